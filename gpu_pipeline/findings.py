@@ -1,0 +1,47 @@
+"""What a slice says about itself beside its rings."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Fallback:
+    """Why one layer needed the CPU, and where. Coordinates are millimetres, as in the layer's rings."""
+
+    kind: str
+    """open, budget, capacity, unsettled or self-check."""
+    reason: str
+    places: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))
+    """(n, 2): the open ends of an open contour, or else where the GPU gave up."""
+    bridges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
+    """(n, 2, 2): the two ends of each gap that was closed. Ends that met have a bridge of no length."""
+    open_chains: tuple[NDArray[np.float64], ...] = ()
+    """(n, 2) each: polylines that stayed open and add no area."""
+    mesh_edges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 3)))
+    """(n, 2, 3): the mesh edges on which the open ends lie."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    stage: str
+    ms: float
+    clock: str
+    """wall or device. Device times are spent during the wall-clock stage named gpu."""
+
+
+@dataclass(frozen=True, eq=False)
+class Nesting:
+    """How the rings of a stack lie in each other, with one row for each ring."""
+
+    parents: NDArray[np.int32]
+    """The number in the stack of the ring directly around this one, or -1."""
+    depths: NDArray[np.int32]
+    """Even for outers, odd for holes."""
+    boxes: NDArray[np.float64]
+    """(n, 2, 2): the lowest and the highest corner, in millimetres."""
+    engine: str
+    fallbacks: dict[int, str]
+    """The reason for each layer whose nesting was redone on the CPU."""
+    timings: tuple[Timing, ...]

@@ -1,0 +1,14 @@
+"""Sizes past which input is refused, before the memory is taken."""
+
+from gpu_pipeline.errors import InputError
+
+MAX_TRIANGLES = 50_000_000
+MAX_LAYERS = 100_000
+MAX_SEGMENTS = 400_000_000
+# Differences of coordinates stay below this, so cross products fit 64 bits.
+MAX_GRID_STEPS = 1 << 30
+
+
+def require_within(count: float, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"{count:,.0f} {what} is past the limit of {limit:,} {what}.")

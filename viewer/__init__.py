@@ -1,0 +1,1 @@
+"""pygfx scenes of a mesh and its layers."""
