@@ -1,0 +1,85 @@
+"""The one rounding from the mesh's coordinates to integers, and the way back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.errors import InputError
+from gpu_pipeline.host_memory import pooled_empty
+from gpu_pipeline.limits import MAX_GRID_STEPS
+from gpu_pipeline.threads import chunks, map_threads
+
+_ROWS_PER_CHUNK = 1 << 16
+# Beyond this many steps from zero, float64 cannot tell one step from the next.
+_FARTHEST_STEP = 1 << 52
+
+
+@dataclass(frozen=True)
+class Grid:
+    resolution: float
+    origin: tuple[int, int]
+    """Where the grid's zero is, in steps from the file's. Grids of one resolution so line up."""
+    floor: float
+    """The height of the model's lowest point, before it is moved to zero."""
+    orientation: tuple[tuple[float, ...], ...]
+
+    @staticmethod
+    def covering(
+        bounds: NDArray[np.float64], floor: float, orientation: NDArray[np.float64], resolution: float, growth: float
+    ) -> Grid:
+        """The finest grid that holds the oriented `bounds`, with room to grow sideways."""
+        extent = bounds[1] - bounds[0] + [2 * growth, 2 * growth, 0]
+        if not np.isfinite(extent).all():
+            raise InputError("The model is too large: its size is not a finite number of millimetres.")
+        # The slack is for the rounding of the two ends and of offsets.
+        widest, farthest = float(extent.max()), float(np.abs(bounds).max())
+        while widest / resolution > MAX_GRID_STEPS - 16 or farthest / resolution > _FARTHEST_STEP:
+            resolution = float(Decimal(repr(float(resolution))).scaleb(1))
+        x, y = np.floor(bounds[0, :2] / resolution).astype(np.int64).tolist()
+        return Grid(resolution, (x, y), floor, tuple(map(tuple, orientation.tolist())))
+
+    @property
+    def transform(self) -> NDArray[np.float64]:
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.orientation
+        matrix[2, 3] = -self.floor
+        return matrix
+
+    def steps(self, length: Any) -> Any:
+        return np.floor(np.asarray(length) * self._steps_per_mm + 0.5)
+
+    def to_mm(self, points: NDArray[Any]) -> NDArray[np.float64]:
+        """For points with two or three coordinates."""
+        # Dividing by 10,000 gives the nearest float to a short decimal, which multiplying by 0.0001 does not.
+        return (points + np.array([*self.origin, 0], float)[: points.shape[-1]]) / self._steps_per_mm
+
+    def to_mm2(self, doubled_areas: NDArray[Any]) -> NDArray[np.float64]:
+        return doubled_areas / (2 * self._steps_per_mm**2)
+
+    def round_vertices(self, vertices: NDArray[Any]) -> NDArray[np.int32]:
+        rounded = pooled_empty(vertices.shape, np.int32)
+        orientation = np.array(self.orientation)
+        sources = np.abs(orientation).argmax(axis=1)
+        local_origin = [*self.to_mm(np.zeros(2)), self.floor]
+
+        def round_rows(rows: slice) -> None:
+            for axis, source in enumerate(sources):
+                # Vertices that no face uses may be anything.
+                with np.errstate(invalid="ignore", over="ignore"):
+                    column = np.multiply(vertices[rows, source], orientation[axis, source], dtype=np.float64)
+                    column -= local_origin[axis]
+                    column *= self._steps_per_mm
+                    column += 0.5
+                    rounded[rows, axis] = np.floor(column, out=column)
+
+        map_threads(round_rows, chunks(len(vertices), _ROWS_PER_CHUNK))
+        return rounded
+
+    @property
+    def _steps_per_mm(self) -> float:
+        return float(1 / Decimal(repr(float(self.resolution))))

@@ -1,0 +1,40 @@
+"""Lists of lists kept as one flat array and the offsets at which each list starts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Indices = NDArray[np.int64]
+
+
+def offsets_of(sizes: ArrayLike) -> Indices:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def owners_of(offsets: NDArray[Any]) -> Indices:
+    """For each flat item, the number of its list."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> Indices:
+    """`arange(start, start + size)` for each pair, one after the other."""
+    offsets = offsets_of(sizes)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
+
+
+def cyclic_next(offsets: NDArray[Any]) -> Indices:
+    """Each item's successor, where the last of a list is followed by its first. No list may be empty."""
+    following = np.arange(1, offsets[-1] + 1)
+    following[offsets[1:] - 1] = offsets[:-1]
+    return following
+
+
+def split_by_weight(offsets: NDArray[Any], most_weight: int, most_lists: int) -> list[range]:
+    """Runs of lists within both limits. A list that is too heavy gets a run of its own."""
+    runs, start = [], 0
+    while start < len(offsets) - 1:
+        fitting = int(np.searchsorted(offsets, offsets[start] + most_weight, "right")) - 1
+        runs.append(range(start, max(start + 1, min(fitting, start + most_lists))))
+        start = runs[-1].stop
+    return runs

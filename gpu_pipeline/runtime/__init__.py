@@ -1,0 +1,1 @@
+"""Runs compute kernels on a WebGPU device. Knows nothing of slicing."""

@@ -1,0 +1,41 @@
+"""Spreads numpy work, which releases the GIL, over the cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+WORKERS = min(_CORES, 16)
+_POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
+_COPY_CHUNK_BYTES = 2 << 20
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` must not call this itself: it would wait for its own pool."""
+    items = list(items)
+    if len(items) < 2 or WORKERS == 1:
+        return [work(item) for item in items]
+    futures = [_POOL.submit(work, item) for item in items]
+    try:
+        return [future.result() for future in futures]
+    except BaseException:
+        # The caller may free what the work reads, so none may outlive this call.
+        wait([future for future in futures if not future.cancel()])
+        raise
+
+
+def chunks(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
+    parts = min(WORKERS, max(1, source.nbytes // _COPY_CHUNK_BYTES))
+    size = max(1, -(-len(source) // parts))
+    map_threads(lambda rows: np.copyto(target[rows], source[rows]), chunks(len(source), size))
