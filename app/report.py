@@ -1,0 +1,89 @@
+"""The JSON report of a slice. Scripts depend on these fields: add to them, never change one."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gpu_pipeline import Fallback, Layer, LayerStack, Timing
+
+FORMAT_VERSION = 1
+
+
+def build_report(
+    stack: LayerStack,
+    *,
+    warnings: Iterable[str] = (),
+    load_ms: float | None = None,
+    mesh_counts: Mapping[str, int] | None = None,
+) -> dict[str, Any]:
+    """`warnings` are those of reading the model; the stack's own are added to them."""
+    head = report_head(stack, warnings=warnings, load_ms=load_ms, mesh_counts=mesh_counts)
+    return head | {"layers": [layer_record(layer) for layer in stack]}
+
+
+def report_head(
+    stack: LayerStack,
+    *,
+    warnings: Iterable[str] = (),
+    load_ms: float | None = None,
+    mesh_counts: Mapping[str, int] | None = None,
+) -> dict[str, Any]:
+    """All of the report but its layers."""
+    timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
+    stage_ms: dict[str, float] = {}
+    for timing in timings:
+        stage_ms[timing.stage] = stage_ms.get(timing.stage, 0.0) + timing.ms
+    head = {
+        "format": FORMAT_VERSION,
+        "engine": stack.engine,
+        "reason": stack.reason,
+        "adapter": stack.adapter,
+        "reused": stack.reused,
+        "triangles": int(stack.triangles),
+        "size": [float(extent) for extent in stack.size],
+        "volume": stack.volume,
+        "resolution": stack.resolution,
+        "warnings": list(dict.fromkeys([*warnings, *stack.warnings])),
+        "timings_ms": {stage: round(ms, 3) for stage, ms in stage_ms.items()},
+        "timing_clocks": {timing.stage: timing.clock for timing in timings},
+        "counts": _plain_counts(stack.counts),
+        "mesh": None if mesh_counts is None else _plain_counts(mesh_counts),
+    }
+    return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
+
+
+def layer_record(layer: Layer) -> dict[str, Any]:
+    return {
+        "index": layer.index,
+        "z": layer.z,
+        "area": layer.area,
+        "outers": layer.outers,
+        "holes": layer.holes,
+        "source": layer.source,
+        "reason": layer.reason,
+        "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
+        **check_figures(layer),
+    }
+
+
+def check_figures(layer: Layer) -> dict[str, float]:
+    """Empty unless the slice was checked."""
+    if not (checks := layer.stack.checks):
+        return {}
+    return {
+        "islands": checks["islands"][layer.index].outers,
+        "overhang_area": checks["overhangs"][layer.index].area,
+        "thin_wall_area": checks["thin_walls"][layer.index].area,
+    }
+
+
+def _fallback_record(fallback: Fallback) -> dict[str, Any]:
+    return {
+        "kind": fallback.kind,
+        "places": fallback.places.tolist(),
+        "bridges": fallback.bridges.tolist(),
+        "open_chains": [chain.tolist() for chain in fallback.open_chains],
+    }
+
+
+def _plain_counts(counts: Mapping[str, int]) -> dict[str, int]:
+    return {name: int(count) for name, count in counts.items()}

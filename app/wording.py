@@ -1,0 +1,22 @@
+"""Counts and lists of layers, as they are put in messages."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+_MOST_RUNS = 5
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def named_layers(indices: Iterable[int]) -> str:
+    """Rising indices as people count them, such as "layers 1-4, 9"."""
+    runs = [
+        [index + 1 for _, index in run]
+        for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0])
+    ]
+    shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RUNS])
+    hidden = sum(map(len, runs[_MOST_RUNS:]))
+    noun = "layer" if sum(map(len, runs)) == 1 else "layers"
+    return f"{noun} {shown}" + (f" and {hidden:,} more" if hidden else "")

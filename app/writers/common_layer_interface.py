@@ -1,0 +1,57 @@
+"""Common Layer Interface 2.0, for powder-bed machines. A layer's height is that of its top."""
+
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from app.writers.job import Job, Points, plain_number
+from gpu_pipeline import Layer
+
+_PART = 1
+_HOLE, _OUTER = 0, 1
+_LAYER_COMMAND, _POLYLINE_COMMAND = 127, 130
+
+
+def write_text(stream: IO[bytes], job: Job) -> None:
+    stream.write(_header(job, "ASCII") + b"\n$$GEOMETRYSTART\n")
+    for layer in job.layers():
+        stream.write(f"$$LAYER/{plain_number(layer.top)}\n".encode())
+        for direction, points in _polylines(layer):
+            numbers = job.point_list(points, ",")
+            stream.write(f"$$POLYLINE/{_PART},{direction},{len(points)},{numbers}\n".encode())
+    stream.write(b"$$GEOMETRYEND\n")
+
+
+def write_binary(stream: IO[bytes], job: Job) -> None:
+    stream.write(_header(job, "BINARY"))
+    for layer in job.layers():
+        stream.write(struct.pack("<Hf", _LAYER_COMMAND, layer.top))
+        for direction, points in _polylines(layer):
+            stream.write(struct.pack("<H3i", _POLYLINE_COMMAND, _PART, direction, len(points)))
+            stream.write(points.astype("<f4").tobytes())
+
+
+def _header(job: Job, encoding: str) -> bytes:
+    """With no line end after it, since binary data must follow at once."""
+    low, high = job.bounds
+    dimension = ",".join(map(plain_number, (*low, job.bottom, *high, job.top)))
+    commands = [
+        "HEADERSTART",
+        encoding,
+        "UNITS/1.0",
+        "VERSION/200",
+        f'LABEL/{_PART},"part"',
+        f"DIMENSION/{dimension}",
+        f"LAYERS/{len(job.indices)}",
+        "HEADEREND",
+    ]
+    return "\n".join(f"$${command}" for command in commands).encode()
+
+
+def _polylines(layer: Layer) -> Iterator[tuple[int, Points]]:
+    """Each outer and then its holes, closed by repeating the first point."""
+    for polygon in layer.polygons:
+        for direction, ring in [(_OUTER, polygon.outer), *((_HOLE, hole) for hole in polygon.holes)]:
+            yield direction, np.concatenate([ring, ring[:1]])

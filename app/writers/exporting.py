@@ -1,0 +1,162 @@
+"""Runs an export: which layers, into which files, and what the user should know about them."""
+
+import os
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.report import report_head
+from app.wording import counted, named_layers
+from app.writers.formats import ZIP, Format, format_for
+from app.writers.job import Job, stack_bounds
+from app.writers.options import ExportOptions
+from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
+
+_COARSEST_SILENT_STEP_MM = 0.001
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    path: Path
+    """The file, or the folder that holds the files."""
+    files: tuple[Path, ...]
+    warnings: tuple[str, ...]
+
+
+def export(
+    stack: LayerStack,
+    path: str | os.PathLike[str],
+    options: ExportOptions | None = None,
+    *,
+    model: Mesh | Assembly | None = None,
+    report: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> ExportResult:
+    """Writes everything or changes nothing. A failure is a `LayerscopeError` that names its cause.
+
+    A file per layer goes into a zip if `path` ends in .zip, and otherwise into the folder `path`, less the
+    format's extension. 3MF needs the `model` that was sliced. JSON takes its head from `report`, if given.
+    """
+    options = options or ExportOptions()
+    indices = options.layers or range(len(stack))
+    if indices.start < 0 or indices.stop > len(stack):
+        missing = indices.start + 1 if indices.start < 0 else indices.stop
+        raise InputError(f"There is no layer {missing}: the model has {counted(len(stack), 'layer')}.")
+    place = _place(Path(path), replace(options, layers=indices))
+
+    def layer_written(index: int) -> None:
+        if progress:
+            progress((index + 1 - indices.start) / len(indices))
+
+    job = Job(
+        stack=stack,
+        indices=indices,
+        options=options,
+        bounds=stack_bounds(stack),
+        model=model,
+        report=report or report_head(stack),
+        cancel=cancel or CancelToken(),
+        layer_written=layer_written,
+    )
+    warnings = tuple(_notices(job, place.format))
+    job = replace(job, report={**job.report, "warnings": [*job.report["warnings"], *warnings]})
+    with explained_errors(place.path):
+        if place.is_folder:
+            files = _write_folder(place, job)
+            return ExportResult(place.path, files, (*warnings, *_leftovers(place, files)))
+        _write_file(place, job)
+    return ExportResult(place.path, (place.path,), warnings)
+
+
+def check_destination(path: str | os.PathLike[str], options: ExportOptions) -> None:
+    """Raises now what `export` would raise for this path, so that no slice is made in vain."""
+    _place(Path(path), options)
+
+
+@dataclass(frozen=True)
+class _Place:
+    format: Format
+    path: Path
+    is_folder: bool
+    is_zip: bool
+
+
+def _place(path: Path, options: ExportOptions) -> _Place:
+    format = format_for(path, options.format)
+    can_split = format.always_per_layer or "per_layer" in format.options
+    is_zip = path.suffix.lower() == ZIP
+    if is_zip and not can_split:
+        raise InputError(f"{format.label} is always one file. End its name in {format.extension}, not {ZIP}.")
+    named_as_file = path.suffix.lower() == format.extension
+    if format.always_per_layer:
+        is_folder = not is_zip and not (named_as_file and len(options.layers or ()) == 1)
+    else:
+        is_folder = not is_zip and can_split and options.per_layer
+    if is_folder and named_as_file:
+        path = path.with_suffix("")
+    with explained_errors(path):
+        require_writable(path, is_folder=is_folder)
+    return _Place(format, path, is_folder, is_zip)
+
+
+def _layer_files(format: Format, job: Job) -> Iterator[tuple[str, Job]]:
+    for index in job.indices:
+        yield job.layer_name(index) + format.extension, replace(job, indices=range(index, index + 1))
+
+
+def _write_file(place: _Place, job: Job) -> None:
+    with staged_file(place.path) as stream:
+        if place.is_zip:
+            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, layer_job in _layer_files(place.format, job):
+                    with archive.open(name, "w") as member:
+                        place.format.write(member, layer_job)
+        else:
+            place.format.write(stream, job)
+        job.cancel.raise_if_cancelled()
+
+
+def _write_folder(place: _Place, job: Job) -> tuple[Path, ...]:
+    files = []
+    with staged_folder(place.path) as folder:
+        for name, layer_job in _layer_files(place.format, job):
+            with (folder / name).open("wb") as stream:
+                place.format.write(stream, layer_job)
+            files.append(place.path / name)
+        job.cancel.raise_if_cancelled()
+    return tuple(files)
+
+
+def _notices(job: Job, format: Format) -> Iterator[str]:
+    fallbacks = {index: found for index, found in job.stack.fallbacks.items() if index in job.indices}
+    widest = {
+        index: float(np.linalg.norm(found.bridges[:, 1] - found.bridges[:, 0], axis=1).max())
+        for index, found in fallbacks.items()
+        if len(found.bridges)
+    }
+    if widest:
+        yield (
+            f"Gaps of up to {max(widest.values()):.4g} mm were bridged in {named_layers(widest)}. "
+            "The exported outline there is a guess."
+        )
+    if left_open := [index for index, found in fallbacks.items() if found.open_chains]:
+        yield f"Contours stayed open in {named_layers(left_open)}. They add nothing to the exported outline."
+    if job.stack.layer_offsets[job.indices.start] == job.stack.layer_offsets[job.indices.stop]:
+        yield "Every exported layer is empty."
+    step = float(np.spacing(np.float32(np.abs(job.bounds).max())))
+    if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
+        yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."
+
+
+def _leftovers(place: _Place, written: tuple[Path, ...]) -> Iterator[str]:
+    """A printer would take these for layers of this model, but they are not ours to delete."""
+    pattern = re.compile(r"layer-\d+" + re.escape(place.format.extension))
+    if others := {file for file in place.path.iterdir() if pattern.fullmatch(file.name)}.difference(written):
+        yield f"{place.path} also holds {counted(len(others), 'layer file')} from an earlier export."

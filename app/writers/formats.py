@@ -1,0 +1,60 @@
+"""The formats that layers can be written in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from app.writers import common_layer_interface, dxf, png, svg, tables, three_mf
+from app.writers.job import Job
+from gpu_pipeline import InputError
+from gpu_pipeline.settings import require_choice
+
+ZIP = ".zip"
+
+
+@dataclass(frozen=True)
+class Format:
+    key: str
+    label: str
+    extension: str
+    write: Callable[[IO[bytes], Job], None] = field(repr=False)
+    options: tuple[str, ...] = ()
+    """The fields of `ExportOptions` that apply, beside `layers`."""
+    always_per_layer: bool = False
+    """True where a file cannot hold more than one layer."""
+
+
+_CUTTER_OPTIONS = ("per_layer", "tile")
+_MASK_OPTIONS = ("pixel_size", "antialias", "image_size")
+
+# Of two formats with one extension, the first is the default.
+FORMATS: Mapping[str, Format] = {
+    one.key: one
+    for one in (
+        Format("svg", "SVG for cutters", ".svg", svg.write_outlines, _CUTTER_OPTIONS),
+        Format("dxf", "DXF for cutters", ".dxf", dxf.write, _CUTTER_OPTIONS),
+        Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
+        Format("cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text),
+        Format("cli-binary", "Common Layer Interface, binary", ".cli", common_layer_interface.write_binary),
+        Format("png", "PNG masks", ".png", png.write, _MASK_OPTIONS, always_per_layer=True),
+        Format("3mf", "3MF with slices", ".3mf", three_mf.write),
+        Format("json", "JSON report with rings", ".json", tables.write_json),
+        Format("csv", "CSV of per-layer figures", ".csv", tables.write_csv),
+    )
+}
+
+
+def format_for(path: Path, key: str | None = None) -> Format:
+    """The format with this key, or else the one that the path's extension stands for."""
+    if key is not None:
+        require_choice("format", key, FORMATS)
+        return FORMATS[key]
+    extension = path.suffix.lower()
+    for one in FORMATS.values():
+        if one.extension == extension:
+            return one
+    if extension == ZIP:
+        return FORMATS["png"]
+    known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values()))
+    raise InputError(f"The format of {path} is not clear. Name one, or end the name in {known} or {ZIP}.")

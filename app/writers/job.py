@@ -1,0 +1,89 @@
+"""What a writer is given."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.writers.options import ExportOptions
+from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh
+
+Points = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The content of one file."""
+
+    stack: LayerStack
+    indices: range
+    options: ExportOptions
+    bounds: Points
+    """The lowest and highest corner of the whole stack, so that files of different layers line up."""
+    model: Mesh | Assembly | None
+    report: Mapping[str, Any]
+    cancel: CancelToken
+    layer_written: Callable[[int], None]
+
+    def layers(self) -> Iterator[Layer]:
+        """One at a time, with progress and cancellation in between."""
+        for index in self.indices:
+            self.cancel.raise_if_cancelled()
+            yield self.stack[index]
+            self.layer_written(index)
+
+    @property
+    def bottom(self) -> float:
+        return float(self.stack.boundaries[self.indices.start])
+
+    @property
+    def top(self) -> float:
+        return float(self.stack.boundaries[self.indices.stop])
+
+    @property
+    def number_format(self) -> str:
+        """For the % operator: every digit of a grid point, and never an exponent."""
+        exponent = int(Decimal(repr(float(self.stack.resolution))).as_tuple().exponent)
+        return f"%.{max(1, -exponent)}f"
+
+    def point_list(self, points: Points, separator: str = " ") -> str:
+        pair = f"{self.number_format},{self.number_format}"
+        return separator.join([pair] * len(points)) % tuple(points.ravel().tolist())
+
+    def layer_name(self, index: int) -> str:
+        """Counted from 1, and padded so that names sort in order."""
+        return f"layer-{index + 1:0{max(4, len(str(len(self.stack))))}}"
+
+    def tile_shift(self, index: int) -> Points:
+        """Tiles run left to right, then downward."""
+        row, column = divmod(index - self.indices.start, self._tile_columns)
+        return self._tile_pitch * [column, -row]
+
+    @property
+    def sheet_bounds(self) -> Points:
+        """`bounds`, widened to hold every tile."""
+        rows = math.ceil(len(self.indices) / self._tile_columns)
+        return self.bounds + self._tile_pitch * [[0, 1 - rows], [self._tile_columns - 1, 0]]
+
+    @property
+    def _tile_columns(self) -> int:
+        return math.ceil(math.sqrt(len(self.indices)))
+
+    @property
+    def _tile_pitch(self) -> Points:
+        return np.zeros(2) if self.options.tile is None else np.ptp(self.bounds, axis=0) + self.options.tile
+
+
+def stack_bounds(stack: LayerStack) -> Points:
+    if len(stack.points) == 0:
+        return np.zeros((2, 2))
+    x, y = stack.points.T
+    return stack.to_mm(np.array([[x.min(), y.min()], [x.max(), y.max()]]))
+
+
+def plain_number(value: float) -> str:
+    return np.format_float_positional(value, precision=9, trim="0")

@@ -1,0 +1,33 @@
+"""What an export is asked to be."""
+
+from dataclasses import dataclass
+
+from gpu_pipeline import InputError
+from gpu_pipeline.settings import require_not_negative, require_positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    """A format reads `layers` and the fields that its `Format.options` names, and ignores the rest."""
+
+    format: str | None = None
+    """A key of `FORMATS`. None takes it from the path's extension."""
+    layers: range | None = None
+    """Consecutive layer indices. None is all."""
+    per_layer: bool = False
+    """A file for each layer, in a folder or a zip."""
+    tile: float | None = None
+    """Lays the layers of one file side by side, this many millimetres apart."""
+    pixel_size: float = 0.05
+    antialias: bool = True
+    image_size: tuple[int, int] | None = None
+    """Width and height in pixels, with the model in the middle. None fits the model."""
+
+    def __post_init__(self) -> None:
+        require_positive("pixel_size", self.pixel_size)
+        if self.tile is not None:
+            require_not_negative("gap between tiles", self.tile)
+        for side in self.image_size or ():
+            require_positive("image_size", side)
+        if self.layers is not None and (not self.layers or self.layers.step != 1):
+            raise InputError("The layers to export must be one or more in a row, lowest first.")

@@ -1,0 +1,60 @@
+"""SVG, whose y points down: every y is negated, so that a layer looks as it does from above."""
+
+from typing import IO
+
+import numpy as np
+
+from app.writers.job import Job, Points, plain_number
+
+_STROKE_MM = 0.1
+_FLIP = np.array([1.0, -1.0])
+
+
+def write_outlines(stream: IO[bytes], job: Job) -> None:
+    """A group for each layer, and in it a path for each piece of material."""
+    low, high = job.sheet_bounds + np.array([[-_STROKE_MM], [_STROKE_MM]])
+    inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+    stream.write(_opening(np.array([low[0], -high[1]]), high - low, inkscape))
+    for layer in job.layers():
+        name, shift = job.layer_name(layer.index), job.tile_shift(layer.index)
+        stream.write(
+            f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" data-z="{plain_number(layer.z)}" '
+            f'fill="none" fill-rule="evenodd" stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
+        )
+        for polygon in layer.polygons:
+            # Holes first: a piece may drop out of the sheet once its outline is cut.
+            rings = [(ring + shift) * _FLIP + 0.0 for ring in (*polygon.holes, polygon.outer)]
+            outline = " ".join(f"M{job.point_list(ring[:1])} L{job.point_list(ring[1:])} Z" for ring in rings)
+            stream.write(f'<path d="{outline}"/>\n'.encode())
+        stream.write(b"</g>\n")
+    stream.write(b"</svg>\n")
+
+
+def write_slic3r(stream: IO[bytes], job: Job) -> None:
+    """White contours and black holes, measured from the model's top left corner."""
+    low, high = job.bounds
+    namespace = 'xmlns:slic3r="http://slic3r.org/namespaces/slic3r" style="background-color: black"'
+    stream.write(_opening(np.zeros(2), np.maximum(high - low, job.stack.resolution), namespace))
+
+    def write_ring(ring: Points, kind: str, colour: str) -> None:
+        points = job.point_list((ring - [low[0], high[1]]) * _FLIP + 0.0)
+        stream.write(f'<polygon slic3r:type="{kind}" points="{points}" style="fill: {colour}"/>\n'.encode())
+
+    for layer in job.layers():
+        stream.write(f'<g id="layer{layer.index}" slic3r:z="{plain_number(layer.top)}">\n'.encode())
+        # A hole paints over what came before it, so a piece must follow the one that it lies in.
+        for polygon in sorted(layer.polygons, key=lambda polygon: -np.ptp(polygon.outer, axis=0).sum()):
+            write_ring(polygon.outer, "contour", "white")
+            for hole in polygon.holes:
+                write_ring(hole, "hole", "black")
+        stream.write(b"</g>\n")
+    stream.write(b"</svg>\n")
+
+
+def _opening(corner: Points, size: Points, attributes: str) -> bytes:
+    left, top, width, height = map(plain_number, (*corner, *size))
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" {attributes} version="1.1" '
+        f'width="{width}mm" height="{height}mm" viewBox="{left} {top} {width} {height}">\n'
+    ).encode()

@@ -1,0 +1,41 @@
+"""The report as JSON with rings, and its per-layer figures as CSV."""
+
+import codecs
+import csv
+import json
+from typing import IO
+
+from app.report import check_figures, layer_record
+from app.writers.job import Job
+
+
+def write_json(stream: IO[bytes], job: Job) -> None:
+    """A layer to a line, so that neither writer nor reader needs more than one in memory."""
+    head = {name: value for name, value in job.report.items() if name != "layers"}
+    stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
+    for layer in job.layers():
+        record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
+        stream.write(b"\n" if layer.index == job.indices.start else b",\n")
+        stream.write(json.dumps(record).encode())
+    stream.write(b"\n]}\n")
+
+
+def write_csv(stream: IO[bytes], job: Job) -> None:
+    table = csv.writer(codecs.getwriter("utf-8")(stream))
+    for layer in job.layers():
+        row = {
+            "layer": layer.index + 1,
+            "z": layer.z,
+            "thickness": round(layer.top - float(job.stack.boundaries[layer.index]), 9),
+            "area": layer.area,
+            "perimeter": round(layer.perimeter, 9),
+            "outers": layer.outers,
+            "holes": layer.holes,
+            "source": layer.source,
+            "reason": layer.reason,
+            "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
+            **check_figures(layer),
+        }
+        if layer.index == job.indices.start:
+            table.writerow(row.keys())
+        table.writerow(row.values())

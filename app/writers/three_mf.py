@@ -1,0 +1,112 @@
+"""3MF with the slice extension: one object that has both the mesh and the layers."""
+
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.writers.job import Job, plain_number
+from gpu_pipeline import Assembly, InputError, Mesh
+
+_ROWS_PER_WRITE = 1 << 14
+_MODEL_PART = "3D/3dmodel.model"
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_CONTENT_TYPES = f"""{_DECLARATION}\
+<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+<Default Extension="model" ContentType="application/vnd.ms-package.3dmanufacturing-3dmodel+xml"/>
+</Types>
+"""
+_RELATIONSHIPS = f"""{_DECLARATION}\
+<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">
+<Relationship Id="rel0" Target="/{_MODEL_PART}" \
+Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/>
+</Relationships>
+"""
+
+
+def write(stream: IO[bytes], job: Job) -> None:
+    """Written here because lib3mf holds every slice in memory, and has no wheel for some platforms."""
+    if job.model is None:
+        raise InputError("A 3MF file holds the mesh beside its layers, so the export needs the model.")
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
+        package.writestr("[Content_Types].xml", _CONTENT_TYPES)
+        package.writestr("_rels/.rels", _RELATIONSHIPS)
+        with package.open(_MODEL_PART, "w", force_zip64=_may_need_zip64(job, job.model)) as part:
+            for text in _model(job, job.model):
+                job.cancel.raise_if_cancelled()
+                part.write(text.encode())
+
+
+def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
+    settings = job.stack.settings
+    layers_follow_mesh = (
+        len(_meshes(model, negatives=True)) == len(_meshes(model))
+        and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
+        and len(job.indices) == len(job.stack)
+    )
+    # A reader that knows no slices would print the mesh. Where that is something else, it must refuse.
+    resolution, required = ("fullres", "") if layers_follow_mesh else ("lowres", ' requiredextensions="s"')
+    yield (
+        f'{_DECLARATION}<model unit="millimeter" xml:lang="en-US"{required} '
+        'xmlns="http://schemas.microsoft.com/3dmanufacturing/core/2015/02" '
+        'xmlns:s="http://schemas.microsoft.com/3dmanufacturing/slice/2015/07">\n'
+        '<metadata name="Application">Layerscope</metadata>\n<resources>\n'
+        f'<s:slicestack id="1" zbottom="{plain_number(job.bottom)}">\n'
+    )
+    yield from _slices(job)
+    yield f'</s:slicestack>\n<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
+    yield from _mesh(Mesh.joined(_meshes(model)).transformed(job.stack.transform))
+    yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
+
+
+def _slices(job: Job) -> Iterator[str]:
+    vertex = f'<s:vertex x="{job.number_format}" y="{job.number_format}"/>\n'
+    for layer in job.layers():
+        yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
+        if rings := layer.rings:
+            yield "<s:vertices>\n"
+            yield from _rows(vertex, np.concatenate(rings))
+            yield "</s:vertices>\n"
+        start = 0
+        for ring in rings:
+            yield f'<s:polygon startv="{start}">\n'
+            yield from _rows('<s:segment v2="%d"/>\n', start + np.arange(1, len(ring) + 1) % len(ring))
+            yield "</s:polygon>\n"
+            start += len(ring)
+        yield "</s:slice>\n"
+
+
+def _mesh(mesh: Mesh) -> Iterator[str]:
+    """3MF wants neighbours to share their vertices, and refuses a triangle that names one twice."""
+    from trimesh import Trimesh  # Slow to import.
+
+    welded = Trimesh(mesh.vertices, mesh.faces, process=False)
+    welded.merge_vertices()
+    faces = np.asarray(welded.faces)
+    yield "<mesh>\n<vertices>\n"
+    yield from _rows('<vertex x="%.12g" y="%.12g" z="%.12g"/>\n', np.asarray(welded.vertices))
+    yield "</vertices>\n<triangles>\n"
+    yield from _rows(
+        '<triangle v1="%d" v2="%d" v3="%d"/>\n', faces[(faces != np.roll(faces, 1, 1)).all(axis=1)]
+    )
+    yield "</triangles>\n</mesh>\n"
+
+
+def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
+    for start in range(0, len(table), _ROWS_PER_WRITE):
+        rows = table[start : start + _ROWS_PER_WRITE]
+        yield template * len(rows) % tuple(rows.ravel().tolist())
+
+
+def _meshes(model: Mesh | Assembly, *, negatives: bool = False) -> list[Mesh]:
+    return list(Assembly([model]).meshes(negatives=negatives))
+
+
+def _may_need_zip64(job: Job, model: Mesh | Assembly) -> bool:
+    """It must be decided before writing, and some 3MF readers do not know the larger form."""
+    longest_row = 128
+    rows = len(job.stack.points) + sum(len(mesh.vertices) + len(mesh.faces) for mesh in _meshes(model))
+    return (rows + len(job.indices)) * longest_row > zipfile.ZIP64_LIMIT
