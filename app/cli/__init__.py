@@ -1,0 +1,65 @@
+"""The `layerscope` command. Whatever is slow to import is imported only by the command that needs it."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from app.cli.interrupts import INTERRUPTED, exit_on_interrupt
+
+FAILED, BAD_INPUT = 1, 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
+    _prepare_process()
+    with exit_on_interrupt():
+        from app.cli.terminal import say
+        from gpu_pipeline import CancelledError, InputError, LayerscopeError
+
+        try:
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+            print(end="", flush=True)
+        except CancelledError:
+            say("Interrupted.")
+            return INTERRUPTED
+        except (LayerscopeError, MemoryError, OSError) as error:
+            if isinstance(error, OSError):
+                _drop_unwritten_output()
+            # A closed pipe only means that its reader, such as head, has seen enough.
+            if not isinstance(error, BrokenPipeError):
+                say(f"error: {'There is not enough memory.' if isinstance(error, MemoryError) else error}")
+            return BAD_INPUT if isinstance(error, InputError) else FAILED
+        return status
+
+
+def _run(arguments: list[str]) -> int:
+    match arguments:
+        case ["slice", *rest]:
+            from app.cli import slicing
+
+            return slicing.run(rest)
+        case ["devices", *rest]:
+            from app.cli import devices
+
+            return devices.run(rest)
+        case _:
+            from app.cli import window
+
+            return window.run(arguments)
+
+
+def _prepare_process() -> None:
+    if sys.platform == "linux":
+        # Mesa looks for a Wayland display even on a server, and prints errors if it has nowhere to look.
+        os.environ["XDG_RUNTIME_DIR"] = os.environ.get("XDG_RUNTIME_DIR") or os.devnull
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
+def _drop_unwritten_output() -> None:
+    """Or Python would try to write it again as it exits, and complain."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,87 @@
+"""`-o` and the options of its formats."""
+
+import argparse
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from app.cli.parsing import Parser, given_fields
+from app.writers import FORMATS, ExportOptions, check_destination, format_for
+from gpu_pipeline import InputError
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    options: ExportOptions
+    numbers: tuple[int, int | None] | None
+    """The first and last layer as typed. A last of None is the model's."""
+
+    def options_for(self, layer_count: int) -> ExportOptions:
+        if self.numbers is None:
+            return self.options
+        first, last = self.numbers
+        return replace(self.options, layers=range(first - 1, last or max(first, layer_count)))
+
+
+def add_export_options(parser: Parser) -> None:
+    add = parser.add_argument_group("export").add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="write the layers to this file, zip or folder")
+    add("--format", choices=FORMATS, help="needed where the extension does not say it")
+    add("--layers", type=_layer_numbers, metavar="N[-M]", help="only these, counted from 1: 7, 10-20 or 10-")
+    add("--per-layer", action="store_true", default=None, help="SVG, DXF: a file for each layer")
+    add("--tile", type=float, metavar="MM", help="SVG, DXF: lay the layers side by side, this far apart")
+    add(
+        "--pixel-size",
+        type=float,
+        metavar="MM",
+        help=f"PNG: side of a pixel (default {ExportOptions.pixel_size})",
+    )
+    add("--image-size", type=_image_size, metavar="WxH", help="PNG: pixels of the printer's screen")
+    add(
+        "--no-antialias",
+        dest="antialias",
+        action="store_false",
+        default=None,
+        help="PNG: black and white only",
+    )
+
+
+def chosen_output(arguments: argparse.Namespace) -> Output | None:
+    """Refuses all that can be refused before slicing."""
+    given, path = given_fields(arguments, ExportOptions), arguments.output
+    if path is None:
+        if given:
+            raise InputError(f"{_flag(next(iter(given)))} is for exports, and needs -o FILE.")
+        return None
+    numbers = given.pop("layers", None)
+    format = format_for(path, given.pop("format", None))
+    for name in given:
+        if name not in format.options:
+            raise InputError(f"{_flag(name)} does not apply to the {format.key} format.")
+    output = Output(path, ExportOptions(format=format.key, **given), numbers)
+    if numbers is None or numbers[1] is not None or not format.always_per_layer:
+        # Otherwise only the slice can tell whether this is one file or a folder.
+        check_destination(path, output.options_for(0))
+    if path.exists() and any(model.exists() and path.samefile(model) for model in arguments.models):
+        raise InputError(f"{path} is the model itself. Choose another name for the export.")
+    return output
+
+
+def _flag(field: str) -> str:
+    return "--no-antialias" if field == "antialias" else "--" + field.replace("_", "-")
+
+
+def _layer_numbers(text: str) -> tuple[int, int | None]:
+    if found := re.fullmatch(r"(\d+)(?:\s*-\s*(\d*))?", text.strip()):
+        first = int(found[1])
+        last = first if found[2] is None else int(found[2]) if found[2] else None
+        if 1 <= first <= (first if last is None else last):
+            return first, last
+    raise argparse.ArgumentTypeError(f"wanted 7, 10-20 or 10-, counted from 1 and lowest first, not {text!r}")
+
+
+def _image_size(text: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"(\d{1,9})\s*[xX×]\s*(\d{1,9})", text.strip()):
+        return int(found[1]), int(found[2])
+    raise argparse.ArgumentTypeError(f"wanted width and height in pixels, such as 3840x2400, not {text!r}")

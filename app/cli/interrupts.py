@@ -1,0 +1,36 @@
+"""Ctrl-C. A KeyboardInterrupt could land inside a call to the GPU driver, so none is ever raised."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+INTERRUPTED = 130
+_STANDARD_ERROR = 2
+
+
+def exit_on_interrupt() -> AbstractContextManager[None]:
+    """For work that leaves nothing behind, and so need not be waited for."""
+
+    def exit_now() -> None:
+        # The interrupted code may hold the lock of sys.stderr.
+        os.write(_STANDARD_ERROR, b"\n" * os.isatty(_STANDARD_ERROR) + b"layerscope: Interrupted.\n")
+        os._exit(INTERRUPTED)
+
+    return _handling(signal.SIGINT, exit_now)
+
+
+@contextmanager
+def cancel_on_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
+    """For work that must clear up after itself."""
+    with _handling(signal.SIGINT, cancel), _handling(signal.SIGTERM, cancel):
+        yield
+
+
+@contextmanager
+def _handling(number: signal.Signals, action: Callable[[], None]) -> Iterator[None]:
+    before = signal.signal(number, lambda *_: action())
+    try:
+        yield
+    finally:
+        signal.signal(number, before)

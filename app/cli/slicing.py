@@ -1,0 +1,93 @@
+"""`layerscope slice`."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from app.cli.export_options import Output, add_export_options, chosen_output
+from app.cli.interrupts import cancel_on_interrupt
+from app.cli.loading import Loaded, load
+from app.cli.parsing import Parser, add_slicing_options, given_fields
+from app.cli.summary import summarise
+from app.cli.terminal import progress_bar, say
+from app.report import layer_record, report_head
+from app.writers import ExportResult, export
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    settings = Settings(**given_fields(options, Settings))
+    output = chosen_output(options)
+    reports_mesh = options.json or (output is not None and output.options.format == "json")
+
+    with Slicer() as slicer, ThreadPoolExecutor() as beside:
+        # Should this fail, the slice fails or falls back for the same cause, and says so.
+        beside.submit(slicer.warm_up, settings)
+        loaded = load(options.models, units=options.units, scale=options.scale, repair=options.repair)
+        cancel_counts = CancelToken()
+        counts = beside.submit(_mesh_counts, loaded.solid, cancel_counts) if reports_mesh else None
+        try:
+            stack = _slice(slicer, loaded, settings)
+            mesh_counts = counts.result() if counts else None
+        finally:
+            cancel_counts.cancel()
+        warnings = [*loaded.warnings, *loaded.hints]
+        report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=mesh_counts)
+        exported = _export(stack, loaded.solid, report, output) if output else None
+
+    report["warnings"] += exported.warnings if exported else ()
+    if options.json:
+        print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
+    else:
+        print(summarise(options.models, stack, loaded.ms, exported), flush=True)
+        for warning in report["warnings"]:
+            say(f"warning: {warning}")
+    return 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="layerscope slice",
+        usage="%(prog)s MODEL ... [options] [--json] [-o FILE]",
+        description="Slices the models together, with no window, and prints a summary.",
+    )
+    parser.add_argument(
+        "models", nargs="+", type=Path, metavar="MODEL", help="a model file, such as part.stl"
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as JSON, and nothing else")
+    add_slicing_options(parser)
+    add_export_options(parser)
+    return parser
+
+
+def _slice(slicer: Slicer, loaded: Loaded, settings: Settings) -> LayerStack:
+    try:
+        with progress_bar("Slicing") as progress:
+            return slicer.slice(loaded.solid, replace(settings, units=loaded.units), progress)
+    except InputError as error:
+        # A model in metres is usually refused as too thin, and the hint is the cure.
+        raise InputError(" ".join([str(error), *loaded.hints])) from error
+
+
+def _mesh_counts(solid: Mesh | Assembly, cancel: CancelToken) -> dict[str, int]:
+    from app.mesh_report import inspect_mesh  # Slow to import.
+
+    totals: Counter[str] = Counter()
+    for mesh in Assembly([solid]).meshes():
+        totals.update(inspect_mesh(mesh, cancel).counts())
+    return totals
+
+
+def _export(
+    stack: LayerStack, model: Mesh | Assembly, report: dict[str, Any], output: Output
+) -> ExportResult:
+    cancel, options = CancelToken(), output.options_for(len(stack))
+    with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {output.path.name}") as progress:
+        return export(
+            stack, output.path, options, model=model, report=report, progress=progress, cancel=cancel
+        )

@@ -1,0 +1,59 @@
+"""A slice in a few lines, for a person."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from app.wording import counted, named_layers
+from app.writers import ExportResult
+from gpu_pipeline import LayerStack
+
+Row = tuple[str, str]
+
+
+def summarise(paths: Sequence[Path], stack: LayerStack, load_ms: float, exported: ExportResult | None) -> str:
+    size = " × ".join(f"{extent:.6g}" for extent in stack.size)
+    rows = [
+        (
+            "Model",
+            f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
+        ),
+        ("Layers", f"{len(stack):,} of {stack.settings.layer_height:g} mm, {stack.volume:,.2f} mm³ in all"),
+        *_engine_rows(stack),
+        *_check_rows(stack),
+        ("Time", f"{load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
+    ]
+    if exported:
+        inside = "" if exported.files == (exported.path,) else f" ({counted(len(exported.files), 'file')})"
+        rows.append(("Wrote", f"{exported.path}{inside}"))
+    width = max(len(label) for label, _ in rows)
+    return "\n".join(f"{label:{width}}  {text}" for label, text in rows)
+
+
+def _engine_rows(stack: LayerStack) -> Iterator[Row]:
+    yield "Engine", stack.engine + (f" on {stack.adapter}" if stack.adapter else "")
+    if stack.reason:
+        yield "", stack.reason
+    by_kind: dict[str, list[int]] = {}
+    for index, fallback in stack.fallbacks.items():
+        by_kind.setdefault(fallback.kind, []).append(index)
+    for indices in by_kind.values():
+        yield "Flagged" if stack.engine == "cpu" else "On the CPU", named_layers(indices)
+        yield "", f"{named_layers(indices[:1])}: {stack.fallbacks[indices[0]].reason}"
+
+
+def _check_rows(stack: LayerStack) -> Iterator[Row]:
+    for kind, found in stack.checks.items():
+        flagged = np.flatnonzero(found.areas).tolist()
+        amount = (
+            f"{np.count_nonzero(found.ring_areas > 0):,}"
+            if kind == "islands"
+            else f"{found.areas.sum():,.2f} mm²"
+        )
+        yield (
+            kind.replace("_", " ").capitalize(),
+            f"{amount} in {named_layers(flagged)}" if flagged else "none",
+        )
+    if stack.checks or stack.empty_layers:
+        yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"

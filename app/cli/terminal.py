@@ -1,0 +1,27 @@
+"""Messages and progress. Both go to standard error, which leaves standard output to the result."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gpu_pipeline import Progress
+
+
+def say(message: str) -> None:
+    print(f"layerscope: {message}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress | None]:
+    """None unless a person is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=label, total=1.0, leave=False, miniters=0, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+
+        def show(fraction: float) -> None:
+            bar.update(fraction - bar.n)
+
+        yield show

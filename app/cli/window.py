@@ -1,0 +1,69 @@
+"""`layerscope` with no command: the window."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from app.cli.parsing import Parser, add_slicing_options, given_fields
+from app.readers import EXTENSIONS
+from gpu_pipeline import InputError, LayerscopeError, Settings
+
+_USAGE = """\
+%(prog)s [MODEL ...] [options] [--screenshot FILE.png]
+       %(prog)s slice MODEL ... [options] [--json] [-o FILE]
+       %(prog)s devices"""
+_DESCRIPTION = """\
+Slices 3D models exactly on the GPU, and opens a window to inspect every layer.
+
+commands:
+  slice     slice and export with no window (see layerscope slice --help)
+  devices   list the graphics adapters"""
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    settings_given = given_fields(options, Settings)
+    Settings(**settings_given)  # Refuses a bad value before any window opens.
+    for path in options.models:
+        if not path.exists():
+            raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
+    if options.screenshot:
+        _check_picture_path(options.screenshot)
+    _choose_display(only_a_picture=options.screenshot is not None)
+    try:
+        from app.ui.main import run_window
+    except ImportError as error:
+        raise LayerscopeError(f"The window cannot start, since a library is missing: {error}") from error
+    return run_window(options.models, settings_given, repair=options.repair, screenshot=options.screenshot)
+
+
+def _parser() -> Parser:
+    parser = Parser(prog="layerscope", usage=_USAGE, description=_DESCRIPTION)
+    kinds = f"{', '.join(EXTENSIONS)}; with none, a sample opens"
+    parser.add_argument("models", nargs="*", type=Path, metavar="MODEL", help=kinds)
+    parser.add_argument(
+        "--screenshot", type=Path, metavar="FILE.png", help="save the window once sliced, and exit"
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('layerscope')}")
+    add_slicing_options(parser)
+    return parser
+
+
+def _check_picture_path(path: Path) -> None:
+    if path.suffix.lower() != ".png":
+        raise InputError(f"The name of the screenshot must end in .png, unlike {path}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def _choose_display(*, only_a_picture: bool) -> None:
+    """Qt would abort the process for want of a display."""
+    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        return
+    if not only_a_picture:
+        raise InputError(
+            "There is no display for the window. Add --screenshot FILE.png, or use layerscope slice."
+        )
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
