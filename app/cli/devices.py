@@ -21,9 +21,8 @@ def run(arguments: Sequence[str]) -> int:
     found = adapters()
     for adapter in found:
         default = ", default" if adapter is found[0] else ""
-        print(
-            f"{adapter.number}  {adapter.name}\n   {adapter.kind}, {adapter.backend}{default}; {adapter.driver}"
-        )
+        print(f"{adapter.number}  {adapter.name}")
+        print(f"   {adapter.kind}, {adapter.backend}{default}; {adapter.driver}")
     if not found:
         print("No adapter was found. Slices run on the CPU, and the window cannot draw.")
         print(_ADVICE.get(sys.platform, _LINUX_ADVICE))

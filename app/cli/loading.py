@@ -40,9 +40,9 @@ def load(paths: Sequence[Path], *, units: str | None, scale: float | None, repai
         if units and model.declares_units:
             warnings.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
         if model.likely_units and units is None and scale is None:
-            name = _UNIT_NAMES[model.likely_units]
             hints.append(
-                f"{about}The model is so small that it may be in {name}. If so, add --units {model.likely_units}."
+                f"{about}The model is so small that it may be in {_UNIT_NAMES[model.likely_units]}. "
+                f"If so, add --units {model.likely_units}."
             )
 
     units = units or "mm"

@@ -18,8 +18,9 @@ def write_outlines(stream: IO[bytes], job: Job) -> None:
     for layer in job.layers():
         name, shift = job.layer_name(layer.index), job.tile_shift(layer.index)
         stream.write(
-            f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" data-z="{plain_number(layer.z)}" '
-            f'fill="none" fill-rule="evenodd" stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
+            f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" '
+            f'data-z="{plain_number(layer.z)}" fill="none" fill-rule="evenodd" '
+            f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
         )
         for polygon in layer.polygons:
             # Holes first: a piece may drop out of the sheet once its outline is cut.

@@ -57,7 +57,8 @@ def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
         f'<s:slicestack id="1" zbottom="{plain_number(job.bottom)}">\n'
     )
     yield from _slices(job)
-    yield f'</s:slicestack>\n<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
+    yield "</s:slicestack>\n"
+    yield f'<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
     yield from _mesh(Mesh.joined(_meshes(model)).transformed(job.stack.transform))
     yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
 
