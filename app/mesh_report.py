@@ -5,18 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from app.readers.topology import Topology
+from app.readers.triangles import Triangles
 from gpu_pipeline import CancelToken, Mesh
 
 
 @dataclass(frozen=True, eq=False)
 class MeshReport:
     bodies: int
+    """Sets of faces that are joined by edges."""
     open_edges: NDArray[np.intp]
-    """(n, 2) vertex indices."""
+    """(n, 2) vertex indices of the edges with one face."""
     non_manifold_edges: NDArray[np.intp]
-    """(n, 2) vertex indices."""
+    """(n, 2) vertex indices of the edges with more than two faces."""
     flipped_faces: NDArray[np.intp]
+    """The faces that repair would turn over."""
     degenerate_faces: NDArray[np.intp]
+    """The faces without area."""
 
     def counts(self) -> dict[str, int]:
         return {
@@ -29,17 +34,12 @@ class MeshReport:
 
 
 def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
-    import trimesh
-
-    _, first, welded = np.unique(mesh.vertices, axis=0, return_index=True, return_inverse=True)
-    shape = trimesh.Trimesh(mesh.vertices, first[welded][mesh.faces], process=False)
-    edges, uses = np.unique(shape.edges_sorted, axis=0, return_counts=True)
-    fixed = shape.copy()
-    trimesh.repair.fix_winding(fixed)
+    """Corners at the same place count as one vertex, so the mesh need not be welded."""
+    topology = Topology(Triangles(mesh.vertices, mesh.faces), cancel or CancelToken())
     return MeshReport(
-        len(trimesh.graph.connected_components(shape.face_adjacency, nodes=np.arange(len(shape.faces)))),
-        edges[uses == 1],
-        edges[uses > 2],
-        np.flatnonzero((fixed.faces != shape.faces).any(axis=1)),
-        np.flatnonzero(shape.area_faces == 0),
+        topology.body_count(),
+        topology.open_edges(),
+        topology.non_manifold_edges(),
+        topology.flipped_faces(),
+        topology.degenerate_faces(),
     )

@@ -1,12 +1,35 @@
-"""Reads a model file."""
+"""Chooses the reader, and turns what it finds into a solid with warnings, or into one clear error."""
 
 import os
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
+from app.readers.impostors import describe_impostor
+from app.readers.repair import Repairer
+from app.readers.scene import Node, build_solid
+from app.readers.source import Source, checked_size
+from app.readers.triangles import Triangles
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress
 
-EXTENSIONS = (".stl", ".obj", ".ply", ".off", ".3mf", ".glb", ".gltf", ".step", ".stp")
+# app.readers.NAME has read_NAME(source), and is imported on first use to keep the start quick. Formats
+# without units give Triangles. The others give a Node, in millimetres with Z up.
+_READERS = {
+    ".stl": "stl",
+    ".obj": "obj",
+    ".ply": "ply",
+    ".off": "off",
+    ".3mf": "threemf",
+    ".glb": "gltf",
+    ".gltf": "gltf",
+    ".step": "step",
+    ".stp": "step",
+}
+EXTENSIONS = tuple(_READERS)
+# A model whose longest side is below this is unlikely to be in millimetres.
+_LIKELY_UNITS = (("m", 0.5), ("in", 5.0))
 
 
 @dataclass(frozen=True)
@@ -17,7 +40,7 @@ class Model:
     declares_units: bool = False
     warnings: tuple[str, ...] = ()
     likely_units: str | None = None
-    """ "in" or "m" when a file without units is too small to be in millimetres."""
+    """Either "in" or "m" when a file without units is too small to be in millimetres."""
 
 
 def read_model(
@@ -27,11 +50,56 @@ def read_model(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Model:
-    import trimesh
-
+    """An InputError's message starts with the file's name. Warnings do not name the file."""
     path = Path(path)
     try:
-        mesh = trimesh.load_mesh(path, process=False)
-    except Exception as error:
+        size = checked_size(path)
+        # Damaged files hold any bit pattern; what is not finite is dealt with once, by the repair.
+        with path.open("rb") as stream, np.errstate(all="ignore"):
+            model = _read(Source(path, stream, size, cancel or CancelToken(), progress), repair)
+    except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
-    return Model(path, Mesh(mesh.vertices, mesh.faces))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"{path.name}: There is not enough memory to read it.") from error
+    if progress is not None:
+        progress(1.0)
+    return model
+
+
+def _read(source: Source, repair: bool) -> Model:
+    if (name := _READERS.get(source.path.suffix.lower())) is None:
+        raise InputError(f"This kind of file cannot be read. The name must end in {', '.join(EXTENSIONS)}.")
+    if source.size == 0:
+        raise InputError("The file is empty.")
+    source.advance()
+    repairer = Repairer(repair, source.cancel)
+    try:
+        content = getattr(import_module(f"app.readers.{name}"), f"read_{name}")(source)
+        declares_units = not isinstance(content, Triangles)
+        if not declares_units and len(content.vertices) and not (len(content.faces) or source.unusable):
+            source.leave_out("point clouds")
+        solid = build_solid(content if declares_units else Node(content), repairer, source)
+        if solid is None:
+            found = (
+                f" It holds {_listed(source.unusable)}, which cannot be sliced." if source.unusable else ""
+            )
+            raise InputError(" ".join([f"It has no triangles to slice.{found}", *repairer.warnings()]))
+    except InputError as error:
+        if description := describe_impostor(source.path, source.head()):
+            raise InputError(description) from error
+        raise
+    if source.unusable:
+        source.warn(f"Left out {_listed(source.unusable)}, which cannot be sliced.")
+    likely_units = None if declares_units else _likely_units(solid)
+    return Model(source.path, solid, declares_units, (*source.warnings, *repairer.warnings()), likely_units)
+
+
+def _likely_units(solid: Mesh | Assembly) -> str | None:
+    longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
+    return next((units for units, below in _LIKELY_UNITS if 0 < longest < below), None)
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)

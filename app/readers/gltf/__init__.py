@@ -1,0 +1,185 @@
+"""glTF 2, as JSON or as GLB."""
+
+import numpy as np
+
+from app.readers.gltf.document import Document, Json, compressed
+from app.readers.scene import Node, Nodes, Placement
+from app.readers.source import Source, quoted
+from app.readers.triangles import (
+    Array,
+    Triangles,
+    require_indices_within,
+    require_triangles_within,
+    require_vertices_within,
+    stacked,
+    strip_faces,
+)
+from gpu_pipeline import InputError
+
+_METRES_Y_UP = np.array([[1000, 0, 0, 0], [0, 0, -1000, 0], [0, 1000, 0, 0], [0, 0, 0, 1]], float)
+_POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
+_INSTANCING = "EXT_mesh_gpu_instancing"
+# Extensions that are read, or that leave the shape alone, or that are refused by name when they are met.
+_KNOWN_EXTENSIONS = ("material", "texture", "light", "quantization", "instancing", "draco", "meshopt")
+
+
+def read_gltf(source: Source) -> Node:
+    return Node(None, [Placement(read_scene(source), _METRES_Y_UP[None])])
+
+
+def read_scene(source: Source) -> Node:
+    """In the file's own units and axes."""
+    try:
+        return _Reader(source).read()
+    except InputError:
+        raise
+    # Any JSON value can stand in any place, and these are how the wrong one shows.
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise InputError(f"It is not valid glTF: {problem}.") from error
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._document = Document(source)
+        self._nodes = Nodes(self._build_node)
+        self._meshes: dict[tuple[int, tuple[float, ...]], Node] = {}
+        self._triangles_read = 0
+        self._vertices_read = 0
+
+    def read(self) -> Node:
+        json = self._document.json
+        for name in json.get("extensionsRequired", ()):
+            if not any(known in name for known in _KNOWN_EXTENSIONS):
+                self._source.warn(f"The file needs the glTF extension {quoted(name)}, which is not read.")
+        if scenes := json.get("scenes"):
+            if len(scenes) > 1:
+                self._source.warn(f"The file has {len(scenes):,} scenes. Only its default scene was read.")
+            roots = self._document.item("scenes", json.get("scene", 0)).get("nodes", ())
+        elif nodes := json.get("nodes"):
+            children = {child for node in nodes for child in node.get("children", ())}
+            # Without any root, the first node leads to the cycle, which is then named.
+            roots = [index for index in range(len(nodes)) if index not in children] or [0]
+        else:
+            return Node(None, [Placement(self._mesh(index)) for index in range(len(json.get("meshes", ())))])
+        return Node(None, [self._place(index) for index in roots])
+
+    def _place(self, index: int) -> Placement:
+        self._source.cancel.raise_if_cancelled()
+        node = self._document.item("nodes", index)
+        if "matrix" in node:
+            matrix = np.array(node["matrix"], float).reshape(1, 4, 4).transpose(0, 2, 1)
+            matrix[:, 3] = (0, 0, 0, 1)
+            return Placement(self._nodes[index], matrix)
+        parts = {
+            name: np.array([node[name]], float)
+            for name in ("translation", "rotation", "scale")
+            if name in node
+        }
+        return Placement(self._nodes[index], _composed(1, **parts))
+
+    def _build_node(self, index: int) -> Node:
+        node = self._document.item("nodes", index)
+        children = [self._place(child) for child in node.get("children", ())]
+        if "mesh" in node:
+            if "skin" in node:
+                self._source.warn("A mesh has a skeleton. It was read as modelled, without its pose.")
+            mesh = self._mesh(node["mesh"], node.get("weights"))
+            children.insert(0, Placement(mesh, self._instances(node, mesh.triangle_count)))
+        return Node(None, children)
+
+    def _instances(self, node: Json, triangles_each: int) -> Array:
+        attributes = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
+        kinds = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
+        used = {name: attributes[name] for name in kinds if name in attributes and triangles_each}
+        count = max(map(self._document.count, used.values()), default=1)
+        if used:
+            self._count_triangles((count - 1) * triangles_each)
+        parts = {name.lower(): self._document.array(index, kinds[name]) for name, index in used.items()}
+        return _composed(count, **parts)
+
+    def _mesh(self, index: int, weights: list[float] | None = None) -> Node:
+        mesh = self._document.item("meshes", index)
+        key = index, tuple(weights or mesh.get("weights", ()))
+        if key not in self._meshes:
+            self._meshes[key] = Node(self._read_primitives(mesh["primitives"], key[1]))
+        return self._meshes[key]
+
+    def _read_primitives(self, primitives: list[Json], weights: tuple[float, ...]) -> Triangles:
+        """As one mesh, because a shell is often split among them by material."""
+        vertices: list[Array] = []
+        faces = []
+        first_vertices: dict[object, int] = {}
+        vertex_count = 0
+        for primitive in primitives:
+            self._source.cancel.raise_if_cancelled()
+            mode = primitive.get("mode", _TRIANGLES)
+            if mode not in (_TRIANGLES, _STRIP, _FAN):
+                self._source.leave_out("point clouds" if mode == _POINTS else "lines")
+                continue
+            position = primitive["attributes"]["POSITION"]
+            is_draco = "KHR_draco_mesh_compression" in primitive.get("extensions", ())
+            if is_draco and "bufferView" not in self._document.item("accessors", position):
+                raise compressed("Draco")
+            own_faces = self._faces(primitive, mode, self._document.count(position))
+            targets = zip(primitive.get("targets", ()), weights, strict=False)
+            morphs = tuple(
+                (target["POSITION"], weight) for target, weight in targets if "POSITION" in target and weight
+            )
+            if (position, morphs) not in first_vertices:
+                first_vertices[position, morphs] = vertex_count
+                vertices.append(self._positions(position, morphs))
+                vertex_count += len(vertices[-1])
+            first = first_vertices[position, morphs]
+            faces.append(own_faces + np.uint32(first) if first else own_faces)
+        return Triangles(stacked(vertices, 3), stacked(faces, 3))
+
+    def _positions(self, accessor: int, morphs: tuple[tuple[int, float], ...]) -> Array:
+        self._vertices_read += self._document.count(accessor)
+        require_vertices_within(self._vertices_read)
+        positions = self._document.array(accessor, "VEC3")
+        for target, weight in morphs:
+            positions = positions + self._document.array(target, "VEC3") * np.float64(weight)
+        return positions
+
+    def _faces(self, primitive: Json, mode: int, vertex_count: int) -> Array:
+        count = self._document.count(primitive["indices"]) if "indices" in primitive else vertex_count
+        self._count_triangles(count // 3 if mode == _TRIANGLES else max(0, count - 2))
+        if "indices" not in primitive:
+            indices = np.arange(count, dtype=np.uint32)
+        elif (indices := self._document.array(primitive["indices"], "SCALAR").ravel()).dtype.kind == "f":
+            raise InputError("A mesh's indices are not whole numbers.")
+        require_indices_within(indices, vertex_count)
+        if mode == _STRIP:
+            return strip_faces(indices)
+        if mode == _FAN:
+            return np.stack([np.repeat(indices[:1], len(indices[2:])), indices[1:-1], indices[2:]], axis=1)
+        if count % 3:
+            raise InputError(f"A mesh has {count:,} corners, which is not a whole number of triangles.")
+        return indices.reshape(-1, 3)
+
+    def _count_triangles(self, count: int) -> None:
+        """Many primitives can name the same data, so a small file can ask for any amount of memory."""
+        self._triangles_read += count
+        require_triangles_within(self._triangles_read)
+
+
+def _composed(
+    count: int, translation: Array | None = None, rotation: Array | None = None, scale: Array | None = None
+) -> Array:
+    """`count` matrices that scale, then turn by a quaternion, then move."""
+    matrices = np.tile(np.eye(4), (count, 1, 1))
+    if rotation is not None:
+        x, y, z, w = rotation.astype(float).T
+        terms = [
+            [-y * y - z * z, x * y - z * w, x * z + y * w],
+            [x * y + z * w, -x * x - z * z, y * z - x * w],
+            [x * z - y * w, y * z + x * w, -x * x - y * y],
+        ]
+        matrices[:, :3, :3] += (2 * np.array(terms) / (x * x + y * y + z * z + w * w)).transpose(2, 0, 1)
+    if scale is not None:
+        matrices[:, :3, :3] *= scale[:, None, :]
+    if translation is not None:
+        matrices[:, :3, 3] = translation
+    return matrices

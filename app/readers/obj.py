@@ -1,0 +1,73 @@
+"""Wavefront OBJ. Only vertices and faces matter, so material files are never opened."""
+
+import numpy as np
+
+from app.readers.source import Source, quoted
+from app.readers.text import read_words
+from app.readers.triangles import (
+    Array,
+    Triangles,
+    ranges,
+    require_indices_within,
+    require_triangles_within,
+    require_vertices_within,
+    stacked,
+    triangulated,
+)
+from app.readers.words import Words, key
+
+_UNUSABLE = {
+    key(b"p"): "points",
+    key(b"l"): "lines",
+    key(b"curv"): "free-form curves",
+    key(b"surf"): "free-form (NURBS) surfaces",
+    key(b"call"): "references to other OBJ files",
+}
+_HARMLESS = (
+    b"v f fo vt vn vp vc g o s mg usemtl mtllib usemap maplib bevel c_interp d_interp lod shadow_obj "
+    b"trace_obj ctech stech cstype deg bmat step curv2 parm trim hole scrv sp end con"
+)
+_KNOWN = np.array([*map(key, _HARMLESS.split()), *_UNUSABLE])
+
+
+def read_obj(source: Source) -> Triangles:
+    vertices, indices, sizes = [], [], []
+    vertex_count = triangle_count = 0
+    unknown = None
+    for words in read_words(source):
+        keys = words.keys(words.line_firsts)
+        is_vertex = keys == key(b"v")
+        is_face = (keys == key(b"f")) | (keys == key(b"fo"))
+        others = ~(is_vertex | is_face)
+        for statement, content in _UNUSABLE.items():
+            if statement in keys[others]:
+                source.leave_out(content)
+        if unknown is None and len(strays := words.line_firsts[others][~np.isin(keys[others], _KNOWN)]):
+            unknown = f"line {words.line_number(strays[0]):,} ({quoted(words[strays[0]])})"
+
+        firsts = words.line_firsts[is_vertex]
+        words.require(words.line_lengths[is_vertex] >= 4, firsts, "a vertex needs three numbers")
+        vertices.append(words.floats(firsts[:, None] + [1, 2, 3]))
+        sizes.append(words.line_lengths[is_face] - 1)
+        vertices_before = vertex_count + np.cumsum(is_vertex)[is_face]
+        indices.append(_face_indices(words, words.line_firsts[is_face], sizes[-1], vertices_before))
+        require_vertices_within(vertex_count := vertex_count + len(firsts))
+        require_triangles_within(triangle_count := triangle_count + int((sizes[-1] - 2).sum()))
+
+    if unknown:
+        source.warn(f"Skipped lines that are not OBJ statements, first {unknown}.")
+    all_indices = stacked(indices)
+    require_indices_within(all_indices, vertex_count, first=1)
+    return triangulated(stacked(vertices, 3), all_indices, stacked(sizes), source.cancel)
+
+
+def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
+    words.require(sizes >= 3, firsts, "a face needs three vertices")
+    corners = ranges(firsts + 1, sizes)
+    numbers = words.integers(corners)
+    if (numbers > 0).all():
+        return numbers - 1
+    words.require(numbers != 0, corners, "a face names vertex 0, but OBJ counts from 1")
+    indices = np.where(numbers > 0, numbers - 1, numbers + np.repeat(vertices_before, sizes))
+    words.require(indices >= 0, corners, "a negative vertex index reaches back past the first vertex")
+    return indices

@@ -1,0 +1,41 @@
+"""Stanford PLY, as text or binary of either byte order."""
+
+import numpy as np
+
+from app.readers.ply.binary import read_binary_body
+from app.readers.ply.header import Column, read_header
+from app.readers.ply.text import read_text_body
+from app.readers.source import Source
+from app.readers.triangles import (
+    Array,
+    Triangles,
+    require_indices_within,
+    require_triangles_within,
+    stacked,
+    strip_faces,
+    triangulated,
+)
+
+
+def read_ply(source: Source) -> Triangles:
+    header = read_header(source)
+    tables = read_binary_body(source, header) if header.byte_order else read_text_body(source, header)
+    vertices = np.empty((0, 3))
+    if "vertex" in tables:
+        vertices = np.stack([tables["vertex"][axis].values for axis in "xyz"], axis=1)
+    faces = []
+    if "face" in tables:
+        polygons = tables["face"]["vertex_indices"]
+        require_indices_within(polygons.values, len(vertices))
+        faces.append(triangulated(vertices, polygons.values, polygons.sizes, source.cancel).faces)
+    if "tristrips" in tables:
+        faces.append(_strips(tables["tristrips"]["vertex_indices"]))
+        require_indices_within(faces[-1], len(vertices))
+    return Triangles(vertices, stacked(faces, 3))
+
+
+def _strips(strips: Column) -> Array:
+    require_triangles_within(
+        len(strips.values) - 3 * int((strips.values == -1).sum()) - 2 * len(strips.sizes)
+    )
+    return strip_faces(np.insert(strips.values.astype(np.int64), np.cumsum(strips.sizes, dtype=np.int64), -1))

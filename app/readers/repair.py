@@ -1,0 +1,52 @@
+"""The two repairs that never guess: dropping what is not a number, and turning stray faces over."""
+
+import numpy as np
+
+from app.readers.closure import is_closed
+from app.readers.source import counted
+from app.readers.topology import Topology
+from app.readers.triangles import Triangles
+from gpu_pipeline import CancelToken, InputError
+
+
+class Repairer:
+    """Repairs the meshes of one file, and keeps count for its warnings."""
+
+    def __init__(self, enabled: bool, cancel: CancelToken) -> None:
+        self._enabled = enabled
+        self._cancel = cancel
+        self._dropped = 0
+        self._flipped = 0
+
+    def __call__(self, triangles: Triangles) -> Triangles:
+        triangles = self._finite(triangles)
+        if not self._enabled or is_closed(triangles):
+            return triangles
+        flipped = Topology(triangles, self._cancel).flipped_faces()
+        if len(flipped) == 0:
+            return triangles
+        self._flipped += len(flipped)
+        faces = triangles.faces.copy()
+        faces[flipped] = faces[flipped, ::-1]
+        return Triangles(triangles.vertices, faces)
+
+    def warnings(self) -> list[str]:
+        said = []
+        if self._dropped:
+            said.append(f"Dropped {counted(self._dropped, 'triangle')} whose coordinates are not finite.")
+        if self._flipped:
+            said.append(f"Flipped {counted(self._flipped, 'face')} to agree with the surrounding surface.")
+        return said
+
+    def _finite(self, triangles: Triangles) -> Triangles:
+        vertices, faces = triangles
+        if np.isfinite([vertices.min(initial=0), vertices.max(initial=0)]).all():
+            return triangles
+        usable = np.isfinite(vertices).all(axis=1)[faces].all(axis=1)
+        count = len(faces) - int(usable.sum())
+        if count and not self._enabled:
+            raise InputError(
+                f"It has {counted(count, 'triangle')} whose coordinates are not finite, and repair is off."
+            )
+        self._dropped += count
+        return Triangles(vertices, faces[usable]).compacted()

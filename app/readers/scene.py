@@ -1,0 +1,163 @@
+"""Objects that place other objects, and how they become one solid."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from app.readers.source import Source
+from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
+from gpu_pipeline import Assembly, InputError, Mesh
+from gpu_pipeline.limits import require_within
+from gpu_pipeline.threads import chunks
+
+MAX_DEPTH = 64
+# Each is sliced by itself, where plain objects all join one mesh.
+MAX_CARVED_OBJECTS = 10_000
+_ROWS_PER_CHUNK = 1 << 14
+_TOO_DEEP = f"Components are nested deeper than the limit of {MAX_DEPTH}."
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Placement(NamedTuple):
+    node: Node
+    matrices: Array = np.eye(4)[None]
+    """(n, 4, 4): one for each copy."""
+
+
+@dataclass(eq=False)
+class Node:
+    """Its triangles and its children, less its negatives. It counts them before any copy is made."""
+
+    triangles: Triangles | None = None
+    children: list[Placement] = field(default_factory=list)
+    negatives: list[Placement] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.children = [child for child in self.children if child.node.triangle_count]
+        self.negatives = [child for child in self.negatives if child.node.triangle_count]
+        own = 0 if self.triangles is None else len(self.triangles.faces)
+        parts = self.children + self.negatives
+        self.triangle_count: int = own + sum(node.triangle_count * len(copies) for node, copies in parts)
+        self.carved_count: int = bool(self.negatives) + sum(
+            node.carved_count * len(copies) for node, copies in parts
+        )
+
+
+class Nodes(Generic[Key]):
+    """Builds each of a file's objects once, and refuses those that contain themselves or nest too deep."""
+
+    def __init__(self, build: Callable[[Key], Node]) -> None:
+        self._build = build
+        self._built: dict[Key, tuple[Node, int]] = {}
+        # The objects being built, outermost first, with the levels found below each so far.
+        self._open: dict[Key, int] = {}
+
+    def __getitem__(self, key: Key) -> Node:
+        if key in self._open:
+            raise InputError("Components contain each other in a cycle, so the model has no end.")
+        if key not in self._built and len(self._open) <= MAX_DEPTH:
+            self._open[key] = 0
+            self._built[key] = self._build(key), self._open.pop(key)
+        if key not in self._built or len(self._open) + self._built[key][1] > MAX_DEPTH:
+            raise InputError(_TOO_DEEP)
+        node, levels = self._built[key]
+        if self._open:
+            parent = next(reversed(self._open))
+            self._open[parent] = max(self._open[parent], levels + 1)
+        return node
+
+
+def build_solid(
+    root: Node, repair: Callable[[Triangles], Triangles], source: Source
+) -> Mesh | Assembly | None:
+    """None if nothing in it is material."""
+    require_triangles_within(root.triangle_count)
+    require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
+    for node in _parents_first(root, into_carved=True):
+        source.cancel.raise_if_cancelled()
+        if node.triangles is not None:
+            vertices, faces = node.triangles
+            # Vertices that no face uses would be multiplied with each copy.
+            node.triangles = repair(
+                node.triangles.compacted() if len(vertices) > faces.size else node.triangles
+            )
+    parts = _parts(root, source)
+    if len(parts) > 1:
+        return Assembly(parts)
+    return parts[0] if parts else None
+
+
+def _parents_first(root: Node, *, into_carved: bool) -> list[Node]:
+    finished: dict[Node, None] = {}
+
+    def visit(node: Node) -> None:
+        if node not in finished:
+            if into_carved or not node.negatives:
+                for child in node.children + node.negatives:
+                    visit(child.node)
+            finished[node] = None
+
+    visit(root)
+    return list(reversed(finished))
+
+
+def _parts(root: Node, source: Source) -> list[Mesh | Assembly]:
+    """One mesh of all plain objects, and an assembly for each copy of an object with negatives."""
+    arriving: dict[Node, list[Array]] = defaultdict(list, {root: [np.eye(4)[None]]})
+    plain: list[tuple[Triangles, Array]] = []
+    carved: list[Mesh | Assembly] = []
+    for node in _parents_first(root, into_carved=False):
+        source.cancel.raise_if_cancelled()
+        matrices = stacked(arriving.pop(node))
+        if not np.isfinite(matrices).all():
+            raise InputError("An object's transform holds a number that is not finite.")
+        if not (has_volume := np.linalg.det(matrices) != 0).all():
+            source.leave_out("objects scaled to nothing")
+            matrices = matrices[has_volume]
+        if node.negatives:
+            if bodies := _parts(Node(node.triangles, node.children), source):
+                assembly = Assembly(bodies, _parts(Node(None, node.negatives), source))
+                carved += map(assembly.transformed, matrices)
+            continue
+        if node.triangles is not None and len(node.triangles.faces) and len(matrices):
+            plain.append((node.triangles, matrices))
+        for child in node.children:
+            arriving[child.node].append((matrices[:, None] @ child.matrices).reshape(-1, 4, 4))
+    return [_joined(plain[::-1], source), *carved] if plain else carved
+
+
+def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
+    if len(placed) == 1 and np.array_equal(placed[0][1], np.eye(4)[None]):
+        return Mesh(*placed[0][0])
+    vertices = np.empty((sum(len(part.vertices) * len(copies) for part, copies in placed), 3))
+    faces = np.empty((sum(len(part.faces) * len(copies) for part, copies in placed), 3), np.uint32)
+    first_vertex = first_face = 0
+    for part, matrices in placed:
+        for copies in chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
+            source.cancel.raise_if_cancelled()
+            count = copies.stop - copies.start
+            moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
+            _transform(part.vertices, matrices[copies], moved)
+            indices = faces[first_face:][: count * len(part.faces)].reshape(count, -1, 3)
+            firsts = first_vertex + len(part.vertices) * np.arange(count, dtype=np.uint32)
+            np.add(part.faces, firsts[:, None, None], out=indices, casting="unsafe")
+            mirrored = np.linalg.det(matrices[copies]) < 0
+            indices[mirrored] = indices[mirrored][:, :, ::-1]
+            first_vertex += count * len(part.vertices)
+            first_face += count * len(part.faces)
+    return Mesh(vertices, faces)
+
+
+def _transform(vertices: Array, matrices: Array, out: Array) -> None:
+    """Not by matmul: its rounding can depend on a row's position, and would part vertices that are equal."""
+    for rows in chunks(len(vertices), _ROWS_PER_CHUNK):
+        x, y, z = np.ascontiguousarray(vertices[rows].T, float)
+        for axis in range(3):
+            along_x, along_y, along_z, shift = matrices[:, axis, :, None].transpose(1, 0, 2)
+            out[:, rows, axis] = along_x * x + along_y * y + along_z * z + shift

@@ -1,0 +1,77 @@
+"""One reading of one file: its bytes, its progress, and what the user should be told about it."""
+
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from gpu_pipeline import CancelToken, InputError, Progress
+
+MAX_FILE_BYTES = 4 << 30
+# The rest of the progress bar is for repair and placement.
+_PARSING_SHARE = 0.9
+_LONGEST_QUOTE = 40
+
+
+@dataclass
+class Source:
+    path: Path
+    stream: BinaryIO
+    size: int
+    cancel: CancelToken
+    progress: Progress | None
+    warnings: list[str] = field(default_factory=list)
+    unusable: list[str] = field(default_factory=list)
+    """Content that is left out, as plural nouns. It is named in a warning, or in the error if it is all."""
+    _done: float = 0.0
+
+    def head(self, length: int = 1024) -> bytes:
+        """The first bytes. Rewinds the stream."""
+        self.stream.seek(0)
+        head = self.stream.read(length)
+        self.stream.seek(0)
+        return head
+
+    def advance(self, fraction: float | None = None) -> None:
+        """Called between chunks. The fraction defaults to the stream's position."""
+        self.cancel.raise_if_cancelled()
+        if self.progress is not None:
+            fraction = self.stream.tell() / self.size if fraction is None else fraction
+            self._done = max(self._done, min(fraction, 1.0))
+            self.progress(self._done * _PARSING_SHARE)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def leave_out(self, content: str) -> None:
+        if content not in self.unusable:
+            self.unusable.append(content)
+
+
+def checked_size(path: Path) -> int:
+    status = path.stat()
+    # Opening a pipe would wait for ever.
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("It is a folder or a device, not a file.")
+    require_bytes_within(status.st_size, "The file holds")
+    return status.st_size
+
+
+def require_bytes_within(size: int, subject: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{subject} {size:,} bytes, past the limit of {MAX_FILE_BYTES >> 30} GiB.")
+
+
+def cut_off(detail: str) -> InputError:
+    return InputError(f"The file is cut off: {detail}. Download or export it again.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def quoted(text: object) -> str:
+    """A piece of the file, short and safe to print."""
+    text = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")

@@ -1,0 +1,74 @@
+"""STL: tells binary from text, and reads binary."""
+
+import numpy as np
+
+from app.readers.closure import is_closed
+from app.readers.source import Source, counted, cut_off
+from app.readers.stl_text import read_text_stl
+from app.readers.text import is_text
+from app.readers.triangles import Array, Triangles, require_triangles_within, soup
+from gpu_pipeline import InputError
+from gpu_pipeline.limits import MAX_TRIANGLES
+from gpu_pipeline.threads import chunks
+
+_HEADER_BYTES = 84
+# The corners are opaque bytes here, because numpy copies those far faster than unaligned floats.
+_RECORD = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "V2")])
+_RECORDS_PER_CHUNK = 1 << 14
+_RECORDS_SAMPLED = 64
+_LARGEST_PLAUSIBLE_COORDINATE = 1e9
+
+
+def read_stl(source: Source) -> Triangles:
+    head = source.head()
+    declared = int.from_bytes(head[80:_HEADER_BYTES], "little")
+    present, spare_bytes = divmod(source.size - _HEADER_BYTES, _RECORD.itemsize)
+    # The word "solid" decides nothing: many binary headers start with it.
+    if (declared, 0) != (present, spare_bytes) and is_text(head.rstrip(b"\0") if b"facet" in head else head):
+        return read_text_stl(source)
+    if present < 0:
+        raise cut_off("it ends inside its header")
+    if declared > MAX_TRIANGLES:
+        raise InputError(
+            f"The header claims {declared:,} triangles, past the limit of {MAX_TRIANGLES:,} triangles."
+            + (" The file is damaged, or is not an STL file." if declared > present else "")
+        )
+    uncounted = present > declared and _are_triangles(
+        _read_corners(source, declared, min(present - declared, _RECORDS_SAMPLED), report=False)
+    )
+    count = present if uncounted else min(declared, present)
+    require_triangles_within(count)
+    too_few = cut_off(f"it ends after {present:,} of its {declared:,} triangles")
+    if declared > present and (spare_bytes or not present):
+        raise too_few
+    triangles = soup(_read_corners(source, 0, count))
+    # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
+    if declared > present and not is_closed(triangles):
+        raise too_few
+    if uncounted and spare_bytes and not is_closed(triangles):
+        raise cut_off(f"it ends inside triangle {present + 1:,}")
+    if count != declared:
+        source.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
+    if extra := source.size - _HEADER_BYTES - count * _RECORD.itemsize:
+        source.warn(f"Ignored {counted(extra, 'byte')} after the last triangle.")
+    return triangles
+
+
+def _read_corners(source: Source, first: int, count: int, *, report: bool = True) -> Array:
+    source.stream.seek(_HEADER_BYTES + first * _RECORD.itemsize)
+    corners = np.empty(count, _RECORD["corners"])
+    for rows in chunks(count, _RECORDS_PER_CHUNK):
+        wanted = (rows.stop - rows.start) * _RECORD.itemsize
+        if len(block := source.stream.read(wanted)) < wanted:
+            raise cut_off("it shrank while it was being read")
+        corners[rows] = np.frombuffer(block, _RECORD)["corners"]
+        if report:
+            source.advance()
+    return corners.view("<f4").reshape(-1, 3)
+
+
+def _are_triangles(corners: Array) -> bool:
+    """Padding has corners that are all alike, and text or noise has absurd ones."""
+    plausible = np.abs(corners) < _LARGEST_PLAUSIBLE_COORDINATE
+    is_printable = corners.tobytes().isascii() and b"\0" not in corners.tobytes()
+    return bool(plausible.mean() > 0.9 and (corners[0::3] != corners[1::3]).any() and not is_printable)

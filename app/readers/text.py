@@ -1,0 +1,115 @@
+"""Walks through a text file in chunks, whatever its line ends and letter case."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from app.readers.source import Source, cut_off
+from app.readers.triangles import Array
+from app.readers.words import DecimalMarks, Words
+from gpu_pipeline import InputError
+
+# Small enough to stay in the cache, and for no call to hold the GIL more than a few milliseconds.
+CHUNK_BYTES = 1 << 18
+_LONGEST_LINE = 1 << 24
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_PLAIN_FORMS = {"\ufeff": b" ", "\N{NO-BREAK SPACE}": b" ", "\N{MINUS SIGN}": b"-"}
+# The # of 1.#QNAN starts no comment.
+_COMMENT = re.compile(rb"#(?<!1[.,]#)[^\n]*")
+_CONTINUATION = re.compile(rb"\\(?<=[\s\d]\\)[ \t]*\n")
+
+
+def is_text(head: bytes) -> bool:
+    return head.startswith(_UTF16_MARKS) or b"\0" not in head
+
+
+def decoded_blocks(source: Source) -> Iterator[bytes]:
+    """The file as UTF-8."""
+    wide = source.head().startswith(_UTF16_MARKS)
+    blocks = iter(partial(source.stream.read, CHUNK_BYTES), b"")
+    return map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace")) if wide else blocks
+
+
+def read_words(source: Source) -> Iterator[Words]:
+    """Whole lines, without comments, and joined where they end in a backslash."""
+    marks = DecimalMarks()
+    line_number = 1
+    for text in _whole_lines(source):
+        if (zero := text.find(b"\0")) >= 0:
+            line_number += text.count(b"\n", 0, zero)
+            raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")
+        if len(words := Words(_plain(text), line_number, marks)):
+            yield words
+        line_number += text.count(b"\n")
+        source.advance()
+    if marks.comma:
+        source.warn("The numbers are written with commas, which were read as decimal points.")
+
+
+def _whole_lines(source: Source) -> Iterator[bytes]:
+    rest = b""
+    for block in decoded_blocks(source):
+        text = rest + block
+        if b"\r" in text:
+            # A last carriage return waits for the line feed that may follow it.
+            text = text.replace(b"\r\n", b"\n")
+            text = text[:-1].replace(b"\r", b"\n") + text[-1:]
+        end = text.rfind(b"\n")
+        while end > 0 and text[max(0, end - 80) : end].rstrip(b" \t").endswith(b"\\"):
+            end = text.rfind(b"\n", 0, end)
+        rest = text[end + 1 :]
+        if len(rest) > _LONGEST_LINE:
+            raise InputError(f"A line is longer than the limit of {_LONGEST_LINE >> 20} MiB.")
+        yield text[: end + 1]
+    yield rest.rstrip(b"\0")
+
+
+def _plain(text: bytes) -> bytes:
+    if not text.isascii():
+        for character, plain in _PLAIN_FORMS.items():
+            text = text.replace(character.encode(), plain)
+    if b"#" in text:
+        text = _COMMENT.sub(b"", text)
+    if b"\\" in text:
+        text = _CONTINUATION.sub(b"\r", text)
+    return text.lower()
+
+
+class Lines:
+    """Hands out a file's lines by count, for formats whose header says how many there are."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._chunks = read_words(source)
+        self._words = Words(b"", 1, DecimalMarks())
+        self._taken = 0
+
+    def take(self, count: int, what: str) -> Iterator[tuple[Words, Array, Array]]:
+        """In batches: the words, each line's first word, and each line's number of words."""
+        left = count
+        while left:
+            if not self._has_more():
+                raise cut_off(f"it ends after {count - left:,} of its {count:,} {what}")
+            lines = slice(self._taken, min(self._taken + left, len(self._words.line_firsts)))
+            left -= lines.stop - lines.start
+            self._taken = lines.stop
+            yield self._words, self._words.line_firsts[lines], self._words.line_lengths[lines]
+
+    def take_header_line(self) -> list[bytes]:
+        if not self._has_more():
+            raise cut_off("it ends inside its header")
+        self._taken += 1
+        return self._words.line(self._taken - 1)
+
+    def finish(self) -> None:
+        if self._has_more():
+            number = self._words.line_number(self._words.line_firsts[self._taken])
+            self._source.warn(f"The header's counts end before line {number:,}. The rest was not read.")
+
+    def _has_more(self) -> bool:
+        if self._taken == len(self._words.line_firsts):
+            if (words := next(self._chunks, None)) is None:
+                return False
+            self._words, self._taken = words, 0
+        return True

@@ -1,0 +1,78 @@
+"""The ZIP archive around a 3MF's parts."""
+
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+from app.readers.source import Source, cut_off, quoted, require_bytes_within
+from app.readers.threemf.markup import Element, parse
+from gpu_pipeline import InputError
+
+BLOCK_BYTES = 1 << 16
+_USUAL_ROOT = "3D/3dmodel.model"
+_ENCRYPTED_FLAG = 1
+
+
+class Package:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        if not zipfile.is_zipfile(source.stream):
+            if source.head().startswith(b"PK"):
+                raise cut_off("the archive's list of contents is missing")
+            raise InputError("It is not a 3MF file: it is not a ZIP archive.")
+        with _archive_errors():
+            self._archive = zipfile.ZipFile(source.stream)
+        # zipfile never unpacks more than an entry declares, so the declarations bound the work.
+        self._total_bytes = sum(entry.file_size for entry in self._archive.infolist())
+        require_bytes_within(self._total_bytes, "The archive unpacks to")
+        self._entries = {part_name(entry.filename): entry for entry in self._archive.infolist()}
+        self._bytes_read = 0
+
+    def __contains__(self, name: str) -> bool:
+        return part_name(name) in self._entries
+
+    def root_name(self) -> str:
+        links = (
+            self.parse("_rels/.rels").find("relationships", "relationship") if "_rels/.rels" in self else ()
+        )
+        targets = (link.get("Target") for link in links if link.get("Type").endswith("/3dmodel"))
+        return part_name(next(targets, _USUAL_ROOT))
+
+    def parse(self, name: str) -> Element:
+        if (entry := self._entries.get(part_name(name))) is None:
+            raise InputError(f"The archive has no part {quoted(name)}, which its model needs.")
+        if entry.flag_bits & _ENCRYPTED_FLAG:
+            raise InputError("The archive is protected by a password.")
+        # zipfile cannot unpack the other methods a little at a time.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("The archive is compressed by a method that 3MF does not allow. Use Deflate.")
+        return parse(self._blocks(entry), entry.filename)
+
+    def _blocks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        with _archive_errors():
+            part = self._archive.open(entry)
+        with part:
+            while True:
+                with _archive_errors():
+                    block = part.read(BLOCK_BYTES)
+                if not block:
+                    return
+                self._bytes_read += len(block)
+                self._source.advance(self._bytes_read / self._total_bytes)
+                yield block
+
+
+def part_name(reference: str) -> str:
+    """One spelling for each part: names are URIs, and their letter case does not count."""
+    return posixpath.normpath("/" + unquote(reference).replace("\\", "/").lstrip("/"))[1:].lower()
+
+
+@contextmanager
+def _archive_errors() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError) as error:
+        raise InputError(f"The archive is damaged ({error}). Download or export it again.") from error
