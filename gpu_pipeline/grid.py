@@ -30,7 +30,11 @@ class Grid:
 
     @staticmethod
     def covering(
-        bounds: NDArray[np.float64], floor: float, orientation: NDArray[np.float64], resolution: float, growth: float
+        bounds: NDArray[np.float64],
+        floor: float,
+        orientation: NDArray[np.float64],
+        resolution: float,
+        growth: float,
     ) -> Grid:
         """The finest grid that holds the oriented `bounds`, with room to grow sideways."""
         extent = bounds[1] - bounds[0] + [2 * growth, 2 * growth, 0]
@@ -49,6 +53,14 @@ class Grid:
         matrix[:3, :3] = self.orientation
         matrix[2, 3] = -self.floor
         return matrix
+
+    def warnings(self, wanted_resolution: float) -> tuple[str, ...]:
+        if self.resolution == wanted_resolution:
+            return ()
+        return (
+            f"The model does not fit in {MAX_GRID_STEPS:,} grid steps of {wanted_resolution:g} mm, "
+            f"so a coarser resolution of {self.resolution:g} mm was used.",
+        )
 
     def steps(self, length: Any) -> Any:
         return np.floor(np.asarray(length) * self._steps_per_mm + 0.5)

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from gpu_pipeline.errors import InputError
 from gpu_pipeline.host_memory import pooled_empty
 from gpu_pipeline.limits import MAX_TRIANGLES, require_within
-from gpu_pipeline.threads import chunks, copy_into, map_threads
-
-ROWS_PER_CHUNK = 1 << 17
+from gpu_pipeline.threads import ROWS_PER_CHUNK, chunks, column_bounds, copy_into, map_threads
 
 
 class Mesh:
@@ -34,7 +32,7 @@ class Mesh:
         self._vertices = pooled_empty(given_vertices.shape, dtype)
         copy_into(self._vertices, given_vertices)
         self._faces, used = _copy_faces(given_faces, len(given_vertices))
-        self._bounds = _bounds(self._vertices if used.all() else self._vertices[used])
+        self._bounds = column_bounds(self._vertices if used.all() else self._vertices[used]).astype(float)
         if not np.isfinite(self._bounds).all():
             raise InputError("The mesh has a vertex whose coordinates are not finite numbers.")
         for array in (self._vertices, self._faces, self._bounds):
@@ -141,13 +139,3 @@ def _copy_faces(faces: NDArray[Any], vertex_count: int) -> tuple[NDArray[np.uint
 
     map_threads(copy_rows, chunks(len(faces), ROWS_PER_CHUNK))
     return copy, used
-
-
-def _bounds(vertices: NDArray[Any]) -> NDArray[np.float64]:
-    def extremes(rows: slice) -> NDArray[Any]:
-        # numpy reduces rows of three very slowly, and whole columns quickly.
-        columns = vertices[rows].T.copy()
-        return np.stack([columns.min(axis=1), columns.max(axis=1)])
-
-    corners = np.concatenate(map_threads(extremes, chunks(len(vertices), ROWS_PER_CHUNK)))
-    return np.array([corners.min(axis=0), corners.max(axis=0)], float)

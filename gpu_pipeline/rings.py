@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.host_memory import pooled_empty
-from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of, ranges, split_by_weight
-from gpu_pipeline.threads import map_threads
+from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.threads import column_bounds, map_threads
 
 _POINTS_PER_CHUNK = 1 << 17
 
@@ -54,6 +54,15 @@ class Rings:
     @cached_property
     def layer_point_offsets(self) -> Indices:
         return self.ring_offsets[self.layer_offsets]
+
+    @cached_property
+    def ring_layers(self) -> Indices:
+        return owners_of(self.layer_offsets)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:
+        """(2, 2): the lowest and the highest corner, or zeros if there are no points."""
+        return column_bounds(self.points).astype(np.int64) if len(self.points) else np.zeros((2, 2), np.int64)
 
     def layers(self, start: int, stop: int) -> Rings:
         """A run of layers that shares its points with these."""

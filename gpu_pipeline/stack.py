@@ -49,7 +49,7 @@ class LayerStack:
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[LayerStack], Nesting]
-    _cut_layer: Callable[[int], NDArray[np.int32]]
+    _cut_layer: Callable[[int], NDArray[np.float64]]
 
     def __post_init__(self) -> None:
         for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):
@@ -113,7 +113,7 @@ class LayerStack:
 
     def cut_segments(self, index: int) -> NDArray[np.float64]:
         """(n, 2, 2): the raw cut of the mesh at one layer, before any union, in millimetres."""
-        return self.to_mm(self._cut_layer(self[index].index))
+        return self._cut_layer(self[index].index)
 
     def __len__(self) -> int:
         return len(self.z)

@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
 _POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
+ROWS_PER_CHUNK = 1 << 17
 _COPY_CHUNK_BYTES = 2 << 20
 
 
@@ -39,3 +40,15 @@ def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
     parts = min(WORKERS, max(1, source.nbytes // _COPY_CHUNK_BYTES))
     size = max(1, -(-len(source) // parts))
     map_threads(lambda rows: np.copyto(target[rows], source[rows]), chunks(len(source), size))
+
+
+def column_bounds(table: NDArray[Any]) -> NDArray[Any]:
+    """The least and the greatest value of each column, as two rows."""
+
+    def extremes(rows: slice) -> NDArray[Any]:
+        # numpy reduces short rows very slowly, and whole columns quickly.
+        columns = table[rows].T.copy()
+        return np.stack([columns.min(axis=1), columns.max(axis=1)])
+
+    corners = np.concatenate(map_threads(extremes, chunks(len(table), ROWS_PER_CHUNK)))
+    return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,1 @@
+"""The CPU engine: the cut, gap bridging, the union and nesting."""

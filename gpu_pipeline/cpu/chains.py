@@ -1,0 +1,104 @@
+"""Follows segments from end to start: into closed loops, or to find the chains that cannot close."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.outlines import Segments
+from gpu_pipeline.ragged import Indices
+
+
+def point_keys(segments: Segments) -> tuple[Indices, Indices]:
+    """One integer for each start and each end."""
+    keys = np.ascontiguousarray(segments).view(np.int64).reshape(-1, 2)
+    return keys[:, 0], keys[:, 1]
+
+
+def has_length(segments: Segments) -> NDArray[np.bool_]:
+    starts, ends = point_keys(segments)
+    return starts != ends
+
+
+def is_closed(segments: Segments) -> bool:
+    starts, ends = point_keys(segments)
+    return np.array_equal(np.sort(starts), np.sort(ends))
+
+
+def closed_loops(segments: Segments) -> list[NDArray[np.int32]]:
+    """Where several segments leave one point any pairing will do, since winding numbers ignore it."""
+    starts, ends = point_keys(segments)
+    successors = np.empty(len(segments), np.int64)
+    successors[np.argsort(ends, kind="stable")] = np.argsort(starts, kind="stable")
+    return loops_of(segments[:, 0], successors)
+
+
+def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.int32]]:
+    following = successors.tolist()
+    order: list[int] = []
+    loop_starts = []
+    for index, successor in enumerate(following):
+        if successor >= 0:
+            loop_starts.append(len(order))
+            while (successor := following[index]) >= 0:
+                order.append(index)
+                following[index] = -1
+                index = successor
+    return np.split(points.take(order, axis=0), loop_starts[1:]) if order else []
+
+
+def open_chains(segments: Segments) -> list[Indices]:
+    """Runs of segment numbers whose removal leaves the rest closed, and as much of it as can be."""
+    starts, ends = point_keys(segments)
+    runs = _runs_between_junctions(starts, ends)
+    tails, heads = [int(starts[run[0]]) for run in runs], [int(ends[run[-1]]) for run in runs]
+    reached, left = set(heads), set(tails)
+    is_open = [tail not in reached or head not in left for tail, head in zip(tails, heads, strict=True)]
+    undecided = [number for number, decided in enumerate(is_open) if not decided]
+    surplus = Counter(heads[number] for number in undecided)
+    surplus.subtract(tails[number] for number in undecided)
+    if any(surplus.values()):
+        edges = [(tails[n], heads[n], n, round(chain_length(segments[runs[n]]))) for n in undecided]
+        for number in _shortest_removal(edges, surplus):
+            is_open[number] = True
+    return [run for run, flagged in zip(runs, is_open, strict=True) if flagged]
+
+
+def chain_length(segments: Segments) -> float:
+    return float(np.hypot(*(segments[:, 1] - segments[:, 0]).T).sum())
+
+
+def _runs_between_junctions(starts: Indices, ends: Indices) -> list[Indices]:
+    """A junction is any point but one with a single segment in and a single one out."""
+    by_start, by_end = np.argsort(starts), np.argsort(ends)
+    sorted_starts, sorted_ends = starts[by_start], ends[by_end]
+    found = np.searchsorted(sorted_starts, sorted_ends).clip(max=len(starts) - 1)
+    plain = (sorted_starts[found] == sorted_ends) & _is_single(sorted_ends) & _is_single(sorted_starts)[found]
+    successors = np.full(len(starts), -1)
+    successors[by_end[plain]] = followers = by_start[found[plain]]
+    begins_run = np.ones(len(starts), bool)
+    begins_run[followers] = False
+    following, runs = successors.data, []
+    for index in np.flatnonzero(begins_run).tolist():
+        run = [index]
+        while (index := following[index]) >= 0:
+            run.append(index)
+        runs.append(np.array(run))
+    return runs
+
+
+def _is_single(sorted_keys: Indices) -> NDArray[np.bool_]:
+    differs = np.concatenate([[True], sorted_keys[1:] != sorted_keys[:-1], [True]])
+    return differs[1:] & differs[:-1]
+
+
+def _shortest_removal(edges: list[tuple[int, int, int, int]], surplus: Counter[int]) -> list[int]:
+    """Tells a stray wall across a ring from the ring's own sides: it is a minimum-cost flow."""
+    import networkx  # Slow to import, and few meshes need it.
+
+    graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph()
+    graph.add_nodes_from((point, {"demand": demand}) for point, demand in surplus.items())
+    for tail, head, number, length in edges:
+        graph.add_edge(tail, head, key=number, weight=length, capacity=1)
+    flow = networkx.min_cost_flow(graph)
+    return [number for tail, head, number, _ in edges if flow[tail][head][number]]

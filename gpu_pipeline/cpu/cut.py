@@ -1,0 +1,95 @@
+"""Cuts triangles with planes. The twin of stages/cut: same points, same order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.grid_mesh import GridMesh
+from gpu_pipeline.limits import MAX_SEGMENTS, require_within
+from gpu_pipeline.outlines import Segments
+from gpu_pipeline.ragged import Indices, offsets_of, ranges
+from gpu_pipeline.threads import ROWS_PER_CHUNK, chunks, map_threads
+
+
+class PlaneRanges:
+    """The triangles that some plane cuts, each with its run of planes."""
+
+    def __init__(
+        self, triangles: NDArray[np.int32], firsts: NDArray[np.int32], stops: NDArray[np.int32]
+    ) -> None:
+        self.triangles, self.firsts, self.stops = triangles, firsts, stops
+
+    @staticmethod
+    def of(mesh: GridMesh, planes: NDArray[np.int32]) -> "PlaneRanges":
+        planes_below = np.empty(len(mesh.vertices), np.int32)
+
+        def rank_vertices(rows: slice) -> None:
+            planes_below[rows] = np.searchsorted(planes, mesh.vertices[rows, 2])
+
+        def cut_triangles(rows: slice) -> NDArray[np.int32]:
+            a, b, c = planes_below.take(mesh.faces[rows].T)
+            firsts, stops = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+            cut = np.flatnonzero(firsts < stops)
+            return np.array([cut + rows.start, firsts[cut], stops[cut]], np.int32)
+
+        map_threads(rank_vertices, chunks(len(mesh.vertices), ROWS_PER_CHUNK))
+        return PlaneRanges(*np.hstack(map_threads(cut_triangles, chunks(len(mesh.faces), ROWS_PER_CHUNK))))
+
+    def segment_offsets(self, plane_count: int) -> Indices:
+        starting, stopping = (
+            np.bincount(ends, minlength=plane_count + 1) for ends in (self.firsts, self.stops)
+        )
+        return segment_offsets(starting - stopping)
+
+    def within(self, layers: range) -> "PlaneRanges":
+        kept = np.flatnonzero((self.firsts < layers.stop) & (self.stops > layers.start))
+        firsts, stops = np.maximum(self.firsts[kept], layers.start), np.minimum(self.stops[kept], layers.stop)
+        return PlaneRanges(self.triangles[kept], firsts, stops)
+
+    def by_layer(self) -> tuple[Indices, NDArray[np.int32]]:
+        """The layer and the triangle of every segment, ordered by both."""
+        sizes = self.stops - self.firsts
+        layers = ranges(self.firsts, sizes)
+        # numpy sorts 16-bit keys in linear time.
+        keys = layers - layers.min(initial=1 << 30)
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+        return layers[order], np.repeat(self.triangles, sizes)[order]
+
+
+def segment_offsets(count_changes: Indices) -> Indices:
+    """From how many more triangles each plane cuts than the one below, with one entry past the top."""
+    offsets = offsets_of(np.cumsum(count_changes[:-1]))
+    require_within(offsets[-1], MAX_SEGMENTS, "cut segments")
+    return offsets
+
+
+def cut_edges(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> NDArray[np.int32]:
+    """(n, start and end, lower and upper, 3): the mesh edges on which each segment's ends lie."""
+    corners = mesh.faces.take(triangles, axis=0)
+    above = mesh.vertices[:, 2][corners] > planes[:, None]
+    pattern = above[:, 0] + 2 * above[:, 1].view(np.uint8) + 4 * above[:, 2].view(np.uint8)
+    picks = _EDGE_CORNERS.take(pattern, axis=0) + np.arange(0, corners.size, 3)[:, None]
+    return mesh.vertices.take(corners.ravel().take(picks), axis=0).reshape(-1, 2, 2, 3)
+
+
+def cut_segments(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> Segments:
+    """Each edge is interpolated from its lower end, so triangles that share it get the same point."""
+    lower, upper = cut_edges(mesh, triangles, planes).transpose(2, 3, 1, 0).astype(np.int64, order="C")
+    upper -= lower
+    rise = upper[2]
+    points = upper[:2] * (2 * (planes - lower[2]))
+    points += rise
+    points //= 2 * rise
+    points += lower[:2]
+    return points.T.astype(np.int32, order="C")
+
+
+def _edge_corners(pattern: int) -> list[int]:
+    """A segment runs from where the triangle's boundary goes down to where it goes up."""
+    above = [bool(pattern >> corner & 1) for corner in range(3)]
+    edges = [(corner, (corner + 1) % 3) for corner in range(3)]
+    down = next(([b, a] for a, b in edges if above[a] and not above[b]), [0, 0])
+    up = next(([a, b] for a, b in edges if above[b] and not above[a]), [0, 0])
+    return down + up
+
+
+_EDGE_CORNERS = np.array([_edge_corners(pattern) for pattern in range(8)])

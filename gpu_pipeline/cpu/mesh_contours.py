@@ -1,0 +1,84 @@
+"""Closed contours from a mesh on the CPU: cut, check, and bridge what is open."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.control import CancelToken
+from gpu_pipeline.cpu.bridging import Joining, join_chains
+from gpu_pipeline.cpu.chains import has_length, is_closed, open_chains
+from gpu_pipeline.cpu.cut import PlaneRanges, cut_edges, cut_segments
+from gpu_pipeline.findings import Fallback
+from gpu_pipeline.grid_mesh import GridMesh
+from gpu_pipeline.outlines import Contour, Segments
+from gpu_pipeline.ragged import split_by_weight
+from gpu_pipeline.threads import map_threads
+
+_SEGMENTS_PER_TASK = 1 << 16
+_LAYERS_PER_TASK = 256
+
+
+class MeshContours:
+    def __init__(
+        self, mesh: GridMesh, planes: NDArray[np.int32], max_gap: float, cancel: CancelToken
+    ) -> None:
+        self._mesh, self._planes, self._max_gap, self._cancel = mesh, planes, max_gap, cancel
+        self._ranges = PlaneRanges.of(mesh, planes)
+        self.offsets = self._ranges.segment_offsets(len(planes))
+
+    def contours(self, layers: range) -> list[Contour]:
+        nearby = self._ranges.within(layers)
+        tasks = split_by_weight(
+            self.offsets[layers.start : layers.stop + 1], _SEGMENTS_PER_TASK, _LAYERS_PER_TASK
+        )
+        results = map_threads(lambda task: self._cut(nearby, layers[task.start : task.stop]), tasks)
+        return [contour for result in results for contour in result]
+
+    def _cut(self, nearby: PlaneRanges, layers: range) -> list[Contour]:
+        self._cancel.raise_if_cancelled()
+        numbers, triangles = nearby.within(layers).by_layer()
+        segments = cut_segments(self._mesh, triangles, self._planes[numbers])
+        kept = has_length(segments)
+        splits = np.searchsorted(numbers[kept], layers[1:])
+        parts = np.split(segments.compress(kept, axis=0), splits), np.split(triangles[kept], splits)
+        return [
+            Contour(cut) if is_closed(cut) else self._bridged(cut, cut_triangles, layer)
+            for layer, cut, cut_triangles in zip(layers, *parts, strict=True)
+        ]
+
+    def _bridged(self, segments: Segments, triangles: NDArray[np.int32], layer: int) -> Contour:
+        self._cancel.raise_if_cancelled()
+        grid = self._mesh.grid
+        chains = open_chains(segments)
+        joining = join_chains(
+            [segments[chain] for chain in chains], self._max_gap / grid.resolution * (1 + 1e-12)
+        )
+        closed = np.concatenate([np.delete(segments, np.concatenate(chains), axis=0), *joining.loops])
+
+        sides = np.array(joining.open_ends, int) & 1
+        at_ends = np.array([chains[end // 2][-(end & 1)] for end in joining.open_ends], int)
+        edges = cut_edges(self._mesh, triangles[at_ends], self._planes[[layer]])[np.arange(len(sides)), sides]
+        bridges = grid.to_mm(np.reshape(joining.bridges, (-1, 2, 2)))
+        repair = Fallback(
+            "open",
+            _describe(joining, np.hypot(*(bridges[:, 1] - bridges[:, 0]).T), self._max_gap),
+            places=grid.to_mm(np.unique(segments[at_ends, sides], axis=0)),
+            bridges=bridges,
+            open_chains=tuple(map(grid.to_mm, joining.polylines)),
+            mesh_edges=grid.to_mm(edges),
+        )
+        return Contour(closed.compress(has_length(closed), axis=0), repair)
+
+
+def _describe(joining: Joining, bridge_lengths: NDArray[np.float64], max_gap: float) -> str:
+    gaps = bridge_lengths[bridge_lengths > 0]
+    parts = []
+    if len(gaps) == 1:
+        parts.append(f"a gap of {gaps[0]:.3g} mm was bridged")
+    elif len(gaps):
+        parts.append(f"{len(gaps)} gaps of up to {gaps.max():.3g} mm were bridged")
+    if len(gaps) < len(bridge_lengths):
+        parts.append("faces that point the wrong way were followed backwards")
+    if count := len(joining.polylines):
+        chains = "a chain stays open and adds" if count == 1 else f"{count} chains stay open and add"
+        parts.append(f"{chains} no area (the widest gap to bridge is {max_gap:g} mm)")
+    return f"Open contour: {'; '.join(parts)}."

@@ -1,0 +1,92 @@
+"""The union of one layer on the CPU. manifold3d clips; this brings its result into the shape of a region."""
+
+from fractions import Fraction
+
+import numpy as np
+from manifold3d import CrossSection
+from numpy.typing import NDArray
+
+from gpu_pipeline.cpu.chains import closed_loops, has_length, loops_of, point_keys
+from gpu_pipeline.outlines import ABOVE_ONE, Segments
+from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of
+from gpu_pipeline.rings import Rings
+
+_MOST_ROUNDS = 64
+
+
+def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
+    """The rings, and how many of their corners are crossings."""
+    loops = [loop.astype(float) for loop in closed_loops(segments)]
+    crossings = None
+    for _ in range(_MOST_ROUNDS):
+        if not (loops := _clip(loops, rule)):
+            return Rings.empty(1), 0
+        exact, offsets = np.concatenate(loops), offsets_of([len(loop) for loop in loops])
+        rounded = np.floor(exact + 0.5)
+        edges = np.stack([rounded, rounded[cyclic_next(offsets)]], axis=1).astype(np.int32)
+        if crossings is None:
+            crossings = _count_new_points(edges, segments)
+        if np.array_equal(rounded, exact):
+            break
+        # Rounding can make new crossings.
+        loops, rule = np.split(rounded, offsets[1:-1]), "positive"
+    return _rings_of(edges, offsets), crossings or 0
+
+
+def _clip(loops: list[NDArray[np.float64]], rule: str) -> list[NDArray[np.float64]]:
+    if not loops:
+        return []
+    if rule == "negative":
+        loops = [loop[::-1].copy() for loop in loops]
+    elif rule == ABOVE_ONE:
+        points = np.concatenate(loops)
+        (left, bottom), (right, top) = points.min(axis=0) - 8, points.max(axis=0) + 8
+        # A clockwise frame lowers every winding number by one.
+        loops = [*loops, np.array([(left, bottom), (left, top), (right, top), (right, bottom)])]
+    fill = {"nonzero": CrossSection.non_zero, "evenodd": CrossSection.even_odd}.get(rule, CrossSection)
+    return fill(loops).to_polygons()
+
+
+def _count_new_points(edges: Segments, segments: Segments) -> int:
+    given, made = np.sort(point_keys(segments)[0]), np.sort(point_keys(edges)[0])
+    return int(np.count_nonzero(given.take(np.searchsorted(given, made), mode="clip") != made))
+
+
+def _rings_of(edges: Segments, offsets: Indices) -> Rings:
+    starts = np.sort(point_keys(edges)[0])
+    if (starts[1:] == starts[:-1]).any():
+        edges = edges[has_length(edges)]
+        rings = Rings.of_loops(loops_of(edges[:, 0], _sharpest_left_turns(edges)))
+        points, offsets = rings.points, rings.ring_offsets
+    else:
+        points = edges[:, 0]
+    following = cyclic_next(offsets)
+    dx, dy = (points[following] - points).T.astype(np.int64)
+    turns = np.empty(len(points), bool)
+    turns[following] = dx * dy[following] != dy * dx[following]
+    offsets = np.unique(offsets_of(turns)[offsets])
+    return Rings(points.compress(turns, axis=0), offsets, np.array([0, len(offsets) - 1]))
+
+
+def _sharpest_left_turns(edges: Segments) -> Indices:
+    """Keeps bodies that touch at a corner apart, and joins a hole to the outer that it touches."""
+    starts, ends = point_keys(edges)
+    leaving, arriving = np.argsort(starts, kind="stable"), np.argsort(ends, kind="stable")
+    _, firsts, sizes = np.unique(starts[leaving], return_index=True, return_counts=True)
+    directions = edges[:, 1] - edges[:, 0]
+    successors = np.empty(len(edges), np.int64)
+    successors[arriving] = leaving
+    for first, size in zip(firsts[sizes > 1], sizes[sizes > 1], strict=True):
+        outs = sorted((_angle(*directions[edge].tolist()), edge) for edge in leaving[first : first + size])
+        ins = sorted((_angle(*(-directions[edge]).tolist()), edge) for edge in arriving[first : first + size])
+        # Around the point the two kinds alternate, and material lies from a way out to the next way in.
+        shift = int(ins[0][0] < outs[0][0])
+        for position, (_, edge) in enumerate(ins):
+            successors[edge] = outs[position - shift][1]
+    return successors
+
+
+def _angle(x: int, y: int) -> Fraction:
+    """Exact, and in the same order as the angle counter-clockwise from +x."""
+    across = Fraction(x, abs(x) + abs(y))
+    return 1 - across if y >= 0 else 3 + across

@@ -1,0 +1,114 @@
+"""Puts a model on the grid, and makes its layers: cuts of its meshes, combined as its assembly says."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.grid import Grid
+from gpu_pipeline.grid_mesh import GridMesh
+from gpu_pipeline.job import Job
+from gpu_pipeline.limits import MAX_TRIANGLES, require_within
+from gpu_pipeline.mesh import Assembly, Mesh
+from gpu_pipeline.mesh_outlines import MeshOutlines
+from gpu_pipeline.policy import unite
+from gpu_pipeline.region import Region
+from gpu_pipeline.regions import operations
+from gpu_pipeline.schedule import schedule_layers
+from gpu_pipeline.settings import Settings, orientation
+
+Group = tuple[Mesh, ...]
+"""Meshes that are cut as one."""
+Rounded = dict[tuple[Group, Grid], GridMesh]
+
+
+class ModelCut:
+    def __init__(self, model: Assembly, settings: Settings) -> None:
+        self._model = model
+        self.triangles = sum(len(mesh.faces) for mesh in model.meshes(negatives=True))
+        require_within(self.triangles, MAX_TRIANGLES, "triangles")
+        turn = orientation(settings)
+        material = _bounds(list(model.meshes()), turn)
+        growth = settings.closing + abs(settings.offset)
+        everything = _bounds(list(model.meshes(negatives=True)), turn)
+        self.grid = Grid.covering(everything, float(material[0, 2]), turn, settings.resolution, growth)
+        width, depth, height = (material[1] - material[0]).tolist()
+        self.size = width, depth, height
+        self.schedule = schedule_layers(settings, self.grid, height)
+        self._outlines: dict[Group, MeshOutlines] = {}
+
+    @property
+    def unions(self) -> int:
+        """How many `region` takes."""
+        return _count_unions(self._model)
+
+    def round_meshes(self, kept: Rounded) -> None:
+        """Leaves in `kept` this model's rounded meshes and no others, using those already there."""
+        keys = [(group, self.grid) for group in _groups(self._model)]
+        for stale in kept.keys() - keys:
+            del kept[stale]
+        for key in keys:
+            if key not in kept:
+                kept[key] = GridMesh.of(*key)
+            self._outlines[key[0]] = MeshOutlines(kept[key], self.schedule.planes)
+
+    def region(self, job: Job) -> Region:
+        if job.engine == "gpu":
+            job.gpu.meshes.keep_only([outlines.mesh for outlines in self._outlines.values()])
+        return self._assembly_region(job, self._model)
+
+    def raw_cut(self, layer: int) -> NDArray[np.float64]:
+        return self.grid.to_mm(np.concatenate([cut.raw_cut(layer) for cut in self._outlines.values()]))
+
+    def _assembly_region(self, job: Job, assembly: Assembly) -> Region:
+        material = self._parts_region(job, assembly.bodies)
+        if not assembly.negatives:
+            return material
+        return operations.difference(job, self.grid, material, self._parts_region(job, assembly.negatives))
+
+    def _parts_region(self, job: Job, parts: Sequence[Mesh | Assembly]) -> Region:
+        group, carved = _sorted_parts(parts)
+        regions = []
+        if group:
+            outlines = self._outlines[group]
+            regions.append(
+                unite(job, self.grid, outlines, job.settings.fill, from_host=job.engine == "hybrid")
+            )
+        regions += [self._assembly_region(job, assembly) for assembly in carved]
+        return operations.union(job, self.grid, *regions) if len(regions) > 1 else regions[0]
+
+
+def _sorted_parts(parts: Sequence[Mesh | Assembly]) -> tuple[Group, list[Assembly]]:
+    """Into plain meshes, and assemblies that have something taken away."""
+    group: list[Mesh] = []
+    carved: list[Assembly] = []
+    for part in parts:
+        if isinstance(part, Mesh):
+            group.append(part)
+        elif part.negatives:
+            carved.append(part)
+        else:
+            inner_group, inner_carved = _sorted_parts(part.bodies)
+            group += inner_group
+            carved += inner_carved
+    return tuple(group), carved
+
+
+def _groups(assembly: Assembly) -> Iterator[Group]:
+    for group, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
+        yield from [group] if group else []
+        for inner in carved:
+            yield from _groups(inner)
+
+
+def _count_unions(assembly: Assembly) -> int:
+    count = int(bool(assembly.negatives))
+    for group, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
+        count += bool(group) + sum(map(_count_unions, carved)) + (bool(group) + len(carved) > 1)
+    return count
+
+
+def _bounds(meshes: Sequence[Mesh], turn: NDArray[np.float64]) -> NDArray[np.float64]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        corners = np.concatenate([mesh.bounds for mesh in meshes]) @ turn.T
+    return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,54 @@
+"""Booleans and offsets."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpu_pipeline.grid import Grid
+from gpu_pipeline.job import Job
+from gpu_pipeline.offsetting import Offsetting
+from gpu_pipeline.outlines import ABOVE_ONE
+from gpu_pipeline.policy import unite
+from gpu_pipeline.region import Region
+from gpu_pipeline.regions.placing import require_on_grid
+from gpu_pipeline.regions.ring_outlines import OffsetOutlines, RingOutlines
+from gpu_pipeline.rings import Rings
+
+# How far a mitred corner can reach, in radii.
+_LONGEST_MITRE = 3
+
+
+def filled(job: Job, grid: Grid, loops: Rings, rule: str) -> Region:
+    return unite(job, grid, RingOutlines([loops]), rule)
+
+
+def union(job: Job, grid: Grid, *regions: Region) -> Region:
+    return unite(job, grid, RingOutlines([region.rings for region in regions]), "positive").flagged_as(
+        *regions
+    )
+
+
+def difference(job: Job, grid: Grid, a: Region, b: Region) -> Region:
+    return unite(job, grid, RingOutlines([a.rings], [b.rings]), "positive").flagged_as(a, b)
+
+
+def intersection(job: Job, grid: Grid, a: Region, b: Region) -> Region:
+    return unite(job, grid, RingOutlines([a.rings, b.rings]), ABOVE_ONE).flagged_as(a, b)
+
+
+def offset(job: Job, grid: Grid, region: Region, distance: ArrayLike, *, mitred: bool = False) -> Region:
+    """`distance` is in millimetres, for all layers or for each."""
+    radii = np.broadcast_to(grid.steps(np.abs(distance)) * np.sign(distance), region.rings.layer_count)
+    if not radii.any():
+        return region
+    width = int(np.diff(region.rings.bounds, axis=0).max())
+    # Shrinking any further leaves nothing either.
+    radii = np.maximum(radii, -(width * 9 // 16 + 2))
+    require_on_grid(
+        grid, width + 2 * np.abs(radii).max() * (_LONGEST_MITRE if mitred else 1), "offset layers"
+    )
+    offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
+    return unite(job, grid, OffsetOutlines(region.rings, offsetting), "positive").flagged_as(region)
+
+
+def closing(job: Job, grid: Grid, region: Region, radius: float) -> Region:
+    return offset(job, grid, offset(job, grid, region, radius), -radius)

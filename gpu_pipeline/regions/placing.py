@@ -1,0 +1,59 @@
+"""Brings stacks and plain polygons onto one grid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpu_pipeline.errors import InputError
+from gpu_pipeline.grid import Grid
+from gpu_pipeline.limits import MAX_GRID_STEPS
+from gpu_pipeline.region import Region
+from gpu_pipeline.rings import Rings
+from gpu_pipeline.settings import Settings
+from gpu_pipeline.stack import LayerStack
+
+
+def require_on_grid(grid: Grid, steps: float, what: str) -> None:
+    if steps >= MAX_GRID_STEPS - 4:
+        raise InputError(
+            f"The {what} would be {steps * grid.resolution:,.0f} mm wide, past the limit of "
+            f"{MAX_GRID_STEPS:,} grid steps of {grid.resolution:g} mm. Use a coarser resolution."
+        )
+
+
+def on_common_grid(stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
+    """Grids of one resolution differ by whole steps, so nothing is rounded again."""
+    regions = [Region(stack._rings, stack.fallbacks) for stack in stacks]
+    if len(stacks) == 1:
+        return stacks[0]._grid, regions
+    if len({stack.resolution for stack in stacks}) > 1:
+        raise InputError("The stacks must have the same resolution.")
+    filled = [stack for stack in stacks if len(stack.points)] or [stacks[0]]
+    corners = np.concatenate([stack._rings.bounds + stack._grid.origin for stack in filled])
+    grid = replace(stacks[0]._grid, origin=filled[0]._grid.origin)
+    require_on_grid(grid, np.ptp(corners, axis=0).max(), "two stacks together")
+    for number, stack in enumerate(stacks):
+        if len(stack.points) and (shift := np.subtract(stack._grid.origin, grid.origin)).any():
+            moved = replace(stack._rings, points=stack.points + shift.astype(np.int32))
+            regions[number] = Region(moved, stack.fallbacks)
+    return grid, regions
+
+
+def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid, Rings, tuple[float, float]]:
+    """Their grid, their rounded loops, and their width and depth."""
+    try:
+        loops = [np.asarray(ring, float) for ring in rings]
+    except (TypeError, ValueError) as error:
+        raise InputError("Each polygon must be a list of [x, y] points.") from error
+    if any(loop.ndim != 2 or loop.shape[1] != 2 or len(loop) < 3 for loop in loops):
+        raise InputError("Each polygon must be a list of three or more [x, y] points.")
+    points = np.pad(np.concatenate(loops or [np.zeros((1, 2))]), ((0, 0), (0, 1)))
+    if not np.isfinite(points).all():
+        raise InputError("A polygon has a point whose coordinates are not finite numbers.")
+    bounds = np.array([points.min(axis=0), points.max(axis=0)])
+    grid = Grid.covering(bounds, 0.0, np.eye(3), settings.resolution, 0.0)
+    rounded = np.split(grid.round_vertices(points)[:, :2], np.cumsum([len(loop) for loop in loops]))[:-1]
+    width, depth, _ = (bounds[1] - bounds[0]).tolist()
+    return grid, Rings.of_loops(rounded), (width, depth)

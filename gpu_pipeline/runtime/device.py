@@ -1,0 +1,107 @@
+"""A device of the slicer's own, with its compiled kernels."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from gpu_pipeline.runtime.adapters import Adapter, native_adapters
+from gpu_pipeline.runtime.errors import DeviceError
+from gpu_pipeline.runtime.plan import PORTABLE_LIMITS, Kernel, check_plan
+from gpu_pipeline.runtime.wgsl import Binding, Shader
+from gpu_pipeline.threads import map_threads
+
+_BUFFER_TYPES = {"uniform": "uniform", "read": "read-only-storage", "read_write": "storage"}
+# Kernels index with 32 bits, and some drivers compute byte offsets in signed ones.
+_MOST_BINDING_BYTES = (1 << 31) - 256
+
+
+@dataclass(frozen=True)
+class Compiled:
+    pipeline: Any
+    layout: Any
+    bindings: list[Binding]
+
+
+@contextmanager
+def device_errors() -> Iterator[None]:
+    """wgpu reports loss and lack of memory as validation or runtime errors from whichever call comes next."""
+    import wgpu
+
+    try:
+        yield
+    except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError, MemoryError) as error:
+        detail = str(error).strip().splitlines()[-1].strip() if str(error).strip() else type(error).__name__
+        if "memory" in f"{type(error).__name__} {error}".lower():
+            raise DeviceError(f"The GPU ran out of memory ({detail}).") from error
+        raise DeviceError(f"The GPU device was lost or refused the work ({detail}).") from error
+
+
+class Device:
+    def __init__(self, adapter: Adapter, *, portable: bool = False) -> None:
+        """`portable` asks for WebGPU's default limits, and does without native 64-bit integers."""
+        native = native_adapters()[adapter.number]
+        features = {"timestamp-query", *(() if portable else ["shader-int64"])} & native.features
+        with device_errors():
+            self.native = native.request_device_sync(
+                label="Layerscope slicer",
+                required_features=sorted(features),
+                required_limits=PORTABLE_LIMITS if portable else {},
+            )
+        self.limits: dict[str, int] = self.native.limits
+        sizes = self.limits["max-storage-buffer-binding-size"], self.limits["max-buffer-size"]
+        self.most_binding_bytes = min(*sizes, _MOST_BINDING_BYTES) // 256 * 256
+        self.nanoseconds_per_tick = _timestamp_period(self.native) if "timestamp-query" in features else None
+        self._native_int64 = "shader-int64" in features
+        self._shaders: dict[tuple[str, ...], Shader] = {}
+        self._compiled: dict[tuple[str, ...], Compiled] = {}
+        self._checked: set[Kernel] = set()
+
+    def prepare(self, kernels: Iterable[Kernel]) -> None:
+        """Checks and compiles those that are new."""
+        new = [kernel for kernel in dict.fromkeys(kernels) if kernel not in self._checked]
+        for kernel in new:
+            if kernel.sources not in self._shaders:
+                self._shaders[kernel.sources] = Shader(kernel.sources, native_int64=self._native_int64)
+            check_plan(kernel, self._shaders[kernel.sources], self.limits)
+        missing = list({kernel.sources for kernel in new} - self._compiled.keys())
+        with device_errors():
+            self._compiled.update(zip(missing, map_threads(self._compile, missing), strict=True))
+        self._checked.update(new)
+
+    def compiled(self, kernel: Kernel) -> Compiled:
+        return self._compiled[kernel.sources]
+
+    def create_buffer(self, label: str, size: int, usage: str) -> Any:
+        # A binding of no bytes aborts the process.
+        return self.native.create_buffer(label=label, size=max(16, size + -size % 16), usage=usage)
+
+    def _compile(self, sources: tuple[str, ...]) -> Compiled:
+        shader = self._shaders[sources]
+        bindings = shader.bindings
+        layout = self.native.create_bind_group_layout(
+            entries=[
+                {
+                    "binding": one.number,
+                    "visibility": "COMPUTE",
+                    "buffer": {"type": _BUFFER_TYPES[one.access]},
+                }
+                for one in bindings
+            ]
+        )
+        pipeline = self.native.create_compute_pipeline(
+            label=sources[-1],
+            layout=self.native.create_pipeline_layout(bind_group_layouts=[layout]),
+            compute={
+                "module": self.native.create_shader_module(label=sources[-1], code=shader.code),
+                "entry_point": "main",
+            },
+        )
+        return Compiled(pipeline, layout, bindings)
+
+
+def _timestamp_period(device: Any) -> float:
+    # wgpu-py has no accessor for this, and it is not one nanosecond on every GPU.
+    from wgpu.backends.wgpu_native._ffi import lib
+
+    return float(lib.wgpuQueueGetTimestampPeriod(device.queue._internal))

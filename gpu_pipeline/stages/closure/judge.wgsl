@@ -1,0 +1,47 @@
+// Reads: measures. Writes: whether each layer is closed, its grid, and its number of rows.
+
+#include "stages/common/status.wgsl"
+
+const LONGEST = 1u << 30u;
+const MOST_ROWS_PER_SEGMENT = 2u;
+
+@group(0) @binding(0) var<uniform> batch: Batch;
+@group(0) @binding(1) var<uniform> layer_count: Extent;
+@group(0) @binding(2) var<storage, read_write> measures: array<Measures>;
+@group(0) @binding(3) var<storage, read_write> layers: array<Layer>;
+@group(0) @binding(4) var<storage, read_write> grids: array<LayerGrid>;
+@group(0) @binding(5) var<storage, read_write> row_offsets: array<u32>;
+
+// Cells 1.5 to 3 times the mean segment keep the entries within a small multiple of the segments.
+fn shift_for(sum: Wide, segments: u32) -> u32 {
+    let mean = times(LONGEST, Fraction(sum, multiply_unsigned(segments, LONGEST))).floor;
+    return min(bit_length(mean + mean / 2u), 30u);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let layer = item_index(thread);
+    if layer >= length_of(layer_count) {
+        return;
+    }
+    let own = &measures[layer];
+    let segments = atomicLoad(&(*own).segments);
+    let low = vec2i(atomicLoad(&(*own).min_x), atomicLoad(&(*own).min_y));
+    let size = vec2u(vec2i(atomicLoad(&(*own).max_x), atomicLoad(&(*own).max_y)) - low);
+    if (atomicLoad(&(*own).first_balance) | atomicLoad(&(*own).second_balance)) != 0u {
+        fail(layer, select(FAILED_CHECK, OPEN, batch.round == 0u), low);
+    }
+
+    var grid = LayerGrid();
+    if segments != 0u && layers[layer].united != 0u && !has_failed(layer) {
+        let run = Wide(atomicLoad(&(*own).run_low), atomicLoad(&(*own).run_high));
+        let rise = Wide(atomicLoad(&(*own).rise_low), atomicLoad(&(*own).rise_high));
+        grid.origin = low;
+        grid.width = size.x;
+        grid.least_column_shift = shift_for(run, segments);
+        grid.row_shift = max(shift_for(rise, segments), bit_length(size.y / (MOST_ROWS_PER_SEGMENT * segments)));
+        grid.rows = (size.y >> grid.row_shift) + 1u;
+    }
+    grids[layer] = grid;
+    row_offsets[layer] = grid.rows;
+}

@@ -1,0 +1,46 @@
+// Reads: the mesh, the planes and each segment's triangle. Writes: each segment's ends.
+
+#include "stages/cut/records.wgsl"
+
+@group(0) @binding(0) var<uniform> cut: Cut;
+@group(0) @binding(1) var<uniform> segment_count: Extent;
+@group(0) @binding(2) var<storage, read> vertices: array<Vertex>;
+@group(0) @binding(3) var<storage, read> faces: array<Face>;
+@group(0) @binding(4) var<storage, read> planes: array<i32>;
+@group(0) @binding(5) var<storage, read_write> segments: array<Segment>;
+
+fn corner(vertex: u32) -> vec3i {
+    return vec3i(vertices[vertex].x, vertices[vertex].y, vertices[vertex].z);
+}
+
+// Always from the lower end, so that the triangles on both sides of an edge get the same point.
+fn point_on_edge(a: vec3i, b: vec3i, plane: i32) -> vec2i {
+    let lower = select(a, b, b.z < a.z);
+    let edge = select(b - a, a - b, b.z < a.z);
+    let part = ratio(plane - lower.z, edge.z);
+    return lower.xy + vec2i(nearest(halves_along(edge.x, part)), nearest(halves_along(edge.y, part)));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if index >= length_of(segment_count) {
+        return;
+    }
+    let plane = planes[cut.first_plane + segments[index].layer];
+    let face = faces[segments[index].start.x];
+    let a = corner(face.a);
+    let b = corner(face.b);
+    let c = corner(face.c);
+
+    // One corner is alone on its side of the plane.
+    let a_alone = (b.z > plane) == (c.z > plane);
+    let b_alone = (a.z > plane) == (c.z > plane);
+    let alone = select(select(c, b, b_alone), a, a_alone);
+    let next = point_on_edge(alone, select(select(a, c, b_alone), b, a_alone), plane);
+    let previous = point_on_edge(alone, select(select(b, a, b_alone), c, a_alone), plane);
+
+    // From where the boundary goes down to where it goes up, which puts the material on the left.
+    segments[index].start = select(previous, next, alone.z > plane);
+    segments[index].end = select(next, previous, alone.z > plane);
+}

@@ -1,0 +1,42 @@
+// Reads: rings and probe lines. Writes: each edge's first line and number of lines,
+// and how many more edges cross each line than the one before.
+
+#include "stages/edges/rings.wgsl"
+
+@group(0) @binding(5) var<storage, read> line_heights: array<i32>;
+@group(0) @binding(6) var<storage, read> layer_lines: array<u32>;
+@group(0) @binding(7) var<storage, read_write> first_lines: array<u32>;
+@group(0) @binding(8) var<storage, read_write> crossing_offsets: array<u32>;
+@group(0) @binding(9) var<storage, read_write> line_tallies: array<atomic<u32>>;
+
+fn lines_below(layer: u32, y: i32) -> u32 {
+    var low = layer_lines[layer];
+    var high = layer_lines[layer + 1u];
+    while low < high {
+        let middle = low + (high - low) / 2u;
+        if line_heights[middle] < y {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if index >= length_of(source_count) {
+        return;
+    }
+    let edge = edge_at(index);
+    let layer = source_rings[edge.ring].layer;
+    let first = lines_below(layer, min(edge.start.y, edge.end.y));
+    let stop = lines_below(layer, max(edge.start.y, edge.end.y));
+    first_lines[index] = first;
+    crossing_offsets[index] = stop - first;
+    if first < stop {
+        atomicAdd(&line_tallies[first], 1u);
+        atomicSub(&line_tallies[stop], 1u);
+    }
+}

@@ -1,0 +1,43 @@
+// Reads: each line's crossings in sorted runs of `width`. Writes: them in sorted runs twice as long.
+
+#include "stages/nesting/records.wgsl"
+
+@group(0) @binding(0) var<uniform> merge: Merge;
+@group(0) @binding(1) var<uniform> bracket_count: Extent;
+@group(0) @binding(2) var<storage, read> line_offsets: array<u32>;
+@group(0) @binding(3) var<storage, read> shorter: array<Crossing>;
+@group(0) @binding(4) var<storage, read_write> longer: array<Crossing>;
+
+// Edges of a region never overlap, so those that meet on the line part by their slopes.
+fn order_of(a: Crossing, b: Crossing) -> i32 {
+    if a.x != b.x {
+        return sign(a.x - b.x);
+    }
+    let by_position = turn(vec2i(a.remainder, a.rise), vec2i(b.remainder, b.rise));
+    return select(by_position, turn(vec2i(a.run, a.rise), vec2i(b.run, b.rise)), by_position == 0);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if index >= length_of(bracket_count) {
+        return;
+    }
+    let own = shorter[index];
+    let first = line_offsets[own.line];
+    let stop = line_offsets[own.line + 1u];
+    let run = (index - first) / merge.width;
+    let is_second = (run & 1u) != 0u;
+    let partner = min(first + (run ^ 1u) * merge.width, stop);
+    var low = partner;
+    var high = min(partner + merge.width, stop);
+    while low < high {
+        let middle = low + (high - low) / 2u;
+        if order_of(shorter[middle], own) < i32(is_second) {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    longer[index - select(0u, merge.width, is_second) + low - partner] = own;
+}

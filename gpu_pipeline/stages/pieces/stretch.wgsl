@@ -1,0 +1,67 @@
+// A stretch begins at a segment's start or at a stop, and runs to the next stop or the segment's end.
+
+#include "stages/common/status.wgsl"
+
+@group(0) @binding(0) var<uniform> batch: Batch;
+@group(0) @binding(1) var<uniform> stretch_count: Extent;
+@group(0) @binding(2) var<uniform> segment_count: Extent;
+@group(0) @binding(4) var<storage, read> segments: array<Segment>;
+@group(0) @binding(5) var<storage, read> stretch_offsets: array<u32>;
+@group(0) @binding(6) var<storage, read> covers: array<Cover>;
+@group(0) @binding(7) var<storage, read> stops: array<Stop>;
+@group(0) @binding(8) var<storage, read> changes: array<Cover>;
+@group(0) @binding(9) var<storage, read_write> layers: array<Layer>;
+
+struct Stretch {
+    // Its number in the order of segments, and along each.
+    slot: u32,
+    kept: bool,
+    rounded: bool,
+    // With the material on its left.
+    piece: Segment,
+}
+
+fn is_filled(winding: i32) -> bool {
+    switch batch.fill_rule {
+        case NONZERO: { return winding != 0; }
+        case EVENODD: { return (winding & 1) != 0; }
+        case POSITIVE: { return winding > 0; }
+        case NEGATIVE: { return winding < 0; }
+        default: { return winding > 1; }
+    }
+}
+
+// Indices count through the segments' starts, and then through the stops.
+fn stretch_at(index: u32) -> Stretch {
+    let at_stop = index >= length_of(segment_count);
+    var begin = Stop(vec2i(), index, 0u);
+    if at_stop {
+        begin = stops[index - length_of(segment_count)];
+    }
+    let number = begin.segment;
+    let segment = segments[number];
+    let first_stop = stretch_offsets[number] - number;
+    let next_stop = select(first_stop, index - length_of(segment_count) + 1u, at_stop);
+    let slot = number + next_stop;
+    if has_failed(segment.layer) || layers[segment.layer].united == 0u {
+        return Stretch(slot, !has_failed(segment.layer), false, segment);
+    }
+
+    var cover = covers[number];
+    if at_stop {
+        cover.left += changes[next_stop].left - changes[first_stop].left;
+        cover.stacked += changes[next_stop].stacked - changes[first_stop].stacked;
+        cover.older += changes[next_stop].older - changes[first_stop].older;
+    } else {
+        begin.point = segment.start;
+    }
+    var end = Stop(segment.end, number, 0u);
+    if slot + 1u < stretch_offsets[number + 1u] {
+        end = stops[next_stop];
+    }
+
+    let forward = is_filled(cover.left);
+    let is_boundary = forward != is_filled(cover.left - cover.stacked) && cover.older == 0;
+    let piece = Segment(select(end.point, begin.point, forward), select(begin.point, end.point, forward), segment.layer);
+    return Stretch(slot, is_boundary && has_length(piece), (begin.rounded | end.rounded) != 0u, piece);
+}
