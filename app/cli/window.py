@@ -1,7 +1,5 @@
 """`layerscope` with no command: the window."""
 
-import os
-import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +21,9 @@ commands:
 
 
 def run(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
+    options, unknown = _parser().parse_known_intermixed_args(arguments)
+    if unknown:
+        raise InputError(f"The window has no option {unknown[0]}. For --json and -o, use layerscope slice.")
     settings_given = given_fields(options, Settings)
     Settings(**settings_given)  # Refuses a bad value before any window opens.
     for path in options.models:
@@ -31,7 +31,6 @@ def run(arguments: Sequence[str]) -> int:
             raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
     if options.screenshot:
         _check_picture_path(options.screenshot)
-    _choose_display(only_a_picture=options.screenshot is not None)
     try:
         from app.ui.main import run_window
     except ImportError as error:
@@ -56,14 +55,3 @@ def _check_picture_path(path: Path) -> None:
         raise InputError(f"The name of the screenshot must end in .png, unlike {path}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-
-
-def _choose_display(*, only_a_picture: bool) -> None:
-    """Qt would abort the process for want of a display."""
-    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        return
-    if not only_a_picture:
-        raise InputError(
-            "There is no display for the window. Add --screenshot FILE.png, or use layerscope slice."
-        )
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"

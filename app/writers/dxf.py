@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from app.writers.job import Job
+from app.writers.job import Job, polygons_inside_out
 
 if TYPE_CHECKING:
     from ezdxf.entities.dxfentity import DXFEntity
@@ -47,7 +47,7 @@ def write(stream: IO[bytes], job: Job) -> None:
     stream.write(before_polylines)
     for layer in job.layers():
         polyline.dxf.layer, shift = job.layer_name(layer.index), job.tile_shift(layer.index)
-        for polygon in layer.polygons:
+        for polygon in polygons_inside_out(layer):
             for ring in (*polygon.holes, polygon.outer):
                 polyline.dxf.handle = next(handles)
                 # The three added columns are the two widths and the bulge.

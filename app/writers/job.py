@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.writers.options import ExportOptions
-from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh
+from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
 
 Points = NDArray[np.float64]
 
@@ -83,6 +83,11 @@ def stack_bounds(stack: LayerStack) -> Points:
         return np.zeros((2, 2))
     x, y = stack.points.T
     return stack.to_mm(np.array([[x.min(), y.min()], [x.max(), y.max()]]))
+
+
+def polygons_inside_out(layer: Layer) -> list[Polygon]:
+    """Each piece comes before any piece in whose hole it lies."""
+    return sorted(layer.polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
 
 
 def plain_number(value: float) -> str:

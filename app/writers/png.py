@@ -26,6 +26,7 @@ def write(stream: IO[bytes], job: Job) -> None:
         image.save(stream, "PNG", pnginfo=notes, dpi=(MM_PER_UNIT["in"] / pixel,) * 2)
 
 
+@np.errstate(over="ignore")  # An infinite size is refused like any other that is too large.
 def _frame(job: Job) -> tuple[int, int, Points]:
     """The image's width and height, and where its top left corner lies in the model."""
     pixel, (low, high) = job.options.pixel_size, job.bounds

@@ -4,7 +4,7 @@ from typing import IO
 
 import numpy as np
 
-from app.writers.job import Job, Points, plain_number
+from app.writers.job import Job, Points, plain_number, polygons_inside_out
 
 _STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
@@ -22,8 +22,8 @@ def write_outlines(stream: IO[bytes], job: Job) -> None:
             f'data-z="{plain_number(layer.z)}" fill="none" fill-rule="evenodd" '
             f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
         )
-        for polygon in layer.polygons:
-            # Holes first: a piece may drop out of the sheet once its outline is cut.
+        # From the inside out: a piece may drop from the sheet once its outline is cut.
+        for polygon in polygons_inside_out(layer):
             rings = [(ring + shift) * _FLIP + 0.0 for ring in (*polygon.holes, polygon.outer)]
             outline = " ".join(f"M{job.point_list(ring[:1])} L{job.point_list(ring[1:])} Z" for ring in rings)
             stream.write(f'<path d="{outline}"/>\n'.encode())
@@ -44,7 +44,7 @@ def write_slic3r(stream: IO[bytes], job: Job) -> None:
     for layer in job.layers():
         stream.write(f'<g id="layer{layer.index}" slic3r:z="{plain_number(layer.top)}">\n'.encode())
         # A hole paints over what came before it, so a piece must follow the one that it lies in.
-        for polygon in sorted(layer.polygons, key=lambda polygon: -np.ptp(polygon.outer, axis=0).sum()):
+        for polygon in reversed(polygons_inside_out(layer)):
             write_ring(polygon.outer, "contour", "white")
             for hole in polygon.holes:
                 write_ring(hole, "hole", "black")

@@ -1,0 +1,85 @@
+import zipfile
+
+import numpy as np
+import pytest
+from manifold3d import CrossSection
+from PIL import Image
+
+from app.writers import ExportOptions, export
+from app.writers.raster import rasterise
+from gpu_pipeline import InputError
+from tests.app.writers.bracket import AREAS
+
+
+def test_masks_have_each_layers_area_on_one_frame(stack, tmp_path):
+    result = export(stack, tmp_path / "masks", ExportOptions(format="png", pixel_size=0.07))
+    assert [file.name for file in result.files] == [f"layer-000{number}.png" for number in (1, 2, 3, 4)]
+    for file, area in zip(result.files, AREAS, strict=True):
+        with Image.open(file) as image:
+            assert (image.mode, image.size) == ("L", (429, 286))
+            assert image.info["dpi"] == pytest.approx((25.4 / 0.07,) * 2, rel=1e-4)
+            assert np.array(image).sum() / 255 * 0.07**2 == pytest.approx(area, abs=0.1)
+
+
+def test_a_hard_mask_is_the_layer_seen_from_above(stack, tmp_path):
+    options = ExportOptions(pixel_size=1, antialias=False, layers=range(1))
+    wanted = np.zeros((20, 30), np.uint8)
+    wanted[10:] = wanted[:, :8] = 255
+    wanted[12:18, 18:26] = 0
+    wanted[14:16, 20:22] = 255
+    assert export(stack, tmp_path / "one.png", options).files == (tmp_path / "one.png",)
+    with Image.open(tmp_path / "one.png") as image:
+        assert np.array_equal(image, wanted)
+        assert (image.text["layerscope:left"], image.text["layerscope:top"]) == ("100.0", "-20.0")
+
+
+def test_a_zip_of_masks_is_centred_on_the_screen(stack, tmp_path):
+    export(stack, tmp_path / "masks.zip", ExportOptions(pixel_size=0.5, image_size=(100, 60)))
+    with (
+        zipfile.ZipFile(tmp_path / "masks.zip") as archive,
+        Image.open(archive.open("layer-0001.png")) as image,
+    ):
+        assert len(archive.namelist()) == 4
+        assert (image.size, image.getbbox()) == ((100, 60), (20, 10, 80, 50))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"image_size": (599, 400)}, "needs 600 × 400 pixels"),
+        ({"pixel_size": 1e-6}, "limit"),
+        ({"pixel_size": 1e-320}, "limit"),
+        ({"pixel_size": 0}, "pixel size"),
+        ({"pixel_size": float("nan")}, "pixel size"),
+        ({"image_size": (0, 5)}, "image size"),
+    ],
+)
+def test_impossible_masks_are_refused(stack, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        export(stack, tmp_path / "masks.zip", ExportOptions(**options))
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pixels_agree_with_a_polygon_library(seed):
+    region = CrossSection.even_odd([np.random.default_rng(seed).uniform(0, [12, 9], (14, 2))])
+    rings = [ring[::-1] for ring in region.to_polygons()]
+
+    def share_of_squares(side):
+        square = CrossSection.square((side, side), center=True)
+        areas = [(region ^ square.translate((x + 0.5, y + 0.5))).area() for y, x in np.ndindex(9, 12)]
+        return np.reshape(areas, (9, 12)) / side**2
+
+    assert rasterise(rings, 12, 9, antialias=True) / 255 == pytest.approx(share_of_squares(1), abs=1 / 32)
+    assert np.array_equal(rasterise(rings, 12, 9, antialias=False), 255 * share_of_squares(1e-4).round())
+
+
+@pytest.mark.parametrize("antialias", [False, True])
+def test_material_may_fill_the_image_to_its_edges(antialias):
+    whole = np.array([(0, 0), (0, 3), (4, 3), (4, 0)], float)
+    assert (rasterise([whole], 4, 3, antialias=antialias) == 255).all()
+
+
+def test_a_ring_between_two_scan_lines_leaves_the_image_black():
+    sliver = np.array([(0, 0.6), (0, 0.7), (4, 0.7)])
+    assert not rasterise([sliver], 4, 3, antialias=False).any()
