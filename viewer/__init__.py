@@ -1,1 +1,1 @@
-"""pygfx scenes of a mesh and its layers."""
+"""Pictures of a sliced part. A view turns a `Scene` and a camera into pixels, on any one thread."""

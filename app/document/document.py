@@ -1,0 +1,215 @@
+"""The whole state of a window."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.document.checking import Checking
+from app.document.comparison import Comparison, compare
+from app.document.cursor import Cursor
+from app.document.editing import Editor
+from app.document.events import Change, Events
+from app.document.exporting import Exporting
+from app.document.files import Files
+from app.document.inspection import Inspection
+from app.document.notices import Notices
+from app.document.plate import Placed
+from app.document.problems import Problems
+from app.document.project import EMPTY, Project
+from app.document.slicing import Request, Result, Slicing
+from app.document.worker import Post, Task, Worker
+from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters
+from viewer.palette import Palette
+from viewer.picking import region_at
+from viewer.scene import Display, Point, Scene
+
+
+class Document:
+    def __init__(self, post: Post, project: Project | None = None, *, repair: bool = True) -> None:
+        self.events = events = Events()
+        self.notices = notices = Notices(events)
+        self.slicer = Slicer()
+        reader, self._engine, exporter, self._background = (
+            Worker(name, post, partial(events.emit, Change.ACTIVITY))
+            for name in ("reading", "slicing", "exporting", "inspecting")
+        )
+        self._foreground = (reader, self._engine, exporter)
+        self._starter = Worker("starting", post, partial(events.emit, Change.ACTIVITY))
+        self.files = Files(reader, notices, self._project_changed, repair)
+        self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
+        self.slicing = Slicing(self.slicer, self._engine, events, notices)
+        self.checking = Checking(self.slicer, self._engine, events, notices)
+        self.inspection = Inspection(self._background, events, notices)
+        self.exporting = Exporting(exporter, notices)
+        self.cursor = Cursor(events)
+        self.adapters: list[Adapter] = []
+        self.comparison: Comparison | None = None
+        self.problems: Problems | None = None
+        self.display = Display()
+        self.region: Polygon | None = None
+        self.measure: tuple[Point, Point] | None = None
+        self.framing: tuple[Any, ...] = ()
+        """Changes when a result is so unlike the last that cameras and height should start over."""
+        # These come first, so that the views find everything up to date.
+        events.listen(Change.RESULT, self._result_changed)
+        events.listen(Change.FINDINGS, self._list_problems)
+        events.listen(Change.RESULT | Change.LAYER, self._drop_region)
+        self._warm_up()
+
+    @property
+    def project(self) -> Project:
+        return self.edit.project
+
+    @property
+    def result(self) -> Result | None:
+        return self.slicing.result
+
+    @property
+    def stale(self) -> bool:
+        """Whether the result is of other settings, or of an older file, than the project says."""
+        behind = any(self.files.is_behind(part.path) for part in self.project.shown if part.path)
+        return self.slicing.stale or (self.result is not None and behind)
+
+    @property
+    def tasks(self) -> list[Task]:
+        """The work that the user waits for and can cancel."""
+        return [task for worker in self._foreground for task in worker.tasks.values()]
+
+    @property
+    def idle(self) -> bool:
+        return not (self.tasks or self._background.tasks or self._starter.tasks)
+
+    def scene(self, palette: Palette) -> Scene | None:
+        if self.result is None:
+            return None
+        return Scene(
+            stack=self.result.stack,
+            surface=self.result.surface,
+            index=self.cursor.index,
+            bottom=self.cursor.bottom,
+            display=self.display,
+            palette=palette,
+            checks=dict(self.checking.found),
+            compared=(self.comparison.on_gpu, self.comparison.on_cpu) if self.comparison else None,
+            mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
+            region=self.region,
+            measure=self.measure,
+        )
+
+    def slice_again(self) -> None:
+        self.slicing.request(self._request(), afresh=True)
+        for path in self._paths():
+            if self.files.is_behind(path):
+                self.files.reload(path)
+
+    def cancel(self) -> None:
+        for worker in self._foreground:
+            worker.cancel_all()
+
+    def poll_files(self) -> None:
+        self.files.poll(self._paths())
+
+    def reload(self) -> None:
+        for path in self._paths():
+            self.files.reload(path)
+
+    def set_repair(self, repair: bool) -> None:
+        self.files.repair = repair
+        self.reload()
+        self.events.emit(Change.PROJECT)
+
+    def compare(self) -> None:
+        def arrived(comparison: Comparison) -> None:
+            self.comparison = comparison
+            self.slicing.record_run(comparison.on_gpu)
+            self.slicing.record_run(comparison.on_cpu)
+            self.events.emit(Change.FINDINGS)
+
+        if self.result is not None and not self.slicing.running:
+            self.notices.dismiss("compare")
+            work, failed = partial(compare, self.slicer, self.result), partial(self.notices.error, "compare")
+            self._engine.submit("compare", "Comparing with the CPU", work, arrived, failed)
+
+    def end_comparison(self) -> None:
+        self.comparison = None
+        self.events.emit(Change.FINDINGS)
+
+    def set_display(self, **fields: bool) -> None:
+        self.display = replace(self.display, **fields)
+        self.events.emit(Change.DISPLAY)
+
+    def pick(self, point: Point) -> None:
+        if self.result is not None:
+            self.region = region_at(self.result.stack[self.cursor.index], point)
+            self.events.emit(Change.DISPLAY)
+
+    def set_measure(self, ends: tuple[Point, Point] | None) -> None:
+        self.measure = ends
+        self.events.emit(Change.DISPLAY)
+
+    def close(self) -> None:
+        self.events.disconnect_all()
+        workers = (*self._foreground, self._background, self._starter)
+        for worker in workers:
+            worker.cancel_all()
+        for worker in workers:
+            worker.close()
+        self.slicer.close()
+
+    def _warm_up(self) -> None:
+        def work(_: Task) -> list[Adapter]:
+            # The first slice meets any failure again, and reports it.
+            with suppress(LayerscopeError):
+                self.slicer.warm_up(settings)
+            return adapters()
+
+        def arrived(found: list[Adapter]) -> None:
+            self.adapters = found
+            self.events.emit(Change.PROJECT)
+
+        settings = self.project.settings
+        self._starter.submit("start", "Starting the GPU", work, arrived, partial(self.notices.error, "start"))
+
+    def _paths(self) -> set[Path]:
+        return {part.path for part in self.project.parts if part.path}
+
+    def _request(self) -> Request:
+        plate = tuple(Placed(part, self.files.sources[part.path]) for part in self.project.shown)
+        return Request(plate, self.project.settings)
+
+    def _project_changed(self) -> None:
+        self.slicing.request(self._request())
+        self._update_checks()
+        self.events.emit(Change.PROJECT | Change.FINDINGS)
+
+    def _result_changed(self) -> None:
+        result = self.result
+        self.comparison = None
+        if result is not None:
+            shapes = frozenset((part.key, part.factor, part.rotation) for part in self.project.parts)
+            framing = (result.request.settings.axis, shapes)
+            if start_over := framing != self.framing:
+                self.framing, self.measure = framing, None
+            self.cursor.follow(result.stack.z, start_over=start_over)
+        else:
+            self.cursor.follow(np.empty(0), start_over=False)
+        self.inspection.update(result)
+        self._update_checks()
+        self._list_problems()
+
+    def _update_checks(self) -> None:
+        stack = self.result.stack if self.result else None
+        self.checking.update(stack, self.project.checks, start=not self.slicing.running)
+
+    def _list_problems(self) -> None:
+        empty_layers = EMPTY in self.project.checks.kinds
+        self.problems = (
+            Problems(self.result.stack, self.checking.found, empty_layers) if self.result else None
+        )
+
+    def _drop_region(self) -> None:
+        self.region = None

@@ -1,0 +1,34 @@
+"""How the document tells its views that something changed."""
+
+from collections.abc import Callable
+from enum import Flag, auto
+
+
+class Change(Flag):
+    PROJECT = auto()
+    """The models, their placement, or the settings."""
+    RESULT = auto()
+    FINDINGS = auto()
+    """Checks, the comparison or the mesh report."""
+    LAYER = auto()
+    DISPLAY = auto()
+    """What is drawn, picked or measured."""
+    ACTIVITY = auto()
+    """Work began or ended, which may also have left the result stale."""
+    NOTICES = auto()
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: list[tuple[Change, Callable[[], object]]] = []
+
+    def listen(self, changes: Change, listener: Callable[[], object]) -> None:
+        self._listeners.append((changes, listener))
+
+    def emit(self, change: Change) -> None:
+        for changes, listener in self._listeners:
+            if changes & change:
+                listener()
+
+    def disconnect_all(self) -> None:
+        self._listeners = []

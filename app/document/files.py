@@ -1,0 +1,113 @@
+"""Reads the model files, and reads them again when they change."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from app.document.notices import Notice, Notices
+from app.document.sources import Source, Stamp, stamp_of
+from app.document.worker import Task, Worker, explain
+from app.wording import counted
+
+Read = dict[Path | None, Source | str]
+"""Each file's content, or why there is none."""
+
+
+class Files:
+    def __init__(self, worker: Worker, notices: Notices, on_reload: Callable[[], None], repair: bool) -> None:
+        self._worker, self._notices, self._on_reload = worker, notices, on_reload
+        self.repair = repair
+        self.sources: dict[Path | None, Source] = {}
+        self._last_seen: dict[Path, Stamp] = {}
+        self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
+        self._requests = count()
+
+    def read(
+        self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
+    ) -> None:
+        """`done` gets the paths that could be read, if there are any. With `supersede`, earlier requests end."""
+
+        def arrived(read: Read) -> None:
+            if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
+                self._notices.error("open", "\n".join(failures))
+            for path, outcome in read.items():
+                if isinstance(outcome, Source):
+                    self._adopt(path, outcome)
+            if good := [path for path in paths if isinstance(read[path], Source)]:
+                done(good)
+
+        if supersede:
+            self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
+        self._notices.dismiss("open")
+        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
+        work = partial(_read_all, paths, self.repair)
+        self._worker.submit(
+            next(self._requests), f"Reading {what}", work, arrived, partial(self._notices.error, "open")
+        )
+
+    def poll(self, paths: Iterable[Path]) -> None:
+        """Reloads each file that has changed, once it has stayed the same from one call to the next."""
+        for path in paths:
+            stamp = stamp_of(path)
+            settled = stamp == self._last_seen[path]
+            self._last_seen[path] = stamp
+            if settled and (stamp, self.repair) != self._last_tried[path]:
+                self.reload(path)
+
+    def reload(self, path: Path) -> None:
+        def failed(message: str) -> None:
+            self._notices.error(("file", path), f"{message} The last good version is shown.")
+
+        def arrived(source: Source) -> None:
+            self._adopt(path, source)
+            self._on_reload()
+
+        repair = self.repair
+        self._last_tried[path] = (stamp_of(path), repair)
+        self._worker.submit(
+            path,
+            f"Reloading {path.name}",
+            lambda task: Source.read(path, repair, task.progress, task.cancel),
+            arrived,
+            failed,
+        )
+
+    def is_behind(self, path: Path) -> bool:
+        """Whether a reload is under way, or has failed or been cancelled."""
+        source = self.sources[path]
+        return (source.stamp, source.repaired) != self._last_tried[path]
+
+    def keep_only(self, paths: Collection[Path | None]) -> None:
+        for path in self.sources.keys() - paths:
+            del self.sources[path]
+            if path is not None:
+                self._worker.cancel(path)
+                del self._last_seen[path], self._last_tried[path]
+
+    def _adopt(self, path: Path | None, source: Source) -> None:
+        self.sources[path] = source
+        if path is None:
+            return
+        self._last_seen[path], self._last_tried[path] = source.stamp, (source.stamp, source.repaired)
+        self._notices.dismiss(("file", path))
+        if source.model.warnings:
+            self._notices.show(
+                ("file", path), Notice("warning", f"{path.name}: {' '.join(source.model.warnings)}")
+            )
+
+
+def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
+    read: Read = {}
+
+    def progress(fraction: float) -> None:
+        task.progress((len(read) + fraction) / len(paths))
+
+    for path in dict.fromkeys(paths):
+        task.cancel.raise_if_cancelled()
+        try:
+            read[path] = Source.read(path, repair, progress, task.cancel)
+        except Exception as error:
+            message = explain(error)
+            read[path] = message if path is None or path.name in message else f"{path.name}: {message}"
+    return read

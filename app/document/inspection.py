@@ -1,0 +1,95 @@
+"""The mesh report of the sliced models, made once for each reading of a file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.document.events import Change, Events
+from app.document.notices import Notices
+from app.document.slicing import Result
+from app.document.sources import Source
+from app.document.worker import Task, Worker
+from app.mesh_report import inspect_mesh
+from gpu_pipeline import CancelToken
+
+# Of each kind, for each mesh. All are counted.
+_MOST_DRAWN = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class MeshFindings:
+    counts: dict[str, int]
+    shapes: dict[str, NDArray[np.float64]]
+    """By kind of fault: (n, 2, 3) edges or (n, 3, 3) faces."""
+
+    @staticmethod
+    def joined(findings: list[MeshFindings]) -> MeshFindings:
+        counts: Counter[str] = Counter()
+        for one in findings:
+            counts.update(one.counts)
+        kinds = findings[0].shapes
+        return MeshFindings(
+            dict(counts), {kind: np.concatenate([one.shapes[kind] for one in findings]) for kind in kinds}
+        )
+
+    def transformed(self, matrix: NDArray[np.float64]) -> MeshFindings:
+        moved = {kind: shapes @ matrix[:3, :3].T + matrix[:3, 3] for kind, shapes in self.shapes.items()}
+        return MeshFindings(self.counts, moved)
+
+
+class Inspection:
+    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
+        self._worker, self._events, self._notices = worker, events, notices
+        # Only the worker touches this.
+        self._by_source: WeakKeyDictionary[Source, MeshFindings] = WeakKeyDictionary()
+        self._surface: object = None
+        self.findings: MeshFindings | None = None
+        """In the coordinates of the layers. None until they are known."""
+
+    def update(self, result: Result | None) -> None:
+        surface = result.surface if result else None
+        if surface is self._surface:
+            return
+        self._surface, self.findings = surface, None
+        self._worker.cancel_all()
+        self._notices.dismiss("inspect")
+        if result is not None:
+            failed = partial(self._notices.error, "inspect")
+            self._worker.submit(
+                "inspect", "Inspecting the mesh", partial(self._inspect, result), self._arrived, failed
+            )
+
+    def _inspect(self, result: Result, task: Task) -> MeshFindings:
+        findings = []
+        for placed in result.request.plate:
+            if placed.source not in self._by_source:
+                self._by_source[placed.source] = _findings_of(placed.source, task.cancel)
+            findings.append(
+                self._by_source[placed.source].transformed(result.stack.transform @ placed.matrix)
+            )
+        return MeshFindings.joined(findings)
+
+    def _arrived(self, findings: MeshFindings) -> None:
+        self.findings = findings
+        self._events.emit(Change.FINDINGS)
+
+
+def _findings_of(source: Source, cancel: CancelToken) -> MeshFindings:
+    findings = []
+    for mesh in source.meshes:
+        report = inspect_mesh(mesh, cancel)
+        corners = {
+            "flipped_faces": mesh.faces[report.flipped_faces[:_MOST_DRAWN]],
+            "degenerate_faces": mesh.faces[report.degenerate_faces[:_MOST_DRAWN]],
+            "open_edges": report.open_edges[:_MOST_DRAWN],
+            "non_manifold_edges": report.non_manifold_edges[:_MOST_DRAWN],
+        }
+        shapes = {kind: mesh.vertices[indices].astype(float) for kind, indices in corners.items()}
+        findings.append(MeshFindings(report.counts(), shapes))
+    return MeshFindings.joined(findings)

@@ -1,0 +1,98 @@
+"""What is remembered between runs, in one JSON file."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from app.document.project import Checks
+from app.writers.staging import staged_file
+from gpu_pipeline import InputError, Settings
+from gpu_pipeline.settings import require_choice
+from viewer.scene import Display
+
+VERSION = 1
+THEMES = ("system", "light", "dark")
+MOST_RECENT = 10
+# The adapter is left out: the next run may not have it.
+REMEMBERED_SETTINGS = (
+    "layer_height",
+    "first_layer_height",
+    "engine",
+    "fill",
+    "max_gap",
+    "resolution",
+    "axis",
+    "closing",
+    "offset",
+)
+
+
+@dataclass
+class Preferences:
+    settings: Settings = field(default_factory=Settings)
+    checks: Checks = field(default_factory=Checks)
+    display: Display = field(default_factory=Display)
+    theme: str = "system"
+    recent: list[str] = field(default_factory=list)
+    layout: dict[str, str] = field(default_factory=dict)
+    """The toolkit's own saved states, in base 64."""
+
+    @staticmethod
+    def load(path: Path) -> Preferences:
+        """The defaults if there is no file. Raises InputError if there is one that cannot be used."""
+        try:
+            return _parsed(json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            return Preferences()
+        except (
+            OSError,
+            ValueError,
+            TypeError,
+            KeyError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+        ) as error:
+            raise InputError(f"The saved settings in {path} could not be read: {error}") from error
+
+    def save(self, path: Path) -> None:
+        stored = {
+            "version": VERSION,
+            "settings": {name: getattr(self.settings, name) for name in REMEMBERED_SETTINGS},
+            "checks": asdict(self.checks) | {"kinds": sorted(self.checks.kinds)},
+            "display": asdict(self.display),
+            "theme": self.theme,
+            "recent": self.recent,
+            "layout": self.layout,
+        }
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with staged_file(path) as stream:
+            stream.write(json.dumps(stored, indent=2).encode())
+
+    def note_opened(self, path: Path) -> None:
+        self.recent = list(dict.fromkeys([str(path), *self.recent]))[:MOST_RECENT]
+
+
+def _parsed(stored: dict[str, Any]) -> Preferences:
+    """Fields that are missing take their defaults, and unknown ones are ignored."""
+    if stored["version"] != VERSION:
+        raise ValueError(f"they are of version {stored['version']}, not {VERSION}.")
+
+    def section(name: str, known: list[str]) -> dict[str, Any]:
+        return {key: value for key, value in stored.get(name, {}).items() if key in known}
+
+    checks = section("checks", [one.name for one in fields(Checks)])
+    display = section("display", [one.name for one in fields(Display)])
+    theme = stored.get("theme", "system")
+    require_choice("theme", theme, THEMES)
+    return Preferences(
+        Settings(**section("settings", list(REMEMBERED_SETTINGS))),
+        Checks(**checks | {"kinds": frozenset(checks.get("kinds", ()))}),
+        Display(**{name: bool(value) for name, value in display.items()}),
+        theme,
+        [str(path) for path in stored.get("recent", [])][:MOST_RECENT],
+        {name: str(state) for name, state in stored.get("layout", {}).items()},
+    )

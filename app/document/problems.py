@@ -1,0 +1,90 @@
+"""What deserves a look, grouped into runs of layers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.document.project import ALL_CHECKS, EMPTY
+from gpu_pipeline import LayerStack
+from viewer.picking import layer_points
+
+FALLBACK = "cpu"
+_TITLES = {
+    "open": "Open contour",
+    "budget": "Too much work for the GPU",
+    "capacity": "Too large for the GPU",
+    "unsettled": "Rounding did not settle",
+    "self-check": "GPU self-check failed",
+    "islands": "Islands",
+    "overhangs": "Overhangs",
+    "thin_walls": "Thin walls",
+    EMPTY: "Empty",
+    "added": "Material added",
+    "removed": "Material removed",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    kind: str
+    """FALLBACK, or a check."""
+    title: str
+    first: int
+    last: int
+
+    def __str__(self) -> str:
+        layers = (
+            f"layer {self.first + 1}"
+            if self.first == self.last
+            else f"layers {self.first + 1}–{self.last + 1}"
+        )
+        return f"{self.title}, {layers}"
+
+
+class Problems:
+    def __init__(self, stack: LayerStack, checks: Mapping[str, LayerStack], empty_layers: bool) -> None:
+        self._stack, self._checks = stack, dict(checks)
+        self.layers = {FALLBACK: np.fromiter(stack.fallbacks, int)}
+        """The rising indices of the layers that have each kind."""
+        for kind in ALL_CHECKS:
+            if kind in checks:
+                self.layers[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
+            elif kind == EMPTY and empty_layers:
+                self.layers[kind] = np.array(stack.empty_layers, int)
+        by_cause: dict[str, list[int]] = {}
+        for index, fallback in stack.fallbacks.items():
+            by_cause.setdefault(fallback.kind, []).append(index)
+        runs = [run for cause, indices in by_cause.items() for run in _runs(FALLBACK, cause, indices)]
+        runs += [
+            run for kind in self.layers if kind != FALLBACK for run in _runs(kind, kind, self.layers[kind])
+        ]
+        self.runs = sorted(runs, key=lambda problem: problem.first)
+
+    def neighbour(self, current: Problem | None, index: int, step: int) -> Problem | None:
+        """The next (+1) or previous (−1) run, from `current` or else from the layer. It wraps around."""
+        if not self.runs:
+            return None
+        if current in self.runs and current.first <= index <= current.last:
+            return self.runs[(self.runs.index(current) + step) % len(self.runs)]
+        if step > 0:
+            return next((run for run in self.runs if run.first >= index), self.runs[0])
+        return next((run for run in reversed(self.runs) if run.first <= index), self.runs[-1])
+
+    def places(self, problem: Problem) -> NDArray[np.float64]:
+        """(n, 2): where to look in the run's first layer. There may be nowhere in particular."""
+        if problem.kind in self._checks:
+            return layer_points(self._checks[problem.kind][problem.first])
+        if problem.kind == FALLBACK:
+            fallback = self._stack.fallbacks[problem.first]
+            return np.concatenate([fallback.places, *fallback.open_chains])
+        return np.empty((0, 2))
+
+
+def _runs(kind: str, cause: str, indices: Sequence[int] | NDArray[np.int64]) -> list[Problem]:
+    rising = np.asarray(indices, int)
+    firsts = rising[np.diff(rising, prepend=-2) > 1].tolist()
+    lasts = rising[np.diff(rising, append=np.iinfo(int).max) > 1].tolist()
+    title = _TITLES.get(cause, cause.capitalize())
+    return [Problem(kind, title, first, last) for first, last in zip(firsts, lasts, strict=True)]

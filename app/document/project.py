@@ -1,0 +1,90 @@
+"""What the user has set up: the unit of undo."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from gpu_pipeline import Settings
+from gpu_pipeline.settings import CHECKS, MM_PER_UNIT, require_choice, require_finite, require_positive
+
+Triple = tuple[float, float, float]
+
+EMPTY = "empty"
+ALL_CHECKS = ("islands", "overhangs", "thin_walls", EMPTY, "added", "removed")
+assert set(ALL_CHECKS) == {*CHECKS, EMPTY}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model on the plate. It is scaled about its file's origin, turned about its own middle, then moved."""
+
+    key: int
+    path: Path | None
+    """None for the sample."""
+    units: str = "mm"
+    scale: float = 1.0
+    rotation: Triple = (0.0, 0.0, 0.0)
+    """Degrees about x, then y, then z."""
+    position: Triple = (0.0, 0.0, 0.0)
+    visible: bool = True
+    negative: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("units", self.units, MM_PER_UNIT)
+        require_positive("scale", self.scale)
+        for number in (*self.rotation, *self.position):
+            require_finite("placement", number)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "Sample rotor"
+
+    @property
+    def factor(self) -> float:
+        return self.scale * MM_PER_UNIT[self.units]
+
+    def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
+        # Rounding makes quarter turns exact.
+        turn = Rotation.from_euler("xyz", self.rotation, degrees=True).as_matrix().round(15)
+        pivot = middle * self.factor
+        matrix = np.eye(4)
+        matrix[:3, :3] = turn * self.factor
+        matrix[:3, 3] = pivot - turn @ pivot + self.position
+        return matrix
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Kept apart from the slicing settings, so that changing them slices nothing again."""
+
+    kinds: frozenset[str] = frozenset()
+    overhang_angle: float = Settings.overhang_angle
+    min_wall: float = Settings.min_wall
+
+    def __post_init__(self) -> None:
+        Settings(overhang_angle=self.overhang_angle, min_wall=self.min_wall)
+        for kind in self.kinds:
+            require_choice("check", kind, ALL_CHECKS)
+
+    def limits(self, kind: str) -> dict[str, float]:
+        """Those that the check depends on."""
+        name = {"overhangs": "overhang_angle", "thin_walls": "min_wall"}.get(kind)
+        return {name: getattr(self, name)} if name else {}
+
+
+@dataclass(frozen=True)
+class Project:
+    parts: tuple[Part, ...] = ()
+    settings: Settings = field(default_factory=Settings)
+    """Units and scale belong to each part, and are left at their defaults here."""
+    checks: Checks = field(default_factory=Checks)
+
+    @property
+    def shown(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.parts if part.visible)

@@ -1,0 +1,59 @@
+"""One reading of a model file."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.readers import Model, read_model
+from gpu_pipeline import CancelToken, Mesh, Progress
+from resources.sample import sample_arrays
+
+Stamp = tuple[int, int] | None
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Changes when the file does. None when it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    model: Model
+    stamp: Stamp
+    """From before the reading, so that a change during it is noticed."""
+    repaired: bool
+    load_ms: float
+
+    @staticmethod
+    def read(path: Path | None, repair: bool, progress: Progress, cancel: CancelToken) -> Source:
+        """A path of None is the sample."""
+        start = time.perf_counter()
+        if path is None:
+            stamp, model = None, Model(path=Path("sample"), solid=Mesh(*sample_arrays()))
+        else:
+            stamp, model = stamp_of(path), read_model(path, repair=repair, progress=progress, cancel=cancel)
+        return Source(model, stamp, repair, 1000 * (time.perf_counter() - start))
+
+    @cached_property
+    def meshes(self) -> list[Mesh]:
+        solid = self.model.solid
+        return [solid] if isinstance(solid, Mesh) else list(solid.meshes())
+
+    @cached_property
+    def triangles(self) -> int:
+        return sum(len(mesh.faces) for mesh in self.meshes)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        corners = np.concatenate([mesh.bounds for mesh in self.meshes])
+        return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,92 @@
+"""Work off the document's thread, where the newest request wins."""
+
+import logging
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from gpu_pipeline import CancelToken, LayerscopeError
+
+Result = TypeVar("Result")
+Post = Callable[[Callable[[], None]], object]
+"""Has a function called on the document's thread. Any thread may use it."""
+
+_LOG = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Task:
+    label: str
+    cancel: CancelToken = field(default_factory=CancelToken)
+    fraction: float = 0.0
+
+    def progress(self, fraction: float) -> None:
+        self.fraction = fraction
+
+
+class Worker:
+    """One thread. A task replaces the unfinished one with the same key, of which nothing more is heard."""
+
+    def __init__(self, name: str, post: Post, on_activity: Callable[[], None]) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
+        self._post = post
+        self._on_activity = on_activity
+        self.tasks: dict[Hashable, Task] = {}
+
+    def submit(
+        self,
+        key: Hashable,
+        label: str,
+        work: Callable[[Task], Result],
+        done: Callable[[Result], None],
+        failed: Callable[[str], None],
+    ) -> None:
+        self._drop(key)
+        task = self.tasks[key] = Task(label)
+
+        def finish(outcome: Callable[[], None]) -> None:
+            if self.tasks.get(key) is task:
+                del self.tasks[key]
+                outcome()
+                self._on_activity()
+
+        def run() -> None:
+            if task.cancel.cancelled:
+                return
+            try:
+                outcome = partial(done, work(task))
+            except Exception as error:
+                outcome = partial(failed, explain(error))
+            self._post(partial(finish, outcome))
+
+        self._thread.submit(run)
+        self._on_activity()
+
+    def cancel(self, *keys: Hashable) -> None:
+        for key in keys:
+            self._drop(key)
+        self._on_activity()
+
+    def cancel_all(self) -> None:
+        self.cancel(*self.tasks)
+
+    def close(self) -> None:
+        """Waits for the running task to notice."""
+        self.cancel_all()
+        self._thread.shutdown(cancel_futures=True)
+
+    def _drop(self, key: Hashable) -> None:
+        if task := self.tasks.pop(key, None):
+            task.cancel.cancel()
+
+
+def explain(error: Exception) -> str:
+    """The cause, in words for the window."""
+    if isinstance(error, LayerscopeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory."
+    _LOG.error("Unexpected error", exc_info=error)
+    return f"Unexpected {type(error).__name__}: {error}"

@@ -1,0 +1,49 @@
+"""Makes the layer keys work whatever has the focus."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QWidget
+
+_LAYER_KEYS = {
+    Qt.Key.Key_Up,
+    Qt.Key.Key_Down,
+    Qt.Key.Key_PageUp,
+    Qt.Key.Key_PageDown,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+}
+_UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
+
+
+class KeyRouter(QObject):
+    """A number box would claim Home, End, letters and undo for itself, though it has no use for most."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        for box in window.findChildren(QAbstractSpinBox):
+            box.installEventFilter(self)
+        for button in window.findChildren(QAbstractButton):
+            # Space plays, unless a button was reached by keyboard.
+            if button.focusPolicy() != Qt.FocusPolicy.NoFocus:
+                button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        key = event.key()
+        if event.type() == QEvent.Type.KeyPress and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            # Leaving the box applies its value, and gives the digits back to the standard views.
+            if isinstance(watched, QAbstractSpinBox):
+                watched.interpretText()
+                watched.clearFocus()
+                return True
+        elif event.type() == QEvent.Type.ShortcutOverride:
+            if isinstance(watched, QAbstractButton):
+                event.setAccepted(key == Qt.Key.Key_Space)
+                return True
+            is_letter = Qt.Key.Key_A <= key <= Qt.Key.Key_Z and not event.modifiers()
+            if key in _LAYER_KEYS or is_letter or event.matches(_UNDO) or event.matches(_REDO):
+                event.ignore()
+                return True
+        return False

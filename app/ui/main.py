@@ -1,0 +1,150 @@
+"""Starts the application."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QEventLoop, QStandardPaths, QTimer
+from PySide6.QtWidgets import QApplication
+
+from app.document.notices import Notice
+from app.document.preferences import Preferences
+from app.ui.window import Window
+from gpu_pipeline import InputError, LayerscopeError
+
+_INTERRUPTED = 130
+_PICTURE_SIZE = (1600, 1000)
+_OF_EACH_MODEL = ("units", "scale")
+_OF_THE_CHECKS = ("overhang_angle", "min_wall")
+_CHECKS_OF_THE_FLAG = frozenset({"islands", "overhangs", "thin_walls", "empty"})
+
+
+def run_window(
+    paths: Sequence[Path], settings_given: Mapping[str, Any], *, repair: bool, screenshot: Path | None
+) -> int:
+    """`settings_given` holds the fields of `Settings` that were typed. A screenshot ignores what is remembered."""
+    application = start_application(only_a_picture=screenshot is not None)
+    window = open_window(paths, settings_given, None if screenshot else preferences_path(), repair=repair)
+    keep_responsive()
+    interrupted: list[bool] = []
+
+    def interrupt(*_: object) -> None:
+        interrupted.append(True)
+        QTimer.singleShot(0, window.close)
+
+    # The window's own timers return to Python often enough for this to run.
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        if screenshot is None:
+            window.show()
+            application.exec()
+        else:
+            _take_picture(window, screenshot)
+    finally:
+        signal.signal(signal.SIGINT, before)
+        window.close()
+    return _INTERRUPTED if interrupted else 0
+
+
+def start_application(*, only_a_picture: bool) -> QApplication:
+    # Qt would abort the process for want of a display.
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        if not only_a_picture:
+            raise InputError(
+                "There is no display for the window. Add --screenshot FILE.png, or use layerscope slice."
+            )
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application = QApplication.instance() or QApplication(["layerscope"])
+    assert isinstance(application, QApplication)
+    application.setApplicationName("Layerscope")
+    application.setStyle("Fusion")
+    return application
+
+
+def keep_responsive() -> None:
+    """A worker's Python code must hand the interpreter back soon, and collections must not walk every module."""
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+
+
+def preferences_path() -> Path:
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
+    return Path(folder) / "layerscope" / "window.json"
+
+
+def open_window(
+    paths: Sequence[Path], given: Mapping[str, Any], saved_at: Path | None, *, repair: bool = True
+) -> Window:
+    """A window that is loading `paths`, or the sample. It is not shown yet."""
+    saved, complaint = _read_preferences(saved_at)
+    settings = {
+        name: value
+        for name, value in given.items()
+        if name not in (*_OF_EACH_MODEL, *_OF_THE_CHECKS, "check")
+    }
+    checks = {name: given[name] for name in _OF_THE_CHECKS if name in given}
+    if given.get("check"):
+        checks["kinds"] = saved.checks.kinds | _CHECKS_OF_THE_FLAG
+    preferences = replace(
+        saved, settings=replace(saved.settings, **settings), checks=replace(saved.checks, **checks)
+    )
+    window = Window(preferences, repair=repair)
+    if complaint:
+        window.document.notices.show("preferences", Notice("warning", complaint))
+
+    def save(path: Path) -> None:
+        preferences.settings = _without_typed(preferences.settings, settings, saved.settings)
+        preferences.checks = _without_typed(preferences.checks, checks, saved.checks)
+        try:
+            preferences.save(path)
+        except OSError as error:
+            print(
+                f"layerscope: The settings could not be saved in {path}: {error.strerror}.", file=sys.stderr
+            )
+
+    if saved_at is not None:
+        window.closing.connect(lambda: save(saved_at))
+    placement = {name: given[name] for name in _OF_EACH_MODEL if name in given}
+    window.document.edit.open(list(paths) or [None], placement=placement)
+    return window
+
+
+def _read_preferences(path: Path | None) -> tuple[Preferences, str | None]:
+    if path is None:
+        return Preferences(), None
+    try:
+        return Preferences.load(path), None
+    except InputError as error:
+        complaint = f"{str(error).rstrip('.')}. The defaults are used."
+    with suppress(OSError):
+        complaint += f" The file is kept as {path.replace(path.with_suffix('.unreadable.json')).name}."
+    return Preferences(), complaint
+
+
+def _without_typed(final: Any, typed: Mapping[str, Any], saved: Any) -> Any:
+    """What was typed on the command line holds for that run only."""
+    return replace(
+        final, **{name: getattr(saved, name) for name in typed if getattr(final, name) == typed[name]}
+    )
+
+
+def _take_picture(window: Window, path: Path) -> None:
+    window.resize(*_PICTURE_SIZE)
+    window.show()
+    notices = window.document.notices
+    while window.isVisible() and not window.settled and not notices.texts("error"):
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    if errors := notices.texts("error"):
+        raise InputError("\n".join(errors))
+    if failure := window.views.model.failure or window.views.layer.failure:
+        raise LayerscopeError(failure)
+    if window.isVisible():
+        window.save_picture(path)

@@ -1,0 +1,141 @@
+"""The light and the dark look, and icons that follow them."""
+
+from dataclasses import asdict, dataclass
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+from viewer import palette
+
+
+@dataclass(frozen=True)
+class Theme:
+    pictures: palette.Palette
+    window: str
+    base: str
+    raised: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    selection: str
+    error: str
+    warning: str
+    info: str
+
+
+DARK = Theme(
+    palette.DARK,
+    window="#22262d",
+    base="#191c21",
+    raised="#30353f",
+    border="#3a404b",
+    text="#e3e7ee",
+    muted="#98a1b0",
+    accent="#3d9be9",
+    selection="#28496a",
+    error="#5b2528",
+    warning="#54411a",
+    info="#203c57",
+)
+LIGHT = Theme(
+    palette.LIGHT,
+    window="#eff1f5",
+    base="#fbfcfd",
+    raised="#ffffff",
+    border="#ccd2db",
+    text="#1c2330",
+    muted="#5d6778",
+    accent="#1c77c7",
+    selection="#cde4f9",
+    error="#fbdcda",
+    warning="#fcebc2",
+    info="#d9eafa",
+)
+
+_STYLE = """
+QMainWindow::separator, QSplitter::handle {{ background: {border}; width: 1px; height: 1px; }}
+QMenuBar {{ background: {window}; border: none; }}
+QToolBar {{ background: {window}; border: none; border-bottom: 1px solid {border}; padding: 3px 6px; spacing: 2px; }}
+QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
+QStatusBar {{ border-top: 1px solid {border}; }}
+QStatusBar::item {{ border: none; }}
+QToolButton {{ border: none; border-radius: 4px; padding: 3px; background: transparent; }}
+QToolBar QToolButton {{ padding: 4px 6px; }}
+QToolButton:hover {{ background: {border}; }}
+QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QListView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
+QListView::item {{ padding: 3px 2px; }}
+QListView::item:selected {{ background: {selection}; color: {text}; }}
+QTableView, QHeaderView, QHeaderView::section, QTableCornerButton::section {{ background: {window}; border: none; }}
+QHeaderView::section {{ color: {muted}; padding: 0 5px; }}
+QScrollBar:vertical {{ background: transparent; width: 9px; }}
+QScrollBar::handle:vertical {{ background: {border}; border-radius: 3px; min-height: 24px; margin: 1px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
+QSlider::groove:vertical {{ background: {border}; width: 4px; border-radius: 2px; }}
+QSlider::handle:vertical {{ background: {text}; height: 10px; margin: 0 -8px; border-radius: 4px; }}
+QSlider::handle:vertical:disabled {{ background: {border}; }}
+QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
+[role="heading"] {{ font-weight: 600; }}
+[role="title"] {{ font-size: 14pt; font-weight: 600; }}
+[role="muted"] {{ color: {muted}; }}
+[role="scale"] {{ border: 2px solid {text}; border-top: none; }}
+[role="error"] {{ background: {error}; }}
+[role="warning"] {{ background: {warning}; }}
+[role="info"] {{ background: {info}; }}
+QLabel[role="warning"], QLabel[role="info"], QLabel[role="error"] {{ border-radius: 4px; padding: 4px 8px; }}
+"""
+
+_current = DARK
+
+
+def current() -> Theme:
+    return _current
+
+
+def apply(name: str, window: QWidget) -> None:
+    """`name` is system, light or dark."""
+    global _current
+    system_is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+    _current = theme = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
+    QApplication.setPalette(_qt_palette(theme))
+    window.setStyleSheet(_STYLE.format(**asdict(theme)))
+    for owner in window.findChildren(QObject):
+        if isinstance(owner, QAction | QAbstractButton) and owner.property("iconName"):
+            set_icon(owner, owner.property("iconName"))
+
+
+def set_icon(owner: QAction | QAbstractButton, name: str) -> None:
+    """`name` is that of a Material Design icon."""
+    owner.setProperty("iconName", name)
+    owner.setIcon(icon(name))
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    faded = QColor(_current.muted)
+    faded.setAlpha(110)
+    return qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=faded)
+
+
+def _qt_palette(theme: Theme) -> QPalette:
+    colours = QPalette(QColor(theme.raised), QColor(theme.window))
+    role = QPalette.ColorRole
+    for colour, roles in (
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.base, (role.Base, role.AlternateBase)),
+        (theme.raised, (role.ToolTipBase,)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Accent, role.Link)),
+        ("#ffffff", (role.HighlightedText,)),
+    ):
+        for one in roles:
+            colours.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        colours.setColor(QPalette.ColorGroup.Disabled, one, QColor(theme.muted))
+    return colours

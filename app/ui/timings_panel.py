@@ -1,0 +1,165 @@
+"""Where the time of the recent slices went."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QHeaderView, QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.ui import theme
+from app.ui.controls import column, label, plain_tip, row
+from app.ui.descriptions import ENGINE_NAMES, time_text
+from app.ui.plots import Plot, style_axis
+
+Run = dict[str, Any]
+_COLUMNS = ("Run", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+_WHOLE = "slice"
+_DEVICE_COLOUR = "#19b394"
+
+
+class StageBars(Plot):
+    """A group of bars for each stage: the recent runs from left to right, the newest in full colour."""
+
+    def __init__(self, document: Document) -> None:
+        self._runs = document.slicing.runs
+        self.stages: list[str] = []
+        super().__init__()
+        self.plot.showAxis("bottom")
+        self.plot.getAxis("bottom").setStyle(
+            tickLength=0, textFillLimits=[(0, 100)], hideOverlappingLabels=False
+        )
+        self.setMinimumSize(200, 70)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+
+    def restyle(self) -> None:
+        self.plot.clear()
+        axis, runs = self.plot.getAxis("bottom"), list(self._runs)
+        style_axis(axis, self.font())
+        self.stages = [
+            *dict.fromkeys(stage for run in reversed(runs) for stage in run["timings_ms"] if stage != _WHOLE)
+        ]
+        self.stages.sort(key=lambda stage: stage != "load")
+        axis.setTicks([list(enumerate(self.stages))])
+        if not self.stages:
+            return
+        width = 0.7 / max(len(runs), 2)
+        for place, run in enumerate(runs):
+            self._add_run(run, (place - (len(runs) - 1) / 2) * width, width, newest=run is runs[-1])
+        longest = max(run["timings_ms"].get(stage, 0) for run in runs for stage in self.stages)
+        self.plot.setRange(
+            xRange=(-0.5, len(self.stages) - 0.5), yRange=(0, (longest or 1) * 1.35), padding=0
+        )
+        for number, stage in enumerate(self.stages):
+            if stage in runs[-1]["timings_ms"]:
+                text = pg.TextItem(
+                    time_text(runs[-1]["timings_ms"][stage]), theme.current().text, anchor=(0.5, 0.9)
+                )
+                text.setFont(axis.style["tickFont"])
+                text.setPos(number, max(run["timings_ms"].get(stage, 0) for run in runs))
+                self.plot.addItem(text)
+
+    def _add_run(self, run: Run, shift: float, width: float, newest: bool) -> None:
+        brushes = [QColor(clock_colour(run["timing_clocks"].get(stage))) for stage in self.stages]
+        for brush in brushes:
+            brush.setAlpha(255 if newest else 90)
+        heights = [run["timings_ms"].get(stage, 0) for stage in self.stages]
+        xs = np.arange(len(self.stages)) + shift
+        self.plot.addItem(
+            pg.BarGraphItem(x=xs, height=heights, width=width * 0.88, brushes=brushes, pen=pg.mkPen(None))
+        )
+
+
+class TimingsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._runs = document.slicing.runs
+        self._shown: Run | None = None
+        self.summary = label(role="muted")
+        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.clocks = QLabel(textFormat=Qt.TextFormat.RichText)
+        self.clocks.setToolTip(
+            "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
+        )
+        self.bars = StageBars(document)
+        self.table = QTableWidget(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+        self.table.setHorizontalHeaderLabels(_COLUMNS)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        )
+        rows = self.table.verticalHeader()
+        rows.hide()
+        rows.setMinimumSectionSize(1)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 2)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self.header = row(
+            label("Timings", "heading"), self.summary, self.clocks, margins=(10, 3, 4, 0), spacing=12
+        )
+        self.header.setStretchFactor(self.summary, 1)
+        self.setLayout(column(row(self.bars, self.table, spacing=12), margins=(10, 0, 4, 2)))
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._show)
+        self._show()
+
+    def copy_json(self) -> None:
+        QGuiApplication.clipboard().setText(json.dumps(list(reversed(self._runs)), indent=2))
+
+    def _show(self) -> None:
+        newest = self._runs[-1] if self._runs else None
+        self.table.setVisible(newest is not None)
+        self.clocks.setVisible(newest is not None)
+        if newest is None or newest is self._shown:
+            return
+        self._shown = newest
+        self.summary.setText(_summary(newest))
+        self.summary.setToolTip(plain_tip(_summary(newest)))
+        self.clocks.setText(
+            "&nbsp;&nbsp;".join(
+                f'<span style="color: {clock_colour(clock)}">■</span> {clock} clock'
+                for clock in ("wall", "device")
+                if any(clock in run["timing_clocks"].values() for run in self._runs)
+            )
+        )
+        self.bars.restyle()
+        self.table.setRowCount(len(self._runs))
+        for number, run in enumerate(reversed(self._runs)):
+            for place, text in enumerate(_cells(run)):
+                item = QTableWidgetItem(text)
+                item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                item.setToolTip(plain_tip(_summary(run)))
+                self.table.setItem(number, place, item)
+        self.table.resizeColumnsToContents()
+        self.table.setFixedWidth(self.table.horizontalHeader().length() + 12)
+
+
+def clock_colour(clock: str | None) -> str:
+    return _DEVICE_COLOUR if clock == "device" else "#8f86e8"
+
+
+def _cells(run: Run) -> list[str]:
+    counts = [
+        run["layer_count"],
+        run["fallback_layers"],
+        *map(run["counts"].get, ("segments", "crossings", "pieces")),
+    ]
+    engine = "Reused" if run["reused"] else ENGINE_NAMES[run["engine"]]
+    return [
+        str(run["run"]),
+        engine,
+        time_text(run["timings_ms"][_WHOLE]),
+        *(f"{count:,}" for count in counts),
+    ]
+
+
+def _summary(run: Run) -> str:
+    how = "Reused from the cache" if run["reused"] else f"The {ENGINE_NAMES[run['engine']]} engine ran"
+    why = f". {run['reason']}" if run["reason"] else "." if run["reused"] else ", as asked."
+    return f"{how} in {time_text(run['timings_ms'][_WHOLE])}{why}"

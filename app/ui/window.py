@@ -1,0 +1,251 @@
+"""The main window: puts the panels together, and opens what it is given."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QDockWidget, QFileDialog, QHBoxLayout, QMainWindow, QSizePolicy, QStackedWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.preferences import Preferences
+from app.document.project import Project
+from app.readers import EXTENSIONS
+from app.ui import theme
+from app.ui.commands import Commands
+from app.ui.controls import column, holding, label, row, scrolling, tool_button
+from app.ui.export_dialog import ExportDialog
+from app.ui.inspector import Inspector
+from app.ui.keys import KeyRouter
+from app.ui.mailbox import Mailbox
+from app.ui.models_panel import ModelsPanel
+from app.ui.notice_bar import NoticeBar
+from app.ui.scrubber import Scrubber
+from app.ui.settings_panel import SettingsPanel
+from app.ui.status_bar import StatusBar
+from app.ui.timings_panel import TimingsPanel
+from app.ui.tool_bar import ToolBar
+from app.ui.views import Views
+from app.ui.welcome import Welcome
+from gpu_pipeline import InputError
+
+_POLL_MS = 400
+_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+_BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
+
+
+class Window(QMainWindow):
+    """Keeps `preferences` up to date, but leaves reading and writing them to its owner."""
+
+    closing = Signal()
+
+    def __init__(self, preferences: Preferences, *, repair: bool = True) -> None:
+        super().__init__()
+        self.preferences = preferences
+        post = Mailbox(self).post
+        self.document = document = Document(
+            post, Project((), preferences.settings, preferences.checks), repair=repair
+        )
+        document.set_display(**vars(preferences.display))
+        self._keys_seen: set[int] = set()
+        self._closed = False
+        self.views, self.scrubber = Views(document, post), Scrubber(document)
+        self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
+        self.inspector, self.timings = Inspector(document), TimingsPanel(document)
+        self.notices, self.status = NoticeBar(document), StatusBar(document)
+        self.docks = self._add_docks()
+        self.commands = Commands(self)
+        self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))
+        self._add_middle()
+        self._add_tools()
+        KeyRouter(self)
+        self.export_dialog = ExportDialog(document, self)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(theme.icon("layers-triple", theme.DARK.accent))
+        self.set_theme(preferences.theme)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.views.layer.pointed.connect(self.status.position.setText)
+        self.inspector.problems.chosen.connect(self.views.show_problem)
+        self._poller = QTimer(self, interval=_POLL_MS)
+        self._poller.timeout.connect(document.poll_files)
+        self._poller.start()
+        document.events.listen(Change.PROJECT, self._show_project)
+        self._restore_saved_layout()
+        self._show_project()
+        self._show_recent()
+        self.views.model.setFocus()
+
+    @property
+    def settled(self) -> bool:
+        """Whether all work is done, and its result is on the screen."""
+        return self.document.idle and self.views.settled
+
+    def open(self, paths: Sequence[Path], *, add: bool = False) -> None:
+        self.document.edit.open(paths, add=add)
+
+    def choose_files(self, *, add: bool = False) -> None:
+        patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
+        folder = str(Path(self.preferences.recent[0]).parent) if self.preferences.recent else ""
+        title = "Add models" if add else "Open models"
+        names, _ = QFileDialog.getOpenFileNames(self, title, folder, f"Models ({patterns});;All files (*)")
+        self.open([Path(name) for name in names], add=add)
+
+    def export(self) -> None:
+        if self.commands["play"].isChecked():
+            self.commands["play"].trigger()
+        self.export_dialog.ask()
+
+    def choose_picture(self) -> None:
+        if name := QFileDialog.getSaveFileName(
+            self, "Save a picture", "layerscope.png", "PNG pictures (*.png)"
+        )[0]:
+            try:
+                self.save_picture(Path(name))
+            except InputError as error:
+                self.document.notices.error("picture", str(error))
+
+    def save_picture(self, path: Path) -> None:
+        if not self.grab().save(str(path), "PNG"):
+            raise InputError(f"Cannot write {path}: its folder is missing, read-only or full.")
+
+    def set_theme(self, name: str) -> None:
+        self.preferences.theme = name
+        theme.apply(name, self)
+        self.notices.refresh()
+
+    def restore_layout(self) -> None:
+        self.restoreState(self._first_layout)
+        self.views.splitter.setSizes([1000, 1000])
+        self._size_docks()
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(self.preferences.theme)
+
+    def _add_docks(self) -> list[QDockWidget]:
+        self.models.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        docks = []
+        for title, widget, side in (
+            ("Models", self.models, _LEFT),
+            ("Settings", scrolling(self.settings), _LEFT),
+            ("Inspector", scrolling(self.inspector), _RIGHT),
+            ("Timings", self.timings, _BOTTOM),
+        ):
+            dock = QDockWidget(title, self, objectName=title.lower())
+            dock.setWidget(widget)
+            dock.setFeatures(
+                QDockWidget.DockWidgetFeature.DockWidgetClosable
+                | QDockWidget.DockWidgetFeature.DockWidgetMovable
+            )
+            dock.setTitleBarWidget(
+                holding(self.timings.header if widget is self.timings else _title_row(title))
+            )
+            self.addDockWidget(side, dock)
+            docks.append(dock)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+        return docks
+
+    def _add_middle(self) -> None:
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(holding(row(self.views, self.scrubber, spacing=0)))
+        middle = column(self.notices, self._pages, spacing=0)
+        middle.setStretchFactor(self._pages, 1)
+        self.setCentralWidget(holding(middle))
+        self.setStatusBar(self.status)
+
+    def _add_tools(self) -> None:
+        named = self.commands.named
+        groups = [
+            named("open", "add"),
+            named("slice", "cancel", "compare"),
+            named("export"),
+            named("undo", "redo"),
+        ]
+        self.tools = ToolBar(self.document, groups)
+        self.addToolBar(self.tools)
+        self.views.add_tools(
+            self.commands.standard_views,
+            named("ghost", "contours"),
+            named("measure", "layer_below", "segments"),
+        )
+        self.scrubber.add_tools(named("play", "one_layer"))
+        self.models.add_tools(named("add", "remove"))
+        self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
+        self.timings.header.addWidget(tool_button(self.commands["copy"]))
+
+    def _size_docks(self) -> None:
+        models, _, inspector, timings = self.docks
+        self.resizeDocks([models, inspector], [244, 250], Qt.Orientation.Horizontal)
+        self.resizeDocks([timings], [132], Qt.Orientation.Vertical)
+
+    def _restore_saved_layout(self) -> None:
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self._size_docks()
+        self._first_layout = self.saveState()
+        restorers = {
+            "geometry": self.restoreGeometry,
+            "panels": self.restoreState,
+            "views": self.views.splitter.restoreState,
+        }
+        for name, restore in restorers.items():
+            # Qt checks these itself, and leaves things as they are if one is damaged.
+            restore(QByteArray.fromBase64(self.preferences.layout.get(name, "").encode(errors="replace")))
+
+    def _show_project(self) -> None:
+        parts = self.document.project.parts
+        self._pages.setCurrentIndex(bool(parts))
+        more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
+        # Qt takes [*] for a placeholder, unless it is doubled.
+        self.setWindowTitle(
+            f"{parts[0].name}{more} – Layerscope".replace("[*]", "[*][*]") if parts else "Layerscope"
+        )
+        new = [part for part in parts if part.key not in self._keys_seen]
+        self._keys_seen.update(part.key for part in new)
+        for part in new:
+            if part.path is not None:
+                self.preferences.note_opened(part.path)
+        if new:
+            self._show_recent()
+
+    def _show_recent(self) -> None:
+        paths, menu = [Path(name) for name in self.preferences.recent], self.commands.recent
+        menu.clear()
+        for path in paths:
+            menu.addAction(str(path).replace("&", "&&"), partial(self.open, [path]))
+        menu.setEnabled(bool(paths))
+        self.welcome.show_recent(paths)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()], add=True)
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        preferences, project = self.preferences, self.document.project
+        preferences.settings, preferences.checks = project.settings, project.checks
+        preferences.display = self.document.display
+        states = {
+            "geometry": self.saveGeometry(),
+            "panels": self.saveState(),
+            "views": self.views.splitter.saveState(),
+        }
+        preferences.layout = {name: state.toBase64().toStdString() for name, state in states.items()}
+        self.closing.emit()
+        # The workers may take a moment to notice, and the window should not seem to hang meanwhile.
+        self.hide()
+        self._poller.stop()
+        self.scrubber.play(False)
+        self.document.close()
+        self.views.shut_down()
+
+
+def _title_row(title: str) -> QHBoxLayout:
+    return row(label(title, "heading"), None, margins=(10, 7, 4, 5))

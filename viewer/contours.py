@@ -1,0 +1,34 @@
+"""A stack's rings as segments in space, thinned to a budget."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import LayerStack
+from viewer.surface import HeightSorted
+
+
+def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int) -> HeightSorted:
+    """Every nth layer. Within each n a fallback layer is preferred, so that a lone one still shows."""
+    stride = max(1, math.ceil(len(stack.points) / limit))
+    chosen = np.arange(0, len(stack), stride)
+    flagged = np.fromiter(stack.fallbacks, int)
+    chosen[flagged // stride] = flagged
+    shown = np.zeros(len(stack), bool)
+    shown[chosen] = True
+
+    ring_layers = np.repeat(np.arange(len(stack)), np.diff(stack.layer_offsets))
+    rings = np.flatnonzero(shown[ring_layers])
+    lengths = np.diff(stack.ring_offsets)[rings]
+    stops = np.cumsum(lengths)
+    starts = np.arange(lengths.sum())
+    points = stack.points.take(
+        starts + np.repeat(stack.ring_offsets[rings] - (stops - lengths), lengths), axis=0
+    )
+    corners = np.empty((len(points), 3), np.float32)
+    corners[:, :2] = stack.to_mm(points) - origin[:2]
+    corners[:, 2] = np.repeat(stack.z[ring_layers[rings]], lengths)
+    ends = starts + 1
+    ends[stops - 1] = stops - lengths
+    return HeightSorted(corners, np.stack([starts, ends], axis=1))

@@ -1,0 +1,26 @@
+"""The ruled lines behind a picture."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewer.paths import Paths
+from viewer.sketch import Sketch
+
+
+def decade_above(length: float) -> float:
+    return 10.0 ** math.ceil(math.log10(length))
+
+
+def draw_grid(
+    sketch: Sketch, low: NDArray[np.float64], high: NDArray[np.float64], step: float, major: int
+) -> None:
+    """Lines at each multiple of `step` in the box, every `major`th of them stronger."""
+    for colour, spacing in (("grid", step), ("grid_major", step * major)):
+        xs, ys = (
+            np.arange(math.ceil(start / spacing - 1e-6), math.floor(stop / spacing + 1e-6) + 1) * spacing
+            for start, stop in zip(low, high, strict=True)
+        )
+        lines = [((x, low[1]), (x, high[1])) for x in xs] + [((low[0], y), (high[0], y)) for y in ys]
+        sketch.lines(Paths.of_rows(np.reshape(lines, (-1, 2, 2))), colour, 1)

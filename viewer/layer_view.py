@@ -1,0 +1,61 @@
+"""The current layer from above, at true scale."""
+
+import math
+
+import numpy as np
+import pygfx as gfx
+
+from viewer.cameras import PlanCamera, Size
+from viewer.grid_lines import decade_above, draw_grid
+from viewer.marks import Note, draw_findings, draw_section, length_text, section
+from viewer.paths import Paths
+from viewer.scene import Scene
+from viewer.view import Picture, View
+
+_LEAST_PIXELS_BETWEEN_LINES = 12
+# Further out than this, float32 would misplace an edge that crosses the view.
+_FARTHEST_PIXEL = 50_000
+_PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
+
+
+class LayerView(View):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lens = gfx.OrthographicCamera(maintain_aspect=False)
+
+    def draw(
+        self, scene: Scene, camera: PlanCamera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
+    ) -> Picture:
+        scale = camera.mm_per_pixel(size)
+        centre, extent = np.array([camera.x, camera.y]), np.multiply(size, scale)
+        too_far = np.abs(scene.surface.bounds[:, :2] - centre).max() / scale > _FARTHEST_PIXEL
+        sketch = self._sketch
+        sketch.begin(scene.palette, np.array([*centre, scene.layer.z]), extent if too_far else None)
+        step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
+        draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
+        draw_section(sketch, scene, outline_width=1.25)
+        self._draw_overlays(scene)
+        if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
+            points = section(scene.layer).points
+            sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
+        notes = draw_findings(sketch, scene)
+        notes = self._draw_measure(scene) + notes
+        self._lens.width, self._lens.height = extent
+        depth = max(scene.surface.bounds[1, 2], 1.0) * 2
+        self._lens.depth_range = (-depth, depth)
+        return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
+
+    def _draw_overlays(self, scene: Scene) -> None:
+        if scene.display.layer_below and scene.index > 0:
+            self._sketch.lines(Paths.of_rings(scene.stack[scene.index - 1]), "below", 1.5)
+        if scene.display.segments:
+            self._sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
+
+    def _draw_measure(self, scene: Scene) -> list[Note]:
+        if scene.measure is None:
+            return []
+        ends = np.array(scene.measure)
+        self._sketch.lines(Paths.of_rows([ends]), "background", 4)
+        self._sketch.lines(Paths.of_rows([ends]), "ink", 1.5)
+        self._sketch.dots(ends, "ink", 8)
+        return [(ends.mean(axis=0), length_text(math.dist(*scene.measure)))]

@@ -1,0 +1,75 @@
+"""What both views draw at the current layer: its fill, and all that is flagged on it."""
+
+from functools import lru_cache
+from weakref import ref
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Fallback, Layer, LayerStack
+from viewer.paths import Paths
+from viewer.scene import Scene
+from viewer.sketch import Sketch
+
+Note = tuple[NDArray[np.float64], str]
+"""A text, and the point in millimetres that it belongs to."""
+
+# The broad findings go under the narrow ones.
+_CHECK_ORDER = ("removed", "added", "overhangs", "thin_walls", "islands")
+_MOST_NOTES = 200
+
+
+def section(layer: Layer) -> Paths:
+    return _section(ref(layer.stack), layer.index)
+
+
+@lru_cache(maxsize=16)
+def _section(stack: "ref[LayerStack]", index: int) -> Paths:
+    """Shared by the two views. The weak reference lets an old stack go."""
+    alive = stack()
+    assert alive is not None
+    return Paths.of_polygons(alive[index].polygons)
+
+
+def draw_section(sketch: Sketch, scene: Scene, outline_width: float) -> None:
+    paths = section(scene.layer)
+    sketch.fill(paths, scene.layer.source)
+    if scene.region is not None:
+        sketch.fill(Paths.of_polygons([scene.region]), "selected")
+    sketch.lines(paths, "ink", outline_width)
+    for kind in _CHECK_ORDER:
+        if kind in scene.checks:
+            flagged = section(scene.checks[kind][scene.index])
+            sketch.fill(flagged, kind)
+            # A finding may be narrower than a pixel.
+            sketch.lines(flagged, kind, 1.5)
+
+
+def draw_findings(sketch: Sketch, scene: Scene) -> list[Note]:
+    if scene.compared is not None:
+        on_gpu, on_cpu = scene.compared
+        sketch.lines(Paths.of_rings(on_gpu[scene.index]), "gpu_outline", 4.5)
+        sketch.lines(Paths.of_rings(on_cpu[scene.index]), "cpu_outline", 1.5)
+    fallback = scene.layer.fallback
+    if fallback is None:
+        return []
+    sketch.lines(Paths.open(fallback.open_chains), "open_chain", 3)
+    sketch.lines(Paths.of_rows(fallback.bridges), "bridge", 4)
+    sketch.lines(Paths.of_rows(fallback.mesh_edges), "mesh_edge", 3)
+    sketch.dots(fallback.places, "open_end" if fallback.kind == "open" else "place", 9)
+    return _gap_notes(fallback, scene.layer.z)
+
+
+def length_text(mm: float) -> str:
+    return f"{mm:.2f} mm" if mm >= 0.1 else f"{mm * 1000:.3g} µm"
+
+
+def _gap_notes(fallback: Fallback, z: float) -> list[Note]:
+    bridges = fallback.bridges
+    lengths = np.linalg.norm(bridges[:, 1] - bridges[:, 0], axis=1)
+    longest = np.argsort(-lengths)[:_MOST_NOTES]
+    return [
+        (np.append(bridges[n].mean(axis=0), z), f"gap {length_text(lengths[n])}")
+        for n in longest
+        if lengths[n]
+    ]

@@ -1,0 +1,149 @@
+"""The part in space, cut open at the current layer."""
+
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pygfx as gfx
+
+from gpu_pipeline import LayerStack
+from viewer.cameras import OrbitCamera, Size
+from viewer.contours import stacked_contours
+from viewer.grid_lines import decade_above, draw_grid
+from viewer.marks import draw_findings, draw_section, section
+from viewer.paths import Paths
+from viewer.scene import Scene
+from viewer.shading import BANDS, Shaded, Shading, cpu_bands
+from viewer.sketch import QUEUE
+from viewer.surface import HeightSorted
+from viewer.view import Picture, View
+
+_FAR = 1e30
+_GHOST_OPACITY = 0.075
+_NEGATIVE_OPACITY = 0.3
+_FEWEST_PLATE_CELLS = 30
+
+
+class ModelView(View):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lens = gfx.PerspectiveCamera(maintain_aspect=False)
+        self._bands = gfx.Texture(np.zeros((1, BANDS), np.uint8), dim=2)
+        self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
+        self._stack: LayerStack | None = None
+        self._contours: dict[int, HeightSorted] = {}
+
+    def draw(
+        self, scene: Scene, camera: OrbitCamera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
+    ) -> Picture:
+        self._adopt(scene.stack)
+        sketch, surface = self._sketch, scene.surface
+        sketch.begin(scene.palette, surface.origin)
+        self._draw_plate(scene)
+        triangles = surface.draft if draft else surface.full
+        low = float(scene.stack.boundaries[scene.bottom]) if scene.bottom else -_FAR
+        top, eye_height = scene.layer.z, camera.eye[2]
+
+        # Nothing solid lies beyond either cut, so drawing from far to near stands in for a depth test.
+        sketch.z = top
+        if eye_height <= top:
+            draw_section(sketch, scene, outline_width=1)
+        self._draw_body(scene, triangles, low, top, draft)
+        if scene.display.ghost and scene.bottom:
+            self._draw_ghost(triangles, -_FAR, low, "ghost", _GHOST_OPACITY)
+        if eye_height > top:
+            draw_section(sketch, scene, outline_width=1)
+        elif eye_height < low:
+            sketch.z = low
+            sketch.fill(section(scene.stack[scene.bottom]), scene.stack[scene.bottom].source)
+            sketch.z = top
+        if scene.display.ghost:
+            self._draw_ghost(triangles, top, _FAR, "ghost", _GHOST_OPACITY)
+        if surface.negatives is not None:
+            self._draw_ghost(surface.negatives, -_FAR, _FAR, "negative", _NEGATIVE_OPACITY)
+        if scene.display.mesh_faults:
+            self._draw_mesh_faults(scene)
+        notes = draw_findings(sketch, scene)
+        self._aim(scene, camera, size)
+        return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
+
+    def _adopt(self, stack: LayerStack) -> None:
+        if stack is not self._stack:
+            self._stack, self._contours = stack, {}
+            self._bands.set_data(cpu_bands(stack)[None])
+
+    def _draw_plate(self, scene: Scene) -> None:
+        low, high = scene.surface.bounds[:, :2]
+        widest = max(float((high - low).max()), scene.stack.resolution)
+        step = decade_above(widest / _FEWEST_PLATE_CELLS) / 2
+        block = 2 * step
+        low, high = (
+            np.floor((low - widest / 12) / block) * block,
+            np.ceil((high + widest / 12) / block) * block,
+        )
+        draw_grid(self._sketch, low, high, step, major=2)
+
+    def _draw_body(self, scene: Scene, triangles: HeightSorted, low: float, high: float, draft: bool) -> None:
+        style, body = "lit", triangles
+        if scene.display.contours:
+            limit = self._budget.draft * 2 if draft else self._budget.full
+            if limit not in self._contours:
+                self._contours[limit] = stacked_contours(scene.stack, scene.surface.origin, limit)
+            style, body = "contours", self._contours[limit]
+        self._draw_band(style, body, low, high).set(
+            colour=scene.palette["gpu"],
+            cpu_colour=scene.palette["cpu"],
+            bands_per_mm=BANDS / max(scene.stack.boundaries[-1], 1e-9),
+        )
+        self._sketch.colours_used |= {"gpu", "cpu"}
+
+    def _draw_ghost(
+        self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float
+    ) -> None:
+        self._draw_band("ghost", triangles, low, high).set(
+            colour=self._sketch.palette[colour], opacity=opacity
+        )
+        self._sketch.colours_used.add(colour)
+
+    def _draw_band(self, style: str, shapes: HeightSorted, low: float, high: float) -> Shading:
+        def make() -> Shaded:
+            if style == "ghost":
+                return Shaded(Shading(style, alpha_mode="blend", render_queue=QUEUE))
+            # Blending that changes nothing keeps the whole picture in one render pass.
+            return Shaded(
+                Shading(style, self._bands, alpha_mode="blend", depth_write=True, render_queue=QUEUE)
+            )
+
+        shaded = self._sketch.take(style, make)
+        if len(shapes):
+            if shapes not in self._buffers:
+                self._buffers[shapes] = gfx.Buffer(shapes.corners)
+            if shaded.geometry.positions is not self._buffers[shapes]:
+                shaded.geometry.positions = self._buffers[shapes]
+        shaded.run = shapes.between(low, high)
+        shaded.material.set(low=low, high=high)
+        return shaded.material
+
+    def _draw_mesh_faults(self, scene: Scene) -> None:
+        for kind, shapes in scene.mesh_faults.items():
+            if kind == "degenerate_faces":
+                self._sketch.dots(shapes.mean(axis=1), kind, 8)
+            elif kind == "flipped_faces":
+                self._sketch.faces(shapes, kind)
+            else:
+                self._sketch.lines(Paths.of_rows(shapes), kind, 2.5)
+
+    def _aim(self, scene: Scene, camera: OrbitCamera, size: Size) -> None:
+        matrix = np.eye(4)
+        matrix[:3, :3] = camera.axes.T
+        matrix[:3, 3] = camera.eye - scene.surface.origin
+        self._lens.local.matrix = matrix
+        width, height = np.multiply(size, camera.mm_per_pixel(size))
+        # pygfx measures its field of view across the mean of the two sides.
+        self._lens.fov = math.degrees(2 * math.atan((width + height) / 4 / camera.distance))
+        self._lens.width, self._lens.height = width, height
+        bounds = scene.surface.bounds
+        farthest = np.linalg.norm(camera.eye - bounds.mean(axis=0)) + 3 * np.linalg.norm(
+            bounds[1] - bounds[0]
+        )
+        self._lens.depth_range = (camera.distance / 20, max(float(farthest), camera.distance * 2))

@@ -1,0 +1,73 @@
+"""Many polylines in one array, and the forms in which they are drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpu_pipeline import Layer, Polygon
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    points: NDArray[np.float64]
+    """(n, 2) or (n, 3). A closed path repeats its first point."""
+    offsets: NDArray[np.int64]
+    """Path i is `points[offsets[i]:offsets[i + 1]]`."""
+
+    @staticmethod
+    def open(chains: Sequence[NDArray[np.float64]]) -> Paths:
+        points = np.concatenate(chains) if chains else np.empty((0, 2))
+        return Paths(points, np.cumsum([0, *map(len, chains)]))
+
+    @staticmethod
+    def of_rows(rows: ArrayLike) -> Paths:
+        """From (paths, points of each, 2 or 3): segments, for one."""
+        table = np.asarray(rows, float)
+        return Paths(table.reshape(-1, table.shape[2]), np.arange(len(table) + 1) * table.shape[1])
+
+    @staticmethod
+    def of_polygons(polygons: Iterable[Polygon]) -> Paths:
+        return Paths.open([ring for polygon in polygons for ring in (polygon.outer, *polygon.holes)]).closed()
+
+    @staticmethod
+    def of_rings(layer: Layer) -> Paths:
+        """For outlines, which need no nesting."""
+        return Paths.open(layer.rings).closed()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def closed(self) -> Paths:
+        order = np.insert(np.arange(len(self.points)), self.offsets[1:], self.offsets[:-1])
+        return Paths(self.points.take(order, axis=0), self.offsets + np.arange(len(self.offsets)))
+
+    def fan(self) -> NDArray[np.int64]:
+        """(n, 3) point numbers of triangles that cover the inside an odd number of times, and the outside evenly.
+
+        Each point is joined to two at a distance of its lowest set bit, which keeps most triangles tiny.
+        """
+        lengths = np.diff(self.offsets)
+        firsts, lasts = np.repeat(self.offsets[:-1], lengths), np.repeat(self.offsets[1:] - 1, lengths)
+        middles = np.arange(len(self.points))
+        places = middles - firsts
+        reach = places & -places
+        return np.stack([middles - reach, middles, np.minimum(middles + reach, lasts)], axis=1)
+
+    def clamped(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> Paths:
+        """The same inside the box, with all the rest pressed onto its sides. For plane paths."""
+        steps = np.diff(self.points, axis=0, append=self.points[-1:])
+        steps[self.offsets[1:] - 1] = 0
+        with np.errstate(divide="ignore", invalid="ignore"):
+            crossings = np.concatenate([(low - self.points) / steps, (high - self.points) / steps], axis=1)
+        crossings[~((crossings > 0) & (crossings < 1))] = 0
+        along = np.sort(np.pad(crossings, ((0, 0), (1, 0))), axis=1)
+        points = np.clip(self.points[:, None] + along[..., None] * steps[:, None], low, high).reshape(-1, 2)
+        offsets = self.offsets * along.shape[1]
+        kept = np.ones(len(points), bool)
+        kept[1:] = (points[1:] != points[:-1]).any(axis=1)
+        kept[offsets[:-1]] = True
+        return Paths(points[kept], np.concatenate([[0], np.cumsum(kept)])[offsets])

@@ -1,0 +1,41 @@
+"""What lies under the cursor in a layer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Layer, Polygon
+from viewer.scene import Point
+
+
+def region_at(layer: Layer, point: Point) -> Polygon | None:
+    for polygon in layer.polygons:
+        if _encloses(polygon.outer, point) and not any(_encloses(hole, point) for hole in polygon.holes):
+            return polygon
+    return None
+
+
+def layer_points(layer: Layer) -> NDArray[np.float64]:
+    """(n, 2): the corners of all the layer's rings."""
+    stack = layer.stack
+    first, stop = stack.ring_offsets[stack.layer_offsets[layer.index : layer.index + 2]]
+    return stack.to_mm(stack.points[first:stop])
+
+
+def snapped(layer: Layer, point: Point, reach: float) -> Point:
+    """The nearest corner or open end within `reach`, or else the point itself."""
+    corners = layer_points(layer)
+    if layer.fallback is not None:
+        corners = np.concatenate([corners, layer.fallback.places])
+    distances = np.hypot(*(corners - point).T)
+    if not len(corners) or distances.min() > reach:
+        return point
+    x, y = corners[distances.argmin()].tolist()
+    return x, y
+
+
+def _encloses(ring: NDArray[np.float64], point: Point) -> bool:
+    starts = ring - point
+    ends = np.roll(starts, -1, axis=0)
+    rising = ends[:, 1] > 0
+    turns = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
+    return bool(np.count_nonzero(((starts[:, 1] > 0) != rising) & ((turns > 0) == rising)) % 2)

@@ -1,0 +1,48 @@
+"""Everything that the two pictures show. Immutable, so that it can be handed to a drawing thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Layer, LayerStack, Polygon
+from viewer.palette import DARK, Palette
+from viewer.surface import Surface
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Display:
+    """The user's choice of what is drawn."""
+
+    ghost: bool = True
+    contours: bool = False
+    """The stacked contours in place of the lit part."""
+    layer_below: bool = False
+    segments: bool = False
+    mesh_faults: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    stack: LayerStack
+    """Its nesting, and that of the checks, should be computed already."""
+    surface: Surface
+    index: int
+    bottom: int = 0
+    """The lowest layer that the 3D view shows solid."""
+    display: Display = field(default_factory=Display)
+    palette: Palette = field(default_factory=lambda: DARK)
+    checks: Mapping[str, LayerStack] = field(default_factory=dict)
+    compared: tuple[LayerStack, LayerStack] | None = None
+    """The GPU's layers and the CPU's."""
+    mesh_faults: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    """By palette name: (n, 2, 3) edges or (n, 3, 3) faces."""
+    region: Polygon | None = None
+    measure: tuple[Point, Point] | None = None
+
+    @property
+    def layer(self) -> Layer:
+        return self.stack[self.index]

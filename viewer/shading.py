@@ -1,0 +1,98 @@
+"""The pygfx material behind shading.wgsl. It is far cheaper than a mesh material, which matters in software."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any, ClassVar
+
+import numpy as np
+import pygfx as gfx
+from numpy.typing import NDArray
+from pygfx.renderers.wgpu import BaseShader, Binding, GfxTextureView, register_wgpu_render_function
+
+from gpu_pipeline import LayerStack
+
+BANDS = 8192
+
+
+class Shading(gfx.Material):
+    uniform_type: ClassVar = dict(
+        gfx.Material.uniform_type, colour="4xf4", cpu_colour="4xf4", low="f4", high="f4", bands_per_mm="f4"
+    )
+
+    def __init__(self, style: str, cpu_bands: gfx.Texture | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.style = style
+        self.cpu_bands = cpu_bands
+
+    def set(self, **uniforms: str | float) -> None:
+        for name, value in uniforms.items():
+            self.uniform_buffer.data[name] = _linear(value) if isinstance(value, str) else value
+        self.uniform_buffer.update_full()
+
+
+class Shaded(gfx.WorldObject):
+    """Draws a run of the corners in a buffer."""
+
+    def __init__(self, material: Shading) -> None:
+        super().__init__(gfx.Geometry(positions=np.zeros((1, 3), np.float32)), material)
+        self.run = (0, 0)
+
+    @property
+    def run(self) -> tuple[int, int]:
+        """The first corner and their number. Not the buffer's draw range, since objects share buffers."""
+        return self._store.run
+
+    @run.setter
+    def run(self, run: tuple[int, int]) -> None:
+        self._store.run = run
+
+
+def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
+    """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
+    if stack.engine == "cpu":
+        return np.full(BANDS, 255, np.uint8)
+    flagged = np.zeros(len(stack) + 1, int)
+    flagged[np.fromiter(stack.fallbacks, int) + 1] = 1
+    flagged_below = np.cumsum(flagged)
+    edges = np.linspace(0, stack.boundaries[-1], BANDS + 1)
+    firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
+    stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))
+    return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
+
+
+@cache
+def _linear(colour: str) -> tuple[float, ...]:
+    return (*gfx.Color(colour).to_physical(), 1.0)
+
+
+@register_wgpu_render_function(Shaded, Shading)
+class _Shader(BaseShader):
+    type = "render"
+
+    def __init__(self, shaded: Shaded) -> None:
+        super().__init__(shaded)
+        self["style"] = shaded.material.style
+
+    def get_bindings(self, shaded: Shaded, shared: Any, scene: Any) -> dict[int, dict[int, Binding]]:
+        bindings = [
+            Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
+            Binding("u_wobject", "buffer/uniform", shaded.uniform_buffer),
+            Binding("u_material", "buffer/uniform", shaded.material.uniform_buffer),
+            Binding("s_corners", "buffer/read_only_storage", shaded.geometry.positions, "VERTEX"),
+        ]
+        if (bands := shaded.material.cpu_bands) is not None:
+            bindings.append(Binding("t_cpu_bands", "texture/auto", GfxTextureView(bands), "FRAGMENT"))
+        numbered = dict(enumerate(bindings))
+        self.define_bindings(0, numbered)
+        return {0: numbered}
+
+    def get_pipeline_info(self, shaded: Shaded, shared: Any) -> dict[str, str]:
+        topology = "line-list" if shaded.material.style == "contours" else "triangle-list"
+        return {"primitive_topology": topology, "cull_mode": "none"}
+
+    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, tuple[int, ...]]:
+        first, count = shaded.run
+        return {"indices": (count, 1, first, 0)}
+
+    def get_code(self) -> str:
+        return files("viewer").joinpath("shading.wgsl").read_text(encoding="utf-8")

@@ -1,0 +1,73 @@
+// Draws a list of triangles or segments from s_corners, in one of four styles:
+//   flat      one colour
+//   lit       a solid surface, coloured by the source of the layer at each height
+//   contours  level segments, lit as the walls they stand for, and coloured likewise
+//   ghost     a translucent surface, densest where it turns away
+// All but flat show only the heights from u_material.low to u_material.high.
+
+{$ include 'pygfx.std.wgsl' $}
+
+const KEY_LIGHT = vec3<f32>(-0.42, 0.62, 0.66);
+const AMBIENT = 0.10;
+const KEY = 0.52;
+const HEADLIGHT = 0.20;
+const GHOST_FACING = 0.25;
+
+struct VertexInput {
+    @builtin(vertex_index) index: u32,
+};
+
+// The normal is in the camera's space, and may face either way.
+fn brightness(normal: vec3<f32>) -> f32 {
+    let facing = select(-normal, normal, normal.z >= 0.0);
+    return AMBIENT + KEY * max(dot(facing, KEY_LIGHT), 0.0) + HEADLIGHT * facing.z;
+}
+
+$$ if style in ("lit", "contours")
+fn source_colour(height: f32) -> vec3<f32> {
+    let last_band = i32(textureDimensions(t_cpu_bands).x) - 1;
+    let band = clamp(i32(height * u_material.bands_per_mm), 0, last_band);
+    return mix(u_material.colour.rgb, u_material.cpu_colour.rgb, textureLoad(t_cpu_bands, vec2(band, 0), 0).r);
+}
+$$ endif
+
+@vertex
+fn vs_main(in: VertexInput) -> Varyings {
+    let corner = load_s_corners(i32(in.index));
+    let seen = u_stdinfo.cam_transform * vec4<f32>(corner, 1.0);
+    var varyings: Varyings;
+    varyings.position = vec4<f32>(u_stdinfo.projection_transform * seen);
+    varyings.seen = vec3<f32>(seen.xyz);
+    varyings.height = f32(corner.z);
+    $$ if style == "contours"
+    let along = load_s_corners(i32(in.index ^ 1u)) - corner;
+    let wall = u_stdinfo.cam_transform * vec4<f32>(along.y, -along.x, 0.0, 0.0);
+    varyings.light = f32(1.3 * brightness(wall.xyz / max(length(wall.xyz), 1e-20)));
+    $$ endif
+    return varyings;
+}
+
+@fragment
+fn fs_main(varyings: Varyings) -> FragmentOutput {
+    var out: FragmentOutput;
+    $$ if style in ("lit", "ghost")
+    let across = cross(normalize(dpdx(varyings.seen)), normalize(dpdy(varyings.seen)));
+    let normal = across / max(length(across), 1e-20);
+    $$ endif
+    $$ if style != "flat"
+    if (varyings.height < u_material.low || varyings.height > u_material.high) {
+        discard;
+    }
+    $$ endif
+    $$ if style == "lit"
+    out.color = vec4<f32>(source_colour(varyings.height) * brightness(normal), 1.0);
+    $$ elif style == "contours"
+    out.color = vec4<f32>(source_colour(varyings.height) * varyings.light, 1.0);
+    $$ elif style == "ghost"
+    let turned = 1.0 - abs(normal.z);
+    out.color = vec4<f32>(u_material.colour.rgb, u_material.opacity * (GHOST_FACING + turned * turned));
+    $$ else
+    out.color = u_material.colour;
+    $$ endif
+    return out;
+}

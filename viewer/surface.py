@@ -1,0 +1,116 @@
+"""A model's triangles as the 3D view wants them. Slow to make: do it on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Assembly, CancelToken, Mesh
+from viewer.budget import Budget
+
+_CELL_BITS = 20
+_AREA_SAMPLES = 20_000
+
+
+class HeightSorted:
+    """Triangles or segments, ordered so that those in a band of heights are one run."""
+
+    def __init__(self, corners: NDArray[np.float32], indices: NDArray[Any]) -> None:
+        heights = [corners[:, 2].take(column) for column in indices.T]
+        lows, highs = np.minimum.reduce(heights), np.maximum.reduce(heights)
+        order = np.argsort(lows)
+        self.corners_each = indices.shape[1]
+        self.corners = corners.take(indices.take(order, axis=0).ravel(), axis=0)
+        self._lows = lows.take(order)
+        self._highest_yet = np.maximum.accumulate(highs.take(order))
+
+    def __len__(self) -> int:
+        return len(self._lows)
+
+    def between(self, low: float, high: float) -> tuple[int, int]:
+        """The first corner and the number of corners of a run that holds all that reach into the band."""
+        first = int(np.searchsorted(self._highest_yet, np.float32(low), "left"))
+        stop = int(np.searchsorted(self._lows, np.float32(high), "right"))
+        return first * self.corners_each, max(stop - first, 0) * self.corners_each
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    bounds: NDArray[np.float64]
+    """(2, 3): of the material, in the coordinates of the layers."""
+    origin: NDArray[np.float64]
+    """Taken from all coordinates, so that float32 holds a part that is far from zero."""
+    full: HeightSorted
+    draft: HeightSorted
+    negatives: HeightSorted | None
+
+    @staticmethod
+    def of(
+        solid: Mesh | Assembly,
+        transform: NDArray[np.float64],
+        budget: Budget,
+        cancel: CancelToken | None = None,
+    ) -> Surface:
+        """`transform` is a stack's, which only swaps, scales and shifts the axes."""
+        cancel = cancel or CancelToken()
+        parts = list(_signed_meshes(solid))
+        material = Mesh.joined([mesh for mesh, negative in parts if not negative])
+        bounds = np.sort(material.bounds @ transform[:3, :3].T + transform[:3, 3], axis=0)
+        origin = np.array([*bounds.mean(axis=0)[:2], 0.0])
+
+        def sorted_within(mesh: Mesh, limit: int) -> HeightSorted:
+            vertices = (mesh.vertices @ transform[:3, :3].T + (transform[:3, 3] - origin)).astype(np.float32)
+            return HeightSorted(*_simplified(vertices, mesh.faces, limit, cancel))
+
+        full = sorted_within(material, budget.full)
+        draft = full if len(full) <= budget.draft else sorted_within(material, budget.draft)
+        taken = [mesh for mesh, negative in parts if negative]
+        negatives = sorted_within(Mesh.joined(taken), budget.draft) if taken else None
+        return Surface(bounds, origin, full, draft, negatives)
+
+
+def _signed_meshes(solid: Mesh | Assembly, negative: bool = False) -> Iterator[tuple[Mesh, bool]]:
+    if isinstance(solid, Mesh):
+        yield solid, negative
+        return
+    for body in solid.bodies:
+        yield from _signed_meshes(body, negative)
+    for body in solid.negatives:
+        yield from _signed_meshes(body, True)
+
+
+def _simplified(
+    vertices: NDArray[np.float32], faces: NDArray[Any], limit: int, cancel: CancelToken
+) -> tuple[NDArray[np.float32], NDArray[Any]]:
+    """Merges the vertices of each cell of a grid that is just coarse enough."""
+    cancel.raise_if_cancelled()
+    if len(faces) <= limit:
+        return vertices, faces
+    a, b, c = vertices[faces[:: len(faces) // _AREA_SAMPLES + 1]].astype(float).transpose(1, 0, 2)
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).mean() / 2 * len(faces)
+    columns = np.nan_to_num(vertices.T.copy())
+    cell = max(float(np.sqrt(area / limit)), float(np.abs(a).max()) / (1 << (_CELL_BITS - 2)), 1e-9)
+    while True:
+        cancel.raise_if_cancelled()
+        cells = _cell_numbers(columns, cell)
+        first, second, third = (cells.take(column) for column in faces.T)
+        kept = np.flatnonzero((first != second) & (second != third) & (third != first))
+        if len(kept) <= limit:
+            break
+        cell *= 1.05 * (len(kept) / limit) ** 0.6
+    _, cluster, members = np.unique(cells, return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(cluster, column) / members for column in columns], axis=1)
+    return means.astype(np.float32), cluster.take(faces.take(kept, axis=0))
+
+
+def _cell_numbers(columns: NDArray[np.float32], cell: float) -> NDArray[np.int64]:
+    numbers = np.zeros(columns.shape[1], np.int64)
+    half = 1 << (_CELL_BITS - 1)
+    for column in columns:
+        numbers <<= _CELL_BITS
+        numbers += np.clip(np.floor(column / np.float32(cell)), -half, half - 1).astype(np.int64) + half
+    return numbers
