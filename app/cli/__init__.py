@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from app.cli.interrupts import INTERRUPTED, exit_on_interrupt
@@ -11,7 +12,7 @@ FAILED, BAD_INPUT = 1, 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. Without `arguments` it is the whole process, and may end it."""
     _prepare_process()
     with exit_on_interrupt():
         from app.cli.terminal import say
@@ -29,7 +30,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # A closed pipe only means that its reader, such as head, has seen enough.
             if not isinstance(error, BrokenPipeError):
                 say(f"error: {'There is not enough memory.' if isinstance(error, MemoryError) else error}")
-            return BAD_INPUT if isinstance(error, InputError) else FAILED
+            status = BAD_INPUT if isinstance(error, InputError) else FAILED
+            if arguments is None and threading.active_count() > 1:
+                os._exit(status)  # The device may still be starting, and Python would wait for it.
         return status
 
 

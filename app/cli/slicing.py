@@ -1,6 +1,7 @@
 """`layerscope slice`."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,10 +26,14 @@ def run(arguments: Sequence[str]) -> int:
     output = chosen_output(options)
     reports_mesh = options.json or (output is not None and output.options.format == "json")
 
-    with Slicer() as slicer, ThreadPoolExecutor() as beside:
-        # Should this fail, the slice fails or falls back for the same cause, and says so.
-        beside.submit(slicer.warm_up, settings)
-        loaded = load(options.models, units=options.units, scale=options.scale, repair=options.repair)
+    # By default, a busy thread holds up each of another's round trips to the device for several milliseconds.
+    sys.setswitchinterval(0.0005)
+    slicer, beside = Slicer(), ThreadPoolExecutor()
+    # Should this fail, the slice fails or falls back for the same cause, and says so.
+    beside.submit(slicer.warm_up, settings)
+    # Outside the `with`, whose end would keep the refusal of a file waiting for the device.
+    loaded = load(options.models, units=options.units, scale=options.scale, repair=options.repair)
+    with slicer, beside:
         cancel_counts = CancelToken()
         counts = beside.submit(_mesh_counts, loaded.solid, cancel_counts) if reports_mesh else None
         try:

@@ -27,8 +27,7 @@ def run(arguments: Sequence[str]) -> int:
     settings_given = given_fields(options, Settings)
     Settings(**settings_given)  # Refuses a bad value before any window opens.
     for path in options.models:
-        if not path.exists():
-            raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
+        _check_model_path(path)
     if options.screenshot:
         _check_picture_path(options.screenshot)
     try:
@@ -48,6 +47,14 @@ def _parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('layerscope')}")
     add_slicing_options(parser)
     return parser
+
+
+def _check_model_path(path: Path) -> None:
+    if path.exists():
+        return
+    if str(path) in ("slice", "devices"):
+        raise InputError(f"The command {path} must come first, before any option or model.")
+    raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
 
 
 def _check_picture_path(path: Path) -> None:

@@ -55,6 +55,14 @@ def test_slice_imports_no_qt_and_prints_no_noise():
     assert not imported & {"PySide6", "pygfx", "rendercanvas", "viewer"}
 
 
+def test_a_bad_file_is_refused_without_waiting_for_the_device():
+    never_ready = "import time, gpu_pipeline; gpu_pipeline.Slicer.warm_up = lambda *_: time.sleep(600)"
+    command = [sys.executable, "-c", f"{never_ready}; import app.__main__", "slice", "missing.stl"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert "missing.stl" in done.stderr
+
+
 def test_devices_lists_every_adapter():
     done = run("devices")
     assert (done.returncode, done.stderr) == (0, "")

@@ -27,6 +27,7 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
     ("arguments", "message"),
     [
         ("slize part.stl", "no file or command named slize"),
+        ("--check slice part.stl", "must come first"),
         ("missing.stl", "no file named missing.stl"),
         ("part.stl --scale 0", "scale"),
         ("part.stl --json", "layerscope slice"),
