@@ -24,6 +24,7 @@ def point_keys(points: Array) -> Array:
     """A 64-bit hash of each row, the same for equal coordinates."""
     keys = np.empty(len(points), np.uint64)
 
+    @np.errstate(invalid="ignore")
     def hash_rows(rows: slice) -> None:
         # Adding zero turns -0.0 into 0.0.
         x, y, z = (points[rows] + 0).view(f"u{points.itemsize}").T
@@ -33,7 +34,7 @@ def point_keys(points: Array) -> Array:
         mixed += z
         keys[rows] = scrambled(scrambled(mixed))
 
-    map_threads(hash_rows, chunks(len(points), ROWS_PER_CHUNK // 4))
+    map_threads(hash_rows, chunks(len(points), ROWS_PER_CHUNK))
     return keys
 
 

@@ -11,6 +11,7 @@ _SIGNATURES = (
     (rb"\x1f\x8b\x08|Rar!\x1a|7z\xbc\xaf", (), "a compressed archive. Unpack it first"),
     (rb"\x89PNG|\xff\xd8\xff|%PDF", (), "a picture or a PDF"),
     (rb"\x00\x05\x16\x07", (), "a macOS resource file. Open the one without '._' in its name"),
+    (rb"\x00+\Z", (), "only zeros, as an unfinished download leaves. Download it again"),
     (rb"<\?xml", (), "an XML document"),
     (rb"glTF[\x01\x02]\x00", (".glb", ".gltf"), "a GLB file. Rename it to .glb"),
     (rb"ply[\r\n]", (".ply",), "a PLY file. Rename it to .ply"),

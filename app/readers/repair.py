@@ -42,7 +42,7 @@ class Repairer:
         vertices, faces = triangles
         if np.isfinite([vertices.min(initial=0), vertices.max(initial=0)]).all():
             return triangles
-        usable = np.isfinite(vertices).all(axis=1)[faces].all(axis=1)
+        usable = np.isfinite(vertices).all(axis=1).take(faces).all(axis=1)
         count = len(faces) - int(usable.sum())
         if count and not self._enabled:
             raise InputError(

@@ -1,5 +1,7 @@
 """STL: tells binary from text, and reads binary."""
 
+import re
+
 import numpy as np
 
 from app.readers.closure import is_closed
@@ -14,6 +16,7 @@ from gpu_pipeline.threads import chunks
 _HEADER_BYTES = 84
 # The corners are opaque bytes here, because numpy copies those far faster than unaligned floats.
 _RECORD = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "V2")])
+_TEXT_FACET = re.compile(rb"outer\s+loop\s+vertex", re.IGNORECASE)
 _RECORDS_PER_CHUNK = 1 << 14
 _RECORDS_SAMPLED = 64
 _LARGEST_PLAUSIBLE_COORDINATE = 1e9
@@ -24,7 +27,7 @@ def read_stl(source: Source) -> Triangles:
     declared = int.from_bytes(head[80:_HEADER_BYTES], "little")
     present, spare_bytes = divmod(source.size - _HEADER_BYTES, _RECORD.itemsize)
     # The word "solid" decides nothing: many binary headers start with it.
-    if (declared, 0) != (present, spare_bytes) and is_text(head.rstrip(b"\0") if b"facet" in head else head):
+    if (declared, 0) != (present, spare_bytes) and (is_text(head) or _TEXT_FACET.search(head)):
         return read_text_stl(source)
     if present < 0:
         raise cut_off("it ends inside its header")
@@ -41,7 +44,7 @@ def read_stl(source: Source) -> Triangles:
     too_few = cut_off(f"it ends after {present:,} of its {declared:,} triangles")
     if declared > present and (spare_bytes or not present):
         raise too_few
-    triangles = soup(_read_corners(source, 0, count))
+    triangles = soup(_without_blank_end(_read_corners(source, 0, count), source))
     # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
     if declared > present and not is_closed(triangles):
         raise too_few
@@ -65,6 +68,16 @@ def _read_corners(source: Source, first: int, count: int, *, report: bool = True
         if report:
             source.advance()
     return corners.view("<f4").reshape(-1, 3)
+
+
+def _without_blank_end(corners: Array, source: Source) -> Array:
+    """A download that reserved its space and then stopped has the right length, and ends in zeros."""
+    if len(corners) == 0 or corners[-3:].any():
+        return corners
+    filled = np.flatnonzero(corners.reshape(-1, 9).any(axis=1))
+    blank = len(corners) // 3 - 1 - int(filled.max(initial=-1))
+    source.warn(f"Ignored {counted(blank, 'triangle')} of only zeros at the end. The file may be incomplete.")
+    return corners[: -3 * blank]
 
 
 def _are_triangles(corners: Array) -> bool:

@@ -17,6 +17,8 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PLAIN_FORMS = {"\ufeff": b" ", "\N{NO-BREAK SPACE}": b" ", "\N{MINUS SIGN}": b"-"}
 # The # of 1.#QNAN starts no comment.
 _COMMENT = re.compile(rb"#(?<!1[.,]#)[^\n]*")
+# Some STL writers print a name with the zeros that fill its buffer.
+_PADDED_NAME = re.compile(rb"(?im)(solid[^\n\0]{0,256})\0{1,256}$")
 _CONTINUATION = re.compile(rb"\\(?<=[\s\d]\\)[ \t]*\n")
 
 
@@ -35,7 +37,8 @@ def read_words(source: Source) -> Iterator[Words]:
     """Whole lines, without comments, and joined where they end in a backslash."""
     marks = DecimalMarks()
     line_number = 1
-    for text in _whole_lines(source):
+    for lines in _whole_lines(source):
+        text = _PADDED_NAME.sub(rb"\1", lines) if b"\0" in lines else lines
         if (zero := text.find(b"\0")) >= 0:
             line_number += text.count(b"\n", 0, zero)
             raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")

@@ -101,6 +101,7 @@ class Topology:
         for rows in chunks(len(self._their_edges), ROWS_PER_CHUNK):
             np.add.at(self._uses, self._their_edges[rows], np.int32(1))
 
+    @np.errstate(all="ignore")
     def _close_seams(self) -> Array | None:
         """The vertex that stands for each, if any on open edges differ only by round-off."""
         edges = self.open_edges()
@@ -114,6 +115,8 @@ class Topology:
         sample = self._vertices[edges[:: 1 + len(edges) // ROWS_PER_CHUNK]].astype(float)
         typical_edge = np.median(np.abs(sample[:, 0] - sample[:, 1]).max(axis=1))
         points /= min(_SEAM_PER_EXTENT * points.max(), _SEAM_PER_EDGE * typical_edge)
+        if not np.isfinite(points).all():
+            return None
         # Two points within a quarter of a cell share a cell in at least one of four shifted grids.
         cells = [first_equal(point_keys(np.floor(points + shift / 4)), self._cancel) for shift in range(4)]
         own = np.arange(len(rim), dtype=np.int32)
@@ -141,7 +144,7 @@ class Topology:
         a, b, c = np.ascontiguousarray(self._vertices.take(faces.T, axis=0).transpose(0, 2, 1), float)
         with np.errstate(over="ignore", invalid="ignore"):
             u, v = b - a, c - a
-            crosses = sum((u[i - 1] * v[i] - u[i] * v[i - 1]) ** 2 for i in range(3))
+            crosses = np.sum([(u[i - 1] * v[i] - u[i] * v[i - 1]) ** 2 for i in range(3)], axis=0)
             return crosses, (u * u).sum(axis=0) * (v * v).sum(axis=0)
 
 

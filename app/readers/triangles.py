@@ -11,6 +11,7 @@ from gpu_pipeline.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.threads import chunks
 
 Array = NDArray[Any]
+MAX_VERTICES = 3 * MAX_TRIANGLES
 _POLYGONS_PER_CHUNK = 1 << 14
 
 
@@ -32,7 +33,7 @@ def require_triangles_within(count: int) -> None:
 
 
 def require_vertices_within(count: int) -> None:
-    require_within(count, 3 * MAX_TRIANGLES, "vertices")
+    require_within(count, MAX_VERTICES, "vertices")
 
 
 def require_indices_within(indices: Array, vertex_count: int, first: int = 0) -> None:

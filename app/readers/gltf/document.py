@@ -1,6 +1,5 @@
 """A glTF file's JSON, and the arrays behind its accessors."""
 
-import base64
 import json
 import struct
 from pathlib import PureWindowsPath
@@ -9,10 +8,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from app.readers.gltf.embedded import EmbeddedData
 from app.readers.source import Source, checked_size, cut_off, quoted
-from app.readers.triangles import Array, require_vertices_within, stacked
+from app.readers.triangles import Array, require_vertices_within
 from gpu_pipeline import InputError
-from gpu_pipeline.threads import chunks
 
 Json = dict[str, Any]
 
@@ -20,7 +19,6 @@ _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 _GLB_HEADER = struct.Struct("<4sII")
 _CHUNK_HEADER = struct.Struct("<I4s")
-_BASE64_CHUNK = 1 << 20
 
 
 class Document:
@@ -29,8 +27,9 @@ class Document:
         self._buffers: dict[int, Array] = {}
         self._binary_chunk: Array | None = None
         text = self._unpack_glb() if source.head().startswith(b"glTF") else source.stream.read()
+        self._embedded = EmbeddedData(text, source)
         try:
-            self.json: Json = json.loads(text)
+            self.json: Json = json.loads(self._embedded.json_text)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"It is not a glTF file, or is incomplete: its JSON is invalid ({error})."
@@ -88,23 +87,13 @@ class Document:
         if index not in self._buffers:
             uri = self.item("buffers", index).get("uri")
             if uri is not None:
-                self._buffers[index] = self._decode(uri) if uri[:5].lower() == "data:" else self._load(uri)
+                is_embedded = uri[:5].lower() == "data:"
+                self._buffers[index] = self._embedded.decode(uri) if is_embedded else self._load(uri)
             elif index == 0 and self._binary_chunk is not None:
                 self._buffers[index] = self._binary_chunk
             else:
                 raise InputError(f"Buffer {index} has no data.")
         return self._buffers[index]
-
-    def _decode(self, uri: str) -> Array:
-        start = uri.index(",") + 1
-        pieces = []
-        for span in chunks(len(uri) - start, _BASE64_CHUNK):
-            self._source.advance(span.start / len(uri))
-            # Spare padding is ignored, and some writers leave theirs out.
-            pieces.append(
-                np.frombuffer(base64.b64decode(uri[start + span.start : start + span.stop] + "=="), "u1")
-            )
-        return stacked(pieces).view(np.uint8)
 
     def _load(self, uri: str) -> Array:
         """Judged by its spelling alone: on Windows, merely looking at a //host path opens a connection."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from xml.parsers import expat
 import numpy as np
 
 from app.readers.source import quoted
-from app.readers.triangles import Array, require_triangles_within, require_vertices_within
+from app.readers.triangles import MAX_VERTICES, Array
 from gpu_pipeline import InputError
+from gpu_pipeline.limits import MAX_TRIANGLES, require_within
 
+_LIMITS = {"vertices": MAX_VERTICES, "triangles": MAX_TRIANGLES, "elements": 2_000_000}
 _DEEPEST_ELEMENT = 256
 _LONGEST_TAG = 1 << 24
 # The content of any other element, such as a slice stack's millions of points, is passed over.
@@ -55,9 +58,9 @@ class Element:
                 yield from child.find(*tags[1:]) if tags[1:] else [child]
 
 
-def parse(blocks: Iterable[bytes], name: str) -> Element:
-    """The document, whose one child is the root element."""
-    parser = _Parser()
+def parse(blocks: Iterable[bytes], name: str, totals: Counter[str]) -> Element:
+    """The document, whose one child is the root element. `totals` counts what all parts hold so far."""
+    parser = _Parser(totals)
     rest = b""
     try:
         for block in blocks:
@@ -73,11 +76,13 @@ def parse(blocks: Iterable[bytes], name: str) -> Element:
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, totals: Counter[str]) -> None:
         self.document = Element("")
         self._open: list[Element | None] = [self.document]
         self._table: Element | None = None
-        self._row_count = 0
+        self._row_tag = ""
+        self._row_of: Callable[[dict[str, str]], tuple[str, ...]] = tuple
+        self._totals = totals
         self._pending: list[tuple[str, ...]] = []
         self._bytes_fed = 0
         self._last_row_at = -1
@@ -123,10 +128,11 @@ class _Parser:
                 ) from None
             self._last_row_at = self._expat.CurrentByteIndex
         elif parent.tag in _CONTAINERS and len(self._open) < _DEEPEST_ELEMENT:
+            self._count("elements", 1)
             element = Element(tag, attributes)
             parent.children.append(element)
             if parent.tag == "mesh" and tag in _TABLES:
-                self._table, self._row_count = element, 0
+                self._table = element
                 self._row_tag, self._row_of = _TABLES[tag].tag, itemgetter(*_TABLES[tag].attributes)
             elif parent.tag == "metadatagroup":
                 self._expat.CharacterDataHandler = self._add_text
@@ -151,9 +157,12 @@ class _Parser:
             self._add(self._table, numbers(spellings, number).reshape(-1, 3))
 
     def _add(self, table: Element, rows: Array) -> None:
-        self._row_count += len(rows)
-        (require_vertices_within if table.tag == "vertices" else require_triangles_within)(self._row_count)
+        self._count(table.tag, len(rows))
         table.rows.append(rows)
+
+    def _count(self, what: str, count: int) -> None:
+        self._totals[what] += count
+        require_within(self._totals[what], _LIMITS[what], what)
 
 
 def numbers(spellings: list[str], number: type[float] | type[int]) -> Array:
@@ -167,7 +176,7 @@ def numbers(spellings: list[str], number: type[float] | type[int]) -> Array:
 
 
 def _plain_rows(text: bytes, kind: _RowKind) -> Array | None:
-    """Three times as fast as expat's callbacks, for text that is nothing but rows in the usual spelling."""
+    """Faster than expat's callbacks, for text that is nothing but rows in the usual spelling."""
     pieces = text.split(b'"')
     if len(pieces) % 6 != 1 or len(pieces) == 1:
         return None

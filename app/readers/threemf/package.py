@@ -3,6 +3,7 @@
 import posixpath
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
@@ -30,6 +31,7 @@ class Package:
         require_bytes_within(self._total_bytes, "The archive unpacks to")
         self._entries = {part_name(entry.filename): entry for entry in self._archive.infolist()}
         self._bytes_read = 0
+        self._totals: Counter[str] = Counter()
 
     def __contains__(self, name: str) -> bool:
         return part_name(name) in self._entries
@@ -49,7 +51,7 @@ class Package:
         # zipfile cannot unpack the other methods a little at a time.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("The archive is compressed by a method that 3MF does not allow. Use Deflate.")
-        return parse(self._blocks(entry), entry.filename)
+        return parse(self._blocks(entry), entry.filename, self._totals)
 
     def _blocks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         with _archive_errors():

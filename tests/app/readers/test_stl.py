@@ -1,0 +1,68 @@
+import pytest
+
+from tests.app.readers.files import BOX_VOLUME, binary_stl, box, text_stl, volume
+
+
+def test_a_binary_header_may_start_with_solid(read):
+    model = read("a.stl", binary_stl(*box(), header=b"solid part\nfacet normal"))
+    assert (volume(model.solid), model.warnings) == (BOX_VOLUME, ())
+
+
+@pytest.mark.parametrize("count", [0, 5, 11, 13, 36])
+def test_a_wrong_count_is_corrected_aloud(read, count):
+    model = read("a.stl", binary_stl(*box(corner=(1, 1, 1)), count=count, header=b"solid part"))
+    assert len(model.solid.faces) == 12
+    assert model.warnings == (f"The header counts {count} triangles, but the file holds 12. All were read.",)
+
+
+@pytest.mark.parametrize("padding", [b"\n", bytes(100), b"\x1a" * 150, b"\xff" * 50, b"endsolid part " * 25])
+def test_padding_is_not_taken_for_triangles(read, padding):
+    model = read("a.stl", binary_stl(*box()) + padding)
+    assert len(model.solid.faces) == 12
+    assert model.warnings[0].startswith(f"Ignored {len(padding)} byte")
+
+
+def test_a_cut_between_triangles_is_not_taken_for_a_wrong_count(refusal):
+    assert "ends after 10 of its 12" in refusal("a.stl", binary_stl(*box())[:-100])
+
+
+def test_a_cut_shows_even_without_a_count(refusal):
+    assert "cut off" in refusal("a.stl", binary_stl(*box(), count=0)[:-70])
+
+
+def test_a_download_that_ends_in_zeros_is_said(read):
+    model = read("a.stl", binary_stl(*box(corner=(5, 5, 5)))[:-100] + bytes(100))
+    assert (len(model.solid.faces), model.solid.bounds[0].tolist()) == (10, [5, 5, 5])
+    assert "may be incomplete" in model.warnings[0]
+
+
+def test_a_header_that_claims_billions_is_refused(refusal):
+    assert "limit of 50,000,000" in refusal("a.stl", binary_stl(*box(), count=4_000_000_000))
+
+
+@pytest.mark.parametrize(
+    "name", ["pièce", "vertex 1 2 3", "end facet", "", "part\0\0\0", "#1", "C:\\parts\\1\\"]
+)
+def test_a_name_is_not_data(read, name):
+    content = text_stl(*box(), name).decode().encode("latin-1")
+    assert volume(read("a.stl", content).solid) == BOX_VOLUME
+
+
+def test_every_solid_is_read_and_a_missing_end_is_said(read):
+    second = text_stl(*box(corner=(50, 0, 0))).rpartition(b"endsolid")[0]
+    model = read("a.stl", text_stl(*box()) + second)
+    assert volume(model.solid) == 2 * BOX_VOLUME
+    assert "endsolid" in model.warnings[0]
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"\n", b" "), (b"end", b"end "), (b" normal 0 0 0", b"")])
+def test_loose_layouts(read, old, new):
+    model = read("a.stl", text_stl(*box()).replace(old, new))
+    assert (volume(model.solid), model.warnings) == (BOX_VOLUME, ())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"vertex", b"vertx"), (b"10.5", b"1 010.5"), (b" 10.5", b""), (b"vertex ", b"vertex")]
+)
+def test_a_damaged_facet_is_refused(refusal, old, new):
+    assert refusal("a.stl", text_stl(*box()).replace(old, new, 1)).startswith(("Line", "Face"))
