@@ -11,12 +11,11 @@ class Budget:
 
     draft: int
     full: int
-    supersample: bool
 
 
 # 3.7 million triangles are the most that one 128 MiB binding holds.
-_HARDWARE = Budget(draft=200_000, full=3_700_000, supersample=True)
-_SOFTWARE = Budget(draft=40_000, full=500_000, supersample=False)
+_HARDWARE = Budget(draft=200_000, full=3_700_000)
+_SOFTWARE = Budget(draft=40_000, full=500_000)
 
 
 def drawing_budget() -> Budget:

@@ -79,9 +79,10 @@ class OrbitCamera:
     azimuth: float = STANDARD_VIEWS["isometric"][0]
     elevation: float = STANDARD_VIEWS["isometric"][1]
 
-    def framing(self, bounds: NDArray[np.float64]) -> OrbitCamera:
-        radius = max(float(np.linalg.norm(bounds[1] - bounds[0])) / 2, 1e-3)
-        return replace(self, target=tuple(bounds.mean(axis=0).tolist()), radius=radius)
+    def framing(self, bounds: NDArray[np.float64], radius: float | None = None) -> OrbitCamera:
+        """`radius` says that the part lies closer about the middle than the corners of its bounds do."""
+        radius = radius or float(np.linalg.norm(bounds[1] - bounds[0])) / 2
+        return replace(self, target=tuple(bounds.mean(axis=0).tolist()), radius=max(radius * 1.06, 1e-3))
 
     def turned_to(self, view: str) -> OrbitCamera:
         azimuth, elevation = STANDARD_VIEWS[view]

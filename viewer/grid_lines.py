@@ -22,5 +22,6 @@ def draw_grid(
             np.arange(math.ceil(start / spacing - 1e-6), math.floor(stop / spacing + 1e-6) + 1) * spacing
             for start, stop in zip(low, high, strict=True)
         )
-        lines = [((x, low[1]), (x, high[1])) for x in xs] + [((low[0], y), (high[0], y)) for y in ys]
-        sketch.lines(Paths.of_rows(np.reshape(lines, (-1, 2, 2))), colour, 1)
+        lines = np.tile([low, high], (len(xs) + len(ys), 1, 1))
+        lines[: len(xs), :, 0], lines[len(xs) :, :, 1] = xs[:, None], ys[:, None]
+        sketch.lines(Paths.of_rows(lines), colour, 1)

@@ -33,7 +33,7 @@ class LayerView(View):
         sketch.begin(scene.palette, np.array([*centre, scene.layer.z]), extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
-        draw_section(sketch, scene, outline_width=1.25)
+        draw_section(sketch, scene, outline_width=1)
         self._draw_overlays(scene)
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
             points = section(scene.layer).points

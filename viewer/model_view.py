@@ -7,6 +7,7 @@ import numpy as np
 import pygfx as gfx
 
 from gpu_pipeline import LayerStack
+from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
@@ -19,7 +20,8 @@ from viewer.surface import HeightSorted
 from viewer.view import Picture, View
 
 _FAR = 1e30
-_GHOST_OPACITY = 0.075
+# Blending is linear, in which a light veil shows far more on dark than a dark one does on light.
+_GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
 _NEGATIVE_OPACITY = 0.3
 _FEWEST_PLATE_CELLS = 30
 
@@ -28,6 +30,7 @@ class ModelView(View):
     def __init__(self) -> None:
         super().__init__()
         self._lens = gfx.PerspectiveCamera(maintain_aspect=False)
+        self._budget = drawing_budget()
         self._bands = gfx.Texture(np.zeros((1, BANDS), np.uint8), dim=2)
         self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
         self._stack: LayerStack | None = None
@@ -42,23 +45,25 @@ class ModelView(View):
         self._draw_plate(scene)
         triangles = surface.draft if draft else surface.full
         low = float(scene.stack.boundaries[scene.bottom]) if scene.bottom else -_FAR
+        on_light = gfx.Color(scene.palette["background"]).g > 0.5
+        veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
         top, eye_height = scene.layer.z, camera.eye[2]
 
         # Nothing solid lies beyond either cut, so drawing from far to near stands in for a depth test.
         sketch.z = top
         if eye_height <= top:
-            draw_section(sketch, scene, outline_width=1)
+            draw_section(sketch, scene, outline_width=0.8)
         self._draw_body(scene, triangles, low, top, draft)
         if scene.display.ghost and scene.bottom:
-            self._draw_ghost(triangles, -_FAR, low, "ghost", _GHOST_OPACITY)
+            self._draw_ghost(triangles, -_FAR, low, "ghost", veil)
         if eye_height > top:
-            draw_section(sketch, scene, outline_width=1)
+            draw_section(sketch, scene, outline_width=0.8)
         elif eye_height < low:
             sketch.z = low
             sketch.fill(section(scene.stack[scene.bottom]), scene.stack[scene.bottom].source)
             sketch.z = top
         if scene.display.ghost:
-            self._draw_ghost(triangles, top, _FAR, "ghost", _GHOST_OPACITY)
+            self._draw_ghost(triangles, top, _FAR, "ghost", veil)
         if surface.negatives is not None:
             self._draw_ghost(surface.negatives, -_FAR, _FAR, "negative", _NEGATIVE_OPACITY)
         if scene.display.mesh_faults:
@@ -90,7 +95,11 @@ class ModelView(View):
             if limit not in self._contours:
                 self._contours[limit] = stacked_contours(scene.stack, scene.surface.origin, limit)
             style, body = "contours", self._contours[limit]
-        self._draw_band(style, body, low, high).set(
+        self._draw_band(
+            style,
+            body,
+            low,
+            high,
             colour=scene.palette["gpu"],
             cpu_colour=scene.palette["cpu"],
             bands_per_mm=BANDS / max(scene.stack.boundaries[-1], 1e-9),
@@ -100,12 +109,12 @@ class ModelView(View):
     def _draw_ghost(
         self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float
     ) -> None:
-        self._draw_band("ghost", triangles, low, high).set(
-            colour=self._sketch.palette[colour], opacity=opacity
-        )
+        self._draw_band("ghost", triangles, low, high, colour=self._sketch.palette[colour], opacity=opacity)
         self._sketch.colours_used.add(colour)
 
-    def _draw_band(self, style: str, shapes: HeightSorted, low: float, high: float) -> Shading:
+    def _draw_band(
+        self, style: str, shapes: HeightSorted, low: float, high: float, **look: str | float
+    ) -> None:
         def make() -> Shaded:
             if style == "ghost":
                 return Shaded(Shading(style, alpha_mode="blend", render_queue=QUEUE))
@@ -121,8 +130,7 @@ class ModelView(View):
             if shaded.geometry.positions is not self._buffers[shapes]:
                 shaded.geometry.positions = self._buffers[shapes]
         shaded.run = shapes.between(low, high)
-        shaded.material.set(low=low, high=high)
-        return shaded.material
+        shaded.material.set(low=low, high=high, **look)
 
     def _draw_mesh_faults(self, scene: Scene) -> None:
         for kind, shapes in scene.mesh_faults.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,8 +46,9 @@ class Paths:
         order = np.insert(np.arange(len(self.points)), self.offsets[1:], self.offsets[:-1])
         return Paths(self.points.take(order, axis=0), self.offsets + np.arange(len(self.offsets)))
 
+    @cached_property
     def fan(self) -> NDArray[np.int64]:
-        """(n, 3) point numbers of triangles that cover the inside an odd number of times, and the outside evenly.
+        """(n, 3) corners of triangles that cover the inside an odd number of times, and the outside evenly.
 
         Each point is joined to two at a distance of its lowest set bit, which keeps most triangles tiny.
         """

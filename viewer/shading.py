@@ -1,4 +1,4 @@
-"""The pygfx material behind shading.wgsl. It is far cheaper than a mesh material, which matters in software."""
+"""The pygfx material behind shading.wgsl: far cheaper than a mesh material, which matters in software."""
 
 from functools import cache
 from importlib.resources import files
@@ -23,8 +23,12 @@ class Shading(gfx.Material):
         super().__init__(**options)
         self.style = style
         self.cpu_bands = cpu_bands
+        self._uniforms: dict[str, str | float] = {}
 
     def set(self, **uniforms: str | float) -> None:
+        if uniforms == self._uniforms:
+            return
+        self._uniforms = uniforms
         for name, value in uniforms.items():
             self.uniform_buffer.data[name] = _linear(value) if isinstance(value, str) else value
         self.uniform_buffer.update_full()

@@ -1,9 +1,10 @@
-// Draws a list of triangles or segments from s_corners, in one of four styles:
+// Draws a list of triangles or segments from s_corners, in one of five styles:
+//   backdrop  one colour over the whole picture
 //   flat      one colour
 //   lit       a solid surface, coloured by the source of the layer at each height
 //   contours  level segments, lit as the walls they stand for, and coloured likewise
 //   ghost     a translucent surface, densest where it turns away
-// All but flat show only the heights from u_material.low to u_material.high.
+// The last three show only the heights from u_material.low to u_material.high.
 
 {$ include 'pygfx.std.wgsl' $}
 
@@ -36,7 +37,11 @@ fn vs_main(in: VertexInput) -> Varyings {
     let corner = load_s_corners(i32(in.index));
     let seen = u_stdinfo.cam_transform * vec4<f32>(corner, 1.0);
     var varyings: Varyings;
+    $$ if style == "backdrop"
+    varyings.position = vec4<f32>(corner, 1.0);
+    $$ else
     varyings.position = vec4<f32>(u_stdinfo.projection_transform * seen);
+    $$ endif
     varyings.seen = vec3<f32>(seen.xyz);
     varyings.height = f32(corner.z);
     $$ if style == "contours"
@@ -54,7 +59,7 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let across = cross(normalize(dpdx(varyings.seen)), normalize(dpdy(varyings.seen)));
     let normal = across / max(length(across), 1e-20);
     $$ endif
-    $$ if style != "flat"
+    $$ if style in ("lit", "contours", "ghost")
     if (varyings.height < u_material.low || varyings.height > u_material.high) {
         discard;
     }

@@ -24,6 +24,8 @@ _COVER = {
     "alpha_dst": "zero",
 }
 _COVER_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
+_REPLACE = {"color_src": "one", "color_dst": "zero", "alpha_src": "one", "alpha_dst": "zero"}
+_WHOLE_PICTURE = np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], np.float32)
 _ON_TOP = {"render_queue": QUEUE, "depth_test": False, "depth_write": False}
 
 
@@ -32,8 +34,6 @@ class Sketch:
 
     def __init__(self) -> None:
         self.root = gfx.Scene()
-        self._background = gfx.Background.from_color("#000")
-        self.root.add(self._background)
         self._pools: dict[str, list[gfx.WorldObject]] = defaultdict(list)
         self._taken: Counter[str] = Counter()
         self.begin(DARK, np.zeros(3))
@@ -46,8 +46,8 @@ class Sketch:
         self.colours_used: set[str] = set()
         self.z = 0.0
         self._origin, self._reach = origin, reach
-        self._background.material.set_colors(palette["background"])
         self._taken.clear()
+        self._flat("backdrop", _REPLACE, _WHOLE_PICTURE, palette["background"])
 
     def finish(self) -> None:
         for kind, pool in self._pools.items():
@@ -62,8 +62,7 @@ class Sketch:
             self.root.add(pool[-1])
         item = pool[self._taken[kind]]
         self._taken[kind] += 1
-        if item.render_order != self._taken.total():
-            item.render_order = self._taken.total()
+        item.render_order = self._taken.total()
         return item
 
     def fill(self, paths: Paths, colour: str) -> None:
@@ -72,7 +71,7 @@ class Sketch:
             return
         paths = self._within_reach(paths)
         points = self._local(paths.points)
-        self._flat("flip", _FLIP, points.take(paths.fan().ravel(), axis=0), "#ffffff")
+        self._flat("flip", _FLIP, points.take(paths.fan.ravel(), axis=0), "#ffffff")
         columns = points.T.copy()
         low, high = columns.min(axis=1), columns.max(axis=1)
         cover = np.tile(low, (len(_COVER_CORNERS), 1))
@@ -81,28 +80,27 @@ class Sketch:
 
     def faces(self, triangles: NDArray[np.float64], colour: str) -> None:
         if len(triangles):
-            replace = {"color_src": "one", "color_dst": "zero", "alpha_src": "one", "alpha_dst": "zero"}
-            self._flat("faces", replace, self._local(triangles.reshape(-1, 3)), self._use(colour))
+            self._flat("faces", _REPLACE, self._local(triangles.reshape(-1, 3)), self._use(colour))
 
     def lines(self, paths: Paths, colour: str, width: float) -> None:
         if not len(paths):
             return
         paths = self._within_reach(paths)
         line = self.take("line", _new_line)
-        line.material.color, line.material.thickness = self._use(colour), width
+        _restyle(line, color=self._use(colour), thickness=width)
         _upload(line, np.insert(self._local(paths.points), paths.offsets[1:], np.nan, axis=0))
 
     def dots(self, points: NDArray[np.float64], colour: str, size: float) -> None:
         if not len(points):
             return
         dots = self.take("dots", _new_dots)
-        dots.material.color, dots.material.size = self._use(colour), size
-        dots.material.edge_color = self.palette["background"]
+        _restyle(dots, color=self._use(colour), size=size, edge_color=self.palette["background"])
         _upload(dots, self._local(points))
 
     def _flat(self, kind: str, blend: dict[str, str], corners: NDArray[np.float32], colour: str) -> None:
+        style = "backdrop" if kind == "backdrop" else "flat"
         shaded = self.take(
-            kind, lambda: Shaded(Shading("flat", alpha_config={"method": "blended", **blend}, **_ON_TOP))
+            kind, lambda: Shaded(Shading(style, alpha_config={"method": "blended", **blend}, **_ON_TOP))
         )
         shaded.material.set(colour=colour)
         shaded.run = (0, len(corners))
@@ -139,10 +137,20 @@ def _no_points() -> gfx.Geometry:
     return gfx.Geometry(positions=np.zeros((1, 3), np.float32))
 
 
+def _restyle(item: gfx.WorldObject, **style: str | float) -> None:
+    """Each change is an upload, and a picture's time goes mostly to such calls."""
+    if getattr(item, "sketch_style", None) != style:
+        item.sketch_style = style
+        for name, value in style.items():
+            setattr(item.material, name, value)
+
+
 def _upload(item: gfx.WorldObject, points: NDArray[np.float32]) -> None:
     buffer = item.geometry.positions
+    if buffer.draw_range[1] == len(points) and buffer.data[: len(points)].tobytes() == points.tobytes():
+        return
     if len(points) > buffer.nitems:
-        buffer = item.geometry.positions = gfx.Buffer(np.zeros((len(points) * 3 // 2, 3), np.float32))
+        buffer = item.geometry.positions = gfx.Buffer(np.zeros((len(points) * 2, 3), np.float32))
     buffer.data[: len(points)] = points
     buffer.update_range(0, len(points))
     buffer.draw_range = (0, len(points))

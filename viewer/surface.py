@@ -47,6 +47,8 @@ class Surface:
     full: HeightSorted
     draft: HeightSorted
     negatives: HeightSorted | None
+    radius: float
+    """Of the smallest ball about the middle of the bounds that holds the material."""
 
     @staticmethod
     def of(
@@ -70,7 +72,9 @@ class Surface:
         draft = full if len(full) <= budget.draft else sorted_within(material, budget.draft)
         taken = [mesh for mesh, negative in parts if negative]
         negatives = sorted_within(Mesh.joined(taken), budget.draft) if taken else None
-        return Surface(bounds, origin, full, draft, negatives)
+        reach = np.linalg.norm(draft.corners - (bounds.mean(axis=0) - origin), axis=1)
+        radius = max(reach.max(initial=0), (bounds[1] - bounds[0]).max() / 2)
+        return Surface(bounds, origin, full, draft, negatives, float(radius))
 
 
 def _signed_meshes(solid: Mesh | Assembly, negative: bool = False) -> Iterator[tuple[Mesh, bool]]:

@@ -26,7 +26,7 @@ class Files:
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
     ) -> None:
-        """`done` gets the paths that could be read, if there are any. With `supersede`, earlier requests end."""
+        """`done` gets the paths that could be read, if any. With `supersede`, earlier requests end."""
 
         def arrived(read: Read) -> None:
             if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:

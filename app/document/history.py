@@ -25,7 +25,8 @@ class History:
 
     def record(self, label: str, project: Project, gesture: Hashable = None) -> None:
         """Changes in a row with the same `gesture`, as from dragging one control, undo as one."""
-        if gesture is None or gesture != self._gesture:
+        is_first_opening = not (self._past or self.current.parts) and bool(project.parts)
+        if not is_first_opening and (gesture is None or gesture != self._gesture):
             self._past.append((label, self.current))
         self.current, self._gesture = project, gesture
         self._future.clear()

@@ -24,7 +24,7 @@ class Placed:
 
 
 class Assembler:
-    """Keeps the last plate's meshes, so that the slicer finds those that did not move already on the device."""
+    """Keeps the last plate's meshes, so that those that did not move are not uploaded again."""
 
     def __init__(self) -> None:
         self._solids: dict[Placed, Mesh | Assembly] = {}

@@ -21,7 +21,7 @@ assert set(ALL_CHECKS) == {*CHECKS, EMPTY}
 
 @dataclass(frozen=True)
 class Part:
-    """One model on the plate. It is scaled about its file's origin, turned about its own middle, then moved."""
+    """A model on the plate: scaled about its file's origin, turned about its own middle, then moved."""
 
     key: int
     path: Path | None

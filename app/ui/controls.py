@@ -28,7 +28,7 @@ Item = QWidget | QLayout | None
 
 
 class NumberBox(QDoubleSpinBox):
-    """Shows no needless zeros, takes a decimal comma, and lets the wheel scroll past unless it has the focus."""
+    """Shows no needless zeros, takes a decimal comma, and ignores the wheel unless it has the focus."""
 
     changed = Signal(float)
 

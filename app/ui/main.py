@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEventLoop, QStandardPaths, QTimer
+from PySide6.QtCore import QEventLoop, QLoggingCategory, QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
@@ -28,7 +28,7 @@ _CHECKS_OF_THE_FLAG = frozenset({"islands", "overhangs", "thin_walls", "empty"})
 def run_window(
     paths: Sequence[Path], settings_given: Mapping[str, Any], *, repair: bool, screenshot: Path | None
 ) -> int:
-    """`settings_given` holds the fields of `Settings` that were typed. A screenshot ignores what is remembered."""
+    """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
     window = open_window(paths, settings_given, None if screenshot else preferences_path(), repair=repair)
     keep_responsive()
@@ -62,6 +62,8 @@ def start_application(*, only_a_picture: bool) -> QApplication:
                 "There is no display for the window. Add --screenshot FILE.png, or use layerscope slice."
             )
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    # The offscreen platform otherwise remarks on each change of layout.
+    QLoggingCategory.setFilterRules("default.warning=false" if only_a_picture else "")
     application = QApplication.instance() or QApplication(["layerscope"])
     assert isinstance(application, QApplication)
     application.setApplicationName("Layerscope")
@@ -70,7 +72,7 @@ def start_application(*, only_a_picture: bool) -> QApplication:
 
 
 def keep_responsive() -> None:
-    """A worker's Python code must hand the interpreter back soon, and collections must not walk every module."""
+    """Workers must hand the interpreter back soon, and collections must not walk every module."""
     sys.setswitchinterval(0.0005)
     gc.freeze()
 

@@ -20,8 +20,8 @@ class ModelArea(PictureArea):
         self.setAccessibleName("3D view")
 
     def fit(self) -> None:
-        if self.document.result is not None:
-            self.frame(self.document.result.surface.bounds)
+        if (result := self.document.result) is not None:
+            self.move_camera(self.camera.framing(result.surface.bounds, result.surface.radius))
 
     def frame(self, bounds: NDArray[np.float64]) -> None:
         self.move_camera(self.camera.framing(bounds))

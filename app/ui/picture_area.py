@@ -26,8 +26,9 @@ from app.ui import theme
 from app.ui.controls import column, label, row, show_text
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size
+from viewer.renderer import NoAdapterError
 from viewer.scene import Scene
-from viewer.view import NoAdapterError, Picture
+from viewer.view import Picture
 
 # A full picture that takes longer than this is put off, and a draft comes first.
 _PATIENCE_WHILE_MOVING_S = 0.016

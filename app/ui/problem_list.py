@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QListView
 
 from app.document.document import Document
@@ -42,6 +42,7 @@ class ProblemList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Problems")
         self.setMinimumHeight(56)
+        self.setIconSize(QSize(14, 14))
         self.clicked.connect(lambda index: self.chosen.emit(self._model.runs[index.row()]))
         document.events.listen(Change.RESULT | Change.FINDINGS, self._show)
 

@@ -58,7 +58,7 @@ LIGHT = Theme(
 _STYLE = """
 QMainWindow::separator, QSplitter::handle {{ background: {border}; width: 1px; height: 1px; }}
 QMenuBar {{ background: {window}; border: none; }}
-QToolBar {{ background: {window}; border: none; border-bottom: 1px solid {border}; padding: 3px 6px; spacing: 2px; }}
+QToolBar {{ border: none; border-bottom: 1px solid {border}; padding: 2px 6px; spacing: 2px; }}
 QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 QStatusBar::item {{ border: none; }}
@@ -70,8 +70,11 @@ QToolButton::menu-indicator {{ image: none; }}
 QListView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
 QListView::item {{ padding: 3px 2px; }}
 QListView::item:selected {{ background: {selection}; color: {text}; }}
-QTableView, QHeaderView, QHeaderView::section, QTableCornerButton::section {{ background: {window}; border: none; }}
-QHeaderView::section {{ color: {muted}; padding: 0 5px; }}
+QTableView, QHeaderView, QHeaderView::section {{ background: {window}; border: none; }}
+QHeaderView::section {{ color: {muted}; padding: 0 3px; }}
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
+    background: {base}; border: 1px solid {muted}; border-radius: 2px; width: 12px; height: 12px;
+}}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
 QScrollBar::handle:vertical {{ background: {border}; border-radius: 3px; min-height: 24px; margin: 1px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QHeaderView, QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
 from app.document.document import Document
@@ -17,9 +17,10 @@ from app.ui.descriptions import ENGINE_NAMES, time_text
 from app.ui.plots import Plot, style_axis
 
 Run = dict[str, Any]
-_COLUMNS = ("Run", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+_COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
 _WHOLE = "slice"
-_DEVICE_COLOUR = "#19b394"
+_CLOCK_COLOURS = {"wall": "#8f86e8", "device": "#19b394"}
+_WIDEST_BAR = 22
 
 
 class StageBars(Plot):
@@ -34,44 +35,49 @@ class StageBars(Plot):
             tickLength=0, textFillLimits=[(0, 100)], hideOverlappingLabels=False
         )
         self.setMinimumSize(200, 70)
+        self.plot.getViewBox().sigResized.connect(self.restyle)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
     def restyle(self) -> None:
         self.plot.clear()
         axis, runs = self.plot.getAxis("bottom"), list(self._runs)
         style_axis(axis, self.font())
-        self.stages = [
-            *dict.fromkeys(stage for run in reversed(runs) for stage in run["timings_ms"] if stage != _WHOLE)
-        ]
-        self.stages.sort(key=lambda stage: stage != "load")
-        axis.setTicks([list(enumerate(self.stages))])
+        clocks = {stage: clock for run in reversed(runs) for stage, clock in run["timing_clocks"].items()}
+        self.stages = sorted(
+            (stage for stage in clocks if stage != _WHOLE),
+            key=lambda stage: (stage != "load", clocks[stage] == "device"),
+        )
         if not self.stages:
             return
-        width = 0.7 / max(len(runs), 2)
-        for place, run in enumerate(runs):
-            self._add_run(run, (place - (len(runs) - 1) / 2) * width, width, newest=run is runs[-1])
-        longest = max(run["timings_ms"].get(stage, 0) for run in runs for stage in self.stages)
-        self.plot.setRange(
-            xRange=(-0.5, len(self.stages) - 0.5), yRange=(0, (longest or 1) * 1.35), padding=0
+        times = np.array([[run["timings_ms"].get(stage, 0) for stage in self.stages] for run in runs])
+        # Each stage gets the width that its name needs, and an equal share of what is left.
+        metrics = QFontMetrics(axis.style["tickFont"])
+        widths = np.array(
+            [metrics.horizontalAdvance(max(stage, "0000", key=len)) + 4.0 for stage in self.stages]
         )
-        for number, stage in enumerate(self.stages):
-            if stage in runs[-1]["timings_ms"]:
+        widths += max(self.width() - widths.sum(), 0) / len(widths)
+        middles = np.cumsum(widths) - widths / 2
+        axis.setTicks([list(zip(middles.tolist(), self.stages, strict=True))])
+        axis.setHeight(metrics.height() + 4)
+        headroom = 1 + metrics.height() / max(self.height() - 2 * metrics.height() - 6, 1)
+        self.plot.setRange(xRange=(0, widths.sum()), yRange=(0, (times.max() or 1) * headroom), padding=0)
+        pitch = min(0.8 * widths.min() / len(runs), _WIDEST_BAR)
+        for age, heights in enumerate(times[::-1]):
+            brushes = [QColor(_CLOCK_COLOURS[clocks[stage]]) for stage in self.stages]
+            for brush in brushes:
+                brush.setAlpha(90 if age else 255)
+            xs = middles + ((len(runs) - 1) / 2 - age) * pitch
+            self.plot.addItem(
+                pg.BarGraphItem(x=xs, height=heights, width=pitch - 1, brushes=brushes, pen=pg.mkPen(None))
+            )
+        for middle, newest, highest in zip(middles, times[-1], times.max(axis=0), strict=True):
+            if newest:
                 text = pg.TextItem(
-                    time_text(runs[-1]["timings_ms"][stage]), theme.current().text, anchor=(0.5, 0.9)
+                    f"{newest:.{0 if newest >= 10 else 1}f}", theme.current().text, anchor=(0.5, 0.85)
                 )
                 text.setFont(axis.style["tickFont"])
-                text.setPos(number, max(run["timings_ms"].get(stage, 0) for run in runs))
+                text.setPos(middle, highest)
                 self.plot.addItem(text)
-
-    def _add_run(self, run: Run, shift: float, width: float, newest: bool) -> None:
-        brushes = [QColor(clock_colour(run["timing_clocks"].get(stage))) for stage in self.stages]
-        for brush in brushes:
-            brush.setAlpha(255 if newest else 90)
-        heights = [run["timings_ms"].get(stage, 0) for stage in self.stages]
-        xs = np.arange(len(self.stages)) + shift
-        self.plot.addItem(
-            pg.BarGraphItem(x=xs, height=heights, width=width * 0.88, brushes=brushes, pen=pg.mkPen(None))
-        )
 
 
 class TimingsPanel(QWidget):
@@ -123,8 +129,8 @@ class TimingsPanel(QWidget):
         self.summary.setToolTip(plain_tip(_summary(newest)))
         self.clocks.setText(
             "&nbsp;&nbsp;".join(
-                f'<span style="color: {clock_colour(clock)}">■</span> {clock} clock'
-                for clock in ("wall", "device")
+                f'<span style="color: {_CLOCK_COLOURS[clock]}">■</span> {clock} clock, ms'
+                for clock in _CLOCK_COLOURS
                 if any(clock in run["timing_clocks"].values() for run in self._runs)
             )
         )
@@ -138,10 +144,6 @@ class TimingsPanel(QWidget):
                 self.table.setItem(number, place, item)
         self.table.resizeColumnsToContents()
         self.table.setFixedWidth(self.table.horizontalHeader().length() + 12)
-
-
-def clock_colour(clock: str | None) -> str:
-    return _DEVICE_COLOUR if clock == "device" else "#8f86e8"
 
 
 def _cells(run: Run) -> list[str]:

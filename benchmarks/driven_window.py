@@ -1,0 +1,45 @@
+"""The real window, run by a benchmark. It needs no display, and leaves the saved settings alone."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+from app.ui.main import keep_responsive, open_window, start_application
+
+
+class DrivenWindow:
+    def __init__(self, size: tuple[int, int], **settings: Any) -> None:
+        self._application = start_application(only_a_picture=True)
+        self.window = open_window([], settings, saved_at=None)
+        self.window.resize(*size)
+        keep_responsive()
+        self.run(self.window.show)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.window.close()
+
+    def run(self, action: Callable[[], object]) -> list[float]:
+        """Runs until the window has settled. Gives the times at which the UI thread was free."""
+        ticks, loop = [time.perf_counter()], QEventLoop()
+
+        def tick() -> None:
+            ticks.append(time.perf_counter())
+            if self.window.settled:
+                loop.quit()
+
+        timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)
+        timer.start()
+        action()
+        loop.exec()
+        timer.stop()
+        views = self.window.views
+        failures = [*self.window.document.notices.texts("error"), views.model.failure, views.layer.failure]
+        if any(failures):
+            raise SystemExit("\n".join(filter(None, failures)))
+        return ticks

@@ -1,0 +1,113 @@
+"""How fast the window scrubs, and how long its thread is ever held.
+
+python -m benchmarks.window scrub --benchy 3DBenchy.3mf [--workload benchy]    needs no Qt
+python -m benchmarks.window stalls --benchy 3DBenchy.3mf
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from benchmarks import workloads
+from benchmarks.workloads import Workload
+from gpu_pipeline import Mesh, Settings, Slicer, adapters
+from viewer.budget import drawing_budget
+from viewer.cameras import OrbitCamera, PlanCamera
+from viewer.layer_view import LayerView
+from viewer.model_view import ModelView
+from viewer.scene import Display, Scene
+from viewer.surface import Surface
+
+WINDOW = (1600, 1000)
+EACH_VIEW = (WINDOW[0] // 2, WINDOW[1])
+# Name, display, whether it is a draft, and the share of the steps that it gets.
+MODES = (
+    ("scrubbing", Display(), True, 1),
+    ("scrubbing, stacked contours", Display(contours=True), True, 1),
+    ("full detail, as drawn at rest", Display(), False, 0.1),
+)
+
+
+def scrub(workload: Workload, steps: int) -> None:
+    """A step is a layer not seen before, drawn in both views and read back to host memory."""
+    mesh = Mesh(workload.vertices, workload.faces)
+    with Slicer() as slicer:
+        stack = slicer.slice(mesh, Settings(layer_height=workload.layer_height))
+        _ = stack.nesting, stack.areas, stack.ring_areas
+    surface = Surface.of(mesh, stack.transform, drawing_budget())
+    print(f"{len(stack)} layers; {len(surface.draft):,} triangles in a draft, {len(surface.full):,} at rest")
+    views = (
+        (ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)),
+        (LayerView(), PlanCamera.framing(surface.bounds)),
+    )
+
+    def step(scene: Scene, draft: bool) -> list[float]:
+        times = [time.perf_counter()]
+        for view, camera in views:
+            view.draw(scene, camera, EACH_VIEW, draft=draft)  # type: ignore[arg-type]
+            times.append(time.perf_counter())
+        return np.diff(times).tolist()
+
+    for name, display, draft, share in MODES:
+        scene = Scene(stack, surface, len(stack) // 2, display=display)
+        step(scene, draft)
+        indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
+        ms = 1000 * np.array([step(replace(scene, index=index), draft) for index in indices])
+        in_3d, in_2d = np.median(ms, axis=0)
+        print(
+            f"{name}: {1000 / ms.sum(axis=1).mean():.1f} steps a second "
+            f"(median {in_3d:.1f} ms in 3D and {in_2d:.1f} ms in 2D, slowest step {ms.sum(axis=1).max():.0f} ms)"
+        )
+
+
+def stalls(workload: Workload) -> None:
+    """The gaps in a 1 ms timer on the UI thread, from opening a file until the last picture is shown."""
+    from benchmarks.driven_window import DrivenWindow
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        DrivenWindow(WINDOW, layer_height=workload.layer_height) as driven,
+    ):
+        path = Path(folder) / f"{workload.name}.stl"
+        trimesh.Trimesh(workload.vertices, workload.faces, process=False).export(path)
+        edit = driven.window.document.edit
+        for name, action in (
+            ("load and slice", lambda: edit.open([path])),
+            ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),
+        ):
+            gaps = 1000 * np.diff(driven.run(action))
+            print(
+                f"{name}: {gaps.sum() / 1000:.1f} s; the UI thread was held for at most {gaps.max():.0f} ms, "
+                f"and {np.count_nonzero(gaps > 100)} times for more than 100 ms"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=("scrub", "stalls"))
+    parser.add_argument("--workload", choices=("plate", "benchy", "lattice"), default="plate")
+    parser.add_argument("--benchy", type=Path, help="the 3DBenchy model, which the plate is made of too")
+    parser.add_argument("--steps", type=int, default=120)
+    options = parser.parse_args()
+    if options.workload == "lattice":
+        workload = workloads.lattice()
+    elif options.benchy is None:
+        parser.error(f"the {options.workload} workload needs --benchy")
+    else:
+        workload = getattr(workloads, options.workload)(options.benchy)
+    print(f"{workload.name}, {len(workload.faces):,} triangles, {WINDOW[0]}×{WINDOW[1]}, on {adapters()[0]}")
+    if options.part == "scrub":
+        scrub(workload, options.steps)
+    else:
+        stalls(workload)
+
+
+if __name__ == "__main__":
+    main()

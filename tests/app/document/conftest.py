@@ -1,0 +1,38 @@
+import queue
+
+import pytest
+
+from app.document.document import Document
+from app.document.project import Project
+from gpu_pipeline import Settings
+
+
+class Driven(Document):
+    """A document whose thread is the test's."""
+
+    def __init__(self, **settings):
+        self.mail = queue.SimpleQueue()
+        super().__init__(
+            self.mail.put, Project(settings=Settings(**{"engine": "cpu", "layer_height": 1, **settings}))
+        )
+
+    def settle(self):
+        while not self.idle:
+            self.mail.get(timeout=120)()
+
+    def load(self, *paths, **options):
+        self.edit.open(paths, **options)
+        self.settle()
+        return self.project.parts[-1].key if self.project.parts else None
+
+    def notice_changes(self):
+        self.poll_files()
+        self.poll_files()
+        self.settle()
+
+
+@pytest.fixture
+def document():
+    document = Driven()
+    yield document
+    document.close()

@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from app.document.preferences import Preferences
+from app.document.project import Checks
+from gpu_pipeline import InputError, Settings
+from viewer.scene import Display
+
+
+def test_everything_comes_back(tmp_path):
+    saved = Preferences(
+        Settings(layer_height=0.05, fill="evenodd", offset=-0.1),
+        Checks(frozenset({"islands", "empty"}), min_wall=0.8),
+        Display(contours=True),
+        "light",
+        ["/parts/歯車.stl"],
+        {"panels": "AAAA"},
+    )
+    saved.save(tmp_path / "new" / "window.json")
+    assert Preferences.load(tmp_path / "new" / "window.json") == saved
+
+
+def test_missing_and_unknown_fields_are_no_fault(tmp_path):
+    (tmp_path / "window.json").write_text(json.dumps({"version": 1, "settings": {"axis": "x", "later": 1}}))
+    assert Preferences.load(tmp_path / "window.json") == Preferences(Settings(axis="x"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\xff\xfe\x00garbage",
+        b'{"version": 1, "sett',
+        b"[]",
+        b'{"version": 99}',
+        b'{"version": 1, "settings": {"layer_height": -1}}',
+        b'{"version": 1, "settings": {"layer_height": "thin"}}',
+        b'{"version": 1, "settings": []}',
+        b'{"version": 1, "checks": {"kinds": ["nonsense"]}}',
+        b'{"version": 1, "theme": "pink"}',
+        b'{"version": 1, "recent": 3}',
+    ],
+)
+def test_damage_is_one_error_that_names_the_file(tmp_path, content):
+    (tmp_path / "window.json").write_bytes(content)
+    with pytest.raises(InputError, match=r"window\.json"):
+        Preferences.load(tmp_path / "window.json")
+
+
+def test_recent_files_are_few_newest_first_and_never_twice(tmp_path):
+    preferences = Preferences()
+    for number in [*range(12), 5]:
+        preferences.note_opened(tmp_path / str(number))
+    assert preferences.recent == [str(tmp_path / str(number)) for number in (5, 11, 10, 9, 8, 7, 6, 4, 3, 2)]

@@ -1,0 +1,130 @@
+import threading
+
+import pytest
+
+from app.document.events import Change
+from tests.pictures import block, save, without_right_wall
+
+
+@pytest.fixture
+def loaded(document, tmp_path):
+    document.load(save(tmp_path / "brick.stl", block((0, 0, 0), (20, 10, 10))))
+    return document
+
+
+def test_a_cancel_keeps_the_last_result_as_stale_and_slice_catches_up(loaded):
+    good = loaded.result
+    loaded.edit.change_settings(layer_height=0.5)
+    loaded.cancel()
+    loaded.settle()
+    assert loaded.result is good and loaded.stale and not loaded.notices.texts("error")
+    loaded.slice_again()
+    loaded.settle()
+    assert len(loaded.result.stack) == 20 and not loaded.stale
+
+
+def test_an_error_keeps_the_last_result_and_goes_when_it_is_mended(loaded):
+    loaded.edit.change_settings(layer_height=1e-6)
+    loaded.settle()
+    assert "limit" in loaded.notices.texts("error")[0] and loaded.stale
+    loaded.edit.undo()
+    loaded.settle()
+    assert not loaded.notices.texts("error") and not loaded.stale
+
+
+def test_a_result_that_is_already_on_its_way_gives_way_to_a_newer_request(loaded):
+    seen = []
+    loaded.events.listen(Change.RESULT, lambda: seen.append(len(loaded.result.stack)))
+    loaded.edit.change_settings(layer_height=0.5)
+    overtaken = loaded.mail.get(timeout=60)
+    loaded.edit.change_settings(layer_height=2.0)
+    overtaken()
+    loaded.settle()
+    assert seen == [5]
+
+
+def test_the_height_does_not_drift_over_coarse_and_fine_slices(loaded):
+    loaded.cursor.go_to(7, bottom=2)
+    for height in (4.0, 0.1, 1.0):
+        loaded.edit.change_settings(layer_height=height)
+        loaded.settle()
+    assert (loaded.cursor.bottom, loaded.cursor.index) == (2, 7)
+
+
+def test_slice_again_reuses_nothing_and_only_the_first_run_has_a_load_time(loaded):
+    loaded.slice_again()
+    loaded.settle()
+    assert [("load" in run["timings_ms"], run["reused"]) for run in loaded.slicing.runs] == [
+        (True, False),
+        (False, False),
+    ]
+
+
+def test_the_mesh_report_never_holds_up_the_result(document, tmp_path, monkeypatch):
+    from app.document import inspection
+
+    release, inspect = threading.Event(), inspection.inspect_mesh
+    monkeypatch.setattr(inspection, "inspect_mesh", lambda *given: release.wait(60) and inspect(*given))
+    path = save(tmp_path / "open.stl", without_right_wall(block((0, 0, 3), (20, 5, 10))))
+    document.edit.open([path], placement={"scale": 2.0})
+    while document.result is None:
+        document.mail.get(timeout=60)()
+    assert document.inspection.findings is None and not document.tasks
+    release.set()
+    document.settle()
+    edges = document.inspection.findings.shapes["open_edges"].reshape(-1, 3)
+    assert (edges.min(axis=0).tolist(), edges.max(axis=0).tolist()) == ([40, 0, 0], [40, 10, 14])
+
+
+def test_a_check_follows_its_limit_without_slicing_again(document, tmp_path):
+    document.load(save(tmp_path / "fin.stl", block((0, 0, 0), (20, 10, 2)), block((0, 0, 2), (20, 0.6, 4))))
+    result = document.result
+    flagged = []
+    for width in (0.4, 0.8):
+        document.edit.change_checks(kinds=frozenset({"thin_walls"}), min_wall=width)
+        document.settle()
+        flagged.append([str(problem) for problem in document.problems.runs])
+    assert flagged == [[], ["Thin walls, layers 3–4"]]
+    assert document.result is result
+
+
+def test_problems_are_runs_in_order_of_height_and_stepping_wraps(document, tmp_path):
+    shapes = [without_right_wall(block((0, 0, 0), (9, 5, 3))), block((0, 0, 5), (9, 5, 8))]
+    document.edit.change_checks(kinds=frozenset({"islands", "empty"}))
+    document.load(save(tmp_path / "apart.stl", *shapes))
+    problems = document.problems
+    assert list(map(str, problems.runs)) == [
+        "Open contour, layers 1–3",
+        "Empty, layers 4–5",
+        "Islands, layer 6",
+    ]
+    first, second, last = problems.runs
+    assert problems.neighbour(first, 1, +1) == second
+    assert problems.neighbour(last, 5, +1) == first
+    assert problems.neighbour(first, 7, -1) == last
+    assert sorted(problems.places(first).tolist()) == [[9, 0], [9, 5]]
+
+
+def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(loaded, monkeypatch):
+    slice_model = loaded.slicer.slice
+
+    def cpu_is_wrong(model, settings, *rest):
+        stack = slice_model(model, settings, *rest)
+        return loaded.slicer.offset(stack, -1) if settings.engine == "cpu" else stack
+
+    loaded.compare()
+    loaded.settle()
+    comparison = loaded.comparison
+    assert (comparison.on_gpu.engine, comparison.on_cpu.engine, comparison.differences.max()) == (
+        "gpu",
+        "cpu",
+        0,
+    )
+    assert not comparison.on_cpu.reused
+    monkeypatch.setattr(loaded.slicer, "slice", cpu_is_wrong)
+    loaded.compare()
+    loaded.settle()
+    assert loaded.comparison.differences == pytest.approx(200 - 18 * 8)
+    loaded.edit.change_settings(layer_height=2.0)
+    loaded.settle()
+    assert loaded.comparison is None

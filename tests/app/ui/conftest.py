@@ -1,0 +1,84 @@
+import logging
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from app.ui.main import open_window, start_application
+from tests.pictures import frame_and_post, save
+
+QUICK = {"engine": "cpu", "layer_height": 1.0}
+
+
+class User:
+    """Works a window by mouse and keyboard, and looks at it."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.document = qtbot, window, window.document
+        self.draw_failures = []
+        for area in (window.views.model, window.views.layer):
+            area.shown.connect(lambda area=area: area.failure and self.draw_failures.append(area.failure))
+
+    @property
+    def stack(self):
+        return self.document.result.stack
+
+    def settle(self):
+        self.qtbot.waitUntil(lambda: self.window.settled, timeout=120_000)
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def type_into(self, box, text):
+        box.setFocus()
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+        self.press(Qt.Key.Key_Return)
+
+    def click(self, widget, position=None):
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=position or widget.rect().center())
+
+    def tick(self, box):
+        self.click(box, QPoint(6, box.height() // 2))
+
+    def drag(self, widget, start, end, button=Qt.MouseButton.LeftButton):
+        self.qtbot.mousePress(widget, button, pos=start)
+        self.qtbot.mouseMove(widget, end)
+        self.qtbot.mouseRelease(widget, button, pos=end)
+
+    def look(self, widget):
+        self.settle()
+        image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+        return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
+@pytest.fixture
+def launch(qtbot, caplog):
+    """Any picture that failed to draw, and anything logged as an error, fails the test."""
+    start_application(only_a_picture=True)
+    users = []
+
+    def launch(*paths, saved_at=None, wait=True, quick=True, **given):
+        window = open_window(paths, (QUICK if quick else {}) | given, saved_at)
+        users.append(User(qtbot, window))
+        if saved_at is None or not window.preferences.layout:
+            window.resize(1280, 720)
+        with qtbot.waitActive(window):
+            window.show()
+        if wait:
+            users[-1].settle()
+        return users[-1]
+
+    yield launch
+    for user in users:
+        user.window.close()
+        user.window.deleteLater()
+    assert not [failure for user in users for failure in user.draw_failures]
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+def frame(tmp_path):
+    return save(tmp_path / "frame.stl", *frame_and_post())

@@ -1,0 +1,98 @@
+import errno
+import json
+import threading
+import zipfile
+
+from PySide6.QtCore import Qt
+
+from app.document import exporting
+from tests.pictures import block, save, without_right_wall
+
+
+def choose(box, value):
+    box.show_value(value)
+    box.changed.emit(value)
+
+
+def export(user, path, **choices):
+    dialog = user.window.export_dialog
+    user.window.commands["export"].trigger()
+    dialog.path.setText(str(path))
+    for name, value in choices.items():
+        choose(getattr(dialog, name), value)
+    user.click(dialog.export_button)
+    return dialog
+
+
+def test_the_current_layer_a_range_and_all(launch, frame, tmp_path):
+    user = launch(frame)
+    user.document.cursor.go_to(5, bottom=2)
+    for layers, indices in (("current", [5]), ("range", [2, 3, 4, 5]), ("all", list(range(8)))):
+        export(user, tmp_path / layers, format="json", layers=layers)
+        user.settle()
+        assert [
+            layer["index"] for layer in json.loads((tmp_path / f"{layers}.json").read_text())["layers"]
+        ] == indices
+    export(user, tmp_path / "masks", format="png", packing="zip")
+    user.settle()
+    assert len(zipfile.ZipFile(tmp_path / "masks.zip").namelist()) == 8
+    assert "Exported 8 layers" in user.document.notices.texts("info")[-1]
+
+
+def test_bridged_gaps_are_owned_up_to(launch, tmp_path):
+    user = launch(save(tmp_path / "open.stl", without_right_wall(block((0, 0, 0), (20, 5, 3)))))
+    export(user, tmp_path / "out.svg")
+    user.settle()
+    assert "bridged in layers 1-3" in user.document.notices.texts("warning")[0]
+
+
+def test_a_bad_destination_keeps_the_dialog_open_and_says_why(launch, frame, tmp_path):
+    user = launch(frame)
+    dialog = export(user, tmp_path / "nowhere" / "out.svg")
+    assert dialog.isVisible() and "there is no folder" in dialog.refusal.text()
+    (tmp_path / "taken.svg").write_text("mine")
+    dialog.path.setText(str(tmp_path / "taken"))
+    user.click(dialog.export_button)
+    assert dialog.isVisible() and dialog.export_button.text() == "Replace" and not user.document.tasks
+
+
+def test_an_open_model_is_not_overwritten(launch, tmp_path):
+    model = save(tmp_path / "part.3mf", block((0, 0, 0), (20, 5, 3)))
+    dialog = export(launch(model), model, format="3mf")
+    assert dialog.isVisible() and "is an open model" in dialog.refusal.text()
+
+
+def test_a_full_disk_is_named_harms_no_file_and_the_next_export_works(launch, frame, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    user, path = launch(frame), tmp_path / "out.svg"
+    path.write_text("mine")
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full)
+        export(user, path)
+        user.settle()
+    assert "No space left" in user.document.notices.texts("error")[0] and path.read_text() == "mine"
+    export(user, path)
+    user.settle()
+    assert "<svg" in path.read_text() and not user.document.notices.texts("error")
+
+
+def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_path, monkeypatch):
+    go_on, real_export = threading.Event(), exporting.export
+
+    def held_half_way(*given, progress, **options):
+        return real_export(
+            *given, progress=lambda part: (progress(part), part < 0.5 or go_on.wait(60)), **options
+        )
+
+    monkeypatch.setattr(exporting, "export", held_half_way)
+    user = launch(frame)
+    export(user, tmp_path / "out.svg")
+    user.qtbot.waitUntil(lambda: user.window.status.progress.value() == 500)
+    with user.qtbot.waitActive(user.window):
+        user.window.activateWindow()
+    user.press(Qt.Key.Key_Escape)
+    go_on.set()
+    user.window.close()
+    assert list(tmp_path.iterdir()) == [frame]

@@ -1,0 +1,50 @@
+"""Small models for the tests of the viewer and the window, and ways to read a picture."""
+
+import numpy as np
+import trimesh
+
+from gpu_pipeline import Mesh
+
+
+def block(low, high):
+    return trimesh.creation.box(bounds=[low, high])
+
+
+def as_mesh(*shapes):
+    joined = trimesh.util.concatenate(shapes)
+    return Mesh(joined.vertices, joined.faces)
+
+
+def frame_and_post():
+    """A 30 × 20 × 4 frame around a 20 × 10 hole, and a separate 4 × 4 × 8 post in that hole."""
+    return [
+        block((0, 0, 0), (30, 5, 4)),
+        block((0, 15, 0), (30, 20, 4)),
+        block((0, 0, 0), (5, 20, 4)),
+        block((25, 0, 0), (30, 20, 4)),
+        block((7, 8, 0), (11, 12, 8)),
+    ]
+
+
+def without_right_wall(shape):
+    shape.update_faces(shape.face_normals[:, 0] < 0.5)
+    return shape
+
+
+def save(path, *shapes):
+    trimesh.util.concatenate(shapes).export(path)
+    return path
+
+
+def matches(pixels, colour, tolerance=10):
+    wanted = np.array(list(bytes.fromhex(colour[1:])))
+    return (np.abs(pixels[..., :3].astype(int) - wanted) <= tolerance).all(axis=-1)
+
+
+def bluish(pixels):
+    return pixels[..., 2].astype(int) - pixels[..., 0] > 60
+
+
+def orangish(pixels):
+    red, green, blue = np.moveaxis(pixels[..., :3].astype(int), -1, 0)
+    return (red - blue > 60) & (red > green) & (green > blue + 20)

@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.pictures import block, frame_and_post, matches, without_right_wall
+from viewer.cameras import PlanCamera
+from viewer.layer_view import LayerView
+from viewer.palette import DARK, LIGHT
+from viewer.picking import region_at
+from viewer.scene import Display
+
+SIZE = (400, 300)
+# Ten pixels to the millimetre.
+CAMERA = PlanCamera(15, 10, 40, 30)
+
+
+@pytest.fixture(scope="module")
+def view():
+    view = LayerView()
+    yield view
+    view.close()
+
+
+def shows(picture, point, colour, camera=CAMERA):
+    x, y = camera.to_pixels(point, SIZE).astype(int)
+    return matches(picture.pixels[y - 1 : y + 2, x - 1 : x + 2], DARK[colour], 45).any()
+
+
+@pytest.mark.parametrize("palette", [DARK, LIGHT])
+def test_the_fill_has_its_holes_its_place_and_its_true_area(view, scene_of, palette):
+    scene = replace(scene_of(frame_and_post(), 1), palette=palette)
+    picture = view.draw(scene, CAMERA, SIZE)
+    filled = matches(picture.pixels, palette["gpu"])
+    assert filled.sum() / 100 == pytest.approx(416 - 0.1 * scene.layer.perimeter, rel=0.02)
+    assert filled[150, 140] and not filled[150, 260]
+    assert picture.legend == ("gpu",)
+
+
+def test_a_dense_screen_gets_more_pixels_of_the_same_picture(view, scene_of):
+    picture = view.draw(scene_of(frame_and_post(), 1), CAMERA, SIZE, pixel_ratio=2)
+    assert picture.pixels.shape == (600, 800, 4)
+    assert matches(picture.pixels[300, 280], DARK["gpu"])
+
+
+def test_a_bridged_layer_has_its_own_colour_its_marks_and_the_length_of_the_gap(view, scene_of):
+    picture = view.draw(scene_of([without_right_wall(block((0, 5, 0), (20, 12, 4)))], 1), CAMERA, SIZE)
+    assert shows(picture, (10, 8), "cpu")
+    assert shows(picture, (20, 8.5), "bridge")
+    assert shows(picture, (20, 12), "open_end")
+    assert picture.notes == ((250, 165, "gap 7.00 mm"),)
+
+
+def test_a_chain_left_open_is_drawn_but_not_filled(view, scene_of):
+    picture = view.draw(scene_of([without_right_wall(block((0, 0, 0), (20, 20, 4)))], 1), CAMERA, SIZE)
+    assert shows(picture, (10, 20), "open_chain")
+    assert not matches(picture.pixels, DARK["cpu"]).any()
+
+
+def test_one_grid_step_is_exact_far_from_the_origin(view, scene_of):
+    edge = 5000.0003
+    scene = scene_of([block((4200, 0, 0), (edge, 900, 2))], 0)
+    camera = PlanCamera(5000, 450.00005, 0.001, 0.00075)
+    filled = matches(view.draw(scene, camera, SIZE).pixels, DARK["gpu"])
+    assert np.flatnonzero(filled[150]).max() == pytest.approx(camera.to_pixels((edge, 450), SIZE)[0], abs=3)
+
+
+def test_the_overlays_appear_only_when_asked_for(view, scene_of):
+    post_alone, overlapping = scene_of(frame_and_post(), 4), scene_of(frame_and_post(), 1)
+    for scene, display, point, colour in (
+        (post_alone, Display(layer_below=True), (15.5, 0), "below"),
+        (overlapping, Display(segments=True), (5, 2.5), "segments"),
+    ):
+        assert not shows(view.draw(scene, CAMERA, SIZE), point, colour)
+        assert shows(view.draw(replace(scene, display=display), CAMERA, SIZE), point, colour)
+
+
+def test_a_check_and_a_picked_region_are_drawn_over_the_layer(view, scene_of, slicer):
+    scene = scene_of([block((0, 0, 0), (5, 5, 4)), block((20, 10, 2), (25, 15, 4))], 2)
+    scene = replace(
+        scene, checks={"islands": slicer.check(scene.stack, "islands")}, region=region_at(scene.layer, (2, 2))
+    )
+    picture = view.draw(scene, CAMERA, SIZE)
+    assert shows(picture, (22, 12), "islands") and shows(picture, (2, 2), "selected")
+
+
+def test_an_error_while_drawing_reaches_the_caller(view, scene_of, monkeypatch):
+    monkeypatch.setattr("pygfx.WgpuRenderer.render", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        view.draw(scene_of(frame_and_post(), 1), CAMERA, SIZE)

@@ -1,0 +1,70 @@
+"""pygfx's renderer on an offscreen canvas, with a short cut for drafts."""
+
+from typing import Any
+
+import numpy as np
+import pygfx as gfx
+import wgpu
+from numpy.typing import NDArray
+from rendercanvas.offscreen import RenderCanvas
+
+from gpu_pipeline import LayerscopeError
+from viewer.cameras import Size
+
+_PIXELS_PER_ALIGNED_ROW = 64
+
+
+class NoAdapterError(LayerscopeError):
+    """There is nothing to draw with."""
+
+
+class Renderer(gfx.WgpuRenderer):
+    def __init__(self) -> None:
+        try:
+            # If pygfx were the one to fail here, it would stay half made, and fail obscurely the next time.
+            wgpu.get_default_device()
+        except RuntimeError as error:
+            raise NoAdapterError(str(error)) from error
+        super().__init__(
+            RenderCanvas(), pixel_filter="linear", ppaa="none", sort_objects=False, enable_events=False
+        )
+        self._staging: Any = None
+
+    def pixels(
+        self, scene: gfx.Scene, lens: gfx.Camera, size: Size, pixel_ratio: float, draft: bool
+    ) -> NDArray[np.uint8]:
+        """A final picture is drawn at twice the size, unless the screen is that dense already."""
+        canvas = self.target
+        if (canvas.get_logical_size(), canvas.get_pixel_ratio()) != (size, pixel_ratio):
+            canvas.set_pixel_ratio(pixel_ratio)
+            canvas.set_logical_size(*size)
+        self.pixel_scale = 1 if draft or pixel_ratio >= 2 else 2
+        # Not through the canvas's draw function, which would log an error and show the last picture again.
+        self.render(scene, lens, clear=True, flush=self.pixel_scale != 1)
+        if self.pixel_scale != 1:
+            return self._read(canvas.get_context("wgpu").get_current_texture())
+        # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
+        self._renders_since_last_flush = 0
+        return self._read(self._blender.get_texture("color"))
+
+    def _read(self, texture: Any) -> NDArray[np.uint8]:
+        """Through a kept buffer: on some GPUs a fresh one costs tens of milliseconds."""
+        width, height, _ = texture.size
+        row = 4 * _PIXELS_PER_ALIGNED_ROW * -(-width // _PIXELS_PER_ALIGNED_ROW)
+        if self._staging is None or self._staging.size != row * height:
+            usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
+            self._staging = self.device.create_buffer(size=row * height, usage=usage)
+        encoder = self.device.create_command_encoder()
+        encoder.copy_texture_to_buffer(
+            {"texture": texture}, {"buffer": self._staging, "bytes_per_row": row}, texture.size
+        )
+        self.device.queue.submit([encoder.finish()])
+        self._staging.map_sync("READ_NOSYNC")
+        try:
+            return (
+                np.frombuffer(self._staging.read_mapped(copy=False), np.uint8)
+                .reshape(height, -1, 4)[:, :width]
+                .copy()
+            )
+        finally:
+            self._staging.unmap()
