@@ -90,8 +90,11 @@ def install_project(extras: str) -> None:
     state = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if shutil.which(PYTHON) and record.exists() and record.read_text() == state:
         return
-    if not (shutil.which(PYTHON) and has_pip(PYTHON)):
-        make_environment()
+    if not shutil.which(PYTHON):
+        say(f"Making the environment {ENVIRONMENT}")
+        venv.create(ENVIRONMENT, clear=True, symlinks=sys.platform != "win32")
+    if not has_pip(PYTHON):
+        install_pip()
     say(f"Installing Layerscope and its Python packages into {ENVIRONMENT}")
     if not succeeds([PYTHON, "-m", "pip", "--disable-pip-version-check", "install", "-e", f"{ROOT}{extras}"]):
         sys.exit("run.py: The Python packages could not be installed. pip gives the cause above.")
@@ -99,9 +102,7 @@ def install_project(extras: str) -> None:
         satisfied.write_text(state)
 
 
-def make_environment() -> None:
-    say(f"Making the environment {ENVIRONMENT}")
-    venv.create(ENVIRONMENT, clear=True, symlinks=sys.platform != "win32")
+def install_pip() -> None:
     if importlib.util.find_spec("ensurepip") is None:
         # Debian keeps ensurepip in a package of its own. Any other pip can do its job, without root.
         if has_pip(sys.executable) and succeeds(
