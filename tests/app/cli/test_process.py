@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def on_a_terminal(arguments, interrupt_at=None, interrupt_with=signal.SIGINT):
         with suppress(OSError):  # How Linux says that the other end has closed.
             while piece := os.read(screen, 4096):
                 shown += piece
-                if interrupt_at and interrupt_at in shown:
+                if interrupt_at and re.search(interrupt_at, shown):
                     process.send_signal(interrupt_with)
                     interrupt_at = None
         os.close(screen)
@@ -97,7 +98,7 @@ def test_ctrl_c_while_slicing(engine):
 def test_ctrl_c_while_exporting_leaves_the_old_file_alone(stop):
     Path("masks.zip").write_text("old")
     arguments = "slice part.stl --engine cpu --layer-height 0.01 -o masks.zip --pixel-size 0.005"
-    status, printed, shown = on_a_terminal(arguments, b"Writing masks.zip:   1%", stop)
+    status, printed, shown = on_a_terminal(arguments, rb"Writing masks.zip: +[1-9]", stop)
     assert (status, printed) == (130, b"")
     assert shown.endswith("layerscope: Interrupted.\r\n") and "Traceback" not in shown
     assert sorted(path.name for path in Path().iterdir()) == ["masks.zip", "part.stl"]

@@ -13,6 +13,7 @@ import svgelements
 from PIL import Image
 
 from app.writers import ExportOptions, export
+from gpu_pipeline import Settings, Slicer
 from tests.app.parts import prism, rectangle
 from tests.app.writers.bracket import AREAS, RINGS, bracket, canonical
 
@@ -61,6 +62,19 @@ def drawn(svg, **size):
 def test_one_file_has_every_ring_in_place(stack, tmp_path, kind):
     layers = READERS[kind](export(stack, tmp_path / f"part.{kind}").path)
     assert list(layers) == NAMES
+    assert list(map(canonical, layers.values())) == list(map(canonical, RINGS))
+
+
+def test_layers_sliced_and_nested_on_the_gpu_export_alike(tmp_path):
+    with Slicer() as slicer:
+        stack = slicer.slice(bracket(), Settings(layer_height=1))
+        layers = read_svg(export(stack, tmp_path / "part.svg").path)
+    assert (stack.engine, stack.nesting.engine, stack.fallbacks, stack.nesting.fallbacks) == (
+        "gpu",
+        "gpu",
+        {},
+        {},
+    )
     assert list(map(canonical, layers.values())) == list(map(canonical, RINGS))
 
 
