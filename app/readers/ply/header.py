@@ -78,7 +78,7 @@ def read_header(source: Source) -> Header:
     byte_order = None
     elements: list[Element] = []
     for line in head[: end.start()].lower().splitlines():
-        match line.decode("latin-1").split():
+        match line.decode(errors="replace").split():
             case ["format", name, *_] if name in _BYTE_ORDERS:
                 byte_order = _BYTE_ORDERS[name]
             case ["element", name, count] if re.fullmatch(r"\+?[0-9]{1,18}", count):

@@ -29,6 +29,7 @@ VARIANTS = {
     "utf-16": lambda content: content.decode().encode("utf-16"),
     "capitals": bytes.upper,
     "tabs": lambda content: content.replace(b" ", b"\t"),
+    "no-break spaces": lambda content: content.replace(b" ", "\N{NO-BREAK SPACE}".encode()),
     "indents": lambda content: b"  " + content.replace(b" ", b"   ").replace(b"\n", b" \n\t"),
     "dos end mark": lambda content: content + b"\x1a",
     "zero padding": lambda content: content + bytes(100),
