@@ -37,8 +37,8 @@ class DeviceKeeper:
         return work()
 
     def release(self) -> None:
-        if self.pipeline is not None:
-            self.pipeline, pipeline = None, self.pipeline
+        if (pipeline := self.pipeline) is not None:
+            self.pipeline = None
             pipeline.close()
 
     def _pipeline_for(self, job: Job) -> Pipeline:

@@ -40,7 +40,7 @@ class Layer:
 
     @property
     def rings(self) -> list[NDArray[np.float64]]:
-        """(n, 2) each, in millimetres: outers counter-clockwise, holes clockwise, first point not repeated."""
+        """(n, 2) each, in millimetres: outers counter-clockwise, holes clockwise, no closing point."""
         offsets = self.stack.ring_offsets[self._ring_numbers.start : self._ring_numbers.stop + 1]
         points = self.stack.to_mm(self.stack.points[offsets[0] : offsets[-1]])
         return np.split(points, offsets[1:-1] - offsets[0]) if len(points) else []

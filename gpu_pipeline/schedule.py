@@ -23,7 +23,7 @@ def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Sche
     if settings.heights is None:
         boundaries = _even_boundaries(settings, model_height)
         z = (boundaries[:-1] + boundaries[1:]) / 2
-        count = np.count_nonzero(grid.steps(z) < grid.steps(model_height))
+        count = int(np.count_nonzero(grid.steps(z) < grid.steps(model_height)))
         if count == 0:
             raise InputError(
                 f"The model is too thin to slice: its height is {model_height:g} mm, "

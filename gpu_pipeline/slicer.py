@@ -72,7 +72,7 @@ class Slicer:
     def warm_up(self, settings: Settings = _DEFAULTS) -> None:
         """Starts the device and compiles the kernels, which the first slice would otherwise wait for."""
         job = Job("warm up", settings, None, None)
-        self._run(job, lambda: job.pipeline and job.pipeline.compile())
+        self._run(job, lambda: job.pipeline.compile() if job.pipeline else None)
 
     def slice(
         self,

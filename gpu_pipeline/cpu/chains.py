@@ -96,7 +96,7 @@ def _shortest_removal(edges: list[tuple[int, int, int, int]], surplus: Counter[i
     """Tells a stray wall across a ring from the ring's own sides: it is a minimum-cost flow."""
     import networkx  # Slow to import, and few meshes need it.
 
-    graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph()
+    graph = networkx.MultiDiGraph()
     graph.add_nodes_from((point, {"demand": demand}) for point, demand in surplus.items())
     for tail, head, number, length in edges:
         graph.add_edge(tail, head, key=number, weight=length, capacity=1)

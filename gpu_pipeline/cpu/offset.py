@@ -1,4 +1,6 @@
-"""Moves the edges of one layer sideways and joins them. The twin of stages/offset, which explains the joins."""
+"""Moves the edges of one layer sideways and joins them. Its twin, stages/offset, explains the joins."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +50,7 @@ def moved_loops(rings: Rings, radius: int, offsetting: Offsetting) -> Rings:
     )
 
 
-def _scaled(vectors: NDArray[np.integer], length: int) -> NDArray[np.int64]:
+def _scaled(vectors: NDArray[Any], length: int) -> NDArray[np.int64]:
     exact = vectors * (length / np.hypot(*vectors.T))[:, None]
     return np.copysign(np.floor(np.abs(exact) + 0.5), exact).astype(np.int64)
 
@@ -57,5 +59,5 @@ def _cross(a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.int64]:
     return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
 
 
-def _angles(vectors: NDArray[np.integer]) -> NDArray[np.float64]:
+def _angles(vectors: NDArray[Any]) -> NDArray[np.float64]:
     return np.arctan2(vectors[:, 1], vectors[:, 0]) % (2 * np.pi)

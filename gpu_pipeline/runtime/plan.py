@@ -135,7 +135,8 @@ def check_plan(kernel: Kernel, shader: Shader, limits: Mapping[str, int]) -> Non
             refuse(f"binding {name} is {binding.access} in the shader but {access} in the plan")
         if binding.element_size != size:
             refuse(
-                f"binding {name} has elements of {binding.element_size} bytes in the shader but {size} in the plan"
+                f"binding {name} has elements of {binding.element_size} bytes in the shader "
+                f"but {size} in the plan"
             )
         if access == "read_write" and sum(other is resource for _, other, _ in planned) > 1:
             refuse(f"binding {name} writes a buffer that is bound twice")

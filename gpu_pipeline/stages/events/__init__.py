@@ -1,4 +1,4 @@
-"""Events: the exact points along each segment where others cross it, touch it or begin or cease to lie on it."""
+"""Events: the exact points along each segment where others cross it, touch it, or join or leave it."""
 
 from gpu_pipeline.runtime.plan import Count, Kernel
 from gpu_pipeline.runtime.scan import scan_plan

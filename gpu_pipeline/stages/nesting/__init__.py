@@ -11,7 +11,7 @@ from gpu_pipeline.ragged import offsets_of
 from gpu_pipeline.ring_tree import Probes, RingTree
 from gpu_pipeline.rings import Rings
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
-from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
+from gpu_pipeline.runtime.plan import Array, Bound, Count, Kernel, Parameters
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
 from gpu_pipeline.runtime.wgsl import Shader
@@ -85,7 +85,7 @@ _CROSS = (
 
 
 def _reduce(parts: Array, sums: Array) -> Kernel:
-    reads = [("part_count", parts.count), ("sum_count", sums.count), ("parts", parts)]
+    reads: list[Bound] = [("part_count", parts.count), ("sum_count", sums.count), ("parts", parts)]
     return Kernel("stages/nesting/reduce.wgsl", sums.count, reads, [("sums", sums)])
 
 
@@ -93,7 +93,7 @@ def _reduce(parts: Array, sums: Array) -> Kernel:
 def _merge(level: int) -> Kernel:
     shorter, longer = (_SPARE_CROSSINGS, _CROSSINGS) if level % 2 else (_CROSSINGS, _SPARE_CROSSINGS)
     width = Parameters("merge", _RECORDS.dtype("Merge"), {"width": 1 << level})
-    reads = [width, _BRACKET_COUNT, _LINE_OFFSETS, ("shorter", shorter)]
+    reads: list[Bound] = [width, _BRACKET_COUNT, _LINE_OFFSETS, ("shorter", shorter)]
     return Kernel("stages/nesting/merge.wgsl", _BRACKET_COUNT, reads, [("longer", longer)])
 
 
