@@ -56,6 +56,12 @@ def lattice(cells: int = 12) -> Workload:
     return Workload("lattice", *_joined(struts), 0.1)
 
 
+def in_a_row(workload: Workload, copies: int) -> Workload:
+    step = np.ptp(workload.vertices, axis=0) * [1.1, 0, 0]
+    vertices, faces = _joined((workload.vertices + step * number, workload.faces) for number in range(copies))
+    return replace(workload, name=f"{copies} × {workload.name}", vertices=vertices, faces=faces)
+
+
 def huge_circle(segments: int) -> Workload:
     return _walls(f"circle of {segments:,} segments", _circle(100, segments // 2)[None])
 

@@ -1,0 +1,101 @@
+"""The three engines and the peer on the speed workloads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmarks.measuring import (
+    Timed,
+    digest,
+    median_run,
+    peak_host_bytes,
+    print_table,
+    require_engine,
+    stage_times,
+)
+from benchmarks.peer import CORES, PeerRun, peer_runs
+from benchmarks.workloads import Workload, with_open_body
+from gpu_pipeline import LayerStack, Mesh, Settings, Slicer
+
+_MOST_VOLUME_DIFFERENCE = 1e-4
+_MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Slices:
+    first: Timed[LayerStack]
+    again: Timed[LayerStack]
+
+
+def time_slices(slicer: Slicer, workload: Workload, engine: str, repeats: int) -> Slices:
+    """A first slice starts from the arrays. A re-slice finds the mesh rounded and on the device."""
+    settings = Settings(layer_height=workload.layer_height, engine=engine)
+    first = median_run(
+        lambda: require_engine(slicer.slice(Mesh(workload.vertices, workload.faces), settings)),
+        repeats,
+        before=slicer.clear_cache,
+    )
+    mesh = Mesh(workload.vertices, workload.faces)
+    slicer.clear_cache()
+    return Slices(first, median_run(lambda: require_engine(slicer.slice(mesh, settings)), repeats))
+
+
+def compare_engines(
+    slicer: Slicer, workloads: Sequence[Workload], engines: Sequence[str], repeats: int
+) -> None:
+    for workload in workloads:
+        slices = {engine: time_slices(slicer, workload, engine, repeats) for engine in engines}
+        stack = slices[engines[0]].again.result
+        peer = peer_runs(workload, stack.z, ["slice", *(["slice on one core"] if "cpu" in engines else [])])
+        print_table(
+            f"{workload.name}: {stack.triangles:,} triangles, {len(stack):,} layers, "
+            f"{stack.counts['segments']:,} segments",
+            ["", "first, ms", "× peer", "re-slice, ms", "× peer", "volume", "fallbacks", "digest"],
+            _rows(workload, slices, peer),
+        )
+        print()
+        for engine, both in slices.items():
+            print(f"- {engine}, first: {stage_times(both.first.result)}")
+            print(f"- {engine}, re-slice: {stage_times(both.again.result)}")
+        volumes = [both.again.result.volume for both in slices.values()]
+        volumes.append(peer["slice"].total * workload.layer_height)
+        if max(volumes) - min(volumes) > _MOST_VOLUME_DIFFERENCE * max(volumes):
+            raise SystemExit(f"The volumes of {workload.name} disagree: {volumes}")
+
+
+def _rows(workload: Workload, slices: dict[str, Slices], peer: dict[str, PeerRun]) -> Iterator[list[object]]:
+    peer_first, peer_again = peer["prepare"].ms + peer["slice"].ms, peer["slice"].ms
+    for engine, both in slices.items():
+        stack = both.again.result
+        times = [both.first.ms, peer_first / both.first.ms, both.again.ms, peer_again / both.again.ms]
+        yield [engine, *times, stack.volume, len(stack.fallbacks), digest(stack)]
+    for job, cores in (("slice", f"{CORES} cores"), ("slice on one core", "1 core")):
+        if run := peer.get(job):
+            volume = run.total * workload.layer_height
+            yield [f"manifold3d, {cores}", peer["prepare"].ms + run.ms, "", run.ms, "", volume, "", ""]
+
+
+def measure_fallback(slicer: Slicer, workload: Workload, repeats: int) -> None:
+    run = time_slices(slicer, with_open_body(workload), "gpu", repeats).again
+    peer = peer_runs(workload, run.result.z, ["slice"])["slice"]
+    print_table(
+        f"{workload.name} with one open body",
+        ["re-slice, ms", "peer on the clean one, ms", "flagged layers", "stages, ms"],
+        [[run.ms, peer.ms, f"{len(run.result.fallbacks)} of {len(run.result)}", stage_times(run.result)]],
+    )
+
+
+def measure_memory(workloads: Sequence[Workload]) -> None:
+    head = ["", "mesh and result", "peak host memory", "× that", "device memory, with the mesh"]
+    print_table("Memory of a first slice, MiB", head, map(_memory_row, workloads))
+
+
+def _memory_row(workload: Workload) -> list[object]:
+    """With a new slicer, so that no pool or buffer is there yet."""
+    settings, stacks = Settings(layer_height=workload.layer_height), []
+    with Slicer(cache_bytes=0) as slicer:
+        slicer.warm_up(settings)
+        peak = peak_host_bytes(
+            lambda: stacks.append(slicer.slice(Mesh(workload.vertices, workload.faces), settings))
+        )
+        data = workload.vertices.nbytes + workload.faces.nbytes + require_engine(stacks[0]).points.nbytes
+        return [workload.name, data / _MIB, peak / _MIB, peak / data, slicer.device_bytes_used / _MIB]
