@@ -13,6 +13,7 @@ class DrivenWindow:
     def __init__(self, size: tuple[int, int], **settings: Any) -> None:
         self._application = start_application(only_a_picture=True)
         self.window = open_window([], settings, saved_at=None)
+        self.document = self.window.document
         self.window.resize(*size)
         keep_responsive()
         self.run(self.window.show)
@@ -39,7 +40,7 @@ class DrivenWindow:
         loop.exec()
         timer.stop()
         views = self.window.views
-        failures = [*self.window.document.notices.texts("error"), views.model.failure, views.layer.failure]
+        failures = [*self.document.notices.texts("error"), views.model.failure, views.layer.failure]
         if any(failures):
             raise SystemExit("\n".join(filter(None, failures)))
         return ticks

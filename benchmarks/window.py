@@ -61,7 +61,7 @@ def scrub(workload: Workload, steps: int) -> None:
         in_3d, in_2d = np.median(ms, axis=0)
         print(
             f"{name}: {1000 / ms.sum(axis=1).mean():.1f} steps a second "
-            f"(median {in_3d:.1f} ms in 3D and {in_2d:.1f} ms in 2D, slowest step {ms.sum(axis=1).max():.0f} ms)"
+            f"(median {in_3d:.1f} ms in 3D and {in_2d:.1f} ms in 2D, slowest {ms.sum(axis=1).max():.0f} ms)"
         )
 
 
@@ -75,7 +75,7 @@ def stalls(workload: Workload) -> None:
     ):
         path = Path(folder) / f"{workload.name}.stl"
         trimesh.Trimesh(workload.vertices, workload.faces, process=False).export(path)
-        edit = driven.window.document.edit
+        edit = driven.document.edit
         for name, action in (
             ("load and slice", lambda: edit.open([path])),
             ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),

@@ -73,7 +73,7 @@ def _blade(angle: float) -> Body:
 
 
 def _circle(count: int) -> NDArray[np.float64]:
-    return np.arange(count) * (2 * np.pi / count)
+    return np.arange(count, dtype=np.float64) * (2 * np.pi / count)
 
 
 def _polar(radius: float | NDArray[np.float64], angles: NDArray[np.float64], z: float) -> NDArray[np.float64]:

@@ -33,8 +33,9 @@ class LayerView(View):
         sketch.begin(scene.palette, np.array([*centre, scene.layer.z]), extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
-        draw_section(sketch, scene, outline_width=1)
-        self._draw_overlays(scene)
+        draw_section(sketch, scene, outline_width=1, layer_below=scene.display.layer_below)
+        if scene.display.segments:
+            sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
             points = section(scene.layer).points
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
@@ -44,12 +45,6 @@ class LayerView(View):
         depth = max(scene.surface.bounds[1, 2], 1.0) * 2
         self._lens.depth_range = (-depth, depth)
         return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
-
-    def _draw_overlays(self, scene: Scene) -> None:
-        if scene.display.layer_below and scene.index > 0:
-            self._sketch.lines(Paths.of_rings(scene.stack[scene.index - 1]), "below", 1.5)
-        if scene.display.segments:
-            self._sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
 
     def _draw_measure(self, scene: Scene) -> list[Note]:
         if scene.measure is None:

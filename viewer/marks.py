@@ -31,11 +31,13 @@ def _section(stack: "ref[LayerStack]", index: int) -> Paths:
     return Paths.of_polygons(alive[index].polygons)
 
 
-def draw_section(sketch: Sketch, scene: Scene, outline_width: float) -> None:
+def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below: bool = False) -> None:
     paths = section(scene.layer)
     sketch.fill(paths, scene.layer.source)
     if scene.region is not None:
         sketch.fill(Paths.of_polygons([scene.region]), "selected")
+    if layer_below and scene.index > 0:
+        sketch.lines(Paths.of_rings(scene.stack[scene.index - 1]), "below", 1.5)
     sketch.lines(paths, "ink", outline_width)
     for kind in _CHECK_ORDER:
         if kind in scene.checks:
@@ -48,8 +50,8 @@ def draw_section(sketch: Sketch, scene: Scene, outline_width: float) -> None:
 def draw_findings(sketch: Sketch, scene: Scene) -> list[Note]:
     if scene.compared is not None:
         on_gpu, on_cpu = scene.compared
-        sketch.lines(Paths.of_rings(on_gpu[scene.index]), "gpu_outline", 4.5)
-        sketch.lines(Paths.of_rings(on_cpu[scene.index]), "cpu_outline", 1.5)
+        sketch.lines(Paths.of_rings(on_gpu[scene.index]), "gpu_outline", 3.5)
+        sketch.lines(Paths.of_rings(on_cpu[scene.index]), "cpu_outline", 1.25)
     fallback = scene.layer.fallback
     if fallback is None:
         return []

@@ -12,6 +12,7 @@ const KEY_LIGHT = vec3<f32>(-0.42, 0.62, 0.66);
 const AMBIENT = 0.10;
 const KEY = 0.52;
 const HEADLIGHT = 0.20;
+const CONTOUR_GAIN = 1.7;
 const GHOST_FACING = 0.25;
 
 struct VertexInput {
@@ -47,7 +48,7 @@ fn vs_main(in: VertexInput) -> Varyings {
     $$ if style == "contours"
     let along = load_s_corners(i32(in.index ^ 1u)) - corner;
     let wall = u_stdinfo.cam_transform * vec4<f32>(along.y, -along.x, 0.0, 0.0);
-    varyings.light = f32(1.3 * brightness(wall.xyz / max(length(wall.xyz), 1e-20)));
+    varyings.light = f32(CONTOUR_GAIN * brightness(wall.xyz / max(length(wall.xyz), 1e-20)));
     $$ endif
     return varyings;
 }

@@ -43,9 +43,9 @@ class View:
     ) -> Picture:
         self._sketch.finish()
         pixels = self._renderer.pixels(self._sketch.root, lens, size, pixel_ratio, draft)
-        placed = [(*camera.to_pixels(point, size).tolist(), text) for point, text in notes]
+        placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in notes]
         return Picture(
             pixels,
-            tuple((x, y, text) for x, y, text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),
+            tuple((x, y, text) for (x, y), text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),
             tuple(name for name in MEANINGS if name in self._sketch.colours_used),
         )

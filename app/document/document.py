@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -52,8 +51,8 @@ class Document:
         self.display = Display()
         self.region: Polygon | None = None
         self.measure: tuple[Point, Point] | None = None
-        self.framing: tuple[Any, ...] = ()
-        """Changes when a result is so unlike the last that cameras and height should start over."""
+        self.framing: frozenset[object] = frozenset()
+        """Changes when a result is so unlike the last that the cameras should start over."""
         # These come first, so that the views find everything up to date.
         events.listen(Change.RESULT, self._result_changed)
         events.listen(Change.FINDINGS, self._list_problems)
@@ -125,8 +124,8 @@ class Document:
     def compare(self) -> None:
         def arrived(comparison: Comparison) -> None:
             self.comparison = comparison
-            self.slicing.record_run(comparison.on_gpu)
             self.slicing.record_run(comparison.on_cpu)
+            self.slicing.record_run(comparison.on_gpu)
             self.events.emit(Change.FINDINGS)
 
         if self.result is not None and not self.slicing.running:
@@ -190,10 +189,12 @@ class Document:
         result = self.result
         self.comparison = None
         if result is not None:
-            shapes = frozenset((part.key, part.factor, part.rotation) for part in self.project.parts)
-            framing = (result.request.settings.axis, shapes)
-            if start_over := framing != self.framing:
-                self.framing, self.measure = framing, None
+            axis = result.request.settings.axis
+            framing = frozenset((part.key, part.factor, part.rotation, axis) for part in self.project.parts)
+            # While any model stays as it was, so do the height and what was measured.
+            if start_over := framing.isdisjoint(self.framing):
+                self.measure = None
+            self.framing = framing
             self.cursor.follow(result.stack.z, start_over=start_over)
         else:
             self.cursor.follow(np.empty(0), start_over=False)

@@ -84,7 +84,7 @@ def _findings_of(source: Source, cancel: CancelToken) -> MeshFindings:
     findings = []
     for mesh in source.meshes:
         report = inspect_mesh(mesh, cancel)
-        corners = {
+        corners: dict[str, NDArray[np.integer]] = {
             "flipped_faces": mesh.faces[report.flipped_faces[:_MOST_DRAWN]],
             "degenerate_faces": mesh.faces[report.degenerate_faces[:_MOST_DRAWN]],
             "open_edges": report.open_edges[:_MOST_DRAWN],

@@ -85,12 +85,13 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
         return {key: value for key, value in stored.get(name, {}).items() if key in known}
 
     checks = section("checks", [one.name for one in fields(Checks)])
+    checks["kinds"] = frozenset(checks.get("kinds", ()))
     display = section("display", [one.name for one in fields(Display)])
     theme = stored.get("theme", "system")
     require_choice("theme", theme, THEMES)
     return Preferences(
         Settings(**section("settings", list(REMEMBERED_SETTINGS))),
-        Checks(**checks | {"kinds": frozenset(checks.get("kinds", ()))}),
+        Checks(**checks),
         Display(**{name: bool(value) for name, value in display.items()}),
         theme,
         [str(path) for path in stored.get("recent", [])][:MOST_RECENT],

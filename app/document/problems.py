@@ -13,6 +13,7 @@ from viewer.picking import layer_points
 FALLBACK = "cpu"
 _TITLES = {
     "open": "Open contour",
+    "left open": "Left open",
     "budget": "Too much work for the GPU",
     "capacity": "Too large for the GPU",
     "unsettled": "Rounding did not settle",
@@ -55,7 +56,7 @@ class Problems:
                 self.layers[kind] = np.array(stack.empty_layers, int)
         by_cause: dict[str, list[int]] = {}
         for index, fallback in stack.fallbacks.items():
-            by_cause.setdefault(fallback.kind, []).append(index)
+            by_cause.setdefault("left open" if fallback.open_chains else fallback.kind, []).append(index)
         runs = [run for cause, indices in by_cause.items() for run in _runs(FALLBACK, cause, indices)]
         runs += [
             run for kind in self.layers if kind != FALLBACK for run in _runs(kind, kind, self.layers[kind])

@@ -177,7 +177,8 @@ class Commands:
         return action
 
     def _action(self, name: str, title: str, keys: str, icon: str, tip: str) -> QAction:
-        action = self._actions[name] = QAction(title, self._window, objectName=name)
+        action = self._actions[name] = QAction(title, self._window)
+        action.setObjectName(name)
         action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
         if icon:
             theme.set_icon(action, icon)

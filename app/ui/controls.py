@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QValidator, QWheelEvent
+from PySide6.QtGui import QAction, QResizeEvent, QShowEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
@@ -61,12 +62,12 @@ class NumberBox(QDoubleSpinBox):
         number = self._number(text)
         return self.value() if number is None else number
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         number = self._number(text)
         if number is not None and self.minimum() <= number <= self.maximum():
-            return QValidator.State.Acceptable
+            return QValidator.State.Acceptable, text, position
         is_partial = set(self._bare(text)) <= set("0123456789+-., ")
-        return QValidator.State.Intermediate if is_partial else QValidator.State.Invalid
+        return QValidator.State.Intermediate if is_partial else QValidator.State.Invalid, text, position
 
     def fixup(self, text: str) -> str:
         """A number out of range becomes the nearest allowed one. Zero for a size is only refused."""
@@ -129,6 +130,31 @@ class Choice(QComboBox):
         event.ignore()
 
 
+class Steady(QWidget):
+    """Grows with its content but does not shrink, so that its neighbours keep still while scrubbing."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__()
+        self.setLayout(layout)
+        self._content = layout
+
+    def hold(self) -> None:
+        """Call after changing the content."""
+        if self.isVisible():
+            self.setFixedHeight(max(self.minimumHeight(), self._content.totalHeightForWidth(self.width())))
+
+    def let_go(self) -> None:
+        self.setMinimumHeight(0)
+        self.hold()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.let_go()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.let_go()
+
+
 def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLabel:
     """Always plain text, since it may come to hold a file's name."""
     widget = QLabel(text)
@@ -151,6 +177,12 @@ def show_text(widget: QLabel, text: str | None) -> None:
 def plain_tip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so it is always made markup."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def check_box(text: str, tip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    return box
 
 
 def tool_button(action: QAction) -> QToolButton:

@@ -9,7 +9,6 @@ from app.document.document import Document
 from app.document.project import EMPTY
 from app.wording import counted
 from gpu_pipeline import Layer, Polygon, Settings
-from viewer.marks import length_text
 from viewer.palette import MEANINGS
 from viewer.scene import Point
 
@@ -27,23 +26,12 @@ def time_text(ms: float) -> str:
 
 def source_text(layer: Layer) -> str:
     if layer.source == "gpu":
-        return "GPU: cut on the CPU, united on the GPU." if layer.stack.engine == "hybrid" else "GPU: exact."
-    return f"CPU: {layer.reason or 'the CPU engine was chosen.'}"
-
-
-def gaps_text(layer: Layer) -> str | None:
-    if layer.fallback is None:
-        return None
-    bridges, chains = layer.fallback.bridges, layer.fallback.open_chains
-    parts = []
-    if len(bridges):
-        longest = np.linalg.norm(bridges[:, 1] - bridges[:, 0], axis=1).max()
-        parts.append(
-            f"{len(bridges):,} bridged, {'up to ' if len(bridges) > 1 else ''}{length_text(longest)}"
+        return (
+            "GPU: cut on the CPU, united on the GPU."
+            if layer.stack.engine == "hybrid"
+            else "GPU: exact, and self-checked."
         )
-    if chains:
-        parts.append(f"{counted(len(chains), 'chain')} left open")
-    return "; ".join(parts) or None
+    return f"CPU: {layer.reason or 'the CPU engine was chosen.'}"
 
 
 def checks_text(document: Document) -> str | None:
@@ -81,7 +69,8 @@ def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
     worst = comparison.differences[comparison.worst_index]
     return {
         "GPU time": time_text(on_gpu),
-        "CPU time": f"{time_text(on_cpu)} ({on_cpu / on_gpu:.2g}× the GPU's)",
+        "CPU time": time_text(on_cpu),
+        "CPU ÷ GPU": f"{on_cpu / on_gpu:.2f}",
         "Largest difference": f"{area_text(worst)}, layer {comparison.worst_index + 1}" if worst else "None",
         "In this layer": area_text(comparison.differences[index]),
     }

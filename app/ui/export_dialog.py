@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from PySide6.QtWidgets import (
-    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.document.document import Document
-from app.ui.controls import Choice, NumberBox, column, form, icon_button, label, row, show_text
+from app.ui.controls import Choice, NumberBox, check_box, column, form, icon_button, label, row, show_text
 from app.wording import counted
 from app.writers import FORMATS, ExportOptions, Format, check_destination
 from gpu_pipeline import InputError, LayerscopeError
@@ -33,7 +32,9 @@ class ExportDialog(QDialog):
     """Kept between uses, and so keeps the user's choices."""
 
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Export layers", minimumWidth=520)
+        super().__init__(parent)
+        self.setWindowTitle("Export layers")
+        self.setMinimumWidth(520)
         self._document = document
         self._named_for: object = None
         self.format = Choice({key: one.label for key, one in FORMATS.items()})
@@ -47,7 +48,8 @@ class ExportDialog(QDialog):
         self.image_sides = [NumberBox(0, 1e6, 10, " px", decimals=0) for _ in range(2)]
         for side in self.image_sides:
             side.setSpecialValueText("Fit the model")
-        self.antialias = QCheckBox("Anti-aliased", checked=ExportOptions.antialias)
+        self.antialias = check_box("Anti-aliased", "Grey pixels along the edges")
+        self.antialias.setChecked(ExportOptions.antialias)
         self.path = QLineEdit()
         self._rows = {
             "Format": row(self.format),

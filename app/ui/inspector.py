@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import descriptions
-from app.ui.controls import column, holding, icon_button, label, row, show_text, tool_button
+from app.ui.controls import Steady, column, holding, icon_button, label, row, show_text, tool_button
 from app.ui.facts import Facts
 from app.ui.problem_list import ProblemList
 from app.wording import counted
@@ -26,8 +26,8 @@ class Inspector(QWidget):
         self._document = document
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
-        self.layer = Facts(["Area", "Perimeter", "Rings", "Gaps", "Flagged", "Region", "Measure"])
-        self.comparison = Facts(["GPU time", "CPU time", "Largest difference", "In this layer"])
+        self.layer = Facts(["Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"])
+        self.comparison = Facts(["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"])
         worst = icon_button("target", "Go to the layer with the largest difference", self._go_to_worst)
         end = icon_button("close", "End the comparison", document.end_comparison)
         self._compared = holding(
@@ -39,14 +39,13 @@ class Inspector(QWidget):
         self._problem_tools = row(self._problems_title, None, spacing=1)
         self._mesh_tools = row(label("Mesh", "heading"), None, spacing=1)
         self.mesh, self.mesh_notes = (
-            Facts(["Triangles", *_MESH_ROWS.values()], 130),
+            Facts(["Triangles", *_MESH_ROWS.values()]),
             label(role="muted", wrap=True),
         )
+        heading = column(self.title, self.height_text, spacing=0)
+        self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
         layout = column(
-            column(self.title, self.height_text, spacing=0),
-            self.on_gpu,
-            self.on_cpu,
-            self.layer,
+            self._about_layer,
             self._compared,
             self._problem_tools,
             self.problems_hint,
@@ -63,6 +62,8 @@ class Inspector(QWidget):
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.let_go)
+        document.events.listen(Change.LAYER | Change.DISPLAY, self._about_layer.hold)
         self._show_layer()
         self._show_findings()
 
@@ -95,7 +96,6 @@ class Inspector(QWidget):
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
-                "Gaps": descriptions.gaps_text(layer),
                 "Flagged": descriptions.checks_text(document),
                 "Region": descriptions.region_text(document.region) if document.region else None,
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QListWidget, QListWidgetItem, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -13,6 +13,7 @@ from app.document.project import Part
 from app.ui.controls import (
     Choice,
     NumberBox,
+    check_box,
     column,
     form,
     holding,
@@ -45,13 +46,14 @@ class ModelsPanel(QWidget):
         self.scale = NumberBox(1e-6, 1e6, 0.1, " ×")
         self.scale.setToolTip("Scale")
         self.units = Choice(_UNITS)
-        self.negative = QCheckBox("Negative", toolTip="Take this model away from the others")
+        self.negative = check_box("Negative", "Take this model away from the others")
         self.scale.changed.connect(lambda scale: self._change(scale=scale))
         self.scale.editingFinished.connect(document.edit.history.end_gesture)
         self.units.changed.connect(lambda units: self._change(units=units))
         self.negative.clicked.connect(lambda negative: self._change(negative=negative))
         self.size_text = label(role="muted")
         self.size_text.setMinimumWidth(40)
+        self.size_text.setToolTip("The selected model's size, before it is turned")
         reset = icon_button("backup-restore", "Put the model back where its file has it", self._reset)
         fields = [
             ("Move", row(*self.position)),

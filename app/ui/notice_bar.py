@@ -33,7 +33,8 @@ class NoticeBar(QWidget):
             frame.hide()
             frame.setParent(self.window())
             frame.deleteLater()
-        ranked = sorted(list(self._notices)[::-1], key=lambda pair: pair[1].level != "error")
+        newest_first = list(self._notices)[::-1]
+        ranked = sorted(newest_first, key=lambda pair: pair[1].level != "error")
         self._frames = [self._frame(key, notice) for key, notice in ranked[:_MOST_SHOWN]]
         for frame in self._frames:
             self._rows.addWidget(frame)

@@ -35,7 +35,7 @@ _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
 _SETTLE_MS = 180
 _ZOOM_PER_NOTCH = 1.25
-_MOST_NOTES = 12
+_PIXELS_FOR_EACH_NOTE = 50_000
 
 
 class PictureArea(QWidget):
@@ -195,13 +195,17 @@ class PictureArea(QWidget):
     def _paint_notes(self, painter: QPainter, picture: Picture, look: theme.Theme) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(QColor(look.raised))
+        font = painter.font()
+        font.setPointSizeF(font.pointSizeF() * 0.9)
+        painter.setFont(font)
+        most = self.width() * self.height() // _PIXELS_FOR_EACH_NOTE
         taken: list[QRectF] = []
         for x, y, text in picture.notes:
-            box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-6, -2, 6, 2)
+            box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-5, -1, 5, 1)
             box.moveTo(
                 min(x + 12, self.width() - box.width() - 2), min(y + 12, self.height() - box.height() - 2)
             )
-            if len(taken) < _MOST_NOTES and not any(map(box.intersects, taken)):
+            if len(taken) <= most and not any(map(box.intersects, taken)):
                 taken.append(box)
                 painter.setPen(QColor(look.border))
                 painter.drawRoundedRect(box, 4, 4)

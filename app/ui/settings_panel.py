@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.ui.controls import Choice, NumberBox, column, form, label
+from app.ui.controls import Choice, NumberBox, check_box, column, form, label
 from app.ui.descriptions import ENGINE_NAMES, FILL_NAMES
 
 _CHECKS = {
@@ -28,17 +28,15 @@ class SettingsPanel(QWidget):
         self._document = document
         self.fields: dict[str, NumberBox | Choice] = {}
         self.limits: dict[str, NumberBox] = {}
-        self.checks = {kind: QCheckBox(name, toolTip=tip) for kind, (name, tip) in _CHECKS.items()}
-        self.repair = QCheckBox(
-            "Repair meshes", toolTip="Drop broken triangles and turn flipped faces when reading"
-        )
+        self.checks = {kind: check_box(name, tip) for kind, (name, tip) in _CHECKS.items()}
+        self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
         self.repair.clicked.connect(document.set_repair)
         self.setLayout(
             column(
                 self._slicing_form(),
-                label("Checks", "heading"),
+                label("Checks", "section"),
                 self._checks_grid(),
-                label("Engine", "heading"),
+                label("Engine", "section"),
                 self._engine_form(),
                 self.repair,
                 None,
@@ -113,8 +111,8 @@ class SettingsPanel(QWidget):
             self.limits[name] = box
             box.setAccessibleName(tip)
             self._wire(box, tip, partial(self._change_limit, name))
-        for box in self.checks.values():
-            box.clicked.connect(self._toggle_checks)
+        for tick in self.checks.values():
+            tick.clicked.connect(self._toggle_checks)
         grid = QGridLayout()
         grid.setVerticalSpacing(4)
         widgets: dict[str, QWidget] = {**self.checks, **self.limits}

@@ -1,6 +1,8 @@
 """The light and the dark look, and icons that follow them."""
 
 from dataclasses import asdict, dataclass
+from importlib.resources import files
+from pathlib import Path
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt
@@ -71,10 +73,14 @@ QListView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
 QListView::item {{ padding: 3px 2px; }}
 QListView::item:selected {{ background: {selection}; color: {text}; }}
 QTableView, QHeaderView, QHeaderView::section {{ background: {window}; border: none; }}
-QHeaderView::section {{ color: {muted}; padding: 0 3px; }}
-QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
-    background: {base}; border: 1px solid {muted}; border-radius: 2px; width: 12px; height: 12px;
+QHeaderView::section {{ color: {muted}; padding: 0 2px; }}
+QCheckBox::indicator, QListView::indicator {{
+    background: {base}; border: 1px solid {muted}; border-radius: 3px; width: 12px; height: 12px;
 }}
+QCheckBox::indicator:checked, QListView::indicator:checked {{
+    background: {accent}; border-color: {accent}; image: url("{tick}");
+}}
+QCheckBox::indicator:disabled {{ border-color: {border}; }}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
 QScrollBar::handle:vertical {{ background: {border}; border-radius: 3px; min-height: 24px; margin: 1px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
@@ -86,6 +92,7 @@ QSlider::handle:vertical {{ background: {text}; height: 10px; margin: 0 -8px; bo
 QSlider::handle:vertical:disabled {{ background: {border}; }}
 QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
 [role="heading"] {{ font-weight: 600; }}
+[role="section"] {{ font-weight: 600; padding-top: 6px; }}
 [role="title"] {{ font-size: 14pt; font-weight: 600; }}
 [role="muted"] {{ color: {muted}; }}
 [role="scale"] {{ border: 2px solid {text}; border-top: none; }}
@@ -95,6 +102,7 @@ QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; pad
 QLabel[role="warning"], QLabel[role="info"], QLabel[role="error"] {{ border-radius: 4px; padding: 4px 8px; }}
 """
 
+_TICK = Path(str(files("resources") / "tick.svg")).as_posix()
 _current = DARK
 
 
@@ -108,7 +116,7 @@ def apply(name: str, window: QWidget) -> None:
     system_is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
     _current = theme = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
     QApplication.setPalette(_qt_palette(theme))
-    window.setStyleSheet(_STYLE.format(**asdict(theme)))
+    window.setStyleSheet(_STYLE.format(**asdict(theme), tick=_TICK))
     for owner in window.findChildren(QObject):
         if isinstance(owner, QAction | QAbstractButton) and owner.property("iconName"):
             set_icon(owner, owner.property("iconName"))

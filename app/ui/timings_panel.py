@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication
-from PySide6.QtWidgets import QHeaderView, QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -92,9 +92,10 @@ class TimingsPanel(QWidget):
             "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
         )
         self.bars = StageBars(document)
-        self.table = QTableWidget(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+        self.table = QTableWidget(0, len(_COLUMNS))
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
         self.table.setHorizontalHeaderLabels(_COLUMNS)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setDefaultAlignment(
             Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         )
@@ -143,6 +144,10 @@ class TimingsPanel(QWidget):
                 item.setToolTip(plain_tip(_summary(run)))
                 self.table.setItem(number, place, item)
         self.table.resizeColumnsToContents()
+        for place in range(len(_COLUMNS)):
+            self.table.setColumnWidth(
+                place, max(self.table.columnWidth(place), self.table.sizeHintForColumn(place) + 6)
+            )
         self.table.setFixedWidth(self.table.horizontalHeader().length() + 12)
 
 

@@ -15,7 +15,8 @@ _SLICE_BUTTON_WIDTH = 84
 
 class ToolBar(QToolBar):
     def __init__(self, document: Document, groups: list[list[QAction]]) -> None:
-        super().__init__("Tools", movable=False, objectName="tools", iconSize=QSize(20, 20))
+        super().__init__("Tools", movable=False, iconSize=QSize(20, 20))
+        self.setObjectName("tools")
         self._document = document
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)

@@ -10,7 +10,7 @@ from app.document.events import Change
 from app.document.problems import Problem
 from app.document.worker import Post, Worker
 from app.ui import theme
-from app.ui.controls import column, holding, icon_button, label, row, tool_button
+from app.ui.controls import Steady, column, holding, icon_button, label, row, tool_button
 from app.ui.layer_area import LayerArea
 from app.ui.model_area import ModelArea
 from app.ui.plots import Ruler
@@ -44,11 +44,13 @@ class Views(QWidget):
         self.splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.setContentsMargins(10, 3, 10, 3)
-        self.setLayout(column(self.splitter, self.legend, spacing=0))
+        self._legend_room = Steady(column(self.legend))
+        self.setLayout(column(self.splitter, self._legend_room, spacing=0))
         self.layer.shown.connect(self._show_rulers)
         for area in (self.layer, self.model):
             area.shown.connect(self._show_legend)
         document.events.listen(Change.FINDINGS, self._show_legend)
+        document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.let_go)
 
     @property
     def settled(self) -> bool:
@@ -115,3 +117,4 @@ class Views(QWidget):
             if name in used
         )
         self.legend.setText(" ".join(entries))
+        self._legend_room.hold()

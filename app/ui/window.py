@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDockWidget, QFileDialog, QHBoxLayout, QMainWindow, QSizePolicy, QStackedWidget
 
@@ -72,6 +72,7 @@ class Window(QMainWindow):
         self._poller.timeout.connect(document.poll_files)
         self._poller.start()
         document.events.listen(Change.PROJECT, self._show_project)
+        document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
         self._restore_saved_layout()
         self._show_project()
         self._show_recent()
@@ -80,6 +81,8 @@ class Window(QMainWindow):
     @property
     def settled(self) -> bool:
         """Whether all work is done, and its result is on the screen."""
+        # A layout that is still to come may resize the views.
+        QGuiApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         return self.document.idle and self.views.settled
 
     def open(self, paths: Sequence[Path], *, add: bool = False) -> None:
@@ -132,7 +135,8 @@ class Window(QMainWindow):
             ("Inspector", scrolling(self.inspector), _RIGHT),
             ("Timings", self.timings, _BOTTOM),
         ):
-            dock = QDockWidget(title, self, objectName=title.lower())
+            dock = QDockWidget(title, self)
+            dock.setObjectName(title.lower())
             dock.setWidget(widget)
             dock.setFeatures(
                 QDockWidget.DockWidgetFeature.DockWidgetClosable
@@ -193,9 +197,11 @@ class Window(QMainWindow):
             # Qt checks these itself, and leaves things as they are if one is damaged.
             restore(QByteArray.fromBase64(self.preferences.layout.get(name, "").encode(errors="replace")))
 
+    def _show_page(self) -> None:
+        self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
+
     def _show_project(self) -> None:
         parts = self.document.project.parts
-        self._pages.setCurrentIndex(bool(parts))
         more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
         # Qt takes [*] for a placeholder, unless it is doubled.
         self.setWindowTitle(

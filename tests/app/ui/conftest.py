@@ -25,8 +25,17 @@ class User:
     def stack(self):
         return self.document.result.stack
 
+    def wait_until(self, condition):
+        """The limit only keeps a broken test from hanging."""
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+
     def settle(self):
-        self.qtbot.waitUntil(lambda: self.window.settled, timeout=120_000)
+        self.wait_until(lambda: self.window.settled)
+
+    def turn_to(self, window):
+        """Windows become active through the event queue, and shortcuts go to the active one."""
+        window.activateWindow()
+        self.wait_until(lambda: QApplication.activeWindow() is window)
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(QApplication.focusWidget() or self.window, key, modifier)
@@ -65,8 +74,8 @@ def launch(qtbot, caplog):
         users.append(User(qtbot, window))
         if saved_at is None or not window.preferences.layout:
             window.resize(1280, 720)
-        with qtbot.waitActive(window):
-            window.show()
+        window.show()
+        users[-1].turn_to(window)
         if wait:
             users[-1].settle()
         return users[-1]

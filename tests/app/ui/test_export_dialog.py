@@ -17,6 +17,7 @@ def choose(box, value):
 def export(user, path, **choices):
     dialog = user.window.export_dialog
     user.window.commands["export"].trigger()
+    user.turn_to(dialog)
     dialog.path.setText(str(path))
     for name, value in choices.items():
         choose(getattr(dialog, name), value)
@@ -83,16 +84,16 @@ def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_p
 
     def held_half_way(*given, progress, **options):
         return real_export(
-            *given, progress=lambda part: (progress(part), part < 0.5 or go_on.wait(60)), **options
+            *given, progress=lambda part: (progress(part), part < 0.5 or go_on.wait(300)), **options
         )
 
     monkeypatch.setattr(exporting, "export", held_half_way)
     user = launch(frame)
     export(user, tmp_path / "out.svg")
-    user.qtbot.waitUntil(lambda: user.window.status.progress.value() == 500)
-    with user.qtbot.waitActive(user.window):
-        user.window.activateWindow()
+    user.wait_until(lambda: user.window.status.progress.value() == 500)
+    user.turn_to(user.window)
     user.press(Qt.Key.Key_Escape)
     go_on.set()
+    assert not user.document.tasks
     user.window.close()
     assert list(tmp_path.iterdir()) == [frame]

@@ -56,8 +56,8 @@ def test_escape_cancels_and_the_last_picture_stays_marked_stale(launch, frame, e
     user = launch(frame)
     window, started = user.window, endless_slice()
     user.type_into(window.settings.fields["layer_height"], "0.5")
-    assert started.wait(60)
-    user.qtbot.waitUntil(lambda: window.status.progress.value() == 250)
+    user.wait_until(started.is_set)
+    user.wait_until(lambda: window.status.progress.value() == 250)
     assert window.commands["cancel"].isVisible() and not window.commands["slice"].isVisible()
     user.press(Qt.Key.Key_Escape)
     assert not matches(user.look(window.views.layer), DARK["cpu"]).any(), "it is dimmed"
@@ -71,7 +71,7 @@ def test_escape_cancels_and_the_last_picture_stays_marked_stale(launch, frame, e
 def test_closing_mid_slice_ends_every_thread(launch, frame, endless_slice):
     started = endless_slice()
     user = launch(frame, wait=False)
-    user.qtbot.waitUntil(started.is_set, timeout=60_000)
+    user.wait_until(started.is_set)
     user.window.close()
     names = ("reading", "slicing", "drawing", "inspecting", "starting")
     assert not [thread for thread in threading.enumerate() if thread.name.startswith(names)]

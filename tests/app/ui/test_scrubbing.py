@@ -24,7 +24,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     assert cursor.index == 22 and window.views.layer.camera.width < whole.width / 3
     assert matches(section, DARK["cpu"]).sum() > 2000 and matches(section, DARK["bridge"]).sum() > 50
     assert window.inspector.on_cpu.isVisible() and user.stack[22].reason in window.inspector.on_cpu.text()
-    assert window.inspector.layer["Gaps"] == "1 bridged, 3.77 mm"
+    assert [text for *_, text in window.views.layer.picture.notes] == ["gap 3.77 mm"]
     assert "Bridged" in window.views.legend.text()
     assert window.inspector.mesh["Open edges"] == "14"
     user.press(Key.Key_E)
@@ -34,7 +34,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     section = user.look(window.views.layer)
     assert matches(section, DARK["gpu_outline"]).any() and matches(section, DARK["cpu_outline"], 30).any()
     assert window.inspector.comparison["CPU time"] and window.inspector.comparison["Largest difference"]
-    assert [window.timings.table.item(row, 1).text() for row in range(3)] == ["CPU", "GPU", "GPU"]
+    assert [window.timings.table.item(row, 1).text() for row in range(3)] == ["GPU", "CPU", "GPU"]
 
 
 def test_the_layer_keys_work_whatever_has_the_focus(launch, frame):
@@ -77,7 +77,7 @@ def test_both_handles_one_layer_mode_a_typed_height_and_play(launch, frame):
     user.press(Key.Key_L)
     assert scrubber.slider.value() == (2, 4)
     user.press(Key.Key_Space)
-    user.qtbot.waitUntil(lambda: not user.window.commands["play"].isChecked())
+    user.wait_until(lambda: not user.window.commands["play"].isChecked())
     assert cursor.index == 7
 
 

@@ -67,7 +67,7 @@ def test_a_reload_keeps_the_cameras_and_the_height(launch, frame):
     user.type_into(user.window.scrubber.number, "3")
     cameras = (views.model.camera, views.layer.camera)
     save(frame, block((0, 0, 0), (10, 10, 30)))
-    user.qtbot.waitUntil(lambda: len(user.stack) == 30, timeout=30_000)
+    user.wait_until(lambda: len(user.stack) == 30)
     assert (views.model.camera, views.layer.camera, user.document.cursor.index) == (*cameras, 2)
 
 

@@ -120,7 +120,7 @@ def test_a_file_name_is_never_taken_for_markup(launch, frame):
     odd = shutil.copy(frame, frame.with_name("<b>a&b[*].stl"))
     user = launch(odd)
     odd.unlink()
-    user.qtbot.waitUntil(lambda: bool(user.document.notices.texts("error")), timeout=30_000)
+    user.wait_until(lambda: user.document.notices.texts("error"))
     (message,) = (label for label in user.window.notices.findChildren(QLabel) if odd.name in label.text())
     assert message.textFormat() == Qt.TextFormat.PlainText
     assert "&lt;b&gt;a&amp;b" in user.window.models.list.item(0).toolTip()
