@@ -1,0 +1,26 @@
+from contextlib import ExitStack
+
+import pytest
+
+from gpu_pipeline.settings import ENGINES
+from tests.gpu_pipeline.internals import shared_device, tuned_slicer
+
+pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
+
+
+@pytest.fixture
+def tuned(monkeypatch):
+    """Makes slicers with the given tuning."""
+    monkeypatch.setattr("gpu_pipeline.stages.pipeline.Device", shared_device)
+    with ExitStack() as slicers:
+        yield lambda **tuning: slicers.enter_context(tuned_slicer(**tuning))
+
+
+@pytest.fixture
+def slicer(tuned):
+    return tuned()
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return request.param
