@@ -39,3 +39,12 @@ def inside_out(mesh):
 
 def without_faces(mesh, *faces):
     return Mesh(mesh.vertices, np.delete(mesh.faces, faces, axis=0))
+
+
+def tetrahedron(corners):
+    mesh = Mesh(corners, [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)])
+    return mesh if np.linalg.det(mesh.vertices[1:] - mesh.vertices[0]) > 0 else inside_out(mesh)
+
+
+def unwelded(mesh):
+    return Mesh(mesh.vertices[mesh.faces].reshape(-1, 3), np.arange(mesh.faces.size).reshape(-1, 3))
