@@ -30,6 +30,8 @@ _READERS = {
 EXTENSIONS = tuple(_READERS)
 # A model whose longest side is below this is unlikely to be in millimetres.
 _LIKELY_UNITS = (("m", 0.5), ("in", 5.0))
+# Many programs write millimetres into glTF, which then reads a thousand times too large.
+_LONGEST_LIKELY_GLTF_MM = 5000
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,17 @@ def _read(source: Source, repair: bool) -> Model:
         raise
     if source.unusable:
         source.warn(f"Left out {_listed(source.unusable)}, which cannot be sliced.")
-    likely_units = None if declares_units else _likely_units(solid)
+    longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
+    if name == "gltf" and longest > _LONGEST_LIKELY_GLTF_MM:
+        source.warn(
+            f"glTF is in metres, so the model measures {longest / 1000:,.1f} m. "
+            "If it was written in millimetres, scale it by 0.001."
+        )
+    likely_units = None if declares_units else _likely_units(longest)
     return Model(source.path, solid, declares_units, (*source.warnings, *repairer.warnings()), likely_units)
 
 
-def _likely_units(solid: Mesh | Assembly) -> str | None:
-    longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
+def _likely_units(longest: float) -> str | None:
     return next((units for units, below in _LIKELY_UNITS if 0 < longest < below), None)
 
 

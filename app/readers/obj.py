@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from app.readers.source import Source, quoted
-from app.readers.text import read_words
+from app.readers.polygons import triangulated
+from app.readers.source import Source, cut_off, quoted
+from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
     Array,
     Triangles,
@@ -12,9 +13,8 @@ from app.readers.triangles import (
     require_triangles_within,
     require_vertices_within,
     stacked,
-    triangulated,
 )
-from app.readers.words import Words, key
+from app.readers.words import Words, key, start_with
 
 _UNUSABLE = {
     key(b"p"): "points",
@@ -42,13 +42,16 @@ def read_obj(source: Source) -> Triangles:
         for statement, content in _UNUSABLE.items():
             if statement in keys[others]:
                 source.leave_out(content)
-        if unknown is None and len(strays := words.line_firsts[others][~np.isin(keys[others], _KNOWN)]):
-            unknown = f"line {words.line_number(strays[0]):,} ({quoted(words[strays[0]])})"
+        if len(strays := words.line_firsts[others][~np.isin(keys[others], _KNOWN)]):
+            _require_no_lost_vertex(words, strays)
+            unknown = unknown or f"line {words.line_number(strays[0]):,} ({quoted(words[strays[0]])})"
 
         firsts = words.line_firsts[is_vertex]
         words.require(words.line_lengths[is_vertex] >= 4, firsts, "a vertex needs three numbers")
         vertices.append(words.floats(firsts[:, None] + [1, 2, 3]))
         sizes.append(words.line_lengths[is_face] - 1)
+        if source.ends_inside_line and (sizes[-1] < 3).any():
+            raise cut_off("it ends inside a face")
         vertices_before = vertex_count + np.cumsum(is_vertex)[is_face]
         indices.append(_face_indices(words, words.line_firsts[is_face], sizes[-1], vertices_before))
         require_vertices_within(vertex_count := vertex_count + len(firsts))
@@ -58,11 +61,20 @@ def read_obj(source: Source) -> Triangles:
         source.warn(f"Skipped lines that are not OBJ statements, first {unknown}.")
     all_indices = stacked(indices)
     require_indices_within(all_indices, vertex_count, first=1)
-    return triangulated(stacked(vertices, 3), all_indices, stacked(sizes), source.cancel)
+    triangles = triangulated(stacked(vertices, 3), all_indices, stacked(sizes), source)
+    warn_if_cut_short(triangles, source)
+    return triangles
+
+
+def _require_no_lost_vertex(words: Words, strays: Array) -> None:
+    """Skipping a line such as v1.5 2 3 would renumber every vertex after it."""
+    keys = words.keys(strays)
+    second_letters = (keys >> np.uint64(8)).astype(np.uint8)
+    is_name = (second_letters >= ord("_")) & (second_letters <= ord("z"))
+    words.require(is_name | ~start_with(keys, b"v"), strays, "a vertex needs a plain space after its 'v'")
 
 
 def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
-    words.require(sizes >= 3, firsts, "a face needs three vertices")
     corners = ranges(firsts + 1, sizes)
     numbers = words.integers(corners)
     if (numbers > 0).all():

@@ -2,8 +2,9 @@
 
 import re
 
+from app.readers.polygons import triangulated
 from app.readers.source import Source, quoted
-from app.readers.text import Lines
+from app.readers.text import Lines, warn_if_cut_short
 from app.readers.triangles import (
     Triangles,
     ranges,
@@ -11,7 +12,6 @@ from app.readers.triangles import (
     require_triangles_within,
     require_vertices_within,
     stacked,
-    triangulated,
 )
 from gpu_pipeline import InputError
 
@@ -33,12 +33,14 @@ def read_off(source: Source) -> Triangles:
         vertices.append(words.floats(firsts[:, None] + [0, 1, 2]))
     for words, firsts, lengths in lines.take(face_count, "faces"):
         sizes.append(words.integers(firsts))
-        words.require(sizes[-1] >= 3, firsts, "a face needs three vertices")
+        words.require(sizes[-1] >= 0, firsts, "a face has a negative number of vertices")
         words.require(sizes[-1] < lengths, firsts, "a face is incomplete: it has fewer vertices than it says")
         indices.append(words.integers(ranges(firsts + 1, sizes[-1])))
         require_indices_within(indices[-1], vertex_count)
     lines.finish()
-    return triangulated(stacked(vertices, 3), stacked(indices), stacked(sizes), source.cancel)
+    triangles = triangulated(stacked(vertices, 3), stacked(indices), stacked(sizes), source)
+    warn_if_cut_short(triangles, source)
+    return triangles
 
 
 def _read_counts(lines: Lines) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from app.readers.source import Source
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
 from gpu_pipeline import Assembly, InputError, Mesh
 from gpu_pipeline.limits import require_within
-from gpu_pipeline.threads import chunks
+from gpu_pipeline.threads import chunks, map_threads
 
 MAX_DEPTH = 64
 # Each is sliced by itself, where plain objects all join one mesh.
@@ -133,8 +133,8 @@ def _parts(root: Node, source: Source) -> list[Mesh | Assembly]:
 
 
 def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
-    if len(placed) == 1 and np.array_equal(placed[0][1], np.eye(4)[None]):
-        return Mesh(*placed[0][0])
+    if len(placed) == 1 and len(placed[0][1]) == 1:
+        return _alone(*placed[0])
     vertices = np.empty((sum(len(part.vertices) * len(copies) for part, copies in placed), 3))
     faces = np.empty((sum(len(part.faces) * len(copies) for part, copies in placed), 3), np.uint32)
     first_vertex = first_face = 0
@@ -154,10 +154,23 @@ def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
     return Mesh(vertices, faces)
 
 
+def _alone(part: Triangles, matrices: Array) -> Mesh:
+    """The only copy of the only object keeps its indices, which saves writing them again."""
+    if np.array_equal(matrices[0], np.eye(4)):
+        return Mesh(*part)
+    vertices = np.empty(part.vertices.shape)
+    _transform(part.vertices, matrices, vertices[None])
+    return Mesh(vertices, part.faces[:, ::-1] if np.linalg.det(matrices[0]) < 0 else part.faces)
+
+
 def _transform(vertices: Array, matrices: Array, out: Array) -> None:
     """Not by matmul: its rounding can depend on a row's position, and would part vertices that are equal."""
-    for rows in chunks(len(vertices), _ROWS_PER_CHUNK):
+
+    @np.errstate(all="ignore")
+    def transform_rows(rows: slice) -> None:
         x, y, z = np.ascontiguousarray(vertices[rows].T, float)
         for axis in range(3):
             along_x, along_y, along_z, shift = matrices[:, axis, :, None].transpose(1, 0, 2)
             out[:, rows, axis] = along_x * x + along_y * y + along_z * z + shift
+
+    map_threads(transform_rows, chunks(len(vertices), _ROWS_PER_CHUNK))

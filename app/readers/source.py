@@ -23,6 +23,8 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     unusable: list[str] = field(default_factory=list)
     """Content that is left out, as plural nouns. It is named in a warning, or in the error if it is all."""
+    ends_inside_line: bool = False
+    """Set once the words of a last line without a line end are handed out."""
     _done: float = 0.0
 
     def head(self, length: int = 1024) -> bytes:

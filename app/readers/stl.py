@@ -44,7 +44,14 @@ def read_stl(source: Source) -> Triangles:
     too_few = cut_off(f"it ends after {present:,} of its {declared:,} triangles")
     if declared > present and (spare_bytes or not present):
         raise too_few
-    triangles = soup(_without_blank_end(_read_corners(source, 0, count), source))
+    corners = _read_corners(source, 0, count)
+    extra = source.size - _HEADER_BYTES - count * _RECORD.itemsize
+    if (extra or uncounted) and _are_shifted(corners):
+        raise InputError(
+            "Its triangles are garbled, as when a binary file is copied or saved as text. "
+            "Download or export it again."
+        )
+    triangles = _without_blanks(corners, source)
     # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
     if declared > present and not is_closed(triangles):
         raise too_few
@@ -52,7 +59,7 @@ def read_stl(source: Source) -> Triangles:
         raise cut_off(f"it ends inside triangle {present + 1:,}")
     if count != declared:
         source.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
-    if extra := source.size - _HEADER_BYTES - count * _RECORD.itemsize:
+    if extra:
         source.warn(f"Ignored {counted(extra, 'byte')} after the last triangle.")
     return triangles
 
@@ -70,14 +77,21 @@ def _read_corners(source: Source, first: int, count: int, *, report: bool = True
     return corners.view("<f4").reshape(-1, 3)
 
 
-def _without_blank_end(corners: Array, source: Source) -> Array:
-    """A download that reserved its space and then stopped has the right length, and ends in zeros."""
-    if len(corners) == 0 or corners[-3:].any():
-        return corners
-    filled = np.flatnonzero(corners.reshape(-1, 9).any(axis=1))
-    blank = len(corners) // 3 - 1 - int(filled.max(initial=-1))
-    source.warn(f"Ignored {counted(blank, 'triangle')} of only zeros at the end. The file may be incomplete.")
-    return corners[: -3 * blank]
+def _without_blanks(corners: Array, source: Source) -> Triangles:
+    """A download that reserved its space and then stopped has the right length, with zeros in its gaps."""
+    rows = corners.reshape(-1, 9)
+    suspects = np.flatnonzero(rows[:, 0] == 0)
+    if len(blanks := suspects[~rows[suspects].any(axis=1)]) == 0:
+        return soup(corners)
+    triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
+    doubt = "" if is_closed(triangles) else " The file may be incomplete."
+    source.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
+    return triangles
+
+
+def _are_shifted(corners: Array) -> bool:
+    """After a byte is added or lost, digits are read as exponents, and coordinates become absurd."""
+    return bool(np.isfinite(corners[np.abs(corners) > _LARGEST_PLAUSIBLE_COORDINATE]).any())
 
 
 def _are_triangles(corners: Array) -> bool:

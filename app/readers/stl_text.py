@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from app.readers.polygons import triangulated
 from app.readers.source import Source, cut_off
 from app.readers.text import read_words
-from app.readers.triangles import Array, Triangles, require_vertices_within, stacked, triangulated
+from app.readers.triangles import Array, Triangles, require_vertices_within, stacked
 from app.readers.words import Words, key, start_with
 from gpu_pipeline import InputError
 
@@ -41,7 +42,9 @@ def read_text_stl(source: Source) -> Triangles:
         source.warn("The file does not end with 'endsolid', so it may be incomplete.")
     borders = np.flatnonzero(np.diff(sequence == _VERTEX, prepend=False, append=False))
     sizes = borders[1::2] - borders[0::2]
-    return triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, source.cancel)
+    if (sizes < 3).any():
+        raise InputError(f"Facet {np.argmax(sizes < 3) + 1:,} has fewer than three corners.")
+    return triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, source)
 
 
 def _classify(words: Words) -> Array:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from app.readers.closure import is_closed
 from app.readers.source import Source, cut_off
-from app.readers.triangles import Array
+from app.readers.triangles import Array, Triangles
 from app.readers.words import DecimalMarks, Words
 from gpu_pipeline import InputError
 
@@ -19,7 +20,9 @@ _PLAIN_FORMS = {"\ufeff": b" ", "\N{NO-BREAK SPACE}": b" ", "\N{MINUS SIGN}": b"
 _COMMENT = re.compile(rb"#(?<!1[.,]#)[^\n]*")
 # Some STL writers print a name with the zeros that fill its buffer.
 _PADDED_NAME = re.compile(rb"(?im)(solid[^\n\0]{0,256})\0{1,256}$")
-_CONTINUATION = re.compile(rb"\\(?<=[\s\d]\\)[ \t]*\n")
+# Only numbers carry a line on. A name may end in a backslash too, and must not swallow the next statement.
+_CONTINUATION = re.compile(rb"\\[ \t]*\n(?=[ \t]*[-+.\d\\])")
+_LAST_BACKSLASH = re.compile(rb"\\(?=[ \t]*\n)")
 
 
 def is_text(head: bytes) -> bool:
@@ -43,11 +46,18 @@ def read_words(source: Source) -> Iterator[Words]:
             line_number += text.count(b"\n", 0, zero)
             raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")
         if len(words := Words(_plain(text), line_number, marks)):
+            source.ends_inside_line = not text.endswith((b"\n", b"\r"))
             yield words
         line_number += text.count(b"\n")
         source.advance()
     if marks.comma:
         source.warn("The numbers are written with commas, which were read as decimal points.")
+
+
+def warn_if_cut_short(triangles: Triangles, source: Source) -> None:
+    """For formats without an end mark, where a number that lost its last digits is still a number."""
+    if source.ends_inside_line and not is_closed(triangles):
+        source.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
 
 
 def _whole_lines(source: Source) -> Iterator[bytes]:
@@ -75,7 +85,7 @@ def _plain(text: bytes) -> bytes:
     if b"#" in text:
         text = _COMMENT.sub(b"", text)
     if b"\\" in text:
-        text = _CONTINUATION.sub(b"\r", text)
+        text = _LAST_BACKSLASH.sub(b"", _CONTINUATION.sub(b"\r", text))
     return text.lower()
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.readers.gltf.document import Document, Json, compressed
+from app.readers.polygons import strip_faces
 from app.readers.scene import Node, Nodes, Placement
 from app.readers.source import Source, quoted
 from app.readers.triangles import (
@@ -12,7 +13,6 @@ from app.readers.triangles import (
     require_triangles_within,
     require_vertices_within,
     stacked,
-    strip_faces,
 )
 from gpu_pipeline import InputError
 
@@ -118,7 +118,9 @@ class _Reader:
             if mode not in (_TRIANGLES, _STRIP, _FAN):
                 self._source.leave_out("point clouds" if mode == _POINTS else "lines")
                 continue
-            position = primitive["attributes"]["POSITION"]
+            if (position := primitive["attributes"].get("POSITION")) is None:
+                self._source.leave_out("meshes without positions")
+                continue
             is_draco = "KHR_draco_mesh_compression" in primitive.get("extensions", ())
             if is_draco and "bufferView" not in self._document.item("accessors", position):
                 raise compressed("Draco")

@@ -118,6 +118,10 @@ class Document:
             raise InputError(f"Only glTF 2 can be read, not version {version}.")
         if length > len(data):
             raise cut_off(f"it ends after {len(data):,} of its {length:,} bytes")
+        if length < len(data):
+            self._source.warn(
+                f"The header counts {length:,} bytes, but the file holds {len(data):,}. It may be damaged."
+            )
         json_length, _ = _CHUNK_HEADER.unpack_from(data.data, _GLB_HEADER.size)
         text, rest = np.split(data[_GLB_HEADER.size + _CHUNK_HEADER.size :], [json_length])
         if len(rest) >= _CHUNK_HEADER.size:

@@ -12,11 +12,11 @@ from gpu_pipeline import InputError
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 # As the codes that both numpy and struct understand.
 _TYPES = {
-    **dict(
-        zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd", strict=True)
-    ),
-    **dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32"), "bBhHiI", strict=True)),
-    **{"int64": "q", "uint64": "Q", "float16": "e", "float32": "f", "float64": "d"},
+    **{"char": "b", "short": "h", "int": "i", "float": "f", "double": "d"},
+    **{"uchar": "B", "ushort": "H", "uint": "I"},
+    **{"int8": "b", "int16": "h", "int32": "i", "int64": "q"},
+    **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q"},
+    **{"float16": "e", "float32": "f", "float64": "d"},
 }
 _FLOATS = "efd"
 _WANTED = {"vertex": ("x", "y", "z"), "face": ("vertex_indices",), "tristrips": ("vertex_indices",)}
@@ -39,6 +39,11 @@ class Element:
     @property
     def wanted(self) -> tuple[str, ...]:
         return _WANTED.get(self.name, ())
+
+    @property
+    def is_unread_geometry(self) -> bool:
+        """Such as edges, a scanner's grid, or polygons under a name of the writer's own."""
+        return not self.wanted and any(item.name in ("vertex_indices", "vertex1") for item in self.properties)
 
     @property
     def plural(self) -> str:
@@ -86,8 +91,8 @@ def read_header(source: Source) -> Header:
             case ["property", "list", size, kind, name] if elements and {size, kind} <= _TYPES.keys():
                 name = "vertex_indices" if name == "vertex_index" else name
                 elements[-1].properties.append(Property(name, _TYPES[kind], _TYPES[size]))
-            case ["property", kind, name] if elements and kind in _TYPES:
-                elements[-1].properties.append(Property(name, _TYPES[kind]))
+            case ["property", kind, *name_words] if elements and kind in _TYPES:
+                elements[-1].properties.append(Property(" ".join(name_words), _TYPES[kind]))
             case ["format" | "element" | "property", *_]:
                 raise InputError(f"The header line {quoted(line)} is not valid PLY.")
     if byte_order is None:

@@ -54,6 +54,8 @@ class _Reader:
 
     def read(self) -> Node:
         items = list(self._part(self._root).model.find("build", "item"))
+        if not items and self._package.has_gcode():
+            raise InputError("It holds a slicer's G-code, but no model. Save the project itself instead.")
         if not items:
             raise InputError("It has nothing to slice: its build is empty.")
         printed = [item for item in items if item.get("printable").lower() not in ("0", "false")]
@@ -87,8 +89,7 @@ class _Reader:
     def _place(self, reference: Element, home: str, role: Role | None) -> tuple[Role, Placement | None]:
         """For an item or a component in the part `home`."""
         self._source.cancel.raise_if_cancelled()
-        paths = (value for name, value in reference.attributes.items() if name.endswith(":path"))
-        name, object_id = part_name(next(paths, "") or home), reference.get("objectid")
+        name, object_id = part_name(reference.get_prefixed("path") or home), reference.get("objectid")
         if (object_ := self._part(name).objects.get(object_id)) is None:
             raise InputError(f"The model places object {quoted(object_id)}, which is not in {quoted(name)}.")
         role = role or (Role.MATERIAL if is_material(object_) else Role.HELPER)
@@ -104,6 +105,8 @@ class _Reader:
         for tag, content in _UNUSABLE.items():
             if any(object_.find(tag)) or any(object_.find("mesh", tag)):
                 self._source.leave_out(content)
+        if object_.get_prefixed("meshresolution") == "lowres":
+            self._source.warn("An object's mesh is marked as only a rough stand-in for its real shape.")
         vertices, faces = (
             stacked([rows for table in object_.find("mesh", tag) for rows in table.rows], 3)
             for tag in ("vertices", "triangles")

@@ -51,6 +51,10 @@ class Element:
     def get(self, name: str, default: str = "") -> str:
         return self.attributes.get(name, default).strip()
 
+    def get_prefixed(self, name: str) -> str:
+        """An extension's attribute, under whichever prefix the file chose."""
+        return next((value for key, value in self.attributes.items() if key.endswith(f":{name}")), "")
+
     def find(self, *tags: str) -> Iterator[Element]:
         """The elements at this path below."""
         for child in self.children:

@@ -1,6 +1,7 @@
 """The ZIP archive around a 3MF's parts."""
 
 import posixpath
+import struct
 import zipfile
 import zlib
 from collections import Counter
@@ -15,6 +16,9 @@ from gpu_pipeline import InputError
 BLOCK_BYTES = 1 << 16
 _USUAL_ROOT = "3D/3dmodel.model"
 _ENCRYPTED_FLAG = 1
+_UTF8_FLAG = 1 << 11
+_EXTRA_HEADER = struct.Struct("<HH")
+_UNICODE_PATH_FIELD = 0x7075
 
 
 class Package:
@@ -29,12 +33,17 @@ class Package:
         # zipfile never unpacks more than an entry declares, so the declarations bound the work.
         self._total_bytes = sum(entry.file_size for entry in self._archive.infolist())
         require_bytes_within(self._total_bytes, "The archive unpacks to")
-        self._entries = {part_name(entry.filename): entry for entry in self._archive.infolist()}
+        self._entries = {
+            part_name(name): entry for entry in self._archive.infolist() for name in _names(entry)
+        }
         self._bytes_read = 0
         self._totals: Counter[str] = Counter()
 
     def __contains__(self, name: str) -> bool:
         return part_name(name) in self._entries
+
+    def has_gcode(self) -> bool:
+        return any(name.endswith(".gcode") for name in self._entries)
 
     def root_name(self) -> str:
         links = (
@@ -70,6 +79,21 @@ class Package:
 def part_name(reference: str) -> str:
     """One spelling for each part: names are URIs, and their letter case does not count."""
     return posixpath.normpath("/" + unquote(reference).replace("\\", "/").lstrip("/"))[1:].lower()
+
+
+def _names(entry: zipfile.ZipInfo) -> Iterator[str]:
+    """The model's XML names its parts in Unicode, which archivers do not always flag as such."""
+    yield entry.filename
+    if not entry.flag_bits & _UTF8_FLAG:
+        yield entry.orig_filename.encode("cp437").decode(errors="replace")
+    # Bambu Studio and OrcaSlicer write Windows's code page and this field, which zipfile reads from 3.12 on.
+    extra = entry.extra
+    while len(extra) >= _EXTRA_HEADER.size:
+        field, length = _EXTRA_HEADER.unpack_from(extra)
+        content, extra = extra[_EXTRA_HEADER.size :][:length], extra[_EXTRA_HEADER.size + length :]
+        if field == _UNICODE_PATH_FIELD:
+            # After a version byte and a checksum.
+            yield content[5:].decode(errors="replace")
 
 
 @contextmanager

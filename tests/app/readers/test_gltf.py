@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from app.readers import read_model
-from tests.app.readers.files import BOX_VOLUME, Gltf, box, many_boxes, volume
+from tests.app.readers.files import BOX_VOLUME, Gltf, box, together, volume
 
 
 @pytest.fixture
@@ -81,7 +81,22 @@ def test_a_sparse_morph_target_with_a_default_weight(read, gltf):
 
 
 def test_long_data_with_escaped_slashes(read):
-    assert_boxes(read("a.gltf", Gltf(*many_boxes(1024)).text().replace(b"/", b"\\/")), 1024)
+    assert_boxes(read("a.gltf", Gltf(*together(*[box()] * 1024)).text().replace(b"/", b"\\/")), 1024)
+
+
+def test_millimetres_written_as_metres_are_suspected(read):
+    (warning,) = read("a.glb", Gltf(*box(50_000)).glb()).warnings
+    assert "50.0 m" in warning
+    assert "0.001" in warning
+
+
+def test_a_primitive_without_positions_is_passed_over(read, gltf):
+    gltf.json["meshes"][0]["primitives"].append({"attributes": {}})
+    assert_boxes(read("a.glb", gltf.glb()), warnings=1)
+
+
+def test_bytes_past_the_declared_length_are_said(read, gltf):
+    assert_boxes(read("a.glb", gltf.glb() + b"\r\n"), warnings=1)
 
 
 def test_data_beside_the_model(read, refusal, gltf, tmp_path):

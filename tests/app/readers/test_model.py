@@ -142,6 +142,22 @@ def test_concave_polygons_are_covered_once(read, name, outline, outline_area, pe
     assert model.warnings == ()
 
 
+@pytest.mark.parametrize("name", [name for name in POLYGON_WRITERS if name != "text.stl"])
+@pytest.mark.parametrize("loose", [(0, 7), (3,), ()])
+def test_a_loose_edge_written_as_a_face_is_left_out_aloud(read, refusal, name, loose):
+    vertices, faces = box()
+    model = read(name, WRITERS[name](vertices, [*faces[:6], loose, *files.CUBE_QUADS[3:]]))
+    assert (len(model.solid.faces), volume(model.solid)) == (12, BOX_VOLUME)
+    assert model.warnings == ("Left out faces with fewer than three corners, which cannot be sliced.",)
+    assert "fewer than three corners" in refusal(name, WRITERS[name](vertices, [loose]))
+
+
+@pytest.mark.parametrize("name", ["model.obj", "model.off", "text.ply"])
+def test_a_cut_inside_the_last_number_is_said(read, name):
+    content = WRITERS[name](*files.many_boxes(3))
+    assert "may be incomplete" in read(name, content[:-2]).warnings[0]
+
+
 @pytest.mark.parametrize(("side", "units"), [(0.15, "m"), (1.5, "in"), (15, None)])
 def test_a_tiny_model_suggests_its_unit_unless_it_declares_one(read, side, units):
     assert read("part.stl", files.binary_stl(*box(side))).likely_units == units

@@ -21,6 +21,8 @@ def test_negative_indices_count_back_from_their_own_line(read, monkeypatch, chun
         (rb"(?m)^(v .*)$", rb"\1 0.5 0.5 0.5\nvn 0 0 1\nvt 0 1"),
         (rb"\n", rb"# v 1 2 3 \\\n"),
         (rb"(?m)^(f \d) ", rb"\1 \\\n  "),
+        (rb"(?m)^([vf] )", rb"g Layer 1\\\n\1"),
+        (rb"(?m)^(f .*)$", rb"\1 \\\n"),
         (rb"(?m)^f", b"g caf\xe9\nusemtl red\ns off\nmtllib absent.mtl\nf"),
     ],
 )
@@ -32,9 +34,9 @@ def test_what_does_not_change_the_shape(read, monkeypatch, pattern, replacement,
 
 
 def test_what_is_left_out_is_named(read):
-    model = read("a.obj", obj(*box()) + b"l 1 2\nsurf 0 1 0 1 1 2 3 4\nv1 2 3\n")
+    model = read("a.obj", obj(*box()) + b"l 1 2\nsurf 0 1 0 1 1 2 3 4\nvw 1 2\n")
     assert model.warnings == (
-        "Skipped lines that are not OBJ statements, first line 23 ('v1').",
+        "Skipped lines that are not OBJ statements, first line 23 ('vw').",
         "Left out lines and free-form (NURBS) surfaces, which cannot be sliced.",
     )
 
@@ -49,3 +51,8 @@ def test_index_zero_is_refused(refusal):
 def test_a_stray_vertex_adds_no_size(read):
     model = read("a.obj", obj(*box()) + b"v 900 900 900\nv nan 0 0\n")
     assert (model.solid.bounds[1].tolist(), model.warnings) == ([10.5, 20, 30], ())
+
+
+@pytest.mark.parametrize("start", [b"v10.5", b"v-10.5", b"v\xa010.5"])
+def test_a_vertex_is_never_skipped(refusal, start):
+    assert refusal("a.obj", obj(*box()).replace(b"v 10.5", start, 1) + b"v 9 9 9\n").startswith("Line 5: ")

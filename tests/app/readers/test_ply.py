@@ -57,3 +57,20 @@ def test_counts_that_do_not_fit(read, refusal, write):
     assert "limit of 50,000,000" in refusal("a.ply", content.replace(b"face 12", b"face 4000000000"))
     assert "cut off" in refusal("a.ply", content.replace(b"face 12", b"face 40000000"))
     assert "property 'z'" in refusal("a.ply", content.replace(b"double z", b"double w"))
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_geometry_under_another_name_is_named(read, encoding):
+    header = "element vertex 8\n" + "".join(f"property float {name}\n" for name in [*"xyz", "cloud index"])
+    header += "".join(
+        f"element {name}\nproperty list uchar int vertex_indices\n" for name in ("face 2", "quad 5")
+    )
+    rows = [("4f", [*vertex, 1]) for vertex in box()[0]]
+    rows += [(f"B{len(face)}i", [len(face), *face]) for face in [*CUBE_FACES[:2], *CUBE_QUADS[1:]]]
+    model = read("a.ply", ply(encoding, header, rows))
+    assert model.warnings == ("Left out 'quad' elements, which cannot be sliced.",)
+
+
+def test_a_comment_may_end_in_a_backslash(read):
+    content = text_ply(*box()).replace(b"end_header", b"comment C:\\scan 1\\\nend_header")
+    assert volume(read("a.ply", content).solid) == BOX_VOLUME

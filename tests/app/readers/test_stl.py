@@ -1,6 +1,7 @@
 import pytest
+import trimesh
 
-from tests.app.readers.files import BOX_VOLUME, binary_stl, box, text_stl, volume
+from tests.app.readers.files import BOX_VOLUME, binary_stl, box, text_stl, together, volume
 
 
 def test_a_binary_header_may_start_with_solid(read):
@@ -36,6 +37,25 @@ def test_a_download_that_ends_in_zeros_is_said(read):
     assert "may be incomplete" in model.warnings[0]
 
 
+def test_zeros_in_the_middle_are_said(read):
+    content = binary_stl(*box(corner=(5, 5, 5)))
+    model = read("a.stl", content[:184] + bytes(150) + content[334:])
+    assert model.warnings == ("Ignored 3 triangles of only zeros. The file may be incomplete.",)
+
+
+def test_a_blank_triangle_in_a_closed_surface_raises_no_doubt(read):
+    model = read("a.stl", binary_stl(*together(box(0), box(corner=(5, 5, 5)))))
+    assert model.solid.bounds[0].tolist() == [5, 5, 5]
+    assert model.warnings == ("Ignored 12 triangles of only zeros.",)
+
+
+def test_a_binary_file_that_was_treated_as_text_is_refused(refusal):
+    ball = trimesh.creation.icosphere(3, radius=20)
+    content = binary_stl(ball.vertices, ball.faces)
+    assert "as text" in refusal("a.stl", content.replace(b"\n", b"\r\n"))
+    assert "as text" in refusal("a.stl", content.decode(errors="replace").encode())
+
+
 def test_a_header_that_claims_billions_is_refused(refusal):
     assert "limit of 50,000,000" in refusal("a.stl", binary_stl(*box(), count=4_000_000_000))
 
@@ -65,4 +85,4 @@ def test_loose_layouts(read, old, new):
     ("old", "new"), [(b"vertex", b"vertx"), (b"10.5", b"1 010.5"), (b" 10.5", b""), (b"vertex ", b"vertex")]
 )
 def test_a_damaged_facet_is_refused(refusal, old, new):
-    assert refusal("a.stl", text_stl(*box()).replace(old, new, 1)).startswith(("Line", "Face"))
+    assert refusal("a.stl", text_stl(*box()).replace(old, new, 1)).startswith(("Line", "Facet"))

@@ -1,5 +1,7 @@
+import io
 import struct
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -66,6 +68,36 @@ def test_production_parts_have_their_own_ids_and_units(read):
     content = package(model_xml("", build, 'requiredextensions="p"'), parts, root="3D/other.model")
     model = read("a.3mf", content)
     assert (volume(model.solid), model.warnings) == (BOX_VOLUME + 2000, ())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_part_names_that_the_archive_does_not_flag_as_unicode(read, encoding):
+    name = "3D/Objects/立方体_1.model"
+    stored = name.encode(encoding)
+    # zipfile would flag the real name, so one of its length stands in until the archive is written.
+    entry = zipfile.ZipInfo("?" * len(stored))
+    if encoding != "utf-8":
+        field = struct.pack("<BI", 1, zlib.crc32(stored)) + name.encode()
+        entry.extra = struct.pack("<HHB", 0x5455, 1, 0) + struct.pack("<HH", 0x7075, len(field)) + field
+    stream = io.BytesIO(package(model_xml("", f'<item objectid="1" p:path="/{name}"/>')))
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr(entry, model_xml(BOX, ""))
+    assert volume(read("a.3mf", stream.getvalue().replace(b"?" * len(stored), stored)).solid) == BOX_VOLUME
+
+
+def test_a_sliced_plate_without_its_model_is_named(refusal):
+    assert "G-code" in refusal("a.gcode.3mf", package(model_xml("", ""), {"Metadata/plate_1.gcode": "G28"}))
+
+
+def test_a_stand_in_mesh_is_said(read):
+    xml = model_xml(mesh_object(1, box(), 'xmlns:s="s" s:meshresolution="lowres"'))
+    assert "stand-in" in read("a.3mf", package(xml)).warnings[0]
+
+
+def test_the_only_object_may_be_mirrored(read):
+    xml = model_xml(BOX, '<item objectid="1" transform="-1 0 0 0 1 0 0 0 1 0 0 0"/>')
+    mesh = read("a.3mf", package(xml)).solid
+    assert (mesh.bounds[:, 0].tolist(), volume(mesh)) == ([-10.5, 0], BOX_VOLUME)
 
 
 def test_what_is_not_material(read, refusal):
