@@ -77,11 +77,12 @@ class BatchRun:
             recording.run("settle", Copy(PIECES, SEGMENTS, outcome.counts[PIECE_COUNT]))
             outcome = self._unite(recording, round_number)
 
+        unsettled = _unsettled(outcome.downloads[LAYERS])
         states = self._make_rings(collector, outcome)
-        failed = (states["status"] != 0) | _unsettled(states)
+        failed = (states["status"] != 0) | unsettled
         for number in np.flatnonzero(failed).tolist():
             status, place = int(states["status"][number]), tuple(states["place"][number].tolist())
-            failure = Failure.of_status(status, place) if status else Failure("unsettled", place)
+            failure = Failure("unsettled", place) if unsettled[number] else Failure.of_status(status, place)
             collector.failures[self._layers[number]] = failure
         offsets = self._outlines.offsets[self._layers.start : self._layers.stop + 1]
         self._job.counts.update(

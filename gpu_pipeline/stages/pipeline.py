@@ -34,7 +34,8 @@ class Tuning:
     batch_segments: int | None = None
     most_tests: int | None = None
     """Of one segment against another, in one batch."""
-    settling_rounds: int = 4
+    settling_rounds: int = 16
+    """Nearly all layers need one or two. Slivers a grid step wide can need twelve."""
     portable: bool = False
 
 
