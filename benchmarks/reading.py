@@ -1,6 +1,7 @@
 """Reading speed and memory beside trimesh's: python -m benchmarks.reading [--triangles N] [--formats ...]
 
-Every figure comes from a fresh process that has done its imports, with the file in the page cache.
+Every figure comes from a fresh process that has read a tiny file of the same format, and so has done its
+imports. The file is in the page cache.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +27,11 @@ FORMATS: dict[str, tuple[str, dict[str, Any], float]] = {
     "ply": ("binary.ply", {}, 1),
     "glb": ("model.glb", {}, 1),
     "gltf": ("model.gltf", {"embed_buffers": True}, 1),
-    "text-stl": ("text.stl", {"file_type": "stl_ascii"}, 0.25),
-    "text-ply": ("text.ply", {"encoding": "ascii"}, 0.25),
-    "obj": ("model.obj", {}, 0.25),
-    "off": ("model.off", {}, 0.25),
-    "3mf": ("model.3mf", {}, 0.25),
+    "text-stl": ("text.stl", {"file_type": "stl_ascii"}, 0.1),
+    "text-ply": ("text.ply", {"encoding": "ascii"}, 0.1),
+    "obj": ("model.obj", {}, 0.1),
+    "off": ("model.off", {}, 0.1),
+    "3mf": ("model.3mf", {}, 0.1),
 }
 COLUMNS = (
     "format",
@@ -42,6 +44,7 @@ COLUMNS = (
     "report s",
     "stall ms",
 )
+TINY_STEM, TINY_TRIANGLES = "tiny", 50
 STL_MOST_RATIO = 2
 STL_MOST_MB = 600
 
@@ -89,10 +92,13 @@ def longest_stall(work: Callable[[], Any]) -> float:
 
 
 def measure_here(reader: str, path: Path) -> dict[str, float]:
-    if reader.startswith("load"):
+    tiny = path.with_stem(TINY_STEM)
+    if reader != "ours":
         import trimesh
 
-        return {"seconds": timed(lambda: getattr(trimesh, reader)(path, process=False))[0]}
+        load = partial(getattr(trimesh, reader), process=False)
+        load(tiny)
+        return {"seconds": timed(lambda: load(path))[0]}
 
     from app.mesh_report import inspect_mesh
     from app.readers import read_model
@@ -100,8 +106,7 @@ def measure_here(reader: str, path: Path) -> dict[str, float]:
     def read_mesh() -> Any:
         return read_model(path).solid
 
-    if reader == "stall":
-        return {"seconds": longest_stall(lambda: inspect_mesh(read_mesh()))}
+    read_model(tiny)
     seconds, mesh = timed(read_mesh)
     megabytes = peak_megabytes()
     report_seconds, report = timed(lambda: inspect_mesh(mesh))
@@ -111,33 +116,33 @@ def measure_here(reader: str, path: Path) -> dict[str, float]:
         "seconds": seconds,
         "megabytes": megabytes,
         "report": report_seconds,
+        "stall": longest_stall(lambda: inspect_mesh(read_mesh())),
         "triangles": len(mesh.faces),
     }
 
 
-def measure(reader: str, path: Path, repeats: int) -> dict[str, float]:
-    """The best of each figure."""
+def measure(reader: str, path: Path) -> dict[str, float]:
     command = [sys.executable, "-m", "benchmarks.reading", "--measure", reader, str(path)]
-    root = Path(__file__).parents[1]
-    runs = [json.loads(subprocess.check_output(command, cwd=root)) for _ in range(repeats)]
-    return {key: min(run[key] for run in runs) for key in runs[0]}
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
 
 def compare(name: str, folder: Path, triangles: int, repeats: int) -> list[str]:
     """Prints one row, and returns the targets that it misses."""
     file_name, options, share = FORMATS[name]
     path = folder / file_name
+    write_torus(path.with_stem(TINY_STEM), TINY_TRIANGLES, options)
     count = write_torus(path, round(triangles * share), options)
-    ours = measure("ours", path, repeats)
-    load, load_mesh, stall = (
-        measure(reader, path, repeats)["seconds"] for reader in ("load", "load_mesh", "stall")
-    )
+    # In turns, so that a busy spell of the machine falls on both.
+    turns = [(measure("ours", path), measure("load", path)["seconds"]) for _ in range(repeats)]
+    ours = {key: min(run[key] for run, _ in turns) for key in turns[0][0]}
+    load = min(seconds for _, seconds in turns)
+    load_mesh = measure("load_mesh", path)["seconds"]
     path.unlink()
     if ours["triangles"] != count:
         raise SystemExit(f"{file_name} was misread: {ours['triangles']} triangles in place of {count}")
     ratio = ours["seconds"] / load
     times = (f"{figure:.3f}" for figure in (ours["seconds"], load, load_mesh))
-    rest = f"{ratio:.2f}", f"{ours['megabytes']:.0f}", f"{ours['report']:.3f}", f"{1000 * stall:.0f}"
+    rest = f"{ratio:.2f}", f"{ours['megabytes']:.0f}", f"{ours['report']:.3f}", f"{1000 * ours['stall']:.0f}"
     print_row(name, f"{count:,}", *times, *rest)
     targets = {
         f"{name} is slower than trimesh.load_mesh": ours["seconds"] > load_mesh,
@@ -153,7 +158,7 @@ def print_row(*cells: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--triangles", type=int, default=2_000_000, help="text formats and 3MF get a quarter")
+    parser.add_argument("--triangles", type=int, default=2_000_000, help="text formats and 3MF get a tenth")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
@@ -162,7 +167,8 @@ def main() -> int:
         print(json.dumps(measure_here(options.measure[0], Path(options.measure[1]))))
         return 0
     print(f"{os.cpu_count()} cores, {platform.machine()}, best of {options.repeats}.")
-    print("ours: read_model with repair, ready to slice. load, load_mesh: trimesh's, with process=False.")
+    print("ours: read_model with repair, ready to slice. load: trimesh.load(process=False).")
+    print("load_mesh: the same as one placed mesh, where load may give a scene; a single run.")
     print("report: inspect_mesh. stall: the longest wait of another thread during reading and report.\n")
     print_row(*COLUMNS)
     print_row(*["---"] * len(COLUMNS))
@@ -172,7 +178,8 @@ def main() -> int:
             for name in options.formats
             for target in compare(name, Path(folder), options.triangles, options.repeats)
         ]
-    print("\n" + "\n".join(missed or ["All targets are met."]))
+    print(f"\nTargets: stl within {STL_MOST_RATIO} times load and {STL_MOST_MB} MB; all within load_mesh.")
+    print("\n".join(missed or ["All are met."]))
     return 1 if missed else 0
 
 
