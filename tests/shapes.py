@@ -48,3 +48,9 @@ def tetrahedron(corners):
 
 def unwelded(mesh):
     return Mesh(mesh.vertices[mesh.faces].reshape(-1, 3), np.arange(mesh.faces.size).reshape(-1, 3))
+
+
+def sheet(path, bottom, top):
+    """Upright walls along a path, facing to its right."""
+    walls = prism(np.asarray(path), bottom, top)
+    return Mesh(walls.vertices, walls.faces[np.r_[: len(path) - 1, len(path) : 2 * len(path) - 1]])

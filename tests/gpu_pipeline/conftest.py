@@ -3,15 +3,19 @@ from contextlib import ExitStack
 import pytest
 
 from gpu_pipeline.settings import ENGINES
-from tests.gpu_pipeline.internals import shared_device, tuned_slicer
+from tests.gpu_pipeline.internals import started_devices, tuned_slicer
 
 pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
 
 
 @pytest.fixture
-def tuned(monkeypatch):
+def devices(monkeypatch):
+    return started_devices(monkeypatch)
+
+
+@pytest.fixture
+def tuned(devices):
     """Makes slicers with the given tuning."""
-    monkeypatch.setattr("gpu_pipeline.stages.pipeline.Device", shared_device)
     with ExitStack() as slicers:
         yield lambda **tuning: slicers.enter_context(tuned_slicer(**tuning))
 

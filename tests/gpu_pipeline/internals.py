@@ -20,3 +20,42 @@ def tuned_slicer(cache_bytes=0, **tuning):
 
 def new_runner(portable=True, budget=1 << 30):
     return Runner(shared_device(adapters()[0], portable=portable), budget)
+
+
+def before_each_run(monkeypatch, action):
+    """Calls `action(runner, recording)` whenever work is about to go to a device."""
+    run = Runner.run
+
+    def watched(runner, recording):
+        action(runner, recording)
+        return run(runner, recording)
+
+    monkeypatch.setattr(Runner, "run", watched)
+
+
+def stored_sizes(monkeypatch):
+    """A list that grows by the size of each array that is put on the device to stay."""
+    store, sizes = Runner.store, []
+
+    def watched(runner, resident, array, data):
+        sizes.append(data.nbytes)
+        return store(runner, resident, array, data)
+
+    monkeypatch.setattr(Runner, "store", watched)
+    return sizes
+
+
+def started_devices(monkeypatch):
+    """A list that grows whenever a slicer asks for a new device."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(arguments)
+        return shared_device(*arguments, **options)
+
+    monkeypatch.setattr("gpu_pipeline.stages.pipeline.Device", start)
+    return started
+
+
+def remove_adapters(monkeypatch):
+    monkeypatch.setattr("gpu_pipeline.runtime.adapters.native_adapters", list)

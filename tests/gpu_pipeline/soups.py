@@ -96,8 +96,8 @@ def soup_mesh(soups):
 
 
 def soup_settings(soups, **settings):
-    """One grid step for each unit. The first soup must not be empty, since the lowest point is z = 0."""
-    return Settings(heights=range(len(soups)), resolution=1, **settings)
+    """By default a unit is one grid step. The first soup must not be empty: it sets where z = 0 is."""
+    return Settings(heights=range(len(soups)), **{"resolution": 1, **settings})
 
 
 def slice_soups(slicer, soups, **settings):

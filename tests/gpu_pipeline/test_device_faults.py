@@ -1,0 +1,158 @@
+"""A slice never depends on the GPU."""
+
+from itertools import count
+
+import pytest
+import wgpu
+from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
+
+from gpu_pipeline import InputError, Settings, adapters
+from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
+from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned_slicer
+from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.shapes import box, rectangle
+
+# Nothing in these is rounded, so every engine gives the same rings.
+SOUPS = random_soups(1, 6, ["voxels", "spread_lattice"])
+RING = [rectangle(0, 0, 9, 9), rectangle(2, 2, 5, 5)[::-1]]
+CUBE = box((0, 0, 0), (2, 2, 2))
+LOST = wgpu.GPUValidationError("Parent device is lost")
+NO_MEMORY = wgpu.GPUValidationError("Not enough memory left.")
+
+
+class Failing:
+    """Makes one call of a wgpu method fail."""
+
+    def __init__(self, monkeypatch, owner, name, error):
+        self.calls, self._failing_call = 0, None
+        method = getattr(owner, name)
+
+        def call(*arguments, **options):
+            self.calls += 1
+            if self.calls == self._failing_call:
+                raise error
+            return method(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, call)
+
+    def at(self, call):
+        self.calls, self._failing_call = 0, call
+
+
+@pytest.mark.parametrize("asked", ["gpu", "hybrid"])
+def test_with_no_adapter_the_cpu_does_everything_and_says_why(slicer, monkeypatch, asked):
+    remove_adapters(monkeypatch)
+    slicer.warm_up()
+    stack = slicer.slice(CUBE, Settings(engine=asked, layer_height=1, check=True))
+    ring = slicer.region(RING, Settings(engine=asked))
+    assert adapters() == []
+    for result in (stack, ring, slicer.union(stack, stack), stack.checks["islands"]):
+        assert (result.engine, result.adapter, result[0].source) == ("cpu", None, "cpu")
+        assert "No Vulkan, Metal or DirectX 12 adapter" in result[0].reason
+    assert (stack.areas.tolist(), ring[0].polygons[0].area, ring.nesting.engine) == ([4, 4], 72, "cpu")
+
+
+def test_the_cpu_engine_starts_no_device(slicer, devices):
+    stack = made_by("cpu", slicer.slice(CUBE, Settings(engine="cpu", offset=1, check=True)))
+    assert (stack.nesting.engine, stack.adapter, devices, slicer.device_bytes_used) == ("cpu", None, [], 0)
+
+
+def test_an_adapter_is_chosen_by_number_or_name(slicer):
+    first = adapters()[0]
+    for wanted in ("0", first.name.upper()):
+        assert made_by("gpu", slicer.slice(CUBE, Settings(adapter=wanted))).adapter == str(first)
+    assert ("software" in str(first)) == (first.kind == "software")
+    with pytest.raises(InputError, match="No adapter matches 'abacus'") as refusal:
+        slicer.slice(CUBE, Settings(adapter="abacus"))
+    assert first.name in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "error", "words", "engine"),
+    [
+        (GPUQueue, "submit", LOST, "lost", "gpu"),
+        (GPUQueue, "submit", LOST, "lost", "hybrid"),
+        (GPUBuffer, "map_sync", RuntimeError("Could not map buffer"), "lost", "gpu"),
+        (GPUQueue, "write_buffer", NO_MEMORY, "out of memory", "gpu"),
+        (GPUDevice, "create_buffer", NO_MEMORY, "out of memory", "gpu"),
+        (GPUDevice, "create_buffer", wgpu.GPUOutOfMemoryError(""), "out of memory", "hybrid"),
+    ],
+)
+def test_after_a_failure_in_any_batch_the_next_slice_gets_a_new_device(
+    tuned, devices, monkeypatch, owner, method, error, words, engine
+):
+    def new_slicer():
+        return tuned(batch_segments=120, cache_bytes=1 << 20)
+
+    new_slicer().warm_up()
+    failing = Failing(monkeypatch, owner, method, error)
+    expected = made_by(engine, slice_soups(new_slicer(), SOUPS, engine=engine))
+    calls = failing.calls
+    assert calls >= 4
+    for call in {*range(1, calls, 1 + calls // 10), calls}:
+        slicer = new_slicer()
+        failing.at(call)
+        devices.clear()
+        stack = slice_soups(slicer, SOUPS, engine=engine)
+        assert (stack.engine, stack.adapter, shapes_of(stack)) == ("cpu", None, shapes_of(expected))
+        assert words in stack.reason
+        assert (stack.counts["points"], slicer.device_bytes_used) == (expected.counts["points"], 0)
+        assert as_bytes(made_by(engine, slice_soups(slicer, SOUPS, engine=engine))) == as_bytes(expected)
+        assert len(devices) == 2
+        slicer.close()
+
+
+def test_a_device_that_is_really_destroyed_between_batches(monkeypatch):
+    runs = count()
+    before_each_run(monkeypatch, lambda runner, _: next(runs) == 3 and runner.device.native.destroy())
+    with tuned_slicer(batch_segments=120) as slicer:
+        rescued = slice_soups(slicer, SOUPS)
+        assert (rescued.engine, "lost" in rescued.reason) == ("cpu", True)
+        assert shapes_of(made_by("gpu", slice_soups(slicer, SOUPS))) == shapes_of(rescued)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method"), [(GPUAdapter, "request_device_sync"), (GPUDevice, "create_shader_module")]
+)
+def test_a_device_that_cannot_start(monkeypatch, owner, method):
+    def refuse(*_, **__):
+        raise RuntimeError("The driver said no")
+
+    monkeypatch.setattr(owner, method, refuse)
+    with tuned_slicer() as slicer:
+        stack = slicer.slice(CUBE, Settings(layer_height=1))
+    assert (stack.engine, stack.areas.tolist()) == ("cpu", [4, 4])
+    assert "The driver said no" in stack.reason
+
+
+def test_operations_and_nesting_survive_a_lost_device(slicer, monkeypatch):
+    ring = made_by("gpu", slicer.region(RING))
+    failing = Failing(monkeypatch, GPUQueue, "submit", LOST)
+    failing.at(2)
+    shrunk = slicer.intersection(ring, ring)
+    assert (shrunk.engine, shrunk[0].area, "lost" in shrunk.reason) == ("cpu", 72, True)
+    failing.at(2)
+    assert (ring.nesting.engine, sorted(ring.nesting.depths)) == ("cpu", [0, 1])
+    assert made_by("gpu", slicer.union(shrunk, ring))[0].area == 72
+
+
+def test_progress_never_runs_backwards_when_the_cpu_takes_over(tuned, monkeypatch):
+    Failing(monkeypatch, GPUQueue, "submit", LOST).at(8)
+    fractions = []
+    stack = tuned(batch_segments=16).slice(CUBE, Settings(), fractions.append)
+    assert (stack.engine, stack.counts["segments"]) == ("cpu", 80)
+    assert fractions == sorted(set(fractions))
+    assert (fractions[0] < 0.5, fractions[-1]) == (True, 1)
+
+
+def test_an_interrupt_leaves_the_slicer_usable(slicer, monkeypatch):
+    Failing(monkeypatch, GPUBuffer, "read_mapped", KeyboardInterrupt()).at(2)
+    with pytest.raises(KeyboardInterrupt):
+        slicer.slice(CUBE)
+    assert made_by("gpu", slicer.slice(CUBE)).volume == pytest.approx(8)
+
+
+def test_a_budget_too_small_for_anything(tuned):
+    stack = tuned(device_bytes=1000).slice(CUBE, Settings(layer_height=1))
+    assert stack.areas.tolist() == [4, 4]
+    assert all(layer.source == "cpu" and "memory" in layer.reason for layer in stack)
