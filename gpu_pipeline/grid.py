@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from gpu_pipeline.errors import InputError
 from gpu_pipeline.host_memory import pooled_empty
 from gpu_pipeline.limits import MAX_GRID_STEPS
-from gpu_pipeline.threads import chunks, map_threads
+from gpu_pipeline.threads import map_threads, row_chunks, widened
 
-_ROWS_PER_CHUNK = 1 << 16
 # Beyond this many steps from zero, float64 cannot tell one step from the next.
 _FARTHEST_STEP = 1 << 52
 
@@ -77,19 +76,24 @@ class Grid:
         rounded = pooled_empty(vertices.shape, np.int32)
         orientation = np.array(self.orientation)
         sources = np.abs(orientation).argmax(axis=1)
-        local_origin = [*self.to_mm(np.zeros(2)), self.floor]
+        factors = orientation[range(3), sources]
+        local_origin = np.array([*self.to_mm(np.zeros(2)), self.floor])
+        steps_per_mm = self._steps_per_mm
 
         def round_rows(rows: slice) -> None:
-            for axis, source in enumerate(sources):
-                # Vertices that no face uses may be anything.
-                with np.errstate(invalid="ignore", over="ignore"):
-                    column = np.multiply(vertices[rows, source], orientation[axis, source], dtype=np.float64)
-                    column -= local_origin[axis]
-                    column *= self._steps_per_mm
-                    column += 0.5
-                    rounded[rows, axis] = np.floor(column, out=column)
+            given = vertices[rows] if (sources == range(3)).all() else vertices[rows].take(sources, axis=1)
+            exact = pooled_empty(given.shape, np.float64)
+            # Vertices that no face uses may be anything.
+            with np.errstate(invalid="ignore", over="ignore"):
+                for source, target in zip(widened(given), widened(exact), strict=True):
+                    repeats = source.shape[1] // 3
+                    np.multiply(source, np.tile(factors, repeats), out=target)
+                    target -= np.tile(local_origin, repeats)
+                exact *= steps_per_mm
+                exact += 0.5
+                np.floor(exact, out=rounded[rows], casting="unsafe")
 
-        map_threads(round_rows, chunks(len(vertices), _ROWS_PER_CHUNK))
+        map_threads(round_rows, row_chunks(len(vertices)))
         return rounded
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_SMALLEST_POOLED_BYTES = 1 << 20
+_SMALLEST_POOLED_BYTES = 1 << 19
 _MOST_IDLE_BYTES = 384 << 20
 # Finalizers run at any moment on any thread, so this is only touched through atomic deque operations.
 _idle: deque[NDArray[np.uint8]] = deque()

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from gpu_pipeline.errors import InputError
 from gpu_pipeline.host_memory import pooled_empty
 from gpu_pipeline.limits import MAX_TRIANGLES, require_within
-from gpu_pipeline.threads import ROWS_PER_CHUNK, chunks, column_bounds, copy_into, map_threads
+from gpu_pipeline.threads import column_bounds, copy_into, map_threads, row_chunks
 
 
 class Mesh:
@@ -137,5 +137,5 @@ def _copy_faces(faces: NDArray[Any], vertex_count: int) -> tuple[NDArray[np.uint
         copy[rows] = indices
         used[indices.ravel()] = True
 
-    map_threads(copy_rows, chunks(len(faces), ROWS_PER_CHUNK))
+    map_threads(copy_rows, row_chunks(len(faces)))
     return copy, used

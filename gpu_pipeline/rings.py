@@ -80,8 +80,15 @@ class Rings:
     def selected(self, keep: NDArray[np.bool_]) -> Rings:
         """The same layers with only some of their rings."""
         sizes = np.diff(self.ring_offsets)[keep]
-        points = self.points[ranges(self.ring_offsets[:-1][keep], sizes)]
-        return Rings(points, offsets_of(sizes), offsets_of(keep)[self.layer_offsets])
+        starts, offsets = self.ring_offsets[:-1][keep], offsets_of(sizes)
+        points = pooled_empty((int(offsets[-1]), 2), np.int32)
+
+        def gather(run: range) -> None:
+            wanted = ranges(starts[run.start : run.stop], sizes[run.start : run.stop])
+            self.points.take(wanted, axis=0, out=points[offsets[run.start] : offsets[run.stop]], mode="clip")
+
+        map_threads(gather, split_by_weight(offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
+        return Rings(points, offsets, offsets_of(keep)[self.layer_offsets])
 
     def with_layers(self, replacements: Mapping[int, Rings]) -> Rings:
         parts, start = [], 0

@@ -14,8 +14,10 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
 _POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
-ROWS_PER_CHUNK = 1 << 17
+_FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
 _COPY_CHUNK_BYTES = 2 << 20
+# numpy is slow on rows of two or three numbers, so this many are taken as one.
+_ROWS_AS_ONE = 256
 
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -36,6 +38,18 @@ def chunks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def row_chunks(length: int) -> list[slice]:
+    """Few and large, since every numpy call in a thread queues for the GIL."""
+    return chunks(length, min(max(-(-length // WORKERS), _FEWEST_ROWS), _MOST_ROWS))
+
+
+def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
+    """A contiguous table as views with longer rows, in which its columns repeat."""
+    whole = len(table) - len(table) % _ROWS_AS_ONE
+    views = table[:whole].reshape(-1, _ROWS_AS_ONE * table.shape[1]), table[whole:].reshape(1, -1)
+    return [view for view in views if view.size]
+
+
 def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
     parts = min(WORKERS, max(1, source.nbytes // _COPY_CHUNK_BYTES))
     size = max(1, -(-len(source) // parts))
@@ -46,9 +60,9 @@ def column_bounds(table: NDArray[Any]) -> NDArray[Any]:
     """The least and the greatest value of each column, as two rows."""
 
     def extremes(rows: slice) -> NDArray[Any]:
-        # numpy reduces short rows very slowly, and whole columns quickly.
-        columns = table[rows].T.copy()
-        return np.stack([columns.min(axis=1), columns.max(axis=1)])
+        return np.concatenate([end for view in widened(table[rows]) for end in (view.min(0), view.max(0))])
 
-    corners = np.concatenate(map_threads(extremes, chunks(len(table), ROWS_PER_CHUNK)))
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    columns = (
+        np.concatenate(map_threads(extremes, row_chunks(len(table)))).reshape(-1, table.shape[1]).T.copy()
+    )
+    return np.array([columns.min(axis=1), columns.max(axis=1)])

@@ -7,7 +7,7 @@ from gpu_pipeline.grid_mesh import GridMesh
 from gpu_pipeline.limits import MAX_SEGMENTS, require_within
 from gpu_pipeline.outlines import Segments
 from gpu_pipeline.ragged import Indices, offsets_of, ranges
-from gpu_pipeline.threads import ROWS_PER_CHUNK, chunks, map_threads
+from gpu_pipeline.threads import map_threads, row_chunks
 
 
 class PlaneRanges:
@@ -31,8 +31,8 @@ class PlaneRanges:
             cut = np.flatnonzero(firsts < stops)
             return np.array([cut + rows.start, firsts[cut], stops[cut]], np.int32)
 
-        map_threads(rank_vertices, chunks(len(mesh.vertices), ROWS_PER_CHUNK))
-        return PlaneRanges(*np.hstack(map_threads(cut_triangles, chunks(len(mesh.faces), ROWS_PER_CHUNK))))
+        map_threads(rank_vertices, row_chunks(len(mesh.vertices)))
+        return PlaneRanges(*np.hstack(map_threads(cut_triangles, row_chunks(len(mesh.faces)))))
 
     def segment_offsets(self, plane_count: int) -> Indices:
         starting, stopping = (

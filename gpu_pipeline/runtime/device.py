@@ -60,6 +60,8 @@ class Device:
     def prepare(self, kernels: Iterable[Kernel]) -> None:
         """Checks and compiles those that are new."""
         new = [kernel for kernel in dict.fromkeys(kernels) if kernel not in self._checked]
+        if not new:
+            return
         for kernel in new:
             if kernel.sources not in self._shaders:
                 self._shaders[kernel.sources] = Shader(kernel.sources, native_int64=self._native_int64)

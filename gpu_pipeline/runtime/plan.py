@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,13 +97,17 @@ class Kernel:
         object.__setattr__(self, "reads", tuple(map(_named, self.reads)))
         object.__setattr__(self, "writes", tuple(map(_named, self.writes)))
 
-    @property
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         return (self.prelude, self.path) if self.prelude else (self.path,)
 
-    @property
+    @cached_property
     def resources(self) -> dict[str, Resource]:
         return dict(map(_named, (*self.reads, *self.writes)))
+
+    @cached_property
+    def arrays(self) -> tuple[Array, ...]:
+        return tuple(one for one in self.resources.values() if isinstance(one, Array))
 
     def rebound(self, **resources: Resource) -> Kernel:
         def swap(bounds: Sequence[Bound]) -> list[Bound]:

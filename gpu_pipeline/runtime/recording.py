@@ -17,6 +17,10 @@ class Copy:
     target: Array
     items: int
 
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        return self.source, self.target
+
 
 @dataclass(frozen=True, eq=False)
 class Download:
@@ -78,19 +82,16 @@ class Recording:
     def download(
         self, array: Array, most: int, *, trim: Count | None = None, into: NDArray[Any] | None = None
     ) -> None:
-        """The first `most` elements, or fewer if `trim` turns out smaller."""
+        """The first `most` elements, or fewer if `trim` turns out smaller.
+
+        With `into` they are not in the outcome, and arrive by `Runner.finish_downloads` at the latest.
+        """
         self.downloads.append(Download(array, int(most), trim, into))
 
     def arrays(self) -> set[Array]:
         """The scratch arrays that it touches."""
-        touched: list[Any] = [*self.carried, *(array for array, _, _ in self.uploads)]
-        for _, command in self.commands:
-            touched += (
-                command.resources.values()
-                if isinstance(command, Kernel)
-                else [command.source, command.target]
-            )
-        return {one for one in touched if isinstance(one, Array)} - self.resident.buffers.keys()
+        touched = self.carried.union(*(command.arrays for _, command in self.commands))
+        return (touched | {array for array, _, _ in self.uploads}) - self.resident.buffers.keys()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
-"""Moves bytes to and from the device. Reads go through a kept staging buffer: a new one can take 50 ms."""
+"""Moves bytes to and from the device. Reads go through kept staging buffers: a new one can take 50 ms."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -10,52 +9,75 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import TooLargeError
+from gpu_pipeline.threads import chunks, copy_into, map_threads
 
 _ALIGNMENT = 16
+_WRITE_CHUNK_BYTES = 4 << 20
+
+Bytes = NDArray[np.uint8]
 
 
-class Transfers:
+def write(device: Device, buffer: Any, offset: int, data: NDArray[Any]) -> None:
+    flat = data.reshape(-1).view(np.uint8)
+    map_threads(
+        lambda part: device.native.queue.write_buffer(buffer, offset + part.start, flat[part]),
+        chunks(len(flat), _WRITE_CHUNK_BYTES),
+    )
+
+
+class Staging:
+    """One buffer that goes round: `record`, a submission, `wait`, any `deliver`, and `release`."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._reading = device.create_buffer("read staging", 1 << 16, "MAP_READ|COPY_DST")
+        self._buffer = self._new_buffer(1 << 16)
+        self._mapped = False
+        self._deliveries: list[tuple[Bytes, Bytes]] = []
 
     @property
     def bytes_used(self) -> int:
-        return self._reading.size
+        return self._buffer.size
 
-    def bytes_after(self, read_sizes: list[int]) -> int:
+    def bytes_after(self, sizes: Sequence[int]) -> int:
         """What will be held once reads of these sizes have been made."""
-        need = _offsets(read_sizes)[-1]
+        need = _offsets(sizes)[-1]
         if need > self._device.most_binding_bytes:
             raise TooLargeError
-        if need <= self._reading.size:
-            return self._reading.size
+        if need <= self._buffer.size:
+            return self._buffer.size
         return min(need + need // 8 // _ALIGNMENT * _ALIGNMENT, self._device.most_binding_bytes)
 
-    def write(self, buffer: Any, offset: int, data: NDArray[Any]) -> None:
-        if data.size:
-            self._device.native.queue.write_buffer(buffer, offset, data.reshape(-1).view(np.uint8))
-
-    @contextmanager
-    def submit_and_read(
-        self, encoder: Any, sources: list[Any], sizes: list[int]
-    ) -> Iterator[list[NDArray[np.uint8]]]:
-        """Yields the start of each source as the encoder leaves it. The views die with the block."""
-        if (size := self.bytes_after(sizes)) != self._reading.size:
-            self._reading.destroy()
-            self._reading = self._device.create_buffer("read staging", size, "MAP_READ|COPY_DST")
-        *offsets, total = _offsets(sizes)
-        for source, offset, size in zip(sources, offsets, sizes, strict=True):
+    def record(self, encoder: Any, sources: Sequence[Any], sizes: Sequence[int]) -> None:
+        self.release()
+        if (size := self.bytes_after(sizes)) != self._buffer.size:
+            self._buffer.destroy()
+            self._buffer = self._new_buffer(size)
+        for source, offset, size in zip(sources, _offsets(sizes), sizes, strict=False):
             if size:
-                encoder.copy_buffer_to_buffer(source, 0, self._reading, offset, size)
-        self._device.native.queue.submit([encoder.finish()])
-        self._reading.map_sync("READ", 0, total)
-        try:
-            mapped = np.frombuffer(self._reading.read_mapped(0, total, copy=False), np.uint8)
-            yield [mapped[offset : offset + size] for offset, size in zip(offsets, sizes, strict=True)]
-        finally:
-            self._reading.unmap()
+                encoder.copy_buffer_to_buffer(source, 0, self._buffer, offset, size)
+
+    def wait(self, sizes: Sequence[int]) -> list[Bytes]:
+        """The start of each source, as views that die at `release`."""
+        *offsets, total = _offsets(sizes)
+        self._buffer.map_sync("READ", 0, total)
+        self._mapped = True
+        mapped = np.frombuffer(self._buffer.read_mapped(0, total, copy=False), np.uint8)
+        return [mapped[offset : offset + size] for offset, size in zip(offsets, sizes, strict=True)]
+
+    def deliver(self, part: Bytes, target: NDArray[Any]) -> None:
+        """Fills the target at `release`."""
+        self._deliveries.append((target.reshape(-1).view(np.uint8), part[: target.nbytes]))
+
+    def release(self) -> None:
+        while self._deliveries:
+            copy_into(*self._deliveries.pop())
+        if self._mapped:
+            self._mapped = False
+            self._buffer.unmap()
+
+    def _new_buffer(self, size: int) -> Any:
+        return self._device.create_buffer("read staging", size, "MAP_READ|COPY_DST")
 
 
-def _offsets(sizes: list[int]) -> list[int]:
+def _offsets(sizes: Sequence[int]) -> list[int]:
     return list(accumulate((size + -size % _ALIGNMENT for size in sizes), initial=0))

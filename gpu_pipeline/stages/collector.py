@@ -1,5 +1,7 @@
 """Gathers the rings of one batch after another into one set of flat arrays."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +13,8 @@ from gpu_pipeline.threads import copy_into
 
 
 class Collector:
-    def __init__(self, layer_count: int, expected_points: int) -> None:
+    def __init__(self, layer_count: int, expected_points: int, finish_downloads: Callable[[], None]) -> None:
+        self._finish_downloads = finish_downloads
         self.failures: dict[int, Failure] = {}
         # Pages that are never written cost nothing, so a generous guess is better than a second copy.
         self._points = pooled_empty((expected_points, 2), np.int32)
@@ -22,6 +25,7 @@ class Collector:
     def room_for(self, points: int) -> NDArray[np.int32]:
         """Where the next batch's points go."""
         if self._point_count + points > len(self._points):
+            self._finish_downloads()
             filled = self._points[: self._point_count]
             self._points = pooled_empty((2 * self._point_count + points, 2), np.int32)
             copy_into(self._points[: self._point_count], filled)
@@ -34,11 +38,9 @@ class Collector:
         self._ring_starts.append(ring_starts.astype(np.int64) + self._point_count)
         self._point_count += points
 
-    def give_up(self, layers: range, kind: str) -> None:
-        self.failures.update(dict.fromkeys(layers, Failure(kind)))
-
     def rings(self) -> Rings:
         """Layers that failed hold nothing of use."""
+        self._finish_downloads()
         points = self._points[: self._point_count]
         if 4 * len(points) < len(self._points):
             # A small result should not keep a large block from the pool.

@@ -1,18 +1,21 @@
 """The GPU union of any number of layers, in batches sized for the adapter."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from gpu_pipeline.job import Job
 from gpu_pipeline.outlines import DeviceOutlines
-from gpu_pipeline.ragged import split_by_weight
 from gpu_pipeline.rings import Rings
 from gpu_pipeline.runtime.adapters import Adapter
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
-from gpu_pipeline.stages import cut, linking
-from gpu_pipeline.stages.batch import UNION_STAGES, BatchRun
+from gpu_pipeline.stages import cut, union
+from gpu_pipeline.stages.batch import Batch
 from gpu_pipeline.stages.collector import Collector
 from gpu_pipeline.stages.common import RECORDS
 from gpu_pipeline.stages.failures import Failure
@@ -56,8 +59,7 @@ class Pipeline:
         return self.runner.bytes_used + self.meshes.bytes_used
 
     def compile(self) -> None:
-        union = [kernel for kernels in UNION_STAGES.values() for kernel in kernels]
-        self.runner.device.prepare([*cut.SURVEY, *cut.KERNELS, *union, *linking.KERNELS])
+        self.runner.device.prepare([*cut.SURVEY, *cut.KERNELS, *union.KERNELS])
 
     def close(self) -> None:
         self.meshes.keep_only([])
@@ -71,32 +73,35 @@ class Pipeline:
     def unite(self, job: Job, outlines: DeviceOutlines, rule: str) -> tuple[Rings, dict[int, Failure]]:
         """The layers that failed are the caller's to redo."""
         offsets = outlines.offsets
-        collector = Collector(len(offsets) - 1, int(offsets[-1]) + int(offsets[-1]) // 16)
-        most_layers = min(outlines.most_layers(self.batch_segments), _MOST_BATCH_LAYERS)
+        collector = Collector(len(offsets) - 1, int(offsets[-1]) * 17 // 16, self.runner.finish_downloads)
+        given_up = self.run_batches(job, outlines, partial(union.unite_batch, rule=rule, collector=collector))
+        with job.timed("read-back"):
+            return collector.rings(), collector.failures | given_up
+
+    def run_batches(
+        self, job: Job, outlines: DeviceOutlines, attempt: Callable[[Batch], int]
+    ) -> dict[int, Failure]:
+        """Returns the layers of the batches that had to be given up whole."""
+        offsets, given_up = outlines.offsets, {}
+        most_layers = layer_limit = min(outlines.most_layers(self.batch_segments), _MOST_BATCH_LAYERS)
         # Batches of even size use the kept buffers best.
         batches = max(1, -(-int(offsets[-1]) // self.batch_segments))
         most_segments = min(self.batch_segments, int(offsets[-1]) * 17 // (16 * batches) + 1)
         start = 0
         while start < len(offsets) - 1:
-            length = len(
-                split_by_weight(offsets[start : start + most_layers + 1], most_segments, most_layers)[0]
-            )
-            layers = range(start, start + length)
+            fitting = int(np.searchsorted(offsets, offsets[start] + most_segments, "right")) - 1 - start
+            layers = range(start, start + max(1, min(fitting, most_layers)))
             job.cancel.raise_if_cancelled()
             try:
-                job.finish_layers(BatchRun(job, outlines, layers, rule).into(collector))
+                job.finish_layers(Batch(job, outlines, layers).run(attempt))
             except CorruptError:
-                collector.give_up(layers, "self-check")
+                given_up.update(dict.fromkeys(layers, Failure("self-check")))
             except TooLargeError:
-                if length > 1:
-                    most_layers = length // 2
+                if len(layers) > 1:
+                    most_layers = len(layers) // 2
                     continue
-                collector.give_up(layers, "capacity")
+                given_up[start] = Failure("capacity")
             start = layers.stop
             # Growing slowly keeps a run of heavy layers from failing at every other try.
-            most_layers = min(
-                most_layers + most_layers // 8 + 1,
-                outlines.most_layers(self.batch_segments),
-                _MOST_BATCH_LAYERS,
-            )
-        return collector.rings(), collector.failures
+            most_layers = min(most_layers + most_layers // 8 + 1, layer_limit)
+        return given_up

@@ -16,8 +16,11 @@ CHANGES = array_of("Cover", "changes", EVENT_COUNT)
 _EVENTS = array_of("Event", "events", EVENT_COUNT)
 _NEIGHBOURS = (ENTRY_COUNT, ENTRIES, ROWS, CELLS, MEMBERS, SEGMENTS)
 
+COUNT = Kernel(
+    "stages/events/count.wgsl", ENTRY_COUNT, [BATCH, *_NEIGHBOURS], [EVENT_OFFSETS, COVERS, LAYERS]
+)
 KERNELS = (
-    Kernel("stages/events/count.wgsl", ENTRY_COUNT, [BATCH, *_NEIGHBOURS], [EVENT_OFFSETS, COVERS, LAYERS]),
+    COUNT,
     *work_check(ORDER_WORK),
     *scan_plan(EVENT_OFFSETS, EVENT_COUNT),
     Kernel("stages/events/write.wgsl", ENTRY_COUNT, [*_NEIGHBOURS, EVENT_OFFSETS], [_EVENTS, LAYERS]),

@@ -1,0 +1,47 @@
+"""Islands: the polygons that overlap nothing in the layer below."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.grid import Grid
+from gpu_pipeline.job import Job
+from gpu_pipeline.region import Region
+from gpu_pipeline.regions.nesting import ring_tree
+from gpu_pipeline.regions.operations import difference
+from gpu_pipeline.ring_tree import RingTree
+from gpu_pipeline.rings import Rings
+from gpu_pipeline.stages.overlap import surely_overlapping
+
+
+def islands(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
+    """An island is a polygon that stays whole when the layer below is taken away."""
+    tree = ring_tree(job, upper)
+    outers = np.where(tree.depths & 1, tree.parents, np.arange(len(tree.parents)))
+    doubtful = np.ones(len(outers), bool)
+    if job.engine != "cpu":
+        doubtful[outers[surely_overlapping(job, upper, lower)]] = False
+    doubtful = doubtful[outers]
+    below = lower.selected((upper.sum_by_layer(doubtful) > 0)[lower.ring_layers])
+    remains = difference(job, grid, Region(upper.selected(doubtful)), Region(below))
+
+    # Most of what remains is slivers. Dropping the layers with nothing else spares their nesting.
+    is_outer = doubtful & (tree.doubled_areas > 0)
+    alike = np.isin(remains.rings.doubled_areas, tree.doubled_areas[is_outer])
+    left = remains.rings.selected((remains.rings.sum_by_layer(alike) > 0)[remains.rings.ring_layers])
+    left_tree = ring_tree(job, left)
+    whole = np.zeros(len(outers), bool)
+    left_keys = _polygon_keys(left, left_tree, np.isin(left_tree.doubled_areas, tree.doubled_areas[is_outer]))
+    whole[is_outer] = np.isin(_polygon_keys(upper, tree, is_outer), left_keys)
+    return Region(upper.selected(whole[outers]), remains.fallbacks)
+
+
+def _polygon_keys(rings: Rings, tree: RingTree, outers: NDArray[np.bool_]) -> NDArray[Any]:
+    """For the given outer rings: layer, box, area and area net of holes, as one comparable value."""
+    is_hole = tree.depths & 1 == 1
+    net_areas = tree.doubled_areas.copy()
+    np.add.at(net_areas, tree.parents[is_hole], tree.doubled_areas[is_hole])
+    columns = rings.ring_layers, tree.boxes.reshape(-1, 4), tree.doubled_areas, net_areas
+    table = np.column_stack([column[outers] for column in columns])
+    return table.view(f"V{8 * table.shape[1]}").ravel()

@@ -1,0 +1,90 @@
+"""Takes one batch of layers through the union: round after round until it settles, and then into rings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.runtime.errors import CorruptError
+from gpu_pipeline.runtime.recording import Copy, Outcome, Recording
+from gpu_pipeline.stages import bins, closure, events, linking, pieces
+from gpu_pipeline.stages.batch import Batch
+from gpu_pipeline.stages.collector import Collector
+from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, SEGMENT_COUNT, SEGMENTS
+from gpu_pipeline.stages.failures import Failure
+
+_STAGES = {
+    "closure": closure.KERNELS,
+    "bin": bins.KERNELS,
+    "events": events.KERNELS,
+    "pieces": pieces.KERNELS,
+}
+KERNELS = (*(kernel for kernels in _STAGES.values() for kernel in kernels), *linking.KERNELS)
+
+
+def unite_batch(batch: Batch, rule: str, collector: Collector) -> int:
+    """Returns the number of layers finished."""
+    first = _round(batch, batch.begin(), 0, rule)
+    last = _settled(batch, first)
+    unsettled = _unsettled(last)
+    states = _make_rings(batch, collector, last)
+    failed = (states["status"] != 0) | unsettled
+    for number in np.flatnonzero(failed).tolist():
+        status, place = int(states["status"][number]), tuple(states["place"][number].tolist())
+        failure = Failure("unsettled", place) if unsettled[number] else Failure.of_status(status, place)
+        collector.failures[batch.layers[number]] = failure
+    offsets = batch.outlines.offsets[batch.layers.start : batch.layers.stop + 1]
+    batch.job.counts.update(
+        segments=max(0, first.counts[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),
+        crossings=first.counts[events.CROSSING_COUNT],
+        pieces=last.counts[PIECE_COUNT],
+    )
+    return int(np.count_nonzero(~failed))
+
+
+def _round(batch: Batch, recording: Recording, round_number: int, rule: str) -> Outcome:
+    batch.prepare_round(recording, round_number, rule)
+    for stage, kernels in _STAGES.items():
+        recording.run("settle" if round_number else stage, *kernels)
+    return batch.submit(recording)
+
+
+def _settled(batch: Batch, outcome: Outcome) -> Outcome:
+    for round_number in range(1, batch.job.gpu.tuning.settling_rounds + 1):
+        if not _unsettled(outcome).any():
+            break
+        batch.job.cancel.raise_if_cancelled()
+        recording = Recording()
+        recording.carry(PIECES, LAYERS)
+        recording.set_count(SEGMENT_COUNT, outcome.counts[PIECE_COUNT])
+        recording.run("settle", Copy(PIECES, SEGMENTS, outcome.counts[PIECE_COUNT]))
+        outcome = _round(batch, recording, round_number, "positive")
+    return outcome
+
+
+def _unsettled(outcome: Outcome) -> NDArray[np.bool_]:
+    states = outcome.downloads[LAYERS]
+    return (states["rounded"] != 0) & (states["status"] == 0)
+
+
+def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray[Any]:
+    piece_count = settled.counts[PIECE_COUNT]
+    layer_pieces = settled.downloads[LAYERS]["piece_count"]
+    if layer_pieces.sum(dtype=np.int64) != piece_count:
+        raise CorruptError
+    recording = Recording()
+    linking.record(recording, piece_count, int(layer_pieces.max()))
+    recording.download(linking.RING_STARTS, piece_count // linking.LEAST_RING_POINTS)
+    recording.download(
+        linking.POINTS, piece_count, trim=linking.POINT_COUNT, into=collector.room_for(piece_count)
+    )
+    outcome = batch.submit(recording)
+
+    states, points = outcome.downloads[LAYERS], outcome.counts[linking.POINT_COUNT]
+    ring_count = states["ring_count"].sum(dtype=np.int64)
+    starts = outcome.downloads[linking.RING_STARTS][:ring_count]
+    sizes = np.diff(starts.astype(np.int64), append=points)
+    if len(starts) != ring_count or sizes.sum() != points or (sizes < linking.LEAST_RING_POINTS).any():
+        raise CorruptError
+    collector.add(batch.layers, states["ring_count"], starts, points)
+    return states
