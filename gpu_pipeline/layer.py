@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.findings import Fallback
+from gpu_pipeline.ragged import cyclic_next
 
 if TYPE_CHECKING:
     from gpu_pipeline.stack import LayerStack
@@ -64,7 +65,9 @@ class Layer:
 
     @property
     def perimeter(self) -> float:
-        return float(sum(np.hypot(*(ring - np.roll(ring, 1, axis=0)).T).sum() for ring in self.rings))
+        rings = self.stack._rings.layer(self.index)
+        edges = rings.points.take(cyclic_next(rings.ring_offsets), axis=0) - rings.points
+        return float(np.hypot(*edges.T).sum()) * self.stack.resolution
 
     @property
     def outers(self) -> int:

@@ -1,5 +1,7 @@
 """Sizes past which input is refused, before the memory is taken."""
 
+from decimal import Decimal
+
 from gpu_pipeline.errors import InputError
 
 MAX_TRIANGLES = 50_000_000
@@ -11,4 +13,5 @@ MAX_GRID_STEPS = 1 << 30
 
 def require_within(count: float, limit: int, what: str) -> None:
     if count > limit:
-        raise InputError(f"{count:,.0f} {what} is past the limit of {limit:,} {what}.")
+        shown = f"{count:,.0f}" if count < 1e15 else f"{Decimal(count):.3g}"
+        raise InputError(f"{shown} {what} is past the limit of {limit:,} {what}.")

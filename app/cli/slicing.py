@@ -75,8 +75,8 @@ def _slice(slicer: Slicer, loaded: Loaded, settings: Settings) -> LayerStack:
         with progress_bar("Slicing") as progress:
             return slicer.slice(loaded.solid, replace(settings, units=loaded.units), progress)
     except InputError as error:
-        # A model in metres is usually refused as too thin, and the hint is the cure.
-        raise InputError(" ".join([str(error), *loaded.hints])) from error
+        # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
+        raise InputError(" ".join([str(error), *loaded.warnings, *loaded.hints])) from error
 
 
 def _mesh_counts(solid: Mesh | Assembly, cancel: CancelToken) -> dict[str, int]:

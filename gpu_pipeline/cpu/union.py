@@ -7,6 +7,7 @@ from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 from gpu_pipeline.cpu.chains import closed_loops, has_length, loops_of, point_keys
+from gpu_pipeline.cpu.shearing import upright_shear
 from gpu_pipeline.outlines import ABOVE_ONE, Segments
 from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of
 from gpu_pipeline.rings import Rings
@@ -17,11 +18,12 @@ _MOST_ROUNDS = 64
 def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
     """The rings, and how many of their corners are crossings."""
     loops = [loop.astype(float) for loop in closed_loops(segments)]
-    crossings = None
+    crossings, shear = None, upright_shear(segments)
     for _ in range(_MOST_ROUNDS):
-        if not (loops := _clip(loops, rule)):
+        if not (loops := _clip([loop @ shear[0] for loop in loops] if shear else loops, rule)):
             return Rings.empty(1), 0
         exact, offsets = np.concatenate(loops), offsets_of([len(loop) for loop in loops])
+        exact = exact @ shear[1] if shear else exact
         rounded = np.floor(exact + 0.5)
         edges = np.stack([rounded, rounded[cyclic_next(offsets)]], axis=1).astype(np.int32)
         if crossings is None:

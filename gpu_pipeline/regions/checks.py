@@ -17,6 +17,8 @@ from gpu_pipeline.rings import Rings
 UNIONS = {"islands": 2, "overhangs": 2, "thin_walls": 3, "added": 1, "removed": 1}
 # A slope or a wall exactly at its limit must not be flagged for the rounding of its points.
 _SLACK_STEPS = 3
+# Corners come back only to within the arc tolerance, which leaves specks of up to this part of a wall.
+_WALL_BY_SPECK = 40
 
 
 def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64]) -> Region:
@@ -45,4 +47,6 @@ def _thin_walls(job: Job, grid: Grid, region: Region) -> Region:
     radius = max(0.0, job.settings.min_wall / 2 - slack)
     core = offset(job, grid, region, -radius)
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
-    return difference(job, grid, region, restored)
+    thin = difference(job, grid, region, restored)
+    speck = (job.settings.min_wall / _WALL_BY_SPECK) ** 2
+    return replace(thin, rings=thin.rings.selected(np.abs(grid.to_mm2(thin.rings.doubled_areas)) >= speck))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.ragged import offsets_of
 from gpu_pipeline.runtime.errors import CorruptError
 from gpu_pipeline.runtime.recording import Copy, Outcome, Recording
 from gpu_pipeline.stages import bins, closure, events, linking, pieces
@@ -69,12 +70,12 @@ def _unsettled(outcome: Outcome) -> NDArray[np.bool_]:
 
 def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray[Any]:
     piece_count = settled.counts[PIECE_COUNT]
-    layer_pieces = settled.downloads[LAYERS]["piece_count"]
-    if layer_pieces.sum(dtype=np.int64) != piece_count:
+    layer_pieces, first_pieces = (settled.downloads[LAYERS][name] for name in ("piece_count", "first_piece"))
+    if not np.array_equal(offsets_of(layer_pieces), np.append(first_pieces, piece_count)):
         raise CorruptError
     recording = Recording()
     linking.record(recording, piece_count, int(layer_pieces.max()))
-    recording.download(linking.RING_STARTS, piece_count // linking.LEAST_RING_POINTS)
+    recording.download(linking.RING_STARTS, piece_count // linking.LEAST_RING_POINTS + 1)
     recording.download(
         linking.POINTS, piece_count, trim=linking.POINT_COUNT, into=collector.room_for(piece_count)
     )
@@ -82,9 +83,13 @@ def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray
 
     states, points = outcome.downloads[LAYERS], outcome.counts[linking.POINT_COUNT]
     ring_count = states["ring_count"].sum(dtype=np.int64)
-    starts = outcome.downloads[linking.RING_STARTS][:ring_count]
-    sizes = np.diff(starts.astype(np.int64), append=points)
-    if len(starts) != ring_count or sizes.sum() != points or (sizes < linking.LEAST_RING_POINTS).any():
+    offsets = (
+        outcome.downloads[linking.RING_STARTS][: ring_count + 1] if piece_count else np.zeros(1, np.uint32)
+    )
+    sizes = np.diff(offsets.astype(np.int64))
+    if (len(sizes), offsets[0], offsets[-1]) != (ring_count, 0, points) or (
+        sizes < linking.LEAST_RING_POINTS
+    ).any():
         raise CorruptError
-    collector.add(batch.layers, states["ring_count"], starts, points)
+    collector.add(batch.layers, states["ring_count"], offsets[:-1], points)
     return states

@@ -11,7 +11,7 @@ from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
 from gpu_pipeline.runtime.wgsl import Shader
-from gpu_pipeline.stages.common import LAYER_COUNT, SEGMENT_COUNT, SEGMENTS, array_of
+from gpu_pipeline.stages.common import LAYER_COUNT, LAYERS, SEGMENT_COUNT, SEGMENTS, array_of
 
 _RECORDS = Shader(["stages/cut/records.wgsl"])
 _BUNDLE = _RECORDS.constant("BUNDLE")
@@ -54,7 +54,7 @@ KERNELS = (
         "stages/cut/assign.wgsl",
         _LAYER_BUNDLE_COUNT,
         reads=[_CUT, _LAYER_BUNDLE_COUNT, LAYER_COUNT, SEGMENT_COUNT, _RANGES, _BUNDLE_OFFSETS],
-        writes=[SEGMENTS],
+        writes=[SEGMENTS, LAYERS],
     ),
     Kernel(
         "stages/cut/interpolate.wgsl",

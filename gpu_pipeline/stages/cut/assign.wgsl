@@ -1,6 +1,7 @@
 // Reads: each triangle's planes, and the scanned counts. Writes: each segment's layer and triangle.
 
 #include "stages/cut/records.wgsl"
+#include "stages/common/status.wgsl"
 
 @group(0) @binding(0) var<uniform> cut: Cut;
 @group(0) @binding(1) var<uniform> layer_bundle_count: Extent;
@@ -9,6 +10,7 @@
 @group(0) @binding(4) var<storage, read> plane_ranges: array<PlaneRange>;
 @group(0) @binding(5) var<storage, read> bundle_offsets: array<u32>;
 @group(0) @binding(6) var<storage, read_write> segments: array<Segment>;
+@group(0) @binding(7) var<storage, read_write> layers: array<Layer>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -21,7 +23,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let bundle = index / length_of(layer_count);
     let plane = cut.first_plane + layer;
     var slot = bundle_offsets[layer * cut.bundle_count + bundle];
-    let stop = min(bundle_offsets[layer * cut.bundle_count + bundle + 1u], length_of(segment_count));
+    let next = bundle_offsets[layer * cut.bundle_count + bundle + 1u];
+    let stop = min(next, length_of(segment_count));
+    require_consistent(index != 0u || slot == 0u);
     for (var triangle = bundle * BUNDLE; triangle < (bundle + 1u) * BUNDLE && slot < stop; triangle++) {
         let planes = plane_ranges[triangle];
         if planes.first <= plane && plane < planes.stop {
@@ -31,4 +35,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             slot++;
         }
     }
+    // A wrong offset leaves one of the two bundles beside it short.
+    require_consistent(slot == next);
 }

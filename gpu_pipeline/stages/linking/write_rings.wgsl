@@ -27,6 +27,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if index + 1u == layers[piece.layer].first_piece + layers[piece.layer].piece_count {
         layers[piece.layer].ring_count = after.rings - ring_sizes[layers[piece.layer].first_piece].rings;
     }
+    // This lets the host check the layers' numbers of rings.
+    if index + 1u == length_of(piece_count) {
+        ring_starts[after.rings] = after.points;
+    }
 
     if place.leader == index {
         ring_starts[before.rings] = before.points;
