@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+import wgpu
 
 from benchmarks import workloads
 from benchmarks.workloads import Workload
@@ -29,7 +30,7 @@ EACH_VIEW = (WINDOW[0] // 2, WINDOW[1])
 MODES = (
     ("scrubbing", Display(), True, 1),
     ("scrubbing, stacked contours", Display(contours=True), True, 1),
-    ("full detail, as drawn at rest", Display(), False, 0.1),
+    ("full detail, as drawn at rest", Display(), False, 0.25),
 )
 
 
@@ -45,6 +46,7 @@ def scrub(workload: Workload, steps: int) -> None:
         (ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)),
         (LayerView(), PlanCamera.framing(surface.bounds)),
     )
+    print(f"Drawn by {wgpu.get_default_device().adapter.summary}")
 
     def step(scene: Scene, draft: bool) -> list[float]:
         times = [time.perf_counter()]

@@ -39,7 +39,7 @@ class LayerView(View):
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
             points = section(scene.layer).points
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
-        notes = draw_findings(sketch, scene)
+        notes = draw_findings(sketch, scene, scale)
         notes = self._draw_measure(scene) + notes
         self._lens.width, self._lens.height = extent
         depth = max(scene.surface.bounds[1, 2], 1.0) * 2

@@ -16,6 +16,8 @@ Note = tuple[NDArray[np.float64], str]
 
 # The broad findings go under the narrow ones.
 _CHECK_ORDER = ("removed", "added", "overhangs", "thin_walls", "islands")
+_CHECKS_WITH_DOTS = ("overhangs", "thin_walls", "islands")
+_SPECK_PIXELS = 4
 _MOST_NOTES = 200
 
 
@@ -35,7 +37,7 @@ def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below
     paths = section(scene.layer)
     sketch.fill(paths, scene.layer.source)
     if scene.region is not None:
-        sketch.fill(Paths.of_polygons([scene.region]), "selected")
+        sketch.fill(Paths.of_polygons([scene.region]), f"{scene.layer.source}_picked")
     if layer_below and scene.index > 0:
         sketch.lines(Paths.of_rings(scene.stack[scene.index - 1]), "below", 1.5)
     sketch.lines(paths, "ink", outline_width)
@@ -47,11 +49,14 @@ def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below
             sketch.lines(flagged, kind, 1.5)
 
 
-def draw_findings(sketch: Sketch, scene: Scene) -> list[Note]:
+def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
     if scene.compared is not None:
         on_gpu, on_cpu = scene.compared
         sketch.lines(Paths.of_rings(on_gpu[scene.index]), "gpu_outline", 3.5)
         sketch.lines(Paths.of_rings(on_cpu[scene.index]), "cpu_outline", 1.25)
+    for kind in _CHECKS_WITH_DOTS:
+        if kind in scene.checks:
+            sketch.dots(_specks(scene.checks[kind], scene.index, _SPECK_PIXELS * mm_per_pixel), kind, 8)
     fallback = scene.layer.fallback
     if fallback is None:
         return []
@@ -64,6 +69,13 @@ def draw_findings(sketch: Sketch, scene: Scene) -> list[Note]:
 
 def length_text(mm: float) -> str:
     return f"{mm:.2f} mm" if mm >= 0.1 else f"{mm * 1000:.3g} µm"
+
+
+def _specks(flagged: LayerStack, index: int, size: float) -> NDArray[np.float64]:
+    """The middles of the findings that are too small to see."""
+    rings = slice(*flagged.layer_offsets[index : index + 2])
+    boxes = flagged.nesting.boxes[rings][flagged.ring_areas[rings] > 0]
+    return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
 
 def _gap_notes(fallback: Fallback, z: float) -> list[Note]:

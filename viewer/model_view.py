@@ -1,10 +1,12 @@
 """The part in space, cut open at the current layer."""
 
 import math
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pygfx as gfx
+from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
 from viewer.budget import drawing_budget
@@ -24,6 +26,7 @@ _FAR = 1e30
 _GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
 _NEGATIVE_OPACITY = 0.3
 _FEWEST_PLATE_CELLS = 30
+_BRACKET_PART_OF_EDGE = 0.15
 
 
 class ModelView(View):
@@ -56,6 +59,8 @@ class ModelView(View):
         self._draw_body(scene, triangles, low, top, draft)
         if scene.display.ghost and scene.bottom:
             self._draw_ghost(triangles, -_FAR, low, "ghost", veil)
+        if surface.negatives is not None:
+            self._draw_ghost(surface.negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
         if eye_height > top:
             draw_section(sketch, scene, outline_width=0.8)
         elif eye_height < low:
@@ -65,10 +70,12 @@ class ModelView(View):
         if scene.display.ghost:
             self._draw_ghost(triangles, top, _FAR, "ghost", veil)
         if surface.negatives is not None:
-            self._draw_ghost(surface.negatives, -_FAR, _FAR, "negative", _NEGATIVE_OPACITY)
+            self._draw_ghost(surface.negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
         if scene.display.mesh_faults:
             self._draw_mesh_faults(scene)
-        notes = draw_findings(sketch, scene)
+        if scene.selected_box is not None:
+            sketch.lines(_corner_brackets(scene.selected_box), "ink", 1)
+        notes = draw_findings(sketch, scene, camera.mm_per_pixel(size))
         self._aim(scene, camera, size)
         return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
 
@@ -155,3 +162,9 @@ class ModelView(View):
             bounds[1] - bounds[0]
         )
         self._lens.depth_range = (camera.distance / 20, max(float(farthest), camera.distance * 2))
+
+
+def _corner_brackets(box: NDArray[np.float64]) -> Paths:
+    corners = np.array(list(product(*box.T)))[:, None]
+    ends = corners + np.eye(3) * 2 * _BRACKET_PART_OF_EDGE * (box.mean(axis=0) - corners)
+    return Paths.of_rows(np.stack(np.broadcast_arrays(corners, ends), axis=2).reshape(-1, 2, 3))

@@ -1,8 +1,8 @@
 """Runs the print checks that are switched on, on the current result."""
 
+from collections.abc import Callable
 from functools import partial
 
-from app.document.events import Change, Events
 from app.document.notices import Notices
 from app.document.project import ALL_CHECKS, EMPTY, Checks
 from app.document.slicing import make_ready
@@ -11,8 +11,10 @@ from gpu_pipeline import LayerStack, Slicer
 
 
 class Checking:
-    def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
-        self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
+    def __init__(
+        self, slicer: Slicer, worker: Worker, notices: Notices, on_found: Callable[[str], None]
+    ) -> None:
+        self._slicer, self._worker, self._notices, self._on_found = slicer, worker, notices, on_found
         self._stack: LayerStack | None = None
         self._limits: dict[str, dict[str, float]] = {}
         self.found: dict[str, LayerStack] = {}
@@ -48,4 +50,4 @@ class Checking:
 
     def _arrived(self, kind: str, flagged: LayerStack) -> None:
         self.found[kind] = flagged
-        self._events.emit(Change.FINDINGS)
+        self._on_found(kind)

@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from app.document.arranging import side_by_side
 from app.document.checking import Checking
 from app.document.comparison import Comparison, compare
 from app.document.cursor import Cursor
@@ -19,8 +21,10 @@ from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
 from app.document.project import EMPTY, Project
+from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.worker import Post, Task, Worker
+from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters
 from viewer.palette import Palette
 from viewer.picking import region_at
@@ -40,8 +44,9 @@ class Document:
         self._starter = Worker("starting", post, partial(events.emit, Change.ACTIVITY))
         self.files = Files(reader, notices, self._project_changed, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
-        self.slicing = Slicing(self.slicer, self._engine, events, notices)
-        self.checking = Checking(self.slicer, self._engine, events, notices)
+        self.runs = Runs(events)
+        self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
+        self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(self._background, events, notices)
         self.exporting = Exporting(exporter, notices)
         self.cursor = Cursor(events)
@@ -53,6 +58,7 @@ class Document:
         self.measure: tuple[Point, Point] | None = None
         self.framing: frozenset[object] = frozenset()
         """Changes when a result is so unlike the last that the cameras should start over."""
+        self._arrangements = 0
         # These come first, so that the views find everything up to date.
         events.listen(Change.RESULT, self._result_changed)
         events.listen(Change.FINDINGS, self._list_problems)
@@ -95,9 +101,31 @@ class Document:
             checks=dict(self.checking.found),
             compared=(self.comparison.on_gpu, self.comparison.on_cpu) if self.comparison else None,
             mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
+            selected_box=self._selected_box(self.result),
             region=self.region,
             measure=self.measure,
         )
+
+    @property
+    def can_arrange(self) -> bool:
+        return self.result is not None and not self.slicing.stale and len(self.project.bodies) > 1
+
+    def arrange(self) -> None:
+        if self.result is not None and self.can_arrange:
+            boxes = {part.key: self.result.boxes[part.key] for part in self.project.bodies}
+            self._arrangements += 1
+            self.edit.move_parts("Arrange", side_by_side(boxes))
+
+    def select(self, key: int) -> None:
+        self.edit.selected_key = key
+        self.events.emit(Change.PROJECT | Change.DISPLAY)
+
+    def export(self, path: Path, options: ExportOptions) -> None:
+        if self.result is not None:
+            findings = self.inspection.findings
+            self.exporting.start(
+                self.result, path, options, self.checking.found, findings.counts if findings else None
+            )
 
     def slice_again(self) -> None:
         self.slicing.request(self._request(), afresh=True)
@@ -106,6 +134,7 @@ class Document:
                 self.files.reload(path)
 
     def cancel(self) -> None:
+        self.exporting.cancel()
         for worker in self._foreground:
             worker.cancel_all()
 
@@ -124,8 +153,8 @@ class Document:
     def compare(self) -> None:
         def arrived(comparison: Comparison) -> None:
             self.comparison = comparison
-            self.slicing.record_run(comparison.on_cpu)
-            self.slicing.record_run(comparison.on_gpu)
+            self.runs.record(comparison.on_cpu)
+            self.runs.record(comparison.on_gpu)
             self.events.emit(Change.FINDINGS)
 
         if self.result is not None and not self.slicing.running:
@@ -189,8 +218,8 @@ class Document:
         result = self.result
         self.comparison = None
         if result is not None:
-            axis = result.request.settings.axis
-            framing = frozenset((part.key, part.factor, part.rotation, axis) for part in self.project.parts)
+            layout = (result.request.settings.axis, self._arrangements)
+            framing = frozenset((part.key, part.factor, part.rotation, layout) for part in self.project.parts)
             # While any model stays as it was, so do the height and what was measured.
             if start_over := framing.isdisjoint(self.framing):
                 self.measure = None
@@ -205,6 +234,19 @@ class Document:
     def _update_checks(self) -> None:
         stack = self.result.stack if self.result else None
         self.checking.update(stack, self.project.checks, start=not self.slicing.running)
+
+    def _check_arrived(self, kind: str) -> None:
+        self.runs.add_stage(
+            self.slicing.run, kind.replace("_", " "), self.checking.found[kind].timings[-1].ms
+        )
+        self.events.emit(Change.FINDINGS)
+
+    def _selected_box(self, result: Result) -> NDArray[np.float64] | None:
+        """In the coordinates of the layers. A model that is alone needs none."""
+        selected, transform = self.edit.selected, result.stack.transform
+        if selected is None or selected.key not in result.boxes or len(result.boxes) == 1:
+            return None
+        return result.boxes[selected.key] @ transform[:3, :3].T + transform[:3, 3]
 
     def _list_problems(self) -> None:
         empty_layers = EMPTY in self.project.checks.kinds

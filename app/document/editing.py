@@ -6,6 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from app.document.files import Files
 from app.document.history import History
 from app.document.notices import Notice, Notices
@@ -24,10 +27,16 @@ class Editor:
         self._files, self._notices, self._on_change = files, notices, on_change
         self.history = History(project)
         self._keys = count()
+        self._listed: list[int] = []
+        self.selected_key: int | None = None
 
     @property
     def project(self) -> Project:
         return self.history.current
+
+    @property
+    def selected(self) -> Part | None:
+        return next((part for part in self.project.parts if part.key == self.selected_key), None)
 
     def open(
         self, paths: Sequence[Path | None], *, add: bool = False, placement: Mapping[str, Any] = {}
@@ -59,6 +68,13 @@ class Editor:
         if fields.keys() & {"units", "scale"}:
             self._notices.dismiss(("units", key))
         self._change(fields, changed, key)
+
+    def move_parts(self, label: str, shifts: Mapping[int, NDArray[np.float64]]) -> None:
+        def moved(part: Part) -> Part:
+            x, y, z = np.add(part.position, shifts.get(part.key, 0)).tolist()
+            return replace(part, position=(x, y, z))
+
+        self._record(label, parts=tuple(map(moved, self.project.parts)))
 
     def remove_part(self, key: int) -> None:
         self._record("Remove", parts=tuple(part for part in self.project.parts if part.key != key))
@@ -117,17 +133,33 @@ class Editor:
             self._changed()
 
     def _changed(self) -> None:
-        paths, keys = {part.path for part in self.project.parts}, {part.key for part in self.project.parts}
+        self._keep_a_part_selected()
+        self._dismiss_notices_of_removed_parts()
+        self._release_unreachable_files()
+        self._on_change()
+
+    def _keep_a_part_selected(self) -> None:
+        """A new one, or else the one that has taken the selected one's place in the list."""
+        before, self._listed = self._listed, [part.key for part in self.project.parts]
+        if new := [key for key in self._listed if key not in before]:
+            self.selected_key = new[0]
+        elif self.selected is None and self._listed and self.selected_key in before:
+            self.selected_key = self._listed[min(before.index(self.selected_key), len(self._listed) - 1)]
+
+    def _dismiss_notices_of_removed_parts(self) -> None:
+        paths = {part.path for part in self.project.parts}
         for key, _ in self._notices:
             match key:
                 case ("file", path) if path not in paths:
                     self._notices.dismiss(key)
-                case ("units", part_key) if part_key not in keys:
+                case ("units", part_key) if part_key not in self._listed:
                     self._notices.dismiss(key)
+
+    def _release_unreachable_files(self) -> None:
+        paths = {part.path for part in self.project.parts}
         while True:
             reachable = {part.path for project in self.history.projects() for part in project.parts}
             kept = sum(self._files.sources[path].triangles for path in reachable - paths)
             if kept <= _MOST_TRIANGLES_KEPT or not self.history.forget_oldest():
                 break
         self._files.keep_only(reachable)
-        self._on_change()

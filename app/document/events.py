@@ -16,6 +16,8 @@ class Change(Flag):
     ACTIVITY = auto()
     """Work began or ended, which may also have left the result stale."""
     NOTICES = auto()
+    RUNS = auto()
+    """The timings."""
 
 
 class Events:

@@ -1,7 +1,7 @@
 """Writes a result's layers in the background, and says how that went."""
 
 from collections.abc import Mapping
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 
 from app.document.notices import Notice, Notices
@@ -10,20 +10,29 @@ from app.document.worker import Task, Worker
 from app.report import report_head
 from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export
+from gpu_pipeline import LayerStack
+
+_CHECKS_OF_A_REPORT = {"islands", "overhangs", "thin_walls"}
 
 
 class Exporting:
     def __init__(self, worker: Worker, notices: Notices) -> None:
         self._worker, self._notices = worker, notices
-        self._requests = count()
 
     def start(
-        self, result: Result, path: Path, options: ExportOptions, mesh_counts: Mapping[str, int] | None = None
+        self,
+        result: Result,
+        path: Path,
+        options: ExportOptions,
+        checks: Mapping[str, LayerStack],
+        mesh_counts: Mapping[str, int] | None,
     ) -> None:
+        stack = replace(result.stack, checks=checks) if checks.keys() >= _CHECKS_OF_A_REPORT else result.stack
+
         def work(task: Task) -> ExportResult:
-            report = report_head(result.stack, warnings=result.reader_warnings, mesh_counts=mesh_counts)
+            report = report_head(stack, warnings=result.reader_warnings, mesh_counts=mesh_counts)
             return export(
-                result.stack,
+                stack,
                 path,
                 options,
                 model=result.solid,
@@ -41,4 +50,9 @@ class Exporting:
             self._notices.error(("export", path), f"Nothing was exported. {message}")
 
         self._notices.dismiss(("export", path))
-        self._worker.submit(next(self._requests), f"Exporting {path.name}", work, done, failed)
+        self._worker.submit(path, f"Exporting {path.name}", work, done, failed)
+
+    def cancel(self) -> None:
+        for path in self._worker.tasks:
+            self._notices.show(("export", path), Notice("info", f"The export to {path} was cancelled."))
+        self._worker.cancel_all()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.project import Part
-from app.document.sources import Source
+from app.document.sources import Source, bounds_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
 
@@ -40,3 +40,7 @@ class Assembler:
         if not bodies:
             raise InputError("There is nothing to slice: every model that is shown is negative.")
         return bodies[0] if len(plate) == 1 else Assembly(bodies, negatives)
+
+    def boxes(self) -> dict[int, NDArray[np.float64]]:
+        """By part key: the bounds of each part of the last plate."""
+        return {placed.part.key: bounds_of(solid) for placed, solid in self._solids.items()}

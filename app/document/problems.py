@@ -13,7 +13,7 @@ from viewer.picking import layer_points
 FALLBACK = "cpu"
 _TITLES = {
     "open": "Open contour",
-    "left open": "Left open",
+    "left open": "Contour left open",
     "budget": "Too much work for the GPU",
     "capacity": "Too large for the GPU",
     "unsettled": "Rounding did not settle",
@@ -36,12 +36,11 @@ class Problem:
     last: int
 
     def __str__(self) -> str:
-        layers = (
-            f"layer {self.first + 1}"
-            if self.first == self.last
-            else f"layers {self.first + 1}–{self.last + 1}"
-        )
-        return f"{self.title}, {layers}"
+        return f"{self.title}, {layer_span(self.first, self.last)}"
+
+
+def layer_span(first: int, last: int) -> str:
+    return f"layer {first + 1}" if first == last else f"layers {first + 1}–{last + 1}"
 
 
 class Problems:

@@ -88,3 +88,7 @@ class Project:
     @property
     def shown(self) -> tuple[Part, ...]:
         return tuple(part for part in self.parts if part.visible)
+
+    @property
+    def bodies(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.shown if not part.negative)

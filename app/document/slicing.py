@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.document.events import Change, Events
 from app.document.notices import Notice, Notices
 from app.document.plate import Assembler, Placed
+from app.document.runs import Run, Runs
 from app.document.worker import Task, Worker
-from app.report import report_head
 from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer
 from viewer.budget import drawing_budget
 from viewer.surface import Surface
-
-RECENT_RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Result:
     solid: Mesh | Assembly
     stack: LayerStack
     surface: Surface
+    boxes: Mapping[int, NDArray[np.float64]]
+    """By part key: the (2, 3) bounds on the plate."""
 
     @property
     def reader_warnings(self) -> list[str]:
@@ -38,14 +40,14 @@ class Result:
 
 
 class Slicing:
-    def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
+    def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices, runs: Runs) -> None:
         self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
         self._assembler = Assembler()
         self._request: Request | None = None
         self.result: Result | None = None
-        self.runs: deque[dict[str, Any]] = deque(maxlen=RECENT_RUNS)
-        """The heads of the recent slices' reports, oldest first."""
-        self._runs_ever = 0
+        self._runs = runs
+        self.run: Run = {}
+        """The figures of the result."""
 
     @property
     def stale(self) -> bool:
@@ -70,11 +72,6 @@ class Slicing:
         work = partial(self._slice, request, self.result, afresh)
         self._worker.submit("slice", "Slicing", work, self._arrived, partial(self._notices.error, "slice"))
 
-    def record_run(self, stack: LayerStack, load_ms: float | None = None) -> None:
-        self._runs_ever += 1
-        about = {"run": self._runs_ever, "layer_count": len(stack), "fallback_layers": len(stack.fallbacks)}
-        self.runs.append(about | report_head(stack, load_ms=load_ms))
-
     def _slice(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
         solid = self._assembler.assemble(request.plate, task.cancel)
         if afresh:
@@ -83,15 +80,15 @@ class Slicing:
         task.cancel.raise_if_cancelled()
         make_ready(stack)
         if last and last.request.plate == request.plate and (last.stack.transform == stack.transform).all():
-            return Result(request, solid, stack, last.surface)
-        return Result(
-            request, solid, stack, Surface.of(solid, stack.transform, drawing_budget(), task.cancel)
-        )
+            surface = last.surface
+        else:
+            surface = Surface.of(solid, stack.transform, drawing_budget(), task.cancel)
+        return Result(request, solid, stack, surface, self._assembler.boxes())
 
     def _arrived(self, result: Result) -> None:
         known = {placed.source for placed in self.result.request.plate} if self.result else set()
         fresh = {placed.source for placed in result.request.plate} - known
-        self.record_run(result.stack, sum(source.load_ms for source in fresh) if fresh else None)
+        self.run = self._runs.record(result.stack, sum(source.load_ms for source in fresh) if fresh else None)
         self.result = result
         if result.stack.warnings:
             self._notices.show("slice", Notice("warning", " ".join(result.stack.warnings)))

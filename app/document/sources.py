@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.readers import Model, read_model
-from gpu_pipeline import CancelToken, Mesh, Progress
+from gpu_pipeline import Assembly, CancelToken, Mesh, Progress
 from resources.sample import sample_arrays
 
 Stamp = tuple[int, int] | None
@@ -46,8 +46,7 @@ class Source:
 
     @cached_property
     def meshes(self) -> list[Mesh]:
-        solid = self.model.solid
-        return [solid] if isinstance(solid, Mesh) else list(solid.meshes())
+        return material_of(self.model.solid)
 
     @cached_property
     def triangles(self) -> int:
@@ -55,5 +54,13 @@ class Source:
 
     @cached_property
     def bounds(self) -> NDArray[np.float64]:
-        corners = np.concatenate([mesh.bounds for mesh in self.meshes])
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        return bounds_of(self.model.solid)
+
+
+def material_of(solid: Mesh | Assembly) -> list[Mesh]:
+    return [solid] if isinstance(solid, Mesh) else list(solid.meshes())
+
+
+def bounds_of(solid: Mesh | Assembly) -> NDArray[np.float64]:
+    corners = np.concatenate([mesh.bounds for mesh in material_of(solid)])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])

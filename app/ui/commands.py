@@ -92,6 +92,8 @@ class Commands:
         self._add(
             "remove", "Re&move the model", self._window.models.remove_selected, "Del", "trash-can-outline"
         )
+        tip = "Lay the models side by side, and level"
+        self._add("arrange", "&Arrange the models", self._document.arrange, "A", "view-grid-outline", tip)
         self._add("defaults", "Restore the &default settings", edit.restore_defaults)
         self._add(
             "copy", "&Copy timings as JSON", self._window.timings.copy_json, "Ctrl+Shift+C", "content-copy"
@@ -202,7 +204,8 @@ class Commands:
             "export": has_result,
             "reload": any(part.path for part in document.project.parts),
             "remove": bool(document.project.parts),
-            "copy": bool(document.slicing.runs),
+            "copy": bool(document.runs.recent),
+            "arrange": document.can_arrange,
             "next": has_problems,
             "previous": has_problems,
             "play": has_result,

@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QResizeEvent, QShowEvent, QValidator, QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QResizeEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -137,22 +137,25 @@ class Steady(QWidget):
         super().__init__()
         self.setLayout(layout)
         self._content = layout
-
-    def hold(self) -> None:
-        """Call after changing the content."""
-        if self.isVisible():
-            self.setFixedHeight(max(self.minimumHeight(), self._content.totalHeightForWidth(self.width())))
+        self._held = 0
 
     def let_go(self) -> None:
-        self.setMinimumHeight(0)
-        self.hold()
+        self._held = 0
+        QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.size().width() != event.oldSize().width():
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
             self.let_go()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.let_go()
+        elif event.type() == QEvent.Type.LayoutRequest:
+            content = self._content
+            needed = (
+                content.totalHeightForWidth(self.width())
+                if content.hasHeightForWidth()
+                else content.totalSizeHint().height()
+            )
+            self._held = max(self._held, needed)
+            self.setFixedHeight(self._held)
+        return super().event(event)
 
 
 def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLabel:
@@ -185,16 +188,16 @@ def check_box(text: str, tip: str) -> QCheckBox:
     return box
 
 
-def tool_button(action: QAction) -> QToolButton:
-    button = QToolButton()
-    button.setDefaultAction(action)
-    button.setIconSize(QSize(18, 18))
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    return button
+def add_buttons(layout: QLayout, actions: Iterable[QAction]) -> None:
+    for action in actions:
+        button = _small_button()
+        button.setDefaultAction(action)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout.addWidget(button)
 
 
 def icon_button(icon: str, tip: str, clicked: Callable[[], object]) -> QToolButton:
-    button = QToolButton()
+    button = _small_button()
     theme.set_icon(button, icon)
     button.setToolTip(tip)
     button.setAccessibleName(tip)
@@ -242,6 +245,12 @@ def scrolling(widget: QWidget) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setMinimumWidth(230)
     return area
+
+
+def _small_button() -> QToolButton:
+    button = QToolButton()
+    button.setIconSize(QSize(18, 18))
+    return button
 
 
 def _filled(layout: Box, items: Iterable[Item], margins: tuple[int, int, int, int], spacing: int) -> Box:

@@ -1,6 +1,7 @@
 """The document's findings in words."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from app.document.comparison import Comparison
 from app.document.document import Document
 from app.document.project import EMPTY
 from app.wording import counted
-from gpu_pipeline import Layer, Polygon, Settings
+from gpu_pipeline import Layer, LayerStack, Polygon, Settings
 from viewer.palette import MEANINGS
 from viewer.scene import Point
 
@@ -17,7 +18,7 @@ ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
 
 
 def area_text(mm2: float) -> str:
-    return f"{mm2:,.2f} mm²" if mm2 >= 1 else f"{mm2:.3g} mm²"
+    return f"{mm2:,.2f} mm²" if mm2 >= 1 else f"{mm2 * 1e6:.3g} µm²" if 0 < mm2 < 0.001 else f"{mm2:.3g} mm²"
 
 
 def time_text(ms: float) -> str:
@@ -25,22 +26,31 @@ def time_text(ms: float) -> str:
 
 
 def source_text(layer: Layer) -> str:
-    if layer.source == "gpu":
-        return (
-            "GPU: cut on the CPU, united on the GPU."
-            if layer.stack.engine == "hybrid"
-            else "GPU: exact, and self-checked."
-        )
-    return f"CPU: {layer.reason or 'the CPU engine was chosen.'}"
+    if layer.source == "cpu":
+        # A length stays on one line with its unit.
+        return f"CPU – {layer.reason or 'The CPU engine was chosen.'}".replace(" mm", "\N{NO-BREAK SPACE}mm")
+    if layer.stack.engine == "hybrid":
+        return "GPU – Cut on the CPU, united on the GPU."
+    return "GPU – Exact, and self-checked."
 
 
-def checks_text(document: Document) -> str | None:
-    """What the checks flag in the current layer."""
-    index, lines = document.cursor.index, []
-    for kind, flagged in document.checking.found.items():
+def waiting_text(document: Document) -> str:
+    """Why a view has no picture."""
+    if document.tasks:
+        return f"{document.tasks[0].label}…"
+    if document.result:
+        return "Drawing…"
+    return "No layers" if document.project.shown else "Every model is hidden"
+
+
+def checks_text(checks: Mapping[str, LayerStack], index: int, source: str) -> str | None:
+    """What the checks flag in one layer, which came from `source`."""
+    lines = []
+    for kind, flagged in checks.items():
         if (layer := flagged[index]).outers:
-            amount = f"{layer.outers:,}, " if kind == "islands" else ""
-            lines.append(f"{MEANINGS[kind]}: {amount}{area_text(layer.area)}")
+            name = counted(layer.outers, "island") if kind == "islands" else MEANINGS[kind]
+            redone = " (by the CPU)" if (layer.source, source) == ("cpu", "gpu") else ""
+            lines.append(f"{name}: {area_text(layer.area)}{redone}")
     return "\n".join(lines) or None
 
 
@@ -51,7 +61,9 @@ def problems_hint(document: Document) -> str | None:
     if missing := document.project.checks.kinds - {EMPTY, *document.checking.found}:
         names = ", ".join(sorted(kind.replace("_", " ") for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
-    return None if document.problems.runs else "None found."
+    if document.problems.runs:
+        return None
+    return "None found." if document.project.checks.kinds else "No fallback layers. The print checks are off."
 
 
 def region_text(region: Polygon) -> str:
@@ -71,7 +83,9 @@ def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
         "GPU time": time_text(on_gpu),
         "CPU time": time_text(on_cpu),
         "CPU ÷ GPU": f"{on_cpu / on_gpu:.2f}",
-        "Largest difference": f"{area_text(worst)}, layer {comparison.worst_index + 1}" if worst else "None",
+        "Largest difference": f"{area_text(worst)}\nin layer {comparison.worst_index + 1}"
+        if worst
+        else "None",
         "In this layer": area_text(comparison.differences[index]),
     }
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.document.document import Document
+from app.document.events import Change
 from app.ui.controls import Choice, NumberBox, check_box, column, form, icon_button, label, row, show_text
 from app.wording import counted
 from app.writers import FORMATS, ExportOptions, Format, check_destination
@@ -76,21 +77,15 @@ class ExportDialog(QDialog):
         for choice in (self.format, self.layers, self.packing):
             choice.changed.connect(self._show_choices)
         self.path.textChanged.connect(self._show_cautions)
+        document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
 
     def ask(self) -> None:
         result, cursor = self._document.result, self._document.cursor
         if result is None:
             return
-        for box, index in ((self.first, cursor.bottom), (self.last, cursor.index)):
-            box.setMaximum(cursor.count)
-            box.show_value(index + 1)
-        self.layers.set_choices(
-            {
-                "all": f"All {counted(cursor.count, 'layer')}",
-                "current": f"Current layer ({cursor.index + 1})",
-                "range": "Range",
-            }
-        )
+        self._show_layers()
+        self.first.show_value(cursor.bottom + 1)
+        self.last.show_value(cursor.index + 1)
         part = result.request.plate[0].part
         if part.key != self._named_for:
             self._named_for = part.key
@@ -100,7 +95,6 @@ class ExportDialog(QDialog):
         self.open()
 
     def accept(self) -> None:
-        result, findings = self._document.result, self._document.inspection.findings
         try:
             options, path = self._options(), self._destination()
             if path != self._typed_path():
@@ -114,8 +108,7 @@ class ExportDialog(QDialog):
         except LayerscopeError as error:
             show_text(self.refusal, str(error))
             return
-        if result is not None:
-            self._document.exporting.start(result, path, options, findings.counts if findings else None)
+        self._document.export(path, options)
         super().accept()
 
     @property
@@ -168,6 +161,24 @@ class ExportDialog(QDialog):
         if chosen := QFileDialog.getSaveFileName(self, "Export layers", self.path.text(), options=options)[0]:
             self.path.setText(chosen)
             self._show_choices()
+
+    def _follow_document(self) -> None:
+        """A slice may end, or a file be reloaded, while the dialog is open."""
+        if self.isVisible():
+            self._show_layers()
+            self._show_cautions()
+
+    def _show_layers(self) -> None:
+        cursor = self._document.cursor
+        for box in (self.first, self.last):
+            box.setMaximum(cursor.count)
+        self.layers.set_choices(
+            {
+                "all": f"All {counted(cursor.count, 'layer')}",
+                "current": f"Current layer ({cursor.index + 1})",
+                "range": "Range",
+            }
+        )
 
     def _show_choices(self) -> None:
         self.packing.set_choices(self._packings() or _PACKINGS)

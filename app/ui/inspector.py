@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import descriptions
-from app.ui.controls import Steady, column, holding, icon_button, label, row, show_text, tool_button
+from app.ui.controls import Steady, add_buttons, column, holding, icon_button, label, row, show_text
 from app.ui.facts import Facts
 from app.ui.problem_list import ProblemList
 from app.wording import counted
@@ -62,15 +62,13 @@ class Inspector(QWidget):
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
-        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.let_go)
-        document.events.listen(Change.LAYER | Change.DISPLAY, self._about_layer.hold)
+        document.events.listen(Change.RESULT | Change.FINDINGS | Change.DISPLAY, self._about_layer.let_go)
         self._show_layer()
         self._show_findings()
 
     def add_tools(self, for_problems: list[QAction], for_mesh: list[QAction]) -> None:
-        for tools, actions in ((self._problem_tools, for_problems), (self._mesh_tools, for_mesh)):
-            for action in actions:
-                tools.addWidget(tool_button(action))
+        add_buttons(self._problem_tools, for_problems)
+        add_buttons(self._mesh_tools, for_mesh)
 
     def _go_to_worst(self) -> None:
         if comparison := self._document.comparison:
@@ -96,7 +94,7 @@ class Inspector(QWidget):
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
-                "Flagged": descriptions.checks_text(document),
+                "Flagged": descriptions.checks_text(document.checking.found, layer.index, layer.source),
                 "Region": descriptions.region_text(document.region) if document.region else None,
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,
             }
@@ -107,6 +105,7 @@ class Inspector(QWidget):
     def _show_findings(self) -> None:
         document = self._document
         result, findings = document.result, document.inspection.findings
+        self._about_layer.setEnabled(not document.stale or bool(document.tasks))
         count = len(document.problems.runs) if document.problems else 0
         self._problems_title.setText(f"Problems ({count:,})" if count else "Problems")
         show_text(self.problems_hint, descriptions.problems_hint(document))

@@ -59,6 +59,7 @@ class LayerArea(PictureArea):
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
         if (result := self.document.result) is not None:
             self.move_camera(self.camera.zoomed(factor, pixel, self.view_size, result.stack.resolution))
+            self._say_position(pixel)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -70,9 +71,7 @@ class LayerArea(PictureArea):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        x, y = self._point(event)
-        places = max(2, math.ceil(-math.log10(self.camera.mm_per_pixel(self.view_size))))
-        self.pointed.emit(f"x {x:.{places}f}   y {y:.{places}f} mm" if self.document.result else "")
+        self._say_position((event.position().x(), event.position().y()))
         if self._anchor:
             self.document.set_measure((self._anchor, self._snapped(event)))
 
@@ -87,6 +86,11 @@ class LayerArea(PictureArea):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit("")
+
+    def _say_position(self, pixel: tuple[float, float]) -> None:
+        x, y = self.camera.to_mm(pixel, self.view_size).tolist()
+        places = max(2, math.ceil(-math.log10(self.camera.mm_per_pixel(self.view_size))))
+        self.pointed.emit(f"x {x:.{places}f}   y {y:.{places}f} mm" if self.document.result else "")
 
     def _point(self, event: QMouseEvent) -> Point:
         x, y = self.camera.to_mm((event.position().x(), event.position().y()), self.view_size).tolist()

@@ -53,7 +53,7 @@ class LayerGraph(Plot):
                 if kind == FALLBACK
                 else look.border
             )
-            self._add_bars(left, width - 1, np.array([0]), np.array([count]), _faded(ground, 90))
+            self._add_bars(left, width - 1, np.array([0]), np.array([count]), theme.faded(ground, 90))
             self._add_marks(left, width - 1, layers, count, look.pictures[kind])
             left += width
         self._add_areas(left + 2, result.stack.areas, look.muted)
@@ -85,7 +85,7 @@ class LayerGraph(Plot):
         ys = np.repeat(np.append(firsts, len(areas)), 2)
         outline = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(xs, ys))
         outline.setPen(pg.mkPen(None))
-        outline.setBrush(_faded(colour, 130))
+        outline.setBrush(theme.faded(colour, 130))
         self.plot.addItem(outline)
 
     def _show_layer(self) -> None:
@@ -132,9 +132,3 @@ class LayerGraph(Plot):
             )
             return True
         return bool(super().viewportEvent(event))
-
-
-def _faded(colour: str, alpha: int) -> QColor:
-    faded = QColor(colour)
-    faded.setAlpha(alpha)
-    return faded

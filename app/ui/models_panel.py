@@ -13,6 +13,7 @@ from app.document.project import Part
 from app.ui.controls import (
     Choice,
     NumberBox,
+    add_buttons,
     check_box,
     column,
     form,
@@ -21,7 +22,6 @@ from app.ui.controls import (
     label,
     plain_tip,
     row,
-    tool_button,
 )
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
@@ -32,12 +32,13 @@ class ModelsPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._keys: list[int] = []
         self.list = QListWidget()
         self.list.setAccessibleName("Models")
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(lambda: self._show_part())
+        self.list.currentRowChanged.connect(
+            lambda number: document.select(document.project.parts[number].key)
+        )
         self.list.itemChanged.connect(self._ticked)
         self.position = self._triple("position", "Move along {}, in millimetres", 1e7, 1)
         self.rotation = self._triple(
@@ -60,25 +61,19 @@ class ModelsPanel(QWidget):
             ("Rotate", row(*self.rotation)),
             ("Scale", row(self.scale, self.units)),
         ]
-        self._details = holding(
-            column(form(fields, label_width=44), row(self.negative, None, reset), spacing=4)
-        )
+        self._placing_tools = row(self.negative, None, reset, spacing=1)
+        self._details = holding(column(form(fields, label_width=44), self._placing_tools, spacing=4))
         self._tools = row(self.size_text, None, spacing=1)
         self.setLayout(column(self.list, self._tools, self._details, margins=(10, 2, 10, 6), spacing=3))
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
-    @property
-    def selected(self) -> Part | None:
-        parts, number = self._document.project.parts, self.list.currentRow()
-        return parts[number] if 0 <= number < len(parts) else None
-
-    def add_tools(self, actions: list[QAction]) -> None:
-        for action in actions:
-            self._tools.addWidget(tool_button(action))
+    def add_tools(self, for_list: list[QAction], for_placing: list[QAction]) -> None:
+        add_buttons(self._tools, for_list)
+        add_buttons(self._placing_tools, for_placing)
 
     def remove_selected(self) -> None:
-        if part := self.selected:
+        if part := self._document.edit.selected:
             self._document.edit.remove_part(part.key)
 
     def _triple(self, field: str, tip: str, limit: float, step: float) -> list[NumberBox]:
@@ -98,7 +93,7 @@ class ModelsPanel(QWidget):
         self._change(**{field: tuple(box.value() for box in boxes)})
 
     def _change(self, **fields: Any) -> None:
-        if part := self.selected:
+        if part := self._document.edit.selected:
             self._document.edit.change_part(part.key, **fields)
 
     def _reset(self) -> None:
@@ -106,21 +101,20 @@ class ModelsPanel(QWidget):
 
     def _ticked(self, item: QListWidgetItem) -> None:
         visible = item.checkState() == Qt.CheckState.Checked
-        self._document.edit.change_part(self._keys[self.list.row(item)], visible=visible)
+        self._document.edit.change_part(
+            self._document.project.parts[self.list.row(item)].key, visible=visible
+        )
 
     def _show(self) -> None:
         parts = self._document.project.parts
-        keys = [part.key for part in parts]
         with QSignalBlocker(self.list):
-            if keys != self._keys:
-                new = [number for number, key in enumerate(keys) if key not in self._keys]
-                current = new[0] if new else min(self.list.currentRow(), len(keys) - 1)
-                self._keys = keys
+            if self.list.count() != len(parts):
                 self.list.clear()
                 self.list.addItems([""] * len(parts))
-                self.list.setCurrentRow(current)
             for number, part in enumerate(parts):
                 item = self.list.item(number)
+                if part.key == self._document.edit.selected_key:
+                    self.list.setCurrentItem(item)
                 item.setText(f"{part.name} (negative)" if part.negative else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
                 triangles = self._document.files.sources[part.path].triangles
@@ -132,7 +126,7 @@ class ModelsPanel(QWidget):
         self._show_part()
 
     def _show_part(self) -> None:
-        part = self.selected
+        part = self._document.edit.selected
         self._details.setEnabled(part is not None)
         shown = part or Part(0, None)
         for box, value in zip(

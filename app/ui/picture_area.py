@@ -24,6 +24,8 @@ from app.document.events import Change
 from app.document.worker import Task, Worker
 from app.ui import theme
 from app.ui.controls import column, label, row, show_text
+from app.ui.descriptions import waiting_text
+from app.ui.notes import paint_notes
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size
 from viewer.renderer import NoAdapterError
@@ -35,7 +37,6 @@ _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
 _SETTLE_MS = 180
 _ZOOM_PER_NOTCH = 1.25
-_PIXELS_FOR_EACH_NOTE = 50_000
 
 
 class PictureArea(QWidget):
@@ -167,22 +168,18 @@ class PictureArea(QWidget):
 
     def _show_state(self) -> None:
         document = self.document
-        stale = document.stale and self.picture is not None
-        show_text(self.stale_badge, ("Stale: updating…" if document.tasks else "Stale") if stale else None)
-        waiting = (
-            f"{document.tasks[0].label}…"
-            if document.tasks
-            else "Drawing…"
-            if document.result
-            else "No layers"
-        )
-        show_text(self.message, None if self.picture else self.failure or waiting)
+        scene, result = self.picture_scene, document.result
+        # A new result takes a while to draw, and until then the picture is of the old one.
+        outdated = scene is not None and (result is None or scene.stack is not result.stack)
+        stale = outdated or (scene is not None and document.stale)
+        badge = "Stale: updating…" if outdated or document.tasks else "Stale"
+        show_text(self.stale_badge, badge if stale else None)
+        show_text(self.message, None if self.picture else self.failure or waiting_text(document))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = theme.current()
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(look.pictures["background"]))
+            painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
             if self.picture is None:
                 return
             pixels = self.picture.pixels
@@ -190,27 +187,7 @@ class PictureArea(QWidget):
             image.setDevicePixelRatio(self.devicePixelRatioF())
             painter.setOpacity(0.45 if self.document.stale and not self.document.tasks else 1)
             painter.drawImage(0, 0, image)
-            self._paint_notes(painter, self.picture, look)
-
-    def _paint_notes(self, painter: QPainter, picture: Picture, look: theme.Theme) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setBrush(QColor(look.raised))
-        font = painter.font()
-        font.setPointSizeF(font.pointSizeF() * 0.9)
-        painter.setFont(font)
-        most = self.width() * self.height() // _PIXELS_FOR_EACH_NOTE
-        taken: list[QRectF] = []
-        for x, y, text in picture.notes:
-            box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-5, -1, 5, 1)
-            box.moveTo(
-                min(x + 12, self.width() - box.width() - 2), min(y + 12, self.height() - box.height() - 2)
-            )
-            if len(taken) <= most and not any(map(box.intersects, taken)):
-                taken.append(box)
-                painter.setPen(QColor(look.border))
-                painter.drawRoundedRect(box, 4, 4)
-                painter.setPen(QColor(look.text))
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            paint_notes(painter, self.picture.notes, QRectF(self.rect()))
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.DevicePixelRatioChange, QEvent.Type.StyleChange):

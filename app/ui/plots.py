@@ -7,12 +7,28 @@ from PySide6.QtGui import QFont, QResizeEvent
 from app.ui import theme
 
 
-class Plot(pg.GraphicsView):
-    """A plot with no axes, menu or zoom. `restyle` is called when the theme changes."""
+class _Themed(pg.GraphicsView):
+    """`restyle` is called when the theme changes."""
 
     def __init__(self) -> None:
-        super().__init__(background=None)
+        super().__init__(background=theme.current().window)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def restyle(self) -> None:
+        raise NotImplementedError
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange:
+            self.setBackground(theme.current().window)
+            self.restyle()
+
+
+class Plot(_Themed):
+    """A plot with no axes, menu or zoom."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self.plot = pg.PlotItem(enableMenu=False)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
@@ -21,25 +37,16 @@ class Plot(pg.GraphicsView):
         self.plot.disableAutoRange()
         self.setCentralItem(self.plot)
 
-    def restyle(self) -> None:
-        raise NotImplementedError
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange:
-            self.restyle()
-
-
-class Ruler(pg.GraphicsView):
+class Ruler(_Themed):
     """Millimetres along the left or the bottom of a picture."""
 
     def __init__(self, side: str) -> None:
-        super().__init__(background=None)
+        super().__init__()
         self.axis = pg.AxisItem(side, maxTickLength=4)
         self.axis.setStyle(maxTickLevel=1, maxTextLevel=0, hideOverlappingLabels=True)
         self.axis.setTickDensity(1.3)
         self.addItem(self.axis)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if side == "left":
             self.axis.setWidth(30)
             self.setFixedWidth(30)
@@ -47,8 +54,10 @@ class Ruler(pg.GraphicsView):
             self.axis.setHeight(19)
             self.setFixedHeight(19)
 
-    def show_range(self, low: float, high: float) -> None:
+    def restyle(self) -> None:
         style_axis(self.axis, self.font())
+
+    def show_range(self, low: float, high: float) -> None:
         self.axis.setRange(low, high)
         if self.axis.orientation == "left":
             spacing = self.axis.tickSpacing(low, high, self.height())[0][0]

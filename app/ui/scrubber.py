@@ -8,7 +8,7 @@ from superqt import QRangeSlider
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import theme
-from app.ui.controls import NumberBox, column, row, tool_button
+from app.ui.controls import NumberBox, add_buttons, column, row
 from app.ui.layer_graph import LayerGraph
 
 _HALF_HANDLE = 5
@@ -63,8 +63,7 @@ class Scrubber(QWidget):
         self._show()
 
     def add_tools(self, actions: list[QAction]) -> None:
-        for action in actions:
-            self._tools.addWidget(tool_button(action))
+        add_buttons(self._tools, actions)
 
     def type_layer(self) -> None:
         self.number.setFocus()

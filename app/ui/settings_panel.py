@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QVBoxLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -20,6 +20,7 @@ _CHECKS = {
     "removed": ("Removed", "What the layer below has that this one has not"),
 }
 _LARGE = 1e6
+_LABEL_WIDTH = 90
 
 
 class SettingsPanel(QWidget):
@@ -34,9 +35,9 @@ class SettingsPanel(QWidget):
         self.setLayout(
             column(
                 self._slicing_form(),
-                label("Checks", "section"),
+                _section("Checks"),
                 self._checks_grid(),
-                label("Engine", "section"),
+                _section("Engine"),
                 self._engine_form(),
                 self.repair,
                 None,
@@ -101,7 +102,7 @@ class SettingsPanel(QWidget):
         for name, _, field, tip in rows:
             self.fields[name] = field
             self._wire(field, tip, partial(self._change_setting, name))
-        return form((title, field) for _, title, field, _ in rows)
+        return form(((title, field) for _, title, field, _ in rows), label_width=_LABEL_WIDTH)
 
     def _checks_grid(self) -> QGridLayout:
         for name, box, tip in (
@@ -128,7 +129,7 @@ class SettingsPanel(QWidget):
         )
         for place, name in enumerate(order):
             grid.addWidget(widgets[name], *divmod(place, 2))
-        grid.setColumnMinimumWidth(0, 84)
+        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
         grid.setColumnStretch(1, 1)
         return grid
 
@@ -166,3 +167,7 @@ class SettingsPanel(QWidget):
         for kind, tick in self.checks.items():
             tick.setChecked(kind in project.checks.kinds)
         self.repair.setChecked(self._document.files.repair)
+
+
+def _section(title: str) -> QVBoxLayout:
+    return column(label(title, "heading"), margins=(0, 6, 0, 0))

@@ -43,9 +43,8 @@ class StatusBar(QStatusBar):
         elif result is not None:
             stack = result.stack
             size = " × ".join(f"{side:.4g}" for side in stack.size)
-            fallbacks = f", {len(stack.fallbacks):,} of them flagged" if stack.fallbacks else ""
-            self.text.setText(
-                f"{counted(len(stack), 'layer')}{fallbacks}   ·   {size} mm   ·   {stack.volume:,.0f} mm³"
-            )
+            volume = f"{stack.volume:,.0f}" if stack.volume >= 100 else f"{stack.volume:.3g}"
+            fallbacks = f", {len(stack.fallbacks):,} flagged" if stack.fallbacks else ""
+            self.text.setText(f"{counted(len(stack), 'layer')}{fallbacks}   ·   {size} mm   ·   {volume} mm³")
         else:
             self.text.clear()

@@ -90,10 +90,11 @@ QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
 QSlider::groove:vertical {{ background: {border}; width: 4px; border-radius: 2px; }}
 QSlider::handle:vertical {{ background: {text}; height: 10px; margin: 0 -8px; border-radius: 4px; }}
 QSlider::handle:vertical:disabled {{ background: {border}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
 [role="heading"] {{ font-weight: 600; }}
-[role="section"] {{ font-weight: 600; padding-top: 6px; }}
 [role="title"] {{ font-size: 14pt; font-weight: 600; }}
+[role="title"]:disabled, [role="info"]:disabled, [role="warning"]:disabled {{ color: {muted}; }}
 [role="muted"] {{ color: {muted}; }}
 [role="scale"] {{ border: 2px solid {text}; border-top: none; }}
 [role="error"] {{ background: {error}; }}
@@ -129,9 +130,15 @@ def set_icon(owner: QAction | QAbstractButton, name: str) -> None:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    faded = QColor(_current.muted)
-    faded.setAlpha(110)
-    return qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=faded)
+    return qtawesome.icon(
+        f"mdi6.{name}", color=colour or _current.text, color_disabled=faded(_current.muted, 110)
+    )
+
+
+def faded(colour: str, alpha: int) -> QColor:
+    translucent = QColor(colour)
+    translucent.setAlpha(alpha)
+    return translucent
 
 
 def _qt_palette(theme: Theme) -> QPalette:

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.problems import Problem
+from app.document.problems import Problem, layer_span
 from app.document.worker import Post, Worker
 from app.ui import theme
-from app.ui.controls import Steady, column, holding, icon_button, label, row, tool_button
+from app.ui.controls import Steady, add_buttons, column, holding, icon_button, label, row
 from app.ui.layer_area import LayerArea
 from app.ui.model_area import ModelArea
 from app.ui.plots import Ruler
@@ -27,7 +27,10 @@ class Views(QWidget):
         self._drawing = Worker("drawing", post, lambda: None)
         self.layer, self.model = LayerArea(document, self._drawing), ModelArea(document, self._drawing)
         self._left_ruler, self._bottom_ruler = Ruler("left"), Ruler("bottom")
-        self._model_tools = row(label("3D", "heading"), None, margins=(10, 3, 4, 3), spacing=1)
+        self.range = label(role="muted")
+        self.range.setContentsMargins(8, 0, 0, 0)
+        self.range.setMinimumWidth(1)
+        self._model_tools = row(label("3D", "heading"), self.range, None, margins=(10, 3, 4, 3), spacing=1)
         self._layer_tools = row(label("Layer", "heading"), None, margins=(10, 3, 4, 3), spacing=1)
         ruled = QGridLayout()
         ruled.setSpacing(0)
@@ -49,6 +52,7 @@ class Views(QWidget):
         self.layer.shown.connect(self._show_rulers)
         for area in (self.layer, self.model):
             area.shown.connect(self._show_legend)
+        document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
         document.events.listen(Change.FINDINGS, self._show_legend)
         document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.let_go)
 
@@ -60,16 +64,11 @@ class Views(QWidget):
         chooser = icon_button("cube-outline", "Standard views", lambda: None)
         chooser.setMenu(standard_views)
         chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        for tools, area, buttons in (
-            (self._model_tools, self.model, [*map(tool_button, for_model), chooser]),
-            (self._layer_tools, self.layer, [*map(tool_button, for_layer)]),
-        ):
-            for button in (
-                *buttons,
-                icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit),
-            ):
-                button.setIconSize(buttons[0].iconSize())
-                tools.addWidget(button)
+        add_buttons(self._model_tools, for_model)
+        self._model_tools.addWidget(chooser)
+        add_buttons(self._layer_tools, for_layer)
+        for tools, area in ((self._model_tools, self.model), (self._layer_tools, self.layer)):
+            tools.addWidget(icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit))
 
     def fit(self) -> None:
         self.model.fit()
@@ -99,6 +98,10 @@ class Views(QWidget):
         self.layer.close_view()
         self.model.close_view()
 
+    def _show_range(self) -> None:
+        cursor = self._document.cursor
+        self.range.setText(layer_span(cursor.bottom, cursor.index) if cursor.bottom else "")
+
     def _show_rulers(self) -> None:
         size = self.layer.view_size
         (left, top), (right, bottom) = self.layer.picture_camera.to_mm([(0, 0), size], size).tolist()
@@ -117,4 +120,3 @@ class Views(QWidget):
             if name in used
         )
         self.legend.setText(" ".join(entries))
-        self._legend_room.hold()

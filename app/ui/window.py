@@ -15,7 +15,7 @@ from app.document.project import Project
 from app.readers import EXTENSIONS
 from app.ui import theme
 from app.ui.commands import Commands
-from app.ui.controls import column, holding, label, row, scrolling, tool_button
+from app.ui.controls import add_buttons, column, holding, label, row, scrolling
 from app.ui.export_dialog import ExportDialog
 from app.ui.inspector import Inspector
 from app.ui.keys import KeyRouter
@@ -175,9 +175,9 @@ class Window(QMainWindow):
             named("measure", "layer_below", "segments"),
         )
         self.scrubber.add_tools(named("play", "one_layer"))
-        self.models.add_tools(named("add", "remove"))
+        self.models.add_tools(named("add", "remove"), named("arrange"))
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
-        self.timings.header.addWidget(tool_button(self.commands["copy"]))
+        add_buttons(self.timings.header, named("copy"))
 
     def _size_docks(self) -> None:
         models, _, inspector, timings = self.docks

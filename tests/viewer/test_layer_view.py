@@ -81,10 +81,18 @@ def test_a_check_and_a_picked_region_are_drawn_over_the_layer(view, scene_of, sl
         scene, checks={"islands": slicer.check(scene.stack, "islands")}, region=region_at(scene.layer, (2, 2))
     )
     picture = view.draw(scene, CAMERA, SIZE)
-    assert shows(picture, (22, 12), "islands") and shows(picture, (2, 2), "selected")
+    assert shows(picture, (22, 12), "islands") and shows(picture, (2, 2), "gpu_picked")
 
 
 def test_an_error_while_drawing_reaches_the_caller(view, scene_of, monkeypatch):
     monkeypatch.setattr("pygfx.WgpuRenderer.render", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         view.draw(scene_of(frame_and_post(), 1), CAMERA, SIZE)
+
+
+def test_a_finding_smaller_than_a_pixel_gets_a_dot(view, scene_of, slicer):
+    scene = scene_of([block((0, 0, 0), (5, 5, 4)), block((20, 10, 2), (20.002, 10.002, 4))], 2)
+    picture = view.draw(
+        replace(scene, checks={"islands": slicer.check(scene.stack, "islands")}), CAMERA, SIZE
+    )
+    assert shows(picture, (20, 10), "islands") and matches(picture.pixels, DARK["islands"]).sum() > 12

@@ -94,6 +94,24 @@ def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_p
     user.turn_to(user.window)
     user.press(Qt.Key.Key_Escape)
     go_on.set()
-    assert not user.document.tasks
+    assert "was cancelled" in user.document.notices.texts("info")[0]
     user.window.close()
     assert list(tmp_path.iterdir()) == [frame]
+
+
+def test_the_dialog_follows_a_slice_that_ends_while_it_is_open(launch, frame):
+    user = launch(frame)
+    dialog = user.window.export_dialog
+    user.document.edit.change_settings(layer_height=0.5)
+    user.window.commands["export"].trigger()
+    assert "stale" in dialog.caution.text() and dialog.layers.currentText() == "All 8 layers"
+    user.settle()
+    assert not dialog.caution.isVisible() and dialog.layers.currentText() == "All 16 layers"
+
+
+def test_a_table_has_the_figures_of_the_checks_that_are_on(launch, tmp_path):
+    model = save(tmp_path / "apart.stl", block((0, 0, 0), (9, 9, 1)), block((20, 0, 1), (24, 4, 2)))
+    user = launch(model, check=True)
+    export(user, tmp_path / "out", format="json")
+    user.settle()
+    assert [layer["islands"] for layer in json.loads((tmp_path / "out.json").read_text())["layers"]] == [0, 1]

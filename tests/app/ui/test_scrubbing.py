@@ -23,7 +23,10 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     section = user.look(window.views.layer)
     assert cursor.index == 22 and window.views.layer.camera.width < whole.width / 3
     assert matches(section, DARK["cpu"]).sum() > 2000 and matches(section, DARK["bridge"]).sum() > 50
-    assert window.inspector.on_cpu.isVisible() and user.stack[22].reason in window.inspector.on_cpu.text()
+    assert (
+        window.inspector.on_cpu.isVisible()
+        and user.stack[22].reason.split() == window.inspector.on_cpu.text().split()[2:]
+    )
     assert [text for *_, text in window.views.layer.picture.notes] == ["gap 3.77 mm"]
     assert "Bridged" in window.views.legend.text()
     assert window.inspector.mesh["Open edges"] == "14"

@@ -1,9 +1,14 @@
-import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication
+import threading
+from itertools import combinations
 
-from tests.pictures import block, matches, save
+import pytest
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication, QLabel
+
+from app.ui import theme
+from tests.pictures import block, matches, save, without_right_wall
+from viewer.layer_view import LayerView
 from viewer.palette import DARK, LIGHT
 
 Key = Qt.Key
@@ -24,7 +29,7 @@ def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
         "176.00 mm",
         "2 outers, 1 hole",
     )
-    assert matches(user.look(area), DARK["selected"]).sum() > 5000
+    assert matches(user.look(area), DARK["cpu_picked"]).sum() > 5000
     user.click(area, pixel(area, (20, 10)))
     assert facts["Region"] == ""
 
@@ -42,6 +47,7 @@ def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
     scale = area.camera.mm_per_pixel(area.view_size)
     QApplication.sendEvent(area, wheel)
     assert area.camera.mm_per_pixel(area.view_size) < scale / 9 and pixel(area, point) == corner
+    assert user.window.status.position.text().startswith(f"x {point[0]:.2f}")
     user.settle()
     length = float(area.scale_bar.text().removesuffix(" mm"))
     assert area.scale_bar.width() == pytest.approx(length / area.camera.mm_per_pixel(area.view_size), abs=1)
@@ -109,4 +115,42 @@ def test_the_theme_reaches_the_widgets_and_the_pictures(launch, frame):
     for name, palette in (("light", LIGHT), ("dark", DARK)):
         user.window.commands[name].trigger()
         assert matches(user.look(user.window.views.model), palette["background"], 2).mean() > 0.3
-        assert (user.look(user.window)[..., :3].mean() > 128) == (name == "light")
+        for widget in (user.window, user.window.scrubber.graph, user.window.timings.bars):
+            assert (user.look(widget)[..., :3].mean() > 128) == (name == "light")
+        assert matches(user.look(user.window.timings.bars), theme.current().window, 2).mean() > 0.5
+
+
+def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, frame, monkeypatch):
+    user, go_on, draw = launch(frame), threading.Event(), LayerView.draw
+    area = user.window.views.layer
+    monkeypatch.setattr(LayerView, "draw", lambda *given, **how: go_on.wait(300) and draw(*given, **how))
+    user.type_into(user.window.settings.fields["layer_height"], "2")
+    user.wait_until(lambda: len(user.stack) == 4)
+    marked = area.stale_badge.isVisible()
+    go_on.set()
+    user.settle()
+    assert marked and not area.stale_badge.isVisible()
+
+
+def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
+    shapes = [block((0, 0, 0), (10, 10, 2)), without_right_wall(block((20, 0, 2), (24, 0.3, 4)))]
+    user = launch(save(tmp_path / "faults.stl", *shapes), engine="gpu", check=True)
+    inspector = user.window.inspector
+
+    def assert_all_is_readable():
+        user.look(user.window)
+        labels = [label for label in inspector.findChildren(QLabel) if label.isVisible()]
+        boxes = [QRect(label.mapTo(inspector, QPoint()), label.size()) for label in labels]
+        assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+        for label in labels:
+            assert label.height() >= max(label.heightForWidth(label.width()), label.fontMetrics().height())
+
+    user.press(Key.Key_Home)
+    user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+    assert_all_is_readable()
+    user.press(Key.Key_N)
+    assert_all_is_readable()
+    assert inspector.layer["Flagged"].count("\n") == 2
+    user.press(Key.Key_Delete)
+    assert_all_is_readable()
+    assert inspector.title.text() == "No layer"

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPainter, QPicture
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
 
+from app.ui.stage_bars import CLOCK_COLOURS
 from tests.pictures import block, matches, save
 from viewer.palette import DARK
 
@@ -26,7 +27,7 @@ def test_a_dropped_model_is_converted_moved_made_negative_and_undone(launch, fra
     models = user.window.models
     drop(user.window, save(tmp_path / "peg.stl", block((0, 0, 0), (1, 0.125, 0.25))))
     user.settle()
-    assert (models.list.count(), models.selected.name) == (2, "peg.stl")
+    assert (models.list.count(), models.list.currentItem().text()) == (2, "peg.stl")
     user.click(user.window.notices.findChild(QPushButton))
     user.type_into(models.position[0], "2")
     user.tick(models.negative)
@@ -126,3 +127,36 @@ def test_a_file_name_is_never_taken_for_markup(launch, frame):
     assert "&lt;b&gt;a&amp;b" in user.window.models.list.item(0).toolTip()
     assert user.window.commands.recent.actions()[0].text().endswith("a&&b[*].stl")
     assert user.window.windowHandle().title().startswith(odd.name)
+
+
+def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_path):
+    user = launch(frame, save(tmp_path / "cube.stl", block((0, 0, -5), (10, 10, 5))))
+    views, models = user.window.views, user.window.models.list
+    user.press(Key.Key_A)
+    user.settle()
+    assert (user.stack.size, user.stack[0].area) == ((45, 20, 10), 516)
+    assert views.layer.camera.x == 22.5
+    first = user.look(views.model)
+    user.click(models.viewport(), models.visualItemRect(models.item(1)).center())
+    assert (user.look(views.model) != first).any() and user.window.models.position[0].value() == 35
+    assert views.model.picture_scene.selected_box.tolist() == [[35, 0, 0], [45, 10, 10]]
+    user.press(Key.Key_Delete)
+    assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
+
+
+def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
+    user = launch(frame, engine="gpu", check=True, offset=0.1)
+    bars, field = user.window.timings.bars, user.window.settings.fields["layer_height"]
+    assert {"islands", "overhangs", "thin walls"} < set(bars.stages)
+    user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+    user.look(bars)
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        drawn = bars.plot.getAxis("bottom").generateDrawSpecs(painter)[2]
+    assert [text.strip() for *_, text in drawn] == bars.stages
+    user.document.edit.change_checks(kinds=frozenset())
+    for height in ("2", "1"):
+        user.type_into(field, height)
+        user.settle()
+    user.press(Key.Key_Z, CONTROL)
+    assert matches(user.look(bars), CLOCK_COLOURS["wall"], 2).any() and user.stack.reused
