@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,6 @@ class Grid:
         map_threads(round_rows, row_chunks(len(vertices)))
         return rounded
 
-    @property
+    @cached_property
     def _steps_per_mm(self) -> float:
         return float(1 / Decimal(repr(float(self.resolution))))

@@ -1,5 +1,7 @@
 """Closed contours from a mesh on the CPU: cut, check, and bridge what is open."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,10 +13,18 @@ from gpu_pipeline.findings import Fallback
 from gpu_pipeline.grid_mesh import GridMesh
 from gpu_pipeline.outlines import Contour, Segments
 from gpu_pipeline.ragged import split_by_weight
-from gpu_pipeline.threads import map_threads
+from gpu_pipeline.threads import WORKERS, map_threads
 
-_SEGMENTS_PER_TASK = 1 << 16
+_FEWEST_SEGMENTS_PER_TASK, _MOST_SEGMENTS_PER_TASK = 1 << 15, 1 << 18
 _LAYERS_PER_TASK = 256
+
+
+@dataclass(frozen=True, eq=False)
+class _OpenLayer:
+    plane: int
+    closed: Segments
+    chains: list[Segments]
+    chain_triangles: list[NDArray[np.int32]]
 
 
 class MeshContours:
@@ -27,13 +37,16 @@ class MeshContours:
 
     def contours(self, layers: range) -> list[Contour]:
         nearby = self._ranges.within(layers)
-        tasks = split_by_weight(
-            self.offsets[layers.start : layers.stop + 1], _SEGMENTS_PER_TASK, _LAYERS_PER_TASK
+        offsets = self.offsets[layers.start : layers.stop + 1]
+        share = np.clip(
+            (offsets[-1] - offsets[0]) // WORKERS, _FEWEST_SEGMENTS_PER_TASK, _MOST_SEGMENTS_PER_TASK
         )
+        tasks = split_by_weight(offsets, share, _LAYERS_PER_TASK)
         results = map_threads(lambda task: self._cut(nearby, layers[task.start : task.stop]), tasks)
-        return [contour for result in results for contour in result]
+        # Bridging is many small steps, for which threads would only queue for the GIL.
+        return [cut if isinstance(cut, Contour) else self._bridged(cut) for cuts in results for cut in cuts]
 
-    def _cut(self, nearby: PlaneRanges, layers: range) -> list[Contour]:
+    def _cut(self, nearby: PlaneRanges, layers: range) -> list[Contour | _OpenLayer]:
         self._cancel.raise_if_cancelled()
         numbers, triangles = nearby.within(layers).by_layer()
         segments = cut_segments(self._mesh, triangles, self._planes[numbers])
@@ -41,32 +54,43 @@ class MeshContours:
         splits = np.searchsorted(numbers[kept], layers[1:])
         parts = np.split(segments.compress(kept, axis=0), splits), np.split(triangles[kept], splits)
         return [
-            Contour(cut) if is_closed(cut) else self._bridged(cut, cut_triangles, layer)
+            Contour(cut) if is_closed(cut) else self._taken_apart(cut, cut_triangles, layer)
             for layer, cut, cut_triangles in zip(layers, *parts, strict=True)
         ]
 
-    def _bridged(self, segments: Segments, triangles: NDArray[np.int32], layer: int) -> Contour:
+    def _taken_apart(self, segments: Segments, triangles: NDArray[np.int32], layer: int) -> _OpenLayer:
+        self._cancel.raise_if_cancelled()
+        chains = open_chains(segments)
+        is_closed_part = np.ones(len(segments), bool)
+        is_closed_part[np.concatenate(chains)] = False
+        return _OpenLayer(
+            self._planes[layer],
+            segments.compress(is_closed_part, axis=0),
+            [segments[chain] for chain in chains],
+            [triangles[chain] for chain in chains],
+        )
+
+    def _bridged(self, layer: _OpenLayer) -> Contour:
         self._cancel.raise_if_cancelled()
         grid = self._mesh.grid
-        chains = open_chains(segments)
-        joining = join_chains(
-            [segments[chain] for chain in chains], self._max_gap / grid.resolution * (1 + 1e-12)
-        )
-        closed = np.concatenate([np.delete(segments, np.concatenate(chains), axis=0), *joining.loops])
-
-        sides = np.array(joining.open_ends, int) & 1
-        at_ends = np.array([chains[end // 2][-(end & 1)] for end in joining.open_ends], int)
-        edges = cut_edges(self._mesh, triangles[at_ends], self._planes[[layer]])[np.arange(len(sides)), sides]
+        joining = join_chains(layer.chains, self._max_gap / grid.resolution * (1 + 1e-12))
+        ends = [divmod(end, 2) for end in joining.open_ends]
+        points = np.array([layer.chains[chain][-side, side] for chain, side in ends], int).reshape(-1, 2)
+        triangles = np.array([layer.chain_triangles[chain][-side] for chain, side in ends], np.int32)
+        edges = cut_edges(self._mesh, triangles, np.array([layer.plane]))[
+            range(len(ends)), [side for _, side in ends]
+        ]
         bridges = grid.to_mm(np.reshape(joining.bridges, (-1, 2, 2)))
         repair = Fallback(
             "open",
             _describe(joining, np.hypot(*(bridges[:, 1] - bridges[:, 0]).T), self._max_gap),
-            places=grid.to_mm(np.unique(segments[at_ends, sides], axis=0)),
+            places=grid.to_mm(np.unique(points, axis=0)),
             bridges=bridges,
             open_chains=tuple(map(grid.to_mm, joining.polylines)),
             mesh_edges=grid.to_mm(edges),
         )
-        return Contour(closed.compress(has_length(closed), axis=0), repair)
+        loops = [loop[has_length(loop)] for loop in joining.loops]
+        return Contour(np.concatenate([layer.closed, *loops]), repair)
 
 
 def _describe(joining: Joining, bridge_lengths: NDArray[np.float64], max_gap: float) -> str:
