@@ -17,8 +17,11 @@ from gpu_pipeline.rings import Rings
 UNIONS = {"islands": 2, "overhangs": 2, "thin_walls": 3, "added": 1, "removed": 1}
 # A slope or a wall exactly at its limit must not be flagged for the rounding of its points.
 _SLACK_STEPS = 3
-# Corners come back only to within the arc tolerance, which leaves specks of up to this part of a wall.
-_WALL_BY_SPECK = 40
+# In parts of the wall. Where shrinking leaves only a few steps, the ends of a wall grow back askew.
+_WALL_SLACK = 1 / 160
+# Arcs are true only to their tolerance, which leaves specks at corners.
+_WALL_SPECK = 1 / 40
+_OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 
 def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64]) -> Region:
@@ -30,8 +33,9 @@ def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64])
     upper, lower = Region(region.rings.layers(1, len(z))), Region(region.rings.layers(0, len(z) - 1))
     if kind == "overhangs":
         reach = np.diff(z) * math.tan(math.radians(job.settings.overhang_angle))
-        lower = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
-    if kind == "islands":
+        support = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
+        found = _without_specks(grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
+    elif kind == "islands":
         found = islands(job, grid, upper.rings, lower.rings)
     else:
         found = difference(job, grid, *((lower, upper) if kind == "removed" else (upper, lower)))
@@ -43,10 +47,14 @@ def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64])
 
 def _thin_walls(job: Job, grid: Grid, region: Region) -> Region:
     """What shrinking removes and growing does not bring back. Growing with mitres restores the corners."""
-    slack = _SLACK_STEPS * grid.resolution
+    slack = max(_SLACK_STEPS * grid.resolution, job.settings.min_wall * _WALL_SLACK)
     radius = max(0.0, job.settings.min_wall / 2 - slack)
     core = offset(job, grid, region, -radius)
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    speck = (job.settings.min_wall / _WALL_BY_SPECK) ** 2
-    return replace(thin, rings=thin.rings.selected(np.abs(grid.to_mm2(thin.rings.doubled_areas)) >= speck))
+    return _without_specks(grid, thin, (job.settings.min_wall * _WALL_SPECK) ** 2)
+
+
+def _without_specks(grid: Grid, region: Region, least_area: float) -> Region:
+    kept = np.abs(grid.to_mm2(region.rings.doubled_areas)) >= least_area
+    return replace(region, rings=region.rings.selected(kept))
