@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Self
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from app.ui.main import keep_responsive, open_window, start_application
+
+_SCHEDULER_FIGURES = Path("/proc/thread-self/schedstat")
 
 
 class DrivenWindow:
@@ -24,12 +27,12 @@ class DrivenWindow:
     def __exit__(self, *_: object) -> None:
         self.window.close()
 
-    def run(self, action: Callable[[], object]) -> list[float]:
-        """Runs until the window has settled. Gives the times at which the UI thread was free."""
-        ticks, loop = [time.perf_counter()], QEventLoop()
+    def run(self, action: Callable[[], object]) -> list[tuple[float, float]]:
+        """Runs until the window has settled. Gives the `_clocks` of each moment the UI thread was free."""
+        ticks, loop = [_clocks()], QEventLoop()
 
         def tick() -> None:
-            ticks.append(time.perf_counter())
+            ticks.append(_clocks())
             if self.window.settled:
                 loop.quit()
 
@@ -44,3 +47,10 @@ class DrivenWindow:
         if any(failures):
             raise SystemExit("\n".join(filter(None, failures)))
         return ticks
+
+
+def _clocks() -> tuple[float, float]:
+    """Seconds, and seconds less those that this thread waited for a core, which only Linux tells."""
+    waited = int(_SCHEDULER_FIGURES.read_bytes().split()[1]) / 1e9 if _SCHEDULER_FIGURES.exists() else 0
+    now = time.perf_counter()
+    return now, now - waited

@@ -67,25 +67,29 @@ def scrub(workload: Workload, steps: int) -> None:
         )
 
 
-def stalls(workload: Workload) -> None:
-    """The gaps in a 1 ms timer on the UI thread, from opening a file until the last picture is shown."""
+def stalls(workload: Workload, file: Path | None) -> None:
+    """The gaps in a 1 ms timer on the UI thread, from opening a file until the last picture is shown.
+
+    With no `file`, the workload is opened as a binary STL.
+    """
     from benchmarks.driven_window import DrivenWindow
 
     with (
         tempfile.TemporaryDirectory() as folder,
         DrivenWindow(WINDOW, layer_height=workload.layer_height) as driven,
     ):
-        path = Path(folder) / f"{workload.name}.stl"
-        trimesh.Trimesh(workload.vertices, workload.faces, process=False).export(path)
+        path = file or Path(folder) / f"{workload.name}.stl"
+        if file is None:
+            trimesh.Trimesh(workload.vertices, workload.faces, process=False).export(path)
         edit = driven.document.edit
         for name, action in (
             ("load and slice", lambda: edit.open([path])),
             ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),
         ):
-            gaps = 1000 * np.diff(driven.run(action))
+            gaps, own_gaps = 1000 * np.diff(driven.run(action), axis=0).T
             print(
                 f"{name}: {gaps.sum() / 1000:.1f} s; the UI thread was held for at most {gaps.max():.0f} ms, "
-                f"and {np.count_nonzero(gaps > 100)} times for more than 100 ms"
+                f"or {own_gaps.max():.0f} ms without its waits for a free core"
             )
 
 
@@ -108,7 +112,7 @@ def main() -> None:
     if options.part == "scrub":
         scrub(workload, options.steps)
     else:
-        stalls(workload)
+        stalls(workload, options.benchy if options.workload == "benchy" else None)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ class ExportDialog(QDialog):
         }
         self._form = form(self._rows.items(), spacing=8)
         self.caution, self.refusal = label(role="warning", wrap=True), label(role="error", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.export_button = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
         self.export_button.setDefault(True)
         buttons.accepted.connect(self.accept)

@@ -53,7 +53,7 @@ class Inspector(QWidget):
             self._mesh_tools,
             self.mesh,
             self.mesh_notes,
-            margins=(10, 2, 10, 8),
+            margins=(10, 2, 1, 8),
             spacing=4,
         )
         layout.setStretchFactor(self.problems, 1)

@@ -41,7 +41,7 @@ class SettingsPanel(QWidget):
                 self._engine_form(),
                 self.repair,
                 None,
-                margins=(10, 2, 10, 8),
+                margins=(10, 2, 1, 8),
             )
         )
         document.events.listen(Change.PROJECT, self._show)

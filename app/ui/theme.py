@@ -68,6 +68,7 @@ QToolButton {{ border: none; border-radius: 4px; padding: 3px; background: trans
 QToolBar QToolButton {{ padding: 4px 6px; }}
 QToolButton:hover {{ background: {border}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}
+QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QListView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
 QListView::item {{ padding: 3px 2px; }}
@@ -82,7 +83,10 @@ QCheckBox::indicator:checked, QListView::indicator:checked {{
 }}
 QCheckBox::indicator:disabled {{ border-color: {border}; }}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
-QScrollBar::handle:vertical {{ background: {border}; border-radius: 3px; min-height: 24px; margin: 1px; }}
+QScrollBar:horizontal {{ background: transparent; height: 9px; }}
+QScrollBar::handle {{ background: {border}; border-radius: 3px; margin: 1px; }}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::handle:disabled {{ background: transparent; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetIte
 from app.document.document import Document
 from app.document.events import Change
 from app.document.runs import WHOLE, Run
-from app.ui.controls import column, label, plain_tip, row
+from app.ui.controls import label, plain_tip, row
 from app.ui.descriptions import ENGINE_NAMES, time_text
 from app.ui.stage_bars import CLOCK_COLOURS, StageBars
 
@@ -41,13 +41,17 @@ class TimingsPanel(QWidget):
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self.table.setMinimumWidth(200)
+        self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.header = row(
             label("Timings", "heading"), self.summary, self.clocks, margins=(10, 3, 4, 0), spacing=12
         )
         self.header.setStretchFactor(self.summary, 1)
-        self.setLayout(column(row(self.bars, self.table, spacing=12), margins=(10, 0, 4, 2)))
+        layout = row(self.bars, self.table, margins=(10, 0, 4, 2), spacing=12)
+        # The table takes what it needs first, and the bars the rest.
+        layout.setStretchFactor(self.bars, 1)
+        layout.setStretchFactor(self.table, 100)
+        self.setLayout(layout)
         document.events.listen(Change.RUNS, self._show)
         self._show()
 
@@ -82,7 +86,7 @@ class TimingsPanel(QWidget):
             self.table.setColumnWidth(
                 place, max(self.table.columnWidth(place), self.table.sizeHintForColumn(place) + 6)
             )
-        self.table.setFixedWidth(self.table.horizontalHeader().length() + 12)
+        self.table.setMaximumWidth(self.table.horizontalHeader().length() + 12)
 
 
 def _cells(run: Run) -> list[str]:

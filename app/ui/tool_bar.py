@@ -11,6 +11,7 @@ from app.ui.controls import holding, label, plain_tip, row, show_text
 from app.ui.descriptions import ENGINE_NAMES, unusual_settings
 
 _SLICE_BUTTON_WIDTH = 84
+_LEAST_WARNING_WIDTH = 100
 
 
 class ToolBar(QToolBar):
@@ -29,6 +30,8 @@ class ToolBar(QToolBar):
             if button.defaultAction() and button.defaultAction().objectName() in ("slice", "cancel"):
                 button.setMinimumWidth(_SLICE_BUTTON_WIDTH)
         self.unusual = label(role="warning")
+        # In a narrow window the tool bar would otherwise hide it altogether.
+        self.unusual.setMinimumWidth(_LEAST_WARNING_WIDTH)
         self.engine = QElidingLabel()
         self.engine.setTextFormat(Qt.TextFormat.PlainText)
         self.engine.setProperty("role", "muted")
