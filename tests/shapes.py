@@ -14,6 +14,11 @@ def circle(radius, sides=32, centre=(0, 0)):
     return np.c_[np.cos(angles), np.sin(angles)] * radius + centre
 
 
+def turned(loop, degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.asarray(loop) @ [(cos, sin), (-sin, cos)]
+
+
 def loft(lower, upper, bottom, top):
     """Between two loops of as many points. The caps are fans, so a plane must not lie in them."""
     count = len(lower)

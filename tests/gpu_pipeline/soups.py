@@ -82,6 +82,11 @@ def random_soups(seed, count, kinds=tuple(KINDS)):
     return [KINDS[kinds[number % len(kinds)]](random) for number in range(count)]
 
 
+def pixels(picture):
+    """A unit square for each true cell."""
+    return [rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)]
+
+
 def soup_mesh(soups):
     """Soup k as walls from z = k to k + 1. The plane at their foot cuts exactly its edges."""
     loops = [np.asarray(loop) for soup in soups for loop in soup]

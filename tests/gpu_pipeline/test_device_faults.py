@@ -2,11 +2,12 @@
 
 from itertools import count
 
+import numpy as np
 import pytest
 import wgpu
 from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
 
-from gpu_pipeline import InputError, Settings, adapters
+from gpu_pipeline import InputError, Mesh, Settings, adapters
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned_slicer
 from tests.gpu_pipeline.soups import random_soups, slice_soups
@@ -156,3 +157,12 @@ def test_a_budget_too_small_for_anything(tuned):
     stack = tuned(device_bytes=1000).slice(CUBE, Settings(layer_height=1))
     assert stack.areas.tolist() == [4, 4]
     assert all(layer.source == "cpu" and "memory" in layer.reason for layer in stack)
+
+
+def test_a_mesh_larger_than_the_adapter_binds(slicer):
+    faces = np.zeros(((128 << 20) // 12 + 1, 3), np.uint8)
+    faces[-12:] = CUBE.faces
+    stack = slicer.slice(Mesh(CUBE.vertices, faces), Settings(layer_height=1))
+    assert (stack.engine, stack.areas.tolist()) == ("cpu", [4, 4])
+    assert "binds at most 128 MiB" in stack.reason
+    made_by("gpu", slicer.slice(CUBE))

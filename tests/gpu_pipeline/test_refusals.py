@@ -102,6 +102,11 @@ def test_too_many_layers(slicer, settings):
         slicer.slice(CUBE, Settings(**settings))
 
 
+def test_an_enormous_count_is_given_briefly(slicer):
+    with pytest.raises(InputError, match=r"^1\.00e\+201 layers is past"):
+        slicer.slice(CUBE, Settings(layer_height=1e-200))
+
+
 def test_the_last_layer_within_the_limit_and_the_first_past_it(slicer):
     def posts(top):
         return Mesh.joined([box((0, 0, 0), (1, 1, 1)), box((0, 0, top - 1), (2, 2, top))])

@@ -17,7 +17,7 @@ from tests.gpu_pipeline.expectations import (
     shapes_of,
     windings,
 )
-from tests.gpu_pipeline.soups import KINDS, WIDEST, random_soups, slice_soups
+from tests.gpu_pipeline.soups import KINDS, WIDEST, pixels, random_soups, slice_soups
 from tests.shapes import circle, rectangle
 
 each_fill = pytest.mark.parametrize("fill", FILLS)
@@ -99,7 +99,7 @@ def test_sixty_lines_through_one_point(slicer, fill, shift):
 def test_a_pile_of_voxels_has_the_area_and_the_pieces_of_its_picture(slicer, engine):
 
     pictures = np.random.default_rng(7).random((6, 24, 24)) < np.linspace(0.3, 0.9, 6)[:, None, None]
-    soups = [[rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)] for picture in pictures]
+    soups = [pixels(picture) for picture in pictures]
     stack = made_by(engine, slice_soups(slicer, soups, engine=engine))
     assert_regions(stack)
     for picture, layer in zip(pictures, stack, strict=True):
@@ -165,3 +165,22 @@ TOUCHES = {
 def test_what_touches(slicer, engine, case):
     soup, rings = TOUCHES[case]
     assert shapes_of(made_by(engine, slice_soups(slicer, [soup], engine=engine))) == [canonical(rings)]
+
+
+def test_the_perimeter_is_that_of_all_rings(slicer):
+    stack = made_by("gpu", slice_soups(slicer, random_soups(11, 40, ["lattice"]), resolution=0.01))
+    assert {0, 1, 2} <= {len(layer.rings) for layer in stack}
+    assert [layer.perimeter for layer in stack] == pytest.approx(
+        [clipper.length(layer.rings) for layer in stack]
+    )
+
+
+def test_results_larger_than_their_input_survive_many_batches(tuned):
+    """The points outgrow the room that was set aside while earlier batches' are still on their way."""
+    bars = [rectangle(0, 2 * n, 20, 2 * n + 1) for n in range(10)]
+    grating = bars + [bar[::-1, ::-1] for bar in bars]
+    soups = [np.add(grating, shift) for shift in range(12)]
+    stack = made_by("gpu", slice_soups(tuned(batch_segments=200), soups))
+    assert len(stack.points) > 2 * stack.counts["segments"]
+    rings = exact_rings(grating)
+    assert shapes_of(stack) == [canonical(np.add(ring, shift) for ring in rings) for shift in range(12)]

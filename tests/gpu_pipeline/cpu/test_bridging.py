@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import Mesh, Settings
+from gpu_pipeline.settings import ENGINES
 from tests.gpu_pipeline.exact import canonical
-from tests.gpu_pipeline.expectations import assert_regions, shapes_of
+from tests.gpu_pipeline.expectations import as_bytes, assert_regions, shapes_of
 from tests.gpu_pipeline.soups import random_soups, soup_mesh, soup_settings
 from tests.shapes import circle, rectangle, sheet
 
@@ -98,3 +99,19 @@ def test_random_layers_that_each_lack_one_wall_are_made_whole(slicer, engine):
     assert list(stack.fallbacks) == [number for number in range(30) if number % 3]
     expected = slicer.slice(whole, soup_settings(soups, engine=engine))
     assert shapes_of(stack) == shapes_of(expected)
+
+
+@pytest.mark.parametrize("max_gap", [0, 3, 1e12])
+def test_randomly_torn_and_flipped_meshes_give_proper_regions(slicer, max_gap):
+    soups, random = random_soups(2, 70), np.random.default_rng(2)
+    whole = soup_mesh(soups)
+    faces = np.where(random.random((len(whole.faces), 1)) < 0.05, whole.faces[:, ::-1], whole.faces)
+    mesh = Mesh(whole.vertices, faces[random.random(len(faces)) > 0.1])
+    gpu, hybrid, cpu = (
+        slicer.slice(mesh, soup_settings(soups, engine=engine, max_gap=max_gap)) for engine in ENGINES
+    )
+    assert (gpu.engine, hybrid.engine, as_bytes(gpu)) == ("gpu", "hybrid", as_bytes(hybrid))
+    assert 0 < len(gpu.fallbacks) < len(soups)
+    assert [layer.reason for layer in gpu] == [layer.reason for layer in cpu]
+    assert_regions(gpu)
+    assert_regions(cpu)

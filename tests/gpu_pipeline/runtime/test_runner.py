@@ -81,6 +81,30 @@ def test_work_past_the_budget_or_a_binding_is_refused_and_harms_nothing(budget, 
     assert runner.bytes_used <= budget
 
 
+def test_downloads_into_arrays_all_arrive_whatever_runs_in_between(runner):
+    targets = []
+    for count in (3, 50_000, 7):
+        recording = numbering(count)
+        recording.downloads.clear()
+        targets.append(np.zeros(count + 1, np.uint32))
+        recording.download(ITEMS, count, into=targets[-1])
+        runner.run(recording)
+        if count > 3:
+            runner.run(numbering(2))
+    runner.finish_downloads()
+    assert [target.tolist() for target in targets] == [[*range(1, len(target)), 0] for target in targets]
+
+
+def test_a_large_upload_arrives_whole_and_in_place(runner):
+    items = np.random.default_rng(1).integers(0, 1 << 32, 3_000_001, np.uint32)
+    recording = Recording()
+    recording.set_count(TOTAL, len(items))
+    recording.upload(ITEMS, items[5:], 5)
+    recording.upload(ITEMS, items[:5])
+    recording.download(ITEMS, len(items))
+    assert np.array_equal(runner.run(recording).downloads[ITEMS], items)
+
+
 def test_a_closed_runner_submits_nothing(runner):
     runner.close()
     with pytest.raises(DeviceError):

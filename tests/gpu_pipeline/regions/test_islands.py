@@ -1,0 +1,104 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy.ndimage import label
+
+from tests.gpu_pipeline import clipper
+from tests.gpu_pipeline.exact import canonical, exact_rings
+from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
+from tests.gpu_pipeline.internals import before_each_run
+from tests.gpu_pipeline.sabotage import CHANGES, count_sites
+from tests.gpu_pipeline.soups import pixels, random_soups, slice_soups
+from tests.shapes import rectangle
+
+
+@pytest.fixture(scope="module")
+def pictured():
+    """Soups of random voxels, and their islands as found in the pictures."""
+    shares = np.tile([0.6, 0.1, 0.4, 0.02, 0.7], 6)[:, None, None]
+    pictures = np.random.default_rng(1).random((30, 9, 9)) < shares
+    islands = [[]]
+    for below, above in pairwise(pictures):
+        pieces = label(above)[0]
+        islands.append(exact_rings(pixels(above & ~np.isin(pieces, pieces[below]))))
+    return [pixels(picture) for picture in pictures], islands
+
+
+@pytest.mark.parametrize("batch_segments", [None, 300])
+def test_random_voxels_against_their_pictures(tuned, engine, pictured, batch_segments):
+    slicer, (soups, expected) = tuned(batch_segments=batch_segments), pictured
+    stack = slice_soups(slicer, soups, engine=engine)
+    assert shapes_of(made_by(engine, slicer.check(stack, "islands"))) == expected
+
+
+def test_random_polygons_against_pyclipper(slicer, engine):
+    soups = random_soups(2, 120, ["thirty_bits", "spread_lattice"])
+    stack = slice_soups(slicer, soups[::2] + soups[1::2], engine=engine, fill="evenodd")
+    islands, verdicts = made_by(engine, slicer.check(stack, "islands")), set()
+    for below, layer in pairwise(stack):
+        found = canonical(island.outer for island in islands[layer.index].polygons)
+        for polygon in layer.polygons:
+            overlap = clipper.area(
+                clipper.combined("intersection", [polygon.outer, *polygon.holes], grid_rings(below))
+            )
+            # An overlap thinner than a grid step may be rounded away.
+            if not 0 < overlap <= clipper.length([polygon.outer]):
+                assert (canonical([polygon.outer])[0] in found) == (overlap == 0), layer
+                verdicts.add(overlap == 0)
+    assert verdicts == {False, True}
+
+
+FRAME, POST = [rectangle(0, 0, 9, 9), rectangle(2, 2, 7, 7)[::-1]], [rectangle(3, 3, 6, 6)]
+WEDGE = [np.array([(0, 0), (9, 0), (0, 6)])]
+# What is below, what is above, and the islands.
+CASES = {
+    "flared, with no corner over the layer below": (POST, [rectangle(0, 0, 9, 9)], []),
+    "crossed, with no corner in each other": ([rectangle(4, 0, 5, 9)], [rectangle(0, 4, 9, 5)], []),
+    "held only at the rim of its hole": ([rectangle(1, 1, 8, 8)], FRAME, []),
+    "the same": (FRAME, FRAME, []),
+    "around what is below": (POST, FRAME + POST, FRAME),
+    "in a hole": (FRAME, FRAME + POST, POST),
+    "just filling a hole": (FRAME, [rectangle(2, 2, 7, 7)], [rectangle(2, 2, 7, 7)]),
+    "touching a side": ([rectangle(6, 0, 9, 9)], POST, POST),
+    "touching a corner": ([rectangle(6, 6, 9, 9)], POST, POST),
+    "touching a slanted side": ([[(12, -2), (9, 9), (3, 4)]], WEDGE, WEDGE),
+    "one step over": ([rectangle(5, 5, 9, 9)], POST, []),
+    "over nothing": ([], FRAME + POST, FRAME + POST),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_what_is_an_island(slicer, engine, case):
+    below, above, islands = CASES[case]
+    stack = slice_soups(slicer, [POST, below, above], engine=engine)
+    assert shapes_of(made_by(engine, slicer.check(stack, "islands")))[2] == canonical(islands)
+
+
+@pytest.mark.parametrize("tuning", [{"most_tests": 256}, {"device_bytes": 250_000}], ids=str)
+def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, tuning):
+    spokes = [np.array([(0, 0), (1000, 20 * n), (1000, 20 * n + 9)]) for n in range(150)]
+    stack = slice_soups(tuned(), [spokes[::2], spokes, spokes])
+    islands = tuned(**tuning).check(stack, "islands")
+    assert (islands.engine, islands[1].source) == ("gpu", "cpu")
+    assert shapes_of(islands) == [[], canonical(spokes[1::2]), []]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monkeypatch, change):
+    stack = slice_soups(slicer, [POST, FRAME + POST, FRAME, FRAME + POST])
+    waiting, spoilt = [], []
+
+    def spoil(_, recording):
+        if any(stage == "overlap" for stage, _ in recording.commands):
+            if not spoilt:
+                waiting.extend(count_sites(recording, 2))
+            if waiting:
+                spoilt.append(waiting.pop())
+                spoilt[-1].spoil(recording, change)
+
+    before_each_run(monkeypatch, spoil)
+    while waiting or not spoilt:
+        found = shapes_of(slicer.check(stack, "islands"))
+        assert spoilt
+        assert found == [[], canonical(FRAME), [], canonical(POST)], spoilt[-1]
