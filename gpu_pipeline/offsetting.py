@@ -10,6 +10,8 @@ ARC_TOLERANCE_MM = 0.005
 _DIRECTION_LENGTH = 1 << 29
 # Small arcs get at least sixteen directions a turn.
 _MOST_TOLERANCE_BY_RADIUS = 1 / 40
+# Shrinking an arc again costs the square of its points, so past a radius of 5 m it gets no more of them.
+_LEAST_TOLERANCE_BY_RADIUS = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Offsetting:
     def of(radii: NDArray[np.int32], resolution: float, *, mitred: bool = False) -> "Offsetting":
         radius = max(1, int(np.abs(radii).max()))
         tolerance = min(max(ARC_TOLERANCE_MM / resolution, 0.25), radius * _MOST_TOLERANCE_BY_RADIUS)
+        tolerance = max(tolerance, radius * _LEAST_TOLERANCE_BY_RADIUS)
         count = 4 * math.ceil(math.pi / math.acos(1 - tolerance / radius) / 4)
         angles = np.arange(count) * (2 * math.pi / count)
         # Rounded well short of float64's precision, so that every machine gets the same table.

@@ -70,8 +70,8 @@ class Encoding:
         times: dict[str, float] = {}
         pairs = ticks.view(np.uint64).reshape(-1, 2).tolist()
         for stage, (begin, end) in zip(self._timed_stages, pairs, strict=False):
-            # Timestamps may be reset between two readings.
-            elapsed = max(0, end - begin) * (self._device.nanoseconds_per_tick or 0) / 1e6
+            # Timestamps may be reset between two readings, and one that was never written is zero.
+            elapsed = (max(0, end - begin) if begin else 0) * (self._device.nanoseconds_per_tick or 0) / 1e6
             times[stage] = times.get(stage, 0.0) + elapsed
         return times
 

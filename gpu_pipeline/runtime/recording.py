@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
+
+Trim = Count | Callable[[dict[Array, NDArray[Any]]], int]
+"""A count, or a function of the downloads that are not trimmed."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Copy:
 class Download:
     array: Array
     most: int
-    trim: Count | None
+    trim: Trim | None
     into: NDArray[Any] | None
 
 
@@ -80,7 +84,7 @@ class Recording:
         self.commands += [(stage, command) for command in commands]
 
     def download(
-        self, array: Array, most: int, *, trim: Count | None = None, into: NDArray[Any] | None = None
+        self, array: Array, most: int, *, trim: Trim | None = None, into: NDArray[Any] | None = None
     ) -> None:
         """The first `most` elements, or fewer if `trim` turns out smaller.
 

@@ -13,7 +13,7 @@ from gpu_pipeline.runtime.encoding import TICKS_BYTES, Encoding
 from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
-from gpu_pipeline.runtime.recording import Outcome, Recording, Resident
+from gpu_pipeline.runtime.recording import Download, Outcome, Recording, Resident
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE, Scratch
 from gpu_pipeline.runtime.transfers import Staging, write
 
@@ -106,14 +106,7 @@ class Runner:
         device_ms = self._encoding.stage_times(ticks)
         clock.lap("gpu")
 
-        downloads = {}
-        for one, part in zip(recording.downloads, parts, strict=True):
-            length = min(one.most, counts[one.trim]) if one.trim else one.most
-            if one.into is None:
-                size = length * one.array.dtype.itemsize
-                downloads[one.array] = np.frombuffer(part[:size].copy(), one.array.dtype)
-            else:
-                staging.deliver(part, one.into[:length])
+        downloads = _take_downloads(staging, dict(zip(recording.downloads, parts, strict=True)), counts)
         if not is_late:
             staging.release()
         clock.lap("read-back")
@@ -132,6 +125,23 @@ class Runner:
         extents = Extents(recording, capacities)
         write(self.device, self._encoding.extents, 0, extents.table())
         return extents
+
+
+def _take_downloads(
+    staging: Staging, parts: dict[Download, NDArray[np.uint8]], counts: dict[Count, int]
+) -> dict[Array, NDArray[Any]]:
+    taken: dict[Array, NDArray[Any]] = {}
+    for one in sorted(parts, key=lambda one: one.trim is not None):
+        length = one.most
+        if one.trim is not None:
+            length = min(length, one.trim(taken) if callable(one.trim) else counts[one.trim])
+        if one.into is None:
+            taken[one.array] = np.frombuffer(
+                parts[one][: length * one.array.dtype.itemsize].copy(), one.array.dtype
+            )
+        else:
+            staging.deliver(parts[one], one.into[:length])
+    return taken
 
 
 class _Laps:

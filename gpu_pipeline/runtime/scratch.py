@@ -1,4 +1,8 @@
-"""Keeps scratch buffers from one recording to the next, within a budget."""
+"""Keeps scratch buffers from one recording to the next, within a budget.
+
+Arrays that no recording uses together may share a buffer. So only an array that the very next recording
+carries keeps its contents.
+"""
 
 from typing import Any
 
@@ -9,38 +13,54 @@ from gpu_pipeline.runtime.plan import Array
 STORAGE_USAGE = "STORAGE|COPY_SRC|COPY_DST"
 # Headroom, so that a slightly larger batch does not allocate again.
 _GROWTH = 1.125
+_MOST_BORROWED_BY_NEED = 4
 
 
 class Scratch:
     def __init__(self, device: Device, budget: int) -> None:
         self._device, self._budget = device, budget
         self.buffers: dict[Array, Any] = {}
-
-    @property
-    def bytes_used(self) -> int:
-        return sum(buffer.size for buffer in list(self.buffers.values()))
+        self.bytes_used = 0
 
     def provide(self, needs: dict[Array, int], carried: set[Array], other_bytes: int) -> bool:
-        """Gives each array at least its bytes; carried ones stay as they are. True if any buffer changed."""
-        held = {array: buffer.size for array, buffer in self.buffers.items()}
+        """Gives each array at least its bytes; carried ones stay as they are. True if any buffer is gone."""
         needs = {array: size + -size % 16 for array, size in needs.items() if array not in carried}
         if max(needs.values(), default=0) > self._device.most_binding_bytes:
             raise TooLargeError
+        kept = {array: self.buffers[array] for array in carried}
+        served = kept | self._matched(needs, set(kept.values()))
+        others = {array: buffer for array, buffer in self.buffers.items() if array not in needs}
         grown = {
             array: min(int(size * _GROWTH) // 16 * 16, self._device.most_binding_bytes)
             for array, size in needs.items()
-            if size > held.get(array, 0)
+            if array not in served
         }
-        kept = {array: held[array] for array in carried}
-        in_use = {array: held[array] for array in needs if array in held}
-        for sizes in (held | grown, kept | in_use | grown, kept | needs):
-            if sum(sizes.values()) + other_bytes <= self._budget:
+        for buffers, new in ((others | served, grown), (served, grown), (kept, needs)):
+            total = sum(one.size for one in set(buffers.values())) + sum(new.values())
+            if total + other_bytes <= self._budget:
                 break
         else:
             raise TooLargeError
-        for array, size in held.items():
-            if sizes.get(array) != size:
-                self.buffers.pop(array).destroy()
-        for array in sizes.keys() - self.buffers.keys():
-            self.buffers[array] = self._device.create_buffer(array.name, sizes[array], STORAGE_USAGE)
-        return sizes != held
+
+        gone = set(self.buffers.values()) - set(buffers.values())
+        self.buffers, self.bytes_used = buffers, total
+        for buffer in gone:
+            buffer.destroy()
+        for array, size in new.items():
+            self.buffers[array] = self._device.create_buffer(array.name, size, STORAGE_USAGE)
+        return bool(gone)
+
+    def _matched(self, needs: dict[Array, int], taken: set[Any]) -> dict[Array, Any]:
+        """Each array's own buffer if that will do, or else one that this recording leaves idle."""
+        matched, largest_first = {}, sorted(needs, key=lambda array: (-needs[array], array.name))
+        idle = set(self.buffers.values()) - taken
+        for array in largest_first:
+            if (own := self.buffers.get(array)) and own in idle and own.size >= needs[array]:
+                matched[array] = own
+                idle.remove(own)
+        for array in (array for array in largest_first if array not in matched):
+            size = needs[array]
+            if fitting := [one for one in idle if size <= one.size <= _MOST_BORROWED_BY_NEED * size]:
+                matched[array] = min(fitting, key=lambda one: (one.size, one.label))
+                idle.remove(matched[array])
+        return matched

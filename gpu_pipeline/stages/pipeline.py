@@ -23,8 +23,8 @@ from gpu_pipeline.stages.resident_meshes import ResidentMeshes
 
 # A batch is the unit of cancellation, and must stay far below the two seconds after which drivers reset.
 _BATCH_SEGMENTS = {"discrete": 1 << 22, "integrated": 1 << 20, "other": 1 << 20, "software": 1 << 17}
-_BATCH_TESTS = {"discrete": 1 << 31, "integrated": 1 << 29, "other": 1 << 29, "software": 1 << 26}
-_SCRATCH_BYTES_PER_SEGMENT = 420
+_BATCH_TESTS = {"discrete": 1 << 30, "integrated": 1 << 28, "other": 1 << 28, "software": 1 << 26}
+_SCRATCH_BYTES_PER_SEGMENT = 330
 _LARGEST_BINDING_BYTES_PER_SEGMENT = 64
 _MOST_BATCH_LAYERS = RECORDS.constant("MOST_TURNS")
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.ragged import offsets_of
 from gpu_pipeline.runtime.errors import CorruptError
+from gpu_pipeline.runtime.plan import Array
 from gpu_pipeline.runtime.recording import Copy, Outcome, Recording
 from gpu_pipeline.stages import bins, closure, events, linking, pieces
 from gpu_pipeline.stages.batch import Batch
@@ -75,17 +76,19 @@ def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray
         raise CorruptError
     recording = Recording()
     linking.record(recording, piece_count, int(layer_pieces.max()))
-    recording.download(linking.RING_STARTS, piece_count // linking.LEAST_RING_POINTS + 1)
+    recording.download(
+        linking.RING_STARTS,
+        piece_count // linking.LEAST_RING_POINTS + 1,
+        trim=lambda taken: _ring_count(taken) + 1,
+    )
     recording.download(
         linking.POINTS, piece_count, trim=linking.POINT_COUNT, into=collector.room_for(piece_count)
     )
     outcome = batch.submit(recording)
 
     states, points = outcome.downloads[LAYERS], outcome.counts[linking.POINT_COUNT]
-    ring_count = states["ring_count"].sum(dtype=np.int64)
-    offsets = (
-        outcome.downloads[linking.RING_STARTS][: ring_count + 1] if piece_count else np.zeros(1, np.uint32)
-    )
+    ring_count = _ring_count(outcome.downloads)
+    offsets = outcome.downloads[linking.RING_STARTS] if piece_count else np.zeros(1, np.uint32)
     sizes = np.diff(offsets.astype(np.int64))
     if (len(sizes), offsets[0], offsets[-1]) != (ring_count, 0, points) or (
         sizes < linking.LEAST_RING_POINTS
@@ -93,3 +96,7 @@ def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray
         raise CorruptError
     collector.add(batch.layers, states["ring_count"], offsets[:-1], points)
     return states
+
+
+def _ring_count(downloads: dict[Array, NDArray[Any]]) -> int:
+    return int(downloads[LAYERS]["ring_count"].sum(dtype=np.int64))

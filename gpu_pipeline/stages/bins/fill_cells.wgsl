@@ -25,9 +25,12 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let entry = entries[index];
     let first = cells[entry.cell].members;
+    let size = cells[entry.cell + 1u].members - first;
+    let before = cells[max(entry.cell, 1u) - 1u].members;
+    require_consistent(before <= first && ranks[index] < size && size <= length_of(entry_count));
     members[first + ranks[index]] = entry.segment;
     if ranks[index] == FREE_TURNS {
         let row = rows[entry.row];
-        charge(row.layer, cells[entry.cell + 1u].members - first, 1u, corner_of(entry, row));
+        charge(row.layer, size, 1u, corner_of(entry, row));
     }
 }

@@ -1,12 +1,17 @@
 // Reads: the rings of two regions, and the cover at the start of each of their edges.
 // Writes: a mark for each ring that has both regions to the left of such a start.
+//
+// No rings are made that could be checked. A wrong winding number spoils one row, so two rows must agree.
 
 #include "stages/edges/rings.wgsl"
 
 const IN_BOTH = 2;
+// Until then, a mark is one more than the highest row seen.
+const CONFIRMED = 0xffffffffu;
 
 @group(0) @binding(5) var<storage, read> covers: array<Cover>;
-@group(0) @binding(6) var<storage, read_write> marks: array<atomic<u32>>;
+@group(0) @binding(6) var<storage, read> grids: array<LayerGrid>;
+@group(0) @binding(7) var<storage, read_write> marks: array<atomic<u32>>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -14,8 +19,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if index >= length_of(source_count) || covers[index].left != IN_BOTH {
         return;
     }
-    let ring = owner_of(index, length_of(ring_count));
-    if atomicLoad(&marks[ring]) == 0u {
-        atomicStore(&marks[ring], 1u);
+    let edge = edge_at(index);
+    if atomicLoad(&marks[edge.ring]) == CONFIRMED {
+        return;
+    }
+    let grid = grids[source_rings[edge.ring].layer];
+    let mark = (u32(edge.start.y - grid.origin.y) >> grid.row_shift) + 1u;
+    let earlier = atomicMax(&marks[edge.ring], mark);
+    if earlier != 0u && earlier != mark {
+        atomicMax(&marks[edge.ring], CONFIRMED);
     }
 }
