@@ -7,13 +7,15 @@ python -m benchmarks.window stalls --benchy 3DBenchy.3mf
 import argparse
 import tempfile
 import time
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
 import wgpu
 
+from app.document.worker import keep_responsive
 from benchmarks import workloads
 from benchmarks.workloads import Workload
 from gpu_pipeline import Mesh, Settings, Slicer, adapters
@@ -23,6 +25,7 @@ from viewer.layer_view import LayerView
 from viewer.model_view import ModelView
 from viewer.scene import Display, Scene
 from viewer.surface import Surface
+from viewer.view import View
 
 WINDOW = (1600, 1000)
 EACH_VIEW = (WINDOW[0] // 2, WINDOW[1])
@@ -35,36 +38,45 @@ MODES = (
 
 
 def scrub(workload: Workload, steps: int) -> None:
-    """A step is a layer not seen before, drawn in both views and read back to host memory."""
+    """A step is a layer not seen before, drawn in both views and read back to host memory.
+
+    As in the window, each view has a thread, and begins its next picture as soon as it is free.
+    """
     mesh = Mesh(workload.vertices, workload.faces)
     with Slicer() as slicer:
         stack = slicer.slice(mesh, Settings(layer_height=workload.layer_height))
         _ = stack.nesting, stack.areas, stack.ring_areas
     surface = Surface.of(mesh, stack.transform, drawing_budget())
     print(f"{len(stack)} layers; {len(surface.draft):,} triangles in a draft, {len(surface.full):,} at rest")
-    views = (
-        (ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)),
+    views: list[tuple[View[Any], Any]] = [
         (LayerView(), PlanCamera.framing(surface.bounds)),
-    )
+        (ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)),
+    ]
     print(f"Drawn by {wgpu.get_default_device().adapter.summary}")
+    keep_responsive()
+    with ThreadPoolExecutor(len(views)) as threads:
 
-    def step(scene: Scene, draft: bool) -> list[float]:
-        times = [time.perf_counter()]
-        for view, camera in views:
-            view.draw(scene, camera, EACH_VIEW, draft=draft)  # type: ignore[arg-type]
-            times.append(time.perf_counter())
-        return np.diff(times).tolist()
+        def seconds_for(scenes: list[Scene], draft: bool) -> float:
+            start = time.perf_counter()
+            for drawing in [threads.submit(draw_all, view, camera, scenes, draft) for view, camera in views]:
+                drawing.result()
+            return time.perf_counter() - start
 
-    for name, display, draft, share in MODES:
-        scene = Scene(stack, surface, len(stack) // 2, display=display)
-        step(scene, draft)
-        indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
-        ms = 1000 * np.array([step(replace(scene, index=index), draft) for index in indices])
-        in_3d, in_2d = np.median(ms, axis=0)
-        print(
-            f"{name}: {1000 / ms.sum(axis=1).mean():.1f} steps a second "
-            f"(median {in_3d:.1f} ms in 3D and {in_2d:.1f} ms in 2D, slowest {ms.sum(axis=1).max():.0f} ms)"
-        )
+        for name, display, draft, share in MODES:
+            indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
+            scenes = [Scene(stack, surface, index, display=display) for index in indices]
+            seconds_for([Scene(stack, surface, len(stack) // 2, display=display)], draft)
+            rate = len(scenes) / seconds_for(scenes, draft)
+            ms = [1000 * seconds_for([scene], draft) for scene in scenes]
+            print(
+                f"{name}: {rate:.1f} steps a second; a single step takes {np.median(ms):.1f} ms "
+                f"(median), and at most {max(ms):.0f} ms"
+            )
+
+
+def draw_all(view: View[Any], camera: Any, scenes: list[Scene], draft: bool) -> None:
+    for scene in scenes:
+        view.draw(scene, camera, EACH_VIEW, draft=draft)
 
 
 def stalls(workload: Workload, file: Path | None) -> None:

@@ -1,6 +1,7 @@
 """The ruled lines behind a picture."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +19,15 @@ def draw_grid(
 ) -> None:
     """Lines at each multiple of `step` in the box, every `major`th of them stronger."""
     for colour, spacing in (("grid", step), ("grid_major", step * major)):
-        xs, ys = (
-            np.arange(math.ceil(start / spacing - 1e-6), math.floor(stop / spacing + 1e-6) + 1) * spacing
-            for start, stop in zip(low, high, strict=True)
-        )
-        lines = np.tile([low, high], (len(xs) + len(ys), 1, 1))
-        lines[: len(xs), :, 0], lines[len(xs) :, :, 1] = xs[:, None], ys[:, None]
-        sketch.lines(Paths.of_rows(lines), colour, 1)
+        sketch.lines(_lines(*low.tolist(), *high.tolist(), spacing), colour, 1)
+
+
+@lru_cache(maxsize=4)
+def _lines(left: float, bottom: float, right: float, top: float, spacing: float) -> Paths:
+    xs, ys = (
+        np.arange(math.ceil(start / spacing - 1e-6), math.floor(stop / spacing + 1e-6) + 1) * spacing
+        for start, stop in ((left, right), (bottom, top))
+    )
+    lines = np.tile([(left, bottom), (right, top)], (len(xs) + len(ys), 1, 1))
+    lines[: len(xs), :, 0], lines[len(xs) :, :, 1] = xs[:, None], ys[:, None]
+    return Paths.of_rows(lines)

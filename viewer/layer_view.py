@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 import pygfx as gfx
+from numpy.typing import NDArray
 
 from viewer.cameras import PlanCamera, Size
 from viewer.grid_lines import decade_above, draw_grid
 from viewer.marks import Note, draw_findings, draw_section, length_text, section
 from viewer.paths import Paths
 from viewer.scene import Scene
-from viewer.view import Picture, View
+from viewer.view import View
 
 _LEAST_PIXELS_BETWEEN_LINES = 12
 # Further out than this, float32 would misplace an edge that crosses the view.
@@ -18,21 +19,21 @@ _FARTHEST_PIXEL = 50_000
 _PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
 
 
-class LayerView(View):
-    def __init__(self) -> None:
-        super().__init__()
-        self._lens = gfx.OrthographicCamera(maintain_aspect=False)
+class LayerView(View[PlanCamera]):
+    def _set_up(self) -> gfx.Camera:
+        return gfx.OrthographicCamera(maintain_aspect=False)
 
-    def draw(
-        self, scene: Scene, camera: PlanCamera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
-    ) -> Picture:
+    def _compose(self, scene: Scene, camera: PlanCamera, size: Size, draft: bool) -> list[Note]:
         scale = camera.mm_per_pixel(size)
         centre, extent = np.array([camera.x, camera.y]), np.multiply(size, scale)
         too_far = np.abs(scene.surface.bounds[:, :2] - centre).max() / scale > _FARTHEST_PIXEL
         sketch = self._sketch
-        sketch.begin(scene.palette, np.array([*centre, scene.layer.z]), extent if too_far else None)
+        # With the 3D view's origin, the two share the layer's corners.
+        origin = np.append(centre, 0) if too_far else scene.surface.origin
+        sketch.begin(scene.palette, origin, extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
+        sketch.z = scene.layer.z
         draw_section(sketch, scene, outline_width=1, layer_below=scene.display.layer_below)
         if scene.display.segments:
             sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
@@ -40,11 +41,13 @@ class LayerView(View):
             points = section(scene.layer).points
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
         notes = draw_findings(sketch, scene, scale)
-        notes = self._draw_measure(scene) + notes
-        self._lens.width, self._lens.height = extent
-        depth = max(scene.surface.bounds[1, 2], 1.0) * 2
+        return self._draw_measure(scene) + notes
+
+    def _aim(self, bounds: NDArray[np.float64], camera: PlanCamera, size: Size) -> None:
+        self._lens.local.position = np.array([camera.x, camera.y, 0]) - self._sketch.origin
+        self._lens.width, self._lens.height = np.multiply(size, camera.mm_per_pixel(size))
+        depth = max(bounds[1, 2], 1.0) * 2
         self._lens.depth_range = (-depth, depth)
-        return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
 
     def _draw_measure(self, scene: Scene) -> list[Note]:
         if scene.measure is None:

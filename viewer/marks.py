@@ -25,21 +25,21 @@ def section(layer: Layer) -> Paths:
     return _section(ref(layer.stack), layer.index)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=10)
 def _section(stack: "ref[LayerStack]", index: int) -> Paths:
     """Shared by the two views. The weak reference lets an old stack go."""
     alive = stack()
     assert alive is not None
-    return Paths.of_polygons(alive[index].polygons)
+    return Paths.of_rings(alive[index])
 
 
 def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below: bool = False) -> None:
     paths = section(scene.layer)
     sketch.fill(paths, scene.layer.source)
     if scene.region is not None:
-        sketch.fill(Paths.of_polygons([scene.region]), f"{scene.layer.source}_picked")
+        sketch.fill(Paths.of_polygon(scene.region), f"{scene.layer.source}_picked")
     if layer_below and scene.index > 0:
-        sketch.lines(Paths.of_rings(scene.stack[scene.index - 1]), "below", 1.5)
+        sketch.lines(section(scene.stack[scene.index - 1]), "below", 1.5)
     sketch.lines(paths, "ink", outline_width)
     for kind in _CHECK_ORDER:
         if kind in scene.checks:
@@ -52,8 +52,8 @@ def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below
 def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
     if scene.compared is not None:
         on_gpu, on_cpu = scene.compared
-        sketch.lines(Paths.of_rings(on_gpu[scene.index]), "gpu_outline", 3.5)
-        sketch.lines(Paths.of_rings(on_cpu[scene.index]), "cpu_outline", 1.25)
+        sketch.lines(section(on_gpu[scene.index]), "gpu_outline", 3.5)
+        sketch.lines(section(on_cpu[scene.index]), "cpu_outline", 1.25)
     for kind in _CHECKS_WITH_DOTS:
         if kind in scene.checks:
             sketch.dots(_specks(scene.checks[kind], scene.index, _SPECK_PIXELS * mm_per_pixel), kind, 8)

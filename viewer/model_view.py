@@ -13,13 +13,13 @@ from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import draw_findings, draw_section, section
+from viewer.marks import Note, draw_findings, draw_section, section
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.shading import BANDS, Shaded, Shading, cpu_bands
-from viewer.sketch import QUEUE
+from viewer.sketch import QUEUE, update
 from viewer.surface import HeightSorted
-from viewer.view import Picture, View
+from viewer.view import View
 
 _FAR = 1e30
 # Blending is linear, in which a light veil shows far more on dark than a dark one does on light.
@@ -29,19 +29,16 @@ _FEWEST_PLATE_CELLS = 30
 _BRACKET_PART_OF_EDGE = 0.15
 
 
-class ModelView(View):
-    def __init__(self) -> None:
-        super().__init__()
-        self._lens = gfx.PerspectiveCamera(maintain_aspect=False)
+class ModelView(View[OrbitCamera]):
+    def _set_up(self) -> gfx.Camera:
         self._budget = drawing_budget()
         self._bands = gfx.Texture(np.zeros((1, BANDS), np.uint8), dim=2)
         self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
         self._stack: LayerStack | None = None
         self._contours: dict[int, HeightSorted] = {}
+        return gfx.PerspectiveCamera(maintain_aspect=False)
 
-    def draw(
-        self, scene: Scene, camera: OrbitCamera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
-    ) -> Picture:
+    def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
         self._adopt(scene.stack)
         sketch, surface = self._sketch, scene.surface
         sketch.begin(scene.palette, surface.origin)
@@ -75,9 +72,7 @@ class ModelView(View):
             self._draw_mesh_faults(scene)
         if scene.selected_box is not None:
             sketch.lines(_corner_brackets(scene.selected_box), "ink", 1)
-        notes = draw_findings(sketch, scene, camera.mm_per_pixel(size))
-        self._aim(scene, camera, size)
-        return self._picture(self._lens, camera, notes, size, pixel_ratio, draft)
+        return draw_findings(sketch, scene, camera.mm_per_pixel(size))
 
     def _adopt(self, stack: LayerStack) -> None:
         if stack is not self._stack:
@@ -136,7 +131,7 @@ class ModelView(View):
                 self._buffers[shapes] = gfx.Buffer(shapes.corners)
             if shaded.geometry.positions is not self._buffers[shapes]:
                 shaded.geometry.positions = self._buffers[shapes]
-        shaded.run = shapes.between(low, high)
+        update(shaded, run=shapes.between(low, high))
         shaded.material.set(low=low, high=high, **look)
 
     def _draw_mesh_faults(self, scene: Scene) -> None:
@@ -148,16 +143,15 @@ class ModelView(View):
             else:
                 self._sketch.lines(Paths.of_rows(shapes), kind, 2.5)
 
-    def _aim(self, scene: Scene, camera: OrbitCamera, size: Size) -> None:
+    def _aim(self, bounds: NDArray[np.float64], camera: OrbitCamera, size: Size) -> None:
         matrix = np.eye(4)
         matrix[:3, :3] = camera.axes.T
-        matrix[:3, 3] = camera.eye - scene.surface.origin
+        matrix[:3, 3] = camera.eye - self._sketch.origin
         self._lens.local.matrix = matrix
         width, height = np.multiply(size, camera.mm_per_pixel(size))
         # pygfx measures its field of view across the mean of the two sides.
         self._lens.fov = math.degrees(2 * math.atan((width + height) / 4 / camera.distance))
         self._lens.width, self._lens.height = width, height
-        bounds = scene.surface.bounds
         farthest = np.linalg.norm(camera.eye - bounds.mean(axis=0)) + 3 * np.linalg.norm(
             bounds[1] - bounds[0]
         )

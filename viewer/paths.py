@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,7 @@ from gpu_pipeline import Layer, Polygon
 
 @dataclass(frozen=True, eq=False)
 class Paths:
-    points: NDArray[np.float64]
+    points: NDArray[Any]
     """(n, 2) or (n, 3). A closed path repeats its first point."""
     offsets: NDArray[np.int64]
     """Path i is `points[offsets[i]:offsets[i + 1]]`."""
@@ -31,22 +31,26 @@ class Paths:
         return Paths(table.reshape(-1, table.shape[2]), np.arange(len(table) + 1) * table.shape[1])
 
     @staticmethod
-    def of_polygons(polygons: Iterable[Polygon]) -> Paths:
-        return Paths.open([ring for polygon in polygons for ring in (polygon.outer, *polygon.holes)]).closed()
+    def of_polygon(polygon: Polygon) -> Paths:
+        return Paths.open([polygon.outer, *polygon.holes]).closed()
 
     @staticmethod
     def of_rings(layer: Layer) -> Paths:
-        """For outlines, which need no nesting."""
-        return Paths.open(layer.rings).closed()
+        stack = layer.stack
+        first, stop = stack.layer_offsets[layer.index : layer.index + 2]
+        offsets = stack.ring_offsets[first : stop + 1]
+        return Paths(stack.to_mm(stack.points[offsets[0] : offsets[-1]]), offsets - offsets[0]).closed()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def closed(self) -> Paths:
-        order = np.insert(np.arange(len(self.points)), self.offsets[1:], self.offsets[:-1])
-        return Paths(self.points.take(order, axis=0), self.offsets + np.arange(len(self.offsets)))
+        """Each path with its first point again after its last."""
+        offsets = self.offsets + np.arange(len(self.offsets))
+        order = np.arange(offsets[-1]) - np.repeat(np.arange(len(self)), np.diff(offsets))
+        order[offsets[1:] - 1] = self.offsets[:-1]
+        return Paths(self.points.take(order, axis=0), offsets)
 
-    @cached_property
     def fan(self) -> NDArray[np.int64]:
         """(n, 3) corners of triangles that cover the inside an odd number of times, and the outside evenly.
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, Polygon
+from viewer.paths import Paths
 from viewer.scene import Point
 
 
@@ -14,16 +15,9 @@ def region_at(layer: Layer, point: Point) -> Polygon | None:
     return None
 
 
-def layer_points(layer: Layer) -> NDArray[np.float64]:
-    """(n, 2): the corners of all the layer's rings."""
-    stack = layer.stack
-    first, stop = stack.ring_offsets[stack.layer_offsets[layer.index : layer.index + 2]]
-    return stack.to_mm(stack.points[first:stop])
-
-
 def snapped(layer: Layer, point: Point, reach: float) -> Point:
     """The nearest corner or open end within `reach`, or else the point itself."""
-    corners = layer_points(layer)
+    corners = Paths.of_rings(layer).points
     if layer.fallback is not None:
         corners = np.concatenate([corners, layer.fallback.places])
     distances = np.hypot(*(corners - point).T)

@@ -29,10 +29,9 @@ class Renderer(gfx.WgpuRenderer):
             RenderCanvas(), pixel_filter="linear", ppaa="none", sort_objects=False, enable_events=False
         )
         self._staging: Any = None
+        self._picture_size = (0, 0)
 
-    def pixels(
-        self, scene: gfx.Scene, lens: gfx.Camera, size: Size, pixel_ratio: float, draft: bool
-    ) -> NDArray[np.uint8]:
+    def start(self, scene: gfx.Scene, lens: gfx.Camera, size: Size, pixel_ratio: float, draft: bool) -> None:
         """A final picture is drawn at twice the size, unless the screen is that dense already."""
         canvas = self.target
         if (canvas.get_logical_size(), canvas.get_pixel_ratio()) != (size, pixel_ratio):
@@ -42,14 +41,25 @@ class Renderer(gfx.WgpuRenderer):
         # Not through the canvas's draw function, which would log an error and show the last picture again.
         self.render(scene, lens, clear=True, flush=self.pixel_scale != 1)
         if self.pixel_scale != 1:
-            return self._read(canvas.get_context("wgpu").get_current_texture())
-        # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
-        self._renders_since_last_flush = 0
-        return self._read(self._blender.get_texture("color"))
+            self._copy_out(canvas.get_context("wgpu").get_current_texture())
+        else:
+            # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
+            self._renders_since_last_flush = 0
+            self._copy_out(self._blender.get_texture("color"))
 
-    def _read(self, texture: Any) -> NDArray[np.uint8]:
+    def wait_for_pixels(self) -> NDArray[np.uint8]:
+        """Those of the last `start`. This touches nothing of pygfx."""
+        width, height = self._picture_size
+        self._staging.map_sync("READ_NOSYNC")
+        try:
+            rows = np.frombuffer(self._staging.read_mapped(copy=False), np.uint8).reshape(height, -1, 4)
+            return rows[:, :width].copy()
+        finally:
+            self._staging.unmap()
+
+    def _copy_out(self, texture: Any) -> None:
         """Through a kept buffer: on some GPUs a fresh one costs tens of milliseconds."""
-        width, height, _ = texture.size
+        width, height = self._picture_size = texture.size[:2]
         row = 4 * _PIXELS_PER_ALIGNED_ROW * -(-width // _PIXELS_PER_ALIGNED_ROW)
         if self._staging is None or self._staging.size != row * height:
             usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
@@ -59,12 +69,3 @@ class Renderer(gfx.WgpuRenderer):
             {"texture": texture}, {"buffer": self._staging, "bytes_per_row": row}, texture.size
         )
         self.device.queue.submit([encoder.finish()])
-        self._staging.map_sync("READ_NOSYNC")
-        try:
-            return (
-                np.frombuffer(self._staging.read_mapped(copy=False), np.uint8)
-                .reshape(height, -1, 4)[:, :width]
-                .copy()
-            )
-        finally:
-            self._staging.unmap()

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pygfx as gfx
+import wgpu
 from numpy.typing import NDArray
 
+from viewer.corners import Corners, PathCorners, local_corners
 from viewer.palette import DARK, Palette
 from viewer.paths import Paths
 from viewer.shading import Shaded, Shading
@@ -23,10 +25,18 @@ _COVER = {
     "alpha_src": "one",
     "alpha_dst": "zero",
 }
-_COVER_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
 _REPLACE = {"color_src": "one", "color_dst": "zero", "alpha_src": "one", "alpha_dst": "zero"}
 _WHOLE_PICTURE = np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], np.float32)
 _ON_TOP = {"render_queue": QUEUE, "depth_test": False, "depth_write": False}
+
+
+def update(target: Any, **values: object) -> None:
+    """Sets those that have changed. Much of a picture's time goes to pygfx noting each assignment."""
+    known = vars(target).setdefault("sketch_values", {})
+    for name, value in values.items():
+        if known.get(name) != value:
+            known[name] = value
+            setattr(target, name, value)
 
 
 class Sketch:
@@ -45,14 +55,14 @@ class Sketch:
         self.palette = palette
         self.colours_used: set[str] = set()
         self.z = 0.0
-        self._origin, self._reach = origin, reach
+        self.origin, self._reach = origin, reach
         self._taken.clear()
         self._flat("backdrop", _REPLACE, _WHOLE_PICTURE, palette["background"])
 
     def finish(self) -> None:
         for kind, pool in self._pools.items():
             for number, item in enumerate(pool):
-                item.visible = number < self._taken[kind]
+                update(item, visible=number < self._taken[kind])
 
     def take(self, kind: str, make: Callable[[], gfx.WorldObject]) -> Any:
         """The next object of this kind, to be drawn after all taken before it."""
@@ -62,21 +72,16 @@ class Sketch:
             self.root.add(pool[-1])
         item = pool[self._taken[kind]]
         self._taken[kind] += 1
-        item.render_order = self._taken.total()
+        update(item, render_order=self._taken.total())
         return item
 
     def fill(self, paths: Paths, colour: str) -> None:
         """Level, closed paths under the even-odd rule."""
         if not len(paths):
             return
-        paths = self._within_reach(paths)
-        points = self._local(paths.points)
-        self._flat("flip", _FLIP, points.take(paths.fan.ravel(), axis=0), "#ffffff")
-        columns = points.T.copy()
-        low, high = columns.min(axis=1), columns.max(axis=1)
-        cover = np.tile(low, (len(_COVER_CORNERS), 1))
-        cover[:, :2] += _COVER_CORNERS * (high - low)[:2]
-        self._flat("cover", _COVER, cover, self._use(colour))
+        corners = self._corners(paths)
+        self._flat("flip", _FLIP, corners.fan, "#ffffff")
+        self._flat("cover", _COVER, corners.cover, self._use(colour))
 
     def faces(self, triangles: NDArray[np.float64], colour: str) -> None:
         if len(triangles):
@@ -85,42 +90,40 @@ class Sketch:
     def lines(self, paths: Paths, colour: str, width: float) -> None:
         if not len(paths):
             return
-        paths = self._within_reach(paths)
         line = self.take("line", _new_line)
-        _restyle(line, color=self._use(colour), thickness=width)
-        _upload(line, np.insert(self._local(paths.points), paths.offsets[1:], np.nan, axis=0))
+        update(line.material, color=self._use(colour), thickness=width)
+        _upload(line, self._corners(paths).line)
 
     def dots(self, points: NDArray[np.float64], colour: str, size: float) -> None:
         if not len(points):
             return
         dots = self.take("dots", _new_dots)
-        _restyle(dots, color=self._use(colour), size=size, edge_color=self.palette["background"])
+        update(dots.material, color=self._use(colour), size=size, edge_color=self.palette["background"])
         _upload(dots, self._local(points))
 
-    def _flat(self, kind: str, blend: dict[str, str], corners: NDArray[np.float32], colour: str) -> None:
+    def _flat(self, kind: str, blend: dict[str, str], corners: Corners, colour: str) -> None:
         style = "backdrop" if kind == "backdrop" else "flat"
         shaded = self.take(
             kind, lambda: Shaded(Shading(style, alpha_config={"method": "blended", **blend}, **_ON_TOP))
         )
         shaded.material.set(colour=colour)
-        shaded.run = (0, len(corners))
+        update(shaded, run=(0, len(corners)))
         _upload(shaded, corners)
 
     def _use(self, colour: str) -> str:
         self.colours_used.add(colour)
         return self.palette[colour]
 
-    def _within_reach(self, paths: Paths) -> Paths:
-        if self._reach is None:
-            return paths
-        centre = self._origin[:2]
-        return Paths(paths.points[:, :2], paths.offsets).clamped(centre - self._reach, centre + self._reach)
+    def _corners(self, paths: Paths) -> PathCorners:
+        if self._reach is not None:
+            centre = self.origin[:2]
+            paths = Paths(paths.points[:, :2], paths.offsets).clamped(
+                centre - self._reach, centre + self._reach
+            )
+        return PathCorners.of(paths, self.origin, self.z)
 
-    def _local(self, points: NDArray[np.float64]) -> NDArray[np.float32]:
-        local = np.full((len(points), 3), self.z, np.float32)
-        for axis in range(points.shape[1]):
-            local[:, axis] = points[:, axis] - self._origin[axis]
-        return local
+    def _local(self, points: NDArray[np.float64]) -> Corners:
+        return local_corners(points, self.origin, self.z)
 
 
 def _new_line() -> gfx.Line:
@@ -137,20 +140,15 @@ def _no_points() -> gfx.Geometry:
     return gfx.Geometry(positions=np.zeros((1, 3), np.float32))
 
 
-def _restyle(item: gfx.WorldObject, **style: str | float) -> None:
-    """Each change is an upload, and a picture's time goes mostly to such calls."""
-    if getattr(item, "sketch_style", None) != style:
-        item.sketch_style = style
-        for name, value in style.items():
-            setattr(item.material, name, value)
-
-
-def _upload(item: gfx.WorldObject, points: NDArray[np.float32]) -> None:
-    buffer = item.geometry.positions
-    if buffer.draw_range[1] == len(points) and buffer.data[: len(points)].tobytes() == points.tobytes():
+def _upload(item: gfx.WorldObject, corners: Corners) -> None:
+    if getattr(item, "sketch_corners", None) is corners:
         return
-    if len(points) > buffer.nitems:
-        buffer = item.geometry.positions = gfx.Buffer(np.zeros((len(points) * 2, 3), np.float32))
-    buffer.data[: len(points)] = points
-    buffer.update_range(0, len(points))
-    buffer.draw_range = (0, len(points))
+    item.sketch_corners, buffer = corners, item.geometry.positions
+    if buffer.data is not None or len(corners) > buffer.nitems:
+        # A buffer with no copy on the host.
+        room = 2 * len(corners)
+        buffer = item.geometry.positions = gfx.Buffer(
+            nitems=room, nbytes=room * corners[0].nbytes, format="3xf4", usage=wgpu.BufferUsage.COPY_DST
+        )
+    buffer.send_data(0, corners)
+    update(buffer, draw_range=(0, len(corners)))

@@ -1,7 +1,8 @@
 """What the two views share: a sketch, and the picture that comes from it."""
 
-from collections.abc import Sequence
+import threading
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import pygfx as gfx
@@ -11,7 +12,13 @@ from viewer.cameras import OrbitCamera, PlanCamera, Size
 from viewer.marks import Note
 from viewer.palette import MEANINGS
 from viewer.renderer import Renderer
+from viewer.scene import Scene
 from viewer.sketch import Sketch
+
+Camera = TypeVar("Camera", OrbitCamera, PlanCamera)
+
+# All of pygfx's renderers share their state.
+_PYGFX = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,28 +31,44 @@ class Picture:
     """The palette's names for the colours in the picture that have a meaning."""
 
 
-class View:
+class View(Generic[Camera]):
+    """Give each view a thread, and one prepares its picture while the other waits for the GPU."""
+
     def __init__(self) -> None:
-        self._renderer = Renderer()
-        self._sketch = Sketch()
+        with _PYGFX:
+            self._renderer = Renderer()
+            self._sketch = Sketch()
+            self._lens = self._set_up()
+        self._aimed_for: object = None
+
+    def draw(
+        self, scene: Scene, camera: Camera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
+    ) -> Picture:
+        with _PYGFX:
+            notes = self._compose(scene, camera, size, draft)
+            self._sketch.finish()
+            if (aim := (camera, size, scene.surface.bounds.tolist())) != self._aimed_for:
+                self._aim(scene.surface.bounds, camera, size)
+                self._aimed_for = aim
+            self._renderer.start(self._sketch.root, self._lens, size, pixel_ratio, draft)
+        placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in notes]
+        return Picture(
+            self._renderer.wait_for_pixels(),
+            tuple((x, y, text) for (x, y), text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),
+            tuple(name for name in MEANINGS if name in self._sketch.colours_used),
+        )
 
     def close(self) -> None:
         self._renderer.target.close()
 
-    def _picture(
-        self,
-        lens: gfx.Camera,
-        camera: OrbitCamera | PlanCamera,
-        notes: Sequence[Note],
-        size: Size,
-        pixel_ratio: float,
-        draft: bool,
-    ) -> Picture:
-        self._sketch.finish()
-        pixels = self._renderer.pixels(self._sketch.root, lens, size, pixel_ratio, draft)
-        placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in notes]
-        return Picture(
-            pixels,
-            tuple((x, y, text) for (x, y), text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),
-            tuple(name for name in MEANINGS if name in self._sketch.colours_used),
-        )
+    def _set_up(self) -> gfx.Camera:
+        """Makes the view's own pygfx objects, and gives its lens."""
+        raise NotImplementedError
+
+    def _compose(self, scene: Scene, camera: Camera, size: Size, draft: bool) -> list[Note]:
+        """Fills the sketch."""
+        raise NotImplementedError
+
+    def _aim(self, bounds: NDArray[np.float64], camera: Camera, size: Size) -> None:
+        """Sets the lens, in the coordinates of the sketch."""
+        raise NotImplementedError

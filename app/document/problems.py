@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.document.project import ALL_CHECKS, EMPTY
 from gpu_pipeline import LayerStack
-from viewer.picking import layer_points
+from viewer.paths import Paths
 
 FALLBACK = "cpu"
 _TITLES = {
@@ -75,7 +75,7 @@ class Problems:
     def places(self, problem: Problem) -> NDArray[np.float64]:
         """(n, 2): where to look in the run's first layer. There may be nowhere in particular."""
         if problem.kind in self._checks:
-            return layer_points(self._checks[problem.kind][problem.first])
+            return Paths.of_rings(self._checks[problem.kind][problem.first]).points
         if problem.kind == FALLBACK:
             fallback = self._stack.fallbacks[problem.first]
             return np.concatenate([fallback.places, *fallback.open_chains])

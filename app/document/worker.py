@@ -1,6 +1,8 @@
 """Work off the document's thread, where the newest request wins."""
 
+import gc
 import logging
+import sys
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -80,6 +82,12 @@ class Worker:
     def _drop(self, key: Hashable) -> None:
         if task := self.tasks.pop(key, None):
             task.cancel.cancel()
+
+
+def keep_responsive() -> None:
+    """Workers must hand the interpreter back soon, and collections must not walk every module."""
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
 
 
 def explain(error: Exception) -> str:

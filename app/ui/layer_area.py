@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from app.document.document import Document
-from app.document.worker import Worker
+from app.document.worker import Post
 from app.ui.controls import label
 from app.ui.picture_area import PictureArea
 from viewer.cameras import PlanCamera
@@ -26,8 +26,8 @@ class LayerArea(PictureArea):
     pointed = Signal(str)
     """Where the cursor is, in words."""
 
-    def __init__(self, document: Document, drawing: Worker) -> None:
-        super().__init__(document, drawing, LayerView, PlanCamera())
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__(document, post, LayerView, PlanCamera())
         self.setAccessibleName("Layer view")
         self.setMouseTracking(True)
         self._measuring = False

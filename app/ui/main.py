@@ -1,6 +1,5 @@
 """Starts the application."""
 
-import gc
 import os
 import signal
 import sys
@@ -15,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
 from app.document.preferences import Preferences
+from app.document.worker import keep_responsive
 from app.ui.window import Window
 from gpu_pipeline import InputError, LayerscopeError
 
@@ -69,12 +69,6 @@ def start_application(*, only_a_picture: bool) -> QApplication:
     application.setApplicationName("Layerscope")
     application.setStyle("Fusion")
     return application
-
-
-def keep_responsive() -> None:
-    """Workers must hand the interpreter back soon, and collections must not walk every module."""
-    sys.setswitchinterval(0.0005)
-    gc.freeze()
 
 
 def preferences_path() -> Path:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 
 from app.document.document import Document
-from app.document.worker import Worker
+from app.document.worker import Post
 from app.ui.picture_area import PictureArea
 from viewer.cameras import OrbitCamera
 from viewer.model_view import ModelView
@@ -15,8 +15,8 @@ from viewer.model_view import ModelView
 class ModelArea(PictureArea):
     camera: OrbitCamera
 
-    def __init__(self, document: Document, drawing: Worker) -> None:
-        super().__init__(document, drawing, ModelView, OrbitCamera())
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__(document, post, ModelView, OrbitCamera())
         self.setAccessibleName("3D view")
 
     def fit(self) -> None:

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.adapter_advice import ADAPTER_ADVICE
 from app.document.document import Document
 from app.document.events import Change
-from app.document.worker import Task, Worker
+from app.document.worker import Post, Task, Worker
 from app.ui import theme
 from app.ui.controls import column, label, row, show_text
 from app.ui.descriptions import waiting_text
@@ -44,16 +44,14 @@ class PictureArea(QWidget):
 
     shown = Signal()
 
-    def __init__(
-        self, document: Document, drawing: Worker, make_view: Callable[[], Any], camera: Any
-    ) -> None:
+    def __init__(self, document: Document, post: Post, make_view: Callable[[], Any], camera: Any) -> None:
         super().__init__()
         self.document, self.camera = document, camera
         self.picture: Picture | None = None
         self.picture_camera = camera
         self.picture_scene: Scene | None = None
         self.failure: str | None = None
-        self._drawing, self._make_view = drawing, make_view
+        self._drawing, self._make_view = Worker("drawing", post, lambda: None), make_view
         self._view: Any = None
         self._framing: object = None
         self._draft_wanted: bool | None = None
@@ -84,7 +82,7 @@ class PictureArea(QWidget):
     @property
     def settled(self) -> bool:
         """Whether the picture is the final one for the present state."""
-        busy = self._draft_wanted is not None or self._is_draft or self in self._drawing.tasks
+        busy = self._draft_wanted is not None or self._is_draft or self._drawing.tasks
         return not (busy and self.isVisible())
 
     def fit(self) -> None:
@@ -108,7 +106,7 @@ class PictureArea(QWidget):
         QTimer.singleShot(0, self, self._draw_if_free)
 
     def close_view(self) -> None:
-        """Only once the drawing worker has ended."""
+        self._drawing.close()
         self._draft_wanted, self._is_draft = None, False
         self._settle.stop()
         if self._view is not None:
@@ -126,7 +124,7 @@ class PictureArea(QWidget):
         self._draw_if_free()
 
     def _draw_if_free(self) -> None:
-        if self._draft_wanted is None or self in self._drawing.tasks or not self.isVisible():
+        if self._draft_wanted is None or self._drawing.tasks or not self.isVisible():
             return
         draft, self._draft_wanted = self._draft_wanted, None
         scene = self.document.scene(theme.current().pictures)
@@ -146,7 +144,7 @@ class PictureArea(QWidget):
             return self._view.draw(scene, camera, size, ratio, draft=draft), time.perf_counter() - start
 
         self._drawing.submit(
-            self, "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed
+            "draw", "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed
         )
 
     def _arrived(self, scene: Scene, camera: Any, draft: bool, drawn: tuple[Picture, float]) -> None:

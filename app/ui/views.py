@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter
 from app.document.document import Document
 from app.document.events import Change
 from app.document.problems import Problem, layer_span
-from app.document.worker import Post, Worker
+from app.document.worker import Post
 from app.ui import theme
 from app.ui.controls import Steady, add_buttons, column, holding, icon_button, label, row
 from app.ui.layer_area import LayerArea
@@ -24,8 +24,7 @@ class Views(QWidget):
     def __init__(self, document: Document, post: Post) -> None:
         super().__init__()
         self._document = document
-        self._drawing = Worker("drawing", post, lambda: None)
-        self.layer, self.model = LayerArea(document, self._drawing), ModelArea(document, self._drawing)
+        self.layer, self.model = LayerArea(document, post), ModelArea(document, post)
         self._left_ruler, self._bottom_ruler = Ruler("left"), Ruler("bottom")
         self.range = label(role="muted")
         self.range.setContentsMargins(8, 0, 0, 0)
@@ -94,7 +93,6 @@ class Views(QWidget):
         self.model.frame(box)
 
     def shut_down(self) -> None:
-        self._drawing.close()
         self.layer.close_view()
         self.model.close_view()
 

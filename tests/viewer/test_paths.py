@@ -23,7 +23,7 @@ def test_the_fan_covers_just_the_inside_an_odd_number_of_times(seed):
     random = np.random.default_rng(seed)
     loops, probes = random_loops(random), random.uniform(0, 10, (300, 2))
     paths = Paths.open(loops).closed()
-    assert (crossings_are_odd(paths.points[paths.fan], probes) == crossings_are_odd(loops, probes)).all()
+    assert (crossings_are_odd(paths.points[paths.fan()], probes) == crossings_are_odd(loops, probes)).all()
 
 
 @pytest.mark.parametrize("seed", range(10))
