@@ -59,9 +59,10 @@ def test_nearest_ends_are_joined_first(mended):
 
 
 @pytest.mark.parametrize("way", [1, -1])
-def test_a_short_chain_that_runs_backwards_is_turned_and_a_cavity_stays_one(mended, way):
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_short_chain_that_runs_backwards_is_turned_and_a_cavity_stays_one(mended, way, order):
     around = [(-5, -5), (15, -5), (15, 15), (-5, 15), (-5, -5)]
-    layer = mended(SQUARE[1:][::way], SQUARE[:2][::-way], around, max_gap=0)
+    layer = mended(*[SQUARE[1:][::way], SQUARE[:2][::-way]][::order], around, max_gap=0)
     assert (layer.area, "wrong way" in layer.reason) == (400 if way == 1 else 300, True)
 
 

@@ -8,7 +8,7 @@ from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
-from tests.gpu_pipeline.sabotage import CHANGES, count_sites
+from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
 from tests.gpu_pipeline.soups import pixels, random_soups, slice_soups
 from tests.shapes import rectangle
 
@@ -75,13 +75,22 @@ def test_what_is_an_island(slicer, engine, case):
     assert shapes_of(made_by(engine, slicer.check(stack, "islands")))[2] == canonical(islands)
 
 
-@pytest.mark.parametrize("tuning", [{"most_tests": 256}, {"device_bytes": 250_000}], ids=str)
-def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, tuning):
-    spokes = [np.array([(0, 0), (1000, 20 * n), (1000, 20 * n + 9)]) for n in range(150)]
-    stack = slice_soups(tuned(), [spokes[::2], spokes, spokes])
+@pytest.mark.parametrize("tuning", [{"most_tests": 256}, {"device_bytes": 500_000}], ids=str)
+def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, monkeypatch, tuning):
+    # Many, to pass the memory budget, and some of them crowded at one point, to pass the work budget.
+    spikes = [np.array([(0, 40 * n), (1000, 40 * n), (0, 40 * n + 9)]) for n in range(1000)]
+    spikes += [np.array([(-10, 0), (-1000, 20 * n + 9), (-1000, 20 * n)]) for n in range(150)]
+    stack = slice_soups(tuned(), [spikes[::2], spikes, spikes])
+
+    def mark_an_island_as_held(_, recording):
+        """Whatever lies in the buffers of a layer that failed must not be believed."""
+        if site := last_write(recording, "marks", 1):
+            site.spoil(recording, "one less")
+
+    before_each_run(monkeypatch, mark_an_island_as_held)
     islands = tuned(**tuning).check(stack, "islands")
     assert (islands.engine, islands[1].source) == ("gpu", "cpu")
-    assert shapes_of(islands) == [[], canonical(spokes[1::2]), []]
+    assert shapes_of(islands) == [[], canonical(spikes[1::2]), []]
 
 
 @pytest.mark.parametrize("change", CHANGES)

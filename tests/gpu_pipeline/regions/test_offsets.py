@@ -118,9 +118,12 @@ def test_a_hole_smaller_than_the_offset_fills(slicer, engine, region):
     assert [made_by(engine, slicer.offset(plate, by))[0].holes for by in (0.9, 1.1, 2.5)] == [2, 1, 0]
 
 
-def test_an_offset_of_metres(slicer, engine, region):
-    grown = made_by(engine, slicer.offset(region(rectangle(0, 0, 1, 1)), 50_000))[0]
-    assert grown.area == pytest.approx(math.pi * 50_000**2 + 4 * 50_000, abs=0.005 * grown.perimeter)
+@pytest.mark.parametrize(("radius", "tolerance"), [(5000, 0.005), (50_000, 0.05)])
+def test_arcs_keep_their_tolerance_up_to_five_metres_and_a_millionth_beyond(
+    slicer, engine, region, radius, tolerance
+):
+    grown = made_by(engine, slicer.offset(region(rectangle(0, 0, 1, 1)), radius))[0]
+    assert grown.area == pytest.approx(math.pi * radius**2 + 4 * radius, abs=tolerance * grown.perimeter)
 
 
 def test_settings_close_first_and_offset_then(slicer, engine):
