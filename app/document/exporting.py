@@ -19,6 +19,10 @@ class Exporting:
     def __init__(self, worker: Worker, notices: Notices) -> None:
         self._worker, self._notices = worker, notices
 
+    @property
+    def running(self) -> bool:
+        return bool(self._worker.tasks)
+
     def start(
         self,
         result: Result,

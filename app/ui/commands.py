@@ -154,8 +154,8 @@ class Commands:
             action.setCheckable(True)
             action.setChecked(name == window.preferences.theme)
         self._menu = menu.addMenu("&Panels")
-        self._menu.addActions([dock.toggleViewAction() for dock in window.docks])
-        self._add("layout", "&Restore the layout", window.restore_layout)
+        self._menu.addActions([dock.toggleViewAction() for dock in window.docks.panels.values()])
+        self._add("layout", "&Restore the layout", window.docks.reset)
 
     def _begin(self, title: str) -> QMenu:
         self._menu = self._window.menuBar().addMenu(title)

@@ -1,7 +1,7 @@
 """The document's findings in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -13,12 +13,25 @@ from gpu_pipeline import Layer, LayerStack, Polygon, Settings
 from viewer.palette import MEANINGS
 from viewer.scene import Point
 
+SEPARATOR = "   ·   "
 FILL_NAMES = {"nonzero": "Non-zero", "evenodd": "Even-odd", "positive": "Positive", "negative": "Negative"}
 ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
 
 
 def area_text(mm2: float) -> str:
-    return f"{mm2:,.2f} mm²" if mm2 >= 1 else f"{mm2 * 1e6:.3g} µm²" if 0 < mm2 < 0.001 else f"{mm2:.3g} mm²"
+    if 0 < mm2 < 0.001:
+        return f"{mm2 * 1e6:.3g} µm²"
+    return f"{mm2:,.2f} mm²" if mm2 >= 1 else f"{mm2:.3g} mm²"
+
+
+def size_text(sides: Iterable[float]) -> str:
+    return " × ".join(f"{side:.4g}" for side in sides) + " mm"
+
+
+def stack_text(stack: LayerStack) -> str:
+    flagged = f", {len(stack.fallbacks):,} flagged" if stack.fallbacks else ""
+    volume = f"{stack.volume:,.0f}" if stack.volume >= 100 else f"{stack.volume:.3g}"
+    return SEPARATOR.join([counted(len(stack), "layer") + flagged, size_text(stack.size), f"{volume} mm³"])
 
 
 def time_text(ms: float) -> str:
@@ -67,8 +80,8 @@ def problems_hint(document: Document) -> str | None:
 
 
 def region_text(region: Polygon) -> str:
-    width, depth = np.ptp(region.outer, axis=0)
-    return f"{area_text(region.area)}, {counted(len(region.holes), 'hole')}\n{width:.4g} × {depth:.4g} mm"
+    size = size_text(np.ptp(region.outer, axis=0))
+    return f"{area_text(region.area)}, {counted(len(region.holes), 'hole')}\n{size}"
 
 
 def measure_text(ends: tuple[Point, Point]) -> str:

@@ -14,7 +14,9 @@ from PySide6.QtWidgets import (
 
 from app.document.document import Document
 from app.document.events import Change
-from app.ui.controls import Choice, NumberBox, check_box, column, form, icon_button, label, row, show_text
+from app.ui.controls import check_box, icon_button, label, show_text
+from app.ui.inputs import Choice, NumberBox
+from app.ui.layouts import column, form, row
 from app.wording import counted
 from app.writers import FORMATS, ExportOptions, Format, check_destination
 from gpu_pipeline import InputError, LayerscopeError

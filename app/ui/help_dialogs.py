@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QMessageBox, QWidget
 
-from app.ui.controls import column, form, label, row
+from app.ui.controls import label
+from app.ui.layouts import column, form, row
 
 _MOUSE = (
     ("Drag", "Orbit in 3D, pan in 2D"),

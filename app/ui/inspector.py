@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import descriptions
-from app.ui.controls import Steady, add_buttons, column, holding, icon_button, label, row, show_text
+from app.ui.controls import add_buttons, icon_button, label, show_text
 from app.ui.facts import Facts
+from app.ui.layouts import Steady, column, holding, row
 from app.ui.problem_list import ProblemList
 from app.wording import counted
 

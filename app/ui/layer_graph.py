@@ -11,6 +11,7 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.problems import FALLBACK
 from app.ui import theme
+from app.ui.descriptions import area_text
 from app.ui.plots import Plot
 from viewer.palette import MEANINGS
 
@@ -128,7 +129,7 @@ class LayerGraph(Plot):
                 if layer.index in layers
             ]
             QToolTip.showText(
-                event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {layer.area:,.2f} mm²", *marks])
+                event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {area_text(layer.area)}", *marks])
             )
             return True
         return bool(super().viewportEvent(event))

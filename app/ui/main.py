@@ -36,6 +36,7 @@ def run_window(
 
     def interrupt(*_: object) -> None:
         interrupted.append(True)
+        QTimer.singleShot(0, window.document.cancel)
         QTimer.singleShot(0, window.close)
 
     # The window's own timers return to Python often enough for this to run.

@@ -5,24 +5,15 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractSpinBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
 from app.document.project import Part
-from app.ui.controls import (
-    Choice,
-    NumberBox,
-    add_buttons,
-    check_box,
-    column,
-    form,
-    holding,
-    icon_button,
-    label,
-    plain_tip,
-    row,
-)
+from app.ui.controls import add_buttons, check_box, icon_button, label, plain_tip
+from app.ui.descriptions import size_text
+from app.ui.inputs import Choice, NumberBox
+from app.ui.layouts import column, form, holding, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
 _ROWS_SHOWN = (2, 6)
@@ -65,6 +56,7 @@ class ModelsPanel(QWidget):
         self._details = holding(column(form(fields, label_width=44), self._placing_tools, spacing=4))
         self._tools = row(self.size_text, None, spacing=1)
         self.setLayout(column(self.list, self._tools, self._details, margins=(10, 2, 10, 6), spacing=3))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
@@ -145,4 +137,4 @@ class ModelsPanel(QWidget):
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
             sides = (source.bounds[1] - source.bounds[0]) * part.factor
-            self.size_text.setText(" × ".join(f"{side:.4g}" for side in sides) + " mm")
+            self.size_text.setText(size_text(sides))

@@ -9,7 +9,8 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.notices import Notice
 from app.ui import theme
-from app.ui.controls import column, icon_button, label, plain_tip, row
+from app.ui.controls import icon_button, label, plain_tip
+from app.ui.layouts import column, row
 
 _ICONS = {"error": "alert-circle-outline", "warning": "alert-outline", "info": "information-outline"}
 _MOST_SHOWN = 3

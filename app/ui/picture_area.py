@@ -23,8 +23,9 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.worker import Post, Task, Worker
 from app.ui import theme
-from app.ui.controls import column, label, row, show_text
+from app.ui.controls import label, show_text
 from app.ui.descriptions import waiting_text
+from app.ui.layouts import column, row
 from app.ui.notes import paint_notes
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size

@@ -8,8 +8,10 @@ from superqt import QRangeSlider
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import theme
-from app.ui.controls import NumberBox, add_buttons, column, row
+from app.ui.controls import add_buttons
+from app.ui.inputs import NumberBox
 from app.ui.layer_graph import LayerGraph
+from app.ui.layouts import column, row
 
 _HALF_HANDLE = 5
 _PLAY_MS = 40

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QVBoxLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.ui.controls import Choice, NumberBox, check_box, column, form, label
+from app.ui.controls import check_box, label
 from app.ui.descriptions import ENGINE_NAMES, FILL_NAMES
+from app.ui.inputs import Choice, NumberBox
+from app.ui.layouts import column, form
 
 _CHECKS = {
     "islands": ("Islands", "Regions that rest on nothing in the layer below"),

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from app.document.document import Document
 from app.document.events import Change
-from app.ui.controls import holding, label, row
-from app.wording import counted
+from app.ui.controls import label
+from app.ui.descriptions import stack_text
+from app.ui.layouts import holding, row
 
 _PROGRESS_MS = 80
 
@@ -41,10 +42,6 @@ class StatusBar(QStatusBar):
         if self._document.stale:
             self.text.setText("These layers are from before the last change. F5 slices again.")
         elif result is not None:
-            stack = result.stack
-            size = " × ".join(f"{side:.4g}" for side in stack.size)
-            volume = f"{stack.volume:,.0f}" if stack.volume >= 100 else f"{stack.volume:.3g}"
-            fallbacks = f", {len(stack.fallbacks):,} flagged" if stack.fallbacks else ""
-            self.text.setText(f"{counted(len(stack), 'layer')}{fallbacks}   ·   {size} mm   ·   {volume} mm³")
+            self.text.setText(stack_text(result.stack))
         else:
             self.text.clear()

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetIte
 from app.document.document import Document
 from app.document.events import Change
 from app.document.runs import WHOLE, Run
-from app.ui.controls import label, plain_tip, row
+from app.ui.controls import label, plain_tip
 from app.ui.descriptions import ENGINE_NAMES, time_text
+from app.ui.layouts import row
 from app.ui.stage_bars import CLOCK_COLOURS, StageBars
 
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")

@@ -7,8 +7,9 @@ from superqt import QElidingLabel
 
 from app.document.document import Document
 from app.document.events import Change
-from app.ui.controls import holding, label, plain_tip, row, show_text
-from app.ui.descriptions import ENGINE_NAMES, unusual_settings
+from app.ui.controls import label, plain_tip, show_text
+from app.ui.descriptions import ENGINE_NAMES, SEPARATOR, unusual_settings
+from app.ui.layouts import holding, row
 
 _SLICE_BUTTON_WIDTH = 84
 _LEAST_WARNING_WIDTH = 100
@@ -49,13 +50,13 @@ class ToolBar(QToolBar):
         result = self._document.result
         # A stale picture keeps the warnings of its own settings.
         settings = [self._document.project.settings, *([result.request.settings] if result else [])]
-        show_text(self.unusual, "   ·   ".join(next(filter(None, map(unusual_settings, settings)), [])))
+        show_text(self.unusual, SEPARATOR.join(next(filter(None, map(unusual_settings, settings)), [])))
         if result is None:
             self.engine.setText(str(self._document.adapters[0]) if self._document.adapters else "")
             return
         stack = result.stack
         self.engine.setText(
-            "   ·   ".join(
+            SEPARATOR.join(
                 filter(None, [f"{ENGINE_NAMES[stack.engine]} engine", stack.adapter, stack.reason])
             )
         )

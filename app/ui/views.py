@@ -10,8 +10,9 @@ from app.document.events import Change
 from app.document.problems import Problem, layer_span
 from app.document.worker import Post
 from app.ui import theme
-from app.ui.controls import Steady, add_buttons, column, holding, icon_button, label, row
+from app.ui.controls import add_buttons, icon_button, label
 from app.ui.layer_area import LayerArea
+from app.ui.layouts import Steady, column, holding, row
 from app.ui.model_area import ModelArea
 from app.ui.plots import Ruler
 from viewer.palette import MEANINGS
@@ -42,7 +43,6 @@ class Views(QWidget):
             column(self._layer_tools, ruled, spacing=0),
         ):
             self.splitter.addWidget(holding(pane))
-        self.splitter.setSizes([1000, 1000])
         self.splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.setContentsMargins(10, 3, 10, 3)

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from app.readers import EXTENSIONS
 from app.ui import theme
-from app.ui.controls import column, holding, label, plain_tip, row
+from app.ui.controls import label, plain_tip
+from app.ui.layouts import column, holding, row
 
 _MOST_RECENT = 5
 

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDockWidget, QFileDialog, QHBoxLayout, QMainWindow, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+)
 
 from app.document.document import Document
 from app.document.events import Change
@@ -15,10 +20,12 @@ from app.document.project import Project
 from app.readers import EXTENSIONS
 from app.ui import theme
 from app.ui.commands import Commands
-from app.ui.controls import add_buttons, column, holding, label, row, scrolling
+from app.ui.controls import add_buttons
+from app.ui.docks import Docks
 from app.ui.export_dialog import ExportDialog
 from app.ui.inspector import Inspector
 from app.ui.keys import KeyRouter
+from app.ui.layouts import column, holding, row, scrolling
 from app.ui.mailbox import Mailbox
 from app.ui.models_panel import ModelsPanel
 from app.ui.notice_bar import NoticeBar
@@ -32,8 +39,6 @@ from app.ui.welcome import Welcome
 from gpu_pipeline import InputError
 
 _POLL_MS = 400
-_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-_BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 
 
 class Window(QMainWindow):
@@ -73,7 +78,7 @@ class Window(QMainWindow):
         self._poller.start()
         document.events.listen(Change.PROJECT, self._show_project)
         document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
-        self._restore_saved_layout()
+        self.docks.start_from(preferences.layout)
         self._show_project()
         self._show_recent()
         self.views.model.setFocus()
@@ -118,36 +123,15 @@ class Window(QMainWindow):
         theme.apply(name, self)
         self.notices.refresh()
 
-    def restore_layout(self) -> None:
-        self.restoreState(self._first_layout)
-        self.views.splitter.setSizes([1000, 1000])
-        self._size_docks()
-
     def _follow_system_theme(self) -> None:
         self.set_theme(self.preferences.theme)
 
-    def _add_docks(self) -> list[QDockWidget]:
-        self.models.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        docks = []
-        for title, widget, side in (
-            ("Models", self.models, _LEFT),
-            ("Settings", scrolling(self.settings), _LEFT),
-            ("Inspector", scrolling(self.inspector), _RIGHT),
-            ("Timings", self.timings, _BOTTOM),
-        ):
-            dock = QDockWidget(title, self)
-            dock.setObjectName(title.lower())
-            dock.setWidget(widget)
-            dock.setFeatures(
-                QDockWidget.DockWidgetFeature.DockWidgetClosable
-                | QDockWidget.DockWidgetFeature.DockWidgetMovable
-            )
-            dock.setTitleBarWidget(
-                holding(self.timings.header if widget is self.timings else _title_row(title))
-            )
-            self.addDockWidget(side, dock)
-            docks.append(dock)
-        self.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+    def _add_docks(self) -> Docks:
+        docks = Docks(self, self.views.splitter)
+        docks.add("Models", self.models)
+        docks.add("Settings", scrolling(self.settings))
+        docks.add("Inspector", scrolling(self.inspector))
+        docks.add("Timings", self.timings, self.timings.header)
         return docks
 
     def _add_middle(self) -> None:
@@ -179,24 +163,6 @@ class Window(QMainWindow):
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
         add_buttons(self.timings.header, named("copy"))
 
-    def _size_docks(self) -> None:
-        models, _, inspector, timings = self.docks
-        self.resizeDocks([models, inspector], [244, 250], Qt.Orientation.Horizontal)
-        self.resizeDocks([timings], [132], Qt.Orientation.Vertical)
-
-    def _restore_saved_layout(self) -> None:
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
-        self._size_docks()
-        self._first_layout = self.saveState()
-        restorers = {
-            "geometry": self.restoreGeometry,
-            "panels": self.restoreState,
-            "views": self.views.splitter.restoreState,
-        }
-        for name, restore in restorers.items():
-            # Qt checks these itself, and leaves things as they are if one is damaged.
-            restore(QByteArray.fromBase64(self.preferences.layout.get(name, "").encode(errors="replace")))
-
     def _show_page(self) -> None:
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
 
@@ -223,6 +189,10 @@ class Window(QMainWindow):
         menu.setEnabled(bool(paths))
         self.welcome.show_recent(paths)
 
+    def _may_abandon_export(self) -> bool:
+        question = "An export is not finished. Quit, and write nothing?"
+        return QMessageBox.question(self, "Layerscope", question) == QMessageBox.StandardButton.Yes
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -234,16 +204,14 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._closed:
             return
+        if self.document.exporting.running and not self._may_abandon_export():
+            event.ignore()
+            return
         self._closed = True
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
         preferences.display = self.document.display
-        states = {
-            "geometry": self.saveGeometry(),
-            "panels": self.saveState(),
-            "views": self.views.splitter.saveState(),
-        }
-        preferences.layout = {name: state.toBase64().toStdString() for name, state in states.items()}
+        preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.
         self.hide()
@@ -251,7 +219,3 @@ class Window(QMainWindow):
         self.scrubber.play(False)
         self.document.close()
         self.views.shut_down()
-
-
-def _title_row(title: str) -> QHBoxLayout:
-    return row(label(title, "heading"), None, margins=(10, 7, 4, 5))

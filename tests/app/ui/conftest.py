@@ -82,6 +82,7 @@ def launch(qtbot, caplog):
 
     yield launch
     for user in users:
+        user.document.cancel()
         user.window.close()
         user.window.deleteLater()
     assert not [failure for user in users for failure in user.draw_failures]

@@ -3,7 +3,9 @@ import json
 import threading
 import zipfile
 
+import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from app.document import exporting
 from tests.pictures import block, save, without_right_wall
@@ -79,7 +81,9 @@ def test_a_full_disk_is_named_harms_no_file_and_the_next_export_works(launch, fr
     assert "<svg" in path.read_text() and not user.document.notices.texts("error")
 
 
-def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_path, monkeypatch):
+@pytest.fixture
+def go_on(monkeypatch):
+    """Exports stop half way, until this event is set."""
     go_on, real_export = threading.Event(), exporting.export
 
     def held_half_way(*given, progress, **options):
@@ -88,6 +92,21 @@ def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_p
         )
 
     monkeypatch.setattr(exporting, "export", held_half_way)
+    yield go_on
+    go_on.set()
+
+
+def test_closing_during_an_export_asks_first(launch, frame, tmp_path, go_on, monkeypatch):
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.No)
+    user = launch(frame)
+    export(user, tmp_path / "out.svg")
+    assert not user.window.close()
+    go_on.set()
+    user.settle()
+    assert (tmp_path / "out.svg").exists() and user.window.close()
+
+
+def test_an_export_shows_progress_and_escape_leaves_no_file(launch, frame, tmp_path, go_on):
     user = launch(frame)
     export(user, tmp_path / "out.svg")
     user.wait_until(lambda: user.window.status.progress.value() == 500)

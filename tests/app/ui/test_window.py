@@ -96,14 +96,16 @@ def test_settings_and_layout_are_remembered_but_not_what_was_typed_on_the_comman
     user.type_into(user.window.settings.fields["layer_height"], "2")
     user.window.commands["light"].trigger()
     user.press(Key.Key_B)
-    user.window.docks[-1].close()
+    user.window.docks.panels["Timings"].close()
     user.window.close()
     again = launch(saved_at=saved_at, wait=False, quick=False)
     project, window = again.document.project, again.window
     assert (project.settings.layer_height, project.settings.offset, project.checks.kinds) == (2, 0, set())
     assert window.commands["light"].isChecked() and window.commands["layer_below"].isChecked()
-    assert [dock.isVisible() for dock in window.docks] == [True, True, True, False]
+    assert [dock.isVisible() for dock in window.docks.panels.values()] == [True, True, True, False]
     assert window.preferences.recent == [str(frame)]
+    window.commands["layout"].trigger()
+    assert window.timings.isVisible()
 
 
 def test_the_list_of_shortcuts_has_every_one_and_none_is_used_twice(launch, frame):

@@ -1,0 +1,113 @@
+"""Boxes for a number or a choice. Each `changed` signal is the user's doing, never the program's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+)
+
+
+class NumberBox(QDoubleSpinBox):
+    """Shows no needless zeros, takes a decimal comma, and ignores the wheel unless it has the focus."""
+
+    changed = Signal(float)
+
+    def __init__(self, low: float, high: float, step: float, suffix: str = "", decimals: int = 6) -> None:
+        super().__init__()
+        self.setDecimals(decimals)
+        self.setRange(low, high)
+        self.setSingleStep(step)
+        self.setSuffix(suffix)
+        self.setKeyboardTracking(False)
+        self.setAccelerated(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumWidth(44)
+        self.valueChanged.connect(self.changed)
+
+    def show_value(self, value: float) -> None:
+        # Setting the same value again would wipe out what is being typed.
+        if round(value, self.decimals()) != self.value():
+            with QSignalBlocker(self):
+                self.setValue(value)
+
+    def sizeHint(self) -> QSize:
+        return QSize(72, super().sizeHint().height())
+
+    def textFromValue(self, value: float) -> str:
+        text = f"{value:.{self.decimals()}f}"
+        return text.rstrip("0").rstrip(".") if "." in text else text
+
+    def valueFromText(self, text: str) -> float:
+        number = self._number(text)
+        return self.value() if number is None else number
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        number = self._number(text)
+        if number is not None and self.minimum() <= number <= self.maximum():
+            return QValidator.State.Acceptable, text, position
+        is_partial = set(self._bare(text)) <= set("0123456789+-., ")
+        return QValidator.State.Intermediate if is_partial else QValidator.State.Invalid, text, position
+
+    def fixup(self, text: str) -> str:
+        """A number out of range becomes the nearest allowed one. Zero for a size is only refused."""
+        number = self._number(text)
+        if number is None or number <= 0 < self.minimum() < 1:
+            return text
+        return (
+            self.prefix()
+            + self.textFromValue(min(max(number, self.minimum()), self.maximum()))
+            + self.suffix()
+        )
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def _bare(self, text: str) -> str:
+        return text.removeprefix(self.prefix()).removesuffix(self.suffix())
+
+    def _number(self, text: str) -> float | None:
+        if text and text == self.specialValueText():
+            return self.minimum()
+        try:
+            return float(self._bare(text).replace(",", "."))
+        except ValueError:
+            return None
+
+
+class Choice(QComboBox):
+    changed = Signal(object)
+
+    def __init__(self, labels: Mapping[Any, str]) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._labels: dict[Any, str] = {}
+        self.set_choices(labels)
+        self.currentIndexChanged.connect(lambda: self.changed.emit(self.value()))
+
+    def set_choices(self, labels: Mapping[Any, str]) -> None:
+        if labels != self._labels:
+            before = self.value() if self._labels else None
+            self._labels = dict(labels)
+            with QSignalBlocker(self):
+                self.clear()
+                self.addItems(list(labels.values()))
+            if before in labels:
+                self.show_value(before)
+
+    def value(self) -> Any:
+        return list(self._labels)[self.currentIndex()]
+
+    def show_value(self, value: Any) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(list(self._labels).index(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
