@@ -1,9 +1,11 @@
 """Clocks, gauges and tables for the benchmarks."""
 
 import hashlib
+import multiprocessing
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -32,6 +34,11 @@ def median_run(work: Callable[[], Result], repeats: int, before: Callable[[], ob
         times.append(time.perf_counter() - started)
     counted = sorted(times[1:] or times)
     return Timed(1000 * counted[len(counted) // 2], result)
+
+
+def in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
 
 
 def peak_host_bytes(work: Callable[[], object]) -> int:

@@ -6,7 +6,6 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 from manifold3d import CrossSection, JoinType, Manifold, Mesh
 from numpy.typing import NDArray
 
+from benchmarks.measuring import in_new_process
 from benchmarks.workloads import Workload
 
 CORES = len(os.sched_getaffinity(0))
@@ -33,8 +33,7 @@ class PeerRun:
 
 def peer_runs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -> dict[str, PeerRun]:
     """prepare, and then any of: slice, slice on one core, offset, islands, overhangs."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_run_jobs, workload, z, jobs).result()
+    return in_new_process(_run_jobs, workload, z, jobs)
 
 
 def _run_jobs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -> dict[str, PeerRun]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchmarks.measuring import (
     Timed,
     digest,
+    in_new_process,
     median_run,
     peak_host_bytes,
     print_table,
@@ -86,11 +87,12 @@ def measure_fallback(slicer: Slicer, workload: Workload, repeats: int) -> None:
 
 def measure_memory(workloads: Sequence[Workload]) -> None:
     head = ["", "mesh and result", "peak host memory", "× that", "device memory, with the mesh"]
-    print_table("Memory of a first slice, MiB", head, map(_memory_row, workloads))
+    rows = (in_new_process(_memory_row, workload) for workload in workloads)
+    print_table("Memory of a first slice, MiB", head, rows)
 
 
 def _memory_row(workload: Workload) -> list[object]:
-    """With a new slicer, so that no pool or buffer is there yet."""
+    """For a new process, which holds no freed memory that the slice could take unseen."""
     settings, stacks = Settings(layer_height=workload.layer_height), []
     with Slicer(cache_bytes=0) as slicer:
         slicer.warm_up(settings)

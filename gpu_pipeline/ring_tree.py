@@ -48,7 +48,7 @@ class Probes:
     @staticmethod
     def of(rings: Rings, tree: RingTree) -> Probes:
         layers = rings.ring_layers
-        probed = (rings.sum_by_layer(tree.doubled_areas < 0) > 0)[layers]
+        probed = rings.layers_with(tree.doubled_areas < 0)[layers]
         keys = (layers[probed] << 32) + tree.boxes[probed, 0, 1].astype(np.int64) + (1 << 31)
         lines, numbers = np.unique(keys, return_inverse=True)
         of_rings = np.full(len(layers), -1)

@@ -111,5 +111,8 @@ class Rings:
         runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
 
+    def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return self.sum_by_layer(ring_flags) > 0
+
     def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
         return np.diff(offsets_of(ring_values)[self.layer_offsets])

@@ -89,7 +89,7 @@ def require_not_negative(name: str, value: float) -> None:
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise InputError(f"The {_spoken(name)} must be one of {', '.join(choices)}, not {value!r}.")
 
 
@@ -98,6 +98,8 @@ def _spoken(name: str) -> str:
 
 
 def _rising_heights(heights: Sequence[float]) -> tuple[float, ...]:
+    if not isinstance(heights, Collection):
+        raise InputError("The heights must be a list of numbers.")
     require_within(len(heights), MAX_LAYERS, "layers")
     for height in heights:
         require_finite("cut height", height)

@@ -22,6 +22,8 @@ _WALL_SLACK = 1 / 160
 # Arcs are true only to their tolerance, which leaves specks at corners.
 _WALL_SPECK = 1 / 40
 _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
+# Rounding can break a crumb off a sharp tip. Smaller than both of these, it is no island.
+_CRUMB_MM, _CRUMB_STEPS = 0.001, 10
 
 
 def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64]) -> Region:
@@ -36,7 +38,8 @@ def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64])
         support = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
         found = _without_specks(grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
     elif kind == "islands":
-        found = islands(job, grid, upper.rings, lower.rings)
+        crumb = min(_CRUMB_MM, _CRUMB_STEPS * grid.resolution) ** 2
+        found = _without_specks(grid, islands(job, grid, upper.rings, lower.rings), crumb)
     else:
         found = difference(job, grid, *((lower, upper) if kind == "removed" else (upper, lower)))
     raised = replace(found.rings, layer_offsets=np.concatenate([[0], found.rings.layer_offsets]))

@@ -17,19 +17,21 @@ from gpu_pipeline.stages.overlap import surely_overlapping
 
 def islands(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
     """An island is a polygon that stays whole when the layer below is taken away."""
+    supported = np.zeros(len(upper.ring_layers), bool)
+    if job.engine != "cpu":
+        supported = surely_overlapping(job, upper, lower)
+        unclear = upper.layers_with(~supported)[upper.ring_layers]
+        upper, supported = upper.selected(unclear), supported[unclear]
     tree = ring_tree(job, upper)
     outers = np.where(tree.depths & 1, tree.parents, np.arange(len(tree.parents)))
-    doubtful = np.ones(len(outers), bool)
-    if job.engine != "cpu":
-        doubtful[outers[surely_overlapping(job, upper, lower)]] = False
-    doubtful = doubtful[outers]
-    below = lower.selected((upper.sum_by_layer(doubtful) > 0)[lower.ring_layers])
+    doubtful = ~np.isin(outers, outers[supported])
+    below = lower.selected(upper.layers_with(doubtful)[lower.ring_layers])
     remains = difference(job, grid, Region(upper.selected(doubtful)), Region(below))
 
     # Most of what remains is slivers. Dropping the layers with nothing else spares their nesting.
     is_outer = doubtful & (tree.doubled_areas > 0)
     alike = np.isin(remains.rings.doubled_areas, tree.doubled_areas[is_outer])
-    left = remains.rings.selected((remains.rings.sum_by_layer(alike) > 0)[remains.rings.ring_layers])
+    left = remains.rings.selected(remains.rings.layers_with(alike)[remains.rings.ring_layers])
     left_tree = ring_tree(job, left)
     whole = np.zeros(len(outers), bool)
     left_keys = _polygon_keys(left, left_tree, np.isin(left_tree.doubled_areas, tree.doubled_areas[is_outer]))

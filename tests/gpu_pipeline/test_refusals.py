@@ -43,7 +43,7 @@ def test_bad_settings(names, values):
                 Settings(**{name: value})
 
 
-@pytest.mark.parametrize("heights", [[], [2, 1], [1, 1], [1, np.nan], [np.inf], ["1"], [[1, 2]]], ids=str)
+@pytest.mark.parametrize("heights", [[], [2, 1], [1, 1], [1, np.nan], [np.inf], ["1"], [[1, 2]], 5], ids=str)
 def test_bad_heights(heights):
     with pytest.raises(InputError, match="height"):
         Settings(heights=heights)

@@ -28,6 +28,12 @@ def test_what_was_added_and_removed_against_pictures(slicer, engine):
         assert shapes_of(found) == [[], *(exact_rings(pixels(change)) for change in changes)], kind
 
 
+def test_a_crumb_of_a_few_grid_steps_is_no_island(flagged):
+    specks = [box((3, 0, 1), (3.0002, 0.0002, 2)), box((5, 0, 1), (5.002, 0.002, 2))]
+    found = flagged(Mesh.joined([box((0, 0, 0), (1, 1, 2)), *specks]), "islands")
+    assert found.ring_areas.tolist() == pytest.approx([0.002**2])
+
+
 @pytest.mark.parametrize("angle", [0, 30, 45, 60, 80])
 def test_an_overhang_is_what_lies_past_the_allowed_angle(flagged, angle):
     shelf = Mesh.joined([box((0, 0, 0), (2, 4, 1)), box((0, 0, 1), (5, 4, 3))])
