@@ -106,9 +106,14 @@ def _simplified(
         if len(kept) <= limit:
             break
         cell *= 1.05 * (len(kept) / limit) ** 0.6
-    _, cluster, members = np.unique(cells, return_inverse=True, return_counts=True)
-    means = np.stack([np.bincount(cluster, column) / members for column in columns], axis=1)
-    return means.astype(np.float32), cluster.take(faces.take(kept, axis=0))
+    corners = faces.take(kept, axis=0).ravel()
+    cells = cells.take(corners)
+    # np.unique would hold the interpreter, and with it the window, for a quarter of a second.
+    rising = np.sort(cells)
+    cluster = np.searchsorted(rising[np.diff(rising, prepend=-1) != 0], cells)
+    members = np.bincount(cluster)
+    means = np.stack([np.bincount(cluster, column.take(corners)) / members for column in columns], axis=1)
+    return means.astype(np.float32), cluster.reshape(-1, 3)
 
 
 def _cell_numbers(columns: NDArray[np.float32], cell: float) -> NDArray[np.int64]:

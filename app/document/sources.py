@@ -14,7 +14,7 @@ from app.readers import Model, read_model
 from gpu_pipeline import Assembly, CancelToken, Mesh, Progress
 from resources.sample import sample_arrays
 
-Stamp = tuple[int, int] | None
+Stamp = tuple[int, ...] | None
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -23,7 +23,8 @@ def stamp_of(path: Path) -> Stamp:
         status = path.stat()
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size
+    # A copy put in the file's place may have kept its time, and a moved part keeps its size.
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.pictures import block, save
@@ -17,6 +19,15 @@ def test_a_changed_file_is_reloaded_at_the_same_height(document, brick):
     assert not document.tasks, "it may still be being written"
     document.notice_changes()
     assert (document.result.stack[2].area, document.cursor.index, document.framing) == (300, 2, framing)
+
+
+def test_a_replacement_of_the_same_size_and_time_is_noticed(document, brick, tmp_path):
+    document.load(brick)
+    other = save(tmp_path / "other.stl", block((0, 0, 0), (30, 10, 10)))
+    shutil.copystat(brick, other)
+    other.replace(brick)
+    document.notice_changes()
+    assert document.result.stack[0].area == 300
 
 
 @pytest.mark.parametrize("damage", ["deleted", "emptied", "half written"])
