@@ -15,9 +15,9 @@ Note = tuple[NDArray[np.float64], str]
 """A text, and the point in millimetres that it belongs to."""
 
 # The broad findings go under the narrow ones.
-_CHECK_ORDER = ("removed", "added", "overhangs", "thin_walls", "islands")
-_CHECKS_WITH_DOTS = ("overhangs", "thin_walls", "islands")
-_SPECK_PIXELS = 4
+_FAULTS = ("overhangs", "thin_walls", "islands")
+_CHECK_ORDER = ("removed", "added", *_FAULTS)
+_SPECK_PIXELS = 8
 _MOST_NOTES = 200
 
 
@@ -45,8 +45,8 @@ def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below
         if kind in scene.checks:
             flagged = section(scene.checks[kind][scene.index])
             sketch.fill(flagged, kind)
-            # A finding may be narrower than a pixel.
-            sketch.lines(flagged, kind, 1.5)
+            # A finding may be narrower than a pixel, and must still stand out from the outline.
+            sketch.lines(flagged, kind, 3.5 if kind in _FAULTS else 1.5)
 
 
 def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
@@ -54,7 +54,7 @@ def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Not
         on_gpu, on_cpu = scene.compared
         sketch.lines(section(on_gpu[scene.index]), "gpu_outline", 3.5)
         sketch.lines(section(on_cpu[scene.index]), "cpu_outline", 1.25)
-    for kind in _CHECKS_WITH_DOTS:
+    for kind in _FAULTS:
         if kind in scene.checks:
             sketch.dots(_specks(scene.checks[kind], scene.index, _SPECK_PIXELS * mm_per_pixel), kind, 8)
     fallback = scene.layer.fallback

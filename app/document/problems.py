@@ -13,7 +13,7 @@ from viewer.paths import Paths
 FALLBACK = "cpu"
 _TITLES = {
     "open": "Open contour",
-    "left open": "Contour left open",
+    "left open": "Left open",
     "budget": "Too much work for the GPU",
     "capacity": "Too large for the GPU",
     "unsettled": "Rounding did not settle",
