@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Self
 
 from app.document.document import Document
+from app.document.events import Change
 from viewer.cameras import OrbitCamera, PlanCamera, Size
 from viewer.layer_view import LayerView
 from viewer.model_view import ModelView
@@ -15,6 +16,7 @@ class DrivenDocument:
     def __init__(self, size: Size) -> None:
         self._mail: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self.document = Document(self._mail.put)
+        self.document.events.listen(Change.RESULT, self.document.inspection.start)
         self._each_view = (size[0] // 2, size[1])
         self._model, self._layer = ModelView(), LayerView()
 

@@ -49,6 +49,7 @@ class Inspection:
         # Only the worker touches this.
         self._by_source: WeakKeyDictionary[Source, MeshFindings] = WeakKeyDictionary()
         self._surface: object = None
+        self._waiting: Result | None = None
         self.findings: MeshFindings | None = None
         """In the coordinates of the layers. None until they are known."""
 
@@ -56,9 +57,13 @@ class Inspection:
         surface = result.surface if result else None
         if surface is self._surface:
             return
-        self._surface, self.findings = surface, None
+        self._surface, self._waiting, self.findings = surface, result, None
         self._worker.cancel_all()
         self._notices.dismiss("inspect")
+
+    def start(self) -> None:
+        """Call once the result is on the screen, so that this work takes no core from the first picture."""
+        result, self._waiting = self._waiting, None
         if result is not None:
             failed = partial(self._notices.error, "inspect")
             self._worker.submit(

@@ -86,6 +86,12 @@ class PictureArea(QWidget):
         busy = self._draft_wanted is not None or self._is_draft or self._drawing.tasks
         return not (busy and self.isVisible())
 
+    @property
+    def shows_result(self) -> bool:
+        """A new result takes a while to draw, and until then the picture is of the old one."""
+        scene, result = self.picture_scene, self.document.result
+        return scene is not None and result is not None and scene.stack is result.stack
+
     def fit(self) -> None:
         raise NotImplementedError
 
@@ -167,11 +173,8 @@ class PictureArea(QWidget):
 
     def _show_state(self) -> None:
         document = self.document
-        scene, result = self.picture_scene, document.result
-        # A new result takes a while to draw, and until then the picture is of the old one.
-        outdated = scene is not None and (result is None or scene.stack is not result.stack)
-        stale = outdated or (scene is not None and document.stale)
-        badge = "Stale: updating…" if outdated or document.tasks else "Stale"
+        stale = self.picture is not None and (document.stale or not self.shows_result)
+        badge = "Stale: updating…" if document.tasks or not self.shows_result else "Stale"
         show_text(self.stale_badge, badge if stale else None)
         show_text(self.message, None if self.picture else self.failure or waiting_text(document))
         self.update()

@@ -51,6 +51,7 @@ class Views(QWidget):
         self.layer.shown.connect(self._show_rulers)
         for area in (self.layer, self.model):
             area.shown.connect(self._show_legend)
+            area.shown.connect(self._inspect_once_drawn)
         document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
         document.events.listen(Change.FINDINGS, self._show_legend)
         document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.let_go)
@@ -95,6 +96,10 @@ class Views(QWidget):
     def shut_down(self) -> None:
         self.layer.close_view()
         self.model.close_view()
+
+    def _inspect_once_drawn(self) -> None:
+        if all(area.shows_result or area.failure for area in (self.layer, self.model)):
+            self._document.inspection.start()
 
     def _show_range(self) -> None:
         cursor = self._document.cursor

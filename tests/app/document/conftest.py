@@ -3,6 +3,7 @@ import queue
 import pytest
 
 from app.document.document import Document
+from app.document.events import Change
 from app.document.project import Project
 from gpu_pipeline import Settings
 
@@ -15,6 +16,7 @@ class Driven(Document):
         super().__init__(
             self.mail.put, Project(settings=Settings(**{"engine": "cpu", "layer_height": 1, **settings}))
         )
+        self.events.listen(Change.RESULT, self.inspection.start)
 
     def settle(self):
         while not self.idle:

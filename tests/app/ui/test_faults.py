@@ -88,7 +88,7 @@ def test_with_no_adapter_to_draw_with_it_says_what_to_install_and_still_slices(l
     user.press(Qt.Key.Key_Home)
     assert user.window.inspector.layer["Area"] == "416.00 mm²" and user.window.commands["export"].isEnabled()
     user.settle()
-    assert user.draw_failures
+    assert user.draw_failures and user.window.inspector.mesh["Open edges"] == "0"
     user.draw_failures.clear()
 
 

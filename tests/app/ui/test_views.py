@@ -6,10 +6,12 @@ from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
+from app.document import inspection
 from app.ui import theme
 from tests.pictures import block, matches, save, without_right_wall
 from viewer.layer_view import LayerView
 from viewer.palette import DARK, LIGHT
+from viewer.view import View
 
 Key = Qt.Key
 
@@ -130,6 +132,21 @@ def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, f
     go_on.set()
     user.settle()
     assert marked and not area.stale_badge.isVisible()
+
+
+def test_the_mesh_report_waits_for_the_first_pictures(launch, frame, monkeypatch):
+    drawn, views, inspect, draw = [], [], inspection.inspect_mesh, View.draw
+    monkeypatch.setattr(
+        View, "draw", lambda view, *given, **how: (draw(view, *given, **how), drawn.append(view))[0]
+    )
+
+    def noting_what_is_drawn(*given):
+        views.extend(drawn)
+        return inspect(*given)
+
+    monkeypatch.setattr(inspection, "inspect_mesh", noting_what_is_drawn)
+    launch(frame)
+    assert len(set(views)) == 2
 
 
 def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
