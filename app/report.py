@@ -6,18 +6,12 @@ from typing import Any
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing
 
 FORMAT_VERSION = 1
-
-
-def build_report(
-    stack: LayerStack,
-    *,
-    warnings: Iterable[str] = (),
-    load_ms: float | None = None,
-    mesh_counts: Mapping[str, int] | None = None,
-) -> dict[str, Any]:
-    """`warnings` are those of reading the model; the stack's own are added to them."""
-    head = report_head(stack, warnings=warnings, load_ms=load_ms, mesh_counts=mesh_counts)
-    return head | {"layers": [layer_record(layer) for layer in stack]}
+_CHECK_AREAS = {
+    "overhangs": "overhang_area",
+    "thin_walls": "thin_wall_area",
+    "added": "added_area",
+    "removed": "removed_area",
+}
 
 
 def report_head(
@@ -27,7 +21,7 @@ def report_head(
     load_ms: float | None = None,
     mesh_counts: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
-    """All of the report but its layers."""
+    """All of the report but its layers. The stack's own warnings are added to those given."""
     timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
     stage_ms: dict[str, float] = {}
     for timing in timings:
@@ -66,14 +60,10 @@ def layer_record(layer: Layer) -> dict[str, Any]:
 
 
 def check_figures(layer: Layer) -> dict[str, float]:
-    """Empty unless the slice was checked."""
-    if not (checks := layer.stack.checks):
-        return {}
-    return {
-        "islands": checks["islands"][layer.index].outers,
-        "overhang_area": checks["overhangs"][layer.index].area,
-        "thin_wall_area": checks["thin_walls"][layer.index].area,
-    }
+    """Of the checks that were run."""
+    found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
+    areas = {name: found[kind].area for kind, name in _CHECK_AREAS.items() if kind in found}
+    return ({"islands": found["islands"].outers} if "islands" in found else {}) | areas
 
 
 def _fallback_record(fallback: Fallback) -> dict[str, Any]:

@@ -30,14 +30,20 @@ class Slices:
 def time_slices(slicer: Slicer, workload: Workload, engine: str, repeats: int) -> Slices:
     """A first slice starts from the arrays. A re-slice finds the mesh rounded and on the device."""
     settings = Settings(layer_height=workload.layer_height, engine=engine)
-    first = median_run(
-        lambda: require_engine(slicer.slice(Mesh(workload.vertices, workload.faces), settings)),
-        repeats,
-        before=slicer.clear_cache,
-    )
-    mesh = Mesh(workload.vertices, workload.faces)
-    slicer.clear_cache()
-    return Slices(first, median_run(lambda: require_engine(slicer.slice(mesh, settings)), repeats))
+    latest: list[Mesh] = []
+
+    def first_slice() -> LayerStack:
+        latest[:] = [Mesh(workload.vertices, workload.faces)]
+        return re_slice()
+
+    def re_slice() -> LayerStack:
+        return require_engine(slicer.slice(latest[0], settings))
+
+    def forget() -> None:
+        latest.clear()
+        slicer.clear_cache()
+
+    return Slices(median_run(first_slice, repeats, before=forget), median_run(re_slice, repeats))
 
 
 def compare_engines(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,6 +54,8 @@ class Mesh:
     def transformed(self, matrix: ArrayLike) -> Mesh:
         """The mesh under a 4×4 affine matrix. A mirrored mesh still faces outward."""
         matrix = np.asarray(matrix, float)
+        if matrix.shape != (4, 4):
+            raise InputError(f"The matrix must be 4×4, not of shape {matrix.shape}.")
         if np.array_equal(matrix, np.eye(4)):
             return self
         faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
@@ -62,6 +64,8 @@ class Mesh:
     @staticmethod
     def joined(meshes: Sequence[Mesh]) -> Mesh:
         """One mesh with the triangles of all."""
+        if not meshes:
+            raise InputError("There are no meshes to join.")
         if len(meshes) == 1:
             return meshes[0]
         require_within(sum(len(mesh.faces) for mesh in meshes), MAX_TRIANGLES, "triangles")
@@ -92,8 +96,15 @@ class Assembly:
     negatives: Sequence[Mesh | Assembly] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "bodies", tuple(self.bodies))
-        object.__setattr__(self, "negatives", tuple(self.negatives))
+        for name in ("bodies", "negatives"):
+            if not isinstance(parts := getattr(self, name), Iterable):
+                raise InputError(f"The {name} of an assembly must be a list.")
+            object.__setattr__(self, name, tuple(parts))
+        for part in (*self.bodies, *self.negatives):
+            if not isinstance(part, Mesh | Assembly):
+                raise InputError(
+                    f"A {type(part).__name__} cannot be sliced. Make a Mesh(vertices, faces) of it."
+                )
         if not self.bodies:
             raise InputError("There is nothing to slice: the assembly has no body that is material.")
 

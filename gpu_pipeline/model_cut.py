@@ -67,44 +67,55 @@ class ModelCut:
         return operations.difference(job, self.grid, material, self._parts_region(job, assembly.negatives))
 
     def _parts_region(self, job: Job, parts: Sequence[Mesh | Assembly]) -> Region:
-        group, carved = _sorted_parts(parts)
-        regions = []
-        if group:
-            outlines = self._outlines[group]
-            regions.append(
-                unite(job, self.grid, outlines, job.settings.fill, from_host=job.engine == "hybrid")
-            )
+        groups, carved = _sorted_parts(parts)
+        regions = [
+            unite(job, self.grid, self._outlines[group], job.settings.fill, from_host=job.engine == "hybrid")
+            for group in groups
+        ]
         regions += [self._assembly_region(job, assembly) for assembly in carved]
         return operations.union(job, self.grid, *regions) if len(regions) > 1 else regions[0]
 
 
-def _sorted_parts(parts: Sequence[Mesh | Assembly]) -> tuple[Group, list[Assembly]]:
-    """Into plain meshes, and assemblies that have something taken away."""
-    group: list[Mesh] = []
+def _sorted_parts(parts: Sequence[Mesh | Assembly]) -> tuple[list[Group], list[Assembly]]:
+    """Into groups of plain meshes, and assemblies that have something taken away."""
+    meshes: list[Mesh] = []
     carved: list[Assembly] = []
     for part in parts:
         if isinstance(part, Mesh):
-            group.append(part)
+            meshes.append(part)
         elif part.negatives:
             carved.append(part)
         else:
-            inner_group, inner_carved = _sorted_parts(part.bodies)
-            group += inner_group
+            inner_groups, inner_carved = _sorted_parts(part.bodies)
+            meshes += [mesh for group in inner_groups for mesh in group]
             carved += inner_carved
-    return tuple(group), carved
+    return _groups_apart(meshes), carved
+
+
+def _groups_apart(meshes: Sequence[Mesh]) -> list[Group]:
+    """The fill rule holds for each mesh by itself, so only those whose boxes lie apart are cut as one."""
+    boxes = np.array([mesh.bounds for mesh in meshes])
+    numbers: list[int] = []
+    groups: dict[int, list[Mesh]] = {}
+    for index, mesh in enumerate(meshes):
+        overlaps = ((boxes[:index, 0] < mesh.bounds[1]) & (mesh.bounds[0] < boxes[:index, 1])).all(axis=1)
+        taken = {numbers[other] for other in np.flatnonzero(overlaps)}
+        numbers.append(min({*groups, len(groups)} - taken))
+        groups.setdefault(numbers[-1], []).append(mesh)
+    return [tuple(group) for group in groups.values()]
 
 
 def _groups(assembly: Assembly) -> Iterator[Group]:
-    for group, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
-        yield from [group] if group else []
+    for groups, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
+        yield from groups
         for inner in carved:
             yield from _groups(inner)
 
 
 def _count_unions(assembly: Assembly) -> int:
     count = int(bool(assembly.negatives))
-    for group, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
-        count += bool(group) + sum(map(_count_unions, carved)) + (bool(group) + len(carved) > 1)
+    for groups, carved in map(_sorted_parts, (assembly.bodies, assembly.negatives)):
+        count += len(groups) + sum(map(_count_unions, carved)) + (len(groups) + len(carved) > 1)
     return count
 
 

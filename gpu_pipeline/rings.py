@@ -64,6 +64,14 @@ class Rings:
         """(2, 2): the lowest and the highest corner, or zeros if there are no points."""
         return column_bounds(self.points).astype(np.int64) if len(self.points) else np.zeros((2, 2), np.int64)
 
+    @property
+    def boxes(self) -> NDArray[np.int32]:
+        """(n, 2, 2): each ring's lowest and highest corner."""
+        corners = [
+            extreme.reduceat(self.points, self.ring_offsets[:-1]) for extreme in (np.minimum, np.maximum)
+        ]
+        return np.stack(corners, axis=1)
+
     def layers(self, start: int, stop: int) -> Rings:
         """A run of layers that shares its points with these."""
         layer_offsets = self.layer_offsets[start : stop + 1]

@@ -17,25 +17,30 @@ class Schedule:
     boundaries: NDArray[np.float64]
     planes: NDArray[np.int32]
     """The cut heights on the grid."""
+    warnings: tuple[str, ...]
 
 
 def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Schedule:
+    warnings = []
     if settings.heights is None:
         boundaries = _even_boundaries(settings, model_height)
         z = (boundaries[:-1] + boundaries[1:]) / 2
         count = int(np.count_nonzero(grid.steps(z) < grid.steps(model_height)))
-        if count == 0:
-            raise InputError(
-                f"The model is too thin to slice: its height is {model_height:g} mm, "
-                f"and the first cut would be at {z[0]:g} mm."
+        if grid.resolution > min(np.diff(boundaries)) * (0.5 + 1e-9):
+            warnings.append(
+                f"The resolution of {grid.resolution:g} mm is too coarse for the layer height: "
+                "cuts move to the nearest grid step, and the topmost layers may be lost."
             )
+        if count == 0:
+            thin = f"its height is {model_height:g} mm, and the first cut would be at {z[0]:g} mm."
+            raise InputError(" ".join(["The model is too thin to slice:", thin, *warnings]))
         require_within(count, MAX_LAYERS, "layers")
         z, boundaries = z[:count], boundaries[: count + 1]
     else:
         z = np.array(settings.heights)
-        boundaries = np.concatenate([[min(0, z[0])], (z[:-1] + z[1:]) / 2, [max(model_height, z[-1])]])
+        boundaries = _boundaries_between(z, model_height)
     planes = np.clip(grid.steps(z), -MAX_GRID_STEPS, MAX_GRID_STEPS).astype(np.int32)
-    return Schedule(_without_float_noise(z), _without_float_noise(boundaries), planes)
+    return Schedule(_without_float_noise(z), _without_float_noise(boundaries), planes, tuple(warnings))
 
 
 def _even_boundaries(settings: Settings, model_height: float) -> NDArray[np.float64]:
@@ -45,6 +50,14 @@ def _even_boundaries(settings: Settings, model_height: float) -> NDArray[np.floa
     if above_first > MAX_LAYERS + 1:
         require_within(above_first + 1, MAX_LAYERS, "layers")
     return np.concatenate([[0], first + settings.layer_height * np.arange(int(above_first) + 2)])
+
+
+def _boundaries_between(z: NDArray[np.float64], model_height: float) -> NDArray[np.float64]:
+    """Halfway between cuts, except that those within the model share just its height among them."""
+    between = (z[:-1] + z[1:]) / 2
+    between[(z[:-1] < 0) & (z[1:] >= 0)] = 0
+    between[(z[:-1] < model_height) & (z[1:] >= model_height)] = model_height
+    return np.concatenate([[min(0, z[0])], between, [max(model_height, z[-1])]])
 
 
 def _without_float_noise(heights: NDArray[np.float64]) -> NDArray[np.float64]:

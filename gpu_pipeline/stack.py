@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,7 @@ class LayerStack:
     boundaries: NDArray[np.float64]
     """Layer i stands for the material between heights i and i + 1 of these."""
     size: tuple[float, float, float]
-    """The extent of the material."""
+    """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
     engine: str
     """What really ran."""
@@ -45,7 +46,7 @@ class LayerStack:
     counts: Mapping[str, int]
     """segments, crossings, pieces and points."""
     checks: Mapping[str, LayerStack] = field(default_factory=dict)
-    """islands, overhangs and thin_walls, when the settings asked for checks."""
+    """What each kind of check flags, when the settings asked for checks."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[LayerStack], Nesting]
@@ -118,10 +119,18 @@ class LayerStack:
     def __len__(self) -> int:
         return len(self.z)
 
-    def __getitem__(self, index: int) -> Layer:
+    @overload
+    def __getitem__(self, index: int) -> Layer: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Layer]: ...
+
+    def __getitem__(self, index: int | slice) -> Layer | list[Layer]:
+        if isinstance(index, slice):
+            return [Layer(self, number) for number in range(len(self))[index]]
         if not -len(self) <= index < len(self):
             raise IndexError(f"There is no layer {index} in a stack of {len(self)}.")
-        return Layer(self, int(index) % len(self))
+        return Layer(self, operator.index(index) % len(self))
 
     def __iter__(self) -> Iterator[Layer]:
         return (Layer(self, index) for index in range(len(self)))

@@ -1,41 +1,55 @@
 """Remembers recent slices, within a bound on memory."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any
 
-from gpu_pipeline.mesh import Assembly
+from numpy.typing import NDArray
+
+from gpu_pipeline.grid_mesh import GridMesh
+from gpu_pipeline.mesh import Assembly, Mesh
 from gpu_pipeline.settings import Settings
 from gpu_pipeline.stack import LayerStack
 
 _MOST_STACKS = 16
 
 Key = tuple[Assembly, Settings]
+Sizes = dict[int, int]
+"""The bytes of arrays, by their identity."""
 
 
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._stacks: OrderedDict[Key, LayerStack] = OrderedDict()
+        self._entries: OrderedDict[Key, tuple[LayerStack, Sizes]] = OrderedDict()
 
     def get(self, key: Key) -> LayerStack | None:
-        if (stack := self._stacks.pop(key, None)) is not None:
-            self._stacks[key] = stack
-        return stack
+        if (entry := self._entries.pop(key, None)) is None:
+            return None
+        self._entries[key] = entry
+        return entry[0]
 
-    def put(self, key: Key, stack: LayerStack) -> None:
-        self._stacks[key] = stack
-        while self._stacks and (len(self._stacks) > _MOST_STACKS or self._bytes() > self._most_bytes):
-            self._stacks.popitem(last=False)
+    def put(self, key: Key, stack: LayerStack, rounded: Sequence[GridMesh]) -> None:
+        """A stack keeps its meshes alive, rounded ones too, for the sake of its raw cut."""
+        meshes: list[Mesh | GridMesh] = [*key[0].meshes(negatives=True), *rounded]
+        arrays: list[NDArray[Any]] = [array for mesh in meshes for array in (mesh.vertices, mesh.faces)]
+        in_use = {id(array): array.nbytes for array in arrays}
+        self._entries[key] = stack, in_use
+        while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
+            self._entries.popitem(last=False)
 
     def clear(self) -> None:
-        self._stacks.clear()
+        self._entries.clear()
 
-    def _bytes(self) -> int:
+    def _bytes(self, in_use: Sizes) -> int:
         """Of the stacks, and of the meshes that would be freed but for the cache."""
-        *older, newest = (
-            {id(mesh): mesh for mesh in model.meshes(negatives=True)} for model, _ in self._stacks
-        )
-        held = {key: mesh for meshes in older for key, mesh in meshes.items() if key not in newest}
-        stacks = [part for stack in self._stacks.values() for part in (stack, *stack.checks.values())]
-        return sum(2 * mesh.vertices.nbytes + mesh.faces.nbytes for mesh in held.values()) + sum(
+        held = {
+            key: size
+            for _, sizes in self._entries.values()
+            for key, size in sizes.items()
+            if key not in in_use
+        }
+        stacks = [part for stack, _ in self._entries.values() for part in (stack, *stack.checks.values())]
+        return sum(held.values()) + sum(
             stack.points.nbytes + stack.ring_offsets.nbytes + stack.layer_offsets.nbytes for stack in stacks
         )

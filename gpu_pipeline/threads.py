@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,6 @@ Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
-_POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
 _FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
 _COPY_CHUNK_BYTES = 2 << 20
 # numpy is slow on rows of two or three numbers, so this many are taken as one.
@@ -25,13 +25,19 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     items = list(items)
     if len(items) < 2 or WORKERS == 1:
         return [work(item) for item in items]
-    futures = [_POOL.submit(work, item) for item in items]
+    futures = [_pool(os.getpid()).submit(work, item) for item in items]
     try:
         return [future.result() for future in futures]
     except BaseException:
         # The caller may free what the work reads, so none may outlive this call.
         wait([future for future in futures if not future.cancel()])
         raise
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a caller's forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
 
 
 def chunks(length: int, size: int) -> list[slice]:

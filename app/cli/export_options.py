@@ -26,7 +26,13 @@ class Output:
 
 def add_export_options(parser: Parser) -> None:
     add = parser.add_argument_group("export").add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="write the layers to this file, zip or folder")
+    add(
+        "-o",
+        "--output",
+        type=_destination,
+        metavar="FILE",
+        help="write the layers to this file, zip or folder",
+    )
     add("--format", choices=FORMATS, help="needed where the extension does not say it")
     add("--layers", type=_layer_numbers, metavar="N[-M]", help="only these, counted from 1: 7, 10-20 or 10-")
     add("--per-layer", action="store_true", default=None, help="SVG, DXF: a file for each layer")
@@ -70,6 +76,13 @@ def chosen_output(arguments: argparse.Namespace) -> Output | None:
 
 def _flag(field: str) -> str:
     return "--no-antialias" if field == "antialias" else "--" + field.replace("_", "-")
+
+
+def _destination(text: str) -> Path:
+    # Exports are renamed into place, which would replace a file that standard output is sent to.
+    if text in ("-", "/dev/stdout", "/dev/stderr") or text.startswith(("/dev/fd/", "/proc/self/fd/")):
+        raise argparse.ArgumentTypeError("exports go to files, and only --json goes to standard output")
+    return Path(text)
 
 
 def _layer_numbers(text: str) -> tuple[int, int | None]:

@@ -39,7 +39,7 @@ def add_slicing_options(parser: Parser) -> None:
     add("closing", "fill slits up to twice this wide")
     add("offset", "grow every layer by this much, or shrink it if negative")
     group.add_argument(
-        "--check", action="store_true", default=None, help="find islands, overhangs and thin walls"
+        "--check", action="store_true", default=None, help="find islands, overhangs, thin walls and changes"
     )
     add(
         "overhang-angle",

@@ -23,6 +23,8 @@ from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Se
 def run(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     settings = Settings(**given_fields(options, Settings))
+    if not options.check and (options.overhang_angle, options.min_wall) != (None, None):
+        raise InputError("--overhang-angle and --min-wall need --check.")
     output = chosen_output(options)
     reports_mesh = options.json or (output is not None and output.options.format == "json")
 
@@ -42,6 +44,8 @@ def run(arguments: Sequence[str]) -> int:
         finally:
             cancel_counts.cancel()
         warnings = [*loaded.warnings, *loaded.hints]
+        if not (len(stack.points) or output):
+            warnings.append("Every layer is empty.")
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=mesh_counts)
         exported = _export(stack, loaded.solid, report, output) if output else None
 

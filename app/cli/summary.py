@@ -46,11 +46,10 @@ def _engine_rows(stack: LayerStack) -> Iterator[Row]:
 def _check_rows(stack: LayerStack) -> Iterator[Row]:
     for kind, found in stack.checks.items():
         flagged = np.flatnonzero(found.areas).tolist()
-        amount = (
-            f"{np.count_nonzero(found.ring_areas > 0):,}"
-            if kind == "islands"
-            else f"{found.areas.sum():,.2f} mm²"
-        )
+        area = found.areas.sum()
+        amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"
+        if kind == "islands":
+            amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
         yield (
             kind.replace("_", " ").capitalize(),
             f"{amount} in {named_layers(flagged)}" if flagged else "none",

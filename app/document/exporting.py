@@ -12,8 +12,6 @@ from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export
 from gpu_pipeline import LayerStack
 
-_CHECKS_OF_A_REPORT = {"islands", "overhangs", "thin_walls"}
-
 
 class Exporting:
     def __init__(self, worker: Worker, notices: Notices) -> None:
@@ -31,7 +29,7 @@ class Exporting:
         checks: Mapping[str, LayerStack],
         mesh_counts: Mapping[str, int] | None,
     ) -> None:
-        stack = replace(result.stack, checks=checks) if checks.keys() >= _CHECKS_OF_A_REPORT else result.stack
+        stack = replace(result.stack, checks=checks)
 
         def work(task: Task) -> ExportResult:
             report = report_head(stack, warnings=result.reader_warnings, mesh_counts=mesh_counts)

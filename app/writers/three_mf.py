@@ -46,6 +46,7 @@ def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
         len(_meshes(model, negatives=True)) == len(_meshes(model))
         and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
         and len(job.indices) == len(job.stack)
+        and not any(fallback.kind == "open" for fallback in job.stack.fallbacks.values())
     )
     # A reader that knows no slices would print the mesh. Where that is something else, it must refuse.
     resolution, required = ("fullres", "") if layers_follow_mesh else ("lowres", ' requiredextensions="s"')
@@ -59,7 +60,7 @@ def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
     yield from _slices(job)
     yield "</s:slicestack>\n"
     yield f'<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
-    yield from _mesh(Mesh.joined(_meshes(model)).transformed(job.stack.transform))
+    yield from _mesh(Mesh.joined([_welded(mesh) for mesh in _meshes(model)]).transformed(job.stack.transform))
     yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
 
 
@@ -80,15 +81,20 @@ def _slices(job: Job) -> Iterator[str]:
         yield "</s:slice>\n"
 
 
-def _mesh(mesh: Mesh) -> Iterator[str]:
-    """3MF wants neighbours to share their vertices, and refuses a triangle that names one twice."""
+def _welded(mesh: Mesh) -> Mesh:
+    """3MF wants neighbours to share their vertices. Welding two models that touch would spoil both."""
     from trimesh import Trimesh  # Slow to import.
 
     welded = Trimesh(mesh.vertices, mesh.faces, process=False)
     welded.merge_vertices()
-    faces = np.asarray(welded.faces)
+    return Mesh(welded.vertices, welded.faces)
+
+
+def _mesh(mesh: Mesh) -> Iterator[str]:
+    """3MF refuses a triangle that names a vertex twice."""
+    faces = mesh.faces
     yield "<mesh>\n<vertices>\n"
-    yield from _rows('<vertex x="%.12g" y="%.12g" z="%.12g"/>\n', np.asarray(welded.vertices))
+    yield from _rows('<vertex x="%.12g" y="%.12g" z="%.12g"/>\n', mesh.vertices)
     yield "</vertices>\n<triangles>\n"
     yield from _rows(
         '<triangle v1="%d" v2="%d" v3="%d"/>\n', faces[(faces != np.roll(faces, 1, 1)).all(axis=1)]

@@ -10,12 +10,7 @@ _CROSSINGS_AT_ONCE = 1 << 20
 
 
 def nest_rings(rings: Rings) -> RingTree:
-    if len(rings.points) == 0:
-        return RingTree.flat(np.empty((0, 2, 2), np.int32), np.empty(0, np.int64))
-    corners = [
-        extreme.reduceat(rings.points, rings.ring_offsets[:-1]) for extreme in (np.minimum, np.maximum)
-    ]
-    tree = RingTree.flat(np.stack(corners, axis=1), rings.doubled_areas)
+    tree = RingTree.flat(rings.boxes, rings.doubled_areas)
     probes = Probes.of(rings, tree)
     if len(probes.heights):
         _Edges(rings, probes).match(tree)

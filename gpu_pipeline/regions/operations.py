@@ -1,7 +1,7 @@
 """Booleans and offsets."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.grid import Grid
 from gpu_pipeline.job import Job
@@ -15,6 +15,9 @@ from gpu_pipeline.rings import Rings
 
 # How far a mitred corner can reach, in radii.
 _LONGEST_MITRE = 3
+_MOST_POINTS_LEFT_ALONE = 64
+# A few points of a ring show that most rings are wide enough.
+_SAMPLES = 6
 
 
 def filled(job: Job, grid: Grid, loops: Rings, rule: str) -> Region:
@@ -46,8 +49,27 @@ def offset(job: Job, grid: Grid, region: Region, distance: ArrayLike, *, mitred:
     require_on_grid(
         grid, width + 2 * np.abs(radii).max() * (_LONGEST_MITRE if mitred else 1), "offset layers"
     )
+    rings = _without_vanishing(region.rings, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
-    return unite(job, grid, OffsetOutlines(region.rings, offsetting), "positive").flagged_as(region)
+    return unite(job, grid, OffsetOutlines(rings, offsetting), "positive").flagged_as(region)
+
+
+def _without_vanishing(rings: Rings, radii: NDArray[np.float64]) -> Rings:
+    """Drops fine rings too narrow to survive, whose moved edges would all cross each other.
+
+    Whatever lies in such an outer vanishes too, and whatever lies in such a hole is covered.
+    """
+    sizes, reach = np.diff(rings.ring_offsets), 2 * radii[rings.ring_layers]
+    samples = rings.ring_offsets[:-1] + sizes * np.arange(_SAMPLES)[:, None] // _SAMPLES
+    narrow = (sizes > _MOST_POINTS_LEFT_ALONE) & (
+        np.ptp(rings.points[samples], axis=0).min(axis=1) <= abs(reach)
+    )
+    if not narrow.any():
+        return rings
+    some, vanishing = rings.selected(narrow), narrow.copy()
+    widths = np.ptp(some.boxes, axis=1).min(axis=1)
+    vanishing[narrow] = widths <= -np.sign(some.doubled_areas) * reach[narrow]
+    return rings.selected(~vanishing) if vanishing.any() else rings
 
 
 def closing(job: Job, grid: Grid, region: Region, radius: float) -> Region:

@@ -11,7 +11,7 @@ from gpu_pipeline.grid import Grid
 from gpu_pipeline.limits import MAX_GRID_STEPS
 from gpu_pipeline.region import Region
 from gpu_pipeline.rings import Rings
-from gpu_pipeline.settings import Settings
+from gpu_pipeline.settings import Settings, orientation
 from gpu_pipeline.stack import LayerStack
 
 
@@ -21,6 +21,22 @@ def require_on_grid(grid: Grid, steps: float, what: str) -> None:
             f"The {what} would be {steps * grid.resolution:,.0f} mm wide, past the limit of "
             f"{MAX_GRID_STEPS:,} grid steps of {grid.resolution:g} mm. Use a coarser resolution."
         )
+
+
+def height_warnings(stacks: Sequence[LayerStack]) -> list[str]:
+    """Refuses stacks whose layers do not pair up, neither in their meshes nor from their lowest points."""
+    first, last = stacks[0], stacks[-1]
+    rise = last._grid.floor - first._grid.floor
+    if len(first) == len(last) and np.abs(last.z + rise - first.z).max() <= first.resolution / 2:
+        return []
+    if not np.array_equal(first.z, last.z):
+        raise InputError(
+            "The stacks must have the same cut heights. To combine two meshes, slice an Assembly."
+        )
+    return [
+        f"The second model's lowest point is {rise:+g} mm from the first's, but their layers were paired "
+        "from the bottom up. To combine them where they are, slice an Assembly."
+    ]
 
 
 def on_common_grid(stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
@@ -52,8 +68,9 @@ def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid
     points = np.pad(np.concatenate(loops or [np.zeros((1, 2))]), ((0, 0), (0, 1)))
     if not np.isfinite(points).all():
         raise InputError("A polygon has a point whose coordinates are not finite numbers.")
-    bounds = np.array([points.min(axis=0), points.max(axis=0)])
-    grid = Grid.covering(bounds, 0.0, np.eye(3), settings.resolution, 0.0)
+    turn = orientation(replace(settings, axis="z"))
+    bounds = np.array([points.min(axis=0), points.max(axis=0)]) @ turn
+    grid = Grid.covering(bounds, 0.0, turn, settings.resolution, settings.closing + abs(settings.offset))
     rounded = np.split(grid.round_vertices(points)[:, :2], np.cumsum([len(loop) for loop in loops]))[:-1]
     width, depth, _ = (bounds[1] - bounds[0]).tolist()
     return grid, Rings.of_loops(rounded), (width, depth)

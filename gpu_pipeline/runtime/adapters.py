@@ -1,5 +1,6 @@
 """Finds and chooses adapters."""
 
+import logging
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -39,9 +40,11 @@ def choose_adapter(wanted: str | None) -> Adapter | None:
     found = adapters()
     if wanted is None or not found:
         return next(iter(found), None)
-    by_number = [adapter for adapter in found if str(adapter.number) == str(wanted)]
-    by_name = [adapter for adapter in found if str(wanted).casefold() in str(adapter).casefold()]
-    if not (matches := by_number or by_name):
+    text = str(wanted).casefold()
+    # One digit is a number, though nearly every name has it somewhere. More may name a model, as in 4090.
+    is_number = text.isdecimal() and len(text) == 1
+    matches = found[int(text) :][:1] if is_number else [one for one in found if text in str(one).casefold()]
+    if not matches:
         names = "; ".join(f"{adapter.number}: {adapter}" for adapter in found)
         raise InputError(f"No adapter matches {wanted!r}. This machine has {names}.")
     return matches[0]
@@ -56,7 +59,12 @@ def native_adapters() -> list[Any]:
 def _enumerate() -> list[Any]:
     import wgpu  # Slow to import, and the cpu engine does without it.
 
-    usable = [one for one in wgpu.gpu.enumerate_adapters_sync() if one.info["backend_type"] in _BACKENDS]
+    try:
+        found = wgpu.gpu.enumerate_adapters_sync()
+    except (wgpu.GPUError, RuntimeError, OSError) as error:
+        logging.getLogger(__name__).warning("The graphics adapters could not be listed: %s", error)
+        return []
+    usable = [one for one in found if one.info["backend_type"] in _BACKENDS]
     return sorted(usable, key=lambda one: list(_KINDS.values()).index(_kind(one.info)))
 
 

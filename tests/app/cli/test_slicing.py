@@ -85,6 +85,34 @@ def test_a_flagged_layer_says_where(slice_on_cpu):
     assert (layer["area"], layer["fallback"]["bridges"], len(layer["fallback"]["open_chains"])) == (0, [], 1)
 
 
+def test_an_inside_out_file_does_not_cancel_another(slice_on_cpu):
+    block = prism(rectangle(0, 0, 30, 10), 0, 4)
+    save(Mesh(block.vertices, block.faces[:, ::-1]), "inverted.stl")
+    assert areas(slice_on_cpu("part.stl inverted.stl --json")) == [300] * 4
+
+
+def test_a_slice_with_nothing_in_it_says_so(slice_on_cpu):
+    assert slice_on_cpu("part.stl --offset -6 --json").report["warnings"] == ["Every layer is empty."]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--min-wall 1", "need --check"),
+        ("-o - --format csv", "go to files"),
+        ("-o /dev/stdout --format csv", "go to files"),
+    ],
+)
+def test_options_that_would_not_do_what_they_seem_to_are_refused(slice_on_cpu, options, words):
+    assert words in slice_on_cpu(f"part.stl {options}").refusal
+
+
+def test_check_gives_what_each_layer_adds_and_removes(slice_on_cpu):
+    save(Mesh.joined([prism(rectangle(0, 0, 9, 2), 0, 1), prism(rectangle(4, 0, 10, 2), 1, 2)]), "step.stl")
+    layers = slice_on_cpu("step.stl --check --json").report["layers"]
+    assert [(layer["added_area"], layer["removed_area"]) for layer in layers] == [(0, 0), (2, 8)]
+
+
 def test_check_adds_its_figures(slice_on_cpu):
     parts = [
         (rectangle(0, 0, 10, 10), 0, 1),

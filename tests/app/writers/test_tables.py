@@ -1,13 +1,14 @@
 import csv
 import json
 
-from app.report import build_report
+from app.report import layer_record, report_head
 from app.writers import ExportOptions, export
 from tests.app.writers.bracket import AREAS, RINGS, bracket, canonical
 
 
 def test_json_is_the_report_with_rings(stack, tmp_path):
-    report = build_report(stack, warnings=['Köln "]}'], load_ms=1.5)
+    report = report_head(stack, warnings=['Köln "]}'], load_ms=1.5)
+    report["layers"] = [layer_record(layer) for layer in stack]
     written = json.loads(export(stack, tmp_path / "part.json", report=report).path.read_text())
     assert [canonical(layer.pop("rings")) for layer in written["layers"]] == list(map(canonical, RINGS))
     assert written == report

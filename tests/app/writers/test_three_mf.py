@@ -5,7 +5,7 @@ import pytest
 
 from app.writers import ExportOptions, export
 from gpu_pipeline import Assembly, InputError, Mesh
-from tests.app.parts import prism, rectangle
+from tests.app.parts import prism, rectangle, without_wall
 from tests.app.writers.bracket import RINGS, bracket, canonical
 
 lib3mf = pytest.importorskip("lib3mf", reason="lib3mf has no wheel for Linux on Arm")
@@ -76,6 +76,17 @@ def test_a_negative_is_not_written_as_material(sliced, tmp_path, read):
     part = read(export(sliced(model), tmp_path / "cut.3mf", model=model).path)
     assert corners_of(part) == [[0, 0, 0], [9, 9, 1]]
     assert canonical(rings_of(slices_of(part)[0])) == canonical([rectangle(0, 0, 5, 9)])
+    assert part.GetSlicesMeshResolution() == lib3mf.SlicesMeshResolution.Lowres
+
+
+def test_models_that_touch_stay_manifold(sliced, tmp_path, read):
+    model = Assembly([prism(rectangle(0, 0, 9, 9), 0, 1), prism(rectangle(9, 0, 18, 9), 0, 1)])
+    assert read(export(sliced(model), tmp_path / "both.3mf", model=model).path).IsManifoldAndOriented()
+
+
+def test_an_open_mesh_does_not_stand_in_for_its_bridged_layers(sliced, tmp_path, read):
+    model = without_wall(prism(rectangle(0, 0, 9, 9), 0, 1), 9)
+    part = read(export(sliced(model), tmp_path / "open.3mf", model=model).path)
     assert part.GetSlicesMeshResolution() == lib3mf.SlicesMeshResolution.Lowres
 
 

@@ -103,13 +103,19 @@ def test_a_thin_tube_and_the_tip_of_a_needle_are_thin(slicer, engine):
     assert (found[1].outers, found[1].area) == (1, pytest.approx(1.6, abs=0.15))
 
 
-def test_the_setting_runs_three_checks_and_leaves_the_layers_alone(slicer, engine):
+def test_the_setting_runs_every_check_and_leaves_the_layers_alone(slicer, engine):
     mesh = Mesh.joined([box((0, 0, 0), (4, 4, 2)), box((9, 0, 1), (9.2, 5, 2))])
     plain, checked = (
         slicer.slice(mesh, Settings(engine=engine, layer_height=1, check=on)) for on in (False, True)
     )
     areas = {kind: made_by(engine, found).areas.tolist() for kind, found in checked.checks.items()}
-    assert areas == {"islands": [0, 1], "overhangs": [0, 1], "thin_walls": [0, 1]}
+    assert areas == {
+        "islands": [0, 1],
+        "overhangs": [0, 1],
+        "thin_walls": [0, 1],
+        "added": [0, 1],
+        "removed": [0, 0],
+    }
     assert (plain.checks, shapes_of(plain)) == ({}, shapes_of(checked))
 
 
