@@ -114,7 +114,7 @@ class Document:
         if self.result is not None and self.can_arrange:
             boxes = {part.key: self.result.boxes[part.key] for part in self.project.bodies}
             self._arrangements += 1
-            self.edit.move_parts("Arrange", side_by_side(boxes))
+            self.edit.move_parts("Arrange", side_by_side(boxes, self.project.settings.axis))
 
     def select(self, key: int) -> None:
         self.edit.selected_key = key

@@ -106,3 +106,17 @@ def test_models_that_only_undo_holds_are_let_go_past_a_bound(document, tmp_path,
         document.edit.undo()
     document.settle()
     assert document.result.stack.size[0] == 13
+
+
+@pytest.mark.parametrize(("axis", "height"), [("x", 20), ("y", 10), ("z", 6)])
+def test_arranged_models_all_stand_on_the_first_layer_whatever_the_axis(
+    document, brick, tmp_path, axis, height
+):
+    cube = save(tmp_path / "cube.stl", block((3, 4, 5), (5, 6, 7)))
+    document.edit.change_settings(axis=axis)
+    document.load(brick, cube, cube, brick)
+    document.arrange()
+    document.settle()
+    stack = document.result.stack
+    assert (len(stack), stack[0].outers, stack.volume) == (height, 4, 2 * 1200 + 2 * 8)
+    assert document.project.parts[0].position == (0, 0, 0)
