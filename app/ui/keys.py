@@ -1,8 +1,8 @@
-"""Makes the layer keys work whatever has the focus."""
+"""Makes the window's keys work whatever has the focus, and on the numbers that the boxes show."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QWidget
 
 _LAYER_KEYS = {
     Qt.Key.Key_Up,
@@ -13,6 +13,8 @@ _LAYER_KEYS = {
     Qt.Key.Key_End,
 }
 _UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
+# Slice, export and compare. On X11 a box would take the last two for editing its text.
+_COMMANDS_ON_THE_RESULT = [QKeySequence(keys) for keys in ("F5", "Ctrl+E", "Ctrl+K")]
 
 
 class KeyRouter(QObject):
@@ -29,14 +31,19 @@ class KeyRouter(QObject):
             button.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress and isinstance(watched, QAbstractButton):
+            # A click does not give a button the focus, so nothing else would apply what was typed.
+            _leave_number_box()
         if not isinstance(event, QKeyEvent):
             return False
         key = event.key()
+        if QKeySequence(event.keyCombination()) in _COMMANDS_ON_THE_RESULT:
+            _leave_number_box()
+            event.ignore()
+            return True
         if event.type() == QEvent.Type.KeyPress and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            # Leaving the box applies its value, and gives the digits back to the standard views.
             if isinstance(watched, QAbstractSpinBox):
-                watched.interpretText()
-                watched.clearFocus()
+                _leave_number_box()
                 return True
         elif event.type() == QEvent.Type.ShortcutOverride:
             if isinstance(watched, QAbstractButton):
@@ -47,3 +54,10 @@ class KeyRouter(QObject):
                 event.ignore()
                 return True
         return False
+
+
+def _leave_number_box() -> None:
+    """Applies its value, and gives the digits back to the standard views."""
+    if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
+        box.interpretText()
+        box.clearFocus()

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPainter, QPicture
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
 
 from app.ui.stage_bars import CLOCK_COLOURS
@@ -162,3 +162,22 @@ def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_b
         user.settle()
     user.press(Key.Key_Z, CONTROL)
     assert matches(user.look(bars), CLOCK_COLOURS["wall"], 2).any() and user.stack.reused
+
+
+@pytest.mark.parametrize("way", ["button", "tick", "F5", "Ctrl+E", "Ctrl+K"])
+def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame, way):
+    user = launch(frame)
+    window, box = user.window, user.window.settings.fields["layer_height"]
+    box.setFocus()
+    box.selectAll()
+    user.qtbot.keyClicks(box, "2")
+    if way == "button":
+        user.click(window.tools.widgetForAction(window.commands["slice"]))
+    elif way == "tick":
+        user.tick(window.settings.checks["islands"])
+    else:
+        keys = QKeySequence(way)[0]
+        user.press(keys.key(), keys.keyboardModifiers())
+    user.settle()
+    assert (len(user.stack), box.text(), user.document.stale) == (4, "2 mm", False)
+    assert window.export_dialog.isVisible() == (way == "Ctrl+E")
