@@ -108,9 +108,12 @@ def unusual_settings(settings: Settings) -> list[str]:
     return [
         text
         for applies, text in (
+            (settings.axis != Settings.axis, f"Along {settings.axis.upper()}"),
             (settings.fill != Settings.fill, f"Fill rule: {FILL_NAMES[settings.fill].lower()}"),
             (settings.offset, f"Offset {settings.offset:+g} mm"),
             (settings.closing, f"Closing {settings.closing:g} mm"),
+            (settings.resolution > Settings.resolution, f"Grid step {settings.resolution:g} mm"),
+            (settings.max_gap != Settings.max_gap, f"Bridge gaps {settings.max_gap:g} mm"),
         )
         if applies
     ]

@@ -51,6 +51,7 @@ class ToolBar(QToolBar):
         # A stale picture keeps the warnings of its own settings.
         settings = [self._document.project.settings, *([result.request.settings] if result else [])]
         show_text(self.unusual, SEPARATOR.join(next(filter(None, map(unusual_settings, settings)), [])))
+        self.unusual.setToolTip(plain_tip(self.unusual.text()))
         if result is None:
             self.engine.setText(str(self._document.adapters[0]) if self._document.adapters else "")
             return

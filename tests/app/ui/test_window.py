@@ -7,7 +7,10 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
 
+from app.document.preferences import Preferences
+from app.ui.descriptions import SEPARATOR
 from app.ui.stage_bars import CLOCK_COLOURS
+from gpu_pipeline import Settings
 from tests.pictures import block, matches, save
 from viewer.palette import DARK
 
@@ -181,3 +184,14 @@ def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame,
     user.settle()
     assert (len(user.stack), box.text(), user.document.stale) == (4, "2 mm", False)
     assert window.export_dialog.isVisible() == (way == "Ctrl+E")
+
+
+def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch, frame, tmp_path):
+    Preferences(Settings(axis="y", resolution=0.1, max_gap=0)).save(tmp_path / "window.json")
+    user = launch(frame, saved_at=tmp_path / "window.json")
+    unusual = user.window.tools.unusual
+    assert unusual.text().split(SEPARATOR) == ["Along Y", "Grid step 0.1 mm", "Bridge gaps 0 mm"]
+    assert unusual.isVisible() and unusual.text() in unusual.toolTip()
+    user.window.commands["defaults"].trigger()
+    user.settle()
+    assert not unusual.isVisible()
