@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
 from app.document.preferences import Preferences
+from app.document.project import ALL_CHECKS
 from app.document.worker import keep_responsive
 from app.ui.window import Window
 from gpu_pipeline import InputError, LayerscopeError
@@ -22,7 +23,6 @@ _INTERRUPTED = 130
 _PICTURE_SIZE = (1600, 1000)
 _OF_EACH_MODEL = ("units", "scale")
 _OF_THE_CHECKS = ("overhang_angle", "min_wall")
-_CHECKS_OF_THE_FLAG = frozenset({"islands", "overhangs", "thin_walls", "empty"})
 
 
 def run_window(
@@ -88,10 +88,11 @@ def open_window(
         if name not in (*_OF_EACH_MODEL, *_OF_THE_CHECKS, "check")
     }
     checks = {name: given[name] for name in _OF_THE_CHECKS if name in given}
-    if given.get("check"):
-        checks["kinds"] = saved.checks.kinds | _CHECKS_OF_THE_FLAG
+    ticked_by_flag = frozenset(ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
     preferences = replace(
-        saved, settings=replace(saved.settings, **settings), checks=replace(saved.checks, **checks)
+        saved,
+        settings=replace(saved.settings, **settings),
+        checks=replace(saved.checks, kinds=saved.checks.kinds | ticked_by_flag, **checks),
     )
     window = Window(preferences, repair=repair)
     if complaint:
@@ -99,7 +100,8 @@ def open_window(
 
     def save(path: Path) -> None:
         preferences.settings = _without_typed(preferences.settings, settings, saved.settings)
-        preferences.checks = _without_typed(preferences.checks, checks, saved.checks)
+        kept = _without_typed(preferences.checks, checks, saved.checks)
+        preferences.checks = replace(kept, kinds=kept.kinds - ticked_by_flag)
         try:
             preferences.save(path)
         except OSError as error:

@@ -8,9 +8,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, Q
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
 
 from app.document.preferences import Preferences
+from app.document.project import Checks
 from app.ui.descriptions import SEPARATOR
 from app.ui.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
+from gpu_pipeline.settings import CHECKS
 from tests.pictures import block, matches, save
 from viewer.palette import DARK
 
@@ -195,3 +197,14 @@ def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch
     user.window.commands["defaults"].trigger()
     user.settle()
     assert not unusual.isVisible()
+
+
+def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(launch, frame, tmp_path):
+    saved_at = tmp_path / "window.json"
+    Preferences(checks=Checks(frozenset({"islands"}))).save(saved_at)
+    user = launch(frame, saved_at=saved_at, check=True)
+    assert set(user.document.checking.found) == set(CHECKS)
+    user.tick(user.window.settings.checks["overhangs"])
+    assert "overhangs" not in user.document.project.checks.kinds
+    user.window.close()
+    assert Preferences.load(saved_at).checks.kinds == {"islands"}
