@@ -18,6 +18,8 @@ from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer
 from viewer.budget import drawing_budget
 from viewer.surface import Surface
 
+_ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
+
 
 @dataclass(frozen=True)
 class Request:
@@ -90,8 +92,8 @@ class Slicing:
         fresh = {placed.source for placed in result.request.plate} - known
         self.run = self._runs.record(result.stack, sum(source.load_ms for source in fresh) if fresh else None)
         self.result = result
-        if result.stack.warnings:
-            self._notices.show("slice", Notice("warning", " ".join(result.stack.warnings)))
+        if warnings := [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]:
+            self._notices.show("slice", Notice("warning", " ".join(warnings)))
         self._events.emit(Change.RESULT)
 
 

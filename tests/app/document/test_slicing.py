@@ -128,3 +128,12 @@ def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(l
     loaded.edit.change_settings(layer_height=2.0)
     loaded.settle()
     assert loaded.comparison is None
+
+
+def test_a_result_with_no_material_says_so_until_there_is_some(loaded):
+    loaded.edit.change_settings(offset=-6.0)
+    loaded.settle()
+    assert "Every layer is empty" in loaded.notices.texts("warning")[0]
+    loaded.edit.change_settings(offset=-4.0)
+    loaded.settle()
+    assert not loaded.notices.texts("warning")
