@@ -25,7 +25,9 @@ def area_text(mm2: float) -> str:
 
 
 def size_text(sides: Iterable[float]) -> str:
-    return " × ".join(f"{side:.4g}" for side in sides) + " mm"
+    """To a hundredth of a millimetre or better, which shows a kerf on a sheet."""
+    texts = (f"{side:.4g}" if side < 100 else f"{side:.2f}".rstrip("0").rstrip(".") for side in sides)
+    return " × ".join(texts) + " mm"
 
 
 def stack_text(stack: LayerStack) -> str:
