@@ -123,8 +123,9 @@ class Document:
     def export(self, path: Path, options: ExportOptions) -> None:
         if self.result is not None:
             findings = self.inspection.findings
+            counts, empty_layers = findings.counts if findings else None, EMPTY in self.project.checks.kinds
             self.exporting.start(
-                self.result, path, options, self.checking.found, findings.counts if findings else None
+                self.result, path, options, self.checking.found, counts, empty_layers=empty_layers
             )
 
     def slice_again(self) -> None:

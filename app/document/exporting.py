@@ -9,8 +9,10 @@ from app.document.slicing import Result
 from app.document.worker import Task, Worker
 from app.report import report_head
 from app.wording import counted
-from app.writers import ExportOptions, ExportResult, export
+from app.writers import ExportOptions, ExportResult, export, format_for
 from gpu_pipeline import LayerStack
+
+_TABLES = ("json", "csv")
 
 
 class Exporting:
@@ -28,11 +30,19 @@ class Exporting:
         options: ExportOptions,
         checks: Mapping[str, LayerStack],
         mesh_counts: Mapping[str, int] | None,
+        *,
+        empty_layers: bool,
     ) -> None:
-        stack = replace(result.stack, checks=checks)
+        checks = dict(checks)
 
         def work(task: Task) -> ExportResult:
+            stack = result.stack
+            # A copy loses its nesting, and would wait for the slicer to find it again. Tables need none.
+            if format_for(path, options.format).key in _TABLES:
+                stack = replace(stack, checks=checks)
             report = report_head(stack, warnings=result.reader_warnings, mesh_counts=mesh_counts)
+            if empty_layers:
+                report["empty_layers"] = stack.empty_layers
             return export(
                 stack,
                 path,
@@ -51,10 +61,17 @@ class Exporting:
         def failed(message: str) -> None:
             self._notices.error(("export", path), f"Nothing was exported. {message}")
 
-        self._notices.dismiss(("export", path))
-        self._worker.submit(path, f"Exporting {path.name}", work, done, failed)
+        self._dismiss_old_news(path)
+        self._worker.submit(path, f"Exporting {path.name}", work, done, failed, irreversible=True)
 
     def cancel(self) -> None:
         for path in self._worker.tasks:
             self._notices.show(("export", path), Notice("info", f"The export to {path} was cancelled."))
         self._worker.cancel_all()
+
+    def _dismiss_old_news(self, path: Path) -> None:
+        """Only a few notices are shown, and these would crowd out the warnings."""
+        for key, notice in self._notices:
+            match key:
+                case ("export", earlier) if earlier == path or notice.level == "info":
+                    self._notices.dismiss(key)

@@ -44,24 +44,29 @@ class Worker:
         work: Callable[[Task], Result],
         done: Callable[[Result], None],
         failed: Callable[[str], None],
+        *,
+        irreversible: bool = False,
     ) -> None:
+        """Work that is `irreversible` is reported done even when a cancel came too late to stop it."""
         self._drop(key)
         task = self.tasks[key] = Task(label)
 
-        def finish(outcome: Callable[[], None]) -> None:
+        def finish(outcome: Callable[[], None], even_if_dropped: bool) -> None:
             if self.tasks.get(key) is task:
                 del self.tasks[key]
-                outcome()
-                self._on_activity()
+            elif not even_if_dropped:
+                return
+            outcome()
+            self._on_activity()
 
         def run() -> None:
             if task.cancel.cancelled:
                 return
             try:
-                outcome = partial(done, work(task))
+                ending = partial(finish, partial(done, work(task)), irreversible)
             except Exception as error:
-                outcome = partial(failed, explain(error))
-            self._post(partial(finish, outcome))
+                ending = partial(finish, partial(failed, explain(error)), False)
+            self._post(ending)
 
         self._thread.submit(run)
         self._on_activity()

@@ -1,0 +1,64 @@
+import json
+import threading
+
+import pytest
+
+from app.writers import FORMATS, ExportOptions
+from gpu_pipeline import Mesh, Settings
+from tests.pictures import block, frame_and_post, save
+
+
+@pytest.fixture
+def loaded(document, tmp_path):
+    document.load(save(tmp_path / "frame.stl", *frame_and_post(), block((0, 0, 9), (4, 4, 10))))
+    return document
+
+
+@pytest.mark.parametrize("key", FORMATS)
+def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
+    loaded.edit.change_checks(kinds=frozenset({"islands"}))
+    loaded.settle()
+    began, release = threading.Event(), threading.Event()
+    cube = block((0, 0, 0), (1, 1, 1))
+    arguments = (
+        Mesh(cube.vertices, cube.faces),
+        Settings(engine="cpu"),
+        lambda _: (began.set(), release.wait()),
+    )
+    slicing = threading.Thread(target=loaded.slicer.slice, args=arguments)
+    slicing.start()
+    try:
+        assert began.wait(120)
+        loaded.export(tmp_path / f"out{FORMATS[key].extension}", ExportOptions(format=key))
+        loaded.settle()
+    finally:
+        release.set()
+        slicing.join()
+    assert "Exported 10 layers" in loaded.notices.texts("info")[0]
+
+
+def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp_path):
+    path = tmp_path / "out.svg"
+    path.write_text("mine")
+    loaded.export(path, ExportOptions())
+    finished = loaded.mail.get(timeout=120)
+    loaded.cancel()
+    finished()
+    assert "<svg" in path.read_text()
+    assert loaded.notices.texts("info") == [f"Exported 10 layers to {path}."]
+
+
+def test_the_check_for_empty_layers_is_in_the_report_by_itself(loaded, tmp_path):
+    loaded.edit.change_checks(kinds=frozenset({"empty"}))
+    loaded.export(tmp_path / "out.json", ExportOptions())
+    loaded.settle()
+    assert json.loads((tmp_path / "out.json").read_text())["empty_layers"] == [8]
+
+
+def test_news_of_exports_does_not_pile_up_over_the_warnings(loaded, tmp_path):
+    loaded.export(tmp_path / "empty.svg", ExportOptions(layers=range(8, 9)))
+    for name in "abc":
+        loaded.settle()
+        loaded.export(tmp_path / f"{name}.svg", ExportOptions())
+    loaded.settle()
+    assert [notice.level for _, notice in loaded.notices] == ["warning", "info"]
