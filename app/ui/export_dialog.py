@@ -83,12 +83,9 @@ class ExportDialog(QDialog):
         document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
 
     def ask(self) -> None:
-        result, cursor = self._document.result, self._document.cursor
-        if result is None:
+        if (result := self._document.result) is None:
             return
-        self._show_layers()
-        self.first.show_value(cursor.bottom + 1)
-        self.last.show_value(cursor.index + 1)
+        self._show_layers(new_range=True)
         part = result.request.plate[0].part
         if part.key != self._named_for:
             self._named_for = part.key
@@ -168,13 +165,16 @@ class ExportDialog(QDialog):
     def _follow_document(self) -> None:
         """A slice may end, or a file be reloaded, while the dialog is open."""
         if self.isVisible():
-            self._show_layers()
+            # Among more or fewer layers, the old numbers would mean other heights.
+            self._show_layers(new_range=self._document.cursor.count != self.last.maximum())
             self._show_cautions()
 
-    def _show_layers(self) -> None:
+    def _show_layers(self, *, new_range: bool) -> None:
         cursor = self._document.cursor
-        for box in (self.first, self.last):
-            box.setMaximum(cursor.count)
+        if new_range:
+            for box, index in ((self.first, cursor.bottom), (self.last, cursor.index)):
+                box.setMaximum(cursor.count)
+                box.show_value(index + 1)
         self.layers.set_choices(
             {
                 "all": f"All {counted(cursor.count, 'layer')}",

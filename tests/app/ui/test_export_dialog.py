@@ -134,3 +134,17 @@ def test_a_table_has_the_figures_of_the_checks_that_are_on(launch, tmp_path):
     export(user, tmp_path / "out", format="json")
     user.settle()
     assert [layer["islands"] for layer in json.loads((tmp_path / "out.json").read_text())["layers"]] == [0, 1]
+
+
+def test_the_range_keeps_its_heights_when_a_slice_ends_while_the_dialog_is_open(launch, frame):
+    user = launch(frame)
+    dialog = user.window.export_dialog
+    user.document.cursor.go_to(5, bottom=2)
+    user.document.edit.change_settings(layer_height=0.2)
+    user.window.commands["export"].trigger()
+    user.settle()
+    assert (dialog.first.value(), dialog.last.value()) == (13, 28)
+    dialog.last.setValue(30)
+    user.document.reload()
+    user.settle()
+    assert dialog.last.value() == 30
