@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gpu_pipeline.job import Job
-from gpu_pipeline.runtime.adapters import adapters, choose_adapter
+from gpu_pipeline.runtime.adapters import adapters, choose_adapter, forget_adapters
 from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.stages.pipeline import Pipeline, Tuning
 
@@ -29,6 +29,8 @@ class DeviceKeeper:
                 return work()
             except DeviceError as error:
                 self.release()
+                if not self.lacks_adapter:
+                    forget_adapters()
                 job.continue_on_cpu(str(error))
             except KeyboardInterrupt:
                 # It may have struck between mapping a buffer and unmapping it.

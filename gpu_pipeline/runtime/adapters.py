@@ -55,6 +55,12 @@ def native_adapters() -> list[Any]:
         return _enumerate()
 
 
+def forget_adapters() -> None:
+    """WebGPU lets an adapter go stale when a device of it is lost, so the next must come from a new one."""
+    with _ENUMERATION:
+        _enumerate.cache_clear()
+
+
 @cache
 def _enumerate() -> list[Any]:
     import wgpu  # Slow to import, and the cpu engine does without it.

@@ -65,14 +65,14 @@ class Encoding:
             encoder.resolve_query_set(self._queries, 0, 2 * len(self._timed_stages), self.ticks, 0)
         return encoder
 
-    def stage_times(self, ticks: NDArray[np.uint8]) -> dict[str, float]:
+    def stage_times(self, ticks: NDArray[np.uint8], most_ms: float) -> dict[str, float]:
         """Of the last recording, in milliseconds."""
         times: dict[str, float] = {}
         pairs = ticks.view(np.uint64).reshape(-1, 2).tolist()
         for stage, (begin, end) in zip(self._timed_stages, pairs, strict=False):
-            # Timestamps may be reset between two readings, and one that was never written is zero.
-            elapsed = (max(0, end - begin) if begin else 0) * (self._device.nanoseconds_per_tick or 0) / 1e6
-            times[stage] = times.get(stage, 0.0) + elapsed
+            elapsed = (end - begin) * (self._device.nanoseconds_per_tick or 0) / 1e6
+            # WebGPU allows the counter to be reset between two readings, so the impossible ones are left out.
+            times[stage] = times.get(stage, 0.0) + (elapsed if 0 <= elapsed <= most_ms else 0)
         return times
 
     def _encode_pass(

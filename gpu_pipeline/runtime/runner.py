@@ -103,8 +103,8 @@ class Runner:
         clock.lap("read-back")
         table, ticks, *parts = staging.wait(sizes)
         counts, overflow, consistent = extents.audit(table)
-        device_ms = self._encoding.stage_times(ticks)
         clock.lap("gpu")
+        device_ms = self._encoding.stage_times(ticks, most_ms=sum(clock.ms.values()))
 
         downloads = _take_downloads(staging, dict(zip(recording.downloads, parts, strict=True)), counts)
         if not is_late:

@@ -22,6 +22,8 @@ from gpu_pipeline import (
     Slicer,
 )
 from gpu_pipeline.runtime import adapters
+from gpu_pipeline.runtime.encoding import Encoding
+from gpu_pipeline.runtime.runner import Runner
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, circle, prism, rectangle
 
@@ -145,6 +147,30 @@ def test_adapters_that_cannot_be_listed_leave_the_work_to_the_cpu(monkeypatch, c
     stack = Slicer().slice(CUBE, COARSE)
     assert (stack.engine, stack.volume) == ("cpu", 1000)
     assert "the loader is broken" in caplog.text
+
+
+def test_adapters_are_asked_for_again_after_a_device_is_lost(tuned, monkeypatch):
+    def lose(*_):
+        raise RuntimeError("The device is lost.")
+
+    slicer, before = tuned(), adapters.native_adapters()
+    with monkeypatch.context() as patch:
+        patch.setattr(Runner, "_run", lose)
+        assert slicer.slice(CUBE, COARSE).engine == "cpu"
+    assert adapters.native_adapters()[0] is not before[0]
+    assert made_by("gpu", slicer.slice(CUBE, COARSE)).volume == 1000
+
+
+def test_timestamps_that_cannot_be_true_are_left_out(slicer, monkeypatch):
+    stage_times = Encoding.stage_times
+
+    def with_wild_ticks(self, ticks, most_ms):
+        wild = np.resize(np.array([0, 1 << 60, 1 << 60, 5], np.uint64), ticks.nbytes // 8)
+        return stage_times(self, wild.view(np.uint8), most_ms)
+
+    monkeypatch.setattr(Encoding, "stage_times", with_wild_ticks)
+    stack = made_by("gpu", slicer.slice(CUBE, COARSE))
+    assert {timing.ms for timing in stack.timings if timing.clock == "device"} == {0}
 
 
 def test_a_digit_names_an_adapter_by_its_number_only(slicer):
