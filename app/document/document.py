@@ -125,7 +125,13 @@ class Document:
             findings = self.inspection.findings
             counts, empty_layers = findings.counts if findings else None, EMPTY in self.project.checks.kinds
             self.exporting.start(
-                self.result, path, options, self.checking.found, counts, empty_layers=empty_layers
+                self.result,
+                path,
+                options,
+                self.checking.found,
+                counts,
+                empty_layers=empty_layers,
+                stale=self.stale,
             )
 
     def slice_again(self) -> None:

@@ -13,6 +13,7 @@ from app.writers import ExportOptions, ExportResult, export, format_for
 from gpu_pipeline import LayerStack
 
 _TABLES = ("json", "csv")
+_STALE = "The export is stale: it is from before the last change."
 
 
 class Exporting:
@@ -32,6 +33,7 @@ class Exporting:
         mesh_counts: Mapping[str, int] | None,
         *,
         empty_layers: bool,
+        stale: bool,
     ) -> None:
         checks = dict(checks)
 
@@ -55,8 +57,9 @@ class Exporting:
 
         def done(written: ExportResult) -> None:
             layers = counted(len(options.layers or result.stack), "layer")
-            text = " ".join([f"Exported {layers} to {written.path}.", *written.warnings])
-            self._notices.show(("export", path), Notice("warning" if written.warnings else "info", text))
+            warnings = [*([_STALE] if stale else []), *written.warnings]
+            text = " ".join([f"Exported {layers} to {written.path}.", *warnings])
+            self._notices.show(("export", path), Notice("warning" if warnings else "info", text))
 
         def failed(message: str) -> None:
             self._notices.error(("export", path), f"Nothing was exported. {message}")

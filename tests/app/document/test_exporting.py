@@ -62,3 +62,10 @@ def test_news_of_exports_does_not_pile_up_over_the_warnings(loaded, tmp_path):
         loaded.export(tmp_path / f"{name}.svg", ExportOptions())
     loaded.settle()
     assert [notice.level for _, notice in loaded.notices] == ["warning", "info"]
+
+
+def test_an_export_that_overtakes_a_slice_says_that_it_is_stale(loaded, tmp_path):
+    loaded.edit.change_settings(offset=0.1)
+    loaded.export(tmp_path / "out.svg", ExportOptions())
+    loaded.settle()
+    assert not loaded.stale and "stale" in loaded.notices.texts("warning")[0]
