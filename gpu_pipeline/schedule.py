@@ -32,8 +32,12 @@ def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Sche
                 "cuts move to the nearest grid step, and the topmost layers may be lost."
             )
         if count == 0:
-            thin = f"its height is {model_height:g} mm, and the first cut would be at {z[0]:g} mm."
-            raise InputError(" ".join(["The model is too thin to slice:", thin, *warnings]))
+            cause = f"the first cut would be at {z[0]:g} mm"
+            if z[0] < model_height:
+                cause = f"the resolution of {grid.resolution:g} mm cannot tell that from the first cut"
+            raise InputError(
+                f"The model is too thin to slice: its height is {model_height:g} mm, and {cause}."
+            )
         require_within(count, MAX_LAYERS, "layers")
         z, boundaries = z[:count], boundaries[: count + 1]
     else:
