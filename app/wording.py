@@ -1,8 +1,9 @@
-"""Counts and lists of layers, as they are put in messages."""
+"""Counts, units and lists of layers, as they are put in messages."""
 
 from collections.abc import Iterable
 from itertools import groupby
 
+UNIT_NAMES = {"in": "inches", "m": "metres"}
 _MOST_RUNS = 5
 
 

@@ -77,7 +77,12 @@ class ModelCut:
 
 
 def _sorted_parts(parts: Sequence[Mesh | Assembly]) -> tuple[list[Group], list[Assembly]]:
-    """Into groups of plain meshes, and assemblies that have something taken away."""
+    meshes, carved = _flattened(parts)
+    return _groups_apart(meshes), carved
+
+
+def _flattened(parts: Sequence[Mesh | Assembly]) -> tuple[list[Mesh], list[Assembly]]:
+    """Into plain meshes, and assemblies that have something taken away."""
     meshes: list[Mesh] = []
     carved: list[Assembly] = []
     for part in parts:
@@ -86,10 +91,10 @@ def _sorted_parts(parts: Sequence[Mesh | Assembly]) -> tuple[list[Group], list[A
         elif part.negatives:
             carved.append(part)
         else:
-            inner_groups, inner_carved = _sorted_parts(part.bodies)
-            meshes += [mesh for group in inner_groups for mesh in group]
+            inner_meshes, inner_carved = _flattened(part.bodies)
+            meshes += inner_meshes
             carved += inner_carved
-    return _groups_apart(meshes), carved
+    return meshes, carved
 
 
 def _groups_apart(meshes: Sequence[Mesh]) -> list[Group]:

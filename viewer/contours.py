@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
+from gpu_pipeline.ragged import cyclic_next, offsets_of, owners_of, ranges
 from viewer.surface import HeightSorted
 
 
@@ -18,17 +19,12 @@ def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int)
     shown = np.zeros(len(stack), bool)
     shown[chosen] = True
 
-    ring_layers = np.repeat(np.arange(len(stack)), np.diff(stack.layer_offsets))
+    ring_layers = owners_of(stack.layer_offsets)
     rings = np.flatnonzero(shown[ring_layers])
     lengths = np.diff(stack.ring_offsets)[rings]
-    stops = np.cumsum(lengths)
-    starts = np.arange(lengths.sum())
-    points = stack.points.take(
-        starts + np.repeat(stack.ring_offsets[rings] - (stops - lengths), lengths), axis=0
-    )
+    points = stack.points.take(ranges(stack.ring_offsets[rings], lengths), axis=0)
     corners = np.empty((len(points), 3), np.float32)
     corners[:, :2] = stack.to_mm(points) - origin[:2]
     corners[:, 2] = np.repeat(stack.z[ring_layers[rings]], lengths)
-    ends = starts + 1
-    ends[stops - 1] = stops - lengths
-    return HeightSorted(corners, np.stack([starts, ends], axis=1))
+    segments = np.stack([np.arange(len(points)), cyclic_next(offsets_of(lengths))], axis=1)
+    return HeightSorted(corners, segments)

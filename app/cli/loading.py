@@ -9,10 +9,9 @@ import numpy as np
 
 from app.cli.terminal import progress_bar
 from app.readers import Model, read_model
+from app.wording import UNIT_NAMES
 from gpu_pipeline import Assembly, Mesh
 from gpu_pipeline.settings import MM_PER_UNIT
-
-_UNIT_NAMES = {"in": "inches", "m": "metres"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def load(paths: Sequence[Path], *, units: str | None, scale: float | None, repai
             warnings.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
         if model.likely_units and units is None and scale is None:
             hints.append(
-                f"{about}The model is so small that it may be in {_UNIT_NAMES[model.likely_units]}. "
+                f"{about}The model is so small that it may be in {UNIT_NAMES[model.likely_units]}. "
                 f"If so, add --units {model.likely_units}."
             )
 

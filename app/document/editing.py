@@ -13,9 +13,9 @@ from app.document.files import Files
 from app.document.history import History
 from app.document.notices import Notice, Notices
 from app.document.project import Checks, Part, Project
+from app.wording import UNIT_NAMES
 from gpu_pipeline import InputError, Settings
 
-_UNIT_NAMES = {"in": "inches", "m": "metres"}
 # Of models that only undo could bring back.
 _MOST_TRIANGLES_KEPT = 5_000_000
 
@@ -108,8 +108,8 @@ class Editor:
         source = self._files.sources[part.path]
         if units := source.model.likely_units:
             longest = (source.bounds[1] - source.bounds[0]).max()
-            text = f"{part.name} is only {longest:.3g} mm across. It may be in {_UNIT_NAMES[units]}."
-            offer = (f"Convert from {_UNIT_NAMES[units]}", lambda: self.change_part(part.key, units=units))
+            text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
+            offer = (f"Convert from {UNIT_NAMES[units]}", lambda: self.change_part(part.key, units=units))
             self._notices.show(("units", part.key), Notice("info", text, offer))
 
     def _change(

@@ -47,7 +47,7 @@ class Source:
 
     @cached_property
     def meshes(self) -> list[Mesh]:
-        return material_of(self.model.solid)
+        return list(Assembly([self.model.solid]).meshes())
 
     @cached_property
     def triangles(self) -> int:
@@ -58,10 +58,6 @@ class Source:
         return bounds_of(self.model.solid)
 
 
-def material_of(solid: Mesh | Assembly) -> list[Mesh]:
-    return [solid] if isinstance(solid, Mesh) else list(solid.meshes())
-
-
 def bounds_of(solid: Mesh | Assembly) -> NDArray[np.float64]:
-    corners = np.concatenate([mesh.bounds for mesh in material_of(solid)])
+    corners = np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()])
     return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -8,13 +8,13 @@ from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
     Array,
     Triangles,
-    ranges,
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
 )
 from app.readers.words import Words, key, start_with
+from gpu_pipeline.ragged import ranges
 
 _UNUSABLE = {
     key(b"p"): "points",

@@ -7,13 +7,13 @@ from app.readers.source import Source, quoted
 from app.readers.text import Lines, warn_if_cut_short
 from app.readers.triangles import (
     Triangles,
-    ranges,
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
 )
 from gpu_pipeline import InputError
+from gpu_pipeline.ragged import ranges
 
 # Texture coordinates, colours and normals only add numbers to the end of a vertex's line.
 _KEYWORD = re.compile(rb"(st)?[cn]{0,2}off")

@@ -3,7 +3,8 @@
 import numpy as np
 
 from app.readers.source import Source
-from app.readers.triangles import Array, Triangles, ranges, require_triangles_within, stacked
+from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
+from gpu_pipeline.ragged import ranges
 from gpu_pipeline.threads import chunks
 
 _POLYGONS_PER_CHUNK = 1 << 14

@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.readers.closure import is_closed
-from app.readers.source import counted
 from app.readers.topology import Topology
 from app.readers.triangles import Triangles
+from app.wording import counted
 from gpu_pipeline import CancelToken, InputError
 
 

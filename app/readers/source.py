@@ -69,10 +69,6 @@ def cut_off(detail: str) -> InputError:
     return InputError(f"The file is cut off: {detail}. Download or export it again.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def quoted(text: object) -> str:
     """A piece of the file, short and safe to print."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else str(text)

@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from app.readers.closure import is_closed
-from app.readers.source import Source, counted, cut_off
+from app.readers.source import Source, cut_off
 from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
 from app.readers.triangles import Array, Triangles, require_triangles_within, soup
+from app.wording import counted
 from gpu_pipeline import InputError
 from gpu_pipeline.limits import MAX_TRIANGLES
 from gpu_pipeline.threads import chunks

@@ -48,11 +48,6 @@ def stacked(arrays: Sequence[Array], *row_shape: int) -> Array:
     return np.concatenate(arrays) if arrays else np.empty((0, *row_shape), np.int64)
 
 
-def ranges(starts: Array, lengths: Array) -> Array:
-    """All the ranges from a start with its length, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-
-
 def soup(corners: Array) -> Triangles:
     """Three corners in a row make a triangle."""
     return Triangles(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))

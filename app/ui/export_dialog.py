@@ -18,11 +18,10 @@ from app.ui.controls import check_box, icon_button, label, show_text
 from app.ui.inputs import Choice, NumberBox
 from app.ui.layouts import column, form, row
 from app.wording import counted
-from app.writers import FORMATS, ExportOptions, Format, check_destination
+from app.writers import FORMATS, ZIP, ExportOptions, Format, check_destination
 from gpu_pipeline import InputError, LayerscopeError
 from gpu_pipeline.limits import MAX_LAYERS
 
-_ZIP = ".zip"
 _PACKINGS = {
     "file": "One file, layers on top of each other",
     "tiled": "One file, layers side by side",
@@ -150,8 +149,8 @@ class ExportDialog(QDialog):
         path = self._typed_path()
         if not path.name:
             raise InputError("Give a name to save as.")
-        ending = {"folder": "", "zip": _ZIP}.get(self._packing, self._format.extension)
-        known = path.suffix.lower() in (_ZIP, *(one.extension for one in FORMATS.values()))
+        ending = {"folder": "", "zip": ZIP}.get(self._packing, self._format.extension)
+        known = path.suffix.lower() in (ZIP, *(one.extension for one in FORMATS.values()))
         if known and path.suffix.lower() == ending:
             return path
         return path.with_name((path.stem if known else path.name) + ending)

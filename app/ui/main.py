@@ -12,6 +12,7 @@ from typing import Any
 from PySide6.QtCore import QEventLoop, QLoggingCategory, QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
+from app.cli.interrupts import INTERRUPTED
 from app.document.notices import Notice
 from app.document.preferences import Preferences
 from app.document.project import ALL_CHECKS
@@ -19,7 +20,6 @@ from app.document.worker import keep_responsive
 from app.ui.window import Window
 from gpu_pipeline import InputError, LayerscopeError
 
-_INTERRUPTED = 130
 _PICTURE_SIZE = (1600, 1000)
 _OF_EACH_MODEL = ("units", "scale")
 _OF_THE_CHECKS = ("overhang_angle", "min_wall")
@@ -50,7 +50,7 @@ def run_window(
     finally:
         signal.signal(signal.SIGINT, before)
         window.close()
-    return _INTERRUPTED if interrupted else 0
+    return INTERRUPTED if interrupted else 0
 
 
 def start_application(*, only_a_picture: bool) -> QApplication:

@@ -1,7 +1,16 @@
 """Layers out to files. The names exported here are the whole interface."""
 
 from app.writers.exporting import ExportResult, check_destination, export
-from app.writers.formats import FORMATS, Format, format_for
+from app.writers.formats import FORMATS, ZIP, Format, format_for
 from app.writers.options import ExportOptions
 
-__all__ = ["FORMATS", "ExportOptions", "ExportResult", "Format", "check_destination", "export", "format_for"]
+__all__ = [
+    "FORMATS",
+    "ZIP",
+    "ExportOptions",
+    "ExportResult",
+    "Format",
+    "check_destination",
+    "export",
+    "format_for",
+]

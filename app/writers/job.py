@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from app.writers.options import ExportOptions
 from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
+from gpu_pipeline.threads import column_bounds
 
 Points = NDArray[np.float64]
 
@@ -81,8 +82,7 @@ class Job:
 def stack_bounds(stack: LayerStack) -> Points:
     if len(stack.points) == 0:
         return np.zeros((2, 2))
-    x, y = stack.points.T
-    return stack.to_mm(np.array([[x.min(), y.min()], [x.max(), y.max()]]))
+    return stack.to_mm(column_bounds(stack.points))
 
 
 def polygons_inside_out(layer: Layer) -> list[Polygon]:

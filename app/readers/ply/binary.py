@@ -5,9 +5,11 @@ import struct
 import numpy as np
 
 from app.readers.ply.header import Column, Element, Header, Table, joined
-from app.readers.source import Source, counted, cut_off
-from app.readers.triangles import Array, ranges
+from app.readers.source import Source, cut_off
+from app.readers.triangles import Array
+from app.wording import counted
 from gpu_pipeline import InputError
+from gpu_pipeline.ragged import ranges
 
 _ROWS_PER_BATCH = 1 << 16
 

@@ -5,8 +5,9 @@ import numpy as np
 from app.readers.ply.header import Column, Element, Header, Table, joined
 from app.readers.source import Source
 from app.readers.text import Lines
-from app.readers.triangles import Array, ranges
+from app.readers.triangles import Array
 from app.readers.words import Words
+from gpu_pipeline.ragged import ranges
 
 _INCOMPLETE = "the row is incomplete: it has fewer numbers than the header says"
 
