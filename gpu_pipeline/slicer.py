@@ -15,6 +15,7 @@ from gpu_pipeline.control import CancelToken, Progress
 from gpu_pipeline.device_keeper import DeviceKeeper
 from gpu_pipeline.errors import LayerscopeError
 from gpu_pipeline.findings import Nesting
+from gpu_pipeline.grid import Grid
 from gpu_pipeline.host_memory import release_idle_memory
 from gpu_pipeline.job import Job
 from gpu_pipeline.mesh import Assembly, Mesh
@@ -22,6 +23,7 @@ from gpu_pipeline.model_cut import ModelCut, Rounded
 from gpu_pipeline.region import Region
 from gpu_pipeline.regions import checks, operations
 from gpu_pipeline.regions.nesting import find_nesting
+from gpu_pipeline.rings import Rings
 from gpu_pipeline.settings import CHECKS, Settings, require_choice, require_finite, require_not_negative
 from gpu_pipeline.stack import LayerStack
 from gpu_pipeline.stack_cache import StackCache
@@ -199,9 +201,9 @@ class Slicer:
         return StackMaker(job, partial(_nesting, weakref.ref(self)))
 
 
-def _nesting(slicer_reference: weakref.ref[Slicer], stack: LayerStack) -> Nesting:
-    job = Job("nesting", stack.settings, None, None)
-    work = partial(find_nesting, job, stack._grid, stack._rings)
+def _nesting(slicer_reference: weakref.ref[Slicer], settings: Settings, grid: Grid, rings: Rings) -> Nesting:
+    job = Job("nesting", settings, None, None)
+    work = partial(find_nesting, job, grid, rings)
     if (slicer := slicer_reference()) is not None and not slicer._turns.is_mine:
         with slicer._turns.take():
             if not slicer._closed:

@@ -49,7 +49,8 @@ class LayerStack:
     """What each kind of check flags, when the settings asked for checks."""
     _rings: Rings
     _grid: Grid
-    _find_nesting: Callable[[LayerStack], Nesting]
+    _find_nesting: Callable[[], Nesting]
+    """Remembers its answer, which copies of the stack so share."""
     _cut_layer: Callable[[int], NDArray[np.float64]]
 
     def __post_init__(self) -> None:
@@ -107,10 +108,10 @@ class LayerStack:
         between = np.logical_or.accumulate(filled) & np.logical_or.accumulate(filled[::-1])[::-1]
         return np.flatnonzero(between & ~filled).tolist()
 
-    @cached_property
+    @property
     def nesting(self) -> Nesting:
         """Computed on first use, which waits for whatever the slicer is doing."""
-        return self._find_nesting(self)
+        return self._find_nesting()
 
     def cut_segments(self, index: int) -> NDArray[np.float64]:
         """(n, 2, 2): the raw cut of the mesh at one layer, before any union, in millimetres."""

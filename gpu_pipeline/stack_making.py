@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,15 @@ from gpu_pipeline.model_cut import ModelCut
 from gpu_pipeline.region import Region
 from gpu_pipeline.regions import checks, operations
 from gpu_pipeline.regions.placing import height_warnings, on_common_grid, plain_polygons
-from gpu_pipeline.settings import CHECKS
+from gpu_pipeline.rings import Rings
+from gpu_pipeline.settings import CHECKS, Settings
 from gpu_pipeline.stack import LayerStack
 
 
 @dataclass(frozen=True)
 class StackMaker:
     job: Job
-    find_nesting: Callable[[LayerStack], Nesting]
+    find_nesting: Callable[[Settings, Grid, Rings], Nesting]
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         self._expect(len(cut.schedule.z), cut.unions)
@@ -67,9 +69,8 @@ class StackMaker:
             warnings=tuple(dict.fromkeys(warnings)),
             reused=False,
             checks={},
-            _grid=grid,
             _cut_layer=lambda index: np.concatenate([cut(index) for cut in cuts]),
-            **self._account(region),
+            **self._account(grid, region),
         )
 
     def _expect(self, layers: int, unions: int) -> None:
@@ -81,18 +82,18 @@ class StackMaker:
         job, settings = self.job, self.job.settings
         region = operations.closing(job, grid, region, settings.closing)
         region = operations.offset(job, grid, region, settings.offset)
-        stack = LayerStack(_grid=grid, **fields, **self._account(region))
+        stack = LayerStack(**fields, **self._account(grid, region))
         found = {}
         for kind in CHECKS if settings.check else ():
             with job.timed(kind.replace("_", " ")):
                 flagged = checks.run(job, grid, region, kind, stack.z)
             found[kind] = replace(
-                stack, size=_extent(grid, flagged, stack.boundaries), **self._account(flagged)
+                stack, size=_extent(grid, flagged, stack.boundaries), **self._account(grid, flagged)
             )
         job.finish()
         return replace(stack, checks=found, timings=job.timings())
 
-    def _account(self, region: Region) -> dict[str, Any]:
+    def _account(self, grid: Grid, region: Region) -> dict[str, Any]:
         """The fields of a stack that say what was made and how."""
         job = self.job
         counts = {name: job.counts[name] for name in ("segments", "crossings", "pieces")}
@@ -105,7 +106,8 @@ class StackMaker:
             "timings": job.timings(),
             "counts": {**counts, "points": len(region.rings.points)},
             "_rings": region.rings,
-            "_find_nesting": self.find_nesting,
+            "_grid": grid,
+            "_find_nesting": cache(partial(self.find_nesting, job.settings, grid, region.rings)),
         }
 
 

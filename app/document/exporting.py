@@ -9,10 +9,9 @@ from app.document.slicing import Result
 from app.document.worker import Task, Worker
 from app.report import report_head
 from app.wording import counted
-from app.writers import ExportOptions, ExportResult, export, format_for
+from app.writers import ExportOptions, ExportResult, export
 from gpu_pipeline import LayerStack
 
-_TABLES = ("json", "csv")
 _STALE = "The export is stale: it is from before the last change."
 
 
@@ -35,13 +34,9 @@ class Exporting:
         empty_layers: bool,
         stale: bool,
     ) -> None:
-        checks = dict(checks)
+        stack = replace(result.stack, checks=checks)
 
         def work(task: Task) -> ExportResult:
-            stack = result.stack
-            # A copy loses its nesting, and would wait for the slicer to find it again. Tables need none.
-            if format_for(path, options.format).key in _TABLES:
-                stack = replace(stack, checks=checks)
             report = report_head(stack, warnings=result.reader_warnings, mesh_counts=mesh_counts)
             if empty_layers:
                 report["empty_layers"] = stack.empty_layers

@@ -115,6 +115,13 @@ def test_a_call_that_waits_for_its_turn_can_be_cancelled(slicer):
     other.join()
 
 
+def test_a_reused_stack_does_not_find_its_nesting_again(tuned):
+    slicer = tuned(cache_bytes=1 << 20)
+    nesting, again = made_by("gpu", slicer.slice(CUBE, COARSE)).nesting, slicer.slice(CUBE, COARSE)
+    assert again.reused
+    assert again.nesting is nesting
+
+
 def test_the_cache_counts_the_rounded_meshes_that_its_stacks_hold():
     tower = prism(circle(5, 20_000), 0, 1)
     with Slicer(cache_bytes=tower.vertices.nbytes) as slicer:
