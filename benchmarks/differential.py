@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from benchmarks.measuring import print_table, require_engine
 from benchmarks.peer import CORES
-from gpu_pipeline import Mesh, Settings, Slicer
-from gpu_pipeline.settings import FILL_RULES
+from gpu_pipeline import Mesh, Settings, Slicer, support
 
 Loops = list[NDArray[np.int64]]
 Flat = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]
@@ -44,7 +43,9 @@ def compare_random_layers(slicer: Slicer, count: int) -> None:
 
 
 def _settings(seed: int, engine: str) -> Settings:
-    return Settings(layer_height=2, resolution=1, engine=engine, fill=FILL_RULES[seed % len(FILL_RULES)])
+    return Settings(
+        layer_height=2, resolution=1, engine=engine, fill=support.FILL_RULES[seed % len(support.FILL_RULES)]
+    )
 
 
 def _disagreements(seed: int, made_by_gpu: Flat) -> list[str]:

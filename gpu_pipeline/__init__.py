@@ -1,14 +1,15 @@
-"""Arrays in, layers out. The names exported here are the whole public interface."""
+"""Arrays in, layers out. The names in `__all__` are the whole public interface."""
 
-from gpu_pipeline.control import CancelToken, Progress
-from gpu_pipeline.errors import CancelledError, InputError, LayerscopeError
-from gpu_pipeline.findings import Fallback, Nesting, Timing
-from gpu_pipeline.layer import Layer, Polygon
-from gpu_pipeline.mesh import Assembly, Mesh
+from gpu_pipeline import support as support
+from gpu_pipeline.model.control import CancelToken, Progress
+from gpu_pipeline.model.errors import CancelledError, InputError, LayerscopeError
+from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.model.polygon import Polygon
+from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.stack import Layer, LayerStack
 from gpu_pipeline.runtime.adapters import Adapter, adapters
-from gpu_pipeline.settings import Settings
 from gpu_pipeline.slicer import Slicer
-from gpu_pipeline.stack import LayerStack
 
 __all__ = [
     "Adapter",

@@ -11,25 +11,25 @@ from typing import Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
-from gpu_pipeline.control import CancelToken, Progress
-from gpu_pipeline.device_keeper import DeviceKeeper
-from gpu_pipeline.errors import LayerscopeError
-from gpu_pipeline.findings import Nesting
-from gpu_pipeline.grid import Grid
-from gpu_pipeline.host_memory import release_idle_memory
-from gpu_pipeline.job import Job
-from gpu_pipeline.mesh import Assembly, Mesh
-from gpu_pipeline.model_cut import ModelCut, Rounded
-from gpu_pipeline.region import Region
-from gpu_pipeline.regions import checks, operations
-from gpu_pipeline.regions.nesting import find_nesting
-from gpu_pipeline.rings import Rings
-from gpu_pipeline.settings import CHECKS, Settings, require_choice, require_finite, require_not_negative
-from gpu_pipeline.stack import LayerStack
-from gpu_pipeline.stack_cache import StackCache
-from gpu_pipeline.stack_making import StackMaker
-from gpu_pipeline.stages.pipeline import Tuning
-from gpu_pipeline.turns import Turns
+from gpu_pipeline.arrays.host_memory import release_idle_memory
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.pipeline import Tuning
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.control import CancelToken, Progress
+from gpu_pipeline.model.errors import LayerscopeError
+from gpu_pipeline.model.findings import Nesting
+from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.model.settings import CHECKS, Settings, require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.operations import checks, shaping
+from gpu_pipeline.operations.model_cut import ModelCut, Rounded
+from gpu_pipeline.operations.nesting import find_nesting
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.service.device_keeper import DeviceKeeper
+from gpu_pipeline.service.lock import CallLock
+from gpu_pipeline.service.stack_cache import StackCache
+from gpu_pipeline.service.stack_making import StackMaker
 
 Result = TypeVar("Result")
 _DEFAULTS = Settings()
@@ -43,7 +43,7 @@ class Slicer:
         self._keeper = DeviceKeeper(Tuning(device_bytes))
         self._cache = StackCache(cache_bytes)
         self._rounded: Rounded = {}
-        self._turns = Turns()
+        self._lock = CallLock()
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -53,7 +53,7 @@ class Slicer:
         self.close()
 
     def close(self) -> None:
-        with self._turns.take():
+        with self._lock.take():
             self._closed = True
             self._cache.clear()
             self._rounded.clear()
@@ -62,7 +62,7 @@ class Slicer:
 
     def clear_cache(self) -> None:
         """Forgets all results and meshes."""
-        with self._turns.take():
+        with self._lock.take():
             self._cache.clear()
             self._rounded.clear()
 
@@ -84,7 +84,7 @@ class Slicer:
         cancel: CancelToken | None = None,
     ) -> LayerStack:
         model = mesh if isinstance(mesh, Assembly) else Assembly([mesh])
-        with self._turn(cancel):
+        with self._locked(cancel):
             job = Job("slice", settings, progress, cancel)
             job.cancel.raise_if_cancelled()
             if (known := self._cache.get((model, settings))) is not None:
@@ -112,7 +112,7 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(Job("union", a.settings, progress, cancel), operations.union, [a, b])
+        return self._derived(Job("union", a.settings, progress, cancel), shaping.union, [a, b])
 
     def difference(
         self,
@@ -122,7 +122,7 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(Job("difference", a.settings, progress, cancel), operations.difference, [a, b])
+        return self._derived(Job("difference", a.settings, progress, cancel), shaping.difference, [a, b])
 
     def intersection(
         self,
@@ -132,9 +132,7 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(
-            Job("intersection", a.settings, progress, cancel), operations.intersection, [a, b]
-        )
+        return self._derived(Job("intersection", a.settings, progress, cancel), shaping.intersection, [a, b])
 
     def offset(
         self,
@@ -147,7 +145,7 @@ class Slicer:
         """Grows every layer, or shrinks it for a negative distance. New corners are round."""
         require_finite("offset", distance)
         job = Job("offset", stack.settings, progress, cancel)
-        return self._derived(job, partial(operations.offset, distance=distance), [stack])
+        return self._derived(job, partial(shaping.offset, distance=distance), [stack])
 
     def closing(
         self,
@@ -160,7 +158,7 @@ class Slicer:
         """Fills gaps narrower than twice the radius."""
         require_not_negative("closing", radius)
         job = Job("closing", stack.settings, progress, cancel)
-        return self._derived(job, partial(operations.closing, radius=radius), [stack], unions=2)
+        return self._derived(job, partial(shaping.closing, radius=radius), [stack], unions=2)
 
     def check(
         self,
@@ -182,14 +180,14 @@ class Slicer:
         return self._derived(job, partial(checks.run, kind=kind, z=stack.z), [stack], checks.UNIONS[kind])
 
     @contextmanager
-    def _turn(self, cancel: CancelToken | None) -> Iterator[None]:
-        with self._turns.take(cancel):
+    def _locked(self, cancel: CancelToken | None) -> Iterator[None]:
+        with self._lock.take(cancel):
             if self._closed:
                 raise LayerscopeError("The slicer is closed.")
             yield
 
     def _run(self, job: Job, work: Callable[[], Result]) -> Result:
-        with self._turn(job.cancel):
+        with self._locked(job.cancel):
             return self._keeper.run(job, work)
 
     def _derived(
@@ -204,8 +202,8 @@ class Slicer:
 def _nesting(slicer_reference: weakref.ref[Slicer], settings: Settings, grid: Grid, rings: Rings) -> Nesting:
     job = Job("nesting", settings, None, None)
     work = partial(find_nesting, job, grid, rings)
-    if (slicer := slicer_reference()) is not None and not slicer._turns.is_mine:
-        with slicer._turns.take():
+    if (slicer := slicer_reference()) is not None and not slicer._lock.is_mine:
+        with slicer._lock.take():
             if not slicer._closed:
                 return slicer._keeper.run(job, work)
     job.continue_on_cpu("The slicer is closed or busy.")

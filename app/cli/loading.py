@@ -10,8 +10,7 @@ import numpy as np
 from app.cli.terminal import progress_bar
 from app.readers import Model, read_model
 from app.wording import UNIT_NAMES
-from gpu_pipeline import Assembly, Mesh
-from gpu_pipeline.settings import MM_PER_UNIT
+from gpu_pipeline import Assembly, Mesh, support
 
 
 @dataclass(frozen=True)
@@ -55,5 +54,5 @@ def load(paths: Sequence[Path], *, units: str | None, scale: float | None, repai
 
 
 def _in_millimetres(model: Model, units: str) -> Mesh | Assembly:
-    factor = 1 if model.declares_units else MM_PER_UNIT[units]
+    factor = 1 if model.declares_units else support.MM_PER_UNIT[units]
     return model.solid.transformed(np.diag([factor, factor, factor, 1]))

@@ -4,8 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from gpu_pipeline import InputError, Settings
-from gpu_pipeline.settings import AXIS_ROTATIONS, ENGINES, FILL_RULES, MM_PER_UNIT
+from gpu_pipeline import InputError, Settings, support
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,14 +27,14 @@ def add_slicing_options(parser: Parser) -> None:
 
     add("layer-height", "thickness of a layer")
     add("first-layer-height", "thickness of the first layer, if it differs")
-    add("engine", "where the work is done", choices=ENGINES)
+    add("engine", "where the work is done", choices=support.ENGINES)
     add("adapter", "number or part of the name of one that `layerscope devices` lists", metavar="WHICH")
-    add("fill", "which winding numbers are material", choices=FILL_RULES)
+    add("fill", "which winding numbers are material", choices=support.FILL_RULES)
     add("max-gap", "widest gap in a contour that is bridged")
     add("resolution", "step of the integer grid")
-    add("units", "unit of files that declare none", choices=MM_PER_UNIT)
+    add("units", "unit of files that declare none", choices=support.MM_PER_UNIT)
     add("scale", "factor on the size of the model", type=float, metavar="FACTOR")
-    add("axis", "the axis of the model that points up", choices=AXIS_ROTATIONS)
+    add("axis", "the axis of the model that points up", choices=support.AXIS_ROTATIONS)
     add("closing", "fill slits up to twice this wide")
     add("offset", "grow every layer by this much, or shrink it if negative")
     group.add_argument(

@@ -9,8 +9,7 @@ from typing import Any
 
 from app.document.project import Checks
 from app.writers.staging import staged_file
-from gpu_pipeline import InputError, Settings
-from gpu_pipeline.settings import require_choice
+from gpu_pipeline import InputError, Settings, support
 from viewer.scene import Display
 
 VERSION = 1
@@ -88,7 +87,7 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
     checks["kinds"] = frozenset(checks.get("kinds", ()))
     display = section("display", [one.name for one in fields(Display)])
     theme = stored.get("theme", "system")
-    require_choice("theme", theme, THEMES)
+    support.require_choice("theme", theme, THEMES)
     return Preferences(
         Settings(**section("settings", list(REMEMBERED_SETTINGS))),
         Checks(**checks),

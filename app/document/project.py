@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from gpu_pipeline import Settings
-from gpu_pipeline.settings import CHECKS, MM_PER_UNIT, require_choice, require_finite, require_positive
+from gpu_pipeline import Settings, support
 
 Triple = tuple[float, float, float]
 
 EMPTY = "empty"
 ALL_CHECKS = ("islands", "overhangs", "thin_walls", EMPTY, "added", "removed")
-assert set(ALL_CHECKS) == {*CHECKS, EMPTY}
+assert set(ALL_CHECKS) == {*support.CHECKS, EMPTY}
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,10 @@ class Part:
     negative: bool = False
 
     def __post_init__(self) -> None:
-        require_choice("units", self.units, MM_PER_UNIT)
-        require_positive("scale", self.scale)
+        support.require_choice("units", self.units, support.MM_PER_UNIT)
+        support.require_positive("scale", self.scale)
         for number in (*self.rotation, *self.position):
-            require_finite("placement", number)
+            support.require_finite("placement", number)
 
     @property
     def name(self) -> str:
@@ -46,7 +45,7 @@ class Part:
 
     @property
     def factor(self) -> float:
-        return self.scale * MM_PER_UNIT[self.units]
+        return self.scale * support.MM_PER_UNIT[self.units]
 
     def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
@@ -70,7 +69,7 @@ class Checks:
     def __post_init__(self) -> None:
         Settings(overhang_angle=self.overhang_angle, min_wall=self.min_wall)
         for kind in self.kinds:
-            require_choice("check", kind, ALL_CHECKS)
+            support.require_choice("check", kind, ALL_CHECKS)
 
     def limits(self, kind: str) -> dict[str, float]:
         """Those that the check depends on."""

@@ -14,7 +14,7 @@ from app.readers.triangles import (
     stacked,
 )
 from app.readers.words import Words, key, start_with
-from gpu_pipeline.ragged import ranges
+from gpu_pipeline import support
 
 _UNUSABLE = {
     key(b"p"): "points",
@@ -75,7 +75,7 @@ def _require_no_lost_vertex(words: Words, strays: Array) -> None:
 
 
 def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
-    corners = ranges(firsts + 1, sizes)
+    corners = support.ranges(firsts + 1, sizes)
     numbers = words.integers(corners)
     if (numbers > 0).all():
         return numbers - 1

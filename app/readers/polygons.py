@@ -4,8 +4,7 @@ import numpy as np
 
 from app.readers.source import Source
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
-from gpu_pipeline.ragged import ranges
-from gpu_pipeline.threads import chunks
+from gpu_pipeline import support
 
 _POLYGONS_PER_CHUNK = 1 << 14
 
@@ -35,7 +34,7 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, source: Source) 
         starts, sizes = starts[has_area], sizes[has_area]
     require_triangles_within(int(sizes.sum()) - 2 * len(sizes))
     faces = []
-    for rows in chunks(len(sizes), _POLYGONS_PER_CHUNK):
+    for rows in support.chunks(len(sizes), _POLYGONS_PER_CHUNK):
         source.cancel.raise_if_cancelled()
         faces.append(_polygon_faces(vertices, indices, starts[rows], sizes[rows]))
     return Triangles(vertices, stacked(faces, 3))
@@ -45,7 +44,7 @@ def _polygon_faces(vertices: Array, indices: Array, starts: Array, sizes: Array)
     """A fan from the first corner, except where that would fold over a concave polygon."""
     counts = sizes - 2
     firsts = np.cumsum(counts) - counts
-    seconds = ranges(starts + 1, counts)
+    seconds = support.ranges(starts + 1, counts)
     faces = indices[np.stack([np.repeat(starts, counts), seconds, seconds + 1], axis=1)]
     a, b, c = vertices.take(faces.T, axis=0).astype(float, copy=False)
     crosses = np.cross(b - a, c - a)

@@ -11,9 +11,7 @@ import numpy as np
 
 from app.readers.source import Source
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
-from gpu_pipeline import Assembly, InputError, Mesh
-from gpu_pipeline.limits import require_within
-from gpu_pipeline.threads import chunks, map_threads
+from gpu_pipeline import Assembly, InputError, Mesh, support
 
 MAX_DEPTH = 64
 # Each is sliced by itself, where plain objects all join one mesh.
@@ -78,7 +76,7 @@ def build_solid(
 ) -> Mesh | Assembly | None:
     """None if nothing in it is material."""
     require_triangles_within(root.triangle_count)
-    require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
+    support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
     for node in _parents_first(root, into_carved=True):
         source.cancel.raise_if_cancelled()
         if node.triangles is not None:
@@ -139,7 +137,7 @@ def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
     faces = np.empty((sum(len(part.faces) * len(copies) for part, copies in placed), 3), np.uint32)
     first_vertex = first_face = 0
     for part, matrices in placed:
-        for copies in chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
+        for copies in support.chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
             source.cancel.raise_if_cancelled()
             count = copies.stop - copies.start
             moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
@@ -173,4 +171,4 @@ def _transform(vertices: Array, matrices: Array, out: Array) -> None:
             along_x, along_y, along_z, shift = matrices[:, axis, :, None].transpose(1, 0, 2)
             out[:, rows, axis] = along_x * x + along_y * y + along_z * z + shift
 
-    map_threads(transform_rows, chunks(len(vertices), _ROWS_PER_CHUNK))
+    support.map_threads(transform_rows, support.chunks(len(vertices), _ROWS_PER_CHUNK))

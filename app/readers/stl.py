@@ -10,9 +10,7 @@ from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
 from app.readers.triangles import Array, Triangles, require_triangles_within, soup
 from app.wording import counted
-from gpu_pipeline import InputError
-from gpu_pipeline.limits import MAX_TRIANGLES
-from gpu_pipeline.threads import chunks
+from gpu_pipeline import InputError, support
 
 _HEADER_BYTES = 84
 # The corners are opaque bytes here, because numpy copies those far faster than unaligned floats.
@@ -32,9 +30,10 @@ def read_stl(source: Source) -> Triangles:
         return read_text_stl(source)
     if present < 0:
         raise cut_off("it ends inside its header")
-    if declared > MAX_TRIANGLES:
+    if declared > support.MAX_TRIANGLES:
         raise InputError(
-            f"The header claims {declared:,} triangles, past the limit of {MAX_TRIANGLES:,} triangles."
+            f"The header claims {declared:,} triangles, "
+            f"past the limit of {support.MAX_TRIANGLES:,} triangles."
             + (" The file is damaged, or is not an STL file." if declared > present else "")
         )
     uncounted = present > declared and _are_triangles(
@@ -68,7 +67,7 @@ def read_stl(source: Source) -> Triangles:
 def _read_corners(source: Source, first: int, count: int, *, report: bool = True) -> Array:
     source.stream.seek(_HEADER_BYTES + first * _RECORD.itemsize)
     corners = np.empty(count, _RECORD["corners"])
-    for rows in chunks(count, _RECORDS_PER_CHUNK):
+    for rows in support.chunks(count, _RECORDS_PER_CHUNK):
         wanted = (rows.stop - rows.start) * _RECORD.itemsize
         if len(block := source.stream.read(wanted)) < wanted:
             raise cut_off("it shrank while it was being read")

@@ -4,8 +4,7 @@ import numpy as np
 
 from app.readers.grouping import ROWS_PER_CHUNK, components, first_equal, gathered, point_keys, scrambled
 from app.readers.triangles import Array, Triangles, stacked
-from gpu_pipeline import CancelToken
-from gpu_pipeline.threads import chunks, map_threads
+from gpu_pipeline import CancelToken, support
 
 # Corners on open edges are one vertex when their distance is round-off: small beside both the model
 # and those edges.
@@ -41,7 +40,7 @@ class Topology:
             crosses, scales = self._squared_crosses(self._faces[rows])
             return rows.start + np.flatnonzero(crosses <= _FLAT_SINE**2 * scales)
 
-        return stacked(map_threads(flat_faces, chunks(len(self._faces), ROWS_PER_CHUNK // 8)))
+        return stacked(support.map_threads(flat_faces, support.chunks(len(self._faces), ROWS_PER_CHUNK // 8)))
 
     def flipped_faces(self) -> Array:
         """In each shell, the faces that point the other way than the larger part of its area.
@@ -90,7 +89,7 @@ class Topology:
             pairs[self._collapsed[rows]] = 0
             keys[rows] = scrambled(scrambled(pairs))
 
-        map_threads(edge_keys, chunks(len(faces), ROWS_PER_CHUNK // 4))
+        support.map_threads(edge_keys, support.chunks(len(faces), ROWS_PER_CHUNK // 4))
         edges = first_equal(keys.ravel(), self._cancel)
         is_later = edges != np.arange(len(edges), dtype=np.int32)
         self._uses = (~is_later).astype(np.int32)
@@ -98,7 +97,7 @@ class Topology:
         self._uses.reshape(-1, 3)[self._collapsed] = 0
         self._later_sides = np.flatnonzero(is_later).astype(np.int32)
         self._their_edges = gathered(edges, self._later_sides)
-        for rows in chunks(len(self._their_edges), ROWS_PER_CHUNK):
+        for rows in support.chunks(len(self._their_edges), ROWS_PER_CHUNK):
             np.add.at(self._uses, self._their_edges[rows], np.int32(1))
 
     @np.errstate(all="ignore")
@@ -132,8 +131,10 @@ class Topology:
 
     def _patch_areas(self, patch_of_face: Array) -> Array:
         """Doubled."""
-        pieces = chunks(len(self._faces), ROWS_PER_CHUNK // 8)
-        face_areas = map_threads(lambda rows: np.sqrt(self._squared_crosses(self._faces[rows])[0]), pieces)
+        pieces = support.chunks(len(self._faces), ROWS_PER_CHUNK // 8)
+        face_areas = support.map_threads(
+            lambda rows: np.sqrt(self._squared_crosses(self._faces[rows])[0]), pieces
+        )
         areas = np.zeros(len(self._faces))
         for rows, piece in zip(pieces, face_areas, strict=True):
             np.add.at(areas, patch_of_face[rows], piece)

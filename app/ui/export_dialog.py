@@ -19,8 +19,7 @@ from app.ui.inputs import Choice, NumberBox
 from app.ui.layouts import column, form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format, check_destination
-from gpu_pipeline import InputError, LayerscopeError
-from gpu_pipeline.limits import MAX_LAYERS
+from gpu_pipeline import InputError, LayerscopeError, support
 
 _PACKINGS = {
     "file": "One file, layers on top of each other",
@@ -41,7 +40,7 @@ class ExportDialog(QDialog):
         self._named_for: object = None
         self.format = Choice({key: one.label for key, one in FORMATS.items()})
         self.layers = Choice({"all": "All", "current": "Current layer", "range": "Range"})
-        self.first, self.last = (NumberBox(1, MAX_LAYERS, 1, decimals=0) for _ in range(2))
+        self.first, self.last = (NumberBox(1, support.MAX_LAYERS, 1, decimals=0) for _ in range(2))
         self.packing = Choice(_PACKINGS)
         self.tile = NumberBox(0, 1e6, 1, " mm")
         self.tile.show_value(5)

@@ -7,8 +7,7 @@ from typing import IO
 
 from app.writers import common_layer_interface, dxf, png, svg, tables, three_mf
 from app.writers.job import Job
-from gpu_pipeline import InputError
-from gpu_pipeline.settings import require_choice
+from gpu_pipeline import InputError, support
 
 ZIP = ".zip"
 
@@ -48,7 +47,7 @@ FORMATS: Mapping[str, Format] = {
 def format_for(path: Path, key: str | None = None) -> Format:
     """The format with this key, or else the one that the path's extension stands for."""
     if key is not None:
-        require_choice("format", key, FORMATS)
+        support.require_choice("format", key, FORMATS)
         return FORMATS[key]
     extension = path.suffix.lower()
     for one in FORMATS.values():

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.writers.options import ExportOptions
-from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
-from gpu_pipeline.threads import column_bounds
+from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon, support
 
 Points = NDArray[np.float64]
 
@@ -82,7 +81,7 @@ class Job:
 def stack_bounds(stack: LayerStack) -> Points:
     if len(stack.points) == 0:
         return np.zeros((2, 2))
-    return stack.to_mm(column_bounds(stack.points))
+    return stack.to_mm(support.column_bounds(stack.points))
 
 
 def polygons_inside_out(layer: Layer) -> list[Polygon]:

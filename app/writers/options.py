@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpu_pipeline import InputError
-from gpu_pipeline.settings import require_not_negative, require_positive
+from gpu_pipeline import InputError, support
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +23,10 @@ class ExportOptions:
     """Width and height in pixels, with the model in the middle. None fits the model."""
 
     def __post_init__(self) -> None:
-        require_positive("pixel_size", self.pixel_size)
+        support.require_positive("pixel_size", self.pixel_size)
         if self.tile is not None:
-            require_not_negative("gap between tiles", self.tile)
+            support.require_not_negative("gap between tiles", self.tile)
         for side in self.image_size or ():
-            require_positive("image_size", side)
+            support.require_positive("image_size", side)
         if self.layers is not None and (not self.layers or self.layers.step != 1):
             raise InputError("The layers to export must be one or more in a row, lowest first.")

@@ -6,8 +6,7 @@ import numpy as np
 
 from app.writers.job import Job, Points, plain_number
 from app.writers.raster import rasterise
-from gpu_pipeline import InputError
-from gpu_pipeline.settings import MM_PER_UNIT
+from gpu_pipeline import InputError, support
 
 MAX_PIXELS = 500_000_000
 
@@ -23,7 +22,7 @@ def write(stream: IO[bytes], job: Job) -> None:
         for name, value in {"left": top_left[0], "top": top_left[1], "z": layer.z, "pixel": pixel}.items():
             notes.add_text(f"layerscope:{name}", plain_number(value))
         image = Image.fromarray(rasterise(rings, width, height, antialias=job.options.antialias))
-        image.save(stream, "PNG", pnginfo=notes, dpi=(MM_PER_UNIT["in"] / pixel,) * 2)
+        image.save(stream, "PNG", pnginfo=notes, dpi=(support.MM_PER_UNIT["in"] / pixel,) * 2)
 
 
 @np.errstate(over="ignore")  # An infinite size is refused like any other that is too large.

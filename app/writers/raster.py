@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.writers.job import Points
-from gpu_pipeline.ragged import ranges
+from gpu_pipeline import support
 
 # Anti-aliased coverage is exact along a scan line, and averaged over this many lines in each row of pixels.
 _LINES_PER_ROW = 16
@@ -42,6 +42,6 @@ def _crossings(rings: Sequence[Points], lines_per_row: int) -> tuple[NDArray[np.
     first = np.ceil(np.minimum(y0, y1)).astype(np.int64)
     counts = np.ceil(np.maximum(y0, y1)).astype(np.int64) - first
     edges = np.repeat(np.arange(len(counts)), counts)
-    lines = ranges(first, counts)
+    lines = support.ranges(first, counts)
     rise = (y1 - y0)[edges]
     return lines, x0[edges] + (lines - y0[edges]) / rise * (x1 - x0)[edges], np.sign(rise)

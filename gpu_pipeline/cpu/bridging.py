@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.cpu.chains import chain_length
-from gpu_pipeline.outlines import Segments
-from gpu_pipeline.ragged import Indices
+from gpu_pipeline.geometry.segments import Segments
 
 _MOST_ENDS_WITHOUT_TREE = 128
 _UNJOINED = -1

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.outlines import Segments
-from gpu_pipeline.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.geometry.segments import Segments
 
 
 def point_keys(segments: Segments) -> tuple[Indices, Indices]:

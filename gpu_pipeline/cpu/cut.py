@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.grid_mesh import GridMesh
-from gpu_pipeline.limits import MAX_SEGMENTS, require_within
-from gpu_pipeline.outlines import Segments
-from gpu_pipeline.ragged import Indices, offsets_of, ranges
-from gpu_pipeline.threads import map_threads, row_chunks
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges
+from gpu_pipeline.arrays.threads import map_threads, row_chunks
+from gpu_pipeline.geometry.grid_mesh import GridMesh
+from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.model.limits import MAX_SEGMENTS, require_within
 
 
 class PlaneRanges:

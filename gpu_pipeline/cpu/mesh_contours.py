@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.control import CancelToken
+from gpu_pipeline.arrays.ragged import split_by_weight
+from gpu_pipeline.arrays.threads import WORKERS, map_threads
 from gpu_pipeline.cpu.bridging import Joining, join_chains
 from gpu_pipeline.cpu.chains import has_length, is_closed, open_chains
+from gpu_pipeline.cpu.contour import Contour
 from gpu_pipeline.cpu.cut import PlaneRanges, cut_edges, cut_segments
-from gpu_pipeline.findings import Fallback
-from gpu_pipeline.grid_mesh import GridMesh
-from gpu_pipeline.outlines import Contour, Segments
-from gpu_pipeline.ragged import split_by_weight
-from gpu_pipeline.threads import WORKERS, map_threads
+from gpu_pipeline.geometry.grid_mesh import GridMesh
+from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.findings import Fallback
 
 _FEWEST_SEGMENTS_PER_TASK, _MOST_SEGMENTS_PER_TASK = 1 << 15, 1 << 18
 _LAYERS_PER_TASK = 256

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.ring_tree import Probes, RingTree
-from gpu_pipeline.rings import Rings
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.geometry.ring_tree import Probes, RingTree
+from gpu_pipeline.geometry.rings import Rings
 
 _CROSSINGS_AT_ONCE = 1 << 20
 

@@ -1,13 +1,13 @@
-"""Moves the edges of one layer sideways and joins them. Its twin, stages/offset, explains the joins."""
+"""Moves the edges of one layer sideways and joins them. Its twin, stages/move_edges, explains the joins."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.offsetting import Offsetting
-from gpu_pipeline.ragged import cyclic_next, offsets_of, owners_of
-from gpu_pipeline.rings import Rings
+from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of
+from gpu_pipeline.geometry.offsetting import Offsetting
+from gpu_pipeline.geometry.rings import Rings
 
 
 def moved_loops(rings: Rings, radius: int, offsetting: Offsetting) -> Rings:

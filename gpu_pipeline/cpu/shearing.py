@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.outlines import Segments
+from gpu_pipeline.geometry.segments import Segments
 
 _FEWEST_SEGMENTS = 256
 _LEAST_GAIN = 1000

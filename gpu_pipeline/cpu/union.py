@@ -6,11 +6,11 @@ import numpy as np
 from manifold3d import CrossSection
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of
 from gpu_pipeline.cpu.chains import closed_loops, has_length, loops_of, point_keys
 from gpu_pipeline.cpu.shearing import upright_shear
-from gpu_pipeline.outlines import ABOVE_ONE, Segments
-from gpu_pipeline.ragged import Indices, cyclic_next, offsets_of
-from gpu_pipeline.rings import Rings
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.segments import ABOVE_ONE, Segments
 
 _MOST_ROUNDS = 64
 

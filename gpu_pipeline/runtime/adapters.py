@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from gpu_pipeline.errors import InputError
+from gpu_pipeline.model.errors import InputError
 
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "Unknown": "other", "CPU": "software"}
 # OpenGL is left out: its compute support varies too much to promise the same bytes.

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.runtime.adapters import Adapter, native_adapters
 from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.runtime.plan import PORTABLE_LIMITS, Kernel, check_plan
 from gpu_pipeline.runtime.wgsl import Binding, Shader
-from gpu_pipeline.threads import map_threads
 
 _BUFFER_TYPES = {"uniform": "uniform", "read": "read-only-storage", "read_write": "storage"}
 # Kernels index with 32 bits, and some drivers compute byte offsets in signed ones.

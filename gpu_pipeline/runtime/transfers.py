@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.threads import chunks, copy_into, map_threads
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import TooLargeError
-from gpu_pipeline.threads import chunks, copy_into, map_threads
 
 _ALIGNMENT = 16
 _WRITE_CHUNK_BYTES = 4 << 20

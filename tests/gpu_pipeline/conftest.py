@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from gpu_pipeline.settings import ENGINES
+from gpu_pipeline.model.settings import ENGINES
 from tests.gpu_pipeline.internals import started_devices, tuned_slicer
 
 pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")

@@ -3,9 +3,9 @@
 from functools import cache
 
 from gpu_pipeline import Slicer, adapters
+from gpu_pipeline.batching.pipeline import Tuning
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.runner import Runner
-from gpu_pipeline.stages.pipeline import Tuning
 
 # Compiling takes seconds, so slicers share devices. Each still has buffers of its own.
 shared_device = cache(Device)
@@ -53,7 +53,7 @@ def started_devices(monkeypatch):
         started.append(arguments)
         return shared_device(*arguments, **options)
 
-    monkeypatch.setattr("gpu_pipeline.stages.pipeline.Device", start)
+    monkeypatch.setattr("gpu_pipeline.batching.pipeline.Device", start)
     return started
 
 

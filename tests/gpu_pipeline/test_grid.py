@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import Mesh, Settings
-from gpu_pipeline.grid import Grid
-from gpu_pipeline.settings import orientation
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.settings import orientation
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])

@@ -137,7 +137,7 @@ def test_the_cache_counts_the_rounded_meshes_that_its_stacks_hold():
 def test_a_forked_child_gets_threads_of_its_own():
     script = """
 import multiprocessing
-from gpu_pipeline.threads import map_threads
+from gpu_pipeline.arrays.threads import map_threads
 def work(): return map_threads(abs, range(-50, 0))
 work()
 with multiprocessing.get_context("fork").Pool(1) as pool: print(sum(pool.apply_async(work).get(60)))

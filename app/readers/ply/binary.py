@@ -8,8 +8,7 @@ from app.readers.ply.header import Column, Element, Header, Table, joined
 from app.readers.source import Source, cut_off
 from app.readers.triangles import Array
 from app.wording import counted
-from gpu_pipeline import InputError
-from gpu_pipeline.ragged import ranges
+from gpu_pipeline import InputError, support
 
 _ROWS_PER_BATCH = 1 << 16
 
@@ -83,7 +82,7 @@ class _Body:
 
     def _gather(self, starts: Array, sizes: Array, code: str) -> Array:
         dtype = np.dtype(self._order + code)
-        return self.data[ranges(starts, sizes * dtype.itemsize)].view(dtype).astype(code, copy=False)
+        return self.data[support.ranges(starts, sizes * dtype.itemsize)].view(dtype).astype(code, copy=False)
 
     def _walk(self, element: Element, count: int) -> tuple[Array, int]:
         """Where each property of the next rows starts, and how many bytes the rows take."""

@@ -14,10 +14,9 @@ import numpy as np
 
 from app.readers.source import quoted
 from app.readers.triangles import MAX_VERTICES, Array
-from gpu_pipeline import InputError
-from gpu_pipeline.limits import MAX_TRIANGLES, require_within
+from gpu_pipeline import InputError, support
 
-_LIMITS = {"vertices": MAX_VERTICES, "triangles": MAX_TRIANGLES, "elements": 2_000_000}
+_LIMITS = {"vertices": MAX_VERTICES, "triangles": support.MAX_TRIANGLES, "elements": 2_000_000}
 _DEEPEST_ELEMENT = 256
 _LONGEST_TAG = 1 << 24
 # The content of any other element, such as a slice stack's millions of points, is passed over.
@@ -166,7 +165,7 @@ class _Parser:
 
     def _count(self, what: str, count: int) -> None:
         self._totals[what] += count
-        require_within(self._totals[what], _LIMITS[what], what)
+        support.require_within(self._totals[what], _LIMITS[what], what)
 
 
 def numbers(spellings: list[str], number: type[float] | type[int]) -> Array:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpu_pipeline.ragged import offsets_of
-from gpu_pipeline.rings import Rings
+from gpu_pipeline.arrays.ragged import offsets_of
+from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.wgsl import Shader

@@ -2,7 +2,7 @@
 
 from gpu_pipeline.runtime.plan import Count, Kernel
 from gpu_pipeline.runtime.scan import scan_plan
-from gpu_pipeline.stages.bins import CELLS, ENTRIES, ENTRY_COUNT, MEMBERS, ROWS
+from gpu_pipeline.stages.bin import CELLS, ENTRIES, ENTRY_COUNT, MEMBERS, ROWS
 from gpu_pipeline.stages.common import BATCH, LAYERS, SEGMENT_COUNT, SEGMENTS, array_of, work_check
 
 EVENT_COUNT = Count("event_count")

@@ -1,6 +1,6 @@
 // Finds where another segment meets this one within one cell, and calls `found` for each such event.
 
-#include "stages/bins/geometry.wgsl"
+#include "stages/bin/geometry.wgsl"
 
 // One entry, with what every test of it needs.
 struct Visit {

@@ -2,7 +2,7 @@
 
 from gpu_pipeline.runtime.plan import Count, Kernel
 from gpu_pipeline.runtime.scan import scan_plan
-from gpu_pipeline.stages.bins import ENTRY_OFFSETS, SPAN_OFFSETS
+from gpu_pipeline.stages.bin import ENTRY_OFFSETS, SPAN_OFFSETS
 from gpu_pipeline.stages.closure import GRIDS
 from gpu_pipeline.stages.common import (
     BATCH,

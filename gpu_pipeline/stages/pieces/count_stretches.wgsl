@@ -1,6 +1,6 @@
 // Reads: the offsets that lead from a segment to its events. Writes: each segment's number of stretches.
 
-#include "stages/bins/geometry.wgsl"
+#include "stages/bin/geometry.wgsl"
 #include "stages/common/status.wgsl"
 
 @group(0) @binding(0) var<uniform> segment_count: Extent;

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import Mesh, Settings
-from gpu_pipeline.settings import ENGINES
+from gpu_pipeline.model.settings import ENGINES
 from tests.gpu_pipeline.exact import canonical
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, shapes_of
 from tests.gpu_pipeline.soups import random_soups, soup_mesh, soup_settings

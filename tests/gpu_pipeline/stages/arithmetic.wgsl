@@ -1,6 +1,6 @@
 // Reads: questions. Writes: what each function of the wide arithmetic makes of them.
 
-#include "stages/offset/records.wgsl"
+#include "stages/move_edges/records.wgsl"
 
 struct Question {
     a: vec2i,

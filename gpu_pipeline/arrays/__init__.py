@@ -1,0 +1,1 @@
+"""Ragged lists, threads and host memory for numpy."""

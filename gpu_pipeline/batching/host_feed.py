@@ -1,0 +1,52 @@
+"""Feeds the GPU union with contours that the CPU makes."""
+
+import numpy as np
+
+from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
+from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.outlines import HostOutlines
+from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.stages.common import SEGMENT_COUNT, SEGMENTS
+
+_SEGMENTS_PER_TASK = 1 << 17
+
+
+class HostFeed:
+    def __init__(self, job: Job, outlines: HostOutlines) -> None:
+        self._job, self._outlines = job, outlines
+        self.offsets = outlines.offsets
+        self.repairs: dict[int, Fallback] = {}
+        self._last = range(0), np.empty(0, SEGMENTS.dtype)
+
+    def most_layers(self, batch_segments: int) -> int:
+        return len(self.offsets)
+
+    def record(self, recording: Recording, layers: range) -> None:
+        # A batch is recorded again whenever its buffers had to grow.
+        if self._last[0] != layers:
+            with self._job.timed("cpu cut"):
+                self._last = layers, self._records(layers)
+        recording.set_count(SEGMENT_COUNT, len(self._last[1]))
+        recording.upload(SEGMENTS, self._last[1])
+
+    def _records(self, layers: range) -> np.ndarray:
+        contours = self._outlines.contours(layers)
+        self.repairs.update(
+            {layer: one.repair for layer, one in zip(layers, contours, strict=True) if one.repair}
+        )
+        offsets = offsets_of([len(contour.segments) for contour in contours])
+        records = pooled_empty((offsets[-1],), SEGMENTS.dtype)
+
+        def fill(task: range) -> None:
+            part = records[offsets[task.start] : offsets[task.stop]]
+            segments = np.concatenate([contours[number].segments for number in task])
+            for side, name in enumerate(("start", "end")):
+                # As one 64-bit word, a point is copied several times faster.
+                part[name].view(np.int64)[:] = segments[:, side].view(np.int64)
+            part["layer"] = np.repeat(task, np.diff(offsets[task.start : task.stop + 1]))
+
+        map_threads(fill, split_by_weight(offsets, _SEGMENTS_PER_TASK, len(contours)))
+        return records

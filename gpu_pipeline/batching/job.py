@@ -1,0 +1,27 @@
+"""One call to the slicer, with the engine and the device that it runs on."""
+
+from gpu_pipeline.batching.pipeline import Pipeline
+from gpu_pipeline.model.control import CancelToken, Progress
+from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.tracker import Tracker
+
+
+class Job(Tracker):
+    def __init__(
+        self, name: str, settings: Settings, progress: Progress | None, cancel: CancelToken | None
+    ) -> None:
+        super().__init__(name, progress, cancel)
+        self.settings = settings
+        self.engine = settings.engine
+        self.reason: str | None = None
+        self.pipeline: Pipeline | None = None
+
+    @property
+    def gpu(self) -> Pipeline:
+        assert self.pipeline is not None, "The cpu engine has no device."
+        return self.pipeline
+
+    def continue_on_cpu(self, reason: str) -> None:
+        """For work that starts over."""
+        self.engine, self.reason, self.pipeline = "cpu", reason, None
+        self.counts.clear()

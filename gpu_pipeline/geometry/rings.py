@@ -1,0 +1,126 @@
+"""The rings of many layers on the integer grid, as three flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.arrays.threads import column_bounds, map_threads
+
+_POINTS_PER_CHUNK = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    points: NDArray[np.int32]
+    ring_offsets: Indices
+    layer_offsets: Indices
+
+    @staticmethod
+    def empty(layer_count: int) -> Rings:
+        return Rings(np.empty((0, 2), np.int32), np.zeros(1, np.int64), np.zeros(layer_count + 1, np.int64))
+
+    @staticmethod
+    def of_loops(loops: Sequence[NDArray[Any]]) -> Rings:
+        """One layer."""
+        points = np.concatenate([np.empty((0, 2), np.int32), *loops], dtype=np.int32, casting="unsafe")
+        return Rings(points, offsets_of([len(loop) for loop in loops]), np.array([0, len(loops)]))
+
+    @staticmethod
+    def stacked(parts: Sequence[Rings]) -> Rings:
+        """The layers of all parts, one part after the other."""
+        if len(parts) == 1:
+            return parts[0]
+        points = pooled_empty((sum(len(part.points) for part in parts), 2), np.int32)
+        np.concatenate([part.points for part in parts], out=points)
+        return Rings(
+            points,
+            offsets_of(np.concatenate([np.diff(part.ring_offsets) for part in parts])),
+            offsets_of(np.concatenate([np.diff(part.layer_offsets) for part in parts])),
+        )
+
+    @property
+    def layer_count(self) -> int:
+        return len(self.layer_offsets) - 1
+
+    @cached_property
+    def layer_point_offsets(self) -> Indices:
+        return self.ring_offsets[self.layer_offsets]
+
+    @cached_property
+    def ring_layers(self) -> Indices:
+        return owners_of(self.layer_offsets)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:
+        """(2, 2): the lowest and the highest corner, or zeros if there are no points."""
+        return column_bounds(self.points).astype(np.int64) if len(self.points) else np.zeros((2, 2), np.int64)
+
+    @property
+    def boxes(self) -> NDArray[np.int32]:
+        """(n, 2, 2): each ring's lowest and highest corner."""
+        corners = [
+            extreme.reduceat(self.points, self.ring_offsets[:-1]) for extreme in (np.minimum, np.maximum)
+        ]
+        return np.stack(corners, axis=1)
+
+    def layers(self, start: int, stop: int) -> Rings:
+        """A run of layers that shares its points with these."""
+        layer_offsets = self.layer_offsets[start : stop + 1]
+        ring_offsets = self.ring_offsets[layer_offsets[0] : layer_offsets[-1] + 1]
+        points = self.points[ring_offsets[0] : ring_offsets[-1]]
+        return Rings(points, ring_offsets - ring_offsets[0], layer_offsets - layer_offsets[0])
+
+    def layer(self, index: int) -> Rings:
+        return self.layers(index, index + 1)
+
+    def loops(self) -> list[NDArray[np.int32]]:
+        return [self.points[start:stop] for start, stop in pairwise(self.ring_offsets.tolist())]
+
+    def selected(self, keep: NDArray[np.bool_]) -> Rings:
+        """The same layers with only some of their rings."""
+        sizes = np.diff(self.ring_offsets)[keep]
+        starts, offsets = self.ring_offsets[:-1][keep], offsets_of(sizes)
+        points = pooled_empty((int(offsets[-1]), 2), np.int32)
+
+        def gather(run: range) -> None:
+            wanted = ranges(starts[run.start : run.stop], sizes[run.start : run.stop])
+            self.points.take(wanted, axis=0, out=points[offsets[run.start] : offsets[run.stop]], mode="clip")
+
+        map_threads(gather, split_by_weight(offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
+        return Rings(points, offsets, offsets_of(keep)[self.layer_offsets])
+
+    def with_layers(self, replacements: Mapping[int, Rings]) -> Rings:
+        parts, start = [], 0
+        for index in sorted(replacements):
+            parts += [self.layers(start, index), replacements[index]]
+            start = index + 1
+        return Rings.stacked([*parts, self.layers(start, self.layer_count)])
+
+    @cached_property
+    def doubled_areas(self) -> NDArray[np.int64]:
+        """Twice each ring's signed area, exactly. Partial sums may wrap around; the totals cannot."""
+
+        def of_run(run: range) -> NDArray[np.int64]:
+            offsets = self.ring_offsets[run.start : run.stop + 1]
+            x, y = self.points[offsets[0] : offsets[-1]].T.astype(np.int64, order="C")
+            offsets = offsets - offsets[0]
+            following = cyclic_next(offsets)
+            return np.add.reduceat(x * y[following] - y * x[following], offsets[:-1])
+
+        runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
+        return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
+
+    def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return self.sum_by_layer(ring_flags) > 0
+
+    def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
+        return np.diff(offsets_of(ring_values)[self.layer_offsets])

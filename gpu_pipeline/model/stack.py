@@ -1,0 +1,223 @@
+"""The result of a slice: a stack, and the view of one of its layers."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import cyclic_next
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.polygon import Polygon
+from gpu_pipeline.model.settings import Settings
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class LayerStack:
+    """Layers as a few flat, read-only arrays. Made by a `Slicer`, and valid after it has closed."""
+
+    settings: Settings
+    z: NDArray[np.float64]
+    """Each layer's cut height."""
+    boundaries: NDArray[np.float64]
+    """Layer i stands for the material between heights i and i + 1 of these."""
+    size: tuple[float, float, float]
+    """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
+    triangles: int
+    engine: str
+    """What really ran."""
+    reason: str | None
+    """Why that is not the engine that was asked for."""
+    adapter: str | None
+    reused: bool = False
+    """True when the stack came from the cache."""
+    fallbacks: Mapping[int, Fallback]
+    """By layer index, rising."""
+    warnings: tuple[str, ...]
+    timings: tuple[Timing, ...]
+    """The stages, and last the whole call, named for it: slice, offset and so on."""
+    counts: Mapping[str, int]
+    """segments, crossings, pieces and points."""
+    checks: Mapping[str, LayerStack] = field(default_factory=dict)
+    """What each kind of check flags, when the settings asked for checks."""
+    _rings: Rings
+    _grid: Grid
+    _find_nesting: Callable[[], Nesting]
+    """Remembers its answer, which copies of the stack so share."""
+    _cut_layer: Callable[[int], NDArray[np.float64]]
+
+    def __post_init__(self) -> None:
+        for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):
+            _read_only(array)
+        object.__setattr__(self, "fallbacks", MappingProxyType(dict(sorted(self.fallbacks.items()))))
+        for name in ("counts", "checks"):
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    @property
+    def points(self) -> NDArray[np.int32]:
+        """(n, 2): the points of all rings, in grid steps. See `to_mm`."""
+        return self._rings.points
+
+    @property
+    def ring_offsets(self) -> NDArray[np.int64]:
+        """Ring r is `points[ring_offsets[r]:ring_offsets[r + 1]]`."""
+        return self._rings.ring_offsets
+
+    @property
+    def layer_offsets(self) -> NDArray[np.int64]:
+        """Layer i has the rings from `layer_offsets[i]` up to `layer_offsets[i + 1]`."""
+        return self._rings.layer_offsets
+
+    @property
+    def resolution(self) -> float:
+        """The grid step that was used."""
+        return self._grid.resolution
+
+    @property
+    def transform(self) -> NDArray[np.float64]:
+        """The 4×4 matrix from the mesh's coordinates to those of the rings and `z`."""
+        return self._grid.transform
+
+    def to_mm(self, points: NDArray[Any]) -> NDArray[np.float64]:
+        return self._grid.to_mm(points)
+
+    @cached_property
+    def ring_areas(self) -> NDArray[np.float64]:
+        """Positive for outers, negative for holes."""
+        return _read_only(self._grid.to_mm2(self._rings.doubled_areas))
+
+    @cached_property
+    def areas(self) -> NDArray[np.float64]:
+        return _read_only(self._grid.to_mm2(self._rings.sum_by_layer(self._rings.doubled_areas)))
+
+    @property
+    def volume(self) -> float:
+        return float(self.areas @ np.diff(self.boundaries))
+
+    @property
+    def empty_layers(self) -> list[int]:
+        """The indices of the empty layers that lie between filled ones."""
+        filled = np.diff(self.layer_offsets) > 0
+        between = np.logical_or.accumulate(filled) & np.logical_or.accumulate(filled[::-1])[::-1]
+        return np.flatnonzero(between & ~filled).tolist()
+
+    @property
+    def nesting(self) -> Nesting:
+        """Computed on first use, which waits for whatever the slicer is doing."""
+        return self._find_nesting()
+
+    def cut_segments(self, index: int) -> NDArray[np.float64]:
+        """(n, 2, 2): the raw cut of the mesh at one layer, before any union, in millimetres."""
+        return self._cut_layer(self[index].index)
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    @overload
+    def __getitem__(self, index: int) -> Layer: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Layer]: ...
+
+    def __getitem__(self, index: int | slice) -> Layer | list[Layer]:
+        if isinstance(index, slice):
+            return [Layer(self, number) for number in range(len(self))[index]]
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"There is no layer {index} in a stack of {len(self)}.")
+        return Layer(self, operator.index(index) % len(self))
+
+    def __iter__(self) -> Iterator[Layer]:
+        return (Layer(self, index) for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<LayerStack of {len(self):,} layers, by the {self.engine} engine>"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A cheap view of one layer of a stack."""
+
+    stack: LayerStack
+    index: int
+
+    @property
+    def z(self) -> float:
+        """The height of the cut."""
+        return float(self.stack.z[self.index])
+
+    @property
+    def top(self) -> float:
+        return float(self.stack.boundaries[self.index + 1])
+
+    @property
+    def rings(self) -> list[NDArray[np.float64]]:
+        """(n, 2) each, in millimetres: outers counter-clockwise, holes clockwise, no closing point."""
+        offsets = self.stack.ring_offsets[self._ring_numbers.start : self._ring_numbers.stop + 1]
+        points = self.stack.to_mm(self.stack.points[offsets[0] : offsets[-1]])
+        return np.split(points, offsets[1:-1] - offsets[0]) if len(points) else []
+
+    @property
+    def polygons(self) -> list[Polygon]:
+        """The rings grouped into outers with their holes. The first use computes the stack's nesting."""
+        rings, numbers = self.rings, self._ring_numbers
+        areas = self.stack.ring_areas[numbers]
+        members: dict[int, list[int]] = {int(outer): [] for outer in np.flatnonzero(areas > 0)}
+        for hole in np.flatnonzero(areas < 0):
+            members[self.stack.nesting.parents[numbers.start + hole] - numbers.start].append(int(hole))
+        return [
+            Polygon(rings[outer], tuple(rings[hole] for hole in holes), float(areas[[outer, *holes]].sum()))
+            for outer, holes in members.items()
+        ]
+
+    @property
+    def area(self) -> float:
+        return float(self.stack.areas[self.index])
+
+    @property
+    def perimeter(self) -> float:
+        rings = self.stack._rings.layer(self.index)
+        edges = rings.points.take(cyclic_next(rings.ring_offsets), axis=0) - rings.points
+        return float(np.hypot(*edges.T).sum()) * self.stack.resolution
+
+    @property
+    def outers(self) -> int:
+        return int(np.count_nonzero(self.stack.ring_areas[self._ring_numbers] > 0))
+
+    @property
+    def holes(self) -> int:
+        return int(np.count_nonzero(self.stack.ring_areas[self._ring_numbers] < 0))
+
+    @property
+    def fallback(self) -> Fallback | None:
+        """What is wrong with this layer in particular."""
+        return self.stack.fallbacks.get(self.index)
+
+    @property
+    def source(self) -> str:
+        """gpu or cpu."""
+        return "cpu" if self.fallback or self.stack.engine == "cpu" else "gpu"
+
+    @property
+    def reason(self) -> str | None:
+        """Why the layer needed the CPU, be it for its own sake or because the whole slice did."""
+        return self.fallback.reason if self.fallback else self.stack.reason
+
+    @property
+    def _ring_numbers(self) -> slice:
+        return slice(*self.stack.layer_offsets[self.index : self.index + 2].tolist())
+
+    def __repr__(self) -> str:
+        return f"<Layer {self.index} at z={self.z:g}: {self.area:g} mm², {self.source}>"
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,49 @@
+"""Islands: the polygons that overlap nothing in the layer below."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.batching.device_overlap import surely_overlapping
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.ring_tree import RingTree
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.operations.nesting import ring_tree
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.shaping import difference
+
+
+def islands(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
+    """An island is a polygon that stays whole when the layer below is taken away."""
+    supported = np.zeros(len(upper.ring_layers), bool)
+    if job.engine != "cpu":
+        supported = surely_overlapping(job, upper, lower)
+        unclear = upper.layers_with(~supported)[upper.ring_layers]
+        upper, supported = upper.selected(unclear), supported[unclear]
+    tree = ring_tree(job, upper)
+    outers = np.where(tree.depths & 1, tree.parents, np.arange(len(tree.parents)))
+    doubtful = ~np.isin(outers, outers[supported])
+    below = lower.selected(upper.layers_with(doubtful)[lower.ring_layers])
+    remains = difference(job, grid, Region(upper.selected(doubtful)), Region(below))
+
+    # Most of what remains is slivers. Dropping the layers with nothing else spares their nesting.
+    is_outer = doubtful & (tree.doubled_areas > 0)
+    alike = np.isin(remains.rings.doubled_areas, tree.doubled_areas[is_outer])
+    left = remains.rings.selected(remains.rings.layers_with(alike)[remains.rings.ring_layers])
+    left_tree = ring_tree(job, left)
+    whole = np.zeros(len(outers), bool)
+    left_keys = _polygon_keys(left, left_tree, np.isin(left_tree.doubled_areas, tree.doubled_areas[is_outer]))
+    whole[is_outer] = np.isin(_polygon_keys(upper, tree, is_outer), left_keys)
+    return Region(upper.selected(whole[outers]), remains.fallbacks)
+
+
+def _polygon_keys(rings: Rings, tree: RingTree, outers: NDArray[np.bool_]) -> NDArray[Any]:
+    """For the given outer rings: layer, box, area and area net of holes, as one comparable value."""
+    is_hole = tree.depths & 1 == 1
+    net_areas = tree.doubled_areas.copy()
+    np.add.at(net_areas, tree.parents[is_hole], tree.doubled_areas[is_hole])
+    columns = rings.ring_layers, tree.boxes.reshape(-1, 4), tree.doubled_areas, net_areas
+    table = np.column_stack([column[outers] for column in columns])
+    return table.view(f"V{8 * table.shape[1]}").ravel()

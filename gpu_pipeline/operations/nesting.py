@@ -1,0 +1,70 @@
+"""Nesting of a whole stack: on the GPU where it can be, else on the CPU, layer by layer."""
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import split_by_weight
+from gpu_pipeline.batching.device_nesting import nest_on_device
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.cpu.nesting import nest_rings
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.ring_tree import RingTree
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Nesting
+from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
+
+_CPU_BATCH_POINTS = 1 << 17
+_BATCH_LAYERS = 4096
+_TOO_LARGE = "Too large: this layer's nesting needs more device memory than the budget or the adapter allows."
+_FAILED_CHECK = "Failed self-check: the GPU's nesting was not consistent, so it was thrown away."
+
+
+def find_nesting(job: Job, grid: Grid, rings: Rings) -> Nesting:
+    tree = ring_tree(job, rings)
+    arrays = tree.parents, tree.depths, grid.to_mm(tree.boxes)
+    for array in arrays:
+        array.flags.writeable = False
+    return Nesting(*arrays, "cpu" if job.engine == "cpu" else "gpu", tree.fallbacks, job.timings())
+
+
+def ring_tree(job: Job, rings: Rings) -> RingTree:
+    count = len(rings.ring_offsets) - 1
+    tree = RingTree.flat(np.empty((count, 2, 2), np.int32), np.empty(count, np.int64))
+    on_cpu = job.engine == "cpu"
+    batch_points = _CPU_BATCH_POINTS if on_cpu else 4 * job.gpu.batch_segments
+    for layers in split_by_weight(rings.layer_point_offsets, batch_points, _BATCH_LAYERS):
+        if on_cpu:
+            with job.timed("cpu nesting"):
+                _nest_on_cpu(job, rings, layers, tree)
+        else:
+            _nest_on_gpu(job, rings, layers, tree)
+    with job.timed("fallback"):
+        for layer in tree.fallbacks:
+            _nest_on_cpu(job, rings, range(layer, layer + 1), tree)
+    return tree
+
+
+def _nest_on_cpu(job: Job, rings: Rings, layers: range, tree: RingTree) -> None:
+    job.cancel.raise_if_cancelled()
+    tree.put(rings.layer_offsets[layers.start], nest_rings(rings.layers(layers.start, layers.stop)))
+
+
+def _nest_on_gpu(job: Job, rings: Rings, layers: range, tree: RingTree) -> None:
+    job.cancel.raise_if_cancelled()
+    batch = rings.layers(layers.start, layers.stop)
+    if len(batch.points) == 0:
+        return
+    try:
+        part, sound = nest_on_device(job, batch)
+    except CorruptError:
+        tree.fallbacks.update(dict.fromkeys(layers, _FAILED_CHECK))
+    except TooLargeError:
+        if len(layers) == 1:
+            tree.fallbacks[layers.start] = _TOO_LARGE
+            return
+        for half in (layers[: len(layers) // 2], layers[len(layers) // 2 :]):
+            _nest_on_gpu(job, rings, half, tree)
+    else:
+        tree.put(rings.layer_offsets[layers.start], part)
+        tree.fallbacks.update(
+            dict.fromkeys((batch.ring_layers[~sound] + layers.start).tolist(), _FAILED_CHECK)
+        )

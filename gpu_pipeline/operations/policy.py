@@ -1,0 +1,92 @@
+"""Decides where each layer is united, and redoes on the CPU those that the GPU gives up."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import Indices, split_by_weight
+from gpu_pipeline.batching.batches import unite_on_device
+from gpu_pipeline.batching.failures import Failure
+from gpu_pipeline.batching.host_feed import HostFeed
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.outlines import Outlines
+from gpu_pipeline.cpu.union import unite_layer
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.operations.region import Region
+
+_CPU_BATCH_SEGMENTS = 1 << 19
+_CPU_BATCH_LAYERS = 4096
+
+Engine = Callable[[Job, Grid, Outlines, Indices, str], Region]
+
+
+def unite(job: Job, grid: Grid, outlines: Outlines, rule: str, *, from_host: bool = False) -> Region:
+    """Every layer's region under the fill rule. `from_host` leaves making the outlines to the CPU."""
+    everything = np.arange(outlines.layer_count)
+    if job.engine == "cpu":
+        return _cpu(job, grid, outlines, everything, rule)
+    if from_host:
+        return _hybrid(job, grid, outlines, everything, rule)
+    rings, failures = unite_on_device(job, outlines.on_device(job), rule)
+    region = Region(rings)
+    opened = {index: failure for index, failure in failures.items() if failure.kind == "open"}
+    given_up = {index: failure for index, failure in failures.items() if index not in opened}
+    for engine, failed in ((_hybrid, opened), (_cpu, given_up)):
+        region = _redone(job, grid, outlines, everything, rule, region, engine, failed)
+    return region
+
+
+def _hybrid(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
+    with job.timed("cpu cut"):
+        feed = HostFeed(job, outlines.on_host(job, layers))
+    rings, failures = unite_on_device(job, feed, rule)
+    repairs = {index: repair for index, repair in feed.repairs.items() if index not in failures}
+    return _redone(job, grid, outlines, layers, rule, Region(rings, repairs), _cpu, failures)
+
+
+def _cpu(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
+    with job.timed("cpu cut"):
+        host = outlines.on_host(job, layers)
+    parts, repairs = [], {}
+    for batch in split_by_weight(host.offsets, _CPU_BATCH_SEGMENTS, _CPU_BATCH_LAYERS):
+        with job.timed("cpu cut"):
+            contours = host.contours(batch)
+        with job.timed("cpu union"):
+            for index, contour in zip(batch, contours, strict=True):
+                rings, crossings = unite_layer(contour.segments, rule)
+                parts.append(rings)
+                if contour.repair:
+                    repairs[index] = contour.repair
+                job.counts.update(
+                    segments=len(contour.segments), crossings=crossings, pieces=len(rings.points)
+                )
+                job.finish_layers(1)
+    return Region(Rings.stacked(parts), repairs)
+
+
+def _redone(
+    job: Job,
+    grid: Grid,
+    outlines: Outlines,
+    layers: Indices,
+    rule: str,
+    region: Region,
+    engine: Engine,
+    failures: dict[int, Failure],
+) -> Region:
+    """`region` holds `layers`, and `failures` is keyed by position in it."""
+    if not failures:
+        return region
+    with job.timed("fallback"):
+        positions = sorted(failures)
+        again = engine(job, grid, outlines, layers[positions], rule)
+        rings = region.rings.with_layers({at: again.rings.layer(row) for row, at in enumerate(positions)})
+    repairs = {positions[row]: repair for row, repair in again.fallbacks.items()}
+    causes: dict[int, Fallback] = {
+        position: failure.explained(grid)
+        for position, failure in failures.items()
+        if failure.kind != "open" or position not in repairs
+    }
+    return Region(rings, causes).flagged_as(region, Region(rings, repairs))

@@ -1,0 +1,38 @@
+"""Finished layers, before they are dressed as a stack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    rings: Rings
+    fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
+
+    def flagged_as(self, *sources: Region) -> Region:
+        """A layer made from a flagged layer stays flagged."""
+        fallbacks: dict[int, Fallback] = {}
+        for region in (*sources, self):
+            for index, fallback in region.fallbacks.items():
+                fallbacks[index] = _merged(fallbacks[index], fallback) if index in fallbacks else fallback
+        return Region(self.rings, fallbacks)
+
+
+def _merged(first: Fallback, second: Fallback) -> Fallback:
+    if first is second:
+        return first
+    return Fallback(
+        first.kind,
+        first.reason if second.reason in first.reason else f"{first.reason} {second.reason}",
+        np.concatenate([first.places, second.places]),
+        np.concatenate([first.bridges, second.bridges]),
+        first.open_chains + second.open_chains,
+        np.concatenate([first.mesh_edges, second.mesh_edges]),
+    )

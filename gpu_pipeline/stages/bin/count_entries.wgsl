@@ -1,0 +1,23 @@
+// Reads: spans and rows. Writes: the number of cells that each span visits.
+
+#include "stages/bin/geometry.wgsl"
+#include "stages/common/status.wgsl"
+
+@group(0) @binding(0) var<uniform> span_count: Extent;
+@group(0) @binding(1) var<storage, read> spans: array<Span>;
+@group(0) @binding(2) var<storage, read> rows: array<Row>;
+@group(0) @binding(3) var<storage, read> cell_offsets: array<u32>;
+@group(0) @binding(4) var<storage, read_write> entry_offsets: array<u32>;
+@group(0) @binding(5) var<storage, read_write> layers: array<Layer>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if index >= length_of(span_count) {
+        return;
+    }
+    let span = spans[index];
+    let row = rows[span.row];
+    require_consistent(row.columns != 0u && cell_offsets[span.row + 1u] - cell_offsets[span.row] == row.columns);
+    entry_offsets[index] = entry_total(span, row);
+}

@@ -1,0 +1,103 @@
+// Reads: rings and the arc directions. Writes: the join at each point, and its number of points.
+//
+// Where moved edges part, an arc joins them. Where they overlap, the way through the original
+// point keeps every winding number right, so that a shape smaller than the offset vanishes.
+
+#include "stages/edges/rings.wgsl"
+#include "stages/move_edges/records.wgsl"
+
+@group(0) @binding(5) var<uniform> offset: Offset;
+@group(0) @binding(6) var<storage, read> directions: array<vec2i>;
+@group(0) @binding(7) var<storage, read_write> joins: array<Join>;
+@group(0) @binding(8) var<storage, read_write> join_offsets: array<u32>;
+
+// A mitre is at most this many times the sum of the two moves.
+const LONGEST_STRETCH = 4u;
+
+fn in_upper_half(vector: vec2i) -> bool {
+    return vector.y > 0 || (vector.y == 0 && vector.x > 0);
+}
+
+// How many directions lie at or before this one, counter-clockwise from +x.
+fn directions_passed(normal: vec2i) -> u32 {
+    var low = 0u;
+    var high = offset.direction_count;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let direction = directions[middle];
+        let same_half = in_upper_half(direction) == in_upper_half(normal);
+        if select(in_upper_half(direction), turn(direction, normal) >= 0, same_half) {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// Where the two moved edges meet: (a + b) × r² / (r² + a·b).
+fn mitre(a: vec2i, b: vec2i, radius: i32) -> vec2i {
+    let square = multiply(radius, radius);
+    let part = Fraction(square, scale(add(square, dot_product(a, b)), LONGEST_STRETCH).low);
+    let x = halves_along((a.x + b.x) * i32(LONGEST_STRETCH), part);
+    let y = halves_along((a.y + b.y) * i32(LONGEST_STRETCH), part);
+    return vec2i(nearest(x), nearest(y));
+}
+
+fn may_mitre_parting(a: vec2i, b: vec2i, radius: i32) -> bool {
+    let agreement = dot_product(a, b);
+    let chord = multiply_unsigned(offset.gentle_chord, offset.gentle_chord);
+    let gentle = !is_below(chord, dot_product(a - b, a - b)) && sign_of(agreement) > 0;
+    let blunt = sign_of(add(multiply(3 * radius, radius), scale(agreement, LONGEST_STRETCH).low)) >= 0;
+    return gentle || (blunt && offset.mitred != 0u);
+}
+
+// Cutting the corner short leaves out a kite that both moved edges cover, if it lies beside both.
+// That uncovers nothing unless every corner of a ring does it, so a ring's first never does.
+fn may_mitre_overlap(a: vec2i, b: vec2i, radius: i32, shorter_edge: u32) -> bool {
+    let area = cross_product(a, b);
+    var size = area;
+    if sign_of(area) < 0 {
+        size = negate(area);
+    }
+    return !is_below(multiply_unsigned(u32(radius), shorter_edge), size) && sign_of(dot_product(a, b)) > 0;
+}
+
+fn join_at(edge: Edge, index: u32) -> Join {
+    let way = sign(source_rings[edge.ring].value);
+    let radius = abs(source_rings[edge.ring].value);
+    if way == 0 {
+        return Join(vec2i(), vec2i(), edge.ring, NONE, 1u);
+    }
+    let previous = edge_in(edge.ring, select(index, edge.stop, index == edge.first) - 1u);
+    let normal_before = (previous.end - previous.start).yx * vec2i(way, -way);
+    let normal_after = (edge.end - edge.start).yx * vec2i(way, -way);
+    let before = scaled_to(normal_before, radius);
+    let after = scaled_to(normal_after, radius);
+    let parts = turn(normal_before, normal_after) == way;
+    let shorter_edge = min(before.former_length, after.former_length);
+
+    var mitred = index != edge.first && may_mitre_overlap(before.vector, after.vector, radius, shorter_edge);
+    if parts {
+        mitred = may_mitre_parting(before.vector, after.vector, radius);
+    }
+    if mitred && radius < i32((1u << 29u) / LONGEST_STRETCH) {
+        return Join(mitre(before.vector, after.vector, radius), vec2i(), edge.ring, NONE, 1u);
+    }
+    if !parts {
+        return Join(before.vector, after.vector, edge.ring, NONE, 3u);
+    }
+    let passed = directions_passed(normal_before);
+    let swept = u32(way * (i32(directions_passed(normal_after)) - i32(passed)) + i32(offset.direction_count));
+    return Join(before.vector, after.vector, edge.ring, passed - u32(way < 0), swept % offset.direction_count + 2u);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let index = item_index(thread);
+    if index < length_of(source_count) {
+        let join = join_at(edge_at(index), index);
+        joins[index] = join;
+        join_offsets[index] = join.points;
+    }
+}

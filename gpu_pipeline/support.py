@@ -1,0 +1,38 @@
+"""Helpers that the engine shares with Layerscope's other packages. Not part of the public interface."""
+
+from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
+from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
+from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.settings import (
+    AXIS_ROTATIONS,
+    CHECKS,
+    ENGINES,
+    FILL_RULES,
+    MM_PER_UNIT,
+    require_choice,
+    require_finite,
+    require_not_negative,
+    require_positive,
+)
+
+__all__ = [
+    "AXIS_ROTATIONS",
+    "CHECKS",
+    "ENGINES",
+    "FILL_RULES",
+    "MAX_LAYERS",
+    "MAX_TRIANGLES",
+    "MM_PER_UNIT",
+    "chunks",
+    "column_bounds",
+    "cyclic_next",
+    "map_threads",
+    "offsets_of",
+    "owners_of",
+    "ranges",
+    "require_choice",
+    "require_finite",
+    "require_not_negative",
+    "require_positive",
+    "require_within",
+]
