@@ -20,9 +20,10 @@ from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.model.findings import Nesting
 from gpu_pipeline.model.mesh import Assembly, Mesh
-from gpu_pipeline.model.settings import CHECKS, Settings, require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.settings import Settings, require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.stack import LayerStack
-from gpu_pipeline.operations import checks, shaping
+from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.model_cut import ModelCut, Rounded
 from gpu_pipeline.operations.nesting import find_nesting
 from gpu_pipeline.operations.region import Region
@@ -177,7 +178,10 @@ class Slicer:
             stack.settings, **{name: value for name, value in given.items() if value is not None}
         )
         job = Job(kind, settings, progress, cancel)
-        return self._derived(job, partial(checks.run, kind=kind, z=stack.z), [stack], checks.UNIONS[kind])
+        check = CHECKS[kind]
+        return self._derived(
+            job, lambda job, grid, region: check.find(job, grid, region, stack.z), [stack], check.unions
+        )
 
     @contextmanager
     def _locked(self, cancel: CancelToken | None) -> Iterator[None]:

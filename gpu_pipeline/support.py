@@ -5,7 +5,6 @@ from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
-    CHECKS,
     ENGINES,
     FILL_RULES,
     MM_PER_UNIT,
@@ -14,6 +13,7 @@ from gpu_pipeline.model.settings import (
     require_not_negative,
     require_positive,
 )
+from gpu_pipeline.operations.check_table import CHECKS
 
 __all__ = [
     "AXIS_ROTATIONS",

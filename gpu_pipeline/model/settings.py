@@ -14,7 +14,6 @@ from gpu_pipeline.model.limits import MAX_LAYERS, require_within
 
 ENGINES = ("gpu", "hybrid", "cpu")
 FILL_RULES = ("nonzero", "evenodd", "positive", "negative")
-CHECKS = ("islands", "overhangs", "thin_walls", "added", "removed")
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 # Rotations, never mirrors, that bring the named axis up.
 AXIS_ROTATIONS = {

@@ -39,6 +39,8 @@ class LayerStack:
     adapter: str | None
     reused: bool = False
     """True when the stack came from the cache."""
+    derived: bool = False
+    """True for the result of an operation or a check, which `settings` alone do not describe."""
     fallbacks: Mapping[int, Fallback]
     """By layer index, rising."""
     warnings: tuple[str, ...]

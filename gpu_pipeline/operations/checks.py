@@ -1,6 +1,7 @@
 """What will go wrong in printing: each check gives the part of every layer that it flags."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,12 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.operations.islands import islands
+from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
 
-UNIONS = {"islands": 2, "overhangs": 2, "thin_walls": 3, "added": 1, "removed": 1}
+Heights = NDArray[np.float64]
+
 # A slope or a wall exactly at its limit must not be flagged for the rounding of its points.
 _SLACK_STEPS = 3
 # In parts of the wall. Where shrinking leaves only a few steps, the ends of a wall grow back askew.
@@ -26,29 +28,32 @@ _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 _CRUMB_MM, _CRUMB_STEPS = 0.001, 10
 
 
-def run(job: Job, grid: Grid, region: Region, kind: str, z: NDArray[np.float64]) -> Region:
-    if kind == "thin_walls":
-        return _thin_walls(job, grid, region)
-    if len(z) == 1:
-        return Region(Rings.empty(1), region.fallbacks)
-    # The first layer rests on the bed, so the others are compared with the layers below them.
-    upper, lower = Region(region.rings.layers(1, len(z))), Region(region.rings.layers(0, len(z) - 1))
-    if kind == "overhangs":
+def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+    def find(upper: Region, lower: Region) -> Region:
+        crumb = min(_CRUMB_MM, _CRUMB_STEPS * grid.resolution) ** 2
+        return _without_specks(grid, unsupported(job, grid, upper.rings, lower.rings), crumb)
+
+    return _against_layer_below(region, find)
+
+
+def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+    def find(upper: Region, lower: Region) -> Region:
         reach = np.diff(z) * math.tan(math.radians(job.settings.overhang_angle))
         support = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
-        found = _without_specks(grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
-    elif kind == "islands":
-        crumb = min(_CRUMB_MM, _CRUMB_STEPS * grid.resolution) ** 2
-        found = _without_specks(grid, islands(job, grid, upper.rings, lower.rings), crumb)
-    else:
-        found = difference(job, grid, *((lower, upper) if kind == "removed" else (upper, lower)))
-    raised = replace(found.rings, layer_offsets=np.concatenate([[0], found.rings.layer_offsets]))
-    return Region(raised, {index + 1: fallback for index, fallback in found.fallbacks.items()}).flagged_as(
-        region
-    )
+        return _without_specks(grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
+
+    return _against_layer_below(region, find)
 
 
-def _thin_walls(job: Job, grid: Grid, region: Region) -> Region:
+def added(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+    return _against_layer_below(region, lambda upper, lower: difference(job, grid, upper, lower))
+
+
+def removed(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+    return _against_layer_below(region, lambda upper, lower: difference(job, grid, lower, upper))
+
+
+def thin_walls(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     """What shrinking removes and growing does not bring back. Growing with mitres restores the corners."""
     slack = max(_SLACK_STEPS * grid.resolution, job.settings.min_wall * _WALL_SLACK)
     radius = max(0.0, job.settings.min_wall / 2 - slack)
@@ -56,6 +61,17 @@ def _thin_walls(job: Job, grid: Grid, region: Region) -> Region:
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
     return _without_specks(grid, thin, (job.settings.min_wall * _WALL_SPECK) ** 2)
+
+
+def _against_layer_below(region: Region, find: Callable[[Region, Region], Region]) -> Region:
+    """`find` gets the layers from the second up, and those below them. The first rests on the bed."""
+    count = region.rings.layer_count
+    if count == 1:
+        return Region(Rings.empty(1), region.fallbacks)
+    found = find(Region(region.rings.layers(1, count)), Region(region.rings.layers(0, count - 1)))
+    raised = replace(found.rings, layer_offsets=np.concatenate([[0], found.rings.layer_offsets]))
+    fallbacks = {index + 1: fallback for index, fallback in found.fallbacks.items()}
+    return Region(raised, fallbacks).flagged_as(region)
 
 
 def _without_specks(grid: Grid, region: Region, least_area: float) -> Region:

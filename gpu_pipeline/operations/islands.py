@@ -15,7 +15,7 @@ from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference
 
 
-def islands(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
+def unsupported(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
     """An island is a polygon that stays whole when the layer below is taken away."""
     supported = np.zeros(len(upper.ring_layers), bool)
     if job.engine != "cpu":

@@ -12,9 +12,10 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Nesting
-from gpu_pipeline.model.settings import CHECKS, Settings
+from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
-from gpu_pipeline.operations import checks, shaping
+from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
@@ -68,6 +69,7 @@ class StackMaker:
             triangles=sum(stack.triangles for stack in stacks),
             warnings=tuple(dict.fromkeys(warnings)),
             reused=False,
+            derived=True,
             checks={},
             _cut_layer=lambda index: np.concatenate([cut(index) for cut in cuts]),
             **self._account(grid, region),
@@ -76,7 +78,9 @@ class StackMaker:
     def _expect(self, layers: int, unions: int) -> None:
         settings = self.job.settings
         unions += 2 * bool(settings.closing) + bool(settings.offset)
-        self.job.expect_layers(layers * (unions + settings.check * sum(checks.UNIONS.values())))
+        self.job.expect_layers(
+            layers * (unions + settings.check * sum(check.unions for check in CHECKS.values()))
+        )
 
     def _finished(self, grid: Grid, region: Region, **fields: Any) -> LayerStack:
         job, settings = self.job, self.job.settings
@@ -86,9 +90,12 @@ class StackMaker:
         found = {}
         for kind in CHECKS if settings.check else ():
             with job.timed(kind.replace("_", " ")):
-                flagged = checks.run(job, grid, region, kind, stack.z)
+                flagged = CHECKS[kind].find(job, grid, region, stack.z)
             found[kind] = replace(
-                stack, size=_extent(grid, flagged, stack.boundaries), **self._account(grid, flagged)
+                stack,
+                derived=True,
+                size=_extent(grid, flagged, stack.boundaries),
+                **self._account(grid, flagged),
             )
         job.finish()
         return replace(stack, checks=found, timings=job.timings())
