@@ -6,16 +6,27 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from benchmarks import cold_start, differential, regions, slicing, stress, workloads
+from benchmarks import cold_start, differential, floor, kernels, regions, slicing, stress, workloads
 from benchmarks.peer import CORES
 from gpu_pipeline import Slicer, adapters
 
-_SECTIONS = ("slicing", "fallback", "regions", "memory", "scaling", "cancel", "start")
+_SECTIONS = (
+    "slicing",
+    "floor",
+    "kernels",
+    "fallback",
+    "regions",
+    "memory",
+    "scaling",
+    "parts",
+    "cancel",
+    "start",
+)
 
 
 def main() -> None:
     options = _parser().parse_args()
-    if unknown := set(options.sections) - {*_SECTIONS, "differential"}:
+    if unknown := set(options.sections) - {*_SECTIONS, "differential", "quick"}:
         raise SystemExit(f"There is no section named {min(unknown)}.")
     if not adapters():
         raise SystemExit("No adapter was found. `layerscope devices` says what to install.")
@@ -31,8 +42,19 @@ def main() -> None:
 
     with Slicer(cache_bytes=0) as slicer:
         slicer.warm_up()
+
+        def quick() -> None:
+            """About a minute, for after every change to a kernel."""
+            sections["kernels"]()
+            slicing.compare_engines(slicer, meshes(), ["gpu"], options.repeats)
+            sections["regions"]()
+
         sections: dict[str, Callable[[], None]] = {
             "slicing": lambda: slicing.compare_engines(slicer, meshes(), options.engines, options.repeats),
+            "floor": lambda: floor.measure_floor(slicer, meshes(), options.repeats),
+            "kernels": lambda: kernels.profile_kernels(slicer, meshes(), largest()),
+            "quick": quick,
+            "parts": lambda: stress.measure_parts(slicer, largest()),
             "fallback": lambda: slicing.measure_fallback(slicer, largest(), options.repeats),
             "regions": lambda: regions.compare_regions(slicer, largest(), options.repeats),
             "memory": lambda: slicing.measure_memory(meshes()),
@@ -48,7 +70,10 @@ def main() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Times the engine. Needs Linux.")
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"{', '.join(_SECTIONS)} (the default), differential"
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"{', '.join(_SECTIONS)} (the default), quick, differential",
     )
     parser.add_argument("--benchy", type=Path, help="the 3DBenchy model; without it, only generated meshes")
     parser.add_argument("--engines", type=lambda text: text.split(","), default=["gpu", "hybrid", "cpu"])

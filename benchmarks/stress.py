@@ -5,14 +5,17 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import count
 
 import numpy as np
+import trimesh
 
 from benchmarks import workloads
-from benchmarks.measuring import median_run, print_table
+from benchmarks.measuring import median_run, print_table, require_engine
 from benchmarks.slicing import time_slices
 from benchmarks.workloads import Workload
-from gpu_pipeline import CancelledError, CancelToken, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, CancelledError, CancelToken, LayerStack, Mesh, Settings, Slicer
 
 _CANCELS = 20
 
@@ -65,3 +68,23 @@ def _cancel_wait(slicer: Slicer, mesh: Mesh, settings: Settings, delay: float) -
     ended = time.perf_counter()
     timer.join()
     return max(0.0, 1000 * (ended - asked[0]))
+
+
+def measure_parts(slicer: Slicer, workload: Workload) -> None:
+    cube = trimesh.creation.box()
+    large, settings = Mesh(workload.vertices, workload.faces), Settings(layer_height=workload.layer_height)
+    steps = count(2)
+
+    def moved_beside_large() -> LayerStack:
+        small = Mesh(cube.vertices + large.bounds[0] + (-next(steps), 0, 0.5), cube.faces)
+        return require_engine(slicer.slice(Assembly([large, small]), settings))
+
+    def rows() -> Iterator[list[object]]:
+        yield [f"re-slice of {workload.name}", median_run(lambda: slicer.slice(large, settings), 5).ms]
+        yield ["the same, with a cube beside it that has moved", median_run(moved_beside_large, 5).ms]
+        for cubes in (1_000, 10_000):
+            corners = 2 * np.c_[*np.divmod(np.arange(cubes), int(cubes**0.5)), np.zeros(cubes)]
+            work = partial(slicer.slice, Assembly([Mesh(cube.vertices + one, cube.faces) for one in corners]))
+            yield [f"first slice of {cubes:,} cubes", median_run(work, 5, before=slicer.clear_cache).ms]
+
+    print_table("Assemblies", ["", "ms"], rows())

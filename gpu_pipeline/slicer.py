@@ -13,19 +13,15 @@ from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.host_memory import release_idle_memory
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.pipeline import Tuning
-from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.batching.tuning import Tuning
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import LayerscopeError
-from gpu_pipeline.model.findings import Nesting
-from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.model.mesh import Assembly, Triangles
 from gpu_pipeline.model.settings import Settings, require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
-from gpu_pipeline.operations.model_cut import ModelCut, Rounded
-from gpu_pipeline.operations.nesting import find_nesting
+from gpu_pipeline.operations.model_cut import ModelCut, Placements
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.service.device_keeper import DeviceKeeper
 from gpu_pipeline.service.lock import CallLock
@@ -43,7 +39,7 @@ class Slicer:
         """`device_bytes` bounds the device memory beside the mesh. `cache_bytes=0` turns reuse off."""
         self._keeper = DeviceKeeper(Tuning(device_bytes))
         self._cache = StackCache(cache_bytes)
-        self._rounded: Rounded = {}
+        self._placements: Placements = {}
         self._lock = CallLock()
         self._closed = False
 
@@ -57,7 +53,7 @@ class Slicer:
         with self._lock.take():
             self._closed = True
             self._cache.clear()
-            self._rounded.clear()
+            self._placements.clear()
             self._keeper.release()
             release_idle_memory()
 
@@ -65,7 +61,9 @@ class Slicer:
         """Forgets all results and meshes."""
         with self._lock.take():
             self._cache.clear()
-            self._rounded.clear()
+            self._placements.clear()
+            if pipeline := self._keeper.pipeline:
+                pipeline.meshes.forget()
 
     @property
     def device_bytes_used(self) -> int:
@@ -74,12 +72,11 @@ class Slicer:
 
     def warm_up(self, settings: Settings = _DEFAULTS) -> None:
         """Starts the device and compiles the kernels, which the first slice would otherwise wait for."""
-        job = Job("warm up", settings, None, None)
-        self._run(job, lambda: job.pipeline.compile() if job.pipeline else None)
+        self._run(Job("warm up", settings, None, None), lambda: None)
 
     def slice(
         self,
-        mesh: Mesh | Assembly,
+        mesh: Triangles | Assembly,
         settings: Settings = _DEFAULTS,
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
@@ -92,12 +89,12 @@ class Slicer:
                 job.finish()
                 return replace(known, reused=True, timings=job.timings())
             with job.timed("round"):
-                cut = ModelCut(model, settings)
-                cut.round_meshes(self._rounded)
+                cut = ModelCut(model, settings, self._placements)
+                self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
-            if job.reason is None or self._keeper.lacks_adapter:
-                self._cache.put((model, settings), stack, list(self._rounded.values()))
+            if not job.device_failed:
+                self._cache.put((model, settings), stack, list(cut.placements.values()))
             return stack
 
     def region(self, rings: Sequence[ArrayLike], settings: Settings = _DEFAULTS) -> LayerStack:
@@ -113,7 +110,9 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(Job("union", a.settings, progress, cancel), shaping.union, [a, b])
+        return self._derived(
+            Job("union", a.settings, progress, cancel), partial(shaping.union, fetch=True), [a, b]
+        )
 
     def difference(
         self,
@@ -123,7 +122,9 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(Job("difference", a.settings, progress, cancel), shaping.difference, [a, b])
+        return self._derived(
+            Job("difference", a.settings, progress, cancel), partial(shaping.difference, fetch=True), [a, b]
+        )
 
     def intersection(
         self,
@@ -133,7 +134,11 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(Job("intersection", a.settings, progress, cancel), shaping.intersection, [a, b])
+        return self._derived(
+            Job("intersection", a.settings, progress, cancel),
+            partial(shaping.intersection, fetch=True),
+            [a, b],
+        )
 
     def offset(
         self,
@@ -146,7 +151,7 @@ class Slicer:
         """Grows every layer, or shrinks it for a negative distance. New corners are round."""
         require_finite("offset", distance)
         job = Job("offset", stack.settings, progress, cancel)
-        return self._derived(job, partial(shaping.offset, distance=distance), [stack])
+        return self._derived(job, partial(shaping.offset, distance=distance, fetch=True), [stack])
 
     def closing(
         self,
@@ -159,7 +164,7 @@ class Slicer:
         """Fills gaps narrower than twice the radius."""
         require_not_negative("closing", radius)
         job = Job("closing", stack.settings, progress, cancel)
-        return self._derived(job, partial(shaping.closing, radius=radius), [stack], unions=2)
+        return self._derived(job, partial(shaping.closing, radius=radius, fetch=True), [stack], unions=2)
 
     def check(
         self,
@@ -200,15 +205,12 @@ class Slicer:
         return self._run(job, lambda: self._maker(job).from_stacks(operation, stacks, unions))
 
     def _maker(self, job: Job) -> StackMaker:
-        return StackMaker(job, partial(_nesting, weakref.ref(self)))
+        return StackMaker(job, partial(_on_slicer, weakref.ref(self)))
 
 
-def _nesting(slicer_reference: weakref.ref[Slicer], settings: Settings, grid: Grid, rings: Rings) -> Nesting:
-    job = Job("nesting", settings, None, None)
-    work = partial(find_nesting, job, grid, rings)
-    if (slicer := slicer_reference()) is not None and not slicer._lock.is_mine:
-        with slicer._lock.take():
-            if not slicer._closed:
-                return slicer._keeper.run(job, work)
-    job.continue_on_cpu("The slicer is closed or busy.")
-    return work()
+def _on_slicer(reference: weakref.ref[Slicer], job: Job, work: Callable[[], Result]) -> Result | None:
+    """Stacks do not keep their slicer alive. None if it is gone, closed, or busy on this thread."""
+    if (slicer := reference()) is None or slicer._lock.is_mine:
+        return None
+    with slicer._lock.take(job.cancel):
+        return None if slicer._closed else slicer._keeper.run(job, work)

@@ -26,6 +26,21 @@ def pooled_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return lease.reshape(shape)
 
 
+def bytes_held(array: NDArray[Any]) -> int:
+    """Of the whole block that the array keeps alive, which may be far more than it shows."""
+    owner: Any = array
+    while (
+        beneath := owner.obj if isinstance(owner, memoryview) else getattr(owner, "base", None)
+    ) is not None:
+        owner = beneath
+    return max(array.nbytes, getattr(owner, "nbytes", 0))
+
+
+def snug(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy if the array is a small part of its block, which it would keep from other use."""
+    return array.copy() if 4 * array.nbytes < bytes_held(array) else array
+
+
 def release_idle_memory() -> None:
     _idle.clear()
 

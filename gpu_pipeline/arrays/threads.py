@@ -1,8 +1,10 @@
 """Spreads numpy work, which releases the GIL, over the cores."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,23 +17,39 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
 _FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
-_COPY_CHUNK_BYTES = 2 << 20
+_COPY_CHUNK_BYTES = 1 << 20
 # numpy is slow on rows of two or three numbers, so this many are taken as one.
-_ROWS_AS_ONE = 256
+ROWS_AS_ONE = 256
 
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work` must not call this itself: it would wait for its own pool."""
-    items = list(items)
-    if len(items) < 2 or WORKERS == 1:
-        return [work(item) for item in items]
-    futures = [_pool(os.getpid()).submit(work, item) for item in items]
+    """The calling thread works too, so a small job need not wait for the others to wake."""
+    waiting = deque(enumerate(items))
+    if len(waiting) < 2 or WORKERS == 1:
+        return [work(item) for _, item in waiting]
+    results: list[Any] = [None] * len(waiting)
+    errors: dict[int, Exception] = {}
+
+    def take_items() -> None:
+        with suppress(IndexError):
+            while not errors:
+                number, item = waiting.popleft()
+                try:
+                    results[number] = work(item)
+                except Exception as error:
+                    errors[number] = error
+
+    helpers = [_pool(os.getpid()).submit(take_items) for _ in range(min(len(waiting), WORKERS) - 1)]
     try:
-        return [future.result() for future in futures]
-    except BaseException:
+        take_items()
+    finally:
         # The caller may free what the work reads, so none may outlive this call.
-        wait([future for future in futures if not future.cancel()])
-        raise
+        waiting.clear()
+        for helper in [helper for helper in helpers if not helper.cancel()]:
+            helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return results
 
 
 @cache
@@ -46,20 +64,25 @@ def chunks(length: int, size: int) -> list[slice]:
 
 def row_chunks(length: int) -> list[slice]:
     """Few and large, since every numpy call in a thread queues for the GIL."""
-    return chunks(length, min(max(-(-length // WORKERS), _FEWEST_ROWS), _MOST_ROWS))
+    share = -(-length // (WORKERS * ROWS_AS_ONE)) * ROWS_AS_ONE
+    return chunks(length, min(max(share, _FEWEST_ROWS), _MOST_ROWS))
 
 
 def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
     """A contiguous table as views with longer rows, in which its columns repeat."""
-    whole = len(table) - len(table) % _ROWS_AS_ONE
-    views = table[:whole].reshape(-1, _ROWS_AS_ONE * table.shape[1]), table[whole:].reshape(1, -1)
+    whole = len(table) - len(table) % ROWS_AS_ONE
+    views = table[:whole].reshape(-1, ROWS_AS_ONE * table.shape[1]), table[whole:].reshape(1, -1)
     return [view for view in views if view.size]
 
 
-def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
-    parts = min(WORKERS, max(1, source.nbytes // _COPY_CHUNK_BYTES))
-    size = max(1, -(-len(source) // parts))
-    map_threads(lambda rows: np.copyto(target[rows], source[rows]), chunks(len(source), size))
+def copy_all(pairs: Iterable[tuple[NDArray[Any], NDArray[Any]]]) -> None:
+    """Fills each target, which comes first, from its source."""
+    parts = [
+        (target[rows], source[rows])
+        for target, source in pairs
+        for rows in chunks(len(source), max(1, len(source) * _COPY_CHUNK_BYTES // max(1, source.nbytes)))
+    ]
+    map_threads(lambda part: np.copyto(*part), parts)
 
 
 def column_bounds(table: NDArray[Any]) -> NDArray[Any]:

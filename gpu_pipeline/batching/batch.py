@@ -12,8 +12,8 @@ from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.plan import Count
 from gpu_pipeline.runtime.recording import Outcome, Recording
-from gpu_pipeline.stages import bin, events, pieces, rings
-from gpu_pipeline.stages.common import BATCH, LAYER_COUNT, LAYERS, PIECE_COUNT, RECORDS, SEGMENT_COUNT
+from gpu_pipeline.stages import bin, events, pieces
+from gpu_pipeline.stages.common import BATCH, LAYER_COUNT, LAYERS, PIECE_COUNT, RECORDS, ROUND, SEGMENT_COUNT
 
 _TESTS_PER_WORK = RECORDS.constant("TESTS_PER_WORK")
 _WORK_COUNTS = (bin.PAIR_WORK, events.ORDER_WORK)
@@ -37,6 +37,10 @@ class _OverflowError(Exception):
 class Batch:
     def __init__(self, job: Job, outlines: DeviceOutlines, layers: range) -> None:
         self.job, self.outlines, self.layers = job, outlines, layers
+        self.segments = int(outlines.offsets[layers.stop] - outlines.offsets[layers.start])
+        """Perhaps an estimate."""
+        self.longest_ms = 0.0
+        """That any one recording kept the device."""
         self._room: dict[Count, int] = {}
 
     def run(self, attempt: Callable[[Batch], int]) -> int:
@@ -55,32 +59,44 @@ class Batch:
         self.outlines.record(recording, self.layers)
         return recording
 
-    def prepare_round(self, recording: Recording, round_number: int, rule: str) -> None:
-        most_work = self.job.gpu.most_tests // _TESTS_PER_WORK
-        fill_rule = RECORDS.constant(rule.upper())
-        recording.set_parameters(BATCH, fill_rule=fill_rule, round=round_number, most_work=most_work)
-        segments = max(recording.room[SEGMENT_COUNT], 0 if round_number else self._room.get(SEGMENT_COUNT, 0))
+    def prepare_rounds(self, recording: Recording, rule: str) -> None:
+        """Gives them their parameters, and room for what they will find."""
+        pace = self.job.gpu.pace
+        recording.set_parameters(
+            BATCH,
+            fill_rule=RECORDS.constant(rule.upper()),
+            most_rounds=self.job.gpu.tuning.settling_rounds,
+            most_work=pace.layer_tests // _TESTS_PER_WORK,
+        )
+        segments = max(recording.room[SEGMENT_COUNT], self._room.get(SEGMENT_COUNT, 0))
         for count, share in _ROOM.items():
             recording.make_room(count, share * segments + _SMALL_ROOM)
         for count, room in self._room.items():
             recording.make_room(count, room)
+        # The pieces of one round are the segments of the next.
+        recording.make_room(SEGMENT_COUNT, recording.room[PIECE_COUNT])
         recording.make_room(bin.MEMBER_COUNT, recording.room[bin.ENTRY_COUNT])
-        recording.make_room(pieces.STRETCH_COUNT, segments + recording.room[events.EVENT_COUNT])
-        recording.make_room(events.CROSSING_COUNT, 1 << 31)
+        recording.make_room(
+            pieces.STRETCH_COUNT, recording.room[SEGMENT_COUNT] + recording.room[events.EVENT_COUNT]
+        )
+        for count in (events.CROSSING_COUNT, ROUND):
+            recording.make_room(count, 1 << 31)
+        most_tests = pace.batch_tests if len(self.layers) > 1 else pace.layer_tests
         for count in _WORK_COUNTS:
-            recording.make_room(count, most_work)
+            recording.make_room(count, most_tests // _TESTS_PER_WORK)
 
     def submit(self, recording: Recording) -> Outcome:
+        """A count that the recording has capped may overflow. That is the caller's to see to."""
         recording.set_count(LAYER_COUNT, len(self.layers))
         recording.download(LAYERS, len(self.layers))
         outcome = self.job.gpu.submit(self.job, recording)
-        if not outcome.consistent or outcome.downloads[LAYERS]["status"][0] & CORRUPT:
+        self.longest_ms = max(self.longest_ms, outcome.wall_ms["gpu"] + outcome.wall_ms["read-back"])
+        if not outcome.counts.consistent or outcome.downloads[LAYERS]["status"][0] & CORRUPT:
             raise CorruptError
-        for count, wanted in outcome.overflow.items():
+        for count, wanted in outcome.counts.overflow.items():
             if count in _WORK_COUNTS:
                 raise TooLargeError
-            if count in recording.promised or count is rings.POINT_COUNT:
-                raise CorruptError
-            self._room[count] = wanted + wanted // 16
-            raise _OverflowError
+            if count not in recording.caps:
+                self._room[count] = wanted + wanted // 16
+                raise _OverflowError
         return outcome

@@ -7,60 +7,60 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.geometry.ring_tree import Probes, RingTree
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import SentRings
+from gpu_pipeline.geometry.ring_tree import Probes, RingTree, Shapes
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import nesting
 from gpu_pipeline.stages.common import LAYER_COUNT
 from gpu_pipeline.stages.edges import (
     SOURCE_POINTS,
-    send_points,
-    send_ring_table,
 )
 
+_MOST_CROSSINGS_PER_BATCH_SEGMENT = 16
 
-def nest_on_device(job: Job, rings: Rings) -> tuple[RingTree, NDArray[np.bool_]]:
+
+def nest_on_device(job: Job, rings: RingSet) -> tuple[RingTree, NDArray[np.bool_]]:
     """Also says which rings passed the self-check."""
-    tree = _measure(job, rings)
+    sent, shapes = measure_on_device(job, rings, "nesting")
+    tree = RingTree.flat(*shapes)
     probes = Probes.of(rings, tree)
     if len(probes.heights) == 0:
         return tree, np.ones(len(tree.parents), bool)
-    nests = _match(job, rings, probes, _count_crossings(job, rings, probes))
+    nests = _match(job, sent, probes, _count_crossings(job, sent, probes))
     tree.parents[:], tree.depths[:] = nests["parent"], nests["depth"]
     return tree, nests["sound"] == 1
 
 
-def _measure(job: Job, rings: Rings) -> RingTree:
+def measure_on_device(job: Job, rings: RingSet, stage: str) -> tuple[SentRings, Shapes]:
     recording = Recording()
-    send_points(recording, [rings])
-    send_ring_table(recording, [rings], [-1])
-    recording.run("nesting", *nesting.MEASURE)
-    recording.download(nesting.SHAPES, len(rings.ring_layers))
+    sent = SentRings(recording, [rings])
+    sent.send_table(recording, [-1])
+    recording.run(stage, *nesting.MEASURE)
+    recording.download(nesting.SHAPES, rings.ring_count)
     shapes = _submit(job, recording).downloads[nesting.SHAPES]
     boxes = np.column_stack([shapes[name] for name in ("min_x", "min_y", "max_x", "max_y")]).reshape(-1, 2, 2)
-    return RingTree.flat(boxes, shapes["area_high"].astype(np.int64) << 32 | shapes["area_low"])
+    return sent, Shapes(boxes, shapes["area_high"].astype(np.int64) << 32 | shapes["area_low"])
 
 
-def _count_crossings(job: Job, rings: Rings, probes: Probes) -> NDArray[np.uint32]:
+def _count_crossings(job: Job, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:
     """For each line."""
-    recording = _with_probes(rings, probes)
-    recording.set_count(LAYER_COUNT, rings.layer_count)
+    recording = _with_probes(sent, probes)
+    recording.set_count(LAYER_COUNT, len(probes.layer_offsets) - 1)
     recording.upload(nesting.LAYER_LINES, probes.layer_offsets.astype(np.uint32))
-    recording.make_room(
-        nesting.BRACKET_COUNT, nesting.MOST_CROSSINGS_PER_BATCH_SEGMENT * job.gpu.batch_segments
-    )
+    recording.make_room(nesting.BRACKET_COUNT, _MOST_CROSSINGS_PER_BATCH_SEGMENT * job.gpu.pace.most_segments)
     recording.run("nesting", *nesting.COUNT)
     recording.download(nesting.LINE_TALLIES, len(probes.heights))
     outcome = _submit(job, recording)
     sizes = np.cumsum(outcome.downloads[nesting.LINE_TALLIES], dtype=np.uint32)
-    if sizes.sum(dtype=np.int64) != outcome.counts[nesting.BRACKET_COUNT]:
+    if sizes.sum(dtype=np.int64) != outcome.counts.last[nesting.BRACKET_COUNT]:
         raise CorruptError
     return sizes
 
 
-def _match(job: Job, rings: Rings, probes: Probes, line_sizes: NDArray[np.uint32]) -> NDArray[Any]:
-    recording = _with_probes(rings, probes)
+def _match(job: Job, sent: SentRings, probes: Probes, line_sizes: NDArray[np.uint32]) -> NDArray[Any]:
+    recording = _with_probes(sent, probes)
     recording.carry(nesting.FIRST_LINES, nesting.CROSSING_OFFSETS)
     offsets = offsets_of(line_sizes)
     recording.upload(nesting.LINE_OFFSETS, offsets.astype(np.uint32))
@@ -69,14 +69,14 @@ def _match(job: Job, rings: Rings, probes: Probes, line_sizes: NDArray[np.uint32
     # An even number of merges ends in the array where they began.
     merges = (int(line_sizes.max()) - 1).bit_length()
     recording.run("nesting", *nesting.CROSS, *map(nesting.merge, range(merges + merges % 2)), *nesting.MATCH)
-    recording.download(nesting.NESTS, len(rings.ring_layers))
+    recording.download(nesting.NESTS, len(probes.of_rings))
     return _submit(job, recording).downloads[nesting.NESTS]
 
 
-def _with_probes(rings: Rings, probes: Probes) -> Recording:
+def _with_probes(sent: SentRings, probes: Probes) -> Recording:
     recording = Recording()
     recording.carry(SOURCE_POINTS, nesting.SHAPES)
-    send_ring_table(recording, [rings], [probes.of_rings])
+    sent.send_table(recording, [probes.of_rings])
     recording.set_count(nesting.LINE_COUNT, len(probes.heights))
     recording.upload(nesting.LINE_HEIGHTS, probes.heights)
     return recording
@@ -84,8 +84,8 @@ def _with_probes(rings: Rings, probes: Probes) -> Recording:
 
 def _submit(job: Job, recording: Recording) -> Outcome:
     outcome = job.gpu.submit(job, recording)
-    if not outcome.consistent:
+    if not outcome.counts.consistent:
         raise CorruptError
-    if outcome.overflow:
+    if outcome.counts.overflow:
         raise TooLargeError
     return outcome

@@ -5,23 +5,24 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.batches import run_batches
+from gpu_pipeline.batching.device_edges import DeviceEdges
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.segments import ABOVE_ONE
 from gpu_pipeline.stages import bin, closure, events, overlap
 from gpu_pipeline.stages.common import LAYERS
-from gpu_pipeline.stages.edges import RING_COUNT, DeviceEdges
+from gpu_pipeline.stages.edges import RING_COUNT
 
 
-def surely_overlapping(job: Job, rings: Rings, other: Rings) -> NDArray[np.bool_]:
+def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
     """The rings with corners beside which both regions are filled. The rest may still overlap."""
     found = np.zeros(len(rings.ring_layers), bool)
 
     def attempt(batch: Batch) -> int:
         own, theirs = (one.layers(batch.layers.start, batch.layers.stop) for one in (rings, other))
         recording = batch.begin()
-        batch.prepare_round(recording, 0, ABOVE_ONE)
-        recording.run("closure", *closure.KERNELS)
+        batch.prepare_rounds(recording, ABOVE_ONE)
+        recording.run("closure", closure.BEGIN, *closure.KERNELS)
         recording.run("bin", *bin.KERNELS)
         recording.run("overlap", events.COUNT, *overlap.KERNELS)
         recording.download(overlap.MARKS, recording.known[RING_COUNT])

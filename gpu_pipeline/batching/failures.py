@@ -25,9 +25,11 @@ class Failure:
     place: tuple[int, int] | None = None
 
     @staticmethod
-    def of_status(status: int, place: tuple[int, int]) -> "Failure":
-        kinds = (kind for kind, bit in _KINDS.items() if status & RECORDS.constant(bit))
-        return Failure(next(kinds, "self-check"), place)
+    def of_layer(state: np.void) -> "Failure":
+        """From the device's record of a layer that failed or did not settle."""
+        kinds = (kind for kind, bit in _KINDS.items() if state["status"] & RECORDS.constant(bit))
+        x, y = state["place"].tolist()
+        return Failure("unsettled" if state["unsettled"] else next(kinds, "self-check"), (x, y))
 
     def explained(self, grid: Grid) -> Fallback:
         places = np.array([self.place] if self.place else [], int).reshape(-1, 2)

@@ -14,6 +14,8 @@ class Job(Tracker):
         self.settings = settings
         self.engine = settings.engine
         self.reason: str | None = None
+        self.device_failed = False
+        """Whether another try, on a new device, might go better."""
         self.pipeline: Pipeline | None = None
 
     @property

@@ -1,32 +1,152 @@
-"""Keeps the meshes of the latest slice on the device."""
+"""Keeps the meshes of the latest slice on the device, so that only those that changed are uploaded."""
 
-import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
-from gpu_pipeline.geometry.grid_mesh import GridMesh
-from gpu_pipeline.runtime.recording import Resident
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
+from gpu_pipeline.arrays.threads import chunks, map_threads, row_chunks
+from gpu_pipeline.geometry.rounding import Rounding
+from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.runtime.plan import Array
+from gpu_pipeline.runtime.recording import Copy, Recording, Resident
+from gpu_pipeline.runtime.runner import Runner
+from gpu_pipeline.stages import cut
+
+Table = NDArray[Any]
+Task = Callable[[], None]
+# Small meshes are joined and sent together, up to this many rows.
+_ROWS_PER_UPLOAD = 1 << 15
+_FACES_PER_UPLOAD = 1 << 17
+_SMALL_BYTES = 1 << 20
 
 
 class ResidentMeshes:
-    def __init__(self) -> None:
-        self._places: list[tuple[weakref.ref[GridMesh], Resident]] = []
-        self._spare: list[Resident] = []
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._vertices = _Packing(runner, cut.VERTICES, lambda mesh: mesh.vertices)
+        self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces)
+        self._rounding: Rounding | None = None
+        self._tables: dict[Array, Resident] = {}
 
     @property
     def bytes_used(self) -> int:
-        residents = [resident for _, resident in self._places] + self._spare
-        return sum(buffer.size for resident in residents for buffer in list(resident.buffers.values()))
+        return sum(resident.size for resident in self.bindings.values())
 
-    def keep_only(self, meshes: Sequence[GridMesh]) -> None:
-        """The buffers of other meshes go to those of these that have none."""
-        kept = [place for place in self._places if place[0]() in meshes]
-        spare = [resident for mesh, resident in self._places if mesh() not in meshes]
-        self._places, self._spare = kept, spare[: len(meshes) - len(kept)]
+    @property
+    def bindings(self) -> dict[Array, Resident]:
+        packed = {one.array: one.resident for one in (self._vertices, self._faces) if one.resident}
+        return packed | self._tables
 
-    def place_for(self, mesh: GridMesh) -> tuple[Resident, bool]:
-        """Also says whether the mesh is yet to be uploaded."""
-        for known, resident in self._places:
-            if known() is mesh:
-                return resident, False
-        self._places.append((weakref.ref(mesh), self._spare.pop() if self._spare else Resident()))
-        return self._places[-1][1], True
+    def hold(self, meshes: Sequence[Mesh], rounding: Rounding) -> None:
+        """Leaves just these on the device."""
+        meshes = list(dict.fromkeys(meshes))
+        for packing in (self._faces, self._vertices):
+            self._runner.require_bindable(packing.array, packing.rows_of(meshes))
+        if rounding != self._rounding:
+            self._vertices.firsts, self._rounding = {}, rounding
+        try:
+            # Each chunk is sent as soon as it is rounded, while it is still in the processor's cache.
+            tasks: list[Task] = [
+                partial(self._send_vertices, rounding, table[rows], first + rows.start)
+                for first, table in self._vertices.repack(meshes)
+                for rows in row_chunks(len(table))
+            ]
+            tasks += [
+                partial(self._faces.send, table[rows], first + rows.start)
+                for first, table in self._faces.repack(meshes)
+                for rows in chunks(len(table), _FACES_PER_UPLOAD)
+            ]
+            map_threads(lambda task: task(), tasks)
+        except BaseException:
+            self.forget()
+            raise
+
+    def choose(self, meshes: Sequence[Mesh], planes: NDArray[np.int32]) -> int:
+        """Readies some of the held meshes to be cut as one. Returns their number of triangles."""
+        places = np.empty(len(meshes), cut.MESH_PLACES.dtype)
+        places["first_face"] = [self._faces.firsts[mesh] for mesh in meshes]
+        places["first_vertex"] = [self._vertices.firsts[mesh] for mesh in meshes]
+        offsets = offsets_of([len(mesh.faces) for mesh in meshes]).astype(np.uint32)
+        for array, table in ((cut.MESH_PLACES, places), (cut.MESH_OFFSETS, offsets), (cut.PLANES, planes)):
+            self._runner.store(self._table(array, len(table)), table)
+        self._table(cut.RANGES, int(offsets[-1]))
+        return int(offsets[-1])
+
+    def forget(self) -> None:
+        """The buffers stay, for the next meshes."""
+        self._vertices.firsts, self._faces.firsts = {}, {}
+
+    def close(self) -> None:
+        self.forget()
+        self._vertices.resident = self._faces.resident = None
+        self._tables = {}
+
+    def _table(self, array: Array, items: int) -> Resident:
+        if not _suits(self._tables.get(array), items):
+            self._tables = self._tables | {array: self._runner.allocate(array, items)}
+        return self._tables[array]
+
+    def _send_vertices(self, rounding: Rounding, vertices: Table, first: int) -> None:
+        rounded = pooled_empty(vertices.shape, np.int32)
+        rounding.round_into(rounded, vertices)
+        self._vertices.send(rounded, first)
+
+
+class _Packing:
+    """One table of each mesh, one after the other in one buffer."""
+
+    def __init__(self, runner: Runner, array: Array, table_of: Callable[[Mesh], Table]) -> None:
+        self._runner, self.array, self._table_of = runner, array, table_of
+        self.resident: Resident | None = None
+        self.firsts: dict[Mesh, int] = {}
+
+    def rows_of(self, meshes: Sequence[Mesh]) -> int:
+        return sum(len(self._table_of(mesh)) for mesh in meshes)
+
+    def repack(self, meshes: Sequence[Mesh]) -> list[tuple[int, Table]]:
+        """Moves those that it has to their new places. Returns what is yet to be sent, with its first row."""
+        offsets = offsets_of([len(self._table_of(mesh)) for mesh in meshes])
+        had = np.array([self.firsts.get(mesh, -1) for mesh in meshes])
+        is_new, moves = had < 0, offsets[:-1] - had
+        if moves[~is_new].any() or not _suits(self.resident, offsets[-1]):
+            old, new = self.resident, self._runner.allocate(self.array, int(offsets[-1]))
+            recording = Recording()
+            for run in _runs(np.where(is_new, np.iinfo(np.int64).max, moves)):
+                if old and not is_new[run.start]:
+                    first, rows = int(offsets[run.start]), int(offsets[run.stop] - offsets[run.start])
+                    recording.run("upload", Copy(old, new, rows, int(had[run.start]), first))
+            if recording.commands:
+                self._runner.run(recording)
+            self.resident = new
+        self.firsts = dict(zip(meshes, offsets.tolist(), strict=False))
+
+        unsent = []
+        for run in (run for run in _runs(is_new) if is_new[run.start]):
+            for part in split_by_weight(offsets[run.start : run.stop + 1], _ROWS_PER_UPLOAD, len(run)):
+                tables = [self._table_of(meshes[run[number]]) for number in part]
+                unsent.append(
+                    (int(offsets[run[part.start]]), np.concatenate(tables) if tables[1:] else tables[0])
+                )
+        return unsent
+
+    def send(self, table: Table, first: int) -> None:
+        assert self.resident is not None
+        self._runner.store(self.resident, table, first)
+
+
+def _suits(resident: Resident | None, items: int) -> bool:
+    if resident is None:
+        return False
+    size = items * resident.dtype.itemsize
+    return size <= resident.size <= max(2 * size, _SMALL_BYTES)
+
+
+def _runs(values: Table) -> Iterator[range]:
+    """Of equal neighbours."""
+    starts = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()]
+    return map(range, starts, [*starts[1:], len(values)])

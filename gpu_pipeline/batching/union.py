@@ -1,101 +1,129 @@
-"""Takes one batch of layers through the union: round after round until it settles, and then into rings."""
+"""Takes batches of layers through the union: round after round until they settle, and then into rings.
 
-from typing import Any
+One recording holds the first round, as many more as are expected, and the rings. The device skips the rounds
+that it does not need, and the rings if it needs more rounds than there are. Only then is there a second trip.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.collector import Collector
 from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.runtime.errors import CorruptError
-from gpu_pipeline.runtime.plan import Array
-from gpu_pipeline.runtime.recording import Copy, Outcome, Recording
-from gpu_pipeline.stages import bin, closure, events, pieces, rings
-from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, SEGMENT_COUNT, SEGMENTS
+from gpu_pipeline.runtime.recording import Downloads, Outcome, Recording
+from gpu_pipeline.stages import bin, closure, events, pieces, rings, settle
+from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, ROUND, SEGMENT_COUNT
 
-_STAGES = {
-    "closure": closure.KERNELS,
+_FIRST_ROUND = {
+    "closure": (closure.BEGIN, *closure.KERNELS),
     "bin": bin.KERNELS,
     "events": events.KERNELS,
-    "pieces": pieces.KERNELS,
+    "pieces": (*pieces.KERNELS, settle.DECIDE),
 }
+_LATER_ROUND = (
+    settle.FEED_BACK,
+    *closure.KERNELS,
+    *bin.KERNELS,
+    *events.KERNELS,
+    *pieces.KERNELS,
+    settle.DECIDE,
+)
+KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
+
+# A round that is not needed costs about as much as a trip, so few are recorded on a guess.
+_MOST_EXPECTED_ROUNDS = 2
+_SPARE_POINTS = 1024
 
 
-def unite_batch(batch: Batch, rule: str, collector: Collector) -> int:
-    """Returns the number of layers finished."""
-    first = _round(batch, batch.begin(), 0, rule)
-    last = _settled(batch, first)
-    unsettled = _unsettled(last)
-    states = _make_rings(batch, collector, last)
-    failed = (states["status"] != 0) | unsettled
-    for number in np.flatnonzero(failed).tolist():
-        status, place = int(states["status"][number]), tuple(states["place"][number].tolist())
-        failure = Failure("unsettled", place) if unsettled[number] else Failure.of_status(status, place)
-        collector.failures[batch.layers[number]] = failure
-    offsets = batch.outlines.offsets[batch.layers.start : batch.layers.stop + 1]
-    batch.job.counts.update(
-        segments=max(0, first.counts[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),
-        crossings=first.counts[events.CROSSING_COUNT],
-        pieces=last.counts[PIECE_COUNT],
-    )
-    return int(np.count_nonzero(~failed))
+class Union:
+    """Expects each batch to be like the one before."""
+
+    def __init__(self, rule: str, collector: Collector) -> None:
+        self._rule, self._collector = rule, collector
+        self._expected_rounds = 1
+        self._points_per_segment = 1.0
+
+    def unite(self, batch: Batch) -> int:
+        """Returns the number of layers finished."""
+        most_rounds = batch.job.gpu.tuning.settling_rounds
+        recording = batch.begin()
+        for stage, kernels in _FIRST_ROUND.items():
+            recording.run(stage, *kernels)
+        first = last = self._settled(batch, recording, min(self._expected_rounds, most_rounds))
+        while segments := last.counts.last[SEGMENT_COUNT]:
+            if (next_round := last.counts.last[ROUND]) > most_rounds:
+                raise CorruptError
+            recording = _continued(batch)
+            recording.set_count(SEGMENT_COUNT, segments)
+            recording.set_count(ROUND, next_round)
+            recording.run("settle", closure.BEGIN)
+            last = self._settled(batch, recording, min(next_round, most_rounds - next_round + 1))
+        self._expected_rounds = min(max(1, last.counts.last[ROUND]), _MOST_EXPECTED_ROUNDS)
+        if last.counts.overflow:
+            last = self._linked_again(batch, int(last.downloads[LAYERS]["piece_count"].sum(dtype=np.int64)))
+        return self._collect(batch, first, last)
+
+    def _settled(self, batch: Batch, recording: Recording, rounds: int) -> Outcome:
+        batch.prepare_rounds(recording, self._rule)
+        recording.run("settle", *_LATER_ROUND * rounds)
+        # All of this room is copied, since a copy's size is fixed before the device knows the count.
+        points = int(1.125 * self._points_per_segment * batch.segments) + _SPARE_POINTS
+        return self._linked(batch, recording, 2 * recording.room[PIECE_COUNT], points)
+
+    def _linked_again(self, batch: Batch, piece_count: int) -> Outcome:
+        """For when the rings had too little room. The pieces are still there, and their number is known."""
+        recording = _continued(batch)
+        recording.set_count(PIECE_COUNT, piece_count)
+        recording.set_count(rings.RUN_COUNT, rings.runs_of(piece_count))
+        outcome = self._linked(batch, recording, piece_count, piece_count)
+        if outcome.counts.overflow:
+            raise CorruptError
+        return outcome
+
+    def _linked(self, batch: Batch, recording: Recording, most_pieces: int, most_points: int) -> Outcome:
+        recording.cap(rings.RUN_COUNT, rings.runs_of(most_pieces))
+        recording.cap(rings.POINT_COUNT, most_points)
+        recording.run("rings", *rings.kernels_for(rings.runs_of(most_pieces)))
+        most_rings = most_points // rings.LEAST_RING_POINTS
+        recording.download(rings.RING_STARTS, most_rings + 1, trim=lambda taken: _ring_count(taken) + 1)
+        self._collector.receive(recording, most_points)
+        return batch.submit(recording)
+
+    def _collect(self, batch: Batch, first: Outcome, last: Outcome) -> int:
+        states, piece_count = last.downloads[LAYERS], last.counts.last[PIECE_COUNT]
+        points = last.counts.last[rings.POINT_COUNT]
+        ring_offsets = last.downloads[rings.RING_STARTS] if piece_count else np.zeros(1, np.uint32)
+        sizes = np.diff(ring_offsets.astype(np.int64))
+        if (
+            not np.array_equal(
+                offsets_of(states["piece_count"]), np.append(states["first_piece"], piece_count)
+            )
+            or (len(sizes), ring_offsets[0], ring_offsets[-1]) != (_ring_count(last.downloads), 0, points)
+            or (sizes < rings.LEAST_RING_POINTS).any()
+        ):
+            raise CorruptError
+        self._collector.add(batch.layers, states["ring_count"], ring_offsets[:-1], points)
+        self._points_per_segment = points / max(1, batch.segments)
+
+        failed = (states["status"] != 0) | (states["unsettled"] != 0)
+        for number in np.flatnonzero(failed).tolist():
+            self._collector.failures[batch.layers[number]] = Failure.of_layer(states[number])
+        offsets = batch.outlines.offsets[batch.layers.start : batch.layers.stop + 1]
+        self._collector.counts.update(
+            segments=max(0, first.counts.first[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),
+            crossings=first.counts.first[events.CROSSING_COUNT],
+            pieces=piece_count,
+        )
+        return int(np.count_nonzero(~failed))
 
 
-def _round(batch: Batch, recording: Recording, round_number: int, rule: str) -> Outcome:
-    batch.prepare_round(recording, round_number, rule)
-    for stage, kernels in _STAGES.items():
-        recording.run("settle" if round_number else stage, *kernels)
-    return batch.submit(recording)
-
-
-def _settled(batch: Batch, outcome: Outcome) -> Outcome:
-    for round_number in range(1, batch.job.gpu.tuning.settling_rounds + 1):
-        if not _unsettled(outcome).any():
-            break
-        batch.job.cancel.raise_if_cancelled()
-        recording = Recording()
-        recording.carry(PIECES, LAYERS)
-        recording.set_count(SEGMENT_COUNT, outcome.counts[PIECE_COUNT])
-        recording.run("settle", Copy(PIECES, SEGMENTS, outcome.counts[PIECE_COUNT]))
-        outcome = _round(batch, recording, round_number, "positive")
-    return outcome
-
-
-def _unsettled(outcome: Outcome) -> NDArray[np.bool_]:
-    states = outcome.downloads[LAYERS]
-    return (states["rounded"] != 0) & (states["status"] == 0)
-
-
-def _make_rings(batch: Batch, collector: Collector, settled: Outcome) -> NDArray[Any]:
-    piece_count = settled.counts[PIECE_COUNT]
-    layer_pieces, first_pieces = (settled.downloads[LAYERS][name] for name in ("piece_count", "first_piece"))
-    if not np.array_equal(offsets_of(layer_pieces), np.append(first_pieces, piece_count)):
-        raise CorruptError
+def _continued(batch: Batch) -> Recording:
+    batch.job.cancel.raise_if_cancelled()
     recording = Recording()
-    rings.record(recording, piece_count, int(layer_pieces.max()))
-    recording.download(
-        rings.RING_STARTS,
-        piece_count // rings.LEAST_RING_POINTS + 1,
-        trim=lambda taken: _ring_count(taken) + 1,
-    )
-    recording.download(
-        rings.POINTS, piece_count, trim=rings.POINT_COUNT, into=collector.room_for(piece_count)
-    )
-    outcome = batch.submit(recording)
-
-    states, points = outcome.downloads[LAYERS], outcome.counts[rings.POINT_COUNT]
-    ring_count = _ring_count(outcome.downloads)
-    offsets = outcome.downloads[rings.RING_STARTS] if piece_count else np.zeros(1, np.uint32)
-    sizes = np.diff(offsets.astype(np.int64))
-    if (len(sizes), offsets[0], offsets[-1]) != (ring_count, 0, points) or (
-        sizes < rings.LEAST_RING_POINTS
-    ).any():
-        raise CorruptError
-    collector.add(batch.layers, states["ring_count"], offsets[:-1], points)
-    return states
+    recording.carry(PIECES, LAYERS)
+    return recording
 
 
-def _ring_count(downloads: dict[Array, NDArray[Any]]) -> int:
+def _ring_count(downloads: Downloads) -> int:
     return int(downloads[LAYERS]["ring_count"].sum(dtype=np.int64))

@@ -1,4 +1,4 @@
-"""The one rounding from the mesh's coordinates to integers, and the way back."""
+"""The integer grid: where it lies, and the way to it and back."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.threads import map_threads, row_chunks, widened
+from gpu_pipeline.geometry.rounding import Rounding, Triple
 
 # Differences of coordinates stay below this, so cross products fit 64 bits.
 MAX_GRID_STEPS = 1 << 30
 # Beyond this many steps from zero, float64 cannot tell one step from the next.
 _FARTHEST_STEP = 1 << 52
+# Floors that differ by whole steps, to within one part in this many, count as doing so exactly.
+_FRACTIONS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -71,29 +72,22 @@ class Grid:
     def to_mm2(self, doubled_areas: NDArray[Any]) -> NDArray[np.float64]:
         return doubled_areas / (2 * self._steps_per_mm**2)
 
-    def round_vertices(self, vertices: NDArray[Any]) -> NDArray[np.int32]:
-        rounded = pooled_empty(vertices.shape, np.int32)
-        orientation = np.array(self.orientation)
-        sources = np.abs(orientation).argmax(axis=1)
-        factors = orientation[range(3), sources]
-        local_origin = np.array([*self.to_mm(np.zeros(2)), self.floor])
-        steps_per_mm = self._steps_per_mm
+    @cached_property
+    def rounding(self) -> Rounding:
+        """About the grid's own zero."""
+        return Rounding(self.orientation, (*self.to_mm(np.zeros(2)).tolist(), self.floor), self._steps_per_mm)
 
-        def round_rows(rows: slice) -> None:
-            given = vertices[rows] if (sources == range(3)).all() else vertices[rows].take(sources, axis=1)
-            exact = pooled_empty(given.shape, np.float64)
-            # Vertices that no face uses may be anything.
-            with np.errstate(invalid="ignore", over="ignore"):
-                for source, target in zip(widened(given), widened(exact), strict=True):
-                    repeats = source.shape[1] // 3
-                    np.multiply(source, np.tile(factors, repeats), out=target)
-                    target -= np.tile(local_origin, repeats)
-                exact *= steps_per_mm
-                exact += 0.5
-                np.floor(exact, out=rounded[rows], casting="unsafe")
+    @cached_property
+    def lasting_rounding(self) -> tuple[Rounding, Triple]:
+        """A rounding that outlasts a move of the grid by whole steps, and the shift from it to the grid.
 
-        map_threads(round_rows, row_chunks(len(vertices)))
-        return rounded
+        A vertex halfway between two steps goes where float noise sends it, and that depends on the anchor.
+        So meshes that abut must share an anchor, and one at the file's zero does not move when they do.
+        """
+        floor_steps, fraction = divmod(round(self.floor * self._steps_per_mm * _FRACTIONS), _FRACTIONS)
+        anchor = 0.0, 0.0, fraction / _FRACTIONS / self._steps_per_mm
+        x, y, z = np.array([*self.origin, floor_steps]).astype(np.int32).tolist()
+        return Rounding(self.orientation, anchor, self._steps_per_mm), (x, y, z)
 
     @cached_property
     def _steps_per_mm(self) -> float:

@@ -3,12 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.arrays.threads import column_bounds
+from gpu_pipeline.geometry.rings import RingTable
+
+
+class Shapes(NamedTuple):
+    """Of rings, with one row for each."""
+
+    boxes: NDArray[np.int32]
+    """(n, 2, 2): the lowest and the highest corner."""
+    doubled_areas: NDArray[np.int64]
+
+    @property
+    def bounds(self) -> NDArray[np.int64]:
+        """(2, 2): the box around all, or zeros if there are none."""
+        if len(self.boxes) == 0:
+            return np.zeros((2, 2), np.int64)
+        return column_bounds(self.boxes.reshape(-1, 2)).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +63,7 @@ class Probes:
     """Each ring's line, or -1."""
 
     @staticmethod
-    def of(rings: Rings, tree: RingTree) -> Probes:
+    def of(rings: RingTable, tree: RingTree) -> Probes:
         layers = rings.ring_layers
         probed = rings.layers_with(tree.doubled_areas < 0)[layers]
         keys = (layers[probed] << 32) + tree.boxes[probed, 0, 1].astype(np.int64) + (1 << 31)

@@ -13,13 +13,42 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.arrays.threads import column_bounds, map_threads
+from gpu_pipeline.arrays.threads import map_threads
 
 _POINTS_PER_CHUNK = 1 << 17
 
 
+class RingTable:
+    """Which points belong to each ring, and which rings to each layer."""
+
+    ring_offsets: Indices
+    layer_offsets: Indices
+
+    @property
+    def ring_count(self) -> int:
+        return len(self.ring_offsets) - 1
+
+    @property
+    def layer_count(self) -> int:
+        return len(self.layer_offsets) - 1
+
+    @cached_property
+    def layer_point_offsets(self) -> Indices:
+        return self.ring_offsets[self.layer_offsets]
+
+    @cached_property
+    def ring_layers(self) -> Indices:
+        return owners_of(self.layer_offsets)
+
+    def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return self.sum_by_layer(ring_flags) > 0
+
+    def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
+        return np.diff(offsets_of(ring_values)[self.layer_offsets])
+
+
 @dataclass(frozen=True, eq=False)
-class Rings:
+class Rings(RingTable):
     points: NDArray[np.int32]
     ring_offsets: Indices
     layer_offsets: Indices
@@ -48,29 +77,28 @@ class Rings:
         )
 
     @property
-    def layer_count(self) -> int:
-        return len(self.layer_offsets) - 1
-
-    @cached_property
-    def layer_point_offsets(self) -> Indices:
-        return self.ring_offsets[self.layer_offsets]
-
-    @cached_property
-    def ring_layers(self) -> Indices:
-        return owners_of(self.layer_offsets)
-
-    @cached_property
-    def bounds(self) -> NDArray[np.int64]:
-        """(2, 2): the lowest and the highest corner, or zeros if there are no points."""
-        return column_bounds(self.points).astype(np.int64) if len(self.points) else np.zeros((2, 2), np.int64)
-
-    @property
     def boxes(self) -> NDArray[np.int32]:
         """(n, 2, 2): each ring's lowest and highest corner."""
         corners = [
             extreme.reduceat(self.points, self.ring_offsets[:-1]) for extreme in (np.minimum, np.maximum)
         ]
         return np.stack(corners, axis=1)
+
+    @staticmethod
+    def gathered(
+        source: NDArray[np.int32], starts: Indices, ring_offsets: Indices, layer_offsets: Indices
+    ) -> Rings:
+        """Of rings that begin at `starts` in the source."""
+        points, sizes = pooled_empty((int(ring_offsets[-1]), 2), np.int32), np.diff(ring_offsets)
+
+        def gather(run: range) -> None:
+            wanted = ranges(starts[run.start : run.stop], sizes[run.start : run.stop])
+            source.take(
+                wanted, axis=0, out=points[ring_offsets[run.start] : ring_offsets[run.stop]], mode="clip"
+            )
+
+        map_threads(gather, split_by_weight(ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
+        return Rings(points, ring_offsets, layer_offsets)
 
     def layers(self, start: int, stop: int) -> Rings:
         """A run of layers that shares its points with these."""
@@ -84,19 +112,6 @@ class Rings:
 
     def loops(self) -> list[NDArray[np.int32]]:
         return [self.points[start:stop] for start, stop in pairwise(self.ring_offsets.tolist())]
-
-    def selected(self, keep: NDArray[np.bool_]) -> Rings:
-        """The same layers with only some of their rings."""
-        sizes = np.diff(self.ring_offsets)[keep]
-        starts, offsets = self.ring_offsets[:-1][keep], offsets_of(sizes)
-        points = pooled_empty((int(offsets[-1]), 2), np.int32)
-
-        def gather(run: range) -> None:
-            wanted = ranges(starts[run.start : run.stop], sizes[run.start : run.stop])
-            self.points.take(wanted, axis=0, out=points[offsets[run.start] : offsets[run.stop]], mode="clip")
-
-        map_threads(gather, split_by_weight(offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
-        return Rings(points, offsets, offsets_of(keep)[self.layer_offsets])
 
     def with_layers(self, replacements: Mapping[int, Rings]) -> Rings:
         parts, start = [], 0
@@ -118,9 +133,3 @@ class Rings:
 
         runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
-
-    def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return self.sum_by_layer(ring_flags) > 0
-
-    def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
-        return np.diff(offsets_of(ring_values)[self.layer_offsets])

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.threads import column_bounds, copy_into, map_threads, row_chunks
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
+from gpu_pipeline.model.mesh_arrays import own_arrays
+
+
+class Triangles(Protocol):
+    """Whatever has these two arrays, such as a `trimesh.Trimesh`."""
+
+    @property
+    def vertices(self) -> Any: ...
+
+    @property
+    def faces(self) -> Any: ...
 
 
 class Mesh:
@@ -23,18 +32,8 @@ class Mesh:
     """
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
-        given_faces = _table(faces, "faces", "iu")
-        if len(given_faces) == 0:
-            raise InputError("The mesh is empty: it has no triangles.")
-        require_within(len(given_faces), MAX_TRIANGLES, "triangles")
-        given_vertices = _table(vertices, "vertices", "iuf")
-        dtype = np.float32 if given_vertices.dtype == np.float32 else np.float64
-        self._vertices = pooled_empty(given_vertices.shape, dtype)
-        copy_into(self._vertices, given_vertices)
-        self._faces, used = _copy_faces(given_faces, len(given_vertices))
-        self._bounds = column_bounds(self._vertices if used.all() else self._vertices[used]).astype(float)
-        if not np.isfinite(self._bounds).all():
-            raise InputError("The mesh has a vertex whose coordinates are not finite numbers.")
+        self._vertices, self._faces, self._bounds = own_arrays(vertices, faces)
+        self._hash = hash((len(self._vertices), len(self._faces), *self._bounds.ravel().tolist()))
         for array in (self._vertices, self._faces, self._bounds):
             array.flags.writeable = False
 
@@ -82,29 +81,29 @@ class Mesh:
         )
 
     def __hash__(self) -> int:
-        return hash((len(self.vertices), len(self.faces), *self.bounds.flat))
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mesh, (self.vertices, self.faces)
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.faces):,} triangles>"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Assembly:
     """The union of `bodies` less the union of `negatives`. Negatives add nothing to the model's size."""
 
     bodies: Sequence[Mesh | Assembly]
     negatives: Sequence[Mesh | Assembly] = ()
 
-    def __post_init__(self) -> None:
-        for name in ("bodies", "negatives"):
-            if not isinstance(parts := getattr(self, name), Iterable):
+    def __init__(
+        self, bodies: Iterable[Triangles | Assembly], negatives: Iterable[Triangles | Assembly] = ()
+    ) -> None:
+        for name, parts in (("bodies", bodies), ("negatives", negatives)):
+            if not isinstance(parts, Iterable):
                 raise InputError(f"The {name} of an assembly must be a list.")
-            object.__setattr__(self, name, tuple(parts))
-        for part in (*self.bodies, *self.negatives):
-            if not isinstance(part, Mesh | Assembly):
-                raise InputError(
-                    f"A {type(part).__name__} cannot be sliced. Make a Mesh(vertices, faces) of it."
-                )
+            object.__setattr__(self, name, tuple(map(_sliceable, parts)))
         if not self.bodies:
             raise InputError("There is nothing to slice: the assembly has no body that is material.")
 
@@ -120,33 +119,9 @@ class Assembly:
         )
 
 
-def _table(values: ArrayLike, name: str, kinds: str) -> NDArray[Any]:
-    try:
-        table = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"The {name} must be an array with three columns.") from error
-    if table.size == 0:
-        return np.empty((0, 3), np.int64)
-    if table.ndim != 2 or table.shape[1] != 3:
-        raise InputError(f"The {name} must be an array with three columns, not of shape {table.shape}.")
-    if table.dtype.kind not in kinds:
-        wanted = "real numbers" if "f" in kinds else "integers"
-        raise InputError(f"The {name} must be {wanted}, not {table.dtype}.")
-    return table
-
-
-def _copy_faces(faces: NDArray[Any], vertex_count: int) -> tuple[NDArray[np.uint32], NDArray[np.bool_]]:
-    """Also says which vertices are used."""
-    copy = pooled_empty(faces.shape, np.uint32)
-    used = np.zeros(vertex_count, bool)
-
-    def copy_rows(rows: slice) -> None:
-        indices = faces[rows]
-        for index in (indices.min(), indices.max()):
-            if not 0 <= index < vertex_count:
-                raise InputError(f"A face has vertex index {index}, but there are {vertex_count} vertices.")
-        copy[rows] = indices
-        used[indices.ravel()] = True
-
-    map_threads(copy_rows, row_chunks(len(faces)))
-    return copy, used
+def _sliceable(part: object) -> Mesh | Assembly:
+    if isinstance(part, Mesh | Assembly):
+        return part
+    if hasattr(part, "vertices") and hasattr(part, "faces"):
+        return Mesh(part.vertices, part.faces)
+    raise InputError(f"A {type(part).__name__} cannot be sliced. Make a Mesh(vertices, faces) of it.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, overload
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import cyclic_next
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
 from gpu_pipeline.model.polygon import Polygon
 from gpu_pipeline.model.settings import Settings
@@ -52,9 +53,9 @@ class LayerStack:
     """What each kind of check flags, when the settings asked for checks."""
     _rings: Rings
     _grid: Grid
-    _find_nesting: Callable[[], Nesting]
-    """Remembers its answer, which copies of the stack so share."""
-    _cut_layer: Callable[[int], NDArray[np.float64]]
+    _find_nesting: Callable[[CancelToken | None], Nesting]
+    _raw_cuts: tuple[Callable[[int], NDArray[np.float64]], ...]
+    """One for each group of meshes. It takes a layer's index."""
 
     def __post_init__(self) -> None:
         for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):
@@ -114,11 +115,24 @@ class LayerStack:
     @property
     def nesting(self) -> Nesting:
         """Computed on first use, which waits for whatever the slicer is doing."""
-        return self._find_nesting()
+        return self.find_nesting()
+
+    def find_nesting(self, cancel: CancelToken | None = None) -> Nesting:
+        """`nesting`, for callers that may want to stop waiting for it."""
+        return self._find_nesting(cancel)
 
     def cut_segments(self, index: int) -> NDArray[np.float64]:
         """(n, 2, 2): the raw cut of the mesh at one layer, before any union, in millimetres."""
-        return self._cut_layer(self[index].index)
+        index = self[index].index
+        return np.concatenate([np.empty((0, 2, 2)), *(cut(index) for cut in self._raw_cuts)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {one.name: getattr(self, one.name) for one in fields(self)}
+        return state | {name: dict(state[name]) for name in ("fallbacks", "counts", "checks")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     def __len__(self) -> int:
         return len(self.z)
@@ -211,6 +225,12 @@ class Layer:
     def reason(self) -> str | None:
         """Why the layer needed the CPU, be it for its own sake or because the whole slice did."""
         return self.fallback.reason if self.fallback else self.stack.reason
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON MultiPolygon, as shapely and its kin read it."""
+        parts = [polygon.__geo_interface__["coordinates"] for polygon in self.polygons]
+        return {"type": "MultiPolygon", "coordinates": parts}
 
     @property
     def _ring_numbers(self) -> slice:

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.islands import unsupported
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
 
@@ -31,7 +34,7 @@ _CRUMB_MM, _CRUMB_STEPS = 0.001, 10
 def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
         crumb = min(_CRUMB_MM, _CRUMB_STEPS * grid.resolution) ** 2
-        return _without_specks(grid, unsupported(job, grid, upper.rings, lower.rings), crumb)
+        return _without_specks(job, grid, unsupported(job, grid, upper.rings, lower.rings), crumb)
 
     return _against_layer_below(region, find)
 
@@ -40,7 +43,7 @@ def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
         reach = np.diff(z) * math.tan(math.radians(job.settings.overhang_angle))
         support = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
-        return _without_specks(grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
+        return _without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
 
     return _against_layer_below(region, find)
 
@@ -60,20 +63,28 @@ def thin_walls(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     core = offset(job, grid, region, -radius)
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    return _without_specks(grid, thin, (job.settings.min_wall * _WALL_SPECK) ** 2)
+    return _without_specks(job, grid, thin, (job.settings.min_wall * _WALL_SPECK) ** 2)
 
 
 def _against_layer_below(region: Region, find: Callable[[Region, Region], Region]) -> Region:
     """`find` gets the layers from the second up, and those below them. The first rests on the bed."""
     count = region.rings.layer_count
     if count == 1:
-        return Region(Rings.empty(1), region.fallbacks)
+        return Region(RingSet.of(Rings.empty(1)), region.fallbacks)
     found = find(Region(region.rings.layers(1, count)), Region(region.rings.layers(0, count - 1)))
-    raised = replace(found.rings, layer_offsets=np.concatenate([[0], found.rings.layer_offsets]))
-    fallbacks = {index + 1: fallback for index, fallback in found.fallbacks.items()}
-    return Region(raised, fallbacks).flagged_as(region)
+    rings = found.rings.above_empty_layer()
+    own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
+    # What a layer has or lacks beside a doubtful one is as doubtful. A layer's own flag says that already.
+    doubts = {
+        index + 1: Fallback(
+            below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places
+        )
+        for index, below in region.fallbacks.items()
+        if index + 1 < count and index + 1 not in region.fallbacks
+    }
+    return own.flagged_as(region, Region(rings, doubts))
 
 
-def _without_specks(grid: Grid, region: Region, least_area: float) -> Region:
-    kept = np.abs(grid.to_mm2(region.rings.doubled_areas)) >= least_area
+def _without_specks(job: Job, grid: Grid, region: Region, least_area: float) -> Region:
+    kept = np.abs(grid.to_mm2(shapes_of(job, region.rings).doubled_areas)) >= least_area
     return replace(region, rings=region.rings.selected(kept))

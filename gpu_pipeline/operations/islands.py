@@ -7,15 +7,16 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.batching.device_overlap import surely_overlapping
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import RingTree
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import ring_tree
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference
 
 
-def unsupported(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
+def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     """An island is a polygon that stays whole when the layer below is taken away."""
     supported = np.zeros(len(upper.ring_layers), bool)
     if job.engine != "cpu":
@@ -30,7 +31,7 @@ def unsupported(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
 
     # Most of what remains is slivers. Dropping the layers with nothing else spares their nesting.
     is_outer = doubtful & (tree.doubled_areas > 0)
-    alike = np.isin(remains.rings.doubled_areas, tree.doubled_areas[is_outer])
+    alike = np.isin(shapes_of(job, remains.rings).doubled_areas, tree.doubled_areas[is_outer])
     left = remains.rings.selected(remains.rings.layers_with(alike)[remains.rings.ring_layers])
     left_tree = ring_tree(job, left)
     whole = np.zeros(len(outers), bool)
@@ -39,7 +40,7 @@ def unsupported(job: Job, grid: Grid, upper: Rings, lower: Rings) -> Region:
     return Region(upper.selected(whole[outers]), remains.fallbacks)
 
 
-def _polygon_keys(rings: Rings, tree: RingTree, outers: NDArray[np.bool_]) -> NDArray[Any]:
+def _polygon_keys(rings: RingSet, tree: RingTree, outers: NDArray[np.bool_]) -> NDArray[Any]:
     """For the given outer rings: layer, box, area and area net of holes, as one comparable value."""
     is_hole = tree.depths & 1 == 1
     net_areas = tree.doubled_areas.copy()

@@ -1,6 +1,7 @@
 """The outlines in which planes cut a mesh."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,32 @@ from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.cpu.cut import PlaneRanges, cut_segments
 from gpu_pipeline.cpu.mesh_contours import MeshContours
+from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.grid_mesh import GridMesh
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rounding import Rounding, Triple
+from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.operations.grouping import Group
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedMeshes:
+    """Meshes that are cut as one, and their way onto the grid."""
+
+    meshes: Group
+    grid: Grid
+    rounding: Rounding
+    shift: Triple
+
+    @cached_property
+    def rounded(self) -> GridMesh:
+        """Made only when the CPU needs it. The device gets its copy directly."""
+        mesh = Mesh.joined(self.meshes)
+        return GridMesh(self.rounding.rounded(mesh.vertices, self.shift), mesh.faces, self.grid)
 
 
 @dataclass(frozen=True, eq=False)
 class MeshOutlines:
-    mesh: GridMesh
+    placed: PlacedMeshes
     planes: NDArray[np.int32]
 
     @property
@@ -26,12 +46,13 @@ class MeshOutlines:
         return len(self.planes)
 
     def on_host(self, job: Job, layers: Indices) -> HostOutlines:
-        return MeshContours(self.mesh, self.planes[layers], job.settings.max_gap, job.cancel)
+        return MeshContours(self.placed.rounded, self.planes[layers], job.settings.max_gap, job.cancel)
 
     def on_device(self, job: Job) -> DeviceOutlines:
-        return DeviceCut(job, self.mesh, self.planes)
+        return DeviceCut(job, self.placed.meshes, self.placed.shift, self.planes)
 
-    def raw_cut(self, layer: int) -> Segments:
-        plane = self.planes[[layer]]
-        segments = cut_segments(self.mesh, PlaneRanges.of(self.mesh, plane).triangles, plane)
-        return segments[has_length(segments)]
+    def raw_cut(self, layer: int) -> NDArray[np.float64]:
+        """In millimetres."""
+        mesh, plane = self.placed.rounded, self.planes[[layer]]
+        segments = cut_segments(mesh, PlaneRanges.of(mesh, plane).triangles, plane)
+        return mesh.grid.to_mm(segments[has_length(segments)])

@@ -5,10 +5,11 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import split_by_weight
 from gpu_pipeline.batching.device_nesting import nest_on_device
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.cpu.nesting import nest_rings
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import RingTree
-from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Nesting
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
@@ -18,7 +19,7 @@ _TOO_LARGE = "Too large: this layer's nesting needs more device memory than the 
 _FAILED_CHECK = "Failed self-check: the GPU's nesting was not consistent, so it was thrown away."
 
 
-def find_nesting(job: Job, grid: Grid, rings: Rings) -> Nesting:
+def find_nesting(job: Job, grid: Grid, rings: RingSet) -> Nesting:
     tree = ring_tree(job, rings)
     arrays = tree.parents, tree.depths, grid.to_mm(tree.boxes)
     for array in arrays:
@@ -26,11 +27,11 @@ def find_nesting(job: Job, grid: Grid, rings: Rings) -> Nesting:
     return Nesting(*arrays, "cpu" if job.engine == "cpu" else "gpu", tree.fallbacks, job.timings())
 
 
-def ring_tree(job: Job, rings: Rings) -> RingTree:
-    count = len(rings.ring_offsets) - 1
+def ring_tree(job: Job, rings: RingSet) -> RingTree:
+    count = rings.ring_count
     tree = RingTree.flat(np.empty((count, 2, 2), np.int32), np.empty(count, np.int64))
     on_cpu = job.engine == "cpu"
-    batch_points = _CPU_BATCH_POINTS if on_cpu else 4 * job.gpu.batch_segments
+    batch_points = _CPU_BATCH_POINTS if on_cpu else 4 * job.gpu.pace.segments
     for layers in split_by_weight(rings.layer_point_offsets, batch_points, _BATCH_LAYERS):
         if on_cpu:
             with job.timed("cpu nesting"):
@@ -43,15 +44,17 @@ def ring_tree(job: Job, rings: Rings) -> RingTree:
     return tree
 
 
-def _nest_on_cpu(job: Job, rings: Rings, layers: range, tree: RingTree) -> None:
+def _nest_on_cpu(job: Job, rings: RingSet, layers: range, tree: RingTree) -> None:
     job.cancel.raise_if_cancelled()
-    tree.put(rings.layer_offsets[layers.start], nest_rings(rings.layers(layers.start, layers.stop)))
+    tree.put(
+        rings.layer_offsets[layers.start], nest_rings(on_host(job, rings.layers(layers.start, layers.stop)))
+    )
 
 
-def _nest_on_gpu(job: Job, rings: Rings, layers: range, tree: RingTree) -> None:
+def _nest_on_gpu(job: Job, rings: RingSet, layers: range, tree: RingTree) -> None:
     job.cancel.raise_if_cancelled()
     batch = rings.layers(layers.start, layers.stop)
-    if len(batch.points) == 0:
+    if batch.ring_count == 0:
         return
     try:
         part, sound = nest_on_device(job, batch)

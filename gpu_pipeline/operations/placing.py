@@ -6,11 +6,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.settings import Settings, orientation
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.region import Region
 
 
@@ -46,22 +50,29 @@ def height_warnings(stacks: Sequence[LayerStack]) -> list[str]:
     ]
 
 
-def on_common_grid(stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
+def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
     """Grids of one resolution differ by whole steps, so nothing is rounded again."""
-    regions = [Region(stack._rings, stack.fallbacks) for stack in stacks]
-    if len(stacks) == 1:
-        return stacks[0]._grid, regions
     if len({stack.resolution for stack in stacks}) > 1:
         raise InputError("The stacks must have the same resolution.")
-    filled = [stack for stack in stacks if len(stack.points)] or [stacks[0]]
-    corners = np.concatenate([stack._rings.bounds + stack._grid.origin for stack in filled])
-    grid = replace(stacks[0]._grid, origin=filled[0]._grid.origin)
-    require_on_grid(grid, np.ptp(corners, axis=0).max(), "two stacks together")
-    for number, stack in enumerate(stacks):
-        if len(stack.points) and (shift := np.subtract(stack._grid.origin, grid.origin)).any():
-            moved = replace(stack._rings, points=stack.points + shift.astype(np.int32))
-            regions[number] = Region(moved, stack.fallbacks)
-    return grid, regions
+    regions = [Region(taken_up(job, stack._rings), stack.fallbacks) for stack in stacks]
+    filled = [number for number, stack in enumerate(stacks) if len(stack.points)]
+    if not filled:
+        return stacks[0]._grid, regions
+    corners = np.concatenate(
+        [shapes_of(job, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]
+    )
+    if len(stacks) > 1:
+        require_on_grid(stacks[0]._grid, np.ptp(corners, axis=0).max(), "two stacks together")
+    origin = stacks[filled[0]]._grid.origin
+    # No result is wider than the grid, so one that starts within a grid's width of zero fits 32 bits.
+    # A chain of operations can carry its layers any distance, and then the origin must follow them.
+    if np.abs(corners.min(axis=0) - origin).max() > MAX_GRID_STEPS:
+        origin = tuple(corners.min(axis=0).tolist())
+    for at in filled:
+        if (shift := np.subtract(stacks[at]._grid.origin, origin)).any():
+            moved = replace(stacks[at]._rings, points=stacks[at].points + shift.astype(np.int32))
+            regions[at] = Region(RingSet.of(moved), stacks[at].fallbacks)
+    return replace(stacks[0]._grid, origin=origin), regions
 
 
 def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid, Rings, tuple[float, float]]:
@@ -78,6 +89,6 @@ def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid
     level = replace(settings, axis="z")
     bounds = np.array([points.min(axis=0), points.max(axis=0)]) @ orientation(level)
     grid = grid_for(bounds, 0.0, level)
-    rounded = np.split(grid.round_vertices(points)[:, :2], np.cumsum([len(loop) for loop in loops]))[:-1]
+    rounded = np.split(grid.rounding.rounded(points)[:, :2], np.cumsum([len(loop) for loop in loops]))[:-1]
     width, depth, _ = (bounds[1] - bounds[0]).tolist()
     return grid, Rings.of_loops(rounded), (width, depth)

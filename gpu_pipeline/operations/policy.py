@@ -10,6 +10,8 @@ from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.host_feed import HostFeed
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import Outlines
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.cpu.union import unite_layer
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
@@ -22,14 +24,19 @@ _CPU_BATCH_LAYERS = 4096
 Engine = Callable[[Job, Grid, Outlines, Indices, str], Region]
 
 
-def unite(job: Job, grid: Grid, outlines: Outlines, rule: str, *, from_host: bool = False) -> Region:
-    """Every layer's region under the fill rule. `from_host` leaves making the outlines to the CPU."""
+def unite(
+    job: Job, grid: Grid, outlines: Outlines, rule: str, *, from_host: bool = False, fetch: bool = False
+) -> Region:
+    """Every layer's region under the fill rule. `from_host` leaves making the outlines to the CPU.
+
+    `fetch` says that the host will want the points, which then come back while later batches run.
+    """
     everything = np.arange(outlines.layer_count)
     if job.engine == "cpu":
         return _cpu(job, grid, outlines, everything, rule)
     if from_host:
-        return _hybrid(job, grid, outlines, everything, rule)
-    rings, failures = unite_on_device(job, outlines.on_device(job), rule)
+        return _hybrid(job, grid, outlines, everything, rule, fetch=fetch)
+    rings, failures = unite_on_device(job, outlines.on_device(job), rule, fetch=fetch)
     region = Region(rings)
     opened = {index: failure for index, failure in failures.items() if failure.kind == "open"}
     given_up = {index: failure for index, failure in failures.items() if index not in opened}
@@ -38,10 +45,12 @@ def unite(job: Job, grid: Grid, outlines: Outlines, rule: str, *, from_host: boo
     return region
 
 
-def _hybrid(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
+def _hybrid(
+    job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str, *, fetch: bool = True
+) -> Region:
     with job.timed("cpu cut"):
         feed = HostFeed(job, outlines.on_host(job, layers))
-    rings, failures = unite_on_device(job, feed, rule)
+    rings, failures = unite_on_device(job, feed, rule, fetch=fetch)
     repairs = {index: repair for index, repair in feed.repairs.items() if index not in failures}
     return _redone(job, grid, outlines, layers, rule, Region(rings, repairs), _cpu, failures)
 
@@ -63,7 +72,7 @@ def _cpu(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -
                     segments=len(contour.segments), crossings=crossings, pieces=len(rings.points)
                 )
                 job.finish_layers(1)
-    return Region(Rings.stacked(parts), repairs)
+    return Region(RingSet.of(Rings.stacked(parts)), repairs)
 
 
 def _redone(
@@ -82,7 +91,9 @@ def _redone(
     with job.timed("fallback"):
         positions = sorted(failures)
         again = engine(job, grid, outlines, layers[positions], rule)
-        rings = region.rings.with_layers({at: again.rings.layer(row) for row, at in enumerate(positions)})
+        redone = on_host(job, again.rings)
+        replacements = {at: redone.layer(row) for row, at in enumerate(positions)}
+        rings = RingSet.of(on_host(job, region.rings).with_layers(replacements))
     repairs = {positions[row]: repair for row, repair in again.fallbacks.items()}
     causes: dict[int, Fallback] = {
         position: failure.explained(grid)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.model.findings import Fallback
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    rings: Rings
+    rings: RingSet
     fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
 
     def flagged_as(self, *sources: Region) -> Region:

@@ -1,160 +1,107 @@
-"""Turns a recording's commands into submissions, with a timestamp at both ends of every pass."""
+"""Turns one recording's commands into passes and submissions."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.extents import TABLE_BYTES
-from gpu_pipeline.runtime.plan import (
-    EXTENT,
-    TILE,
-    WORKGROUP,
-    AllExtents,
-    Array,
-    Count,
-    Kernel,
-    Parameters,
-    Resource,
-    dispatch_size,
-)
-from gpu_pipeline.runtime.recording import Copy, Recording
-from gpu_pipeline.runtime.scratch import STORAGE_USAGE
-from gpu_pipeline.runtime.transfers import write
+from gpu_pipeline.runtime.plan import EXTENT, TILE, WORKGROUP, AllExtents, Array, Count, Kernel, dispatch_size
+from gpu_pipeline.runtime.recording import Copy, Recording, Resident
+from gpu_pipeline.runtime.timestamps import Timestamps
 
-_MOST_TIMED_PASSES = 32
-TICKS_BYTES = _MOST_TIMED_PASSES * 16
-# Encoding takes the host about as long as the device needs for the work, so the device starts on a part.
-_COMMANDS_PER_SUBMISSION = 18
+STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
+
+# Encoding takes the host about as long as the work takes the device, so the device starts on a small part.
+_FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 20
+# About one round. Drivers time each submission, and rounds can be slow.
+_LONGEST_PASS = 48
+# wgpu checks each indirect dispatch with a dispatch of its own, which costs as much as this many idle groups.
+_IDLE_GROUPS = {"discrete": 8192, "integrated": 1024, "other": 1024, "software": 16}
 _TILES_OFFSET = 12
 
 
 class Encoding:
-    """Owns what kernels bind beside arrays."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._uniforms: dict[Parameters, tuple[Any, Mapping[str, int] | None]] = {}
-        self._bind_groups: dict[Kernel, tuple[list[Any], Any]] = {}
-        self._timed_stages: list[str] = []
-        self.extents = device.create_buffer("extents", TABLE_BYTES, f"{STORAGE_USAGE}|UNIFORM|INDIRECT")
-        self.ticks = device.create_buffer("timestamps", TICKS_BYTES, "QUERY_RESOLVE|COPY_SRC")
-        self._queries = None
-        if device.nanoseconds_per_tick:
-            self._queries = device.native.create_query_set(type="timestamp", count=2 * _MOST_TIMED_PASSES)
-
-    def forget_buffers(self) -> None:
-        self._bind_groups.clear()
-
-    def encode(self, recording: Recording, buffers: dict[Array, Any]) -> Any:
-        """Submits all but the last part, and returns the open encoder of that."""
-        for parameters, values in recording.parameters.items():
-            self._uniform(parameters, values)
-        self._timed_stages = []
-        encoder = self._device.native.create_command_encoder()
-        for number, part in enumerate(_parts(recording.commands)):
-            if number:
-                self._device.native.queue.submit([encoder.finish()])
-                encoder = self._device.native.create_command_encoder()
-            for (stage, _), run in groupby(part, key=lambda command: (command[0], type(command[1]))):
-                self._encode_pass(encoder, stage, [command for _, command in run], recording, buffers)
-        if self._timed_stages:
-            encoder.resolve_query_set(self._queries, 0, 2 * len(self._timed_stages), self.ticks, 0)
-        return encoder
-
-    def stage_times(self, ticks: NDArray[np.uint8], most_ms: float) -> dict[str, float]:
-        """Of the last recording, in milliseconds."""
-        times: dict[str, float] = {}
-        pairs = ticks.view(np.uint64).reshape(-1, 2).tolist()
-        for stage, (begin, end) in zip(self._timed_stages, pairs, strict=False):
-            elapsed = (end - begin) * (self._device.nanoseconds_per_tick or 0) / 1e6
-            # WebGPU allows the counter to be reset between two readings, so the impossible ones are left out.
-            times[stage] = times.get(stage, 0.0) + (elapsed if 0 <= elapsed <= most_ms else 0)
-        return times
-
-    def _encode_pass(
-        self, encoder: Any, stage: str, commands: list[Any], recording: Recording, buffers: dict[Array, Any]
+    def __init__(
+        self,
+        device: Device,
+        bindings: Bindings,
+        timestamps: Timestamps,
+        recording: Recording,
+        capacities: Mapping[Count, int],
     ) -> None:
-        if isinstance(commands[0], Copy):
-            for copy in commands:
-                if size := copy.items * copy.source.dtype.itemsize:
-                    encoder.copy_buffer_to_buffer(buffers[copy.source], 0, buffers[copy.target], 0, size)
-            return
-        compute = encoder.begin_compute_pass(timestamp_writes=self._timestamps(stage))
-        for kernel in commands:
-            compute.set_pipeline(self._device.compiled(kernel).pipeline)
-            compute.set_bind_group(0, self._bind_group(kernel, buffers))
-            self._dispatch(compute, kernel, recording)
-        compute.end()
+        self._device, self._bindings, self._timestamps = device, bindings, timestamps
+        self._recording, self._capacities = recording, capacities
+        self._known, self._promised = dict(recording.known), dict(recording.promised)
+        self._idle_groups = _IDLE_GROUPS[device.adapter.kind]
+        self.stamps, self._ends_in_stamp = 0, False
+        self.encoder = device.native.create_command_encoder()
 
-    def _timestamps(self, stage: str) -> dict[str, Any] | None:
-        if self._queries is None or len(self._timed_stages) == _MOST_TIMED_PASSES:
-            return None
-        self._timed_stages.append(stage)
-        return {
-            "query_set": self._queries,
-            "beginning_of_pass_write_index": 2 * len(self._timed_stages) - 2,
-            "end_of_pass_write_index": 2 * len(self._timed_stages) - 1,
-        }
+    def encode(self) -> None:
+        """Submits all but the last part, which stays open in `encoder`."""
+        self._timestamps.restart()
+        waiting, enough = 0, _FIRST_SUBMISSION
+        for stage, commands in _passes(self._recording.commands):
+            if isinstance(commands[0], Copy):
+                for copy in commands:
+                    self._copy(copy)
+                continue
+            if waiting >= enough:
+                self.submit_part()
+                waiting, enough = 0, _LATER_SUBMISSIONS
+            self._pass(commands, self._timestamps.for_pass(stage))
+            waiting += len(commands)
 
-    def _dispatch(self, compute: Any, kernel: Kernel, recording: Recording) -> None:
-        if kernel.over is None:
-            compute.dispatch_workgroups(1)
-        elif (items := recording.known.get(kernel.over)) is None:
-            offset = kernel.over.slot * EXTENT.itemsize + kernel.by_tile * _TILES_OFFSET
-            compute.dispatch_workgroups_indirect(self.extents, offset)
-        elif kernel.by_tile:
-            compute.dispatch_workgroups(*dispatch_size(max(1, items), TILE))
-        else:
-            compute.dispatch_workgroups(*dispatch_size(items, WORKGROUP))
+    def submit_part(self) -> None:
+        if not self._ends_in_stamp:
+            self._pass([], None)
+        self._ends_in_stamp = False
+        self._device.native.queue.submit([self.encoder.finish()])
+        self.encoder = self._device.native.create_command_encoder()
 
-    def _bind_group(self, kernel: Kernel, buffers: dict[Array, Any]) -> Any:
-        bound = [buffers[array] for array in kernel.arrays]
-        if (known := self._bind_groups.get(kernel)) is None or known[0] != bound:
-            compiled = self._device.compiled(kernel)
-            entries = [
-                {"binding": binding.number, "resource": self._view(kernel.resources[binding.name], buffers)}
-                for binding in compiled.bindings
-            ]
-            known = bound, self._device.native.create_bind_group(layout=compiled.layout, entries=entries)
-            self._bind_groups[kernel] = known
-        return known[1]
+    def buffer_of(self, end: Array | Resident) -> Any:
+        return end.buffer if isinstance(end, Resident) else self._bindings.buffers[end]
 
-    def _view(self, resource: Resource, buffers: dict[Array, Any]) -> dict[str, Any]:
-        if isinstance(resource, Count):
-            return {
-                "buffer": self.extents,
-                "offset": resource.slot * EXTENT.itemsize,
-                "size": EXTENT.itemsize,
-            }
-        if isinstance(resource, Parameters):
-            buffer = self._uniform(resource, resource.fixed)
-        else:
-            buffer = self.extents if isinstance(resource, AllExtents) else buffers[resource]
-        return {"buffer": buffer, "offset": 0, "size": buffer.size}
-
-    def _uniform(self, parameters: Parameters, values: Mapping[str, int] | None) -> Any:
-        """Its buffer, after sending the values if they are new."""
-        if parameters not in self._uniforms:
-            size = parameters.dtype.itemsize
-            self._uniforms[parameters] = (
-                self._device.create_buffer(parameters.name, size, "UNIFORM|COPY_DST"),
-                None,
+    def _copy(self, copy: Copy) -> None:
+        self._ends_in_stamp = False
+        if size := copy.items and copy.source.dtype.itemsize:
+            source, target = self.buffer_of(copy.source), self.buffer_of(copy.target)
+            self.encoder.copy_buffer_to_buffer(
+                source, copy.first_read * size, target, copy.first_written * size, copy.items * size
             )
-        buffer, sent = self._uniforms[parameters]
-        if values is not None and values != sent:
-            record = np.zeros(1, parameters.dtype)
-            for name, value in values.items():
-                record[name] = value
-            write(self._device, buffer, 0, record)
-            self._uniforms[parameters] = buffer, dict(values)
-        return buffer
+
+    def _pass(self, kernels: list[Kernel], timestamps: dict[str, Any] | None) -> None:
+        compute = self.encoder.begin_compute_pass(timestamp_writes=timestamps)
+        for kernel in (*kernels, STAMP):
+            pipeline, group = self._bindings.of(kernel)
+            compute.set_pipeline(pipeline)
+            compute.set_bind_group(0, group)
+            self._dispatch(compute, kernel)
+            for count in kernel.publishes:
+                self._known.pop(count, None)
+                if count in self._promised:
+                    self._known[count] = self._promised.pop(count)
+        compute.end()
+        self.stamps, self._ends_in_stamp = self.stamps + 1, True
+
+    def _dispatch(self, compute: Any, kernel: Kernel) -> None:
+        if (count := kernel.over) is None:
+            compute.dispatch_workgroups(1)
+            return
+        per_group = TILE if kernel.by_tile else WORKGROUP
+        items = self._known.get(count)
+        if items is None and self._capacities.get(count, 0) <= self._idle_groups * per_group:
+            items = self._capacities.get(count, 0)
+        if items is None:
+            offset = count.slot * EXTENT.itemsize + kernel.by_tile * _TILES_OFFSET
+            compute.dispatch_workgroups_indirect(self._bindings.extents, offset)
+        else:
+            compute.dispatch_workgroups(*dispatch_size(max(1, items), per_group))
 
 
-def _parts(commands: list[tuple[str, Kernel | Copy]]) -> Iterator[list[tuple[str, Kernel | Copy]]]:
-    count = -(-len(commands) // _COMMANDS_PER_SUBMISSION)
-    for part in range(count):
-        yield commands[len(commands) * part // count : len(commands) * (part + 1) // count]
+def _passes(commands: list[tuple[str, Kernel | Copy]]) -> Iterator[tuple[str, list[Any]]]:
+    """Runs of kernels of one stage, and runs of copies."""
+    for (stage, _), run in groupby(commands, key=lambda command: (command[0], type(command[1]))):
+        whole = [command for _, command in run]
+        for start in range(0, len(whole), _LONGEST_PASS):
+            yield stage, whole[start : start + _LONGEST_PASS]

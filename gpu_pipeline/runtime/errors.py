@@ -5,12 +5,20 @@ class DeviceError(Exception):
     """The device cannot do this work and must not be used again. The message is for users."""
 
 
+class NoMemoryError(DeviceError):
+    """The device's memory ran out."""
+
+
+class UnfitError(Exception):
+    """There is no device that the work fits on, though none has failed. The message is for users."""
+
+
 class TooLargeError(Exception):
     """A recording needs more memory than the budget or a binding allows. The device is unharmed."""
 
 
 class PlanError(Exception):
-    """A kernel's plan disagrees with its shader or the limits. This is a bug, so nothing falls back."""
+    """A kernel does not compile, or breaks its plan or WebGPU's rules: a bug, so nothing falls back."""
 
 
 class CorruptError(Exception):

@@ -14,10 +14,16 @@ struct Extent {
     tiles_y: u32,
     tiles_z: u32,
     count: u32,
-    // What a scan added up to. It differs from `count` when that did not fit.
-    wanted: u32,
+    // The count once more. If the two differ, something has overwritten one.
+    echo: u32,
+    // A count is set again in every round. These are its first value and its greatest, even if that did not fit.
+    first: u32,
+    peak: u32,
+    times_set: u32,
+    // Not zero if an earlier value was found overwritten.
+    spoilt: u32,
     // Padded to the strictest alignment that a uniform binding may have.
-    @size(224) capacity: u32,
+    @size(208) capacity: u32,
 }
 
 fn length_of(extent: Extent) -> u32 {

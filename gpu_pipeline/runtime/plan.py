@@ -42,6 +42,8 @@ class Count:
 
 
 COUNTS: list[Count] = []
+RECEIPT = Count("receipt")
+"""No number of items, but the row in which the device proves that it did the work. It comes first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Parameters:
 
 @dataclass(frozen=True, eq=False)
 class AllExtents:
-    """Every count at once, for the one kernel that writes them."""
+    """Every count at once, for the kernels that set them."""
 
     name: str = "extents"
     dtype = EXTENT
@@ -92,6 +94,8 @@ class Kernel:
     by_tile: bool = False
     prelude: str | None = None
     """A file that goes before the kernel's own, to make a generic kernel specific."""
+    publishes: tuple[Count, ...] = ()
+    """The counts that it sets."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reads", tuple(map(_named, self.reads)))
@@ -157,11 +161,6 @@ def check_plan(kernel: Kernel, shader: Shader, limits: Mapping[str, int]) -> Non
     for limit, need in needs.items():
         if need > limits[limit]:
             refuse(f"it needs {need} for {limit}, where the limit is {limits[limit]}")
-
-
-def extent_of(count: int, capacity: int) -> tuple[int, ...]:
-    """The fields of an `Extent`."""
-    return (*dispatch_size(count, WORKGROUP), *dispatch_size(max(1, count), TILE), count, count, capacity)
 
 
 def dispatch_size(count: int, items_per_group: int) -> tuple[int, int, int]:

@@ -11,34 +11,46 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 
-Trim = Count | Callable[[dict[Array, NDArray[Any]]], int]
+Downloads = dict["Array | Resident", NDArray[Any]]
+Trim = Count | Callable[[Downloads], int]
 """A count, or a function of the downloads that are not trimmed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Resident:
+    """A buffer that outlives recordings, and is no part of their budget."""
+
+    buffer: Any
+    dtype: np.dtype[Any]
+
+    @property
+    def size(self) -> int:
+        return self.buffer.size
+
+    @property
+    def items(self) -> int:
+        return self.size // self.dtype.itemsize
+
+
+@dataclass(frozen=True, eq=False)
 class Copy:
-    source: Array
-    target: Array
+    source: Array | Resident
+    target: Array | Resident
     items: int
+    first_read: int = 0
+    first_written: int = 0
 
     @property
     def arrays(self) -> tuple[Array, ...]:
-        return self.source, self.target
+        return tuple(end for end in (self.source, self.target) if isinstance(end, Array))
 
 
 @dataclass(frozen=True, eq=False)
 class Download:
-    array: Array
+    source: Array | Resident
     most: int
     trim: Trim | None
     into: NDArray[Any] | None
-
-
-@dataclass(eq=False)
-class Resident:
-    """Buffers that outlive recordings and lie outside the memory budget."""
-
-    buffers: dict[Array, Any] = field(default_factory=dict)
 
 
 class Recording:
@@ -47,24 +59,30 @@ class Recording:
     def __init__(self) -> None:
         self.known: dict[Count, int] = {}
         self.room: dict[Count, int] = {}
+        self.caps: dict[Count, int] = {}
         self.promised: dict[Count, int] = {}
         self.parameters: dict[Parameters, dict[str, int]] = {}
         self.uploads: list[tuple[Array, int, NDArray[Any]]] = []
         self.commands: list[tuple[str, Kernel | Copy]] = []
         self.downloads: list[Download] = []
         self.carried: set[Array] = set()
-        self.resident = Resident()
+        self.resident: dict[Array, Resident] = {}
 
     def set_count(self, count: Count, value: int) -> None:
         self.known[count] = int(value)
         self.make_room(count, value)
 
     def make_room(self, count: Count, items: float) -> None:
-        """For a count that the device finds. Where no array depends on it, this is its limit."""
+        """For a count that the device finds. Kept buffers may hold more; with no array, this is its limit."""
         self.room[count] = max(int(items), self.room.get(count, 0))
 
+    def cap(self, count: Count, items: int) -> None:
+        """Room for just so many, however large the buffers are."""
+        self.caps[count] = int(items)
+        self.make_room(count, items)
+
     def expect(self, count: Count, value: int) -> None:
-        """For a count that the device finds and the host already knows."""
+        """For a count that the device finds and whose first value the host already knows."""
         self.promised[count] = int(value)
         self.make_room(count, value)
 
@@ -84,27 +102,38 @@ class Recording:
         self.commands += [(stage, command) for command in commands]
 
     def download(
-        self, array: Array, most: int, *, trim: Trim | None = None, into: NDArray[Any] | None = None
+        self,
+        source: Array | Resident,
+        most: int,
+        *,
+        trim: Trim | None = None,
+        into: NDArray[Any] | None = None,
     ) -> None:
         """The first `most` elements, or fewer if `trim` turns out smaller.
 
         With `into` they are not in the outcome, and arrive by `Runner.finish_downloads` at the latest.
         """
-        self.downloads.append(Download(array, int(most), trim, into))
+        self.downloads.append(Download(source, int(most), trim, into))
 
     def arrays(self) -> set[Array]:
         """The scratch arrays that it touches."""
         touched = self.carried.union(*(command.arrays for _, command in self.commands))
-        return (touched | {array for array, _, _ in self.uploads}) - self.resident.buffers.keys()
+        return (touched | {array for array, _, _ in self.uploads}) - self.resident.keys()
+
+
+@dataclass
+class Counts:
+    first: dict[Count, int] = field(default_factory=dict)
+    last: dict[Count, int] = field(default_factory=dict)
+    overflow: dict[Count, int] = field(default_factory=dict)
+    """The count that did not fit, with what it came to. The commands after that did nothing."""
+    consistent: bool = True
+    """False when a count is not what the host or the kernel that made it says."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    counts: dict[Count, int]
-    overflow: dict[Count, int]
-    """The count that did not fit, with what it came to. If there is one, the downloads mean nothing."""
-    consistent: bool
-    """False when a count is not what the host or the scan that made it says."""
-    downloads: dict[Array, NDArray[Any]]
+    counts: Counts
+    downloads: Downloads
     device_ms: dict[str, float]
     wall_ms: dict[str, float]

@@ -26,6 +26,7 @@ def scan_plan(array: Array, total: Count, monoid: str = SUM, *, short: bool = Fa
         reads=[Parameters("route", _ROUTE, route)],
         writes=[("items", partials), AllExtents()],
         prelude=monoid,
+        publishes=(total,),
     )
     if short:
         return (spine,)

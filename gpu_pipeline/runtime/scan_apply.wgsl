@@ -10,12 +10,13 @@
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let tile = group_index(group);
     let length = length_of(item_count);
-    let sums = sum_tile(tile, lane, length);
     let tiles = divide_up(length, TILE);
-    if tile < tiles {
-        write_prefixes(tile, lane, length, combine(partials[tile], sums.before_thread));
-    }
     if tile == 0u && lane == 0u {
         items[length] = partials[tiles];
     }
+    if tile >= tiles {
+        return;
+    }
+    let sums = sum_tile(tile, lane, length);
+    write_prefixes(tile, lane, length, combine(partials[tile], sums.before_thread));
 }

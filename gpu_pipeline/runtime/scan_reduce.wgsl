@@ -10,8 +10,11 @@
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let tile = group_index(group);
     let length = length_of(item_count);
+    if tile >= divide_up(length, TILE) {
+        return;
+    }
     let sums = sum_tile(tile, lane, length);
-    if lane == 0u && tile < divide_up(length, TILE) {
+    if lane == 0u {
         partials[tile] = sums.whole;
     }
 }

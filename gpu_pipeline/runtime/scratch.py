@@ -22,8 +22,10 @@ class Scratch:
         self.buffers: dict[Array, Any] = {}
         self.bytes_used = 0
 
-    def provide(self, needs: dict[Array, int], carried: set[Array], other_bytes: int) -> bool:
-        """Gives each array at least its bytes; carried ones stay as they are. True if any buffer is gone."""
+    def provide(self, needs: dict[Array, int], carried: set[Array], other_bytes: int) -> None:
+        """Gives each array at least its bytes; carried ones stay as they are."""
+        if self.bytes_used + other_bytes <= self._budget and self._already_suit(needs, carried):
+            return
         needs = {array: size + -size % 16 for array, size in needs.items() if array not in carried}
         if max(needs.values(), default=0) > self._device.most_binding_bytes:
             raise TooLargeError
@@ -48,7 +50,12 @@ class Scratch:
             buffer.destroy()
         for array, size in new.items():
             self.buffers[array] = self._device.create_buffer(array.name, size, STORAGE_USAGE)
-        return bool(gone)
+
+    def _already_suit(self, needs: dict[Array, int], carried: set[Array]) -> bool:
+        """Nearly every recording finds its buffers as the last one of its kind left them."""
+        own = {array: buffer for array in (*needs, *carried) if (buffer := self.buffers.get(array))}
+        large_enough = all(array in own and own[array].size >= size for array, size in needs.items())
+        return large_enough and len(set(own.values())) == len(own)
 
     def _matched(self, needs: dict[Array, int], taken: set[Any]) -> dict[Array, Any]:
         """Each array's own buffer if that will do, or else one that this recording leaves idle."""

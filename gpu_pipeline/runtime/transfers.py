@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.threads import chunks, copy_into, map_threads
+from gpu_pipeline.arrays.threads import chunks, copy_all, map_threads
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import TooLargeError
 
@@ -38,6 +38,10 @@ class Staging:
     def bytes_used(self) -> int:
         return self._buffer.size
 
+    @property
+    def has_deliveries(self) -> bool:
+        return bool(self._deliveries)
+
     def bytes_after(self, sizes: Sequence[int]) -> int:
         """What will be held once reads of these sizes have been made."""
         need = _offsets(sizes)[-1]
@@ -59,7 +63,8 @@ class Staging:
     def wait(self, sizes: Sequence[int]) -> list[Bytes]:
         """The start of each source, as views that die at `release`."""
         *offsets, total = _offsets(sizes)
-        self._buffer.map_sync("READ", 0, total)
+        # Plain READ would make a submission of its own first.
+        self._buffer.map_sync("READ_NOSYNC", 0, total)
         self._mapped = True
         mapped = np.frombuffer(self._buffer.read_mapped(0, total, copy=False), np.uint8)
         return [mapped[offset : offset + size] for offset, size in zip(offsets, sizes, strict=True)]
@@ -69,8 +74,8 @@ class Staging:
         self._deliveries.append((target.reshape(-1).view(np.uint8), part[: target.nbytes]))
 
     def release(self) -> None:
-        while self._deliveries:
-            copy_into(*self._deliveries.pop())
+        deliveries, self._deliveries = self._deliveries, []
+        copy_all(deliveries)
         if self._mapped:
             self._mapped = False
             self._buffer.unmap()

@@ -12,6 +12,7 @@ import numpy as np
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _BINDING = re.compile(r"@group\(0\) @binding\((\d+)\) var<([\w, ]+)> (\w+): (.+);")
+_CONSTANT = re.compile(r"const (\w+) = (\w+);")
 _SHARED = re.compile(r"var<workgroup> \w+: (.+);")
 _FIELD = re.compile(r"(?:@size\((\d+)\) )?(\w+): ([\w<>]+)")
 _ACCESS = {"uniform": "uniform", "storage, read": "read", "storage, read_write": "read_write"}
@@ -33,6 +34,7 @@ class Shader:
         self._included: set[str] = set()
         self.code = "\n".join(map(self._expand, paths))
         self._bare = _COMMENT.sub("", self.code)
+        self._constants = dict(_CONSTANT.findall(self._bare))
 
     @property
     def bindings(self) -> list[Binding]:
@@ -58,7 +60,7 @@ class Shader:
         return total
 
     def constant(self, name: str) -> int:
-        return int((name if name[0].isdigit() else self._one(rf"const {name} = (\w+);")).rstrip("u"), 0)
+        return int((name if name[0].isdigit() else self._constants[name]).rstrip("u"), 0)
 
     def dtype(self, name: str) -> np.dtype[Any]:
         return self._layout(name)[0]

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.pipeline import Pipeline, Tuning
-from gpu_pipeline.runtime.adapters import adapters, choose_adapter, forget_adapters
-from gpu_pipeline.runtime.errors import DeviceError
+from gpu_pipeline.batching.pipeline import Pipeline
+from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
+from gpu_pipeline.runtime.device import Device
+from gpu_pipeline.runtime.errors import DeviceError, PlanError, UnfitError
+from gpu_pipeline.service.device_trial import try_out
 
 Result = TypeVar("Result")
 
@@ -16,24 +19,22 @@ class DeviceKeeper:
         self.tuning = tuning
         self.pipeline: Pipeline | None = None
 
-    @property
-    def lacks_adapter(self) -> bool:
-        return not adapters()
-
     def run(self, job: Job, work: Callable[[], Result]) -> Result:
-        """If the device fails, all the work is done again on the CPU, and the next job gets a new device."""
+        """What the device cannot do is all redone on the CPU. If it failed, the next job gets a new one."""
         job.cancel.raise_if_cancelled()
         if job.engine != "cpu":
             try:
                 job.pipeline = self._pipeline_for(job)
                 return work()
+            except UnfitError as error:
+                job.continue_on_cpu(str(error))
             except DeviceError as error:
                 self.release()
-                if not self.lacks_adapter:
-                    forget_adapters()
+                forget_adapters()
                 job.continue_on_cpu(str(error))
-            except KeyboardInterrupt:
-                # It may have struck between mapping a buffer and unmapping it.
+                job.device_failed = True
+            except (KeyboardInterrupt, PlanError):
+                # Either may have struck between mapping a buffer and unmapping it.
                 self.release()
                 raise
         return work()
@@ -49,6 +50,7 @@ class DeviceKeeper:
         self.release()
         with job.timed("device start"):
             if (adapter := choose_adapter(job.settings.adapter)) is None:
-                raise DeviceError("No Vulkan, Metal or DirectX 12 adapter was found.")
-            self.pipeline = Pipeline(adapter, self.tuning)
+                raise UnfitError("No Vulkan, Metal or DirectX 12 adapter was found.")
+            device = Device(adapter, portable=self.tuning.portable)
+            self.pipeline = Pipeline(device, self.tuning, try_out(device))
         return self.pipeline

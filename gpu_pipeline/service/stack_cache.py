@@ -2,39 +2,49 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from numpy.typing import NDArray
-
-from gpu_pipeline.geometry.grid_mesh import GridMesh
-from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.arrays.host_memory import bytes_held
+from gpu_pipeline.model.mesh import Assembly
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 _MOST_STACKS = 16
+# A ring has an offset, a layer, an area in steps and in mm², its shape as measured, and its nesting.
+_RING_BYTES = 8 + 8 + 16 + 24 + 40
+# A layer has two offsets, a cut height in steps and in mm, a boundary and an area.
+_LAYER_BYTES = 16 + 12 + 8 + 8
+# What Python spends on the objects themselves.
+_FALLBACK_BYTES, _ARRAY_BYTES = 400, 128
 
 Key = tuple[Assembly, Settings]
 Sizes = dict[int, int]
-"""The bytes of arrays, by their identity."""
+"""The bytes of objects, by their identity."""
+
+
+class _Entry(NamedTuple):
+    stack: LayerStack
+    stack_bytes: int
+    meshes: Sizes
 
 
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._entries: OrderedDict[Key, tuple[LayerStack, Sizes]] = OrderedDict()
+        self._entries: OrderedDict[Key, _Entry] = OrderedDict()
 
     def get(self, key: Key) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
             return None
         self._entries[key] = entry
-        return entry[0]
+        return entry.stack
 
-    def put(self, key: Key, stack: LayerStack, rounded: Sequence[GridMesh]) -> None:
-        """A stack keeps its meshes alive, rounded ones too, for the sake of its raw cut."""
-        meshes: list[Mesh | GridMesh] = [*key[0].meshes(negatives=True), *rounded]
-        arrays: list[NDArray[Any]] = [array for mesh in meshes for array in (mesh.vertices, mesh.faces)]
-        in_use = {id(array): array.nbytes for array in arrays}
-        self._entries[key] = stack, in_use
+    def put(self, key: Key, stack: LayerStack, placements: Sequence[PlacedMeshes]) -> None:
+        if not self._most_bytes:
+            return
+        in_use = _mesh_sizes(placements)
+        self._entries[key] = _Entry(stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use)
         while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
             self._entries.popitem(last=False)
 
@@ -43,13 +53,30 @@ class StackCache:
 
     def _bytes(self, in_use: Sizes) -> int:
         """Of the stacks, and of the meshes that would be freed but for the cache."""
-        held = {
-            key: size
-            for _, sizes in self._entries.values()
-            for key, size in sizes.items()
-            if key not in in_use
-        }
-        stacks = [part for stack, _ in self._entries.values() for part in (stack, *stack.checks.values())]
-        return sum(held.values()) + sum(
-            stack.points.nbytes + stack.ring_offsets.nbytes + stack.layer_offsets.nbytes for stack in stacks
+        entries = self._entries.values()
+        held = {key: size for entry in entries for key, size in entry.meshes.items() if key not in in_use}
+        return sum(held.values()) + sum(entry.stack_bytes for entry in entries)
+
+
+def _stack_bytes(stack: LayerStack) -> int:
+    """With all that it works out on first use, which happens after it is put here."""
+    flagged = sum(
+        _FALLBACK_BYTES
+        + sum(
+            _ARRAY_BYTES + array.nbytes
+            for array in (one.places, one.bridges, one.mesh_edges, *one.open_chains)
         )
+        for one in stack.fallbacks.values()
+    )
+    return (
+        bytes_held(stack.points) + _RING_BYTES * len(stack.ring_offsets) + _LAYER_BYTES * len(stack) + flagged
+    )
+
+
+def _mesh_sizes(placements: Sequence[PlacedMeshes]) -> Sizes:
+    """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each group."""
+    sizes = {id(mesh): mesh.vertices.nbytes + mesh.faces.nbytes for one in placements for mesh in one.meshes}
+    for one in placements:
+        joined_faces = sum(mesh.faces.nbytes for mesh in one.meshes) if one.meshes[1:] else 0
+        sizes[id(one)] = sum(4 * mesh.vertices.size for mesh in one.meshes) + joined_faces
+    return sizes

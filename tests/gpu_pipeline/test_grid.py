@@ -22,6 +22,6 @@ def test_every_vertex_goes_to_its_nearest_grid_point(dtype, axis, count):
     placed = vertices.astype(float) @ turn.T
     low = placed.min(axis=0)
     grid = Grid.covering(np.array([low, placed.max(axis=0)]), low[2], turn, 0.0001, 0)
-    rounded = grid.round_vertices(mesh.vertices)
+    rounded = grid.rounding.rounded(mesh.vertices)
     assert rounded.min() >= 0
     assert np.abs(grid.to_mm(rounded) - (placed - (0, 0, low[2]))).max() <= 0.0000500001

@@ -1,7 +1,7 @@
 """Binning: which segments meet each cell, and the winding number at each cell's corner."""
 
 from gpu_pipeline.runtime.plan import Count, Kernel
-from gpu_pipeline.runtime.scan import clear_plan, scan_plan
+from gpu_pipeline.runtime.scan import scan_plan
 from gpu_pipeline.stages.closure import GRIDS, ROW_OFFSETS
 from gpu_pipeline.stages.common import (
     BATCH,
@@ -36,11 +36,10 @@ KERNELS = (
     Kernel(
         "stages/bin/count_spans.wgsl",
         SEGMENT_COUNT,
-        reads=[SEGMENT_COUNT, SEGMENTS, GRIDS, ROW_OFFSETS],
-        writes=[SPAN_OFFSETS, LAYERS],
+        reads=[SEGMENT_COUNT, ROW_COUNT, SEGMENTS, GRIDS, ROW_OFFSETS],
+        writes=[SPAN_OFFSETS, LAYERS, ("row_loads", _CELL_OFFSETS)],
     ),
     *scan_plan(SPAN_OFFSETS, SPAN_COUNT),
-    clear_plan(_CELL_OFFSETS),
     Kernel(
         "stages/bin/make_spans.wgsl",
         SPAN_COUNT,
@@ -57,11 +56,10 @@ KERNELS = (
     Kernel(
         "stages/bin/count_entries.wgsl",
         SPAN_COUNT,
-        reads=[SPAN_COUNT, _SPANS, ROWS, _CELL_OFFSETS],
-        writes=[ENTRY_OFFSETS, LAYERS],
+        reads=[SPAN_COUNT, CELL_COUNT, _SPANS, ROWS, _CELL_OFFSETS],
+        writes=[ENTRY_OFFSETS, LAYERS, CELLS],
     ),
     *scan_plan(ENTRY_OFFSETS, ENTRY_COUNT),
-    clear_plan(CELLS, _CELL_MONOID),
     Kernel(
         "stages/bin/make_entries.wgsl",
         ENTRY_COUNT,
@@ -75,5 +73,5 @@ KERNELS = (
         reads=[BATCH, ENTRY_COUNT, CELL_COUNT, ENTRIES, RANKS, ROWS, CELLS],
         writes=[MEMBERS, LAYERS],
     ),
-    *work_check(PAIR_WORK),
+    work_check(PAIR_WORK),
 )

@@ -1,4 +1,4 @@
-// Reads: spans and rows. Writes: the number of cells that each span visits.
+// Reads: spans and rows. Writes: the number of cells that each span visits, and empty cells.
 
 #include "stages/bin/geometry.wgsl"
 #include "stages/common/status.wgsl"
@@ -9,12 +9,21 @@
 @group(0) @binding(3) var<storage, read> cell_offsets: array<u32>;
 @group(0) @binding(4) var<storage, read_write> entry_offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> layers: array<Layer>;
+@group(0) @binding(6) var<uniform> cell_count: Extent;
+@group(0) @binding(7) var<storage, read_write> cells: array<Cell>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let index = item_index(thread);
     if index >= length_of(span_count) {
         return;
+    }
+    // Cells are at most a small multiple of the spans, so clearing them needs no dispatch of its own.
+    for (var share = 0u; share <= MOST_CELLS_PER_SPAN; share++) {
+        let cell = index + share * length_of(span_count);
+        if cell < length_of(cell_count) {
+            cells[cell] = Cell();
+        }
     }
     let span = spans[index];
     let row = rows[span.row];

@@ -1,4 +1,4 @@
-// Reads: segments and grids. Writes: the number of rows that each segment visits.
+// Reads: segments and grids. Writes: the number of rows that each segment visits, and empty row loads.
 
 #include "stages/bin/geometry.wgsl"
 #include "stages/common/status.wgsl"
@@ -9,12 +9,21 @@
 @group(0) @binding(3) var<storage, read> row_offsets: array<u32>;
 @group(0) @binding(4) var<storage, read_write> span_offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> layers: array<Layer>;
+@group(0) @binding(6) var<uniform> row_count: Extent;
+@group(0) @binding(7) var<storage, read_write> row_loads: array<u32>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let index = item_index(thread);
     if index >= length_of(segment_count) {
         return;
+    }
+    // Rows are at most a small multiple of the segments, so clearing them needs no dispatch of its own.
+    for (var share = 0u; share <= MOST_ROWS_PER_SEGMENT; share++) {
+        let row = index + share * length_of(segment_count);
+        if row < length_of(row_count) {
+            row_loads[row] = 0u;
+        }
     }
     let segment = segments[index];
     let grid = grids[segment.layer];

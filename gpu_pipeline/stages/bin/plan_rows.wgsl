@@ -1,9 +1,8 @@
-// Reads: grids, and each row's number of spans in cell_offsets. Writes: rows, and there their number of cells.
+// Reads: grids, and each row's number of spans. Writes: rows, and each row's number of cells.
+// One array, cell_offsets, brings the first number and takes the second, for the scan that follows.
 
 #include "stages/common/records.wgsl"
 #include "stages/common/owner.wgsl"
-
-const MOST_CELLS_PER_SPAN = 3u;
 
 @group(0) @binding(0) var<uniform> row_count: Extent;
 @group(0) @binding(1) var<uniform> layer_count: Extent;

@@ -1,11 +1,12 @@
-// Reads: measures. Writes: whether each layer is closed, its grid, and its number of rows.
+// Reads: measures. Writes: whether each layer is closed, whether this round unites it,
+// its grid, and its number of rows.
 
+#include "stages/closure/blank.wgsl"
 #include "stages/common/status.wgsl"
 
 const LONGEST = 1u << 30u;
-const MOST_ROWS_PER_SEGMENT = 2u;
 
-@group(0) @binding(0) var<uniform> batch: Batch;
+@group(0) @binding(0) var<uniform> round_number: Extent;
 @group(0) @binding(1) var<uniform> layer_count: Extent;
 @group(0) @binding(2) var<storage, read_write> measures: array<Measures>;
 @group(0) @binding(3) var<storage, read_write> layers: array<Layer>;
@@ -24,12 +25,17 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if layer >= length_of(layer_count) {
         return;
     }
+    let is_first = round_number.count == 0u;
+    let was_rounded = atomicExchange(&layers[layer].rounded, 0u) != 0u;
+    layers[layer].united = u32(is_first || was_rounded);
+    atomicStore(&layers[layer].work, 0u);
+
     let own = &measures[layer];
     let segments = atomicLoad(&(*own).segments);
     let low = vec2i(atomicLoad(&(*own).min_x), atomicLoad(&(*own).min_y));
     let size = vec2u(vec2i(atomicLoad(&(*own).max_x), atomicLoad(&(*own).max_y)) - low);
     if (atomicLoad(&(*own).first_balance) | atomicLoad(&(*own).second_balance)) != 0u {
-        fail(layer, select(FAILED_CHECK, OPEN, batch.round == 0u), low);
+        fail(layer, select(FAILED_CHECK, OPEN, is_first), low);
     }
 
     var grid = LayerGrid();
@@ -44,4 +50,5 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     grids[layer] = grid;
     row_offsets[layer] = grid.rows;
+    blank_measures(layer);
 }

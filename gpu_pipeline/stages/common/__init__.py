@@ -1,7 +1,8 @@
 """The counts and arrays that more than one stage uses."""
 
-from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
-from gpu_pipeline.runtime.scan import scan_plan
+from collections.abc import Sequence
+
+from gpu_pipeline.runtime.plan import AllExtents, Array, Bound, Count, Kernel, Parameters
 from gpu_pipeline.runtime.wgsl import Shader
 
 RECORDS = Shader(["stages/common/records.wgsl"])
@@ -13,6 +14,8 @@ def array_of(record: str, name: str, count: Count) -> Array:
 
 BATCH = Parameters("batch", RECORDS.dtype("Batch"))
 
+ROUND = Count("round_number")
+"""0 for the union itself, then 1 and up while it settles."""
 LAYER_COUNT = Count("layer_count")
 SEGMENT_COUNT = Count("segment_count")
 PIECE_COUNT = Count("piece_count")
@@ -22,8 +25,22 @@ SEGMENTS = array_of("Segment", "segments", SEGMENT_COUNT)
 PIECES = array_of("Segment", "pieces", PIECE_COUNT)
 
 
-def work_check(total: Count) -> tuple[Kernel, ...]:
+def publisher(
+    path: str,
+    publishes: tuple[Count, ...],
+    reads: Sequence[Bound] = (),
+    writes: Sequence[Bound] = (),
+    **slots: Count,
+) -> Kernel:
+    """One workgroup that sets counts. Its `Slots` record says where the counts that it uses are."""
+    where = Parameters(
+        "slots", Shader([path]).dtype("Slots"), {name: count.slot for name, count in slots.items()}
+    )
+    return Kernel(path, None, [where, *reads], [*writes, AllExtents()], publishes=publishes)
+
+
+def work_check(total: Count) -> Kernel:
     """Stops the batch if the work charged so far to all its layers is past the capacity of `total`."""
-    work = array_of("u32", "layer_work", LAYER_COUNT)
-    gather = Kernel("stages/common/gather_work.wgsl", LAYER_COUNT, [LAYER_COUNT], [LAYERS, work])
-    return (gather, *scan_plan(work, total, short=True))
+    return publisher(
+        "stages/common/sum_work.wgsl", (total,), writes=[LAYERS], layers=LAYER_COUNT, total=total
+    )

@@ -24,10 +24,15 @@ const MOST_TURNS = 4096u;
 // Work is counted in this many tests of one segment against another.
 const TESTS_PER_WORK = 256u;
 
+// A layer may have one row more than this allows, and a row one cell more.
+const MOST_ROWS_PER_SEGMENT = 2u;
+const MOST_CELLS_PER_SPAN = 3u;
+
 struct Batch {
+    // For the first round. Those that settle it use POSITIVE.
     fill_rule: u32,
-    // 0 for the union itself, then 1 and up while it settles.
-    round: u32,
+    most_rounds: u32,
+    // For one layer.
     most_work: u32,
 }
 
@@ -49,6 +54,8 @@ struct Layer {
     first_piece: u32,
     piece_count: u32,
     ring_count: u32,
+    // Whether the last round rounded a piece of a layer that had not failed.
+    unsettled: u32,
 }
 
 struct Measures {

@@ -7,29 +7,29 @@ from gpu_pipeline.stages.common import LAYER_COUNT, LAYERS, SEGMENT_COUNT, SEGME
 
 _RECORDS = Shader(["stages/cut/records.wgsl"])
 BUNDLE = _RECORDS.constant("BUNDLE")
-TALLY_WORDS = 1 << 14
-MOST_TALLY_COPIES = 32
-MOST_BUNDLES_PER_SEGMENT = 4
 
 CUT = Parameters("cut", _RECORDS.dtype("Cut"))
 TRIANGLE_COUNT = Count("triangle_count")
 TALLY_COUNT = Count("tally_count")
 LAYER_BUNDLE_COUNT = Count("layer_bundle_count")
 
-# These four are resident, so no count sizes them.
+# These are resident, so no count sizes them.
 VERTICES = Array("vertices", _RECORDS.dtype("Vertex"), TRIANGLE_COUNT)
 FACES = Array("faces", _RECORDS.dtype("Face"), TRIANGLE_COUNT)
+MESH_PLACES = Array("mesh_places", _RECORDS.dtype("MeshPlace"), TRIANGLE_COUNT)
+MESH_OFFSETS = array_of("u32", "owner_offsets", TRIANGLE_COUNT)
 PLANES = array_of("i32", "planes", TRIANGLE_COUNT)
 RANGES = Array("plane_ranges", _RECORDS.dtype("PlaneRange"), TRIANGLE_COUNT)
 TALLIES = array_of("i32", "tallies", TALLY_COUNT)
 _BUNDLE_OFFSETS = array_of("u32", "bundle_offsets", LAYER_BUNDLE_COUNT)
+_TRIANGLES = (CUT, VERTICES, FACES, MESH_PLACES, MESH_OFFSETS, PLANES)
 
 SURVEY = (
     clear_plan(TALLIES),
     Kernel(
         "stages/cut/find_ranges.wgsl",
         TRIANGLE_COUNT,
-        reads=[CUT, TRIANGLE_COUNT, VERTICES, FACES, PLANES],
+        reads=[*_TRIANGLES, TRIANGLE_COUNT],
         writes=[RANGES, TALLIES],
     ),
 )
@@ -51,7 +51,7 @@ KERNELS = (
     Kernel(
         "stages/cut/interpolate.wgsl",
         SEGMENT_COUNT,
-        [CUT, SEGMENT_COUNT, VERTICES, FACES, PLANES],
+        [*_TRIANGLES, SEGMENT_COUNT],
         [SEGMENTS],
     ),
 )

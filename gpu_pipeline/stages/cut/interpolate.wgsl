@@ -1,17 +1,9 @@
 // Reads: the mesh, the planes and each segment's triangle. Writes: each segment's ends.
 
-#include "stages/cut/records.wgsl"
+#include "stages/cut/triangles.wgsl"
 
-@group(0) @binding(0) var<uniform> cut: Cut;
-@group(0) @binding(1) var<uniform> segment_count: Extent;
-@group(0) @binding(2) var<storage, read> vertices: array<Vertex>;
-@group(0) @binding(3) var<storage, read> faces: array<Face>;
-@group(0) @binding(4) var<storage, read> planes: array<i32>;
-@group(0) @binding(5) var<storage, read_write> segments: array<Segment>;
-
-fn corner(vertex: u32) -> vec3i {
-    return vec3i(vertices[vertex].x, vertices[vertex].y, vertices[vertex].z);
-}
+@group(0) @binding(6) var<uniform> segment_count: Extent;
+@group(0) @binding(7) var<storage, read_write> segments: array<Segment>;
 
 // Always from the lower end, so that the triangles on both sides of an edge get the same point.
 fn point_on_edge(a: vec3i, b: vec3i, plane: i32) -> vec2i {
@@ -28,10 +20,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let plane = planes[cut.first_plane + segments[index].layer];
-    let face = faces[segments[index].start.x];
-    let a = corner(face.a);
-    let b = corner(face.b);
-    let c = corner(face.c);
+    let triangle = triangle_at(u32(segments[index].start.x));
+    let a = triangle.a;
+    let b = triangle.b;
+    let c = triangle.c;
 
     // One corner is alone on its side of the plane.
     let a_alone = (b.z > plane) == (c.z > plane);

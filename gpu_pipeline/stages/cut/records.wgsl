@@ -12,6 +12,11 @@ struct Cut {
     tally_copies: u32,
     first_plane: u32,
     bundle_count: u32,
+    mesh_count: u32,
+    // Taken from every vertex, modulo 2^32, to bring it onto the grid. So a new origin needs no new upload.
+    shift_x: i32,
+    shift_y: i32,
+    shift_z: i32,
 }
 
 struct Vertex {
@@ -24,6 +29,12 @@ struct Face {
     a: u32,
     b: u32,
     c: u32,
+}
+
+// Where one mesh lies in `faces` and `vertices`. Its faces number its vertices from zero.
+struct MeshPlace {
+    first_face: u32,
+    first_vertex: u32,
 }
 
 struct PlaneRange {

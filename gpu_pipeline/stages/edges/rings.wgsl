@@ -1,4 +1,4 @@
-// Rings from the host. `owner_offsets` numbers their points through all rings, in layer order.
+// Finished rings. `owner_offsets` numbers their points through all rings, in layer order.
 
 #include "stages/edges/records.wgsl"
 

@@ -21,7 +21,7 @@ COUNT = Kernel(
 )
 KERNELS = (
     COUNT,
-    *work_check(ORDER_WORK),
+    work_check(ORDER_WORK),
     *scan_plan(EVENT_OFFSETS, EVENT_COUNT),
     Kernel("stages/events/write.wgsl", ENTRY_COUNT, [*_NEIGHBOURS, EVENT_OFFSETS], [_EVENTS, LAYERS]),
     Kernel(

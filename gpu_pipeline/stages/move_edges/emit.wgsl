@@ -39,7 +39,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let corner = owner_of(index, length_of(source_count));
     let join = joins[corner];
     let ring = source_rings[join.ring];
-    let point = source_points[corner] + movement(join, index - owner_offsets[corner], ring.value);
+    let source = source_points[ring.first_point + corner - ring_offsets[join.ring]];
+    let point = source + movement(join, index - owner_offsets[corner], ring.value);
     var previous = index - 1u;
     if index == owner_offsets[ring_offsets[join.ring]] {
         previous = owner_offsets[ring_offsets[join.ring + 1u]] - 1u;

@@ -3,6 +3,7 @@
 // Where moved edges part, an arc joins them. Where they overlap, the way through the original
 // point keeps every winding number right, so that a shape smaller than the offset vanishes.
 
+#include "stages/common/search.wgsl"
 #include "stages/edges/rings.wgsl"
 #include "stages/move_edges/records.wgsl"
 
@@ -18,21 +19,17 @@ fn in_upper_half(vector: vec2i) -> bool {
     return vector.y > 0 || (vector.y == 0 && vector.x > 0);
 }
 
-// How many directions lie at or before this one, counter-clockwise from +x.
+alias Sought = vec2i;
+
+// Whether a direction lies at or before the normal, counter-clockwise from +x.
+fn is_before(number: u32, normal: Sought) -> bool {
+    let direction = directions[number];
+    let same_half = in_upper_half(direction) == in_upper_half(normal);
+    return select(in_upper_half(direction), turn(direction, normal) >= 0, same_half);
+}
+
 fn directions_passed(normal: vec2i) -> u32 {
-    var low = 0u;
-    var high = offset.direction_count;
-    while low < high {
-        let middle = (low + high) / 2u;
-        let direction = directions[middle];
-        let same_half = in_upper_half(direction) == in_upper_half(normal);
-        if select(in_upper_half(direction), turn(direction, normal) >= 0, same_half) {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return partition_point(0u, offset.direction_count, normal);
 }
 
 // Where the two moved edges meet: (a + b) × r² / (r² + a·b).

@@ -15,7 +15,6 @@ from gpu_pipeline.stages.edges import (
 
 _RECORDS = Shader(["stages/nesting/records.wgsl"])
 PARTITION = _RECORDS.constant("PARTITION")
-MOST_CROSSINGS_PER_BATCH_SEGMENT = 16
 
 LINE_COUNT, BRACKET_COUNT, PARTITION_COUNT, GROUP_COUNT = map(
     Count, ("line_count", "bracket_count", "partition_count", "group_count")

@@ -1,6 +1,7 @@
 // Reads: rings and probe lines. Writes: each edge's first line and number of lines,
 // and how many more edges cross each line than the one before.
 
+#include "stages/common/search.wgsl"
 #include "stages/edges/rings.wgsl"
 
 @group(0) @binding(5) var<storage, read> line_heights: array<i32>;
@@ -9,18 +10,14 @@
 @group(0) @binding(8) var<storage, read_write> crossing_offsets: array<u32>;
 @group(0) @binding(9) var<storage, read_write> line_tallies: array<atomic<u32>>;
 
+alias Sought = i32;
+
+fn is_before(line: u32, y: Sought) -> bool {
+    return line_heights[line] < y;
+}
+
 fn lines_below(layer: u32, y: i32) -> u32 {
-    var low = layer_lines[layer];
-    var high = layer_lines[layer + 1u];
-    while low < high {
-        let middle = low + (high - low) / 2u;
-        if line_heights[middle] < y {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return partition_point(layer_lines[layer], layer_lines[layer + 1u], y);
 }
 
 @compute @workgroup_size(WORKGROUP)

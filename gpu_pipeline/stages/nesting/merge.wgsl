@@ -1,5 +1,6 @@
 // Reads: each line's crossings in sorted runs of `width`. Writes: them in sorted runs twice as long.
 
+#include "stages/common/search.wgsl"
 #include "stages/nesting/records.wgsl"
 
 @group(0) @binding(0) var<uniform> merge: Merge;
@@ -17,6 +18,16 @@ fn order_of(a: Crossing, b: Crossing) -> i32 {
     return select(by_position, turn(vec2i(a.run, a.rise), vec2i(b.run, b.rise)), by_position == 0);
 }
 
+struct Sought {
+    crossing: Crossing,
+    // Of two equal crossings, that of the second run goes last.
+    is_second: bool,
+}
+
+fn is_before(other: u32, sought: Sought) -> bool {
+    return order_of(shorter[other], sought.crossing) < i32(sought.is_second);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let index = item_index(thread);
@@ -29,15 +40,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let run = (index - first) / merge.width;
     let is_second = (run & 1u) != 0u;
     let partner = min(first + (run ^ 1u) * merge.width, stop);
-    var low = partner;
-    var high = min(partner + merge.width, stop);
-    while low < high {
-        let middle = low + (high - low) / 2u;
-        if order_of(shorter[middle], own) < i32(is_second) {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    longer[index - select(0u, merge.width, is_second) + low - partner] = own;
+    let passed = partition_point(partner, min(partner + merge.width, stop), Sought(own, is_second)) - partner;
+    longer[index - select(0u, merge.width, is_second) + passed] = own;
 }

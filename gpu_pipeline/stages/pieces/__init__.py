@@ -10,9 +10,11 @@ from gpu_pipeline.stages.common import (
     LAYERS,
     PIECE_COUNT,
     PIECES,
+    ROUND,
     SEGMENT_COUNT,
     SEGMENTS,
     array_of,
+    publisher,
 )
 from gpu_pipeline.stages.events import CHANGES, COVERS, EVENT_COUNT, EVENT_OFFSETS, STOPS
 
@@ -20,23 +22,29 @@ STRETCH_COUNT = Count("stretch_count")
 
 _STRETCH_OFFSETS = array_of("u32", "stretch_offsets", SEGMENT_COUNT)
 _PIECE_OFFSETS = array_of("u32", "piece_offsets", STRETCH_COUNT)
-_STRETCHES = (BATCH, STRETCH_COUNT, SEGMENT_COUNT, SEGMENTS, _STRETCH_OFFSETS, COVERS, STOPS, CHANGES)
+_STRETCHES = (BATCH, ROUND, STRETCH_COUNT, SEGMENT_COUNT, SEGMENTS, _STRETCH_OFFSETS, COVERS, STOPS, CHANGES)
 
 KERNELS = (
     Kernel(
-        "stages/pieces/count_stretches.wgsl",
+        "stages/pieces/locate_stretches.wgsl",
         SEGMENT_COUNT,
         reads=[SEGMENT_COUNT, SEGMENTS, GRIDS, SPAN_OFFSETS, ENTRY_OFFSETS, EVENT_OFFSETS],
         writes=[_STRETCH_OFFSETS, LAYERS],
     ),
-    *scan_plan(_STRETCH_OFFSETS, STRETCH_COUNT),
+    publisher(
+        "stages/pieces/count_stretches.wgsl",
+        (STRETCH_COUNT,),
+        segments=SEGMENT_COUNT,
+        events=EVENT_COUNT,
+        stretches=STRETCH_COUNT,
+    ),
     Kernel("stages/pieces/choose.wgsl", STRETCH_COUNT, _STRETCHES, [LAYERS, _PIECE_OFFSETS]),
     *scan_plan(_PIECE_OFFSETS, PIECE_COUNT),
     Kernel("stages/pieces/emit.wgsl", STRETCH_COUNT, [*_STRETCHES, _PIECE_OFFSETS], [LAYERS, PIECES]),
     Kernel(
-        "stages/pieces/end_round.wgsl",
+        "stages/pieces/locate_layers.wgsl",
         LAYER_COUNT,
-        reads=[LAYER_COUNT, SEGMENT_COUNT, EVENT_COUNT, STRETCH_COUNT, PIECE_COUNT, PIECES],
+        reads=[LAYER_COUNT, SEGMENT_COUNT, PIECE_COUNT, PIECES],
         writes=[LAYERS],
     ),
 )

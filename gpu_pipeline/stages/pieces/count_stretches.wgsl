@@ -1,28 +1,17 @@
-// Reads: the offsets that lead from a segment to its events. Writes: each segment's number of stretches.
+// Publishes: the number of stretches. One begins at each segment's start, and one at each event.
 
-#include "stages/bin/geometry.wgsl"
-#include "stages/common/status.wgsl"
+#include "runtime/publish.wgsl"
 
-@group(0) @binding(0) var<uniform> segment_count: Extent;
-@group(0) @binding(1) var<storage, read> segments: array<Segment>;
-@group(0) @binding(2) var<storage, read> grids: array<LayerGrid>;
-@group(0) @binding(3) var<storage, read> span_offsets: array<u32>;
-@group(0) @binding(4) var<storage, read> entry_offsets: array<u32>;
-@group(0) @binding(5) var<storage, read> event_offsets: array<u32>;
-@group(0) @binding(6) var<storage, read_write> stretch_offsets: array<u32>;
-@group(0) @binding(7) var<storage, read_write> layers: array<Layer>;
-
-fn events_before(segment: u32) -> u32 {
-    return event_offsets[entry_offsets[span_offsets[segment]]];
+struct Slots {
+    segments: u32,
+    events: u32,
+    stretches: u32,
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
-    let segment = segments[index];
-    require_consistent(span_offsets[index + 1u] - span_offsets[index] == span_total(segment, grids[segment.layer]));
-    stretch_offsets[index] = 1u + events_before(index + 1u) - events_before(index);
+@group(0) @binding(0) var<uniform> slots: Slots;
+@group(0) @binding(1) var<storage, read_write> extents: array<Extent>;
+
+@compute @workgroup_size(1)
+fn main() {
+    publish(slots.stretches, add_saturating(extents[slots.segments].count, extents[slots.events].count));
 }

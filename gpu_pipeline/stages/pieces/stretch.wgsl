@@ -5,6 +5,7 @@
 @group(0) @binding(0) var<uniform> batch: Batch;
 @group(0) @binding(1) var<uniform> stretch_count: Extent;
 @group(0) @binding(2) var<uniform> segment_count: Extent;
+@group(0) @binding(3) var<uniform> round_number: Extent;
 @group(0) @binding(4) var<storage, read> segments: array<Segment>;
 @group(0) @binding(5) var<storage, read> stretch_offsets: array<u32>;
 @group(0) @binding(6) var<storage, read> covers: array<Cover>;
@@ -22,7 +23,7 @@ struct Stretch {
 }
 
 fn is_filled(winding: i32) -> bool {
-    switch batch.fill_rule {
+    switch select(POSITIVE, batch.fill_rule, round_number.count == 0u) {
         case NONZERO: { return winding != 0; }
         case EVENODD: { return (winding & 1) != 0; }
         case POSITIVE: { return winding > 0; }

@@ -3,7 +3,6 @@
 import math
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
-from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
 from gpu_pipeline.runtime.wgsl import Shader
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, RECORDS, array_of
@@ -12,19 +11,19 @@ _PIECES_PER_RUN, _HOPS = map(Shader(["stages/rings/runs.wgsl"]).constant, ("PIEC
 LEAST_RING_POINTS = 3
 
 POINT_COUNT = Count("point_count")
-_RUN_COUNT = Count("run_count")
+RUN_COUNT = Count("run_count")
 
 POINTS = array_of("vec2i", "points", POINT_COUNT)
-RING_STARTS = Array("ring_starts", RECORDS.dtype("u32"), PIECE_COUNT, LEAST_RING_POINTS)
+RING_STARTS = Array("ring_starts", RECORDS.dtype("u32"), POINT_COUNT, LEAST_RING_POINTS)
 _BUCKETS, _CHAINS, _SUCCESSORS, _ARRIVALS = (
     array_of("u32", name, PIECE_COUNT) for name in ("buckets", "chains", "successors", "arrivals")
 )
 _PLACES = array_of("RingPlace", "places", PIECE_COUNT)
 _RING_SIZES = array_of("RingSize", "ring_sizes", PIECE_COUNT)
-_RUNS, _LAPS, _SPARE_LAPS = (array_of("Run", name, _RUN_COUNT) for name in ("runs", "laps", "spare_laps"))
+_RUNS, _LAPS, _SPARE_LAPS = (array_of("Run", name, RUN_COUNT) for name in ("runs", "laps", "spare_laps"))
 
 _FIRST_JUMP = Kernel(
-    "stages/rings/jump.wgsl", _RUN_COUNT, [_RUN_COUNT, ("shorter", _RUNS)], [("longer", _LAPS)]
+    "stages/rings/jump.wgsl", RUN_COUNT, [RUN_COUNT, ("shorter", _RUNS)], [("longer", _LAPS)]
 )
 _TWO_JUMPS = (
     _FIRST_JUMP.rebound(shorter=_LAPS, longer=_SPARE_LAPS),
@@ -46,8 +45,8 @@ _BEFORE_JUMPING = (
     ),
     Kernel(
         "stages/rings/walk_runs.wgsl",
-        _RUN_COUNT,
-        reads=[_RUN_COUNT, PIECE_COUNT, PIECES, _SUCCESSORS, _ARRIVALS],
+        RUN_COUNT,
+        reads=[RUN_COUNT, PIECE_COUNT, PIECES, _SUCCESSORS, _ARRIVALS],
         writes=[_RUNS, ("run_places", _PLACES), LAYERS],
     ),
     _FIRST_JUMP,
@@ -70,10 +69,11 @@ _AFTER_JUMPING = (
 KERNELS = (*_BEFORE_JUMPING, *_TWO_JUMPS, *_AFTER_JUMPING)
 
 
-def record(recording: Recording, pieces: int, most_in_layer: int) -> None:
-    recording.carry(PIECES, LAYERS)
-    recording.set_count(PIECE_COUNT, pieces)
-    recording.set_count(_RUN_COUNT, -(-pieces // _PIECES_PER_RUN))
-    recording.make_room(POINT_COUNT, pieces)
-    jumps = math.ceil((most_in_layer // _PIECES_PER_RUN + 2).bit_length() / math.log2(_HOPS))
-    recording.run("rings", *_BEFORE_JUMPING, *_TWO_JUMPS * (jumps // 2), *_AFTER_JUMPING)
+def runs_of(pieces: int) -> int:
+    return -(-pieces // _PIECES_PER_RUN)
+
+
+def kernels_for(most_runs: int) -> tuple[Kernel, ...]:
+    """With enough jumps for a ring that takes in all the runs."""
+    jumps = math.ceil((most_runs + 2).bit_length() / math.log2(_HOPS))
+    return (*_BEFORE_JUMPING, *_TWO_JUMPS * (jumps // 2), *_AFTER_JUMPING)

@@ -1,0 +1,98 @@
+"""Brings rings to where they are needed: into a recording, or back to the host."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpu_pipeline.arrays.host_memory import pooled_empty, snug
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet, RingStore
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.runtime.errors import TooLargeError, UnfitError
+from gpu_pipeline.runtime.recording import Copy, Recording
+from gpu_pipeline.stages import edges
+
+_PAGES_PER_FETCH = 4
+
+
+def taken_up(job: Job, rings: Rings) -> RingSet:
+    """A stack's rings, with their copy on the device if that is still there."""
+    if job.pipeline is None:
+        return RingSet.of(rings)
+    return RingSet.whole(job.pipeline.shelf.store_of(rings), rings.layer_offsets)
+
+
+def handed_over(job: Job, rings: RingSet) -> Rings:
+    """The rings for a stack, which `taken_up` will know again."""
+    host = on_host(job, rings)
+    if not rings.is_whole:
+        return Rings(snug(host.points), host.ring_offsets, host.layer_offsets)
+    if job.pipeline is not None:
+        job.pipeline.shelf.remember(host, rings.store)
+    return host
+
+
+def on_host(job: Job, rings: RingSet) -> Rings:
+    if rings.ring_count == 0:
+        return Rings.empty(rings.layer_count)
+    if rings.store.points is None:
+        _fetch(job, rings.store)
+    return rings.gathered()
+
+
+class SentRings:
+    """Sets of rings with the same layers, put into the arrays that `edges.SOURCES` names."""
+
+    def __init__(self, recording: Recording, sets: Sequence[RingSet]) -> None:
+        self._sets = sets
+        self._first_points: list[Indices] = []
+        sent = 0
+        for rings in sets:
+            span = rings.stored_range
+            if rings.store.pages:
+                for page, first, part in rings.store.page_parts(span.start, span.stop):
+                    size = part.stop - part.start
+                    recording.run("edges", Copy(page, edges.SOURCE_POINTS, size, first, sent + part.start))
+                self._first_points.append(rings.store.ring_offsets[rings.numbers] - span.start + sent)
+                sent += len(span)
+            else:
+                self._first_points.append(rings.ring_offsets[:-1] + sent)
+                if span:
+                    recording.upload(edges.SOURCE_POINTS, rings.gathered().points, sent)
+                sent += int(rings.ring_offsets[-1])
+        recording.set_count(edges.SENT_COUNT, sent)
+
+    def send_table(self, recording: Recording, values: Sequence[ArrayLike]) -> None:
+        """`values` has, for each set, one value for all its rings or one for each."""
+        tables = [np.empty(rings.ring_count, edges.SOURCE_RINGS.dtype) for rings in self._sets]
+        for table, rings, firsts, value in zip(tables, self._sets, self._first_points, values, strict=True):
+            table["first_point"], table["layer"], table["value"] = firsts, rings.ring_layers, value
+        table, sizes = (
+            np.concatenate(tables),
+            np.concatenate([np.diff(one.ring_offsets) for one in self._sets]),
+        )
+        order = np.argsort(table["layer"], kind="stable")
+        offsets = offsets_of(sizes[order])
+        recording.set_count(edges.SOURCE_COUNT, offsets[-1])
+        recording.set_count(edges.RING_COUNT, len(table))
+        recording.upload(edges.SOURCE_RINGS, table.take(order))
+        recording.upload(edges.RING_OFFSETS, offsets.astype(np.uint32))
+
+
+def _fetch(job: Job, store: RingStore) -> None:
+    points = pooled_empty((int(store.ring_offsets[-1]), 2), np.int32)
+    parts = list(store.page_parts(0, len(points)))
+    for start in range(0, len(parts), _PAGES_PER_FETCH):
+        job.cancel.raise_if_cancelled()
+        recording = Recording()
+        for page, _, part in parts[start : start + _PAGES_PER_FETCH]:
+            recording.download(page, part.stop - part.start, into=points[part])
+        try:
+            job.gpu.submit(job, recording)
+        except TooLargeError as error:
+            raise UnfitError("The budget for device memory is too small to read layers back.") from error
+    with job.timed("read-back"):
+        job.gpu.runner.finish_downloads()
+    store.points = points

@@ -1,0 +1,130 @@
+"""Checks, copies and measures the arrays of a new mesh, reading each of them once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.threads import ROWS_AS_ONE, column_bounds, map_threads, row_chunks
+from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
+
+Table = NDArray[Any]
+_FEW_VERTICES = 1 << 13
+
+
+def own_arrays(
+    vertices: ArrayLike, faces: ArrayLike
+) -> tuple[Table, NDArray[np.uint32], NDArray[np.float64]]:
+    """Copies of both, and the bounds of the vertices that faces use."""
+    given_faces = _table(faces, "faces", "iu")
+    if len(given_faces) == 0:
+        raise InputError("The mesh is empty: it has no triangles.")
+    require_within(len(given_faces), MAX_TRIANGLES, "triangles")
+    given = _table(vertices, "vertices", "iuf")
+    dtype = np.float32 if given.dtype == np.float32 else np.float64
+    own_faces = pooled_empty(given_faces.shape, np.uint32)
+    face_chunks = row_chunks(len(own_faces))
+    tasks: list[Callable[[], Any]] = [
+        partial(_copy_faces, own_faces[rows], given_faces[rows], len(given)) for rows in face_chunks
+    ]
+
+    if len(given) < _FEW_VERTICES:
+        map_threads(lambda task: task(), tasks)
+        own, bounds = np.array(given, dtype, order="C"), None
+    else:
+        copy = _VertexCopy(given, dtype)
+        index_ranges = map_threads(lambda task: task(), tasks + copy.tasks())[: len(tasks)]
+        own, outermost = copy.vertices, copy.outermost()
+        # Marking every vertex that is used would take longer than all the rest. These six nearly always are.
+        are_used = _are_used(outermost, [own_faces[rows] for rows in face_chunks], index_ranges)
+        bounds = own[outermost, range(3)] if are_used else None
+    if bounds is None:
+        bounds = _used_bounds(own, own_faces)
+    if not np.isfinite(bounds).all():
+        raise InputError("The mesh has a vertex whose coordinates are not finite numbers.")
+    return own, own_faces, bounds.astype(float)
+
+
+class _VertexCopy:
+    """Rows are taken `ROWS_AS_ONE` at a time, so the copy is padded with repeats of the last vertex."""
+
+    def __init__(self, given: Table, dtype: type) -> None:
+        self._given = given
+        self._padded = pooled_empty((len(given) + -len(given) % ROWS_AS_ONE, 3), dtype)
+        self._padded[len(given) :] = given[-1]
+        self._chunks = row_chunks(len(self._padded))
+        self._lows: Table = np.empty((len(self._chunks), 3 * ROWS_AS_ONE), dtype)
+        self._highs = np.empty_like(self._lows)
+        self.vertices = self._padded[: len(given)]
+
+    def tasks(self) -> list[Callable[[], None]]:
+        return [partial(self._copy, number) for number in range(len(self._chunks))]
+
+    def outermost(self) -> NDArray[np.intp]:
+        """(2, 3): the numbers of a lowest and a highest vertex along each axis. NaN counts as both."""
+        numbers = np.empty((2, 3), np.intp)
+        for side, (ends, pick) in enumerate(((self._lows, np.argmin), (self._highs, np.argmax))):
+            for axis, place in enumerate(pick(ends.reshape(-1, 3), axis=0).tolist()):
+                rows = self._chunks[place // ROWS_AS_ONE]
+                first = rows.start + place % ROWS_AS_ONE
+                numbers[side, axis] = first + ROWS_AS_ONE * pick(
+                    self._padded[first : rows.stop : ROWS_AS_ONE, axis]
+                )
+        return np.minimum(numbers, len(self.vertices) - 1)
+
+    def _copy(self, number: int) -> None:
+        rows = self._chunks[number]
+        self.vertices[rows] = self._given[rows]
+        wide = self._padded[rows].reshape(-1, 3 * ROWS_AS_ONE)
+        wide.min(axis=0, out=self._lows[number])
+        wide.max(axis=0, out=self._highs[number])
+
+
+def _copy_faces(target: Table, faces: Table, vertex_count: int) -> tuple[int, int]:
+    """Returns the least and the greatest index."""
+    least, greatest = int(faces.min()), int(faces.max())
+    for index in (least, greatest):
+        if not 0 <= index < vertex_count:
+            raise InputError(f"A face has vertex index {index}, but there are {vertex_count} vertices.")
+    target[:] = faces
+    return least, greatest
+
+
+def _are_used(numbers: Table, chunks: list[Table], index_ranges: list[tuple[int, int]]) -> bool:
+    unseen = set(numbers.ravel().tolist())
+
+    def search(place: tuple[int, Table]) -> None:
+        number, faces = place
+        if number in unseen and (faces == number).any():
+            unseen.discard(number)
+
+    places = zip(chunks, index_ranges, strict=True)
+    map_threads(
+        search, [(one, faces) for faces, (low, high) in places for one in unseen if low <= one <= high]
+    )
+    return not unseen
+
+
+def _used_bounds(vertices: Table, faces: Table) -> Table:
+    used = np.zeros(len(vertices), bool)
+    map_threads(lambda rows: used.put(faces[rows], True), row_chunks(len(faces)))
+    return column_bounds(vertices[used])
+
+
+def _table(values: ArrayLike, name: str, kinds: str) -> NDArray[Any]:
+    try:
+        table = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The {name} must be an array with three columns.") from error
+    if table.size == 0:
+        return np.empty((0, 3), np.int64)
+    if table.ndim != 2 or table.shape[1] != 3:
+        raise InputError(f"The {name} must be an array with three columns, not of shape {table.shape}.")
+    if table.dtype.kind not in kinds:
+        wanted = "real numbers" if "f" in kinds else "integers"
+        raise InputError(f"The {name} must be {wanted}, not {table.dtype}.")
+    return table

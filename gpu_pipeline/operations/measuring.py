@@ -1,0 +1,51 @@
+"""The box and the area of every ring, found wherever the points are."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import split_by_weight
+from gpu_pipeline.batching.device_nesting import measure_on_device
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
+
+# The host measures this many in the time of a round trip.
+_FEW_POINTS = 1 << 14
+_CPU_BATCH_POINTS = 1 << 20
+# Measuring is far lighter than uniting.
+_POINTS_PER_BATCH_SEGMENT = 4
+
+
+def shapes_of(job: Job, rings: RingSet) -> Shapes:
+    """A store that is measured whole keeps the answer."""
+    store = rings.store
+    if store.shapes is None and 2 * rings.ring_offsets[-1] < store.ring_offsets[-1]:
+        return _measured(job, rings)
+    if store.shapes is None:
+        store.shapes = _measured(job, RingSet.whole(store, np.array([0, len(store.ring_offsets) - 1])))
+    if rings.is_whole:
+        return store.shapes
+    return Shapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
+
+
+def _measured(job: Job, rings: RingSet) -> Shapes:
+    shapes = Shapes(np.empty((rings.ring_count, 2, 2), np.int32), np.empty(rings.ring_count, np.int64))
+    most_points = _POINTS_PER_BATCH_SEGMENT * job.gpu.pace.segments if job.pipeline else _CPU_BATCH_POINTS
+    # Layers mean nothing here, so each ring is made one, and batches can end at any ring.
+    singly = RingSet(rings.store, rings.numbers, rings.ring_offsets, np.arange(rings.ring_count + 1))
+    for run in split_by_weight(rings.ring_offsets, most_points, rings.ring_count):
+        job.cancel.raise_if_cancelled()
+        part = _batch_shapes(job, singly.layers(run.start, run.stop))
+        shapes.boxes[run.start : run.stop], shapes.doubled_areas[run.start : run.stop] = part
+    return shapes
+
+
+def _batch_shapes(job: Job, rings: RingSet) -> Shapes:
+    if job.pipeline and (rings.store.points is None or rings.ring_offsets[-1] > _FEW_POINTS):
+        with suppress(CorruptError, TooLargeError):
+            return measure_on_device(job, rings, "measure")[1]
+    host = on_host(job, rings)
+    return Shapes(host.boxes, host.doubled_areas)
