@@ -17,7 +17,7 @@ from app.document.notices import Notice
 from app.document.preferences import Preferences
 from app.document.project import ALL_CHECKS
 from app.document.worker import keep_responsive
-from app.ui.window import Window
+from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError
 
 _PICTURE_SIZE = (1600, 1000)

@@ -1,0 +1,64 @@
+"""The list of shortcuts, made from the menus themselves, and the About box."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QMessageBox, QWidget
+
+from app.ui.widgets.controls import label
+from app.ui.widgets.layouts import column, form, row
+
+_MOUSE = (
+    ("Drag", "Orbit in 3D, pan in 2D"),
+    ("Right drag", "Pan"),
+    ("Wheel", "Zoom about the cursor"),
+    ("Double-click", "Fit"),
+    ("Click", "Pick a region in 2D"),
+)
+_COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Mouse"), ("View",))
+
+
+def show_shortcuts(parent: QWidget, menus: list[QMenu]) -> None:
+    sections = {menu.title().replace("&", ""): list(_shortcuts(menu)) for menu in menus} | {
+        "Mouse": list(_MOUSE)
+    }
+    columns = row(spacing=28)
+    for titles in _COLUMNS:
+        items = column(spacing=8)
+        for title in titles:
+            items.addWidget(label(title, "heading"))
+            items.addLayout(form(((keys, label(meaning)) for keys, meaning in sections[title]), spacing=2))
+        items.addStretch(1)
+        columns.addLayout(items)
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Keyboard and mouse")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox()
+    buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(columns, buttons, margins=(20, 16, 20, 14)))
+    dialog.open()
+
+
+def show_about(parent: QWidget) -> None:
+    text = (
+        f"Layerscope {version('layerscope')}\n\nSlices 3D models exactly on the GPU, and shows every layer."
+    )
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "About Layerscope", text, parent=parent)
+    box.setIconPixmap(parent.windowIcon().pixmap(56, 56))
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+def _shortcuts(menu: QMenu) -> Iterator[tuple[str, str]]:
+    submenus = {child.menuAction(): child for child in menu.findChildren(QMenu)}
+    for action in menu.actions():
+        if action in submenus:
+            yield from _shortcuts(submenus[action])
+        elif not action.shortcut().isEmpty():
+            yield (
+                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
+                action.iconText().rstrip("…"),
+            )

@@ -1,0 +1,119 @@
+"""Figures for the current layer, the comparison, the problems and the mesh."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.ui import descriptions
+from app.ui.panels.problem_list import ProblemList
+from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.ui.widgets.layouts import Steady, column, holding, row
+from app.ui.widgets.property_table import PropertyTable
+from app.wording import counted
+
+_MESH_ROWS = {
+    "bodies": "Bodies",
+    "open_edges": "Open edges",
+    "non_manifold_edges": "Non-manifold edges",
+    "flipped_faces": "Flipped faces",
+    "degenerate_faces": "Degenerate faces",
+}
+
+
+class Inspector(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.title, self.height_text = label(role="title"), label(role="muted")
+        self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
+        self.layer = PropertyTable(["Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"])
+        self.comparison = PropertyTable(
+            ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
+        )
+        worst = icon_button("target", "Go to the layer with the largest difference", self._go_to_worst)
+        end = icon_button("close", "End the comparison", document.end_comparison)
+        self._compared = holding(
+            column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
+        )
+        self.problems, self.problems_hint = ProblemList(document), label(role="muted", wrap=True)
+        self.problems.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._problems_title = label("Problems", "heading")
+        self._problem_tools = row(self._problems_title, None, spacing=1)
+        self._mesh_tools = row(label("Mesh", "heading"), None, spacing=1)
+        self.mesh, self.mesh_notes = (
+            PropertyTable(["Triangles", *_MESH_ROWS.values()]),
+            label(role="muted", wrap=True),
+        )
+        heading = column(self.title, self.height_text, spacing=0)
+        self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
+        layout = column(
+            self._about_layer,
+            self._compared,
+            self._problem_tools,
+            self.problems_hint,
+            self.problems,
+            self._mesh_tools,
+            self.mesh,
+            self.mesh_notes,
+            margins=(10, 2, 1, 8),
+            spacing=4,
+        )
+        layout.setStretchFactor(self.problems, 1)
+        self.setLayout(layout)
+        document.events.listen(
+            Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
+        )
+        document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
+        document.events.listen(Change.RESULT | Change.FINDINGS | Change.DISPLAY, self._about_layer.let_go)
+        self._show_layer()
+        self._show_findings()
+
+    def add_tools(self, for_problems: list[QAction], for_mesh: list[QAction]) -> None:
+        add_buttons(self._problem_tools, for_problems)
+        add_buttons(self._mesh_tools, for_mesh)
+
+    def _go_to_worst(self) -> None:
+        if comparison := self._document.comparison:
+            self._document.cursor.go_to(comparison.worst_index)
+
+    def _show_layer(self) -> None:
+        document = self._document
+        self._compared.setVisible(document.comparison is not None)
+        if document.result is None:
+            self.title.setText("No layer")
+            for widget in (self.height_text, self.on_gpu, self.on_cpu):
+                widget.hide()
+            self.layer.show_values({})
+            return
+        stack = document.result.stack
+        layer = stack[document.cursor.index]
+        self.title.setText(f"Layer {layer.index + 1} / {len(stack)}")
+        show_text(self.height_text, f"Cut at {layer.z:g} mm, top at {layer.top:g} mm")
+        for source, widget in (("gpu", self.on_gpu), ("cpu", self.on_cpu)):
+            show_text(widget, descriptions.source_text(layer) if layer.source == source else None)
+        self.layer.show_values(
+            {
+                "Area": descriptions.area_text(layer.area),
+                "Perimeter": f"{layer.perimeter:,.2f} mm",
+                "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
+                "Flagged": descriptions.checks_text(document.checking.found, layer.index, layer.source),
+                "Region": descriptions.region_text(document.region) if document.region else None,
+                "Measure": descriptions.measure_text(document.measure) if document.measure else None,
+            }
+        )
+        if document.comparison is not None:
+            self.comparison.show_values(descriptions.comparison_rows(document.comparison, layer.index))
+
+    def _show_findings(self) -> None:
+        document = self._document
+        result, findings = document.result, document.inspection.findings
+        self._about_layer.setEnabled(not document.stale or bool(document.tasks))
+        count = len(document.problems.runs) if document.problems else 0
+        self._problems_title.setText(f"Problems ({count:,})" if count else "Problems")
+        show_text(self.problems_hint, descriptions.problems_hint(document))
+        rows = {
+            title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
+        }
+        self.mesh.show_values({"Triangles": f"{result.stack.triangles:,}", **rows} if result else {})
+        show_text(self.mesh_notes, "\n".join(result.reader_warnings) if result else None)

@@ -1,0 +1,111 @@
+"""Where the time of the recent slices went."""
+
+import json
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.runs import WHOLE, Run
+from app.ui.descriptions import ENGINE_NAMES, time_text
+from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
+from app.ui.widgets.controls import label, plain_tip
+from app.ui.widgets.layouts import row
+
+_COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+
+
+class TimingsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._runs = document.runs.recent
+        self.summary = label(role="muted")
+        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.clocks = QLabel(textFormat=Qt.TextFormat.RichText)
+        self.clocks.setToolTip(
+            "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
+        )
+        self.bars = StageBars(document.runs)
+        self.table = QTableWidget(0, len(_COLUMNS))
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
+        self.table.setHorizontalHeaderLabels(_COLUMNS)
+        self.table.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        )
+        rows = self.table.verticalHeader()
+        rows.hide()
+        rows.setMinimumSectionSize(1)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 2)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setMinimumWidth(200)
+        self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.header = row(
+            label("Timings", "heading"), self.summary, self.clocks, margins=(10, 3, 4, 0), spacing=12
+        )
+        self.header.setStretchFactor(self.summary, 1)
+        layout = row(self.bars, self.table, margins=(10, 0, 4, 2), spacing=12)
+        # The table takes what it needs first, and the bars the rest.
+        layout.setStretchFactor(self.bars, 1)
+        layout.setStretchFactor(self.table, 100)
+        self.setLayout(layout)
+        document.events.listen(Change.RUNS, self._show)
+        self._show()
+
+    def copy_json(self) -> None:
+        QGuiApplication.clipboard().setText(json.dumps(list(reversed(self._runs)), indent=2))
+
+    def _show(self) -> None:
+        newest = self._runs[-1] if self._runs else None
+        self.table.setVisible(newest is not None)
+        self.clocks.setVisible(newest is not None)
+        if newest is None:
+            return
+        self.summary.setText(_summary(newest))
+        self.summary.setToolTip(plain_tip(_summary(newest)))
+        self.clocks.setText(
+            "&nbsp;&nbsp;".join(
+                f'<span style="color: {CLOCK_COLOURS[clock]}">■</span> {clock} clock, ms'
+                for clock in CLOCK_COLOURS
+                if any(clock in run["timing_clocks"].values() for run in self._runs)
+            )
+        )
+        self.bars.restyle()
+        self.table.setRowCount(len(self._runs))
+        for number, run in enumerate(reversed(self._runs)):
+            for place, text in enumerate(_cells(run)):
+                item = QTableWidgetItem(text)
+                item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                item.setToolTip(plain_tip(_summary(run)))
+                self.table.setItem(number, place, item)
+        self.table.resizeColumnsToContents()
+        for place in range(len(_COLUMNS)):
+            self.table.setColumnWidth(
+                place, max(self.table.columnWidth(place), self.table.sizeHintForColumn(place) + 6)
+            )
+        self.table.setMaximumWidth(self.table.horizontalHeader().length() + 12)
+
+
+def _cells(run: Run) -> list[str]:
+    counts = [
+        run["layer_count"],
+        run["fallback_layers"],
+        *map(run["counts"].get, ("segments", "crossings", "pieces")),
+    ]
+    engine = "Reused" if run["reused"] else ENGINE_NAMES[run["engine"]]
+    return [
+        str(run["run"]),
+        engine,
+        time_text(run["timings_ms"][WHOLE]),
+        *(f"{count:,}" for count in counts),
+    ]
+
+
+def _summary(run: Run) -> str:
+    how = "Reused from the cache" if run["reused"] else f"The {ENGINE_NAMES[run['engine']]} engine ran"
+    why = f". {run['reason']}" if run["reason"] else "." if run["reused"] else ", as asked."
+    return f"{how} in {time_text(run['timings_ms'][WHOLE])}{why}"

@@ -1,0 +1,1 @@
+"""The main window, and the menus, bars and keys around its content."""

@@ -1,0 +1,217 @@
+"""Every command of the window, with its menu, shortcut and icon, and when it is available."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from app.document.events import Change
+from app.document.preferences import THEMES
+from app.ui.dialogs.help import show_about, show_shortcuts
+from app.ui.widgets import theme
+from viewer.cameras import STANDARD_VIEWS
+
+if TYPE_CHECKING:
+    from app.ui.shell.window import Window
+
+# Name, label, key, icon and tooltip.
+_DISPLAY_SWITCHES = (
+    ("ghost", "&Ghost", "H", "ghost-outline", "Show the rest of the part as a ghost"),
+    (
+        "contours",
+        "Stacked &contours",
+        "C",
+        "layers-triple-outline",
+        "Show the stacked contours in place of the part",
+    ),
+    ("mesh_faults", "Mesh &faults", "E", "vector-triangle", "Highlight the mesh's faults in 3D"),
+    ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
+    ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
+)
+_STEPS = (
+    ("Up one layer", "Up", 1),
+    ("Down one layer", "Down", -1),
+    ("Up five", "Shift+Up", 5),
+    ("Down five", "Shift+Down", -5),
+    ("Up ten", "PgUp", 10),
+    ("Down ten", "PgDown", -10),
+)
+
+
+class Commands:
+    def __init__(self, window: Window) -> None:
+        self._window, self._document = window, window.document
+        self._actions: dict[str, QAction] = {}
+        self._menu: QMenu
+        self.menus: list[QMenu] = []
+        self._file_menu()
+        self._edit_menu()
+        self._slice_menu()
+        self._layer_menu()
+        self._view_menu()
+        self._begin("&Help")
+        self._add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, window, self.menus), "F1")
+        self._add("about", "&About Layerscope", partial(show_about, window))
+        everything = Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.FINDINGS | Change.DISPLAY
+        self._document.events.listen(everything, self._show)
+        self._show()
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def named(self, *names: str) -> list[QAction]:
+        return [self._actions[name] for name in names]
+
+    def _file_menu(self) -> None:
+        window, document = self._window, self._document
+        menu = self._begin("&File")
+        self._add("open", "&Open…", window.choose_files, "Ctrl+O", "folder-open-outline", "Open models")
+        self._add(
+            "add", "&Add…", partial(window.choose_files, add=True), "Ctrl+I", "plus", "Add models to these"
+        )
+        self.recent = menu.addMenu("Open &recent")
+        self._add("sample", "Open the &sample", partial(document.edit.open, [None]), icon="fan")
+        self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
+        menu.addSeparator()
+        self._add("export", "&Export…", window.export, "Ctrl+E", "tray-arrow-up", "Export layers")
+        self._add("picture", "Save a &picture of the window…", window.choose_picture, icon="camera-outline")
+        menu.addSeparator()
+        self._add("quit", "&Quit", window.close, "Ctrl+Q")
+
+    def _edit_menu(self) -> None:
+        edit = self._document.edit
+        menu = self._begin("&Edit")
+        self._add("undo", "&Undo", edit.undo, "Ctrl+Z", "undo").setIconText("Undo")
+        self._add("redo", "&Redo", edit.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo").setIconText("Redo")
+        menu.addSeparator()
+        self._add(
+            "remove", "Re&move the model", self._window.models.remove_selected, "Del", "trash-can-outline"
+        )
+        tip = "Lay the models side by side, and level"
+        self._add("arrange", "&Arrange the models", self._document.arrange, "A", "view-grid-outline", tip)
+        self._add("defaults", "Restore the &default settings", edit.restore_defaults)
+        self._add(
+            "copy", "&Copy timings as JSON", self._window.timings.copy_json, "Ctrl+Shift+C", "content-copy"
+        )
+
+    def _slice_menu(self) -> None:
+        document = self._document
+        self._begin("&Slice")
+        self._add(
+            "slice", "&Slice", document.slice_again, "F5", "layers-outline", "Slice again, reusing nothing"
+        )
+        self._add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
+        tip = "Slice both ways, and overlay the outlines"
+        self._add("compare", "Compare &with CPU", document.compare, "Ctrl+K", "compare-horizontal", tip)
+
+    def _layer_menu(self) -> None:
+        cursor, scrubber, problems = (
+            self._document.cursor,
+            self._window.scrubber,
+            self._window.inspector.problems,
+        )
+        menu = self._begin("&Layer")
+        for title, keys, layers in _STEPS:
+            self._add(keys, title, partial(cursor.step, layers), keys)
+        self._add("first", "&First layer", lambda: cursor.go_to(0), "Home")
+        self._add("last", "&Last layer", lambda: cursor.go_to(cursor.count - 1), "End")
+        self._add("go_to", "&Go to layer", scrubber.type_layer, "G")
+        menu.addSeparator()
+        play = self._add_switch("play", "Pl&ay", scrubber.play, "Space", "play", "Play through the layers")
+        play.toggled.connect(lambda playing: theme.set_icon(play, "pause" if playing else "play"))
+        scrubber.stopped.connect(lambda: play.setChecked(False))
+        self._add_switch(
+            "one_layer", "&One layer only", cursor.set_one_layer, "L", "rhombus-outline", "Show one layer"
+        )
+        menu.addSeparator()
+        self._add("next", "&Next problem", partial(problems.step, 1), "N", "chevron-down")
+        self._add("previous", "&Previous problem", partial(problems.step, -1), "P", "chevron-up")
+
+    def _view_menu(self) -> None:
+        window, views = self._window, self._window.views
+        menu = self._begin("&View")
+        self._add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
+        self.standard_views = self._menu = menu.addMenu("&Standard views")
+        for number, name in enumerate(STANDARD_VIEWS):
+            self._add(name, f"{name.capitalize()} view", partial(views.model.turn_to, name), str(number))
+        self._menu = menu
+        menu.addSeparator()
+        for name, title, keys, icon, tip in _DISPLAY_SWITCHES:
+            self._add_switch(name, title, partial(self._set_display, name), keys, icon, tip)
+        tip = "Measure a distance: drag, or click both ends"
+        self._add_switch("measure", "&Measure", views.layer.set_measuring, "M", "ruler", tip)
+        menu.addSeparator()
+        self._menu, themes = menu.addMenu("&Theme"), QActionGroup(menu)
+        for name in THEMES:
+            action = themes.addAction(
+                self._add(name, f"&{name.capitalize()}", partial(window.set_theme, name))
+            )
+            action.setCheckable(True)
+            action.setChecked(name == window.preferences.theme)
+        self._menu = menu.addMenu("&Panels")
+        self._menu.addActions([dock.toggleViewAction() for dock in window.docks.panels.values()])
+        self._add("layout", "&Restore the layout", window.docks.reset)
+
+    def _begin(self, title: str) -> QMenu:
+        self._menu = self._window.menuBar().addMenu(title)
+        self.menus.append(self._menu)
+        return self._menu
+
+    def _add(
+        self, name: str, title: str, run: Callable[[], Any], keys: str = "", icon: str = "", tip: str = ""
+    ) -> QAction:
+        action = self._action(name, title, keys, icon, tip)
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _add_switch(
+        self, name: str, title: str, run: Callable[[bool], Any], keys: str, icon: str, tip: str
+    ) -> QAction:
+        action = self._action(name, title, keys, icon, tip)
+        action.setCheckable(True)
+        action.setIconVisibleInMenu(False)
+        action.triggered.connect(lambda: run(action.isChecked()))
+        return action
+
+    def _action(self, name: str, title: str, keys: str, icon: str, tip: str) -> QAction:
+        action = self._actions[name] = QAction(title, self._window)
+        action.setObjectName(name)
+        action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+        if icon:
+            theme.set_icon(action, icon)
+        shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip((tip or action.iconText()) + (f" ({shortcut})" if keys else ""))
+        self._menu.addAction(action)
+        return action
+
+    def _set_display(self, name: str, shown: bool) -> None:
+        self._document.set_display(**{name: shown})
+
+    def _show(self) -> None:
+        document, history = self._document, self._document.edit.history
+        busy, has_result = bool(document.tasks), document.result is not None
+        has_problems = bool(document.problems and document.problems.runs)
+        self["slice"].setVisible(not busy)
+        self["cancel"].setVisible(busy)
+        for name, available in {
+            "slice": bool(document.project.shown),
+            "compare": has_result and not document.slicing.running,
+            "export": has_result,
+            "reload": any(part.path for part in document.project.parts),
+            "remove": bool(document.project.parts),
+            "copy": bool(document.runs.recent),
+            "arrange": document.can_arrange,
+            "next": has_problems,
+            "previous": has_problems,
+            "play": has_result,
+        }.items():
+            self[name].setEnabled(available)
+        for name, step in (("undo", history.undo_label), ("redo", history.redo_label)):
+            self[name].setEnabled(step is not None)
+            self[name].setText(f"&{name.capitalize()} {(step or '').lower()}".strip())
+        for name, *_ in _DISPLAY_SWITCHES:
+            self[name].setChecked(getattr(document.display, name))

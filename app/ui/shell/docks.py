@@ -1,0 +1,67 @@
+"""Where the panels are: as at first, or as the user left them."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtWidgets import QDockWidget, QLayout, QMainWindow, QSplitter, QWidget
+
+from app.ui.widgets.controls import label
+from app.ui.widgets.layouts import holding, row
+
+_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+# The first width of a panel at the side, or height of one at the bottom.
+_PLACES = {
+    "Models": (_LEFT, 244),
+    "Settings": (_LEFT, 244),
+    "Inspector": (_RIGHT, 250),
+    "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
+}
+_FIRST_SIZE = QSize(1600, 1000)
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, views: QSplitter) -> None:
+        self._window, self._views = window, views
+        self._first_state = QByteArray()
+        self.panels: dict[str, QDockWidget] = {}
+        window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+
+    def add(self, title: str, widget: QWidget, header: QLayout | None = None) -> None:
+        dock = self.panels[title] = QDockWidget(title, self._window)
+        dock.setObjectName(title.lower())
+        dock.setWidget(widget)
+        features = QDockWidget.DockWidgetFeature
+        dock.setFeatures(features.DockWidgetClosable | features.DockWidgetMovable)
+        dock.setTitleBarWidget(holding(header or row(label(title, "heading"), None, margins=(10, 7, 4, 5))))
+        self._window.addDockWidget(_PLACES[title][0], dock)
+
+    def saved(self) -> dict[str, str]:
+        states = {
+            "geometry": self._window.saveGeometry(),
+            "panels": self._window.saveState(),
+            "views": self._views.saveState(),
+        }
+        return {name: state.toBase64().toStdString() for name, state in states.items()}
+
+    def start_from(self, saved: Mapping[str, str]) -> None:
+        window = self._window
+        window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
+        self._give_first_sizes()
+        self._first_state = window.saveState()
+        for name, restore in (
+            ("geometry", window.restoreGeometry),
+            ("panels", window.restoreState),
+            ("views", self._views.restoreState),
+        ):
+            # Qt checks these itself, and leaves things as they are if one is damaged.
+            restore(QByteArray.fromBase64(saved.get(name, "").encode(errors="replace")))
+
+    def reset(self) -> None:
+        self._window.restoreState(self._first_state)
+        self._give_first_sizes()
+
+    def _give_first_sizes(self) -> None:
+        self._views.setSizes([_FIRST_SIZE.width()] * self._views.count())
+        for title, (side, size) in _PLACES.items():
+            direction = Qt.Orientation.Horizontal if side in (_LEFT, _RIGHT) else Qt.Orientation.Vertical
+            self._window.resizeDocks([self.panels[title]], [size], direction)

@@ -1,0 +1,221 @@
+"""The main window: puts the panels together, and opens what it is given."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+)
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.preferences import Preferences
+from app.document.project import Project
+from app.readers import EXTENSIONS
+from app.ui.dialogs.export import ExportDialog
+from app.ui.panels.inspector import Inspector
+from app.ui.panels.models import ModelsPanel
+from app.ui.panels.settings import SettingsPanel
+from app.ui.panels.timings import TimingsPanel
+from app.ui.shell.commands import Commands
+from app.ui.shell.docks import Docks
+from app.ui.shell.keys import KeyRouter
+from app.ui.shell.mailbox import Mailbox
+from app.ui.shell.notice_bar import NoticeBar
+from app.ui.shell.status_bar import StatusBar
+from app.ui.shell.tool_bar import ToolBar
+from app.ui.shell.welcome import Welcome
+from app.ui.views.scrubber import Scrubber
+from app.ui.views.split_view import SplitView
+from app.ui.widgets import theme
+from app.ui.widgets.controls import add_buttons
+from app.ui.widgets.layouts import column, holding, row, scrolling
+from gpu_pipeline import InputError
+
+_POLL_MS = 400
+
+
+class Window(QMainWindow):
+    """Keeps `preferences` up to date, but leaves reading and writing them to its owner."""
+
+    closing = Signal()
+
+    def __init__(self, preferences: Preferences, *, repair: bool = True) -> None:
+        super().__init__()
+        self.preferences = preferences
+        post = Mailbox(self).post
+        self.document = document = Document(
+            post, Project((), preferences.settings, preferences.checks), repair=repair
+        )
+        document.set_display(**vars(preferences.display))
+        self._keys_seen: set[int] = set()
+        self._closed = False
+        self.views, self.scrubber = SplitView(document, post), Scrubber(document)
+        self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
+        self.inspector, self.timings = Inspector(document), TimingsPanel(document)
+        self.notices, self.status = NoticeBar(document), StatusBar(document)
+        self.docks = self._add_docks()
+        self.commands = Commands(self)
+        self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))
+        self._add_middle()
+        self._add_tools()
+        KeyRouter(self)
+        self.export_dialog = ExportDialog(document, self)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(theme.icon("layers-triple", theme.DARK.accent))
+        self.set_theme(preferences.theme)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.views.layer.pointed.connect(self.status.position.setText)
+        self.inspector.problems.chosen.connect(self.views.show_problem)
+        self._poller = QTimer(self, interval=_POLL_MS)
+        self._poller.timeout.connect(document.poll_files)
+        self._poller.start()
+        document.events.listen(Change.PROJECT, self._show_project)
+        document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
+        self.docks.start_from(preferences.layout)
+        self._show_project()
+        self._show_recent()
+        self.views.model.setFocus()
+
+    @property
+    def settled(self) -> bool:
+        """Whether all work is done, and its result is on the screen."""
+        # A layout that is still to come may resize the views.
+        QGuiApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return self.document.idle and self.views.settled
+
+    def open(self, paths: Sequence[Path], *, add: bool = False) -> None:
+        self.document.edit.open(paths, add=add)
+
+    def choose_files(self, *, add: bool = False) -> None:
+        patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
+        folder = str(Path(self.preferences.recent[0]).parent) if self.preferences.recent else ""
+        title = "Add models" if add else "Open models"
+        names, _ = QFileDialog.getOpenFileNames(self, title, folder, f"Models ({patterns});;All files (*)")
+        self.open([Path(name) for name in names], add=add)
+
+    def export(self) -> None:
+        if self.commands["play"].isChecked():
+            self.commands["play"].trigger()
+        self.export_dialog.ask()
+
+    def choose_picture(self) -> None:
+        if name := QFileDialog.getSaveFileName(
+            self, "Save a picture", "layerscope.png", "PNG pictures (*.png)"
+        )[0]:
+            try:
+                self.save_picture(Path(name))
+            except InputError as error:
+                self.document.notices.error("picture", str(error))
+
+    def save_picture(self, path: Path) -> None:
+        if not self.grab().save(str(path), "PNG"):
+            raise InputError(f"Cannot write {path}: its folder is missing, read-only or full.")
+
+    def set_theme(self, name: str) -> None:
+        self.preferences.theme = name
+        theme.apply(name, self)
+        self.notices.refresh()
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(self.preferences.theme)
+
+    def _add_docks(self) -> Docks:
+        docks = Docks(self, self.views.splitter)
+        docks.add("Models", self.models)
+        docks.add("Settings", scrolling(self.settings))
+        docks.add("Inspector", scrolling(self.inspector))
+        docks.add("Timings", self.timings, self.timings.header)
+        return docks
+
+    def _add_middle(self) -> None:
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(holding(row(self.views, self.scrubber, spacing=0)))
+        middle = column(self.notices, self._pages, spacing=0)
+        middle.setStretchFactor(self._pages, 1)
+        self.setCentralWidget(holding(middle))
+        self.setStatusBar(self.status)
+
+    def _add_tools(self) -> None:
+        named = self.commands.named
+        groups = [
+            named("open", "add"),
+            named("slice", "cancel", "compare"),
+            named("export"),
+            named("undo", "redo"),
+        ]
+        self.tools = ToolBar(self.document, groups)
+        self.addToolBar(self.tools)
+        self.views.add_tools(
+            self.commands.standard_views,
+            named("ghost", "contours"),
+            named("measure", "layer_below", "segments"),
+        )
+        self.scrubber.add_tools(named("play", "one_layer"))
+        self.models.add_tools(named("add", "remove"), named("arrange"))
+        self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
+        add_buttons(self.timings.header, named("copy"))
+
+    def _show_page(self) -> None:
+        self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
+
+    def _show_project(self) -> None:
+        parts = self.document.project.parts
+        more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
+        # Qt takes [*] for a placeholder, unless it is doubled.
+        self.setWindowTitle(
+            f"{parts[0].name}{more} – Layerscope".replace("[*]", "[*][*]") if parts else "Layerscope"
+        )
+        new = [part for part in parts if part.key not in self._keys_seen]
+        self._keys_seen.update(part.key for part in new)
+        for part in new:
+            if part.path is not None:
+                self.preferences.note_opened(part.path)
+        if new:
+            self._show_recent()
+
+    def _show_recent(self) -> None:
+        paths, menu = [Path(name) for name in self.preferences.recent], self.commands.recent
+        menu.clear()
+        for path in paths:
+            menu.addAction(str(path).replace("&", "&&"), partial(self.open, [path]))
+        menu.setEnabled(bool(paths))
+        self.welcome.show_recent(paths)
+
+    def _may_abandon_export(self) -> bool:
+        question = "An export is not finished. Quit, and write nothing?"
+        return QMessageBox.question(self, "Layerscope", question) == QMessageBox.StandardButton.Yes
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()], add=True)
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._closed:
+            return
+        if self.document.exporting.running and not self._may_abandon_export():
+            event.ignore()
+            return
+        self._closed = True
+        preferences, project = self.preferences, self.document.project
+        preferences.settings, preferences.checks = project.settings, project.checks
+        preferences.display = self.document.display
+        preferences.layout = self.docks.saved()
+        self.closing.emit()
+        # The workers may take a moment to notice, and the window should not seem to hang meanwhile.
+        self.hide()
+        self._poller.stop()
+        self.scrubber.play(False)
+        self.document.close()
+        self.views.shut_down()

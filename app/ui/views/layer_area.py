@@ -1,0 +1,115 @@
+"""The 2D view: panning, picking and measuring, and its scale bar."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from app.document.document import Document
+from app.document.worker import Post
+from app.ui.views.picture_area import PictureArea
+from app.ui.widgets.controls import label
+from viewer.cameras import PlanCamera
+from viewer.layer_view import LayerView
+from viewer.picking import snapped
+from viewer.scene import Point
+
+_SNAP_PIXELS = 8
+_LONGEST_SCALE_BAR = 150
+
+
+class LayerArea(PictureArea):
+    camera: PlanCamera
+    pointed = Signal(str)
+    """Where the cursor is, in words."""
+
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__(document, post, LayerView, PlanCamera())
+        self.setAccessibleName("Layer view")
+        self.setMouseTracking(True)
+        self._measuring = False
+        self._anchor: Point | None = None
+        self._pressed_at = QPointF()
+        self.scale_bar = label(role="scale")
+        self.scale_bar.setParent(self)
+        self.scale_bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.scale_bar.hide()
+        self.shown.connect(self._show_scale)
+
+    def fit(self) -> None:
+        if (result := self.document.result) is not None:
+            growth = max(result.stack.settings.offset, 0)
+            self.frame(result.surface.bounds + np.array([[-growth], [growth]]))
+
+    def frame(self, bounds: NDArray[np.float64]) -> None:
+        self.move_camera(PlanCamera.framing(bounds))
+
+    def set_measuring(self, measuring: bool) -> None:
+        self._measuring, self._anchor = measuring, None
+        self.setCursor(Qt.CursorShape.CrossCursor if measuring else Qt.CursorShape.ArrowCursor)
+        self.document.set_measure(None)
+
+    def drag(self, right: float, down: float, event: QMouseEvent) -> None:
+        if not (self._measuring and event.buttons() == Qt.MouseButton.LeftButton):
+            self.move_camera(self.camera.panned(right, down, self.view_size))
+
+    def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
+        if (result := self.document.result) is not None:
+            self.move_camera(self.camera.zoomed(factor, pixel, self.view_size, result.stack.resolution))
+            self._say_position(pixel)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._pressed_at = event.position()
+        if self._measuring and event.button() == Qt.MouseButton.LeftButton:
+            point = self._snapped(event)
+            self.document.set_measure((self._anchor or point, point))
+            self._anchor = None if self._anchor else point
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._say_position((event.position().x(), event.position().y()))
+        if self._anchor:
+            self.document.set_measure((self._anchor, self._snapped(event)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if (event.position() - self._pressed_at).manhattanLength() >= QApplication.startDragDistance():
+            # A measure may be dragged, as well as made by two clicks.
+            self._anchor = None
+        elif not self._measuring:
+            self.document.pick(self._point(event))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit("")
+
+    def _say_position(self, pixel: tuple[float, float]) -> None:
+        x, y = self.camera.to_mm(pixel, self.view_size).tolist()
+        places = max(2, math.ceil(-math.log10(self.camera.mm_per_pixel(self.view_size))))
+        self.pointed.emit(f"x {x:.{places}f}   y {y:.{places}f} mm" if self.document.result else "")
+
+    def _point(self, event: QMouseEvent) -> Point:
+        x, y = self.camera.to_mm((event.position().x(), event.position().y()), self.view_size).tolist()
+        return x, y
+
+    def _snapped(self, event: QMouseEvent) -> Point:
+        if (result := self.document.result) is None:
+            return self._point(event)
+        reach = _SNAP_PIXELS * self.camera.mm_per_pixel(self.view_size)
+        return snapped(result.stack[self.document.cursor.index], self._point(event), reach)
+
+    def _show_scale(self) -> None:
+        scale = self.picture_camera.mm_per_pixel(self.view_size)
+        longest = scale * _LONGEST_SCALE_BAR
+        decade = 10.0 ** math.floor(math.log10(longest))
+        length = max(
+            decade * multiple for multiple in (1, 2, 5) if multiple == 1 or decade * multiple <= longest
+        )
+        self.scale_bar.setText(f"{length:g} mm" if length > 0.09 else f"{length * 1000:g} µm")
+        height = self.scale_bar.sizeHint().height()
+        self.scale_bar.setGeometry(12, self.height() - height - 10, round(length / scale), height)
+        self.scale_bar.setVisible(self.picture is not None)

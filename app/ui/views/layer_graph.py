@@ -1,0 +1,135 @@
+"""Beside the slider, on its axis: the area of each layer, and a strip of marks for each kind of problem."""
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QToolTip
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.problems import FALLBACK
+from app.ui.descriptions import area_text
+from app.ui.widgets import theme
+from app.ui.widgets.plots import Plot
+from viewer.palette import MEANINGS
+
+# In pixels, which are also the plot's units across.
+_WIDTH = 76
+_FALLBACK_STRIP = 10
+_CHECK_STRIP = 5
+_LEAST_MARK_HEIGHT = 2
+_CATCH = 4
+# Of bands of layers, so that a hundred thousand draw as quickly as a thousand.
+_MOST_ROWS = 1500
+
+
+class LayerGraph(Plot):
+    def __init__(self, document: Document, end_margin: int) -> None:
+        """`end_margin` is how far the middle of the slider's handle stays from its ends."""
+        self._document = document
+        super().__init__()
+        self.setFixedWidth(_WIDTH)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.plot.layout.setContentsMargins(0, end_margin, 0, end_margin)
+        self._line = pg.InfiniteLine(angle=0)
+        self._line.setZValue(1)
+        self.plot.getViewBox().sigResized.connect(self.restyle)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self.restyle)
+        document.events.listen(Change.LAYER, self._show_layer)
+
+    def restyle(self) -> None:
+        self.plot.clear()
+        result, problems = self._document.result, self._document.problems
+        if result is None or problems is None:
+            return
+        look, count = theme.current(), len(result.stack)
+        self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
+        left = 0
+        for kind, layers in problems.layers.items():
+            width = _FALLBACK_STRIP if kind == FALLBACK else _CHECK_STRIP
+            ground = (
+                look.pictures["cpu" if result.stack.engine == "cpu" else "gpu"]
+                if kind == FALLBACK
+                else look.border
+            )
+            self._add_bars(left, width - 1, np.array([0]), np.array([count]), theme.faded(ground, 90))
+            self._add_marks(left, width - 1, layers, count, look.pictures[kind])
+            left += width
+        self._add_areas(left + 2, result.stack.areas, look.muted)
+        self._line.setPen(look.text)
+        self.plot.addItem(self._line)
+        self._show_layer()
+
+    def _add_marks(self, left: int, width: int, layers: NDArray[np.int64], count: int, colour: str) -> None:
+        """However many layers there are, a mark is high enough to see."""
+        if not len(layers):
+            return
+        least = _LEAST_MARK_HEIGHT * self._layers_per_pixel()
+        apart = np.diff(layers) > max(least / 2, 1)
+        lows, highs = layers[np.append(True, apart)], layers[np.append(apart, True)] + 1
+        heights = np.maximum(highs - lows, least)
+        lows = np.clip((lows + highs - heights) / 2, 0, count - heights)
+        self._add_bars(left, width, lows, lows + heights, QColor(colour))
+
+    def _add_bars(
+        self, left: int, width: int, lows: NDArray[np.number], highs: NDArray[np.number], colour: QColor
+    ) -> None:
+        bars = pg.BarGraphItem(x0=left, width=width, y0=lows, y1=highs, brush=colour, pen=pg.mkPen(None))
+        self.plot.addItem(bars)
+
+    def _add_areas(self, left: int, areas: NDArray[np.float64], colour: str) -> None:
+        firsts = np.arange(0, len(areas), -(-len(areas) // _MOST_ROWS))
+        widths = np.maximum.reduceat(areas, firsts) / (areas.max() or 1) * (_WIDTH - left - 1)
+        xs = np.concatenate([[0], np.repeat(widths, 2), [0]]) + left
+        ys = np.repeat(np.append(firsts, len(areas)), 2)
+        outline = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(xs, ys))
+        outline.setPen(pg.mkPen(None))
+        outline.setBrush(theme.faded(colour, 130))
+        self.plot.addItem(outline)
+
+    def _show_layer(self) -> None:
+        self._line.setValue(self._document.cursor.index + 0.5)
+
+    def _layers_per_pixel(self) -> float:
+        return self._document.cursor.count / max(self.plot.getViewBox().height(), 1)
+
+    def _layer_at(self, x: float, y: float) -> int:
+        """Over a strip, a mark that is near counts as hit: it may be one layer of thousands."""
+        point = self.plot.getViewBox().mapSceneToView(pg.Point(x, y))
+        index = int(np.clip(point.y(), 0, self._document.cursor.count - 1))
+        strips = self._document.problems.layers if self._document.problems else {}
+        strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _CHECK_STRIP
+        if strip < len(strips) and len(layers := list(strips.values())[strip]):
+            nearest = int(layers[np.abs(layers - index).argmin()])
+            if abs(nearest - index) <= _CATCH * self._layers_per_pixel():
+                return nearest
+        return index
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton and self._document.result is not None:
+            self._document.cursor.go_to(self._layer_at(event.position().x(), event.position().y()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._document.result and self._document.problems:
+            layer = self._document.result.stack[self._layer_at(event.x(), event.y())]
+            marks = [
+                MEANINGS[kind]
+                for kind, layers in self._document.problems.layers.items()
+                if layer.index in layers
+            ]
+            QToolTip.showText(
+                event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {area_text(layer.area)}", *marks])
+            )
+            return True
+        return bool(super().viewportEvent(event))

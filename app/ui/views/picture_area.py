@@ -1,0 +1,219 @@
+"""Shows a view's pictures. They are drawn on a worker, so no upload, shader or slow frame holds the UI."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from app.adapter_advice import ADAPTER_ADVICE
+from app.document.document import Document
+from app.document.events import Change
+from app.document.worker import Post, Task, Worker
+from app.ui.descriptions import waiting_text
+from app.ui.views.notes import paint_notes
+from app.ui.widgets import theme
+from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.layouts import column, row
+from gpu_pipeline import LayerscopeError
+from viewer.cameras import Size
+from viewer.renderer import NoAdapterError
+from viewer.scene import Scene
+from viewer.view import Picture
+
+# A full picture that takes longer than this is put off, and a draft comes first.
+_PATIENCE_WHILE_MOVING_S = 0.016
+_PATIENCE_AT_REST_S = 0.2
+_SETTLE_MS = 180
+_ZOOM_PER_NOTCH = 1.25
+
+
+class PictureArea(QWidget):
+    """Subclasses give the camera its first place, and move it."""
+
+    shown = Signal()
+
+    def __init__(self, document: Document, post: Post, make_view: Callable[[], Any], camera: Any) -> None:
+        super().__init__()
+        self.document, self.camera = document, camera
+        self.picture: Picture | None = None
+        self.picture_camera = camera
+        self.picture_scene: Scene | None = None
+        self.failure: str | None = None
+        self._drawing, self._make_view = Worker("drawing", post, lambda: None), make_view
+        self._view: Any = None
+        self._framing: object = None
+        self._draft_wanted: bool | None = None
+        self._full_seconds = 0.0
+        self._last_position = QPointF()
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle.timeout.connect(self._finish_draft)
+        self._is_draft = False
+
+        self.stale_badge, self.message = label(role="warning"), label(role="muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(
+            column(row(None, self.stale_badge, None), None, self.message, None, margins=(12, 8, 12, 8))
+        )
+        self.setMinimumSize(160, 160)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        document.events.listen(Change.RESULT, self._frame_new_result)
+        document.events.listen(Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self.redraw)
+        document.events.listen(Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._show_state)
+        self._show_state()
+
+    @property
+    def view_size(self) -> Size:
+        return self.width(), self.height()
+
+    @property
+    def settled(self) -> bool:
+        """Whether the picture is the final one for the present state."""
+        busy = self._draft_wanted is not None or self._is_draft or self._drawing.tasks
+        return not (busy and self.isVisible())
+
+    @property
+    def shows_result(self) -> bool:
+        """A new result takes a while to draw, and until then the picture is of the old one."""
+        scene, result = self.picture_scene, self.document.result
+        return scene is not None and result is not None and scene.stack is result.stack
+
+    def fit(self) -> None:
+        raise NotImplementedError
+
+    def drag(self, right: float, down: float, event: QMouseEvent) -> None:
+        raise NotImplementedError
+
+    def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
+        raise NotImplementedError
+
+    def move_camera(self, camera: Any) -> None:
+        self.camera = camera
+        self.redraw()
+
+    def redraw(self) -> None:
+        patience = _PATIENCE_WHILE_MOVING_S if self._settle.isActive() else _PATIENCE_AT_REST_S
+        self._draft_wanted = self._full_seconds > patience
+        self._settle.start()
+        # One change often comes as several events.
+        QTimer.singleShot(0, self, self._draw_if_free)
+
+    def close_view(self) -> None:
+        self._drawing.close()
+        self._draft_wanted, self._is_draft = None, False
+        self._settle.stop()
+        if self._view is not None:
+            self._view.close()
+        self._view = None
+
+    def _frame_new_result(self) -> None:
+        if self.document.result is not None and self.document.framing != self._framing:
+            self._framing = self.document.framing
+            self.fit()
+
+    def _finish_draft(self) -> None:
+        if self._is_draft and self._draft_wanted is None and not self._settle.isActive():
+            self._draft_wanted = False
+        self._draw_if_free()
+
+    def _draw_if_free(self) -> None:
+        if self._draft_wanted is None or self._drawing.tasks or not self.isVisible():
+            return
+        draft, self._draft_wanted = self._draft_wanted, None
+        scene = self.document.scene(theme.current().pictures)
+        if scene is None:
+            self._show(None, self.camera, None, False)
+            return
+        camera, size, ratio = self.camera, self.view_size, self.devicePixelRatioF()
+
+        def draw(_: Task) -> tuple[Picture, float]:
+            try:
+                self._view = self._view or self._make_view()
+            except NoAdapterError as error:
+                raise LayerscopeError(
+                    f"There is no graphics adapter to draw with.\n\n{ADAPTER_ADVICE}"
+                ) from error
+            start = time.perf_counter()
+            return self._view.draw(scene, camera, size, ratio, draft=draft), time.perf_counter() - start
+
+        self._drawing.submit(
+            "draw", "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed
+        )
+
+    def _arrived(self, scene: Scene, camera: Any, draft: bool, drawn: tuple[Picture, float]) -> None:
+        picture, seconds = drawn
+        if not draft:
+            self._full_seconds = seconds
+        self.failure = None
+        self._show(scene, camera, picture, draft)
+
+    def _failed(self, message: str) -> None:
+        self.failure = message
+        self._show(None, self.camera, None, False)
+
+    def _show(self, scene: Scene | None, camera: Any, picture: Picture | None, draft: bool) -> None:
+        self.picture_scene, self.picture_camera, self.picture, self._is_draft = scene, camera, picture, draft
+        self._show_state()
+        self.shown.emit()
+        self._finish_draft()
+
+    def _show_state(self) -> None:
+        document = self.document
+        stale = self.picture is not None and (document.stale or not self.shows_result)
+        badge = "Stale: updating…" if document.tasks or not self.shows_result else "Stale"
+        show_text(self.stale_badge, badge if stale else None)
+        show_text(self.message, None if self.picture else self.failure or waiting_text(document))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
+            if self.picture is None:
+                return
+            pixels = self.picture.pixels
+            image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
+            image.setDevicePixelRatio(self.devicePixelRatioF())
+            painter.setOpacity(0.45 if self.document.stale and not self.document.tasks else 1)
+            painter.drawImage(0, 0, image)
+            paint_notes(painter, self.picture.notes, QRectF(self.rect()))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.DevicePixelRatioChange, QEvent.Type.StyleChange):
+            self.redraw()
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.redraw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.redraw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._last_position = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved, self._last_position = event.position() - self._last_position, event.position()
+        if event.buttons():
+            self.drag(moved.x(), moved.y(), event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.fit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(
+            _ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), (event.position().x(), event.position().y())
+        )

@@ -1,0 +1,125 @@
+"""The two pictures side by side, with their tools, rulers and legend."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter, QToolButton, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.problems import Problem, layer_span
+from app.document.worker import Post
+from app.ui.views.layer_area import LayerArea
+from app.ui.views.model_area import ModelArea
+from app.ui.widgets import theme
+from app.ui.widgets.controls import add_buttons, icon_button, label
+from app.ui.widgets.layouts import Steady, column, holding, row
+from app.ui.widgets.plots import Ruler
+from viewer.palette import MEANINGS
+
+_ROOM_AROUND_A_PROBLEM = 1.2
+_CLOSEST_PART_OF_MODEL = 0.04
+
+
+class SplitView(QWidget):
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__()
+        self._document = document
+        self.layer, self.model = LayerArea(document, post), ModelArea(document, post)
+        self._left_ruler, self._bottom_ruler = Ruler("left"), Ruler("bottom")
+        self.range = label(role="muted")
+        self.range.setContentsMargins(8, 0, 0, 0)
+        self.range.setMinimumWidth(1)
+        self._model_tools = row(label("3D", "heading"), self.range, None, margins=(10, 3, 4, 3), spacing=1)
+        self._layer_tools = row(label("Layer", "heading"), None, margins=(10, 3, 4, 3), spacing=1)
+        ruled = QGridLayout()
+        ruled.setSpacing(0)
+        ruled.addWidget(self._left_ruler, 0, 0)
+        ruled.addWidget(self.layer, 0, 1)
+        ruled.addWidget(self._bottom_ruler, 1, 1)
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for pane in (
+            column(self._model_tools, self.model, spacing=0),
+            column(self._layer_tools, ruled, spacing=0),
+        ):
+            self.splitter.addWidget(holding(pane))
+        self.splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self.legend.setContentsMargins(10, 3, 10, 3)
+        self._legend_room = Steady(column(self.legend))
+        self.setLayout(column(self.splitter, self._legend_room, spacing=0))
+        self.layer.shown.connect(self._show_rulers)
+        for area in (self.layer, self.model):
+            area.shown.connect(self._show_legend)
+            area.shown.connect(self._inspect_once_drawn)
+        document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
+        document.events.listen(Change.FINDINGS, self._show_legend)
+        document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.let_go)
+
+    @property
+    def settled(self) -> bool:
+        return self.layer.settled and self.model.settled
+
+    def add_tools(self, standard_views: QMenu, for_model: list[QAction], for_layer: list[QAction]) -> None:
+        chooser = icon_button("cube-outline", "Standard views", lambda: None)
+        chooser.setMenu(standard_views)
+        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        add_buttons(self._model_tools, for_model)
+        self._model_tools.addWidget(chooser)
+        add_buttons(self._layer_tools, for_layer)
+        for tools, area in ((self._model_tools, self.model), (self._layer_tools, self.layer)):
+            tools.addWidget(icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit))
+
+    def fit(self) -> None:
+        self.model.fit()
+        self.layer.fit()
+
+    def show_problem(self, problem: Problem) -> None:
+        """Goes to its first layer, and closes in on it in both views."""
+        result, problems = self._document.result, self._document.problems
+        if result is None or problems is None:
+            return
+        self._document.cursor.go_to(problem.first)
+        places = problems.places(problem)
+        if not len(places):
+            self.fit()
+            return
+        whole = result.surface.bounds
+        size, extent = (whole[1] - whole[0])[:2].max(), np.ptp(places, axis=0)
+        room = max(min(extent.max() * _ROOM_AROUND_A_PROBLEM, (size - extent.max()) / 2), 0)
+        room = max(room, size * _CLOSEST_PART_OF_MODEL)
+        z = result.stack.z[problem.first]
+        box = np.array([[*places.min(axis=0) - room, z], [*places.max(axis=0) + room, z]])
+        self.layer.frame(box)
+        self.model.frame(box)
+
+    def shut_down(self) -> None:
+        self.layer.close_view()
+        self.model.close_view()
+
+    def _inspect_once_drawn(self) -> None:
+        if all(area.shows_result or area.failure for area in (self.layer, self.model)):
+            self._document.inspection.start()
+
+    def _show_range(self) -> None:
+        cursor = self._document.cursor
+        self.range.setText(layer_span(cursor.bottom, cursor.index) if cursor.bottom else "")
+
+    def _show_rulers(self) -> None:
+        size = self.layer.view_size
+        (left, top), (right, bottom) = self.layer.picture_camera.to_mm([(0, 0), size], size).tolist()
+        self._bottom_ruler.show_range(left, right)
+        self._left_ruler.show_range(bottom, top)
+
+    def _show_legend(self) -> None:
+        used = {name for area in (self.layer, self.model) if area.picture for name in area.picture.legend}
+        if problems := self._document.problems:
+            used |= {kind for kind, layers in problems.layers.items() if len(layers)}
+        colours = theme.current().pictures
+        entries = (
+            f'<span style="color: {colours[name]}">{"●" if name in ("open_end", "place") else "■"}</span>'
+            f"&nbsp;{meaning.replace(' ', '&nbsp;')}&nbsp;&nbsp;&nbsp;"
+            for name, meaning in MEANINGS.items()
+            if name in used
+        )
+        self.legend.setText(" ".join(entries))

@@ -1,0 +1,1 @@
+"""The theme, and building blocks that know nothing of the document."""

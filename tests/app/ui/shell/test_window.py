@@ -1,0 +1,210 @@
+import json
+import shutil
+import sys
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
+
+from app.document.preferences import Preferences
+from app.document.project import Checks
+from app.ui.descriptions import SEPARATOR
+from app.ui.panels.stage_bars import CLOCK_COLOURS
+from gpu_pipeline import Settings
+from gpu_pipeline.support import CHECKS
+from tests.pictures import block, matches, save
+from viewer.palette import DARK
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *rest))
+    QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *rest))
+
+
+def test_a_dropped_model_is_converted_moved_made_negative_and_undone(launch, frame, tmp_path):
+    user = launch(frame)
+    models = user.window.models
+    drop(user.window, save(tmp_path / "peg.stl", block((0, 0, 0), (1, 0.125, 0.25))))
+    user.settle()
+    assert (models.list.count(), models.list.currentItem().text()) == (2, "peg.stl")
+    user.click(user.window.notices.findChild(QPushButton))
+    user.type_into(models.position[0], "2")
+    user.tick(models.negative)
+    user.settle()
+    assert user.stack[0].area == pytest.approx(416 - 25.4 * 3.175)
+    assert matches(user.look(user.window.views.layer), DARK["cpu"]).any()
+    for _ in range(3):
+        user.press(Key.Key_Z, CONTROL)
+    assert (models.negative.isChecked(), models.position[0].value(), models.units.value()) == (False, 0, "mm")
+
+
+def test_removing_the_last_model_offers_ways_to_open_one(launch, frame, monkeypatch):
+    user = launch(frame)
+    window = user.window
+    user.press(Key.Key_Delete)
+    assert window.welcome.isVisible() and not window.commands["export"].isEnabled()
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(frame)], ""))
+    for open_it in (
+        lambda: user.click(window.welcome.buttons[0]),
+        lambda: window.commands.recent.actions()[0].trigger(),
+    ):
+        open_it()
+        assert matches(user.look(window.views.layer), DARK["cpu"]).any()
+        assert window.windowTitle() == "frame.stl – Layerscope"
+        user.press(Key.Key_Delete)
+
+
+def test_settings_slice_again_and_unusual_ones_are_plain_to_see(launch, frame):
+    user = launch(frame)
+    fields, unusual = user.window.settings.fields, user.window.tools.unusual
+    assert not unusual.isVisible()
+    fields["fill"].setCurrentIndex(1)
+    user.settle()
+    assert (user.stack[0].area, unusual.text(), unusual.isVisible()) == (316, "Fill rule: even-odd", True)
+    fields["fill"].setCurrentIndex(0)
+    user.type_into(fields["offset"], "-1")
+    user.settle()
+    assert (user.stack[7].area, unusual.text()) == (4, "Offset -1 mm")
+    user.type_into(fields["offset"], "0")
+    user.type_into(fields["closing"], "1.1")
+    user.settle()
+    assert user.stack[0].outers == 1
+    fields["axis"].setCurrentIndex(0)
+    user.settle()
+    assert len(user.stack) == 30
+
+
+def test_timings_show_each_stage_and_copy_as_json(launch, frame):
+    user = launch(frame, engine="gpu")
+    user.press(Key.Key_F5)
+    user.settle()
+    user.press(Key.Key_C, CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    newest, first = json.loads(QApplication.clipboard().text())
+    assert (newest["engine"], newest["reused"], newest["timing_clocks"]["slice"]) == ("gpu", False, "wall")
+    timings = user.window.timings
+    assert set(timings.bars.stages) == set(first["timings_ms"]) - {"slice"} and "load" in timings.bars.stages
+    assert timings.table.item(0, 5).text() == f"{user.stack.counts['segments']:,}"
+    assert "device clock" in timings.clocks.text() and "wall clock" in timings.clocks.text()
+
+
+def test_settings_and_layout_are_remembered_but_not_what_was_typed_on_the_command_line(
+    launch, frame, tmp_path
+):
+    saved_at = tmp_path / "settings" / "window.json"
+    user = launch(frame, saved_at=saved_at, offset=0.5, check=True)
+    user.type_into(user.window.settings.fields["layer_height"], "2")
+    user.window.commands["light"].trigger()
+    user.press(Key.Key_B)
+    user.window.docks.panels["Timings"].close()
+    user.window.close()
+    again = launch(saved_at=saved_at, wait=False, quick=False)
+    project, window = again.document.project, again.window
+    assert (project.settings.layer_height, project.settings.offset, project.checks.kinds) == (2, 0, set())
+    assert window.commands["light"].isChecked() and window.commands["layer_below"].isChecked()
+    assert [dock.isVisible() for dock in window.docks.panels.values()] == [True, True, True, False]
+    assert window.preferences.recent == [str(frame)]
+    window.commands["layout"].trigger()
+    assert window.timings.isVisible()
+
+
+def test_the_list_of_shortcuts_has_every_one_and_none_is_used_twice(launch, frame):
+    user = launch(frame)
+    user.press(Key.Key_F1)
+    (dialog,) = (one for one in user.window.findChildren(QDialog) if one.isVisible())
+    listed = {label.text() for label in dialog.findChildren(QLabel)}
+    keys = [action.shortcut() for action in user.window.findChildren(type(user.window.commands["open"]))]
+    keys = [key.toString(key.SequenceFormat.NativeText) for key in keys if not key.isEmpty()]
+    assert len(keys) == len(set(keys)) > 30 and set(keys) <= listed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no such file name there")
+def test_a_file_name_is_never_taken_for_markup(launch, frame):
+    odd = shutil.copy(frame, frame.with_name("<b>a&b[*].stl"))
+    user = launch(odd)
+    odd.unlink()
+    user.wait_until(lambda: user.document.notices.texts("error"))
+    (message,) = (label for label in user.window.notices.findChildren(QLabel) if odd.name in label.text())
+    assert message.textFormat() == Qt.TextFormat.PlainText
+    assert "&lt;b&gt;a&amp;b" in user.window.models.list.item(0).toolTip()
+    assert user.window.commands.recent.actions()[0].text().endswith("a&&b[*].stl")
+    assert user.window.windowHandle().title().startswith(odd.name)
+
+
+def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_path):
+    user = launch(frame, save(tmp_path / "cube.stl", block((0, 0, -5), (10, 10, 5))))
+    views, models = user.window.views, user.window.models.list
+    user.press(Key.Key_A)
+    user.settle()
+    assert (user.stack.size, user.stack[0].area) == ((45, 20, 10), 516)
+    assert views.layer.camera.x == 22.5
+    first = user.look(views.model)
+    user.click(models.viewport(), models.visualItemRect(models.item(1)).center())
+    assert (user.look(views.model) != first).any() and user.window.models.position[0].value() == 35
+    assert views.model.picture_scene.selected_box.tolist() == [[35, 0, 0], [45, 10, 10]]
+    user.press(Key.Key_Delete)
+    assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
+
+
+def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
+    user = launch(frame, engine="gpu", check=True, offset=0.1)
+    bars, field = user.window.timings.bars, user.window.settings.fields["layer_height"]
+    assert {"islands", "overhangs", "thin walls"} < set(bars.stages)
+    user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+    user.look(bars)
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        drawn = bars.plot.getAxis("bottom").generateDrawSpecs(painter)[2]
+    assert [text.strip() for *_, text in drawn] == bars.stages
+    user.document.edit.change_checks(kinds=frozenset())
+    for height in ("2", "1"):
+        user.type_into(field, height)
+        user.settle()
+    user.press(Key.Key_Z, CONTROL)
+    assert matches(user.look(bars), CLOCK_COLOURS["wall"], 2).any() and user.stack.reused
+
+
+@pytest.mark.parametrize("way", ["button", "tick", "F5", "Ctrl+E", "Ctrl+K"])
+def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame, way):
+    user = launch(frame)
+    window, box = user.window, user.window.settings.fields["layer_height"]
+    box.setFocus()
+    box.selectAll()
+    user.qtbot.keyClicks(box, "2")
+    if way == "button":
+        user.click(window.tools.widgetForAction(window.commands["slice"]))
+    elif way == "tick":
+        user.tick(window.settings.checks["islands"])
+    else:
+        keys = QKeySequence(way)[0]
+        user.press(keys.key(), keys.keyboardModifiers())
+    user.settle()
+    assert (len(user.stack), box.text(), user.document.stale) == (4, "2 mm", False)
+    assert window.export_dialog.isVisible() == (way == "Ctrl+E")
+
+
+def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch, frame, tmp_path):
+    Preferences(Settings(axis="y", resolution=0.1, max_gap=0)).save(tmp_path / "window.json")
+    user = launch(frame, saved_at=tmp_path / "window.json")
+    unusual = user.window.tools.unusual
+    assert unusual.text().split(SEPARATOR) == ["Along Y", "Grid step 0.1 mm", "Bridge gaps 0 mm"]
+    assert unusual.isVisible() and unusual.text() in unusual.toolTip()
+    user.window.commands["defaults"].trigger()
+    user.settle()
+    assert not unusual.isVisible()
+
+
+def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(launch, frame, tmp_path):
+    saved_at = tmp_path / "window.json"
+    Preferences(checks=Checks(frozenset({"islands"}))).save(saved_at)
+    user = launch(frame, saved_at=saved_at, check=True)
+    assert set(user.document.checking.found) == set(CHECKS)
+    user.tick(user.window.settings.checks["overhangs"])
+    assert "overhangs" not in user.document.project.checks.kinds
+    user.window.close()
+    assert Preferences.load(saved_at).checks.kinds == {"islands"}

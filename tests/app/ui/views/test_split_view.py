@@ -1,0 +1,173 @@
+import threading
+from itertools import combinations
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication, QLabel
+
+from app.document import inspection
+from app.ui.widgets import theme
+from tests.pictures import block, matches, save, without_right_wall
+from viewer.layer_view import LayerView
+from viewer.palette import DARK, LIGHT
+from viewer.view import View
+
+Key = Qt.Key
+
+
+def pixel(area, point):
+    return QPoint(*area.camera.to_pixels(point, area.view_size).round().astype(int).tolist())
+
+
+def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
+    user = launch(frame)
+    area, facts = user.window.views.layer, user.window.inspector.layer
+    user.press(Key.Key_Home)
+    user.click(area, pixel(area, (2, 10)))
+    assert facts["Region"].startswith("400.00 mm², 1 hole")
+    assert (facts["Area"], facts["Perimeter"], facts["Rings"]) == (
+        "416.00 mm²",
+        "176.00 mm",
+        "2 outers, 1 hole",
+    )
+    assert matches(user.look(area), DARK["cpu_picked"]).sum() > 5000
+    user.click(area, pixel(area, (20, 10)))
+    assert facts["Region"] == ""
+
+    user.press(Key.Key_M)
+    user.drag(area, pixel(area, (7, 8)) + QPoint(2, 2), pixel(area, (11, 12)) + QPoint(1, -2))
+    assert facts["Measure"].startswith("5.6569 mm")
+    assert user.window.status.position.text().startswith("x 11.")
+
+    corner = pixel(area, (25, 15))
+    point = area.camera.to_mm((corner.x(), corner.y()), area.view_size)
+    buttons, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(
+        QPointF(corner), QPointF(), QPoint(), QPoint(0, 1200), buttons, Qt.KeyboardModifier(0), phase, False
+    )
+    scale = area.camera.mm_per_pixel(area.view_size)
+    QApplication.sendEvent(area, wheel)
+    assert area.camera.mm_per_pixel(area.view_size) < scale / 9 and pixel(area, point) == corner
+    assert user.window.status.position.text().startswith(f"x {point[0]:.2f}")
+    user.settle()
+    length = float(area.scale_bar.text().removesuffix(" mm"))
+    assert area.scale_bar.width() == pytest.approx(length / area.camera.mm_per_pixel(area.view_size), abs=1)
+
+
+def test_orbiting_panning_standard_views_and_fit(launch, frame):
+    user = launch(frame)
+    area = user.window.views.model
+    first, camera = user.look(area), area.camera
+    user.drag(area, QPoint(100, 100), QPoint(180, 120))
+    user.drag(area, QPoint(100, 100), QPoint(120, 90), Qt.MouseButton.RightButton)
+    assert area.camera.azimuth != camera.azimuth and area.camera.target != camera.target
+    assert (user.look(area) != first).any()
+    user.press(Key.Key_0)
+    user.press(Key.Key_F)
+    assert (user.look(area) == first).all()
+
+
+def test_a_reload_keeps_the_cameras_and_the_height(launch, frame):
+    user = launch(frame)
+    views = user.window.views
+    user.drag(views.layer, QPoint(100, 100), QPoint(130, 120))
+    user.type_into(user.window.scrubber.number, "3")
+    cameras = (views.model.camera, views.layer.camera)
+    save(frame, block((0, 0, 0), (10, 10, 30)))
+    user.wait_until(lambda: len(user.stack) == 30)
+    assert (views.model.camera, views.layer.camera, user.document.cursor.index) == (*cameras, 2)
+
+
+def test_each_check_is_drawn_marked_and_listed(launch, tmp_path):
+    shapes = [
+        block((0, 0, 0), (10, 10, 2)),
+        block((5, 0, 2), (16, 10, 4)),
+        block((20, 0, 2), (24, 4, 4)),
+        block((6, 9, 2), (6.3, 15, 4)),
+        block((0, 0, 6), (10, 10, 7)),
+    ]
+    user = launch(save(tmp_path / "faults.stl", *shapes))
+    window = user.window
+    for kind, listed in {
+        "islands": "Islands, layer 3",
+        "overhangs": "Overhangs, layer 3",
+        "thin_walls": "Thin walls, layers 3–4",
+        "added": "Material added, layer 3",
+        "removed": "Material removed, layer 3",
+        "empty": "Empty, layers 5–6",
+    }.items():
+        user.tick(window.settings.checks[kind])
+        user.settle()
+        model = window.inspector.problems.model()
+        row = [model.index(row).data() for row in range(model.rowCount())].index(listed)
+        user.click(
+            window.inspector.problems.viewport(),
+            window.inspector.problems.visualRect(model.index(row)).center(),
+        )
+        assert user.document.cursor.index == (4 if kind == "empty" else 2)
+        assert matches(user.look(window.scrubber.graph), DARK[kind], 2).sum() > 50, kind
+        assert kind == "empty" or matches(user.look(window.views.layer), DARK[kind], 2).sum() > 200, kind
+        user.tick(window.settings.checks[kind])
+        assert model.rowCount() == 0
+
+
+def test_the_theme_reaches_the_widgets_and_the_pictures(launch, frame):
+    user = launch(frame)
+    for name, palette in (("light", LIGHT), ("dark", DARK)):
+        user.window.commands[name].trigger()
+        assert matches(user.look(user.window.views.model), palette["background"], 2).mean() > 0.3
+        for widget in (user.window, user.window.scrubber.graph, user.window.timings.bars):
+            assert (user.look(widget)[..., :3].mean() > 128) == (name == "light")
+        assert matches(user.look(user.window.timings.bars), theme.current().window, 2).mean() > 0.5
+
+
+def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, frame, monkeypatch):
+    user, go_on, draw = launch(frame), threading.Event(), LayerView.draw
+    area = user.window.views.layer
+    monkeypatch.setattr(LayerView, "draw", lambda *given, **how: go_on.wait(300) and draw(*given, **how))
+    user.type_into(user.window.settings.fields["layer_height"], "2")
+    user.wait_until(lambda: len(user.stack) == 4)
+    marked = area.stale_badge.isVisible()
+    go_on.set()
+    user.settle()
+    assert marked and not area.stale_badge.isVisible()
+
+
+def test_the_mesh_report_waits_for_the_first_pictures(launch, frame, monkeypatch):
+    drawn, views, inspect, draw = [], [], inspection.inspect_mesh, View.draw
+    monkeypatch.setattr(
+        View, "draw", lambda view, *given, **how: (draw(view, *given, **how), drawn.append(view))[0]
+    )
+
+    def noting_what_is_drawn(*given):
+        views.extend(drawn)
+        return inspect(*given)
+
+    monkeypatch.setattr(inspection, "inspect_mesh", noting_what_is_drawn)
+    launch(frame)
+    assert len(set(views)) == 2
+
+
+def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
+    shapes = [block((0, 0, 0), (10, 10, 2)), without_right_wall(block((20, 0, 2), (24, 0.3, 4)))]
+    user = launch(save(tmp_path / "faults.stl", *shapes), engine="gpu", check=True)
+    inspector = user.window.inspector
+
+    def assert_all_is_readable():
+        user.look(user.window)
+        labels = [label for label in inspector.findChildren(QLabel) if label.isVisible()]
+        boxes = [QRect(label.mapTo(inspector, QPoint()), label.size()) for label in labels]
+        assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+        for label in labels:
+            assert label.height() >= max(label.heightForWidth(label.width()), label.fontMetrics().height())
+
+    user.press(Key.Key_Home)
+    user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+    assert_all_is_readable()
+    user.press(Key.Key_N)
+    assert_all_is_readable()
+    assert inspector.layer["Flagged"].count("\n") == 4
+    user.press(Key.Key_Delete)
+    assert_all_is_readable()
+    assert inspector.title.text() == "No layer"
