@@ -6,9 +6,8 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from app.cli.interrupts import INTERRUPTED, exit_on_interrupt
-
-FAILED, BAD_INPUT = 1, 2
+from app.cli.interrupts import exit_on_interrupt
+from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,7 +5,8 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-INTERRUPTED = 130
+from app.exit_status import INTERRUPTED
+
 _STANDARD_ERROR = 2
 
 

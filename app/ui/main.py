@@ -12,11 +12,11 @@ from typing import Any
 from PySide6.QtCore import QEventLoop, QLoggingCategory, QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
-from app.cli.interrupts import INTERRUPTED
 from app.document.notices import Notice
 from app.document.preferences import Preferences
 from app.document.project import ALL_CHECKS
 from app.document.worker import keep_responsive
+from app.exit_status import INTERRUPTED
 from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError
 

@@ -1,22 +1,25 @@
 """Every command of the window, with its menu, shortcut and icon, and when it is available."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from app.document.document import Document
 from app.document.events import Change
 from app.document.preferences import THEMES
 from app.ui.dialogs.help import show_about, show_shortcuts
+from app.ui.panels.models import ModelsPanel
+from app.ui.panels.problem_list import ProblemList
+from app.ui.panels.timings import TimingsPanel
+from app.ui.shell.docks import Docks
+from app.ui.views.scrubber import Scrubber
+from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from viewer.cameras import STANDARD_VIEWS
-
-if TYPE_CHECKING:
-    from app.ui.shell.window import Window
 
 # Name, label, key, icon and tooltip.
 _DISPLAY_SWITCHES = (
@@ -42,9 +45,26 @@ _STEPS = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Targets:
+    """What the commands act on, beside the document."""
+
+    views: SplitView
+    scrubber: Scrubber
+    models: ModelsPanel
+    problems: ProblemList
+    timings: TimingsPanel
+    docks: Docks
+    open_files: Callable[[], None]
+    add_files: Callable[[], None]
+    export: Callable[[], None]
+    save_picture: Callable[[], None]
+    set_theme: Callable[[str], None]
+
+
 class Commands:
-    def __init__(self, window: Window) -> None:
-        self._window, self._document = window, window.document
+    def __init__(self, window: QMainWindow, document: Document, targets: Targets, theme_name: str) -> None:
+        self._window, self._document, self._targets = window, document, targets
         self._actions: dict[str, QAction] = {}
         self._menu: QMenu
         self.menus: list[QMenu] = []
@@ -52,7 +72,7 @@ class Commands:
         self._edit_menu()
         self._slice_menu()
         self._layer_menu()
-        self._view_menu()
+        self._view_menu(theme_name)
         self._begin("&Help")
         self._add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, window, self.menus), "F1")
         self._add("about", "&About Layerscope", partial(show_about, window))
@@ -67,20 +87,18 @@ class Commands:
         return [self._actions[name] for name in names]
 
     def _file_menu(self) -> None:
-        window, document = self._window, self._document
+        targets, document = self._targets, self._document
         menu = self._begin("&File")
-        self._add("open", "&Open…", window.choose_files, "Ctrl+O", "folder-open-outline", "Open models")
-        self._add(
-            "add", "&Add…", partial(window.choose_files, add=True), "Ctrl+I", "plus", "Add models to these"
-        )
+        self._add("open", "&Open…", targets.open_files, "Ctrl+O", "folder-open-outline", "Open models")
+        self._add("add", "&Add…", targets.add_files, "Ctrl+I", "plus", "Add models to these")
         self.recent = menu.addMenu("Open &recent")
         self._add("sample", "Open the &sample", partial(document.edit.open, [None]), icon="fan")
         self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
         menu.addSeparator()
-        self._add("export", "&Export…", window.export, "Ctrl+E", "tray-arrow-up", "Export layers")
-        self._add("picture", "Save a &picture of the window…", window.choose_picture, icon="camera-outline")
+        self._add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
+        self._add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
         menu.addSeparator()
-        self._add("quit", "&Quit", window.close, "Ctrl+Q")
+        self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
 
     def _edit_menu(self) -> None:
         edit = self._document.edit
@@ -89,13 +107,13 @@ class Commands:
         self._add("redo", "&Redo", edit.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo").setIconText("Redo")
         menu.addSeparator()
         self._add(
-            "remove", "Re&move the model", self._window.models.remove_selected, "Del", "trash-can-outline"
+            "remove", "Re&move the model", self._targets.models.remove_selected, "Del", "trash-can-outline"
         )
         tip = "Lay the models side by side, and level"
         self._add("arrange", "&Arrange the models", self._document.arrange, "A", "view-grid-outline", tip)
         self._add("defaults", "Restore the &default settings", edit.restore_defaults)
         self._add(
-            "copy", "&Copy timings as JSON", self._window.timings.copy_json, "Ctrl+Shift+C", "content-copy"
+            "copy", "&Copy timings as JSON", self._targets.timings.copy_json, "Ctrl+Shift+C", "content-copy"
         )
 
     def _slice_menu(self) -> None:
@@ -109,11 +127,7 @@ class Commands:
         self._add("compare", "Compare &with CPU", document.compare, "Ctrl+K", "compare-horizontal", tip)
 
     def _layer_menu(self) -> None:
-        cursor, scrubber, problems = (
-            self._document.cursor,
-            self._window.scrubber,
-            self._window.inspector.problems,
-        )
+        cursor, scrubber, problems = self._document.cursor, self._targets.scrubber, self._targets.problems
         menu = self._begin("&Layer")
         for title, keys, layers in _STEPS:
             self._add(keys, title, partial(cursor.step, layers), keys)
@@ -131,8 +145,8 @@ class Commands:
         self._add("next", "&Next problem", partial(problems.step, 1), "N", "chevron-down")
         self._add("previous", "&Previous problem", partial(problems.step, -1), "P", "chevron-up")
 
-    def _view_menu(self) -> None:
-        window, views = self._window, self._window.views
+    def _view_menu(self, theme_name: str) -> None:
+        targets, views = self._targets, self._targets.views
         menu = self._begin("&View")
         self._add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
         self.standard_views = self._menu = menu.addMenu("&Standard views")
@@ -148,13 +162,13 @@ class Commands:
         self._menu, themes = menu.addMenu("&Theme"), QActionGroup(menu)
         for name in THEMES:
             action = themes.addAction(
-                self._add(name, f"&{name.capitalize()}", partial(window.set_theme, name))
+                self._add(name, f"&{name.capitalize()}", partial(targets.set_theme, name))
             )
             action.setCheckable(True)
-            action.setChecked(name == window.preferences.theme)
+            action.setChecked(name == theme_name)
         self._menu = menu.addMenu("&Panels")
-        self._menu.addActions([dock.toggleViewAction() for dock in window.docks.panels.values()])
-        self._add("layout", "&Restore the layout", window.docks.reset)
+        self._menu.addActions([dock.toggleViewAction() for dock in targets.docks.panels.values()])
+        self._add("layout", "&Restore the layout", targets.docks.reset)
 
     def _begin(self, title: str) -> QMenu:
         self._menu = self._window.menuBar().addMenu(title)

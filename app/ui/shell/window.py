@@ -23,7 +23,7 @@ from app.ui.panels.inspector import Inspector
 from app.ui.panels.models import ModelsPanel
 from app.ui.panels.settings import SettingsPanel
 from app.ui.panels.timings import TimingsPanel
-from app.ui.shell.commands import Commands
+from app.ui.shell.commands import Commands, Targets
 from app.ui.shell.docks import Docks
 from app.ui.shell.keys import KeyRouter
 from app.ui.shell.mailbox import Mailbox
@@ -61,7 +61,7 @@ class Window(QMainWindow):
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
         self.notices, self.status = NoticeBar(document), StatusBar(document)
         self.docks = self._add_docks()
-        self.commands = Commands(self)
+        self.commands = Commands(self, document, self._command_targets(), preferences.theme)
         self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))
         self._add_middle()
         self._add_tools()
@@ -133,6 +133,21 @@ class Window(QMainWindow):
         docks.add("Inspector", scrolling(self.inspector))
         docks.add("Timings", self.timings, self.timings.header)
         return docks
+
+    def _command_targets(self) -> Targets:
+        return Targets(
+            views=self.views,
+            scrubber=self.scrubber,
+            models=self.models,
+            problems=self.inspector.problems,
+            timings=self.timings,
+            docks=self.docks,
+            open_files=self.choose_files,
+            add_files=partial(self.choose_files, add=True),
+            export=self.export,
+            save_picture=self.choose_picture,
+            set_theme=self.set_theme,
+        )
 
     def _add_middle(self) -> None:
         self._pages = QStackedWidget()
