@@ -213,7 +213,7 @@ class Document:
         return {part.path for part in self.project.parts if part.path}
 
     def _request(self) -> Request:
-        plate = tuple(Placed(part, self.files.sources[part.path]) for part in self.project.shown)
+        plate = tuple(Placed(part, self.files.loaded[part.path]) for part in self.project.shown)
         return Request(plate, self.project.settings)
 
     def _project_changed(self) -> None:

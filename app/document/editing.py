@@ -98,16 +98,16 @@ class Editor:
 
     def _new_part(self, path: Path | None, placement: Mapping[str, Any]) -> Part:
         part = Part(next(self._keys), path, **placement)
-        if part.units != "mm" and self._files.sources[path].model.declares_units:
+        if part.units != "mm" and self._files.loaded[path].model.declares_units:
             text = f"{part.name} declares its own unit, so --units {part.units} was ignored for it."
             self._notices.show(("units", part.key), Notice("warning", text))
             return replace(part, units="mm")
         return part
 
     def _offer_units(self, part: Part) -> None:
-        source = self._files.sources[part.path]
-        if units := source.model.likely_units:
-            longest = (source.bounds[1] - source.bounds[0]).max()
+        file = self._files.loaded[part.path]
+        if units := file.model.likely_units:
+            longest = (file.bounds[1] - file.bounds[0]).max()
             text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
             offer = (f"Convert from {UNIT_NAMES[units]}", lambda: self.change_part(part.key, units=units))
             self._notices.show(("units", part.key), Notice("info", text, offer))
@@ -159,7 +159,7 @@ class Editor:
         paths = {part.path for part in self.project.parts}
         while True:
             reachable = {part.path for project in self.history.projects() for part in project.parts}
-            kept = sum(self._files.sources[path].triangles for path in reachable - paths)
+            kept = sum(self._files.loaded[path].triangles for path in reachable - paths)
             if kept <= _MOST_TRIANGLES_KEPT or not self.history.forget_oldest():
                 break
         self._files.keep_only(reachable)

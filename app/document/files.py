@@ -5,12 +5,12 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from app.document.loaded_file import LoadedFile, Stamp, stamp_of
 from app.document.notices import Notice, Notices
-from app.document.sources import Source, Stamp, stamp_of
 from app.document.worker import Task, Worker, explain
 from app.wording import counted
 
-Read = dict[Path | None, Source | str]
+Read = dict[Path | None, LoadedFile | str]
 """Each file's content, or why there is none."""
 
 
@@ -18,7 +18,7 @@ class Files:
     def __init__(self, worker: Worker, notices: Notices, on_reload: Callable[[], None], repair: bool) -> None:
         self._worker, self._notices, self._on_reload = worker, notices, on_reload
         self.repair = repair
-        self.sources: dict[Path | None, Source] = {}
+        self.loaded: dict[Path | None, LoadedFile] = {}
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
@@ -32,9 +32,9 @@ class Files:
             if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
                 self._notices.error("open", "\n".join(failures))
             for path, outcome in read.items():
-                if isinstance(outcome, Source):
+                if isinstance(outcome, LoadedFile):
                     self._adopt(path, outcome)
-            if good := [path for path in paths if isinstance(read[path], Source)]:
+            if good := [path for path in paths if isinstance(read[path], LoadedFile)]:
                 done(good)
 
         if supersede:
@@ -59,8 +59,8 @@ class Files:
         def failed(message: str) -> None:
             self._notices.error(("file", path), f"{message} The last good version is shown.")
 
-        def arrived(source: Source) -> None:
-            self._adopt(path, source)
+        def arrived(file: LoadedFile) -> None:
+            self._adopt(path, file)
             self._on_reload()
 
         repair = self.repair
@@ -68,32 +68,32 @@ class Files:
         self._worker.submit(
             path,
             f"Reloading {path.name}",
-            lambda task: Source.read(path, repair, task.progress, task.cancel),
+            lambda task: LoadedFile.read(path, repair, task.progress, task.cancel),
             arrived,
             failed,
         )
 
     def is_behind(self, path: Path) -> bool:
         """Whether a reload is under way, or has failed or been cancelled."""
-        source = self.sources[path]
-        return (source.stamp, source.repaired) != self._last_tried[path]
+        file = self.loaded[path]
+        return (file.stamp, file.repaired) != self._last_tried[path]
 
     def keep_only(self, paths: Collection[Path | None]) -> None:
-        for path in self.sources.keys() - paths:
-            del self.sources[path]
+        for path in self.loaded.keys() - paths:
+            del self.loaded[path]
             if path is not None:
                 self._worker.cancel(path)
                 del self._last_seen[path], self._last_tried[path]
 
-    def _adopt(self, path: Path | None, source: Source) -> None:
-        self.sources[path] = source
+    def _adopt(self, path: Path | None, file: LoadedFile) -> None:
+        self.loaded[path] = file
         if path is None:
             return
-        self._last_seen[path], self._last_tried[path] = source.stamp, (source.stamp, source.repaired)
+        self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)
         self._notices.dismiss(("file", path))
-        if source.model.warnings:
+        if file.model.warnings:
             self._notices.show(
-                ("file", path), Notice("warning", f"{path.name}: {' '.join(source.model.warnings)}")
+                ("file", path), Notice("warning", f"{path.name}: {' '.join(file.model.warnings)}")
             )
 
 
@@ -106,7 +106,7 @@ def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
     for path in dict.fromkeys(paths):
         task.cancel.raise_if_cancelled()
         try:
-            read[path] = Source.read(path, repair, progress, task.cancel)
+            read[path] = LoadedFile.read(path, repair, progress, task.cancel)
         except Exception as error:
             message = explain(error)
             read[path] = message if path is None or path.name in message else f"{path.name}: {message}"

@@ -8,19 +8,19 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from app.document.loaded_file import LoadedFile, bounds_of
 from app.document.project import Part
-from app.document.sources import Source, bounds_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
 
 @dataclass(frozen=True)
 class Placed:
     part: Part
-    source: Source
+    file: LoadedFile
 
     @cached_property
     def matrix(self) -> NDArray[np.float64]:
-        return self.part.matrix(self.source.bounds.mean(axis=0))
+        return self.part.matrix(self.file.bounds.mean(axis=0))
 
 
 class Assembler:
@@ -34,7 +34,7 @@ class Assembler:
         for placed in plate:
             cancel.raise_if_cancelled()
             if placed not in self._solids:
-                self._solids[placed] = placed.source.model.solid.transformed(placed.matrix)
+                self._solids[placed] = placed.file.model.solid.transformed(placed.matrix)
         bodies = [self._solids[placed] for placed in plate if not placed.part.negative]
         negatives = [self._solids[placed] for placed in plate if placed.part.negative]
         if not bodies:

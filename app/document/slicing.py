@@ -38,7 +38,7 @@ class Result:
 
     @property
     def reader_warnings(self) -> list[str]:
-        return [text for placed in self.request.plate for text in placed.source.model.warnings]
+        return [text for placed in self.request.plate for text in placed.file.model.warnings]
 
 
 class Slicing:
@@ -88,9 +88,9 @@ class Slicing:
         return Result(request, solid, stack, surface, self._assembler.boxes())
 
     def _arrived(self, result: Result) -> None:
-        known = {placed.source for placed in self.result.request.plate} if self.result else set()
-        fresh = {placed.source for placed in result.request.plate} - known
-        self.run = self._runs.record(result.stack, sum(source.load_ms for source in fresh) if fresh else None)
+        known = {placed.file for placed in self.result.request.plate} if self.result else set()
+        fresh = {placed.file for placed in result.request.plate} - known
+        self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
         self.result = result
         if warnings := [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app.readers.impostors import describe_impostor
+from app.readers.input_file import InputFile, checked_size
 from app.readers.repair import Repairer
 from app.readers.scene import Node, build_solid
-from app.readers.source import Source, checked_size
+from app.readers.signatures import describe_wrong_format
 from app.readers.triangles import Triangles
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress
 
-# app.readers.NAME has read_NAME(source), and is imported on first use to keep the start quick. Formats
+# app.readers.NAME has read_NAME(file), and is imported on first use to keep the start quick. Formats
 # without units give Triangles. The others give a Node, in millimetres with Z up.
 _READERS = {
     ".stl": "stl",
@@ -58,7 +58,7 @@ def read_model(
         size = checked_size(path)
         # Damaged files hold any bit pattern; what is not finite is dealt with once, by the repair.
         with path.open("rb") as stream, np.errstate(all="ignore"):
-            model = _read(Source(path, stream, size, cancel or CancelToken(), progress), repair)
+            model = _read(InputFile(path, stream, size, cancel or CancelToken(), progress), repair)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
     except OSError as error:
@@ -70,38 +70,36 @@ def read_model(
     return model
 
 
-def _read(source: Source, repair: bool) -> Model:
-    if (name := _READERS.get(source.path.suffix.lower())) is None:
+def _read(file: InputFile, repair: bool) -> Model:
+    if (name := _READERS.get(file.path.suffix.lower())) is None:
         raise InputError(f"This kind of file cannot be read. The name must end in {', '.join(EXTENSIONS)}.")
-    if source.size == 0:
+    if file.size == 0:
         raise InputError("The file is empty.")
-    source.advance()
-    repairer = Repairer(repair, source.cancel)
+    file.advance()
+    repairer = Repairer(repair, file.cancel)
     try:
-        content = getattr(import_module(f"app.readers.{name}"), f"read_{name}")(source)
+        content = getattr(import_module(f"app.readers.{name}"), f"read_{name}")(file)
         declares_units = not isinstance(content, Triangles)
-        if not declares_units and len(content.vertices) and not (len(content.faces) or source.unusable):
-            source.leave_out("point clouds")
-        solid = build_solid(content if declares_units else Node(content), repairer, source)
+        if not declares_units and len(content.vertices) and not (len(content.faces) or file.unusable):
+            file.leave_out("point clouds")
+        solid = build_solid(content if declares_units else Node(content), repairer, file)
         if solid is None:
-            found = (
-                f" It holds {_listed(source.unusable)}, which cannot be sliced." if source.unusable else ""
-            )
+            found = f" It holds {_listed(file.unusable)}, which cannot be sliced." if file.unusable else ""
             raise InputError(" ".join([f"It has no triangles to slice.{found}", *repairer.warnings()]))
     except InputError as error:
-        if description := describe_impostor(source.path, source.head()):
+        if description := describe_wrong_format(file.path, file.head()):
             raise InputError(description) from error
         raise
-    if source.unusable:
-        source.warn(f"Left out {_listed(source.unusable)}, which cannot be sliced.")
+    if file.unusable:
+        file.warn(f"Left out {_listed(file.unusable)}, which cannot be sliced.")
     longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
     if name == "gltf" and longest > _LONGEST_LIKELY_GLTF_MM:
-        source.warn(
+        file.warn(
             f"glTF is in metres, so the model measures {longest / 1000:,.1f} m. "
             "If it was written in millimetres, scale it by 0.001."
         )
     likely_units = None if declares_units else _likely_units(longest)
-    return Model(source.path, solid, declares_units, (*source.warnings, *repairer.warnings()), likely_units)
+    return Model(file.path, solid, declares_units, (*file.warnings, *repairer.warnings()), likely_units)
 
 
 def _likely_units(longest: float) -> str | None:

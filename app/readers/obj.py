@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from app.readers.input_file import InputFile, cut_off, quoted
 from app.readers.polygons import triangulated
-from app.readers.source import Source, cut_off, quoted
 from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
     Array,
@@ -30,18 +30,18 @@ _HARMLESS = (
 _KNOWN = np.array([*map(key, _HARMLESS.split()), *_UNUSABLE])
 
 
-def read_obj(source: Source) -> Triangles:
+def read_obj(file: InputFile) -> Triangles:
     vertices, indices, sizes = [], [], []
     vertex_count = triangle_count = 0
     unknown = None
-    for words in read_words(source):
+    for words in read_words(file):
         keys = words.keys(words.line_firsts)
         is_vertex = keys == key(b"v")
         is_face = (keys == key(b"f")) | (keys == key(b"fo"))
         others = ~(is_vertex | is_face)
         for statement, content in _UNUSABLE.items():
             if statement in keys[others]:
-                source.leave_out(content)
+                file.leave_out(content)
         if len(strays := words.line_firsts[others][~np.isin(keys[others], _KNOWN)]):
             _require_no_lost_vertex(words, strays)
             unknown = unknown or f"line {words.line_number(strays[0]):,} ({quoted(words[strays[0]])})"
@@ -50,7 +50,7 @@ def read_obj(source: Source) -> Triangles:
         words.require(words.line_lengths[is_vertex] >= 4, firsts, "a vertex needs three numbers")
         vertices.append(words.floats(firsts[:, None] + [1, 2, 3]))
         sizes.append(words.line_lengths[is_face] - 1)
-        if source.ends_inside_line and (sizes[-1] < 3).any():
+        if file.ends_inside_line and (sizes[-1] < 3).any():
             raise cut_off("it ends inside a face")
         vertices_before = vertex_count + np.cumsum(is_vertex)[is_face]
         indices.append(_face_indices(words, words.line_firsts[is_face], sizes[-1], vertices_before))
@@ -58,11 +58,11 @@ def read_obj(source: Source) -> Triangles:
         require_triangles_within(triangle_count := triangle_count + int((sizes[-1] - 2).sum()))
 
     if unknown:
-        source.warn(f"Skipped lines that are not OBJ statements, first {unknown}.")
+        file.warn(f"Skipped lines that are not OBJ statements, first {unknown}.")
     all_indices = stacked(indices)
     require_indices_within(all_indices, vertex_count, first=1)
-    triangles = triangulated(stacked(vertices, 3), all_indices, stacked(sizes), source)
-    warn_if_cut_short(triangles, source)
+    triangles = triangulated(stacked(vertices, 3), all_indices, stacked(sizes), file)
+    warn_if_cut_short(triangles, file)
     return triangles
 
 

@@ -2,8 +2,8 @@
 
 import re
 
+from app.readers.input_file import InputFile, quoted
 from app.readers.polygons import triangulated
-from app.readers.source import Source, quoted
 from app.readers.text import Lines, warn_if_cut_short
 from app.readers.triangles import (
     Triangles,
@@ -19,10 +19,10 @@ _KEYWORD = re.compile(rb"(st)?[cn]{0,2}off")
 _COUNTS = re.compile(rb"\+?(\d{1,18}) \+?(\d{1,18})( \S+)?")
 
 
-def read_off(source: Source) -> Triangles:
-    if re.search(rb"(?i)off\s+binary", source.head(32)):
+def read_off(file: InputFile) -> Triangles:
+    if re.search(rb"(?i)off\s+binary", file.head(32)):
         raise InputError("Binary OFF files cannot be read. Save it as text.")
-    lines = Lines(source)
+    lines = Lines(file)
     vertex_count, face_count = _read_counts(lines)
     require_triangles_within(face_count)
     require_vertices_within(vertex_count)
@@ -37,8 +37,8 @@ def read_off(source: Source) -> Triangles:
         indices.append(words.integers(support.ranges(firsts + 1, sizes[-1])))
         require_indices_within(indices[-1], vertex_count)
     lines.finish()
-    triangles = triangulated(stacked(vertices, 3), stacked(indices), stacked(sizes), source)
-    warn_if_cut_short(triangles, source)
+    triangles = triangulated(stacked(vertices, 3), stacked(indices), stacked(sizes), file)
+    warn_if_cut_short(triangles, file)
     return triangles
 
 

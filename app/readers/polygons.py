@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.readers.source import Source
+from app.readers.input_file import InputFile
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
 from gpu_pipeline import support
 
@@ -22,7 +22,7 @@ def strip_faces(indices: Array) -> Array:
     return faces[(faces != -1).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
 
-def triangulated(vertices: Array, indices: Array, sizes: Array, source: Source) -> Triangles:
+def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile) -> Triangles:
     """From polygons of `sizes` corners, whose indices are given end to end and are in range."""
     if (sizes == 3).all():
         return Triangles(vertices, indices.reshape(-1, 3))
@@ -30,12 +30,12 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, source: Source) 
     starts = np.cumsum(sizes) - sizes
     # Some exporters write a loose edge as a face.
     if not (has_area := sizes >= 3).all():
-        source.leave_out("faces with fewer than three corners")
+        file.leave_out("faces with fewer than three corners")
         starts, sizes = starts[has_area], sizes[has_area]
     require_triangles_within(int(sizes.sum()) - 2 * len(sizes))
     faces = []
     for rows in support.chunks(len(sizes), _POLYGONS_PER_CHUNK):
-        source.cancel.raise_if_cancelled()
+        file.cancel.raise_if_cancelled()
         faces.append(_polygon_faces(vertices, indices, starts[rows], sizes[rows]))
     return Triangles(vertices, stacked(faces, 3))
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.readers.closure import is_closed
 from app.readers.topology import Topology
 from app.readers.triangles import Triangles
+from app.readers.watertight import is_watertight
 from app.wording import counted
 from gpu_pipeline import CancelToken, InputError
 
@@ -20,7 +20,7 @@ class Repairer:
 
     def __call__(self, triangles: Triangles) -> Triangles:
         triangles = self._finite(triangles)
-        if not self._enabled or is_closed(triangles):
+        if not self._enabled or is_watertight(triangles):
             return triangles
         flipped = Topology(triangles, self._cancel).flipped_faces()
         if len(flipped) == 0:

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from app.readers.source import Source
+from app.readers.input_file import InputFile
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
 from gpu_pipeline import Assembly, InputError, Mesh, support
 
@@ -72,20 +72,20 @@ class Nodes(Generic[Key]):
 
 
 def build_solid(
-    root: Node, repair: Callable[[Triangles], Triangles], source: Source
+    root: Node, repair: Callable[[Triangles], Triangles], file: InputFile
 ) -> Mesh | Assembly | None:
     """None if nothing in it is material."""
     require_triangles_within(root.triangle_count)
     support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
     for node in _parents_first(root, into_carved=True):
-        source.cancel.raise_if_cancelled()
+        file.cancel.raise_if_cancelled()
         if node.triangles is not None:
             vertices, faces = node.triangles
             # Vertices that no face uses would be multiplied with each copy.
             node.triangles = repair(
                 node.triangles.compacted() if len(vertices) > faces.size else node.triangles
             )
-    parts = _parts(root, source)
+    parts = _parts(root, file)
     if len(parts) > 1:
         return Assembly(parts)
     return parts[0] if parts else None
@@ -105,32 +105,32 @@ def _parents_first(root: Node, *, into_carved: bool) -> list[Node]:
     return list(reversed(finished))
 
 
-def _parts(root: Node, source: Source) -> list[Mesh | Assembly]:
+def _parts(root: Node, file: InputFile) -> list[Mesh | Assembly]:
     """One mesh of all plain objects, and an assembly for each copy of an object with negatives."""
     arriving: dict[Node, list[Array]] = defaultdict(list, {root: [np.eye(4)[None]]})
     plain: list[tuple[Triangles, Array]] = []
     carved: list[Mesh | Assembly] = []
     for node in _parents_first(root, into_carved=False):
-        source.cancel.raise_if_cancelled()
+        file.cancel.raise_if_cancelled()
         matrices = stacked(arriving.pop(node))
         if not np.isfinite(matrices).all():
             raise InputError("An object's transform holds a number that is not finite.")
         if not (has_volume := np.linalg.det(matrices) != 0).all():
-            source.leave_out("objects scaled to nothing")
+            file.leave_out("objects scaled to nothing")
             matrices = matrices[has_volume]
         if node.negatives:
-            if bodies := _parts(Node(node.triangles, node.children), source):
-                assembly = Assembly(bodies, _parts(Node(None, node.negatives), source))
+            if bodies := _parts(Node(node.triangles, node.children), file):
+                assembly = Assembly(bodies, _parts(Node(None, node.negatives), file))
                 carved += map(assembly.transformed, matrices)
             continue
         if node.triangles is not None and len(node.triangles.faces) and len(matrices):
             plain.append((node.triangles, matrices))
         for child in node.children:
             arriving[child.node].append((matrices[:, None] @ child.matrices).reshape(-1, 4, 4))
-    return [_joined(plain[::-1], source), *carved] if plain else carved
+    return [_joined(plain[::-1], file), *carved] if plain else carved
 
 
-def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
+def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
     if len(placed) == 1 and len(placed[0][1]) == 1:
         return _alone(*placed[0])
     vertices = np.empty((sum(len(part.vertices) * len(copies) for part, copies in placed), 3))
@@ -138,7 +138,7 @@ def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
     first_vertex = first_face = 0
     for part, matrices in placed:
         for copies in support.chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
-            source.cancel.raise_if_cancelled()
+            file.cancel.raise_if_cancelled()
             count = copies.stop - copies.start
             moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
             _transform(part.vertices, matrices[copies], moved)

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from app.readers.gltf import read_scene
+from app.readers.input_file import InputFile, checked_size, cut_off
 from app.readers.scene import Node, Placement
-from app.readers.source import Source, checked_size, cut_off
 from app.readers.text import decoded_blocks
 from gpu_pipeline import InputError
 
@@ -30,41 +30,41 @@ _COMPLAINT = re.compile(rb"\* ERR |skipped node")
 _POLL_SECONDS = 0.05
 
 
-def read_step(source: Source) -> Node:
-    if b"ISO-10303-21" not in next(decoded_blocks(source), b"").upper():
+def read_step(file: InputFile) -> Node:
+    if b"ISO-10303-21" not in next(decoded_blocks(file), b"").upper():
         raise InputError("It is not a STEP file: it does not start with ISO-10303-21.")
     if find_spec("cascadio") is None:
         raise InputError(f"Reading STEP needs an optional extra. Install it with: {INSTALL_COMMAND}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Under a plain name, as OpenCASCADE cannot open every path, and away from files it might refer to.
-        _copy_checked(source, folder / "model.step")
+        _copy_checked(file, folder / "model.step")
         converted = folder / "model.glb"
-        if _convert(folder, source) != 0 or not converted.exists():
+        if _convert(folder, file) != 0 or not converted.exists():
             raise InputError("OpenCASCADE found no shape in it. It is damaged, or holds no surfaces.")
         if _COMPLAINT.search((folder / "log").read_bytes()):
-            source.leave_out("entities that are damaged or have no surface")
+            file.leave_out("entities that are damaged or have no surface")
         with converted.open("rb") as stream:
-            scene = read_scene(replace(source, path=converted, stream=stream, size=checked_size(converted)))
+            scene = read_scene(replace(file, path=converted, stream=stream, size=checked_size(converted)))
     return Node(None, [Placement(scene, _METRES[None])])
 
 
-def _copy_checked(source: Source, target: Path) -> None:
+def _copy_checked(file: InputFile, target: Path) -> None:
     """Looks for what OpenCASCADE would pass over in silence."""
     tail, ended = b"", False
     with target.open("wb") as copy:
-        for block in decoded_blocks(source):
-            source.cancel.raise_if_cancelled()
+        for block in decoded_blocks(file):
+            file.cancel.raise_if_cancelled()
             copy.write(block.removeprefix(codecs.BOM_UTF8))
             text = tail + block.upper()
             tail, ended = text[-len(_END) :], ended or _END in text
             if _EXTERNAL_PART in text:
-                source.leave_out("references to other files")
+                file.leave_out("references to other files")
     if not ended:
         raise cut_off(f"it has no {_END.decode()}")
 
 
-def _convert(folder: Path, source: Source) -> int:
+def _convert(folder: Path, file: InputFile) -> int:
     """In a process of its own: it holds the GIL, cannot be cancelled, prints, and can crash."""
     command = [sys.executable, "-c", _CONVERT]
     with (
@@ -73,7 +73,7 @@ def _convert(folder: Path, source: Source) -> int:
     ):
         try:
             while True:
-                source.cancel.raise_if_cancelled()
+                file.cancel.raise_if_cancelled()
                 with suppress(subprocess.TimeoutExpired):
                     return process.wait(_POLL_SECONDS)
         finally:

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from app.readers.closure import is_closed
-from app.readers.source import Source, cut_off
+from app.readers.input_file import InputFile, cut_off
 from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
 from app.readers.triangles import Array, Triangles, require_triangles_within, soup
+from app.readers.watertight import is_watertight
 from app.wording import counted
 from gpu_pipeline import InputError, support
 
@@ -21,13 +21,13 @@ _RECORDS_SAMPLED = 64
 _LARGEST_PLAUSIBLE_COORDINATE = 1e9
 
 
-def read_stl(source: Source) -> Triangles:
-    head = source.head()
+def read_stl(file: InputFile) -> Triangles:
+    head = file.head()
     declared = int.from_bytes(head[80:_HEADER_BYTES], "little")
-    present, spare_bytes = divmod(source.size - _HEADER_BYTES, _RECORD.itemsize)
+    present, spare_bytes = divmod(file.size - _HEADER_BYTES, _RECORD.itemsize)
     # The word "solid" decides nothing: many binary headers start with it.
     if (declared, 0) != (present, spare_bytes) and (is_text(head) or _TEXT_FACET.search(head)):
-        return read_text_stl(source)
+        return read_text_stl(file)
     if present < 0:
         raise cut_off("it ends inside its header")
     if declared > support.MAX_TRIANGLES:
@@ -37,55 +37,55 @@ def read_stl(source: Source) -> Triangles:
             + (" The file is damaged, or is not an STL file." if declared > present else "")
         )
     uncounted = present > declared and _are_triangles(
-        _read_corners(source, declared, min(present - declared, _RECORDS_SAMPLED), report=False)
+        _read_corners(file, declared, min(present - declared, _RECORDS_SAMPLED), report=False)
     )
     count = present if uncounted else min(declared, present)
     require_triangles_within(count)
     too_few = cut_off(f"it ends after {present:,} of its {declared:,} triangles")
     if declared > present and (spare_bytes or not present):
         raise too_few
-    corners = _read_corners(source, 0, count)
-    extra = source.size - _HEADER_BYTES - count * _RECORD.itemsize
+    corners = _read_corners(file, 0, count)
+    extra = file.size - _HEADER_BYTES - count * _RECORD.itemsize
     if (extra or uncounted) and _are_shifted(corners):
         raise InputError(
             "Its triangles are garbled, as when a binary file is copied or saved as text. "
             "Download or export it again."
         )
-    triangles = _without_blanks(corners, source)
+    triangles = _without_blanks(corners, file)
     # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
-    if declared > present and not is_closed(triangles):
+    if declared > present and not is_watertight(triangles):
         raise too_few
-    if uncounted and spare_bytes and not is_closed(triangles):
+    if uncounted and spare_bytes and not is_watertight(triangles):
         raise cut_off(f"it ends inside triangle {present + 1:,}")
     if count != declared:
-        source.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
+        file.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
     if extra:
-        source.warn(f"Ignored {counted(extra, 'byte')} after the last triangle.")
+        file.warn(f"Ignored {counted(extra, 'byte')} after the last triangle.")
     return triangles
 
 
-def _read_corners(source: Source, first: int, count: int, *, report: bool = True) -> Array:
-    source.stream.seek(_HEADER_BYTES + first * _RECORD.itemsize)
+def _read_corners(file: InputFile, first: int, count: int, *, report: bool = True) -> Array:
+    file.stream.seek(_HEADER_BYTES + first * _RECORD.itemsize)
     corners = np.empty(count, _RECORD["corners"])
     for rows in support.chunks(count, _RECORDS_PER_CHUNK):
         wanted = (rows.stop - rows.start) * _RECORD.itemsize
-        if len(block := source.stream.read(wanted)) < wanted:
+        if len(block := file.stream.read(wanted)) < wanted:
             raise cut_off("it shrank while it was being read")
         corners[rows] = np.frombuffer(block, _RECORD)["corners"]
         if report:
-            source.advance()
+            file.advance()
     return corners.view("<f4").reshape(-1, 3)
 
 
-def _without_blanks(corners: Array, source: Source) -> Triangles:
+def _without_blanks(corners: Array, file: InputFile) -> Triangles:
     """A download that reserved its space and then stopped has the right length, with zeros in its gaps."""
     rows = corners.reshape(-1, 9)
     suspects = np.flatnonzero(rows[:, 0] == 0)
     if len(blanks := suspects[~rows[suspects].any(axis=1)]) == 0:
         return soup(corners)
     triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
-    doubt = "" if is_closed(triangles) else " The file may be incomplete."
-    source.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
+    doubt = "" if is_watertight(triangles) else " The file may be incomplete."
+    file.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
     return triangles
 
 

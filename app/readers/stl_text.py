@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from app.readers.input_file import InputFile, cut_off
 from app.readers.polygons import triangulated
-from app.readers.source import Source, cut_off
 from app.readers.text import read_words
 from app.readers.triangles import Array, Triangles, require_vertices_within, stacked
 from app.readers.words import Words, key, start_with
@@ -12,11 +12,11 @@ from gpu_pipeline import InputError
 _OTHER, _VERTEX, _FACET, _END, _SOLID, _END_SOLID = range(6)
 
 
-def read_text_stl(source: Source) -> Triangles:
+def read_text_stl(file: InputFile) -> Triangles:
     corners, keywords = [], []
     corner_count = 0
     unfinished: InputError | None = None
-    for words in read_words(source):
+    for words in read_words(file):
         if unfinished:
             raise unfinished
         kinds = _classify(words)
@@ -39,12 +39,12 @@ def read_text_stl(source: Source) -> Triangles:
     if unfinished:
         raise unfinished
     if sequence[-1] != _END_SOLID:
-        source.warn("The file does not end with 'endsolid', so it may be incomplete.")
+        file.warn("The file does not end with 'endsolid', so it may be incomplete.")
     borders = np.flatnonzero(np.diff(sequence == _VERTEX, prepend=False, append=False))
     sizes = borders[1::2] - borders[0::2]
     if (sizes < 3).any():
         raise InputError(f"Facet {np.argmax(sizes < 3) + 1:,} has fewer than three corners.")
-    return triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, source)
+    return triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, file)
 
 
 def _classify(words: Words) -> Array:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from app.readers.closure import is_closed
-from app.readers.source import Source, cut_off
+from app.readers.input_file import InputFile, cut_off
 from app.readers.triangles import Array, Triangles
+from app.readers.watertight import is_watertight
 from app.readers.words import DecimalMarks, Words
 from gpu_pipeline import InputError
 
@@ -29,40 +29,40 @@ def is_text(head: bytes) -> bool:
     return head.startswith(_UTF16_MARKS) or b"\0" not in head
 
 
-def decoded_blocks(source: Source) -> Iterator[bytes]:
+def decoded_blocks(file: InputFile) -> Iterator[bytes]:
     """The file as UTF-8."""
-    wide = source.head().startswith(_UTF16_MARKS)
-    blocks = iter(partial(source.stream.read, CHUNK_BYTES), b"")
+    wide = file.head().startswith(_UTF16_MARKS)
+    blocks = iter(partial(file.stream.read, CHUNK_BYTES), b"")
     return map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace")) if wide else blocks
 
 
-def read_words(source: Source) -> Iterator[Words]:
+def read_words(file: InputFile) -> Iterator[Words]:
     """Whole lines, without comments, and joined where they end in a backslash."""
     marks = DecimalMarks()
     line_number = 1
-    for lines in _whole_lines(source):
+    for lines in _whole_lines(file):
         text = _PADDED_NAME.sub(rb"\1", lines) if b"\0" in lines else lines
         if (zero := text.find(b"\0")) >= 0:
             line_number += text.count(b"\n", 0, zero)
             raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")
         if len(words := Words(_plain(text), line_number, marks)):
-            source.ends_inside_line = not text.endswith((b"\n", b"\r"))
+            file.ends_inside_line = not text.endswith((b"\n", b"\r"))
             yield words
         line_number += text.count(b"\n")
-        source.advance()
+        file.advance()
     if marks.comma:
-        source.warn("The numbers are written with commas, which were read as decimal points.")
+        file.warn("The numbers are written with commas, which were read as decimal points.")
 
 
-def warn_if_cut_short(triangles: Triangles, source: Source) -> None:
+def warn_if_cut_short(triangles: Triangles, file: InputFile) -> None:
     """For formats without an end mark, where a number that lost its last digits is still a number."""
-    if source.ends_inside_line and not is_closed(triangles):
-        source.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
+    if file.ends_inside_line and not is_watertight(triangles):
+        file.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
 
 
-def _whole_lines(source: Source) -> Iterator[bytes]:
+def _whole_lines(file: InputFile) -> Iterator[bytes]:
     rest = b""
-    for block in decoded_blocks(source):
+    for block in decoded_blocks(file):
         text = rest + block
         if b"\r" in text:
             # A last carriage return waits for the line feed that may follow it.
@@ -92,9 +92,9 @@ def _plain(text: bytes) -> bytes:
 class Lines:
     """Hands out a file's lines by count, for formats whose header says how many there are."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._chunks = read_words(source)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._chunks = read_words(file)
         self._words = Words(b"", 1, DecimalMarks())
         self._taken = 0
 
@@ -118,7 +118,7 @@ class Lines:
     def finish(self) -> None:
         if self._has_more():
             number = self._words.line_number(self._words.line_firsts[self._taken])
-            self._source.warn(f"The header's counts end before line {number:,}. The rest was not read.")
+            self._file.warn(f"The header's counts end before line {number:,}. The rest was not read.")
 
     def _has_more(self) -> bool:
         if self._taken == len(self._words.line_firsts):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.readers.source import quoted
+from app.readers.input_file import quoted
 from app.readers.triangles import Array
 from gpu_pipeline import InputError
 

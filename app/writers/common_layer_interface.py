@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from app.writers.job import Job, Points, plain_number
+from app.writers.content import Content, Points, plain_number
 from gpu_pipeline import Layer
 
 _PART = 1
@@ -14,29 +14,29 @@ _HOLE, _OUTER = 0, 1
 _LAYER_COMMAND, _POLYLINE_COMMAND = 127, 130
 
 
-def write_text(stream: IO[bytes], job: Job) -> None:
-    stream.write(_header(job, "ASCII") + b"\n$$GEOMETRYSTART\n")
-    for layer in job.layers():
+def write_text(stream: IO[bytes], content: Content) -> None:
+    stream.write(_header(content, "ASCII") + b"\n$$GEOMETRYSTART\n")
+    for layer in content.layers():
         stream.write(f"$$LAYER/{plain_number(layer.top)}\n".encode())
         for direction, points in _polylines(layer):
-            numbers = job.point_list(points, ",")
+            numbers = content.point_list(points, ",")
             stream.write(f"$$POLYLINE/{_PART},{direction},{len(points)},{numbers}\n".encode())
     stream.write(b"$$GEOMETRYEND\n")
 
 
-def write_binary(stream: IO[bytes], job: Job) -> None:
-    stream.write(_header(job, "BINARY"))
-    for layer in job.layers():
+def write_binary(stream: IO[bytes], content: Content) -> None:
+    stream.write(_header(content, "BINARY"))
+    for layer in content.layers():
         stream.write(struct.pack("<Hf", _LAYER_COMMAND, layer.top))
         for direction, points in _polylines(layer):
             stream.write(struct.pack("<H3i", _POLYLINE_COMMAND, _PART, direction, len(points)))
             stream.write(points.astype("<f4").tobytes())
 
 
-def _header(job: Job, encoding: str) -> bytes:
+def _header(content: Content, encoding: str) -> bytes:
     """With no line end after it, since binary data must follow at once."""
-    low, high = job.bounds
-    dimension = ",".join(map(plain_number, (*low, job.bottom, *high, job.top)))
+    low, high = content.bounds
+    dimension = ",".join(map(plain_number, (*low, content.bottom, *high, content.top)))
     commands = [
         "HEADERSTART",
         encoding,
@@ -44,7 +44,7 @@ def _header(job: Job, encoding: str) -> bytes:
         "VERSION/200",
         f'LABEL/{_PART},"part"',
         f"DIMENSION/{dimension}",
-        f"LAYERS/{len(job.indices)}",
+        f"LAYERS/{len(content.indices)}",
         "HEADEREND",
     ]
     return "\n".join(f"$${command}" for command in commands).encode()

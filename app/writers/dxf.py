@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from app.writers.job import Job, polygons_inside_out
+from app.writers.content import Content, polygons_innermost_first
 
 if TYPE_CHECKING:
     from ezdxf.entities.dxfentity import DXFEntity
@@ -18,21 +18,23 @@ if TYPE_CHECKING:
 _VERSION = "AC1015"
 
 
-def write(stream: IO[bytes], job: Job) -> None:
+def write(stream: IO[bytes], content: Content) -> None:
     from ezdxf import filemanagement, units  # Slow to import.
 
     drawing = filemanagement.new(_VERSION, units=units.MM)
     table_entry = drawing.layers.add("template")
     polyline = drawing.modelspace().add_lwpolyline([(0, 0)], close=True)
-    low, high = job.sheet_bounds.tolist()
+    low, high = content.sheet_bounds.tolist()
     drawing.modelspace().reset_extents((*low, 0), (*high, 0))
     drawing.set_modelspace_vport(
         1.1 * max(np.subtract(high, low)) or 1, np.mean([low, high], axis=0).tolist()
     )
 
     first_handle = int(drawing.entitydb.next_handle(), 16)
-    rings = int(job.stack.layer_offsets[job.indices.stop] - job.stack.layer_offsets[job.indices.start])
-    drawing.entitydb.handles.reset(f"{first_handle + len(job.indices) + rings:X}")
+    rings = int(
+        content.stack.layer_offsets[content.indices.stop] - content.stack.layer_offsets[content.indices.start]
+    )
+    drawing.entitydb.handles.reset(f"{first_handle + len(content.indices) + rings:X}")
     handles = (f"{number:X}" for number in count(first_handle))
 
     text = StringIO()
@@ -41,13 +43,13 @@ def write(stream: IO[bytes], job: Job) -> None:
     before_polylines, after_polylines = rest.split(_as_text(polyline))
 
     stream.write(before_layers)
-    for index in job.indices:
-        table_entry.dxf.handle, table_entry.dxf.name = next(handles), job.layer_name(index)
+    for index in content.indices:
+        table_entry.dxf.handle, table_entry.dxf.name = next(handles), content.layer_name(index)
         stream.write(_as_text(table_entry))
     stream.write(before_polylines)
-    for layer in job.layers():
-        polyline.dxf.layer, shift = job.layer_name(layer.index), job.tile_shift(layer.index)
-        for polygon in polygons_inside_out(layer):
+    for layer in content.layers():
+        polyline.dxf.layer, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
+        for polygon in polygons_innermost_first(layer):
             for ring in (*polygon.holes, polygon.outer):
                 polyline.dxf.handle = next(handles)
                 # The three added columns are the two widths and the bulge.

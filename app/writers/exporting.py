@@ -12,8 +12,8 @@ import numpy as np
 
 from app.report import report_head
 from app.wording import counted, named_layers
+from app.writers.content import Content, stack_bounds
 from app.writers.formats import ZIP, Format, format_for
-from app.writers.job import Job, stack_bounds
 from app.writers.options import ExportOptions
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
@@ -55,7 +55,7 @@ def export(
         if progress:
             progress((index + 1 - indices.start) / len(indices))
 
-    job = Job(
+    content = Content(
         stack=stack,
         indices=indices,
         options=options,
@@ -65,13 +65,15 @@ def export(
         cancel=cancel or CancelToken(),
         layer_written=layer_written,
     )
-    warnings = tuple(_notices(job, place.format))
-    job = replace(job, report={**job.report, "warnings": [*job.report["warnings"], *warnings]})
+    warnings = tuple(_notices(content, place.format))
+    content = replace(
+        content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
+    )
     with explained_errors(place.path):
         if place.is_folder:
-            files = _write_folder(place, job)
+            files = _write_folder(place, content)
             return ExportResult(place.path, files, (*warnings, *_leftovers(place, files)))
-        _write_file(place, job)
+        _write_file(place, content)
     return ExportResult(place.path, (place.path,), warnings)
 
 
@@ -106,36 +108,36 @@ def _place(path: Path, options: ExportOptions) -> _Place:
     return _Place(format, path, is_folder, is_zip)
 
 
-def _layer_files(format: Format, job: Job) -> Iterator[tuple[str, Job]]:
-    for index in job.indices:
-        yield job.layer_name(index) + format.extension, replace(job, indices=range(index, index + 1))
+def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Content]]:
+    for index in content.indices:
+        yield content.layer_name(index) + format.extension, replace(content, indices=range(index, index + 1))
 
 
-def _write_file(place: _Place, job: Job) -> None:
+def _write_file(place: _Place, content: Content) -> None:
     with staged_file(place.path) as stream:
         if place.is_zip:
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, layer_job in _layer_files(place.format, job):
+                for name, layer_content in _layer_files(place.format, content):
                     with archive.open(name, "w") as member:
-                        place.format.write(member, layer_job)
+                        place.format.write(member, layer_content)
         else:
-            place.format.write(stream, job)
-        job.cancel.raise_if_cancelled()
+            place.format.write(stream, content)
+        content.cancel.raise_if_cancelled()
 
 
-def _write_folder(place: _Place, job: Job) -> tuple[Path, ...]:
+def _write_folder(place: _Place, content: Content) -> tuple[Path, ...]:
     files = []
     with staged_folder(place.path) as folder:
-        for name, layer_job in _layer_files(place.format, job):
+        for name, layer_content in _layer_files(place.format, content):
             with (folder / name).open("wb") as stream:
-                place.format.write(stream, layer_job)
+                place.format.write(stream, layer_content)
             files.append(place.path / name)
-        job.cancel.raise_if_cancelled()
+        content.cancel.raise_if_cancelled()
     return tuple(files)
 
 
-def _notices(job: Job, format: Format) -> Iterator[str]:
-    fallbacks = {index: found for index, found in job.stack.fallbacks.items() if index in job.indices}
+def _notices(content: Content, format: Format) -> Iterator[str]:
+    fallbacks = {index: found for index, found in content.stack.fallbacks.items() if index in content.indices}
     widest = {
         index: float(np.linalg.norm(found.bridges[:, 1] - found.bridges[:, 0], axis=1).max())
         for index, found in fallbacks.items()
@@ -148,9 +150,12 @@ def _notices(job: Job, format: Format) -> Iterator[str]:
         )
     if left_open := [index for index, found in fallbacks.items() if found.open_chains]:
         yield f"Contours stayed open in {named_layers(left_open)}. They add nothing to the exported outline."
-    if job.stack.layer_offsets[job.indices.start] == job.stack.layer_offsets[job.indices.stop]:
+    if (
+        content.stack.layer_offsets[content.indices.start]
+        == content.stack.layer_offsets[content.indices.stop]
+    ):
         yield "Every exported layer is empty."
-    step = float(np.spacing(np.float32(np.abs(job.bounds).max())))
+    step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."
 

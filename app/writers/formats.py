@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from app.writers import common_layer_interface, dxf, png, svg, tables, three_mf
-from app.writers.job import Job
+from app.writers.content import Content
 from gpu_pipeline import InputError, support
 
 ZIP = ".zip"
@@ -17,7 +17,7 @@ class Format:
     key: str
     label: str
     extension: str
-    write: Callable[[IO[bytes], Job], None] = field(repr=False)
+    write: Callable[[IO[bytes], Content], None] = field(repr=False)
     options: tuple[str, ...] = ()
     """The fields of `ExportOptions` that apply, beside `layers`."""
     always_per_layer: bool = False

@@ -4,34 +4,34 @@ from typing import IO
 
 import numpy as np
 
-from app.writers.job import Job, Points, plain_number
+from app.writers.content import Content, Points, plain_number
 from app.writers.raster import rasterise
 from gpu_pipeline import InputError, support
 
 MAX_PIXELS = 500_000_000
 
 
-def write(stream: IO[bytes], job: Job) -> None:
+def write(stream: IO[bytes], content: Content) -> None:
     from PIL import Image, PngImagePlugin  # Slow to import.
 
-    pixel = job.options.pixel_size
-    width, height, top_left = _frame(job)
-    for layer in job.layers():
+    pixel = content.options.pixel_size
+    width, height, top_left = _frame(content)
+    for layer in content.layers():
         rings = [(ring - top_left) / [pixel, -pixel] for ring in layer.rings]
         notes = PngImagePlugin.PngInfo()
         for name, value in {"left": top_left[0], "top": top_left[1], "z": layer.z, "pixel": pixel}.items():
             notes.add_text(f"layerscope:{name}", plain_number(value))
-        image = Image.fromarray(rasterise(rings, width, height, antialias=job.options.antialias))
+        image = Image.fromarray(rasterise(rings, width, height, antialias=content.options.antialias))
         image.save(stream, "PNG", pnginfo=notes, dpi=(support.MM_PER_UNIT["in"] / pixel,) * 2)
 
 
 @np.errstate(over="ignore")  # An infinite size is refused like any other that is too large.
-def _frame(job: Job) -> tuple[int, int, Points]:
+def _frame(content: Content) -> tuple[int, int, Points]:
     """The image's width and height, and where its top left corner lies in the model."""
-    pixel, (low, high) = job.options.pixel_size, job.bounds
+    pixel, (low, high) = content.options.pixel_size, content.bounds
     # Rounded first, or float noise would add a column to a model that fits exactly.
     needed = np.maximum(1, np.ceil(np.round((high - low) / pixel, 6)))
-    size = np.array(job.options.image_size or needed, float)
+    size = np.array(content.options.image_size or needed, float)
     if size.prod() > MAX_PIXELS:
         raise InputError(
             f"A mask of {size[0]:,.0f} × {size[1]:,.0f} pixels is past the limit of {MAX_PIXELS:,} pixels. "

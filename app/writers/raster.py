@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from app.writers.job import Points
+from app.writers.content import Points
 from gpu_pipeline import support
 
 # Anti-aliased coverage is exact along a scan line, and averaged over this many lines in each row of pixels.

@@ -4,47 +4,49 @@ from typing import IO
 
 import numpy as np
 
-from app.writers.job import Job, Points, plain_number, polygons_inside_out
+from app.writers.content import Content, Points, plain_number, polygons_innermost_first
 
 _STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
 
 
-def write_outlines(stream: IO[bytes], job: Job) -> None:
+def write_outlines(stream: IO[bytes], content: Content) -> None:
     """A group for each layer, and in it a path for each piece of material."""
-    low, high = job.sheet_bounds + np.array([[-_STROKE_MM], [_STROKE_MM]])
+    low, high = content.sheet_bounds + np.array([[-_STROKE_MM], [_STROKE_MM]])
     inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
     stream.write(_opening(np.array([low[0], -high[1]]), high - low, inkscape))
-    for layer in job.layers():
-        name, shift = job.layer_name(layer.index), job.tile_shift(layer.index)
+    for layer in content.layers():
+        name, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
         stream.write(
             f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" '
             f'data-z="{plain_number(layer.z)}" fill="none" fill-rule="evenodd" '
             f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
         )
         # From the inside out: a piece may drop from the sheet once its outline is cut.
-        for polygon in polygons_inside_out(layer):
+        for polygon in polygons_innermost_first(layer):
             rings = [(ring + shift) * _FLIP + 0.0 for ring in (*polygon.holes, polygon.outer)]
-            outline = " ".join(f"M{job.point_list(ring[:1])} L{job.point_list(ring[1:])} Z" for ring in rings)
+            outline = " ".join(
+                f"M{content.point_list(ring[:1])} L{content.point_list(ring[1:])} Z" for ring in rings
+            )
             stream.write(f'<path d="{outline}"/>\n'.encode())
         stream.write(b"</g>\n")
     stream.write(b"</svg>\n")
 
 
-def write_slic3r(stream: IO[bytes], job: Job) -> None:
+def write_slic3r(stream: IO[bytes], content: Content) -> None:
     """White contours and black holes, measured from the model's top left corner."""
-    low, high = job.bounds
+    low, high = content.bounds
     namespace = 'xmlns:slic3r="http://slic3r.org/namespaces/slic3r" style="background-color: black"'
-    stream.write(_opening(np.zeros(2), np.maximum(high - low, job.stack.resolution), namespace))
+    stream.write(_opening(np.zeros(2), np.maximum(high - low, content.stack.resolution), namespace))
 
     def write_ring(ring: Points, kind: str, colour: str) -> None:
-        points = job.point_list((ring - [low[0], high[1]]) * _FLIP + 0.0)
+        points = content.point_list((ring - [low[0], high[1]]) * _FLIP + 0.0)
         stream.write(f'<polygon slic3r:type="{kind}" points="{points}" style="fill: {colour}"/>\n'.encode())
 
-    for layer in job.layers():
+    for layer in content.layers():
         stream.write(f'<g id="layer{layer.index}" slic3r:z="{plain_number(layer.top)}">\n'.encode())
         # A hole paints over what came before it, so a piece must follow the one that it lies in.
-        for polygon in reversed(polygons_inside_out(layer)):
+        for polygon in reversed(polygons_innermost_first(layer)):
             write_ring(polygon.outer, "contour", "white")
             for hole in polygon.holes:
                 write_ring(hole, "hole", "black")

@@ -6,27 +6,27 @@ import json
 from typing import IO
 
 from app.report import check_figures, layer_record
-from app.writers.job import Job
+from app.writers.content import Content
 
 
-def write_json(stream: IO[bytes], job: Job) -> None:
+def write_json(stream: IO[bytes], content: Content) -> None:
     """A layer to a line, so that neither writer nor reader needs more than one in memory."""
-    head = {name: value for name, value in job.report.items() if name != "layers"}
+    head = {name: value for name, value in content.report.items() if name != "layers"}
     stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
-    for layer in job.layers():
+    for layer in content.layers():
         record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
-        stream.write(b"\n" if layer.index == job.indices.start else b",\n")
+        stream.write(b"\n" if layer.index == content.indices.start else b",\n")
         stream.write(json.dumps(record).encode())
     stream.write(b"\n]}\n")
 
 
-def write_csv(stream: IO[bytes], job: Job) -> None:
+def write_csv(stream: IO[bytes], content: Content) -> None:
     table = csv.writer(codecs.getwriter("utf-8")(stream))
-    for layer in job.layers():
+    for layer in content.layers():
         row = {
             "layer": layer.index + 1,
             "z": layer.z,
-            "thickness": round(layer.top - float(job.stack.boundaries[layer.index]), 9),
+            "thickness": round(layer.top - float(content.stack.boundaries[layer.index]), 9),
             "area": layer.area,
             "perimeter": round(layer.perimeter, 9),
             "outers": layer.outers,
@@ -36,6 +36,6 @@ def write_csv(stream: IO[bytes], job: Job) -> None:
             "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
             **check_figures(layer),
         }
-        if layer.index == job.indices.start:
+        if layer.index == content.indices.start:
             table.writerow(row.keys())
         table.writerow(row.values())

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.writers.job import Job, plain_number
+from app.writers.content import Content, plain_number
 from gpu_pipeline import Assembly, InputError, Mesh
 
 _ROWS_PER_WRITE = 1 << 14
@@ -27,26 +27,26 @@ Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/>
 """
 
 
-def write(stream: IO[bytes], job: Job) -> None:
+def write(stream: IO[bytes], content: Content) -> None:
     """Written here because lib3mf holds every slice in memory, and has no wheel for some platforms."""
-    if job.model is None:
+    if content.model is None:
         raise InputError("A 3MF file holds the mesh beside its layers, so the export needs the model.")
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("[Content_Types].xml", _CONTENT_TYPES)
         package.writestr("_rels/.rels", _RELATIONSHIPS)
-        with package.open(_MODEL_PART, "w", force_zip64=_may_need_zip64(job, job.model)) as part:
-            for text in _model(job, job.model):
-                job.cancel.raise_if_cancelled()
+        with package.open(_MODEL_PART, "w", force_zip64=_may_need_zip64(content, content.model)) as part:
+            for text in _model(content, content.model):
+                content.cancel.raise_if_cancelled()
                 part.write(text.encode())
 
 
-def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
-    settings = job.stack.settings
+def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
+    settings = content.stack.settings
     layers_follow_mesh = (
         len(_meshes(model, negatives=True)) == len(_meshes(model))
         and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
-        and len(job.indices) == len(job.stack)
-        and not any(fallback.kind == "open" for fallback in job.stack.fallbacks.values())
+        and len(content.indices) == len(content.stack)
+        and not any(fallback.kind == "open" for fallback in content.stack.fallbacks.values())
     )
     # A reader that knows no slices would print the mesh. Where that is something else, it must refuse.
     resolution, required = ("fullres", "") if layers_follow_mesh else ("lowres", ' requiredextensions="s"')
@@ -55,18 +55,20 @@ def _model(job: Job, model: Mesh | Assembly) -> Iterator[str]:
         'xmlns="http://schemas.microsoft.com/3dmanufacturing/core/2015/02" '
         'xmlns:s="http://schemas.microsoft.com/3dmanufacturing/slice/2015/07">\n'
         '<metadata name="Application">Layerscope</metadata>\n<resources>\n'
-        f'<s:slicestack id="1" zbottom="{plain_number(job.bottom)}">\n'
+        f'<s:slicestack id="1" zbottom="{plain_number(content.bottom)}">\n'
     )
-    yield from _slices(job)
+    yield from _slices(content)
     yield "</s:slicestack>\n"
     yield f'<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
-    yield from _mesh(Mesh.joined([_welded(mesh) for mesh in _meshes(model)]).transformed(job.stack.transform))
+    yield from _mesh(
+        Mesh.joined([_welded(mesh) for mesh in _meshes(model)]).transformed(content.stack.transform)
+    )
     yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
 
 
-def _slices(job: Job) -> Iterator[str]:
-    vertex = f'<s:vertex x="{job.number_format}" y="{job.number_format}"/>\n'
-    for layer in job.layers():
+def _slices(content: Content) -> Iterator[str]:
+    vertex = f'<s:vertex x="{content.number_format}" y="{content.number_format}"/>\n'
+    for layer in content.layers():
         yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
         if rings := layer.rings:
             yield "<s:vertices>\n"
@@ -112,8 +114,8 @@ def _meshes(model: Mesh | Assembly, *, negatives: bool = False) -> list[Mesh]:
     return list(Assembly([model]).meshes(negatives=negatives))
 
 
-def _may_need_zip64(job: Job, model: Mesh | Assembly) -> bool:
+def _may_need_zip64(content: Content, model: Mesh | Assembly) -> bool:
     """It must be decided before writing, and some 3MF readers do not know the larger form."""
     longest_row = 128
-    rows = len(job.stack.points) + sum(len(mesh.vertices) + len(mesh.faces) for mesh in _meshes(model))
-    return (rows + len(job.indices)) * longest_row > zipfile.ZIP64_LIMIT
+    rows = len(content.stack.points) + sum(len(mesh.vertices) + len(mesh.faces) for mesh in _meshes(model))
+    return (rows + len(content.indices)) * longest_row > zipfile.ZIP64_LIMIT

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.readers.gltf.document import Document, Json, compressed
+from app.readers.gltf.asset import Asset, Json, compressed
+from app.readers.input_file import InputFile, quoted
 from app.readers.polygons import strip_faces
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.source import Source, quoted
 from app.readers.triangles import (
     Array,
     Triangles,
@@ -23,14 +23,14 @@ _INSTANCING = "EXT_mesh_gpu_instancing"
 _KNOWN_EXTENSIONS = ("material", "texture", "light", "quantization", "instancing", "draco", "meshopt")
 
 
-def read_gltf(source: Source) -> Node:
-    return Node(None, [Placement(read_scene(source), _METRES_Y_UP[None])])
+def read_gltf(file: InputFile) -> Node:
+    return Node(None, [Placement(read_scene(file), _METRES_Y_UP[None])])
 
 
-def read_scene(source: Source) -> Node:
+def read_scene(file: InputFile) -> Node:
     """In the file's own units and axes."""
     try:
-        return _Reader(source).read()
+        return _Reader(file).read()
     except InputError:
         raise
     # Any JSON value can stand in any place, and these are how the wrong one shows.
@@ -40,23 +40,23 @@ def read_scene(source: Source) -> Node:
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._document = Document(source)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._asset = Asset(file)
         self._nodes = Nodes(self._build_node)
         self._meshes: dict[tuple[int, tuple[float, ...]], Node] = {}
         self._triangles_read = 0
         self._vertices_read = 0
 
     def read(self) -> Node:
-        json = self._document.json
+        json = self._asset.json
         for name in json.get("extensionsRequired", ()):
             if not any(known in name for known in _KNOWN_EXTENSIONS):
-                self._source.warn(f"The file needs the glTF extension {quoted(name)}, which is not read.")
+                self._file.warn(f"The file needs the glTF extension {quoted(name)}, which is not read.")
         if scenes := json.get("scenes"):
             if len(scenes) > 1:
-                self._source.warn(f"The file has {len(scenes):,} scenes. Only its default scene was read.")
-            roots = self._document.item("scenes", json.get("scene", 0)).get("nodes", ())
+                self._file.warn(f"The file has {len(scenes):,} scenes. Only its default scene was read.")
+            roots = self._asset.item("scenes", json.get("scene", 0)).get("nodes", ())
         elif nodes := json.get("nodes"):
             children = {child for node in nodes for child in node.get("children", ())}
             # Without any root, the first node leads to the cycle, which is then named.
@@ -66,8 +66,8 @@ class _Reader:
         return Node(None, [self._place(index) for index in roots])
 
     def _place(self, index: int) -> Placement:
-        self._source.cancel.raise_if_cancelled()
-        node = self._document.item("nodes", index)
+        self._file.cancel.raise_if_cancelled()
+        node = self._asset.item("nodes", index)
         if "matrix" in node:
             matrix = np.array(node["matrix"], float).reshape(1, 4, 4).transpose(0, 2, 1)
             matrix[:, 3] = (0, 0, 0, 1)
@@ -80,11 +80,11 @@ class _Reader:
         return Placement(self._nodes[index], _composed(1, **parts))
 
     def _build_node(self, index: int) -> Node:
-        node = self._document.item("nodes", index)
+        node = self._asset.item("nodes", index)
         children = [self._place(child) for child in node.get("children", ())]
         if "mesh" in node:
             if "skin" in node:
-                self._source.warn("A mesh has a skeleton. It was read as modelled, without its pose.")
+                self._file.warn("A mesh has a skeleton. It was read as modelled, without its pose.")
             mesh = self._mesh(node["mesh"], node.get("weights"))
             children.insert(0, Placement(mesh, self._instances(node, mesh.triangle_count)))
         return Node(None, children)
@@ -93,14 +93,14 @@ class _Reader:
         attributes = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
         kinds = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
         used = {name: attributes[name] for name in kinds if name in attributes and triangles_each}
-        count = max(map(self._document.count, used.values()), default=1)
+        count = max(map(self._asset.count, used.values()), default=1)
         if used:
             self._count_triangles((count - 1) * triangles_each)
-        parts = {name.lower(): self._document.array(index, kinds[name]) for name, index in used.items()}
+        parts = {name.lower(): self._asset.array(index, kinds[name]) for name, index in used.items()}
         return _composed(count, **parts)
 
     def _mesh(self, index: int, weights: list[float] | None = None) -> Node:
-        mesh = self._document.item("meshes", index)
+        mesh = self._asset.item("meshes", index)
         key = index, tuple(weights or mesh.get("weights", ()))
         if key not in self._meshes:
             self._meshes[key] = Node(self._read_primitives(mesh["primitives"], key[1]))
@@ -113,18 +113,18 @@ class _Reader:
         first_vertices: dict[object, int] = {}
         vertex_count = 0
         for primitive in primitives:
-            self._source.cancel.raise_if_cancelled()
+            self._file.cancel.raise_if_cancelled()
             mode = primitive.get("mode", _TRIANGLES)
             if mode not in (_TRIANGLES, _STRIP, _FAN):
-                self._source.leave_out("point clouds" if mode == _POINTS else "lines")
+                self._file.leave_out("point clouds" if mode == _POINTS else "lines")
                 continue
             if (position := primitive["attributes"].get("POSITION")) is None:
-                self._source.leave_out("meshes without positions")
+                self._file.leave_out("meshes without positions")
                 continue
             is_draco = "KHR_draco_mesh_compression" in primitive.get("extensions", ())
-            if is_draco and "bufferView" not in self._document.item("accessors", position):
+            if is_draco and "bufferView" not in self._asset.item("accessors", position):
                 raise compressed("Draco")
-            own_faces = self._faces(primitive, mode, self._document.count(position))
+            own_faces = self._faces(primitive, mode, self._asset.count(position))
             targets = zip(primitive.get("targets", ()), weights, strict=False)
             morphs = tuple(
                 (target["POSITION"], weight) for target, weight in targets if "POSITION" in target and weight
@@ -138,19 +138,19 @@ class _Reader:
         return Triangles(stacked(vertices, 3), stacked(faces, 3))
 
     def _positions(self, accessor: int, morphs: tuple[tuple[int, float], ...]) -> Array:
-        self._vertices_read += self._document.count(accessor)
+        self._vertices_read += self._asset.count(accessor)
         require_vertices_within(self._vertices_read)
-        positions = self._document.array(accessor, "VEC3")
+        positions = self._asset.array(accessor, "VEC3")
         for target, weight in morphs:
-            positions = positions + self._document.array(target, "VEC3") * np.float64(weight)
+            positions = positions + self._asset.array(target, "VEC3") * np.float64(weight)
         return positions
 
     def _faces(self, primitive: Json, mode: int, vertex_count: int) -> Array:
-        count = self._document.count(primitive["indices"]) if "indices" in primitive else vertex_count
+        count = self._asset.count(primitive["indices"]) if "indices" in primitive else vertex_count
         self._count_triangles(count // 3 if mode == _TRIANGLES else max(0, count - 2))
         if "indices" not in primitive:
             indices = np.arange(count, dtype=np.uint32)
-        elif (indices := self._document.array(primitive["indices"], "SCALAR").ravel()).dtype.kind == "f":
+        elif (indices := self._asset.array(primitive["indices"], "SCALAR").ravel()).dtype.kind == "f":
             raise InputError("A mesh's indices are not whole numbers.")
         require_indices_within(indices, vertex_count)
         if mode == _STRIP:

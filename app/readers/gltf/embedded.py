@@ -4,7 +4,7 @@ import base64
 
 import numpy as np
 
-from app.readers.source import Source
+from app.readers.input_file import InputFile
 from app.readers.triangles import Array
 from gpu_pipeline import support
 
@@ -19,8 +19,8 @@ _PADDING = b"=="
 class EmbeddedData:
     """Lifts long URIs out of the text, because parsing them as JSON would hold the GIL for too long."""
 
-    def __init__(self, text: bytes, source: Source) -> None:
-        self._source = source
+    def __init__(self, text: bytes, file: InputFile) -> None:
+        self._file = file
         self._lifted: dict[str, memoryview] = {}
         pieces = []
         copied = end = 0
@@ -40,7 +40,7 @@ class EmbeddedData:
         data = np.empty(len(letters) * 3 // 4, np.uint8)
         length = 0
         for span in support.chunks(len(letters), _LETTERS_PER_CHUNK):
-            self._source.advance(span.start / len(letters))
+            self._file.advance(span.start / len(letters))
             piece = base64.b64decode(bytes(letters[span]) + _PADDING)
             if span.stop < len(letters) and len(piece) * 4 != _LETTERS_PER_CHUNK * 3:
                 raise ValueError("a buffer holds characters that are not base64")

@@ -2,21 +2,21 @@
 
 import numpy as np
 
+from app.readers.input_file import InputFile
 from app.readers.ply.binary import read_binary_body
 from app.readers.ply.header import Column, read_header
 from app.readers.ply.text import read_text_body
 from app.readers.polygons import strip_faces, triangulated
-from app.readers.source import Source
 from app.readers.text import warn_if_cut_short
 from app.readers.triangles import Array, Triangles, require_indices_within, require_triangles_within, stacked
 
 
-def read_ply(source: Source) -> Triangles:
-    header = read_header(source)
-    tables = read_binary_body(source, header) if header.byte_order else read_text_body(source, header)
+def read_ply(file: InputFile) -> Triangles:
+    header = read_header(file)
+    tables = read_binary_body(file, header) if header.byte_order else read_text_body(file, header)
     for element in header.elements:
         if element.is_unread_geometry:
-            source.leave_out(element.plural)
+            file.leave_out(element.plural)
     vertices = np.empty((0, 3))
     if "vertex" in tables:
         vertices = np.stack([tables["vertex"][axis].values for axis in "xyz"], axis=1)
@@ -24,12 +24,12 @@ def read_ply(source: Source) -> Triangles:
     if "face" in tables:
         polygons = tables["face"]["vertex_indices"]
         require_indices_within(polygons.values, len(vertices))
-        faces.append(triangulated(vertices, polygons.values, polygons.sizes, source).faces)
+        faces.append(triangulated(vertices, polygons.values, polygons.sizes, file).faces)
     if "tristrips" in tables:
         faces.append(_strips(tables["tristrips"]["vertex_indices"]))
         require_indices_within(faces[-1], len(vertices))
     triangles = Triangles(vertices, stacked(faces, 3))
-    warn_if_cut_short(triangles, source)
+    warn_if_cut_short(triangles, file)
     return triangles
 
 

@@ -4,8 +4,8 @@ import struct
 
 import numpy as np
 
+from app.readers.input_file import InputFile, cut_off
 from app.readers.ply.header import Column, Element, Header, Table, joined
-from app.readers.source import Source, cut_off
 from app.readers.triangles import Array
 from app.wording import counted
 from gpu_pipeline import InputError, support
@@ -13,9 +13,9 @@ from gpu_pipeline import InputError, support
 _ROWS_PER_BATCH = 1 << 16
 
 
-def read_binary_body(source: Source, header: Header) -> dict[str, Table]:
-    source.stream.seek(header.length)
-    body = _Body(np.fromfile(source.stream, np.uint8), header.byte_order)
+def read_binary_body(file: InputFile, header: Header) -> dict[str, Table]:
+    file.stream.seek(header.length)
+    body = _Body(np.fromfile(file.stream, np.uint8), header.byte_order)
     tables = {}
     for element in header.elements:
         has_lists = any(item.size_code for item in element.properties)
@@ -23,11 +23,11 @@ def read_binary_body(source: Source, header: Header) -> dict[str, Table]:
         batches = []
         for first in range(0, element.count, batch_size):
             batches.append(body.read_rows(element, min(batch_size, element.count - first)))
-            source.advance(body.place / source.size)
+            file.advance(body.place / file.size)
         tables[element.name] = joined(batches)
     # One line end after the body is common.
     if (extra := len(body.data) - body.place) > len(b"\r\n"):
-        source.warn(f"The header's counts leave {counted(extra, 'byte')} at the end, which were not read.")
+        file.warn(f"The header's counts leave {counted(extra, 'byte')} at the end, which were not read.")
     return tables
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.readers.source import Source, cut_off, quoted
+from app.readers.input_file import InputFile, cut_off, quoted
 from app.readers.text import decoded_blocks
 from app.readers.triangles import Array, require_triangles_within, require_vertices_within, stacked
 from gpu_pipeline import InputError
@@ -74,8 +74,8 @@ def joined(batches: list[Table]) -> Table:
     }
 
 
-def read_header(source: Source) -> Header:
-    head = next(decoded_blocks(source), b"")
+def read_header(file: InputFile) -> Header:
+    head = next(decoded_blocks(file), b"")
     if not head.lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(b"ply"):
         raise InputError("It is not a PLY file: it does not start with 'ply'.")
     if not (end := _END.search(head)):

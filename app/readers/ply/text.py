@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from app.readers.input_file import InputFile
 from app.readers.ply.header import Column, Element, Header, Table, joined
-from app.readers.source import Source
 from app.readers.text import Lines
 from app.readers.triangles import Array
 from app.readers.words import Words
@@ -12,8 +12,8 @@ from gpu_pipeline import support
 _INCOMPLETE = "the row is incomplete: it has fewer numbers than the header says"
 
 
-def read_text_body(source: Source, header: Header) -> dict[str, Table]:
-    lines = Lines(source)
+def read_text_body(file: InputFile, header: Header) -> dict[str, Table]:
+    lines = Lines(file)
     while lines.take_header_line() != [b"end_header"]:
         pass
     tables = {

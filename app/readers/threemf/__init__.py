@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.readers.input_file import InputFile, quoted
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.source import Source, quoted
 from app.readers.threemf.markup import Element, numbers
 from app.readers.threemf.package import Package, part_name
 from app.readers.threemf.roles import Role, Roles, is_material
@@ -36,16 +36,16 @@ class _Part(NamedTuple):
     mm_per_unit: float
 
 
-def read_threemf(source: Source) -> Node:
-    return _Reader(source).read()
+def read_threemf(file: InputFile) -> Node:
+    return _Reader(file).read()
 
 
 class _Reader:
     """Every node is in millimetres, so parts with different units fit together."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._package = Package(source)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._package = Package(file)
         self._root = self._package.root_name()
         self._roles = Roles(self._package)
         self._parts: dict[str, _Part] = {}
@@ -62,10 +62,10 @@ class _Reader:
         if not printed:
             raise InputError("It has nothing to slice: every object is marked as not printable.")
         if len(printed) < len(items):
-            self._source.warn("Left out the objects that the project marks as not printable.")
+            self._file.warn("Left out the objects that the project marks as not printable.")
         root = self._group([self._place(item, self._root, None) for item in printed])
         if self._has_helpers and not root.triangle_count:
-            self._source.leave_out("modifiers, blockers, negative volumes or objects of type 'other'")
+            self._file.leave_out("modifiers, blockers, negative volumes or objects of type 'other'")
         return root
 
     def _part(self, name: str) -> _Part:
@@ -78,7 +78,7 @@ class _Reader:
                 namespace = model.get(f"xmlns:{prefix}", prefix)
                 if not any(known in namespace for known in _KNOWN_EXTENSIONS):
                     extension = quoted(namespace.rpartition("3dmanufacturing/")[2])
-                    self._source.warn(f"The file needs the 3MF extension {extension}, which is not read.")
+                    self._file.warn(f"The file needs the 3MF extension {extension}, which is not read.")
             objects = list(model.find("resources", "object"))
             by_id = {object_.get("id"): object_ for object_ in objects}
             if len(by_id) < len(objects):
@@ -88,7 +88,7 @@ class _Reader:
 
     def _place(self, reference: Element, home: str, role: Role | None) -> tuple[Role, Placement | None]:
         """For an item or a component in the part `home`."""
-        self._source.cancel.raise_if_cancelled()
+        self._file.cancel.raise_if_cancelled()
         name, object_id = part_name(reference.get_prefixed("path") or home), reference.get("objectid")
         if (object_ := self._part(name).objects.get(object_id)) is None:
             raise InputError(f"The model places object {quoted(object_id)}, which is not in {quoted(name)}.")
@@ -104,16 +104,16 @@ class _Reader:
         project_id = object_id if name == self._root else ""
         for tag, content in _UNUSABLE.items():
             if any(object_.find(tag)) or any(object_.find("mesh", tag)):
-                self._source.leave_out(content)
+                self._file.leave_out(content)
         if object_.get_prefixed("meshresolution") == "lowres":
-            self._source.warn("An object's mesh is marked as only a rough stand-in for its real shape.")
+            self._file.warn("An object's mesh is marked as only a rough stand-in for its real shape.")
         vertices, faces = (
             stacked([rows for table in object_.find("mesh", tag) for rows in table.rows], 3)
             for tag in ("vertices", "triangles")
         )
         require_indices_within(faces, len(vertices))
         if len(vertices) and not len(faces) and not any(object_.find("mesh", "beamlattice")):
-            self._source.leave_out("point clouds")
+            self._file.leave_out("point clouds")
         vertices = vertices * float(self._part(name).mm_per_unit)
         pieces: list[tuple[Role, Placement | None]] = []
         for rows, role in self._roles.of_triangles(project_id, len(faces)) if len(faces) else ():

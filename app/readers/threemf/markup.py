@@ -12,7 +12,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from app.readers.source import quoted
+from app.readers.input_file import quoted
 from app.readers.triangles import MAX_VERTICES, Array
 from gpu_pipeline import InputError, support
 

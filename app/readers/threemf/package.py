@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from app.readers.source import Source, cut_off, quoted, require_bytes_within
+from app.readers.input_file import InputFile, cut_off, quoted, require_bytes_within
 from app.readers.threemf.markup import Element, parse
 from gpu_pipeline import InputError
 
@@ -22,14 +22,14 @@ _UNICODE_PATH_FIELD = 0x7075
 
 
 class Package:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        if not zipfile.is_zipfile(source.stream):
-            if source.head().startswith(b"PK"):
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        if not zipfile.is_zipfile(file.stream):
+            if file.head().startswith(b"PK"):
                 raise cut_off("the archive's list of contents is missing")
             raise InputError("It is not a 3MF file: it is not a ZIP archive.")
         with _archive_errors():
-            self._archive = zipfile.ZipFile(source.stream)
+            self._archive = zipfile.ZipFile(file.stream)
         # zipfile never unpacks more than an entry declares, so the declarations bound the work.
         self._total_bytes = sum(entry.file_size for entry in self._archive.infolist())
         require_bytes_within(self._total_bytes, "The archive unpacks to")
@@ -72,7 +72,7 @@ class Package:
                 if not block:
                     return
                 self._bytes_read += len(block)
-                self._source.advance(self._bytes_read / self._total_bytes)
+                self._file.advance(self._bytes_read / self._total_bytes)
                 yield block
 
 

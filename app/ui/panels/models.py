@@ -109,7 +109,7 @@ class ModelsPanel(QWidget):
                     self.list.setCurrentItem(item)
                 item.setText(f"{part.name} (negative)" if part.negative else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
-                triangles = self._document.files.sources[part.path].triangles
+                triangles = self._document.files.loaded[part.path].triangles
                 item.setToolTip(
                     plain_tip(f"{part.path or part.name}\n{triangles:,} triangles. Untick to hide it.")
                 )
@@ -130,7 +130,7 @@ class ModelsPanel(QWidget):
         self.negative.setChecked(shown.negative)
         self.size_text.clear()
         if part is not None:
-            source = self._document.files.sources[part.path]
+            source = self._document.files.loaded[part.path]
             declared = source.model.declares_units
             self.units.setEnabled(not declared)
             self.units.setToolTip(

@@ -101,7 +101,7 @@ def test_models_that_only_undo_holds_are_let_go_past_a_bound(document, tmp_path,
     monkeypatch.setattr("app.document.editing._MOST_TRIANGLES_KEPT", 24)
     for number in range(6):
         document.load(save(tmp_path / f"{number}.stl", block((0, 0, 0), (10 + number, 10, 6))))
-    assert sorted(path.stem for path in document.files.sources) == ["3", "4", "5"]
+    assert sorted(path.stem for path in document.files.loaded) == ["3", "4", "5"]
     for _ in range(6):
         document.edit.undo()
     document.settle()

@@ -1,4 +1,4 @@
-"""One reading of a model file."""
+"""A model file as it was when it was last read."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def stamp_of(path: Path) -> Stamp:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LoadedFile:
     model: Model
     stamp: Stamp
     """From before the reading, so that a change during it is noticed."""
@@ -36,14 +36,14 @@ class Source:
     load_ms: float
 
     @staticmethod
-    def read(path: Path | None, repair: bool, progress: Progress, cancel: CancelToken) -> Source:
+    def read(path: Path | None, repair: bool, progress: Progress, cancel: CancelToken) -> LoadedFile:
         """A path of None is the sample."""
         start = time.perf_counter()
         if path is None:
             stamp, model = None, Model(path=Path("sample"), solid=Mesh(*sample_arrays()))
         else:
             stamp, model = stamp_of(path), read_model(path, repair=repair, progress=progress, cancel=cancel)
-        return Source(model, stamp, repair, 1000 * (time.perf_counter() - start))
+        return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))
 
     @cached_property
     def meshes(self) -> list[Mesh]:

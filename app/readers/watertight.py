@@ -9,7 +9,7 @@ from gpu_pipeline import support
 _FACES_PER_CHUNK = 1 << 15
 
 
-def is_closed(triangles: Triangles) -> bool:
+def is_watertight(triangles: Triangles) -> bool:
     """Whether every edge is run as often in one direction as in the other.
 
     Each vertex is moved to a point in the plane given by a hash of its position. The signed areas of a

@@ -1,4 +1,4 @@
-"""One reading of one file: its bytes, its progress, and what the user should be told about it."""
+"""A file that is being read: its bytes, its progress, and what the user should be told about it."""
 
 import stat
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _LONGEST_QUOTE = 40
 
 
 @dataclass
-class Source:
+class InputFile:
     path: Path
     stream: BinaryIO
     size: int

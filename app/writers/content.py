@@ -16,7 +16,7 @@ Points = NDArray[np.float64]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Content:
     """The content of one file."""
 
     stack: LayerStack
@@ -84,7 +84,7 @@ def stack_bounds(stack: LayerStack) -> Points:
     return stack.to_mm(support.column_bounds(stack.points))
 
 
-def polygons_inside_out(layer: Layer) -> list[Polygon]:
+def polygons_innermost_first(layer: Layer) -> list[Polygon]:
     """Each piece comes before any piece in whose hole it lies."""
     return sorted(layer.polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
 

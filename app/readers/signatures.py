@@ -1,4 +1,4 @@
-"""Says what a file that could not be read really is."""
+"""Tells from its first bytes what a file that could not be read really is."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,7 @@ _SIGNATURES = (
 )
 
 
-def describe_impostor(path: Path, head: bytes) -> str | None:
+def describe_wrong_format(path: Path, head: bytes) -> str | None:
     extension = path.suffix.lower()
     head = head.lstrip(b"\xef\xbb\xbf \t\r\n")
     for signature, extensions, description in _SIGNATURES:

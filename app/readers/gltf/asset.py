@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from app.readers.gltf.embedded import EmbeddedData
-from app.readers.source import Source, checked_size, cut_off, quoted
+from app.readers.input_file import InputFile, checked_size, cut_off, quoted
 from app.readers.triangles import Array, require_vertices_within
 from gpu_pipeline import InputError
 
@@ -21,13 +21,13 @@ _GLB_HEADER = struct.Struct("<4sII")
 _CHUNK_HEADER = struct.Struct("<I4s")
 
 
-class Document:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+class Asset:
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
         self._buffers: dict[int, Array] = {}
         self._binary_chunk: Array | None = None
-        text = self._unpack_glb() if source.head().startswith(b"glTF") else source.stream.read()
-        self._embedded = EmbeddedData(text, source)
+        text = self._unpack_glb() if file.head().startswith(b"glTF") else file.stream.read()
+        self._embedded = EmbeddedData(text, file)
         try:
             self.json: Json = json.loads(self._embedded.json_text)
         except (ValueError, RecursionError) as error:
@@ -103,14 +103,14 @@ class Document:
                 f"Its data is at {quoted(uri)}. Only files in the model's folder are read, "
                 "never network addresses or other folders."
             )
-        path = self._source.path.parent.joinpath(*name.parts)
+        path = self._file.path.parent.joinpath(*name.parts)
         if not path.is_file():
             raise InputError(f"Its data file {quoted(uri)} is missing. Keep it beside the model.")
         checked_size(path)
         return np.fromfile(path, np.uint8)
 
     def _unpack_glb(self) -> bytes:
-        data = np.fromfile(self._source.stream, np.uint8)
+        data = np.fromfile(self._file.stream, np.uint8)
         if len(data) < _GLB_HEADER.size + _CHUNK_HEADER.size:
             raise cut_off("it ends inside its header")
         _, version, length = _GLB_HEADER.unpack_from(data.data)
@@ -119,7 +119,7 @@ class Document:
         if length > len(data):
             raise cut_off(f"it ends after {len(data):,} of its {length:,} bytes")
         if length < len(data):
-            self._source.warn(
+            self._file.warn(
                 f"The header counts {length:,} bytes, but the file holds {len(data):,}. It may be damaged."
             )
         json_length, _ = _CHUNK_HEADER.unpack_from(data.data, _GLB_HEADER.size)
