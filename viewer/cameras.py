@@ -80,7 +80,7 @@ class OrbitCamera:
     elevation: float = STANDARD_VIEWS["isometric"][1]
 
     def framing(self, bounds: NDArray[np.float64], radius: float | None = None) -> OrbitCamera:
-        """`radius` says that the part lies closer about the middle than the corners of its bounds do."""
+        """`radius` is that of the part's bounding sphere, which fits closer than its `bounds`."""
         radius = radius or float(np.linalg.norm(bounds[1] - bounds[0])) / 2
         return replace(self, target=tuple(bounds.mean(axis=0).tolist()), radius=max(radius * 1.06, 1e-3))
 

@@ -10,7 +10,7 @@ from viewer.surface import HeightSorted
 
 
 def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int) -> HeightSorted:
-    """Every nth layer. Within each n a fallback layer is preferred, so that a lone one still shows."""
+    """One layer of every n, to stay near `limit` points. Fallback layers are preferred, so that they show."""
     stride = max(1, math.ceil(len(stack.points) / limit))
     chosen = np.arange(0, len(stack), stride)
     flagged = np.fromiter(stack.fallbacks, int)

@@ -17,7 +17,7 @@ _KEPT: WeakKeyDictionary[Paths, PathCorners] = WeakKeyDictionary()
 
 
 def local_corners(points: NDArray[np.float64], origin: NDArray[np.float64], z: float) -> Corners:
-    """Less the origin. Plane points get the height `z`."""
+    """The points relative to `origin`. 2D points get the height `z`."""
     local = np.full((len(points), 3), z, np.float32)
     for axis in range(points.shape[1]):
         local[:, axis] = points[:, axis] - origin[axis]
@@ -49,7 +49,7 @@ class PathCorners:
 
     @cached_property
     def cover(self) -> Corners:
-        """Two triangles over all of the paths, which must be level."""
+        """Two triangles over all of the paths, which must be horizontal."""
         columns = self._local.points.T.copy()
         low, high = columns.min(axis=1), columns.max(axis=1)
         cover = np.tile(low, (len(_COVER), 1))

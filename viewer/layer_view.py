@@ -28,7 +28,7 @@ class LayerView(View[PlanCamera]):
         centre, extent = np.array([camera.x, camera.y]), np.multiply(size, scale)
         too_far = np.abs(scene.surface.bounds[:, :2] - centre).max() / scale > _FARTHEST_PIXEL
         sketch = self._sketch
-        # With the 3D view's origin, the two share the layer's corners.
+        # Using the 3D view's origin lets both views share one array of the layer's corners.
         origin = np.append(centre, 0) if too_far else scene.surface.origin
         sketch.begin(scene.palette, origin, extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)

@@ -22,7 +22,7 @@ from viewer.surface import HeightSorted
 from viewer.view import View
 
 _FAR = 1e30
-# Blending is linear, in which a light veil shows far more on dark than a dark one does on light.
+# Colours blend in linear light, so at equal opacity the ghost would be far stronger on the dark theme.
 _GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
 _NEGATIVE_OPACITY = 0.3
 _FEWEST_PLATE_CELLS = 30
@@ -49,7 +49,8 @@ class ModelView(View[OrbitCamera]):
         veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
         top, eye_height = scene.layer.z, camera.eye[2]
 
-        # Nothing solid lies beyond either cut, so drawing from far to near stands in for a depth test.
+        # The cut faces have no depth test. The solid lies wholly between them, so it is enough to draw
+        # from far to near.
         sketch.z = top
         if eye_height <= top:
             draw_section(sketch, scene, outline_width=0.8)
@@ -120,7 +121,7 @@ class ModelView(View[OrbitCamera]):
         def make() -> Shaded:
             if style == "ghost":
                 return Shaded(Shading(style, alpha_mode="blend", render_queue=QUEUE))
-            # Blending that changes nothing keeps the whole picture in one render pass.
+            # Opaque, but declared as blended like all else, so that pygfx needs only one render pass.
             return Shaded(
                 Shading(style, self._bands, alpha_mode="blend", depth_write=True, render_queue=QUEUE)
             )

@@ -26,7 +26,7 @@ class Paths:
 
     @staticmethod
     def of_rows(rows: ArrayLike) -> Paths:
-        """From (paths, points of each, 2 or 3): segments, for one."""
+        """From an array of shape (paths, points, 2 or 3), for paths of equal length such as segments."""
         table = np.asarray(rows, float)
         return Paths(table.reshape(-1, table.shape[2]), np.arange(len(table) + 1) * table.shape[1])
 
@@ -52,9 +52,11 @@ class Paths:
         return Paths(self.points.take(order, axis=0), offsets)
 
     def fan(self) -> NDArray[np.int64]:
-        """(n, 3) corners of triangles that cover the inside an odd number of times, and the outside evenly.
+        """(n, 3) corners of triangles that overlap an odd number of times inside the paths, and only there.
 
-        Each point is joined to two at a distance of its lowest set bit, which keeps most triangles tiny.
+        A plain fan would do, but its long triangles are slow to draw. So each round cuts off every other
+        corner that is left: 0-1-2, 2-3-4, ..., then 0-2-4, 4-6-8, ..., then 0-4-8. Point i is cut off
+        between i − r and i + r, where r is the largest power of two that divides i.
         """
         lengths = np.diff(self.offsets)
         firsts, lasts = np.repeat(self.offsets[:-1], lengths), np.repeat(self.offsets[1:] - 1, lengths)
@@ -64,7 +66,7 @@ class Paths:
         return np.stack([middles - reach, middles, np.minimum(middles + reach, lasts)], axis=1)
 
     def clamped(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> Paths:
-        """The same inside the box, with all the rest pressed onto its sides. For plane paths."""
+        """Clips 2D paths to a box. What lies outside is moved onto its sides, so closed paths stay closed."""
         steps = np.diff(self.points, axis=0, append=self.points[-1:])
         steps[self.offsets[1:] - 1] = 0
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -38,7 +38,7 @@ class Renderer(gfx.WgpuRenderer):
             canvas.set_pixel_ratio(pixel_ratio)
             canvas.set_logical_size(*size)
         self.pixel_scale = 1 if draft or pixel_ratio >= 2 else 2
-        # Not through the canvas's draw function, which would log an error and show the last picture again.
+        # Called directly: the canvas's draw function would swallow an error and show the old picture.
         self.render(scene, lens, clear=True, flush=self.pixel_scale != 1)
         if self.pixel_scale != 1:
             self._copy_out(canvas.get_context("wgpu").get_current_texture())
@@ -48,7 +48,7 @@ class Renderer(gfx.WgpuRenderer):
             self._copy_out(self._blender.get_texture("color"))
 
     def wait_for_pixels(self) -> NDArray[np.uint8]:
-        """Those of the last `start`. This touches nothing of pygfx."""
+        """The picture that `start` began. It uses no state of pygfx, so another view may draw meanwhile."""
         width, height = self._picture_size
         self._staging.map_sync("READ_NOSYNC")
         try:
@@ -58,7 +58,7 @@ class Renderer(gfx.WgpuRenderer):
             self._staging.unmap()
 
     def _copy_out(self, texture: Any) -> None:
-        """Through a kept buffer: on some GPUs a fresh one costs tens of milliseconds."""
+        """Reuses one staging buffer: on some GPUs a fresh one costs tens of milliseconds."""
         width, height = self._picture_size = texture.size[:2]
         row = 4 * _PIXELS_PER_ALIGNED_ROW * -(-width // _PIXELS_PER_ALIGNED_ROW)
         if self._staging is None or self._staging.size != row * height:

@@ -35,7 +35,7 @@ class Shading(gfx.Material):
 
 
 class Shaded(gfx.WorldObject):
-    """Draws a run of the corners in a buffer."""
+    """Draws a consecutive range of a buffer's corners."""
 
     def __init__(self, material: Shading) -> None:
         super().__init__(gfx.Geometry(positions=np.zeros((1, 3), np.float32)), material)
@@ -43,7 +43,7 @@ class Shaded(gfx.WorldObject):
 
     @property
     def run(self) -> tuple[int, int]:
-        """The first corner and their number. Not the buffer's draw range, since objects share buffers."""
+        """The first corner and the count. Objects share buffers, so a buffer's own draw range won't do."""
         return self._store.run
 
     @run.setter

@@ -16,8 +16,8 @@ from viewer.shading import Shaded, Shading
 
 # One queue for everything, so that only the order of the calls counts.
 QUEUE = 3000
-# A fill needs no triangulation. Its fan flips the picture's alpha, which leaves the inside at zero.
-# A cover then paints only there, and puts the alpha back.
+# Fills use stencil-then-cover, with the picture's alpha as the stencil. Each triangle of a fan inverts the
+# alpha, which leaves it zero inside the paths. A rectangle then paints where it is zero, and resets it to one.
 _FLIP = {"color_src": "zero", "color_dst": "one", "alpha_src": "one-minus-dst-alpha", "alpha_dst": "zero"}
 _COVER = {
     "color_src": "one-minus-dst-alpha",
@@ -31,7 +31,7 @@ _ON_TOP = {"render_queue": QUEUE, "depth_test": False, "depth_write": False}
 
 
 def update(target: Any, **values: object) -> None:
-    """Sets those that have changed. Much of a picture's time goes to pygfx noting each assignment."""
+    """Sets only the attributes that have changed, because pygfx is slow to track each assignment."""
     known = vars(target).setdefault("sketch_values", {})
     for name, value in values.items():
         if known.get(name) != value:
@@ -40,7 +40,7 @@ def update(target: Any, **values: object) -> None:
 
 
 class Sketch:
-    """Colours are names in the palette. Plane points are drawn at the height `z`."""
+    """Colours are names in the palette. 2D points are drawn at the height `z`."""
 
     def __init__(self) -> None:
         self.root = gfx.Scene()
@@ -51,7 +51,7 @@ class Sketch:
     def begin(
         self, palette: Palette, origin: NDArray[np.float64], reach: NDArray[np.float64] | None = None
     ) -> None:
-        """`origin` is taken from all points. Plane paths are cut off `reach` from it, in float64."""
+        """`origin` is subtracted from all points. 2D paths are clipped to `reach` around it, in float64."""
         self.palette = palette
         self.colours_used: set[str] = set()
         self.z = 0.0
@@ -76,7 +76,7 @@ class Sketch:
         return item
 
     def fill(self, paths: Paths, colour: str) -> None:
-        """Level, closed paths under the even-odd rule."""
+        """Horizontal, closed paths under the even-odd rule."""
         if not len(paths):
             return
         corners = self._corners(paths)

@@ -17,7 +17,7 @@ _AREA_SAMPLES = 20_000
 
 
 class HeightSorted:
-    """Triangles or segments, ordered so that those in a band of heights are one run."""
+    """Triangles or segments, sorted by height so that one draw call covers a band of heights."""
 
     def __init__(self, corners: NDArray[np.float32], indices: NDArray[Any]) -> None:
         heights = [corners[:, 2].take(column) for column in indices.T]
@@ -32,7 +32,7 @@ class HeightSorted:
         return len(self._lows)
 
     def between(self, low: float, high: float) -> tuple[int, int]:
-        """The first corner and the number of corners of a run that holds all that reach into the band."""
+        """The first corner and the count of a range that includes every shape between the heights."""
         first = int(np.searchsorted(self._highest_yet, np.float32(low), "left"))
         stop = int(np.searchsorted(self._lows, np.float32(high), "right"))
         return first * self.corners_each, max(stop - first, 0) * self.corners_each
@@ -43,7 +43,7 @@ class Surface:
     bounds: NDArray[np.float64]
     """(2, 3): of the material, in the coordinates of the layers."""
     origin: NDArray[np.float64]
-    """Taken from all coordinates, so that float32 holds a part that is far from zero."""
+    """Subtracted from all coordinates, so that float32 holds a part that is far from zero."""
     full: HeightSorted
     draft: HeightSorted
     negatives: HeightSorted | None
@@ -108,7 +108,7 @@ def _simplified(
         cell *= 1.05 * (len(kept) / limit) ** 0.6
     corners = faces.take(kept, axis=0).ravel()
     cells = cells.take(corners)
-    # np.unique would hold the interpreter, and with it the window, for a quarter of a second.
+    # np.unique would hold the GIL, and so freeze the window, for a quarter of a second.
     rising = np.sort(cells)
     cluster = np.searchsorted(rising[np.diff(rising, prepend=-1) != 0], cells)
     members = np.bincount(cluster)

@@ -32,7 +32,7 @@ class Picture:
 
 
 class View(Generic[Camera]):
-    """Give each view a thread, and one prepares its picture while the other waits for the GPU."""
+    """Each view should have its own thread, so that one can prepare a picture while the other draws."""
 
     def __init__(self) -> None:
         with _PYGFX:
@@ -62,7 +62,7 @@ class View(Generic[Camera]):
         self._renderer.target.close()
 
     def _set_up(self) -> gfx.Camera:
-        """Makes the view's own pygfx objects, and gives its lens."""
+        """Makes the view's own pygfx objects, and returns its pygfx camera."""
         raise NotImplementedError
 
     def _compose(self, scene: Scene, camera: Camera, size: Size, draft: bool) -> list[Note]:
@@ -70,5 +70,5 @@ class View(Generic[Camera]):
         raise NotImplementedError
 
     def _aim(self, bounds: NDArray[np.float64], camera: Camera, size: Size) -> None:
-        """Sets the lens, in the coordinates of the sketch."""
+        """Places the pygfx camera, in the coordinates of the sketch."""
         raise NotImplementedError

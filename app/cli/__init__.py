@@ -11,7 +11,7 @@ from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status. Without `arguments` it is the whole process, and may end it."""
+    """Returns the exit status. Without `arguments` it reads `sys.argv`, and may exit the process itself."""
     _prepare_process()
     with exit_on_interrupt():
         from app.cli.terminal import say
@@ -60,7 +60,7 @@ def _prepare_process() -> None:
 
 
 def _drop_unwritten_output() -> None:
-    """Or Python would try to write it again as it exits, and complain."""
+    """Otherwise Python would try to flush it again at exit, and print a traceback."""
     try:
         print(end="", flush=True)
     except OSError:

@@ -28,12 +28,12 @@ def run(arguments: Sequence[str]) -> int:
     output = chosen_output(options)
     reports_mesh = options.json or (output is not None and output.options.format == "json")
 
-    # By default, a busy thread holds up each of another's round trips to the device for several milliseconds.
+    # With the default interval, a busy thread adds milliseconds of GIL wait to each round trip to the device.
     sys.setswitchinterval(0.0005)
     slicer, beside = Slicer(), ThreadPoolExecutor()
     # Should this fail, the slice fails or falls back for the same cause, and says so.
     beside.submit(slicer.warm_up, settings)
-    # Outside the `with`, whose end would keep the refusal of a file waiting for the device.
+    # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     loaded = load(options.models, units=options.units, scale=options.scale, repair=options.repair)
     with slicer, beside:
         cancel_counts = CancelToken()

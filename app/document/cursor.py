@@ -14,7 +14,7 @@ class Cursor:
     def __init__(self, events: Events) -> None:
         self._events = events
         self._z: NDArray[np.float64] = np.empty(0)
-        # As chosen, not as snapped to a layer, so that many re-slices do not make them drift.
+        # The heights that the user chose. Snapping them to each new set of layers would make them drift.
         self._heights = (0.0, 0.0)
         self._bottom = 0
         self.index = 0

@@ -227,7 +227,7 @@ class Document:
         if result is not None:
             layout = (result.request.settings.axis, self._arrangements)
             framing = frozenset((part.key, part.factor, part.rotation, layout) for part in self.project.parts)
-            # While any model stays as it was, so do the height and what was measured.
+            # The current height and the measure are kept unless every model was replaced, scaled or turned.
             if start_over := framing.isdisjoint(self.framing):
                 self.measure = None
             self.framing = framing

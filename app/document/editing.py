@@ -16,7 +16,7 @@ from app.document.project import Checks, Part, Project
 from app.wording import UNIT_NAMES
 from gpu_pipeline import InputError, Settings
 
-# Of models that only undo could bring back.
+# Removed models stay in memory for undo, up to this many triangles.
 _MOST_TRIANGLES_KEPT = 5_000_000
 
 

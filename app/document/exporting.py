@@ -68,7 +68,7 @@ class Exporting:
         self._worker.cancel_all()
 
     def _dismiss_old_news(self, path: Path) -> None:
-        """Only a few notices are shown, and these would crowd out the warnings."""
+        """Only a few notices are shown at once, so those of earlier exports must not hide new warnings."""
         for key, notice in self._notices:
             match key:
                 case ("export", earlier) if earlier == path or notice.level == "info":

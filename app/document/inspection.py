@@ -18,7 +18,7 @@ from app.document.worker import Task, Worker
 from app.mesh_report import inspect_mesh
 from gpu_pipeline import CancelToken
 
-# Of each kind, for each mesh. All are counted.
+# The most faults of one kind that are drawn for one mesh. The counts include them all.
 _MOST_DRAWN = 100_000
 
 

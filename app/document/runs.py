@@ -33,6 +33,6 @@ class Runs:
         return self.recent[-1]
 
     def add_stage(self, run: Run, stage: str, ms: float) -> None:
-        """For later work on the run's layers, which like loading is no part of its whole time."""
+        """Adds the time of later work, such as a check. It does not count towards the slice's total."""
         run["timings_ms"][stage], run["timing_clocks"][stage] = round(ms, 3), "wall"
         self._events.emit(Change.RUNS)

@@ -29,7 +29,7 @@ class Task:
 
 
 class Worker:
-    """One thread. A task replaces the unfinished one with the same key, of which nothing more is heard."""
+    """One thread. A task cancels the unfinished one with the same key, whose result is then dropped."""
 
     def __init__(self, name: str, post: Post, on_activity: Callable[[], None]) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
@@ -90,7 +90,7 @@ class Worker:
 
 
 def keep_responsive() -> None:
-    """Workers must hand the interpreter back soon, and collections must not walk every module."""
+    """Makes workers release the GIL sooner, and spares the garbage collector all that is loaded so far."""
     sys.setswitchinterval(0.0005)
     gc.freeze()
 

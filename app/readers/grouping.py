@@ -39,7 +39,7 @@ def point_keys(points: Array) -> Array:
 
 def first_equal(keys: Array, cancel: CancelToken) -> Array:
     """For each well-mixed 64-bit key, the position of the first one equal to it."""
-    # A plain sort is much faster than argsort, so positions ride in the keys' low bits.
+    # A plain sort is much faster than argsort, so each key's low bits are replaced by its position.
     position_mask = np.uint64((1 << len(keys).bit_length()) - 1)
     packed = keys & ~position_mask
     packed |= np.arange(len(keys), dtype=np.uint32)
@@ -61,7 +61,7 @@ def first_equal(keys: Array, cancel: CancelToken) -> Array:
     pieces = support.chunks(len(keys), ROWS_PER_CHUNK)
     support.map_threads(resolve, pieces)
     cancel.raise_if_cancelled()
-    # The few keys that differ from an earlier one only in their low bits.
+    # Keys that differ only in the replaced bits were wrongly grouped. They are few, so np.unique will do.
     wrong = np.concatenate([np.empty(0, np.intp), *support.map_threads(mistaken, pieces)])
     _, first, group = np.unique(keys[wrong], return_index=True, return_inverse=True)
     firsts[wrong] = wrong[first][group]
@@ -77,7 +77,7 @@ def components(count: int, ends: Array, other_ends: Array, cancel: CancelToken) 
         high = np.maximum(ends, other_ends)
         for rows in support.chunks(len(low), ROWS_PER_CHUNK):
             np.minimum.at(parents, high[rows], low[rows])
-        # Parents are lower than their children, so each chunk finds those before it finished.
+        # Point each node at its root. A parent has a lower index, so earlier chunks are already done.
         for rows in support.chunks(count, ROWS_PER_CHUNK):
             while not np.array_equal(grandparents := parents.take(parents[rows]), parents[rows]):
                 parents[rows] = grandparents

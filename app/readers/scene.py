@@ -14,7 +14,7 @@ from app.readers.triangles import Array, Triangles, require_triangles_within, st
 from gpu_pipeline import Assembly, InputError, Mesh, support
 
 MAX_DEPTH = 64
-# Each is sliced by itself, where plain objects all join one mesh.
+# An object with negative volumes is sliced by itself, which is slow. All others are joined into one mesh.
 MAX_CARVED_OBJECTS = 10_000
 _ROWS_PER_CHUNK = 1 << 14
 _TOO_DEEP = f"Components are nested deeper than the limit of {MAX_DEPTH}."
@@ -30,7 +30,7 @@ class Placement(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
-    """Its triangles and its children, less its negatives. It counts them before any copy is made."""
+    """An object: its triangles and children, less its negatives. Its counts include every copy."""
 
     triangles: Triangles | None = None
     children: list[Placement] = field(default_factory=list)

@@ -22,7 +22,7 @@ def read_text_stl(file: InputFile) -> Triangles:
         kinds = _classify(words)
         vertices = np.flatnonzero(kinds == _VERTEX)
         if len(vertices) and vertices[-1] + 3 >= len(words):
-            # Whether this is damage or the end of the file shows when the next chunk comes.
+            # Raised only if another chunk follows. Otherwise the file is cut off, which has its own message.
             unfinished = words.error(vertices[-1], "a vertex needs three numbers")
             vertices = vertices[:-1]
         corners.append(words.floats(vertices[:, None] + [1, 2, 3]))

@@ -20,7 +20,7 @@ _PLAIN_FORMS = {"\ufeff": b" ", "\N{NO-BREAK SPACE}": b" ", "\N{MINUS SIGN}": b"
 _COMMENT = re.compile(rb"#(?<!1[.,]#)[^\n]*")
 # Some STL writers print a name with the zeros that fill its buffer.
 _PADDED_NAME = re.compile(rb"(?im)(solid[^\n\0]{0,256})\0{1,256}$")
-# Only numbers carry a line on. A name may end in a backslash too, and must not swallow the next statement.
+# A backslash continues a line only if a number follows, since a name may end in a backslash too.
 _CONTINUATION = re.compile(rb"\\[ \t]*\n(?=[ \t]*[-+.\d\\])")
 _LAST_BACKSLASH = re.compile(rb"\\(?=[ \t]*\n)")
 
@@ -65,7 +65,7 @@ def _whole_lines(file: InputFile) -> Iterator[bytes]:
     for block in decoded_blocks(file):
         text = rest + block
         if b"\r" in text:
-            # A last carriage return waits for the line feed that may follow it.
+            # A CR at the very end is kept, since its LF may be in the next block.
             text = text.replace(b"\r\n", b"\n")
             text = text[:-1].replace(b"\r", b"\n") + text[-1:]
         end = text.rfind(b"\n")

@@ -6,8 +6,8 @@ from app.readers.grouping import ROWS_PER_CHUNK, components, first_equal, gather
 from app.readers.triangles import Array, Triangles, stacked
 from gpu_pipeline import CancelToken, support
 
-# Corners on open edges are one vertex when their distance is round-off: small beside both the model
-# and those edges.
+# Corners on open edges are welded if their distance is below these fractions of both the open region's
+# size and a typical open edge's length.
 _SEAM_PER_EXTENT = 4e-6
 _SEAM_PER_EDGE = 0.01
 # A face has no area when the sine of its first angle is below this.
@@ -102,7 +102,7 @@ class Topology:
 
     @np.errstate(all="ignore")
     def _close_seams(self) -> Array | None:
-        """The vertex that stands for each, if any on open edges differ only by round-off."""
+        """Maps each vertex to the one it is welded to. None if no open corners are close enough."""
         edges = self.open_edges()
         if len(edges) == 0:
             return None
@@ -130,7 +130,7 @@ class Topology:
         return self._faces.ravel()[np.stack([sides, _next_side(sides)], axis=1)].astype(np.intp)
 
     def _patch_areas(self, patch_of_face: Array) -> Array:
-        """Doubled."""
+        """Twice the area of each patch."""
         pieces = support.chunks(len(self._faces), ROWS_PER_CHUNK // 8)
         face_areas = support.map_threads(
             lambda rows: np.sqrt(self._squared_crosses(self._faces[rows])[0]), pieces

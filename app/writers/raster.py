@@ -27,7 +27,7 @@ def rasterise(rings: Sequence[Points], width: int, height: int, *, antialias: bo
         steps = np.concatenate([steps * (1 - beyond), steps * beyond]) / lines_per_row
     else:
         positions = row_starts + np.ceil(x - 0.5).astype(np.int64)
-    # The steps of a row add up to nothing, so the whole image is one run-length code.
+    # Coverage is back at zero by the end of each row, so one running sum serves the whole image.
     starts, run_of_step = np.unique(np.minimum(positions, width * height), return_inverse=True)
     coverage = np.concatenate([[0], np.cumsum(np.bincount(run_of_step, steps))])
     greys = np.rint(255 * np.clip(coverage, 0, 1)).astype(np.uint8)

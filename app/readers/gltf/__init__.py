@@ -33,7 +33,7 @@ def read_scene(file: InputFile) -> Node:
         return _Reader(file).read()
     except InputError:
         raise
-    # Any JSON value can stand in any place, and these are how the wrong one shows.
+    # A JSON value of the wrong type raises one of these.
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise InputError(f"It is not valid glTF: {problem}.") from error
@@ -59,7 +59,7 @@ class _Reader:
             roots = self._asset.item("scenes", json.get("scene", 0)).get("nodes", ())
         elif nodes := json.get("nodes"):
             children = {child for node in nodes for child in node.get("children", ())}
-            # Without any root, the first node leads to the cycle, which is then named.
+            # No root means that the nodes form a cycle. Starting at the first one gets it reported.
             roots = [index for index in range(len(nodes)) if index not in children] or [0]
         else:
             return Node(None, [Placement(self._mesh(index)) for index in range(len(json.get("meshes", ())))])

@@ -96,7 +96,7 @@ class Asset:
         return self._buffers[index]
 
     def _load(self, uri: str) -> Array:
-        """Judged by its spelling alone: on Windows, merely looking at a //host path opens a connection."""
+        """The URI is checked as text first: on Windows, even looking up a //host path opens a connection."""
         name = PureWindowsPath(unquote(uri))
         if name.anchor or ".." in name.parts or ":" in str(name):
             raise InputError(

@@ -102,7 +102,7 @@ def read_header(file: InputFile) -> Header:
         raise InputError("The header declares an element twice.")
     for element in elements:
         _check(element)
-    # After a lone carriage return, a line feed is the body's first byte.
+    # If the header's lines end in CR alone, an LF after its last CR is the first byte of the body.
     overshoot = end[1] == b"\r\n" and b"\n" not in head[: end.start() + 1]
     return Header(byte_order, elements, end.end() - overshoot)
 

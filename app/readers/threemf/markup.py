@@ -107,7 +107,7 @@ class _Parser:
         last_tag_at = self._bytes_fed + text.rfind(b"<")
         self._parse(text, final)
         self._flush()
-        # Text that only looks like a row, as in a comment, has not been reported as one.
+        # The fast path is safe only if expat took the last tag for a row. It may have been inside a comment.
         self._between_rows = text.endswith(b"/>") and self._last_row_at == last_tag_at
 
     def _parse(self, text: bytes, final: bool) -> None:

@@ -96,7 +96,7 @@ class ExportDialog(QDialog):
         try:
             options, path = self._options(), self._destination()
             if path != self._typed_path():
-                # The user has yet to see whether that name is taken.
+                # The ending was added just now. If that file exists, show so before replacing it.
                 self.path.setText(str(path))
                 if self.export_button.text() == "Replace":
                     return
@@ -163,7 +163,7 @@ class ExportDialog(QDialog):
     def _follow_document(self) -> None:
         """A slice may end, or a file be reloaded, while the dialog is open."""
         if self.isVisible():
-            # Among more or fewer layers, the old numbers would mean other heights.
+            # If the layer count changed, the old numbers stand for other heights, so the range is reset.
             self._show_layers(new_range=self._document.cursor.count != self.last.maximum())
             self._show_cautions()
 

@@ -68,7 +68,7 @@ class StageBars(Plot):
                 self.plot.addItem(text)
 
     def _lay_out_stages(self, metrics: QFontMetrics, highest: float) -> NDArray[np.float64]:
-        """Each gets the width that its name needs and a share of the rest, or else names take two lines."""
+        """Returns each stage's width. If the names do not fit side by side, they alternate on two lines."""
         widths = np.array(
             [metrics.horizontalAdvance(max(name, "0000", key=len)) + 6.0 for name in self.stages]
         )

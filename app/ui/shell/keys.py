@@ -1,4 +1,4 @@
-"""Makes the window's keys work whatever has the focus, and on the numbers that the boxes show."""
+"""Makes the shortcuts work whatever has the focus, and applies a typed number before a command runs."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -57,7 +57,7 @@ class KeyRouter(QObject):
 
 
 def _leave_number_box() -> None:
-    """Applies its value, and gives the digits back to the standard views."""
+    """Applies its value, and drops the focus so that the digit keys choose standard views again."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
         box.clearFocus()

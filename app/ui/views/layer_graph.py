@@ -21,7 +21,7 @@ _FALLBACK_STRIP = 10
 _CHECK_STRIP = 5
 _LEAST_MARK_HEIGHT = 2
 _CATCH = 4
-# Of bands of layers, so that a hundred thousand draw as quickly as a thousand.
+# Layers are merged into at most this many bars, so that a tall stack draws as quickly as a short one.
 _MOST_ROWS = 1500
 
 

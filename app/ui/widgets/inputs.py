@@ -53,7 +53,7 @@ class NumberBox(QDoubleSpinBox):
         return QValidator.State.Intermediate if is_partial else QValidator.State.Invalid, text, position
 
     def fixup(self, text: str) -> str:
-        """A number out of range becomes the nearest allowed one. Zero for a size is only refused."""
+        """A number out of range becomes the nearest allowed one. A size of zero or less is refused instead."""
         number = self._number(text)
         if number is None or number <= 0 < self.minimum() < 1:
             return text

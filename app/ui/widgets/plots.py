@@ -63,7 +63,7 @@ class Ruler(_Themed):
             spacing = self.axis.tickSpacing(low, high, self.height())[0][0]
             texts = self.axis.tickStrings([low, high], 1, spacing)
             width = max(30, 8 + max(self.fontMetrics().horizontalAdvance(text) for text in texts))
-            # Only ever wider at one zoom, or the picture beside it could change size without end.
+            # A new width resizes the picture, which changes the labels. The slack stops that from looping.
             if not width <= self.width() <= width + 14:
                 self.axis.setWidth(width)
                 self.setFixedWidth(width)
