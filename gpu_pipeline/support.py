@@ -2,6 +2,7 @@
 
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
+from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
@@ -35,4 +36,5 @@ __all__ = [
     "require_not_negative",
     "require_positive",
     "require_within",
+    "transform_points",
 ]

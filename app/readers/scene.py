@@ -141,7 +141,7 @@ def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
             file.cancel.raise_if_cancelled()
             count = copies.stop - copies.start
             moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
-            _transform(part.vertices, matrices[copies], moved)
+            support.transform_points(part.vertices, matrices[copies], moved)
             indices = faces[first_face:][: count * len(part.faces)].reshape(count, -1, 3)
             firsts = first_vertex + len(part.vertices) * np.arange(count, dtype=np.uint32)
             np.add(part.faces, firsts[:, None, None], out=indices, casting="unsafe")
@@ -156,19 +156,5 @@ def _alone(part: Triangles, matrices: Array) -> Mesh:
     """The only copy of the only object keeps its indices, which saves writing them again."""
     if np.array_equal(matrices[0], np.eye(4)):
         return Mesh(*part)
-    vertices = np.empty(part.vertices.shape)
-    _transform(part.vertices, matrices, vertices[None])
+    vertices = support.transform_points(part.vertices, matrices[0])
     return Mesh(vertices, part.faces[:, ::-1] if np.linalg.det(matrices[0]) < 0 else part.faces)
-
-
-def _transform(vertices: Array, matrices: Array, out: Array) -> None:
-    """Not by matmul: its rounding can depend on a row's position, and would part vertices that are equal."""
-
-    @np.errstate(all="ignore")
-    def transform_rows(rows: slice) -> None:
-        x, y, z = np.ascontiguousarray(vertices[rows].T, float)
-        for axis in range(3):
-            along_x, along_y, along_z, shift = matrices[:, axis, :, None].transpose(1, 0, 2)
-            out[:, rows, axis] = along_x * x + along_y * y + along_z * z + shift
-
-    support.map_threads(transform_rows, support.chunks(len(vertices), _ROWS_PER_CHUNK))
