@@ -3,15 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gpu_pipeline import Fallback, Layer, LayerStack, Timing
+from gpu_pipeline import Fallback, Layer, LayerStack, Timing, support
 
 FORMAT_VERSION = 1
-_CHECK_AREAS = {
-    "overhangs": "overhang_area",
-    "thin_walls": "thin_wall_area",
-    "added": "added_area",
-    "removed": "removed_area",
-}
 
 
 def report_head(
@@ -62,8 +56,11 @@ def layer_record(layer: Layer) -> dict[str, Any]:
 def check_figures(layer: Layer) -> dict[str, float]:
     """Of the checks that were run."""
     found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
-    areas = {name: found[kind].area for kind, name in _CHECK_AREAS.items() if kind in found}
-    return ({"islands": found["islands"].outers} if "islands" in found else {}) | areas
+    return {
+        check.report_field: found[kind].outers if check.counted else found[kind].area
+        for kind, check in support.CHECKS.items()
+        if kind in found
+    }
 
 
 def _fallback_record(fallback: Fallback) -> dict[str, Any]:

@@ -11,6 +11,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(items: list[str]) -> str:
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+
+
 def named_layers(indices: Iterable[int]) -> str:
     """Rising indices as people count them, such as "layers 1-4, 9"."""
     runs = [

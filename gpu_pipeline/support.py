@@ -4,26 +4,41 @@ from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, range
 from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
+    ENGINE_NAMES,
     ENGINES,
     FILL_RULES,
     MM_PER_UNIT,
+    SETTINGS,
     require_choice,
     require_finite,
     require_not_negative,
     require_positive,
+    settings_in,
 )
-from gpu_pipeline.operations.check_table import CHECKS
+from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
 
 __all__ = [
+    "ALL_CHECKS",
     "AXIS_ROTATIONS",
     "CHECKS",
+    "EMPTY",
     "ENGINES",
+    "ENGINE_NAMES",
     "FILL_RULES",
     "MAX_LAYERS",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
+    "SETTINGS",
+    "AdapterName",
+    "Choice",
+    "ColourRole",
+    "Number",
+    "Section",
+    "Setting",
+    "Switch",
     "chunks",
     "column_bounds",
     "cyclic_next",
@@ -36,5 +51,6 @@ __all__ = [
     "require_not_negative",
     "require_positive",
     "require_within",
+    "settings_in",
     "transform_points",
 ]

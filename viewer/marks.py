@@ -6,7 +6,7 @@ from weakref import ref
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Fallback, Layer, LayerStack
+from gpu_pipeline import Fallback, Layer, LayerStack, support
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.sketch import Sketch
@@ -14,9 +14,8 @@ from viewer.sketch import Sketch
 Note = tuple[NDArray[np.float64], str]
 """A text, and the point in millimetres that it belongs to."""
 
-# The broad findings go under the narrow ones.
-_FAULTS = ("overhangs", "thin_walls", "islands")
-_CHECK_ORDER = ("removed", "added", *_FAULTS)
+_CHECK_ORDER = sorted(support.CHECKS, key=lambda kind: support.CHECKS[kind].severity)
+_FAULTS = [kind for kind in _CHECK_ORDER if support.CHECKS[kind].is_fault]
 _SPECK_PIXELS = 8
 _MOST_NOTES = 200
 

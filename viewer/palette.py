@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from gpu_pipeline import support
+
 Palette = Mapping[str, str]
 
 # What a legend calls each colour, in the order that it lists them.
@@ -13,12 +15,7 @@ MEANINGS = {
     "bridge": "Bridged gap",
     "open_chain": "Chain left open",
     "mesh_edge": "Mesh edge at fault",
-    "islands": "Island",
-    "overhangs": "Overhang",
-    "thin_walls": "Thin wall",
-    "added": "Added",
-    "removed": "Removed",
-    "empty": "Empty layer",
+    **{kind: check.legend for kind, check in support.ALL_CHECKS.items()},
     "below": "Layer below",
     "segments": "Raw cut",
     "gpu_outline": "GPU outline",
@@ -29,6 +26,11 @@ MEANINGS = {
     "flipped_faces": "Flipped face",
     "degenerate_faces": "Degenerate face",
 }
+
+
+def _check_colours(by_role: Mapping[support.ColourRole, str]) -> Palette:
+    return {kind: by_role[check.colour_role] for kind, check in support.ALL_CHECKS.items()}
+
 
 # Blue against orange stays apart under every common kind of colour blindness.
 DARK: Palette = {
@@ -46,12 +48,16 @@ DARK: Palette = {
     "bridge": "#ff4fc3",
     "open_chain": "#ff5a47",
     "mesh_edge": "#f5ec5b",
-    "islands": "#ff5a47",
-    "overhangs": "#c9a2ff",
-    "thin_walls": "#f5ec5b",
-    "added": "#3ddc9b",
-    "removed": "#7a5560",
-    "empty": "#9aa3b2",
+    **_check_colours(
+        {
+            "error": "#ff5a47",
+            "warning": "#f5ec5b",
+            "caution": "#c9a2ff",
+            "gap": "#9aa3b2",
+            "gain": "#3ddc9b",
+            "loss": "#7a5560",
+        }
+    ),
     "below": "#8892a3",
     "segments": "#7dffd4",
     "gpu_outline": "#9fd4ff",
@@ -77,12 +83,16 @@ LIGHT: Palette = {
     "bridge": "#c4108a",
     "open_chain": "#d42a16",
     "mesh_edge": "#6b5200",
-    "islands": "#d42a16",
-    "overhangs": "#6a2fc4",
-    "thin_walls": "#d9c400",
-    "added": "#008a5c",
-    "removed": "#e3bcc5",
-    "empty": "#667085",
+    **_check_colours(
+        {
+            "error": "#d42a16",
+            "warning": "#d9c400",
+            "caution": "#6a2fc4",
+            "gap": "#667085",
+            "gain": "#008a5c",
+            "loss": "#e3bcc5",
+        }
+    ),
     "below": "#8a94a6",
     "segments": "#007a55",
     "gpu_outline": "#0a4a85",

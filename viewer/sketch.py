@@ -17,7 +17,7 @@ from viewer.shading import Shaded, Shading
 # One queue for everything, so that only the order of the calls counts.
 QUEUE = 3000
 # Fills use stencil-then-cover, with the picture's alpha as the stencil. Each triangle of a fan inverts the
-# alpha, which leaves it zero inside the paths. A rectangle then paints where it is zero, and resets it to one.
+# alpha, which leaves it zero inside the paths. A rectangle then paints only there, and resets the alpha.
 _FLIP = {"color_src": "zero", "color_dst": "one", "alpha_src": "one-minus-dst-alpha", "alpha_dst": "zero"}
 _COVER = {
     "color_src": "one-minus-dst-alpha",

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from app.cli.parsing import Parser, given_fields
+from app.cli.parsing import Parser, flag_of, given_fields
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
 from gpu_pipeline import InputError
 
@@ -75,7 +75,7 @@ def chosen_output(arguments: argparse.Namespace) -> Output | None:
 
 
 def _flag(field: str) -> str:
-    return "--no-antialias" if field == "antialias" else "--" + field.replace("_", "-")
+    return "--no-antialias" if field == "antialias" else flag_of(field)
 
 
 def _destination(text: str) -> Path:

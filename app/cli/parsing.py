@@ -18,35 +18,8 @@ class Parser(argparse.ArgumentParser):
 
 def add_slicing_options(parser: Parser) -> None:
     group = parser.add_argument_group("slicing (lengths are millimetres)")
-    defaults = Settings()
-
-    def add(name: str, meaning: str, **details: Any) -> None:
-        default = getattr(defaults, name.replace("-", "_"))
-        shown = "" if default is None else f" (default {default})"
-        group.add_argument(f"--{name}", help=meaning + shown, **(details or {"type": float, "metavar": "MM"}))
-
-    add("layer-height", "thickness of a layer")
-    add("first-layer-height", "thickness of the first layer, if it differs")
-    add("engine", "where the work is done", choices=support.ENGINES)
-    add("adapter", "number or part of the name of one that `layerscope devices` lists", metavar="WHICH")
-    add("fill", "which winding numbers are material", choices=support.FILL_RULES)
-    add("max-gap", "widest gap in a contour that is bridged")
-    add("resolution", "step of the integer grid")
-    add("units", "unit of files that declare none", choices=support.MM_PER_UNIT)
-    add("scale", "factor on the size of the model", type=float, metavar="FACTOR")
-    add("axis", "the axis of the model that points up", choices=support.AXIS_ROTATIONS)
-    add("closing", "fill slits up to twice this wide")
-    add("offset", "grow every layer by this much, or shrink it if negative")
-    group.add_argument(
-        "--check", action="store_true", default=None, help="find islands, overhangs, thin walls and changes"
-    )
-    add(
-        "overhang-angle",
-        "steepest lean from the vertical that --check accepts",
-        type=float,
-        metavar="DEGREES",
-    )
-    add("min-wall", "thinnest wall that --check accepts")
+    for name, setting in support.SETTINGS.items():
+        group.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
     group.add_argument(
         "--no-repair", dest="repair", action="store_false", help="leave flipped faces as they are in the file"
     )
@@ -56,3 +29,31 @@ def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]
     """The options that were typed and are fields of `dataclass`."""
     values = {field.name: getattr(options, field.name, None) for field in fields(dataclass)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def flag_of(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def _help(name: str, setting: support.Setting) -> str:
+    text, default = setting.help[0].lower() + setting.help[1:], getattr(Settings, name)
+    if name == "check":
+        text += ": " + ", ".join(check.label.lower() for check in support.ALL_CHECKS.values())
+    elif isinstance(setting, support.AdapterName):
+        text += ": a number from `layerscope devices`, or part of a name"
+    elif default is not None and default is not False:
+        text += f" (default {default})"
+    return text.replace("%", "%%")
+
+
+def _argument(setting: support.Setting) -> dict[str, Any]:
+    match setting:
+        case support.Number():
+            return {"type": float, "metavar": setting.unit.upper()}
+        case support.Choice():
+            return {"choices": list(setting.choices)}
+        case support.Switch():
+            return {"action": "store_true"}
+        case support.AdapterName():
+            return {"metavar": "WHICH"}
+    raise TypeError(f"The command line has no option for a {type(setting).__name__}.")

@@ -12,19 +12,21 @@ from typing import Any
 from app.cli.export_options import Output, add_export_options, chosen_output
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, load
-from app.cli.parsing import Parser, add_slicing_options, given_fields
+from app.cli.parsing import Parser, add_slicing_options, flag_of, given_fields
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.report import layer_record, report_head
+from app.wording import listed
 from app.writers import ExportResult, export
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, support
 
 
 def run(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     settings = Settings(**given_fields(options, Settings))
-    if not options.check and (options.overhang_angle, options.min_wall) != (None, None):
-        raise InputError("--overhang-angle and --min-wall need --check.")
+    limits = support.settings_in("checks")
+    if not options.check and any(getattr(options, name) is not None for name in limits):
+        raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
     output = chosen_output(options)
     reports_mesh = options.json or (output is not None and output.options.format == "json")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.wording import counted, named_layers
 from app.writers import ExportResult
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, support
 
 Row = tuple[str, str]
 
@@ -45,14 +45,12 @@ def _engine_rows(stack: LayerStack) -> Iterator[Row]:
 
 def _check_rows(stack: LayerStack) -> Iterator[Row]:
     for kind, found in stack.checks.items():
+        check = support.CHECKS[kind]
         flagged = np.flatnonzero(found.areas).tolist()
         area = found.areas.sum()
         amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"
-        if kind == "islands":
+        if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
-        yield (
-            kind.replace("_", " ").capitalize(),
-            f"{amount} in {named_layers(flagged)}" if flagged else "none",
-        )
+        yield check.label, f"{amount} in {named_layers(flagged)}" if flagged else "none"
     if stack.checks or stack.empty_layers:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"

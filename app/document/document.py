@@ -20,12 +20,12 @@ from app.document.inspection import Inspection
 from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
-from app.document.project import EMPTY, Project
+from app.document.project import Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.worker import Post, Task, Worker
 from app.writers import ExportOptions
-from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters
+from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
 from viewer.picking import region_at
 from viewer.scene import Display, Point, Scene
@@ -123,7 +123,10 @@ class Document:
     def export(self, path: Path, options: ExportOptions) -> None:
         if self.result is not None:
             findings = self.inspection.findings
-            counts, empty_layers = findings.counts if findings else None, EMPTY in self.project.checks.kinds
+            counts, empty_layers = (
+                findings.counts if findings else None,
+                support.EMPTY in self.project.checks.kinds,
+            )
             self.exporting.start(
                 self.result,
                 path,
@@ -256,7 +259,7 @@ class Document:
         return result.boxes[selected.key] @ transform[:3, :3].T + transform[:3, 3]
 
     def _list_problems(self) -> None:
-        empty_layers = EMPTY in self.project.checks.kinds
+        empty_layers = support.EMPTY in self.project.checks.kinds
         self.problems = (
             Problems(self.result.stack, self.checking.found, empty_layers) if self.result else None
         )

@@ -83,7 +83,7 @@ class Editor:
         self._change(fields, lambda: {"settings": replace(self.project.settings, **fields)})
 
     def change_checks(self, **fields: Any) -> None:
-        self._change(fields, lambda: {"checks": replace(self.project.checks, **fields)})
+        self._change(fields, lambda: {"checks": self.project.checks.changed(**fields)})
 
     def restore_defaults(self) -> None:
         self._record("Restore the defaults", settings=Settings(), checks=Checks())

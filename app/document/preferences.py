@@ -15,18 +15,6 @@ from viewer.scene import Display
 VERSION = 1
 THEMES = ("system", "light", "dark")
 MOST_RECENT = 10
-# The adapter is left out: the next run may not have it.
-REMEMBERED_SETTINGS = (
-    "layer_height",
-    "first_layer_height",
-    "engine",
-    "fill",
-    "max_gap",
-    "resolution",
-    "axis",
-    "closing",
-    "offset",
-)
 
 
 @dataclass
@@ -58,10 +46,11 @@ class Preferences:
             raise InputError(f"The saved settings in {path} could not be read: {error}") from error
 
     def save(self, path: Path) -> None:
+        limits = {name: self.checks.limits[name] for name in _remembered("checks")}
         stored = {
             "version": VERSION,
-            "settings": {name: getattr(self.settings, name) for name in REMEMBERED_SETTINGS},
-            "checks": asdict(self.checks) | {"kinds": sorted(self.checks.kinds)},
+            "settings": {name: getattr(self.settings, name) for name in _remembered("slicing", "engine")},
+            "checks": {"kinds": sorted(self.checks.kinds), **limits},
             "display": asdict(self.display),
             "theme": self.theme,
             "recent": self.recent,
@@ -75,6 +64,10 @@ class Preferences:
         self.recent = list(dict.fromkeys([str(path), *self.recent]))[:MOST_RECENT]
 
 
+def _remembered(*sections: support.Section) -> list[str]:
+    return [name for name, setting in support.settings_in(*sections).items() if setting.remembered]
+
+
 def _parsed(stored: dict[str, Any]) -> Preferences:
     """Fields that are missing take their defaults, and unknown ones are ignored."""
     if stored["version"] != VERSION:
@@ -83,14 +76,13 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
     def section(name: str, known: list[str]) -> dict[str, Any]:
         return {key: value for key, value in stored.get(name, {}).items() if key in known}
 
-    checks = section("checks", [one.name for one in fields(Checks)])
-    checks["kinds"] = frozenset(checks.get("kinds", ()))
+    kinds = frozenset(stored.get("checks", {}).get("kinds", ()))
     display = section("display", [one.name for one in fields(Display)])
     theme = stored.get("theme", "system")
     support.require_choice("theme", theme, THEMES)
     return Preferences(
-        Settings(**section("settings", list(REMEMBERED_SETTINGS))),
-        Checks(**checks),
+        Settings(**section("settings", _remembered("slicing", "engine"))),
+        Checks(kinds, section("checks", _remembered("checks"))),
         Display(**{name: bool(value) for name, value in display.items()}),
         theme,
         [str(path) for path in stored.get("recent", [])][:MOST_RECENT],

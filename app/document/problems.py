@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.project import ALL_CHECKS, EMPTY
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, support
 from viewer.paths import Paths
 
 FALLBACK = "cpu"
@@ -18,12 +17,7 @@ _TITLES = {
     "capacity": "Too large for the GPU",
     "unsettled": "Rounding did not settle",
     "self-check": "GPU self-check failed",
-    "islands": "Islands",
-    "overhangs": "Overhangs",
-    "thin_walls": "Thin walls",
-    EMPTY: "Empty",
-    "added": "Material added",
-    "removed": "Material removed",
+    **{kind: check.title for kind, check in support.ALL_CHECKS.items()},
 }
 
 
@@ -48,10 +42,10 @@ class Problems:
         self._stack, self._checks = stack, dict(checks)
         self.layers = {FALLBACK: np.fromiter(stack.fallbacks, int)}
         """The rising indices of the layers that have each kind."""
-        for kind in ALL_CHECKS:
+        for kind in support.ALL_CHECKS:
             if kind in checks:
                 self.layers[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
-            elif kind == EMPTY and empty_layers:
+            elif kind == support.EMPTY and empty_layers:
                 self.layers[kind] = np.array(stack.empty_layers, int)
         by_cause: dict[str, list[int]] = {}
         for index, fallback in stack.fallbacks.items():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +14,6 @@ from scipy.spatial.transform import Rotation
 from gpu_pipeline import Settings, support
 
 Triple = tuple[float, float, float]
-
-EMPTY = "empty"
-ALL_CHECKS = ("islands", "overhangs", "thin_walls", EMPTY, "added", "removed")
-assert set(ALL_CHECKS) == {*support.CHECKS, EMPTY}
 
 
 @dataclass(frozen=True)
@@ -63,18 +61,22 @@ class Checks:
     """Kept apart from the slicing settings, so that changing them slices nothing again."""
 
     kinds: frozenset[str] = frozenset()
-    overhang_angle: float = Settings.overhang_angle
-    min_wall: float = Settings.min_wall
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that the checks depend on, by name. Those not given take their defaults."""
 
     def __post_init__(self) -> None:
-        Settings(overhang_angle=self.overhang_angle, min_wall=self.min_wall)
+        settings = Settings(**self.limits)
+        limits = {name: getattr(settings, name) for name in support.settings_in("checks")}
+        object.__setattr__(self, "limits", limits)
         for kind in self.kinds:
-            support.require_choice("check", kind, ALL_CHECKS)
+            support.require_choice("check", kind, support.ALL_CHECKS)
 
-    def limits(self, kind: str) -> dict[str, float]:
-        """Those that the check depends on."""
-        name = {"overhangs": "overhang_angle", "thin_walls": "min_wall"}.get(kind)
-        return {name: getattr(self, name)} if name else {}
+    def changed(self, kinds: frozenset[str] | None = None, **limits: Any) -> Checks:
+        return Checks(self.kinds if kinds is None else kinds, {**self.limits, **limits})
+
+    def limits_of(self, kind: str) -> dict[str, Any]:
+        name = support.ALL_CHECKS[kind].limit
+        return {name: self.limits[name]} if name else {}
 
 
 @dataclass(frozen=True)

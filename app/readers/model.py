@@ -12,6 +12,7 @@ from app.readers.repair import Repairer
 from app.readers.scene import Node, build_solid
 from app.readers.signatures import describe_wrong_format
 from app.readers.triangles import Triangles
+from app.wording import listed
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress
 
 # app.readers.NAME has read_NAME(file), and is imported on first use to keep the start quick. Formats
@@ -84,14 +85,14 @@ def _read(file: InputFile, repair: bool) -> Model:
             file.leave_out("point clouds")
         solid = build_solid(content if declares_units else Node(content), repairer, file)
         if solid is None:
-            found = f" It holds {_listed(file.unusable)}, which cannot be sliced." if file.unusable else ""
+            found = f" It holds {listed(file.unusable)}, which cannot be sliced." if file.unusable else ""
             raise InputError(" ".join([f"It has no triangles to slice.{found}", *repairer.warnings()]))
     except InputError as error:
         if description := describe_wrong_format(file.path, file.head()):
             raise InputError(description) from error
         raise
     if file.unusable:
-        file.warn(f"Left out {_listed(file.unusable)}, which cannot be sliced.")
+        file.warn(f"Left out {listed(file.unusable)}, which cannot be sliced.")
     longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
     if name == "gltf" and longest > _LONGEST_LIKELY_GLTF_MM:
         file.warn(
@@ -104,7 +105,3 @@ def _read(file: InputFile, repair: bool) -> Model:
 
 def _likely_units(longest: float) -> str | None:
     return next((units for units, below in _LIKELY_UNITS if 0 < longest < below), None)
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)

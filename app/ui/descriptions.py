@@ -7,15 +7,11 @@ import numpy as np
 
 from app.document.comparison import Comparison
 from app.document.document import Document
-from app.document.project import EMPTY
 from app.wording import counted
-from gpu_pipeline import Layer, LayerStack, Polygon, Settings
-from viewer.palette import MEANINGS
+from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support
 from viewer.scene import Point
 
 SEPARATOR = "   ·   "
-FILL_NAMES = {"nonzero": "Non-zero", "evenodd": "Even-odd", "positive": "Positive", "negative": "Negative"}
-ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
 
 
 def area_text(mm2: float) -> str:
@@ -63,7 +59,8 @@ def checks_text(checks: Mapping[str, LayerStack], index: int, source: str) -> st
     lines = []
     for kind, flagged in checks.items():
         if (layer := flagged[index]).outers:
-            name = counted(layer.outers, "island") if kind == "islands" else MEANINGS[kind]
+            check = support.CHECKS[kind]
+            name = counted(layer.outers, check.legend.lower()) if check.counted else check.legend
             redone = " (by the CPU)" if (layer.source, source) == ("cpu", "gpu") else ""
             lines.append(f"{name}: {area_text(layer.area)}{redone}")
     return "\n".join(lines) or None
@@ -73,8 +70,8 @@ def problems_hint(document: Document) -> str | None:
     """An empty list must not pass for a clean result while a check is missing."""
     if document.problems is None:
         return None
-    if missing := document.project.checks.kinds - {EMPTY, *document.checking.found}:
-        names = ", ".join(sorted(kind.replace("_", " ") for kind in missing))
+    if missing := document.project.checks.kinds - {support.EMPTY, *document.checking.found}:
+        names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
     if document.problems.runs:
         return None
@@ -107,15 +104,9 @@ def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
 
 def unusual_settings(settings: Settings) -> list[str]:
     """Those that change the shape of the layers, and are easily forgotten."""
-    return [
-        text
-        for applies, text in (
-            (settings.axis != Settings.axis, f"Along {settings.axis.upper()}"),
-            (settings.fill != Settings.fill, f"Fill rule: {FILL_NAMES[settings.fill].lower()}"),
-            (settings.offset, f"Offset {settings.offset:+g} mm"),
-            (settings.closing, f"Closing {settings.closing:g} mm"),
-            (settings.resolution > Settings.resolution, f"Grid step {settings.resolution:g} mm"),
-            (settings.max_gap != Settings.max_gap, f"Bridge gaps {settings.max_gap:g} mm"),
-        )
-        if applies
-    ]
+    reminders = (
+        setting.reminder(value)
+        for name, setting in support.SETTINGS.items()
+        if setting.reminder and (value := getattr(settings, name)) != getattr(Settings, name)
+    )
+    return list(filter(None, reminders))

@@ -14,15 +14,12 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
 from app.document.preferences import Preferences
-from app.document.project import ALL_CHECKS
 from app.document.worker import keep_responsive
 from app.exit_status import INTERRUPTED
 from app.ui.shell.window import Window
-from gpu_pipeline import InputError, LayerscopeError
+from gpu_pipeline import InputError, LayerscopeError, support
 
 _PICTURE_SIZE = (1600, 1000)
-_OF_EACH_MODEL = ("units", "scale")
-_OF_THE_CHECKS = ("overhang_angle", "min_wall")
 
 
 def run_window(
@@ -82,26 +79,23 @@ def open_window(
 ) -> Window:
     """A window that is loading `paths`, or the sample. It is not shown yet."""
     saved, complaint = _read_preferences(saved_at)
-    settings = {
-        name: value
-        for name, value in given.items()
-        if name not in (*_OF_EACH_MODEL, *_OF_THE_CHECKS, "check")
-    }
-    checks = {name: given[name] for name in _OF_THE_CHECKS if name in given}
-    ticked_by_flag = frozenset(ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
+    settings, limits = _given_in(given, "slicing", "engine"), _given_in(given, "checks")
+    ticked_by_flag = frozenset(support.ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
     preferences = replace(
         saved,
         settings=replace(saved.settings, **settings),
-        checks=replace(saved.checks, kinds=saved.checks.kinds | ticked_by_flag, **checks),
+        checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
     )
     window = Window(preferences, repair=repair)
     if complaint:
         window.document.notices.show("preferences", Notice("warning", complaint))
 
     def save(path: Path) -> None:
-        preferences.settings = _without_typed(preferences.settings, settings, saved.settings)
-        kept = _without_typed(preferences.checks, checks, saved.checks)
-        preferences.checks = replace(kept, kinds=kept.kinds - ticked_by_flag)
+        final, checks = preferences.settings, preferences.checks
+        preferences.settings = replace(final, **_restored(settings, vars(final), vars(saved.settings)))
+        preferences.checks = checks.changed(
+            checks.kinds - ticked_by_flag, **_restored(limits, checks.limits, saved.checks.limits)
+        )
         try:
             preferences.save(path)
         except OSError as error:
@@ -111,8 +105,7 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    placement = {name: given[name] for name in _OF_EACH_MODEL if name in given}
-    window.document.edit.open(list(paths) or [None], placement=placement)
+    window.document.edit.open(list(paths) or [None], placement=_given_in(given, "model"))
     return window
 
 
@@ -128,11 +121,13 @@ def _read_preferences(path: Path | None) -> tuple[Preferences, str | None]:
     return Preferences(), complaint
 
 
-def _without_typed(final: Any, typed: Mapping[str, Any], saved: Any) -> Any:
-    """What was typed on the command line holds for that run only."""
-    return replace(
-        final, **{name: getattr(saved, name) for name in typed if getattr(final, name) == typed[name]}
-    )
+def _given_in(given: Mapping[str, Any], *sections: support.Section) -> dict[str, Any]:
+    return {name: given[name] for name in support.settings_in(*sections) if name in given}
+
+
+def _restored(typed: Mapping[str, Any], final: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
+    """What was typed on the command line holds for that run only, so the saved values come back."""
+    return {name: saved[name] for name in typed if final[name] == typed[name]}
 
 
 def _take_picture(window: Window, path: Path) -> None:

@@ -1,19 +1,27 @@
-"""What a slice is asked to be."""
+"""What a slice is asked to be.
+
+The fields of `Settings` are the settings table. Validation, the command line, the settings panel and the
+saved preferences are made from their rows, in this order.
+"""
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_LAYERS, require_within
+from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 
-ENGINES = ("gpu", "hybrid", "cpu")
-FILL_RULES = ("nonzero", "evenodd", "positive", "negative")
+ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
+ENGINES = tuple(ENGINE_NAMES)
+_FILL_NAMES = {"nonzero": "Non-zero", "evenodd": "Even-odd", "positive": "Positive", "negative": "Negative"}
+FILL_RULES = tuple(_FILL_NAMES)
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 # Rotations, never mirrors, that bring the named axis up.
 AXIS_ROTATIONS = {
@@ -23,51 +31,161 @@ AXIS_ROTATIONS = {
 }
 
 
+def _row(default: Any, setting: Setting) -> Any:
+    return field(default=default, metadata={"setting": setting})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The command line's slicing options, under the same names. Lengths are millimetres."""
 
-    layer_height: float = 0.2
-    first_layer_height: float | None = None
+    layer_height: float = _row(
+        0.2, Number(label="Layer height", help="Thickness of a layer, which is cut at its middle", step=0.02)
+    )
+    first_layer_height: float | None = _row(
+        None, Number(label="First layer", help="Thickness of the first layer, if it differs", if_none="Same")
+    )
     heights: Sequence[float] | None = None
     """Rising cut heights above the model's lowest point, used in place of the two layer heights."""
-    engine: str = "gpu"
-    adapter: str | None = None
+    axis: str = _row(
+        "z",
+        Choice(
+            label="Slice along",
+            help="The axis of the model that points up",
+            choices={axis: axis.upper() for axis in AXIS_ROTATIONS},
+            reminder=lambda axis: f"Along {axis.upper()}",
+        ),
+    )
+    fill: str = _row(
+        "nonzero",
+        Choice(
+            label="Fill rule",
+            help="Which winding numbers are material; non-zero unites overlapping bodies",
+            choices=_FILL_NAMES,
+            reminder=lambda rule: f"Fill rule: {_FILL_NAMES[rule].lower()}",
+        ),
+    )
+    offset: float = _row(
+        0.0,
+        Number(
+            label="Offset",
+            help="Grow every layer by this much, or shrink it if negative, as for kerf",
+            sign="any",
+            reminder="Offset {:+g} mm".format,
+        ),
+    )
+    closing: float = _row(
+        0.0,
+        Number(
+            label="Closing",
+            help="Fill slits up to twice this wide",
+            sign="not negative",
+            reminder="Closing {:g} mm".format,
+        ),
+    )
+    units: str = _row(
+        "mm",
+        Choice(
+            label="Unit",
+            help="Unit of files that declare none",
+            section="model",
+            choices={unit: unit for unit in MM_PER_UNIT},
+        ),
+    )
+    scale: float = _row(
+        1.0, Number(label="Scale", help="Factor on the size of the model", section="model", unit="factor")
+    )
+    engine: str = _row(
+        "gpu",
+        Choice(
+            label="Engine",
+            help="Where the work is done; hybrid cuts on the CPU and unites on the GPU",
+            section="engine",
+            choices=ENGINE_NAMES,
+        ),
+    )
+    adapter: str | None = _row(
+        None,
+        AdapterName(
+            label="Adapter",
+            help="The graphics adapter that slices",
+            section="engine",
+            remembered=False,  # The next run may not have it.
+        ),
+    )
     """An adapter's number in `adapters()`, or part of its name."""
-    fill: str = "nonzero"
-    max_gap: float = 10.0
-    resolution: float = 0.0001
-    units: str = "mm"
-    scale: float = 1.0
-    axis: str = "z"
-    closing: float = 0.0
-    offset: float = 0.0
-    check: bool = False
-    overhang_angle: float = 45.0
+    max_gap: float = _row(
+        10.0,
+        Number(
+            label="Bridge gaps",
+            help="The widest gap in an open contour that is bridged",
+            section="engine",
+            sign="not negative",
+            step=1,
+            reminder="Bridge gaps {:g} mm".format,
+        ),
+    )
+    resolution: float = _row(
+        0.0001,
+        Number(
+            label="Grid step",
+            help="Step of the integer grid, to which points are rounded once",
+            section="engine",
+            step=0.0001,
+            decimals=9,
+            reminder=lambda step: f"Grid step {step:g} mm" if step > Settings.resolution else None,
+        ),
+    )
+    # The window has a tick for each check instead.
+    check: bool = _row(False, Switch(label="Check", help="Run all the print checks", section=None))
+    overhang_angle: float = _row(
+        45.0,
+        Number(
+            label="Overhang angle",
+            help="The steepest lean from the vertical that the check accepts",
+            section="checks",
+            unit="degrees",
+            sign="not negative",
+            below=90,
+            step=5,
+        ),
+    )
     """Degrees from the vertical."""
-    min_wall: float = 0.4
+    min_wall: float = _row(
+        0.4,
+        Number(
+            label="Thinnest wall", help="The thinnest wall that the check accepts", section="checks", step=0.1
+        ),
+    )
 
     def __post_init__(self) -> None:
-        for name in ("layer_height", "resolution", "scale", "min_wall"):
-            require_positive(name, getattr(self, name))
-        if self.first_layer_height is not None:
-            require_positive("first_layer_height", self.first_layer_height)
-        for name in ("max_gap", "closing", "overhang_angle"):
-            require_not_negative(name, getattr(self, name))
-        require_finite("offset", self.offset)
-        if self.overhang_angle >= 90:
-            raise InputError(f"The overhang angle must be under 90 degrees, not {self.overhang_angle}.")
-        require_choice("engine", self.engine, ENGINES)
-        require_choice("fill", self.fill, FILL_RULES)
-        require_choice("units", self.units, MM_PER_UNIT)
-        require_choice("axis", self.axis, AXIS_ROTATIONS)
+        for name, setting in SETTINGS.items():
+            _validate(name, setting, getattr(self, name))
         if self.heights is not None:
             object.__setattr__(self, "heights", _rising_heights(self.heights))
+
+
+SETTINGS: dict[str, Setting] = {one.name: one.metadata["setting"] for one in fields(Settings) if one.metadata}
+
+
+def settings_in(*sections: Section) -> dict[str, Setting]:
+    return {name: setting for name, setting in SETTINGS.items() if setting.section in sections}
 
 
 def orientation(settings: Settings) -> NDArray[np.float64]:
     """The 3×3 matrix from a mesh's coordinates to millimetres with the slicing axis up."""
     return np.array(AXIS_ROTATIONS[settings.axis], float) * (settings.scale * MM_PER_UNIT[settings.units])
+
+
+def _validate(name: str, setting: Setting, value: Any) -> None:
+    if isinstance(setting, Choice):
+        require_choice(name, value, setting.choices)
+    elif isinstance(setting, Number) and not (value is None and setting.if_none):
+        require = {"positive": require_positive, "not negative": require_not_negative, "any": require_finite}
+        require[setting.sign](name, value)
+        if setting.below is not None and value >= setting.below:
+            bound = f"{setting.below:g} {setting.unit}"
+            raise InputError(f"The {_spoken(name)} must be under {bound}, not {value}.")
 
 
 def require_finite(name: str, value: float) -> None:

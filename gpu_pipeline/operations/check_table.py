@@ -1,25 +1,122 @@
-"""Every kind of check. A new one is its function and a row here."""
+"""Every kind of check. A new one is its function and a row here.
+
+The summary, report, settings panel, problem list, pictures and saved preferences are made from the rows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations import checks
 from gpu_pipeline.operations.region import Region
 
+ColourRole = Literal["loss", "gain", "gap", "caution", "warning", "error"]
+"""From the mildest to the gravest, which is drawn on top. Each theme gives a role its colour."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckDescription:
+    label: str
+    """Of its tick box and its line of the summary."""
+    legend: str
+    """The name of one finding."""
+    title: str
+    """Of its rows in the problem list."""
+    help: str
+    colour_role: ColourRole
+    limit: str | None = None
+    """The field of `Settings` that it depends on."""
+    counted: bool = False
+    """Whether its figure is the number of findings, rather than their area."""
+
+    @property
+    def severity(self) -> int:
+        return get_args(ColourRole).index(self.colour_role)
+
+    @property
+    def is_fault(self) -> bool:
+        """The others only show how a layer differs from the one below."""
+        return self.colour_role not in ("loss", "gain")
+
 
 @dataclass(frozen=True)
-class Check:
+class Check(CheckDescription):
     find: Callable[[Job, Grid, Region, checks.Heights], Region]
     unions: int
     """How many each layer goes through, for the progress."""
+    report_field: str
+    """Of each layer, in JSON and CSV."""
 
 
 CHECKS = {
-    "islands": Check(checks.islands, 2),
-    "overhangs": Check(checks.overhangs, 2),
-    "thin_walls": Check(checks.thin_walls, 3),
-    "added": Check(checks.added, 1),
-    "removed": Check(checks.removed, 1),
+    "islands": Check(
+        checks.islands,
+        unions=2,
+        report_field="islands",
+        counted=True,
+        label="Islands",
+        legend="Island",
+        title="Islands",
+        help="Regions that rest on nothing in the layer below",
+        colour_role="error",
+    ),
+    "overhangs": Check(
+        checks.overhangs,
+        unions=2,
+        report_field="overhang_area",
+        limit="overhang_angle",
+        label="Overhangs",
+        legend="Overhang",
+        title="Overhangs",
+        help="What reaches further beyond the layer below than the angle allows",
+        colour_role="caution",
+    ),
+    "thin_walls": Check(
+        checks.thin_walls,
+        unions=3,
+        report_field="thin_wall_area",
+        limit="min_wall",
+        label="Thin walls",
+        legend="Thin wall",
+        title="Thin walls",
+        help="What is narrower than the width",
+        colour_role="warning",
+    ),
+    "added": Check(
+        checks.added,
+        unions=1,
+        report_field="added_area",
+        label="Added",
+        legend="Added",
+        title="Material added",
+        help="What the layer has that the one below has not",
+        colour_role="gain",
+    ),
+    "removed": Check(
+        checks.removed,
+        unions=1,
+        report_field="removed_area",
+        label="Removed",
+        legend="Removed",
+        title="Material removed",
+        help="What the layer below has that this one has not",
+        colour_role="loss",
+    ),
 }
+
+# Empty layers flag no region, so they need no function: every stack lists its own.
+EMPTY = "empty"
+_EMPTY_LAYERS = CheckDescription(
+    label="Empty layers",
+    legend="Empty layer",
+    title="Empty",
+    help="Layers with no material between layers that have some",
+    colour_role="gap",
+)
+
+ALL_CHECKS: dict[str, CheckDescription] = dict(
+    sorted({**CHECKS, EMPTY: _EMPTY_LAYERS}.items(), key=lambda row: not row[1].is_fault)
+)
+"""All that can be ticked in the window, faults first."""

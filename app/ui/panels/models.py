@@ -130,11 +130,11 @@ class ModelsPanel(QWidget):
         self.negative.setChecked(shown.negative)
         self.size_text.clear()
         if part is not None:
-            source = self._document.files.loaded[part.path]
-            declared = source.model.declares_units
+            file = self._document.files.loaded[part.path]
+            declared = file.model.declares_units
             self.units.setEnabled(not declared)
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
-            sides = (source.bounds[1] - source.bounds[0]) * part.factor
+            sides = (file.bounds[1] - file.bounds[0]) * part.factor
             self.size_text.setText(size_text(sides))

@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetIte
 from app.document.document import Document
 from app.document.events import Change
 from app.document.runs import WHOLE, Run
-from app.ui.descriptions import ENGINE_NAMES, time_text
+from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
 from app.ui.widgets.controls import label, plain_tip
 from app.ui.widgets.layouts import row
+from gpu_pipeline import support
 
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
 
@@ -96,7 +97,7 @@ def _cells(run: Run) -> list[str]:
         run["fallback_layers"],
         *map(run["counts"].get, ("segments", "crossings", "pieces")),
     ]
-    engine = "Reused" if run["reused"] else ENGINE_NAMES[run["engine"]]
+    engine = "Reused" if run["reused"] else support.ENGINE_NAMES[run["engine"]]
     return [
         str(run["run"]),
         engine,
@@ -106,6 +107,8 @@ def _cells(run: Run) -> list[str]:
 
 
 def _summary(run: Run) -> str:
-    how = "Reused from the cache" if run["reused"] else f"The {ENGINE_NAMES[run['engine']]} engine ran"
+    how = (
+        "Reused from the cache" if run["reused"] else f"The {support.ENGINE_NAMES[run['engine']]} engine ran"
+    )
     why = f". {run['reason']}" if run["reason"] else "." if run["reused"] else ", as asked."
     return f"{how} in {time_text(run['timings_ms'][WHOLE])}{why}"

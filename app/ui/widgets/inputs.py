@@ -1,4 +1,4 @@
-"""Boxes for a number or a choice. Each `changed` signal is the user's doing, never the program's."""
+"""Boxes for a number, a choice or a tick. Each `changed` signal is the user's doing, never the program's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
 )
@@ -53,7 +54,7 @@ class NumberBox(QDoubleSpinBox):
         return QValidator.State.Intermediate if is_partial else QValidator.State.Invalid, text, position
 
     def fixup(self, text: str) -> str:
-        """A number out of range becomes the nearest allowed one. A size of zero or less is refused instead."""
+        """A number out of range becomes the nearest allowed one. A size of zero is refused instead."""
         number = self._number(text)
         if number is None or number <= 0 < self.minimum() < 1:
             return text
@@ -111,3 +112,14 @@ class Choice(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Tick(QCheckBox):
+    changed = Signal(bool)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clicked.connect(lambda: self.changed.emit(self.isChecked()))
+
+    def show_value(self, value: bool) -> None:
+        self.setChecked(value)

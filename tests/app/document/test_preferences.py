@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ from viewer.scene import Display
 def test_everything_comes_back(tmp_path):
     saved = Preferences(
         Settings(layer_height=0.05, fill="evenodd", offset=-0.1),
-        Checks(frozenset({"islands", "empty"}), min_wall=0.8),
+        Checks(frozenset({"islands", "empty"}), {"min_wall": 0.8}),
         Display(contours=True),
         "light",
         ["/parts/歯車.stl"],
@@ -19,6 +20,17 @@ def test_everything_comes_back(tmp_path):
     )
     saved.save(tmp_path / "new" / "window.json")
     assert Preferences.load(tmp_path / "new" / "window.json") == saved
+
+
+def test_a_file_of_the_first_release_is_read_whole_and_written_back_with_all_it_held(tmp_path):
+    released = Path(__file__).with_name("window-version-1.json")
+    stored, loaded = json.loads(released.read_text()), Preferences.load(released)
+    assert loaded.settings == Settings(**stored["settings"])
+    assert (len(loaded.checks.kinds), loaded.checks.limits_of("overhangs")) == (6, {"overhang_angle": 30})
+    loaded.save(tmp_path / "window.json")
+    written = json.loads((tmp_path / "window.json").read_text())
+    for name, part in stored.items():
+        assert written[name].items() >= part.items() if isinstance(part, dict) else written[name] == part
 
 
 def test_missing_and_unknown_fields_are_no_fault(tmp_path):

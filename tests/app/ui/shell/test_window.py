@@ -192,7 +192,7 @@ def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch
     Preferences(Settings(axis="y", resolution=0.1, max_gap=0)).save(tmp_path / "window.json")
     user = launch(frame, saved_at=tmp_path / "window.json")
     unusual = user.window.tools.unusual
-    assert unusual.text().split(SEPARATOR) == ["Along Y", "Grid step 0.1 mm", "Bridge gaps 0 mm"]
+    assert unusual.text().split(SEPARATOR) == ["Along Y", "Bridge gaps 0 mm", "Grid step 0.1 mm"]
     assert unusual.isVisible() and unusual.text() in unusual.toolTip()
     user.window.commands["defaults"].trigger()
     user.settle()

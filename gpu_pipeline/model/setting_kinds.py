@@ -1,0 +1,49 @@
+"""What a row of the settings table can say about its setting."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Section = Literal["slicing", "engine", "checks", "model"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    label: str
+    help: str
+    """One phrase for both `--help` and the tooltip."""
+    section: Section | None = "slicing"
+    """Where the window has it: under a heading, beside the check that it limits, or with each model."""
+    remembered: bool = True
+    """Whether the window keeps it for the next run."""
+    reminder: Callable[[Any], str | None] | None = None
+    """The tool bar's warning for a value other than the default."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Setting):
+    unit: str = "mm"
+    sign: Literal["positive", "not negative", "any"] = "positive"
+    below: float | None = None
+    """An upper bound, which is itself refused."""
+    step: float = 0.05
+    """Of the arrows of its box."""
+    decimals: int = 6
+    if_none: str | None = None
+    """What None means, for a positive number that may be left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Setting):
+    choices: Mapping[str, str]
+    """Each value, and its label."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switch(Setting):
+    """Off by default. Its flag switches it on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdapterName(Setting):
+    """Its choices are known only once the adapters have been listed."""
