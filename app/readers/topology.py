@@ -30,10 +30,13 @@ class Topology:
     def non_manifold_edges(self) -> Array:
         return self._ends(np.flatnonzero(self._uses > 2))
 
+    def body_of_face(self) -> Array:
+        """A body is a set of faces that are joined by edges, and is known by its first face."""
+        return components(len(self._faces), self._later_sides // 3, self._their_edges // 3, self._cancel)
+
     def body_count(self) -> int:
-        face_count = len(self._faces)
-        bodies = components(face_count, self._later_sides // 3, self._their_edges // 3, self._cancel)
-        return int(np.count_nonzero((bodies == np.arange(face_count, dtype=np.int32)) & ~self._collapsed))
+        is_first = self.body_of_face() == np.arange(len(self._faces), dtype=np.int32)
+        return int(np.count_nonzero(is_first & ~self._collapsed))
 
     def degenerate_faces(self) -> Array:
         def flat_faces(rows: slice) -> Array:

@@ -41,13 +41,9 @@ def write(stream: IO[bytes], content: Content) -> None:
 
 
 def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
-    settings = content.stack.settings
-    layers_follow_mesh = (
-        len(_meshes(model, negatives=True)) == len(_meshes(model))
-        and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
-        and len(content.indices) == len(content.stack)
-        and not any(fallback.kind == "open" for fallback in content.stack.fallbacks.values())
-    )
+    from app.writers.three_mf_mesh import mesh_for  # Slow to import.
+
+    mesh, layers_follow_mesh = mesh_for(content, model)
     # A reader that knows no slices would print the mesh. Where that is something else, it must refuse.
     resolution, required = ("fullres", "") if layers_follow_mesh else ("lowres", ' requiredextensions="s"')
     yield (
@@ -60,9 +56,7 @@ def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
     yield from _slices(content)
     yield "</s:slicestack>\n"
     yield f'<object id="2" type="model" s:slicestackid="1" s:meshresolution="{resolution}">\n'
-    yield from _mesh(
-        Mesh.joined([_welded(mesh) for mesh in _meshes(model)]).transformed(content.stack.transform)
-    )
+    yield from _mesh(mesh)
     yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
 
 
@@ -83,15 +77,6 @@ def _slices(content: Content) -> Iterator[str]:
         yield "</s:slice>\n"
 
 
-def _welded(mesh: Mesh) -> Mesh:
-    """3MF wants neighbours to share their vertices. Welding two models that touch would spoil both."""
-    from trimesh import Trimesh  # Slow to import.
-
-    welded = Trimesh(mesh.vertices, mesh.faces, process=False)
-    welded.merge_vertices()
-    return Mesh(welded.vertices, welded.faces)
-
-
 def _mesh(mesh: Mesh) -> Iterator[str]:
     """3MF refuses a triangle that names a vertex twice."""
     faces = mesh.faces
@@ -110,12 +95,10 @@ def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
         yield template * len(rows) % tuple(rows.ravel().tolist())
 
 
-def _meshes(model: Mesh | Assembly, *, negatives: bool = False) -> list[Mesh]:
-    return list(Assembly([model]).meshes(negatives=negatives))
-
-
 def _may_need_zip64(content: Content, model: Mesh | Assembly) -> bool:
     """It must be decided before writing, and some 3MF readers do not know the larger form."""
     longest_row = 128
-    rows = len(content.stack.points) + sum(len(mesh.vertices) + len(mesh.faces) for mesh in _meshes(model))
+    rows = len(content.stack.points) + sum(
+        len(mesh.vertices) + len(mesh.faces) for mesh in Assembly([model]).meshes()
+    )
     return (rows + len(content.indices)) * longest_row > zipfile.ZIP64_LIMIT

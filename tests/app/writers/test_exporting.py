@@ -209,7 +209,7 @@ def test_a_stack_with_no_material_is_written_with_a_warning(sliced, tmp_path, na
 @every_target
 def test_memory_does_not_grow_with_the_layers_written(sliced, tmp_path, name, options):
     angles = np.linspace(0, 2 * np.pi, 500, endpoint=False)
-    model = prism((5 * np.column_stack([np.cos(angles), np.sin(angles)])).tolist(), 0, 60)
+    model = prism((5 * np.column_stack([np.cos(angles), np.sin(angles)])).tolist(), 0, 61)
     stack = sliced(model)
 
     def peak_bytes(count):

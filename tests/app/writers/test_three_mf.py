@@ -1,21 +1,27 @@
 """Read back by lib3mf, the 3MF Consortium's own library, in its strict mode."""
 
+import tracemalloc
+import zipfile
+
 import numpy as np
 import pytest
+import trimesh
 
-from app.writers import ExportOptions, export
-from gpu_pipeline import Assembly, InputError, Mesh
+from app.writers import ExportOptions, export, three_mf_mesh
+from gpu_pipeline import Assembly, InputError, Mesh, Settings, Slicer
 from tests.app.parts import prism, rectangle, without_wall
 from tests.app.writers.bracket import RINGS, bracket, canonical
+from tests.shapes import box, circle, inside_out, loft, tetrahedron, without_faces
 
 lib3mf = pytest.importorskip("lib3mf", reason="lib3mf has no wheel for Linux on Arm")
 
 
 @pytest.fixture
 def read():
-    model = lib3mf.get_wrapper().CreateModel()
+    models = []  # An object is valid only while its model lives.
 
     def read_only_object(path):
+        models.append(model := lib3mf.get_wrapper().CreateModel())
         reader = model.QueryReader("3mf")
         reader.SetStrictModeActive(True)
         reader.ReadFromFile(str(path))
@@ -93,3 +99,149 @@ def test_an_open_mesh_does_not_stand_in_for_its_bridged_layers(sliced, tmp_path,
 def test_the_model_is_needed(stack, tmp_path):
     with pytest.raises(InputError, match="needs the model"):
         export(stack, tmp_path / "part.3mf")
+
+
+def cube(low, high):
+    return box([low] * 3, [high] * 3)
+
+
+def hollow():
+    return Mesh.joined([cube(0, 10), inside_out(cube(2, 8))])
+
+
+def volumes_of(part):
+    """Of each body, rising. One that faces inward has a negative volume."""
+    vertices = [vertex.Coordinates[:] for vertex in part.GetVertices()]
+    faces = [triangle.Indices[:] for triangle in part.GetTriangleIndices()]
+    bodies = trimesh.Trimesh(vertices, faces, process=False).split(only_watertight=False, repair=False)
+    return sorted(round(body.volume) for body in bodies)
+
+
+@pytest.fixture
+def written(sliced, tmp_path, read):
+    """Whether the mesh is marked as good as the layers, and the volumes of its bodies."""
+
+    def written(model, stack=None):
+        path = export(sliced(model) if stack is None else stack, tmp_path / "part.3mf", model=model).path
+        part = read(path)
+        is_full = part.GetSlicesMeshResolution() == lib3mf.SlicesMeshResolution.Fullres
+        with zipfile.ZipFile(path) as package:
+            assert (b'requiredextensions="s"' in package.read("3D/3dmodel.model")) != is_full
+        return is_full, volumes_of(part)
+
+    return written
+
+
+MIRROR = np.diag([-1, 1, 1, 1])
+REPAIRABLE = {
+    "inside out": (inside_out(cube(0, 10)), [1000]),
+    "a cavity": (hollow(), [-216, 1000]),
+    "inside out with a cavity": (inside_out(hollow()), [-216, 1000]),
+    "inside out beside a cavity": (Mesh.joined([hollow(), inside_out(cube(20, 23))]), [-216, 27, 1000]),
+    "inside out within a cavity": (Mesh.joined([hollow(), inside_out(cube(4, 6))]), [-216, 8, 1000]),
+    "inside out beside a through hole": (
+        Mesh.joined([cube(0, 10), inside_out(box((2, 2, 0), (4, 4, 10))), inside_out(cube(20, 23))]),
+        [-40, 27, 1000],
+    ),
+    "inside out within the box of another": (
+        Mesh.joined([tetrahedron([(0, 0, 0), (12, 0, 0), (0, 12, 0), (0, 0, 12)]), inside_out(cube(8, 10))]),
+        [8, 288],
+    ),
+    "overlapping and inside out": (inside_out(Mesh.joined([cube(0, 4), cube(2, 8)])), [64, 216]),
+    "an inside-out mesh within another": (Assembly([cube(0, 10), inside_out(cube(2, 8))]), [216, 1000]),
+    "a mesh that fills a cavity": (Assembly([hollow(), cube(1, 9)]), [-216, 512, 1000]),
+    "mirrored": (hollow().transformed(MIRROR), [-216, 1000]),
+    "mirrored without turning": (Mesh(hollow().vertices * [-1, 1, 1], hollow().faces), [-216, 1000]),
+}
+
+
+@pytest.mark.parametrize(("model", "volumes"), REPAIRABLE.values(), ids=REPAIRABLE)
+def test_inside_out_bodies_are_turned_and_cavities_stay(written, sliced, model, volumes):
+    assert written(model) == (True, volumes)
+    assert written(model, sliced(model, offset=0.5)) == (False, volumes)
+
+
+@pytest.mark.parametrize("axis", "xyz")
+def test_no_axis_turns_the_mesh_inside_out(written, sliced, axis):
+    assert written(hollow(), sliced(hollow(), axis=axis, scale=2)) == (True, [-1728, 8000])
+
+
+def test_a_mesh_that_no_turning_can_make_right_is_a_stand_in(written):
+    bow_tie = np.array([(0, 0), (20, 0), (5, 9), (15, 9)])
+    assert not written(loft(bow_tie, bow_tie, 0, 4))[0]
+    assert not written(Mesh.joined([cube(0, 10), inside_out(cube(7, 13))]))[0]
+
+
+def test_a_hole_that_no_layer_meets_makes_the_mesh_a_stand_in(written, sliced):
+    lidless = without_faces(cube(0, 10), 11)
+    assert not sliced(lidless).fallbacks and not written(lidless)[0]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"heights": [0.5, 9.5]}, {"resolution": 0.5}, {"closing": 4}, {"fill": "evenodd"}], ids=str
+)
+def test_settings_that_change_the_layers_make_the_mesh_a_stand_in(written, sliced, settings):
+    assert not written(hollow(), sliced(hollow(), **settings))[0]
+
+
+def test_only_a_slice_of_the_model_is_as_good_as_its_mesh(written):
+    model, settings = cube(0, 10), Settings(engine="cpu", layer_height=10, check=True)
+    with Slicer() as slicer:
+        stack = slicer.slice(model, settings)
+        others = [
+            *(combine(stack, stack) for combine in (slicer.union, slicer.difference, slicer.intersection)),
+            slicer.offset(stack, 1),
+            slicer.closing(stack, 1),
+            slicer.check(stack, "islands"),
+            stack.checks["added"],
+            slicer.region([rectangle(0, 0, 10, 10)], settings),
+        ]
+    assert written(model, stack)[0]
+    assert [written(model, other)[0] for other in others] == [False] * len(others)
+
+
+OTHER_MODELS = {
+    "with fewer faces": cube(0, 10),
+    "moved sideways": Mesh(np.add(hollow().vertices, [1, 0, 0]), hollow().faces),
+    "moved up": Mesh(np.add(hollow().vertices, [0, 0, 1]), hollow().faces),
+    "taller": Mesh.joined([box((0, 0, 0), (10, 10, 12)), inside_out(cube(2, 8))]),
+    "with its cavity moved": Mesh.joined([cube(0, 10), inside_out(box((3, 2, 2), (9, 8, 8)))]),
+}
+
+
+@pytest.mark.parametrize("model", OTHER_MODELS.values(), ids=OTHER_MODELS)
+def test_another_model_than_the_one_sliced_is_a_stand_in(written, sliced, model):
+    assert not written(model, sliced(hollow()))[0]
+
+
+def test_the_last_batch_of_layers_is_compared_too(written, sliced, monkeypatch):
+    monkeypatch.setattr(three_mf_mesh, "_POINTS_PER_BATCH", 20)
+    low, high = (Mesh.joined([cube(0, 10), box((1, 1, 10), (side, side, 11))]) for side in (3, 4))
+    assert written(low)[0] and not written(high, sliced(low))[0]
+
+
+def test_comparing_holds_only_one_batch_of_layers_in_memory(sliced, tmp_path, monkeypatch):
+    monkeypatch.setattr(three_mf_mesh, "_POINTS_PER_BATCH", 2500)
+    model = loft(circle(5, 500), circle(5, 500), 0, 60)
+
+    def peak_bytes(stack):
+        assert stack.volume > 0  # Computed once for the whole stack, which is not the export's doing.
+        tracemalloc.start()
+        try:
+            export(stack, tmp_path / "rod.3mf", model=model)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    _, few, many = (peak_bytes(sliced(model, layer_height=height)) for height in (30, 6, 1))
+    assert many < 1.5 * few
+
+
+@pytest.mark.parametrize("engine", ["gpu", "cpu"])
+def test_rounding_does_not_make_a_true_mesh_a_stand_in(written, engine):
+    """The slopes are shallow, the bodies cross, and every cut lies halfway between two grid steps."""
+    turns = [trimesh.transformations.rotation_matrix(angle, (0.01, 0.02, 1)) for angle in (0.3, 1.1)]
+    model = Mesh.joined([box((-40, -30, 0), (40, 30, 1)).transformed(turn) for turn in turns])
+    with Slicer() as slicer:
+        stack = slicer.slice(model, Settings(engine=engine, layer_height=0.0101))
+    assert stack.engine == engine and written(model, stack)[0]

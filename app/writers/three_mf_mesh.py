@@ -1,0 +1,109 @@
+"""The mesh of a 3MF file, and whether it would print as the layers show."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from trimesh import Trimesh
+
+from app.readers.triangles import Triangles
+from app.readers.watertight import is_watertight
+from app.writers.content import Content
+from app.writers.outward import facing_outward
+from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, support
+
+# On a coarser grid the layers are visibly not the mesh's.
+_COARSEST_STEP_MM = 0.01
+# Bounds the memory that comparing takes.
+_POINTS_PER_BATCH = 1 << 18
+# In grid steps. See `_same_layers`.
+_HEIGHT_NUDGE = 0.01
+
+
+def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
+    """The material as one mesh in the layers' coordinates, and whether it is as good as the layers."""
+    stack, cancel = content.stack, content.cancel
+    parts = [_welded(mesh) for mesh in Assembly([model]).meshes()]
+    mesh = Mesh.joined(parts)
+    comparable = _is_plain_slice(content, model) and is_watertight(Triangles(mesh.vertices, mesh.faces))
+    matches = comparable and _slices_alike(mesh, stack, cancel)
+    if not matches:
+        # Each by itself, since the fill rule held for each by itself: one is never a cavity in another.
+        outward = Mesh.joined([facing_outward(part, cancel) for part in parts])
+        matches = comparable and outward != mesh and _slices_alike(outward, stack, cancel)
+        mesh = outward
+    return mesh.transformed(stack.transform), matches
+
+
+def _welded(mesh: Mesh) -> Mesh:
+    """3MF wants neighbours to share their vertices. Welding two models that touch would spoil both."""
+    welded = Trimesh(mesh.vertices, mesh.faces, process=False)
+    welded.merge_vertices()
+    return Mesh(welded.vertices, welded.faces)
+
+
+def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
+    """Whether all layers of this many triangles are written, with nothing added or taken away."""
+    stack, settings, assembly = content.stack, content.stack.settings, Assembly([model])
+    meshes = list(assembly.meshes())
+    return (
+        not stack.derived
+        and len(content.indices) == len(stack)
+        and len(list(assembly.meshes(negatives=True))) == len(meshes)
+        and stack.triangles == sum(len(mesh.faces) for mesh in meshes)
+        and (settings.offset, settings.closing, settings.fill, settings.heights) == (0, 0, "nonzero", None)
+        and stack.resolution <= _COARSEST_STEP_MM
+        and not any(fallback.kind == "open" for fallback in stack.fallbacks.values())
+    )
+
+
+def _slices_alike(mesh: Mesh, stack: LayerStack, cancel: CancelToken) -> bool:
+    """Slices the mesh as a reader of 3MF would, under the positive fill rule.
+
+    No cheaper test would find a surface that passes through itself.
+    """
+    layers_per_batch = max(1, len(stack) * _POINTS_PER_BATCH // max(len(stack.points), 1))
+    with Slicer(cache_bytes=0) as slicer:
+        try:
+            return all(
+                _same_layers(slicer, mesh, stack[batch], cancel)
+                for batch in support.chunks(len(stack), layers_per_batch)
+            )
+        except InputError:
+            return False  # These settings do not suit the mesh, so it is not the one that was sliced.
+
+
+def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: CancelToken) -> bool:
+    """A height halfway between two grid steps may have been rounded either way, so both are tried."""
+    stack = layers[0].stack
+    settings = replace(stack.settings, engine="cpu", fill="positive", check=False)
+    for nudge in (_HEIGHT_NUDGE, -_HEIGHT_NUDGE):
+        heights = [layer.z + nudge * stack.resolution for layer in layers]
+        again = slicer.slice(mesh, replace(settings, heights=heights), cancel=cancel)
+        lengths, expected = ([*one.size, one.transform[2, 3]] for one in (again, stack))
+        if not np.allclose(lengths, expected, rtol=0, atol=stack.resolution):
+            return False
+        layers = [layer for layer, other in zip(layers, again, strict=True) if not _alike(layer, other)]
+        if not layers:
+            return True
+    return False
+
+
+def _alike(layer: Layer, other: Layer) -> bool:
+    """In area and in centre of area, to within what moving the outline by one grid step could change."""
+    rings, other_rings = layer.rings, other.rings
+    if len(rings) == len(other_rings) and all(map(np.array_equal, rings, other_rings)):
+        return True
+    origin, reach = (rings or other_rings)[0][0], max(layer.stack.size[:2])
+    slack = (layer.perimeter + other.perimeter) * layer.stack.resolution * np.array([1, reach, reach])
+    return bool((np.abs(_moments(rings, origin) - _moments(other_rings, origin)) <= slack).all())
+
+
+def _moments(rings: list[NDArray[np.float64]], origin: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The area, and its first moments in x and y about `origin`."""
+    if not rings:
+        return np.zeros(3)
+    starts = np.concatenate(rings) - origin
+    ends = starts[support.cyclic_next(support.offsets_of(np.array([len(ring) for ring in rings])))]
+    areas = (starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]) / 2
+    return np.append(areas.sum(), areas @ (starts + ends) / 3)
