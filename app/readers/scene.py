@@ -9,12 +9,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from app.readers.source import Source
+from app.readers.input_file import InputFile
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
 from gpu_pipeline import Assembly, InputError, Mesh, support
 
 MAX_DEPTH = 64
-# Each is sliced by itself, where plain objects all join one mesh.
+# An object with negative volumes is sliced by itself, which is slow. All others are joined into one mesh.
 MAX_CARVED_OBJECTS = 10_000
 _ROWS_PER_CHUNK = 1 << 14
 _TOO_DEEP = f"Components are nested deeper than the limit of {MAX_DEPTH}."
@@ -30,7 +30,7 @@ class Placement(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
-    """Its triangles and its children, less its negatives. It counts them before any copy is made."""
+    """An object: its triangles and children, less its negatives. Its counts include every copy."""
 
     triangles: Triangles | None = None
     children: list[Placement] = field(default_factory=list)
@@ -72,20 +72,20 @@ class Nodes(Generic[Key]):
 
 
 def build_solid(
-    root: Node, repair: Callable[[Triangles], Triangles], source: Source
+    root: Node, repair: Callable[[Triangles], Triangles], file: InputFile
 ) -> Mesh | Assembly | None:
     """None if nothing in it is material."""
     require_triangles_within(root.triangle_count)
     support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
     for node in _parents_first(root, into_carved=True):
-        source.cancel.raise_if_cancelled()
+        file.cancel.raise_if_cancelled()
         if node.triangles is not None:
             vertices, faces = node.triangles
             # Vertices that no face uses would be multiplied with each copy.
             node.triangles = repair(
                 node.triangles.compacted() if len(vertices) > faces.size else node.triangles
             )
-    parts = _parts(root, source)
+    parts = _parts(root, file)
     if len(parts) > 1:
         return Assembly(parts)
     return parts[0] if parts else None
@@ -105,32 +105,32 @@ def _parents_first(root: Node, *, into_carved: bool) -> list[Node]:
     return list(reversed(finished))
 
 
-def _parts(root: Node, source: Source) -> list[Mesh | Assembly]:
+def _parts(root: Node, file: InputFile) -> list[Mesh | Assembly]:
     """One mesh of all plain objects, and an assembly for each copy of an object with negatives."""
     arriving: dict[Node, list[Array]] = defaultdict(list, {root: [np.eye(4)[None]]})
     plain: list[tuple[Triangles, Array]] = []
     carved: list[Mesh | Assembly] = []
     for node in _parents_first(root, into_carved=False):
-        source.cancel.raise_if_cancelled()
+        file.cancel.raise_if_cancelled()
         matrices = stacked(arriving.pop(node))
         if not np.isfinite(matrices).all():
             raise InputError("An object's transform holds a number that is not finite.")
         if not (has_volume := np.linalg.det(matrices) != 0).all():
-            source.leave_out("objects scaled to nothing")
+            file.leave_out("objects scaled to nothing")
             matrices = matrices[has_volume]
         if node.negatives:
-            if bodies := _parts(Node(node.triangles, node.children), source):
-                assembly = Assembly(bodies, _parts(Node(None, node.negatives), source))
+            if bodies := _parts(Node(node.triangles, node.children), file):
+                assembly = Assembly(bodies, _parts(Node(None, node.negatives), file))
                 carved += map(assembly.transformed, matrices)
             continue
         if node.triangles is not None and len(node.triangles.faces) and len(matrices):
             plain.append((node.triangles, matrices))
         for child in node.children:
             arriving[child.node].append((matrices[:, None] @ child.matrices).reshape(-1, 4, 4))
-    return [_joined(plain[::-1], source), *carved] if plain else carved
+    return [_joined(plain[::-1], file), *carved] if plain else carved
 
 
-def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
+def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
     if len(placed) == 1 and len(placed[0][1]) == 1:
         return _alone(*placed[0])
     vertices = np.empty((sum(len(part.vertices) * len(copies) for part, copies in placed), 3))
@@ -138,10 +138,10 @@ def _joined(placed: list[tuple[Triangles, Array]], source: Source) -> Mesh:
     first_vertex = first_face = 0
     for part, matrices in placed:
         for copies in support.chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
-            source.cancel.raise_if_cancelled()
+            file.cancel.raise_if_cancelled()
             count = copies.stop - copies.start
             moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
-            _transform(part.vertices, matrices[copies], moved)
+            support.transform_points(part.vertices, matrices[copies], moved)
             indices = faces[first_face:][: count * len(part.faces)].reshape(count, -1, 3)
             firsts = first_vertex + len(part.vertices) * np.arange(count, dtype=np.uint32)
             np.add(part.faces, firsts[:, None, None], out=indices, casting="unsafe")
@@ -156,19 +156,5 @@ def _alone(part: Triangles, matrices: Array) -> Mesh:
     """The only copy of the only object keeps its indices, which saves writing them again."""
     if np.array_equal(matrices[0], np.eye(4)):
         return Mesh(*part)
-    vertices = np.empty(part.vertices.shape)
-    _transform(part.vertices, matrices, vertices[None])
+    vertices = support.transform_points(part.vertices, matrices[0])
     return Mesh(vertices, part.faces[:, ::-1] if np.linalg.det(matrices[0]) < 0 else part.faces)
-
-
-def _transform(vertices: Array, matrices: Array, out: Array) -> None:
-    """Not by matmul: its rounding can depend on a row's position, and would part vertices that are equal."""
-
-    @np.errstate(all="ignore")
-    def transform_rows(rows: slice) -> None:
-        x, y, z = np.ascontiguousarray(vertices[rows].T, float)
-        for axis in range(3):
-            along_x, along_y, along_z, shift = matrices[:, axis, :, None].transpose(1, 0, 2)
-            out[:, rows, axis] = along_x * x + along_y * y + along_z * z + shift
-
-    support.map_threads(transform_rows, support.chunks(len(vertices), _ROWS_PER_CHUNK))

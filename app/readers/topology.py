@@ -6,8 +6,8 @@ from app.readers.grouping import ROWS_PER_CHUNK, components, first_equal, gather
 from app.readers.triangles import Array, Triangles, stacked
 from gpu_pipeline import CancelToken, support
 
-# Corners on open edges are one vertex when their distance is round-off: small beside both the model
-# and those edges.
+# Corners on open edges are welded if their distance is below these fractions of both the open region's
+# size and a typical open edge's length.
 _SEAM_PER_EXTENT = 4e-6
 _SEAM_PER_EDGE = 0.01
 # A face has no area when the sine of its first angle is below this.
@@ -30,10 +30,13 @@ class Topology:
     def non_manifold_edges(self) -> Array:
         return self._ends(np.flatnonzero(self._uses > 2))
 
+    def body_of_face(self) -> Array:
+        """A body is a set of faces that are joined by edges, and is known by its first face."""
+        return components(len(self._faces), self._later_sides // 3, self._their_edges // 3, self._cancel)
+
     def body_count(self) -> int:
-        face_count = len(self._faces)
-        bodies = components(face_count, self._later_sides // 3, self._their_edges // 3, self._cancel)
-        return int(np.count_nonzero((bodies == np.arange(face_count, dtype=np.int32)) & ~self._collapsed))
+        is_first = self.body_of_face() == np.arange(len(self._faces), dtype=np.int32)
+        return int(np.count_nonzero(is_first & ~self._collapsed))
 
     def degenerate_faces(self) -> Array:
         def flat_faces(rows: slice) -> Array:
@@ -102,7 +105,7 @@ class Topology:
 
     @np.errstate(all="ignore")
     def _close_seams(self) -> Array | None:
-        """The vertex that stands for each, if any on open edges differ only by round-off."""
+        """Maps each vertex to the one it is welded to. None if no open corners are close enough."""
         edges = self.open_edges()
         if len(edges) == 0:
             return None
@@ -130,7 +133,7 @@ class Topology:
         return self._faces.ravel()[np.stack([sides, _next_side(sides)], axis=1)].astype(np.intp)
 
     def _patch_areas(self, patch_of_face: Array) -> Array:
-        """Doubled."""
+        """Twice the area of each patch."""
         pieces = support.chunks(len(self._faces), ROWS_PER_CHUNK // 8)
         face_areas = support.map_threads(
             lambda rows: np.sqrt(self._squared_crosses(self._faces[rows])[0]), pieces

@@ -1,0 +1,105 @@
+"""The slicing settings and the print checks, made from their tables. Every change takes effect at once."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QVBoxLayout, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
+from app.ui.widgets.controls import check_box, label
+from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.layouts import column, form
+from gpu_pipeline import support
+
+_LABEL_WIDTH = 90
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.fields: dict[str, Field] = {}
+        self.checks = {kind: check_box(one.label, one.help) for kind, one in support.ALL_CHECKS.items()}
+        self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
+        self.repair.clicked.connect(document.set_repair)
+        self.setLayout(
+            column(
+                self._form("slicing"),
+                _heading("Checks"),
+                self._checks_grid(),
+                _heading("Engine"),
+                self._form("engine"),
+                self.repair,
+                None,
+                margins=(10, 2, 1, 8),
+            )
+        )
+        document.events.listen(Change.PROJECT, self._show)
+        self._show()
+
+    def _form(self, section: support.Section) -> QFormLayout:
+        rows = [(row.label, self._add_field(name)) for name, row in support.settings_in(section).items()]
+        return form(rows, label_width=_LABEL_WIDTH)
+
+    def _checks_grid(self) -> QGridLayout:
+        """Two to a row: a check beside its limit, or two checks that have none."""
+        rows: list[list[QWidget]] = []
+        for kind, tick in self.checks.items():
+            tick.clicked.connect(self._toggle_checks)
+            limit = support.ALL_CHECKS[kind].limit
+            if limit and limit not in self.fields:
+                rows.append([tick, self._add_field(limit)])
+            elif half_full := [row for row in rows if len(row) == 1]:
+                half_full[0].append(tick)
+            else:
+                rows.append([tick])
+        grid = QGridLayout()
+        grid.setVerticalSpacing(4)
+        for number, row in enumerate(rows):
+            for place, widget in enumerate(row):
+                grid.addWidget(widget, number, place)
+        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
+        grid.setColumnStretch(1, 1)
+        return grid
+
+    def _add_field(self, name: str) -> Field:
+        field = self.fields[name] = field_for(support.SETTINGS[name])
+        field.changed.connect(partial(self._change, name))
+        if isinstance(field, NumberBox):
+            field.editingFinished.connect(self._document.edit.history.end_gesture)
+        return field
+
+    def _change(self, name: str, value: Any) -> None:
+        setting, edit = support.SETTINGS[name], self._document.edit
+        if isinstance(setting, support.Number) and setting.if_none:
+            value = value or None
+        change = edit.change_checks if setting.section == "checks" else edit.change_settings
+        change(**{name: value})
+
+    def _toggle_checks(self) -> None:
+        self._document.edit.change_checks(
+            kinds=frozenset(kind for kind, box in self.checks.items() if box.isChecked())
+        )
+
+    def _show(self) -> None:
+        project = self._document.project
+        self._list_adapters()
+        values = {**vars(project.settings), **project.checks.limits}
+        for name, field in self.fields.items():
+            value: Any = (values[name] or 0) if isinstance(field, NumberBox) else values[name]
+            field.show_value(value)
+        for kind, tick in self.checks.items():
+            tick.setChecked(kind in project.checks.kinds)
+        self.repair.setChecked(self._document.files.repair)
+
+    def _list_adapters(self) -> None:
+        adapters = AUTOMATIC_ADAPTER | {str(one.number): str(one) for one in self._document.adapters}
+        wanted, chooser = self._document.project.settings.adapter, self.fields["adapter"]
+        assert isinstance(chooser, Choice)
+        chooser.set_choices(adapters if wanted in adapters else adapters | {wanted: str(wanted)})
+
+
+def _heading(title: str) -> QVBoxLayout:
+    return column(label(title, "heading"), margins=(0, 6, 0, 0))
