@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh_arrays import own_arrays
@@ -58,7 +59,7 @@ class Mesh:
         if np.array_equal(matrix, np.eye(4)):
             return self
         faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
-        return Mesh(self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces)
+        return Mesh(transform_points(self.vertices, matrix), faces)
 
     @staticmethod
     def joined(meshes: Sequence[Mesh]) -> Mesh:
