@@ -9,7 +9,7 @@ from benchmarks.regions import operations_on, stack_of
 from benchmarks.workloads import Workload
 from gpu_pipeline import LayerStack, Slicer
 from gpu_pipeline.runtime.plan import Kernel
-from gpu_pipeline.runtime.recording import Copy, Recording
+from gpu_pipeline.runtime.recording import Recording
 
 _ROWS = 30
 _RUNS = 3
@@ -37,5 +37,5 @@ def _kernel_times(job: Callable[[], LayerStack]) -> dict[str, float]:
     return {timing.stage: timing.ms for timing in stack.timings if timing.clock == "device"}
 
 
-def _run_as_stages(recording: Recording, stage: str, *commands: Kernel | Copy) -> None:
-    recording.commands += [(one.path if isinstance(one, Kernel) else stage, one) for one in commands]
+def _run_as_stages(recording: Recording, stage: str, *kernels: Kernel) -> None:
+    recording.commands += [(kernel.path, kernel) for kernel in kernels]

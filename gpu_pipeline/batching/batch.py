@@ -35,13 +35,14 @@ class _OverflowError(Exception):
 
 
 class Batch:
-    def __init__(self, job: Job, outlines: DeviceOutlines, layers: range) -> None:
+    def __init__(self, job: Job, outlines: DeviceOutlines, layers: range, room: dict[Count, int]) -> None:
+        """`room` has the counts that have needed more than the first guess, and gains any that do here."""
         self.job, self.outlines, self.layers = job, outlines, layers
         self.segments = int(outlines.offsets[layers.stop] - outlines.offsets[layers.start])
         """Perhaps an estimate."""
         self.longest_ms = 0.0
         """That any one recording kept the device."""
-        self._room: dict[Count, int] = {}
+        self._room = room
 
     def run(self, attempt: Callable[[Batch], int]) -> int:
         """Returns the number of layers finished. Raises TooLargeError if they cannot go together."""

@@ -13,6 +13,7 @@ from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.union import Union
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
+from gpu_pipeline.runtime.plan import Count
 from gpu_pipeline.stages.common import RECORDS
 
 _MOST_BATCH_LAYERS = RECORDS.constant("MOST_TURNS")
@@ -35,18 +36,21 @@ def unite_on_device(
 def run_batches(job: Job, outlines: DeviceOutlines, attempt: Callable[[Batch], int]) -> dict[int, Failure]:
     """Returns the layers of the batches that had to be given up whole."""
     offsets, pace, given_up = outlines.offsets, job.gpu.pace, {}
+    room: dict[Count, int] = {}
     start, most_layers = 0, _MOST_BATCH_LAYERS
     while start < len(offsets) - 1:
         count = min(
             _layers_within(offsets[start:], pace.segments), outlines.most_layers(pace.segments), most_layers
         )
-        batch = Batch(job, outlines, range(start, start + count))
+        batch = Batch(job, outlines, range(start, start + count), room)
         job.cancel.raise_if_cancelled()
         try:
             finished = batch.run(attempt)
         except CorruptError:
             given_up.update(dict.fromkeys(batch.layers, Failure("self-check")))
+            room.clear()
         except TooLargeError:
+            room.clear()
             if count > 1:
                 most_layers = count // 2
                 continue

@@ -38,7 +38,7 @@ class Collector:
         self._is_shelved = self._is_shelved and self._job.gpu.shelf.resize(self._store, stop)
         if self._is_shelved:
             for page, first, part in self._store.page_parts(start, stop):
-                recording.run("rings", Copy(POINTS, page, part.stop - part.start, part.start, first))
+                recording.copies_out.append(Copy(POINTS, page, part.stop - part.start, part.start, first))
         if self._points is not None:
             if stop > len(self._points):
                 self._job.gpu.runner.finish_downloads()

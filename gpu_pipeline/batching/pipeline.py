@@ -10,7 +10,7 @@ from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
 
 _SHELF_SHARE = 1 / 5
-_SCRATCH_BYTES_PER_SEGMENT = 350
+_SCRATCH_BYTES_PER_SEGMENT = 340
 _LARGEST_BINDING_BYTES_PER_SEGMENT = 64
 
 

@@ -119,8 +119,8 @@ class _Packing:
             for run in _runs(np.where(is_new, np.iinfo(np.int64).max, moves)):
                 if old and not is_new[run.start]:
                     first, rows = int(offsets[run.start]), int(offsets[run.stop] - offsets[run.start])
-                    recording.run("upload", Copy(old, new, rows, int(had[run.start]), first))
-            if recording.commands:
+                    recording.copies_in.append(Copy(old, new, rows, int(had[run.start]), first))
+            if recording.copies_in:
                 self._runner.run(recording)
             self.resident = new
         self.firsts = dict(zip(meshes, offsets.tolist(), strict=False))

@@ -54,7 +54,9 @@ class SentRings:
             if rings.store.pages:
                 for page, first, part in rings.store.page_parts(span.start, span.stop):
                     size = part.stop - part.start
-                    recording.run("edges", Copy(page, edges.SOURCE_POINTS, size, first, sent + part.start))
+                    recording.copies_in.append(
+                        Copy(page, edges.SOURCE_POINTS, size, first, sent + part.start)
+                    )
                 self._first_points.append(rings.store.ring_offsets[rings.numbers] - span.start + sent)
                 sent += len(span)
             else:

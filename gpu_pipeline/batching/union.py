@@ -42,7 +42,7 @@ class Union:
     def __init__(self, rule: str, collector: Collector) -> None:
         self._rule, self._collector = rule, collector
         self._expected_rounds = 1
-        self._points_per_segment = 1.0
+        self._points_per_segment = 0.95
 
     def unite(self, batch: Batch) -> int:
         """Returns the number of layers finished."""
@@ -68,7 +68,7 @@ class Union:
         batch.prepare_rounds(recording, self._rule)
         recording.run("settle", *_LATER_ROUND * rounds)
         # All of this room is copied, since a copy's size is fixed before the device knows the count.
-        points = int(1.125 * self._points_per_segment * batch.segments) + _SPARE_POINTS
+        points = int((17 * self._points_per_segment + 1) * batch.segments / 16) + _SPARE_POINTS
         return self._linked(batch, recording, 2 * recording.room[PIECE_COUNT], points)
 
     def _linked_again(self, batch: Batch, piece_count: int) -> Outcome:

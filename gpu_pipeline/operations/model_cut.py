@@ -25,24 +25,24 @@ Placements = dict[tuple[Group, Grid, Rounding], PlacedMeshes]
 class ModelCut:
     def __init__(self, model: Assembly, settings: Settings, known: Placements) -> None:
         """Takes over those of `known` that it shares, so that the CPU need not round them again."""
-        self._meshes = list(model.meshes(negatives=True))
-        self.triangles = sum(len(mesh.faces) for mesh in self._meshes)
+        meshes = list(model.meshes(negatives=True))
+        self.triangles = sum(len(mesh.faces) for mesh in meshes)
         require_within(self.triangles, MAX_TRIANGLES, "triangles")
         turn = orientation(settings)
         material = _bounds(list(model.meshes()), turn)
-        self.grid = grid_for(_bounds(self._meshes, turn), float(material[0, 2]), settings)
+        self.grid = grid_for(_bounds(meshes, turn), float(material[0, 2]), settings)
         width, depth, height = (material[1] - material[0]).tolist()
         self.size = width, depth, height
         self.schedule = schedule_layers(settings, self.grid, height)
 
         self._grouping = Grouping.of(model.bodies, model.negatives)
         # Among several meshes, one that moves shifts the grid, which must not make the others new.
-        several = len(self._meshes) > 1
+        several = len(meshes) > 1
         self._rounding, shift = self.grid.lasting_rounding if several else (self.grid.rounding, (0, 0, 0))
         keys = [(group, self.grid, self._rounding) for part in self._grouping.walk() for group in part.groups]
         self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key, shift) for key in keys}
         self.outlines = {
-            one.meshes: MeshOutlines(one, self.schedule.planes) for one in self.placements.values()
+            key[0]: MeshOutlines(one, self.schedule.planes) for key, one in self.placements.items()
         }
 
     @property
@@ -54,7 +54,9 @@ class ModelCut:
         """`fetch` is that of `unite`."""
         if job.engine == "gpu":
             with job.timed("upload"):
-                job.gpu.meshes.hold(self._meshes, self._rounding)
+                job.gpu.meshes.hold(
+                    [mesh for one in self.placements.values() for mesh in one.meshes], self._rounding
+                )
         else:
             with job.timed("round"):
                 for placed in self.placements.values():

@@ -18,13 +18,17 @@ class Bindings:
         self._uniforms: dict[Parameters, tuple[Any, Mapping[str, int] | None]] = {}
         self._groups: dict[Kernel, tuple[Any, Any]] = {}
         self.buffers: dict[Array, Any] = {}
+        self.version = 0
+        """Rises whenever a bind group is dropped."""
         self.extents = device.create_buffer("extents", TABLE_BYTES, f"{STORAGE_USAGE}|UNIFORM|INDIRECT")
 
     def use(self, buffers: Mapping[Array, Any]) -> None:
         """Names the buffer of every array of the next recording."""
-        if moved := {array for array, buffer in buffers.items() if self.buffers.get(array) is not buffer}:
+        moved = {array for array, buffer in buffers.items() if self.buffers.get(array, buffer) is not buffer}
+        if moved:
             self._groups = {one: group for one, group in self._groups.items() if moved.isdisjoint(one.arrays)}
-            self.buffers.update(buffers)
+            self.version += 1
+        self.buffers.update(buffers)
 
     def clear(self) -> None:
         self._groups.clear()

@@ -9,6 +9,7 @@ from typing import Any
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.runtime.adapters import Adapter, native_adapters
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError
+from gpu_pipeline.runtime.native import timestamp_period
 from gpu_pipeline.runtime.plan import PORTABLE_LIMITS, Kernel, check_plan
 from gpu_pipeline.runtime.wgsl import Binding, Shader
 
@@ -68,7 +69,7 @@ class Device:
         self.limits: dict[str, int] = self.native.limits
         sizes = self.limits["max-storage-buffer-binding-size"], self.limits["max-buffer-size"]
         self.most_binding_bytes = min(*sizes, _MOST_BINDING_BYTES) // 256 * 256
-        self.nanoseconds_per_tick = _timestamp_period(self.native) if "timestamp-query" in features else None
+        self.nanoseconds_per_tick = timestamp_period(self.native) if "timestamp-query" in features else None
         self._native_int64 = "shader-int64" in features
         self._shaders: dict[tuple[str, ...], Shader] = {}
         self._compiled: dict[tuple[str, ...], Compiled] = {}
@@ -119,10 +120,3 @@ class Device:
             },
         )
         return Compiled(pipeline, layout, bindings)
-
-
-def _timestamp_period(device: Any) -> float:
-    # wgpu-py has no accessor for this, and it is not one nanosecond on every GPU.
-    from wgpu.backends.wgpu_native._ffi import lib
-
-    return float(lib.wgpuQueueGetTimestampPeriod(device.queue._internal))

@@ -1,107 +1,96 @@
-"""Turns one recording's commands into passes and submissions."""
+"""Turns programs into command buffers.
+
+Encoding takes the host about as long as the work takes the device, and a command buffer serves only once.
+But counts reach the kernels through buffers, so one batch's commands are nearly always the next one's too.
+Those are encoded ahead, while the host would otherwise only wait.
+"""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.plan import EXTENT, TILE, WORKGROUP, AllExtents, Array, Count, Kernel, dispatch_size
-from gpu_pipeline.runtime.recording import Copy, Recording, Resident
+from gpu_pipeline.runtime.native import kernel_setter
+from gpu_pipeline.runtime.plan import EXTENT, TILE, WORKGROUP, Count, dispatch_size
+from gpu_pipeline.runtime.program import Pass, Program, Size
+from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.timestamps import Timestamps
 
-STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
-
-# Encoding takes the host about as long as the work takes the device, so the device starts on a small part.
-_FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 20
-# About one round. Drivers time each submission, and rounds can be slow.
-_LONGEST_PASS = 48
 # wgpu checks each indirect dispatch with a dispatch of its own, which costs as much as this many idle groups.
-_IDLE_GROUPS = {"discrete": 8192, "integrated": 1024, "other": 1024, "software": 16}
+_IDLE_GROUPS = {"discrete": 2048, "integrated": 256, "other": 256, "software": 16}
 _TILES_OFFSET = 12
+_MOST_REMEMBERED = 24
+
+
+class Launch(NamedTuple):
+    """All that command buffers depend on."""
+
+    program: Program
+    groups: tuple[int | None, ...]
+    """For each of the program's sizes. None leaves the number to the device."""
+    bindings_version: int
 
 
 class Encoding:
-    def __init__(
-        self,
-        device: Device,
-        bindings: Bindings,
-        timestamps: Timestamps,
-        recording: Recording,
-        capacities: Mapping[Count, int],
-    ) -> None:
+    def __init__(self, device: Device, bindings: Bindings, timestamps: Timestamps) -> None:
         self._device, self._bindings, self._timestamps = device, bindings, timestamps
-        self._recording, self._capacities = recording, capacities
-        self._known, self._promised = dict(recording.known), dict(recording.promised)
         self._idle_groups = _IDLE_GROUPS[device.adapter.kind]
-        self.stamps, self._ends_in_stamp = 0, False
-        self.encoder = device.native.create_command_encoder()
+        self._ahead: dict[Launch, list[Any]] = {}
+        """Recent launches, the oldest first, with command buffers for those that have come more than once."""
 
-    def encode(self) -> None:
-        """Submits all but the last part, which stays open in `encoder`."""
-        self._timestamps.restart()
-        waiting, enough = 0, _FIRST_SUBMISSION
-        for stage, commands in _passes(self._recording.commands):
-            if isinstance(commands[0], Copy):
-                for copy in commands:
-                    self._copy(copy)
-                continue
-            if waiting >= enough:
-                self.submit_part()
-                waiting, enough = 0, _LATER_SUBMISSIONS
-            self._pass(commands, self._timestamps.for_pass(stage))
-            waiting += len(commands)
+    def launch_of(self, program: Program, recording: Recording, capacities: Mapping[Count, int]) -> Launch:
+        groups = tuple(self._groups(size, recording, capacities) for size in program.sizes)
+        return Launch(program, groups, self._bindings.version)
 
-    def submit_part(self) -> None:
-        if not self._ends_in_stamp:
-            self._pass([], None)
-        self._ends_in_stamp = False
-        self._device.native.queue.submit([self.encoder.finish()])
-        self.encoder = self._device.native.create_command_encoder()
+    def command_buffers(self, launch: Launch) -> Iterator[Any]:
+        """One for each submission, encoded only when it is asked for."""
+        if ready := self._ahead.get(launch):
+            self._ahead[launch] = []
+            return iter(ready)
+        return self._encoded(launch)
 
-    def buffer_of(self, end: Array | Resident) -> Any:
-        return end.buffer if isinstance(end, Resident) else self._bindings.buffers[end]
+    def encode_ahead(self, launch: Launch) -> None:
+        """For when it has just been submitted. What comes for a second time is likely to come a third."""
+        is_known = self._ahead.pop(launch, None) is not None
+        recent = [one for one in self._ahead if one.bindings_version == launch.bindings_version]
+        self._ahead = {one: self._ahead[one] for one in recent[-_MOST_REMEMBERED:]}
+        self._ahead[launch] = list(self._encoded(launch)) if is_known else []
 
-    def _copy(self, copy: Copy) -> None:
-        self._ends_in_stamp = False
-        if size := copy.items and copy.source.dtype.itemsize:
-            source, target = self.buffer_of(copy.source), self.buffer_of(copy.target)
-            self.encoder.copy_buffer_to_buffer(
-                source, copy.first_read * size, target, copy.first_written * size, copy.items * size
-            )
+    def forget(self) -> None:
+        self._ahead.clear()
 
-    def _pass(self, kernels: list[Kernel], timestamps: dict[str, Any] | None) -> None:
-        compute = self.encoder.begin_compute_pass(timestamp_writes=timestamps)
-        for kernel in (*kernels, STAMP):
-            pipeline, group = self._bindings.of(kernel)
-            compute.set_pipeline(pipeline)
-            compute.set_bind_group(0, group)
-            self._dispatch(compute, kernel)
-            for count in kernel.publishes:
-                self._known.pop(count, None)
-                if count in self._promised:
-                    self._known[count] = self._promised.pop(count)
+    def _groups(self, size: Size, recording: Recording, capacities: Mapping[Count, int]) -> int | None:
+        if size.over is None:
+            return 1
+        items = (recording.known, recording.promised, {})[size.times_set].get(size.over)
+        most = capacities.get(size.over, 0) if items is None else items
+        groups = max(1, -(-most // (TILE if size.by_tile else WORKGROUP)))
+        if items is None and groups > self._idle_groups:
+            return None
+        # Rounded up to one leading bit, or three for large ones, so that similar batches get the same.
+        step = 1 << max(0, groups.bit_length() - (3 if groups > self._idle_groups else 1))
+        return -(-groups // step) * step
+
+    def _encoded(self, launch: Launch) -> Iterator[Any]:
+        groups = dict(zip(launch.program.sizes, launch.groups, strict=True))
+        shapes = {size: None if count is None else dispatch_size(count, 1) for size, count in groups.items()}
+        for passes in launch.program.submissions:
+            encoder = self._device.native.create_command_encoder()
+            for one in passes:
+                self._encode_pass(encoder, one, shapes)
+            yield encoder.finish()
+
+    def _encode_pass(
+        self, encoder: Any, one: Pass, shapes: Mapping[Size, tuple[int, int, int] | None]
+    ) -> None:
+        compute = encoder.begin_compute_pass(timestamp_writes=self._timestamps.for_pass(one.number))
+        set_kernel = kernel_setter(compute)
+        for kernel, size in one.dispatches:
+            set_kernel(*self._bindings.of(kernel))
+            if shape := shapes[size]:
+                compute.dispatch_workgroups(*shape)
+            else:
+                assert size.over is not None
+                offset = size.over.slot * EXTENT.itemsize + size.by_tile * _TILES_OFFSET
+                compute.dispatch_workgroups_indirect(self._bindings.extents, offset)
         compute.end()
-        self.stamps, self._ends_in_stamp = self.stamps + 1, True
-
-    def _dispatch(self, compute: Any, kernel: Kernel) -> None:
-        if (count := kernel.over) is None:
-            compute.dispatch_workgroups(1)
-            return
-        per_group = TILE if kernel.by_tile else WORKGROUP
-        items = self._known.get(count)
-        if items is None and self._capacities.get(count, 0) <= self._idle_groups * per_group:
-            items = self._capacities.get(count, 0)
-        if items is None:
-            offset = count.slot * EXTENT.itemsize + kernel.by_tile * _TILES_OFFSET
-            compute.dispatch_workgroups_indirect(self._bindings.extents, offset)
-        else:
-            compute.dispatch_workgroups(*dispatch_size(max(1, items), per_group))
-
-
-def _passes(commands: list[tuple[str, Kernel | Copy]]) -> Iterator[tuple[str, list[Any]]]:
-    """Runs of kernels of one stage, and runs of copies."""
-    for (stage, _), run in groupby(commands, key=lambda command: (command[0], type(command[1]))):
-        whole = [command for _, command in run]
-        for start in range(0, len(whole), _LONGEST_PASS):
-            yield stage, whole[start : start + _LONGEST_PASS]

@@ -54,6 +54,12 @@ class Array:
     dtype: np.dtype[Any]
     count: Count
     items_per_element: int = 1
+    shares: Array | None = None
+    """An array whose buffer this one uses. No kernel may bind one while the other's contents matter."""
+
+    @cached_property
+    def owner(self) -> Array:
+        return self.shares or self
 
     def bytes_for(self, items: int) -> int:
         return (-(-items // self.items_per_element) + 1) * self.dtype.itemsize

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ class Download:
 
 
 class Recording:
-    """Counts, parameters and uploads take effect before the first command, and downloads after the last."""
+    """Counts, parameters, uploads and copies in come before the commands; copies out and downloads last."""
 
     def __init__(self) -> None:
         self.known: dict[Count, int] = {}
@@ -63,7 +64,9 @@ class Recording:
         self.promised: dict[Count, int] = {}
         self.parameters: dict[Parameters, dict[str, int]] = {}
         self.uploads: list[tuple[Array, int, NDArray[Any]]] = []
-        self.commands: list[tuple[str, Kernel | Copy]] = []
+        self.commands: list[tuple[str, Kernel]] = []
+        self.copies_in: list[Copy] = []
+        self.copies_out: list[Copy] = []
         self.downloads: list[Download] = []
         self.carried: set[Array] = set()
         self.resident: dict[Array, Resident] = {}
@@ -98,8 +101,8 @@ class Recording:
         """These hold what an earlier recording left in them."""
         self.carried.update(arrays)
 
-    def run(self, stage: str, *commands: Kernel | Copy) -> None:
-        self.commands += [(stage, command) for command in commands]
+    def run(self, stage: str, *kernels: Kernel) -> None:
+        self.commands += zip(repeat(stage), kernels)
 
     def download(
         self,
@@ -115,9 +118,9 @@ class Recording:
         """
         self.downloads.append(Download(source, int(most), trim, into))
 
-    def arrays(self) -> set[Array]:
-        """The scratch arrays that it touches."""
-        touched = self.carried.union(*(command.arrays for _, command in self.commands))
+    def arrays(self, bound: set[Array]) -> set[Array]:
+        """The scratch arrays that it touches, given those that its kernels bind."""
+        touched = bound.union(self.carried, *(copy.arrays for copy in (*self.copies_in, *self.copies_out)))
         return (touched | {array for array, _, _ in self.uploads}) - self.resident.keys()
 
 

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device, device_errors, is_alive
-from gpu_pipeline.runtime.encoding import STAMP, Encoding
+from gpu_pipeline.runtime.encoding import Encoding
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
-from gpu_pipeline.runtime.plan import Array, Count, Kernel
-from gpu_pipeline.runtime.recording import Download, Downloads, Outcome, Recording, Resident
+from gpu_pipeline.runtime.plan import Array, Count
+from gpu_pipeline.runtime.program import Program, program_of
+from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE, Scratch
-from gpu_pipeline.runtime.timestamps import TICKS_BYTES, Timestamps
+from gpu_pipeline.runtime.timestamps import Timestamps
 from gpu_pipeline.runtime.transfers import Staging, write
 
 
@@ -32,6 +33,7 @@ class Runner:
                 Timestamps(device),
                 Staging(device),
             )
+        self._encoding = Encoding(device, self._bindings, self._timestamps)
 
     @property
     def bytes_used(self) -> int:
@@ -66,8 +68,6 @@ class Runner:
 
     def run(self, recording: Recording) -> Outcome:
         with self._guarded():
-            kernels = [command for _, command in recording.commands if isinstance(command, Kernel)]
-            self.device.prepare([STAMP, *kernels])
             return self._run(recording)
 
     def finish_downloads(self) -> None:
@@ -77,6 +77,7 @@ class Runner:
 
     def close(self) -> None:
         self._usable = False
+        self._encoding.forget()
         self._bindings.clear()
         self._scratch.buffers.clear()
 
@@ -93,10 +94,12 @@ class Runner:
             raise
 
     def _run(self, recording: Recording) -> Outcome:
+        program = program_of(tuple(recording.commands))
+        self.device.prepare(program.kernels)
         clock, staging = _Laps(), self._staging
         sizes = [one.most * one.source.dtype.itemsize for one in recording.downloads]
-        sizes += [TICKS_BYTES, TABLE_BYTES]
-        extents = self._provide(recording, staging.bytes_after(sizes))
+        sizes += [self._timestamps.size_for(len(program.passes)), TABLE_BYTES]
+        extents = self._provide(recording, program, staging.bytes_after(sizes))
         clock.lap("gpu")
         for array, first, data in recording.uploads:
             write(self.device, self._bindings.buffers[array], first * array.dtype.itemsize, data)
@@ -105,35 +108,41 @@ class Runner:
             self._bindings.send(parameters, values)
         write(self.device, self._bindings.extents, 0, extents.table())
 
-        encoding = Encoding(self.device, self._bindings, self._timestamps, recording, extents.capacities)
-        encoding.encode()
-        if staging.has_deliveries:
-            # The device has work to do while the last recording's downloads are copied out.
-            if encoding.stamps:
-                encoding.submit_part()
-            clock.lap("gpu")
-            staging.release()
-            clock.lap("read-back")
-        self._timestamps.resolve(encoding.encoder)
-        sources = [encoding.buffer_of(one.source) for one in recording.downloads]
-        staging.record(encoding.encoder, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
-        self.device.native.queue.submit([encoding.encoder.finish()])
-        *parts, ticks, table = staging.wait(sizes)
-        counts = extents.audit(table, encoding.stamps)
+        launch = self._encoding.launch_of(program, recording, extents.capacities)
+        waiting = [self._encoder_with(recording.copies_in).finish()] if recording.copies_in else []
+        for commands in self._encoding.command_buffers(launch):
+            self.device.native.queue.submit([*waiting, commands])
+            waiting = []
         clock.lap("gpu")
-        device_ms = self._timestamps.stage_times(ticks, most_ms=sum(clock.ms.values()))
+        # The device has work to do while the last recording's downloads are copied out.
+        staging.release()
+        clock.lap("read-back")
+        encoder = self._encoder_with(recording.copies_out)
+        self._timestamps.resolve(encoder, len(program.passes))
+        sources = [self._buffer_of(one.source) for one in recording.downloads]
+        staging.record(encoder, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
+        self.device.native.queue.submit([*waiting, encoder.finish()])
+        self._encoding.encode_ahead(launch)
 
+        *parts, ticks, table = staging.wait(sizes)
+        counts = extents.audit(table, stamps=len(program.passes))
+        clock.lap("gpu")
+        device_ms = self._timestamps.stage_times(program.passes, ticks, most_ms=sum(clock.ms.values()))
         downloads = _take_downloads(staging, dict(zip(recording.downloads, parts, strict=True)), counts.last)
         if not staging.has_deliveries:
             staging.release()
         clock.lap("read-back")
         return Outcome(counts, downloads, device_ms, clock.ms)
 
-    def _provide(self, recording: Recording, staging_bytes: int) -> Extents:
+    def _provide(self, recording: Recording, program: Program, staging_bytes: int) -> Extents:
         """Finds every array a buffer, and so the room that there is for each count."""
-        needs = {array: array.bytes_for(recording.room.get(array.count, 0)) for array in recording.arrays()}
+        arrays = recording.arrays(program.arrays)
+        needs: dict[Array, int] = {}
+        for array in arrays:
+            size = array.bytes_for(recording.room.get(array.count, 0))
+            needs[array.owner] = max(size, needs.get(array.owner, 0))
         self._scratch.provide(needs, recording.carried, staging_bytes)
-        buffers = {array: self._scratch.buffers[array] for array in needs}
+        buffers = {array: self._scratch.buffers[array.owner] for array in arrays}
         held: dict[Count, int] = {}
         for array, buffer in buffers.items():
             items = array.items_in(buffer.size)
@@ -141,6 +150,22 @@ class Runner:
         self._bindings.use(buffers | {array: one.buffer for array, one in recording.resident.items()})
         self._ticket = self._ticket % 0xFFFFFFFF + 1
         return Extents(recording, held, self._ticket)
+
+    def _encoder_with(self, copies: list[Copy]) -> Any:
+        encoder = self.device.native.create_command_encoder()
+        for copy in (copy for copy in copies if copy.items):
+            size, source, target = (
+                copy.source.dtype.itemsize,
+                self._buffer_of(copy.source),
+                self._buffer_of(copy.target),
+            )
+            encoder.copy_buffer_to_buffer(
+                source, copy.first_read * size, target, copy.first_written * size, copy.items * size
+            )
+        return encoder
+
+    def _buffer_of(self, end: Array | Resident) -> Any:
+        return end.buffer if isinstance(end, Resident) else self._bindings.buffers[end]
 
 
 def _take_downloads(

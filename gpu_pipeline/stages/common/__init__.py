@@ -8,8 +8,8 @@ from gpu_pipeline.runtime.wgsl import Shader
 RECORDS = Shader(["stages/common/records.wgsl"])
 
 
-def array_of(record: str, name: str, count: Count) -> Array:
-    return Array(name, RECORDS.dtype(record), count)
+def array_of(record: str, name: str, count: Count, *, shares: Array | None = None) -> Array:
+    return Array(name, RECORDS.dtype(record), count, shares=shares)
 
 
 BATCH = Parameters("batch", RECORDS.dtype("Batch"))

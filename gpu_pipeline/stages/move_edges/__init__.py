@@ -3,6 +3,7 @@
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import scan_plan
 from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.stages import bin
 from gpu_pipeline.stages.common import LAYERS, SEGMENT_COUNT, SEGMENTS, array_of
 from gpu_pipeline.stages.edges import (
     RING_OFFSETS,
@@ -17,7 +18,8 @@ _RECORDS = Shader(["stages/move_edges/records.wgsl"])
 OFFSET = Parameters("offset", _RECORDS.dtype("Offset"))
 DIRECTION_COUNT = Count("direction_count")
 DIRECTIONS = array_of("vec2i", "directions", DIRECTION_COUNT)
-_JOINS = Array("joins", _RECORDS.dtype("Join"), SOURCE_COUNT)
+# Joins are done with before the first round begins.
+_JOINS = Array("joins", _RECORDS.dtype("Join"), SOURCE_COUNT, shares=bin.ENTRIES)
 _JOIN_OFFSETS = array_of("u32", "join_offsets", SOURCE_COUNT)
 
 KERNELS = (

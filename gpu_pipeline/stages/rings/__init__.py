@@ -5,6 +5,7 @@ import math
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
 from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.stages import bin, events
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, RECORDS, array_of
 
 _PIECES_PER_RUN, _HOPS = map(Shader(["stages/rings/runs.wgsl"]).constant, ("PIECES_PER_RUN", "HOPS"))
@@ -13,13 +14,15 @@ LEAST_RING_POINTS = 3
 POINT_COUNT = Count("point_count")
 RUN_COUNT = Count("run_count")
 
-POINTS = array_of("vec2i", "points", POINT_COUNT)
 RING_STARTS = Array("ring_starts", RECORDS.dtype("u32"), POINT_COUNT, LEAST_RING_POINTS)
-_BUCKETS, _CHAINS, _SUCCESSORS, _ARRIVALS = (
-    array_of("u32", name, PIECE_COUNT) for name in ("buckets", "chains", "successors", "arrivals")
-)
-_PLACES = array_of("RingPlace", "places", PIECE_COUNT)
-_RING_SIZES = array_of("RingSize", "ring_sizes", PIECE_COUNT)
+# Once the rounds are over, their larger buffers are idle.
+POINTS = array_of("vec2i", "points", POINT_COUNT, shares=bin.CELLS)
+_BUCKETS = array_of("u32", "buckets", PIECE_COUNT, shares=bin.SPAN_OFFSETS)
+_CHAINS = array_of("u32", "chains", PIECE_COUNT, shares=bin.ENTRY_OFFSETS)
+_SUCCESSORS = array_of("u32", "successors", PIECE_COUNT, shares=bin.RANKS)
+_ARRIVALS = array_of("u32", "arrivals", PIECE_COUNT, shares=bin.MEMBERS)
+_PLACES = array_of("RingPlace", "places", PIECE_COUNT, shares=bin.ENTRIES)
+_RING_SIZES = array_of("RingSize", "ring_sizes", PIECE_COUNT, shares=events.COVERS)
 _RUNS, _LAPS, _SPARE_LAPS = (array_of("Run", name, RUN_COUNT) for name in ("runs", "laps", "spare_laps"))
 
 _FIRST_JUMP = Kernel(

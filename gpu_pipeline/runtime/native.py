@@ -1,0 +1,33 @@
+"""All that goes beneath wgpu's public interface, and so a reason why its version is pinned."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+
+def timestamp_period(device: Any) -> float:
+    """In nanoseconds. wgpu has no accessor for it, and it is not one on every GPU."""
+    return float(_library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
+
+
+def kernel_setter(compute_pass: Any) -> Callable[[Any, Any], None]:
+    """Sets a pipeline and its bind group in a third of the time that wgpu's wrappers take.
+
+    They watch each call for errors, but a pass reports all of its errors when the encoder is finished.
+    """
+    ffi, lib = _library()
+    handle, no_offsets = compute_pass._internal, ffi.NULL
+    set_pipeline, set_group = lib.wgpuComputePassEncoderSetPipeline, lib.wgpuComputePassEncoderSetBindGroup
+
+    def set_kernel(pipeline: Any, group: Any) -> None:
+        set_pipeline(handle, pipeline._internal)
+        set_group(handle, 0, group._internal, 0, no_offsets)
+
+    return set_kernel
+
+
+@cache
+def _library() -> tuple[Any, Any]:
+    from wgpu.backends.wgpu_native._ffi import ffi, lib  # Slow to import, and the cpu engine does without it.
+
+    return ffi, lib
