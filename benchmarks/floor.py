@@ -41,7 +41,7 @@ def _row(slicer: Slicer, runner: Runner, workload: Workload, repeats: int) -> It
         runner.finish_downloads()
 
     def upload_and_download() -> None:
-        copy_all(zip(narrowed, halves, strict=True))
+        copy_all(list(zip(narrowed, halves, strict=True)))
         for resident, table in zip(residents, narrowed, strict=True):
             runner.store(resident, table)
         download()

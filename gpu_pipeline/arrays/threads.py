@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -17,15 +17,24 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
 _FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
-_COPY_CHUNK_BYTES = 1 << 20
+# Waking a thread and passing it the GIL takes as long as copying a good part of this.
+_BYTES_PER_THREAD = 5 << 19
+# More threads than this only queue for memory.
+_COPYING_THREADS = min(WORKERS, 8)
 # numpy is slow on rows of two or three numbers, so this many are taken as one.
 ROWS_AS_ONE = 256
 
 
-def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The calling thread works too, so a small job need not wait for the others to wake."""
+def map_threads(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int = WORKERS,
+    meanwhile: Callable[[], None] | None = None,
+) -> list[Result]:
+    """The calling thread is one of the `threads`, once it has done what it is to do `meanwhile`."""
     waiting = deque(enumerate(items))
-    if len(waiting) < 2 or WORKERS == 1:
+    threads = min(threads, len(waiting)) + bool(meanwhile)
+    if threads < 2 and not meanwhile:
         return [work(item) for _, item in waiting]
     results: list[Any] = [None] * len(waiting)
     errors: dict[int, Exception] = {}
@@ -39,8 +48,10 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
                 except Exception as error:
                     errors[number] = error
 
-    helpers = [_pool(os.getpid()).submit(take_items) for _ in range(min(len(waiting), WORKERS) - 1)]
+    helpers = [_pool(os.getpid()).submit(take_items) for _ in range(threads - 1)]
     try:
+        if meanwhile:
+            meanwhile()
         take_items()
     finally:
         # The caller may free what the work reads, so none may outlive this call.
@@ -62,9 +73,14 @@ def chunks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def row_chunks(length: int) -> list[slice]:
+def threads_for(size: int) -> int:
+    """For work that is little more than copying so many bytes."""
+    return max(1, min(size // _BYTES_PER_THREAD, _COPYING_THREADS))
+
+
+def row_chunks(length: int, threads: int = WORKERS) -> list[slice]:
     """Few and large, since every numpy call in a thread queues for the GIL."""
-    share = -(-length // (WORKERS * ROWS_AS_ONE)) * ROWS_AS_ONE
+    share = -(-length // (threads * ROWS_AS_ONE)) * ROWS_AS_ONE
     return chunks(length, min(max(share, _FEWEST_ROWS), _MOST_ROWS))
 
 
@@ -75,14 +91,17 @@ def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
     return [view for view in views if view.size]
 
 
-def copy_all(pairs: Iterable[tuple[NDArray[Any], NDArray[Any]]]) -> None:
+def copy_all(
+    pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]], meanwhile: Callable[[], None] | None = None
+) -> None:
     """Fills each target, which comes first, from its source."""
+    threads = threads_for(sum(source.nbytes for _, source in pairs))
     parts = [
         (target[rows], source[rows])
         for target, source in pairs
-        for rows in chunks(len(source), max(1, len(source) * _COPY_CHUNK_BYTES // max(1, source.nbytes)))
+        for rows in chunks(len(source), len(source) // min(threads, threads_for(source.nbytes)) + 1)
     ]
-    map_threads(lambda part: np.copyto(*part), parts)
+    map_threads(lambda part: np.copyto(*part), parts, threads, meanwhile)
 
 
 def column_bounds(table: NDArray[Any]) -> NDArray[Any]:

@@ -28,6 +28,8 @@ _ROOM = {
 }
 _SMALL_ROOM = 1024
 _MOST_ATTEMPTS = 24
+# A batch is divided if it turns out this many times as large as it was meant to be.
+_MOST_OVERSHOOT = 3
 
 
 class _OverflowError(Exception):
@@ -38,11 +40,14 @@ class Batch:
     def __init__(self, job: Job, outlines: DeviceOutlines, layers: range, room: dict[Count, int]) -> None:
         """`room` has the counts that have needed more than the first guess, and gains any that do here."""
         self.job, self.outlines, self.layers = job, outlines, layers
-        self.segments = int(outlines.offsets[layers.stop] - outlines.offsets[layers.start])
-        """Perhaps an estimate."""
         self.longest_ms = 0.0
         """That any one recording kept the device."""
         self._room = room
+
+    @property
+    def segments(self) -> int:
+        """Perhaps an estimate."""
+        return int(self.outlines.offsets[self.layers.stop] - self.outlines.offsets[self.layers.start])
 
     def run(self, attempt: Callable[[Batch], int]) -> int:
         """Returns the number of layers finished. Raises TooLargeError if they cannot go together."""
@@ -70,6 +75,8 @@ class Batch:
             most_work=pace.layer_tests // _TESTS_PER_WORK,
         )
         segments = max(recording.room[SEGMENT_COUNT], self._room.get(SEGMENT_COUNT, 0))
+        if segments > _MOST_OVERSHOOT * pace.segments and len(self.layers) > 1:
+            raise TooLargeError
         for count, share in _ROOM.items():
             recording.make_room(count, share * segments + _SMALL_ROOM)
         for count, room in self._room.items():

@@ -35,10 +35,10 @@ def unite_on_device(
 
 def run_batches(job: Job, outlines: DeviceOutlines, attempt: Callable[[Batch], int]) -> dict[int, Failure]:
     """Returns the layers of the batches that had to be given up whole."""
-    offsets, pace, given_up = outlines.offsets, job.gpu.pace, {}
+    pace, given_up = job.gpu.pace, {}
     room: dict[Count, int] = {}
     start, most_layers = 0, _MOST_BATCH_LAYERS
-    while start < len(offsets) - 1:
+    while start < len(offsets := outlines.offsets) - 1:
         count = min(
             _layers_within(offsets[start:], pace.segments), outlines.most_layers(pace.segments), most_layers
         )

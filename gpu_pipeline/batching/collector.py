@@ -52,7 +52,7 @@ class Collector:
         self, layers: range, ring_counts: NDArray[np.uint32], ring_starts: NDArray[np.uint32], points: int
     ) -> None:
         self._ring_counts[layers.start : layers.stop] = ring_counts
-        self._ring_starts.append(ring_starts.astype(np.int64) + self._point_count)
+        self._ring_starts.append(np.add(ring_starts, self._point_count, dtype=np.int64))
         self._point_count += points
 
     def rings(self) -> RingSet:

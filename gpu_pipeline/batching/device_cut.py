@@ -1,63 +1,85 @@
 """Feeds the GPU union with the cut of meshes that stay on the device."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.cut import segment_offsets
 from gpu_pipeline.geometry.rounding import Triple
 from gpu_pipeline.model.mesh import Mesh
-from gpu_pipeline.runtime.errors import DeviceError, TooLargeError, UnfitError
-from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.runtime.errors import CorruptError, DeviceError, TooLargeError, UnfitError
+from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import cut
 from gpu_pipeline.stages.common import SEGMENT_COUNT
 
-_TALLY_WORDS = 1 << 14
+_TALLY_WORDS = 1 << 12
 _MOST_TALLY_COPIES = 32
 _MOST_BUNDLES_PER_SEGMENT = 4
 
 
 class DeviceCut:
-    def __init__(self, job: Job, meshes: Sequence[Mesh], shift: Triple, planes: NDArray[np.int32]) -> None:
-        """The device must hold the meshes, and can serve only the newest cut."""
+    """Batches are sized from a survey, which finds the planes that cut each triangle.
+
+    A cut that looks as if it will fit one batch has its survey in that batch, and so takes only one round trip.
+    """
+
+    def __init__(
+        self, job: Job, meshes: Sequence[Mesh], shift: Triple, planes: NDArray[np.int32], guess: int | None
+    ) -> None:
+        """The device must hold the meshes, and serves only the newest cut. `guess` is a number of segments."""
         self._triangles = job.gpu.meshes.choose(meshes, planes)
         self._bundles = -(-self._triangles // cut.BUNDLE)
         self._resident = job.gpu.meshes.bindings
-        self._parameters = dict(
-            zip(("shift_x", "shift_y", "shift_z"), shift, strict=True), mesh_count=len(meshes)
+        self._copies = max(1, min(_TALLY_WORDS // len(planes), _MOST_TALLY_COPIES))
+        self._parameters = dict(zip(("shift_x", "shift_y", "shift_z"), shift, strict=True))
+        self._parameters.update(
+            mesh_count=len(meshes),
+            plane_count=len(planes),
+            tally_copies=self._copies,
+            bundle_count=self._bundles,
         )
-        self.offsets = segment_offsets(self._survey(job, len(planes)))
+        self._is_surveyed = False
+        self.offsets: Indices = np.arange(len(planes) + 1) * (guess or 0) // len(planes)
+        if (
+            guess is None
+            or guess > job.gpu.pace.segments
+            or len(planes) > self.most_layers(job.gpu.pace.segments)
+        ):
+            try:
+                job.gpu.submit(job, self._prepared(Recording(), range(0)))
+            except TooLargeError as error:
+                raise UnfitError("The budget for device memory is too small to slice with.") from error
 
     def most_layers(self, batch_segments: int) -> int:
         return max(1, _MOST_BUNDLES_PER_SEGMENT * batch_segments // self._bundles)
 
     def record(self, recording: Recording, layers: range) -> None:
-        recording.resident = self._resident
-        recording.set_parameters(
-            cut.CUT, first_plane=layers.start, bundle_count=self._bundles, **self._parameters
-        )
-        recording.set_count(cut.TRIANGLE_COUNT, self._triangles)
+        self._prepared(recording, layers)
         recording.set_count(cut.LAYER_BUNDLE_COUNT, len(layers) * self._bundles)
-        recording.expect(SEGMENT_COUNT, self.offsets[layers.stop] - self.offsets[layers.start])
+        allow = recording.expect if self._is_surveyed else recording.make_room
+        allow(SEGMENT_COUNT, self.offsets[layers.stop] - self.offsets[layers.start])
         recording.run("cut", *cut.KERNELS)
 
-    def _survey(self, job: Job, plane_count: int) -> NDArray[np.int64]:
-        """How many more triangles each plane cuts than the one below."""
-        copies = max(1, min(_TALLY_WORDS // plane_count, _MOST_TALLY_COPIES))
-        recording = Recording()
+    def _prepared(self, recording: Recording, layers: range) -> Recording:
         recording.resident = self._resident
-        recording.set_parameters(cut.CUT, plane_count=plane_count, tally_copies=copies, **self._parameters)
+        recording.set_parameters(cut.CUT, first_plane=layers.start, **self._parameters)
         recording.set_count(cut.TRIANGLE_COUNT, self._triangles)
-        recording.set_count(cut.TALLY_COUNT, copies * (plane_count + 1))
-        recording.run("cut", *cut.SURVEY)
-        recording.download(cut.TALLIES, copies * (plane_count + 1))
-        try:
-            outcome = job.gpu.submit(job, recording)
-        except TooLargeError as error:
-            raise UnfitError("The budget for device memory is too small to slice with.") from error
-        changes = outcome.downloads[cut.TALLIES].reshape(copies, -1).sum(axis=0, dtype=np.int64)
+        if not self._is_surveyed:
+            recording.set_count(cut.TALLY_COUNT, self._copies * len(self.offsets))
+            recording.run("cut", *cut.SURVEY)
+            recording.download(cut.TALLIES, self._copies * len(self.offsets))
+            recording.readers.append(partial(self._read_survey, layers))
+        return recording
+
+    def _read_survey(self, layers: range, outcome: Outcome) -> None:
+        """The tallies say how many more triangles each plane cuts than the one below."""
+        if layers and not outcome.counts.consistent:
+            raise CorruptError
+        changes = outcome.downloads[cut.TALLIES].reshape(self._copies, -1).sum(axis=0, dtype=np.int64)
         counts = np.cumsum(changes)
         if (
             not outcome.counts.consistent
@@ -66,4 +88,9 @@ class DeviceCut:
             or counts.max() > self._triangles
         ):
             raise DeviceError("The GPU failed a self-check while counting the cut's segments.")
-        return changes
+        self.offsets, self._is_surveyed = segment_offsets(changes), True
+        if (
+            layers
+            and outcome.counts.first[SEGMENT_COUNT] != self.offsets[layers.stop] - self.offsets[layers.start]
+        ):
+            raise CorruptError

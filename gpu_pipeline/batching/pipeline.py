@@ -40,4 +40,6 @@ class Pipeline:
     def submit(self, tracker: Tracker, recording: Recording) -> Outcome:
         outcome = self.runner.run(recording)
         tracker.add_times(outcome.wall_ms, outcome.device_ms)
+        for read in recording.readers:
+            read(outcome)
         return outcome

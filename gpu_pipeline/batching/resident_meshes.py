@@ -7,29 +7,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
-from gpu_pipeline.arrays.threads import chunks, map_threads, row_chunks
+from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.rounding import Rounding
 from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.runtime.loading import Load
 from gpu_pipeline.runtime.plan import Array
 from gpu_pipeline.runtime.recording import Copy, Recording, Resident
 from gpu_pipeline.runtime.runner import Runner
 from gpu_pipeline.stages import cut
 
 Table = NDArray[Any]
-Task = Callable[[], None]
-# Small meshes are joined and sent together, up to this many rows.
-_ROWS_PER_UPLOAD = 1 << 15
-_FACES_PER_UPLOAD = 1 << 17
+# Small meshes are joined, and large ones divided, into tasks of this size.
+_VERTICES_PER_LOAD, _FACES_PER_LOAD = 1 << 16, 1 << 18
 _SMALL_BYTES = 1 << 20
 
 
 class ResidentMeshes:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._vertices = _Packing(runner, cut.VERTICES, lambda mesh: mesh.vertices)
-        self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces)
+        self._vertices = _Packing(runner, cut.VERTICES, lambda mesh: mesh.vertices, _VERTICES_PER_LOAD)
+        self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces, _FACES_PER_LOAD)
         self._rounding: Rounding | None = None
         self._tables: dict[Array, Resident] = {}
 
@@ -50,18 +48,8 @@ class ResidentMeshes:
         if rounding != self._rounding:
             self._vertices.firsts, self._rounding = {}, rounding
         try:
-            # Each chunk is sent as soon as it is rounded, while it is still in the processor's cache.
-            tasks: list[Task] = [
-                partial(self._send_vertices, rounding, table[rows], first + rows.start)
-                for first, table in self._vertices.repack(meshes)
-                for rows in row_chunks(len(table))
-            ]
-            tasks += [
-                partial(self._faces.send, table[rows], first + rows.start)
-                for first, table in self._faces.repack(meshes)
-                for rows in chunks(len(table), _FACES_PER_UPLOAD)
-            ]
-            map_threads(lambda task: task(), tasks)
+            vertices = self._vertices.repack(meshes, partial(_round_into, rounding))
+            self._runner.load(vertices + self._faces.repack(meshes, _copy_into))
         except BaseException:
             self.forget()
             raise
@@ -91,25 +79,23 @@ class ResidentMeshes:
             self._tables = self._tables | {array: self._runner.allocate(array, items)}
         return self._tables[array]
 
-    def _send_vertices(self, rounding: Rounding, vertices: Table, first: int) -> None:
-        rounded = pooled_empty(vertices.shape, np.int32)
-        rounding.round_into(rounded, vertices)
-        self._vertices.send(rounded, first)
-
 
 class _Packing:
     """One table of each mesh, one after the other in one buffer."""
 
-    def __init__(self, runner: Runner, array: Array, table_of: Callable[[Mesh], Table]) -> None:
+    def __init__(
+        self, runner: Runner, array: Array, table_of: Callable[[Mesh], Table], rows_per_load: int
+    ) -> None:
         self._runner, self.array, self._table_of = runner, array, table_of
+        self._rows_per_load = rows_per_load
         self.resident: Resident | None = None
         self.firsts: dict[Mesh, int] = {}
 
     def rows_of(self, meshes: Sequence[Mesh]) -> int:
         return sum(len(self._table_of(mesh)) for mesh in meshes)
 
-    def repack(self, meshes: Sequence[Mesh]) -> list[tuple[int, Table]]:
-        """Moves those that it has to their new places. Returns what is yet to be sent, with its first row."""
+    def repack(self, meshes: Sequence[Mesh], fill: Callable[[Table, Table], None]) -> list[Load]:
+        """Moves those that it has to their new places. Returns the loads for the others."""
         offsets = offsets_of([len(self._table_of(mesh)) for mesh in meshes])
         had = np.array([self.firsts.get(mesh, -1) for mesh in meshes])
         is_new, moves = had < 0, offsets[:-1] - had
@@ -125,18 +111,30 @@ class _Packing:
             self.resident = new
         self.firsts = dict(zip(meshes, offsets.tolist(), strict=False))
 
-        unsent = []
-        for run in (run for run in _runs(is_new) if is_new[run.start]):
-            for part in split_by_weight(offsets[run.start : run.stop + 1], _ROWS_PER_UPLOAD, len(run)):
-                tables = [self._table_of(meshes[run[number]]) for number in part]
-                unsent.append(
-                    (int(offsets[run[part.start]]), np.concatenate(tables) if tables[1:] else tables[0])
-                )
-        return unsent
-
-    def send(self, table: Table, first: int) -> None:
         assert self.resident is not None
-        self._runner.store(self.resident, table, first)
+        loads = []
+        for run in (run for run in _runs(is_new) if is_new[run.start]):
+            for part in split_by_weight(offsets[run.start : run.stop + 1], self._rows_per_load, len(run)):
+                tables = [self._table_of(meshes[run[number]]) for number in part]
+                table, first = (
+                    np.concatenate(tables) if tables[1:] else tables[0],
+                    int(offsets[run[part.start]]),
+                )
+                loads += [
+                    Load(
+                        self.resident, first + rows.start, rows.stop - rows.start, partial(fill, table[rows])
+                    )
+                    for rows in chunks(len(table), self._rows_per_load)
+                ]
+        return loads
+
+
+def _round_into(rounding: Rounding, vertices: Table, target: Table) -> None:
+    rounding.round_into(target.view(np.int32).reshape(-1, 3), vertices)
+
+
+def _copy_into(faces: Table, target: Table) -> None:
+    target.view(np.uint32)[:] = faces.ravel()
 
 
 def _suits(resident: Resident | None, items: int) -> bool:

@@ -94,13 +94,14 @@ class Union:
         states, piece_count = last.downloads[LAYERS], last.counts.last[PIECE_COUNT]
         points = last.counts.last[rings.POINT_COUNT]
         ring_offsets = last.downloads[rings.RING_STARTS] if piece_count else np.zeros(1, np.uint32)
-        sizes = np.diff(ring_offsets.astype(np.int64))
+        sizes = np.diff(ring_offsets.view(np.int32))
         if (
             not np.array_equal(
                 offsets_of(states["piece_count"]), np.append(states["first_piece"], piece_count)
             )
             or (len(sizes), ring_offsets[0], ring_offsets[-1]) != (_ring_count(last.downloads), 0, points)
-            or (sizes < rings.LEAST_RING_POINTS).any()
+            or sizes.min(initial=rings.LEAST_RING_POINTS) < rings.LEAST_RING_POINTS
+            or sizes.max(initial=0) > points
         ):
             raise CorruptError
         self._collector.add(batch.layers, states["ring_count"], ring_offsets[:-1], points)

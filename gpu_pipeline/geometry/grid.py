@@ -74,7 +74,7 @@ class Grid:
 
     @cached_property
     def rounding(self) -> Rounding:
-        """About the grid's own zero."""
+        """About the grid's own zero, for vertices that are nowhere below it."""
         return Rounding(self.orientation, (*self.to_mm(np.zeros(2)).tolist(), self.floor), self._steps_per_mm)
 
     @cached_property
@@ -87,7 +87,7 @@ class Grid:
         floor_steps, fraction = divmod(round(self.floor * self._steps_per_mm * _FRACTIONS), _FRACTIONS)
         anchor = 0.0, 0.0, fraction / _FRACTIONS / self._steps_per_mm
         x, y, z = np.array([*self.origin, floor_steps]).astype(np.int32).tolist()
-        return Rounding(self.orientation, anchor, self._steps_per_mm), (x, y, z)
+        return Rounding(self.orientation, anchor, self._steps_per_mm, wraps=True), (x, y, z)
 
     @cached_property
     def _steps_per_mm(self) -> float:

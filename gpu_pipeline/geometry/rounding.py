@@ -15,11 +15,13 @@ Triple = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Rounding:
-    """Turns a vertex, takes the anchor from it, and rounds it to the nearest step, modulo 2³²."""
+    """Turns a vertex, takes the anchor from it, and rounds it to the nearest step."""
 
     orientation: tuple[tuple[float, ...], ...]
     anchor: tuple[float, ...]
     steps_per_mm: float
+    wraps: bool = False
+    """Whether a result may be negative or past 32 bits. It is then given modulo 2³²."""
 
     def rounded(self, vertices: NDArray[Any], shift: Triple = (0, 0, 0)) -> NDArray[np.int32]:
         """With `shift` steps taken away afterwards."""
@@ -45,10 +47,12 @@ class Rounding:
                 scaled = source if factors is None else np.multiply(source, factors[:width], out=target)
                 np.subtract(scaled, anchors[:width], out=target)
             exact *= self.steps_per_mm
+            if not self.wraps:
+                np.add(exact, 0.5, out=rounded, casting="unsafe")
+                return
             exact += 0.5
-            np.floor(exact, out=exact)
             # By way of 64 bits, since a float past 32 would not wrap around.
-            np.positive(exact, out=rounded, dtype=np.int64, casting="unsafe")
+            np.positive(np.floor(exact, out=exact), out=rounded, dtype=np.int64, casting="unsafe")
 
     @cached_property
     def _terms(self) -> tuple[NDArray[np.intp] | None, NDArray[np.float64] | None, NDArray[np.float64]]:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.threads import ROWS_AS_ONE, column_bounds, map_threads, row_chunks
+from gpu_pipeline.arrays.threads import ROWS_AS_ONE, column_bounds, map_threads, row_chunks, threads_for
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 
 Table = NDArray[Any]
 _FEW_VERTICES = 1 << 13
+_NEARBY_FACES = 1 << 12
 
 
 def own_arrays(
@@ -27,17 +28,18 @@ def own_arrays(
     given = _table(vertices, "vertices", "iuf")
     dtype = np.float32 if given.dtype == np.float32 else np.float64
     own_faces = pooled_empty(given_faces.shape, np.uint32)
-    face_chunks = row_chunks(len(own_faces))
+    threads = threads_for(given.nbytes + given_faces.nbytes)
+    face_chunks = row_chunks(len(own_faces), threads)
     tasks: list[Callable[[], Any]] = [
         partial(_copy_faces, own_faces[rows], given_faces[rows], len(given)) for rows in face_chunks
     ]
 
     if len(given) < _FEW_VERTICES:
-        map_threads(lambda task: task(), tasks)
+        map_threads(lambda task: task(), tasks, threads)
         own, bounds = np.array(given, dtype, order="C"), None
     else:
-        copy = _VertexCopy(given, dtype)
-        index_ranges = map_threads(lambda task: task(), tasks + copy.tasks())[: len(tasks)]
+        copy = _VertexCopy(given, dtype, threads)
+        index_ranges = map_threads(lambda task: task(), [*copy.tasks(), *tasks], threads)[-len(tasks) :]
         own, outermost = copy.vertices, copy.outermost()
         # Marking every vertex that is used would take longer than all the rest. These six nearly always are.
         are_used = _are_used(outermost, [own_faces[rows] for rows in face_chunks], index_ranges)
@@ -52,16 +54,16 @@ def own_arrays(
 class _VertexCopy:
     """Rows are taken `ROWS_AS_ONE` at a time, so the copy is padded with repeats of the last vertex."""
 
-    def __init__(self, given: Table, dtype: type) -> None:
+    def __init__(self, given: Table, dtype: type, threads: int) -> None:
         self._given = given
         self._padded = pooled_empty((len(given) + -len(given) % ROWS_AS_ONE, 3), dtype)
         self._padded[len(given) :] = given[-1]
-        self._chunks = row_chunks(len(self._padded))
+        self._chunks = row_chunks(len(self._padded), max(1, threads // 2))
         self._lows: Table = np.empty((len(self._chunks), 3 * ROWS_AS_ONE), dtype)
         self._highs = np.empty_like(self._lows)
         self.vertices = self._padded[: len(given)]
 
-    def tasks(self) -> list[Callable[[], None]]:
+    def tasks(self) -> list[Callable[[], Any]]:
         return [partial(self._copy, number) for number in range(len(self._chunks))]
 
     def outermost(self) -> NDArray[np.intp]:
@@ -95,18 +97,20 @@ def _copy_faces(target: Table, faces: Table, vertex_count: int) -> tuple[int, in
 
 
 def _are_used(numbers: Table, chunks: list[Table], index_ranges: list[tuple[int, int]]) -> bool:
-    unseen = set(numbers.ravel().tolist())
+    """Vertices tend to be numbered in the order of their use, so each is first sought in that place."""
 
-    def search(place: tuple[int, Table]) -> None:
-        number, faces = place
-        if number in unseen and (faces == number).any():
-            unseen.discard(number)
+    def is_used(number: int) -> bool:
+        for faces, (low, high) in zip(chunks, index_ranges, strict=True):
+            if low <= number <= high:
+                likely = len(faces) * (number - low) // (high - low + 1)
+                if (
+                    number in faces[max(0, likely - _NEARBY_FACES) : likely + _NEARBY_FACES]
+                    or number in faces
+                ):
+                    return True
+        return False
 
-    places = zip(chunks, index_ranges, strict=True)
-    map_threads(
-        search, [(one, faces) for faces, (low, high) in places for one in unseen if low <= one <= high]
-    )
-    return not unseen
+    return all(map(is_used, set(numbers.ravel().tolist())))
 
 
 def _used_bounds(vertices: Table, faces: Table) -> Table:

@@ -16,7 +16,7 @@ from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 _FEW_POINTS = 1 << 14
 _CPU_BATCH_POINTS = 1 << 20
 # Measuring is far lighter than uniting.
-_POINTS_PER_BATCH_SEGMENT = 4
+_POINTS_PER_BATCH_SEGMENT = 3
 
 
 def shapes_of(job: Job, rings: RingSet) -> Shapes:

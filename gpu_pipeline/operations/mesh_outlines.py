@@ -19,6 +19,9 @@ from gpu_pipeline.geometry.rounding import Rounding, Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.operations.grouping import Group
 
+_SAMPLES = 2048
+_GENEROSITY = 1.15
+
 
 @dataclass(frozen=True, eq=False)
 class PlacedMeshes:
@@ -49,7 +52,19 @@ class MeshOutlines:
         return MeshContours(self.placed.rounded, self.planes[layers], job.settings.max_gap, job.cancel)
 
     def on_device(self, job: Job) -> DeviceOutlines:
-        return DeviceCut(job, self.placed.meshes, self.placed.shift, self.planes)
+        return DeviceCut(job, self.placed.meshes, self.placed.shift, self.planes, self._guess_segments())
+
+    def _guess_segments(self) -> int | None:
+        """From the heights of a sample of triangles, on the generous side. Only for a single mesh."""
+        mesh, *others = self.placed.meshes
+        up = self.placed.grid.orientation[2]
+        axis = next(axis for axis, factor in enumerate(up) if factor)
+        if others or (height := mesh.bounds[1, axis] - mesh.bounds[0, axis]) == 0:
+            return None
+        a, b, c = mesh.vertices[:, axis][mesh.faces[:: len(mesh.faces) // _SAMPLES | 1].T].astype(float)
+        # Each triangle's height is half of what its edges rise and fall.
+        rise = (abs(a - b) + abs(b - c) + abs(c - a)).mean() / 2
+        return int(_GENEROSITY * len(mesh.faces) * len(self.planes) * rise / height)
 
     def raw_cut(self, layer: int) -> NDArray[np.float64]:
         """In millimetres."""

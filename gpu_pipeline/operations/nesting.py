@@ -31,7 +31,7 @@ def ring_tree(job: Job, rings: RingSet) -> RingTree:
     count = rings.ring_count
     tree = RingTree.flat(np.empty((count, 2, 2), np.int32), np.empty(count, np.int64))
     on_cpu = job.engine == "cpu"
-    batch_points = _CPU_BATCH_POINTS if on_cpu else 4 * job.gpu.pace.segments
+    batch_points = _CPU_BATCH_POINTS if on_cpu else 3 * job.gpu.pace.segments
     for layers in split_by_weight(rings.layer_point_offsets, batch_points, _BATCH_LAYERS):
         if on_cpu:
             with job.timed("cpu nesting"):

@@ -17,7 +17,7 @@ from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.timestamps import Timestamps
 
 # wgpu checks each indirect dispatch with a dispatch of its own, which costs as much as this many idle groups.
-_IDLE_GROUPS = {"discrete": 2048, "integrated": 256, "other": 256, "software": 16}
+_IDLE_GROUPS = {"discrete": 16384, "integrated": 1024, "other": 1024, "software": 16}
 _TILES_OFFSET = 12
 _MOST_REMEMBERED = 24
 
@@ -67,8 +67,8 @@ class Encoding:
         groups = max(1, -(-most // (TILE if size.by_tile else WORKGROUP)))
         if items is None and groups > self._idle_groups:
             return None
-        # Rounded up to one leading bit, or three for large ones, so that similar batches get the same.
-        step = 1 << max(0, groups.bit_length() - (3 if groups > self._idle_groups else 1))
+        # Rounded up to its few leading bits, so that similar batches get the same.
+        step = 1 << max(0, groups.bit_length() - (1 if 8 * groups < self._idle_groups else 3))
         return -(-groups // step) * step
 
     def _encoded(self, launch: Launch) -> Iterator[Any]:

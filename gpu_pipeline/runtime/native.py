@@ -26,6 +26,14 @@ def kernel_setter(compute_pass: Any) -> Callable[[Any, Any], None]:
     return set_kernel
 
 
+def writable_view(buffer: Any, size: int) -> memoryview:
+    """Of a buffer that is mapped for writing. wgpu would only copy into it, and with the GIL held."""
+    ffi, lib = _library()
+    if (address := lib.wgpuBufferGetMappedRange(buffer._internal, 0, size)) == ffi.NULL:
+        raise RuntimeError("A mapped buffer has no memory.")
+    return memoryview(ffi.buffer(address, size))
+
+
 @cache
 def _library() -> tuple[Any, Any]:
     from wgpu.backends.wgpu_native._ffi import ffi, lib  # Slow to import, and the cpu engine does without it.

@@ -35,6 +35,8 @@ class Resident:
 
 @dataclass(frozen=True, eq=False)
 class Copy:
+    """All three numbers count elements of the source."""
+
     source: Array | Resident
     target: Array | Resident
     items: int
@@ -68,6 +70,8 @@ class Recording:
         self.copies_in: list[Copy] = []
         self.copies_out: list[Copy] = []
         self.downloads: list[Download] = []
+        self.readers: list[Callable[[Outcome], None]] = []
+        """For parts of the recording that need its outcome, and do not run it themselves."""
         self.carried: set[Array] = set()
         self.resident: dict[Array, Resident] = {}
 

@@ -1,18 +1,21 @@
 """Runs recordings, with one round trip each."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device, device_errors, is_alive
 from gpu_pipeline.runtime.encoding import Encoding
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
+from gpu_pipeline.runtime.loading import MOST_LOAD_BYTES, Load, Loader
 from gpu_pipeline.runtime.plan import Array, Count
 from gpu_pipeline.runtime.program import Program, program_of
 from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
@@ -27,6 +30,8 @@ class Runner:
         self._scratch = Scratch(device, budget)
         self._usable = True
         self._ticket = 0
+        self._loader = Loader(device)
+        self._staged: list[Copy] = []
         with self._guarded():
             self._bindings, self._timestamps, self._staging = (
                 Bindings(device),
@@ -37,7 +42,7 @@ class Runner:
 
     @property
     def bytes_used(self) -> int:
-        return self._scratch.bytes_used + self._staging.bytes_used
+        return self._scratch.bytes_used + self._staging.bytes_used + self._loader.bytes_used
 
     def require_bindable(self, array: Array, items: int) -> None:
         if (size := items * array.dtype.itemsize) > self.device.most_binding_bytes:
@@ -62,9 +67,17 @@ class Runner:
         return Resident(buffer, array.dtype)
 
     def store(self, resident: Resident, data: NDArray[Any], first: int = 0) -> None:
-        """Any thread may. The next recording's receipt vouches for it."""
+        """The next recording's receipt vouches for it."""
         with self._guarded():
             write(self.device, resident.buffer, first * resident.dtype.itemsize, data)
+
+    def load(self, loads: Sequence[Load]) -> None:
+        """Like `store`, for data that is large or has yet to be made."""
+        for run in split_by_weight(offsets_of([load.size for load in loads]), MOST_LOAD_BYTES, len(loads)):
+            if self._staged:
+                self.run(Recording())
+            with self._guarded():
+                self._staged = self._loader.stage(loads[run.start : run.stop])
 
     def run(self, recording: Recording) -> Outcome:
         with self._guarded():
@@ -109,22 +122,22 @@ class Runner:
         write(self.device, self._bindings.extents, 0, extents.table())
 
         launch = self._encoding.launch_of(program, recording, extents.capacities)
-        waiting = [self._encoder_with(recording.copies_in).finish()] if recording.copies_in else []
+        copies_in, self._staged = self._staged + recording.copies_in, []
+        waiting = [self._encoder_with(copies_in).finish()] if copies_in else []
         for commands in self._encoding.command_buffers(launch):
             self.device.native.queue.submit([*waiting, commands])
             waiting = []
-        clock.lap("gpu")
-        # The device has work to do while the last recording's downloads are copied out.
-        staging.release()
-        clock.lap("read-back")
+        # While the device works, other threads copy out the last recording's downloads, and this one encodes.
+        encode_ahead = partial(self._encoding.encode_ahead, launch)
+        is_delivering = staging.has_deliveries
+        staging.release(encode_ahead if is_delivering else None)
         encoder = self._encoder_with(recording.copies_out)
         self._timestamps.resolve(encoder, len(program.passes))
         sources = [self._buffer_of(one.source) for one in recording.downloads]
         staging.record(encoder, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
         self.device.native.queue.submit([*waiting, encoder.finish()])
-        self._encoding.encode_ahead(launch)
 
-        *parts, ticks, table = staging.wait(sizes)
+        *parts, ticks, table = staging.wait(sizes, None if is_delivering else encode_ahead)
         counts = extents.audit(table, stamps=len(program.passes))
         clock.lap("gpu")
         device_ms = self._timestamps.stage_times(program.passes, ticks, most_ms=sum(clock.ms.values()))
@@ -141,7 +154,7 @@ class Runner:
         for array in arrays:
             size = array.bytes_for(recording.room.get(array.count, 0))
             needs[array.owner] = max(size, needs.get(array.owner, 0))
-        self._scratch.provide(needs, recording.carried, staging_bytes)
+        self._scratch.provide(needs, {array.owner for array in recording.carried}, staging_bytes)
         buffers = {array: self._scratch.buffers[array.owner] for array in arrays}
         held: dict[Count, int] = {}
         for array, buffer in buffers.items():

@@ -1,6 +1,6 @@
 """Moves bytes to and from the device. Reads go through kept staging buffers: a new one can take 50 ms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -19,6 +19,9 @@ Bytes = NDArray[np.uint8]
 
 def write(device: Device, buffer: Any, offset: int, data: NDArray[Any]) -> None:
     flat = data.reshape(-1).view(np.uint8)
+    if 0 < len(flat) <= _WRITE_CHUNK_BYTES:
+        device.native.queue.write_buffer(buffer, offset, flat)
+        return
     map_threads(
         lambda part: device.native.queue.write_buffer(buffer, offset + part.start, flat[part]),
         chunks(len(flat), _WRITE_CHUNK_BYTES),
@@ -60,11 +63,14 @@ class Staging:
             if size:
                 encoder.copy_buffer_to_buffer(source, 0, self._buffer, offset, size)
 
-    def wait(self, sizes: Sequence[int]) -> list[Bytes]:
+    def wait(self, sizes: Sequence[int], meanwhile: Callable[[], None] | None = None) -> list[Bytes]:
         """The start of each source, as views that die at `release`."""
         *offsets, total = _offsets(sizes)
         # Plain READ would make a submission of its own first.
-        self._buffer.map_sync("READ_NOSYNC", 0, total)
+        mapping = self._buffer.map_async("READ_NOSYNC", 0, total)
+        if meanwhile:
+            meanwhile()
+        mapping.sync_wait()
         self._mapped = True
         mapped = np.frombuffer(self._buffer.read_mapped(0, total, copy=False), np.uint8)
         return [mapped[offset : offset + size] for offset, size in zip(offsets, sizes, strict=True)]
@@ -73,9 +79,11 @@ class Staging:
         """Fills the target at `release`."""
         self._deliveries.append((target.reshape(-1).view(np.uint8), part[: target.nbytes]))
 
-    def release(self) -> None:
+    def release(self, meanwhile: Callable[[], None] | None = None) -> None:
+        """`meanwhile` is work for this thread, while others make the deliveries."""
         deliveries, self._deliveries = self._deliveries, []
-        copy_all(deliveries)
+        if deliveries or meanwhile:
+            copy_all(deliveries, meanwhile)
         if self._mapped:
             self._mapped = False
             self._buffer.unmap()

@@ -60,7 +60,9 @@ def _known_slice(pipeline: Pipeline) -> list[list[tuple[tuple[int, ...], ...]]] 
     job = Job("trial", Settings(), None, None)
     job.pipeline, walls = pipeline, [_walls()]
     pipeline.meshes.hold(walls, _UNCHANGED)
-    rings, failures = unite_on_device(job, DeviceCut(job, walls, (0, 0, 0), _PLANES), "nonzero", fetch=True)
+    rings, failures = unite_on_device(
+        job, DeviceCut(job, walls, (0, 0, 0), _PLANES, None), "nonzero", fetch=True
+    )
     if failures:
         return None
     layers = map(on_host(job, rings).layer, range(rings.layer_count))

@@ -19,6 +19,10 @@ var<workgroup> total: atomic<u32>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        atomicStore(&total, 0u);
+    }
+    workgroupBarrier();
     var sum = 0u;
     for (var layer = lane; layer < length_of(extents[slots.layers]); layer += WORKGROUP) {
         sum = add_saturating(sum, select(atomicLoad(&layers[layer].work), 0u, has_failed(layer)));

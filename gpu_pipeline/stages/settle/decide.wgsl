@@ -23,6 +23,10 @@ var<workgroup> unsettled: atomic<u32>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        atomicStore(&unsettled, 0u);
+    }
+    workgroupBarrier();
     let layer_count = length_of(extents[slots.layers]);
     for (var layer = lane; layer < layer_count; layer += WORKGROUP) {
         let is_unsettled = atomicLoad(&layers[layer].rounded) != 0u && !has_failed(layer);
