@@ -8,7 +8,7 @@ from benchmarks.measuring import median_run, print_table
 from benchmarks.slicing import time_slices
 from benchmarks.workloads import Workload
 from gpu_pipeline import Slicer, adapters
-from gpu_pipeline.arrays.threads import copy_all
+from gpu_pipeline.arrays.threads import start_copying
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.runner import Runner
@@ -41,7 +41,7 @@ def _row(slicer: Slicer, runner: Runner, workload: Workload, repeats: int) -> It
         runner.finish_downloads()
 
     def upload_and_download() -> None:
-        copy_all(list(zip(narrowed, halves, strict=True)))
+        start_copying(list(zip(narrowed, halves, strict=True))).finish()
         for resident, table in zip(residents, narrowed, strict=True):
             runner.store(resident, table)
         download()

@@ -2,16 +2,20 @@
 
 import math
 import weakref
-from collections import deque
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gpu_pipeline.arrays.sizes import rounded_up
+
 _SMALLEST_POOLED_BYTES = 1 << 19
 _MOST_IDLE_BYTES = 384 << 20
-# Finalizers run at any moment on any thread, so this is only touched through atomic deque operations.
-_idle: deque[NDArray[np.uint8]] = deque()
+# Sizes are rounded up to this many leading bits, so that a block serves arrays of nearly its size.
+_SIZE_BITS = 4
+# By size, those used longest ago first. Finalizers run at any moment on any thread, so a lock could deadlock.
+# Each step on this is atomic instead, and the worst that a race can do is to free a block.
+_idle: dict[int, list[NDArray[np.uint8]]] = {}
 
 
 def pooled_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -46,23 +50,21 @@ def release_idle_memory() -> None:
 
 
 def _take_block(size: int) -> NDArray[np.uint8]:
-    for _ in range(len(_idle)):
-        if (block := _pop_oldest()) is None:
-            break
-        if size <= block.size <= size + size // 4:
-            return block
-        _idle.append(block)
-    return np.empty(size, np.uint8)
+    size = rounded_up(size, _SIZE_BITS)
+    try:
+        # The newest is the likeliest to be still in the processor's cache.
+        return _idle[size].pop()
+    except (KeyError, IndexError):
+        return np.empty(size, np.uint8)
 
 
 def _give_back(block: NDArray[np.uint8]) -> None:
-    _idle.append(block)
-    while sum(idle.size for idle in _idle.copy()) > _MOST_IDLE_BYTES:
-        _pop_oldest()
-
-
-def _pop_oldest() -> NDArray[np.uint8] | None:
-    try:
-        return _idle.popleft()
-    except IndexError:
-        return None
+    blocks = _idle[block.size] = _idle.pop(block.size, [])
+    blocks.append(block)
+    by_size = _idle.copy()
+    excess = sum(size * len(blocks) for size, blocks in by_size.items()) - _MOST_IDLE_BYTES
+    for size, blocks in by_size.items():
+        if excess <= 0:
+            break
+        excess -= size * len(blocks[: (count := -(-excess // size))])
+        del blocks[:count]

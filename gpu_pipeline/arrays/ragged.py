@@ -9,7 +9,10 @@ Indices = NDArray[np.int64]
 
 
 def offsets_of(sizes: ArrayLike) -> Indices:
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    sizes = np.asarray(sizes)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def owners_of(offsets: NDArray[Any]) -> Indices:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,42 +25,50 @@ _COPYING_THREADS = min(WORKERS, 8)
 ROWS_AS_ONE = 256
 
 
-def map_threads(
-    work: Callable[[Item], Result],
-    items: Iterable[Item],
-    threads: int = WORKERS,
-    meanwhile: Callable[[], None] | None = None,
-) -> list[Result]:
-    """The calling thread is one of the `threads`, once it has done what it is to do `meanwhile`."""
-    waiting = deque(enumerate(items))
-    threads = min(threads, len(waiting)) + bool(meanwhile)
-    if threads < 2 and not meanwhile:
-        return [work(item) for _, item in waiting]
-    results: list[Any] = [None] * len(waiting)
-    errors: dict[int, Exception] = {}
+class Spread(Generic[Item, Result]):
+    """Work that `helpers` other threads begin at once, and that the caller joins in `finish`."""
 
-    def take_items() -> None:
-        with suppress(IndexError):
-            while not errors:
-                number, item = waiting.popleft()
-                try:
-                    results[number] = work(item)
-                except Exception as error:
-                    errors[number] = error
+    def __init__(self, work: Callable[[Item], Result], items: Iterable[Item], helpers: int) -> None:
+        self._work, self._waiting = work, deque(enumerate(items))
+        self._results: list[Any] = [None] * len(self._waiting)
+        self._errors: dict[int, Exception] = {}
+        self._helpers = [
+            _pool(os.getpid()).submit(self._take_items) for _ in range(min(helpers, len(self._results)))
+        ]
 
-    helpers = [_pool(os.getpid()).submit(take_items) for _ in range(threads - 1)]
-    try:
-        if meanwhile:
-            meanwhile()
-        take_items()
-    finally:
-        # The caller may free what the work reads, so none may outlive this call.
-        waiting.clear()
-        for helper in [helper for helper in helpers if not helper.cancel()]:
+    def finish(self) -> list[Result]:
+        try:
+            self._take_items()
+        finally:
+            self.stop()
+        if self._errors:
+            raise self._errors[min(self._errors)]
+        return self._results
+
+    def stop(self) -> None:
+        """Returns once no thread is at work, so that what the work reads may be freed."""
+        self._waiting.clear()
+        for helper in [helper for helper in self._helpers if not helper.cancel()]:
             helper.result()
-    if errors:
-        raise errors[min(errors)]
-    return results
+
+    def _take_items(self) -> None:
+        with suppress(IndexError):
+            while not self._errors:
+                number, item = self._waiting.popleft()
+                try:
+                    self._results[number] = self._work(item)
+                except Exception as error:
+                    self._errors[number] = error
+
+
+def map_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int = WORKERS
+) -> list[Result]:
+    """The calling thread is one of the `threads`, so a small job need not wait for the others to wake."""
+    items = list(items)
+    if (threads := min(threads, len(items))) < 2:
+        return [work(item) for item in items]
+    return Spread(work, items, threads - 1).finish()
 
 
 @cache
@@ -91,17 +99,21 @@ def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
     return [view for view in views if view.size]
 
 
-def copy_all(
-    pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]], meanwhile: Callable[[], None] | None = None
-) -> None:
+def helpers_for(size: int) -> int:
+    """Like `threads_for`, while the caller does something else. Little is better left for the caller."""
+    return threads_for(size) if 4 * size > _BYTES_PER_THREAD else 0
+
+
+def start_copying(pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> Spread[Any, None]:
     """Fills each target, which comes first, from its source."""
-    threads = threads_for(sum(source.nbytes for _, source in pairs))
     parts = [
         (target[rows], source[rows])
         for target, source in pairs
-        for rows in chunks(len(source), len(source) // min(threads, threads_for(source.nbytes)) + 1)
+        for rows in chunks(len(source), len(source) // (2 * threads_for(source.nbytes)) + 1)
     ]
-    map_threads(lambda part: np.copyto(*part), parts, threads, meanwhile)
+    return Spread(
+        lambda part: np.copyto(*part), parts, helpers_for(sum(source.nbytes for _, source in pairs))
+    )
 
 
 def column_bounds(table: NDArray[Any]) -> NDArray[Any]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
+from gpu_pipeline.arrays.sizes import rounded_up
 from gpu_pipeline.batching.failures import CORRUPT
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import DeviceOutlines
@@ -17,15 +18,23 @@ from gpu_pipeline.stages.common import BATCH, LAYER_COUNT, LAYERS, PIECE_COUNT, 
 
 _TESTS_PER_WORK = RECORDS.constant("TESTS_PER_WORK")
 _WORK_COUNTS = (bin.PAIR_WORK, events.ORDER_WORK)
-# First guesses, for each segment. Kept buffers are often larger, and one that is too small is grown.
+# For each segment: a first guess, and the most that a kept buffer is used for, since kernels may be launched
+# for all of that. A count that passes what it has is given more, and its batch is run again.
 _ROOM = {
-    bin.ROW_COUNT: 0.25,
-    bin.SPAN_COUNT: 1.6,
-    bin.CELL_COUNT: 3.5,
-    bin.ENTRY_COUNT: 2.0,
-    events.EVENT_COUNT: 0.125,
-    PIECE_COUNT: 1.0,
+    bin.ROW_COUNT: (0.25, 1),
+    bin.SPAN_COUNT: (1.6, 2.5),
+    bin.CELL_COUNT: (3.5, 8),
+    bin.ENTRY_COUNT: (2, 3),
+    events.EVENT_COUNT: (0.125, 1.5),
+    PIECE_COUNT: (1, 1.5),
 }
+# Counts that follow from others. The pieces of one round are the segments of the next.
+_SUMS = {
+    SEGMENT_COUNT: (PIECE_COUNT,),
+    bin.MEMBER_COUNT: (bin.ENTRY_COUNT,),
+    pieces.STRETCH_COUNT: (SEGMENT_COUNT, events.EVENT_COUNT),
+}
+_LEAST_CAP = 1 << 14
 _SMALL_ROOM = 1024
 _MOST_ATTEMPTS = 24
 # A batch is divided if it turns out this many times as large as it was meant to be.
@@ -77,24 +86,20 @@ class Batch:
         segments = max(recording.room[SEGMENT_COUNT], self._room.get(SEGMENT_COUNT, 0))
         if segments > _MOST_OVERSHOOT * pace.segments and len(self.layers) > 1:
             raise TooLargeError
-        for count, share in _ROOM.items():
-            recording.make_room(count, share * segments + _SMALL_ROOM)
-        for count, room in self._room.items():
-            recording.make_room(count, room)
-        # The pieces of one round are the segments of the next.
-        recording.make_room(SEGMENT_COUNT, recording.room[PIECE_COUNT])
-        recording.make_room(bin.MEMBER_COUNT, recording.room[bin.ENTRY_COUNT])
-        recording.make_room(
-            pieces.STRETCH_COUNT, recording.room[SEGMENT_COUNT] + recording.room[events.EVENT_COUNT]
-        )
+        room, caps = recording.room, recording.caps
+        for count, (guess, most) in _ROOM.items():
+            recording.make_room(count, max(guess * segments + _SMALL_ROOM, self._room.get(count, 0)))
+            recording.cap(count, max(most * rounded_up(segments, 2), room[count], _LEAST_CAP))
+        for count, parts in _SUMS.items():
+            recording.make_room(count, max(sum(room[part] for part in parts), self._room.get(count, 0)))
+            recording.cap(count, max(sum(caps[part] for part in parts), room[count]))
         for count in (events.CROSSING_COUNT, ROUND):
             recording.make_room(count, 1 << 31)
         most_tests = pace.batch_tests if len(self.layers) > 1 else pace.layer_tests
         for count in _WORK_COUNTS:
             recording.make_room(count, most_tests // _TESTS_PER_WORK)
 
-    def submit(self, recording: Recording) -> Outcome:
-        """A count that the recording has capped may overflow. That is the caller's to see to."""
+    def submit(self, recording: Recording, may_overflow: Collection[Count] = ()) -> Outcome:
         recording.set_count(LAYER_COUNT, len(self.layers))
         recording.download(LAYERS, len(self.layers))
         outcome = self.job.gpu.submit(self.job, recording)
@@ -104,7 +109,7 @@ class Batch:
         for count, wanted in outcome.counts.overflow.items():
             if count in _WORK_COUNTS:
                 raise TooLargeError
-            if count not in recording.caps:
+            if count not in may_overflow:
                 self._room[count] = wanted + wanted // 16
                 raise _OverflowError
         return outcome

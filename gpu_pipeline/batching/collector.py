@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty, snug
 from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.arrays.threads import copy_all
+from gpu_pipeline.arrays.threads import start_copying
 from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
@@ -43,7 +43,7 @@ class Collector:
             if stop > len(self._points):
                 self._job.gpu.runner.finish_downloads()
                 filled, self._points = self._points[:start], pooled_empty((start + stop, 2), np.int32)
-                copy_all([(self._points[:start], filled)])
+                start_copying([(self._points[:start], filled)]).finish()
             recording.download(POINTS, most_points, trim=POINT_COUNT, into=self._points[start:])
         elif not self._is_shelved:
             raise ShelfFullError

@@ -24,13 +24,13 @@ _MOST_BUNDLES_PER_SEGMENT = 4
 class DeviceCut:
     """Batches are sized from a survey, which finds the planes that cut each triangle.
 
-    A cut that looks as if it will fit one batch has its survey in that batch, and so takes only one round trip.
+    A cut that looks as if it will fit one batch has its survey in that batch, which saves a round trip.
     """
 
     def __init__(
         self, job: Job, meshes: Sequence[Mesh], shift: Triple, planes: NDArray[np.int32], guess: int | None
     ) -> None:
-        """The device must hold the meshes, and serves only the newest cut. `guess` is a number of segments."""
+        """The device must hold the meshes, and serves only the newest cut. `guess` counts segments."""
         self._triangles = job.gpu.meshes.choose(meshes, planes)
         self._bundles = -(-self._triangles // cut.BUNDLE)
         self._resident = job.gpu.meshes.bindings

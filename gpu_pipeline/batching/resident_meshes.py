@@ -8,26 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
-from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.rounding import Rounding
 from gpu_pipeline.model.mesh import Mesh
-from gpu_pipeline.runtime.loading import Load
+from gpu_pipeline.runtime.loading import Fill, Load, copy_into, loads_of
 from gpu_pipeline.runtime.plan import Array
 from gpu_pipeline.runtime.recording import Copy, Recording, Resident
 from gpu_pipeline.runtime.runner import Runner
 from gpu_pipeline.stages import cut
 
 Table = NDArray[Any]
-# Small meshes are joined, and large ones divided, into tasks of this size.
-_VERTICES_PER_LOAD, _FACES_PER_LOAD = 1 << 16, 1 << 18
+# Small meshes are joined, up to this many rows, and sent as one.
+_JOINED_ROWS = 1 << 16
 _SMALL_BYTES = 1 << 20
 
 
 class ResidentMeshes:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._vertices = _Packing(runner, cut.VERTICES, lambda mesh: mesh.vertices, _VERTICES_PER_LOAD)
-        self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces, _FACES_PER_LOAD)
+        self._vertices = _Packing(runner, cut.VERTICES, lambda mesh: mesh.vertices)
+        self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces)
         self._rounding: Rounding | None = None
         self._tables: dict[Array, Resident] = {}
 
@@ -49,7 +48,7 @@ class ResidentMeshes:
             self._vertices.firsts, self._rounding = {}, rounding
         try:
             vertices = self._vertices.repack(meshes, partial(_round_into, rounding))
-            self._runner.load(vertices + self._faces.repack(meshes, _copy_into))
+            self._runner.load(vertices + self._faces.repack(meshes, copy_into))
         except BaseException:
             self.forget()
             raise
@@ -83,18 +82,15 @@ class ResidentMeshes:
 class _Packing:
     """One table of each mesh, one after the other in one buffer."""
 
-    def __init__(
-        self, runner: Runner, array: Array, table_of: Callable[[Mesh], Table], rows_per_load: int
-    ) -> None:
+    def __init__(self, runner: Runner, array: Array, table_of: Callable[[Mesh], Table]) -> None:
         self._runner, self.array, self._table_of = runner, array, table_of
-        self._rows_per_load = rows_per_load
         self.resident: Resident | None = None
         self.firsts: dict[Mesh, int] = {}
 
     def rows_of(self, meshes: Sequence[Mesh]) -> int:
         return sum(len(self._table_of(mesh)) for mesh in meshes)
 
-    def repack(self, meshes: Sequence[Mesh], fill: Callable[[Table, Table], None]) -> list[Load]:
+    def repack(self, meshes: Sequence[Mesh], fill: Fill) -> list[Load]:
         """Moves those that it has to their new places. Returns the loads for the others."""
         offsets = offsets_of([len(self._table_of(mesh)) for mesh in meshes])
         had = np.array([self.firsts.get(mesh, -1) for mesh in meshes])
@@ -114,27 +110,18 @@ class _Packing:
         assert self.resident is not None
         loads = []
         for run in (run for run in _runs(is_new) if is_new[run.start]):
-            for part in split_by_weight(offsets[run.start : run.stop + 1], self._rows_per_load, len(run)):
+            for part in split_by_weight(offsets[run.start : run.stop + 1], _JOINED_ROWS, len(run)):
                 tables = [self._table_of(meshes[run[number]]) for number in part]
                 table, first = (
                     np.concatenate(tables) if tables[1:] else tables[0],
                     int(offsets[run[part.start]]),
                 )
-                loads += [
-                    Load(
-                        self.resident, first + rows.start, rows.stop - rows.start, partial(fill, table[rows])
-                    )
-                    for rows in chunks(len(table), self._rows_per_load)
-                ]
+                loads += loads_of(self.resident, first, table, fill)
         return loads
 
 
 def _round_into(rounding: Rounding, vertices: Table, target: Table) -> None:
     rounding.round_into(target.view(np.int32).reshape(-1, 3), vertices)
-
-
-def _copy_into(faces: Table, target: Table) -> None:
-    target.view(np.uint32)[:] = faces.ravel()
 
 
 def _suits(resident: Resident | None, items: int) -> bool:

@@ -11,17 +11,31 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.runtime.errors import TooLargeError, UnfitError
+from gpu_pipeline.runtime.loading import loads_of
 from gpu_pipeline.runtime.recording import Copy, Recording
 from gpu_pipeline.stages import edges
 
 _PAGES_PER_FETCH = 4
+# These are as quickly uploaded as copied from the shelf.
+_FEW_POINTS = 1 << 14
 
 
 def taken_up(job: Job, rings: Rings) -> RingSet:
-    """A stack's rings, with their copy on the device if that is still there."""
+    """A stack's rings. Points that are not on the shelf are put there, since most work reads them twice."""
     if job.pipeline is None:
         return RingSet.of(rings)
-    return RingSet.whole(job.pipeline.shelf.store_of(rings), rings.layer_offsets)
+    store, count = job.pipeline.shelf.store_of(rings), len(rings.points)
+    if count > _FEW_POINTS and not store.pages and job.pipeline.shelf.resize(store, count):
+        try:
+            with job.timed("upload"):
+                parts = store.page_parts(0, count)
+                job.pipeline.runner.load(
+                    [load for page, _, part in parts for load in loads_of(page, 0, rings.points[part])]
+                )
+        except BaseException:
+            job.pipeline.shelf.resize(store, 0)
+            raise
+    return RingSet.whole(store, rings.layer_offsets)
 
 
 def handed_over(job: Job, rings: RingSet) -> Rings:

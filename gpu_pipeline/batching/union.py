@@ -7,6 +7,7 @@ that it does not need, and the rings if it needs more rounds than there are. Onl
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of
+from gpu_pipeline.arrays.sizes import rounded_up
 from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.collector import Collector
 from gpu_pipeline.batching.failures import Failure
@@ -33,6 +34,7 @@ KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
 
 # A round that is not needed costs about as much as a trip, so few are recorded on a guess.
 _MOST_EXPECTED_ROUNDS = 2
+_RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
 
 
@@ -69,7 +71,7 @@ class Union:
         recording.run("settle", *_LATER_ROUND * rounds)
         # All of this room is copied, since a copy's size is fixed before the device knows the count.
         points = int((17 * self._points_per_segment + 1) * batch.segments / 16) + _SPARE_POINTS
-        return self._linked(batch, recording, 2 * recording.room[PIECE_COUNT], points)
+        return self._linked(batch, recording, rounded_up(recording.room[PIECE_COUNT] * 5 // 4, 2), points)
 
     def _linked_again(self, batch: Batch, piece_count: int) -> Outcome:
         """For when the rings had too little room. The pieces are still there, and their number is known."""
@@ -82,13 +84,14 @@ class Union:
         return outcome
 
     def _linked(self, batch: Batch, recording: Recording, most_pieces: int, most_points: int) -> Outcome:
-        recording.cap(rings.RUN_COUNT, rings.runs_of(most_pieces))
-        recording.cap(rings.POINT_COUNT, most_points)
+        for count, most in zip(_RING_COUNTS, (rings.runs_of(most_pieces), most_points), strict=True):
+            recording.make_room(count, most)
+            recording.cap(count, most)
         recording.run("rings", *rings.kernels_for(rings.runs_of(most_pieces)))
         most_rings = most_points // rings.LEAST_RING_POINTS
         recording.download(rings.RING_STARTS, most_rings + 1, trim=lambda taken: _ring_count(taken) + 1)
         self._collector.receive(recording, most_points)
-        return batch.submit(recording)
+        return batch.submit(recording, may_overflow=_RING_COUNTS)
 
     def _collect(self, batch: Batch, first: Outcome, last: Outcome) -> int:
         states, piece_count = last.downloads[LAYERS], last.counts.last[PIECE_COUNT]

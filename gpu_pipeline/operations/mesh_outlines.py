@@ -19,8 +19,8 @@ from gpu_pipeline.geometry.rounding import Rounding, Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.operations.grouping import Group
 
-_SAMPLES = 2048
-_GENEROSITY = 1.15
+_SAMPLES = 1024
+_GENEROSITY = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,11 @@ class MeshOutlines:
         axis = next(axis for axis, factor in enumerate(up) if factor)
         if others or (height := mesh.bounds[1, axis] - mesh.bounds[0, axis]) == 0:
             return None
-        a, b, c = mesh.vertices[:, axis][mesh.faces[:: len(mesh.faces) // _SAMPLES | 1].T].astype(float)
-        # Each triangle's height is half of what its edges rise and fall.
-        rise = (abs(a - b) + abs(b - c) + abs(c - a)).mean() / 2
+        corners = mesh.faces[:: len(mesh.faces) // _SAMPLES | 1].T.astype(np.intp, order="C")
+        levels = mesh.vertices.ravel().take(3 * corners + axis)
+        rise = (
+            float(np.subtract(levels.max(axis=0), levels.min(axis=0), dtype=float).sum()) / corners.shape[1]
+        )
         return int(_GENEROSITY * len(mesh.faces) * len(self.planes) * rise / height)
 
     def raw_cut(self, layer: int) -> NDArray[np.float64]:

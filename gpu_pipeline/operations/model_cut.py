@@ -29,8 +29,10 @@ class ModelCut:
         self.triangles = sum(len(mesh.faces) for mesh in meshes)
         require_within(self.triangles, MAX_TRIANGLES, "triangles")
         turn = orientation(settings)
-        material = _bounds(list(model.meshes()), turn)
-        self.grid = grid_for(_bounds(meshes, turn), float(material[0, 2]), settings)
+        bodies = list(model.meshes())
+        material = _bounds(bodies, turn)
+        everything = material if len(bodies) == len(meshes) else _bounds(meshes, turn)
+        self.grid = grid_for(everything, float(material[0, 2]), settings)
         width, depth, height = (material[1] - material[0]).tolist()
         self.size = width, depth, height
         self.schedule = schedule_layers(settings, self.grid, height)

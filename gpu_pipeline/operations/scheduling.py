@@ -26,7 +26,7 @@ def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Sche
         boundaries = _even_boundaries(settings, model_height)
         z = (boundaries[:-1] + boundaries[1:]) / 2
         count = int(np.count_nonzero(grid.steps(z) < grid.steps(model_height)))
-        if grid.resolution > min(np.diff(boundaries)) * (0.5 + 1e-9):
+        if grid.resolution > np.diff(boundaries).min() * (0.5 + 1e-9):
             warnings.append(
                 f"The resolution of {grid.resolution:g} mm is too coarse for the layer height: "
                 "cuts move to the nearest grid step, and the topmost layers may be lost."

@@ -2,12 +2,14 @@
 
 Encoding takes the host about as long as the work takes the device, and a command buffer serves only once.
 But counts reach the kernels through buffers, so one batch's commands are nearly always the next one's too.
-Those are encoded ahead, while the host would otherwise only wait.
+Those are encoded ahead, while the host would otherwise only wait. Another thread would be slower at it,
+since each of these small calls passes the GIL on.
 """
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from gpu_pipeline.arrays.sizes import rounded_up
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.native import kernel_setter
@@ -16,8 +18,11 @@ from gpu_pipeline.runtime.program import Pass, Program, Size
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.timestamps import Timestamps
 
-# wgpu checks each indirect dispatch with a dispatch of its own, which costs as much as this many idle groups.
-_IDLE_GROUPS = {"discrete": 16384, "integrated": 1024, "other": 1024, "software": 16}
+# wgpu checks each indirect dispatch with a dispatch of its own. Up to this many groups, it is quicker to
+# launch enough for a count's capacity, and let those past its end return at once.
+_IDLE_GROUPS = {"discrete": 65535, "integrated": 1024, "other": 1024, "software": 16}
+# Numbers of groups are rounded up to this many leading bits, so that similar batches get the same.
+_GROUP_BITS = 2
 _TILES_OFFSET = 12
 _MOST_REMEMBERED = 24
 
@@ -56,7 +61,7 @@ class Encoding:
         self._ahead = {one: self._ahead[one] for one in recent[-_MOST_REMEMBERED:]}
         self._ahead[launch] = list(self._encoded(launch)) if is_known else []
 
-    def forget(self) -> None:
+    def close(self) -> None:
         self._ahead.clear()
 
     def _groups(self, size: Size, recording: Recording, capacities: Mapping[Count, int]) -> int | None:
@@ -67,9 +72,7 @@ class Encoding:
         groups = max(1, -(-most // (TILE if size.by_tile else WORKGROUP)))
         if items is None and groups > self._idle_groups:
             return None
-        # Rounded up to its few leading bits, so that similar batches get the same.
-        step = 1 << max(0, groups.bit_length() - (1 if 8 * groups < self._idle_groups else 3))
-        return -(-groups // step) * step
+        return rounded_up(groups, _GROUP_BITS)
 
     def _encoded(self, launch: Launch) -> Iterator[Any]:
         groups = dict(zip(launch.program.sizes, launch.groups, strict=True))

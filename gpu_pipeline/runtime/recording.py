@@ -83,10 +83,9 @@ class Recording:
         """For a count that the device finds. Kept buffers may hold more; with no array, this is its limit."""
         self.room[count] = max(int(items), self.room.get(count, 0))
 
-    def cap(self, count: Count, items: int) -> None:
-        """Room for just so many, however large the buffers are."""
+    def cap(self, count: Count, items: float) -> None:
+        """Past this it overflows, however large its buffers are."""
         self.caps[count] = int(items)
-        self.make_room(count, items)
 
     def expect(self, count: Count, value: int) -> None:
         """For a count that the device finds and whose first value the host already knows."""

@@ -31,7 +31,6 @@ class Runner:
         self._usable = True
         self._ticket = 0
         self._loader = Loader(device)
-        self._staged: list[Copy] = []
         with self._guarded():
             self._bindings, self._timestamps, self._staging = (
                 Bindings(device),
@@ -74,10 +73,10 @@ class Runner:
     def load(self, loads: Sequence[Load]) -> None:
         """Like `store`, for data that is large or has yet to be made."""
         for run in split_by_weight(offsets_of([load.size for load in loads]), MOST_LOAD_BYTES, len(loads)):
-            if self._staged:
+            if self._loader.is_busy:
                 self.run(Recording())
             with self._guarded():
-                self._staged = self._loader.stage(loads[run.start : run.stop])
+                self._loader.start(loads[run.start : run.stop])
 
     def run(self, recording: Recording) -> Outcome:
         with self._guarded():
@@ -90,7 +89,9 @@ class Runner:
 
     def close(self) -> None:
         self._usable = False
-        self._encoding.forget()
+        self._loader.close()
+        self._staging.close()
+        self._encoding.close()
         self._bindings.clear()
         self._scratch.buffers.clear()
 
@@ -122,28 +123,29 @@ class Runner:
         write(self.device, self._bindings.extents, 0, extents.table())
 
         launch = self._encoding.launch_of(program, recording, extents.capacities)
-        copies_in, self._staged = self._staged + recording.copies_in, []
+        clock.lap("gpu")
+        copies_in = self._loader.finish() + recording.copies_in
+        clock.lap("upload")
         waiting = [self._encoder_with(copies_in).finish()] if copies_in else []
         for commands in self._encoding.command_buffers(launch):
             self.device.native.queue.submit([*waiting, commands])
             waiting = []
-        # While the device works, other threads copy out the last recording's downloads, and this one encodes.
-        encode_ahead = partial(self._encoding.encode_ahead, launch)
-        is_delivering = staging.has_deliveries
-        staging.release(encode_ahead if is_delivering else None)
+        clock.lap("gpu")
+        # The device has work to do while the last recording's downloads are copied out.
+        staging.release()
+        clock.lap("read-back")
         encoder = self._encoder_with(recording.copies_out)
         self._timestamps.resolve(encoder, len(program.passes))
         sources = [self._buffer_of(one.source) for one in recording.downloads]
         staging.record(encoder, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
         self.device.native.queue.submit([*waiting, encoder.finish()])
+        self._loader.rearm()
 
-        *parts, ticks, table = staging.wait(sizes, None if is_delivering else encode_ahead)
+        *parts, ticks, table = staging.wait(sizes, meanwhile=partial(self._encoding.encode_ahead, launch))
         counts = extents.audit(table, stamps=len(program.passes))
         clock.lap("gpu")
         device_ms = self._timestamps.stage_times(program.passes, ticks, most_ms=sum(clock.ms.values()))
         downloads = _take_downloads(staging, dict(zip(recording.downloads, parts, strict=True)), counts.last)
-        if not staging.has_deliveries:
-            staging.release()
         clock.lap("read-back")
         return Outcome(counts, downloads, device_ms, clock.ms)
 
@@ -185,6 +187,7 @@ def _take_downloads(
     staging: Staging, parts: dict[Download, NDArray[np.uint8]], counts: dict[Count, int]
 ) -> Downloads:
     taken: Downloads = {}
+    deliveries = []
     for one in sorted(parts, key=lambda one: one.trim is not None):
         length = one.most
         if one.trim is not None:
@@ -194,7 +197,11 @@ def _take_downloads(
                 parts[one][: length * one.source.dtype.itemsize].copy(), one.source.dtype
             )
         elif length:
-            staging.deliver(parts[one], one.into[:length])
+            deliveries.append((one.into[:length], parts[one]))
+    if deliveries:
+        staging.deliver(deliveries)
+    else:
+        staging.release()
     return taken
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.threads import chunks, copy_all, map_threads
+from gpu_pipeline.arrays.threads import Spread, chunks, map_threads, start_copying
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import TooLargeError
 
@@ -33,17 +33,13 @@ class Staging:
 
     def __init__(self, device: Device) -> None:
         self._device = device
+        self._delivery: Spread[Any, None] | None = None
         self._buffer = self._new_buffer(1 << 16)
         self._mapped = False
-        self._deliveries: list[tuple[Bytes, Bytes]] = []
 
     @property
     def bytes_used(self) -> int:
         return self._buffer.size
-
-    @property
-    def has_deliveries(self) -> bool:
-        return bool(self._deliveries)
 
     def bytes_after(self, sizes: Sequence[int]) -> int:
         """What will be held once reads of these sizes have been made."""
@@ -63,30 +59,36 @@ class Staging:
             if size:
                 encoder.copy_buffer_to_buffer(source, 0, self._buffer, offset, size)
 
-    def wait(self, sizes: Sequence[int], meanwhile: Callable[[], None] | None = None) -> list[Bytes]:
+    def wait(self, sizes: Sequence[int], meanwhile: Callable[[], None]) -> list[Bytes]:
         """The start of each source, as views that die at `release`."""
         *offsets, total = _offsets(sizes)
         # Plain READ would make a submission of its own first.
         mapping = self._buffer.map_async("READ_NOSYNC", 0, total)
-        if meanwhile:
-            meanwhile()
+        meanwhile()
         mapping.sync_wait()
         self._mapped = True
         mapped = np.frombuffer(self._buffer.read_mapped(0, total, copy=False), np.uint8)
         return [mapped[offset : offset + size] for offset, size in zip(offsets, sizes, strict=True)]
 
-    def deliver(self, part: Bytes, target: NDArray[Any]) -> None:
-        """Fills the target at `release`."""
-        self._deliveries.append((target.reshape(-1).view(np.uint8), part[: target.nbytes]))
+    def deliver(self, parts: Sequence[tuple[NDArray[Any], Bytes]]) -> None:
+        """Other threads begin to fill each target from its part. They are done by the end of `release`."""
+        targets = [(target.reshape(-1).view(np.uint8), part[: target.nbytes]) for target, part in parts]
+        self._delivery = start_copying(targets)
 
-    def release(self, meanwhile: Callable[[], None] | None = None) -> None:
-        """`meanwhile` is work for this thread, while others make the deliveries."""
-        deliveries, self._deliveries = self._deliveries, []
-        if deliveries or meanwhile:
-            copy_all(deliveries, meanwhile)
+    def release(self) -> None:
+        if delivery := self._delivery:
+            self._delivery = None
+            delivery.finish()
         if self._mapped:
             self._mapped = False
             self._buffer.unmap()
+
+    def close(self) -> None:
+        if self._delivery:
+            self._delivery.stop()
+
+    # Threads must not go on reading a buffer that is freed.
+    __del__ = close
 
     def _new_buffer(self, size: int) -> Any:
         return self._device.create_buffer("read staging", size, "MAP_READ|COPY_DST")

@@ -1,0 +1,115 @@
+"""Large uploads, made in place in a staging buffer that is kept.
+
+`queue.write_buffer` would copy them once more, into memory that it takes from the driver anew each time.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.threads import Spread, chunks, helpers_for
+from gpu_pipeline.runtime.device import Device
+from gpu_pipeline.runtime.native import writable_view
+from gpu_pipeline.runtime.recording import Copy, Resident
+
+MOST_LOAD_BYTES = 32 << 20
+# About what a core keeps in its cache.
+_TASK_BYTES = 3 << 19
+_BYTE = np.dtype(np.uint8)
+
+
+Fill = Callable[[NDArray[Any], NDArray[np.uint8]], None]
+
+
+class Load(NamedTuple):
+    """Elements for a resident buffer. `fill` writes their bytes, on any thread."""
+
+    target: Resident
+    first: int
+    items: int
+    fill: Callable[[NDArray[np.uint8]], None]
+
+    @property
+    def size(self) -> int:
+        return self.items * self.target.dtype.itemsize
+
+
+def copy_into(rows: NDArray[Any], target: NDArray[np.uint8]) -> None:
+    target.view(rows.dtype)[:] = rows.ravel()
+
+
+def loads_of(target: Resident, first: int, table: NDArray[Any], fill: Fill = copy_into) -> list[Load]:
+    """One row for each element, in tasks of a good size. `fill` turns some rows into their bytes."""
+    return [
+        Load(target, first + rows.start, rows.stop - rows.start, partial(fill, table[rows]))
+        for rows in chunks(len(table), max(1, _TASK_BYTES // table[:1].nbytes))
+    ]
+
+
+class Loader:
+    """Goes round: `start`, `finish`, a submission of the copies that that returns, and `rearm`."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._filling: Spread[Any, None] | None = None
+        self._buffer: Any = None
+        self._mapping: Any = None
+        self._copies: list[Copy] = []
+
+    @property
+    def bytes_used(self) -> int:
+        return self._buffer.size if self._buffer else 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._filling is not None
+
+    def start(self, loads: Sequence[Load]) -> None:
+        """Other threads begin to fill the staging buffer."""
+        *offsets, total = accumulate((load.size for load in loads), initial=0)
+        size = total + -total % 16
+        if self._mapping:
+            # wgpu calls back into the promise, so that must not be dropped before then.
+            self._mapping.sync_wait()
+        if self.bytes_used < size:
+            self._buffer = self._device.create_buffer("write staging", size + size // 8, "MAP_WRITE|COPY_SRC")
+            self._mapping = None
+        self.rearm()
+        self._mapping.sync_wait()
+        mapped, source = (
+            np.frombuffer(writable_view(self._buffer, size), np.uint8),
+            Resident(self._buffer, _BYTE),
+        )
+        places = list(zip(loads, offsets, strict=True))
+        self._filling = Spread(
+            lambda place: place[0].fill(mapped[place[1] :][: place[0].size]), places, helpers_for(2 * total)
+        )
+        self._copies = [
+            Copy(source, load.target, load.size, offset, load.first * load.target.dtype.itemsize)
+            for load, offset in places
+        ]
+
+    def finish(self) -> list[Copy]:
+        if (filling := self._filling) is None:
+            return []
+        self._filling, copies, self._copies = None, self._copies, []
+        filling.finish()
+        self._buffer.unmap()
+        self._mapping = None
+        return copies
+
+    def rearm(self) -> None:
+        """Maps the buffer for the next loads as soon as the device has read it, which saves them a wait."""
+        if self._buffer is not None and self._mapping is None:
+            self._mapping = self._buffer.map_async("WRITE")
+
+    def close(self) -> None:
+        if self._filling:
+            self._filling.stop()
+
+    # Threads must not go on writing to a buffer that is freed.
+    __del__ = close
