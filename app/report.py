@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from app.doubts import check_doubt
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing, support
 
 FORMAT_VERSION = 1
@@ -50,6 +51,7 @@ def layer_record(layer: Layer) -> dict[str, Any]:
         "reason": layer.reason,
         "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
         **check_figures(layer),
+        **({"check_reason": check_doubt(layer, checks.values())} if (checks := layer.stack.checks) else {}),
     }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.doubts import check_doubt, doubted_layers
 from app.wording import counted, named_layers
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, support
@@ -52,5 +53,8 @@ def _check_rows(stack: LayerStack) -> Iterator[Row]:
         if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
         yield check.label, f"{amount} in {named_layers(flagged)}" if flagged else "none"
+    if doubted := doubted_layers(stack, stack.checks.values()):
+        yield "Checks flagged", named_layers(doubted)
+        yield "", f"{named_layers(doubted[:1])}: {check_doubt(stack[doubted[0]], stack.checks.values())}"
     if stack.checks or stack.empty_layers:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"

@@ -47,7 +47,8 @@ class Checking:
 
     def _check(self, stack: LayerStack, kind: str, limits: dict[str, Any], task: Task) -> LayerStack:
         limited = replace(stack, settings=replace(stack.settings, **limits))
-        return make_ready(self._slicer.check(limited, kind, progress=task.progress, cancel=task.cancel))
+        flagged = self._slicer.check(limited, kind, progress=task.progress, cancel=task.cancel)
+        return make_ready(flagged, task.cancel)
 
     def _arrived(self, kind: str, flagged: LayerStack) -> None:
         self.found[kind] = flagged

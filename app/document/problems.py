@@ -1,11 +1,12 @@
 """What deserves a look, grouped into runs of layers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.doubts import doubted_layers
 from gpu_pipeline import LayerStack, support
 from viewer.paths import Paths
 
@@ -51,9 +52,13 @@ class Problems:
         for index, fallback in stack.fallbacks.items():
             by_cause.setdefault("left open" if fallback.open_chains else fallback.kind, []).append(index)
         runs = [run for cause, indices in by_cause.items() for run in _runs(FALLBACK, cause, indices)]
-        runs += [
-            run for kind in self.layers if kind != FALLBACK for run in _runs(kind, kind, self.layers[kind])
-        ]
+        for kind in (kind for kind in self.layers if kind != FALLBACK):
+            indices = self.layers[kind]
+            is_flagged = np.isin(indices, doubted_layers(stack, [checks[kind]] if kind in checks else []))
+            runs += _runs(kind, kind, indices[~is_flagged])
+            runs += [
+                replace(run, title=f"{run.title}, in doubt") for run in _runs(kind, kind, indices[is_flagged])
+            ]
         self.runs = sorted(runs, key=lambda problem: problem.first)
 
     def neighbour(self, current: Problem | None, index: int, step: int) -> Problem | None:

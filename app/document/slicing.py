@@ -14,7 +14,7 @@ from app.document.notices import Notice, Notices
 from app.document.plate import Assembler, Placed
 from app.document.runs import Run, Runs
 from app.document.worker import Task, Worker
-from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Settings, Slicer
 from viewer.budget import drawing_budget
 from viewer.surface import Surface
 
@@ -80,7 +80,7 @@ class Slicing:
             self._slicer.clear_cache()
         stack = self._slicer.slice(solid, request.settings, task.progress, task.cancel)
         task.cancel.raise_if_cancelled()
-        make_ready(stack)
+        make_ready(stack, task.cancel)
         if last and last.request.plate == request.plate and (last.stack.transform == stack.transform).all():
             surface = last.surface
         else:
@@ -97,7 +97,7 @@ class Slicing:
         self._events.emit(Change.RESULT)
 
 
-def make_ready(stack: LayerStack) -> LayerStack:
+def make_ready(stack: LayerStack, cancel: CancelToken) -> LayerStack:
     """Computes on the worker what the stack would otherwise compute when it is first shown."""
-    _ = stack.nesting, stack.areas, stack.ring_areas
+    _ = stack.find_nesting(cancel), stack.areas, stack.ring_areas
     return stack

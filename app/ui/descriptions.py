@@ -7,6 +7,7 @@ import numpy as np
 
 from app.document.comparison import Comparison
 from app.document.document import Document
+from app.doubts import check_doubt
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support
 from viewer.scene import Point
@@ -54,15 +55,17 @@ def waiting_text(document: Document) -> str:
     return "No layers" if document.project.shown else "Every model is hidden"
 
 
-def checks_text(checks: Mapping[str, LayerStack], index: int, source: str) -> str | None:
-    """What the checks flag in one layer, which came from `source`."""
+def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
+    """What the checks flag in one layer, and any reason to doubt that."""
     lines = []
     for kind, flagged in checks.items():
-        if (layer := flagged[index]).outers:
+        if (found := flagged[layer.index]).outers:
             check = support.CHECKS[kind]
-            name = counted(layer.outers, check.legend.lower()) if check.counted else check.legend
-            redone = " (by the CPU)" if (layer.source, source) == ("cpu", "gpu") else ""
-            lines.append(f"{name}: {area_text(layer.area)}{redone}")
+            name = counted(found.outers, check.legend.lower()) if check.counted else check.legend
+            redone = " (by the CPU)" if (flagged.engine, layer.source) == ("cpu", "gpu") else ""
+            lines.append(f"{name}: {area_text(found.area)}{redone}")
+    if doubt := check_doubt(layer, checks.values()):
+        lines.append(doubt)
     return "\n".join(lines) or None
 
 

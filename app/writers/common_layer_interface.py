@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 
 from app.writers.content import Content, Points, plain_number
-from gpu_pipeline import Layer
+from gpu_pipeline import Polygon
 
 _PART = 1
 _HOLE, _OUTER = 0, 1
@@ -18,7 +18,7 @@ def write_text(stream: IO[bytes], content: Content) -> None:
     stream.write(_header(content, "ASCII") + b"\n$$GEOMETRYSTART\n")
     for layer in content.layers():
         stream.write(f"$$LAYER/{plain_number(layer.top)}\n".encode())
-        for direction, points in _polylines(layer):
+        for direction, points in _polylines(content.polygons_of(layer)):
             numbers = content.point_list(points, ",")
             stream.write(f"$$POLYLINE/{_PART},{direction},{len(points)},{numbers}\n".encode())
     stream.write(b"$$GEOMETRYEND\n")
@@ -28,7 +28,7 @@ def write_binary(stream: IO[bytes], content: Content) -> None:
     stream.write(_header(content, "BINARY"))
     for layer in content.layers():
         stream.write(struct.pack("<Hf", _LAYER_COMMAND, layer.top))
-        for direction, points in _polylines(layer):
+        for direction, points in _polylines(content.polygons_of(layer)):
             stream.write(struct.pack("<H3i", _POLYLINE_COMMAND, _PART, direction, len(points)))
             stream.write(points.astype("<f4").tobytes())
 
@@ -50,8 +50,8 @@ def _header(content: Content, encoding: str) -> bytes:
     return "\n".join(f"$${command}" for command in commands).encode()
 
 
-def _polylines(layer: Layer) -> Iterator[tuple[int, Points]]:
+def _polylines(polygons: list[Polygon]) -> Iterator[tuple[int, Points]]:
     """Each outer and then its holes, closed by repeating the first point."""
-    for polygon in layer.polygons:
+    for polygon in polygons:
         for direction, ring in [(_OUTER, polygon.outer), *((_HOLE, hole) for hole in polygon.holes)]:
             yield direction, np.concatenate([ring, ring[:1]])

@@ -44,6 +44,11 @@ class Content:
     def top(self) -> float:
         return float(self.stack.boundaries[self.indices.stop])
 
+    def polygons_of(self, layer: Layer) -> list[Polygon]:
+        """The first call finds the whole stack's nesting, which must not outlast a cancel."""
+        self.stack.find_nesting(self.cancel)
+        return layer.polygons
+
     @property
     def number_format(self) -> str:
         """For the % operator: every digit of a grid point, and never an exponent."""
@@ -84,9 +89,9 @@ def stack_bounds(stack: LayerStack) -> Points:
     return stack.to_mm(support.column_bounds(stack.points))
 
 
-def polygons_innermost_first(layer: Layer) -> list[Polygon]:
+def innermost_first(polygons: list[Polygon]) -> list[Polygon]:
     """Each piece comes before any piece in whose hole it lies."""
-    return sorted(layer.polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
+    return sorted(polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
 
 
 def plain_number(value: float) -> str:

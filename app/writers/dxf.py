@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from app.writers.content import Content, polygons_innermost_first
+from app.writers.content import Content, innermost_first
 
 if TYPE_CHECKING:
     from ezdxf.entities.dxfentity import DXFEntity
@@ -49,7 +49,7 @@ def write(stream: IO[bytes], content: Content) -> None:
     stream.write(before_polylines)
     for layer in content.layers():
         polyline.dxf.layer, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
-        for polygon in polygons_innermost_first(layer):
+        for polygon in innermost_first(content.polygons_of(layer)):
             for ring in (*polygon.holes, polygon.outer):
                 polyline.dxf.handle = next(handles)
                 # The three added columns are the two widths and the bulge.

@@ -4,7 +4,7 @@ from typing import IO
 
 import numpy as np
 
-from app.writers.content import Content, Points, plain_number, polygons_innermost_first
+from app.writers.content import Content, Points, innermost_first, plain_number
 
 _STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
@@ -23,7 +23,7 @@ def write_outlines(stream: IO[bytes], content: Content) -> None:
             f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
         )
         # From the inside out: a piece may drop from the sheet once its outline is cut.
-        for polygon in polygons_innermost_first(layer):
+        for polygon in innermost_first(content.polygons_of(layer)):
             rings = [(ring + shift) * _FLIP + 0.0 for ring in (*polygon.holes, polygon.outer)]
             outline = " ".join(
                 f"M{content.point_list(ring[:1])} L{content.point_list(ring[1:])} Z" for ring in rings
@@ -46,7 +46,7 @@ def write_slic3r(stream: IO[bytes], content: Content) -> None:
     for layer in content.layers():
         stream.write(f'<g id="layer{layer.index}" slic3r:z="{plain_number(layer.top)}">\n'.encode())
         # A hole paints over what came before it, so a piece must follow the one that it lies in.
-        for polygon in reversed(polygons_innermost_first(layer)):
+        for polygon in reversed(innermost_first(content.polygons_of(layer))):
             write_ring(polygon.outer, "contour", "white")
             for hole in polygon.holes:
                 write_ring(hole, "hole", "black")

@@ -5,6 +5,7 @@ import csv
 import json
 from typing import IO
 
+from app.doubts import check_doubt
 from app.report import check_figures, layer_record
 from app.writers.content import Content
 
@@ -32,7 +33,7 @@ def write_csv(stream: IO[bytes], content: Content) -> None:
             "outers": layer.outers,
             "holes": layer.holes,
             "source": layer.source,
-            "reason": layer.reason,
+            "reason": layer.reason or check_doubt(layer, layer.stack.checks.values()),
             "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
             **check_figures(layer),
         }

@@ -54,7 +54,7 @@ def join_chains(chains: list[Segments], max_gap: float) -> Joining:
 def _pair_ends(ends: NDArray[np.int32], max_gap: float) -> list[int]:
     partners = [_UNJOINED] * len(ends)
     free = np.arange(len(ends))
-    # Ends still free are further apart than the last radius, so a wider search finds few pairs for each.
+    # The search widens in steps. Ends left free by one step are far apart, so the next finds few pairs.
     radius = 0.0
     while len(free) > 1:
         radius = max_gap if len(free) <= _MOST_ENDS_WITHOUT_TREE else min(radius, max_gap)

@@ -48,7 +48,7 @@ def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.
 
 
 def open_chains(segments: Segments) -> list[Indices]:
-    """Runs of segment numbers whose removal leaves the rest closed, and as much of it as can be."""
+    """The chains, as segment numbers, without which the rest is closed. They are as short as can be."""
     starts, ends = point_keys(segments)
     runs = _runs_between_junctions(starts, ends)
     tails, heads = [int(starts[run[0]]) for run in runs], [int(ends[run[-1]]) for run in runs]

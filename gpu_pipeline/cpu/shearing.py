@@ -7,7 +7,8 @@ from gpu_pipeline.geometry.segments import Segments
 
 _FEWEST_SEGMENTS = 256
 _LEAST_GAIN = 1000
-# The way there and the way back each multiply the clipper's floating-point error by the factors.
+# Shearing and undoing it each magnify the clipper's floating-point error by the matrix's largest number.
+# That number squared, times the largest coordinate, must stay below this.
 _LARGEST_PRODUCT = 1 << 34
 
 

@@ -10,7 +10,8 @@ ARC_TOLERANCE_MM = 0.005
 _DIRECTION_LENGTH = 1 << 29
 # Small arcs get at least sixteen directions a turn.
 _MOST_TOLERANCE_BY_RADIUS = 1 / 40
-# Shrinking an arc again costs the square of its points, so past a radius of 5 m it gets no more of them.
+# The edges of an arc all cross each other if it is shrunk again, so its number of points must be bounded.
+# This stops that number growing past a radius of 5 m.
 _LEAST_TOLERANCE_BY_RADIUS = 1e-6
 
 
@@ -34,5 +35,5 @@ class Offsetting:
         angles = np.arange(count) * (2 * math.pi / count)
         # Rounded well short of float64's precision, so that every machine gets the same table.
         directions = np.rint(np.c_[np.cos(angles), np.sin(angles)] * _DIRECTION_LENGTH).astype(np.int32)
-        # The corner then overshoots by a quarter of the tolerance at most.
+        # A mitre over a chord c passes the arc by c² / 8r, which this keeps to a quarter of the tolerance.
         return Offsetting(radii, directions, int(math.sqrt(2 * radius * tolerance)), mitred)

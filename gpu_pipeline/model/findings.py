@@ -1,6 +1,7 @@
 """What a slice says about itself beside its rings."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,3 +46,11 @@ class Nesting:
     fallbacks: dict[int, str]
     """The reason for each layer whose nesting was redone on the CPU."""
     timings: tuple[Timing, ...]
+
+    def __post_init__(self) -> None:
+        for array in (self.parents, self.depths, self.boxes):
+            array.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By way of the constructor, since pickling makes arrays writeable."""
+        return Nesting, tuple(vars(self).values())

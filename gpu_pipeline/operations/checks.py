@@ -22,12 +22,15 @@ Heights = NDArray[np.float64]
 
 # A slope or a wall exactly at its limit must not be flagged for the rounding of its points.
 _SLACK_STEPS = 3
-# In parts of the wall. Where shrinking leaves only a few steps, the ends of a wall grow back askew.
+# A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
+# So it is shrunk a little less, by this share of the limit.
 _WALL_SLACK = 1 / 160
-# Arcs are true only to their tolerance, which leaves specks at corners.
+# Arcs are true only to their tolerance, which leaves specks at corners. This share of the limit, squared,
+# is the least area that counts.
 _WALL_SPECK = 1 / 40
 _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
-# Rounding can break a crumb off a sharp tip. Smaller than both of these, it is no island.
+# Rounding can break a crumb off a sharp tip. A piece is no island if its area is less than
+# the square of the shorter of these.
 _CRUMB_MM, _CRUMB_STEPS = 0.001, 10
 
 
@@ -74,7 +77,7 @@ def _against_layer_below(region: Region, find: Callable[[Region, Region], Region
     found = find(Region(region.rings.layers(1, count)), Region(region.rings.layers(0, count - 1)))
     rings = found.rings.above_empty_layer()
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
-    # What a layer has or lacks beside a doubtful one is as doubtful. A layer's own flag says that already.
+    # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
     doubts = {
         index + 1: Fallback(
             below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places

@@ -29,7 +29,7 @@ def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     below = lower.selected(upper.layers_with(doubtful)[lower.ring_layers])
     remains = difference(job, grid, Region(upper.selected(doubtful)), Region(below))
 
-    # Most of what remains is slivers. Dropping the layers with nothing else spares their nesting.
+    # A polygon that stayed whole kept its area. Layers with no ring of such an area need no nesting.
     is_outer = doubtful & (tree.doubled_areas > 0)
     alike = np.isin(shapes_of(job, remains.rings).doubled_areas, tree.doubled_areas[is_outer])
     left = remains.rings.selected(remains.rings.layers_with(alike)[remains.rings.ring_layers])

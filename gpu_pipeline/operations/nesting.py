@@ -21,10 +21,8 @@ _FAILED_CHECK = "Failed self-check: the GPU's nesting was not consistent, so it 
 
 def find_nesting(job: Job, grid: Grid, rings: RingSet) -> Nesting:
     tree = ring_tree(job, rings)
-    arrays = tree.parents, tree.depths, grid.to_mm(tree.boxes)
-    for array in arrays:
-        array.flags.writeable = False
-    return Nesting(*arrays, "cpu" if job.engine == "cpu" else "gpu", tree.fallbacks, job.timings())
+    engine = "cpu" if job.engine == "cpu" else "gpu"
+    return Nesting(tree.parents, tree.depths, grid.to_mm(tree.boxes), engine, tree.fallbacks, job.timings())
 
 
 def ring_tree(job: Job, rings: RingSet) -> RingTree:

@@ -124,6 +124,7 @@ class Recording:
     def arrays(self, bound: set[Array]) -> set[Array]:
         """The scratch arrays that it touches, given those that its kernels bind."""
         touched = bound.union(self.carried, *(copy.arrays for copy in (*self.copies_in, *self.copies_out)))
+        touched.update(one.source for one in self.downloads if isinstance(one.source, Array))
         return (touched | {array for array, _, _ in self.uploads}) - self.resident.keys()
 
 

@@ -32,9 +32,9 @@ class Shader:
         """Paths start at the package. Each file is included once, and `{int64}` in a path picks a variant."""
         self._variant = "native" if native_int64 else "portable"
         self._included: set[str] = set()
-        self.code = "\n".join(map(self._expand, paths))
-        self._bare = _COMMENT.sub("", self.code)
-        self._constants = dict(_CONSTANT.findall(self._bare))
+        # Compilers quote faulty lines, where a comment could read like trouble with the device.
+        self.code = _COMMENT.sub("", "\n".join(map(self._expand, paths)))
+        self._constants = dict(_CONSTANT.findall(self.code))
 
     @property
     def bindings(self) -> list[Binding]:
@@ -42,7 +42,7 @@ class Shader:
             Binding(
                 int(number), name, _ACCESS[space], self.dtype(re.sub(r"^array<(.+)>$", r"\1", kind)).itemsize
             )
-            for number, space, name, kind in _BINDING.findall(self._bare)
+            for number, space, name, kind in _BINDING.findall(self.code)
         ]
 
     @property
@@ -52,7 +52,7 @@ class Shader:
     @property
     def workgroup_bytes(self) -> int:
         total = 0
-        for kind in _SHARED.findall(self._bare):
+        for kind in _SHARED.findall(self.code):
             element, length = (
                 array.groups() if (array := re.fullmatch(r"array<(.+), (\w+)>", kind)) else (kind, "1")
             )
@@ -70,7 +70,7 @@ class Shader:
         name = re.sub(r"atomic<(.+)>", r"\1", name)
         if name in _BASIC:
             return _BASIC[name]
-        if alias := re.search(rf"alias {name} = (.+);", self._bare):
+        if alias := re.search(rf"alias {name} = (.+);", self.code):
             return self._layout(alias[1])
         names, formats, offsets, end, widest = [], [], [], 0, 4
         for size, field, kind in _FIELD.findall(self._one(rf"struct {name} {{([^}}]*)}}")):
@@ -88,7 +88,7 @@ class Shader:
         return np.dtype(layout), widest
 
     def _one(self, pattern: str) -> str:
-        if (found := re.search(pattern, self._bare)) is None:
+        if (found := re.search(pattern, self.code)) is None:
             raise LookupError(f"The shader has nothing like {pattern}")
         return found[1]
 

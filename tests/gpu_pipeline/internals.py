@@ -1,5 +1,6 @@
 """Where tests reach past the public interface to tune or watch a slicer."""
 
+from collections import Counter
 from functools import cache
 
 from gpu_pipeline import Slicer, adapters
@@ -28,6 +29,10 @@ def tuned_slicer(cache_bytes=0, **tuning):
     return slicer
 
 
+def pace_of(slicer):
+    return slicer._keeper.pipeline.pace
+
+
 def new_runner(portable=True, budget=1 << 30):
     return Runner(shared_device(adapters()[0], portable=portable), budget)
 
@@ -43,16 +48,26 @@ def before_each_run(monkeypatch, action):
     monkeypatch.setattr(Runner, "run", watched)
 
 
-def stored_sizes(monkeypatch):
-    """A list that grows by the size of each array that is put on the device to stay."""
-    store, sizes = Runner.store, []
+def transfers(monkeypatch):
+    """Counts the bytes that cross to and from any device, by the name of their array, and its round trips."""
+    load, moved = Runner.load, Counter()
 
-    def watched(runner, resident, data, first=0):
-        sizes.append(data.nbytes)
-        return store(runner, resident, data, first)
+    def watch_load(runner, loads):
+        for one in loads:
+            moved[f"up {one.target.buffer.label}"] += one.size
+        return load(runner, loads)
 
-    monkeypatch.setattr(Runner, "store", watched)
-    return sizes
+    def watch_run(_, recording):
+        moved["trips"] += 1
+        for array, _, data in recording.uploads:
+            moved[f"up {array.name}"] += data.nbytes
+        for one in recording.downloads:
+            name = getattr(one.source, "name", None) or one.source.buffer.label
+            moved[f"down {name}"] += one.most * one.source.dtype.itemsize
+
+    monkeypatch.setattr(Runner, "load", watch_load)
+    before_each_run(monkeypatch, watch_run)
+    return moved
 
 
 def started_devices(monkeypatch):

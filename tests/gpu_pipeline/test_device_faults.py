@@ -73,10 +73,8 @@ def test_an_adapter_is_chosen_by_number_or_name(slicer):
     [
         (GPUQueue, "submit", LOST, "lost", "gpu"),
         (GPUQueue, "submit", LOST, "lost", "hybrid"),
-        (GPUBuffer, "map_sync", RuntimeError("Could not map buffer"), "lost", "gpu"),
+        (GPUBuffer, "map_async", RuntimeError("Could not map buffer"), "lost", "gpu"),
         (GPUQueue, "write_buffer", NO_MEMORY, "out of memory", "gpu"),
-        (GPUDevice, "create_buffer", NO_MEMORY, "out of memory", "gpu"),
-        (GPUDevice, "create_buffer", wgpu.GPUOutOfMemoryError(""), "out of memory", "hybrid"),
     ],
 )
 def test_after_a_failure_in_any_batch_the_next_slice_gets_a_new_device(
@@ -147,22 +145,53 @@ def test_progress_never_runs_backwards_when_the_cpu_takes_over(tuned, monkeypatc
 
 
 def test_an_interrupt_leaves_the_slicer_usable(slicer, monkeypatch):
-    Failing(monkeypatch, GPUBuffer, "read_mapped", KeyboardInterrupt()).at(2)
+    Failing(monkeypatch, GPUBuffer, "read_mapped", KeyboardInterrupt()).at(1)
     with pytest.raises(KeyboardInterrupt):
         slicer.slice(CUBE)
     assert made_by("gpu", slicer.slice(CUBE)).volume == pytest.approx(8)
 
 
-def test_a_budget_too_small_for_anything(tuned):
-    stack = tuned(device_bytes=1000).slice(CUBE, Settings(layer_height=1))
-    assert stack.areas.tolist() == [4, 4]
-    assert all(layer.source == "cpu" and "memory" in layer.reason for layer in stack)
+@pytest.mark.parametrize(("engine", "error"), [("gpu", NO_MEMORY), ("hybrid", wgpu.GPUOutOfMemoryError(""))])
+def test_whichever_buffer_there_is_no_memory_for(tuned, monkeypatch, engine, error):
+    """Only the shelf can be done without."""
+    failing = Failing(monkeypatch, GPUDevice, "create_buffer", error)
+    expected, outcomes = made_by(engine, slice_soups(tuned(), SOUPS, engine=engine)), set()
+    for call in range(1, failing.calls + 1):
+        slicer = tuned(cache_bytes=1 << 20)
+        failing.at(call)
+        stack = slice_soups(slicer, SOUPS, engine=engine)
+        assert shapes_of(stack) == shapes_of(expected)
+        assert stack.engine == engine or "out of memory" in stack.reason
+        failing.at(None)
+        outcomes.add(stack.engine)
+        assert as_bytes(made_by(engine, slice_soups(slicer, SOUPS, engine=engine))) == as_bytes(expected)
+        slicer.close()
+    assert outcomes == {"cpu", engine}
 
 
-def test_a_mesh_larger_than_the_adapter_binds(slicer):
+def test_a_budget_too_small_for_anything(tuned, devices):
+    slicer = tuned(device_bytes=1000)
+    for _ in range(2):
+        stack = slicer.slice(CUBE, Settings(layer_height=1))
+        assert stack.areas.tolist() == [4, 4]
+        assert all(layer.source == "cpu" and "memory" in layer.reason for layer in stack)
+    assert len(devices) == 1
+
+
+def test_a_mesh_larger_than_the_adapter_binds_costs_no_device(tuned, devices):
     faces = np.zeros(((128 << 20) // 12 + 1, 3), np.uint8)
     faces[-12:] = CUBE.faces
-    stack = slicer.slice(Mesh(CUBE.vertices, faces), Settings(layer_height=1))
+    slicer, mesh = tuned(cache_bytes=1 << 20), Mesh(CUBE.vertices, faces)
+    stack = slicer.slice(mesh, Settings(layer_height=1))
     assert (stack.engine, stack.areas.tolist()) == ("cpu", [4, 4])
     assert "binds at most 128 MiB" in stack.reason
+    assert slicer.slice(mesh, Settings(layer_height=1)).reused
     made_by("gpu", slicer.slice(CUBE))
+    assert len(devices) == 1
+
+
+def test_a_mesh_that_the_device_has_no_memory_for_costs_no_device(slicer, devices, monkeypatch):
+    slicer.warm_up()
+    Failing(monkeypatch, GPUDevice, "create_buffer", NO_MEMORY).at(1)
+    assert "out of memory" in slicer.slice(CUBE).reason
+    assert (made_by("gpu", slicer.slice(CUBE)).volume, len(devices)) == (pytest.approx(8), 1)

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import Assembly, CancelledError, CancelToken, LayerscopeError, Mesh, Settings, Slicer
+from gpu_pipeline.arrays.host_memory import bytes_held, pooled_empty
 from tests.gpu_pipeline.expectations import as_bytes, made_by
-from tests.gpu_pipeline.internals import before_each_run, stored_sizes
+from tests.gpu_pipeline.internals import before_each_run, transfers
 from tests.shapes import box, circle, inside_out, loft, prism, without_faces
 
 CONE = loft(circle(5, 64), circle(2, 64), 0, 4)
@@ -57,9 +58,31 @@ def test_a_change_of_mesh_or_settings_is_not_reused(caching):
     assert not caching.slice(mesh).reused
 
 
+def bytes_kept_by(stack):
+    """Of all the arrays that it can show, with the whole blocks that they lie in."""
+    nesting = stack.nesting
+    arrays = [stack.points, stack.ring_offsets, stack.layer_offsets, stack.z, stack.boundaries, stack.areas]
+    arrays += [stack.ring_areas, nesting.parents, nesting.depths, nesting.boxes]
+    return sum(map(bytes_held, arrays))
+
+
+def test_the_cache_counts_what_a_stack_works_out_later(tuned):
+    posts = Mesh.joined([box((x, y, 0), (x + 0.5, y + 0.5, 2)) for x in range(20) for y in range(20)])
+    stack = tuned().slice(posts)
+    assert bytes_kept_by(stack) > 2 * (stack.points.nbytes + stack.ring_offsets.nbytes)
+    for share, is_kept in ((0.99, False), (2, True)):
+        slicer = tuned(cache_bytes=int(share * bytes_kept_by(stack)))
+        assert [slicer.slice(posts).reused for _ in range(2)] == [False, is_kept]
+
+
+def test_the_bytes_held_by_a_view_are_those_of_its_block():
+    assert bytes_held(np.zeros(1000)[:3]) == 8000
+    assert bytes_held(pooled_empty((1 << 20,), np.uint8)[:3]) == 1 << 20
+
+
 def test_the_cache_forgets_the_least_recently_used(tuned):
     a, b, c = (Settings(max_gap=gap) for gap in (1, 2, 3))
-    slicer = tuned(cache_bytes=int(2.5 * tuned().slice(CONE).points.nbytes))
+    slicer = tuned(cache_bytes=int(2.5 * bytes_kept_by(tuned().slice(CONE))))
     reused = [slicer.slice(CONE, settings).reused for settings in (a, b, a, c, a, b)]
     assert reused == [False, False, True, False, True, False]
 
@@ -82,14 +105,14 @@ def test_a_cache_of_no_bytes_reuses_nothing(slicer):
     ],
     ids=str,
 )
-def test_only_a_new_grid_uploads_the_mesh_again(tuned, monkeypatch, change, uploads):
-    slicer, stored = tuned(), stored_sizes(monkeypatch)
+def test_only_a_new_grid_uploads_the_vertices_again(tuned, monkeypatch, change, uploads):
+    slicer, moved = tuned(), transfers(monkeypatch)
     slicer.slice(CONE, Settings(layer_height=2))
-    assert sum(stored) >= CONE.faces.nbytes
-    stored.clear()
+    assert moved["up faces"] == CONE.faces.nbytes
+    moved.clear()
     settings = replace(Settings(layer_height=2), **change)
     stack = made_by("gpu", slicer.slice(Mesh(CONE.vertices, CONE.faces), settings))
-    assert (sum(stored) >= CONE.faces.nbytes) == uploads
+    assert (moved["up vertices"] > 0, moved["up faces"]) == (uploads, 0)
     assert as_bytes(stack) == as_bytes(tuned().slice(CONE, settings))
 
 

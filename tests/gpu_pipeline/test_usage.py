@@ -22,8 +22,8 @@ from gpu_pipeline import (
     Slicer,
 )
 from gpu_pipeline.runtime import adapters
-from gpu_pipeline.runtime.encoding import Encoding
 from gpu_pipeline.runtime.runner import Runner
+from gpu_pipeline.runtime.timestamps import Timestamps
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, circle, prism, rectangle
 
@@ -169,13 +169,13 @@ def test_adapters_are_asked_for_again_after_a_device_is_lost(tuned, monkeypatch)
 
 
 def test_timestamps_that_cannot_be_true_are_left_out(slicer, monkeypatch):
-    stage_times = Encoding.stage_times
+    stage_times = Timestamps.stage_times
 
-    def with_wild_ticks(self, ticks, most_ms):
+    def with_wild_ticks(self, passes, ticks, most_ms):
         wild = np.resize(np.array([0, 1 << 60, 1 << 60, 5], np.uint64), ticks.nbytes // 8)
-        return stage_times(self, wild.view(np.uint8), most_ms)
+        return stage_times(self, passes, wild.view(np.uint8), most_ms)
 
-    monkeypatch.setattr(Encoding, "stage_times", with_wild_ticks)
+    monkeypatch.setattr(Timestamps, "stage_times", with_wild_ticks)
     stack = made_by("gpu", slicer.slice(CUBE, COARSE))
     assert {timing.ms for timing in stack.timings if timing.clock == "device"} == {0}
 

@@ -97,7 +97,7 @@ class Inspector(QWidget):
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
-                "Flagged": descriptions.checks_text(document.checking.found, layer.index, layer.source),
+                "Flagged": descriptions.checks_text(document.checking.found, layer),
                 "Region": descriptions.region_text(document.region) if document.region else None,
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,
             }

@@ -1,5 +1,5 @@
-// A point belongs to the cell that its floor falls in. That is the same as moving every
-// corner by -(e, e²) for a tiny e, so that no segment passes through one.
+// A point on the line between two cells belongs to the one on the right, or above. That is the same as
+// moving every corner left by a tiny d and down by d², so that no segment passes through one.
 
 #include "stages/common/records.wgsl"
 

@@ -21,7 +21,8 @@ struct CellTally {
 @group(0) @binding(8) var<storage, read_write> cells: array<CellTally>;
 @group(0) @binding(9) var<storage, read_write> layers: array<Layer>;
 
-// Every span has an entry, so each can vouch for the next.
+// A span whose count was lost has no thread here to notice. But every span should have an entry,
+// so the threads of each check that the next span has one.
 fn check_neighbours(index: u32, owner: u32) {
     let is_last = owner + 1u == length_of(span_count);
     require_consistent(is_last || owner_offsets[owner + 2u] > owner_offsets[owner + 1u]);

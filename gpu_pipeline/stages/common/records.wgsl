@@ -1,4 +1,5 @@
 // The records that stages hand to each other. The host takes its layouts from these definitions.
+// docs/pipeline.md has a glossary.
 
 #include "runtime/extent.wgsl"
 #include "stages/common/wide.wgsl"
@@ -142,7 +143,7 @@ struct Event {
     entry: u32,
 }
 
-// For one turn of the boundary: the ring it is part of, by that ring's lowest-numbered turning piece.
+// Where a turning piece belongs. A ring is named by its leader: its lowest-numbered turning piece.
 struct RingPlace {
     leader: u32,
     // Its position in the ring, modulo the ring's length. The leader holds that length.
@@ -154,7 +155,7 @@ struct RingSize {
     points: u32,
 }
 
-// A stretch of a ring, measured in turning pieces, that ends where run `next` begins.
+// A part of a ring, measured in turning pieces, that ends where run `next` begins.
 struct Run {
     next: u32,
     length: u32,

@@ -12,7 +12,7 @@ fn fail(layer: u32, cause: u32, place: vec2i) {
     }
 }
 
-// The first layer speaks for the batch, since a corrupt record may name any layer or none.
+// A corrupt record's layer number cannot be trusted, so the flag for the whole batch is kept in layer 0.
 fn require_consistent(consistent: bool) {
     if !consistent {
         atomicOr(&layers[0].status, CORRUPT);

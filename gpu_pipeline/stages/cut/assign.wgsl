@@ -35,6 +35,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             slot++;
         }
     }
-    // A wrong offset leaves one of the two bundles beside it short.
+    // If an offset is wrong, one of the two bundles beside it has more slots than segments to fill them.
     require_consistent(slot == next);
 }

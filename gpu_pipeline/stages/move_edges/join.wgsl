@@ -2,6 +2,7 @@
 //
 // Where moved edges part, an arc joins them. Where they overlap, the way through the original
 // point keeps every winding number right, so that a shape smaller than the offset vanishes.
+// docs/derivations.md has the reasons, with a diagram.
 
 #include "stages/common/search.wgsl"
 #include "stages/edges/rings.wgsl"
@@ -12,7 +13,7 @@
 @group(0) @binding(7) var<storage, read_write> joins: array<Join>;
 @group(0) @binding(8) var<storage, read_write> join_offsets: array<u32>;
 
-// A mitre is at most this many times the sum of the two moves.
+// The greatest factor r² / (r² + a·b) of a mitre. Sharper corners than that get an arc.
 const LONGEST_STRETCH = 4u;
 
 fn in_upper_half(vector: vec2i) -> bool {
@@ -49,8 +50,8 @@ fn may_mitre_parting(a: vec2i, b: vec2i, radius: i32) -> bool {
     return gentle || (blunt && offset.mitred != 0u);
 }
 
-// Cutting the corner short leaves out a kite that both moved edges cover, if it lies beside both.
-// That uncovers nothing unless every corner of a ring does it, so a ring's first never does.
+// Going straight to the mitre, in place of through the original point, takes one from the winding number
+// in a kite. That is safe where the kite lies within both edges' rectangles, which cover it twice.
 fn may_mitre_overlap(a: vec2i, b: vec2i, radius: i32, shorter_edge: u32) -> bool {
     let area = cross_product(a, b);
     var size = area;
@@ -74,6 +75,7 @@ fn join_at(edge: Edge, index: u32) -> Join {
     let parts = turn(normal_before, normal_after) == way;
     let shorter_edge = min(before.former_length, after.former_length);
 
+    // A point in the kites of all n corners would lose all n of its covers, so one corner is never cut.
     var mitred = index != edge.first && may_mitre_overlap(before.vector, after.vector, radius, shorter_edge);
     if parts {
         mitred = may_mitre_parting(before.vector, after.vector, radius);

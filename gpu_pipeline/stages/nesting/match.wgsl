@@ -44,7 +44,7 @@ fn descend(start: Holder) -> u32 {
     return holder.index;
 }
 
-// If every box lies within its parent's, intersecting the boxes down the stack changes none.
+// Part of the self-check: a ring's box must lie within its parent's.
 fn box_within(inner: u32, outer: u32) -> bool {
     let a = &shapes[inner];
     let b = &shapes[outer];

@@ -1,12 +1,13 @@
 // Reads: the rings of two regions, and the cover at the start of each of their edges.
 // Writes: a mark for each ring that has both regions to the left of such a start.
 //
-// No rings are made that could be checked. A wrong winding number spoils one row, so two rows must agree.
+// This stage makes no rings, whose closing would check it. One faulty winding number affects only its own
+// row of cells, so a ring counts as overlapping only when starts in two different rows say so.
 
 #include "stages/edges/rings.wgsl"
 
 const IN_BOTH = 2;
-// Until then, a mark is one more than the highest row seen.
+// The mark of a ring once two rows agree. Before that it is 0, or one more than the only row seen.
 const CONFIRMED = 0xffffffffu;
 
 @group(0) @binding(5) var<storage, read> covers: array<Cover>;

@@ -32,7 +32,7 @@ fn is_filled(winding: i32) -> bool {
     }
 }
 
-// Indices count through the segments' starts, and then through the stops.
+// An index below the number of segments is the stretch at that segment's start. The rest begin at stops.
 fn stretch_at(index: u32) -> Stretch {
     let at_stop = index >= length_of(segment_count);
     var begin = Stop(vec2i(), index, 0u);

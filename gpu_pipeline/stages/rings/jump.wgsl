@@ -1,5 +1,5 @@
 // Reads: runs. Writes: each joined with those that follow it. Once a run has gone all the way
-// round, its leader is the ring's, and the distance to that no longer changes.
+// round, its leader is the ring's lowest-numbered turning piece, and further jumps change nothing.
 
 #include "stages/rings/runs.wgsl"
 

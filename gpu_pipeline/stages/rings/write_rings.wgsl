@@ -27,7 +27,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if index + 1u == layers[piece.layer].first_piece + layers[piece.layer].piece_count {
         layers[piece.layer].ring_count = after.rings - ring_sizes[layers[piece.layer].first_piece].rings;
     }
-    // This lets the host check the layers' numbers of rings.
+    // The end of the last ring. The host finds it there only if the layers' numbers of rings are right.
     if index + 1u == length_of(piece_count) {
         ring_starts[after.rings] = after.points;
     }

@@ -239,3 +239,19 @@ def test_an_export_never_replaces_its_model(slice_on_cpu, file_in_millimetres):
 def test_bad_input_gets_one_line_and_status_two(slice_on_cpu, arguments, message):
     assert message in slice_on_cpu(arguments).refusal
     assert [path.name for path in Path().iterdir()] == ["part.stl"]
+
+
+def test_a_false_island_above_an_open_layer_does_not_look_clean(slice_on_cpu):
+    square = rectangle(0, 0, 30, 30)
+    save(Mesh.joined([without_wall(prism(square, 0, 1), 30), prism(square, 1, 3)]), "torn.stl")
+    layers = slice_on_cpu("torn.stl --check --max-gap 1 --json").report["layers"]
+    assert [(one["islands"], bool(one["check_reason"])) for one in layers] == [
+        (0, False),
+        (1, True),
+        (0, False),
+    ]
+    assert (
+        "layer 2: Compared with the layer below"
+        in slice_on_cpu("torn.stl --check --max-gap 1 -o torn.csv").out
+    )
+    assert "Compared with the layer below" in Path("torn.csv").read_text().splitlines()[2]

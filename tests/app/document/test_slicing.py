@@ -3,6 +3,8 @@ import threading
 import pytest
 
 from app.document.events import Change
+from app.ui.descriptions import checks_text
+from gpu_pipeline import LayerStack
 from tests.pictures import block, save, without_right_wall
 
 
@@ -103,6 +105,29 @@ def test_problems_are_runs_in_order_of_height_and_stepping_wraps(document, tmp_p
     assert problems.neighbour(last, 5, +1) == first
     assert problems.neighbour(first, 7, -1) == last
     assert sorted(problems.places(first).tolist()) == [[9, 0], [9, 5]]
+
+
+def test_an_island_above_a_flagged_layer_is_in_doubt(document, tmp_path):
+    shapes = [without_right_wall(block((0, 0, 0), (30, 30, 1))), block((0, 0, 1), (30, 30, 3))]
+    document.edit.change_checks(kinds=frozenset({"islands"}))
+    document.edit.change_settings(max_gap=1)
+    document.load(save(tmp_path / "torn.stl", *shapes))
+    assert list(map(str, document.problems.runs)) == ["Left open, layer 1", "Islands, in doubt, layer 2"]
+    assert "layer below" in checks_text(document.checking.found, document.result.stack[1])
+    assert checks_text(document.checking.found, document.result.stack[2]) is None
+
+
+def test_a_cancel_stops_the_nesting_that_a_result_waits_for(document, tmp_path, monkeypatch):
+    find, tokens = LayerStack.find_nesting, []
+
+    def cancel_and_find(stack, cancel=None):
+        tokens.append(cancel)
+        cancel.cancel()
+        return find(stack, cancel)
+
+    monkeypatch.setattr(LayerStack, "find_nesting", cancel_and_find)
+    document.load(save(tmp_path / "block.stl", block((0, 0, 0), (9, 5, 3))))
+    assert (len(tokens), document.result) == (1, None)
 
 
 def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(loaded, monkeypatch):

@@ -3,7 +3,7 @@ import gc
 import numpy as np
 import pytest
 
-from gpu_pipeline import Slicer
+from gpu_pipeline import CancelledError, CancelToken, Slicer
 from tests.gpu_pipeline.exact import doubled_area
 from tests.gpu_pipeline.expectations import grid_rings, made_by, windings
 from tests.gpu_pipeline.internals import before_each_run
@@ -145,3 +145,21 @@ def test_nesting_outlives_the_slicer(devices):
     for stack in (closed, dropped):
         assert stack.nesting.engine == "cpu"
         assert_nesting_by_brute_force(stack)
+
+
+def test_nesting_stops_between_batches_and_can_be_asked_for_again(tuned, monkeypatch):
+    frames = [[rectangle(0, 0, 9, 9), rectangle(2, 2, 7, 7)[::-1]]] * 20
+    stack, token, runs = slice_soups(tuned(batch_segments=16), frames), CancelToken(), []
+    before_each_run(monkeypatch, lambda *_: runs.append(token.cancel()))
+    with pytest.raises(CancelledError):
+        stack.find_nesting(token)
+    assert len(runs) <= 3
+    assert (stack.nesting.engine, int(stack.nesting.depths.sum())) == ("gpu", 20)
+
+
+def test_nesting_on_the_cpu_can_be_cancelled(slicer):
+    stack, token = slice_soups(slicer, [[rectangle(0, 0, 9, 9)]]), CancelToken()
+    slicer.close()
+    token.cancel()
+    with pytest.raises(CancelledError):
+        stack.find_nesting(token)

@@ -33,7 +33,7 @@ def test_the_tests_device_has_webgpus_default_limits(runner):
 @pytest.mark.parametrize("count", [0, 1, WORKGROUP, WORKGROUP + 1, 65_536 * WORKGROUP + 7])
 def test_every_item_is_visited_once_even_past_65535_workgroups(runner, count, indirect):
     outcome = runner.run(numbering(count, indirect=indirect))
-    assert outcome.consistent
+    assert outcome.counts.consistent
     assert np.array_equal(outcome.downloads[ITEMS], np.arange(1, count + 1, dtype=np.uint32))
 
 
@@ -43,13 +43,13 @@ def test_a_download_is_trimmed_to_the_count(runner):
 
 def test_a_count_that_does_not_fit_is_reported_and_stops_the_work(runner):
     outcome = runner.run(numbering(5000, indirect=True, room=100))
-    assert (outcome.overflow, outcome.counts[TOTAL]) == ({TOTAL: 5000}, 0)
+    assert (outcome.counts.overflow, outcome.counts.last[TOTAL]) == ({TOTAL: 5000}, 0)
 
 
 def test_a_count_that_is_not_the_expected_one_is_inconsistent(runner):
     recording = numbering(99, indirect=True)
     recording.expect(TOTAL, 100)
-    assert not runner.run(recording).consistent
+    assert not runner.run(recording).counts.consistent
 
 
 def test_a_carried_array_keeps_its_contents(runner):

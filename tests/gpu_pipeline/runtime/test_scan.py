@@ -34,7 +34,11 @@ def test_sums(runner, length, short):
     sizes = np.random.default_rng(length).integers(0, 500, length, np.uint32)
     outcome = scanned(runner, SIZES, sizes, short=short)
     assert np.array_equal(outcome.downloads[SIZES], running(sizes))
-    assert (outcome.counts[TOTAL], outcome.overflow, outcome.consistent) == (sizes.sum(), {}, True)
+    assert (outcome.counts.last[TOTAL], outcome.counts.overflow, outcome.counts.consistent) == (
+        sizes.sum(),
+        {},
+        True,
+    )
 
 
 @pytest.mark.parametrize("length", [3, TILE + 1, LENGTHS[-1]])
@@ -48,7 +52,7 @@ def test_a_monoid_of_several_fields_that_does_not_commute(runner, length):
     assert np.array_equal(found["closes"], -lowest)
     assert np.array_equal(found["opens"], depths - lowest)
     assert np.array_equal(found["sum"], running(items["sum"]))
-    assert outcome.counts[TOTAL] == depths[-1] - lowest[-1]
+    assert outcome.counts.last[TOTAL] == depths[-1] - lowest[-1]
 
 
 def test_a_shorter_scan_ignores_what_a_longer_one_left(runner):
@@ -58,4 +62,4 @@ def test_a_shorter_scan_ignores_what_a_longer_one_left(runner):
 
 def test_a_total_past_32_bits_is_an_overflow_and_not_a_small_number(runner):
     outcome = scanned(runner, SIZES, np.full(2 * TILE + 1, (1 << 32) // (2 * TILE), np.uint32))
-    assert outcome.overflow == {TOTAL: 0xFFFFFFFF}
+    assert outcome.counts.overflow == {TOTAL: 0xFFFFFFFF}

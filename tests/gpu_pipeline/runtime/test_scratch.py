@@ -51,12 +51,12 @@ def test_random_recordings_get_live_buffers_of_their_own_within_the_budget(budge
                 scratch.provide(needs, carried, 100)
             assert device.live == before
             continue
-        any_gone = scratch.provide(needs, carried, 100)
+        scratch.provide(needs, carried, 100)
         given = {array: scratch.buffers[array] for array in [*needs, *carried]}
         assert len(set(given.values())) == len(given)
         assert all(size <= given[array].size <= device.most_binding_bytes for array, size in fresh.items())
         assert all(given[array] is last[array] for array in carried)
-        assert (set(scratch.buffers.values()), any_gone) == (device.live, bool(before - device.live))
+        assert set(scratch.buffers.values()) == device.live
         assert scratch.bytes_used == sum(buffer.size for buffer in device.live)
         last = given
     assert device.peak <= budget - 100
@@ -66,5 +66,5 @@ def test_recordings_that_take_turns_share_their_buffers():
     device = Ledger()
     scratch = Scratch(device, 1 << 30)
     for arrays in (ARRAYS[:3], ARRAYS[3:6], ARRAYS[:3], ARRAYS[6:9]):
-        assert not scratch.provide(dict.fromkeys(arrays, 1000), set(), 0)
-    assert len(device.live) == 3
+        scratch.provide(dict.fromkeys(arrays, 1000), set(), 0)
+        assert {buffer.label for buffer in device.live} == {array.name for array in ARRAYS[:3]}

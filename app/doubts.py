@@ -1,0 +1,16 @@
+"""Layers that are sound themselves, but whose checks are not: mostly those just above a flagged layer."""
+
+from collections.abc import Iterable
+
+from gpu_pipeline import Layer, LayerStack
+
+
+def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
+    """The reason of the first check that is flagged in a layer that is not."""
+    if layer.fallback:
+        return None
+    return next((one.fallbacks[layer.index].reason for one in checks if layer.index in one.fallbacks), None)
+
+
+def doubted_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
+    return sorted({index for one in checks for index in one.fallbacks} - stack.fallbacks.keys())

@@ -1,0 +1,72 @@
+"""Batches are sized by time. The times here are made up, so nothing depends on the machine."""
+
+import pytest
+
+from gpu_pipeline import Settings
+from gpu_pipeline.batching.pace import MOST_TESTS, Pace
+from gpu_pipeline.batching.tuning import Tuning
+from tests.gpu_pipeline.expectations import made_by
+from tests.gpu_pipeline.internals import pace_of, transfers
+from tests.shapes import circle, prism
+
+FITTING = 2_500_000
+
+
+def new_pace(kind="integrated", tests_per_ms=1e6):
+    return Pace(kind, Tuning(), FITTING, tests_per_ms)
+
+
+@pytest.mark.parametrize("kind", ["discrete", "integrated", "other"])
+@pytest.mark.parametrize("segments_per_ms", [200, 3000, 20_000])
+def test_batches_come_to_take_a_tenth_of_a_second(kind, segments_per_ms):
+    pace = new_pace(kind)
+    for _ in range(6):
+        pace.observe(pace.segments, ms := 5 + pace.segments / segments_per_ms)
+    assert ms == pytest.approx(100, rel=0.05)
+
+
+def test_a_quick_device_is_held_only_by_its_memory():
+    pace = new_pace("discrete")
+    pace.observe(pace.segments, 3)
+    assert pace.segments == FITTING
+
+
+@pytest.mark.parametrize(("segments", "ms"), [(50, 20), (50, 5000), (100_000, 90)])
+def test_a_small_batch_does_not_slow_the_next(segments, ms):
+    pace = new_pace()
+    before = pace.segments
+    pace.observe(segments, ms)
+    assert pace.segments == before
+
+
+def test_one_stall_is_soon_forgotten():
+    pace = new_pace()
+    before = pace.segments
+    pace.observe(before, 60_000)
+    assert pace.segments < before
+    pace.observe(pace.segments, 20)
+    assert pace.segments >= before
+
+
+@pytest.mark.parametrize("tests_per_ms", [3e4, 3e5, 3e6])
+def test_pair_tests_stay_far_from_a_drivers_reset(tests_per_ms):
+    pace = new_pace(tests_per_ms=tests_per_ms)
+    # Each pair is tested twice.
+    assert 2 * pace.batch_tests / tests_per_ms == pytest.approx(100)
+    assert 2 * pace.layer_tests / tests_per_ms == pytest.approx(500)
+    assert new_pace(tests_per_ms=1e12).layer_tests == MOST_TESTS
+
+
+def test_a_slicer_follows_the_pace_and_reports_every_batch_to_it(slicer, monkeypatch):
+    slicer.warm_up()
+    pace, seen, moved = pace_of(slicer), [], transfers(monkeypatch)
+
+    def halve(segments, ms):
+        seen.append((segments, ms > 0))
+        pace.segments //= 2
+
+    pace.segments = 8000
+    monkeypatch.setattr(pace, "observe", halve)
+    made_by("gpu", slicer.slice(prism(circle(5, 500), 0, 15), Settings(layer_height=1)))
+    assert seen == [(7000, True), (4000, True), (2000, True), (1000, True), (1000, True)]
+    assert moved["trips"] == 6

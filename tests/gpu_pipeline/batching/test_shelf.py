@@ -1,0 +1,69 @@
+"""Regions stay on the device between operations, and nothing changes when they cannot."""
+
+import gc
+
+import numpy as np
+import pytest
+
+from gpu_pipeline import Assembly, Settings
+from gpu_pipeline.batching import pipeline
+from tests.gpu_pipeline.expectations import as_bytes, made_by
+from tests.gpu_pipeline.internals import transfers
+from tests.shapes import box, circle, loft
+
+CONE = loft(circle(50, 400), circle(20, 400), 0, 4)
+CARVED = Assembly([CONE, box((0, 0, 0), (60, 9, 4))], [box((-5, -5, 0), (5, 5, 4))])
+FINISHED = Settings(layer_height=0.5, closing=0.2, offset=0.1)
+
+
+def test_only_the_last_points_of_a_chain_of_operations_cross_to_the_host(slicer, monkeypatch):
+    moved = transfers(monkeypatch)
+    stack = made_by("gpu", slicer.slice(CARVED, FINISHED))
+    assert moved["up source_points"] == moved["up points"] == 0
+    assert stack.points.nbytes <= moved["down points"] < 2 * stack.points.nbytes
+
+
+def test_a_stack_is_not_uploaded_for_what_is_done_with_it_next(slicer, monkeypatch):
+    stack, moved = slicer.slice(CONE), transfers(monkeypatch)
+    made_by("gpu", slicer.check(slicer.offset(stack, 1), "thin_walls"))
+    assert (stack.nesting.engine, moved["up source_points"], moved["up points"]) == ("gpu", 0, 0)
+
+
+def test_a_large_stack_from_elsewhere_is_uploaded_once(tuned, monkeypatch):
+    stack = tuned().slice(CONE, Settings(layer_height=0.1))
+    slicer, moved = tuned(), transfers(monkeypatch)
+    added, removed = (made_by("gpu", slicer.check(stack, kind)) for kind in ("added", "removed"))
+    assert (moved["up points"], moved["up source_points"]) == (stack.points.nbytes, 0)
+    assert added.volume == pytest.approx(0, abs=1e-3)
+    assert removed.areas.sum() == pytest.approx(stack.areas[0] - stack.areas[-1])
+
+
+@pytest.mark.parametrize("shelf_bytes", [0, 10_000, 50_000, 90_000, 200_000])
+@pytest.mark.parametrize("batch_segments", [None, 2000])
+def test_a_shelf_of_any_size_gives_the_same_bytes(tuned, monkeypatch, shelf_bytes, batch_segments):
+    def results(slicer):
+        stack = slicer.slice(CARVED, FINISHED)
+        grown = slicer.offset(stack, 1)
+        return [stack, grown, slicer.difference(grown, stack), slicer.check(stack, "thin_walls", min_wall=12)]
+
+    expected = [as_bytes(stack) for stack in results(tuned())]
+    monkeypatch.setattr(pipeline, "_SHELF_SHARE", shelf_bytes / (1 << 30))
+    assert [
+        as_bytes(made_by("gpu", one)) for one in results(tuned(batch_segments=batch_segments))
+    ] == expected
+
+
+def test_stacks_that_lose_their_pages_to_newer_ones_are_still_right(tuned):
+    slicer = tuned(device_bytes=4 << 20)
+    stacks = [slicer.slice(box((0, 0, 0), (side, 1, 1))) for side in range(1, 41)]
+    for side, stack in enumerate(stacks, 1):
+        assert made_by("gpu", slicer.union(stack, stack)).areas.tolist() == [side] * 5
+
+
+def test_the_pages_of_stacks_that_are_gone_are_used_again(slicer):
+    used = []
+    for _ in range(6):
+        slicer.offset(slicer.slice(CONE), 1)
+        gc.collect()
+        used.append(slicer.device_bytes_used)
+    assert np.ptp(used[1:]) == 0

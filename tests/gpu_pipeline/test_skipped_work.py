@@ -1,0 +1,153 @@
+"""Work that a device drops without a word must be noticed, whatever the operation."""
+
+import inspect
+from itertools import count
+
+import pytest
+from wgpu.backends.wgpu_native import GPUComputePassEncoder, GPUQueue
+
+from gpu_pipeline import Assembly, Settings, Slicer
+from gpu_pipeline.batching import union
+from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.service import device_trial
+from gpu_pipeline.stages import cut
+from gpu_pipeline.support import CHECKS
+from tests.gpu_pipeline.exact import canonical, exact_rings
+from tests.gpu_pipeline.expectations import made_by, shapes_of
+from tests.gpu_pipeline.internals import tuned_slicer
+from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.shapes import box, circle, loft, rectangle, without_faces
+
+CONE = loft(circle(5, 16), circle(2, 16), 0, 4)
+SMALL = box((9, 0, 0), (10, 1, 4))
+FRAME = [rectangle(0, 0, 9, 9), rectangle(2, 2, 7, 7)[::-1]]
+SOUPS = [FRAME, [*FRAME, rectangle(3, 3, 6, 6), rectangle(8, 0, 20, 1)]]
+COARSE = Settings(layer_height=2)
+NO_WORK = {"close", "clear_cache", "warm_up"}
+
+
+def slices(model, **settings):
+    return lambda slicer, _: slicer.slice(model, Settings(layer_height=2, **settings))
+
+
+def checks(kind):
+    return lambda slicer, stack: slicer.check(stack, kind, min_wall=1.5)
+
+
+def repacked(slicer, _):
+    """The cone stays on the device, and is copied to its new place there."""
+    return slicer.slice(Assembly([SMALL, CONE]), COARSE)
+
+
+# The name of a `Slicer` method, and then any variant. Each gets a slicer and a stack that it has made.
+OPERATIONS = {
+    "slice": slices(CONE),
+    "slice, hybrid": slices(CONE, engine="hybrid"),
+    "slice, open": slices(without_faces(CONE, 0, 16)),
+    "slice, finished": slices(CONE, closing=0.1, offset=0.1),
+    "slice, carved": slices(Assembly([CONE], [box((0, 0, 0), (9, 9, 9))])),
+    "slice, repacked": repacked,
+    "slice, many rounds": lambda slicer, _: slice_soups(slicer, random_soups(1, 8, ["slivers"])),
+    "region": lambda slicer, _: slicer.region(FRAME),
+    "union": lambda slicer, stack: slicer.union(stack, stack),
+    "difference": lambda slicer, stack: slicer.difference(stack, stack),
+    "intersection": lambda slicer, stack: slicer.intersection(stack, stack),
+    "offset": lambda slicer, stack: slicer.offset(stack, 0.5),
+    "closing": lambda slicer, stack: slicer.closing(stack, 1),
+    **{f"check, {kind}": checks(kind) for kind in CHECKS},
+}
+
+
+class Skipping:
+    """Submits an empty list in place of one submission."""
+
+    def __init__(self, monkeypatch):
+        self.at(None)
+        submit = GPUQueue.submit
+
+        def submit_most(queue, buffers):
+            self.seen += 1
+            submit(queue, [] if self.seen == self._skipped else buffers)
+
+        monkeypatch.setattr(GPUQueue, "submit", submit_most)
+
+    def at(self, number):
+        self.seen, self._skipped = 0, number
+
+
+def results_with_each_skipped(tuned, monkeypatch, work):
+    """The first has nothing skipped."""
+    skipping = Skipping(monkeypatch)
+    for number in count():
+        with tuned() as slicer:
+            skipping.at(None)
+            stack = slice_soups(slicer, SOUPS, resolution=0.001)
+            slicer.slice(Assembly([CONE, SMALL]), COARSE)
+            skipping.at(number)
+            result = work(slicer, stack)
+        if skipping.seen < number:
+            assert number > 2
+            return
+        yield result
+
+
+def test_every_operation_is_tried():
+    methods = {name for name, _ in inspect.getmembers(Slicer, inspect.isfunction) if name[0] != "_"}
+    assert {name.split(",")[0] for name in OPERATIONS} == methods - NO_WORK
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_submission_of_an_operation(tuned, monkeypatch, name):
+    whole, *rescued = results_with_each_skipped(tuned, monkeypatch, OPERATIONS[name])
+    assert (whole.engine != "cpu", whole.reason) == (True, None)
+    for stack in rescued:
+        assert (stack.engine, "skipped" in stack.reason) == ("cpu", True)
+        assert shapes_of(stack) == shapes_of(rescued[0])
+        # The slivers are a few grid steps wide, so the engines' rounding shows in their areas.
+        assert "rounds" in name or stack.areas == pytest.approx(whole.areas, abs=0.01)
+
+
+def test_each_submission_of_nesting(tuned, monkeypatch):
+    whole, *rescued = results_with_each_skipped(tuned, monkeypatch, lambda _, stack: stack.nesting)
+    assert (whole.engine, sorted(whole.depths)) == ("gpu", [0, 0, 1, 1, 2])
+    assert {(one.engine, tuple(one.parents)) for one in rescued} == {("cpu", tuple(whole.parents))}
+
+
+def test_uploads_that_never_arrive(slicer, monkeypatch):
+    """The buffers still hold the last slice, which would look sound."""
+    made_by("gpu", slicer.slice(box((0, 0, 0), (1, 1, 4)), COARSE))
+    monkeypatch.setattr(GPUQueue, "write_buffer", lambda *_: None)
+    stack = slicer.slice(box((0, 0, 0), (2, 2, 4)), COARSE)
+    assert (stack.engine, stack.volume) == ("cpu", 16)
+
+
+def test_a_driver_whose_kernels_run_as_nothing(monkeypatch):
+    for name in ("dispatch_workgroups", "dispatch_workgroups_indirect"):
+        monkeypatch.setattr(GPUComputePassEncoder, name, lambda *_: None)
+    with tuned_slicer() as slicer:
+        stack = slicer.slice(SMALL, COARSE)
+    assert (stack.engine, stack.volume, "skipped" in stack.reason) == ("cpu", 4, True)
+
+
+def test_the_known_answer_is_the_exact_one():
+    assert canonical(device_trial.RINGS) == exact_rings(device_trial.LOOPS)
+
+
+def test_a_new_device_on_which_one_kernel_does_nothing_makes_no_wrong_layer(tuned, monkeypatch):
+    soups = random_soups(1, 6, ["voxels", "spread_lattice"])
+    expected, run, refused = [exact_rings(soup) for soup in soups], Recording.run, 0
+    paths = sorted({kernel.path for kernel in (*cut.SURVEY, *cut.KERNELS, *union.KERNELS)})
+    for path in paths:
+        monkeypatch.setattr(device_trial, "_tests_per_ms", {})
+        monkeypatch.setattr(
+            Recording,
+            "run",
+            lambda self, stage, *kernels, path=path: run(
+                self, stage, *(one for one in kernels if one.path != path)
+            ),
+        )
+        with tuned() as slicer:
+            stack = slice_soups(slicer, soups)
+        assert shapes_of(stack) == expected, path
+        refused += "known" in (stack.reason or "")
+    assert refused > len(paths) / 2
