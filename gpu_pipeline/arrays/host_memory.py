@@ -24,7 +24,7 @@ def pooled_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     if size < _SMALLEST_POOLED_BYTES:
         return np.empty(shape, dtype)
     block = _take_block(size)
-    # The memoryview stops numpy from pointing views past `lease`, straight at the block.
+    # Views of a view refer to the first array, so `lease` would die early. A memoryview breaks that chain.
     lease = np.frombuffer(block.data[:size], dtype)
     weakref.finalize(lease, _give_back, block).atexit = False
     return lease.reshape(shape)

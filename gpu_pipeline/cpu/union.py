@@ -81,7 +81,8 @@ def _sharpest_left_turns(edges: Segments) -> Indices:
     for first, size in zip(firsts[sizes > 1], sizes[sizes > 1], strict=True):
         outs = sorted((_angle(*directions[edge].tolist()), edge) for edge in leaving[first : first + size])
         ins = sorted((_angle(*(-directions[edge]).tolist()), edge) for edge in arriving[first : first + size])
-        # Around the point the two kinds alternate, and material lies from a way out to the next way in.
+        # Going round the point, edges leave and arrive by turns. Material lies counter-clockwise from one
+        # that leaves up to the next that arrives, so those two belong to one ring.
         shift = int(ins[0][0] < outs[0][0])
         for position, (_, edge) in enumerate(ins):
             successors[edge] = outs[position - shift][1]
