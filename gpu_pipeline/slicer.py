@@ -93,7 +93,7 @@ class Slicer:
                 self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
-            if not job.device_failed:
+            if not job.is_worth_retrying:
                 self._cache.put((model, settings), stack, list(cut.placements.values()))
             return stack
 

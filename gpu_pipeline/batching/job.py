@@ -14,8 +14,8 @@ class Job(Tracker):
         self.settings = settings
         self.engine = settings.engine
         self.reason: str | None = None
-        self.device_failed = False
-        """Whether another try, on a new device, might go better."""
+        self.is_worth_retrying = False
+        """Whether the device might do the work next time, though it could not now."""
         self.pipeline: Pipeline | None = None
 
     @property

@@ -52,15 +52,18 @@ class Union:
         recording = batch.begin()
         for stage, kernels in _FIRST_ROUND.items():
             recording.run(stage, *kernels)
-        first = last = self._settled(batch, recording, min(self._expected_rounds, most_rounds))
+        recorded = min(self._expected_rounds, most_rounds)
+        first = last = self._settled(batch, recording, recorded)
         while segments := last.counts.last[SEGMENT_COUNT]:
-            if (next_round := last.counts.last[ROUND]) > most_rounds:
+            if not last.counts.last[ROUND] == recorded + 1 <= most_rounds:
                 raise CorruptError
             recording = _continued(batch)
             recording.set_count(SEGMENT_COUNT, segments)
-            recording.set_count(ROUND, next_round)
+            recording.set_count(ROUND, recorded + 1)
             recording.run("settle", closure.BEGIN)
-            last = self._settled(batch, recording, min(next_round, most_rounds - next_round + 1))
+            more = min(recorded + 1, most_rounds - recorded)
+            last = self._settled(batch, recording, more)
+            recorded += more
         self._expected_rounds = min(max(1, last.counts.last[ROUND]), _MOST_EXPECTED_ROUNDS)
         if last.counts.overflow:
             last = self._linked_again(batch, int(last.downloads[LAYERS]["piece_count"].sum(dtype=np.int64)))

@@ -8,7 +8,7 @@ from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.batching.tuning import Tuning
 from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.errors import DeviceError, PlanError, UnfitError
+from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.service.device_trial import try_out
 
 Result = TypeVar("Result")
@@ -28,11 +28,12 @@ class DeviceKeeper:
                 return work()
             except UnfitError as error:
                 job.continue_on_cpu(str(error))
+                job.is_worth_retrying = isinstance(error.__cause__, NoMemoryError)
             except DeviceError as error:
                 self.release()
                 forget_adapters()
                 job.continue_on_cpu(str(error))
-                job.device_failed = True
+                job.is_worth_retrying = True
             except (KeyboardInterrupt, PlanError):
                 # Either may have struck between mapping a buffer and unmapping it.
                 self.release()
