@@ -71,7 +71,7 @@ class RingSet(RingTable):
 
     def selected(self, keep: NDArray[np.bool_]) -> RingSet:
         """The same layers with only some of their rings."""
-        sizes = np.diff(self.ring_offsets)[keep]
+        sizes = self.ring_sizes[keep]
         return RingSet(
             self.store, self.numbers[keep], offsets_of(sizes), offsets_of(keep)[self.layer_offsets]
         )

@@ -10,7 +10,6 @@ from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.runtime.errors import TooLargeError, UnfitError
 from gpu_pipeline.runtime.loading import loads_of
 from gpu_pipeline.runtime.recording import Copy, Recording
 from gpu_pipeline.stages import edges
@@ -82,18 +81,18 @@ class SentRings:
 
     def send_table(self, recording: Recording, values: Sequence[ArrayLike]) -> None:
         """`values` has, for each set, one value for all its rings or one for each."""
-        tables = [np.empty(rings.ring_count, edges.SOURCE_RINGS.dtype) for rings in self._sets]
-        for table, rings, firsts, value in zip(tables, self._sets, self._first_points, values, strict=True):
-            table["first_point"], table["layer"], table["value"] = firsts, rings.ring_layers, value
-        table, sizes = (
-            np.concatenate(tables),
-            np.concatenate([np.diff(one.ring_offsets) for one in self._sets]),
-        )
-        order = np.argsort(table["layer"], kind="stable")
-        offsets = offsets_of(sizes[order])
+        layers = np.concatenate([rings.ring_layers for rings in self._sets])
+        order = np.argsort(layers, kind="stable")
+        each = [
+            np.broadcast_to(value, rings.ring_count) for rings, value in zip(self._sets, values, strict=True)
+        ]
+        table = np.empty(len(order), edges.SOURCE_RINGS.dtype)
+        table["layer"], table["value"] = layers[order], np.concatenate(each)[order]
+        table["first_point"] = np.concatenate(self._first_points)[order]
+        offsets = offsets_of(np.concatenate([rings.ring_sizes for rings in self._sets])[order])
         recording.set_count(edges.SOURCE_COUNT, offsets[-1])
         recording.set_count(edges.RING_COUNT, len(table))
-        recording.upload(edges.SOURCE_RINGS, table.take(order))
+        recording.upload(edges.SOURCE_RINGS, table)
         recording.upload(edges.RING_OFFSETS, offsets.astype(np.uint32))
 
 
@@ -105,10 +104,7 @@ def _fetch(job: Job, store: RingStore) -> None:
         recording = Recording()
         for page, _, part in parts[start : start + _PAGES_PER_FETCH]:
             recording.download(page, part.stop - part.start, into=points[part])
-        try:
-            job.gpu.submit(job, recording)
-        except TooLargeError as error:
-            raise UnfitError("The budget for device memory is too small to read layers back.") from error
+        job.gpu.submit(job, recording)
     with job.timed("read-back"):
         job.gpu.runner.finish_downloads()
     store.points = points

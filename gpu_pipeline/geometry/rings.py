@@ -32,6 +32,10 @@ class RingTable:
     def layer_count(self) -> int:
         return len(self.layer_offsets) - 1
 
+    @property
+    def ring_sizes(self) -> Indices:
+        return self.ring_offsets[1:] - self.ring_offsets[:-1]
+
     @cached_property
     def layer_point_offsets(self) -> Indices:
         return self.ring_offsets[self.layer_offsets]
@@ -72,7 +76,7 @@ class Rings(RingTable):
         np.concatenate([part.points for part in parts], out=points)
         return Rings(
             points,
-            offsets_of(np.concatenate([np.diff(part.ring_offsets) for part in parts])),
+            offsets_of(np.concatenate([part.ring_sizes for part in parts])),
             offsets_of(np.concatenate([np.diff(part.layer_offsets) for part in parts])),
         )
 

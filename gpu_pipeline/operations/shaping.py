@@ -69,5 +69,5 @@ def _without_vanishing(rings: RingSet, shapes: Shapes, radii: NDArray[np.float64
     """
     sizes = shapes.boxes[:, 1] - shapes.boxes[:, 0]
     loss = -2 * np.sign(shapes.doubled_areas) * radii[rings.ring_layers]
-    vanishing = (np.diff(rings.ring_offsets) > _MOST_POINTS_LEFT_ALONE) & (np.minimum(*sizes.T) <= loss)
+    vanishing = (rings.ring_sizes > _MOST_POINTS_LEFT_ALONE) & (np.minimum(*sizes.T) <= loss)
     return rings.selected(~vanishing) if vanishing.any() else rings

@@ -52,14 +52,16 @@ class Encoding:
         if ready := self._ahead.get(launch):
             self._ahead[launch] = []
             return iter(ready)
-        return self._encoded(launch)
+        return self._encoded(launch, launch.program.submissions)
 
     def encode_ahead(self, launch: Launch) -> None:
         """For when it has just been submitted. What comes for a second time is likely to come a third."""
         is_known = self._ahead.pop(launch, None) is not None
         recent = [one for one in self._ahead if one.bindings_version == launch.bindings_version]
         self._ahead = {one: self._ahead[one] for one in recent[-_MOST_REMEMBERED:]}
-        self._ahead[launch] = list(self._encoded(launch)) if is_known else []
+        self._ahead[launch] = (
+            list(self._encoded(launch, launch.program.submissions_ahead)) if is_known else []
+        )
 
     def close(self) -> None:
         self._ahead.clear()
@@ -74,10 +76,10 @@ class Encoding:
             return None
         return rounded_up(groups, _GROUP_BITS)
 
-    def _encoded(self, launch: Launch) -> Iterator[Any]:
+    def _encoded(self, launch: Launch, submissions: list[list[Pass]]) -> Iterator[Any]:
         groups = dict(zip(launch.program.sizes, launch.groups, strict=True))
         shapes = {size: None if count is None else dispatch_size(count, 1) for size, count in groups.items()}
-        for passes in launch.program.submissions:
+        for passes in submissions:
             encoder = self._device.native.create_command_encoder()
             for one in passes:
                 self._encode_pass(encoder, one, shapes)

@@ -14,6 +14,8 @@ STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
 _FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 16
 # About one round. Drivers time each submission, and a round can be slow.
 _LONGEST_PASS = 40
+# What is encoded ahead keeps no device waiting, so it goes in fewer parts: two rounds at most.
+_SUBMISSIONS_AHEAD = 48
 
 
 class Size(NamedTuple):
@@ -38,17 +40,24 @@ class Program:
         self.kernels = {kernel for one in self.passes for kernel, _ in one.dispatches}
         self.sizes = list({size: None for one in self.passes for _, size in one.dispatches})
         self.arrays = {array for kernel in self.kernels for array in kernel.arrays}
-        self.submissions: list[list[Pass]] = []
-        room = 0
-        for one in self.passes:
-            if room <= 0:
-                room = _LATER_SUBMISSIONS if self.submissions else _FIRST_SUBMISSION
-                self.submissions.append([])
-            self.submissions[-1].append(one)
-            room -= len(one.dispatches)
+        self.submissions = _grouped(self.passes, _FIRST_SUBMISSION, _LATER_SUBMISSIONS)
+        self.submissions_ahead = _grouped(self.passes, _SUBMISSIONS_AHEAD, _SUBMISSIONS_AHEAD)
 
 
 program_of = lru_cache(64)(Program)
+
+
+def _grouped(passes: list[Pass], first: int, later: int) -> list[list[Pass]]:
+    """Each group ends with the pass that brings it to so many dispatches."""
+    groups: list[list[Pass]] = []
+    room = 0
+    for one in passes:
+        if room <= 0:
+            room = later if groups else first
+            groups.append([])
+        groups[-1].append(one)
+        room -= len(one.dispatches)
+    return groups
 
 
 def _passes(commands: Sequence[tuple[str, Kernel]]) -> Iterator[Pass]:

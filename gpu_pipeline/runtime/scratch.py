@@ -24,7 +24,10 @@ class Scratch:
 
     def provide(self, needs: dict[Array, int], carried: set[Array], other_bytes: int) -> None:
         """Gives each array at least its bytes; carried ones stay as they are."""
-        if self.bytes_used + other_bytes <= self._budget and self._already_suit(needs, carried):
+        # A mere transfer is never refused, since it cannot be made smaller.
+        if not needs or (
+            self.bytes_used + other_bytes <= self._budget and self._already_suit(needs, carried)
+        ):
             return
         needs = {array: size + -size % 16 for array, size in needs.items() if array not in carried}
         if max(needs.values(), default=0) > self._device.most_binding_bytes:

@@ -18,6 +18,8 @@ class DeviceKeeper:
     def __init__(self, tuning: Tuning) -> None:
         self.tuning = tuning
         self.pipeline: Pipeline | None = None
+        self._wanted: str | None = None
+        """The setting by which its adapter was chosen."""
 
     def run(self, job: Job, work: Callable[[], Result]) -> Result:
         """What the device cannot do is all redone on the CPU. If it failed, the next job gets a new one."""
@@ -46,12 +48,14 @@ class DeviceKeeper:
             pipeline.close()
 
     def _pipeline_for(self, job: Job) -> Pipeline:
-        if self.pipeline is not None and self.pipeline.adapter == choose_adapter(job.settings.adapter):
+        wanted = job.settings.adapter
+        if self.pipeline and (wanted == self._wanted or self.pipeline.adapter == choose_adapter(wanted)):
             return self.pipeline
         self.release()
         with job.timed("device start"):
-            if (adapter := choose_adapter(job.settings.adapter)) is None:
+            if (adapter := choose_adapter(wanted)) is None:
                 raise UnfitError("No Vulkan, Metal or DirectX 12 adapter was found.")
             device = Device(adapter, portable=self.tuning.portable)
             self.pipeline = Pipeline(device, self.tuning, try_out(device))
+            self._wanted = wanted
         return self.pipeline

@@ -7,7 +7,7 @@ import pytest
 import wgpu
 from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
 
-from gpu_pipeline import InputError, Mesh, Settings, adapters
+from gpu_pipeline import Assembly, InputError, Mesh, Settings, adapters
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned_slicer
 from tests.gpu_pipeline.soups import random_soups, slice_soups
@@ -171,8 +171,8 @@ def test_whichever_buffer_there_is_no_memory_for(tuned, monkeypatch, engine, err
 
 def test_a_budget_too_small_for_anything(tuned, devices):
     slicer = tuned(device_bytes=1000)
-    for _ in range(2):
-        stack = slicer.slice(CUBE, Settings(layer_height=1))
+    for mesh in (CUBE, box((1, 1, 1), (3, 3, 3)), Assembly([box((0, 0, 0), (1, 1, 1)), CUBE])):
+        stack = slicer.slice(mesh, Settings(layer_height=1))
         assert stack.areas.tolist() == [4, 4]
         assert all(layer.source == "cpu" and "memory" in layer.reason for layer in stack)
     assert len(devices) == 1
