@@ -16,6 +16,8 @@ from gpu_pipeline import LayerStack
 Result = TypeVar("Result")
 # A run this long is measured well enough by itself.
 _LONG_SECONDS = 3
+# A GPU lowers its clock while the peer runs, and takes about this long to raise it again.
+_WARM_UP_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,16 @@ class Timed(Generic[Result]):
 
 
 def median_run(work: Callable[[], Result], repeats: int, before: Callable[[], object] = int) -> Timed[Result]:
-    """The median time after one run that is not counted, and the result of the last run."""
+    """The median time after a warm-up, and the result of the last run."""
     times: list[float] = []
-    while len(times) <= repeats and (not times or times[-1] < _LONG_SECONDS):
+    warm_up = 0
+    while not times or (len(times) < warm_up + repeats and times[-1] < _LONG_SECONDS):
+        warm_up += sum(times) < _WARM_UP_SECONDS
         before()
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
-    counted = sorted(times[1:] or times)
+    counted = sorted(times[warm_up:] or times[-1:])
     return Timed(1000 * counted[len(counted) // 2], result)
 
 

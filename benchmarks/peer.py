@@ -20,6 +20,8 @@ CORES = len(os.sched_getaffinity(0))
 OFFSET_MM = 0.2
 _ARC_TOLERANCE_MM = 0.005
 _REPEATS = 3
+# A run this long is made only once.
+_LONG_MS = 1500
 # Workers inherit this when they are forked, so no geometry is sent to them.
 _shared: dict[str, Any] = {}
 
@@ -63,8 +65,8 @@ def _over_pool(work: Callable[[int], float], layers: range) -> PeerRun:
 
 
 def _median(work: Callable[[], list[float]], repeats: int) -> PeerRun:
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < repeats and max(times, default=0) < _LONG_MS:
         started = time.perf_counter()
         values = work()
         times.append(1000 * (time.perf_counter() - started))

@@ -3,38 +3,69 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.batches import run_batches
-from gpu_pipeline.batching.device_edges import DeviceEdges
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.segments import ABOVE_ONE
+from gpu_pipeline.batching.ring_transfers import SentRings
+from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages import bin, closure, events, overlap
-from gpu_pipeline.stages.common import LAYERS
-from gpu_pipeline.stages.edges import RING_COUNT
+from gpu_pipeline.stages.common import LAYERS, SEGMENT_COUNT
+from gpu_pipeline.stages.edges import RING_COUNT, SOURCE_COUNT
+
+# A ring is first tried at this many edges, and at one more for every so many that it has.
+_LEAST_SAMPLES, _EDGES_PER_SAMPLE = 8, 32
 
 
 def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
     """The rings with corners beside which both regions are filled. The rest may still overlap."""
-    found = np.zeros(len(rings.ring_layers), bool)
+    sizes = rings.ring_sizes
+    samples = np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE)
+    found = _Probing(rings, samples, other).run(job)
+    if (again := ~found & (samples < sizes)).any():
+        nearby = other.selected(rings.layers_with(again)[other.ring_layers])
+        found[again] = _Probing(rings.selected(again), sizes[again], nearby).run(job)
+    return found
 
-    def attempt(batch: Batch) -> int:
-        own, theirs = (one.layers(batch.layers.start, batch.layers.stop) for one in (rings, other))
+
+class _Probing:
+    """Half a union of a region's edges and of so many `samples` of each probing ring's."""
+
+    def __init__(self, probes: RingSet, samples: Indices, region: RingSet) -> None:
+        self._probes, self._segments, self._region = probes, 2 * samples, region
+        self._found = np.zeros(probes.ring_count, bool)
+        self.offsets = region.layer_point_offsets + offsets_of(self._segments)[probes.layer_offsets]
+
+    def run(self, job: Job) -> NDArray[np.bool_]:
+        run_batches(job, self, self._attempt)
+        return self._found
+
+    def most_layers(self, batch_segments: int) -> int:
+        return len(self.offsets)
+
+    def record(self, recording: Recording, layers: range) -> None:
+        probes, region = (one.layers(layers.start, layers.stop) for one in (self._probes, self._region))
+        sizes = [self._segments[self._rings_in(layers)], region.ring_sizes]
+        SentRings(recording, [probes, region]).send_table(recording, [probes.ring_sizes, 0], sizes)
+        recording.set_count(SEGMENT_COUNT, recording.known[SOURCE_COUNT])
+        recording.run("edges", overlap.EMIT)
+
+    def _attempt(self, batch: Batch) -> int:
         recording = batch.begin()
-        batch.prepare_rounds(recording, ABOVE_ONE)
+        batch.prepare_rounds(recording, "positive")
         recording.run("closure", closure.BEGIN, *closure.KERNELS)
         recording.run("bin", *bin.KERNELS)
         recording.run("overlap", events.COUNT, *overlap.KERNELS)
         recording.download(overlap.MARKS, recording.known[RING_COUNT])
-        outcome = batch.submit(recording)
-        # On the device, each layer has its own rings first and then the other's.
-        rows = np.arange(len(own.ring_layers)) + theirs.layer_offsets[own.ring_layers]
-        sound = outcome.downloads[LAYERS]["status"][own.ring_layers] == 0
-        first = rings.layer_offsets[batch.layers.start]
-        found[first : first + len(rows)] = sound & (
-            outcome.downloads[overlap.MARKS][rows] == overlap.CONFIRMED
-        )
+        downloads = batch.submit(recording).downloads
+        rings, start = self._rings_in(batch.layers), batch.layers.start
+        layers = self._probes.ring_layers[rings]
+        # On the device, each layer has its probing rings first and then the region's.
+        rows = np.arange(len(layers)) + self._region.layer_offsets[layers] - self._region.layer_offsets[start]
+        sound = downloads[LAYERS]["status"][layers - start] == 0
+        self._found[rings] = sound & (downloads[overlap.MARKS][rows] == overlap.CONFIRMED)
         return len(batch.layers)
 
-    run_batches(job, DeviceEdges([rings, other], []), attempt)
-    return found
+    def _rings_in(self, layers: range) -> slice:
+        return slice(self._probes.layer_offsets[layers.start], self._probes.layer_offsets[layers.stop])

@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from scipy.ndimage import label
 
+from gpu_pipeline.batching.device_overlap import surely_overlapping
+from gpu_pipeline.operations import islands as islands_module
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
 from tests.gpu_pipeline.soups import pixels, random_soups, slice_soups
-from tests.shapes import rectangle
+from tests.shapes import circle, rectangle
 
 
 @pytest.fixture(scope="module")
@@ -111,3 +113,18 @@ def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monk
         found = shapes_of(slicer.check(stack, "islands"))
         assert spoilt
         assert found == [[], canonical(FRAME), [], canonical(POST)], spoilt[-1]
+
+
+def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_all_their_corners(slicer, monkeypatch):
+    """Wholly held, held at a few corners that no sample meets, and not held."""
+    discs = [np.rint(circle(10_000, 320, (x, 0))).astype(int) for x in (0, 30_000, 60_000)]
+    below = [rectangle(-11_000, -11_000, 11_000, 11_000), rectangle(39_000, 700, 41_000, 2500)]
+    stack, asked = slice_soups(slicer, [below, discs]), []
+    monkeypatch.setattr(
+        islands_module,
+        "surely_overlapping",
+        lambda *given: asked.append(surely_overlapping(*given)) or asked[-1],
+    )
+    assert shapes_of(made_by("gpu", slicer.check(stack, "islands")))[1] == exact_rings(discs[2:])
+    by_x = np.argsort([ring[:, 0].min() for ring in stack[1].rings])
+    assert asked[0][by_x].tolist() == [True, True, False]
