@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.geometry.rounding import Rounding
 from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.runtime.errors import UnfitError
 from gpu_pipeline.runtime.loading import Fill, Load, copy_into, loads_of
 from gpu_pipeline.runtime.plan import Array
 from gpu_pipeline.runtime.recording import Copy, Recording, Resident
@@ -49,7 +50,7 @@ class ResidentMeshes:
         try:
             vertices = self._vertices.repack(meshes, partial(_round_into, rounding))
             self._runner.load(vertices + self._faces.repack(meshes, copy_into))
-        except BaseException:
+        except UnfitError:
             self.forget()
             raise
 

@@ -25,15 +25,11 @@ def taken_up(job: Job, rings: Rings) -> RingSet:
         return RingSet.of(rings)
     store, count = job.pipeline.shelf.store_of(rings), len(rings.points)
     if count > _FEW_POINTS and not store.pages and job.pipeline.shelf.resize(store, count):
-        try:
-            with job.timed("upload"):
-                parts = store.page_parts(0, count)
-                job.pipeline.runner.load(
-                    [load for page, _, part in parts for load in loads_of(page, 0, rings.points[part])]
-                )
-        except BaseException:
-            job.pipeline.shelf.resize(store, 0)
-            raise
+        with job.timed("upload"):
+            parts = store.page_parts(0, count)
+            job.gpu.runner.load(
+                [load for page, _, part in parts for load in loads_of(page, 0, rings.points[part])]
+            )
     return RingSet.whole(store, rings.layer_offsets)
 
 

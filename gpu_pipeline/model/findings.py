@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Fallback:
-    """Why one layer needed the CPU, and where. Coordinates are millimetres, as in the layer's rings."""
+    """Why a layer, or one it was made from, needed the CPU, and where.
+
+    Coordinates are millimetres, as in the layer's rings.
+    """
 
     kind: str
     """open, budget, capacity, unsettled or self-check."""

@@ -17,7 +17,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
-from gpu_pipeline.model.polygon import Polygon
+from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
 
 
@@ -188,8 +188,15 @@ class Layer:
         members: dict[int, list[int]] = {int(outer): [] for outer in np.flatnonzero(areas > 0)}
         for hole in np.flatnonzero(areas < 0):
             members[self.stack.nesting.parents[numbers.start + hole] - numbers.start].append(int(hole))
+        outline = LayerOutline(self.stack._rings.layer(self.index), self.stack._grid)
         return [
-            Polygon(rings[outer], tuple(rings[hole] for hole in holes), float(areas[[outer, *holes]].sum()))
+            Polygon(
+                rings[outer],
+                tuple(rings[hole] for hole in holes),
+                float(areas[[outer, *holes]].sum()),
+                outline,
+                (outer, *holes),
+            )
             for outer, holes in members.items()
         ]
 
@@ -218,7 +225,7 @@ class Layer:
 
     @property
     def source(self) -> str:
-        """gpu or cpu."""
+        """gpu, or cpu if the CPU made it or a layer that it was made from."""
         return "cpu" if self.fallback or self.stack.engine == "cpu" else "gpu"
 
     @property

@@ -16,6 +16,8 @@ class Tracker:
         self.name = name
         self.cancel = cancel or CancelToken()
         self.counts: Counter[str] = Counter()
+        self.callback_error: Exception | None = None
+        """What `progress` raised, if anything. It is called only where the work can stop."""
         self._progress = progress
         self._layers_expected, self._layers_done, self._reported = 1, 0, 0.0
         self._started = time.perf_counter()
@@ -31,7 +33,11 @@ class Tracker:
         fraction = min(1.0, self._layers_done / self._layers_expected)
         if self._progress and fraction > self._reported:
             self._reported = fraction
-            self._progress(fraction)
+            try:
+                self._progress(fraction)
+            except Exception as error:
+                self.callback_error = error
+                raise
         self.cancel.raise_if_cancelled()
 
     def finish(self) -> None:

@@ -41,7 +41,10 @@ class Encoding:
         self._device, self._bindings, self._timestamps = device, bindings, timestamps
         self._idle_groups = _IDLE_GROUPS[device.adapter.kind]
         self._ahead: dict[Launch, list[Any]] = {}
-        """Recent launches, the oldest first, with command buffers for those that have come more than once."""
+        """Recent launches, the oldest first, with encoders for those that have come more than once.
+
+        They stay unfinished, since wgpu frees a command buffer and what it binds only if it is submitted.
+        """
 
     def launch_of(self, program: Program, recording: Recording, capacities: Mapping[Count, int]) -> Launch:
         groups = tuple(self._groups(size, recording, capacities) for size in program.sizes)
@@ -51,17 +54,14 @@ class Encoding:
         """One for each submission, encoded only when it is asked for."""
         if ready := self._ahead.get(launch):
             self._ahead[launch] = []
-            return iter(ready)
-        return self._encoded(launch, launch.program.submissions)
+        return (encoder.finish() for encoder in ready or self._encoded(launch))
 
     def encode_ahead(self, launch: Launch) -> None:
         """For when it has just been submitted. What comes for a second time is likely to come a third."""
         is_known = self._ahead.pop(launch, None) is not None
         recent = [one for one in self._ahead if one.bindings_version == launch.bindings_version]
         self._ahead = {one: self._ahead[one] for one in recent[-_MOST_REMEMBERED:]}
-        self._ahead[launch] = (
-            list(self._encoded(launch, launch.program.submissions_ahead)) if is_known else []
-        )
+        self._ahead[launch] = list(self._encoded(launch)) if is_known else []
 
     def close(self) -> None:
         self._ahead.clear()
@@ -76,14 +76,14 @@ class Encoding:
             return None
         return rounded_up(groups, _GROUP_BITS)
 
-    def _encoded(self, launch: Launch, submissions: list[list[Pass]]) -> Iterator[Any]:
+    def _encoded(self, launch: Launch) -> Iterator[Any]:
         groups = dict(zip(launch.program.sizes, launch.groups, strict=True))
         shapes = {size: None if count is None else dispatch_size(count, 1) for size, count in groups.items()}
-        for passes in submissions:
+        for passes in launch.program.submissions:
             encoder = self._device.native.create_command_encoder()
             for one in passes:
                 self._encode_pass(encoder, one, shapes)
-            yield encoder.finish()
+            yield encoder
 
     def _encode_pass(
         self, encoder: Any, one: Pass, shapes: Mapping[Size, tuple[int, int, int] | None]

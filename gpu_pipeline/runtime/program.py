@@ -11,11 +11,9 @@ from gpu_pipeline.runtime.plan import AllExtents, Count, Kernel
 STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
 
 # The device starts on a small submission while the host encodes the others.
-_FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 16
+_FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 32
 # About one round. Drivers time each submission, and a round can be slow.
 _LONGEST_PASS = 40
-# What is encoded ahead keeps no device waiting, so it goes in fewer parts: two rounds at most.
-_SUBMISSIONS_AHEAD = 48
 
 
 class Size(NamedTuple):
@@ -40,20 +38,19 @@ class Program:
         self.kernels = {kernel for one in self.passes for kernel, _ in one.dispatches}
         self.sizes = list({size: None for one in self.passes for _, size in one.dispatches})
         self.arrays = {array for kernel in self.kernels for array in kernel.arrays}
-        self.submissions = _grouped(self.passes, _FIRST_SUBMISSION, _LATER_SUBMISSIONS)
-        self.submissions_ahead = _grouped(self.passes, _SUBMISSIONS_AHEAD, _SUBMISSIONS_AHEAD)
+        self.submissions = _submissions(self.passes)
 
 
 program_of = lru_cache(64)(Program)
 
 
-def _grouped(passes: list[Pass], first: int, later: int) -> list[list[Pass]]:
-    """Each group ends with the pass that brings it to so many dispatches."""
+def _submissions(passes: list[Pass]) -> list[list[Pass]]:
+    """Each ends with the pass that brings it to its number of dispatches."""
     groups: list[list[Pass]] = []
     room = 0
     for one in passes:
         if room <= 0:
-            room = later if groups else first
+            room = _LATER_SUBMISSIONS if groups else _FIRST_SUBMISSION
             groups.append([])
         groups[-1].append(one)
         room -= len(one.dispatches)

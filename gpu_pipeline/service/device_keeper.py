@@ -6,9 +6,10 @@ from typing import TypeVar
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
+from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, UnfitError
 from gpu_pipeline.service.device_trial import try_out
 
 Result = TypeVar("Result")
@@ -36,9 +37,10 @@ class DeviceKeeper:
                 forget_adapters()
                 job.continue_on_cpu(str(error))
                 job.is_worth_retrying = True
-            except (KeyboardInterrupt, PlanError):
-                # Either may have struck between mapping a buffer and unmapping it.
-                self.release()
+            except BaseException as error:
+                # A signal can strike anywhere, and leave a buffer mapped or a mesh half uploaded.
+                if not isinstance(error, LayerscopeError) and error is not job.callback_error:
+                    self.release()
                 raise
         return work()
 

@@ -1,11 +1,14 @@
 """A slice never depends on the GPU."""
 
+import gc
+from contextlib import suppress
 from itertools import count
 
 import numpy as np
 import pytest
 import wgpu
 from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
+from wgpu.backends.wgpu_native._helpers import generate_report
 
 from gpu_pipeline import Assembly, InputError, Mesh, Settings, adapters
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
@@ -195,3 +198,31 @@ def test_a_mesh_that_the_device_has_no_memory_for_costs_no_device(slicer, device
     Failing(monkeypatch, GPUDevice, "create_buffer", NO_MEMORY).at(1)
     assert "out of memory" in slicer.slice(CUBE).reason
     assert (made_by("gpu", slicer.slice(CUBE)).volume, len(devices)) == (pytest.approx(8), 1)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method"),
+    [(GPUBuffer, "unmap"), (GPUBuffer, "read_mapped"), (GPUBuffer, "map_async"), (GPUQueue, "submit")],
+)
+def test_a_time_out_from_a_signal_leaves_nothing_stale(slicer, monkeypatch, owner, method):
+    failing = Failing(monkeypatch, owner, method, TimeoutError())
+    made_by("gpu", slicer.slice(CUBE))
+    wide = box((0, 0, 0), (3, 3, 2))
+    for call in range(1, failing.calls + 1):
+        slicer.slice(CUBE)
+        failing.at(call)
+        with suppress(TimeoutError):
+            slicer.slice(wide)
+        failing.at(None)
+        assert made_by("gpu", slicer.slice(wide)).areas.tolist() == [9] * 10
+
+
+def test_no_command_buffer_outlives_its_slicer(tuned):
+    """wgpu would keep it for ever, with every buffer that it binds."""
+    gc.collect()
+    before = generate_report()["hub"]["commandBuffers"]["allocated"]
+    with tuned() as slicer:
+        for _ in range(3):
+            made_by("gpu", slicer.offset(slicer.slice(CUBE), 1))
+    gc.collect()
+    assert generate_report()["hub"]["commandBuffers"]["allocated"] == before

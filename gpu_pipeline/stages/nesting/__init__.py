@@ -99,4 +99,3 @@ MATCH = (
         writes=[SHAPES, NESTS],
     ),
 )
-KERNELS = (*MEASURE, *COUNT, *CROSS, merge(0), *MATCH)

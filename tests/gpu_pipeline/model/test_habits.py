@@ -10,7 +10,7 @@ import trimesh
 
 from gpu_pipeline import Assembly, InputError, Mesh, Settings
 from tests.gpu_pipeline.expectations import as_bytes, made_by
-from tests.gpu_pipeline.soups import pixels, slice_soups
+from tests.gpu_pipeline.soups import pixels, random_soups, slice_soups, soup_mesh, soup_settings
 from tests.shapes import box, inside_out, rectangle, without_faces
 
 TUBE = Mesh.joined([box((0, 0, 0), (6, 6, 2)), inside_out(box((2, 2, 0), (4, 4, 2)))])
@@ -73,3 +73,22 @@ def test_shapes_are_valid_even_where_holes_touch_their_outer_and_each_other(slic
         shape = shapely.geometry.shape(layer)
         assert shape.is_valid, shapely.is_valid_reason(shape)
         assert shape.equals(shapely.union_all([shapely.Polygon(square) for square in pixels(picture)]))
+
+
+def test_shapes_are_valid_where_a_corner_touches_the_middle_of_an_edge(slicer, engine):
+    frame = [
+        rectangle(0, 0, 5, 1),
+        rectangle(4, 0, 5, 4),
+        rectangle(0, 3, 5, 4),
+        np.array([(1, 1), (2, 3), (0, 3)]),
+    ]
+    soups = [frame, *random_soups(3, 150, ["lattice", "voxels"])]
+    stack = slicer.slice(
+        soup_mesh(soups).transformed(np.diag([0.1, 0.1, 1, 1])),
+        soup_settings(soups, resolution=0.1, engine=engine),
+    )
+    for layer in stack:
+        for part in (layer, *layer.polygons):
+            shape = shapely.geometry.shape(pickle.loads(pickle.dumps(part)) if layer.index == 0 else part)
+            assert shape.is_valid, (layer, shapely.is_valid_reason(shape))
+            assert shape.area == pytest.approx(part.area)
