@@ -4,10 +4,11 @@ from itertools import count
 
 import pytest
 
+from benchmarks.soups import random_soups
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import rectangle
 
 # Some of these need settling, so a slice takes every kind of recording.

@@ -10,10 +10,11 @@ import wgpu
 from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
 from wgpu.backends.wgpu_native._helpers import generate_report
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Assembly, InputError, Mesh, Settings, adapters
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned_slicer
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, rectangle
 
 # Nothing in these is rounded, so every engine gives the same rings.

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Mesh, Settings
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import FILLS, Arrangement, canonical, edges_of, exact_rings
 from tests.gpu_pipeline.expectations import assert_regions, grid_rings, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import last_write
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, rectangle, without_faces
 
 PLAIN = [rectangle(0, 0, 10, 10), rectangle(5, 5, 15, 15)]

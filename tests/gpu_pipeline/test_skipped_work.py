@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 from wgpu.backends.wgpu_native import GPUComputePassEncoder, GPUQueue
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Assembly, Settings, Slicer
 from gpu_pipeline.batching import union
 from gpu_pipeline.runtime.recording import Recording
@@ -15,7 +16,7 @@ from gpu_pipeline.support import CHECKS
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import made_by, shapes_of
 from tests.gpu_pipeline.internals import tuned_slicer
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, loft, rectangle, without_faces
 
 CONE = loft(circle(5, 16), circle(2, 16), 0, 4)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import label
 
+from benchmarks.soups import KINDS, WIDEST, random_soups
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import FILLS, Arrangement, canonical, edges_of, exact_rings
 from tests.gpu_pipeline.expectations import (
@@ -17,7 +18,7 @@ from tests.gpu_pipeline.expectations import (
     shapes_of,
     windings,
 )
-from tests.gpu_pipeline.soups import KINDS, WIDEST, pixels, random_soups, slice_soups
+from tests.gpu_pipeline.soups import pixels, slice_soups
 from tests.shapes import circle, rectangle
 
 each_fill = pytest.mark.parametrize("fill", FILLS)

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Mesh, Settings
 from gpu_pipeline.operations.mesh_outlines import MeshOutlines
 from tests.gpu_pipeline.exact import FILLS, Arrangement, edges_of, exact_rings
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import transfers
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import circle, loft, prism, rectangle
 
 CONE = loft(circle(5, 64), circle(2, 64), 0, 4)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Assembly, Settings
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, grid_rings, made_by, shapes_of
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, inside_out, rectangle, without_faces
 
 each_operation = pytest.mark.parametrize("operation", ["union", "difference", "intersection"])

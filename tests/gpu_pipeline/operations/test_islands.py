@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import label
 
+from benchmarks.soups import random_soups
 from gpu_pipeline.batching.device_overlap import surely_overlapping
 from gpu_pipeline.operations import islands as islands_module
 from tests.gpu_pipeline import clipper
@@ -11,7 +12,7 @@ from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
-from tests.gpu_pipeline.soups import pixels, random_soups, slice_soups
+from tests.gpu_pipeline.soups import pixels, slice_soups
 from tests.shapes import circle, rectangle
 
 

@@ -3,12 +3,13 @@ import gc
 import numpy as np
 import pytest
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import CancelledError, CancelToken, Slicer
 from tests.gpu_pipeline.exact import doubled_area
 from tests.gpu_pipeline.expectations import grid_rings, made_by, windings
 from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import last_write
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import rectangle
 
 

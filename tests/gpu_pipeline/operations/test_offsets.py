@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from benchmarks.soups import random_soups
 from gpu_pipeline import Mesh, Settings
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.expectations import (
@@ -16,7 +17,7 @@ from tests.gpu_pipeline.expectations import (
     shapes_of,
     windings,
 )
-from tests.gpu_pipeline.soups import random_soups, slice_soups
+from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, rectangle
 
 STEPS_PER_MM = 10_000
