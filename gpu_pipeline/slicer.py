@@ -35,8 +35,11 @@ _DEFAULTS = Settings()
 class Slicer:
     """Owns a device, its buffers and a cache of results. Calls from several threads take turns."""
 
-    def __init__(self, *, cache_bytes: int = 256 << 20, device_bytes: int = 1 << 30) -> None:
-        """`device_bytes` bounds the device memory beside the mesh. `cache_bytes=0` turns reuse off."""
+    def __init__(self, *, cache_bytes: int = 256 << 20, device_bytes: int | None = None) -> None:
+        """`cache_bytes=0` turns reuse off.
+
+        `device_bytes` bounds the device memory beside the mesh. It is 1 GiB, or 2 on a quick discrete GPU.
+        """
         self._keeper = DeviceKeeper(Tuning(device_bytes))
         self._cache = StackCache(cache_bytes)
         self._placements: Placements = {}

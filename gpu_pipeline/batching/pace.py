@@ -13,7 +13,7 @@ _SOFTWARE_TARGET_MS = 300
 
 # Small enough for the weakest of each kind. A quick device outgrows it in one batch.
 _FIRST_SEGMENTS = {"discrete": 1 << 20, "integrated": 1 << 18, "other": 1 << 17, "software": 1 << 16}
-_FEWEST_SEGMENTS, _MOST_SEGMENTS = 1 << 13, 1 << 22
+_FEWEST_SEGMENTS, _MOST_SEGMENTS = 1 << 13, 1 << 23
 _MOST_GROWTH, _MOST_SHRINKING = 8, 4
 _FEWEST_TESTS = 1 << 20
 # Events are counted and then written, so each pair is tested twice.

@@ -9,6 +9,10 @@ from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
 
+USUAL_BUDGET = 1 << 30
+# A quick GPU finishes a batch sooner than the host can prepare one, so it does better with fewer and larger
+# ones. WebGPU does not tell how much memory a card has, but one this quick can be expected to have 4 GB.
+_QUICK_BUDGET, _QUICK_TESTS_PER_MS = 2 << 30, 2e7
 _SHELF_SHARE = 1 / 5
 _SCRATCH_BYTES_PER_SEGMENT = 340
 _LARGEST_BINDING_BYTES_PER_SEGMENT = 64
@@ -17,8 +21,12 @@ _LARGEST_BINDING_BYTES_PER_SEGMENT = 64
 class Pipeline:
     def __init__(self, device: Device, tuning: Tuning, tests_per_ms: float) -> None:
         self.adapter, self.tuning = device.adapter, tuning
-        shelf_bytes = int(tuning.device_bytes * _SHELF_SHARE)
-        scratch_bytes = tuning.device_bytes - shelf_bytes
+        budget = tuning.device_bytes
+        if budget is None:
+            is_quick = self.adapter.kind == "discrete" and tests_per_ms >= _QUICK_TESTS_PER_MS
+            budget = _QUICK_BUDGET if is_quick else USUAL_BUDGET
+        shelf_bytes = int(budget * _SHELF_SHARE)
+        scratch_bytes = budget - shelf_bytes
         self.runner = Runner(device, scratch_bytes)
         self.meshes = ResidentMeshes(self.runner)
         self.shelf = Shelf(self.runner, shelf_bytes)

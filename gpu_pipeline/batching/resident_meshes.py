@@ -30,6 +30,7 @@ class ResidentMeshes:
         self._faces = _Packing(runner, cut.FACES, lambda mesh: mesh.faces)
         self._rounding: Rounding | None = None
         self._tables: dict[Array, Resident] = {}
+        self._written: dict[Array, bytes] = {}
 
     @property
     def bytes_used(self) -> int:
@@ -61,7 +62,9 @@ class ResidentMeshes:
         places["first_vertex"] = [self._vertices.firsts[mesh] for mesh in meshes]
         offsets = offsets_of([len(mesh.faces) for mesh in meshes]).astype(np.uint32)
         for array, table in ((cut.MESH_PLACES, places), (cut.MESH_OFFSETS, offsets), (cut.PLANES, planes)):
-            self._runner.store(self._table(array, len(table)), table)
+            if (data := table.tobytes()) != self._written.get(array):
+                self._runner.store(self._table(array, len(table)), table)
+                self._written[array] = data
         self._table(cut.RANGES, int(offsets[-1]))
         return int(offsets[-1])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Tuning:
     """None leaves a choice to the adapter. None of these changes the bytes of a layer made on the GPU."""
 
-    device_bytes: int = 1 << 30
+    device_bytes: int | None = None
     batch_segments: int | None = None
     most_tests: int | None = None
     """Of one segment against another, in one batch."""

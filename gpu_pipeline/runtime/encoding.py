@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from gpu_pipeline.arrays.sizes import rounded_up
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.native import kernel_setter
+from gpu_pipeline.runtime.native import kernel_launcher
 from gpu_pipeline.runtime.plan import EXTENT, TILE, WORKGROUP, Count, dispatch_size
-from gpu_pipeline.runtime.program import Pass, Program, Size
+from gpu_pipeline.runtime.program import STAMP, Pass, Program, Size
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.timestamps import Timestamps
 
@@ -89,13 +89,13 @@ class Encoding:
         self, encoder: Any, one: Pass, shapes: Mapping[Size, tuple[int, int, int] | None]
     ) -> None:
         compute = encoder.begin_compute_pass(timestamp_writes=self._timestamps.for_pass(one.number))
-        set_kernel = kernel_setter(compute)
+        launch, bound = kernel_launcher(compute), self._bindings.of
         for kernel, size in one.dispatches:
-            set_kernel(*self._bindings.of(kernel))
-            if shape := shapes[size]:
-                compute.dispatch_workgroups(*shape)
-            else:
+            launch(*bound(kernel), shape := shapes[size])
+            if shape is None:
                 assert size.over is not None
                 offset = size.over.slot * EXTENT.itemsize + size.by_tile * _TILES_OFFSET
                 compute.dispatch_workgroups_indirect(self._bindings.extents, offset)
+        launch(*bound(STAMP), None)
+        compute.dispatch_workgroups(1)
         compute.end()

@@ -10,20 +10,23 @@ def timestamp_period(device: Any) -> float:
     return float(_library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
 
 
-def kernel_setter(compute_pass: Any) -> Callable[[Any, Any], None]:
-    """Sets a pipeline and its bind group in a third of the time that wgpu's wrappers take.
+def kernel_launcher(compute_pass: Any) -> Callable[[Any, Any, tuple[int, int, int] | None], None]:
+    """Sets a pipeline and its bind group, and dispatches any groups, in a third of the time that wgpu takes.
 
-    They watch each call for errors, but a pass reports all of its errors when the encoder is finished.
+    Its wrappers watch each call for errors, but a pass reports all its errors when the encoder is finished.
     """
     ffi, lib = _library()
     handle, no_offsets = compute_pass._internal, ffi.NULL
     set_pipeline, set_group = lib.wgpuComputePassEncoderSetPipeline, lib.wgpuComputePassEncoderSetBindGroup
+    dispatch = lib.wgpuComputePassEncoderDispatchWorkgroups
 
-    def set_kernel(pipeline: Any, group: Any) -> None:
+    def launch(pipeline: Any, group: Any, groups: tuple[int, int, int] | None) -> None:
         set_pipeline(handle, pipeline._internal)
         set_group(handle, 0, group._internal, 0, no_offsets)
+        if groups:
+            dispatch(handle, *groups)
 
-    return set_kernel
+    return launch
 
 
 def writable_view(buffer: Any, size: int) -> memoryview:

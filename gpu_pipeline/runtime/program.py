@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gpu_pipeline.runtime.plan import AllExtents, Count, Kernel
 
 STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
+"""Ends every pass."""
 
 # The device starts on a small submission while the host encodes the others.
 _FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 32
@@ -29,13 +30,12 @@ class Pass(NamedTuple):
     number: int
     stage: str
     dispatches: list[tuple[Kernel, Size]]
-    """The last stamps the receipt."""
 
 
 class Program:
     def __init__(self, commands: Sequence[tuple[str, Kernel]]) -> None:
         self.passes = list(_passes(commands))
-        self.kernels = {kernel for one in self.passes for kernel, _ in one.dispatches}
+        self.kernels = {STAMP} | {kernel for one in self.passes for kernel, _ in one.dispatches}
         self.sizes = list({size: None for one in self.passes for _, size in one.dispatches})
         self.arrays = {array for kernel in self.kernels for array in kernel.arrays}
         self.submissions = _submissions(self.passes)
@@ -66,7 +66,5 @@ def _passes(commands: Sequence[tuple[str, Kernel]]) -> Iterator[Pass]:
             dispatches.append((kernel, Size(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2))))
             times_set.update(kernel.publishes)
         for start in range(0, len(dispatches), _LONGEST_PASS):
-            yield Pass(
-                number, stage, [*dispatches[start : start + _LONGEST_PASS], (STAMP, Size(None, False, 0))]
-            )
+            yield Pass(number, stage, dispatches[start : start + _LONGEST_PASS])
             number += 1

@@ -1,10 +1,11 @@
 """Keeps the slicer's device, and sees to it that no work depends on one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.pipeline import Pipeline
+from gpu_pipeline.batching.pipeline import USUAL_BUDGET, Pipeline
 from gpu_pipeline.batching.tuning import Tuning
 from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
@@ -35,6 +36,8 @@ class DeviceKeeper:
             except DeviceError as error:
                 self.release()
                 forget_adapters()
+                if isinstance(error, NoMemoryError) and self.tuning.device_bytes is None:
+                    self.tuning = replace(self.tuning, device_bytes=USUAL_BUDGET)
                 job.continue_on_cpu(str(error))
                 job.is_worth_retrying = True
             except BaseException as error:

@@ -25,7 +25,7 @@ def try_shared_device():
 def tuned_slicer(cache_bytes=0, **tuning):
     """Under WebGPU's default limits, unless `portable=False`."""
     slicer = Slicer(cache_bytes=cache_bytes)
-    slicer._keeper.tuning = Tuning(**{"portable": True, **tuning})
+    slicer._keeper.tuning = Tuning(**{"portable": True, "device_bytes": 1 << 30, **tuning})
     return slicer
 
 

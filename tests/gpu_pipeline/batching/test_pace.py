@@ -1,12 +1,17 @@
 """Batches are sized by time. The times here are made up, so nothing depends on the machine."""
 
+from dataclasses import replace
+
 import pytest
 
-from gpu_pipeline import Settings
+from gpu_pipeline import Settings, adapters
 from gpu_pipeline.batching.pace import MOST_TESTS, Pace
+from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.runtime.errors import NoMemoryError
+from gpu_pipeline.runtime.runner import Runner
 from tests.gpu_pipeline.expectations import made_by
-from tests.gpu_pipeline.internals import pace_of, transfers
+from tests.gpu_pipeline.internals import pace_of, shared_device, transfers
 from tests.shapes import circle, prism
 
 FITTING = 2_500_000
@@ -70,3 +75,35 @@ def test_a_slicer_follows_the_pace_and_reports_every_batch_to_it(slicer, monkeyp
     made_by("gpu", slicer.slice(prism(circle(5, 500), 0, 15), Settings(layer_height=1)))
     assert seen == [(7000, True), (4000, True), (2000, True), (1000, True), (1000, True)]
     assert moved["trips"] == 6
+
+
+@pytest.fixture
+def discrete(monkeypatch):
+    device = shared_device(adapters()[0], portable=True)
+    monkeypatch.setattr(device, "adapter", replace(device.adapter, kind="discrete"))
+    monkeypatch.setattr(device, "most_binding_bytes", 1 << 31)
+    return device
+
+
+def test_only_a_quick_gpu_with_no_budget_given_gets_larger_batches(discrete):
+    def most_segments(tests_per_ms, **tuning):
+        return Pipeline(discrete, Tuning(**tuning), tests_per_ms).pace.most_segments
+
+    usual = most_segments(1e6)
+    assert (most_segments(1e8) // usual, most_segments(1e8, device_bytes=1 << 30)) == (2, usual)
+
+
+def test_a_quick_gpu_that_runs_out_of_memory_gets_the_usual_budget(tuned, discrete, monkeypatch):
+    monkeypatch.setattr("gpu_pipeline.service.device_keeper.try_out", lambda _: 1e8)
+    slicer, post = tuned(device_bytes=None), prism(circle(5, 8), 0, 1)
+    slicer.warm_up()
+    large = pace_of(slicer).most_segments
+
+    def run_out(*_):
+        raise NoMemoryError("The GPU ran out of memory.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Runner, "_run", run_out)
+        assert slicer.slice(post).engine == "cpu"
+    made_by("gpu", slicer.slice(post))
+    assert large // pace_of(slicer).most_segments == 2
