@@ -14,19 +14,14 @@ from gpu_pipeline.stages import bin, closure, events, overlap
 from gpu_pipeline.stages.common import LAYERS, SEGMENT_COUNT
 from gpu_pipeline.stages.edges import RING_COUNT, SOURCE_COUNT
 
-# A ring is first tried at this many edges, and at one more for every so many that it has.
-_LEAST_SAMPLES, _EDGES_PER_SAMPLE = 8, 32
+# A ring is tried at this many edges, and at one more for every so many that it has.
+_LEAST_SAMPLES, _EDGES_PER_SAMPLE = 8, 16
 
 
 def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
-    """The rings with corners beside which both regions are filled. The rest may still overlap."""
+    """The rings with sampled corners beside which both regions are filled. The rest may still overlap."""
     sizes = rings.ring_sizes
-    samples = np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE)
-    found = _Probing(rings, samples, other).run(job)
-    if (again := ~found & (samples < sizes)).any():
-        nearby = other.selected(rings.layers_with(again)[other.ring_layers])
-        found[again] = _Probing(rings.selected(again), sizes[again], nearby).run(job)
-    return found
+    return _Probing(rings, np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE), other).run(job)
 
 
 class _Probing:

@@ -76,6 +76,10 @@ class RingSet(RingTable):
             self.store, self.numbers[keep], offsets_of(sizes), offsets_of(keep)[self.layer_offsets]
         )
 
+    def in_layers(self, kept: NDArray[np.bool_]) -> RingSet:
+        """The other layers are left empty."""
+        return self if kept.all() else self.selected(kept[self.ring_layers])
+
     def above_empty_layer(self) -> RingSet:
         return replace(self, layer_offsets=np.concatenate([[0], self.layer_offsets]))
 

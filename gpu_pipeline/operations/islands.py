@@ -18,21 +18,22 @@ from gpu_pipeline.operations.shaping import difference
 
 def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     """An island is a polygon that stays whole when the layer below is taken away."""
-    supported = np.zeros(len(upper.ring_layers), bool)
+    supported = np.zeros(upper.ring_count, bool)
     if job.engine != "cpu":
         supported = surely_overlapping(job, upper, lower)
-        unclear = upper.layers_with(~supported)[upper.ring_layers]
+        is_outer = shapes_of(job, upper).doubled_areas > 0
+        unclear = upper.layers_with(is_outer & ~supported)[upper.ring_layers]
         upper, supported = upper.selected(unclear), supported[unclear]
     tree = ring_tree(job, upper)
     outers = np.where(tree.depths & 1, tree.parents, np.arange(len(tree.parents)))
     doubtful = ~np.isin(outers, outers[supported])
-    below = lower.selected(upper.layers_with(doubtful)[lower.ring_layers])
+    below = lower.in_layers(upper.layers_with(doubtful))
     remains = difference(job, grid, Region(upper.selected(doubtful)), Region(below))
 
     # A polygon that stayed whole kept its area. Layers with no ring of such an area need no nesting.
     is_outer = doubtful & (tree.doubled_areas > 0)
     alike = np.isin(shapes_of(job, remains.rings).doubled_areas, tree.doubled_areas[is_outer])
-    left = remains.rings.selected(remains.rings.layers_with(alike)[remains.rings.ring_layers])
+    left = remains.rings.in_layers(remains.rings.layers_with(alike))
     left_tree = ring_tree(job, left)
     whole = np.zeros(len(outers), bool)
     left_keys = _polygon_keys(left, left_tree, np.isin(left_tree.doubled_areas, tree.doubled_areas[is_outer]))

@@ -116,7 +116,7 @@ def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monk
         assert found == [[], canonical(FRAME), [], canonical(POST)], spoilt[-1]
 
 
-def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_all_their_corners(slicer, monkeypatch):
+def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_the_difference(slicer, monkeypatch):
     """Wholly held, held at a few corners that no sample meets, and not held."""
     discs = [np.rint(circle(10_000, 320, (x, 0))).astype(int) for x in (0, 30_000, 60_000)]
     below = [rectangle(-11_000, -11_000, 11_000, 11_000), rectangle(39_000, 700, 41_000, 2500)]
@@ -127,5 +127,4 @@ def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_all_their_corners(slice
         lambda *given: asked.append(surely_overlapping(*given)) or asked[-1],
     )
     assert shapes_of(made_by("gpu", slicer.check(stack, "islands")))[1] == exact_rings(discs[2:])
-    by_x = np.argsort([ring[:, 0].min() for ring in stack[1].rings])
-    assert asked[0][by_x].tolist() == [True, True, False]
+    assert [found.tolist() for found in asked] == [[True, False, False]]
