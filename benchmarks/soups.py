@@ -5,13 +5,12 @@ A soup is a list of closed loops of integer points. They may cross, overlap and 
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from gpu_pipeline import Mesh, Settings
+from gpu_pipeline import Mesh
 
 Loop = NDArray[np.int64]
 Soup = list[Loop]
@@ -107,8 +106,3 @@ def soup_mesh(soups: Sequence[Soup]) -> Mesh:
     after[np.cumsum(sizes) - 1] -= sizes
     walls = np.r_[np.c_[here, after, after + count], np.c_[here, after + count, here + count]]
     return Mesh(np.r_[feet, np.add(feet, (0, 0, 1))], walls)
-
-
-def soup_settings(soups: Sequence[Soup], **settings: Any) -> Settings:
-    """By default a unit is one grid step. The first soup must not be empty: it sets where z = 0 is."""
-    return Settings(heights=range(len(soups)), **{"resolution": 1, **settings})

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks.soups import random_soups, soup_mesh, soup_settings
+from benchmarks.soups import random_soups, soup_mesh
 from gpu_pipeline import Mesh, Settings
 from gpu_pipeline.model.settings import ENGINES
 from tests.gpu_pipeline.exact import canonical
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, shapes_of
+from tests.gpu_pipeline.soups import soup_settings
 from tests.shapes import circle, rectangle, sheet
 
 SQUARE = [(0, 0), (10, 0), (10, 10), (0, 10), (0, 0)]

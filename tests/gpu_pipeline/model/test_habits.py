@@ -8,10 +8,10 @@ import pytest
 import shapely
 import trimesh
 
-from benchmarks.soups import random_soups, soup_mesh, soup_settings
+from benchmarks.soups import random_soups, soup_mesh
 from gpu_pipeline import Assembly, InputError, Mesh, Settings
 from tests.gpu_pipeline.expectations import as_bytes, made_by
-from tests.gpu_pipeline.soups import pixels, slice_soups
+from tests.gpu_pipeline.soups import pixels, slice_soups, soup_settings
 from tests.shapes import box, inside_out, rectangle, without_faces
 
 TUBE = Mesh.joined([box((0, 0, 0), (6, 6, 2)), inside_out(box((2, 2, 0), (4, 4, 2)))])
