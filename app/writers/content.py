@@ -45,8 +45,9 @@ class Content:
         return float(self.stack.boundaries[self.indices.stop])
 
     def polygons_of(self, layer: Layer) -> list[Polygon]:
-        """The first call finds the whole stack's nesting, which must not outlast a cancel."""
-        self.stack.find_nesting(self.cancel)
+        """The first hole needs the whole stack's nesting, which must not outlast a cancel."""
+        if layer.holes:
+            self.stack.find_nesting(self.cancel)
         return layer.polygons
 
     @property

@@ -13,9 +13,10 @@ import svgelements
 from PIL import Image
 
 from app.writers import ExportOptions, export
-from gpu_pipeline import Settings, Slicer
+from gpu_pipeline import LayerStack, Settings, Slicer
 from tests.app.parts import prism, rectangle
 from tests.app.writers.bracket import AREAS, RINGS, bracket, canonical
+from tests.shapes import box
 
 NAMES = ["layer-0001", "layer-0002", "layer-0003", "layer-0004"]
 SLIC3R = "{http://slic3r.org/namespaces/slic3r}"
@@ -76,6 +77,16 @@ def test_layers_sliced_and_nested_on_the_gpu_export_alike(tmp_path):
         {},
     )
     assert list(map(canonical, layers.values())) == list(map(canonical, RINGS))
+
+
+@both
+def test_only_holes_make_an_export_find_the_nesting(sliced, stack, tmp_path, kind, monkeypatch):
+    find, asked = LayerStack.find_nesting, []
+    monkeypatch.setattr(LayerStack, "find_nesting", lambda *given: asked.append(given[0]) or find(*given))
+    export(sliced(box((0, 0, 0), (5, 5, 3))), tmp_path / f"box.{kind}")
+    assert not asked
+    export(stack, tmp_path / f"bracket.{kind}")
+    assert asked
 
 
 @both
