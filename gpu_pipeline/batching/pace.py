@@ -8,7 +8,7 @@ from gpu_pipeline.batching.tuning import Tuning
 
 TARGET_MS = 100
 MOST_TESTS = 1 << 30
-# There, the dispatches of an empty batch already take a third of the usual target.
+# On a software adapter, the dispatches of an empty batch already take a third of the usual target.
 _SOFTWARE_TARGET_MS = 300
 
 # Small enough for the weakest of each kind. A quick device outgrows it in one batch.
