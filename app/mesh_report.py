@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.readers.topology import Topology
-from app.readers.triangles import Triangles
-from gpu_pipeline import CancelToken, Mesh
+from gpu_pipeline import CancelToken, Mesh, support
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class MeshReport:
 
 def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
     """Corners at the same place count as one vertex, so the mesh need not be welded."""
-    topology = Topology(Triangles(mesh.vertices, mesh.faces), cancel or CancelToken())
+    topology = support.Topology(mesh, cancel or CancelToken())
     return MeshReport(
         topology.body_count(),
         topology.open_edges(),

@@ -19,6 +19,8 @@ from gpu_pipeline.model.settings import (
     settings_in,
 )
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
+from gpu_pipeline.surface.topology import Topology
+from gpu_pipeline.surface.watertight import is_watertight
 
 __all__ = [
     "ALL_CHECKS",
@@ -39,9 +41,11 @@ __all__ = [
     "Section",
     "Setting",
     "Switch",
+    "Topology",
     "chunks",
     "column_bounds",
     "cyclic_next",
+    "is_watertight",
     "map_threads",
     "offsets_of",
     "owners_of",

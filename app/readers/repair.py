@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from app.readers.topology import Topology
 from app.readers.triangles import Triangles
-from app.readers.watertight import is_watertight
 from app.wording import counted
-from gpu_pipeline import CancelToken, InputError
+from gpu_pipeline import CancelToken, InputError, support
 
 
 class Repairer:
@@ -20,9 +18,9 @@ class Repairer:
 
     def __call__(self, triangles: Triangles) -> Triangles:
         triangles = self._finite(triangles)
-        if not self._enabled or is_watertight(triangles):
+        if not self._enabled or support.is_watertight(triangles):
             return triangles
-        flipped = Topology(triangles, self._cancel).flipped_faces()
+        flipped = support.Topology(triangles, self._cancel).flipped_faces()
         if len(flipped) == 0:
             return triangles
         self._flipped += len(flipped)

@@ -8,7 +8,6 @@ from app.readers.input_file import InputFile, cut_off
 from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
 from app.readers.triangles import Array, Triangles, require_triangles_within, soup
-from app.readers.watertight import is_watertight
 from app.wording import counted
 from gpu_pipeline import InputError, support
 
@@ -53,9 +52,9 @@ def read_stl(file: InputFile) -> Triangles:
         )
     triangles = _without_blanks(corners, file)
     # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
-    if declared > present and not is_watertight(triangles):
+    if declared > present and not support.is_watertight(triangles):
         raise too_few
-    if uncounted and spare_bytes and not is_watertight(triangles):
+    if uncounted and spare_bytes and not support.is_watertight(triangles):
         raise cut_off(f"it ends inside triangle {present + 1:,}")
     if count != declared:
         file.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
@@ -84,7 +83,7 @@ def _without_blanks(corners: Array, file: InputFile) -> Triangles:
     if len(blanks := suspects[~rows[suspects].any(axis=1)]) == 0:
         return soup(corners)
     triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
-    doubt = "" if is_watertight(triangles) else " The file may be incomplete."
+    doubt = "" if support.is_watertight(triangles) else " The file may be incomplete."
     file.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
     return triangles
 

@@ -14,8 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import triangles
 
-from app.readers.topology import Topology
-from app.readers.triangles import Triangles
 from gpu_pipeline import CancelToken, Mesh, support
 
 Floats = NDArray[np.float64]
@@ -28,7 +26,7 @@ _PROBE_DEPTH = 0.01
 
 
 def facing_outward(mesh: Mesh, cancel: CancelToken) -> Mesh:
-    body_of_face = Topology(Triangles(mesh.vertices, mesh.faces), cancel).body_of_face()
+    body_of_face = support.Topology(mesh, cancel).edges.bodies()
     _, body_of_face, sizes = np.unique(body_of_face, return_inverse=True, return_counts=True)
     corners = mesh.vertices.astype(float)[mesh.faces[np.argsort(body_of_face, kind="stable")]]
     turned = _Bodies(corners, support.offsets_of(sizes)).to_turn(cancel)[body_of_face]

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
-from app.readers.triangles import Triangles
-from app.readers.watertight import is_watertight
 from app.writers.content import Content
 from app.writers.outward import facing_outward
 from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, support
@@ -25,7 +23,7 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     stack, cancel = content.stack, content.cancel
     parts = [_welded(mesh) for mesh in Assembly([model]).meshes()]
     mesh = Mesh.joined(parts)
-    comparable = _is_plain_slice(content, model) and is_watertight(Triangles(mesh.vertices, mesh.faces))
+    comparable = _is_plain_slice(content, model) and support.is_watertight(mesh)
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
         # Each by itself, since the fill rule held for each by itself: one is never a cavity in another.

@@ -33,6 +33,34 @@ def cyclic_next(offsets: NDArray[Any]) -> Indices:
     return following
 
 
+def run_offsets(values: NDArray[Any]) -> Indices:
+    """Of the lists that equal neighbours make."""
+    is_start = np.ones(len(values) + 1, bool)
+    is_start[1:-1] = values[1:] != values[:-1]
+    return np.flatnonzero(is_start)
+
+
+def rising_order(keys: NDArray[Any]) -> Indices:
+    """A stable argsort. numpy sorts 16-bit keys in linear time, so keys that lie close are made so."""
+    keys = keys - keys.min(initial=1 << 30)
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+
+
+def cycles_of(successors: NDArray[Any]) -> tuple[Indices, Indices]:
+    """The items of a permutation, one cycle after another, and the offsets of the cycles."""
+    following = successors.tolist()
+    order: list[int] = []
+    starts = []
+    for index, successor in enumerate(following):
+        if successor >= 0:
+            starts.append(len(order))
+            while (successor := following[index]) >= 0:
+                order.append(index)
+                following[index] = -1
+                index = successor
+    return np.array(order, np.int64), np.array([*starts, len(order)])
+
+
 def split_by_weight(offsets: NDArray[Any], most_weight: int, most_lists: int) -> list[range]:
     """Runs of lists within both limits. A list that is too heavy gets a run of its own."""
     runs, start = [], 0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.cut import segment_offsets
+from gpu_pipeline.geometry.amendments import Amendments
 from gpu_pipeline.geometry.rounding import Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.runtime.errors import CorruptError, DeviceError, TooLargeError, UnfitError
@@ -28,11 +29,19 @@ class DeviceCut:
     """
 
     def __init__(
-        self, job: Job, meshes: Sequence[Mesh], shift: Triple, planes: NDArray[np.int32], guess: int | None
+        self,
+        job: Job,
+        meshes: Sequence[Mesh],
+        shift: Triple,
+        planes: NDArray[np.int32],
+        guess: int | None,
+        amendments: Amendments | None = None,
     ) -> None:
         """The device must hold the meshes, and serves only the newest cut. `guess` counts segments."""
         self._triangles = job.gpu.meshes.choose(meshes, planes)
-        self._bundles = -(-self._triangles // cut.BUNDLE)
+        self._amendments = amendments or Amendments.none()
+        triangle_bundles = -(-self._triangles // cut.BUNDLE)
+        self._bundles = triangle_bundles + bool(amendments)
         self._resident = job.gpu.meshes.bindings
         self._copies = max(1, min(_TALLY_WORDS // len(planes), _MOST_TALLY_COPIES))
         self._parameters = dict(zip(("shift_x", "shift_y", "shift_z"), shift, strict=True))
@@ -40,13 +49,16 @@ class DeviceCut:
             mesh_count=len(meshes),
             plane_count=len(planes),
             tally_copies=self._copies,
+            triangle_bundles=triangle_bundles,
             bundle_count=self._bundles,
         )
         self._is_surveyed = False
-        self.offsets: Indices = np.arange(len(planes) + 1) * (guess or 0) // len(planes)
+        boundaries = np.arange(len(planes) + 1)
+        self._bridge_offsets = np.searchsorted(self._amendments.bridge_layers, boundaries)
+        self.offsets: Indices = boundaries * (guess or 0) // len(planes) + self._bridge_offsets
         if (
             guess is None
-            or guess > job.gpu.pace.segments
+            or self.offsets[-1] > job.gpu.pace.segments
             or len(planes) > self.most_layers(job.gpu.pace.segments)
         ):
             try:
@@ -62,7 +74,22 @@ class DeviceCut:
         recording.set_count(cut.LAYER_BUNDLE_COUNT, len(layers) * self._bundles)
         allow = recording.expect if self._is_surveyed else recording.make_room
         allow(SEGMENT_COUNT, self.offsets[layers.stop] - self.offsets[layers.start])
-        recording.run("cut", *cut.KERNELS)
+        if amendments := self._amendments.within(layers.start, layers.stop):
+            recording.set_count(cut.AMENDMENT_COUNT, len(amendments))
+            recording.upload(cut.AMENDMENTS, self._records(amendments, layers.start))
+        recording.run("cut", *(cut.AMENDED_KERNELS if amendments else cut.KERNELS))
+
+    def _records(self, amendments: Amendments, first_layer: int) -> np.ndarray:
+        records = np.zeros(len(amendments), cut.AMENDMENTS.dtype)
+        bridges, changes = np.split(records, [len(amendments.bridges)])
+        bridges["start"], bridges["end"] = amendments.bridges.swapaxes(0, 1)
+        bridges["marked_layer"] = amendments.bridge_layers - first_layer | cut.FINISHED
+        earlier = self._bridge_offsets[amendments.bridge_layers] - self._bridge_offsets[first_layer]
+        bridges["number"] = np.arange(len(bridges)) - earlier
+        marks = np.where(amendments.turns, cut.REVERSED, cut.DROPPED)
+        changes["marked_layer"] = amendments.changed_layers - first_layer | marks
+        changes["number"] = amendments.changed_triangles
+        return records
 
     def _prepared(self, recording: Recording, layers: range) -> Recording:
         recording.resident = self._resident
@@ -88,7 +115,7 @@ class DeviceCut:
             or counts.max() > self._triangles
         ):
             raise DeviceError("The GPU failed a self-check while counting the cut's segments.")
-        self.offsets, self._is_surveyed = segment_offsets(changes), True
+        self.offsets, self._is_surveyed = segment_offsets(changes) + self._bridge_offsets, True
         if (
             layers
             and outcome.counts.first[SEGMENT_COUNT] != self.offsets[layers.stop] - self.offsets[layers.start]

@@ -7,7 +7,6 @@ from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import HostOutlines
-from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages.common import SEGMENT_COUNT, SEGMENTS
 
@@ -18,7 +17,6 @@ class HostFeed:
     def __init__(self, job: Job, outlines: HostOutlines) -> None:
         self._job, self._outlines = job, outlines
         self.offsets = outlines.offsets
-        self.repairs: dict[int, Fallback] = {}
         self._last = range(0), np.empty(0, SEGMENTS.dtype)
 
     def most_layers(self, batch_segments: int) -> int:
@@ -34,15 +32,12 @@ class HostFeed:
 
     def _records(self, layers: range) -> np.ndarray:
         contours = self._outlines.contours(layers)
-        self.repairs.update(
-            {layer: one.repair for layer, one in zip(layers, contours, strict=True) if one.repair}
-        )
-        offsets = offsets_of([len(contour.segments) for contour in contours])
+        offsets = offsets_of([len(contour) for contour in contours])
         records = pooled_empty((offsets[-1],), SEGMENTS.dtype)
 
         def fill(task: range) -> None:
             part = records[offsets[task.start] : offsets[task.stop]]
-            segments = np.concatenate([contours[number].segments for number in task])
+            segments = np.concatenate([contours[number] for number in task])
             for side, name in enumerate(("start", "end")):
                 # As one 64-bit word, a point is copied several times faster.
                 part[name].view(np.int64)[:] = segments[:, side].view(np.int64)

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.cpu.contour import Contour
+from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.runtime.recording import Recording
 
 
@@ -13,7 +13,8 @@ class HostOutlines(Protocol):
     def offsets(self) -> Indices:
         """The running number of segments before each layer. An estimate will do."""
 
-    def contours(self, layers: range) -> list[Contour]: ...
+    def contours(self, layers: range) -> list[Segments]:
+        """Each with as many segments leaving every point as arriving."""
 
 
 class DeviceOutlines(Protocol):

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, cycles_of
 from gpu_pipeline.geometry.segments import Segments
 
 
@@ -34,17 +34,8 @@ def closed_loops(segments: Segments) -> list[NDArray[np.int32]]:
 
 
 def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.int32]]:
-    following = successors.tolist()
-    order: list[int] = []
-    loop_starts = []
-    for index, successor in enumerate(following):
-        if successor >= 0:
-            loop_starts.append(len(order))
-            while (successor := following[index]) >= 0:
-                order.append(index)
-                following[index] = -1
-                index = successor
-    return np.split(points.take(order, axis=0), loop_starts[1:]) if order else []
+    order, offsets = cycles_of(successors)
+    return np.split(points.take(order, axis=0), offsets[1:-1]) if len(order) else []
 
 
 def open_chains(segments: Segments) -> list[Indices]:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges, rising_order
 from gpu_pipeline.arrays.threads import map_threads, row_chunks
+from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.geometry.grid_mesh import GridMesh
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.limits import MAX_SEGMENTS, require_within
@@ -49,9 +50,7 @@ class PlaneRanges:
         """The layer and the triangle of every segment, ordered by both."""
         sizes = self.stops - self.firsts
         layers = ranges(self.firsts, sizes)
-        # numpy sorts 16-bit keys in linear time.
-        keys = layers - layers.min(initial=1 << 30)
-        order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+        order = rising_order(layers)
         return layers[order], np.repeat(self.triangles, sizes)[order]
 
 
@@ -62,18 +61,31 @@ def segment_offsets(count_changes: Indices) -> Indices:
     return offsets
 
 
-def cut_edges(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> NDArray[np.int32]:
-    """(n, start and end, lower and upper, 3): the mesh edges on which each segment's ends lie."""
+def cut_layers(
+    mesh: GridMesh, nearby: PlaneRanges, planes: NDArray[np.int32], layers: range
+) -> list[tuple[Segments, NDArray[np.int32]]]:
+    """Each layer's segments that have a length, and their triangles."""
+    numbers, triangles = nearby.within(layers).by_layer()
+    segments = cut_segments(mesh, triangles, planes[numbers])
+    kept = has_length(segments)
+    splits = np.searchsorted(numbers[kept], layers[1:])
+    parts = np.split(segments.compress(kept, axis=0), splits), np.split(triangles[kept], splits)
+    return list(zip(*parts, strict=True))
+
+
+def cut_segments(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> Segments:
     corners = mesh.faces.take(triangles, axis=0)
     above = mesh.vertices[:, 2][corners] > planes[:, None]
     pattern = above[:, 0] + 2 * above[:, 1].view(np.uint8) + 4 * above[:, 2].view(np.uint8)
     picks = _EDGE_CORNERS.take(pattern, axis=0) + np.arange(0, corners.size, 3)[:, None]
-    return mesh.vertices.take(corners.ravel().take(picks), axis=0).reshape(-1, 2, 2, 3)
+    return points_on_edges(
+        mesh.vertices.take(corners.ravel().take(picks), axis=0).reshape(-1, 2, 2, 3), planes
+    )
 
 
-def cut_segments(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> Segments:
-    """Each edge is interpolated from its lower end, so triangles that share it get the same point."""
-    lower, upper = cut_edges(mesh, triangles, planes).transpose(2, 3, 1, 0).astype(np.int64, order="C")
+def points_on_edges(edges: NDArray[np.int32], planes: NDArray[np.int32]) -> NDArray[np.int32]:
+    """For (n, ..., lower and upper, 3). From the lower end, so triangles on one edge get the same point."""
+    lower, upper = edges.T.swapaxes(0, 1).astype(np.int64, order="C")
     upper -= lower
     rise = upper[2]
     points = upper[:2] * (2 * (planes - lower[2]))

@@ -13,6 +13,7 @@ from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import ABOVE_ONE, Segments
 
 _MOST_ROUNDS = 64
+_SPECK_STEPS = 64
 
 
 def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
@@ -33,6 +34,24 @@ def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
         # Rounding can make new crossings.
         loops, rule = np.split(rounded, offsets[1:-1]), "positive"
     return _rings_of(edges, offsets), crossings or 0
+
+
+def may_be_misdirected(segments: Segments, rings: Rings) -> bool:
+    """The twin of the device's measure. Winding numbers are not to be had here, so it errs towards yes.
+
+    Where they are all 0 or 1, the rings have the area and the length of the segments.
+    """
+    if len(segments) == 0:
+        return False
+    edges = np.stack([rings.points, rings.points.take(cyclic_next(rings.ring_offsets), axis=0)], axis=1)
+    (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, edges))
+    return abs(length - ring_length) > _SPECK_STEPS or ring_area - area > _SPECK_STEPS**2
+
+
+def _area_and_length(segments: Segments) -> tuple[int, int]:
+    """The area is exact, even if its sum wraps around on the way."""
+    x, y, next_x, next_y = segments.reshape(-1, 4).T.astype(np.int64, order="C")
+    return int((x * next_y - y * next_x).sum()) // 2, int(np.abs(next_x - x).sum() + np.abs(next_y - y).sum())
 
 
 def _clip(loops: list[NDArray[np.float64]], rule: str) -> list[NDArray[np.float64]]:

@@ -1,7 +1,8 @@
 """What a slice says about itself beside its rings."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,43 @@ class Fallback:
     """(n, 2): the open ends of an open contour, or else where the GPU gave up."""
     bridges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
     """(n, 2, 2): the two ends of each gap that was closed. Ends that met have a bridge of no length."""
-    open_chains: tuple[NDArray[np.float64], ...] = ()
+    open_chains: tuple[NDArray[np.float64], ...] = field(default_factory=tuple)
     """(n, 2) each: polylines that stayed open and add no area."""
     mesh_edges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 3)))
     """(n, 2, 3): the mesh edges on which the open ends lie."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Fills in the fields of one that was `deferred`."""
+            if name not in self.__dataclass_fields__ or "_make" not in vars(self):
+                raise AttributeError(f"A Fallback has no attribute {name!r}.")
+            made = self._make()
+            vars(self).update({one.name: getattr(made, one.name) for one in fields(made)})
+            return vars(self)[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fallback, tuple(getattr(self, one.name) for one in fields(self))
+
+
+def deferred(kind: str, make: Callable[[], Fallback], size: int, loses_contour: bool) -> Fallback:
+    """One whose other fields are made when they are first read. The two functions below do not read them."""
+    fallback = object.__new__(Fallback)
+    vars(fallback).update(kind=kind, _make=make, _size=size, _loses_contour=loses_contour)
+    return fallback
+
+
+def loses_contour(fallback: Fallback) -> bool:
+    known = vars(fallback)
+    return known["_loses_contour"] if "_make" in known else bool(fallback.open_chains)
+
+
+def size_of(fallback: Fallback) -> int:
+    """The bytes of its arrays."""
+    if "_make" in vars(fallback):
+        return vars(fallback)["_size"]
+    arrays = fallback.places, fallback.bridges, fallback.mesh_edges, *fallback.open_chains
+    return sum(array.nbytes for array in arrays)
 
 
 @dataclass(frozen=True)

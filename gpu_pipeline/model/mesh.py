@@ -37,6 +37,8 @@ class Mesh:
         self._hash = hash((len(self._vertices), len(self._faces), *self._bounds.ravel().tolist()))
         for array in (self._vertices, self._faces, self._bounds):
             array.flags.writeable = False
+        # What the engine has had to find out about the faults of the mesh, by type.
+        self._found: dict[type, Any] = {}
 
     @property
     def vertices(self) -> NDArray[np.floating[Any]]:

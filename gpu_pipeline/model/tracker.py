@@ -28,6 +28,9 @@ class Tracker:
         """A layer counts once for every union it goes through."""
         self._layers_expected, self._layers_done = max(1, count), 0
 
+    def expect_more_layers(self, count: int) -> None:
+        self._layers_expected += count
+
     def finish_layers(self, count: int) -> None:
         self._layers_done += count
         fraction = min(1.0, self._layers_done / self._layers_expected)

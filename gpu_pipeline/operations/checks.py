@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.model.findings import Fallback, deferred, size_of
 from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.region import Region
@@ -79,13 +80,17 @@ def _against_layer_below(region: Region, find: Callable[[Region, Region], Region
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
     # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
     doubts = {
-        index + 1: Fallback(
-            below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places
-        )
+        index + 1: deferred(below.kind, partial(_doubt, below), size_of(below), False)
         for index, below in region.fallbacks.items()
         if index + 1 < count and index + 1 not in region.fallbacks
     }
     return own.flagged_as(region, Region(rings, doubts))
+
+
+def _doubt(below: Fallback) -> Fallback:
+    return Fallback(
+        below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places
+    )
 
 
 def _without_specks(job: Job, grid: Grid, region: Region, least_area: float) -> Region:

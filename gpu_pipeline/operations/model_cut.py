@@ -1,13 +1,13 @@
 """Puts a model on the grid, and makes its layers: cuts of its meshes, combined as its assembly says."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rounding import Rounding
+from gpu_pipeline.geometry.grid_mesh import Placing
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh import Assembly, Mesh
 from gpu_pipeline.model.settings import Settings, orientation
@@ -18,8 +18,9 @@ from gpu_pipeline.operations.placing import grid_for
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.scheduling import schedule_layers
+from gpu_pipeline.surface.directions import Directions, directions_of
 
-Placements = dict[tuple[Group, Grid, Rounding], PlacedMeshes]
+Placements = dict[tuple[Group, Placing], PlacedMeshes]
 
 
 class ModelCut:
@@ -41,11 +42,18 @@ class ModelCut:
         # Among several meshes, one that moves shifts the grid, which must not make the others new.
         several = len(meshes) > 1
         self._rounding, shift = self.grid.lasting_rounding if several else (self.grid.rounding, (0, 0, 0))
-        keys = [(group, self.grid, self._rounding) for part in self._grouping.walk() for group in part.groups]
-        self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key, shift) for key in keys}
-        self.outlines = {
-            key[0]: MeshOutlines(one, self.schedule.planes) for key, one in self.placements.items()
+        placing = Placing(self.grid, self._rounding, shift)
+        keys = [(group, placing) for part in self._grouping.walk() for group in part.groups]
+        self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key) for key in keys}
+        self._outlines = {
+            group: MeshOutlines(one, self.schedule.planes) for (group, _), one in self.placements.items()
         }
+        self.directions: list[Directions] = []
+        """Of the meshes whose winding numbers gave cause to look."""
+
+    @property
+    def raw_cuts(self) -> tuple[Callable[[int], NDArray[np.float64]], ...]:
+        return tuple(partial(one.raw_cut, self.schedule.planes) for one in self.placements.values())
 
     @property
     def unions(self) -> int:
@@ -68,16 +76,32 @@ class ModelCut:
     def _region(self, job: Job, grouping: Grouping, *, fetch: bool = False) -> Region:
         fetch_material = fetch and grouping.negative is None
         fetch_part = fetch_material and grouping.parts == 1
-        rule, from_host = job.settings.fill, job.engine == "hybrid"
-        parts = [
-            unite(job, self.grid, self.outlines[group], rule, from_host=from_host, fetch=fetch_part)
-            for group in grouping.groups
-        ]
+        parts = [self._cut(job, group, fetch=fetch_part) for group in grouping.groups]
         parts += [self._region(job, carved, fetch=fetch_part) for carved in grouping.carved]
         material = shaping.union(job, self.grid, *parts, fetch=fetch_material) if parts[1:] else parts[0]
         if grouping.negative is None:
             return material
         return shaping.difference(job, self.grid, material, self._region(job, grouping.negative), fetch=fetch)
+
+    def _cut(self, job: Job, group: Group, *, fetch: bool) -> Region:
+        outlines, from_host = self._outlines[group], job.engine == "hybrid"
+        region = unite(
+            job,
+            self.grid,
+            outlines,
+            job.settings.fill,
+            from_host=from_host,
+            fetch=fetch,
+            close_gaps=outlines.close_gaps,
+        )
+        if job.counts.pop("misdirected", 0):
+            with job.timed("shells"):
+                self.directions += [directions_of(mesh, job.cancel) for mesh in group]
+        return (
+            region.flagged_as(Region(region.rings, outlines.bridging.fallbacks))
+            if outlines.bridging
+            else region
+        )
 
 
 def _bounds(meshes: Sequence[Mesh], turn: NDArray[np.float64]) -> NDArray[np.float64]:

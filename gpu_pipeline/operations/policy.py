@@ -12,10 +12,9 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.cpu.union import unite_layer
+from gpu_pipeline.cpu.union import may_be_misdirected, unite_layer
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.region import Region
 
 _CPU_BATCH_SEGMENTS = 1 << 19
@@ -25,20 +24,34 @@ Engine = Callable[[Job, Grid, Outlines, Indices, str], Region]
 
 
 def unite(
-    job: Job, grid: Grid, outlines: Outlines, rule: str, *, from_host: bool = False, fetch: bool = False
+    job: Job,
+    grid: Grid,
+    outlines: Outlines,
+    rule: str,
+    *,
+    from_host: bool = False,
+    fetch: bool = False,
+    close_gaps: Callable[[Job], bool] = lambda _: False,
 ) -> Region:
     """Every layer's region under the fill rule. `from_host` leaves making the outlines to the CPU.
 
     `fetch` says that the host will want the points, which then come back while later batches run.
+    `close_gaps` is called if the device finds a layer open, and says whether the outlines have changed.
     """
     everything = np.arange(outlines.layer_count)
     if job.engine == "cpu":
         return _cpu(job, grid, outlines, everything, rule)
     if from_host:
         return _hybrid(job, grid, outlines, everything, rule, fetch=fetch)
+    counts = job.counts.copy()
     rings, failures = unite_on_device(job, outlines.on_device(job), rule, fetch=fetch)
-    region = Region(rings)
     opened = {index: failure for index, failure in failures.items() if failure.kind == "open"}
+    if opened and close_gaps(job):
+        del rings
+        job.counts = counts
+        job.expect_more_layers(len(everything) - len(failures))
+        return unite(job, grid, outlines, rule, fetch=fetch)
+    region = Region(rings)
     given_up = {index: failure for index, failure in failures.items() if index not in opened}
     for engine, failed in ((_hybrid, opened), (_cpu, given_up)):
         region = _redone(job, grid, outlines, everything, rule, region, engine, failed)
@@ -51,28 +64,25 @@ def _hybrid(
     with job.timed("cpu cut"):
         feed = HostFeed(job, outlines.on_host(job, layers))
     rings, failures = unite_on_device(job, feed, rule, fetch=fetch)
-    repairs = {index: repair for index, repair in feed.repairs.items() if index not in failures}
-    return _redone(job, grid, outlines, layers, rule, Region(rings, repairs), _cpu, failures)
+    return _redone(job, grid, outlines, layers, rule, Region(rings), _cpu, failures)
 
 
 def _cpu(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
     with job.timed("cpu cut"):
         host = outlines.on_host(job, layers)
-    parts, repairs = [], {}
+    parts = []
     for batch in split_by_weight(host.offsets, _CPU_BATCH_SEGMENTS, _CPU_BATCH_LAYERS):
         with job.timed("cpu cut"):
             contours = host.contours(batch)
         with job.timed("cpu union"):
-            for index, contour in zip(batch, contours, strict=True):
-                rings, crossings = unite_layer(contour.segments, rule)
+            for segments in contours:
+                rings, crossings = unite_layer(segments, rule)
                 parts.append(rings)
-                if contour.repair:
-                    repairs[index] = contour.repair
-                job.counts.update(
-                    segments=len(contour.segments), crossings=crossings, pieces=len(rings.points)
-                )
+                job.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
+                if rule == "nonzero" and not job.counts["misdirected"]:
+                    job.counts["misdirected"] += may_be_misdirected(segments, rings)
                 job.finish_layers(1)
-    return Region(RingSet.of(Rings.stacked(parts)), repairs)
+    return Region(RingSet.of(Rings.stacked(parts)))
 
 
 def _redone(
@@ -94,10 +104,6 @@ def _redone(
         redone = on_host(job, again.rings)
         replacements = {at: redone.layer(row) for row, at in enumerate(positions)}
         rings = RingSet.of(on_host(job, region.rings).with_layers(replacements))
-    repairs = {positions[row]: repair for row, repair in again.fallbacks.items()}
-    causes: dict[int, Fallback] = {
-        position: failure.explained(grid)
-        for position, failure in failures.items()
-        if failure.kind != "open" or position not in repairs
-    }
-    return Region(rings, causes).flagged_as(region, Region(rings, repairs))
+    further = {positions[row]: fallback for row, fallback in again.fallbacks.items()}
+    causes = {position: failure.explained(grid) for position, failure in failures.items()}
+    return Region(rings, causes).flagged_as(region, Region(rings, further))

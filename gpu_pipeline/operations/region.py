@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.model.findings import Fallback, deferred, loses_contour, size_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,11 @@ class Region:
 def _merged(first: Fallback, second: Fallback) -> Fallback:
     if first is second:
         return first
+    size, loses = size_of(first) + size_of(second), loses_contour(first) or loses_contour(second)
+    return deferred(first.kind, partial(_both, first, second), size, loses)
+
+
+def _both(first: Fallback, second: Fallback) -> Fallback:
     return Fallback(
         first.kind,
         first.reason if second.reason in first.reason else f"{first.reason} {second.reason}",

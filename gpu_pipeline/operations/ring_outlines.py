@@ -13,7 +13,6 @@ from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.cpu.chains import has_length
-from gpu_pipeline.cpu.contour import Contour
 from gpu_pipeline.cpu.offset import moved_loops
 from gpu_pipeline.geometry.offsetting import Offsetting
 from gpu_pipeline.geometry.rings import Rings
@@ -73,12 +72,12 @@ class _LayerByLayer:
         self._job, self._edges, self._layers, self._sets = job, edges, layers, sets
         self.offsets = offsets_of(sum(np.diff(rings.layer_point_offsets)[layers] for rings in sets))
 
-    def contours(self, layers: range) -> list[Contour]:
+    def contours(self, layers: range) -> list[Segments]:
         edges = (
             self._edges(layer, [on_host(self._job, rings.layers(layer, layer + 1)) for rings in self._sets])
             for layer in self._layers[layers.start : layers.stop].tolist()
         )
-        return [Contour(segments.compress(has_length(segments), axis=0)) for segments in edges]
+        return [segments.compress(has_length(segments), axis=0) for segments in edges]
 
 
 def _edges_of(rings: Rings) -> NDArray[np.int32]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpu_pipeline.arrays.host_memory import bytes_held
+from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.mesh import Assembly
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
@@ -16,7 +17,7 @@ _RING_BYTES = 8 + 8 + 16 + 24 + 40
 # A layer has two offsets, a cut height in steps and in mm, a boundary and an area.
 _LAYER_BYTES = 16 + 12 + 8 + 8
 # What Python spends on the objects themselves.
-_FALLBACK_BYTES, _ARRAY_BYTES = 400, 128
+_FALLBACK_BYTES = 1024
 
 Key = tuple[Assembly, Settings]
 Sizes = dict[int, int]
@@ -60,14 +61,7 @@ class StackCache:
 
 def _stack_bytes(stack: LayerStack) -> int:
     """With all that it works out on first use, which happens after it is put here."""
-    flagged = sum(
-        _FALLBACK_BYTES
-        + sum(
-            _ARRAY_BYTES + array.nbytes
-            for array in (one.places, one.bridges, one.mesh_edges, *one.open_chains)
-        )
-        for one in stack.fallbacks.values()
-    )
+    flagged = sum(_FALLBACK_BYTES + size_of(one) for one in stack.fallbacks.values())
     return (
         bytes_held(stack.points) + _RING_BYTES * len(stack.ring_offsets) + _LAYER_BYTES * len(stack) + flagged
     )

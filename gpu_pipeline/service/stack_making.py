@@ -13,6 +13,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
+from gpu_pipeline.operations.cut_warnings import cut_warnings
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
@@ -27,15 +28,20 @@ class StackMaker:
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         self._expect(len(cut.schedule.z), cut.unions)
+        region = cut.region(self.job, fetch=self._is_plain)
         return self._finished(
             cut.grid,
-            cut.region(self.job, fetch=self._is_plain),
+            region,
             z=cut.schedule.z,
             boundaries=cut.schedule.boundaries,
             size=cut.size,
             triangles=cut.triangles,
-            warnings=(*cut.grid.warnings(self.job.settings.resolution), *cut.schedule.warnings),
-            _raw_cuts=tuple(outlines.raw_cut for outlines in cut.outlines.values()),
+            warnings=(
+                *cut.grid.warnings(self.job.settings.resolution),
+                *cut.schedule.warnings,
+                *cut_warnings(region.fallbacks, cut.directions),
+            ),
+            _raw_cuts=cut.raw_cuts,
         )
 
     def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:

@@ -14,6 +14,9 @@ const FAILED_CHECK = 4u;
 // Counts disagree, so no layer of the batch can be trusted.
 const CORRUPT = 8u;
 
+// Rounding turns specks inside out too, whose outlines are shorter than this.
+const MISDIRECTED_STEPS = 64u;
+
 const NONZERO = 0u;
 const EVENODD = 1u;
 const POSITIVE = 2u;
@@ -57,6 +60,8 @@ struct Layer {
     ring_count: u32,
     // Whether the last round rounded a piece of a layer that had not failed.
     unsettled: u32,
+    // The length of outline that suggests faces pointing the wrong way. It stops rising at MISDIRECTED_STEPS.
+    misdirected: atomic<u32>,
 }
 
 struct Measures {

@@ -21,6 +21,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     // Neighbouring threads take the same bundle, and so read the same triangles.
     let layer = index % length_of(layer_count);
     let bundle = index / length_of(layer_count);
+    if bundle == cut.triangle_bundles {
+        return;
+    }
     let plane = cut.first_plane + layer;
     var slot = bundle_offsets[layer * cut.bundle_count + bundle];
     let next = bundle_offsets[layer * cut.bundle_count + bundle + 1u];

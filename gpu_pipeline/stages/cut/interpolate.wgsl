@@ -1,4 +1,4 @@
-// Reads: the mesh, the planes and each segment's triangle. Writes: each segment's ends.
+// Reads: the mesh, the planes and each segment's triangle and mark. Writes: each segment's ends.
 
 #include "stages/cut/triangles.wgsl"
 
@@ -19,7 +19,18 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if index >= length_of(segment_count) {
         return;
     }
-    let plane = planes[cut.first_plane + segments[index].layer];
+    let marked_layer = segments[index].layer;
+    let layer = marked_layer & LAYER_BITS;
+    if marked_layer != layer {
+        segments[index].layer = layer;
+    }
+    if (marked_layer & DROPPED) != 0u {
+        segments[index].end = segments[index].start;
+    }
+    if (marked_layer & (FINISHED | DROPPED)) != 0u {
+        return;
+    }
+    let plane = planes[cut.first_plane + layer];
     let triangle = triangle_at(u32(segments[index].start.x));
     let a = triangle.a;
     let b = triangle.b;
@@ -33,6 +44,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let previous = point_on_edge(alone, select(select(b, a, b_alone), c, a_alone), plane);
 
     // From where the boundary goes down to where it goes up, which puts the material on the left.
-    segments[index].start = select(previous, next, alone.z > plane);
-    segments[index].end = select(next, previous, alone.z > plane);
+    let from_next = (alone.z > plane) != ((marked_layer & REVERSED) != 0u);
+    segments[index].start = select(previous, next, from_next);
+    segments[index].end = select(next, previous, from_next);
 }

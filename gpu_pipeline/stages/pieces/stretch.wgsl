@@ -18,6 +18,8 @@ struct Stretch {
     slot: u32,
     kept: bool,
     rounded: bool,
+    // Whether the winding number is negative beside it, or zero on both sides.
+    misdirected: bool,
     // With the material on its left.
     piece: Segment,
 }
@@ -45,7 +47,7 @@ fn stretch_at(index: u32) -> Stretch {
     let next_stop = select(first_stop, index - length_of(segment_count) + 1u, at_stop);
     let slot = number + next_stop;
     if has_failed(segment.layer) || layers[segment.layer].united == 0u {
-        return Stretch(slot, !has_failed(segment.layer), false, segment);
+        return Stretch(slot, !has_failed(segment.layer), false, false, segment);
     }
 
     var cover = covers[number];
@@ -64,5 +66,6 @@ fn stretch_at(index: u32) -> Stretch {
     let forward = is_filled(cover.left);
     let is_boundary = forward != is_filled(cover.left - cover.stacked) && cover.older == 0;
     let piece = Segment(select(end.point, begin.point, forward), select(begin.point, end.point, forward), segment.layer);
-    return Stretch(slot, is_boundary && has_length(piece), (begin.rounded | end.rounded) != 0u, piece);
+    let misdirected = min(cover.left, cover.left - cover.stacked) < 0 || (cover.left | cover.stacked) == 0;
+    return Stretch(slot, is_boundary && has_length(piece), (begin.rounded | end.rounded) != 0u, misdirected, piece);
 }

@@ -1,10 +1,10 @@
-"""The cheap check that spares a clean mesh the search for flipped faces."""
+"""The cheap check that spares a clean mesh the search for faults."""
 
 import numpy as np
 
-from app.readers.grouping import point_keys
-from app.readers.triangles import Triangles
-from gpu_pipeline import support
+from gpu_pipeline.arrays.threads import chunks, map_threads
+from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.surface.grouping import point_keys
 
 _FACES_PER_CHUNK = 1 << 15
 
@@ -23,8 +23,4 @@ def is_watertight(triangles: Triangles) -> bool:
         c -= a
         return int((b[0::2] * c[1::2] - b[1::2] * c[0::2]).sum(dtype=np.uint32))
 
-    return (
-        sum(support.map_threads(doubled_area, support.chunks(len(triangles.faces), _FACES_PER_CHUNK)))
-        % (1 << 32)
-        == 0
-    )
+    return sum(map_threads(doubled_area, chunks(len(triangles.faces), _FACES_PER_CHUNK))) % (1 << 32) == 0

@@ -1,7 +1,8 @@
 """Joins open chains, nearest ends first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,41 +15,61 @@ _MOST_ENDS_WITHOUT_TREE = 128
 _UNJOINED = -1
 
 
-@dataclass
-class Joining:
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Chains one after another. The whole runs the way that most of its length did."""
+
+    chains: list[int]
+    backwards: list[bool]
+    pieces: list[Segments]
+    """The chains, as they run here."""
+    is_loop: bool
+
+    @cached_property
+    def path(self) -> NDArray[np.int32]:
+        return np.concatenate([part for piece in self.pieces for part in (piece[:, 0], piece[-1:, 1])])
+
+    @cached_property
+    def bridges(self) -> Segments:
+        """From each piece to the next, and from the last to the first."""
+        following = self.pieces[1:] + self.pieces[:1]
+        return np.array(
+            [(one[-1, 1], other[0, 0]) for one, other in zip(self.pieces, following, strict=True)]
+        )
+
+    @cached_property
+    def area(self) -> float:
+        x, y = (self.path - self.path[0]).T.astype(float)
+        return float((x[:-1] * y[1:] - x[1:] * y[:-1]).sum()) / 2
+
+    @property
+    def is_flat(self) -> bool:
+        """A flat sheet that closes on itself encloses nothing but rounding."""
+        offsets = (self.path - self.path[0]).astype(float)
+        reach = offsets[np.abs(offsets).sum(axis=1).argmax()]
+        return bool(np.abs(offsets @ [reach[1], -reach[0]]).max() <= 1.5 * np.hypot(*reach))
+
+    @property
+    def is_only_cracked(self) -> bool:
+        """Whether the gaps are small beside the loop's width and length.
+
+        Area over length is half a circle's radius, and half the distance between two parallel walls.
+        """
+        gaps = np.hypot(*(self.bridges[:, 1] - self.bridges[:, 0]).T)
+        length = sum(map(chain_length, self.pieces))
+        return bool(gaps.max() <= abs(self.area) / (length + gaps.sum()) and 2 * gaps.sum() <= length)
+
+
+def join_chains(chains: list[Segments], max_gap: float) -> Iterator[Joined]:
     """Chain c has the ends 2c, where it starts, and 2c + 1."""
-
-    loops: list[Segments] = field(default_factory=list)
-    polylines: list[NDArray[np.int32]] = field(default_factory=list)
-    bridges: list[NDArray[np.int32]] = field(default_factory=list)
-    open_ends: list[int] = field(default_factory=list)
-
-
-def join_chains(chains: list[Segments], max_gap: float) -> Joining:
     ends = np.array([point for chain in chains for point in (chain[0, 0], chain[-1, 1])])
     partners = _pair_ends(ends, max_gap)
-    # Chains that merely run on through a junction have no gap between them.
-    runs_on = [
-        partner != _UNJOINED and (partner ^ end) & 1 and (ends[end] == ends[partner]).all()
-        for end, partner in enumerate(partners)
-    ]
-    joining = Joining(open_ends=[end for end in range(len(ends)) if not runs_on[end]])
     for entries in _walks(partners):
-        turned = [chains[end // 2][::-1, ::-1] if end & 1 else chains[end // 2] for end in entries]
-        path = _path_through(turned)
-        if partners[entries[0]] == _UNJOINED or _is_flat(path):
-            joining.polylines.append(path)
-            entries = entries[1:]
-        else:
-            loop = np.stack([path, np.roll(path, -1, axis=0)], axis=1)
-            # The loop runs the way that most of its length did.
-            votes = [
-                chain_length(chain) * (-1 if end & 1 else 1)
-                for chain, end in zip(turned, entries, strict=True)
-            ]
-            joining.loops.append(loop if sum(votes) >= 0 else loop[::-1, ::-1])
-        joining.bridges += [ends[[partners[end], end]] for end in entries if not runs_on[end]]
-    return joining
+        is_loop = partners[entries[0]] != _UNJOINED
+        if sum(chain_length(chains[end // 2]) * (-1 if end & 1 else 1) for end in entries) < 0:
+            entries = [end ^ 1 for end in reversed(entries)]
+        pieces = [chains[end // 2][::-1, ::-1] if end & 1 else chains[end // 2] for end in entries]
+        yield Joined([end // 2 for end in entries], [bool(end & 1) for end in entries], pieces, is_loop)
 
 
 def _pair_ends(ends: NDArray[np.int32], max_gap: float) -> list[int]:
@@ -93,14 +114,3 @@ def _walks(partners: list[int]) -> Iterator[list[int]]:
             end = partners[end ^ 1]
         if entries:
             yield entries
-
-
-def _path_through(chains: list[Segments]) -> NDArray[np.int32]:
-    return np.concatenate([part for chain in chains for part in (chain[:, 0], chain[-1:, 1])])
-
-
-def _is_flat(path: NDArray[np.int32]) -> bool:
-    """A flat sheet that would close on itself encloses nothing but rounding, and is better shown as open."""
-    offsets = (path - path[0]).astype(float)
-    reach = offsets[np.abs(offsets).sum(axis=1).argmax()]
-    return bool(np.abs(offsets @ [reach[1], -reach[0]]).max() <= 1.5 * np.hypot(*reach))

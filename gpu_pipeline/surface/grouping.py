@@ -3,11 +3,15 @@
 np.unique sorts, which is several times slower, and scipy's components hold the GIL throughout.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from app.readers.triangles import Array
-from gpu_pipeline import CancelToken, support
+from gpu_pipeline.arrays.threads import chunks, map_threads
+from gpu_pipeline.model.control import CancelToken
 
+Array = NDArray[Any]
 ROWS_PER_CHUNK = 1 << 16
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -33,7 +37,7 @@ def point_keys(points: Array) -> Array:
         mixed += z
         keys[rows] = scrambled(scrambled(mixed))
 
-    support.map_threads(hash_rows, support.chunks(len(points), ROWS_PER_CHUNK))
+    map_threads(hash_rows, chunks(len(points), ROWS_PER_CHUNK))
     return keys
 
 
@@ -58,11 +62,11 @@ def first_equal(keys: Array, cancel: CancelToken) -> Array:
     def mistaken(rows: slice) -> Array:
         return rows.start + np.flatnonzero(keys.take(firsts[rows]) != keys[rows])
 
-    pieces = support.chunks(len(keys), ROWS_PER_CHUNK)
-    support.map_threads(resolve, pieces)
+    pieces = chunks(len(keys), ROWS_PER_CHUNK)
+    map_threads(resolve, pieces)
     cancel.raise_if_cancelled()
     # Keys that differ only in the replaced bits were wrongly grouped. They are few, so np.unique will do.
-    wrong = np.concatenate([np.empty(0, np.intp), *support.map_threads(mistaken, pieces)])
+    wrong = np.concatenate([np.empty(0, np.intp), *map_threads(mistaken, pieces)])
     _, first, group = np.unique(keys[wrong], return_index=True, return_inverse=True)
     firsts[wrong] = wrong[first][group]
     return firsts
@@ -75,10 +79,10 @@ def components(count: int, ends: Array, other_ends: Array, cancel: CancelToken) 
         cancel.raise_if_cancelled()
         low = np.minimum(ends, other_ends).astype(np.int32, copy=False)
         high = np.maximum(ends, other_ends)
-        for rows in support.chunks(len(low), ROWS_PER_CHUNK):
+        for rows in chunks(len(low), ROWS_PER_CHUNK):
             np.minimum.at(parents, high[rows], low[rows])
         # Point each node at its root. A parent has a lower index, so earlier chunks are already done.
-        for rows in support.chunks(count, ROWS_PER_CHUNK):
+        for rows in chunks(count, ROWS_PER_CHUNK):
             while not np.array_equal(grandparents := parents.take(parents[rows]), parents[rows]):
                 parents[rows] = grandparents
         low, high = gathered(parents, low), gathered(parents, high)
@@ -94,5 +98,5 @@ def gathered(values: Array, indices: Array) -> Array:
     def gather(rows: slice) -> None:
         result[rows] = values.take(indices[rows])
 
-    support.map_threads(gather, support.chunks(len(indices), ROWS_PER_CHUNK))
+    map_threads(gather, chunks(len(indices), ROWS_PER_CHUNK))
     return result

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from app.readers import grouping
 from gpu_pipeline import CancelToken
+from gpu_pipeline.surface import grouping
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,80 @@
+"""Puts right the shells of a mesh that point the wrong way, or both ways."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import run_offsets
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
+from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.shells import Shells
+from gpu_pipeline.surface.topology import Topology
+
+# Uneven, so that a ray from the point is unlikely to meet an edge of a symmetric model.
+_CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
+
+
+class _Arrays(NamedTuple):
+    vertices: Array
+    faces: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    faces: Array | None
+    """The mesh's faces as they should be. None if they are."""
+    overlaps: Array
+    """For each of those: whether it was turned over, and its shell overlaps one that was not."""
+    back_faces: int
+    """How many were dropped, since the mesh had them twice, once each way."""
+    inside_out_shells: int
+
+
+@np.errstate(all="ignore")
+def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
+    """Found once for a mesh."""
+    if Directions not in mesh._found:
+        faces = _one_sided(mesh, cancel)
+        verdict = Shells(_Arrays(mesh.vertices, faces), cancel).verdict()
+        kept = ~verdict.is_back
+        faces = np.where(verdict.is_inside_out[:, None], faces[:, ::-1], faces)[kept]
+        dropped, turned = len(mesh.faces) - len(faces), verdict.inside_out_count
+        mesh._found[Directions] = (
+            Directions(faces, verdict.overlaps[kept], dropped, turned)
+            if dropped or turned
+            else Directions(None, np.empty(0, bool), 0, 0)
+        )
+    return mesh._found[Directions]
+
+
+def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
+    """Of each body that has every face once each way, keeps the first half."""
+    edges = Topology(mesh, cancel).edges
+    a, b, c = edges.faces.T
+    same = first_equal(point_keys(np.sort(edges.faces, axis=1)), cancel)
+    parity = np.sign(b - a) * np.sign(c - b) * np.sign(c - a)
+    is_cancelled = sums_by(same, parity, len(same))[same] == 0
+    if not (is_cancelled & ~edges.collapsed).any():
+        return mesh.faces
+    bodies = edges.bodies()
+    is_double = ~np.isin(bodies, bodies[~is_cancelled]) & ~edges.collapsed
+    if is_double.any() and not is_double.all():
+        # A cavity and an insert that fills it look the same, and are right as they are.
+        firsts = np.unique(bodies[is_double])
+        places = _CORNER_WEIGHTS @ mesh.vertices[mesh.faces[firsts]]
+        is_held = Shells(_Arrays(mesh.vertices, mesh.faces[~is_double]), cancel).hold(places)
+        is_double &= ~np.isin(bodies, firsts[is_held])
+    if not is_double.any():
+        return mesh.faces
+
+    doubles = np.flatnonzero(is_double)
+    doubles = doubles[np.argsort(same[doubles], kind="stable")]
+    offsets = run_offsets(same[doubles])
+    middles = np.repeat((offsets[:-1] + offsets[1:]) // 2, np.diff(offsets))
+    faces = np.delete(mesh.faces, doubles[np.arange(len(doubles)) >= middles], axis=0)
+    flipped = Topology(_Arrays(mesh.vertices, faces), cancel).flipped_faces()
+    faces[flipped] = faces[flipped, ::-1]
+    return faces

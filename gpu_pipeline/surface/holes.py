@@ -1,0 +1,163 @@
+"""Sorts a mesh's rims into holes, and judges each: is it a gap in a solid, or the edge of a sheet?"""
+
+from functools import cached_property
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import offsets_of, ranges
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.surface.edges import edge_keys
+from gpu_pipeline.surface.grouping import Array, components
+from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
+from gpu_pipeline.surface.patches import MOST_FOR_LEAST_AREA, MOST_SPLICED, least_area, patch
+from gpu_pipeline.surface.rim_pairs import across_cracks, one_inside_another
+from gpu_pipeline.surface.rims import Rims
+from gpu_pipeline.surface.topology import Topology
+
+# The largest patch, as a share of the rest of its shell. A dome has a half, and half a long pipe 0.64.
+_MOST_PATCH_SHARE = 0.6
+
+
+class Holes:
+    """A hole has one rim, or several that one patch would join. A part is what edges and holes connect."""
+
+    def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
+        self._cancel = cancel
+        self.topology = topology = Topology(triangles, cancel)
+        self.vertices, self.edges = topology.vertices, topology.edges
+        self.rims = rims = Rims(self.vertices, self.edges, cancel)
+        self._cracks, nested = (
+            find(rims, cancel) if len(rims) > 1 else np.empty((2, 0), np.int64)
+            for find in (across_cracks, one_inside_another)
+        )
+        one, other = np.hstack([self._cracks, nested])
+        self.hole_of_rim, self.count = renumbered(components(len(rims), one, other, cancel))
+        self.hole_of_side = self.hole_of_rim[rims.rim_of_side]
+        self.rim_counts = np.bincount(self.hole_of_rim, minlength=self.count)
+        self._rims_by_hole = np.argsort(self.hole_of_rim, kind="stable")
+        self._rim_offsets = offsets_of(self.rim_counts)
+        self._first_rims = self._rims_by_hole[self._rim_offsets[:-1]]
+
+        self.first_faces = rims.sides[rims.offsets[self._first_rims]] // 3
+        """By hole: one of the faces along it."""
+
+    def face_links(self) -> Array:
+        """(2, n): pairs that connect all the faces along each hole."""
+        return np.stack([self.rims.sides // 3, self.first_faces[self.hole_of_side]]).astype(np.int32)
+
+    @cached_property
+    def part_of_face(self) -> Array:
+        links = [
+            np.stack([one.later_sides, one.their_edges]) // 3 for one in {self.topology.exact, self.edges}
+        ]
+        one, other = np.hstack([*links, self.face_links()])
+        return renumbered(components(len(self.edges.faces), one, other, self._cancel))[0]
+
+    @cached_property
+    def part_count(self) -> int:
+        return int(self.part_of_face.max()) + 1
+
+    @cached_property
+    def part_of_hole(self) -> Array:
+        return self.part_of_face[self.first_faces]
+
+    @cached_property
+    def face_areas(self) -> Array:
+        return face_areas(self.vertices, self.edges.faces)
+
+    @cached_property
+    def part_areas(self) -> Array:
+        return sums_by(self.part_of_face, self.face_areas, self.part_count)
+
+    @cached_property
+    def part_volumes(self) -> Array:
+        """With each hole closed by a fan of triangles round the middle of each rim."""
+        tips = np.zeros((self.part_count, 3))
+        tips[self.part_of_face] = self.vertices[self.edges.faces[:, 0]]
+        cones = cone_volumes(self.vertices, self.edges.faces, tips, self.part_of_face)
+        part_of_rim = self.part_of_hole[self.hole_of_rim]
+        fans = ((self.rims.centres - tips[part_of_rim]) * self.rims.area_vectors).sum(axis=1) / 3
+        return sums_by(self.part_of_face, cones, self.part_count) + sums_by(
+            part_of_rim, fans, self.part_count
+        )
+
+    @cached_property
+    def can_be_patched(self) -> Array:
+        """All but a web of cracks among very many pieces."""
+        is_crack = self._any_rim(np.isin(np.arange(len(self.rims)), self._cracks))
+        return ~is_crack | (self.rim_counts <= MOST_SPLICED)
+
+    @cached_property
+    def is_in_solid(self) -> Array:
+        """Whether the rest of each hole's shell encloses a solid or a cavity."""
+        if self.count == 0:
+            return np.empty(0, bool)
+        most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
+        least = np.linalg.norm(self._summed(self.rims.area_vectors), axis=1)
+        found = self.can_be_patched & (self._summed(self.rims.fan_areas) <= most)
+        unsure = np.flatnonzero(self.can_be_patched & ~found & (least <= most))
+        triangles, holes = self.patches(unsure)
+        found[unsure] = (sums_by(holes, face_areas(self.vertices, triangles), self.count) <= most)[unsure]
+        return found & ~self.is_of_wall
+
+    @cached_property
+    def is_of_flipped(self) -> Array:
+        """Whether each runs between faces that disagree about which way is out."""
+        edges = self.edges.edge_of_side[self.rims.sides]
+        return self._any_rim(self.rims.greatest(np.isin(edges, self.edges.clashes()[1])))
+
+    @cached_property
+    def is_of_wall(self) -> Array:
+        """Whether each is rather the edge of an inner wall or a fin: a face too many, not one too few.
+
+        For a single triangle it makes no difference, since its patch would just cancel it.
+        """
+        rims, edges = self.rims, self.edges
+        is_crowded = edges.uses_at(rims.sides) > 2
+        if not is_crowded.any():
+            return np.zeros(self.count, bool)
+        regions = edges.regions
+        areas = sums_by(regions, self.face_areas, len(regions))[regions[edges.odd_sides // 3]]
+
+        def directed(sides: Array) -> Array:
+            return 2 * edges.edge_of_side[sides].astype(np.int64) + np.less(*edges.ends(sides).T)
+
+        keys, key_of_side = np.unique(directed(edges.odd_sides), return_inverse=True)
+        smallest = np.full(len(keys), np.inf)
+        np.minimum.at(smallest, key_of_side, areas)
+        beside = smallest[np.searchsorted(keys, directed(rims.sides))]
+        has_wall = is_crowded & (_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
+        return self._any_rim((rims.sizes > 3) & (rims.greatest(has_wall) | ~rims.greatest(~is_crowded)))
+
+    def patches(self, holes: Array) -> tuple[Array, Array]:
+        """The triangles that close these, and the hole of each."""
+        rims, firsts = self.rims, self._first_rims[holes]
+        sizes = np.where(self.rim_counts[holes] == 1, rims.sizes[firsts], MOST_FOR_LEAST_AREA + 1)
+        triangles, owners = [np.empty((0, 3), np.int32)], [np.empty(0, np.int64)]
+        for size in np.unique(sizes[sizes <= MOST_FOR_LEAST_AREA]).tolist():
+            starts = rims.offsets[firsts[sizes == size]]
+            loops = rims.corners[ranges(starts, np.full(len(starts), size))].reshape(-1, size)[:, ::-1]
+            triangles.append(least_area(self.vertices, loops, self._taken, self._cancel).reshape(-1, 3))
+            owners.append(np.repeat(holes[sizes == size], size - 2))
+        for hole in holes[sizes > MOST_FOR_LEAST_AREA].tolist():
+            own = self._rims_by_hole[self._rim_offsets[hole] : self._rim_offsets[hole + 1]]
+            corners = [rims.corners[rims.rows(rim)][::-1] for rim in own]
+            triangles.append(patch(self.vertices, corners, self._taken, self._cancel))
+            owners.append(np.full(len(triangles[-1]), hole))
+        return np.concatenate(triangles), np.concatenate(owners)
+
+    @cached_property
+    def _taken(self) -> Array:
+        """The keys of the edges between corners of rims. A patch that used one would give it four faces."""
+        on_rim = np.zeros(len(self.vertices), bool)
+        on_rim[self.rims.corners] = True
+        a, b, c = on_rim.take(self.edges.faces.T)
+        faces = self.edges.faces[a & b | b & c | c & a]
+        return np.unique(edge_keys(faces, np.roll(faces, 1, axis=1)))
+
+    def _summed(self, by_rim: Array) -> Array:
+        return sums_by(self.hole_of_rim, by_rim, self.count)
+
+    def _any_rim(self, by_rim: Array) -> Array:
+        return self._summed(by_rim.astype(float)) > 0

@@ -1,0 +1,75 @@
+"""What bridging needs to know about a mesh. It is found once, and only if a layer of the mesh is open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.surface.edges import edge_keys
+from gpu_pipeline.surface.grouping import Array, components, gathered
+from gpu_pipeline.surface.holes import Holes
+from gpu_pipeline.surface.watertight import is_watertight
+
+LOOSE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Openings:
+    points: Array
+    """(n, 2, 3): the unbalanced sides, as their faces run them. Every open end of a layer lies on one."""
+    gaps: Array
+    """By side, rising: a number for its hole or seam, or LOOSE if its ends must find partners by distance."""
+    parts: Array
+    """By side."""
+    part_of_face: Array
+    is_solid: Array
+    """By part: whether it has no edge of a sheet."""
+    outward: int
+    """The winding number inside the greater part of the mesh: 1, or -1 if that is inside out."""
+
+
+def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
+    """None for a mesh that no plane finds open."""
+    if Openings not in mesh._found:
+        mesh._found[Openings] = None if is_watertight(mesh) else _find(mesh, cancel)
+    return mesh._found[Openings]
+
+
+def is_known_to_be_open(mesh: Mesh) -> bool:
+    return mesh._found.get(Openings) is not None
+
+
+@np.errstate(all="ignore")
+def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
+    holes = Holes(mesh, cancel)
+    exact = holes.topology.exact
+    sides = exact.unbalanced
+    # A side is on a rim, or else on a seam: an edge that is open only by round-off, and a gap of its own.
+    keys, edge_of_side = np.unique(
+        np.concatenate([edge_keys(*holes.edges.ends(one).T) for one in (sides, holes.rims.sides)]),
+        return_inverse=True,
+    )
+    gap_of_edge = holes.count + np.arange(len(keys))
+    is_bridged = holes.is_in_solid & ~holes.is_of_flipped
+    gap_of_edge[edge_of_side[len(sides) :]] = np.where(is_bridged, np.arange(holes.count), LOOSE)[
+        holes.hole_of_side
+    ]
+    gaps = gap_of_edge[edge_of_side[: len(sides)]]
+    order = np.argsort(gaps, kind="stable")
+    sides, gaps = sides[order], gaps[order]
+
+    # A sliver that welding flattens can leave the sides of one seam in different parts.
+    parts = holes.part_of_face[sides // 3]
+    shares_gap = np.flatnonzero((gaps[1:] == gaps[:-1]) & (gaps[1:] != LOOSE))
+    merged = components(holes.part_count, parts[shares_gap], parts[shares_gap + 1], cancel)
+    is_solid = np.ones(holes.part_count, bool)
+    is_solid[merged[holes.part_of_hole[~holes.is_in_solid]]] = False
+    return Openings(
+        mesh.vertices[exact.ends(sides)],
+        gaps,
+        merged[parts],
+        gathered(merged, holes.part_of_face),
+        is_solid,
+        -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
+    )

@@ -1,0 +1,127 @@
+"""Triangles that close a hole. They use only the corners of its rims."""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from manifold3d import triangulate
+
+from gpu_pipeline.arrays.threads import chunks
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.surface.edges import edge_keys
+from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.rim_pairs import plane_axes
+from gpu_pipeline.surface.rims import unit
+
+# The least area takes a time that grows with the cube of the corners.
+MOST_FOR_LEAST_AREA = 80
+# Splicing takes a time that grows with the square of the loops.
+MOST_SPLICED = 64
+_TRIALS_AT_ONCE = 1 << 17
+# Among patches of one area, as all flat ones are, the one with short edges and no flat triangle wins.
+_PER_SQUARED_EDGE, _FLAT_PENALTY, _FLAT = 1e-6, 100, 1e-9
+
+
+def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken) -> Array:
+    """(n, size - 2, 3) for (n, size) loops. `taken` holds the sorted keys of edges that are better avoided.
+
+    best[i, j] is the least cost of the polygon from corner i to corner j, closed by the edge between them.
+    That edge's triangle has its third corner at some k between them, and leaves two smaller polygons.
+    """
+    count, size = loops.shape
+    if count > (most := max(1, _TRIALS_AT_ONCE // size**2)):
+        return np.concatenate(
+            [least_area(vertices, loops[rows], taken, cancel) for rows in chunks(count, most)]
+        )
+    points = vertices[loops].astype(float)
+    spans = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3)
+    keys = edge_keys(loops[:, :, None], loops[:, None])
+    is_taken = np.searchsorted(taken, keys) < np.searchsorted(taken, keys, "right")
+    tolls = is_taken * spans.max(axis=(1, 2), keepdims=True) * size
+    best, third = np.zeros((count, size, size)), np.zeros((count, size, size), np.int64)
+    for gap in range(2, size):
+        cancel.raise_if_cancelled()
+        i = np.arange(size - gap)[:, None]
+        j, k = i + gap, i + np.arange(1, gap)
+        areas = np.linalg.norm(np.cross(points[:, k] - points[:, i], points[:, j] - points[:, i]), axis=3) / 2
+        squares = spans[:, i, k] + spans[:, k, j] + spans[:, i, j]
+        costs = areas + _PER_SQUARED_EDGE * squares * (1 + _FLAT_PENALTY * (areas <= _FLAT * squares))
+        costs += best[:, i, k] + best[:, k, j]
+        best[:, i, j] = costs.min(axis=2, keepdims=True) + tolls[:, i, j]
+        third[:, i, j] = i + 1 + costs.argmin(axis=2, keepdims=True)
+
+    loop, low, high = np.arange(count), np.zeros(count, np.int64), np.full(count, size - 1)
+    found = []
+    while len(loop):
+        middle = third[loop, low, high]
+        found.append(np.stack([loop, low, middle, high], axis=1))
+        loop, low, high = np.tile(loop, 2), np.append(low, middle), np.append(middle, high)
+        loop, low, high = (one[high - low > 1] for one in (loop, low, high))
+    rows = np.concatenate(found)
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    return loops[rows[:, :1], rows[:, 1:]].reshape(count, -1, 3)
+
+
+def patch(vertices: Array, loops: Sequence[Array], taken: Array, cancel: CancelToken) -> Array:
+    """For a hole with several rims, or a long one. Its loops run as the patch's edges will."""
+    if (flat := _projected(vertices, loops)) is not None:
+        return flat
+    if len(loops) > MOST_SPLICED:
+        return np.concatenate([patch(vertices, [loop], taken, cancel) for loop in loops])
+    ears, rest = _clipped(vertices, _spliced(vertices, loops), cancel)
+    return np.concatenate([ears, least_area(vertices, rest[None], taken, cancel)[0]])
+
+
+def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:
+    """As a polygon with holes, if there is a direction from which the loops do not cross."""
+    rings = [vertices[loop].astype(float) - vertices[loops[0][0]] for loop in loops]
+    normals = [np.cross(ring, np.roll(ring, -1, axis=0)).sum(axis=0) for ring in rings]
+    normal = max(normals, key=np.linalg.norm)
+    if not normal.any():
+        return None
+    triangles = triangulate([ring @ plane_axes(unit(normal)) for ring in rings], allow_convex=False)
+    a, b, c = np.concatenate(rings)[triangles.T]
+    faced = np.cross(b - a, c - a)
+    seen = faced @ unit(normal)
+    # Seen end on, a crack round a shaft is a polygon too, but its triangles would cut across the shaft.
+    if seen.min(initial=0) < -_FLAT * seen.sum() or np.linalg.norm(faced, axis=1).sum() >= 2 * seen.sum():
+        return None
+    return np.concatenate(loops)[triangles]
+
+
+def _spliced(vertices: Array, loops: Sequence[Array]) -> Array:
+    """One loop, which goes over to each of the others and back where they are nearest."""
+    from scipy.spatial import KDTree  # Slow to import, and few meshes need it.
+
+    joined, *others = loops
+    while others:
+        gaps, nearest = KDTree(vertices[joined]).query(vertices[np.concatenate(others)])
+        there = int(gaps.argmin())
+        here, number = nearest[there], 0
+        while there >= len(others[number]):
+            there, number = there - len(others[number]), number + 1
+        detour = np.roll(others.pop(number), -there)
+        joined = np.concatenate([joined[: here + 1], detour, detour[:1], joined[here:]])
+    return joined
+
+
+def _clipped(vertices: Array, loop: Array, cancel: CancelToken) -> tuple[Array, Array]:
+    """Cuts corners off by the shortest edge until the loop is short. That zips a crack up from its ends."""
+    size, points = len(loop), vertices[loop].tolist()
+    before, after = np.roll(range(size), 1).tolist(), np.roll(range(size), -1).tolist()
+
+    def ear(corner: int) -> tuple[float, int, int, int]:
+        return math.dist(points[before[corner]], points[after[corner]]), before[corner], corner, after[corner]
+
+    waiting, kept = sorted(map(ear, range(size))), np.ones(size, bool)
+    ears: list[tuple[int, int, int]] = []
+    while size - len(ears) > MOST_FOR_LEAST_AREA:
+        _, a, b, c = heapq.heappop(waiting)
+        if kept[b] and (before[b], after[b]) == (a, c):
+            cancel.raise_if_cancelled()
+            ears.append((a, b, c))
+            kept[b], after[a], before[c] = False, c, a
+            heapq.heappush(waiting, ear(a))
+            heapq.heappush(waiting, ear(c))
+    return loop[np.array(ears, np.int64).reshape(-1, 3)], loop[kept]

@@ -1,0 +1,105 @@
+"""Finds rims that border one and the same hole: the two lips of a crack, or a rim and one inside it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpu_pipeline.arrays.threads import chunks
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.rims import Rims, unit
+
+# A crack is narrower than this share of the width of what its lip goes round.
+_CRACK_PER_WIDTH = 1 / 20
+_SAMPLES_PER_RIM = 16
+_NEIGHBOURS = 12
+_ROWS_PER_QUERY = 1 << 13
+# Of a rim's radius.
+_FLAT, _NEARLY_FLAT = 1e-3, 0.25
+# Cosines.
+_OPPOSITE, _STEEP = -0.7, 0.7
+
+
+def across_cracks(rims: Rims, cancel: CancelToken) -> Array:
+    """(2, n): pairs of rims, the first of which has others running back close beside most of it."""
+    from scipy.spatial import KDTree  # Slow to import, and few meshes need it.
+
+    middles, rim_of = rims.points + rims.steps / 2, rims.rim_of_side
+    strides = -(-rims.sizes // _SAMPLES_PER_RIM)
+    samples = np.flatnonzero((np.arange(len(rim_of)) - rims.offsets[rim_of]) % strides[rim_of] == 0)
+    widest = _CRACK_PER_WIDTH * 2 * rims.fan_areas / rims.lengths
+    tree, beside = KDTree(middles), np.empty(len(samples), np.int64)
+    for rows in chunks(len(samples), _ROWS_PER_QUERY):
+        cancel.raise_if_cancelled()
+        own = samples[rows, None]
+        near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))[1]
+        away, steps = middles[own] - rims.points[near], rims.steps[near]
+        along = ((away * steps).sum(axis=2) / rims.side_lengths[near] ** 2).clip(0, 1)
+        gaps = np.linalg.norm(away - along[..., None] * steps, axis=2)
+        gaps[(rim_of[near] == rim_of[own]) | ((steps * rims.steps[own]).sum(axis=2) >= 0)] = np.inf
+        nearest = near[np.arange(len(near)), gaps.argmin(axis=1)]
+        beside[rows] = np.where(gaps.min(axis=1) <= widest[rim_of[own[:, 0]]], rim_of[nearest], -1)
+    sampled, found = rim_of[samples], beside >= 0
+    is_lip = np.bincount(sampled, np.where(found, 1, -1), len(rims)) > 0
+    return np.stack([sampled, beside])[:, found & is_lip[sampled]]
+
+
+def one_inside_another(rims: Rims, cancel: CancelToken) -> Array:
+    """(2, n): pairs of rims, the second of which goes round what a patch of the first must leave free.
+
+    It lies in the plane of the first, or is the mouth of a bore not far from there.
+    """
+    areas = np.linalg.norm(rims.area_vectors, axis=1)
+    # The walls of a bore stand steeply on its mouth, and face its middle.
+    leaning = np.abs((rims.face_normals * rims.normals[rims.rim_of_side]).sum(axis=1))
+    inward = (rims.face_normals * np.cross(rims.steps, rims.normals[rims.rim_of_side])).sum(axis=1) > 0
+    is_bore = rims.summed(rims.side_lengths * (inward & (leaning < _STEEP))) > 0.9 * rims.lengths
+    slabs = np.minimum(rims.warps, _NEARLY_FLAT * rims.radii) + _FLAT * rims.radii
+    pairs = []
+    for outer, inner in _facing_neighbours(rims):
+        cancel.raise_if_cancelled()
+        depths = np.abs(((rims.centres[inner] - rims.centres[outer]) * rims.normals[outer]).sum(axis=1))
+        likely = (
+            ((rims.normals[outer] * rims.normals[inner]).sum(axis=1) < _OPPOSITE)
+            & (areas[inner] < areas[outer])
+            & np.where(
+                is_bore[inner], depths <= rims.radii[outer], depths + rims.warps[inner] <= 2 * slabs[outer]
+            )
+        )
+        for one, other in zip(outer[likely].tolist(), inner[likely].tolist(), strict=True):
+            cancel.raise_if_cancelled()
+            if _goes_round(rims, one, other):
+                pairs.append((one, other))
+    return np.array(pairs, np.int64).reshape(-1, 2).T
+
+
+def _facing_neighbours(rims: Rims) -> Iterator[tuple[Array, Array]]:
+    """For each rim, a few of each greater size that are near it and face the other way."""
+    from scipy.spatial import KDTree
+
+    sizes = 2 ** np.ceil(np.log2(rims.radii))
+    for size in np.unique(sizes):
+        outers, inners = np.flatnonzero(sizes == size), np.flatnonzero(sizes <= size)
+        tree = KDTree(np.c_[rims.centres[outers] / size, rims.normals[outers]])
+        for rows in chunks(len(inners), _ROWS_PER_QUERY):
+            own = inners[rows]
+            sought = np.c_[rims.centres[own] / size, -rims.normals[own]]
+            near = tree.query(sought, _NEIGHBOURS, distance_upper_bound=1.7)[1]
+            row, column = np.nonzero(near < len(outers))
+            yield outers[near[row, column]], own[row]
+
+
+def plane_axes(normal: Array) -> Array:
+    """(3, 2): two directions from which, in this order, the normal is seen to point at the viewer."""
+    first = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
+    return np.stack([first, np.cross(normal, first)], axis=1)
+
+
+def _goes_round(rims: Rims, outer: int, inner: int) -> bool:
+    """Seen along its normal. The middles of sides are tested, since the two may share corners."""
+    rows = rims.rows(inner)
+    middles = (rims.points[rows] + rims.steps[rows] / 2)[:: -(-rims.sizes[inner] // _SAMPLES_PER_RIM)]
+    x, y = ((rims.points[rims.rows(outer)] - middles[:, None]) @ plane_axes(rims.normals[outer])).T
+    next_x, next_y = np.roll(x, -1, axis=0), np.roll(y, -1, axis=0)
+    turns = np.arctan2(x * next_y - y * next_x, x * next_x + y * next_y).sum(axis=0)
+    return bool((np.abs(turns) > np.pi).all())
