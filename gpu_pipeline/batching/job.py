@@ -4,6 +4,9 @@ from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.tracker import Tracker
+from gpu_pipeline.stages.common import RECORDS
+
+_SPECK_MM, _FEWEST_SPECK_STEPS, _MOST_SPECK_STEPS = 0.1, 64, RECORDS.constant("MOST_MISDIRECTED")
 
 
 class Job(Tracker):
@@ -22,6 +25,11 @@ class Job(Tracker):
     def gpu(self) -> Pipeline:
         assert self.pipeline is not None, "The cpu engine has no device."
         return self.pipeline
+
+    @property
+    def speck_steps(self) -> int:
+        """Rounding turns specks inside out, in sound meshes too. Their outlines are shorter than this."""
+        return round(min(max(_SPECK_MM / self.settings.resolution, _FEWEST_SPECK_STEPS), _MOST_SPECK_STEPS))
 
     def continue_on_cpu(self, reason: str) -> None:
         """For work that starts over."""

@@ -14,7 +14,7 @@ from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.runtime.errors import CorruptError
 from gpu_pipeline.runtime.recording import Downloads, Outcome, Recording
 from gpu_pipeline.stages import bin, closure, events, pieces, rings, settle
-from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, RECORDS, ROUND, SEGMENT_COUNT
+from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, ROUND, SEGMENT_COUNT
 
 _FIRST_ROUND = {
     "closure": (closure.BEGIN, *closure.KERNELS),
@@ -36,7 +36,6 @@ KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
 _MOST_EXPECTED_ROUNDS = 2
 _RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
-_MISDIRECTED_STEPS = RECORDS.constant("MISDIRECTED_STEPS")
 
 
 class Union:
@@ -122,7 +121,7 @@ class Union:
             segments=max(0, first.counts.first[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),
             crossings=first.counts.first[events.CROSSING_COUNT],
             pieces=piece_count,
-            misdirected=int(np.count_nonzero(states["misdirected"] >= _MISDIRECTED_STEPS)),
+            misdirected=int(np.count_nonzero(states["misdirected"] >= batch.job.speck_steps)),
         )
         return int(np.count_nonzero(~failed))
 

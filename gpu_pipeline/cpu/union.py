@@ -13,7 +13,6 @@ from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import ABOVE_ONE, Segments
 
 _MOST_ROUNDS = 64
-_SPECK_STEPS = 64
 
 
 def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
@@ -36,7 +35,7 @@ def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
     return _rings_of(edges, offsets), crossings or 0
 
 
-def may_be_misdirected(segments: Segments, rings: Rings) -> bool:
+def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bool:
     """The twin of the device's measure. Winding numbers are not to be had here, so it errs towards yes.
 
     Where they are all 0 or 1, the rings have the area and the length of the segments.
@@ -45,7 +44,7 @@ def may_be_misdirected(segments: Segments, rings: Rings) -> bool:
         return False
     edges = np.stack([rings.points, rings.points.take(cyclic_next(rings.ring_offsets), axis=0)], axis=1)
     (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, edges))
-    return abs(length - ring_length) > _SPECK_STEPS or ring_area - area > _SPECK_STEPS**2
+    return abs(length - ring_length) >= speck_steps or ring_area - area > 2 * length + speck_steps**2 // 8
 
 
 def _area_and_length(segments: Segments) -> tuple[int, int]:

@@ -80,7 +80,7 @@ def _cpu(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -
                 parts.append(rings)
                 job.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
                 if rule == "nonzero" and not job.counts["misdirected"]:
-                    job.counts["misdirected"] += may_be_misdirected(segments, rings)
+                    job.counts["misdirected"] += may_be_misdirected(segments, rings, job.speck_steps)
                 job.finish_layers(1)
     return Region(RingSet.of(Rings.stacked(parts)))
 

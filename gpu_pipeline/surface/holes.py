@@ -105,7 +105,7 @@ class Holes:
     def is_of_flipped(self) -> Array:
         """Whether each runs between faces that disagree about which way is out."""
         edges = self.edges.edge_of_side[self.rims.sides]
-        return self._any_rim(self.rims.greatest(np.isin(edges, self.edges.clashes()[1])))
+        return self._any_rim(self.rims.mostly(np.isin(edges, self.edges.clashes()[1])))
 
     @cached_property
     def is_of_wall(self) -> Array:
@@ -127,8 +127,10 @@ class Holes:
         smallest = np.full(len(keys), np.inf)
         np.minimum.at(smallest, key_of_side, areas)
         beside = smallest[np.searchsorted(keys, directed(rims.sides))]
-        has_wall = is_crowded & (_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
-        return self._any_rim((rims.sizes > 3) & (rims.greatest(has_wall) | ~rims.greatest(~is_crowded)))
+        has_wall = rims.mostly(_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
+        return self._any_rim(
+            (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))
+        )
 
     def patches(self, holes: Array) -> tuple[Array, Array]:
         """The triangles that close these, and the hole of each."""

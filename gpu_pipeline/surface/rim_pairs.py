@@ -53,7 +53,7 @@ def one_inside_another(rims: Rims, cancel: CancelToken) -> Array:
     # The walls of a bore stand steeply on its mouth, and face its middle.
     leaning = np.abs((rims.face_normals * rims.normals[rims.rim_of_side]).sum(axis=1))
     inward = (rims.face_normals * np.cross(rims.steps, rims.normals[rims.rim_of_side])).sum(axis=1) > 0
-    is_bore = rims.summed(rims.side_lengths * (inward & (leaning < _STEEP))) > 0.9 * rims.lengths
+    is_bore = rims.mostly(inward & (leaning < _STEEP), 0.9)
     slabs = np.minimum(rims.warps, _NEARLY_FLAT * rims.radii) + _FLAT * rims.radii
     pairs = []
     for outer, inner in _facing_neighbours(rims):

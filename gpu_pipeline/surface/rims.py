@@ -47,6 +47,10 @@ class Rims:
     def summed(self, by_side: Array) -> Array:
         return np.add.reduceat(by_side, self.offsets[:-1])
 
+    def mostly(self, by_side: Array, share: float = 0.5) -> Array:
+        """Whether it holds for more than this share of each rim's length."""
+        return self.summed(self.side_lengths * by_side) > share * self.lengths
+
     def greatest(self, by_side: Array) -> Array:
         return np.maximum.reduceat(by_side, self.offsets[:-1])
 

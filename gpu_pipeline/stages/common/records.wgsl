@@ -14,8 +14,7 @@ const FAILED_CHECK = 4u;
 // Counts disagree, so no layer of the batch can be trusted.
 const CORRUPT = 8u;
 
-// Rounding turns specks inside out too, whose outlines are shorter than this.
-const MISDIRECTED_STEPS = 64u;
+const MOST_MISDIRECTED = 4096u;
 
 const NONZERO = 0u;
 const EVENODD = 1u;
@@ -60,7 +59,7 @@ struct Layer {
     ring_count: u32,
     // Whether the last round rounded a piece of a layer that had not failed.
     unsettled: u32,
-    // The length of outline that suggests faces pointing the wrong way. It stops rising at MISDIRECTED_STEPS.
+    // The length of outline that suggests faces pointing the wrong way. It stops rising at MOST_MISDIRECTED.
     misdirected: atomic<u32>,
 }
 

@@ -7,8 +7,8 @@
 
 fn note_misdirected(piece: Segment) {
     let size = vec2u(abs(piece.end - piece.start));
-    if atomicLoad(&layers[piece.layer].misdirected) < MISDIRECTED_STEPS {
-        atomicAdd(&layers[piece.layer].misdirected, min(max(size.x, size.y), MISDIRECTED_STEPS));
+    if atomicLoad(&layers[piece.layer].misdirected) < MOST_MISDIRECTED {
+        atomicAdd(&layers[piece.layer].misdirected, min(max(size.x, size.y), MOST_MISDIRECTED));
     }
 }
 
