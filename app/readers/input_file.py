@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Progress
 
 MAX_FILE_BYTES = 4 << 30
 # The rest of the progress bar is for repair and placement.
 _PARSING_SHARE = 0.9
 _LONGEST_QUOTE = 40
+_MOST_QUOTED = 5
 
 
 @dataclass
@@ -73,3 +75,8 @@ def quoted(text: object) -> str:
     """A piece of the file, short and safe to print."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+
+
+def some_quoted(names: list[str]) -> str:
+    more = [f"{len(names) - _MOST_QUOTED:,} more"] if len(names) > _MOST_QUOTED else []
+    return listed([*map(quoted, names[:_MOST_QUOTED]), *more])

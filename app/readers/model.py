@@ -3,11 +3,21 @@
 import os
 from dataclasses import dataclass
 from importlib import import_module
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
 from app.readers.input_file import InputFile, checked_size
+from app.readers.layer_heights import LayerHeights
+from app.readers.project import (
+    ModelObject,
+    SlicerProject,
+    build_objects,
+    joined,
+    plates_warning,
+    require_plate,
+)
 from app.readers.repair import Repairer
 from app.readers.scene import Node, build_solid
 from app.readers.signatures import describe_wrong_format
@@ -16,13 +26,14 @@ from app.wording import listed
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress
 
 # app.readers.NAME has read_NAME(file), and is imported on first use to keep the start quick. Formats
-# without units give Triangles. The others give a Node, in millimetres with Z up.
+# without units give Triangles. The others give a Node or a SlicerProject, in millimetres with Z up.
 _READERS = {
     ".stl": "stl",
     ".obj": "obj",
     ".ply": "ply",
     ".off": "off",
     ".3mf": "threemf",
+    ".amf": "amf",
     ".glb": "gltf",
     ".gltf": "gltf",
     ".step": "step",
@@ -44,22 +55,32 @@ class Model:
     warnings: tuple[str, ...] = ()
     likely_units: str | None = None
     """Either "in" or "m" when a file without units is too small to be in millimetres."""
+    plates: tuple[str, ...] = ()
+    """The names of all plates that a slicer's project lists. A name may be empty."""
+    layer_heights: LayerHeights | None = None
+    """Those that a slicer's project stores."""
+    objects: tuple[ModelObject, ...] = ()
+    """Of a slicer's project: what `solid` is made of."""
 
 
 def read_model(
     path: str | os.PathLike[str],
     *,
     repair: bool = True,
+    plate: int | None = None,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Model:
-    """An InputError's message starts with the file's name. Warnings do not name the file."""
+    """`plate` counts from 1, and None is all of them.
+
+    An InputError's message starts with the file's name. Warnings do not name the file.
+    """
     path = Path(path)
     try:
         size = checked_size(path)
         # Damaged files hold any bit pattern; what is not finite is dealt with once, by the repair.
         with path.open("rb") as stream, np.errstate(all="ignore"):
-            model = _read(InputFile(path, stream, size, cancel or CancelToken(), progress), repair)
+            model = _read(InputFile(path, stream, size, cancel or CancelToken(), progress), repair, plate)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
     except OSError as error:
@@ -71,7 +92,13 @@ def read_model(
     return model
 
 
-def _read(file: InputFile, repair: bool) -> Model:
+def may_have_plates(path: Path) -> bool:
+    return path.suffix.lower() == ".3mf"
+
+
+def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
+    if plate is not None and (not isinstance(plate, Integral) or plate < 1):
+        raise InputError(f"The plate must be a whole number from 1, not {plate!r}.")
     if (name := _READERS.get(file.path.suffix.lower())) is None:
         raise InputError(f"This kind of file cannot be read. The name must end in {', '.join(EXTENSIONS)}.")
     if file.size == 0:
@@ -83,16 +110,26 @@ def _read(file: InputFile, repair: bool) -> Model:
         declares_units = not isinstance(content, Triangles)
         if not declares_units and len(content.vertices) and not (len(content.faces) or file.unusable):
             file.leave_out("point clouds")
-        solid = build_solid(content if declares_units else Node(content), repairer, file)
+        if isinstance(content, SlicerProject):
+            project, objects = content, build_objects(content, plate, repairer, file)
+            solid = joined(objects)
+        else:
+            require_plate(plate or 1, 0)
+            project, objects = SlicerProject((), has_bed=False), []
+            solid = build_solid(content if declares_units else Node(content), repairer, file)
         if solid is None:
             found = f" It holds {listed(file.unusable)}, which cannot be sliced." if file.unusable else ""
-            raise InputError(" ".join([f"It has no triangles to slice.{found}", *repairer.warnings()]))
+            raise InputError(
+                " ".join([f"It has no triangles to slice.{found}", *file.warnings, *repairer.warnings()])
+            )
     except InputError as error:
         if description := describe_wrong_format(file.path, file.head()):
             raise InputError(description) from error
         raise
     if file.unusable:
         file.warn(f"Left out {listed(file.unusable)}, which cannot be sliced.")
+    if warning := plates_warning(objects):
+        file.warn(warning)
     longest = np.ptp(solid.bounds, axis=0).max() if isinstance(solid, Mesh) else np.inf
     if name == "gltf" and longest > _LONGEST_LIKELY_GLTF_MM:
         file.warn(
@@ -100,7 +137,17 @@ def _read(file: InputFile, repair: bool) -> Model:
             "If it was written in millimetres, scale it by 0.001."
         )
     likely_units = None if declares_units else _likely_units(longest)
-    return Model(file.path, solid, declares_units, (*file.warnings, *repairer.warnings()), likely_units)
+    warnings = (*file.warnings, *repairer.warnings())
+    return Model(
+        file.path,
+        solid,
+        declares_units,
+        warnings,
+        likely_units,
+        tuple(project.plates),
+        project.layer_heights,
+        tuple(objects),
+    )
 
 
 def _likely_units(longest: float) -> str | None:

@@ -75,6 +75,12 @@ def build_solid(
     root: Node, repair: Callable[[Triangles], Triangles], file: InputFile
 ) -> Mesh | Assembly | None:
     """None if nothing in it is material."""
+    prepare(root, repair, file)
+    return placed_solid(root, file)
+
+
+def prepare(root: Node, repair: Callable[[Triangles], Triangles], file: InputFile) -> None:
+    """Checks the limits, and repairs each object once, before it is copied."""
     require_triangles_within(root.triangle_count)
     support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
     for node in _parents_first(root, into_carved=True):
@@ -85,6 +91,10 @@ def build_solid(
             node.triangles = repair(
                 node.triangles.compacted() if len(vertices) > faces.size else node.triangles
             )
+
+
+def placed_solid(root: Node, file: InputFile) -> Mesh | Assembly | None:
+    """Of nodes that are prepared."""
     parts = _parts(root, file)
     if len(parts) > 1:
         return Assembly(parts)

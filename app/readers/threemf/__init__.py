@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
+from app.readers.markup import Element, numbers
+from app.readers.project import Item, SlicerProject
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.threemf.markup import Element, numbers
-from app.readers.threemf.package import Package, part_name
-from app.readers.threemf.roles import Role, Roles, is_material
+from app.readers.threemf.package import Package
+from app.readers.threemf.roles import Roles, own_role
+from app.readers.threemf.slicer_files import SlicerFiles
 from app.readers.triangles import Array, Triangles, require_indices_within, stacked
+from app.readers.volumes import Role, Volume, carved_in_order, carved_together
 from gpu_pipeline import InputError
 
 _MM_PER_UNIT = {
@@ -36,7 +40,7 @@ class _Part(NamedTuple):
     mm_per_unit: float
 
 
-def read_threemf(file: InputFile) -> Node:
+def read_threemf(file: InputFile) -> Node | SlicerProject:
     return _Reader(file).read()
 
 
@@ -47,26 +51,50 @@ class _Reader:
         self._file = file
         self._package = Package(file)
         self._root = self._package.root_name()
-        self._roles = Roles(self._package)
+        self._slicer_files = SlicerFiles(self._package)
+        self._roles = Roles(self._slicer_files)
         self._parts: dict[str, _Part] = {}
         self._nodes = Nodes(self._build)
-        self._has_helpers = False
+        self._roles_met: set[Role] = set()
 
-    def read(self) -> Node:
-        items = list(self._part(self._root).model.find("build", "item"))
+    def read(self) -> Node | SlicerProject:
+        model, files = self._part(self._root).model, self._slicer_files
+        items = list(model.find("build", "item"))
         if not items and self._package.has_gcode():
             raise InputError("It holds a slicer's G-code, but no model. Save the project itself instead.")
         if not items:
             raise InputError("It has nothing to slice: its build is empty.")
-        printed = [item for item in items if item.get("printable").lower() not in ("0", "false")]
+        printed = [
+            (item, plate)
+            for item, plate in zip(items, files.plates_of(items), strict=True)
+            if item.get("printable").lower() not in ("0", "false")
+        ]
         if not printed:
             raise InputError("It has nothing to slice: every object is marked as not printable.")
         if len(printed) < len(items):
             self._file.warn("Left out the objects that the project marks as not printable.")
-        root = self._group([self._place(item, self._root, None) for item in printed])
-        if self._has_helpers and not root.triangle_count:
-            self._file.leave_out("modifiers, blockers, negative volumes or objects of type 'other'")
-        return root
+        placed = [
+            Item(self._name(item), self._place(item, self._root, None)[1], plate) for item, plate in printed
+        ]
+        placed = [item for item in placed if item.placement.node.triangle_count]
+        self._name_what_is_left_out(has_material=bool(placed))
+        if not files.is_project(model):
+            return Node(None, [item.placement for item in placed])
+        return SlicerProject(placed, files.has_bed(model), files.layer_heights(), files.plate_names)
+
+    def _name_what_is_left_out(self, *, has_material: bool) -> None:
+        if Role.SUPPORT in self._roles_met:
+            self._file.warn("Left out the support objects, which are no part of the model.")
+        if self._roles_met - {Role.MATERIAL} and not has_material:
+            self._file.leave_out("supports, modifiers, blockers, negative volumes or objects of type 'other'")
+
+    def _name(self, item: Element) -> str:
+        object_ = self._target(item, self._root)[1]
+        # PrusaSlicer writes a further copy as an object whose one component is the first.
+        originals = [one.get("objectid") for one in object_.find("components", "component")]
+        listed = self._slicer_files.name_of(object_.get("id"))
+        copied = self._slicer_files.name_of(originals[0]) if len(originals) == 1 else ""
+        return listed or object_.get("name") or copied or f"Object {object_.get('id')}"
 
     def _part(self, name: str) -> _Part:
         if name not in self._parts:
@@ -86,17 +114,22 @@ class _Reader:
             self._parts[name] = _Part(model, by_id, _MM_PER_UNIT[unit])
         return self._parts[name]
 
-    def _place(self, reference: Element, home: str, role: Role | None) -> tuple[Role, Placement | None]:
-        """For an item or a component in the part `home`."""
-        self._file.cancel.raise_if_cancelled()
+    def _target(self, reference: Element, home: str) -> tuple[str, Element]:
+        """The part and the object that an item or a component in the part `home` names."""
         name, object_id = part_name(reference.get_prefixed("path") or home), reference.get("objectid")
         if (object_ := self._part(name).objects.get(object_id)) is None:
             raise InputError(f"The model places object {quoted(object_id)}, which is not in {quoted(name)}.")
-        role = role or (Role.MATERIAL if is_material(object_) else Role.HELPER)
-        if role is Role.HELPER:
-            return role, None
+        return name, object_
+
+    def _place(self, reference: Element, home: str, role: Role | None) -> Volume:
+        self._file.cancel.raise_if_cancelled()
+        name, object_ = self._target(reference, home)
+        role = role or own_role(object_)
+        self._roles_met.add(role)
+        if role in (Role.HELPER, Role.SUPPORT):
+            return role, Placement(Node())
         matrix = _matrix(reference.get("transform"), self._part(home).mm_per_unit)
-        return role, Placement(self._nodes[name, object_id], matrix[None])
+        return role, Placement(self._nodes[name, object_.get("id")], matrix[None])
 
     def _build(self, key: tuple[str, str]) -> Node:
         name, object_id = key
@@ -115,8 +148,9 @@ class _Reader:
         if len(vertices) and not len(faces) and not any(object_.find("mesh", "beamlattice")):
             self._file.leave_out("point clouds")
         vertices = vertices * float(self._part(name).mm_per_unit)
-        pieces: list[tuple[Role, Placement | None]] = []
+        pieces: list[Volume] = []
         for rows, role in self._roles.of_triangles(project_id, len(faces)) if len(faces) else ():
+            self._roles_met.add(role)
             volume = Triangles(vertices, faces[rows])
             pieces.append(
                 (role, Placement(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
@@ -126,15 +160,8 @@ class _Reader:
         pieces += [
             self._place(component, name, role) for component, role in zip(components, roles, strict=True)
         ]
-        return self._group(pieces)
-
-    def _group(self, pieces: list[tuple[Role, Placement | None]]) -> Node:
-        self._has_helpers |= any(role is not Role.MATERIAL for role, _ in pieces)
-        bodies, negatives = (
-            [placement for role, placement in pieces if placement and role is wanted]
-            for wanted in (Role.MATERIAL, Role.NEGATIVE)
-        )
-        return Node(None, bodies, negatives if bodies else [])
+        is_ordered = project_id in self._slicer_files.prusa_objects
+        return carved_in_order(pieces) if is_ordered else carved_together(pieces)
 
 
 def _matrix(transform: str, mm_per_unit: float) -> Array:

@@ -101,7 +101,7 @@ def test_what_is_no_model_is_named(refusal, name, content, cause):
 def test_a_wrong_extension_is_named(refusal):
     assert "rename it to .3mf" in refusal("part.stl", files.threemf(*box()))
     assert "Rename it to .stl" in refusal("part.obj", files.text_stl(*box()))
-    assert ".3mf, .glb" in refusal("part.blend", b"BLENDER")
+    assert ".3mf, .amf, .glb" in refusal("part.blend", b"BLENDER")
 
 
 def test_paths_that_are_not_files(tmp_path):

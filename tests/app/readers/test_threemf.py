@@ -6,8 +6,8 @@ import zlib
 import numpy as np
 import pytest
 
-from app.readers.threemf import markup
-from app.readers.threemf import package as package_module
+from app.readers import archive as archive_module
+from app.readers import markup
 from gpu_pipeline import Assembly, Mesh, Settings, Slicer
 from tests.app.readers.files import (
     BOX_VOLUME,
@@ -179,7 +179,7 @@ def test_an_unknown_required_extension_is_named(read):
     ],
 )
 def test_any_spelling_of_the_xml_across_any_blocks(read, monkeypatch, old, new):
-    monkeypatch.setattr(package_module, "BLOCK_BYTES", 97)
+    monkeypatch.setattr(archive_module, "BLOCK_BYTES", 97)
     vertices, faces = many_boxes(4)
     xml = model_xml(mesh_object(1, (vertices, faces))).replace(old, new, 20 if "</vertex>" in new else -1)
     mesh = read("a.3mf", package(xml)).solid

@@ -1,0 +1,171 @@
+"""AMF, plain or zipped, and the projects that Slic3r and its heirs save in it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from app.readers.amf.markup import AmfParser
+from app.readers.archive import BLOCK_BYTES, Archive, part_name
+from app.readers.input_file import InputFile, quoted
+from app.readers.layer_heights import LayerHeights, prusa_heights, with_exceptions
+from app.readers.markup import Element, numbers
+from app.readers.project import Item, SlicerProject
+from app.readers.scene import Node, Nodes, Placement
+from app.readers.triangles import Array, Triangles, require_indices_within, stacked
+from app.readers.volumes import Role, Volume, carved_in_order, prusa_role
+from gpu_pipeline import InputError
+
+_MM_PER_UNIT = {
+    "micron": 0.001,
+    "micrometer": 0.001,
+    "millimeter": 1,
+    "centimeter": 10,
+    "inch": 25.4,
+    "feet": 304.8,
+    "foot": 304.8,
+    "meter": 1000,
+}
+_SLICERS = re.compile(r"slic3r|(prusa|super) ?slicer", re.IGNORECASE)
+_SLICER_VERSION = "slic3rpe_amf_version"
+
+
+def read_amf(file: InputFile) -> Node | SlicerProject:
+    parser = AmfParser()
+    document = parser.parse(_unzipped(file) if file.head().startswith(b"PK") else _blocks(file))
+    if (root := next(document.find("amf"), None)) is None:
+        raise InputError("It is not an AMF file: its XML is of another kind.")
+    if parser.has_curves:
+        file.warn("It has normals or edges that curve its triangles. They were read as flat.")
+    return _Reader(root, file).read()
+
+
+def _blocks(file: InputFile) -> Iterator[bytes]:
+    while block := file.stream.read(BLOCK_BYTES):
+        file.advance()
+        yield block
+
+
+def _unzipped(file: InputFile) -> Iterator[bytes]:
+    archive = Archive(file)
+    # macOS adds a "._" file for each real one.
+    names = [name for name in archive if not PurePosixPath(name).name.startswith("._")]
+    models = [name for name in names if name.endswith((".amf", ".amf.xml"))] or (
+        names if len(names) == 1 else []
+    )
+    if not models:
+        raise InputError("It is a ZIP archive with no AMF file in it.")
+    own = part_name(file.path.name)
+    chosen = own if own in models else models[0]
+    if archive.count_distinct(models) > 1:
+        file.warn(f"The archive holds several AMF files. Only {quoted(chosen)} was read.")
+    return archive.blocks(chosen)
+
+
+class _Reader:
+    def __init__(self, root: Element, file: InputFile) -> None:
+        self._file = file
+        if (unit := root.get("unit", "millimeter").lower()) not in _MM_PER_UNIT:
+            raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(_MM_PER_UNIT)}.")
+        self._mm_per_unit = float(_MM_PER_UNIT[unit])
+        self._about = _metadata(root)
+        self._by_slicer = _SLICER_VERSION in self._about or bool(_SLICERS.search(self._about.get("cad", "")))
+        self._objects, self._constellations = list(root.find("object")), list(root.find("constellation"))
+        # Slic3r gives its constellation an id that an object has too, and means the object by it.
+        self._by_id: dict[str, list[Element]] = {}
+        for elements in (self._constellations, self._objects):
+            found: dict[str, list[Element]] = {}
+            for element in elements:
+                found.setdefault(element.get("id"), []).append(element)
+            self._by_id |= found
+        self._nodes = Nodes(self._build)
+        self._has_helpers = False
+
+    def read(self) -> Node | SlicerProject:
+        instances = [instance for one in self._constellations for instance in one.find("instance")]
+        placed = set(map(self._target, instances))
+        # All are built, since a cycle of constellations leaves none of them unplaced.
+        nodes = {element: self._nodes[element] for element in (*self._objects, *self._constellations)}
+        if self._has_helpers and not any(node.triangle_count for node in nodes.values()):
+            self._file.leave_out("modifiers, blockers or negative volumes")
+        if not self._by_slicer:
+            return Node(None, [Placement(node) for element, node in nodes.items() if element not in placed])
+        items = [Item(_name(one), Placement(nodes[one])) for one in self._objects if one not in placed]
+        for constellation in (one for one in self._constellations if one not in placed):
+            items += self._items(constellation)
+        # Older projects store no height: their slicer dropped each object onto the bed.
+        has_bed = bool(instances) and all(any(instance.find("deltaz")) for instance in instances)
+        return SlicerProject(items, has_bed, self._layer_heights())
+
+    def _target(self, instance: Element) -> Element:
+        found = self._by_id.get(object_id := instance.get("objectid"), [])
+        if len(found) != 1:
+            problem = "is the id of several" if found else "is not in the file"
+            raise InputError(f"A constellation places object {quoted(object_id)}, which {problem}.")
+        return found[0]
+
+    def _build(self, element: Element) -> Node:
+        if element.tag == "constellation":
+            return Node(None, [item.placement for item in self._items(element)])
+        volumes = [volume for mesh in element.find("mesh") for volume in self._volumes(mesh)]
+        self._has_helpers |= any(role is not Role.MATERIAL for role, _ in volumes)
+        return carved_in_order(volumes)
+
+    def _volumes(self, mesh: Element) -> Iterator[Volume]:
+        vertices = (
+            stacked([rows for table in mesh.find("vertices") for rows in table.rows], 3) * self._mm_per_unit
+        )
+        volumes = [volume for volume in mesh.find("volume") if volume.rows]
+        if len(vertices) and not volumes:
+            self._file.leave_out("point clouds")
+        for volume in volumes:
+            self._file.cancel.raise_if_cancelled()
+            faces = stacked(volume.rows, 3)
+            require_indices_within(faces, len(vertices))
+            triangles = Triangles(vertices, faces)
+            settings = {name.removeprefix("slic3r."): text for name, text in _metadata(volume).items()}
+            yield prusa_role(settings), Placement(Node(triangles.compacted() if volumes[1:] else triangles))
+
+    def _items(self, constellation: Element) -> Iterator[Item]:
+        for instance in constellation.find("instance"):
+            self._file.cancel.raise_if_cancelled()
+            values = {child.tag: child.text for child in instance.children if child.text}
+            if values.get("printable", "").lower() in ("0", "false"):
+                self._file.warn("Left out the objects that the project marks as not printable.")
+                continue
+            target = self._target(instance)
+            yield Item(_name(target), Placement(self._nodes[target], self._matrix(values)[None]))
+
+    def _matrix(self, values: dict[str, str]) -> Array:
+        """Scales, turns about x, y and z in that order, and moves. Only slicers scale and mirror."""
+
+        def triple(name: str, default: str) -> Array:
+            return numbers([values.get(name + axis, default) for axis in "xyz"], float)
+
+        if not np.isfinite(angles := triple("r", "0")).all():
+            raise InputError("An object's transform holds a number that is not finite.")
+        # The standard's angles are degrees, but Slic3r's are radians. Rounding makes quarter turns exact.
+        turn = Rotation.from_euler("xyz", angles, degrees=not self._by_slicer).as_matrix().round(15)
+        matrix = np.eye(4)
+        matrix[:3, :3] = turn * triple("scale", values.get("scale", "1")) * triple("mirror", "1")
+        matrix[:3, 3] = triple("delta", "0") * self._mm_per_unit
+        return matrix
+
+    def _layer_heights(self) -> LayerHeights | None:
+        ranges = [one for object_ in self._objects for one in object_.find("layer_config_ranges", "range")]
+        own = [_metadata(element) for element in (*self._objects, *ranges)]
+        return with_exceptions(
+            prusa_heights(self._about.get("slic3rpe_config", "")),
+            [settings.get("slic3r.layer_height", "") for settings in own],
+            any(settings.get("slic3r.layer_height_profile") for settings in own),
+        )
+
+
+def _metadata(element: Element) -> dict[str, str]:
+    return {item.get("type").lower(): item.text for item in element.find("metadata")}
+
+
+def _name(element: Element) -> str:
+    return _metadata(element).get("name") or f"Object {element.get('id')}"

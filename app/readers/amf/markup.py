@@ -1,0 +1,142 @@
+"""The XML of an AMF, which has an element for each number."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from app.readers.markup import Element, Parser, numbers, require_short_tag
+from gpu_pipeline import InputError
+
+# The content of any other element, such as a texture, is passed over.
+_CONTAINERS = {
+    "",
+    "amf",
+    "object",
+    "mesh",
+    "volume",
+    "constellation",
+    "instance",
+    "layer_config_ranges",
+    "range",
+}
+_WITHOUT_TEXT = {*_CONTAINERS, "vertices", "texture"}
+_CURVING = ("normal", "edge")
+
+
+class _RowKind(NamedTuple):
+    tag: str
+    columns: tuple[str, str, str]
+    number: type[float] | type[int]
+    counted_as: str
+    plain: re.Pattern[bytes]
+    """A row in the usual spelling."""
+
+
+def _plain(*tags: str, columns: str) -> re.Pattern[bytes]:
+    pattern = "".join(rf"\s*<{name}>([-+.\deE]+)</{name}>" for name in columns.split())
+    for tag in reversed(tags):
+        pattern = rf"\s*<{tag}>{pattern}\s*</{tag}>"
+    return re.compile(pattern.encode())
+
+
+_TABLES = {
+    "vertices": _RowKind(
+        "vertex", ("x", "y", "z"), float, "vertices", _plain("vertex", "coordinates", columns="x y z")
+    ),
+    "volume": _RowKind(
+        "triangle", ("v1", "v2", "v3"), int, "triangles", _plain("triangle", columns="v1 v2 v3")
+    ),
+}
+_ROW_END = re.compile(rb"</(?:vertex|triangle)>")
+
+
+class AmfParser(Parser):
+    def __init__(self) -> None:
+        super().__init__(Counter())
+        self.has_curves = False
+        self._table = Element("vertices")
+        self._row: dict[str, str] = {}
+        self._row_depth = 0
+        """Zero outside a row."""
+        self._row_ended_at = -1
+        self._between_rows = False
+        self._pending: list[str] = []
+        self._text = ""
+        self._expat.CharacterDataHandler = self._add_text
+
+    def _feed(self, text: bytes) -> None:
+        at = 0
+        while at < len(text):
+            if self._between_rows:
+                at = self._take_plain_rows(text, at)
+            row_end = _ROW_END.search(text, at)
+            end = row_end.end() if row_end else len(text)
+            end_tag_at = self._bytes_fed + row_end.start() - at if row_end else None
+            self._parse(text[at:end])
+            # The fast path is safe only if expat took that tag for a row's end. It may be inside a comment.
+            self._between_rows, at = self._row_ended_at == end_tag_at, end
+        self._flush()
+
+    def _take_plain_rows(self, text: bytes, start: int) -> int:
+        """Several times as fast as expat's callbacks. Returns where they end."""
+        match, at = _TABLES[self._table.tag].plain.match, start
+        spellings: list[bytes] = []
+        while row := match(text, at):
+            spellings += row.groups()
+            at = row.end()
+        self._pending += map(bytes.decode, spellings)
+        self._skip(text[start:at])
+        return at
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        parent, element = self._open[-1], None
+        tag = name.rpartition(":")[2].lower()
+        self._text = ""
+        self.has_curves |= tag in _CURVING
+        if parent is None:
+            self._require_shallow()
+        elif parent.tag in _TABLES and tag == _TABLES[parent.tag].tag:
+            if parent is not self._table:
+                self._flush()
+            self._table, self._row, self._row_depth = parent, {}, len(self._open)
+        elif parent.tag in _CONTAINERS:
+            element = self._add_child(parent, tag, attributes)
+        self._open.append(element)
+
+    def _end(self, name: str) -> None:
+        if (element := self._open.pop()) is not None:
+            element.text = self._text.strip()
+        elif len(self._open) == self._row_depth:
+            self._end_row()
+        elif self._row_depth and (tag := name.rpartition(":")[2].lower()) in _TABLES[self._table.tag].columns:
+            self._row[tag] = self._text
+        self._text = ""
+
+    def _end_row(self) -> None:
+        kind = _TABLES[self._table.tag]
+        try:
+            self._pending += [self._row[column] for column in kind.columns]
+        except KeyError as error:
+            raise InputError(
+                f"A {kind.tag} on line {self._expat.CurrentLineNumber:,} has no {error}."
+            ) from None
+        self._row_depth, self._row_ended_at = 0, self._expat.CurrentByteIndex
+
+    def _add_text(self, text: str) -> None:
+        element = self._open[-1]
+        if self._row_depth or (element is not None and element.tag not in _WITHOUT_TEXT):
+            self._text += text
+            require_short_tag(len(self._text))
+
+    def _flush(self) -> None:
+        if self._pending:
+            kind = _TABLES[self._table.tag]
+            self._count(kind.counted_as, len(self._pending) // 3)
+            self._table.rows.append(numbers(self._pending, kind.number).reshape(-1, 3))
+            self._pending = []
+
+    def _parse(self, text: bytes, *, final: bool = False) -> None:
+        super()._parse(text, final=final)
+        # Expat may hold the last rows back until it is told that nothing follows.
+        if final:
+            self._flush()
