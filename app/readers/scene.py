@@ -35,6 +35,7 @@ class Node:
     triangles: Triangles | None = None
     children: list[Placement] = field(default_factory=list)
     negatives: list[Placement] = field(default_factory=list)
+    name: str = ""
 
     def __post_init__(self) -> None:
         self.children = [child for child in self.children if child.node.triangle_count]
@@ -83,7 +84,7 @@ def prepare(root: Node, repair: Callable[[Triangles], Triangles], file: InputFil
     """Checks the limits, and repairs each object once, before it is copied."""
     require_triangles_within(root.triangle_count)
     support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
-    for node in _parents_first(root, into_carved=True):
+    for node in parents_first(root, into_carved=True):
         file.cancel.raise_if_cancelled()
         if node.triangles is not None:
             vertices, faces = node.triangles
@@ -101,7 +102,7 @@ def placed_solid(root: Node, file: InputFile) -> Mesh | Assembly | None:
     return parts[0] if parts else None
 
 
-def _parents_first(root: Node, *, into_carved: bool) -> list[Node]:
+def parents_first(root: Node, *, into_carved: bool) -> list[Node]:
     finished: dict[Node, None] = {}
 
     def visit(node: Node) -> None:
@@ -120,7 +121,7 @@ def _parts(root: Node, file: InputFile) -> list[Mesh | Assembly]:
     arriving: dict[Node, list[Array]] = defaultdict(list, {root: [np.eye(4)[None]]})
     plain: list[tuple[Triangles, Array]] = []
     carved: list[Mesh | Assembly] = []
-    for node in _parents_first(root, into_carved=False):
+    for node in parents_first(root, into_carved=False):
         file.cancel.raise_if_cancelled()
         matrices = stacked(arriving.pop(node))
         if not np.isfinite(matrices).all():

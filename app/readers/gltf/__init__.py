@@ -103,7 +103,8 @@ class _Reader:
         mesh = self._asset.item("meshes", index)
         key = index, tuple(weights or mesh.get("weights", ()))
         if key not in self._meshes:
-            self._meshes[key] = Node(self._read_primitives(mesh["primitives"], key[1]))
+            triangles = self._read_primitives(mesh["primitives"], key[1])
+            self._meshes[key] = Node(triangles, name=str(mesh.get("name", "")))
         return self._meshes[key]
 
     def _read_primitives(self, primitives: list[Json], weights: tuple[float, ...]) -> Triangles:
