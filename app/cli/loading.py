@@ -9,8 +9,10 @@ import numpy as np
 
 from app.cli.terminal import progress_bar
 from app.readers import Model, read_model
+from app.readers.layer_heights import LayerHeights
+from app.readers.model import may_have_plates
 from app.wording import UNIT_NAMES
-from gpu_pipeline import Assembly, Mesh, support
+from gpu_pipeline import Assembly, Mesh, Settings, support
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,29 @@ class Loaded:
     ms: float
 
 
-def load(paths: Sequence[Path], *, units: str | None, scale: float | None, repair: bool) -> Loaded:
-    """`units` and `scale` are None unless they were typed."""
+def load(
+    paths: Sequence[Path],
+    *,
+    units: str | None,
+    scale: float | None,
+    repair: bool,
+    plate: int | None,
+    unchosen: Settings | None,
+) -> Loaded:
+    """`units` and `scale` are None unless they were typed. `unchosen` is the settings, if no height was."""
     start, models = time.perf_counter(), []
     for path in paths:
         with progress_bar(f"Reading {path.name}") as progress:
-            models.append(read_model(path, repair=repair, progress=progress))
+            # Models that are given beside a project go on its plate.
+            its_plate = plate if may_have_plates(path) or not any(map(may_have_plates, paths)) else None
+            models.append(read_model(path, repair=repair, plate=its_plate, progress=progress))
 
     warnings, hints = [], []
     for model in models:
         about = f"{model.path.name}: " if len(models) > 1 else ""
         warnings += [about + warning for warning in model.warnings]
+        if unchosen and model.layer_heights and (note := _heights_note(model.layer_heights, unchosen)):
+            warnings.append(about + note)
         if units and model.declares_units:
             warnings.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
         if model.likely_units and units is None and scale is None:
@@ -51,6 +65,16 @@ def load(paths: Sequence[Path], *, units: str | None, scale: float | None, repai
         solids = [model.solid for model in models]
     solid = solids[0] if len(solids) == 1 else Assembly(solids)
     return Loaded(solid, units, tuple(warnings), tuple(hints), 1000 * (time.perf_counter() - start))
+
+
+def _heights_note(stored: LayerHeights, used: Settings) -> str | None:
+    if stored.match(used):
+        return stored.described() if stored.varies else None
+    first = f" --first-layer-height {stored.first_layer_height:g}" if stored.first_layer_height else ""
+    return (
+        f"{stored.described()} It was sliced at {used.layer_height:g} mm. "
+        f"To use the project's, add --layer-height {stored.layer_height:g}{first}."
+    )
 
 
 def _in_millimetres(model: Model, units: str) -> Mesh | Assembly:

@@ -21,6 +21,9 @@ def add_slicing_options(parser: Parser) -> None:
     for name, setting in support.SETTINGS.items():
         group.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
     group.add_argument(
+        "--plate", type=_plate_number, metavar="N", help="one plate of a slicer's project, counted from 1"
+    )
+    group.add_argument(
         "--no-repair", dest="repair", action="store_false", help="leave flipped faces as they are in the file"
     )
 
@@ -33,6 +36,12 @@ def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]
 
 def flag_of(field: str) -> str:
     return "--" + field.replace("_", "-")
+
+
+def _plate_number(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"a plate is a whole number from 1, not {text!r}")
+    return int(text)
 
 
 def _help(name: str, setting: support.Setting) -> str:

@@ -36,7 +36,14 @@ def run(arguments: Sequence[str]) -> int:
     # Should this fail, the slice fails or falls back for the same cause, and says so.
     beside.submit(slicer.warm_up, settings)
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
-    loaded = load(options.models, units=options.units, scale=options.scale, repair=options.repair)
+    loaded = load(
+        options.models,
+        units=options.units,
+        scale=options.scale,
+        repair=options.repair,
+        plate=options.plate,
+        unchosen=settings if options.layer_height is None else None,
+    )
     with slicer, beside:
         cancel_counts = CancelToken()
         counts = beside.submit(_mesh_counts, loaded.solid, cancel_counts) if reports_mesh else None

@@ -34,7 +34,13 @@ def run(arguments: Sequence[str]) -> int:
         from app.ui.main import run_window
     except ImportError as error:
         raise LayerscopeError(f"The window cannot start, since a library is missing: {error}") from error
-    return run_window(options.models, settings_given, repair=options.repair, screenshot=options.screenshot)
+    return run_window(
+        options.models,
+        settings_given,
+        repair=options.repair,
+        plate=options.plate,
+        screenshot=options.screenshot,
+    )
 
 
 def _parser() -> Parser:

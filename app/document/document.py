@@ -17,6 +17,7 @@ from app.document.events import Change, Events
 from app.document.exporting import Exporting
 from app.document.files import Files
 from app.document.inspection import Inspection
+from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
@@ -42,7 +43,7 @@ class Document:
         )
         self._foreground = (reader, self._engine, exporter)
         self._starter = Worker("starting", post, partial(events.emit, Change.ACTIVITY))
-        self.files = Files(reader, notices, self._project_changed, repair)
+        self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
@@ -219,6 +220,12 @@ class Document:
         plate = tuple(Placed(part, self.files.loaded[part.path]) for part in self.project.shown)
         return Request(plate, self.project.settings)
 
+    def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
+        self.edit.follow_file(path, old, new)
+
+    def _file_reloaded(self) -> None:
+        self.edit.refresh()
+
     def _project_changed(self) -> None:
         self.slicing.request(self._request())
         self._update_checks()
@@ -229,7 +236,9 @@ class Document:
         self.comparison = None
         if result is not None:
             layout = (result.request.settings.axis, self._arrangements)
-            framing = frozenset((part.key, part.factor, part.rotation, layout) for part in self.project.parts)
+            framing = frozenset(
+                (part.key, part.factor, part.rotation, layout) for part in self.project.listed
+            )
             # The current height and the measure are kept unless every model was replaced, scaled or turned.
             if start_over := framing.isdisjoint(self.framing):
                 self.measure = None

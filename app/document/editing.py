@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.files import Files
+from app.document.following import Follower
 from app.document.history import History
+from app.document.loaded_file import LoadedFile
 from app.document.notices import Notice, Notices
 from app.document.project import Checks, Part, Project
+from app.readers.layer_heights import LayerHeights
+from app.readers.model import may_have_plates
+from app.readers.project import require_plate
 from app.wording import UNIT_NAMES
 from gpu_pipeline import InputError, Settings
 
@@ -36,26 +42,45 @@ class Editor:
 
     @property
     def selected(self) -> Part | None:
-        return next((part for part in self.project.parts if part.key == self.selected_key), None)
+        return next((part for part in self.project.listed if part.key == self.selected_key), None)
 
     def open(
-        self, paths: Sequence[Path | None], *, add: bool = False, placement: Mapping[str, Any] = {}
+        self,
+        paths: Sequence[Path | None],
+        *,
+        add: bool = False,
+        placement: Mapping[str, Any] = {},
+        plate: int | None = None,
     ) -> None:
         """Replaces the models, unless it is to `add`. None is the sample, which gives way to any file.
 
-        `placement` holds fields of `Part`.
+        `placement` holds fields of `Part`. A project opens at `plate`, or else at its first.
         """
 
         def arrived(read: list[Path | None]) -> None:
             kept = [part for part in self.project.parts if add and part.path]
-            new = [self._new_part(path, placement) for path in read]
-            self._record("Add" if add else "Open", parts=(*kept, *new))
-            if not placement:
-                for part in new:
-                    self._offer_units(part)
+            openings = [self._new_parts(path, placement) for path in read]
+            plates = {part.opening: self.project.plates.get(part.opening) for part in kept}
+            projects = [path for path in read if path and may_have_plates(path)] or read
+            for first, *_ in openings:
+                plates[first.opening] = self._first_plate(first, plate if first.path in projects else None)
+            self._record("Add" if add else "Open", parts=(*kept, *chain(*openings)), plates=plates)
+            for first, *_ in openings:
+                self._offer_heights(first.path)
+                if not placement:
+                    self._offer_units(first)
 
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
+
+    def choose_plate(self, opening: int, plate: int | None) -> None:
+        self._record("Change plate", plates={**self.project.plates, opening: plate})
+
+    def follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
+        """No step of undo may be left with an object that the file no longer has."""
+        self.history.rewrite(Follower(path, old, new, self._keys))
+        if new.model.layer_heights != old.model.layer_heights:
+            self._offer_heights(path)
 
     def change_part(self, key: int, **fields: Any) -> None:
         def changed() -> dict[str, Any]:
@@ -90,24 +115,65 @@ class Editor:
 
     def undo(self) -> None:
         self.history.undo()
-        self._changed()
+        self.refresh()
 
     def redo(self) -> None:
         self.history.redo()
-        self._changed()
+        self.refresh()
 
-    def _new_part(self, path: Path | None, placement: Mapping[str, Any]) -> Part:
-        part = Part(next(self._keys), path, **placement)
-        if part.units != "mm" and self._files.loaded[path].model.declares_units:
-            text = f"{part.name} declares its own unit, so --units {part.units} was ignored for it."
-            self._notices.show(("units", part.key), Notice("warning", text))
-            return replace(part, units="mm")
-        return part
+    def refresh(self) -> None:
+        """After any change to the project or to its files."""
+        self._keep_a_part_selected()
+        self._dismiss_notices_of_removed_parts()
+        self._release_unreachable_files()
+        self._on_change()
+
+    def _new_parts(self, path: Path | None, placement: Mapping[str, Any]) -> list[Part]:
+        """One for each object of the file."""
+        file, opening = self._files.loaded[path], next(self._keys)
+        keys = chain([opening], self._keys)
+        like = Part(opening, path, opening=opening, **placement)
+        if like.units != "mm" and file.model.declares_units:
+            text = f"{like.name} declares its own unit, so --units {like.units} was ignored for it."
+            self._notices.show(("units", like.key), Notice("warning", text))
+            like = replace(like, units="mm")
+        return [
+            replace(like, key=next(keys), object_name=one.name, plate=one.plate)
+            for one in file.objects.values()
+        ]
+
+    def _first_plate(self, part: Part, wanted: int | None) -> int | None:
+        file = self._files.loaded[part.path]
+        try:
+            if wanted is not None:
+                require_plate(wanted, len(file.model.plates), file.occupied_plates)
+                return wanted
+        except InputError as error:
+            self._notices.error("open", f"{part.file_name}: {error}")
+        return next(iter(file.occupied_plates), None)
+
+    def _offer_heights(self, path: Path | None) -> None:
+        def accept(heights: LayerHeights) -> None:
+            self._notices.dismiss(("heights", path))
+            self.change_settings(
+                layer_height=heights.layer_height, first_layer_height=heights.first_layer_height
+            )
+            self.history.end_gesture()
+
+        self._notices.dismiss(("heights", path))
+        stored = self._files.loaded[path].model.layer_heights
+        if path and stored and (stored.varies or not stored.match(self.project.settings)):
+            offer = (
+                None
+                if stored.match(self.project.settings)
+                else ("Use its layer heights", partial(accept, stored))
+            )
+            self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
 
     def _offer_units(self, part: Part) -> None:
         file = self._files.loaded[part.path]
         if units := file.model.likely_units:
-            longest = (file.bounds[1] - file.bounds[0]).max()
+            longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
             text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
             offer = (f"Convert from {UNIT_NAMES[units]}", lambda: self.change_part(part.key, units=units))
             self._notices.show(("units", part.key), Notice("info", text, offer))
@@ -130,18 +196,13 @@ class Editor:
         project = replace(self.project, **fields)
         if project != self.project:
             self.history.record(label, project, gesture)
-            self._changed()
-
-    def _changed(self) -> None:
-        self._keep_a_part_selected()
-        self._dismiss_notices_of_removed_parts()
-        self._release_unreachable_files()
-        self._on_change()
+            self.refresh()
 
     def _keep_a_part_selected(self) -> None:
         """A new one, or else the one that has taken the selected one's place in the list."""
-        before, self._listed = self._listed, [part.key for part in self.project.parts]
-        if new := [key for key in self._listed if key not in before]:
+        before, self._listed = self._listed, [part.key for part in self.project.listed]
+        known = set(before)
+        if new := [key for key in self._listed if key not in known]:
             self.selected_key = new[0]
         elif self.selected is None and self._listed and self.selected_key in before:
             self.selected_key = self._listed[min(before.index(self.selected_key), len(self._listed) - 1)]
@@ -150,7 +211,7 @@ class Editor:
         paths = {part.path for part in self.project.parts}
         for key, _ in self._notices:
             match key:
-                case ("file", path) if path not in paths:
+                case ("file" | "heights", path) if path not in paths:
                     self._notices.dismiss(key)
                 case ("units", part_key) if part_key not in self._listed:
                     self._notices.dismiss(key)

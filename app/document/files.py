@@ -15,7 +15,16 @@ Read = dict[Path | None, LoadedFile | str]
 
 
 class Files:
-    def __init__(self, worker: Worker, notices: Notices, on_reload: Callable[[], None], repair: bool) -> None:
+    def __init__(
+        self,
+        worker: Worker,
+        notices: Notices,
+        on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None],
+        on_reload: Callable[[], None],
+        repair: bool,
+    ) -> None:
+        """`on_replace` gets a file's last and new content, before anyone else hears of the new."""
+        self._on_replace = on_replace
         self._worker, self._notices, self._on_reload = worker, notices, on_reload
         self.repair = repair
         self.loaded: dict[Path | None, LoadedFile] = {}
@@ -86,15 +95,15 @@ class Files:
                 del self._last_seen[path], self._last_tried[path]
 
     def _adopt(self, path: Path | None, file: LoadedFile) -> None:
-        self.loaded[path] = file
+        before, self.loaded[path] = self.loaded.get(path), file
+        if before is not None:
+            self._on_replace(path, before, file)
         if path is None:
             return
         self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)
         self._notices.dismiss(("file", path))
-        if file.model.warnings:
-            self._notices.show(
-                ("file", path), Notice("warning", f"{path.name}: {' '.join(file.model.warnings)}")
-            )
+        if file.warnings:
+            self._notices.show(("file", path), Notice("warning", f"{path.name}: {' '.join(file.warnings)}"))
 
 
 def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:

@@ -1,7 +1,7 @@
 """Undo and redo."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from app.document.project import Project
 
@@ -46,6 +46,12 @@ class History:
             return False
         self._past.popleft()
         return True
+
+    def rewrite(self, change: Callable[[Project], Project]) -> None:
+        """Changes every step alike, which is no step itself."""
+        self.current = change(self.current)
+        self._past = deque(((label, change(project)) for label, project in self._past), MOST_STEPS)
+        self._future = deque((label, change(project)) for label, project in self._future)
 
     def projects(self) -> Iterator[Project]:
         yield self.current

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.events import Change, Events
-from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.slicing import Result
 from app.document.worker import Task, Worker
 from app.mesh_report import inspect_mesh
+from app.readers.project import ModelObject
 from gpu_pipeline import CancelToken
 
 # The most faults of one kind that are drawn for one mesh. The counts include them all.
@@ -47,7 +47,7 @@ class Inspection:
     def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
         self._worker, self._events, self._notices = worker, events, notices
         # Only the worker touches this.
-        self._by_file: WeakKeyDictionary[LoadedFile, MeshFindings] = WeakKeyDictionary()
+        self._by_source: WeakKeyDictionary[ModelObject, MeshFindings] = WeakKeyDictionary()
         self._surface: object = None
         self._waiting: Result | None = None
         self.findings: MeshFindings | None = None
@@ -73,9 +73,11 @@ class Inspection:
     def _inspect(self, result: Result, task: Task) -> MeshFindings:
         findings = []
         for placed in result.request.plate:
-            if placed.file not in self._by_file:
-                self._by_file[placed.file] = _findings_of(placed.file, task.cancel)
-            findings.append(self._by_file[placed.file].transformed(result.stack.transform @ placed.matrix))
+            if placed.source not in self._by_source:
+                self._by_source[placed.source] = _findings_of(placed.source, task.cancel)
+            findings.append(
+                self._by_source[placed.source].transformed(result.stack.transform @ placed.matrix)
+            )
         return MeshFindings.joined(findings)
 
     def _arrived(self, findings: MeshFindings) -> None:
@@ -83,9 +85,9 @@ class Inspection:
         self._events.emit(Change.FINDINGS)
 
 
-def _findings_of(file: LoadedFile, cancel: CancelToken) -> MeshFindings:
+def _findings_of(source: ModelObject, cancel: CancelToken) -> MeshFindings:
     findings = []
-    for mesh in file.meshes:
+    for mesh in source.meshes:
         report = inspect_mesh(mesh, cancel)
         corners: dict[str, NDArray[np.integer]] = {
             "flipped_faces": mesh.faces[report.flipped_faces[:_MOST_DRAWN]],

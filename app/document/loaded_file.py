@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from app.readers import Model, read_model
-from gpu_pipeline import Assembly, CancelToken, Mesh, Progress
+from app.readers.project import NO_PLATE, ModelObject, plates_warning
+from gpu_pipeline import CancelToken, Mesh, Progress
 from resources.sample import sample_arrays
 
 Stamp = tuple[int, ...] | None
@@ -46,18 +44,24 @@ class LoadedFile:
         return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))
 
     @cached_property
-    def meshes(self) -> list[Mesh]:
-        return list(Assembly([self.model.solid]).meshes())
+    def objects(self) -> dict[str, ModelObject]:
+        """By name. A file that is not a slicer's project is one object, whose name is empty."""
+        return {one.name: one for one in self.model.objects or [ModelObject("", self.model.solid)]}
+
+    @cached_property
+    def occupied_plates(self) -> list[int]:
+        return sorted({one.plate for one in self.objects.values()} - {NO_PLATE})
+
+    @cached_property
+    def has_plate_choice(self) -> bool:
+        return len({one.plate for one in self.objects.values()}) > 1
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """All plates are read, but the window has its own way to choose one."""
+        about_plates = plates_warning(self.model.objects)
+        return [warning for warning in self.model.warnings if warning != about_plates]
 
     @cached_property
     def triangles(self) -> int:
-        return sum(len(mesh.faces) for mesh in self.meshes)
-
-    @cached_property
-    def bounds(self) -> NDArray[np.float64]:
-        return bounds_of(self.model.solid)
-
-
-def bounds_of(solid: Mesh | Assembly) -> NDArray[np.float64]:
-    corners = np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+        return sum(one.triangles for one in self.objects.values())

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.loaded_file import LoadedFile, bounds_of
+from app.document.loaded_file import LoadedFile
 from app.document.project import Part
+from app.readers.project import ModelObject, bounds_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
 
@@ -18,9 +19,14 @@ class Placed:
     part: Part
     file: LoadedFile
 
+    @property
+    def source(self) -> ModelObject:
+        """The part as its file has it."""
+        return self.file.objects[self.part.object_name]
+
     @cached_property
     def matrix(self) -> NDArray[np.float64]:
-        return self.part.matrix(self.file.bounds.mean(axis=0))
+        return self.part.matrix(self.source.bounds.mean(axis=0))
 
 
 class Assembler:
@@ -34,7 +40,7 @@ class Assembler:
         for placed in plate:
             cancel.raise_if_cancelled()
             if placed not in self._solids:
-                self._solids[placed] = placed.file.model.solid.transformed(placed.matrix)
+                self._solids[placed] = placed.source.solid.transformed(placed.matrix)
         bodies = [self._solids[placed] for placed in plate if not placed.part.negative]
         negatives = [self._solids[placed] for placed in plate if placed.part.negative]
         if not bodies:

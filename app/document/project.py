@@ -18,7 +18,7 @@ Triple = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Part:
-    """A model on the plate: scaled about its file's origin, turned about its own middle, then moved."""
+    """A model, or an object of a project: scaled about its file's origin, turned about its middle, moved."""
 
     key: int
     path: Path | None
@@ -30,6 +30,12 @@ class Part:
     position: Triple = (0.0, 0.0, 0.0)
     visible: bool = True
     negative: bool = False
+    object_name: str = ""
+    """Which object of a slicer's project it is. Empty for a whole file."""
+    plate: int = 1
+    """Where its file has it."""
+    opening: int = 0
+    """The same for the parts that came from opening one file once."""
 
     def __post_init__(self) -> None:
         support.require_choice("units", self.units, support.MM_PER_UNIT)
@@ -39,6 +45,10 @@ class Part:
 
     @property
     def name(self) -> str:
+        return self.object_name or self.file_name
+
+    @property
+    def file_name(self) -> str:
         return self.path.name if self.path else "Sample rotor"
 
     @property
@@ -85,10 +95,17 @@ class Project:
     settings: Settings = field(default_factory=Settings)
     """Units and scale belong to each part, and are left at their defaults here."""
     checks: Checks = field(default_factory=Checks)
+    plates: Mapping[int, int | None] = field(default_factory=dict)
+    """By opening: the plate that is chosen, or None for all."""
+
+    @property
+    def listed(self) -> tuple[Part, ...]:
+        """The parts on the chosen plates."""
+        return tuple(part for part in self.parts if self.plates.get(part.opening) in (None, part.plate))
 
     @property
     def shown(self) -> tuple[Part, ...]:
-        return tuple(part for part in self.parts if part.visible)
+        return tuple(part for part in self.listed if part.visible)
 
     @property
     def bodies(self) -> tuple[Part, ...]:

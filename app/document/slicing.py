@@ -38,7 +38,8 @@ class Result:
 
     @property
     def reader_warnings(self) -> list[str]:
-        return [text for placed in self.request.plate for text in placed.file.model.warnings]
+        files = dict.fromkeys(placed.file for placed in self.request.plate)
+        return [text for file in files for text in file.warnings]
 
 
 class Slicing:

@@ -23,11 +23,18 @@ _PICTURE_SIZE = (1600, 1000)
 
 
 def run_window(
-    paths: Sequence[Path], settings_given: Mapping[str, Any], *, repair: bool, screenshot: Path | None
+    paths: Sequence[Path],
+    settings_given: Mapping[str, Any],
+    *,
+    repair: bool,
+    plate: int | None = None,
+    screenshot: Path | None,
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
-    window = open_window(paths, settings_given, None if screenshot else preferences_path(), repair=repair)
+    window = open_window(
+        paths, settings_given, None if screenshot else preferences_path(), repair=repair, plate=plate
+    )
     keep_responsive()
     interrupted: list[bool] = []
 
@@ -75,7 +82,12 @@ def preferences_path() -> Path:
 
 
 def open_window(
-    paths: Sequence[Path], given: Mapping[str, Any], saved_at: Path | None, *, repair: bool = True
+    paths: Sequence[Path],
+    given: Mapping[str, Any],
+    saved_at: Path | None,
+    *,
+    repair: bool = True,
+    plate: int | None = None,
 ) -> Window:
     """A window that is loading `paths`, or the sample. It is not shown yet."""
     saved, complaint = _read_preferences(saved_at)
@@ -105,7 +117,7 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    window.document.edit.open(list(paths) or [None], placement=_given_in(given, "model"))
+    window.document.edit.open(list(paths) or [None], placement=_given_in(given, "model"), plate=plate)
     return window
 
 

@@ -11,6 +11,7 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.project import Part
 from app.ui.descriptions import size_text
+from app.ui.panels.plate_switch import PlateSwitch
 from app.ui.widgets.controls import add_buttons, check_box, icon_button, label, plain_tip
 from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
@@ -23,12 +24,14 @@ class ModelsPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self.plates = PlateSwitch(document)
         self.list = QListWidget()
         self.list.setAccessibleName("Models")
+        self.list.setUniformItemSizes(True)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(
-            lambda number: document.select(document.project.parts[number].key)
+            lambda number: document.select(document.project.listed[number].key)
         )
         self.list.itemChanged.connect(self._ticked)
         self.position = self._triple("position", "Move along {}, in millimetres", 1e7, 1)
@@ -55,7 +58,9 @@ class ModelsPanel(QWidget):
         self._placing_tools = row(self.negative, None, reset, spacing=1)
         self._details = holding(column(form(fields, label_width=44), self._placing_tools, spacing=4))
         self._tools = row(self.size_text, None, spacing=1)
-        self.setLayout(column(self.list, self._tools, self._details, margins=(10, 2, 10, 6), spacing=3))
+        self.setLayout(
+            column(self.plates, self.list, self._tools, self._details, margins=(10, 2, 10, 6), spacing=3)
+        )
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
@@ -94,11 +99,11 @@ class ModelsPanel(QWidget):
     def _ticked(self, item: QListWidgetItem) -> None:
         visible = item.checkState() == Qt.CheckState.Checked
         self._document.edit.change_part(
-            self._document.project.parts[self.list.row(item)].key, visible=visible
+            self._document.project.listed[self.list.row(item)].key, visible=visible
         )
 
     def _show(self) -> None:
-        parts = self._document.project.parts
+        parts = self._document.project.listed
         with QSignalBlocker(self.list):
             if self.list.count() != len(parts):
                 self.list.clear()
@@ -109,10 +114,9 @@ class ModelsPanel(QWidget):
                     self.list.setCurrentItem(item)
                 item.setText(f"{part.name} (negative)" if part.negative else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
-                triangles = self._document.files.loaded[part.path].triangles
-                item.setToolTip(
-                    plain_tip(f"{part.path or part.name}\n{triangles:,} triangles. Untick to hide it.")
-                )
+                triangles = self._document.files.loaded[part.path].objects[part.object_name].triangles
+                about = f"{part.object_name}\n{part.path or part.name}".lstrip()
+                item.setToolTip(plain_tip(f"{about}\n{triangles:,} triangles. Untick to hide it."))
         rows = min(max(len(parts), _ROWS_SHOWN[0]), _ROWS_SHOWN[1])
         self.list.setFixedHeight(rows * (self.fontMetrics().height() + 8) + 4)
         self._show_part()
@@ -136,5 +140,5 @@ class ModelsPanel(QWidget):
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
-            sides = (file.bounds[1] - file.bounds[0]) * part.factor
-            self.size_text.setText(size_text(sides))
+            low, high = file.objects[part.object_name].bounds
+            self.size_text.setText(size_text((high - low) * part.factor))

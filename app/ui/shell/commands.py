@@ -216,7 +216,7 @@ class Commands:
             "compare": has_result and not document.slicing.running,
             "export": has_result,
             "reload": any(part.path for part in document.project.parts),
-            "remove": bool(document.project.parts),
+            "remove": bool(document.project.listed),
             "copy": bool(document.runs.recent),
             "arrange": document.can_arrange,
             "next": has_problems,

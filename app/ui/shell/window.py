@@ -54,7 +54,7 @@ class Window(QMainWindow):
             post, Project((), preferences.settings, preferences.checks), repair=repair
         )
         document.set_display(**vars(preferences.display))
-        self._keys_seen: set[int] = set()
+        self._openings_seen: set[int] = set()
         self._closed = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
@@ -183,16 +183,17 @@ class Window(QMainWindow):
 
     def _show_project(self) -> None:
         parts = self.document.project.parts
-        more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
+        names = list({part.opening: part.file_name for part in parts}.values())
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         # Qt takes [*] for a placeholder, unless it is doubled.
         self.setWindowTitle(
-            f"{parts[0].name}{more} – Layerscope".replace("[*]", "[*][*]") if parts else "Layerscope"
+            f"{names[0]}{more} – Layerscope".replace("[*]", "[*][*]") if parts else "Layerscope"
         )
-        new = [part for part in parts if part.key not in self._keys_seen]
-        self._keys_seen.update(part.key for part in new)
-        for part in new:
-            if part.path is not None:
-                self.preferences.note_opened(part.path)
+        new = {part.opening: part.path for part in parts if part.opening not in self._openings_seen}
+        self._openings_seen.update(new)
+        for path in new.values():
+            if path is not None:
+                self.preferences.note_opened(path)
         if new:
             self._show_recent()
 

@@ -5,6 +5,7 @@ import io
 import json
 import struct
 import zipfile
+from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
@@ -137,6 +138,61 @@ def threemf(vertices, faces):
     return package(model_xml(mesh_object(1, (vertices, faces))))
 
 
+def bambu_plates(*plates, beside=(), settings=None):
+    """A project. Each plate maps the names of its objects to their shapes, as does `beside`."""
+    objects, items, config = "", "", ""
+    numbers = iter(range(1, 10**6))
+    for plate in (*plates, dict(beside)):
+        instances = ""
+        for name, shape in plate.items():
+            objects += mesh_object(number := next(numbers), shape)
+            items += f'<item objectid="{number}"/>'
+            config += f'<object id="{number}"><metadata key="name" value={quoteattr(name)}/></object>'
+            instances += plate_instance(number)
+        config += f"<plate>{instances}</plate>" if any(plate is listed for listed in plates) else ""
+    parts = {
+        "Metadata/model_settings.config": f"<config>{config}</config>",
+        "Metadata/project_settings.config": json.dumps(settings or {}),
+    }
+    return package(model_xml(objects, items), parts)
+
+
+def plate_instance(object_id, instance=0):
+    pairs = f'<metadata key="object_id" value="{object_id}"/><metadata key="instance_id" value="{instance}"/>'
+    return f"<model_instance>{pairs}</model_instance>"
+
+
+def amf_object(object_id, *volumes, extra=""):
+    """Each volume is a shape, or that and its metadata. They share one list of vertices."""
+    pairs = [volume if isinstance(volume[1], str) else (volume, "") for volume in volumes]
+    vertices, faces = together(*(shape for shape, _ in pairs))
+    body = "".join(
+        f"<vertex><coordinates><x>{x}</x><y>{y}</y><z>{z}</z></coordinates></vertex>\n"
+        for x, y, z in vertices
+    )
+    body, rows = f"<vertices>{body}</vertices>", iter(faces)
+    for shape, metadata in pairs:
+        own = [next(rows) for _ in shape[1]]
+        triangles = "".join(f"<triangle><v1>{a}</v1><v2>{b}</v2><v3>{c}</v3></triangle>\n" for a, b, c in own)
+        body += f"<volume>{metadata}{triangles}</volume>"
+    return f'<object id="{object_id}">{extra}<mesh>{body}</mesh></object>'
+
+
+def amf_xml(body, attributes=""):
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<amf {attributes}>{body}</amf>'.encode()
+
+
+def amf(vertices, faces):
+    return amf_xml(amf_object(1, (vertices, faces)))
+
+
+def zipped(contents):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
 class Gltf:
     """Starts as one node with one mesh, which reads back in millimetres as it was given."""
 
@@ -186,6 +242,8 @@ WRITERS = POLYGON_WRITERS | {
     "binary.stl": binary_stl,
     "big-endian.ply": lambda *shape: binary_ply(*shape, order=">"),
     "model.3mf": threemf,
+    "model.amf": amf,
+    "zipped.amf": lambda *shape: zipped({"other name.amf": amf(*shape)}),
     "model.glb": lambda *shape: Gltf(*shape).glb(),
     "model.gltf": lambda *shape: Gltf(*shape).text(),
 }

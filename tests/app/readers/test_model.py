@@ -22,7 +22,7 @@ def test_a_clean_file_reads_without_a_word_under_any_name(read, name):
     model = read(f"деталь 模型 é {name.upper()}", WRITERS[name](vertices, faces))
     assert model.solid.vertices[model.solid.faces] == pytest.approx(vertices[faces], abs=1e-5)
     assert model.warnings == ()
-    assert model.declares_units == name.endswith((".3mf", ".glb", ".gltf"))
+    assert model.declares_units == name.endswith((".3mf", ".amf", ".glb", ".gltf"))
 
 
 @pytest.mark.parametrize("extension", ["stl", "obj", "ply", "off", "3mf"])

@@ -79,13 +79,15 @@ def test_mutated_bytes(read, name):
 
 def test_mutated_xml_in_a_sound_archive(read):
     objects = files.mesh_object(1, files.many_boxes(2)) + files.mesh_object(3, files.box(2))
-    objects += files.group_object(2, (1, 'transform="1 0 0 0 1 0 0 0 1 5 0 0"'), 3)
+    objects += files.group_object(2, (1, 'transform="1 0 0 0 1 0 0 0 1 5 0 -4"'), 3)
     volume = '<volume firstid="12" lastid="23"><metadata key="volume_type" value="NegativeVolume"/></volume>'
     part = '<part id="3" subtype="negative_part"/>'
+    plate = f"<plate>{files.plate_instance(2)}</plate>"
     parts = {
         "3D/3dmodel.model": files.model_xml(objects, '<item objectid="2"/>', 'unit="inch"'),
         "Metadata/Slic3r_PE_model.config": f'<config><object id="1">{volume}</object></config>',
-        "Metadata/model_settings.config": f'<config><object id="2">{part}</object></config>',
+        "Metadata/model_settings.config": f'<config><object id="2">{part}</object>{plate}</config>',
+        "Metadata/project_settings.config": '{"layer_height": "0.2", "initial_layer_print_height": "0.3"}',
     }
 
     def make_content(chance):
