@@ -10,6 +10,8 @@ from gpu_pipeline import Assembly, CancelToken, Mesh
 
 # Slicers place objects in single precision, so one that rests on the bed may be this far into it.
 _ROUND_OFF_MM = 0.001
+# A corner this near would give cuts that are distinct vertices in one place.
+_ON_THE_BED_MM = 1e-9
 
 
 def above_bed(solid: Mesh | Assembly, cancel: CancelToken) -> Mesh | Assembly | None:
@@ -25,7 +27,9 @@ def above_bed(solid: Mesh | Assembly, cancel: CancelToken) -> Mesh | Assembly | 
         return solid
     if top <= _ROUND_OFF_MM:
         return None
-    (vertices, faces), rim = _clipped(solid.vertices.astype(float), solid.faces.astype(np.int64))
+    vertices = solid.vertices.astype(float)
+    vertices[np.abs(vertices[:, 2]) < _ON_THE_BED_MM, 2] = 0
+    (vertices, faces), rim = _clipped(vertices, solid.faces.astype(np.int64))
     cancel.raise_if_cancelled()
     return Mesh(*Triangles(vertices, np.concatenate([faces, _cap(vertices, rim, cancel)])).compacted())
 

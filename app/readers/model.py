@@ -1,7 +1,7 @@
 """Chooses the reader, and turns what it finds into a solid with warnings, or into one clear error."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from numbers import Integral
 from pathlib import Path
@@ -59,7 +59,7 @@ class Model:
     """The names of all plates that a slicer's project lists. A name may be empty."""
     layer_heights: LayerHeights | None = None
     """Those that a slicer's project stores."""
-    objects: tuple[ModelObject, ...] = ()
+    objects: tuple[ModelObject, ...] = field(default=(), compare=False)
     """Of a slicer's project: what `solid` is made of."""
 
 

@@ -10,7 +10,7 @@ from tests.app.readers.files import box, together, turned, unwelded, volume
 SOLIDS = {
     "tube": Manifold.cylinder(20, 8, center=True) - Manifold.cylinder(30, 4, center=True),
     "hollow ball": Manifold.sphere(10, 24) - Manifold.sphere(7, 16),
-    "two blocks": Manifold.cube((23, 9, 20), True) - Manifold.cube((5, 30, 30), True),
+    "two blocks": Manifold.cube((9, 30, 30), True) - Manifold.cube((2, 40, 40), True),
 }
 
 
