@@ -8,9 +8,9 @@ from gpu_pipeline import CancelToken, Mesh, Settings, Slicer
 from tests.app.readers.files import box, together, turned, unwelded, volume
 
 SOLIDS = {
-    "tube": Manifold.cylinder(20, 8, center=True) - Manifold.cylinder(30, 4, center=True),
-    "hollow ball": Manifold.sphere(10, 24) - Manifold.sphere(7, 16),
-    "two blocks": Manifold.cube((9, 30, 30), True) - Manifold.cube((2, 40, 40), True),
+    "tube": lambda: Manifold.cylinder(20, 8, center=True) - Manifold.cylinder(30, 4, center=True),
+    "hollow ball": lambda: Manifold.sphere(10, 24) - Manifold.sphere(7, 16),
+    "two blocks": lambda: Manifold.cube((9, 30, 30), True) - Manifold.cube((2, 40, 40), True),
 }
 
 
@@ -32,7 +32,7 @@ def sliced(mesh, heights):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_closed_solid_stays_closed_and_agrees_with_manifold(name, seed):
     # Unturned, the ball has corners and edges right on the bed.
-    solid = SOLIDS[name].rotate(np.random.default_rng(seed).uniform(0, 360, 3) * bool(seed))
+    solid = SOLIDS[name]().rotate(np.random.default_rng(seed).uniform(0, 360, 3) * bool(seed))
     mesh = cut(arrays(solid))
     assert (mesh.bounds[0, 2], volume(mesh)) == (0, pytest.approx(solid.trim_by_plane((0, 0, 1), 0).volume()))
     assert Manifold(Mesh64(mesh.vertices.copy(), mesh.faces.astype(np.uint64))).status() == Error.NoError
@@ -42,7 +42,7 @@ def test_a_closed_solid_stays_closed_and_agrees_with_manifold(name, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_mesh_with_holes_keeps_its_layers_and_gains_no_flag(seed):
     chance = np.random.default_rng(seed)
-    vertices, faces = arrays(SOLIDS["hollow ball"].rotate(chance.uniform(0, 360, 3)))
+    vertices, faces = arrays(SOLIDS["hollow ball"]().rotate(chance.uniform(0, 360, 3)))
     whole = Mesh(vertices, faces[chance.random(len(faces)) > 0.04])
     heights = np.arange(0.13, 9, 0.5)
     before, after = sliced(whole, heights - whole.bounds[0, 2]), sliced(cut((vertices, whole.faces)), heights)
