@@ -22,7 +22,7 @@ def test_a_clean_file_reads_without_a_word_under_any_name(read, name):
     model = read(f"деталь 模型 é {name.upper()}", WRITERS[name](vertices, faces))
     assert model.solid.vertices[model.solid.faces] == pytest.approx(vertices[faces], abs=1e-5)
     assert model.warnings == ()
-    assert model.declares_units == name.endswith((".3mf", ".glb", ".gltf"))
+    assert model.declares_units == name.endswith((".3mf", ".amf", ".glb", ".gltf"))
 
 
 @pytest.mark.parametrize("extension", ["stl", "obj", "ply", "off", "3mf"])
@@ -101,7 +101,7 @@ def test_what_is_no_model_is_named(refusal, name, content, cause):
 def test_a_wrong_extension_is_named(refusal):
     assert "rename it to .3mf" in refusal("part.stl", files.threemf(*box()))
     assert "Rename it to .stl" in refusal("part.obj", files.text_stl(*box()))
-    assert ".3mf, .glb" in refusal("part.blend", b"BLENDER")
+    assert ".3mf, .amf, .glb" in refusal("part.blend", b"BLENDER")
 
 
 def test_paths_that_are_not_files(tmp_path):
