@@ -18,10 +18,8 @@ from app.readers.input_file import InputFile, checked_size, some_quoted
 from app.readers.scene import Node, Placement, parents_first
 from app.readers.step.cones import remove_seams
 from app.readers.step.merging import Merger, require_step
-from app.readers.topology import Topology
-from app.readers.watertight import is_watertight
 from app.wording import counted
-from gpu_pipeline import InputError
+from gpu_pipeline import InputError, support
 
 INSTALL_COMMAND = 'pip install "layerscope[step]"'
 # Within 0.01 mm of the true surface, turning at most 0.2 radians from one triangle to the next.
@@ -81,8 +79,8 @@ def _meshed(folder: Path, file: InputFile) -> _Meshed | None:
         scene = read_scene(replace(file, path=converted, stream=stream, size=checked_size(converted)))
     open_edges: Counter[str] = Counter()
     for node in parents_first(scene, into_carved=True):
-        if node.triangles is not None and not is_watertight(node.triangles):
-            open_edges[node.name or "a solid"] += len(Topology(node.triangles, file.cancel).open_edges())
+        if node.triangles is not None and not support.is_watertight(node.triangles):
+            open_edges[node.name or "a solid"] += len(support.Topology(node.triangles, file.cancel).open_edges())
     has_complaints = bool(_COMPLAINT.search((folder / "log").read_bytes()))
     return _Meshed(scene, has_complaints, open_edges.total(), sorted(+open_edges))
 
