@@ -1,6 +1,6 @@
 """What is wrong with a mesh, and where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,10 @@ class MeshReport:
     """The faces that repair would turn over."""
     degenerate_faces: NDArray[np.intp]
     """The faces without area."""
+    rim_vertices: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """The vertex indices round each hole, one hole after another."""
+    rim_sizes: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """How many each hole has."""
 
     def counts(self) -> dict[str, int]:
         return {
@@ -33,11 +37,16 @@ class MeshReport:
 
 def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
     """Corners at the same place count as one vertex, so the mesh need not be welded."""
-    topology = support.Topology(mesh, cancel or CancelToken())
+    cancel = cancel or CancelToken()
+    topology = support.Topology(mesh, cancel)
+    with np.errstate(all="ignore"):
+        rims = support.Rims(mesh.vertices, topology.edges, cancel)
     return MeshReport(
         topology.body_count(),
         topology.open_edges(),
         topology.non_manifold_edges(),
         topology.flipped_faces(),
         topology.degenerate_faces(),
+        rims.corners[rims.is_open[rims.rim_of_side]].astype(np.intp),
+        rims.sizes[rims.is_open],
     )

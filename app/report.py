@@ -16,7 +16,7 @@ def report_head(
     load_ms: float | None = None,
     mesh_counts: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
-    """All of the report but its layers. The stack's own warnings are added to those given."""
+    """All of the report but its problems and layers. The stack's own warnings are added to those given."""
     timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
     stage_ms: dict[str, float] = {}
     for timing in timings:
@@ -44,6 +44,7 @@ def layer_record(layer: Layer) -> dict[str, Any]:
     return {
         "index": layer.index,
         "z": layer.z,
+        "thickness": layer.thickness,
         "area": layer.area,
         "outers": layer.outers,
         "holes": layer.holes,

@@ -3,6 +3,7 @@
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
+from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 from gpu_pipeline.model.settings import (
@@ -19,6 +20,11 @@ from gpu_pipeline.model.settings import (
     settings_in,
 )
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
+from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
+from gpu_pipeline.surface.directions import directions_of
+from gpu_pipeline.surface.filling import filled
+from gpu_pipeline.surface.grouping import components
+from gpu_pipeline.surface.rims import Rims
 from gpu_pipeline.surface.topology import Topology
 from gpu_pipeline.surface.watertight import is_watertight
 
@@ -30,22 +36,29 @@ __all__ = [
     "ENGINES",
     "ENGINE_NAMES",
     "FILL_RULES",
+    "INSIDE_OUT",
     "MAX_LAYERS",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
     "SETTINGS",
+    "TWO_SIDED",
     "AdapterName",
     "Choice",
     "ColourRole",
     "Number",
+    "Rims",
     "Section",
     "Setting",
     "Switch",
     "Topology",
     "chunks",
     "column_bounds",
+    "components",
     "cyclic_next",
+    "directions_of",
+    "filled",
     "is_watertight",
+    "loses_contour",
     "map_threads",
     "offsets_of",
     "owners_of",

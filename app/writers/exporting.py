@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from app.gaps import layers_left_open, widest_gaps
 from app.report import report_head
 from app.wording import counted, named_layers
 from app.writers.content import Content, stack_bounds
@@ -138,17 +139,12 @@ def _write_folder(place: _Place, content: Content) -> tuple[Path, ...]:
 
 def _notices(content: Content, format: Format) -> Iterator[str]:
     fallbacks = {index: found for index, found in content.stack.fallbacks.items() if index in content.indices}
-    widest = {
-        index: float(np.linalg.norm(found.bridges[:, 1] - found.bridges[:, 0], axis=1).max())
-        for index, found in fallbacks.items()
-        if len(found.bridges)
-    }
-    if widest:
+    if widest := widest_gaps(fallbacks):
         yield (
             f"Gaps of up to {max(widest.values()):.4g} mm were bridged in {named_layers(widest)}. "
             "The exported outline there is a guess."
         )
-    if left_open := [index for index, found in fallbacks.items() if found.open_chains]:
+    if left_open := layers_left_open(fallbacks):
         yield f"Contours stayed open in {named_layers(left_open)}. They add nothing to the exported outline."
     if (
         content.stack.layer_offsets[content.indices.start]

@@ -6,6 +6,7 @@ import json
 from typing import IO
 
 from app.doubts import check_doubt
+from app.problems import RimLoops, find_problems
 from app.report import check_figures, layer_record
 from app.writers.content import Content
 
@@ -13,6 +14,10 @@ from app.writers.content import Content
 def write_json(stream: IO[bytes], content: Content) -> None:
     """A layer to a line, so that neither writer nor reader needs more than one in memory."""
     head = {name: value for name, value in content.report.items() if name != "layers"}
+    if "problems" not in head:
+        stack, cancel = content.stack, content.cancel
+        rims = RimLoops.of(content.model, cancel) if content.model else RimLoops()
+        head["problems"] = find_problems(stack, rims.transformed(stack.transform), cancel).records()
     stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
     for layer in content.layers():
         record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
@@ -27,7 +32,7 @@ def write_csv(stream: IO[bytes], content: Content) -> None:
         row = {
             "layer": layer.index + 1,
             "z": layer.z,
-            "thickness": round(layer.top - float(content.stack.boundaries[layer.index]), 9),
+            "thickness": layer.thickness,
             "area": layer.area,
             "perimeter": round(layer.perimeter, 9),
             "outers": layer.outers,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,13 @@ class Triangles(Protocol):
 
     @property
     def faces(self) -> Any: ...
+
+
+class Arrays(NamedTuple):
+    """Triangles that are neither checked nor copied."""
+
+    vertices: NDArray[Any]
+    faces: NDArray[Any]
 
 
 class Mesh:

@@ -174,6 +174,10 @@ class Layer:
         return float(self.stack.boundaries[self.index + 1])
 
     @property
+    def thickness(self) -> float:
+        return round(self.top - float(self.stack.boundaries[self.index]), 9)
+
+    @property
     def rings(self) -> list[NDArray[np.float64]]:
         """(n, 2) each, in millimetres: outers counter-clockwise, holes clockwise, no closing point."""
         offsets = self.stack.ring_offsets[self._ring_numbers.start : self._ring_numbers.stop + 1]

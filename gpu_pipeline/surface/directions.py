@@ -1,13 +1,12 @@
 """Puts right the shells of a mesh that point the wrong way, or both ways."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.model.mesh import Arrays, Mesh
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.measures import sums_by
 from gpu_pipeline.surface.shells import Shells
@@ -15,11 +14,6 @@ from gpu_pipeline.surface.topology import Topology
 
 # Uneven, so that a ray from the point is unlikely to meet an edge of a symmetric model.
 _CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
-
-
-class _Arrays(NamedTuple):
-    vertices: Array
-    faces: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +32,7 @@ def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
     """Found once for a mesh."""
     if Directions not in mesh._found:
         faces = _one_sided(mesh, cancel)
-        verdict = Shells(_Arrays(mesh.vertices, faces), cancel).verdict()
+        verdict = Shells(Arrays(mesh.vertices, faces), cancel).verdict()
         kept = ~verdict.is_back
         faces = np.where(verdict.is_inside_out[:, None], faces[:, ::-1], faces)[kept]
         dropped, turned = len(mesh.faces) - len(faces), verdict.inside_out_count
@@ -65,7 +59,7 @@ def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
         # A cavity and an insert that fills it look the same, and are right as they are.
         firsts = np.unique(bodies[is_double])
         places = _CORNER_WEIGHTS @ mesh.vertices[mesh.faces[firsts]]
-        is_held = Shells(_Arrays(mesh.vertices, mesh.faces[~is_double]), cancel).hold(places)
+        is_held = Shells(Arrays(mesh.vertices, mesh.faces[~is_double]), cancel).hold(places)
         is_double &= ~np.isin(bodies, firsts[is_held])
     if not is_double.any():
         return mesh.faces
@@ -75,6 +69,6 @@ def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
     offsets = run_offsets(same[doubles])
     middles = np.repeat((offsets[:-1] + offsets[1:]) // 2, np.diff(offsets))
     faces = np.delete(mesh.faces, doubles[np.arange(len(doubles)) >= middles], axis=0)
-    flipped = Topology(_Arrays(mesh.vertices, faces), cancel).flipped_faces()
+    flipped = Topology(Arrays(mesh.vertices, faces), cancel).flipped_faces()
     faces[flipped] = faces[flipped, ::-1]
     return faces

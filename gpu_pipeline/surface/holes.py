@@ -85,12 +85,17 @@ class Holes:
     @cached_property
     def can_be_patched(self) -> Array:
         """All but a web of cracks among very many pieces."""
-        is_crack = self._any_rim(np.isin(np.arange(len(self.rims)), self._cracks))
+        is_crack = self.any_rim(np.isin(np.arange(len(self.rims)), self._cracks))
         return ~is_crack | (self.rim_counts <= MOST_SPLICED)
 
     @cached_property
     def is_in_solid(self) -> Array:
         """Whether the rest of each hole's shell encloses a solid or a cavity."""
+        return self.is_small & ~self.is_of_wall
+
+    @cached_property
+    def is_small(self) -> Array:
+        """Whether each one's patch is small beside the rest of its shell."""
         if self.count == 0:
             return np.empty(0, bool)
         most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
@@ -99,13 +104,13 @@ class Holes:
         unsure = np.flatnonzero(self.can_be_patched & ~found & (least <= most))
         triangles, holes = self.patches(unsure)
         found[unsure] = (sums_by(holes, face_areas(self.vertices, triangles), self.count) <= most)[unsure]
-        return found & ~self.is_of_wall
+        return found
 
     @cached_property
     def is_of_flipped(self) -> Array:
         """Whether each runs between faces that disagree about which way is out."""
         edges = self.edges.edge_of_side[self.rims.sides]
-        return self._any_rim(self.rims.mostly(np.isin(edges, self.edges.clashes()[1])))
+        return self.any_rim(self.rims.mostly(np.isin(edges, self.edges.clashes()[1])))
 
     @cached_property
     def is_of_wall(self) -> Array:
@@ -128,7 +133,7 @@ class Holes:
         np.minimum.at(smallest, key_of_side, areas)
         beside = smallest[np.searchsorted(keys, directed(rims.sides))]
         has_wall = rims.mostly(_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
-        return self._any_rim(
+        return self.any_rim(
             (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))
         )
 
@@ -161,5 +166,5 @@ class Holes:
     def _summed(self, by_rim: Array) -> Array:
         return sums_by(self.hole_of_rim, by_rim, self.count)
 
-    def _any_rim(self, by_rim: Array) -> Array:
+    def any_rim(self, by_rim: Array) -> Array:
         return self._summed(by_rim.astype(float)) > 0

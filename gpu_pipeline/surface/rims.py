@@ -25,6 +25,8 @@ class Rims:
         """Each side, and the vertex at which it starts."""
         self.rim_of_side = owners_of(self.offsets)
         self.sizes = np.diff(self.offsets)
+        self.is_open = self.greatest(edges.uses_at(self.sides) == 1)
+        """Whether each has an edge with one face. Others run round inner walls, or flipped faces."""
         self.points = vertices[self.corners].astype(float)
         self.steps = self.points[cyclic_next(self.offsets)] - self.points
         self.side_lengths = np.linalg.norm(self.steps, axis=1)

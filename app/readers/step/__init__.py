@@ -80,7 +80,9 @@ def _meshed(folder: Path, file: InputFile) -> _Meshed | None:
     open_edges: Counter[str] = Counter()
     for node in parents_first(scene, into_carved=True):
         if node.triangles is not None and not support.is_watertight(node.triangles):
-            open_edges[node.name or "a solid"] += len(support.Topology(node.triangles, file.cancel).open_edges())
+            open_edges[node.name or "a solid"] += len(
+                support.Topology(node.triangles, file.cancel).open_edges()
+            )
     has_complaints = bool(_COMPLAINT.search((folder / "log").read_bytes()))
     return _Meshed(scene, has_complaints, open_edges.total(), sorted(+open_edges))
 

@@ -1,0 +1,20 @@
+"""What became of the gaps in a stack's open layers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gpu_pipeline import Fallback, support
+
+
+def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
+    """By layer, for those that were bridged."""
+    return {
+        index: float(np.hypot(*(found.bridges[:, 1] - found.bridges[:, 0]).T).max())
+        for index, found in fallbacks.items()
+        if len(found.bridges)
+    }
+
+
+def layers_left_open(fallbacks: Mapping[int, Fallback]) -> list[int]:
+    return [index for index, found in fallbacks.items() if support.loses_contour(found)]

@@ -1,0 +1,73 @@
+"""The holes of a mesh, and the layers that meet them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.mesh_report import MeshReport, inspect_mesh
+from app.problems.kinds import HOLE
+from app.problems.table import ProblemTable
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
+
+
+@dataclass(frozen=True, eq=False)
+class RimLoops:
+    """Closed loops of points, one after another."""
+
+    points: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
+    sizes: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @staticmethod
+    def reported(mesh: Mesh, report: MeshReport) -> RimLoops:
+        return RimLoops(mesh.vertices[report.rim_vertices].astype(float), report.rim_sizes)
+
+    @staticmethod
+    def of(solid: Mesh | Assembly, cancel: CancelToken) -> RimLoops:
+        meshes = Assembly([solid]).meshes(negatives=True)
+        return RimLoops.joined(
+            [
+                RimLoops.reported(one, inspect_mesh(one, cancel))
+                for one in meshes
+                if not support.is_watertight(one)
+            ]
+        )
+
+    @staticmethod
+    def joined(loops: Sequence[RimLoops]) -> RimLoops:
+        every = [RimLoops(), *loops]
+        return RimLoops(
+            np.concatenate([one.points for one in every]), np.concatenate([one.sizes for one in every])
+        )
+
+    def transformed(self, matrix: NDArray[np.float64]) -> RimLoops:
+        return RimLoops(self.points @ matrix[:3, :3].T + matrix[:3, 3], self.sizes)
+
+
+def hole_problems(stack: LayerStack, rims: RimLoops) -> ProblemTable:
+    if len(rims.sizes) == 0:
+        return ProblemTable.of(HOLE)
+    offsets, points = support.offsets_of(rims.sizes), rims.points
+    starts, steps = offsets[:-1], points[support.cyclic_next(offsets)] - points
+    side_lengths = np.linalg.norm(steps, axis=1)
+    lengths = np.add.reduceat(side_lengths, starts)
+    centres = np.add.reduceat((points + steps / 2) * side_lengths[:, None], starts) / lengths[:, None]
+    boxes = np.stack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)], axis=1)
+
+    # As in the cut: heights are rounded to the grid, and an edge has its lower end but not its upper one.
+    planes = np.rint(stack.z / stack.resolution)
+    firsts, stops = np.searchsorted(planes, np.rint(boxes[:, :, 2].T / stack.resolution))
+    nearest = np.searchsorted((stack.z[1:] + stack.z[:-1]) / 2, centres[:, 2])
+    firsts, lasts = np.where(firsts < stops, [firsts, stops - 1], nearest)
+    return ProblemTable.of(
+        HOLE,
+        firsts=firsts,
+        lasts=lasts,
+        worsts=nearest.clip(firsts, lasts),
+        amounts=lengths,
+        places=centres,
+        boxes=boxes[:, :, :2],
+    )
