@@ -1,5 +1,7 @@
 """What is wrong with a mesh, and where."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -50,3 +52,14 @@ def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
         rims.corners[rims.is_open[rims.rim_of_side]].astype(np.intp),
         rims.sizes[rims.is_open],
     )
+
+
+def mesh_counts(meshes: Iterable[Mesh], cancel: CancelToken) -> dict[str, int]:
+    return summed_counts(inspect_mesh(mesh, cancel) for mesh in meshes)
+
+
+def summed_counts(reports: Iterable[MeshReport]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for report in reports:
+        totals.update(report.counts())
+    return dict(totals)

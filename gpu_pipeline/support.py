@@ -24,6 +24,7 @@ from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.filling import filled
 from gpu_pipeline.surface.grouping import components
+from gpu_pipeline.surface.measures import cone_volumes
 from gpu_pipeline.surface.rims import Rims
 from gpu_pipeline.surface.topology import Topology
 from gpu_pipeline.surface.watertight import is_watertight
@@ -54,6 +55,7 @@ __all__ = [
     "chunks",
     "column_bounds",
     "components",
+    "cone_volumes",
     "cyclic_next",
     "directions_of",
     "filled",

@@ -41,6 +41,10 @@ def _run(arguments: list[str]) -> int:
             from app.cli import slicing
 
             return slicing.run(rest)
+        case ["repair", *rest]:
+            from app.cli import repair
+
+            return repair.run(rest)
         case ["devices", *rest]:
             from app.cli import devices
 

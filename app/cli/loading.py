@@ -1,8 +1,11 @@
 """From the files and units on the command line to one thing to slice."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,23 +20,46 @@ from gpu_pipeline import Assembly, Mesh, Settings, support
 
 @dataclass(frozen=True)
 class Loaded:
-    solid: Mesh | Assembly
-    units: str
-    """Those of `solid`."""
-    warnings: tuple[str, ...]
+    models: tuple[Model, ...]
+    given_units: str
+    notes: tuple[str, ...]
+    """About options that were ignored, or that a project suggests."""
     hints: tuple[str, ...]
     """About models whose size suggests another unit."""
     ms: float
+
+    @property
+    def units(self) -> str:
+        """Those of `solid`. The slicer converts as it rounds, which saves a copy of the mesh."""
+        return "mm" if any(model.declares_units for model in self.models) else self.given_units
+
+    @cached_property
+    def solid(self) -> Mesh | Assembly:
+        solids = [
+            model.solid if self.units == self.given_units else _in_millimetres(model, self.given_units)
+            for model in self.models
+        ]
+        return solids[0] if len(solids) == 1 else Assembly(solids)
+
+    @property
+    def warnings(self) -> list[str]:
+        own = [_about(model, self.models) + warning for model in self.models for warning in model.warnings]
+        return [*own, *self.notes, *self.hints]
+
+    def mended(self, *, fill_holes: bool, turn_shells: bool) -> Loaded:
+        start = time.perf_counter()
+        models = tuple(model.mended(fill_holes=fill_holes, turn_shells=turn_shells) for model in self.models)
+        return replace(self, models=models, ms=self.ms + 1000 * (time.perf_counter() - start))
 
 
 def load(
     paths: Sequence[Path],
     *,
     units: str | None,
-    scale: float | None,
-    repair: bool,
     plate: int | None,
-    unchosen: Settings | None,
+    scale: float | None = None,
+    repair: bool = True,
+    unchosen: Settings | None = None,
 ) -> Loaded:
     """`units` and `scale` are None unless they were typed. `unchosen` is the settings, if no height was."""
     start, models = time.perf_counter(), []
@@ -43,28 +69,24 @@ def load(
             its_plate = plate if may_have_plates(path) or not any(map(may_have_plates, paths)) else None
             models.append(read_model(path, repair=repair, plate=its_plate, progress=progress))
 
-    warnings, hints = [], []
+    notes, hints = [], []
     for model in models:
-        about = f"{model.path.name}: " if len(models) > 1 else ""
-        warnings += [about + warning for warning in model.warnings]
+        about = _about(model, models)
         if unchosen and model.layer_heights and (note := _heights_note(model.layer_heights, unchosen)):
-            warnings.append(about + note)
+            notes.append(about + note)
         if units and model.declares_units:
-            warnings.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
+            notes.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
         if model.likely_units and units is None and scale is None:
             hints.append(
                 f"{about}The model is so small that it may be in {UNIT_NAMES[model.likely_units]}. "
                 f"If so, add --units {model.likely_units}."
             )
+    ms = 1000 * (time.perf_counter() - start)
+    return Loaded(tuple(models), units or "mm", tuple(notes), tuple(hints), ms)
 
-    units = units or "mm"
-    if any(model.declares_units for model in models):
-        solids, units = [_in_millimetres(model, units) for model in models], "mm"
-    else:
-        # The slicer converts as it rounds, which saves a copy of the mesh.
-        solids = [model.solid for model in models]
-    solid = solids[0] if len(solids) == 1 else Assembly(solids)
-    return Loaded(solid, units, tuple(warnings), tuple(hints), 1000 * (time.perf_counter() - start))
+
+def _about(model: Model, models: Sequence[Model]) -> str:
+    return f"{model.path.name}: " if len(models) > 1 else ""
 
 
 def _heights_note(stored: LayerHeights, used: Settings) -> str | None:

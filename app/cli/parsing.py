@@ -18,13 +18,26 @@ class Parser(argparse.ArgumentParser):
 
 def add_slicing_options(parser: Parser) -> None:
     group = parser.add_argument_group("slicing (lengths are millimetres)")
-    for name, setting in support.SETTINGS.items():
-        group.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
+    for name in support.SETTINGS:
+        add_setting(group, name)
+    add_plate_option(group)
+    group.add_argument("--fill-holes", action="store_true", help="close the holes of each mesh as it is read")
     group.add_argument(
-        "--plate", type=_plate_number, metavar="N", help="one plate of a slicer's project, counted from 1"
+        "--no-repair",
+        dest="repair",
+        action="store_false",
+        help="leave flipped faces and inside-out shells as they are in the file",
     )
-    group.add_argument(
-        "--no-repair", dest="repair", action="store_false", help="leave flipped faces as they are in the file"
+
+
+def add_setting(options: argparse._ActionsContainer, name: str) -> None:
+    setting = support.SETTINGS[name]
+    options.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
+
+
+def add_plate_option(options: argparse._ActionsContainer) -> None:
+    options.add_argument(
+        "--plate", type=_plate_number, metavar="N", help="one plate of a slicer's project, counted from 1"
     )
 
 

@@ -2,12 +2,11 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.cli.export_options import Output, add_export_options, chosen_output
 from app.cli.interrupts import cancel_on_interrupt
@@ -15,6 +14,9 @@ from app.cli.loading import Loaded, load
 from app.cli.parsing import Parser, add_slicing_options, flag_of, given_fields
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
+from app.mending import needs_turning
+from app.mesh_report import inspect_mesh, summed_counts
+from app.problems import RimLoops, find_problems
 from app.report import layer_record, report_head
 from app.wording import listed
 from app.writers import ExportResult, export
@@ -36,7 +38,7 @@ def run(arguments: Sequence[str]) -> int:
     # Should this fail, the slice fails or falls back for the same cause, and says so.
     beside.submit(slicer.warm_up, settings)
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
-    loaded = load(
+    read = load(
         options.models,
         units=options.units,
         scale=options.scale,
@@ -44,25 +46,26 @@ def run(arguments: Sequence[str]) -> int:
         plate=options.plate,
         unchosen=settings if options.layer_height is None else None,
     )
+    loaded = read.mended(fill_holes=options.fill_holes, turn_shells=False)
     with slicer, beside:
-        cancel_counts = CancelToken()
-        counts = beside.submit(_mesh_counts, loaded.solid, cancel_counts) if reports_mesh else None
-        try:
-            stack = _slice(slicer, loaded, settings)
-            mesh_counts = counts.result() if counts else None
-        finally:
-            cancel_counts.cancel()
-        warnings = [*loaded.warnings, *loaded.hints]
+        stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
+        if options.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
+            loaded = read.mended(fill_holes=options.fill_holes, turn_shells=True)
+            stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
+        warnings = loaded.warnings
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")
-        report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=mesh_counts)
+        problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken())
+        report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
+        if reports_mesh:
+            report["problems"] = problems.records()
         exported = _export(stack, loaded.solid, report, output) if output else None
 
     report["warnings"] += exported.warnings if exported else ()
     if options.json:
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        print(summarise(options.models, stack, loaded.ms, exported), flush=True)
+        print(summarise(options.models, stack, problems, loaded.ms, exported), flush=True)
         for warning in report["warnings"]:
             say(f"warning: {warning}")
     return 0
@@ -83,22 +86,34 @@ def _parser() -> Parser:
     return parser
 
 
-def _slice(slicer: Slicer, loaded: Loaded, settings: Settings) -> LayerStack:
+class _Findings(NamedTuple):
+    rims: RimLoops
+    counts: dict[str, int] | None = None
+
+
+def _examined(
+    slicer: Slicer, beside: ThreadPoolExecutor, loaded: Loaded, settings: Settings, reports_mesh: bool
+) -> tuple[LayerStack, _Findings]:
+    """The mesh is inspected while it is sliced."""
+    cancel = CancelToken()
+    findings = beside.submit(_inspect, loaded.solid, reports_mesh, cancel)
     try:
         with progress_bar("Slicing") as progress:
-            return slicer.slice(loaded.solid, replace(settings, units=loaded.units), progress)
+            stack = slicer.slice(loaded.solid, replace(settings, units=loaded.units), progress)
+        return stack, findings.result()
     except InputError as error:
         # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
-        raise InputError(" ".join([str(error), *loaded.warnings, *loaded.hints])) from error
+        raise InputError(" ".join([str(error), *loaded.warnings])) from error
+    finally:
+        cancel.cancel()
 
 
-def _mesh_counts(solid: Mesh | Assembly, cancel: CancelToken) -> dict[str, int]:
-    from app.mesh_report import inspect_mesh  # Slow to import.
-
-    totals: Counter[str] = Counter()
-    for mesh in Assembly([solid]).meshes():
-        totals.update(inspect_mesh(mesh, cancel).counts())
-    return totals
+def _inspect(solid: Mesh | Assembly, with_counts: bool, cancel: CancelToken) -> _Findings:
+    if not with_counts:
+        return _Findings(RimLoops.of(solid, cancel))
+    meshes = list(Assembly([solid]).meshes())
+    reports = {id(mesh): inspect_mesh(mesh, cancel) for mesh in meshes}
+    return _Findings(RimLoops.of(solid, cancel, reports), summed_counts(reports[id(mesh)] for mesh in meshes))
 
 
 def _export(

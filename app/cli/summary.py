@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from app.doubts import check_doubt, doubted_layers
+from app.gaps import layers_left_open, widest_gaps
+from app.problems import HOLE, ProblemTable
 from app.wording import counted, named_layers
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, support
@@ -13,7 +15,13 @@ from gpu_pipeline import LayerStack, support
 Row = tuple[str, str]
 
 
-def summarise(paths: Sequence[Path], stack: LayerStack, load_ms: float, exported: ExportResult | None) -> str:
+def summarise(
+    paths: Sequence[Path],
+    stack: LayerStack,
+    problems: ProblemTable,
+    load_ms: float,
+    exported: ExportResult | None,
+) -> str:
     size = " × ".join(f"{extent:.6g}" for extent in stack.size)
     rows = [
         (
@@ -22,12 +30,17 @@ def summarise(paths: Sequence[Path], stack: LayerStack, load_ms: float, exported
         ),
         ("Layers", f"{len(stack):,} of {stack.settings.layer_height:g} mm, {stack.volume:,.2f} mm³ in all"),
         *_engine_rows(stack),
+        *_gap_rows(stack, problems),
         *_check_rows(stack),
         ("Time", f"{load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
     ]
     if exported:
         inside = "" if exported.files == (exported.path,) else f" ({counted(len(exported.files), 'file')})"
         rows.append(("Wrote", f"{exported.path}{inside}"))
+    return aligned(rows)
+
+
+def aligned(rows: Sequence[Row]) -> str:
     width = max(len(label) for label, _ in rows)
     return "\n".join(f"{label:{width}}  {text}" for label, text in rows)
 
@@ -42,6 +55,25 @@ def _engine_rows(stack: LayerStack) -> Iterator[Row]:
     for indices in by_kind.values():
         yield "Flagged" if stack.engine == "cpu" else "On the CPU", named_layers(indices)
         yield "", f"{named_layers(indices[:1])}: {stack.fallbacks[indices[0]].reason}"
+
+
+def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
+    gaps, lost = widest_gaps(stack.fallbacks), layers_left_open(stack.fallbacks)
+    if gaps:
+        widest = max(gaps, key=gaps.__getitem__)
+        yield (
+            "Bridged",
+            f"{counted(len(gaps), 'layer')}; the widest gap is {gaps[widest]:.4g} mm, in {named_layers([widest])}",
+        )
+    if gaps or lost:
+        where = f": {named_layers(lost)}" if lost else ""
+        yield "Left open", f"{counted(len(lost), 'layer')} lost a contour{where}"
+    if holes := problems.of_kind(HOLE):
+        layers = named_layers(range(holes.firsts[0], holes.lasts[0] + 1))
+        yield (
+            "Holes",
+            f"{len(holes):,} in the mesh; the largest has {holes.amounts[0]:,.4g} mm of rim, in {layers}",
+        )
 
 
 def _check_rows(stack: LayerStack) -> Iterator[Row]:

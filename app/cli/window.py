@@ -11,12 +11,14 @@ from gpu_pipeline import InputError, LayerscopeError, Settings
 _USAGE = """\
 %(prog)s [MODEL ...] [options] [--screenshot FILE.png]
        %(prog)s slice MODEL ... [options] [--json] [-o FILE]
+       %(prog)s repair MODEL -o FILE
        %(prog)s devices"""
 _DESCRIPTION = """\
 Slices 3D models exactly on the GPU, and opens a window to inspect every layer.
 
 commands:
   slice     slice and export with no window (see layerscope slice --help)
+  repair    mend a mesh, and write it as STL, 3MF, OBJ or PLY
   devices   list the graphics adapters"""
 
 
@@ -38,6 +40,7 @@ def run(arguments: Sequence[str]) -> int:
         options.models,
         settings_given,
         repair=options.repair,
+        fill_holes=options.fill_holes,
         plate=options.plate,
         screenshot=options.screenshot,
     )
@@ -58,7 +61,7 @@ def _parser() -> Parser:
 def _check_model_path(path: Path) -> None:
     if path.exists():
         return
-    if str(path) in ("slice", "devices"):
+    if str(path) in ("slice", "repair", "devices"):
         raise InputError(f"The command {path} must come first, before any option or model.")
     raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,13 +26,13 @@ class RimLoops:
         return RimLoops(mesh.vertices[report.rim_vertices].astype(float), report.rim_sizes)
 
     @staticmethod
-    def of(solid: Mesh | Assembly, cancel: CancelToken) -> RimLoops:
-        meshes = Assembly([solid]).meshes(negatives=True)
+    def of(solid: Mesh | Assembly, cancel: CancelToken, known: Mapping[int, MeshReport] = {}) -> RimLoops:
+        """`known` has the reports that were made already, by the id of their mesh."""
         return RimLoops.joined(
             [
-                RimLoops.reported(one, inspect_mesh(one, cancel))
-                for one in meshes
-                if not support.is_watertight(one)
+                RimLoops.reported(mesh, known.get(id(mesh)) or inspect_mesh(mesh, cancel))
+                for mesh in Assembly([solid]).meshes(negatives=True)
+                if id(mesh) in known or not support.is_watertight(mesh)
             ]
         )
 

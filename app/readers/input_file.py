@@ -80,3 +80,7 @@ def quoted(text: object) -> str:
 def some_quoted(names: list[str]) -> str:
     more = [f"{len(names) - _MOST_QUOTED:,} more"] if len(names) > _MOST_QUOTED else []
     return listed([*map(quoted, names[:_MOST_QUOTED]), *more])
+
+
+def is_3mf(path: Path) -> bool:
+    return path.suffix.lower() == ".3mf"

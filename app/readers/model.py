@@ -1,14 +1,17 @@
 """Chooses the reader, and turns what it finds into a solid with warnings, or into one clear error."""
 
+from __future__ import annotations
+
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
-from app.readers.input_file import InputFile, checked_size
+from app.mending import Tally, mend
+from app.readers.input_file import InputFile, checked_size, is_3mf
 from app.readers.layer_heights import LayerHeights
 from app.readers.project import (
     ModelObject,
@@ -62,11 +65,31 @@ class Model:
     objects: tuple[ModelObject, ...] = field(default=(), compare=False)
     """Of a slicer's project: what `solid` is made of."""
 
+    def mended(
+        self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
+    ) -> Model:
+        """What was done is added to the warnings. Turning examines every shell, which takes time."""
+        cancel, in_3mf = cancel or CancelToken(), is_3mf(self.path)
+        solids = [one.solid for one in self.objects] or [self.solid]
+        outcomes = [
+            mend(solid, fill_holes=fill_holes, turn_shells=turn_shells, is_3mf=in_3mf, cancel=cancel)
+            for solid in solids
+        ]
+        warnings = (*self.warnings, *sum((one.tally for one in outcomes), Tally()).sentences())
+        if all(new.solid is old for new, old in zip(outcomes, solids, strict=True)):
+            return replace(self, warnings=warnings)
+        objects = tuple(
+            replace(old, solid=new.solid) for old, new in zip(self.objects, outcomes, strict=False)
+        )
+        solid = joined(objects, is_3mf=in_3mf) or outcomes[0].solid
+        return replace(self, solid=solid, warnings=warnings, objects=objects)
+
 
 def read_model(
     path: str | os.PathLike[str],
     *,
     repair: bool = True,
+    fill_holes: bool = False,
     plate: int | None = None,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
@@ -81,6 +104,8 @@ def read_model(
         # Damaged files hold any bit pattern; what is not finite is dealt with once, by the repair.
         with path.open("rb") as stream, np.errstate(all="ignore"):
             model = _read(InputFile(path, stream, size, cancel or CancelToken(), progress), repair, plate)
+        if fill_holes:
+            model = model.mended(turn_shells=False, cancel=cancel)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
     except OSError as error:
@@ -93,7 +118,7 @@ def read_model(
 
 
 def may_have_plates(path: Path) -> bool:
-    return path.suffix.lower() == ".3mf"
+    return is_3mf(path)
 
 
 def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
@@ -112,7 +137,7 @@ def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
             file.leave_out("point clouds")
         if isinstance(content, SlicerProject):
             project, objects = content, build_objects(content, plate, repairer, file)
-            solid = joined(objects)
+            solid = joined(objects, is_3mf=is_3mf(file.path))
         else:
             require_plate(plate or 1, 0)
             project, objects = SlicerProject((), has_bed=False), []

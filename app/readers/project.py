@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.mending import JoinedMesh
 from app.readers.bed import above_bed
 from app.readers.input_file import InputFile, some_quoted
 from app.readers.layer_heights import LayerHeights
@@ -94,13 +95,14 @@ def build_objects(
     return objects
 
 
-def joined(objects: Sequence[ModelObject]) -> Mesh | Assembly | None:
+def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly | None:
     """One mesh of all that has no negative volumes, beside the assemblies of what has."""
     parts: list[Mesh | Assembly] = []
     for solid in (one.solid for one in objects):
         parts += solid.bodies if isinstance(solid, Assembly) and not solid.negatives else [solid]
     if plain := [part for part in parts if isinstance(part, Mesh)]:
-        parts = [Mesh.joined(plain), *(part for part in parts if isinstance(part, Assembly))]
+        whole = JoinedMesh.of(plain) if is_3mf else Mesh.joined(plain)
+        parts = [whole, *(part for part in parts if isinstance(part, Assembly))]
     return Assembly(parts) if len(parts) > 1 else next(iter(parts), None)
 
 

@@ -9,7 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from app.readers.input_file import InputFile
+from app.mending import JoinedMesh
+from app.readers.input_file import InputFile, is_3mf
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
 from gpu_pipeline import Assembly, InputError, Mesh, support
 
@@ -160,7 +161,10 @@ def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
             indices[mirrored] = indices[mirrored][:, :, ::-1]
             first_vertex += count * len(part.vertices)
             first_face += count * len(part.faces)
-    return Mesh(vertices, faces)
+    if not is_3mf(file.path):
+        return Mesh(vertices, faces)
+    sizes = np.repeat([len(part.faces) for part, _ in placed], [len(copies) for _, copies in placed])
+    return JoinedMesh(vertices, faces, support.offsets_of(sizes))
 
 
 def _alone(part: Triangles, matrices: Array) -> Mesh:

@@ -1,7 +1,8 @@
-"""Layers out to files. The names exported here are the whole interface."""
+"""Layers and meshes out to files. The names exported here are the whole interface."""
 
 from app.writers.exporting import ExportResult, check_destination, export
 from app.writers.formats import FORMATS, ZIP, Format, format_for
+from app.writers.mesh import write_mesh
 from app.writers.options import ExportOptions
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "check_destination",
     "export",
     "format_for",
+    "write_mesh",
 ]

@@ -1,18 +1,21 @@
-"""3MF with the slice extension: one object that has both the mesh and the layers."""
+"""3MF: one object that has both the mesh and, by the slice extension, the layers; or meshes alone."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.writers.content import Content, plain_number
-from gpu_pipeline import Assembly, InputError, Mesh
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
 _ROWS_PER_WRITE = 1 << 14
+_LONGEST_ROW = 128
 _MODEL_PART = "3D/3dmodel.model"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_CORE = "http://schemas.microsoft.com/3dmanufacturing/core/2015/02"
+_APPLICATION = '<metadata name="Application">Layerscope</metadata>\n'
 _CONTENT_TYPES = f"""{_DECLARATION}\
 <Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
 <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
@@ -31,12 +34,35 @@ def write(stream: IO[bytes], content: Content) -> None:
     """Written here because lib3mf holds every slice in memory, and has no wheel for some platforms."""
     if content.model is None:
         raise InputError("A 3MF file holds the mesh beside its layers, so the export needs the model.")
+    rows = len(content.stack.points) + len(content.indices) + _row_count(Assembly([content.model]).meshes())
+    _write_package(stream, _model(content, content.model), rows, content.cancel)
+
+
+def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken) -> None:
+    """An object for each. trimesh's own writer needs lxml, and cannot be cancelled."""
+
+    def model() -> Iterator[str]:
+        numbers = range(1, len(meshes) + 1)
+        yield f'{_DECLARATION}<model unit="millimeter" xmlns="{_CORE}">\n{_APPLICATION}<resources>\n'
+        for number, mesh in zip(numbers, meshes, strict=True):
+            yield f'<object id="{number}" type="model">\n'
+            yield from _mesh(mesh)
+            yield "</object>\n"
+        items = "".join(f'<item objectid="{number}"/>' for number in numbers)
+        yield f"</resources>\n<build>{items}</build>\n</model>\n"
+
+    _write_package(stream, model(), _row_count(meshes), cancel)
+
+
+def _write_package(stream: IO[bytes], model: Iterable[str], rows: int, cancel: CancelToken) -> None:
+    # This must be decided before writing, and some 3MF readers do not know the larger form.
+    may_need_zip64 = rows * _LONGEST_ROW > zipfile.ZIP64_LIMIT
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("[Content_Types].xml", _CONTENT_TYPES)
         package.writestr("_rels/.rels", _RELATIONSHIPS)
-        with package.open(_MODEL_PART, "w", force_zip64=_may_need_zip64(content, content.model)) as part:
-            for text in _model(content, content.model):
-                content.cancel.raise_if_cancelled()
+        with package.open(_MODEL_PART, "w", force_zip64=may_need_zip64) as part:
+            for text in model:
+                cancel.raise_if_cancelled()
                 part.write(text.encode())
 
 
@@ -48,9 +74,9 @@ def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
     resolution, required = ("fullres", "") if layers_follow_mesh else ("lowres", ' requiredextensions="s"')
     yield (
         f'{_DECLARATION}<model unit="millimeter" xml:lang="en-US"{required} '
-        'xmlns="http://schemas.microsoft.com/3dmanufacturing/core/2015/02" '
+        f'xmlns="{_CORE}" '
         'xmlns:s="http://schemas.microsoft.com/3dmanufacturing/slice/2015/07">\n'
-        '<metadata name="Application">Layerscope</metadata>\n<resources>\n'
+        f"{_APPLICATION}<resources>\n"
         f'<s:slicestack id="1" zbottom="{plain_number(content.bottom)}">\n'
     )
     yield from _slices(content)
@@ -95,10 +121,5 @@ def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
         yield template * len(rows) % tuple(rows.ravel().tolist())
 
 
-def _may_need_zip64(content: Content, model: Mesh | Assembly) -> bool:
-    """It must be decided before writing, and some 3MF readers do not know the larger form."""
-    longest_row = 128
-    rows = len(content.stack.points) + sum(
-        len(mesh.vertices) + len(mesh.faces) for mesh in Assembly([model]).meshes()
-    )
-    return (rows + len(content.indices)) * longest_row > zipfile.ZIP64_LIMIT
+def _row_count(meshes: Iterable[Mesh]) -> int:
+    return sum(len(mesh.vertices) + len(mesh.faces) for mesh in meshes)

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from trimesh import Trimesh
 
 from app.writers.content import Content
-from app.writers.outward import facing_outward
 from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, support
 
 # On a coarser grid the layers are visibly not the mesh's.
@@ -27,10 +26,15 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
         # Each by itself, since the fill rule held for each by itself: one is never a cavity in another.
-        outward = Mesh.joined([facing_outward(part, cancel) for part in parts])
+        outward = Mesh.joined([_facing_outward(part, cancel) for part in parts])
         matches = comparable and outward != mesh and _slices_alike(outward, stack, cancel)
         mesh = outward
     return mesh.transformed(stack.transform), matches
+
+
+def _facing_outward(mesh: Mesh, cancel: CancelToken) -> Mesh:
+    faces = support.directions_of(mesh, cancel).faces
+    return mesh if faces is None else Mesh(mesh.vertices, faces)
 
 
 def _welded(mesh: Mesh) -> Mesh:

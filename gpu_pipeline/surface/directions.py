@@ -25,6 +25,8 @@ class Directions:
     back_faces: int
     """How many were dropped, since the mesh had them twice, once each way."""
     inside_out_shells: int
+    overlapping_shells: int
+    """How many of those overlap one that is not."""
 
 
 @np.errstate(all="ignore")
@@ -37,9 +39,9 @@ def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
         faces = np.where(verdict.is_inside_out[:, None], faces[:, ::-1], faces)[kept]
         dropped, turned = len(mesh.faces) - len(faces), verdict.inside_out_count
         mesh._found[Directions] = (
-            Directions(faces, verdict.overlaps[kept], dropped, turned)
+            Directions(faces, verdict.overlaps[kept], dropped, turned, verdict.overlapping_count)
             if dropped or turned
-            else Directions(None, np.empty(0, bool), 0, 0)
+            else Directions(None, np.empty(0, bool), 0, 0, 0)
         )
     return mesh._found[Directions]
 

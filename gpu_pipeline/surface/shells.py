@@ -40,6 +40,7 @@ class Verdict:
     overlaps: Array
     """Inside out, and overlapping a shell that is not."""
     inside_out_count: int
+    overlapping_count: int
 
 
 class Shells:
@@ -77,10 +78,11 @@ class Shells:
         # One that fills the other to the brim is not its cavity.
         within &= self._share_held(within, inside_out, -1) >= _NEGLIGIBLE
         overlapping = self._share_held(inside_out, outward & ~within, 1) > 0
-        shells = self.of_face
-        return Verdict(
-            backs[shells], (inside_out | within)[shells], overlapping[shells], int(inside_out.sum())
-        )
+        # A cavity goes with its shell.
+        carried = self._share_held(within, overlapping, 1) >= 1 - _NEGLIGIBLE
+        masks = (backs, inside_out | within, overlapping | carried)
+        is_back, is_inside_out, overlaps = (mask[self.of_face] for mask in masks)
+        return Verdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
 
     def hold(self, points: Array) -> Array:
         """Whether each lies in material."""

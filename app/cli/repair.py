@@ -1,0 +1,53 @@
+"""`layerscope repair`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from app.cli.interrupts import cancel_on_interrupt
+from app.cli.loading import load
+from app.cli.parsing import Parser, add_plate_option, add_setting
+from app.cli.summary import aligned
+from app.cli.terminal import say
+from app.wording import counted
+from app.writers.mesh import MESH_EXTENSIONS, check_mesh_destination, write_mesh
+from gpu_pipeline import Assembly, CancelToken, support
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    check_mesh_destination(options.output)
+    read = load([options.model], units=options.units, plate=options.plate)
+    loaded = read.mended(fill_holes=True, turn_shells=True)
+    factor, cancel = support.MM_PER_UNIT[loaded.units], CancelToken()
+    with cancel_on_interrupt(cancel.cancel):
+        solid = loaded.solid.transformed(np.diag([factor, factor, factor, 1]))
+        written = write_mesh(solid, options.output, cancel=cancel)
+
+    triangles = sum(len(mesh.faces) for mesh in Assembly([read.solid]).meshes(negatives=True))
+    done = list(loaded.models[0].warnings) or ["Nothing needed mending."]
+    left = list(written.warnings) or ["No faults: the mesh is closed."]
+    rows = [("Model", f"{options.model.name}: {counted(triangles, 'triangle')}")]
+    for label, sentences in (("Done", done), ("Left", left)):
+        rows += [("" if number else label, sentence) for number, sentence in enumerate(sentences)]
+    print(aligned([*rows, ("Wrote", str(written.path))]), flush=True)
+    for warning in (*loaded.notes, *loaded.hints):
+        say(f"warning: {warning}")
+    return 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="layerscope repair",
+        usage="%(prog)s MODEL -o FILE [options]",
+        description="Fills the model's holes, turns what is inside out, and writes the mesh in millimetres.",
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file, such as part.stl")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join(MESH_EXTENSIONS)
+    )
+    parser.add_argument("--fill-holes", action="store_true", help="as in slice; here it is always on")
+    add_setting(parser, "units")
+    add_plate_option(parser)
+    return parser

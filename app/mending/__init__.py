@@ -1,0 +1,41 @@
+"""The repairs that change a mesh's shape: closing its holes, and turning shells that are inside out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from app.mending.joined_mesh import JoinedMesh
+from app.mending.mender import Mender
+from app.mending.tally import Tally
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
+
+__all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning"]
+
+
+@dataclass(frozen=True, eq=False)
+class Mended:
+    solid: Mesh | Assembly
+    """The very same one, if there was nothing to do."""
+    tally: Tally
+
+
+def mend(
+    solid: Mesh | Assembly, *, fill_holes: bool, turn_shells: bool, is_3mf: bool, cancel: CancelToken
+) -> Mended:
+    mender = Mender(is_3mf, cancel)
+    # Directions come first, since they decide what is a hole.
+    if turn_shells:
+        solid = mender.turned(solid)
+    if fill_holes:
+        solid = mender.filled(solid)
+    return Mended(solid, mender.tally)
+
+
+def needs_turning(stack: LayerStack, solid: Mesh | Assembly) -> bool:
+    """Whether the slice of `solid` gave cause to examine its shells, which a clean mesh is spared."""
+    if stack.settings.fill != "nonzero":
+        return False  # Under any other rule, directions are meant.
+    return not {support.INSIDE_OUT, support.TWO_SIDED}.isdisjoint(stack.warnings) or any(
+        isinstance(mesh, JoinedMesh) and mesh.has_inverted_object
+        for mesh in Assembly([solid]).meshes(negatives=True)
+    )

@@ -1,0 +1,64 @@
+"""Writes a solid as a mesh file, and says what is still wrong with it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from app.mesh_report import mesh_counts
+from app.wording import counted, listed
+from app.writers import three_mf
+from app.writers.exporting import ExportResult
+from app.writers.staging import explained_errors, require_writable, staged_file
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
+
+MESH_EXTENSIONS = (".stl", ".3mf", ".obj", ".ply")
+_SINGLE_PRECISION = (".stl", ".ply")
+_FAULTS = {
+    "open_edges": "open edge",
+    "non_manifold_edges": "non-manifold edge",
+    "flipped_faces": "flipped face",
+    "degenerate_faces": "degenerate face",
+}
+
+
+def write_mesh(
+    solid: Mesh | Assembly, path: str | os.PathLike[str], *, cancel: CancelToken | None = None
+) -> ExportResult:
+    """Writes everything or changes nothing. Negatives are cut out. The warnings name the faults left."""
+    from trimesh import Trimesh  # These are slow to import.
+
+    from app.writers.mesh_booleans import material_meshes
+
+    path, cancel = Path(path), cancel or CancelToken()
+    check_mesh_destination(path)
+    extension = path.suffix.lower()
+    meshes = material_meshes(solid, cancel)
+    if extension != ".3mf":
+        meshes = [Mesh.joined(meshes)]
+    if extension in _SINGLE_PRECISION:
+        # Rounding may itself make faults, and those must be counted.
+        meshes = [Mesh(mesh.vertices.astype(np.float32), mesh.faces) for mesh in meshes]
+    warnings = tuple(_faults_left(meshes, cancel))
+    with explained_errors(path), staged_file(path) as stream:
+        if extension == ".3mf":
+            three_mf.write_meshes(stream, meshes, cancel)
+        else:
+            Trimesh(meshes[0].vertices, meshes[0].faces, process=False).export(stream, extension[1:])
+        cancel.raise_if_cancelled()
+    return ExportResult(path, (path,), warnings)
+
+
+def check_mesh_destination(path: Path) -> None:
+    if path.suffix.lower() not in MESH_EXTENSIONS:
+        raise InputError(f"Cannot write {path}: a mesh's name must end in {', '.join(MESH_EXTENSIONS)}.")
+    with explained_errors(path):
+        require_writable(path, is_folder=False)
+
+
+def _faults_left(meshes: list[Mesh], cancel: CancelToken) -> Iterator[str]:
+    counts = mesh_counts(meshes, cancel)
+    if faults := [counted(counts[name], noun) for name, noun in _FAULTS.items() if counts[name]]:
+        is_closed = all(map(support.is_watertight, meshes))
+        yield f"The saved mesh is {'closed, but' if is_closed else 'not closed. It'} has {listed(faults)}."
