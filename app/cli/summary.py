@@ -61,10 +61,8 @@ def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
     gaps, lost = widest_gaps(stack.fallbacks), layers_left_open(stack.fallbacks)
     if gaps:
         widest = max(gaps, key=gaps.__getitem__)
-        yield (
-            "Bridged",
-            f"{counted(len(gaps), 'layer')}; the widest gap is {gaps[widest]:.4g} mm, in {named_layers([widest])}",
-        )
+        about = f"the widest gap is {gaps[widest]:.4g} mm, in {named_layers([widest])}"
+        yield "Bridged", f"{counted(len(gaps), 'layer')}; {about}"
     if gaps or lost:
         where = f": {named_layers(lost)}" if lost else ""
         yield "Left open", f"{counted(len(lost), 'layer')} lost a contour{where}"

@@ -25,6 +25,7 @@ from app.document.project import Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.worker import Post, Task, Worker
+from app.problems import RimLoops
 from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
@@ -137,6 +138,19 @@ class Document:
                 empty_layers=empty_layers,
                 stale=self.stale,
             )
+
+    def save_mesh(self, path: Path) -> None:
+        if self.project.shown:
+            self.exporting.save_mesh(self._request(), path)
+
+    @property
+    def can_fill_holes(self) -> bool:
+        findings = self.inspection.findings
+        is_broken = bool(findings and (len(findings.rims.sizes) or findings.counts["open_edges"]))
+        is_open = bool(
+            self.result and any(one.kind == "open" for one in self.result.stack.fallbacks.values())
+        )
+        return (is_broken or is_open) and not all(part.fill_holes for part in self.project.shown)
 
     def slice_again(self) -> None:
         self.slicing.request(self._request(), afresh=True)
@@ -269,8 +283,9 @@ class Document:
 
     def _list_problems(self) -> None:
         empty_layers = support.EMPTY in self.project.checks.kinds
+        rims = self.inspection.findings.rims if self.inspection.findings else RimLoops()
         self.problems = (
-            Problems(self.result.stack, self.checking.found, empty_layers) if self.result else None
+            Problems(self.result.stack, self.checking.found, rims, empty_layers) if self.result else None
         )
 
     def _drop_region(self) -> None:

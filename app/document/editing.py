@@ -67,7 +67,7 @@ class Editor:
             self._record("Add" if add else "Open", parts=(*kept, *chain(*openings)), plates=plates)
             for first, *_ in openings:
                 self._offer_heights(first.path)
-                if not placement:
+                if not placement.keys() & {"units", "scale"}:
                     self._offer_units(first)
 
         if paths:
@@ -100,6 +100,12 @@ class Editor:
             return replace(part, position=(x, y, z))
 
         self._record(label, parts=tuple(map(moved, self.project.parts)))
+
+    def fill_holes(self) -> None:
+        """Of every model that is shown."""
+        shown = {part.key for part in self.project.shown}
+        parts = (replace(part, fill_holes=True) if part.key in shown else part for part in self.project.parts)
+        self._record("Fill holes", parts=tuple(parts))
 
     def remove_part(self, key: int) -> None:
         self._record("Remove", parts=tuple(part for part in self.project.parts if part.key != key))

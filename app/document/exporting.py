@@ -1,15 +1,16 @@
-"""Writes a result's layers in the background, and says how that went."""
+"""Writes a result's layers, or the mended mesh, in the background, and says how that went."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from app.document.notices import Notice, Notices
-from app.document.slicing import Result
+from app.document.plate import Assembled, Assembler
+from app.document.slicing import Request, Result
 from app.document.worker import Task, Worker
 from app.report import report_head
 from app.wording import counted
-from app.writers import ExportOptions, ExportResult, export
+from app.writers import ExportOptions, ExportResult, export, write_mesh
 from gpu_pipeline import LayerStack
 
 _STALE = "The export is stale: it is from before the last change."
@@ -61,6 +62,28 @@ class Exporting:
 
         self._dismiss_old_news(path)
         self._worker.submit(path, f"Exporting {path.name}", work, done, failed, irreversible=True)
+
+    def save_mesh(self, request: Request, path: Path) -> None:
+        """The shown models in their places, mended in every way that the user's settings allow."""
+        plate = tuple(replace(one, part=replace(one.part, fill_holes=True)) for one in request.plate)
+
+        def work(task: Task) -> tuple[Assembled, ExportResult]:
+            assembler = Assembler()
+            assembler.suspect(plate)
+            assembled = assembler.assemble(plate, request.settings.fill, task.cancel)
+            return assembled, write_mesh(assembled.solid, path, cancel=task.cancel)
+
+        def done(outcome: tuple[Assembled, ExportResult]) -> None:
+            assembled, written = outcome
+            left = written.warnings or ("No faults are left.",)
+            text = " ".join([f"Saved the mesh to {written.path}.", *assembled.mending_notes, *left])
+            self._notices.show(("export", path), Notice("warning" if written.warnings else "info", text))
+
+        def failed(message: str) -> None:
+            self._notices.error(("export", path), f"Nothing was saved. {message}")
+
+        self._dismiss_old_news(path)
+        self._worker.submit(path, f"Saving {path.name}", work, done, failed, irreversible=True)
 
     def cancel(self) -> None:
         for path in self._worker.tasks:

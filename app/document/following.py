@@ -45,5 +45,11 @@ class Follower:
         for name in self._added:
             key, plate = self._keys[sibling.opening, name], self._new.objects[name].plate
             yield Part(
-                key, self._path, scale=sibling.scale, object_name=name, plate=plate, opening=sibling.opening
+                key,
+                self._path,
+                scale=sibling.scale,
+                fill_holes=sibling.fill_holes,
+                object_name=name,
+                plate=plate,
+                opening=sibling.opening,
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -14,9 +14,10 @@ from app.document.events import Change, Events
 from app.document.notices import Notices
 from app.document.slicing import Result
 from app.document.worker import Task, Worker
+from app.mending import Mended
 from app.mesh_report import inspect_mesh
-from app.readers.project import ModelObject
-from gpu_pipeline import CancelToken
+from app.problems import RimLoops
+from gpu_pipeline import Assembly, CancelToken, Mesh
 
 # The most faults of one kind that are drawn for one mesh. The counts include them all.
 _MOST_DRAWN = 100_000
@@ -27,6 +28,7 @@ class MeshFindings:
     counts: dict[str, int]
     shapes: dict[str, NDArray[np.float64]]
     """By kind of fault: (n, 2, 3) edges or (n, 3, 3) faces."""
+    rims: RimLoops
 
     @staticmethod
     def joined(findings: list[MeshFindings]) -> MeshFindings:
@@ -34,20 +36,19 @@ class MeshFindings:
         for one in findings:
             counts.update(one.counts)
         kinds = findings[0].shapes
-        return MeshFindings(
-            dict(counts), {kind: np.concatenate([one.shapes[kind] for one in findings]) for kind in kinds}
-        )
+        shapes = {kind: np.concatenate([one.shapes[kind] for one in findings]) for kind in kinds}
+        return MeshFindings(dict(counts), shapes, RimLoops.joined([one.rims for one in findings]))
 
     def transformed(self, matrix: NDArray[np.float64]) -> MeshFindings:
         moved = {kind: shapes @ matrix[:3, :3].T + matrix[:3, 3] for kind, shapes in self.shapes.items()}
-        return MeshFindings(self.counts, moved)
+        return MeshFindings(self.counts, moved, self.rims.transformed(matrix))
 
 
 class Inspection:
     def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
         self._worker, self._events, self._notices = worker, events, notices
         # Only the worker touches this.
-        self._by_source: WeakKeyDictionary[ModelObject, MeshFindings] = WeakKeyDictionary()
+        self._by_source: WeakKeyDictionary[Mended, MeshFindings] = WeakKeyDictionary()
         self._surface: object = None
         self._waiting: Result | None = None
         self.findings: MeshFindings | None = None
@@ -72,12 +73,10 @@ class Inspection:
 
     def _inspect(self, result: Result, task: Task) -> MeshFindings:
         findings = []
-        for placed in result.request.plate:
-            if placed.source not in self._by_source:
-                self._by_source[placed.source] = _findings_of(placed.source, task.cancel)
-            findings.append(
-                self._by_source[placed.source].transformed(result.stack.transform @ placed.matrix)
-            )
+        for placed, source in zip(result.request.plate, result.assembled.mended, strict=True):
+            if source not in self._by_source:
+                self._by_source[source] = _findings_of(source.solid, task.cancel)
+            findings.append(self._by_source[source].transformed(result.stack.transform @ placed.matrix))
         return MeshFindings.joined(findings)
 
     def _arrived(self, findings: MeshFindings) -> None:
@@ -85,10 +84,10 @@ class Inspection:
         self._events.emit(Change.FINDINGS)
 
 
-def _findings_of(source: ModelObject, cancel: CancelToken) -> MeshFindings:
-    findings = []
-    for mesh in source.meshes:
-        report = inspect_mesh(mesh, cancel)
+def _findings_of(solid: Mesh | Assembly, cancel: CancelToken) -> MeshFindings:
+    findings, reports = [], {}
+    for mesh in Assembly([solid]).meshes():
+        report = reports[id(mesh)] = inspect_mesh(mesh, cancel)
         corners: dict[str, NDArray[np.integer]] = {
             "flipped_faces": mesh.faces[report.flipped_faces[:_MOST_DRAWN]],
             "degenerate_faces": mesh.faces[report.degenerate_faces[:_MOST_DRAWN]],
@@ -96,5 +95,5 @@ def _findings_of(source: ModelObject, cancel: CancelToken) -> MeshFindings:
             "non_manifold_edges": report.non_manifold_edges[:_MOST_DRAWN],
         }
         shapes = {kind: mesh.vertices[indices].astype(float) for kind, indices in corners.items()}
-        findings.append(MeshFindings(report.counts(), shapes))
-    return MeshFindings.joined(findings)
+        findings.append(MeshFindings(report.counts(), shapes, RimLoops()))
+    return replace(MeshFindings.joined(findings), rims=RimLoops.of(solid, cancel, reports))

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.document.loaded_file import LoadedFile
 from app.document.project import Part
+from app.mending import Mended, Tally, mend
+from app.readers.input_file import is_3mf
 from app.readers.project import ModelObject, bounds_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
@@ -29,24 +33,54 @@ class Placed:
         return self.part.matrix(self.source.bounds.mean(axis=0))
 
 
+@dataclass(frozen=True, eq=False)
+class Assembled:
+    solid: Mesh | Assembly
+    mended: tuple[Mended, ...]
+    """For each placed part, in its file's coordinates."""
+    boxes: Mapping[int, NDArray[np.float64]]
+    """By part key: the (2, 3) bounds on the plate."""
+
+    @property
+    def mending_notes(self) -> list[str]:
+        return sum((one.tally for one in dict.fromkeys(self.mended)), Tally()).sentences()
+
+
 class Assembler:
     """Keeps the last plate's meshes, so that those that did not move are not uploaded again."""
 
     def __init__(self) -> None:
-        self._solids: dict[Placed, Mesh | Assembly] = {}
+        self._solids: dict[tuple[Placed, Mended], Mesh | Assembly] = {}
+        self._mended: WeakKeyDictionary[ModelObject, dict[tuple[bool, bool], Mended]] = WeakKeyDictionary()
+        self._suspects: WeakSet[ModelObject] = WeakSet()
 
-    def assemble(self, plate: tuple[Placed, ...], cancel: CancelToken) -> Mesh | Assembly:
-        self._solids = {placed: self._solids[placed] for placed in plate if placed in self._solids}
-        for placed in plate:
+    def suspect(self, plate: tuple[Placed, ...]) -> None:
+        """From now on, the shells of these models are examined, and turned where that is allowed."""
+        self._suspects.update(placed.source for placed in plate)
+
+    def assemble(self, plate: tuple[Placed, ...], fill_rule: str, cancel: CancelToken) -> Assembled:
+        mended = tuple(self._mend(placed, fill_rule, cancel) for placed in plate)
+        keys = list(zip(plate, mended, strict=True))
+        self._solids = {key: self._solids[key] for key in keys if key in self._solids}
+        for placed, one in keys:
             cancel.raise_if_cancelled()
-            if placed not in self._solids:
-                self._solids[placed] = placed.source.solid.transformed(placed.matrix)
-        bodies = [self._solids[placed] for placed in plate if not placed.part.negative]
-        negatives = [self._solids[placed] for placed in plate if placed.part.negative]
+            if (placed, one) not in self._solids:
+                self._solids[placed, one] = one.solid.transformed(placed.matrix)
+        solids = {key[0].part: self._solids[key] for key in keys}
+        bodies = [solid for part, solid in solids.items() if not part.negative]
+        negatives = [solid for part, solid in solids.items() if part.negative]
         if not bodies:
             raise InputError("There is nothing to slice: every model that is shown is negative.")
-        return bodies[0] if len(plate) == 1 else Assembly(bodies, negatives)
+        boxes = {part.key: bounds_of(solid) for part, solid in solids.items()}
+        return Assembled(bodies[0] if len(plate) == 1 else Assembly(bodies, negatives), mended, boxes)
 
-    def boxes(self) -> dict[int, NDArray[np.float64]]:
-        """By part key: the bounds of each part of the last plate."""
-        return {placed.part.key: bounds_of(solid) for placed, solid in self._solids.items()}
+    def _mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
+        source, fills = placed.source, placed.part.fill_holes
+        turns = source in self._suspects and placed.file.repaired and fill_rule == "nonzero"
+        known = self._mended.setdefault(source, {})
+        if (fills, turns) not in known:
+            in_3mf = is_3mf(placed.file.model.path)
+            new = mend(source.solid, fill_holes=fills, turn_shells=turns, is_3mf=in_3mf, cancel=cancel)
+            # If nothing more was done, all that was made of the earlier one still holds.
+            known[fills, turns] = next((old for old in known.values() if old.tally == new.tally), new)
+        return known[fills, turns]

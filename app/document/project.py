@@ -30,6 +30,7 @@ class Part:
     position: Triple = (0.0, 0.0, 0.0)
     visible: bool = True
     negative: bool = False
+    fill_holes: bool = False
     object_name: str = ""
     """Which object of a slicer's project it is. Empty for a whole file."""
     plate: int = 1

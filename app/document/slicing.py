@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from app.document.events import Change, Events
 from app.document.notices import Notice, Notices
-from app.document.plate import Assembler, Placed
+from app.document.plate import Assembled, Assembler, Placed
 from app.document.runs import Run, Runs
 from app.document.worker import Task, Worker
+from app.mending import needs_turning
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Settings, Slicer
 from viewer.budget import drawing_budget
 from viewer.surface import Surface
@@ -30,16 +31,22 @@ class Request:
 @dataclass(frozen=True, eq=False)
 class Result:
     request: Request
-    solid: Mesh | Assembly
+    assembled: Assembled
     stack: LayerStack
     surface: Surface
-    boxes: Mapping[int, NDArray[np.float64]]
-    """By part key: the (2, 3) bounds on the plate."""
+
+    @property
+    def solid(self) -> Mesh | Assembly:
+        return self.assembled.solid
+
+    @property
+    def boxes(self) -> Mapping[int, NDArray[np.float64]]:
+        return self.assembled.boxes
 
     @property
     def reader_warnings(self) -> list[str]:
         files = dict.fromkeys(placed.file for placed in self.request.plate)
-        return [text for file in files for text in file.warnings]
+        return [*(text for file in files for text in file.warnings), *self.assembled.mending_notes]
 
 
 class Slicing:
@@ -70,29 +77,44 @@ class Slicing:
         self._worker.cancel_all()
         if not request.plate:
             self.result = None
+            self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
             return
         work = partial(self._slice, request, self.result, afresh)
         self._worker.submit("slice", "Slicing", work, self._arrived, partial(self._notices.error, "slice"))
 
     def _slice(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
-        solid = self._assembler.assemble(request.plate, task.cancel)
+        assemble = partial(self._assembler.assemble, request.plate, request.settings.fill, task.cancel)
+        assembled = assemble()
         if afresh:
             self._slicer.clear_cache()
-        stack = self._slicer.slice(solid, request.settings, task.progress, task.cancel)
+        stack = self._slicer.slice(assembled.solid, request.settings, task.progress, task.cancel)
+        if needs_turning(stack, assembled.solid):
+            self._assembler.suspect(request.plate)
+            if (turned := assemble()).mended != assembled.mended:
+                assembled = turned
+                stack = self._slicer.slice(assembled.solid, request.settings, task.progress, task.cancel)
         task.cancel.raise_if_cancelled()
         make_ready(stack, task.cancel)
-        if last and last.request.plate == request.plate and (last.stack.transform == stack.transform).all():
+        if (
+            last
+            and (last.request.plate, last.assembled.mended) == (request.plate, assembled.mended)
+            and (last.stack.transform == stack.transform).all()
+        ):
             surface = last.surface
         else:
-            surface = Surface.of(solid, stack.transform, drawing_budget(), task.cancel)
-        return Result(request, solid, stack, surface, self._assembler.boxes())
+            surface = Surface.of(assembled.solid, stack.transform, drawing_budget(), task.cancel)
+        return Result(request, assembled, stack, surface)
 
     def _arrived(self, result: Result) -> None:
         known = {placed.file for placed in self.result.request.plate} if self.result else set()
         fresh = {placed.file for placed in result.request.plate} - known
         self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
-        self.result = result
+        before, self.result = self.result.assembled.mending_notes if self.result else [], result
+        if (notes := result.assembled.mending_notes) != before:
+            self._notices.dismiss("mending")
+            if notes:
+                self._notices.show("mending", Notice("warning", " ".join(notes)))
         if warnings := [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))
         self._events.emit(Change.RESULT)

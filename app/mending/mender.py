@@ -29,7 +29,7 @@ class Mender:
             return mesh
         plain = [one for one in objects if isinstance(one, Mesh)]
         carved = [one for one in objects if isinstance(one, Assembly)]
-        bodies = [JoinedMesh.of(plain), *carved] if plain else carved
+        bodies: list[Solid] = [JoinedMesh.of(plain), *carved] if plain else [*carved]
         return Assembly(bodies) if carved else bodies[0]
 
     def _turned(self, mesh: Mesh) -> Solid:

@@ -27,13 +27,19 @@ def run_window(
     settings_given: Mapping[str, Any],
     *,
     repair: bool,
+    fill_holes: bool = False,
     plate: int | None = None,
     screenshot: Path | None,
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
     window = open_window(
-        paths, settings_given, None if screenshot else preferences_path(), repair=repair, plate=plate
+        paths,
+        settings_given,
+        None if screenshot else preferences_path(),
+        repair=repair,
+        fill_holes=fill_holes,
+        plate=plate,
     )
     keep_responsive()
     interrupted: list[bool] = []
@@ -87,6 +93,7 @@ def open_window(
     saved_at: Path | None,
     *,
     repair: bool = True,
+    fill_holes: bool = False,
     plate: int | None = None,
 ) -> Window:
     """A window that is loading `paths`, or the sample. It is not shown yet."""
@@ -117,7 +124,8 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    window.document.edit.open(list(paths) or [None], placement=_given_in(given, "model"), plate=plate)
+    placement = _given_in(given, "model") | {"fill_holes": fill_holes}
+    window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)
     return window
 
 

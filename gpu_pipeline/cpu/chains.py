@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cycles_of
 from gpu_pipeline.geometry.segments import Segments
 
+# Up to 0.25, a straight wall across a round bore still costs less than the arc beside it.
+_AREA_COST = 0.1
+_WALL_COST = 0.001
+
 
 def point_keys(segments: Segments) -> tuple[Indices, Indices]:
     """One integer for each start and each end."""
@@ -38,8 +42,11 @@ def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.
     return np.split(points.take(order, axis=0), offsets[1:-1]) if len(order) else []
 
 
-def open_chains(segments: Segments) -> list[Indices]:
-    """The chains, as segment numbers, without which the rest is closed. They are as short as can be."""
+def open_chains(segments: Segments, is_wall: NDArray[np.bool_], outward: int) -> list[Indices]:
+    """The chains, as segment numbers, without which the rest is closed.
+
+    They are as short as can be, not counting known walls. `outward` is the sign of the area of material.
+    """
     starts, ends = point_keys(segments)
     runs = _runs_between_junctions(starts, ends)
     tails, heads = [int(starts[run[0]]) for run in runs], [int(ends[run[-1]]) for run in runs]
@@ -49,7 +56,8 @@ def open_chains(segments: Segments) -> list[Indices]:
     surplus = Counter(heads[number] for number in undecided)
     surplus.subtract(tails[number] for number in undecided)
     if any(surplus.values()):
-        edges = [(tails[n], heads[n], n, round(chain_length(segments[runs[n]]))) for n in undecided]
+        costs = _costs_of_removing(segments, outward) * np.where(is_wall, _WALL_COST, 1)
+        edges = [(tails[n], heads[n], n, round(costs[runs[n]].sum())) for n in undecided]
         for number in _shortest_removal(edges, surplus):
             is_open[number] = True
     return [run for run, flagged in zip(runs, is_open, strict=True) if flagged]
@@ -57,6 +65,17 @@ def open_chains(segments: Segments) -> list[Indices]:
 
 def chain_length(segments: Segments) -> float:
     return float(np.hypot(*(segments[:, 1] - segments[:, 0]).T).sum())
+
+
+def _costs_of_removing(segments: Segments, outward: int) -> NDArray[np.float64]:
+    """Length, plus a little for area, so that of two like paths the inner one goes.
+
+    A segment's doubled area about the middle is at most its length times the radius, so no cost is negative.
+    """
+    starts, ends = (segments - segments.mean(axis=(0, 1))).transpose(1, 0, 2)
+    doubled_areas = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
+    radius = max(np.hypot(*starts.T).max(), 1)
+    return np.hypot(*(ends - starts).T) + _AREA_COST * outward * doubled_areas / radius
 
 
 def _runs_between_junctions(starts: Indices, ends: Indices) -> list[Indices]:

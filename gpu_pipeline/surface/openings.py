@@ -9,6 +9,7 @@ from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array, components, gathered
 from gpu_pipeline.surface.holes import Holes
+from gpu_pipeline.surface.walls import inner_walls
 from gpu_pipeline.surface.watertight import is_watertight
 
 LOOSE = -1
@@ -23,6 +24,8 @@ class Openings:
     parts: Array
     """By side."""
     part_of_face: Array
+    is_wall: Array
+    """By face: whether it is of an inner wall or a fin."""
     is_solid: Array
     """By part: whether it has no edge of a sheet."""
     outward: int
@@ -70,6 +73,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         gaps,
         merged[parts],
         gathered(merged, holes.part_of_face),
+        inner_walls(holes, cancel),
         is_solid,
         -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
     )

@@ -7,13 +7,15 @@ remove the least area that balances the edges on the rims of walls, and leaves a
 
 import numpy as np
 
+from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import cone_volumes, sums_by
 
 # Times the area of a circle with the same length of outline. A sheet with more bulges like a body.
 _MOST_AREA = 3
+_VOLUME_COST = 0.3
 _MOST_SHEETS, _MOST_BRANCHES = 20_000, 100
 
 
@@ -55,7 +57,8 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
     slack = eye_array(len(rows))
     # What is left over, either way, costs its length. All the area together costs a typical edge.
     tolls = lengths[crowded][firsts[rows]]
-    costs = areas[columns] / areas[columns].sum() * np.median(tolls)
+    sizes = (areas + _volume_costs(holes)[sheets])[columns]
+    costs = sizes / sizes.sum() * np.median(tolls)
     solved = milp(
         np.concatenate([costs, tolls, tolls]) / np.median(tolls) * len(columns),
         constraints=LinearConstraint(
@@ -67,3 +70,15 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
     )
     chosen = [] if solved.x is None else columns[solved.x[: len(columns)] > 0.5]
     return np.isin(regions, sheets[chosen])
+
+
+def _volume_costs(holes: Holes) -> Array:
+    """By region: a little for its volume, so that of two like sheets the inner one goes.
+
+    A cone to the middle has at most a third of its area times the radius, so no sheet's cost is negative.
+    """
+    faces, regions = holes.edges.faces, holes.edges.regions
+    low, high = column_bounds(holes.vertices).astype(float)
+    cones = cone_volumes(holes.vertices, faces, (low + high)[None] / 2, np.zeros(len(faces), np.int8))
+    radius = np.linalg.norm(high - low) / 2
+    return _VOLUME_COST * np.sign(cones.sum()) * sums_by(regions, cones, len(regions)) / radius

@@ -1,7 +1,7 @@
 """Figures for the current layer, the comparison, the problems and the mesh."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -38,8 +38,11 @@ class Inspector(QWidget):
         )
         self.problems, self.problems_hint = ProblemList(document), label(role="muted", wrap=True)
         self.problems.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.fill_holes = QPushButton("Fill holes")
+        self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
+        self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
         self._problems_title = label("Problems", "heading")
-        self._problem_tools = row(self._problems_title, None, spacing=1)
+        self._problem_tools = row(self._problems_title, None, self.fill_holes, spacing=1)
         self._mesh_tools = row(label("Mesh", "heading"), None, spacing=1)
         self.mesh, self.mesh_notes = (
             PropertyTable(["Triangles", *_MESH_ROWS.values()]),
@@ -111,6 +114,7 @@ class Inspector(QWidget):
         self._about_layer.setEnabled(not document.stale or bool(document.tasks))
         count = len(document.problems.runs) if document.problems else 0
         self._problems_title.setText(f"Problems ({count:,})" if count else "Problems")
+        self.fill_holes.setVisible(document.can_fill_holes)
         show_text(self.problems_hint, descriptions.problems_hint(document))
         rows = {
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()

@@ -42,6 +42,8 @@ class ModelsPanel(QWidget):
         self.scale.setToolTip("Scale")
         self.units = Choice(_UNITS)
         self.negative = check_box("Negative", "Take this model away from the others")
+        self.fill_holes = check_box("Fill holes", "Close the holes of this model's mesh")
+        self.fill_holes.clicked.connect(lambda fill: self._change(fill_holes=fill))
         self.scale.changed.connect(lambda scale: self._change(scale=scale))
         self.scale.editingFinished.connect(document.edit.history.end_gesture)
         self.units.changed.connect(lambda units: self._change(units=units))
@@ -55,7 +57,7 @@ class ModelsPanel(QWidget):
             ("Rotate", row(*self.rotation)),
             ("Scale", row(self.scale, self.units)),
         ]
-        self._placing_tools = row(self.negative, None, reset, spacing=1)
+        self._placing_tools = row(self.negative, self.fill_holes, None, reset, spacing=1)
         self._details = holding(column(form(fields, label_width=44), self._placing_tools, spacing=4))
         self._tools = row(self.size_text, None, spacing=1)
         self.setLayout(
@@ -132,6 +134,7 @@ class ModelsPanel(QWidget):
         self.scale.show_value(shown.scale)
         self.units.show_value(shown.units)
         self.negative.setChecked(shown.negative)
+        self.fill_holes.setChecked(shown.fill_holes)
         self.size_text.clear()
         if part is not None:
             file = self._document.files.loaded[part.path]

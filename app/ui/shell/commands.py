@@ -58,6 +58,7 @@ class Targets:
     open_files: Callable[[], None]
     add_files: Callable[[], None]
     export: Callable[[], None]
+    save_mesh: Callable[[], None]
     save_picture: Callable[[], None]
     set_theme: Callable[[str], None]
 
@@ -96,6 +97,7 @@ class Commands:
         self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
         menu.addSeparator()
         self._add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
+        self._add("mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
         self._add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
         menu.addSeparator()
         self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
@@ -111,6 +113,7 @@ class Commands:
         )
         tip = "Lay the models side by side, and level"
         self._add("arrange", "&Arrange the models", self._document.arrange, "A", "view-grid-outline", tip)
+        self._add("fill_holes", "&Fill holes", edit.fill_holes, icon="bandage")
         self._add("defaults", "Restore the &default settings", edit.restore_defaults)
         self._add(
             "copy", "&Copy timings as JSON", self._targets.timings.copy_json, "Ctrl+Shift+C", "content-copy"
@@ -215,6 +218,8 @@ class Commands:
             "slice": bool(document.project.shown),
             "compare": has_result and not document.slicing.running,
             "export": has_result,
+            "mesh": bool(document.project.bodies),
+            "fill_holes": document.can_fill_holes,
             "reload": any(part.path for part in document.project.parts),
             "remove": bool(document.project.listed),
             "copy": bool(document.runs.recent),

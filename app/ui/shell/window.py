@@ -36,6 +36,7 @@ from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons
 from app.ui.widgets.layouts import column, holding, row, scrolling
+from app.writers.mesh import MESH_EXTENSIONS
 from gpu_pipeline import InputError
 
 _POLL_MS = 400
@@ -105,6 +106,18 @@ class Window(QMainWindow):
             self.commands["play"].trigger()
         self.export_dialog.ask()
 
+    def choose_mesh_file(self) -> None:
+        first = self.document.project.bodies[0].path or Path("sample")
+        kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in MESH_EXTENSIONS}
+        dialog = QFileDialog(self, "Save the mended mesh", str(first.with_name(f"{first.stem}-mended")))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters(list(kinds))
+        dialog.setDefaultSuffix(MESH_EXTENSIONS[0])
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+        dialog.fileSelected.connect(lambda name: self.document.save_mesh(Path(name)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
     def choose_picture(self) -> None:
         if name := QFileDialog.getSaveFileName(
             self, "Save a picture", "layerscope.png", "PNG pictures (*.png)"
@@ -145,6 +158,7 @@ class Window(QMainWindow):
             open_files=self.choose_files,
             add_files=partial(self.choose_files, add=True),
             export=self.export,
+            save_mesh=self.choose_mesh_file,
             save_picture=self.choose_picture,
             set_theme=self.set_theme,
         )

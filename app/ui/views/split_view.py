@@ -75,11 +75,11 @@ class SplitView(QWidget):
         self.layer.fit()
 
     def show_problem(self, problem: Problem) -> None:
-        """Goes to its first layer, and closes in on it in both views."""
+        """Goes to its worst layer, and closes in on it in both views."""
         result, problems = self._document.result, self._document.problems
         if result is None or problems is None:
             return
-        self._document.cursor.go_to(problem.first)
+        self._document.cursor.go_to(problem.worst)
         places = problems.places(problem)
         if not len(places):
             self.fit()
@@ -88,7 +88,7 @@ class SplitView(QWidget):
         size, extent = (whole[1] - whole[0])[:2].max(), np.ptp(places, axis=0)
         room = max(min(extent.max() * _ROOM_AROUND_A_PROBLEM, (size - extent.max()) / 2), 0)
         room = max(room, size * _CLOSEST_PART_OF_MODEL)
-        z = result.stack.z[problem.first]
+        z = result.stack.z[problem.worst]
         box = np.array([[*places.min(axis=0) - room, z], [*places.max(axis=0) + room, z]])
         self.layer.frame(box)
         self.model.frame(box)

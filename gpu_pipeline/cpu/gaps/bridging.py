@@ -104,7 +104,8 @@ class _Work:
             here = known[slice(*np.searchsorted(known_layers, [layer, layer + 1]))]
             decided = loose.decide(
                 np.concatenate([segments, self._bridges[here]]),
-                np.append(openings.part_of_face[faces], self._part_of_side[sides[here]]),
+                faces,
+                self._part_of_side[sides[here]],
                 self._planes[layer],
             )
             turns, self._turns[here] = np.split(decided.turns, [len(faces)])

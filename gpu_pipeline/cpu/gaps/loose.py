@@ -55,12 +55,15 @@ class LooseParts:
                 cancel.raise_if_cancelled()
                 yield segments, faces[triangles]
 
-    def decide(self, segments: Segments, parts: Indices, plane: int) -> LooseLayer:
-        """`segments` are a cut and its bridges so far, and `parts` says whose each is."""
+    def decide(self, segments: Segments, faces: Indices, bridge_parts: Indices, plane: int) -> LooseLayer:
+        """`segments` are the cuts of `faces`, and then the bridges so far."""
         layer = LooseLayer(np.ones(len(segments), np.int8))
         if is_closed(segments):
             return layer
-        chains = open_chains(segments)
+        openings = self._openings
+        parts = np.append(openings.part_of_face[faces], bridge_parts)
+        is_wall = np.append(openings.is_wall[faces], np.zeros(len(bridge_parts), bool))
+        chains = open_chains(segments, is_wall, self._outward or openings.outward)
         closed_points = np.sort(np.delete(point_keys(segments)[0], np.concatenate(chains)))
         for joined in join_chains([segments[chain] for chain in chains], self._max_gap):
             own = np.concatenate([chains[number] for number in joined.chains])
