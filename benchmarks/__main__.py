@@ -55,7 +55,7 @@ def main() -> None:
             "kernels": lambda: kernels.profile_kernels(slicer, meshes(), largest()),
             "quick": quick,
             "parts": lambda: stress.measure_parts(slicer, largest()),
-            "fallback": lambda: slicing.measure_fallback(slicer, largest(), options.repeats),
+            "fallback": lambda: slicing.measure_fallback(slicer, meshes(), options.repeats),
             "regions": lambda: regions.compare_regions(slicer, largest(), options.repeats),
             "memory": lambda: slicing.measure_memory(meshes()),
             "scaling": lambda: stress.measure_scaling(slicer, min(options.repeats, 3)),

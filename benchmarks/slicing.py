@@ -1,5 +1,6 @@
 """The three engines and the peer on the speed workloads."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,11 +15,12 @@ from benchmarks.measuring import (
     stage_times,
 )
 from benchmarks.peer import CORES, PeerRun, peer_runs
-from benchmarks.workloads import Workload, with_open_body
+from benchmarks.workloads import Workload, with_holes
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer
 
 _MOST_VOLUME_DIFFERENCE = 1e-4
 _MIB = 1 << 20
+_REMOVED_TRIANGLES = 2_000
 
 
 @dataclass(frozen=True)
@@ -81,14 +83,36 @@ def _rows(workload: Workload, slices: dict[str, Slices], peer: dict[str, PeerRun
             yield [f"manifold3d, {cores}", peer["prepare"].ms + run.ms, "", run.ms, "", volume, "", ""]
 
 
-def measure_fallback(slicer: Slicer, workload: Workload, repeats: int) -> None:
-    run = time_slices(slicer, with_open_body(workload), "gpu", repeats).again
-    peer = peer_runs(workload, run.result.z, ["slice"])["slice"]
+def measure_fallback(slicer: Slicer, workloads: Sequence[Workload], repeats: int) -> None:
+    runs = [
+        [time_slices(slicer, one, "gpu", repeats) for one in (whole, with_holes(whole, _REMOVED_TRIANGLES))]
+        for whole in workloads
+    ]
     print_table(
-        f"{workload.name} with one open body",
-        ["re-slice, ms", "peer on the clean one, ms", "flagged layers", "stages, ms"],
-        [[run.ms, peer.ms, f"{len(run.result.fallbacks)} of {len(run.result)}", stage_times(run.result)]],
+        f"With {_REMOVED_TRIANGLES:,} random triangles removed; times in ms",
+        ["", "whole re-slice", "re-slice", "ratio", "first slice", "flagged", "all reasons", "volume, ppm"],
+        (_fallback_row(workload, *both) for workload, both in zip(workloads, runs, strict=True)),
     )
+    print()
+    for workload, (_, holed) in zip(workloads, runs, strict=True):
+        print(f"- {workload.name}, first: {stage_times(holed.first.result)}")
+        print(f"- {workload.name}, re-slice: {stage_times(holed.again.result)}")
+
+
+def _fallback_row(workload: Workload, whole: Slices, holed: Slices) -> list[object]:
+    stack, start = holed.again.result, time.perf_counter()
+    explained = [index for index, fallback in stack.fallbacks.items() if "bridged" in fallback.reason]
+    explaining_ms = 1000 * (time.perf_counter() - start)
+    return [
+        workload.name,
+        whole.again.ms,
+        holed.again.ms,
+        holed.again.ms / whole.again.ms,
+        holed.first.ms,
+        f"{len(stack.fallbacks)} of {len(stack)}, {len(explained)} bridged",
+        explaining_ms,
+        1e6 * (stack.volume / whole.again.result.volume - 1),
+    ]
 
 
 def measure_memory(workloads: Sequence[Workload]) -> None:

@@ -38,13 +38,10 @@ def plate(path: Path) -> Workload:
     return Workload("plate", *_joined(copies), 0.1)
 
 
-def with_open_body(workload: Workload) -> Workload:
-    """Beside the model and as tall as it, a tube that lacks one wall."""
-    low, high = workload.vertices.min(axis=0), workload.vertices.max(axis=0)
-    vertices, faces = _prisms(_circle(5, 64)[None] + low[:2] - 10, high[2] - low[2])
-    tube = vertices + np.array([0, 0, low[2]]), np.delete(faces, [0, 64], axis=0)
-    vertices, faces = _joined([(workload.vertices, workload.faces), tube])
-    return replace(workload, name=f"open {workload.name}", vertices=vertices, faces=faces)
+def with_holes(workload: Workload, count: int) -> Workload:
+    """Without so many triangles, chosen at random."""
+    removed = np.random.default_rng(0).choice(len(workload.faces), count, replace=False)
+    return replace(workload, faces=np.delete(workload.faces, removed, axis=0))
 
 
 def lattice(cells: int = 12) -> Workload:
