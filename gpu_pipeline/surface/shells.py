@@ -7,6 +7,8 @@ shells hold them:
     held     held      a cavity
     held     free      the back of an outward shell
     free               inside out, and so is all that lies wholly within it
+
+A cavity in the void of another is no cavity, and is inside out too.
 """
 
 from dataclasses import dataclass
@@ -73,11 +75,14 @@ class Shells:
         inside_out = inward & (self._share_held(inward, outward, 1) < 1 - _NEGLIGIBLE)
         rest = inward & ~inside_out
         backs = rest & (self._share_held(rest, outward, -1) < _NEGLIGIBLE)
+        cavities = rest & ~backs
+        stranded = cavities & (self._share_held(cavities, outward | cavities, -1) < _NEGLIGIBLE)
+        inside_out |= stranded
         others = (self._volumes != 0) & ~inside_out & ~backs
         within = self._share_held(others, inside_out, 1) >= 1 - _NEGLIGIBLE
         # One that fills the other to the brim is not its cavity.
         within &= self._share_held(within, inside_out, -1) >= _NEGLIGIBLE
-        overlapping = self._share_held(inside_out, outward & ~within, 1) > 0
+        overlapping = self._share_held(inside_out & ~stranded, outward & ~within, 1) > 0
         # A cavity goes with its shell.
         carried = self._share_held(within, overlapping, 1) >= 1 - _NEGLIGIBLE
         masks = (backs, inside_out | within, overlapping | carried)

@@ -152,3 +152,16 @@ def test_a_new_device_on_which_one_kernel_does_nothing_makes_no_wrong_layer(tune
         assert shapes_of(stack) == expected, path
         refused += "known" in (stack.reason or "")
     assert refused > len(paths) / 2
+
+
+@pytest.mark.parametrize("skipped", [one for one in cut.AMENDED_KERNELS if one not in cut.KERNELS])
+def test_a_kernel_that_fails_to_amend_the_cut_makes_no_wrong_layer(slicer, monkeypatch, skipped):
+    run, left_out = Recording.run, []
+
+    def run_the_others(self, stage, *kernels):
+        left_out.extend(one for one in kernels if one is skipped)
+        run(self, stage, *(one for one in kernels if one is not skipped))
+
+    monkeypatch.setattr(Recording, "run", run_the_others)
+    stack = slicer.slice(without_faces(box((0, 0, 0), (20, 20, 4)), 0), Settings(layer_height=1))
+    assert left_out and stack.areas.tolist() == [400] * 4

@@ -52,7 +52,8 @@ def test_a_bridged_layer_has_its_own_colour_its_marks_and_the_length_of_the_gap(
 
 
 def test_a_chain_left_open_is_drawn_but_not_filled(view, scene_of):
-    picture = view.draw(scene_of([without_right_wall(block((0, 0, 0), (20, 20, 4)))], 1), CAMERA, SIZE)
+    scene = scene_of([without_right_wall(block((0, 0, 0), (20, 20, 4)))], 1, max_gap=5)
+    picture = view.draw(scene, CAMERA, SIZE)
     assert shows(picture, (10, 20), "open_chain")
     assert not matches(picture.pixels, DARK["cpu"]).any()
 

@@ -41,7 +41,8 @@ def test_the_report_of_each_engine(layerscope, engine):
     assert report["timing_clocks"].keys() == report["timings_ms"].keys()
     assert (report["counts"]["segments"], report["counts"]["points"]) == (32, 16)
     figures = {"area": 184, "outers": 1, "holes": 1, "source": source, "reason": None, "fallback": None}
-    assert report["layers"] == [{"index": 0, "z": 1, **figures}, {"index": 1, "z": 3, **figures}]
+    assert report["layers"] == [{"index": n, "z": 1 + 2 * n, "thickness": 2, **figures} for n in (0, 1)]
+    assert report["problems"] == []
 
 
 def test_the_summary_names_what_was_sliced_and_flagged(layerscope):
@@ -176,7 +177,7 @@ def test_the_device_starts_while_the_file_is_read(slice_on_cpu, monkeypatch):
 
 def test_the_mesh_is_inspected_while_it_is_sliced(slice_on_cpu, monkeypatch):
     meeting, inspect, slice_model = threading.Barrier(2, timeout=30), mesh_report.inspect_mesh, Slicer.slice
-    monkeypatch.setattr(mesh_report, "inspect_mesh", lambda *a: (meeting.wait(), inspect(*a))[1])
+    monkeypatch.setattr("app.cli.slicing.inspect_mesh", lambda *a: (meeting.wait(), inspect(*a))[1])
     monkeypatch.setattr(Slicer, "slice", lambda *a: (meeting.wait(), slice_model(*a))[1])
     assert slice_on_cpu("part.stl --json").report["mesh"]["bodies"] == 2
 

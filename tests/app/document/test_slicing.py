@@ -96,13 +96,14 @@ def test_problems_are_runs_in_order_of_height_and_stepping_wraps(document, tmp_p
     document.load(save(tmp_path / "apart.stl", *shapes))
     problems = document.problems
     assert list(map(str, problems.runs)) == [
+        "Hole, 16.0 mm rim, layers 1–3",
         "Open contour, layers 1–3",
         "Empty, layers 4–5",
         "Islands, layer 6",
     ]
-    first, second, last = problems.runs
+    hole, first, second, last = problems.runs
     assert problems.neighbour(first, 1, +1) == second
-    assert problems.neighbour(last, 5, +1) == first
+    assert problems.neighbour(last, 5, +1) == hole
     assert problems.neighbour(first, 7, -1) == last
     assert sorted(problems.places(first).tolist()) == [[9, 0], [9, 5]]
 
@@ -112,7 +113,11 @@ def test_an_island_above_a_flagged_layer_is_in_doubt(document, tmp_path):
     document.edit.change_checks(kinds=frozenset({"islands"}))
     document.edit.change_settings(max_gap=1)
     document.load(save(tmp_path / "torn.stl", *shapes))
-    assert list(map(str, document.problems.runs)) == ["Left open, layer 1", "Islands, in doubt, layer 2"]
+    assert list(map(str, document.problems.runs)) == [
+        "Hole, 62.0 mm rim, layer 1",
+        "Left open, layer 1",
+        "Islands, in doubt, layer 2",
+    ]
     assert "layer below" in checks_text(document.checking.found, document.result.stack[1])
     assert checks_text(document.checking.found, document.result.stack[2]) is None
 

@@ -42,7 +42,8 @@ def prusa_volumes(build, *volumes):
 def test_plates_are_sliced_together_aloud_or_one_by_one(read, refusal):
     content = bambu_plates({"a": box(1)}, {}, {"b": box(2, (300, 0, 0))}, beside={"c": box(3, (-50, 0, 0))})
     model = read("a.3mf", content)
-    assert (type(model.solid), volume(model.solid), len(model.plates)) == (Mesh, pytest.approx(36), 3)
+    assert isinstance(model.solid, Mesh)
+    assert (volume(model.solid), len(model.plates)) == (pytest.approx(36), 3)
     assert "2 plates and of objects that are on no plate" in model.warnings[0]
     model = read("a.3mf", content, plate=3)
     assert (volume(model.solid), model.warnings) == (8, ())

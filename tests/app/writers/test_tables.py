@@ -11,7 +11,7 @@ def test_json_is_the_report_with_rings(stack, tmp_path):
     report["layers"] = [layer_record(layer) for layer in stack]
     written = json.loads(export(stack, tmp_path / "part.json", report=report).path.read_text())
     assert [canonical(layer.pop("rings")) for layer in written["layers"]] == list(map(canonical, RINGS))
-    assert written == report
+    assert written == report | {"problems": []}
 
 
 def test_a_json_range_keeps_the_indices(stack, tmp_path):

@@ -21,11 +21,11 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     whole = window.views.layer.camera
     user.press(Key.Key_N)
     section = user.look(window.views.layer)
-    assert cursor.index == 22 and window.views.layer.camera.width < whole.width / 3
+    assert cursor.index == 23 and window.views.layer.camera.width < whole.width / 3
     assert matches(section, DARK["cpu"]).sum() > 2000 and matches(section, DARK["bridge"]).sum() > 50
     assert (
         window.inspector.on_cpu.isVisible()
-        and user.stack[22].reason.split() == window.inspector.on_cpu.text().split()[2:]
+        and user.stack[23].reason.split() == window.inspector.on_cpu.text().split()[2:]
     )
     assert [text for *_, text in window.views.layer.picture.notes] == ["gap 3.77 mm"]
     assert "Bridged" in window.views.legend.text()
