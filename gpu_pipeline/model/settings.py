@@ -118,7 +118,7 @@ class Settings:
         10.0,
         Number(
             label="Bridge gaps",
-            help="The widest gap in an open contour that is bridged",
+            help="The widest gap that is bridged. At the default, holes in solids are bridged at any width",
             section="engine",
             sign="not negative",
             step=1,

@@ -57,18 +57,18 @@ class ModelsPanel(QWidget):
             ("Rotate", row(*self.rotation)),
             ("Scale", row(self.scale, self.units)),
         ]
-        self._placing_tools = row(self.negative, self.fill_holes, None, reset, spacing=1)
+        self._placing_tools = row(row(self.negative, self.fill_holes, spacing=8), None, reset, spacing=1)
         self._details = holding(column(form(fields, label_width=44), self._placing_tools, spacing=4))
-        self._tools = row(self.size_text, None, spacing=1)
+        self.header = row(label("Models", "heading"), None, margins=(10, 3, 10, 1), spacing=1)
         self.setLayout(
-            column(self.plates, self.list, self._tools, self._details, margins=(10, 2, 10, 6), spacing=3)
+            column(self.plates, self.list, self.size_text, self._details, margins=(10, 2, 10, 6), spacing=3)
         )
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
     def add_tools(self, for_list: list[QAction], for_placing: list[QAction]) -> None:
-        add_buttons(self._tools, for_list)
+        add_buttons(self.header, for_list)
         add_buttons(self._placing_tools, for_placing)
 
     def remove_selected(self) -> None:

@@ -141,7 +141,7 @@ class Window(QMainWindow):
 
     def _add_docks(self) -> Docks:
         docks = Docks(self, self.views.splitter)
-        docks.add("Models", self.models)
+        docks.add("Models", self.models, self.models.header)
         docks.add("Settings", scrolling(self.settings))
         docks.add("Inspector", scrolling(self.inspector))
         docks.add("Timings", self.timings, self.timings.header)

@@ -1,0 +1,57 @@
+"""Finding a hole, filling it, and saving the mesh."""
+
+import trimesh
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from tests.pictures import block, save, without_right_wall
+
+Key = Qt.Key
+
+
+def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_path):
+    low, high = block((0, 0, 0), (20, 20, 3)), block((0, 0, 5), (20, 12, 8))
+    user = launch(
+        save(tmp_path / "holed.stl", without_right_wall(low), without_right_wall(high)), engine="gpu"
+    )
+    inspector, visited = user.window.inspector, []
+    for key in (Key.Key_N, Key.Key_N, Key.Key_P):
+        user.press(key)
+        visited.append(user.document.cursor.index)
+    assert (visited, len(user.stack.fallbacks)) == ([1, 6, 1], 6)
+
+    user.click(inspector.fill_holes)
+    user.settle()
+    assert (user.stack.engine, len(user.stack.fallbacks), user.stack.volume) == ("gpu", 0, 1920)
+    assert user.document.notices.texts("warning") == ["Filled 2 holes with 4 triangles."]
+    assert user.window.models.fill_holes.isChecked() and not inspector.fill_holes.isVisible()
+    assert inspector.mesh["Open edges"] == "0"
+
+    user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    user.settle()
+    assert (len(user.stack.fallbacks), user.document.notices.texts("warning")) == (6, [])
+    assert inspector.fill_holes.isVisible()
+
+
+def test_an_inside_out_body_is_turned_unless_repair_is_off(launch, tmp_path):
+    inward = block((10, 10, 0), (30, 30, 2))
+    inward.invert()
+    user = launch(save(tmp_path / "two.stl", block((0, 0, 0), (20, 20, 2)), inward))
+    assert user.stack.volume == 1400
+    assert user.document.notices.texts("warning") == ["Turned 1 inside-out shell over."]
+    user.document.set_repair(False)
+    user.settle()
+    (warning,) = user.document.notices.texts("warning")
+    assert user.stack.volume == 1200 and "sliced as it is" in warning
+
+
+def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
+    user = launch(save(tmp_path / "holed.stl", without_right_wall(block((0, 0, 0), (20, 20, 3)))))
+    user.window.commands["mesh"].trigger()
+    dialog = user.window.findChild(QFileDialog)
+    user.qtbot.keyClick(dialog.findChild(QLineEdit), Key.Key_Return)
+    user.settle()
+    written = trimesh.load_mesh(tmp_path / "holed-mended.stl")
+    assert (written.is_volume, written.volume) == (True, 1200)
+    (told,) = user.document.notices.texts("info")
+    assert "Filled 1 hole" in told and "No faults are left" in told
