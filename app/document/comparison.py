@@ -1,12 +1,16 @@
 """The same model sliced on the GPU and on the CPU."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.slicing import Result
-from app.document.worker import Task
+from app.document.events import Change, Events
+from app.document.notices import Notices
+from app.document.runs import Runs
+from app.document.slicing import Result, Slicing
+from app.document.worker import Task, Worker
 from gpu_pipeline import LayerscopeError, LayerStack, Progress, Slicer
 
 
@@ -22,7 +26,46 @@ class Comparison:
         return int(self.differences.argmax())
 
 
-def compare(slicer: Slicer, result: Result, task: Task) -> Comparison:
+class Comparing:
+    """The comparison of the current result. One that is asked for during a slice waits for it."""
+
+    def __init__(
+        self, slicer: Slicer, worker: Worker, slicing: Slicing, events: Events, notices: Notices, runs: Runs
+    ) -> None:
+        self._slicer, self._worker, self._slicing = slicer, worker, slicing
+        self._events, self._notices, self._runs = events, notices, runs
+        self._waiting = False
+        self.found: Comparison | None = None
+        events.listen(Change.RESULT, self._follow_result)
+        events.listen(Change.ACTIVITY, self._give_up_on_a_failed_slice)
+
+    def start(self) -> None:
+        self._waiting = self._slicing.running
+        if not self._waiting and (result := self._slicing.result):
+            self._notices.dismiss("compare")
+            work, failed = partial(_compare, self._slicer, result), partial(self._notices.error, "compare")
+            self._worker.submit("compare", "Comparing with the CPU", work, self._arrived, failed)
+
+    def end(self) -> None:
+        self.found = None
+        self._events.emit(Change.FINDINGS)
+
+    def _follow_result(self) -> None:
+        self.found = None
+        if self._waiting:
+            self.start()
+
+    def _give_up_on_a_failed_slice(self) -> None:
+        self._waiting &= self._slicing.running
+
+    def _arrived(self, comparison: Comparison) -> None:
+        self.found = comparison
+        self._runs.record(comparison.on_cpu)
+        self._runs.record(comparison.on_gpu)
+        self._events.emit(Change.FINDINGS)
+
+
+def _compare(slicer: Slicer, result: Result, task: Task) -> Comparison:
     def quarter(number: int) -> Progress:
         return lambda fraction: task.progress((number + fraction) / 4)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from app.document.arranging import side_by_side
 from app.document.checking import Checking
-from app.document.comparison import Comparison, compare
+from app.document.comparison import Comparing
 from app.document.cursor import Cursor
 from app.document.editing import Editor
 from app.document.events import Change, Events
@@ -21,7 +21,7 @@ from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
-from app.document.project import Project
+from app.document.project import Part, Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.worker import Post, Task, Worker
@@ -48,12 +48,12 @@ class Document:
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
+        self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(self._background, events, notices)
         self.exporting = Exporting(exporter, notices)
         self.cursor = Cursor(events)
         self.adapters: list[Adapter] = []
-        self.comparison: Comparison | None = None
         self.problems: Problems | None = None
         self.display = Display()
         self.region: Polygon | None = None
@@ -101,7 +101,7 @@ class Document:
             display=self.display,
             palette=palette,
             checks=dict(self.checking.found),
-            compared=(self.comparison.on_gpu, self.comparison.on_cpu) if self.comparison else None,
+            compared=(found.on_gpu, found.on_cpu) if (found := self.comparing.found) else None,
             mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
             selected_box=self._selected_box(self.result),
             region=self.region,
@@ -117,6 +117,15 @@ class Document:
             boxes = {part.key: self.result.boxes[part.key] for part in self.project.bodies}
             self._arrangements += 1
             self.edit.move_parts("Arrange", side_by_side(boxes, self.project.settings.axis))
+
+    def size_of(self, part: Part) -> NDArray[np.float64] | None:
+        """On the plate. At an angle that takes every vertex, so it is known once the part is sliced."""
+        placed = Placed(part, self.files.loaded[part.path])
+        if all(angle % 90 == 0 for angle in part.rotation):
+            return np.abs(placed.matrix[:3, :3]) @ np.ptp(placed.source.bounds, axis=0)
+        if self.result and placed in self.result.request.plate:
+            return np.ptp(self.result.boxes[part.key], axis=0)
+        return None
 
     def select(self, key: int) -> None:
         self.edit.selected_key = key
@@ -175,22 +184,6 @@ class Document:
         self.reload()
         self.events.emit(Change.PROJECT)
 
-    def compare(self) -> None:
-        def arrived(comparison: Comparison) -> None:
-            self.comparison = comparison
-            self.runs.record(comparison.on_cpu)
-            self.runs.record(comparison.on_gpu)
-            self.events.emit(Change.FINDINGS)
-
-        if self.result is not None and not self.slicing.running:
-            self.notices.dismiss("compare")
-            work, failed = partial(compare, self.slicer, self.result), partial(self.notices.error, "compare")
-            self._engine.submit("compare", "Comparing with the CPU", work, arrived, failed)
-
-    def end_comparison(self) -> None:
-        self.comparison = None
-        self.events.emit(Change.FINDINGS)
-
     def set_display(self, **fields: bool) -> None:
         self.display = replace(self.display, **fields)
         self.events.emit(Change.DISPLAY)
@@ -247,7 +240,6 @@ class Document:
 
     def _result_changed(self) -> None:
         result = self.result
-        self.comparison = None
         if result is not None:
             layout = (result.request.settings.axis, self._arrangements)
             framing = frozenset(

@@ -91,8 +91,8 @@ class Exporting:
         self._worker.cancel_all()
 
     def _dismiss_old_news(self, path: Path) -> None:
-        """Only a few notices are shown at once, so those of earlier exports must not hide new warnings."""
+        """A warning stays, since it is still true of the file that was written."""
         for key, notice in self._notices:
             match key:
-                case ("export", earlier) if earlier == path or notice.level == "info":
+                case ("export", earlier) if earlier == path or notice.level != "warning":
                     self._notices.dismiss(key)

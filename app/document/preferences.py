@@ -25,7 +25,7 @@ class Preferences:
     theme: str = "system"
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
-    """The toolkit's own saved states, in base 64."""
+    """The toolkit's own saved states, in base 64, and what is folded away."""
 
     @staticmethod
     def load(path: Path) -> Preferences:

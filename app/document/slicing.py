@@ -27,6 +27,10 @@ class Request:
     plate: tuple[Placed, ...]
     settings: Settings
 
+    @property
+    def openings(self) -> set[int]:
+        return {placed.part.opening for placed in self.plate}
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -75,13 +79,15 @@ class Slicing:
         self._notices.dismiss("slice")
         # Checks and comparisons of the old result would only hold the new one up.
         self._worker.cancel_all()
-        if not request.plate:
+        if request.plate:
+            work = partial(self._slice, request, self.result, afresh)
+            failed = partial(self._notices.error, "slice")
+            self._worker.submit("slice", "Slicing", work, self._arrived, failed)
+        if self.result and request.openings.isdisjoint(self.result.request.openings):
+            # Layers of other models are not stale. They would be wrong.
             self.result = None
             self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
-            return
-        work = partial(self._slice, request, self.result, afresh)
-        self._worker.submit("slice", "Slicing", work, self._arrived, partial(self._notices.error, "slice"))
 
     def _slice(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
         assemble = partial(self._assembler.assemble, request.plate, request.settings.fill, task.cancel)

@@ -32,7 +32,7 @@ class Inspector(QWidget):
             ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
         )
         worst = icon_button("target", "Go to the layer with the largest difference", self._go_to_worst)
-        end = icon_button("close", "End the comparison", document.end_comparison)
+        end = icon_button("close", "End the comparison", document.comparing.end)
         self._compared = holding(
             column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
         )
@@ -77,12 +77,12 @@ class Inspector(QWidget):
         add_buttons(self._mesh_tools, for_mesh)
 
     def _go_to_worst(self) -> None:
-        if comparison := self._document.comparison:
+        if comparison := self._document.comparing.found:
             self._document.cursor.go_to(comparison.worst_index)
 
     def _show_layer(self) -> None:
         document = self._document
-        self._compared.setVisible(document.comparison is not None)
+        self._compared.setVisible(document.comparing.found is not None)
         if document.result is None:
             self.title.setText("No layer")
             for widget in (self.height_text, self.on_gpu, self.on_cpu):
@@ -105,8 +105,8 @@ class Inspector(QWidget):
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,
             }
         )
-        if document.comparison is not None:
-            self.comparison.show_values(descriptions.comparison_rows(document.comparison, layer.index))
+        if (comparison := document.comparing.found) is not None:
+            self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
 
     def _show_findings(self) -> None:
         document = self._document

@@ -50,7 +50,7 @@ class ModelsPanel(QWidget):
         self.negative.clicked.connect(lambda negative: self._change(negative=negative))
         self.size_text = label(role="muted")
         self.size_text.setMinimumWidth(40)
-        self.size_text.setToolTip("The selected model's size, before it is turned")
+        self.size_text.setToolTip("The selected model's size on the plate")
         reset = icon_button("backup-restore", "Put the model back where its file has it", self._reset)
         fields = [
             ("Move", row(*self.position)),
@@ -65,6 +65,7 @@ class ModelsPanel(QWidget):
         )
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         document.events.listen(Change.PROJECT, self._show)
+        document.events.listen(Change.RESULT, self._show_size)
         self._show()
 
     def add_tools(self, for_list: list[QAction], for_placing: list[QAction]) -> None:
@@ -135,7 +136,6 @@ class ModelsPanel(QWidget):
         self.units.show_value(shown.units)
         self.negative.setChecked(shown.negative)
         self.fill_holes.setChecked(shown.fill_holes)
-        self.size_text.clear()
         if part is not None:
             file = self._document.files.loaded[part.path]
             declared = file.model.declares_units
@@ -143,5 +143,9 @@ class ModelsPanel(QWidget):
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
-            low, high = file.objects[part.object_name].bounds
-            self.size_text.setText(size_text((high - low) * part.factor))
+        self._show_size()
+
+    def _show_size(self) -> None:
+        part = self._document.edit.selected
+        size = None if part is None else self._document.size_of(part)
+        self.size_text.setText("" if size is None else size_text(size))

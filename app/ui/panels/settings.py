@@ -3,14 +3,15 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
-from app.ui.widgets.controls import check_box, label
+from app.ui.widgets.controls import check_box
+from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import Choice, NumberBox
-from app.ui.widgets.layouts import column, form
+from app.ui.widgets.layouts import column, form, holding, row
 from gpu_pipeline import support
 
 _LABEL_WIDTH = 90
@@ -24,23 +25,22 @@ class SettingsPanel(QWidget):
         self.checks = {kind: check_box(one.label, one.help) for kind, one in support.ALL_CHECKS.items()}
         self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
         self.repair.clicked.connect(document.set_repair)
-        self.setLayout(
-            column(
-                self._form("slicing"),
-                _heading("Checks"),
-                self._checks_grid(),
-                _heading("Engine"),
-                self._form("engine"),
-                self.repair,
-                None,
-                margins=(10, 2, 1, 8),
-            )
-        )
+        layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
+        # Each job has a section of its own, folded until it is wanted.
+        self.folds = {
+            "checks": Fold("Checks", holding(self._checks_grid()), is_open=True),
+            "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
+        }
+        for fold in self.folds.values():
+            layout.addLayout(row(fold, None))
+            layout.addWidget(fold.content)
+        layout.addStretch(1)
+        self.setLayout(layout)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
     def _form(self, section: support.Section) -> QFormLayout:
-        rows = [(row.label, self._add_field(name)) for name, row in support.settings_in(section).items()]
+        rows = [(one.label, self._add_field(name)) for name, one in support.settings_in(section).items()]
         return form(rows, label_width=_LABEL_WIDTH)
 
     def _checks_grid(self) -> QGridLayout:
@@ -51,14 +51,15 @@ class SettingsPanel(QWidget):
             limit = support.ALL_CHECKS[kind].limit
             if limit and limit not in self.fields:
                 rows.append([tick, self._add_field(limit)])
-            elif half_full := [row for row in rows if len(row) == 1]:
+            elif half_full := [pair for pair in rows if len(pair) == 1]:
                 half_full[0].append(tick)
             else:
                 rows.append([tick])
         grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(4)
-        for number, row in enumerate(rows):
-            for place, widget in enumerate(row):
+        for number, pair in enumerate(rows):
+            for place, widget in enumerate(pair):
                 grid.addWidget(widget, number, place)
         grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
         grid.setColumnStretch(1, 1)
@@ -99,7 +100,3 @@ class SettingsPanel(QWidget):
         wanted, chooser = self._document.project.settings.adapter, self.fields["adapter"]
         assert isinstance(chooser, Choice)
         chooser.set_choices(adapters if wanted in adapters else adapters | {wanted: str(wanted)})
-
-
-def _heading(title: str) -> QVBoxLayout:
-    return column(label(title, "heading"), margins=(0, 6, 0, 0))

@@ -12,10 +12,12 @@ from app.document.runs import WHOLE, Run
 from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
 from app.ui.widgets.controls import label, plain_tip
-from app.ui.widgets.layouts import row
+from app.ui.widgets.fold import Fold
+from app.ui.widgets.layouts import holding, row
 from gpu_pipeline import support
 
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+_ANY_HEIGHT = (1 << 24) - 1
 
 
 class TimingsPanel(QWidget):
@@ -45,15 +47,15 @@ class TimingsPanel(QWidget):
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.setMinimumWidth(200)
         self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.header = row(
-            label("Timings", "heading"), self.summary, self.clocks, margins=(10, 3, 4, 0), spacing=12
-        )
-        self.header.setStretchFactor(self.summary, 1)
-        layout = row(self.bars, self.table, margins=(10, 0, 4, 2), spacing=12)
+        details = row(self.bars, self.table, margins=(10, 0, 4, 2), spacing=12)
         # The table takes what it needs first, and the bars the rest.
-        layout.setStretchFactor(self.bars, 1)
-        layout.setStretchFactor(self.table, 100)
-        self.setLayout(layout)
+        details.setStretchFactor(self.bars, 1)
+        details.setStretchFactor(self.table, 100)
+        self.fold = Fold("Timings", holding(details), is_open=True)
+        self.fold.toggled.connect(self._show)
+        self.header = row(self.fold, self.summary, self.clocks, margins=(8, 2, 4, 1), spacing=12)
+        self.header.setStretchFactor(self.summary, 1)
+        self.setLayout(row(self.fold.content))
         document.events.listen(Change.RUNS, self._show)
         self._show()
 
@@ -63,7 +65,8 @@ class TimingsPanel(QWidget):
     def _show(self) -> None:
         newest = self._runs[-1] if self._runs else None
         self.table.setVisible(newest is not None)
-        self.clocks.setVisible(newest is not None)
+        self.clocks.setVisible(newest is not None and self.fold.isChecked())
+        self.setMaximumHeight(_ANY_HEIGHT if self.fold.isChecked() else 0)
         if newest is None:
             return
         self.summary.setText(_summary(newest))

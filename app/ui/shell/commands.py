@@ -127,7 +127,9 @@ class Commands:
         )
         self._add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
         tip = "Slice both ways, and overlay the outlines"
-        self._add("compare", "Compare &with CPU", document.compare, "Ctrl+K", "compare-horizontal", tip)
+        self._add(
+            "compare", "Compare &with CPU", document.comparing.start, "Ctrl+K", "compare-horizontal", tip
+        )
 
     def _layer_menu(self) -> None:
         cursor, scrubber, problems = self._document.cursor, self._targets.scrubber, self._targets.problems
@@ -152,6 +154,7 @@ class Commands:
         targets, views = self._targets, self._targets.views
         menu = self._begin("&View")
         self._add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
+        self._add("fill_next", "Let one &view fill the space", views.fill_next, "V", "arrow-expand")
         self.standard_views = self._menu = menu.addMenu("&Standard views")
         for number, name in enumerate(STANDARD_VIEWS):
             self._add(name, f"{name.capitalize()} view", partial(views.model.turn_to, name), str(number))
@@ -216,7 +219,7 @@ class Commands:
         self["cancel"].setVisible(busy)
         for name, available in {
             "slice": bool(document.project.shown),
-            "compare": has_result and not document.slicing.running,
+            "compare": has_result or document.slicing.running,
             "export": has_result,
             "mesh": bool(document.project.bodies),
             "fill_holes": document.can_fill_holes,

@@ -1,11 +1,13 @@
-"""Where the panels are: as at first, or as the user left them."""
+"""Where the panels are, and what is folded: as at first, or as the user left them."""
 
 from collections.abc import Mapping
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtWidgets import QDockWidget, QLayout, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QDockWidget, QLayout, QMainWindow, QWidget
 
+from app.ui.views.split_view import SplitView
 from app.ui.widgets.controls import label
+from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import holding, row
 
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
@@ -17,10 +19,11 @@ _PLACES = {
     "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
 }
 _FIRST_SIZE = QSize(1600, 1000)
+_FOLD_STATES = ("folded", "open")
 
 
 class Docks:
-    def __init__(self, window: QMainWindow, views: QSplitter) -> None:
+    def __init__(self, window: QMainWindow, views: SplitView) -> None:
         self._window, self._views = window, views
         self._first_state = QByteArray()
         self.panels: dict[str, QDockWidget] = {}
@@ -39,29 +42,45 @@ class Docks:
         states = {
             "geometry": self._window.saveGeometry(),
             "panels": self._window.saveState(),
-            "views": self._views.saveState(),
+            "views": self._views.splitter.saveState(),
         }
-        return {name: state.toBase64().toStdString() for name, state in states.items()}
+        return {
+            **{name: state.toBase64().toStdString() for name, state in states.items()},
+            **{fold.objectName(): _FOLD_STATES[fold.isChecked()] for fold in self._window.findChildren(Fold)},
+            "filling": self._views.filling or "",
+        }
 
     def start_from(self, saved: Mapping[str, str]) -> None:
         window = self._window
         window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
         self._give_first_sizes()
         self._first_state = window.saveState()
+        self._restore_folds(saved)
         for name, restore in (
             ("geometry", window.restoreGeometry),
             ("panels", window.restoreState),
-            ("views", self._views.restoreState),
+            ("views", self._views.splitter.restoreState),
         ):
             # Qt checks these itself, and leaves things as they are if one is damaged.
             restore(QByteArray.fromBase64(saved.get(name, "").encode(errors="replace")))
 
     def reset(self) -> None:
+        self._restore_folds({})
         self._window.restoreState(self._first_state)
         self._give_first_sizes()
 
+    def give_first_size(self, title: str, *_: object) -> None:
+        side, size = _PLACES[title]
+        direction = Qt.Orientation.Horizontal if side in (_LEFT, _RIGHT) else Qt.Orientation.Vertical
+        self._window.resizeDocks([self.panels[title]], [size], direction)
+
     def _give_first_sizes(self) -> None:
-        self._views.setSizes([_FIRST_SIZE.width()] * self._views.count())
-        for title, (side, size) in _PLACES.items():
-            direction = Qt.Orientation.Horizontal if side in (_LEFT, _RIGHT) else Qt.Orientation.Vertical
-            self._window.resizeDocks([self.panels[title]], [size], direction)
+        self._views.splitter.setSizes([_FIRST_SIZE.width()] * self._views.splitter.count())
+        for title in _PLACES:
+            self.give_first_size(title)
+
+    def _restore_folds(self, saved: Mapping[str, str]) -> None:
+        self._views.fill_with(saved.get("filling"))
+        for fold in self._window.findChildren(Fold):
+            state = saved.get(fold.objectName())
+            fold.setChecked(state == "open" if state in _FOLD_STATES else fold.starts_open)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QApplication, QWidget
 
 _LAYER_KEYS = {
     Qt.Key.Key_Up,
@@ -12,6 +12,8 @@ _LAYER_KEYS = {
     Qt.Key.Key_Home,
     Qt.Key.Key_End,
 }
+# A list that has the focus takes these, and leaves the others for the layers.
+_LIST_KEYS = {Qt.Key.Key_Up, Qt.Key.Key_Down}
 _UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
 # Slice, export and compare. On X11 a box would take the last two for editing its text.
 _COMMANDS_ON_THE_RESULT = [QKeySequence(keys) for keys in ("F5", "Ctrl+E", "Ctrl+K")]
@@ -22,8 +24,8 @@ class KeyRouter(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        for box in window.findChildren(QAbstractSpinBox):
-            box.installEventFilter(self)
+        for owner in (*window.findChildren(QAbstractSpinBox), *window.findChildren(QAbstractItemView)):
+            owner.installEventFilter(self)
         for button in window.findChildren(QAbstractButton):
             # Space plays, unless a button was reached by keyboard.
             if button.focusPolicy() != Qt.FocusPolicy.NoFocus:
@@ -48,6 +50,11 @@ class KeyRouter(QObject):
         elif event.type() == QEvent.Type.ShortcutOverride:
             if isinstance(watched, QAbstractButton):
                 event.setAccepted(key == Qt.Key.Key_Space)
+                return True
+            if isinstance(watched, QAbstractItemView):
+                event.setAccepted(
+                    key in _LIST_KEYS and not event.modifiers() and watched.model().rowCount() > 1
+                )
                 return True
             is_letter = Qt.Key.Key_A <= key <= Qt.Key.Key_Z and not event.modifiers()
             if key in _LAYER_KEYS or is_letter or event.matches(_UNDO) or event.matches(_REDO):

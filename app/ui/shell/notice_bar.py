@@ -1,62 +1,91 @@
-"""Errors, warnings and offers, above the views."""
+"""Errors, warnings and offers. They float over the views, one at a time, and so move nothing."""
 
 from collections.abc import Hashable
-from functools import partial
 
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
 from app.document.notices import Notice
 from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, label, plain_tip
-from app.ui.widgets.layouts import column, row
+from app.ui.widgets.layouts import row
 
 _ICONS = {"error": "alert-circle-outline", "warning": "alert-outline", "info": "information-outline"}
-_MOST_SHOWN = 3
 _LONGEST_TEXT = 480
 _MOST_LINES = 5
+_WIDEST, _MARGIN = 760, 8
+# Below the views' tools.
+_TOP = 36
 
 
-class NoticeBar(QWidget):
-    """Shows the gravest and newest few. The others come up as these are dismissed."""
+class NoticeBar(QFrame):
+    """Shows the newest error, or else the newest notice. A button leads through the others."""
 
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._notices = document.notices
-        self._rows = column(spacing=1)
-        self._frames: list[QFrame] = []
-        self.setLayout(self._rows)
+    def __init__(self, document: Document, over: QWidget) -> None:
+        super().__init__(over)
+        self._notices, self._over = document.notices, over
+        self._ranked: list[tuple[Hashable, Notice]] = []
+        self._number = 0
+        self._symbol, self.text, self.offer = QLabel(), label(wrap=True), QPushButton()
+        self.offer.clicked.connect(self._accept)
+        self.more = QToolButton()
+        self.more.setToolTip("Show the next notice")
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        theme.set_icon(self.more, "chevron-right")
+        self.more.clicked.connect(self._turn)
+        self.dismiss = icon_button("close", "Dismiss", self._dismiss)
+        layout = row(
+            self._symbol, self.text, self.offer, self.more, self.dismiss, margins=(10, 4, 4, 4), spacing=8
+        )
+        layout.setStretchFactor(self.text, 1)
+        self.setLayout(layout)
+        self.setObjectName("notice")
+        over.installEventFilter(self)
         document.events.listen(Change.NOTICES, self.refresh)
 
     def refresh(self) -> None:
-        for frame in self._frames:
-            frame.hide()
-            frame.setParent(self.window())
-            frame.deleteLater()
         newest_first = list(self._notices)[::-1]
-        ranked = sorted(newest_first, key=lambda pair: pair[1].level != "error")
-        self._frames = [self._frame(key, notice) for key, notice in ranked[:_MOST_SHOWN]]
-        for frame in self._frames:
-            self._rows.addWidget(frame)
+        self._ranked, self._number = sorted(newest_first, key=lambda pair: pair[1].level != "error"), 0
+        self._show()
 
-    def _frame(self, key: Hashable, notice: Notice) -> QFrame:
-        symbol = QLabel()
-        symbol.setPixmap(theme.icon(_ICONS[notice.level]).pixmap(18, 18))
+    def _turn(self) -> None:
+        self._number = (self._number + 1) % len(self._ranked)
+        self._show()
+
+    def _accept(self) -> None:
+        if offer := self._ranked[self._number][1].offer:
+            offer[1]()
+
+    def _dismiss(self) -> None:
+        self._notices.dismiss(self._ranked[self._number][0])
+
+    def _show(self) -> None:
+        self.setVisible(bool(self._ranked))
+        if not self._ranked:
+            return
+        notice = self._ranked[self._number][1]
+        self._symbol.setPixmap(theme.icon(_ICONS[notice.level]).pixmap(18, 18))
         shortened = "\n".join(notice.text[:_LONGEST_TEXT].split("\n")[:_MOST_LINES])
-        text = label(shortened, wrap=True)
-        if shortened != notice.text:
-            text.setText(shortened + "…")
-            text.setToolTip(plain_tip(notice.text))
-        layout = row(symbol, text, margins=(10, 4, 4, 4), spacing=8)
-        layout.setStretchFactor(text, 1)
-        if notice.offer is not None:
-            title, accept = notice.offer
-            button = QPushButton(title)
-            button.clicked.connect(lambda: accept())
-            layout.addWidget(button)
-        layout.addWidget(icon_button("close", "Dismiss", partial(self._notices.dismiss, key)))
-        frame = QFrame()
-        frame.setProperty("role", notice.level)
-        frame.setLayout(layout)
-        return frame
+        is_whole = shortened == notice.text
+        self.text.setText(shortened if is_whole else f"{shortened}…")
+        self.text.setToolTip("" if is_whole else plain_tip(notice.text))
+        self.offer.setVisible(notice.offer is not None)
+        self.offer.setText(notice.offer[0] if notice.offer else "")
+        self.more.setVisible(len(self._ranked) > 1)
+        self.more.setText(f"{self._number + 1}/{len(self._ranked)}")
+        self.setProperty("role", notice.level)
+        self.style().polish(self)
+        self._place()
+
+    def _place(self) -> None:
+        width = min(self._over.width() - 2 * _MARGIN, _WIDEST)
+        self.setGeometry((self._over.width() - width) // 2, _TOP, width, self.heightForWidth(width))
+        self.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
+            self._place()
+        return False

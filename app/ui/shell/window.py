@@ -35,7 +35,7 @@ from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons
-from app.ui.widgets.layouts import column, holding, row, scrolling
+from app.ui.widgets.layouts import holding, row, scrolling
 from app.writers.mesh import MESH_EXTENSIONS
 from gpu_pipeline import InputError
 
@@ -60,7 +60,8 @@ class Window(QMainWindow):
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
-        self.notices, self.status = NoticeBar(document), StatusBar(document)
+        self._pages = QStackedWidget()
+        self.notices, self.status = NoticeBar(document, self._pages), StatusBar(document)
         self.docks = self._add_docks()
         self.commands = Commands(self, document, self._command_targets(), preferences.theme)
         self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))
@@ -140,11 +141,12 @@ class Window(QMainWindow):
         self.set_theme(self.preferences.theme)
 
     def _add_docks(self) -> Docks:
-        docks = Docks(self, self.views.splitter)
+        docks = Docks(self, self.views)
         docks.add("Models", self.models, self.models.header)
         docks.add("Settings", scrolling(self.settings))
         docks.add("Inspector", scrolling(self.inspector))
         docks.add("Timings", self.timings, self.timings.header)
+        self.timings.fold.toggled.connect(partial(docks.give_first_size, "Timings"))
         return docks
 
     def _command_targets(self) -> Targets:
@@ -164,12 +166,9 @@ class Window(QMainWindow):
         )
 
     def _add_middle(self) -> None:
-        self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(holding(row(self.views, self.scrubber, spacing=0)))
-        middle = column(self.notices, self._pages, spacing=0)
-        middle.setStretchFactor(self._pages, 1)
-        self.setCentralWidget(holding(middle))
+        self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
 
     def _add_tools(self) -> None:
@@ -194,6 +193,7 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
+        self.notices.raise_()
 
     def _show_project(self) -> None:
         parts = self.document.project.parts

@@ -1,5 +1,7 @@
 """The two pictures side by side, with their tools, rulers and legend."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -11,6 +13,7 @@ from app.document.problems import Problem, layer_span
 from app.document.worker import Post
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea
+from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons, icon_button, label
 from app.ui.widgets.layouts import Steady, column, holding, row
@@ -38,11 +41,18 @@ class SplitView(QWidget):
         ruled.addWidget(self.layer, 0, 1)
         ruled.addWidget(self._bottom_ruler, 1, 1)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for pane in (
-            column(self._model_tools, self.model, spacing=0),
-            column(self._layer_tools, ruled, spacing=0),
-        ):
-            self.splitter.addWidget(holding(pane))
+        self._panes = {
+            "model": holding(column(self._model_tools, self.model, spacing=0)),
+            "layer": holding(column(self._layer_tools, ruled, spacing=0)),
+        }
+        for pane in self._panes.values():
+            self.splitter.addWidget(pane)
+        self.filling: str | None = None
+        """The view that has all the space."""
+        self.fill_buttons = {
+            name: icon_button("arrow-expand", "Fill the space, or share it (V)", partial(self._toggle, name))
+            for name in self._panes
+        }
         self.splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.setContentsMargins(10, 3, 10, 3)
@@ -67,8 +77,26 @@ class SplitView(QWidget):
         add_buttons(self._model_tools, for_model)
         self._model_tools.addWidget(chooser)
         add_buttons(self._layer_tools, for_layer)
-        for tools, area in ((self._model_tools, self.model), (self._layer_tools, self.layer)):
+        for tools, area, fill in zip(
+            (self._model_tools, self._layer_tools),
+            (self.model, self.layer),
+            self.fill_buttons.values(),
+            strict=True,
+        ):
             tools.addWidget(icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit))
+            tools.addWidget(fill)
+
+    def fill_with(self, view: str | None) -> None:
+        self.filling = view if view in self._panes else None
+        for name, pane in self._panes.items():
+            pane.setVisible(self.filling in (None, name))
+            theme.set_icon(self.fill_buttons[name], "arrow-collapse" if self.filling else "arrow-expand")
+        self._show_legend()
+        self._inspect_once_drawn()
+
+    def fill_next(self) -> None:
+        turns = [None, *self._panes, None]
+        self.fill_with(turns[turns.index(self.filling) + 1])
 
     def fit(self) -> None:
         self.model.fit()
@@ -97,8 +125,15 @@ class SplitView(QWidget):
         self.layer.close_view()
         self.model.close_view()
 
+    @property
+    def _shown_areas(self) -> list[PictureArea]:
+        return [area for area in (self.layer, self.model) if area.isVisibleTo(self)]
+
+    def _toggle(self, view: str) -> None:
+        self.fill_with(None if self.filling else view)
+
     def _inspect_once_drawn(self) -> None:
-        if all(area.shows_result or area.failure for area in (self.layer, self.model)):
+        if all(area.shows_result or area.failure for area in self._shown_areas):
             self._document.inspection.start()
 
     def _show_range(self) -> None:
@@ -112,7 +147,7 @@ class SplitView(QWidget):
         self._left_ruler.show_range(bottom, top)
 
     def _show_legend(self) -> None:
-        used = {name for area in (self.layer, self.model) if area.picture for name in area.picture.legend}
+        used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
         if problems := self._document.problems:
             used |= {kind for kind, layers in problems.layers.items() if len(layers)}
         colours = theme.current().pictures

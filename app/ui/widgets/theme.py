@@ -64,15 +64,18 @@ QToolBar {{ border: none; border-bottom: 1px solid {border}; padding: 2px 6px; s
 QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 QStatusBar::item {{ border: none; }}
-QToolButton {{ border: none; border-radius: 4px; padding: 3px; background: transparent; }}
-QToolBar QToolButton {{ padding: 4px 6px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 2px; background: transparent; }}
+QToolBar QToolButton {{ padding: 3px 5px; }}
+QToolButton[role="fold"] {{ font-weight: 600; padding: 1px 4px 1px 0; }}
+QToolButton[role="fold"]:checked:!hover {{ background: transparent; }}
 QToolButton:hover {{ background: {border}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}
 QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
 QToolButton::menu-indicator {{ image: none; }}
-QListView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
+QListView, QTreeView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
+QToolButton:focus, QListView:focus, QTreeView:focus {{ border-color: {accent}; }}
 QListView::item {{ padding: 3px 2px; }}
-QListView::item:selected {{ background: {selection}; color: {text}; }}
+QListView::item:selected, QTreeView::item:selected {{ background: {selection}; color: {text}; }}
 QTableView, QHeaderView, QHeaderView::section {{ background: {window}; border: none; }}
 QHeaderView::section {{ color: {muted}; padding: 0 2px; }}
 QCheckBox::indicator, QListView::indicator {{
@@ -81,6 +84,8 @@ QCheckBox::indicator, QListView::indicator {{
 QCheckBox::indicator:checked, QListView::indicator:checked {{
     background: {accent}; border-color: {accent}; image: url("{tick}");
 }}
+QComboBox:focus {{ color: {accent}; }}
+QCheckBox::indicator:focus {{ border-color: {text}; }}
 QCheckBox::indicator:disabled {{ border-color: {border}; }}
 QScrollBar:vertical {{ background: transparent; width: 9px; }}
 QScrollBar:horizontal {{ background: transparent; height: 9px; }}
@@ -93,9 +98,11 @@ QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-heig
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
 QSlider::groove:vertical {{ background: {border}; width: 4px; border-radius: 2px; }}
 QSlider::handle:vertical {{ background: {text}; height: 10px; margin: 0 -8px; border-radius: 4px; }}
+QSlider::handle:vertical:focus {{ background: {accent}; border: 2px solid {text}; }}
 QSlider::handle:vertical:disabled {{ background: {border}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
+#notice {{ border: 1px solid {muted}; border-radius: 6px; }}
 [role="heading"] {{ font-weight: 600; }}
 [role="title"] {{ font-size: 14pt; font-weight: 600; }}
 [role="title"]:disabled, [role="info"]:disabled, [role="warning"]:disabled {{ color: {muted}; }}

@@ -69,3 +69,12 @@ def test_an_export_that_overtakes_a_slice_says_that_it_is_stale(loaded, tmp_path
     loaded.export(tmp_path / "out.svg", ExportOptions())
     loaded.settle()
     assert not loaded.stale and "stale" in loaded.notices.texts("warning")[0]
+
+
+def test_an_export_s_error_goes_when_a_later_one_succeeds(loaded, tmp_path):
+    loaded.export(tmp_path / "missing" / "out.svg", ExportOptions())
+    loaded.settle()
+    assert len(loaded.notices.texts("error")) == 1
+    loaded.export(tmp_path / "out.svg", ExportOptions())
+    loaded.settle()
+    assert [notice.level for _, notice in loaded.notices] == ["info"]

@@ -142,9 +142,9 @@ def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(l
         stack = slice_model(model, settings, *rest)
         return loaded.slicer.offset(stack, -1) if settings.engine == "cpu" else stack
 
-    loaded.compare()
+    loaded.comparing.start()
     loaded.settle()
-    comparison = loaded.comparison
+    comparison = loaded.comparing.found
     assert (comparison.on_gpu.engine, comparison.on_cpu.engine, comparison.differences.max()) == (
         "gpu",
         "cpu",
@@ -152,12 +152,12 @@ def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(l
     )
     assert not comparison.on_cpu.reused
     monkeypatch.setattr(loaded.slicer, "slice", cpu_is_wrong)
-    loaded.compare()
+    loaded.comparing.start()
     loaded.settle()
-    assert loaded.comparison.differences == pytest.approx(200 - 18 * 8)
+    assert loaded.comparing.found.differences == pytest.approx(200 - 18 * 8)
     loaded.edit.change_settings(layer_height=2.0)
     loaded.settle()
-    assert loaded.comparison is None
+    assert loaded.comparing.found is None
 
 
 def test_a_result_with_no_material_says_so_until_there_is_some(loaded):

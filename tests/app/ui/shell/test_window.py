@@ -5,11 +5,11 @@ import sys
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QPushButton
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
 
 from app.document.preferences import Preferences
 from app.document.project import Checks
-from app.ui.descriptions import SEPARATOR
+from app.ui.descriptions import SEPARATOR, size_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
 from gpu_pipeline.support import CHECKS
@@ -33,7 +33,7 @@ def test_a_dropped_model_is_converted_moved_made_negative_and_undone(launch, fra
     drop(user.window, save(tmp_path / "peg.stl", block((0, 0, 0), (1, 0.125, 0.25))))
     user.settle()
     assert (models.list.count(), models.list.currentItem().text()) == (2, "peg.stl")
-    user.click(user.window.notices.findChild(QPushButton))
+    user.click(user.window.notices.offer)
     user.type_into(models.position[0], "2")
     user.tick(models.negative)
     user.settle()
@@ -186,6 +186,7 @@ def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame,
     user.settle()
     assert (len(user.stack), box.text(), user.document.stale) == (4, "2 mm", False)
     assert window.export_dialog.isVisible() == (way == "Ctrl+E")
+    assert (user.document.comparing.found is not None) == (way == "Ctrl+K")
 
 
 def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch, frame, tmp_path):
@@ -208,3 +209,37 @@ def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(lau
     assert "overhangs" not in user.document.project.checks.kinds
     user.window.close()
     assert Preferences.load(saved_at).checks.kinds == {"islands"}
+
+
+def test_the_size_of_a_model_follows_its_rotation(launch, frame):
+    user = launch(frame)
+    models, sizes = user.window.models, []
+    for degrees in ("0", "90", "45"):
+        user.type_into(models.rotation[2], degrees)
+        user.settle()
+        sizes.append(models.size_text.text())
+    assert sizes[:2] == ["30 × 20 × 8 mm", "20 × 30 × 8 mm"]
+    assert sizes[2] == size_text(user.stack.size) and sizes[2].startswith("35.36")
+
+
+def test_arrows_choose_a_model_while_the_list_has_the_focus(launch, frame, tmp_path):
+    user = launch(frame, save(tmp_path / "cube.stl", block((0, 0, 0), (10, 10, 5))))
+    user.window.models.list.setFocus()
+    layer = user.document.cursor.index
+    user.press(Key.Key_Down)
+    assert (user.document.edit.selected.name, user.document.cursor.index) == ("cube.stl", layer)
+    user.press(Key.Key_Home)
+    assert (user.document.edit.selected.name, user.document.cursor.index) == ("cube.stl", 0)
+
+
+def test_a_model_that_cannot_be_sliced_does_not_show_the_last_one_s_layers(launch, frame, tmp_path):
+    user = launch(frame, check=True)
+    user.window.open([save(tmp_path / "tower.stl", block((0, 0, 0), (9, 9, 1e6)))])
+    user.settle()
+    window = user.window
+    assert window.windowTitle().startswith("tower.stl") and "layers" in window.notices.text.text()
+    assert (user.document.result, window.views.model.picture, window.views.layer.picture) == (None,) * 3
+    assert (window.inspector.title.text(), window.commands["next"].isEnabled()) == ("No layer", False)
+    user.press(Key.Key_Z, CONTROL)
+    user.settle()
+    assert len(user.stack) == 8

@@ -1,0 +1,29 @@
+"""A heading that folds what is below it away."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from app.ui.widgets import theme
+
+
+class Fold(QToolButton):
+    """Checked while `content` is shown. Its owner lays the two out, so that tools can stand beside it."""
+
+    def __init__(self, title: str, content: QWidget, *, is_open: bool) -> None:
+        super().__init__()
+        self.content, self.starts_open = content, is_open
+        self.setText(title)
+        self.setObjectName(title.lower())
+        self.setProperty("role", "fold")
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setIconSize(QSize(14, 14))
+        self.setCheckable(True)
+        self.setChecked(is_open)
+        self.toggled.connect(self._show)
+        self._show(is_open)
+
+    def _show(self, is_open: bool) -> None:
+        theme.set_icon(self, "chevron-down" if is_open else "chevron-right")
+        # Showing a widget that has no parent yet would open it as a window.
+        if not is_open or self.content.parentWidget():
+            self.content.setVisible(is_open)
