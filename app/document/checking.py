@@ -9,6 +9,7 @@ from app.document.notices import Notices
 from app.document.project import Checks
 from app.document.slicing import make_ready
 from app.document.worker import Task, Worker
+from app.problems import Located, check_problems
 from gpu_pipeline import LayerStack, Slicer, support
 
 
@@ -21,6 +22,8 @@ class Checking:
         self._limits: dict[str, dict[str, Any]] = {}
         self.found: dict[str, LayerStack] = {}
         """By kind: the flagged regions. A check that is not finished for the current limits is absent."""
+        self.located: dict[str, Located] = {}
+        """By kind: the problems that those make."""
 
     def update(self, stack: LayerStack | None, checks: Checks, *, start: bool) -> None:
         """Drops what no longer holds, and with `start`, begins what is missing."""
@@ -31,6 +34,7 @@ class Checking:
             limits = checks.limits_of(kind)
             if kind not in checks.kinds or self._limits.get(kind) != limits:
                 self.found.pop(kind, None)
+                self.located.pop(kind, None)
                 self._notices.dismiss(key)
                 if key in self._worker.tasks:
                     self._worker.cancel(key)
@@ -45,11 +49,14 @@ class Checking:
                     partial(self._notices.error, key),
                 )
 
-    def _check(self, stack: LayerStack, kind: str, limits: dict[str, Any], task: Task) -> LayerStack:
+    def _check(
+        self, stack: LayerStack, kind: str, limits: dict[str, Any], task: Task
+    ) -> tuple[LayerStack, Located]:
         limited = replace(stack, settings=replace(stack.settings, **limits))
         flagged = self._slicer.check(limited, kind, progress=task.progress, cancel=task.cancel)
-        return make_ready(flagged, task.cancel)
+        make_ready(flagged, task.cancel)
+        return flagged, check_problems(self._slicer, limited, kind, flagged, task.cancel)
 
-    def _arrived(self, kind: str, flagged: LayerStack) -> None:
-        self.found[kind] = flagged
+    def _arrived(self, kind: str, outcome: tuple[LayerStack, Located]) -> None:
+        self.found[kind], self.located[kind] = outcome
         self._on_found(kind)

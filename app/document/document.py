@@ -24,8 +24,8 @@ from app.document.problems import Problems
 from app.document.project import Part, Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
+from app.document.strips import Strips, strips_of
 from app.document.worker import Post, Task, Worker
-from app.problems import RimLoops
 from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
@@ -38,23 +38,24 @@ class Document:
         self.events = events = Events()
         self.notices = notices = Notices(events)
         self.slicer = Slicer()
-        reader, self._engine, exporter, self._background = (
+        reader, self._engine, exporter, inspector, lister, self._starter = (
             Worker(name, post, partial(events.emit, Change.ACTIVITY))
-            for name in ("reading", "slicing", "exporting", "inspecting")
+            for name in ("reading", "slicing", "exporting", "inspecting", "listing", "starting")
         )
         self._foreground = (reader, self._engine, exporter)
-        self._starter = Worker("starting", post, partial(events.emit, Change.ACTIVITY))
+        self._background = (inspector, lister, self._starter)
         self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
         self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
-        self.inspection = Inspection(self._background, events, notices)
+        self.inspection = Inspection(inspector, events, notices)
         self.exporting = Exporting(exporter, notices)
         self.cursor = Cursor(events)
         self.adapters: list[Adapter] = []
-        self.problems: Problems | None = None
+        self.problems = Problems(lister, events, notices)
+        self.strips: Strips = {}
         self.display = Display()
         self.region: Polygon | None = None
         self.measure: tuple[Point, Point] | None = None
@@ -88,7 +89,7 @@ class Document:
 
     @property
     def idle(self) -> bool:
-        return not (self.tasks or self._background.tasks or self._starter.tasks)
+        return not (self.tasks or any(worker.tasks for worker in self._background))
 
     def scene(self, palette: Palette) -> Scene | None:
         if self.result is None:
@@ -104,6 +105,9 @@ class Document:
             compared=(found.on_gpu, found.on_cpu) if (found := self.comparing.found) else None,
             mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
             selected_box=self._selected_box(self.result),
+            problems=self.problems.paint,
+            shown_problems=self.problems.is_shown,
+            selected_problem=self.problems.selected,
             region=self.region,
             measure=self.measure,
         )
@@ -199,7 +203,7 @@ class Document:
 
     def close(self) -> None:
         self.events.disconnect_all()
-        workers = (*self._foreground, self._background, self._starter)
+        workers = (*self._foreground, *self._background)
         for worker in workers:
             worker.cancel_all()
         for worker in workers:
@@ -275,10 +279,10 @@ class Document:
 
     def _list_problems(self) -> None:
         empty_layers = support.EMPTY in self.project.checks.kinds
-        rims = self.inspection.findings.rims if self.inspection.findings else RimLoops()
-        self.problems = (
-            Problems(self.result.stack, self.checking.found, rims, empty_layers) if self.result else None
-        )
+        stack, findings = self.result.stack if self.result else None, self.inspection.findings
+        self.strips = {} if stack is None else strips_of(stack, self.checking.found, empty_layers)
+        located = list(self.checking.located.values())
+        self.problems.update(stack, findings.rims if findings else None, located, empty_layers)
 
     def _drop_region(self) -> None:
         self.region = None

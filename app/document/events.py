@@ -10,6 +10,8 @@ class Change(Flag):
     RESULT = auto()
     FINDINGS = auto()
     """Checks, the comparison or the mesh report."""
+    PROBLEMS = auto()
+    """Which are listed, or their order."""
     LAYER = auto()
     DISPLAY = auto()
     """What is drawn, picked or measured."""

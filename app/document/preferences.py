@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from app.document.project import Checks
+from app.problems import DEFAULT_LEAST_AREA
 from app.writers.staging import staged_file
 from gpu_pipeline import InputError, Settings, support
 from viewer.scene import Display
@@ -26,6 +27,8 @@ class Preferences:
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
     """The toolkit's own saved states, in base 64, and what is folded away."""
+    least_area: float = DEFAULT_LEAST_AREA
+    """Of the problems that are listed."""
 
     @staticmethod
     def load(path: Path) -> Preferences:
@@ -55,6 +58,7 @@ class Preferences:
             "theme": self.theme,
             "recent": self.recent,
             "layout": self.layout,
+            "least_area": self.least_area,
         }
         path.parent.mkdir(parents=True, exist_ok=True)
         with staged_file(path) as stream:
@@ -80,6 +84,8 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
     display = section("display", [one.name for one in fields(Display)])
     theme = stored.get("theme", "system")
     support.require_choice("theme", theme, THEMES)
+    least_area = stored.get("least_area", DEFAULT_LEAST_AREA)
+    support.require_finite("least area", least_area)
     return Preferences(
         Settings(**section("settings", _remembered("slicing", "engine"))),
         Checks(kinds, section("checks", _remembered("checks"))),
@@ -87,4 +93,5 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
         theme,
         [str(path) for path in stored.get("recent", [])][:MOST_RECENT],
         {name: str(state) for name, state in stored.get("layout", {}).items()},
+        least_area,
     )

@@ -1,117 +1,158 @@
-"""What deserves a look, grouped into runs of layers."""
+"""The problems of the current result, and how the user has filtered, sorted and selected them."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.doubts import doubted_layers
-from app.problems import HOLE, KINDS, ProblemTable, RimLoops
-from app.problems.holes import hole_problems
-from gpu_pipeline import LayerStack, support
-from viewer.paths import Paths
+from app.document.events import Change, Events
+from app.document.notices import Notices
+from app.document.worker import Task, Worker
+from app.problems import (
+    DEFAULT_LEAST_AREA,
+    KINDS,
+    Located,
+    ProblemTable,
+    RimLoops,
+    empty_problems,
+    hole_problems,
+    layer_problems,
+)
+from gpu_pipeline import LayerStack
+from viewer.problem_paint import ProblemPaint
 
-FALLBACK = "cpu"
-HOLE_COLOUR = KINDS[HOLE].colour
-_TITLES = {
-    "open": "Open contour",
-    "left open": "Left open",
-    "budget": "Too much work for the GPU",
-    "capacity": "Too large for the GPU",
-    "unsettled": "Rounding did not settle",
-    "self-check": "GPU self-check failed",
-    **{kind: check.title for kind, check in support.ALL_CHECKS.items()},
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    kind: str
-    """FALLBACK, HOLE_COLOUR or a check: its colour's name."""
-    title: str
-    first: int
-    last: int
-    worst: int
-    """The layer to go to."""
-    hole: int | None = None
-    """Its row among the holes."""
-
-    def __str__(self) -> str:
-        return f"{self.title}, {layer_span(self.first, self.last)}"
+SortKey = Literal["kinds", "amounts", "firsts"]
 
 
-def layer_span(first: int, last: int) -> str:
-    return f"layer {first + 1}" if first == last else f"layers {first + 1}–{last + 1}"
+@dataclass(frozen=True, eq=False)
+class _Listing:
+    stack: LayerStack
+    of_layers: Located
+    """Kept, since it is slow to find and no check changes it."""
+    table: ProblemTable
+    paint: ProblemPaint
 
 
 class Problems:
-    def __init__(
-        self, stack: LayerStack, checks: Mapping[str, LayerStack], rims: RimLoops, empty_layers: bool
+    """A problem is known by its row in `table`, which is in the report's order: the worst first."""
+
+    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
+        self._worker, self._events, self._notices = worker, events, notices
+        self._listing: _Listing | None = None
+        self._sources: tuple[object, ...] = ()
+        self.least_area = DEFAULT_LEAST_AREA
+        self.only_kind: str | None = None
+        self.sort_key: SortKey = "kinds"
+        self.descending = False
+        self.selected: int | None = None
+        self.order: NDArray[np.int64] = np.empty(0, np.int64)
+        """The rows that are listed, from the top."""
+        self.is_shown: NDArray[np.bool_] = np.empty(0, bool)
+        self.folded = 0
+        """How many pass the filter but are too small."""
+
+    @property
+    def table(self) -> ProblemTable | None:
+        """None until the result's problems are known."""
+        return self._listing.table if self._listing else None
+
+    @property
+    def paint(self) -> ProblemPaint | None:
+        return self._listing.paint if self._listing else None
+
+    @property
+    def running(self) -> bool:
+        return bool(self._worker.tasks)
+
+    def update(
+        self, stack: LayerStack | None, rims: RimLoops | None, checked: Sequence[Located], empty_layers: bool
     ) -> None:
-        self._holes = holes = ProblemTable.joined([hole_problems(stack, rims)])
-        self._stack, self._checks = stack, dict(checks)
-        self.layers = {FALLBACK: np.fromiter(stack.fallbacks, int)}
-        """The rising indices of the layers that have each kind."""
-        for kind in support.ALL_CHECKS:
-            if kind in checks:
-                self.layers[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
-            elif kind == support.EMPTY and empty_layers:
-                self.layers[kind] = np.array(stack.empty_layers, int)
-        by_cause: dict[str, list[int]] = {}
-        for index, fallback in stack.fallbacks.items():
-            by_cause.setdefault("left open" if support.loses_contour(fallback) else fallback.kind, []).append(
-                index
-            )
-        runs = [run for cause, indices in by_cause.items() for run in _runs(FALLBACK, cause, indices)]
-        for kind in (kind for kind in self.layers if kind != FALLBACK):
-            indices = self.layers[kind]
-            is_flagged = np.isin(indices, doubted_layers(stack, [checks[kind]] if kind in checks else []))
-            runs += _runs(kind, kind, indices[~is_flagged])
-            runs += [
-                replace(run, title=f"{run.title}, in doubt") for run in _runs(kind, kind, indices[is_flagged])
-            ]
-        columns = (one.tolist() for one in (holes.amounts, holes.firsts, holes.lasts, holes.worsts))
-        self.runs = [
-            Problem(
-                HOLE_COLOUR,
-                f"Hole, {rim:,.{max(0, 2 - math.floor(math.log10(rim or 1)))}f} mm rim",
-                first,
-                last,
-                worst,
-                row,
-            )
-            for row, (rim, first, last, worst) in enumerate(zip(*columns, strict=True))
-        ] + sorted(runs, key=lambda problem: problem.first)
+        sources = (stack, rims, empty_layers, *checked)
+        if list(map(id, sources)) == list(map(id, self._sources)):
+            return
+        self._sources = sources
+        self._notices.dismiss("problems")
+        if self._listing and self._listing.stack is not stack:
+            self._listing = self.selected = None
+            self._arrange()
+        if stack is None:
+            self._worker.cancel_all()
+            return
+        work = partial(_list, stack, self._listing, rims, checked, empty_layers)
+        self._worker.submit("list", "Listing", work, self._arrived, partial(self._notices.error, "problems"))
 
-    def neighbour(self, current: Problem | None, index: int, step: int) -> Problem | None:
-        """The next (+1) or previous (−1) run, from `current` or else from the layer. It wraps around."""
-        if not self.runs:
+    def show_only(self, kind: str | None) -> None:
+        self.only_kind = kind
+        self._arrange()
+
+    def fold_below(self, least_area: float) -> None:
+        self.least_area = least_area
+        self._arrange()
+
+    def sort(self, key: SortKey, descending: bool) -> None:
+        self.sort_key, self.descending = key, descending
+        self._arrange()
+
+    def select(self, row: int | None) -> None:
+        self.selected = row if row is not None and self.is_shown[row] else None
+        self._events.emit(Change.DISPLAY)
+
+    @property
+    def position(self) -> int | None:
+        """Of the selected problem in the list."""
+        return None if self.selected is None else int((self.order == self.selected).argmax())
+
+    def neighbour(self, step: int) -> int | None:
+        """The next (+1) or previous (−1) in the list. It wraps around."""
+        if len(self.order) == 0:
             return None
-        if current in self.runs and current.first <= index <= current.last:
-            return self.runs[(self.runs.index(current) + step) % len(self.runs)]
-        if self.runs[0].hole is not None:
-            return self.runs[0 if step > 0 else -1]
-        if step > 0:
-            return next((run for run in self.runs if run.first >= index), self.runs[0])
-        return next((run for run in reversed(self.runs) if run.first <= index), self.runs[-1])
+        position = self.position
+        return int(self.order[min(step, 0) if position is None else (position + step) % len(self.order)])
 
-    def places(self, problem: Problem) -> NDArray[np.float64]:
-        """(n, 2): where to look in the run's first layer. There may be nowhere in particular."""
-        if problem.hole is not None:
-            return self._holes.boxes[problem.hole]
-        if problem.kind in self._checks:
-            return Paths.of_rings(self._checks[problem.kind][problem.first]).points
-        if problem.kind == FALLBACK:
-            fallback = self._stack.fallbacks[problem.first]
-            return np.concatenate([fallback.places, *fallback.open_chains])
-        return np.empty((0, 2))
+    def _arrived(self, listing: _Listing) -> None:
+        old, self._listing = self.table, listing
+        if old is not None and self.selected is not None:
+            new, row = listing.table, self.selected
+            same = (new.kinds == old.kinds[row]) & (new.places == old.places[row]).all(axis=1)
+            self.selected = int(same.argmax()) if same.any() else None
+        if self.only_kind and not listing.table.of_kind(self.only_kind) and not self.running:
+            # Its button is gone, so nothing would say why the list is empty.
+            self.only_kind = None
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if (table := self.table) is None:
+            self.order, self.is_shown, self.folded = np.empty(0, np.int64), np.empty(0, bool), 0
+        else:
+            wanted = np.ones(len(table), bool)
+            if self.only_kind:
+                wanted = table.kinds == list(KINDS).index(self.only_kind)
+            self.is_shown = wanted & ~table.is_small(self.least_area)
+            rows = np.flatnonzero(self.is_shown)
+            keys = getattr(table, self.sort_key)[rows]
+            self.order = rows[np.argsort(-keys if self.descending else keys, kind="stable")]
+            self.folded = int(wanted.sum()) - len(rows)
+            if self.selected is not None and not self.is_shown[self.selected]:
+                self.selected = None
+        self._events.emit(Change.PROBLEMS | Change.DISPLAY)
 
 
-def _runs(kind: str, cause: str, indices: Sequence[int] | NDArray[np.int64]) -> list[Problem]:
-    rising = np.asarray(indices, int)
-    firsts = rising[np.diff(rising, prepend=-2) > 1].tolist()
-    lasts = rising[np.diff(rising, append=np.iinfo(int).max) > 1].tolist()
-    title = _TITLES.get(cause, cause.capitalize())
-    return [Problem(kind, title, first, last, first) for first, last in zip(firsts, lasts, strict=True)]
+def _list(
+    stack: LayerStack,
+    last: _Listing | None,
+    rims: RimLoops | None,
+    checked: Sequence[Located],
+    empty_layers: bool,
+    task: Task,
+) -> _Listing:
+    of_layers = last.of_layers if last else layer_problems(stack, task.cancel)
+    parts = [of_layers, hole_problems(stack, rims or RimLoops()), *checked]
+    found = Located.joined([*parts, empty_problems(stack)] if empty_layers else parts)
+    colours = tuple(kind.colour for kind in KINDS.values())
+    paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
+    return _Listing(stack, of_layers, found.table, paint)

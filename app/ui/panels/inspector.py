@@ -1,13 +1,14 @@
 """Figures for the current layer, the comparison, the problems and the mesh."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import descriptions
-from app.ui.panels.problem_list import ProblemList
+from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.property_table import PropertyTable
 from app.wording import counted
@@ -36,29 +37,24 @@ class Inspector(QWidget):
         self._compared = holding(
             column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
         )
-        self.problems, self.problems_hint = ProblemList(document), label(role="muted", wrap=True)
-        self.problems.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.fill_holes = QPushButton("Fill holes")
-        self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
-        self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
-        self._problems_title = label("Problems", "heading")
-        self._problem_tools = row(self._problems_title, None, self.fill_holes, spacing=1)
-        self._mesh_tools = row(label("Mesh", "heading"), None, spacing=1)
+        self.problems = ProblemsPanel(document)
         self.mesh, self.mesh_notes = (
             PropertyTable(["Triangles", *_MESH_ROWS.values()]),
             label(role="muted", wrap=True),
         )
+        self.mesh_fold = Fold("Mesh", holding(column(self.mesh, self.mesh_notes, spacing=4)), is_open=False)
+        self.mesh_summary = label(role="muted")
+        self.mesh_summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._mesh_tools = row(self.mesh_fold, self.mesh_summary, spacing=2)
+        self._mesh_tools.setStretchFactor(self.mesh_summary, 1)
         heading = column(self.title, self.height_text, spacing=0)
         self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
         layout = column(
             self._about_layer,
             self._compared,
-            self._problem_tools,
-            self.problems_hint,
             self.problems,
             self._mesh_tools,
-            self.mesh,
-            self.mesh_notes,
+            self.mesh_fold.content,
             margins=(10, 2, 1, 8),
             spacing=4,
         )
@@ -73,7 +69,7 @@ class Inspector(QWidget):
         self._show_findings()
 
     def add_tools(self, for_problems: list[QAction], for_mesh: list[QAction]) -> None:
-        add_buttons(self._problem_tools, for_problems)
+        self.problems.add_tools(for_problems)
         add_buttons(self._mesh_tools, for_mesh)
 
     def _go_to_worst(self) -> None:
@@ -112,10 +108,13 @@ class Inspector(QWidget):
         document = self._document
         result, findings = document.result, document.inspection.findings
         self._about_layer.setEnabled(not document.stale or bool(document.tasks))
-        count = len(document.problems.runs) if document.problems else 0
-        self._problems_title.setText(f"Problems ({count:,})" if count else "Problems")
-        self.fill_holes.setVisible(document.can_fill_holes)
-        show_text(self.problems_hint, descriptions.problems_hint(document))
+        faults = [
+            counted(findings.counts[name], title.lower().removesuffix("s"))
+            for name, title in _MESH_ROWS.items()
+            if findings and name != "bodies" and findings.counts[name]
+        ]
+        more = ", …" if faults[1:] else ""
+        self.mesh_summary.setText(f"{faults[0]}{more}" if faults else "No faults" if findings else "")
         rows = {
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
         }

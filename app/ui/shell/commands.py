@@ -13,7 +13,7 @@ from app.document.events import Change
 from app.document.preferences import THEMES
 from app.ui.dialogs.help import show_about, show_shortcuts
 from app.ui.panels.models import ModelsPanel
-from app.ui.panels.problem_list import ProblemList
+from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
 from app.ui.views.scrubber import Scrubber
@@ -52,7 +52,7 @@ class Targets:
     views: SplitView
     scrubber: Scrubber
     models: ModelsPanel
-    problems: ProblemList
+    problems: ProblemTableView
     timings: TimingsPanel
     docks: Docks
     open_files: Callable[[], None]
@@ -214,7 +214,7 @@ class Commands:
     def _show(self) -> None:
         document, history = self._document, self._document.edit.history
         busy, has_result = bool(document.tasks), document.result is not None
-        has_problems = bool(document.problems and document.problems.runs)
+        has_problems = len(document.problems.order) > 0
         self["slice"].setVisible(not busy)
         self["cancel"].setVisible(busy)
         for name, available in {

@@ -55,6 +55,7 @@ class Window(QMainWindow):
             post, Project((), preferences.settings, preferences.checks), repair=repair
         )
         document.set_display(**vars(preferences.display))
+        document.problems.fold_below(preferences.least_area)
         self._openings_seen: set[int] = set()
         self._closed = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
@@ -74,7 +75,7 @@ class Window(QMainWindow):
         self.set_theme(preferences.theme)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.views.layer.pointed.connect(self.status.position.setText)
-        self.inspector.problems.chosen.connect(self.views.show_problem)
+        self.inspector.problems.table.chosen.connect(self.views.show_problem)
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(document.poll_files)
         self._poller.start()
@@ -135,7 +136,7 @@ class Window(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.preferences.theme = name
         theme.apply(name, self)
-        self.notices.refresh()
+        self.document.events.emit(Change.NOTICES | Change.PROBLEMS | Change.DISPLAY)
 
     def _follow_system_theme(self) -> None:
         self.set_theme(self.preferences.theme)
@@ -154,7 +155,7 @@ class Window(QMainWindow):
             views=self.views,
             scrubber=self.scrubber,
             models=self.models,
-            problems=self.inspector.problems,
+            problems=self.inspector.problems.table,
             timings=self.timings,
             docks=self.docks,
             open_files=self.choose_files,
@@ -241,6 +242,7 @@ class Window(QMainWindow):
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
         preferences.display = self.document.display
+        preferences.least_area = self.document.problems.least_area
         preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.

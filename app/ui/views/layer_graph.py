@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.problems import FALLBACK
+from app.document.strips import FALLBACK
 from app.ui.descriptions import area_text
 from app.ui.widgets import theme
 from app.ui.widgets.plots import Plot
@@ -41,13 +41,12 @@ class LayerGraph(Plot):
 
     def restyle(self) -> None:
         self.plot.clear()
-        result, problems = self._document.result, self._document.problems
-        if result is None or problems is None:
+        if (result := self._document.result) is None:
             return
         look, count = theme.current(), len(result.stack)
         self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
         left = 0
-        for kind, layers in problems.layers.items():
+        for kind, layers in self._document.strips.items():
             width = _FALLBACK_STRIP if kind == FALLBACK else _CHECK_STRIP
             ground = (
                 look.pictures["cpu" if result.stack.engine == "cpu" else "gpu"]
@@ -99,7 +98,7 @@ class LayerGraph(Plot):
         """Over a strip, a mark that is near counts as hit: it may be one layer of thousands."""
         point = self.plot.getViewBox().mapSceneToView(pg.Point(x, y))
         index = int(np.clip(point.y(), 0, self._document.cursor.count - 1))
-        strips = self._document.problems.layers if self._document.problems else {}
+        strips = self._document.strips
         strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _CHECK_STRIP
         if strip < len(strips) and len(layers := list(strips.values())[strip]):
             nearest = int(layers[np.abs(layers - index).argmin()])
@@ -121,12 +120,10 @@ class LayerGraph(Plot):
         event.ignore()
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self._document.result and self._document.problems:
+        if isinstance(event, QHelpEvent) and self._document.result:
             layer = self._document.result.stack[self._layer_at(event.x(), event.y())]
             marks = [
-                MEANINGS[kind]
-                for kind, layers in self._document.problems.layers.items()
-                if layer.index in layers
+                MEANINGS[kind] for kind, layers in self._document.strips.items() if layer.index in layers
             ]
             QToolTip.showText(
                 event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {area_text(layer.area)}", *marks])

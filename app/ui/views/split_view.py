@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.problems import Problem, layer_span
 from app.document.worker import Post
+from app.ui.descriptions import layer_span
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea
 from app.ui.views.picture_area import PictureArea
@@ -59,6 +59,7 @@ class SplitView(QWidget):
         self._legend_room = Steady(column(self.legend))
         self.setLayout(column(self.splitter, self._legend_room, spacing=0))
         self.layer.shown.connect(self._show_rulers)
+        self.model.problem_picked.connect(self._select_problem)
         for area in (self.layer, self.model):
             area.shown.connect(self._show_legend)
             area.shown.connect(self._inspect_once_drawn)
@@ -102,21 +103,18 @@ class SplitView(QWidget):
         self.model.fit()
         self.layer.fit()
 
-    def show_problem(self, problem: Problem) -> None:
+    def show_problem(self, problem: int) -> None:
         """Goes to its worst layer, and closes in on it in both views."""
-        result, problems = self._document.result, self._document.problems
-        if result is None or problems is None:
+        result, table = self._document.result, self._document.problems.table
+        if result is None or table is None:
             return
-        self._document.cursor.go_to(problem.worst)
-        places = problems.places(problem)
-        if not len(places):
-            self.fit()
-            return
+        layer, places = int(table.worsts[problem]), table.boxes[problem]
+        self._document.cursor.go_to(layer)
         whole = result.surface.bounds
         size, extent = (whole[1] - whole[0])[:2].max(), np.ptp(places, axis=0)
         room = max(min(extent.max() * _ROOM_AROUND_A_PROBLEM, (size - extent.max()) / 2), 0)
         room = max(room, size * _CLOSEST_PART_OF_MODEL)
-        z = result.stack.z[problem.worst]
+        z = result.stack.z[layer]
         box = np.array([[*places.min(axis=0) - room, z], [*places.max(axis=0) + room, z]])
         self.layer.frame(box)
         self.model.frame(box)
@@ -128,6 +126,12 @@ class SplitView(QWidget):
     @property
     def _shown_areas(self) -> list[PictureArea]:
         return [area for area in (self.layer, self.model) if area.isVisibleTo(self)]
+
+    def _select_problem(self, row: int) -> None:
+        scene, problems = self.model.picture_scene, self._document.problems
+        # The picture may be of an older list, whose rows are numbered otherwise.
+        if scene is not None and scene.problems is problems.paint:
+            problems.select(None if row < 0 else row)
 
     def _toggle(self, view: str) -> None:
         self.fill_with(None if self.filling else view)
@@ -148,8 +152,7 @@ class SplitView(QWidget):
 
     def _show_legend(self) -> None:
         used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
-        if problems := self._document.problems:
-            used |= {kind for kind, layers in problems.layers.items() if len(layers)}
+        used |= {kind for kind, layers in self._document.strips.items() if len(layers)}
         colours = theme.current().pictures
         entries = (
             f'<span style="color: {colours[name]}">{"●" if name in ("open_end", "place") else "■"}</span>'

@@ -72,11 +72,12 @@ QToolButton:hover {{ background: {border}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}
 QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
 QToolButton::menu-indicator {{ image: none; }}
-QListView, QTreeView {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
-QToolButton:focus, QListView:focus, QTreeView:focus {{ border-color: {accent}; }}
+QListView, #problems {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
+QToolButton:focus, QListView:focus, #problems:focus {{ border-color: {accent}; }}
 QListView::item {{ padding: 3px 2px; }}
-QListView::item:selected, QTreeView::item:selected {{ background: {selection}; color: {text}; }}
+QListView::item:selected, #problems::item:selected {{ background: {selection}; color: {text}; }}
 QTableView, QHeaderView, QHeaderView::section {{ background: {window}; border: none; }}
+#problems, #problems QHeaderView, #problems QHeaderView::section {{ background: {base}; }}
 QHeaderView::section {{ color: {muted}; padding: 0 2px; }}
 QCheckBox::indicator, QListView::indicator {{
     background: {base}; border: 1px solid {muted}; border-radius: 3px; width: 12px; height: 12px;

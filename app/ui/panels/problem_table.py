@@ -1,0 +1,135 @@
+"""The table of problems. Only the rows on the screen are ever put into words."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from app.document.events import Change, Events
+from app.document.problems import Problems, SortKey
+from app.problems import KINDS
+from app.ui.descriptions import problem_cells, problem_text
+from app.ui.widgets import theme
+
+Index = QModelIndex | QPersistentModelIndex
+Role, Order = Qt.ItemDataRole, Qt.SortOrder
+_COLUMNS: dict[str, SortKey] = {"Kind": "kinds", "Size": "amounts", "Layers": "firsts"}
+_TITLES = list(_COLUMNS)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+# Rows that are looked at to find how wide a column must be, beside those on the screen.
+_ROWS_MEASURED = 40
+
+
+def swatch(colour: str) -> QIcon:
+    return theme.icon("square-rounded", theme.current().pictures[colour])
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, problems: Problems, parent: QTableView) -> None:
+        super().__init__(parent)
+        self._problems = problems
+        self.table, self.order = problems.table, problems.order
+
+    def follow(self) -> None:
+        self.beginResetModel()
+        self.table, self.order = self._problems.table, self._problems.order
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if parent.isValid() else len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
+            return _TITLES[section]
+        return (_RIGHT if section else _LEFT) if role == Role.TextAlignmentRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        assert self.table is not None
+        row = int(self.order[index.row()])
+        if role == Role.DisplayRole:
+            return problem_cells(self.table, row)[index.column()]
+        if role == Role.ToolTipRole:
+            return problem_text(self.table, row)
+        if role == Role.DecorationRole and index.column() == 0:
+            return swatch(list(KINDS.values())[self.table.kinds[row]].colour)
+        return _RIGHT if role == Role.TextAlignmentRole and index.column() else None
+
+
+class ProblemTableView(QTableView):
+    chosen = Signal(int)
+    """The user wants to see this problem."""
+
+    def __init__(self, problems: Problems, events: Events) -> None:
+        super().__init__()
+        self._problems, self._rows = problems, _Rows(problems, self)
+        self._marked: int | None = None
+        self.setModel(self._rows)
+        self.setObjectName("problems")
+        self.setAccessibleName("Problems")
+        # After a click, the arrows should still step through the layers.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setIconSize(QSize(12, 12))
+        self.setMinimumHeight(5 * self.fontMetrics().height())
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.setResizeContentsPrecision(_ROWS_MEASURED)
+        header.setHighlightSections(False)
+        header.sectionClicked.connect(self._sort)
+        self.clicked.connect(lambda index: self._choose(int(self._rows.order[index.row()])))
+        events.listen(Change.PROBLEMS, self._show_rows)
+        events.listen(Change.DISPLAY, self._show_selection)
+
+    def step(self, step: int) -> None:
+        if (row := self._problems.neighbour(step)) is not None:
+            self._choose(row)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key())):
+            self.step(step)
+        else:
+            event.ignore()
+
+    def _choose(self, row: int) -> None:
+        self._problems.select(row)
+        self.chosen.emit(row)
+
+    def _sort(self, column: int) -> None:
+        """The first click puts the worst, the largest or the lowest first."""
+        key, problems = _COLUMNS[_TITLES[column]], self._problems
+        descending = not problems.descending if key == problems.sort_key else key == "amounts"
+        problems.sort(key, descending)
+        self.horizontalHeader().setSortIndicatorShown((key, descending) != ("kinds", False))
+        self.horizontalHeader().setSortIndicator(
+            column, Order.DescendingOrder if descending else Order.AscendingOrder
+        )
+
+    def _show_rows(self) -> None:
+        self._rows.follow()
+        self._marked = None
+        for column in range(1, len(_COLUMNS)):
+            self.resizeColumnToContents(column)
+
+    def _show_selection(self) -> None:
+        if (position := self._problems.position) == self._marked:
+            return
+        self._marked = position
+        if position is None:
+            self.clearSelection()
+        else:
+            self.selectRow(position)
+            self.scrollTo(self._rows.index(position, 0))

@@ -1,0 +1,84 @@
+"""The problems: totals that also filter, the table, and the threshold for what is too small."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolButton, QWidget
+from superqt import QFlowLayout
+
+from app.document.document import Document
+from app.document.events import Change
+from app.problems import KINDS
+from app.ui import descriptions
+from app.ui.panels.problem_table import ProblemTableView, swatch
+from app.ui.widgets.controls import add_buttons, label, show_text
+from app.ui.widgets.inputs import NumberBox
+from app.ui.widgets.layouts import column, holding, row
+
+
+class ProblemsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.title, self.hint = label("Problems", "heading"), label(role="muted", wrap=True)
+        self.fill_holes = QPushButton("Fill holes")
+        self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
+        self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
+        self._tools = row(self.title, None, self.fill_holes, spacing=1)
+        self.totals = {kind: self._total_button(kind) for kind in KINDS}
+        totals = QFlowLayout()
+        totals.setContentsMargins(0, 0, 0, 0)
+        totals.setSpacing(0)
+        for button in self.totals.values():
+            totals.addWidget(button)
+        self.table = ProblemTableView(document.problems, document.events)
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", decimals=4)
+        self.least_area.setAccessibleName("Least area of a problem")
+        self.least_area.setToolTip("Smaller problems are neither listed nor painted. Type 0 to see them all.")
+        self.least_area.setMinimumWidth(92)
+        self.least_area.changed.connect(document.problems.fold_below)
+        self._folding = holding(row(self.folded, None, self.least_area))
+        layout = column(self._tools, self.hint, totals, self.table, self._folding, None, spacing=3)
+        layout.setStretchFactor(self.table, 1000)
+        self.setLayout(layout)
+        document.events.listen(Change.PROBLEMS, self._show_totals)
+        document.events.listen(Change.PROBLEMS | Change.FINDINGS | Change.ACTIVITY, self._show_state)
+        self._show_totals()
+        self._show_state()
+
+    def add_tools(self, actions: list[QAction]) -> None:
+        add_buttons(self._tools, actions)
+
+    def _total_button(self, kind: str) -> QToolButton:
+        button = QToolButton()
+        button.setCheckable(True)
+        button.setIconSize(QSize(12, 12))
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setToolTip("Show only these, or all again")
+        button.clicked.connect(partial(self._show_only, kind))
+        return button
+
+    def _show_only(self, kind: str, _checked: bool = False) -> None:
+        problems = self._document.problems
+        problems.show_only(None if problems.only_kind == kind else kind)
+
+    def _show_totals(self) -> None:
+        problems = self._document.problems
+        texts = descriptions.problem_totals(problems.table, problems.least_area) if problems.table else {}
+        for kind, button in self.totals.items():
+            button.setVisible(kind in texts)
+            button.setText(texts.get(kind, ""))
+            button.setIcon(swatch(KINDS[kind].colour))
+            button.setChecked(kind == problems.only_kind)
+        count = len(problems.order)
+        self.title.setText(f"Problems ({count:,})" if count else "Problems")
+        self.table.setVisible(count > 0)
+        self._folding.setVisible(any(KINDS[kind].unit == "mm²" for kind in texts))
+        self.folded.setText(f"{problems.folded:,} hidden, under")
+        self.least_area.show_value(problems.least_area)
+
+    def _show_state(self) -> None:
+        self.fill_holes.setVisible(self._document.can_fill_holes)
+        show_text(self.hint, descriptions.problems_hint(self._document))
