@@ -8,7 +8,7 @@ import numpy as np
 from app.document.comparison import Comparison
 from app.document.document import Document
 from app.doubts import check_doubt
-from app.wording import counted
+from app.wording import counted, named_layers
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support
 from viewer.scene import Point
 
@@ -71,14 +71,20 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
 
 def problems_hint(document: Document) -> str | None:
     """An empty list must not pass for a clean result while a check is missing."""
-    if document.problems is None:
+    if document.result is None:
         return None
     if missing := document.project.checks.kinds - {support.EMPTY, *document.checking.found}:
         names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
-    if document.problems.runs:
+    if document.problems.table:
         return None
-    return "None found." if document.project.checks.kinds else "No fallback layers. The print checks are off."
+    if document.problems.running or document.problems.table is None or document.inspection.findings is None:
+        return "Looking…"
+    return "None found." if document.project.checks.kinds else "None found. The print checks are off."
+
+
+def layer_span(first: int, last: int) -> str:
+    return named_layers([first]) if first == last else f"layers {first + 1}–{last + 1}"
 
 
 def region_text(region: Polygon) -> str:

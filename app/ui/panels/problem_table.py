@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from app.document.events import Change, Events
 from app.document.problems import Problems, SortKey
 from app.problems import KINDS
-from app.ui.descriptions import problem_cells, problem_text
+from app.problems.wording import problem_cells, problem_text
 from app.ui.widgets import theme
 
 Index = QModelIndex | QPersistentModelIndex

@@ -10,6 +10,7 @@ from superqt import QFlowLayout
 from app.document.document import Document
 from app.document.events import Change
 from app.problems import KINDS
+from app.problems.wording import problem_totals
 from app.ui import descriptions
 from app.ui.panels.problem_table import ProblemTableView, swatch
 from app.ui.widgets.controls import add_buttons, label, show_text
@@ -66,7 +67,7 @@ class ProblemsPanel(QWidget):
 
     def _show_totals(self) -> None:
         problems = self._document.problems
-        texts = descriptions.problem_totals(problems.table, problems.least_area) if problems.table else {}
+        texts = problem_totals(problems.table, problems.least_area) if problems.table else {}
         for kind, button in self.totals.items():
             button.setVisible(kind in texts)
             button.setText(texts.get(kind, ""))

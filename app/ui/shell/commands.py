@@ -24,6 +24,8 @@ from viewer.cameras import STANDARD_VIEWS
 # Name, label, key, icon and tooltip.
 _DISPLAY_SWITCHES = (
     ("ghost", "&Ghost", "H", "ghost-outline", "Show the rest of the part as a ghost"),
+    ("section", "Secti&on", "S", "box-cutter", "Cut the part open from the side. Drag the frame to move it"),
+    ("mesh", "M&esh in place of the layers", "T", "pyramid", "Show the mesh in place of the layers"),
     (
         "contours",
         "Stacked &contours",
@@ -35,6 +37,7 @@ _DISPLAY_SWITCHES = (
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
 )
+_IN_PLACE_OF_LAYERS = ("mesh", "contours")
 _STEPS = (
     ("Up one layer", "Up", 1),
     ("Down one layer", "Down", -1),
@@ -97,7 +100,7 @@ class Commands:
         self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
         menu.addSeparator()
         self._add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
-        self._add("mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
+        self._add("save_mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
         self._add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
         menu.addSeparator()
         self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
@@ -209,7 +212,8 @@ class Commands:
         return action
 
     def _set_display(self, name: str, shown: bool) -> None:
-        self._document.set_display(**{name: shown})
+        others = dict.fromkeys(_IN_PLACE_OF_LAYERS, False) if name in _IN_PLACE_OF_LAYERS else {}
+        self._document.set_display(**others | {name: shown})
 
     def _show(self) -> None:
         document, history = self._document, self._document.edit.history
@@ -221,7 +225,7 @@ class Commands:
             "slice": bool(document.project.shown),
             "compare": has_result or document.slicing.running,
             "export": has_result,
-            "mesh": bool(document.project.bodies),
+            "save_mesh": bool(document.project.bodies),
             "fill_holes": document.can_fill_holes,
             "reload": any(part.path for part in document.project.parts),
             "remove": bool(document.project.listed),

@@ -184,7 +184,7 @@ class Window(QMainWindow):
         self.addToolBar(self.tools)
         self.views.add_tools(
             self.commands.standard_views,
-            named("ghost", "contours"),
+            named("ghost", "section", "mesh", "contours"),
             named("measure", "layer_below", "segments"),
         )
         self.scrubber.add_tools(named("play", "one_layer"))

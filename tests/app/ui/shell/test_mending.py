@@ -20,17 +20,17 @@ def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_p
         visited.append(user.document.cursor.index)
     assert (visited, len(user.stack.fallbacks)) == ([1, 6, 1], 6)
 
-    user.click(inspector.fill_holes)
+    user.click(inspector.problems.fill_holes)
     user.settle()
     assert (user.stack.engine, len(user.stack.fallbacks), user.stack.volume) == ("gpu", 0, 1920)
     assert user.document.notices.texts("warning") == ["Filled 2 holes with 4 triangles."]
-    assert user.window.models.fill_holes.isChecked() and not inspector.fill_holes.isVisible()
+    assert user.window.models.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
     assert inspector.mesh["Open edges"] == "0"
 
     user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     user.settle()
     assert (len(user.stack.fallbacks), user.document.notices.texts("warning")) == (6, [])
-    assert inspector.fill_holes.isVisible()
+    assert inspector.problems.fill_holes.isVisible()
 
 
 def test_an_inside_out_body_is_turned_unless_repair_is_off(launch, tmp_path):
@@ -47,7 +47,7 @@ def test_an_inside_out_body_is_turned_unless_repair_is_off(launch, tmp_path):
 
 def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
     user = launch(save(tmp_path / "holed.stl", without_right_wall(block((0, 0, 0), (20, 20, 3)))))
-    user.window.commands["mesh"].trigger()
+    user.window.commands["save_mesh"].trigger()
     dialog = user.window.findChild(QFileDialog)
     user.qtbot.keyClick(dialog.findChild(QLineEdit), Key.Key_Return)
     user.settle()
