@@ -45,7 +45,7 @@ class CheckDescription:
 class Check(CheckDescription):
     find: Callable[[Job, Grid, Region, checks.Heights], Region]
     unions: int
-    """How many each layer goes through, for the progress."""
+    """How many a layer goes through at most, for the progress."""
     report_field: str
     """Of each layer, in JSON and CSV."""
 
@@ -53,7 +53,7 @@ class Check(CheckDescription):
 CHECKS = {
     "islands": Check(
         checks.islands,
-        unions=2,
+        unions=4,
         report_field="islands",
         counted=True,
         label="Islands",
@@ -64,7 +64,7 @@ CHECKS = {
     ),
     "overhangs": Check(
         checks.overhangs,
-        unions=2,
+        unions=3,
         report_field="overhang_area",
         limit="overhang_angle",
         label="Overhangs",
@@ -75,7 +75,7 @@ CHECKS = {
     ),
     "thin_walls": Check(
         checks.thin_walls,
-        unions=3,
+        unions=5,
         report_field="thin_wall_area",
         limit="min_wall",
         label="Thin walls",
@@ -86,7 +86,7 @@ CHECKS = {
     ),
     "added": Check(
         checks.added,
-        unions=1,
+        unions=2,
         report_field="added_area",
         label="Added",
         legend="Added",
@@ -96,7 +96,7 @@ CHECKS = {
     ),
     "removed": Check(
         checks.removed,
-        unions=1,
+        unions=2,
         report_field="removed_area",
         label="Removed",
         legend="Removed",

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,60 +13,54 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Fallback, deferred, size_of
+from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.noise import SLACK_STEPS, without_hairlines, without_specks
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
+from gpu_pipeline.operations.thin_walls import narrower_than
 
 Heights = NDArray[np.float64]
 
-# A slope or a wall exactly at its limit must not be flagged for the rounding of its points.
-_SLACK_STEPS = 3
-# A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
-# So it is shrunk a little less, by this share of the limit.
-_WALL_SLACK = 1 / 160
-# Arcs are true only to their tolerance, which leaves specks at corners. This share of the limit, squared,
-# is the least area that counts.
-_WALL_SPECK = 1 / 40
+# Arcs are true only to their tolerance, which leaves specks at corners.
 _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
-# Rounding can break a crumb off a sharp tip. A piece is no island if its area is less than
-# the square of the shorter of these.
-_CRUMB_MM, _CRUMB_STEPS = 0.001, 10
 
 
 def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        crumb = min(_CRUMB_MM, _CRUMB_STEPS * grid.resolution) ** 2
-        return _without_specks(job, grid, unsupported(job, grid, upper.rings, lower.rings), crumb)
+        return without_hairlines(job, grid, unsupported(job, grid, upper.rings, lower.rings))
 
     return _against_layer_below(region, find)
 
 
 def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        reach = np.diff(z) * math.tan(math.radians(job.settings.overhang_angle))
-        support = offset(job, grid, lower, reach + _SLACK_STEPS * grid.resolution)
-        return _without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
+        support = offset(job, grid, lower, overhang_reach(z, job.settings) + SLACK_STEPS * grid.resolution)
+        beyond = without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
+        return without_hairlines(job, grid, beyond)
 
     return _against_layer_below(region, find)
 
 
+def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
+    """How far the layer above each may reach beyond it."""
+    return np.diff(z) * math.tan(math.radians(settings.overhang_angle))
+
+
 def added(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: difference(job, grid, upper, lower))
+    return _against_layer_below(region, lambda upper, lower: _change(job, grid, upper, lower))
 
 
 def removed(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: difference(job, grid, lower, upper))
+    return _against_layer_below(region, lambda upper, lower: _change(job, grid, lower, upper))
 
 
 def thin_walls(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    """What shrinking removes and growing does not bring back. Growing with mitres restores the corners."""
-    slack = max(_SLACK_STEPS * grid.resolution, job.settings.min_wall * _WALL_SLACK)
-    radius = max(0.0, job.settings.min_wall / 2 - slack)
-    core = offset(job, grid, region, -radius)
-    restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
-    thin = difference(job, grid, region, restored)
-    return _without_specks(job, grid, thin, (job.settings.min_wall * _WALL_SPECK) ** 2)
+    return narrower_than(job, grid, region, job.settings.min_wall)
+
+
+def _change(job: Job, grid: Grid, region: Region, other: Region) -> Region:
+    return without_hairlines(job, grid, difference(job, grid, region, other, fetch=True))
 
 
 def _against_layer_below(region: Region, find: Callable[[Region, Region], Region]) -> Region:
@@ -91,8 +84,3 @@ def _doubt(below: Fallback) -> Fallback:
     return Fallback(
         below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places
     )
-
-
-def _without_specks(job: Job, grid: Grid, region: Region, least_area: float) -> Region:
-    kept = np.abs(grid.to_mm2(shapes_of(job, region.rings).doubled_areas)) >= least_area
-    return replace(region, rings=region.rings.selected(kept))

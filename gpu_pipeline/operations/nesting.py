@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import split_by_weight
+from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.batching.device_nesting import nest_on_device
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
@@ -11,6 +11,7 @@ from gpu_pipeline.cpu.nesting import nest_rings
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import RingTree
 from gpu_pipeline.model.findings import Nesting
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
 _CPU_BATCH_POINTS = 1 << 17
@@ -23,6 +24,16 @@ def find_nesting(job: Job, grid: Grid, rings: RingSet) -> Nesting:
     tree = ring_tree(job, rings)
     engine = "cpu" if job.engine == "cpu" else "gpu"
     return Nesting(tree.parents, tree.depths, grid.to_mm(tree.boxes), engine, tree.fallbacks, job.timings())
+
+
+def outers_of(job: Job, rings: RingSet) -> Indices:
+    """For each ring, the outer of its piece: itself, or the ring around a hole."""
+    is_hole, outers = shapes_of(job, rings).doubled_areas < 0, np.arange(rings.ring_count)
+    if is_hole.any():
+        nested = np.flatnonzero(in_question := rings.layers_with(is_hole)[rings.ring_layers])
+        parents = ring_tree(job, rings.selected(in_question)).parents
+        outers[is_hole] = nested[parents[is_hole[nested]]]
+    return outers
 
 
 def ring_tree(job: Job, rings: RingSet) -> RingTree:

@@ -1,8 +1,8 @@
 // Reads: what `emit` made, and the cover at the start of each segment.
-// Writes: a mark for each probing ring that has the region on its own side of the start of a sampled edge.
+// Writes: a mark for each probing ring that has a level probe inside the region.
 //
 // This stage makes no rings, whose closing would check it. One faulty winding number affects only its own
-// row of cells, so a ring counts as overlapping only when starts in two different rows say so.
+// row of cells, so a ring counts as overlapping only when probes in two different rows say so.
 
 #include "stages/edges/records.wgsl"
 #include "stages/common/owner.wgsl"
@@ -27,7 +27,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let ring = owner_of(index, length_of(ring_count));
     let is_back = ((index - owner_offsets[ring]) & 1u) != 0u;
-    if source_rings[ring].value == 0 || is_back || atomicLoad(&marks[ring]) == CONFIRMED {
+    let is_upright = segments[index].start.x == segments[index].end.x;
+    if source_rings[ring].value == 0 || is_back || is_upright || atomicLoad(&marks[ring]) == CONFIRMED {
         return;
     }
     let grid = grids[segments[index].layer];

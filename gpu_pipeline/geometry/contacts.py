@@ -1,0 +1,58 @@
+"""How the pieces that a check flags are joined to the rest of their layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next, owners_of, run_offsets
+from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, extents_of
+from gpu_pipeline.geometry.proximity import on_outline
+from gpu_pipeline.geometry.rings import Rings
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """Edges too short for their direction to mean anything are passed over: they are neither held nor free."""
+
+    edges: Edges
+    held: Flags
+    """The edges along which a piece joins the rest."""
+    free: Flags
+    """The edges on the layer's outline."""
+    counts: Indices
+    """For each piece, its separate runs of held edges."""
+    curls: NDArray[np.float64]
+    """For each piece, the sum of the left turns within those runs, in radians."""
+
+    @staticmethod
+    def of(edges: Edges, region: Rings, checkpoint: Checkpoint) -> Contacts:
+        """`edges` are those of parts of the region."""
+        layers = np.unique(edges.layers[edges.ring_offsets[:-1]])
+        first, stop = region.layer_offsets[[layers[0], layers[-1] + 1]]
+        around = Edges.of(region, first + np.flatnonzero(np.isin(region.ring_layers[first:stop], layers)))
+        is_long, is_free = edges.lengths > HAIRLINE_STEPS, on_outline(edges, around, checkpoint)
+        held, long, count = is_long & ~is_free, np.flatnonzero(is_long), len(edges.outers)
+
+        rings = run_offsets(owners_of(edges.ring_offsets)[long])
+        following = long[cyclic_next(rings)]
+        stops = held[long] & ~held[following]
+        # A ring that is held all round is one run, which never stops.
+        stops[rings[:-1]] |= np.logical_and.reduceat(held[long], rings[:-1])
+        turns = np.angle(edges.along[following] / edges.along[long]).clip(0) * (held[long] & held[following])
+        counts = np.bincount(edges.pieces[long[stops]], minlength=count)
+        curls = np.bincount(edges.pieces[long], turns, count).astype(float)
+        return Contacts(edges, held, is_long & is_free, counts, curls)
+
+    def stick_out(self, distance: float, checkpoint: Checkpoint) -> Flags:
+        """The pieces with a corner further than this from all their held edges."""
+        edges, held = self.edges, np.flatnonzero(self.held)
+        corners = extents_of(edges.pieces, edges.starts, edges.starts, distance)
+        roots = extents_of(edges.pieces[held], edges.starts[held], edges.ends[held])
+        is_far = np.ones(len(edges.starts), bool)
+        for corner, root in meeting(corners, roots, checkpoint):
+            is_far[corner[np.abs(edges.ways_to(held[root], edges.starts[corner])) <= distance]] = False
+        return edges.by_piece(np.logical_or, is_far)

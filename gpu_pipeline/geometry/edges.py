@@ -1,0 +1,135 @@
+"""The edges of some layers' rings, ready to be searched and measured on the host.
+
+Points and directions are complex numbers, x + iy in grid steps. For two of them, `a.conj() * b` holds the dot
+product as its real part and the cross product as its imaginary part.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import (
+    Indices,
+    cyclic_next,
+    offsets_of,
+    owners_of,
+    ranges,
+    run_offsets,
+    split_by_weight,
+)
+from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.geometry.box_tree import Extents, nearby_order
+from gpu_pipeline.geometry.rings import Rings
+
+Points = NDArray[np.complex128]
+Flags = NDArray[np.bool_]
+Result = TypeVar("Result")
+
+HAIRLINE_STEPS = 6
+"""What is no wider than this may be rounding alone. docs/checks.md derives it."""
+
+_POINTS_PER_RUN = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """Piece after piece and ring after ring, in an order that suits `meeting`."""
+
+    starts: Points
+    layers: Indices
+    ring_offsets: Indices
+    piece_offsets: Indices
+    outers: Indices
+    """For each piece, the number of its outer among the rings that these were taken from."""
+
+    @staticmethod
+    def of(rings: Rings, chosen: Indices, outer_of: Indices | None = None) -> Edges:
+        """Without `outer_of`, which has each ring's outer, every chosen ring is a piece."""
+        outers = chosen
+        if outer_of is not None:
+            chosen = chosen[np.argsort(outer_of[chosen], kind="stable")]
+            outers = outer_of[chosen]
+        order = nearby_order(rings.ring_layers[chosen], rings.points[rings.ring_offsets[outers]])
+        chosen, outers = chosen[order], outers[order]
+        firsts = rings.ring_offsets[chosen]
+        sizes = rings.ring_offsets[chosen + 1] - firsts
+        offsets, pieces = offsets_of(sizes), run_offsets(outers)
+        starts = as_points(rings.points.take(ranges(firsts, sizes), axis=0))
+        layers = np.repeat(rings.ring_layers[chosen], sizes)
+        return Edges(starts, layers, offsets, offsets[pieces], outers[pieces[:-1]])
+
+    @staticmethod
+    def in_layers(rings: Rings, layers: range) -> Edges:
+        return Edges.of(rings, rings_in(rings, layers))
+
+    def of_pieces(self, kept: Flags) -> Edges:
+        edges = kept[self.pieces]
+        ring_sizes = np.diff(self.ring_offsets)[edges[self.ring_offsets[:-1]]]
+        offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.piece_offsets)[kept])
+        return Edges(self.starts[edges], self.layers[edges], *offsets, self.outers[kept])
+
+    @cached_property
+    def following(self) -> Indices:
+        return cyclic_next(self.ring_offsets)
+
+    @cached_property
+    def ends(self) -> Points:
+        return self.starts[self.following]
+
+    @cached_property
+    def along(self) -> Points:
+        return self.ends - self.starts
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        return np.sqrt(self.along.real**2 + self.along.imag**2)
+
+    @cached_property
+    def pieces(self) -> Indices:
+        """Each edge's piece."""
+        return owners_of(self.piece_offsets)
+
+    def by_piece(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        return combine.reduceat(values, self.piece_offsets[:-1])
+
+    def extents(self) -> Extents:
+        return extents_of(self.layers, self.starts, self.ends)
+
+    def ways_to(self, edges: Indices, points: Points) -> Points:
+        """From each point to the nearest point of its edge."""
+        along, away = self.along[edges], points - self.starts[edges]
+        return (away / along).real.clip(0, 1) * along - away
+
+
+def as_points(pairs: NDArray[Any]) -> Points:
+    return pairs.astype(float, order="C").view(complex)[:, 0]
+
+
+def as_pairs(points: Points) -> NDArray[np.float64]:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def extents_of(groups: Indices, starts: Points, ends: Points, margin: float = 0) -> Extents:
+    """Of the boxes around segments. Those of different groups, such as layers, never meet."""
+    sides, margin = ((starts.real, ends.real), (starts.imag, ends.imag)), math.ceil(margin)
+    return [
+        (groups, groups),
+        *((np.floor(np.minimum(a, b)) - margin, np.ceil(np.maximum(a, b)) + margin) for a, b in sides),
+    ]
+
+
+def rings_in(rings: Rings, layers: range) -> Indices:
+    return np.arange(rings.layer_offsets[layers.start], rings.layer_offsets[layers.stop])
+
+
+def map_layers(work: Callable[[range], Result], *sets: Rings) -> list[Result]:
+    """On all cores, in runs of layers that hold few enough points to keep every numpy call short."""
+    offsets = np.sum([rings.layer_point_offsets for rings in sets], axis=0)
+    return map_threads(work, split_by_weight(offsets, _POINTS_PER_RUN, len(offsets)))
