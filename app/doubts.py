@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gpu_pipeline import Layer, LayerStack
 
 
@@ -14,3 +17,9 @@ def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
 
 def doubted_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
     return sorted({index for one in checks for index in one.fallbacks} - stack.fallbacks.keys())
+
+
+def is_flagged(stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Which runs of layers hold a flagged one."""
+    flagged = np.fromiter(stack.fallbacks, np.int64)
+    return np.searchsorted(flagged, firsts) < np.searchsorted(flagged, lasts, "right")

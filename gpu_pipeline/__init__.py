@@ -5,6 +5,7 @@ from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import CancelledError, InputError, LayerscopeError
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
 from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.polygon import Polygon
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
@@ -23,6 +24,7 @@ __all__ = [
     "LayerscopeError",
     "Mesh",
     "Nesting",
+    "Places",
     "Polygon",
     "Progress",
     "Settings",

@@ -9,19 +9,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.host_memory import release_idle_memory
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.tuning import Tuning
 from gpu_pipeline.model.control import CancelToken, Progress
-from gpu_pipeline.model.errors import LayerscopeError
+from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.mesh import Assembly, Triangles
+from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.settings import Settings, require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.model_cut import ModelCut, Placements
+from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.service.device_keeper import DeviceKeeper
 from gpu_pipeline.service.lock import CallLock
@@ -190,6 +193,16 @@ class Slicer:
         return self._derived(
             job, lambda job, grid, region: check.find(job, grid, region, stack.z), [stack], check.unions
         )
+
+    def places(
+        self, stack: LayerStack, kind: str, flagged: LayerStack, *, cancel: CancelToken | None = None
+    ) -> Places:
+        """Joins what a check flagged in the stack, where it touches from layer to layer."""
+        require_choice("check", kind, CHECKS)
+        if not np.array_equal(stack.z, flagged.z):
+            raise InputError("The flagged layers must be the result of a check of this stack.")
+        job = Job("places", flagged.settings, None, cancel)
+        return self._run(job, lambda: find_places(job, CHECKS[kind].join, stack, flagged))
 
     @contextmanager
     def _locked(self, cancel: CancelToken | None) -> Iterator[None]:

@@ -55,7 +55,7 @@ def run(arguments: Sequence[str]) -> int:
         warnings = loaded.warnings
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")
-        problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken())
+        problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
         if reports_mesh:
             report["problems"] = problems.records()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from app.mesh_report import MeshReport, inspect_mesh
 from app.problems.kinds import HOLE
+from app.problems.located import Located
 from app.problems.table import ProblemTable
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
 
@@ -47,9 +48,9 @@ class RimLoops:
         return RimLoops(self.points @ matrix[:3, :3].T + matrix[:3, 3], self.sizes)
 
 
-def hole_problems(stack: LayerStack, rims: RimLoops) -> ProblemTable:
+def hole_problems(stack: LayerStack, rims: RimLoops) -> Located:
     if len(rims.sizes) == 0:
-        return ProblemTable.of(HOLE)
+        return Located(ProblemTable.of(HOLE))
     offsets, points = support.offsets_of(rims.sizes), rims.points
     starts, steps = offsets[:-1], points[support.cyclic_next(offsets)] - points
     side_lengths = np.linalg.norm(steps, axis=1)
@@ -62,7 +63,7 @@ def hole_problems(stack: LayerStack, rims: RimLoops) -> ProblemTable:
     firsts, stops = np.searchsorted(planes, np.rint(boxes[:, :, 2].T / stack.resolution))
     nearest = np.searchsorted((stack.z[1:] + stack.z[:-1]) / 2, centres[:, 2])
     firsts, lasts = np.where(firsts < stops, [firsts, stops - 1], nearest)
-    return ProblemTable.of(
+    table = ProblemTable.of(
         HOLE,
         firsts=firsts,
         lasts=lasts,
@@ -71,3 +72,4 @@ def hole_problems(stack: LayerStack, rims: RimLoops) -> ProblemTable:
         places=centres,
         boxes=boxes[:, :, :2],
     )
+    return Located(table, (), np.stack([points, points + steps], axis=1), support.owners_of(offsets))

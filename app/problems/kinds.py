@@ -3,19 +3,37 @@
 from dataclasses import dataclass
 
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
+ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
+LAYERS, LENGTH, AREA = "layers", "mm", "mm²"
+
+DEFAULT_LEAST_AREA = 0.1
+"""In mm². It is a little less than the dot that a 0.4 mm nozzle leaves."""
 
 
 @dataclass(frozen=True)
 class Kind:
     title: str
+    plural: str
+    """In lower case, to follow a number."""
     unit: str
     """Of its amount."""
     colour: str
     """A name in the palette."""
+    check: str | None = None
+    """The check whose flagged area it is made of."""
 
 
 KINDS = {
-    LEFT_OPEN: Kind("Left open", "layers", "open_chain"),
-    HOLE: Kind("Hole", "mm", "open_edges"),
-    GAVE_UP: Kind("GPU gave up", "layers", "cpu"),
+    LEFT_OPEN: Kind("Left open", "left open", LAYERS, "open_chain"),
+    HOLE: Kind("Hole", "holes", LENGTH, "open_edges"),
+    GAVE_UP: Kind("GPU gave up", "layers on the CPU", LAYERS, "cpu"),
+    ISLAND: Kind("Island", "islands", AREA, "islands", "islands"),
+    OVERHANG: Kind("Overhang", "overhangs", AREA, "overhangs", "overhangs"),
+    BRIDGE: Kind("Bridge", "bridges", AREA, "bridges", "overhangs"),
+    THIN_WALL: Kind("Thin wall", "thin walls", AREA, "thin_walls", "thin_walls"),
+    EMPTY: Kind("Empty", "empty layers", LAYERS, "empty"),
 }
+
+
+def number_of(kind: str) -> int:
+    return list(KINDS).index(kind)

@@ -1,9 +1,11 @@
-"""The problems of flagged layers: contours that stayed open, and layers that the GPU handed over."""
+"""The problems of whole layers: contours left open, layers that the GPU handed over, and empty ones."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import GAVE_UP, LEFT_OPEN
+from app.doubts import is_flagged
+from app.problems.kinds import EMPTY, GAVE_UP, LEFT_OPEN
+from app.problems.located import Located
 from app.problems.table import ProblemTable
 from gpu_pipeline import CancelToken, LayerStack, support
 
@@ -11,7 +13,19 @@ from gpu_pipeline import CancelToken, LayerStack, support
 _MOST_DRIFT = 10
 
 
-def left_open_problems(stack: LayerStack, cancel: CancelToken) -> ProblemTable:
+def layer_problems(stack: LayerStack, cancel: CancelToken) -> Located:
+    """Those of flagged layers."""
+    return Located.joined([_left_open(stack, cancel), Located(_gave_up(stack))])
+
+
+def empty_problems(stack: LayerStack) -> Located:
+    """One for each run of empty layers, under the material that follows it."""
+    firsts, lasts = _runs(np.array(stack.empty_layers, int))
+    boxes = np.array([_box_of_layer(stack, index + 1) for index in lasts.tolist()]).reshape(-1, 2, 2)
+    return Located(_run_problems(EMPTY, stack, firsts, lasts, boxes, is_flagged(stack, firsts, lasts)))
+
+
+def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
     sizes: list[int] = []
     chains, indices = [], []
     for index, fallback in stack.fallbacks.items():
@@ -21,7 +35,7 @@ def left_open_problems(stack: LayerStack, cancel: CancelToken) -> ProblemTable:
             sizes += map(len, fallback.open_chains)
             indices += [index] * len(fallback.open_chains)
     if not chains:
-        return ProblemTable.of(LEFT_OPEN)
+        return Located(ProblemTable.of(LEFT_OPEN))
     points, offsets, layers = np.concatenate(chains), support.offsets_of(sizes), np.array(indices)
     starts = offsets[:-1]
     boxes = np.stack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)], axis=1)
@@ -35,7 +49,7 @@ def left_open_problems(stack: LayerStack, cancel: CancelToken) -> ProblemTable:
     firsts, lasts = (end.reduceat(layers[order], runs) for end in (np.minimum, np.maximum))
     longest = order[runs]
     middles = [np.interp((begins + ends)[longest] / 2, travelled, axis) for axis in points.T]
-    return ProblemTable.of(
+    table = ProblemTable.of(
         LEFT_OPEN,
         firsts=firsts,
         lasts=lasts,
@@ -44,6 +58,10 @@ def left_open_problems(stack: LayerStack, cancel: CancelToken) -> ProblemTable:
         places=np.stack([*middles, stack.z[layers[longest]]], axis=1),
         boxes=boxes[longest],
     )
+    chain_of = support.owners_of(offsets)
+    raised, steps = np.c_[points, stack.z[layers[chain_of]]], np.flatnonzero(np.diff(chain_of) == 0)
+    rows = np.searchsorted(places[longest], places)
+    return Located(table, (), np.stack([raised[steps], raised[steps + 1]], axis=1), rows[chain_of[steps]])
 
 
 def _successions(
@@ -65,25 +83,44 @@ def _successions(
     return np.hstack(pairs)
 
 
-def gave_up_problems(stack: LayerStack) -> ProblemTable:
+def _gave_up(stack: LayerStack) -> ProblemTable:
     """One for each run of layers."""
     layers = np.array([index for index, fallback in stack.fallbacks.items() if fallback.kind != "open"], int)
-    firsts, lasts = layers[~np.isin(layers - 1, layers)], layers[~np.isin(layers + 1, layers)]
+    firsts, lasts = _runs(layers)
     boxes = np.array([_box_of_places(stack, index) for index in firsts.tolist()]).reshape(-1, 2, 2)
+    return _run_problems(GAVE_UP, stack, firsts, lasts, boxes, False)
+
+
+def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    return layers[~np.isin(layers - 1, layers)], layers[~np.isin(layers + 1, layers)]
+
+
+def _run_problems(
+    kind: str,
+    stack: LayerStack,
+    firsts: NDArray[np.int64],
+    lasts: NDArray[np.int64],
+    boxes: NDArray[np.float64],
+    in_doubt: ArrayLike,
+) -> ProblemTable:
     return ProblemTable.of(
-        GAVE_UP,
+        kind,
         firsts=firsts,
         lasts=lasts,
         worsts=firsts,
         amounts=lasts - firsts + 1,
         places=np.c_[boxes.mean(axis=1), stack.z[firsts]],
         boxes=boxes,
+        in_doubt=in_doubt,
     )
 
 
 def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
     """Of the whole layer, if the GPU named no place."""
     points = stack.fallbacks[index].places
-    if len(points) == 0:
-        points = np.concatenate(stack[index].rings or [np.zeros((1, 2))])
-    return np.array([points.min(axis=0), points.max(axis=0)])
+    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else _box_of_layer(stack, index)
+
+
+def _box_of_layer(stack: LayerStack, index: int) -> NDArray[np.float64]:
+    start, stop = stack.ring_offsets[stack.layer_offsets[index : index + 2]]
+    return stack.to_mm(support.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))

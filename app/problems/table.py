@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import KINDS
+from app.problems.kinds import AREA, HOLE, KINDS, number_of
 
 _NAMES = list(KINDS)
+_IS_AREA = np.array([kind.unit == AREA for kind in KINDS.values()])
 _DECIMALS = 9
 
 
@@ -29,10 +30,15 @@ class ProblemTable:
     """(n, 3)."""
     boxes: NDArray[np.float64]
     """(n, 2, 2): the lowest and the highest corner of what to look at in the worst layer."""
+    spans: NDArray[np.float64]
+    """The distance between a bridge's supports. NaN for other kinds."""
+    is_neck: NDArray[np.bool_]
+    in_doubt: NDArray[np.bool_]
+    """Whether it was found in a flagged layer, or by comparing with one."""
 
     @staticmethod
     def of(
-        kind: str,
+        kind: str | NDArray[np.int64],
         *,
         firsts: ArrayLike = (),
         lasts: ArrayLike = (),
@@ -40,28 +46,35 @@ class ProblemTable:
         amounts: ArrayLike = (),
         places: ArrayLike = (),
         boxes: ArrayLike = (),
+        spans: ArrayLike = np.nan,
+        is_neck: ArrayLike = False,
+        in_doubt: ArrayLike = False,
     ) -> ProblemTable:
+        """`kind` is one name for all rows, or the column of kinds."""
         firsts, lasts, worsts = (np.asarray(one, np.int64) for one in (firsts, lasts, worsts))
         return ProblemTable(
-            np.full(len(firsts), _NAMES.index(kind)),
+            np.full(len(firsts), number_of(kind) if isinstance(kind, str) else kind),
             firsts,
             lasts,
             worsts,
             np.asarray(amounts, float),
             np.asarray(places, float).reshape(-1, 3),
             np.asarray(boxes, float).reshape(-1, 2, 2),
+            np.full(len(firsts), spans, float),
+            np.full(len(firsts), is_neck, bool),
+            np.full(len(firsts), in_doubt, bool),
         )
 
     @staticmethod
-    def joined(tables: Sequence[ProblemTable]) -> ProblemTable:
-        """By kind, and within a kind the larger amount first."""
-        whole = ProblemTable(
-            *(
-                np.concatenate([getattr(one, column.name) for one in tables])
-                for column in fields(ProblemTable)
-            )
+    def concatenated(tables: Sequence[ProblemTable]) -> ProblemTable:
+        every = [ProblemTable.of(HOLE), *tables]
+        return ProblemTable(
+            *(np.concatenate([getattr(one, column.name) for one in every]) for column in fields(ProblemTable))
         )
-        return whole.rows(np.lexsort((whole.firsts, -whole.amounts.round(_DECIMALS), whole.kinds)))
+
+    def report_order(self) -> NDArray[np.int64]:
+        """The rows by kind, and within a kind the larger amount first."""
+        return np.lexsort((self.firsts, -self.amounts.round(_DECIMALS), self.kinds))
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -70,7 +83,11 @@ class ProblemTable:
         return ProblemTable(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     def of_kind(self, kind: str) -> ProblemTable:
-        return self.rows(self.kinds == _NAMES.index(kind))
+        return self.rows(self.kinds == number_of(kind))
+
+    def is_small(self, least_area: float) -> NDArray[np.bool_]:
+        """Which may be folded away. A neck never is: the less of it there is, the sooner it breaks."""
+        return _IS_AREA[self.kinds] & (self.amounts < least_area) & ~self.is_neck
 
     def records(self) -> list[dict[str, Any]]:
         """As the report has them."""
@@ -82,4 +99,12 @@ class ProblemTable:
             "amount": self.amounts.round(_DECIMALS).tolist(),
             "place": self.places.round(_DECIMALS).tolist(),
         }
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        for name, values, has_it in (
+            ("span", self.spans.round(_DECIMALS), ~np.isnan(self.spans)),
+            ("neck", self.is_neck, self.is_neck),
+            ("in_doubt", self.in_doubt, self.in_doubt),
+        ):
+            for row, value in zip(np.flatnonzero(has_it).tolist(), values[has_it].tolist(), strict=True):
+                records[row][name] = value
+        return records

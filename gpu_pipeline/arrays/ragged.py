@@ -40,6 +40,14 @@ def run_offsets(values: NDArray[Any]) -> Indices:
     return np.flatnonzero(is_start)
 
 
+def first_greatest(groups: Indices, values: NDArray[Any], tolerance: float = 0) -> Indices:
+    """Where each of the rising groups first has its greatest value, or one within this share of it."""
+    offsets = run_offsets(groups)
+    most = np.repeat(np.maximum.reduceat(values, offsets[:-1]), np.diff(offsets))
+    found = np.flatnonzero(values >= most - np.abs(most) * tolerance)
+    return found[run_offsets(groups[found])[:-1]]
+
+
 def rising_order(keys: NDArray[Any]) -> Indices:
     """A stable argsort. numpy sorts 16-bit keys in linear time, so keys that lie close are made so."""
     keys = keys - keys.min(initial=1 << 30)

@@ -19,7 +19,7 @@ _LEAST_SAMPLES, _EDGES_PER_SAMPLE = 8, 16
 
 
 def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
-    """The rings with sampled points, a hairline inside them, in the other region. The rest may still overlap."""
+    """The rings whose probes, a hairline inside them, lie in the other region. The rest may overlap too."""
     sizes = rings.ring_sizes
     return _Probing(rings, np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE), other).run(job)
 

@@ -16,7 +16,7 @@ from gpu_pipeline.geometry.rings import Rings
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    """Edges too short for their direction to mean anything are passed over: they are neither held nor free."""
+    """Edges too short for their direction to mean anything are neither held nor free."""
 
     edges: Edges
     held: Flags

@@ -1,14 +1,14 @@
-"""Necks: the places where two thick parts of a layer are joined by a short, narrow one.
+r"""Necks: the places where two thick parts of a layer are joined by a short, narrow one.
 
 Shrinking and growing cannot find them. The discs that fit on either side overlap across a short neck, and so
 cover all of it. A neck is found by its chord, the shortest line across it:
 
-    ╲       ╱
-     ╲  ●  ╱      ● the nearest points of the core, which is what survives shrinking
-      ╲   ╱
+    \       /
+     \  ●  /      ● the nearest points of the core, which is what survives shrinking
+      \   /
        ├─┤        the chord
-      ╱   ╲
-     ╱  ●  ╲
+      /   \
+     /  ●  \
 
 The foot of a small bump has such a chord too, but no core to be seen on the bump's side of it.
 """
@@ -24,7 +24,8 @@ from gpu_pipeline.geometry.rings import Rings
 
 # A chord may lean by this sine, so that those between parallel sides are found at every rotation.
 _LEAN = 0.05
-# The rest are shares of the limit. Growing reaches 1.42 of it, so a neck with a core further off is found anyway.
+# The rest are shares of the limit. Growing reaches 1.42 of it, so a neck whose core lies further
+# off is never covered, and needs no patch.
 _FARTHEST_CORE = 2
 _PATCH_LENGTH, _PATCH_OVERLAP = 1 / 2, 1 / 20
 _UNIT = 1000

@@ -68,7 +68,7 @@ def on_outline(edges: Edges, outline: Edges, checkpoint: Checkpoint) -> Flags:
 
 
 def near_pieces(lower: Edges, upper: Edges, reach: NDArray[np.float64], checkpoint: Checkpoint) -> Indices:
-    """(2, n): the outers of pieces, in one layer and the next, with a corner of one near an edge of the other.
+    """(2, n): pairs of pieces in one layer and the next, with a corner of one near an edge of the other.
 
     `reach` says how near, for each layer and the one above it.
     """

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, ranges
+from gpu_pipeline.arrays.ragged import Indices, first_greatest, ranges
 from gpu_pipeline.geometry.contacts import Contacts
 from gpu_pipeline.geometry.edges import Edges, Flags, Points
 
@@ -56,7 +56,7 @@ class _Strands:
 def inner_points(edges: Edges) -> Points:
     """For each piece, a point well inside it: the middle of a long strand, by preference a central one."""
     strands = _Strands.of(edges, np.ones(len(edges.outers), complex), 3)
-    best = _greatest(strands.pieces, strands.lengths * np.where(strands.lines == 1, 4, 1))
+    best = first_greatest(strands.pieces, strands.lengths * np.where(strands.lines == 1, 4, 1))
     points = edges.starts[edges.piece_offsets[:-1]]
     points[strands.pieces[best]] = strands.middles[best]
     return points
@@ -81,10 +81,10 @@ def bridge_spans(contacts: Contacts) -> NDArray[np.float64]:
 
 
 def _directions(edges: Edges, held: Flags, free: Flags) -> list[Points]:
-    """Across the held edges and along the free ones. They turn with the piece, so its rotation is of no account."""
+    """Across the held edges and along the free ones. They turn with the piece, as x and y would not."""
     found = []
     for chosen, turn in ((held, 1j), (free, 1)):
-        longest = edges.along[_greatest(edges.pieces, edges.lengths * chosen)]
+        longest = edges.along[first_greatest(edges.pieces, edges.lengths * chosen)]
         # Squaring doubles the angles, so that edges which run opposite ways add up.
         mean = np.sqrt(edges.by_piece(np.add, edges.along**2 / edges.lengths * chosen))
         found += [turn * np.exp(1j * np.angle(direction)) for direction in (longest, mean)]
@@ -102,11 +102,3 @@ def _spans(edges: Edges, free: Flags, directions: Points) -> NDArray[np.float64]
     longest = np.zeros(count)
     np.maximum.at(longest, strands.pieces, strands.lengths * is_held)
     return np.where(bridged > _LEAST_BRIDGED_SHARE * whole, longest, np.nan)
-
-
-def _greatest(groups: Indices, values: NDArray[np.float64]) -> Indices:
-    """Where each of the rising groups has its greatest value, which is not negative."""
-    most = np.zeros(groups.max(initial=0) + 1)
-    np.maximum.at(most, groups, values)
-    found = np.flatnonzero(values == most[groups])
-    return found[np.diff(groups[found], prepend=-1) > 0]

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations import checks
+from gpu_pipeline.operations import checks, joining
 from gpu_pipeline.operations.region import Region
 
 ColourRole = Literal["loss", "gain", "gap", "caution", "warning", "error"]
@@ -48,11 +48,14 @@ class Check(CheckDescription):
     """How many a layer goes through at most, for the progress."""
     report_field: str
     """Of each layer, in JSON and CSV."""
+    join: joining.Join = joining.by_overlap
+    """How its pieces make places."""
 
 
 CHECKS = {
     "islands": Check(
         checks.islands,
+        join=joining.islands,
         unions=4,
         report_field="islands",
         counted=True,
@@ -64,6 +67,7 @@ CHECKS = {
     ),
     "overhangs": Check(
         checks.overhangs,
+        join=joining.overhangs,
         unions=3,
         report_field="overhang_area",
         limit="overhang_angle",
@@ -75,6 +79,7 @@ CHECKS = {
     ),
     "thin_walls": Check(
         checks.thin_walls,
+        join=joining.thin_walls,
         unions=5,
         report_field="thin_wall_area",
         limit="min_wall",

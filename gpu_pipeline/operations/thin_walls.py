@@ -38,7 +38,7 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
 def _with_necks(
     job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSet, restored: RingSet, limit: float
 ) -> Region:
-    # Shrinking parts a layer at a neck, and growing may join it again. Either changes its outers or its holes.
+    # Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings.
     own, *others = (
         [one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)]
         for one in (rings, core, restored)

@@ -1,0 +1,40 @@
+"""All the problems of a stack, in the report's order."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+from app.problems.checks import check_problems
+from app.problems.holes import RimLoops, hole_problems
+from app.problems.layers import empty_problems, layer_problems
+from app.problems.located import Located
+from app.problems.table import ProblemTable
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
+
+
+def list_problems(
+    slicer: Slicer,
+    stack: LayerStack,
+    model: Mesh | Assembly | None = None,
+    *,
+    cancel: CancelToken | None = None,
+) -> list[dict[str, Any]]:
+    """The report's `problems`. Holes are listed only if the model that was sliced is given."""
+    cancel = cancel or CancelToken()
+    rims = RimLoops() if model is None else RimLoops.of(model, cancel)
+    return find_problems(stack, rims.transformed(stack.transform), cancel, slicer).records()
+
+
+def find_problems(
+    stack: LayerStack, rims: RimLoops, cancel: CancelToken, slicer: Slicer | None = None
+) -> ProblemTable:
+    """`rims` are in the coordinates of the layers. Without a slicer, the CPU does the work."""
+    parts = [layer_problems(stack, cancel), hole_problems(stack, rims)]
+    if stack.checks:
+        with nullcontext(slicer) if slicer else Slicer() as joiner:
+            for kind, flagged in stack.checks.items():
+                if slicer is None:
+                    flagged = replace(flagged, settings=replace(flagged.settings, engine="cpu"))
+                parts.append(check_problems(joiner, stack, kind, flagged, cancel))
+        parts.append(empty_problems(stack))
+    return Located.joined(parts).table

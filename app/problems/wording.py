@@ -1,0 +1,78 @@
+"""Problems in words, for the summary and the window. Layers are counted from 1."""
+
+import numpy as np
+
+from app.problems import kinds
+from app.problems.kinds import KINDS
+from app.problems.table import ProblemTable
+from app.wording import counted
+
+_NAMES = list(KINDS)
+_SENTENCES = {
+    kinds.LEFT_OPEN: "A contour stays open in {layers}, and adds no area",
+    kinds.HOLE: "A hole in the mesh has {amount} of rim, at {layers}",
+    kinds.GAVE_UP: "The GPU handed {layers} to the CPU",
+    kinds.ISLAND: "An island of {amount} rests on nothing in {layers}",
+    kinds.OVERHANG: "An overhang of {amount} reaches further than the angle allows in {layers}",
+    kinds.BRIDGE: "A bridge of {amount} spans {span} in {layers}",
+    kinds.THIN_WALL: "A wall of {amount} is thinner than the limit in {layers}",
+    kinds.EMPTY: "There is no material in {layers}, though there is above and below",
+}
+_NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
+_DOUBT = "It is in doubt, because a layer that it was found from is flagged."
+# The layers of these are all alike.
+_RUNS = kinds.GAVE_UP, kinds.EMPTY
+
+
+def problem_cells(table: ProblemTable, row: int) -> tuple[str, str, str]:
+    """Its kind, size and layers, for a narrow table."""
+    name = _NAMES[table.kinds[row]]
+    kind = KINDS[name]
+    size = _amount(table.amounts[row], kind.unit)
+    if name == kinds.BRIDGE:
+        size = f"{_amount(table.spans[row], kinds.LENGTH)} span"
+    return "Neck" if table.is_neck[row] else kind.title, size, _layers(table, row)
+
+
+def problem_text(table: ProblemTable, row: int) -> str:
+    name, is_single = _NAMES[table.kinds[row]], table.firsts[row] == table.lasts[row]
+    text = (_NECK if table.is_neck[row] else _SENTENCES[name]).format(
+        amount=_amount(table.amounts[row], KINDS[name].unit),
+        span=_amount(table.spans[row], kinds.LENGTH),
+        layers=f"{'layer' if is_single else 'layers'} {_layers(table, row)}",
+    )
+    if not (is_single or name in _RUNS):
+        text += f"; the {'middle' if name == kinds.HOLE else 'worst'} is layer {table.worsts[row] + 1}"
+    return f"{text}. {_DOUBT}" if table.in_doubt[row] else f"{text}."
+
+
+def problem_totals(table: ProblemTable, least_area: float) -> dict[str, str]:
+    """For each kind that is present: those that are not folded away, or else the small ones."""
+    totals, is_small = {}, table.is_small(least_area)
+    for number, (name, kind) in enumerate(KINDS.items()):
+        if not (rows := table.kinds == number).any():
+            continue
+        all_small = is_small[rows].all()
+        amounts = table.amounts[rows if all_small else rows & ~is_small]
+        count, total = len(amounts), amounts.sum()
+        if name in _RUNS:
+            totals[name] = (
+                f"{total:,.0f} {kind.plural.replace('layers', 'layer') if total == 1 else kind.plural}"
+            )
+            continue
+        noun = kind.title.lower() if count == 1 else kind.plural
+        totals[name] = f"{count:,} {'small ' if all_small else ''}{noun}, {_amount(total, kind.unit)}"
+    return totals
+
+
+def _layers(table: ProblemTable, row: int) -> str:
+    first, last = table.firsts[row] + 1, table.lasts[row] + 1
+    return str(first) if first == last else f"{first}–{last}"
+
+
+def _amount(value: float, unit: str) -> str:
+    if unit == kinds.LAYERS:
+        return counted(int(value), "layer")
+    if value >= 10:
+        return f"{value:,.0f} {unit}"
+    return f"{np.format_float_positional(value, 2, fractional=False, trim='-')} {unit}"
