@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations import checks
+from gpu_pipeline.operations import checks, joining
 from gpu_pipeline.operations.region import Region
 
 ColourRole = Literal["loss", "gain", "gap", "caution", "warning", "error"]
@@ -45,15 +45,18 @@ class CheckDescription:
 class Check(CheckDescription):
     find: Callable[[Job, Grid, Region, checks.Heights], Region]
     unions: int
-    """How many each layer goes through, for the progress."""
+    """How many a layer goes through at most, for the progress."""
     report_field: str
     """Of each layer, in JSON and CSV."""
+    join: joining.Join = joining.by_overlap
+    """How its pieces make places."""
 
 
 CHECKS = {
     "islands": Check(
         checks.islands,
-        unions=2,
+        join=joining.islands,
+        unions=4,
         report_field="islands",
         counted=True,
         label="Islands",
@@ -64,7 +67,8 @@ CHECKS = {
     ),
     "overhangs": Check(
         checks.overhangs,
-        unions=2,
+        join=joining.overhangs,
+        unions=3,
         report_field="overhang_area",
         limit="overhang_angle",
         label="Overhangs",
@@ -75,7 +79,8 @@ CHECKS = {
     ),
     "thin_walls": Check(
         checks.thin_walls,
-        unions=3,
+        join=joining.thin_walls,
+        unions=5,
         report_field="thin_wall_area",
         limit="min_wall",
         label="Thin walls",
@@ -86,7 +91,7 @@ CHECKS = {
     ),
     "added": Check(
         checks.added,
-        unions=1,
+        unions=2,
         report_field="added_area",
         label="Added",
         legend="Added",
@@ -96,7 +101,7 @@ CHECKS = {
     ),
     "removed": Check(
         checks.removed,
-        unions=1,
+        unions=2,
         report_field="removed_area",
         label="Removed",
         legend="Removed",
