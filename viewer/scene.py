@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
 from viewer.palette import DARK, Palette
+from viewer.problem_paint import ProblemPaint
+from viewer.section import SectionPlane
 from viewer.surface import Surface
 
 Point = tuple[float, float]
@@ -23,6 +25,9 @@ class Display:
     layer_below: bool = False
     segments: bool = False
     mesh_faults: bool = False
+    mesh: bool = False
+    """The mesh in place of the layers. Stacked contours come before either."""
+    section: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,12 @@ class Scene:
     """(2, 3): opposite corners of the selected model's bounds."""
     region: Polygon | None = None
     measure: tuple[Point, Point] | None = None
+    section_plane: SectionPlane = field(default_factory=SectionPlane)
+    problems: ProblemPaint | None = None
+    shown_problems: NDArray[np.bool_] | None = None
+    """By row. None shows all."""
+    selected_problem: int | None = None
+    """A row. It is drawn even if it is not among those shown."""
 
     @property
     def layer(self) -> Layer:

@@ -1,0 +1,33 @@
+"""Where a part's problems are, for the views to paint. A problem is known by its row in the list."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import LayerStack
+
+
+@dataclass(frozen=True, eq=False)
+class ProblemPaint:
+    """The views keep what they make of one, so hand in the same object until the problems change."""
+
+    regions: tuple[tuple[LayerStack, NDArray[np.int64]], ...]
+    """A check's flagged stack, and the row of each of its rings, or -1. Later entries are drawn on top.
+
+    The stack has the scene's layers, and its nesting is found already. Holes carry their outer's row.
+    """
+    lines: NDArray[np.float64]
+    """(n, 2, 3), in the coordinates of the layers: the rims of holes in the mesh, and chains left open."""
+    row_of_line: NDArray[np.int64]
+    colours: tuple[str, ...]
+    """Names in the palette."""
+    colour_of_row: NDArray[np.int64]
+    """Indices into `colours`."""
+
+    def among(self, rows: NDArray[np.int64], shown: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+        """Which of the rows of some rings or lines are of a problem that is shown."""
+        return rows >= 0 if shown is None else np.append(shown, False)[rows]
+
+    def colour(self, row: int) -> str:
+        return self.colours[self.colour_of_row[row]]

@@ -1,0 +1,64 @@
+"""The upright plane that cuts the part open."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewer.cameras import OrbitCamera
+
+_FRAME_MARGIN = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class HalfPlane:
+    """Keeps the points whose `point @ normal` is at most `limit`, in millimetres."""
+
+    normal: NDArray[np.float64]
+    limit: float
+
+    @property
+    def key(self) -> tuple[float, ...]:
+        return (*self.normal.tolist(), self.limit)
+
+
+@dataclass(frozen=True)
+class SectionPlane:
+    """Placed from the middle of the part's `bounds`, so that it stays in a part that is moved."""
+
+    angle: float = 90.0
+    """Of its normal, in degrees from X towards Y."""
+    shift: float = 0.0
+    """Millimetres along the normal."""
+
+    @property
+    def normal(self) -> NDArray[np.float64]:
+        # Rounded, so that a plane across X or Y is exactly so.
+        return np.round([math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))], 15)
+
+    def reach(self, bounds: NDArray[np.float64]) -> float:
+        """The shift at which it leaves the bounds."""
+        return float(np.abs(self.normal) @ (bounds[1] - bounds[0])[:2]) / 2
+
+    def within(self, bounds: NDArray[np.float64]) -> SectionPlane:
+        reach = self.reach(bounds)
+        return replace(self, shift=min(max(self.shift, -reach), reach))
+
+    def kept_half(self, bounds: NDArray[np.float64], camera: OrbitCamera) -> HalfPlane:
+        """The half further from the camera, so that the cut faces can be seen from any side."""
+        right = camera.axes[0]
+        side = 1 if self.normal @ (right[1], -right[0]) > -1e-9 else -1
+        return HalfPlane(side * self.normal, side * float(self.normal @ bounds.mean(axis=0)[:2] + self.shift))
+
+    def frame(self, bounds: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(4, 3): a rectangle in the plane and around the part. The two lower corners come first."""
+        size, along = bounds[1] - bounds[0], np.array([-self.normal[1], self.normal[0]])
+        margin = _FRAME_MARGIN * size.max()
+        middle = bounds.mean(axis=0)[:2] + self.shift * self.normal
+        half = along * (np.abs(along) @ size[:2] / 2 + margin)
+        low, high = bounds[0, 2] - margin, bounds[1, 2] + margin
+        left, right = middle - half, middle + half
+        return np.array([(*left, low), (*right, low), (*right, high), (*left, high)])
