@@ -8,8 +8,8 @@ import argparse
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import trimesh
@@ -18,65 +18,99 @@ import wgpu
 from app.document.worker import keep_responsive
 from benchmarks import workloads
 from benchmarks.workloads import Workload
-from gpu_pipeline import Mesh, Settings, Slicer, adapters
+from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, support
 from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, PlanCamera
 from viewer.layer_view import LayerView
 from viewer.model_view import ModelView
+from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display, Scene
 from viewer.surface import Surface
-from viewer.view import View
 
 WINDOW = (1600, 1000)
 EACH_VIEW = (WINDOW[0] // 2, WINDOW[1])
-# Name, display, whether it is a draft, and the share of the steps that it gets.
+# Name, display, whether it is a draft, degrees that the camera turns in a step, and the share of the steps.
 MODES = (
-    ("scrubbing", Display(), True, 1),
-    ("scrubbing, stacked contours", Display(contours=True), True, 1),
-    ("full detail, as drawn at rest", Display(), False, 0.25),
+    ("scrubbing", Display(), True, 0, 1),
+    ("scrubbing, with a section", Display(section=True), True, 0, 1),
+    ("scrubbing while orbiting", Display(), True, 1, 1),
+    ("scrubbing, the mesh", Display(mesh=True), True, 0, 1),
+    ("scrubbing, stacked contours", Display(contours=True), True, 0, 1),
+    ("full detail, as drawn at rest", Display(), False, 0, 0.25),
 )
+Step = tuple[Scene, float]
+"""With the degrees by which the 3D camera is turned."""
 
 
 def scrub(workload: Workload, steps: int) -> None:
-    """A step is a layer not seen before, drawn in both views and read back to host memory.
+    """A step is a layer not seen before, drawn in both views and read back to host memory. All checks are on.
 
     As in the window, each view has a thread, and begins its next picture as soon as it is free.
     """
     mesh = Mesh(workload.vertices, workload.faces)
     with Slicer() as slicer:
         stack = slicer.slice(mesh, Settings(layer_height=workload.layer_height))
-        _ = stack.nesting, stack.areas, stack.ring_areas
-    surface = Surface.of(mesh, stack.transform, drawing_budget())
-    print(f"{len(stack)} layers; {len(surface.draft):,} triangles in a draft, {len(surface.full):,} at rest")
-    views: list[tuple[View[Any], Any]] = [
-        (LayerView(), PlanCamera.framing(surface.bounds)),
-        (ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)),
-    ]
+        checks = {kind: slicer.check(stack, kind) for kind in support.CHECKS}
+        for one in (stack, *checks.values()):
+            _ = one.nesting, one.areas, one.ring_areas
+    surface, paint = Surface.of(mesh, stack.transform, drawing_budget()), row_for_each_outer(checks)
+    first = Scene(stack, surface, len(stack) // 2, checks=checks, problems=paint)
+    print(f"{len(stack)} layers, {len(stack.points):,} points, {len(paint.colour_of_row):,} problems")
+    layer_view, plan = LayerView(), PlanCamera.framing(surface.bounds)
+    model_view, orbit = ModelView(), OrbitCamera().framing(surface.bounds, surface.radius)
     print(f"Drawn by {wgpu.get_default_device().adapter.summary}")
-    keep_responsive()
-    with ThreadPoolExecutor(len(views)) as threads:
 
-        def seconds_for(scenes: list[Scene], draft: bool) -> float:
+    def draw_layers(run: list[Step], draft: bool) -> None:
+        for scene, _ in run:
+            layer_view.draw(scene, plan, EACH_VIEW, draft=draft)
+
+    def draw_models(run: list[Step], draft: bool) -> None:
+        for scene, turn in run:
+            model_view.draw(scene, replace(orbit, azimuth=orbit.azimuth + turn), EACH_VIEW, draft=draft)
+
+    keep_responsive()
+    with ThreadPoolExecutor(2) as threads:
+
+        def seconds_for(run: list[Step], draft: bool) -> float:
             start = time.perf_counter()
-            for drawing in [threads.submit(draw_all, view, camera, scenes, draft) for view, camera in views]:
+            for drawing in [threads.submit(draw, run, draft) for draw in (draw_layers, draw_models)]:
                 drawing.result()
             return time.perf_counter() - start
 
-        for name, display, draft, share in MODES:
-            indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
-            scenes = [Scene(stack, surface, index, display=display) for index in indices]
-            seconds_for([Scene(stack, surface, len(stack) // 2, display=display)], draft)
-            rate = len(scenes) / seconds_for(scenes, draft)
-            ms = [1000 * seconds_for([scene], draft) for scene in scenes]
+        def report(name: str, run: list[Step], draft: bool) -> None:
+            seconds_for([(replace(run[0][0], index=first.index), 0)], draft)
+            rate = len(run) / seconds_for(run, draft)
+            ms = [1000 * seconds_for([step], draft) for step in run]
             print(
                 f"{name}: {rate:.1f} steps a second; a single step takes {np.median(ms):.1f} ms "
                 f"(median), and at most {max(ms):.0f} ms"
             )
 
+        for name, display, draft, turn, share in MODES:
+            indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
+            scenes = [replace(first, index=index, display=display) for index in indices]
+            report(name, [(scene, turn * number) for number, scene in enumerate(scenes)], draft)
+        # The views know a stack by its identity, so they keep nothing from one copy for the next.
+        copies = [Scene(replace(stack), surface, len(stack) - 1) for _ in range(max(steps // 4, 3))]
+        report("a new stack at each step, with no checks", [(scene, 0) for scene in copies], True)
 
-def draw_all(view: View[Any], camera: Any, scenes: list[Scene], draft: bool) -> None:
-    for scene in scenes:
-        view.draw(scene, camera, EACH_VIEW, draft=draft)
+
+def row_for_each_outer(checks: dict[str, LayerStack]) -> ProblemPaint:
+    """Every finding as a problem of its own. Added and removed material are not problems."""
+    kinds = [kind for kind in checks if support.CHECKS[kind].is_fault]
+    kinds.sort(key=lambda kind: support.CHECKS[kind].severity)
+    regions = []
+    counts: list[int] = []
+    for kind in kinds:
+        flagged = checks[kind]
+        is_outer = flagged.ring_areas > 0
+        rows = sum(counts) + np.cumsum(is_outer) - 1
+        regions.append((flagged, np.where(is_outer, rows, rows[flagged.nesting.parents])))
+        counts.append(int(is_outer.sum()))
+    colour_of_row = np.repeat(np.arange(len(kinds)), counts)
+    return ProblemPaint(
+        tuple(regions), np.empty((0, 2, 3)), np.empty(0, np.int64), tuple(kinds), colour_of_row
+    )
 
 
 def stalls(workload: Workload, file: Path | None) -> None:

@@ -102,6 +102,11 @@ class OrbitCamera:
         return self.radius / math.tan(math.radians(FIELD_OF_VIEW / 2))
 
     @property
+    def nearest_depth(self) -> float:
+        """Nothing closer to the eye is drawn."""
+        return self.distance / 20
+
+    @property
     def eye(self) -> NDArray[np.float64]:
         return self.target + self.axes[2] * self.distance
 

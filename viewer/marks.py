@@ -1,5 +1,7 @@
 """What both views draw at the current layer: its fill, and all that is flagged on it."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from weakref import ref
 
@@ -15,47 +17,70 @@ Note = tuple[NDArray[np.float64], str]
 """A text, and the point in millimetres that it belongs to."""
 
 _CHECK_ORDER = sorted(support.CHECKS, key=lambda kind: support.CHECKS[kind].severity)
-_FAULTS = [kind for kind in _CHECK_ORDER if support.CHECKS[kind].is_fault]
 _SPECK_PIXELS = 8
 _MOST_NOTES = 200
 
 
-def section(layer: Layer) -> Paths:
-    return _section(ref(layer.stack), layer.index)
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    """Those rings of a flagged layer that are drawn in one way."""
+
+    layer: Layer
+    wanted: NDArray[np.bool_]
+    colour: str
+    is_fault: bool = True
+    is_selected: bool = False
+
+    def specks(self, size: float) -> NDArray[np.float64]:
+        """The middles of those that are too small to see."""
+        flagged, rings = self.layer.stack, _ring_numbers(self.layer)
+        boxes = flagged.nesting.boxes[rings][self.wanted & (flagged.ring_areas[rings] > 0)]
+        return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
+
+
+def outline_of(layer: Layer) -> Paths:
+    return _outline_of(ref(layer.stack), layer.index)
 
 
 @lru_cache(maxsize=10)
-def _section(stack: "ref[LayerStack]", index: int) -> Paths:
+def _outline_of(stack: "ref[LayerStack]", index: int) -> Paths:
     """Shared by the two views. The weak reference lets an old stack go."""
     alive = stack()
     assert alive is not None
     return Paths.of_rings(alive[index])
 
 
-def draw_section(sketch: Sketch, scene: Scene, outline_width: float, layer_below: bool = False) -> None:
-    paths = section(scene.layer)
-    sketch.fill(paths, scene.layer.source)
+def draw_layer(
+    sketch: Sketch, scene: Scene, outline_width: float, *, layer_below: bool = False, filled: bool = True
+) -> None:
+    paths = outline_of(scene.layer)
+    if filled:
+        sketch.fill(paths, scene.layer.source)
     if scene.region is not None:
         sketch.fill(Paths.of_polygon(scene.region), f"{scene.layer.source}_picked")
     if layer_below and scene.index > 0:
-        sketch.lines(section(scene.stack[scene.index - 1]), "below", 1.5)
+        sketch.lines(outline_of(scene.stack[scene.index - 1]), "below", 1.5)
     sketch.lines(paths, "ink", outline_width)
-    for kind in _CHECK_ORDER:
-        if kind in scene.checks:
-            flagged = section(scene.checks[kind][scene.index])
-            sketch.fill(flagged, kind)
-            # A finding may be narrower than a pixel, and must still stand out from the outline.
-            sketch.lines(flagged, kind, 3.5 if kind in _FAULTS else 1.5)
+    for findings in _findings(scene):
+        flagged = outline_of(findings.layer).only(findings.wanted)
+        if findings.is_selected:
+            sketch.lines(flagged, "ink", 7.5)
+        sketch.fill(flagged, findings.colour)
+        # A finding may be narrower than a pixel, and must still stand out from the outline.
+        sketch.lines(flagged, findings.colour, 3.5 if findings.is_fault else 1.5)
 
 
 def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
     if scene.compared is not None:
         on_gpu, on_cpu = scene.compared
-        sketch.lines(section(on_gpu[scene.index]), "gpu_outline", 3.5)
-        sketch.lines(section(on_cpu[scene.index]), "cpu_outline", 1.25)
-    for kind in _FAULTS:
-        if kind in scene.checks:
-            sketch.dots(_specks(scene.checks[kind], scene.index, _SPECK_PIXELS * mm_per_pixel), kind, 8)
+        sketch.lines(outline_of(on_gpu[scene.index]), "gpu_outline", 3.5)
+        sketch.lines(outline_of(on_cpu[scene.index]), "cpu_outline", 1.25)
+    for findings in _findings(scene):
+        if findings.is_fault:
+            specks = findings.specks(_SPECK_PIXELS * mm_per_pixel)
+            if findings.is_selected:
+                sketch.dots(specks, "ink", 16)
+            sketch.dots(specks, findings.colour, 8)
     fallback = scene.layer.fallback
     if fallback is None:
         return []
@@ -63,26 +88,58 @@ def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Not
     sketch.lines(Paths.of_rows(fallback.bridges), "bridge", 4)
     sketch.lines(Paths.of_rows(fallback.mesh_edges), "mesh_edge", 3)
     sketch.dots(fallback.places, "open_end" if fallback.kind == "open" else "place", 9)
-    return _gap_notes(fallback, scene.layer.z)
+    return _gap_notes(_open_gaps(fallback), "open gap", sketch.z) + _gap_notes(
+        fallback.bridges, "gap", sketch.z
+    )
 
 
 def length_text(mm: float) -> str:
     return f"{mm:.2f} mm" if mm >= 0.1 else f"{mm * 1000:.3g} µm"
 
 
-def _specks(flagged: LayerStack, index: int, size: float) -> NDArray[np.float64]:
-    """The middles of the findings that are too small to see."""
-    rings = slice(*flagged.layer_offsets[index : index + 2])
-    boxes = flagged.nesting.boxes[rings][flagged.ring_areas[rings] > 0]
-    return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
+def _findings(scene: Scene) -> Iterator[_Findings]:
+    """In the order of drawing. A ring that belongs to a problem has that problem's colour."""
+    paint = scene.problems
+    rows_by_stack = dict(paint.regions) if paint else {}
+    for kind in _CHECK_ORDER:
+        if kind in scene.checks:
+            layer = scene.checks[kind][scene.index]
+            rings, rows = _ring_numbers(layer), rows_by_stack.get(layer.stack)
+            wanted = np.ones(rings.stop - rings.start, bool) if rows is None else rows[rings] < 0
+            if wanted.any():
+                yield _Findings(layer, wanted, kind, support.CHECKS[kind].is_fault)
+    if paint is None:
+        return
+    here = [
+        (flagged[scene.index], rows[_ring_numbers(flagged[scene.index])]) for flagged, rows in paint.regions
+    ]
+    for layer, rows in here:
+        for colour, wanted in paint.by_colour(rows, scene.shown_problems):
+            yield _Findings(layer, wanted, colour)
+    if (selected := scene.selected_problem) is not None:
+        for layer, rows in here:
+            if selected in rows:
+                yield _Findings(layer, rows == selected, paint.colour(selected), is_selected=True)
 
 
-def _gap_notes(fallback: Fallback, z: float) -> list[Note]:
-    bridges = fallback.bridges
-    lengths = np.linalg.norm(bridges[:, 1] - bridges[:, 0], axis=1)
+def _ring_numbers(layer: Layer) -> slice:
+    return slice(*layer.stack.layer_offsets[layer.index : layer.index + 2].tolist())
+
+
+def _open_gaps(fallback: Fallback) -> NDArray[np.float64]:
+    """(n, 2, 2): from the end of each chain left open to the nearest start of one, which may be its own."""
+    if not fallback.open_chains:
+        return np.empty((0, 2, 2))
+    starts = np.array([chain[0] for chain in fallback.open_chains])
+    stops = [chain[-1] for chain in fallback.open_chains[:_MOST_NOTES]]
+    return np.array([(stop, starts[np.hypot(*(starts - stop).T).argmin()]) for stop in stops])
+
+
+def _gap_notes(gaps: NDArray[np.float64], name: str, z: float) -> list[Note]:
+    lengths = np.linalg.norm(gaps[:, 1] - gaps[:, 0], axis=1)
     longest = np.argsort(-lengths)[:_MOST_NOTES]
     return [
-        (np.append(bridges[n].mean(axis=0), z), f"gap {length_text(lengths[n])}")
+        (np.append(gaps[n].mean(axis=0), z), f"{name} {length_text(lengths[n])}")
         for n in longest
         if lengths[n]
     ]

@@ -1,23 +1,25 @@
 """The part in space, cut open at the current layer."""
 
 import math
-from itertools import product
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack
+from gpu_pipeline import CancelToken
+from viewer.bands import Bands
+from viewer.brackets import corner_brackets
 from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import Note, draw_findings, draw_section, section
+from viewer.marks import Note, draw_findings, draw_layer, outline_of
+from viewer.painted_problems import PaintedProblems
 from viewer.paths import Paths
 from viewer.scene import Scene
-from viewer.shading import BANDS, Shaded, Shading, cpu_bands
-from viewer.sketch import QUEUE, update
+from viewer.slabs.raster import DepthMap, SlabRaster
+from viewer.slabs.viewpoint import Viewpoint
+from viewer.solid_layers import SolidLayers
 from viewer.surface import HeightSorted
 from viewer.view import View
 
@@ -26,59 +28,123 @@ _FAR = 1e30
 _GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
 _NEGATIVE_OPACITY = 0.3
 _FEWEST_PLATE_CELLS = 30
-_BRACKET_PART_OF_EDGE = 0.15
+# How far a simplified outline may stray, in samples.
+_TOLERANCE_IN_A_DRAFT, _TOLERANCE_AT_REST = 0.25, 0.1
 
 
 class ModelView(View[OrbitCamera]):
     def _set_up(self) -> gfx.Camera:
         self._budget = drawing_budget()
-        self._bands = gfx.Texture(np.zeros((1, BANDS), np.uint8), dim=2)
-        self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
-        self._stack: LayerStack | None = None
+        self._bands, self._raster = Bands(self._sketch), SlabRaster(self._renderer.device)
+        self._depth_map, self._problems = DepthMap(), PaintedProblems(self._raster)
+        self._layers: SolidLayers | None = None
         self._contours: dict[int, HeightSorted] = {}
+        self._pickable = False
         return gfx.PerspectiveCamera(maintain_aspect=False)
 
-    def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
-        self._adopt(scene.stack)
-        sketch, surface = self._sketch, scene.surface
-        sketch.begin(scene.palette, surface.origin)
-        self._draw_plate(scene)
-        triangles = surface.draft if draft else surface.full
-        low = float(scene.stack.boundaries[scene.bottom]) if scene.bottom else -_FAR
-        on_light = gfx.Color(scene.palette["background"]).g > 0.5
-        veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
-        top, eye_height = scene.layer.z, camera.eye[2]
+    def problem_at(self, pixel: tuple[float, float]) -> int:
+        """The row of the problem that the last picture shows at or near a logical pixel, or -1."""
+        return self._problems.row_at(pixel, self._viewpoint, self._renderer) if self._pickable else -1
 
-        # The cut faces have no depth test. The solid lies wholly between them, so it is enough to draw
-        # from far to near.
-        sketch.z = top
-        if eye_height <= top:
-            draw_section(sketch, scene, outline_width=0.8)
-        self._draw_body(scene, triangles, low, top, draft)
-        if scene.display.ghost and scene.bottom:
-            self._draw_ghost(triangles, -_FAR, low, "ghost", veil)
-        if surface.negatives is not None:
-            self._draw_ghost(surface.negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
-        if eye_height > top:
-            draw_section(sketch, scene, outline_width=0.8)
-        elif eye_height < low:
-            sketch.z = low
-            sketch.fill(section(scene.stack[scene.bottom]), scene.stack[scene.bottom].source)
-            sketch.z = top
-        if scene.display.ghost:
-            self._draw_ghost(triangles, top, _FAR, "ghost", veil)
-        if surface.negatives is not None:
-            self._draw_ghost(surface.negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
+    def _prepare(
+        self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool, cancel: CancelToken | None
+    ) -> None:
+        self._pickable = False
+        if self._layers is None or self._layers.stack is not scene.stack:
+            self._layers, self._contours = SolidLayers(scene.stack, self._budget.draft_points), {}
+        kept = scene.section_plane.kept_half(scene.surface.bounds, camera) if scene.display.section else None
+        tolerance = _TOLERANCE_IN_A_DRAFT if draft else _TOLERANCE_AT_REST
+        self._viewpoint = Viewpoint(camera, size, self._renderer.physical_size, tolerance, kept)
+        self._layers.choose(scene, draft)
+        self._stand_in: tuple[str, HeightSorted] | None = None
+        if scene.display.contours:
+            limit = self._budget.draft * 2 if draft else self._budget.full
+            if limit not in self._contours:
+                self._contours[limit] = stacked_contours(scene.stack, scene.surface.origin, limit)
+            self._stand_in = "contours", self._contours[limit]
+        elif scene.display.mesh:
+            self._stand_in = "lit", scene.surface.draft if draft else scene.surface.full
+        else:
+            self._layers.rasterise(self._raster, self._depth_map, self._viewpoint, cancel)
+        self._caps = None if kept is None else self._layers.caps(kept, scene.surface.origin)
+        self._problems.prepare(scene, self._viewpoint, cancel)
+
+    def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
+        sketch, viewpoint = self._sketch, self._viewpoint
+        sketch.begin(scene.palette, scene.surface.origin)
+        self._draw_plate(scene)
+        sketch.kept = viewpoint.kept
+        self._draw_part(scene, scene.surface.draft if draft else scene.surface.full, camera.eye[2])
         if scene.display.mesh_faults:
             self._draw_mesh_faults(scene)
+        self._problems.draw_lines(sketch)
+        notes = draw_findings(sketch, scene, camera.mm_per_pixel(size))
+        sketch.kept = None
         if scene.selected_box is not None:
-            sketch.lines(_corner_brackets(scene.selected_box), "ink", 1)
-        return draw_findings(sketch, scene, camera.mm_per_pixel(size))
+            sketch.lines(corner_brackets(scene.selected_box), "ink", 1)
+        if viewpoint.kept is not None:
+            sketch.lines(
+                Paths.of_rows([scene.section_plane.frame(scene.surface.bounds)]).closed(), "ghost", 1
+            )
+        self._problems.draw_selected(sketch, viewpoint)
+        self._pickable = True
+        return [note for note in notes if viewpoint.kept is None or viewpoint.kept.holds(note[0])]
 
-    def _adopt(self, stack: LayerStack) -> None:
-        if stack is not self._stack:
-            self._stack, self._contours = stack, {}
-            self._bands.set_data(cpu_bands(stack)[None])
+    def _draw_part(self, scene: Scene, triangles: HeightSorted, eye_height: float) -> None:
+        """Leaves the sketch at the height of the cut."""
+        sketch, stack, negatives, is_layers = (
+            self._sketch,
+            scene.stack,
+            scene.surface.negatives,
+            not self._stand_in,
+        )
+        assert self._layers is not None
+        level = self._layers.level
+        low = float(stack.boundaries[scene.bottom]) if scene.bottom else -_FAR
+        top = scene.layer.top if is_layers else scene.layer.z
+        on_light = gfx.Color(scene.palette["background"]).g > 0.5
+        veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
+        # A draft's slabs, and the mesh, do not lie quite where the problems do.
+        slack = 0.0 if is_layers and level.stride == 1 else level.thickness
+        margin = scene.layer.thickness / 4
+
+        # What is drawn on the cuts has no depth test. The solid lies wholly between them, so it is enough
+        # to draw from far to near.
+        sketch.z = top
+        if eye_height <= top:
+            draw_layer(sketch, scene, outline_width=0.8, filled=not is_layers)
+        self._draw_body(scene, low, top)
+        if scene.display.ghost and scene.bottom:
+            self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
+        if negatives is not None:
+            self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
+        if eye_height > top:
+            draw_layer(sketch, scene, outline_width=0.8, filled=not is_layers)
+        elif eye_height < low and not is_layers:
+            sketch.z = low
+            sketch.fill(outline_of(stack[scene.bottom]), stack[scene.bottom].source)
+            sketch.z = top
+        if scene.display.ghost:
+            self._bands.ghost(triangles, top, _FAR, "ghost", veil)
+        if negatives is not None:
+            self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
+        # Depth maps and caps are cut already.
+        sketch.kept = None
+        self._problems.draw_regions(sketch, self._viewpoint, (low - margin, scene.layer.top + margin), slack)
+        sketch.kept = self._viewpoint.kept
+
+    def _draw_body(self, scene: Scene, low: float, high: float) -> None:
+        sketch = self._sketch
+        assert self._layers is not None
+        if self._stand_in:
+            self._bands.solid(*self._stand_in, scene.stack, low, high)
+        sketch.kept = None
+        if not self._stand_in:
+            self._layers.draw(sketch, self._depth_map, self._viewpoint)
+        if self._caps is not None:
+            self._bands.caps(self._caps, scene.stack, low, high, seams=self._layers.level.stride == 1)
+        sketch.kept = self._viewpoint.kept
+        sketch.colours_used |= {"gpu", "cpu"}
 
     def _draw_plate(self, scene: Scene) -> None:
         low, high = scene.surface.bounds[:, :2]
@@ -90,50 +156,6 @@ class ModelView(View[OrbitCamera]):
             np.ceil((high + widest / 12) / block) * block,
         )
         draw_grid(self._sketch, low, high, step, major=2)
-
-    def _draw_body(self, scene: Scene, triangles: HeightSorted, low: float, high: float, draft: bool) -> None:
-        style, body = "lit", triangles
-        if scene.display.contours:
-            limit = self._budget.draft * 2 if draft else self._budget.full
-            if limit not in self._contours:
-                self._contours[limit] = stacked_contours(scene.stack, scene.surface.origin, limit)
-            style, body = "contours", self._contours[limit]
-        self._draw_band(
-            style,
-            body,
-            low,
-            high,
-            colour=scene.palette["gpu"],
-            cpu_colour=scene.palette["cpu"],
-            bands_per_mm=BANDS / max(scene.stack.boundaries[-1], 1e-9),
-        )
-        self._sketch.colours_used |= {"gpu", "cpu"}
-
-    def _draw_ghost(
-        self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float
-    ) -> None:
-        self._draw_band("ghost", triangles, low, high, colour=self._sketch.palette[colour], opacity=opacity)
-        self._sketch.colours_used.add(colour)
-
-    def _draw_band(
-        self, style: str, shapes: HeightSorted, low: float, high: float, **look: str | float
-    ) -> None:
-        def make() -> Shaded:
-            if style == "ghost":
-                return Shaded(Shading(style, alpha_mode="blend", render_queue=QUEUE))
-            # Opaque, but declared as blended like all else, so that pygfx needs only one render pass.
-            return Shaded(
-                Shading(style, self._bands, alpha_mode="blend", depth_write=True, render_queue=QUEUE)
-            )
-
-        shaded = self._sketch.take(style, make)
-        if len(shapes):
-            if shapes not in self._buffers:
-                self._buffers[shapes] = gfx.Buffer(shapes.corners)
-            if shaded.geometry.positions is not self._buffers[shapes]:
-                shaded.geometry.positions = self._buffers[shapes]
-        update(shaded, run=shapes.between(low, high))
-        shaded.material.set(low=low, high=high, **look)
 
     def _draw_mesh_faults(self, scene: Scene) -> None:
         for kind, shapes in scene.mesh_faults.items():
@@ -156,10 +178,4 @@ class ModelView(View[OrbitCamera]):
         farthest = np.linalg.norm(camera.eye - bounds.mean(axis=0)) + 3 * np.linalg.norm(
             bounds[1] - bounds[0]
         )
-        self._lens.depth_range = (camera.distance / 20, max(float(farthest), camera.distance * 2))
-
-
-def _corner_brackets(box: NDArray[np.float64]) -> Paths:
-    corners = np.array(list(product(*box.T)))[:, None]
-    ends = corners + np.eye(3) * 2 * _BRACKET_PART_OF_EDGE * (box.mean(axis=0) - corners)
-    return Paths.of_rows(np.stack(np.broadcast_arrays(corners, ends), axis=2).reshape(-1, 2, 3))
+        self._lens.depth_range = (camera.nearest_depth, max(float(farthest), camera.distance * 2))

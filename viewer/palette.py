@@ -16,6 +16,7 @@ MEANINGS = {
     "open_chain": "Chain left open",
     "mesh_edge": "Mesh edge at fault",
     **{kind: check.legend for kind, check in support.ALL_CHECKS.items()},
+    "bridges": "Bridge",
     "below": "Layer below",
     "segments": "Raw cut",
     "gpu_outline": "GPU outline",
@@ -58,6 +59,7 @@ DARK: Palette = {
             "loss": "#7a5560",
         }
     ),
+    "bridges": "#5ff0f0",
     "below": "#8892a3",
     "segments": "#7dffd4",
     "gpu_outline": "#9fd4ff",
@@ -93,6 +95,7 @@ LIGHT: Palette = {
             "loss": "#e3bcc5",
         }
     ),
+    "bridges": "#00a0a0",
     "below": "#8a94a6",
     "segments": "#007a55",
     "gpu_outline": "#0a4a85",

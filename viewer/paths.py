@@ -41,6 +41,12 @@ class Paths:
         offsets = stack.ring_offsets[first : stop + 1]
         return Paths(stack.to_mm(stack.points[offsets[0] : offsets[-1]]), offsets - offsets[0]).closed()
 
+    def only(self, wanted: NDArray[np.bool_]) -> Paths:
+        if wanted.all():
+            return self
+        lengths = np.diff(self.offsets)
+        return Paths(self.points[np.repeat(wanted, lengths)], np.append(0, np.cumsum(lengths[wanted])))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

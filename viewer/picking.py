@@ -10,7 +10,7 @@ from viewer.scene import Point
 
 def region_at(layer: Layer, point: Point) -> Polygon | None:
     for polygon in layer.polygons:
-        if _encloses(polygon.outer, point) and not any(_encloses(hole, point) for hole in polygon.holes):
+        if encloses(polygon.outer, point) and not any(encloses(hole, point) for hole in polygon.holes):
             return polygon
     return None
 
@@ -27,7 +27,7 @@ def snapped(layer: Layer, point: Point, reach: float) -> Point:
     return x, y
 
 
-def _encloses(ring: NDArray[np.float64], point: Point) -> bool:
+def encloses(ring: NDArray[np.float64], point: Point) -> bool:
     starts = ring - point
     ends = np.roll(starts, -1, axis=0)
     rising = ends[:, 1] > 0

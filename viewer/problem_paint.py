@@ -31,3 +31,12 @@ class ProblemPaint:
 
     def colour(self, row: int) -> str:
         return self.colours[self.colour_of_row[row]]
+
+    def by_colour(
+        self, rows: NDArray[np.int64], shown: NDArray[np.bool_] | None
+    ) -> list[tuple[str, NDArray[np.bool_]]]:
+        """Each colour that is shown among some rings or lines, and which of them have it."""
+        colours, wanted = np.full(len(rows), -1), self.among(rows, shown)
+        colours[wanted] = self.colour_of_row[rows[wanted]]
+        present = np.flatnonzero(np.bincount(colours[wanted]))
+        return [(self.colours[colour], colours == colour) for colour in present]

@@ -1,5 +1,6 @@
 """pygfx's renderer on an offscreen canvas, with a short cut for drafts."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from rendercanvas.offscreen import RenderCanvas
 
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size
+
+# All of pygfx's renderers share their state, and their device.
+PYGFX = threading.Lock()
 
 _PIXELS_PER_ALIGNED_ROW = 64
 
@@ -31,17 +35,19 @@ class Renderer(gfx.WgpuRenderer):
         self._staging: Any = None
         self._picture_size = (0, 0)
 
-    def start(self, scene: gfx.Scene, lens: gfx.Camera, size: Size, pixel_ratio: float, draft: bool) -> None:
+    def resize(self, size: Size, pixel_ratio: float, draft: bool) -> None:
         """A final picture is drawn at twice the size, unless the screen is that dense already."""
         canvas = self.target
         if (canvas.get_logical_size(), canvas.get_pixel_ratio()) != (size, pixel_ratio):
             canvas.set_pixel_ratio(pixel_ratio)
             canvas.set_logical_size(*size)
         self.pixel_scale = 1 if draft or pixel_ratio >= 2 else 2
+
+    def start(self, scene: gfx.Scene, lens: gfx.Camera) -> None:
         # Called directly: the canvas's draw function would swallow an error and show the old picture.
         self.render(scene, lens, clear=True, flush=self.pixel_scale != 1)
         if self.pixel_scale != 1:
-            self._copy_out(canvas.get_context("wgpu").get_current_texture())
+            self._copy_out(self.target.get_context("wgpu").get_current_texture())
         else:
             # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
             self._renders_since_last_flush = 0
@@ -56,6 +62,16 @@ class Renderer(gfx.WgpuRenderer):
             return rows[:, :width].copy()
         finally:
             self._staging.unmap()
+
+    def picks_within(self, low: Size, high: Size) -> NDArray[np.uint16]:
+        """(rows, columns, 4): what shaders wrote to the pick target, between two samples."""
+        width, height = high[0] - low[0], high[1] - low[1]
+        data = self.device.queue.read_texture(
+            {"texture": self._blender.get_texture("pick"), "origin": (*low, 0)},
+            {"bytes_per_row": 8 * width},
+            (width, height, 1),
+        )
+        return np.frombuffer(data, np.uint16).reshape(height, width, 4)
 
     def _copy_out(self, texture: Any) -> None:
         """Reuses one staging buffer: on some GPUs a fresh one costs tens of milliseconds."""

@@ -13,16 +13,20 @@ from viewer.cameras import OrbitCamera
 _FRAME_MARGIN = 0.06
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class HalfPlane:
     """Keeps the points whose `point @ normal` is at most `limit`, in millimetres."""
 
-    normal: NDArray[np.float64]
+    x: float
+    y: float
     limit: float
 
     @property
-    def key(self) -> tuple[float, ...]:
-        return (*self.normal.tolist(), self.limit)
+    def normal(self) -> NDArray[np.float64]:
+        return np.array([self.x, self.y])
+
+    def holds(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return points[..., :2] @ self.normal <= self.limit
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ class SectionPlane:
         """The half further from the camera, so that the cut faces can be seen from any side."""
         right = camera.axes[0]
         side = 1 if self.normal @ (right[1], -right[0]) > -1e-9 else -1
-        return HalfPlane(side * self.normal, side * float(self.normal @ bounds.mean(axis=0)[:2] + self.shift))
+        limit = self.normal @ bounds.mean(axis=0)[:2] + self.shift
+        return HalfPlane(*(side * np.append(self.normal, limit)).tolist())
 
     def frame(self, bounds: NDArray[np.float64]) -> NDArray[np.float64]:
         """(4, 3): a rectangle in the plane and around the part. The two lower corners come first."""

@@ -16,7 +16,10 @@ BANDS = 8192
 
 class Shading(gfx.Material):
     uniform_type: ClassVar = dict(
-        gfx.Material.uniform_type, colour="4xf4", cpu_colour="4xf4", low="f4", high="f4", bands_per_mm="f4"
+        gfx.Material.uniform_type,
+        colour="4xf4",
+        cpu_colour="4xf4",
+        **dict.fromkeys(("low", "high", "bands_per_mm", "seams"), "f4"),
     )
 
     def __init__(self, style: str, cpu_bands: gfx.Texture | None = None, **options: Any) -> None:
@@ -30,7 +33,7 @@ class Shading(gfx.Material):
             return
         self._uniforms = uniforms
         for name, value in uniforms.items():
-            self.uniform_buffer.data[name] = _linear(value) if isinstance(value, str) else value
+            self.uniform_buffer.data[name] = linear(value) if isinstance(value, str) else value
         self.uniform_buffer.update_full()
 
 
@@ -64,8 +67,15 @@ def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
     return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
 
 
+def lit_source(path: str) -> str:
+    """A shader of this package, after the light that all of them share."""
+    return "\n".join(
+        files("viewer").joinpath(one).read_text(encoding="utf-8") for one in ("light.wgsl", path)
+    )
+
+
 @cache
-def _linear(colour: str) -> tuple[float, ...]:
+def linear(colour: str) -> tuple[float, ...]:
     return (*gfx.Color(colour).to_physical(), 1.0)
 
 
@@ -99,4 +109,4 @@ class _Shader(BaseShader):
         return {"indices": (count, 1, first, 0)}
 
     def get_code(self) -> str:
-        return files("viewer").joinpath("shading.wgsl").read_text(encoding="utf-8")
+        return lit_source("shading.wgsl")

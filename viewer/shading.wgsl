@@ -1,17 +1,14 @@
-// Draws a list of triangles or segments from s_corners, in one of five styles:
+// Draws a list of triangles or segments from s_corners, in one of six styles:
 //   backdrop  one colour over the whole picture
 //   flat      one colour
 //   lit       a solid surface, coloured by the source of the layer at each height
 //   contours  level segments, lit as the walls they stand for, and coloured likewise
+//   caps      the rectangles that a section cuts into slabs, unlit, and coloured likewise
 //   ghost     a translucent surface, densest where it turns away
-// The last three show only the heights from u_material.low to u_material.high.
+// The last four show only the heights from u_material.low to u_material.high.
 
 {$ include 'pygfx.std.wgsl' $}
 
-const KEY_LIGHT = vec3<f32>(-0.42, 0.62, 0.66);
-const AMBIENT = 0.10;
-const KEY = 0.52;
-const HEADLIGHT = 0.20;
 const CONTOUR_GAIN = 1.7;
 const GHOST_FACING = 0.25;
 
@@ -19,13 +16,7 @@ struct VertexInput {
     @builtin(vertex_index) index: u32,
 };
 
-// The normal is in the camera's space, and may face either way.
-fn brightness(normal: vec3<f32>) -> f32 {
-    let facing = select(-normal, normal, normal.z >= 0.0);
-    return AMBIENT + KEY * max(dot(facing, KEY_LIGHT), 0.0) + HEADLIGHT * facing.z;
-}
-
-$$ if style in ("lit", "contours")
+$$ if style in ("lit", "contours", "caps")
 fn source_colour(height: f32) -> vec3<f32> {
     let last_band = i32(textureDimensions(t_cpu_bands).x) - 1;
     let band = clamp(i32(height * u_material.bands_per_mm), 0, last_band);
@@ -44,7 +35,10 @@ fn vs_main(in: VertexInput) -> Varyings {
     varyings.position = vec4<f32>(u_stdinfo.projection_transform * seen);
     $$ endif
     varyings.seen = vec3<f32>(seen.xyz);
-    varyings.height = f32(corner.z);
+    varyings.world_pos = vec3<f32>(corner);
+    $$ if style == "caps"
+    varyings.up_the_slab = f32((0x34u >> (in.index % 6u)) & 1u);
+    $$ endif
     $$ if style == "contours"
     let along = load_s_corners(i32(in.index ^ 1u)) - corner;
     let wall = u_stdinfo.cam_transform * vec4<f32>(along.y, -along.x, 0.0, 0.0);
@@ -59,16 +53,23 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     $$ if style in ("lit", "ghost")
     let across = cross(normalize(dpdx(varyings.seen)), normalize(dpdy(varyings.seen)));
     let normal = across / max(length(across), 1e-20);
+    $$ elif style == "caps"
+    let samples_high = 1.0 / max(fwidth(varyings.up_the_slab), 1e-9);
     $$ endif
-    $$ if style in ("lit", "contours", "ghost")
-    if (varyings.height < u_material.low || varyings.height > u_material.high) {
+    {$ include 'pygfx.clipping_planes.wgsl' $}
+    $$ if style in ("lit", "contours", "caps", "ghost")
+    if (varyings.world_pos.z < u_material.low || varyings.world_pos.z > u_material.high) {
         discard;
     }
     $$ endif
     $$ if style == "lit"
-    out.color = vec4<f32>(source_colour(varyings.height) * brightness(normal), 1.0);
+    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * brightness(normal), 1.0);
     $$ elif style == "contours"
-    out.color = vec4<f32>(source_colour(varyings.height) * varyings.light, 1.0);
+    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * varyings.light, 1.0);
+    $$ elif style == "caps"
+    let distinct = distinctness(samples_high * u_stdinfo.logical_size.y / u_stdinfo.physical_size.y);
+    let seam = u_material.seams * distinct * saturate(2.0 - varyings.up_the_slab * samples_high);
+    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * (1.0 - SEAM_SHADE * seam), 1.0);
     $$ elif style == "ghost"
     let turned = 1.0 - abs(normal.z);
     out.color = vec4<f32>(u_material.colour.rgb, u_material.opacity * (GHOST_FACING + turned * turned));

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from viewer.corners import Corners, PathCorners, local_corners
 from viewer.palette import DARK, Palette
 from viewer.paths import Paths
+from viewer.section import HalfPlane
 from viewer.shading import Shaded, Shading
 
 # One queue for everything, so that only the order of the calls counts.
@@ -40,7 +41,10 @@ def update(target: Any, **values: object) -> None:
 
 
 class Sketch:
-    """Colours are names in the palette. 2D points are drawn at the height `z`."""
+    """Colours are names in the palette. 2D points are drawn at the height `z`.
+
+    While `kept` is set, only that side of a section is drawn.
+    """
 
     def __init__(self) -> None:
         self.root = gfx.Scene()
@@ -55,6 +59,7 @@ class Sketch:
         self.palette = palette
         self.colours_used: set[str] = set()
         self.z = 0.0
+        self.kept: HalfPlane | None = None
         self.origin, self._reach = origin, reach
         self._taken.clear()
         self._flat("backdrop", _REPLACE, _WHOLE_PICTURE, palette["background"])
@@ -66,6 +71,8 @@ class Sketch:
 
     def take(self, kind: str, make: Callable[[], gfx.WorldObject]) -> Any:
         """The next object of this kind, to be drawn after all taken before it."""
+        # A material is compiled for its number of clipping planes, so clipped objects have their own pool.
+        kind = kind if self.kept is None else f"{kind}, clipped"
         pool = self._pools[kind]
         if self._taken[kind] == len(pool):
             pool.append(make())
@@ -73,6 +80,9 @@ class Sketch:
         item = pool[self._taken[kind]]
         self._taken[kind] += 1
         update(item, render_order=self._taken.total())
+        if self.kept is not None:
+            (x, y), limit = self.kept.normal, self.kept.limit - self.kept.normal @ self.origin[:2]
+            update(item.material, clipping_planes=[(-x, -y, 0, -limit)])
         return item
 
     def fill(self, paths: Paths, colour: str) -> None:
@@ -92,14 +102,14 @@ class Sketch:
             return
         line = self.take("line", _new_line)
         update(line.material, color=self._use(colour), thickness=width)
-        _upload(line, self._corners(paths).line)
+        upload(line, self._corners(paths).line)
 
     def dots(self, points: NDArray[np.float64], colour: str, size: float) -> None:
         if not len(points):
             return
         dots = self.take("dots", _new_dots)
         update(dots.material, color=self._use(colour), size=size, edge_color=self.palette["background"])
-        _upload(dots, self._local(points))
+        upload(dots, self._local(points))
 
     def _flat(self, kind: str, blend: dict[str, str], corners: Corners, colour: str) -> None:
         style = "backdrop" if kind == "backdrop" else "flat"
@@ -108,7 +118,7 @@ class Sketch:
         )
         shaded.material.set(colour=colour)
         update(shaded, run=(0, len(corners)))
-        _upload(shaded, corners)
+        upload(shaded, corners)
 
     def _use(self, colour: str) -> str:
         self.colours_used.add(colour)
@@ -140,7 +150,7 @@ def _no_points() -> gfx.Geometry:
     return gfx.Geometry(positions=np.zeros((1, 3), np.float32))
 
 
-def _upload(item: gfx.WorldObject, corners: Corners) -> None:
+def upload(item: gfx.WorldObject, corners: Corners) -> None:
     if getattr(item, "sketch_corners", None) is corners:
         return
     item.sketch_corners, buffer = corners, item.geometry.positions

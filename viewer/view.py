@@ -1,6 +1,5 @@
 """What the two views share: a sketch, and the picture that comes from it."""
 
-import threading
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -8,17 +7,15 @@ import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
 
+from gpu_pipeline import CancelToken
 from viewer.cameras import OrbitCamera, PlanCamera, Size
 from viewer.marks import Note
 from viewer.palette import MEANINGS
-from viewer.renderer import Renderer
+from viewer.renderer import PYGFX, Renderer
 from viewer.scene import Scene
 from viewer.sketch import Sketch
 
 Camera = TypeVar("Camera", OrbitCamera, PlanCamera)
-
-# All of pygfx's renderers share their state.
-_PYGFX = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +32,33 @@ class View(Generic[Camera]):
     """Each view should have its own thread, so that one can prepare a picture while the other draws."""
 
     def __init__(self) -> None:
-        with _PYGFX:
+        with PYGFX:
             self._renderer = Renderer()
             self._sketch = Sketch()
             self._lens = self._set_up()
         self._aimed_for: object = None
 
     def draw(
-        self, scene: Scene, camera: Camera, size: Size, pixel_ratio: float = 1.0, *, draft: bool = False
+        self,
+        scene: Scene,
+        camera: Camera,
+        size: Size,
+        pixel_ratio: float = 1.0,
+        *,
+        draft: bool = False,
+        cancel: CancelToken | None = None,
     ) -> Picture:
-        with _PYGFX:
+        """`cancel` stops a slow picture part of the way, with a `CancelledError`."""
+        with PYGFX:
+            self._renderer.resize(size, pixel_ratio, draft)
+        self._prepare(scene, camera, size, draft, cancel)
+        with PYGFX:
             notes = self._compose(scene, camera, size, draft)
             self._sketch.finish()
             if (aim := (camera, size, scene.surface.bounds.tolist())) != self._aimed_for:
                 self._aim(scene.surface.bounds, camera, size)
                 self._aimed_for = aim
-            self._renderer.start(self._sketch.root, self._lens, size, pixel_ratio, draft)
+            self._renderer.start(self._sketch.root, self._lens)
         placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in notes]
         return Picture(
             self._renderer.wait_for_pixels(),
@@ -64,6 +72,11 @@ class View(Generic[Camera]):
     def _set_up(self) -> gfx.Camera:
         """Makes the view's own pygfx objects, and returns its pygfx camera."""
         raise NotImplementedError
+
+    def _prepare(
+        self, scene: Scene, camera: Camera, size: Size, draft: bool, cancel: CancelToken | None
+    ) -> None:
+        """The slow work, during which the other view may draw."""
 
     def _compose(self, scene: Scene, camera: Camera, size: Size, draft: bool) -> list[Note]:
         """Fills the sketch."""

@@ -40,7 +40,7 @@ def seen(view, scene, side, *points):
 
 def test_the_part_is_solid_between_the_handles_and_coloured_by_source(view, scene_of):
     scene = replace(scene_of(tower(), 14), bottom=3)
-    wall = seen(view, scene, "front", *[(3, 0, z) for z in (2.7, 3.3, 7.7, 8.3, 9.7, 10.3, 14.2, 14.8)])
+    wall = seen(view, scene, "front", *[(3, 0, z) for z in (2.7, 3.3, 7.7, 8.3, 9.7, 10.3, 14.8, 15.3)])
     assert bluish(wall).tolist() == [False, True, True, False, False, True, True, False]
     assert orangish(wall).tolist() == [False, False, False, True, True, False, False, False]
 

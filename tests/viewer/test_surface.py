@@ -7,7 +7,7 @@ from tests.pictures import as_mesh, block
 from viewer.budget import Budget
 from viewer.surface import Surface
 
-BUDGET = Budget(draft=1000, full=6000)
+BUDGET = Budget(draft=1000, full=6000, draft_points=1000)
 BALL = as_mesh(trimesh.creation.icosphere(5, radius=10))
 
 

@@ -1,0 +1,68 @@
+"""Draws the triangles or segments that lie in a band of heights: the mesh, its ghost, contours and caps."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pygfx as gfx
+
+from gpu_pipeline import LayerStack
+from viewer.corners import Corners
+from viewer.shading import BANDS, Shaded, Shading, cpu_bands
+from viewer.sketch import QUEUE, Sketch, update, upload
+from viewer.surface import HeightSorted
+
+# With the room to grow that `upload` leaves, these fill most of a 128 MiB binding.
+_CAP_CORNERS_AT_ONCE = 6 * 800_000
+
+
+class Bands:
+    def __init__(self, sketch: Sketch) -> None:
+        self._sketch = sketch
+        self._cpu_bands = gfx.Texture(np.zeros((1, BANDS), np.uint8), dim=2)
+        self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
+        self._stack: LayerStack | None = None
+
+    def solid(self, style: str, shapes: HeightSorted, stack: LayerStack, low: float, high: float) -> None:
+        self._show(self._by_source(style, stack, low=low, high=high), shapes, low, high)
+
+    def caps(self, corners: Corners, stack: LayerStack, low: float, high: float, seams: bool) -> None:
+        for first in range(0, len(corners), _CAP_CORNERS_AT_ONCE):
+            some = corners[first : first + _CAP_CORNERS_AT_ONCE]
+            shaded = self._by_source("caps", stack, low=low, high=high, seams=seams)
+            update(shaded, run=(0, len(some)))
+            upload(shaded, some)
+
+    def ghost(self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float) -> None:
+        shaded = self._sketch.take(
+            "ghost", lambda: Shaded(Shading("ghost", alpha_mode="blend", render_queue=QUEUE))
+        )
+        shaded.material.set(low=low, high=high, colour=self._sketch.palette[colour], opacity=opacity)
+        self._show(shaded, triangles, low, high)
+        self._sketch.colours_used.add(colour)
+
+    def _by_source(self, style: str, stack: LayerStack, **uniforms: float) -> Shaded:
+        if stack is not self._stack:
+            self._stack = stack
+            self._cpu_bands.set_data(cpu_bands(stack)[None])
+        # Opaque, but declared as blended like all else, so that pygfx needs only one render pass.
+        shaded = self._sketch.take(
+            style,
+            lambda: Shaded(
+                Shading(style, self._cpu_bands, alpha_mode="blend", depth_write=True, render_queue=QUEUE)
+            ),
+        )
+        shaded.material.set(
+            colour=self._sketch.palette["gpu"],
+            cpu_colour=self._sketch.palette["cpu"],
+            bands_per_mm=BANDS / max(stack.boundaries[-1], 1e-9),
+            **uniforms,
+        )
+        return shaded
+
+    def _show(self, shaded: Shaded, shapes: HeightSorted, low: float, high: float) -> None:
+        if len(shapes):
+            if shapes not in self._buffers:
+                self._buffers[shapes] = gfx.Buffer(shapes.corners)
+            if shaded.geometry.positions is not self._buffers[shapes]:
+                shaded.geometry.positions = self._buffers[shapes]
+        update(shaded, run=shapes.between(low, high))

@@ -1,0 +1,58 @@
+"""The faces that a section cuts into slabs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewer.section import HalfPlane
+from viewer.slabs.outlines import Slabs
+
+_END_OF_CORNER = [0, 1, 1, 0, 1, 0]
+_CORNER_IS_ON_TOP = np.array([False, False, True, False, True, True])
+
+
+class Caps:
+    """A rectangle for each stretch of material along the plane, in each slab."""
+
+    def __init__(self, slabs: Slabs, kept: HalfPlane, origin: NDArray[np.float64]) -> None:
+        self.kept = kept
+        limit = (kept.limit - kept.normal @ slabs.zero) / slabs.resolution
+        found = [
+            _crossings(*slabs.piece(number), kept.normal, limit)
+            for number in slabs.pieces_of(range(len(slabs)))
+        ]
+        points = np.concatenate([np.empty((0, 2)), *(points for points, _ in found)])
+        owners = np.concatenate([np.empty(0, np.uint32), *(owners for _, owners in found)])
+        # Along the plane, a slab's rings enter and leave its material in turn.
+        order = np.lexsort((points[:, 1] * kept.normal[0] - points[:, 0] * kept.normal[1], owners))
+        ends = (points[order] * slabs.resolution + (slabs.zero - origin[:2])).reshape(-1, 2, 2)
+        self._owners = owners[order][::2]
+        table = slabs.table[self._owners, None]
+        self._corners = np.empty((len(ends), 6, 3), np.float32)
+        self._corners[..., :2] = ends[:, _END_OF_CORNER]
+        self._corners[..., 2] = np.where(_CORNER_IS_ON_TOP, table["high"], table["low"])
+
+    def corners(self, slabs: range) -> NDArray[np.float32]:
+        """(n, 3): two triangles for each rectangle of these slabs."""
+        first, stop = np.searchsorted(self._owners, [slabs.start, slabs.stop])
+        return self._corners[first:stop].reshape(-1, 3)
+
+
+def _crossings(
+    points: NDArray[np.int32], runs: NDArray[np.void], normal: NDArray[np.float64], limit: float
+) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
+    """Where edges cross the plane, and in which slabs."""
+
+    def beyond(some: NDArray[np.int32]) -> NDArray[np.float64]:
+        # Not a matrix product: a point must fall on the same side in whichever array it stands.
+        return some[:, 0] * normal[0] + some[:, 1] * normal[1] - limit
+
+    lasts = runs["first"] + runs["count"] - 1
+    removed = beyond(points) > 0
+    next_removed = np.roll(removed, -1)
+    next_removed[lasts] = beyond(runs["end"]) > 0
+    edges = np.flatnonzero(removed != next_removed)
+    owners = np.searchsorted(lasts, edges)
+    starts, following = points[edges], points.take(edges + 1, axis=0, mode="clip")
+    ends = np.where((edges == lasts[owners])[:, None], runs["end"][owners], following)
+    share = beyond(starts) / (beyond(starts) - beyond(ends))
+    return starts + share[:, None] * (ends - starts), runs["slab"][owners]

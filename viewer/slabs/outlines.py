@@ -1,0 +1,115 @@
+"""Slabs on the host, and the pieces in which the device gets them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import LayerStack, support
+
+Indices = NDArray[np.int64]
+
+# These two records, and the flags, are those of common.wgsl.
+SLAB = np.dtype([("low", "f4"), ("high", "f4"), ("tag", "u4"), ("flags", "u4")])
+RUN = np.dtype([("end", "i4", 2), ("first", "u4"), ("count", "u4"), ("slab", "u4"), ("row", "u4")])
+EXACT, CUT_ON_TOP, CUT_BELOW, SEAMED, MARKED = 1, 2, 4, 8, 16
+
+POINTS_PER_RUN = 32
+POINTS_PER_PIECE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """Parts of rings. Each has `sizes` edges: through its own points, and on to the point `ends`."""
+
+    starts: Indices
+    sizes: Indices
+    ends: Indices
+    rings: Indices
+
+    def __getitem__(self, chosen: slice) -> Stretches:
+        return Stretches(self.starts[chosen], self.sizes[chosen], self.ends[chosen], self.rings[chosen])
+
+    def split(self, most: int) -> Stretches:
+        counts = -(-self.sizes // most)
+        offsets = support.offsets_of(counts)
+        owners = support.owners_of(offsets)
+        before = (np.arange(len(owners)) - offsets[owners]) * most
+        starts, left = self.starts[owners] + before, self.sizes[owners] - before
+        ends = np.where(left > most, starts + most, self.ends[owners])
+        return Stretches(starts, np.minimum(left, most), ends, self.rings[owners])
+
+
+class Slabs:
+    """A slab is some rings that do not overlap, between two heights. Slabs and rings are in rising order.
+
+    Making one copies no points, so it is quick even for a huge stack.
+    """
+
+    def __init__(
+        self,
+        grid: LayerStack,
+        table: NDArray[np.void],
+        points: NDArray[np.int32],
+        starts: Indices,
+        sizes: Indices,
+        slab_of_ring: Indices,
+        row_of_ring: Indices | None = None,
+    ) -> None:
+        """`points` are in the steps of the stack `grid`. A ring's row says which switch hides it."""
+        self.table = table
+        self.zero, self.resolution = grid.to_mm(np.zeros(2)), grid.resolution
+        self._points, self._slab_of_ring, self._row_of_ring = points, slab_of_ring, row_of_ring
+        self._stretches = Stretches(starts, sizes, starts, np.arange(len(starts))).split(
+            POINTS_PER_PIECE // 16
+        )
+        piece_of_stretch = support.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_PIECE
+        self._piece_offsets = np.append(
+            np.flatnonzero(np.diff(piece_of_stretch, prepend=-1)), len(piece_of_stretch)
+        )
+        slabs = slab_of_ring[self._stretches.rings]
+        self._first_slabs = slabs[self._piece_offsets[:-1]]
+        self._last_slabs = slabs[self._piece_offsets[1:] - 1]
+
+    @staticmethod
+    def of_layers(stack: LayerStack, layers: Indices, table: NDArray[np.void]) -> Slabs:
+        firsts = stack.layer_offsets[layers]
+        counts = stack.layer_offsets[layers + 1] - firsts
+        rings = support.ranges(firsts, counts)
+        starts = stack.ring_offsets[rings]
+        slab_of_ring = np.repeat(np.arange(len(layers)), counts)
+        return Slabs(stack, table, stack.points, starts, stack.ring_offsets[rings + 1] - starts, slab_of_ring)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def pieces_of(self, slabs: range) -> range:
+        return range(
+            int(np.searchsorted(self._last_slabs, slabs.start)),
+            int(np.searchsorted(self._first_slabs, slabs.stop)),
+        )
+
+    def piece(self, number: int) -> tuple[NDArray[np.int32], NDArray[np.void]]:
+        """About a million points, and the runs into which they are split, one for each thread."""
+        stretches = self._stretches[slice(*self._piece_offsets[number : number + 2])]
+        stops = stretches.starts + stretches.sizes
+        breaks = [0, *(np.flatnonzero(stretches.starts[1:] != stops[:-1]) + 1).tolist(), len(stops)]
+        blocks = [self._points[stretches.starts[first] : stops[stop - 1]] for first, stop in pairwise(breaks)]
+        split = stretches.split(POINTS_PER_RUN)
+        runs = np.empty(len(split.sizes), RUN)
+        runs["end"] = self._points.take(split.ends, axis=0)
+        runs["first"], runs["count"] = support.offsets_of(split.sizes)[:-1], split.sizes
+        runs["slab"] = self._slab_of_ring[split.rings]
+        runs["row"] = 0 if self._row_of_ring is None else self._row_of_ring[split.rings]
+        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.concatenate(blocks)), runs
+
+
+def slab_table(
+    lows: NDArray[np.float64], highs: NDArray[np.float64], tags: Indices, flags: Indices | int
+) -> NDArray[np.void]:
+    table = np.empty(len(lows), SLAB)
+    table["low"], table["high"], table["tag"], table["flags"] = lows, highs, tags, flags
+    return table

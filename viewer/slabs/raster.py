@@ -1,0 +1,221 @@
+"""Runs the slab shaders. They use wgpu directly, since pygfx has no indirect draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pygfx as gfx
+import wgpu
+from numpy.typing import NDArray
+from pygfx.renderers.wgpu.engine.update import ensure_wgpu_object
+
+from gpu_pipeline import CancelToken
+from viewer.renderer import PYGFX
+from viewer.slabs.levels import Part
+from viewer.slabs.outlines import Slabs
+from viewer.slabs.viewpoint import STEP, Viewpoint
+
+_USAGE = wgpu.BufferUsage
+_STORAGE = _USAGE.STORAGE | _USAGE.COPY_DST
+_SLABS_PER_WORD = 32
+_THREADS = 64
+_EDGE_BYTES = 24
+_ROW_HEADER = 2
+_NO_COUNTS = np.array([0, 1, 0, 0, 0, 1, 1, 0], np.uint32)
+_RIM_DISPATCH_AT = 16
+TOGGLE_BYTES = 64 << 20
+# Of one set of slabs. Its other pieces are sent again for each picture.
+RESIDENT_BYTES = 256 << 20
+
+
+class DepthMap:
+    """The nearest surface at each sample, and its tag. common.wgsl has the format."""
+
+    def __init__(self) -> None:
+        self.buffer: gfx.Buffer | None = None
+
+    def with_room_for(self, count: int) -> Any:
+        if self.buffer is None or self.buffer.nitems < count:
+            self.buffer = gfx.Buffer(nitems=count, nbytes=4 * count, format="u4", usage=_STORAGE)
+        return ensure_wgpu_object(self.buffer)
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    points: Any
+    runs: Any
+    slab_of_run: NDArray[np.uint32]
+
+
+class SlabRaster:
+    def __init__(self, device: Any) -> None:
+        self._device = device
+        self._trace, self._toggle, self._fill = (
+            device.create_compute_pipeline(
+                layout="auto", compute={"module": self._module(name), "entry_point": entry}
+            )
+            for name, entry in (("trace", "trace"), ("faces", "toggle"), ("faces", "fill"))
+        )
+        walls = self._module("walls")
+        self._walls = device.create_render_pipeline(
+            layout="auto",
+            vertex={"module": walls},
+            fragment={"module": walls, "targets": [{"format": "r8unorm", "write_mask": 0}]},
+        )
+        self._step = device.create_buffer(size=STEP.itemsize, usage=_USAGE.UNIFORM | _USAGE.COPY_DST)
+        self._counts = device.create_buffer(size=_NO_COUNTS.nbytes, usage=_STORAGE | _USAGE.INDIRECT)
+        self._fence = device.create_buffer(size=4, usage=_USAGE.MAP_READ | _USAGE.COPY_DST)
+        self._all_shown = self._uploaded(np.ones(1, np.uint32))
+        self._scratch: dict[str, Any] = {}
+        self._canvas: Any = None
+        self._resident: WeakKeyDictionary[Slabs, tuple[Any, dict[int, _Piece]]] = WeakKeyDictionary()
+
+    def draw(
+        self,
+        target: DepthMap,
+        parts: Sequence[Part],
+        viewpoint: Viewpoint,
+        cancel: CancelToken | None,
+        shown_rows: NDArray[np.bool_] | None = None,
+    ) -> None:
+        """With `cancel`, it waits for each step, so that it can stop and the other view gets its turns."""
+        width, height = viewpoint.samples
+        word_bytes = 4 * (width + _ROW_HEADER) * height
+        most_words = max(TOGGLE_BYTES // word_bytes, 1)
+        with PYGFX:
+            depths, shown = target.with_room_for(width * height), self._all_shown
+            if shown_rows is not None:
+                bits = np.pad(shown_rows, (0, 32 - len(shown_rows) % 32))
+                shown = self._uploaded(np.packbits(bits, bitorder="little"))
+            if self._canvas is None or self._canvas.size[:2] != viewpoint.samples:
+                # A render pass must have a target, though the walls write nothing to it.
+                usage = wgpu.TextureUsage.RENDER_ATTACHMENT
+                texture = self._device.create_texture(size=(width, height, 1), format="r8unorm", usage=usage)
+                self._canvas = texture.create_view()
+            encoder = self._device.create_command_encoder()
+            encoder.clear_buffer(depths)
+            self._device.queue.submit([encoder.finish()])
+        for slabs, wanted in parts:
+            step = viewpoint.step_for(slabs)
+            for first in wanted[:: most_words * _SLABS_PER_WORD]:
+                batch = range(first, min(first + most_words * _SLABS_PER_WORD, wanted.stop))
+                words = -(-len(batch) // _SLABS_PER_WORD)
+                step["first_slab"], step["word_count"] = first, words
+                try:
+                    self._draw_batch(slabs, batch, step, depths, shown, words * word_bytes, cancel)
+                except BaseException:
+                    # Toggles that were never filled would streak the next picture.
+                    self._scratch.pop("toggles", None)
+                    raise
+
+    def _draw_batch(
+        self,
+        slabs: Slabs,
+        batch: range,
+        step: NDArray[Any],
+        depths: Any,
+        shown: Any,
+        toggle_bytes: int,
+        cancel: CancelToken | None,
+    ) -> None:
+        numbers = slabs.pieces_of(batch)
+        for number in numbers:
+            table, piece, is_kept = self._piece(slabs, number)
+            first, stop = np.searchsorted(piece.slab_of_run, np.array([batch.start, batch.stop], np.uint32))
+            step["first_run"], step["run_count"] = first, stop - first
+            with PYGFX:
+                toggles = self._room("toggles", toggle_bytes)
+                self._device.queue.write_buffer(self._step, 0, step.tobytes())
+                self._device.queue.write_buffer(self._counts, 0, _NO_COUNTS)
+                encoder = self._device.create_command_encoder()
+                self._record(encoder, step, table, piece, shown, toggles, depths, number == numbers[-1])
+                self._device.queue.submit([encoder.finish()])
+            if cancel is not None or not is_kept:
+                self._wait()
+            if cancel is not None:
+                cancel.raise_if_cancelled()
+
+    def _record(
+        self,
+        encoder: Any,
+        step: NDArray[Any],
+        table: Any,
+        piece: _Piece,
+        shown: Any,
+        toggles: Any,
+        depths: Any,
+        fill: bool,
+    ) -> None:
+        # A wall for each point, and twice as many rims where the section splits every edge.
+        edge_bytes = _EDGE_BYTES * (piece.points.size // 8 + len(piece.slab_of_run))
+        walls, rims = self._room("walls", edge_bytes), self._room("rims", 2 * edge_bytes)
+        computing = encoder.begin_compute_pass()
+        self._bind(
+            computing, self._trace, table, piece.points, piece.runs, shown, self._counts, walls, rims, depths
+        )
+        computing.dispatch_workgroups(-(-int(step["run_count"]) // _THREADS))
+        self._bind(computing, self._toggle, table, self._counts, rims, toggles)
+        computing.dispatch_workgroups_indirect(self._counts, _RIM_DISPATCH_AT)
+        if fill:
+            self._bind(computing, self._fill, table, None, None, toggles, depths)
+            computing.dispatch_workgroups(-(-int(step["size"][1]) // _THREADS), int(step["word_count"]))
+        computing.end()
+        drawing = encoder.begin_render_pass(
+            color_attachments=[{"view": self._canvas, "load_op": "load", "store_op": "store"}]
+        )
+        self._bind(drawing, self._walls, table, walls, depths)
+        drawing.draw_indirect(self._counts, 0)
+        drawing.end()
+
+    def _bind(self, recorder: Any, pipeline: Any, *buffers: Any) -> None:
+        """None is a binding that this entry point does not use."""
+        entries = [
+            {"binding": number, "resource": {"buffer": buffer}}
+            for number, buffer in enumerate((self._step, *buffers))
+            if buffer is not None
+        ]
+        recorder.set_pipeline(pipeline)
+        recorder.set_bind_group(
+            0, self._device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+        )
+
+    def _piece(self, slabs: Slabs, number: int) -> tuple[Any, _Piece, bool]:
+        """The table of the slabs, one of their pieces, and whether that stays on the device."""
+        if slabs not in self._resident:
+            with PYGFX:
+                self._resident[slabs] = self._uploaded(slabs.table), {}
+        table, pieces = self._resident[slabs]
+        if number in pieces:
+            return table, pieces[number], True
+        points, runs = slabs.piece(number)
+        with PYGFX:
+            piece = _Piece(self._uploaded(points), self._uploaded(runs), runs["slab"].copy())
+        if sum(one.points.size + one.runs.size for one in pieces.values()) < RESIDENT_BYTES:
+            pieces[number] = piece
+        return table, piece, number in pieces
+
+    def _uploaded(self, array: NDArray[Any]) -> Any:
+        buffer = self._device.create_buffer(size=array.nbytes, usage=_STORAGE)
+        self._device.queue.write_buffer(buffer, 0, array.view(np.uint8))
+        return buffer
+
+    def _room(self, name: str, size: int) -> Any:
+        if name not in self._scratch or self._scratch[name].size < size:
+            self._scratch[name] = self._device.create_buffer(size=size, usage=_STORAGE)
+        return self._scratch[name]
+
+    def _wait(self) -> None:
+        with PYGFX:
+            encoder = self._device.create_command_encoder()
+            encoder.clear_buffer(self._fence)
+            self._device.queue.submit([encoder.finish()])
+        self._fence.map_sync("READ_NOSYNC")
+        self._fence.unmap()
+
+    def _module(self, name: str) -> Any:
+        folder = files("viewer.slabs")
+        sources = (folder.joinpath(f"{one}.wgsl").read_text(encoding="utf-8") for one in ("common", name))
+        return self._device.create_shader_module(code="\n".join(sources))

@@ -1,0 +1,68 @@
+"""The layers of the range as slabs, and the faces that a section cuts into them."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import CancelToken, LayerStack, support
+from viewer.scene import Scene
+from viewer.section import HalfPlane
+from viewer.sketch import Sketch
+from viewer.slabs.caps import Caps
+from viewer.slabs.levels import Level, Part, draft_stride
+from viewer.slabs.outlines import Slabs
+from viewer.slabs.raster import DepthMap, SlabRaster
+from viewer.slabs.relief import draw_relief
+from viewer.slabs.viewpoint import Viewpoint
+
+
+class SolidLayers:
+    """Of one stack. Each level of detail is made when it is first drawn."""
+
+    def __init__(self, stack: LayerStack, points_in_a_draft: int) -> None:
+        self.stack = stack
+        self._draft_stride = draft_stride(stack, points_in_a_draft)
+        self._levels: dict[int, Level] = {}
+        self._caps: WeakKeyDictionary[Slabs, Caps] = WeakKeyDictionary()
+        self._chosen: tuple[int, int, int] | None = None
+        self._parts: list[Part] = []
+        self._drawn_for: object = None
+        flat = stack.to_mm(support.column_bounds(stack.points)) if len(stack.points) else np.zeros((2, 2))
+        self._bounds = np.c_[flat, stack.boundaries[[0, -1]]]
+
+    def choose(self, scene: Scene, draft: bool) -> None:
+        stride = self._draft_stride if draft else 1
+        if stride not in self._levels:
+            self._levels[stride] = Level.of(self.stack, stride)
+        self.level = self._levels[stride]
+        if (chosen := (stride, scene.bottom, scene.index)) != self._chosen:
+            self._chosen, self._parts = chosen, self.level.between(scene.bottom, scene.index)
+            self._bounds[:, 2] = self.stack.boundaries[[scene.bottom, scene.index + 1]]
+
+    def rasterise(
+        self, raster: SlabRaster, depth_map: DepthMap, viewpoint: Viewpoint, cancel: CancelToken | None
+    ) -> None:
+        """Skipped when only something else has changed, such as a filter or the selected problem."""
+        if self._drawn_for != (self._chosen, viewpoint):
+            self._drawn_for = None
+            raster.draw(depth_map, self._parts, viewpoint, cancel)
+            self._drawn_for = self._chosen, viewpoint
+
+    def caps(self, kept: HalfPlane, origin: NDArray[np.float64]) -> NDArray[np.float32]:
+        for slabs, _ in self._parts:
+            if slabs not in self._caps or self._caps[slabs].kept != kept:
+                self._caps[slabs] = Caps(slabs, kept, origin)
+        return np.concatenate([self._caps[slabs].corners(wanted) for slabs, wanted in self._parts])
+
+    def draw(self, sketch: Sketch, depth_map: DepthMap, viewpoint: Viewpoint) -> None:
+        draw_relief(
+            sketch,
+            "lit",
+            depth_map,
+            viewpoint,
+            self._bounds,
+            ("gpu", "cpu"),
+            thickness=self.level.thickness,
+            true_steps=self.level.stride == 1,
+        )
