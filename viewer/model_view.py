@@ -83,9 +83,9 @@ class ModelView(View[OrbitCamera]):
         if scene.selected_box is not None:
             sketch.lines(corner_brackets(scene.selected_box), "ink", 1)
         if viewpoint.kept is not None:
-            sketch.lines(
-                Paths.of_rows([scene.section_plane.frame(scene.surface.bounds)]).closed(), "ghost", 1
-            )
+            frame = scene.section_plane.frame(scene.surface.bounds)
+            sketch.lines(Paths.of_rows([frame]).closed(), "ghost", 1.25)
+            sketch.dots((frame + np.roll(frame, 1, axis=0)) / 2, "ink", 11)
         self._problems.draw_selected(sketch, viewpoint)
         self._pickable = True
         return [note for note in notes if viewpoint.kept is None or viewpoint.kept.holds(note[0])]

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from gpu_pipeline import CancelToken
 from viewer.brackets import corner_brackets
 from viewer.paths import Paths
+from viewer.picking import nearest_on_segments
 from viewer.problem_paint import ProblemPaint
-from viewer.problem_slabs import ProblemSlabs, distances_to_segments
+from viewer.problem_slabs import ProblemSlabs
 from viewer.renderer import PYGFX, Renderer
 from viewer.scene import Scene
 from viewer.sketch import Sketch
@@ -140,7 +141,7 @@ class PaintedProblems:
         if self._selected is not None:
             drawn |= paint.row_of_line == self._selected[0]
         ends = viewpoint.camera.to_pixels(paint.lines[drawn], viewpoint.size)
-        distances = np.nan_to_num(distances_to_segments(np.array(pixel), ends[:, 0], ends[:, 1]), nan=np.inf)
+        distances = nearest_on_segments(np.array(pixel), ends[:, 0], ends[:, 1])[0]
         if not len(distances):
             return np.inf, -1
         return float(distances.min()), int(paint.row_of_line[drawn][distances.argmin()])

@@ -47,8 +47,8 @@ DARK: Palette = {
     "open_end": "#ffffff",
     "place": "#ffffff",
     "bridge": "#ff4fc3",
-    "open_chain": "#ff5a47",
-    "mesh_edge": "#f5ec5b",
+    "open_chain": "#8f5bff",
+    "mesh_edge": "#d9ffc2",
     **_check_colours(
         {
             "error": "#ff5a47",
@@ -65,10 +65,13 @@ DARK: Palette = {
     "gpu_outline": "#9fd4ff",
     "cpu_outline": "#ff8a00",
     "negative": "#ff6f7d",
-    "open_edges": "#ff5a47",
-    "non_manifold_edges": "#ff4fc3",
-    "flipped_faces": "#c9a2ff",
+    "open_edges": "#6fee2e",
+    "non_manifold_edges": "#ffc4b0",
+    "flipped_faces": "#b3205a",
     "degenerate_faces": "#3ddc9b",
+    "x_axis": "#f0736a",
+    "y_axis": "#7ccf6b",
+    "z_axis": "#6fb2ff",
 }
 
 LIGHT: Palette = {
@@ -83,25 +86,28 @@ LIGHT: Palette = {
     "open_end": "#1c2330",
     "place": "#1c2330",
     "bridge": "#c4108a",
-    "open_chain": "#d42a16",
+    "open_chain": "#2414d9",
     "mesh_edge": "#6b5200",
     **_check_colours(
         {
             "error": "#d42a16",
             "warning": "#d9c400",
-            "caution": "#6a2fc4",
+            "caution": "#9d6bdb",
             "gap": "#667085",
             "gain": "#008a5c",
             "loss": "#e3bcc5",
         }
     ),
-    "bridges": "#00a0a0",
+    "bridges": "#14d2cd",
     "below": "#8a94a6",
     "segments": "#007a55",
     "gpu_outline": "#0a4a85",
     "negative": "#d42a45",
-    "open_edges": "#d42a16",
-    "non_manifold_edges": "#c4108a",
-    "flipped_faces": "#6a2fc4",
+    "open_edges": "#2fa800",
+    "non_manifold_edges": "#5c2318",
+    "flipped_faces": "#ff9c8a",
     "degenerate_faces": "#008a5c",
+    "x_axis": "#c7362b",
+    "y_axis": "#2b8a1f",
+    "z_axis": "#1c67c7",
 }

@@ -33,3 +33,14 @@ def encloses(ring: NDArray[np.float64], point: Point) -> bool:
     rising = ends[:, 1] > 0
     turns = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
     return bool(np.count_nonzero(((starts[:, 1] > 0) != rising) & ((turns > 0) == rising)) % 2)
+
+
+def nearest_on_segments(
+    point: NDArray[np.float64], starts: NDArray[np.float64], ends: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """How far each segment is, and where it is nearest, from 0 to 1. One with a NaN end is infinitely far."""
+    steps = ends - starts
+    along = ((point - starts) * steps).sum(axis=1) / np.maximum((steps * steps).sum(axis=1), 1e-300)
+    along = np.clip(along, 0, 1)
+    distances = np.linalg.norm(starts + along[:, None] * steps - point, axis=1)
+    return np.nan_to_num(distances, nan=np.inf), along

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack, support
-from viewer.picking import encloses
+from viewer.picking import encloses, nearest_on_segments
 from viewer.problem_paint import ProblemPaint
 from viewer.slabs.outlines import MARKED, Indices, Slabs, slab_table
 
@@ -38,7 +38,7 @@ class ProblemSlabs:
         self._layers, self._tags, self._rows, sizes = layers[order], tags[order], rows[order], sizes[order]
         self._points = np.concatenate(points).take(support.ranges(starts, sizes), axis=0)
         self._offsets = support.offsets_of(sizes)
-        heights = stack.boundaries[self._layers[:, None] + [0, 1]]
+        heights = np.c_[stack.boundaries[self._layers], stack.boundaries[self._layers + 1]]
         self._boxes = np.concatenate([np.concatenate(boxes)[order], heights[..., None]], axis=2)
 
         begins_slab = np.diff(self._layers * len(self.colours) + self._tags, prepend=-1) != 0
@@ -82,18 +82,10 @@ class ProblemSlabs:
         if sum(encloses(self._ring(first + n), tuple(point)) for n in np.flatnonzero(around)) % 2:
             return 0.0
         corners = self._ring(ring)
-        return float(distances_to_segments(point, corners, np.roll(corners, -1, axis=0)).min())
+        return float(nearest_on_segments(point, corners, np.roll(corners, -1, axis=0))[0].min())
 
     def _ring(self, ring: int) -> NDArray[np.float64]:
         return self._stack.to_mm(self._points[self._offsets[ring] : self._offsets[ring + 1]])
-
-
-def distances_to_segments(
-    point: NDArray[np.float64], starts: NDArray[np.float64], ends: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    steps = ends - starts
-    along = ((point - starts) * steps).sum(axis=1) / np.maximum((steps * steps).sum(axis=1), 1e-300)
-    return np.linalg.norm(starts + np.clip(along, 0, 1)[:, None] * steps - point, axis=1)
 
 
 def _on_grid_of(stack: LayerStack, points: NDArray[np.int32], source: LayerStack) -> NDArray[np.int32]:

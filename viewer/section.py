@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from viewer.cameras import OrbitCamera
 
 _FRAME_MARGIN = 0.06
+_LEAST_FACING = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,23 @@ class SectionPlane:
         reach = self.reach(bounds)
         return replace(self, shift=min(max(self.shift, -reach), reach))
 
+    def turned(self, degrees: float) -> SectionPlane:
+        return replace(self, angle=(self.angle + degrees) % 360)
+
+    def facing(self, camera: OrbitCamera) -> SectionPlane:
+        """Itself, unless the camera sees it nearly edge on. Then the middle plane across X or Y."""
+        if abs(self.towards(camera)) >= _LEAST_FACING:
+            return self
+        return SectionPlane(90.0 * (1 - round(camera.azimuth / 90) % 2))
+
+    def towards(self, camera: OrbitCamera) -> float:
+        """1 if the normal points to the camera, seen from above, and −1 if it points away."""
+        right = camera.axes[0]
+        return float(self.normal @ (right[1], -right[0]))
+
     def kept_half(self, bounds: NDArray[np.float64], camera: OrbitCamera) -> HalfPlane:
         """The half further from the camera, so that the cut faces can be seen from any side."""
-        right = camera.axes[0]
-        side = 1 if self.normal @ (right[1], -right[0]) > -1e-9 else -1
+        side = 1 if self.towards(camera) > -1e-9 else -1
         limit = self.normal @ bounds.mean(axis=0)[:2] + self.shift
         return HalfPlane(*(side * np.append(self.normal, limit)).tolist())
 

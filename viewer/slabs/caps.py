@@ -15,7 +15,7 @@ class Caps:
 
     def __init__(self, slabs: Slabs, kept: HalfPlane, origin: NDArray[np.float64]) -> None:
         self.kept = kept
-        limit = (kept.limit - kept.normal @ slabs.zero) / slabs.resolution
+        limit = float(kept.limit - kept.normal @ slabs.zero) / slabs.resolution
         found = [
             _crossings(*slabs.piece(number), kept.normal, limit)
             for number in slabs.pieces_of(range(len(slabs)))

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication
 
 from app.document.document import Document
 from app.document.worker import Post
@@ -32,7 +31,6 @@ class LayerArea(PictureArea):
         self.setMouseTracking(True)
         self._measuring = False
         self._anchor: Point | None = None
-        self._pressed_at = QPointF()
         self.scale_bar = label(role="scale")
         self.scale_bar.setParent(self)
         self.scale_bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -63,7 +61,6 @@ class LayerArea(PictureArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        self._pressed_at = event.position()
         if self._measuring and event.button() == Qt.MouseButton.LeftButton:
             point = self._snapped(event)
             self.document.set_measure((self._anchor or point, point))
@@ -78,7 +75,7 @@ class LayerArea(PictureArea):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if (event.position() - self._pressed_at).manhattanLength() >= QApplication.startDragDistance():
+        if not self.is_click(event):
             # A measure may be dragged, as well as made by two clicks.
             self._anchor = None
         elif not self._measuring:

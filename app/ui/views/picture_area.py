@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from app.adapter_advice import ADAPTER_ADVICE
 from app.document.document import Document
@@ -32,6 +32,8 @@ from viewer.cameras import Size
 from viewer.renderer import NoAdapterError
 from viewer.scene import Scene
 from viewer.view import Picture
+
+Answer = TypeVar("Answer")
 
 # A full picture that takes longer than this is put off, and a draft comes first.
 _PATIENCE_WHILE_MOVING_S = 0.016
@@ -57,16 +59,15 @@ class PictureArea(QWidget):
         self._framing: object = None
         self._draft_wanted: bool | None = None
         self._full_seconds = 0.0
-        self._last_position = QPointF()
+        self._last_position = self._pressed_at = QPointF()
+        self._dragged = False
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._finish_draft)
-        self._is_draft = False
+        self._is_draft = self._is_refining = False
 
         self.stale_badge, self.message = label(role="warning"), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(
-            column(row(None, self.stale_badge, None), None, self.message, None, margins=(12, 8, 12, 8))
-        )
+        self.setLayout(column(None, self.message, None, row(None, self.stale_badge), margins=(12, 8, 12, 8)))
         self.setMinimumSize(160, 160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -101,6 +102,22 @@ class PictureArea(QWidget):
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
         raise NotImplementedError
 
+    def scene(self) -> Scene | None:
+        return self.document.scene(theme.current().pictures)
+
+    def is_click(self, release: QMouseEvent) -> bool:
+        return release.button() == Qt.MouseButton.LeftButton and not (self._dragged or self._is_far(release))
+
+    def ask_view(self, question: Callable[[Any], Answer], answered: Callable[[Answer], None]) -> None:
+        """On the view's own thread. The answer is about the picture that is shown when it comes."""
+
+        def arrived(answer: Answer) -> None:
+            answered(answer)
+            self._finish_draft()
+
+        if self._view is not None:
+            self._drawing.submit("ask", "Picking", lambda _: question(self._view), arrived, self._failed)
+
     def move_camera(self, camera: Any) -> None:
         self.camera = camera
         self.redraw()
@@ -109,6 +126,9 @@ class PictureArea(QWidget):
         patience = _PATIENCE_WHILE_MOVING_S if self._settle.isActive() else _PATIENCE_AT_REST_S
         self._draft_wanted = self._full_seconds > patience
         self._settle.start()
+        # A slow picture of the old state would keep the next draft waiting. But a question needs it whole.
+        if self._is_refining and list(self._drawing.tasks) == ["draw"]:
+            self._drawing.cancel("draw")
         # One change often comes as several events.
         QTimer.singleShot(0, self, self._draw_if_free)
 
@@ -134,13 +154,14 @@ class PictureArea(QWidget):
         if self._draft_wanted is None or self._drawing.tasks or not self.isVisible():
             return
         draft, self._draft_wanted = self._draft_wanted, None
-        scene = self.document.scene(theme.current().pictures)
+        scene = self.scene()
         if scene is None:
             self._show(None, self.camera, None, False)
             return
         camera, size, ratio = self.camera, self.view_size, self.devicePixelRatioF()
+        refining = self._is_refining = self._is_draft and not draft
 
-        def draw(_: Task) -> tuple[Picture, float]:
+        def draw(task: Task) -> tuple[Picture, float]:
             try:
                 self._view = self._view or self._make_view()
             except NoAdapterError as error:
@@ -148,7 +169,9 @@ class PictureArea(QWidget):
                     f"There is no graphics adapter to draw with.\n\n{ADAPTER_ADVICE}"
                 ) from error
             start = time.perf_counter()
-            return self._view.draw(scene, camera, size, ratio, draft=draft), time.perf_counter() - start
+            cancel = task.cancel if refining else None
+            picture = self._view.draw(scene, camera, size, ratio, draft=draft, cancel=cancel)
+            return picture, time.perf_counter() - start
 
         self._drawing.submit(
             "draw", "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed
@@ -203,14 +226,21 @@ class PictureArea(QWidget):
         self.redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last_position = event.position()
+        self._last_position = self._pressed_at = event.position()
+        self._dragged = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         moved, self._last_position = event.position() - self._last_position, event.position()
         if event.buttons():
+            self._dragged |= self._is_far(event)
             self.drag(moved.x(), moved.y(), event)
 
+    def _is_far(self, event: QMouseEvent) -> bool:
+        return (event.position() - self._pressed_at).manhattanLength() >= QApplication.startDragDistance()
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        # The release that follows is no click: the view is about to move.
+        self._dragged = True
         self.fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -1,0 +1,33 @@
+"""Paints the model's X, Y and Z as the 3D view sees them."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from app.ui.widgets import theme
+
+_ARM = 26
+_DISC = 8
+ROOM = _ARM + _DISC + 6
+"""From its middle to the sides of the view."""
+
+
+def paint_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
+    """A row of `directions` says how far an axis points to the right, up, and towards the eye."""
+    colours, font = theme.current().pictures, painter.font()
+    font.setPixelSize(11)
+    font.setBold(True)
+    painter.setFont(font)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for axis in np.argsort(directions[:, 2]):
+        name, (right, up, _) = "xyz"[axis], directions[axis]
+        colour, tip = QColor(colours[f"{name}_axis"]), middle + QPointF(right, -up) * _ARM
+        painter.setPen(QPen(colour, 2, c=Qt.PenCapStyle.RoundCap))
+        painter.drawLine(middle, tip)
+        disc = QRectF(tip - QPointF(_DISC, _DISC), tip + QPointF(_DISC, _DISC))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(disc)
+        painter.setPen(QColor(colours["background"]))
+        painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, name.upper())
