@@ -26,6 +26,16 @@ def frame_and_post():
     ]
 
 
+def post_with_shelves():
+    """A 10 × 10 × 12 post. Its shelves reach out by 4 at z = 2, by 9 at z = 6, and by 1.2 at z = 10."""
+    return [
+        block((0, 0, 0), (10, 10, 12)),
+        block((0, -4, 2), (10, 0, 3)),
+        block((10, 0, 6), (19, 10, 7)),
+        block((-1.2, 4, 10), (0, 4.45, 11)),
+    ]
+
+
 def without_right_wall(shape):
     shape.update_faces(shape.face_normals[:, 0] < 0.5)
     return shape

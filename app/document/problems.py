@@ -120,9 +120,6 @@ class Problems:
             new, row = listing.table, self.selected
             same = (new.kinds == old.kinds[row]) & (new.places == old.places[row]).all(axis=1)
             self.selected = int(same.argmax()) if same.any() else None
-        if self.only_kind and not listing.table.of_kind(self.only_kind) and not self.running:
-            # Its button is gone, so nothing would say why the list is empty.
-            self.only_kind = None
         self._arrange()
 
     def _arrange(self) -> None:

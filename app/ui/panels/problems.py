@@ -68,6 +68,9 @@ class ProblemsPanel(QWidget):
     def _show_totals(self) -> None:
         problems = self._document.problems
         texts = problem_totals(problems.table, problems.least_area) if problems.table else {}
+        if problems.only_kind:
+            # Its button stays, or nothing would say why the table is empty.
+            texts.setdefault(problems.only_kind, f"No {KINDS[problems.only_kind].plural}")
         for kind, button in self.totals.items():
             button.setVisible(kind in texts)
             button.setText(texts.get(kind, ""))

@@ -24,7 +24,13 @@ from viewer.cameras import STANDARD_VIEWS
 # Name, label, key, icon and tooltip.
 _DISPLAY_SWITCHES = (
     ("ghost", "&Ghost", "H", "ghost-outline", "Show the rest of the part as a ghost"),
-    ("section", "Secti&on", "S", "flip-horizontal", "Cut the part open from the side. Drag the frame to move it"),
+    (
+        "section",
+        "Secti&on",
+        "S",
+        "flip-horizontal",
+        "Cut the part open from the side. Drag the frame to move it",
+    ),
     ("mesh", "M&esh in place of the layers", "T", "pyramid", "Show the mesh in place of the layers"),
     (
         "contours",

@@ -5,6 +5,7 @@ import pytest
 from app.document.document import Document
 from app.document.events import Change
 from app.document.project import Project
+from app.problems.wording import problem_cells
 from gpu_pipeline import Settings
 
 
@@ -26,6 +27,9 @@ class Driven(Document):
         self.edit.open(paths, **options)
         self.settle()
         return self.project.parts[-1].key if self.project.parts else None
+
+    def listed(self):
+        return [problem_cells(self.problems.table, row) for row in self.problems.order]
 
     def notice_changes(self):
         self.poll_files()

@@ -17,6 +17,7 @@ def test_everything_comes_back(tmp_path):
         "light",
         ["/parts/歯車.stl"],
         {"panels": "AAAA"},
+        2.5,
     )
     saved.save(tmp_path / "new" / "window.json")
     assert Preferences.load(tmp_path / "new" / "window.json") == saved
@@ -52,6 +53,7 @@ def test_missing_and_unknown_fields_are_no_fault(tmp_path):
         b'{"version": 1, "checks": {"kinds": ["nonsense"]}}',
         b'{"version": 1, "theme": "pink"}',
         b'{"version": 1, "recent": 3}',
+        b'{"version": 1, "least_area": "small"}',
     ],
 )
 def test_damage_is_one_error_that_names_the_file(tmp_path, content):

@@ -3,7 +3,6 @@ import threading
 import pytest
 
 from app.document.events import Change
-from app.ui.descriptions import checks_text
 from gpu_pipeline import LayerStack
 from tests.pictures import block, save, without_right_wall
 
@@ -85,41 +84,9 @@ def test_a_check_follows_its_limit_without_slicing_again(document, tmp_path):
     for width in (0.4, 0.8):
         document.edit.change_checks(kinds=frozenset({"thin_walls"}), min_wall=width)
         document.settle()
-        flagged.append([str(problem) for problem in document.problems.runs])
-    assert flagged == [[], ["Thin walls, layers 3–4"]]
+        flagged.append(document.listed())
+    assert flagged == [[], [("Thin wall", "24 mm²", "3–4")]]
     assert document.result is result
-
-
-def test_problems_are_runs_in_order_of_height_and_stepping_wraps(document, tmp_path):
-    shapes = [without_right_wall(block((0, 0, 0), (9, 5, 3))), block((0, 0, 5), (9, 5, 8))]
-    document.edit.change_checks(kinds=frozenset({"islands", "empty"}))
-    document.load(save(tmp_path / "apart.stl", *shapes))
-    problems = document.problems
-    assert list(map(str, problems.runs)) == [
-        "Hole, 16.0 mm rim, layers 1–3",
-        "Open contour, layers 1–3",
-        "Empty, layers 4–5",
-        "Islands, layer 6",
-    ]
-    hole, first, second, last = problems.runs
-    assert problems.neighbour(first, 1, +1) == second
-    assert problems.neighbour(last, 5, +1) == hole
-    assert problems.neighbour(first, 7, -1) == last
-    assert sorted(problems.places(first).tolist()) == [[9, 0], [9, 5]]
-
-
-def test_an_island_above_a_flagged_layer_is_in_doubt(document, tmp_path):
-    shapes = [without_right_wall(block((0, 0, 0), (30, 30, 1))), block((0, 0, 1), (30, 30, 3))]
-    document.edit.change_checks(kinds=frozenset({"islands"}))
-    document.edit.change_settings(max_gap=1)
-    document.load(save(tmp_path / "torn.stl", *shapes))
-    assert list(map(str, document.problems.runs)) == [
-        "Hole, 62.0 mm rim, layer 1",
-        "Left open, layer 1",
-        "Islands, in doubt, layer 2",
-    ]
-    assert "layer below" in checks_text(document.checking.found, document.result.stack[1])
-    assert checks_text(document.checking.found, document.result.stack[2]) is None
 
 
 def test_a_cancel_stops_the_nesting_that_a_result_waits_for(document, tmp_path, monkeypatch):

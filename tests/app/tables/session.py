@@ -27,12 +27,13 @@ panel.fields["mirror"].click()
 panel.fields["core_depth"].setValue(4)
 panel.checks["cores"].click()
 settle(window)
+rows = window.inspector.problems.table.model()
 shown = {
     "labels": [label.text() for label in panel.findChildren(QLabel) if label.isVisible()],
     "boxes": [panel.fields[name].text() for name in ("dwell", "core_depth")],
     "tick": [panel.checks["cores"].text(), panel.checks["cores"].isVisible()],
     "reminder": window.tools.unusual.text(),
-    "problems": list(map(str, window.document.problems.runs)),
+    "problems": [rows.index(0, column).data() for column in range(3)],
     "flagged": window.inspector.layer["Flagged"],
     "drawn": ["cores" in area.picture.legend for area in (window.views.layer, window.views.model)],
     "legend": window.views.legend.text(),

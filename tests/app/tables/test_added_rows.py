@@ -102,7 +102,7 @@ def test_the_window_shows_uses_and_remembers_them(python, folder):
         "boxes": ["2.5 s", "4 mm"],
         "tick": ["Solid cores", True],
         "reminder": "Dwell 2.5 s",
-        "problems": ["Thick material, layers 1–2"],
+        "problems": ["Thick material", "48 mm²", "1–2"],
         "flagged": "Core: 24.00 mm²",
         "drawn": [True, True],
         "next run": [2.5, "gloss", 4, True, True],

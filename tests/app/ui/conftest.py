@@ -25,6 +25,16 @@ class User:
     def stack(self):
         return self.document.result.stack
 
+    @property
+    def problems(self):
+        rows = self.window.inspector.problems.table.model()
+        return [tuple(rows.index(row, cell).data() for cell in range(3)) for row in range(rows.rowCount())]
+
+    def click_problem(self, position):
+        table = self.window.inspector.problems.table
+        table.scrollTo(index := table.model().index(position, 0))
+        self.click(table.viewport(), table.visualRect(index).center())
+
     def wait_until(self, condition):
         """The limit only keeps a broken test from hanging."""
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)

@@ -50,7 +50,7 @@ def test_the_layer_keys_work_whatever_has_the_focus(launch, frame):
         window.settings.fields["fill"],
         window.settings.checks["islands"],
         window.models.list,
-        window.inspector.problems,
+        window.inspector.problems.table,
         window.scrubber.slider,
         window.scrubber.number,
     ):

@@ -90,26 +90,25 @@ def test_each_check_is_drawn_marked_and_listed(launch, tmp_path):
     user = launch(save(tmp_path / "faults.stl", *shapes))
     window = user.window
     for kind, listed in {
-        "islands": "Islands, layer 3",
-        "overhangs": "Overhangs, layer 3",
-        "thin_walls": "Thin walls, layers 3–4",
-        "added": "Material added, layer 3",
-        "removed": "Material removed, layer 3",
-        "empty": "Empty, layers 5–6",
+        "islands": ("Island", "16 mm²", "3"),
+        "overhangs": ("Overhang", "52 mm²", "3"),
+        "thin_walls": ("Thin wall", "3 mm²", "3–4"),
+        "added": None,
+        "removed": None,
+        "empty": ("Empty", "2 layers", "5–6"),
     }.items():
         user.tick(window.settings.checks[kind])
         user.settle()
-        model = window.inspector.problems.model()
-        row = [model.index(row).data() for row in range(model.rowCount())].index(listed)
-        user.click(
-            window.inspector.problems.viewport(),
-            window.inspector.problems.visualRect(model.index(row)).center(),
-        )
+        if listed:
+            user.click_problem(user.problems.index(listed))
+        else:
+            assert user.problems == []
         assert user.document.cursor.index == (4 if kind == "empty" else 2)
         assert matches(user.look(window.scrubber.graph), DARK[kind], 2).sum() > 50, kind
         assert kind == "empty" or matches(user.look(window.views.layer), DARK[kind], 2).sum() > 200, kind
         user.tick(window.settings.checks[kind])
-        assert model.rowCount() == 0
+        user.settle()
+        assert user.problems == []
 
 
 def test_the_theme_reaches_the_widgets_and_the_pictures(launch, frame):
@@ -171,3 +170,13 @@ def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
     user.press(Key.Key_Delete)
     assert_all_is_readable()
     assert inspector.title.text() == "No layer"
+
+
+def test_the_mesh_and_the_contours_take_each_other_s_place(launch, frame):
+    user, modes = launch(frame), []
+    for key in (Key.Key_T, Key.Key_S, Key.Key_C, Key.Key_C):
+        user.press(key)
+        modes.append(
+            [name for name in ("mesh", "contours", "section") if user.window.commands[name].isChecked()]
+        )
+    assert modes == [["mesh"], ["mesh", "section"], ["contours", "section"], ["section"]]
