@@ -12,6 +12,7 @@ from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.property_table import PropertyTable
 from app.wording import counted
+from gpu_pipeline import Layer
 
 _MESH_ROWS = {
     "bodies": "Bodies",
@@ -26,6 +27,7 @@ class Inspector(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._has_picks = (False, False)
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
         self.layer = PropertyTable(["Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"])
@@ -64,7 +66,7 @@ class Inspector(QWidget):
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
-        document.events.listen(Change.RESULT | Change.FINDINGS | Change.DISPLAY, self._about_layer.let_go)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.let_go)
         self._show_layer()
         self._show_findings()
 
@@ -79,6 +81,9 @@ class Inspector(QWidget):
     def _show_layer(self) -> None:
         document = self._document
         self._compared.setVisible(document.comparing.found is not None)
+        if (has_picks := (document.region is not None, document.measure is not None)) != self._has_picks:
+            self._has_picks = has_picks
+            self._about_layer.let_go()
         if document.result is None:
             self.title.setText("No layer")
             for widget in (self.height_text, self.on_gpu, self.on_cpu):
@@ -96,13 +101,20 @@ class Inspector(QWidget):
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
-                "Flagged": descriptions.checks_text(document.checking.found, layer),
+                "Flagged": self._flagged_text(layer),
                 "Region": descriptions.region_text(document.region) if document.region else None,
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,
             }
         )
         if (comparison := document.comparing.found) is not None:
             self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
+
+    def _flagged_text(self, layer: Layer) -> str | None:
+        """With a line for each check, so that the table below does not move from under the pointer."""
+        if not (checks := self._document.checking.found):
+            return None
+        text = descriptions.checks_text(checks, layer) or "Nothing"
+        return text + "\n" * (len(checks) - 1 - text.count("\n"))
 
     def _show_findings(self) -> None:
         document = self._document

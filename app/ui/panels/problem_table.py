@@ -76,7 +76,7 @@ class ProblemTableView(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setWordWrap(False)
-        self.setIconSize(QSize(12, 12))
+        self.setIconSize(QSize(9, 9))
         self.setMinimumHeight(5 * self.fontMetrics().height())
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -54,6 +54,7 @@ class ProblemsPanel(QWidget):
 
     def _total_button(self, kind: str) -> QToolButton:
         button = QToolButton()
+        button.setProperty("role", "total")
         button.setCheckable(True)
         button.setIconSize(QSize(12, 12))
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -80,7 +81,7 @@ class ProblemsPanel(QWidget):
         self.title.setText(f"Problems ({count:,})" if count else "Problems")
         self.table.setVisible(count > 0)
         self._folding.setVisible(any(KINDS[kind].unit == "mm²" for kind in texts))
-        self.folded.setText(f"{problems.folded:,} hidden, under")
+        self.folded.setText(f"{problems.folded:,} hidden under")
         self.least_area.show_value(problems.least_area)
 
     def _show_state(self) -> None:

@@ -26,7 +26,7 @@ class StageBars(Plot):
         self.plot.getAxis("bottom").setStyle(
             tickLength=0, textFillLimits=[(0, 100)], hideOverlappingLabels=False
         )
-        self.setMinimumSize(440, 70)
+        self.setMinimumSize(360, 70)
         self.plot.getViewBox().sigResized.connect(self.restyle)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 

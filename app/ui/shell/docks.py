@@ -15,7 +15,7 @@ _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDoc
 _PLACES = {
     "Models": (_LEFT, 244),
     "Settings": (_LEFT, 244),
-    "Inspector": (_RIGHT, 250),
+    "Inspector": (_RIGHT, 264),
     "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
 }
 _FIRST_SIZE = QSize(1600, 1000)
@@ -28,6 +28,7 @@ class Docks:
         self._first_state = QByteArray()
         self.panels: dict[str, QDockWidget] = {}
         window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+        window.setCorner(Qt.Corner.BottomRightCorner, _RIGHT)
 
     def add(self, title: str, widget: QWidget, header: QLayout | None = None) -> None:
         dock = self.panels[title] = QDockWidget(title, self._window)

@@ -67,6 +67,7 @@ QStatusBar::item {{ border: none; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 2px; background: transparent; }}
 QToolBar QToolButton {{ padding: 3px 5px; }}
 QToolButton[role="fold"] {{ font-weight: 600; padding: 1px 4px 1px 0; }}
+QToolButton[role="total"] {{ padding: 0 4px 0 0; }}
 QToolButton[role="fold"]:checked:!hover {{ background: transparent; }}
 QToolButton:hover {{ background: {border}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}

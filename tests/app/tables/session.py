@@ -21,6 +21,7 @@ start_application(only_a_picture=True)
 window = open_window([model], {"engine": "cpu", "layer_height": 1.0}, saved_at)
 window.show()
 panel = window.settings
+panel.folds["engine"].setChecked(True)
 panel.fields["dwell"].setValue(2.5)
 panel.fields["finish"].setCurrentIndex(1)
 panel.fields["mirror"].click()

@@ -34,7 +34,7 @@ def test_headings_sort_totals_filter_and_the_threshold_folds(user):
     assert user.problems == [ISLAND, LARGE, MIDDLE, UNDER_ISLAND]
     assert (panel.totals["overhang"].text(), panel.folded.text()) == (
         "3 overhangs, 114 mm²",
-        "1 hidden, under",
+        "1 hidden under",
     )
     click_heading(user, 1)
     assert user.problems[:2] == [LARGE, MIDDLE]
@@ -47,7 +47,7 @@ def test_headings_sort_totals_filter_and_the_threshold_folds(user):
     assert user.problems == [ISLAND]
     user.click(panel.totals["island"])
     user.type_into(panel.least_area, "50")
-    assert (user.problems, panel.folded.text()) == ([LARGE], "4 hidden, under")
+    assert (user.problems, panel.folded.text()) == ([LARGE], "4 hidden under")
 
 
 def test_a_row_and_the_keys_go_to_the_worst_layer(user):
@@ -60,6 +60,15 @@ def test_a_row_and_the_keys_go_to_the_worst_layer(user):
     table.setFocus()
     user.press(Key.Key_Down)
     assert (table.currentIndex().row(), user.document.cursor.index) == (1, 6)
+
+
+def test_the_table_keeps_still_from_row_to_row(user):
+    table, tops = user.window.inspector.problems.table, set()
+    for position in range(4):
+        user.click_problem(position)
+        user.settle()
+        tops.add(table.mapTo(user.window, QPoint()).y())
+    assert len(tops) == 1
 
 
 def test_a_click_on_a_painted_underside_selects_its_row(user):
