@@ -13,6 +13,7 @@ from app.ui.widgets.plots import Plot, style_axis
 CLOCK_COLOURS = {"wall": "#8f86e8", "device": "#19b394"}
 _FIRST_STAGES = ("load", "round", "upload", "gpu", "read-back", "fallback")
 _WIDEST_BAR = 22
+_LEAST_STAGE_WIDTH, _MOST_WIDTH_DEMANDED = 27, 460
 
 
 class StageBars(Plot):
@@ -26,7 +27,7 @@ class StageBars(Plot):
         self.plot.getAxis("bottom").setStyle(
             tickLength=0, textFillLimits=[(0, 100)], hideOverlappingLabels=False
         )
-        self.setMinimumSize(360, 70)
+        self.setMinimumHeight(70)
         self.plot.getViewBox().sigResized.connect(self.restyle)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
@@ -40,6 +41,7 @@ class StageBars(Plot):
             (stage for stage in dict.fromkeys([*_FIRST_STAGES, *clocks]) if stage in clocks.keys() - {WHOLE}),
             key=lambda stage: clocks[stage] == "device",
         )
+        self.setMinimumWidth(min(_LEAST_STAGE_WIDTH * len(self.stages), _MOST_WIDTH_DEMANDED))
         if runs:
             times = np.array([[run["timings_ms"].get(stage, 0) for stage in self.stages] for run in runs])
             self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in self.stages])

@@ -166,7 +166,7 @@ def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
     assert_all_is_readable()
     user.press(Key.Key_N)
     assert_all_is_readable()
-    assert inspector.layer["Flagged"].count("\n") == 4
+    assert inspector.layer["Flagged"].strip().count("\n") == 4
     user.press(Key.Key_Delete)
     assert_all_is_readable()
     assert inspector.title.text() == "No layer"
