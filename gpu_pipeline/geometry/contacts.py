@@ -47,6 +47,15 @@ class Contacts:
         curls = np.bincount(edges.pieces[long], turns, count).astype(float)
         return Contacts(edges, held, is_long & is_free, counts, curls)
 
+    def of_pieces(self, numbers: Indices) -> Contacts:
+        """They must rise."""
+        kept = np.zeros(len(self.counts), bool)
+        kept[numbers] = True
+        own = kept[self.edges.pieces]
+        return Contacts(
+            self.edges.of_pieces(kept), self.held[own], self.free[own], self.counts[kept], self.curls[kept]
+        )
+
     def stick_out(self, distance: float, checkpoint: Checkpoint) -> Flags:
         """The pieces with a corner further than this from all their held edges."""
         edges, held = self.edges, np.flatnonzero(self.held)

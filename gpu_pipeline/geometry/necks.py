@@ -16,7 +16,7 @@ The foot of a small bump has such a chord too, but no core to be seen on the bum
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, Points, as_pairs, extents_of, map_layers
 from gpu_pipeline.geometry.proximity import in_sight
@@ -27,8 +27,9 @@ _LEAN = 0.05
 # The rest are shares of the limit. Growing reaches 1.42 of it, so a neck whose core lies further
 # off is never covered, and needs no patch.
 _FARTHEST_CORE = 2
-_PATCH_LENGTH, _PATCH_OVERLAP = 1 / 2, 1 / 20
-_UNIT = 1000
+# A patch is longer than half the limit, so that it is never taken for the tip of a corner.
+_PATCH_LENGTH, _PATCH_OVERLAP = 0.6, 0.05
+_UNIT, _SECTORS = 1000, 16
 # The normals of a corner that turns by less than 30° bulge by under 0.04 from the box around its outer two.
 _GENTLE_COSINE, _NORMAL_MARGIN = 0.866, 0.04 + _LEAN
 
@@ -44,13 +45,9 @@ def neck_patches(region: Rings, core: Rings, limit: float, checkpoint: Checkpoin
             is_neck = _joins_cores(edges, core_edges, levels, middles, chords, limit, checkpoint)
             levels, middles, chords = levels[is_neck], middles[is_neck], chords[is_neck]
         across = chords / np.abs(chords)
-        sideways, lengthways = (
-            chords / 2 + across * limit * _PATCH_OVERLAP,
-            0.5j * across * limit * _PATCH_LENGTH,
-        )
-        return levels, middles[:, None] + np.outer(sideways, [-1, 1, 1, -1]) + np.outer(
-            lengthways, [-1, -1, 1, 1]
-        )
+        sideways = np.outer(chords / 2 + across * limit * _PATCH_OVERLAP, [-1, 1, 1, -1])
+        lengthways = np.outer(0.5j * across * limit * _PATCH_LENGTH, [-1, -1, 1, 1])
+        return levels, middles[:, None] + sideways + lengthways
 
     layers, corners = map(np.concatenate, zip(*map_layers(find, region), strict=True))
     order = np.argsort(layers, kind="stable")
@@ -117,17 +114,20 @@ def _joins_cores(
     limit: float,
     checkpoint: Checkpoint,
 ) -> Flags:
-    """Whether the nearest point of the core, on each side of a chord, can be seen from its middle."""
-    farthest = _FARTHEST_CORE * limit
-    distances: NDArray[np.float64] = np.full(2 * len(chords), float(farthest))
-    nearest = np.zeros(2 * len(chords), complex)
+    """Whether some of the core, on each side of a chord, can be seen from its middle."""
+    farthest, is_seen = _FARTHEST_CORE * limit, np.zeros(2 * len(chords), bool)
+    sights = [(np.empty(0, np.int64), np.empty(0, complex))]
     for chord, edge in meeting(extents_of(layers, middles, middles, farthest), core.extents(), checkpoint):
         ways = core.ways_to(edge, middles[chord])
-        sides, lengths = 2 * chord + ((chords[chord].conj() * ways).imag > 0), np.abs(ways)
-        np.minimum.at(distances, sides, lengths)
-        is_nearest = lengths == distances[sides]
-        nearest[sides[is_nearest]] = ways[is_nearest]
-    is_seen = distances < farthest
-    starts, levels = np.repeat(middles, 2)[is_seen], np.repeat(layers, 2)[is_seen]
-    is_seen[is_seen] = in_sight(edges, levels, starts, starts + nearest[is_seen], checkpoint)
+        is_near = np.abs(ways) < farthest
+        chord, ways = chord[is_near], ways[is_near]
+        sides = 2 * chord + ((chords[chord].conj() * ways).imag > 0)
+        # A fine outline offers hundreds of points. The nearest in each direction will do.
+        sectors = sides * _SECTORS + (np.angle(ways / chords[chord]) / np.pi % 1 * _SECTORS).astype(np.int64)
+        order = np.argsort(sectors, kind="stable")
+        nearest = order[first_greatest(sectors[order], -np.abs(ways[order]))]
+        sights.append((sides[nearest], ways[nearest]))
+    sides, ways = map(np.concatenate, zip(*sights, strict=True))
+    starts = middles[sides // 2]
+    is_seen[sides[in_sight(edges, layers[sides // 2], starts, starts + ways, checkpoint)]] = True
     return is_seen[::2] & is_seen[1::2]

@@ -15,7 +15,7 @@ from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Fallback, deferred, size_of
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported
-from gpu_pipeline.operations.noise import SLACK_STEPS, without_hairlines, without_specks
+from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_hairlines, without_specks
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
 from gpu_pipeline.operations.thin_walls import narrower_than
@@ -28,7 +28,7 @@ _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        return without_hairlines(job, grid, unsupported(job, grid, upper.rings, lower.rings))
+        return without_false_faults(job, grid, unsupported(job, grid, upper.rings, lower.rings))
 
     return _against_layer_below(region, find)
 
@@ -37,7 +37,7 @@ def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
         support = offset(job, grid, lower, overhang_reach(z, job.settings) + SLACK_STEPS * grid.resolution)
         beyond = without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
-        return without_hairlines(job, grid, beyond)
+        return without_false_faults(job, grid, beyond)
 
     return _against_layer_below(region, find)
 

@@ -17,7 +17,7 @@ from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, map_layers
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.proximity import near_pieces
-from gpu_pipeline.geometry.strands import bridge_spans
+from gpu_pipeline.geometry.spans import bridge_spans
 from gpu_pipeline.operations.checks import Heights, overhang_reach
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
@@ -64,7 +64,7 @@ def overhangs(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Height
     every = np.ones(flagged.ring_count, bool)
 
     def measure(contacts: Contacts) -> None:
-        spans[contacts.edges.outers] = bridge_spans(contacts) * grid.resolution
+        spans[contacts.edges.outers] = bridge_spans(contacts, job.cancel.raise_if_cancelled) * grid.resolution
 
     _with_contacts(job, flagged, layers, outer_of, every, measure)
     # The flagged part of a bridge stops short of both its supports by that strip.

@@ -19,10 +19,18 @@ from gpu_pipeline.operations.shaping import offset
 SLACK_STEPS = 3
 """A slope or a wall exactly at its limit must not be flagged for the rounding of its points."""
 
+_WIDEST_NOISE_MM = 0.01
+
 
 def without_specks(job: Job, grid: Grid, region: Region, least_area: float) -> Region:
     kept = np.abs(grid.to_mm2(shapes_of(job, region.rings).doubled_areas)) >= least_area
     return replace(region, rings=region.rings.selected(kept))
+
+
+def without_false_faults(job: Job, grid: Grid, region: Region) -> Region:
+    """Drops hairlines, unless the grid is so coarse that they could be real: a fault is better shown."""
+    is_noise = HAIRLINE_STEPS * grid.resolution <= _WIDEST_NOISE_MM
+    return without_hairlines(job, grid, region) if is_noise else region
 
 
 def without_hairlines(job: Job, grid: Grid, region: Region) -> Region:

@@ -7,8 +7,8 @@ from gpu_pipeline.arrays.ragged import Indices, first_greatest, run_offsets
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import Edges, as_pairs, map_layers, rings_in
+from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.geometry.strands import inner_points
 from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations.joining import Join

@@ -1,6 +1,7 @@
 """Slices lists of loops as they are, one list to a layer."""
 
 import numpy as np
+import shapely
 
 from benchmarks.soups import soup_mesh
 from gpu_pipeline import Settings
@@ -19,3 +20,15 @@ def soup_settings(soups, **settings):
 
 def slice_soups(slicer, soups, **settings):
     return slicer.slice(soup_mesh(soups), soup_settings(soups, **settings))
+
+
+def slice_shapes(slicer, shapes, **settings):
+    """A shapely shape to each layer of 1 mm, at the default resolution."""
+    soups = [
+        [
+            np.array(ring.coords[:-1])
+            for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
+        ]
+        for shape in shapes
+    ]
+    return slice_soups(slicer, soups, **{"resolution": Settings.resolution, **settings})
