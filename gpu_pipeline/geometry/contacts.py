@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, owners_of, run_offsets
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, extents_of
-from gpu_pipeline.geometry.proximity import on_outline
+from gpu_pipeline.geometry.proximity import near_outline
 from gpu_pipeline.geometry.rings import Rings
+
+# A boolean rounds each crossing, and may do so again as it settles.
+_ON_EDGE_STEPS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,8 @@ class Contacts:
         layers = np.unique(edges.layers[edges.ring_offsets[:-1]])
         first, stop = region.layer_offsets[[layers[0], layers[-1] + 1]]
         around = Edges.of(region, first + np.flatnonzero(np.isin(region.ring_layers[first:stop], layers)))
-        is_long, is_free = edges.lengths > HAIRLINE_STEPS, on_outline(edges, around, checkpoint)
+        is_long, middles = edges.lengths > HAIRLINE_STEPS, (edges.starts + edges.ends) / 2
+        is_free = near_outline(edges.layers, middles, around, _ON_EDGE_STEPS, checkpoint)
         held, long, count = is_long & ~is_free, np.flatnonzero(is_long), len(edges.outers)
 
         rings = run_offsets(owners_of(edges.ring_offsets)[long])
@@ -56,12 +60,13 @@ class Contacts:
             self.edges.of_pieces(kept), self.held[own], self.free[own], self.counts[kept], self.curls[kept]
         )
 
-    def stick_out(self, distance: float, checkpoint: Checkpoint) -> Flags:
-        """The pieces with a corner further than this from all their held edges."""
+    def stick_out(self, distances: NDArray[np.float64], checkpoint: Checkpoint) -> Flags:
+        """The pieces with a corner further than their distance from all their held edges."""
         edges, held = self.edges, np.flatnonzero(self.held)
-        corners = extents_of(edges.pieces, edges.starts, edges.starts, distance)
+        corners = extents_of(edges.pieces, edges.starts, edges.starts, distances.max())
         roots = extents_of(edges.pieces[held], edges.starts[held], edges.ends[held])
         is_far = np.ones(len(edges.starts), bool)
         for corner, root in meeting(corners, roots, checkpoint):
-            is_far[corner[np.abs(edges.ways_to(held[root], edges.starts[corner])) <= distance]] = False
+            ways = edges.ways_to(held[root], edges.starts[corner])
+            is_far[corner[np.abs(ways) <= distances[edges.pieces[corner]]]] = False
         return edges.by_piece(np.logical_or, is_far)

@@ -14,7 +14,6 @@ The foot of a small bump has such a chord too, but no core to be seen on the bum
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting

@@ -9,9 +9,6 @@ from gpu_pipeline.geometry.edges import Edges, Flags, Points, as_pairs, as_point
 from gpu_pipeline.geometry.ring_tree import Shapes
 from gpu_pipeline.geometry.rings import Rings
 
-# A boolean rounds each crossing, and may do so again as it settles.
-_ON_EDGE_STEPS = 2
-
 
 def holders(rings: Rings, shapes: Shapes, seeds: Rings, checkpoint: Checkpoint) -> Indices:
     """For each ring of `seeds`, which must lie inside one of `rings`: the smallest outer around it."""
@@ -58,12 +55,13 @@ def _surround(rings: Rings, numbers: Indices, points: Points, checkpoint: Checkp
     return crossings % 2 == 1
 
 
-def on_outline(edges: Edges, outline: Edges, checkpoint: Checkpoint) -> Flags:
-    """Which edges of a part of a region are the region's own. Along the others it joins the rest."""
-    middles, found = (edges.starts + edges.ends) / 2, np.zeros(len(edges.starts), bool)
-    around = extents_of(edges.layers, middles, middles, _ON_EDGE_STEPS)
-    for edge, other in meeting(around, outline.extents(), checkpoint):
-        found[edge[np.abs(outline.ways_to(other, middles[edge])) <= _ON_EDGE_STEPS]] = True
+def near_outline(
+    layers: Indices, points: Points, outline: Edges, distance: float, checkpoint: Checkpoint
+) -> Flags:
+    """Which points lie within the distance of an edge in their layer."""
+    found = np.zeros(len(points), bool)
+    for point, edge in meeting(extents_of(layers, points, points, distance), outline.extents(), checkpoint):
+        found[point[np.abs(outline.ways_to(edge, points[point])) <= distance]] = True
     return found
 
 

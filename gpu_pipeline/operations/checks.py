@@ -28,7 +28,7 @@ _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        return without_false_faults(job, grid, unsupported(job, grid, upper.rings, lower.rings))
+        return unsupported(job, grid, upper.rings, lower.rings)
 
     return _against_layer_below(region, find)
 

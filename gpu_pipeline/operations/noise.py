@@ -27,27 +27,36 @@ def without_specks(job: Job, grid: Grid, region: Region, least_area: float) -> R
     return replace(region, rings=region.rings.selected(kept))
 
 
+def is_coarse(grid: Grid) -> bool:
+    """Whether a hairline is so wide that it could be a real feature."""
+    return HAIRLINE_STEPS * grid.resolution > _WIDEST_NOISE_MM
+
+
 def without_false_faults(job: Job, grid: Grid, region: Region) -> Region:
-    """Drops hairlines, unless the grid is so coarse that they could be real: a fault is better shown."""
-    is_noise = HAIRLINE_STEPS * grid.resolution <= _WIDEST_NOISE_MM
-    return without_hairlines(job, grid, region) if is_noise else region
+    """On a coarse grid nothing is dropped, since a fault in doubt is better shown."""
+    return region if is_coarse(grid) else without_hairlines(job, grid, region)
 
 
 def without_hairlines(job: Job, grid: Grid, region: Region) -> Region:
-    """Drops the pieces that are nowhere wider than a hairline. The others stay exactly as they are."""
+    """The other pieces stay exactly as they are."""
+    return without_pieces(job, *find_hairlines(job, grid, region))
+
+
+def find_hairlines(job: Job, grid: Grid, region: Region) -> tuple[Region, Flags]:
+    """The region with any flags that this earns it, and the outers that are nowhere wider than a hairline."""
     rings = region.rings
     boxes, doubled_areas = shapes_of(job, rings)
     width, depth = (boxes[:, 1] - boxes[:, 0]).T.astype(np.int64)
     # Only a ring with little area for its length can be one.
-    dropped = (doubled_areas > 0) & (doubled_areas <= 2 * HAIRLINE_STEPS * (width + depth))
+    is_hairline = (doubled_areas > 0) & (doubled_areas <= 2 * HAIRLINE_STEPS * (width + depth))
     # A triangle's width is twice its area over its length, and that of a convex quadrilateral is no more.
     is_plain = (rings.ring_sizes <= 4) & (doubled_areas <= HAIRLINE_STEPS * np.maximum(width, depth))
-    if (unclear := dropped & ~is_plain).any():
+    if (unclear := is_hairline & ~is_plain).any():
         suspects = rings.selected(unclear)
         seeds = seeds_of(job, grid, Region(suspects))
-        dropped[np.flatnonzero(unclear)[holders_of(job, suspects, seeds.rings)]] = False
+        is_hairline[np.flatnonzero(unclear)[holders_of(job, suspects, seeds.rings)]] = False
         region = region.flagged_as(seeds)
-    return without_pieces(job, region, dropped)
+    return region, is_hairline
 
 
 def without_pieces(job: Job, region: Region, outers: Flags) -> Region:

@@ -16,8 +16,9 @@ from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.ring_outlines import OffsetOutlines, RingOutlines
 
-# How far a mitred corner can reach, in radii.
-_LONGEST_MITRE = 3
+LONGEST_MITRE = 3
+"""How far a mitred corner can reach, in radii."""
+
 _MOST_POINTS_LEFT_ALONE = 64
 
 
@@ -50,9 +51,7 @@ def offset(
     width = int(np.diff(shapes.bounds, axis=0).max())
     # Shrinking any further leaves nothing either.
     radii = np.maximum(radii, -(width * 9 // 16 + 2))
-    require_on_grid(
-        grid, width + 2 * np.abs(radii).max() * (_LONGEST_MITRE if mitred else 1), "offset layers"
-    )
+    require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
     rings = _without_vanishing(region.rings, shapes, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
     return unite(job, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)

@@ -10,16 +10,21 @@ from gpu_pipeline.geometry.edges import Edges, Flags, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
+from gpu_pipeline.geometry.proximity import near_outline
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.shaping import difference, filled, intersection, offset, union
+from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
 
 # A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
 # So it is shrunk a little less, by this share of the limit.
 _SLACK = 1 / 160
 # This share of the limit, squared, is the least area that counts.
 _SPECK = 1 / 40
+# In squares of half the limit. No mitre covers more.
+_LARGEST_TIP = 4
+# A bump is slender if it sticks out by this many times the width of its root.
+_SLENDER = 1.25
 
 
 def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
@@ -34,7 +39,7 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
         rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
         thin = _with_necks(job, grid, thin, rings, cores, 2 * radius)
     thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
-    tips = _tips(job, thin.rings, region.rings, pinched, limit / 2 / grid.resolution)
+    tips = _tips(job, thin.rings, region.rings, core.rings, limit / 2 / grid.resolution)
     return without_false_faults(job, grid, without_pieces(job, thin, tips))
 
 
@@ -57,29 +62,35 @@ def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSe
     return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
 
 
-def _tips(job: Job, thin: RingSet, rings: RingSet, pinched: Flags, reach: float) -> Flags:
-    """The small outers that join the rest in one place, and stick out from it by no more than `reach` steps.
+def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, reach: float) -> Flags:
+    """The small outers that are only corners. `reach` is half the limit, in grid steps.
 
-    They are the corners that a mitre misses, because they are curved or stand next to a step.
+    Mitres miss corners that are curved or stand next to a step, and which they miss changes with rotation.
+    So whatever a mitre might have covered is dropped, unless it is slender or joins the rest more than once.
     """
-    boxes, doubled_areas = shapes_of(job, thin)
-    is_tip = (doubled_areas > 0) & (doubled_areas < 2 * reach**2)
-    # One that is short cannot stick out. It is a tip, unless it is a neck or a whole piece of its layer.
-    is_short = np.hypot(*(boxes[:, 1] - boxes[:, 0]).T) < reach - 2
-    areas = shapes_of(job, rings).doubled_areas
-    may_be_whole = np.isin(doubled_areas, areas[(areas > 0) & (areas < 2 * reach**2)])
-    unclear = is_tip & (~is_short | may_be_whole | pinched[thin.ring_layers])
-    if not unclear.any():
+    doubled_areas = shapes_of(job, thin).doubled_areas
+    is_tip = (doubled_areas > 0) & (doubled_areas < 2 * _LARGEST_TIP * reach**2)
+    if not is_tip.any():
         return is_tip
-    pieces, numbers = on_host(job, thin.selected(unclear)), np.flatnonzero(unclear)
-    region = on_host(job, rings.in_layers(thin.layers_with(unclear)))
+    pieces, numbers, layers = (
+        on_host(job, thin.selected(is_tip)),
+        np.flatnonzero(is_tip),
+        thin.layers_with(is_tip),
+    )
+    region, cores = on_host(job, rings.in_layers(layers)), on_host(job, core.in_layers(layers))
     checkpoint = job.cancel.raise_if_cancelled
 
-    def judge(layers: range) -> None:
-        if len(chosen := rings_in(pieces, layers)):
-            contacts = Contacts.of(Edges.of(pieces, chosen), region, checkpoint)
-            is_real = (contacts.counts != 1) | contacts.stick_out(reach, checkpoint)
-            is_tip[numbers[contacts.edges.outers[is_real]]] = False
+    def judge(run: range) -> None:
+        if len(chosen := rings_in(pieces, run)):
+            edges = Edges.of(pieces, chosen)
+            contacts = Contacts.of(edges, region, checkpoint)
+            roots = edges.by_piece(np.add, edges.lengths * contacts.held)
+            is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
+            is_near = near_outline(
+                edges.layers, edges.starts, Edges.in_layers(cores, run), LONGEST_MITRE * reach, checkpoint
+            )
+            is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
+            is_tip[numbers[edges.outers[is_real]]] = False
 
     with job.timed("corners"):
         map_layers(judge, pieces, region)

@@ -8,9 +8,9 @@ from gpu_pipeline import Settings
 from tests.shapes import rectangle
 
 
-def pixels(picture):
-    """A unit square for each true cell."""
-    return [rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)]
+def pixels(picture, size=1):
+    """A square for each true cell."""
+    return [size * rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)]
 
 
 def soup_settings(soups, **settings):
@@ -24,11 +24,6 @@ def slice_soups(slicer, soups, **settings):
 
 def slice_shapes(slicer, shapes, **settings):
     """A shapely shape to each layer of 1 mm, at the default resolution."""
-    soups = [
-        [
-            np.array(ring.coords[:-1])
-            for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
-        ]
-        for shape in shapes
-    ]
+    parts = [shapely.get_parts(shapely.orient_polygons(shape)) for shape in shapes]
+    soups = [[np.array(ring.coords[:-1]) for ring in shapely.get_rings(one)] for one in parts]
     return slice_soups(slicer, soups, **{"resolution": Settings.resolution, **settings})

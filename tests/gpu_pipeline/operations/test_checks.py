@@ -21,11 +21,11 @@ def flagged(slicer, engine):
 
 def test_what_was_added_and_removed_against_pictures(slicer, engine):
     pictures = np.random.default_rng(1).random((12, 9, 9)) < 0.5
-    stack = slice_soups(slicer, [pixels(picture) for picture in pictures], engine=engine)
+    stack = slice_soups(slicer, [pixels(picture, 10) for picture in pictures], engine=engine)
     below, above = pictures[:-1], pictures[1:]
     for kind, changes in {"added": above & ~below, "removed": below & ~above}.items():
         found = made_by(engine, slicer.check(stack, kind))
-        assert shapes_of(found) == [[], *(exact_rings(pixels(change)) for change in changes)], kind
+        assert shapes_of(found) == [[], *(exact_rings(pixels(change, 10)) for change in changes)], kind
 
 
 def test_a_crumb_of_a_few_grid_steps_is_no_island(flagged):

@@ -6,6 +6,7 @@ from scipy.ndimage import label
 
 from benchmarks.soups import random_soups
 from gpu_pipeline.batching.device_overlap import surely_overlapping
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.operations import islands as islands_module
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
@@ -14,6 +15,13 @@ from tests.gpu_pipeline.internals import before_each_run
 from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
 from tests.gpu_pipeline.soups import pixels, slice_soups
 from tests.shapes import circle, rectangle
+
+# In grid steps. An overlap of a few steps may be rounding, and holds nothing up.
+UNIT = 40
+
+
+def enlarged(loops):
+    return [UNIT * np.array(loop) for loop in loops]
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +32,8 @@ def pictured():
     islands = [[]]
     for below, above in pairwise(pictures):
         pieces = label(above)[0]
-        islands.append(exact_rings(pixels(above & ~np.isin(pieces, pieces[below]))))
-    return [pixels(picture) for picture in pictures], islands
+        islands.append(exact_rings(pixels(above & ~np.isin(pieces, pieces[below]), UNIT)))
+    return [pixels(picture, UNIT) for picture in pictures], islands
 
 
 @pytest.mark.parametrize("batch_segments", [None, 300])
@@ -45,8 +53,8 @@ def test_random_polygons_against_pyclipper(slicer, engine):
             overlap = clipper.area(
                 clipper.combined("intersection", [polygon.outer, *polygon.holes], grid_rings(below))
             )
-            # An overlap thinner than a grid step may be rounded away.
-            if not 0 < overlap <= clipper.length([polygon.outer]):
+            # An overlap no wider than a hairline may be rounding.
+            if not 0 < overlap <= HAIRLINE_STEPS * clipper.length([polygon.outer]):
                 assert (canonical([polygon.outer])[0] in found) == (overlap == 0), layer
                 verdicts.add(overlap == 0)
     assert verdicts == {False, True}
@@ -66,15 +74,15 @@ CASES = {
     "touching a side": ([rectangle(6, 0, 9, 9)], POST, POST),
     "touching a corner": ([rectangle(6, 6, 9, 9)], POST, POST),
     "touching a slanted side": ([[(12, -2), (9, 9), (3, 4)]], WEDGE, WEDGE),
-    "one step over": ([rectangle(5, 5, 9, 9)], POST, []),
+    "just over": ([rectangle(5, 5, 9, 9)], POST, []),
     "over nothing": ([], FRAME + POST, FRAME + POST),
 }
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_what_is_an_island(slicer, engine, case):
-    below, above, islands = CASES[case]
-    stack = slice_soups(slicer, [POST, below, above], engine=engine)
+    below, above, islands = map(enlarged, CASES[case])
+    stack = slice_soups(slicer, [enlarged(POST), below, above], engine=engine)
     assert shapes_of(made_by(engine, slicer.check(stack, "islands")))[2] == canonical(islands)
 
 
@@ -98,7 +106,8 @@ def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, monkeypatch, tunin
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monkeypatch, change):
-    stack = slice_soups(slicer, [POST, FRAME + POST, FRAME, FRAME + POST])
+    post, frame = enlarged(POST), enlarged(FRAME)
+    stack = slice_soups(slicer, [post, frame + post, frame, frame + post])
     waiting, spoilt = [], []
 
     def spoil(_, recording):
@@ -113,10 +122,10 @@ def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monk
     while waiting or not spoilt:
         found = shapes_of(slicer.check(stack, "islands"))
         assert spoilt
-        assert found == [[], canonical(FRAME), [], canonical(POST)], spoilt[-1]
+        assert found == [[], canonical(frame), [], canonical(post)], spoilt[-1]
 
 
-def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_the_difference(slicer, monkeypatch):
+def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_the_intersection(slicer, monkeypatch):
     """Wholly held, held at a few corners that no sample meets, and not held."""
     discs = [np.rint(circle(10_000, 320, (x, 0))).astype(int) for x in (0, 30_000, 60_000)]
     below = [rectangle(-11_000, -11_000, 11_000, 11_000), rectangle(39_000, 700, 41_000, 2500)]
