@@ -1,15 +1,16 @@
 """Slices lists of loops as they are, one list to a layer."""
 
 import numpy as np
+import shapely
 
 from benchmarks.soups import soup_mesh
 from gpu_pipeline import Settings
 from tests.shapes import rectangle
 
 
-def pixels(picture):
-    """A unit square for each true cell."""
-    return [rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)]
+def pixels(picture, size=1):
+    """A square for each true cell."""
+    return [size * rectangle(*cell, *cell + 1) for cell in np.argwhere(picture)]
 
 
 def soup_settings(soups, **settings):
@@ -19,3 +20,10 @@ def soup_settings(soups, **settings):
 
 def slice_soups(slicer, soups, **settings):
     return slicer.slice(soup_mesh(soups), soup_settings(soups, **settings))
+
+
+def slice_shapes(slicer, shapes, **settings):
+    """A shapely shape to each layer of 1 mm, at the default resolution."""
+    parts = [shapely.get_parts(shapely.orient_polygons(shape)) for shape in shapes]
+    soups = [[np.array(ring.coords[:-1]) for ring in shapely.get_rings(one)] for one in parts]
+    return slice_soups(slicer, soups, **{"resolution": Settings.resolution, **settings})
