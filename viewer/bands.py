@@ -25,10 +25,10 @@ class Bands:
     def solid(self, style: str, shapes: HeightSorted, stack: LayerStack, low: float, high: float) -> None:
         self._show(self._by_source(style, stack, low=low, high=high), shapes, low, high)
 
-    def caps(self, corners: Corners, stack: LayerStack, low: float, high: float, seams: bool) -> None:
+    def caps(self, corners: Corners, stack: LayerStack, seams: bool) -> None:
         for first in range(0, len(corners), _CAP_CORNERS_AT_ONCE):
             some = corners[first : first + _CAP_CORNERS_AT_ONCE]
-            shaded = self._by_source("caps", stack, low=low, high=high, seams=seams)
+            shaded = self._by_source("caps", stack, seams=seams)
             update(shaded, run=(0, len(some)))
             upload(shaded, some)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from viewer.cameras import PlanCamera, Size
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import Note, draw_findings, draw_layer, length_text, outline_of
+from viewer.marks import Note, draw_findings, draw_layer, draw_selected_lines, length_text, outline_of
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.view import View
@@ -34,12 +34,14 @@ class LayerView(View[PlanCamera]):
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
         sketch.z = scene.layer.z
+        sketch.fill(outline_of(scene.layer), scene.layer.source)
         draw_layer(sketch, scene, outline_width=1, layer_below=scene.display.layer_below)
         if scene.display.segments:
             sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
             points = outline_of(scene.layer).points
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
+        draw_selected_lines(sketch, scene, *scene.stack.boundaries[scene.index : scene.index + 2])
         notes = draw_findings(sketch, scene, scale)
         return self._draw_measure(scene) + notes
 

@@ -1,4 +1,4 @@
-"""What both views draw at the current layer: its fill, and all that is flagged on it."""
+"""What both views draw at the current layer: its outline, and all that is flagged on it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ from weakref import ref
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Fallback, Layer, LayerStack, support
+from gpu_pipeline import Layer, LayerStack, support
+from viewer.open_gaps import dashed, open_gaps
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.sketch import Sketch
@@ -50,17 +51,13 @@ def _outline_of(stack: "ref[LayerStack]", index: int) -> Paths:
     return Paths.of_rings(alive[index])
 
 
-def draw_layer(
-    sketch: Sketch, scene: Scene, outline_width: float, *, layer_below: bool = False, filled: bool = True
-) -> None:
-    paths = outline_of(scene.layer)
-    if filled:
-        sketch.fill(paths, scene.layer.source)
+def draw_layer(sketch: Sketch, scene: Scene, outline_width: float, *, layer_below: bool = False) -> None:
+    """All but its fill, which in 3D is the top of its slab."""
     if scene.region is not None:
         sketch.fill(Paths.of_polygon(scene.region), f"{scene.layer.source}_picked")
     if layer_below and scene.index > 0:
         sketch.lines(outline_of(scene.stack[scene.index - 1]), "below", 1.5)
-    sketch.lines(paths, "ink", outline_width)
+    sketch.lines(outline_of(scene.layer), "ink", outline_width)
     for findings in _findings(scene):
         flagged = outline_of(findings.layer).only(findings.wanted)
         if findings.is_selected:
@@ -68,6 +65,16 @@ def draw_layer(
         sketch.fill(flagged, findings.colour)
         # A finding may be narrower than a pixel, and must still stand out from the outline.
         sketch.lines(flagged, findings.colour, 3.5 if findings.is_fault else 1.5)
+
+
+def draw_selected_lines(sketch: Sketch, scene: Scene, low: float = -np.inf, high: float = np.inf) -> None:
+    """Those lines of the selected problem that reach between two heights."""
+    if (paint := scene.problems) is None or (row := scene.selected_problem) is None:
+        return
+    lines = paint.lines[paint.row_of_line == row]
+    paths = Paths.of_rows(lines[(lines[..., 2].max(axis=1) >= low) & (lines[..., 2].min(axis=1) <= high)])
+    sketch.lines(paths, "ink", 7.5)
+    sketch.lines(paths, paint.colour(row), 3.5)
 
 
 def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
@@ -84,13 +91,13 @@ def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Not
     fallback = scene.layer.fallback
     if fallback is None:
         return []
+    gaps = open_gaps(fallback.open_chains)
+    sketch.lines(dashed(gaps), "open_chain", 1.25)
     sketch.lines(Paths.open(fallback.open_chains), "open_chain", 3)
     sketch.lines(Paths.of_rows(fallback.bridges), "bridge", 4)
     sketch.lines(Paths.of_rows(fallback.mesh_edges), "mesh_edge", 3)
     sketch.dots(fallback.places, "open_end" if fallback.kind == "open" else "place", 9)
-    return _gap_notes(_open_gaps(fallback), "open gap", sketch.z) + _gap_notes(
-        fallback.bridges, "gap", sketch.z
-    )
+    return _gap_notes(gaps, "open gap", sketch.z) + _gap_notes(fallback.bridges, "gap", sketch.z)
 
 
 def length_text(mm: float) -> str:
@@ -124,15 +131,6 @@ def _findings(scene: Scene) -> Iterator[_Findings]:
 
 def _ring_numbers(layer: Layer) -> slice:
     return slice(*layer.stack.layer_offsets[layer.index : layer.index + 2].tolist())
-
-
-def _open_gaps(fallback: Fallback) -> NDArray[np.float64]:
-    """(n, 2, 2): from the end of each chain left open to the nearest start of one, which may be its own."""
-    if not fallback.open_chains:
-        return np.empty((0, 2, 2))
-    starts = np.array([chain[0] for chain in fallback.open_chains])
-    stops = [chain[-1] for chain in fallback.open_chains[:_MOST_NOTES]]
-    return np.array([(stop, starts[np.hypot(*(starts - stop).T).argmin()]) for stop in stops])
 
 
 def _gap_notes(gaps: NDArray[np.float64], name: str, z: float) -> list[Note]:

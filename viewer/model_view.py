@@ -13,7 +13,7 @@ from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import Note, draw_findings, draw_layer, outline_of
+from viewer.marks import Note, draw_findings, draw_layer
 from viewer.painted_problems import PaintedProblems
 from viewer.paths import Paths
 from viewer.scene import Scene
@@ -55,7 +55,6 @@ class ModelView(View[OrbitCamera]):
         kept = scene.section_plane.kept_half(scene.surface.bounds, camera) if scene.display.section else None
         tolerance = _TOLERANCE_IN_A_DRAFT if draft else _TOLERANCE_AT_REST
         self._viewpoint = Viewpoint(camera, size, self._renderer.physical_size, tolerance, kept)
-        self._layers.choose(scene, draft)
         self._stand_in: tuple[str, HeightSorted] | None = None
         if scene.display.contours:
             limit = self._budget.draft * 2 if draft else self._budget.full
@@ -64,8 +63,8 @@ class ModelView(View[OrbitCamera]):
             self._stand_in = "contours", self._contours[limit]
         elif scene.display.mesh:
             self._stand_in = "lit", scene.surface.draft if draft else scene.surface.full
-        else:
-            self._layers.rasterise(self._raster, self._depth_map, self._viewpoint, cancel)
+        self._layers.choose(scene, draft, only_ends=self._stand_in is not None)
+        self._layers.rasterise(self._raster, self._depth_map, self._viewpoint, cancel)
         self._caps = None if kept is None else self._layers.caps(kept, scene.surface.origin)
         self._problems.prepare(scene, self._viewpoint, cancel)
 
@@ -75,9 +74,9 @@ class ModelView(View[OrbitCamera]):
         self._draw_plate(scene)
         sketch.kept = viewpoint.kept
         self._draw_part(scene, scene.surface.draft if draft else scene.surface.full, camera.eye[2])
+        self._draw_problems(scene, draft)
         if scene.display.mesh_faults:
             self._draw_mesh_faults(scene)
-        self._problems.draw_lines(sketch)
         notes = draw_findings(sketch, scene, camera.mm_per_pixel(size))
         sketch.kept = None
         if scene.selected_box is not None:
@@ -86,65 +85,62 @@ class ModelView(View[OrbitCamera]):
             frame = scene.section_plane.frame(scene.surface.bounds)
             sketch.lines(Paths.of_rows([frame]).closed(), "ghost", 1.25)
             sketch.dots((frame + np.roll(frame, 1, axis=0)) / 2, "ink", 11)
-        self._problems.draw_selected(sketch, viewpoint)
+        self._problems.draw_selected(sketch, scene, viewpoint)
         self._pickable = True
         return [note for note in notes if viewpoint.kept is None or viewpoint.kept.holds(note[0])]
 
     def _draw_part(self, scene: Scene, triangles: HeightSorted, eye_height: float) -> None:
         """Leaves the sketch at the height of the cut."""
-        sketch, stack, negatives, is_layers = (
-            self._sketch,
-            scene.stack,
-            scene.surface.negatives,
-            not self._stand_in,
-        )
-        assert self._layers is not None
-        level = self._layers.level
-        low = float(stack.boundaries[scene.bottom]) if scene.bottom else -_FAR
-        top = scene.layer.top if is_layers else scene.layer.z
+        sketch, negatives = self._sketch, scene.surface.negatives
+        low, top = _solid_heights(scene)
         on_light = gfx.Color(scene.palette["background"]).g > 0.5
         veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
-        # A draft's slabs, and the mesh, do not lie quite where the problems do.
-        slack = 0.0 if is_layers and level.stride == 1 else level.thickness
-        margin = scene.layer.thickness / 4
 
-        # What is drawn on the cuts has no depth test. The solid lies wholly between them, so it is enough
-        # to draw from far to near.
+        # What is drawn on the cut has no depth test. The solid lies wholly below it, so it is enough to
+        # draw from far to near.
         sketch.z = top
         if eye_height <= top:
-            draw_layer(sketch, scene, outline_width=0.8, filled=not is_layers)
+            draw_layer(sketch, scene, outline_width=0.8)
         self._draw_body(scene, low, top)
         if scene.display.ghost and scene.bottom:
             self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
         if negatives is not None:
             self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
         if eye_height > top:
-            draw_layer(sketch, scene, outline_width=0.8, filled=not is_layers)
-        elif eye_height < low and not is_layers:
-            sketch.z = low
-            sketch.fill(outline_of(stack[scene.bottom]), stack[scene.bottom].source)
-            sketch.z = top
+            draw_layer(sketch, scene, outline_width=0.8)
         if scene.display.ghost:
             self._bands.ghost(triangles, top, _FAR, "ghost", veil)
         if negatives is not None:
             self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
-        # Depth maps and caps are cut already.
-        sketch.kept = None
-        self._problems.draw_regions(sketch, self._viewpoint, (low - margin, scene.layer.top + margin), slack)
-        sketch.kept = self._viewpoint.kept
 
     def _draw_body(self, scene: Scene, low: float, high: float) -> None:
-        sketch = self._sketch
+        sketch, heights = self._sketch, scene.stack.boundaries
         assert self._layers is not None
         if self._stand_in:
-            self._bands.solid(*self._stand_in, scene.stack, low, high)
+            above_lowest = float(heights[scene.bottom + 1]) if scene.bottom else low
+            self._bands.solid(*self._stand_in, scene.stack, above_lowest, float(heights[scene.index]))
+        # Depth maps and caps are cut already.
         sketch.kept = None
-        if not self._stand_in:
-            self._layers.draw(sketch, self._depth_map, self._viewpoint)
+        self._layers.draw(sketch, self._depth_map, self._viewpoint)
         if self._caps is not None:
-            self._bands.caps(self._caps, scene.stack, low, high, seams=self._layers.level.stride == 1)
+            self._bands.caps(self._caps, scene.stack, seams=self._layers.level.stride == 1)
         sketch.kept = self._viewpoint.kept
         sketch.colours_used |= {"gpu", "cpu"}
+
+    def _draw_problems(self, scene: Scene, draft: bool) -> None:
+        sketch, viewpoint, problems = self._sketch, self._viewpoint, self._problems
+        assert self._layers is not None
+        level, (low, top), margin = self._layers.level, _solid_heights(scene), scene.layer.thickness / 4
+        solid = low - margin, top + margin
+        # A draft's slabs, and the mesh, do not lie quite where the problems do.
+        slack = level.thickness if self._stand_in or level.stride > 1 else 0.0
+        sketch.kept = None
+        problems.draw_regions(sketch, viewpoint, solid, slack)
+        if problems.lines is not None:
+            heights = (-_FAR, _FAR) if scene.display.ghost else solid
+            most = self._budget.draft if draft else self._budget.full
+            problems.lines.draw(sketch, viewpoint, heights, level.thickness, most)
+        sketch.kept = viewpoint.kept
 
     def _draw_plate(self, scene: Scene) -> None:
         low, high = scene.surface.bounds[:, :2]
@@ -179,3 +175,7 @@ class ModelView(View[OrbitCamera]):
             bounds[1] - bounds[0]
         )
         self._lens.depth_range = (camera.nearest_depth, max(float(farthest), camera.distance * 2))
+
+
+def _solid_heights(scene: Scene) -> tuple[float, float]:
+    return float(scene.stack.boundaries[scene.bottom]) if scene.bottom else -_FAR, scene.layer.top

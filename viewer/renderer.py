@@ -16,6 +16,8 @@ from viewer.cameras import Size
 PYGFX = threading.Lock()
 
 _PIXELS_PER_ALIGNED_ROW = 64
+# A depth map of these fits a 128 MiB binding.
+_MOST_SAMPLES = 30_000_000
 
 
 class NoAdapterError(LayerscopeError):
@@ -36,12 +38,13 @@ class Renderer(gfx.WgpuRenderer):
         self._picture_size = (0, 0)
 
     def resize(self, size: Size, pixel_ratio: float, draft: bool) -> None:
-        """A final picture is drawn at twice the size, unless the screen is that dense already."""
+        """A final picture is drawn at twice the size, unless the screen is that dense already, or huge."""
         canvas = self.target
         if (canvas.get_logical_size(), canvas.get_pixel_ratio()) != (size, pixel_ratio):
             canvas.set_pixel_ratio(pixel_ratio)
             canvas.set_logical_size(*size)
-        self.pixel_scale = 1 if draft or pixel_ratio >= 2 else 2
+        is_huge = 4 * size[0] * size[1] * pixel_ratio**2 > _MOST_SAMPLES
+        self.pixel_scale = 1 if draft or pixel_ratio >= 2 or is_huge else 2
 
     def start(self, scene: gfx.Scene, lens: gfx.Camera) -> None:
         # Called directly: the canvas's draw function would swallow an error and show the old picture.
@@ -63,15 +66,15 @@ class Renderer(gfx.WgpuRenderer):
         finally:
             self._staging.unmap()
 
-    def picks_within(self, low: Size, high: Size) -> NDArray[np.uint16]:
-        """(rows, columns, 4): what shaders wrote to the pick target, between two samples."""
+    def picks_within(self, low: Size, high: Size) -> NDArray[np.uint64]:
+        """(rows, columns): what shaders wrote to the pick target, between two samples."""
         width, height = high[0] - low[0], high[1] - low[1]
         data = self.device.queue.read_texture(
             {"texture": self._blender.get_texture("pick"), "origin": (*low, 0)},
             {"bytes_per_row": 8 * width},
             (width, height, 1),
         )
-        return np.frombuffer(data, np.uint16).reshape(height, width, 4)
+        return np.frombuffer(data, np.uint64).reshape(height, width)
 
     def _copy_out(self, texture: Any) -> None:
         """Reuses one staging buffer: on some GPUs a fresh one costs tens of milliseconds."""

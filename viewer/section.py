@@ -12,6 +12,7 @@ from viewer.cameras import OrbitCamera
 
 _FRAME_MARGIN = 0.06
 _LEAST_FACING = 0.5
+_INSET = 1e-5
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ class SectionPlane:
     def kept_half(self, bounds: NDArray[np.float64], camera: OrbitCamera) -> HalfPlane:
         """The half further from the camera, so that the cut faces can be seen from any side."""
         side = 1 if self.towards(camera) > -1e-9 else -1
-        limit = self.normal @ bounds.mean(axis=0)[:2] + self.shift
+        # A wall that lies just in the plane is removed, rather than left to rounding.
+        inset = side * _INSET * np.ptp(bounds, axis=0).max()
+        limit = self.normal @ bounds.mean(axis=0)[:2] + self.shift - inset
         return HalfPlane(*(side * np.append(self.normal, limit)).tolist())
 
     def frame(self, bounds: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,12 +5,14 @@
 //   contours  level segments, lit as the walls they stand for, and coloured likewise
 //   caps      the rectangles that a section cuts into slabs, unlit, and coloured likewise
 //   ghost     a translucent surface, densest where it turns away
-// The last four show only the heights from u_material.low to u_material.high.
+// Lit, contours and ghost show only the heights from u_material.low to u_material.high.
 
 {$ include 'pygfx.std.wgsl' $}
 
 const CONTOUR_GAIN = 1.7;
 const GHOST_FACING = 0.25;
+const CAP_OVERLAP_SAMPLES = 0.05;
+const CAP_LIFT = 2e-4;
 
 struct VertexInput {
     @builtin(vertex_index) index: u32,
@@ -27,8 +29,17 @@ $$ endif
 @vertex
 fn vs_main(in: VertexInput) -> Varyings {
     let corner = load_s_corners(i32(in.index));
-    let seen = u_stdinfo.cam_transform * vec4<f32>(corner, 1.0);
+    var seen = u_stdinfo.cam_transform * vec4<f32>(corner, 1.0);
     var varyings: Varyings;
+    $$ if style == "caps"
+    let on_top = f32((0x34u >> (in.index % 6u)) & 1u);
+    varyings.up_the_slab = f32(on_top);
+    // Neighbouring caps share no corners, so rounding would leave pinholes between them.
+    let sample = 2.0 * abs(seen.z) / (u_stdinfo.projection_transform[1][1] * u_stdinfo.physical_size.y);
+    seen += u_stdinfo.cam_transform[2] * (2.0 * on_top - 1.0) * CAP_OVERLAP_SAMPLES * sample;
+    // A little towards the eye, to win against the faces that end in it.
+    seen = vec4(seen.xyz * (1.0 - CAP_LIFT), 1.0);
+    $$ endif
     $$ if style == "backdrop"
     varyings.position = vec4<f32>(corner, 1.0);
     $$ else
@@ -36,9 +47,6 @@ fn vs_main(in: VertexInput) -> Varyings {
     $$ endif
     varyings.seen = vec3<f32>(seen.xyz);
     varyings.world_pos = vec3<f32>(corner);
-    $$ if style == "caps"
-    varyings.up_the_slab = f32((0x34u >> (in.index % 6u)) & 1u);
-    $$ endif
     $$ if style == "contours"
     let along = load_s_corners(i32(in.index ^ 1u)) - corner;
     let wall = u_stdinfo.cam_transform * vec4<f32>(along.y, -along.x, 0.0, 0.0);
@@ -57,7 +65,7 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let samples_high = 1.0 / max(fwidth(varyings.up_the_slab), 1e-9);
     $$ endif
     {$ include 'pygfx.clipping_planes.wgsl' $}
-    $$ if style in ("lit", "contours", "caps", "ghost")
+    $$ if style in ("lit", "contours", "ghost")
     if (varyings.world_pos.z < u_material.low || varyings.world_pos.z > u_material.high) {
         discard;
     }

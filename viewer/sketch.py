@@ -81,9 +81,14 @@ class Sketch:
         self._taken[kind] += 1
         update(item, render_order=self._taken.total())
         if self.kept is not None:
-            (x, y), limit = self.kept.normal, self.kept.limit - self.kept.normal @ self.origin[:2]
-            update(item.material, clipping_planes=[(-x, -y, 0, -limit)])
+            update(item.material, clipping_planes=[self.plane_of(self.kept)])
         return item
+
+    def plane_of(self, kept: HalfPlane | None) -> tuple[float, ...]:
+        """As pygfx has it: what is drawn has a·x + b·y + c·z ≥ d."""
+        if kept is None:
+            return 0, 0, 0, -1
+        return -kept.x, -kept.y, 0, float(kept.normal @ self.origin[:2]) - kept.limit
 
     def fill(self, paths: Paths, colour: str) -> None:
         """Horizontal, closed paths under the even-odd rule."""

@@ -25,20 +25,24 @@ class SolidLayers:
         self._draft_stride = draft_stride(stack, points_in_a_draft)
         self._levels: dict[int, Level] = {}
         self._caps: WeakKeyDictionary[Slabs, Caps] = WeakKeyDictionary()
-        self._chosen: tuple[int, int, int] | None = None
+        self._chosen: tuple[int, int, int, bool] | None = None
         self._parts: list[Part] = []
+        self._solid_parts: list[Part] = []
         self._drawn_for: object = None
         flat = stack.to_mm(support.column_bounds(stack.points)) if len(stack.points) else np.zeros((2, 2))
         self._bounds = np.c_[flat, stack.boundaries[[0, -1]]]
 
-    def choose(self, scene: Scene, draft: bool) -> None:
+    def choose(self, scene: Scene, draft: bool, only_ends: bool) -> None:
+        """`only_ends` leaves the rest of the range to something else, except for its caps."""
         stride = self._draft_stride if draft else 1
         if stride not in self._levels:
             self._levels[stride] = Level.of(self.stack, stride)
         self.level = self._levels[stride]
-        if (chosen := (stride, scene.bottom, scene.index)) != self._chosen:
+        if (chosen := (stride, scene.bottom, scene.index, only_ends)) != self._chosen:
             self._chosen, self._parts = chosen, self.level.between(scene.bottom, scene.index)
-            self._bounds[:, 2] = self.stack.boundaries[[scene.bottom, scene.index + 1]]
+            self._solid_parts = [self.level.ends(scene.bottom, scene.index)] if only_ends else self._parts
+            lowest = scene.index if only_ends and not scene.bottom else scene.bottom
+            self._bounds[:, 2] = self.stack.boundaries[[lowest, scene.index + 1]]
 
     def rasterise(
         self, raster: SlabRaster, depth_map: DepthMap, viewpoint: Viewpoint, cancel: CancelToken | None
@@ -46,7 +50,7 @@ class SolidLayers:
         """Skipped when only something else has changed, such as a filter or the selected problem."""
         if self._drawn_for != (self._chosen, viewpoint):
             self._drawn_for = None
-            raster.draw(depth_map, self._parts, viewpoint, cancel)
+            raster.draw(depth_map, self._solid_parts, viewpoint, cancel)
             self._drawn_for = self._chosen, viewpoint
 
     def caps(self, kept: HalfPlane, origin: NDArray[np.float64]) -> NDArray[np.float32]:

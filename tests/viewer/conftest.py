@@ -3,6 +3,7 @@ import pytest
 from gpu_pipeline import Settings, Slicer
 from tests.pictures import as_mesh
 from viewer.budget import drawing_budget
+from viewer.model_view import ModelView
 from viewer.scene import Scene
 from viewer.surface import Surface
 
@@ -11,6 +12,13 @@ from viewer.surface import Surface
 def slicer():
     with Slicer() as slicer:
         yield slicer
+
+
+@pytest.fixture(scope="module")
+def view():
+    view = ModelView()
+    yield view
+    view.close()
 
 
 @pytest.fixture(scope="module")

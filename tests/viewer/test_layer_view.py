@@ -8,6 +8,7 @@ from viewer.cameras import PlanCamera
 from viewer.layer_view import LayerView
 from viewer.palette import DARK, LIGHT
 from viewer.picking import region_at
+from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display
 
 SIZE = (400, 300)
@@ -56,6 +57,32 @@ def test_a_chain_left_open_is_drawn_but_not_filled(view, scene_of):
     picture = view.draw(scene, CAMERA, SIZE)
     assert shows(picture, (10, 20), "open_chain")
     assert not matches(picture.pixels, DARK["cpu"]).any()
+    assert picture.notes == ((250, 150, "open gap 20.00 mm"),)
+
+
+def test_the_gap_between_two_straight_chains_is_not_taken_for_their_length(view, scene_of):
+    walls = block((0, 0, 0), (30, 20, 4))
+    walls.update_faces(np.abs(walls.face_normals[:, 1]) < 0.5)
+    picture = view.draw(scene_of([walls], 1, max_gap=5), CAMERA, SIZE)
+    assert sorted(picture.notes) == [(200, 50, "open gap 30.00 mm"), (200, 250, "open gap 30.00 mm")]
+
+
+def test_the_selected_problem_stands_out_and_one_that_is_filtered_out_is_not_drawn(view, scene_of, slicer):
+    shapes = [block((0, 0, 0), (5, 5, 4)), block((10, 10, 2), (15, 15, 4)), block((20, 10, 2), (25, 15, 4))]
+    scene = scene_of(shapes, 2)
+    islands = slicer.check(scene.stack, "islands")
+    rows = (islands.nesting.boxes[:, 0, 0] > 18).astype(np.int64)
+    line = np.array([[(10.0, 2, 2.5), (25, 2, 2.5)]])
+    paint = ProblemPaint(
+        ((islands, rows),), line, np.array([2]), ("islands", "open_chain"), np.array([0, 0, 1])
+    )
+    scene = replace(scene, checks={"islands": islands}, problems=paint)
+    beside_each = [(9.7, 12), (19.7, 12), (17, 2.3)]
+    for row in range(3):
+        picture = view.draw(replace(scene, selected_problem=row), CAMERA, SIZE)
+        assert [shows(picture, point, "ink") for point in beside_each] == [row == n for n in range(3)]
+    picture = view.draw(replace(scene, shown_problems=np.array([False, True, True])), CAMERA, SIZE)
+    assert shows(picture, (12, 12), "gpu") and shows(picture, (22, 12), "islands")
 
 
 def test_one_grid_step_is_exact_far_from_the_origin(view, scene_of):

@@ -1,18 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from gpu_pipeline import Assembly
 from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
+from tests.viewer.looking import SIZE, seen
 from viewer.cameras import OrbitCamera
 from viewer.contours import stacked_contours
-from viewer.model_view import ModelView
 from viewer.palette import DARK
 from viewer.scene import Display
 from viewer.shading import cpu_bands
-
-SIZE = (420, 300)
 
 
 def tower(open_from=8, open_to=10):
@@ -22,20 +19,6 @@ def tower(open_from=8, open_to=10):
         without_right_wall(block((0, 0, open_from), (8, 8, open_to))),
         block((0, 0, open_to), (8, 8, 20)),
     ]
-
-
-@pytest.fixture(scope="module")
-def view():
-    view = ModelView()
-    yield view
-    view.close()
-
-
-def seen(view, scene, side, *points):
-    camera = OrbitCamera().framing(scene.surface.bounds).turned_to(side)
-    pixels = view.draw(scene, camera, SIZE).pixels
-    columns, rows = camera.to_pixels(points, SIZE).astype(int).T
-    return pixels[rows, columns]
 
 
 def test_the_part_is_solid_between_the_handles_and_coloured_by_source(view, scene_of):
@@ -64,10 +47,9 @@ def test_contours_replace_the_walls_by_a_line_for_each_layer(view, scene_of):
     scene = replace(scene_of(tower(), 6), display=Display(ghost=False, contours=True))
     camera = OrbitCamera().framing(scene.surface.bounds).turned_to("front")
     pixels = view.draw(scene, camera, SIZE, draft=True).pixels
-    for z, has_line in ((2.5, True), (12.5, False)):
+    for z, has_line in ((2.5, True), (3, False), (12.5, False)):
         x, y = camera.to_pixels((4, 0, z), SIZE).astype(int)
         assert bluish(pixels[y - 1 : y + 2, x]).any() == has_line
-    assert bluish(pixels).sum() < 3000
 
 
 def test_mesh_edges_faults_and_negatives_are_shown(view, scene_of):

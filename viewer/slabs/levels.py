@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
-from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Slabs, slab_table
+from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Indices, Slabs, slab_table
 
 _MOST_SLABS_IN_A_DRAFT = 512
 
@@ -54,13 +54,20 @@ class Level:
             layers = np.r_[bottom : inside.start * self.stride, inside.stop * self.stride : top + 1]
         else:
             layers = np.arange(bottom, top + 1)
+        return [(self.body, inside), self._single_layers(layers, bottom > 0)]
+
+    def ends(self, bottom: int, top: int) -> Part:
+        """The layers at which the range is cut."""
+        return self._single_layers(np.array([bottom, top] if 0 < bottom < top else [top]), bottom > 0)
+
+    def _single_layers(self, layers: Indices, is_cut_below: bool) -> Part:
         flags = np.full(len(layers), SEAMED * (self.stride == 1))
         flags[-1] |= EXACT | CUT_ON_TOP
-        if bottom:
+        if is_cut_below:
             flags[0] |= EXACT | CUT_BELOW
         heights = self.stack.boundaries
         table = slab_table(heights[layers], heights[layers + 1], self.on_cpu[layers].astype(int), flags)
-        return [(self.body, inside), (Slabs.of_layers(self.stack, layers, table), range(len(layers)))]
+        return Slabs.of_layers(self.stack, layers, table), range(len(layers))
 
     @property
     def thickness(self) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
 from pygfx.renderers.wgpu import BaseShader, Binding, register_wgpu_render_function
+from pygfx.utils import unpack_bitfield
 
 from viewer.shading import linear, lit_source
 from viewer.sketch import QUEUE, Sketch
@@ -49,8 +50,11 @@ def draw_relief(
     bounds: NDArray[np.float64],
     colours: Sequence[str],
     **uniforms: float,
-) -> None:
-    """`colours` are palette names, by tag. Only the part of the picture that `bounds` cover is visited."""
+) -> int:
+    """`colours` are palette names, by tag. Only the part of the picture that `bounds` cover is visited.
+
+    Returns the pygfx id by which picks know it.
+    """
     relief = sketch.take(f"relief {style}", lambda: _Relief(gfx.Geometry(), _Material(style)))
     if getattr(relief.geometry, "depth_map", None) is not depth_map.buffer:
         relief.geometry.depth_map = depth_map.buffer
@@ -60,6 +64,15 @@ def draw_relief(
     for name, value in uniforms.items():
         data[name] = value
     relief.material.uniform_buffer.update_full()
+    return int(relief.id)
+
+
+def picked_paint(pick: int, column: int, row: int, viewpoint: Viewpoint) -> tuple[NDArray[np.float64], int]:
+    """The point and the tag of the paint that wrote `pick` to a sample."""
+    fields = unpack_bitfield(pick, id=20, tag=5, nearness=26, right=6, down=6)
+    nearness = float(np.array(fields["nearness"] * TAGS, np.uint32).view(np.float32))
+    point = viewpoint.point_at(column + fields["right"] - 32, row + fields["down"] - 32, 1 / nearness)
+    return point, fields["tag"]
 
 
 def _box(viewpoint: Viewpoint, bounds: NDArray[np.float64]) -> NDArray[np.float64]:

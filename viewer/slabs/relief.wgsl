@@ -12,7 +12,7 @@ const SEAM_TAG = 4u;
 // A neighbour that lies more steeply than this is probably on another surface.
 const STEEPEST = 4.0;
 const EDGE_SHADE = 0.45;
-const GHOST_PAINT_OPACITY = 0.5;
+const GHOST_PAINT_OPACITY = 0.22;
 
 struct VertexInput {
     @builtin(vertex_index) index: u32,
@@ -128,8 +128,6 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     }
     $$ if style == "selected"
     out.color = vec4<f32>(colour, 1.0);
-    // No other paint has tag 0, which so tells a pick that this is the selected problem.
-    found.x &= ~TAG_MASK;
     $$ else
     let depth = 1.0 / nearness_of(found.x);
     let height = (u_stdinfo.cam_transform_inv * vec4(ray_to(vec2<i32>(found.yz)) * depth, 1.0)).z;
@@ -138,7 +136,9 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     // Paint lies in the surface that it colours, and must win against it even where it was spread.
     out.depth = buffer_depth(depth * (1.0 - 3.0 * pixel / u_material.focal) - u_material.thickness);
     $$ endif
-    out.pick = vec4<u32>(found.x & 0xffffu, found.x >> 16u, found.yz);
+    let spread = vec2<u32>(vec2<i32>(found.yz) - place + 32);
+    out.pick = pick_pack(u32(u_wobject.global_id), 20) + pick_pack(found.x, 31) + pick_pack(spread.x, 6)
+        + pick_pack(spread.y, 6);
     $$ endif
     return out;
 }
