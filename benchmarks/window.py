@@ -2,6 +2,7 @@
 
 python -m benchmarks.window scrub --benchy 3DBenchy.3mf [--workload benchy]    needs no Qt
 python -m benchmarks.window stalls --benchy 3DBenchy.3mf
+python -m benchmarks.window stalls --workload islands                          100,000 problems
 """
 
 import argparse
@@ -113,6 +114,14 @@ def row_for_each_outer(checks: dict[str, LayerStack]) -> ProblemPaint:
     )
 
 
+def islands() -> Workload:
+    """Cubes, 2,500 on every other layer. All but the lowest float."""
+    cube = trimesh.creation.box()
+    places = 2 * np.indices((50, 50, 41)).reshape(3, -1).T
+    faces = cube.faces + len(cube.vertices) * np.arange(len(places))[:, None, None]
+    return Workload("islands", (places[:, None] + cube.vertices).reshape(-1, 3), faces.reshape(-1, 3), 1.0)
+
+
 def stalls(workload: Workload, file: Path | None) -> None:
     """The gaps in a 1 ms timer on the UI thread, from opening a file until the last picture is shown.
 
@@ -127,16 +136,23 @@ def stalls(workload: Workload, file: Path | None) -> None:
         path = file or Path(folder) / f"{workload.name}.stl"
         if file is None:
             trimesh.Trimesh(workload.vertices, workload.faces, process=False).export(path)
-        edit = driven.document.edit
+        document, edit = driven.document, driven.document.edit
         for name, action in (
             ("load and slice", lambda: edit.open([path])),
             ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),
+            ("all checks", lambda: edit.change_checks(kinds=frozenset(support.ALL_CHECKS))),
+            ("another layer", lambda: document.cursor.go_to(document.cursor.count - 1)),
+            ("a section", lambda: document.set_display(section=True)),
         ):
             gaps, own_gaps = 1000 * np.diff(driven.run(action), axis=0).T
             print(
                 f"{name}: {gaps.sum() / 1000:.1f} s; the UI thread was held for at most {gaps.max():.0f} ms, "
                 f"or {own_gaps.max():.0f} ms without its waits for a free core"
             )
+        scene = driven.window.views.model.picture_scene
+        print(
+            f"{len(scene.problems.colour_of_row) if scene and scene.problems else 0:,} problems were painted"
+        )
 
 
 def main() -> None:
@@ -144,12 +160,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("part", choices=("scrub", "stalls"))
-    parser.add_argument("--workload", choices=("plate", "benchy", "lattice"), default="plate")
+    parser.add_argument("--workload", choices=("plate", "benchy", "lattice", "islands"), default="plate")
     parser.add_argument("--benchy", type=Path, help="the 3DBenchy model, which the plate is made of too")
     parser.add_argument("--steps", type=int, default=120)
     options = parser.parse_args()
     if options.workload == "lattice":
         workload = workloads.lattice()
+    elif options.workload == "islands":
+        workload = islands()
     elif options.benchy is None:
         parser.error(f"the {options.workload} workload needs --benchy")
     else:
