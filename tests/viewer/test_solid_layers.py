@@ -175,6 +175,15 @@ def test_a_turned_section_removes_the_near_half_and_its_caps_tell_the_source(vie
     assert matches(low, DARK["gpu"], 3) and matches(high, DARK["cpu"], 3)
 
 
+def test_what_a_section_removes_leaves_no_specks_in_the_air(view, scene_of):
+    near = trimesh.creation.icosphere(3, 10)
+    scene = scene_of([near, block((-10, 30, -10), (-9, 31, -9))], 399, layer_height=0.05)
+    scene = replace(scene, display=SECTION, section_plane=SectionPlane(shift=5))
+    for azimuth in (0, 5, -10, 20, 30):
+        camera = OrbitCamera((0, 15.5, 14), 6, azimuth, elevation=-20)
+        assert not bluish(view.draw(scene, camera, SIZE, 2).pixels).any()
+
+
 def test_caps_have_no_pinholes(view, scene_of):
     ball = trimesh.creation.icosphere(4, 10)
     scene = replace(scene_of([ball], 399, layer_height=0.05), display=SECTION)

@@ -29,6 +29,15 @@ fn ray_of(row: u32) -> vec2<f32> {
     return vec2(given.tilt.x + slope * given.tilt.y, slope * given.tilt.x - given.tilt.y);
 }
 
+// What the section keeps of a row is all to one side of one point. Toggles on the other side are moved to that
+// point, where they cancel in pairs.
+fn within_section(x: f32, ahead: f32) -> f32 {
+    let normal = given.keep_normal;
+    let room = (given.keep_limit - normal.y * ahead) / max(abs(normal.x), 1e-12);
+    let kept = select(min(x, room), max(x, -room), normal.x < 0.0);
+    return select(kept, x, all(normal == vec2(0.0)));
+}
+
 @compute @workgroup_size(64)
 fn toggle(@builtin(global_invocation_id) thread: vec3<u32>) {
     if (thread.x >= counts.rims) {
@@ -42,7 +51,8 @@ fn toggle(@builtin(global_invocation_id) thread: vec3<u32>) {
         let ray = ray_of(row);
         let depth = height / ray.y;
         if (depth > given.near && ray.y != 0.0) {
-            let x = mix(rim.a.x, rim.b.x, saturate((depth * ray.x - rim.a.y) / (rim.b.y - rim.a.y)));
+            let ahead = depth * ray.x;
+            let x = within_section(mix(rim.a.x, rim.b.x, saturate((ahead - rim.a.y) / (rim.b.y - rim.a.y))), ahead);
             let column = u32(clamp(ceil(0.5 * width - 0.5 + given.focal.x * x / depth), 0.0, width));
             let start = start_of_row(bit / 32u, row);
             atomicMax(&toggles[start], given.size.x - column);

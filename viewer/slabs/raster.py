@@ -149,9 +149,8 @@ class SlabRaster:
         depths: Any,
         fill: bool,
     ) -> None:
-        # A wall for each point, and twice as many rims where the section splits every edge.
         edge_bytes = _EDGE_BYTES * (piece.points.size // 8 + len(piece.slab_of_run))
-        walls, rims = self._room("walls", edge_bytes), self._room("rims", 2 * edge_bytes)
+        walls, rims = self._room("walls", edge_bytes), self._room("rims", edge_bytes)
         computing = encoder.begin_compute_pass()
         self._bind(
             computing, self._trace, table, piece.points, piece.runs, shown, self._counts, walls, rims, depths

@@ -1,5 +1,5 @@
-// A thread follows one run of a ring. It drops the points that would not show, cuts away what the section
-// removes, and lists what is left twice: as walls that face the eye, and as the rims of level faces.
+// A thread follows one run of a ring. It drops the points that would not show, and lists the edges twice: as
+// the rims of level faces, and, less what the section removes, as the walls that face the eye.
 
 struct Run { end: vec2<i32>, first: u32, count: u32, slab: u32, row: u32 };
 
@@ -49,19 +49,12 @@ fn add_rim(a: vec2<f32>, b: vec2<f32>, number: u32, height: f32) {
 }
 
 fn add_edge(a: vec2<f32>, b: vec2<f32>, number: u32, slab: Slab) {
+    add_rim(a, b, number, face_height(slab));
     let beyond = vec2(dot(a, given.keep_normal), dot(b, given.keep_normal)) - given.keep_limit;
     let kept = beyond <= vec2(0.0);
-    // What the section removes is pressed flat against it. Rings stay closed, but have no wall there.
-    let pressed_a = a - max(beyond.x, 0.0) * given.keep_normal;
-    let pressed_b = b - max(beyond.y, 0.0) * given.keep_normal;
-    var crossing = pressed_b;
-    if (kept.x != kept.y) {
-        crossing = mix(a, b, beyond.x / (beyond.x - beyond.y));
-        add_rim(crossing, pressed_b, number, face_height(slab));
-    }
-    add_rim(pressed_a, crossing, number, face_height(slab));
     // Material lies to the left of an edge, so its wall is seen from the right.
     if (any(kept) && cross2(a, b - a) < 0.0) {
+        let crossing = mix(a, b, beyond.x / select(beyond.x - beyond.y, 1.0, all(kept)));
         let wall = Edge(select(crossing, a, kept.x), select(crossing, b, kept.y), number, 0u);
         walls[atomicAdd(&counts.wall_corners, 6u) / 6u] = wall;
     }
