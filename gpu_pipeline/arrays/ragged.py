@@ -40,7 +40,7 @@ def run_offsets(values: NDArray[Any]) -> Indices:
     return np.flatnonzero(is_start)
 
 
-def first_greatest(groups: Indices, values: NDArray[Any], tolerance: float = 0) -> Indices:
+def first_greatest(groups: NDArray[Any], values: NDArray[Any], tolerance: float = 0) -> Indices:
     """Where each of the rising groups first has its greatest value, or one within this share of it."""
     offsets = run_offsets(groups)
     most = np.repeat(np.maximum.reduceat(values, offsets[:-1]), np.diff(offsets))

@@ -28,7 +28,9 @@ _LEAN = 0.05
 _FARTHEST_CORE = 2
 # A patch is longer than half the limit, so that it is never taken for the tip of a corner.
 _PATCH_LENGTH, _PATCH_OVERLAP = 0.6, 0.05
-_UNIT, _SECTORS = 1000, 16
+# The walls of a slot hide the core from its chords, so it is also looked for from further along.
+_STEPS_AHEAD = 0, 0.1, 0.5, 1
+_UNIT, _SECTORS = 1000, 32
 # The normals of a corner that turns by less than 30° bulge by under 0.04 from the box around its outer two.
 _GENTLE_COSINE, _NORMAL_MARGIN = 0.866, 0.04 + _LEAN
 
@@ -113,20 +115,34 @@ def _joins_cores(
     limit: float,
     checkpoint: Checkpoint,
 ) -> Flags:
-    """Whether some of the core, on each side of a chord, can be seen from its middle."""
-    farthest, is_seen = _FARTHEST_CORE * limit, np.zeros(2 * len(chords), bool)
-    sights = [(np.empty(0, np.int64), np.empty(0, complex))]
-    for chord, edge in meeting(extents_of(layers, middles, middles, farthest), core.extents(), checkpoint):
-        ways = core.ways_to(edge, middles[chord])
-        is_near = np.abs(ways) < farthest
-        chord, ways = chord[is_near], ways[is_near]
-        sides = 2 * chord + ((chords[chord].conj() * ways).imag > 0)
+    """Whether some of the core can be seen on each side of a chord, from its middle or a little ahead."""
+    layers, middles = np.repeat(layers, 2), np.repeat(middles, 2)
+    ahead, is_seen = np.outer(chords / np.abs(chords), [1j, -1j]).ravel(), np.zeros(len(layers), bool)
+    for step in _STEPS_AHEAD:
+        sides = np.flatnonzero(~is_seen)
+        eyes = middles[sides] + ahead[sides] * step * limit
+        reached = in_sight(edges, layers[sides], middles[sides], eyes, checkpoint)
+        sides, eyes = sides[reached], eyes[reached]
+        eye, targets = _core_ahead(
+            core, layers[sides], eyes, ahead[sides], _FARTHEST_CORE * limit, checkpoint
+        )
+        is_seen[sides[eye[in_sight(edges, layers[sides[eye]], eyes[eye], targets, checkpoint)]]] = True
+    return is_seen[::2] & is_seen[1::2]
+
+
+def _core_ahead(
+    core: Edges, layers: Indices, eyes: Points, ahead: Points, farthest: float, checkpoint: Checkpoint
+) -> tuple[Indices, Points]:
+    """Points of the core in front of each eye, and whose they are."""
+    found = [(np.empty(0, np.int64), np.empty(0, complex))]
+    for eye, edge in meeting(extents_of(layers, eyes, eyes, farthest), core.extents(), checkpoint):
+        ways = core.ways_to(edge, eyes[eye])
+        is_near = (np.abs(ways) < farthest) & ((ways / ahead[eye]).real > 0)
+        eye, ways = eye[is_near], ways[is_near]
         # A fine outline offers hundreds of points. The nearest in each direction will do.
-        sectors = sides * _SECTORS + (np.angle(ways / chords[chord]) / np.pi % 1 * _SECTORS).astype(np.int64)
+        sectors = (eye + 0.5 + np.angle(ways / ahead[eye]) / (2 * np.pi)) * _SECTORS // 1
         order = np.argsort(sectors, kind="stable")
         nearest = order[first_greatest(sectors[order], -np.abs(ways[order]))]
-        sights.append((sides[nearest], ways[nearest]))
-    sides, ways = map(np.concatenate, zip(*sights, strict=True))
-    starts = middles[sides // 2]
-    is_seen[sides[in_sight(edges, layers[sides // 2], starts, starts + ways, checkpoint)]] = True
-    return is_seen[::2] & is_seen[1::2]
+        found.append((eye[nearest], eyes[eye[nearest]] + ways[nearest]))
+    eye, targets = map(np.concatenate, zip(*found, strict=True))
+    return eye, targets

@@ -33,6 +33,7 @@ NECKS = {
     "slits": lambda width: between(shapely.box(-0.005, width / 2, 0.005, 3)),
     "slots": lambda width: between(shapely.box(-0.1, width / 2, 0.1, 3)),
     "one notch": lambda width: shapely.box(-3, -width / 2, 3, 2) - wedge(width / 2, 0.3),
+    "one slot": lambda width: shapely.box(-3, -width / 2, 3, 2) - shapely.box(-0.04, width / 2, 0.04, 3),
     "two small holes": lambda width: between(disc(width / 2, 0.1)),
     "two large holes": lambda width: between(disc(width / 2, 0.6)),
     "a hole by the edge": lambda width: shapely.box(-3, -width / 2, 3, 2) - disc(width / 2, 0.2),
