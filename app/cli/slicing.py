@@ -1,5 +1,6 @@
 """`layerscope slice`."""
 
+import argparse
 import json
 import sys
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
 from app.mesh_report import inspect_mesh, summed_counts
-from app.problems import RimLoops, find_problems
+from app.problems import DEFAULT_LEAST_AREA, RimLoops, find_problems
 from app.report import layer_record, report_head
 from app.wording import listed
 from app.writers import ExportResult, export
@@ -29,6 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     limits = support.settings_in("checks")
     if not options.check and any(getattr(options, name) is not None for name in limits):
         raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
+    least_area = _least_area(options)
     output = chosen_output(options)
     reports_mesh = options.json or (output is not None and output.options.format == "json")
 
@@ -65,7 +67,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.json:
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        print(summarise(options.models, stack, problems, loaded.ms, exported), flush=True)
+        print(summarise(options.models, stack, problems, least_area, loaded.ms, exported), flush=True)
         for warning in report["warnings"]:
             say(f"warning: {warning}")
     return 0
@@ -81,9 +83,25 @@ def _parser() -> Parser:
         "models", nargs="+", type=Path, metavar="MODEL", help="a model file, such as part.stl"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON, and nothing else")
+    parser.add_argument(
+        "--least-area",
+        type=float,
+        metavar="MM2",
+        help=f"with --check, the summary leaves out smaller problems (default {DEFAULT_LEAST_AREA})",
+    )
     add_slicing_options(parser)
     add_export_options(parser)
     return parser
+
+
+def _least_area(options: argparse.Namespace) -> float:
+    if options.least_area is None:
+        return DEFAULT_LEAST_AREA
+    if options.json or not options.check:
+        raise InputError("--least-area is for the summary of --check. The report lists every problem.")
+    if not options.least_area >= 0:
+        raise InputError(f"--least-area must be zero or more, not {options.least_area:g}.")
+    return options.least_area
 
 
 class _Findings(NamedTuple):

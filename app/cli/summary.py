@@ -8,17 +8,22 @@ import numpy as np
 from app.doubts import check_doubt, doubted_layers
 from app.gaps import layers_left_open, widest_gaps
 from app.problems import HOLE, ProblemTable
+from app.problems.kinds import AREA
+from app.problems.wording import amount_text, problem_cells, problem_totals
 from app.wording import counted, named_layers
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, support
 
 Row = tuple[str, str]
 
+_ROWS_OF_A_KIND = 3
+
 
 def summarise(
     paths: Sequence[Path],
     stack: LayerStack,
     problems: ProblemTable,
+    least_area: float,
     load_ms: float,
     exported: ExportResult | None,
 ) -> str:
@@ -32,6 +37,7 @@ def summarise(
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
         *_check_rows(stack),
+        *_problem_rows(problems, least_area, bool(stack.checks)),
         ("Time", f"{load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
     ]
     if exported:
@@ -88,3 +94,29 @@ def _check_rows(stack: LayerStack) -> Iterator[Row]:
         yield "", f"{named_layers(doubted[:1])}: {check_doubt(stack[doubted[0]], stack.checks.values())}"
     if stack.checks or stack.empty_layers:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"
+
+
+def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) -> Iterator[Row]:
+    """Each kind's total, with its worst rows below it."""
+    is_small, lines = problems.is_small(least_area), []
+    shown = problems.rows(~is_small)
+    for kind, total in problem_totals(shown, least_area).items():
+        table = shown.of_kind(kind)
+        lines += [total, *(_problem_line(table, row) for row in range(len(table))[:_ROWS_OF_A_KIND])]
+        if len(table) > _ROWS_OF_A_KIND:
+            lines.append(f"  and {len(table) - _ROWS_OF_A_KIND:,} more")
+    if is_small.any():
+        lines.append(f"{is_small.sum():,} under {least_area:g} mm² not shown (--least-area)")
+    for number, line in enumerate(lines or ["none"] * was_checked):
+        yield "" if number else "Problems", line
+
+
+def _problem_line(table: ProblemTable, row: int) -> str:
+    kind, size, _ = problem_cells(table, row)
+    if not np.isnan(table.spans[row]):
+        size = f"{amount_text(table.amounts[row], AREA)}, {size}"
+    layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
+    # Adding zero turns -0.0 into 0.0.
+    place = ", ".join(f"{value:g}" for value in table.places[row].round(2) + 0)
+    worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
+    return f"  {kind}, {size}: {layers}{worst}, at ({place})" + (", in doubt" if table.in_doubt[row] else "")

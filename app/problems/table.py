@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.problems.kinds import AREA, HOLE, KINDS, number_of
+from gpu_pipeline import support
 
 _NAMES = list(KINDS)
 _IS_AREA = np.array([kind.unit == AREA for kind in KINDS.values()])
 _DECIMALS = 9
+_RECORDS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ class ProblemTable:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def rows(self, chosen: NDArray[Any]) -> ProblemTable:
+    def rows(self, chosen: NDArray[Any] | slice) -> ProblemTable:
         return ProblemTable(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     def of_kind(self, kind: str) -> ProblemTable:
@@ -90,7 +92,11 @@ class ProblemTable:
         return _IS_AREA[self.kinds] & (self.amounts < least_area) & ~self.is_neck
 
     def records(self) -> list[dict[str, Any]]:
-        """As the report has them."""
+        """As the report has them. They are made some at a time, to let other threads run."""
+        parts = support.chunks(len(self), _RECORDS_AT_ONCE)
+        return [record for part in parts for record in self.rows(part)._records()]
+
+    def _records(self) -> list[dict[str, Any]]:
         columns = {
             "kind": [_NAMES[kind] for kind in self.kinds.tolist()],
             "first": self.firsts.tolist(),

@@ -28,17 +28,17 @@ def problem_cells(table: ProblemTable, row: int) -> tuple[str, str, str]:
     """Its kind, size and layers, for a narrow table."""
     name = _NAMES[table.kinds[row]]
     kind = KINDS[name]
-    size = _amount(table.amounts[row], kind.unit)
+    size = amount_text(table.amounts[row], kind.unit)
     if name == kinds.BRIDGE:
-        size = f"{_amount(table.spans[row], kinds.LENGTH)} span"
+        size = f"{amount_text(table.spans[row], kinds.LENGTH)} span"
     return "Neck" if table.is_neck[row] else kind.title, size, _layers(table, row)
 
 
 def problem_text(table: ProblemTable, row: int) -> str:
     name, is_single = _NAMES[table.kinds[row]], table.firsts[row] == table.lasts[row]
     text = (_NECK if table.is_neck[row] else _SENTENCES[name]).format(
-        amount=_amount(table.amounts[row], KINDS[name].unit),
-        span=_amount(table.spans[row], kinds.LENGTH),
+        amount=amount_text(table.amounts[row], KINDS[name].unit),
+        span=amount_text(table.spans[row], kinds.LENGTH),
         layers=f"{'layer' if is_single else 'layers'} {_layers(table, row)}",
     )
     if not (is_single or name in _RUNS):
@@ -61,7 +61,7 @@ def problem_totals(table: ProblemTable, least_area: float) -> dict[str, str]:
             )
             continue
         noun = kind.title.lower() if count == 1 else kind.plural
-        totals[name] = f"{count:,} {'small ' if all_small else ''}{noun}, {_amount(total, kind.unit)}"
+        totals[name] = f"{count:,} {'small ' if all_small else ''}{noun}, {amount_text(total, kind.unit)}"
     return totals
 
 
@@ -70,7 +70,7 @@ def _layers(table: ProblemTable, row: int) -> str:
     return str(first) if first == last else f"{first}–{last}"
 
 
-def _amount(value: float, unit: str) -> str:
+def amount_text(value: float, unit: str) -> str:
     if unit == kinds.LAYERS:
         return counted(int(value), "layer")
     if value >= 10:

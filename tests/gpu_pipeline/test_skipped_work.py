@@ -57,6 +57,8 @@ OPERATIONS = {
     "closing": lambda slicer, stack: slicer.closing(stack, 1),
     **{f"check, {kind}": checks(kind) for kind in CHECKS},
 }
+# These give no stack, and have tests of their own.
+OTHERS = {"places"}
 
 
 class Skipping:
@@ -94,7 +96,7 @@ def results_with_each_skipped(tuned, monkeypatch, work):
 
 def test_every_operation_is_tried():
     methods = {name for name, _ in inspect.getmembers(Slicer, inspect.isfunction) if name[0] != "_"}
-    assert {name.split(",")[0] for name in OPERATIONS} == methods - NO_WORK
+    assert {name.split(",")[0] for name in OPERATIONS} == methods - NO_WORK - OTHERS
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
@@ -112,6 +114,15 @@ def test_each_submission_of_nesting(tuned, monkeypatch):
     whole, *rescued = results_with_each_skipped(tuned, monkeypatch, lambda _, stack: stack.nesting)
     assert (whole.engine, sorted(whole.depths)) == ("gpu", [0, 0, 1, 1, 2])
     assert {(one.engine, tuple(one.parents)) for one in rescued} == {("cpu", tuple(whole.parents))}
+
+
+def test_each_submission_of_places(tuned, monkeypatch):
+    def join(slicer, stack):
+        return slicer.places(stack, "thin_walls", stack)
+
+    whole, *rescued = results_with_each_skipped(tuned, monkeypatch, join)
+    assert (whole.engine, sorted(whole.lasts - whole.firsts)) == ("gpu", [0, 1])
+    assert {(one.engine, tuple(one.of_rings)) for one in rescued} == {("cpu", tuple(whole.of_rings))}
 
 
 def test_uploads_that_never_arrive(slicer, monkeypatch):
