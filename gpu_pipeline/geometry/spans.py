@@ -19,6 +19,8 @@ from gpu_pipeline.geometry.hatching import Strands
 _LINES = 24
 # Supports are opposite if they face directions this far apart. The two walls of a corner, at 90°, are not.
 _OPPOSITE = math.radians(100)
+# A support that a strand only grazes does not anchor it.
+_GRAZING = math.sin(math.radians(28))
 _LEAST_BRIDGED_SHARE = 0.6
 # A strand whose middle is within this share of its length from a support lies on a ledge, and spans nothing.
 _LEDGE = 1 / 20
@@ -72,7 +74,8 @@ def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> ND
     first, last = strands.first_edges, strands.last_edges
     is_open = edges.by_piece(np.logical_or, free)[strands.pieces]
     is_opposite = np.abs(np.angle(edges.along[first] / edges.along[last])) >= _OPPOSITE
-    is_bridged = ~is_open | ~free[first] & ~free[last] & is_opposite
+    anchors = ~free & (np.abs((edges.along / directions[edges.pieces]).imag) > _GRAZING * edges.lengths)
+    is_bridged = ~is_open | anchors[first] & anchors[last] & is_opposite
     # A support that runs along a strand must turn, to hold an end of it too.
     suspects = np.flatnonzero(is_bridged & is_open & (contacts.curls > math.pi / 4)[strands.pieces])
     is_bridged[suspects] = ~_on_ledge(contacts, strands, suspects, checkpoint)

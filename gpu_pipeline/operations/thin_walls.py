@@ -37,7 +37,8 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     pinched = _may_have_necks(job, region.rings, core.rings, restored.rings)
     if pinched.any():
         rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
-        thin = _with_necks(job, grid, thin, rings, cores, 2 * radius)
+        # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
+        thin = _with_necks(job, grid, thin, rings, cores, 2 * (radius - min(ARC_TOLERANCE_MM, radius / 40)))
     thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
     tips = _tips(job, thin.rings, region.rings, core.rings, limit / 2 / grid.resolution)
     return without_false_faults(job, grid, without_pieces(job, thin, tips))

@@ -45,6 +45,7 @@ SLAB = box(0, 0, 30, 20)
 ROOFS = {
     "gate": (SLAB - box(5, 0, 25, 20), SLAB, 20),
     "narrow beam": (SLAB - box(5, 0, 25, 20), box(0, 9, 30, 9.5), 20),
+    "skew beam": (SLAB - box(5, 0, 25, 20), shapely.Polygon([(0, 2), (30, 17), (30, 18), (0, 3)]), 22.1),
     "wide, short gate": (SLAB - box(5, 0, 8, 20), SLAB, 3),
     "lid, the short way": (SLAB - box(2, 2, 28, 12), SLAB, 10),
     "round lid": (disc(9) - disc(6), disc(9), 12),
