@@ -34,11 +34,8 @@ class Contacts:
     @staticmethod
     def of(edges: Edges, region: Rings, checkpoint: Checkpoint) -> Contacts:
         """`edges` are those of parts of the region."""
-        layers = np.unique(edges.layers[edges.ring_offsets[:-1]])
-        first, stop = region.layer_offsets[[layers[0], layers[-1] + 1]]
-        around = Edges.of(region, first + np.flatnonzero(np.isin(region.ring_layers[first:stop], layers)))
         is_long, middles = edges.lengths > HAIRLINE_STEPS, (edges.starts + edges.ends) / 2
-        is_free = near_outline(edges.layers, middles, around, _ON_EDGE_STEPS, checkpoint)
+        is_free = near_outline(edges.layers, middles, region, _ON_EDGE_STEPS, checkpoint)
         held, long, count = is_long & ~is_free, np.flatnonzero(is_long), len(edges.outers)
 
         rings = run_offsets(owners_of(edges.ring_offsets)[long])

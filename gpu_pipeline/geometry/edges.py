@@ -7,7 +7,7 @@ product as its real part and the cross product as its imaginary part.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ from gpu_pipeline.arrays.ragged import (
     run_offsets,
     split_by_weight,
 )
-from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.arrays.threads import WORKERS, map_threads
 from gpu_pipeline.geometry.box_tree import Extents, nearby_order
 from gpu_pipeline.geometry.rings import Rings
 
@@ -35,15 +35,40 @@ Result = TypeVar("Result")
 HAIRLINE_STEPS = 6
 """What is no wider than this may be rounding alone. docs/checks.md derives it."""
 
-_POINTS_PER_RUN = 1 << 16
+_POINTS_PER_RUN, _CROPPED_SHARE = 1 << 16, 16
+# The work is many small numpy calls, so more threads only queue for the GIL.
+_THREADS = min(WORKERS, 4)
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
-    """Piece after piece and ring after ring, in an order that suits `meeting`."""
+class Lines:
+    """Separate edges, in an order that suits `meeting`."""
 
     starts: Points
+    ends: Points
     layers: Indices
+
+    @cached_property
+    def along(self) -> Points:
+        return self.ends - self.starts
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        return np.sqrt(self.along.real**2 + self.along.imag**2)
+
+    def extents(self) -> Extents:
+        return extents_of(self.layers, self.starts, self.ends)
+
+    def ways_to(self, edges: Indices, points: Points) -> Points:
+        """From each point to the nearest point of its edge."""
+        along, away = self.along[edges], points - self.starts[edges]
+        return (away / along).real.clip(0, 1) * along - away
+
+
+@dataclass(frozen=True, eq=False)
+class Edges(Lines):
+    """Those of whole rings: piece after piece, and ring after ring."""
+
     ring_offsets: Indices
     piece_offsets: Indices
     outers: Indices
@@ -63,33 +88,19 @@ class Edges:
         offsets, pieces = offsets_of(sizes), run_offsets(outers)
         starts = as_points(rings.points.take(ranges(firsts, sizes), axis=0))
         layers = np.repeat(rings.ring_layers[chosen], sizes)
-        return Edges(starts, layers, offsets, offsets[pieces], outers[pieces[:-1]])
-
-    @staticmethod
-    def in_layers(rings: Rings, layers: range) -> Edges:
-        return Edges.of(rings, rings_in(rings, layers))
+        return Edges(
+            starts, starts[cyclic_next(offsets)], layers, offsets, offsets[pieces], outers[pieces[:-1]]
+        )
 
     def of_pieces(self, kept: Flags) -> Edges:
         edges = kept[self.pieces]
         ring_sizes = np.diff(self.ring_offsets)[edges[self.ring_offsets[:-1]]]
         offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.piece_offsets)[kept])
-        return Edges(self.starts[edges], self.layers[edges], *offsets, self.outers[kept])
+        return Edges(self.starts[edges], self.ends[edges], self.layers[edges], *offsets, self.outers[kept])
 
     @cached_property
     def following(self) -> Indices:
         return cyclic_next(self.ring_offsets)
-
-    @cached_property
-    def ends(self) -> Points:
-        return self.starts[self.following]
-
-    @cached_property
-    def along(self) -> Points:
-        return self.ends - self.starts
-
-    @cached_property
-    def lengths(self) -> NDArray[np.float64]:
-        return np.sqrt(self.along.real**2 + self.along.imag**2)
 
     @cached_property
     def pieces(self) -> Indices:
@@ -98,14 +109,6 @@ class Edges:
 
     def by_piece(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         return combine.reduceat(values, self.piece_offsets[:-1])
-
-    def extents(self) -> Extents:
-        return extents_of(self.layers, self.starts, self.ends)
-
-    def ways_to(self, edges: Indices, points: Points) -> Points:
-        """From each point to the nearest point of its edge."""
-        along, away = self.along[edges], points - self.starts[edges]
-        return (away / along).real.clip(0, 1) * along - away
 
 
 def as_points(pairs: NDArray[Any]) -> Points:
@@ -129,7 +132,11 @@ def rings_in(rings: Rings, layers: range) -> Indices:
     return np.arange(rings.layer_offsets[layers.start], rings.layer_offsets[layers.stop])
 
 
-def map_layers(work: Callable[[range], Result], *sets: Rings) -> list[Result]:
-    """On all cores, in runs of layers that hold few enough points to keep every numpy call short."""
-    offsets = np.sum([rings.layer_point_offsets for rings in sets], axis=0)
-    return map_threads(work, split_by_weight(offsets, _POINTS_PER_RUN, len(offsets)))
+def map_layers(work: Callable[[range], Result], *sets: Rings, cropped: Sequence[Rings] = ()) -> list[Result]:
+    """In runs of layers that hold few enough points to keep every numpy call short.
+
+    Of the `cropped` rings, the work uses only what lies near the others.
+    """
+    offsets = sum(rings.layer_point_offsets // _CROPPED_SHARE for rings in cropped)
+    offsets = offsets + np.sum([rings.layer_point_offsets for rings in sets], axis=0)
+    return map_threads(work, split_by_weight(offsets, _POINTS_PER_RUN, len(offsets)), _THREADS)

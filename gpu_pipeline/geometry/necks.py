@@ -17,7 +17,18 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, Points, as_pairs, extents_of, map_layers
+from gpu_pipeline.geometry.cropping import edges_near
+from gpu_pipeline.geometry.edges import (
+    HAIRLINE_STEPS,
+    Edges,
+    Flags,
+    Lines,
+    Points,
+    as_pairs,
+    extents_of,
+    map_layers,
+    rings_in,
+)
 from gpu_pipeline.geometry.proximity import in_sight
 from gpu_pipeline.geometry.rings import Rings
 
@@ -39,10 +50,10 @@ def neck_patches(region: Rings, core: Rings, limit: float, checkpoint: Checkpoin
     """A rectangle across each neck narrower than the limit, which is in grid steps. They may overlap."""
 
     def find(layers: range) -> tuple[Indices, Points]:
-        edges = Edges.in_layers(region, layers)
-        levels, middles, chords = _chords(edges, limit, checkpoint)
+        levels, middles, chords = _chords(Edges.of(region, rings_in(region, layers)), limit, checkpoint)
         if len(levels):
-            core_edges = Edges.in_layers(core, layers)
+            around = extents_of(levels, middles, middles, (_FARTHEST_CORE + max(_STEPS_AHEAD)) * limit)
+            edges, core_edges = (edges_near(rings, around, checkpoint) for rings in (region, core))
             is_neck = _joins_cores(edges, core_edges, levels, middles, chords, limit, checkpoint)
             levels, middles, chords = levels[is_neck], middles[is_neck], chords[is_neck]
         across = chords / np.abs(chords)
@@ -107,8 +118,8 @@ def _normal_extents(before: Points, after: Points, is_sharp: Flags) -> Extents:
 
 
 def _joins_cores(
-    edges: Edges,
-    core: Edges,
+    edges: Lines,
+    core: Lines,
     layers: Indices,
     middles: Points,
     chords: Points,
@@ -131,7 +142,7 @@ def _joins_cores(
 
 
 def _core_ahead(
-    core: Edges, layers: Indices, eyes: Points, ahead: Points, farthest: float, checkpoint: Checkpoint
+    core: Lines, layers: Indices, eyes: Points, ahead: Points, farthest: float, checkpoint: Checkpoint
 ) -> tuple[Indices, Points]:
     """Points of the core in front of each eye, and whose they are."""
     found = [(np.empty(0, np.int64), np.empty(0, complex))]

@@ -5,7 +5,17 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import Edges, Flags, Points, as_pairs, as_points, extents_of, map_layers
+from gpu_pipeline.geometry.cropping import edges_near
+from gpu_pipeline.geometry.edges import (
+    Edges,
+    Flags,
+    Lines,
+    Points,
+    as_pairs,
+    as_points,
+    extents_of,
+    map_layers,
+)
 from gpu_pipeline.geometry.ring_tree import Shapes
 from gpu_pipeline.geometry.rings import Rings
 
@@ -56,11 +66,12 @@ def _surround(rings: Rings, numbers: Indices, points: Points, checkpoint: Checkp
 
 
 def near_outline(
-    layers: Indices, points: Points, outline: Edges, distance: float, checkpoint: Checkpoint
+    layers: Indices, points: Points, rings: Rings, distance: float, checkpoint: Checkpoint
 ) -> Flags:
     """Which points lie within the distance of an edge in their layer."""
-    found = np.zeros(len(points), bool)
-    for point, edge in meeting(extents_of(layers, points, points, distance), outline.extents(), checkpoint):
+    found, around = np.zeros(len(points), bool), extents_of(layers, points, points, distance)
+    outline = edges_near(rings, around, checkpoint)
+    for point, edge in meeting(around, outline.extents(), checkpoint):
         found[point[np.abs(outline.ways_to(edge, points[point])) <= distance]] = True
     return found
 
@@ -82,7 +93,7 @@ def near_pieces(lower: Edges, upper: Edges, reach: NDArray[np.float64], checkpoi
     return np.stack([lower.outers[below], upper.outers[above]])
 
 
-def in_sight(edges: Edges, layers: Indices, starts: Points, ends: Points, checkpoint: Checkpoint) -> Flags:
+def in_sight(edges: Lines, layers: Indices, starts: Points, ends: Points, checkpoint: Checkpoint) -> Flags:
     """Whether each segment crosses no edge of its layer."""
     order, clear = nearby_order(layers, as_pairs(starts)), np.ones(len(starts), bool)
     starts, ends = starts[order], ends[order]

@@ -107,7 +107,7 @@ def _with_contacts(
         if len(chosen := chosen[wanted[chosen]]):
             use(Contacts.of(Edges.of(pieces, chosen, outer_of), region, job.cancel.raise_if_cancelled))
 
-    map_layers(find, pieces, region)
+    map_layers(find, pieces, cropped=[region])
 
 
 def _near(

@@ -34,22 +34,26 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     # Growing with mitres restores ordinary corners.
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings)
+    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, radius / grid.resolution)
     if pinched.any():
         rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
         # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
         thin = _with_necks(job, grid, thin, rings, cores, 2 * (radius - min(ARC_TOLERANCE_MM, radius / 40)))
     thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
-    tips = _tips(job, thin.rings, region.rings, core.rings, limit / 2 / grid.resolution)
+    tips = _tips(job, thin.rings, region.rings, core.rings, pinched, limit / 2 / grid.resolution)
     return without_false_faults(job, grid, without_pieces(job, thin, tips))
 
 
-def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet) -> Flags:
+def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, radius: float) -> Flags:
     """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
     own, *others = (
-        [one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)]
+        np.array([one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)])
         for one in (rings, core, restored)
     )
+    # Pieces too small to hold a disc of the radius, in grid steps, vanish without having a neck.
+    boxes, doubled_areas = shapes_of(job, rings)
+    is_small = (np.minimum(*(boxes[:, 1] - boxes[:, 0]).T) < 2 * radius) | (doubled_areas < 6 * radius**2)
+    own[0] -= rings.sum_by_layer(is_small & (doubled_areas > 0))
     return np.not_equal(own, others).any(axis=(0, 1)) & (np.diff(core.layer_offsets) > 0)
 
 
@@ -63,21 +67,22 @@ def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSe
     return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
 
 
-def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, reach: float) -> Flags:
+def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, pinched: Flags, reach: float) -> Flags:
     """The small outers that are only corners. `reach` is half the limit, in grid steps.
 
     Mitres miss corners that are curved or stand next to a step, and which they miss changes with rotation.
     So whatever a mitre might have covered is dropped, unless it is slender or joins the rest more than once.
     """
-    doubled_areas = shapes_of(job, thin).doubled_areas
+    (boxes, doubled_areas), whole_areas = shapes_of(job, thin), shapes_of(job, rings).doubled_areas
     is_tip = (doubled_areas > 0) & (doubled_areas < 2 * _LARGEST_TIP * reach**2)
-    if not is_tip.any():
+    # Most are too short to be slender. Those need a look only if they may be a neck or a piece of their own.
+    is_short = np.hypot(*(boxes[:, 1] - boxes[:, 0]).T) < reach
+    may_be_whole = np.isin(doubled_areas, whole_areas[(whole_areas > 0) & (whole_areas < 2 * reach**2)])
+    unclear = is_tip & (~is_short | may_be_whole | pinched[thin.ring_layers])
+    if not unclear.any():
         return is_tip
-    pieces, numbers, layers = (
-        on_host(job, thin.selected(is_tip)),
-        np.flatnonzero(is_tip),
-        thin.layers_with(is_tip),
-    )
+    pieces, numbers = on_host(job, thin.selected(unclear)), np.flatnonzero(unclear)
+    layers = thin.layers_with(unclear)
     region, cores = on_host(job, rings.in_layers(layers)), on_host(job, core.in_layers(layers))
     checkpoint = job.cancel.raise_if_cancelled
 
@@ -87,12 +92,10 @@ def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, reach: float) 
             contacts = Contacts.of(edges, region, checkpoint)
             roots = edges.by_piece(np.add, edges.lengths * contacts.held)
             is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
-            is_near = near_outline(
-                edges.layers, edges.starts, Edges.in_layers(cores, run), LONGEST_MITRE * reach, checkpoint
-            )
+            is_near = near_outline(edges.layers, edges.starts, cores, LONGEST_MITRE * reach, checkpoint)
             is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
             is_tip[numbers[edges.outers[is_real]]] = False
 
     with job.timed("corners"):
-        map_layers(judge, pieces, region)
+        map_layers(judge, pieces, cropped=[region, cores])
     return is_tip
