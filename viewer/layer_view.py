@@ -17,6 +17,8 @@ _LEAST_PIXELS_BETWEEN_LINES = 12
 # Further out than this, float32 would misplace an edge that crosses the view.
 _FARTHEST_PIXEL = 50_000
 _PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
+# Nothing here is hidden by depth, so the range need only hold every height.
+_DEEPEST_MM = 1e9
 
 
 class LayerView(View[PlanCamera]):
@@ -28,12 +30,12 @@ class LayerView(View[PlanCamera]):
         centre, extent = np.array([camera.x, camera.y]), np.multiply(size, scale)
         too_far = np.abs(scene.surface.bounds[:, :2] - centre).max() / scale > _FARTHEST_PIXEL
         sketch = self._sketch
-        # Using the 3D view's origin lets both views share one array of the layer's corners.
+        # Using the 3D view's origin and height lets both views share one array of the layer's corners.
         origin = np.append(centre, 0) if too_far else scene.surface.origin
         sketch.begin(scene.palette, origin, extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
-        sketch.z = scene.layer.z
+        sketch.z = scene.layer.top
         sketch.fill(outline_of(scene.layer), scene.layer.source)
         draw_layer(sketch, scene, outline_width=1, layer_below=scene.display.layer_below)
         if scene.display.segments:
@@ -48,8 +50,7 @@ class LayerView(View[PlanCamera]):
     def _aim(self, bounds: NDArray[np.float64], camera: PlanCamera, size: Size) -> None:
         self._lens.local.position = np.array([camera.x, camera.y, 0]) - self._sketch.origin
         self._lens.width, self._lens.height = np.multiply(size, camera.mm_per_pixel(size))
-        depth = max(bounds[1, 2], 1.0) * 2
-        self._lens.depth_range = (-depth, depth)
+        self._lens.depth_range = (-_DEEPEST_MM, _DEEPEST_MM)
 
     def _draw_measure(self, scene: Scene) -> list[Note]:
         if scene.measure is None:

@@ -39,16 +39,18 @@ class _Findings:
         return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
 
-def outline_of(layer: Layer) -> Paths:
-    return _outline_of(ref(layer.stack), layer.index)
+def outline_of(layer: Layer, wanted: NDArray[np.bool_] | None = None) -> Paths:
+    """All its rings, or those that are `wanted`."""
+    return _outline_of(ref(layer.stack), layer.index, None if wanted is None else wanted.tobytes())
 
 
-@lru_cache(maxsize=10)
-def _outline_of(stack: "ref[LayerStack]", index: int) -> Paths:
+@lru_cache(maxsize=20)
+def _outline_of(stack: "ref[LayerStack]", index: int, wanted: bytes | None) -> Paths:
     """Shared by the two views. The weak reference lets an old stack go."""
     alive = stack()
     assert alive is not None
-    return Paths.of_rings(alive[index])
+    paths = Paths.of_rings(alive[index])
+    return paths if wanted is None else paths.only(np.frombuffer(wanted, bool))
 
 
 def draw_layer(sketch: Sketch, scene: Scene, outline_width: float, *, layer_below: bool = False) -> None:
@@ -59,7 +61,7 @@ def draw_layer(sketch: Sketch, scene: Scene, outline_width: float, *, layer_belo
         sketch.lines(outline_of(scene.stack[scene.index - 1]), "below", 1.5)
     sketch.lines(outline_of(scene.layer), "ink", outline_width)
     for findings in _findings(scene):
-        flagged = outline_of(findings.layer).only(findings.wanted)
+        flagged = outline_of(findings.layer, findings.wanted)
         if findings.is_selected:
             sketch.lines(flagged, "ink", 7.5)
         sketch.fill(flagged, findings.colour)

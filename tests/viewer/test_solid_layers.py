@@ -115,7 +115,7 @@ def test_a_stack_sent_in_many_pieces_and_batches_gives_the_same_picture(view, sc
     whole = view.draw(scene, camera, SIZE).pixels
     monkeypatch.setattr("viewer.slabs.outlines.POINTS_PER_PIECE", 1600)
     monkeypatch.setattr("viewer.slabs.raster.TOGGLE_BYTES", 1)
-    monkeypatch.setattr("viewer.slabs.raster.RESIDENT_BYTES", 30_000)
+    monkeypatch.setattr("viewer.slabs.store.RESIDENT_BYTES", 30_000)
     pieces = view.draw(replace(scene, stack=replace(scene.stack)), camera, SIZE).pixels
     assert bluish(whole).sum() > 5000
     assert np.abs(whole.astype(int) - pieces).max(axis=-1).mean() < 0.05

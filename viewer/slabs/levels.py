@@ -67,7 +67,9 @@ class Level:
             flags[0] |= EXACT | CUT_BELOW
         heights = self.stack.boundaries
         table = slab_table(heights[layers], heights[layers + 1], self.on_cpu[layers].astype(int), flags)
-        return Slabs.of_layers(self.stack, layers, table), range(len(layers))
+        slabs = Slabs.of_layers(self.stack, layers, table)
+        slabs.is_passing = True
+        return slabs, range(len(layers))
 
     @property
     def thickness(self) -> float:

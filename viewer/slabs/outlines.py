@@ -61,6 +61,8 @@ class Slabs:
     ) -> None:
         """`points` are in the steps of the stack `grid`. A ring's row says which switch hides it."""
         self.table = table
+        self.is_passing = False
+        """Whether they are made for one picture, and so are not worth keeping on the device."""
         self.zero, self.resolution = grid.to_mm(np.zeros(2)), grid.resolution
         self._points, self._slab_of_ring, self._row_of_ring = points, slab_of_ring, row_of_ring
         self._stretches = Stretches(starts, sizes, starts, np.arange(len(starts))).split(

@@ -1,10 +1,8 @@
 """Runs the slab shaders. They use wgpu directly, since pygfx has no indirect draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pygfx as gfx
@@ -16,10 +14,10 @@ from gpu_pipeline import CancelToken
 from viewer.renderer import PYGFX
 from viewer.slabs.levels import Part
 from viewer.slabs.outlines import Slabs
+from viewer.slabs.store import STORAGE, Piece, Store
 from viewer.slabs.viewpoint import STEP, Viewpoint
 
 _USAGE = wgpu.BufferUsage
-_STORAGE = _USAGE.STORAGE | _USAGE.COPY_DST
 _SLABS_PER_WORD = 32
 _THREADS = 64
 _EDGE_BYTES = 24
@@ -27,8 +25,6 @@ _ROW_HEADER = 2
 _NO_COUNTS = np.array([0, 1, 0, 0, 0, 1, 1, 0], np.uint32)
 _RIM_DISPATCH_AT = 16
 TOGGLE_BYTES = 64 << 20
-# Of one set of slabs. Its other pieces are sent again for each picture.
-RESIDENT_BYTES = 256 << 20
 
 
 class DepthMap:
@@ -39,15 +35,8 @@ class DepthMap:
 
     def with_room_for(self, count: int) -> Any:
         if self.buffer is None or self.buffer.nitems < count:
-            self.buffer = gfx.Buffer(nitems=count, nbytes=4 * count, format="u4", usage=_STORAGE)
+            self.buffer = gfx.Buffer(nitems=count, nbytes=4 * count, format="u4", usage=STORAGE)
         return ensure_wgpu_object(self.buffer)
-
-
-@dataclass(frozen=True, eq=False)
-class _Piece:
-    points: Any
-    runs: Any
-    slab_of_run: NDArray[np.uint32]
 
 
 class SlabRaster:
@@ -66,12 +55,11 @@ class SlabRaster:
             fragment={"module": walls, "targets": [{"format": "r8unorm", "write_mask": 0}]},
         )
         self._step = device.create_buffer(size=STEP.itemsize, usage=_USAGE.UNIFORM | _USAGE.COPY_DST)
-        self._counts = device.create_buffer(size=_NO_COUNTS.nbytes, usage=_STORAGE | _USAGE.INDIRECT)
+        self._counts = device.create_buffer(size=_NO_COUNTS.nbytes, usage=STORAGE | _USAGE.INDIRECT)
         self._fence = device.create_buffer(size=4, usage=_USAGE.MAP_READ | _USAGE.COPY_DST)
-        self._all_shown = self._uploaded(np.ones(1, np.uint32))
-        self._scratch: dict[str, Any] = {}
+        self._store = Store(device)
+        self._all_shown = self._store.sent(np.ones(1, np.uint32))
         self._canvas: Any = None
-        self._resident: WeakKeyDictionary[Slabs, tuple[Any, dict[int, _Piece]]] = WeakKeyDictionary()
 
     def draw(
         self,
@@ -89,7 +77,7 @@ class SlabRaster:
             depths, shown = target.with_room_for(width * height), self._all_shown
             if shown_rows is not None:
                 bits = np.pad(shown_rows, (0, 32 - len(shown_rows) % 32))
-                shown = self._uploaded(np.packbits(bits, bitorder="little"))
+                shown = self._store.sent(np.packbits(bits, bitorder="little"), "shown")
             if self._canvas is None or self._canvas.size[:2] != viewpoint.samples:
                 # A render pass must have a target, though the walls write nothing to it.
                 usage = wgpu.TextureUsage.RENDER_ATTACHMENT
@@ -108,7 +96,7 @@ class SlabRaster:
                     self._draw_batch(slabs, batch, step, depths, shown, words * word_bytes, cancel)
                 except BaseException:
                     # Toggles that were never filled would streak the next picture.
-                    self._scratch.pop("toggles", None)
+                    self._store.discard("toggles")
                     raise
 
     def _draw_batch(
@@ -123,17 +111,18 @@ class SlabRaster:
     ) -> None:
         numbers = slabs.pieces_of(batch)
         for number in numbers:
-            table, piece, is_kept = self._piece(slabs, number)
+            piece = self._store.piece(slabs, number)
             first, stop = np.searchsorted(piece.slab_of_run, np.array([batch.start, batch.stop], np.uint32))
             step["first_run"], step["run_count"] = first, stop - first
             with PYGFX:
-                toggles = self._room("toggles", toggle_bytes)
+                toggles = self._store.room("toggles", toggle_bytes)
                 self._device.queue.write_buffer(self._step, 0, step.tobytes())
                 self._device.queue.write_buffer(self._counts, 0, _NO_COUNTS)
                 encoder = self._device.create_command_encoder()
-                self._record(encoder, step, table, piece, shown, toggles, depths, number == numbers[-1])
+                self._record(encoder, step, piece, shown, toggles, depths, number == numbers[-1])
                 self._device.queue.submit([encoder.finish()])
-            if cancel is not None or not is_kept:
+            # Otherwise all that is sent for a huge stack would pile up in the queue.
+            if cancel is not None or (len(numbers) > 1 and not piece.is_resident):
                 self._wait()
             if cancel is not None:
                 cancel.raise_if_cancelled()
@@ -142,69 +131,45 @@ class SlabRaster:
         self,
         encoder: Any,
         step: NDArray[Any],
-        table: Any,
-        piece: _Piece,
+        piece: Piece,
         shown: Any,
         toggles: Any,
         depths: Any,
         fill: bool,
     ) -> None:
-        edge_bytes = _EDGE_BYTES * (piece.points.size // 8 + len(piece.slab_of_run))
-        walls, rims = self._room("walls", edge_bytes), self._room("rims", edge_bytes)
+        walls, rims = (self._store.room(name, _EDGE_BYTES * piece.most_edges) for name in ("walls", "rims"))
+        counts = self._counts
         computing = encoder.begin_compute_pass()
         self._bind(
-            computing, self._trace, table, piece.points, piece.runs, shown, self._counts, walls, rims, depths
+            computing, self._trace, piece, piece.points, piece.runs, shown, counts, walls, rims, depths
         )
         computing.dispatch_workgroups(-(-int(step["run_count"]) // _THREADS))
-        self._bind(computing, self._toggle, table, self._counts, rims, toggles)
-        computing.dispatch_workgroups_indirect(self._counts, _RIM_DISPATCH_AT)
+        self._bind(computing, self._toggle, piece, counts, rims, toggles)
+        computing.dispatch_workgroups_indirect(counts, _RIM_DISPATCH_AT)
         if fill:
-            self._bind(computing, self._fill, table, None, None, toggles, depths)
+            self._bind(computing, self._fill, piece, None, None, toggles, depths)
             computing.dispatch_workgroups(-(-int(step["size"][1]) // _THREADS), int(step["word_count"]))
         computing.end()
         drawing = encoder.begin_render_pass(
             color_attachments=[{"view": self._canvas, "load_op": "load", "store_op": "store"}]
         )
-        self._bind(drawing, self._walls, table, walls, depths)
-        drawing.draw_indirect(self._counts, 0)
+        self._bind(drawing, self._walls, piece, walls, depths)
+        drawing.draw_indirect(counts, 0)
         drawing.end()
 
-    def _bind(self, recorder: Any, pipeline: Any, *buffers: Any) -> None:
+    def _bind(self, recorder: Any, pipeline: Any, piece: Piece, *others: Any) -> None:
         """None is a binding that this entry point does not use."""
-        entries = [
-            {"binding": number, "resource": {"buffer": buffer}}
-            for number, buffer in enumerate((self._step, *buffers))
-            if buffer is not None
-        ]
+        buffers = self._step, piece.table, *others
+        if pipeline not in piece.bind_groups or piece.bind_groups[pipeline][0] != buffers:
+            entries = [
+                {"binding": number, "resource": {"buffer": buffer}}
+                for number, buffer in enumerate(buffers)
+                if buffer is not None
+            ]
+            group = self._device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+            piece.bind_groups[pipeline] = buffers, group
         recorder.set_pipeline(pipeline)
-        recorder.set_bind_group(
-            0, self._device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
-        )
-
-    def _piece(self, slabs: Slabs, number: int) -> tuple[Any, _Piece, bool]:
-        """The table of the slabs, one of their pieces, and whether that stays on the device."""
-        if slabs not in self._resident:
-            with PYGFX:
-                self._resident[slabs] = self._uploaded(slabs.table), {}
-        table, pieces = self._resident[slabs]
-        if number in pieces:
-            return table, pieces[number], True
-        points, runs = slabs.piece(number)
-        with PYGFX:
-            piece = _Piece(self._uploaded(points), self._uploaded(runs), runs["slab"].copy())
-        if sum(one.points.size + one.runs.size for one in pieces.values()) < RESIDENT_BYTES:
-            pieces[number] = piece
-        return table, piece, number in pieces
-
-    def _uploaded(self, array: NDArray[Any]) -> Any:
-        buffer = self._device.create_buffer(size=array.nbytes, usage=_STORAGE)
-        self._device.queue.write_buffer(buffer, 0, array.view(np.uint8))
-        return buffer
-
-    def _room(self, name: str, size: int) -> Any:
-        if name not in self._scratch or self._scratch[name].size < size:
-            self._scratch[name] = self._device.create_buffer(size=size, usage=_STORAGE)
-        return self._scratch[name]
+        recorder.set_bind_group(0, piece.bind_groups[pipeline][1])
 
     def _wait(self) -> None:
         with PYGFX:
