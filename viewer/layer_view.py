@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from viewer.cameras import PlanCamera, Size
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import Note, draw_findings, draw_layer, draw_selected_lines, length_text, outline_of
+from viewer.marks import LayerMarks, Note, draw_selected_lines, length_text
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.view import View
@@ -17,8 +17,6 @@ _LEAST_PIXELS_BETWEEN_LINES = 12
 # Further out than this, float32 would misplace an edge that crosses the view.
 _FARTHEST_PIXEL = 50_000
 _PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
-# Nothing here is hidden by depth, so the range need only hold every height.
-_DEEPEST_MM = 1e9
 
 
 class LayerView(View[PlanCamera]):
@@ -30,27 +28,27 @@ class LayerView(View[PlanCamera]):
         centre, extent = np.array([camera.x, camera.y]), np.multiply(size, scale)
         too_far = np.abs(scene.surface.bounds[:, :2] - centre).max() / scale > _FARTHEST_PIXEL
         sketch = self._sketch
-        # Using the 3D view's origin and height lets both views share one array of the layer's corners.
         origin = np.append(centre, 0) if too_far else scene.surface.origin
         sketch.begin(scene.palette, origin, extent if too_far else None)
         step = max(decade_above(scale * _LEAST_PIXELS_BETWEEN_LINES), scene.stack.resolution)
         draw_grid(sketch, centre - extent / 2, centre + extent / 2, step, major=10)
-        sketch.z = scene.layer.top
-        sketch.fill(outline_of(scene.layer), scene.layer.source)
-        draw_layer(sketch, scene, outline_width=1, layer_below=scene.display.layer_below)
+        marks = LayerMarks(scene)
+        sketch.fill(marks.rings, scene.layer.source)
+        marks.draw_outlines(sketch, 1, layer_below=scene.display.layer_below)
         if scene.display.segments:
             sketch.lines(Paths.of_rows(scene.stack.cut_segments(scene.index)), "segments", 1.5)
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
-            points = outline_of(scene.layer).points
+            points = marks.rings.in_mm()
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
         draw_selected_lines(sketch, scene, *scene.stack.boundaries[scene.index : scene.index + 2])
-        notes = draw_findings(sketch, scene, scale)
+        notes = marks.draw_places(sketch, scale)
         return self._draw_measure(scene) + notes
 
     def _aim(self, bounds: NDArray[np.float64], camera: PlanCamera, size: Size) -> None:
         self._lens.local.position = np.array([camera.x, camera.y, 0]) - self._sketch.origin
         self._lens.width, self._lens.height = np.multiply(size, camera.mm_per_pixel(size))
-        self._lens.depth_range = (-_DEEPEST_MM, _DEEPEST_MM)
+        depth = max(bounds[1, 2], 1.0) * 2
+        self._lens.depth_range = (-depth, depth)
 
     def _draw_measure(self, scene: Scene) -> list[Note]:
         if scene.measure is None:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Layer, LayerStack, support
+from gpu_pipeline import Fallback, Layer, support
 from viewer.open_gaps import dashed, open_gaps
 from viewer.paths import Paths
+from viewer.rings import Rings
 from viewer.scene import Scene
 from viewer.sketch import Sketch
 
@@ -39,34 +38,43 @@ class _Findings:
         return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
 
-def outline_of(layer: Layer, wanted: NDArray[np.bool_] | None = None) -> Paths:
-    """All its rings, or those that are `wanted`."""
-    return _outline_of(ref(layer.stack), layer.index, None if wanted is None else wanted.tobytes())
+class LayerMarks:
+    """Of one scene's current layer."""
 
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._findings = scene, list(_findings(scene))
+        self.rings = Rings.of_layer(scene.layer)
 
-@lru_cache(maxsize=20)
-def _outline_of(stack: "ref[LayerStack]", index: int, wanted: bytes | None) -> Paths:
-    """Shared by the two views. The weak reference lets an old stack go."""
-    alive = stack()
-    assert alive is not None
-    paths = Paths.of_rings(alive[index])
-    return paths if wanted is None else paths.only(np.frombuffer(wanted, bool))
+    def draw_outlines(self, sketch: Sketch, width: float, *, layer_below: bool = False) -> None:
+        """With its findings, but not its fill, which in 3D is the top of its slab."""
+        scene = self._scene
+        if scene.region is not None:
+            sketch.fill(Rings.of_polygon(scene.region), f"{scene.layer.source}_picked")
+        if layer_below and scene.index > 0:
+            sketch.stroke(Rings.of_layer(scene.stack[scene.index - 1]), "below", 1.5)
+        sketch.stroke(self.rings, "ink", width)
+        for findings in self._findings:
+            flagged = Rings.of_layer(findings.layer).only(findings.wanted)
+            if findings.is_selected:
+                sketch.stroke(flagged, "ink", 7.5)
+            sketch.fill(flagged, findings.colour)
+            # A finding may be narrower than a pixel, and must still stand out from the outline.
+            sketch.stroke(flagged, findings.colour, 3.5 if findings.is_fault else 1.5)
 
-
-def draw_layer(sketch: Sketch, scene: Scene, outline_width: float, *, layer_below: bool = False) -> None:
-    """All but its fill, which in 3D is the top of its slab."""
-    if scene.region is not None:
-        sketch.fill(Paths.of_polygon(scene.region), f"{scene.layer.source}_picked")
-    if layer_below and scene.index > 0:
-        sketch.lines(outline_of(scene.stack[scene.index - 1]), "below", 1.5)
-    sketch.lines(outline_of(scene.layer), "ink", outline_width)
-    for findings in _findings(scene):
-        flagged = outline_of(findings.layer, findings.wanted)
-        if findings.is_selected:
-            sketch.lines(flagged, "ink", 7.5)
-        sketch.fill(flagged, findings.colour)
-        # A finding may be narrower than a pixel, and must still stand out from the outline.
-        sketch.lines(flagged, findings.colour, 3.5 if findings.is_fault else 1.5)
+    def draw_places(self, sketch: Sketch, mm_per_pixel: float) -> list[Note]:
+        """What is drawn over all else: a comparison, specks, and why the layer fell back."""
+        scene = self._scene
+        if scene.compared is not None:
+            on_gpu, on_cpu = scene.compared
+            sketch.stroke(Rings.of_layer(on_gpu[scene.index]), "gpu_outline", 3.5)
+            sketch.stroke(Rings.of_layer(on_cpu[scene.index]), "cpu_outline", 1.25)
+        for findings in self._findings:
+            if findings.is_fault:
+                specks = findings.specks(_SPECK_PIXELS * mm_per_pixel)
+                if findings.is_selected:
+                    sketch.dots(specks, "ink", 16)
+                sketch.dots(specks, findings.colour, 8)
+        return [] if scene.layer.fallback is None else _draw_fallback(sketch, scene.layer.fallback)
 
 
 def draw_selected_lines(sketch: Sketch, scene: Scene, low: float = -np.inf, high: float = np.inf) -> None:
@@ -79,20 +87,7 @@ def draw_selected_lines(sketch: Sketch, scene: Scene, low: float = -np.inf, high
     sketch.lines(paths, paint.colour(row), 3.5)
 
 
-def draw_findings(sketch: Sketch, scene: Scene, mm_per_pixel: float) -> list[Note]:
-    if scene.compared is not None:
-        on_gpu, on_cpu = scene.compared
-        sketch.lines(outline_of(on_gpu[scene.index]), "gpu_outline", 3.5)
-        sketch.lines(outline_of(on_cpu[scene.index]), "cpu_outline", 1.25)
-    for findings in _findings(scene):
-        if findings.is_fault:
-            specks = findings.specks(_SPECK_PIXELS * mm_per_pixel)
-            if findings.is_selected:
-                sketch.dots(specks, "ink", 16)
-            sketch.dots(specks, findings.colour, 8)
-    fallback = scene.layer.fallback
-    if fallback is None:
-        return []
+def _draw_fallback(sketch: Sketch, fallback: Fallback) -> list[Note]:
     gaps = open_gaps(fallback.open_chains)
     sketch.lines(dashed(gaps), "open_chain", 1.25)
     sketch.lines(Paths.open(fallback.open_chains), "open_chain", 3)

@@ -13,7 +13,7 @@ from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.marks import Note, draw_findings, draw_layer
+from viewer.marks import LayerMarks, Note
 from viewer.painted_problems import PaintedProblems
 from viewer.paths import Paths
 from viewer.scene import Scene
@@ -28,6 +28,7 @@ _FAR = 1e30
 _GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
 _NEGATIVE_OPACITY = 0.3
 _FEWEST_PLATE_CELLS = 30
+_OUTLINE_WIDTH = 0.8
 # How far a simplified outline may stray, in samples.
 _TOLERANCE_IN_A_DRAFT, _TOLERANCE_AT_REST = 0.25, 0.1
 
@@ -69,15 +70,15 @@ class ModelView(View[OrbitCamera]):
         self._problems.prepare(scene, self._viewpoint, cancel)
 
     def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
-        sketch, viewpoint = self._sketch, self._viewpoint
+        sketch, viewpoint, marks = self._sketch, self._viewpoint, LayerMarks(scene)
         sketch.begin(scene.palette, scene.surface.origin)
         self._draw_plate(scene)
         sketch.kept = viewpoint.kept
-        self._draw_part(scene, scene.surface.draft if draft else scene.surface.full, camera.eye[2])
+        self._draw_part(scene, marks, scene.surface.draft if draft else scene.surface.full, camera.eye[2])
         self._draw_problems(scene, draft)
         if scene.display.mesh_faults:
             self._draw_mesh_faults(scene)
-        notes = draw_findings(sketch, scene, camera.mm_per_pixel(size))
+        notes = marks.draw_places(sketch, camera.mm_per_pixel(size))
         sketch.kept = None
         if scene.selected_box is not None:
             sketch.lines(corner_brackets(scene.selected_box), "ink", 1)
@@ -89,7 +90,7 @@ class ModelView(View[OrbitCamera]):
         self._pickable = True
         return [note for note in notes if viewpoint.kept is None or viewpoint.kept.holds(note[0])]
 
-    def _draw_part(self, scene: Scene, triangles: HeightSorted, eye_height: float) -> None:
+    def _draw_part(self, scene: Scene, marks: LayerMarks, triangles: HeightSorted, eye_height: float) -> None:
         """Leaves the sketch at the height of the cut."""
         sketch, negatives = self._sketch, scene.surface.negatives
         low, top = _solid_heights(scene)
@@ -100,14 +101,14 @@ class ModelView(View[OrbitCamera]):
         # draw from far to near.
         sketch.z = top
         if eye_height <= top:
-            draw_layer(sketch, scene, outline_width=0.8)
+            marks.draw_outlines(sketch, _OUTLINE_WIDTH)
         self._draw_body(scene, low, top)
         if scene.display.ghost and scene.bottom:
             self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
         if negatives is not None:
             self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
         if eye_height > top:
-            draw_layer(sketch, scene, outline_width=0.8)
+            marks.draw_outlines(sketch, _OUTLINE_WIDTH)
         if scene.display.ghost:
             self._bands.ghost(triangles, top, _FAR, "ghost", veil)
         if negatives is not None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline import Layer, Polygon
+from gpu_pipeline import Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +31,11 @@ class Paths:
         return Paths(table.reshape(-1, table.shape[2]), np.arange(len(table) + 1) * table.shape[1])
 
     @staticmethod
-    def of_polygon(polygon: Polygon) -> Paths:
-        return Paths.open([polygon.outer, *polygon.holes]).closed()
-
-    @staticmethod
     def of_rings(layer: Layer) -> Paths:
         stack = layer.stack
         first, stop = stack.layer_offsets[layer.index : layer.index + 2]
         offsets = stack.ring_offsets[first : stop + 1]
         return Paths(stack.to_mm(stack.points[offsets[0] : offsets[-1]]), offsets - offsets[0]).closed()
-
-    def only(self, wanted: NDArray[np.bool_]) -> Paths:
-        if wanted.all():
-            return self
-        lengths = np.diff(self.offsets)
-        return Paths(self.points[np.repeat(wanted, lengths)], np.append(0, np.cumsum(lengths[wanted])))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -56,20 +46,6 @@ class Paths:
         order = np.arange(offsets[-1]) - np.repeat(np.arange(len(self)), np.diff(offsets))
         order[offsets[1:] - 1] = self.offsets[:-1]
         return Paths(self.points.take(order, axis=0), offsets)
-
-    def fan(self) -> NDArray[np.int64]:
-        """(n, 3) corners of triangles that overlap an odd number of times inside the paths, and only there.
-
-        A plain fan would do, but its long triangles are slow to draw. So each round cuts off every other
-        corner that is left: 0-1-2, 2-3-4, ..., then 0-2-4, 4-6-8, ..., then 0-4-8. Point i is cut off
-        between i − r and i + r, where r is the largest power of two that divides i.
-        """
-        lengths = np.diff(self.offsets)
-        firsts, lasts = np.repeat(self.offsets[:-1], lengths), np.repeat(self.offsets[1:] - 1, lengths)
-        middles = np.arange(len(self.points))
-        places = middles - firsts
-        reach = places & -places
-        return np.stack([middles - reach, middles, np.minimum(middles + reach, lasts)], axis=1)
 
     def clamped(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> Paths:
         """Clips 2D paths to a box. What lies outside is moved onto its sides, so closed paths stay closed."""

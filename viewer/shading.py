@@ -14,18 +14,12 @@ from gpu_pipeline import LayerStack
 BANDS = 8192
 
 
-class Shading(gfx.Material):
-    uniform_type: ClassVar = dict(
-        gfx.Material.uniform_type,
-        colour="4xf4",
-        cpu_colour="4xf4",
-        **dict.fromkeys(("low", "high", "bands_per_mm", "seams"), "f4"),
-    )
+class Uniforms(gfx.Material):
+    """A material with a style, whose uniforms are sent only when they change."""
 
-    def __init__(self, style: str, cpu_bands: gfx.Texture | None = None, **options: Any) -> None:
+    def __init__(self, style: str, **options: Any) -> None:
         super().__init__(**options)
         self.style = style
-        self.cpu_bands = cpu_bands
         self._uniforms: dict[str, str | float] = {}
 
     def set(self, **uniforms: str | float) -> None:
@@ -37,10 +31,23 @@ class Shading(gfx.Material):
         self.uniform_buffer.update_full()
 
 
+class Shading(Uniforms):
+    uniform_type: ClassVar = dict(
+        gfx.Material.uniform_type,
+        colour="4xf4",
+        cpu_colour="4xf4",
+        **dict.fromkeys(("low", "high", "bands_per_mm", "seams"), "f4"),
+    )
+
+    def __init__(self, style: str, cpu_bands: gfx.Texture | None = None, **options: Any) -> None:
+        super().__init__(style, **options)
+        self.cpu_bands = cpu_bands
+
+
 class Shaded(gfx.WorldObject):
     """Draws a consecutive range of a buffer's corners."""
 
-    def __init__(self, material: Shading) -> None:
+    def __init__(self, material: Uniforms) -> None:
         super().__init__(gfx.Geometry(positions=np.zeros((1, 3), np.float32)), material)
         self.run = (0, 0)
 

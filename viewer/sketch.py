@@ -9,22 +9,30 @@ import pygfx as gfx
 import wgpu
 from numpy.typing import NDArray
 
-from viewer.corners import Corners, PathCorners, local_corners
+from viewer.corners import Corners, line_corners, local_corners
 from viewer.palette import DARK, Palette
 from viewer.paths import Paths
+from viewer.ring_shading import RingShading, RingSheet
+from viewer.rings import Rings
 from viewer.section import HalfPlane
 from viewer.shading import Shaded, Shading
 
 # One queue for everything, so that only the order of the calls counts.
 QUEUE = 3000
 # Fills use stencil-then-cover, with the picture's alpha as the stencil. Each triangle of a fan inverts the
-# alpha, which leaves it zero inside the paths. A rectangle then paints only there, and resets the alpha.
+# alpha, which leaves it zero inside the rings. A rectangle then paints only there, and resets the alpha.
 _FLIP = {"color_src": "zero", "color_dst": "one", "alpha_src": "one-minus-dst-alpha", "alpha_dst": "zero"}
 _COVER = {
     "color_src": "one-minus-dst-alpha",
     "color_dst": "dst-alpha",
     "alpha_src": "one",
     "alpha_dst": "zero",
+}
+_OVER = {
+    "color_src": "src-alpha",
+    "color_dst": "one-minus-src-alpha",
+    "alpha_src": "zero",
+    "alpha_dst": "one",
 }
 _REPLACE = {"color_src": "one", "color_dst": "zero", "alpha_src": "one", "alpha_dst": "zero"}
 _WHOLE_PICTURE = np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], np.float32)
@@ -43,13 +51,14 @@ def update(target: Any, **values: object) -> None:
 class Sketch:
     """Colours are names in the palette. 2D points are drawn at the height `z`.
 
-    While `kept` is set, only that side of a section is drawn.
+    All rings are at the last such height. While `kept` is set, only that side of a section is drawn.
     """
 
     def __init__(self) -> None:
         self.root = gfx.Scene()
         self._pools: dict[str, list[gfx.WorldObject]] = defaultdict(list)
         self._taken: Counter[str] = Counter()
+        self._sheet = RingSheet()
         self.begin(DARK, np.zeros(3))
 
     def begin(
@@ -60,11 +69,15 @@ class Sketch:
         self.colours_used: set[str] = set()
         self.z = 0.0
         self.kept: HalfPlane | None = None
-        self.origin, self._reach = origin, reach
+        self.origin = origin
+        self._reach = None if reach is None else (origin[:2] - reach, origin[:2] + reach)
+        self._clamped: dict[Rings, Rings] = {}
+        self._sheet.clear()
         self._taken.clear()
         self._flat("backdrop", _REPLACE, _WHOLE_PICTURE, palette["background"])
 
     def finish(self) -> None:
+        self._sheet.send(self.z)
         for kind, pool in self._pools.items():
             for number, item in enumerate(pool):
                 update(item, visible=number < self._taken[kind])
@@ -90,13 +103,15 @@ class Sketch:
             return 0, 0, 0, -1
         return -kept.x, -kept.y, 0, float(kept.normal @ self.origin[:2]) - kept.limit
 
-    def fill(self, paths: Paths, colour: str) -> None:
-        """Horizontal, closed paths under the even-odd rule."""
-        if not len(paths):
-            return
-        corners = self._corners(paths)
-        self._flat("flip", _FLIP, corners.fan, "#ffffff")
-        self._flat("cover", _COVER, corners.cover, self._use(colour))
+    def fill(self, rings: Rings, colour: str) -> None:
+        """Under the even-odd rule."""
+        if len(rings):
+            self._rings("flip", _FLIP, rings, colour="#ffffff")
+            self._rings("cover", _COVER, rings, colour=self._use(colour))
+
+    def stroke(self, rings: Rings, colour: str, width: float) -> None:
+        if len(rings):
+            self._rings("stroke", _OVER, rings, colour=self._use(colour), width=width)
 
     def faces(self, triangles: NDArray[np.float64], colour: str) -> None:
         if len(triangles):
@@ -107,7 +122,9 @@ class Sketch:
             return
         line = self.take("line", _new_line)
         update(line.material, color=self._use(colour), thickness=width)
-        upload(line, self._corners(paths).line)
+        if self._reach is not None:
+            paths = Paths(paths.points[:, :2], paths.offsets).clamped(*self._reach)
+        upload(line, line_corners(paths, self.origin, self.z))
 
     def dots(self, points: NDArray[np.float64], colour: str, size: float) -> None:
         if not len(points):
@@ -129,13 +146,16 @@ class Sketch:
         self.colours_used.add(colour)
         return self.palette[colour]
 
-    def _corners(self, paths: Paths) -> PathCorners:
+    def _rings(self, style: str, blend: dict[str, str], rings: Rings, **uniforms: str | float) -> None:
         if self._reach is not None:
-            centre = self.origin[:2]
-            paths = Paths(paths.points[:, :2], paths.offsets).clamped(
-                centre - self._reach, centre + self._reach
-            )
-        return PathCorners.of(paths, self.origin, self.z)
+            if rings not in self._clamped:
+                self._clamped[rings] = rings.clamped(*self._reach)
+            rings = self._clamped[rings]
+        shaded = self.take(
+            style, lambda: Shaded(RingShading(style, alpha_config={"method": "blended", **blend}, **_ON_TOP))
+        )
+        shaded.material.set(**uniforms)
+        update(shaded, run=self._sheet.run_for(shaded, rings, self.origin))
 
     def _local(self, points: NDArray[np.float64]) -> Corners:
         return local_corners(points, self.origin, self.z)

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.pictures import block, frame_and_post, matches, without_right_wall
+from tests.viewer.test_paths import crossings_are_odd, random_loops
 from viewer.cameras import PlanCamera
 from viewer.layer_view import LayerView
 from viewer.palette import DARK, LIGHT
@@ -36,6 +38,17 @@ def test_the_fill_has_its_holes_its_place_and_its_true_area(view, scene_of, pale
     assert filled.sum() / 100 == pytest.approx(416 - 0.1 * scene.layer.perimeter, rel=0.02)
     assert filled[150, 140] and not filled[150, 260]
     assert picture.legend == ("gpu",)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_rings_are_filled_by_the_even_odd_rule(view, scene_of, seed):
+    random = np.random.default_rng(seed)
+    loops = [loop * 3 - (0, 5) for loop in random_loops(random)]
+    region = SimpleNamespace(outer=loops[0], holes=loops[1:])
+    scene = replace(scene_of([block((-20, 0, 0), (-19, 1, 1))], 0), region=region)
+    filled = matches(view.draw(scene, CAMERA, SIZE, draft=True).pixels, DARK["gpu_picked"])
+    probes = CAMERA.to_mm(np.indices(SIZE).T.reshape(-1, 2) + 0.5, SIZE)
+    assert filled.sum() > 5000 and (filled.ravel() != crossings_are_odd(loops, probes)).sum() < 10
 
 
 def test_a_dense_screen_gets_more_pixels_of_the_same_picture(view, scene_of):

@@ -19,14 +19,6 @@ def random_loops(random):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_fan_covers_just_the_inside_an_odd_number_of_times(seed):
-    random = np.random.default_rng(seed)
-    loops, probes = random_loops(random), random.uniform(0, 10, (300, 2))
-    paths = Paths.open(loops).closed()
-    assert (crossings_are_odd(paths.points[paths.fan()], probes) == crossings_are_odd(loops, probes)).all()
-
-
-@pytest.mark.parametrize("seed", range(10))
 def test_clamping_changes_nothing_inside_the_box(seed):
     random = np.random.default_rng(seed)
     loops, probes = random_loops(random), random.uniform(4, 6, (300, 2))

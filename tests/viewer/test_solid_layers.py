@@ -102,7 +102,7 @@ def test_the_picture_agrees_with_rays_cast_at_the_same_boxes(view, scene_of, mon
     front = scene.surface.bounds[:, 1].mean() if scene.display.section else 0
     boxes = np.clip(boxes, (0, front, bottom / 2), (99, 99, (top + 1) / 2))
     expected = first_hits(boxes[(boxes[:, 1] > boxes[:, 0]).all(axis=1)], camera) >= 0
-    for marks in ("lines", "dots"):
+    for marks in ("lines", "stroke", "dots"):
         monkeypatch.setattr(Sketch, marks, lambda *_: None)
     pixels = view.draw(scene, camera, SIZE, draft=True).pixels
     assert expected.sum() > 5000
@@ -147,6 +147,17 @@ def test_a_fallback_layer_thinner_than_a_pixel_still_shows(view, scene_of, draft
     scene = scene_of(shapes, 9999, layer_height=0.002)
     wall = seen(view, scene, "front", *[(4, 0, z) for z in np.linspace(7.6, 8, 20)], draft=draft)
     assert wall[:, 0].max() > wall[0, 0] + 60 and not orangish(wall[[0, -1]]).any()
+
+
+@pytest.mark.parametrize(("bottom", "top"), [(0, 2047), (0, 1), (301, 1702), (1000, 1005), (700, 700)])
+def test_a_draft_of_thicker_slabs_fills_just_the_range(view, scene_of, bottom, top):
+    scene = scene_of([block((0, 0, 0), (8, 8, 2048))], top)
+    scene = replace(scene, bottom=bottom, display=NO_GHOST)
+    for end in (bottom, top):
+        camera, layers = OrbitCamera((4, 0, end), 12, 0, 0), range(end - 8, end + 9)
+        picture = view.draw(scene, camera, SIZE, draft=True)
+        wall = colours_at(picture, camera, *[(4, 0, layer + 0.5) for layer in layers])
+        assert bluish(wall).tolist() == [bottom <= layer <= top for layer in layers]
 
 
 def test_layers_that_are_all_empty_draw_nothing(view, scene_of):

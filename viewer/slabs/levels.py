@@ -1,13 +1,14 @@
 """Chooses the slabs that stand for a range of a stack's layers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
-from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Indices, Slabs, slab_table
+from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Slabs, slab_table
 
 _MOST_SLABS_IN_A_DRAFT = 512
 
@@ -48,28 +49,32 @@ class Level:
         return Level(stack, stride, on_cpu, Slabs.of_layers(stack, layers, table))
 
     def between(self, bottom: int, top: int) -> list[Part]:
-        """Both end layers are their own slabs, never simplified. So are any that fill no slab of the body."""
-        inside = range(bottom // self.stride + 1, top // self.stride)
-        if inside:
-            layers = np.r_[bottom : inside.start * self.stride, inside.stop * self.stride : top + 1]
-        else:
-            layers = np.arange(bottom, top + 1)
-        return [(self.body, inside), self._single_layers(layers, bottom > 0)]
+        """Beside the end layers, what is too little for a slab of the body makes a thinner one."""
+        stride, lowest = self.stride, bottom + 1 if bottom else 0
+        inside = range(-(-lowest // stride), top // stride)
+        gaps = [range(lowest, inside.start * stride), range(inside.stop * stride, top)]
+        return [(self.body, inside), self.ends(bottom, top, gaps if inside else [range(lowest, top)])]
 
-    def ends(self, bottom: int, top: int) -> Part:
-        """The layers at which the range is cut."""
-        return self._single_layers(np.array([bottom, top] if 0 < bottom < top else [top]), bottom > 0)
-
-    def _single_layers(self, layers: Indices, is_cut_below: bool) -> Part:
-        flags = np.full(len(layers), SEAMED * (self.stride == 1))
+    def ends(self, bottom: int, top: int, between: Sequence[range] = ()) -> Part:
+        """The layers at which the range is cut, never simplified, and a slab for each range between them."""
+        spans = [*filter(None, between), range(top, top + 1)]
+        if 0 < bottom < top:
+            spans.insert(0, range(bottom, bottom + 1))
+        layers = np.array([self._standing_for(span) for span in spans])
+        flags = np.full(len(spans), SEAMED * (self.stride == 1))
         flags[-1] |= EXACT | CUT_ON_TOP
-        if is_cut_below:
+        if bottom:
             flags[0] |= EXACT | CUT_BELOW
-        heights = self.stack.boundaries
-        table = slab_table(heights[layers], heights[layers + 1], self.on_cpu[layers].astype(int), flags)
-        slabs = Slabs.of_layers(self.stack, layers, table)
+        lows, highs = self.stack.boundaries[np.array([(span.start, span.stop) for span in spans]).T]
+        slabs = Slabs.of_layers(
+            self.stack, layers, slab_table(lows, highs, self.on_cpu[layers].astype(int), flags)
+        )
         slabs.is_passing = True
-        return slabs, range(len(layers))
+        return slabs, range(len(spans))
+
+    def _standing_for(self, span: range) -> int:
+        middle, on_cpu = span[len(span) // 2], self.on_cpu[span.start : span.stop]
+        return span[int(on_cpu.argmax())] if on_cpu.any() and not self.on_cpu[middle] else middle
 
     @property
     def thickness(self) -> float:
