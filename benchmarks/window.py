@@ -26,6 +26,7 @@ from viewer.layer_view import LayerView
 from viewer.model_view import ModelView
 from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display, Scene
+from viewer.section import SectionPlane
 from viewer.surface import Surface
 
 WINDOW = (1600, 1000)
@@ -91,6 +92,10 @@ def scrub(workload: Workload, steps: int) -> None:
             indices = np.linspace(0, len(stack) - 1, max(int(steps * share), 3)).astype(int).tolist()
             scenes = [replace(first, index=index, display=display) for index in indices]
             report(name, [(scene, turn * number) for number, scene in enumerate(scenes)], draft)
+        shifts = np.linspace(-1, 1, max(steps // 4, 3)) * SectionPlane().reach(surface.bounds)
+        whole = replace(first, index=len(stack) - 1, display=Display(section=True))
+        cuts = [replace(whole, section_plane=SectionPlane(shift=shift)) for shift in shifts.tolist()]
+        report("dragging the section", [(scene, 0) for scene in cuts], True)
         # The views know a stack by its identity, so they keep nothing from one copy for the next.
         copies = [Scene(replace(stack), surface, len(stack) - 1) for _ in range(max(steps // 4, 3))]
         report("a new stack at each step, with no checks", [(scene, 0) for scene in copies], True)

@@ -8,7 +8,7 @@ import pygfx as gfx
 from gpu_pipeline import LayerStack
 from viewer.corners import Corners
 from viewer.shading import BANDS, Shaded, Shading, cpu_bands
-from viewer.sketch import QUEUE, Sketch, update, upload
+from viewer.sketch import QUEUE, Sketch, upload
 from viewer.surface import HeightSorted
 
 # With the room to grow that `upload` leaves, these fill most of a 128 MiB binding.
@@ -29,7 +29,7 @@ class Bands:
         for first in range(0, len(corners), _CAP_CORNERS_AT_ONCE):
             some = corners[first : first + _CAP_CORNERS_AT_ONCE]
             shaded = self._by_source("caps", stack, seams=seams)
-            update(shaded, run=(0, len(some)))
+            shaded.show(0, len(some))
             upload(shaded, some)
 
     def ghost(self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float) -> None:
@@ -65,4 +65,4 @@ class Bands:
                 self._buffers[shapes] = gfx.Buffer(shapes.corners)
             if shaded.geometry.positions is not self._buffers[shapes]:
                 shaded.geometry.positions = self._buffers[shapes]
-        update(shaded, run=shapes.between(low, high))
+        shaded.show(*shapes.between(low, high))

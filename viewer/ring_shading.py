@@ -37,14 +37,17 @@ class RingSheet:
         self._starts: dict[Rings, int] = {}
         self._users: list[Shaded] = []
 
-    def run_for(self, user: Shaded, rings: Rings, origin: NDArray[np.float64]) -> tuple[int, int]:
-        """The first corner and the count that `user` is to draw."""
+    def show(self, user: Shaded, rings: Rings, origin: NDArray[np.float64]) -> None:
         if rings not in self._starts:
             self._starts[rings] = self._add(rings, origin)
         self._users.append(user)
         start, count = self._starts[rings], len(rings.points)
-        runs = {"flip": (3 * start, 3 * count), "stroke": (6 * start, 6 * count)}
-        return runs.get(user.material.style, (6 * (start + count), 6))
+        runs = {
+            "flip": (3 * start, 3 * count),
+            "stroke": (6 * start, 6 * count),
+            "cover": (6 * (start + count), 6),
+        }
+        user.show(*runs[user.material.style])
 
     def send(self, z: float) -> None:
         if not self._users:
@@ -95,9 +98,8 @@ class _Shader(BaseShader):
     def get_pipeline_info(self, shaded: Shaded, shared: Any) -> dict[str, str]:
         return {"primitive_topology": "triangle-list", "cull_mode": "none"}
 
-    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, tuple[int, ...]]:
-        first, count = shaded.run
-        return {"indices": (count, 1, first, 0)}
+    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, list[int]]:
+        return {"indices": shaded.draw_arguments}
 
     def get_code(self) -> str:
         return files("viewer").joinpath("rings.wgsl").read_text(encoding="utf-8")

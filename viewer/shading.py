@@ -49,16 +49,12 @@ class Shaded(gfx.WorldObject):
 
     def __init__(self, material: Uniforms) -> None:
         super().__init__(gfx.Geometry(positions=np.zeros((1, 3), np.float32)), material)
-        self.run = (0, 0)
+        self.draw_arguments = [0, 1, 0, 0]
 
-    @property
-    def run(self) -> tuple[int, int]:
-        """The first corner and the count. Objects share buffers, so a buffer's own draw range won't do."""
-        return self._store.run
-
-    @run.setter
-    def run(self, run: tuple[int, int]) -> None:
-        self._store.run = run
+    def show(self, first: int, count: int) -> None:
+        """Objects share buffers, so a buffer's own draw range won't do."""
+        # pygfx reads this list at each draw. Having it track the change would cost more than the draw.
+        self.draw_arguments[:] = count, 1, first, 0
 
 
 def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
@@ -111,9 +107,8 @@ class _Shader(BaseShader):
         topology = "line-list" if shaded.material.style == "contours" else "triangle-list"
         return {"primitive_topology": topology, "cull_mode": "none"}
 
-    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, tuple[int, ...]]:
-        first, count = shaded.run
-        return {"indices": (count, 1, first, 0)}
+    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, list[int]]:
+        return {"indices": shaded.draw_arguments}
 
     def get_code(self) -> str:
         return lit_source("shading.wgsl")

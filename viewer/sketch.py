@@ -139,7 +139,7 @@ class Sketch:
             kind, lambda: Shaded(Shading(style, alpha_config={"method": "blended", **blend}, **_ON_TOP))
         )
         shaded.material.set(colour=colour)
-        update(shaded, run=(0, len(corners)))
+        shaded.show(0, len(corners))
         upload(shaded, corners)
 
     def _use(self, colour: str) -> str:
@@ -155,7 +155,7 @@ class Sketch:
             style, lambda: Shaded(RingShading(style, alpha_config={"method": "blended", **blend}, **_ON_TOP))
         )
         shaded.material.set(**uniforms)
-        update(shaded, run=self._sheet.run_for(shaded, rings, self.origin))
+        self._sheet.show(shaded, rings, self.origin)
 
     def _local(self, points: NDArray[np.float64]) -> Corners:
         return local_corners(points, self.origin, self.z)
