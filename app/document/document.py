@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from app.document.arranging import side_by_side
 from app.document.checking import Checking
-from app.document.comparison import Comparison, compare
+from app.document.comparison import Comparing
 from app.document.cursor import Cursor
 from app.document.editing import Editor
 from app.document.events import Change, Events
@@ -21,11 +21,11 @@ from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
-from app.document.project import Project
+from app.document.project import Part, Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
+from app.document.strips import Strips, strips_of
 from app.document.worker import Post, Task, Worker
-from app.problems import RimLoops
 from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
@@ -38,23 +38,24 @@ class Document:
         self.events = events = Events()
         self.notices = notices = Notices(events)
         self.slicer = Slicer()
-        reader, self._engine, exporter, self._background = (
+        reader, self._engine, exporter, inspector, lister, self._starter = (
             Worker(name, post, partial(events.emit, Change.ACTIVITY))
-            for name in ("reading", "slicing", "exporting", "inspecting")
+            for name in ("reading", "slicing", "exporting", "inspecting", "listing", "starting")
         )
         self._foreground = (reader, self._engine, exporter)
-        self._starter = Worker("starting", post, partial(events.emit, Change.ACTIVITY))
+        self._background = (inspector, lister, self._starter)
         self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
+        self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
-        self.inspection = Inspection(self._background, events, notices)
+        self.inspection = Inspection(inspector, events, notices)
         self.exporting = Exporting(exporter, notices)
         self.cursor = Cursor(events)
         self.adapters: list[Adapter] = []
-        self.comparison: Comparison | None = None
-        self.problems: Problems | None = None
+        self.problems = Problems(lister, events, notices)
+        self.strips: Strips = {}
         self.display = Display()
         self.region: Polygon | None = None
         self.measure: tuple[Point, Point] | None = None
@@ -88,7 +89,7 @@ class Document:
 
     @property
     def idle(self) -> bool:
-        return not (self.tasks or self._background.tasks or self._starter.tasks)
+        return not (self.tasks or any(worker.tasks for worker in self._background))
 
     def scene(self, palette: Palette) -> Scene | None:
         if self.result is None:
@@ -101,9 +102,12 @@ class Document:
             display=self.display,
             palette=palette,
             checks=dict(self.checking.found),
-            compared=(self.comparison.on_gpu, self.comparison.on_cpu) if self.comparison else None,
+            compared=(found.on_gpu, found.on_cpu) if (found := self.comparing.found) else None,
             mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
             selected_box=self._selected_box(self.result),
+            problems=self.problems.paint,
+            shown_problems=self.problems.is_shown,
+            selected_problem=self.problems.selected,
             region=self.region,
             measure=self.measure,
         )
@@ -117,6 +121,15 @@ class Document:
             boxes = {part.key: self.result.boxes[part.key] for part in self.project.bodies}
             self._arrangements += 1
             self.edit.move_parts("Arrange", side_by_side(boxes, self.project.settings.axis))
+
+    def size_of(self, part: Part) -> NDArray[np.float64] | None:
+        """On the plate. At an angle that takes every vertex, so it is known once the part is sliced."""
+        placed = Placed(part, self.files.loaded[part.path])
+        if all(angle % 90 == 0 for angle in part.rotation):
+            return np.abs(placed.matrix[:3, :3]) @ np.ptp(placed.source.bounds, axis=0)
+        if self.result and placed in self.result.request.plate:
+            return np.ptp(self.result.boxes[part.key], axis=0)
+        return None
 
     def select(self, key: int) -> None:
         self.edit.selected_key = key
@@ -175,22 +188,6 @@ class Document:
         self.reload()
         self.events.emit(Change.PROJECT)
 
-    def compare(self) -> None:
-        def arrived(comparison: Comparison) -> None:
-            self.comparison = comparison
-            self.runs.record(comparison.on_cpu)
-            self.runs.record(comparison.on_gpu)
-            self.events.emit(Change.FINDINGS)
-
-        if self.result is not None and not self.slicing.running:
-            self.notices.dismiss("compare")
-            work, failed = partial(compare, self.slicer, self.result), partial(self.notices.error, "compare")
-            self._engine.submit("compare", "Comparing with the CPU", work, arrived, failed)
-
-    def end_comparison(self) -> None:
-        self.comparison = None
-        self.events.emit(Change.FINDINGS)
-
     def set_display(self, **fields: bool) -> None:
         self.display = replace(self.display, **fields)
         self.events.emit(Change.DISPLAY)
@@ -206,7 +203,7 @@ class Document:
 
     def close(self) -> None:
         self.events.disconnect_all()
-        workers = (*self._foreground, self._background, self._starter)
+        workers = (*self._foreground, *self._background)
         for worker in workers:
             worker.cancel_all()
         for worker in workers:
@@ -247,7 +244,6 @@ class Document:
 
     def _result_changed(self) -> None:
         result = self.result
-        self.comparison = None
         if result is not None:
             layout = (result.request.settings.axis, self._arrangements)
             framing = frozenset(
@@ -283,10 +279,10 @@ class Document:
 
     def _list_problems(self) -> None:
         empty_layers = support.EMPTY in self.project.checks.kinds
-        rims = self.inspection.findings.rims if self.inspection.findings else RimLoops()
-        self.problems = (
-            Problems(self.result.stack, self.checking.found, rims, empty_layers) if self.result else None
-        )
+        stack, findings = self.result.stack if self.result else None, self.inspection.findings
+        self.strips = {} if stack is None else strips_of(stack, self.checking.found, empty_layers)
+        located = list(self.checking.located.values())
+        self.problems.update(stack, findings.rims if findings else None, located, empty_layers)
 
     def _drop_region(self) -> None:
         self.region = None

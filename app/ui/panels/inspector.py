@@ -1,16 +1,18 @@
 """Figures for the current layer, the comparison, the problems and the mesh."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
 from app.ui import descriptions
-from app.ui.panels.problem_list import ProblemList
+from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.property_table import PropertyTable
 from app.wording import counted
+from gpu_pipeline import Layer
 
 _MESH_ROWS = {
     "bodies": "Bodies",
@@ -25,6 +27,7 @@ class Inspector(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._has_picks = (False, False)
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
         self.layer = PropertyTable(["Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"])
@@ -32,33 +35,28 @@ class Inspector(QWidget):
             ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
         )
         worst = icon_button("target", "Go to the layer with the largest difference", self._go_to_worst)
-        end = icon_button("close", "End the comparison", document.end_comparison)
+        end = icon_button("close", "End the comparison", document.comparing.end)
         self._compared = holding(
             column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
         )
-        self.problems, self.problems_hint = ProblemList(document), label(role="muted", wrap=True)
-        self.problems.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.fill_holes = QPushButton("Fill holes")
-        self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
-        self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
-        self._problems_title = label("Problems", "heading")
-        self._problem_tools = row(self._problems_title, None, self.fill_holes, spacing=1)
-        self._mesh_tools = row(label("Mesh", "heading"), None, spacing=1)
+        self.problems = ProblemsPanel(document)
         self.mesh, self.mesh_notes = (
             PropertyTable(["Triangles", *_MESH_ROWS.values()]),
             label(role="muted", wrap=True),
         )
+        self.mesh_fold = Fold("Mesh", holding(column(self.mesh, self.mesh_notes, spacing=4)), is_open=False)
+        self.mesh_summary = label(role="muted")
+        self.mesh_summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._mesh_tools = row(self.mesh_fold, self.mesh_summary, spacing=2)
+        self._mesh_tools.setStretchFactor(self.mesh_summary, 1)
         heading = column(self.title, self.height_text, spacing=0)
         self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
         layout = column(
             self._about_layer,
             self._compared,
-            self._problem_tools,
-            self.problems_hint,
             self.problems,
             self._mesh_tools,
-            self.mesh,
-            self.mesh_notes,
+            self.mesh_fold.content,
             margins=(10, 2, 1, 8),
             spacing=4,
         )
@@ -68,21 +66,24 @@ class Inspector(QWidget):
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
-        document.events.listen(Change.RESULT | Change.FINDINGS | Change.DISPLAY, self._about_layer.let_go)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.let_go)
         self._show_layer()
         self._show_findings()
 
     def add_tools(self, for_problems: list[QAction], for_mesh: list[QAction]) -> None:
-        add_buttons(self._problem_tools, for_problems)
+        self.problems.add_tools(for_problems)
         add_buttons(self._mesh_tools, for_mesh)
 
     def _go_to_worst(self) -> None:
-        if comparison := self._document.comparison:
+        if comparison := self._document.comparing.found:
             self._document.cursor.go_to(comparison.worst_index)
 
     def _show_layer(self) -> None:
         document = self._document
-        self._compared.setVisible(document.comparison is not None)
+        self._compared.setVisible(document.comparing.found is not None)
+        if (has_picks := (document.region is not None, document.measure is not None)) != self._has_picks:
+            self._has_picks = has_picks
+            self._about_layer.let_go()
         if document.result is None:
             self.title.setText("No layer")
             for widget in (self.height_text, self.on_gpu, self.on_cpu):
@@ -100,22 +101,32 @@ class Inspector(QWidget):
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
-                "Flagged": descriptions.checks_text(document.checking.found, layer),
+                "Flagged": self._flagged_text(layer),
                 "Region": descriptions.region_text(document.region) if document.region else None,
                 "Measure": descriptions.measure_text(document.measure) if document.measure else None,
             }
         )
-        if document.comparison is not None:
-            self.comparison.show_values(descriptions.comparison_rows(document.comparison, layer.index))
+        if (comparison := document.comparing.found) is not None:
+            self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
+
+    def _flagged_text(self, layer: Layer) -> str | None:
+        """With a line for each check, so that the table below does not move from under the pointer."""
+        if not (checks := self._document.checking.found):
+            return None
+        text = descriptions.checks_text(checks, layer) or "Nothing"
+        return text + "\n" * (len(checks) - 1 - text.count("\n"))
 
     def _show_findings(self) -> None:
         document = self._document
         result, findings = document.result, document.inspection.findings
         self._about_layer.setEnabled(not document.stale or bool(document.tasks))
-        count = len(document.problems.runs) if document.problems else 0
-        self._problems_title.setText(f"Problems ({count:,})" if count else "Problems")
-        self.fill_holes.setVisible(document.can_fill_holes)
-        show_text(self.problems_hint, descriptions.problems_hint(document))
+        faults = [
+            counted(findings.counts[name], title.lower().removesuffix("s"))
+            for name, title in _MESH_ROWS.items()
+            if findings and name != "bodies" and findings.counts[name]
+        ]
+        more = ", …" if faults[1:] else ""
+        self.mesh_summary.setText(f"{faults[0]}{more}" if faults else "No faults" if findings else "")
         rows = {
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
         }

@@ -13,7 +13,7 @@ from app.document.events import Change
 from app.document.preferences import THEMES
 from app.ui.dialogs.help import show_about, show_shortcuts
 from app.ui.panels.models import ModelsPanel
-from app.ui.panels.problem_list import ProblemList
+from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
 from app.ui.views.scrubber import Scrubber
@@ -25,6 +25,14 @@ from viewer.cameras import STANDARD_VIEWS
 _DISPLAY_SWITCHES = (
     ("ghost", "&Ghost", "H", "ghost-outline", "Show the rest of the part as a ghost"),
     (
+        "section",
+        "Secti&on",
+        "S",
+        "flip-horizontal",
+        "Cut the part open from the side. Drag the frame to move it",
+    ),
+    ("mesh", "M&esh in place of the layers", "T", "pyramid", "Show the mesh in place of the layers"),
+    (
         "contours",
         "Stacked &contours",
         "C",
@@ -35,6 +43,7 @@ _DISPLAY_SWITCHES = (
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
 )
+_IN_PLACE_OF_LAYERS = ("mesh", "contours")
 _STEPS = (
     ("Up one layer", "Up", 1),
     ("Down one layer", "Down", -1),
@@ -52,7 +61,7 @@ class Targets:
     views: SplitView
     scrubber: Scrubber
     models: ModelsPanel
-    problems: ProblemList
+    problems: ProblemTableView
     timings: TimingsPanel
     docks: Docks
     open_files: Callable[[], None]
@@ -97,7 +106,7 @@ class Commands:
         self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
         menu.addSeparator()
         self._add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
-        self._add("mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
+        self._add("save_mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
         self._add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
         menu.addSeparator()
         self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
@@ -127,7 +136,9 @@ class Commands:
         )
         self._add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
         tip = "Slice both ways, and overlay the outlines"
-        self._add("compare", "Compare &with CPU", document.compare, "Ctrl+K", "compare-horizontal", tip)
+        self._add(
+            "compare", "Compare &with CPU", document.comparing.start, "Ctrl+K", "compare-horizontal", tip
+        )
 
     def _layer_menu(self) -> None:
         cursor, scrubber, problems = self._document.cursor, self._targets.scrubber, self._targets.problems
@@ -152,6 +163,7 @@ class Commands:
         targets, views = self._targets, self._targets.views
         menu = self._begin("&View")
         self._add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
+        self._add("fill_next", "Let one &view fill the space", views.fill_next, "V", "arrow-expand")
         self.standard_views = self._menu = menu.addMenu("&Standard views")
         for number, name in enumerate(STANDARD_VIEWS):
             self._add(name, f"{name.capitalize()} view", partial(views.model.turn_to, name), str(number))
@@ -206,19 +218,20 @@ class Commands:
         return action
 
     def _set_display(self, name: str, shown: bool) -> None:
-        self._document.set_display(**{name: shown})
+        others = dict.fromkeys(_IN_PLACE_OF_LAYERS, False) if name in _IN_PLACE_OF_LAYERS else {}
+        self._document.set_display(**others | {name: shown})
 
     def _show(self) -> None:
         document, history = self._document, self._document.edit.history
         busy, has_result = bool(document.tasks), document.result is not None
-        has_problems = bool(document.problems and document.problems.runs)
+        has_problems = len(document.problems.order) > 0
         self["slice"].setVisible(not busy)
         self["cancel"].setVisible(busy)
         for name, available in {
             "slice": bool(document.project.shown),
-            "compare": has_result and not document.slicing.running,
+            "compare": has_result or document.slicing.running,
             "export": has_result,
-            "mesh": bool(document.project.bodies),
+            "save_mesh": bool(document.project.bodies),
             "fill_holes": document.can_fill_holes,
             "reload": any(part.path for part in document.project.parts),
             "remove": bool(document.project.listed),

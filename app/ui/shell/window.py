@@ -35,7 +35,7 @@ from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons
-from app.ui.widgets.layouts import column, holding, row, scrolling
+from app.ui.widgets.layouts import holding, row, scrolling
 from app.writers.mesh import MESH_EXTENSIONS
 from gpu_pipeline import InputError
 
@@ -55,12 +55,14 @@ class Window(QMainWindow):
             post, Project((), preferences.settings, preferences.checks), repair=repair
         )
         document.set_display(**vars(preferences.display))
+        document.problems.fold_below(preferences.least_area)
         self._openings_seen: set[int] = set()
         self._closed = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
-        self.notices, self.status = NoticeBar(document), StatusBar(document)
+        self._pages = QStackedWidget()
+        self.notices, self.status = NoticeBar(document, self._pages), StatusBar(document)
         self.docks = self._add_docks()
         self.commands = Commands(self, document, self._command_targets(), preferences.theme)
         self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))
@@ -73,7 +75,7 @@ class Window(QMainWindow):
         self.set_theme(preferences.theme)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.views.layer.pointed.connect(self.status.position.setText)
-        self.inspector.problems.chosen.connect(self.views.show_problem)
+        self.inspector.problems.table.chosen.connect(self.views.show_problem)
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(document.poll_files)
         self._poller.start()
@@ -134,17 +136,18 @@ class Window(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.preferences.theme = name
         theme.apply(name, self)
-        self.notices.refresh()
+        self.document.events.emit(Change.NOTICES | Change.PROBLEMS | Change.DISPLAY)
 
     def _follow_system_theme(self) -> None:
         self.set_theme(self.preferences.theme)
 
     def _add_docks(self) -> Docks:
-        docks = Docks(self, self.views.splitter)
+        docks = Docks(self, self.views)
         docks.add("Models", self.models, self.models.header)
         docks.add("Settings", scrolling(self.settings))
         docks.add("Inspector", scrolling(self.inspector))
         docks.add("Timings", self.timings, self.timings.header)
+        self.timings.fold.toggled.connect(partial(docks.give_first_size, "Timings"))
         return docks
 
     def _command_targets(self) -> Targets:
@@ -152,7 +155,7 @@ class Window(QMainWindow):
             views=self.views,
             scrubber=self.scrubber,
             models=self.models,
-            problems=self.inspector.problems,
+            problems=self.inspector.problems.table,
             timings=self.timings,
             docks=self.docks,
             open_files=self.choose_files,
@@ -164,12 +167,9 @@ class Window(QMainWindow):
         )
 
     def _add_middle(self) -> None:
-        self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(holding(row(self.views, self.scrubber, spacing=0)))
-        middle = column(self.notices, self._pages, spacing=0)
-        middle.setStretchFactor(self._pages, 1)
-        self.setCentralWidget(holding(middle))
+        self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
 
     def _add_tools(self) -> None:
@@ -184,7 +184,7 @@ class Window(QMainWindow):
         self.addToolBar(self.tools)
         self.views.add_tools(
             self.commands.standard_views,
-            named("ghost", "contours"),
+            named("ghost", "section", "mesh", "contours"),
             named("measure", "layer_below", "segments"),
         )
         self.scrubber.add_tools(named("play", "one_layer"))
@@ -194,6 +194,7 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
+        self.notices.raise_()
 
     def _show_project(self) -> None:
         parts = self.document.project.parts
@@ -241,6 +242,7 @@ class Window(QMainWindow):
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
         preferences.display = self.document.display
+        preferences.least_area = self.document.problems.least_area
         preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.

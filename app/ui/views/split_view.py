@@ -1,5 +1,7 @@
 """The two pictures side by side, with their tools, rulers and legend."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -7,10 +9,11 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.problems import Problem, layer_span
 from app.document.worker import Post
+from app.ui.descriptions import layer_span
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea
+from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons, icon_button, label
 from app.ui.widgets.layouts import Steady, column, holding, row
@@ -38,17 +41,25 @@ class SplitView(QWidget):
         ruled.addWidget(self.layer, 0, 1)
         ruled.addWidget(self._bottom_ruler, 1, 1)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for pane in (
-            column(self._model_tools, self.model, spacing=0),
-            column(self._layer_tools, ruled, spacing=0),
-        ):
-            self.splitter.addWidget(holding(pane))
+        self._panes = {
+            "model": holding(column(self._model_tools, self.model, spacing=0)),
+            "layer": holding(column(self._layer_tools, ruled, spacing=0)),
+        }
+        for pane in self._panes.values():
+            self.splitter.addWidget(pane)
+        self.filling: str | None = None
+        """The view that has all the space."""
+        self.fill_buttons = {
+            name: icon_button("arrow-expand", "Fill the space, or share it (V)", partial(self._toggle, name))
+            for name in self._panes
+        }
         self.splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.setContentsMargins(10, 3, 10, 3)
         self._legend_room = Steady(column(self.legend))
         self.setLayout(column(self.splitter, self._legend_room, spacing=0))
         self.layer.shown.connect(self._show_rulers)
+        self.model.problem_picked.connect(self._select_problem)
         for area in (self.layer, self.model):
             area.shown.connect(self._show_legend)
             area.shown.connect(self._inspect_once_drawn)
@@ -67,28 +78,43 @@ class SplitView(QWidget):
         add_buttons(self._model_tools, for_model)
         self._model_tools.addWidget(chooser)
         add_buttons(self._layer_tools, for_layer)
-        for tools, area in ((self._model_tools, self.model), (self._layer_tools, self.layer)):
+        for tools, area, fill in zip(
+            (self._model_tools, self._layer_tools),
+            (self.model, self.layer),
+            self.fill_buttons.values(),
+            strict=True,
+        ):
             tools.addWidget(icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit))
+            tools.addWidget(fill)
+
+    def fill_with(self, view: str | None) -> None:
+        self.filling = view if view in self._panes else None
+        for name, pane in self._panes.items():
+            pane.setVisible(self.filling in (None, name))
+            theme.set_icon(self.fill_buttons[name], "arrow-collapse" if self.filling else "arrow-expand")
+        self._show_legend()
+        self._inspect_once_drawn()
+
+    def fill_next(self) -> None:
+        turns = [None, *self._panes, None]
+        self.fill_with(turns[turns.index(self.filling) + 1])
 
     def fit(self) -> None:
         self.model.fit()
         self.layer.fit()
 
-    def show_problem(self, problem: Problem) -> None:
+    def show_problem(self, problem: int) -> None:
         """Goes to its worst layer, and closes in on it in both views."""
-        result, problems = self._document.result, self._document.problems
-        if result is None or problems is None:
+        result, table = self._document.result, self._document.problems.table
+        if result is None or table is None:
             return
-        self._document.cursor.go_to(problem.worst)
-        places = problems.places(problem)
-        if not len(places):
-            self.fit()
-            return
+        layer, places = int(table.worsts[problem]), table.boxes[problem]
+        self._document.cursor.go_to(layer)
         whole = result.surface.bounds
         size, extent = (whole[1] - whole[0])[:2].max(), np.ptp(places, axis=0)
         room = max(min(extent.max() * _ROOM_AROUND_A_PROBLEM, (size - extent.max()) / 2), 0)
         room = max(room, size * _CLOSEST_PART_OF_MODEL)
-        z = result.stack.z[problem.worst]
+        z = result.stack.z[layer]
         box = np.array([[*places.min(axis=0) - room, z], [*places.max(axis=0) + room, z]])
         self.layer.frame(box)
         self.model.frame(box)
@@ -97,8 +123,21 @@ class SplitView(QWidget):
         self.layer.close_view()
         self.model.close_view()
 
+    @property
+    def _shown_areas(self) -> list[PictureArea]:
+        return [area for area in (self.layer, self.model) if area.isVisibleTo(self)]
+
+    def _select_problem(self, row: int) -> None:
+        scene, problems = self.model.picture_scene, self._document.problems
+        # The picture may be of an older list, whose rows are numbered otherwise.
+        if scene is not None and scene.problems is problems.paint:
+            problems.select(None if row < 0 else row)
+
+    def _toggle(self, view: str) -> None:
+        self.fill_with(None if self.filling else view)
+
     def _inspect_once_drawn(self) -> None:
-        if all(area.shows_result or area.failure for area in (self.layer, self.model)):
+        if all(area.shows_result or area.failure for area in self._shown_areas):
             self._document.inspection.start()
 
     def _show_range(self) -> None:
@@ -112,9 +151,8 @@ class SplitView(QWidget):
         self._left_ruler.show_range(bottom, top)
 
     def _show_legend(self) -> None:
-        used = {name for area in (self.layer, self.model) if area.picture for name in area.picture.legend}
-        if problems := self._document.problems:
-            used |= {kind for kind, layers in problems.layers.items() if len(layers)}
+        used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
+        used |= {kind for kind, layers in self._document.strips.items() if len(layers)}
         colours = theme.current().pictures
         entries = (
             f'<span style="color: {colours[name]}">{"●" if name in ("open_end", "place") else "■"}</span>'

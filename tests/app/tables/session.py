@@ -21,18 +21,20 @@ start_application(only_a_picture=True)
 window = open_window([model], {"engine": "cpu", "layer_height": 1.0}, saved_at)
 window.show()
 panel = window.settings
+panel.folds["engine"].setChecked(True)
 panel.fields["dwell"].setValue(2.5)
 panel.fields["finish"].setCurrentIndex(1)
 panel.fields["mirror"].click()
 panel.fields["core_depth"].setValue(4)
 panel.checks["cores"].click()
 settle(window)
+rows = window.inspector.problems.table.model()
 shown = {
     "labels": [label.text() for label in panel.findChildren(QLabel) if label.isVisible()],
     "boxes": [panel.fields[name].text() for name in ("dwell", "core_depth")],
     "tick": [panel.checks["cores"].text(), panel.checks["cores"].isVisible()],
     "reminder": window.tools.unusual.text(),
-    "problems": list(map(str, window.document.problems.runs)),
+    "problems": [rows.index(0, column).data() for column in range(3)],
     "flagged": window.inspector.layer["Flagged"],
     "drawn": ["cores" in area.picture.legend for area in (window.views.layer, window.views.model)],
     "legend": window.views.legend.text(),

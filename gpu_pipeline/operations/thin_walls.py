@@ -1,0 +1,97 @@
+"""Thin walls: what is too narrow to hold a disc, and necks, but not the tips of corners."""
+
+import numpy as np
+
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.geometry.contacts import Contacts
+from gpu_pipeline.geometry.edges import Edges, Flags, map_layers, rings_in
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.necks import neck_patches
+from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
+from gpu_pipeline.geometry.proximity import near_outline
+from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
+
+# A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
+# So it is shrunk a little less, by this share of the limit.
+_SLACK = 1 / 160
+# This share of the limit, squared, is the least area that counts.
+_SPECK = 1 / 40
+# In squares of half the limit. No mitre covers more.
+_LARGEST_TIP = 4
+# A bump is slender if it sticks out by this many times the width of its root.
+_SLENDER = 1.25
+
+
+def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
+    slack = max(SLACK_STEPS * grid.resolution, limit * _SLACK)
+    radius = max(0.0, limit / 2 - slack)
+    core = offset(job, grid, region, -radius)
+    # Growing with mitres restores ordinary corners.
+    restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
+    thin = difference(job, grid, region, restored)
+    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings)
+    if pinched.any():
+        rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
+        thin = _with_necks(job, grid, thin, rings, cores, 2 * radius)
+    thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
+    tips = _tips(job, thin.rings, region.rings, core.rings, limit / 2 / grid.resolution)
+    return without_false_faults(job, grid, without_pieces(job, thin, tips))
+
+
+def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet) -> Flags:
+    """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
+    own, *others = (
+        [one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)]
+        for one in (rings, core, restored)
+    )
+    return np.not_equal(own, others).any(axis=(0, 1)) & (np.diff(core.layer_offsets) > 0)
+
+
+def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSet, limit: float) -> Region:
+    hosted = on_host(job, rings), on_host(job, core)
+    with job.timed("necks"):
+        patches = neck_patches(*hosted, limit / grid.resolution, job.cancel.raise_if_cancelled)
+    if patches.ring_count == 0:
+        return thin
+    around = Region(rings.in_layers(np.diff(patches.layer_offsets) > 0))
+    return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
+
+
+def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, reach: float) -> Flags:
+    """The small outers that are only corners. `reach` is half the limit, in grid steps.
+
+    Mitres miss corners that are curved or stand next to a step, and which they miss changes with rotation.
+    So whatever a mitre might have covered is dropped, unless it is slender or joins the rest more than once.
+    """
+    doubled_areas = shapes_of(job, thin).doubled_areas
+    is_tip = (doubled_areas > 0) & (doubled_areas < 2 * _LARGEST_TIP * reach**2)
+    if not is_tip.any():
+        return is_tip
+    pieces, numbers, layers = (
+        on_host(job, thin.selected(is_tip)),
+        np.flatnonzero(is_tip),
+        thin.layers_with(is_tip),
+    )
+    region, cores = on_host(job, rings.in_layers(layers)), on_host(job, core.in_layers(layers))
+    checkpoint = job.cancel.raise_if_cancelled
+
+    def judge(run: range) -> None:
+        if len(chosen := rings_in(pieces, run)):
+            edges = Edges.of(pieces, chosen)
+            contacts = Contacts.of(edges, region, checkpoint)
+            roots = edges.by_piece(np.add, edges.lengths * contacts.held)
+            is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
+            is_near = near_outline(
+                edges.layers, edges.starts, Edges.in_layers(cores, run), LONGEST_MITRE * reach, checkpoint
+            )
+            is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
+            is_tip[numbers[edges.outers[is_real]]] = False
+
+    with job.timed("corners"):
+        map_layers(judge, pieces, region)
+    return is_tip
