@@ -40,7 +40,7 @@ class LayerView(View[PlanCamera]):
         if scene.stack.resolution / scale >= _PIXELS_PER_STEP_TO_SHOW_POINTS:
             points = marks.rings.in_mm()
             sketch.dots(points[(np.abs(points - centre) < extent).all(axis=1)], "ink", 8)
-        draw_selected_lines(sketch, scene, *scene.stack.boundaries[scene.index : scene.index + 2])
+        draw_selected_lines(sketch, scene, 3.5, *scene.stack.boundaries[scene.index : scene.index + 2])
         notes = marks.draw_places(sketch, scale)
         return self._draw_measure(scene) + notes
 

@@ -77,14 +77,16 @@ class LayerMarks:
         return [] if scene.layer.fallback is None else _draw_fallback(sketch, scene.layer.fallback)
 
 
-def draw_selected_lines(sketch: Sketch, scene: Scene, low: float = -np.inf, high: float = np.inf) -> None:
+def draw_selected_lines(
+    sketch: Sketch, scene: Scene, width: float, low: float = -np.inf, high: float = np.inf
+) -> None:
     """Those lines of the selected problem that reach between two heights."""
     if (paint := scene.problems) is None or (row := scene.selected_problem) is None:
         return
     lines = paint.lines[paint.row_of_line == row]
     paths = Paths.of_rows(lines[(lines[..., 2].max(axis=1) >= low) & (lines[..., 2].min(axis=1) <= high)])
-    sketch.lines(paths, "ink", 7.5)
-    sketch.lines(paths, paint.colour(row), 3.5)
+    sketch.lines(paths, "ink", 2 * width + 0.5)
+    sketch.lines(paths, paint.colour(row), width)
 
 
 def _draw_fallback(sketch: Sketch, fallback: Fallback) -> list[Note]:

@@ -15,6 +15,7 @@ from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
 from viewer.marks import LayerMarks, Note
 from viewer.painted_problems import PaintedProblems
+from viewer.palette import is_light
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.slabs.raster import DepthMap, SlabRaster
@@ -94,8 +95,7 @@ class ModelView(View[OrbitCamera]):
         """Leaves the sketch at the height of the cut."""
         sketch, negatives = self._sketch, scene.surface.negatives
         low, top = _solid_heights(scene)
-        on_light = gfx.Color(scene.palette["background"]).g > 0.5
-        veil = _GHOST_OPACITY_ON_LIGHT if on_light else _GHOST_OPACITY_ON_DARK
+        veil = _GHOST_OPACITY_ON_LIGHT if is_light(scene.palette) else _GHOST_OPACITY_ON_DARK
 
         # What is drawn on the cut has no depth test. The solid lies wholly below it, so it is enough to
         # draw from far to near.

@@ -12,7 +12,7 @@ from viewer.sketch import QUEUE, Sketch, update, upload
 from viewer.slabs.viewpoint import Viewpoint
 
 _WIDTH = 3
-_HIDDEN_OPACITY = 0.3
+_HIDDEN_OPACITY = 0.15
 _LIFT_PIXELS = 4
 # Of one colour. With the room to grow that `upload` leaves, these fill most of a 128 MiB binding.
 _SEGMENTS_AT_ONCE = 2_500_000

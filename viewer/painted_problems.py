@@ -10,6 +10,7 @@ from gpu_pipeline import CancelToken
 from viewer.brackets import corner_brackets
 from viewer.marks import draw_selected_lines
 from viewer.painted_lines import PaintedLines
+from viewer.palette import is_light
 from viewer.picking import nearest_on_segments
 from viewer.problem_slabs import ProblemSlabs
 from viewer.renderer import PYGFX, Renderer
@@ -22,6 +23,10 @@ from viewer.slabs.viewpoint import Viewpoint
 _PICK_PIXELS = 5
 # From the selected problem to the brackets around it.
 _BRACKET_PIXELS = 12
+# A larger one is easy to find by its outline.
+_LARGEST_BRACKETED_PIXELS = 60
+# The paint's opacity. Colours blend in linear light, where a little shows far more on the dark theme.
+_ON_A_DARK_GHOST, _ON_A_LIGHT_GHOST = 0.22, 0.5
 
 
 class PaintedProblems:
@@ -92,6 +97,7 @@ class PaintedProblems:
                 low=low,
                 high=high,
                 thickness=slack,
+                on_ghost=_ON_A_LIGHT_GHOST if is_light(sketch.palette) else _ON_A_DARK_GHOST,
             )
             sketch.colours_used |= self._colours
 
@@ -106,9 +112,11 @@ class PaintedProblems:
                 sketch, "selected", self._selected_map, viewpoint, problem.corners, colours
             )
             sketch.colours_used.add(colours[1])
-        draw_selected_lines(sketch, scene)
-        if len(corners := np.concatenate([problem.corners, self._selected_lines().reshape(-1, 3)])):
-            room = _BRACKET_PIXELS * viewpoint.camera.mm_per_pixel(viewpoint.size)
+        draw_selected_lines(sketch, scene, 2.5)
+        corners = np.concatenate([problem.corners, self._selected_lines().reshape(-1, 3)])
+        scale = viewpoint.camera.mm_per_pixel(viewpoint.size)
+        if len(corners) and np.ptp(corners, axis=0).max() < _LARGEST_BRACKETED_PIXELS * scale:
+            room = _BRACKET_PIXELS * scale
             brackets = corner_brackets(np.array([corners.min(axis=0) - room, corners.max(axis=0) + room]))
             sketch.lines(brackets, "background", 3.5)
             sketch.lines(brackets, "ink", 1.5)

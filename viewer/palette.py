@@ -15,8 +15,9 @@ MEANINGS = {
     "bridge": "Bridged gap",
     "open_chain": "Chain left open",
     "mesh_edge": "Mesh edge at fault",
-    **{kind: check.legend for kind, check in support.ALL_CHECKS.items()},
+    **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if check.is_fault},
     "bridges": "Bridge",
+    **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if not check.is_fault},
     "below": "Layer below",
     "segments": "Raw cut",
     "gpu_outline": "GPU outline",
@@ -27,6 +28,10 @@ MEANINGS = {
     "flipped_faces": "Flipped face",
     "degenerate_faces": "Degenerate face",
 }
+
+
+def is_light(palette: Palette) -> bool:
+    return int(palette["background"][3:5], 16) > 128
 
 
 def _check_colours(by_role: Mapping[support.ColourRole, str]) -> Palette:
@@ -47,7 +52,7 @@ DARK: Palette = {
     "open_end": "#ffffff",
     "place": "#ffffff",
     "bridge": "#ff4fc3",
-    "open_chain": "#8f5bff",
+    "open_chain": "#ffb8b0",
     "mesh_edge": "#d9ffc2",
     **_check_colours(
         {
@@ -66,7 +71,7 @@ DARK: Palette = {
     "cpu_outline": "#ff8a00",
     "negative": "#ff6f7d",
     "open_edges": "#6fee2e",
-    "non_manifold_edges": "#ffc4b0",
+    "non_manifold_edges": "#7d45ff",
     "flipped_faces": "#b3205a",
     "degenerate_faces": "#3ddc9b",
     "x_axis": "#f0736a",
@@ -86,7 +91,7 @@ LIGHT: Palette = {
     "open_end": "#1c2330",
     "place": "#1c2330",
     "bridge": "#c4108a",
-    "open_chain": "#2414d9",
+    "open_chain": "#3d2bff",
     "mesh_edge": "#6b5200",
     **_check_colours(
         {

@@ -24,7 +24,7 @@ class _Material(gfx.Material):
         gfx.Material.uniform_type,
         colours=f"{TAGS}*4xf4",
         box="4xf4",
-        **dict.fromkeys(("focal", "thickness", "true_steps", "low", "high"), "f4"),
+        **dict.fromkeys(("focal", "thickness", "true_steps", "low", "high", "on_ghost"), "f4"),
     )
 
     def __init__(self, style: str) -> None:

@@ -12,7 +12,6 @@ const SEAM_TAG = 4u;
 // A neighbour that lies more steeply than this is probably on another surface.
 const STEEPEST = 4.0;
 const EDGE_SHADE = 0.45;
-const GHOST_PAINT_OPACITY = 0.22;
 
 struct VertexInput {
     @builtin(vertex_index) index: u32,
@@ -132,7 +131,7 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     let depth = 1.0 / nearness_of(found.x);
     let height = (u_stdinfo.cam_transform_inv * vec4(ray_to(vec2<i32>(found.yz)) * depth, 1.0)).z;
     let on_solid = height > u_material.low && height < u_material.high;
-    out.color = vec4<f32>(u_material.colours[found.x & TAG_MASK].rgb, select(GHOST_PAINT_OPACITY, 1.0, on_solid));
+    out.color = vec4<f32>(u_material.colours[found.x & TAG_MASK].rgb, select(u_material.on_ghost, 1.0, on_solid));
     // Paint lies in the surface that it colours, and must win against it even where it was spread.
     out.depth = buffer_depth(depth * (1.0 - 3.0 * pixel / u_material.focal) - u_material.thickness);
     $$ endif
