@@ -1,5 +1,6 @@
 """Shows a view's pictures. They are drawn on a worker, so no upload, shader or slow frame holds the UI."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -39,6 +40,7 @@ Answer = TypeVar("Answer")
 _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
 _SETTLE_MS = 180
+_POINTS_WORTH_A_DRAFT = 500_000
 _ZOOM_PER_NOTCH = 1.25
 
 
@@ -159,7 +161,9 @@ class PictureArea(QWidget):
             self._show(None, self.camera, None, False)
             return
         camera, size, ratio = self.camera, self.view_size, self.devicePixelRatioF()
-        refining = self._is_refining = self._is_draft and not draft
+        # How long the last result took says nothing about a large new one.
+        draft = draft or (not self.shows_result and len(scene.stack.points) > _POINTS_WORTH_A_DRAFT)
+        refining = self._is_refining = self._is_draft and not draft and self.shows_result
 
         def draw(task: Task) -> tuple[Picture, float]:
             try:
@@ -181,6 +185,8 @@ class PictureArea(QWidget):
         picture, seconds = drawn
         if not draft:
             self._full_seconds = seconds
+        elif self.picture_scene is None or self.picture_scene.stack is not scene.stack:
+            self._full_seconds = math.inf
         self.failure = None
         self._show(scene, camera, picture, draft)
 

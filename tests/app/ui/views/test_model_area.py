@@ -1,15 +1,15 @@
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
 
 from gpu_pipeline import CancelledError
 from tests.pictures import block, bluish, matches, save
 from viewer.model_view import ModelView
 from viewer.palette import DARK
-from viewer.problem_paint import ProblemPaint
 
 Key, LEFT_BUTTON, SHIFT = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 
@@ -67,7 +67,7 @@ def test_seen_face_on_dragging_up_pushes_the_section_away(cut_open):
         assert moved == pytest.approx(way * 30 * area.camera.mm_per_pixel(area.view_size))
 
 
-def test_keys_move_and_turn_the_section_and_shift_turns_it_by_mouse(cut_open):
+def test_keys_move_and_turn_the_section_and_so_does_a_drag_with_shift(cut_open):
     user, area = cut_open, cut_open.window.views.model
     for key in (Key.Key_Right, Key.Key_Right, Key.Key_Right, Key.Key_Left):
         user.press(key)
@@ -75,7 +75,15 @@ def test_keys_move_and_turn_the_section_and_shift_turns_it_by_mouse(cut_open):
     user.settle()
     plane = area.picture_scene.section_plane
     assert (plane.shift, plane.angle) == pytest.approx((0.4, 105))
-    assert plane == area.section_plane
+    start = pixel(area, top_grip(area))
+    user.qtbot.mousePress(area, LEFT_BUTTON, SHIFT, start)
+    end = QPointF(start - QPoint(50, 0))
+    move = QMouseEvent(
+        QEvent.Type.MouseMove, end, area.mapToGlobal(end), Qt.MouseButton.NoButton, LEFT_BUTTON, SHIFT
+    )
+    QApplication.sendEvent(area, move)
+    user.qtbot.mouseRelease(area, LEFT_BUTTON, SHIFT, end.toPoint())
+    assert area.section_plane.angle == 75
 
 
 def test_a_section_that_is_switched_on_faces_the_camera(cut_open):
@@ -87,23 +95,26 @@ def test_a_section_that_is_switched_on_faces_the_camera(cut_open):
     assert not matches(colour_at(user, (10, 15, 10)), DARK["cpu"], 10)
 
 
-def test_a_click_picks_a_painted_problem_and_a_drag_does_not(launch, tmp_path, monkeypatch):
-    user = launch(save(tmp_path / "t.stl", block((0, 0, 0), (10, 10, 4)), block((20, 0, 2), (30, 10, 4))))
-    area, picked, plain_scene = user.window.views.model, [], user.document.scene
-    regions = ((user.document.slicer.check(user.stack, "islands"), np.array([1])),)
-    paint = ProblemPaint(regions, np.empty((0, 2, 3)), np.empty(0, int), ("islands",), np.zeros(2, int))
-    painted = {"problems": paint, "shown_problems": None, "selected_problem": None}
-    monkeypatch.setattr(user.document, "scene", lambda palette: replace(plain_scene(palette), **painted))
+def test_a_click_picks_a_painted_problem_and_a_drag_does_not(launch, tmp_path):
+    shapes = block((0, 0, 0), (10, 10, 4)), block((20, 0, 2), (30, 10, 4)), block((40, 0, 2), (45, 10, 4))
+    user = launch(save(tmp_path / "floating.stl", *shapes))
+    user.document.edit.change_checks(kinds=frozenset({"islands"}))
+    area, picked = user.window.views.model, []
     area.problem_picked.connect(picked.append)
     user.press(Key.Key_End)
-    for side, point in (("bottom", (25, 5, 2)), ("bottom", (5, 5, 0)), ("top", (25, 5, 4))):
+    for side, point in (
+        ("bottom", (42, 5, 2)),
+        ("bottom", (25, 5, 2)),
+        ("bottom", (5, 5, 0)),
+        ("top", (25, 5, 4)),
+    ):
         area.turn_to(side)
         user.settle()
         user.click(area, pixel(area, point))
         user.settle()
     user.drag(area, pixel(area, (25, 5, 4)), pixel(area, (5, 5, 4)))
     user.settle()
-    assert picked == [1, -1, -1]
+    assert picked == [1, 0, -1, -1]
 
 
 @pytest.mark.parametrize("axis", ["z", "y"])
@@ -113,6 +124,16 @@ def test_the_indicator_has_the_axis_of_slicing_upright(launch, frame, axis):
     corner = user.look(user.window.views.model)[-80:, :80]
     rows, columns = np.nonzero(matches(corner, DARK[f"{axis}_axis"]))
     assert rows.mean() < 25 and abs(columns.mean() - 40) < 2
+
+
+def test_a_large_new_result_is_shown_as_a_draft_first(launch, frame, monkeypatch):
+    drafts, draw = [], ModelView.draw
+    monkeypatch.setattr("app.ui.views.picture_area._POINTS_WORTH_A_DRAFT", 10)
+    monkeypatch.setattr(
+        ModelView, "draw", lambda *given, **how: drafts.append(how["draft"]) or draw(*given, **how)
+    )
+    launch(frame)
+    assert drafts[0] and not drafts[-1]
 
 
 def test_moving_on_cancels_the_slow_picture_that_would_follow_a_draft(launch, frame, monkeypatch):
