@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 HAIRLINE_STEPS = 6
 """What is no wider than this may be rounding alone. docs/checks.md derives it."""
 
-_POINTS_PER_RUN, _CROPPED_SHARE = 1 << 16, 16
+_POINTS_PER_RUN, _CROPPED_SHARE = 1 << 17, 16
 # The work is many small numpy calls, so more threads only queue for the GIL.
 _THREADS = min(WORKERS, 4)
 

@@ -1,15 +1,12 @@
 """Islands: the pieces that overlap nothing in the layer below."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from gpu_pipeline.batching.device_overlap import surely_overlapping
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import find_hairlines, holders_of, is_coarse, without_pieces
 from gpu_pipeline.operations.region import Region
@@ -25,7 +22,7 @@ def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
         left = difference(
             job, grid, Region(narrow), Region(lower.in_layers(found.rings.layers_with(dropped)))
         )
-        dropped[dropped] = ~np.isin(_ring_keys(job, narrow), _ring_keys(job, left.rings))
+        dropped[dropped] = ~unchanged_in(job, narrow, left.rings)
         found = found.flagged_as(left)
     return without_pieces(job, found, dropped)
 
@@ -44,10 +41,3 @@ def _without_wide_overlap(job: Job, grid: Grid, upper: RingSet, lower: RingSet) 
     seeds = overlap_seeds(job, grid, upper, lower)
     held = numbers[holders_of(job, upper, seeds.rings)]
     return Region(upper.selected(~np.isin(outers, held)), seeds.fallbacks)
-
-
-def _ring_keys(job: Job, rings: RingSet) -> NDArray[Any]:
-    """Each ring's layer, box and area, as one value that can be compared."""
-    boxes, doubled_areas = shapes_of(job, rings)
-    table = np.column_stack([rings.ring_layers, boxes.reshape(-1, 4), doubled_areas])
-    return table.view(f"V{8 * table.shape[1]}").ravel()

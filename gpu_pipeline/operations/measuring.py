@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import split_by_weight
 from gpu_pipeline.batching.device_nesting import measure_on_device
@@ -29,6 +30,22 @@ def shapes_of(job: Job, rings: RingSet) -> Shapes:
     if rings.is_whole:
         return store.shapes
     return Shapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
+
+
+def unchanged_in(job: Job, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:
+    """The rings that have a twin among the others: one with the same layer, box and area."""
+    own, other = shapes_of(job, rings), shapes_of(job, others)
+    # Areas alone rule out most, and are far quicker to compare.
+    found = np.isin(own.doubled_areas, other.doubled_areas)
+    alike = np.isin(other.doubled_areas, own.doubled_areas[found])
+    found[found] = np.isin(_keys(rings, own, found), _keys(others, other, alike))
+    return found
+
+
+def _keys(rings: RingSet, shapes: Shapes, chosen: NDArray[np.bool_]) -> NDArray[np.void]:
+    columns = rings.ring_layers, shapes.boxes.reshape(-1, 4), shapes.doubled_areas
+    table = np.column_stack([column[chosen] for column in columns])
+    return table.view(f"V{8 * table.shape[1]}").ravel()
 
 
 def _measured(job: Job, rings: RingSet) -> Shapes:

@@ -11,7 +11,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.proximity import near_outline
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
@@ -34,7 +34,7 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     # Growing with mitres restores ordinary corners.
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, radius / grid.resolution)
+    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, thin.rings)
     if pinched.any():
         rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
         # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
@@ -44,16 +44,15 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     return without_false_faults(job, grid, without_pieces(job, thin, tips))
 
 
-def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, radius: float) -> Flags:
+def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, thin: RingSet) -> Flags:
     """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
     own, *others = (
         np.array([one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)])
         for one in (rings, core, restored)
     )
-    # Pieces too small to hold a disc of the radius, in grid steps, vanish without having a neck.
-    boxes, doubled_areas = shapes_of(job, rings)
-    is_small = (np.minimum(*(boxes[:, 1] - boxes[:, 0]).T) < 2 * radius) | (doubled_areas < 6 * radius**2)
-    own[0] -= rings.sum_by_layer(is_small & (doubled_areas > 0))
+    # Pieces that are thin all over vanish without having a neck.
+    is_outer = shapes_of(job, rings).doubled_areas > 0
+    own[0] -= rings.sum_by_layer(is_outer & unchanged_in(job, rings, thin))
     return np.not_equal(own, others).any(axis=(0, 1)) & (np.diff(core.layer_offsets) > 0)
 
 
