@@ -15,7 +15,7 @@ The foot of a small bump has such a chord too, but no core to be seen on the bum
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
 from gpu_pipeline.geometry.cropping import edges_near
 from gpu_pipeline.geometry.edges import (
@@ -29,8 +29,8 @@ from gpu_pipeline.geometry.edges import (
     map_layers,
     rings_in,
 )
-from gpu_pipeline.geometry.proximity import in_sight
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.sight import in_sight, sees
 
 # A chord may lean by this sine, so that those between parallel sides are found at every rotation.
 _LEAN = 0.05
@@ -41,7 +41,8 @@ _FARTHEST_CORE = 2
 _PATCH_LENGTH, _PATCH_OVERLAP = 0.6, 0.05
 # The walls of a slot hide the core from its chords, so it is also looked for from further along.
 _STEPS_AHEAD = 0, 0.1, 0.5, 1
-_UNIT, _SECTORS = 1000, 32
+# Boxes are whole numbers, so directions are scaled by this.
+_UNIT = 1000
 # The normals of a corner that turns by less than 30° bulge by under 0.04 from the box around its outer two.
 _GENTLE_COSINE, _NORMAL_MARGIN = 0.866, 0.04 + _LEAN
 
@@ -134,26 +135,7 @@ def _joins_cores(
         eyes = middles[sides] + ahead[sides] * step * limit
         reached = in_sight(edges, layers[sides], middles[sides], eyes, checkpoint)
         sides, eyes = sides[reached], eyes[reached]
-        eye, targets = _core_ahead(
-            core, layers[sides], eyes, ahead[sides], _FARTHEST_CORE * limit, checkpoint
+        is_seen[sides] = sees(
+            edges, core, layers[sides], eyes, _FARTHEST_CORE * limit, checkpoint, ahead[sides]
         )
-        is_seen[sides[eye[in_sight(edges, layers[sides[eye]], eyes[eye], targets, checkpoint)]]] = True
     return is_seen[::2] & is_seen[1::2]
-
-
-def _core_ahead(
-    core: Lines, layers: Indices, eyes: Points, ahead: Points, farthest: float, checkpoint: Checkpoint
-) -> tuple[Indices, Points]:
-    """Points of the core in front of each eye, and whose they are."""
-    found = [(np.empty(0, np.int64), np.empty(0, complex))]
-    for eye, edge in meeting(extents_of(layers, eyes, eyes, farthest), core.extents(), checkpoint):
-        ways = core.ways_to(edge, eyes[eye])
-        is_near = (np.abs(ways) < farthest) & ((ways / ahead[eye]).real > 0)
-        eye, ways = eye[is_near], ways[is_near]
-        # A fine outline offers hundreds of points. The nearest in each direction will do.
-        sectors = (eye + 0.5 + np.angle(ways / ahead[eye]) / (2 * np.pi)) * _SECTORS // 1
-        order = np.argsort(sectors, kind="stable")
-        nearest = order[first_greatest(sectors[order], -np.abs(ways[order]))]
-        found.append((eye[nearest], eyes[eye[nearest]] + ways[nearest]))
-    eye, targets = map(np.concatenate, zip(*found, strict=True))
-    return eye, targets

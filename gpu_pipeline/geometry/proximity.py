@@ -9,9 +9,7 @@ from gpu_pipeline.geometry.cropping import edges_near
 from gpu_pipeline.geometry.edges import (
     Edges,
     Flags,
-    Lines,
     Points,
-    as_pairs,
     as_points,
     extents_of,
     map_layers,
@@ -91,18 +89,3 @@ def near_pieces(lower: Edges, upper: Edges, reach: NDArray[np.float64], checkpoi
         keys.append(np.unique(lower.pieces[below[is_near]] * count + upper.pieces[above[is_near]]))
     below, above = np.divmod(np.unique(np.concatenate(keys)), count)
     return np.stack([lower.outers[below], upper.outers[above]])
-
-
-def in_sight(edges: Lines, layers: Indices, starts: Points, ends: Points, checkpoint: Checkpoint) -> Flags:
-    """Whether each segment crosses no edge of its layer."""
-    order, clear = nearby_order(layers, as_pairs(starts)), np.ones(len(starts), bool)
-    starts, ends = starts[order], ends[order]
-    for line, edge in meeting(extents_of(layers[order], starts, ends), edges.extents(), checkpoint):
-        a, b, c, d = starts[line], ends[line], edges.starts[edge], edges.ends[edge]
-        crosses = (_is_left(a, b, c) != _is_left(a, b, d)) & (_is_left(c, d, a) != _is_left(c, d, b))
-        clear[order[line[crosses]]] = False
-    return clear
-
-
-def _is_left(start: Points, end: Points, point: Points) -> Flags:
-    return ((end - start).conj() * (point - start)).imag > 0

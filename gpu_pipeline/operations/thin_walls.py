@@ -6,11 +6,12 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.edges import Edges, Flags, map_layers, rings_in
+from gpu_pipeline.geometry.cropping import edges_near
+from gpu_pipeline.geometry.edges import Edges, Flags, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.proximity import near_outline
+from gpu_pipeline.geometry.sight import sees
 from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
 from gpu_pipeline.operations.region import Region
@@ -91,7 +92,9 @@ def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, pinched: Flags
             contacts = Contacts.of(edges, region, checkpoint)
             roots = edges.by_piece(np.add, edges.lengths * contacts.held)
             is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
-            is_near = near_outline(edges.layers, edges.starts, cores, LONGEST_MITRE * reach, checkpoint)
+            around = extents_of(edges.layers, edges.starts, edges.starts, LONGEST_MITRE * reach)
+            outline, core_edges = (edges_near(one, around, checkpoint) for one in (region, cores))
+            is_near = sees(outline, core_edges, edges.layers, edges.starts, LONGEST_MITRE * reach, checkpoint)
             is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
             is_tip[numbers[edges.outers[is_real]]] = False
 

@@ -109,6 +109,7 @@ NOT_THIN = {
 THIN = {
     "a fin": bump(0.2, 1),
     "a rib": bump(0.15, 0.3),
+    "a barb beside a wall": BAR | shapely.Polygon([(0, 1.9), (0.4, 1.9), (0.4, 2.05), (1.3, 2.1), (0, 2.35)]),
     "a hair": bump(0.005, 0.5),
     "a lone pin": BAR | shapely.Point(5, 0).buffer(0.02),
 }
