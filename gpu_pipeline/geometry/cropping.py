@@ -42,6 +42,5 @@ def edges_near(rings: Rings, boxes: Extents, checkpoint: Checkpoint) -> Lines:
     starts = ranges(firsts[met], sizes)
     ends = starts + 1
     ends[np.cumsum(sizes) - 1] = closing[met]
-    return Lines(
-        *(as_points(run.points.take(one, axis=0)) for one in (starts, ends)), np.repeat(layers[met], sizes)
-    )
+    first_points, last_points = (as_points(run.points.take(one, axis=0)) for one in (starts, ends))
+    return Lines(first_points, last_points, np.repeat(layers[met], sizes))

@@ -45,7 +45,7 @@ class CheckDescription:
 class Check(CheckDescription):
     find: Callable[[Job, Grid, Region, checks.Heights], Region]
     unions: int
-    """How many a layer goes through at most, for the progress."""
+    """How many each layer goes through, for the progress. Further ones announce themselves."""
     report_field: str
     """Of each layer, in JSON and CSV."""
     join: joining.Join = joining.by_overlap
@@ -56,7 +56,7 @@ CHECKS = {
     "islands": Check(
         checks.islands,
         join=joining.islands,
-        unions=4,
+        unions=2,
         report_field="islands",
         counted=True,
         label="Islands",
@@ -68,7 +68,7 @@ CHECKS = {
     "overhangs": Check(
         checks.overhangs,
         join=joining.overhangs,
-        unions=3,
+        unions=2,
         report_field="overhang_area",
         limit="overhang_angle",
         label="Overhangs",
@@ -80,7 +80,7 @@ CHECKS = {
     "thin_walls": Check(
         checks.thin_walls,
         join=joining.thin_walls,
-        unions=5,
+        unions=3,
         report_field="thin_wall_area",
         limit="min_wall",
         label="Thin walls",
@@ -91,7 +91,7 @@ CHECKS = {
     ),
     "added": Check(
         checks.added,
-        unions=2,
+        unions=1,
         report_field="added_area",
         label="Added",
         legend="Added",
@@ -101,7 +101,7 @@ CHECKS = {
     ),
     "removed": Check(
         checks.removed,
-        unions=2,
+        unions=1,
         report_field="removed_area",
         label="Removed",
         legend="Removed",

@@ -63,6 +63,7 @@ def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSe
         patches = neck_patches(*hosted, limit / grid.resolution, job.cancel.raise_if_cancelled)
     if patches.ring_count == 0:
         return thin
+    job.expect_more_layers(3 * rings.layer_count)
     around = Region(rings.in_layers(np.diff(patches.layer_offsets) > 0))
     return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
 
