@@ -6,12 +6,13 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.edges import Edges, Flags, map_layers, rings_in
+from gpu_pipeline.geometry.cropping import edges_near
+from gpu_pipeline.geometry.edges import Edges, Flags, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.proximity import near_outline
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.geometry.sight import sees
+from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
@@ -34,7 +35,7 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     # Growing with mitres restores ordinary corners.
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, radius / grid.resolution)
+    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, thin.rings)
     if pinched.any():
         rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
         # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
@@ -44,16 +45,15 @@ def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     return without_false_faults(job, grid, without_pieces(job, thin, tips))
 
 
-def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, radius: float) -> Flags:
+def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, thin: RingSet) -> Flags:
     """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
     own, *others = (
         np.array([one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)])
         for one in (rings, core, restored)
     )
-    # Pieces too small to hold a disc of the radius, in grid steps, vanish without having a neck.
-    boxes, doubled_areas = shapes_of(job, rings)
-    is_small = (np.minimum(*(boxes[:, 1] - boxes[:, 0]).T) < 2 * radius) | (doubled_areas < 6 * radius**2)
-    own[0] -= rings.sum_by_layer(is_small & (doubled_areas > 0))
+    # Pieces that are thin all over vanish without having a neck.
+    is_outer = shapes_of(job, rings).doubled_areas > 0
+    own[0] -= rings.sum_by_layer(is_outer & unchanged_in(job, rings, thin))
     return np.not_equal(own, others).any(axis=(0, 1)) & (np.diff(core.layer_offsets) > 0)
 
 
@@ -63,6 +63,7 @@ def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSe
         patches = neck_patches(*hosted, limit / grid.resolution, job.cancel.raise_if_cancelled)
     if patches.ring_count == 0:
         return thin
+    job.expect_more_layers(3 * rings.layer_count)
     around = Region(rings.in_layers(np.diff(patches.layer_offsets) > 0))
     return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
 
@@ -92,7 +93,9 @@ def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, pinched: Flags
             contacts = Contacts.of(edges, region, checkpoint)
             roots = edges.by_piece(np.add, edges.lengths * contacts.held)
             is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
-            is_near = near_outline(edges.layers, edges.starts, cores, LONGEST_MITRE * reach, checkpoint)
+            around = extents_of(edges.layers, edges.starts, edges.starts, LONGEST_MITRE * reach)
+            outline, core_edges = (edges_near(one, around, checkpoint) for one in (region, cores))
+            is_near = sees(outline, core_edges, edges.layers, edges.starts, LONGEST_MITRE * reach, checkpoint)
             is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
             is_tip[numbers[edges.outers[is_real]]] = False
 
