@@ -117,7 +117,9 @@ class PaintedProblems:
         scale = viewpoint.camera.mm_per_pixel(viewpoint.size)
         if len(corners) and np.ptp(corners, axis=0).max() < _LARGEST_BRACKETED_PIXELS * scale:
             room = _BRACKET_PIXELS * scale
-            brackets = corner_brackets(np.array([corners.min(axis=0) - room, corners.max(axis=0) + room]))
+            brackets = corner_brackets(
+                np.array([corners.min(axis=0) - room, corners.max(axis=0) + room]), 0.3
+            )
             sketch.lines(brackets, "background", 3.5)
             sketch.lines(brackets, "ink", 1.5)
 

@@ -20,11 +20,15 @@ def paint_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float6
     font.setBold(True)
     painter.setFont(font)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for axis in np.argsort(directions[:, 2]):
-        name, (right, up, _) = "xyz"[axis], directions[axis]
-        colour, tip = QColor(colours[f"{name}_axis"]), middle + QPointF(right, -up) * _ARM
+    far_to_near = sorted(zip("xyz", directions.tolist(), strict=True), key=lambda axis: axis[1][2])
+    arms = [
+        (name, QColor(colours[f"{name}_axis"]), middle + QPointF(right, -up) * _ARM)
+        for name, (right, up, _) in far_to_near
+    ]
+    for _, colour, tip in arms:
         painter.setPen(QPen(colour, 2, c=Qt.PenCapStyle.RoundCap))
         painter.drawLine(middle, tip)
+    for name, colour, tip in arms:
         disc = QRectF(tip - QPointF(_DISC, _DISC), tip + QPointF(_DISC, _DISC))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
