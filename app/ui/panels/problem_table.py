@@ -1,5 +1,6 @@
 """The table of problems. Only the rows on the screen are ever put into words."""
 
+from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
@@ -19,11 +20,17 @@ _TITLES = list(_COLUMNS)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
-_ROWS_MEASURED = 40
+_ROWS_MEASURED = 20
 
 
 def swatch(colour: str) -> QIcon:
-    return theme.icon("square-rounded", theme.current().pictures[colour])
+    return _square(theme.current().pictures[colour])
+
+
+@cache
+def _square(colour: str) -> QIcon:
+    """A pixmap, since an icon from the font is drawn anew for every row."""
+    return QIcon(theme.icon("square-rounded", colour).pixmap(24, 24))
 
 
 class _Rows(QAbstractTableModel):

@@ -2,7 +2,7 @@
 
 import json
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
@@ -17,6 +17,7 @@ from app.ui.widgets.layouts import holding, row
 from gpu_pipeline import support
 
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+_DELAY_MS = 60
 _ANY_HEIGHT = (1 << 24) - 1
 
 
@@ -56,8 +57,15 @@ class TimingsPanel(QWidget):
         self.header = row(self.fold, self.summary, self.clocks, margins=(8, 2, 4, 1), spacing=12)
         self.header.setStretchFactor(self.summary, 1)
         self.setLayout(row(self.fold.content))
-        document.events.listen(Change.RUNS, self._show)
+        # The chart is slow to make, and a new result gives the other panels enough to do at that moment.
+        self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._delay.timeout.connect(self._show)
+        document.events.listen(Change.RUNS, lambda: self.settled and self._delay.start())
         self._show()
+
+    @property
+    def settled(self) -> bool:
+        return not self._delay.isActive()
 
     def copy_json(self) -> None:
         QGuiApplication.clipboard().setText(json.dumps(list(reversed(self._runs)), indent=2))

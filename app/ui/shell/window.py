@@ -91,7 +91,7 @@ class Window(QMainWindow):
         """Whether all work is done, and its result is on the screen."""
         # A layout that is still to come may resize the views.
         QGuiApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        return self.document.idle and self.views.settled
+        return self.document.idle and self.views.settled and self.timings.settled
 
     def open(self, paths: Sequence[Path], *, add: bool = False) -> None:
         self.document.edit.open(paths, add=add)
