@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ Post = Callable[[Callable[[], None]], object]
 """Has a function called on the document's thread. Any thread may use it."""
 
 _LOG = logging.getLogger(__name__)
+_NICENESS = 5
 
 
 @dataclass(eq=False)
@@ -32,7 +34,7 @@ class Worker:
     """One thread. A task cancels the unfinished one with the same key, whose result is then dropped."""
 
     def __init__(self, name: str, post: Post, on_activity: Callable[[], None]) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name, initializer=_give_way_to_the_window)
         self._post = post
         self._on_activity = on_activity
         self.tasks: dict[Hashable, Task] = {}
@@ -87,6 +89,13 @@ class Worker:
     def _drop(self, key: Hashable) -> None:
         if task := self.tasks.pop(key, None):
             task.cancel.cancel()
+
+
+def _give_way_to_the_window() -> None:
+    """A software adapter's threads fill every core, and take their priority from the one that starts them."""
+    # Elsewhere this would lower the whole process.
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 def keep_responsive() -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from gpu_pipeline import support
+
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
 LAYERS, LENGTH, AREA = "layers", "mm", "mm²"
@@ -32,6 +34,12 @@ KINDS = {
     BRIDGE: Kind("Bridge", "bridges", AREA, "bridges", "overhangs"),
     THIN_WALL: Kind("Thin wall", "thin walls", AREA, "thin_walls", "thin_walls"),
     EMPTY: Kind("Empty", "empty layers", LAYERS, "empty"),
+}
+# A check with no kind of its own above has one that is named after it.
+KINDS |= {
+    name: Kind(check.legend, check.label.lower(), AREA, name, name)
+    for name, check in support.CHECKS.items()
+    if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
 
 

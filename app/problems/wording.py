@@ -25,13 +25,13 @@ _RUNS = kinds.GAVE_UP, kinds.EMPTY
 
 
 def problem_cells(table: ProblemTable, row: int) -> tuple[str, str, str]:
-    """Its kind, size and layers, for a narrow table."""
+    """Its kind, size and layers, for a narrow table. A bridge's kind has its span."""
     name = _NAMES[table.kinds[row]]
     kind = KINDS[name]
-    size = amount_text(table.amounts[row], kind.unit)
+    title = "Neck" if table.is_neck[row] else kind.title
     if name == kinds.BRIDGE:
-        size = f"{amount_text(table.spans[row], kinds.LENGTH)} span"
-    return "Neck" if table.is_neck[row] else kind.title, size, _layers(table, row)
+        title += f" {amount_text(table.spans[row], kinds.LENGTH)}"
+    return title, amount_text(table.amounts[row], kind.unit), _layers(table, row)
 
 
 def problem_text(table: ProblemTable, row: int) -> str:

@@ -22,8 +22,6 @@ class CheckDescription:
     """Of its tick box and its line of the summary."""
     legend: str
     """The name of one finding."""
-    title: str
-    """Of its rows in the problem list."""
     help: str
     colour_role: ColourRole
     limit: str | None = None
@@ -61,7 +59,6 @@ CHECKS = {
         counted=True,
         label="Islands",
         legend="Island",
-        title="Islands",
         help="Regions that rest on nothing in the layer below",
         colour_role="error",
     ),
@@ -73,7 +70,6 @@ CHECKS = {
         limit="overhang_angle",
         label="Overhangs",
         legend="Overhang",
-        title="Overhangs",
         help="What reaches further beyond the layer below than the angle allows",
         colour_role="caution",
     ),
@@ -85,7 +81,6 @@ CHECKS = {
         limit="min_wall",
         label="Thin walls",
         legend="Thin wall",
-        title="Thin walls",
         help="What is narrower than the width",
         colour_role="warning",
     ),
@@ -95,7 +90,6 @@ CHECKS = {
         report_field="added_area",
         label="Added",
         legend="Added",
-        title="Material added",
         help="What the layer has that the one below has not",
         colour_role="gain",
     ),
@@ -105,7 +99,6 @@ CHECKS = {
         report_field="removed_area",
         label="Removed",
         legend="Removed",
-        title="Material removed",
         help="What the layer below has that this one has not",
         colour_role="loss",
     ),
@@ -116,7 +109,6 @@ EMPTY = "empty"
 _EMPTY_LAYERS = CheckDescription(
     label="Empty layers",
     legend="Empty layer",
-    title="Empty",
     help="Layers with no material between layers that have some",
     colour_role="gap",
 )

@@ -3,8 +3,8 @@
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QTransform
+from PySide6.QtWidgets import QGraphicsSimpleTextItem, QSizePolicy
 
 from app.document.runs import WHOLE, Runs
 from app.ui.widgets import theme
@@ -64,10 +64,18 @@ class StageBars(Plot):
             )
         for x, ms in zip(newest, times[-1], strict=True):
             if ms:
-                text = pg.TextItem(f"{ms:.{0 if ms >= 10 else 1}f}", theme.current().text, anchor=(0.5, 0.85))
-                text.setFont(font)
-                text.setPos(x, ms)
-                self.plot.addItem(text)
+                self._add_figure(x, ms, font)
+
+    def _add_figure(self, x: float, ms: float, font: QFont) -> None:
+        """In Qt's plain item: pyqtgraph's lays out a whole document for each."""
+        text = QGraphicsSimpleTextItem(f"{ms:.{0 if ms >= 10 else 1}f}")
+        text.setFont(font)
+        text.setBrush(QColor(theme.current().text))
+        text.setFlag(QGraphicsSimpleTextItem.GraphicsItemFlag.ItemIgnoresTransformations)
+        size = text.boundingRect()
+        text.setTransform(QTransform.fromTranslate(-size.width() / 2, -size.height()))
+        text.setPos(x, ms)
+        self.plot.addItem(text, ignoreBounds=True)
 
     def _lay_out_stages(self, metrics: QFontMetrics, highest: float) -> NDArray[np.float64]:
         """Returns each stage's width. If the names do not fit side by side, they alternate on two lines."""

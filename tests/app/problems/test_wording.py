@@ -17,7 +17,7 @@ def table_of(kind, *amounts, last=6, **columns):
     [
         (table_of("overhang", 1234.5), ("Overhang", "1,234 mm²", "5–7")),
         (table_of("island", 0.0000123, last=4), ("Island", "0.000012 mm²", "5")),
-        (table_of("bridge", 80, spans=9.54), ("Bridge", "9.5 mm span", "5–7")),
+        (table_of("bridge", 80, spans=9.54), ("Bridge 9.5 mm", "80 mm²", "5–7")),
         (table_of("thin_wall", 0.02, is_neck=True), ("Neck", "0.02 mm²", "5–7")),
         (table_of("empty", 1, last=4), ("Empty", "1 layer", "5")),
     ],
