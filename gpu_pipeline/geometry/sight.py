@@ -45,8 +45,14 @@ def sees(
     eye, ways = map(np.concatenate, zip(*found, strict=True))
     # An eye may lie on the outline, which must not block its view.
     starts = eyes[eye] + HAIRLINE_STEPS * np.exp(1j * np.angle(ways))
-    is_seen = in_sight(outline, layers[eye], starts, eyes[eye] + ways, checkpoint)
-    return np.bincount(eye[is_seen], minlength=len(eyes)) > 0
+    order = np.argsort(eye, kind="stable")
+    is_seen = np.zeros(len(eyes), bool)
+    # The nearest point of all is nearly always in sight, which spares the test of the others.
+    for lines in (order[first_greatest(eye[order], -np.abs(ways[order]))], order):
+        lines = lines[~is_seen[eye[lines]]]
+        ends = eyes[eye[lines]] + ways[lines]
+        is_seen[eye[lines[in_sight(outline, layers[eye[lines]], starts[lines], ends, checkpoint)]]] = True
+    return is_seen
 
 
 def _is_left(start: Points, end: Points, point: Points) -> Flags:
