@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, HOLE, KINDS, number_of
+from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, number_of
 from gpu_pipeline import support
 
 _NAMES = list(KINDS)
@@ -88,8 +88,13 @@ class ProblemTable:
         return self.rows(self.kinds == number_of(kind))
 
     def is_small(self, least_area: float) -> NDArray[np.bool_]:
-        """Which may be folded away. A neck never is: the less of it there is, the sooner it breaks."""
-        return _IS_AREA[self.kinds] & (self.amounts < least_area) & ~self.is_neck
+        """Which may be folded away.
+
+        A neck never is: the less of it there is, the sooner it breaks. Nor is an island, which may be
+        the tip of a whole body.
+        """
+        matters = self.is_neck | (self.kinds == number_of(ISLAND))
+        return _IS_AREA[self.kinds] & (self.amounts < least_area) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
         """As the report has them. They are made some at a time, to let other threads run."""

@@ -76,7 +76,7 @@ CHECKS = {
     "thin_walls": Check(
         checks.thin_walls,
         join=joining.thin_walls,
-        unions=3,
+        unions=4,
         report_field="thin_wall_area",
         limit="min_wall",
         label="Thin walls",

@@ -18,6 +18,7 @@ from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_hairlines, without_specks
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
+from gpu_pipeline.operations.slits import without_slits
 from gpu_pipeline.operations.thin_walls import narrower_than
 
 Heights = NDArray[np.float64]
@@ -37,7 +38,7 @@ def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
         support = offset(job, grid, lower, overhang_reach(z, job.settings) + SLACK_STEPS * grid.resolution)
         beyond = without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
-        return without_false_faults(job, grid, beyond)
+        return without_slits(job, grid, without_false_faults(job, grid, beyond))
 
     return _against_layer_below(region, find)
 
@@ -56,7 +57,7 @@ def removed(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
 
 
 def thin_walls(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return narrower_than(job, grid, region, job.settings.min_wall)
+    return without_slits(job, grid, narrower_than(job, grid, region, job.settings.min_wall))
 
 
 def _change(job: Job, grid: Grid, region: Region, other: Region) -> Region:

@@ -11,10 +11,24 @@ from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import find_hairlines, holders_of, is_coarse, without_pieces
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference
-from gpu_pipeline.operations.touching import overlap_seeds
+from gpu_pipeline.operations.slits import joined_across_slits, replaced
+from gpu_pipeline.operations.touching import overlap_seeds, separate_overlap_seeds
+
+# Parts again the pieces that meet only at a corner, whatever the rounding.
+_INSET_STEPS = 2
 
 
 def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+    found = _unsupported_pieces(job, grid, upper, lower)
+    with_islands = upper.in_layers(np.diff(found.rings.layer_offsets) > 0)
+    joined, parted = joined_across_slits(job, grid, with_islands, _INSET_STEPS * grid.resolution)
+    if parted.any():
+        job.expect_more_layers(2 * upper.layer_count)
+        joined = _unsupported_pieces(job, grid, joined.rings, lower).flagged_as(joined)
+    return replaced(job, grid, found, parted, joined)
+
+
+def _unsupported_pieces(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     found, dropped = find_hairlines(job, grid, _without_wide_overlap(job, grid, upper, lower))
     if is_coarse(grid) and dropped.any():
         # These may be real, and are too narrow for a wide overlap. So any overlap will do for them.
@@ -40,4 +54,12 @@ def _without_wide_overlap(job: Job, grid: Grid, upper: RingSet, lower: RingSet) 
     upper, numbers, outers = upper.selected(doubtful), np.flatnonzero(doubtful), outers[doubtful]
     seeds = overlap_seeds(job, grid, upper, lower)
     held = numbers[holders_of(job, upper, seeds.rings)]
-    return Region(upper.selected(~np.isin(outers, held)), seeds.fallbacks)
+    left = ~np.isin(outers, held)
+    # The overlaps of two pieces that nearly touch can fuse, and then have one seed between them.
+    unsure = left & upper.layers_with(~left)[upper.ring_layers]
+    if unsure.any():
+        suspects = upper.selected(unsure)
+        more = separate_overlap_seeds(job, grid, suspects, lower)
+        left &= ~np.isin(outers, numbers[unsure][holders_of(job, suspects, more.rings)])
+        seeds = seeds.flagged_as(more)
+    return Region(upper.selected(left), seeds.fallbacks)

@@ -32,6 +32,12 @@ def shapes_of(job: Job, rings: RingSet) -> Shapes:
     return Shapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
 
 
+def ring_counts(job: Job, rings: RingSet) -> NDArray[np.int64]:
+    """(2, layers): the outers of each, and its holes."""
+    areas = shapes_of(job, rings).doubled_areas
+    return np.array([rings.sum_by_layer(areas * sign > 0) for sign in (1, -1)])
+
+
 def unchanged_in(job: Job, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:
     """The rings that have a twin among the others: one with the same layer, box and area."""
     own, other = shapes_of(job, rings), shapes_of(job, others)

@@ -12,10 +12,17 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.sight import sees
-from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
-from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_pieces, without_specks
+from gpu_pipeline.operations.measuring import ring_counts, shapes_of, unchanged_in
+from gpu_pipeline.operations.noise import (
+    SLACK_STEPS,
+    is_coarse,
+    without_false_faults,
+    without_pieces,
+    without_specks,
+)
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
+from gpu_pipeline.operations.slits import closed_where_slit, slit_reach
 
 # A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
 # So it is shrunk a little less, by this share of the limit.
@@ -30,27 +37,30 @@ _SLENDER = 1.25
 
 def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
     slack = max(SLACK_STEPS * grid.resolution, limit * _SLACK)
-    radius = max(0.0, limit / 2 - slack)
-    core = offset(job, grid, region, -radius)
+    # On a coarse grid, that much would let walls pass that are far too thin.
+    radius, reach = max(0.0, limit / 2 - (grid.resolution if is_coarse(grid) else slack)), slit_reach(grid)
+    grown = offset(job, grid, region, reach, mitred=True)
+    core = offset(job, grid, grown, -(radius + reach))
     # Growing with mitres restores ordinary corners.
     restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
     thin = difference(job, grid, region, restored)
-    pinched = _may_have_necks(job, region.rings, core.rings, restored.rings, thin.rings)
+    pinched = _may_have_necks(job, region.rings, grown.rings, core.rings, restored.rings, thin.rings)
     if pinched.any():
-        rings, cores = region.rings.in_layers(pinched), core.rings.in_layers(pinched)
+        closed = closed_where_slit(job, grid, region.rings.in_layers(pinched), grown.rings.in_layers(pinched))
+        rings, cores = closed.rings, core.rings.in_layers(pinched)
         # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
         thin = _with_necks(job, grid, thin, rings, cores, 2 * (radius - min(ARC_TOLERANCE_MM, radius / 40)))
+        thin = thin.flagged_as(closed)
     thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
     tips = _tips(job, thin.rings, region.rings, core.rings, pinched, limit / 2 / grid.resolution)
     return without_false_faults(job, grid, without_pieces(job, thin, tips))
 
 
-def _may_have_necks(job: Job, rings: RingSet, core: RingSet, restored: RingSet, thin: RingSet) -> Flags:
+def _may_have_necks(
+    job: Job, rings: RingSet, grown: RingSet, core: RingSet, restored: RingSet, thin: RingSet
+) -> Flags:
     """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
-    own, *others = (
-        np.array([one.sum_by_layer(shapes_of(job, one).doubled_areas * sign > 0) for sign in (1, -1)])
-        for one in (rings, core, restored)
-    )
+    own, *others = (ring_counts(job, one) for one in (grown, core, restored))
     # Pieces that are thin all over vanish without having a neck.
     is_outer = shapes_of(job, rings).doubled_areas > 0
     own[0] -= rings.sum_by_layer(is_outer & unchanged_in(job, rings, thin))

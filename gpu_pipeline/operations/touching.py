@@ -9,11 +9,13 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import holders_of, seeds_of
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.shaping import intersection
+from gpu_pipeline.operations.shaping import intersection, offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +47,14 @@ def overlap_seeds(job: Job, grid: Grid, one: RingSet, other: RingSet) -> Region:
     if not shared.any():
         return Region(one)
     return seeds_of(job, grid, intersection(job, grid, Region(one), Region(other)))
+
+
+def separate_overlap_seeds(job: Job, grid: Grid, one: RingSet, other: RingSet) -> Region:
+    """Like `overlap_seeds`, but slower. Shrinking first keeps apart the pieces that nearly touch."""
+    job.expect_more_layers(3 * one.layer_count)
+    cores = (
+        offset(job, grid, Region(rings), -HAIRLINE_STEPS / 2 * grid.resolution)
+        for rings in (one, other.in_layers(np.diff(one.layer_offsets) > 0))
+    )
+    shared = intersection(job, grid, *cores)
+    return Region(shared.rings.selected(shapes_of(job, shared.rings).doubled_areas > 0), shared.fallbacks)

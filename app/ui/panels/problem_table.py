@@ -59,7 +59,8 @@ class _Rows(QAbstractTableModel):
         assert self.table is not None
         row = int(self.order[index.row()])
         if role == Role.DisplayRole:
-            return problem_cells(self.table, row)[index.column()]
+            doubt = "?" if index.column() == 0 and self.table.in_doubt[row] else ""
+            return problem_cells(self.table, row)[index.column()] + doubt
         if role == Role.ToolTipRole:
             return problem_text(self.table, row)
         if role == Role.DecorationRole and index.column() == 0:

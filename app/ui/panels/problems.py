@@ -71,7 +71,7 @@ class ProblemsPanel(QWidget):
         texts = problem_totals(problems.table, problems.least_area) if problems.table else {}
         if problems.only_kind:
             # Its button stays, or nothing would say why the table is empty.
-            texts.setdefault(problems.only_kind, f"No {KINDS[problems.only_kind].plural}")
+            texts.setdefault(problems.only_kind, f"Only {KINDS[problems.only_kind].plural}")
         for kind, button in self.totals.items():
             button.setVisible(kind in texts)
             button.setText(texts.get(kind, ""))

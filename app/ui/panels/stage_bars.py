@@ -31,6 +31,11 @@ class StageBars(Plot):
         self.plot.getViewBox().sigResized.connect(self.restyle)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
+    def show_runs(self) -> None:
+        self.restyle()
+        # Not in `restyle`, which runs during a resize: another within that would leave the picture too small.
+        self.setMinimumWidth(min(_LEAST_STAGE_WIDTH * len(self.stages), _MOST_WIDTH_DEMANDED))
+
     def restyle(self) -> None:
         self.plot.clear()
         style_axis(self.plot.getAxis("bottom"), self.font())
@@ -41,7 +46,6 @@ class StageBars(Plot):
             (stage for stage in dict.fromkeys([*_FIRST_STAGES, *clocks]) if stage in clocks.keys() - {WHOLE}),
             key=lambda stage: clocks[stage] == "device",
         )
-        self.setMinimumWidth(min(_LEAST_STAGE_WIDTH * len(self.stages), _MOST_WIDTH_DEMANDED))
         if runs:
             times = np.array([[run["timings_ms"].get(stage, 0) for stage in self.stages] for run in runs])
             self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in self.stages])

@@ -86,7 +86,7 @@ class TimingsPanel(QWidget):
                 if any(clock in run["timing_clocks"].values() for run in self._runs)
             )
         )
-        self.bars.restyle()
+        self.bars.show_runs()
         self.table.setRowCount(len(self._runs))
         for number, run in enumerate(reversed(self._runs)):
             for place, text in enumerate(_cells(run)):

@@ -15,7 +15,7 @@ _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDoc
 _PLACES = {
     "Models": (_LEFT, 244),
     "Settings": (_LEFT, 244),
-    "Inspector": (_RIGHT, 264),
+    "Inspector": (_RIGHT, 274),
     "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
 }
 _FIRST_SIZE = QSize(1600, 1000)

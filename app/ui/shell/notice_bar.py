@@ -23,9 +23,10 @@ _TOP = 36
 class NoticeBar(QFrame):
     """Shows the newest error, or else the newest notice. A button leads through the others."""
 
-    def __init__(self, document: Document, over: QWidget) -> None:
+    def __init__(self, document: Document, over: QWidget, slider: QWidget) -> None:
+        """The `slider` is at the right of `over`, and is never covered."""
         super().__init__(over)
-        self._notices, self._over = document.notices, over
+        self._notices, self._over, self._slider = document.notices, over, slider
         self._ranked: list[tuple[Hashable, Notice]] = []
         self._number = 0
         self._symbol, self.text, self.offer = QLabel(), label(wrap=True), QPushButton()
@@ -81,8 +82,9 @@ class NoticeBar(QFrame):
         self._place()
 
     def _place(self) -> None:
-        width = min(self._over.width() - 2 * _MARGIN, _WIDEST)
-        self.setGeometry((self._over.width() - width) // 2, _TOP, width, self.heightForWidth(width))
+        room = self._over.width() - self._slider.sizeHint().width()
+        width = min(room - 2 * _MARGIN, _WIDEST)
+        self.setGeometry((room - width) // 2, _TOP, width, self.heightForWidth(width))
         self.raise_()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -62,7 +62,7 @@ class Window(QMainWindow):
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
         self._pages = QStackedWidget()
-        self.notices, self.status = NoticeBar(document, self._pages), StatusBar(document)
+        self.notices, self.status = NoticeBar(document, self._pages, self.scrubber), StatusBar(document)
         self.docks = self._add_docks()
         self.commands = Commands(self, document, self._command_targets(), preferences.theme)
         self.welcome = Welcome(self.commands["open"], self.commands["sample"], lambda path: self.open([path]))

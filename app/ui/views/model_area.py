@@ -40,6 +40,10 @@ class ModelArea(PictureArea):
         scene = super().scene()
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
 
+    def start_over(self) -> None:
+        self.section_plane = replace(self.section_plane, shift=0)
+        super().start_over()
+
     def fit(self) -> None:
         if (result := self.document.result) is not None:
             self.move_camera(self.camera.framing(result.surface.bounds, result.surface.radius))

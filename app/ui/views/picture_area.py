@@ -142,10 +142,13 @@ class PictureArea(QWidget):
             self._view.close()
         self._view = None
 
+    def start_over(self) -> None:
+        self.fit()
+
     def _frame_new_result(self) -> None:
         if self.document.result is not None and self.document.framing != self._framing:
             self._framing = self.document.framing
-            self.fit()
+            self.start_over()
 
     def _finish_draft(self) -> None:
         if self._is_draft and self._draft_wanted is None and not self._settle.isActive():

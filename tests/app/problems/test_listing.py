@@ -75,7 +75,9 @@ def test_joining_keeps_each_ring_and_line_with_its_problem(slicer):
     drawn = [stack.checks[kind] for kind in ("overhangs", "thin_walls", "islands")]
     assert [flagged for flagged, _ in found.regions] == drawn
     areas = sum(np.bincount(rows, flagged.ring_areas, len(table)) for flagged, rows in found.regions)
-    assert areas == pytest.approx(table.amounts * table.is_small(np.inf))
+    assert areas == pytest.approx(
+        table.amounts * np.array([KINDS[name].unit == "mm²" for name in names])[table.kinds]
+    )
     lengths = np.bincount(found.row_of_line, np.linalg.norm(np.diff(found.lines, axis=1)[:, 0], axis=1))
     assert list(zip(names[table.kinds], lengths, strict=False)) == [("left_open", 58), ("hole", 62)]
 

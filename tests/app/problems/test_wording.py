@@ -45,12 +45,13 @@ def test_only_small_areas_are_folded_and_totals_leave_them_out():
             table_of("empty", 1),
         ]
     )
-    assert np.flatnonzero(table.is_small(1)).tolist() == [3, 4, 7, 9]
+    assert np.flatnonzero(table.is_small(1)).tolist() == [7, 9]
     assert not table.is_small(0).any()
+    assert problem_totals(table, 50)["overhang"] == "3 small overhangs, 42 mm²"
     assert problem_totals(table, 1) == {
         "hole": "1 hole, 0.01 mm",
         "gave_up": "5 layers on the CPU",
-        "island": "2 small islands, 0.03 mm²",
+        "island": "2 islands, 0.03 mm²",
         "overhang": "2 overhangs, 41 mm²",
         "thin_wall": "1 thin wall, 0.01 mm²",
         "empty": "1 empty layer",

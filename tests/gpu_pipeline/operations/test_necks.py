@@ -56,7 +56,9 @@ def turned_necks(name, widths):
 
 @pytest.mark.parametrize("name", NECKS)
 def test_a_neck_is_a_thin_wall_at_any_width_and_rotation(slicer, engine, name):
-    narrow, wide = np.geomspace(0.02, 0.38, 16), np.linspace(0.4, 0.6, 8)
+    # The last 0.009 mm of each sharp notch is narrower than a hairline, and counts as closed.
+    widest = 0.36 if name == "sharp notches" else 0.38
+    narrow, wide = np.geomspace(0.02, widest, 16), np.linspace(0.4, 0.6, 8)
     stack, found = thin_walls(slicer, engine, turned_necks(name, [*narrow, *wide]))
     assert [layer.outers for layer in found] == [1] * len(narrow) + [0] * len(wide)
     for layer in found[: len(narrow)]:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from app.document import problems as document_problems
 from app.problems import Located, ProblemTable
 from app.ui.panels import problem_table
-from tests.pictures import block, post_with_shelves, save
+from tests.pictures import block, post_with_shelves, save, without_right_wall
 
 Key = Qt.Key
 ISLAND, LARGE, MIDDLE = ("Island", "4 mm²", "5"), ("Overhang", "80 mm²", "7"), ("Overhang", "30 mm²", "3")
@@ -47,7 +47,7 @@ def test_headings_sort_totals_filter_and_the_threshold_folds(user):
     assert user.problems == [ISLAND]
     user.click(panel.totals["island"])
     user.type_into(panel.least_area, "50")
-    assert (user.problems, panel.folded.text()) == ([LARGE], "4 hidden under")
+    assert (user.problems, panel.folded.text()) == ([LARGE, ISLAND], "3 hidden under")
 
 
 def test_a_row_and_the_keys_go_to_the_worst_layer(user):
@@ -106,9 +106,15 @@ def test_a_filter_outlasts_a_new_slice_and_stays_in_sight_when_it_lets_nothing_t
     assert user.problems == [("Island", "4 mm²", "9")]
     user.tick(user.window.settings.checks["islands"])
     user.settle()
-    assert (user.problems, button.isVisible(), button.text()) == ([], True, "No islands")
+    assert (user.problems, button.isVisible(), button.text()) == ([], True, "Only islands")
     user.click(button)
     assert len(user.problems) > 2 and not button.isVisible()
+
+
+def test_a_problem_in_doubt_has_a_question_mark(launch, tmp_path):
+    shapes = without_right_wall(block((0, 0, 0), (30, 30, 1))), block((0, 0, 1), (30, 30, 3))
+    user = launch(save(tmp_path / "torn.stl", *shapes), max_gap=1, check=True)
+    assert [cells[0] for cells in user.problems] == ["Left open", "Hole", "Island?", "Overhang?"]
 
 
 def test_of_100_000_rows_only_a_few_are_put_into_words(launch, frame, monkeypatch):

@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
+from app.ui.panels.stage_bars import CLOCK_COLOURS
+from tests.pictures import matches
 
 Key = Qt.Key
 
@@ -45,6 +47,13 @@ def test_folds_give_room_and_are_remembered(launch, frame, tmp_path):
     assert [widget.isVisible() for widget in shown] == [False, True, True] and window.timings.height() > 90
 
 
+def test_the_chart_of_timings_fills_its_place_in_a_small_window(launch, frame):
+    user = launch(frame, engine="gpu")
+    bars = user.window.timings.bars
+    assert bars.viewport().width() == bars.width() > 300
+    assert matches(user.look(bars), CLOCK_COLOURS["wall"]).sum() > 100
+
+
 def test_notices_come_one_at_a_time_and_move_nothing(launch, frame):
     user = launch(frame)
     window, notices = user.window, user.document.notices
@@ -56,6 +65,7 @@ def test_notices_come_one_at_a_time_and_move_nothing(launch, frame):
     assert (window.views.geometry(), bar.more.text(), bar.text.text()[:9]) == (before, "1/3", "An error.")
     assert bar.text.height() >= bar.text.heightForWidth(bar.text.width())
     assert window.childAt(bar.text.mapTo(window, bar.text.rect().center())) is bar.text
+    assert bar.geometry().right() < window.scrubber.x()
     user.click(bar.more)
     assert bar.text.text() == "A warning."
     for _ in range(2):

@@ -156,3 +156,16 @@ def test_moving_on_cancels_the_slow_picture_that_would_follow_a_draft(launch, fr
     user.press(Key.Key_End)
     assert bluish(colour_at(user, (9, 8, 6)))
     assert cancelled and area.picture_scene.index == 7
+
+
+def test_another_model_gets_the_section_through_its_middle(launch, frame, tmp_path):
+    user = launch(frame)
+    area = user.window.views.model
+    user.press(Key.Key_S)
+    user.press(Key.Key_Right)
+    user.type_into(user.window.settings.fields["layer_height"], "2")
+    user.settle()
+    assert area.section_plane.shift > 0
+    user.window.open([save(tmp_path / "small.stl", block((0, 0, 0), (3, 3, 3)))])
+    user.settle()
+    assert area.section_plane.shift == 0

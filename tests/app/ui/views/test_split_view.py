@@ -92,7 +92,7 @@ def test_each_check_is_drawn_marked_and_listed(launch, tmp_path):
     for kind, listed in {
         "islands": ("Island", "16 mm²", "3"),
         "overhangs": ("Overhang", "50 mm²", "3"),
-        "thin_walls": ("Thin wall", "3 mm²", "3–4"),
+        "thin_walls": ("Thin wall", "2.9 mm²", "3–4"),
         "added": None,
         "removed": None,
         "empty": ("Empty", "2 layers", "5–6"),
