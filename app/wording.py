@@ -15,6 +15,10 @@ def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 
 
+def layer_span(first: int, last: int) -> str:
+    return f"layer {first + 1}" if first == last else f"layers {first + 1}–{last + 1}"
+
+
 def named_layers(indices: Iterable[int]) -> str:
     """Rising indices as people count them, such as "layers 1-4, 9"."""
     runs = [

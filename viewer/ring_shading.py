@@ -5,16 +5,16 @@ Here it writes one record, from which the shaders make both the fill and the lin
 """
 
 from importlib.resources import files
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pygfx as gfx
 import wgpu
 from numpy.typing import NDArray
-from pygfx.renderers.wgpu import BaseShader, Binding, register_wgpu_render_function
+from pygfx.renderers.wgpu import Binding, register_wgpu_render_function
 
 from viewer.rings import Rings
-from viewer.shading import Shaded, Uniforms
+from viewer.shading import Shaded, StyledShader, Uniforms
 
 _RECORD = np.dtype([("x", "f4"), ("y", "f4"), ("ring", "u8")])
 _MOST_SPARE_RECORDS = 1 << 20
@@ -78,28 +78,9 @@ class RingSheet:
 
 
 @register_wgpu_render_function(Shaded, RingShading)
-class _Shader(BaseShader):
-    type = "render"
-
-    def __init__(self, shaded: Shaded) -> None:
-        super().__init__(shaded)
-        self["style"] = shaded.material.style
-
-    def get_bindings(self, shaded: Shaded, shared: Any, scene: Any) -> dict[int, dict[int, Binding]]:
-        bindings = {
-            0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
-            1: Binding("u_wobject", "buffer/uniform", shaded.uniform_buffer),
-            2: Binding("u_material", "buffer/uniform", shaded.material.uniform_buffer),
-            3: Binding("s_records", "buffer/read_only_storage", shaded.geometry.rings, "VERTEX"),
-        }
-        self.define_bindings(0, bindings)
-        return {0: bindings}
-
-    def get_pipeline_info(self, shaded: Shaded, shared: Any) -> dict[str, str]:
-        return {"primitive_topology": "triangle-list", "cull_mode": "none"}
-
-    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, list[int]]:
-        return {"indices": shaded.draw_arguments}
+class _Shader(StyledShader):
+    def own_bindings(self, shaded: Shaded) -> list[Binding]:
+        return [Binding("s_records", "buffer/read_only_storage", shaded.geometry.rings, "VERTEX")]
 
     def get_code(self) -> str:
         return files("viewer").joinpath("rings.wgsl").read_text(encoding="utf-8")

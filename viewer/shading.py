@@ -1,5 +1,6 @@
 """The pygfx material behind shading.wgsl: far cheaper than a mesh material, which matters in software."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any, ClassVar
@@ -82,33 +83,43 @@ def linear(colour: str) -> tuple[float, ...]:
     return (*gfx.Color(colour).to_physical(), 1.0)
 
 
-@register_wgpu_render_function(Shaded, Shading)
-class _Shader(BaseShader):
+class StyledShader(BaseShader):
+    """What the viewer's shaders share: a style, pygfx's three uniforms, and no culling."""
+
     type = "render"
 
-    def __init__(self, shaded: Shaded) -> None:
-        super().__init__(shaded)
-        self["style"] = shaded.material.style
+    def __init__(self, drawn: gfx.WorldObject) -> None:
+        super().__init__(drawn)
+        self["style"] = drawn.material.style
 
-    def get_bindings(self, shaded: Shaded, shared: Any, scene: Any) -> dict[int, dict[int, Binding]]:
-        bindings = [
+    def own_bindings(self, drawn: Any) -> list[Binding]:
+        raise NotImplementedError
+
+    def get_bindings(self, drawn: gfx.WorldObject, shared: Any, scene: Any) -> dict[int, dict[int, Binding]]:
+        uniforms = [
             Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
-            Binding("u_wobject", "buffer/uniform", shaded.uniform_buffer),
-            Binding("u_material", "buffer/uniform", shaded.material.uniform_buffer),
-            Binding("s_corners", "buffer/read_only_storage", shaded.geometry.positions, "VERTEX"),
+            Binding("u_wobject", "buffer/uniform", drawn.uniform_buffer),
+            Binding("u_material", "buffer/uniform", drawn.material.uniform_buffer),
         ]
-        if (bands := shaded.material.cpu_bands) is not None:
-            bindings.append(Binding("t_cpu_bands", "texture/auto", GfxTextureView(bands), "FRAGMENT"))
-        numbered = dict(enumerate(bindings))
+        numbered = dict(enumerate(uniforms + self.own_bindings(drawn)))
         self.define_bindings(0, numbered)
         return {0: numbered}
 
-    def get_pipeline_info(self, shaded: Shaded, shared: Any) -> dict[str, str]:
-        topology = "line-list" if shaded.material.style == "contours" else "triangle-list"
+    def get_pipeline_info(self, drawn: gfx.WorldObject, shared: Any) -> dict[str, str]:
+        topology = "line-list" if drawn.material.style == "contours" else "triangle-list"
         return {"primitive_topology": topology, "cull_mode": "none"}
 
-    def get_render_info(self, shaded: Shaded, shared: Any) -> dict[str, list[int]]:
-        return {"indices": shaded.draw_arguments}
+    def get_render_info(self, drawn: gfx.WorldObject, shared: Any) -> dict[str, Sequence[int]]:
+        return {"indices": drawn.draw_arguments}
+
+
+@register_wgpu_render_function(Shaded, Shading)
+class _Shader(StyledShader):
+    def own_bindings(self, shaded: Shaded) -> list[Binding]:
+        bindings = [Binding("s_corners", "buffer/read_only_storage", shaded.geometry.positions, "VERTEX")]
+        if (bands := shaded.material.cpu_bands) is not None:
+            bindings.append(Binding("t_cpu_bands", "texture/auto", GfxTextureView(bands), "FRAGMENT"))
+        return bindings
 
     def get_code(self) -> str:
         return lit_source("shading.wgsl")

@@ -23,6 +23,7 @@ from app.problems import (
     hole_problems,
     layer_problems,
 )
+from app.problems.kinds import number_of
 from gpu_pipeline import LayerStack
 from viewer.problem_paint import ProblemPaint
 
@@ -128,7 +129,7 @@ class Problems:
         else:
             wanted = np.ones(len(table), bool)
             if self.only_kind:
-                wanted = table.kinds == list(KINDS).index(self.only_kind)
+                wanted = table.kinds == number_of(self.only_kind)
             self.is_shown = wanted & ~table.is_small(self.least_area)
             rows = np.flatnonzero(self.is_shown)
             keys = getattr(table, self.sort_key)[rows]

@@ -5,7 +5,7 @@ import numpy as np
 from app.problems import kinds
 from app.problems.kinds import KINDS
 from app.problems.table import ProblemTable
-from app.wording import counted
+from app.wording import counted, layer_span
 
 _NAMES = list(KINDS)
 _SENTENCES = {
@@ -39,7 +39,7 @@ def problem_text(table: ProblemTable, row: int) -> str:
     text = (_NECK if table.is_neck[row] else _SENTENCES[name]).format(
         amount=amount_text(table.amounts[row], KINDS[name].unit),
         span=amount_text(table.spans[row], kinds.LENGTH),
-        layers=f"{'layer' if is_single else 'layers'} {_layers(table, row)}",
+        layers=layer_span(table.firsts[row], table.lasts[row]),
     )
     if not (is_single or name in _RUNS):
         text += f"; the {'middle' if name == kinds.HOLE else 'worst'} is layer {table.worsts[row] + 1}"

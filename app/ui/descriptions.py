@@ -8,7 +8,7 @@ import numpy as np
 from app.document.comparison import Comparison
 from app.document.document import Document
 from app.doubts import check_doubt
-from app.wording import counted, named_layers
+from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support
 from viewer.scene import Point
 
@@ -81,10 +81,6 @@ def problems_hint(document: Document) -> str | None:
     if document.problems.running or document.problems.table is None or document.inspection.findings is None:
         return "Looking…"
     return "None found." if document.project.checks.kinds else "None found. The print checks are off."
-
-
-def layer_span(first: int, last: int) -> str:
-    return named_layers([first]) if first == last else f"layers {first + 1}–{last + 1}"
 
 
 def region_text(region: Polygon) -> str:

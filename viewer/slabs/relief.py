@@ -1,15 +1,15 @@
 """The pygfx object behind relief.wgsl, which puts a depth map into a picture."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
-from pygfx.renderers.wgpu import BaseShader, Binding, register_wgpu_render_function
+from pygfx.renderers.wgpu import Binding, register_wgpu_render_function
 from pygfx.utils import unpack_bitfield
 
-from viewer.shading import linear, lit_source
+from viewer.shading import StyledShader, linear, lit_source
 from viewer.sketch import QUEUE, Sketch
 from viewer.slabs.raster import DepthMap
 from viewer.slabs.viewpoint import Viewpoint
@@ -39,7 +39,7 @@ class _Material(gfx.Material):
 
 
 class _Relief(gfx.WorldObject):
-    pass
+    draw_arguments = (6, 1, 0, 0)
 
 
 def draw_relief(
@@ -86,29 +86,13 @@ def _box(viewpoint: Viewpoint, bounds: NDArray[np.float64]) -> NDArray[np.float6
 
 
 @register_wgpu_render_function(_Relief, _Material)
-class _Shader(BaseShader):
-    type = "render"
-
+class _Shader(StyledShader):
     def __init__(self, relief: _Relief) -> None:
         super().__init__(relief)
-        self["style"] = relief.material.style
         self["taps"] = (-3, -2, -1, 1, 2, 3)
 
-    def get_bindings(self, relief: _Relief, shared: Any, scene: Any) -> dict[int, dict[int, Binding]]:
-        bindings = {
-            0: Binding("u_stdinfo", "buffer/uniform", shared.uniform_buffer),
-            1: Binding("u_wobject", "buffer/uniform", relief.uniform_buffer),
-            2: Binding("u_material", "buffer/uniform", relief.material.uniform_buffer),
-            3: Binding("s_depth_map", "buffer/read_only_storage", relief.geometry.depth_map, "FRAGMENT"),
-        }
-        self.define_bindings(0, bindings)
-        return {0: bindings}
-
-    def get_pipeline_info(self, relief: _Relief, shared: Any) -> dict[str, str]:
-        return {"primitive_topology": "triangle-list", "cull_mode": "none"}
-
-    def get_render_info(self, relief: _Relief, shared: Any) -> dict[str, tuple[int, ...]]:
-        return {"indices": (6, 1, 0, 0)}
+    def own_bindings(self, relief: _Relief) -> list[Binding]:
+        return [Binding("s_depth_map", "buffer/read_only_storage", relief.geometry.depth_map, "FRAGMENT")]
 
     def get_code(self) -> str:
         return lit_source("slabs/relief.wgsl")

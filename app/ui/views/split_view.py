@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter
 from app.document.document import Document
 from app.document.events import Change
 from app.document.worker import Post
-from app.ui.descriptions import layer_span
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea
 from app.ui.views.picture_area import PictureArea
@@ -18,6 +17,7 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons, icon_button, label
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.plots import Ruler
+from app.wording import layer_span
 from viewer.palette import MEANINGS
 
 _ROOM_AROUND_A_PROBLEM = 1.2
