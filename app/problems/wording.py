@@ -18,6 +18,7 @@ _SENTENCES = {
     kinds.THIN_WALL: "A wall of {amount} is thinner than the limit in {layers}",
     kinds.EMPTY: "There is no material in {layers}, though there is above and below",
 }
+_ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
 _DOUBT = "It is in doubt, because a layer that it was found from is flagged."
 # The layers of these are all alike.
@@ -36,7 +37,7 @@ def problem_cells(table: ProblemTable, row: int) -> tuple[str, str, str]:
 
 def problem_text(table: ProblemTable, row: int) -> str:
     name, is_single = _NAMES[table.kinds[row]], table.firsts[row] == table.lasts[row]
-    text = (_NECK if table.is_neck[row] else _SENTENCES[name]).format(
+    text = (_NECK if table.is_neck[row] else _SENTENCES.get(name, _ANY_CHECK)).format(
         amount=amount_text(table.amounts[row], KINDS[name].unit),
         span=amount_text(table.spans[row], kinds.LENGTH),
         layers=layer_span(table.firsts[row], table.lasts[row]),

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from app.ui.main import open_window, start_application
@@ -35,6 +36,7 @@ shown = {
     "tick": [panel.checks["cores"].text(), panel.checks["cores"].isVisible()],
     "reminder": window.tools.unusual.text(),
     "problems": [rows.index(0, column).data() for column in range(3)],
+    "tip": rows.index(0, 0).data(Qt.ItemDataRole.ToolTipRole),
     "flagged": window.inspector.layer["Flagged"],
     "drawn": ["cores" in area.picture.legend for area in (window.views.layer, window.views.model)],
     "legend": window.views.legend.text(),

@@ -102,6 +102,7 @@ def test_the_window_shows_uses_and_remembers_them(python, folder):
         "tick": ["Solid cores", True],
         "reminder": "Dwell 2.5 s",
         "problems": ["Core", "48 mm²", "1–2"],
+        "tip": "The check flags 48 mm² in layers 1–2; the worst is layer 1.",
         "flagged": "Core: 24.00 mm²",
         "drawn": [True, True],
         "next run": [2.5, "gloss", 4, True, True],
