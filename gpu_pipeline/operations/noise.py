@@ -77,8 +77,15 @@ def without_pieces(job: Job, region: Region, outers: Flags) -> Region:
 def seeds_of(job: Job, grid: Grid, region: Region) -> Region:
     """One outer or more in each piece that is wider than a hairline, with every point safely inside it."""
     job.expect_more_layers(region.rings.layer_count)
-    cores = offset(job, grid, region, -HAIRLINE_STEPS / 2 * grid.resolution)
-    return replace(cores, rings=cores.rings.selected(shapes_of(job, cores.rings).doubled_areas > 0))
+    return without_holes(job, shrunk_by_half_a_hairline(job, grid, region))
+
+
+def shrunk_by_half_a_hairline(job: Job, grid: Grid, region: Region) -> Region:
+    return offset(job, grid, region, -HAIRLINE_STEPS / 2 * grid.resolution)
+
+
+def without_holes(job: Job, region: Region) -> Region:
+    return replace(region, rings=region.rings.selected(shapes_of(job, region.rings).doubled_areas > 0))
 
 
 def holders_of(job: Job, rings: RingSet, seeds: RingSet) -> Indices:

@@ -9,13 +9,11 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
-from gpu_pipeline.operations.noise import holders_of, seeds_of
+from gpu_pipeline.operations.noise import holders_of, seeds_of, shrunk_by_half_a_hairline, without_holes
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.shaping import intersection, offset
+from gpu_pipeline.operations.shaping import intersection
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +51,7 @@ def separate_overlap_seeds(job: Job, grid: Grid, one: RingSet, other: RingSet) -
     """Like `overlap_seeds`, but slower. Shrinking first keeps apart the pieces that nearly touch."""
     job.expect_more_layers(3 * one.layer_count)
     cores = (
-        offset(job, grid, Region(rings), -HAIRLINE_STEPS / 2 * grid.resolution)
+        shrunk_by_half_a_hairline(job, grid, Region(rings))
         for rings in (one, other.in_layers(np.diff(one.layer_offsets) > 0))
     )
-    shared = intersection(job, grid, *cores)
-    return Region(shared.rings.selected(shapes_of(job, shared.rings).doubled_areas > 0), shared.fallbacks)
+    return without_holes(job, intersection(job, grid, *cores))
