@@ -8,8 +8,7 @@ import numpy as np
 from app.doubts import check_doubt, doubted_layers
 from app.gaps import layers_left_open, widest_gaps
 from app.problems import HOLE, ProblemTable
-from app.problems.kinds import BRIDGE, KINDS, LENGTH
-from app.problems.wording import amount_text, problem_cells, problem_totals
+from app.problems.wording import problem_totals, problem_words
 from app.wording import counted, named_layers
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, support
@@ -112,9 +111,9 @@ def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) 
 
 
 def _problem_line(table: ProblemTable, row: int) -> str:
-    kind, size, _ = problem_cells(table, row)
-    if not np.isnan(table.spans[row]):
-        kind, size = KINDS[BRIDGE].title, f"{size}, {amount_text(table.spans[row], LENGTH)} span"
+    kind, size, span = problem_words(table, row)
+    if span:
+        size += f", {span} span"
     layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
     # Adding zero turns -0.0 into 0.0.
     place = ", ".join(f"{value:g}" for value in table.places[row].round(2) + 0)

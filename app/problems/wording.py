@@ -27,19 +27,23 @@ _RUNS = kinds.GAVE_UP, kinds.EMPTY
 
 def problem_cells(table: ProblemTable, row: int) -> tuple[str, str, str]:
     """Its kind, size and layers, for a narrow table. A bridge's kind has its span."""
+    title, size, span = problem_words(table, row)
+    return f"{title} {span}" if span else title, size, _layers(table, row)
+
+
+def problem_words(table: ProblemTable, row: int) -> tuple[str, str, str | None]:
+    """Its kind, its size, and its span if it is a bridge."""
     name = _NAMES[table.kinds[row]]
     kind = KINDS[name]
-    title = "Neck" if table.is_neck[row] else kind.title
-    if name == kinds.BRIDGE:
-        title += f" {amount_text(table.spans[row], kinds.LENGTH)}"
-    return title, amount_text(table.amounts[row], kind.unit), _layers(table, row)
+    span = _amount(table.spans[row], kinds.LENGTH) if name == kinds.BRIDGE else None
+    return "Neck" if table.is_neck[row] else kind.title, _amount(table.amounts[row], kind.unit), span
 
 
 def problem_text(table: ProblemTable, row: int) -> str:
     name, is_single = _NAMES[table.kinds[row]], table.firsts[row] == table.lasts[row]
     text = (_NECK if table.is_neck[row] else _SENTENCES.get(name, _ANY_CHECK)).format(
-        amount=amount_text(table.amounts[row], KINDS[name].unit),
-        span=amount_text(table.spans[row], kinds.LENGTH),
+        amount=_amount(table.amounts[row], KINDS[name].unit),
+        span=_amount(table.spans[row], kinds.LENGTH),
         layers=layer_span(table.firsts[row], table.lasts[row]),
     )
     if not (is_single or name in _RUNS):
@@ -62,7 +66,7 @@ def problem_totals(table: ProblemTable, least_area: float) -> dict[str, str]:
             )
             continue
         noun = kind.title.lower() if count == 1 else kind.plural
-        totals[name] = f"{count:,} {'small ' if all_small else ''}{noun}, {amount_text(total, kind.unit)}"
+        totals[name] = f"{count:,} {'small ' if all_small else ''}{noun}, {_amount(total, kind.unit)}"
     return totals
 
 
@@ -71,7 +75,7 @@ def _layers(table: ProblemTable, row: int) -> str:
     return str(first) if first == last else f"{first}–{last}"
 
 
-def amount_text(value: float, unit: str) -> str:
+def _amount(value: float, unit: str) -> str:
     if unit == kinds.LAYERS:
         return counted(int(value), "layer")
     if value >= 10:
