@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import support
 
-_GAP_MM = 5.0
+GAP_MM = 5.0
 
 
 def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:
@@ -28,6 +28,6 @@ def _in_rows(boxes: Mapping[int, NDArray[np.float64]]) -> dict[int, NDArray[np.f
             low, high = boxes[key]
             # Whole millimetres across, which are easier to read and change.
             shifts[key] = np.append(np.round([x, y] - low[:2]), z - low[2])
-            x += high[0] - low[0] + _GAP_MM
-        y += max(np.ptp(boxes[key][:, 1]) for key in row) + _GAP_MM
+            x += high[0] - low[0] + GAP_MM
+        y += max(np.ptp(boxes[key][:, 1]) for key in row) + GAP_MM
     return shifts

@@ -16,6 +16,7 @@ from app.document.editing import Editor
 from app.document.events import Change, Events
 from app.document.exporting import Exporting
 from app.document.files import Files
+from app.document.hand import Hand
 from app.document.inspection import Inspection
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
@@ -48,6 +49,7 @@ class Document:
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
+        self.hand = Hand(self.edit, self.files, self.slicing)
         self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(inspector, events, notices)
@@ -124,7 +126,7 @@ class Document:
 
     def size_of(self, part: Part) -> NDArray[np.float64] | None:
         """On the plate. At an angle that takes every vertex, so it is known once the part is sliced."""
-        placed = Placed(part, self.files.loaded[part.path])
+        placed = Placed(part, self.files.of(part))
         if all(angle % 90 == 0 for angle in part.rotation):
             return np.abs(placed.matrix[:3, :3]) @ np.ptp(placed.source.bounds, axis=0)
         if self.result and placed in self.result.request.plate:
@@ -228,7 +230,7 @@ class Document:
         return {part.path for part in self.project.parts if part.path}
 
     def _request(self) -> Request:
-        plate = tuple(Placed(part, self.files.loaded[part.path]) for part in self.project.shown)
+        plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
         return Request(plate, self.project.settings)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:

@@ -35,10 +35,12 @@ class Editor:
         self._keys = count()
         self._listed: list[int] = []
         self.selected_key: int | None = None
+        self.preview: Project | None = None
+        """The project during a drag. It is no step yet, and any other change ends it."""
 
     @property
     def project(self) -> Project:
-        return self.history.current
+        return self.preview or self.history.current
 
     @property
     def selected(self) -> Part | None:
@@ -58,7 +60,7 @@ class Editor:
         """
 
         def arrived(read: list[Path | None]) -> None:
-            kept = [part for part in self.project.parts if add and part.path]
+            kept = [part for part in self.project.parts if add and not part.is_sample]
             openings = [self._new_parts(path, placement) for path in read]
             plates = {part.opening: self.project.plates.get(part.opening) for part in kept}
             projects = [path for path in read if path and may_have_plates(path)] or read
@@ -73,6 +75,14 @@ class Editor:
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
 
+    def start_from(self, project: Project) -> None:
+        """With nothing to undo. Its files must be loaded."""
+        taken = [number for part in project.parts for number in (part.key, part.opening)]
+        self._keys = count(max([next(self._keys), *taken]) + 1)
+        self.history.start_from(project)
+        self._listed = []
+        self.refresh()
+
     def choose_plate(self, opening: int, plate: int | None) -> None:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
 
@@ -83,16 +93,42 @@ class Editor:
             self._offer_heights(path)
 
     def change_part(self, key: int, **fields: Any) -> None:
-        def changed() -> dict[str, Any]:
-            return {
-                "parts": tuple(
-                    replace(one, **fields) if one.key == key else one for one in self.project.parts
-                )
-            }
-
+        part = next(part for part in self.project.parts if part.key == key)
         if fields.keys() & {"units", "scale"}:
             self._notices.dismiss(("units", key))
-        self._change(fields, changed, key)
+        self._change(fields, lambda: {"parts": self._with(replace(part, **fields))}, key)
+
+    def place(self, label: str, part: Part) -> None:
+        """Puts it in the place of the part with its key."""
+        self._record(label, parts=self._with(part))
+
+    def type_part(self, label: str, key: int, changed: Callable[[], Part]) -> None:
+        """As `place`, for a number that may be refused. The steps of one box undo as one."""
+        if label == "Scale":
+            self._notices.dismiss(("units", key))
+        self._try(label, (key, label), lambda: {"parts": self._with(changed())})
+
+    def show_preview(self, part: Part) -> None:
+        self.preview = replace(self.project, parts=self._with(part))
+        self._on_change()
+
+    def end_preview(self, label: str | None) -> None:
+        """Makes it a step with this label, or with None drops it."""
+        if self.preview is None:
+            return
+        if label and self.preview != self.history.current:
+            self.history.record(label, self.preview)
+        self.refresh()
+
+    def add_part(self, label: str, like: Part, after: int | None = None) -> None:
+        """With a key of its own. One that comes `after` another belongs to the same opening."""
+        parts, key = self.project.parts, next(self._keys)
+        source = (like.path, like.shape, like.object_name)
+        copies = [part.copy for part in parts if (part.path, part.shape, part.object_name) == source]
+        opening = key if after is None else like.opening
+        new = replace(like, key=key, opening=opening, copy=max(copies, default=0) + 1)
+        at = max((number for number, part in enumerate(parts) if part.opening == opening), default=len(parts))
+        self._record(label, parts=(*parts[: at + 1], new, *parts[at + 1 :]))
 
     def move_parts(self, label: str, shifts: Mapping[int, NDArray[np.float64]]) -> None:
         def moved(part: Part) -> Part:
@@ -129,6 +165,7 @@ class Editor:
 
     def refresh(self) -> None:
         """After any change to the project or to its files."""
+        self.preview = None
         self._keep_a_part_selected()
         self._dismiss_notices_of_removed_parts()
         self._release_unreachable_files()
@@ -149,7 +186,7 @@ class Editor:
         ]
 
     def _first_plate(self, part: Part, wanted: int | None) -> int | None:
-        file = self._files.loaded[part.path]
+        file = self._files.of(part)
         try:
             if wanted is not None:
                 require_plate(wanted, len(file.model.plates), file.occupied_plates)
@@ -177,7 +214,7 @@ class Editor:
             self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
 
     def _offer_units(self, part: Part) -> None:
-        file = self._files.loaded[part.path]
+        file = self._files.of(part)
         if units := file.model.likely_units:
             longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
             text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
@@ -187,6 +224,11 @@ class Editor:
     def _change(
         self, fields: Mapping[str, Any], changed: Callable[[], dict[str, Any]], owner: Hashable = None
     ) -> None:
+        is_number = all(isinstance(value, float | tuple) for value in fields.values())
+        label = "Change " + (next(iter(fields)).replace("_", " ") if len(fields) == 1 else "settings")
+        self._try(label, (owner, *fields) if is_number else None, changed)
+
+    def _try(self, label: str, gesture: Hashable, changed: Callable[[], dict[str, Any]]) -> None:
         self._notices.dismiss("value")
         try:
             replacement = changed()
@@ -194,9 +236,10 @@ class Editor:
             self._notices.error("value", str(error))
             self._on_change()
             return
-        is_number = all(isinstance(value, float | tuple) for value in fields.values())
-        label = "Change " + (next(iter(fields)).replace("_", " ") if len(fields) == 1 else "settings")
-        self._record(label, (owner, *fields) if is_number else None, **replacement)
+        self._record(label, gesture, **replacement)
+
+    def _with(self, part: Part) -> tuple[Part, ...]:
+        return tuple(part if one.key == part.key else one for one in self.project.parts)
 
     def _record(self, label: str, gesture: Hashable = None, **fields: Any) -> None:
         project = replace(self.project, **fields)
@@ -225,7 +268,8 @@ class Editor:
     def _release_unreachable_files(self) -> None:
         paths = {part.path for part in self.project.parts}
         while True:
-            reachable = {part.path for project in self.history.projects() for part in project.parts}
+            parts = (part for project in self.history.projects() for part in project.parts)
+            reachable = {part.path for part in parts if not part.shape}
             kept = sum(self._files.loaded[path].triangles for path in reachable - paths)
             if kept <= _MOST_TRIANGLES_KEPT or not self.history.forget_oldest():
                 break

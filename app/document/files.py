@@ -7,6 +7,8 @@ from pathlib import Path
 
 from app.document.loaded_file import LoadedFile, Stamp, stamp_of
 from app.document.notices import Notice, Notices
+from app.document.project import Part
+from app.document.shapes import shape_file
 from app.document.worker import Task, Worker, explain
 from app.wording import counted
 
@@ -31,6 +33,9 @@ class Files:
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
+
+    def of(self, part: Part) -> LoadedFile:
+        return shape_file(part.shape) if part.shape else self.loaded[part.path]
 
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool

@@ -27,7 +27,7 @@ class Follower:
         plates = dict(project.plates)
         for opening, group in groupby(project.parts, lambda part: part.opening):
             siblings = list(group)
-            if siblings[0].path == self._path:
+            if siblings[0].path == self._path and not siblings[0].shape:
                 siblings = [*self._kept(siblings), *self._newcomers(siblings[0])]
                 if plates.get(opening) not in (None, *self._new.occupied_plates):
                     plates[opening] = next(iter(self._new.occupied_plates), None)

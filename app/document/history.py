@@ -31,6 +31,11 @@ class History:
         self.current, self._gesture = project, gesture
         self._future.clear()
 
+    def start_from(self, project: Project) -> None:
+        self.current, self._gesture = project, None
+        self._past.clear()
+        self._future.clear()
+
     def end_gesture(self) -> None:
         self._gesture = None
 

@@ -14,15 +14,19 @@ from scipy.spatial.transform import Rotation
 from gpu_pipeline import Settings, support
 
 Triple = tuple[float, float, float]
+SHAPES = ("box", "cylinder")
 
 
 @dataclass(frozen=True)
 class Part:
-    """A model, or an object of a project: scaled about its file's origin, turned about its middle, moved."""
+    """A model, or an object of a project.
+
+    It is scaled about its file's origin, stretched and then turned about its middle, and moved.
+    """
 
     key: int
     path: Path | None
-    """None for the sample."""
+    """None for the sample and the shapes."""
     units: str = "mm"
     scale: float = 1.0
     rotation: Triple = (0.0, 0.0, 0.0)
@@ -37,30 +41,49 @@ class Part:
     """Where its file has it."""
     opening: int = 0
     """The same for the parts that came from opening one file once."""
+    stretch: Triple = (1.0, 1.0, 1.0)
+    """A factor along each of its own axes. A negative one mirrors."""
+    shape: str = ""
+    """One of `SHAPES`, in place of a file."""
+    copy: int = 1
+    """Tells duplicates apart by name."""
 
     def __post_init__(self) -> None:
         support.require_choice("units", self.units, support.MM_PER_UNIT)
         support.require_positive("scale", self.scale)
         for number in (*self.rotation, *self.position):
             support.require_finite("placement", number)
+        for number in self.stretch:
+            support.require_finite("size", number)
+            support.require_positive("size", abs(number))
+        if self.shape:
+            support.require_choice("shape", self.shape, SHAPES)
 
     @property
     def name(self) -> str:
-        return self.object_name or self.file_name
+        return (self.object_name or self.file_name) + (f" ({self.copy})" if self.copy > 1 else "")
 
     @property
     def file_name(self) -> str:
-        return self.path.name if self.path else "Sample rotor"
+        return self.path.name if self.path else self.shape.capitalize() or "Sample rotor"
+
+    @property
+    def is_sample(self) -> bool:
+        return not (self.path or self.shape)
 
     @property
     def factor(self) -> float:
         return self.scale * support.MM_PER_UNIT[self.units]
 
+    @property
+    def turn(self) -> NDArray[np.float64]:
+        # Rounding makes quarter turns exact.
+        turn: NDArray[np.float64] = Rotation.from_euler("xyz", self.rotation, degrees=True).as_matrix()
+        return turn.round(15)
+
     def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
-        # Rounding makes quarter turns exact.
-        turn = Rotation.from_euler("xyz", self.rotation, degrees=True).as_matrix().round(15)
-        pivot = middle * self.factor
+        turn, pivot = self.turn * self.stretch, middle * self.factor
         matrix = np.eye(4)
         matrix[:3, :3] = turn * self.factor
         matrix[:3, 3] = pivot - turn @ pivot + self.position

@@ -117,7 +117,7 @@ class ModelsPanel(QWidget):
                     self.list.setCurrentItem(item)
                 item.setText(f"{part.name} (negative)" if part.negative else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
-                triangles = self._document.files.loaded[part.path].objects[part.object_name].triangles
+                triangles = self._document.files.of(part).objects[part.object_name].triangles
                 about = f"{part.object_name}\n{part.path or part.name}".lstrip()
                 item.setToolTip(plain_tip(f"{about}\n{triangles:,} triangles. Untick to hide it."))
         rows = min(max(len(parts), _ROWS_SHOWN[0]), _ROWS_SHOWN[1])
@@ -137,7 +137,7 @@ class ModelsPanel(QWidget):
         self.negative.setChecked(shown.negative)
         self.fill_holes.setChecked(shown.fill_holes)
         if part is not None:
-            file = self._document.files.loaded[part.path]
+            file = self._document.files.of(part)
             declared = file.model.declares_units
             self.units.setEnabled(not declared)
             self.units.setToolTip(
