@@ -1,11 +1,14 @@
 """Where a part's problems are, for the views to paint. A problem is known by its row in the list."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, support
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,17 @@ class ProblemPaint:
     """Names in the palette."""
     colour_of_row: NDArray[np.int64]
     """Indices into `colours`."""
+
+    @staticmethod
+    def of_checks(checks: Mapping[str, LayerStack]) -> ProblemPaint:
+        """With one row for all that a check flags. Added and removed material are not problems."""
+        kinds = [kind for kind in checks if support.CHECKS[kind].is_fault]
+        kinds.sort(key=lambda kind: support.CHECKS[kind].severity)
+        regions = [
+            (checks[kind], np.full(len(checks[kind].ring_areas), row)) for row, kind in enumerate(kinds)
+        ]
+        no_lines = np.empty((0, 2, 3)), np.empty(0, np.int64)
+        return ProblemPaint(tuple(regions), *no_lines, tuple(kinds), np.arange(len(kinds)))
 
     def among(self, rows: NDArray[np.int64], shown: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
         """Which of the rows of some rings or lines are of a problem that is shown."""

@@ -77,6 +77,28 @@ class Surface:
         return Surface(bounds, origin, full, draft, negatives, float(radius))
 
 
+def coarse(solid: Mesh | Assembly, most_triangles: int, cancel: CancelToken) -> Mesh | Assembly:
+    """Only to be looked at."""
+    parts = list(_signed_meshes(solid))
+    if sum(len(mesh.faces) for mesh, _ in parts) <= most_triangles:
+        return solid
+
+    def simplified(is_negative: bool) -> list[Mesh]:
+        if not (meshes := [mesh for mesh, negative in parts if negative == is_negative]):
+            return []
+        mesh = Mesh.joined(meshes)
+        middle = mesh.bounds.mean(axis=0)
+        vertices, faces = _simplified(
+            (mesh.vertices - middle).astype(np.float32), mesh.faces, most_triangles, cancel
+        )
+        # Scattered specks all collapse.
+        return [
+            Mesh(vertices + middle, faces) if len(faces) else Mesh(mesh.vertices[mesh.faces[0]], [[0, 1, 2]])
+        ]
+
+    return Assembly(simplified(False), simplified(True))
+
+
 def _signed_meshes(solid: Mesh | Assembly, negative: bool = False) -> Iterator[tuple[Mesh, bool]]:
     if isinstance(solid, Mesh):
         yield solid, negative

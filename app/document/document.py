@@ -16,13 +16,15 @@ from app.document.editing import Editor
 from app.document.events import Change, Events
 from app.document.exporting import Exporting
 from app.document.files import Files
+from app.document.framing import Framing
 from app.document.hand import Hand
+from app.document.hover_notice import HoverNotice
 from app.document.inspection import Inspection
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.plate import Placed
 from app.document.problems import Problems
-from app.document.project import Part, Project
+from app.document.project import Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.strips import Strips, strips_of
@@ -50,6 +52,7 @@ class Document:
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
         self.hand = Hand(self.edit, self.files, self.slicing)
+        self._hover_notice = HoverNotice(self.hand, notices)
         self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(inspector, events, notices)
@@ -61,9 +64,9 @@ class Document:
         self.display = Display()
         self.region: Polygon | None = None
         self.measure: tuple[Point, Point] | None = None
-        self.framing: frozenset[object] = frozenset()
-        """Changes when a result is so unlike the last that the cameras should start over."""
-        self._arrangements = 0
+        self._framing = Framing()
+        self.holds_selected = False
+        """Whether the selected part has its handles, and follows a drag."""
         # These come first, so that the views find everything up to date.
         events.listen(Change.RESULT, self._result_changed)
         events.listen(Change.FINDINGS, self._list_problems)
@@ -77,6 +80,15 @@ class Document:
     @property
     def result(self) -> Result | None:
         return self.slicing.result
+
+    @property
+    def framing(self) -> object:
+        """Changes when a result is so unlike the last that the cameras should start over."""
+        return self._framing.outline
+
+    @property
+    def dragging(self) -> bool:
+        return self.edit.preview is not None
 
     @property
     def stale(self) -> bool:
@@ -107,8 +119,8 @@ class Document:
             compared=(found.on_gpu, found.on_cpu) if (found := self.comparing.found) else None,
             mesh_faults=self.inspection.findings.shapes if self.inspection.findings else {},
             selected_box=self._selected_box(self.result),
-            problems=self.problems.paint,
-            shown_problems=self.problems.is_shown,
+            problems=self.checking.live_paint or self.problems.paint,
+            shown_problems=None if self.checking.live_paint else self.problems.is_shown,
             selected_problem=self.problems.selected,
             region=self.region,
             measure=self.measure,
@@ -121,21 +133,27 @@ class Document:
     def arrange(self) -> None:
         if self.result is not None and self.can_arrange:
             boxes = {part.key: self.result.boxes[part.key] for part in self.project.bodies}
-            self._arrangements += 1
+            self._framing.note_arranged()
             self.edit.move_parts("Arrange", side_by_side(boxes, self.project.settings.axis))
-
-    def size_of(self, part: Part) -> NDArray[np.float64] | None:
-        """On the plate. At an angle that takes every vertex, so it is known once the part is sliced."""
-        placed = Placed(part, self.files.of(part))
-        if all(angle % 90 == 0 for angle in part.rotation):
-            return np.abs(placed.matrix[:3, :3]) @ np.ptp(placed.source.bounds, axis=0)
-        if self.result and placed in self.result.request.plate:
-            return np.ptp(self.result.boxes[part.key], axis=0)
-        return None
 
     def select(self, key: int) -> None:
         self.edit.selected_key = key
         self.events.emit(Change.PROJECT | Change.DISPLAY)
+
+    def hold(self, key: int | None) -> None:
+        """Selects the part and gives it the handles. None puts them away."""
+        self.holds_selected = key is not None
+        if key is not None:
+            self.edit.selected_key = key
+        self.events.emit(Change.PROJECT | Change.DISPLAY)
+
+    def add_shape(self, shape: str, *, negative: bool = False) -> None:
+        self.hand.add_shape(shape, negative=negative)
+        self.hold(self.edit.selected_key)
+
+    def duplicate(self, key: int) -> None:
+        self.hand.duplicate(key)
+        self.hold(self.edit.selected_key)
 
     def export(self, path: Path, options: ExportOptions) -> None:
         if self.result is not None:
@@ -174,6 +192,9 @@ class Document:
                 self.files.reload(path)
 
     def cancel(self) -> None:
+        if self.dragging:
+            self.edit.end_preview(None)
+            return
         self.exporting.cancel()
         for worker in self._foreground:
             worker.cancel_all()
@@ -231,7 +252,8 @@ class Document:
 
     def _request(self) -> Request:
         plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
-        return Request(plate, self.project.settings)
+        checks = self.checking.quick_ones(self.project.checks) if self.dragging else None
+        return Request(plate, self.project.settings, self.dragging, checks)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         self.edit.follow_file(path, old, new)
@@ -241,35 +263,41 @@ class Document:
 
     def _project_changed(self) -> None:
         self.slicing.request(self._request())
+        self._hover_notice.update(self.result, self.project)
+        if self.dragging:
+            self._framing.note_dragged(self.project)
+            self.events.emit(Change.PROJECT)
+            return
         self._update_checks()
         self.events.emit(Change.PROJECT | Change.FINDINGS)
 
     def _result_changed(self) -> None:
         result = self.result
         if result is not None:
-            layout = (result.request.settings.axis, self._arrangements)
-            framing = frozenset(
-                (part.key, part.factor, part.rotation, layout) for part in self.project.listed
-            )
-            # The current height and the measure are kept unless every model was replaced, scaled or turned.
-            if start_over := framing.isdisjoint(self.framing):
+            if start_over := self._framing.follow(self.project):
                 self.measure = None
-            self.framing = framing
+            if result.request.checks is not None:
+                self.checking.take_live(result.stack, result.request.checks, result.checked)
             self.cursor.follow(result.stack.z, start_over=start_over)
         else:
             self.cursor.follow(np.empty(0), start_over=False)
-        self.inspection.update(result)
+        self.inspection.update(None if self._is_live else result)
+        self._hover_notice.update(self.result, self.project)
         self._update_checks()
         self._list_problems()
+
+    @property
+    def _is_live(self) -> bool:
+        return self.result is not None and self.result.request.is_live
 
     def _update_checks(self) -> None:
         stack = self.result.stack if self.result else None
         self.checking.update(stack, self.project.checks, start=not self.slicing.running)
 
     def _check_arrived(self, kind: str) -> None:
-        self.runs.add_stage(
-            self.slicing.run, kind.replace("_", " "), self.checking.found[kind].timings[-1].ms
-        )
+        if not self._is_live:
+            ms = self.checking.found[kind].timings[-1].ms
+            self.runs.add_stage(self.slicing.run, kind.replace("_", " "), ms)
         self.events.emit(Change.FINDINGS)
 
     def _selected_box(self, result: Result) -> NDArray[np.float64] | None:
@@ -284,6 +312,7 @@ class Document:
         stack, findings = self.result.stack if self.result else None, self.inspection.findings
         self.strips = {} if stack is None else strips_of(stack, self.checking.found, empty_layers)
         located = list(self.checking.located.values())
+        stack = None if self._is_live else stack
         self.problems.update(stack, findings.rims if findings else None, located, empty_layers)
 
     def _drop_region(self) -> None:

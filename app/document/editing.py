@@ -37,6 +37,7 @@ class Editor:
         self.selected_key: int | None = None
         self.preview: Project | None = None
         """The project during a drag. It is no step yet, and any other change ends it."""
+        self.refreshes = 0
 
     @property
     def project(self) -> Project:
@@ -156,7 +157,8 @@ class Editor:
         self._record("Restore the defaults", settings=Settings(), checks=Checks())
 
     def undo(self) -> None:
-        self.history.undo()
+        if self.preview is None:
+            self.history.undo()
         self.refresh()
 
     def redo(self) -> None:
@@ -166,6 +168,7 @@ class Editor:
     def refresh(self) -> None:
         """After any change to the project or to its files."""
         self.preview = None
+        self.refreshes += 1
         self._keep_a_part_selected()
         self._dismiss_notices_of_removed_parts()
         self._release_unreachable_files()

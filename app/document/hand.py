@@ -1,6 +1,6 @@
 """What can be done to one part on the plate. Each is a step of undo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -67,7 +67,7 @@ class Hand:
 
     def set_size(self, key: int, plate_axis: int, mm: float, *, in_proportion: bool) -> None:
         part, before = self.placed(key).part, float(self.size(key, in_proportion=in_proportion)[plate_axis])
-        # Nothing makes a flat model thick.
+        # Nothing makes a flat model thick, and a size of zero is refused like any bad value.
         factor = mm / before if before else 1.0
         if in_proportion:
             self.set_scale(key, part.scale * factor)
@@ -83,8 +83,11 @@ class Hand:
         return float(self.box(key)[0, 2]) - self.bed()
 
     def drop(self, key: int) -> None:
-        fall = (0, 0, -self.height_above_bed(key))
-        self._edit.place("Drop", placing.moved(self.placed(key), fall, self.axis).part)
+        self.lower({key: self.height_above_bed(key)})
+
+    def lower(self, mm_by_key: Mapping[int, float]) -> None:
+        up = placing.upright(self.axis)[2]
+        self._edit.move_parts("Drop", {key: -mm * up for key, mm in mm_by_key.items()})
 
     def duplicate(self, key: int) -> None:
         """A body goes beside all the others, and a negative beside itself."""
@@ -128,7 +131,7 @@ class Hand:
         boxes = np.array(self._boxes(self._edit.project.bodies) or [np.zeros((2, 3))])
         return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
-    def _boxes(self, parts: list[Part] | tuple[Part, ...]) -> list[Array]:
+    def _boxes(self, parts: Sequence[Part]) -> list[Array]:
         """The last slice has measured those that have not changed since."""
         result, axis = self._slicing.result, self.axis
         sliced = set(result.request.plate) if result else set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +71,10 @@ class Part:
     @property
     def is_sample(self) -> bool:
         return not (self.path or self.shape)
+
+    @property
+    def is_mirrored(self) -> bool:
+        return math.prod(self.stretch) < 0
 
     @property
     def factor(self) -> float:

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.document.checking import flagged_by
 from app.document.events import Change, Events
+from app.document.hovering import Hovering, find_hovering
 from app.document.notices import Notice, Notices
+from app.document.placing import upright_box
 from app.document.plate import Assembled, Assembler, Placed
+from app.document.project import Checks
+from app.document.readiness import make_ready
 from app.document.runs import Run, Runs
+from app.document.stand_ins import StandIns
 from app.document.worker import Task, Worker
 from app.mending import needs_turning
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
 from viewer.budget import drawing_budget
 from viewer.surface import Surface
 
@@ -26,6 +32,13 @@ _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negat
 class Request:
     plate: tuple[Placed, ...]
     settings: Settings
+    is_live: bool = False
+    """Of a drag. It is not cancelled by the next, or a quick hand would never see any."""
+    checks: Checks | None = field(default=None, compare=False)
+    """Those that come with a live slice, so that they do not flicker."""
+
+    def slices_as(self, other: Request) -> bool:
+        return (self.plate, self.settings) == (other.plate, other.settings)
 
     @property
     def openings(self) -> set[int]:
@@ -38,6 +51,9 @@ class Result:
     assembled: Assembled
     stack: LayerStack
     surface: Surface
+    checked: Mapping[str, LayerStack] = field(default_factory=dict)
+    """What the request's checks flag."""
+    hovering: tuple[Hovering, ...] = ()
 
     @property
     def solid(self) -> Mesh | Assembly:
@@ -56,8 +72,9 @@ class Result:
 class Slicing:
     def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices, runs: Runs) -> None:
         self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
-        self._assembler = Assembler()
+        self._assembler, self._stand_ins = Assembler(), StandIns()
         self._request: Request | None = None
+        self._started: Request | None = None
         self.result: Result | None = None
         self._runs = runs
         self.run: Run = {}
@@ -65,7 +82,7 @@ class Slicing:
 
     @property
     def stale(self) -> bool:
-        return self.result is not None and self.result.request != self._request
+        return bool(self.result and self._request and not self.result.request.slices_as(self._request))
 
     @property
     def running(self) -> bool:
@@ -76,20 +93,57 @@ class Slicing:
         if request == self._request and not afresh:
             return
         self._request = request
-        self._notices.dismiss("slice")
-        # Checks and comparisons of the old result would only hold the new one up.
-        self._worker.cancel_all()
-        if request.plate:
-            work = partial(self._slice, request, self.result, afresh)
-            failed = partial(self._notices.error, "slice")
-            self._worker.submit("slice", "Slicing", work, self._arrived, failed)
+        if not request.is_live:
+            self._notices.dismiss("slice")
+        if not (request.is_live and self.running and self._started and self._started.is_live):
+            self._start(request, afresh)
         if self.result and request.openings.isdisjoint(self.result.request.openings):
             # Layers of other models are not stale. They would be wrong.
             self.result = None
             self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
 
-    def _slice(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
+    def _start(self, request: Request, afresh: bool = False) -> None:
+        self._started = request
+        # Checks and comparisons of the old result would only hold the new one up.
+        self._worker.cancel_all()
+        if request.plate:
+            work = partial(self._result_of, request, self.result, afresh)
+            self._worker.submit("slice", "Slicing", work, self._arrived, self._failed)
+
+    def _catch_up(self) -> None:
+        if self._request is not None and self._request != self._started:
+            self._start(self._request)
+
+    def _result_of(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
+        if last and last.request.is_live and last.request.slices_as(request) and not afresh:
+            # The hand has let go. The copy is a new result to all who know a stack by its identity.
+            assembled, stack = last.assembled, make_ready(replace(last.stack), task.cancel)
+        else:
+            assembled, stack = self._slice(request, afresh, task)
+        if request.is_live:
+            surface = self._stand_ins.surface(request.plate, assembled, stack.transform, task.cancel)
+            checks = request.checks or Checks()
+            checked = {
+                kind: flagged_by(self._slicer, stack, kind, checks.limits_of(kind), task)
+                for kind in support.CHECKS
+                if kind in checks.kinds
+            }
+            return Result(request, assembled, stack, surface, checked)
+        if (
+            last
+            and not last.request.is_live
+            and (last.request.plate, last.assembled.mended) == (request.plate, assembled.mended)
+            and (last.stack.transform == stack.transform).all()
+        ):
+            surface = last.surface
+        else:
+            surface = Surface.of(assembled.solid, stack.transform, drawing_budget(), task.cancel)
+        bodies = (placed.part.key for placed in request.plate if not placed.part.negative)
+        boxes = {key: upright_box(assembled.boxes[key], request.settings.axis) for key in bodies}
+        return Result(request, assembled, stack, surface, hovering=tuple(find_hovering(boxes, task.cancel)))
+
+    def _slice(self, request: Request, afresh: bool, task: Task) -> tuple[Assembled, LayerStack]:
         assemble = partial(self._assembler.assemble, request.plate, request.settings.fill, task.cancel)
         assembled = assemble()
         if afresh:
@@ -101,32 +155,26 @@ class Slicing:
                 assembled = turned
                 stack = self._slicer.slice(assembled.solid, request.settings, task.progress, task.cancel)
         task.cancel.raise_if_cancelled()
-        make_ready(stack, task.cancel)
-        if (
-            last
-            and (last.request.plate, last.assembled.mended) == (request.plate, assembled.mended)
-            and (last.stack.transform == stack.transform).all()
-        ):
-            surface = last.surface
-        else:
-            surface = Surface.of(assembled.solid, stack.transform, drawing_budget(), task.cancel)
-        return Result(request, assembled, stack, surface)
+        return assembled, make_ready(stack, task.cancel)
+
+    def _failed(self, message: str) -> None:
+        self._notices.error("slice", message)
+        self._catch_up()
 
     def _arrived(self, result: Result) -> None:
         known = {placed.file for placed in self.result.request.plate} if self.result else set()
         fresh = {placed.file for placed in result.request.plate} - known
-        self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
         before, self.result = self.result.assembled.mending_notes if self.result else [], result
+        # First, so that the next one is sliced while this one is shown.
+        self._catch_up()
+        if not result.request.is_live:
+            self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
         if (notes := result.assembled.mending_notes) != before:
             self._notices.dismiss("mending")
             if notes:
                 self._notices.show("mending", Notice("warning", " ".join(notes)))
         if warnings := [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))
+        else:
+            self._notices.dismiss("slice")
         self._events.emit(Change.RESULT)
-
-
-def make_ready(stack: LayerStack, cancel: CancelToken) -> LayerStack:
-    """Computes on the worker what the stack would otherwise compute when it is first shown."""
-    _ = stack.find_nesting(cancel), stack.areas, stack.ring_areas
-    return stack

@@ -15,9 +15,11 @@ _MOUSE = (
     ("Right drag", "Pan"),
     ("Wheel", "Zoom about the cursor"),
     ("Double-click", "Fit"),
-    ("Click", "Pick a region in 2D"),
+    ("Click", "Hold a model in 3D, pick a region in 2D"),
+    ("Drag a held model", "Move it, or by a handle turn or scale it"),
+    ("Shift while dragging", "No snapping"),
 )
-_COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Mouse"), ("View",))
+_COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Model"), ("View", "Mouse"))
 
 
 def show_shortcuts(parent: QWidget, menus: list[QMenu]) -> None:

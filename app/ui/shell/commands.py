@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -11,8 +12,8 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 from app.document.document import Document
 from app.document.events import Change
 from app.document.preferences import THEMES
+from app.document.project import SHAPES
 from app.ui.dialogs.help import show_about, show_shortcuts
-from app.ui.panels.models import ModelsPanel
 from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
@@ -43,6 +44,8 @@ _DISPLAY_SWITCHES = (
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
 )
+_SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
+_FOR_THE_SELECTED = ("drop", "mirror_x", "mirror_y", "mirror_z", "duplicate", "remove")
 _IN_PLACE_OF_LAYERS = ("mesh", "contours")
 _STEPS = (
     ("Up one layer", "Up", 1),
@@ -60,7 +63,6 @@ class Targets:
 
     views: SplitView
     scrubber: Scrubber
-    models: ModelsPanel
     problems: ProblemTableView
     timings: TimingsPanel
     docks: Docks
@@ -80,6 +82,7 @@ class Commands:
         self.menus: list[QMenu] = []
         self._file_menu()
         self._edit_menu()
+        self._model_menu()
         self._slice_menu()
         self._layer_menu()
         self._view_menu(theme_name)
@@ -117,16 +120,54 @@ class Commands:
         self._add("undo", "&Undo", edit.undo, "Ctrl+Z", "undo").setIconText("Undo")
         self._add("redo", "&Redo", edit.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo").setIconText("Redo")
         menu.addSeparator()
-        self._add(
-            "remove", "Re&move the model", self._targets.models.remove_selected, "Del", "trash-can-outline"
-        )
-        tip = "Lay the models side by side, and level"
-        self._add("arrange", "&Arrange the models", self._document.arrange, "A", "view-grid-outline", tip)
-        self._add("fill_holes", "&Fill holes", edit.fill_holes, icon="bandage")
         self._add("defaults", "Restore the &default settings", edit.restore_defaults)
         self._add(
             "copy", "&Copy timings as JSON", self._targets.timings.copy_json, "Ctrl+Shift+C", "content-copy"
         )
+
+    def _model_menu(self) -> None:
+        document, hand, views = self._document, self._document.hand, self._targets.views
+        menu = self._begin("&Model")
+        tip = "Lay a model flat: click the face that is to lie on the bed"
+        lay = self._add_switch(
+            "lay_flat", "&Lay on a face", views.choose_face, "Ctrl+L", "cursor-default-click-outline", tip
+        )
+        views.model.face_chosen.connect(lambda: lay.setChecked(False))
+        self._add("drop", "Drop to the &bed", self._on_selected(hand.drop), "D", "arrow-collapse-down")
+        self.mirrors = self._menu = menu.addMenu("&Mirror")
+        for number, axis in enumerate("XYZ"):
+            self._add(
+                f"mirror_{axis.lower()}",
+                f"Along &{axis}",
+                self._on_selected(partial(hand.mirror, plate_axis=number)),
+            )
+        self._menu = menu
+        self._add(
+            "duplicate", "&Duplicate", self._on_selected(document.duplicate), "Ctrl+D", "content-duplicate"
+        )
+        self._add(
+            "remove", "&Remove", self._on_selected(document.edit.remove_part), "Del", "trash-can-outline"
+        )
+        menu.addSeparator()
+        self.shapes = self._menu = menu.addMenu("Add a &shape")
+        for negative, shape in product((False, True), SHAPES):
+            name, title = (
+                (f"negative_{shape}", f"Cut out a {shape}") if negative else (shape, f"Add a {shape}")
+            )
+            self._add(
+                name, title, partial(document.add_shape, shape, negative=negative), icon=_SHAPE_ICONS[shape]
+            )
+        self._menu = menu
+        tip = "Lay the models side by side, and level"
+        self._add("arrange", "&Arrange the models", document.arrange, "A", "view-grid-outline", tip)
+        self._add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
+
+    def _on_selected(self, run: Callable[[int], None]) -> Callable[[], None]:
+        def run_on_selected() -> None:
+            if part := self._document.edit.selected:
+                run(part.key)
+
+        return run_on_selected
 
     def _slice_menu(self) -> None:
         document = self._document
@@ -223,7 +264,7 @@ class Commands:
 
     def _show(self) -> None:
         document, history = self._document, self._document.edit.history
-        busy, has_result = bool(document.tasks), document.result is not None
+        busy, has_result = bool(document.tasks) or document.dragging, document.result is not None
         has_problems = len(document.problems.order) > 0
         self["slice"].setVisible(not busy)
         self["cancel"].setVisible(busy)
@@ -234,7 +275,8 @@ class Commands:
             "save_mesh": bool(document.project.bodies),
             "fill_holes": document.can_fill_holes,
             "reload": any(part.path for part in document.project.parts),
-            "remove": bool(document.project.listed),
+            **dict.fromkeys(_FOR_THE_SELECTED, document.edit.selected is not None),
+            "lay_flat": has_result or self["lay_flat"].isChecked(),
             "copy": bool(document.runs.recent),
             "arrange": document.can_arrange,
             "next": has_problems,

@@ -154,7 +154,6 @@ class Window(QMainWindow):
         return Targets(
             views=self.views,
             scrubber=self.scrubber,
-            models=self.models,
             problems=self.inspector.problems.table,
             timings=self.timings,
             docks=self.docks,
@@ -188,7 +187,8 @@ class Window(QMainWindow):
             named("measure", "layer_below", "segments"),
         )
         self.scrubber.add_tools(named("play", "one_layer"))
-        self.models.add_tools(named("add", "remove"), named("arrange"))
+        self.models.add_tools(self.commands.shapes, named("add", "duplicate", "remove"))
+        self.models.placement.add_tools(self.commands.mirrors, named("lay_flat", "drop"), named("arrange"))
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
         add_buttons(self.timings.header, named("copy"))
 

@@ -1,20 +1,24 @@
-"""The 3D view: orbiting, picking problems and moving the section."""
+"""The 3D view: orbiting, picking problems and models, and moving the section."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 
 from app.document.document import Document
 from app.document.events import Change
+from app.document.notices import Notice
 from app.document.worker import Post
 from app.ui.views.axis_indicator import ROOM, paint_axes
+from app.ui.views.hand_tool import HandTool, Sight
 from app.ui.views.picture_area import PictureArea
 from viewer.cameras import OrbitCamera
 from viewer.model_view import ModelView
-from viewer.scene import Scene
+from viewer.scene import Display, Scene
 from viewer.section import SectionPlane
 from viewer.section_grip import DEGREES_PER_TURN, SectionGrip
 
@@ -26,18 +30,27 @@ class ModelArea(PictureArea):
     camera: OrbitCamera
     problem_picked = Signal(int)
     """A row of `picture_scene.problems`, or -1 for a click beside them all."""
+    face_chosen = Signal()
+    """Or no longer wanted."""
 
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
+        self._chooses_face = False
+        self.hand = HandTool(document, self._sight)
         super().__init__(document, post, ModelView, OrbitCamera())
         self.setAccessibleName("3D view")
         self.setMouseTracking(True)
         self._grip: SectionGrip | None = None
         self._had_section = document.display.section
         document.events.listen(Change.DISPLAY, self._face_new_section)
+        document.events.listen(Change.PROJECT, self.update)
 
     def scene(self) -> Scene | None:
         scene = super().scene()
+        if scene and self._chooses_face:
+            # Every face must be there to be clicked.
+            whole = Display(mesh=True, ghost=True)
+            scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None)
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
 
     def start_over(self) -> None:
@@ -58,8 +71,24 @@ class ModelArea(PictureArea):
         self.section_plane = plane
         self.redraw()
 
+    def choose_face(self, choosing: bool) -> None:
+        """The next click on a model lays it on that face."""
+        self._chooses_face = choosing
+        if choosing:
+            text = "Click the face that is to lie on the bed. Drag to look around, or press Esc."
+            self.document.notices.show("face", Notice("info", text))
+            self.setFocus()
+        else:
+            self.document.notices.dismiss("face")
+            self.face_chosen.emit()
+        self.redraw()
+
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        if self._grip is not None:
+        if self.hand.is_gripping:
+            if self.is_dragged:
+                self.hand.move(_pixel(event), snaps=not event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                self.update()
+        elif self._grip is not None:
             turning = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.move_section((self._grip.turned_to if turning else self._grip.moved_to)(_pixel(event)))
         elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
@@ -68,25 +97,42 @@ class ModelArea(PictureArea):
             self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
-        self.move_camera(self.camera.zoomed(factor, pixel, self.view_size))
+        # A drag is measured in the view that it began in.
+        if not self.hand.is_gripping:
+            self.move_camera(self.camera.zoomed(factor, pixel, self.view_size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        self._grip = self._grip_at(event) if event.buttons() == Qt.MouseButton.LeftButton else None
+        if self.hand.is_gripping:
+            return
+        is_left = event.buttons() == Qt.MouseButton.LeftButton
+        self._grip = self._grip_at(event) if is_left else None
+        if is_left and self._grip is None and not self._chooses_face:
+            self.hand.press(_pixel(event))
         self._show_cursor(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
+        if not event.buttons() and self.document.holds_selected and not self._chooses_face:
+            self.hand.hover(_pixel(event))
+            self.update()
         self._show_cursor(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self.is_click(event) and self._grip is None:
-            pixel = _pixel(event)
-            self.ask_view(lambda view: view.problem_at(pixel), self.problem_picked.emit)
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.is_click(event) and self._grip is None and not (self.hand.is_gripping and self.hand.hot):
+            self._click(_pixel(event))
         self._grip = None
+        self.hand.release()
+        self.update()
         self._show_cursor(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and not self.hand.is_gripping:
+            self.choose_face(False)
+            self.document.hold(None)
+            return
         way, result = _SECTION_KEYS.get(Qt.Key(event.key())), self.document.result
         if way is None or result is None or not self.document.display.section:
             super().keyPressEvent(event)
@@ -107,6 +153,30 @@ class ModelArea(PictureArea):
             with QPainter(self) as painter:
                 middle = QPointF(ROOM, self.height() - ROOM)
                 paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
+                if not self._chooses_face:
+                    self.hand.paint(painter, QRectF(self.rect()))
+
+    def _sight(self) -> Sight | None:
+        result, scene = self.document.result, self.picture and self.scene()
+        return Sight(result, scene, self.picture_camera, self.view_size) if result and scene else None
+
+    def _click(self, pixel: tuple[float, float]) -> None:
+        if self._chooses_face:
+            find_face = self.hand.click_face(pixel, partial(self.choose_face, False))
+            self.ask_view(lambda _: find_face(), lambda lay: lay())
+            return
+        find_part = self.hand.click(pixel)
+
+        def question(view: ModelView) -> tuple[int, Callable[[], None] | None]:
+            row = view.problem_at(pixel)
+            return row, find_part() if row < 0 else None
+
+        def answered(answer: tuple[int, Callable[[], None] | None]) -> None:
+            self.problem_picked.emit(answer[0])
+            if hold := answer[1]:
+                hold()
+
+        self.ask_view(question, answered)
 
     def _face_new_section(self) -> None:
         if self.document.display.section and not self._had_section:
@@ -115,16 +185,24 @@ class ModelArea(PictureArea):
         self._had_section = self.document.display.section
 
     def _grip_at(self, event: QMouseEvent) -> SectionGrip | None:
-        if (result := self.document.result) is None or not self.document.display.section:
+        if (
+            (result := self.document.result) is None
+            or not self.document.display.section
+            or self._chooses_face
+        ):
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)
         return SectionGrip.at(_pixel(event), plane, bounds, self.camera, self.view_size)
 
     def _show_cursor(self, event: QMouseEvent) -> None:
-        if self._grip is not None:
+        if self._grip is not None or self.hand.is_gripping:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
-        elif not event.buttons() and self._grip_at(event):
+        elif self._chooses_face:
+            self.setCursor(Qt.CursorShape.CrossCursor)
+        elif not event.buttons() and (
+            self._grip_at(event) or (self.document.holds_selected and self.hand.hot)
+        ):
             self.setCursor(Qt.CursorShape.OpenHandCursor)
         else:
             self.unsetCursor()

@@ -62,7 +62,7 @@ class PictureArea(QWidget):
         self._draft_wanted: bool | None = None
         self._full_seconds = 0.0
         self._last_position = self._pressed_at = QPointF()
-        self._dragged = False
+        self.is_dragged = False
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._finish_draft)
         self._is_draft = self._is_refining = False
@@ -108,7 +108,9 @@ class PictureArea(QWidget):
         return self.document.scene(theme.current().pictures)
 
     def is_click(self, release: QMouseEvent) -> bool:
-        return release.button() == Qt.MouseButton.LeftButton and not (self._dragged or self._is_far(release))
+        return release.button() == Qt.MouseButton.LeftButton and not (
+            self.is_dragged or self._is_far(release)
+        )
 
     def ask_view(self, question: Callable[[Any], Answer], answered: Callable[[Answer], None]) -> None:
         """On the view's own thread. The answer is about the picture that is shown when it comes."""
@@ -207,7 +209,8 @@ class PictureArea(QWidget):
         document = self.document
         stale = self.picture is not None and (document.stale or not self.shows_result)
         badge = "Stale: updating…" if document.tasks or not self.shows_result else "Stale"
-        show_text(self.stale_badge, badge if stale else None)
+        # One steady word, since every step of a drag makes the picture stale for a moment.
+        show_text(self.stale_badge, "Following…" if document.dragging else badge if stale else None)
         show_text(self.message, None if self.picture else self.failure or waiting_text(document))
         self.update()
 
@@ -236,12 +239,12 @@ class PictureArea(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last_position = self._pressed_at = event.position()
-        self._dragged = False
+        self.is_dragged = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         moved, self._last_position = event.position() - self._last_position, event.position()
         if event.buttons():
-            self._dragged |= self._is_far(event)
+            self.is_dragged |= self._is_far(event)
             self.drag(moved.x(), moved.y(), event)
 
     def _is_far(self, event: QMouseEvent) -> bool:
@@ -249,7 +252,7 @@ class PictureArea(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         # The release that follows is no click: the view is about to move.
-        self._dragged = True
+        self.is_dragged = True
         self.fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -14,7 +14,7 @@ from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
-from app.ui.widgets.controls import add_buttons, icon_button, label
+from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.plots import Ruler
 from app.wording import layer_span
@@ -72,11 +72,8 @@ class SplitView(QWidget):
         return self.layer.settled and self.model.settled
 
     def add_tools(self, standard_views: QMenu, for_model: list[QAction], for_layer: list[QAction]) -> None:
-        chooser = icon_button("cube-outline", "Standard views", lambda: None)
-        chooser.setMenu(standard_views)
-        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         add_buttons(self._model_tools, for_model)
-        self._model_tools.addWidget(chooser)
+        self._model_tools.addWidget(menu_button("cube-outline", "Standard views", standard_views))
         add_buttons(self._layer_tools, for_layer)
         for tools, area, fill in zip(
             (self._model_tools, self._layer_tools),
@@ -118,6 +115,11 @@ class SplitView(QWidget):
         box = np.array([[*places.min(axis=0) - room, z], [*places.max(axis=0) + room, z]])
         self.layer.frame(box)
         self.model.frame(box)
+
+    def choose_face(self, choosing: bool) -> None:
+        if choosing and self.filling == "layer":
+            self.fill_with(None)
+        self.model.choose_face(choosing)
 
     def shut_down(self) -> None:
         self.layer.close_view()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QLabel,
     QLayout,
+    QMenu,
     QToolButton,
 )
 
@@ -59,6 +60,13 @@ def icon_button(icon: str, tip: str, clicked: Callable[[], object]) -> QToolButt
     button.setToolTip(tip)
     button.setAccessibleName(tip)
     button.clicked.connect(lambda: clicked())
+    return button
+
+
+def menu_button(icon: str, tip: str, menu: QMenu) -> QToolButton:
+    button = icon_button(icon, tip, lambda: None)
+    button.setMenu(menu)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return button
 
 

@@ -24,7 +24,9 @@ def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_p
     user.settle()
     assert (user.stack.engine, len(user.stack.fallbacks), user.stack.volume) == ("gpu", 0, 1920)
     assert user.document.notices.texts("warning") == ["Filled 2 holes with 4 triangles."]
-    assert user.window.models.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
+    assert (
+        user.window.models.placement.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
+    )
     assert inspector.mesh["Open edges"] == "0"
 
     user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
 
 from app.document.preferences import Preferences
 from app.document.project import Checks
-from app.ui.descriptions import SEPARATOR, size_text
+from app.ui.descriptions import SEPARATOR
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
 from gpu_pipeline.support import CHECKS
@@ -34,14 +34,18 @@ def test_a_dropped_model_is_converted_moved_made_negative_and_undone(launch, fra
     user.settle()
     assert (models.list.count(), models.list.currentItem().text()) == (2, "peg.stl")
     user.click(user.window.notices.offer)
-    user.type_into(models.position[0], "2")
-    user.tick(models.negative)
+    user.type_into(models.placement.position[0], "2")
+    user.tick(models.placement.negative)
     user.settle()
     assert user.stack[0].area == pytest.approx(416 - 25.4 * 3.175)
     assert matches(user.look(user.window.views.layer), DARK["cpu"]).any()
     for _ in range(3):
         user.press(Key.Key_Z, CONTROL)
-    assert (models.negative.isChecked(), models.position[0].value(), models.units.value()) == (False, 0, "mm")
+    assert (
+        models.placement.negative.isChecked(),
+        models.placement.position[0].value(),
+        models.placement.units.value(),
+    ) == (False, 0, "mm")
 
 
 def test_removing_the_last_model_offers_ways_to_open_one(launch, frame, monkeypatch):
@@ -145,7 +149,7 @@ def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_p
     assert views.layer.camera.x == 22.5
     first = user.look(views.model)
     user.click(models.viewport(), models.visualItemRect(models.item(1)).center())
-    assert (user.look(views.model) != first).any() and user.window.models.position[0].value() == 35
+    assert (user.look(views.model) != first).any() and user.window.models.placement.position[0].value() == 35
     assert views.model.picture_scene.selected_box.tolist() == [[35, 0, 0], [45, 10, 10]]
     user.press(Key.Key_Delete)
     assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
@@ -215,11 +219,11 @@ def test_the_size_of_a_model_follows_its_rotation(launch, frame):
     user = launch(frame)
     models, sizes = user.window.models, []
     for degrees in ("0", "90", "45"):
-        user.type_into(models.rotation[2], degrees)
+        user.type_into(models.placement.rotation[2], degrees)
         user.settle()
-        sizes.append(models.size_text.text())
-    assert sizes[:2] == ["30 × 20 × 8 mm", "20 × 30 × 8 mm"]
-    assert sizes[2] == size_text(user.stack.size) and sizes[2].startswith("35.36")
+        sizes.append([box.value() for box in models.placement.sizes])
+    assert sizes[:2] == [[30, 20, 8], [20, 30, 8]]
+    assert sizes[2] == [35.3553, 35.3553, 8]
 
 
 def test_arrows_choose_a_model_while_the_list_has_the_focus(launch, frame, tmp_path):

@@ -1,0 +1,39 @@
+"""Finds the models that stand neither on the bed nor on another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import CancelToken, support
+
+LEAST_GAP_MM = 0.01
+
+
+@dataclass(frozen=True)
+class Hovering:
+    keys: tuple[int, ...]
+    """Of parts that touch each other, and so must fall together. The lowest is first."""
+    gap: float
+
+
+def find_hovering(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken) -> list[Hovering]:
+    """From upright boxes. Parts whose boxes meet count as touching; the check for islands is exact."""
+    keys, (lows, highs) = np.array(list(boxes)), np.array(list(boxes.values())).transpose(1, 0, 2)
+    gaps = lows[:, 2] - lows[:, 2].min()
+    firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for raised in np.flatnonzero(gaps >= LEAST_GAP_MM):
+        cancel.raise_if_cancelled()
+        apart = np.maximum(lows - highs[raised], lows[raised] - highs).max(axis=1)
+        seconds.append(np.flatnonzero(apart < LEAST_GAP_MM))
+        firsts.append(np.full(len(seconds[-1]), raised))
+    groups = support.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
+    members: dict[int, list[int]] = {}
+    for number in np.argsort(gaps, kind="stable"):
+        members.setdefault(groups[number], []).append(number)
+    return [
+        Hovering(tuple(keys[group].tolist()), float(gaps[group[0]]))
+        for group in members.values()
+        if gaps[group[0]] >= LEAST_GAP_MM
+    ]

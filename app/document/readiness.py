@@ -1,0 +1,9 @@
+"""Spares the window's thread the work that a stack puts off."""
+
+from gpu_pipeline import CancelToken, LayerStack
+
+
+def make_ready(stack: LayerStack, cancel: CancelToken) -> LayerStack:
+    """Computes on the worker what the stack would otherwise compute when it is first shown."""
+    _ = stack.find_nesting(cancel), stack.areas, stack.ring_areas
+    return stack

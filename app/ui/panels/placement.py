@@ -1,0 +1,144 @@
+"""The selected model's place, angles and size as numbers, and the buttons that change them."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.hovering import LEAST_GAP_MM
+from app.document.project import Part
+from app.ui.widgets import theme
+from app.ui.widgets.controls import add_buttons, check_box, icon_button, label, menu_button
+from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.layouts import column, form, row
+
+_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
+
+
+class Placement(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shown_key: int | None = None
+        tip = "Move along {} from where its file has it, in millimetres"
+        self.position = self._triple(tip, self._move, -1e7, 1e7, 1)
+        tip = "Turn about {} through the model's middle, in degrees"
+        self.rotation = self._triple(tip, self._turn, -360, 360, 15, "°")
+        self.sizes = self._triple("Size along {}, in millimetres", self._resize, 0, 1e7, 1)
+        self.in_proportion = icon_button(
+            "link-variant", "Keep the proportions when a size is typed", self._show
+        )
+        self.in_proportion.setCheckable(True)
+        self.scale = NumberBox(1e-6, 1e6, 0.1, " ×")
+        self.scale.setToolTip("Scale")
+        self.scale.changed.connect(self._scale)
+        self.scale.editingFinished.connect(document.edit.history.end_gesture)
+        self.units = Choice(_UNITS)
+        self.units.changed.connect(lambda units: self._change(units=units))
+        self.negative = check_box("Negative", "Take this model away from the others")
+        self.negative.clicked.connect(lambda negative: self._change(negative=negative))
+        self.fill_holes = check_box("Fill holes", "Close the holes of this model's mesh")
+        self.fill_holes.clicked.connect(lambda fill: self._change(fill_holes=fill))
+        self.height_text = label(role="muted")
+        self.height_text.setMinimumWidth(1)
+        self.height_text.setToolTip(
+            "How far its lowest point is above the bed, which is the lowest point of all"
+        )
+        reset = icon_button("backup-restore", "Put the model back as its file has it", self._reset)
+        fields = [
+            ("Move", row(*self.position)),
+            ("Rotate", row(*self.rotation)),
+            ("Size", row(*self.sizes)),
+            ("Scale", row(self.scale, self.units, self.in_proportion)),
+        ]
+        self._tools = row(spacing=1)
+        self._arranging = row(row(self.negative, self.fill_holes, spacing=8), None, reset, spacing=1)
+        tools = row(self._tools, self.height_text, None)
+        self.setLayout(column(form(fields, spacing=3, label_width=44), tools, self._arranging, spacing=2))
+        document.events.listen(Change.PROJECT | Change.RESULT, self._show)
+        self._show()
+
+    def add_tools(self, mirrors: QMenu, for_one: list[QAction], for_all: list[QAction]) -> None:
+        self._tools.addWidget(menu_button("flip-vertical", "Mirror", mirrors))
+        add_buttons(self._tools, for_one)
+        add_buttons(self._arranging, for_all)
+
+    def _triple(
+        self, tip: str, changed: Any, low: float, high: float, step: float, suffix: str = ""
+    ) -> list[NumberBox]:
+        boxes = [NumberBox(low, high, step, suffix, decimals=4) for _ in "XYZ"]
+        for number, (axis, box) in enumerate(zip("XYZ", boxes, strict=True)):
+            box.setToolTip(tip.format(axis))
+            box.setAccessibleName(tip.format(axis))
+            box.setPrefix(f"{axis} ")
+            box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+            box.changed.connect(partial(changed, number))
+            box.editingFinished.connect(self._document.edit.history.end_gesture)
+        return boxes
+
+    def _move(self, axis: int, mm: float) -> None:
+        if part := self._document.edit.selected:
+            self._change(position=_with(part.position, axis, mm))
+
+    def _turn(self, axis: int, degrees: float) -> None:
+        if part := self._document.edit.selected:
+            self._document.hand.set_rotation(part.key, _with(part.rotation, axis, degrees))
+
+    def _resize(self, axis: int, mm: float) -> None:
+        if part := self._document.edit.selected:
+            self._document.hand.set_size(part.key, axis, mm, in_proportion=self.in_proportion.isChecked())
+
+    def _scale(self, scale: float) -> None:
+        if part := self._document.edit.selected:
+            self._document.hand.set_scale(part.key, scale)
+
+    def _change(self, **fields: Any) -> None:
+        if part := self._document.edit.selected:
+            self._document.edit.change_part(part.key, **fields)
+
+    def _reset(self) -> None:
+        self._change(position=Part.position, rotation=Part.rotation, scale=Part.scale, stretch=Part.stretch)
+
+    def _show(self) -> None:
+        document, part = self._document, self._document.edit.selected
+        self.setEnabled(part is not None)
+        shown = part or Part(-1, None)
+        if shown.key != self._shown_key:
+            self._shown_key = shown.key
+            self.in_proportion.setChecked(not shown.shape)
+        in_proportion = self.in_proportion.isChecked()
+        theme.set_icon(self.in_proportion, "link-variant" if in_proportion else "link-variant-off")
+        for box, value in zip(
+            (*self.position, *self.rotation), (*shown.position, *shown.rotation), strict=True
+        ):
+            box.show_value(value)
+        self.scale.show_value(shown.scale)
+        self.units.show_value(shown.units)
+        self.negative.setChecked(shown.negative)
+        self.fill_holes.setChecked(shown.fill_holes)
+        if part is not None:
+            declared = document.files.of(part).model.declares_units
+            self.units.setEnabled(not declared)
+            self.units.setToolTip(
+                "The file declares its own unit" if declared else "The unit of the file's numbers"
+            )
+        # Measuring takes every vertex, so during a drag it waits for the slice, which does it anyway.
+        if not (document.dragging and document.stale):
+            self._show_measures(part, in_proportion)
+
+    def _show_measures(self, part: Part | None, in_proportion: bool) -> None:
+        hand = self._document.hand
+        sizes = hand.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
+        for box, mm in zip(self.sizes, sizes, strict=True):
+            box.show_value(mm)
+        gap = hand.height_above_bed(part.key) if part and part.visible else 0
+        self.height_text.setText(f"{gap:.4g} mm above the bed" if gap >= LEAST_GAP_MM else "")
+
+
+def _with(numbers: tuple[float, float, float], axis: int, number: float) -> tuple[float, float, float]:
+    """The others keep the digits that their boxes do not show."""
+    x, y, z = (number if at == axis else old for at, old in enumerate(numbers))
+    return x, y, z

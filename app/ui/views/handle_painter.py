@@ -1,0 +1,76 @@
+"""Paints the handles over the 3D picture. They follow the cursor at once, however long a slice takes."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from app.ui.widgets import theme
+from viewer.handles import Handle, Handles
+
+_SQUARE, _ARROW_HEAD = 5, 8
+# Of a box whose corners are numbered by three bits.
+_BOX_EDGES = np.array(
+    [(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit]
+)
+
+
+def paint_handles(
+    painter: QPainter, handles: Handles, colours: list[str], hot: Handle | None, *, only_hot: bool
+) -> None:
+    """`colours` names, in the palette, those of the three axes of the layers."""
+    palette = theme.current().pictures
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    middle = handles.pixels(handles.middle)
+    for handle in reversed(handles.all):
+        is_hot = hot is not None and (handle.form, handle.axis) == (hot.form, hot.axis)
+        if only_hot and not is_hot:
+            continue
+        seen = handles.pixels(handle.points)
+        if handle.form == "ring":
+            assert handle.axis is not None
+            shown = handles.is_in_front(handle) | only_hot
+            lines = np.stack([seen[:-1], seen[1:]], axis=1)[shown[:-1] & shown[1:]]
+            _stroke(painter, lines, palette[colours[handle.axis]], 4 if is_hot else 2)
+            continue
+        along = int(np.abs(handle.points[0] - handles.middle).argmax())
+        colour = palette["ink" if handle.axis is None else colours[along]]
+        _stroke(painter, np.array([[seen[0] + 0.2 * (middle - seen[0]), seen[0]]]), colour, 1.5)
+        _tip(painter, handle, seen[0], seen[0] - middle, colour, 1.35 if is_hot else 1)
+
+
+def paint_box(painter: QPainter, corners: NDArray[np.float64]) -> None:
+    """From the pixels of its eight corners."""
+    painter.setPen(QPen(theme.faded(theme.current().pictures["ink"], 130), 1, Qt.PenStyle.DashLine))
+    painter.drawLines(_lines(corners[_BOX_EDGES]))
+
+
+def _stroke(painter: QPainter, lines: NDArray[np.float64], colour: str, width: float) -> None:
+    """With a rim, since the Z axis has nearly the colour of the part."""
+    for ink, wide in ((theme.current().pictures["background"], width + 2), (colour, width)):
+        painter.setPen(QPen(QColor(ink), wide, c=Qt.PenCapStyle.RoundCap))
+        painter.drawLines(_lines(lines))
+
+
+def _tip(
+    painter: QPainter,
+    handle: Handle,
+    at: NDArray[np.float64],
+    outward: NDArray[np.float64],
+    colour: str,
+    zoom: float,
+) -> None:
+    painter.setPen(QPen(QColor(theme.current().pictures["background"]), 1))
+    painter.setBrush(QColor(colour))
+    if handle.form == "square":
+        painter.drawRect(QRectF(QPointF(*at - _SQUARE * zoom), QPointF(*at + _SQUARE * zoom)))
+        return
+    ahead = outward / np.linalg.norm(outward) * _ARROW_HEAD * zoom
+    aside = ahead[::-1] * [0.8, -0.8]
+    painter.drawPolygon(
+        QPolygonF([QPointF(*one) for one in (at + ahead, at - ahead + aside, at - ahead - aside)])
+    )
+
+
+def _lines(lines: NDArray[np.float64]) -> list[QLineF]:
+    return [QLineF(*line) for line in lines.reshape(-1, 4)[np.isfinite(lines).all(axis=(1, 2))].tolist()]
