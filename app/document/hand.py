@@ -82,6 +82,14 @@ class Hand:
     def height_above_bed(self, key: int) -> float:
         return float(self.box(key)[0, 2]) - self.bed()
 
+    def can_lift(self, part: Part) -> bool:
+        """A body that is alone is the bed, and would only take it along."""
+        return any(body.key != part.key for body in self._edit.project.bodies)
+
+    def set_height(self, key: int, mm: float) -> None:
+        rise = (0, 0, mm - self.height_above_bed(key))
+        self._type("Move", key, partial(placing.moved, shift=rise, axis=self.axis))
+
     def drop(self, key: int) -> None:
         self.lower({key: self.height_above_bed(key)})
 

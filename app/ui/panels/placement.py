@@ -8,14 +8,15 @@ from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.hovering import LEAST_GAP_MM
 from app.document.project import Part
 from app.ui.widgets import theme
-from app.ui.widgets.controls import add_buttons, check_box, icon_button, label, menu_button
+from app.ui.widgets.controls import add_buttons, check_box, icon_button, menu_button
 from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
+_MOVE = "Move along {} from where its file has it, in millimetres"
+_RAISE = "The height of its lowest point above the bed, which is the lowest point of all models"
 
 
 class Placement(QWidget):
@@ -23,8 +24,7 @@ class Placement(QWidget):
         super().__init__()
         self._document = document
         self._shown_key: int | None = None
-        tip = "Move along {} from where its file has it, in millimetres"
-        self.position = self._triple(tip, self._move, -1e7, 1e7, 1)
+        self.position = self._triple(_MOVE, self._move, -1e7, 1e7, 1)
         tip = "Turn about {} through the model's middle, in degrees"
         self.rotation = self._triple(tip, self._turn, -360, 360, 15, "°")
         self.sizes = self._triple("Size along {}, in millimetres", self._resize, 0, 1e7, 1)
@@ -42,11 +42,6 @@ class Placement(QWidget):
         self.negative.clicked.connect(lambda negative: self._change(negative=negative))
         self.fill_holes = check_box("Fill holes", "Close the holes of this model's mesh")
         self.fill_holes.clicked.connect(lambda fill: self._change(fill_holes=fill))
-        self.height_text = label(role="muted")
-        self.height_text.setMinimumWidth(1)
-        self.height_text.setToolTip(
-            "How far its lowest point is above the bed, which is the lowest point of all"
-        )
         reset = icon_button("backup-restore", "Put the model back as its file has it", self._reset)
         fields = [
             ("Move", row(*self.position)),
@@ -54,17 +49,19 @@ class Placement(QWidget):
             ("Size", row(*self.sizes)),
             ("Scale", row(self.scale, self.units, self.in_proportion)),
         ]
-        self._tools = row(spacing=1)
-        self._arranging = row(row(self.negative, self.fill_holes, spacing=8), None, reset, spacing=1)
-        tools = row(self._tools, self.height_text, None)
-        self.setLayout(column(form(fields, spacing=3, label_width=44), tools, self._arranging, spacing=2))
+        self._for_one, self._for_all = row(spacing=1), row(reset, spacing=1)
+        tools, ticks = (
+            row(self._for_one, None, self._for_all),
+            row(self.negative, self.fill_holes, None, spacing=8),
+        )
+        self.setLayout(column(form(fields, spacing=3, label_width=44), ticks, tools, spacing=3))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
 
     def add_tools(self, mirrors: QMenu, for_one: list[QAction], for_all: list[QAction]) -> None:
-        self._tools.addWidget(menu_button("flip-vertical", "Mirror", mirrors))
-        add_buttons(self._tools, for_one)
-        add_buttons(self._arranging, for_all)
+        add_buttons(self._for_one, for_one)
+        self._for_one.addWidget(menu_button("mirror-rectangle", "Mirror", mirrors))
+        add_buttons(self._for_all, for_all)
 
     def _triple(
         self, tip: str, changed: Any, low: float, high: float, step: float, suffix: str = ""
@@ -79,8 +76,14 @@ class Placement(QWidget):
             box.editingFinished.connect(self._document.edit.history.end_gesture)
         return boxes
 
+    @property
+    def _up(self) -> int:
+        return "xyz".index(self._document.hand.axis)
+
     def _move(self, axis: int, mm: float) -> None:
-        if part := self._document.edit.selected:
+        if (part := self._document.edit.selected) and axis == self._up:
+            self._document.hand.set_height(part.key, mm)
+        elif part:
             self._change(position=_with(part.position, axis, mm))
 
     def _turn(self, axis: int, degrees: float) -> None:
@@ -111,10 +114,12 @@ class Placement(QWidget):
             self.in_proportion.setChecked(not shown.shape)
         in_proportion = self.in_proportion.isChecked()
         theme.set_icon(self.in_proportion, "link-variant" if in_proportion else "link-variant-off")
-        for box, value in zip(
-            (*self.position, *self.rotation), (*shown.position, *shown.rotation), strict=True
-        ):
-            box.show_value(value)
+        for axis in range(3):
+            self.rotation[axis].show_value(shown.rotation[axis])
+            self.position[axis].setToolTip(_RAISE if axis == self._up else _MOVE.format("XYZ"[axis]))
+            self.position[axis].setEnabled(axis != self._up or document.hand.can_lift(shown))
+            if axis != self._up:
+                self.position[axis].show_value(shown.position[axis])
         self.scale.show_value(shown.scale)
         self.units.show_value(shown.units)
         self.negative.setChecked(shown.negative)
@@ -134,8 +139,7 @@ class Placement(QWidget):
         sizes = hand.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
         for box, mm in zip(self.sizes, sizes, strict=True):
             box.show_value(mm)
-        gap = hand.height_above_bed(part.key) if part and part.visible else 0
-        self.height_text.setText(f"{gap:.4g} mm above the bed" if gap >= LEAST_GAP_MM else "")
+        self.position[self._up].show_value(round(hand.height_above_bed(part.key), 4) + 0.0 if part else 0)
 
 
 def _with(numbers: tuple[float, float, float], axis: int, number: float) -> tuple[float, float, float]:

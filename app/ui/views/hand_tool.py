@@ -81,9 +81,7 @@ class HandTool:
         hand, placed = document.hand, document.hand.placed(part.key)
         middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
         own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
-        # A body that is alone is the bed, and would only take it along.
-        can_lift = part.negative or len(document.project.bodies) > 1
-        return Handles(middle, sight.camera, sight.size, own_axes, can_lift)
+        return Handles(middle, sight.camera, sight.size, own_axes, hand.can_lift(part))
 
     def hover(self, pixel: Pixel) -> None:
         handles = self.handles()

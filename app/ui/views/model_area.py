@@ -153,7 +153,8 @@ class ModelArea(PictureArea):
             with QPainter(self) as painter:
                 middle = QPointF(ROOM, self.height() - ROOM)
                 paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
-                if not self._chooses_face:
+            if not self._chooses_face:
+                with QPainter(self) as painter:
                     self.hand.paint(painter, QRectF(self.rect()))
 
     def _sight(self) -> Sight | None:
