@@ -1,5 +1,6 @@
 """Draws the triangles or segments that lie in a band of heights: the mesh, its ghost, contours and caps."""
 
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -7,9 +8,9 @@ import pygfx as gfx
 
 from gpu_pipeline import LayerStack
 from viewer.corners import Corners
-from viewer.shading import BANDS, Shaded, Shading, cpu_bands
+from viewer.shading import BANDS, ROWS, Shaded, Shading, cpu_bands
 from viewer.sketch import QUEUE, Sketch, upload
-from viewer.surface import HeightSorted
+from viewer.surface import HeightSorted, Posed
 
 # With the room to grow that `upload` leaves, these fill most of a 128 MiB binding.
 _CAP_CORNERS_AT_ONCE = 6 * 800_000
@@ -22,8 +23,9 @@ class Bands:
         self._buffers: WeakKeyDictionary[HeightSorted, gfx.Buffer] = WeakKeyDictionary()
         self._stack: LayerStack | None = None
 
-    def solid(self, style: str, shapes: HeightSorted, stack: LayerStack, low: float, high: float) -> None:
-        self._show(self._by_source(style, stack, low=low, high=high), shapes, low, high)
+    def solid(self, style: str, pieces: list[Posed], stack: LayerStack, low: float, high: float) -> None:
+        for posed in pieces:
+            self._show(self._by_source(style, stack, low=low, high=high, **_rows(posed)), posed, low, high)
 
     def caps(self, corners: Corners, stack: LayerStack, seams: bool) -> None:
         for first in range(0, len(corners), _CAP_CORNERS_AT_ONCE):
@@ -32,15 +34,17 @@ class Bands:
             shaded.show(0, len(some))
             upload(shaded, some)
 
-    def ghost(self, triangles: HeightSorted, low: float, high: float, colour: str, opacity: float) -> None:
-        shaded = self._sketch.take(
-            "ghost", lambda: Shaded(Shading("ghost", alpha_mode="blend", render_queue=QUEUE))
-        )
-        shaded.material.set(low=low, high=high, colour=self._sketch.palette[colour], opacity=opacity)
-        self._show(shaded, triangles, low, high)
-        self._sketch.colours_used.add(colour)
+    def ghost(self, pieces: list[Posed], low: float, high: float, colour: str, opacity: float) -> None:
+        for posed in pieces:
+            shaded = self._sketch.take(
+                "ghost", lambda: Shaded(Shading("ghost", alpha_mode="blend", render_queue=QUEUE))
+            )
+            ink = self._sketch.palette[colour]
+            shaded.material.set(low=low, high=high, colour=ink, opacity=opacity, **_rows(posed))
+            self._show(shaded, posed, low, high)
+            self._sketch.colours_used.add(colour)
 
-    def _by_source(self, style: str, stack: LayerStack, **uniforms: float) -> Shaded:
+    def _by_source(self, style: str, stack: LayerStack, **uniforms: Any) -> Shaded:
         if stack is not self._stack:
             self._stack = stack
             self._cpu_bands.set_data(cpu_bands(stack)[None])
@@ -59,10 +63,14 @@ class Bands:
         )
         return shaded
 
-    def _show(self, shaded: Shaded, shapes: HeightSorted, low: float, high: float) -> None:
-        if len(shapes):
+    def _show(self, shaded: Shaded, posed: Posed, low: float, high: float) -> None:
+        if len(shapes := posed.shapes):
             if shapes not in self._buffers:
                 self._buffers[shapes] = gfx.Buffer(shapes.corners)
             if shaded.geometry.positions is not self._buffers[shapes]:
                 shaded.geometry.positions = self._buffers[shapes]
-        shaded.show(*shapes.between(low, high))
+        shaded.show(*shapes.between(low, high) if posed.rows is None else (0, len(shapes.corners)))
+
+
+def _rows(posed: Posed) -> dict[str, list[float]]:
+    return dict(zip(ROWS, (np.eye(3, 4) if posed.rows is None else posed.rows).tolist(), strict=True))

@@ -21,7 +21,7 @@ from viewer.scene import Scene
 from viewer.slabs.raster import DepthMap, SlabRaster
 from viewer.slabs.viewpoint import Viewpoint
 from viewer.solid_layers import SolidLayers
-from viewer.surface import HeightSorted
+from viewer.surface import HeightSorted, Posed
 from viewer.view import View
 
 _FAR = 1e30
@@ -53,18 +53,18 @@ class ModelView(View[OrbitCamera]):
     ) -> None:
         self._pickable = False
         if self._layers is None or self._layers.stack is not scene.stack:
-            self._layers, self._contours = SolidLayers(scene.stack, self._budget.draft_points), {}
+            self._layers, self._contours = SolidLayers(scene, self._budget.draft_points), {}
         kept = scene.section_plane.kept_half(scene.surface.bounds, camera) if scene.display.section else None
         tolerance = _TOLERANCE_IN_A_DRAFT if draft else _TOLERANCE_AT_REST
         self._viewpoint = Viewpoint(camera, size, self._renderer.physical_size, tolerance, kept)
-        self._stand_in: tuple[str, HeightSorted] | None = None
+        self._stand_in: tuple[str, list[Posed]] | None = None
         if scene.display.contours:
             limit = self._budget.draft * 2 if draft else self._budget.full
             if limit not in self._contours:
                 self._contours[limit] = stacked_contours(scene.stack, scene.surface.origin, limit)
-            self._stand_in = "contours", self._contours[limit]
+            self._stand_in = "contours", [Posed(self._contours[limit])]
         elif scene.display.mesh:
-            self._stand_in = "lit", scene.surface.draft if draft else scene.surface.full
+            self._stand_in = "lit", scene.surface.material(draft)
         self._layers.choose(scene, draft, only_ends=self._stand_in is not None)
         self._layers.rasterise(self._raster, self._depth_map, self._viewpoint, cancel)
         self._caps = None if kept is None else self._layers.caps(kept, scene.surface.origin)
@@ -75,7 +75,7 @@ class ModelView(View[OrbitCamera]):
         sketch.begin(scene.palette, scene.surface.origin)
         self._draw_plate(scene)
         sketch.kept = viewpoint.kept
-        self._draw_part(scene, marks, scene.surface.draft if draft else scene.surface.full, camera.eye[2])
+        self._draw_part(scene, marks, scene.surface.material(draft), camera.eye[2])
         self._draw_problems(scene, draft)
         if scene.display.mesh_faults:
             self._draw_mesh_faults(scene)
@@ -91,9 +91,9 @@ class ModelView(View[OrbitCamera]):
         self._pickable = True
         return [note for note in notes if viewpoint.kept is None or viewpoint.kept.holds(note[0])]
 
-    def _draw_part(self, scene: Scene, marks: LayerMarks, triangles: HeightSorted, eye_height: float) -> None:
+    def _draw_part(self, scene: Scene, marks: LayerMarks, triangles: list[Posed], eye_height: float) -> None:
         """Leaves the sketch at the height of the cut."""
-        sketch, negatives = self._sketch, scene.surface.negatives
+        sketch, negatives = self._sketch, scene.surface.taken_away()
         low, top = _solid_heights(scene)
         veil = _GHOST_OPACITY_ON_LIGHT if is_light(scene.palette) else _GHOST_OPACITY_ON_DARK
 
@@ -105,14 +105,12 @@ class ModelView(View[OrbitCamera]):
         self._draw_body(scene, low, top)
         if scene.display.ghost and scene.bottom:
             self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
-        if negatives is not None:
-            self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
+        self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
         if eye_height > top:
             marks.draw_outlines(sketch, _OUTLINE_WIDTH)
         if scene.display.ghost:
             self._bands.ghost(triangles, top, _FAR, "ghost", veil)
-        if negatives is not None:
-            self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
+        self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
 
     def _draw_body(self, scene: Scene, low: float, high: float) -> None:
         sketch, heights = self._sketch, scene.stack.boundaries

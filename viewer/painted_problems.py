@@ -56,6 +56,7 @@ class PaintedProblems:
         if self._all is None or self._all.paint is not paint:
             self._forget()
             self._all = ProblemSlabs(paint, scene.stack)
+            self._all.slabs.is_passing = scene.is_live
         if self.lines is None or not np.array_equal(shown, self._shown):  # type: ignore[arg-type]
             self._shown, self._all_drawn_for = None if shown is None else shown.copy(), None
             self._colours = self._all.colours_shown(shown)

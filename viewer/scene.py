@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
+from viewer.moving_surface import MovingSurface
 from viewer.palette import DARK, Palette
 from viewer.problem_paint import ProblemPaint
 from viewer.section import SectionPlane
@@ -33,8 +34,8 @@ class Display:
 @dataclass(frozen=True, eq=False)
 class Scene:
     stack: LayerStack
-    """Its nesting, and that of the checks, should be computed already."""
-    surface: Surface
+    """Its areas, and the nesting of the checks, should be computed already."""
+    surface: Surface | MovingSurface
     index: int
     bottom: int = 0
     """The lowest layer that the 3D view shows solid."""
@@ -55,6 +56,11 @@ class Scene:
     """By row. None shows all."""
     selected_problem: int | None = None
     """A row. It is drawn even if it is not among those shown."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it is of a drag, and so is unlikely to be drawn twice."""
+        return isinstance(self.surface, MovingSurface)
 
     @property
     def layer(self) -> Layer:

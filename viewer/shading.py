@@ -13,6 +13,8 @@ from pygfx.renderers.wgpu import BaseShader, Binding, GfxTextureView, register_w
 from gpu_pipeline import LayerStack
 
 BANDS = 8192
+ROWS = ("row_x", "row_y", "row_z")
+"""Of the matrix through which lit and ghost triangles are drawn."""
 
 
 class Uniforms(gfx.Material):
@@ -21,9 +23,9 @@ class Uniforms(gfx.Material):
     def __init__(self, style: str, **options: Any) -> None:
         super().__init__(**options)
         self.style = style
-        self._uniforms: dict[str, str | float] = {}
+        self._uniforms: dict[str, Any] = {}
 
-    def set(self, **uniforms: str | float) -> None:
+    def set(self, **uniforms: Any) -> None:
         if uniforms == self._uniforms:
             return
         self._uniforms = uniforms
@@ -37,6 +39,7 @@ class Shading(Uniforms):
         gfx.Material.uniform_type,
         colour="4xf4",
         cpu_colour="4xf4",
+        **dict.fromkeys(ROWS, "4xf4"),
         **dict.fromkeys(("low", "high", "bands_per_mm", "seams"), "f4"),
     )
 

@@ -28,7 +28,12 @@ $$ endif
 
 @vertex
 fn vs_main(in: VertexInput) -> Varyings {
+    $$ if style in ("lit", "ghost")
+    let stored = vec4<f32>(load_s_corners(i32(in.index)), 1.0);
+    let corner = vec3(dot(u_material.row_x, stored), dot(u_material.row_y, stored), dot(u_material.row_z, stored));
+    $$ else
     let corner = load_s_corners(i32(in.index));
+    $$ endif
     var seen = u_stdinfo.cam_transform * vec4<f32>(corner, 1.0);
     var varyings: Varyings;
     $$ if style == "caps"

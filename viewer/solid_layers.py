@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, LayerStack, support
+from gpu_pipeline import CancelToken, support
 from viewer.scene import Scene
 from viewer.section import HalfPlane
 from viewer.sketch import Sketch
@@ -20,8 +20,9 @@ from viewer.slabs.viewpoint import Viewpoint
 class SolidLayers:
     """Of one stack. Each level of detail is made when it is first drawn."""
 
-    def __init__(self, stack: LayerStack, points_in_a_draft: int) -> None:
-        self.stack = stack
+    def __init__(self, scene: Scene, points_in_a_draft: int) -> None:
+        self.stack = stack = scene.stack
+        self._is_passing = scene.is_live
         self._draft_stride = draft_stride(stack, points_in_a_draft)
         self._levels: dict[int, Level] = {}
         self._caps: WeakKeyDictionary[Slabs, Caps] = WeakKeyDictionary()
@@ -29,7 +30,12 @@ class SolidLayers:
         self._parts: list[Part] = []
         self._solid_parts: list[Part] = []
         self._drawn_for: object = None
-        flat = stack.to_mm(support.column_bounds(stack.points)) if len(stack.points) else np.zeros((2, 2))
+        # Only an offset reaches beyond the mesh, and rounding.
+        flat = scene.surface.bounds[:, :2] + np.array([[-1], [1]]) * (
+            max(stack.settings.offset, 0) + stack.resolution
+        )
+        if not scene.is_live and len(stack.points):
+            flat = stack.to_mm(support.column_bounds(stack.points))
         self._bounds = np.c_[flat, stack.boundaries[[0, -1]]]
 
     def choose(self, scene: Scene, draft: bool, only_ends: bool) -> None:
@@ -37,6 +43,7 @@ class SolidLayers:
         stride = self._draft_stride if draft else 1
         if stride not in self._levels:
             self._levels[stride] = Level.of(self.stack, stride)
+            self._levels[stride].body.is_passing = self._is_passing
         self.level = self._levels[stride]
         if (chosen := (stride, scene.bottom, scene.index, only_ends)) != self._chosen:
             self._chosen, self._parts = chosen, self.level.between(scene.bottom, scene.index)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,12 @@ class HeightSorted:
         return first * self.corners_each, max(stop - first, 0) * self.corners_each
 
 
+class Posed(NamedTuple):
+    shapes: HeightSorted
+    rows: NDArray[np.float64] | None = None
+    """(3, 4): a matrix that they are drawn through, after which they are no longer sorted."""
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     bounds: NDArray[np.float64]
@@ -49,6 +55,12 @@ class Surface:
     negatives: HeightSorted | None
     radius: float
     """Of the smallest ball about the middle of the bounds that holds the material."""
+
+    def material(self, draft: bool) -> list[Posed]:
+        return [Posed(self.draft if draft else self.full)]
+
+    def taken_away(self) -> list[Posed]:
+        return [] if self.negatives is None else [Posed(self.negatives)]
 
     @staticmethod
     def of(
@@ -75,28 +87,6 @@ class Surface:
         reach = np.linalg.norm(draft.corners - (bounds.mean(axis=0) - origin), axis=1)
         radius = max(reach.max(initial=0), (bounds[1] - bounds[0]).max() / 2)
         return Surface(bounds, origin, full, draft, negatives, float(radius))
-
-
-def coarse(solid: Mesh | Assembly, most_triangles: int, cancel: CancelToken) -> Mesh | Assembly:
-    """Only to be looked at."""
-    parts = list(_signed_meshes(solid))
-    if sum(len(mesh.faces) for mesh, _ in parts) <= most_triangles:
-        return solid
-
-    def simplified(is_negative: bool) -> list[Mesh]:
-        if not (meshes := [mesh for mesh, negative in parts if negative == is_negative]):
-            return []
-        mesh = Mesh.joined(meshes)
-        middle = mesh.bounds.mean(axis=0)
-        vertices, faces = _simplified(
-            (mesh.vertices - middle).astype(np.float32), mesh.faces, most_triangles, cancel
-        )
-        # Scattered specks all collapse.
-        return [
-            Mesh(vertices + middle, faces) if len(faces) else Mesh(mesh.vertices[mesh.faces[0]], [[0, 1, 2]])
-        ]
-
-    return Assembly(simplified(False), simplified(True))
 
 
 def _signed_meshes(solid: Mesh | Assembly, negative: bool = False) -> Iterator[tuple[Mesh, bool]]:

@@ -42,7 +42,7 @@ class Document:
         self.notices = notices = Notices(events)
         self.slicer = Slicer()
         reader, self._engine, exporter, inspector, lister, self._starter = (
-            Worker(name, post, partial(events.emit, Change.ACTIVITY))
+            Worker(name, post, self._activity_changed)
             for name in ("reading", "slicing", "exporting", "inspecting", "listing", "starting")
         )
         self._foreground = (reader, self._engine, exporter)
@@ -65,12 +65,13 @@ class Document:
         self.region: Polygon | None = None
         self.measure: tuple[Point, Point] | None = None
         self._framing = Framing()
+        self._was_dragging = False
         self.holds_selected = False
         """Whether the selected part has its handles, and follows a drag."""
         # These come first, so that the views find everything up to date.
-        events.listen(Change.RESULT, self._result_changed)
+        events.listen(Change.RESULT | Change.FRAME, self._result_changed)
         events.listen(Change.FINDINGS, self._list_problems)
-        events.listen(Change.RESULT | Change.LAYER, self._drop_region)
+        events.listen(Change.RESULT | Change.FRAME | Change.LAYER, self._drop_region)
         self._warm_up()
 
     @property
@@ -216,7 +217,7 @@ class Document:
         self.events.emit(Change.DISPLAY)
 
     def pick(self, point: Point) -> None:
-        if self.result is not None:
+        if self.result is not None and not self._is_live:
             self.region = region_at(self.result.stack[self.cursor.index], point)
             self.events.emit(Change.DISPLAY)
 
@@ -247,13 +248,18 @@ class Document:
         settings = self.project.settings
         self._starter.submit("start", "Starting the GPU", work, arrived, partial(self.notices.error, "start"))
 
+    def _activity_changed(self) -> None:
+        # A drag is one long activity.
+        if not self.dragging:
+            self.events.emit(Change.ACTIVITY)
+
     def _paths(self) -> set[Path]:
         return {part.path for part in self.project.parts if part.path}
 
     def _request(self) -> Request:
         plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
         checks = self.checking.quick_ones(self.project.checks) if self.dragging else None
-        return Request(plate, self.project.settings, self.dragging, checks)
+        return Request(plate, self.project.settings, self.edit.previewed_key, checks)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         self.edit.follow_file(path, old, new)
@@ -262,14 +268,16 @@ class Document:
         self.edit.refresh()
 
     def _project_changed(self) -> None:
+        was_dragging, self._was_dragging = self._was_dragging, self.dragging
         self.slicing.request(self._request())
         self._hover_notice.update(self.result, self.project)
         if self.dragging:
             self._framing.note_dragged(self.project)
-            self.events.emit(Change.PROJECT)
+            if not was_dragging:
+                self.events.emit(Change.ACTIVITY)
             return
         self._update_checks()
-        self.events.emit(Change.PROJECT | Change.FINDINGS)
+        self.events.emit(Change.PROJECT | Change.FINDINGS | Change.ACTIVITY)
 
     def _result_changed(self) -> None:
         result = self.result

@@ -37,6 +37,7 @@ class Editor:
         self.selected_key: int | None = None
         self.preview: Project | None = None
         """The project during a drag. It is no step yet, and any other change ends it."""
+        self.previewed_key: int | None = None
         self.refreshes = 0
 
     @property
@@ -110,7 +111,7 @@ class Editor:
         self._try(label, (key, label), lambda: {"parts": self._with(changed())})
 
     def show_preview(self, part: Part) -> None:
-        self.preview = replace(self.project, parts=self._with(part))
+        self.preview, self.previewed_key = replace(self.project, parts=self._with(part)), part.key
         self._on_change()
 
     def end_preview(self, label: str | None) -> None:
@@ -167,7 +168,7 @@ class Editor:
 
     def refresh(self) -> None:
         """After any change to the project or to its files."""
-        self.preview = None
+        self.preview = self.previewed_key = None
         self.refreshes += 1
         self._keep_a_part_selected()
         self._dismiss_notices_of_removed_parts()

@@ -8,6 +8,8 @@ class Change(Flag):
     PROJECT = auto()
     """The models, their placement, or the settings."""
     RESULT = auto()
+    FRAME = auto()
+    """A result during a drag. The pictures take every one, and the others hear of a few as a `RESULT`."""
     FINDINGS = auto()
     """Checks, the comparison or the mesh report."""
     PROBLEMS = auto()

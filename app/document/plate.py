@@ -38,6 +38,8 @@ class Assembled:
     solid: Mesh | Assembly
     mended: tuple[Mended, ...]
     """For each placed part, in its file's coordinates."""
+    solids: Mapping[int, Mesh | Assembly]
+    """By part key: each in its place."""
     boxes: Mapping[int, NDArray[np.float64]]
     """By part key: the (2, 3) bounds on the plate."""
 
@@ -72,7 +74,8 @@ class Assembler:
         if not bodies:
             raise InputError("There is nothing to slice: every model that is shown is negative.")
         boxes = {part.key: bounds_of(solid) for part, solid in solids.items()}
-        return Assembled(bodies[0] if len(plate) == 1 else Assembly(bodies, negatives), mended, boxes)
+        whole = bodies[0] if len(plate) == 1 else Assembly(bodies, negatives)
+        return Assembled(whole, mended, {part.key: solid for part, solid in solids.items()}, boxes)
 
     def _mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
         source, fills = placed.source, placed.part.fill_holes

@@ -3,7 +3,9 @@
 from gpu_pipeline import CancelToken, LayerStack
 
 
-def make_ready(stack: LayerStack, cancel: CancelToken) -> LayerStack:
+def make_ready(stack: LayerStack, cancel: CancelToken, *, nested: bool = True) -> LayerStack:
     """Computes on the worker what the stack would otherwise compute when it is first shown."""
-    _ = stack.find_nesting(cancel), stack.areas, stack.ring_areas
+    if nested:
+        stack.find_nesting(cancel)
+    _ = stack.areas, stack.ring_areas
     return stack

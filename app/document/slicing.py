@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from app.document.checking import flagged_by
 from app.document.events import Change, Events
+from app.document.ghosts import Ghosts
 from app.document.hovering import Hovering, find_hovering
 from app.document.notices import Notice, Notices
 from app.document.placing import upright_box
@@ -18,13 +20,15 @@ from app.document.plate import Assembled, Assembler, Placed
 from app.document.project import Checks
 from app.document.readiness import make_ready
 from app.document.runs import Run, Runs
-from app.document.stand_ins import StandIns
 from app.document.worker import Task, Worker
 from app.mending import needs_turning
 from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
 from viewer.budget import drawing_budget
+from viewer.moving_surface import MovingSurface
 from viewer.surface import Surface
 
+# During a drag. The panels and graphs hold the GIL for longer than a slice does.
+_PANELS_WAIT_S = 0.12
 _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
 
 
@@ -32,10 +36,15 @@ _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negat
 class Request:
     plate: tuple[Placed, ...]
     settings: Settings
-    is_live: bool = False
-    """Of a drag. It is not cancelled by the next, or a quick hand would never see any."""
+    held_key: int | None = None
+    """Of the part that is being dragged."""
     checks: Checks | None = field(default=None, compare=False)
     """Those that come with a live slice, so that they do not flicker."""
+
+    @property
+    def is_live(self) -> bool:
+        """The next live one does not cancel it, or a quick hand would never see any."""
+        return self.held_key is not None
 
     def slices_as(self, other: Request) -> bool:
         return (self.plate, self.settings) == (other.plate, other.settings)
@@ -50,7 +59,7 @@ class Result:
     request: Request
     assembled: Assembled
     stack: LayerStack
-    surface: Surface
+    surface: Surface | MovingSurface
     checked: Mapping[str, LayerStack] = field(default_factory=dict)
     """What the request's checks flag."""
     hovering: tuple[Hovering, ...] = ()
@@ -72,7 +81,8 @@ class Result:
 class Slicing:
     def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices, runs: Runs) -> None:
         self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
-        self._assembler, self._stand_ins = Assembler(), StandIns()
+        self._assembler, self._ghosts = Assembler(), Ghosts()
+        self._announced_at = 0.0
         self._request: Request | None = None
         self._started: Request | None = None
         self.result: Result | None = None
@@ -121,15 +131,18 @@ class Slicing:
             assembled, stack = last.assembled, make_ready(replace(last.stack), task.cancel)
         else:
             assembled, stack = self._slice(request, afresh, task)
-        if request.is_live:
-            surface = self._stand_ins.surface(request.plate, assembled, stack.transform, task.cancel)
+        if request.held_key is not None:
+            ghost = self._ghosts.surface(
+                request.plate, request.held_key, assembled, stack.transform, task.cancel
+            )
             checks = request.checks or Checks()
             checked = {
                 kind: flagged_by(self._slicer, stack, kind, checks.limits_of(kind), task)
                 for kind in support.CHECKS
                 if kind in checks.kinds
             }
-            return Result(request, assembled, stack, surface, checked)
+            return Result(request, assembled, stack, ghost, checked)
+        self._ghosts.let_go()
         if (
             last
             and not last.request.is_live
@@ -155,7 +168,7 @@ class Slicing:
                 assembled = turned
                 stack = self._slicer.slice(assembled.solid, request.settings, task.progress, task.cancel)
         task.cancel.raise_if_cancelled()
-        return assembled, make_ready(stack, task.cancel)
+        return assembled, make_ready(stack, task.cancel, nested=not request.is_live)
 
     def _failed(self, message: str) -> None:
         self._notices.error("slice", message)
@@ -177,4 +190,8 @@ class Slicing:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))
         else:
             self._notices.dismiss("slice")
-        self._events.emit(Change.RESULT)
+        if result.request.is_live and self.running and time.monotonic() < self._announced_at + _PANELS_WAIT_S:
+            self._events.emit(Change.FRAME)
+        else:
+            self._announced_at = time.monotonic()
+            self._events.emit(Change.RESULT)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.threads import chunks, map_threads
 
-_ROWS_PER_CHUNK = 1 << 14
+_ROWS_PER_CHUNK = 1 << 15
 
 
 def transform_points(
@@ -23,9 +23,12 @@ def transform_points(
     @np.errstate(all="ignore")
     def transform_rows(rows: slice) -> None:
         x, y, z = np.ascontiguousarray(points[rows].T, float)
-        for axis in range(3):
-            along_x, along_y, along_z, shift = (matrices[..., axis, column, None] for column in range(4))
-            moved[..., rows, axis] = along_x * x + along_y * y + along_z * z + shift
+        # In few calls, since each one queues for the GIL.
+        along_x, along_y, along_z, shift = (matrices[..., :3, column, None] for column in range(4))
+        sums = along_x * x
+        sums += along_y * y
+        sums += along_z * z
+        np.add(sums, shift, out=moved[..., rows, :].swapaxes(-1, -2))
 
     map_threads(transform_rows, chunks(len(points), _ROWS_PER_CHUNK))
     return moved

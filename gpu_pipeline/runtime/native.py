@@ -1,5 +1,6 @@
 """All that goes beneath wgpu's public interface, and so a reason why its version is pinned."""
 
+import ctypes
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,14 +16,11 @@ def kernel_launcher(compute_pass: Any) -> Callable[[Any, Any, tuple[int, int, in
 
     Its wrappers watch each call for errors, but a pass reports all its errors when the encoder is finished.
     """
-    ffi, lib = _library()
-    handle, no_offsets = compute_pass._internal, ffi.NULL
-    set_pipeline, set_group = lib.wgpuComputePassEncoderSetPipeline, lib.wgpuComputePassEncoderSetBindGroup
-    dispatch = lib.wgpuComputePassEncoderDispatchWorkgroups
+    handle, (set_pipeline, set_group, dispatch) = _address(compute_pass._internal), _encoder_calls()
 
     def launch(pipeline: Any, group: Any, groups: tuple[int, int, int] | None) -> None:
-        set_pipeline(handle, pipeline._internal)
-        set_group(handle, 0, group._internal, 0, no_offsets)
+        set_pipeline(handle, _address(pipeline._internal))
+        set_group(handle, 0, _address(group._internal), 0, None)
         if groups:
             dispatch(handle, *groups)
 
@@ -35,6 +33,24 @@ def writable_view(buffer: Any, size: int) -> memoryview:
     if (address := lib.wgpuBufferGetMappedRange(buffer._internal, 0, size)) == ffi.NULL:
         raise RuntimeError("A mapped buffer has no memory.")
     return memoryview(ffi.buffer(address, size))
+
+
+@cache
+def _encoder_calls() -> tuple[Any, ...]:
+    """These keep the GIL. Each takes a microsecond, and winning the GIL back from a busy window up to 500."""
+    lib, handle, number = _library()[1], ctypes.c_void_p, ctypes.c_uint32
+    return tuple(
+        ctypes.PYFUNCTYPE(None, handle, *arguments)(_address(function))
+        for function, arguments in (
+            (lib.wgpuComputePassEncoderSetPipeline, [handle]),
+            (lib.wgpuComputePassEncoderSetBindGroup, [number, handle, ctypes.c_size_t, handle]),
+            (lib.wgpuComputePassEncoderDispatchWorkgroups, [number] * 3),
+        )
+    )
+
+
+def _address(pointer: Any) -> int:
+    return int(_library()[0].cast("uintptr_t", pointer))
 
 
 @cache

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QWidget
 from app.document.document import Document
 from app.document.events import Change
 from app.document.project import Part
-from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons, check_box, icon_button, menu_button
 from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, row
@@ -113,7 +112,6 @@ class Placement(QWidget):
             self._shown_key = shown.key
             self.in_proportion.setChecked(not shown.shape)
         in_proportion = self.in_proportion.isChecked()
-        theme.set_icon(self.in_proportion, "link-variant" if in_proportion else "link-variant-off")
         for axis in range(3):
             self.rotation[axis].show_value(shown.rotation[axis])
             self.position[axis].setToolTip(_RAISE if axis == self._up else _MOVE.format("XYZ"[axis]))
@@ -130,7 +128,7 @@ class Placement(QWidget):
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
-        # Measuring takes every vertex, so during a drag it waits for the slice, which does it anyway.
+        # Measuring takes every vertex, so during a drag it waits for a slice that has done so.
         if not (document.dragging and document.stale):
             self._show_measures(part, in_proportion)
 

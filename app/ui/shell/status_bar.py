@@ -29,7 +29,9 @@ class StatusBar(QStatusBar):
         self._show()
 
     def _show(self) -> None:
-        tasks, result = self._document.tasks, self._document.result
+        dragging, result = self._document.dragging, self._document.result
+        # The bar repaints the whole window at each change, and a drag has no end to measure by.
+        tasks = [] if dragging else self._document.tasks
         self.progress.setVisible(bool(tasks))
         if tasks:
             self.progress.setValue(int(tasks[0].fraction * 1000))
@@ -39,7 +41,9 @@ class StatusBar(QStatusBar):
                 self._ticker.start()
             return
         self._ticker.stop()
-        if self._document.stale:
+        if dragging:
+            self.text.setText("Hold Shift for no snapping.  Esc cancels.")
+        elif self._document.stale:
             self.text.setText("These layers are from before the last change. F5 slices again.")
         elif result is not None:
             self.text.setText(stack_text(result.stack))

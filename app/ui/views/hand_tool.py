@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter, QPixmap
 
 from app.document import placing
 from app.document.document import Document
@@ -16,7 +16,7 @@ from app.document.dragging import Drag
 from app.document.picking import hits_along
 from app.document.plate import Placed
 from app.document.slicing import Result
-from app.ui.views.handle_painter import paint_box, paint_handles
+from app.ui.views.handle_painter import clear_sheet, paint_box, paint_handles
 from app.ui.views.notes import paint_notes
 from viewer.cameras import OrbitCamera, Size
 from viewer.handles import Grip, Handle, Handles
@@ -27,6 +27,8 @@ Pixel = tuple[float, float]
 
 # A press is answered on the window's thread, so a larger model is taken by its box.
 _MOST_TRIANGLES_TRIED = 2_000_000
+# A mouse sends far more moves than can be sliced or painted, and all that work would wait for the GIL.
+_FOLLOW_MS, _REPAINT_MS = 16, 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +63,20 @@ class _Held:
     handle: Handle | None
     floor: float
     pixel: Pixel
+    snaps: bool = True
+    painted: QPixmap | None = None
+    """The handle, which keeps still and is slow to paint."""
 
 
 class HandTool:
-    def __init__(self, document: Document, sight: Callable[[], Sight | None]) -> None:
+    def __init__(
+        self, document: Document, sight: Callable[[], Sight | None], repaint: Callable[[], None]
+    ) -> None:
+        self._following = QTimer(singleShot=True, interval=_FOLLOW_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._following.timeout.connect(self._follow)
+        self._repainting = QTimer(singleShot=True, interval=_REPAINT_MS)
+        self._repainting.timeout.connect(repaint)
+        self._has_moved = False
         self._document, self._sight = document, sight
         self._held: _Held | None = None
         self.hot: Handle | None = None
@@ -109,10 +121,16 @@ class HandTool:
 
     def move(self, pixel: Pixel, *, snaps: bool) -> None:
         if held := self._held:
-            held.pixel = pixel
-            held.drag.follow(held.grip(pixel, snaps))
+            held.pixel, held.snaps, self._has_moved = pixel, snaps, True
+            if not self._following.isActive():
+                self._follow()
+
+    def picture_came(self) -> None:
+        """It brought the box and the note along."""
+        self._repainting.stop()
 
     def release(self) -> None:
+        self._follow()
         held, self._held = self._held, None
         if held:
             held.drag.finish()
@@ -157,8 +175,20 @@ class HandTool:
             np.array(list(product(*placed.source.bounds.T))) @ placed.matrix[:3, :3].T + placed.matrix[:3, 3]
         )
         paint_box(painter, held.handles.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
-        paint_handles(painter, held.handles, colours, held.handle, only_hot=True)
+        if held.painted is None:
+            held.painted = clear_sheet(within.size().toSize(), painter.device().devicePixelRatioF())
+            with QPainter(held.painted) as once:
+                paint_handles(once, held.handles, colours, held.handle, only_hot=True)
+        painter.drawPixmap(0, 0, held.painted)
         paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
+
+    def _follow(self) -> None:
+        if (held := self._held) and self._has_moved:
+            self._has_moved = False
+            self._following.start()
+            held.drag.follow(held.grip(held.pixel, held.snaps))
+            if not self._repainting.isActive():
+                self._repainting.start()
 
     def _hold(self, key: int | None) -> None:
         if key is None or any(part.key == key for part in self._document.project.shown):

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from app.ui.widgets import theme
 from viewer.handles import Handle, Handles
@@ -37,6 +37,13 @@ def paint_handles(
         colour = palette["ink" if handle.axis is None else colours[along]]
         _stroke(painter, np.array([[seen[0] + 0.2 * (middle - seen[0]), seen[0]]]), colour, 1.5)
         _tip(painter, handle, seen[0], seen[0] - middle, colour, 1.35 if is_hot else 1)
+
+
+def clear_sheet(size: QSize, pixel_ratio: float) -> QPixmap:
+    sheet = QPixmap(size * pixel_ratio)
+    sheet.setDevicePixelRatio(pixel_ratio)
+    sheet.fill(Qt.GlobalColor.transparent)
+    return sheet
 
 
 def paint_box(painter: QPainter, corners: NDArray[np.float64]) -> None:

@@ -36,8 +36,9 @@ class ModelArea(PictureArea):
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
         self._chooses_face = False
-        self.hand = HandTool(document, self._sight)
+        self.hand = HandTool(document, self._sight, self.update)
         super().__init__(document, post, ModelView, OrbitCamera())
+        self.shown.connect(self.hand.picture_came)
         self.setAccessibleName("3D view")
         self.setMouseTracking(True)
         self._grip: SectionGrip | None = None
@@ -87,7 +88,6 @@ class ModelArea(PictureArea):
         if self.hand.is_gripping:
             if self.is_dragged:
                 self.hand.move(_pixel(event), snaps=not event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-                self.update()
         elif self._grip is not None:
             turning = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.move_section((self._grip.turned_to if turning else self._grip.moved_to)(_pixel(event)))

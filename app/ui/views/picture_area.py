@@ -75,7 +75,9 @@ class PictureArea(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         document.events.listen(Change.RESULT, self._frame_new_result)
-        document.events.listen(Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self.redraw)
+        document.events.listen(
+            Change.RESULT | Change.FRAME | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self.redraw
+        )
         document.events.listen(Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._show_state)
         self._show_state()
 
@@ -128,7 +130,7 @@ class PictureArea(QWidget):
 
     def redraw(self) -> None:
         patience = _PATIENCE_WHILE_MOVING_S if self._settle.isActive() else _PATIENCE_AT_REST_S
-        self._draft_wanted = self._full_seconds > patience
+        self._draft_wanted = self._full_seconds > patience or self.document.dragging
         self._settle.start()
         # A slow picture of the old state would keep the next draft waiting. But a question needs it whole.
         if self._is_refining and list(self._drawing.tasks) == ["draw"]:
@@ -201,9 +203,9 @@ class PictureArea(QWidget):
 
     def _show(self, scene: Scene | None, camera: Any, picture: Picture | None, draft: bool) -> None:
         self.picture_scene, self.picture_camera, self.picture, self._is_draft = scene, camera, picture, draft
+        self._finish_draft()
         self._show_state()
         self.shown.emit()
-        self._finish_draft()
 
     def _show_state(self) -> None:
         document = self.document

@@ -58,6 +58,8 @@ class Ruler(_Themed):
         style_axis(self.axis, self.font())
 
     def show_range(self, low: float, high: float) -> None:
+        if [low, high] == self.axis.range:
+            return
         self.axis.setRange(low, high)
         if self.axis.orientation == "left":
             spacing = self.axis.tickSpacing(low, high, self.height())[0][0]
