@@ -99,8 +99,11 @@ def _give_way_to_the_window() -> None:
 
 
 def keep_responsive() -> None:
-    """Makes workers release the GIL sooner, and spares the garbage collector all that is loaded so far."""
-    sys.setswitchinterval(0.0005)
+    """Makes threads release the GIL sooner, and spares the garbage collector all that is loaded so far.
+
+    A slice lets go of the GIL hundreds of times, and a busy window makes it wait this long each time.
+    """
+    sys.setswitchinterval(0.0001)
     gc.freeze()
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
 
 _POINTS_PER_CHUNK = 1 << 17
@@ -130,10 +130,13 @@ class Rings(RingTable):
 
         def of_run(run: range) -> NDArray[np.int64]:
             offsets = self.ring_offsets[run.start : run.stop + 1]
-            x, y = self.points[offsets[0] : offsets[-1]].T.astype(np.int64, order="C")
-            offsets = offsets - offsets[0]
-            following = cyclic_next(offsets)
-            return np.add.reduceat(x * y[following] - y * x[following], offsets[:-1])
+            points = self.points[offsets[0] : offsets[-1]]
+            firsts, lasts = offsets[:-1] - offsets[0], offsets[1:] - offsets[0] - 1
+            following = np.roll(points, -1, axis=0)
+            following[lasts] = points[firsts]
+            crosses = np.multiply(points[:, 0], following[:, 1], dtype=np.int64)
+            crosses -= np.multiply(points[:, 1], following[:, 0], dtype=np.int64)
+            return np.add.reduceat(crosses, firsts)
 
         runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])

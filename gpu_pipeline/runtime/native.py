@@ -37,7 +37,7 @@ def writable_view(buffer: Any, size: int) -> memoryview:
 
 @cache
 def _encoder_calls() -> tuple[Any, ...]:
-    """These keep the GIL. Each takes a microsecond, and winning the GIL back from a busy window up to 500."""
+    """These keep the GIL. Each takes a microsecond, and winning it back from a busy window hundreds."""
     lib, handle, number = _library()[1], ctypes.c_void_p, ctypes.c_uint32
     return tuple(
         ctypes.PYFUNCTYPE(None, handle, *arguments)(_address(function))
