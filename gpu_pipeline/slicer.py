@@ -19,7 +19,8 @@ from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.mesh import Assembly, Triangles
 from gpu_pipeline.model.places import Places
-from gpu_pipeline.model.settings import Settings, require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS

@@ -5,6 +5,12 @@ from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.requirements import (
+    require_choice,
+    require_finite,
+    require_not_negative,
+    require_positive,
+)
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
@@ -13,10 +19,6 @@ from gpu_pipeline.model.settings import (
     FILL_RULES,
     MM_PER_UNIT,
     SETTINGS,
-    require_choice,
-    require_finite,
-    require_not_negative,
-    require_positive,
     settings_in,
 )
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole

@@ -14,6 +14,8 @@ class Setting:
     """One phrase for both `--help` and the tooltip."""
     section: Section | None = "slicing"
     """Where the window has it: under a heading, beside the check that it limits, or with each model."""
+    uneven: bool = False
+    """Whether it is about uneven layers, whose settings the window keeps together in a fold."""
     remembered: bool = True
     """Whether the window keeps it for the next run."""
     reminder: Callable[[Any], str | None] | None = None

@@ -4,18 +4,22 @@ The fields of `Settings` are the settings table. Validation, the command line, t
 saved preferences are made from their rows, in this order.
 """
 
-import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import MAX_LAYERS, require_within
+from gpu_pipeline.model.height_lists import HeightRange, rising_boundaries, rising_heights, sorted_ranges
+from gpu_pipeline.model.requirements import (
+    require_choice,
+    require_finite,
+    require_not_negative,
+    require_positive,
+    spoken,
+)
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 
 ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
@@ -40,13 +44,43 @@ class Settings:
     """The command line's slicing options, under the same names. Lengths are millimetres."""
 
     layer_height: float = _row(
-        0.2, Number(label="Layer height", help="Thickness of a layer, which is cut at its middle", step=0.02)
+        0.2,
+        Number(
+            label="Layer height",
+            help="Thickness of a layer, which is cut at its middle; the greatest, if layers adapt",
+            step=0.02,
+        ),
     )
     first_layer_height: float | None = _row(
         None, Number(label="First layer", help="Thickness of the first layer, if it differs", if_none="Same")
     )
     heights: Sequence[float] | None = None
     """Rising cut heights above the model's lowest point, used in place of the two layer heights."""
+    boundaries: Sequence[float] | None = None
+    """Likewise, rising heights at which layers begin and end. Each is cut at its middle."""
+    adaptive: float | None = _row(
+        None,
+        Number(
+            label="Adaptive step",
+            help="Make layers as thick as they can be while no stair step stands further off the surface",
+            uneven=True,
+            step=0.01,
+            if_none="Off",
+            reminder="Adaptive {:g} mm".format,
+        ),
+    )
+    min_layer_height: float | None = _row(
+        None,
+        Number(
+            label="Thinnest layer",
+            help="Least thickness of adaptive layers; unless given, a quarter of the layer height",
+            uneven=True,
+            step=0.01,
+            if_none="A quarter",
+        ),
+    )
+    height_ranges: Sequence[HeightRange] = ()
+    """(low, high, thickness): heights above the bed between which layers have a thickness of their own."""
     axis: str = _row(
         "z",
         Choice(
@@ -162,7 +196,11 @@ class Settings:
         for name, setting in SETTINGS.items():
             _validate(name, setting, getattr(self, name))
         if self.heights is not None:
-            object.__setattr__(self, "heights", _rising_heights(self.heights))
+            object.__setattr__(self, "heights", rising_heights(self.heights))
+        if self.boundaries is not None:
+            object.__setattr__(self, "boundaries", rising_boundaries(self.boundaries))
+        object.__setattr__(self, "height_ranges", sorted_ranges(self.height_ranges))
+        _refuse_contradictions(self)
 
 
 SETTINGS: dict[str, Setting] = {one.name: one.metadata["setting"] for one in fields(Settings) if one.metadata}
@@ -177,6 +215,30 @@ def orientation(settings: Settings) -> NDArray[np.float64]:
     return np.array(AXIS_ROTATIONS[settings.axis], float) * (settings.scale * MM_PER_UNIT[settings.units])
 
 
+def least_thickness(settings: Settings) -> float:
+    """Of adaptive layers."""
+    return settings.min_layer_height or settings.layer_height / 4
+
+
+def _refuse_contradictions(settings: Settings) -> None:
+    if settings.heights and settings.boundaries:
+        raise InputError("Give either the cut heights or the layer boundaries, not both.")
+    given = "cut heights" if settings.heights else "layer boundaries" if settings.boundaries else None
+    others = {
+        "adaptive layers": settings.adaptive,
+        "height ranges": settings.height_ranges,
+        "a first layer height": settings.boundaries and settings.first_layer_height,
+    }
+    for other, value in others.items():
+        if given and value:
+            raise InputError(f"The {given} fix every layer, so they cannot be combined with {other}.")
+    if settings.adaptive and least_thickness(settings) > settings.layer_height:
+        raise InputError(
+            f"The min layer height of {settings.min_layer_height} mm is more than the layer height of "
+            f"{settings.layer_height} mm, which is the greatest thickness of adaptive layers."
+        )
+
+
 def _validate(name: str, setting: Setting, value: Any) -> None:
     if isinstance(setting, Choice):
         require_choice(name, value, setting.choices)
@@ -185,41 +247,4 @@ def _validate(name: str, setting: Setting, value: Any) -> None:
         require[setting.sign](name, value)
         if setting.below is not None and value >= setting.below:
             bound = f"{setting.below:g} {setting.unit}"
-            raise InputError(f"The {_spoken(name)} must be under {bound}, not {value}.")
-
-
-def require_finite(name: str, value: float) -> None:
-    if not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"The {_spoken(name)} must be a finite number, not {value!r}.")
-
-
-def require_positive(name: str, value: float) -> None:
-    require_finite(name, value)
-    if value <= 0:
-        raise InputError(f"The {_spoken(name)} must be greater than zero, not {value}.")
-
-
-def require_not_negative(name: str, value: float) -> None:
-    require_finite(name, value)
-    if value < 0:
-        raise InputError(f"The {_spoken(name)} must not be negative, but is {value}.")
-
-
-def require_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"The {_spoken(name)} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def _spoken(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def _rising_heights(heights: Sequence[float]) -> tuple[float, ...]:
-    if not isinstance(heights, Collection):
-        raise InputError("The heights must be a list of numbers.")
-    require_within(len(heights), MAX_LAYERS, "layers")
-    for height in heights:
-        require_finite("cut height", height)
-    if len(heights) == 0 or any(low >= high for low, high in pairwise(heights)):
-        raise InputError("The heights must be one or more numbers, each greater than the one before.")
-    return tuple(map(float, heights))
+            raise InputError(f"The {spoken(name)} must be under {bound}, not {value}.")

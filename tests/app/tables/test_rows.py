@@ -9,8 +9,12 @@ from gpu_pipeline import Settings, support
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-def test_every_setting_has_a_row_but_the_list_of_heights():
-    assert {field.name for field in fields(Settings)} - support.SETTINGS.keys() == {"heights"}
+def test_every_setting_has_a_row_but_the_lists_of_heights():
+    assert {field.name for field in fields(Settings)} - support.SETTINGS.keys() == {
+        "heights",
+        "boundaries",
+        "height_ranges",
+    }
 
 
 def test_every_setting_has_a_place_in_the_window():

@@ -1,0 +1,33 @@
+"""Refuses a value that makes no sense, in words that name it."""
+
+import math
+from collections.abc import Collection
+from numbers import Real
+
+from gpu_pipeline.model.errors import InputError
+
+
+def require_finite(name: str, value: float) -> None:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"The {spoken(name)} must be a finite number, not {value!r}.")
+
+
+def require_positive(name: str, value: float) -> None:
+    require_finite(name, value)
+    if value <= 0:
+        raise InputError(f"The {spoken(name)} must be greater than zero, not {value}.")
+
+
+def require_not_negative(name: str, value: float) -> None:
+    require_finite(name, value)
+    if value < 0:
+        raise InputError(f"The {spoken(name)} must not be negative, but is {value}.")
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"The {spoken(name)} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
