@@ -95,9 +95,8 @@ class Slicer:
             if (known := self._cache.get((model, settings))) is not None:
                 job.finish()
                 return replace(known, reused=True, timings=job.timings())
-            with job.timed("round"):
-                cut = ModelCut(model, settings, self._placements)
-                self._placements = cut.placements
+            cut = ModelCut(model, settings, self._placements, job)
+            self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
             if not job.is_worth_retrying:

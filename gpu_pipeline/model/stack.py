@@ -19,6 +19,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.stairs import StairComparison
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -30,6 +31,8 @@ class LayerStack:
     """Each layer's cut height."""
     boundaries: NDArray[np.float64]
     """Layer i stands for the material between heights i and i + 1 of these."""
+    stairs: StairComparison | None = None
+    """The count of layers and the worst step, with adaptive layers, height ranges or boundaries."""
     size: tuple[float, float, float]
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
@@ -100,6 +103,10 @@ class LayerStack:
     @cached_property
     def areas(self) -> NDArray[np.float64]:
         return _read_only(self._grid.to_mm2(self._rings.sum_by_layer(self._rings.doubled_areas)))
+
+    @cached_property
+    def thicknesses(self) -> NDArray[np.float64]:
+        return _read_only(np.diff(self.boundaries).round(9))
 
     @property
     def volume(self) -> float:

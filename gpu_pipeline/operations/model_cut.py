@@ -8,25 +8,45 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid_mesh import Placing
+from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh import Assembly, Mesh
 from gpu_pipeline.model.settings import Settings, orientation
+from gpu_pipeline.model.stairs import StairComparison
+from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.adapting import AdaptiveLayers
 from gpu_pipeline.operations.grouping import Group, Grouping
 from gpu_pipeline.operations.mesh_outlines import MeshOutlines, PlacedMeshes
 from gpu_pipeline.operations.placing import grid_for
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.scheduling import schedule_layers
+from gpu_pipeline.operations.stairs import compare_stairs
 from gpu_pipeline.surface.directions import Directions, directions_of
+from gpu_pipeline.surface.slopes import slopes_of
 
 Placements = dict[tuple[Group, Placing], PlacedMeshes]
 
 
 class ModelCut:
-    def __init__(self, model: Assembly, settings: Settings, known: Placements) -> None:
+    def __init__(self, model: Assembly, settings: Settings, known: Placements, tracker: Tracker) -> None:
         """Takes over those of `known` that it shares, so that the CPU need not round them again."""
         meshes = list(model.meshes(negatives=True))
+        with tracker.timed("round"):
+            self._measure(model, meshes, settings)
+        self.stairs: StairComparison | None = None
+        if settings.adaptive or settings.height_ranges or settings.boundaries:
+            with tracker.timed("layers"):
+                self._schedule_uneven(meshes, settings, tracker.cancel)
+        else:
+            self.schedule = schedule_layers(settings, self.grid, self.size[2])
+        with tracker.timed("round"):
+            self._place(model, len(meshes) > 1, known)
+        self.directions: list[Directions] = []
+        """Of the meshes whose winding numbers gave cause to look."""
+
+    def _measure(self, model: Assembly, meshes: Sequence[Mesh], settings: Settings) -> None:
         self.triangles = sum(len(mesh.faces) for mesh in meshes)
         require_within(self.triangles, MAX_TRIANGLES, "triangles")
         turn = orientation(settings)
@@ -36,11 +56,16 @@ class ModelCut:
         self.grid = grid_for(everything, float(material[0, 2]), settings)
         width, depth, height = (material[1] - material[0]).tolist()
         self.size = width, depth, height
-        self.schedule = schedule_layers(settings, self.grid, height)
 
+    def _schedule_uneven(self, meshes: Sequence[Mesh], settings: Settings, cancel: CancelToken) -> None:
+        slopes, height = slopes_of(meshes, self.grid.transform, cancel), self.size[2]
+        adaptive = AdaptiveLayers(settings, slopes, cancel) if settings.adaptive else None
+        self.schedule = schedule_layers(settings, self.grid, height, adaptive)
+        self.stairs = compare_stairs(self.schedule.boundaries, slopes, settings, self.grid, height)
+
+    def _place(self, model: Assembly, several: bool, known: Placements) -> None:
         self._grouping = Grouping.of(model.bodies, model.negatives)
         # Among several meshes, one that moves shifts the grid, which must not make the others new.
-        several = len(meshes) > 1
         self._rounding, shift = self.grid.lasting_rounding if several else (self.grid.rounding, (0, 0, 0))
         placing = Placing(self.grid, self._rounding, shift)
         keys = [(group, placing) for part in self._grouping.walk() for group in part.groups]
@@ -48,8 +73,6 @@ class ModelCut:
         self._outlines = {
             group: MeshOutlines(one, self.schedule.planes) for (group, _), one in self.placements.items()
         }
-        self.directions: list[Directions] = []
-        """Of the meshes whose winding numbers gave cause to look."""
 
     @property
     def raw_cuts(self) -> tuple[Callable[[int], NDArray[np.float64]], ...]:

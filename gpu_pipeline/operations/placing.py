@@ -39,15 +39,25 @@ def height_warnings(stacks: Sequence[LayerStack]) -> list[str]:
     first, last = stacks[0], stacks[-1]
     rise = last._grid.floor - first._grid.floor
     if len(first) == len(last) and np.abs(last.z + rise - first.z).max() <= first.resolution / 2:
-        return []
+        return _thickness_warnings(first, last)
     if not np.array_equal(first.z, last.z):
         raise InputError(
             "The stacks must have the same cut heights. To combine two meshes, slice an Assembly."
+            + (" Or slice the second with the boundaries of the first." if first.settings.adaptive else "")
         )
     return [
+        *_thickness_warnings(first, last),
         f"The second model's lowest point is {rise:+g} mm from the first's, but their layers were paired "
-        "from the bottom up. To combine them where they are, slice an Assembly."
+        "from the bottom up. To combine them where they are, slice an Assembly.",
     ]
+
+
+def _thickness_warnings(first: LayerStack, last: LayerStack) -> list[str]:
+    """Cut heights only imply a thickness, so there is nothing for another to contradict."""
+    is_implied = first.settings.heights or last.settings.heights
+    if is_implied or np.abs(first.thicknesses - last.thicknesses).max() <= first.resolution:
+        return []
+    return ["The stacks are cut at the same heights, but differ in thickness. The result has the first's."]
 
 
 def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:

@@ -9,6 +9,8 @@ from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_LAYERS, require_within
 from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.operations.adapting import AdaptiveLayers
+from gpu_pipeline.operations.height_ranges import range_warnings, uneven_boundaries
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +22,17 @@ class Schedule:
     warnings: tuple[str, ...]
 
 
-def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Schedule:
-    warnings = []
+def schedule_layers(
+    settings: Settings, grid: Grid, model_height: float, adaptive: AdaptiveLayers | None = None
+) -> Schedule:
+    warnings = list(range_warnings(settings, model_height))
     if settings.heights is None:
-        boundaries = _even_boundaries(settings, model_height)
-        z = (boundaries[:-1] + boundaries[1:]) / 2
-        count = int(np.count_nonzero(grid.steps(z) < grid.steps(model_height)))
+        boundaries = _boundaries(settings, model_height, adaptive)
+        z = boundaries[:-1] / 2 + boundaries[1:] / 2
+        # Layers that were given are all kept, like cut heights.
+        count = (
+            len(z) if settings.boundaries else int(np.count_nonzero(grid.steps(z) < grid.steps(model_height)))
+        )
         if grid.resolution > np.diff(boundaries).min() * (0.5 + 1e-9):
             warnings.append(
                 f"The resolution of {grid.resolution:g} mm is too coarse for the layer height: "
@@ -45,6 +52,16 @@ def schedule_layers(settings: Settings, grid: Grid, model_height: float) -> Sche
         boundaries = _boundaries_between(z, model_height)
     planes = np.clip(grid.steps(z), -MAX_GRID_STEPS, MAX_GRID_STEPS).astype(np.int32)
     return Schedule(_without_float_noise(z), _without_float_noise(boundaries), planes, tuple(warnings))
+
+
+def _boundaries(
+    settings: Settings, model_height: float, adaptive: AdaptiveLayers | None
+) -> NDArray[np.float64]:
+    if settings.boundaries:
+        return np.array(settings.boundaries)
+    if adaptive or settings.height_ranges:
+        return np.array(uneven_boundaries(settings, model_height, adaptive))
+    return _even_boundaries(settings, model_height)
 
 
 def _even_boundaries(settings: Settings, model_height: float) -> NDArray[np.float64]:

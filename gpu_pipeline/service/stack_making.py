@@ -34,6 +34,7 @@ class StackMaker:
             region,
             z=cut.schedule.z,
             boundaries=cut.schedule.boundaries,
+            stairs=cut.stairs,
             size=cut.size,
             triangles=cut.triangles,
             warnings=(
@@ -105,7 +106,9 @@ class StackMaker:
         width, depth = np.ptp(grid.to_mm(shapes_of(self.job, region.rings).bounds), axis=0).tolist()
         height = float(heights[filled[-1] + 1] - heights[filled[0]]) if len(filled) else 0.0
         account = self._account(grid, region)
-        return replace(source, size=(width, depth, height), reused=False, derived=True, checks={}, **account)
+        return replace(
+            source, size=(width, depth, height), reused=False, derived=True, checks={}, stairs=None, **account
+        )
 
     def _account(self, grid: Grid, region: Region) -> dict[str, Any]:
         """The fields of a stack that say what was made and how."""
