@@ -1,6 +1,7 @@
 """The JSON report of a slice. Scripts depend on these fields: add to them, never change one."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from app.doubts import check_doubt
@@ -37,6 +38,8 @@ def report_head(
         "counts": _plain_counts(stack.counts),
         "mesh": None if mesh_counts is None else _plain_counts(mesh_counts),
     }
+    if stack.stairs:
+        head["stairs"] = asdict(stack.stairs)
     return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
 
 

@@ -9,6 +9,7 @@ from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.polygon import Polygon
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
+from gpu_pipeline.model.stairs import StairComparison, Stairs
 from gpu_pipeline.runtime.adapters import Adapter, adapters
 from gpu_pipeline.slicer import Slicer
 
@@ -29,6 +30,8 @@ __all__ = [
     "Progress",
     "Settings",
     "Slicer",
+    "StairComparison",
+    "Stairs",
     "Timing",
     "adapters",
 ]

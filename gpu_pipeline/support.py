@@ -1,9 +1,11 @@
 """Helpers that the engine shares with Layerscope's other packages. Not part of the public interface."""
 
+from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.findings import loses_contour
+from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.requirements import (
     require_choice,
@@ -19,6 +21,7 @@ from gpu_pipeline.model.settings import (
     FILL_RULES,
     MM_PER_UNIT,
     SETTINGS,
+    is_uneven,
     settings_in,
 )
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
@@ -41,6 +44,7 @@ __all__ = [
     "FILL_RULES",
     "INSIDE_OUT",
     "MAX_LAYERS",
+    "MAX_RANGES",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
     "SETTINGS",
@@ -48,6 +52,8 @@ __all__ = [
     "AdapterName",
     "Choice",
     "ColourRole",
+    "HeightRange",
+    "Intervals",
     "Number",
     "Rims",
     "Section",
@@ -61,6 +67,7 @@ __all__ = [
     "cyclic_next",
     "directions_of",
     "filled",
+    "is_uneven",
     "is_watertight",
     "loses_contour",
     "map_threads",
@@ -74,4 +81,5 @@ __all__ = [
     "require_within",
     "settings_in",
     "transform_points",
+    "upper_envelope",
 ]

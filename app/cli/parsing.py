@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any, NoReturn
 
+from app.layering import parsed_range
 from gpu_pipeline import InputError, Settings, support
 
 
@@ -20,6 +21,14 @@ def add_slicing_options(parser: Parser) -> None:
     group = parser.add_argument_group("slicing (lengths are millimetres)")
     for name in support.SETTINGS:
         add_setting(group, name)
+    group.add_argument(
+        "--height-range",
+        dest="height_ranges",
+        action="append",
+        type=_height_range,
+        metavar="LOW-HIGH:MM",
+        help="give the layers between two heights above the bed a thickness of their own; may be repeated",
+    )
     add_plate_option(group)
     group.add_argument("--fill-holes", action="store_true", help="close the holes of each mesh as it is read")
     group.add_argument(
@@ -49,6 +58,18 @@ def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]
 
 def flag_of(field: str) -> str:
     return "--" + field.replace("_", "-")
+
+
+def require_adaptive(options: argparse.Namespace, settings: Settings) -> None:
+    if options.min_layer_height is not None and not settings.adaptive:
+        raise InputError("--min-layer-height needs --adaptive.")
+
+
+def _height_range(text: str) -> support.HeightRange:
+    try:
+        return parsed_range(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _plate_number(text: str) -> int:

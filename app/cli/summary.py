@@ -7,6 +7,7 @@ import numpy as np
 
 from app.doubts import check_doubt, doubted_layers
 from app.gaps import layers_left_open, widest_gaps
+from app.layering import stair_rows, stairs_text, thickness_text
 from app.problems import HOLE, ProblemTable
 from app.problems.wording import problem_totals, problem_words
 from app.wording import counted, named_layers
@@ -32,7 +33,7 @@ def summarise(
             "Model",
             f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
         ),
-        ("Layers", f"{len(stack):,} of {stack.settings.layer_height:g} mm, {stack.volume:,.2f} mm³ in all"),
+        *_layer_rows(stack),
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
         *_check_rows(stack),
@@ -48,6 +49,15 @@ def summarise(
 def aligned(rows: Sequence[Row]) -> str:
     width = max(len(label) for label, _ in rows)
     return "\n".join(f"{label:{width}}  {text}" for label, text in rows)
+
+
+def _layer_rows(stack: LayerStack) -> Iterator[Row]:
+    thickness = f"{stack.settings.layer_height:g} mm"
+    if stack.stairs:
+        thickness = thickness_text(stack.thicknesses.min(), stack.thicknesses.max())
+    yield "Layers", f"{len(stack):,} of {thickness}, {stack.volume:,.2f} mm³ in all"
+    for number, (name, stairs) in enumerate(stair_rows(stack).items()):
+        yield "" if number else "Stair steps", f"{name}: {stairs_text(stairs)}"
 
 
 def _engine_rows(stack: LayerStack) -> Iterator[Row]:

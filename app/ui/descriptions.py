@@ -114,4 +114,5 @@ def unusual_settings(settings: Settings) -> list[str]:
         for name, setting in support.SETTINGS.items()
         if setting.reminder and (value := getattr(settings, name)) != getattr(Settings, name)
     )
-    return list(filter(None, reminders))
+    ranges = counted(len(settings.height_ranges), "height range") if settings.height_ranges else None
+    return list(filter(None, [*reminders, ranges, "Fixed layers" if settings.boundaries else None]))

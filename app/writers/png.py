@@ -19,7 +19,10 @@ def write(stream: IO[bytes], content: Content) -> None:
     for layer in content.layers():
         rings = [(ring - top_left) / [pixel, -pixel] for ring in layer.rings]
         notes = PngImagePlugin.PngInfo()
-        for name, value in {"left": top_left[0], "top": top_left[1], "z": layer.z, "pixel": pixel}.items():
+        figures = {"left": top_left[0], "top": top_left[1], "z": layer.z, "pixel": pixel}
+        if support.is_uneven(content.stack.settings):
+            figures["thickness"] = layer.thickness
+        for name, value in figures.items():
             notes.add_text(f"layerscope:{name}", plain_number(value))
         image = Image.fromarray(rasterise(rings, width, height, antialias=content.options.antialias))
         image.save(stream, "PNG", pnginfo=notes, dpi=(support.MM_PER_UNIT["in"] / pixel,) * 2)

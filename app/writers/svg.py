@@ -5,6 +5,7 @@ from typing import IO
 import numpy as np
 
 from app.writers.content import Content, Points, innermost_first, plain_number
+from gpu_pipeline import support
 
 _STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
@@ -15,11 +16,13 @@ def write_outlines(stream: IO[bytes], content: Content) -> None:
     low, high = content.sheet_bounds + np.array([[-_STROKE_MM], [_STROKE_MM]])
     inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
     stream.write(_opening(np.array([low[0], -high[1]]), high - low, inkscape))
+    is_uneven = support.is_uneven(content.stack.settings)
     for layer in content.layers():
         name, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
+        thickness = f' data-thickness="{plain_number(layer.thickness)}"' if is_uneven else ""
         stream.write(
             f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" '
-            f'data-z="{plain_number(layer.z)}" fill="none" fill-rule="evenodd" '
+            f'data-z="{plain_number(layer.z)}"{thickness} fill="none" fill-rule="evenodd" '
             f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
         )
         # From the inside out: a piece may drop from the sheet once its outline is cut.

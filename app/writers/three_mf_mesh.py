@@ -53,7 +53,8 @@ def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
         and len(content.indices) == len(stack)
         and len(list(assembly.meshes(negatives=True))) == len(meshes)
         and stack.triangles == sum(len(mesh.faces) for mesh in meshes)
-        and (settings.offset, settings.closing, settings.fill, settings.heights) == (0, 0, "nonzero", None)
+        and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
+        and not (settings.heights or settings.boundaries)
         and stack.resolution <= _COARSEST_STEP_MM
         and not any(fallback.kind == "open" for fallback in stack.fallbacks.values())
     )
@@ -78,7 +79,9 @@ def _slices_alike(mesh: Mesh, stack: LayerStack, cancel: CancelToken) -> bool:
 def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: CancelToken) -> bool:
     """A height halfway between two grid steps may have been rounded either way, so both are tried."""
     stack = layers[0].stack
-    settings = replace(stack.settings, engine="cpu", fill="positive", check=False)
+    settings = replace(
+        stack.settings, engine="cpu", fill="positive", check=False, adaptive=None, height_ranges=()
+    )
     for nudge in (_HEIGHT_NUDGE, -_HEIGHT_NUDGE):
         heights = [layer.z + nudge * stack.resolution for layer in layers]
         again = slicer.slice(mesh, replace(settings, heights=heights), cancel=cancel)

@@ -215,6 +215,11 @@ def orientation(settings: Settings) -> NDArray[np.float64]:
     return np.array(AXIS_ROTATIONS[settings.axis], float) * (settings.scale * MM_PER_UNIT[settings.units])
 
 
+def is_uneven(settings: Settings) -> bool:
+    """Whether they ask for layers that each have a thickness of their own."""
+    return bool(settings.adaptive or settings.height_ranges or settings.boundaries)
+
+
 def least_thickness(settings: Settings) -> float:
     """Of adaptive layers."""
     return settings.min_layer_height or settings.layer_height / 4

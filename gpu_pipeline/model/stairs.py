@@ -8,8 +8,8 @@ class Stairs:
     """Of one way to divide a model into layers. Lengths are millimetres."""
 
     layers: int
-    thinnest: float
-    thickest: float
+    layer_height: float
+    """The usual thickness of even layers, and the greatest of others."""
     worst_step: float
     """Thickness × |n_z| on a sloped face. On a flat one, its distance from the nearest boundary."""
 

@@ -11,7 +11,7 @@ from gpu_pipeline.geometry.grid_mesh import Placing
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh import Assembly, Mesh
-from gpu_pipeline.model.settings import Settings, orientation
+from gpu_pipeline.model.settings import Settings, is_uneven, orientation
 from gpu_pipeline.model.stairs import StairComparison
 from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations import shaping
@@ -36,7 +36,7 @@ class ModelCut:
         with tracker.timed("round"):
             self._measure(model, meshes, settings)
         self.stairs: StairComparison | None = None
-        if settings.adaptive or settings.height_ranges or settings.boundaries:
+        if is_uneven(settings):
             with tracker.timed("layers"):
                 self._schedule_uneven(meshes, settings, tracker.cancel)
         else:

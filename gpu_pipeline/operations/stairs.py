@@ -23,20 +23,20 @@ def compare_stairs(
             schedule = schedule_layers(replace(plain, layer_height=thickness), grid, model_height)
         except InputError:
             return None
-        return _stairs(schedule.boundaries, slopes, model_height)
+        return _stairs(schedule.boundaries, thickness, slopes, model_height)
 
     # The first layer is left out where it is given, since it is the same for all.
     adapted = boundaries[1:] if settings.first_layer_height else boundaries
     lean = greatest_within(slopes.sloped, adapted[:1], np.array([model_height]))[0]
     thickness = float(f"{_worst_on_slopes(adapted, slopes) / lean:.3g}") if lean else 0.0
     fine = even(thickness) if 0 < thickness < settings.layer_height else None
-    return StairComparison(_stairs(boundaries, slopes, model_height), even(settings.layer_height), fine)
+    own = _stairs(boundaries, round(float(np.diff(boundaries).max()), 9), slopes, model_height)
+    return StairComparison(own, even(settings.layer_height), fine)
 
 
-def _stairs(boundaries: Floats, slopes: Slopes, model_height: float) -> Stairs:
-    thicknesses = np.diff(boundaries).round(9)
+def _stairs(boundaries: Floats, layer_height: float, slopes: Slopes, model_height: float) -> Stairs:
     worst = max(_worst_on_slopes(boundaries, slopes), _worst_on_flats(boundaries, slopes, model_height))
-    return Stairs(len(thicknesses), float(thicknesses.min()), float(thicknesses.max()), round(worst, 8))
+    return Stairs(len(boundaries) - 1, layer_height, round(worst, 8))
 
 
 def _worst_on_slopes(boundaries: Floats, slopes: Slopes) -> float:

@@ -12,6 +12,7 @@ from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.layer_heights import LayerHeights, prusa_heights, with_exceptions
 from app.readers.markup import Element, numbers
+from app.readers.object_ranges import ObjectRanges, stored_ranges
 from app.readers.project import Item, SlicerProject
 from app.readers.scene import Node, Nodes, Placement
 from app.readers.triangles import Array, Triangles, require_indices_within, stacked
@@ -154,13 +155,19 @@ class _Reader:
         return matrix
 
     def _layer_heights(self) -> LayerHeights | None:
-        ranges = [one for object_ in self._objects for one in object_.find("layer_config_ranges", "range")]
-        own = [_metadata(element) for element in (*self._objects, *ranges)]
+        own = list(map(_metadata, self._objects))
         return with_exceptions(
             prusa_heights(self._about.get("slic3rpe_config", "")),
             [settings.get("slic3r.layer_height", "") for settings in own],
             any(settings.get("slic3r.layer_height_profile") for settings in own),
+            [ObjectRanges(1, stored_ranges(_range_spellings(object_))) for object_ in self._objects],
         )
+
+
+def _range_spellings(object_: Element) -> Iterator[tuple[str, str, str]]:
+    for settings in map(_metadata, object_.find("layer_config_ranges", "range")):
+        low, _, high = settings.get("slic3r.layer_height_range", "").partition(";")
+        yield low, high, settings.get("slic3r.layer_height", "")
 
 
 def _metadata(element: Element) -> dict[str, str]:

@@ -80,7 +80,18 @@ class _Reader:
         self._name_what_is_left_out(has_material=bool(placed))
         if not files.is_project(model):
             return Node(None, [item.placement for item in placed])
-        return SlicerProject(placed, files.has_bed(model), files.layer_heights(), files.plate_names)
+        originals = {item: self._original_id(item) for item in items}
+        heights = files.layer_heights(
+            list(originals.values()), [(originals[item], plate) for item, plate in printed]
+        )
+        return SlicerProject(placed, files.has_bed(model), heights, files.plate_names)
+
+    def _original_id(self, item: Element) -> str:
+        """PrusaSlicer writes a further copy as an object whose one component is the first."""
+        object_ = self._part(self._root).objects.get(item.get("objectid"), Element(""))
+        parts = [one.get("objectid") for one in object_.find("components", "component")]
+        is_copy = len(parts) == 1 and parts[0] in self._slicer_files.prusa_objects
+        return parts[0] if is_copy else item.get("objectid")
 
     def _name_what_is_left_out(self, *, has_material: bool) -> None:
         if Role.SUPPORT in self._roles_met:

@@ -14,7 +14,8 @@ from gpu_pipeline import InputError
 
 # The content of any other element, such as a slice stack's millions of points, is passed over.
 _CONTAINERS = {"", "model", "resources", "object", "mesh", "components", "build", "metadatagroup"}
-_CONTAINERS |= {"config", "volume", "relationships", "plate", "model_instance"}
+_CONTAINERS |= {"config", "volume", "relationships", "plate", "model_instance", "objects", "range"}
+_WITH_TEXT = ("metadata", "option")
 
 
 class _RowKind(NamedTuple):
@@ -70,7 +71,7 @@ class PartParser(Parser):
             if parent.tag == "mesh" and tag in _TABLES:
                 self._table = element
                 self._row_tag, self._row_of = _TABLES[tag].tag, itemgetter(*_TABLES[tag].attributes)
-            elif tag == "metadata":
+            elif tag in _WITH_TEXT:
                 self._expat.CharacterDataHandler = self._add_text
         self._open.append(element)
 

@@ -12,14 +12,15 @@ from app.readers.layer_heights import (
     with_exceptions,
 )
 from app.readers.markup import Element
+from app.readers.object_ranges import ObjectRanges
 from app.readers.project import NO_PLATE, tidy_name
+from app.readers.threemf import ranges
 from app.readers.threemf.package import Package
 
 _PRUSA_OBJECTS = "Metadata/Slic3r_PE_model.config"
 _BAMBU_OBJECTS = "Metadata/model_settings.config"
 _PRUSA_SETTINGS = "Metadata/Slic3r_PE.config"
 _BAMBU_SETTINGS = "Metadata/project_settings.config"
-_RANGES = ("Metadata/Prusa_Slicer_layer_config_ranges.xml", "Metadata/layer_config_ranges.xml")
 _PROFILES = ("Metadata/Slic3r_PE_layer_heights_profile.txt", "Metadata/layer_heights_profile.txt")
 _RANGE_HEIGHT = re.compile(r'opt_key="layer_height">([^<]*)')
 _SLICERS = re.compile(r"slic3r|(prusa|super|orca) ?slicer|bambu ?studio|\bcura\b", re.IGNORECASE)
@@ -72,14 +73,17 @@ class SlicerFiles:
             seen[object_id] += 1
         return plates if any(plates) else [1] * len(items)
 
-    def layer_heights(self) -> LayerHeights | None:
+    def layer_heights(self, object_ids: list[str], printed: list[tuple[str, int]]) -> LayerHeights | None:
+        """`object_ids` are of every item of the build, and `printed` has those that count, with plates."""
         text = self._package.text
         heights = bambu_heights(text(_BAMBU_SETTINGS)) or prusa_heights(text(_PRUSA_SETTINGS))
         objects = (*self.prusa_objects.values(), *self.bambu_objects.values())
         own = [settings_of(object_).get("layer_height", "") for object_ in objects]
-        own += [height for name in _RANGES for height in _RANGE_HEIGHT.findall(text(name))]
+        if not (by_object := ranges.ranges_by_object(self._package, object_ids)):
+            own += [height for name in ranges.PARTS for height in _RANGE_HEIGHT.findall(text(name))]
+        of_objects = [ObjectRanges(plate, by_object.get(one, ())) for one, plate in dict.fromkeys(printed)]
         has_profile = any(text(name).strip() for name in _PROFILES)
-        return with_exceptions(heights or self._cura_heights(), own, has_profile)
+        return with_exceptions(heights or self._cura_heights(), own, has_profile, of_objects)
 
     def _cura_heights(self) -> LayerHeights | None:
         """Cura's printer lists its profiles by number, and the first that has a setting decides it."""

@@ -30,7 +30,9 @@ class Inspector(QWidget):
         self._has_picks = (False, False)
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
-        self.layer = PropertyTable(["Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"])
+        self.layer = PropertyTable(
+            ["Thickness", "Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"]
+        )
         self.comparison = PropertyTable(
             ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
         )
@@ -98,6 +100,7 @@ class Inspector(QWidget):
             show_text(widget, descriptions.source_text(layer) if layer.source == source else None)
         self.layer.show_values(
             {
+                "Thickness": f"{layer.thickness:.4g} mm" if stack.stairs else None,
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",

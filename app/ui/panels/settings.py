@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
+from app.ui.panels.height_ranges import RangeEditor
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
+from app.ui.panels.stairs import StairTable
 from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import Choice, NumberBox
@@ -26,21 +28,27 @@ class SettingsPanel(QWidget):
         self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
         self.repair.clicked.connect(document.set_repair)
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
+        self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
+        uneven = column(self._form("slicing", uneven=True), self.ranges, spacing=2)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
+            "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),
             "checks": Fold("Checks", holding(self._checks_grid()), is_open=True),
             "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
         }
         for fold in self.folds.values():
             layout.addLayout(row(fold, None))
             layout.addWidget(fold.content)
+        # Outside its fold, so that it is seen whenever layers are uneven.
+        layout.insertWidget(layout.indexOf(self.folds["uneven"].content) + 1, self.stairs)
         layout.addStretch(1)
         self.setLayout(layout)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
-    def _form(self, section: support.Section) -> QFormLayout:
-        rows = [(one.label, self._add_field(name)) for name, one in support.settings_in(section).items()]
+    def _form(self, section: support.Section, *, uneven: bool = False) -> QFormLayout:
+        settings = support.settings_in(section).items()
+        rows = [(one.label, self._add_field(name)) for name, one in settings if one.uneven == uneven]
         return form(rows, label_width=_LABEL_WIDTH)
 
     def _checks_grid(self) -> QGridLayout:

@@ -1,4 +1,4 @@
-"""Beside the slider, on its axis: the area of each layer, and a strip of marks for each kind of problem."""
+"""Beside the slider, on its axis: each layer's area and thickness, and a strip of marks for each problem."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -57,6 +57,8 @@ class LayerGraph(Plot):
             self._add_marks(left, width - 1, layers, count, look.pictures[kind])
             left += width
         self._add_areas(left + 2, result.stack.areas, look.muted)
+        if result.stack.stairs and np.ptp(result.stack.thicknesses) > 0:
+            self._add_thicknesses(left + 2, result.stack.thicknesses, look.accent)
         self._line.setPen(look.text)
         self.plot.addItem(self._line)
         self._show_layer()
@@ -79,14 +81,16 @@ class LayerGraph(Plot):
         self.plot.addItem(bars)
 
     def _add_areas(self, left: int, areas: NDArray[np.float64], colour: str) -> None:
-        firsts = np.arange(0, len(areas), -(-len(areas) // _MOST_ROWS))
-        widths = np.maximum.reduceat(areas, firsts) / (areas.max() or 1) * (_WIDTH - left - 1)
-        xs = np.concatenate([[0], np.repeat(widths, 2), [0]]) + left
-        ys = np.repeat(np.append(firsts, len(areas)), 2)
-        outline = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(xs, ys))
+        outline = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(*_steps(left, areas)))
         outline.setPen(pg.mkPen(None))
         outline.setBrush(theme.faded(colour, 130))
         self.plot.addItem(outline)
+
+    def _add_thicknesses(self, left: int, thicknesses: NDArray[np.float64], colour: str) -> None:
+        xs, ys = _steps(left, thicknesses)
+        line = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(xs[1:-1] - 1, ys[1:-1]))
+        line.setPen(pg.mkPen(colour, width=2))
+        self.plot.addItem(line)
 
     def _show_layer(self) -> None:
         self._line.setValue(self._document.cursor.index + 0.5)
@@ -125,8 +129,19 @@ class LayerGraph(Plot):
             marks = [
                 MEANINGS[kind] for kind, layers in self._document.strips.items() if layer.index in layers
             ]
+            if layer.stack.stairs:
+                marks.insert(0, f"{layer.thickness:.4g} mm thick (the line)")
             QToolTip.showText(
                 event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {area_text(layer.area)}", *marks])
             )
             return True
         return bool(super().viewportEvent(event))
+
+
+def _steps(left: int, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The x and y of the outline of a bar for each layer. The greatest reaches the right edge."""
+    firsts = np.arange(0, len(values), -(-len(values) // _MOST_ROWS))
+    widths = np.maximum.reduceat(values, firsts) / (values.max() or 1) * (_WIDTH - left - 1)
+    return np.concatenate([[0], np.repeat(widths, 2), [0]]) + left, np.repeat(
+        np.append(firsts, len(values)), 2
+    )

@@ -1,0 +1,106 @@
+"""Adds, changes and removes the ranges of height that have a thickness of their own."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.notices import Notice
+from app.layering import range_text
+from app.ui.widgets.controls import icon_button, label
+from app.ui.widgets.inputs import NumberBox
+from app.ui.widgets.layouts import column, form, holding, row
+from gpu_pipeline import support
+
+_MOST_ROWS_SHOWN = 4
+_LARGE = 1e6
+
+
+class RangeEditor(QWidget):
+    def __init__(self, document: Document, label_width: int) -> None:
+        super().__init__()
+        self._document = document
+        self._ranges: Sequence[support.HeightRange] = ()
+        self.add = icon_button(
+            "plus", "Give the layers between the slider's handles a thickness of their own", self._add
+        )
+        self.remove = icon_button("minus", "Remove this range", self._remove)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Height ranges")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._show_chosen)
+        self.boxes = {
+            "From": NumberBox(0, _LARGE, 1, " mm"),
+            "To": NumberBox(0, _LARGE, 1, " mm"),
+            "Thickness": NumberBox(1e-6, _LARGE, 0.02, " mm"),
+        }
+        tips = "Height above the bed at which the range starts", "Height at which it ends", "Of its layers"
+        for box, tip in zip(self.boxes.values(), tips, strict=True):
+            box.setToolTip(tip)
+            box.changed.connect(self._change)
+            box.editingFinished.connect(document.edit.history.end_gesture)
+        self._details = holding(
+            column(self.list, form(self.boxes.items(), label_width=label_width), spacing=4)
+        )
+        heading = row(label("Height ranges", "muted"), None, self.add, self.remove, spacing=0)
+        self.setLayout(column(heading, self._details, spacing=2))
+        document.events.listen(Change.PROJECT | Change.RESULT, self._show)
+        self._show()
+
+    def _add(self) -> None:
+        document = self._document
+        assert document.result is not None
+        ends = document.result.stack.boundaries[[document.cursor.bottom, document.cursor.index + 1]]
+        low, high = ends.clip(0).round(6).tolist()
+        # Of the span between the handles, the highest part that no range has yet.
+        for start, end, _ in reversed(self._ranges):
+            if start < high <= end:
+                high = start
+            elif end < high:
+                low = max(low, end)
+        if low >= high:
+            text = "The layers between the slider's handles have a range already. Move a handle first."
+            document.notices.show("value", Notice("info", text))
+            return
+        self._record_alone([*self._ranges, (low, high, document.project.settings.layer_height / 2)])
+
+    def _remove(self) -> None:
+        self._record_alone(self._others())
+
+    def _change(self) -> None:
+        low, high, thickness = (box.value() for box in self.boxes.values())
+        self._document.edit.change_settings(height_ranges=(*self._others(), (low, high, thickness)))
+
+    def _others(self) -> list[support.HeightRange]:
+        return [one for at, one in enumerate(self._ranges) if at != self.list.currentRow()]
+
+    def _record_alone(self, ranges: Sequence[support.HeightRange]) -> None:
+        """As a step of undo that no other change joins."""
+        edit = self._document.edit
+        edit.history.end_gesture()
+        edit.change_settings(height_ranges=tuple(ranges))
+        edit.history.end_gesture()
+
+    def _show(self) -> None:
+        before, self._ranges = self._ranges, self._document.project.settings.height_ranges
+        if self._ranges != before:
+            known, last = set(before), len(self._ranges) - 1
+            new = (at for at, one in enumerate(self._ranges) if one not in known)
+            chosen = next(new, min(self.list.currentRow(), last))
+            with QSignalBlocker(self.list):
+                self.list.clear()
+                self.list.addItems(list(map(range_text, self._ranges)))
+                self.list.setCurrentRow(chosen)
+            rows = min(len(self._ranges), _MOST_ROWS_SHOWN)
+            self.list.setFixedHeight(rows * self.list.sizeHintForRow(0) + 2 * self.list.frameWidth())
+        self.add.setEnabled(self._document.result is not None)
+        self.remove.setEnabled(bool(self._ranges))
+        self._details.setVisible(bool(self._ranges))
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        if self._ranges:
+            for box, value in zip(self.boxes.values(), self._ranges[self.list.currentRow()], strict=True):
+                box.show_value(value)
