@@ -47,9 +47,9 @@ def stairs_text(stairs: Stairs) -> str:
 
 def overlaid(settings: Settings, given: Mapping[str, Any]) -> Settings:
     """What is given wins over anything in `settings` that would contradict it."""
-    kept: dict[str, Any] = {}
+    cleared: dict[str, Any] = {}
     if (settings.min_layer_height or 0) > given.get("layer_height", settings.layer_height):
-        kept["min_layer_height"] = None
+        cleared["min_layer_height"] = None
     if any(given.get(name) for name in ("adaptive", "height_ranges", "first_layer_height")):
-        kept["boundaries"] = None
-    return replace(settings, **{**kept, **given})
+        cleared["boundaries"] = None
+    return replace(settings, **{**cleared, **given})

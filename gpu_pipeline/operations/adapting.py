@@ -12,6 +12,7 @@ from gpu_pipeline.surface.slopes import Slopes
 
 SAME_MM = 1e-9
 """Heights this near differ only by the round-off of adding thicknesses up."""
+_MOST_TIDYING_MM = 5e-5
 
 
 class AdaptiveLayers:
@@ -23,7 +24,8 @@ class AdaptiveLayers:
     def tidied(self, height: float) -> float:
         """What single precision has at 10.0000004 mm was meant to be at 10, and must not cost a layer."""
         near = (round(height, decimals) for decimals in range(10))
-        return next((one for one in near if abs(one - height) <= self._slopes.noise / 2), height)
+        slack = min(self._slopes.noise / 2, _MOST_TIDYING_MM)
+        return next((one for one in near if abs(one - height) <= slack), height)
 
     def tops(self, start: float, end: float) -> list[float]:
         """The last is `end`, or within half the least thickness of it where that thickness wins."""
@@ -60,7 +62,7 @@ class AdaptiveLayers:
             # The layers that are needed do not fit. Thicker ones would err by more than missing the end.
             return (start + self.least * np.arange(1, (end - start) / self.least + 0.5)).tolist()
         tops[-1] = end
-        if len(tops) > 2 and end - tops[-2] < (tops[-2] - tops[-3]) / 2:
+        if len(tops) > 2 and end - tops[-2] < (tops[-2] - tops[-3]) / 2 - SAME_MM:
             tops[-2] = self._shared(tops[-3], tops[-2], end, limits)
         # A layer that is too thin takes from the one below. The least thickness suits any slope.
         for at in range(len(tops) - 2, 0, -1):

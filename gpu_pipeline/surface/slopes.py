@@ -23,7 +23,7 @@ _FLAT = 1 - 2e-6
 # |n_z| below which a face is upright.
 _UPRIGHT = 1e-6
 # So few that the temporaries stay in the processor's cache.
-_FACES_AT_ONCE = 1 << 14
+_FACES_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
@@ -18,6 +18,15 @@ _MOST_ROWS_SHOWN = 4
 _LARGE = 1e6
 
 
+class _ShortList(QListWidget):
+    def sizeHint(self) -> QSize:
+        rows = min(self.count(), _MOST_ROWS_SHOWN)
+        return QSize(0, rows * self.sizeHintForRow(0) + 2 * self.frameWidth())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
 class RangeEditor(QWidget):
     def __init__(self, document: Document, label_width: int) -> None:
         super().__init__()
@@ -27,7 +36,8 @@ class RangeEditor(QWidget):
             "plus", "Give the layers between the slider's handles a thickness of their own", self._add
         )
         self.remove = icon_button("minus", "Remove this range", self._remove)
-        self.list = QListWidget()
+        self.list = _ShortList()
+        self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.list.setAccessibleName("Height ranges")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._show_chosen)
@@ -41,11 +51,9 @@ class RangeEditor(QWidget):
             box.setToolTip(tip)
             box.changed.connect(self._change)
             box.editingFinished.connect(document.edit.history.end_gesture)
-        self._details = holding(
-            column(self.list, form(self.boxes.items(), label_width=label_width), spacing=4)
-        )
+        self._details = holding(column(self.list, form(self.boxes.items(), label_width=label_width)))
         heading = row(label("Height ranges", "muted"), None, self.add, self.remove, spacing=0)
-        self.setLayout(column(heading, self._details, spacing=2))
+        self.setLayout(column(heading, self._details))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
 
@@ -93,8 +101,7 @@ class RangeEditor(QWidget):
                 self.list.clear()
                 self.list.addItems(list(map(range_text, self._ranges)))
                 self.list.setCurrentRow(chosen)
-            rows = min(len(self._ranges), _MOST_ROWS_SHOWN)
-            self.list.setFixedHeight(rows * self.list.sizeHintForRow(0) + 2 * self.list.frameWidth())
+            self.list.updateGeometry()
         self.add.setEnabled(self._document.result is not None)
         self.remove.setEnabled(bool(self._ranges))
         self._details.setVisible(bool(self._ranges))

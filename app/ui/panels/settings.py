@@ -29,7 +29,7 @@ class SettingsPanel(QWidget):
         self.repair.clicked.connect(document.set_repair)
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
         self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
-        uneven = column(self._form("slicing", uneven=True), self.ranges, spacing=2)
+        uneven = column(self._form("slicing", uneven=True), self.ranges)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),

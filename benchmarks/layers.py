@@ -1,0 +1,42 @@
+"""python -m benchmarks.layers BENCHY: the time to choose adaptive layers, which the host does."""
+
+import argparse
+from pathlib import Path
+from statistics import median
+
+from benchmarks import workloads
+from benchmarks.measuring import print_table
+from benchmarks.peer import CORES
+from gpu_pipeline import Assembly, Mesh, Settings
+from gpu_pipeline.model.tracker import Tracker
+from gpu_pipeline.operations.model_cut import ModelCut
+
+_REPEATS = 15
+_SETTINGS = Settings(adaptive=0.1, layer_height=0.3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.layers")
+    parser.add_argument("benchy", type=Path, help="the 3DBenchy model")
+    path = parser.parse_args().benchy
+    print_table(
+        f"The stage `layers` on {CORES} cores, median ms",
+        ["mesh", "triangles", "new mesh", "same mesh"],
+        map(_row, (workloads.benchy(path), workloads.plate(path))),
+    )
+
+
+def _row(workload: workloads.Workload) -> list[object]:
+    models = (Assembly([Mesh(workload.vertices, workload.faces)]) for _ in range(_REPEATS))
+    first, again = zip(*((_stage_ms(model), _stage_ms(model)) for model in models), strict=True)
+    return [workload.name, f"{len(workload.faces):,}", median(first), median(again)]
+
+
+def _stage_ms(model: Assembly) -> float:
+    tracker = Tracker("slice")
+    ModelCut(model, _SETTINGS, {}, tracker)
+    return next(timing.ms for timing in tracker.timings() if timing.stage == "layers")
+
+
+if __name__ == "__main__":
+    main()
