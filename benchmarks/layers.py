@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from statistics import median
 
+from trimesh.transformations import rotation_matrix
+
 from benchmarks import workloads
 from benchmarks.measuring import print_table
 from benchmarks.peer import CORES
@@ -21,20 +23,22 @@ def main() -> None:
     path = parser.parse_args().benchy
     print_table(
         f"The stage `layers` on {CORES} cores, median ms",
-        ["mesh", "triangles", "new mesh", "same mesh"],
+        ["mesh", "triangles", "new or tilted", "moved and turned on the bed", "other settings"],
         map(_row, (workloads.benchy(path), workloads.plate(path))),
     )
 
 
 def _row(workload: workloads.Workload) -> list[object]:
-    models = (Assembly([Mesh(workload.vertices, workload.faces)]) for _ in range(_REPEATS))
-    first, again = zip(*((_stage_ms(model), _stage_ms(model)) for model in models), strict=True)
-    return [workload.name, f"{len(workload.faces):,}", median(first), median(again)]
+    turn, times = rotation_matrix(0.3, (0, 0, 1), (50, 20, 0)), []
+    for _ in range(_REPEATS):
+        mesh = Mesh(workload.vertices, workload.faces)
+        times.append([_stage_ms(one) for one in (mesh, mesh.transformed(turn), mesh)])
+    return [workload.name, f"{len(workload.faces):,}", *map(median, zip(*times, strict=True))]
 
 
-def _stage_ms(model: Assembly) -> float:
+def _stage_ms(mesh: Mesh) -> float:
     tracker = Tracker("slice")
-    ModelCut(model, _SETTINGS, {}, tracker)
+    ModelCut(Assembly([mesh]), _SETTINGS, {}, tracker)
     return next(timing.ms for timing in tracker.timings() if timing.stage == "layers")
 
 

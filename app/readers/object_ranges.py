@@ -30,7 +30,9 @@ def merged_ranges(of_objects: Iterable[Ranges]) -> Ranges:
     table = np.array([one for ranges in of_objects for one in ranges]).reshape(-1, 3)
     # The envelope keeps the greatest, so each thickness stands in by its rank from the thickest.
     negated, ranks = np.unique(-table[:, 2], return_inverse=True)
-    lows, highs, winners = support.upper_envelope(support.Intervals(table[:, 0], table[:, 1], ranks + 1.0))
+    lows, highs, winners = support.upper_envelope(
+        support.Intervals(table[:, 0], table[:, 1], ranks.astype(float) + 1)
+    )
     return tuple(
         zip(lows.tolist(), highs.tolist(), (-negated[winners.astype(int) - 1]).tolist(), strict=True)
     )

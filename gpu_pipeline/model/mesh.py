@@ -32,6 +32,15 @@ class Arrays(NamedTuple):
     faces: NDArray[Any]
 
 
+class Lineage(NamedTuple):
+    """How a mesh was made from its original by `transformed`."""
+
+    original_bounds: NDArray[np.float64]
+    matrix: NDArray[np.float64]
+    found: dict[type, Any]
+    """Shared by all that come from one original."""
+
+
 class Mesh:
     """Triangles, counter-clockwise seen from outside. `faces` need not be welded.
 
@@ -44,8 +53,9 @@ class Mesh:
         self._hash = hash((len(self._vertices), len(self._faces), *self._bounds.ravel().tolist()))
         for array in (self._vertices, self._faces, self._bounds):
             array.flags.writeable = False
-        # What the engine has had to find out about the faults of the mesh, by type.
+        # What the engine has had to find out about the mesh, by type.
         self._found: dict[type, Any] = {}
+        self._lineage = Lineage(self._bounds, np.eye(4), {})
 
     @property
     def vertices(self) -> NDArray[np.floating[Any]]:
@@ -68,7 +78,14 @@ class Mesh:
         if np.array_equal(matrix, np.eye(4)):
             return self
         faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
-        return Mesh(transform_points(self.vertices, matrix), faces)
+        moved = self._with_arrays(transform_points(self.vertices, matrix), faces)
+        affine = np.vstack([matrix[:3], (0, 0, 0, 1)])
+        moved._lineage = self._lineage._replace(matrix=affine @ self._lineage.matrix)
+        return moved
+
+    def _with_arrays(self, vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+        """Lets a subclass keep what it knows about the faces."""
+        return Mesh(vertices, faces)
 
     @staticmethod
     def joined(meshes: Sequence[Mesh]) -> Mesh:

@@ -62,16 +62,38 @@ def slopes_of(meshes: Sequence[Mesh], transform: NDArray[np.float64], cancel: Ca
 def _along(mesh: Mesh, axis: int, cancel: CancelToken) -> Slopes:
     by_axis: dict[int, Slopes] = mesh._found.setdefault(Slopes, {})
     if axis not in by_axis:
-        faces = _Faces(mesh, axis)
-        by_axis[axis] = Slopes.merged(map_threads(partial(faces.slopes, cancel), row_chunks(len(mesh.faces))))
+        by_axis[axis] = _inherited(mesh, axis) or _measured(mesh, axis, cancel)
     return by_axis[axis]
+
+
+def _measured(mesh: Mesh, axis: int, cancel: CancelToken) -> Slopes:
+    faces = _Faces(mesh, axis)
+    slopes = Slopes.merged(map_threads(partial(faces.slopes, cancel), row_chunks(len(mesh.faces))))
+    mesh._lineage.found[Slopes] = slopes, axis, mesh._lineage.matrix
+    return slopes
+
+
+def _inherited(mesh: Mesh, axis: int) -> Slopes | None:
+    """A part that is dragged, or turned about the axis, is a new mesh with the slopes of the one before.
+
+    That is so if the two matrices give the same heights, and the same lengths and angles.
+    """
+    if Slopes not in mesh._lineage.found:
+        return None
+    (slopes, its_axis, before), now = mesh._lineage.found[Slopes], mesh._lineage.matrix
+    old, new = (matrix[:3, :3] / (np.abs(before[:3, :3]).max() or 1) for matrix in (before, now))
+    differences = np.vstack([new[axis] - old[its_axis], new.T @ new - old.T @ old])
+    return slopes.placed(1, before[its_axis, 3] - now[axis, 3]) if np.abs(differences).max() < 1e-13 else None
 
 
 class _Faces:
     def __init__(self, mesh: Mesh, axis: int) -> None:
         self._mesh, self._axes = mesh, [(axis + 1) % 3, (axis + 2) % 3, axis]
-        size = float(np.ptp(mesh.bounds, axis=0).max()) or 1.0
-        self._round_off = min(_ROUND_OFF * max(float(np.abs(mesh.bounds).max()), size), _MOST_NOISE * size)
+        # The round-off is the original's, wherever the mesh has been moved since.
+        bounds, matrix, _ = mesh._lineage
+        bounds = bounds * np.linalg.norm(matrix[:3, :3], axis=0)
+        size = float(np.ptp(bounds, axis=0).max()) or 1.0
+        self._round_off = min(_ROUND_OFF * max(float(np.abs(bounds).max()), size), _MOST_NOISE * size)
         self._noise = max(2 * self._round_off, _LEAST_NOISE * size)
 
     def slopes(self, cancel: CancelToken, rows: slice) -> Slopes:

@@ -183,3 +183,26 @@ def test_the_faces_are_measured_once_for_an_axis_and_that_can_be_cancelled(slice
         slicer.slice(
             funnel(0, 4), Settings(adaptive=0.1, **CPU), lambda _: pytest.fail("It went on."), cancel
         )
+
+
+@pytest.mark.parametrize(
+    ("linear", "is_measured"),
+    [
+        (Rotation.from_euler("z", 33, degrees=True).as_matrix(), False),
+        (np.diag([-1, 1, 1]), False),
+        (Rotation.from_euler("x", 0.1, degrees=True).as_matrix(), True),
+        (np.diag([1, 1, -1]), True),
+        (np.diag([2, 1, 1]), True),
+    ],
+)
+def test_a_part_that_moves_or_turns_on_the_bed_keeps_its_slopes(slicer, monkeypatch, linear, is_measured):
+    matrix = np.block([[linear, np.c_[[5, 6, 7]]], [0, 0, 0, 1]])
+    original = Mesh.joined([block(0, 4.37), funnel(4.37, 6.37)])
+    adapted(slicer, original.transformed(trimesh.transformations.translation_matrix([1, 2, 3])))
+    moved = original.transformed(matrix)
+    # Another engine, so that the stack is not the cache's.
+    expected = adapted(slicer, Mesh(moved.vertices, moved.faces), engine="hybrid").boundaries
+    measure, calls = slopes._Faces._measure, []
+    monkeypatch.setattr(slopes._Faces, "_measure", lambda *given: calls.append(measure(*given)))
+    assert adapted(slicer, moved).boundaries == pytest.approx(expected, abs=1e-8)
+    assert bool(calls) == is_measured
