@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -30,8 +30,8 @@ class LayerHeights:
     objects: tuple[ObjectRanges, ...] = ()
     """Each distinct set of ranges on each plate. Empty if no object has any."""
 
-    def on_plate(self, plate: int | None) -> "LayerHeights":
-        return replace(self, objects=tuple(one for one in self.objects if plate in (None, one.plate)))
+    def on_plates(self, plates: Collection[int]) -> "LayerHeights":
+        return replace(self, objects=tuple(one for one in self.objects if one.plate in plates))
 
     @cached_property
     def height_ranges(self) -> Ranges:

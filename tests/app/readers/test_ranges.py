@@ -46,8 +46,8 @@ def test_ranges_need_no_other_settings_and_damaged_ones_lose_no_model(heights):
 
 def test_each_plate_has_its_own(read):
     found = read("a.3mf", two_plates_with_ranges()).layer_heights
-    assert [found.on_plate(plate).height_ranges for plate in (1, 2)] == [((1, 2, 0.25),), ()]
-    assert found.objects_disagree and not found.on_plate(1).objects_disagree
+    assert [found.on_plates([plate]).height_ranges for plate in (1, 2)] == [((1, 2, 0.25),), ()]
+    assert found.objects_disagree and not found.on_plates([1]).objects_disagree
 
 
 def test_those_of_an_amf_project_are_read(read):
