@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from app.cli.export_options import Output, add_export_options, chosen_output
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, load
-from app.cli.parsing import Parser, add_slicing_options, flag_of, given_fields
+from app.cli.parsing import Parser, add_slicing_options, flag_of, given_fields, require_adaptive
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
@@ -27,6 +27,7 @@ from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Se
 def run(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     settings = Settings(**given_fields(options, Settings))
+    require_adaptive(options, settings)
     limits = support.settings_in("checks")
     if not options.check and any(getattr(options, name) is not None for name in limits):
         raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")

@@ -68,7 +68,12 @@ class Editor:
             projects = [path for path in read if path and may_have_plates(path)] or read
             for first, *_ in openings:
                 plates[first.opening] = self._first_plate(first, plate if first.path in projects else None)
-            self._record("Add" if add else "Open", parts=(*kept, *chain(*openings)), plates=plates)
+            settings = self.project.settings
+            if self.project.parts and not kept:
+                # These belong to the models that go.
+                settings = replace(settings, height_ranges=(), boundaries=None)
+            parts = (*kept, *chain(*openings))
+            self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings)
             for first, *_ in openings:
                 self._offer_heights(first.path)
                 if not placement.keys() & {"units", "scale"}:
@@ -87,6 +92,9 @@ class Editor:
 
     def choose_plate(self, opening: int, plate: int | None) -> None:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
+        for path in {part.path for part in self.project.parts if part.opening == opening and part.path}:
+            if (stored := self._files.loaded[path].model.layer_heights) and stored.objects:
+                self._offer_heights(path)
 
     def follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         """No step of undo may be left with an object that the file no longer has."""
@@ -202,14 +210,13 @@ class Editor:
     def _offer_heights(self, path: Path | None) -> None:
         def accept(heights: LayerHeights) -> None:
             self._notices.dismiss(("heights", path))
-            self.change_settings(
-                layer_height=heights.layer_height, first_layer_height=heights.first_layer_height
-            )
+            self.change_settings(boundaries=None, **heights.fields)
             self.history.end_gesture()
 
         self._notices.dismiss(("heights", path))
         stored = self._files.loaded[path].model.layer_heights
-        if path and stored and (stored.varies or not stored.match(self.project.settings)):
+        stored = stored and stored.on_plates({one.plate for one in self.project.listed if one.path == path})
+        if path and stored and (stored.is_approximate or not stored.match(self.project.settings)):
             offer = (
                 None
                 if stored.match(self.project.settings)
