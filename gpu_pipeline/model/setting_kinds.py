@@ -16,6 +16,8 @@ class Setting:
     """Where the window has it: under a heading, beside the check that it limits, or with each model."""
     uneven: bool = False
     """Whether it is about uneven layers, whose settings the window keeps together in a fold."""
+    resin: bool = False
+    """Whether the window has it with the resin printer."""
     remembered: bool = True
     """Whether the window keeps it for the next run."""
     reminder: Callable[[Any], str | None] | None = None

@@ -117,6 +117,40 @@ class Settings:
             reminder="Closing {:g} mm".format,
         ),
     )
+    hollow: float | None = _row(
+        None,
+        Number(
+            label="Hollow",
+            help="Leave a wall of this thickness, measured in 3D",
+            resin=True,
+            remembered=False,
+            step=0.5,
+            if_none="Solid",
+            reminder="Hollow {:g} mm".format,
+        ),
+    )
+    drain: float | None = _row(
+        None,
+        Number(
+            label="Drain holes",
+            help="Drill holes of this diameter until no trap or cup is left",
+            resin=True,
+            remembered=False,
+            step=0.5,
+            if_none="None",
+            reminder="Drained".format,
+        ),
+    )
+    fill_traps: bool = _row(
+        False,
+        Switch(
+            label="Fill traps",
+            help="Fill sealed cavities",
+            resin=True,
+            remembered=False,
+            reminder="Traps filled".format,
+        ),
+    )
     units: str = _row(
         "mm",
         Choice(
