@@ -7,6 +7,7 @@ from pathlib import Path
 
 from app.cli.parsing import Parser, flag_of, given_fields
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
+from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError
 
 
@@ -31,7 +32,7 @@ def add_export_options(parser: Parser) -> None:
         "--output",
         type=_destination,
         metavar="FILE",
-        help="write the layers to this file, zip or folder",
+        help="write the layers to this file, zip or folder, or a project to FILE.layerscope",
     )
     add("--format", choices=FORMATS, help="needed where the extension does not say it")
     add("--layers", type=_layer_numbers, metavar="N[-M]", help="only these, counted from 1: 7, 10-20 or 10-")
@@ -53,18 +54,21 @@ def add_export_options(parser: Parser) -> None:
     )
 
 
-def chosen_output(arguments: argparse.Namespace) -> Output | None:
-    """Refuses all that can be refused before slicing."""
+def chosen_output(arguments: argparse.Namespace, stored: ExportChoices | None = None) -> Output | None:
+    """Refuses all that can be refused before slicing. `stored` fills in what was not typed."""
     given, path = given_fields(arguments, ExportOptions), arguments.output
     if path is None:
         if given:
             raise InputError(f"{_flag(next(iter(given)))} is for exports, and needs -o FILE.")
         return None
     numbers = given.pop("layers", None)
-    format = format_for(path, given.pop("format", None))
+    stored = stored or ExportChoices()
+    format = format_for(path, given.pop("format", None) or stored.format_at(path))
     for name in given:
         if name not in format.options:
             raise InputError(f"{_flag(name)} does not apply to the {format.key} format.")
+    if not given.keys() & {"per_layer", "tile"}:
+        given = stored.applying_to(format) | given
     output = Output(path, ExportOptions(format=format.key, **given), numbers)
     if numbers is None or numbers[1] is not None or not format.always_per_layer:
         # Otherwise only the slice can tell whether this is one file or a folder.

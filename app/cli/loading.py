@@ -69,6 +69,14 @@ def load(
             its_plate = plate if may_have_plates(path) or not any(map(may_have_plates, paths)) else None
             models.append(read_model(path, repair=repair, plate=its_plate, progress=progress))
 
+    notes, hints = remarks_on(models, units=units, scale=scale, unchosen=unchosen)
+    return Loaded(tuple(models), units or "mm", notes, hints, 1000 * (time.perf_counter() - start))
+
+
+def remarks_on(
+    models: Sequence[Model], *, units: str | None, scale: float | None, unchosen: Settings | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The notes and the hints of `Loaded`."""
     notes, hints = [], []
     for model in models:
         about = _about(model, models)
@@ -81,8 +89,7 @@ def load(
                 f"{about}The model is so small that it may be in {UNIT_NAMES[model.likely_units]}. "
                 f"If so, add --units {model.likely_units}."
             )
-    ms = 1000 * (time.perf_counter() - start)
-    return Loaded(tuple(models), units or "mm", tuple(notes), tuple(hints), ms)
+    return tuple(notes), tuple(hints)
 
 
 def _about(model: Model, models: Sequence[Model]) -> str:

@@ -43,7 +43,9 @@ def _parser() -> Parser:
         usage="%(prog)s MODEL -o FILE [options]",
         description="Fills the model's holes, turns what is inside out, and writes the mesh in millimetres.",
     )
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file, such as part.stl")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a model file, such as part.stl, or a project"
+    )
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join(MESH_EXTENSIONS)
     )

@@ -3,71 +3,65 @@
 import argparse
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from app.cli.export_options import Output, add_export_options, chosen_output
+from app.cli.export_options import Output, add_export_options
 from app.cli.interrupts import cancel_on_interrupt
-from app.cli.loading import Loaded, load
-from app.cli.parsing import Parser, add_slicing_options, flag_of, given_fields
+from app.cli.loading import Loaded
+from app.cli.order import Order, model_order
+from app.cli.parsing import Parser, add_slicing_options
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
 from app.mesh_report import inspect_mesh, summed_counts
 from app.problems import DEFAULT_LEAST_AREA, RimLoops, find_problems
+from app.readers.input_file import is_project
 from app.report import layer_record, report_head
-from app.wording import listed
 from app.writers import ExportResult, export
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, support
 
 
 def run(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    settings = Settings(**given_fields(options, Settings))
-    limits = support.settings_in("checks")
-    if not options.check and any(getattr(options, name) is not None for name in limits):
-        raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
-    least_area = _least_area(options)
-    output = chosen_output(options)
-    reports_mesh = options.json or (output is not None and output.options.format == "json")
-
     # With the default interval, a busy thread adds milliseconds of GIL wait to each round trip to the device.
     sys.setswitchinterval(0.0005)
     slicer, beside = Slicer(), ThreadPoolExecutor()
-    # Should this fail, the slice fails or falls back for the same cause, and says so.
-    beside.submit(slicer.warm_up, settings)
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
-    read = load(
-        options.models,
-        units=options.units,
-        scale=options.scale,
-        repair=options.repair,
-        plate=options.plate,
-        unchosen=settings if options.layer_height is None else None,
-    )
-    loaded = read.mended(fill_holes=options.fill_holes, turn_shells=False)
+    # Should the start fail, the slice fails or falls back for the same cause, and says so.
+    order = _order(options, partial(beside.submit, slicer.warm_up))
+    read, settings, output = order.read, order.settings, order.output
+    reports_mesh = options.json or (output is not None and output.options.format == "json")
+    loaded = read.mended(fill_holes=order.fill_holes, turn_shells=False)
     with slicer, beside:
         stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
-        if options.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
-            loaded = read.mended(fill_holes=options.fill_holes, turn_shells=True)
+        if order.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
+            loaded = read.mended(fill_holes=order.fill_holes, turn_shells=True)
             stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
+        if kinds := [kind for kind in order.some_checks if kind in support.CHECKS]:
+            stack = replace(stack, checks={kind: slicer.check(stack, kind) for kind in kinds})
         warnings = loaded.warnings
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")
         problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
+        if support.EMPTY in order.some_checks:
+            report["empty_layers"] = stack.empty_layers
         if reports_mesh:
             report["problems"] = problems.records()
         exported = _export(stack, loaded.solid, report, output) if output else None
+    if order.save:
+        exported = order.save()
 
     report["warnings"] += exported.warnings if exported else ()
     if options.json:
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        print(summarise(options.models, stack, problems, least_area, loaded.ms, exported), flush=True)
+        print(summarise(options.models, stack, problems, order.least_area, loaded.ms, exported), flush=True)
         for warning in report["warnings"]:
             say(f"warning: {warning}")
     return 0
@@ -80,7 +74,7 @@ def _parser() -> Parser:
         description="Slices the models together, with no window, and prints a summary.",
     )
     parser.add_argument(
-        "models", nargs="+", type=Path, metavar="MODEL", help="a model file, such as part.stl"
+        "models", nargs="+", type=Path, metavar="MODEL", help="a model file, such as part.stl, or a project"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON, and nothing else")
     parser.add_argument(
@@ -94,14 +88,13 @@ def _parser() -> Parser:
     return parser
 
 
-def _least_area(options: argparse.Namespace) -> float:
-    if options.least_area is None:
-        return DEFAULT_LEAST_AREA
-    if options.json or not options.check:
-        raise InputError("--least-area is for the summary of --check. The report lists every problem.")
-    if not options.least_area >= 0:
-        raise InputError(f"--least-area must be zero or more, not {options.least_area:g}.")
-    return options.least_area
+def _order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
+    """Models that stay where their files put them need no parts, and start sooner without."""
+    if not any(map(is_project, [*options.models, *filter(None, [options.output])])):
+        return model_order(options, warm_up)
+    from app.cli.projects import project_order
+
+    return project_order(options, warm_up)
 
 
 class _Findings(NamedTuple):

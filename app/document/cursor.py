@@ -28,6 +28,11 @@ class Cursor:
     def bottom(self) -> int:
         return self.index if self.one_layer else self._bottom
 
+    @property
+    def heights(self) -> tuple[float, float]:
+        """Of the lower and the upper handle."""
+        return self._heights
+
     def follow(self, z: NDArray[np.float64], *, start_over: bool) -> None:
         """Takes the cut heights of a new result. The caller announces it."""
         self._z = z
@@ -50,6 +55,10 @@ class Cursor:
     def go_to_height(self, height: float) -> None:
         if self.count:
             self.go_to(self._nearest(height))
+
+    def go_to_heights(self, bottom: float, top: float) -> None:
+        if self.count:
+            self.go_to(self._nearest(top), self._nearest(bottom))
 
     def step(self, layers: int) -> None:
         self.go_to(self.index + layers)

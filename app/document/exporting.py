@@ -11,6 +11,7 @@ from app.document.worker import Task, Worker
 from app.report import report_head
 from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export, write_mesh
+from app.writers.choices import ExportChoices
 from gpu_pipeline import LayerStack
 
 _STALE = "The export is stale: it is from before the last change."
@@ -19,6 +20,8 @@ _STALE = "The export is stale: it is from before the last change."
 class Exporting:
     def __init__(self, worker: Worker, notices: Notices) -> None:
         self._worker, self._notices = worker, notices
+        self.choices = ExportChoices()
+        """Those of the last export, or else of the project or of the last run."""
 
     @property
     def running(self) -> bool:

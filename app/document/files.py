@@ -1,9 +1,10 @@
 """Reads the model files, and reads them again when they change."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from app.document.loaded_file import LoadedFile, Stamp, stamp_of
 from app.document.notices import Notice, Notices
@@ -14,6 +15,7 @@ from app.wording import counted
 
 Read = dict[Path | None, LoadedFile | str]
 """Each file's content, or why there is none."""
+Content = TypeVar("Content")
 
 
 class Files:
@@ -33,6 +35,8 @@ class Files:
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
+        self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
+        self.after_replacing: Callable[[], None] = lambda: None
 
     def of(self, part: Part) -> LoadedFile:
         return shape_file(part.shape) if part.shape else self.loaded[part.path]
@@ -45,25 +49,34 @@ class Files:
         def arrived(read: Read) -> None:
             if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
                 self._notices.error("open", "\n".join(failures))
-            for path, outcome in read.items():
-                if isinstance(outcome, LoadedFile):
-                    self._adopt(path, outcome)
-            if good := [path for path in paths if isinstance(read[path], LoadedFile)]:
-                done(good)
+            good = {path: outcome for path, outcome in read.items() if isinstance(outcome, LoadedFile)}
+            self.adopt(good)
+            if opened := [path for path in paths if path in good]:
+                done(opened)
+                self.after_reading(opened, supersede)
 
+        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
+        self.request(what, partial(_read_all, paths, self.repair), arrived, supersede=supersede)
+
+    def request(
+        self, what: str, work: Callable[[Task], Content], done: Callable[[Content], None], *, supersede: bool
+    ) -> None:
+        """Any reading that the user asked for, in its turn."""
         if supersede:
             self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
         self._notices.dismiss("open")
-        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
-        work = partial(_read_all, paths, self.repair)
         self._worker.submit(
-            next(self._requests), f"Reading {what}", work, arrived, partial(self._notices.error, "open")
+            next(self._requests), f"Reading {what}", work, done, partial(self._notices.error, "open")
         )
+
+    def adopt(self, files: Mapping[Path | None, LoadedFile]) -> None:
+        for path, file in files.items():
+            self._adopt(path, file)
 
     def poll(self, paths: Iterable[Path]) -> None:
         """Reloads each file that has changed, once it has stayed the same from one call to the next."""
         for path in paths:
-            stamp = stamp_of(path)
+            stamp = self._stamp_of(path)
             settled = stamp == self._last_seen[path]
             self._last_seen[path] = stamp
             if settled and (stamp, self.repair) != self._last_tried[path]:
@@ -77,15 +90,14 @@ class Files:
             self._adopt(path, file)
             self._on_reload()
 
-        repair = self.repair
-        self._last_tried[path] = (stamp_of(path), repair)
-        self._worker.submit(
-            path,
-            f"Reloading {path.name}",
-            lambda task: LoadedFile.read(path, repair, task.progress, task.cancel),
-            arrived,
-            failed,
-        )
+        def work(task: Task) -> LoadedFile:
+            if last.is_detached:
+                return last.with_repair(repair, task.cancel)
+            return LoadedFile.read(path, repair, task.progress, task.cancel)
+
+        last, repair = self.loaded[path], self.repair
+        self._last_tried[path] = (self._stamp_of(path), repair)
+        self._worker.submit(path, f"Reloading {path.name}", work, arrived, failed)
 
     def is_behind(self, path: Path) -> bool:
         """Whether a reload is under way, or has failed or been cancelled."""
@@ -99,10 +111,14 @@ class Files:
                 self._worker.cancel(path)
                 del self._last_seen[path], self._last_tried[path]
 
+    def _stamp_of(self, path: Path) -> Stamp:
+        return None if self.loaded[path].is_detached else stamp_of(path)
+
     def _adopt(self, path: Path | None, file: LoadedFile) -> None:
         before, self.loaded[path] = self.loaded.get(path), file
         if before is not None:
             self._on_replace(path, before, file)
+            self.after_replacing()
         if path is None:
             return
         self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,18 @@ def stamp_of(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The file that a mesh was read from, and what it was like then."""
+
+    absolute: str
+    """As the system that read it spells it."""
+    nearby: Path | None
+    """Where it would be, had it moved with the project."""
+    size: int
+    modified_ns: int
+
+
 @dataclass(frozen=True, eq=False)
 class LoadedFile:
     model: Model
@@ -32,6 +44,8 @@ class LoadedFile:
     """From before the reading, so that a change during it is noticed."""
     repaired: bool
     load_ms: float
+    origin: Origin | None = None
+    """Only for meshes that came out of a project, in place of a file that is not there or not the same."""
 
     @staticmethod
     def read(path: Path | None, repair: bool, progress: Progress, cancel: CancelToken) -> LoadedFile:
@@ -42,6 +56,16 @@ class LoadedFile:
         else:
             stamp, model = stamp_of(path), read_model(path, repair=repair, progress=progress, cancel=cancel)
         return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))
+
+    @property
+    def is_detached(self) -> bool:
+        """Whether there is no file to follow. Its path is then only a name."""
+        return self.stamp is None and self.origin is not None
+
+    def with_repair(self, repair: bool, cancel: CancelToken) -> LoadedFile:
+        """For want of the file. Faces that were flipped stay so, as does the warning that says it."""
+        model = self.model.with_faces_agreeing(cancel) if repair and not self.repaired else self.model
+        return self if repair == self.repaired else replace(self, model=model, repaired=repair)
 
     @cached_property
     def objects(self) -> dict[str, ModelObject]:

@@ -7,8 +7,11 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from app.document.project import Checks
 from app.problems import DEFAULT_LEAST_AREA
+from app.writers.choices import ExportChoices
 from app.writers.staging import staged_file
 from gpu_pipeline import InputError, Settings, support
 from viewer.scene import Display
@@ -29,6 +32,7 @@ class Preferences:
     """The toolkit's own saved states, in base 64, and what is folded away."""
     least_area: float = DEFAULT_LEAST_AREA
     """Of the problems that are listed."""
+    export: ExportChoices = field(default_factory=ExportChoices)
 
     @staticmethod
     def load(path: Path) -> Preferences:
@@ -59,6 +63,7 @@ class Preferences:
             "recent": self.recent,
             "layout": self.layout,
             "least_area": self.least_area,
+            "export": asdict(self.export),
         }
         path.parent.mkdir(parents=True, exist_ok=True)
         with staged_file(path) as stream:
@@ -94,4 +99,5 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
         [str(path) for path in stored.get("recent", [])][:MOST_RECENT],
         {name: str(state) for name, state in stored.get("layout", {}).items()},
         least_area,
+        msgspec.convert(stored.get("export", {}), ExportChoices),
     )

@@ -1,4 +1,4 @@
-"""The ZIP archive around a 3MF's parts, or around an AMF."""
+"""The ZIP archive around a 3MF's parts, an AMF or a project."""
 
 import posixpath
 import struct
@@ -12,7 +12,7 @@ from app.readers.input_file import InputFile, cut_off, quoted, require_bytes_wit
 from gpu_pipeline import InputError
 
 BLOCK_BYTES = 1 << 16
-_LONGEST_SETTINGS = 1 << 26
+LONGEST_SETTINGS = 1 << 26
 _ENCRYPTED_FLAG = 1
 _UTF8_FLAG = 1 << 11
 _EXTRA_HEADER = struct.Struct("<HH")
@@ -44,25 +44,30 @@ class Archive:
         """One part may be known by several spellings."""
         return len({self._entries[name] for name in names})
 
+    def size_of(self, name: str) -> int:
+        return self._entry(name).file_size
+
     def text(self, name: str) -> str:
         """A part that holds settings. Empty if there is none."""
         if name not in self:
             return ""
-        if self._entries[part_name(name)].file_size > _LONGEST_SETTINGS:
-            raise InputError(
-                f"Part {quoted(name)} is larger than the limit of {_LONGEST_SETTINGS >> 20} MiB."
-            )
+        if self.size_of(name) > LONGEST_SETTINGS:
+            raise InputError(f"Part {quoted(name)} is larger than the limit of {LONGEST_SETTINGS >> 20} MiB.")
         return b"".join(self.blocks(name)).decode("utf-8-sig", "replace")
 
     def blocks(self, name: str) -> Iterator[bytes]:
-        if (entry := self._entries.get(part_name(name))) is None:
-            raise InputError(f"The archive has no part {quoted(name)}, which its model needs.")
+        entry = self._entry(name)
         if entry.flag_bits & _ENCRYPTED_FLAG:
             raise InputError("The archive is protected by a password.")
         # zipfile cannot unpack the other methods a little at a time.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("The archive is compressed by a method that cannot be read. Use Deflate.")
         return self._blocks(entry)
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        if (entry := self._entries.get(part_name(name))) is None:
+            raise InputError(f"The archive has no part {quoted(name)}, which its model needs.")
+        return entry
 
     def _blocks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         with _archive_errors():

@@ -1,6 +1,8 @@
 """A file that is being read: its bytes, its progress, and what the user should be told about it."""
 
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +11,7 @@ from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Progress
 
 MAX_FILE_BYTES = 4 << 30
+PROJECT_EXTENSION = ".layerscope"
 # The rest of the progress bar is for repair and placement.
 _PARSING_SHARE = 0.9
 _LONGEST_QUOTE = 40
@@ -53,6 +56,19 @@ class InputFile:
             self.unusable.append(content)
 
 
+@contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """Any failure to read becomes an InputError whose message starts with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"{path.name}: There is not enough memory to read it.") from error
+
+
 def checked_size(path: Path) -> int:
     status = path.stat()
     # Opening a pipe would wait for ever.
@@ -84,3 +100,8 @@ def some_quoted(names: list[str]) -> str:
 
 def is_3mf(path: Path) -> bool:
     return path.suffix.lower() == ".3mf"
+
+
+def is_project(path: Path) -> bool:
+    """One of Layerscope's own, unlike a slicer's."""
+    return path.suffix.lower() == PROJECT_EXTENSION

@@ -11,7 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from app.mending import Tally, mend
-from app.readers.input_file import InputFile, checked_size, is_3mf
+from app.readers.input_file import (
+    PROJECT_EXTENSION,
+    InputFile,
+    checked_size,
+    errors_naming,
+    is_3mf,
+    is_project,
+)
 from app.readers.layer_heights import LayerHeights
 from app.readers.project import (
     ModelObject,
@@ -42,7 +49,8 @@ _READERS = {
     ".step": "step",
     ".stp": "step",
 }
-EXTENSIONS = tuple(_READERS)
+MODEL_EXTENSIONS = tuple(_READERS)
+EXTENSIONS = (*MODEL_EXTENSIONS, PROJECT_EXTENSION)
 # A model whose longest side is below this is unlikely to be in millimetres.
 _LIKELY_UNITS = (("m", 0.5), ("in", 5.0))
 # Many programs write millimetres into glTF, which then reads a thousand times too large.
@@ -84,6 +92,13 @@ class Model:
         solid = joined(objects, is_3mf=in_3mf) or outcomes[0].solid
         return replace(self, solid=solid, warnings=warnings, objects=objects)
 
+    def with_faces_agreeing(self, cancel: CancelToken) -> Model:
+        """The repair of reading, for a model that was read without it."""
+        repairer = Repairer(True, cancel)
+        objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)
+        solid = joined(objects, is_3mf=is_3mf(self.path)) or repairer.of_solid(self.solid)
+        return replace(self, solid=solid, warnings=(*self.warnings, *repairer.warnings()), objects=objects)
+
 
 def read_model(
     path: str | os.PathLike[str],
@@ -99,19 +114,20 @@ def read_model(
     An InputError's message starts with the file's name. Warnings do not name the file.
     """
     path = Path(path)
-    try:
+    if is_project(path):
+        # A project follows model files, so it lies above the readers. This is the one way back up.
+        from app.projects import read_project
+
+        saved = read_project(path, repair=None if repair else False, progress=progress, cancel=cancel)
+        with errors_naming(path):
+            return saved.on_plate(plate).as_model(fill_holes=fill_holes, cancel=cancel)
+    with errors_naming(path):
         size = checked_size(path)
         # Damaged files hold any bit pattern; what is not finite is dealt with once, by the repair.
         with path.open("rb") as stream, np.errstate(all="ignore"):
             model = _read(InputFile(path, stream, size, cancel or CancelToken(), progress), repair, plate)
         if fill_holes:
             model = model.mended(turn_shells=False, cancel=cancel)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise InputError(f"{path.name}: There is not enough memory to read it.") from error
     if progress is not None:
         progress(1.0)
     return model

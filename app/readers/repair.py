@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from app.mending import JoinedMesh
 from app.readers.triangles import Triangles
 from app.wording import counted
-from gpu_pipeline import CancelToken, InputError, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
 
 
 class Repairer:
@@ -27,6 +28,12 @@ class Repairer:
         faces = triangles.faces.copy()
         faces[flipped] = faces[flipped, ::-1]
         return Triangles(triangles.vertices, faces)
+
+    def of_solid(self, solid: Mesh | Assembly) -> Mesh | Assembly:
+        if isinstance(solid, Assembly):
+            return Assembly(map(self.of_solid, solid.bodies), map(self.of_solid, solid.negatives))
+        meshes = solid.objects() if isinstance(solid, JoinedMesh) else [solid]
+        return JoinedMesh.of([Mesh(*self(Triangles(mesh.vertices, mesh.faces))) for mesh in meshes])
 
     def warnings(self) -> list[str]:
         said = []

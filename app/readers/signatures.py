@@ -7,7 +7,12 @@ from pathlib import Path
 _SIGNATURES = (
     (rb"<!doctype html|<html|<head|<body", (), "a web page (HTML), such as a login page. Download it again"),
     (rb"version https://git-lfs", (), "a Git LFS pointer. Fetch the file itself with `git lfs pull`"),
-    (rb"PK\x03\x04", (".3mf", ".amf"), "a ZIP archive. Unpack it, or if it is a 3MF, rename it to .3mf"),
+    (rb"(?s)PK\x03\x04.{26}layerscope\.json", (".layerscope",), "a project. Rename it to .layerscope"),
+    (
+        rb"PK\x03\x04",
+        (".3mf", ".amf", ".layerscope"),
+        "a ZIP archive. Unpack it, or if it is a 3MF, rename it to .3mf",
+    ),
     (rb"\x1f\x8b\x08|Rar!\x1a|7z\xbc\xaf", (), "a compressed archive. Unpack it first"),
     (rb"\x89PNG|\xff\xd8\xff|%PDF", (), "a picture or a PDF"),
     (rb"\x00\x05\x16\x07", (), "a macOS resource file. Open the one without '._' in its name"),

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from app.document.notices import Notice
 from app.document.preferences import Preferences
 from app.document.worker import keep_responsive
 from app.exit_status import INTERRUPTED
+from app.projects.gathering import Typed
+from app.readers.input_file import is_project
 from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError, support
 
@@ -46,21 +49,30 @@ def run_window(
 
     def interrupt(*_: object) -> None:
         interrupted.append(True)
-        QTimer.singleShot(0, window.document.cancel)
-        QTimer.singleShot(0, window.close)
+        QTimer.singleShot(0, partial(_abandon, window))
+        QTimer.singleShot(0, application.quit)
 
     # The window's own timers return to Python often enough for this to run.
     before = signal.signal(signal.SIGINT, interrupt)
     try:
         if screenshot is None:
             window.show()
+            QTimer.singleShot(0, window.files.offer_recovery)
             application.exec()
         else:
             _take_picture(window, screenshot)
     finally:
         signal.signal(signal.SIGINT, before)
-        window.close()
+        _abandon(window)
     return INTERRUPTED if interrupted else 0
+
+
+def _abandon(window: Window) -> None:
+    try:
+        if window.abandon():
+            print("layerscope: The unsaved work is kept. The next window offers it.", file=sys.stderr)
+    except LayerscopeError as error:
+        print(f"layerscope: The latest changes could not be kept. {error}", file=sys.stderr)
 
 
 def start_application(*, only_a_picture: bool) -> QApplication:
@@ -96,7 +108,10 @@ def open_window(
     fill_holes: bool = False,
     plate: int | None = None,
 ) -> Window:
-    """A window that is loading `paths`, or the sample. It is not shown yet."""
+    """A window that is loading `paths`, or the sample. It is not shown yet.
+
+    With no place for the preferences to be `saved_at`, it keeps nothing and asks nothing.
+    """
     saved, complaint = _read_preferences(saved_at)
     settings, limits = _given_in(given, "slicing", "engine"), _given_in(given, "checks")
     ticked_by_flag = frozenset(support.ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
@@ -105,7 +120,7 @@ def open_window(
         settings=replace(saved.settings, **settings),
         checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
     )
-    window = Window(preferences, repair=repair)
+    window = Window(preferences, repair=repair, recovery_folder=saved_at and saved_at.with_name("recovery"))
     if complaint:
         window.document.notices.show("preferences", Notice("warning", complaint))
 
@@ -124,8 +139,11 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    placement = _given_in(given, "model") | {"fill_holes": fill_holes}
-    window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)
+    if any(map(is_project, paths)):
+        window.files.open(paths, Typed(given, repair, fill_holes, plate))
+    else:
+        placement = _given_in(given, "model") | {"fill_holes": fill_holes}
+        window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)
     return window
 
 

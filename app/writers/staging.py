@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from gpu_pipeline import InputError, LayerscopeError
@@ -82,8 +81,13 @@ def _move_all_or_none(source: Path, folder: Path, set_aside: Path) -> None:
 
 @contextmanager
 def _workspace(folder: Path) -> Iterator[Path]:
-    with TemporaryDirectory(prefix=".layerscope-", dir=folder) as name:
-        yield Path(name)
+    # On Windows, tempfile's folders are private, and so stay the files that are moved out of them.
+    workspace = folder / f".layerscope-{os.urandom(6).hex()}"
+    workspace.mkdir()
+    try:
+        yield workspace
+    finally:
+        shutil.rmtree(workspace, ignore_errors=True)
 
 
 def _followed(path: Path) -> Path:

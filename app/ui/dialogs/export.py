@@ -1,6 +1,7 @@
 """Asks which layers to export, in what form, and where to."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import (
@@ -19,6 +20,7 @@ from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format, check_destination
+from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError, LayerscopeError, support
 
 _PACKINGS = {
@@ -27,30 +29,30 @@ _PACKINGS = {
     "folder": "A file per layer, in a folder",
     "zip": "A file per layer, in a zip",
 }
+_FIRST_GAP_MM = 5
 
 
 class ExportDialog(QDialog):
-    """Kept between uses, and so keeps the user's choices."""
+    """Kept between uses. `stem` gives the place and name that the export is to be called after."""
 
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, document: Document, parent: QWidget, stem: Callable[[], Path]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export layers")
         self.setMinimumWidth(520)
-        self._document = document
+        self._document, self._stem = document, stem
+        self._shown_choices: ExportChoices | None = None
         self._named_for: object = None
         self.format = Choice({key: one.label for key, one in FORMATS.items()})
         self.layers = Choice({"all": "All", "current": "Current layer", "range": "Range"})
         self.first, self.last = (NumberBox(1, support.MAX_LAYERS, 1, decimals=0) for _ in range(2))
         self.packing = Choice(_PACKINGS)
         self.tile = NumberBox(0, 1e6, 1, " mm")
-        self.tile.show_value(5)
+        self.tile.show_value(_FIRST_GAP_MM)
         self.pixel_size = NumberBox(1e-4, 1e3, 0.005, " mm")
-        self.pixel_size.show_value(ExportOptions.pixel_size)
         self.image_sides = [NumberBox(0, 1e6, 10, " px", decimals=0) for _ in range(2)]
         for side in self.image_sides:
             side.setSpecialValueText("Fit the model")
         self.antialias = check_box("Anti-aliased", "Grey pixels along the edges")
-        self.antialias.setChecked(ExportOptions.antialias)
         self.path = QLineEdit()
         self._rows = {
             "Format": row(self.format),
@@ -84,11 +86,11 @@ class ExportDialog(QDialog):
         if (result := self._document.result) is None:
             return
         self._show_layers(new_range=True)
-        part = result.request.plate[0].part
-        if part.key != self._named_for:
-            self._named_for = part.key
-            model = part.path or Path.home() / "sample"
-            self.path.setText(str(model.with_name(f"{model.stem}-layers")))
+        if (choices := self._document.exporting.choices) != self._shown_choices:
+            self._take_up(choices)
+        if (named_for := (result.request.plate[0].part.key, self._stem())) != self._named_for:
+            self._named_for = named_for
+            self.path.setText(f"{self._stem()}-layers")
         self._show_choices()
         self.open()
 
@@ -106,8 +108,37 @@ class ExportDialog(QDialog):
         except LayerscopeError as error:
             show_text(self.refusal, str(error))
             return
+        self._document.exporting.choices = self._shown_choices = self._choices(options)
         self._document.export(path, options)
         super().accept()
+
+    def _choices(self, options: ExportOptions) -> ExportChoices:
+        """The packing is kept even when it did not apply, as for a single layer."""
+        packing = self.packing.value()
+        return ExportChoices(
+            format=options.format,
+            per_layer=packing in ("folder", "zip"),
+            zipped=packing == "zip",
+            tile=self.tile.value() if packing == "tiled" else None,
+            pixel_size=options.pixel_size,
+            antialias=options.antialias,
+            image_size=options.image_size,
+        )
+
+    def _take_up(self, choices: ExportChoices) -> None:
+        self._shown_choices = choices
+        self.format.show_value(choices.format or next(iter(FORMATS)))
+        self.packing.set_choices(_PACKINGS)
+        if choices.per_layer or self._format.always_per_layer:
+            self.packing.show_value("zip" if choices.zipped else "folder")
+        else:
+            self.packing.show_value("file" if choices.tile is None else "tiled")
+        if choices.tile is not None:
+            self.tile.show_value(choices.tile)
+        self.pixel_size.show_value(choices.pixel_size)
+        self.antialias.setChecked(choices.antialias)
+        for box, pixels in zip(self.image_sides, choices.image_size or (0, 0), strict=True):
+            box.show_value(pixels)
 
     @property
     def _format(self) -> Format:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from app.readers import EXTENSIONS
+from app.readers.model import MODEL_EXTENSIONS
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, plain_tip
 from app.ui.widgets.layouts import column, holding, row
@@ -25,14 +25,14 @@ class Welcome(QWidget):
         for number, button in enumerate(self._recent):
             theme.set_icon(button, "history")
             button.clicked.connect(partial(self._open_recent, number))
-        self.buttons = [QPushButton("Open models…"), QPushButton("Open the sample")]
+        self.buttons = [QPushButton("Open…"), QPushButton("Open the sample")]
         for button, action in zip(self.buttons, (choose, sample), strict=True):
             theme.set_icon(button, action.property("iconName"))
             button.setMinimumSize(150, 32)
             button.clicked.connect(action.trigger)
         symbol = QLabel()
         symbol.setPixmap(theme.icon("layers-triple-outline", theme.current().accent).pixmap(72, 72))
-        kinds = ", ".join(extension[1:].upper() for extension in EXTENSIONS)
+        kinds = ", ".join(extension[1:].upper() for extension in MODEL_EXTENSIONS) + ", or a project"
         layout = column(None, spacing=10)
         for widget in (
             symbol,

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
+    QDialog,
     QFileDialog,
     QMainWindow,
     QMessageBox,
@@ -17,7 +18,6 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.preferences import Preferences
 from app.document.project import Project
-from app.readers import EXTENSIONS
 from app.ui.dialogs.export import ExportDialog
 from app.ui.panels.inspector import Inspector
 from app.ui.panels.models import ModelsPanel
@@ -28,7 +28,9 @@ from app.ui.shell.docks import Docks
 from app.ui.shell.keys import KeyRouter
 from app.ui.shell.mailbox import Mailbox
 from app.ui.shell.notice_bar import NoticeBar
+from app.ui.shell.project_files import ProjectFiles
 from app.ui.shell.status_bar import StatusBar
+from app.ui.shell.stored_view import StoredView
 from app.ui.shell.tool_bar import ToolBar
 from app.ui.shell.welcome import Welcome
 from app.ui.views.scrubber import Scrubber
@@ -47,7 +49,9 @@ class Window(QMainWindow):
 
     closing = Signal()
 
-    def __init__(self, preferences: Preferences, *, repair: bool = True) -> None:
+    def __init__(
+        self, preferences: Preferences, *, repair: bool = True, recovery_folder: Path | None = None
+    ) -> None:
         super().__init__()
         self.preferences = preferences
         post = Mailbox(self).post
@@ -56,9 +60,13 @@ class Window(QMainWindow):
         )
         document.set_display(**vars(preferences.display))
         document.problems.fold_below(preferences.least_area)
-        self._openings_seen: set[int] = set()
-        self._closed = False
+        document.exporting.choices = preferences.export
+        self._closed = self._may_close = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
+        view = StoredView(document, self.views)
+        self.files = ProjectFiles(
+            self, document, post, view, recovery_folder, on_change=self._show_title, on_used=self._note_used
+        )
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
         self._pages = QStackedWidget()
@@ -69,7 +77,7 @@ class Window(QMainWindow):
         self._add_middle()
         self._add_tools()
         KeyRouter(self)
-        self.export_dialog = ExportDialog(document, self)
+        self.export_dialog = ExportDialog(document, self, lambda: self.files.work.stem)
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("layers-triple", theme.DARK.accent))
         self.set_theme(preferences.theme)
@@ -79,10 +87,11 @@ class Window(QMainWindow):
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(document.poll_files)
         self._poller.start()
-        document.events.listen(Change.PROJECT, self._show_project)
+        document.events.listen(Change.PROJECT, self._show_title)
         document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
+        document.events.listen(Change.LAYER, self._show_one_layer)
         self.docks.start_from(preferences.layout)
-        self._show_project()
+        self._show_title()
         self._show_recent()
         self.views.model.setFocus()
 
@@ -94,14 +103,25 @@ class Window(QMainWindow):
         return self.document.idle and self.views.settled and self.timings.settled
 
     def open(self, paths: Sequence[Path], *, add: bool = False) -> None:
-        self.document.edit.open(paths, add=add)
+        (self.files.add if add else self.files.open)(paths)
 
     def choose_files(self, *, add: bool = False) -> None:
-        patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
-        folder = str(Path(self.preferences.recent[0]).parent) if self.preferences.recent else ""
-        title = "Add models" if add else "Open models"
-        names, _ = QFileDialog.getOpenFileNames(self, title, folder, f"Models ({patterns});;All files (*)")
-        self.open([Path(name) for name in names], add=add)
+        self.files.choose(
+            str(Path(self.preferences.recent[0]).parent) if self.preferences.recent else "", add=add
+        )
+
+    def abandon(self) -> bool:
+        """Closes with no question. True if there was unsaved work, which is left as a recovery copy."""
+        if self._closed:
+            return False
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.document.cancel()
+        try:
+            self._shut_down(keep_work=True)
+        finally:
+            self.close()
+        return self.files.work.modified and self.files.recovering is not None
 
     def export(self) -> None:
         if self.commands["play"].isChecked():
@@ -109,9 +129,8 @@ class Window(QMainWindow):
         self.export_dialog.ask()
 
     def choose_mesh_file(self) -> None:
-        first = self.document.project.bodies[0].path or Path("sample")
         kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in MESH_EXTENSIONS}
-        dialog = QFileDialog(self, "Save the mended mesh", str(first.with_name(f"{first.stem}-mended")))
+        dialog = QFileDialog(self, "Save the mended mesh", f"{self.files.work.stem}-mended")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(list(kinds))
         dialog.setDefaultSuffix(MESH_EXTENSIONS[0])
@@ -160,6 +179,7 @@ class Window(QMainWindow):
             docks=self.docks,
             open_files=self.choose_files,
             add_files=partial(self.choose_files, add=True),
+            files=self.files,
             export=self.export,
             save_mesh=self.choose_mesh_file,
             save_picture=self.choose_picture,
@@ -175,7 +195,7 @@ class Window(QMainWindow):
     def _add_tools(self) -> None:
         named = self.commands.named
         groups = [
-            named("open", "add"),
+            named("open", "add", "save"),
             named("slice", "cancel", "compare"),
             named("export"),
             named("undo", "redo"),
@@ -196,21 +216,20 @@ class Window(QMainWindow):
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
         self.notices.raise_()
 
-    def _show_project(self) -> None:
-        parts = self.document.project.parts
-        names = list({part.opening: part.file_name for part in parts}.values())
-        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        # Qt takes [*] for a placeholder, unless it is doubled.
+    def _show_title(self) -> None:
+        work = self.files.work
+        # Qt puts the mark of unsaved work in place of [*], unless it is doubled.
         self.setWindowTitle(
-            f"{names[0]}{more} – Layerscope".replace("[*]", "[*][*]") if parts else "Layerscope"
+            f"{work.name.replace('[*]', '[*][*]')}[*] – Layerscope" if work.name else "Layerscope"
         )
-        new = {part.opening: part.path for part in parts if part.opening not in self._openings_seen}
-        self._openings_seen.update(new)
-        for path in new.values():
-            if path is not None:
-                self.preferences.note_opened(path)
-        if new:
-            self._show_recent()
+        self.setWindowModified(work.modified)
+
+    def _show_one_layer(self) -> None:
+        self.commands["one_layer"].setChecked(self.document.cursor.one_layer)
+
+    def _note_used(self, path: Path) -> None:
+        self.preferences.note_opened(path)
+        self._show_recent()
 
     def _show_recent(self) -> None:
         paths, menu = [Path(name) for name in self.preferences.recent], self.commands.recent
@@ -229,25 +248,43 @@ class Window(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()], add=True)
+        self.files.take_dropped(
+            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        )
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._closed:
             return
-        if self.document.exporting.running and not self._may_abandon_export():
+        if self.files.needs_care and not self._may_close:
             event.ignore()
-            return
+            self.files.guard(self._close_anyway)
+        elif self.document.exporting.running and not self._may_abandon_export():
+            event.ignore()
+        elif not self._closed:
+            self._shut_down(keep_work=False)
+
+    def _close_anyway(self) -> None:
+        self._may_close = True
+        self.close()
+        self._may_close = False
+
+    def _shut_down(self, *, keep_work: bool) -> None:
         self._closed = True
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
         preferences.display = self.document.display
         preferences.least_area = self.document.problems.least_area
+        preferences.export = self.document.exporting.choices
         preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.
         self.hide()
         self._poller.stop()
         self.scrubber.play(False)
-        self.document.close()
-        self.views.shut_down()
+        try:
+            if self.files.recovering:
+                self.files.recovering.close(keep=keep_work)
+        finally:
+            self.document.close()
+            self.views.shut_down()

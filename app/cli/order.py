@@ -1,0 +1,67 @@
+"""What `layerscope slice` is to do, once its options and files have been read."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.cli.export_options import Output, chosen_output
+from app.cli.loading import Loaded, load
+from app.cli.parsing import flag_of, given_fields
+from app.problems import DEFAULT_LEAST_AREA
+from app.wording import listed
+from app.writers import ExportResult
+from gpu_pipeline import InputError, Settings, support
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    read: Loaded
+    settings: Settings
+    repair: bool
+    least_area: float
+    output: Output | None
+    fill_holes: bool = False
+    """Whether that is still to be done."""
+    some_checks: tuple[str, ...] = ()
+    """Those of a project that has not all switched on."""
+    save: Callable[[], ExportResult] | None = None
+    """Writes the project."""
+
+
+def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
+    settings = Settings(**given_fields(options, Settings))
+    require_checks_for_limits(options, settings.check)
+    least_area, output = least_area_of(options, settings.check), chosen_output(options)
+    warm_up(settings)
+    read = load(
+        options.models,
+        units=options.units,
+        scale=options.scale,
+        repair=options.repair,
+        plate=options.plate,
+        unchosen=settings if options.layer_height is None else None,
+    )
+    return Order(
+        read=read,
+        settings=settings,
+        repair=options.repair,
+        least_area=least_area,
+        output=output,
+        fill_holes=options.fill_holes,
+    )
+
+
+def require_checks_for_limits(options: argparse.Namespace, has_checks: bool) -> None:
+    limits = support.settings_in("checks")
+    if not has_checks and any(getattr(options, name) is not None for name in limits):
+        raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
+
+
+def least_area_of(options: argparse.Namespace, has_checks: bool, stored: float | None = None) -> float:
+    if options.least_area is None:
+        return DEFAULT_LEAST_AREA if stored is None else stored
+    if options.json or not has_checks:
+        raise InputError("--least-area is for the summary of --check. The report lists every problem.")
+    if not options.least_area >= 0:
+        raise InputError(f"--least-area must be zero or more, not {options.least_area:g}.")
+    return options.least_area

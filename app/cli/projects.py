@@ -1,0 +1,94 @@
+"""`layerscope slice` with a project among its models or as its output. Only this imports the projects."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from time import perf_counter
+
+from msgspec import structs
+
+from app.cli.export_options import chosen_output
+from app.cli.interrupts import cancel_on_interrupt
+from app.cli.loading import Loaded, remarks_on
+from app.cli.order import Order, least_area_of, require_checks_for_limits
+from app.cli.parsing import given_fields
+from app.cli.terminal import progress_bar
+from app.projects import SavedProject, write_project
+from app.projects.gathering import Typed
+from app.projects.writing import check_project_destination
+from app.readers.input_file import is_project
+from app.writers import ExportOptions, ExportResult
+from app.writers.choices import ExportChoices
+from gpu_pipeline import CancelToken, InputError, Settings, support
+
+
+def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
+    is_saving = bool(options.output and is_project(options.output))
+    if is_saving:
+        check_project_destination(options.output)
+    start, given = perf_counter(), given_fields(options, Settings)
+    with progress_bar(f"Reading {options.models[0].name}") as progress:
+        typed = Typed(given, options.repair, options.fill_holes, options.plate)
+        saved = typed.project_of(options.models, progress)
+    warm_up(saved.settings)
+
+    saved = placed_as_asked(saved, options)
+
+    kinds, output = saved.project.checks.kinds, None
+    if is_saving:
+        saved = _with_typed_choices(saved, options)
+    else:
+        require_checks_for_limits(options, bool(kinds))
+        output = chosen_output(options, saved.export)
+    least_area = least_area_of(options, bool(kinds), saved.view.least_area)
+    read = _loaded(saved, options, start)
+    has_all = kinds >= support.ALL_CHECKS.keys()
+    return Order(
+        read=read,
+        settings=replace(saved.settings, check=has_all),
+        repair=saved.repair,
+        least_area=least_area,
+        output=output,
+        some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
+        save=(lambda: _save(saved, options)) if is_saving else None,
+    )
+
+
+def placed_as_asked(saved: SavedProject, options: argparse.Namespace) -> SavedProject:
+    """Options that turn or move parts act here, by `saved.with_parts`: before slicing, and before saving."""
+    return saved
+
+
+def _loaded(saved: SavedProject, options: argparse.Namespace, start: float) -> Loaded:
+    whole = saved.as_model()
+    # A project declares its unit, and has chosen its layer heights.
+    named = [saved.files[path.absolute()].model for path in options.models if not is_project(path)]
+    is_unchosen = options.layer_height is None and saved.path is None
+    notes, hints = remarks_on(
+        [whole, *named] if saved.path else named,
+        units=options.units,
+        scale=options.scale,
+        unchosen=saved.settings if is_unchosen else None,
+    )
+    return Loaded((whole,), "mm", notes, hints, 1000 * (perf_counter() - start))
+
+
+def _with_typed_choices(saved: SavedProject, options: argparse.Namespace) -> SavedProject:
+    given, export = given_fields(options, ExportOptions), saved.export
+    if "layers" in given:
+        raise InputError("--layers does not apply to a project, which holds the whole model.")
+    if given:
+        if given.keys() & {"per_layer", "tile"}:
+            given = {"per_layer": False, "tile": None, **given}
+        export = replace(export or ExportChoices(), **given)
+    least_area = saved.view.least_area
+    if options.least_area is not None:
+        support.require_finite("least area", least_area := options.least_area)
+    return replace(saved, export=export, view=structs.replace(saved.view, least_area=least_area))
+
+
+def _save(saved: SavedProject, options: argparse.Namespace) -> ExportResult:
+    cancel, path = CancelToken(), options.output
+    with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {path.name}") as progress:
+        write_project(saved, path, progress=progress, cancel=cancel)
+    return ExportResult(path, (path,), ())

@@ -1,0 +1,101 @@
+"""Makes one project of several files, as the command line does."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from app.document.loaded_file import LoadedFile
+from app.document.project import Part, Project
+from app.projects.reading import read_project
+from app.projects.saved import SavedProject
+from app.readers.input_file import is_project
+from gpu_pipeline import CancelToken, Progress, support
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Options of the command line, which win over what a project holds."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    repair: bool = True
+    fill_holes: bool = False
+    plate: int | None = None
+
+    def project_of(
+        self, paths: Sequence[Path], progress: Progress | None, cancel: CancelToken | None = None
+    ) -> SavedProject:
+        others = dict(self.settings)
+        of_models = {name: others.pop(name) for name in support.settings_in("model") if name in others}
+        return project_of(
+            paths,
+            **of_models,
+            fill_holes=self.fill_holes,
+            repair=None if self.repair else False,
+            plate=self.plate,
+            progress=progress,
+            cancel=cancel,
+        ).with_settings(**others)
+
+
+def project_of(
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    units: str = "mm",
+    scale: float = 1.0,
+    fill_holes: bool = False,
+    repair: bool | None = None,
+    plate: int | None = None,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> SavedProject:
+    """The parts of all these models and projects. All else is that of the first project among them.
+
+    `units` is for models that declare none. `scale` is about the origin, for projects as for models.
+    """
+    support.require_positive("scale", scale)
+    cancel, new_key = cancel or CancelToken(), count().__next__
+    # The view counts the parts of its own project, which therefore come first.
+    ordered, read = sorted(map(Path, paths), key=lambda path: not is_project(path)), list[SavedProject]()
+
+    def advance(done: int, fraction: float) -> None:
+        if progress:
+            progress((done + fraction) / len(ordered))
+
+    for path in ordered:
+        its_progress = partial(advance, len(read))
+        if is_project(path):
+            one = read_project(path, repair=repair, progress=its_progress, cancel=cancel)
+        else:
+            one = _of_model(path.absolute(), units, repair is not False, its_progress, cancel)
+        read.append(one.renumbered(new_key))
+        repair = one.repair
+    first = read[0] if read else SavedProject()
+    parts = tuple(_as_asked(part, scale, fill_holes) for one in read for part in one.parts)
+    plates = {opening: chosen for one in read for opening, chosen in one.project.plates.items()}
+    return replace(
+        first,
+        project=replace(first.project, parts=parts, plates=plates),
+        files={path: file for one in read for path, file in one.files.items()},
+        remarks=tuple(remark for one in read for remark in one.remarks),
+    ).on_plate(plate)
+
+
+def _of_model(path: Path, units: str, repair: bool, progress: Progress, cancel: CancelToken) -> SavedProject:
+    file = LoadedFile.read(path, repair, progress, cancel)
+    units = "mm" if file.model.declares_units else units
+    parts = tuple(
+        Part(key, path, units, object_name=one.name, plate=one.plate)
+        for key, one in enumerate(file.objects.values())
+    )
+    return SavedProject(Project(parts), {path: file}, repair)
+
+
+def _as_asked(part: Part, scale: float, fill_holes: bool) -> Part:
+    x, y, z = (scale * distance for distance in part.position)
+    return replace(
+        part, scale=part.scale * scale, position=(x, y, z), fill_holes=part.fill_holes or fill_holes
+    )

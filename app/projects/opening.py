@@ -1,0 +1,138 @@
+"""Reads projects in the background, and puts them into a document."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from app.document.document import Document
+from app.document.notices import Notice, Notices
+from app.document.worker import Task
+from app.projects.gathering import Typed, project_of
+from app.projects.manifest import View
+from app.projects.reading import read_project
+from app.projects.recovery import RecoveryCopy
+from app.projects.saved import Remark, SavedProject
+from app.projects.work import Work
+from app.readers.input_file import is_project
+from app.wording import counted
+
+Guard = Callable[[Callable[[], None]], None]
+"""Calls the function, unless the user would rather keep unsaved work."""
+
+
+def dismiss_remarks(notices: Notices) -> None:
+    for key, _ in notices:
+        if isinstance(key, tuple) and key[0] == "remark":
+            notices.dismiss(key)
+
+
+class Opening:
+    """The open work stays as it is until all of the new has been read."""
+
+    def __init__(
+        self,
+        document: Document,
+        work: Work,
+        guard: Guard,
+        show_view: Callable[[View], None],
+        on_opened: Callable[[Path], None],
+    ) -> None:
+        self._document, self._work, self._guard = document, work, guard
+        self._show_view, self._on_opened = show_view, on_opened
+
+    def open(self, paths: Sequence[Path], typed: Typed) -> None:
+        """At least one of them is a project."""
+
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=len(paths) == 1)
+            self._remark(saved.remarks, saved.path if len(paths) == 1 else None)
+            self._note_opened(paths)
+
+        self._read(_named(paths), lambda task: typed.project_of(paths, task.progress, task.cancel), arrived)
+
+    def add(self, paths: Sequence[Path]) -> None:
+        """Their parts only."""
+        document, repair = self._document, self._document.files.repair
+
+        def read(task: Task) -> SavedProject:
+            return project_of(paths, repair=repair, progress=task.progress, cancel=task.cancel)
+
+        def arrived(saved: SavedProject) -> None:
+            document.files.adopt(saved.files)
+            document.edit.add_parts(saved.renumbered(document.edit.new_key).project)
+            self._remark(saved.remarks, None)
+            self._note_opened(paths)
+
+        document.files.request(_named(paths), read, arrived, supersede=False)
+
+    def recover(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=False)
+            self._remark(saved.remarks, None)
+            done()
+
+        self._read("the recovery copy", lambda task: copy.read(task.cancel), arrived)
+
+    def _reopen(self, path: Path, **choices: Any) -> None:
+        def read(task: Task) -> SavedProject:
+            return read_project(path, **choices, progress=task.progress, cancel=task.cancel)
+
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=True)
+            self._remark(saved.remarks, path)
+
+        self._guard(partial(self._read, path.name, read, arrived))
+
+    def _read(
+        self, what: str, read: Callable[[Task], SavedProject], arrived: Callable[[SavedProject], None]
+    ) -> None:
+        before = self._work.state
+
+        def done(saved: SavedProject) -> None:
+            if self._work.state == before:
+                arrived(saved)
+            else:
+                # The user has worked on since being asked.
+                self._guard(partial(arrived, saved))
+
+        self._document.files.request(what, read, done, supersede=True)
+
+    def _begin(self, saved: SavedProject, *, is_saved: bool) -> None:
+        document = self._document
+        project = saved.renumbered(document.edit.new_key).project
+        adapter = project.settings.adapter or document.project.settings.adapter
+        dismiss_remarks(document.notices)
+        document.notices.dismiss("save")
+        document.files.repair = saved.repair
+        document.exporting.choices = saved.export or document.exporting.choices
+        document.files.adopt(saved.files)
+        document.edit.start_from(replace(project, settings=replace(project.settings, adapter=adapter)))
+        self._work.begin(saved.path and saved.path.absolute(), is_saved=is_saved)
+        self._show_view(saved.view)
+
+    def _remark(self, remarks: Sequence[Remark], project: Path | None) -> None:
+        """With the path of the `project`, each notice offers to open it the other way."""
+        for kind in dict.fromkeys(one.kind for one in remarks):
+            alike = [one for one in remarks if one.kind == kind]
+            offer: tuple[str, Callable[[], None]] | None = None
+            if project and kind == "newer":
+                offer = ("Use the stored meshes", partial(self._reopen, project, follow=False))
+            elif project and kind != "unreadable":
+                trusted = [one.path for one in alike]
+                offer = (
+                    "Follow it" if len(alike) == 1 else "Follow them",
+                    partial(self._reopen, project, trusted=trusted),
+                )
+            text = "\n".join(one.text for one in alike)
+            notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
+            self._document.notices.show(("remark", kind), notice)
+
+    def _note_opened(self, paths: Sequence[Path]) -> None:
+        for path in sorted(paths, key=is_project):
+            self._on_opened(path.absolute())
+
+
+def _named(paths: Sequence[Path]) -> str:
+    return paths[0].name if len(paths) == 1 else counted(len(paths), "file")

@@ -1,0 +1,90 @@
+"""A project as loose files in a folder, so that a change of placement does not write the meshes again."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from app.projects import manifest
+from app.projects.following import followed
+from app.projects.meshes import members_of
+from app.projects.reading import unpacked
+from app.projects.saved import SavedProject
+from app.projects.writing import packed
+from app.readers.archive import BLOCK_BYTES
+from app.readers.input_file import checked_size, errors_naming
+from app.writers.staging import explained_errors, staged_file
+from gpu_pipeline import CancelToken, Mesh
+
+
+class Contents(Struct, frozen=True):
+    name: str
+    """Of the work, for the user."""
+    path: str | None
+    """Of the project, if it was ever saved."""
+    manifest: Any
+
+
+class RecoveryCopy:
+    """One thread at a time may use it. The contents are written last, so a kill leaves the copy before."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.contents_path = folder, folder / "contents.json"
+        # By identity. Each mesh is held, so that no other can get its id.
+        self._written: dict[int, tuple[Mesh, str]] = {}
+
+    def write(self, saved: SavedProject, name: str, path: Path | None, cancel: CancelToken) -> None:
+        def name_of(mesh: Mesh) -> str:
+            return self._written[id(mesh)][1] if id(mesh) in self._written else os.urandom(8).hex()
+
+        if not self.folder.is_dir():
+            self._written = {}
+        stored, meshes = packed(saved, path or self.contents_path, name_of)
+        with explained_errors(self.folder):
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            for mesh, entry in zip(meshes, stored.meshes, strict=True):
+                for member, blocks in () if id(mesh) in self._written else members_of(mesh, entry):
+                    with staged_file(self.folder / member) as stream:
+                        for block in blocks:
+                            cancel.raise_if_cancelled()
+                            stream.write(block)
+                self._written[id(mesh)] = (mesh, entry.name)
+            with staged_file(self.contents_path) as stream:
+                stream.write(manifest.to_json(Contents(name, str(path) if path else None, stored)))
+            self._written = {id(mesh): self._written[id(mesh)] for mesh in meshes}
+            needed = {self.contents_path.stem, *(entry.name for entry in stored.meshes)}
+            for file in self.folder.iterdir():
+                if file.stem not in needed and file.is_file():
+                    file.unlink()
+
+    def contents(self) -> Contents:
+        checked_size(self.contents_path)
+        contents: Contents = manifest.converted(manifest.from_json(self.contents_path.read_bytes()), Contents)
+        return contents
+
+    def read(self, cancel: CancelToken) -> SavedProject:
+        with errors_naming(Path("The recovery copy")):
+            contents = self.contents()
+            path = Path(contents.path) if contents.path else None
+            place = path or self.contents_path
+            saved = unpacked(manifest.checked(contents.manifest), self, place)
+            return replace(followed(saved, place, cancel, follow=True), path=path)
+
+    def remove(self) -> None:
+        self._written = {}
+        # This first, so that half a copy is never offered.
+        with explained_errors(self.folder):
+            self.contents_path.unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def size_of(self, name: str) -> int:
+        return checked_size(self.folder / Path(name).name)
+
+    def blocks(self, name: str) -> Iterator[bytes]:
+        with (self.folder / Path(name).name).open("rb") as stream:
+            yield from iter(partial(stream.read, BLOCK_BYTES), b"")

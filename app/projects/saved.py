@@ -1,0 +1,143 @@
+"""All that a project file holds, in memory."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from app.document.loaded_file import LoadedFile
+from app.document.plate import Assembler, Placed
+from app.document.project import Checks, Part, Project
+from app.document.shapes import shape_file
+from app.projects.manifest import LIMITS, SETTINGS, View
+from app.readers import Model
+from app.readers.project import plates_warning, require_plate
+from app.writers.choices import ExportChoices
+from gpu_pipeline import CancelToken, InputError, Settings, support
+
+# Lists of heights fix every layer, and so exclude the others.
+_FIXED_LAYERS = ("heights", "boundaries")
+_CHOSEN_LAYERS = ("layer_height", "first_layer_height", "adaptive", "height_ranges")
+
+
+@dataclass(frozen=True)
+class Remark:
+    """About a file that a project follows."""
+
+    kind: Literal["newer", "older", "on_a_share", "unreadable"]
+    path: Path
+    text: str
+
+
+@dataclass(frozen=True)
+class SavedProject:
+    project: Project = field(default_factory=Project)
+    files: Mapping[Path | None, LoadedFile] = field(default_factory=dict)
+    """By the parts' paths."""
+    repair: bool = True
+    export: ExportChoices | None = None
+    view: View = field(default_factory=View)
+    path: Path | None = None
+    """Where it was read from."""
+    remarks: tuple[Remark, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.project.parts
+
+    @property
+    def settings(self) -> Settings:
+        """With the limits of the checks, but with none of them switched on."""
+        return replace(self.project.settings, **self.project.checks.limits)
+
+    @property
+    def placed(self) -> tuple[Placed, ...]:
+        """The parts that are shown."""
+        return tuple(Placed(part, self.file_of(part)) for part in self.project.shown)
+
+    def file_of(self, part: Part) -> LoadedFile:
+        return shape_file(part.shape) if part.shape else self.files[part.path]
+
+    def with_parts(self, *changed: Part) -> SavedProject:
+        """Each takes the place of the part with its key."""
+        by_key = {part.key: part for part in changed}
+        return self._with(parts=tuple(by_key.get(part.key, part) for part in self.parts))
+
+    def with_settings(self, **given: Any) -> SavedProject:
+        """Fields of `Settings`, other than the unit and the scale. `check` switches all checks on or off."""
+        if unknown := given.keys() - {*SETTINGS, *LIMITS, "adapter", "check"}:
+            raise InputError(f"A project has no setting {min(unknown)}.")
+        kinds = frozenset(support.ALL_CHECKS if given["check"] else ()) if "check" in given else None
+        checks: Checks = self.project.checks.changed(
+            kinds, **{name: given[name] for name in LIMITS if name in given}
+        )
+        own = {name: given[name] for name in (*SETTINGS, "adapter") if name in given}
+        stored, overruled = self.project.settings, set[str]()
+        if any(map(own.get, (*_FIXED_LAYERS, *_CHOSEN_LAYERS))):
+            overruled.update(_FIXED_LAYERS)
+        if any(map(own.get, _FIXED_LAYERS)):
+            overruled.update(_CHOSEN_LAYERS[1:])
+        defaults = {name: getattr(Settings, name) for name in SETTINGS if name in overruled}
+        return self._with(settings=replace(stored, **defaults | own), checks=checks)
+
+    def on_plate(self, plate: int | None) -> SavedProject:
+        """Of each slicer's project that it holds. None keeps the plates that are chosen."""
+        if plate is None:
+            return self
+        files = {part.opening: self.file_of(part) for part in self.parts}
+        plated = {opening: file for opening, file in files.items() if file.model.plates}
+        for file in plated.values():
+            require_plate(plate, len(file.model.plates), file.occupied_plates)
+        if not plated:
+            require_plate(plate, 0)
+        return self._with(plates={**self.project.plates, **dict.fromkeys(plated, plate)})
+
+    def renumbered(self, new_key: Callable[[], int]) -> SavedProject:
+        keys: dict[int, int] = defaultdict(new_key)
+        parts = tuple(replace(part, key=keys[part.key], opening=keys[part.opening]) for part in self.parts)
+        return self._with(parts=parts, plates={keys[old]: one for old, one in self.project.plates.items()})
+
+    def as_model(
+        self, *, fill_holes: bool = False, turn_shells: bool = False, cancel: CancelToken | None = None
+    ) -> Model:
+        """The parts that are shown, in their places and in millimetres, as the window slices them."""
+        saved = self.with_parts(*(replace(part, fill_holes=True) for part in self.parts if fill_holes))
+        plate, assembler = saved.placed, Assembler()
+        if not plate:
+            raise InputError("There is nothing to slice: the project shows no model.")
+        if turn_shells:
+            assembler.suspect(plate)
+        assembled = assembler.assemble(plate, "nonzero", cancel or CancelToken())
+        warnings = (*(one.text for one in self.remarks), *_file_warnings(plate), *assembled.mending_notes)
+        return _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, saved=saved)
+
+    def _with(self, **fields: Any) -> SavedProject:
+        return replace(self, project=replace(self.project, **fields))
+
+
+@dataclass(frozen=True)
+class _ProjectModel(Model):
+    saved: SavedProject = field(default_factory=SavedProject, compare=False, repr=False)
+
+    def mended(
+        self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
+    ) -> Model:
+        """Part by part, since each keeps the rules of its own file."""
+        if not (fill_holes or turn_shells):
+            return self
+        return self.saved.as_model(fill_holes=fill_holes, turn_shells=turn_shells, cancel=cancel)
+
+
+def _file_warnings(plate: tuple[Placed, ...]) -> list[str]:
+    by_file: dict[LoadedFile, list[Placed]] = defaultdict(list)
+    for placed in plate:
+        by_file[placed.file].append(placed)
+    return [
+        (f"{of_file[0].part.file_name}: " if len(by_file) > 1 else "") + warning
+        for file, of_file in by_file.items()
+        for warning in (*file.warnings, plates_warning([placed.source for placed in of_file]))
+        if warning
+    ]

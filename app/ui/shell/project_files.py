@@ -1,0 +1,135 @@
+"""The File menu's opening and saving, and the question before unsaved work is lost."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from app.document.document import Document
+from app.document.worker import Post
+from app.projects.gathering import Typed
+from app.projects.opening import Opening, dismiss_remarks
+from app.projects.saving import Saving
+from app.projects.work import Work
+from app.readers import EXTENSIONS
+from app.readers.input_file import PROJECT_EXTENSION, is_project
+from app.ui.shell.questions import ask
+from app.ui.shell.recovering import Recovering
+from app.ui.shell.stored_view import StoredView
+
+_PROJECTS = f"Layerscope projects (*{PROJECT_EXTENSION})"
+
+
+class ProjectFiles:
+    def __init__(
+        self,
+        window: QWidget,
+        document: Document,
+        post: Post,
+        view: StoredView,
+        recovery_folder: Path | None,
+        *,
+        on_change: Callable[[], None],
+        on_used: Callable[[Path], None],
+    ) -> None:
+        """With no `recovery_folder`, nobody is at the window, as for a screenshot, and nothing is asked."""
+        self._window, self._document, self._view = window, document, view
+        self._on_used = on_used
+        document.files.after_reading = self._models_read
+        self.work = work = Work(document, on_change)
+        self._opening = Opening(document, work, self.guard, view.show, on_used)
+        self._saving = Saving(document, work, on_used)
+        self.recovering = (
+            Recovering(window, document, post, work, view.current, recovery_folder)
+            if recovery_folder
+            else None
+        )
+
+    def open(self, paths: Sequence[Path | None], typed: Typed | None = None) -> None:
+        """None is the sample. `typed` is for projects."""
+        files = [path for path in paths if path]
+        if any(map(is_project, files)):
+            self.guard(partial(self._opening.open, files, typed or Typed()))
+        elif paths:
+            self.guard(partial(self._document.edit.open, paths))
+
+    def add(self, paths: Sequence[Path]) -> None:
+        self._document.edit.open([path for path in paths if not is_project(path)], add=True)
+        if projects := list(filter(is_project, paths)):
+            self._opening.add(projects)
+
+    def take_dropped(self, paths: Sequence[Path]) -> None:
+        """They are added. But with nothing to add it to, a project opens whole."""
+        is_empty = all(part.is_sample for part in self._document.project.parts) and self.work.path is None
+        if is_empty and any(map(is_project, paths)):
+            self.open(paths)
+        else:
+            self.add(paths)
+
+    def choose(self, folder: str, *, add: bool) -> None:
+        patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
+        kinds = f"Models and projects ({patterns});;{_PROJECTS};;All files (*)"
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Add" if add else "Open", folder, kinds)
+        (self.add if add else self.open)([Path(name) for name in names])
+
+    def save(self, then: Callable[[], None] | None = None) -> None:
+        """`then` is called only if the project was saved."""
+        if self._saving.running:
+            self._saving.afterwards(partial(self.save, then))
+        elif self.work.path:
+            self._save_to(self.work.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], None] | None = None, suggested: Path | None = None) -> None:
+        def chosen(name: str) -> None:
+            path = Path(name) if is_project(Path(name)) else Path(name + PROJECT_EXTENSION)
+            if path != Path(name) and path.exists():
+                # The dialog has not asked whether to replace this one.
+                self.save_as(then, path)
+            else:
+                self._save_to(path, then)
+
+        suggested = suggested or self.work.path or Path(f"{self.work.stem}{PROJECT_EXTENSION}")
+        dialog = QFileDialog(self._window, "Save the project", str(suggested), _PROJECTS)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(PROJECT_EXTENSION)
+        dialog.fileSelected.connect(chosen)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    @property
+    def needs_care(self) -> bool:
+        """Whether `guard` would ask or wait."""
+        return self._saving.running or (self.work.modified and self.recovering is not None)
+
+    def guard(self, proceed: Callable[[], None]) -> None:
+        if self._saving.running:
+            self._saving.afterwards(partial(self.guard, proceed))
+        elif self.needs_care:
+            ask(
+                self._window,
+                f"Save the changes to {self.work.name}" + ("?" if self.work.path else " as a project?"),
+                "They are lost if you discard them.",
+                {"&Save": partial(self.save, partial(self.guard, proceed)), "&Discard": proceed},
+                otherwise="Cancel",
+            )
+        else:
+            proceed()
+
+    def offer_recovery(self) -> None:
+        if self.recovering:
+            self.recovering.offer(self._opening, self.guard)
+
+    def _models_read(self, paths: list[Path | None], in_place_of_others: bool) -> None:
+        if in_place_of_others:
+            dismiss_remarks(self._document.notices)
+        self.work.note_models(len(paths), added=not in_place_of_others)
+        for path in filter(None, paths):
+            self._on_used(path)
+
+    def _save_to(self, path: Path, then: Callable[[], None] | None) -> None:
+        self._saving.start(path.absolute(), self._view.current())
+        if then:
+            self._saving.afterwards(then)

@@ -1,0 +1,74 @@
+"""How the window looks at the layers, as a project keeps it."""
+
+from dataclasses import asdict, fields
+
+from msgspec import structs
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.project import Part
+from app.projects.manifest import Orbit, Plan, Section, View
+from app.ui.views.split_view import SplitView
+from viewer.cameras import OrbitCamera, PlanCamera
+from viewer.scene import Display
+from viewer.section import SectionPlane
+
+
+class StoredView:
+    """Made after the views, so that it hears of a result once they have framed it."""
+
+    def __init__(self, document: Document, views: SplitView) -> None:
+        self._document, self._views = document, views
+        self._awaited = View()
+        self._openings: set[int] = set()
+        document.events.listen(Change.RESULT, self._aim)
+
+    def current(self) -> View:
+        document, model = self._document, self._views.model
+        keys, selected = [part.key for part in document.project.parts], document.edit.selected_key
+        view = structs.replace(
+            self._awaited if self._is_awaited else View(),
+            one_layer=document.cursor.one_layer,
+            display=asdict(document.display),
+            selected=keys.index(selected) if selected in keys else None,
+            least_area=document.problems.least_area,
+        )
+        if document.result is None:
+            return view
+        return structs.replace(
+            view,
+            orbit=Orbit(**asdict(model.camera)),
+            plan=Plan(**asdict(self._views.layer.camera)),
+            section=Section(**asdict(model.section_plane)),
+            handles=document.cursor.heights,
+        )
+
+    def show(self, view: View) -> None:
+        """The cameras and the slider wait for the first layers."""
+        document, parts = self._document, self._document.project.parts
+        self._awaited, self._openings = view, {part.opening for part in parts}
+        known = {one.name for one in fields(Display)}
+        document.set_display(**{name: shown for name, shown in view.display.items() if name in known})
+        document.cursor.set_one_layer(view.one_layer)
+        if view.least_area is not None:
+            document.problems.fold_below(view.least_area)
+        selected = dict[int | None, Part](enumerate(parts)).get(view.selected)
+        if selected and selected in document.project.listed:
+            document.select(selected.key)
+
+    @property
+    def _is_awaited(self) -> bool:
+        return any(part.opening in self._openings for part in self._document.project.parts)
+
+    def _aim(self) -> None:
+        if self._document.result is None or not self._is_awaited:
+            return
+        view, self._openings = self._awaited, set()
+        if view.orbit:
+            self._views.model.move_camera(OrbitCamera(**structs.asdict(view.orbit)))
+        if view.plan:
+            self._views.layer.move_camera(PlanCamera(**structs.asdict(view.plan)))
+        if view.section:
+            self._views.model.move_section(SectionPlane(**structs.asdict(view.section)))
+        if view.handles:
+            self._document.cursor.go_to_heights(*view.handles)
