@@ -27,8 +27,7 @@ class Docks:
         self._window, self._views = window, views
         self._first_state = QByteArray()
         self.panels: dict[str, QDockWidget] = {}
-        window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
-        window.setCorner(Qt.Corner.BottomRightCorner, _RIGHT)
+        self._give_corners_to_the_sides()
 
     def add(self, title: str, widget: QWidget, header: QLayout | None = None) -> None:
         dock = self.panels[title] = QDockWidget(title, self._window)
@@ -64,6 +63,8 @@ class Docks:
         ):
             # Qt checks these itself, and leaves things as they are if one is damaged.
             restore(QByteArray.fromBase64(saved.get(name, "").encode(errors="replace")))
+        # A saved state has the corners too, and the first release's cut the inspector short.
+        self._give_corners_to_the_sides()
 
     def reset(self) -> None:
         self._restore_folds({})
@@ -74,6 +75,10 @@ class Docks:
         side, size = _PLACES[title]
         direction = Qt.Orientation.Horizontal if side in (_LEFT, _RIGHT) else Qt.Orientation.Vertical
         self._window.resizeDocks([self.panels[title]], [size], direction)
+
+    def _give_corners_to_the_sides(self) -> None:
+        self._window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+        self._window.setCorner(Qt.Corner.BottomRightCorner, _RIGHT)
 
     def _give_first_sizes(self) -> None:
         self._views.splitter.setSizes([_FIRST_SIZE.width()] * self._views.splitter.count())

@@ -73,6 +73,8 @@ class Recovering:
 
     def offer(self, opening: Opening, guard: Guard) -> None:
         """The newest copy whose window is gone. Discarding it leads to the next."""
+        if self._offered:
+            self._offered.lock.unlock()
         self._offered = claim = self._abandoned()
         if claim is None:
             return

@@ -5,6 +5,7 @@ import pytest
 
 from app.document.preferences import Preferences
 from app.document.project import Checks
+from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError, Settings
 from viewer.scene import Display
 
@@ -18,6 +19,7 @@ def test_everything_comes_back(tmp_path):
         ["/parts/歯車.stl"],
         {"panels": "AAAA"},
         2.5,
+        ExportChoices(format="png", per_layer=True, zipped=True, image_size=(30, 40)),
     )
     saved.save(tmp_path / "new" / "window.json")
     assert Preferences.load(tmp_path / "new" / "window.json") == saved
@@ -54,6 +56,7 @@ def test_missing_and_unknown_fields_are_no_fault(tmp_path):
         b'{"version": 1, "theme": "pink"}',
         b'{"version": 1, "recent": 3}',
         b'{"version": 1, "least_area": "small"}',
+        b'{"version": 1, "export": {"pixel_size": 0}}',
     ],
 )
 def test_damage_is_one_error_that_names_the_file(tmp_path, content):

@@ -1,0 +1,145 @@
+import json
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from app.projects import manifest, project_of, read_project, write_project
+from app.projects.shares import Shares
+from tests.app.projects.plates import members, rewrite, rings, sliced
+from tests.app.readers.files import bambu_plates, binary_stl, box, turned
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "job").mkdir()
+    (path := tmp_path / "job" / "part.stl").write_bytes(binary_stl(*box((10, 10, 2))))
+    write_project(project_of([path]), path.with_suffix(".layerscope"))
+    return path
+
+
+def change(path, content, seconds=10):
+    time = path.stat().st_mtime + seconds
+    path.write_bytes(content)
+    os.utime(path, (time, time))
+
+
+def opened(model, **choices):
+    """The width of the part, whether the file is followed, and what is said."""
+    saved = read_project(model.with_suffix(".layerscope"), **choices)
+    (placed,) = saved.placed
+    return placed.source.bounds[1, 0], placed.part.path == model, [remark.kind for remark in saved.remarks]
+
+
+def test_a_file_that_is_the_same_is_followed_in_silence(model):
+    assert opened(model) == (10, True, [])
+    change(model, model.read_bytes())
+    assert opened(model) == (10, True, [])
+
+
+def test_a_newer_file_replaces_the_stored_mesh_and_an_older_one_only_when_asked(model):
+    change(model, binary_stl(*box((20, 10, 2))))
+    assert (opened(model), opened(model, follow=False)) == ((20, True, ["newer"]), (10, False, []))
+    change(model, model.read_bytes(), -100)
+    assert (opened(model), opened(model, trusted=[model])) == ((10, False, ["older"]), (20, True, []))
+
+
+def test_the_stored_mesh_stands_in_for_a_damaged_file_and_stays_so_when_saved_again(model):
+    change(model, b"<html>")
+    assert opened(model) == (10, True, ["unreadable"])
+    write_project(read_project(model.with_suffix(".layerscope")), model.with_suffix(".layerscope"))
+    assert opened(model) == (10, True, ["unreadable"])
+
+
+def test_a_copied_folder_follows_its_own_files_and_a_lone_project_the_originals(model, tmp_path):
+    copy = shutil.copytree(model.parent, tmp_path / "copy") / "part.stl"
+    change(copy, binary_stl(*box((30, 10, 2))))
+    assert opened(copy) == (30, True, ["newer"])
+    copy.unlink()
+    assert read_project(copy.with_suffix(".layerscope")).parts[0].path == model
+
+
+def test_saving_where_the_file_is_missing_keeps_the_link(model):
+    project = model.with_suffix(".layerscope")
+    link = json.loads(members(project)[manifest.NAME])["sources"][0]["link"]
+    model.unlink()
+    write_project(read_project(project), project)
+    assert json.loads(members(project)[manifest.NAME])["sources"][0]["link"] == link
+    assert link["relative"] == "part.stl"
+
+
+def test_objects_keep_their_places_in_a_changed_file(path, saved):
+    file = saved.parts[2].path
+    change(file, bambu_plates({"a": box()}, {"c": box(), "new": box()}))
+    parts = [part for part in read_project(path).parts if part.path == file]
+    assert [(part.name, part.visible) for part in parts] == [("a", True), ("c", False), ("new", True)]
+    assert len({part.key for part in read_project(path).parts}) == len(saved.parts)
+
+
+def test_repair_is_stored_and_can_be_switched_on_without_the_file(model):
+    model.write_bytes(binary_stl(*turned(box((10, 10, 2)), slice(4, 5))))
+    repaired, project = project_of([model]), model.with_suffix(".layerscope")
+    write_project(project_of([model], repair=False), project)
+    assert not read_project(project).repair and not read_project(project).as_model().warnings
+    model.unlink()
+    assert read_project(project, repair=True).as_model().warnings == repaired.as_model().warnings != ()
+    assert rings(sliced(read_project(project, repair=True))) == rings(sliced(repaired))
+
+
+def test_two_projects_keep_their_own_meshes_of_one_missing_file(model):
+    change(model, binary_stl(*box((20, 10, 2))))
+    write_project(project_of([model]), model.with_name("wide.layerscope"))
+    model.unlink()
+    both = project_of([model.with_suffix(".layerscope"), model.with_name("wide.layerscope")])
+    assert [placed.source.bounds[1, 0] for placed in both.placed] == [10, 20]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes")
+def test_a_pipe_or_a_folder_in_the_file_s_place_is_not_opened(model):
+    for make in (os.mkfifo, os.mkdir):
+        model.unlink()
+        make(model)
+        assert opened(model) == (10, False, [])
+
+
+@pytest.fixture
+def share(tmp_path, monkeypatch):
+    """A local folder that passes for a mounted share."""
+    (folder := tmp_path / "share").mkdir()
+    mount = SimpleNamespace(mountpoint=str(folder), fstype="cifs", opts="rw")
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: [mount])
+    return folder
+
+
+@pytest.mark.parametrize("through_a_link", [False, True])
+def test_a_share_is_not_touched_unless_the_user_asks(model, share, monkeypatch, through_a_link):
+    far = model.rename(share / "part.stl")
+    if through_a_link:
+        model.symlink_to("../share/part.stl")
+    else:
+        link = {"absolute": str(far), "relative": None}
+        rewrite(model.with_suffix(".layerscope"), lambda stored, _: stored["sources"][0]["link"].update(link))
+    touched, named = [], model if through_a_link else far
+    with monkeypatch.context() as patch:
+        for name in ("stat", "lstat", "readlink"):
+            real = getattr(os, name)
+            patch.setattr(
+                os, name, lambda path, real=real, **more: touched.append((real, path)) or real(path, **more)
+            )
+        assert opened(model) == (10, False, ["on_a_share"])
+    assert touched and (os.stat, named) not in touched
+    assert not [path for _, path in touched if Path(path).is_relative_to(share)]
+    assert read_project(model.with_suffix(".layerscope"), trusted=[named]).parts[0].path == named
+
+
+def test_a_project_on_a_share_follows_files_on_that_share(model, share):
+    assert opened(model.parent.rename(share / "job") / "part.stl") == (10, True, [])
+
+
+def test_a_path_that_names_a_host_is_a_share(tmp_path, monkeypatch):
+    shares = Shares(tmp_path)
+    monkeypatch.setattr(os, "readlink", lambda path: pytest.fail(f"looked at {path}"))
+    assert shares.holds(Path("//host.invalid/share/part.stl"))

@@ -1,0 +1,168 @@
+import hashlib
+import json
+import shutil
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from app.document.project import SHAPES, Part, Project
+from app.document.shapes import shape_file
+from app.projects import manifest, read_project, write_project
+from app.readers import Model, read_model
+from app.readers.project import ModelObject
+from app.writers import ExportOptions
+from app.writers.choices import ExportChoices
+from gpu_pipeline import Assembly, InputError, Settings
+from tests.app.projects.plates import VIEW, members, rewrite, rings, sliced, with_sample
+
+RELEASED = Path(__file__).with_name("version-1.layerscope")
+MANUAL = (Path(__file__).parents[3] / "docs" / "projects.md").read_text(encoding="utf-8")
+# Each setting, other than its default. Those in one row do not contradict each other.
+SETTINGS = [
+    {"layer_height": 0.3, "first_layer_height": 0.1, "axis": "x", "fill": "evenodd", "offset": -0.1},
+    {"closing": 0.2, "engine": "hybrid", "max_gap": 2.0, "resolution": 0.001, "heights": (0.1, 0.7)},
+    {"overhang_angle": 30.0, "min_wall": 0.8},
+]
+
+
+def names(kind):
+    return set(getattr(kind, "__struct_fields__", None) or (one.name for one in fields(kind)))
+
+
+def placements(saved):
+    return [replace(part, key=0, opening=0, path=part.path and Path(part.path.name)) for part in saved.parts]
+
+
+def arrays(file):
+    meshes = Assembly([one.solid for one in file.objects.values()]).meshes(negatives=True)
+    return [
+        (
+            type(mesh),
+            mesh.vertices.dtype,
+            mesh.vertices.tobytes(),
+            mesh.faces.tobytes(),
+            [*vars(mesh).get("offsets", [])],
+        )
+        for mesh in meshes
+    ]
+
+
+def test_it_opens_whole_with_no_word_about_files_that_are_gone(saved, tmp_path):
+    saved = with_sample(saved)
+    write_project(saved, tmp_path / "p.layerscope")
+    shutil.rmtree(tmp_path / "models")
+    again = read_project(tmp_path / "p.layerscope")
+    assert placements(again) == placements(saved) and not again.remarks
+    assert [part.name for part in again.project.listed] == [part.name for part in saved.project.listed]
+    assert (again.settings, again.project.checks) == (saved.settings, saved.project.checks)
+    assert (again.export, again.view, again.repair) == (saved.export, saved.view, True)
+    for old, new in zip(saved.files.values(), again.files.values(), strict=True):
+        assert arrays(new) == arrays(old) and replace(new.model, path=old.model.path) == old.model
+    assert rings(sliced(again)) == rings(sliced(saved))
+    warnings = again.as_model(turn_shells=True).warnings
+    assert warnings == saved.as_model(turn_shells=True).warnings
+    assert all(word in " ".join(warnings) for word in ("Flipped 1 face", "Filled", "inside-out"))
+
+
+@pytest.mark.parametrize("given", SETTINGS)
+def test_every_setting_comes_back(saved, tmp_path, given):
+    saved = replace(saved, project=Project(saved.parts)).with_settings(**given, adapter="3")
+    write_project(saved, tmp_path / "p.layerscope")
+    assert read_project(tmp_path / "p.layerscope").settings == replace(Settings(**given), adapter=None)
+
+
+def test_each_field_is_stored_or_left_out_on_purpose():
+    """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
+    assert names(Settings) == {"adapter", "units", "scale", "check"}.union(*SETTINGS)
+    # The first three follow from the model that a part is listed under, and the plate from its object.
+    assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
+    assert names(ExportOptions) == {"layers"} | names(ExportChoices) - {"zipped"}
+    assert names(Project) == {"parts", "settings", "checks", "plates"}
+    assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
+    assert names(ModelObject) == names(manifest.StoredObject)
+
+
+def test_the_manual_names_every_field(path):
+    def keys(value):
+        if isinstance(value, dict):
+            yield from value
+        for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            yield from keys(inner)
+
+    assert not {key for key in keys(json.loads(members(path)[manifest.NAME])) if f"`{key}`" not in MANUAL}
+
+
+def test_the_arrays_are_as_the_manual_says(path, saved):
+    contents = members(path)
+    mesh = json.loads(contents[manifest.NAME])["meshes"][0]
+    first = saved.files[saved.parts[0].path].model.solid
+    assert (mesh["precision"], mesh["faces"]) == ("float32", 11)
+    assert np.frombuffer(contents["meshes/0.vertices"], "<f4").tolist() == first.vertices.ravel().tolist()
+    assert np.frombuffer(contents["meshes/0.faces"], "<u4").tolist() == first.faces.ravel().tolist()
+
+
+def test_a_file_of_version_1_opens_as_it_was_saved():
+    """Never write this file again: it stands for those that users have."""
+    saved = read_project(RELEASED)
+    shown = ["holed.stl", "holed.stl (2)", "b", "Object 1", "inverted.3mf", "Cylinder", "Box"]
+    assert [part.name for part in saved.project.shown] == shown
+    given = {"layer_height": 0.5, "first_layer_height": 0.3, "offset": 0.1, "overhang_angle": 30}
+    assert saved.settings == Settings(engine="cpu", **given)
+    assert (saved.view, saved.project.checks.kinds) == (VIEW, {"overhangs", "empty"})
+    assert (saved.export.format, saved.export.zipped, saved.export.image_size) == ("png", True, (300, 400))
+    first, copy = saved.parts[:2]
+    assert (first.rotation, first.stretch, copy.factor, copy.position[0]) == (
+        (0, 0, 33),
+        (-1, 0.5, 1),
+        0.5,
+        -20,
+    )
+    # Both copies, b, the carved object, the 3MF of two objects, and the box.
+    area = 50.5 + 50.5 / 4 + 36 + 60 + 81 + 16
+    assert sliced(saved.with_settings(offset=0.0))[0].area == pytest.approx(area, abs=0.01)
+
+
+def test_the_shapes_that_projects_name_never_change():
+    meshes = [shape_file(shape).model.solid for shape in SHAPES]
+    corners = np.concatenate([mesh.vertices[mesh.faces] for mesh in meshes]).round(9) + 0.0
+    assert hashlib.sha256(corners.tobytes()).hexdigest()[:16] == "34bd5b40581e0fc2"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stored: stored.update(version=2, meshes="anything"),
+        lambda stored: stored.update(printer={"name": "mars-5"}),
+        lambda stored: stored["settings"].update(hollow=2.0),
+        lambda stored: stored["settings"].update(kerf=0),
+        lambda stored: stored["models"][0]["parts"][1].update(drains=[[0, 0, 0]]),
+        lambda stored: stored["checks"]["kinds"].append("traps"),
+    ],
+)
+def test_what_a_newer_release_has_used_is_refused(path, change):
+    rewrite(path, lambda stored, _: change(stored))
+    with pytest.raises(InputError, match=r"plate\.layerscope: It was saved by a newer Layerscope.*Update"):
+        read_project(path)
+
+
+def test_what_a_newer_release_has_not_used_or_changes_no_layer_is_passed_over(path, saved):
+    def change(stored, contents):
+        stored["settings"].update(hollow=None, fill_traps=False)
+        stored["models"][0]["parts"][0].update(drains=[])
+        stored["view"].update(lamp=3)
+        stored["export"].update(format="goo", sheet=[300, 200])
+        contents["thumbnail.png"] = b"picture"
+
+    rewrite(path, change)
+    assert rings(sliced(read_project(path))) == rings(sliced(saved))
+
+
+def test_read_model_takes_a_project(path, saved):
+    model = read_model(path)
+    assert model.declares_units and model.path == path and model.solid == saved.as_model().solid
+    assert model.mended(fill_holes=False).solid == saved.as_model(turn_shells=True).solid != model.solid
+    assert read_model(path, plate=1).solid == saved.on_plate(1).as_model().solid != model.solid
+    with pytest.raises(InputError, match=r"plate\.layerscope: There is no plate 3"):
+        read_model(path, plate=3)
