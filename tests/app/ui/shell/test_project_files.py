@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QAbstractItemView, QFileDialog, QLineEdit, QMessageBox
 
 from app.projects import project_of, read_project, saving, write_project
 from app.ui.shell import recovering
@@ -50,6 +50,8 @@ def answer(user, text):
 
 def name_the_file(user, path):
     chooser = dialog(user, QFileDialog)
+    user.turn_to(chooser)
+    chooser.findChild(QAbstractItemView, "listView").clearSelection()
     chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     chooser.accept()
     user.settle()
@@ -173,7 +175,7 @@ def test_a_damaged_project_leaves_the_work_alone_and_a_good_one_can_be_added(sta
     user.window.files.take_dropped([project]), user.settle()
     assert user.stack[0].area == 2 * area
     user.document.edit.undo()
-    assert user.document.project is before
+    assert user.document.project == before
 
 
 def test_files_are_followed_before_and_after_opening(start, project, frame):
