@@ -80,7 +80,8 @@ def remarks_on(
     notes, hints = [], []
     for model in models:
         about = _about(model, models)
-        if unchosen and model.layer_heights and (note := _heights_note(model.layer_heights, unchosen)):
+        stored = model.layer_heights and model.layer_heights.on_plates({one.plate for one in model.objects})
+        if unchosen and stored and (note := _heights_note(stored, unchosen)):
             notes.append(about + note)
         if units and model.declares_units:
             notes.append(f"{about}The file declares its own unit, so --units {units} was ignored for it.")
@@ -98,11 +99,10 @@ def _about(model: Model, models: Sequence[Model]) -> str:
 
 def _heights_note(stored: LayerHeights, used: Settings) -> str | None:
     if stored.match(used):
-        return stored.described() if stored.varies else None
-    first = f" --first-layer-height {stored.first_layer_height:g}" if stored.first_layer_height else ""
+        return stored.described() if stored.is_approximate else None
     return (
         f"{stored.described()} It was sliced at {used.layer_height:g} mm. "
-        f"To use the project's, add --layer-height {stored.layer_height:g}{first}."
+        f"To use the project's, add {stored.flags()}."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from app.cli.export_options import Output, chosen_output
 from app.cli.loading import Loaded, load
-from app.cli.parsing import flag_of, given_fields
+from app.cli.parsing import flag_of, given_fields, require_adaptive
 from app.problems import DEFAULT_LEAST_AREA
 from app.wording import listed
 from app.writers import ExportResult
@@ -30,6 +30,7 @@ class Order:
 
 def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
     settings = Settings(**given_fields(options, Settings))
+    require_adaptive(options, settings)
     require_checks_for_limits(options, settings.check)
     least_area, output = least_area_of(options, settings.check), chosen_output(options)
     warm_up(settings)

@@ -11,7 +11,7 @@ from app.cli.export_options import chosen_output
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, remarks_on
 from app.cli.order import Order, least_area_of, require_checks_for_limits
-from app.cli.parsing import given_fields
+from app.cli.parsing import given_fields, require_adaptive
 from app.cli.terminal import progress_bar
 from app.projects import SavedProject, write_project
 from app.projects.gathering import Typed
@@ -30,6 +30,7 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
     with progress_bar(f"Reading {options.models[0].name}") as progress:
         typed = Typed(given, options.repair, options.fill_holes, options.plate)
         saved = typed.project_of(options.models, progress)
+    require_adaptive(options, saved.settings)
     warm_up(saved.settings)
 
     saved = placed_as_asked(saved, options)

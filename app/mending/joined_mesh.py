@@ -40,9 +40,8 @@ class JoinedMesh(Mesh):
         cones = support.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
         return bool((np.add.reduceat(cones, starts) < 0).any())
 
-    def transformed(self, matrix: ArrayLike) -> Mesh:
-        moved = super().transformed(matrix)
-        return self if moved is self else JoinedMesh(moved.vertices, moved.faces, self.offsets)
+    def _with_arrays(self, vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+        return JoinedMesh(vertices, faces, self.offsets)
 
 
 def compacted(vertices: NDArray[Any], faces: NDArray[Any]) -> Mesh:

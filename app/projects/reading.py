@@ -23,9 +23,10 @@ from app.projects.saved import SavedProject
 from app.readers import Model
 from app.readers.archive import Archive
 from app.readers.input_file import InputFile, checked_size, errors_naming, is_3mf, quoted
+from app.readers.layer_heights import LayerHeights
 from app.readers.project import ModelObject, joined
 from app.readers.signatures import describe_wrong_format
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, support
 
 # Two projects may each hold a "part.stl" of their own, and so may two readings of one project.
 _detached_numbers = count(1)
@@ -108,6 +109,8 @@ def _file(
         name = re.sub(r"[/\\:]", "_", _printable(source.name))
         # Below the project's own file, where no real one can be.
         path = project_path.absolute() / str(next(_detached_numbers)) / name
+    if heights := source.layer_heights:
+        _require_usable(heights)
     objects = tuple(ModelObject(one.name, solid_of(one.solid), one.plate) for one in source.objects)
     is_whole = [one.name for one in objects] == [""]
     if is_whole and objects[0].plate != 1:
@@ -126,6 +129,15 @@ def _file(
     )
     origin = origin_of(source.link, project_path) if path else None
     return path, LoadedFile(model, None, source.repaired, ms, origin)
+
+
+def _require_usable(heights: LayerHeights) -> None:
+    """The window offers them as settings."""
+    distinct = {one.ranges for one in heights.objects}
+    support.require_within(sum(map(len, distinct)), support.MAX_RANGES, "height ranges")
+    for ranges in distinct:
+        Settings(height_ranges=ranges)
+    Settings(**heights.fields)
 
 
 def _parts(

@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from app.document.loaded_file import LoadedFile
 from app.document.plate import Assembler, Placed
-from app.document.project import Checks, Part, Project
+from app.document.project import Part, Project
 from app.document.shapes import shape_file
+from app.layering import overlaid
 from app.projects.manifest import LIMITS, SETTINGS, View
 from app.readers import Model
 from app.readers.project import plates_warning, require_plate
@@ -20,7 +21,7 @@ from gpu_pipeline import CancelToken, InputError, Settings, support
 
 # Lists of heights fix every layer, and so exclude the others.
 _FIXED_LAYERS = ("heights", "boundaries")
-_CHOSEN_LAYERS = ("layer_height", "first_layer_height", "adaptive", "height_ranges")
+_VARIED_LAYERS = ("first_layer_height", "adaptive", "height_ranges")
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,14 @@ class SavedProject:
         if unknown := given.keys() - {*SETTINGS, *LIMITS, "adapter", "check"}:
             raise InputError(f"A project has no setting {min(unknown)}.")
         kinds = frozenset(support.ALL_CHECKS if given["check"] else ()) if "check" in given else None
-        checks: Checks = self.project.checks.changed(
-            kinds, **{name: given[name] for name in LIMITS if name in given}
-        )
+        checks = self.project.checks.changed(kinds, **{name: given[name] for name in LIMITS if name in given})
         own = {name: given[name] for name in (*SETTINGS, "adapter") if name in given}
-        stored, overruled = self.project.settings, set[str]()
-        if any(map(own.get, (*_FIXED_LAYERS, *_CHOSEN_LAYERS))):
-            overruled.update(_FIXED_LAYERS)
-        if any(map(own.get, _FIXED_LAYERS)):
-            overruled.update(_CHOSEN_LAYERS[1:])
-        defaults = {name: getattr(Settings, name) for name in SETTINGS if name in overruled}
-        return self._with(settings=replace(stored, **defaults | own), checks=checks)
+        settings = self.project.settings
+        if own.keys() & {*_FIXED_LAYERS, "layer_height", *_VARIED_LAYERS}:
+            settings = replace(settings, **_defaults(_FIXED_LAYERS))
+        if any(own.get(name) is not None for name in _FIXED_LAYERS):
+            settings = replace(settings, **_defaults(_VARIED_LAYERS))
+        return self._with(settings=overlaid(settings, own), checks=checks)
 
     def on_plate(self, plate: int | None) -> SavedProject:
         """Of each slicer's project that it holds. None keeps the plates that are chosen."""
@@ -129,6 +127,10 @@ class _ProjectModel(Model):
         if not (fill_holes or turn_shells):
             return self
         return self.saved.as_model(fill_holes=fill_holes, turn_shells=turn_shells, cancel=cancel)
+
+
+def _defaults(names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(Settings, name) for name in names}
 
 
 def _file_warnings(plate: tuple[Placed, ...]) -> list[str]:

@@ -17,6 +17,7 @@ from app.document.notices import Notice
 from app.document.preferences import Preferences
 from app.document.worker import keep_responsive
 from app.exit_status import INTERRUPTED
+from app.layering import overlaid
 from app.projects.gathering import Typed
 from app.readers.input_file import is_project
 from app.ui.shell.window import Window
@@ -114,10 +115,11 @@ def open_window(
     """
     saved, complaint = _read_preferences(saved_at)
     settings, limits = _given_in(given, "slicing", "engine"), _given_in(given, "checks")
+    settings |= {"height_ranges": given["height_ranges"]} if "height_ranges" in given else {}
     ticked_by_flag = frozenset(support.ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
     preferences = replace(
         saved,
-        settings=replace(saved.settings, **settings),
+        settings=overlaid(saved.settings, settings),
         checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
     )
     window = Window(preferences, repair=repair, recovery_folder=saved_at and saved_at.with_name("recovery"))
@@ -126,7 +128,7 @@ def open_window(
 
     def save(path: Path) -> None:
         final, checks = preferences.settings, preferences.checks
-        preferences.settings = replace(final, **_restored(settings, vars(final), vars(saved.settings)))
+        preferences.settings = overlaid(final, _restored(settings, vars(final), vars(saved.settings)))
         preferences.checks = checks.changed(
             checks.kinds - ticked_by_flag, **_restored(limits, checks.limits, saved.checks.limits)
         )

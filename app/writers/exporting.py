@@ -17,6 +17,7 @@ from app.writers.content import Content, stack_bounds
 from app.writers.formats import ZIP, Format, format_for
 from app.writers.options import ExportOptions
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
+from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
 
 _COARSEST_SILENT_STEP_MM = 0.001
@@ -151,6 +152,7 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
         == content.stack.layer_offsets[content.indices.stop]
     ):
         yield "Every exported layer is empty."
+    yield from thickness_warnings(content, format.key)
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."

@@ -219,9 +219,8 @@ class Window(QMainWindow):
     def _show_title(self) -> None:
         work = self.files.work
         # Qt puts the mark of unsaved work in place of [*], unless it is doubled.
-        self.setWindowTitle(
-            f"{work.name.replace('[*]', '[*][*]')}[*] – Layerscope" if work.name else "Layerscope"
-        )
+        name = work.name.replace("[*]", "[*][*]") + "[*]" * work.modified
+        self.setWindowTitle(f"{name} – Layerscope" if name else "Layerscope")
         self.setWindowModified(work.modified)
 
     def _show_one_layer(self) -> None:

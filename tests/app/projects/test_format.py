@@ -11,6 +11,8 @@ from app.document.project import SHAPES, Part, Project
 from app.document.shapes import shape_file
 from app.projects import manifest, read_project, write_project
 from app.readers import Model, read_model
+from app.readers.layer_heights import LayerHeights
+from app.readers.object_ranges import ObjectRanges
 from app.readers.project import ModelObject
 from app.writers import ExportOptions
 from app.writers.choices import ExportChoices
@@ -23,7 +25,8 @@ MANUAL = (Path(__file__).parents[3] / "docs" / "projects.md").read_text(encoding
 SETTINGS = [
     {"layer_height": 0.3, "first_layer_height": 0.1, "axis": "x", "fill": "evenodd", "offset": -0.1},
     {"closing": 0.2, "engine": "hybrid", "max_gap": 2.0, "resolution": 0.001, "heights": (0.1, 0.7)},
-    {"overhang_angle": 30.0, "min_wall": 0.8},
+    {"overhang_angle": 30.0, "min_wall": 0.8, "boundaries": (0.0, 0.1, 0.4)},
+    {"adaptive": 0.05, "min_layer_height": 0.04, "height_ranges": ((1.0, 2.0, 0.1), (2.0, 3.0, 0.3))},
 ]
 
 
@@ -73,6 +76,25 @@ def test_every_setting_comes_back(saved, tmp_path, given):
     assert read_project(tmp_path / "p.layerscope").settings == replace(Settings(**given), adapter=None)
 
 
+def test_given_layer_heights_overrule_stored_boundaries_and_the_other_way_round(saved):
+    fixed = saved.with_settings(adaptive=0.1).with_settings(boundaries=[0, 1, 3]).settings
+    assert (fixed.boundaries, fixed.adaptive, fixed.first_layer_height) == ((0, 1, 3), None, None)
+    assert saved.with_settings(boundaries=[0, 1]).with_settings(layer_height=0.3).settings.boundaries is None
+
+
+def test_a_slicer_s_ranges_come_back(saved, tmp_path):
+    path, file = next(iter(saved.files.items()))
+    heights = LayerHeights(None, objects=(ObjectRanges(1, ((1.0, 2.0, 0.1),)),))
+    file = replace(file, model=replace(file.model, layer_heights=heights))
+    write_project(replace(saved, files={**saved.files, path: file}), project := tmp_path / "p.layerscope")
+    assert read_project(project).files[path].model.layer_heights == heights
+    rewrite(
+        project, lambda stored, _: stored["sources"][0]["layer_heights"].update(objects=[[1, [[2, 1, 0]]]])
+    )
+    with pytest.raises(InputError, match="damaged"):
+        read_project(project)
+
+
 def test_each_field_is_stored_or_left_out_on_purpose():
     """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
     assert names(Settings) == {"adapter", "units", "scale", "check"}.union(*SETTINGS)
@@ -81,6 +103,7 @@ def test_each_field_is_stored_or_left_out_on_purpose():
     assert names(ExportOptions) == {"layers"} | names(ExportChoices) - {"zipped"}
     assert names(Project) == {"parts", "settings", "checks", "plates"}
     assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
+    assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)
 
 
