@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -73,9 +74,13 @@ def chosen_output(arguments: argparse.Namespace, stored: ExportChoices | None = 
     if numbers is None or numbers[1] is not None or not format.always_per_layer:
         # Otherwise only the slice can tell whether this is one file or a folder.
         check_destination(path, output.options_for(0))
-    if path.exists() and any(model.exists() and path.samefile(model) for model in arguments.models):
-        raise InputError(f"{path} is the model itself. Choose another name for the export.")
+    require_other_than(path, arguments.models)
     return output
+
+
+def require_other_than(path: Path, models: Sequence[Path]) -> None:
+    if path.exists() and any(model.exists() and path.samefile(model) for model in models):
+        raise InputError(f"{path} is the model itself. Choose another name for the export.")
 
 
 def _flag(field: str) -> str:

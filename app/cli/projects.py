@@ -7,7 +7,7 @@ from time import perf_counter
 
 from msgspec import structs
 
-from app.cli.export_options import chosen_output
+from app.cli.export_options import chosen_output, require_other_than
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, remarks_on
 from app.cli.order import Order, least_area_of, require_checks_for_limits
@@ -41,6 +41,8 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
     else:
         require_checks_for_limits(options, bool(kinds))
         output = chosen_output(options, saved.export)
+        if output:
+            require_other_than(output.path, [path for path in saved.files if path])
     least_area = least_area_of(options, bool(kinds), saved.view.least_area)
     read = _loaded(saved, options, start)
     has_all = kinds >= support.ALL_CHECKS.keys()

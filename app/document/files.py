@@ -37,6 +37,7 @@ class Files:
         self._requests = count()
         self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
         self.after_replacing: Callable[[], None] = lambda: None
+        self.after_change_on_disk: Callable[[Path], None] = lambda path: None
 
     def of(self, part: Part) -> LoadedFile:
         return shape_file(part.shape) if part.shape else self.loaded[part.path]
@@ -89,6 +90,8 @@ class Files:
         def arrived(file: LoadedFile) -> None:
             self._adopt(path, file)
             self._on_reload()
+            if file.stamp != last.stamp:
+                self.after_change_on_disk(path)
 
         def work(task: Task) -> LoadedFile:
             if last.is_detached:

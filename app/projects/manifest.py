@@ -212,13 +212,15 @@ def _finite(text: str) -> float:
 
 def _unknown(plain: Any, known: Any) -> Iterator[str]:
     """Passing over these could give other layers than were saved. Nothing in the view or the export could."""
-    if isinstance(known, Struct) and not isinstance(known, View):
-        yield from _used(plain, known.__struct_fields__)
-        for name in plain.keys() & known.__struct_fields__:
-            yield from _unknown(plain[name], getattr(known, name))
-    elif isinstance(known, tuple):
-        for pair in zip(plain, known, strict=True):
-            yield from _unknown(*pair)
+    ahead = [(plain, known)]
+    while ahead:
+        plain, known = ahead.pop()
+        if isinstance(known, Struct) and not isinstance(known, View):
+            names = known.__struct_fields__
+            yield from _used(plain, names)
+            ahead += [(plain[name], getattr(known, name)) for name in names if name in plain]
+        elif isinstance(known, tuple):
+            ahead += zip(plain, known, strict=True)
 
 
 def _used(plain: dict[str, Any], known: tuple[str, ...]) -> list[str]:

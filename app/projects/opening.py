@@ -41,6 +41,7 @@ class Opening:
     ) -> None:
         self._document, self._work, self._guard = document, work, guard
         self._show_view, self._on_opened = show_view, on_opened
+        document.files.after_change_on_disk = self._remark_on_change
 
     def open(self, paths: Sequence[Path], typed: Typed) -> None:
         """At least one of them is a project."""
@@ -128,6 +129,11 @@ class Opening:
             text = "\n".join(one.text for one in alike)
             notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
             self._document.notices.show(("remark", kind), notice)
+
+    def _remark_on_change(self, path: Path) -> None:
+        if self._work.path and ("remark", "newer") not in dict(self._document.notices):
+            text = f"{path.name} has changed, and replaces the mesh stored in the project. Saving stores it."
+            self._document.notices.show(("remark", "changed"), Notice("info", text))
 
     def _note_opened(self, paths: Sequence[Path]) -> None:
         for path in sorted(paths, key=is_project):

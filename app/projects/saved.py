@@ -103,12 +103,18 @@ class SavedProject:
     ) -> Model:
         """The parts that are shown, in their places and in millimetres, as the window slices them."""
         saved = self.with_parts(*(replace(part, fill_holes=True) for part in self.parts if fill_holes))
+        cancel = cancel or CancelToken()
+        if turn_shells:
+            # Shells are turned only in files that are repaired.
+            saved = replace(
+                saved, files={key: one.with_repair(True, cancel) for key, one in self.files.items()}
+            )
         plate, assembler = saved.placed, Assembler()
         if not plate:
             raise InputError("There is nothing to slice: the project shows no model.")
         if turn_shells:
             assembler.suspect(plate)
-        assembled = assembler.assemble(plate, "nonzero", cancel or CancelToken())
+        assembled = assembler.assemble(plate, "nonzero", cancel)
         warnings = (*(one.text for one in self.remarks), *_file_warnings(plate), *assembled.mending_notes)
         return _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, saved=saved)
 

@@ -49,7 +49,11 @@ class Shares:
             on_the_way_home = self._home.is_relative_to(reached)
             if not on_the_way_home and self._share_of(reached) not in (None, self._home_share):
                 return True
-            if links < _MOST_LINKS and (target := _target_of(reached)):
+            try:
+                target = _target_of(reached)
+            except (OSError, ValueError):
+                return False
+            if target and links < _MOST_LINKS:
                 reached, ahead, links = reached.parent, [*target.parts, *ahead], links + 1
         return False
 
@@ -61,6 +65,8 @@ class Shares:
 
 
 def _target_of(link: Path) -> Path | None:
+    """None if it is no link. Raises if it cannot be reached."""
+    link.lstat()
     try:
         target = os.fspath(link.readlink())
     except (OSError, ValueError):

@@ -1,8 +1,8 @@
 """Layerscope's own projects. Those of slicers are in test_projects.py."""
 
+import io
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,7 @@ from PIL import Image
 
 from app.projects import read_project, write_project
 from tests.app.parts import prism, rectangle, save
-from tests.app.projects.plates import full_plate, sliced
+from tests.app.projects.plates import full_plate, members, sliced
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_project_is_written_from_a_project_and_a_model(layerscope, plate):
 
 def test_stored_export_options_fill_in_for_their_format(layerscope, plate):
     assert layerscope("slice plate.layerscope -o masks.zip --layers 1").status == 0
-    assert Image.open(zipfile.ZipFile("masks.zip").open("layer-0001.png")).size == (300, 400)
+    assert Image.open(io.BytesIO(members("masks.zip")["layer-0001.png"])).size == (300, 400)
     assert layerscope("slice plate.layerscope -o one.png --layers 1 --image-size 500x500").status == 0
     assert Image.open("one.png").size == (500, 500)
     assert layerscope("slice plate.layerscope -o all.svg").status == 0 and Path("all.svg").is_file()
@@ -66,12 +66,14 @@ def test_a_changed_file_is_followed_with_a_warning(layerscope, slice_on_cpu):
     assert report["volume"] == 18 and "part.stl has changed since" in report["warnings"][0]
 
 
-def test_repair_takes_a_project(layerscope, plate):
+def test_repair_takes_a_project_even_one_with_repair_off(layerscope, plate):
+    assert "Turned" not in layerscope("slice plate.layerscope --no-repair -o plate.layerscope").err
     assert "Turned 1 inside-out shell" in layerscope("repair plate.layerscope -o whole.stl").out
     assert trimesh.load_mesh("whole.stl").bounds[1, 0] == 52
 
 
-def test_refusals_write_nothing(layerscope, slice_on_cpu):
+def test_refusals_write_nothing(layerscope, slice_on_cpu, plate):
+    assert "the model itself" in layerscope("slice plate.layerscope -o models/carved.3mf").refusal
     assert "--layers does not apply" in slice_on_cpu("part.stl -o p.layerscope --layers 2").refusal
     assert "no folder" in slice_on_cpu("part.stl -o none/p.layerscope").refusal
     assert "limit" in layerscope("slice part.stl --engine cpu --layer-height 1e-7 -o p.layerscope").refusal
@@ -84,7 +86,8 @@ def test_only_a_project_costs_its_imports_and_none_needs_the_window(plate):
     script = """
 import sys
 from app.cli import main
-assert main(["slice", "part.stl", "--engine", "cpu"]) == 0 and not {"app.projects", "msgspec"} & {*sys.modules}
+assert main(["slice", "part.stl", "--engine", "cpu"]) == 0
+assert not {"app.projects", "msgspec"} & {*sys.modules}
 assert main(["slice", "plate.layerscope", "-o", "again.layerscope"]) == 0
 assert not {"PySide6", "pygfx", "rendercanvas"} & {*sys.modules}
 """

@@ -23,7 +23,7 @@ VIEW = manifest.View(
 
 
 def write_models(folder):
-    """An STL with a flipped face and a hole, plates, a 3MF with an inverted object, and one with a negative."""
+    """An STL with a flipped face and a hole, plates, and 3MFs with a negative and an inverted object."""
     vertices, faces = files.turned(files.box((10.1, 10, 5)), slice(0, 1))
     volume = '<volume firstid="12" lastid="23"><metadata key="volume_type" value="NegativeVolume"/></volume>'
     carved = files.together(files.box((8, 8, 4), (0, 40, 0)), files.box((2, 2, 6), (3, 43, 0)))

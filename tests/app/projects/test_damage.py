@@ -40,7 +40,7 @@ def nested(depth):
         (lambda stored, _: stored["meshes"][0].update(faces=60_000_000), "limit of 50,000,000 triangles"),
         (lambda stored, _: stored["meshes"][0].update(faces=30_000_000), "limit of 50,000,000 triangles"),
         (lambda stored, _: stored["models"][0].update(parts=[{}] * 10_001), "limit of 10,000 parts"),
-        (lambda stored, _: stored["sources"][0]["objects"][0].update(solid=nested(99)), "levels of nesting"),
+        (lambda stored, _: stored["sources"][0]["objects"][0].update(solid=nested(300)), "levels of nesting"),
     ],
 )
 def test_damage_is_named(path, change, words):
@@ -125,7 +125,8 @@ def test_a_save_that_fails_or_is_cancelled_leaves_everything_as_it_was(path, sav
 def test_a_kill_while_saving_leaves_the_file_before(path):
     script = (
         "import os, sys; from app.projects import read_project, write_project\n"
-        "write_project(read_project(sys.argv[1]), sys.argv[1], progress=lambda done: done > 0.5 and os._exit(9))"
+        "path = sys.argv[1]\n"
+        "write_project(read_project(path), path, progress=lambda done: done > 0.5 and os._exit(9))"
     )
     before = path.read_bytes()
     assert subprocess.run([sys.executable, "-c", script, path], timeout=120).returncode == 9

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -123,15 +124,18 @@ def test_a_share_is_not_touched_unless_the_user_asks(model, share, monkeypatch, 
         link = {"absolute": str(far), "relative": None}
         rewrite(model.with_suffix(".layerscope"), lambda stored, _: stored["sources"][0]["link"].update(link))
     touched, named = [], model if through_a_link else far
+
+    def watched(real, path, **more):
+        """Only stat goes on to where a link leads."""
+        touched.append(far if real is stat and path == named and more.get("follow_symlinks", True) else path)
+        return real(path, **more)
+
+    stat = os.stat
     with monkeypatch.context() as patch:
         for name in ("stat", "lstat", "readlink"):
-            real = getattr(os, name)
-            patch.setattr(
-                os, name, lambda path, real=real, **more: touched.append((real, path)) or real(path, **more)
-            )
+            patch.setattr(os, name, partial(watched, getattr(os, name)))
         assert opened(model) == (10, False, ["on_a_share"])
-    assert touched and (os.stat, named) not in touched
-    assert not [path for _, path in touched if Path(path).is_relative_to(share)]
+    assert touched and not [path for path in touched if Path(path).is_relative_to(share)]
     assert read_project(model.with_suffix(".layerscope"), trusted=[named]).parts[0].path == named
 
 
@@ -141,5 +145,8 @@ def test_a_project_on_a_share_follows_files_on_that_share(model, share):
 
 def test_a_path_that_names_a_host_is_a_share(tmp_path, monkeypatch):
     shares = Shares(tmp_path)
-    monkeypatch.setattr(os, "readlink", lambda path: pytest.fail(f"looked at {path}"))
-    assert shares.holds(Path("//host.invalid/share/part.stl"))
+    with monkeypatch.context() as patch:
+        for name in ("stat", "lstat", "readlink"):
+            patch.delattr(os, name)
+        is_share = shares.holds(Path("//host.invalid/share/part.stl"))
+    assert is_share

@@ -187,6 +187,10 @@ def test_files_are_followed_before_and_after_opening(start, project, frame):
     assert title(user) == "frame.layerscope"
     user.click(user.window.notices.offer), user.settle()
     assert user.stack[0].area > 16 and not list(user.document.notices)
+    write_project(read_project(project), project), user.window.open([project]), user.settle()
+    save(frame, block((0, 0, 0), (5, 5, 3)))
+    user.wait_until(lambda: user.stack[0].area == 25)
+    assert "replaces the mesh stored" in user.window.notices.text.text()
 
 
 def test_the_recovery_copy_waits_for_a_drag_and_writes_each_mesh_once(start, project, tmp_path):
