@@ -86,6 +86,9 @@ def main() -> None:
         print("no checks:", turn(driven, options.seconds), flush=True)
         driven.run(lambda: edit.change_checks(kinds=frozenset({"overhangs"})))
         print("overhangs:", turn(driven, options.seconds), flush=True)
+        driven.run(lambda: edit.change_checks(kinds=frozenset()))
+        driven.run(lambda: edit.change_settings(layer_height=0.3, adaptive=0.1))
+        print("adaptive, 0.1 mm steps:", turn(driven, options.seconds), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.requirements import (
     require_choice,
     require_finite,
@@ -82,4 +83,5 @@ __all__ = [
     "settings_in",
     "transform_points",
     "upper_envelope",
+    "used_vertices",
 ]

@@ -156,8 +156,5 @@ def _vertices_of(source: ModelObject) -> list[NDArray[Any]]:
 
 def _used(mesh: Mesh) -> NDArray[Any]:
     """A stray vertex must not hold the part up."""
-    is_used = np.zeros(len(mesh.vertices), bool)
-    support.map_threads(
-        lambda rows: is_used.put(mesh.faces[rows], True), support.chunks(len(mesh.faces), _ROWS_AT_ONCE)
-    )
+    is_used = support.used_vertices(len(mesh.vertices), mesh.faces)
     return mesh.vertices if is_used.all() else mesh.vertices[is_used]

@@ -40,8 +40,10 @@ class JoinedMesh(Mesh):
         cones = support.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
         return bool((np.add.reduceat(cones, starts) < 0).any())
 
-    def _with_arrays(self, vertices: ArrayLike, faces: ArrayLike) -> Mesh:
-        return JoinedMesh(vertices, faces, self.offsets)
+    def _blank(self) -> Mesh:
+        blank = JoinedMesh.__new__(JoinedMesh)
+        blank.offsets = self.offsets
+        return blank
 
 
 def compacted(vertices: NDArray[Any], faces: NDArray[Any]) -> Mesh:

@@ -73,6 +73,8 @@ def problems_hint(document: Document) -> str | None:
     """An empty list must not pass for a clean result while a check is missing."""
     if document.result is None:
         return None
+    if document.dragging:
+        return "They are listed when you let go."
     if missing := document.project.checks.kinds - {support.EMPTY, *document.checking.found}:
         names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."

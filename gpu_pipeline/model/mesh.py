@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
-from gpu_pipeline.model.mesh_arrays import own_arrays
+from gpu_pipeline.model.mesh_arrays import finite_bounds, own_arrays, used_vertices
 
 
 class Triangles(Protocol):
@@ -49,7 +50,10 @@ class Mesh:
     """
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
-        self._vertices, self._faces, self._bounds = own_arrays(vertices, faces)
+        self._adopt(*own_arrays(vertices, faces))
+
+    def _adopt(self, vertices: NDArray[Any], faces: NDArray[np.uint32], bounds: NDArray[np.float64]) -> None:
+        self._vertices, self._faces, self._bounds = vertices, faces, bounds
         self._hash = hash((len(self._vertices), len(self._faces), *self._bounds.ravel().tolist()))
         for array in (self._vertices, self._faces, self._bounds):
             array.flags.writeable = False
@@ -77,15 +81,23 @@ class Mesh:
             raise InputError(f"The matrix must be 4×4, not of shape {matrix.shape}.")
         if np.array_equal(matrix, np.eye(4)):
             return self
-        faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
-        moved = self._with_arrays(transform_points(self.vertices, matrix), faces)
+        # A dragged part comes this way for every slice, so its faces are neither copied nor checked again.
+        faces = self.faces[:, ::-1].copy() if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
+        vertices, moved = transform_points(self.vertices, matrix), self._blank()
+        moved._adopt(vertices, faces, finite_bounds(vertices[self._used]))
         affine = np.vstack([matrix[:3], (0, 0, 0, 1)])
         moved._lineage = self._lineage._replace(matrix=affine @ self._lineage.matrix)
         return moved
 
-    def _with_arrays(self, vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+    def _blank(self) -> Mesh:
         """Lets a subclass keep what it knows about the faces."""
-        return Mesh(vertices, faces)
+        return Mesh.__new__(Mesh)
+
+    @cached_property
+    def _used(self) -> slice | NDArray[np.bool_]:
+        """Picks the vertices that faces use."""
+        is_used = used_vertices(len(self.vertices), self.faces)
+        return slice(None) if is_used.all() else is_used
 
     @staticmethod
     def joined(meshes: Sequence[Mesh]) -> Mesh:

@@ -44,11 +44,23 @@ def own_arrays(
         # Marking every vertex that is used would take longer than all the rest. These six nearly always are.
         are_used = _are_used(outermost, [own_faces[rows] for rows in face_chunks], index_ranges)
         bounds = own[outermost, range(3)] if are_used else None
-    if bounds is None:
-        bounds = _used_bounds(own, own_faces)
-    if not np.isfinite(bounds).all():
+    return (
+        own,
+        own_faces,
+        finite_bounds(own[used_vertices(len(own), own_faces)] if bounds is None else bounds),
+    )
+
+
+def finite_bounds(points: Table) -> NDArray[np.float64]:
+    if not np.isfinite(bounds := column_bounds(points)).all():
         raise InputError("The mesh has a vertex whose coordinates are not finite numbers.")
-    return own, own_faces, bounds.astype(float)
+    return bounds.astype(float)
+
+
+def used_vertices(count: int, faces: Table) -> NDArray[np.bool_]:
+    used = np.zeros(count, bool)
+    map_threads(lambda rows: used.put(faces[rows], True), row_chunks(len(faces)))
+    return used
 
 
 class _VertexCopy:
@@ -111,12 +123,6 @@ def _are_used(numbers: Table, chunks: list[Table], index_ranges: list[tuple[int,
         return False
 
     return all(map(is_used, set(numbers.ravel().tolist())))
-
-
-def _used_bounds(vertices: Table, faces: Table) -> Table:
-    used = np.zeros(len(vertices), bool)
-    map_threads(lambda rows: used.put(faces[rows], True), row_chunks(len(faces)))
-    return column_bounds(vertices[used])
 
 
 def _table(values: ArrayLike, name: str, kinds: str) -> NDArray[Any]:

@@ -29,19 +29,25 @@ class Directions:
     """How many of those overlap one that is not."""
 
 
+_RIGHT = Directions(None, np.empty(0, bool), 0, 0, 0)
+
+
 @np.errstate(all="ignore")
 def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
-    """Found once for a mesh."""
+    """Found once for a mesh. One that is right stays so, however it is moved."""
+    if Directions in mesh._lineage.found:
+        return _RIGHT
     if Directions not in mesh._found:
         faces = _one_sided(mesh, cancel)
         verdict = Shells(Arrays(mesh.vertices, faces), cancel).verdict()
         kept = ~verdict.is_back
         faces = np.where(verdict.is_inside_out[:, None], faces[:, ::-1], faces)[kept]
         dropped, turned = len(mesh.faces) - len(faces), verdict.inside_out_count
-        mesh._found[Directions] = (
-            Directions(faces, verdict.overlaps[kept], dropped, turned, verdict.overlapping_count)
-            if dropped or turned
-            else Directions(None, np.empty(0, bool), 0, 0, 0)
+        if not (dropped or turned):
+            mesh._lineage.found[Directions] = _RIGHT
+            return _RIGHT
+        mesh._found[Directions] = Directions(
+            faces, verdict.overlaps[kept], dropped, turned, verdict.overlapping_count
         )
     return mesh._found[Directions]
 

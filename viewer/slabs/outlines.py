@@ -34,6 +34,8 @@ class Stretches:
         return Stretches(self.starts[chosen], self.sizes[chosen], self.ends[chosen], self.rings[chosen])
 
     def split(self, most: int) -> Stretches:
+        if self.sizes.max(initial=0) <= most:
+            return self
         counts = -(-self.sizes // most)
         offsets = support.offsets_of(counts)
         owners = support.owners_of(offsets)

@@ -140,7 +140,11 @@ class HandTool:
         sight, edit = self._sight(), self._document.edit
         held = edit.selected_key if self._document.holds_selected else None
 
+        is_on_a_handle = self._held is not None and self._held.handle is not None
+
         def find() -> Callable[[], None]:
+            if is_on_a_handle:
+                return lambda: None
             hits = hits_along(sight.ray(pixel), sight.result, sight.is_visible) if sight else []
             keys = [hit.placed.part.key for hit in hits]
             # Another click reaches the part behind or within, such as a negative.

@@ -121,7 +121,7 @@ class ModelArea(PictureArea):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if self.is_click(event) and self._grip is None and not (self.hand.is_gripping and self.hand.hot):
+        if self.is_click(event) and self._grip is None:
             self._click(_pixel(event))
         self._grip = None
         self.hand.release()
