@@ -41,11 +41,11 @@ class Document:
         self.events = events = Events()
         self.notices = notices = Notices(events)
         self.slicer = Slicer()
-        reader, self._engine, exporter, inspector, lister, self._starter = (
+        reader, self._engine, exporter, self.saver, inspector, lister, self._starter = (
             Worker(name, post, self._activity_changed)
-            for name in ("reading", "slicing", "exporting", "inspecting", "listing", "starting")
+            for name in ("reading", "slicing", "exporting", "saving", "inspecting", "listing", "starting")
         )
-        self._foreground = (reader, self._engine, exporter)
+        self._foreground = (self.saver, reader, self._engine, exporter)
         self._background = (inspector, lister, self._starter)
         self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)

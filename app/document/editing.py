@@ -90,6 +90,14 @@ class Editor:
         self._listed = []
         self.refresh()
 
+    def new_key(self) -> int:
+        return next(self._keys)
+
+    def add_parts(self, other: Project) -> None:
+        """Those of another project, whose keys are new and whose files are loaded."""
+        kept = [part for part in self.project.parts if not part.is_sample]
+        self._record("Add", parts=(*kept, *other.parts), plates={**self.project.plates, **other.plates})
+
     def choose_plate(self, opening: int, plate: int | None) -> None:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
         for path in {part.path for part in self.project.parts if part.opening == opening and part.path}:

@@ -17,6 +17,7 @@ from app.ui.dialogs.help import show_about, show_shortcuts
 from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
+from app.ui.shell.project_files import ProjectFiles
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
@@ -68,6 +69,7 @@ class Targets:
     docks: Docks
     open_files: Callable[[], None]
     add_files: Callable[[], None]
+    files: ProjectFiles
     export: Callable[[], None]
     save_mesh: Callable[[], None]
     save_picture: Callable[[], None]
@@ -105,11 +107,13 @@ class Commands:
         self._add("open", "&Open…", targets.open_files, "Ctrl+O", "folder-open-outline", "Open models")
         self._add("add", "&Add…", targets.add_files, "Ctrl+I", "plus", "Add models to these")
         self.recent = menu.addMenu("Open &recent")
-        self._add("sample", "Open the &sample", partial(document.edit.open, [None]), icon="fan")
+        self._add("sample", "Open &the sample", partial(targets.files.open, [None]), icon="fan")
         self._add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
         menu.addSeparator()
+        self._add("save", "&Save", targets.files.save, "Ctrl+S", "content-save-outline", "Save the project")
+        self._add("save_as", "Sa&ve as…", targets.files.save_as, "Ctrl+Shift+S")
         self._add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
-        self._add("save_mesh", "Save the &mended mesh…", targets.save_mesh, icon="content-save-outline")
+        self._add("save_mesh", "Save the &mended mesh…", targets.save_mesh)
         self._add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
         menu.addSeparator()
         self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
@@ -271,6 +275,8 @@ class Commands:
         for name, available in {
             "slice": bool(document.project.shown),
             "compare": has_result or document.slicing.running,
+            "save": bool(document.project.parts or self._targets.files.work.path),
+            "save_as": bool(document.project.parts),
             "export": has_result,
             "save_mesh": bool(document.project.bodies),
             "fill_holes": document.can_fill_holes,

@@ -15,8 +15,8 @@ _LAYER_KEYS = {
 # A list that has the focus takes these, and leaves the others for the layers.
 _LIST_KEYS = {Qt.Key.Key_Up, Qt.Key.Key_Down}
 _UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-# Slice, export and compare. On X11 a box would take the last two for editing its text.
-_COMMANDS_ON_THE_RESULT = [QKeySequence(keys) for keys in ("F5", "Ctrl+E", "Ctrl+K")]
+# Slice, save, export and compare. On X11 a box would take the last two for editing its text.
+_COMMANDS_ON_THE_RESULT = [QKeySequence(one) for one in ("F5", "Ctrl+S", "Ctrl+Shift+S", "Ctrl+E", "Ctrl+K")]
 
 
 class KeyRouter(QObject):
