@@ -1,31 +1,57 @@
-"""One layer as an 8-bit grey mask, seen from above, white where there is material."""
+"""Layers as 8-bit grey masks, seen from above, white where there is material."""
 
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
 from typing import IO
 
 import numpy as np
 
 from app.writers.content import Content, Points, plain_number
-from app.writers.raster import rasterise
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, Mask, Screen, support
 
 MAX_PIXELS = 500_000_000
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_DEPTH, _GREY, _PER_METRE = 8, 0, 1
+_LARGEST_NUMBER = (1 << 31) - 1
 
 
 def write(stream: IO[bytes], content: Content) -> None:
-    from PIL import Image, PngImagePlugin  # Slow to import.
+    stream.writelines(files(content))
 
+
+def files(content: Content) -> Iterator[bytes]:
+    """One for each layer."""
     pixel = content.options.pixel_size
-    width, height, top_left = _frame(content)
-    for layer in content.layers():
-        rings = [(ring - top_left) / [pixel, -pixel] for ring in layer.rings]
-        notes = PngImagePlugin.PngInfo()
-        figures = {"left": top_left[0], "top": top_left[1], "z": layer.z, "pixel": pixel}
+    width, height, (left, top) = _frame(content)
+    screen = Screen(pixels=(width, height), pitch=(pixel, pixel), point=(left, top), anchor="corner")
+    masks = content.stack.masks(
+        screen, "zlib", content.indices, antialias=content.options.antialias, cancel=content.cancel
+    )
+    for layer, mask in zip(content.layers(), masks, strict=True):
+        figures = {"left": left, "top": top, "z": layer.z, "pixel": pixel}
         if support.is_uneven(content.stack.settings):
             figures["thickness"] = layer.thickness
-        for name, value in figures.items():
-            notes.add_text(f"layerscope:{name}", plain_number(value))
-        image = Image.fromarray(rasterise(rings, width, height, antialias=content.options.antialias))
-        image.save(stream, "PNG", pnginfo=notes, dpi=(support.MM_PER_UNIT["in"] / pixel,) * 2)
+        yield png_file(
+            mask, screen, {f"layerscope:{name}": plain_number(one) for name, one in figures.items()}
+        )
+
+
+def png_file(mask: Mask, screen: Screen, notes: Mapping[str, str] | None = None) -> bytes:
+    """Of a mask that was made for this screen in the code zlib. The notes are in Latin-1."""
+    assert mask.code == "zlib"
+    densities = [round(min(1000 / pitch, _LARGEST_NUMBER)) for pitch in screen.pitch]
+    chunks = [
+        (b"IHDR", struct.pack(">IIBB3x", *screen.pixels, _DEPTH, _GREY)),
+        *((b"tEXt", f"{name}\0{text}".encode("latin-1")) for name, text in (notes or {}).items()),
+        (b"pHYs", struct.pack(">IIB", *densities, _PER_METRE)),
+        (b"IDAT", mask.data),
+        (b"IEND", b""),
+    ]
+    parts = [_SIGNATURE]
+    for kind, data in chunks:
+        parts += [len(data).to_bytes(4), kind, data, zlib.crc32(data, zlib.crc32(kind)).to_bytes(4)]
+    return b"".join(parts)
 
 
 @np.errstate(over="ignore")  # An infinite size is refused like any other that is too large.

@@ -2,11 +2,9 @@ import zipfile
 
 import numpy as np
 import pytest
-from manifold3d import CrossSection
 from PIL import Image
 
 from app.writers import ExportOptions, export
-from app.writers.raster import rasterise
 from gpu_pipeline import InputError
 from tests.app.writers.bracket import AREAS
 
@@ -58,28 +56,3 @@ def test_impossible_masks_are_refused(stack, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         export(stack, tmp_path / "masks.zip", ExportOptions(**options))
     assert not any(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_pixels_agree_with_a_polygon_library(seed):
-    region = CrossSection.even_odd([np.random.default_rng(seed).uniform(0, [12, 9], (14, 2))])
-    rings = [ring[::-1] for ring in region.to_polygons()]
-
-    def share_of_squares(side):
-        square = CrossSection.square((side, side), center=True)
-        areas = [(region ^ square.translate((x + 0.5, y + 0.5))).area() for y, x in np.ndindex(9, 12)]
-        return np.reshape(areas, (9, 12)) / side**2
-
-    assert rasterise(rings, 12, 9, antialias=True) / 255 == pytest.approx(share_of_squares(1), abs=1 / 32)
-    assert np.array_equal(rasterise(rings, 12, 9, antialias=False), 255 * share_of_squares(1e-4).round())
-
-
-@pytest.mark.parametrize("antialias", [False, True])
-def test_material_may_fill_the_image_to_its_edges(antialias):
-    whole = np.array([(0, 0), (0, 3), (4, 3), (4, 0)], float)
-    assert (rasterise([whole], 4, 3, antialias=antialias) == 255).all()
-
-
-def test_a_ring_between_two_scan_lines_leaves_the_image_black():
-    sliver = np.array([(0, 0.6), (0, 0.7), (4, 0.7)])
-    assert not rasterise([sliver], 4, 3, antialias=False).any()

@@ -1,0 +1,1 @@
+"""The twins of the coverage and run code stages. They give the same bytes."""

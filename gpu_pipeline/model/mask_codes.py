@@ -1,0 +1,50 @@
+"""The codes in which runs are written, and what goes around a layer's coded runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.geometry.pixels import MOST_PIXELS
+from gpu_pipeline.model import deflate
+
+
+class CodedRuns(NamedTuple):
+    body: NDArray[np.uint8]
+    lit: int
+    """The sum of all pixels."""
+    check: int
+    """The sum of each run's share in the code's checksum."""
+
+
+@dataclass(frozen=True)
+class Code:
+    name: str
+    most_run_bits: int
+    """Not counting deflate's longest matches."""
+    head: bytes
+    tail: Callable[[CodedRuns, int], bytes]
+    """Also takes the number of pixels."""
+    margin: int = 0
+    """Black pixels before each row."""
+    most_pixels: int = MOST_PIXELS
+
+    def framed(self, runs: CodedRuns, pixels: int) -> bytes:
+        return b"".join((self.head, runs.body.data, self.tail(runs, pixels)))
+
+
+def _adler(runs: CodedRuns, pixels: int) -> bytes:
+    low, high = (1 + runs.lit) % deflate.ADLER_MODULUS, (pixels + runs.check) % deflate.ADLER_MODULUS
+    return (high << 16 | low).to_bytes(4, "big")
+
+
+CODES = {
+    code.name: code
+    for code in (
+        Code("runs", 64, b"", lambda *_: b""),
+        Code("elegoo", 40, b"\x55", lambda runs, _: bytes([255 - runs.check % 256]), most_pixels=1 << 28),
+        Code("zlib", 30, deflate.HEADER, _adler, margin=1),
+    )
+}
