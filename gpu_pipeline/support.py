@@ -4,6 +4,7 @@ from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
+from gpu_pipeline.model.drains import Cure, DrilledHole, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
@@ -52,7 +53,10 @@ __all__ = [
     "AdapterName",
     "Choice",
     "ColourRole",
+    "Cure",
+    "DrilledHole",
     "HeightRange",
+    "Hole",
     "Intervals",
     "Number",
     "Rims",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.model.drains import Cure, Hole, checked_cures, checked_holes
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.height_lists import HeightRange, rising_boundaries, rising_heights, sorted_ranges
 from gpu_pipeline.model.requirements import (
@@ -151,6 +152,10 @@ class Settings:
             reminder="Traps filled".format,
         ),
     )
+    holes: Sequence[Hole] = ()
+    """(point, direction, diameter): each is drilled through the wall, into the first void behind it."""
+    cures: Sequence[Cure] = ()
+    """(point, "fill") or (point, "drain", diameter), for the one trap or cup that holds the point."""
     units: str = _row(
         "mm",
         Choice(
@@ -206,6 +211,8 @@ class Settings:
     )
     # The window has a tick for each check instead.
     check: bool = _row(False, Switch(label="Check", help="Run all the print checks", section=None))
+    resin: bool = False
+    """Whether the part is for a resin printer, so that `check` also looks for traps and cups."""
     overhang_angle: float = _row(
         45.0,
         Number(
@@ -234,6 +241,8 @@ class Settings:
         if self.boundaries is not None:
             object.__setattr__(self, "boundaries", rising_boundaries(self.boundaries))
         object.__setattr__(self, "height_ranges", sorted_ranges(self.height_ranges))
+        object.__setattr__(self, "holes", checked_holes(self.holes))
+        object.__setattr__(self, "cures", checked_cures(self.cures))
         _refuse_contradictions(self)
 
 

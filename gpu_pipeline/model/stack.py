@@ -16,6 +16,7 @@ from gpu_pipeline.arrays.ragged import cyclic_next
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.drains import DrilledHole
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
@@ -54,6 +55,10 @@ class LayerStack:
     """segments, crossings, pieces and points."""
     checks: Mapping[str, LayerStack] = field(default_factory=dict)
     """What each kind of check flags, when the settings asked for checks."""
+    drilled: tuple[DrilledHole, ...] = ()
+    """The holes that `holes`, `cures` and `drain` made."""
+    filled_volume: float = 0.0
+    """Of the traps and cups that were filled, in mm³."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
