@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from gpu_pipeline.arrays.host_memory import release_idle_memory
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.mesh import Assembly, Triangles
@@ -27,6 +28,7 @@ from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.model_cut import ModelCut, Placements
 from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.device_keeper import DeviceKeeper
 from gpu_pipeline.service.lock import CallLock
 from gpu_pipeline.service.stack_cache import StackCache
@@ -182,7 +184,7 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        """The parts of each layer that are islands, overhangs, thin_walls, added or removed."""
+        """The parts of each layer that are islands, overhangs, thin_walls, traps, cups, added or removed."""
         require_choice("check", kind, CHECKS)
         given: dict[str, Any] = {"overhang_angle": overhang_angle, "min_wall": min_wall}
         settings = replace(
@@ -190,9 +192,12 @@ class Slicer:
         )
         job = Job(kind, settings, progress, cancel)
         check = CHECKS[kind]
-        return self._derived(
-            job, lambda job, grid, region: check.find(job, grid, region, stack.z), [stack], check.unions
-        )
+
+        def find(job: Job, grid: Grid, region: Region) -> Region:
+            share_voids(stack._rings, region.rings)
+            return check.find(job, grid, region, stack.z)
+
+        return self._derived(job, find, [stack], check.unions)
 
     def places(
         self, stack: LayerStack, kind: str, flagged: LayerStack, *, cancel: CancelToken | None = None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from app.doubts import check_doubt, doubted_layers
 from app.gaps import layers_left_open, widest_gaps
@@ -36,6 +37,7 @@ def summarise(
         *_layer_rows(stack),
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
+        *_drain_rows(stack),
         *_check_rows(stack),
         *_problem_rows(problems, least_area, bool(stack.checks)),
         ("Time", f"{load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
@@ -89,12 +91,37 @@ def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
         )
 
 
+def _drain_rows(stack: LayerStack) -> Iterator[Row]:
+    if stack.filled_volume:
+        yield "Filled", f"{_volume(stack.filled_volume)} of traps and cups"
+    if stack.drilled or stack.settings.drain:
+        yield "Drilled", counted(len(stack.drilled), "hole")
+    for hole in stack.drilled[:_ROWS_OF_A_KIND]:
+        yield (
+            "",
+            f"  {hole.diameter:g} mm wide, from ({_place(hole.outer_end)}) to ({_place(hole.inner_end)})",
+        )
+    if len(stack.drilled) > _ROWS_OF_A_KIND:
+        yield "", f"  and {len(stack.drilled) - _ROWS_OF_A_KIND:,} more"
+
+
+def _volume(volume: float) -> str:
+    return f"{volume:,.2f} mm³" if volume >= 0.1 else f"{volume:.2g} mm³"
+
+
+def _place(point: ArrayLike) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return ", ".join(f"{value:g}" for value in np.asarray(point).round(2) + 0)
+
+
 def _check_rows(stack: LayerStack) -> Iterator[Row]:
     for kind, found in stack.checks.items():
         check = support.CHECKS[kind]
         flagged = np.flatnonzero(found.areas).tolist()
         area = found.areas.sum()
         amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"
+        if check.resin:
+            amount = _volume(found.volume)
         if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
         yield check.label, f"{amount} in {named_layers(flagged)}" if flagged else "none"
@@ -125,7 +152,6 @@ def _problem_line(table: ProblemTable, row: int) -> str:
     if span:
         size += f", {span} span"
     layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
-    # Adding zero turns -0.0 into 0.0.
-    place = ", ".join(f"{value:g}" for value in table.places[row].round(2) + 0)
+    place = _place(table.places[row])
     worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
     return f"  {kind}, {size}: {layers}{worst}, at ({place})" + (", in doubt" if table.in_doubt[row] else "")

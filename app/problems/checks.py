@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.doubts import is_flagged
-from app.problems.kinds import BRIDGE, KINDS, number_of
+from app.problems.kinds import BRIDGE, KINDS, VOLUME, number_of
 from app.problems.located import Located
 from app.problems.table import ProblemTable
 from gpu_pipeline import CancelToken, LayerStack, Slicer
@@ -22,7 +22,7 @@ def check_problems(
         firsts=places.firsts,
         lasts=places.lasts,
         worsts=places.worsts,
-        amounts=places.areas,
+        amounts=places.volumes if KINDS[names[0]].unit == VOLUME else places.areas,
         places=places.points,
         boxes=places.boxes,
         spans=places.spans,

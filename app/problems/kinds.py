@@ -6,7 +6,8 @@ from gpu_pipeline import support
 
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
-LAYERS, LENGTH, AREA = "layers", "mm", "mm²"
+TRAP, CUP = "trap", "cup"
+LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
 """In mm². It is a little less than the dot that a 0.4 mm nozzle leaves."""
@@ -34,6 +35,8 @@ KINDS = {
     BRIDGE: Kind("Bridge", "bridges", AREA, "bridges", "overhangs"),
     THIN_WALL: Kind("Thin wall", "thin walls", AREA, "thin_walls", "thin_walls"),
     EMPTY: Kind("Empty", "empty layers", LAYERS, "empty"),
+    TRAP: Kind("Trap", "traps", VOLUME, "traps", "traps"),
+    CUP: Kind("Cup", "cups", VOLUME, "cups", "cups"),
 }
 # A check with no kind of its own above has one that is named after it.
 KINDS |= {

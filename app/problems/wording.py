@@ -17,6 +17,8 @@ _SENTENCES = {
     kinds.BRIDGE: "A bridge of {amount} spans {span} in {layers}",
     kinds.THIN_WALL: "A wall of {amount} is thinner than the limit in {layers}",
     kinds.EMPTY: "There is no material in {layers}, though there is above and below",
+    kinds.TRAP: "A cavity of {amount} is sealed, and keeps its resin, in {layers}",
+    kinds.CUP: "A cup of {amount} has no vent, and sucks at the film, in {layers}",
 }
 _ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"

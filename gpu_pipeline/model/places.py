@@ -18,6 +18,7 @@ class Places:
     """The layer in which it has the most area."""
     areas: NDArray[np.float64]
     """Summed over its layers."""
+    volumes: NDArray[np.float64]
     points: NDArray[np.float64]
     """(n, 3): inside its largest piece in the worst layer."""
     boxes: NDArray[np.float64]

@@ -9,10 +9,11 @@ from typing import Literal, get_args
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations import checks, joining
+from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.operations import checks, joining, void_checks
 from gpu_pipeline.operations.region import Region
 
-ColourRole = Literal["loss", "gain", "gap", "caution", "warning", "error"]
+ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "warning", "error"]
 """From the mildest to the gravest, which is drawn on top. Each theme gives a role its colour."""
 
 
@@ -28,6 +29,8 @@ class CheckDescription:
     """The field of `Settings` that it depends on."""
     counted: bool = False
     """Whether its figure is the number of findings, rather than their area."""
+    resin: bool = False
+    """Whether it is only for resin printers. Its findings are voids, and have a volume."""
 
     @property
     def severity(self) -> int:
@@ -84,6 +87,28 @@ CHECKS = {
         help="What is narrower than the width",
         colour_role="warning",
     ),
+    "traps": Check(
+        void_checks.traps,
+        join=void_checks.by_void,
+        unions=0,
+        report_field="trap_area",
+        resin=True,
+        label="Traps",
+        legend="Trap",
+        help="Cavities that are sealed in the finished part, and keep their resin",
+        colour_role="sealed",
+    ),
+    "cups": Check(
+        void_checks.cups,
+        join=void_checks.by_void,
+        unions=0,
+        report_field="cup_area",
+        resin=True,
+        label="Cups",
+        legend="Cup",
+        help="Voids that the build plate and the layers so far seal, which suck at the film",
+        colour_role="suction",
+    ),
     "added": Check(
         checks.added,
         unions=1,
@@ -117,3 +142,8 @@ ALL_CHECKS: dict[str, CheckDescription] = dict(
     sorted({**CHECKS, EMPTY: _EMPTY_LAYERS}.items(), key=lambda row: not row[1].is_fault)
 )
 """All that can be ticked in the window, faults first."""
+
+
+def checks_asked(settings: Settings) -> dict[str, Check]:
+    """Those that a slice runs by itself."""
+    return {kind: one for kind, one in CHECKS.items() if settings.check and (settings.resin or not one.resin)}

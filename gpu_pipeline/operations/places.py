@@ -14,6 +14,7 @@ from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations.joining import Join
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.placing import on_common_grid
+from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.surface.grouping import components
 
 # Areas this close are equal, so that rounding does not choose among the layers of an upright wall.
@@ -23,6 +24,7 @@ _TIE = 0.002
 def find_places(job: Job, join: Join, stack: LayerStack, flagged: LayerStack) -> Places:
     grid, (region, found) = on_common_grid(job, [stack, flagged])
     rings = found.rings
+    share_voids(stack._rings, region.rings)
     joined = join(job, grid, rings, region.rings, stack.z)
     outer_of, count = joined.graph.outer_of, rings.ring_count
     boxes, doubled_areas = shapes_of(job, rings)
@@ -52,6 +54,7 @@ def find_places(job: Job, join: Join, stack: LayerStack, flagged: LayerStack) ->
         lasts=layers[offsets[1:] - 1],
         worsts=rings.ring_layers[largest],
         areas=np.add.reduceat(piece_areas[pieces], starts),
+        volumes=np.add.reduceat(piece_areas[pieces] * np.diff(stack.boundaries)[layers], starts),
         points=np.c_[points, stack.z[rings.ring_layers[largest]]],
         boxes=grid.to_mm(np.stack([lows[worst], highs[worst]], axis=1)),
         spans=np.fmax.reduceat(joined.spans[pieces], starts),

@@ -1,0 +1,82 @@
+"""Cylinders, and their sections in the layers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import offsets_of, ranges
+from gpu_pipeline.geometry.box_tree import Checkpoint
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
+from gpu_pipeline.geometry.rings import Rings
+
+Vectors = NDArray[np.float64]
+
+_MOST_SIDES = 256
+
+
+class Bore(NamedTuple):
+    """In millimetres, in the coordinates of the layers."""
+
+    outer_end: Vectors
+    inner_end: Vectors
+    radius: float
+
+    @property
+    def box(self) -> Vectors:
+        """(2, 3): holds all of it."""
+        ends = np.array([self.outer_end, self.inner_end])
+        return np.array([ends.min(axis=0) - self.radius, ends.max(axis=0) + self.radius])
+
+
+def rims(directions: Vectors, count: int) -> Vectors:
+    """(n, count, 3): evenly spaced unit vectors square to each unit direction. The first is level."""
+    level = np.cross(directions, [0.0, 0.0, 1.0])
+    level[np.abs(level).max(axis=1) < 1e-9] = 1, 0, 0
+    level /= np.linalg.norm(level, axis=1, keepdims=True)
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)[:, None]
+    return level[:, None] * np.cos(angles) + np.cross(directions, level)[:, None] * np.sin(angles)
+
+
+def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoint) -> Rings:
+    """Counter-clockwise loops, which may overlap and repeat points."""
+    layers, sizes, points = [], [], []
+    for bore in bores:
+        checkpoint()
+        for column, part in zip((layers, sizes, points), _sections_of(bore, z), strict=True):
+            column.append(part)
+    layer, size = np.concatenate(layers), np.concatenate(sizes)
+    order = np.argsort(layer, kind="stable")
+    corners = np.concatenate(points)[ranges(offsets_of(size)[order], size[order])]
+    return Rings(
+        (grid.steps(corners) - grid.origin).astype(np.int32),
+        offsets_of(size[order]),
+        np.searchsorted(layer[order], np.arange(len(z) + 1)),
+    )
+
+
+def _sections_of(bore: Bore, z: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64], Vectors]:
+    """The layers that it meets, the number of corners in each, and those corners.
+
+    It is cut as a prism. That is convex, so the points where its edges meet a plane need only be sorted by angle.
+    """
+    # A multiple of four puts a corner at the very bottom of a level bore.
+    sides = min(4 * math.ceil(math.pi / 4 * math.sqrt(bore.radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES)
+    axis = bore.inner_end - bore.outer_end
+    outer = bore.outer_end + bore.radius * rims(axis[None] / np.linalg.norm(axis), sides)[0]
+    inner = outer + axis
+    starts = np.concatenate([outer, outer, inner])
+    ends = np.concatenate([inner, np.roll(outer, 1, axis=0), np.roll(inner, 1, axis=0)])
+    # As in the cut of a mesh, an edge has its lower end but not its upper one.
+    firsts, stops = np.searchsorted(z, np.sort([starts[:, 2], ends[:, 2]], axis=0))
+    layer, edge = ranges(firsts, stops - firsts), np.repeat(np.arange(len(starts)), stops - firsts)
+    along = (ends - starts)[edge]
+    points = (starts[edge] + along * ((z[layer] - starts[edge, 2]) / along[:, 2])[:, None])[:, :2]
+    layers, number, sizes = np.unique(layer, return_inverse=True, return_counts=True)
+    x, y = (values - (np.bincount(number, values) / sizes)[number] for values in points.T)
+    return layers, sizes, points[np.lexsort((np.arctan2(y, x), layer))]

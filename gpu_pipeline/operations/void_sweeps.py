@@ -1,0 +1,99 @@
+"""Sweeps upward through the pieces of void, joining them as the print grows.
+
+Pieces are numbered so that they rise with the layers. A link is a piece and one in the layer above, and
+either may be `OUTSIDE`.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.geometry.edges import Flags
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.surface.grouping import components
+
+OUTSIDE = -1
+"""As an index it is the last item, so arrays about pieces can have one more row for it."""
+
+NEVER = np.iinfo(np.int64).max
+
+_LINKS_PER_CHECKPOINT = 4096
+
+
+def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indices:
+    """For each piece, the layer whose printing first joins it to the outside, or `NEVER`."""
+    count = len(layers)
+    # Most links only continue a shaft, which neither forks nor opens. Each shaft is one node of the sweep.
+    is_only = [np.bincount(end % (count + 1))[end % (count + 1)] == 1 for end in links]
+    continues = is_only[0] & is_only[1] & (links != OUTSIDE).all(axis=0)
+    shafts = np.append(components(count, links[0, continues], links[1, continues], cancel), OUTSIDE)
+    lower, upper = links[:, ~continues]
+    times = np.where(upper == OUTSIDE, layers[lower] + 1, layers[upper])
+    events = np.stack([times, shafts[lower], shafts[upper]], axis=1)[np.argsort(times, kind="stable")]
+
+    vented, groups = np.full(count + 1, NEVER), Groups()
+    for number, (layer, one, other) in enumerate(events.tolist()):
+        if number % _LINKS_PER_CHECKPOINT == 0:
+            cancel.raise_if_cancelled()
+        one, other = sorted((groups.root(one), groups.root(other)))
+        if one != other:
+            if one == OUTSIDE:
+                vented[groups.members(other)] = layer
+            groups.join(one, other)
+    return vented[shafts[:-1]]
+
+
+def small_basins(
+    layers: Indices, volumes: NDArray[np.float64], links: Indices, least: float, cancel: CancelToken
+) -> Flags:
+    """The pieces of every basin that holds less than `least` where it runs into a larger one.
+
+    A basin begins at each piece with nothing below it. The links are those among sealed pieces.
+    """
+    is_small, groups = np.zeros(len(layers), bool), Groups()
+    held: dict[int, float] = {}
+    links = links[:, np.argsort(links[1], kind="stable")]
+    pieces = np.flatnonzero(np.bincount(links.ravel(), minlength=len(layers)))
+    levels = np.unique(layers[pieces])
+    parts = (np.searchsorted(layers[one], levels[1:]) for one in (pieces, links[1]))
+    for level, own, arriving in zip(
+        levels.tolist(), np.split(pieces, next(parts)), np.split(links.T, next(parts)), strict=False
+    ):
+        cancel.raise_if_cancelled()
+        for lower, upper in arriving.tolist():
+            one, other = groups.root(lower), groups.root(upper)
+            if one == other:
+                continue
+            amounts = held.pop(one, 0.0), held.pop(other, 0.0)
+            if 0 < min(amounts) < least:
+                members = np.array(groups.members(one if amounts[0] < amounts[1] else other))
+                is_small[members[layers[members] < level]] = True
+            held[groups.join(one, other)] = sum(amounts)
+        for piece, volume in zip(own.tolist(), volumes[own].tolist(), strict=True):
+            root = groups.root(piece)
+            held[root] = held.get(root, 0.0) + volume
+    return is_small
+
+
+class Groups:
+    """A union-find that can list a group. `OUTSIDE` stays a root, and its group is not listed."""
+
+    def __init__(self) -> None:
+        self._roots: dict[int, int] = {}
+        self._members: dict[int, list[int]] = {}
+
+    def root(self, node: int) -> int:
+        return self._roots.get(node, node)
+
+    def members(self, root: int) -> list[int]:
+        return self._members.setdefault(root, [root])
+
+    def join(self, kept: int, other: int) -> int:
+        """Takes two roots, of which only the first may be `OUTSIDE`, and gives that of both."""
+        if kept != OUTSIDE and len(self.members(kept)) < len(self.members(other)):
+            kept, other = other, kept
+        moved = self._members.pop(other, [other])
+        self._roots.update(dict.fromkeys(moved, kept))
+        if kept != OUTSIDE:
+            self.members(kept).extend(moved)
+        return kept

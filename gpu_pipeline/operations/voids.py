@@ -1,0 +1,199 @@
+"""The pieces of void in every layer, and which of them are traps and cups. docs/traps.md has the method."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.locating import innermost
+from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.operations.measuring import ring_counts, shapes_of
+from gpu_pipeline.operations.nesting import ring_tree
+from gpu_pipeline.operations.noise import is_coarse
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.shaping import offset
+from gpu_pipeline.operations.slits import slit_reach
+from gpu_pipeline.operations.void_sweeps import NEVER, OUTSIDE, venting_layers
+from gpu_pipeline.surface.grouping import components
+
+# A hole's box shrinks by less than this when the material grows by half a hairline, unless it is a sliver.
+_BOX_SLACK_STEPS = 16 * HAIRLINE_STEPS
+
+
+@dataclass(frozen=True, eq=False)
+class Voids:
+    """A piece of void is a hole less the outers in it, and goes by the number of that hole in `outlines`.
+
+    The arrays have a row for each ring, and an outer in a hole has the row of its piece.
+    """
+
+    outlines: Rings
+    """The layers, with their slits closed."""
+    is_slit: Flags
+    """For each layer, whether closing them has grown it by half a hairline."""
+    shapes: Shapes
+    piece_of: Indices
+    """`OUTSIDE` for an outer that lies in no hole."""
+    links: Indices
+    """(2, n): a piece of a trap or cup, and one in the layer above that continues it."""
+    void_of: Indices
+    """The lowest piece of its trap or cup."""
+    is_trap: Flags
+    is_cup: Flags
+    fallbacks: Mapping[int, Fallback]
+    """Those that the search itself earned."""
+
+    @property
+    def is_sealed(self) -> Flags:
+        return self.is_trap | self.is_cup
+
+    def rings_of(self, chosen: Flags) -> Rings:
+        """Whole pieces, as if they were material."""
+        numbers = np.flatnonzero(chosen)[::-1]
+        sizes = self.outlines.ring_sizes[numbers]
+        # Reading the last ring first, and then all points backwards, turns each ring round in its place.
+        starts, offsets = self.outlines.ring_offsets[numbers], offsets_of(sizes)
+        backwards = Rings.gathered(self.outlines.points, starts, offsets, np.array([0, len(sizes)])).points
+        points = backwards.view(np.int64).ravel()[::-1].copy().view(np.int32).reshape(-1, 2)
+        return Rings(points, offsets_of(sizes[::-1]), offsets_of(chosen)[self.outlines.layer_offsets])
+
+    def volumes(self, grid: Grid, boundaries: NDArray[np.float64]) -> NDArray[np.float64]:
+        """What each ring adds to the volume of its piece."""
+        return -grid.to_mm2(self.shapes.doubled_areas) * np.diff(boundaries)[self.outlines.ring_layers]
+
+
+# By engine, for as long as the rings live. Traps, cups, their places and their cures all need the same search.
+_FOUND: WeakKeyDictionary[Rings | RingSet, dict[str, Voids]] = WeakKeyDictionary()
+
+
+def share_voids(of_stack: Rings, same: RingSet) -> None:
+    """Whatever is found for either holds for both."""
+    _FOUND[of_stack] = _FOUND[same] = _FOUND.get(of_stack) or _FOUND.get(same) or {}
+
+
+def known_voids(rings: RingSet) -> list[Voids]:
+    return list(_FOUND.get(rings, {}).values())
+
+
+def voids_of(job: Job, grid: Grid, rings: RingSet) -> Voids:
+    found = _FOUND.setdefault(rings, {})
+    if job.engine not in found:
+        found[job.engine] = _search(job, grid, rings)
+    return found[job.engine]
+
+
+def _search(job: Job, grid: Grid, rings: RingSet) -> Voids:
+    job.expect_more_layers(2 * rings.layer_count)
+    closed, is_slit = _with_slits_closed(job, grid, rings)
+    outlines, shapes = on_host(job, closed.rings), shapes_of(job, closed.rings)
+    piece_of, layers, count = _pieces(job, closed.rings), outlines.ring_layers, outlines.ring_count
+    links, fallbacks = _links(job, grid, rings, outlines, shapes)
+
+    is_piece = shapes.doubled_areas < 0
+    if not is_coarse(grid):
+        is_piece &= ~_is_noise(shapes, piece_of, links)
+    vented = venting_layers(layers, links, job.cancel)
+    is_sealed = np.append(is_piece & (vented > layers), False)
+    links = links[:, is_sealed[links].all(axis=0)]
+    void_of = components(count, links[0], links[1], job.cancel).astype(np.int64)
+    # The finished part is off the plate, so what reaches its first or last layer is open there.
+    reaches_an_end = is_piece & ((layers == 0) | (layers == outlines.layer_count - 1))
+    is_trap = is_sealed & np.append((vented == NEVER) & ~np.isin(void_of, void_of[reaches_an_end]), False)
+    return Voids(
+        outlines,
+        is_slit,
+        shapes,
+        piece_of,
+        links,
+        np.append(void_of, OUTSIDE)[piece_of],
+        is_trap[piece_of],
+        (is_sealed & ~is_trap)[piece_of],
+        {**closed.fallbacks, **fallbacks},
+    )
+
+
+def _with_slits_closed(job: Job, grid: Grid, rings: RingSet) -> tuple[Region, Flags]:
+    """Layers whose holes are changed by half a hairline of growth come grown. The others stay exact."""
+    grown = offset(job, grid, Region(rings), slit_reach(grid), mitred=True)
+    counts = ring_counts(job, rings)
+    slit = (counts != ring_counts(job, grown.rings)).any(axis=0)
+    # One hole can close while another is born.
+    slit |= np.abs(_hole_sizes(job, rings) - _hole_sizes(job, grown.rings)) > _BOX_SLACK_STEPS * counts[1]
+    slit &= (counts[1] > 0) | (ring_counts(job, grown.rings)[1] > 0)
+    if not slit.any():
+        return Region(rings, grown.fallbacks), slit
+    host = on_host(job, grown.rings)
+    closed = on_host(job, rings).with_layers({at: host.layer(at) for at in np.flatnonzero(slit).tolist()})
+    return Region(RingSet.of(closed), grown.fallbacks), slit
+
+
+def _hole_sizes(job: Job, rings: RingSet) -> Indices:
+    shapes = shapes_of(job, rings)
+    return rings.sum_by_layer(_half_perimeters(shapes) * (shapes.doubled_areas < 0))
+
+
+def _half_perimeters(shapes: Shapes) -> Indices:
+    """Of the boxes."""
+    return (shapes.boxes[:, 1] - shapes.boxes[:, 0]).sum(axis=1, dtype=np.int64)
+
+
+def _pieces(job: Job, rings: RingSet) -> Indices:
+    is_hole = shapes_of(job, rings).doubled_areas < 0
+    piece_of = np.where(is_hole, np.arange(rings.ring_count), OUTSIDE)
+    outers, holes = ring_counts(job, rings)
+    if (in_question := ((outers > 1) & (holes > 0))[rings.ring_layers]).any():
+        numbers = np.flatnonzero(in_question)
+        parents = ring_tree(job, rings.selected(in_question)).parents
+        is_inner = ~is_hole[numbers] & (parents >= 0)
+        piece_of[numbers[is_inner]] = numbers[parents[is_inner]]
+    return piece_of
+
+
+def _links(
+    job: Job, grid: Grid, rings: RingSet, outlines: Rings, shapes: Shapes
+) -> tuple[Indices, dict[int, Fallback]]:
+    """What is void in two layers is a hole in their union. Grown, that has its corners well inside both."""
+    is_hole = shapes.doubled_areas < 0
+    has_hole, count = outlines.layers_with(is_hole), rings.layer_count
+    reach = slit_reach(grid) + HAIRLINE_STEPS / 2 * grid.resolution
+    lowers, corners, fallbacks = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)], {}
+    # Two layers that follow each other are one run of rings, so every second pair is made without a copy.
+    for first in range(min(2, count - 1)):
+        stop = count - (count - first) % 2
+        pairs, wanted = rings.layers(first, stop), has_hole[first:stop].reshape(-1, 2).any(axis=1)
+        if wanted.any():
+            pairs = replace(pairs, layer_offsets=pairs.layer_offsets[::2].copy()).in_layers(wanted)
+            both = offset(job, grid, Region(pairs), reach, mitred=True, fetch=True)
+            shared = np.flatnonzero(shapes_of(job, both.rings).doubled_areas < 0)
+            host = on_host(job, both.rings)
+            lowers.append(first + 2 * host.ring_layers[shared])
+            corners.append(host.points[host.ring_offsets[shared]])
+            fallbacks |= {first + 2 * pair: fallback for pair, fallback in both.fallbacks.items()}
+    lower, points = np.concatenate(lowers), np.tile(np.concatenate(corners), (2, 1))
+    with job.timed("locate"):
+        layers, holes = np.concatenate([lower, lower + 1]), np.flatnonzero(is_hole)
+        links = innermost(outlines, shapes, holes, layers, points, job.cancel.raise_if_cancelled).reshape(
+            2, -1
+        )
+    size = outlines.ring_count + 1
+    keys = np.unique(((links[0] + 1) * size + links[1] + 1)[(links != OUTSIDE).any(axis=0)])
+    return np.stack(np.divmod(keys, size)) - 1, fallbacks
+
+
+def _is_noise(shapes: Shapes, piece_of: Indices, links: Indices) -> Flags:
+    """A sliver a little wider than a hairline outlasts the closing of slits, but is too narrow for a link."""
+    count = len(piece_of)
+    areas = -np.bincount(piece_of % (count + 1), shapes.doubled_areas, count + 1)[:count]
+    return (areas <= 2 * 3 * HAIRLINE_STEPS * _half_perimeters(shapes)) & ~np.isin(np.arange(count), links)
