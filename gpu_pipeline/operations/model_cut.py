@@ -1,6 +1,7 @@
 """Puts a model on the grid, and makes its layers: cuts of its meshes, combined as its assembly says."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -21,7 +22,7 @@ from gpu_pipeline.operations.mesh_outlines import MeshOutlines, PlacedMeshes
 from gpu_pipeline.operations.placing import grid_for
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.scheduling import schedule_layers
+from gpu_pipeline.operations.scheduling import Schedule, schedule_layers
 from gpu_pipeline.operations.stairs import compare_stairs
 from gpu_pipeline.surface.directions import Directions, directions_of
 from gpu_pipeline.surface.slopes import slopes_of
@@ -70,9 +71,23 @@ class ModelCut:
         placing = Placing(self.grid, self._rounding, shift)
         keys = [(group, placing) for part in self._grouping.walk() for group in part.groups]
         self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key) for key in keys}
-        self._outlines = {
-            group: MeshOutlines(one, self.schedule.planes) for (group, _), one in self.placements.items()
-        }
+        self._outlines = self._outlines_at(self.schedule)
+
+    def _outlines_at(self, schedule: Schedule) -> dict[Group, MeshOutlines]:
+        return {group: MeshOutlines(one, schedule.planes) for (group, _), one in self.placements.items()}
+
+    def in_layers_up_to(self, thickness: float, settings: Settings) -> "ModelCut":
+        """This cut, if its layers are that thin and cover the model; else the model cut into such layers."""
+        is_given = settings.heights or settings.boundaries
+        if not is_given and np.diff(self.schedule.boundaries).max() <= thickness * (1 + 1e-6):
+            return self
+        # There is nothing to measure in a model that the thin layers would miss.
+        if self.grid.steps(self.size[2]) <= self.grid.steps(thickness):
+            return self
+        finer = copy(self)
+        finer.schedule = schedule_layers(Settings(layer_height=thickness), self.grid, self.size[2])
+        finer._outlines, finer.directions = self._outlines_at(finer.schedule), []
+        return finer
 
     @property
     def raw_cuts(self) -> tuple[Callable[[int], NDArray[np.float64]], ...]:

@@ -14,6 +14,13 @@ from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.cut_warnings import cut_warnings
+from gpu_pipeline.operations.hollowing import (
+    THICKEST_MEASURED_LAYER,
+    Hollowed,
+    Layers,
+    hollow,
+    hollowing_work,
+)
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
@@ -27,8 +34,11 @@ class StackMaker:
     on_slicer: OnSlicer
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
-        self._expect(len(cut.schedule.z), cut.unions)
-        region = cut.region(self.job, fetch=self._is_plain)
+        settings, count = self.job.settings, len(cut.schedule.z)
+        thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, settings) if settings.hollow else cut
+        self._expect(count, cut.unions, 0 if thin is cut else len(thin.schedule.z))
+        layers = self._solid(cut)
+        region, _, warnings = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
         return self._finished(
             cut.grid,
             region,
@@ -41,6 +51,7 @@ class StackMaker:
                 *cut.grid.warnings(self.job.settings.resolution),
                 *cut.schedule.warnings,
                 *cut_warnings(region.fallbacks, cut.directions),
+                *warnings,
             ),
             _raw_cuts=cut.raw_cuts,
         )
@@ -49,14 +60,19 @@ class StackMaker:
         settings = self.job.settings
         grid, loops, size = plain_polygons(rings, settings)
         self._expect(1, 1)
+        solid = self._shaped(grid, shaping.filled(self.job, grid, loops, settings.fill, fetch=self._is_plain))
+        layers = Layers(
+            solid, np.array([settings.layer_height / 2]), np.array([0, settings.layer_height], float)
+        )
+        region, _, warnings = self._hollowed(grid, layers, None)
         return self._finished(
             grid,
-            shaping.filled(self.job, grid, loops, settings.fill, fetch=self._is_plain),
-            z=np.array([settings.layer_height / 2]),
-            boundaries=np.array([0, settings.layer_height], float),
+            region,
+            z=layers.z,
+            boundaries=layers.boundaries,
             size=(*size, settings.layer_height),
             triangles=0,
-            warnings=grid.warnings(settings.resolution),
+            warnings=(*grid.warnings(settings.resolution), *warnings),
             _raw_cuts=(),
         )
 
@@ -81,17 +97,37 @@ class StackMaker:
         """Whether the union is the result, with no finishing step."""
         return not (self.job.settings.closing or self.job.settings.offset)
 
-    def _expect(self, layers: int, unions: int) -> None:
+    def _expect(self, layers: int, unions: int, thin_layers: int = 0) -> None:
+        """`thin_layers` are those that are cut only to measure a wall."""
         settings = self.job.settings
         unions += 2 * bool(settings.closing) + bool(settings.offset)
-        unions += settings.check * sum(check.unions for check in CHECKS.values())
-        self.job.expect_layers(layers * unions)
+        work = (layers + thin_layers) * unions
+        work += hollowing_work(layers, thin_layers or layers) if settings.hollow else 0
+        work += layers * settings.check * sum(check.unions for check in CHECKS.values())
+        self.job.expect_layers(work)
+
+    def _solid(self, cut: ModelCut) -> Layers:
+        region = self._shaped(cut.grid, cut.region(self.job, fetch=self._is_plain))
+        return Layers(region, cut.schedule.z, cut.schedule.boundaries)
+
+    def _shaped(self, grid: Grid, region: Region) -> Region:
+        job, settings = self.job, self.job.settings
+        region = shaping.closing(job, grid, region, settings.closing, fetch=not settings.offset)
+        return shaping.offset(job, grid, region, settings.offset, fetch=True)
+
+    def _hollowed(self, grid: Grid, layers: Layers, thin: ModelCut | None) -> Hollowed:
+        """`thin` is needed where the layers are too thick to measure a wall from."""
+        job, wall = self.job, self.job.settings.hollow
+        if not wall:
+            return Hollowed(layers.region, 0.0, ())
+        counts = job.counts.copy()
+        with job.timed("hollow"):
+            hollowed = hollow(job, grid, layers, self._solid(thin) if thin else layers, wall)
+        job.counts = counts
+        return hollowed
 
     def _finished(self, grid: Grid, region: Region, **fields: Any) -> LayerStack:
         job, settings = self.job, self.job.settings
-        if not self._is_plain:
-            region = shaping.closing(job, grid, region, settings.closing, fetch=not settings.offset)
-            region = shaping.offset(job, grid, region, settings.offset, fetch=True)
         stack = LayerStack(**fields, **self._account(grid, region))
         found = {}
         for kind, check in CHECKS.items() if settings.check else ():
@@ -107,7 +143,13 @@ class StackMaker:
         height = float(heights[filled[-1] + 1] - heights[filled[0]]) if len(filled) else 0.0
         account = self._account(grid, region)
         return replace(
-            source, size=(width, depth, height), reused=False, derived=True, checks={}, stairs=None, **account
+            source,
+            size=(width, depth, height),
+            reused=False,
+            derived=True,
+            checks={},
+            stairs=None,
+            **account,
         )
 
     def _account(self, grid: Grid, region: Region) -> dict[str, Any]:

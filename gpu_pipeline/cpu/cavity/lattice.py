@@ -1,0 +1,74 @@
+"""The nodes at which distances are measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices
+
+_WIDEST_PITCH = 0.4
+# Gaps between parts that are narrower than this save too few nodes to pay for a lattice more.
+_GAP_PITCHES = 16
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Cubic. Its outermost nodes lie outside the solid. Nodes at one height are a level."""
+
+    pitch: float
+    """In millimetres."""
+    step: int
+    """The pitch in grid steps."""
+    corner: tuple[int, int]
+    """The first node, on the grid."""
+    floor: float
+    """The height of the first level."""
+    shape: tuple[int, int, int]
+    """Levels, rows and columns."""
+
+    @staticmethod
+    def around(
+        box: NDArray[np.int32], low: float, high: float, pitch: float, resolution: float, anchor: float
+    ) -> Lattice:
+        """For a box on the grid between two heights. Levels lie whole pitches from `anchor`."""
+        step = round(pitch / resolution)
+        x, y = (box[0].astype(np.int64) - step - step // 2).tolist()
+        columns, rows = ((box[1].astype(np.int64) - (x, y)) // step + 3).tolist()
+        floor = anchor + pitch * ((low - anchor) // pitch - 1)
+        return Lattice(pitch, step, (x, y), floor, (int((high - floor) // pitch) + 3, rows, columns))
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1] * self.shape[2]
+
+    def levels_at(self, heights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Rounded, so that a layer that lies on a level does so exactly."""
+        return np.round((heights - self.floor) / self.pitch, 6)
+
+
+def pitch_for(wall: float) -> float:
+    """Round a pointed notch, sampling and interpolating thin the wall by about pitch² / (2 wall)."""
+    return min(_WIDEST_PITCH, sqrt(0.08 * wall), wall / 2)
+
+
+def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) -> list[Indices]:
+    """The rings with these boxes, in groups that wide gaps divide. Narrow groups are left out."""
+    groups, waiting = [], [np.arange(len(boxes))] if len(boxes) else []
+    while waiting:
+        members = waiting.pop()
+        own = boxes[members]
+        if (own[:, 1].max(axis=0) - own[:, 0].min(axis=0)).min() < least_width:
+            continue
+        for axis in range(2):
+            order = np.argsort(own[:, 0, axis])
+            gaps = own[order[1:], 0, axis] - np.maximum.accumulate(own[order[:-1], 1, axis])
+            if len(cuts := np.flatnonzero(gaps > _GAP_PITCHES * step)):
+                waiting += np.split(members[order], cuts + 1)
+                break
+        else:
+            groups.append(members)
+    return groups

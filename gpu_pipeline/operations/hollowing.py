@@ -1,0 +1,163 @@
+"""Takes the cavity out of a solid's layers. See docs/hollowing.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, run_offsets
+from gpu_pipeline.batching.host_feed import HostFeed
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.cpu.cavity.finding import LEAST_VOLUME, PROGRESS_PER_LAYER, Solid, find_cavity
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.model.findings import Fallback, loses_contour
+from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.policy import unite
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.touching import find_graph
+from gpu_pipeline.surface.grouping import components
+
+THICKEST_MEASURED_LAYER = 0.05
+SWALLOWED = "A sealed void of the model was joined to the cavity, in which its wall would have hung loose."
+IN_DOUBT = "Hollowed within a wall's thickness of a layer whose contour was open, so its wall may be wrong."
+
+# A layer that is half a wall away already covers the cavity by √¾ of a wall, so this changes no such layer.
+_OVERLAP = 0.8
+
+
+class Layers(NamedTuple):
+    region: Region
+    z: NDArray[np.float64]
+    boundaries: NDArray[np.float64]
+
+
+class Hollowed(NamedTuple):
+    region: Region
+    saved: float
+    """In mm³."""
+    warnings: tuple[str, ...]
+
+
+def hollowing_work(layers: int, measured_layers: int) -> int:
+    """For `expect_layers`."""
+    return 2 * layers + PROGRESS_PER_LAYER * measured_layers
+
+
+def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float) -> Hollowed:
+    """`measured` is the same solid in thin layers, from which the wall is measured."""
+    rings = measured.region.rings
+    boxes = shapes_of(job, rings).boxes
+    solid = Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution)
+    found = find_cavity(solid, wall, layers.z, job)
+    cavity = unite(job, grid, _GivenSegments(found.outlines), "positive")
+    # Cut heights that were given are sections, which need not cover each other.
+    if job.settings.heights is None:
+        is_leaky = np.diff(layers.boundaries).max() > wall / 2
+        cavity = _covered(job, grid, cavity, layers.region, wall) if is_leaky else cavity
+        if is_leaky or not found.meets_every_level:
+            cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
+    is_hollow = np.diff(cavity.rings.layer_offsets) > 0
+    region = _less(job, grid, layers.region, cavity, is_hollow)
+    doubts = _doubts(layers, measured, is_hollow, wall)
+    lost = _areas(job, grid, layers.region.rings) - _areas(job, grid, region.rings)
+    return Hollowed(
+        region.flagged_as(Region(region.rings, doubts)),
+        float(lost @ np.diff(layers.boundaries)),
+        tuple(_warnings(is_hollow.any(), found.has_swallowed, wall, job.settings.heights is not None)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _GivenSegments:
+    by_layer: list[Segments]
+
+    @property
+    def layer_count(self) -> int:
+        return len(self.by_layer)
+
+    @property
+    def offsets(self) -> Indices:
+        return offsets_of([len(segments) for segments in self.by_layer])
+
+    def contours(self, layers: range) -> list[Segments]:
+        return self.by_layer[layers.start : layers.stop]
+
+    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
+        return _GivenSegments([self.by_layer[index] for index in layers.tolist()])
+
+    def on_device(self, job: Job) -> DeviceOutlines:
+        return HostFeed(job, self)
+
+
+def _covered(job: Job, grid: Grid, cavity: Region, solid: Region, wall: float) -> Region:
+    """The part that has material in the layers above and below, however thick they are."""
+    count = solid.rings.layer_count
+    job.expect_more_layers(3 * count)
+    shrunk = shaping.offset(job, grid, Region(solid.rings), -_OVERLAP * wall).rings
+    padded = RingSet(
+        shrunk.store, shrunk.numbers, shrunk.ring_offsets, np.pad(shrunk.layer_offsets, 1, "edge")
+    )
+    for neighbours in (padded.layers(0, count), padded.layers(2, count + 2)):
+        cavity = shaping.intersection(job, grid, cavity, Region(neighbours))
+    return cavity
+
+
+def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
+    """Layers that pass over a narrow place can part a scrap from its cavity."""
+    rings = cavity.rings
+    if not rings.ring_count:
+        return cavity
+    job.expect_more_layers(2 * rings.layer_count)
+    graph = find_graph(job, grid, rings)
+    parts = components(rings.ring_count, *graph.links, job.cancel)[graph.outer_of]
+    volumes = grid.to_mm2(shapes_of(job, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
+    return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
+
+
+def _less(job: Job, grid: Grid, solid: Region, cavity: Region, is_hollow: NDArray[np.bool_]) -> Region:
+    """Layers without a cavity keep their bytes."""
+    if not is_hollow.any():
+        return solid
+    shell = shaping.difference(job, grid, Region(solid.rings.in_layers(is_hollow)), cavity, fetch=True)
+    sources, runs = (on_host(job, solid.rings), on_host(job, shell.rings)), run_offsets(is_hollow).tolist()
+    parts = [sources[int(is_hollow[start])].layers(start, stop) for start, stop in pairwise(runs)]
+    return Region(RingSet.of(Rings.stacked(parts))).flagged_as(solid, shell)
+
+
+def _areas(job: Job, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
+    return grid.to_mm2(rings.sum_by_layer(shapes_of(job, rings).doubled_areas))
+
+
+def _doubts(
+    layers: Layers, measured: Layers, is_hollow: NDArray[np.bool_], wall: float
+) -> Mapping[int, Fallback]:
+    """A bridge may move the cavity near it. A lost contour may also take it away."""
+
+    def near(indices: list[int]) -> NDArray[np.bool_]:
+        heights = measured.z[sorted(indices)]
+        return np.searchsorted(heights, layers.z + wall, "right") > np.searchsorted(heights, layers.z - wall)
+
+    opened = {index: one for index, one in measured.region.fallbacks.items() if one.kind == "open"}
+    lost = [index for index, one in opened.items() if loses_contour(one)]
+    doubted, own = np.flatnonzero(near(list(opened)) & is_hollow | near(lost)), layers.region.fallbacks
+    doubt = Fallback("open", IN_DOUBT)
+    return {index: doubt for index in doubted.tolist() if index not in own or own[index].kind != "open"}
+
+
+def _warnings(is_hollow: bool, has_swallowed: bool, wall: float, are_sections: bool) -> Iterator[str]:
+    if not is_hollow:
+        where = " at these heights" if are_sections else ""
+        yield f"The model is too thin{where} to hollow with a wall of {wall:g} mm, so it stays solid."
+    elif has_swallowed:
+        yield SWALLOWED
