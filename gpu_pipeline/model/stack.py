@@ -34,6 +34,8 @@ class LayerStack:
     """Layer i stands for the material between heights i and i + 1 of these."""
     stairs: StairComparison | None = None
     """The count of layers and the worst step, with adaptive layers, height ranges or boundaries."""
+    hollowed_volume: float = 0.0
+    """The mm³ that hollowing took out."""
     size: tuple[float, float, float]
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
