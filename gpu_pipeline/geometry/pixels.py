@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.geometry.rings import Rings
 
 # With one more, 255 times a pixel's doubled area would not fit 32 bits.
@@ -41,27 +43,52 @@ class Raster:
     def size(self) -> int:
         return self.stride * self.height
 
-    def fine_points(self, pixels: NDArray[np.float64]) -> NDArray[np.int32]:
-        """From two rows, across and down. What rounding has left past the border goes onto it."""
-        points = np.empty((pixels.shape[1], 2), np.int32)
-        for axis, side in enumerate((self.width, self.height)):
-            points[:, axis] = np.rint(pixels[axis] * (1 << self.fine_bits)).clip(0, side << self.fine_bits)
-        return points
 
-    def most_work(self, rings: Rings) -> tuple[Indices, Indices]:
-        """For each layer, a close bound on its spans, and one on its steps."""
-        if rings.ring_count == 0:
-            return np.zeros(rings.layer_count, np.int64), np.full(rings.layer_count, 2)
-        pixels = rings.points >> self.fine_bits
-        crossed = np.abs(ends_of_edges(pixels, rings.ring_offsets) - pixels)
-        columns, rows = (
-            np.diff(
-                offsets_of(np.add.reduceat(one, rings.ring_offsets[:-1], dtype=np.int64))[rings.layer_offsets]
-            )
-            for one in crossed.T
+@dataclass(frozen=True)
+class PlacedLayers:
+    """Layers in fine steps, with what can be told of each without rasterising it."""
+
+    layers: range
+    rings: Rings
+    spans: Indices
+    """A close upper bound."""
+    steps: Indices
+    """A close upper bound, which also bounds the runs."""
+    doubled_areas: Indices
+
+    @staticmethod
+    def of(
+        layers: range, rings: Rings, pixels: Sequence[NDArray[np.float64]], raster: Raster
+    ) -> PlacedLayers:
+        """`pixels` are the rings' points across, and down. What is rounded past the border goes onto it."""
+        bits, starts = raster.fine_bits, rings.ring_offsets[:-1]
+
+        def by_layer(values: NDArray[Any]) -> Indices:
+            return rings.sum_by_layer(np.add.reduceat(values, starts, dtype=np.int64))
+
+        x, y = (
+            np.rint(along * (1 << bits)).astype(np.int32).clip(0, side << bits)
+            for along, side in zip(pixels, (raster.width, raster.height), strict=True)
         )
-        spans = rows + np.diff(rings.layer_point_offsets)
-        return spans, 2 * spans + columns * self.antialias + 2
+        next_x, next_y = (ends_of_edges(along, rings.ring_offsets) for along in (x, y))
+        # The device adds two spans to each layer, for its first and last pixel.
+        spans = by_layer(np.abs((next_y >> bits) - (y >> bits))) + np.diff(rings.layer_point_offsets) + 2
+        steps = by_layer(np.abs((next_x >> bits) - (x >> bits))) + 2 * spans
+        areas = raster.sign * by_layer(np.multiply(x + next_x, y - next_y, dtype=np.int64))
+        fine = Rings(np.column_stack([x, y]), rings.ring_offsets, rings.layer_offsets)
+        return PlacedLayers(layers, fine, spans, steps, areas)
+
+    def part(self, start: int, stop: int) -> PlacedLayers:
+        rows, rings = slice(start, stop), self.rings.layers(start, stop)
+        return PlacedLayers(
+            self.layers[rows], rings, self.spans[rows], self.steps[rows], self.doubled_areas[rows]
+        )
+
+    def could_light(self, lit: Indices, raster: Raster) -> NDArray[np.bool_]:
+        """Whether these sums of all pixels agree with the areas. Only pixels on the outline can be off."""
+        fine = 1 << raster.fine_bits
+        slack = 1 + 2 * 255 / fine if raster.antialias else 255
+        return np.abs(lit - self.doubled_areas * (255 / (2 * fine**2))) <= slack * self.steps
 
 
 def ends_of_edges(points: NDArray[np.int32], ring_offsets: Indices) -> NDArray[np.int32]:

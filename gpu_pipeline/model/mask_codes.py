@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.geometry.pixels import MOST_PIXELS
 from gpu_pipeline.model import deflate
 
@@ -30,6 +31,10 @@ class Code:
     margin: int = 0
     """Black pixels before each row."""
     most_pixels: int = MOST_PIXELS
+
+    def most_bits(self, runs: Indices, pixels: int) -> Indices:
+        matches = pixels // deflate.LONGEST_MATCH if self.name == "zlib" else 0
+        return self.most_run_bits * runs + deflate.BITS_PER_LONGEST_MATCH * matches
 
     def framed(self, runs: CodedRuns, pixels: int) -> bytes:
         return b"".join((self.head, runs.body.data, self.tail(runs, pixels)))

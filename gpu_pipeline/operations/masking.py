@@ -1,41 +1,31 @@
 """A stack's layers as masks: their place on the screen, their batches, and which engine does each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, split_by_weight
-from gpu_pipeline.arrays.threads import WORKERS, column_bounds, map_threads, row_chunks
+from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
+from gpu_pipeline.arrays.threads import WORKERS, column_bounds, map_threads
+from gpu_pipeline.batching.device_masks import masks_on_device
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.masks.coverage import runs_of
 from gpu_pipeline.cpu.masks.run_code import coded
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.pixels import Raster
+from gpu_pipeline.geometry.pixels import PlacedLayers, Raster
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.mask_codes import Code, CodedRuns
 from gpu_pipeline.model.masks import Mask, Screen
+from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
 _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW = 1 << 19, 512
-_CPU_BATCH_STEPS = 1 << 20
+_CPU_BATCH_STEPS, _MOST_BATCH_STEPS = 1 << 20, 1 << 22
+# A step takes the device a sixth of the memory that a segment of a union does, and less of its time.
+_STEPS_PER_BATCH_SEGMENT = 6
 # numpy holds the GIL between its calls, so more threads only wait.
 _CPU_THREADS = min(WORKERS, 4)
-
-
-@dataclass(frozen=True)
-class Window:
-    """Layers that are placed on the screen together, in fine steps, with bounds on the work of each."""
-
-    layers: range
-    rings: Rings
-    spans: Indices
-    steps: Indices
-
-    def part(self, start: int, stop: int) -> "Window":
-        rows = slice(start, stop)
-        return Window(self.layers[rows], self.rings.layers(start, stop), self.spans[rows], self.steps[rows])
+_TOO_LARGE = "Too large: this layer's mask needs more device memory than the budget or the adapter allows."
+_FAILED_CHECK = "Failed self-check: the GPU's mask was not consistent, so it was thrown away."
 
 
 class Masking:
@@ -53,17 +43,46 @@ class Masking:
         self._area_per_grey = screen.pitch[0] * screen.pitch[1] / 255
         self._require_fit(screen, grid)
 
-    def windows(self) -> Iterator[Window]:
+    def windows(self) -> Iterator[PlacedLayers]:
+        """The layers, so few at a time that memory does not grow with their number."""
         for run in split_by_weight(self._rings.layer_point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW):
-            rings = self._placed(self._rings.layers(run.start, run.stop))
-            yield Window(self._layers[run.start : run.stop], rings, *self._raster.most_work(rings))
+            rings = self._rings.layers(run.start, run.stop)
+            pixels = [
+                rings.points[:, axis] * scale[axis] + shift
+                for axis, scale, shift in zip(self._scale.nonzero()[1], self._scale, self._shift, strict=True)
+            ]
+            yield PlacedLayers.of(self._layers[run.start : run.stop], rings, pixels, self._raster)
 
-    def first_masks(self, job: Job, window: Window) -> list[Mask]:
+    def first_masks(self, job: Job, window: PlacedLayers) -> list[Mask]:
         """Of as many of the window's layers as make a batch."""
-        batch = window.part(0, split_by_weight(offsets_of(window.steps), _CPU_BATCH_STEPS, 512)[0].stop)
-        return self._on_cpu(job, batch, job.reason)
+        if job.engine == "cpu":
+            return self._on_cpu(job, self._first_batch(window, _CPU_BATCH_STEPS), job.reason)
+        steps = min(_STEPS_PER_BATCH_SEGMENT * job.gpu.pace.segments, _MOST_BATCH_STEPS)
+        return self._on_gpu(job, self._first_batch(window, steps))
 
-    def _on_cpu(self, job: Job, batch: Window, reason: str | None) -> list[Mask]:
+    def _first_batch(self, window: PlacedLayers, most_steps: int) -> PlacedLayers:
+        # Deflate's output grows with the screen too.
+        weights = self._code.most_bits(window.steps, self._raster.size) // self._code.most_run_bits
+        return window.part(0, split_by_weight(offsets_of(weights), most_steps, len(weights))[0].stop)
+
+    def _on_gpu(self, job: Job, batch: PlacedLayers) -> list[Mask]:
+        """Of fewer layers, if not all fit."""
+        try:
+            made = masks_on_device(job, batch, self._raster, self._code)
+        except CorruptError:
+            return self._on_cpu(job, batch, _FAILED_CHECK)
+        except TooLargeError:
+            if half := len(batch.layers) // 2:
+                return self._on_gpu(job, batch.part(0, half))
+            return self._on_cpu(job, batch, _TOO_LARGE)
+        return [
+            self._mask(batch.layers[row], runs, "gpu", None)
+            if runs
+            else self._on_cpu(job, batch.part(row, row + 1), _FAILED_CHECK)[0]
+            for row, runs in enumerate(made)
+        ]
+
+    def _on_cpu(self, job: Job, batch: PlacedLayers, reason: str | None) -> list[Mask]:
         def make(row: int) -> Mask:
             runs = coded(*runs_of(batch.rings.layer(row), self._raster, job.cancel), self._code)
             return self._mask(batch.layers[row], runs, "cpu", reason)
@@ -73,10 +92,6 @@ class Masking:
     def _mask(self, index: int, runs: CodedRuns, source: str, reason: str | None) -> Mask:
         data = self._code.framed(runs, self._raster.size)
         return Mask(index, self._code.name, data, runs.lit * self._area_per_grey, source, reason)
-
-    def _placed(self, rings: Rings) -> Rings:
-        points = self._raster.fine_points(self._scale @ rings.points.T + self._shift[:, None])
-        return Rings(points, rings.ring_offsets, rings.layer_offsets)
 
     def _require_fit(self, screen: Screen, grid: Grid) -> None:
         if self._rings.ring_count == 0:

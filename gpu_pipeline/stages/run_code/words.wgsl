@@ -1,0 +1,75 @@
+// The bits of one of the `runs`, in the `code`. docs/masks.md describes the codes and derives the Adler sum.
+
+#include "stages/run_code/records.wgsl"
+
+@group(0) @binding(0) var<uniform> raster: Raster;
+@group(0) @binding(1) var<uniform> code: Code;
+@group(0) @binding(2) var<uniform> run_count: Extent;
+@group(0) @binding(3) var<storage, read> runs: array<Run>;
+// Bits and their count, from model/deflate.py.
+@group(0) @binding(4) var<storage, read> deflate_words: array<vec2i>;
+
+const END = 256u;
+const FIRST_MATCH = 257u;
+const SHORTEST_MATCH = 3u;
+const LONGEST_MATCH = 258u;
+const BITS_PER_LONGEST_MATCH = 2u;
+const ADLER_MODULUS = 65521u;
+
+struct Word {
+    // The lowest bit comes first.
+    bits: vec2u,
+    // Past 64, the bits are zero.
+    size: u32,
+    // Its share in the checksum.
+    check: u32,
+}
+
+fn length_of_run(index: u32) -> u32 {
+    let start = runs[index].start;
+    return select(runs[index + 1u].start - start, 0u, start == raster.size);
+}
+
+fn word_of(index: u32) -> Word {
+    let run = runs[index];
+    let length = length_of_run(index);
+    if length == 0u {
+        let end = vec2u(deflate_words[END]) * u32(code.kind == DEFLATE);
+        return Word(vec2u(end.x, 0u), end.y, 0u);
+    }
+    if code.kind == ELEGOO {
+        return elegoo_word(run.grey, length);
+    }
+    if code.kind == DEFLATE {
+        return deflated_word(run, length);
+    }
+    return Word(vec2u(length, run.grey), 64u, 0u);
+}
+
+fn elegoo_word(grey: u32, length: u32) -> Word {
+    let kind = select(u32(grey != 0u), 3u, grey == 255u);
+    let more = u32(length >= (1u << 4u)) + u32(length >= (1u << 12u)) + u32(length >= (1u << 20u));
+    let first = (kind << 6u) | (more << 4u) | (length & 15u);
+    let value = select(0u, grey, kind == 1u);
+    let rest = (vec3u(length) >> vec3u(20u, 12u, 4u)) & vec3u(255u);
+    let high_first = (rest.x | (rest.y << 8u) | (rest.z << 16u)) >> (24u - 8u * more);
+    let head_size = select(8u, 16u, kind == 1u);
+    let bits = vec2u(first | (value << 8u) | (high_first << head_size), high_first >> (32u - head_size));
+    return Word(bits, head_size + 8u * more, first + value + rest.x + rest.y + rest.z);
+}
+
+fn deflated_word(run: Run, length: u32) -> Word {
+    let literal = vec2u(deflate_words[run.grey]);
+    let rest = (length - 1u) % LONGEST_MATCH;
+    var after = vec2u(deflate_words[FIRST_MATCH + rest]);
+    if rest < SHORTEST_MATCH {
+        after = vec2u((literal.x * u32(rest > 0u)) | ((literal.x * u32(rest > 1u)) << literal.y), literal.y * rest);
+    }
+    let size = literal.y + after.y + BITS_PER_LONGEST_MATCH * ((length - 1u) / LONGEST_MATCH);
+    // The run's weights fall by one from `first` on. Of their count and the sum of the two ends, one is even.
+    let first = raster.size - run.start;
+    let ends = 2u * first - length + 1u;
+    let factors = select(vec2u(length, ends / 2u), vec2u(length / 2u, ends), length % 2u == 0u) % ADLER_MODULUS;
+    let weight = factors.x * factors.y % ADLER_MODULUS;
+    return Word(vec2u(literal.x | (after.x << literal.y), 0u), size, run.grey * weight);
+}
