@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app.printers import Printer
 from gpu_pipeline import Settings, support
 
 Triple = tuple[float, float, float]
@@ -126,6 +127,8 @@ class Project:
     checks: Checks = field(default_factory=Checks)
     plates: Mapping[int, int | None] = field(default_factory=dict)
     """By opening: the plate that is chosen, or None for all."""
+    printer: Printer | None = None
+    """With its exposure and lifts. It changes no layer."""
 
     @property
     def listed(self) -> tuple[Part, ...]:

@@ -1,0 +1,8 @@
+"""Resin printers. The names exported here are the public ones."""
+
+from app.printers.catalogue import load_printer
+from app.printers.hazards import print_hazards
+from app.printers.print_settings import PrintSettings
+from app.printers.printer import Printer
+
+__all__ = ["PrintSettings", "Printer", "load_printer", "print_hazards"]

@@ -1,0 +1,107 @@
+"""Finds and reads printers' files: those that come with Layerscope, and the user's own."""
+
+import os
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import resources
+from app.printers.print_settings import ROWS
+from app.printers.printer import Printer
+from gpu_pipeline import InputError
+
+_EXTENSION = ".toml"
+_BUILT_IN = Path(resources.__file__).with_name("printers")
+_KEYS = [one.name for one in fields(Printer) if one.name != "name"]
+_MOST_BYTES = 1 << 16
+
+
+def own_folder() -> Path:
+    """Beside window.json, whose place Qt chooses. The command line has no Qt to ask."""
+    variable, usual = {"win32": ("LOCALAPPDATA", "AppData/Local"), "darwin": ("", "Library/Preferences")}.get(
+        sys.platform, ("XDG_CONFIG_HOME", ".config")
+    )
+    return Path(os.environ.get(variable) or Path.home() / usual) / "layerscope" / "printers"
+
+
+def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
+    """By its name or by the path of its file. The keywords are fields of `PrintSettings`."""
+    path, files = Path(name), _files()
+    if path.suffix.lower() != _EXTENSION and len(path.parts) <= 1:
+        if (key := str(name).lower()) not in files:
+            raise InputError(
+                f"There is no printer named {str(name)!r}.{_guess(key, files)} `layerscope printers` lists them."
+            )
+        path = files[key]
+    return _read(path).with_settings(**settings)
+
+
+def known_printers() -> tuple[list[Printer], list[str]]:
+    """Those that can be read, by label, and what is wrong with each of the others."""
+    printers, complaints = [], []
+    for path in _files().values():
+        try:
+            printers.append(_read(path))
+        except InputError as error:
+            complaints.append(str(error))
+    return sorted(printers, key=lambda one: one.label.lower()), complaints
+
+
+@dataclass(frozen=True)
+class TypedPrinter:
+    """Options of the command line, which win over the printer that is stored."""
+
+    printer: Printer | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def over(self, stored: Printer | None) -> Printer | None:
+        """Naming the stored printer again keeps its settings."""
+        printer = self.printer or stored
+        if printer is None:
+            if self.settings:
+                raise InputError(f"--{next(iter(self.settings)).replace('_', '-')} needs --printer.")
+            return None
+        if stored and stored.name == printer.name:
+            printer = replace(printer, settings=stored.settings)
+        return printer.with_settings(**self.settings)
+
+
+def _files() -> dict[str, Path]:
+    """The user's own take the place of others of the same name."""
+    folders = (_BUILT_IN, own_folder())
+    return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob(f"*{_EXTENSION}"))}
+
+
+def _read(path: Path) -> Printer:
+    try:
+        if not path.is_file():
+            raise InputError("There is no such file.")
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError("It is too long to describe a printer.")
+        plain = tomllib.loads(path.read_text("utf-8-sig"))
+        _refuse_unknown(plain, _KEYS)
+        if isinstance(plain.get("settings"), dict):
+            _refuse_unknown(plain["settings"], ROWS)
+        return msgspec.convert({**plain, "name": path.stem.lower()}, Printer)
+    except (OSError, ValueError, OverflowError, RecursionError) as error:
+        cause = getattr(error, "strerror", None) or str(error).replace("`$.", "`")
+        cause = cause.removesuffix(" - at `settings`").rstrip(".")
+        stop = "" if cause.endswith("?") else "."
+        raise InputError(f"The printer file {path} cannot be used: {cause}{stop}") from error
+
+
+def _refuse_unknown(table: Mapping[str, Any], known: Iterable[str]) -> None:
+    """A misspelt mirror would otherwise print the wrong hand."""
+    for key in sorted(table.keys() - set(known)):
+        hint = " It belongs under [settings]." if key in ROWS else _guess(key, known)
+        raise InputError(f"There is no key {key!r}.{hint}")
+
+
+def _guess(word: str, known: Iterable[str]) -> str:
+    return "".join(f" Is {one} meant?" for one in get_close_matches(word, list(known), 1))

@@ -1,0 +1,63 @@
+"""Whether a printer can print these layers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.layering import thickness_text
+from app.printers.printer import USUAL_LAYER_HEIGHT, Printer
+from app.wording import listed
+from gpu_pipeline import LayerStack, support
+
+_THINNEST_MM, _THICKEST_USUAL_MM = 0.01, 0.1
+_SAME_MM = 1e-6
+
+
+def stack_bounds(stack: LayerStack) -> NDArray[np.float64]:
+    """The lowest and highest corner in X and Y. Their middle goes to the middle of the screen."""
+    if len(stack.points) == 0:
+        return np.zeros((2, 2))
+    return stack.to_mm(support.column_bounds(stack.points))
+
+
+def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:
+    size = np.append(np.ptp(bounds, axis=0), stack.boundaries[layers.stop] - stack.boundaries[layers.start])
+    # A model of just the printer's size may have been rounded outward.
+    room = np.add(printer.size, stack.resolution)
+    if (size <= room).all():
+        return None
+    excesses = [
+        f"{need - have:.4g} mm too {word}"
+        for need, have, most, word in zip(size, printer.size, room, ("wide", "deep", "tall"), strict=True)
+        if need > most
+    ]
+    if (size[[1, 0, 2]] <= room).all():
+        advice = "A quarter turn about Z would make it fit."
+    elif (np.sort(size) <= np.sort(room)).all():
+        advice = "A quarter turn about Z would not do, but it would fit on another side."
+    else:
+        advice = f"No quarter turn would do. It would fit at {np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10:g}% of its size."
+    return (
+        f"The model is {listed(excesses)} for the {printer.label}, which prints {printer.size_text}. {advice}"
+    )
+
+
+def unprintable_layers(stack: LayerStack, layers: range) -> str | None:
+    thicknesses = stack.thicknesses[layers.start : layers.stop]
+    thinnest, thickest = thicknesses.min(), thicknesses.max()
+    if thickest - thinnest > _SAME_MM:
+        return (
+            f"The layers are {thickness_text(thinnest, thickest)} thick, but a printer file has one thickness. "
+            "Slice with no adaptive layers, height ranges or first layer height."
+        )
+    if thinnest < _THINNEST_MM - _SAME_MM:
+        return f"A printer takes layers of at least {_THINNEST_MM} mm, not {thinnest:g} mm."
+    return None
+
+
+def unusual_height(layer_height: float) -> str | None:
+    if layer_height <= _THICKEST_USUAL_MM + _SAME_MM:
+        return None
+    return (
+        f"Layers of {layer_height:g} mm are unusually thick for resin, and may not cure through. "
+        f"{USUAL_LAYER_HEIGHT} mm is usual."
+    )

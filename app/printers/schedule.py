@@ -1,0 +1,65 @@
+"""What a printer does for each layer, and how long that takes."""
+
+from typing import NamedTuple
+
+from app.printers.printer import Printer
+
+_TILT_SECONDS = 2.5
+# What Elegoo's own files give as every distance and speed of a vat that tilts.
+_NO_LIFT = 0.05
+_FADE_LAYERS = (3, 200)
+
+
+class Lift(NamedTuple):
+    distance: float
+    speed: float
+    retract_speed: float
+
+
+def lift_of(printer: Printer, *, bottom: bool) -> Lift:
+    settings = printer.settings
+    if printer.tilts:
+        return Lift(_NO_LIFT, _NO_LIFT, _NO_LIFT)
+    if bottom:
+        return Lift(settings.bottom_lift, settings.bottom_lift_speed, settings.retract_speed)
+    return Lift(settings.lift, settings.lift_speed, settings.retract_speed)
+
+
+def fade_layers(printer: Printer) -> int:
+    """Prusa's files have no bottom layers. The exposure falls from the first layer to this one."""
+    fewest, most = _FADE_LAYERS
+    return min(max(printer.settings.bottom_layers + printer.settings.transition_layers, fewest), most)
+
+
+def exposure_of(printer: Printer, index: int) -> float:
+    settings = printer.settings
+    held, falling = settings.bottom_layers, settings.transition_layers
+    if printer.takes_sl1:
+        held, falling = 1, fade_layers(printer) - 1
+    if index < held:
+        return settings.bottom_exposure
+    fallen = min((index + 1 - held) / max(falling, 1), 1)
+    return settings.bottom_exposure + fallen * (settings.exposure - settings.bottom_exposure)
+
+
+def print_seconds(printer: Printer, layers: int) -> float:
+    """An estimate, which leaves out acceleration."""
+    settings = printer.settings
+    varied = min(layers, _FADE_LAYERS[1])
+    lit = sum(exposure_of(printer, index) for index in range(varied)) + (layers - varied) * settings.exposure
+    bottom = min(layers, settings.bottom_layers)
+    moving = bottom * _move_seconds(printer, True) + (layers - bottom) * _move_seconds(printer, False)
+    return lit + moving + layers * settings.wait
+
+
+def estimate_text(printer: Printer, layers: int, volume: float) -> str:
+    hours, minutes = divmod(max(1, round(print_seconds(printer, layers) / 60)), 60)
+    millilitres = f"{volume / 1000:,.1f}" if volume >= 1000 else f"{volume / 1000:.2g}"
+    return f"{millilitres} ml of resin, about {f'{hours} h ' if hours else ''}{minutes} min"
+
+
+def _move_seconds(printer: Printer, bottom: bool) -> float:
+    if printer.tilts:
+        return _TILT_SECONDS
+    lift = lift_of(printer, bottom=bottom)
+    return 60 * lift.distance * (1 / lift.speed + 1 / lift.retract_speed)
