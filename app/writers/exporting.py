@@ -3,10 +3,12 @@
 import os
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -110,18 +112,26 @@ def _place(path: Path, options: ExportOptions) -> _Place:
     return _Place(format, path, is_folder, is_zip)
 
 
-def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Content]]:
-    for index in content.indices:
-        yield content.layer_name(index) + format.extension, replace(content, indices=range(index, index + 1))
+def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Callable[[IO[bytes]], object]]]:
+    """Each file's name, and what writes it."""
+    made = format.files(content) if format.files else [None] * len(content.indices)
+    for index, data in zip(content.indices, made, strict=True):
+        name, alone = content.layer_name(index) + format.extension, range(index, index + 1)
+        yield name, methodcaller("write", data) if data else partial(_write_layer, format, content, alone)
+
+
+def _write_layer(format: Format, content: Content, indices: range, stream: IO[bytes]) -> None:
+    format.write(stream, replace(content, indices=indices))
 
 
 def _write_file(place: _Place, content: Content) -> None:
     with staged_file(place.path) as stream:
         if place.is_zip:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, layer_content in _layer_files(place.format, content):
+            method = zipfile.ZIP_STORED if place.format.files else zipfile.ZIP_DEFLATED
+            with zipfile.ZipFile(stream, "w", method) as archive:
+                for name, write in _layer_files(place.format, content):
                     with archive.open(name, "w") as member:
-                        place.format.write(member, layer_content)
+                        write(member)
         else:
             place.format.write(stream, content)
         content.cancel.raise_if_cancelled()
@@ -130,9 +140,9 @@ def _write_file(place: _Place, content: Content) -> None:
 def _write_folder(place: _Place, content: Content) -> tuple[Path, ...]:
     files = []
     with staged_folder(place.path) as folder:
-        for name, layer_content in _layer_files(place.format, content):
+        for name, write in _layer_files(place.format, content):
             with (folder / name).open("wb") as stream:
-                place.format.write(stream, layer_content)
+                write(stream)
             files.append(place.path / name)
         content.cancel.raise_if_cancelled()
     return tuple(files)

@@ -1,6 +1,6 @@
 """The formats that layers can be written in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -22,6 +22,8 @@ class Format:
     """The fields of `ExportOptions` that apply, beside `layers`."""
     always_per_layer: bool = False
     """True where a file cannot hold more than one layer."""
+    files: Callable[[Content], Iterator[bytes]] | None = field(default=None, repr=False)
+    """Makes every layer's file in one go, already compressed, where that is quicker than `write` for each."""
 
 
 _CUTTER_OPTIONS = ("per_layer", "tile")
@@ -36,7 +38,7 @@ FORMATS: Mapping[str, Format] = {
         Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
         Format("cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text),
         Format("cli-binary", "Common Layer Interface, binary", ".cli", common_layer_interface.write_binary),
-        Format("png", "PNG masks", ".png", png.write, _MASK_OPTIONS, always_per_layer=True),
+        Format("png", "PNG masks", ".png", png.write, _MASK_OPTIONS, always_per_layer=True, files=png.files),
         Format("3mf", "3MF with slices", ".3mf", three_mf.write),
         Format("json", "JSON report with rings", ".json", tables.write_json),
         Format("csv", "CSV of per-layer figures", ".csv", tables.write_csv),
