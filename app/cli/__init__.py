@@ -49,6 +49,10 @@ def _run(arguments: list[str]) -> int:
             from app.cli import devices
 
             return devices.run(rest)
+        case ["printers", *rest]:
+            from app.cli import printers
+
+            return printers.run(rest)
         case _:
             from app.cli import window
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from app.cli.parsing import Parser, flag_of, given_fields
+from app.printers import Printer
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
 from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError
@@ -51,11 +52,13 @@ def add_export_options(parser: Parser) -> None:
         dest="antialias",
         action="store_false",
         default=None,
-        help="PNG: black and white only",
+        help="PNG, printer files: black and white only",
     )
 
 
-def chosen_output(arguments: argparse.Namespace, stored: ExportChoices | None = None) -> Output | None:
+def chosen_output(
+    arguments: argparse.Namespace, printer: Printer | None, stored: ExportChoices | None = None
+) -> Output | None:
     """Refuses all that can be refused before slicing. `stored` fills in what was not typed."""
     given, path = given_fields(arguments, ExportOptions), arguments.output
     if path is None:
@@ -68,9 +71,11 @@ def chosen_output(arguments: argparse.Namespace, stored: ExportChoices | None = 
     for name in given:
         if name not in format.options:
             raise InputError(f"{_flag(name)} does not apply to the {format.key} format.")
+        if printer and name in ("pixel_size", "image_size"):
+            raise InputError(f"{_flag(name)} does not apply, since the {printer.label} sets the screen.")
     if not given.keys() & {"per_layer", "tile"}:
         given = stored.applying_to(format) | given
-    output = Output(path, ExportOptions(format=format.key, **given), numbers)
+    output = Output(path, ExportOptions(format=format.key, printer=printer, **given), numbers)
     if numbers is None or numbers[1] is not None or not format.always_per_layer:
         # Otherwise only the slice can tell whether this is one file or a folder.
         check_destination(path, output.options_for(0))

@@ -3,10 +3,14 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from app.cli.export_options import Output, chosen_output
 from app.cli.loading import Loaded, load
 from app.cli.parsing import flag_of, given_fields, require_adaptive
+from app.cli.printers import typed_printer
+from app.printers import Printer
+from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.problems import DEFAULT_LEAST_AREA
 from app.wording import listed
 from app.writers import ExportResult
@@ -20,6 +24,7 @@ class Order:
     repair: bool
     least_area: float
     output: Output | None
+    printer: Printer | None = None
     fill_holes: bool = False
     """Whether that is still to be done."""
     some_checks: tuple[str, ...] = ()
@@ -29,10 +34,12 @@ class Order:
 
 
 def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
-    settings = Settings(**given_fields(options, Settings))
+    printer = typed_printer(options).over(None)
+    for_resin: dict[str, Any] = {"layer_height": USUAL_LAYER_HEIGHT, "resin": True} if printer else {}
+    settings = Settings(**for_resin | given_fields(options, Settings))
     require_adaptive(options, settings)
     require_checks_for_limits(options, settings.check)
-    least_area, output = least_area_of(options, settings.check), chosen_output(options)
+    least_area, output = least_area_of(options, settings.check), chosen_output(options, printer)
     warm_up(settings)
     read = load(
         options.models,
@@ -48,6 +55,7 @@ def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], objec
         repair=options.repair,
         least_area=least_area,
         output=output,
+        printer=printer,
         fill_holes=options.fill_holes,
     )
 

@@ -12,7 +12,9 @@ from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, remarks_on
 from app.cli.order import Order, least_area_of, require_checks_for_limits
 from app.cli.parsing import given_fields, require_adaptive
+from app.cli.printers import typed_printer
 from app.cli.terminal import progress_bar
+from app.document.project import every_check
 from app.projects import SavedProject, write_project
 from app.projects.gathering import Typed
 from app.projects.writing import check_project_destination
@@ -28,7 +30,7 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
         check_project_destination(options.output)
     start, given = perf_counter(), given_fields(options, Settings)
     with progress_bar(f"Reading {options.models[0].name}") as progress:
-        typed = Typed(given, options.repair, options.fill_holes, options.plate)
+        typed = Typed(given, options.repair, options.fill_holes, options.plate, typed_printer(options))
         saved = typed.project_of(options.models, progress)
     require_adaptive(options, saved.settings)
     warm_up(saved.settings)
@@ -40,18 +42,20 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
         saved = _with_typed_choices(saved, options)
     else:
         require_checks_for_limits(options, bool(kinds))
-        output = chosen_output(options, saved.export)
+        output = chosen_output(options, saved.project.printer, saved.export)
         if output:
             require_other_than(output.path, [path for path in saved.files if path])
     least_area = least_area_of(options, bool(kinds), saved.view.least_area)
     read = _loaded(saved, options, start)
-    has_all = kinds >= support.ALL_CHECKS.keys()
+    resin = any(support.ALL_CHECKS[kind].resin for kind in kinds)
+    has_all = kinds == every_check(resin=resin)
     return Order(
         read=read,
-        settings=replace(saved.settings, check=has_all),
+        settings=replace(saved.settings, check=has_all, resin=resin),
         repair=saved.repair,
         least_area=least_area,
         output=output,
+        printer=saved.project.printer,
         some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
         save=(lambda: _save(saved, options)) if is_saving else None,
     )

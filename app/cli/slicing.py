@@ -15,6 +15,8 @@ from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded
 from app.cli.order import Order, model_order
 from app.cli.parsing import Parser, add_slicing_options
+from app.cli.printers import add_printer_options
+from app.cli.printing import print_record, print_rows, print_warnings, warn_of_hazards
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
@@ -47,21 +49,30 @@ def run(arguments: Sequence[str]) -> int:
         warnings = loaded.warnings
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")
+        warnings += print_warnings(order, stack)
         problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
         if support.EMPTY in order.some_checks:
             report["empty_layers"] = stack.empty_layers
         if reports_mesh:
             report["problems"] = problems.records()
+        if order.printer:
+            report["printer"] = print_record(order.printer, stack)
+        hazards = warn_of_hazards(slicer, stack, output)
         exported = _export(stack, loaded.solid, report, output) if output else None
     if order.save:
         exported = order.save()
 
     report["warnings"] += exported.warnings if exported else ()
     if options.json:
+        report["warnings"] += hazards
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        print(summarise(options.models, stack, problems, order.least_area, loaded.ms, exported), flush=True)
+        rows = print_rows(order, stack)
+        print(
+            summarise(options.models, stack, problems, order.least_area, loaded.ms, exported, rows),
+            flush=True,
+        )
         for warning in report["warnings"]:
             say(f"warning: {warning}")
     return 0
@@ -84,6 +95,7 @@ def _parser() -> Parser:
         help=f"with --check, the summary leaves out smaller problems (default {DEFAULT_LEAST_AREA})",
     )
     add_slicing_options(parser)
+    add_printer_options(parser)
     add_export_options(parser)
     return parser
 

@@ -27,6 +27,7 @@ def summarise(
     least_area: float,
     load_ms: float,
     exported: ExportResult | None,
+    printer_rows: Sequence[Row] = (),
 ) -> str:
     size = " × ".join(f"{extent:.6g}" for extent in stack.size)
     rows = [
@@ -35,6 +36,7 @@ def summarise(
             f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
         ),
         *_layer_rows(stack),
+        *printer_rows,
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
         *_drain_rows(stack),

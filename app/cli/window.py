@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from app.cli.parsing import Parser, add_slicing_options, given_fields
+from app.cli.printers import add_printer_options, typed_printer
 from app.readers import EXTENSIONS
 from gpu_pipeline import InputError, LayerscopeError, Settings
 
@@ -12,14 +13,16 @@ _USAGE = """\
 %(prog)s [MODEL ...] [options] [--screenshot FILE.png]
        %(prog)s slice MODEL ... [options] [--json] [-o FILE]
        %(prog)s repair MODEL -o FILE
-       %(prog)s devices"""
+       %(prog)s devices
+       %(prog)s printers"""
 _DESCRIPTION = """\
 Slices 3D models exactly on the GPU, and opens a window to inspect every layer.
 
 commands:
   slice     slice and export with no window (see layerscope slice --help)
   repair    mend a mesh, and write it as STL, 3MF, OBJ or PLY
-  devices   list the graphics adapters"""
+  devices   list the graphics adapters
+  printers  list the resin printers"""
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -28,6 +31,7 @@ def run(arguments: Sequence[str]) -> int:
         raise InputError(f"The window has no option {unknown[0]}. For --json and -o, use layerscope slice.")
     settings_given = given_fields(options, Settings)
     Settings(**settings_given)  # Refuses a bad value before any window opens.
+    printer = typed_printer(options)
     for path in options.models:
         _check_model_path(path)
     if options.screenshot:
@@ -42,6 +46,7 @@ def run(arguments: Sequence[str]) -> int:
         repair=options.repair,
         fill_holes=options.fill_holes,
         plate=options.plate,
+        printer=printer,
         screenshot=options.screenshot,
     )
 
@@ -55,13 +60,14 @@ def _parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('layerscope')}")
     add_slicing_options(parser)
+    add_printer_options(parser)
     return parser
 
 
 def _check_model_path(path: Path) -> None:
     if path.exists():
         return
-    if str(path) in ("slice", "repair", "devices"):
+    if str(path) in ("slice", "repair", "devices", "printers"):
         raise InputError(f"The command {path} must come first, before any option or model.")
     raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
 

@@ -96,6 +96,11 @@ class Part:
         return matrix
 
 
+def every_check(*, resin: bool) -> frozenset[str]:
+    """What --check stands for."""
+    return frozenset(kind for kind, check in support.ALL_CHECKS.items() if resin or not check.resin)
+
+
 @dataclass(frozen=True)
 class Checks:
     """Kept apart from the slicing settings, so that changing them slices nothing again."""

@@ -19,6 +19,11 @@ def stack_bounds(stack: LayerStack) -> NDArray[np.float64]:
     return stack.to_mm(support.column_bounds(stack.points))
 
 
+def refusal(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:
+    """Why no printer file can be written, if none can."""
+    return misfit(printer, stack, layers, bounds) or _unprintable_layers(stack, layers)
+
+
 def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:
     size = np.append(np.ptp(bounds, axis=0), stack.boundaries[layers.stop] - stack.boundaries[layers.start])
     # A model of just the printer's size may have been rounded outward.
@@ -35,13 +40,14 @@ def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[n
     elif (np.sort(size) <= np.sort(room)).all():
         advice = "A quarter turn about Z would not do, but it would fit on another side."
     else:
-        advice = f"No quarter turn would do. It would fit at {np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10:g}% of its size."
+        percent = np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10
+        advice = f"No quarter turn would do. It would fit at {percent:g}% of its size."
     return (
         f"The model is {listed(excesses)} for the {printer.label}, which prints {printer.size_text}. {advice}"
     )
 
 
-def unprintable_layers(stack: LayerStack, layers: range) -> str | None:
+def _unprintable_layers(stack: LayerStack, layers: range) -> str | None:
     thicknesses = stack.thicknesses[layers.start : layers.stop]
     thinnest, thickest = thicknesses.min(), thicknesses.max()
     if thickest - thinnest > _SAME_MM:

@@ -10,6 +10,8 @@ from typing import Any
 
 from app.document.loaded_file import LoadedFile
 from app.document.project import Part, Project
+from app.printers.catalogue import TypedPrinter
+from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.projects.reading import read_project
 from app.projects.saved import SavedProject
 from app.readers.input_file import is_project
@@ -24,13 +26,14 @@ class Typed:
     repair: bool = True
     fill_holes: bool = False
     plate: int | None = None
+    printer: TypedPrinter = field(default_factory=TypedPrinter)
 
     def project_of(
         self, paths: Sequence[Path], progress: Progress | None, cancel: CancelToken | None = None
     ) -> SavedProject:
         others = dict(self.settings)
         of_models = {name: others.pop(name) for name in support.settings_in("model") if name in others}
-        return project_of(
+        saved = project_of(
             paths,
             **of_models,
             fill_holes=self.fill_holes,
@@ -38,7 +41,11 @@ class Typed:
             plate=self.plate,
             progress=progress,
             cancel=cancel,
-        ).with_settings(**others)
+        )
+        # A project has chosen its layer height already.
+        if self.printer.printer and saved.path is None:
+            others.setdefault("layer_height", USUAL_LAYER_HEIGHT)
+        return saved.with_printer(self.printer.over(saved.printer)).with_settings(**others)
 
 
 def project_of(

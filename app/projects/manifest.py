@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from app.printers import Printer, PrintSettings
 from app.readers.input_file import some_quoted
 from app.readers.layer_heights import LayerHeights
 from app.writers.choices import ExportChoices
@@ -25,7 +26,7 @@ VERSION = 1
 
 LIMITS = tuple(support.settings_in("checks"))
 # The adapter is the machine's, the unit and the scale are each part's, and the checks have their own section.
-SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", *LIMITS)
+SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", "resin", *LIMITS)
 SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
 
 Index = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -154,6 +155,8 @@ class Manifest(Struct, frozen=True):
     checks: StoredChecks = StoredChecks()
     export: ExportChoices | None = None
     view: View = View()
+    printer: Printer | None = None
+    """All of it, since the next machine may lack its file."""
 
 
 def damaged(detail: object) -> InputError:
@@ -215,8 +218,8 @@ def _unknown(plain: Any, known: Any) -> Iterator[str]:
     ahead = [(plain, known)]
     while ahead:
         plain, known = ahead.pop()
-        if isinstance(known, Struct) and not isinstance(known, View):
-            names = known.__struct_fields__
+        if isinstance(known, Struct | Printer | PrintSettings) and not isinstance(known, View):
+            names = known.__struct_fields__ if isinstance(known, Struct) else tuple(vars(known))
             yield from _used(plain, names)
             ahead += [(plain[name], getattr(known, name)) for name in names if name in plain]
         elif isinstance(known, tuple):

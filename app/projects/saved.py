@@ -10,14 +10,15 @@ from typing import Any, Literal
 
 from app.document.loaded_file import LoadedFile
 from app.document.plate import Assembler, Placed
-from app.document.project import Part, Project
+from app.document.project import Part, Project, every_check
 from app.document.shapes import shape_file
 from app.layering import overlaid
+from app.printers import Printer
 from app.projects.manifest import LIMITS, SETTINGS, View
 from app.readers import Model
 from app.readers.project import plates_warning, require_plate
 from app.writers.choices import ExportChoices
-from gpu_pipeline import CancelToken, InputError, Settings, support
+from gpu_pipeline import CancelToken, InputError, Settings
 
 # Lists of heights fix every layer, and so exclude the others.
 _FIXED_LAYERS = ("heights", "boundaries")
@@ -55,6 +56,10 @@ class SavedProject:
         return replace(self.project.settings, **self.project.checks.limits)
 
     @property
+    def printer(self) -> Printer | None:
+        return self.project.printer
+
+    @property
     def placed(self) -> tuple[Placed, ...]:
         """The parts that are shown."""
         return tuple(Placed(part, self.file_of(part)) for part in self.project.shown)
@@ -71,7 +76,9 @@ class SavedProject:
         """Fields of `Settings`, other than the unit and the scale. `check` switches all checks on or off."""
         if unknown := given.keys() - {*SETTINGS, *LIMITS, "adapter", "check"}:
             raise InputError(f"A project has no setting {min(unknown)}.")
-        kinds = frozenset(support.ALL_CHECKS if given["check"] else ()) if "check" in given else None
+        kinds = self.project.checks.kinds
+        if "check" in given:
+            kinds = kinds | every_check(resin=self.printer is not None) if given["check"] else frozenset()
         checks = self.project.checks.changed(kinds, **{name: given[name] for name in LIMITS if name in given})
         own = {name: given[name] for name in (*SETTINGS, "adapter") if name in given}
         settings = self.project.settings
@@ -80,6 +87,9 @@ class SavedProject:
         if any(own.get(name) is not None for name in _FIXED_LAYERS):
             settings = replace(settings, **_defaults(_VARIED_LAYERS))
         return self._with(settings=overlaid(settings, own), checks=checks)
+
+    def with_printer(self, printer: Printer | None) -> SavedProject:
+        return self._with(printer=printer)
 
     def on_plate(self, plate: int | None) -> SavedProject:
         """Of each slicer's project that it holds. None keeps the plates that are chosen."""

@@ -15,7 +15,7 @@ from app.writers.choices import ExportChoices
 from gpu_pipeline import support
 
 # The other settings stay for the next run, with or without a project.
-_FORGOTTEN = [name for name in SETTINGS if name not in support.SETTINGS]
+_FORGOTTEN = [name for name in SETTINGS if not getattr(support.SETTINGS.get(name), "remembered", False)]
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         checks=StoredChecks(tuple(sorted(project.checks.kinds)), dict(project.checks.limits)),
         export=saved.export,
         view=saved.view,
+        printer=project.printer,
     )
     return stored, meshes
 

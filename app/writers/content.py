@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.writers.options import ExportOptions
-from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon, support
+from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
 
 Points = NDArray[np.float64]
 
@@ -82,12 +82,6 @@ class Content:
     @property
     def _tile_pitch(self) -> Points:
         return np.zeros(2) if self.options.tile is None else np.ptp(self.bounds, axis=0) + self.options.tile
-
-
-def stack_bounds(stack: LayerStack) -> Points:
-    if len(stack.points) == 0:
-        return np.zeros((2, 2))
-    return stack.to_mm(support.column_bounds(stack.points))
 
 
 def innermost_first(polygons: list[Polygon]) -> list[Polygon]:

@@ -13,11 +13,13 @@ from typing import IO, Any
 import numpy as np
 
 from app.gaps import layers_left_open, widest_gaps
+from app.printers.fit import stack_bounds
 from app.report import report_head
 from app.wording import counted, named_layers
-from app.writers.content import Content, stack_bounds
+from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
 from app.writers.options import ExportOptions
+from app.writers.printing import print_notices, require_printable, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
@@ -69,6 +71,8 @@ def export(
         cancel=cancel or CancelToken(),
         layer_written=layer_written,
     )
+    if place.format.is_for_printer:
+        require_printable(content)
     warnings = tuple(_notices(content, place.format))
     content = replace(
         content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
@@ -96,6 +100,8 @@ class _Place:
 
 def _place(path: Path, options: ExportOptions) -> _Place:
     format = format_for(path, options.format)
+    if format.is_for_printer:
+        require_printer(format.key, options.printer)
     can_split = format.always_per_layer or "per_layer" in format.options
     is_zip = path.suffix.lower() == ZIP
     if is_zip and not can_split:
@@ -163,6 +169,8 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
     ):
         yield "Every exported layer is empty."
     yield from thickness_warnings(content, format.key)
+    if format.is_for_printer:
+        yield from print_notices(content, format.key)
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."

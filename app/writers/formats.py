@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from app.writers import common_layer_interface, dxf, png, svg, tables, three_mf
+from app.printers.printer import FILE_FORMATS
+from app.writers import common_layer_interface, dxf, goo, printing, sl1, svg, tables, three_mf
 from app.writers.content import Content
 from gpu_pipeline import InputError, support
 
@@ -25,7 +26,16 @@ class Format:
     files: Callable[[Content], Iterator[bytes]] | None = field(default=None, repr=False)
     """Makes every layer's file in one go, already compressed, where that is quicker than `write` for each."""
 
+    @property
+    def is_for_printer(self) -> bool:
+        return self.key in FILE_FORMATS
 
+
+def _write_png(stream: IO[bytes], content: Content) -> None:
+    stream.writelines(printing.png_files(content))
+
+
+_PRINTER_OPTIONS = ("antialias",)
 _CUTTER_OPTIONS = ("per_layer", "tile")
 _MASK_OPTIONS = ("pixel_size", "antialias", "image_size")
 
@@ -38,16 +48,29 @@ FORMATS: Mapping[str, Format] = {
         Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
         Format("cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text),
         Format("cli-binary", "Common Layer Interface, binary", ".cli", common_layer_interface.write_binary),
-        Format("png", "PNG masks", ".png", png.write, _MASK_OPTIONS, always_per_layer=True, files=png.files),
+        Format(
+            "png",
+            "PNG masks",
+            ".png",
+            _write_png,
+            _MASK_OPTIONS,
+            always_per_layer=True,
+            files=printing.png_files,
+        ),
         Format("3mf", "3MF with slices", ".3mf", three_mf.write),
         Format("json", "JSON report with rings", ".json", tables.write_json),
         Format("csv", "CSV of per-layer figures", ".csv", tables.write_csv),
+        Format("goo", "Elegoo printer file", ".goo", goo.write, _PRINTER_OPTIONS),
+        Format("prz", "Phrozen printer file", ".prz", goo.write, _PRINTER_OPTIONS),
+        Format("sl1", "Prusa SL1 printer file", ".sl1", sl1.write, _PRINTER_OPTIONS),
+        Format("sl1s", "Prusa SL1S printer file", ".sl1s", sl1.write, _PRINTER_OPTIONS),
     )
 }
 
 
 def format_for(path: Path, key: str | None = None) -> Format:
     """The format with this key, or else the one that the path's extension stands for."""
+    printing.require_honest_name(path, key)
     if key is not None:
         support.require_choice("format", key, FORMATS)
         return FORMATS[key]

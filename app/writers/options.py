@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.printers import Printer
 from gpu_pipeline import InputError, support
 
 
@@ -21,6 +22,8 @@ class ExportOptions:
     antialias: bool = True
     image_size: tuple[int, int] | None = None
     """Width and height in pixels, with the model in the middle. None fits the model."""
+    printer: Printer | None = None
+    """Printer files need it. PNG masks take its screen in place of the pixel size and the image size."""
 
     def __post_init__(self) -> None:
         support.require_positive("pixel_size", self.pixel_size)

@@ -1,0 +1,119 @@
+"""What the printers' formats share: which printer takes which, and the layers on its screen."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.printers import Printer
+from app.printers.catalogue import known_printers
+from app.printers.fit import misfit, refusal, unusual_height
+from app.printers.printer import FILE_FORMATS, UNTRIED
+from app.wording import layer_span
+from app.writers import png
+from app.writers.content import Content
+from app.writers.preview import preview
+from gpu_pipeline import InputError, Mask, Screen
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_UNWRITTEN = """
+    cbddlp ctb gktwo fdg phz photon photons cxdlp cxdlpv4 cws lgs lgs30 lgs120 lgs4k zcode zcodex osla osf jxs
+    mdlp gr1 vdt svgx nanodlp anet n4 n7 pws pw0 pwx pwmo pwms pwmx pwma pwmb pwsq pwsz pwc px6s pmx2 pmsq
+    pm3 pm3m pm3n pm3r pm4m pm4n pm4u pm5 pm5s pm7 pm7m m5sp dlp dl2p pp1 pp1m
+"""
+UNWRITTEN_EXTENSIONS = frozenset(f".{one}" for one in _UNWRITTEN.split())
+
+
+def require_honest_name(path: Path, format_key: str | None) -> None:
+    """A printer would take the file for what its name says."""
+    extension = path.suffix.lower()
+    if extension in UNWRITTEN_EXTENSIONS:
+        raise InputError(
+            f"Layerscope cannot write {extension} files. Write an .sl1 file for your printer, "
+            f"and convert it to {extension} with UVtools."
+        )
+    if extension[1:] in FILE_FORMATS and format_key not in (None, extension[1:]):
+        raise InputError(f"{path.name} is named as a printer's file, but the format is {format_key}.")
+
+
+def formats_of(printer: Printer) -> tuple[str, ...]:
+    """Its own, and the one that converters read."""
+    return tuple(dict.fromkeys((printer.format, "sl1")))
+
+
+def require_printer(format_key: str, printer: Printer | None) -> None:
+    if printer is None:
+        names = ", ".join(one.name for one in known_printers()[0] if one.format == format_key)
+        others = ", or any other for a converter" if format_key == "sl1" else ""
+        raise InputError(f"A .{format_key} file needs a printer. Choose one with --printer: {names}{others}.")
+    if format_key not in formats_of(printer):
+        raise InputError(f"The {printer.label} takes .{printer.format} files, not .{format_key}.")
+
+
+def require_printable(content: Content) -> None:
+    if fault := refusal(printer_of(content), content.stack, content.indices, content.bounds):
+        raise InputError(fault)
+
+
+def print_notices(content: Content, format_key: str) -> Iterator[str]:
+    printer, layers = printer_of(content), content.indices
+    if unusual := unusual_height(layer_height_of(content)):
+        yield unusual
+    if len(layers) < len(content.stack):
+        yield f"The file holds only {layer_span(layers[0], layers[-1])}, starting on the build plate."
+    if format_key != printer.format:
+        yield f"The {printer.label} takes .{printer.format} files. This one is for a converter, such as UVtools."
+    yield UNTRIED
+
+
+def printer_of(content: Content) -> Printer:
+    assert content.options.printer is not None
+    return content.options.printer
+
+
+def screen_of(content: Content) -> Screen:
+    x, y = content.bounds.mean(axis=0).tolist()
+    return printer_of(content).screen((x, y))
+
+
+def layer_height_of(content: Content) -> float:
+    return float(content.stack.thicknesses[content.indices.start])
+
+
+def volume_of(content: Content) -> float:
+    layers = content.indices
+    return float(content.stack.areas[layers.start : layers.stop].sum()) * layer_height_of(content)
+
+
+def masks_of(content: Content, code: str) -> Iterator[Mask]:
+    """With progress and cancellation."""
+    antialias = content.options.antialias
+    for mask in content.stack.masks(
+        screen_of(content), code, content.indices, antialias=antialias, cancel=content.cancel
+    ):
+        yield mask
+        content.layer_written(mask.index)
+
+
+def png_files(content: Content) -> Iterator[bytes]:
+    """Of the printer's screen, if there is a printer."""
+    if content.options.printer is None:
+        return png.files(content)
+    if fault := misfit(content.options.printer, content.stack, content.indices, content.bounds):
+        raise InputError(fault)
+    screen = screen_of(content)
+    return (png.png_file(mask, screen) for mask in masks_of(content, "zlib"))
+
+
+def start_preview(beside: ThreadPoolExecutor, content: Content) -> "Future[Image]":
+    """It is drawn while the device makes the masks."""
+    return beside.submit(preview, content.stack, content.indices, content.bounds)
+
+
+@cache
+def software_version() -> str:
+    return version("layerscope")
