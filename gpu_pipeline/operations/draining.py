@@ -28,6 +28,8 @@ from gpu_pipeline.operations.void_sweeps import OUTSIDE, small_basins
 from gpu_pipeline.operations.voids import Voids, voids_of
 
 _MOST_ROUNDS = 6
+# Anything narrower would be taken for a slit.
+_LEAST_DIAMETER_STEPS = 3 * HAIRLINE_STEPS
 
 
 class Draining:
@@ -95,7 +97,8 @@ class Draining:
 
         failed: list[Bore] = []
         filled_before, least = self._filled_volume, math.pi / 6 * diameter * diameter * diameter
-        for _ in range(_MOST_ROUNDS):
+        can_vent = diameter > _LEAST_DIAMETER_STEPS * self._grid.resolution
+        for _ in range(_MOST_ROUNDS if can_vent else 0):
             # A void that was singled out gets its hole however small it is.
             region = self._filled(region, self._too_small(region, wanted(region), least, whole=marks is None))
             chosen = wanted(region)

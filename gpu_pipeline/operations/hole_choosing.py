@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, first_greatest
 from gpu_pipeline.geometry.bores import Bore, Vectors
-from gpu_pipeline.geometry.edges import Edges, Flags, as_pairs
+from gpu_pipeline.geometry.edges import Edges, Flags, Points, as_pairs
 from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.operations.sounding import PLATE, Sounder
 from gpu_pipeline.operations.void_sweeps import OUTSIDE, Groups
@@ -20,6 +20,8 @@ _LEVEL_WAYS, _SLANTED_WAYS, _STEPS_PER_PASS = 24, 8, 16
 _INNER_COST = 2
 # Among holes of one length, this prefers the middle of a wall to its corners.
 _DISTANCE_COST = 0.01
+# A direction that the sides of a model are unlikely to have.
+_ASKEW = np.exp(1j)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ def choose_holes(
     # Floors of one layer must not just drain into each other, so the holes are a spanning tree of least cost.
     targets = np.where(ways.is_level & np.isin(targets, floors), targets, OUTSIDE)
     chosen = _spanning_tree(
-        ways.pieces, targets, np.flatnonzero(usable)[np.argsort(costs[usable], kind="stable")]
+        ways.pieces, targets, np.flatnonzero(usable)[np.argsort(costs[usable].round(4), kind="stable")]
     )
 
     directions, is_level = ways.directions[chosen], ways.is_level[chosen]
@@ -92,16 +94,13 @@ def choose_holes(
 def _ways_out(sounder: Sounder, floors: Indices, radius: float) -> _Ways:
     """Level and slanting ones square to the outline, at even distances along it, and one straight down."""
     edges = Edges.of(sounder.voids.outlines, floors)
-    floors, travelled = edges.outers, np.append(0, np.cumsum(edges.lengths))
-    starts, stops = travelled[edges.piece_offsets[:-1], None], travelled[edges.piece_offsets[1:], None]
-    places = starts + (stops - starts) * (np.arange(_LEVEL_WAYS) + 0.5) / _LEVEL_WAYS
-    edge = np.searchsorted(travelled, places, "right") - 1
-    along = edges.along[edge] / edges.lengths[edge]
-    on_wall = sounder.grid.to_mm(as_pairs(edges.starts[edge] + along * (places - travelled[edge])))
+    floors, (on_wall, along) = edges.outers, _around(edges, radius / sounder.grid.resolution)
     # The material is on the left of every edge.
     level = np.pad(as_pairs(along * 1j), ((0, 0), (0, 0), (0, 1)))
     middles = middles_of(sounder, floors)[:, None]
-    origins = np.dstack([on_wall, np.broadcast_to(middles[..., 2], places.shape)])
+    origins = np.dstack(
+        [sounder.grid.to_mm(as_pairs(on_wall)), np.broadcast_to(middles[..., 2], on_wall.shape)]
+    )
     some, down = slice(None, None, _LEVEL_WAYS // _SLANTED_WAYS), np.array([0.0, 0.0, -1.0])
     origins = np.hstack([origins - level * radius / 4, origins[:, some], middles])
     directions = np.hstack(
@@ -111,6 +110,26 @@ def _ways_out(sounder: Sounder, floors: Indices, radius: float) -> _Ways:
     return _Ways(
         np.repeat(floors, origins.shape[1]), origins.reshape(-1, 3), directions.reshape(-1, 3), distances
     )
+
+
+def _around(edges: Edges, reach: float) -> tuple[Points, Points]:
+    """Evenly spaced points on each ring, and its direction there, smoothed over `reach` to either side."""
+    travelled = np.append(0, np.cumsum(edges.lengths))
+    starts, lengths = (
+        travelled[edges.piece_offsets[:-1], None],
+        edges.by_piece(np.add, edges.lengths)[:, None],
+    )
+
+    def at(distances: Vectors) -> Points:
+        places = starts + distances % lengths
+        edge = np.minimum(np.searchsorted(travelled, places, "right"), edges.piece_offsets[1:, None]) - 1
+        return edges.starts[edge] + edges.along[edge] / edges.lengths[edge] * (places - travelled[edge])
+
+    # Engines begin a ring at different corners, and should still choose the same hole.
+    corners = first_greatest(edges.pieces, (edges.starts * _ASKEW).real)
+    distances = travelled[corners, None] - starts + lengths * np.arange(_LEVEL_WAYS) / _LEVEL_WAYS
+    reaches = np.minimum(reach, lengths / _LEVEL_WAYS)
+    return at(distances), np.exp(1j * np.angle(at(distances + reaches) - at(distances - reaches)))
 
 
 def _march(sounder: Sounder, ways: _Ways, stays_sealed: Flags, radius: float) -> tuple[Vectors, Indices]:

@@ -1,0 +1,143 @@
+"""Filling, and holes: those that are given, and those that the engine places."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gpu_pipeline import CancelledError, CancelToken, InputError, Mesh, Settings
+from tests.gpu_pipeline.expectations import assert_regions, made_by
+from tests.gpu_pipeline.flooding import flooded, mesh_of, random_solid, voxels_of
+from tests.shapes import box, inside_out
+
+BLOCK = box((0, 0, 0), (30, 20, 12))
+TWO_TRAPS = Mesh.joined([BLOCK, *(inside_out(box((x, 4, 2), (x + 10, 16, 10))) for x in (2, 17))])
+CPU = Settings(engine="cpu", layer_height=0.5)
+
+
+def left(slicer, stack):
+    return [slicer.check(stack, kind).volume for kind in ("traps", "cups")]
+
+
+def test_filling_takes_traps_and_leaves_cups(slicer, engine):
+    model = Mesh.joined([TWO_TRAPS, inside_out(box((13, 5, 6), (15, 7, 12)))])
+    stack = made_by(engine, slicer.slice(model, replace(CPU, engine=engine, fill_traps=True)))
+    assert (stack.filled_volume, stack.volume, left(slicer, stack)) == (1920, 7200 - 24, [0, 24])
+
+
+def test_filling_comes_before_hollowing(slicer):
+    small = box((0, 0, 0), (8, 8, 6))
+    holed = Mesh.joined([small, inside_out(box((1, 1, 1), (3, 3, 3)))])
+    solid, filled = (slicer.slice(one, replace(CPU, hollow=1, fill_traps=True)) for one in (small, holed))
+    assert filled.volume == pytest.approx(solid.volume) and filled.volume < 300
+
+
+def test_one_level_hole_for_each_cavity_through_its_thinnest_wall(slicer, engine):
+    stack = made_by(engine, slicer.slice(TWO_TRAPS, replace(CPU, engine=engine, drain=3)))
+    assert_regions(stack)
+    assert (left(slicer, stack), stack.warnings) == ([0, 0], ())
+    ends = np.array(sorted(hole.outer_end for hole in stack.drilled))
+    assert ends == pytest.approx(np.array([(0, 10, 3.25), (30, 10, 3.25)]), abs=0.5)
+    assert 7200 - 1920 - stack.volume == pytest.approx(np.pi * 1.5**2 * (2 + 3), rel=0.1)
+
+
+def test_a_cavity_above_the_plate_is_drained_through_its_floor(slicer):
+    table = [
+        box((0, 0, 0), (2, 20, 6)),
+        box((0, 0, 6), (20, 20, 15)),
+        inside_out(box((6, 6, 7), (14, 14, 13))),
+    ]
+    stack = slicer.slice(Mesh.joined(table), replace(CPU, drain=2))
+    (hole,) = stack.drilled
+    assert (hole.outer_end[:2], hole.inner_end[:2], left(slicer, stack)) == ((10, 10), (10, 10), [0, 0])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_flood_fill_finds_nothing_in_a_drained_solid(slicer, engine, seed):
+    mesh = mesh_of(random_solid(seed, (5, 8, 8), 0.75), pitch=2)
+    settings = Settings(engine=engine, layer_height=1)
+    before, after = slicer.slice(mesh, settings), slicer.slice(mesh, replace(settings, drain=1.5))
+    assert all(voxels.any() for voxels in flooded(voxels_of(before, 16, 0.2)))
+    assert not any(voxels.any() for voxels in flooded(voxels_of(made_by(engine, after), 16, 0.2)))
+    assert slicer.check(after, "islands").volume <= slicer.check(before, "islands").volume
+    assert after.drilled
+
+
+def test_hundreds_of_cells_get_one_hole_each(slicer):
+    solid = np.ones((5, 21, 21), bool)
+    solid[1::2, 1::2, 1::2] = False
+    stack = slicer.slice(mesh_of(solid, pitch=2), Settings(engine="cpu", layer_height=1, drain=1))
+    assert (len(stack.drilled), left(slicer, stack)) == (200, [0, 0])
+
+
+def test_a_hole_takes_no_support_away(slicer):
+    """The thinnest wall carries a post, and the hole is as high as that wall."""
+    walls = [box((0, 0, 0), (20, 20, 3)), inside_out(box((1, 5, 1), (15, 15, 3)))]
+    model = Mesh.joined([*walls, box((0, 9.5, 3), (1, 10.5, 8))])
+    stack = slicer.slice(model, replace(CPU, drain=3))
+    assert (len(stack.drilled), left(slicer, stack), slicer.check(stack, "islands").volume) == (1, [0, 0], 0)
+
+
+def test_what_is_too_small_for_a_hole_is_filled_with_a_warning(slicer):
+    dip, bubble = box((4, 6, 1), (5, 7, 2)), box((13, 5, 5), (15, 7, 7))
+    wider_dip = box((7, 9, 1), (12, 14, 2))
+    model = Mesh.joined([TWO_TRAPS, *map(inside_out, (dip, bubble, wider_dip))])
+    stack = slicer.slice(model, replace(CPU, drain=3))
+    assert (len(stack.drilled), stack.filled_volume, left(slicer, stack)) == (2, 9, [0, 0])
+    assert "filled instead: 9 mm³" in stack.warnings[0]
+
+
+def test_what_cannot_be_drained_is_named(slicer):
+    stack = slicer.slice(TWO_TRAPS, replace(CPU, layer_height=2, drain=0.0002))
+    assert stack.drilled == ()
+    assert "2 of the traps and cups, with 1,920 mm³" in stack.warnings[0]
+
+
+def test_given_holes_are_in_the_coordinates_of_the_mesh(slicer, engine):
+    """Along x the mesh's (x, y, z) is the layers' (y, z, x)."""
+    holes = [((14, 10, 12), (0, 0, -1), 1), ((22, 10, 12), (0, 0, -5), 2), ((90, 0, 0), (1, 0, 0), 2)]
+    stack = slicer.slice(
+        TWO_TRAPS, Settings(engine=engine, layer_height=0.5, axis="x", scale=0.5, holes=holes)
+    )
+    (hole,) = made_by(engine, stack).drilled
+    assert (hole.source, hole.index, hole.diameter) == ("holes", 1, 2)
+    assert [*hole.outer_end, *hole.inner_end] == pytest.approx([5, 6, 11, 5, 5, 11], abs=0.11)
+    assert left(slicer, stack) == [120, 24 * 1.5]
+    assert ["meets no cavity" in stack.warnings[0], "not on the surface" in stack.warnings[1]] == [True, True]
+
+
+def test_a_given_hole_that_ends_on_the_plate_leaves_a_cup(slicer):
+    stack = slicer.slice(TWO_TRAPS, replace(CPU, holes=[((7, 10, 0), (0, 0, 1), 2)]))
+    assert left(slicer, stack) == pytest.approx([960, 960 + 2 * np.pi], abs=0.1)
+    assert "build plate" in stack.warnings[0]
+
+
+@pytest.mark.parametrize(("action", "filled", "holes"), [("fill", 960, []), ("drain", 0, [("cures", 1, 2)])])
+def test_a_cure_takes_only_the_void_that_holds_its_point(slicer, action, filled, holes):
+    stack = slicer.slice(TWO_TRAPS, replace(CPU, cures=[((14, 10, 6), "fill"), ((20, 10, 9), action, 2)]))
+    assert [(hole.source, hole.index, hole.diameter) for hole in stack.drilled] == holes
+    assert (stack.filled_volume, left(slicer, stack)) == (filled, [960, 0])
+    assert slicer.check(stack, "traps")[10].rings[0].max(axis=0).tolist() == [12, 16]
+
+
+def test_draining_can_be_cancelled(slicer):
+    cancel = CancelToken()
+    with pytest.raises(CancelledError):
+        slicer.slice(TWO_TRAPS, replace(CPU, drain=3), lambda done: done < 1 or cancel.cancel(), cancel)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"holes": [((0, 0, 0), (0, 0, 0), 1)]},
+        {"holes": [((0, 0), (0, 0, 1), 1)]},
+        {"holes": [((0, 0, 0), (0, 0, 1), -1)]},
+        {"holes": 3},
+        {"cures": [((0, 0, np.nan), "fill")]},
+        {"cures": [((0, 0, 0), "plug")]},
+    ],
+    ids=str,
+)
+def test_senseless_holes_and_cures_are_refused(given):
+    with pytest.raises(InputError):
+        Settings(**given)
