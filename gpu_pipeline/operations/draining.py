@@ -19,8 +19,7 @@ from gpu_pipeline.model.drains import DrilledHole
 from gpu_pipeline.operations import checks, shaping
 from gpu_pipeline.operations.given_holes import bore_for
 from gpu_pipeline.operations.hole_choosing import choose_holes, middles_of
-from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.operations.noise import without_hairlines
+from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.sounding import Sounder
@@ -206,14 +205,14 @@ class Draining:
         # The lowest of a run of layers seems to rest on nothing here, so it is not judged.
         is_judged = layers & np.append(False, layers[:-1])
 
-        def islands_of(region: Region) -> Region:
+        def islands_of(region: Region) -> RingSet:
             job.expect_more_layers(2 * len(layers))
             found = checks.islands(job, grid, Region(region.rings.in_layers(layers)), self._z)
-            return Region(found.rings.in_layers(is_judged))
+            return found.rings.in_layers(is_judged)
 
-        if (islands := islands_of(after)).rings.ring_count:
-            islands = without_hairlines(job, grid, shaping.difference(job, grid, islands, islands_of(before)))
-        return islands.rings
+        if not (islands := islands_of(after)).ring_count:
+            return islands
+        return islands.selected(~unchanged_in(job, islands, islands_of(before)))
 
     def _holding(self, region: Region, points: Vectors) -> Indices:
         """For each ring, the first point that lies in its trap or cup, or else -1."""
