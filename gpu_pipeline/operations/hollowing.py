@@ -17,6 +17,7 @@ from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.cpu.cavity.finding import LEAST_VOLUME, PROGRESS_PER_LAYER, Solid, find_cavity
+from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import Segments
@@ -51,30 +52,37 @@ class Hollowed(NamedTuple):
 
 def hollowing_work(layers: int, measured_layers: int) -> int:
     """For `expect_layers`."""
-    return 2 * layers + PROGRESS_PER_LAYER * measured_layers
+    return layers + PROGRESS_PER_LAYER * measured_layers
 
 
-def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float) -> Hollowed:
-    """`measured` is the same solid in thin layers, from which the wall is measured."""
+def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, kept: KeptFields) -> Hollowed:
+    """`measured` is the same solid in these layers and thin ones between them."""
     rings = measured.region.rings
     boxes = shapes_of(job, rings).boxes
     solid = Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution)
-    found = find_cavity(solid, wall, layers.z, job)
-    cavity = unite(job, grid, _GivenSegments(found.outlines), "positive")
+    found = find_cavity(solid, wall, layers.z, kept, job)
+    cavity = unite(job, grid, _GivenSegments(found.outlines), "positive", fetch=True)
     # Cut heights that were given are sections, which need not cover each other.
-    if job.settings.heights is None:
-        is_leaky = np.diff(layers.boundaries).max() > wall / 2
-        cavity = _covered(job, grid, cavity, layers.region, wall) if is_leaky else cavity
-        if is_leaky or not found.meets_every_level:
-            cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
+    are_sections = job.settings.heights is not None
+    is_leaky = not are_sections and np.diff(layers.boundaries).max() > wall / 2
+    if is_leaky and cavity.rings.ring_count:
+        cavity = _covered(job, grid, cavity, layers.region, wall)
+    if is_leaky or not (are_sections or found.meets_every_level):
+        cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
     is_hollow = np.diff(cavity.rings.layer_offsets) > 0
-    region = _less(job, grid, layers.region, cavity, is_hollow)
+    if not is_hollow.any():
+        region = layers.region
+    elif is_leaky or found.has_swallowed:
+        region = _subtracted(job, grid, layers.region, cavity)
+    else:
+        rings = RingSet.of(_with_holes(on_host(job, layers.region.rings), on_host(job, cavity.rings)))
+        region = Region(rings, cavity.fallbacks)
     doubts = _doubts(layers, measured, is_hollow, wall)
     lost = _areas(job, grid, layers.region.rings) - _areas(job, grid, region.rings)
     return Hollowed(
-        region.flagged_as(Region(region.rings, doubts)),
+        Region(region.rings, doubts).flagged_as(layers.region, region),
         float(lost @ np.diff(layers.boundaries)),
-        tuple(_warnings(is_hollow.any(), found.has_swallowed, wall, job.settings.heights is not None)),
+        tuple(_warnings(is_hollow.any(), found.has_swallowed, wall, are_sections)),
     )
 
 
@@ -125,14 +133,27 @@ def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np
     return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
 
 
-def _less(job: Job, grid: Grid, solid: Region, cavity: Region, is_hollow: NDArray[np.bool_]) -> Region:
-    """Layers without a cavity keep their bytes."""
-    if not is_hollow.any():
-        return solid
+def _with_holes(solid: Rings, cavity: Rings) -> Rings:
+    """For a cavity that lies clear within the solid. It needs no union, so the solid's rings are kept."""
+    layers = np.concatenate([solid.ring_layers, cavity.ring_layers])
+    order = np.argsort(layers, kind="stable")
+    # Read backwards, the cavity's outers are holes.
+    source = np.concatenate([solid.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
+    starts = np.concatenate([solid.ring_offsets[:-1], len(source) - cavity.ring_offsets[1:]])
+    sizes = np.concatenate([solid.ring_sizes, cavity.ring_sizes])
+    return Rings.gathered(
+        source, starts[order], offsets_of(sizes[order]), solid.layer_offsets + cavity.layer_offsets
+    )
+
+
+def _subtracted(job: Job, grid: Grid, solid: Region, cavity: Region) -> Region:
+    """For any cavity. The layers that have none stay as they are."""
+    is_hollow = np.diff(cavity.rings.layer_offsets) > 0
+    job.expect_more_layers(len(is_hollow))
     shell = shaping.difference(job, grid, Region(solid.rings.in_layers(is_hollow)), cavity, fetch=True)
     sources, runs = (on_host(job, solid.rings), on_host(job, shell.rings)), run_offsets(is_hollow).tolist()
     parts = [sources[int(is_hollow[start])].layers(start, stop) for start, stop in pairwise(runs)]
-    return Region(RingSet.of(Rings.stacked(parts))).flagged_as(solid, shell)
+    return Region(RingSet.of(Rings.stacked(parts)), shell.fallbacks)
 
 
 def _areas(job: Job, grid: Grid, rings: RingSet) -> NDArray[np.float64]:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid_mesh import Placing
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
+from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh import Assembly, Mesh
 from gpu_pipeline.model.settings import Settings, is_uneven, orientation
 from gpu_pipeline.model.stairs import StairComparison
@@ -77,15 +78,19 @@ class ModelCut:
         return {group: MeshOutlines(one, schedule.planes) for (group, _), one in self.placements.items()}
 
     def in_layers_up_to(self, thickness: float, settings: Settings) -> "ModelCut":
-        """This cut, if its layers are that thin and cover the model; else the model cut into such layers."""
+        """This cut if its layers are that thin and cover the model, or else one with more cuts among them."""
         is_given = settings.heights or settings.boundaries
         if not is_given and np.diff(self.schedule.boundaries).max() <= thickness * (1 + 1e-6):
             return self
-        # There is nothing to measure in a model that the thin layers would miss.
-        if self.grid.steps(self.size[2]) <= self.grid.steps(thickness):
-            return self
+        height = self.size[2]
+        if height / thickness + len(self.schedule.z) > MAX_LAYERS:
+            raise InputError(
+                f"The model is too tall to hollow: {height:,.0f} mm in layers of {thickness:g} mm, "
+                f"with its own, is past the limit of {MAX_LAYERS:,} layers."
+            )
+        z = np.union1d(self.schedule.z, np.arange(thickness / 2, height, thickness).round(9))
         finer = copy(self)
-        finer.schedule = schedule_layers(Settings(layer_height=thickness), self.grid, self.size[2])
+        finer.schedule = schedule_layers(Settings(heights=z.tolist()), self.grid, height)
         finer._outlines, finer.directions = self._outlines_at(finer.schedule), []
         return finer
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpu_pipeline.arrays.host_memory import bytes_held
+from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.mesh import Assembly
 from gpu_pipeline.model.settings import Settings
@@ -34,6 +35,8 @@ class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[Key, _Entry] = OrderedDict()
+        self.fields = KeptFields(most_bytes // 2)
+        """What hollowing keeps, beside the stacks."""
 
     def get(self, key: Key) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
@@ -51,6 +54,7 @@ class StackCache:
 
     def clear(self) -> None:
         self._entries.clear()
+        self.fields.clear()
 
     def _bytes(self, in_use: Sizes) -> int:
         """Of the stacks, and of the meshes that would be freed but for the cache."""

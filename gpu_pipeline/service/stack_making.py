@@ -1,7 +1,7 @@
 """From a region to the stack that callers get: the settings' finishing steps, and the stack's own account."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_transfers import handed_over
+from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
@@ -32,13 +33,14 @@ from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
 class StackMaker:
     job: Job
     on_slicer: OnSlicer
+    fields: KeptFields = field(default_factory=KeptFields)
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         settings, count = self.job.settings, len(cut.schedule.z)
         thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, settings) if settings.hollow else cut
         self._expect(count, cut.unions, 0 if thin is cut else len(thin.schedule.z))
         layers = self._solid(cut)
-        region, _, warnings = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
+        region, saved, warnings = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
         return self._finished(
             cut.grid,
             region,
@@ -53,6 +55,7 @@ class StackMaker:
                 *cut_warnings(region.fallbacks, cut.directions),
                 *warnings,
             ),
+            hollowed_volume=saved,
             _raw_cuts=cut.raw_cuts,
         )
 
@@ -64,12 +67,13 @@ class StackMaker:
         layers = Layers(
             solid, np.array([settings.layer_height / 2]), np.array([0, settings.layer_height], float)
         )
-        region, _, warnings = self._hollowed(grid, layers, None)
+        region, saved, warnings = self._hollowed(grid, layers, None)
         return self._finished(
             grid,
             region,
             z=layers.z,
             boundaries=layers.boundaries,
+            hollowed_volume=saved,
             size=(*size, settings.layer_height),
             triangles=0,
             warnings=(*grid.warnings(settings.resolution), *warnings),
@@ -122,7 +126,7 @@ class StackMaker:
             return Hollowed(layers.region, 0.0, ())
         counts = job.counts.copy()
         with job.timed("hollow"):
-            hollowed = hollow(job, grid, layers, self._solid(thin) if thin else layers, wall)
+            hollowed = hollow(job, grid, layers, self._solid(thin) if thin else layers, wall, self.fields)
         job.counts = counts
         return hollowed
 
@@ -149,6 +153,7 @@ class StackMaker:
             derived=True,
             checks={},
             stairs=None,
+            hollowed_volume=0.0,
             **account,
         )
 

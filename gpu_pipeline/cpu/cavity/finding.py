@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import offsets_of, run_offsets
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, run_offsets
 from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
 from gpu_pipeline.cpu.cavity.contours import outlines_at
 from gpu_pipeline.cpu.cavity.depths import Depths, measure_depths
+from gpu_pipeline.cpu.cavity.keeping import Field, KeptFields
 from gpu_pipeline.cpu.cavity.lattice import Lattice, pitch_for, separate_parts
 from gpu_pipeline.cpu.cavity.samples import sample_surface
 from gpu_pipeline.cpu.cavity.tidying import tidy
@@ -50,46 +52,63 @@ class Cavity:
     """If not, layers may miss what joins its parts."""
 
 
-def find_cavity(solid: Solid, wall: float, heights: NDArray[np.float64], tracker: Tracker) -> Cavity:
+def find_cavity(
+    solid: Solid, wall: float, heights: NDArray[np.float64], kept: KeptFields, tracker: Tracker
+) -> Cavity:
     wall = max(wall, THINNEST_WALL)
-    pitch = _pitch(solid, wall)
-    least_size = 2 * wall + LEAST_WIDTH
-    outlines, has_swallowed, meets_every_level = [np.empty((0, 2, 2), np.int32)] * len(heights), False, True
+    # Every part is held to the limit before any is worked on.
+    parts = list(_parts(solid, wall, heights))
+    found: list[list[Segments]] = [[] for _ in heights]
+    has_swallowed, meets_every_level = False, True
+    for members, lattice in parts:
+        rings = _chosen(solid.rings, members)
+        share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // solid.rings.ring_count
+        make = partial(_field, solid, rings, lattice, wall, tracker, share)
+        field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, wall, make)
+        for index, segments in _contoured(field.depths, lattice, heights, tracker):
+            found[index].append(segments)
+        has_swallowed |= field.has_swallowed
+        inner_levels = np.arange(lattice.shape[0])[2:-3]
+        meets_every_level &= bool(np.isin(inner_levels, lattice.levels_at(heights)).all())
+    nothing = np.empty((0, 2, 2), np.int32)
+    outlines = [some[0] if len(some) == 1 else np.concatenate([nothing, *some]) for some in found]
+    return Cavity(outlines, has_swallowed, meets_every_level)
+
+
+def _parts(solid: Solid, wall: float, heights: NDArray[np.float64]) -> Iterator[tuple[Indices, Lattice]]:
+    """The rings and the lattice of each part that has room for a cavity."""
+    pitch, least_size = _pitch(wall, heights, solid.resolution), 2 * wall + LEAST_WIDTH
     for members in separate_parts(solid.boxes, pitch / solid.resolution, least_size / solid.resolution):
-        rings, layers = _chosen(solid.rings, members), solid.rings.ring_layers[members]
+        layers = solid.rings.ring_layers[members]
         low, high = solid.boundaries[[layers.min(), layers.max() + 1]].tolist()
         if high - low < least_size:
             continue
         box = np.array([solid.boxes[members, 0].min(axis=0), solid.boxes[members, 1].max(axis=0)])
-        lattice = Lattice.around(box, low, high, pitch, solid.resolution, float(solid.z[-1]))
-        share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // solid.rings.ring_count
-        depths = _depths(solid, rings, lattice, wall, tracker, share)
-        has_swallowed |= tidy(
-            depths, _slabs(lattice), LEAST_WIDTH / 2 / pitch, LEAST_VOLUME / pitch**3, tracker.cancel
-        )
-        for index, segments in _contoured(depths, lattice, heights, tracker):
-            outlines[index] = (
-                np.concatenate([outlines[index], segments]) if len(outlines[index]) else segments
+        highest_cut = float(heights[heights <= high].max(initial=0))
+        lattice = Lattice.around(box, low, high, pitch, solid.resolution, highest_cut)
+        if lattice.size > MOST_NODES:
+            width, depth = np.ptp(box, axis=0) * solid.resolution
+            raise InputError(
+                f"A part of {width:,.0f} × {depth:,.0f} × {high - low:,.0f} mm is too large to hollow with "
+                f"this wall: its box may hold at most {MOST_NODES * pitch**3 / 1e6:.3g} litres."
             )
-        inner = np.arange(lattice.shape[0])[2:-3]
-        meets_every_level &= bool(np.isin(inner, lattice.levels_at(heights)).all())
-    return Cavity(outlines, has_swallowed, meets_every_level)
+        yield members, lattice
 
 
-def _pitch(solid: Solid, wall: float) -> float:
-    """A whole number of layers, so that even layers meet every level, and of grid steps."""
-    pitch, thickness = pitch_for(wall), float(solid.boundaries[-1] - solid.boundaries[-2])
-    if pitch < _FEWEST_STEPS_PER_PITCH * solid.resolution:
+def _pitch(wall: float, heights: NDArray[np.float64], resolution: float) -> float:
+    """A whole number of grid steps. Of layers too where that costs little, so that they meet every level."""
+    widest = pitch_for(wall)
+    if widest < _FEWEST_STEPS_PER_PITCH * resolution:
         raise InputError(
-            f"A grid step of {solid.resolution:g} mm is too coarse to hollow with this wall, "
-            f"which needs {pitch / _FEWEST_STEPS_PER_PITCH:.2g} mm or less."
+            f"A grid step of {resolution:g} mm is too coarse to hollow with this wall, "
+            f"which needs {widest / _FEWEST_STEPS_PER_PITCH:.2g} mm or less."
         )
-    if 0 < thickness <= pitch:
-        pitch = int(pitch / thickness + 1e-6) * thickness
-    return round(pitch / solid.resolution) * solid.resolution
+    thickness = float(np.ptp(heights[-2:])) or widest
+    fitted = int(widest / thickness + 1e-6) * thickness
+    return round((fitted if fitted > 0.8 * widest else widest) / resolution) * resolution
 
 
-def _chosen(rings: Rings, members: NDArray[np.int64]) -> Rings:
+def _chosen(rings: Rings, members: Indices) -> Rings:
     if len(members) == rings.ring_count:
         return rings
     members = np.sort(members)
@@ -99,25 +118,16 @@ def _chosen(rings: Rings, members: NDArray[np.int64]) -> Rings:
     )
 
 
-def _depths(
-    solid: Solid, rings: Rings, lattice: Lattice, wall: float, tracker: Tracker, share: int
-) -> Depths:
-    if lattice.size > MOST_NODES:
-        height, depth, width = (count * lattice.pitch for count in lattice.shape)
-        raise InputError(
-            f"A part of about {width:,.0f} × {depth:,.0f} × {height:,.0f} mm is too large to hollow with "
-            f"this wall: its box may hold at most {MOST_NODES * lattice.pitch**3 / 1e6:.3g} litres."
-        )
+def _field(solid: Solid, rings: Rings, lattice: Lattice, wall: float, tracker: Tracker, share: int) -> Field:
     samples = sample_surface(rings, solid.z, solid.boundaries, lattice, tracker.cancel)
-    depths, pitch = np.empty(lattice.shape, np.int16), lattice.pitch
+    depths, slabs = np.empty(lattice.shape, np.int16), _slabs(lattice)
+    core = LEAST_WIDTH / 2 / lattice.pitch
 
     def measure(levels: slice) -> None:
-        depths[levels] = measure_depths(
-            samples, wall / pitch, LEAST_WIDTH / 2 / pitch, levels, tracker.cancel
-        )
+        depths[levels] = measure_depths(samples, wall / lattice.pitch, core, levels, tracker.cancel)
 
-    _in_waves(measure, _slabs(lattice), tracker, share)
-    return depths
+    _in_waves(measure, slabs, tracker, share)
+    return Field(depths, tidy(depths, slabs, core, LEAST_VOLUME / lattice.pitch**3, tracker.cancel))
 
 
 def _slabs(lattice: Lattice) -> list[slice]:
@@ -132,7 +142,7 @@ def _contoured(
     levels = lattice.levels_at(heights)
     within = np.flatnonzero((levels > 0) & (levels < lattice.shape[0] - 1))
 
-    def contour(layers: NDArray[np.int64]) -> list[tuple[int, Segments]]:
+    def contour(layers: Indices) -> list[tuple[int, Segments]]:
         tracker.cancel.raise_if_cancelled()
         segments, counts = outlines_at(depths, lattice, levels[layers])
         return list(zip(layers.tolist(), np.split(segments, counts.cumsum()[:-1]), strict=True))
