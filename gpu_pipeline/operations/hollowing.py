@@ -57,10 +57,7 @@ def hollowing_work(layers: int, measured_layers: int) -> int:
 
 def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, kept: KeptFields) -> Hollowed:
     """`measured` is the same solid in these layers and thin ones between them."""
-    rings = measured.region.rings
-    boxes = shapes_of(job, rings).boxes
-    solid = Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution)
-    found = find_cavity(solid, wall, layers.z, kept, job)
+    found = find_cavity(_solid(job, grid, layers, measured), wall, layers.z, kept, job)
     cavity = unite(job, grid, _GivenSegments(found.outlines), "positive", fetch=True)
     # Cut heights that were given are sections, which need not cover each other.
     are_sections = job.settings.heights is not None
@@ -84,6 +81,18 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
         float(lost @ np.diff(layers.boundaries)),
         tuple(_warnings(is_hollow.any(), found.has_swallowed, wall, are_sections)),
     )
+
+
+def _solid(job: Job, grid: Grid, layers: Layers, measured: Layers) -> Solid:
+    rings = measured.region.rings
+    if measured is not layers:
+        # Thick layers may disagree with thin ones on what is a trap to fill. The cavity must keep off both.
+        own, places = on_host(job, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
+        rings = RingSet.of(
+            on_host(job, rings).with_layers({at: own.layer(row) for row, at in enumerate(places)})
+        )
+    boxes = shapes_of(job, rings).boxes
+    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution)
 
 
 @dataclass(frozen=True, eq=False)

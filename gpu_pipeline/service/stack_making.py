@@ -13,8 +13,9 @@ from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.check_table import CHECKS
+from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.cut_warnings import cut_warnings
+from gpu_pipeline.operations.draining import Draining
 from gpu_pipeline.operations.hollowing import (
     THICKEST_MEASURED_LAYER,
     Hollowed,
@@ -26,6 +27,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
 
 
@@ -33,14 +35,16 @@ from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
 class StackMaker:
     job: Job
     on_slicer: OnSlicer
-    fields: KeptFields = field(default_factory=KeptFields)
+    kept_fields: KeptFields = field(default_factory=KeptFields)
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         settings, count = self.job.settings, len(cut.schedule.z)
         thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, settings) if settings.hollow else cut
         self._expect(count, cut.unions, 0 if thin is cut else len(thin.schedule.z))
-        layers = self._solid(cut)
+        draining = self._draining(cut)
+        layers = self._solid(cut, draining)
         region, saved, warnings = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
+        region = draining.drained(region)
         return self._finished(
             cut.grid,
             region,
@@ -54,8 +58,10 @@ class StackMaker:
                 *cut.schedule.warnings,
                 *cut_warnings(region.fallbacks, cut.directions),
                 *warnings,
+                *draining.warnings,
             ),
             hollowed_volume=saved,
+            **draining.account,
             _raw_cuts=cut.raw_cuts,
         )
 
@@ -73,8 +79,8 @@ class StackMaker:
             region,
             z=layers.z,
             boundaries=layers.boundaries,
-            hollowed_volume=saved,
             size=(*size, settings.layer_height),
+            hollowed_volume=saved,
             triangles=0,
             warnings=(*grid.warnings(settings.resolution), *warnings),
             _raw_cuts=(),
@@ -107,12 +113,15 @@ class StackMaker:
         unions += 2 * bool(settings.closing) + bool(settings.offset)
         work = (layers + thin_layers) * unions
         work += hollowing_work(layers, thin_layers or layers) if settings.hollow else 0
-        work += layers * settings.check * sum(check.unions for check in CHECKS.values())
+        work += layers * sum(check.unions for check in checks_asked(settings).values())
         self.job.expect_layers(work)
 
-    def _solid(self, cut: ModelCut) -> Layers:
+    def _draining(self, cut: ModelCut) -> Draining:
+        return Draining(self.job, cut.grid, cut.schedule.z, cut.schedule.boundaries)
+
+    def _solid(self, cut: ModelCut, draining: Draining) -> Layers:
         region = self._shaped(cut.grid, cut.region(self.job, fetch=self._is_plain))
-        return Layers(region, cut.schedule.z, cut.schedule.boundaries)
+        return Layers(draining.with_traps_filled(region), cut.schedule.z, cut.schedule.boundaries)
 
     def _shaped(self, grid: Grid, region: Region) -> Region:
         job, settings = self.job, self.job.settings
@@ -126,7 +135,8 @@ class StackMaker:
             return Hollowed(layers.region, 0.0, ())
         counts = job.counts.copy()
         with job.timed("hollow"):
-            hollowed = hollow(job, grid, layers, self._solid(thin) if thin else layers, wall, self.fields)
+            measured = self._solid(thin, self._draining(thin)) if thin else layers
+            hollowed = hollow(job, grid, layers, measured, wall, self.kept_fields)
         job.counts = counts
         return hollowed
 
@@ -134,7 +144,8 @@ class StackMaker:
         job, settings = self.job, self.job.settings
         stack = LayerStack(**fields, **self._account(grid, region))
         found = {}
-        for kind, check in CHECKS.items() if settings.check else ():
+        share_voids(stack._rings, region.rings)
+        for kind, check in checks_asked(settings).items():
             with job.timed(kind.replace("_", " ")):
                 flagged = check.find(job, grid, region, stack.z)
             found[kind] = self._derived(stack, grid, flagged)
@@ -154,6 +165,8 @@ class StackMaker:
             checks={},
             stairs=None,
             hollowed_volume=0.0,
+            drilled=(),
+            filled_volume=0.0,
             **account,
         )
 
