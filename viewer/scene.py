@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
+from viewer.build_volume import BuildVolume
 from viewer.moving_surface import MovingSurface
 from viewer.palette import DARK, Palette
 from viewer.problem_paint import ProblemPaint
@@ -29,6 +30,8 @@ class Display:
     mesh: bool = False
     """The mesh in place of the layers. Stacked contours come before either."""
     section: bool = False
+    pixels: bool = True
+    """The printer's, once the layer view is close enough to tell them apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Scene:
     """By row. None shows all."""
     selected_problem: int | None = None
     """A row. It is drawn even if it is not among those shown."""
+    build_volume: BuildVolume | None = None
 
     @property
     def is_live(self) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from app.document.notices import Notice, Notices
 from app.document.plate import Assembled, Assembler
 from app.document.slicing import Request, Result
 from app.document.worker import Task, Worker
+from app.printers.printer import UNTRIED
 from app.report import report_head
 from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export, write_mesh
@@ -58,7 +60,8 @@ class Exporting:
             layers = counted(len(options.layers or result.stack), "layer")
             warnings = [*([_STALE] if stale else []), *written.warnings]
             text = " ".join([f"Exported {layers} to {written.path}.", *warnings])
-            self._notices.show(("export", path), Notice("warning" if warnings else "info", text))
+            level: Literal["warning", "info"] = "warning" if set(warnings) - {UNTRIED} else "info"
+            self._notices.show(("export", path), Notice(level, text))
 
         def failed(message: str) -> None:
             self._notices.error(("export", path), f"Nothing was exported. {message}")

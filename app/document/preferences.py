@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from app.document.project import Checks
+from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA
 from app.writers.choices import ExportChoices
 from app.writers.staging import staged_file
@@ -33,6 +35,9 @@ class Preferences:
     least_area: float = DEFAULT_LEAST_AREA
     """Of the problems that are listed."""
     export: ExportChoices = field(default_factory=ExportChoices)
+    printer: Printer | None = None
+    print_settings: dict[str, PrintSettings] = field(default_factory=dict)
+    """By the name of a printer, where the user changed them."""
 
     @staticmethod
     def load(path: Path) -> Preferences:
@@ -64,6 +69,8 @@ class Preferences:
             "layout": self.layout,
             "least_area": self.least_area,
             "export": asdict(self.export),
+            "printer": self.printer and asdict(self.printer),
+            "print_settings": {name: asdict(one) for name, one in self.print_settings.items()},
         }
         path.parent.mkdir(parents=True, exist_ok=True)
         with staged_file(path) as stream:
@@ -100,4 +107,13 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
         {name: str(state) for name, state in stored.get("layout", {}).items()},
         least_area,
         msgspec.convert(stored.get("export", {}), ExportChoices),
+        _as_now_described(msgspec.convert(stored.get("printer"), Printer | None)),
+        msgspec.convert(stored.get("print_settings", {}), dict[str, PrintSettings]),
     )
+
+
+def _as_now_described(stored: Printer | None) -> Printer | None:
+    """Its file may have been corrected since. If that is gone or broken, what was stored still serves."""
+    with suppress(InputError):
+        return stored and replace(load_printer(stored.name), settings=stored.settings)
+    return stored

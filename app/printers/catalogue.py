@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 import resources
-from app.printers.print_settings import ROWS
+from app.printers.print_settings import ROWS, PrintSettings
 from app.printers.printer import Printer
 from gpu_pipeline import InputError
 
@@ -35,9 +35,8 @@ def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
     path, files = Path(name), _files()
     if path.suffix.lower() != _EXTENSION and len(path.parts) <= 1:
         if (key := str(name).lower()) not in files:
-            raise InputError(
-                f"There is no printer named {str(name)!r}.{_guess(key, files)} `layerscope printers` lists them."
-            )
+            advice = f"{_guess(key, files)} `layerscope printers` lists them."
+            raise InputError(f"There is no printer named {str(name)!r}.{advice}")
         path = files[key]
     return _read(path).with_settings(**settings)
 
@@ -60,16 +59,17 @@ class TypedPrinter:
     printer: Printer | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
 
-    def over(self, stored: Printer | None) -> Printer | None:
-        """Naming the stored printer again keeps its settings."""
+    def over(self, stored: Printer | None, tuned: Mapping[str, PrintSettings] = {}) -> Printer | None:
+        """Naming the stored printer again keeps its settings. `tuned` has those of others, by name."""
         printer = self.printer or stored
         if printer is None:
             if self.settings:
                 raise InputError(f"--{next(iter(self.settings)).replace('_', '-')} needs --printer.")
             return None
-        if stored and stored.name == printer.name:
-            printer = replace(printer, settings=stored.settings)
-        return printer.with_settings(**self.settings)
+        known = {**tuned, **({stored.name: stored.settings} if stored else {})}
+        return replace(printer, settings=known.get(printer.name, printer.settings)).with_settings(
+            **self.settings
+        )
 
 
 def _files() -> dict[str, Path]:

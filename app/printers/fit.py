@@ -52,8 +52,8 @@ def _unprintable_layers(stack: LayerStack, layers: range) -> str | None:
     thinnest, thickest = thicknesses.min(), thicknesses.max()
     if thickest - thinnest > _SAME_MM:
         return (
-            f"The layers are {thickness_text(thinnest, thickest)} thick, but a printer file has one thickness. "
-            "Slice with no adaptive layers, height ranges or first layer height."
+            f"The layers are {thickness_text(thinnest, thickest)} thick, but a printer file has one "
+            "thickness. Slice with no adaptive layers, height ranges or first layer height."
         )
     if thinnest < _THINNEST_MM - _SAME_MM:
         return f"A printer takes layers of at least {_THINNEST_MM} mm, not {thinnest:g} mm."

@@ -31,8 +31,8 @@ def _sentences(stack: LayerStack, found: Mapping[str, LayerStack]) -> list[str]:
     sentences = []
     if count := np.count_nonzero(islands.ring_areas > 0):
         sentences.append(
-            f"The print has {counted(int(count), 'island')} with nothing to hold on to, in {_where(islands)}. "
-            f"The largest is {_amount(islands.ring_areas.max())} mm²."
+            f"The print has {counted(int(count), 'island')} with nothing to hold on to, "
+            f"in {_where(islands)}. The largest is {_amount(islands.ring_areas.max())} mm²."
         )
     if len(traps.points):
         sentences.append(

@@ -66,7 +66,7 @@ def print_notices(content: Content, format_key: str) -> Iterator[str]:
     if len(layers) < len(content.stack):
         yield f"The file holds only {layer_span(layers[0], layers[-1])}, starting on the build plate."
     if format_key != printer.format:
-        yield f"The {printer.label} takes .{printer.format} files. This one is for a converter, such as UVtools."
+        yield f"The {printer.label} takes .{printer.format} files. Convert this one with UVtools."
     yield UNTRIED
 
 

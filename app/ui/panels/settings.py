@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 from app.document.document import Document
 from app.document.events import Change
 from app.ui.panels.height_ranges import RangeEditor
+from app.ui.panels.resin import PrinterPanel
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
 from app.ui.panels.stairs import StairTable
 from app.ui.widgets.controls import check_box
@@ -30,15 +31,21 @@ class SettingsPanel(QWidget):
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
         self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
         uneven = column(self._form("slicing", uneven=True), self.ranges)
+        self.printer = PrinterPanel(document, _LABEL_WIDTH)
+        self.resin_rows = self._form("slicing", resin=True)
+        """Hollowing and draining. Further rows about them go at its end."""
+        resin = column(self.printer, self._checks_grid(resin=True), self.resin_rows)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),
-            "checks": Fold("Checks", holding(self._checks_grid()), is_open=True),
+            "resin": Fold("Resin", holding(resin), is_open=False),
+            "checks": Fold("Checks", holding(self._checks_grid(resin=False)), is_open=True),
             "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
         }
         for fold in self.folds.values():
             layout.addLayout(row(fold, None))
             layout.addWidget(fold.content)
+        self.folds["resin"].toggled.connect(lambda: self.printer.list_printers())
         # Outside its fold, so that it is seen whenever layers are uneven.
         layout.insertWidget(layout.indexOf(self.folds["uneven"].content) + 1, self.stairs)
         layout.addStretch(1)
@@ -46,15 +53,18 @@ class SettingsPanel(QWidget):
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
-    def _form(self, section: support.Section, *, uneven: bool = False) -> QFormLayout:
+    def _form(self, section: support.Section, *, uneven: bool = False, resin: bool = False) -> QFormLayout:
         settings = support.settings_in(section).items()
-        rows = [(one.label, self._add_field(name)) for name, one in settings if one.uneven == uneven]
+        wanted = {name: one for name, one in settings if (one.uneven, one.resin) == (uneven, resin)}
+        rows = [(one.label, self._add_field(name)) for name, one in wanted.items()]
         return form(rows, label_width=_LABEL_WIDTH)
 
-    def _checks_grid(self) -> QGridLayout:
+    def _checks_grid(self, *, resin: bool) -> QGridLayout:
         """Two to a row: a check beside its limit, or two checks that have none."""
         rows: list[list[QWidget]] = []
         for kind, tick in self.checks.items():
+            if support.ALL_CHECKS[kind].resin != resin:
+                continue
             tick.clicked.connect(self._toggle_checks)
             limit = support.ALL_CHECKS[kind].limit
             if limit and limit not in self.fields:

@@ -26,7 +26,7 @@ class LayerArea(PictureArea):
     """Where the cursor is, in words."""
 
     def __init__(self, document: Document, post: Post) -> None:
-        super().__init__(document, post, LayerView, PlanCamera())
+        super().__init__(document, post, lambda: LayerView(lambda: post(self.redraw)), PlanCamera())
         self.setAccessibleName("Layer view")
         self.setMouseTracking(True)
         self._measuring = False
