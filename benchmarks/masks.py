@@ -102,12 +102,12 @@ def _speeds(workload: workloads.Workload, engine: str, repeats: int) -> Iterator
 def _added_bytes(engine: str, output: str, layers: int) -> int:
     """Bars of 0.3 mm cross at every millimetre, and leave 26,000 holes."""
     height = layers * _LAYER_HEIGHT
-    bars = [trimesh.creation.box(bounds=[(x, 0, 0), (x + 0.3, 122.3, height)]) for x in np.arange(219)]
-    bars += [trimesh.creation.box(bounds=[(0, y, 0), (218.3, y + 0.3, height)]) for y in np.arange(123)]
-    lattice = trimesh.util.concatenate(bars)
+    bounds = [[(x, 0, 0), (x + 0.3, 122.3, height)] for x in range(219)]
+    bounds += [[(0, y, 0), (218.3, y + 0.3, height)] for y in range(123)]
+    corners = np.concatenate([trimesh.creation.box(bounds=one).triangles for one in np.array(bounds)])
     with Slicer() as slicer, TemporaryDirectory() as folder:
         settings = Settings(layer_height=_LAYER_HEIGHT, engine=engine)
-        stack = require_engine(slicer.slice(Mesh(lattice.vertices, lattice.faces), settings))
+        stack = require_engine(slicer.slice(corners, settings))
         return peak_host_bytes(lambda: _OUTPUTS[output][0](stack, Path(folder)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
-from gpu_pipeline.arrays.threads import WORKERS, column_bounds, map_threads
+from gpu_pipeline.arrays.threads import WORKERS, Spread, column_bounds, map_threads
 from gpu_pipeline.batching.device_masks import masks_on_device
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.masks.coverage import runs_of
@@ -18,7 +18,7 @@ from gpu_pipeline.model.mask_codes import Code, CodedRuns
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
-_POINTS_PER_WINDOW, _LAYERS_PER_WINDOW = 1 << 19, 512
+_POINTS_PER_WINDOW, _LAYERS_PER_WINDOW = 1 << 18, 512
 _CPU_BATCH_STEPS, _MOST_BATCH_STEPS = 1 << 20, 1 << 22
 # A step takes the device a sixth of the memory that a segment of a union does, and less of its time.
 _STEPS_PER_BATCH_SEGMENT = 6
@@ -44,14 +44,15 @@ class Masking:
         self._require_fit(screen, grid)
 
     def windows(self) -> Iterator[PlacedLayers]:
-        """The layers, so few at a time that memory does not grow with their number."""
-        for run in split_by_weight(self._rings.layer_point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW):
-            rings = self._rings.layers(run.start, run.stop)
-            pixels = [
-                rings.points[:, axis] * scale[axis] + shift
-                for axis, scale, shift in zip(self._scale.nonzero()[1], self._scale, self._shift, strict=True)
-            ]
-            yield PlacedLayers.of(self._layers[run.start : run.stop], rings, pixels, self._raster)
+        """The layers, so few at a time that memory does not grow with their number.
+
+        Another thread places each window on the screen while the one before it is rasterised.
+        """
+        runs = split_by_weight(self._rings.layer_point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW)
+        ahead = Spread(self._placed, runs[:1], helpers=0)
+        for number in range(len(runs)):
+            current, ahead = ahead, Spread(self._placed, runs[number + 1 : number + 2], helpers=1)
+            yield from current.finish()
 
     def first_masks(self, job: Job, window: PlacedLayers) -> list[Mask]:
         """Of as many of the window's layers as make a batch."""
@@ -92,6 +93,16 @@ class Masking:
     def _mask(self, index: int, runs: CodedRuns, source: str, reason: str | None) -> Mask:
         data = self._code.framed(runs, self._raster.size)
         return Mask(index, self._code.name, data, runs.lit * self._area_per_grey, source, reason)
+
+    def _placed(self, run: range) -> PlacedLayers:
+        rings = self._rings.layers(run.start, run.stop)
+        pixels = [
+            rings.points[:, axis] * scale[axis] + shift
+            for axis, scale, shift in zip(
+                np.abs(self._scale).argmax(1), self._scale, self._shift, strict=True
+            )
+        ]
+        return PlacedLayers.of(self._layers[run.start : run.stop], rings, pixels, self._raster)
 
     def _require_fit(self, screen: Screen, grid: Grid) -> None:
         if self._rings.ring_count == 0:

@@ -1,3 +1,4 @@
+import io
 import zipfile
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 from PIL import Image
 
 from app.writers import ExportOptions, export
-from gpu_pipeline import InputError
+from app.writers.png import png_file
+from gpu_pipeline import InputError, Screen
 from tests.app.writers.bracket import AREAS
 
 
@@ -56,3 +58,14 @@ def test_impossible_masks_are_refused(stack, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         export(stack, tmp_path / "masks.zip", ExportOptions(**options))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_mask_is_wrapped_as_a_png_with_oblong_pixels(stack):
+    screen = Screen(pixels=(70, 50), pitch=(0.3, 0.7), point=(115, -30), across="+y", down="-x")
+    runs, stream = (next(stack.masks(screen, code)) for code in ("runs", "zlib"))
+    data = png_file(stream, screen, {"note": "a bracket"})
+    Image.open(io.BytesIO(data)).verify()
+    with Image.open(io.BytesIO(data)) as image:
+        assert np.array_equal(image, np.repeat(*runs.runs[::-1]).reshape(50, 70))
+        assert image.info["dpi"] == pytest.approx((25.4 / 0.3, 25.4 / 0.7), rel=1e-3)
+        assert image.text == {"note": "a bracket"}

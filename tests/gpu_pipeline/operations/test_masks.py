@@ -52,7 +52,7 @@ def upright(width, height):
     return Screen(pixels=(width, height), pitch=(1, 1), anchor="corner", down="+y")
 
 
-@pytest.mark.parametrize(("seed", "turn"), enumerate(TURNS))
+@pytest.mark.parametrize(("seed", "turn"), list(enumerate(TURNS)))
 def test_greys_are_the_covered_areas_whichever_way_the_screen_lies(slicer, seed, turn):
     screen = Screen(pixels=(31, 23), pitch=(0.43, 0.59), point=(106, -44), across=turn[0], down=turn[1])
     sides = np.array([DIRECTIONS[one] for one in turn]) * [[0.43], [0.59]]
@@ -70,7 +70,7 @@ def test_greys_are_the_covered_areas_whichever_way_the_screen_lies(slicer, seed,
         assert np.array_equal(picture(white, screen)[clear], 255 * shapely.contains_xy(shape, centres[clear]))
 
 
-@pytest.mark.parametrize(("code", "antialias"), product(CODES, (True, False)))
+@pytest.mark.parametrize(("code", "antialias"), list(product(CODES, (True, False))))
 def test_both_engines_give_the_same_bytes_in_any_batches_and_bands(tuned, monkeypatch, code, antialias):
     monkeypatch.setattr("gpu_pipeline.cpu.masks.coverage._STEPS_PER_BAND", 2000)
     monkeypatch.setattr("gpu_pipeline.cpu.masks.run_code._RUNS_PER_CHUNK", 777)
