@@ -8,6 +8,7 @@ from gpu_pipeline.model.drains import Cure, DrilledHole, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.requirements import (
     require_choice,
     require_finite,
@@ -86,4 +87,5 @@ __all__ = [
     "settings_in",
     "transform_points",
     "upper_envelope",
+    "used_vertices",
 ]
