@@ -29,6 +29,8 @@ LEAST_WIDTH, LEAST_VOLUME = 1.0, 8.0
 PROGRESS_PER_LAYER = 4
 """As many unions take about as long."""
 
+# A wall that is too thin does more harm than one that is too thick.
+_MARGIN = 0.02
 _FEWEST_STEPS_PER_PITCH = 32
 _FEWEST_LEVELS, _SLAB_NODES, _CONTOURED_LAYERS = 8, 1 << 21, 128
 
@@ -55,7 +57,7 @@ class Cavity:
 def find_cavity(
     solid: Solid, wall: float, heights: NDArray[np.float64], kept: KeptFields, tracker: Tracker
 ) -> Cavity:
-    wall = max(wall, THINNEST_WALL)
+    wall = max(wall, THINNEST_WALL) + _MARGIN
     # Every part is held to the limit before any is worked on.
     parts = list(_parts(solid, wall, heights))
     found: list[list[Segments]] = [[] for _ in heights]

@@ -1,0 +1,214 @@
+import numpy as np
+import pytest
+import trimesh
+from manifold3d import Manifold
+
+from benchmarks.hollowing import cavity_points, distances_to
+from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
+from gpu_pipeline.cpu.cavity import finding, samples
+from gpu_pipeline.operations.hollowing import IN_DOUBT, SWALLOWED
+from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
+from tests.shapes import box, sheet, without_faces
+
+CUBE = box((0, 0, 0), (10, 10, 10))
+
+
+@pytest.fixture(scope="module")
+def slicer():
+    with Slicer() as slicer:
+        yield slicer
+
+
+def cube(*size):
+    return Manifold.cube(size, True)
+
+
+def mesh_of(solid):
+    mesh = solid.to_mesh()
+    return Mesh(np.array(mesh.vert_properties[:, :3], float), np.array(mesh.tri_verts, np.int64))
+
+
+def random_solid(seed):
+    """With ridges, a round lump, a sharp groove, a pointed pit, a fine bore and a slit."""
+    random = np.random.default_rng(seed)
+
+    def anywhere(solid, spread):
+        return solid.rotate(random.uniform(0, 180, 3)).translate(random.uniform(-spread, spread, 3))
+
+    solid = anywhere(cube(15, 13, 12), 0) + anywhere(Manifold.sphere(6, 16), 5)
+    solid -= anywhere(cube(8, 8, 8).translate((8, 0, 0)), 1)
+    solid -= anywhere(Manifold.cylinder(14, 0, 3, 8), 2)
+    solid -= anywhere(Manifold.cylinder(40, 0.1, 0.1, 6, True), 3)
+    return mesh_of(solid - anywhere(cube(0.2, 20, 20).translate((0, 13, 0)), 1))
+
+
+def sliced(slicer, model, wall=2, **settings):
+    """Solid, and hollowed."""
+    settings = {"engine": "cpu", "layer_height": 0.25, **settings}
+    return (slicer.slice(model, Settings(hollow=one, **settings)) for one in (None, wall))
+
+
+def walls(mesh, solid, hollowed, most=400):
+    model = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+    return distances_to(model, hollowed, cavity_points(solid, hollowed, most), hollowed.settings.hollow + 0.5)
+
+
+def assert_wall(mesh, solid, hollowed):
+    errors = walls(mesh, solid, hollowed) - hollowed.settings.hollow
+    assert errors.min() >= -0.1
+    assert errors.max() <= 0.3
+
+
+def layer_bytes(layer):
+    return [ring.tobytes() for ring in layer.rings]
+
+
+@pytest.mark.parametrize(
+    ("seed", "wall", "settings"),
+    [
+        (1, 2, {"engine": "gpu", "layer_height": 0.05}),
+        (2, 1, {"engine": "hybrid", "layer_height": 0.3}),
+        (3, 1.5, {"adaptive": 0.1, "layer_height": 0.4}),
+    ],
+)
+def test_the_wall_is_measured_in_3d(slicer, seed, wall, settings):
+    mesh = random_solid(seed)
+    solid, hollowed = sliced(slicer, mesh, wall, **settings)
+    made_by(settings.get("engine", "cpu"), hollowed)
+    assert_wall(mesh, solid, hollowed)
+    assert hollowed.hollowed_volume == pytest.approx(solid.volume - hollowed.volume)
+    for before, after in zip(solid, hollowed, strict=True):
+        assert layer_bytes(after)[: len(before.rings)] == layer_bytes(before)
+
+
+def test_a_cube_gets_floor_roof_and_sides(slicer, engine):
+    _, hollowed = sliced(slicer, CUBE, engine=engine)
+    made_by(engine, hollowed)
+    assert_regions(hollowed)
+    assert [layer.holes for layer in hollowed] == [0] * 8 + [1] * 24 + [0] * 8
+    assert hollowed.hollowed_volume == pytest.approx(6**3, rel=0.05)
+    assert "hollow" in {timing.stage for timing in hollowed.timings}
+
+
+@pytest.mark.parametrize(
+    "cutter",
+    [
+        Manifold.cylinder(30, 0.02, 0.02, 6, True).translate((0.07, 0.11, 0)),
+        cube(30, 0.05, 0.05).translate((0, 0.13, 0.125)),
+        cube(12, 30, 0.004).translate((6, 0, 0.1)),
+    ],
+    ids=["upright bore", "level bore between layers", "slit that only one layer meets"],
+)
+def test_what_passes_between_the_nodes_gets_its_wall(slicer, cutter):
+    mesh = mesh_of(cube(14, 14, 14) - cutter)
+    assert_wall(mesh, *sliced(slicer, mesh, layer_height=0.2))
+
+
+def test_inner_faces_leave_no_walls_and_negatives_do(slicer):
+    halves = [box((0, 0, 0), (6, 10, 10)), box((4, 0, 0), (14, 10, 10)), box((3, 3, 3), (7, 7, 7))]
+    _, hollowed = sliced(slicer, Assembly(halves, [box((10, -1, -1), (15, 11, 11))]))
+    _, plain = sliced(slicer, CUBE)
+    assert hollowed.areas == pytest.approx(plain.areas, abs=0.05)
+
+
+def test_the_wall_follows_closing_and_offset(slicer):
+    slotted = Assembly([box((0, 0, 0), (4.9, 10, 10)), box((5.1, 0, 0), (10, 10, 10))])
+    _, hollowed = sliced(slicer, slotted, closing=0.3, offset=1)
+    assert hollowed.hollowed_volume == pytest.approx(8 * 8 * 6, rel=0.05)
+
+
+@pytest.mark.parametrize("size", [(20, 20, 4.6), (5.5, 5.5, 5.5), (0.01, 0.01, 0.3)])
+def test_a_part_with_room_for_a_slit_or_a_crumb_stays_solid_and_says_so(slicer, size):
+    solid, hollowed = sliced(slicer, mesh_of(cube(*size).rotate((20, 10, 0))), layer_height=0.2)
+    assert as_bytes(hollowed) == as_bytes(solid)
+    assert hollowed.warnings == ("The model is too thin to hollow with a wall of 2 mm, so it stays solid.",)
+
+
+def test_a_film_does_not_run_on_from_a_cavity(slicer):
+    _, hollowed = sliced(slicer, mesh_of(cube(10, 10, 10) + cube(4.15, 30, 10).rotate((0, 0, 10))))
+    hole = hollowed[20].polygons[0].holes
+    assert len(hole) == 1
+    assert np.abs(hole[0]).max() < 6
+
+
+@pytest.mark.parametrize("fill_traps", [False, True])
+def test_a_sealed_void_leaves_nothing_loose(slicer, fill_traps):
+    _, hollowed = sliced(slicer, mesh_of(cube(14, 14, 14) - cube(1, 1, 1)), fill_traps=fill_traps)
+    assert {layer.outers for layer in hollowed} == {1}
+    assert hollowed.volume == pytest.approx(14**3 - 10**3, rel=0.02)
+    assert hollowed.warnings == (() if fill_traps else (SWALLOWED,))
+
+
+def test_a_wall_thinner_than_a_layer_still_seals(slicer):
+    ball = mesh_of(Manifold.sphere(5, 24))
+    solid, hollowed = sliced(slicer, ball, 0.5, layer_height=2)
+    assert [layer.holes for layer in hollowed] == [0, 1, 1, 1, 0]
+    assert layer_bytes(hollowed[0]) == layer_bytes(solid[0])
+    cavity = np.pi * np.linalg.norm(hollowed[1].polygons[0].holes[0], axis=1).max() ** 2
+    assert cavity < solid[0].area
+
+
+def test_a_single_section_shows_the_cavity(slicer):
+    _, hollowed = sliced(slicer, CUBE, heights=[5])
+    assert hollowed[0].area == pytest.approx(64, abs=1)
+
+
+def test_parts_far_apart_are_hollowed_alike_and_measured_once(monkeypatch):
+    measured = []
+    monkeypatch.setattr(
+        finding, "sample_surface", lambda *given: measured.append(1) or samples.sample_surface(*given)
+    )
+    with Slicer() as slicer:
+        for x in (20_000, 30_000.5):
+            _, hollowed = sliced(slicer, Assembly([CUBE, box((x, x, 0), (x + 10, x + 10, 10))]))
+            assert hollowed.hollowed_volume == pytest.approx(2 * 6**3, rel=0.05)
+        assert len(measured) == 1
+        _, hollowed = sliced(slicer, CUBE, 3)
+        assert hollowed.hollowed_volume == pytest.approx(4**3, rel=0.1)
+
+
+def test_a_bridged_gap_leaves_the_cavity_sealed_and_layers_keep_their_flags(slicer):
+    solid, hollowed = sliced(slicer, without_faces(CUBE, 0))
+    assert hollowed.hollowed_volume == pytest.approx(6**3, rel=0.05)
+    assert len(solid.fallbacks) == 40
+    assert [layer.reason for layer in hollowed] == [layer.reason for layer in solid]
+
+
+def test_layers_near_a_lost_contour_say_so(slicer):
+    model = Assembly([CUBE, sheet([(20, 0), (40, 0), (40, 20)], 4.5, 5.5)])
+    solid, hollowed = sliced(slicer, model)
+    assert list(solid.fallbacks) == [18, 19, 20, 21]
+    doubted = [index for index, one in hollowed.fallbacks.items() if one.reason == IN_DOUBT]
+    assert doubted == [*range(10, 18), *range(22, 30)]
+
+
+@pytest.mark.parametrize(
+    ("size", "settings", "message"),
+    [
+        ((2000, 2000, 20), {}, "2,000 × 2,000 × 20 mm is too large to hollow"),
+        ((10, 10, 9000), {"layer_height": 500}, "too tall to hollow"),
+        ((10, 10, 10), {"resolution": 0.1}, "too coarse to hollow"),
+    ],
+)
+def test_limits_are_named(slicer, size, settings, message):
+    with pytest.raises(InputError, match=message):
+        list(sliced(slicer, box((0, 0, 0), size), **settings))
+
+
+def test_too_much_surface_is_refused(slicer, monkeypatch):
+    monkeypatch.setattr(samples, "MOST_SAMPLES", 1000)
+    with pytest.raises(InputError, match="too much surface"):
+        list(sliced(slicer, CUBE, 1.9))
+
+
+def test_it_tells_its_progress_and_can_be_cancelled(slicer, monkeypatch):
+    settings, cancel, told = Settings(engine="cpu", hollow=1.7, layer_height=0.05), CancelToken(), []
+    with monkeypatch.context() as patched:
+        patched.setattr(
+            finding, "sample_surface", lambda *given: (samples.sample_surface(*given), cancel.cancel())[0]
+        )
+        with pytest.raises(CancelledError):
+            slicer.slice(CUBE, settings, cancel=cancel)
+    slicer.slice(CUBE, settings, told.append)
+    assert told == sorted(told)
+    assert told[-2] > 0.9
