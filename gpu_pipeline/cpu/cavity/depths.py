@@ -22,11 +22,11 @@ _QUERIES_BETWEEN_CANCELS = 1 << 15
 
 
 def measure_depths(samples: Samples, wall: float, core: float, levels: slice, cancel: CancelToken) -> Depths:
-    """Of some levels. `wall` is in pitches. Rough depths reach at least `core` pitches."""
+    """Of some levels. `wall` is in pitches. Rough depths reach beyond `core` pitches."""
     from scipy.spatial import KDTree  # Slow to import, and few slices need it.
 
     start, stop = max(levels.start - 1, 0), min(levels.stop + 1, len(samples.inside))
-    reach = ceil(wall + max(core, _HALF_DIAGONAL))
+    reach = ceil(wall + max(core, _HALF_DIAGONAL) + 2 / PER_PITCH)
     squares = _squared_distances(samples.nearest, start, stop, reach, cancel)
     squares *= samples.inside[start:stop]
     rough = np.sqrt(np.arange(reach**2 + 1)) - wall
