@@ -4,7 +4,7 @@ from typing import Any
 
 from app.cli.export_options import Output
 from app.cli.order import Order
-from app.cli.terminal import progress_bar, say
+from app.cli.terminal import progress_bar
 from app.printers import Printer, print_hazards
 from app.printers.fit import misfit, refusal, stack_bounds, unusual_height
 from app.printers.schedule import estimate_text, print_seconds
@@ -19,17 +19,14 @@ def print_warnings(order: Order, stack: LayerStack) -> list[str]:
     return list(filter(None, [_refusal(order.printer, stack), unusual_height(stack.settings.layer_height)]))
 
 
-def warn_of_hazards(slicer: Slicer, stack: LayerStack, output: Output | None) -> list[str]:
-    """Before a printer's file is written, while Ctrl-C can still stop it."""
+def hazards_of_export(slicer: Slicer, stack: LayerStack, output: Output | None) -> list[str]:
+    """Nothing for other files than a printer's, or for one that will be refused."""
     if not (output and output.options.printer and _is_for_printer(output)):
         return []
     if output.numbers is None and _refusal(output.options.printer, stack):
         return []
     with progress_bar("Checking") as progress:
-        hazards = print_hazards(stack, slicer, progress=progress)
-    for hazard in hazards:
-        say(f"warning: {hazard}")
-    return hazards
+        return print_hazards(stack, slicer, progress=progress)
 
 
 def print_rows(order: Order, stack: LayerStack) -> list[tuple[str, str]]:

@@ -16,7 +16,7 @@ from app.cli.loading import Loaded
 from app.cli.order import Order, model_order
 from app.cli.parsing import Parser, add_slicing_options
 from app.cli.printers import add_printer_options
-from app.cli.printing import print_record, print_rows, print_warnings, warn_of_hazards
+from app.cli.printing import hazards_of_export, print_record, print_rows, print_warnings
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
@@ -58,7 +58,10 @@ def run(arguments: Sequence[str]) -> int:
             report["problems"] = problems.records()
         if order.printer:
             report["printer"] = print_record(order.printer, stack)
-        hazards = warn_of_hazards(slicer, stack, output)
+        hazards = hazards_of_export(slicer, stack, output)
+        # Before the file is written, while Ctrl-C can still stop it.
+        for hazard in () if options.json else hazards:
+            say(f"warning: {hazard}")
         exported = _export(stack, loaded.solid, report, output) if output else None
     if order.save:
         exported = order.save()

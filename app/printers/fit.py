@@ -36,9 +36,9 @@ def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[n
         if need > most
     ]
     if (size[[1, 0, 2]] <= room).all():
-        advice = "A quarter turn about Z would make it fit."
+        advice = "A quarter turn on the plate would make it fit."
     elif (np.sort(size) <= np.sort(room)).all():
-        advice = "A quarter turn about Z would not do, but it would fit on another side."
+        advice = "A quarter turn on the plate would not do, but it would fit on another side."
     else:
         percent = np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10
         advice = f"No quarter turn would do. It would fit at {percent:g}% of its size."

@@ -47,7 +47,7 @@ class PrinterPanel(QWidget):
             )
         )
         self.setLayout(
-            column(form([("Printer", self.printer)], label_width=label_width), self.complaints, self._chosen)
+            column(form([("Printer", self.printer)], label_width=0), self.complaints, self._chosen)
         )
         document.events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.DISPLAY, self._show)
         self.list_printers()
@@ -80,7 +80,7 @@ class PrinterPanel(QWidget):
         for name, box in self.boxes.items():
             box.show_value(getattr(printer.settings, name))
             self._form.setRowVisible(box, not (printer.tilts and ROWS[name].lifts))
-        lines = [f"{printer.size_text}, pixels of {printer.pixel_text}"]
+        lines = [printer.size_text, f"Pixels of {printer.pixel_text}"]
         if result := document.result:
             lines.append(estimate_text(printer, len(result.stack), result.stack.volume))
         self.estimate.setText("\n".join(lines))

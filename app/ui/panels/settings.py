@@ -38,8 +38,8 @@ class SettingsPanel(QWidget):
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),
-            "resin": Fold("Resin", holding(resin), is_open=False),
             "checks": Fold("Checks", holding(self._checks_grid(resin=False)), is_open=True),
+            "resin": Fold("Resin", holding(resin), is_open=False),
             "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
         }
         for fold in self.folds.values():

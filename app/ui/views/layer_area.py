@@ -10,6 +10,7 @@ from PySide6.QtGui import QMouseEvent
 from app.document.document import Document
 from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
+from app.ui.widgets import theme
 from app.ui.widgets.controls import label
 from viewer.cameras import PlanCamera
 from viewer.layer_view import LayerView
@@ -107,6 +108,12 @@ class LayerArea(PictureArea):
             decade * multiple for multiple in (1, 2, 5) if multiple == 1 or decade * multiple <= longest
         )
         self.scale_bar.setText(f"{length:g} mm" if length > 0.09 else f"{length * 1000:g} µm")
+        # The printer's pixels are black and white in both themes, and would hide the bar.
+        backing = (
+            f"background: {theme.current().pictures['background']}" if self.document.project.printer else ""
+        )
+        if backing != self.scale_bar.styleSheet():
+            self.scale_bar.setStyleSheet(backing)
         height = self.scale_bar.sizeHint().height()
         self.scale_bar.setGeometry(12, self.height() - height - 10, round(length / scale), height)
         self.scale_bar.setVisible(self.picture is not None)

@@ -5,6 +5,7 @@ import pytest
 
 from app.writers import FORMATS, ExportOptions
 from gpu_pipeline import Mesh, Settings
+from tests.app.writers.printer_files import options_for
 from tests.pictures import block, frame_and_post, save
 
 
@@ -29,12 +30,12 @@ def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
     slicing.start()
     try:
         assert began.wait(120)
-        loaded.export(tmp_path / f"out{FORMATS[key].extension}", ExportOptions(format=key))
+        loaded.export(tmp_path / f"out{FORMATS[key].extension}", options_for(key))
         loaded.settle()
     finally:
         release.set()
         slicing.join()
-    assert "Exported 10 layers" in loaded.notices.texts("info")[0]
+    assert "Exported 10 layers" in [notice.text for _, notice in loaded.notices][-1]
 
 
 def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp_path):

@@ -1,7 +1,7 @@
 import hashlib
 import json
 import shutil
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pytest
 
 from app.document.project import SHAPES, Part, Project
 from app.document.shapes import shape_file
+from app.printers import load_printer
 from app.projects import manifest, read_project, write_project
 from app.readers import Model, read_model
 from app.readers.layer_heights import LayerHeights
@@ -27,6 +28,8 @@ SETTINGS = [
     {"closing": 0.2, "engine": "hybrid", "max_gap": 2.0, "resolution": 0.001, "heights": (0.1, 0.7)},
     {"overhang_angle": 30.0, "min_wall": 0.8, "boundaries": (0.0, 0.1, 0.4)},
     {"adaptive": 0.05, "min_layer_height": 0.04, "height_ranges": ((1.0, 2.0, 0.1), (2.0, 3.0, 0.3))},
+    {"hollow": 2.0, "drain": 3.0, "fill_traps": True, "holes": (((1, 2, 3), (0, 0, 1), 2.0),)},
+    {"cures": (((1, 2, 3), "fill"), ((3, 2, 1), "drain", 2.0))},
 ]
 
 
@@ -97,11 +100,11 @@ def test_a_slicer_s_ranges_come_back(saved, tmp_path):
 
 def test_each_field_is_stored_or_left_out_on_purpose():
     """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
-    assert names(Settings) == {"adapter", "units", "scale", "check"}.union(*SETTINGS)
+    assert names(Settings) == {"adapter", "units", "scale", "check", "resin"}.union(*SETTINGS)
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
-    assert names(ExportOptions) == {"layers"} | names(ExportChoices) - {"zipped"}
-    assert names(Project) == {"parts", "settings", "checks", "plates"}
+    assert names(ExportOptions) == {"layers", "printer"} | names(ExportChoices) - {"zipped"}
+    assert names(Project) == {"parts", "settings", "checks", "plates", "printer"}
     assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)
@@ -157,11 +160,12 @@ def test_the_shapes_that_projects_name_never_change():
     "change",
     [
         lambda stored: stored.update(version=2, meshes="anything"),
-        lambda stored: stored.update(printer={"name": "mars-5"}),
-        lambda stored: stored["settings"].update(hollow=2.0),
+        lambda stored: stored.update(supports={"tip": 0.3}),
+        lambda stored: stored.update(printer=asdict(load_printer("mars-5")) | {"turned": True}),
+        lambda stored: stored["settings"].update(infill=2.0),
         lambda stored: stored["settings"].update(kerf=0),
         lambda stored: stored["models"][0]["parts"][1].update(drains=[[0, 0, 0]]),
-        lambda stored: stored["checks"]["kinds"].append("traps"),
+        lambda stored: stored["checks"]["kinds"].append("warping"),
     ],
 )
 def test_what_a_newer_release_has_used_is_refused(path, change):
@@ -172,10 +176,10 @@ def test_what_a_newer_release_has_used_is_refused(path, change):
 
 def test_what_a_newer_release_has_not_used_or_changes_no_layer_is_passed_over(path, saved):
     def change(stored, contents):
-        stored["settings"].update(hollow=None, fill_traps=False)
+        stored["settings"].update(infill=None, raft=False)
         stored["models"][0]["parts"][0].update(drains=[])
         stored["view"].update(lamp=3)
-        stored["export"].update(format="goo", sheet=[300, 200])
+        stored["export"].update(format="ctb", sheet=[300, 200])
         contents["thumbnail.png"] = b"picture"
 
     rewrite(path, change)

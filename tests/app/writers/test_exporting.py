@@ -1,9 +1,11 @@
 """What holds for every format: all or nothing, progress, notices and memory."""
 
 import os
+import re
 import signal
 import tempfile
 import tracemalloc
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +14,24 @@ import numpy as np
 import pytest
 
 from app.writers import FORMATS, ExportOptions, export
+from app.writers.preview import preview
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError, Mesh
 from tests.app.parts import prism, rectangle, without_wall
 from tests.app.writers.bracket import bracket
+from tests.app.writers.printer_files import options_for
 
-TARGETS = {key: (f"out{one.extension}", ExportOptions(format=key)) for key, one in FORMATS.items()} | {
+TARGETS = {key: (f"out{one.extension}", options_for(key)) for key, one in FORMATS.items()} | {
     "svg-folder": ("out", ExportOptions(format="svg", per_layer=True)),
     "png-zip": ("out.zip", ExportOptions()),
 }
 every_target = pytest.mark.parametrize(("name", "options"), TARGETS.values(), ids=TARGETS)
 new_and_existing = pytest.mark.parametrize("exists", [False, True], ids=["new", "existing"])
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX users, limits and links")
+
+
+def remarks(result):
+    """Less those that any printer's file of these thick layers gets."""
+    return [one for one in result.warnings if not re.search("for resin|tried on a printer|holds only", one)]
 
 
 def contents(folder):
@@ -84,7 +93,7 @@ def test_progress_rises_to_one(stack, tmp_path, name, options):
     result = export(stack, tmp_path / name, options, model=bracket(), progress=fractions.append)
     assert fractions == [0.25, 0.5, 0.75, 1]
     assert set(contents(tmp_path)) == {result.path, *result.files}
-    assert result.warnings == ()
+    assert not remarks(result)
 
 
 @every_target
@@ -191,10 +200,10 @@ def test_bridged_gaps_are_mentioned_only_for_the_layers_written(sliced, tmp_path
     model = Mesh.joined(
         [prism(rectangle(0, 0, 5, 3), 0, 1), without_wall(prism(rectangle(0, 0, 4, 3), 1, 3), x=4)]
     )
-    (notice,) = export(sliced(model), tmp_path / name, options, model=model).warnings
+    (notice,) = remarks(export(sliced(model), tmp_path / name, options, model=model))
     assert "up to 3 mm were bridged in layers 2-3" in notice
     first_only = replace(options, layers=range(1))
-    assert export(sliced(model), tmp_path / f"first-{name}", first_only, model=model).warnings == ()
+    assert not remarks(export(sliced(model), tmp_path / f"first-{name}", first_only, model=model))
 
 
 @every_target
@@ -206,8 +215,19 @@ def test_a_stack_with_no_material_is_written_with_a_warning(sliced, tmp_path, na
     assert all(file.stat().st_size for file in result.files)
 
 
+def finished_preview(content):
+    picture = Future()
+    picture.set_result(preview(content.stack, content.indices, content.bounds))
+    return picture
+
+
 @every_target
-def test_memory_does_not_grow_with_the_layers_written(sliced, tmp_path, name, options):
+def test_memory_does_not_grow_with_the_layers_written(sliced, tmp_path, monkeypatch, name, options):
+    monkeypatch.setattr("gpu_pipeline.operations.masking._LAYERS_PER_WINDOW", 1)
+    monkeypatch.setattr("app.writers.goo._BYTES_PER_WRITE", 1)
+    monkeypatch.setattr("app.writers.preview._MOST_POINTS", 1000)
+    # Or the peak would depend on what the preview's thread happened to overlap.
+    monkeypatch.setattr("app.writers.printing.start_preview", lambda _, content: finished_preview(content))
     angles = np.linspace(0, 2 * np.pi, 500, endpoint=False)
     model = prism((5 * np.column_stack([np.cos(angles), np.sin(angles)])).tolist(), 0, 61)
     stack = sliced(model)

@@ -1,0 +1,61 @@
+import pytest
+
+from app.printers import load_printer
+from app.printers.catalogue import known_printers, own_folder
+from gpu_pipeline import InputError
+
+OWN = 'format = "goo"\npixels = [400, 200]\nsize = [40, 30, 50]\n'
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name in ("XDG_CONFIG_HOME", "LOCALAPPDATA", "HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    own_folder().mkdir(parents=True)
+    return own_folder()
+
+
+def test_the_built_in_pixels_are_the_makers(folder):
+    printers, complaints = known_printers()
+    pixels = {one.name: one.pixel_text for one in printers}
+    assert not complaints
+    assert (pixels["saturn-4-ultra"], pixels["saturn-4-ultra-16k"]) == ("19 × 24 µm", "14 × 19 µm")
+    assert [pixels[name] for name in ("mars-5", "sonic-mini-8k-s", "sl1s")] == ["35 µm", "22 µm", "50 µm"]
+
+
+def test_the_user_s_own_is_found_by_name_or_path_and_a_broken_one_spoils_no_other(folder):
+    (folder / "Mars-5.toml").write_text(f"\ufeff{OWN}[settings]\nexposure = 3\n", "utf-8")
+    (folder / "broken.toml").write_text("=")
+    printer = load_printer("MARS-5")
+    assert printer == load_printer(folder / "Mars-5.toml")
+    assert (printer.pitch, printer.settings.exposure) == ((0.1, 0.15), 3)
+    printers, (complaint,) = known_printers()
+    assert printer in printers and "broken.toml" in complaint
+
+
+def test_the_folder_is_beside_the_window_s_settings(folder, qapp):
+    from app.ui.main import preferences_path
+
+    assert folder.parent == preferences_path().parent
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "missing required field `format`"),
+        ("format = goo", "line 1"),
+        (OWN + "miror_x = true", "Is mirror_x meant"),
+        (OWN + "exposure = 2", r"under \[settings\]"),
+        (OWN + "[settings]\nexposure = 900", "from 0.1 to 60 s, not 900"),
+        (OWN + 'label = "a\\nexpTime = 9"', "one line"),
+        (OWN + "portrait = true", "cannot be portrait"),
+        (OWN.replace("goo", "ctb"), "sl1"),
+        (OWN.replace("400", "0"), "pixels must be"),
+        (OWN.replace("400", "4.5"), "pixels"),
+        (OWN.replace("50]", "nan]"), "side of the size"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=f"mine.toml cannot be used: .*{message}"):
+        load_printer(tmp_path / "mine.toml")

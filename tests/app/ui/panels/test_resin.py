@@ -1,0 +1,56 @@
+import json
+
+from app.ui.panels.settings import SettingsPanel
+from tests.app.ui.dialogs.test_export import choose
+from tests.app.writers.printer_files import read_goo
+from tests.pictures import block, save
+
+
+def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
+    model = save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 0.2)), block((6, 0, 0.1), (7, 1, 0.2)))
+    user = launch(model, saved_at=tmp_path / "window.json", quick=False, engine="cpu")
+    document, settings = user.document, user.window.findChild(SettingsPanel)
+    panel = settings.printer
+    assert not settings.folds["resin"].isChecked() and document.project.printer is None
+
+    choose(panel.printer, "mars-5")
+    assert document.project.settings.layer_height == 0.05
+    document.edit.undo()
+    assert (panel.printer.value(), document.project.settings.layer_height) == (None, 0.2)
+    document.edit.redo()
+    panel.boxes["exposure"].setValue(3.5)
+    choose(panel.printer, "sl1s")
+    assert panel.boxes["exposure"].value() == 2
+    choose(panel.printer, "mars-5")
+    user.settle()
+
+    dialog = user.window.export_dialog
+    user.window.commands["export"].trigger()
+    assert dialog.format.value() == "goo" and not dialog.export_button.isEnabled()
+    user.wait_until(dialog.export_button.isEnabled)
+    assert "1 island" in dialog.caution.text() and dialog.export_button.text() == "Export anyway"
+    assert "ml of resin" in dialog.estimate.text() and dialog.untried.isVisible()
+    dialog.path.setText(str(tmp_path / "a.ctb"))
+    user.click(dialog.export_button)
+    assert "UVtools" in dialog.refusal.text()
+    dialog.path.setText(str(tmp_path / "a.goo"))
+    user.click(dialog.export_button)
+    user.settle()
+    assert read_goo(tmp_path / "a.goo").exposures[0] == 3.5
+
+    key = document.project.parts[0].key
+    document.edit.change_part(key, stretch=(30.0, 1.0, 1.0))
+    user.settle()
+    assert "too wide" in document.notices.texts("warning")[-1]
+    user.window.commands["export"].trigger()
+    user.settle()
+    assert "too wide" in dialog.refusal.text() and not dialog.export_button.isEnabled()
+    dialog.reject()
+    document.edit.undo()
+    user.settle()
+    assert not document.notices.texts("warning")
+
+    user.window.close()
+    assert json.loads((tmp_path / "window.json").read_text())["version"] == 1
+    printer = launch(model, saved_at=tmp_path / "window.json").document.project.printer
+    assert (printer.name, printer.settings.exposure) == ("mars-5", 3.5)

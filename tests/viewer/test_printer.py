@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.writers import ExportOptions, export
+from tests.app.parts import prism
+from tests.app.writers.printer_files import read_masks, small_printer
+from tests.pictures import matches
+from tests.viewer.looking import SIZE, camera_for
+from viewer.build_volume import BuildVolume
+from viewer.cameras import PlanCamera
+from viewer.layer_view import LayerView
+from viewer.palette import DARK
+
+WEDGE = prism([(3, 1), (5, 1.4), (3.3, 2.5)], 0, 1)
+
+
+@pytest.mark.parametrize("portrait", [False, True])
+def test_the_pixels_are_those_of_the_file_where_the_model_is(scene_of, tmp_path, monkeypatch, portrait):
+    monkeypatch.setattr("viewer.screen_pixels._PATIENCE_S", None)
+    printer = small_printer("sl1", portrait=portrait)
+    scene = replace(scene_of(WEDGE, 0), build_volume=BuildVolume(printer.size, printer.screen()))
+    (mask,) = read_masks(export(scene.stack, tmp_path / "a.sl1", ExportOptions(printer=printer)).path)
+    from_above = np.rot90(mask, portrait)[:, ::-1]
+    view, camera, size = LayerView(), PlanCamera(4, 1.75, 3, 2), (600, 400)
+    try:
+        near, far = (view.draw(scene, one, size) for one in (camera, PlanCamera(4, 1.75, 60, 40)))
+    finally:
+        view.close()
+    # A printer's pixel is 20 × 25 of the view's. The median passes over the outline.
+    shown = np.median(near.pixels[..., 2].reshape(16, 25, 30, 20), axis=(1, 3))
+    assert len(np.unique(shown)) > 20 and np.array_equal(shown, from_above[152:168, 305:335])
+    assert matches(far.pixels, DARK["gpu"]).any() and not far.notes
+
+
+def test_the_volume_is_red_only_where_the_model_does_not_fit(view, scene_of):
+    scene = scene_of(prism([(0, 0), (20, 0), (20, 10), (0, 10)], 0, 10), 9)
+    camera, screen = camera_for(scene, "front"), small_printer("goo").screen()
+
+    def red(size):
+        picture = view.draw(replace(scene, build_volume=BuildVolume(size, screen)), camera, SIZE)
+        assert "volume" in picture.legend
+        return matches(picture.pixels, DARK["outside"], 60)
+
+    assert not red((20, 10, 10)).any()
+    too_tall = red((21, 11, 6))
+    for height, expected in ((8, True), (3, False)):
+        column, row = camera.to_pixels((10, 0, height), SIZE).astype(int)
+        assert too_tall[row - 2 : row + 3, column].any() == expected
