@@ -1,0 +1,41 @@
+"""What makes one orientation better than another."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Figures:
+    overhang_area: float
+    islands: int
+    contact_area: float
+    """Of the first layer."""
+    height: float
+    stands: bool
+    """Whether the centre of mass is well inside the outline of what touches the bed."""
+
+
+class Size(NamedTuple):
+    """Of the part, however it is turned."""
+
+    area: float
+    """Of its convex hull."""
+    length: float
+
+
+Cost = Callable[[Figures, Size], float]
+
+
+def filament_cost(figures: Figures, size: Size) -> float:
+    """Lower is better. Each fault counts as so much overhang, as a share of the part's area."""
+    return (
+        figures.overhang_area / size.area
+        # Rounding can make or take one speck among many, and one more support among many is little work.
+        + 0.005 * math.sqrt(figures.islands)
+        # The first square millimetres of contact matter most.
+        + 0.08 / (1 + figures.contact_area / (0.02 * size.area))
+        + 0.05 * (not figures.stands)
+        + 0.01 * figures.height / size.length
+    )

@@ -1,0 +1,149 @@
+"""Narrows many guesses down to a few, then slices those ever more finely."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from app.gaps import layers_left_open
+from app.orienting.ranking import Cost, Figures, Size, filament_cost
+from app.orienting.survey import Pose, survey
+from app.orienting.trials import Bench, Orientation, Trial
+from app.orienting.turns import DOWN, Array
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
+
+_SIFTED, _FINALISTS, _SHOWN = 8, 4, 4
+# At most so many layers along the part's length.
+_LAYERS_TO_SIFT, _LAYERS_TO_JUDGE = 48, 400
+# Sides that are closer than this are the same way up.
+_DISTINCT = math.cos(math.radians(20))
+# Costs this close are equal but for rounding. A gain must be larger before a part is turned for it.
+_TIE, _WORTH_A_TURN = 1e-5, 1e-3
+# Where each step ends, as a share of the time.
+_SURVEYED, _SIFTED_AT = 0.05, 0.25
+_CHECKS = ("overhangs", "islands")
+_DEFAULTS = Settings()
+
+
+def best_orientations(
+    slicer: Slicer,
+    solid: Mesh | Assembly,
+    settings: Settings = _DEFAULTS,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> list[Orientation]:
+    """A few distinct ones, the best first. The present one is among them, unless it is too thin to slice."""
+    (solid,) = Assembly([solid]).bodies
+    return [trial.orientation for trial in best_trials(slicer, solid, settings, progress, cancel)]
+
+
+def best_trials(
+    slicer: Slicer,
+    solid: Mesh | Assembly,
+    settings: Settings,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+    cost: Cost = filament_cost,
+) -> list[Trial]:
+    """The same, with their layers and what the checks flagged."""
+    cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
+    bench = Bench(slicer, solid, settings, cancel)
+    if (surveyed := survey(bench.upright, settings, cancel)) is None:
+        return [bench.trial(DOWN, settings.layer_height, _CHECKS, progress)]
+    guesses, size = surveyed
+
+    def best_of(poses: Sequence[Pose], count: int) -> list[Array]:
+        return [pose.down for pose in islice(_distinct(_ranked(poses, size, cost), size), count)]
+
+    def tried(downs: Sequence[Array], layers: int, kinds: Sequence[str], *span: float) -> Iterator[Trial]:
+        layer_height = round(
+            settings.layer_height * math.ceil(size.length / settings.layer_height / layers), 9
+        )
+        return _tried(
+            lambda down, report: bench.trial(down, layer_height, kinds, report), downs, progress, *span
+        )
+
+    # Lying on a side that is thinner than the first cut, a part has no layers.
+    guesses = [pose for pose in guesses if pose.figures.height > bench.first_layer / 2]
+    downs = best_of(guesses, _SIFTED)
+    if len(downs) > _FINALISTS:
+        # Thick layers step over small islands and make false ones of leaning walls, so none are counted yet.
+        sifted = tried(downs, _LAYERS_TO_SIFT, ["overhangs"], _SURVEYED, _SIFTED_AT)
+        downs = best_of(_with_material(sifted), _FINALISTS)
+    downs = [DOWN, *(down for down in downs if not np.array_equal(down, DOWN))]
+    trials = list(tried(downs, _LAYERS_TO_JUDGE, _CHECKS, _SIFTED_AT, 1.0))
+    progress(1.0)
+    return _shown(trials, size, cost)
+
+
+def _tried(
+    trial: Callable[[Array, Progress], Trial],
+    downs: Sequence[Array],
+    progress: Progress,
+    start: float,
+    end: float,
+) -> Iterator[Trial]:
+    """An orientation that cannot be sliced is passed over, unless none can."""
+
+    def step(number: int) -> Progress:
+        return lambda fraction: progress(start + (end - start) * (number + fraction) / len(downs))
+
+    refusals = []
+    for number, down in enumerate(downs):
+        try:
+            yield trial(down, step(number))
+        except InputError as error:
+            refusals.append(error)
+    if len(refusals) == len(downs):
+        raise refusals[0]
+
+
+def _with_material(trials: Iterator[Trial]) -> list[Pose]:
+    """An open mesh can lose its contours in one orientation, and would then seem to have no overhang."""
+    found = [
+        (
+            Pose(DOWN @ one.orientation.turn, one.orientation),
+            one.stack.volume,
+            layers_left_open(one.stack.fallbacks),
+        )
+        for one in trials
+    ]
+    most = max(volume for _, volume, _ in found)
+    return [pose for pose, volume, lost in found if volume > (most / 2 if lost else 0)]
+
+
+def _shown(trials: Sequence[Trial], size: Size, cost: Cost) -> list[Trial]:
+    by_figures: dict[Figures, Trial] = {trial.orientation: trial for trial in trials}
+    poses = _ranked(_with_material(iter(trials)), size, cost, head_start=_WORTH_A_TURN)
+    best = [by_figures[pose.figures] for pose in islice(_distinct(poses, size, apart=1.0), _SHOWN)]
+    present = [trial for trial in trials if trial.orientation.is_present and trial not in best]
+    return best[: _SHOWN - len(present)] + present or list(trials[:1])
+
+
+def _ranked(poses: Sequence[Pose], size: Size, cost: Cost, head_start: float = 0.0) -> Iterator[Pose]:
+    """The cheapest first, and of equals the one that takes the least turn."""
+    costs = np.array([cost(one.figures, size) - head_start * np.array_equal(one.down, DOWN) for one in poses])
+    nearness = np.array([round(one.down @ DOWN, 9) for one in poses])
+    for _ in poses:
+        best = int(np.where(costs <= costs.min() + _TIE, nearness, -np.inf).argmax())
+        costs[best] = np.inf
+        yield poses[best]
+
+
+def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> Iterator[Pose]:
+    """Without those that are close to an earlier one, or its like on a symmetric part."""
+    kept: list[Pose] = []
+    for pose in poses:
+        if not any(pose.down @ one.down > apart or _alike(pose.figures, one.figures, size) for one in kept):
+            kept.append(pose)
+            yield pose
+
+
+def _alike(a: Figures, b: Figures, size: Size) -> bool:
+    areas = (a.overhang_area, b.overhang_area), (a.contact_area, b.contact_area)
+    return (
+        (a.islands, a.stands) == (b.islands, b.stands)
+        and math.isclose(a.height, b.height, rel_tol=0.01)
+        and all(math.isclose(*pair, rel_tol=0.01, abs_tol=1e-5 * size.area) for pair in areas)
+    )

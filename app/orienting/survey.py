@@ -1,0 +1,88 @@
+"""Many sides that could go down, with figures guessed from the faces alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from app.orienting.facets import Facets, hull_of
+from app.orienting.ranking import Figures, Size
+from app.orienting.turns import Array, snapped
+from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
+
+_HULL_FACES, _FLAT_FACES = 128, 16
+
+
+class Pose(NamedTuple):
+    down: Array
+    """The direction in the part that points at the bed."""
+    figures: Figures
+
+
+class Survey(NamedTuple):
+    poses: list[Pose]
+    size: Size
+
+
+def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
+    """`solid` is in millimetres with z up. None if it is flat, and so has no side to lie on."""
+    signed = list(_signed_meshes(solid, 1))
+    bodies, negatives = ([mesh for mesh, sign in signed if sign == wanted] for wanted in (1, -1))
+    facets = Facets.of(bodies, cancel)
+    if len(facets.areas) == 0:
+        return None
+    try:
+        hull = hull_of(bodies, facets, cancel)
+    except QhullError:
+        return None
+    sides, flats = Facets.of_hull(hull).flattest(_HULL_FACES), facets.flattest(_FLAT_FACES)
+    downs = snapped(np.concatenate([sides, flats, -flats]))
+    middle = np.average(facets.corners.mean(axis=1), axis=0, weights=facets.areas)
+    if negatives:
+        facets = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides)
+    poses = list(_guesses(downs, facets, hull, middle, settings, cancel))
+    return Survey(poses, Size(hull.area, max(pose.figures.height for pose in poses)))
+
+
+def _guesses(
+    downs: Array, facets: Facets, hull: ConvexHull, middle: Array, settings: Settings, cancel: CancelToken
+) -> Iterator[Pose]:
+    centres, outermost = facets.corners.mean(axis=1), hull.points[hull.vertices]
+    first_cut = (settings.first_layer_height or settings.layer_height) / 2
+    slope = np.tan(np.radians(settings.overhang_angle))
+    for down in downs:
+        cancel.raise_if_cancelled()
+        depths, facing = outermost @ down, facets.normals @ down
+        bed = depths.max()
+        on_bed = bed - centres @ down < first_cut
+        # A face's shadow on the bed, less what its rise lets it reach: the check's area, for thin layers.
+        flagged = np.maximum(facing - slope * np.sqrt(np.maximum(1 - facing**2, 0)), 0)
+        # A part rests on a face of its hull if the point of the bed under its middle is in that face.
+        foot = middle + (bed - middle @ down) * down
+        yield Pose(
+            down,
+            Figures(
+                overhang_area=float(facets.areas @ (flagged * ~on_bed)),
+                islands=0,
+                contact_area=max(0.0, float(facets.areas @ (facing * on_bed))),
+                height=float(np.ptp(depths)),
+                stands=bool((hull.equations @ np.append(foot, 1)).max() < first_cut),
+            ),
+        )
+
+
+def _with_cavities(facets: Facets, negatives: Facets, hull: ConvexHull, sides: Array) -> Facets:
+    """Within the part, a negative's faces are the part's own, facing the other way."""
+    reaches = (hull.points[hull.vertices] @ sides.T).max(axis=0)
+    within = (negatives.corners.mean(axis=1) @ sides.T <= reaches).all(axis=1)
+    turned = negatives._replace(normals=-negatives.normals)
+    return Facets(*(np.concatenate([own, more[within]]) for own, more in zip(facets, turned, strict=True)))
+
+
+def _signed_meshes(solid: Mesh | Assembly, sign: int) -> Iterator[tuple[Mesh, int]]:
+    if isinstance(solid, Mesh):
+        yield solid, sign
+    else:
+        for parts, its_sign in ((solid.bodies, sign), (solid.negatives, -1)):
+            yield from (signed for part in parts for signed in _signed_meshes(part, its_sign))

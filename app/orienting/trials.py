@@ -1,0 +1,112 @@
+"""Slices a part in one orientation, and reads its figures from the layers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from app.orienting.ranking import Figures
+from app.orienting.turns import Array, affine, least_turn
+from app.readers.project import bounds_of
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
+
+# A part stands if it can lean this far without falling.
+_LEAST_LEAN = np.tan(np.radians(2))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Orientation(Figures):
+    turn: Array
+    """3×3, in the coordinates of the layers."""
+    matrix: Array
+    """4×4, in the solid's own. The middle of its box stays over the same spot, and its lowest point as low."""
+    layer_height: float
+    """Of the slice that gave the figures."""
+
+    @property
+    def is_present(self) -> bool:
+        return np.array_equal(self.turn, np.eye(3))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    orientation: Orientation
+    solid: Mesh | Assembly
+    """Turned, in millimetres with z up."""
+    stack: LayerStack
+    checks: Mapping[str, LayerStack]
+
+
+class Bench:
+    """Tries one solid in many orientations."""
+
+    def __init__(
+        self, slicer: Slicer, solid: Mesh | Assembly, settings: Settings, cancel: CancelToken
+    ) -> None:
+        self._slicer, self._settings, self._cancel = slicer, settings, cancel
+        self._axes = np.array(support.AXIS_ROTATIONS[settings.axis], float)
+        self._factor = settings.scale * support.MM_PER_UNIT[settings.units]
+        self.upright = solid.transformed(affine(self._axes * self._factor))
+        """In millimetres with z up."""
+        self.first_layer = settings.first_layer_height or settings.layer_height
+
+    def trial(self, down: Array, layer_height: float, kinds: Sequence[str], progress: Progress) -> Trial:
+        def step(number: int) -> Progress:
+            return lambda fraction: progress((number + fraction) / (1 + len(kinds)))
+
+        self._cancel.raise_if_cancelled()
+        turn = least_turn(down)
+        solid = self.upright.transformed(affine(turn))
+        stack = self._slicer.slice(solid, self._even_layers(layer_height), step(0), self._cancel)
+        checks = {
+            kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
+            for number, kind in enumerate(kinds, 1)
+        }
+        shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
+        orientation = Orientation(
+            overhang_area=float(checks["overhangs"].areas.sum()),
+            islands=int(np.count_nonzero(checks["islands"].ring_areas > 0)) if "islands" in checks else 0,
+            contact_area=float(stack.areas[0]),
+            height=stack.size[2],
+            stands=_stands(stack),
+            turn=turn,
+            matrix=affine(self._axes.T @ turn @ self._axes, shift),
+            layer_height=layer_height,
+        )
+        return Trial(orientation, solid, stack, checks)
+
+    def _even_layers(self, layer_height: float) -> Settings:
+        """Heights and ranges that were chosen for the part as it lies mean nothing once it is turned."""
+        kept = ("fill", "offset", "closing", *support.settings_in("engine", "checks"))
+        return Settings(
+            layer_height=layer_height,
+            first_layer_height=self.first_layer,
+            **{name: getattr(self._settings, name) for name in kept},
+        )
+
+
+def _foot(solid: Mesh | Assembly) -> Array:
+    """The middle of the bottom of its box."""
+    low, high = bounds_of(solid)
+    return np.append((low + high)[:2] / 2, low[2])
+
+
+def _stands(stack: LayerStack) -> bool:
+    if stack.areas[0] <= 0:
+        return False
+    points = (stack.points - stack.points[0]) * stack.resolution
+    layer_starts = stack.ring_offsets[stack.layer_offsets]
+    layers = support.owners_of(layer_starts)
+    following = points[support.cyclic_next(stack.ring_offsets)]
+    # Each edge makes a signed triangle with the origin, and that a prism as thick as its layer.
+    areas = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
+    centres = np.c_[(points + following) / 3, stack.z[layers]]
+    x, y, z = np.average(centres, axis=0, weights=areas * np.diff(stack.boundaries)[layers])
+    try:
+        outline = ConvexHull(points[: layer_starts[1]])
+    except QhullError:
+        return False
+    return bool(-(outline.equations @ [x, y, 1]).max() > z * _LEAST_LEAN)

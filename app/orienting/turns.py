@@ -1,0 +1,37 @@
+"""From the side that goes down to the rotation that takes it there."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+Array = NDArray[np.float64]
+
+DOWN = np.array([0.0, 0.0, -1.0])
+# In radians. A file's rounded corners tilt a level face by less, and 100 mm of it rise by 5 µm.
+LEVEL = 5e-5
+
+
+def snapped(directions: Array) -> Array:
+    """Unit vectors, of which those that all but lie along an axis do so exactly."""
+    return np.where((np.abs(directions) < LEVEL).sum(axis=1)[:, None] == 2, directions.round(), directions)
+
+
+def least_turn(down: Array) -> Array:
+    """About a level axis, so that the part is not spun on the bed."""
+    axis = np.cross(down, DOWN)
+    sine = np.linalg.norm(axis)
+    if sine == 0:
+        return np.eye(3) if down[2] < 0 else np.diag([1.0, -1.0, -1.0])
+    turn = Rotation.from_rotvec(axis / sine * np.arctan2(sine, down @ DOWN)).as_matrix()
+    # Rounding makes quarter turns exact, and adding zero turns -0.0 into 0.0.
+    return np.asarray(turn.round(15) + 0.0)
+
+
+def degrees_of(turn: Array) -> float:
+    return float(np.degrees(Rotation.from_matrix(turn).magnitude()))
+
+
+def affine(linear: Array, shift: Array | float = 0.0) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, shift
+    return matrix
