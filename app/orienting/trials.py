@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
@@ -22,9 +22,11 @@ class Orientation(Figures):
     turn: Array
     """3×3, in the coordinates of the layers."""
     matrix: Array
-    """4×4, in the solid's own. The middle of its box stays over the same spot, and its lowest point as low."""
+    """4×4, in the solid's own. The middle of the bottom of its box stays where it is."""
     layer_height: float
     """Of the slice that gave the figures."""
+    in_doubt: bool
+    """Whether some of its layers were open."""
 
     @property
     def is_present(self) -> bool:
@@ -40,18 +42,25 @@ class Trial:
     checks: Mapping[str, LayerStack]
 
 
+def trial_settings(settings: Settings) -> Settings:
+    """Those that bear on the figures. Heights chosen for the part as it lies mean nothing once it is turned."""
+    kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
+    return Settings(**{name: getattr(settings, name) for name in (*kept, *support.settings_in("engine"))})
+
+
 class Bench:
     """Tries one solid in many orientations."""
 
     def __init__(
         self, slicer: Slicer, solid: Mesh | Assembly, settings: Settings, cancel: CancelToken
     ) -> None:
-        self._slicer, self._settings, self._cancel = slicer, settings, cancel
+        self._slicer, self._cancel = slicer, cancel
         self._axes = np.array(support.AXIS_ROTATIONS[settings.axis], float)
         self._factor = settings.scale * support.MM_PER_UNIT[settings.units]
         self.upright = solid.transformed(affine(self._axes * self._factor))
         """In millimetres with z up."""
         self.first_layer = settings.first_layer_height or settings.layer_height
+        self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
 
     def trial(self, down: Array, layer_height: float, kinds: Sequence[str], progress: Progress) -> Trial:
         def step(number: int) -> Progress:
@@ -60,7 +69,8 @@ class Bench:
         self._cancel.raise_if_cancelled()
         turn = least_turn(down)
         solid = self.upright.transformed(affine(turn))
-        stack = self._slicer.slice(solid, self._even_layers(layer_height), step(0), self._cancel)
+        settings = replace(self._settings, layer_height=layer_height)
+        stack = self._slicer.slice(solid, settings, step(0), self._cancel)
         checks = {
             kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
             for number, kind in enumerate(kinds, 1)
@@ -75,17 +85,9 @@ class Bench:
             turn=turn,
             matrix=affine(self._axes.T @ turn @ self._axes, shift),
             layer_height=layer_height,
+            in_doubt=any(fallback.kind == "open" for fallback in stack.fallbacks.values()),
         )
         return Trial(orientation, solid, stack, checks)
-
-    def _even_layers(self, layer_height: float) -> Settings:
-        """Heights and ranges that were chosen for the part as it lies mean nothing once it is turned."""
-        kept = ("fill", "offset", "closing", *support.settings_in("engine", "checks"))
-        return Settings(
-            layer_height=layer_height,
-            first_layer_height=self.first_layer,
-            **{name: getattr(self._settings, name) for name in kept},
-        )
 
 
 def _foot(solid: Mesh | Assembly) -> Array:

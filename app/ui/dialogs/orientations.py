@@ -1,0 +1,171 @@
+"""A few good orientations of one model, side by side. A click applies one."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.oriented_plate import NEGATIVES_STAY
+from app.document.orienting import Offer
+from app.document.worker import Post, Task, Worker
+from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
+from app.ui.widgets import theme
+from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.layouts import column, row
+from gpu_pipeline import LayerscopeError
+from viewer.cameras import OrbitCamera
+from viewer.model_view import ModelView
+from viewer.palette import MEANINGS, Palette
+from viewer.renderer import NoAdapterError
+from viewer.scene import Scene
+from viewer.view import Picture
+
+_PROGRESS_MS = 80
+# A model that is being dragged or typed at changes many times a second.
+_AT_REST_MS = 400
+# From below the bed, since that is where overhangs can be seen.
+_CAMERA = OrbitCamera(elevation=-22.0)
+_PAINTED = ("overhangs", "islands")
+_IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
+
+
+class OrientationsDialog(QDialog):
+    def __init__(self, document: Document, post: Post, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._document, self._orienting = document, document.orienting
+        self._drawing = Worker("drawing", post, lambda: None)
+        self._view: ModelView | None = None
+        self._palette: Palette | None = None
+        self.cards: dict[Offer, OrientationCard] = {}
+        self._cards_row = row(spacing=4)
+        self.status, self.caution = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self.status.setMinimumWidth(2 * PICTURE_SIZE[0])
+        self.progress = QProgressBar(textVisible=False, maximum=1000)
+        self._legend = label()
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole)
+        buttons.rejected.connect(self.reject)
+        bottom = row(self._legend, None, buttons)
+        layout = column(
+            self._cards_row, self.status, self.progress, self.caution, bottom, margins=(12, 12, 12, 10)
+        )
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+        self._ticker = QTimer(self, interval=_PROGRESS_MS)
+        self._ticker.timeout.connect(self._show_progress)
+        self._at_rest = QTimer(self, singleShot=True, interval=_AT_REST_MS)
+        self._at_rest.timeout.connect(self._search_if_outdated)
+        self.finished.connect(lambda: self._orienting.stop())
+        document.events.listen(Change.PROJECT | Change.ACTIVITY | Change.DISPLAY, self._show)
+
+    @property
+    def settled(self) -> bool:
+        return not (self._orienting.task or self._orienting.is_outdated or self._drawing.tasks)
+
+    def ask(self) -> None:
+        """About the selected model."""
+        self._orienting.start()
+        if self._orienting.part is not None:
+            self.show()
+            self.raise_()
+            self.activateWindow()
+
+    def shut_down(self) -> None:
+        self.reject()
+        self._drawing.close()
+        if self._view is not None:
+            self._view.close()
+
+    def _show(self) -> None:
+        orienting = self._orienting
+        if list(self.cards) != orienting.offers:
+            self._make_cards()
+        if (part := orienting.part) is None:
+            self._ticker.stop()
+            self.hide()
+            return
+        self.setWindowTitle(f"Best orientation – {part.name}".replace("[*]", "[*][*]"))
+        present = orienting.present
+        for offer, card in self.cards.items():
+            card.show_present(offer is present)
+        if self._palette is not theme.current().pictures:
+            self._draw_pictures()
+        if orienting.is_outdated:
+            self._at_rest.start()
+        self._show_texts()
+        self._show_progress()
+
+    def _show_texts(self) -> None:
+        orienting, project = self._orienting, self._document.project
+        status = "Trying orientations…"
+        if orienting.offers:
+            status = (
+                "Click one to turn the model. The pictures look up through the bed. The figures are for layers "
+                f"of {orienting.offers[0].orientation.layer_height:g} mm "
+                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
+            )
+        self.status.setText(orienting.failure or status)
+        cautions = [
+            *[NEGATIVES_STAY + " The figures leave them out."] * any(part.negative for part in project.shown),
+            *[_IN_DOUBT] * any(offer.orientation.in_doubt for offer in orienting.offers),
+        ]
+        show_text(self.caution, " ".join(cautions))
+        self._legend.setVisible(bool(orienting.offers))
+
+    def _show_progress(self) -> None:
+        task = self._orienting.task
+        self.progress.setVisible(task is not None)
+        if task is None:
+            self._ticker.stop()
+            return
+        self.progress.setValue(int(task.fraction * 1000))
+        if not self._ticker.isActive():
+            self._ticker.start()
+
+    def _search_if_outdated(self) -> None:
+        # The end of a drag is a change too, and starts the timer again.
+        if self._orienting.is_outdated and self._document.edit.preview is None:
+            self._orienting.search()
+
+    def _make_cards(self) -> None:
+        self._drawing.cancel_all()
+        for card in self.cards.values():
+            self._cards_row.removeWidget(card)
+            card.hide()
+            card.deleteLater()
+        offers = self._orienting.offers
+        self.cards = {offer: OrientationCard(offer.orientation, rank) for rank, offer in enumerate(offers)}
+        self._palette = None
+        for offer, card in self.cards.items():
+            card.clicked.connect(partial(self._apply, offer))
+            self._cards_row.addWidget(card)
+
+    def _apply(self, offer: Offer, _checked: bool = False) -> None:
+        self._orienting.apply(offer)
+        # A click on the present one unchecks it, and changes nothing that would check it again.
+        self._show()
+
+    def _draw_pictures(self) -> None:
+        palette = self._palette = theme.current().pictures
+        self._legend.setText(
+            " &nbsp; ".join(f'<font color="{palette[kind]}">■</font> {MEANINGS[kind]}' for kind in _PAINTED)
+        )
+        # All at one scale, so that heights can be compared.
+        radius = max((offer.scene.surface.radius for offer in self.cards), default=0.0)
+        for offer, card in self.cards.items():
+            draw = partial(
+                self._draw, replace(offer.scene, palette=palette), radius, self.devicePixelRatioF()
+            )
+            self._drawing.submit(offer, "Drawing", draw, card.show_picture, card.picture.setText)
+
+    def _draw(self, scene: Scene, radius: float, pixel_ratio: float, task: Task) -> Picture:
+        try:
+            self._view = self._view or ModelView()
+        except NoAdapterError as error:
+            raise LayerscopeError("There is no graphics adapter to draw with.") from error
+        camera = _CAMERA.framing(scene.surface.bounds, radius)
+        return self._view.draw(scene, camera, PICTURE_SIZE, pixel_ratio, cancel=task.cancel)
