@@ -17,11 +17,14 @@ from gpu_pipeline import CancelToken, Mesh
 
 _MOST_FACETS = 12_000
 _ROWS_AT_ONCE = 1 << 15
+_MOST_HULL_POINTS = 150_000
 _MOST_HULL_ROUNDS = 8
 _FACETS_CONFIRMED = 48
 _SEEDS = 384
-# Normals this close belong to one flat face. Of faces within a few degrees, the largest stands for all.
-_COPLANAR, _NEARLY_PARALLEL = np.cos(np.radians([0.02, 3.0]))
+# Normals this close belong to one flat face.
+_COPLANAR = np.cos(np.radians(0.02))
+# Of faces within so many degrees, the largest stands for all.
+_NEARLY_PARALLEL = 3.0
 
 
 class Facets(NamedTuple):
@@ -54,26 +57,35 @@ class Facets(NamedTuple):
 
     def flattest(self, count: int) -> Array:
         """The directions in which most area faces, the most first."""
-        seeds = self.normals[_by_area(self.areas, _SEEDS)[0]]
+        # Sorted, since the order of a hull's faces depends on how the part is turned.
+        order = np.argsort(self.areas, kind="stable")
+        seeds = self.normals[order[_by_area(self.areas[order], _SEEDS)[0]]]
         sums = (seeds @ self.normals.T > _COPLANAR) @ (self.normals * self.areas[:, None])
         areas = np.linalg.norm(sums, axis=1)
-        left, found = (sums / areas[:, None])[np.argsort(-areas, kind="stable")], []
-        while len(left) and len(found) < count:
-            found.append(left[0])
-            left = left[left @ left[0] < _NEARLY_PARALLEL]
-        return np.reshape(found, (-1, 3))
+        return first_apart(
+            (sums / areas[:, None])[np.argsort(-areas, kind="stable")], count, _NEARLY_PARALLEL
+        )
+
+
+def first_apart(directions: Array, count: int, degrees: float) -> Array:
+    """The first so many, without those that are within the angle of an earlier one."""
+    found: list[Array] = []
+    while len(directions) and len(found) < count:
+        found.append(directions[0])
+        directions = directions[directions @ directions[0] < np.cos(np.radians(degrees))]
+    return np.reshape(found, (-1, 3))
 
 
 def hull_of(meshes: Sequence[Mesh], facets: Facets, cancel: CancelToken) -> ConvexHull:
-    """Its large faces, on which a part can lie, are those of the whole mesh. Raises QhullError if flat.
+    """Raises QhullError if the meshes are flat.
 
-    The hull of millions of points would take a minute that cannot be cancelled. So it is that of the sample,
-    and grows by the vertices that lie furthest beyond its large faces.
+    The hull of millions of points would take a minute that cannot be cancelled. So it is that of the facets,
+    grown by the vertices that lie furthest beyond its large faces, on which the part can lie.
     """
-    hull = ConvexHull(facets.corners.reshape(-1, 3))
-    if sum(len(mesh.faces) for mesh in meshes) <= _MOST_FACETS:
-        return hull
     points = np.concatenate([_used_vertices(mesh) for mesh in meshes])
+    if len(points) <= _MOST_HULL_POINTS:
+        return ConvexHull(points)
+    hull = ConvexHull(facets.corners.reshape(-1, 3))
     for _ in range(_MOST_HULL_ROUNDS):
         directions, known = Facets.of_hull(hull).flattest(_FACETS_CONFIRMED), hull.points[hull.vertices]
         blocks = np.concatenate([_furthest(block, directions) for block in _blocks(points, cancel)])

@@ -35,7 +35,7 @@ def filament_cost(figures: Figures, size: Size) -> float:
         # Rounding can make or take one speck among many, and one more support among many is little work.
         + 0.005 * math.sqrt(figures.islands)
         # The first square millimetres of contact matter most.
-        + 0.08 / (1 + figures.contact_area / (0.02 * size.area))
+        + 0.1 / (1 + figures.contact_area / (0.02 * size.area))
         + 0.05 * (not figures.stands)
         + 0.01 * figures.height / size.length
     )

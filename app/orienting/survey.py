@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from app.orienting.facets import Facets, hull_of
+from app.orienting.facets import Facets, first_apart, hull_of
 from app.orienting.ranking import Figures, Size
 from app.orienting.turns import Array, snapped
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
 
-_HULL_FACES, _FLAT_FACES = 128, 16
+_HULL_FACES, _FLAT_FACES, _LOW_FACES = 128, 16, 16
 
 
 class Pose(NamedTuple):
@@ -37,8 +37,10 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     except QhullError:
         return None
     sides, flats = Facets.of_hull(hull).flattest(_HULL_FACES), facets.flattest(_FLAT_FACES)
-    downs = snapped(np.concatenate([sides, flats, -flats]))
     middle = np.average(facets.corners.mean(axis=1), axis=0, weights=facets.areas)
+    # A round part has no large face. It comes to rest where its middle is lowest.
+    lowest = hull.equations[np.argsort(-hull.equations @ np.append(middle, 1), kind="stable"), :3]
+    downs = snapped(np.concatenate([sides, flats, -flats, first_apart(lowest, _LOW_FACES, 30)]))
     if negatives:
         facets = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides)
     poses = list(_guesses(downs, facets, hull, middle, settings, cancel))

@@ -43,7 +43,7 @@ class Trial:
 
 
 def trial_settings(settings: Settings) -> Settings:
-    """Those that bear on the figures. Heights chosen for the part as it lies mean nothing once it is turned."""
+    """Those that bear on the figures. Heights chosen for the part as it lies mean nothing in another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
     return Settings(**{name: getattr(settings, name) for name in (*kept, *support.settings_in("engine"))})
 

@@ -104,8 +104,8 @@ class OrientationsDialog(QDialog):
         status = "Trying orientations…"
         if orienting.offers:
             status = (
-                "Click one to turn the model. The pictures look up through the bed. The figures are for layers "
-                f"of {orienting.offers[0].orientation.layer_height:g} mm "
+                "Click one to turn the model. The pictures look up through the bed. The figures are for "
+                f"layers of {orienting.offers[0].orientation.layer_height:g} mm "
                 f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
             )
         self.status.setText(orienting.failure or status)
