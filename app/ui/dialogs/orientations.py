@@ -42,7 +42,8 @@ class OrientationsDialog(QDialog):
         self.cards: dict[Offer, OrientationCard] = {}
         self._cards_row = row(spacing=4)
         self.status, self.caution = label(role="muted", wrap=True), label(role="warning", wrap=True)
-        self.status.setMinimumWidth(2 * PICTURE_SIZE[0])
+        # Nearly as wide as it will be, so that it does not grow off the screen.
+        self.status.setMinimumWidth(4 * PICTURE_SIZE[0])
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self._legend = label()
         self._legend.setTextFormat(Qt.TextFormat.RichText)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from app.ui.dialogs import orientations
+from app.ui.widgets import theme
+from tests.app.orienting.parts import stool, written
+from viewer.renderer import NoAdapterError
+
+
+@pytest.fixture
+def user(launch, tmp_path):
+    return launch(written(stool(), tmp_path / "stool.stl"))
+
+
+def cards_of(user):
+    dialog = user.window.orientations
+    user.wait_until(lambda: dialog.cards and dialog.settled)
+    return list(dialog.cards.values())
+
+
+def painted(user, card):
+    """How many pixels have the hue of an overhang."""
+    colour = np.array(list(bytes.fromhex(theme.current().pictures["overhangs"][1:])))
+    pixels = user.look(card.picture)[..., :3] + 1.0
+    return np.count_nonzero(pixels @ colour / np.linalg.norm(pixels, axis=2) / np.linalg.norm(colour) > 0.997)
+
+
+def test_a_click_applies_an_orientation_and_undo_takes_it_back(user):
+    user.press(Qt.Key.Key_O)
+    best, *_ = cards = cards_of(user)
+    (present,) = [card for card in cards if card.isChecked()]
+    assert (best.title.text(), best.figures["On the bed"], present.figures["Overhang"]) == (
+        "Best",
+        "320 mm²",
+        "285 mm²",
+    )
+    assert painted(user, best) < 20 < 500 < painted(user, present)
+    user.turn_to(user.window.orientations)
+    for _ in range(2):
+        user.click(best)
+        user.settle()
+        assert (user.stack.areas[0], best.isChecked(), present.isChecked()) == (320, True, False)
+    user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    user.settle()
+    assert (user.stack.areas[0], best.isChecked(), present.mark.text()) == (16, False, "As it lies now")
+
+
+def test_escape_cancels_and_the_dialog_follows_the_model(user):
+    dialog, document = user.window.orientations, user.document
+    key = document.edit.selected_key
+    user.press(Qt.Key.Key_O)
+    task = document.orienting.task
+    user.qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+    assert (task.cancel.cancelled, dialog.isVisible()) == (True, False)
+    dialog.ask()
+    cards_of(user)
+    document.hand.add_shape("box", negative=True)
+    assert "do not turn" in dialog.caution.text()
+    assert not user.window.commands["orient"].isEnabled()
+    document.edit.change_part(key, scale=2.0)
+    assert cards_of(user)[0].figures["On the bed"] == "1,280 mm²"
+    document.edit.remove_part(key)
+    assert not dialog.isVisible()
+
+
+def test_the_figures_need_no_adapter(user, monkeypatch):
+    def no_view():
+        raise NoAdapterError("none")
+
+    monkeypatch.setattr(orientations, "ModelView", no_view)
+    user.press(Qt.Key.Key_O)
+    best = cards_of(user)[0]
+    assert ("no graphics adapter" in best.picture.text(), best.figures["Height"]) == (True, "10.0 mm")
