@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,12 @@ class HeightSorted:
         return first * self.corners_each, max(stop - first, 0) * self.corners_each
 
 
+class Posed(NamedTuple):
+    shapes: HeightSorted
+    rows: NDArray[np.float64] | None = None
+    """(3, 4): a matrix that they are drawn through, after which they are no longer sorted."""
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     bounds: NDArray[np.float64]
@@ -49,6 +55,12 @@ class Surface:
     negatives: HeightSorted | None
     radius: float
     """Of the smallest ball about the middle of the bounds that holds the material."""
+
+    def material(self, draft: bool) -> list[Posed]:
+        return [Posed(self.draft if draft else self.full)]
+
+    def taken_away(self) -> list[Posed]:
+        return [] if self.negatives is None else [Posed(self.negatives)]
 
     @staticmethod
     def of(
