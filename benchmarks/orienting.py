@@ -65,7 +65,7 @@ def _in_the_window(path: Path) -> Iterator[list[object]]:
         document, ends = driven.document, []
         driven.run(lambda: document.edit.open([path]))
         document.events.listen(Change.ACTIVITY, lambda: ends.append(time.perf_counter()))
-        for name in ("The first, which starts a device", "The second"):
+        for name in ("The first", "The second"):
             started = time.perf_counter()
             driven.run(document.orienting.start)
             if not [require_engine(offer.scene.stack) for offer in document.orienting.offers]:

@@ -35,7 +35,6 @@ def oriented(
             sizes.append(given)
     with progress_bar("Orienting") as progress:
         moves = best_moves(slicer, solids, names, replace(settings, units="mm"), progress, CancelToken())
-    slicer.clear_cache()
     # Each model stays in its own unit.
     matrices = iter(
         affine(move.matrix[:3, :3], move.matrix[:3, 3] / mm) for move, mm in zip(moves, sizes, strict=True)

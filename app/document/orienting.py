@@ -40,10 +40,8 @@ class Offer:
 class Orienting:
     """Offers hold wherever the part is moved, and while it lies as one of them."""
 
-    def __init__(self, worker: Worker, edit: Editor, hand: Hand, events: Events) -> None:
-        self._worker, self._edit, self._hand = worker, edit, hand
-        # On the window's slicer, a dozen trials would push its slices out of the cache, and make them wait.
-        self.slicer = Slicer(cache_bytes=0)
+    def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, hand: Hand, events: Events) -> None:
+        self._slicer, self._worker, self._edit, self._hand = slicer, worker, edit, hand
         self._key: int | None = None
         self._asked: tuple[Placed, Settings] | None = None
         self.offers: list[Offer] = []
@@ -91,7 +89,7 @@ class Orienting:
 
         def work(task: Task) -> list[Offer]:
             solid = solid_of(placed, settings, task.cancel)
-            trials = best_trials(self.slicer, solid, settings, task.progress, task.cancel)
+            trials = best_trials(self._slicer, solid, settings, task.progress, task.cancel)
             return [Offer(trial.orientation, _scene_of(trial, task.cancel)) for trial in trials]
 
         done, failed = partial(setattr, self, "offers"), partial(setattr, self, "failure")

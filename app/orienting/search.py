@@ -1,7 +1,7 @@
-"""Narrows many guesses down to a few, then slices those ever more finely."""
+"""Narrows many guesses down to a few, slices those, and ranks them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -13,16 +13,13 @@ from app.orienting.trials import Bench, Orientation, Trial
 from app.orienting.turns import DOWN, Array
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
-_SIFTED, _FINALISTS, _SHOWN = 8, 4, 4
-# At most so many layers along the part's length.
-_LAYERS_TO_SIFT, _LAYERS_TO_JUDGE = 48, 400
+_SLICED, _SHOWN = 5, 4
+# Along the part's length.
+_MOST_LAYERS = 400
 # Sides that are closer than this are the same way up.
 _DISTINCT = math.cos(math.radians(20))
 # Costs this close are equal but for rounding. A gain must be larger before a part is turned for it.
 _TIE, _WORTH_A_TURN = 1e-5, 1e-3
-# Where each step ends, as a share of the time.
-_SURVEYED, _SIFTED_AT = 0.05, 0.25
-_CHECKS = ("overhangs", "islands")
 _DEFAULTS = Settings()
 
 
@@ -50,73 +47,46 @@ def best_trials(
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
     bench = Bench(slicer, solid, settings, cancel)
     if (surveyed := survey(bench.upright, settings, cancel)) is None:
-        return [bench.trial(DOWN, settings.layer_height, _CHECKS, progress)]
+        return [bench.trial(DOWN, settings.layer_height, progress)]
     guesses, size = surveyed
-
-    def best_of(poses: Sequence[Pose], count: int) -> list[Array]:
-        return [pose.down for pose in islice(_distinct(_ranked(poses, size, cost), size), count)]
-
-    def tried(downs: Sequence[Array], layers: int, kinds: Sequence[str], *span: float) -> Iterator[Trial]:
-        layer_height = round(
-            settings.layer_height * math.ceil(size.length / settings.layer_height / layers), 9
-        )
-        return _tried(
-            lambda down, report: bench.trial(down, layer_height, kinds, report), downs, progress, *span
-        )
-
     # Lying on a side that is thinner than the first cut, a part has no layers.
     guesses = [pose for pose in guesses if pose.figures.height > bench.first_layer / 2]
-    downs = best_of(guesses, _SIFTED)
-    if len(downs) > _FINALISTS:
-        # Thick layers step over small islands and make false ones of leaning walls, so none are counted yet.
-        sifted = tried(downs, _LAYERS_TO_SIFT, ["overhangs"], _SURVEYED, _SIFTED_AT)
-        downs = best_of(_with_material(sifted), _FINALISTS)
-    downs = [DOWN, *(down for down in downs if not np.array_equal(down, DOWN))]
-    trials = list(tried(downs, _LAYERS_TO_JUDGE, _CHECKS, _SIFTED_AT, 1.0))
+    likeliest = islice(_distinct(_ranked(guesses, size, cost), size), _SLICED)
+    downs = [DOWN, *(pose.down for pose in likeliest if not np.array_equal(pose.down, DOWN))]
+    stride = math.ceil(size.length / settings.layer_height / _MOST_LAYERS)
+    trials = _tried(bench, downs, round(stride * settings.layer_height, 9), progress)
     progress(1.0)
     return _shown(trials, size, cost)
 
 
-def _tried(
-    trial: Callable[[Array, Progress], Trial],
-    downs: Sequence[Array],
-    progress: Progress,
-    start: float,
-    end: float,
-) -> Iterator[Trial]:
+def _tried(bench: Bench, downs: Sequence[Array], layer_height: float, progress: Progress) -> list[Trial]:
     """An orientation that cannot be sliced is passed over, unless none can."""
 
     def step(number: int) -> Progress:
-        return lambda fraction: progress(start + (end - start) * (number + fraction) / len(downs))
+        return lambda fraction: progress((number + fraction) / len(downs))
 
-    refusals = []
+    trials, refusals = [], []
     for number, down in enumerate(downs):
         try:
-            yield trial(down, step(number))
+            trials.append(bench.trial(down, layer_height, step(number)))
         except InputError as error:
             refusals.append(error)
-    if len(refusals) == len(downs):
+    if not trials:
         raise refusals[0]
-
-
-def _with_material(trials: Iterator[Trial]) -> list[Pose]:
-    """An open mesh can lose its contours in one orientation, and would then seem to have no overhang."""
-    found = [
-        (
-            Pose(DOWN @ one.orientation.turn, one.orientation),
-            one.stack.volume,
-            layers_left_open(one.stack.fallbacks),
-        )
-        for one in trials
-    ]
-    most = max(volume for _, volume, _ in found)
-    return [pose for pose, volume, lost in found if volume > (most / 2 if lost else 0)]
+    return trials
 
 
 def _shown(trials: Sequence[Trial], size: Size, cost: Cost) -> list[Trial]:
-    by_figures: dict[Figures, Trial] = {trial.orientation: trial for trial in trials}
-    poses = _ranked(_with_material(iter(trials)), size, cost, head_start=_WORTH_A_TURN)
-    best = [by_figures[pose.figures] for pose in islice(_distinct(poses, size, apart=1.0), _SHOWN)]
+    # An open mesh can lose its contours in one orientation, and would then seem to have no overhang.
+    most = max(trial.stack.volume for trial in trials)
+    whole: dict[Figures, Trial] = {
+        trial.orientation: trial
+        for trial in trials
+        if trial.stack.volume > (most / 2 if layers_left_open(trial.stack.fallbacks) else 0)
+    }
+    poses = [Pose(DOWN @ trial.orientation.turn, figures) for figures, trial in whole.items()]
+    ranked = _distinct(_ranked(poses, size, cost, head_start=_WORTH_A_TURN), size, apart=1.0)
+    best = [whole[pose.figures] for pose in islice(ranked, _SHOWN)]
     present = [trial for trial in trials if trial.orientation.is_present and trial not in best]
     return best[: _SHOWN - len(present)] + present or list(trials[:1])
 

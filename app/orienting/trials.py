@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from app.orienting.turns import Array, affine, least_turn
 from app.readers.project import bounds_of
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
 
+_CHECKS = ("overhangs", "islands")
 # A part stands if it can lean this far without falling.
 _LEAST_LEAN = np.tan(np.radians(2))
 
@@ -62,23 +63,24 @@ class Bench:
         self.first_layer = settings.first_layer_height or settings.layer_height
         self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
 
-    def trial(self, down: Array, layer_height: float, kinds: Sequence[str], progress: Progress) -> Trial:
+    def trial(self, down: Array, layer_height: float, progress: Progress) -> Trial:
         def step(number: int) -> Progress:
-            return lambda fraction: progress((number + fraction) / (1 + len(kinds)))
+            return lambda fraction: progress((number + fraction) / (1 + len(_CHECKS)))
 
         self._cancel.raise_if_cancelled()
         turn = least_turn(down)
         solid = self.upright.transformed(affine(turn))
         settings = replace(self._settings, layer_height=layer_height)
-        stack = self._slicer.slice(solid, settings, step(0), self._cancel)
+        # Trials would push the slices that the caller wants out of the cache.
+        stack = self._slicer.slice(solid, settings, step(0), self._cancel, remember=False)
         checks = {
             kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
-            for number, kind in enumerate(kinds, 1)
+            for number, kind in enumerate(_CHECKS, 1)
         }
         shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
         orientation = Orientation(
             overhang_area=float(checks["overhangs"].areas.sum()),
-            islands=int(np.count_nonzero(checks["islands"].ring_areas > 0)) if "islands" in checks else 0,
+            islands=int(np.count_nonzero(checks["islands"].ring_areas > 0)),
             contact_area=float(stack.areas[0]),
             height=stack.size[2],
             stands=_stands(stack),

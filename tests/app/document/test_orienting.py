@@ -40,7 +40,7 @@ def test_each_offer_in_turn_gives_its_figures_on_a_mirrored_and_stretched_part(d
 def test_a_search_leaves_the_slice_and_the_cache_alone(document, path):
     document.load(path)
     result = document.result
-    for angle in (30.0, 50.0):
+    for angle in (20.0, 30.0, 40.0, 50.0):
         document.edit.change_checks(overhang_angle=angle)
         assert offers_of(document)
     assert document.result is result
