@@ -19,7 +19,8 @@ from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.mesh import Assembly, Triangles
 from gpu_pipeline.model.places import Places
-from gpu_pipeline.model.settings import Settings, require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
+from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
@@ -94,9 +95,8 @@ class Slicer:
             if (known := self._cache.get((model, settings))) is not None:
                 job.finish()
                 return replace(known, reused=True, timings=job.timings())
-            with job.timed("round"):
-                cut = ModelCut(model, settings, self._placements)
-                self._placements = cut.placements
+            cut = ModelCut(model, settings, self._placements, job)
+            self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
             if not job.is_worth_retrying:
