@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# A part stands if it can lean this far without falling.
+LEAST_LEAN = math.tan(math.radians(2))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Figures:

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.facets import Facets, first_apart, hull_of
-from app.orienting.ranking import Figures, Size
+from app.orienting.ranking import LEAST_LEAN, Figures, Size
 from app.orienting.turns import Array, snapped
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
 
 _HULL_FACES, _FLAT_FACES, _LOW_FACES = 128, 16, 16
+# A part that fills less of its hull than this is a shell.
+_SHELL = 0.1
 
 
 class Pose(NamedTuple):
@@ -37,7 +39,7 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     except QhullError:
         return None
     sides, flats = Facets.of_hull(hull).flattest(_HULL_FACES), facets.flattest(_FLAT_FACES)
-    middle = np.average(facets.corners.mean(axis=1), axis=0, weights=facets.areas)
+    middle = _centre_of_mass(facets, hull)
     # A round part has no large face. It comes to rest where its middle is lowest.
     lowest = hull.equations[np.argsort(-hull.equations @ np.append(middle, 1), kind="stable"), :3]
     downs = snapped(np.concatenate([sides, flats, -flats, first_apart(lowest, _LOW_FACES, 30)]))
@@ -60,8 +62,10 @@ def _guesses(
         on_bed = bed - centres @ down < first_cut
         # A face's shadow on the bed, less what its rise lets it reach: the check's area, for thin layers.
         flagged = np.maximum(facing - slope * np.sqrt(np.maximum(1 - facing**2, 0)), 0)
-        # A part rests on a face of its hull if the point of the bed under its middle is in that face.
-        foot = middle + (bed - middle @ down) * down
+        # It stands if its hull, at the first cut, holds the disc that its middle is over at any small lean.
+        above = bed - middle @ down
+        beyond = hull.equations @ np.append(middle + (above - first_cut) * down, 1)
+        beyond += above * LEAST_LEAN * np.sqrt(np.maximum(1 - (hull.equations[:, :3] @ down) ** 2, 0))
         yield Pose(
             down,
             Figures(
@@ -69,9 +73,20 @@ def _guesses(
                 islands=0,
                 contact_area=max(0.0, float(facets.areas @ (facing * on_bed))),
                 height=float(np.ptp(depths)),
-                stands=bool((hull.equations @ np.append(foot, 1)).max() < first_cut),
+                stands=bool(beyond.max() < 0),
             ),
         )
+
+
+def _centre_of_mass(facets: Facets, hull: ConvexHull) -> Array:
+    centres = facets.corners.mean(axis=1)
+    of_surface: Array = np.average(centres, axis=0, weights=facets.areas)
+    spokes = centres - of_surface
+    cones = facets.areas * (facets.normals * spokes).sum(axis=1) / 3
+    # The cones of a thin or open shell all but cancel, and its mass lies on its surface.
+    if cones.sum() < _SHELL * hull.volume:
+        return of_surface
+    return np.asarray(of_surface + 0.75 * np.average(spokes, axis=0, weights=cones))
 
 
 def _with_cavities(facets: Facets, negatives: Facets, hull: ConvexHull, sides: Array) -> Facets:

@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from app.orienting.ranking import Figures
+from app.orienting.ranking import LEAST_LEAN, Figures
 from app.orienting.turns import Array, affine, least_turn
 from app.readers.project import bounds_of
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
 
 _CHECKS = ("overhangs", "islands")
-# A part stands if it can lean this far without falling.
-_LEAST_LEAN = np.tan(np.radians(2))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -113,4 +111,4 @@ def _stands(stack: LayerStack) -> bool:
         outline = ConvexHull(points[: layer_starts[1]])
     except QhullError:
         return False
-    return bool(-(outline.equations @ [x, y, 1]).max() > z * _LEAST_LEAN)
+    return bool(-(outline.equations @ [x, y, 1]).max() > z * LEAST_LEAN)
