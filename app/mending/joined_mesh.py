@@ -40,9 +40,10 @@ class JoinedMesh(Mesh):
         cones = support.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
         return bool((np.add.reduceat(cones, starts) < 0).any())
 
-    def transformed(self, matrix: ArrayLike) -> Mesh:
-        moved = super().transformed(matrix)
-        return self if moved is self else JoinedMesh(moved.vertices, moved.faces, self.offsets)
+    def _blank(self) -> Mesh:
+        blank = JoinedMesh.__new__(JoinedMesh)
+        blank.offsets = self.offsets
+        return blank
 
 
 def compacted(vertices: NDArray[Any], faces: NDArray[Any]) -> Mesh:
