@@ -7,10 +7,9 @@ from app.document.editing import Editor
 from app.document.events import Change, Events
 from app.document.hand import Hand
 from app.document.notices import Notice, Notices
-from app.document.oriented_plate import MOVED_APART, NEGATIVES_STAY, Move, oriented_parts
+from app.document.oriented_plate import Move, best_moves, cautions
 from app.document.orienting import UNDO_LABEL, settings_of
 from app.document.plate import Placed
-from app.document.project import Part
 from app.document.worker import Worker
 from app.wording import counted
 from gpu_pipeline import Settings, Slicer
@@ -47,7 +46,7 @@ class OrientingAll:
             self._worker.submit(
                 "all",
                 "Orienting",
-                lambda task: oriented_parts(self._slicer, bodies, settings, task.progress, task.cancel),
+                lambda task: best_moves(self._slicer, bodies, settings, task.progress, task.cancel),
                 partial(self._arrived, bodies, settings),
                 partial(self._notices.error, "orient"),
             )
@@ -55,20 +54,18 @@ class OrientingAll:
     def _bodies(self) -> list[Placed]:
         return [self._hand.placed(part.key) for part in self._edit.project.bodies]
 
-    def _arrived(self, bodies: Sequence[Placed], settings: Settings, moves: dict[Part, Move]) -> None:
+    def _arrived(self, bodies: Sequence[Placed], settings: Settings, moves: list[Move]) -> None:
         now = self._bodies()
         if (now, settings_of(self._edit.project)) != (bodies, settings):
             # The same models, changed meanwhile, are still to be oriented. Others are not.
             self._waiting = {one.part.key for one in now} <= {one.part.key for one in bodies}
             return
-        self._edit.place(UNDO_LABEL, *moves)
-        turned = sum(not move.orientation.is_present for move in moves.values())
-        has_negatives = any(part.negative for part in self._edit.project.shown)
-        texts = [
+        self._edit.place(UNDO_LABEL, *(move.placed.part for move in moves))
+        turned = sum(not move.orientation.is_present for move in moves)
+        text = (
             f"Turned {counted(turned, 'model')} to the best orientation."
             if turned
-            else "No model needed turning.",
-            *[MOVED_APART] * any(move.is_moved_aside for move in moves.values()),
-            *[NEGATIVES_STAY] * has_negatives,
-        ]
-        self._notices.show("orient", Notice("warning" if texts[1:] else "info", " ".join(texts)))
+            else "No model was turned."
+        )
+        warnings = cautions(moves, self._edit.project)
+        self._notices.show("orient", Notice("warning" if warnings else "info", " ".join([text, *warnings])))

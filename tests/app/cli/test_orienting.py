@@ -56,3 +56,10 @@ def test_each_object_of_a_project_is_turned_on_its_own(slice_on_cpu):
     Path("two.3mf").write_bytes(files.bambu_plates(plate))
     report = slice_on_cpu("two.3mf --orient --json").report
     assert (areas(report), report["warnings"]) == (pytest.approx([180, 80, 80]), [])
+
+
+def test_a_saved_project_keeps_the_turn(slice_on_cpu):
+    written(stool(), "stool.stl")
+    assert slice_on_cpu("stool.stl --orient -o stool.layerscope").status == 0
+    assert areas(slice_on_cpu("stool.layerscope --json").report)[0] == 320
+    assert "not turned" in slice_on_cpu("stool.layerscope --orient").out
