@@ -18,6 +18,7 @@ from gpu_pipeline import CancelToken, Mesh
 _MOST_FACETS = 12_000
 _ROWS_AT_ONCE = 1 << 15
 _MOST_HULL_POINTS = 150_000
+_FIRST_HULL_FACETS = 1500
 _MOST_HULL_ROUNDS = 8
 _FACETS_CONFIRMED = 48
 _SEEDS = 384
@@ -79,13 +80,13 @@ def first_apart(directions: Array, count: int, degrees: float) -> Array:
 def hull_of(meshes: Sequence[Mesh], facets: Facets, cancel: CancelToken) -> ConvexHull:
     """Raises QhullError if the meshes are flat.
 
-    The hull of millions of points would take a minute that cannot be cancelled. So it is that of the facets,
+    The hull of millions of points would take a minute that cannot be cancelled. So it is that of some facets,
     grown by the vertices that lie furthest beyond its large faces, on which the part can lie.
     """
     points = np.concatenate([_used_vertices(mesh) for mesh in meshes])
     if len(points) <= _MOST_HULL_POINTS:
         return ConvexHull(points)
-    hull = ConvexHull(facets.corners.reshape(-1, 3))
+    hull = ConvexHull(facets.corners[_by_area(facets.areas, _FIRST_HULL_FACETS)[0]].reshape(-1, 3))
     for _ in range(_MOST_HULL_ROUNDS):
         directions, known = Facets.of_hull(hull).flattest(_FACETS_CONFIRMED), hull.points[hull.vertices]
         blocks = np.concatenate([_furthest(block, directions) for block in _blocks(points, cancel)])

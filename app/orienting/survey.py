@@ -53,6 +53,7 @@ def _guesses(
     downs: Array, facets: Facets, hull: ConvexHull, middle: Array, settings: Settings, cancel: CancelToken
 ) -> Iterator[Pose]:
     centres, outermost = facets.corners.mean(axis=1), hull.points[hull.vertices]
+    normals, offsets = hull.equations[:, :3].T.copy(), hull.equations[:, 3].copy()
     first_cut = (settings.first_layer_height or settings.layer_height) / 2
     slope = np.tan(np.radians(settings.overhang_angle))
     for down in downs:
@@ -64,8 +65,8 @@ def _guesses(
         flagged = np.maximum(facing - slope * np.sqrt(np.maximum(1 - facing**2, 0)), 0)
         # It stands if its hull, at the first cut, holds the disc that its middle is over at any small lean.
         above = bed - middle @ down
-        beyond = hull.equations @ np.append(middle + (above - first_cut) * down, 1)
-        beyond += above * LEAST_LEAN * np.sqrt(np.maximum(1 - (hull.equations[:, :3] @ down) ** 2, 0))
+        beyond = (middle + (above - first_cut) * down) @ normals + offsets
+        beyond += above * LEAST_LEAN * np.sqrt(np.maximum(1 - (down @ normals) ** 2, 0))
         yield Pose(
             down,
             Figures(
