@@ -87,6 +87,8 @@ class Slicer:
         settings: Settings = _DEFAULTS,
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
+        *,
+        remember: bool = True,
     ) -> LayerStack:
         model = mesh if isinstance(mesh, Assembly) else Assembly([mesh])
         with self._locked(cancel):
@@ -99,7 +101,7 @@ class Slicer:
             self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
-            if not job.is_worth_retrying:
+            if remember and not job.is_worth_retrying:
                 self._cache.put((model, settings), stack, list(cut.placements.values()))
             return stack
 

@@ -1,7 +1,7 @@
 """What `layerscope slice` is to do, once its options and files have been read."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.cli.export_options import Output, chosen_output
@@ -24,6 +24,8 @@ class Order:
     """Whether that is still to be done."""
     some_checks: tuple[str, ...] = ()
     """Those of a project that has not all switched on."""
+    turns: Sequence[tuple[str, str]] = ()
+    """The summary's rows about `--orient`."""
     save: Callable[[], ExportResult] | None = None
     """Writes the project."""
 

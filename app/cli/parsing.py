@@ -30,6 +30,9 @@ def add_slicing_options(parser: Parser) -> None:
         help="give the layers between two heights above the bed a thickness of their own; may be repeated",
     )
     add_plate_option(group)
+    group.add_argument(
+        "--orient", action="store_true", help="turn each model to its best orientation, and put it on the bed"
+    )
     group.add_argument("--fill-holes", action="store_true", help="close the holes of each mesh as it is read")
     group.add_argument(
         "--no-repair",

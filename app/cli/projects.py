@@ -1,4 +1,4 @@
-"""`layerscope slice` with a project among its models or as its output. Only this imports the projects."""
+"""`layerscope slice` with a project among its models or as its output, or with `--orient`."""
 
 import argparse
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from app.cli.export_options import chosen_output, require_other_than
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.loading import Loaded, remarks_on
 from app.cli.order import Order, least_area_of, require_checks_for_limits
+from app.cli.orienting import oriented
 from app.cli.parsing import given_fields, require_adaptive
 from app.cli.terminal import progress_bar
 from app.projects import SavedProject, write_project
@@ -19,10 +20,12 @@ from app.projects.writing import check_project_destination
 from app.readers.input_file import is_project
 from app.writers import ExportOptions, ExportResult
 from app.writers.choices import ExportChoices
-from gpu_pipeline import CancelToken, InputError, Settings, support
+from gpu_pipeline import CancelToken, InputError, Settings, Slicer, support
 
 
-def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
+def project_order(
+    options: argparse.Namespace, slicer: Slicer, warm_up: Callable[[Settings], object]
+) -> Order:
     is_saving = bool(options.output and is_project(options.output))
     if is_saving:
         check_project_destination(options.output)
@@ -33,7 +36,7 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
     require_adaptive(options, saved.settings)
     warm_up(saved.settings)
 
-    saved = placed_as_asked(saved, options)
+    saved, turns, cautions = oriented(slicer, saved) if options.orient else (saved, [], [])
 
     kinds, output = saved.project.checks.kinds, None
     if is_saving:
@@ -47,7 +50,8 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
     read = _loaded(saved, options, start)
     has_all = kinds >= support.ALL_CHECKS.keys()
     return Order(
-        read=read,
+        read=replace(read, notes=(*read.notes, *cautions)),
+        turns=turns,
         settings=replace(saved.settings, check=has_all),
         repair=saved.repair,
         least_area=least_area,
@@ -55,11 +59,6 @@ def project_order(options: argparse.Namespace, warm_up: Callable[[Settings], obj
         some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
         save=(lambda: _save(saved, options)) if is_saving else None,
     )
-
-
-def placed_as_asked(saved: SavedProject, options: argparse.Namespace) -> SavedProject:
-    """Options that turn or move parts act here, by `saved.with_parts`: before slicing, and before saving."""
-    return saved
 
 
 def _loaded(saved: SavedProject, options: argparse.Namespace, start: float) -> Loaded:

@@ -33,7 +33,7 @@ def run(arguments: Sequence[str]) -> int:
     slicer, beside = Slicer(), ThreadPoolExecutor()
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     # Should the start fail, the slice fails or falls back for the same cause, and says so.
-    order = _order(options, partial(beside.submit, slicer.warm_up))
+    order = _order(options, slicer, partial(beside.submit, slicer.warm_up))
     read, settings, output = order.read, order.settings, order.output
     reports_mesh = options.json or (output is not None and output.options.format == "json")
     loaded = read.mended(fill_holes=order.fill_holes, turn_shells=False)
@@ -61,7 +61,10 @@ def run(arguments: Sequence[str]) -> int:
     if options.json:
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        print(summarise(options.models, stack, problems, order.least_area, loaded.ms, exported), flush=True)
+        print(
+            summarise(options.models, stack, problems, order.least_area, loaded.ms, exported, order.turns),
+            flush=True,
+        )
         for warning in report["warnings"]:
             say(f"warning: {warning}")
     return 0
@@ -88,13 +91,13 @@ def _parser() -> Parser:
     return parser
 
 
-def _order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
+def _order(options: argparse.Namespace, slicer: Slicer, warm_up: Callable[[Settings], object]) -> Order:
     """Models that stay where their files put them need no parts, and start sooner without."""
-    if not any(map(is_project, [*options.models, *filter(None, [options.output])])):
+    if not options.orient and not any(map(is_project, [*options.models, *filter(None, [options.output])])):
         return model_order(options, warm_up)
     from app.cli.projects import project_order
 
-    return project_order(options, warm_up)
+    return project_order(options, slicer, warm_up)
 
 
 class _Findings(NamedTuple):

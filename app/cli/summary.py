@@ -26,6 +26,7 @@ def summarise(
     least_area: float,
     load_ms: float,
     exported: ExportResult | None,
+    placing: Sequence[Row] = (),
 ) -> str:
     size = " × ".join(f"{extent:.6g}" for extent in stack.size)
     rows = [
@@ -33,6 +34,7 @@ def summarise(
             "Model",
             f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
         ),
+        *placing,
         *_layer_rows(stack),
         *_engine_rows(stack),
         *_gap_rows(stack, problems),

@@ -42,6 +42,7 @@ def run(arguments: Sequence[str]) -> int:
         repair=options.repair,
         fill_holes=options.fill_holes,
         plate=options.plate,
+        orient=options.orient,
         screenshot=options.screenshot,
     )
 

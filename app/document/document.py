@@ -22,6 +22,8 @@ from app.document.hover_notice import HoverNotice
 from app.document.inspection import Inspection
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
+from app.document.orienting import Orienting
+from app.document.orienting_all import OrientingAll
 from app.document.plate import Placed
 from app.document.problems import Problems
 from app.document.project import Project
@@ -45,7 +47,8 @@ class Document:
             Worker(name, post, self._activity_changed)
             for name in ("reading", "slicing", "exporting", "saving", "inspecting", "listing", "starting")
         )
-        self._foreground = (self.saver, reader, self._engine, exporter)
+        orienter = Worker("orienting", post, self._activity_changed)
+        self._foreground = (self.saver, reader, self._engine, exporter, orienter)
         self._background = (inspector, lister, self._starter)
         self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
@@ -53,6 +56,10 @@ class Document:
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
         self.hand = Hand(self.edit, self.files, self.slicing)
         self._hover_notice = HoverNotice(self.hand, notices)
+        self.orienting = Orienting(self.slicer, orienter, self.edit, self.hand, events)
+        self.orienting_all = OrientingAll(
+            self.slicer, orienter, reader, self.edit, self.hand, events, notices
+        )
         self.comparing = Comparing(self.slicer, self._engine, self.slicing, events, notices, self.runs)
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(inspector, events, notices)

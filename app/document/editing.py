@@ -116,9 +116,9 @@ class Editor:
             self._notices.dismiss(("units", key))
         self._change(fields, lambda: {"parts": self._with(replace(part, **fields))}, key)
 
-    def place(self, label: str, part: Part) -> None:
-        """Puts it in the place of the part with its key."""
-        self._record(label, parts=self._with(part))
+    def place(self, label: str, *parts: Part) -> None:
+        """Puts each in the place of the part with its key."""
+        self._record(label, parts=self._with(*parts))
 
     def type_part(self, label: str, key: int, changed: Callable[[], Part]) -> None:
         """As `place`, for a number that may be refused. The steps of one box undo as one."""
@@ -257,8 +257,9 @@ class Editor:
             return
         self._record(label, gesture, **replacement)
 
-    def _with(self, part: Part) -> tuple[Part, ...]:
-        return tuple(part if one.key == part.key else one for one in self.project.parts)
+    def _with(self, *parts: Part) -> tuple[Part, ...]:
+        by_key = {part.key: part for part in parts}
+        return tuple(by_key.get(one.key, one) for one in self.project.parts)
 
     def _record(self, label: str, gesture: Hashable = None, **fields: Any) -> None:
         project = replace(self.project, **fields)

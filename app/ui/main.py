@@ -33,6 +33,7 @@ def run_window(
     repair: bool,
     fill_holes: bool = False,
     plate: int | None = None,
+    orient: bool = False,
     screenshot: Path | None,
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
@@ -45,6 +46,8 @@ def run_window(
         fill_holes=fill_holes,
         plate=plate,
     )
+    if orient:
+        window.document.orienting_all.start()
     keep_responsive()
     interrupted: list[bool] = []
 

@@ -71,6 +71,7 @@ class Targets:
     add_files: Callable[[], None]
     files: ProjectFiles
     export: Callable[[], None]
+    orient: Callable[[], None]
     save_mesh: Callable[[], None]
     save_picture: Callable[[], None]
     set_theme: Callable[[str], None]
@@ -164,6 +165,8 @@ class Commands:
         self._menu = menu
         tip = "Lay the models side by side, and level"
         self._add("arrange", "&Arrange the models", document.arrange, "A", "view-grid-outline", tip)
+        tip = "Find the best ways up for the selected model"
+        self._add("orient", "Best &orientation…", self._targets.orient, "O", "auto-fix", tip)
         self._add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
 
     def _on_selected(self, run: Callable[[int], None]) -> Callable[[], None]:
@@ -284,6 +287,7 @@ class Commands:
             **dict.fromkeys(_FOR_THE_SELECTED, document.edit.selected is not None),
             "lay_flat": has_result or self["lay_flat"].isChecked(),
             "copy": bool(document.runs.recent),
+            "orient": document.orienting.can_start,
             "arrange": document.can_arrange,
             "next": has_problems,
             "previous": has_problems,

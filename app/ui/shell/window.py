@@ -19,6 +19,7 @@ from app.document.events import Change
 from app.document.preferences import Preferences
 from app.document.project import Project
 from app.ui.dialogs.export import ExportDialog
+from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
 from app.ui.panels.models import ModelsPanel
 from app.ui.panels.settings import SettingsPanel
@@ -78,6 +79,9 @@ class Window(QMainWindow):
         self._add_tools()
         KeyRouter(self)
         self.export_dialog = ExportDialog(document, self, lambda: self.files.work.stem)
+        self.orientations = OrientationsDialog(document, post, self)
+        self.orientations.addActions(self.commands.named("undo", "redo"))
+        self.closing.connect(self.orientations.shut_down)
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.icon("layers-triple", theme.DARK.accent))
         self.set_theme(preferences.theme)
@@ -180,6 +184,7 @@ class Window(QMainWindow):
             add_files=partial(self.choose_files, add=True),
             files=self.files,
             export=self.export,
+            orient=lambda: self.orientations.ask(),
             save_mesh=self.choose_mesh_file,
             save_picture=self.choose_picture,
             set_theme=self.set_theme,
@@ -208,7 +213,9 @@ class Window(QMainWindow):
         )
         self.scrubber.add_tools(named("play", "one_layer"))
         self.models.add_tools(self.commands.shapes, named("add", "duplicate", "remove"))
-        self.models.placement.add_tools(self.commands.mirrors, named("lay_flat", "drop"), named("arrange"))
+        self.models.placement.add_tools(
+            self.commands.mirrors, named("lay_flat", "drop"), named("orient", "arrange")
+        )
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
         add_buttons(self.timings.header, named("copy"))
 

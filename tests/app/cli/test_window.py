@@ -16,11 +16,11 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
         "part.stl --layer-height 0.2 --check --offset 0 --no-repair --fill-holes --plate 2 --screenshot a.png"
     )
     assert calls == [
-        ([], {}, {"repair": True, "fill_holes": False, "plate": None, "screenshot": None}),
+        ([], {}, {"repair": True, "fill_holes": False, "plate": None, "orient": False, "screenshot": None}),
         (
             [Path("part.stl")],
             {"layer_height": 0.2, "check": True, "offset": 0},
-            {"repair": False, "fill_holes": True, "plate": 2, "screenshot": Path("a.png")},
+            {"repair": False, "fill_holes": True, "plate": 2, "orient": False, "screenshot": Path("a.png")},
         ),
     ]
 
