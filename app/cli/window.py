@@ -47,6 +47,7 @@ def run(arguments: Sequence[str]) -> int:
         fill_holes=options.fill_holes,
         plate=options.plate,
         printer=printer,
+        orient=options.orient,
         screenshot=options.screenshot,
     )
 

@@ -1,0 +1,44 @@
+"""`layerscope slice --orient`."""
+
+from collections.abc import Sequence
+
+from app.cli.summary import Row
+from app.cli.terminal import progress_bar
+from app.document import placing
+from app.document.oriented_plate import Move, best_moves, cautions
+from app.orienting.wording import figures_sentence
+from app.projects import SavedProject
+from gpu_pipeline import CancelToken, Slicer
+
+_MOST_NAMED = 12
+
+
+def oriented(slicer: Slicer, saved: SavedProject) -> tuple[SavedProject, list[Row], list[str]]:
+    """With each shown body in its best orientation; and the summary's rows and the warnings about that."""
+    bodies = [placed for placed in saved.placed if not placed.part.negative]
+    with progress_bar("Orienting") as progress:
+        moves = best_moves(slicer, bodies, saved.settings, progress, CancelToken())
+    turned = saved.with_parts(*(move.placed.part for move in moves))
+    return turned, _rows(moves, saved.settings.axis), cautions(moves, saved.project)
+
+
+def _rows(moves: Sequence[Move], axis: str) -> list[Row]:
+    lines = [line for move in moves[:_MOST_NAMED] for line in _lines(move, axis)]
+    if rest := moves[_MOST_NAMED:]:
+        lines.append(
+            f"and {len(rest):,} more, {sum(not move.orientation.is_present for move in rest):,} turned"
+        )
+    return [("" if number else "Oriented", line) for number, line in enumerate(lines)]
+
+
+def _lines(move: Move, axis: str) -> tuple[str, str]:
+    best, frame = move.orientation, placing.upright(axis)
+    angles = zip(placing.angles_of(frame.T @ best.turn @ frame), "XYZ", strict=True)
+    turns = ", ".join(f"{angle:.4g}° about {name}" for angle, name in angles if abs(angle) > 1e-4)
+    done = "not turned" if best.is_present else f"turned {turns}"
+    drop = f", and dropped {move.drop:,.4g} mm to the bed" if move.drop else ""
+    doubt = ", of which some were open" if best.in_doubt else ""
+    return (
+        f"{move.placed.part.name}: {done}{drop}",
+        f"  {figures_sentence(best)} (in layers of {best.layer_height:g} mm{doubt})",
+    )
