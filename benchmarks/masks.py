@@ -105,9 +105,10 @@ def _added_bytes(engine: str, output: str, layers: int) -> int:
     bounds = [[(x, 0, 0), (x + 0.3, 122.3, height)] for x in range(219)]
     bounds += [[(0, y, 0), (218.3, y + 0.3, height)] for y in range(123)]
     corners = np.concatenate([trimesh.creation.box(bounds=one).triangles for one in np.array(bounds)])
+    lattice = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
     with Slicer() as slicer, TemporaryDirectory() as folder:
         settings = Settings(layer_height=_LAYER_HEIGHT, engine=engine)
-        stack = require_engine(slicer.slice(corners, settings))
+        stack = require_engine(slicer.slice(lattice, settings))
         return peak_host_bytes(lambda: _OUTPUTS[output][0](stack, Path(folder)))
 
 
