@@ -67,8 +67,8 @@ class PaintedProblems:
         if self._colours and self._all_drawn_for != (viewpoint, layers):
             self._all_drawn_for = None
             switches = np.ones(len(paint.colour_of_row), bool) if shown is None else shown
-            part = self._all.slabs, self._all.within(layers)
-            self._raster.draw(self._all_map, [part], viewpoint, cancel, switches)
+            parts = self._all.with_caps(layers, viewpoint.kept)
+            self._raster.draw(self._all_map, parts, viewpoint, cancel, switches)
             self._all_drawn_for = viewpoint, layers
 
         if row is None:

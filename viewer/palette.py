@@ -59,7 +59,7 @@ DARK: Palette = {
             "error": "#ff5a47",
             "warning": "#f5ec5b",
             "caution": "#c9a2ff",
-            "sealed": "#ff0f6b",
+            "sealed": "#f51fff",
             "suction": "#12b886",
             "gap": "#9aa3b2",
             "gain": "#3ddc9b",

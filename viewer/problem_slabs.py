@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 from gpu_pipeline import LayerStack, support
 from viewer.picking import encloses, nearest_on_segments
 from viewer.problem_paint import ProblemPaint
+from viewer.section import HalfPlane
+from viewer.slabs.caps import cap_walls
+from viewer.slabs.levels import Part
 from viewer.slabs.outlines import MARKED, Indices, Slabs, slab_table
 
 _MOST_RINGS_TRIED = 64
@@ -16,6 +19,7 @@ class ProblemSlabs:
 
     def __init__(self, paint: ProblemPaint, stack: LayerStack, only_row: int | None = None) -> None:
         self.paint, self._stack = paint, stack
+        self._caps: tuple[HalfPlane, Slabs] | None = None
         # Tag 0 is not used, since the walls treat it as plain material.
         self.colours = ["ink"]
         none = np.empty(0, np.int64)
@@ -56,7 +60,15 @@ class ProblemSlabs:
         )
         """(2, 3): of the box around them all, or none if there are none."""
 
-    def within(self, layers: range) -> range:
+    def with_caps(self, layers: range, kept: HalfPlane | None) -> list[Part]:
+        """These layers' slabs, and the faces that a section cuts into them."""
+        if kept is None:
+            return [(self.slabs, self._within(layers))]
+        if self._caps is None or self._caps[0] != kept:
+            self._caps = kept, cap_walls(self.slabs, kept, self._stack)
+        return [(slabs, self._within(layers)) for slabs in (self.slabs, self._caps[1])]
+
+    def _within(self, layers: range) -> range:
         return range(*np.searchsorted(self._layer_of_slab, [layers.start, layers.stop]).tolist())
 
     def colours_shown(self, shown: NDArray[np.bool_] | None) -> set[str]:

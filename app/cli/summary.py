@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from app.doubts import check_doubt, doubted_layers
 from app.gaps import layers_left_open, widest_gaps
 from app.layering import stair_rows, stairs_text, thickness_text
-from app.problems import HOLE, ProblemTable
+from app.problems import HOLE, KINDS, ProblemTable
 from app.problems.wording import problem_totals, problem_words
 from app.wording import counted, named_layers
 from app.writers import ExportResult
@@ -142,7 +142,9 @@ def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) 
         if len(table) > _ROWS_OF_A_KIND:
             lines.append(f"  and {len(table) - _ROWS_OF_A_KIND:,} more")
     if is_small.any():
-        lines.append(f"{is_small.sum():,} under {least_area:g} mm² not shown (--least-area)")
+        small = problems.rows(is_small)
+        units = " or ".join(sorted({kind.unit for name, kind in KINDS.items() if small.of_kind(name)}))
+        lines.append(f"{len(small):,} under {least_area:g} {units} not shown (--least-area)")
     for number, line in enumerate(lines or ["none"] * was_checked):
         yield "" if number else "Problems", line
 

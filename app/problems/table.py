@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, number_of
+from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, VOLUME, number_of
 from gpu_pipeline import support
 
 _NAMES = list(KINDS)
-_IS_AREA = np.array([kind.unit == AREA for kind in KINDS.values()])
+_HAS_SIZE = np.array([kind.unit in (AREA, VOLUME) for kind in KINDS.values()])
 _DECIMALS = 9
 _RECORDS_AT_ONCE = 4096
 
@@ -88,13 +88,13 @@ class ProblemTable:
         return self.rows(self.kinds == number_of(kind))
 
     def is_small(self, least_area: float) -> NDArray[np.bool_]:
-        """Which may be folded away.
+        """Which may be folded away. A trap or cup is held to as many mm³.
 
         A neck never is: the less of it there is, the sooner it breaks. Nor is an island, which may be
         the tip of a whole body.
         """
         matters = self.is_neck | (self.kinds == number_of(ISLAND))
-        return _IS_AREA[self.kinds] & (self.amounts < least_area) & ~matters
+        return _HAS_SIZE[self.kinds] & (self.amounts < least_area) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
         """As the report has them. They are made some at a time, to let other threads run."""

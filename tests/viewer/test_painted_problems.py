@@ -80,6 +80,18 @@ def test_a_section_removes_problems_with_the_part(view, scene):
     assert look(view, cut, "back", ON_THE_RIM) == ([-1], [-1])
 
 
+def test_a_trap_fills_its_cavity_in_the_section(view, scene_of, slicer):
+    cavity = block((5, 2, 4), (25, 8, 12))
+    cavity.invert()
+    scene = scene_of([block((0, 0, 0), (30, 10, 16)), cavity], 3, layer_height=4)
+    paint = ProblemPaint.of_checks({"traps": slicer.check(scene.stack, "traps")})
+    scene, points = replace(scene, problems=paint, display=Display(section=True)), [(15, 5, 6), (2, 5, 6)]
+    camera = camera_for(scene, "front")
+    colours = colours_at(view.draw(scene, camera, SIZE), camera, *points)
+    assert matches(colours, DARK["traps"], 25).tolist() == [True, False]
+    assert [view.problem_at(tuple(pixel)) for pixel in camera.to_pixels(points, SIZE)] == [0, -1]
+
+
 def test_problems_above_the_cut_are_faint_and_go_with_the_ghost(view, scene):
     low = replace(scene, index=2)
     assert look(view, low, "top", UNDER[LEFT]) == ([-1], [LEFT])

@@ -14,6 +14,8 @@ SEEN_TOGETHER = [
     "overhangs",
     "bridges",
     "thin_walls",
+    "traps",
+    "cups",
     "bridge",
     "open_chain",
     "open_edges",

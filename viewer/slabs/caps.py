@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline import LayerStack
 from viewer.section import HalfPlane
-from viewer.slabs.outlines import Slabs
+from viewer.slabs.outlines import EXACT, RUN, Slabs
 
 _END_OF_CORNER = [0, 1, 1, 0, 1, 0]
 _CORNER_IS_ON_TOP = np.array([False, False, True, False, True, True])
+_INSET = 2e-5
 
 
 class Caps:
@@ -15,17 +17,8 @@ class Caps:
 
     def __init__(self, slabs: Slabs, kept: HalfPlane, origin: NDArray[np.float64]) -> None:
         self.kept = kept
-        limit = float(kept.limit - kept.normal @ slabs.zero) / slabs.resolution
-        found = [
-            _crossings(*slabs.piece(number), kept.normal, limit)
-            for number in slabs.pieces_of(range(len(slabs)))
-        ]
-        points = np.concatenate([np.empty((0, 2)), *(points for points, _ in found)])
-        owners = np.concatenate([np.empty(0, np.uint32), *(owners for _, owners in found)])
-        # Along the plane, a slab's rings enter and leave its material in turn.
-        order = np.lexsort((points[:, 1] * kept.normal[0] - points[:, 0] * kept.normal[1], owners))
-        ends = (points[order] * slabs.resolution + (slabs.zero - origin[:2])).reshape(-1, 2, 2)
-        self._owners = owners[order][::2]
+        ends, self._owners, _ = _stretches(slabs, kept)
+        ends = ends * slabs.resolution + (slabs.zero - origin[:2])
         table = slabs.table[self._owners, None]
         self._corners = np.empty((len(ends), 6, 3), np.float32)
         self._corners[..., :2] = ends[:, _END_OF_CORNER]
@@ -37,10 +30,40 @@ class Caps:
         return self._corners[first:stop].reshape(-1, 3)
 
 
+def cap_walls(slabs: Slabs, kept: HalfPlane, grid: LayerStack) -> Slabs:
+    """The same faces for a depth map: as rings of two points, each with the row of the ring that was cut."""
+    ends, owners, rows = _stretches(slabs, kept)
+    # On the plane itself, rounding would have the section remove them.
+    ends -= kept.normal * (1 + _INSET * np.abs(ends).max(initial=0))
+    table, sizes = slabs.table.copy(), np.full(len(ends), 2)
+    table["flags"] = EXACT
+    points = ends.reshape(-1, 2).round().astype(np.int32)
+    walls = Slabs(
+        grid, table, points, 2 * np.arange(len(ends)), sizes, owners.astype(np.int64), rows.astype(np.int64)
+    )
+    walls.is_passing = True
+    return walls
+
+
+def _stretches(
+    slabs: Slabs, kept: HalfPlane
+) -> tuple[NDArray[np.float64], NDArray[np.uint32], NDArray[np.uint32]]:
+    """Of material along the plane: their two ends in grid steps, their slabs and their rows."""
+    limit = float(kept.limit - kept.normal @ slabs.zero) / slabs.resolution
+    found = [
+        _crossings(*slabs.piece(number), kept.normal, limit) for number in slabs.pieces_of(range(len(slabs)))
+    ]
+    points = np.concatenate([np.empty((0, 2)), *(points for points, _ in found)])
+    runs = np.concatenate([np.empty(0, RUN), *(runs for _, runs in found)])
+    # Along the plane, a slab's rings enter and leave its material in turn.
+    order = np.lexsort((points[:, 1] * kept.normal[0] - points[:, 0] * kept.normal[1], runs["slab"]))
+    return points[order].reshape(-1, 2, 2), runs["slab"][order[::2]], runs["row"][order[::2]]
+
+
 def _crossings(
     points: NDArray[np.int32], runs: NDArray[np.void], normal: NDArray[np.float64], limit: float
-) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
-    """Where edges cross the plane, and in which slabs."""
+) -> tuple[NDArray[np.float64], NDArray[np.void]]:
+    """Where edges cross the plane, and in which runs."""
 
     def beyond(some: NDArray[np.int32]) -> NDArray[np.float64]:
         # Not a matrix product: a point must fall on the same side in whichever array it stands.
@@ -55,4 +78,4 @@ def _crossings(
     starts, following = points[edges], points.take(edges + 1, axis=0, mode="clip")
     ends = np.where((edges == lasts[owners])[:, None], runs["end"][owners], following)
     share = beyond(starts) / (beyond(starts) - beyond(ends))
-    return starts + share[:, None] * (ends - starts), runs["slab"][owners]
+    return starts + share[:, None] * (ends - starts), runs[owners]

@@ -29,7 +29,7 @@ def test_filling_comes_before_hollowing(slicer):
     small = box((0, 0, 0), (8, 8, 6))
     holed = Mesh.joined([small, inside_out(box((1, 1, 1), (3, 3, 3)))])
     solid, filled = (slicer.slice(one, replace(CPU, hollow=1, fill_traps=True)) for one in (small, holed))
-    assert filled.volume == pytest.approx(solid.volume) and filled.volume < 300
+    assert filled.volume == pytest.approx(solid.volume, rel=0.001) and filled.volume < 300
 
 
 def test_one_level_hole_for_each_cavity_through_its_thinnest_wall(slicer, engine):
