@@ -42,7 +42,7 @@ class Printing:
         return _HAZARDS in self._engine.tasks
 
     def volume(self, *, antialias: bool) -> BuildVolume | None:
-        return self.printer and BuildVolume(self.printer.size, self.printer.screen(), antialias)
+        return BuildVolume(self.printer.size, self.printer.screen(), antialias) if self.printer else None
 
     def choose(self, printer: Printer | None) -> None:
         """A layer height that is still the default, which suits no resin, changes in the same step."""

@@ -2,14 +2,11 @@
 
 import os
 import sys
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 import resources
 from app.printers.print_settings import ROWS, PrintSettings
@@ -79,6 +76,11 @@ def _files() -> dict[str, Path]:
 
 
 def _read(path: Path) -> Printer:
+    # Slicing with no printer starts sooner without these.
+    import tomllib
+
+    import msgspec
+
     try:
         if not path.is_file():
             raise InputError("There is no such file.")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -116,4 +115,6 @@ def start_preview(beside: ThreadPoolExecutor, content: Content) -> "Future[Image
 
 @cache
 def software_version() -> str:
+    from importlib.metadata import version
+
     return version("layerscope")

@@ -100,7 +100,7 @@ class ExportDialog(QDialog):
             box.changed.connect(self._start_afresh)
         self.path.textChanged.connect(self._start_afresh)
         self.finished.connect(lambda: document.printing.stop_examining())
-        document.events.listen(Change.ACTIVITY, lambda: self.isVisible() and self._show_cautions())
+        document.events.listen(Change.ACTIVITY, lambda: self._show_cautions() if self.isVisible() else None)
         document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
 
     def ask(self) -> None:
@@ -111,7 +111,7 @@ class ExportDialog(QDialog):
         self.format.set_choices(_formats_for(printer))
         if (choices := self._document.exporting.choices) != self._shown_choices:
             self._take_up(choices)
-        if (name := printer and printer.name) != self._offered_for:
+        if (name := printer.name if printer else None) != self._offered_for:
             self._offered_for = name
             if printer:
                 self.format.show_value(printer.format)

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from app.printers.catalogue import TypedPrinter
+
 
 @pytest.fixture
 def calls(monkeypatch):
@@ -15,6 +17,7 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
     layerscope(
         "part.stl --layer-height 0.2 --check --offset 0 --no-repair --fill-holes --plate 2 --screenshot a.png"
     )
+    assert [named.pop("printer") for *_, named in calls] == [TypedPrinter()] * 2
     assert calls == [
         ([], {}, {"repair": True, "fill_holes": False, "plate": None, "orient": False, "screenshot": None}),
         (

@@ -1,5 +1,9 @@
 import json
 
+from app.document.preferences import Preferences
+from app.printers import load_printer
+from app.printers.catalogue import TypedPrinter
+from app.ui.main import open_window
 from app.ui.panels.settings import SettingsPanel
 from tests.app.ui.dialogs.test_export import choose
 from tests.app.writers.printer_files import read_goo
@@ -54,3 +58,15 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
     assert json.loads((tmp_path / "window.json").read_text())["version"] == 1
     printer = launch(model, saved_at=tmp_path / "window.json").document.project.printer
     assert (printer.name, printer.settings.exposure) == ("mars-5", 3.5)
+
+
+def test_a_typed_printer_holds_for_that_run_only(launch, tmp_path):
+    typed, saved_at = TypedPrinter(load_printer("sl1s"), {"exposure": 3}), tmp_path / "window.json"
+    window = open_window([], {"check": True, "engine": "cpu"}, saved_at, printer=typed)
+    project = window.document.project
+    window.document.cancel()
+    window.close()
+    assert (project.printer.settings.exposure, project.settings.layer_height) == (3, 0.05)
+    assert {"traps", "cups"} <= project.checks.kinds
+    saved = Preferences.load(saved_at)
+    assert (saved.printer, saved.settings.layer_height, saved.checks.kinds) == (None, 0.2, frozenset())
