@@ -18,7 +18,6 @@ from gpu_pipeline import LayerStack, Mask, Mesh, Screen, Settings, Slicer, adapt
 
 _SCREEN = Screen(pixels=(11520, 5120), pitch=(0.019, 0.024), across="-x")
 _LAYER_HEIGHT = 0.05
-_LATTICE_LAYERS = 4, 40
 
 
 def main() -> None:
@@ -26,6 +25,7 @@ def main() -> None:
     parser.add_argument("benchy", type=Path, help="the 3DBenchy model")
     parser.add_argument("--engines", type=lambda text: text.split(","), default=["gpu", "cpu"])
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--lattice-layers", type=int, nargs="*", default=[4, 40])
     options = parser.parse_args()
     print(f"{adapters()[0] if adapters() else 'No adapter'}; {CORES} cores")
     benchy = workloads.benchy(options.benchy)
@@ -36,12 +36,12 @@ def main() -> None:
     )
     print_table(
         "Host memory added by exporting a screen full of 1 mm lattice, MB",
-        ["engine", "output", *(f"{count} layers" for count in _LATTICE_LAYERS)],
+        ["engine", "output", *(f"{count} layers" for count in options.lattice_layers)],
         (
             [
                 engine,
                 name,
-                *(in_new_process(_added_bytes, engine, name, one) / 1e6 for one in _LATTICE_LAYERS),
+                *(in_new_process(_added_bytes, engine, name, one) / 1e6 for one in options.lattice_layers),
             ]
             for engine in options.engines
             for name in _OUTPUTS

@@ -87,7 +87,9 @@ def _record_code(recording: Recording, batch: PlacedLayers, raster: Raster, code
     bits = int(code.most_bits(batch.steps, raster.size).sum())
     if bits > _MOST_BITS:
         raise TooLargeError
-    output = pooled_empty((bits // 32 + layers,), np.uint32)
+    # The pool keeps a block of each size, so they are made few.
+    words = bits // 32 + layers
+    output = pooled_empty((1 << words.bit_length(),), np.uint32)[:words]
     recording.set_parameters(run_code.CODE, kind=run_code.KINDS[code.name])
     recording.set_count(run_code.WORD_COUNT, len(deflate.WORDS))
     recording.make_room(run_code.BIT_COUNT, bits)

@@ -1,11 +1,13 @@
 """A stack's layers as masks: their place on the screen, their batches, and which engine does each."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
-from gpu_pipeline.arrays.threads import WORKERS, Spread, column_bounds, map_threads
+from gpu_pipeline.arrays.threads import WORKERS, column_bounds, map_threads
 from gpu_pipeline.batching.device_masks import masks_on_device
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.masks.coverage import runs_of
@@ -49,10 +51,16 @@ class Masking:
         Another thread places each window on the screen while the one before it is rasterised.
         """
         runs = split_by_weight(self._rings.layer_point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW)
-        ahead = Spread(self._placed, runs[:1], helpers=0)
-        for number in range(len(runs)):
-            current, ahead = ahead, Spread(self._placed, runs[number + 1 : number + 2], helpers=1)
-            yield from current.finish()
+        # Not the shared pool: the allocator would keep a window's memory for each of its threads.
+        helper = ThreadPoolExecutor(1, thread_name_prefix="layerscope")
+        try:
+            ahead = None
+            for run, following in zip_longest(runs, runs[1:]):
+                window = ahead.result() if ahead else self._placed(run)
+                ahead = helper.submit(self._placed, following) if following else None
+                yield window
+        finally:
+            helper.shutdown(wait=False)
 
     def first_masks(self, job: Job, window: PlacedLayers) -> list[Mask]:
         """Of as many of the window's layers as make a batch."""
