@@ -13,7 +13,7 @@ from benchmarks.measuring import digest, median_run, peak_host_bytes, print_tabl
 from benchmarks.peer import CORES
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer
 
-_REPEATS, _MEASURED_POINTS, _LONGEST_EDGE = 7, 4000, 2.0
+_REPEATS, _MEASURED_POINTS, _LONGEST_EDGE = 5, 4000, 2.0
 
 
 def main() -> None:
@@ -22,41 +22,46 @@ def main() -> None:
     parser.add_argument("benchy", type=Path, nargs="?", help="the 3DBenchy model")
     parser.add_argument("--engine", default="gpu")
     parser.add_argument("--wall", type=float, default=2.0)
+    parser.add_argument("--measure", action="store_true", help="measure the wall against the mesh instead")
     given = parser.parse_args()
     settings = Settings(layer_height=0.05, hollow=given.wall, engine=given.engine)
     bunny = trimesh.load_mesh(given.bunny, process=False)
     models = [("bunny", bunny, replace(settings, axis="y", scale=100 / float(bunny.extents[1])))]
     models += [("benchy", trimesh.load_mesh(given.benchy, process=False), settings)] if given.benchy else []
     with Slicer(cache_bytes=0) as slicer:
-        print_table(
-            f"A wall of {given.wall:g} mm on {CORES} cores, median ms from a mesh in memory",
-            ["mesh", "on", "solid", "hollowed", "and voids found", "MB", "ml saved", "wall, mm", "digest"],
-            [_row(slicer, *model) for model in models],
-        )
+        if given.measure:
+            title, row = "mm from the cavity to the mesh", _walls
+            columns = ["least", "1%", "median", "99%", "most"]
+        else:
+            title, row = f"median ms from a mesh in memory, on {CORES} cores", _times
+            columns = ["on", "solid", "hollowed", "and checked", "host MB", "ml saved", "digest"]
+        rows = [[name, *row(slicer, model, settings)] for name, model, settings in models]
+        print_table(f"A wall of {given.wall:g} mm: {title}", ["mesh", *columns], rows)
 
 
-def _row(slicer: Slicer, name: str, model: trimesh.Trimesh, settings: Settings) -> list[object]:
+def _times(slicer: Slicer, model: trimesh.Trimesh, settings: Settings) -> list[object]:
     def sliced(wall: float | None = settings.hollow) -> LayerStack:
         return slicer.slice(Mesh(model.vertices, model.faces), replace(settings, hollow=wall))
 
-    def checked() -> object:
+    def checked() -> LayerStack:
         stack = sliced()
-        return [slicer.check(stack, kind) for kind in ("traps", "cups")]
+        for kind in ("traps", "cups"):
+            slicer.check(stack, kind)
+        return stack
 
-    solid, hollowed, whole = (
+    runs = [
         median_run(work, _REPEATS, slicer.clear_cache) for work in (lambda: sliced(None), sliced, checked)
-    )
-    stack = hollowed.result
-    walls = distances_to(model, stack, cavity_points(solid.result, stack), (settings.hollow or 0) + 0.5)
-    return [
-        name,
-        stack.adapter or "the CPU",
-        *(one.ms for one in (solid, hollowed, whole)),
-        peak_host_bytes(sliced) >> 20,
-        stack.hollowed_volume / 1000,
-        "{:.3f} to {:.3f}, median {:.3f}".format(*np.percentile(walls, [0, 100, 50])),
-        digest(stack),
     ]
+    stack = runs[-1].result
+    figures = peak_host_bytes(sliced) >> 20, stack.hollowed_volume / 1000, digest(stack)
+    return [stack.adapter or "the CPU", *(run.ms for run in runs), *figures]
+
+
+def _walls(slicer: Slicer, model: trimesh.Trimesh, settings: Settings) -> list[object]:
+    mesh = Mesh(model.vertices, model.faces)
+    solid, hollowed = (slicer.slice(mesh, one) for one in (replace(settings, hollow=None), settings))
+    walls = distances_to(model, hollowed, cavity_points(solid, hollowed), (settings.hollow or 0) + 0.5)
+    return [f"{wall:.3f}" for wall in np.percentile(walls, [0, 1, 50, 99, 100])]
 
 
 def cavity_points(

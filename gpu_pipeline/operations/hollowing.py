@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,12 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, run_offsets
+from gpu_pipeline.batching.device_depths import depths_on_device
 from gpu_pipeline.batching.host_feed import HostFeed
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.cpu.cavity.finding import LEAST_VOLUME, PROGRESS_PER_LAYER, Solid, find_cavity
+from gpu_pipeline.cpu.cavity.depths import Depths
+from gpu_pipeline.cpu.cavity.finding import (
+    LEAST_VOLUME,
+    PROGRESS_PER_LAYER,
+    Part,
+    Solid,
+    depths_on_host,
+    find_cavity,
+)
 from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
@@ -57,7 +67,8 @@ def hollowing_work(layers: int, measured_layers: int) -> int:
 
 def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, kept: KeptFields) -> Hollowed:
     """`measured` is the same solid in these layers and thin ones between them."""
-    found = find_cavity(_solid(job, grid, layers, measured), wall, layers.z, kept, job)
+    solid = _solid(job, grid, layers, measured)
+    found = find_cavity(solid, wall, layers.z, partial(_depths, job), kept, job)
     cavity = unite(job, grid, _GivenSegments(found.outlines), "positive", fetch=True)
     # Cut heights that were given are sections, which need not cover each other.
     are_sections = job.settings.heights is not None
@@ -83,6 +94,11 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
     )
 
 
+def _depths(job: Job, part: Part) -> Depths:
+    depths = depths_on_device(job, part) if job.pipeline else None
+    return depths_on_host(job, part) if depths is None else depths
+
+
 def _solid(job: Job, grid: Grid, layers: Layers, measured: Layers) -> Solid:
     rings = measured.region.rings
     if measured is not layers:
@@ -92,7 +108,7 @@ def _solid(job: Job, grid: Grid, layers: Layers, measured: Layers) -> Solid:
             on_host(job, rings).with_layers({at: own.layer(row) for row, at in enumerate(places)})
         )
     boxes = shapes_of(job, rings).boxes
-    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution)
+    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution, job.engine)
 
 
 @dataclass(frozen=True, eq=False)

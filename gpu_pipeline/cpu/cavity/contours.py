@@ -31,8 +31,8 @@ def _sides_by_case() -> list[list[tuple[int, int]]]:
     ]
 
 
-_SEGMENT_COUNTS = np.array([len(sides) for sides in _sides_by_case()])
-_SIDES = np.array([[*sides, (0, 0), (0, 0)][:2] for sides in _sides_by_case()]).reshape(32, 2).T.copy()
+_ARE_SLOTS_USED = np.array([(len(sides) > 0, len(sides) > 1) for sides in _sides_by_case()])
+_SIDES = np.array([[*sides, (0, 0), (0, 0)][:2] for sides in _sides_by_case()], np.uint8).reshape(32, 2)
 
 
 def outlines_at(depths: Depths, lattice: Lattice, levels: NDArray[np.float64]) -> tuple[Segments, Indices]:
@@ -42,34 +42,40 @@ def outlines_at(depths: Depths, lattice: Lattice, levels: NDArray[np.float64]) -
     width, per_level = slab.shape[2], slab[0].size
     cells = _mixed_cells(slab > 0)
     corners = cells[:, None] + _CORNERS @ (1, width)
-    lower = slab.ravel()[corners].astype(np.float32)
-    rise = slab.ravel()[corners + per_level] - lower
+    lower = slab.take(corners).astype(np.float32)
+    rise = slab.take(corners + per_level) - lower
     rows, columns = np.divmod(cells % per_level, width)
-    places = (np.stack([columns, rows], axis=1) * lattice.step + lattice.corner).astype(np.int32)
+    places = _as_words(np.stack([columns, rows], axis=1) * lattice.step)
 
+    # Each layer tries the mixed cells between the levels below and above it.
     offsets = np.searchsorted(cells, np.arange(len(slab)) * per_level)
     sizes = np.diff(offsets)[below - below[0]]
     tried = ranges(offsets[below - below[0]], sizes)
-    shares = np.repeat((levels - below).astype(np.float32), sizes)
-    values = lower.take(tried, axis=0) + rise.take(tried, axis=0) * shares[:, None]
+    values = rise.take(tried, axis=0).ravel()
+    values *= np.repeat((levels - below).astype(np.float32), 4 * sizes)
+    values += lower.take(tried, axis=0).ravel()
     # The product gathers the four bytes' bits in its top byte.
-    cases = ((values > 0).view("<u4").ravel() * np.uint32(0x01020408) >> 24).astype(np.intp)
-    counts = _SEGMENT_COUNTS[cases]
-    owners = np.repeat(np.arange(len(counts)), counts)
-    choices = 2 * cases[owners]
-    choices[1:] += owners[1:] == owners[:-1]
+    cases = ((values > 0).view("<u4") * np.uint32(0x01020408) >> 24).astype(np.uint8)
+    # A cell has two slots for segments, and a segment two ends.
+    slots = np.flatnonzero(_ARE_SLOTS_USED.take(cases, axis=0))
+    owners = slots >> 1
+    choices = 2 * cases.take(owners) + (slots & 1)
+    ends = np.repeat(4 * owners, 2)
+    sides = _SIDES.take(choices, axis=0).ravel()
+    first, second = (values.take(ends + corner.take(sides)) for corner in (_LOWER, _UPPER))
+    along = np.rint((first / (first - second)).clip(_CLEARANCE, 1 - _CLEARANCE) * lattice.step)
+    points = np.repeat(places.take(tried.take(owners)), 2)
+    points += _as_words(_CORNERS[_LOWER] * lattice.step).take(sides)
+    points += _as_words(_CORNERS[_UPPER] - _CORNERS[_LOWER]).take(sides) * along.astype(np.int64)
+    coordinates = points.view(np.int32)
+    for axis in range(2):
+        coordinates[axis::2] += lattice.corner[axis]
+    return coordinates.reshape(-1, 2, 2), np.diff(np.searchsorted(owners, sizes.cumsum()), prepend=0)
 
-    segments, origins = np.empty((len(owners), 2, 2), np.int32), places.take(tried[owners], axis=0)
-    for end in range(2):
-        sides = _SIDES[end][choices]
-        first, second = (values.ravel()[4 * owners + corner[sides]] for corner in (_LOWER, _UPPER))
-        along = np.rint((first / (first - second)).clip(_CLEARANCE, 1 - _CLEARANCE) * lattice.step)
-        for axis in range(2):
-            start = (_CORNERS[_LOWER, axis] * lattice.step).astype(np.int32)
-            segments[:, end, axis] = (
-                origins[:, axis] + start[sides] + along.astype(np.int32) * (sides & 1 == axis)
-            )
-    return segments, np.diff(np.searchsorted(owners, sizes.cumsum()), prepend=0)
+
+def _as_words(points: NDArray[np.integer]) -> Indices:
+    """Points without negative coordinates can be added and scaled as single 64-bit words, which is faster."""
+    return points.astype(np.int32).view(np.int64).ravel()
 
 
 def _mixed_cells(is_cavity: NDArray[np.bool_]) -> Indices:

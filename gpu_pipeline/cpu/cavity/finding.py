@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,6 +42,30 @@ class Solid:
     z: NDArray[np.float64]
     boundaries: NDArray[np.float64]
     resolution: float
+    engine: str
+    """Each measures in its own way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of a solid's rings, with a lattice of their own."""
+
+    rings: Rings
+    z: NDArray[np.float64]
+    boundaries: NDArray[np.float64]
+    lattice: Lattice
+    wall: float
+    """In pitches."""
+    progress: int
+    """What measuring it counts for, in layers."""
+
+    @property
+    def core(self) -> float:
+        """How many pitches deep a cavity must be somewhere."""
+        return LEAST_WIDTH / 2 / self.lattice.pitch
+
+
+Measure = Callable[[Part], Depths]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +79,12 @@ class Cavity:
 
 
 def find_cavity(
-    solid: Solid, wall: float, heights: NDArray[np.float64], kept: KeptFields, tracker: Tracker
+    solid: Solid,
+    wall: float,
+    heights: NDArray[np.float64],
+    measure: Measure,
+    kept: KeptFields,
+    tracker: Tracker,
 ) -> Cavity:
     wall = max(wall, THINNEST_WALL) + _MARGIN
     # Every part is held to the limit before any is worked on.
@@ -65,8 +94,9 @@ def find_cavity(
     for members, lattice in parts:
         rings = _chosen(solid.rings, members)
         share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // solid.rings.ring_count
-        make = partial(_field, solid, rings, lattice, wall, tracker, share)
-        field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, wall, make)
+        part = Part(rings, solid.z, solid.boundaries, lattice, wall / lattice.pitch, share)
+        make = partial(_field, part, measure, tracker)
+        field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, (wall, solid.engine), make)
         for index, segments in _contoured(field.depths, lattice, heights, tracker):
             found[index].append(segments)
         has_swallowed |= field.has_swallowed
@@ -120,16 +150,24 @@ def _chosen(rings: Rings, members: Indices) -> Rings:
     )
 
 
-def _field(solid: Solid, rings: Rings, lattice: Lattice, wall: float, tracker: Tracker, share: int) -> Field:
-    samples = sample_surface(rings, solid.z, solid.boundaries, lattice, tracker.cancel)
-    depths, slabs = np.empty(lattice.shape, np.int16), _slabs(lattice)
-    core = LEAST_WIDTH / 2 / lattice.pitch
+def _field(part: Part, measure: Measure, tracker: Tracker) -> Field:
+    depths, least_nodes = measure(part), LEAST_VOLUME / part.lattice.pitch**3
+    return Field(depths, tidy(depths, _slabs(part.lattice), part.core, least_nodes, tracker.cancel))
+
+
+def depths_on_host(tracker: Tracker, part: Part) -> Depths:
+    samples = sample_surface(part.rings, part.z, part.boundaries, part.lattice, tracker.cancel)
+    depths, slabs = np.empty(part.lattice.shape, np.int16), _slabs(part.lattice)
 
     def measure(levels: slice) -> None:
-        depths[levels] = measure_depths(samples, wall / lattice.pitch, core, levels, tracker.cancel)
+        depths[levels] = measure_depths(samples, part.wall, part.core, levels, tracker.cancel)
 
-    _in_waves(measure, slabs, tracker, share)
-    return Field(depths, tidy(depths, slabs, core, LEAST_VOLUME / lattice.pitch**3, tracker.cancel))
+    # Progress is told by the caller's thread alone, so between waves.
+    waves = chunks(len(slabs), WORKERS)
+    for wave in waves:
+        map_threads(measure, slabs[wave])
+        tracker.finish_layers(part.progress // len(waves))
+    return depths
 
 
 def _slabs(lattice: Lattice) -> list[slice]:
@@ -152,11 +190,3 @@ def _contoured(
     by_slab = np.split(within, run_offsets(levels[within] // _slabs(lattice)[0].stop)[1:-1])
     runs = [layers[some] for layers in by_slab for some in chunks(len(layers), _CONTOURED_LAYERS)]
     return [one for found in map_threads(contour, runs) for one in found]
-
-
-def _in_waves(work: Callable[[slice], None], slabs: Sequence[slice], tracker: Tracker, share: int) -> None:
-    """Progress is told by the caller's thread alone, so between waves."""
-    waves = chunks(len(slabs), WORKERS)
-    for wave in waves:
-        map_threads(work, slabs[wave])
-        tracker.finish_layers(share // len(waves))

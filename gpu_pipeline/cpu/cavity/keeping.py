@@ -30,13 +30,15 @@ class KeptFields:
         rings: Rings,
         heights: NDArray[np.float64],
         lattice: Lattice,
-        wall: float,
+        recipe: object,
         make: Callable[[], Field],
     ) -> Field:
-        """`heights` are those of the layers' cuts and boundaries."""
+        """`heights` are those of the layers' cuts and boundaries. `recipe` is all else that counts."""
         if lattice.size * np.dtype(np.int16).itemsize > self._most_bytes:
             return make()
-        key = hashlib.sha256(repr((wall, lattice.pitch, lattice.step, lattice.floor, lattice.shape)).encode())
+        key = hashlib.sha256(
+            repr((recipe, lattice.pitch, lattice.step, lattice.floor, lattice.shape)).encode()
+        )
         x, y = (rings.points[:, axis] - lattice.corner[axis] for axis in range(2))
         for array in (x, y, rings.ring_offsets, rings.layer_offsets, heights):
             key.update(np.ascontiguousarray(array).data)

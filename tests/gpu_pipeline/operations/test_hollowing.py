@@ -5,6 +5,7 @@ from manifold3d import Manifold
 
 from benchmarks.hollowing import cavity_points, distances_to
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
+from gpu_pipeline.batching import device_depths
 from gpu_pipeline.cpu.cavity import finding, samples
 from gpu_pipeline.operations.hollowing import IN_DOUBT, SWALLOWED
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
@@ -67,14 +68,16 @@ def layer_bytes(layer):
     ("seed", "wall", "settings"),
     [
         (1, 2, {"engine": "gpu", "layer_height": 0.05}),
-        (2, 1, {"engine": "hybrid", "layer_height": 0.3}),
-        (3, 1.5, {"adaptive": 0.1, "layer_height": 0.4}),
+        (2, 1.8, {"engine": "hybrid", "layer_height": 0.3}),
+        (3, 1, {"adaptive": 0.1, "layer_height": 0.4}),
     ],
 )
-def test_the_wall_is_measured_in_3d(slicer, seed, wall, settings):
+def test_the_wall_is_measured_in_3d(slicer, monkeypatch, seed, wall, settings):
+    monkeypatch.setattr(device_depths, "_MOST_SOFTWARE_TRIES", 1 << 28)
     mesh = random_solid(seed)
     solid, hollowed = sliced(slicer, mesh, wall, **settings)
     made_by(settings.get("engine", "cpu"), hollowed)
+    assert ("depths" in {timing.stage for timing in hollowed.timings}) == ("engine" in settings)
     assert_wall(mesh, solid, hollowed)
     assert hollowed.hollowed_volume == pytest.approx(solid.volume - hollowed.volume)
     for before, after in zip(solid, hollowed, strict=True):
@@ -99,9 +102,20 @@ def test_a_cube_gets_floor_roof_and_sides(slicer, engine):
     ],
     ids=["upright bore", "level bore between layers", "slit that only one layer meets"],
 )
-def test_what_passes_between_the_nodes_gets_its_wall(slicer, cutter):
-    mesh = mesh_of(cube(14, 14, 14) - cutter)
-    assert_wall(mesh, *sliced(slicer, mesh, layer_height=0.2))
+@pytest.mark.parametrize("engine", ["gpu", "cpu"])
+def test_what_passes_between_the_nodes_gets_its_wall(slicer, monkeypatch, cutter, engine):
+    monkeypatch.setattr(device_depths, "_MOST_SOFTWARE_TRIES", 1 << 28)
+    mesh = mesh_of(cube(11, 11, 11) - cutter)
+    assert_wall(mesh, *sliced(slicer, mesh, layer_height=0.2, engine=engine))
+
+
+def test_slabs_of_any_size_give_the_same_bytes(tuned, monkeypatch):
+    ball, settings = mesh_of(Manifold.sphere(4, 12)), Settings(hollow=2, layer_height=0.05)
+    whole = made_by("gpu", tuned().slice(ball, settings))
+    monkeypatch.setattr(device_depths, "_MOST_WORDS", 3000)
+    in_slabs = made_by("gpu", tuned().slice(ball, settings))
+    assert "depths" in {timing.stage for timing in in_slabs.timings}
+    assert as_bytes(in_slabs) == as_bytes(whole)
 
 
 def test_inner_faces_leave_no_walls_and_negatives_do(slicer):

@@ -1,0 +1,155 @@
+"""Measures a lattice's depths on the device, a slab of levels at a time."""
+
+from math import ceil
+
+import numpy as np
+
+from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.cpu.cavity.depths import PER_PITCH, Depths
+from gpu_pipeline.cpu.cavity.finding import Part
+from gpu_pipeline.runtime.errors import TooLargeError
+from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.stages import depths as stage
+
+# Depths are interpolated across the diagonal of a cell's face.
+_LEAST_DEPTH = 1.5
+# These keep loops within 4,096 turns, products within 32 bits, and arrays within what any adapter binds.
+_MOST_REACH, _MOST_LAYERS_IN_REACH, _MOST_COLUMNS = 30, 1024, 1 << 15
+_MOST_WORDS, _MOST_PIECES = 1 << 24, 1 << 22
+# Trying a node is lighter than testing a pair of segments, by which the device's pace is known.
+_TRIES_PER_TEST = 8
+# A software adapter tries every node in reach on the very cores that could search a tree instead.
+_MOST_SOFTWARE_TRIES = 1 << 26
+
+
+def depths_on_device(job: Job, part: Part) -> Depths | None:
+    """None if the CPU must measure them."""
+    measuring = _Measuring(part)
+    levels, rows, columns = part.lattice.shape
+    is_software = job.gpu.adapter.kind == "software"
+    if not measuring.suits_kernels or (is_software and measuring.tries(0, levels) > _MOST_SOFTWARE_TRIES):
+        return None
+    most_tries = _MOST_SOFTWARE_TRIES if is_software else _TRIES_PER_TEST * job.gpu.pace.batch_tests
+    slabs = measuring.slabs(0, levels, most_tries)
+    if slabs is None:
+        return None
+    # Slabs start on even levels, and so on whole words.
+    words = pooled_empty((-(-part.lattice.size // 2),), np.uint32)
+    try:
+        for start, stop in slabs:
+            recording = measuring.recording(start, stop)
+            count = recording.known[stage.PAIR_COUNT]
+            recording.download(stage.DEPTHS, count, into=words[start // 2 * rows * columns :][:count])
+            if not job.gpu.submit(job, recording).counts.consistent:
+                return None
+            job.finish_layers(part.progress // len(slabs))
+    except TooLargeError:
+        return None
+    job.gpu.runner.finish_downloads()
+    return words.view(np.int16)[: part.lattice.size].reshape(part.lattice.shape)
+
+
+class _Measuring:
+    """A part in the kernels' terms: whole parts of a pitch from the lattice's first node."""
+
+    def __init__(self, part: Part) -> None:
+        lattice, rings = part.lattice, part.rings
+        self._rings, self._shape = rings, lattice.shape
+        self._wall = round(part.wall * PER_PITCH)
+        self._reach = self._wall + ceil(max(part.core, _LEAST_DEPTH) * PER_PITCH) + 1
+        self._window = 2 * self._reach // PER_PITCH + stage.PIECE_PITCHES + 2
+        self._cuts, self._faces = (
+            np.rint(lattice.levels_at(heights).clip(-1e6, 1e6) * PER_PITCH).astype(np.int32)
+            for heights in (part.z, part.boundaries)
+        )
+        self._points, longest = (
+            pooled_empty(rings.points.shape, np.int32),
+            np.ones(len(rings.points), np.int32),
+        )
+        for axis in range(2):
+            along = (
+                (rings.points[:, axis] - lattice.corner[axis]) * (PER_PITCH / lattice.step) + 0.5
+            ).astype(np.int32)
+            following = np.roll(along, -1)
+            following[rings.ring_offsets[1:] - 1] = along[rings.ring_offsets[:-1]]
+            np.maximum(longest, np.abs(following - along), out=longest)
+            self._points[:, axis] = along
+        self._piece_offsets: Indices = offsets_of((longest - 1) // (stage.PIECE_PITCHES * PER_PITCH) + 1)
+        in_reach = np.searchsorted(self._faces, self._faces + self._reach) - np.arange(len(self._faces))
+        self._layers_in_reach = int(in_reach.max())
+
+    @property
+    def suits_kernels(self) -> bool:
+        return (
+            self._reach <= _MOST_REACH * PER_PITCH
+            and self._layers_in_reach <= _MOST_LAYERS_IN_REACH
+            and max(self._shape) <= _MOST_COLUMNS
+        )
+
+    def tries(self, start: int, stop: int) -> int:
+        """At most: of a piece against a node, and of a node against a layer above or below it."""
+        nodes = (stop - start) * self._shape[1] * self._shape[2]
+        spread = self._pieces(start, stop) * self._window**2 * min(stop - start, self._window)
+        return spread + nodes * 2 * self._layers_in_reach
+
+    def slabs(self, start: int, stop: int, most_tries: int) -> list[tuple[int, int]] | None:
+        """Halves these levels until each slab fits. None if two levels do not."""
+        _, rows, columns = self._shape
+        words = max(len(self._layers(start, stop)) * -(-columns // 32), (stop - start) * columns) * rows
+        is_small = words <= _MOST_WORDS and self._pieces(start, stop) <= _MOST_PIECES
+        if is_small and self.tries(start, stop) <= most_tries:
+            return [(start, stop)]
+        if stop - start <= 2:
+            return None
+        middle = start + (stop - start + 2) // 4 * 2
+        lower = self.slabs(start, middle, most_tries)
+        upper = lower and self.slabs(middle, stop, most_tries)
+        return lower + upper if lower and upper else None
+
+    def recording(self, start: int, stop: int) -> Recording:
+        (_, rows, columns), layers, levels = self._shape, self._layers(start, stop), stop - start
+        rings, words = self._rings.layers(layers.start, layers.stop), -(-columns // 32)
+        first, last = self._rings.layer_point_offsets[[layers.start, layers.stop]]
+        offsets = (self._piece_offsets[first : last + 1] - self._piece_offsets[first]).astype(np.uint32)
+        heights = np.zeros(len(layers) + 1, stage.LAYERS.dtype)
+        heights["cut"][:-1] = self._cuts[layers.start : layers.stop] - start * PER_PITCH
+        heights["face"] = self._faces[layers.start : layers.stop + 1] - start * PER_PITCH
+        level_layers = np.searchsorted(heights["face"], np.arange(levels) * PER_PITCH, "right") - 1
+        recording = Recording()
+        for count, value in {
+            stage.POINT_COUNT: last - first,
+            stage.RING_COUNT: rings.ring_count,
+            stage.LAYER_COUNT: len(layers),
+            stage.LEVEL_COUNT: levels,
+            stage.PIECE_COUNT: offsets[-1],
+            stage.SPREAD_COUNT: int(offsets[-1]) * self._window,
+            stage.ROW_COUNT: len(layers) * rows,
+            stage.WORD_COUNT: len(layers) * rows * words,
+            stage.NODE_COUNT: levels * rows * columns,
+            stage.PAIR_COUNT: -(-levels * rows * columns // 2),
+        }.items():
+            recording.set_count(count, value)
+        sizes = {"levels": levels, "rows": rows, "columns": columns, "layers": len(layers), "words": words}
+        recording.set_parameters(stage.SLAB, wall=self._wall, reach=self._reach, window=self._window, **sizes)
+        if last > first:
+            recording.upload(stage.POINTS, self._points[first:last])
+        recording.upload(stage.PIECE_OFFSETS, offsets)
+        table = np.zeros(rings.ring_count + 1, stage.RINGS.dtype)
+        table["first_point"], table["layer"][:-1] = rings.ring_offsets, rings.ring_layers
+        recording.upload(stage.RINGS, table)
+        recording.upload(stage.LAYERS, heights)
+        recording.upload(stage.LEVEL_LAYERS, level_layers.astype(np.int32))
+        recording.run("depths", *stage.KERNELS)
+        return recording
+
+    def _layers(self, start: int, stop: int) -> range:
+        """Those within reach of these levels."""
+        low, high = start * PER_PITCH - self._reach, (stop - 1) * PER_PITCH + self._reach
+        first, last = np.searchsorted(self._faces, [low, high]).tolist()
+        return range(min(max(first - 1, 0), len(self._cuts) - 1), max(min(last, len(self._cuts)), 1))
+
+    def _pieces(self, start: int, stop: int) -> int:
+        layers = self._layers(start, stop)
+        return int(np.ptp(self._piece_offsets[self._rings.layer_point_offsets[[layers.start, layers.stop]]]))

@@ -1,0 +1,29 @@
+// Reads: the flips along each row of each layer.
+// Writes: in their place, a bit for each node that an odd number of them precede, and that so lies inside.
+
+#include "stages/common/records.wgsl"
+#include "stages/depths/records.wgsl"
+
+@group(0) @binding(0) var<uniform> slab: Slab;
+@group(0) @binding(1) var<uniform> slab_row_count: Extent;
+@group(0) @binding(2) var<storage, read_write> solid: array<u32>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let row = item_index(thread);
+    if row >= length_of(slab_row_count) {
+        return;
+    }
+    var carried = 0u;
+    for (var word = row * u32(slab.words); word < (row + 1u) * u32(slab.words); word++) {
+        var bits = solid[word];
+        bits ^= bits << 1u;
+        bits ^= bits << 2u;
+        bits ^= bits << 4u;
+        bits ^= bits << 8u;
+        bits ^= bits << 16u;
+        bits ^= carried;
+        solid[word] = bits;
+        carried = 0u - (bits >> 31u);
+    }
+}
