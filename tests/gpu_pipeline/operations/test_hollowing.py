@@ -96,16 +96,16 @@ def test_a_cube_gets_floor_roof_and_sides(slicer, engine):
 @pytest.mark.parametrize(
     "cutter",
     [
-        Manifold.cylinder(30, 0.02, 0.02, 6, True).translate((0.07, 0.11, 0)),
-        cube(30, 0.05, 0.05).translate((0, 0.13, 0.125)),
-        cube(12, 30, 0.004).translate((6, 0, 0.1)),
+        lambda: Manifold.cylinder(30, 0.02, 0.02, 6, True).translate((0.07, 0.11, 0)),
+        lambda: cube(30, 0.05, 0.05).translate((0, 0.13, 0.125)),
+        lambda: cube(12, 30, 0.004).translate((6, 0, 0)),
     ],
     ids=["upright bore", "level bore between layers", "slit that only one layer meets"],
 )
 @pytest.mark.parametrize("engine", ["gpu", "cpu"])
 def test_what_passes_between_the_nodes_gets_its_wall(slicer, monkeypatch, cutter, engine):
     monkeypatch.setattr(device_depths, "_MOST_SOFTWARE_TRIES", 1 << 28)
-    mesh = mesh_of(cube(11, 11, 11) - cutter)
+    mesh = mesh_of(cube(11, 11, 11) - cutter())
     assert_wall(mesh, *sliced(slicer, mesh, layer_height=0.2, engine=engine))
 
 
