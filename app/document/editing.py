@@ -90,6 +90,14 @@ class Editor:
         self._listed = []
         self.refresh()
 
+    def new_key(self) -> int:
+        return next(self._keys)
+
+    def add_parts(self, other: Project) -> None:
+        """Those of another project, whose keys are new and whose files are loaded."""
+        kept = [part for part in self.project.parts if not part.is_sample]
+        self._record("Add", parts=(*kept, *other.parts), plates={**self.project.plates, **other.plates})
+
     def choose_plate(self, opening: int, plate: int | None) -> None:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
         for path in {part.path for part in self.project.parts if part.opening == opening and part.path}:
@@ -108,9 +116,9 @@ class Editor:
             self._notices.dismiss(("units", key))
         self._change(fields, lambda: {"parts": self._with(replace(part, **fields))}, key)
 
-    def place(self, label: str, part: Part) -> None:
-        """Puts it in the place of the part with its key."""
-        self._record(label, parts=self._with(part))
+    def place(self, label: str, *parts: Part) -> None:
+        """Puts each in the place of the part with its key."""
+        self._record(label, parts=self._with(*parts))
 
     def type_part(self, label: str, key: int, changed: Callable[[], Part]) -> None:
         """As `place`, for a number that may be refused. The steps of one box undo as one."""
@@ -249,8 +257,9 @@ class Editor:
             return
         self._record(label, gesture, **replacement)
 
-    def _with(self, part: Part) -> tuple[Part, ...]:
-        return tuple(part if one.key == part.key else one for one in self.project.parts)
+    def _with(self, *parts: Part) -> tuple[Part, ...]:
+        by_key = {part.key: part for part in parts}
+        return tuple(by_key.get(one.key, one) for one in self.project.parts)
 
     def _record(self, label: str, gesture: Hashable = None, **fields: Any) -> None:
         project = replace(self.project, **fields)
