@@ -228,7 +228,7 @@ class Slicer:
         return self._run(job, lambda: self._maker(job).from_stacks(operation, stacks, unions))
 
     def _maker(self, job: Job) -> StackMaker:
-        return StackMaker(job, partial(_on_slicer, weakref.ref(self)))
+        return StackMaker(job, partial(_on_slicer, weakref.ref(self)), self._cache.fields)
 
 
 def _on_slicer(reference: weakref.ref[Slicer], job: Job, work: Callable[[], Result]) -> Result | None:
