@@ -4,6 +4,7 @@ from gpu_pipeline import support as support
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import CancelledError, InputError, LayerscopeError
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.mesh import Assembly, Mesh
 from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.polygon import Polygon
@@ -23,11 +24,13 @@ __all__ = [
     "Layer",
     "LayerStack",
     "LayerscopeError",
+    "Mask",
     "Mesh",
     "Nesting",
     "Places",
     "Polygon",
     "Progress",
+    "Screen",
     "Settings",
     "Slicer",
     "StairComparison",

@@ -55,7 +55,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     save(block_with_hole(), "part.stl")
     save(prism(rectangle(0, 0, 20, 10), 4, 5), "lid.stl")
     for arguments in commands(page):
-        if arguments[:1] in (["slice"], ["repair"], ["devices"]):
+        if arguments[:1] in (["slice"], ["repair"], ["devices"], ["printers"]):
             assert main(arguments) == 0, arguments
         else:
             run_python("-m", "app", "--screenshot", "window.png", *arguments)

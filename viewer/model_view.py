@@ -10,6 +10,7 @@ from gpu_pipeline import CancelToken
 from viewer.bands import Bands
 from viewer.brackets import corner_brackets
 from viewer.budget import drawing_budget
+from viewer.build_volume import PlacedVolume
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
@@ -42,6 +43,7 @@ class ModelView(View[OrbitCamera]):
         self._layers: SolidLayers | None = None
         self._contours: dict[int, HeightSorted] = {}
         self._pickable = False
+        self._volume = PlacedVolume()
         return gfx.PerspectiveCamera(maintain_aspect=False)
 
     def problem_at(self, pixel: tuple[float, float]) -> int:
@@ -69,11 +71,14 @@ class ModelView(View[OrbitCamera]):
         self._layers.rasterise(self._raster, self._depth_map, self._viewpoint, cancel)
         self._caps = None if kept is None else self._layers.caps(kept, scene.surface.origin)
         self._problems.prepare(scene, self._viewpoint, cancel)
+        if self._volume.prepare(scene.build_volume, scene.stack):
+            self._aimed_for = None
 
     def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
         sketch, viewpoint, marks = self._sketch, self._viewpoint, LayerMarks(scene)
         sketch.begin(scene.palette, scene.surface.origin)
         self._draw_plate(scene)
+        self._volume.draw_frame(sketch)
         sketch.kept = viewpoint.kept
         self._draw_part(scene, marks, scene.surface.material(draft), camera.eye[2])
         self._draw_problems(scene, draft)
@@ -81,6 +86,7 @@ class ModelView(View[OrbitCamera]):
             self._draw_mesh_faults(scene)
         notes = marks.draw_places(sketch, camera.mm_per_pixel(size))
         sketch.kept = None
+        self._volume.draw_excess(sketch)
         if scene.selected_box is not None:
             sketch.lines(corner_brackets(scene.selected_box), "ink", 1)
         if viewpoint.kept is not None:
@@ -173,6 +179,7 @@ class ModelView(View[OrbitCamera]):
         farthest = np.linalg.norm(camera.eye - bounds.mean(axis=0)) + 3 * np.linalg.norm(
             bounds[1] - bounds[0]
         )
+        farthest += self._volume.reach
         self._lens.depth_range = (camera.nearest_depth, max(float(farthest), camera.distance * 2))
 
 

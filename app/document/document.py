@@ -25,6 +25,7 @@ from app.document.notices import Notices
 from app.document.orienting import Orienting
 from app.document.orienting_all import OrientingAll
 from app.document.plate import Placed
+from app.document.printing import Printing
 from app.document.problems import Problems
 from app.document.project import Project
 from app.document.runs import Runs
@@ -64,6 +65,7 @@ class Document:
         self.checking = Checking(self.slicer, self._engine, notices, self._check_arrived)
         self.inspection = Inspection(inspector, events, notices)
         self.exporting = Exporting(exporter, notices)
+        self.printing = Printing(self.edit, self.slicer, self._engine, lister, notices)
         self.cursor = Cursor(events)
         self.adapters: list[Adapter] = []
         self.problems = Problems(lister, events, notices)
@@ -132,6 +134,7 @@ class Document:
             selected_problem=self.problems.selected,
             region=self.region,
             measure=self.measure,
+            build_volume=self.printing.volume(antialias=self.exporting.choices.antialias),
         )
 
     @property
@@ -308,6 +311,7 @@ class Document:
     def _update_checks(self) -> None:
         stack = self.result.stack if self.result else None
         self.checking.update(stack, self.project.checks, start=not self.slicing.running)
+        self.printing.update(None if self._is_live else stack)
 
     def _check_arrived(self, kind: str) -> None:
         if not self._is_live:

@@ -170,8 +170,12 @@ class Editor:
     def change_checks(self, **fields: Any) -> None:
         self._change(fields, lambda: {"checks": self.project.checks.changed(**fields)})
 
+    def change_project(self, label: str, gesture: Hashable, changed: Callable[[], dict[str, Any]]) -> None:
+        """`changed` gives fields of `Project`, or refuses."""
+        self._try(label, gesture, changed)
+
     def restore_defaults(self) -> None:
-        self._record("Restore the defaults", settings=Settings(), checks=Checks())
+        self._record("Restore the defaults", settings=Settings(), checks=Checks(), printer=None)
 
     def undo(self) -> None:
         if self.preview is None:

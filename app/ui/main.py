@@ -15,13 +15,16 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
 from app.document.preferences import Preferences
+from app.document.project import every_check
 from app.document.worker import keep_responsive
 from app.exit_status import INTERRUPTED
 from app.layering import overlaid
+from app.printers.catalogue import TypedPrinter
+from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.projects.gathering import Typed
 from app.readers.input_file import is_project
 from app.ui.shell.window import Window
-from gpu_pipeline import InputError, LayerscopeError, support
+from gpu_pipeline import InputError, LayerscopeError, Settings, support
 
 _PICTURE_SIZE = (1600, 1000)
 
@@ -34,6 +37,7 @@ def run_window(
     fill_holes: bool = False,
     plate: int | None = None,
     orient: bool = False,
+    printer: TypedPrinter | None = None,
     screenshot: Path | None,
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
@@ -45,6 +49,7 @@ def run_window(
         repair=repair,
         fill_holes=fill_holes,
         plate=plate,
+        printer=printer,
     )
     if orient:
         window.document.orienting_all.start()
@@ -111,6 +116,7 @@ def open_window(
     repair: bool = True,
     fill_holes: bool = False,
     plate: int | None = None,
+    printer: TypedPrinter | None = None,
 ) -> Window:
     """A window that is loading `paths`, or the sample. It is not shown yet.
 
@@ -119,11 +125,17 @@ def open_window(
     saved, complaint = _read_preferences(saved_at)
     settings, limits = _given_in(given, "slicing", "engine"), _given_in(given, "checks")
     settings |= {"height_ranges": given["height_ranges"]} if "height_ranges" in given else {}
-    ticked_by_flag = frozenset(support.ALL_CHECKS if given.get("check") else ()) - saved.checks.kinds
+    printer, has_project = printer or TypedPrinter(), any(map(is_project, paths))
+    chosen = saved.printer if has_project else printer.over(saved.printer, saved.print_settings)
+    if printer.printer and saved.settings.layer_height == Settings.layer_height:
+        settings = {"layer_height": USUAL_LAYER_HEIGHT} | settings
+    asked = every_check(resin=chosen is not None) if given.get("check") else frozenset()
+    ticked_by_flag = asked - saved.checks.kinds
     preferences = replace(
         saved,
         settings=overlaid(saved.settings, settings),
         checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
+        printer=chosen,
     )
     window = Window(preferences, repair=repair, recovery_folder=saved_at and saved_at.with_name("recovery"))
     if complaint:
@@ -135,6 +147,8 @@ def open_window(
         preferences.checks = checks.changed(
             checks.kinds - ticked_by_flag, **_restored(limits, checks.limits, saved.checks.limits)
         )
+        if preferences.printer == chosen:
+            preferences.printer = saved.printer
         try:
             preferences.save(path)
         except OSError as error:
@@ -144,8 +158,8 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    if any(map(is_project, paths)):
-        window.files.open(paths, Typed(given, repair, fill_holes, plate))
+    if has_project:
+        window.files.open(paths, Typed(given, repair, fill_holes, plate, printer))
     else:
         placement = _given_in(given, "model") | {"fill_holes": fill_holes}
         window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)

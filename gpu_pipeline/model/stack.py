@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import cyclic_next
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.drains import DrilledHole
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stairs import StairComparison
@@ -64,6 +65,7 @@ class LayerStack:
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
+    _make_masks: Callable[..., Iterator[Mask]]
     _raw_cuts: tuple[Callable[[int], NDArray[np.float64]], ...]
     """One for each group of meshes. It takes a layer's index."""
 
@@ -134,6 +136,22 @@ class LayerStack:
     def find_nesting(self, cancel: CancelToken | None = None) -> Nesting:
         """`nesting`, for callers that may want to stop waiting for it."""
         return self._find_nesting(cancel)
+
+    def masks(
+        self,
+        screen: Screen,
+        code: str = "runs",
+        layers: range | None = None,
+        *,
+        antialias: bool = True,
+        progress: Progress | None = None,
+        cancel: CancelToken | None = None,
+    ) -> Iterator[Mask]:
+        """The layers as pixels, in the code runs, elegoo or zlib. Material off the screen is refused at once.
+
+        They are made in batches as they are read, by the slicer that made the stack or else on the CPU.
+        """
+        return self._make_masks(screen, code, layers, antialias, progress, cancel)
 
     def cut_segments(self, index: int) -> NDArray[np.float64]:
         """(n, 2, 2): the raw cut of the mesh at one layer, before any union, in millimetres."""

@@ -29,6 +29,7 @@ from gpu_pipeline.operations.placing import height_warnings, on_common_grid, pla
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
+from gpu_pipeline.service.mask_stream import MaskStream
 
 
 @dataclass(frozen=True)
@@ -186,4 +187,5 @@ class StackMaker:
             "_rings": rings,
             "_grid": grid,
             "_find_nesting": LazyNesting(self.on_slicer, job.settings, grid, rings),
+            "_make_masks": MaskStream(self.on_slicer, job.settings, grid, rings),
         }

@@ -7,7 +7,7 @@ import pytest
 from wgpu.backends.wgpu_native import GPUComputePassEncoder, GPUQueue
 
 from benchmarks.soups import random_soups
-from gpu_pipeline import Assembly, Settings, Slicer
+from gpu_pipeline import Assembly, Screen, Settings, Slicer
 from gpu_pipeline.batching import union
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.service import device_trial
@@ -123,6 +123,15 @@ def test_each_submission_of_places(tuned, monkeypatch):
     whole, *rescued = results_with_each_skipped(tuned, monkeypatch, join)
     assert (whole.engine, sorted(whole.lasts - whole.firsts)) == ("gpu", [0, 1])
     assert {(one.engine, tuple(one.of_rings)) for one in rescued} == {("cpu", tuple(whole.of_rings))}
+
+
+def test_each_submission_of_masks(tuned, monkeypatch):
+    screen = Screen(pixels=(64, 32), pitch=(0.7, 0.7))
+    whole, *rescued = results_with_each_skipped(
+        tuned, monkeypatch, lambda _, stack: next(stack.masks(screen))
+    )
+    assert (whole.source, whole.area) == ("gpu", pytest.approx(56, abs=0.05))
+    assert {(one.source, "skipped" in one.reason, one.data) for one in rescued} == {("cpu", True, whole.data)}
 
 
 def test_uploads_that_never_arrive(slicer, monkeypatch):

@@ -57,11 +57,14 @@ class Window(QMainWindow):
         self.preferences = preferences
         post = Mailbox(self).post
         self.document = document = Document(
-            post, Project((), preferences.settings, preferences.checks), repair=repair
+            post,
+            Project((), preferences.settings, preferences.checks, printer=preferences.printer),
+            repair=repair,
         )
         document.set_display(**vars(preferences.display))
         document.problems.fold_below(preferences.least_area)
         document.exporting.choices = preferences.export
+        document.printing.tuned = preferences.print_settings
         self._closed = self._may_close = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         view = StoredView(document, self.views)
@@ -279,6 +282,7 @@ class Window(QMainWindow):
         self._closed = True
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
+        preferences.printer = project.printer
         preferences.display = self.document.display
         preferences.least_area = self.document.problems.least_area
         preferences.export = self.document.exporting.choices
