@@ -12,6 +12,8 @@ from app.document.arranging import side_by_side
 from app.document.checking import Checking
 from app.document.comparison import Comparing
 from app.document.cursor import Cursor
+from app.document.drain_marks import with_marks
+from app.document.draining import Draining
 from app.document.editing import Editor
 from app.document.events import Change, Events
 from app.document.exporting import Exporting
@@ -56,6 +58,7 @@ class Document:
         self.runs = Runs(events)
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
         self.hand = Hand(self.edit, self.files, self.slicing)
+        self.draining = Draining(self.edit, self.slicing, notices)
         self._hover_notice = HoverNotice(self.hand, notices)
         self.orienting = Orienting(self.slicer, orienter, self.edit, self.hand, events)
         self.orienting_all = OrientingAll(
@@ -166,6 +169,11 @@ class Document:
         self.hand.duplicate(key)
         self.hold(self.edit.selected_key)
 
+    def cure(self, row: int | None, action: str) -> None:
+        """Fills or drains the trap or cup in that row of the problems."""
+        if (table := self.problems.table) is not None and self.problems.is_curable(row):
+            self.draining.cure(table.places[row], action)
+
     def export(self, path: Path, options: ExportOptions) -> None:
         if self.result is not None:
             findings = self.inspection.findings
@@ -269,7 +277,7 @@ class Document:
     def _request(self) -> Request:
         plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
         checks = self.checking.quick_ones(self.project.checks) if self.dragging else None
-        return Request(plate, self.project.settings, self.edit.previewed_key, checks)
+        return Request(plate, with_marks(self.project.settings, plate), self.edit.previewed_key, checks)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         self.edit.follow_file(path, old, new)

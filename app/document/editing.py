@@ -71,7 +71,7 @@ class Editor:
             settings = self.project.settings
             if self.project.parts and not kept:
                 # These belong to the models that go.
-                settings = replace(settings, height_ranges=(), boundaries=None)
+                settings = replace(settings, height_ranges=(), boundaries=None, holes=(), cures=())
             parts = (*kept, *chain(*openings))
             self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings)
             for first, *_ in openings:

@@ -134,7 +134,9 @@ class Orienting:
 
 
 def settings_of(project: Project) -> Settings:
-    return trial_settings(replace(project.settings, **project.checks.limits))
+    return trial_settings(
+        replace(project.settings, resin=project.printer is not None, **project.checks.limits)
+    )
 
 
 def _scene_of(trial: Trial, cancel: CancelToken) -> Scene:

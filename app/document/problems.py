@@ -23,11 +23,12 @@ from app.problems import (
     hole_problems,
     layer_problems,
 )
-from app.problems.kinds import number_of
+from app.problems.kinds import CUP, TRAP, number_of
 from gpu_pipeline import LayerStack
 from viewer.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
+_CURABLE = (number_of(TRAP), number_of(CUP))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +108,14 @@ class Problems:
     def position(self) -> int | None:
         """Of the selected problem in the list."""
         return None if self.selected is None else int((self.order == self.selected).argmax())
+
+    def is_curable(self, row: int | None) -> bool:
+        """Whether it is a trap or a cup."""
+        return self.table is not None and row is not None and self.table.kinds[row] in _CURABLE
+
+    @property
+    def lists_curable(self) -> bool:
+        return self.table is not None and bool(np.isin(self.table.kinds[self.order], _CURABLE).any())
 
     def neighbour(self, step: int) -> int | None:
         """The next (+1) or previous (−1) in the list. It wraps around."""

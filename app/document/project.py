@@ -49,6 +49,10 @@ class Part:
     """One of `SHAPES`, in place of a file."""
     copy: int = 1
     """Tells duplicates apart by name."""
+    holes: tuple[tuple[Triple, Triple, float], ...] = ()
+    """As those of `Settings`, but in its file's coordinates."""
+    cures: tuple[tuple[Triple, str, float], ...] = ()
+    """Likewise."""
 
     def __post_init__(self) -> None:
         support.require_choice("units", self.units, support.MM_PER_UNIT)
@@ -58,6 +62,8 @@ class Part:
         for number in self.stretch:
             support.require_finite("size", number)
             support.require_positive("size", abs(number))
+        if self.holes or self.cures:
+            Settings(holes=self.holes, cures=self.cures)  # type: ignore[arg-type]
         if self.shape:
             support.require_choice("shape", self.shape, SHAPES)
 

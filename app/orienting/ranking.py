@@ -18,6 +18,10 @@ class Figures:
     height: float
     stands: bool
     """Whether the centre of mass is well inside the outline of what touches the bed."""
+    largest_layer: float
+    """Its area, which the film must be peeled from."""
+    cup_volume: float | None = None
+    """None unless the part is for a resin printer."""
 
 
 class Size(NamedTuple):
@@ -41,4 +45,20 @@ def filament_cost(figures: Figures, size: Size) -> float:
         + 0.1 / (1 + figures.contact_area / (0.02 * size.area))
         + 0.05 * (not figures.stands)
         + 0.01 * figures.height / size.length
+    )
+
+
+def resin_cost(figures: Figures, size: Size) -> float:
+    """A resin part hangs from the plate, so it must stick there, but need not balance."""
+    cups = (figures.cup_volume or 0) / size.area**1.5
+    return (
+        # An island falls into the vat, and spoils this print and the next.
+        0.1 * math.sqrt(figures.islands)
+        # Even a small cup tears at the film. One that fills the hull of a cube counts as seven islands.
+        + math.sqrt(cups)
+        + 0.5 * figures.largest_layer / size.area
+        + 0.1 / (1 + figures.contact_area / (0.002 * size.area))
+        # These only decide among equals.
+        + 0.1 * figures.overhang_area / size.area
+        + 0.005 * figures.height / size.length
     )

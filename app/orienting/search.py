@@ -7,13 +7,15 @@ from itertools import islice
 import numpy as np
 
 from app.gaps import layers_left_open
-from app.orienting.ranking import Cost, Figures, Size, filament_cost
+from app.orienting.ranking import Cost, Figures, Size, filament_cost, resin_cost
 from app.orienting.survey import Pose, survey
 from app.orienting.trials import Bench, Orientation, Trial
 from app.orienting.turns import DOWN, Array
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
 _SLICED, _SHOWN = 5, 4
+# The faces tell nothing of islands and cups, which count most there.
+_SLICED_FOR_RESIN = 10
 # Along the part's length.
 _MOST_LAYERS = 400
 # Sides that are closer than this are the same way up.
@@ -41,17 +43,20 @@ def best_trials(
     settings: Settings,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
-    cost: Cost = filament_cost,
+    cost: Cost | None = None,
 ) -> list[Trial]:
     """The same, with their layers and what the checks flagged."""
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
+    cost = cost or (resin_cost if settings.resin else filament_cost)
     bench = Bench(slicer, solid, settings, cancel)
     if (surveyed := survey(bench.upright, settings, cancel)) is None:
         return [bench.trial(DOWN, settings.layer_height, progress)]
     guesses, size = surveyed
     # Lying on a side that is thinner than the first cut, a part has no layers.
     guesses = [pose for pose in guesses if pose.figures.height > bench.first_layer / 2]
-    likeliest = islice(_distinct(_ranked(guesses, size, cost), size), _SLICED)
+    likeliest = islice(
+        _distinct(_ranked(guesses, size, cost), size), _SLICED_FOR_RESIN if settings.resin else _SLICED
+    )
     downs = [DOWN, *(pose.down for pose in likeliest if not np.array_equal(pose.down, DOWN))]
     stride = math.ceil(size.length / settings.layer_height / _MOST_LAYERS)
     trials = _tried(bench, downs, round(stride * settings.layer_height, 9), progress)
@@ -111,7 +116,8 @@ def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> It
 
 
 def _alike(a: Figures, b: Figures, size: Size) -> bool:
-    areas = (a.overhang_area, b.overhang_area), (a.contact_area, b.contact_area)
+    areas = [(a.overhang_area, b.overhang_area), (a.contact_area, b.contact_area)]
+    areas += [(a.cup_volume or 0, b.cup_volume or 0)]
     return (
         (a.islands, a.stands) == (b.islands, b.stands)
         and math.isclose(a.height, b.height, rel_tol=0.01)

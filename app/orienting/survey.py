@@ -14,6 +14,7 @@ from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
 _HULL_FACES, _FLAT_FACES, _LOW_FACES = 128, 16, 16
 # A part that fills less of its hull than this is a shell.
 _SHELL = 0.1
+_LEVELS = 32
 
 
 class Pose(NamedTuple):
@@ -67,6 +68,8 @@ def _guesses(
         above = bed - middle @ down
         beyond = (middle + (above - first_cut) * down) @ normals + offsets
         beyond += above * LEAST_LEAN * np.sqrt(np.maximum(1 - (down @ normals) ** 2, 0))
+        # From the bottom up, faces that look down add to the layer, and those that look up take from it.
+        steps = np.histogram(centres @ -down, _LEVELS, weights=facets.areas * facing)[0]
         yield Pose(
             down,
             Figures(
@@ -75,6 +78,7 @@ def _guesses(
                 contact_area=max(0.0, float(facets.areas @ (facing * on_bed))),
                 height=float(np.ptp(depths)),
                 stands=bool(beyond.max() < 0),
+                largest_layer=float(np.abs(steps.cumsum()).max()),
             ),
         )
 

@@ -14,6 +14,7 @@ from app.readers.project import bounds_of
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
 
 _CHECKS = ("overhangs", "islands")
+_RESIN_CHECKS = ("overhangs", "cups", "islands")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,7 +45,8 @@ class Trial:
 def trial_settings(settings: Settings) -> Settings:
     """Those that bear on the figures. Heights chosen for the part as it lies mean nothing in another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    return Settings(**{name: getattr(settings, name) for name in (*kept, *support.settings_in("engine"))})
+    names = (*kept, "resin", *support.settings_in("engine"))
+    return Settings(**{name: getattr(settings, name) for name in names})
 
 
 class Bench:
@@ -62,8 +64,10 @@ class Bench:
         self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
 
     def trial(self, down: Array, layer_height: float, progress: Progress) -> Trial:
+        kinds = _RESIN_CHECKS if self._settings.resin else _CHECKS
+
         def step(number: int) -> Progress:
-            return lambda fraction: progress((number + fraction) / (1 + len(_CHECKS)))
+            return lambda fraction: progress((number + fraction) / (1 + len(kinds)))
 
         self._cancel.raise_if_cancelled()
         turn = least_turn(down)
@@ -73,7 +77,7 @@ class Bench:
         stack = self._slicer.slice(solid, settings, step(0), self._cancel, remember=False)
         checks = {
             kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
-            for number, kind in enumerate(_CHECKS, 1)
+            for number, kind in enumerate(kinds, 1)
         }
         shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
         orientation = Orientation(
@@ -82,6 +86,8 @@ class Bench:
             contact_area=float(stack.areas[0]),
             height=stack.size[2],
             stands=_stands(stack),
+            largest_layer=float(stack.areas.max()),
+            cup_volume=checks["cups"].volume if "cups" in checks else None,
             turn=turn,
             matrix=affine(self._axes.T @ turn @ self._axes, shift),
             layer_height=layer_height,

@@ -95,6 +95,8 @@ class StoredPart(Struct, frozen=True):
     visible: bool = True
     negative: bool = False
     fill_holes: bool = False
+    holes: tuple[tuple[Triple, Triple, float], ...] = ()
+    cures: tuple[tuple[Triple, str, float], ...] = ()
 
 
 class StoredModel(Struct, frozen=True):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from app.document.drain_marks import with_marks
 from app.document.loaded_file import LoadedFile
 from app.document.plate import Assembler, Placed
 from app.document.project import Part, Project, every_check
@@ -52,8 +53,9 @@ class SavedProject:
 
     @property
     def settings(self) -> Settings:
-        """With the limits of the checks, but with none of them switched on."""
-        return replace(self.project.settings, **self.project.checks.limits)
+        """With the parts' holes and cures, and the limits of the checks, but with no check switched on."""
+        marked = with_marks(self.project.settings, self.placed)
+        return replace(marked, resin=self.printer is not None, **self.project.checks.limits)
 
     @property
     def printer(self) -> Printer | None:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from app.orienting import Orientation
-from app.orienting.wording import figure_texts, figures_sentence
+from app.orienting.wording import figure_texts, figures_sentence, may_tip
 from app.ui.widgets.controls import label
 from app.ui.widgets.layouts import column, row
 from app.ui.widgets.property_table import PropertyTable
@@ -27,7 +27,7 @@ class OrientationCard(QToolButton):
         texts = figure_texts(orientation)
         self.figures = PropertyTable(texts)
         self.figures.show_values(texts)
-        self.caution = label("" if orientation.stands else "May tip over", "heading")
+        self.caution = label("May tip over" if may_tip(orientation) else "", "heading")
         heading = row(self.title, None, self.mark)
         self._content = column(
             heading, self.picture, self.figures, self.caution, margins=(8, 6, 8, 6), spacing=4

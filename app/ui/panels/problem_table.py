@@ -4,8 +4,8 @@ from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QIcon, QKeyEvent, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from app.document.events import Change, Events
 from app.document.problems import Problems, SortKey
@@ -17,6 +17,9 @@ Index = QModelIndex | QPersistentModelIndex
 Role, Order = Qt.ItemDataRole, Qt.SortOrder
 _COLUMNS: dict[str, SortKey] = {"Kind": "kinds", "Size": "amounts", "Layers": "firsts"}
 _TITLES = list(_COLUMNS)
+# After those columns, for traps and cups: the action, its icon and its tooltip.
+_CURES = (("fill", "format-color-fill", "Fill it"), ("drain", "water-outline", "Drain it"))
+_CURE_WIDTH = 18
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
@@ -24,13 +27,13 @@ _ROWS_MEASURED = 20
 
 
 def swatch(colour: str) -> QIcon:
-    return _square(theme.current().pictures[colour])
+    return _pixmap_icon("square-rounded", theme.current().pictures[colour])
 
 
 @cache
-def _square(colour: str) -> QIcon:
+def _pixmap_icon(name: str, colour: str) -> QIcon:
     """A pixmap, since an icon from the font is drawn anew for every row."""
-    return QIcon(theme.icon("square-rounded", colour).pixmap(24, 24))
+    return QIcon(theme.icon(name, colour).pixmap(24, 24))
 
 
 class _Rows(QAbstractTableModel):
@@ -48,16 +51,23 @@ class _Rows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.order)
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(_COLUMNS)
+        return 0 if parent.isValid() else len(_COLUMNS) + len(_CURES)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
-            return _TITLES[section]
+            return _TITLES[section] if section < len(_TITLES) else ""
         return (_RIGHT if section else _LEFT) if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         assert self.table is not None
         row = int(self.order[index.row()])
+        if index.column() >= len(_COLUMNS):
+            tip = _CURES[index.column() - len(_COLUMNS)][2]
+            return (
+                tip
+                if role in (Role.ToolTipRole, Role.AccessibleTextRole) and self._problems.is_curable(row)
+                else None
+            )
         if role == Role.DisplayRole:
             doubt = "?" if index.column() == 0 and self.table.in_doubt[row] else ""
             return problem_cells(self.table, row)[index.column()] + doubt
@@ -68,9 +78,21 @@ class _Rows(QAbstractTableModel):
         return _RIGHT if role == Role.TextAlignmentRole and index.column() else None
 
 
+class _CureButtons(QStyledItemDelegate):
+    """Icons as large as the row allows, where those of the table are only swatches."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if index.data(Role.ToolTipRole):
+            icon = _pixmap_icon(_CURES[index.column() - len(_COLUMNS)][1], theme.current().accent)
+            icon.paint(painter, option.rect.adjusted(1, 1, -1, -1))
+
+
 class ProblemTableView(QTableView):
     chosen = Signal(int)
     """The user wants to see this problem."""
+    cured = Signal(int, str)
+    """With fill or drain."""
 
     def __init__(self, problems: Problems, events: Events) -> None:
         super().__init__()
@@ -98,7 +120,13 @@ class ProblemTableView(QTableView):
         header.setResizeContentsPrecision(_ROWS_MEASURED)
         header.setHighlightSections(False)
         header.sectionClicked.connect(self._sort)
-        self.clicked.connect(lambda index: self._choose(int(self._rows.order[index.row()])))
+        header.setMinimumSectionSize(_CURE_WIDTH)
+        buttons = _CureButtons(self)
+        for column in self._cure_columns:
+            self.setItemDelegateForColumn(column, buttons)
+            self.setColumnWidth(column, _CURE_WIDTH)
+            self.hideColumn(column)
+        self.clicked.connect(self._clicked)
         events.listen(Change.PROBLEMS, self._show_rows)
         events.listen(Change.DISPLAY, self._show_selection)
 
@@ -112,12 +140,25 @@ class ProblemTableView(QTableView):
         else:
             event.ignore()
 
+    @property
+    def _cure_columns(self) -> range:
+        return range(len(_COLUMNS), self._rows.columnCount())
+
+    def _clicked(self, index: QModelIndex) -> None:
+        row = int(self._rows.order[index.row()])
+        if index.column() in self._cure_columns and self._problems.is_curable(row):
+            self.cured.emit(row, _CURES[index.column() - len(_COLUMNS)][0])
+        else:
+            self._choose(row)
+
     def _choose(self, row: int) -> None:
         self._problems.select(row)
         self.chosen.emit(row)
 
     def _sort(self, column: int) -> None:
         """The first click puts the worst, the largest or the lowest first."""
+        if column in self._cure_columns:
+            return
         key, problems = _COLUMNS[_TITLES[column]], self._problems
         descending = not problems.descending if key == problems.sort_key else key == "amounts"
         problems.sort(key, descending)
@@ -131,6 +172,8 @@ class ProblemTableView(QTableView):
         self._marked = None
         for column in range(1, len(_COLUMNS)):
             self.resizeColumnToContents(column)
+        for column in self._cure_columns:
+            self.setColumnHidden(column, not self._problems.lists_curable)
 
     def _show_selection(self) -> None:
         if (position := self._problems.position) == self._marked:

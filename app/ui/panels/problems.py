@@ -35,6 +35,7 @@ class ProblemsPanel(QWidget):
         for button in self.totals.values():
             totals.addWidget(button)
         self.table = ProblemTableView(document.problems, document.events)
+        self.table.cured.connect(document.cure)
         self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", decimals=4)
         self.least_area.setAccessibleName("Least area of a problem")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
+from app.ui.panels.draining import DrainingPanel
 from app.ui.panels.height_ranges import RangeEditor
 from app.ui.panels.resin import PrinterPanel
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
@@ -32,9 +33,10 @@ class SettingsPanel(QWidget):
         self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
         uneven = column(self._form("slicing", uneven=True), self.ranges)
         self.printer = PrinterPanel(document, _LABEL_WIDTH)
-        self.resin_rows = self._form("slicing", resin=True)
-        """Hollowing and draining. Further rows about them go at its end."""
-        resin = column(self.printer, self._checks_grid(resin=True), self.resin_rows)
+        self.draining = DrainingPanel(document, _LABEL_WIDTH)
+        resin = column(
+            self.printer, self._checks_grid(resin=True), self._form("slicing", resin=True), self.draining
+        )
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),

@@ -45,6 +45,7 @@ _DISPLAY_SWITCHES = (
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
 )
+_CURES = ("fill", "drain")
 _SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
 _FOR_THE_SELECTED = ("drop", "mirror_x", "mirror_y", "mirror_z", "duplicate", "remove")
 _IN_PLACE_OF_LAYERS = ("mesh", "contours")
@@ -135,9 +136,14 @@ class Commands:
         menu = self._begin("&Model")
         tip = "Lay a model flat: click the face that is to lie on the bed"
         lay = self._add_switch(
-            "lay_flat", "&Lay on a face", views.choose_face, "Ctrl+L", "cursor-default-click-outline", tip
+            "lay_flat",
+            "&Lay on a face",
+            partial(views.use_tool, "lay_flat"),
+            "Ctrl+L",
+            "cursor-default-click-outline",
+            tip,
         )
-        views.model.face_chosen.connect(lambda: lay.setChecked(False))
+        views.model.tool_changed.connect(lambda tool: lay.setChecked(tool == "lay_flat"))
         self._add("drop", "Drop to the &bed", self._on_selected(hand.drop), "D", "arrow-collapse-down")
         self.mirrors = self._menu = menu.addMenu("&Mirror")
         for number, axis in enumerate("XYZ"):
@@ -168,6 +174,18 @@ class Commands:
         tip = "Find the best ways up for the selected model"
         self._add("orient", "Best &orientation…", self._targets.orient, "O", "auto-fix", tip)
         self._add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
+        self._menu = menu.addMenu("Drai&n")
+        tip = "Click the part to drill a drain hole, or a hole to remove it"
+        drill = self._add_switch(
+            "drill", "&Place holes", partial(views.use_tool, "drill"), "Ctrl+H", "screw-lag", tip
+        )
+        views.model.tool_changed.connect(lambda tool: drill.setChecked(tool == "drill"))
+        for action in _CURES:
+            self._add(action, f"&{action.capitalize()} the selected trap or cup", partial(self._cure, action))
+        self._add("undrill", "&Remove holes and cures", document.draining.clear)
+
+    def _cure(self, action: str) -> None:
+        self._document.cure(self._document.problems.selected, action)
 
     def _on_selected(self, run: Callable[[int], None]) -> Callable[[], None]:
         def run_on_selected() -> None:
@@ -285,7 +303,9 @@ class Commands:
             "fill_holes": document.can_fill_holes,
             "reload": any(part.path for part in document.project.parts),
             **dict.fromkeys(_FOR_THE_SELECTED, document.edit.selected is not None),
-            "lay_flat": has_result or self["lay_flat"].isChecked(),
+            **{tool: has_result or self[tool].isChecked() for tool in ("lay_flat", "drill")},
+            **dict.fromkeys(_CURES, document.problems.is_curable(document.problems.selected)),
+            "undrill": any(document.draining.counts),
             "copy": bool(document.runs.recent),
             "orient": document.orienting.can_start,
             "arrange": document.can_arrange,

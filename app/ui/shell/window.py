@@ -219,6 +219,7 @@ class Window(QMainWindow):
         self.models.placement.add_tools(
             self.commands.mirrors, named("lay_flat", "drop"), named("orient", "arrange")
         )
+        self.settings.draining.add_tools(named("drill"))
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))
         add_buttons(self.timings.header, named("copy"))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from app.document.events import Change
 from app.document.notices import Notice
 from app.document.worker import Post
 from app.ui.views.axis_indicator import ROOM, paint_axes
+from app.ui.views.drill_tool import click_to_drill, paint_holes
 from app.ui.views.hand_tool import HandTool, Sight
 from app.ui.views.picture_area import PictureArea
 from viewer.cameras import OrbitCamera
@@ -22,6 +24,12 @@ from viewer.scene import Display, Scene
 from viewer.section import SectionPlane
 from viewer.section_grip import DEGREES_PER_TURN, SectionGrip
 
+Tool = Literal["lay_flat", "drill"]
+
+_HINTS = {
+    "lay_flat": "Click the face that is to lie on the bed.",
+    "drill": "Click the part to drill a hole, or a hole to remove it.",
+}
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
 
@@ -30,12 +38,11 @@ class ModelArea(PictureArea):
     camera: OrbitCamera
     problem_picked = Signal(int)
     """A row of `picture_scene.problems`, or -1 for a click beside them all."""
-    face_chosen = Signal()
-    """Or no longer wanted."""
+    tool_changed = Signal(object)
 
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
-        self._chooses_face = False
+        self._tool: Tool | None = None
         self.hand = HandTool(document, self._sight, self.update)
         super().__init__(document, post, ModelView, OrbitCamera())
         self.shown.connect(self.hand.picture_came)
@@ -48,9 +55,11 @@ class ModelArea(PictureArea):
 
     def scene(self) -> Scene | None:
         scene = super().scene()
-        if scene and self._chooses_face:
-            # Every face must be there to be clicked.
-            whole = Display(mesh=True, ghost=True)
+        if scene and self._tool:
+            # Every face must be there to be clicked. Holes are only in the layers.
+            whole = Display(
+                mesh=self._tool == "lay_flat", section=scene.display.section and self._tool == "drill"
+            )
             scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None)
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
 
@@ -72,16 +81,17 @@ class ModelArea(PictureArea):
         self.section_plane = plane
         self.redraw()
 
-    def choose_face(self, choosing: bool) -> None:
-        """The next click on a model lays it on that face."""
-        self._chooses_face = choosing
-        if choosing:
-            text = "Click the face that is to lie on the bed. Drag to look around, or press Esc."
-            self.document.notices.show("face", Notice("info", text))
+    def use_tool(self, tool: Tool | None) -> None:
+        """Clicks go to it, and no longer pick."""
+        self._tool = tool
+        if tool:
+            self.document.notices.show(
+                "tool", Notice("info", f"{_HINTS[tool]} Drag to look around, or press Esc.")
+            )
             self.setFocus()
         else:
-            self.document.notices.dismiss("face")
-            self.face_chosen.emit()
+            self.document.notices.dismiss("tool")
+        self.tool_changed.emit(tool)
         self.redraw()
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
@@ -107,13 +117,13 @@ class ModelArea(PictureArea):
             return
         is_left = event.buttons() == Qt.MouseButton.LeftButton
         self._grip = self._grip_at(event) if is_left else None
-        if is_left and self._grip is None and not self._chooses_face:
+        if is_left and self._grip is None and not self._tool:
             self.hand.press(_pixel(event))
         self._show_cursor(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        if not event.buttons() and self.document.holds_selected and not self._chooses_face:
+        if not event.buttons() and self.document.holds_selected and not self._tool:
             self.hand.hover(_pixel(event))
             self.update()
         self._show_cursor(event)
@@ -130,7 +140,7 @@ class ModelArea(PictureArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and not self.hand.is_gripping:
-            self.choose_face(False)
+            self.use_tool(None)
             self.document.hold(None)
             return
         way, result = _SECTION_KEYS.get(Qt.Key(event.key())), self.document.result
@@ -153,17 +163,23 @@ class ModelArea(PictureArea):
             with QPainter(self) as painter:
                 middle = QPointF(ROOM, self.height() - ROOM)
                 paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
-            if not self._chooses_face:
-                with QPainter(self) as painter:
+            with QPainter(self) as painter:
+                if self._tool is None:
                     self.hand.paint(painter, QRectF(self.rect()))
+                elif self._tool == "drill" and (sight := self._sight()):
+                    paint_holes(painter, sight)
 
     def _sight(self) -> Sight | None:
         result, scene = self.document.result, self.picture and self.scene()
         return Sight(result, scene, self.picture_camera, self.view_size) if result and scene else None
 
     def _click(self, pixel: tuple[float, float]) -> None:
-        if self._chooses_face:
-            find_face = self.hand.click_face(pixel, partial(self.choose_face, False))
+        if self._tool == "drill":
+            if sight := self._sight():
+                self.ask_view(lambda _: click_to_drill(self.document, sight, pixel), lambda drill: drill())
+            return
+        if self._tool == "lay_flat":
+            find_face = self.hand.click_face(pixel, partial(self.use_tool, None))
             self.ask_view(lambda _: find_face(), lambda lay: lay())
             return
         find_part = self.hand.click(pixel)
@@ -186,11 +202,7 @@ class ModelArea(PictureArea):
         self._had_section = self.document.display.section
 
     def _grip_at(self, event: QMouseEvent) -> SectionGrip | None:
-        if (
-            (result := self.document.result) is None
-            or not self.document.display.section
-            or self._chooses_face
-        ):
+        if (result := self.document.result) is None or not self.document.display.section or self._tool:
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)
@@ -199,7 +211,7 @@ class ModelArea(PictureArea):
     def _show_cursor(self, event: QMouseEvent) -> None:
         if self._grip is not None or self.hand.is_gripping:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
-        elif self._chooses_face:
+        elif self._tool:
             self.setCursor(Qt.CursorShape.CrossCursor)
         elif not event.buttons() and (
             self._grip_at(event) or (self.document.holds_selected and self.hand.hot)

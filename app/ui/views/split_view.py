@@ -11,7 +11,7 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.worker import Post
 from app.ui.views.layer_area import LayerArea
-from app.ui.views.model_area import ModelArea
+from app.ui.views.model_area import ModelArea, Tool
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button
@@ -116,10 +116,10 @@ class SplitView(QWidget):
         self.layer.frame(box)
         self.model.frame(box)
 
-    def choose_face(self, choosing: bool) -> None:
-        if choosing and self.filling == "layer":
+    def use_tool(self, tool: Tool, is_on: bool) -> None:
+        if is_on and self.filling == "layer":
             self.fill_with(None)
-        self.model.choose_face(choosing)
+        self.model.use_tool(tool if is_on else None)
 
     def shut_down(self) -> None:
         self.layer.close_view()

@@ -54,6 +54,9 @@ def full_plate(folder):
     )
     holed, a, b, c, *others = saved.parts
     holed = replace(holed, rotation=(0.0, 0.0, 33.0), stretch=(-1.0, 0.5, 1.0), fill_holes=True)
+    holed = replace(
+        holed, holes=(((1.0, 2.0, 3.0), (0.0, 1.0, 0.0), 2.0),), cures=(((3.0, 2.0, 1.0), "fill", 3.0),)
+    )
     parts = (
         holed,
         replace(holed, key=90, copy=2, units="cm", scale=0.05, position=(-20.0, 0.1, 0.0)),

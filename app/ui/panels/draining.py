@@ -1,0 +1,56 @@
+"""At the end of the Resin fold: holes placed by hand, and the resin that hollowing saves."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.ui.widgets.inputs import NumberBox
+from app.ui.widgets.layouts import column, form, row
+from app.wording import counted
+from gpu_pipeline import LayerStack
+
+
+class DrainingPanel(QWidget):
+    def __init__(self, document: Document, label_width: int) -> None:
+        super().__init__()
+        self._document = document
+        self.diameter = NumberBox(0.1, 100, 0.5, " mm", decimals=2)
+        self.diameter.setToolTip(
+            "The diameter of the next hole that you place, or that drains one trap or cup"
+        )
+        self.diameter.setAccessibleName("Diameter of a hole placed by hand")
+        self.diameter.show_value(document.draining.diameter)
+        self.diameter.changed.connect(lambda mm: setattr(document.draining, "diameter", mm))
+        self.clear = icon_button(
+            "eraser", "Remove all holes placed by hand, and all cures", document.draining.clear
+        )
+        self._tools = row(self.diameter, spacing=1)
+        self.marks, self.saving = label(role="muted", wrap=True), label(wrap=True)
+        by_hand = form([("By hand", self._tools)], label_width=label_width)
+        self.setLayout(column(by_hand, row(self.marks, self.clear), self.saving, spacing=2))
+        document.events.listen(Change.PROJECT | Change.RESULT, self._show)
+        self._show()
+
+    def add_tools(self, actions: list[QAction]) -> None:
+        add_buttons(self._tools, actions)
+
+    def _show(self) -> None:
+        counts, result = self._document.draining.counts, self._document.result
+        texts = [counted(count, name) for count, name in zip(counts, ("hole", "cure"), strict=True) if count]
+        show_text(self.marks, ", ".join(texts))
+        self.clear.setVisible(bool(texts))
+        show_text(self.saving, _account(result.stack) if result else None)
+
+
+def _account(stack: LayerStack) -> str:
+    lines = []
+    if saved := stack.hollowed_volume:
+        share = saved / (stack.volume - stack.filled_volume + saved)
+        lines.append(f"Hollowing saves {saved / 1000:,.3g} ml, or {share:.0%}.")
+    if stack.filled_volume:
+        lines.append(f"Filling takes {stack.filled_volume / 1000:,.3g} ml.")
+    if stack.drilled:
+        lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from app.projects import read_project, write_project
+from app.projects.manifest import View
+from gpu_pipeline import Slicer
+from tests.pictures import block, save
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+
+
+@pytest.fixture
+def user(launch, tmp_path):
+    """With two cubes of 20 mm, hollowed to 3 mm, and the checks for traps and cups on."""
+    cubes = [save(tmp_path / f"{x}.stl", block((x, 0, 5), (x + 20, 20, 25))) for x in (0, 40)]
+    user = launch(*cubes, layer_height=0.5)
+    settings = user.window.settings
+    user.click(settings.folds["resin"])
+    user.type_into(settings.fields["hollow"], "3")
+    user.document.edit.change_checks(kinds=frozenset({"traps", "cups"}))
+    user.window.views.fill_with("model")
+    user.settle()
+    return user
+
+
+def kinds(user):
+    user.settle()
+    return sorted(cells[0] for cells in user.problems)
+
+
+def click_on(user, point):
+    area = user.window.views.model
+    user.click(area, QPoint(*area.camera.to_pixels(point, area.view_size).round().astype(int).tolist()))
+    user.settle()
+
+
+def click_cure(user, column):
+    table = user.window.inspector.problems.table
+    user.click(table.viewport(), table.visualRect(table.model().index(0, column)).center())
+
+
+def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(user, tmp_path):
+    panel, document = user.window.settings.draining, user.document
+    assert kinds(user) == ["Trap", "Trap"]
+    saved = 16000 - user.stack.volume
+    assert panel.saving.text() == f"Hollowing saves {saved / 1000:.3g} ml, or {saved / 16000:.0%}."
+    user.type_into(panel.diameter, "4")
+    user.press(Key.Key_H, CONTROL)
+    user.settle()
+    click_on(user, (50, 0, 12))
+    (hole,) = user.stack.drilled
+    assert hole.diameter == 4 and np.delete(hole.inner_end, 1) == pytest.approx([50, 12], abs=0.2)
+    # Below the hole, the cavity is still a cup.
+    assert kinds(user) == ["Cup", "Trap"] and panel.marks.text() == "1 hole"
+
+    document.hand.set_rotation(document.project.parts[1].key, (0.0, 0.0, 90.0))
+    assert kinds(user) == ["Cup", "Trap"]
+    assert user.stack.drilled[0].outer_end[0] >= 60
+    write_project(user.window.files.work.snapshot(View()), tmp_path / "drilled.layerscope")
+    saved = read_project(tmp_path / "drilled.layerscope")
+    with Slicer() as slicer:
+        assert np.array_equal(slicer.slice(saved.as_model().solid, saved.settings).points, user.stack.points)
+
+    user.press(Key.Key_Z, CONTROL)
+    user.settle()
+    click_on(user, (50.5, 0, 12))
+    assert kinds(user) == ["Trap", "Trap"] and not user.stack.drilled
+    user.press(Key.Key_Z, CONTROL)
+    assert kinds(user) == ["Cup", "Trap"]
+
+
+def test_each_trap_has_its_cures_beside_it(user):
+    hollowed = user.stack.volume
+    click_cure(user, 3)
+    assert kinds(user) == ["Trap"] and user.stack.volume == pytest.approx(8000 + hollowed / 2, rel=1e-3)
+    click_cure(user, 4)
+    assert kinds(user) == [] and {hole.source for hole in user.stack.drilled} == {"cures"}
+    assert sorted(part.cures[0][1] for part in user.document.project.parts) == ["drain", "fill"]
+    user.click(user.window.settings.draining.clear)
+    assert kinds(user) == ["Trap", "Trap"]
+    user.press(Key.Key_Z, CONTROL)
+    assert kinds(user) == []
+
+
+def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
+    user.type_into(user.window.settings.fields["drain"], "3")
+    assert kinds(user) == []
+    user.document.draining.remove(user.document.result, 0)
+    assert "placed by Drain holes" in user.window.notices.text.text()
