@@ -43,11 +43,13 @@ class AdaptiveLayers:
             require_within(fewest, MAX_LAYERS, "layers")
 
     def _flats_between(self, start: float, end: float) -> list[float]:
-        """Of two that are nearer than the least thickness, the larger."""
+        """Of two that are nearer than the least thickness, the larger, or else the lower."""
         flats, noise = self._slopes.flats, self._slopes.noise
         inside = np.flatnonzero((flats > start + noise) & (flats < end - noise))
         chosen, room = [start, end], max(self.least - SAME_MM, 2 * noise)
-        for flat in flats[inside[np.argsort(-self._slopes.flat_areas[inside], kind="stable")]].tolist():
+        # Round-off must not decide between equal areas, or a part's layers would depend on how it got there.
+        sizes = np.log(self._slopes.flat_areas[inside]).round(3)
+        for flat in flats[inside[np.argsort(-sizes, kind="stable")]].tolist():
             self._cancel.raise_if_cancelled()
             flat = self.tidied(flat)
             at = bisect(chosen, flat)

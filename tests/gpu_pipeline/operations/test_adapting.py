@@ -206,3 +206,11 @@ def test_a_part_that_moves_or_turns_on_the_bed_keeps_its_slopes(slicer, monkeypa
     monkeypatch.setattr(slopes._Faces, "_measure", lambda *given: calls.append(measure(*given)))
     assert adapted(slicer, moved).boundaries == pytest.approx(expected, abs=1e-8)
     assert bool(calls) == is_measured
+
+
+def test_of_two_equal_flat_faces_the_lower_wins_however_the_part_is_spun(slicer):
+    for degrees in range(0, 90, 7):
+        spin = trimesh.transformations.rotation_matrix(np.radians(degrees), (0, 0, 1))
+        lower, upper = block(0, 3).transformed(spin), block(3.1, 6)
+        boundaries = adapted(slicer, Assembly([lower, upper]), least=0.5).boundaries
+        assert 3 in boundaries and 3.1 not in boundaries
