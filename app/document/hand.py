@@ -19,6 +19,7 @@ from app.document.slicing import Slicing
 # Of the width of the model that a new negative is put into.
 _NEGATIVE_SHARE = 0.3
 _THROUGH = 1.2
+_ROUND_OFF_MM = 1e-6
 
 
 class Hand:
@@ -91,7 +92,8 @@ class Hand:
         self._type("Move", key, partial(placing.moved, shift=rise, axis=self.axis))
 
     def drop(self, key: int) -> None:
-        self.lower({key: self.height_above_bed(key)})
+        if abs(gap := self.height_above_bed(key)) > _ROUND_OFF_MM:
+            self.lower({key: gap})
 
     def lower(self, mm_by_key: Mapping[int, float]) -> None:
         up = placing.upright(self.axis)[2]

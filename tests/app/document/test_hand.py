@@ -190,3 +190,12 @@ def test_angles_give_back_their_turn_and_are_plain_where_they_can_be():
         assert Part(0, None, rotation=placing.angles_of(turn)).turn == pytest.approx(turn, abs=1e-9)
     for angles in [(0, 120, 0), (0, 90, 0), (180, 0, 0), (0, 180, 0), (0, 0, -90)]:
         assert placing.angles_of(Part(0, None, rotation=angles).turn) == angles
+
+
+def test_dropping_a_part_that_rests_is_no_step(document, brick, ell):
+    keys = document.load(brick), document.load(ell, add=True)
+    document.hand.turn(keys[1], Rotation.from_euler("xy", (20, 35), degrees=True).as_matrix())
+    document.settle()
+    for key in keys:
+        document.hand.drop(key)
+    assert document.edit.history.undo_label == "Turn"
