@@ -92,7 +92,11 @@ class Slicing:
 
     @property
     def stale(self) -> bool:
-        return bool(self.result and self._request and not self.result.request.slices_as(self._request))
+        if self.result is None or self._request is None:
+            return False
+        # A drag's layers lack their problems, until the slice that follows it.
+        is_left_over = self.result.request.is_live and not (self._request.is_live or self.running)
+        return is_left_over or not self.result.request.slices_as(self._request)
 
     @property
     def running(self) -> bool:

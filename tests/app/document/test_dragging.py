@@ -144,3 +144,15 @@ def test_the_picture_during_a_drag_is_the_one_after_it(document, brick, held, me
     view.close()
     changed = (np.abs(np.diff(pictures, axis=0)).max(axis=3) > 8).sum(axis=(1, 2))
     assert changed[0] > 100 and changed[1] < 15
+
+
+def test_layers_of_a_drag_are_stale_if_the_slice_after_it_is_cancelled(document, drag):
+    drag.follow(Shift(5, 0, 0))
+    document.settle()
+    drag.finish()
+    assert not document.stale
+    document.cancel()
+    assert document.stale
+    document.slice_again()
+    document.settle()
+    assert not (document.stale or document.scene(DARK).is_live)
