@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 
 from app.document.document import Document
 from app.document.events import Change
@@ -84,6 +84,17 @@ class ModelArea(PictureArea):
             self.face_chosen.emit()
         self.redraw()
 
+    def let_go(self) -> None:
+        """Of the model that is held, and of the choice of a face."""
+        if not self.hand.is_gripping:
+            self.choose_face(False)
+            self.document.hold(None)
+
+    def move_camera(self, camera: OrbitCamera) -> None:
+        # A drag is measured in the view that it began in.
+        if not self.document.dragging:
+            super().move_camera(camera)
+
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
         if self.hand.is_gripping:
             if self.is_dragged:
@@ -97,14 +108,14 @@ class ModelArea(PictureArea):
             self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
-        # A drag is measured in the view that it began in.
         if not self.hand.is_gripping:
             self.move_camera(self.camera.zoomed(factor, pixel, self.view_size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
-        if self.hand.is_gripping:
+        if self.hand.is_gripping and event.button() != Qt.MouseButton.LeftButton:
             return
+        self._end_drag()
+        super().mousePressEvent(event)
         is_left = event.buttons() == Qt.MouseButton.LeftButton
         self._grip = self._grip_at(event) if is_left else None
         if is_left and self._grip is None and not self._chooses_face:
@@ -113,9 +124,11 @@ class ModelArea(PictureArea):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        if not event.buttons() and self.document.holds_selected and not self._chooses_face:
-            self.hand.hover(_pixel(event))
-            self.update()
+        if not event.buttons():
+            self._end_drag()
+            if self.document.holds_selected and not self._chooses_face:
+                self.hand.hover(_pixel(event))
+                self.update()
         self._show_cursor(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -128,11 +141,11 @@ class ModelArea(PictureArea):
         self.update()
         self._show_cursor(event)
 
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._end_drag()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and not self.hand.is_gripping:
-            self.choose_face(False)
-            self.document.hold(None)
-            return
         way, result = _SECTION_KEYS.get(Qt.Key(event.key())), self.document.result
         if way is None or result is None or not self.document.display.section:
             super().keyPressEvent(event)
@@ -156,6 +169,13 @@ class ModelArea(PictureArea):
             if not self._chooses_face:
                 with QPainter(self) as painter:
                     self.hand.paint(painter, QRectF(self.rect()))
+
+    def _end_drag(self) -> None:
+        """The release may have gone elsewhere, as to a dialog."""
+        if self.hand.is_gripping:
+            self.hand.release()
+            self.unsetCursor()
+            self.update()
 
     def _sight(self) -> Sight | None:
         result, scene = self.document.result, self.picture and self.scene()

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tests.pictures import block, save
 
@@ -156,3 +158,48 @@ def test_a_raised_model_says_so_and_can_be_dropped(user):
     user.press(Key.Key_D)
     user.settle()
     assert (height.value(), len(user.stack), user.window.notices.isVisible()) == (0, 30, False)
+
+
+@pytest.fixture
+def dragging(user):
+    """The brick is 9 mm to the front, and the button is down."""
+    click_on(user, (1, 0, 1))
+    move_through(user, (1, 0, 1), (1, -9, 1))
+    yield user
+    let_go(user, (1, -9, 1))
+
+
+@pytest.mark.parametrize("cause", ["dialog", "hidden view", "lost release"])
+def test_a_drag_whose_release_cannot_come_ends_where_it_is(dragging, cause):
+    user, area = dragging, dragging.window.views.model
+    if cause == "dialog":
+        user.press(Key.Key_S, CONTROL)
+        user.turn_to(chooser := user.window.findChild(QFileDialog))
+        chooser.reject()
+    elif cause == "hidden view":
+        user.press(Key.Key_V)
+    else:
+        at, none = QPointF(5, 5), Qt.MouseButton.NoButton
+        move = QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(area, move)
+    user.settle()
+    assert not (user.document.dragging or area.hand.is_gripping)
+    assert user.window.files.work.state.project.parts[0].position == (0, -9, 0)
+
+
+def test_another_button_or_a_view_key_does_not_disturb_a_drag(dragging):
+    user, area = dragging, dragging.window.views.model
+    camera = area.camera
+    user.press(Key.Key_1)
+    assert area.camera == camera
+    user.qtbot.mouseClick(area, Qt.MouseButton.RightButton, pos=pixel_of(user, (1, -9, 1)))
+    assert user.document.dragging and area.is_dragged
+
+
+def test_escape_lets_go_of_a_model_that_was_clicked_in_the_list(user):
+    models = user.window.models.list
+    user.click(models.viewport(), models.visualItemRect(models.item(1)).center())
+    models.setFocus()
+    assert held_name(user) == "tower.stl"
+    user.press(Key.Key_Escape)
+    assert held_name(user) is None
