@@ -90,7 +90,7 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
     return Hollowed(
         Region(region.rings, doubts).flagged_as(layers.region, region),
         float(lost @ np.diff(layers.boundaries)),
-        tuple(_warnings(is_hollow.any(), found.has_swallowed, wall, are_sections)),
+        tuple(_warnings(bool(is_hollow.any()), found.has_swallowed, wall, are_sections)),
     )
 
 
@@ -153,7 +153,7 @@ def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np
         return cavity
     job.expect_more_layers(2 * rings.layer_count)
     graph = find_graph(job, grid, rings)
-    parts = components(rings.ring_count, *graph.links, job.cancel)[graph.outer_of]
+    parts = components(rings.ring_count, graph.links[0], graph.links[1], job.cancel)[graph.outer_of]
     volumes = grid.to_mm2(shapes_of(job, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
     return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
 

@@ -32,6 +32,8 @@ PROGRESS_PER_LAYER = 4
 # A wall that is too thin does more harm than one that is too thick.
 _MARGIN = 0.02
 _FEWEST_STEPS_PER_PITCH = 32
+# More only queue for the GIL.
+_CONTOURING_THREADS = 4
 _FEWEST_LEVELS, _SLAB_NODES, _CONTOURED_LAYERS = 8, 1 << 21, 128
 
 
@@ -189,4 +191,4 @@ def _contoured(
 
     by_slab = np.split(within, run_offsets(levels[within] // _slabs(lattice)[0].stop)[1:-1])
     runs = [layers[some] for layers in by_slab for some in chunks(len(layers), _CONTOURED_LAYERS)]
-    return [one for found in map_threads(contour, runs) for one in found]
+    return [one for found in map_threads(contour, runs, min(WORKERS, _CONTOURING_THREADS)) for one in found]

@@ -62,4 +62,5 @@ def _parts(starts: Indices, stops: Indices, shape: tuple[int, ...], cancel: Canc
         firsts = np.searchsorted(stops, starts + stride, "right")
         sizes = np.searchsorted(starts, stops + stride) - firsts
         links.append(np.stack([np.repeat(np.arange(len(starts)), sizes), ranges(firsts, sizes)]))
-    return components(len(starts), *np.concatenate(links, axis=1), cancel)
+    lower, upper = np.concatenate(links, axis=1)
+    return components(len(starts), lower, upper, cancel)
