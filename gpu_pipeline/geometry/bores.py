@@ -45,14 +45,13 @@ def rims(directions: Vectors, count: int) -> Vectors:
 
 def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoint) -> Rings:
     """Counter-clockwise loops, which may overlap and repeat points."""
-    layers, sizes, points = [], [], []
+    parts = []
     for bore in bores:
         checkpoint()
-        for column, part in zip((layers, sizes, points), _sections_of(bore, z), strict=True):
-            column.append(part)
-    layer, size = np.concatenate(layers), np.concatenate(sizes)
+        parts.append(_sections_of(bore, z))
+    layer, size, points = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(layer, kind="stable")
-    corners = np.concatenate(points)[ranges(offsets_of(size)[order], size[order])]
+    corners = points[ranges(offsets_of(size)[order], size[order])]
     return Rings(
         (grid.steps(corners) - grid.origin).astype(np.int32),
         offsets_of(size[order]),
@@ -63,7 +62,7 @@ def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoi
 def _sections_of(bore: Bore, z: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64], Vectors]:
     """The layers that it meets, the number of corners in each, and those corners.
 
-    It is cut as a prism. That is convex, so the points where its edges meet a plane need only be sorted by angle.
+    It is cut as a prism. That is convex, so the points where its edges meet a plane are just sorted by angle.
     """
     # A multiple of four puts a corner at the very bottom of a level bore.
     sides = min(4 * math.ceil(math.pi / 4 * math.sqrt(bore.radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES)

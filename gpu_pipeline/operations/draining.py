@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,20 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.bores import Bore, Vectors, sections
+from gpu_pipeline.geometry.bores import Bore, Vectors
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import DrilledHole
-from gpu_pipeline.operations import checks, shaping
+from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.boring import bored, bored_without_islands
 from gpu_pipeline.operations.given_holes import bore_for
 from gpu_pipeline.operations.hole_choosing import choose_holes, middles_of
-from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
-from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.sounding import Sounder
 from gpu_pipeline.operations.void_sweeps import OUTSIDE, small_basins
 from gpu_pipeline.operations.voids import Voids, voids_of
 
-_MOST_ROUNDS = 6
+_MOST_ROUNDS, _RESERVED_UNIONS = 6, 3
 # Anything narrower would be taken for a slit.
 _LEAST_DIAMETER_STEPS = 3 * HAIRLINE_STEPS
 
@@ -39,6 +37,10 @@ class Draining:
         self._drilled: list[DrilledHole] = []
         self._filled_volume = 0.0
         self.warnings: list[str] = []
+        settings = job.settings
+        self._drills = bool(settings.holes or settings.cures or settings.drain)
+        # Each step announces its unions only as it begins, so this keeps the progress from ending early.
+        job.expect_more_layers(_RESERVED_UNIONS * len(z) * (self._drills or settings.fill_traps))
 
     @property
     def account(self) -> dict[str, Any]:
@@ -55,7 +57,7 @@ class Draining:
     def drained(self, region: Region) -> Region:
         """The given holes, the cures, and then holes for whatever is left."""
         settings = self._job.settings
-        if not (settings.holes or settings.cures or settings.drain):
+        if not self._drills:
             return region
         with self._job.timed("drain"):
             region = self._cured(self._with_given_holes(region))
@@ -69,7 +71,7 @@ class Draining:
             if bore:
                 bores.append(bore)
                 self._record(bore, "holes", index)
-        return self._bored(region, bores)
+        return bored(self._job, self._grid, region, self._z, bores)
 
     def _cured(self, region: Region) -> Region:
         cures, transform = self._job.settings.cures, self._grid.transform
@@ -110,7 +112,9 @@ class Draining:
             if not holes:
                 break
             cures = None if marks is None else marks[1][self._holding(region, marks[0])]
-            region, is_kept = self._bored_without_islands(region, [bore for _, bore in holes])
+            region, is_kept = bored_without_islands(
+                self._job, self._grid, region, self._z, [bore for _, bore in holes]
+            )
             for (piece, bore), kept in zip(holes, is_kept.tolist(), strict=True):
                 if kept:
                     self._record(bore, *(("drain", None) if cures is None else ("cures", int(cures[piece]))))
@@ -122,7 +126,8 @@ class Draining:
     def _warn(self, region: Region, left: Flags, diameter: float, filled: float) -> None:
         if filled > 0:
             self.warnings.append(
-                f"Traps and cups too small for a hole of {diameter:g} mm were filled instead: {_mm3(filled)} in all."
+                f"Traps and cups too small for a hole of {diameter:g} mm were filled instead: "
+                f"{_mm3(filled)} in all."
             )
         if left.any():
             voids = self._voids(region)
@@ -131,8 +136,8 @@ class Draining:
                 voids.volumes(self._grid, self._boundaries)[left].sum(),
             )
             self.warnings.append(
-                f"No hole of {diameter:g} mm was found for {count:,} of the traps and cups, with {_mm3(volume)}. "
-                "Try another diameter, or turn the part."
+                f"No hole of {diameter:g} mm was found for {count:,} of the traps and cups, "
+                f"with {_mm3(volume)}. Try another diameter, or turn the part."
             )
 
     def _too_small(self, region: Region, wanted: Flags, least: float, *, whole: bool) -> Flags:
@@ -165,54 +170,6 @@ class Draining:
         is_slit = voids.is_slit & voids.outlines.layers_with(chosen)
         plugs = shaping.offset(job, grid, plugs, is_slit * HAIRLINE_STEPS * grid.resolution, mitred=True)
         return shaping.union(job, grid, region, plugs)
-
-    def _bored(self, region: Region, bores: Sequence[Bore]) -> Region:
-        if not bores:
-            return region
-        job, grid = self._job, self._grid
-        corners = np.concatenate([self._sounder(region).bounds, *(bore.box for bore in bores)])
-        require_on_grid(
-            grid, np.ptp(corners[:, :2], axis=0).max() / grid.resolution, "part with its drain holes"
-        )
-        job.expect_more_layers(2 * len(self._z))
-        loops = sections(bores, self._z, grid, job.cancel.raise_if_cancelled)
-        return shaping.difference(job, grid, region, shaping.filled(job, grid, loops, "positive"))
-
-    def _bored_without_islands(self, region: Region, bores: Sequence[Bore]) -> tuple[Region, Flags]:
-        """Leaves out those that take the support from under a piece, and says which are kept."""
-        is_kept, boxes = np.ones(len(bores), bool), np.array([bore.box for bore in bores])
-        firsts, stops = np.searchsorted(self._z, boxes[:, :, 2].T)
-        while True:
-            bored = self._bored(region, [bore for bore, kept in zip(bores, is_kept, strict=True) if kept])
-            if bored is region:
-                return region, is_kept
-            near = np.zeros(len(self._z), bool)
-            for first, stop in zip(firsts[is_kept].tolist(), stops[is_kept].tolist(), strict=True):
-                near[max(first - 1, 0) : stop + 1] = True
-            islands = self._new_islands(region, bored, near)
-            is_guilty = np.zeros(len(bores), bool)
-            for layer, box in zip(
-                islands.ring_layers, self._grid.to_mm(shapes_of(self._job, islands).boxes), strict=True
-            ):
-                meets = ((boxes[:, 0, :2] <= box[1]) & (boxes[:, 1, :2] >= box[0])).all(axis=1)
-                is_guilty |= is_kept & meets & (firsts <= layer) & (layer <= stops)
-            if not is_guilty.any():
-                return bored, is_kept
-            is_kept &= ~is_guilty
-
-    def _new_islands(self, before: Region, after: Region, layers: Flags) -> RingSet:
-        job, grid = self._job, self._grid
-        # The lowest of a run of layers seems to rest on nothing here, so it is not judged.
-        is_judged = layers & np.append(False, layers[:-1])
-
-        def islands_of(region: Region) -> RingSet:
-            job.expect_more_layers(2 * len(layers))
-            found = checks.islands(job, grid, Region(region.rings.in_layers(layers)), self._z)
-            return found.rings.in_layers(is_judged)
-
-        if not (islands := islands_of(after)).ring_count:
-            return islands
-        return islands.selected(~unchanged_in(job, islands, islands_of(before)))
 
     def _holding(self, region: Region, points: Vectors) -> Indices:
         """For each ring, the first point that lies in its trap or cup, or else -1."""

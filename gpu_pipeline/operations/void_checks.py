@@ -46,7 +46,8 @@ def _flagged(region: Region, voids: Voids, chosen: Flags) -> Region:
     rings = RingSet.of(voids.rings_of(chosen))
     rings.store.shapes = Shapes(voids.shapes.boxes[chosen], -voids.shapes.doubled_areas[chosen])
     # A flagged layer may be the floor or the roof of a void.
-    has_void, doubts = np.diff(rings.layer_offsets) > 0, {}
+    has_void = np.diff(rings.layer_offsets) > 0
+    doubts: dict[int, Fallback] = {}
     for index, fallback in region.fallbacks.items():
         if index > 0 and has_void[index - 1]:
             doubts.setdefault(index - 1, _doubt(fallback, "above"))

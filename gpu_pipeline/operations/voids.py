@@ -74,7 +74,7 @@ class Voids:
         return -grid.to_mm2(self.shapes.doubled_areas) * np.diff(boundaries)[self.outlines.ring_layers]
 
 
-# By engine, for as long as the rings live. Traps, cups, their places and their cures all need the same search.
+# By engine, for as long as the rings live. Traps, cups, their places and their cures need the same search.
 _FOUND: WeakKeyDictionary[Rings | RingSet, dict[str, Voids]] = WeakKeyDictionary()
 
 
@@ -168,18 +168,20 @@ def _links(
     is_hole = shapes.doubled_areas < 0
     has_hole, count = outlines.layers_with(is_hole), rings.layer_count
     reach = slit_reach(grid) + HAIRLINE_STEPS / 2 * grid.resolution
-    lowers, corners, fallbacks = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)], {}
+    lowers: list[Indices] = [np.empty(0, np.int64)]
+    corners: list[Indices] = [np.empty((0, 2), np.int64)]
+    fallbacks: dict[int, Fallback] = {}
     # Two layers that follow each other are one run of rings, so every second pair is made without a copy.
     for first in range(min(2, count - 1)):
         stop = count - (count - first) % 2
-        pairs, wanted = rings.layers(first, stop), has_hole[first:stop].reshape(-1, 2).any(axis=1)
+        pairs, wanted = rings.layers(first, stop), has_hole[first:stop:2] | has_hole[first + 1 : stop : 2]
         if wanted.any():
             pairs = replace(pairs, layer_offsets=pairs.layer_offsets[::2].copy()).in_layers(wanted)
             both = offset(job, grid, Region(pairs), reach, mitred=True, fetch=True)
             shared = np.flatnonzero(shapes_of(job, both.rings).doubled_areas < 0)
             host = on_host(job, both.rings)
             lowers.append(first + 2 * host.ring_layers[shared])
-            corners.append(host.points[host.ring_offsets[shared]])
+            corners.append(host.points[host.ring_offsets[shared]].astype(np.int64))
             fallbacks |= {first + 2 * pair: fallback for pair, fallback in both.fallbacks.items()}
     lower, points = np.concatenate(lowers), np.tile(np.concatenate(corners), (2, 1))
     with job.timed("locate"):

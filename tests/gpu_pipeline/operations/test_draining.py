@@ -123,7 +123,7 @@ def test_a_cure_takes_only_the_void_that_holds_its_point(slicer, action, filled,
 def test_draining_can_be_cancelled(slicer):
     cancel = CancelToken()
     with pytest.raises(CancelledError):
-        slicer.slice(TWO_TRAPS, replace(CPU, drain=3), lambda done: done < 1 or cancel.cancel(), cancel)
+        slicer.slice(TWO_TRAPS, replace(CPU, drain=3), lambda done: done < 0.5 or cancel.cancel(), cancel)
 
 
 @pytest.mark.parametrize(
