@@ -1,13 +1,13 @@
+import io
 import zipfile
 
 import numpy as np
 import pytest
-from manifold3d import CrossSection
 from PIL import Image
 
 from app.writers import ExportOptions, export
-from app.writers.raster import rasterise
-from gpu_pipeline import InputError
+from app.writers.png import png_file
+from gpu_pipeline import InputError, Screen
 from tests.app.writers.bracket import AREAS
 
 
@@ -60,26 +60,12 @@ def test_impossible_masks_are_refused(stack, tmp_path, options, message):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_pixels_agree_with_a_polygon_library(seed):
-    region = CrossSection.even_odd([np.random.default_rng(seed).uniform(0, [12, 9], (14, 2))])
-    rings = [ring[::-1] for ring in region.to_polygons()]
-
-    def share_of_squares(side):
-        square = CrossSection.square((side, side), center=True)
-        areas = [(region ^ square.translate((x + 0.5, y + 0.5))).area() for y, x in np.ndindex(9, 12)]
-        return np.reshape(areas, (9, 12)) / side**2
-
-    assert rasterise(rings, 12, 9, antialias=True) / 255 == pytest.approx(share_of_squares(1), abs=1 / 32)
-    assert np.array_equal(rasterise(rings, 12, 9, antialias=False), 255 * share_of_squares(1e-4).round())
-
-
-@pytest.mark.parametrize("antialias", [False, True])
-def test_material_may_fill_the_image_to_its_edges(antialias):
-    whole = np.array([(0, 0), (0, 3), (4, 3), (4, 0)], float)
-    assert (rasterise([whole], 4, 3, antialias=antialias) == 255).all()
-
-
-def test_a_ring_between_two_scan_lines_leaves_the_image_black():
-    sliver = np.array([(0, 0.6), (0, 0.7), (4, 0.7)])
-    assert not rasterise([sliver], 4, 3, antialias=False).any()
+def test_a_mask_is_wrapped_as_a_png_with_oblong_pixels(stack):
+    screen = Screen(pixels=(70, 50), pitch=(0.3, 0.7), point=(115, -30), across="+y", down="-x")
+    runs, stream = (next(stack.masks(screen, code)) for code in ("runs", "zlib"))
+    data = png_file(stream, screen, {"note": "a bracket"})
+    Image.open(io.BytesIO(data)).verify()
+    with Image.open(io.BytesIO(data)) as image:
+        assert np.array_equal(image, np.repeat(*runs.runs[::-1]).reshape(50, 70))
+        assert image.info["dpi"] == pytest.approx((25.4 / 0.3, 25.4 / 0.7), rel=1e-3)
+        assert image.text == {"note": "a bracket"}
