@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app.printers import Printer
 from gpu_pipeline import Settings, support
 
 Triple = tuple[float, float, float]
@@ -95,6 +96,11 @@ class Part:
         return matrix
 
 
+def every_check(*, resin: bool) -> frozenset[str]:
+    """What --check stands for."""
+    return frozenset(kind for kind, check in support.ALL_CHECKS.items() if resin or not check.resin)
+
+
 @dataclass(frozen=True)
 class Checks:
     """Kept apart from the slicing settings, so that changing them slices nothing again."""
@@ -126,6 +132,8 @@ class Project:
     checks: Checks = field(default_factory=Checks)
     plates: Mapping[int, int | None] = field(default_factory=dict)
     """By opening: the plate that is chosen, or None for all."""
+    printer: Printer | None = None
+    """With its exposure and lifts. It changes no layer."""
 
     @property
     def listed(self) -> tuple[Part, ...]:

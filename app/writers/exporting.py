@@ -3,19 +3,23 @@
 import os
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from app.gaps import layers_left_open, widest_gaps
+from app.printers.fit import stack_bounds
 from app.report import report_head
 from app.wording import counted, named_layers
-from app.writers.content import Content, stack_bounds
+from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
 from app.writers.options import ExportOptions
+from app.writers.printing import print_notices, require_printable, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
@@ -67,6 +71,8 @@ def export(
         cancel=cancel or CancelToken(),
         layer_written=layer_written,
     )
+    if place.format.is_for_printer:
+        require_printable(content)
     warnings = tuple(_notices(content, place.format))
     content = replace(
         content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
@@ -94,6 +100,8 @@ class _Place:
 
 def _place(path: Path, options: ExportOptions) -> _Place:
     format = format_for(path, options.format)
+    if format.is_for_printer:
+        require_printer(format.key, options.printer)
     can_split = format.always_per_layer or "per_layer" in format.options
     is_zip = path.suffix.lower() == ZIP
     if is_zip and not can_split:
@@ -110,18 +118,26 @@ def _place(path: Path, options: ExportOptions) -> _Place:
     return _Place(format, path, is_folder, is_zip)
 
 
-def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Content]]:
-    for index in content.indices:
-        yield content.layer_name(index) + format.extension, replace(content, indices=range(index, index + 1))
+def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Callable[[IO[bytes]], object]]]:
+    """Each file's name, and what writes it."""
+    made = format.files(content) if format.files else [None] * len(content.indices)
+    for index, data in zip(content.indices, made, strict=True):
+        name, alone = content.layer_name(index) + format.extension, range(index, index + 1)
+        yield name, methodcaller("write", data) if data else partial(_write_layer, format, content, alone)
+
+
+def _write_layer(format: Format, content: Content, indices: range, stream: IO[bytes]) -> None:
+    format.write(stream, replace(content, indices=indices))
 
 
 def _write_file(place: _Place, content: Content) -> None:
     with staged_file(place.path) as stream:
         if place.is_zip:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, layer_content in _layer_files(place.format, content):
+            method = zipfile.ZIP_STORED if place.format.files else zipfile.ZIP_DEFLATED
+            with zipfile.ZipFile(stream, "w", method) as archive:
+                for name, write in _layer_files(place.format, content):
                     with archive.open(name, "w") as member:
-                        place.format.write(member, layer_content)
+                        write(member)
         else:
             place.format.write(stream, content)
         content.cancel.raise_if_cancelled()
@@ -130,9 +146,9 @@ def _write_file(place: _Place, content: Content) -> None:
 def _write_folder(place: _Place, content: Content) -> tuple[Path, ...]:
     files = []
     with staged_folder(place.path) as folder:
-        for name, layer_content in _layer_files(place.format, content):
+        for name, write in _layer_files(place.format, content):
             with (folder / name).open("wb") as stream:
-                place.format.write(stream, layer_content)
+                write(stream)
             files.append(place.path / name)
         content.cancel.raise_if_cancelled()
     return tuple(files)
@@ -153,6 +169,8 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
     ):
         yield "Every exported layer is empty."
     yield from thickness_warnings(content, format.key)
+    if format.is_for_printer:
+        yield from print_notices(content, format.key)
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."
