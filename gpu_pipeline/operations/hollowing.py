@@ -22,6 +22,7 @@ from gpu_pipeline.cpu.cavity.depths import Depths
 from gpu_pipeline.cpu.cavity.finding import (
     LEAST_VOLUME,
     PROGRESS_PER_LAYER,
+    Cavity,
     Part,
     Solid,
     depths_on_host,
@@ -90,7 +91,7 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
     return Hollowed(
         Region(region.rings, doubts).flagged_as(layers.region, region),
         float(lost @ np.diff(layers.boundaries)),
-        tuple(_warnings(bool(is_hollow.any()), found.has_swallowed, wall, are_sections)),
+        tuple(_warnings(bool(is_hollow.any()), found, wall, are_sections)),
     )
 
 
@@ -201,9 +202,11 @@ def _doubts(
     return {index: doubt for index in doubted.tolist() if index not in own or own[index].kind != "open"}
 
 
-def _warnings(is_hollow: bool, has_swallowed: bool, wall: float, are_sections: bool) -> Iterator[str]:
-    if not is_hollow:
+def _warnings(is_hollow: bool, found: Cavity, wall: float, are_sections: bool) -> Iterator[str]:
+    if is_hollow and found.has_swallowed:
+        yield SWALLOWED
+    elif not is_hollow and any(map(len, found.outlines)):
+        yield "The layers are too thick to seal a cavity in this model, so it stays solid."
+    elif not is_hollow:
         where = " at these heights" if are_sections else ""
         yield f"The model is too thin{where} to hollow with a wall of {wall:g} mm, so it stays solid."
-    elif has_swallowed:
-        yield SWALLOWED

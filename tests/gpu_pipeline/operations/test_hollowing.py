@@ -160,6 +160,8 @@ def test_a_wall_thinner_than_a_layer_still_seals(slicer):
     assert layer_bytes(hollowed[0]) == layer_bytes(solid[0])
     cavity = np.pi * np.linalg.norm(hollowed[1].polygons[0].holes[0], axis=1).max() ** 2
     assert cavity < solid[0].area
+    _, hollowed = sliced(slicer, ball, 0.5, layer_height=5)
+    assert "layers are too thick" in hollowed.warnings[0]
 
 
 def test_a_single_section_shows_the_cavity(slicer):
