@@ -9,7 +9,7 @@ import trimesh
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from benchmarks.measuring import digest, median_run, peak_host_bytes, print_table
+from benchmarks.measuring import digest, median_run, print_table
 from benchmarks.peer import CORES
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer
 
@@ -29,12 +29,13 @@ def main() -> None:
     models = [("bunny", bunny, replace(settings, axis="y", scale=100 / float(bunny.extents[1])))]
     models += [("benchy", trimesh.load_mesh(given.benchy, process=False), settings)] if given.benchy else []
     with Slicer(cache_bytes=0) as slicer:
+        slicer.warm_up(settings)
         if given.measure:
             title, row = "mm from the cavity to the mesh", _walls
             columns = ["least", "1%", "median", "99%", "most"]
         else:
             title, row = f"median ms from a mesh in memory, on {CORES} cores", _times
-            columns = ["on", "solid", "hollowed", "and checked", "host MB", "ml saved", "digest"]
+            columns = ["on", "solid", "hollowed", "and checked", "ml saved", "digest"]
         rows = [[name, *row(slicer, model, settings)] for name, model, settings in models]
         print_table(f"A wall of {given.wall:g} mm: {title}", ["mesh", *columns], rows)
 
@@ -53,7 +54,7 @@ def _times(slicer: Slicer, model: trimesh.Trimesh, settings: Settings) -> list[o
         median_run(work, _REPEATS, slicer.clear_cache) for work in (lambda: sliced(None), sliced, checked)
     ]
     stack = runs[-1].result
-    figures = peak_host_bytes(sliced) >> 20, stack.hollowed_volume / 1000, digest(stack)
+    figures = stack.hollowed_volume / 1000, digest(stack)
     return [stack.adapter or "the CPU", *(run.ms for run in runs), *figures]
 
 
