@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,11 @@ from app.document.following import Follower
 from app.document.history import History
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notice, Notices
+from app.document.offers import Offers
 from app.document.project import Checks, Part, Project
 from app.readers.layer_heights import LayerHeights
 from app.readers.model import may_have_plates
 from app.readers.project import require_plate
-from app.wording import UNIT_NAMES
 from gpu_pipeline import InputError, Settings
 
 # Removed models stay in memory for undo, up to this many triangles.
@@ -32,6 +31,7 @@ class Editor:
     ) -> None:
         self._files, self._notices, self._on_change = files, notices, on_change
         self.history = History(project)
+        self._offers = Offers(files, notices, self._use_heights, self.change_part)
         self._keys = count()
         self._listed: list[int] = []
         self.selected_key: int | None = None
@@ -75,9 +75,9 @@ class Editor:
             parts = (*kept, *chain(*openings))
             self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings)
             for first, *_ in openings:
-                self._offer_heights(first.path)
+                self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
-                    self._offer_units(first)
+                    self._offers.of_units(first)
 
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
@@ -102,13 +102,13 @@ class Editor:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
         for path in {part.path for part in self.project.parts if part.opening == opening and part.path}:
             if (stored := self._files.loaded[path].model.layer_heights) and stored.objects:
-                self._offer_heights(path)
+                self._offers.of_heights(path, self.project)
 
     def follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         """No step of undo may be left with an object that the file no longer has."""
         self.history.rewrite(Follower(path, old, new, self._keys))
         if new.model.layer_heights != old.model.layer_heights:
-            self._offer_heights(path)
+            self._offers.of_heights(path, self.project)
 
     def change_part(self, key: int, **fields: Any) -> None:
         part = next(part for part in self.project.parts if part.key == key)
@@ -191,7 +191,7 @@ class Editor:
         self.preview = self.previewed_key = None
         self.refreshes += 1
         self._keep_a_part_selected()
-        self._dismiss_notices_of_removed_parts()
+        self._offers.withdraw_for_removed_parts(self.project)
         self._release_unreachable_files()
         self._on_change()
 
@@ -219,30 +219,9 @@ class Editor:
             self._notices.error("open", f"{part.file_name}: {error}")
         return next(iter(file.occupied_plates), None)
 
-    def _offer_heights(self, path: Path | None) -> None:
-        def accept(heights: LayerHeights) -> None:
-            self._notices.dismiss(("heights", path))
-            self.change_settings(boundaries=None, **heights.fields)
-            self.history.end_gesture()
-
-        self._notices.dismiss(("heights", path))
-        stored = self._files.loaded[path].model.layer_heights
-        stored = stored and stored.on_plates({one.plate for one in self.project.listed if one.path == path})
-        if path and stored and (stored.is_approximate or not stored.match(self.project.settings)):
-            offer = (
-                None
-                if stored.match(self.project.settings)
-                else ("Use its layer heights", partial(accept, stored))
-            )
-            self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
-
-    def _offer_units(self, part: Part) -> None:
-        file = self._files.of(part)
-        if units := file.model.likely_units:
-            longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
-            text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
-            offer = (f"Convert from {UNIT_NAMES[units]}", lambda: self.change_part(part.key, units=units))
-            self._notices.show(("units", part.key), Notice("info", text, offer))
+    def _use_heights(self, heights: LayerHeights) -> None:
+        self.change_settings(boundaries=None, **heights.fields)
+        self.history.end_gesture()
 
     def _change(
         self, fields: Mapping[str, Any], changed: Callable[[], dict[str, Any]], owner: Hashable = None
@@ -279,15 +258,6 @@ class Editor:
             self.selected_key = new[0]
         elif self.selected is None and self._listed and self.selected_key in before:
             self.selected_key = self._listed[min(before.index(self.selected_key), len(self._listed) - 1)]
-
-    def _dismiss_notices_of_removed_parts(self) -> None:
-        paths = {part.path for part in self.project.parts}
-        for key, _ in self._notices:
-            match key:
-                case ("file" | "heights", path) if path not in paths:
-                    self._notices.dismiss(key)
-                case ("units", part_key) if part_key not in self._listed:
-                    self._notices.dismiss(key)
 
     def _release_unreachable_files(self) -> None:
         paths = {part.path for part in self.project.parts}

@@ -13,7 +13,7 @@ from app.document.oriented_plate import solid_of
 from app.document.placing import Array
 from app.document.plate import Placed
 from app.document.project import Part, Project
-from app.document.slicing import make_ready
+from app.document.readiness import make_ready
 from app.document.worker import Task, Worker
 from app.orienting import Orientation
 from app.orienting.search import best_trials
@@ -141,17 +141,11 @@ def settings_of(project: Project) -> Settings:
 
 def _scene_of(trial: Trial, cancel: CancelToken) -> Scene:
     stack = make_ready(trial.stack, cancel)
-    # Each check is one row, and so one colour.
-    regions = tuple(
-        (make_ready(flagged, cancel), np.full(len(flagged.ring_areas), row))
-        for row, flagged in enumerate(trial.checks.values())
-        if len(flagged.points)
-    )
-    no_lines = np.empty((0, 2, 3)), np.empty(0, np.int64)
+    checks = {kind: make_ready(flagged, cancel) for kind, flagged in trial.checks.items()}
     return Scene(
         stack=stack,
         surface=Surface.of(trial.solid, stack.transform, _FEW_TRIANGLES, cancel),
         index=len(stack) - 1,
         display=Display(ghost=False),
-        problems=ProblemPaint(regions, *no_lines, tuple(trial.checks), np.arange(len(trial.checks))),
+        problems=ProblemPaint.of_checks(checks),
     )

@@ -215,9 +215,9 @@ class Window(QMainWindow):
             named("measure", "layer_below", "segments"),
         )
         self.scrubber.add_tools(named("play", "one_layer"))
-        self.models.add_tools(self.commands.shapes, named("add", "duplicate", "remove"))
+        self.models.add_tools(self.commands.model.shapes, named("add", "duplicate", "remove"))
         self.models.placement.add_tools(
-            self.commands.mirrors, named("lay_flat", "drop"), named("orient", "arrange")
+            self.commands.model.mirrors, named("lay_flat", "drop"), named("orient", "arrange")
         )
         self.settings.draining.add_tools(named("drill"))
         self.inspector.add_tools(named("previous", "next"), named("mesh_faults"))

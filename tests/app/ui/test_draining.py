@@ -46,7 +46,7 @@ def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(us
     saved = 16000 - user.stack.volume
     assert panel.saving.text() == f"Hollowing saves {saved / 1000:.3g} ml, or {saved / 16000:.0%}."
     user.type_into(panel.diameter, "4")
-    user.press(Key.Key_H, CONTROL)
+    user.press(Key.Key_J, CONTROL)
     user.settle()
     click_on(user, (50, 0, 12))
     (hole,) = user.stack.drilled

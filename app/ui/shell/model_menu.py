@@ -1,0 +1,85 @@
+"""The commands that place, shape and drain the models."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+from app.document.document import Document
+from app.document.project import SHAPES
+from app.ui.shell.menus import Menus
+from app.ui.views.model_area import Tool
+from app.ui.views.split_view import SplitView
+
+_CURES = ("fill", "drain")
+_SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
+_FOR_THE_SELECTED = ("drop", "mirror_x", "mirror_y", "mirror_z", "duplicate", "remove")
+
+
+class ModelMenu:
+    def __init__(
+        self, menus: Menus, document: Document, views: SplitView, orient: Callable[[], None]
+    ) -> None:
+        self._menus, self._document, self._views = menus, document, views
+        menu, add, on_selected = menus.begin("&Model"), menus.add, self._on_selected
+        tip = "Lay a model flat: click the face that is to lie on the bed"
+        self._add_tool("lay_flat", "&Lay on a face", "Ctrl+L", "cursor-default-click-outline", tip)
+        add(
+            "orient",
+            "Best &orientation…",
+            orient,
+            "O",
+            "auto-fix",
+            "Find the best ways up for the selected model",
+        )
+        add("drop", "Drop to the &bed", on_selected(document.hand.drop), "D", "arrow-collapse-down")
+        add("duplicate", "&Duplicate", on_selected(document.duplicate), "Ctrl+D", "content-duplicate")
+        add("remove", "&Remove", on_selected(document.edit.remove_part), "Del", "trash-can-outline")
+        tip = "Lay the models side by side, and level"
+        add("arrange", "&Arrange the models", document.arrange, "A", "view-grid-outline", tip)
+        add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
+        menu.addSeparator()
+
+        self.mirrors = menus.menu = menu.addMenu("&Mirror")
+        for number, axis in enumerate("XYZ"):
+            mirror = on_selected(partial(document.hand.mirror, plate_axis=number))
+            add(f"mirror_{axis.lower()}", f"Along &{axis}", mirror)
+
+        self.shapes = menus.menu = menu.addMenu("Add a &shape")
+        for negative, shape in product((False, True), SHAPES):
+            name, title = (f"negative_{shape}", "Cut out a") if negative else (shape, "Add a")
+            make = partial(document.add_shape, shape, negative=negative)
+            add(name, f"{title} {shape}", make, icon=_SHAPE_ICONS[shape])
+
+        menus.menu = menu.addMenu("Drai&n")
+        tip = "Click the part to drill a drain hole, or a hole to remove it"
+        self._add_tool("drill", "&Place holes", "Ctrl+J", "screw-lag", tip)
+        for action in _CURES:
+            add(action, f"&{action.capitalize()} the selected trap or cup", partial(self._cure, action))
+        add("undrill", "&Remove holes and cures", document.draining.clear)
+
+    def show_availability(self) -> None:
+        menus, document = self._menus, self._document
+        for name, available in {
+            **dict.fromkeys(_FOR_THE_SELECTED, document.edit.selected is not None),
+            **{tool: bool(document.result) or menus[tool].isChecked() for tool in ("lay_flat", "drill")},
+            **dict.fromkeys(_CURES, document.problems.is_curable(document.problems.selected)),
+            "undrill": any(document.draining.counts),
+            "orient": document.orienting.can_start,
+            "arrange": document.can_arrange,
+            "fill_holes": document.can_fill_holes,
+        }.items():
+            menus[name].setEnabled(available)
+
+    def _add_tool(self, tool: Tool, title: str, keys: str, icon: str, tip: str) -> None:
+        switch = self._menus.add_switch(tool, title, partial(self._views.use_tool, tool), keys, icon, tip)
+        self._views.model.tool_changed.connect(lambda chosen: switch.setChecked(chosen == tool))
+
+    def _cure(self, action: str) -> None:
+        self._document.cure(self._document.problems.selected, action)
+
+    def _on_selected(self, run: Callable[[int], None]) -> Callable[[], None]:
+        def run_on_selected() -> None:
+            if part := self._document.edit.selected:
+                run(part.key)
+
+        return run_on_selected
