@@ -40,6 +40,8 @@ def report_head(
     }
     if stack.stairs:
         head["stairs"] = asdict(stack.stairs)
+    if stack.settings.hollow:
+        head["hollowed_volume"] = stack.hollowed_volume
     if (settings := stack.settings).drain or settings.fill_traps or settings.holes or settings.cures:
         head |= {"drilled": [asdict(hole) for hole in stack.drilled], "filled_volume": stack.filled_volume}
     return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})

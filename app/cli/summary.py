@@ -96,6 +96,8 @@ def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
 
 
 def _drain_rows(stack: LayerStack) -> Iterator[Row]:
+    if stack.hollowed_volume:
+        yield "Hollowed", f"{_volume(stack.hollowed_volume)} saved"
     if stack.filled_volume:
         yield "Filled", f"{_volume(stack.filled_volume)} of traps and cups"
     if stack.drilled or stack.settings.drain:

@@ -10,7 +10,7 @@ from superqt import QFlowLayout
 from app.document.document import Document
 from app.document.events import Change
 from app.problems import KINDS
-from app.problems.kinds import AREA
+from app.problems.kinds import AREA, VOLUME
 from app.problems.wording import problem_totals
 from app.ui import descriptions
 from app.ui.panels.problem_table import ProblemTableView, swatch
@@ -82,7 +82,7 @@ class ProblemsPanel(QWidget):
         count = len(problems.order)
         self.title.setText(f"Problems ({count:,})" if count else "Problems")
         self.table.setVisible(count > 0)
-        self._folding.setVisible(any(KINDS[kind].unit == AREA for kind in texts))
+        self._folding.setVisible(any(KINDS[kind].unit in (AREA, VOLUME) for kind in texts))
         self.folded.setText(f"{problems.folded:,} hidden under")
         self.least_area.show_value(problems.least_area)
 

@@ -9,11 +9,14 @@ from gpu_pipeline import Settings, support
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-def test_every_setting_has_a_row_but_the_lists_of_heights():
+def test_every_setting_has_a_row_but_the_lists_and_what_the_printer_sets():
     assert {field.name for field in fields(Settings)} - support.SETTINGS.keys() == {
         "heights",
         "boundaries",
         "height_ranges",
+        "holes",
+        "cures",
+        "resin",
     }
 
 
