@@ -2,13 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.document.plate import Placed
 from app.document.project import Triple
-from gpu_pipeline import Settings, support
+from gpu_pipeline import LayerStack, Settings, support
+
+
+class Mouth(NamedTuple):
+    """Where a hole begins, in the coordinates of the layers. It was asked for at `position` of `source`."""
+
+    place: NDArray[np.float64]
+    inward: NDArray[np.float64]
+    diameter: float
+    source: str
+    position: int | None
+    is_drilled: bool = True
 
 
 def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
@@ -27,6 +39,28 @@ def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
         for point, action, diameter in one.part.cures
     ]
     return replace(settings, holes=(*settings.holes, *holes), cures=(*settings.cures, *cures))
+
+
+def mouths_of(stack: LayerStack, marked: Settings) -> list[Mouth]:
+    """Of the holes that were drilled, and then of those that were placed but left out."""
+    mouths = [
+        Mouth(
+            np.array(one.outer_end),
+            np.subtract(one.inner_end, one.outer_end),
+            one.diameter,
+            one.source,
+            one.index,
+        )
+        for one in stack.drilled
+    ]
+    drilled = {one.position for one in mouths if one.source == "holes"}
+    for index, (point, direction, diameter) in enumerate(marked.holes):
+        if index not in drilled:
+            place, inward = point_under(stack.transform, point), direction_under(stack.transform, direction)
+            mouths.append(
+                Mouth(np.array(place), np.array(inward), diameter, "holes", index, is_drilled=False)
+            )
+    return mouths
 
 
 def owner_of(field: str, index: int, marked: Settings, plate: Sequence[Placed]) -> tuple[Placed, int] | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from app.document.drain_marks import direction_under, owner_of, point_under
+from app.document.drain_marks import Mouth, direction_under, owner_of, point_under
 from app.document.editing import Editor
 from app.document.notices import Notice, Notices
 from app.document.placing import Array
@@ -36,10 +36,10 @@ class Draining:
         hole = point_under(to_file, point), direction_under(to_file, inward), self.diameter
         self._change("Drill a hole", placed, "holes", lambda holes: (*holes, hole))
 
-    def remove(self, result: Result, number: int) -> None:
-        """One of the stack's `drilled`. A hole that a cure made takes the cure along."""
-        hole, request = result.stack.drilled[number], result.request
-        owner = hole.index is not None and owner_of(hole.source, hole.index, request.settings, request.plate)
+    def remove(self, result: Result, hole: Mouth) -> None:
+        """A hole that a cure made takes the cure along."""
+        request, at = result.request, hole.position
+        owner = at is not None and owner_of(hole.source, at, request.settings, request.plate)
         if not owner:
             self._notices.show("holes", Notice("info", _AUTOMATIC))
             return

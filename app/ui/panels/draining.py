@@ -4,12 +4,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from app.document.document import Document
+from app.document.drain_marks import mouths_of
 from app.document.events import Change
+from app.document.slicing import Result
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row
 from app.wording import counted
-from gpu_pipeline import LayerStack
 
 
 class DrainingPanel(QWidget):
@@ -41,11 +42,11 @@ class DrainingPanel(QWidget):
         texts = [counted(count, name) for count, name in zip(counts, ("hole", "cure"), strict=True) if count]
         show_text(self.marks, ", ".join(texts))
         self.clear.setVisible(bool(texts))
-        show_text(self.saving, _account(result.stack) if result else None)
+        show_text(self.saving, _account(result) if result else None)
 
 
-def _account(stack: LayerStack) -> str:
-    lines = []
+def _account(result: Result) -> str:
+    stack, lines = result.stack, []
     if saved := stack.hollowed_volume:
         share = saved / (stack.volume - stack.filled_volume + saved)
         lines.append(f"Hollowing saves {saved / 1000:,.3g} ml, or {share:.0%}.")
@@ -53,4 +54,6 @@ def _account(stack: LayerStack) -> str:
         lines.append(f"Filling takes {stack.filled_volume / 1000:,.3g} ml.")
     if stack.drilled:
         lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
+    if left_out := sum(not mouth.is_drilled for mouth in mouths_of(stack, result.request.settings)):
+        lines.append(f"{counted(left_out, 'hole').capitalize()} could not be drilled.")
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from app.document.document import Document
+from app.document.drain_marks import Mouth, mouths_of
 from app.document.picking import hits_along
 from app.ui.views.hand_tool import Pixel, Sight
 from app.ui.widgets import theme
@@ -20,32 +21,38 @@ def click_to_drill(document: Document, sight: Sight, pixel: Pixel) -> Callable[[
     ray, result = sight.ray(pixel), sight.result
     hits = (one for one in hits_along(ray, result, sight.is_visible) if not one.placed.part.negative)
     hit = next(hits, None)
-    for number, (middle, radius, faces_us) in enumerate(_mouths(sight)):
-        hole = result.stack.drilled[number]
-        is_hidden = hit and np.linalg.norm(hole.outer_end - ray.origin) > hit.distance + 2 * hole.diameter
-        if faces_us and not is_hidden and np.hypot(*middle - pixel) <= radius:
-            return partial(document.draining.remove, result, number)
+    for mouth, middle, radius, faces_us in _rings(sight):
+        is_hidden = hit and np.linalg.norm(mouth.place - ray.origin) > hit.distance + 2 * mouth.diameter
+        # One that was left out may lie inside another part, where nothing else would reach it.
+        is_in_reach = faces_us and not (is_hidden and mouth.is_drilled)
+        if is_in_reach and np.hypot(*middle - pixel) <= radius:
+            return partial(document.draining.remove, result, mouth)
     if hit is None:
         return lambda: None
     return partial(document.draining.drill, result, hit.placed, ray.at(hit.distance), -hit.normal(ray))
 
 
 def paint_holes(painter: QPainter, sight: Sight) -> None:
-    """Those on the far side are dotted."""
+    """Those on the far side are dotted, and those that were left out are crossed."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    ink = QColor(theme.current().pictures["ink"])
-    for middle, radius, faces_us in _mouths(sight):
+    colours = theme.current().pictures
+    for mouth, middle, radius, faces_us in _rings(sight):
+        if not np.isfinite(middle).all():
+            continue
+        ink = QColor(colours["ink" if mouth.is_drilled else "outside"])
         painter.setPen(QPen(ink, 2) if faces_us else QPen(ink, 1, Qt.PenStyle.DotLine))
-        if np.isfinite(middle).all():
-            painter.drawEllipse(QPointF(*middle), radius, radius)
+        painter.drawEllipse(QPointF(*middle), radius, radius)
+        if not mouth.is_drilled:
+            for arm in np.array([[1, 1], [1, -1]]) * radius / np.sqrt(2):
+                painter.drawLine(QPointF(*middle - arm), QPointF(*middle + arm))
 
 
-def _mouths(sight: Sight) -> list[tuple[np.ndarray, float, bool]]:
-    """Of each hole: its pixel, its radius in pixels, and whether it opens towards the eye."""
-    camera, mouths = sight.camera, []
-    for hole in sight.result.stack.drilled:
-        end = np.array(hole.outer_end)
-        middle, rim = camera.to_pixels([end, end + camera.axes[0] * hole.diameter / 2], sight.size)
-        faces_us = bool((end - hole.inner_end) @ (camera.eye - end) > 0)
-        mouths.append((middle, max(_LEAST_RADIUS, float(np.hypot(*rim - middle)) + 2), faces_us))
-    return mouths
+def _rings(sight: Sight) -> list[tuple[Mouth, np.ndarray, float, bool]]:
+    """Each hole with its pixel, its radius in pixels, and whether it opens towards the eye."""
+    camera, rings = sight.camera, []
+    for mouth in mouths_of(sight.result.stack, sight.result.request.settings):
+        end = mouth.place
+        middle, rim = camera.to_pixels([end, end + camera.axes[0] * mouth.diameter / 2], sight.size)
+        faces_us = bool(mouth.inward @ (camera.eye - end) < 0)
+        rings.append((mouth, middle, max(_LEAST_RADIUS, float(np.hypot(*rim - middle)) + 2), faces_us))
+    return rings

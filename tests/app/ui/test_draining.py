@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from app.document.drain_marks import mouths_of
 from app.projects import read_project, write_project
 from app.projects.manifest import View
 from gpu_pipeline import Slicer
@@ -70,6 +71,19 @@ def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(us
     assert kinds(user) == ["Cup", "Trap"]
 
 
+def test_a_hole_that_meets_no_cavity_is_marked_and_can_be_clicked_away(user):
+    panel, area = user.window.settings.draining, user.window.views.model
+    user.press(Key.Key_J, CONTROL)
+    user.settle()
+    click_on(user, (50, 0, 1.5))
+    assert not user.stack.drilled and "1 hole could not be drilled." in panel.saving.text()
+    x, y = area.camera.to_pixels((50, 0, 1.5), area.view_size).round().astype(int).tolist()
+    colour = area.grab().toImage().pixelColor(x, y)
+    assert colour.red() > 2 * colour.blue() and colour.red() > 2 * colour.green()
+    click_on(user, (50, 0, 1.5))
+    assert user.document.draining.counts == (0, 0) and not user.document.notices.texts("warning")
+
+
 def test_each_trap_has_its_cures_beside_it(user):
     hollowed = user.stack.volume
     click_cure(user, 3)
@@ -86,5 +100,6 @@ def test_each_trap_has_its_cures_beside_it(user):
 def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
     user.type_into(user.window.settings.fields["drain"], "3")
     assert kinds(user) == []
-    user.document.draining.remove(user.document.result, 0)
+    result = user.document.result
+    user.document.draining.remove(result, mouths_of(result.stack, result.request.settings)[0])
     assert "placed by Drain holes" in user.window.notices.text.text()
