@@ -33,6 +33,7 @@ from app.document.project import Project
 from app.document.runs import Runs
 from app.document.slicing import Request, Result, Slicing
 from app.document.strips import Strips, strips_of
+from app.document.void_middle import middle_of
 from app.document.worker import Post, Task, Worker
 from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
@@ -171,8 +172,9 @@ class Document:
 
     def cure(self, row: int | None, action: str) -> None:
         """Fills or drains the trap or cup in that row of the problems."""
-        if (table := self.problems.table) is not None and self.problems.is_curable(row):
-            self.draining.cure(table.places[row], action)
+        table, paint = self.problems.table, self.problems.paint
+        if table and paint and row is not None and self.problems.is_curable(row):
+            self.draining.cure(middle_of(table, paint, row), action)
 
     def export(self, path: Path, options: ExportOptions) -> None:
         if self.result is not None:

@@ -97,6 +97,13 @@ def test_each_trap_has_its_cures_beside_it(user):
     assert kinds(user) == []
 
 
+def test_a_cure_outlasts_a_thicker_wall(user):
+    click_cure(user, 4)
+    assert kinds(user) == ["Trap"]
+    user.type_into(user.window.settings.fields["hollow"], "5")
+    assert kinds(user) == ["Trap"] and len(user.stack.drilled) == 1
+
+
 def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
     user.type_into(user.window.settings.fields["drain"], "3")
     assert kinds(user) == []
