@@ -25,7 +25,9 @@ class KeyRouter(QObject):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         for owner in (*window.findChildren(QAbstractSpinBox), *window.findChildren(QAbstractItemView)):
-            owner.installEventFilter(self)
+            # A drop-down list needs all its keys: it takes Enter when asked whether that is a shortcut.
+            if owner.window().windowType() != Qt.WindowType.Popup:
+                owner.installEventFilter(self)
         for button in window.findChildren(QAbstractButton):
             # Space plays, unless a button was reached by keyboard.
             if button.focusPolicy() != Qt.FocusPolicy.NoFocus:

@@ -1,5 +1,7 @@
 import json
 
+from PySide6.QtCore import Qt
+
 from app.document.preferences import Preferences
 from app.printers import load_printer
 from app.printers.catalogue import TypedPrinter
@@ -70,3 +72,13 @@ def test_a_typed_printer_holds_for_that_run_only(launch, tmp_path):
     assert {"traps", "cups"} <= project.checks.kinds
     saved = Preferences.load(saved_at)
     assert (saved.printer, saved.settings.layer_height, saved.checks.kinds) == (None, 0.2, frozenset())
+
+
+def test_enter_chooses_from_a_drop_down_list(launch, frame):
+    user = launch(frame)
+    user.click(user.window.settings.folds["resin"])
+    chooser = user.window.settings.printer.printer
+    chooser.showPopup()
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Return):
+        user.qtbot.keyClick(chooser.view(), key)
+    assert user.document.project.printer.name == "sl1s"
