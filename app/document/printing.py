@@ -6,6 +6,7 @@ from typing import Any
 
 from app.document.editing import Editor
 from app.document.notices import Notice, Notices
+from app.document.project import every_check
 from app.document.worker import Task, Worker
 from app.layering import overlaid
 from app.printers import Printer, PrintSettings, print_hazards
@@ -45,15 +46,18 @@ class Printing:
         return BuildVolume(self.printer.size, self.printer.screen(), antialias) if self.printer else None
 
     def choose(self, printer: Printer | None) -> None:
-        """A layer height that is still the default, which suits no resin, changes in the same step."""
-        settings = self._edit.project.settings
+        """In the same step, a default layer height becomes one for resin, and any checks gain its own."""
+        settings, checks = self._edit.project.settings, self._edit.project.checks
+        if printer and self.printer is None and checks.kinds:
+            checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
         if printer and self.printer is None and settings.layer_height == Settings.layer_height:
             settings = overlaid(settings, {"layer_height": USUAL_LAYER_HEIGHT})
         if self.printer and self.printer.name in self.tuned:
             self.tuned[self.printer.name] = self.printer.settings
         if printer:
             printer = replace(printer, settings=self.tuned.get(printer.name, printer.settings))
-        self._edit.change_project("Change printer", None, lambda: {"printer": printer, "settings": settings})
+        changed = {"printer": printer, "settings": settings, "checks": checks}
+        self._edit.change_project("Change printer", None, lambda: changed)
 
     def change(self, name: str, value: Any) -> None:
         """A field of `PrintSettings`."""

@@ -82,7 +82,12 @@ def problems_hint(document: Document) -> str | None:
         return None
     if document.problems.running or document.problems.table is None or document.inspection.findings is None:
         return "Looking…"
-    return "None found." if document.project.checks.kinds else "None found. The print checks are off."
+    project = document.project
+    if not project.checks.kinds:
+        return "None found. The print checks are off."
+    if (project.printer or project.settings.hollow) and "traps" not in project.checks.kinds:
+        return "None found. The check for traps, under Resin, is off."
+    return "None found."
 
 
 def region_text(region: Polygon) -> str:

@@ -74,6 +74,19 @@ def test_a_typed_printer_holds_for_that_run_only(launch, tmp_path):
     assert (saved.printer, saved.settings.layer_height, saved.checks.kinds) == (None, 0.2, frozenset())
 
 
+def test_a_printer_adds_traps_and_cups_to_the_checks_that_are_on(launch, tmp_path):
+    user = launch(save(tmp_path / "a.stl", block((0, 0, 0), (8, 8, 8))), layer_height=0.5, hollow=2)
+    edit, chooser = user.document.edit, user.window.settings.printer.printer
+    edit.change_checks(kinds=frozenset({"islands"}))
+    user.settle()
+    assert "traps, under Resin, is off" in user.window.inspector.problems.hint.text()
+    choose(chooser, "mars-5")
+    user.settle()
+    assert [cells[0] for cells in user.problems] == ["Trap"]
+    edit.undo()
+    assert (edit.project.printer, edit.project.checks.kinds) == (None, {"islands"})
+
+
 def test_enter_chooses_from_a_drop_down_list(launch, frame):
     user = launch(frame)
     user.click(user.window.settings.folds["resin"])
