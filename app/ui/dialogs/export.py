@@ -136,7 +136,9 @@ class ExportDialog(QDialog):
             self._refused = str(error)
             self._show_cautions()
             return
-        if self._format.is_for_printer and self._document.printing.hazards is None:
+        if self._format.is_for_printer and (
+            self._document.slicing.stale or self._document.printing.hazards is None
+        ):
             self._examine()
             return
         self._document.exporting.choices = self._shown_choices = self._choices(options)
@@ -304,6 +306,9 @@ class ExportDialog(QDialog):
         printing, is_print = self._document.printing, self._format.is_for_printer
         hazards, is_waiting = (printing.hazards or []) * is_print, is_print and printing.is_examining
         unprintable = printing.refusal if is_print and self.layers.value() == "all" else None
+        if is_print and self._document.slicing.stale:
+            # With the printer and the exposure of now, they would make a print that nobody asked for.
+            unprintable = "Wait for the slice." if self._document.slicing.running else "Slice again first."
         cautions += [*hazards, *["Checking for islands and traps…"] * is_waiting]
         self._show_estimate()
         self.untried.setVisible(is_print)

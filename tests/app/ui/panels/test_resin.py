@@ -95,3 +95,20 @@ def test_enter_chooses_from_a_drop_down_list(launch, frame):
     for key in (Qt.Key.Key_End, Qt.Key.Key_Return):
         user.qtbot.keyClick(chooser.view(), key)
     assert user.document.project.printer.name == "sl1s"
+
+
+def test_stale_layers_make_no_printer_file(launch, tmp_path):
+    user = launch(save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 1))), layer_height=0.1)
+    document, dialog = user.document, user.window.export_dialog
+    document.printing.choose(load_printer("mars-5"))
+    document.edit.change_settings(layer_height=0.05)
+    document.cancel()
+    user.window.commands["export"].trigger()
+    dialog.path.setText(str(tmp_path / "a.goo"))
+    user.settle()
+    assert dialog.refusal.text() == "Slice again first." and not dialog.export_button.isEnabled()
+    document.slice_again()
+    user.wait_until(dialog.export_button.isEnabled)
+    user.click(dialog.export_button)
+    user.settle()
+    assert len(read_goo(tmp_path / "a.goo").masks) == 20
