@@ -17,7 +17,7 @@ def oriented(slicer: Slicer, saved: SavedProject) -> tuple[SavedProject, list[Ro
     """With each shown body in its best orientation; and the summary's rows and the warnings about that."""
     bodies = [placed for placed in saved.placed if not placed.part.negative]
     with progress_bar("Orienting") as progress:
-        moves = best_moves(slicer, bodies, saved.settings, progress, CancelToken())
+        moves = best_moves(slicer, bodies, saved.settings, saved.printer, progress, CancelToken())
     turned = saved.with_parts(*(move.placed.part for move in moves))
     return turned, _rows(moves, saved.settings.axis), cautions(moves, saved.project)
 

@@ -11,6 +11,7 @@ from app.document.placing import Array
 from app.document.plate import Assembler, Placed
 from app.document.project import Project
 from app.orienting import Orientation, best_orientations
+from app.printers import Printer
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
 MOVED_APART = "The models would have overlapped in their new orientations, so they were laid side by side."
@@ -36,6 +37,7 @@ def best_moves(
     slicer: Slicer,
     bodies: Sequence[Placed],
     settings: Settings,
+    printer: Printer | None,
     progress: Progress | None,
     cancel: CancelToken,
 ) -> list[Move]:
@@ -48,9 +50,10 @@ def best_moves(
                 progress((done + fraction) / len(bodies))
 
         try:
-            best = best_orientations(slicer, solid_of(placed, settings, cancel), settings, report, cancel)[0]
+            ranked = best_orientations(slicer, solid_of(placed, settings, cancel), settings, report, cancel)
         except InputError as error:
             raise InputError(f"{placed.part.name}: {error}") from error
+        best = next((one for one in ranked if not printer or _fits(placed, one, axis, printer)), ranked[0])
         drop = placing.foot_of(placed, axis) - bed
         move = Move(placed, best, drop if drop > _ROUND_OFF_MM else 0.0)
         if not move.is_still:
@@ -71,6 +74,11 @@ def cautions(moves: Sequence[Move], project: Project) -> list[str]:
         move.is_still for move in moves
     )
     return [MOVED_APART] * any(move.is_moved_aside for move in moves) + [NEGATIVES_STAY] * leaves_negatives
+
+
+def _fits(placed: Placed, orientation: Orientation, axis: str, printer: Printer) -> bool:
+    box = placing.box_of(placing.turned(placed, orientation.turn, axis), axis)
+    return bool((np.ptp(box, axis=0) <= printer.size).all())
 
 
 def _kept_apart(moves: list[Move], axis: str) -> list[Move]:

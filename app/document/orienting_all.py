@@ -42,11 +42,11 @@ class OrientingAll:
             return
         self._waiting = False
         if bodies := self._bodies():
-            settings = settings_of(self._edit.project)
+            settings, printer = settings_of(self._edit.project), self._edit.project.printer
             self._worker.submit(
                 "all",
                 "Orienting",
-                lambda task: best_moves(self._slicer, bodies, settings, task.progress, task.cancel),
+                lambda task: best_moves(self._slicer, bodies, settings, printer, task.progress, task.cancel),
                 partial(self._arrived, bodies, settings),
                 partial(self._notices.error, "orient"),
             )

@@ -63,3 +63,10 @@ def test_a_saved_project_keeps_the_turn(slice_on_cpu):
     assert slice_on_cpu("stool.stl --orient -o stool.layerscope").status == 0
     assert areas(slice_on_cpu("stool.layerscope --json").report)[0] == 320
     assert "not turned" in slice_on_cpu("stool.layerscope --orient").out
+
+
+def test_a_model_is_not_turned_out_of_the_printers_volume(slice_on_cpu):
+    Path("low.toml").write_text('format = "goo"\npixels = [400, 400]\nsize = [40, 40, 10]')
+    written(box((0, 0, 0), (30, 20, 4)), "slab.stl")
+    assert len(slice_on_cpu("slab.stl --orient --printer mars-5 --json").report["layers"]) > 10
+    assert slice_on_cpu("slab.stl --orient --printer low.toml --json").report["printer"]["fits"]
