@@ -140,3 +140,13 @@ class Rings(RingTable):
 
         runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
+
+    def doubled_layer_areas(self) -> NDArray[np.int64]:
+        """A few layers at a time: a number for every ring of a tall lattice would take gigabytes."""
+
+        def of_run(run: range) -> NDArray[np.int64]:
+            some = self.layers(run.start, run.stop)
+            return some.sum_by_layer(some.doubled_areas)
+
+        runs = split_by_weight(self.layer_point_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
+        return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])

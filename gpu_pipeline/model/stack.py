@@ -111,7 +111,7 @@ class LayerStack:
 
     @cached_property
     def areas(self) -> NDArray[np.float64]:
-        return _read_only(self._grid.to_mm2(self._rings.sum_by_layer(self._rings.doubled_areas)))
+        return _read_only(self._grid.to_mm2(self._rings.doubled_layer_areas()))
 
     @cached_property
     def thicknesses(self) -> NDArray[np.float64]:

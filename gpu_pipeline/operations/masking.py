@@ -38,7 +38,8 @@ class Masking:
         width, height = map(int, screen.pixels)
         if width * height >= code.most_pixels:
             raise InputError(f"The code {code.name} holds fewer than {code.most_pixels:,} pixels.")
-        self._rings, self._layers, self._code = rings.layers(layers.start, layers.stop), layers, code
+        self._rings, self._layers, self._code = rings, layers, code
+        self._point_offsets = rings.layer_point_offsets[layers.start : layers.stop + 1]
         turn, shift = screen.transform[:2, :2], screen.transform[:2, 2]
         self._scale, self._shift = turn * grid.resolution, turn @ grid.to_mm(np.zeros(2)) + shift
         self._raster = Raster(width, height, code.margin, antialias, -int(np.linalg.det(np.sign(turn))))
@@ -50,7 +51,7 @@ class Masking:
 
         Another thread places each window on the screen while the one before it is rasterised.
         """
-        runs = split_by_weight(self._rings.layer_point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW)
+        runs = split_by_weight(self._point_offsets, _POINTS_PER_WINDOW, _LAYERS_PER_WINDOW)
         # Not the shared pool: the allocator would keep a window's memory for each of its threads.
         helper = ThreadPoolExecutor(1, thread_name_prefix="layerscope")
         try:
@@ -103,19 +104,21 @@ class Masking:
         return Mask(index, self._code.name, data, runs.lit * self._area_per_grey, source, reason)
 
     def _placed(self, run: range) -> PlacedLayers:
-        rings = self._rings.layers(run.start, run.stop)
+        layers = self._layers[run.start : run.stop]
+        rings = self._rings.layers(layers.start, layers.stop)
         pixels = [
             rings.points[:, axis] * scale[axis] + shift
             for axis, scale, shift in zip(
                 np.abs(self._scale).argmax(1), self._scale, self._shift, strict=True
             )
         ]
-        return PlacedLayers.of(self._layers[run.start : run.stop], rings, pixels, self._raster)
+        return PlacedLayers.of(layers, rings, pixels, self._raster)
 
     def _require_fit(self, screen: Screen, grid: Grid) -> None:
-        if self._rings.ring_count == 0:
+        points = self._rings.points[self._point_offsets[0] : self._point_offsets[-1]]
+        if not len(points):
             return
-        corners = column_bounds(self._rings.points) @ self._scale.T + self._shift
+        corners = column_bounds(points) @ self._scale.T + self._shift
         past = (np.maximum(-corners, corners - screen.pixels) * screen.pitch).max()
         # A model of just the screen's size may have been rounded outward.
         if not past <= grid.resolution + 1e-6 * max(screen.pitch):
