@@ -108,8 +108,8 @@ def _solid(job: Job, grid: Grid, layers: Layers, measured: Layers) -> Solid:
         rings = RingSet.of(
             on_host(job, rings).with_layers({at: own.layer(row) for row, at in enumerate(places)})
         )
-    boxes = shapes_of(job, rings).boxes
-    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution, job.engine)
+    boxes, adapter = shapes_of(job, rings).boxes, job.pipeline.adapter if job.pipeline else None
+    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution, adapter)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,8 +44,8 @@ class Solid:
     z: NDArray[np.float64]
     boundaries: NDArray[np.float64]
     resolution: float
-    engine: str
-    """Each measures in its own way."""
+    measured_by: object
+    """The adapter, or None. It decides between the kernels and the CPU, whose depths differ a little."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def find_cavity(
         share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // solid.rings.ring_count
         part = Part(rings, solid.z, solid.boundaries, lattice, wall / lattice.pitch, share)
         make = partial(_field, part, measure, tracker)
-        field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, (wall, solid.engine), make)
+        field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, (wall, solid.measured_by), make)
         for index, segments in _contoured(field.depths, lattice, heights, tracker):
             found[index].append(segments)
         has_swallowed |= field.has_swallowed

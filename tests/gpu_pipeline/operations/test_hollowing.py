@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
@@ -181,6 +183,18 @@ def test_parts_far_apart_are_hollowed_alike_and_measured_once(monkeypatch):
         assert len(measured) == 1
         _, hollowed = sliced(slicer, CUBE, 3)
         assert hollowed.hollowed_volume == pytest.approx(4**3, rel=0.1)
+
+
+def test_depths_from_one_adapter_are_not_taken_for_anothers(tuned, monkeypatch):
+    """A software adapter leaves to the CPU what a real one measures itself."""
+    monkeypatch.setattr(device_depths, "_MOST_SOFTWARE_TRIES", 0)
+    slicer, settings = tuned(cache_bytes=1 << 24), Settings(hollow=2, layer_height=0.05)
+    slicer.warm_up()
+    pipeline = slicer._keeper.pipeline
+    for kind in ("software", "discrete"):
+        pipeline.adapter = replace(pipeline.adapter, kind=kind)
+        stack = made_by("gpu", slicer.slice(box((0, 0, 0), (7, 7, 7)), settings, remember=False))
+        assert ("depths" in {timing.stage for timing in stack.timings}) == (kind == "discrete")
 
 
 def test_a_bridged_gap_leaves_the_cavity_sealed_and_layers_keep_their_flags(slicer):
