@@ -7,10 +7,11 @@ import numpy as np
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.cpu.cavity.auditing import are_plausible
 from gpu_pipeline.cpu.cavity.depths import PER_PITCH, Depths
 from gpu_pipeline.cpu.cavity.finding import Part
-from gpu_pipeline.runtime.errors import TooLargeError
-from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.runtime.errors import DeviceError, TooLargeError
+from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import depths as stage
 
 # Depths are interpolated across the diagonal of a cell's face.
@@ -22,10 +23,14 @@ _MOST_WORDS, _MOST_PIECES = 1 << 24, 1 << 22
 _TRIES_PER_TEST = 8
 # A software adapter tries every node in reach on the very cores that could search a tree instead.
 _MOST_SOFTWARE_TRIES = 1 << 26
+# Buffers keep an earlier part's results, which would look sound. No kernel leaves this in a first word.
+_STALE = np.array([0x7FFF7FFF], np.uint32)
+_CLEARED = (stage.SOLID, stage.NEARNESS)
+_FAILED_CHECK = "Failed self-check: the GPU's distances for hollowing were not consistent."
 
 
 def depths_on_device(job: Job, part: Part) -> Depths | None:
-    """None if the CPU must measure them."""
+    """None if the CPU must measure them. Raises DeviceError if they are wrong."""
     measuring = _Measuring(part)
     levels, rows, columns = part.lattice.shape
     is_software = job.gpu.adapter.kind == "software"
@@ -42,13 +47,22 @@ def depths_on_device(job: Job, part: Part) -> Depths | None:
             recording = measuring.recording(start, stop)
             count = recording.known[stage.PAIR_COUNT]
             recording.download(stage.DEPTHS, count, into=words[start // 2 * rows * columns :][:count])
-            if not job.gpu.submit(job, recording).counts.consistent:
-                return None
+            if not _is_fresh(job.gpu.submit(job, recording)):
+                raise DeviceError(_FAILED_CHECK)
             job.finish_layers(part.progress // len(slabs))
     except TooLargeError:
         return None
     job.gpu.runner.finish_downloads()
-    return words.view(np.int16)[: part.lattice.size].reshape(part.lattice.shape)
+    depths = words.view(np.int16)[: part.lattice.size].reshape(part.lattice.shape)
+    if not are_plausible(depths, part, job.cancel):
+        raise DeviceError(_FAILED_CHECK)
+    return depths
+
+
+def _is_fresh(outcome: Outcome) -> bool:
+    """The first row of the lattice lies outside the solid."""
+    solid, nearness = (int(outcome.downloads[array][0]) for array in _CLEARED)
+    return outcome.counts.consistent and solid == 0 and nearness < _STALE[0]
 
 
 class _Measuring:
@@ -141,7 +155,11 @@ class _Measuring:
         recording.upload(stage.RINGS, table)
         recording.upload(stage.LAYERS, heights)
         recording.upload(stage.LEVEL_LAYERS, level_layers.astype(np.int32))
+        for array in (*_CLEARED, stage.DEPTHS):
+            recording.upload(array, _STALE)
         recording.run("depths", *stage.KERNELS)
+        for array in _CLEARED:
+            recording.download(array, 1)
         return recording
 
     def _layers(self, start: int, stop: int) -> range:

@@ -7,20 +7,24 @@ import pytest
 from wgpu.backends.wgpu_native import GPUComputePassEncoder, GPUQueue
 
 from benchmarks.soups import random_soups
-from gpu_pipeline import Assembly, Screen, Settings, Slicer
+from gpu_pipeline import Assembly, Mesh, Screen, Settings, Slicer
 from gpu_pipeline.batching import union
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.service import device_trial
-from gpu_pipeline.stages import cut
+from gpu_pipeline.stages import cut, depths
 from gpu_pipeline.support import CHECKS
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import made_by, shapes_of
-from tests.gpu_pipeline.internals import tuned_slicer
+from tests.gpu_pipeline.internals import before_each_run, tuned_slicer
+from tests.gpu_pipeline.sabotage import last_write
 from tests.gpu_pipeline.soups import slice_soups
-from tests.shapes import box, circle, loft, rectangle, without_faces
+from tests.shapes import box, circle, inside_out, loft, rectangle, without_faces
 
 CONE = loft(circle(5, 16), circle(2, 16), 0, 4)
 SMALL = box((9, 0, 0), (10, 1, 4))
+BLOCK = box((0, 0, 0), (6, 6, 6))
+SEALED = Mesh.joined([BLOCK, inside_out(box((1, 1, 2), (5, 5, 4)))])
+HOLLOW = Settings(layer_height=0.05, hollow=1.8)
 FRAME = [rectangle(0, 0, 9, 9), rectangle(2, 2, 7, 7)[::-1]]
 SOUPS = [FRAME, [*FRAME, rectangle(3, 3, 6, 6), rectangle(8, 0, 20, 1)]]
 COARSE = Settings(layer_height=2)
@@ -47,6 +51,8 @@ OPERATIONS = {
     "slice, open": slices(without_faces(CONE, 0, 16)),
     "slice, finished": slices(CONE, closing=0.1, offset=0.1),
     "slice, carved": slices(Assembly([CONE], [box((0, 0, 0), (9, 9, 9))])),
+    "slice, hollowed": lambda slicer, _: slicer.slice(BLOCK, HOLLOW),
+    "slice, drained": slices(SEALED, drain=1, holes=[((3, 3, 6), (0, 0, -1), 1)]),
     "slice, repacked": repacked,
     "slice, many rounds": lambda slicer, _: slice_soups(slicer, random_soups(1, 8, ["slivers"])),
     "region": lambda slicer, _: slicer.region(FRAME),
@@ -78,10 +84,10 @@ class Skipping:
         self.seen, self._skipped = 0, number
 
 
-def results_with_each_skipped(tuned, monkeypatch, work):
+def results_with_each_skipped(tuned, monkeypatch, work, stride=1):
     """The first has nothing skipped."""
     skipping = Skipping(monkeypatch)
-    for number in count():
+    for number in count(0, stride):
         with tuned() as slicer:
             skipping.at(None)
             stack = slice_soups(slicer, SOUPS, resolution=0.001)
@@ -101,13 +107,16 @@ def test_every_operation_is_tried():
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_each_submission_of_an_operation(tuned, monkeypatch, name):
-    whole, *rescued = results_with_each_skipped(tuned, monkeypatch, OPERATIONS[name])
+    # Draining takes very many, of the same kinds as the other operations.
+    stride = 13 if "drained" in name else 1
+    whole, *rescued = results_with_each_skipped(tuned, monkeypatch, OPERATIONS[name], stride)
     assert (whole.engine != "cpu", whole.reason) == (True, None)
     for stack in rescued:
         assert (stack.engine, "skipped" in stack.reason) == ("cpu", True)
         assert shapes_of(stack) == shapes_of(rescued[0])
         # The slivers are a few grid steps wide, so the engines' rounding shows in their areas.
-        assert "rounds" in name or stack.areas == pytest.approx(whole.areas, abs=0.01)
+        slack = 0.3 if "hollowed" in name else 0.01
+        assert "rounds" in name or stack.areas == pytest.approx(whole.areas, abs=slack)
 
 
 def test_each_submission_of_nesting(tuned, monkeypatch):
@@ -185,3 +194,38 @@ def test_a_kernel_that_fails_to_amend_the_cut_makes_no_wrong_layer(slicer, monke
     monkeypatch.setattr(Recording, "run", run_the_others)
     stack = slicer.slice(without_faces(box((0, 0, 0), (20, 20, 4)), 0), Settings(layer_height=1))
     assert left_out and stack.areas.tolist() == [400] * 4
+
+
+def assert_hollowed_by_the_cpu_after(slicer, spoil):
+    """The buffers hold the depths of another part of the same size, which would look sound."""
+    other = slicer.slice(Assembly([BLOCK], [box((0, 0, 0), (1, 1, 6))]), HOLLOW)
+    assert "depths" in {timing.stage for timing in made_by("gpu", other).timings}
+    spoil()
+    stack = slicer.slice(BLOCK, HOLLOW)
+    assert (stack.engine, "distances for hollowing" in stack.reason) == ("cpu", True)
+    assert stack.hollowed_volume == pytest.approx(2.36**3, rel=0.1)
+
+
+@pytest.mark.parametrize("skipped", depths.KERNELS, ids=lambda kernel: kernel.path)
+def test_a_kernel_that_fails_to_measure_depths_makes_no_wrong_cavity(slicer, monkeypatch, skipped):
+    run = Recording.run
+
+    def run_the_others(self, stage, *kernels):
+        run(self, stage, *(one for one in kernels if one is not skipped))
+
+    assert_hollowed_by_the_cpu_after(slicer, lambda: monkeypatch.setattr(Recording, "run", run_the_others))
+
+
+@pytest.mark.parametrize(
+    ("array", "change"), [("solid", "zero"), ("nearness", "huge"), ("depths", "zero"), ("depths", "huge")]
+)
+def test_a_spoilt_word_among_the_depths_makes_no_wrong_cavity(slicer, monkeypatch, array, change):
+    def spoil(_, recording):
+        if slab := recording.parameters.get(depths.SLAB):
+            level, row, column = (slab[name] // 2 for name in ("levels", "rows", "columns"))
+            node = (level * slab["rows"] + row) * slab["columns"] + column
+            word = (slab["layers"] // 2 * slab["rows"] + row) * slab["words"]
+            index = {"solid": word, "nearness": node, "depths": node // 2}[array]
+            last_write(recording, array, index).spoil(recording, change)
+
+    assert_hollowed_by_the_cpu_after(slicer, lambda: before_each_run(monkeypatch, spoil))
