@@ -76,7 +76,9 @@ def test_it_opens_whole_with_no_word_about_files_that_are_gone(saved, tmp_path):
 def test_every_setting_comes_back(saved, tmp_path, given):
     saved = replace(saved, project=Project(saved.parts)).with_settings(**given, adapter="3")
     write_project(saved, tmp_path / "p.layerscope")
-    assert read_project(tmp_path / "p.layerscope").settings == replace(Settings(**given), adapter=None)
+    read = read_project(tmp_path / "p.layerscope")
+    undrilled = read.with_parts(*(replace(part, holes=(), cures=()) for part in read.parts))
+    assert undrilled.settings == replace(Settings(**given), adapter=None)
 
 
 def test_given_layer_heights_overrule_stored_boundaries_and_the_other_way_round(saved):
