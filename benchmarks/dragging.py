@@ -18,6 +18,7 @@ from benchmarks.window import WINDOW
 from gpu_pipeline import adapters
 
 _MOUSE_MS = 8
+_STEPS = 3600
 _TURNS_A_SECOND = 0.13
 
 
@@ -29,6 +30,10 @@ def turn(driven: DrivenWindow, seconds: float) -> str:
     assert handles is not None
     ring = next(one for one in handles.all if (one.form, one.axis) == ("ring", 0))
     first = ring.points[(ring.points @ handles.camera.axes[2]).argmax()] - handles.middle
+    # Worked out beforehand, since a real mouse costs the window no arithmetic.
+    angles = np.linspace(0, 2 * np.pi, _STEPS, endpoint=False)[:, None]
+    points = handles.middle + first * np.cos(angles) + np.cross([1, 0, 0], first) * np.sin(angles)
+    path = [QPointF(x, y) for x, y in handles.pixels(points).tolist()]
     drawn: dict[PictureArea, list[float]] = {views.model: [], views.layer: []}
     last: dict[PictureArea, object] = {}
 
@@ -40,9 +45,8 @@ def turn(driven: DrivenWindow, seconds: float) -> str:
             drawn[area].append(time.perf_counter() - start)
 
     def send(kind: QEvent.Type) -> None:
-        angle = 2 * np.pi * _TURNS_A_SECOND * (time.perf_counter() - start)
-        point = handles.middle + first * np.cos(angle) + np.cross([1, 0, 0], first) * np.sin(angle)
-        at, left, none = QPointF(*handles.pixels(point)), Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+        step = int(_STEPS * _TURNS_A_SECOND * (time.perf_counter() - start)) % _STEPS
+        at, left, none = path[step], Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
         button = none if kind == QEvent.Type.MouseMove else left
         buttons = none if kind == QEvent.Type.MouseButtonRelease else left
         QApplication.sendEvent(

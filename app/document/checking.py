@@ -38,7 +38,7 @@ class Checking:
         for kind in sorted(checks.kinds & self._last_ms.keys(), key=lambda kind: self._last_ms[kind]):
             if (ms := ms + self._last_ms[kind]) <= _MOST_LIVE_MS:
                 kinds.add(kind)
-        return checks.changed(frozenset(kinds))
+        return checks if kinds == checks.kinds else checks.changed(frozenset(kinds))
 
     def take_live(self, stack: LayerStack, checks: Checks, found: Mapping[str, LayerStack]) -> None:
         self._stack, self._limits = stack, {kind: checks.limits_of(kind) for kind in found}

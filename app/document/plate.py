@@ -43,9 +43,10 @@ class Assembled:
     boxes: Mapping[int, NDArray[np.float64]]
     """By part key: the (2, 3) bounds on the plate."""
 
-    @property
+    @cached_property
     def mending_notes(self) -> list[str]:
-        return sum((one.tally for one in dict.fromkeys(self.mended)), Tally()).sentences()
+        tallies = [one.tally for one in dict.fromkeys(self.mended) if one.tally != Tally()]
+        return sum(tallies, Tally()).sentences() if tallies else []
 
 
 class Assembler:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -89,9 +90,7 @@ class Part:
 
     @property
     def turn(self) -> NDArray[np.float64]:
-        # Rounding makes quarter turns exact.
-        turn: NDArray[np.float64] = Rotation.from_euler("xyz", self.rotation, degrees=True).as_matrix()
-        return turn.round(15)
+        return _turn_of(*self.rotation).copy()
 
     def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
@@ -100,6 +99,13 @@ class Part:
         matrix[:3, :3] = turn * self.factor
         matrix[:3, 3] = pivot - turn @ pivot + self.position
         return matrix
+
+
+@lru_cache(maxsize=256)
+def _turn_of(*degrees: float) -> NDArray[np.float64]:
+    """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
+    turn: NDArray[np.float64] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+    return turn.round(15)
 
 
 def every_check(*, resin: bool) -> frozenset[str]:

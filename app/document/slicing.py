@@ -28,7 +28,7 @@ from viewer.moving_surface import MovingSurface
 from viewer.surface import Surface
 
 # During a drag. The panels and graphs hold the GIL for longer than a slice does.
-_PANELS_WAIT_S = 0.12
+_PANELS_WAIT_S = 0.2
 _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
 
 
@@ -101,6 +101,11 @@ class Slicing:
     @property
     def running(self) -> bool:
         return "slice" in self._worker.tasks
+
+    @property
+    def has_waiting(self) -> bool:
+        """Whether a live request waits for the one before it."""
+        return self.running and self._request is not self._started
 
     def request(self, request: Request, *, afresh: bool = False) -> None:
         """`afresh` repeats all the work, so that its times are real."""

@@ -43,7 +43,9 @@ class ProblemsPanel(QWidget):
         self.least_area.setMinimumWidth(92)
         self.least_area.changed.connect(document.problems.fold_below)
         self._folding = holding(row(self.folded, None, self.least_area))
-        layout = column(self._tools, self.hint, totals, self.table, self._folding, None, spacing=3)
+        # Hidden while it is empty, as during a drag, since it is slow to lay out.
+        self._totals = holding(totals)
+        layout = column(self._tools, self.hint, self._totals, self.table, self._folding, None, spacing=3)
         layout.setStretchFactor(self.table, 1000)
         self.setLayout(layout)
         document.events.listen(Change.PROBLEMS, self._show_totals)
@@ -74,6 +76,7 @@ class ProblemsPanel(QWidget):
         if problems.only_kind:
             # Its button stays, or nothing would say why the table is empty.
             texts.setdefault(problems.only_kind, f"Only {KINDS[problems.only_kind].plural}")
+        self._totals.setVisible(bool(texts))
         for kind, button in self.totals.items():
             button.setVisible(kind in texts)
             button.setText(texts.get(kind, ""))

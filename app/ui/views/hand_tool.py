@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 
 from app.document import placing
@@ -73,10 +73,11 @@ class HandTool:
         self, document: Document, sight: Callable[[], Sight | None], repaint: Callable[[], None]
     ) -> None:
         self._following = QTimer(singleShot=True, interval=_FOLLOW_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._following.timeout.connect(self._follow)
+        self._following.timeout.connect(self._follow_if_wanted)
         self._repainting = QTimer(singleShot=True, interval=_REPAINT_MS)
         self._repainting.timeout.connect(repaint)
-        self._has_moved = False
+        self._has_moved, self._since_followed = False, QElapsedTimer()
+        self._since_followed.start()
         self._document, self._sight = document, sight
         self._held: _Held | None = None
         self.hot: Handle | None = None
@@ -123,7 +124,7 @@ class HandTool:
         if held := self._held:
             held.pixel, held.snaps, self._has_moved = pixel, snaps, True
             if not self._following.isActive():
-                self._follow()
+                self._follow_if_wanted()
 
     def picture_came(self) -> None:
         """It brought the box and the note along."""
@@ -186,10 +187,18 @@ class HandTool:
         painter.drawPixmap(0, 0, held.painted)
         paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
 
+    def _follow_if_wanted(self) -> None:
+        """One move is worked out for each slice, unless slices are so slow that the box would lag."""
+        if self._document.slicing.has_waiting and self._since_followed.elapsed() < _REPAINT_MS:
+            self._following.start()
+        else:
+            self._follow()
+
     def _follow(self) -> None:
         if (held := self._held) and self._has_moved:
             self._has_moved = False
             self._following.start()
+            self._since_followed.start()
             held.drag.follow(held.grip(held.pixel, held.snaps))
             if not self._repainting.isActive():
                 self._repainting.start()
