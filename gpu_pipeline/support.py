@@ -26,6 +26,7 @@ from gpu_pipeline.model.settings import (
     is_uneven,
     settings_in,
 )
+from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
 from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.surface.directions import directions_of
@@ -85,6 +86,7 @@ __all__ = [
     "require_positive",
     "require_within",
     "settings_in",
+    "stack_bounds",
     "transform_points",
     "upper_envelope",
     "used_vertices",

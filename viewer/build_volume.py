@@ -77,9 +77,7 @@ class PlacedVolume:
 
 def _bounds(stack: LayerStack) -> NDArray[np.float64]:
     if stack not in _BOUNDS:
-        _BOUNDS[stack] = (
-            stack.to_mm(support.column_bounds(stack.points)) if len(stack.points) else np.zeros((2, 2))
-        )
+        _BOUNDS[stack] = support.stack_bounds(stack)
     return _BOUNDS[stack]
 
 

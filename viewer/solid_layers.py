@@ -35,7 +35,7 @@ class SolidLayers:
             max(stack.settings.offset, 0) + stack.resolution
         )
         if not scene.is_live and len(stack.points):
-            flat = stack.to_mm(support.column_bounds(stack.points))
+            flat = support.stack_bounds(stack)
         self._bounds = np.c_[flat, stack.boundaries[[0, -1]]]
 
     def choose(self, scene: Scene, draft: bool, only_ends: bool) -> None:

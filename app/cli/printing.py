@@ -6,10 +6,10 @@ from app.cli.export_options import Output
 from app.cli.order import Order
 from app.cli.terminal import progress_bar
 from app.printers import Printer, print_hazards
-from app.printers.fit import misfit, refusal, stack_bounds, unusual_height
+from app.printers.fit import misfit, refusal, unusual_height
 from app.printers.schedule import estimate_text, print_seconds
 from app.writers import FORMATS
-from gpu_pipeline import LayerStack, Slicer
+from gpu_pipeline import LayerStack, Slicer, support
 
 
 def print_warnings(order: Order, stack: LayerStack) -> list[str]:
@@ -41,13 +41,13 @@ def print_rows(order: Order, stack: LayerStack) -> list[tuple[str, str]]:
 def print_record(printer: Printer, stack: LayerStack) -> dict[str, Any]:
     return {
         "name": printer.name,
-        "fits": misfit(printer, stack, range(len(stack)), stack_bounds(stack)) is None,
+        "fits": misfit(printer, stack, range(len(stack)), support.stack_bounds(stack)) is None,
         "seconds": round(print_seconds(printer, len(stack))),
     }
 
 
 def _refusal(printer: Printer, stack: LayerStack) -> str | None:
-    return refusal(printer, stack, range(len(stack)), stack_bounds(stack))
+    return refusal(printer, stack, range(len(stack)), support.stack_bounds(stack))
 
 
 def _is_for_printer(output: Output | None) -> bool:

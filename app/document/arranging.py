@@ -6,16 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import support
+from app.document.placing import upright, upright_box
 
 GAP_MM = 5.0
 
 
 def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:
     """How far to move each (2, 3) box so that all stand level, in rows, with `axis` up. The first stays."""
-    turn = np.array(support.AXIS_ROTATIONS[axis], float)
-    upright = {key: np.sort(box @ turn.T, axis=0) for key, box in boxes.items()}
-    return {key: shift @ turn for key, shift in _in_rows(upright).items()}
+    shifts = _in_rows({key: upright_box(box, axis) for key, box in boxes.items()})
+    return {key: shift @ upright(axis) for key, shift in shifts.items()}
 
 
 def _in_rows(boxes: Mapping[int, NDArray[np.float64]]) -> dict[int, NDArray[np.float64]]:

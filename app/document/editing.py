@@ -124,7 +124,7 @@ class Editor:
         """As `place`, for a number that may be refused. The steps of one box undo as one."""
         if label == "Scale":
             self._notices.dismiss(("units", key))
-        self._try(label, (key, label), lambda: {"parts": self._with(changed())})
+        self.change_project(label, (key, label), lambda: {"parts": self._with(changed())})
 
     def show_preview(self, part: Part) -> None:
         self.preview, self.previewed_key = replace(self.project, parts=self._with(part)), part.key
@@ -172,7 +172,14 @@ class Editor:
 
     def change_project(self, label: str, gesture: Hashable, changed: Callable[[], dict[str, Any]]) -> None:
         """`changed` gives fields of `Project`, or refuses."""
-        self._try(label, gesture, changed)
+        self._notices.dismiss("value")
+        try:
+            replacement = changed()
+        except InputError as error:
+            self._notices.error("value", str(error))
+            self._on_change()
+            return
+        self._record(label, gesture, **replacement)
 
     def restore_defaults(self) -> None:
         self._record("Restore the defaults", settings=Settings(), checks=Checks(), printer=None)
@@ -228,17 +235,7 @@ class Editor:
     ) -> None:
         is_number = all(isinstance(value, float | tuple) for value in fields.values())
         label = "Change " + (next(iter(fields)).replace("_", " ") if len(fields) == 1 else "settings")
-        self._try(label, (owner, *fields) if is_number else None, changed)
-
-    def _try(self, label: str, gesture: Hashable, changed: Callable[[], dict[str, Any]]) -> None:
-        self._notices.dismiss("value")
-        try:
-            replacement = changed()
-        except InputError as error:
-            self._notices.error("value", str(error))
-            self._on_change()
-            return
-        self._record(label, gesture, **replacement)
+        self.change_project(label, (owner, *fields) if is_number else None, changed)
 
     def _with(self, *parts: Part) -> tuple[Part, ...]:
         by_key = {part.key: part for part in parts}

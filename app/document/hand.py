@@ -15,6 +15,7 @@ from app.document.plate import Placed
 from app.document.project import Part, Triple
 from app.document.shapes import SIZE_MM
 from app.document.slicing import Slicing
+from app.orienting.turns import least_turn
 
 # Of the width of the model that a new negative is put into.
 _NEGATIVE_SHARE = 0.3
@@ -48,7 +49,7 @@ class Hand:
         self._edit.place(label, self.on_bed(placing.turned(self.placed(key), turn, self.axis)).part)
 
     def lay_on(self, key: int, normal: Array) -> None:
-        self.turn(key, placing.facing_down(normal), "Lay flat")
+        self.turn(key, least_turn(normal), "Lay flat")
 
     def set_rotation(self, key: int, rotation: Triple) -> None:
         def changed(placed: Placed) -> Placed:

@@ -106,16 +106,6 @@ def mirrored(placed: Placed, plate_axis: int) -> Placed:
     return _changed(stretched(placed, own_axis, -1), rotation=angles_of(turn))
 
 
-def facing_down(normal: Array) -> Array:
-    """The least turn that makes the normal point at the bed."""
-    down = np.array([0.0, 0.0, -1.0])
-    hinge = np.cross(normal, down)
-    sine = np.linalg.norm(hinge)
-    hinge = hinge / sine if sine > 1e-12 else np.array([1.0, 0.0, 0.0])
-    turn: Array = Rotation.from_rotvec(hinge * np.arctan2(sine, normal @ down)).as_matrix()
-    return turn
-
-
 def angles_of(turn: Array) -> Triple:
     """`Part.rotation` for a 3×3 rotation: the smaller of the two sets of angles that give it."""
     # At ±90° about y, only the sum or difference of the others matters, and any split will do.

@@ -10,9 +10,9 @@ from app.document.project import every_check
 from app.document.worker import Task, Worker
 from app.layering import overlaid
 from app.printers import Printer, PrintSettings, print_hazards
-from app.printers.fit import refusal, stack_bounds, unusual_height
+from app.printers.fit import refusal, unusual_height
 from app.printers.printer import USUAL_LAYER_HEIGHT
-from gpu_pipeline import LayerStack, Settings, Slicer
+from gpu_pipeline import LayerStack, Settings, Slicer, support
 from viewer.build_volume import BuildVolume
 
 _FIT, _HEIGHT, _HAZARDS = "printer fit", "printer layer height", "printer hazards"
@@ -85,7 +85,7 @@ class Printing:
             return
 
         def fit(_: Task) -> str | None:
-            return refusal(printer, stack, range(len(stack)), stack_bounds(stack))
+            return refusal(printer, stack, range(len(stack)), support.stack_bounds(stack))
 
         self._background.submit(_FIT, "Fitting", fit, self._show_refusal, self._show_refusal)
 

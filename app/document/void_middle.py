@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.problems import ProblemTable
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack
+from viewer.picking import encloses
 from viewer.problem_paint import ProblemPaint
 
 _MOST_LAYERS_TRIED = 17
@@ -23,11 +24,8 @@ def middle_of(table: ProblemTable, paint: ProblemPaint, row: int) -> NDArray[np.
 def _holds(
     flagged: LayerStack, layer: int, rows: NDArray[np.int64], row: int, point: NDArray[np.float64]
 ) -> bool:
-    """Whether a ray from the point along +X crosses that row's rings an odd number of times."""
+    """Whether an odd number of that row's rings in the layer enclose the point."""
     first, stop = flagged.layer_offsets[layer : layer + 2]
-    offsets = flagged.ring_offsets[first : stop + 1]
-    starts = flagged.to_mm(flagged.points[offsets[0] : offsets[-1]]) - point
-    ends = starts[support.cyclic_next(offsets - offsets[0])]
-    rising, turns = ends[:, 1] > 0, starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
-    crosses = ((starts[:, 1] > 0) != rising) & ((turns > 0) == rising)
-    return bool(np.count_nonzero(crosses & np.repeat(rows[first:stop] == row, np.diff(offsets))) % 2)
+    offsets, own = flagged.ring_offsets, first + np.flatnonzero(rows[first:stop] == row)
+    rings = (flagged.to_mm(flagged.points[offsets[ring] : offsets[ring + 1]]) for ring in own)
+    return bool(sum(encloses(ring, tuple(point)) for ring in rings) % 2)

@@ -20,15 +20,12 @@ def least_turn(down: Array) -> Array:
     """About a level axis, so that the part is not spun on the bed."""
     axis = np.cross(down, DOWN)
     sine = np.linalg.norm(axis)
-    if sine == 0:
+    # Below this the axis would be round-off, and turning over about it would spin the part.
+    if sine <= 1e-12:
         return np.eye(3) if down[2] < 0 else np.diag([1.0, -1.0, -1.0])
     turn = Rotation.from_rotvec(axis / sine * np.arctan2(sine, down @ DOWN)).as_matrix()
     # Rounding makes quarter turns exact, and adding zero turns -0.0 into 0.0.
     return np.asarray(turn.round(15) + 0.0)
-
-
-def degrees_of(turn: Array) -> float:
-    return float(np.degrees(Rotation.from_matrix(turn).magnitude()))
 
 
 def affine(linear: Array, shift: Array | float = 0.0) -> Array:

@@ -6,17 +6,10 @@ from numpy.typing import NDArray
 from app.layering import thickness_text
 from app.printers.printer import USUAL_LAYER_HEIGHT, Printer
 from app.wording import listed
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack
 
 _THINNEST_MM, _THICKEST_USUAL_MM = 0.01, 0.1
 _SAME_MM = 1e-6
-
-
-def stack_bounds(stack: LayerStack) -> NDArray[np.float64]:
-    """The lowest and highest corner in X and Y. Their middle goes to the middle of the screen."""
-    if len(stack.points) == 0:
-        return np.zeros((2, 2))
-    return stack.to_mm(support.column_bounds(stack.points))
 
 
 def refusal(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:

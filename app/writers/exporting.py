@@ -13,7 +13,6 @@ from typing import IO, Any
 import numpy as np
 
 from app.gaps import layers_left_open, widest_gaps
-from app.printers.fit import stack_bounds
 from app.report import report_head
 from app.wording import counted, named_layers
 from app.writers.content import Content
@@ -22,7 +21,7 @@ from app.writers.options import ExportOptions
 from app.writers.printing import print_notices, require_printable, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from app.writers.thickness import thickness_warnings
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, support
 
 _COARSEST_SILENT_STEP_MM = 0.001
 
@@ -65,7 +64,7 @@ def export(
         stack=stack,
         indices=indices,
         options=options,
-        bounds=stack_bounds(stack),
+        bounds=support.stack_bounds(stack),
         model=model,
         report=report or report_head(stack),
         cancel=cancel or CancelToken(),

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import cyclic_next
+from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
@@ -281,6 +282,11 @@ class Layer:
 
     def __repr__(self) -> str:
         return f"<Layer {self.index} at z={self.z:g}: {self.area:g} mm², {self.source}>"
+
+
+def stack_bounds(stack: LayerStack) -> NDArray[np.float64]:
+    """The lowest and highest corner in X and Y, in millimetres. Zeros if every layer is empty."""
+    return stack.to_mm(column_bounds(stack.points)) if len(stack.points) else np.zeros((2, 2))
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
