@@ -31,7 +31,8 @@ class ProblemsPanel(QWidget):
         self.totals = {kind: self._total_button(kind) for kind in KINDS}
         totals = QFlowLayout()
         totals.setContentsMargins(0, 0, 0, 0)
-        totals.setSpacing(0)
+        totals.setHorizontalSpacing(0)
+        totals.setVerticalSpacing(0)
         for button in self.totals.values():
             totals.addWidget(button)
         self.table = ProblemTableView(document.problems, document.events)
