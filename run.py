@@ -10,6 +10,7 @@ import importlib.util
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -20,7 +21,8 @@ OLDEST_PYTHON = (3, 11)
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
-PYTHON = str(PROGRAMS / "python")
+# Before Python 3.12, `shutil.which` finds a full path only with its extension.
+PYTHON = str(PROGRAMS / ("python.exe" if sys.platform == "win32" else "python"))
 PICTURE = "layerscope.png"
 
 # Debian's and Ubuntu's names for what no wheel brings along.
@@ -127,12 +129,16 @@ def succeeds(command: "list[str]") -> bool:
 
 def hand_over(command: "list[str]") -> NoReturn:
     if sys.platform == "win32":
+        # There is no exec. The child gets Ctrl-C too, and `run` would kill it while it tidies up.
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.run(command).returncode)
     os.execv(command[0], command)
 
 
 def say(message: str) -> None:
-    print(f"run.py: {message}", file=sys.stderr, flush=True)
+    # Given None, `print` would write to standard output.
+    if sys.stderr:
+        print(f"run.py: {message}", file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":
