@@ -1,6 +1,8 @@
 """STEP, which OpenCASCADE turns into a GLB through the optional cascadio."""
 
+import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -21,7 +23,6 @@ from app.readers.step.merging import Merger, require_step
 from app.wording import counted
 from gpu_pipeline import InputError, support
 
-INSTALL_COMMAND = 'pip install "layerscope[step]"'
 # Within 0.01 mm of the true surface, turning at most 0.2 radians from one triangle to the next.
 _CONVERT = (
     "import cascadio; cascadio.step_to_glb('model.step', 'model.glb', tol_linear=0.01, tol_angular=0.2)"
@@ -41,7 +42,7 @@ class _Meshed(NamedTuple):
 def read_step(file: InputFile) -> Node:
     require_step(file)
     if find_spec("cascadio") is None:
-        raise InputError(f"Reading STEP needs an optional extra. Install it with: {INSTALL_COMMAND}")
+        raise InputError(f"Reading STEP needs an optional extra. Install it with: {_install_command()}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Under a plain name, as OpenCASCADE cannot open every path.
@@ -68,6 +69,13 @@ def read_step(file: InputFile) -> Node:
             "even where none is flagged."
         )
     return Node(None, [Placement(meshed.scene, _METRES[None])])
+
+
+def _install_command() -> str:
+    """It names this Python, since a plain `pip` may well belong to another. uv makes them without pip."""
+    python = subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
+    installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f"{installer} cascadio"
 
 
 def _meshed(folder: Path, file: InputFile) -> _Meshed | None:

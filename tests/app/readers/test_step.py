@@ -1,3 +1,5 @@
+import shlex
+import sys
 from importlib.util import find_spec
 
 import numpy as np
@@ -29,9 +31,15 @@ def test_a_solid_in_its_own_unit_with_z_up(read, capfd, prefix, mm):
     assert (model.declares_units, model.warnings, capfd.readouterr().out) == (True, (), "")
 
 
-def test_without_the_extra_the_install_command_is_given(refusal, monkeypatch):
-    monkeypatch.setattr(step, "find_spec", lambda _: None)
-    assert 'pip install "layerscope[step]"' in refusal("a.step", step_box())
+@pytest.mark.parametrize(
+    ("installed", "command"),
+    [(["pip"], "{} -m pip install cascadio"), ([], "uv pip install --python {} cascadio")],
+)
+def test_without_the_extra_the_command_for_this_python_is_given(refusal, monkeypatch, installed, command):
+    monkeypatch.setattr(step, "find_spec", lambda name: name in installed or None)
+    monkeypatch.setattr(sys, "executable", "/my tools/python")
+    advice = refusal("a.step", step_box()).partition("Install it with: ")[2]
+    assert shlex.split(advice) == [word.format(sys.executable) for word in command.split()]
 
 
 def test_a_cut_off_file_and_a_crash(refusal, converter):
