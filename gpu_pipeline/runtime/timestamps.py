@@ -40,10 +40,11 @@ class Timestamps:
             encoder.resolve_query_set(self._queries, 0, 2 * size // _PASS_BYTES, self.buffer, 0)
 
     def stage_times(self, passes: list[Pass], ticks: NDArray[np.uint8], most_ms: float) -> dict[str, float]:
-        """In milliseconds."""
+        """In milliseconds. A stage in which the clock did not move was not measured, and is left out."""
         times: dict[str, float] = {}
         for one, (begin, end) in zip(passes, ticks.view(np.uint64).reshape(-1, 2).tolist(), strict=False):
             elapsed = (end - begin) * self._milliseconds_per_tick
-            # WebGPU allows the counter to be reset between two readings, so the impossible ones are left out.
-            times[one.stage] = times.get(one.stage, 0.0) + (elapsed if 0 <= elapsed <= most_ms else 0)
+            # WebGPU allows the counter to be reset between two readings, and Metal may give only zeros.
+            if 0 < elapsed <= most_ms:
+                times[one.stage] = times.get(one.stage, 0.0) + elapsed
         return times

@@ -177,7 +177,7 @@ def test_timestamps_that_cannot_be_true_are_left_out(slicer, monkeypatch):
 
     monkeypatch.setattr(Timestamps, "stage_times", with_wild_ticks)
     stack = made_by("gpu", slicer.slice(CUBE, COARSE))
-    assert {timing.ms for timing in stack.timings if timing.clock == "device"} == {0}
+    assert {timing.clock for timing in stack.timings} == {"wall"}
 
 
 def test_a_digit_names_an_adapter_by_its_number_only(slicer):

@@ -28,9 +28,6 @@ class TimingsPanel(QWidget):
         self.summary = label(role="muted")
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.clocks = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.clocks.setToolTip(
-            "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
-        )
         self.bars = StageBars(document.runs)
         self.table = QTableWidget(0, len(_COLUMNS))
         self.table.setShowGrid(False)
@@ -79,13 +76,7 @@ class TimingsPanel(QWidget):
             return
         self.summary.setText(_summary(newest))
         self.summary.setToolTip(plain_tip(_summary(newest)))
-        self.clocks.setText(
-            "&nbsp;&nbsp;".join(
-                f'<span style="color: {CLOCK_COLOURS[clock]}">■</span> {clock} clock, ms'
-                for clock in CLOCK_COLOURS
-                if any(clock in run["timing_clocks"].values() for run in self._runs)
-            )
-        )
+        self._show_clocks()
         self.bars.show_runs()
         self.table.setRowCount(len(self._runs))
         for number, run in enumerate(reversed(self._runs)):
@@ -100,6 +91,20 @@ class TimingsPanel(QWidget):
                 place, max(self.table.columnWidth(place), self.table.sizeHintForColumn(place) + 6)
             )
         self.table.setMaximumWidth(self.table.horizontalHeader().length() + 12)
+
+    def _show_clocks(self) -> None:
+        legend = [
+            f'<span style="color: {colour}">■</span> {clock} clock, ms'
+            for clock, colour in CLOCK_COLOURS.items()
+            if any(clock in run["timing_clocks"].values() for run in self._runs)
+        ]
+        tip = "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
+        on_the_gpu = [run for run in self._runs if "gpu" in run["timing_clocks"]]
+        if on_the_gpu and "device" not in on_the_gpu[-1]["timing_clocks"].values():
+            legend.append("no device times")
+            tip = "This GPU gave no times of its own. Its work is in the wall-clock stage named gpu"
+        self.clocks.setText("&nbsp;&nbsp;".join(legend))
+        self.clocks.setToolTip(tip)
 
 
 def _cells(run: Run) -> list[str]:

@@ -4,6 +4,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QApplication, QWidget
 
+# The key that a Mac calls delete is Backspace. A text box claims both before a shortcut can.
+REMOVE_KEYS = "Del; Backspace"
 _LAYER_KEYS = {
     Qt.Key.Key_Up,
     Qt.Key.Key_Down,
