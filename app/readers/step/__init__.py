@@ -24,7 +24,9 @@ from app.wording import counted
 from gpu_pipeline import InputError, support
 
 # Within 0.01 mm of the true surface, turning at most 0.2 radians from one triangle to the next.
+# With trimesh hidden, cascadio does not spend a second on importing it for a plug-in that is not used here.
 _CONVERT = (
+    "import sys; sys.modules['trimesh'] = None; "
     "import cascadio; cascadio.step_to_glb('model.step', 'model.glb', tol_linear=0.01, tol_angular=0.2)"
 )
 _METRES = np.diag([1000.0, 1000.0, 1000.0, 1.0])
