@@ -74,7 +74,9 @@ def read_step(file: InputFile) -> Node:
 
 
 def _install_command() -> str:
-    """It names this Python, since a plain `pip` may well belong to another. uv makes them without pip."""
+    """For this very Python, as a plain `pip` may belong to another. uv and pipx make theirs without one."""
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        return f"pipx inject {Path(sys.prefix).name} cascadio"
     python = subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
     installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     return f"{installer} cascadio"

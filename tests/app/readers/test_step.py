@@ -33,10 +33,19 @@ def test_a_solid_in_its_own_unit_with_z_up(read, capfd, prefix, mm):
 
 @pytest.mark.parametrize(
     ("installed", "command"),
-    [(["pip"], "{} -m pip install cascadio"), ([], "uv pip install --python {} cascadio")],
+    [
+        ("pip", "{} -m pip install cascadio"),
+        ("uv-receipt.toml", "uv pip install --python {} cascadio"),
+        ("pipx_metadata.json", "pipx inject layerscope cascadio"),
+    ],
 )
-def test_without_the_extra_the_command_for_this_python_is_given(refusal, monkeypatch, installed, command):
-    monkeypatch.setattr(step, "find_spec", lambda name: name in installed or None)
+def test_without_the_extra_the_command_for_this_python_is_given(
+    refusal, monkeypatch, tmp_path, installed, command
+):
+    (prefix := tmp_path / "layerscope").mkdir()
+    (prefix / installed).touch()
+    monkeypatch.setattr(step, "find_spec", lambda name: name == installed or None)
+    monkeypatch.setattr(sys, "prefix", str(prefix))
     monkeypatch.setattr(sys, "executable", "/my tools/python")
     advice = refusal("a.step", step_box()).partition("Install it with: ")[2]
     assert shlex.split(advice) == [word.format(sys.executable) for word in command.split()]
