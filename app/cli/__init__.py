@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 
 from app.cli.interrupts import exit_on_interrupt
+from app.cli.streams import supply_missing_streams
 from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 
 
@@ -60,6 +61,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _prepare_process() -> None:
+    supply_missing_streams()
     if sys.platform == "linux":
         # Mesa looks for a Wayland display even on a server, and prints errors if it has nowhere to look.
         os.environ["XDG_RUNTIME_DIR"] = os.environ.get("XDG_RUNTIME_DIR") or os.devnull
