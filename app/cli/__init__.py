@@ -6,23 +6,47 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from app.cli.interrupts import exit_on_interrupt
+from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interrupted
 from app.cli.streams import supply_missing_streams
+from app.cli.supervised import may_lose_a_device, supervise
 from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
+from app.supervision import link
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status. Without `arguments` it reads `sys.argv`, and may exit the process itself."""
+    """Returns the exit status.
+
+    Without `arguments` it reads `sys.argv`, may exit the process itself, and outlives a lost device.
+    """
     _prepare_process()
+    if arguments is not None:
+        return _status_of(list(arguments), may_exit=False)
+    if may_lose_a_device(sys.argv[1:]):
+        return supervise(sys.argv[1:])
+    return _status_of(sys.argv[1:], may_exit=True)
+
+
+def main_of_child(pipes: Sequence[int]) -> int:
+    # Ctrl-C comes twice, from the terminal and from the supervisor, and the second must not disturb the exit.
+    ignore_interrupts()
+    with exit_on_interrupt():
+        _prepare_process()
+        link.attach(*pipes)
+        status = _status_of(sys.argv[1:], may_exit=True)
+        link.tell("finished", status)
+    return status
+
+
+def _status_of(arguments: list[str], *, may_exit: bool) -> int:
     with exit_on_interrupt():
         from app.cli.terminal import say
         from gpu_pipeline import CancelledError, InputError, LayerscopeError
 
         try:
-            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+            status = _run(arguments)
             print(end="", flush=True)
         except CancelledError:
-            say("Interrupted.")
+            say_interrupted()
             return INTERRUPTED
         except (LayerscopeError, MemoryError, OSError) as error:
             if isinstance(error, OSError):
@@ -31,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if not isinstance(error, BrokenPipeError):
                 say(f"error: {'There is not enough memory.' if isinstance(error, MemoryError) else error}")
             status = BAD_INPUT if isinstance(error, InputError) else FAILED
-            if arguments is None and threading.active_count() > 1:
+            if may_exit and threading.active_count() > 1:
                 os._exit(status)  # The device may still be starting, and Python would wait for it.
         return status
 

@@ -2,20 +2,32 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from app.exit_status import INTERRUPTED
 
-_STANDARD_ERROR = 2
+
+def ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def say_interrupted() -> None:
+    """Once, however many more come before the end of the enclosing `exit_on_interrupt`."""
+    ignore_interrupts()
+    print("layerscope: Interrupted.", file=sys.stderr)
 
 
 def exit_on_interrupt() -> AbstractContextManager[None]:
     """For work that leaves nothing behind, and so need not be waited for."""
 
     def exit_now() -> None:
+        ignore_interrupts()
         # The interrupted code may hold the lock of sys.stderr.
-        os.write(_STANDARD_ERROR, b"\n" * os.isatty(_STANDARD_ERROR) + b"layerscope: Interrupted.\n")
+        with suppress(OSError):
+            errors = sys.stderr.fileno()
+            os.write(errors, b"\n" * os.isatty(errors) + b"layerscope: Interrupted.\n")
         os._exit(INTERRUPTED)
 
     return _handling(signal.SIGINT, exit_now)

@@ -4,11 +4,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from app.supervision import link
 from gpu_pipeline import Progress
 
 
 def say(message: str) -> None:
-    print(f"layerscope: {message}", file=sys.stderr)
+    """Unless a run that lost its device has said it already."""
+    if message not in link.earlier.said:
+        print(f"layerscope: {message}", file=sys.stderr)
+        link.tell("said", message)
 
 
 @contextmanager

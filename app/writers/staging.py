@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from app.supervision import link
+from app.supervision.workspaces import COMPLETE
 from gpu_pipeline import InputError, LayerscopeError
 
 _NOT_THE_PATHS_FAULT = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -63,7 +65,7 @@ def staged_folder(path: Path) -> Iterator[Path]:
         staged.mkdir()
         yield staged
         if exists:
-            _move_all_or_none(staged, path, set_aside=workspace)
+            _move_all_or_none(staged.rename(workspace / COMPLETE), path, set_aside=workspace)
         else:
             staged.rename(target)
 
@@ -83,11 +85,13 @@ def _move_all_or_none(source: Path, folder: Path, set_aside: Path) -> None:
 def _workspace(folder: Path) -> Iterator[Path]:
     # On Windows, tempfile's folders are private, and so stay the files that are moved out of them.
     workspace = folder / f".layerscope-{os.urandom(6).hex()}"
+    link.tell("staging", str(workspace))
     workspace.mkdir()
     try:
         yield workspace
     finally:
         shutil.rmtree(workspace, ignore_errors=True)
+        link.tell("staged", str(workspace))
 
 
 def _followed(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """Keeps the slicer's device, and sees to it that no work depends on one."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -53,6 +54,9 @@ class DeviceKeeper:
             pipeline.close()
 
     def _pipeline_for(self, job: Job) -> Pipeline:
+        # Set for the process that takes over from one whose device was lost.
+        if reason := os.environ.get("LAYERSCOPE_NO_GPU"):
+            raise UnfitError(reason)
         wanted = job.settings.adapter
         if self.pipeline and (wanted == self._wanted or self.pipeline.adapter == choose_adapter(wanted)):
             return self.pipeline
