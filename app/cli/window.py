@@ -7,6 +7,7 @@ from pathlib import Path
 from app.cli.parsing import Parser, add_slicing_options, given_fields
 from app.cli.printers import add_printer_options, typed_printer
 from app.readers import EXTENSIONS
+from app.supervision import link
 from gpu_pipeline import InputError, LayerscopeError, Settings
 
 _USAGE = """\
@@ -32,7 +33,8 @@ def run(arguments: Sequence[str]) -> int:
     settings_given = given_fields(options, Settings)
     Settings(**settings_given)  # Refuses a bad value before any window opens.
     printer = typed_printer(options)
-    for path in options.models:
+    # A window that carries on from another does not open them, and they may be gone by now.
+    for path in () if link.earlier.handover else options.models:
         _check_model_path(path)
     if options.screenshot:
         _check_picture_path(options.screenshot)

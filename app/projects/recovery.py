@@ -21,6 +21,8 @@ from app.readers.input_file import checked_size, errors_naming
 from app.writers.staging import explained_errors, staged_file
 from gpu_pipeline import CancelToken, Mesh
 
+_IN_ERRORS = Path("The recovery copy")
+
 
 class Contents(Struct, frozen=True):
     name: str
@@ -68,12 +70,17 @@ class RecoveryCopy:
         return contents
 
     def read(self, cancel: CancelToken) -> SavedProject:
-        with errors_naming(Path("The recovery copy")):
+        saved = self.read_as_stored()
+        with errors_naming(_IN_ERRORS):
+            return followed(saved, saved.path or self.contents_path, cancel, follow=True)
+
+    def read_as_stored(self) -> SavedProject:
+        """No other file is looked at."""
+        with errors_naming(_IN_ERRORS):
             contents = self.contents()
             path = Path(contents.path) if contents.path else None
-            place = path or self.contents_path
-            saved = unpacked(manifest.checked(contents.manifest), self, place)
-            return replace(followed(saved, place, cancel, follow=True), path=path)
+            saved = unpacked(manifest.checked(contents.manifest), self, path or self.contents_path)
+            return replace(saved, path=path)
 
     def remove(self) -> None:
         self._written = {}

@@ -22,7 +22,10 @@ from app.layering import overlaid
 from app.printers.catalogue import TypedPrinter
 from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.projects.gathering import Typed
+from app.projects.handover import Handover
 from app.readers.input_file import is_project
+from app.supervision import link
+from app.ui.shell import carrying_on
 from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError, Settings, support
 
@@ -42,6 +45,8 @@ def run_window(
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
+    losses, handover = link.earlier.losses, carrying_on.handed_over()
+    carrying_on.give_up_devices(losses)
     window = open_window(
         paths,
         settings_given,
@@ -50,9 +55,14 @@ def run_window(
         fill_holes=fill_holes,
         plate=plate,
         printer=printer,
+        handover=handover,
     )
-    if orient:
+    if orient := handover.is_to_be_oriented if handover else orient:
         window.document.orienting_all.start()
+    if losses:
+        carrying_on.say_what_happened(window, losses, handover)
+    if link.is_attached():
+        carrying_on.keep_supervisor_told(window, orient=orient)
     keep_responsive()
     interrupted: list[bool] = []
 
@@ -62,17 +72,19 @@ def run_window(
         QTimer.singleShot(0, application.quit)
 
     # The window's own timers return to Python often enough for this to run.
-    before = signal.signal(signal.SIGINT, interrupt)
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         if screenshot is None:
             window.show()
-            QTimer.singleShot(0, window.files.offer_recovery)
+            if not handover:
+                QTimer.singleShot(0, window.files.offer_recovery)
             application.exec()
         else:
             _take_picture(window, screenshot)
     finally:
-        signal.signal(signal.SIGINT, before)
         _abandon(window)
+        for number, handler in before.items():
+            signal.signal(number, handler)
     return INTERRUPTED if interrupted else 0
 
 
@@ -117,8 +129,9 @@ def open_window(
     fill_holes: bool = False,
     plate: int | None = None,
     printer: TypedPrinter | None = None,
+    handover: Handover | None = None,
 ) -> Window:
-    """A window that is loading `paths`, or the sample. It is not shown yet.
+    """A window that is loading the `handover`, or else `paths`, or else the sample. It is not shown yet.
 
     With no place for the preferences to be `saved_at`, it keeps nothing and asks nothing.
     """
@@ -137,6 +150,7 @@ def open_window(
         checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
         printer=chosen,
     )
+    preferences = handover.preferences if handover else preferences
     window = Window(preferences, repair=repair, recovery_folder=saved_at and saved_at.with_name("recovery"))
     if complaint:
         window.document.notices.show("preferences", Notice("warning", complaint))
@@ -158,7 +172,9 @@ def open_window(
 
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
-    if has_project:
+    if handover:
+        carrying_on.resume(window, handover)
+    elif has_project:
         window.files.open(paths, Typed(given, repair, fill_holes, plate, printer))
     else:
         placement = _given_in(given, "model") | {"fill_holes": fill_holes}

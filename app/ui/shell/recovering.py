@@ -18,6 +18,7 @@ from app.document.worker import Post, Task, Worker
 from app.projects.manifest import View
 from app.projects.opening import Guard, Opening
 from app.projects.recovery import RecoveryCopy
+from app.projects.saved import SavedProject
 from app.projects.work import Work
 from app.ui.shell.questions import ask
 from app.writers.staging import explained_errors
@@ -60,6 +61,9 @@ class Recovering:
         self._view, self._folder = view, folder
         self._worker = Worker("recovering", post, lambda: None)
         self._own: _Claim | None = None
+        self._unused_name = os.urandom(8).hex()
+        self._inherited: tuple[RecoveryCopy, Callable[[], None]] | None = None
+        self.after_change: Callable[[], None] = lambda: None
         self._offered: _Claim | None = None
         self._copied: object = None
         self._seen: object = None
@@ -71,8 +75,23 @@ class Recovering:
     def settled(self) -> bool:
         return not (self.timer.isActive() or self._worker.tasks)
 
+    @property
+    def folder(self) -> Path:
+        """Where this window's copy is, or will be."""
+        return self._own.copy.folder if self._own else self._folder / self._unused_name
+
+    def snapshot(self) -> SavedProject:
+        return self._work.snapshot(self._view())
+
+    def take_over(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
+        """`offer` then opens this one, with no question."""
+        self._inherited = (copy, done)
+
     def offer(self, opening: Opening, guard: Guard) -> None:
         """The newest copy whose window is gone. Discarding it leads to the next."""
+        if self._inherited:
+            self._inherit(opening, *self._inherited)
+            return
         if self._offered:
             self._offered.lock.unlock()
         self._offered = claim = self._abandoned()
@@ -117,6 +136,16 @@ class Recovering:
         elif self._own:
             self._own.discard()
 
+    def _inherit(self, opening: Opening, copy: RecoveryCopy, done: Callable[[], None]) -> None:
+        self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
+
+        def adopt() -> None:
+            self._drop_own()
+            self._own, self._offered = claim, None
+            done()
+
+        opening.recover(copy, adopt)
+
     def _wanted(self) -> object:
         """What the copy should hold, or None if there should be none."""
         work, files = self._work, self._document.files
@@ -129,6 +158,7 @@ class Recovering:
         if wanted is None and self._own:
             # At once, or a crash would offer work that is older than what was saved.
             self._drop_own()
+        self.after_change()
 
     def _catch_up(self) -> None:
         is_dragging = self._document.edit.preview is not None or QGuiApplication.mouseButtons()
@@ -146,7 +176,7 @@ class Recovering:
 
     def _writer(self, claim: _Claim) -> Callable[[Task], None]:
         work = self._work
-        write = partial(claim.copy.write, work.snapshot(self._view()), work.name, work.path)
+        write = partial(claim.copy.write, self.snapshot(), work.name, work.path)
         return lambda task: write(task.cancel)
 
     def _failed(self, message: str) -> None:
@@ -158,7 +188,8 @@ class Recovering:
         if self._own is None:
             with explained_errors(self._folder):
                 self._folder.mkdir(parents=True, exist_ok=True)
-            self._own = _Claim.on(self._folder / os.urandom(8).hex())
+            self._own = _Claim.on(self.folder)
+            self._unused_name = os.urandom(8).hex()
         if self._own is None:
             raise LayerscopeError(f"Cannot write in {self._folder}.")
         return self._own

@@ -58,7 +58,9 @@ def test_slice_imports_no_qt_and_prints_no_noise():
 
 def test_a_bad_file_is_refused_without_waiting_for_the_device():
     never_ready = "import time, gpu_pipeline; gpu_pipeline.Slicer.warm_up = lambda *_: time.sleep(600)"
-    command = [sys.executable, "-c", f"{never_ready}; import app.__main__", "slice", "missing.stl"]
+    # With the cpu engine there is no supervisor, whose child would not have the patch.
+    arguments = ["slice", "missing.stl", "--engine", "cpu"]
+    command = [sys.executable, "-c", f"{never_ready}; import app.__main__", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert "missing.stl" in done.stderr
