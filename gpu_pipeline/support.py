@@ -2,8 +2,9 @@
 
 from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
-from gpu_pipeline.arrays.threads import chunks, column_bounds, map_threads
+from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
+from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.drains import Cure, DrilledHole, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
@@ -64,6 +65,7 @@ __all__ = [
     "Rims",
     "Section",
     "Setting",
+    "Spread",
     "Switch",
     "Topology",
     "chunks",
@@ -85,6 +87,7 @@ __all__ = [
     "require_not_negative",
     "require_positive",
     "require_within",
+    "ring_boxes",
     "settings_in",
     "stack_bounds",
     "transform_points",

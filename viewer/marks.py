@@ -34,7 +34,9 @@ class _Findings:
     def specks(self, size: float) -> NDArray[np.float64]:
         """The middles of those that are too small to see."""
         flagged, rings = self.layer.stack, _ring_numbers(self.layer)
-        boxes = flagged.nesting.boxes[rings][self.wanted & (flagged.ring_areas[rings] > 0)]
+        offsets = flagged.ring_offsets[rings.start : rings.stop + 1]
+        boxes = flagged.to_mm(support.ring_boxes(flagged.points, offsets))
+        boxes = boxes[self.wanted & (flagged.ring_areas[rings] > 0)]
         return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
 

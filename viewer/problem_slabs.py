@@ -24,7 +24,7 @@ class ProblemSlabs:
         self.colours = ["ink"]
         none = np.empty(0, np.int64)
         columns: list[tuple[Indices, ...]] = [(none,) * 4]
-        points, boxes = [np.empty((0, 2), np.int32)], [np.empty((0, 2, 2))]
+        points = [np.empty((0, 2), np.int32)]
         for flagged, rows in paint.regions:
             layers = support.owners_of(flagged.layer_offsets)
             chosen = rows if only_row is None else np.where(rows == only_row, rows, -1)
@@ -34,7 +34,6 @@ class ProblemSlabs:
                 columns.append((layers[rings], np.full(len(rings), len(self.colours)), rows[rings], sizes))
                 own = flagged.points.take(support.ranges(flagged.ring_offsets[rings], sizes), axis=0)
                 points.append(_on_grid_of(stack, own, flagged))
-                boxes.append(flagged.nesting.boxes[rings])
                 self.colours.append(colour)
         layers, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
         order = np.argsort(layers, kind="stable")
@@ -43,7 +42,8 @@ class ProblemSlabs:
         self._points = np.concatenate(points).take(support.ranges(starts, sizes), axis=0)
         self._offsets = support.offsets_of(sizes)
         heights = np.c_[stack.boundaries[self._layers], stack.boundaries[self._layers + 1]]
-        self._boxes = np.concatenate([np.concatenate(boxes)[order], heights[..., None]], axis=2)
+        flat = stack.to_mm(support.ring_boxes(self._points, self._offsets))
+        self._boxes = np.concatenate([flat, heights[..., None]], axis=2)
 
         begins_slab = np.diff(self._layers * len(self.colours) + self._tags, prepend=-1) != 0
         self._layer_of_slab = self._layers[begins_slab]

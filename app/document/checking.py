@@ -73,7 +73,7 @@ class Checking:
     def _check(
         self, stack: LayerStack, kind: str, limits: dict[str, Any], locates: bool, task: Task
     ) -> tuple[LayerStack, Located | None]:
-        flagged = flagged_by(self._slicer, stack, kind, limits, task)
+        flagged = flagged_by(self._slicer, stack, kind, limits, task, nested=locates)
         if not locates:
             return flagged, None
         return flagged, check_problems(self._slicer, _limited(stack, limits), kind, flagged, task.cancel)
@@ -89,10 +89,10 @@ class Checking:
 
 
 def flagged_by(
-    slicer: Slicer, stack: LayerStack, kind: str, limits: Mapping[str, Any], task: Task
+    slicer: Slicer, stack: LayerStack, kind: str, limits: Mapping[str, Any], task: Task, *, nested: bool
 ) -> LayerStack:
     flagged = slicer.check(_limited(stack, limits), kind, progress=task.progress, cancel=task.cancel)
-    return make_ready(flagged, task.cancel)
+    return make_ready(flagged, task.cancel, nested=nested)
 
 
 def _limited(stack: LayerStack, limits: Mapping[str, Any]) -> LayerStack:

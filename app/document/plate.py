@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
@@ -15,7 +16,7 @@ from app.document.project import Part
 from app.mending import Mended, Tally, mend
 from app.readers.input_file import is_3mf
 from app.readers.project import ModelObject, bounds_of
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,16 @@ class Assembler:
         self._solids: dict[tuple[Placed, Mended], Mesh | Assembly] = {}
         self._mended: WeakKeyDictionary[ModelObject, dict[tuple[bool, bool], Mended]] = WeakKeyDictionary()
         self._suspects: WeakSet[ModelObject] = WeakSet()
+        self._ahead: dict[tuple[Placed, Mended], support.Spread[Any, Mesh | Assembly]] = {}
+
+    def move_ahead(self, plate: tuple[Placed, ...], held_key: int) -> None:
+        """Has another thread put a dragged part in its next place, while the last one is sliced."""
+        mended = {placed.source: one for placed, one in self._solids}
+        self._ahead = {
+            (placed, one): support.Spread(one.solid.transformed, [placed.matrix], helpers=1)
+            for placed in plate
+            if placed.part.key == held_key and (one := mended.get(placed.source))
+        }
 
     def suspect(self, plate: tuple[Placed, ...]) -> None:
         """From now on, the shells of these models are examined, and turned where that is allowed."""
@@ -64,11 +75,9 @@ class Assembler:
     def assemble(self, plate: tuple[Placed, ...], fill_rule: str, cancel: CancelToken) -> Assembled:
         mended = tuple(self._mend(placed, fill_rule, cancel) for placed in plate)
         keys = list(zip(plate, mended, strict=True))
+        # `move_ahead` reads these on another thread, so they are replaced and never changed.
         self._solids = {key: self._solids[key] for key in keys if key in self._solids}
-        for placed, one in keys:
-            cancel.raise_if_cancelled()
-            if (placed, one) not in self._solids:
-                self._solids[placed, one] = one.solid.transformed(placed.matrix)
+        self._solids = {key: self._solids.get(key) or self._moved(*key, cancel) for key in keys}
         solids = {key[0].part: self._solids[key] for key in keys}
         bodies = [solid for part, solid in solids.items() if not part.negative]
         negatives = [solid for part, solid in solids.items() if part.negative]
@@ -77,6 +86,11 @@ class Assembler:
         boxes = {part.key: bounds_of(solid) for part, solid in solids.items()}
         whole = bodies[0] if len(plate) == 1 else Assembly(bodies, negatives)
         return Assembled(whole, mended, {part.key: solid for part, solid in solids.items()}, boxes)
+
+    def _moved(self, placed: Placed, mended: Mended, cancel: CancelToken) -> Mesh | Assembly:
+        cancel.raise_if_cancelled()
+        begun = self._ahead.pop((placed, mended), None)
+        return begun.finish()[0] if begun else mended.solid.transformed(placed.matrix)
 
     def _mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
         source, fills = placed.source, placed.part.fill_holes

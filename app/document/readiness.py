@@ -7,5 +7,5 @@ def make_ready(stack: LayerStack, cancel: CancelToken, *, nested: bool = True) -
     """Computes on the worker what the stack would otherwise compute when it is first shown."""
     if nested:
         stack.find_nesting(cancel)
-    _ = stack.areas, stack.ring_areas
+    _ = stack.ring_areas, stack.areas
     return stack

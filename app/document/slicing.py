@@ -63,6 +63,8 @@ class Result:
     checked: Mapping[str, LayerStack] = field(default_factory=dict)
     """What the request's checks flag."""
     hovering: tuple[Hovering, ...] = ()
+    is_frame: bool = False
+    """Whether it is only for the pictures, since the next step of a drag follows at once."""
 
     @property
     def solid(self) -> Mesh | Assembly:
@@ -111,6 +113,8 @@ class Slicing:
         """`afresh` repeats all the work, so that its times are real."""
         if request == self._request and not afresh:
             return
+        if request.held_key is not None and self.running and not self.has_waiting and self.result:
+            self._assembler.move_ahead(request.plate, request.held_key)
         self._request = request
         if not request.is_live:
             self._notices.dismiss("slice")
@@ -137,7 +141,7 @@ class Slicing:
     def _result_of(self, request: Request, last: Result | None, afresh: bool, task: Task) -> Result:
         if last and last.request.is_live and last.request.slices_as(request) and not afresh:
             # The hand has let go. The copy is a new result to all who know a stack by its identity.
-            assembled, stack = last.assembled, make_ready(replace(last.stack), task.cancel)
+            assembled, stack = last.assembled, replace(last.stack)
         else:
             assembled, stack = self._slice(request, afresh, task)
         if request.held_key is not None:
@@ -146,11 +150,16 @@ class Slicing:
             )
             checks = request.checks or Checks()
             checked = {
-                kind: flagged_by(self._slicer, stack, kind, checks.limits_of(kind), task)
+                kind: flagged_by(self._slicer, stack, kind, checks.limits_of(kind), task, nested=False)
                 for kind in support.CHECKS
                 if kind in checks.kinds
             }
-            return Result(request, assembled, stack, ghost, checked)
+            # Only the panels need a stack's figures.
+            is_frame = self._request is not request and time.monotonic() < self._announced_at + _PANELS_WAIT_S
+            if not is_frame:
+                make_ready(stack, task.cancel, nested=False)
+            return Result(request, assembled, stack, ghost, checked, is_frame=is_frame)
+        make_ready(stack, task.cancel)
         self._ghosts.let_go()
         if (
             last
@@ -177,7 +186,7 @@ class Slicing:
                 assembled = turned
                 stack = self._slicer.slice(assembled.solid, request.settings, task.progress, task.cancel)
         task.cancel.raise_if_cancelled()
-        return assembled, make_ready(stack, task.cancel, nested=not request.is_live)
+        return assembled, stack
 
     def _failed(self, message: str) -> None:
         self._notices.error("slice", message)
@@ -199,7 +208,7 @@ class Slicing:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))
         else:
             self._notices.dismiss("slice")
-        if result.request.is_live and self.running and time.monotonic() < self._announced_at + _PANELS_WAIT_S:
+        if result.is_frame and self.running:
             self._events.emit(Change.FRAME)
         else:
             self._announced_at = time.monotonic()

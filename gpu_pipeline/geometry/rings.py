@@ -18,6 +18,12 @@ from gpu_pipeline.arrays.threads import map_threads
 _POINTS_PER_CHUNK = 1 << 17
 
 
+def ring_boxes(points: NDArray[np.int32], offsets: Indices) -> NDArray[np.int32]:
+    """(n, 2, 2): each ring's lowest and highest corner."""
+    own = points[: offsets[-1]]
+    return np.stack([extreme.reduceat(own, offsets[:-1]) for extreme in (np.minimum, np.maximum)], axis=1)
+
+
 class RingTable:
     """Which points belong to each ring, and which rings to each layer."""
 
@@ -82,11 +88,7 @@ class Rings(RingTable):
 
     @property
     def boxes(self) -> NDArray[np.int32]:
-        """(n, 2, 2): each ring's lowest and highest corner."""
-        corners = [
-            extreme.reduceat(self.points, self.ring_offsets[:-1]) for extreme in (np.minimum, np.maximum)
-        ]
-        return np.stack(corners, axis=1)
+        return ring_boxes(self.points, self.ring_offsets)
 
     @staticmethod
     def gathered(
@@ -143,6 +145,8 @@ class Rings(RingTable):
 
     def doubled_layer_areas(self) -> NDArray[np.int64]:
         """A few layers at a time: a number for every ring of a tall lattice would take gigabytes."""
+        if "doubled_areas" in vars(self):
+            return self.sum_by_layer(self.doubled_areas)
 
         def of_run(run: range) -> NDArray[np.int64]:
             some = self.layers(run.start, run.stop)

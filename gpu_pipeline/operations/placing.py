@@ -66,7 +66,8 @@ def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[R
         raise InputError("The stacks must have the same resolution.")
     regions = [Region(taken_up(job, stack._rings), stack.fallbacks) for stack in stacks]
     filled = [number for number, stack in enumerate(stacks) if len(stack.points)]
-    if not filled:
+    # A slice lies within its own grid.
+    if not filled or (len(stacks) == 1 and not stacks[0].derived):
         return stacks[0]._grid, regions
     corners = np.concatenate(
         [shapes_of(job, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]

@@ -4,8 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainterPath, QWheelEvent
+from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
 
 from app.document.document import Document
 from app.document.events import Change
@@ -35,12 +35,18 @@ class LayerGraph(Plot):
         self.plot.layout.setContentsMargins(0, end_margin, 0, end_margin)
         self._line = pg.InfiniteLine(angle=0)
         self._line.setZValue(1)
+        self.plot.addItem(self._line)
+        # A drag restyles the graph often, and the plot is slow to take items of its own.
+        self._shapes = pg.ItemGroup()
+        self.plot.addItem(self._shapes)
         self.plot.getViewBox().sigResized.connect(self.restyle)
         document.events.listen(Change.RESULT | Change.FINDINGS, self.restyle)
         document.events.listen(Change.LAYER, self._show_layer)
 
     def restyle(self) -> None:
-        self.plot.clear()
+        for shape in self._shapes.childItems():
+            self.scene().removeItem(shape)
+        self._line.setVisible(self._document.result is not None)
         if (result := self._document.result) is None:
             return
         look, count = theme.current(), len(result.stack)
@@ -60,7 +66,6 @@ class LayerGraph(Plot):
         if result.stack.stairs and np.ptp(result.stack.thicknesses) > 0:
             self._add_thicknesses(left + 2, result.stack.thicknesses, look.accent)
         self._line.setPen(look.text)
-        self.plot.addItem(self._line)
         self._show_layer()
 
     def _add_marks(self, left: int, width: int, layers: NDArray[np.int64], count: int, colour: str) -> None:
@@ -77,20 +82,24 @@ class LayerGraph(Plot):
     def _add_bars(
         self, left: int, width: int, lows: NDArray[np.number], highs: NDArray[np.number], colour: QColor
     ) -> None:
-        bars = pg.BarGraphItem(x0=left, width=width, y0=lows, y1=highs, brush=colour, pen=pg.mkPen(None))
-        self.plot.addItem(bars)
+        bars = QPainterPath()
+        bars.setFillRule(Qt.FillRule.WindingFill)
+        for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
+            bars.addRect(left, low, width, high - low)
+        self._add_filled(bars, colour)
 
     def _add_areas(self, left: int, areas: NDArray[np.float64], colour: str) -> None:
-        outline = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(*_steps(left, areas)))
-        outline.setPen(pg.mkPen(None))
-        outline.setBrush(theme.faded(colour, 130))
-        self.plot.addItem(outline)
+        self._add_filled(pg.arrayToQPath(*_steps(left, areas)), theme.faded(colour, 130))
+
+    def _add_filled(self, outline: QPainterPath, colour: QColor) -> None:
+        shape = QGraphicsPathItem(outline, self._shapes)
+        shape.setPen(Qt.PenStyle.NoPen)
+        shape.setBrush(colour)
 
     def _add_thicknesses(self, left: int, thicknesses: NDArray[np.float64], colour: str) -> None:
         xs, ys = _steps(left, thicknesses)
-        line = pg.QtWidgets.QGraphicsPathItem(pg.arrayToQPath(xs[1:-1] - 1, ys[1:-1]))
+        line = QGraphicsPathItem(pg.arrayToQPath(xs[1:-1] - 1, ys[1:-1]), self._shapes)
         line.setPen(pg.mkPen(colour, width=2))
-        self.plot.addItem(line)
 
     def _show_layer(self) -> None:
         self._line.setValue(self._document.cursor.index + 0.5)
