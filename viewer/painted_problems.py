@@ -50,7 +50,7 @@ class PaintedProblems:
 
     def prepare(self, scene: Scene, viewpoint: Viewpoint, cancel: CancelToken | None) -> None:
         paint, shown, row = scene.problems, scene.shown_problems, scene.selected_problem
-        if paint is None:
+        if paint is None or not len(paint.colour_of_row):
             self._forget()
             return
         if self._all is None or self._all.paint is not paint:

@@ -43,11 +43,11 @@ class SolidLayers:
         stride = self._draft_stride if draft else 1
         if stride not in self._levels:
             self._levels[stride] = Level.of(self.stack, stride)
-            self._levels[stride].body.is_passing = self._is_passing
         self.level = self._levels[stride]
         if (chosen := (stride, scene.bottom, scene.index, only_ends)) != self._chosen:
-            self._chosen, self._parts = chosen, self.level.between(scene.bottom, scene.index)
-            self._solid_parts = [self.level.ends(scene.bottom, scene.index)] if only_ends else self._parts
+            self._chosen, ends = chosen, (scene.bottom, scene.index)
+            self._parts = [self.level.once_between(*ends)] if self._is_passing else self.level.between(*ends)
+            self._solid_parts = [self.level.ends(*ends)] if only_ends else self._parts
             lowest = scene.index if only_ends and not scene.bottom else scene.bottom
             self._bounds[:, 2] = self.stack.boundaries[[lowest, scene.index + 1]]
 

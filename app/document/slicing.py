@@ -28,7 +28,7 @@ from viewer.moving_surface import MovingSurface
 from viewer.surface import Surface
 
 # During a drag. The panels and graphs hold the GIL for longer than a slice does.
-_PANELS_WAIT_S = 0.2
+_PANELS_WAIT_S = 0.25
 _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
 
 

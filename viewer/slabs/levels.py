@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
-from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Slabs, slab_table
+from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Indices, Slabs, slab_table
 
 _MOST_SLABS_IN_A_DRAFT = 512
 
@@ -33,7 +34,8 @@ class Level:
     stack: LayerStack
     stride: int
     on_cpu: NDArray[np.bool_]
-    body: Slabs
+    _layers: Indices
+    _table: NDArray[np.void]
 
     @staticmethod
     def of(stack: LayerStack, stride: int) -> "Level":
@@ -46,16 +48,43 @@ class Level:
         layers[flagged // stride] = flagged
         heights = stack.boundaries[: count * stride + 1 : stride]
         table = slab_table(heights[:-1], heights[1:], on_cpu[layers].astype(int), SEAMED * (stride == 1))
-        return Level(stack, stride, on_cpu, Slabs.of_layers(stack, layers, table))
+        return Level(stack, stride, on_cpu, layers, table)
+
+    @cached_property
+    def body(self) -> Slabs:
+        return Slabs.of_layers(self.stack, self._layers, self._table)
 
     def between(self, bottom: int, top: int) -> list[Part]:
-        """Beside the end layers, what is too little for a slab of the body makes a thinner one."""
+        """With the body, which stays on the device while the range changes."""
+        inside, gaps = self._divided(bottom, top)
+        return [(self.body, inside), self._passing(*self._ends(bottom, top, gaps))]
+
+    def once_between(self, bottom: int, top: int) -> Part:
+        """The same slabs as one part, which is quicker for a stack that is drawn only once."""
+        inside, gaps = self._divided(bottom, top)
+        layers, table = self._ends(bottom, top, gaps)
+        at, rows = int(np.searchsorted(layers, inside.start * self.stride)), slice(inside.start, inside.stop)
+        return self._passing(
+            np.concatenate([layers[:at], self._layers[rows], layers[at:]]),
+            np.concatenate([table[:at], self._table[rows], table[at:]]),
+        )
+
+    def ends(self, bottom: int, top: int) -> Part:
+        return self._passing(*self._ends(bottom, top, ()))
+
+    def _divided(self, bottom: int, top: int) -> tuple[range, list[range]]:
+        """The body's slabs between the end layers, and the layers beside those that are too few for one."""
         stride, lowest = self.stride, bottom + 1 if bottom else 0
         inside = range(-(-lowest // stride), top // stride)
         gaps = [range(lowest, inside.start * stride), range(inside.stop * stride, top)]
-        return [(self.body, inside), self.ends(bottom, top, gaps if inside else [range(lowest, top)])]
+        return inside, gaps if inside else [range(lowest, top)]
 
-    def ends(self, bottom: int, top: int, between: Sequence[range] = ()) -> Part:
+    def _passing(self, layers: Indices, table: NDArray[np.void]) -> Part:
+        slabs = Slabs.of_layers(self.stack, layers, table)
+        slabs.is_passing = True
+        return slabs, range(len(slabs))
+
+    def _ends(self, bottom: int, top: int, between: Sequence[range]) -> tuple[Indices, NDArray[np.void]]:
         """The layers at which the range is cut, never simplified, and a slab for each range between them."""
         spans = [*filter(None, between), range(top, top + 1)]
         if 0 < bottom < top:
@@ -66,11 +95,7 @@ class Level:
         if bottom:
             flags[0] |= EXACT | CUT_BELOW
         lows, highs = self.stack.boundaries[np.array([(span.start, span.stop) for span in spans]).T]
-        slabs = Slabs.of_layers(
-            self.stack, layers, slab_table(lows, highs, self.on_cpu[layers].astype(int), flags)
-        )
-        slabs.is_passing = True
-        return slabs, range(len(spans))
+        return layers, slab_table(lows, highs, self.on_cpu[layers].astype(int), flags)
 
     def _standing_for(self, span: range) -> int:
         middle, on_cpu = span[len(span) // 2], self.on_cpu[span.start : span.stop]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,16 +98,20 @@ class Slabs:
     def piece(self, number: int) -> tuple[NDArray[np.int32], NDArray[np.void]]:
         """About a million points, and the runs into which they are split, one for each thread."""
         stretches = self._stretches[slice(*self._piece_offsets[number : number + 2])]
-        stops = stretches.starts + stretches.sizes
-        breaks = [0, *(np.flatnonzero(stretches.starts[1:] != stops[:-1]) + 1).tolist(), len(stops)]
-        blocks = [self._points[stretches.starts[first] : stops[stop - 1]] for first, stop in pairwise(breaks)]
         split = stretches.split(POINTS_PER_RUN)
         runs = np.empty(len(split.sizes), RUN)
         runs["end"] = self._points.take(split.ends, axis=0)
         runs["first"], runs["count"] = support.offsets_of(split.sizes)[:-1], split.sizes
         runs["slab"] = self._slab_of_ring[split.rings]
         runs["row"] = 0 if self._row_of_ring is None else self._row_of_ring[split.rings]
-        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.concatenate(blocks)), runs
+        return self._points_of(stretches), runs
+
+    def _points_of(self, stretches: Stretches) -> NDArray[np.int32]:
+        starts, stops = stretches.starts, stretches.starts + stretches.sizes
+        if np.array_equal(starts[1:], stops[:-1]):
+            return np.ascontiguousarray(self._points[starts[0] : stops[-1]])
+        # In one call: joining hundreds of blocks would queue for the GIL after each.
+        return self._points.take(support.ranges(starts, stretches.sizes), axis=0)
 
 
 def slab_table(

@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache
 
+from app.ui.views.handle_painter import clear_sheet
 from app.ui.widgets import theme
 
 _ARM = 26
@@ -15,6 +16,18 @@ ROOM = _ARM + _DISC + 6
 
 def paint_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
     """A row of `directions` says how far an axis points to the right, up, and towards the eye."""
+    ratio = painter.device().devicePixelRatioF()
+    key = f"axes {directions.tolist()} {ratio} {theme.current().pictures['background']}"
+    # It keeps still during a drag, whose every frame would otherwise paint it.
+    if not QPixmapCache.find(key, sheet := QPixmap()):
+        sheet = clear_sheet(QSize(2 * ROOM, 2 * ROOM), ratio)
+        with QPainter(sheet) as once:
+            _paint(once, QPointF(ROOM, ROOM), directions)
+        QPixmapCache.insert(key, sheet)
+    painter.drawPixmap(middle - QPointF(ROOM, ROOM), sheet)
+
+
+def _paint(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
     colours, font = theme.current().pictures, painter.font()
     font.setPixelSize(11)
     font.setBold(True)

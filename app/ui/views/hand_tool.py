@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QElapsedTimer, QRectF, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QPoint, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 
 from app.document import placing
@@ -16,7 +16,7 @@ from app.document.dragging import Drag
 from app.document.picking import hits_along
 from app.document.plate import Placed
 from app.document.slicing import Result
-from app.ui.views.handle_painter import clear_sheet, paint_box, paint_handles
+from app.ui.views.handle_painter import paint_box, paint_handles, painted_handle
 from app.ui.views.notes import paint_notes
 from viewer.cameras import OrbitCamera, Size
 from viewer.handles import Grip, Handle, Handles
@@ -64,8 +64,8 @@ class _Held:
     floor: float
     pixel: Pixel
     snaps: bool = True
-    painted: QPixmap | None = None
-    """The handle, which keeps still and is slow to paint."""
+    painted: tuple[QPoint, QPixmap] | None = None
+    """The handle, which keeps still and is slow to paint, and where it goes."""
 
 
 class HandTool:
@@ -181,10 +181,10 @@ class HandTool:
         )
         paint_box(painter, held.handles.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
-            held.painted = clear_sheet(within.size().toSize(), painter.device().devicePixelRatioF())
-            with QPainter(held.painted) as once:
-                paint_handles(once, held.handles, colours, held.handle, only_hot=True)
-        painter.drawPixmap(0, 0, held.painted)
+            held.painted = painted_handle(
+                held.handles, colours, held.handle, painter.device().devicePixelRatioF()
+            )
+        painter.drawPixmap(*held.painted)
         paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
 
     def _follow_if_wanted(self) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from app.ui.widgets import theme
@@ -37,6 +37,20 @@ def paint_handles(
         colour = palette["ink" if handle.axis is None else colours[along]]
         _stroke(painter, np.array([[seen[0] + 0.2 * (middle - seen[0]), seen[0]]]), colour, 1.5)
         _tip(painter, handle, seen[0], seen[0] - middle, colour, 1.35 if is_hot else 1)
+
+
+def painted_handle(
+    handles: Handles, colours: list[str], handle: Handle | None, pixel_ratio: float
+) -> tuple[QPoint, QPixmap]:
+    """On a sheet no larger than it needs, with that sheet's place in the view."""
+    seen = handles.pixels(np.vstack([handles.middle, *([handle.points] if handle else [])]))
+    seen = np.clip(np.nan_to_num(seen), 0, handles.size).astype(int)
+    corner = QPoint(*(seen.min(axis=0) - 2 * _ARROW_HEAD).tolist())
+    sheet = clear_sheet(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
+    with QPainter(sheet) as painter:
+        painter.translate(-corner)
+        paint_handles(painter, handles, colours, handle, only_hot=True)
+    return corner, sheet
 
 
 def clear_sheet(size: QSize, pixel_ratio: float) -> QPixmap:

@@ -15,6 +15,8 @@ _SIDES = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 def paint_notes(painter: QPainter, notes: Sequence[tuple[float, float, str]], within: QRectF) -> None:
     """Those that find no room are left out, so the important ones come first."""
+    if not notes:
+        return
     look, font = theme.current(), painter.font()
     font.setPointSizeF(font.pointSizeF() * 0.9)
     painter.setFont(font)

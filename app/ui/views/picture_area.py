@@ -39,6 +39,9 @@ Answer = TypeVar("Answer")
 # A full picture that takes longer than this is put off, and a draft comes first.
 _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
+# A slower picture is not worth the lag of waiting behind another.
+_LONGEST_QUEUED_S = 0.06
+_AHEAD = 2
 _SETTLE_MS = 180
 _POINTS_WORTH_A_DRAFT = 500_000
 _ZOOM_PER_NOTCH = 1.25
@@ -65,7 +68,7 @@ class PictureArea(QWidget):
         self.is_dragged = False
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._finish_draft)
-        self._is_draft = self._is_refining = False
+        self._is_draft = self._is_refining = self._is_quick = False
 
         self.stale_badge, self.message = label(role="warning"), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -160,7 +163,9 @@ class PictureArea(QWidget):
         self._draw_if_free()
 
     def _draw_if_free(self) -> None:
-        if self._draft_wanted is None or self._drawing.tasks or not self.isVisible():
+        # During a drag one picture waits behind the other, so that the worker need not wait for this thread.
+        most = _AHEAD if self.document.dragging and self._draft_wanted and self._is_quick else 1
+        if self._draft_wanted is None or len(self._drawing.tasks) >= most or not self.isVisible():
             return
         draft, self._draft_wanted = self._draft_wanted, None
         scene = self.scene()
@@ -184,12 +189,12 @@ class PictureArea(QWidget):
             picture = self._view.draw(scene, camera, size, ratio, draft=draft, cancel=cancel)
             return picture, time.perf_counter() - start
 
-        self._drawing.submit(
-            "draw", "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed
-        )
+        key = "draw next" if "draw" in self._drawing.tasks else "draw"
+        self._drawing.submit(key, "Drawing", draw, partial(self._arrived, scene, camera, draft), self._failed)
 
     def _arrived(self, scene: Scene, camera: Any, draft: bool, drawn: tuple[Picture, float]) -> None:
         picture, seconds = drawn
+        self._is_quick = draft and seconds < _LONGEST_QUEUED_S
         if not draft:
             self._full_seconds = seconds
         elif self.picture_scene is None or self.picture_scene.stack is not scene.stack:
@@ -218,15 +223,22 @@ class PictureArea(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
+            is_faded = not self.document.tasks and self.document.stale
+            # Painting holds the GIL, so nothing is painted that the picture would cover.
+            if self.picture is None or is_faded or not self._is_covered_by(self.picture):
+                painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
             if self.picture is None:
                 return
             pixels = self.picture.pixels
             image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
             image.setDevicePixelRatio(self.devicePixelRatioF())
-            painter.setOpacity(0.45 if self.document.stale and not self.document.tasks else 1)
+            painter.setOpacity(0.45 if is_faded else 1)
             painter.drawImage(0, 0, image)
             paint_notes(painter, self.picture.notes, QRectF(self.rect()))
+
+    def _is_covered_by(self, picture: Picture) -> bool:
+        rows, columns, ratio = *picture.pixels.shape[:2], self.devicePixelRatioF()
+        return bool(columns >= self.width() * ratio and rows >= self.height() * ratio)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.DevicePixelRatioChange, QEvent.Type.StyleChange):
