@@ -59,14 +59,9 @@ class Assembler:
         self._suspects: WeakSet[ModelObject] = WeakSet()
         self._ahead: dict[tuple[Placed, Mended], support.Spread[Any, Mesh | Assembly]] = {}
 
-    def move_ahead(self, plate: tuple[Placed, ...], held_key: int) -> None:
+    def move_ahead(self, placed: Placed, mended: Mended) -> None:
         """Has another thread put a dragged part in its next place, while the last one is sliced."""
-        mended = {placed.source: one for placed, one in self._solids}
-        self._ahead = {
-            (placed, one): support.Spread(one.solid.transformed, [placed.matrix], helpers=1)
-            for placed in plate
-            if placed.part.key == held_key and (one := mended.get(placed.source))
-        }
+        self._ahead = {(placed, mended): support.Spread(mended.solid.transformed, [placed.matrix], helpers=1)}
 
     def suspect(self, plate: tuple[Placed, ...]) -> None:
         """From now on, the shells of these models are examined, and turned where that is allowed."""
@@ -75,7 +70,7 @@ class Assembler:
     def assemble(self, plate: tuple[Placed, ...], fill_rule: str, cancel: CancelToken) -> Assembled:
         mended = tuple(self._mend(placed, fill_rule, cancel) for placed in plate)
         keys = list(zip(plate, mended, strict=True))
-        # `move_ahead` reads these on another thread, so they are replaced and never changed.
+        # Those that have moved are let go first.
         self._solids = {key: self._solids[key] for key in keys if key in self._solids}
         self._solids = {key: self._solids.get(key) or self._moved(*key, cancel) for key in keys}
         solids = {key[0].part: self._solids[key] for key in keys}

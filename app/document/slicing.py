@@ -113,8 +113,8 @@ class Slicing:
         """`afresh` repeats all the work, so that its times are real."""
         if request == self._request and not afresh:
             return
-        if request.held_key is not None and self.running and not self.has_waiting and self.result:
-            self._assembler.move_ahead(request.plate, request.held_key)
+        if request.is_live and self.running and not self.has_waiting and self.result:
+            self._move_ahead(request, self.result)
         self._request = request
         if not request.is_live:
             self._notices.dismiss("slice")
@@ -125,6 +125,12 @@ class Slicing:
             self.result = None
             self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
+
+    def _move_ahead(self, request: Request, last: Result) -> None:
+        for before, mended in zip(last.request.plate, last.assembled.mended, strict=True):
+            if before.part.key == request.held_key:
+                held = next(one for one in request.plate if one.part.key == request.held_key)
+                self._assembler.move_ahead(held, mended)
 
     def _start(self, request: Request, afresh: bool = False) -> None:
         self._started = request

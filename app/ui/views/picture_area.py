@@ -41,7 +41,6 @@ _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
 # A slower picture is not worth the lag of waiting behind another.
 _LONGEST_QUEUED_S = 0.06
-_AHEAD = 2
 _SETTLE_MS = 180
 _POINTS_WORTH_A_DRAFT = 500_000
 _ZOOM_PER_NOTCH = 1.25
@@ -164,7 +163,7 @@ class PictureArea(QWidget):
 
     def _draw_if_free(self) -> None:
         # During a drag one picture waits behind the other, so that the worker need not wait for this thread.
-        most = _AHEAD if self.document.dragging and self._draft_wanted and self._is_quick else 1
+        most = 2 if self.document.dragging and self._draft_wanted and self._is_quick else 1
         if self._draft_wanted is None or len(self._drawing.tasks) >= most or not self.isVisible():
             return
         draft, self._draft_wanted = self._draft_wanted, None
