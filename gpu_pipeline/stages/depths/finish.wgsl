@@ -19,7 +19,7 @@ fn is_inside(layer: i32, row: i32, column: i32) -> bool {
     if layer < 0 || layer >= slab.layers {
         return false;
     }
-    return (solid[word_of(slab, layer, row, column)] >> u32(column & 31) & 1u) != 0u;
+    return ((solid[word_of(slab, layer, row, column)] >> u32(column & 31)) & 1u) != 0u;
 }
 
 // Rounded down. Floats only guess.
