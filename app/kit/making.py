@@ -1,8 +1,26 @@
 """From a stack to a kit."""
 
-from app.kit.options import KitOptions
-from app.kit.parts import Kit
-from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from app.kit.blanks import Blank, blanks_of, join
+from app.kit.cautions import cautions
+from app.kit.drilling import Clearance, Rod
+from app.kit.faults import Faults, is_small, thin_parts
+from app.kit.kerf import beam_path, uncut, with_pin_holes
+from app.kit.marks import marks_of
+from app.kit.options import KitOptions, Spot
+from app.kit.parts import Dowel, Kit, Piece
+from app.kit.pin_applying import Applied, apply_edits
+from app.kit.pin_placing import place_pins
+from app.problems import kinds
+from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer
+
+Item = TypeVar("Item")
+# The share of the work that is done when the shapes are read, and when the pins are placed.
+_READ, _PINNED = 0.1, 0.5
 
 
 def make_kit(
@@ -14,5 +32,99 @@ def make_kit(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Kit:
-    """`layers` makes a kit of only those."""
-    raise NotImplementedError
+    """`layers` makes a kit of only those, with its own numbers and pins."""
+    cancel, report = cancel or CancelToken(), progress or (lambda _: None)
+    tick, layers = cancel.raise_if_cancelled, range(len(stack)) if layers is None else layers
+    if layers.step != 1 or layers.start < 0 or layers.stop > len(stack):
+        raise InputError(f"The layers of a kit must be in a row, and among the stack's {len(stack):,}.")
+
+    def steps(items: Sequence[Item], start: float, stop: float) -> Iterator[Item]:
+        for done, item in enumerate(items):
+            tick()
+            report(start + (stop - start) * done / len(items))
+            yield item
+
+    every = blanks_of(stack, steps(layers, 0, _READ), cancel)
+    left_out = dict.fromkeys(one for one in every if options.leave_out_small and is_small(one, options))
+    blanks = [blank for blank in every if blank not in left_out]
+    joints, box, faults = join(blanks, stack.resolution, tick), _box_of(stack), Faults(stack, cancel)
+    faults.add_loose(blanks, joints)
+
+    drilling, applied = None, Applied()
+    if options.pins is not None:
+        drilling = place_pins(blanks, joints, Clearance.of(options), tick)
+        applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
+        faults.add_unpinned(blanks, joints, drilling)
+        for layer, spot in applied.lost:
+            if layer in layers:
+                faults.add_lost_pin(layer, spot, options.pins)
+
+    pieces = tuple(
+        _piece(stack, blank, drilling.in_blank(blank) if drilling else [], options, faults)
+        for blank in steps(blanks, _PINNED, 1)
+    )
+    kit = Kit(
+        options=options,
+        pieces=pieces,
+        dowels=_dowels(stack, drilling.rods if drilling else []),
+        left_out=tuple((blank.layer, blank.shape) for blank in left_out),
+        problems=faults.table(),
+        warnings=tuple(cautions(stack, layers, pieces, len(left_out))),
+        boundaries=stack.boundaries,
+        box=box,
+        added_at=applied.added,
+        suppressed=_dowels(stack, applied.suppressed),
+    )
+    report(1.0)
+    return kit
+
+
+def _piece(stack: LayerStack, blank: Blank, rods: list[Rod], options: KitOptions, faults: Faults) -> Piece:
+    path, pins = beam_path(blank.shape, options.kerf), tuple(sorted(rod.point for rod in rods))
+    if is_small(blank, options):
+        faults.add(kinds.SMALL_PIECE, blank)
+    else:
+        faults.add(kinds.THIN_PIECE, blank, thin_parts(blank, options.least_width))
+    faults.add(kinds.NARROW_SLOT, blank, uncut(blank.shape, path, options.kerf))
+    diameter = options.pins or 0.0
+    label, guide = marks_of(blank, pins, diameter) if options.marks else ((), ())
+    return Piece(
+        number=blank.number,
+        layer=blank.layer,
+        ring=blank.ring,
+        thickness=float(stack.thicknesses[blank.layer]),
+        shape=blank.shape,
+        cut=with_pin_holes(path, pins, diameter - options.kerf),
+        pins=pins,
+        label=label,
+        label_beside=options.marks and not label,
+        guide=guide,
+        below=tuple(joint.lower.number for joint in blank.below),
+        above=tuple(joint.upper.number for joint in blank.above),
+    )
+
+
+def _dowels(stack: LayerStack, rods: Iterable[Rod]) -> tuple[Dowel, ...]:
+    """In the order in which they are needed."""
+    dowels = []
+    for rod in sorted(rods, key=lambda rod: (rod.blanks[0].number, rod.point)):
+        first, last = rod.blanks[0].layer, rod.blanks[-1].layer
+        dowels.append(
+            Dowel(
+                x=rod.point[0],
+                y=rod.point[1],
+                first=first,
+                last=last,
+                length=round(float(stack.boundaries[last + 1] - stack.boundaries[first]), 6),
+                pieces=tuple(blank.number for blank in rod.blanks),
+                added=rod.added,
+            )
+        )
+    return tuple(dowels)
+
+
+def _box_of(stack: LayerStack) -> tuple[Spot, Spot]:
+    """The model's and not the layers', so that it is the same for every layer height."""
+    low = np.append(stack.to_mm(np.zeros(2)), stack.boundaries[0])
+    (left, front, bottom), (right, back, top) = np.round([low, low + stack.size], 6).tolist()
+    return (left, front, bottom), (right, back, top)

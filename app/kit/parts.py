@@ -82,6 +82,10 @@ class Kit:
     """Layer i lies between heights i and i + 1 of these."""
     box: tuple[Spot, Spot]
     """The model's lowest and highest corner."""
+    added_at: tuple[Spot, ...] = ()
+    """Where the options' `added_pins` are, now that they have followed the model."""
+    suppressed: tuple[Dowel, ...] = ()
+    """The automatic dowels that the edits took out."""
 
     def pieces_in(self, layer: int) -> list[Piece]:
         return [piece for piece in self.pieces if piece.layer == layer]

@@ -7,6 +7,8 @@ from gpu_pipeline import support
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
 TRAP, CUP = "trap", "cup"
+SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
+NO_PIN, UNPINNED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "lost_pin"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
@@ -44,6 +46,16 @@ KINDS |= {
     for name, check in support.CHECKS.items()
     if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
+KIT_KINDS = {
+    SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "thin_walls"),
+    THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "thin_walls"),
+    NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "thin_walls"),
+    LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "islands"),
+    NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "overhangs"),
+    UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "overhangs"),
+    LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "islands"),
+}
+KINDS |= KIT_KINDS
 
 
 def number_of(kind: str) -> int:

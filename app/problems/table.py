@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, VOLUME, number_of
+from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
 from gpu_pipeline import support
 
 _NAMES = list(KINDS)
-_HAS_SIZE = np.array([kind.unit in (AREA, VOLUME) for kind in KINDS.values()])
+_MAY_FOLD = np.array([kind.unit in (AREA, VOLUME) and name not in KIT_KINDS for name, kind in KINDS.items()])
 _DECIMALS = 9
 _RECORDS_AT_ONCE = 4096
 
@@ -37,6 +37,8 @@ class ProblemTable:
     is_neck: NDArray[np.bool_]
     in_doubt: NDArray[np.bool_]
     """Whether it was found in a flagged layer, or by comparing with one."""
+    pieces: NDArray[np.int64]
+    """The number of the kit's piece that it is about, or 0."""
 
     @staticmethod
     def of(
@@ -51,6 +53,7 @@ class ProblemTable:
         spans: ArrayLike = np.nan,
         is_neck: ArrayLike = False,
         in_doubt: ArrayLike = False,
+        pieces: ArrayLike = 0,
     ) -> ProblemTable:
         """`kind` is one name for all rows, or the column of kinds."""
         firsts, lasts, worsts = (np.asarray(one, np.int64) for one in (firsts, lasts, worsts))
@@ -65,6 +68,7 @@ class ProblemTable:
             np.full(len(firsts), spans, float),
             np.full(len(firsts), is_neck, bool),
             np.full(len(firsts), in_doubt, bool),
+            np.full(len(firsts), pieces, np.int64),
         )
 
     @staticmethod
@@ -91,10 +95,10 @@ class ProblemTable:
         """Which may be folded away. A trap or cup is held to as many mm³.
 
         A neck never is: the less of it there is, the sooner it breaks. Nor is an island, which may be
-        the tip of a whole body.
+        the tip of a whole body, or a problem of a kit.
         """
         matters = self.is_neck | (self.kinds == number_of(ISLAND))
-        return _HAS_SIZE[self.kinds] & (self.amounts < least_area) & ~matters
+        return _MAY_FOLD[self.kinds] & (self.amounts < least_area) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
         """As the report has them. They are made some at a time, to let other threads run."""
@@ -115,6 +119,7 @@ class ProblemTable:
             ("span", self.spans.round(_DECIMALS), ~np.isnan(self.spans)),
             ("neck", self.is_neck, self.is_neck),
             ("in_doubt", self.in_doubt, self.in_doubt),
+            ("piece", self.pieces, self.pieces > 0),
         ):
             for row, value in zip(np.flatnonzero(has_it).tolist(), values[has_it].tolist(), strict=True):
                 records[row][name] = value

@@ -19,6 +19,13 @@ _SENTENCES = {
     kinds.EMPTY: "There is no material in {layers}, though there is above and below",
     kinds.TRAP: "A cavity of {amount} is sealed, and keeps its resin, in {layers}",
     kinds.CUP: "A cup of {amount} has no vent, and sucks at the film, in {layers}",
+    kinds.SMALL_PIECE: "Piece {piece}, of {amount}, is too small to cut and handle, in {layers}",
+    kinds.THIN_PIECE: "Piece {piece} has {amount} that is too thin to cut, in {layers}",
+    kinds.NARROW_SLOT: "Piece {piece} keeps {amount} of holes or slots narrower than the kerf, in {layers}",
+    kinds.LOOSE_PIECE: "Piece {piece}, with whatever is joined to it, touches nothing else, in {layers}",
+    kinds.NO_PIN: "Piece {piece}, of {amount}, has no pin, in {layers}",
+    kinds.UNPINNED_JOINT: "No pin holds piece {piece} to the {amount} that it lies on, in {layers}",
+    kinds.LOST_PIN: "A pin of {amount} that was placed by hand has no room any more in {layers}",
 }
 _ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
@@ -38,7 +45,10 @@ def problem_words(table: ProblemTable, row: int) -> tuple[str, str, str | None]:
     name = _NAMES[table.kinds[row]]
     kind = KINDS[name]
     span = _amount(table.spans[row], kinds.LENGTH) if name == kinds.BRIDGE else None
-    return "Neck" if table.is_neck[row] else kind.title, _amount(table.amounts[row], kind.unit), span
+    title = "Neck" if table.is_neck[row] else kind.title
+    if piece := table.pieces[row]:
+        title += f" {piece}" if title.endswith("piece") else f", piece {piece}"
+    return title, _amount(table.amounts[row], kind.unit), span
 
 
 def problem_text(table: ProblemTable, row: int) -> str:
@@ -46,6 +56,7 @@ def problem_text(table: ProblemTable, row: int) -> str:
     text = (_NECK if table.is_neck[row] else _SENTENCES.get(name, _ANY_CHECK)).format(
         amount=_amount(table.amounts[row], KINDS[name].unit),
         span=_amount(table.spans[row], kinds.LENGTH),
+        piece=table.pieces[row],
         layers=layer_span(table.firsts[row], table.lasts[row]),
     )
     if not (is_single or name in _RUNS):

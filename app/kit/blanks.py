@@ -1,0 +1,92 @@
+"""A stack's pieces as plain shapes, and the joints between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+import numpy as np
+import shapely
+from shapely import Geometry, Polygon
+
+from gpu_pipeline import CancelToken, Layer, LayerStack
+
+TOLERANCE = 0.01
+"""In mm: how far a blank's sketch may stray from its shape."""
+
+Tick = Callable[[], None]
+"""Called between steps of work. It raises if the work is cancelled."""
+
+_HAIRLINE_STEPS = 6
+
+
+@dataclass(eq=False)
+class Blank:
+    """A piece before it has holes for pins and marks."""
+
+    layer: int
+    ring: int
+    shape: Polygon
+    sketch: Polygon
+    """The shape with fewer points, for all but the cut."""
+    number: int = 0
+    below: list[Joint] = field(default_factory=list)
+    above: list[Joint] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """Two pieces that touch, one on the other."""
+
+    lower: Blank
+    upper: Blank
+
+
+def blanks_of(stack: LayerStack, layers: Iterable[int], cancel: CancelToken) -> list[Blank]:
+    """Bottom up, and in each layer from left to right."""
+    if (stack.ring_areas < 0).any():
+        stack.find_nesting(cancel)
+    blanks = []
+    for index in layers:
+        found = list(_blanks_in(stack[index], cancel))
+        blanks += sorted(found, key=lambda blank: np.round(blank.shape.bounds, 2).tolist())
+    return blanks
+
+
+def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
+    """Numbers the blanks, and tells each what it touches by more than the hairline that rounding can make."""
+    for number, blank in enumerate(blanks, 1):
+        blank.number = number
+    joints = []
+    for lowers, uppers in pairwise(list(run) for _, run in groupby(blanks, lambda blank: blank.layer)):
+        if uppers[0].layer != lowers[0].layer + 1:
+            continue
+        tree = shapely.STRtree([blank.shape for blank in uppers])
+        for lower in lowers:
+            for position in np.sort(tree.query(lower.shape, "intersects")):
+                tick()
+                overlap = lower.shape.intersection(uppers[position].shape)
+                if any(2 * one.area > _HAIRLINE_STEPS * resolution * one.length for one in areas_in(overlap)):
+                    joints.append(joint := Joint(lower, uppers[position]))
+                    lower.above.append(joint)
+                    joint.upper.below.append(joint)
+    return joints
+
+
+def areas_in(geometry: Geometry) -> list[Polygon]:
+    return [one for one in shapely.get_parts(geometry) if isinstance(one, Polygon) and not one.is_empty]
+
+
+def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:
+    start, stop = layer.stack.layer_offsets[layer.index : layer.index + 2]
+    outers = start + np.flatnonzero(layer.stack.ring_areas[start:stop] > 0)
+    for ring, polygon in zip(outers.tolist(), layer.polygons, strict=True):
+        cancel.raise_if_cancelled()
+        shape = Polygon(polygon.outer, polygon.holes)
+        if not shape.is_valid:
+            # A ring touches itself. The slower way in parts it there.
+            shape = shapely.geometry.shape(polygon)
+        # Engines start their rings at different points, which must not change the kit.
+        shape = shapely.orient_polygons(shape.normalize())
+        yield Blank(layer.index, ring, shape, shape.simplify(TOLERANCE))

@@ -1,0 +1,124 @@
+"""What will go wrong when a kit is cut or put together, as rows of the table of problems."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from app.doubts import is_flagged
+from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
+from app.kit.drilling import Drilling
+from app.kit.options import KitOptions, Spot
+from app.problems import ProblemTable, kinds
+from gpu_pipeline import CancelToken, LayerStack, support
+
+# Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
+_FIN_LENGTH = 5
+
+
+def is_small(blank: Blank, options: KitOptions) -> bool:
+    return bool(2 * shapely.minimum_bounding_radius(blank.shape) < options.least_size)
+
+
+def thin_parts(blank: Blank, width: float) -> list[Polygon]:
+    """All of the piece, or the necks at which it would break and the fins that would burn away."""
+    radius = width / 2 - 2 * TOLERANCE
+    if radius <= 0:
+        return []
+    core = blank.sketch.buffer(-radius, quad_segs=4)
+    if core.is_empty:
+        return [blank.shape]
+    cores = areas_in(core)
+    rest = areas_in(blank.sketch.difference(core.buffer(1.05 * radius + TOLERANCE, quad_segs=4)))
+    fins = [part for part in rest if part.length > 2 * _FIN_LENGTH * width]
+    return areas_in(shapely.union_all([*fins, *_necks(blank.sketch, cores, rest, width)]))
+
+
+def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: float) -> list[Polygon]:
+    """Where shrinking parted the piece, or opened one of its holes."""
+    if len(cores) == 1 and len(cores[0].interiors) == len(shape.interiors):
+        return []
+    rings = shapely.get_rings(shape)
+    near = shapely.STRtree(rings).query(rings, "dwithin", width - 4 * TOLERANCE)
+    walls = [shapely.shortest_line(rings[one], rings[other]) for one, other in near.T if one < other]
+    necks = [shape.intersection(wall.centroid.buffer(width / 2)) for wall in walls]
+    if len(cores) > 1:
+        # A blob that is hardly wider than its neck is the end of a fin.
+        bodies = [core for core in cores if core.length > 2 * width]
+        tree = shapely.STRtree(bodies)
+        necks += [part for part in rest if len(tree.query(part, "dwithin", 0.6 * width)) > 1]
+        pairs = tree.query(np.array(bodies, object), "dwithin", 1.2 * width).T
+        lines = [shapely.shortest_line(bodies[one], bodies[other]) for one, other in pairs if one < other]
+        necks += [shape.intersection(line.centroid.buffer(width / 2)) for line in lines]
+    return necks
+
+
+class Faults:
+    """Collects the rows."""
+
+    def __init__(self, stack: LayerStack, cancel: CancelToken) -> None:
+        self._stack, self._cancel = stack, cancel
+        self._rows: defaultdict[str, list[object]] = defaultdict(list)
+
+    def table(self) -> ProblemTable:
+        columns = {name: np.array(values) for name, values in self._rows.items()}
+        table = ProblemTable.of(columns.pop("kinds", np.empty(0, np.int64)), **columns)
+        # What a piece touches depends on the layers next to it.
+        table = replace(table, in_doubt=is_flagged(self._stack, table.firsts - 1, table.lasts + 1))
+        return table.rows(table.report_order())
+
+    def add(self, kind: str, blank: Blank, parts: Sequence[Polygon] | None = None) -> None:
+        """`parts` are what is at fault, if not the whole piece."""
+        if parts := [blank.shape] if parts is None else parts:
+            worst = max(parts, key=lambda part: round(part.area, 6))
+            self._add(kind, blank.layer, blank.layer, sum(part.area for part in parts), worst, blank.number)
+
+    def add_loose(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> None:
+        """Pieces that touch nothing, and groups that touch nothing else and do not reach the lowest layer."""
+        if not blanks or blanks[0].layer == blanks[-1].layer:
+            return
+        groups = defaultdict(list)
+        for blank, root in zip(blanks, self._roots(blanks, joints), strict=True):
+            groups[root].append(blank)
+        largest = max(groups.values(), key=lambda group: sum(blank.shape.area for blank in group))
+        for group in groups.values():
+            if len(group) == 1 or (group[0].layer > blanks[0].layer and group is not largest):
+                area, first = sum(blank.shape.area for blank in group), group[0]
+                self._add(kinds.LOOSE_PIECE, first.layer, group[-1].layer, area, first.shape, first.number)
+
+    def add_unpinned(self, blanks: Sequence[Blank], joints: Sequence[Joint], drilling: Drilling) -> None:
+        """Pieces with no pin, and joints between parts that no pin holds to each other."""
+        for blank in blanks:
+            if (blank.below or blank.above) and not drilling.in_blank(blank):
+                self.add(kinds.NO_PIN, blank)
+        roots = self._roots(blanks, [joint for joint in joints if drilling.in_joint(joint)])
+        for joint in joints:
+            lower, upper = joint.lower, joint.upper
+            are_apart = roots[lower.number - 1] != roots[upper.number - 1]
+            if are_apart and drilling.in_blank(lower) and drilling.in_blank(upper):
+                self.add(kinds.UNPINNED_JOINT, upper, areas_in(lower.shape.intersection(upper.shape)))
+
+    def add_lost_pin(self, layer: int, spot: Spot, diameter: float) -> None:
+        self._add(kinds.LOST_PIN, layer, layer, diameter, shapely.Point(spot[:2]).buffer(diameter / 2), 0)
+
+    def _roots(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> list[int]:
+        ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
+        return list(support.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
+
+    def _add(self, kind: str, first: int, last: int, amount: float, worst: Polygon, piece: int) -> None:
+        self._cancel.raise_if_cancelled()
+        row = {
+            "kinds": kinds.number_of(kind),
+            "firsts": first,
+            "lasts": last,
+            "worsts": first,
+            "amounts": amount,
+            "places": (*worst.point_on_surface().coords[0], self._stack.z[first]),
+            "boxes": worst.bounds,
+            "pieces": piece,
+        }
+        for name, value in row.items():
+            self._rows[name].append(value)

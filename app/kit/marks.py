@@ -1,0 +1,91 @@
+"""What is engraved on a piece: its number, and the outline of what lies on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely import Geometry
+
+from app.kit.blanks import Blank, areas_in
+from app.kit.drilling import Point
+from app.kit.lettering import LEAST_HEIGHT, number_strokes
+from app.kit.parts import Stroke
+
+# All in mm.
+_HEIGHTS = 5.0, 4.0, 3.0, LEAST_HEIGHT
+_AROUND_NUMBER = 0.4
+_BESIDE_CUT = 0.2
+_SHORTEST_GUIDE = 1.0
+_ROUGHNESS = 0.05
+
+_TURNS = np.exp(1j * np.radians([0, 90, *(sign * angle for angle in range(15, 90, 15) for sign in (1, -1))]))
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+_MOST_CENTRES = 60
+
+
+def marks_of(
+    blank: Blank, pins: Sequence[Point], diameter: float
+) -> tuple[tuple[Stroke, ...], tuple[Stroke, ...]]:
+    """The number, which is empty if it fits nowhere, and the guide."""
+    holes = shapely.buffer(shapely.points(np.reshape(pins, (-1, 2))), diameter / 2, quad_segs=8)
+    face = shapely.Polygon(blank.sketch.exterior, [*blank.sketch.interiors, *(one.exterior for one in holes)])
+    if not face.is_valid:
+        face = blank.sketch.difference(shapely.union_all(holes))
+    cover = shapely.union_all([joint.upper.sketch for joint in blank.above])
+    # The guide runs between the hidden part and the rest, so a number in either is clear of it.
+    label = _number_in(face.intersection(cover), blank.number) or _number_in(
+        face.difference(cover), blank.number
+    )
+    return label, _guide(face, cover)
+
+
+def _guide(face: Geometry, cover: Geometry) -> tuple[Stroke, ...]:
+    """Where the two outlines run together the edge is the guide, and nothing is engraved."""
+    if cover.is_empty:
+        return ()
+    clipped = shapely.get_parts(cover.boundary.intersection(face.buffer(-_BESIDE_CUT, quad_segs=4)))
+    lines = shapely.line_merge(shapely.MultiLineString([one for one in clipped if one.length]))
+    return tuple(
+        shapely.get_coordinates(one) for one in shapely.get_parts(lines) if one.length >= _SHORTEST_GUIDE
+    )
+
+
+def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
+    parts = [part for part in areas_in(area) if part.area > LEAST_HEIGHT**2 / 2]
+    if not parts:
+        return ()
+    area = shapely.MultiPolygon(parts).simplify(_ROUGHNESS)
+    # A search for the widest spot takes the longer the finer it is, and along a ring every spot is as wide.
+    radius = shapely.maximum_inscribed_circle(area, max(0.2, area.length / 500))
+    middle = complex(*radius.coords[0])
+    shapely.prepare(area)
+    for height in _HEIGHTS:
+        if placed := _placed(
+            area, number, height, np.array([middle]), _TURNS[: 1 if height > LEAST_HEIGHT else None]
+        ):
+            return placed
+    # The widest spot may be too short where a narrower strip is long enough.
+    inner = area.buffer(-LEAST_HEIGHT / 2 - 1.25 * _AROUND_NUMBER, quad_segs=2)
+    if inner.is_empty:
+        return ()
+    shares = np.arange(_MOST_CENTRES) / _MOST_CENTRES
+    centres = shapely.get_coordinates(shapely.line_interpolate_point(inner.boundary, shares, normalized=True))
+    return _placed(area, number, LEAST_HEIGHT, centres @ [1, 1j], _TURNS)
+
+
+def _placed(
+    area: Geometry, number: int, height: float, centres: NDArray[np.complex128], turns: NDArray[np.complex128]
+) -> tuple[Stroke, ...]:
+    """The number at the first turn and centre at which it fits. Points are complex numbers here."""
+    strokes = number_strokes(number, height)
+    corners = (_CORNERS * (np.concatenate(strokes).max(axis=0) + _AROUND_NUMBER)) @ [1, 1j]
+    for turn in turns:
+        fits = shapely.contains(area, shapely.polygons(_as_points(centres[:, None] + turn * corners)))
+        if fits.any():
+            return tuple(_as_points(centres[fits.argmax()] + turn * (one @ [1, 1j])) for one in strokes)
+    return ()
+
+
+def _as_points(numbers: NDArray[np.complex128]) -> NDArray[np.float64]:
+    return np.stack([numbers.real, numbers.imag], axis=-1)

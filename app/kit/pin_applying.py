@@ -1,0 +1,103 @@
+"""Lays the user's edits over the automatic dowels, which are placed without them and so never jump."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.kit.blanks import Blank, Tick
+from app.kit.drilling import Drilling, Rod
+from app.kit.options import KitOptions, Spot
+
+# Sizes that agree to this share have the same proportions.
+_SAME_PROPORTIONS = 1e-3
+
+
+@dataclass(frozen=True)
+class Applied:
+    added: tuple[Spot, ...] = ()
+    """Where the added pins are now."""
+    suppressed: tuple[Rod, ...] = ()
+    """The automatic dowels that were removed, or that were in the way of an added one."""
+    lost: tuple[tuple[int, Spot], ...] = ()
+    """The layer and place of each added pin that has no room any more."""
+
+
+def apply_edits(
+    drilling: Drilling,
+    blanks: Sequence[Blank],
+    options: KitOptions,
+    box: tuple[Spot, Spot],
+    boundaries: NDArray[np.float64],
+    tick: Tick,
+) -> Applied:
+    assert options.pins is not None
+    automatic = drilling.rods
+    for x, y, z in _followed(options.removed_pins, options.pins_box, box):
+        layer = _layer_at(boundaries, z)
+        for rod in drilling.rods:
+            is_near = math.dist(rod.point, (x, y)) <= options.pins / 2
+            if is_near and rod.blanks[0].layer <= layer <= rod.blanks[-1].layer:
+                drilling.take(rod)
+
+    # Each added pin claims its own piece before any grows, so none takes the place of another.
+    added, claims = _followed(options.added_pins, options.pins_box, box), []
+    for position, (x, y, z) in enumerate(added):
+        tick()
+        layer = _layer_at(boundaries, z)
+        for blank in blanks:
+            if blank.layer == layer and drilling.clearance.fits_in(blank.shape, (x, y)):
+                claims += _claimed(drilling, Rod((x, y), (blank,), position))
+    for claim in claims:
+        tick()
+        drilling.take(claim)
+        if len(run := drilling.longest_run(claim.blanks[0], claim.point)) > 1:
+            drilling.put(Rod(claim.point, run, claim.added))
+
+    rods = set(drilling.rods)
+    placed = {rod.added for rod in rods}
+    return Applied(
+        added,
+        tuple(rod for rod in automatic if rod not in rods),
+        tuple(
+            (_layer_at(boundaries, at[2]), at) for position, at in enumerate(added) if position not in placed
+        ),
+    )
+
+
+def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:
+    """After a change of the model, automatic dowels may stand where the user's does. They give way."""
+    blank, point = claim.blanks[0], claim.point
+    neighbours = [*(joint.upper for joint in blank.above), *(joint.lower for joint in blank.below)]
+    obstacles = [
+        list(dict.fromkeys(drilling.clashing(blank, point) + drilling.clashing(neighbour, point)))
+        for neighbour in neighbours
+        if drilling.clearance.fits_in(neighbour.shape, point)
+    ]
+    movable = [rods for rods in obstacles if all(rod.added is None for rod in rods)]
+    if not movable:
+        return []
+    for rod in min(movable, key=len):
+        drilling.take(rod)
+    drilling.put(claim)
+    return [claim]
+
+
+def _layer_at(boundaries: NDArray[np.float64], z: float) -> int:
+    """The nearest, if it is below or above them all."""
+    return int(np.searchsorted(boundaries[1:-1], z, "right"))
+
+
+def _followed(
+    spots: tuple[Spot, ...], then: tuple[Spot, Spot] | None, now: tuple[Spot, Spot]
+) -> tuple[Spot, ...]:
+    """They move with a model that was moved or scaled evenly, and stay after any other change."""
+    if then is None or then == now:
+        return spots
+    old, new = (np.subtract(high, low) for low, high in (then, now))
+    if old.min() <= 0 or not np.allclose(old * (scale := new.max() / old.max()), new, _SAME_PROPORTIONS):
+        return spots
+    moved = (np.reshape(spots, (-1, 3)) - then[0]) * scale + now[0]
+    return tuple((x, y, z) for x, y, z in moved.round(6).tolist())

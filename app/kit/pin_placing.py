@@ -1,0 +1,202 @@
+"""Places dowels automatically. docs/kit.md has the rules.
+
+Finding the fewest dowels is a covering problem, so this is greedy. The tightest joints choose first, since
+they have the least choice, and a dowel that fits them mostly goes on through their roomier neighbours. A
+joint that then finds its room taken pulls the dowels in its way and chooses before them, if that leaves the
+kit better off.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from app.kit.blanks import Blank, Joint, Tick
+from app.kit.drilling import Clearance, Drilling, Points, Rod, distances
+from app.kit.pin_rooms import Room, rooms_of
+
+# Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
+LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
+_ROUNDS = 3
+
+Walk = list[tuple[Joint, NDArray[np.int64]]]
+"""The joints that dowels at some points would go through, each with the positions of its points."""
+
+
+def place_pins(
+    blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
+) -> Drilling:
+    return _Placer(blanks, joints, clearance, tick).place()
+
+
+class _Placer:
+    def __init__(
+        self, blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
+    ) -> None:
+        self._drilling, self._clearance, self._tick = Drilling(clearance), clearance, tick
+        self._blank_rooms, rooms = rooms_of(blanks, joints, clearance, tick)
+        self._rooms = dict(sorted(rooms.items(), key=lambda item: round(item[1].reach, 1)))
+        self._wanted = {joint: 1 + (room.reach > clearance.from_hole) for joint, room in self._rooms.items()}
+        # Room for two comes first: a lone pin in its middle would leave none for a second.
+        self._turns = {
+            joint: turn
+            for turn, joint in enumerate(sorted(self._rooms, key=lambda joint: -self._wanted[joint]))
+        }
+
+    def place(self) -> Drilling:
+        self._serve(self._rooms)
+        for _ in range(_ROUNDS):
+            if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
+                break
+        for joint in reversed(self._rooms):
+            self._spread(joint)
+        self._prune()
+        self._serve(self._rooms)
+        self._lengthen()
+        return self._drilling
+
+    def _lack(self, joint: Joint) -> int:
+        return max(0, self._wanted.get(joint, 0) - len(self._drilling.in_joint(joint)))
+
+    def _is_narrow(self, joint: Joint) -> bool:
+        """Whether it has pins, but too close together for its size."""
+        points = self._pins_of(joint)
+        if len(points) < 2 or joint not in self._rooms:
+            return False
+        return bool(distances(points, points).max() < LEAST_SPREAD * self._rooms[joint].reach)
+
+    def _pins_of(self, joint: Joint) -> Points:
+        return np.array([rod.point for rod in self._drilling.in_joint(joint)]).reshape(-1, 2)
+
+    def _serve(self, joints: Iterable[Joint]) -> list[Rod]:
+        turns = sorted(self._turns.keys() & set(joints), key=self._turns.__getitem__)
+        return [rod for joint in turns for rod in self._fill(joint)]
+
+    def _fill(self, joint: Joint) -> list[Rod]:
+        """Gives the joint what it lacks, as far as other holes leave room."""
+        if not self._lack(joint) or not len(points := self._free_points(joint)):
+            return []
+        walk, apart = self._walk(joint, points), distances(points, points)
+        gains, comforts = self._gains(walk, points), self._comforts(joint, points)
+        if self._lack(joint) == 2 and apart.max() >= self._clearance.from_hole:
+            scores = self._scores(joint, gains[:, None] + gains, apart, comforts[:, None] + comforts)
+            scores[apart < self._clearance.from_hole] = -1
+            chosen = divmod(int(scores.argmax()), len(points))
+            return [self._put(walk, points, position) for position in chosen]
+        spans = distances(points, self._pins_of(joint)).max(axis=1, initial=0)
+        return [self._put(walk, points, int(self._scores(joint, gains, spans, comforts).argmax()))]
+
+    def _retry(self, joint: Joint) -> bool:
+        """Lets the joint choose before the dowels in its two pieces. False if that is no better."""
+        drilling, room = self._drilling, self._rooms[joint].area
+        near = dict.fromkeys(drilling.in_blank(joint.lower) + drilling.in_blank(joint.upper))
+        pulled = [rod for rod in near if room.distance(shapely.Point(rod.point)) < self._clearance.from_hole]
+        before = {one: self._loss(one) for one in self._turns}
+        for rod in pulled:
+            drilling.take(rod)
+        new = self._fill(joint) + self._serve(one for rod in pulled for one in rod.joints)
+        touched = {one for rod in pulled + new for one in rod.joints if one in before}
+        if sum(self._loss(one) - before[one] for one in touched) < 0:
+            return True
+        for rod in new:
+            drilling.take(rod)
+        for rod in pulled:
+            drilling.put(rod)
+        return False
+
+    def _loss(self, joint: Joint) -> int:
+        """A joint with no pin, where two would fit, is the worst."""
+        return self._lack(joint) * self._wanted[joint]
+
+    def _spread(self, joint: Joint) -> None:
+        if not self._is_narrow(joint):
+            return
+        points = self._free_points(joint)
+        spans = distances(points, self._pins_of(joint)).max(axis=1)
+        if (is_far := spans >= LEAST_SPREAD * self._rooms[joint].reach).any():
+            walk = self._walk(joint, points := points[is_far])
+            scores = self._scores(
+                joint, self._gains(walk, points), spans[is_far], self._comforts(joint, points)
+            )
+            self._put(walk, points, int(scores.argmax()))
+
+    def _prune(self) -> None:
+        """Takes out the dowels that later ones made needless, the shortest first."""
+        for rod in sorted(self._drilling.rods, key=lambda rod: len(rod.blanks)):
+            self._tick()
+            before = [(self._lack(joint), self._is_narrow(joint)) for joint in rod.joints]
+            self._drilling.take(rod)
+            if before != [(self._lack(joint), self._is_narrow(joint)) for joint in rod.joints]:
+                self._drilling.put(rod)
+
+    def _lengthen(self) -> None:
+        """Dowels that were pulled may have made way. This also measures every wall on the true shapes."""
+        for rod in sorted(self._drilling.rods, key=lambda rod: -len(rod.blanks)):
+            self._tick()
+            self._drilling.take(rod)
+            if len(run := self._drilling.longest_run(rod.blanks[0], rod.point)) > 1:
+                self._drilling.put(Rod(rod.point, run))
+
+    def _free_points(self, joint: Joint) -> Points:
+        self._tick()
+        holes = {rod.point for one in (joint.lower, joint.upper) for rod in self._drilling.in_blank(one)}
+        room: Room = self._rooms[joint].without(sorted(holes), self._clearance)
+        points = room.trial_points()
+        return points[self._takes(joint.lower, points) & self._takes(joint.upper, points)]
+
+    def _takes(self, blank: Blank, points: Points) -> NDArray[np.bool_]:
+        is_inside = shapely.contains_xy(self._blank_rooms[blank], *points.T)
+        return np.asarray(is_inside & self._drilling.are_clear(blank, points))
+
+    def _walk(self, joint: Joint, points: Points) -> Walk:
+        start = joint, np.arange(len(points))
+        return [start, *self._onward(start, points, True), *self._onward(start, points, False)]
+
+    def _onward(
+        self, start: tuple[Joint, NDArray[np.int64]], points: Points, upward: bool
+    ) -> Iterator[tuple[Joint, NDArray[np.int64]]]:
+        front = {start[0].upper if upward else start[0].lower: start[1]}
+        while front:
+            self._tick()
+            reached: dict[Blank, NDArray[np.int64]] = {}
+            for blank, positions in front.items():
+                for joint in filter(self._rooms.__contains__, blank.above if upward else blank.below):
+                    beyond = joint.upper if upward else joint.lower
+                    if len(through := positions[self._takes(beyond, points[positions])]):
+                        reached[beyond] = np.append(reached.get(beyond, through[:0]), through)
+                        yield joint, through
+            front = reached
+
+    def _gains(self, walk: Walk, points: Points) -> NDArray[np.float64]:
+        """Mostly how many joints in need a dowel at each point would serve, and a little how long it is."""
+        gains = np.zeros(len(points))
+        for joint, positions in walk:
+            gains[positions] += 1 if self._lack(joint) or self._is_narrow(joint) else 0.1
+        return gains
+
+    def _comforts(self, joint: Joint, points: Points) -> NDArray[np.float64]:
+        """From 0 to 1: how much more than the least wall a hole would have."""
+        spare = shapely.distance(self._rooms[joint].area.boundary, shapely.points(points))
+        return np.asarray(np.minimum(spare / self._clearance.from_outline, 1))
+
+    def _scores(
+        self,
+        joint: Joint,
+        gains: NDArray[np.float64],
+        spans: NDArray[np.float64],
+        comforts: NDArray[np.float64],
+    ) -> NDArray[np.float64]:
+        """Length decides, unless the pins would be too close. Spread and then wall settle ties."""
+        shares = spans / max(self._rooms[joint].reach, self._clearance.from_hole)
+        weights = np.clip(shares / LEAST_SPREAD, 0.1, 1)
+        ties = 0.06 * np.minimum(shares / _AMPLE_SPREAD, 1) + 0.01 * comforts + 0.001 * shares
+        return np.asarray(gains * weights + ties).round(5)
+
+    def _put(self, walk: Walk, points: Points, position: int) -> Rod:
+        joints = sorted(
+            (one for one, through in walk if position in through), key=lambda one: one.lower.layer
+        )
+        x, y = points[position].tolist()
+        self._drilling.put(rod := Rod((x, y), (joints[0].lower, *(one.upper for one in joints))))
+        return rod
