@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
 from gpu_pipeline import CancelToken, Layer, LayerStack
@@ -76,6 +77,12 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
 
 def areas_in(geometry: Geometry) -> list[Polygon]:
     return [one for one in shapely.get_parts(geometry) if isinstance(one, Polygon) and not one.is_empty]
+
+
+def points_along(area: Geometry, count: int) -> NDArray[np.float64]:
+    """(count, 2): at even steps along its edge."""
+    points = shapely.line_interpolate_point(area.boundary, np.arange(count) / count, normalized=True)
+    return np.asarray(shapely.get_coordinates(points))
 
 
 def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:

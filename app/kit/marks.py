@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry
 
-from app.kit.blanks import Blank, areas_in
+from app.kit.blanks import Blank, areas_in, points_along
 from app.kit.drilling import Point
 from app.kit.lettering import LEAST_HEIGHT, number_strokes
 from app.kit.parts import Stroke
@@ -69,9 +69,7 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     inner = area.buffer(-LEAST_HEIGHT / 2 - 1.25 * _AROUND_NUMBER, quad_segs=2)
     if inner.is_empty:
         return ()
-    shares = np.arange(_MOST_CENTRES) / _MOST_CENTRES
-    centres = shapely.get_coordinates(shapely.line_interpolate_point(inner.boundary, shares, normalized=True))
-    return _placed(area, number, LEAST_HEIGHT, centres @ [1, 1j], _TURNS)
+    return _placed(area, number, LEAST_HEIGHT, points_along(inner, _MOST_CENTRES) @ [1, 1j], _TURNS)
 
 
 def _placed(

@@ -6,6 +6,7 @@ joint that then finds its room taken pulls the dowels in its way and chooses bef
 kit better off.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -14,11 +15,15 @@ from numpy.typing import NDArray
 
 from app.kit.blanks import Blank, Joint, Tick
 from app.kit.drilling import Clearance, Drilling, Points, Rod, distances
-from app.kit.pin_rooms import Room, rooms_of
+from app.kit.pin_rooms import Box, rooms_of
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
 LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
 _ROUNDS = 3
+# In squares of the spacing: two holes cannot crowd a larger room.
+_TIGHT_AREA = 10
+# No length of dowel makes up for a pin that a joint loses.
+_HARM_WEIGHT = 1e6
 
 Walk = list[tuple[Joint, NDArray[np.int64]]]
 """The joints that dowels at some points would go through, each with the positions of its points."""
@@ -81,23 +86,25 @@ class _Placer:
         gains, comforts = self._gains(walk, points), self._comforts(joint, points)
         if self._lack(joint) == 2 and apart.max() >= self._clearance.from_hole:
             scores = self._scores(joint, gains[:, None] + gains, apart, comforts[:, None] + comforts)
-            scores[apart < self._clearance.from_hole] = -1
+            scores -= self._harms(walk, points, 2)
+            scores[apart < self._clearance.from_hole] = -np.inf
             chosen = divmod(int(scores.argmax()), len(points))
             return [self._put(walk, points, position) for position in chosen]
         spans = distances(points, self._pins_of(joint)).max(axis=1, initial=0)
-        return [self._put(walk, points, int(self._scores(joint, gains, spans, comforts).argmax()))]
+        scores = self._scores(joint, gains, spans, comforts) - self._harms(walk, points, 1).diagonal()
+        return [self._put(walk, points, int(scores.argmax()))]
 
     def _retry(self, joint: Joint) -> bool:
         """Lets the joint choose before the dowels in its two pieces. False if that is no better."""
         drilling, room = self._drilling, self._rooms[joint].area
         near = dict.fromkeys(drilling.in_blank(joint.lower) + drilling.in_blank(joint.upper))
         pulled = [rod for rod in near if room.distance(shapely.Point(rod.point)) < self._clearance.from_hole]
-        before = {one: self._loss(one) for one in self._turns}
         for rod in pulled:
             drilling.take(rod)
         new = self._fill(joint) + self._serve(one for rod in pulled for one in rod.joints)
-        touched = {one for rod in pulled + new for one in rod.joints if one in before}
-        if sum(self._loss(one) - before[one] for one in touched) < 0:
+        gained = Counter(one for rod in new for one in rod.joints)
+        gained.subtract(one for rod in pulled for one in rod.joints)
+        if sum(self._loss(one) - self._loss(one, count) for one, count in gained.items()) < 0:
             return True
         for rod in new:
             drilling.take(rod)
@@ -105,9 +112,10 @@ class _Placer:
             drilling.put(rod)
         return False
 
-    def _loss(self, joint: Joint) -> int:
-        """A joint with no pin, where two would fit, is the worst."""
-        return self._lack(joint) * self._wanted[joint]
+    def _loss(self, joint: Joint, fewer: int = 0) -> int:
+        """With so many pins fewer. A joint with none, where two would fit, is the worst."""
+        wanted = self._wanted.get(joint, 0)
+        return max(0, wanted - len(self._drilling.in_joint(joint)) + fewer) * wanted
 
     def _spread(self, joint: Joint) -> None:
         if not self._is_narrow(joint):
@@ -141,7 +149,7 @@ class _Placer:
     def _free_points(self, joint: Joint) -> Points:
         self._tick()
         holes = {rod.point for one in (joint.lower, joint.upper) for rod in self._drilling.in_blank(one)}
-        room: Room = self._rooms[joint].without(sorted(holes), self._clearance)
+        room = self._rooms[joint].without(sorted(holes), self._clearance)
         points = room.trial_points()
         return points[self._takes(joint.lower, points) & self._takes(joint.upper, points)]
 
@@ -156,17 +164,20 @@ class _Placer:
     def _onward(
         self, start: tuple[Joint, NDArray[np.int64]], points: Points, upward: bool
     ) -> Iterator[tuple[Joint, NDArray[np.int64]]]:
-        front = {start[0].upper if upward else start[0].lower: start[1]}
+        front, box = {start[0].upper if upward else start[0].lower: start[1]}, _box_of(points)
         while front:
             self._tick()
             reached: dict[Blank, NDArray[np.int64]] = {}
             for blank, positions in front.items():
-                for joint in filter(self._rooms.__contains__, blank.above if upward else blank.below):
+                for joint in self._near(blank.above if upward else blank.below, box, 0):
                     beyond = joint.upper if upward else joint.lower
                     if len(through := positions[self._takes(beyond, points[positions])]):
                         reached[beyond] = np.append(reached.get(beyond, through[:0]), through)
                         yield joint, through
             front = reached
+
+    def _near(self, joints: Iterable[Joint], box: Box, distance: float) -> list[Joint]:
+        return [one for one in joints if one in self._rooms and self._rooms[one].is_near(box, distance)]
 
     def _gains(self, walk: Walk, points: Points) -> NDArray[np.float64]:
         """Mostly how many joints in need a dowel at each point would serve, and a little how long it is."""
@@ -174,6 +185,31 @@ class _Placer:
         for joint, positions in walk:
             gains[positions] += 1 if self._lack(joint) or self._is_narrow(joint) else 0.1
         return gains
+
+    def _harms(self, walk: Walk, points: Points, count: int) -> NDArray[np.float64]:
+        """(n, n): what tight joints would lose for good to dowels at two points. The diagonal is for one."""
+        spacing, served = self._clearance.from_hole, dict(walk)
+        holed: defaultdict[Blank, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(points), bool))
+        for joint, positions in walk:
+            holed[joint.lower][positions] = holed[joint.upper][positions] = True
+        harms = np.zeros((len(points), len(points)))
+        joints = dict.fromkeys(one for blank in holed for one in blank.below + blank.above)
+        for joint in self._near(joints, _box_of(points), spacing):
+            if not self._lack(joint) or self._rooms[joint].area.area > _TIGHT_AREA * spacing**2:
+                continue
+            self._tick()
+            probes = self._rooms[joint].probes
+            for blank in joint.lower, joint.upper:
+                probes = probes[self._drilling.are_clear(blank, probes)]
+            is_hit = holed[joint.lower] | holed[joint.upper]
+            stay_free = ((distances(points, probes) >= spacing) | ~is_hit[:, None]).astype(np.float32)
+            one, other = np.nonzero(np.triu(distances(probes, probes) >= spacing))
+            pairs_free = stay_free[:, one] * stay_free[:, other]
+            through = np.bincount(served.get(joint, np.empty(0, int)), minlength=len(points))
+            possible = through[:, None] + (count - 1) * through
+            possible = possible + (stay_free @ stay_free.T > 0) + (pairs_free @ pairs_free.T > 0)
+            harms += np.maximum(self._lack(joint) - possible, 0) * self._wanted[joint]
+        return harms * _HARM_WEIGHT
 
     def _comforts(self, joint: Joint, points: Points) -> NDArray[np.float64]:
         """From 0 to 1: how much more than the least wall a hole would have."""
@@ -200,3 +236,7 @@ class _Placer:
         x, y = points[position].tolist()
         self._drilling.put(rod := Rod((x, y), (joints[0].lower, *(one.upper for one in joints))))
         return rod
+
+
+def _box_of(points: Points) -> Box:
+    return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())

@@ -11,14 +11,17 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in
+from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along
 from app.kit.drilling import Clearance, Point, Points, distances
 
 # An offset cuts corners off its arcs, and smooths its input by up to a hundredth of the distance.
 _OFFSET_SLACK = 1.015
 _DECIMALS = 3
-_GRID_POINTS, _EDGE_POINTS, _HULL_POINTS = 80, 40, 48
+_GRID_POINTS, _EDGE_POINTS, _HULL_POINTS, _PROBES = 80, 40, 48, 16
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(_HULL_POINTS) + 0.25) / _HULL_POINTS).view(float).reshape(-1, 2)
+
+Box = tuple[float, ...]
+"""Left, bottom, right and top."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,24 @@ class Room:
         """How far apart two pins in it can be."""
         return float(distances(self.extremes, self.extremes).max(initial=0))
 
+    @cached_property
+    def probes(self) -> Points:
+        """A few points along its edge, for a quick guess at what room other holes would leave."""
+        return np.concatenate(
+            [points_along(self.area, _PROBES), self.extremes[:: 1 + len(self.extremes) // _PROBES]]
+        )
+
+    def is_near(self, box: Box, distance: float) -> bool:
+        """A quick test of boxes. A plate may carry hundreds of pieces, and few matter to any one pin."""
+        left, bottom, right, top = self._box
+        return max(left - box[2], bottom - box[3], box[0] - right, box[1] - top) <= distance
+
+    @cached_property
+    def _box(self) -> Box:
+        return tuple(self.area.bounds)
+
     def without(self, holes: Sequence[Point], clearance: Clearance) -> Room:
-        if not holes:
+        if not (holes := [hole for hole in holes if self.is_near((*hole, *hole), clearance.from_hole)]):
             return self
         discs = shapely.buffer(shapely.points(holes), clearance.from_hole * 1.002 + TOLERANCE, quad_segs=16)
         return Room(shapely.MultiPolygon(areas_in(self.area.difference(shapely.union_all(discs)))))
@@ -51,10 +70,8 @@ class Room:
         counts = np.ceil((high - low) / step).clip(1, _GRID_POINTS)
         axes = [low[axis] + (np.arange(n) + 0.5) / n * (high - low)[axis] for axis, n in enumerate(counts)]
         grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-        shares = np.arange(_EDGE_POINTS) / _EDGE_POINTS
-        edge = shapely.line_interpolate_point(self.area.boundary, shares, normalized=True)
         inside = grid[shapely.contains_xy(self.area, *grid.T)]
-        return np.concatenate([inside, shapely.get_coordinates(edge), self.extremes]).round(_DECIMALS)
+        return np.concatenate([inside, points_along(self.area, _EDGE_POINTS), self.extremes]).round(_DECIMALS)
 
 
 def rooms_of(
