@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -35,6 +36,10 @@ class Blank:
     below: list[Joint] = field(default_factory=list)
     above: list[Joint] = field(default_factory=list)
 
+    @cached_property
+    def bounds(self) -> tuple[float, ...]:
+        return tuple(self.shape.bounds)
+
 
 @dataclass(frozen=True, eq=False)
 class Joint:
@@ -51,7 +56,7 @@ def blanks_of(stack: LayerStack, layers: Iterable[int], cancel: CancelToken) -> 
     blanks = []
     for index in layers:
         found = list(_blanks_in(stack[index], cancel))
-        blanks += sorted(found, key=lambda blank: np.round(blank.shape.bounds, 2).tolist())
+        blanks += sorted(found, key=lambda blank: np.round(blank.bounds, 2).tolist())
     return blanks
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from app.gaps import layers_left_open, widest_gaps
+from app.kit.blanks import TOLERANCE
 from app.kit.parts import Piece
 from app.wording import counted, named_layers
 from gpu_pipeline import LayerStack
@@ -15,7 +16,7 @@ def cautions(stack: LayerStack, layers: range, pieces: Sequence[Piece], left_out
             f"The kit may lack pieces, or parts of them: a contour stayed open in {named_layers(left_open)}. "
             "Mend the mesh before you cut."
         )
-    if gaps := {index: gap for index, gap in widest_gaps(fallbacks).items() if gap > stack.resolution}:
+    if gaps := {index: gap for index, gap in widest_gaps(fallbacks).items() if gap > TOLERANCE}:
         yield (
             f"The kit's outlines are partly guessed in {named_layers(gaps)}, where gaps in the mesh of up to "
             f"{max(gaps.values()):.3g} mm were bridged. Look at them before you cut."

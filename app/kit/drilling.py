@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -38,7 +40,7 @@ class Clearance:
         )
 
     def clashes(self, one: Point, other: Point) -> bool:
-        return bool(np.hypot(one[0] - other[0], one[1] - other[1]) < self.from_hole)
+        return math.dist(one, other) < self.from_hole
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Rod:
     """Rising."""
     added: int | None = None
 
-    @property
+    @cached_property
     def joints(self) -> list[Joint]:
         pairs = pairwise(self.blanks)
         return [joint for lower, upper in pairs for joint in lower.above if joint.upper is upper]
@@ -104,6 +106,9 @@ class Drilling:
         return tuple(run)
 
     def _takes(self, blank: Blank, point: Point) -> bool:
+        left, bottom, right, top = blank.bounds
+        if not (left < point[0] < right and bottom < point[1] < top):
+            return False
         return self.clearance.fits_in(blank.shape, point) and not self.clashing(blank, point)
 
     def _lists_for(self, rod: Rod) -> list[list[Rod]]:

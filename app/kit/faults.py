@@ -77,7 +77,7 @@ class Faults:
             self._add(kind, blank.layer, blank.layer, sum(part.area for part in parts), worst, blank.number)
 
     def add_loose(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> None:
-        """Pieces that touch nothing, and groups that touch nothing else and do not reach the lowest layer."""
+        """Pieces that touch nothing, and groups that do not stand on the same level as the largest."""
         if not blanks or blanks[0].layer == blanks[-1].layer:
             return
         groups = defaultdict(list)
@@ -85,7 +85,7 @@ class Faults:
             groups[root].append(blank)
         largest = max(groups.values(), key=lambda group: sum(blank.shape.area for blank in group))
         for group in groups.values():
-            if len(group) == 1 or (group[0].layer > blanks[0].layer and group is not largest):
+            if len(group) == 1 or group[0].layer != largest[0].layer:
                 area, first = sum(blank.shape.area for blank in group), group[0]
                 self._add(kinds.LOOSE_PIECE, first.layer, group[-1].layer, area, first.shape, first.number)
 

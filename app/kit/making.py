@@ -32,7 +32,10 @@ def make_kit(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Kit:
-    """`layers` makes a kit of only those, with its own numbers and pins."""
+    """`layers` makes a kit of only those, with its own numbers and pins.
+
+    The work is done on the CPU, whatever the engine, so `slicer` may be None.
+    """
     cancel, report = cancel or CancelToken(), progress or (lambda _: None)
     tick, layers = cancel.raise_if_cancelled, range(len(stack)) if layers is None else layers
     if layers.step != 1 or layers.start < 0 or layers.stop > len(stack):

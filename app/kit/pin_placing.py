@@ -6,8 +6,10 @@ joint that then finds its room taken pulls the dowels in its way and chooses bef
 kit better off.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import shapely
@@ -18,7 +20,7 @@ from app.kit.drilling import Clearance, Drilling, Points, Rod, distances
 from app.kit.pin_rooms import Box, rooms_of
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
-LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
+_LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
 _ROUNDS = 3
 # In squares of the spacing: two holes cannot crowd a larger room.
 _TIGHT_AREA = 10
@@ -66,10 +68,11 @@ class _Placer:
 
     def _is_narrow(self, joint: Joint) -> bool:
         """Whether it has pins, but too close together for its size."""
-        points = self._pins_of(joint)
-        if len(points) < 2 or joint not in self._rooms:
+        rods = self._drilling.in_joint(joint)
+        if len(rods) < 2 or joint not in self._rooms:
             return False
-        return bool(distances(points, points).max() < LEAST_SPREAD * self._rooms[joint].reach)
+        least = _LEAST_SPREAD * self._rooms[joint].reach
+        return all(math.dist(one.point, other.point) < least for one, other in combinations(rods, 2))
 
     def _pins_of(self, joint: Joint) -> Points:
         return np.array([rod.point for rod in self._drilling.in_joint(joint)]).reshape(-1, 2)
@@ -122,7 +125,7 @@ class _Placer:
             return
         points = self._free_points(joint)
         spans = distances(points, self._pins_of(joint)).max(axis=1)
-        if (is_far := spans >= LEAST_SPREAD * self._rooms[joint].reach).any():
+        if (is_far := spans >= _LEAST_SPREAD * self._rooms[joint].reach).any():
             walk = self._walk(joint, points := points[is_far])
             scores = self._scores(
                 joint, self._gains(walk, points), spans[is_far], self._comforts(joint, points)
@@ -197,6 +200,9 @@ class _Placer:
         for joint in self._near(joints, _box_of(points), spacing):
             if not self._lack(joint) or self._rooms[joint].area.area > _TIGHT_AREA * spacing**2:
                 continue
+            through = np.bincount(served.get(joint, np.empty(0, int)), minlength=len(points))
+            if count * through.min() >= self._lack(joint):
+                continue
             self._tick()
             probes = self._rooms[joint].probes
             for blank in joint.lower, joint.upper:
@@ -205,7 +211,6 @@ class _Placer:
             stay_free = ((distances(points, probes) >= spacing) | ~is_hit[:, None]).astype(np.float32)
             one, other = np.nonzero(np.triu(distances(probes, probes) >= spacing))
             pairs_free = stay_free[:, one] * stay_free[:, other]
-            through = np.bincount(served.get(joint, np.empty(0, int)), minlength=len(points))
             possible = through[:, None] + (count - 1) * through
             possible = possible + (stay_free @ stay_free.T > 0) + (pairs_free @ pairs_free.T > 0)
             harms += np.maximum(self._lack(joint) - possible, 0) * self._wanted[joint]
@@ -225,7 +230,7 @@ class _Placer:
     ) -> NDArray[np.float64]:
         """Length decides, unless the pins would be too close. Spread and then wall settle ties."""
         shares = spans / max(self._rooms[joint].reach, self._clearance.from_hole)
-        weights = np.clip(shares / LEAST_SPREAD, 0.1, 1)
+        weights = np.clip(shares / _LEAST_SPREAD, 0.1, 1)
         ties = 0.06 * np.minimum(shares / _AMPLE_SPREAD, 1) + 0.01 * comforts + 0.001 * shares
         return np.asarray(gains * weights + ties).round(5)
 
