@@ -9,8 +9,8 @@ from app.wording import counted, named_layers
 from gpu_pipeline import LayerStack
 
 
-def cautions(stack: LayerStack, layers: range, pieces: Sequence[Piece], left_out: int) -> Iterator[str]:
-    fallbacks = {index: found for index, found in stack.fallbacks.items() if index in layers}
+def cautions(stack: LayerStack, pieces: Sequence[Piece], left_out: int) -> Iterator[str]:
+    fallbacks = stack.fallbacks
     if left_open := layers_left_open(fallbacks):
         yield (
             f"The kit may lack pieces, or parts of them: a contour stayed open in {named_layers(left_open)}. "

@@ -16,7 +16,7 @@ from app.kit.parts import Dowel, Kit, Piece
 from app.kit.pin_applying import Applied, apply_edits
 from app.kit.pin_placing import place_pins
 from app.problems import kinds
-from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer
+from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer
 
 Item = TypeVar("Item")
 # The share of the work that is done when the shapes are read, and when the pins are placed.
@@ -28,18 +28,12 @@ def make_kit(
     stack: LayerStack,
     options: KitOptions,
     *,
-    layers: range | None = None,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Kit:
-    """`layers` makes a kit of only those, with its own numbers and pins.
-
-    The work is done on the CPU, whatever the engine, so `slicer` may be None.
-    """
+    """The work is done on the CPU, whatever the engine, so `slicer` may be None."""
     cancel, report = cancel or CancelToken(), progress or (lambda _: None)
-    tick, layers = cancel.raise_if_cancelled, range(len(stack)) if layers is None else layers
-    if layers.step != 1 or layers.start < 0 or layers.stop > len(stack):
-        raise InputError(f"The layers of a kit must be in a row, and among the stack's {len(stack):,}.")
+    tick = cancel.raise_if_cancelled
 
     def steps(items: Sequence[Item], start: float, stop: float) -> Iterator[Item]:
         for done, item in enumerate(items):
@@ -47,7 +41,7 @@ def make_kit(
             report(start + (stop - start) * done / len(items))
             yield item
 
-    every = blanks_of(stack, steps(layers, 0, _READ), cancel)
+    every = blanks_of(stack, steps(range(len(stack)), 0, _READ), cancel)
     left_out = dict.fromkeys(one for one in every if options.leave_out_small and is_small(one, options))
     blanks = [blank for blank in every if blank not in left_out]
     joints, box, faults = join(blanks, stack.resolution, tick), _box_of(stack), Faults(stack, cancel)
@@ -59,8 +53,7 @@ def make_kit(
         applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
         faults.add_unpinned(blanks, joints, drilling)
         for layer, spot in applied.lost:
-            if layer in layers:
-                faults.add_lost_pin(layer, spot, options.pins)
+            faults.add_lost_pin(layer, spot, options.pins)
 
     pieces = tuple(
         _piece(stack, blank, drilling.in_blank(blank) if drilling else [], options, faults)
@@ -72,7 +65,7 @@ def make_kit(
         dowels=_dowels(stack, drilling.rods if drilling else []),
         left_out=tuple((blank.layer, blank.shape) for blank in left_out),
         problems=faults.table(),
-        warnings=tuple(cautions(stack, layers, pieces, len(left_out))),
+        warnings=tuple(cautions(stack, pieces, len(left_out))),
         boundaries=stack.boundaries,
         box=box,
         added_at=applied.added,

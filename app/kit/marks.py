@@ -29,14 +29,11 @@ def marks_of(
 ) -> tuple[tuple[Stroke, ...], tuple[Stroke, ...]]:
     """The number, which is empty if it fits nowhere, and the guide."""
     holes = shapely.buffer(shapely.points(np.reshape(pins, (-1, 2))), diameter / 2, quad_segs=8)
-    face = shapely.Polygon(blank.sketch.exterior, [*blank.sketch.interiors, *(one.exterior for one in holes)])
-    if not face.is_valid:
-        face = blank.sketch.difference(shapely.union_all(holes))
+    face = blank.sketch.difference(shapely.MultiPolygon(list(holes)))
     cover = shapely.union_all([joint.upper.sketch for joint in blank.above])
     # The guide runs between the hidden part and the rest, so a number in either is clear of it.
-    label = _number_in(face.intersection(cover), blank.number) or _number_in(
-        face.difference(cover), blank.number
-    )
+    label = _number_in(face.intersection(cover), blank.number)
+    label = label or _number_in(face.difference(cover), blank.number)
     return label, _guide(face, cover)
 
 
@@ -61,12 +58,11 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     middle = complex(*radius.coords[0])
     shapely.prepare(area)
     for height in _HEIGHTS:
-        if placed := _placed(
-            area, number, height, np.array([middle]), _TURNS[: 1 if height > LEAST_HEIGHT else None]
-        ):
+        turns = _TURNS if height == LEAST_HEIGHT else _TURNS[:1]
+        if placed := _placed(area, number, height, np.array([middle]), turns):
             return placed
     # The widest spot may be too short where a narrower strip is long enough.
-    inner = area.buffer(-LEAST_HEIGHT / 2 - 1.25 * _AROUND_NUMBER, quad_segs=2)
+    inner = area.buffer(-_half_size(number, LEAST_HEIGHT).min() - 2 * _ROUGHNESS, quad_segs=2)
     if inner.is_empty:
         return ()
     return _placed(area, number, LEAST_HEIGHT, points_along(inner, _MOST_CENTRES) @ [1, 1j], _TURNS)
@@ -76,13 +72,17 @@ def _placed(
     area: Geometry, number: int, height: float, centres: NDArray[np.complex128], turns: NDArray[np.complex128]
 ) -> tuple[Stroke, ...]:
     """The number at the first turn and centre at which it fits. Points are complex numbers here."""
-    strokes = number_strokes(number, height)
-    corners = (_CORNERS * (np.concatenate(strokes).max(axis=0) + _AROUND_NUMBER)) @ [1, 1j]
+    strokes, corners = number_strokes(number, height), (_CORNERS * _half_size(number, height)) @ [1, 1j]
     for turn in turns:
         fits = shapely.contains(area, shapely.polygons(_as_points(centres[:, None] + turn * corners)))
         if fits.any():
             return tuple(_as_points(centres[fits.argmax()] + turn * (one @ [1, 1j])) for one in strokes)
     return ()
+
+
+def _half_size(number: int, height: float) -> NDArray[np.float64]:
+    """Of the box that it needs."""
+    return np.asarray(np.concatenate(number_strokes(number, height)).max(axis=0) + _AROUND_NUMBER)
 
 
 def _as_points(numbers: NDArray[np.complex128]) -> NDArray[np.float64]:
