@@ -65,7 +65,8 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     inner = area.buffer(-_half_size(number, LEAST_HEIGHT).min() - 2 * _ROUGHNESS, quad_segs=2)
     if inner.is_empty:
         return ()
-    return _placed(area, number, LEAST_HEIGHT, points_along(inner, _MOST_CENTRES) @ [1, 1j], _TURNS)
+    centres = points_along(inner, _MOST_CENTRES).view(np.complex128).ravel()
+    return _placed(area, number, LEAST_HEIGHT, centres, _TURNS)
 
 
 def _placed(
