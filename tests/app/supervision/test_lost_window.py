@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.cli import main
 
-# Every process of the run imports this. It notes what each window shows, and makes an edit that loses a device.
+# Every process of the run imports this. It notes what a window shows, and makes an edit that loses a device.
 USER = """
 import json, os, sys
 
