@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Fallback, Layer, support
+from viewer.kit.layer_marks import draw_kit_marks
 from viewer.open_gaps import dashed, open_gaps
 from viewer.paths import Paths
 from viewer.rings import Rings
@@ -50,6 +51,7 @@ class LayerMarks:
         scene = self._scene
         if scene.region is not None:
             sketch.fill(Rings.of_polygon(scene.region), f"{scene.layer.source}_picked")
+        draw_kit_marks(sketch, scene, width)
         if layer_below and scene.index > 0:
             sketch.stroke(Rings.of_layer(scene.stack[scene.index - 1]), "below", 1.5)
         sketch.stroke(self.rings, "ink", width)

@@ -14,6 +14,7 @@ from viewer.build_volume import PlacedVolume
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
+from viewer.kit.pulled_apart import PulledApart
 from viewer.marks import LayerMarks, Note
 from viewer.painted_problems import PaintedProblems
 from viewer.palette import is_light
@@ -44,6 +45,7 @@ class ModelView(View[OrbitCamera]):
         self._contours: dict[int, HeightSorted] = {}
         self._pickable = False
         self._volume = PlacedVolume()
+        self._pulled: PulledApart | None = None
         return gfx.PerspectiveCamera(maintain_aspect=False)
 
     def problem_at(self, pixel: tuple[float, float]) -> int:
@@ -54,6 +56,13 @@ class ModelView(View[OrbitCamera]):
         self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool, cancel: CancelToken | None
     ) -> None:
         self._pickable = False
+        if scene.kit and scene.kit.spread:
+            if self._pulled is None or self._pulled.drawing is not scene.kit.drawing:
+                self._pulled = PulledApart(scene.kit.drawing, cancel)
+            self._pulled.place(scene, scene.kit.spread)
+            self._aimed_for = None
+            return
+        self._pulled = None
         if self._layers is None or self._layers.stack is not scene.stack:
             self._layers, self._contours = SolidLayers(scene, self._budget.draft_points), {}
         kept = scene.section_plane.kept_half(scene.surface.bounds, camera) if scene.display.section else None
@@ -75,9 +84,13 @@ class ModelView(View[OrbitCamera]):
             self._aimed_for = None
 
     def _compose(self, scene: Scene, camera: OrbitCamera, size: Size, draft: bool) -> list[Note]:
-        sketch, viewpoint, marks = self._sketch, self._viewpoint, LayerMarks(scene)
+        sketch = self._sketch
         sketch.begin(scene.palette, scene.surface.origin)
         self._draw_plate(scene)
+        if self._pulled and scene.kit:
+            self._pulled.draw(sketch, scene.kit, scene.index)
+            return []
+        viewpoint, marks = self._viewpoint, LayerMarks(scene)
         self._volume.draw_frame(sketch)
         sketch.kept = viewpoint.kept
         self._draw_part(scene, marks, scene.surface.material(draft), camera.eye[2])
@@ -168,6 +181,8 @@ class ModelView(View[OrbitCamera]):
                 self._sketch.lines(Paths.of_rows(shapes), kind, 2.5)
 
     def _aim(self, bounds: NDArray[np.float64], camera: OrbitCamera, size: Size) -> None:
+        if self._pulled:
+            bounds = self._pulled.drawing.bounds(spread=1)
         matrix = np.eye(4)
         matrix[:3, :3] = camera.axes.T
         matrix[:3, 3] = camera.eye - self._sketch.origin

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
 from viewer.build_volume import BuildVolume
+from viewer.kit.drawings import KitScene
 from viewer.moving_surface import MovingSurface
 from viewer.palette import DARK, Palette
 from viewer.problem_paint import ProblemPaint
@@ -60,6 +61,8 @@ class Scene:
     selected_problem: int | None = None
     """A row. It is drawn even if it is not among those shown."""
     build_volume: BuildVolume | None = None
+    kit: KitScene | None = None
+    """Made of this very stack."""
 
     @property
     def is_live(self) -> bool:
