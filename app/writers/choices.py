@@ -10,7 +10,10 @@ from app.writers.options import ExportOptions
 
 @dataclass(frozen=True, kw_only=True)
 class ExportChoices:
-    """`ExportOptions` less `layers`, whose numbers stand for other heights in the next slice."""
+    """`ExportOptions` less `layers`, whose numbers stand for other heights in the next slice.
+
+    The printer and the kit's options are kept with the project.
+    """
 
     format: str | None = None
     per_layer: bool = False
@@ -20,6 +23,7 @@ class ExportChoices:
     pixel_size: float = ExportOptions.pixel_size
     antialias: bool = ExportOptions.antialias
     image_size: tuple[int, int] | None = None
+    base_layer: bool = False
 
     def __post_init__(self) -> None:
         ExportOptions(tile=self.tile, pixel_size=self.pixel_size, image_size=self.image_size)

@@ -16,6 +16,8 @@ _LAYER_COMMAND, _POLYLINE_COMMAND = 127, 130
 
 def write_text(stream: IO[bytes], content: Content) -> None:
     stream.write(_header(content, "ASCII") + b"\n$$GEOMETRYSTART\n")
+    if content.options.base_layer:
+        stream.write(f"$$LAYER/{plain_number(content.bottom)}\n".encode())
     for layer in content.layers():
         stream.write(f"$$LAYER/{plain_number(layer.top)}\n".encode())
         for direction, points in _polylines(content.polygons_of(layer)):
@@ -26,6 +28,8 @@ def write_text(stream: IO[bytes], content: Content) -> None:
 
 def write_binary(stream: IO[bytes], content: Content) -> None:
     stream.write(_header(content, "BINARY"))
+    if content.options.base_layer:
+        stream.write(struct.pack("<Hf", _LAYER_COMMAND, content.bottom))
     for layer in content.layers():
         stream.write(struct.pack("<Hf", _LAYER_COMMAND, layer.top))
         for direction, points in _polylines(content.polygons_of(layer)):
@@ -44,7 +48,7 @@ def _header(content: Content, encoding: str) -> bytes:
         "VERSION/200",
         f'LABEL/{_PART},"part"',
         f"DIMENSION/{dimension}",
-        f"LAYERS/{len(content.indices)}",
+        f"LAYERS/{len(content.indices) + content.options.base_layer}",
         "HEADEREND",
     ]
     return "\n".join(f"$${command}" for command in commands).encode()

@@ -13,6 +13,8 @@ from typing import IO, Any
 import numpy as np
 
 from app.gaps import layers_left_open, widest_gaps
+from app.kit import Kit
+from app.kit.sheets import Sheets
 from app.report import report_head
 from app.wording import counted, named_layers
 from app.writers.content import Content
@@ -41,6 +43,7 @@ def export(
     *,
     model: Mesh | Assembly | None = None,
     report: Mapping[str, Any] | None = None,
+    kit: Kit | Sheets | None = None,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> ExportResult:
@@ -48,6 +51,8 @@ def export(
 
     A file per layer goes into a zip if `path` ends in .zip, and otherwise into the folder `path`, less the
     format's extension. 3MF needs the `model` that was sliced. JSON takes its head from `report`, if given.
+    With `options.kit`, SVG and DXF make the kit and nest it, unless `kit` brings what is made already.
+    Sheets go into a zip or a folder, as layers do. A piece that fits no sheet is an `InputError`.
     """
     options = options or ExportOptions()
     indices = options.layers or range(len(stack))

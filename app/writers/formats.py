@@ -30,6 +30,11 @@ class Format:
     def is_for_printer(self) -> bool:
         return self.key in FILE_FORMATS
 
+    @property
+    def is_for_cutter(self) -> bool:
+        """Whether it reads `ExportOptions.kit`."""
+        return self.options == _CUTTER_OPTIONS
+
 
 def _write_png(stream: IO[bytes], content: Content) -> None:
     stream.writelines(printing.png_files(content))
@@ -37,6 +42,7 @@ def _write_png(stream: IO[bytes], content: Content) -> None:
 
 _PRINTER_OPTIONS = ("antialias",)
 _CUTTER_OPTIONS = ("per_layer", "tile")
+_BED_OPTIONS = ("base_layer",)
 _MASK_OPTIONS = ("pixel_size", "antialias", "image_size")
 
 # Of two formats with one extension, the first is the default.
@@ -46,8 +52,16 @@ FORMATS: Mapping[str, Format] = {
         Format("svg", "SVG for cutters", ".svg", svg.write_outlines, _CUTTER_OPTIONS),
         Format("dxf", "DXF for cutters", ".dxf", dxf.write, _CUTTER_OPTIONS),
         Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
-        Format("cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text),
-        Format("cli-binary", "Common Layer Interface, binary", ".cli", common_layer_interface.write_binary),
+        Format(
+            "cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text, _BED_OPTIONS
+        ),
+        Format(
+            "cli-binary",
+            "Common Layer Interface, binary",
+            ".cli",
+            common_layer_interface.write_binary,
+            _BED_OPTIONS,
+        ),
         Format(
             "png",
             "PNG masks",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.kit import KitOptions
 from app.printers import Printer
 from gpu_pipeline import InputError, support
 
@@ -24,6 +25,10 @@ class ExportOptions:
     """Width and height in pixels, with the model in the middle. None fits the model."""
     printer: Printer | None = None
     """Printer files need it. PNG masks take its screen in place of the pixel size and the image size."""
+    base_layer: bool = False
+    """Common Layer Interface: an empty layer at the bottom, which gives the first layer its thickness."""
+    kit: KitOptions | None = None
+    """SVG and DXF: the kerf and the pins. A sheet's size takes the place of `per_layer` and `tile`."""
 
     def __post_init__(self) -> None:
         support.require_positive("pixel_size", self.pixel_size)

@@ -1,0 +1,113 @@
+"""A kit laid out on sheets. A sheet is seen from above, in millimetres from its lower left corner."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from app.kit.parts import Kit, Piece, Stroke
+
+if TYPE_CHECKING:
+    from shapely import Polygon
+
+CUT_COLOUR, ENGRAVING_COLOUR = "#ff0000", "#0000ff"
+
+
+def turned(points: Stroke, turn: float) -> Stroke:
+    """Counter-clockwise about the origin, by degrees."""
+    cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
+    return points @ np.array([[cos, sin], [-sin, cos]])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Placed:
+    piece: Piece
+    turn: float
+    """Degrees, counter-clockwise about the model's origin."""
+    shift: tuple[float, float]
+    """After the turn."""
+    cut: Polygon
+    """The piece's `cut`, on the sheet."""
+    strokes: tuple[Stroke, ...]
+    """All that is engraved on it or beside it, on the sheet."""
+    has_number: bool
+
+    def on_sheet(self, points: Stroke) -> Stroke:
+        """From the model's x and y."""
+        return turned(points, self.turn) + self.shift
+
+
+class SheetPath(NamedTuple):
+    kind: Literal["engraving", "hole", "outline"]
+    number: int
+    """Of its piece."""
+    points: Stroke
+    """A closed path ends with its first point."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sheet:
+    number: int
+    """From 1."""
+    placed: tuple[Placed, ...]
+    """By rising number."""
+    paths: tuple[SheetPath, ...]
+    """In the order of cutting."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Misfit:
+    """A piece that fits no sheet at any angle."""
+
+    piece: Piece
+    size: tuple[float, float]
+    """At the angle at which it comes nearest to fitting."""
+    factor: float
+    """It would fit at this share of its size. A smaller model has other layers: see `misfit_message`."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sheets:
+    """A sequence of `Sheet`."""
+
+    kit: Kit
+    size: tuple[float, float]
+    sheets: tuple[Sheet, ...]
+    misfits: tuple[Misfit, ...]
+    """The largest first. With any of these, the kit is not whole and is not exported."""
+    layers: range
+    """Those whose pieces were laid out."""
+    warnings: tuple[str, ...]
+    """About the layout, beside the kit's own."""
+
+    def __iter__(self) -> Iterator[Sheet]:
+        return iter(self.sheets)
+
+    def __len__(self) -> int:
+        return len(self.sheets)
+
+    def __getitem__(self, index: int) -> Sheet:
+        return self.sheets[index]
+
+    def find(self, number: int) -> tuple[Sheet, Placed] | None:
+        """Where the piece with this number lies."""
+        return self._by_number.get(number)
+
+    @cached_property
+    def used(self) -> float:
+        """The share of the sheets' area that the pieces have, from 0 to 1."""
+        area = sum(placed.piece.shape.area for sheet in self for placed in sheet.placed)
+        return area / (math.prod(self.size) * len(self)) if self.sheets else 0.0
+
+    @cached_property
+    def cut_length(self) -> float:
+        return sum(placed.cut.length for sheet in self for placed in sheet.placed)
+
+    @cached_property
+    def _by_number(self) -> dict[int, tuple[Sheet, Placed]]:
+        return {placed.piece.number: (sheet, placed) for sheet in self for placed in sheet.placed}
