@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app.kit import KitOptions
 from app.printers import Printer
 from gpu_pipeline import Settings, support
 
@@ -146,6 +147,8 @@ class Project:
     """By opening: the plate that is chosen, or None for all."""
     printer: Printer | None = None
     """With its exposure and lifts. It changes no layer."""
+    kit: KitOptions | None = None
+    """Nor does this."""
 
     @property
     def listed(self) -> tuple[Part, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from app.document.loaded_file import LoadedFile
 from app.document.project import Part, Project
+from app.kit import KitOptions
 from app.printers.catalogue import TypedPrinter
 from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.projects.reading import read_project
@@ -27,6 +28,8 @@ class Typed:
     fill_holes: bool = False
     plate: int | None = None
     printer: TypedPrinter = field(default_factory=TypedPrinter)
+    kit: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `KitOptions`."""
 
     def project_of(
         self, paths: Sequence[Path], progress: Progress | None, cancel: CancelToken | None = None
@@ -45,6 +48,8 @@ class Typed:
         # A project has chosen its layer height already.
         if self.printer.printer and saved.path is None:
             others.setdefault("layer_height", USUAL_LAYER_HEIGHT)
+        if self.kit:
+            saved = saved.with_kit(replace(saved.kit, **self.kit) if saved.kit else KitOptions(**self.kit))
         return saved.with_printer(self.printer.over(saved.printer)).with_settings(**others)
 
 

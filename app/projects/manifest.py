@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from app.kit import KitOptions
 from app.printers import Printer, PrintSettings
 from app.readers.input_file import some_quoted
 from app.readers.layer_heights import LayerHeights
@@ -144,6 +145,7 @@ class View(Struct, frozen=True):
     selected: Index | None = None
     """Counts the parts of all models."""
     least_area: Annotated[float, Meta(ge=0)] | None = None
+    spread: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
 
 class Manifest(Struct, frozen=True):
@@ -159,6 +161,7 @@ class Manifest(Struct, frozen=True):
     view: View = View()
     printer: Printer | None = None
     """All of it, since the next machine may lack its file."""
+    kit: KitOptions | None = None
 
 
 def damaged(detail: object) -> InputError:
@@ -220,7 +223,7 @@ def _unknown(plain: Any, known: Any) -> Iterator[str]:
     ahead = [(plain, known)]
     while ahead:
         plain, known = ahead.pop()
-        if isinstance(known, Struct | Printer | PrintSettings) and not isinstance(known, View):
+        if isinstance(known, Struct | Printer | PrintSettings | KitOptions) and not isinstance(known, View):
             names = known.__struct_fields__ if isinstance(known, Struct) else tuple(vars(known))
             yield from _used(plain, names)
             ahead += [(plain[name], getattr(known, name)) for name in names if name in plain]

@@ -74,7 +74,9 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
     limits = {name: value for name, value in stored.checks.limits.items() if name in manifest.LIMITS}
     limited = manifest.converted(limits, Settings)
     checks = Checks(frozenset(stored.checks.kinds), {name: getattr(limited, name) for name in limits})
-    project = Project((), manifest.converted(settings, Settings), checks, printer=stored.printer)
+    project = Project(
+        (), manifest.converted(settings, Settings), checks, printer=stored.printer, kit=stored.kit
+    )
     # Damaged files hold any bit pattern.
     with np.errstate(all="ignore"):
         meshes = [read_mesh(one, members) for one in stored.meshes]

@@ -13,6 +13,7 @@ from app.document.loaded_file import LoadedFile
 from app.document.plate import Assembler, Placed
 from app.document.project import Part, Project, every_check
 from app.document.shapes import shape_file
+from app.kit import KitOptions
 from app.layering import overlaid
 from app.printers import Printer
 from app.projects.manifest import LIMITS, SETTINGS, View
@@ -62,6 +63,10 @@ class SavedProject:
         return self.project.printer
 
     @property
+    def kit(self) -> KitOptions | None:
+        return self.project.kit
+
+    @property
     def placed(self) -> tuple[Placed, ...]:
         """The parts that are shown."""
         return tuple(Placed(part, self.file_of(part)) for part in self.project.shown)
@@ -92,6 +97,9 @@ class SavedProject:
 
     def with_printer(self, printer: Printer | None) -> SavedProject:
         return self._with(printer=printer)
+
+    def with_kit(self, kit: KitOptions | None) -> SavedProject:
+        return self._with(kit=kit)
 
     def on_plate(self, plate: int | None) -> SavedProject:
         """Of each slicer's project that it holds. None keeps the plates that are chosen."""

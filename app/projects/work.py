@@ -29,7 +29,8 @@ class State:
     @property
     def handiwork(self) -> object:
         """What is lost when models that were never saved as a project are closed."""
-        return self.project.parts, [getattr(self.project.settings, name) for name in _FORGOTTEN]
+        project = self.project
+        return project.parts, project.kit, [getattr(project.settings, name) for name in _FORGOTTEN]
 
 
 class Work:
