@@ -22,6 +22,9 @@ from app.document.framing import Framing
 from app.document.hand import Hand
 from app.document.hover_notice import HoverNotice
 from app.document.inspection import Inspection
+from app.document.kit.editing import KitEditing
+from app.document.kit.making import KitMaking
+from app.document.kit.selection import KitSelection
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notices
 from app.document.orienting import Orienting
@@ -35,6 +38,8 @@ from app.document.slicing import Request, Result, Slicing
 from app.document.strips import Strips, strips_of
 from app.document.void_middle import middle_of
 from app.document.worker import Post, Task, Worker
+from app.kit import Kit
+from app.kit.sheets import Sheets
 from app.writers import ExportOptions
 from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
@@ -51,8 +56,9 @@ class Document:
             Worker(name, post, self._activity_changed)
             for name in ("reading", "slicing", "exporting", "saving", "inspecting", "listing", "starting")
         )
-        orienter = Worker("orienting", post, self._activity_changed)
-        self._foreground = (self.saver, reader, self._engine, exporter, orienter)
+        orienter, nester = (Worker(name, post, self._activity_changed) for name in ("orienting", "nesting"))
+        # The nester is cancelled last, since cancelling another can give it work.
+        self._foreground = (self.saver, reader, self._engine, exporter, orienter, nester)
         self._background = (inspector, lister, self._starter)
         self.files = Files(reader, notices, self._file_replaced, self._file_reloaded, repair)
         self.edit = Editor(project or Project(), self.files, notices, self._project_changed)
@@ -83,8 +89,12 @@ class Document:
         """Whether the selected part has its handles, and follows a drag."""
         # These come first, so that the views find everything up to date.
         events.listen(Change.RESULT | Change.FRAME, self._result_changed)
+        events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._update_kit)
         events.listen(Change.FINDINGS, self._list_problems)
         events.listen(Change.RESULT | Change.FRAME | Change.LAYER, self._drop_region)
+        self.kit = KitMaking(self.slicer, nester, events, notices)
+        self.kit_selection = KitSelection(self.kit, self.slicing, self.cursor, events)
+        self.kit_edit = KitEditing(self.edit, self.kit, events, notices)
         self._warm_up()
 
     @property
@@ -139,6 +149,7 @@ class Document:
             region=self.region,
             measure=self.measure,
             build_volume=self.printing.volume(antialias=self.exporting.choices.antialias),
+            kit=self.kit_selection.scene(),
         )
 
     @property
@@ -191,6 +202,7 @@ class Document:
                 counts,
                 empty_layers=empty_layers,
                 stale=self.stale,
+                kit=self._made_for(options),
             )
 
     def save_mesh(self, path: Path) -> None:
@@ -239,6 +251,7 @@ class Document:
     def pick(self, point: Point) -> None:
         if self.result is not None and not self._is_live:
             self.region = region_at(self.result.stack[self.cursor.index], point)
+            self.kit_selection.select_at(self.cursor.index, point)
             self.events.emit(Change.DISPLAY)
 
     def set_measure(self, ends: tuple[Point, Point] | None) -> None:
@@ -253,6 +266,13 @@ class Document:
         for worker in workers:
             worker.close()
         self.slicer.close()
+
+    def _made_for(self, options: ExportOptions) -> Kit | Sheets | None:
+        """What is shown is what is written."""
+        made, nested = self.kit.made, self.kit.nested
+        if made is None or options.kit is None:
+            return None
+        return nested.sheets if nested and options.kit.sheet else made.kit
 
     def _warm_up(self) -> None:
         def work(_: Task) -> list[Adapter]:
@@ -323,6 +343,13 @@ class Document:
         self.checking.update(stack, self.project.checks, start=not self.slicing.running)
         self.printing.update(None if self._is_live else stack)
 
+    def _update_kit(self) -> None:
+        options, result = self.project.kit, self.result
+        if options is None:
+            self.kit_selection.spread = 0
+        is_at_rest = options and not (self.dragging or self.slicing.running or self.stale)
+        self.kit.update(result.stack if result and is_at_rest else None, options)
+
     def _check_arrived(self, kind: str) -> None:
         if not self._is_live:
             ms = self.checking.found[kind].timings[-1].ms
@@ -340,7 +367,8 @@ class Document:
         empty_layers = support.EMPTY in self.project.checks.kinds
         stack, findings = self.result.stack if self.result else None, self.inspection.findings
         self.strips = {} if stack is None else strips_of(stack, self.checking.found, empty_layers)
-        located = list(self.checking.located.values())
+        made = self.kit_selection.shown
+        located = [*self.checking.located.values(), *([made.located] if made else [])]
         stack = None if self._is_live else stack
         self.problems.update(stack, findings.rims if findings else None, located, empty_layers)
 

@@ -15,7 +15,7 @@ from app.document.history import History
 from app.document.loaded_file import LoadedFile
 from app.document.notices import Notice, Notices
 from app.document.offers import Offers
-from app.document.project import Checks, Part, Project
+from app.document.project import Checks, Part, Project, without_pin_edits
 from app.readers.layer_heights import LayerHeights
 from app.readers.model import may_have_plates
 from app.readers.project import require_plate
@@ -68,12 +68,13 @@ class Editor:
             projects = [path for path in read if path and may_have_plates(path)] or read
             for first, *_ in openings:
                 plates[first.opening] = self._first_plate(first, plate if first.path in projects else None)
-            settings = self.project.settings
+            settings, kit = self.project.settings, self.project.kit
             if self.project.parts and not kept:
                 # These belong to the models that go.
                 settings = replace(settings, height_ranges=(), boundaries=None, holes=(), cures=())
+                kit = kit and without_pin_edits(kit)
             parts = (*kept, *chain(*openings))
-            self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings)
+            self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings, kit=kit)
             for first, *_ in openings:
                 self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
@@ -182,7 +183,7 @@ class Editor:
         self._record(label, gesture, **replacement)
 
     def restore_defaults(self) -> None:
-        self._record("Restore the defaults", settings=Settings(), checks=Checks(), printer=None)
+        self._record("Restore the defaults", settings=Settings(), checks=Checks(), printer=None, kit=None)
 
     def undo(self) -> None:
         if self.preview is None:

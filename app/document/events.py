@@ -14,6 +14,8 @@ class Change(Flag):
     """Checks, the comparison or the mesh report."""
     PROBLEMS = auto()
     """Which are listed, or their order."""
+    KIT = auto()
+    """The kit or its sheets have come or gone."""
     LAYER = auto()
     DISPLAY = auto()
     """What is drawn, picked or measured."""

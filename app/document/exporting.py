@@ -9,6 +9,8 @@ from app.document.notices import Notice, Notices
 from app.document.plate import Assembled, Assembler
 from app.document.slicing import Request, Result
 from app.document.worker import Task, Worker
+from app.kit import Kit
+from app.kit.sheets import Sheets
 from app.printers.printer import UNTRIED
 from app.report import report_head
 from app.wording import counted
@@ -39,6 +41,7 @@ class Exporting:
         *,
         empty_layers: bool,
         stale: bool,
+        kit: Kit | Sheets | None = None,
     ) -> None:
         stack = replace(result.stack, checks=checks)
 
@@ -52,14 +55,16 @@ class Exporting:
                 options,
                 model=result.solid,
                 report=report,
+                kit=kit,
                 progress=task.progress,
                 cancel=task.cancel,
             )
 
         def done(written: ExportResult) -> None:
             layers = counted(len(options.layers or result.stack), "layer")
+            what = counted(len(kit), "sheet") if isinstance(kit, Sheets) else layers
             warnings = [*([_STALE] if stale else []), *written.warnings]
-            text = " ".join([f"Exported {layers} to {written.path}.", *warnings])
+            text = " ".join([f"Exported {what} to {written.path}.", *warnings])
             level: Literal["warning", "info"] = "warning" if set(warnings) - {UNTRIED} else "info"
             self._notices.show(("export", path), Notice(level, text))
 

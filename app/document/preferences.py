@@ -10,7 +10,9 @@ from typing import Any
 
 import msgspec
 
+from app.document.kit.editing import FIRST_OPTIONS
 from app.document.project import Checks
+from app.kit import KitOptions
 from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA
 from app.writers.choices import ExportChoices
@@ -38,6 +40,8 @@ class Preferences:
     printer: Printer | None = None
     print_settings: dict[str, PrintSettings] = field(default_factory=dict)
     """By the name of a printer, where the user changed them."""
+    kit: KitOptions = FIRST_OPTIONS
+    """What the next kit starts from. No window starts with one unasked."""
 
     @staticmethod
     def load(path: Path) -> Preferences:
@@ -71,6 +75,7 @@ class Preferences:
             "export": asdict(self.export),
             "printer": self.printer and asdict(self.printer),
             "print_settings": {name: asdict(one) for name, one in self.print_settings.items()},
+            "kit": asdict(self.kit),
         }
         path.parent.mkdir(parents=True, exist_ok=True)
         with staged_file(path) as stream:
@@ -109,6 +114,7 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
         msgspec.convert(stored.get("export", {}), ExportChoices),
         _as_now_described(msgspec.convert(stored.get("printer"), Printer | None)),
         msgspec.convert(stored.get("print_settings", {}), dict[str, PrintSettings]),
+        msgspec.convert(stored.get("kit"), KitOptions | None) or FIRST_OPTIONS,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -107,6 +107,10 @@ def _turn_of(*degrees: float) -> NDArray[np.float64]:
     """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
     turn: NDArray[np.float64] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
     return turn.round(15)
+
+
+def without_pin_edits(options: KitOptions) -> KitOptions:
+    return replace(options, added_pins=(), removed_pins=(), pins_box=None)
 
 
 def every_check(*, resin: bool) -> frozenset[str]:

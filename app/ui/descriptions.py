@@ -78,6 +78,8 @@ def problems_hint(document: Document) -> str | None:
     if missing := document.project.checks.kinds - {support.EMPTY, *document.checking.found}:
         names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
+    if document.project.kit and document.kit.made is None:
+        return "The kit's problems are listed once it is made."
     if document.problems.table:
         return None
     if document.problems.running or document.problems.table is None or document.inspection.findings is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class SheetsDrawing:
 
     frames: NDArray[np.float64]
     """(sheets, 2, 2): the lowest and the highest corner of each."""
-    cuts: dict[int, Sequence[Line]]
+    cuts: Mapping[int, Sequence[Line]]
     """By piece: its outline first, and then its holes."""
     all_cuts: Rings
     engraving: Paths

@@ -9,6 +9,7 @@ from app.document.document import Document
 from app.document.events import Change
 from app.ui.panels.draining import DrainingPanel
 from app.ui.panels.height_ranges import RangeEditor
+from app.ui.panels.kit import KitPanel
 from app.ui.panels.resin import PrinterPanel
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
 from app.ui.panels.stairs import StairTable
@@ -37,11 +38,13 @@ class SettingsPanel(QWidget):
         resin = column(
             self.printer, self._checks_grid(resin=True), self._form("slicing", resin=True), self.draining
         )
+        self.kit = KitPanel(document, _LABEL_WIDTH)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),
             "checks": Fold("Checks", holding(self._checks_grid(resin=False)), is_open=True),
             "resin": Fold("Resin", holding(resin), is_open=False),
+            "kit": Fold("Kit", self.kit, is_open=False),
             "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
         }
         for fold in self.folds.values():

@@ -14,6 +14,7 @@ from app.ui.dialogs.help import show_about, show_shortcuts
 from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
+from app.ui.shell.kit_menu import KitMenu
 from app.ui.shell.menus import Menus
 from app.ui.shell.model_menu import ModelMenu
 from app.ui.shell.project_files import ProjectFiles
@@ -81,9 +82,11 @@ class Commands(Menus):
         self._file_menu()
         self._edit_menu()
         self.model = ModelMenu(self, document, targets.views, targets.orient)
+        model_menu = self.menus[-1]
         self._slice_menu()
         self._layer_menu()
         self._view_menu(theme_name)
+        self._kit = KitMenu(self, model_menu, document, targets.views)
         self.begin("&Help")
         self.add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, window, self.menus), "F1")
         self.add("about", "&About Layerscope", partial(show_about, window))
@@ -185,6 +188,7 @@ class Commands(Menus):
         busy, has_result = bool(document.tasks) or document.dragging, document.result is not None
         has_problems = len(document.problems.order) > 0
         self.model.show_availability()
+        self._kit.show_availability()
         self["slice"].setVisible(not busy)
         self["cancel"].setVisible(busy)
         for name, available in {

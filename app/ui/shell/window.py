@@ -18,6 +18,7 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.preferences import Preferences
 from app.document.project import Project
+from app.kit import KitOptions
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
@@ -51,20 +52,26 @@ class Window(QMainWindow):
     closing = Signal()
 
     def __init__(
-        self, preferences: Preferences, *, repair: bool = True, recovery_folder: Path | None = None
+        self,
+        preferences: Preferences,
+        *,
+        repair: bool = True,
+        recovery_folder: Path | None = None,
+        kit: KitOptions | None = None,
     ) -> None:
         super().__init__()
         self.preferences = preferences
         post = Mailbox(self).post
         self.document = document = Document(
             post,
-            Project((), preferences.settings, preferences.checks, printer=preferences.printer),
+            Project((), preferences.settings, preferences.checks, printer=preferences.printer, kit=kit),
             repair=repair,
         )
         document.set_display(**vars(preferences.display))
         document.problems.fold_below(preferences.least_area)
         document.exporting.choices = preferences.export
         document.printing.tuned = preferences.print_settings
+        document.kit_edit.remembered = preferences.kit
         self._closed = self._may_close = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         view = StoredView(document, self.views)
@@ -209,6 +216,7 @@ class Window(QMainWindow):
         ]
         self.tools = ToolBar(self.document, groups)
         self.addToolBar(self.tools)
+        self.views.add_kit_tools(named("pull_apart"), named("pins"))
         self.views.add_tools(
             self.commands.standard_views,
             named("ghost", "section", "mesh", "contours"),
@@ -257,6 +265,8 @@ class Window(QMainWindow):
         # Here, since a model is also held from the list and by commands.
         if event.key() == Qt.Key.Key_Escape:
             self.views.model.let_go()
+            if self.views.layer.pins.is_on:
+                self.views.layer.set_pinning(False)
         else:
             super().keyPressEvent(event)
 
@@ -291,6 +301,7 @@ class Window(QMainWindow):
         preferences, project = self.preferences, self.document.project
         preferences.settings, preferences.checks = project.settings, project.checks
         preferences.printer = project.printer
+        preferences.kit = self.document.kit_edit.remembered
         preferences.display = self.document.display
         preferences.least_area = self.document.problems.least_area
         preferences.export = self.document.exporting.choices

@@ -1,15 +1,16 @@
-"""The 2D view: panning, picking and measuring, and its scale bar."""
+"""The 2D view: panning, picking, measuring and pins, and its scale bar."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from app.document.document import Document
 from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
+from app.ui.views.pin_tool import REACH_PIXELS, PinTool
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label
 from viewer.cameras import PlanCamera
@@ -25,12 +26,14 @@ class LayerArea(PictureArea):
     camera: PlanCamera
     pointed = Signal(str)
     """Where the cursor is, in words."""
+    tool_changed = Signal()
 
     def __init__(self, document: Document, post: Post) -> None:
         super().__init__(document, post, lambda: LayerView(lambda: post(self.redraw)), PlanCamera())
         self.setAccessibleName("Layer view")
         self.setMouseTracking(True)
-        self._measuring = False
+        self.is_measuring = False
+        self.pins = PinTool(document)
         self._anchor: Point | None = None
         self.scale_bar = label(role="scale")
         self.scale_bar.setParent(self)
@@ -47,12 +50,18 @@ class LayerArea(PictureArea):
         self.move_camera(PlanCamera.framing(bounds))
 
     def set_measuring(self, measuring: bool) -> None:
-        self._measuring, self._anchor = measuring, None
-        self.setCursor(Qt.CursorShape.CrossCursor if measuring else Qt.CursorShape.ArrowCursor)
-        self.document.set_measure(None)
+        self._use_tool(measuring, pinning=False)
+
+    def set_pinning(self, pinning: bool) -> None:
+        self._use_tool(measuring=False, pinning=pinning)
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        if not (self._measuring and event.buttons() == Qt.MouseButton.LeftButton):
+        is_left = event.buttons() == Qt.MouseButton.LeftButton
+        if self.pins.is_gripping and is_left:
+            if self.is_dragged:
+                self.pins.carry(self._point(event))
+                self.update()
+        elif not (self.is_measuring and is_left):
             self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
@@ -62,7 +71,10 @@ class LayerArea(PictureArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        if self._measuring and event.button() == Qt.MouseButton.LeftButton:
+        if self.pins.is_on and event.button() == Qt.MouseButton.LeftButton:
+            self.pins.press(self._point(event), self._pin_reach)
+            self.update()
+        if self.is_measuring and event.button() == Qt.MouseButton.LeftButton:
             point = self._snapped(event)
             self.document.set_measure((self._anchor or point, point))
             self._anchor = None if self._anchor else point
@@ -70,20 +82,43 @@ class LayerArea(PictureArea):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         self._say_position((event.position().x(), event.position().y()))
+        if self.pins.is_on:
+            is_on_a_pin = self.pins.is_gripping or self.pins.pin_near(self._point(event), self._pin_reach)
+            self.setCursor(Qt.CursorShape.OpenHandCursor if is_on_a_pin else Qt.CursorShape.CrossCursor)
         if self._anchor:
             self.document.set_measure((self._anchor, self._snapped(event)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if not self.is_click(event):
+        if self.pins.is_on:
+            self.pins.release(self._point(event) if self.is_click(event) else None)
+            self.update()
+        elif not self.is_click(event):
             # A measure may be dragged, as well as made by two clicks.
             self._anchor = None
-        elif not self._measuring:
+        elif not self.is_measuring:
             self.document.pick(self._point(event))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit("")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.pins.is_on and self.picture is not None:
+            with QPainter(self) as painter:
+                self.pins.paint(painter, self.picture_camera, self.view_size)
+
+    @property
+    def _pin_reach(self) -> float:
+        return REACH_PIXELS * self.camera.mm_per_pixel(self.view_size)
+
+    def _use_tool(self, measuring: bool, pinning: bool) -> None:
+        self.is_measuring, self._anchor = measuring, None
+        self.pins.switch(pinning)
+        self.setCursor(Qt.CursorShape.CrossCursor if measuring or pinning else Qt.CursorShape.ArrowCursor)
+        self.tool_changed.emit()
+        self.document.set_measure(None)
 
     def _say_position(self, pixel: tuple[float, float]) -> None:
         x, y = self.camera.to_mm(pixel, self.view_size).tolist()

@@ -1,4 +1,4 @@
-"""The 3D view: orbiting, picking problems and models, and moving the section."""
+"""The 3D view: orbiting, picking problems, pieces and models, and moving the section."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,9 @@ from app.ui.views.axis_indicator import ROOM, paint_axes
 from app.ui.views.drill_tool import click_to_drill, paint_holes
 from app.ui.views.hand_tool import HandTool, Sight
 from app.ui.views.picture_area import PictureArea
+from app.ui.views.piece_tool import SpreadSlider, piece_under
 from viewer.cameras import OrbitCamera
+from viewer.kit.drawings import KitScene
 from viewer.model_view import ModelView
 from viewer.scene import Display, Scene
 from viewer.section import SectionPlane
@@ -52,6 +54,11 @@ class ModelArea(PictureArea):
         self._had_section = document.display.section
         document.events.listen(Change.DISPLAY, self._face_new_section)
         document.events.listen(Change.PROJECT, self.update)
+        self.spread = SpreadSlider(document)
+        self.spread.setParent(self)
+        self.spread.move(10, 8)
+        self._fitted_spread = 0.0
+        document.events.listen(Change.DISPLAY | Change.FINDINGS, self._follow_spread)
 
     def scene(self) -> Scene | None:
         scene = super().scene()
@@ -60,7 +67,7 @@ class ModelArea(PictureArea):
             whole = Display(
                 mesh=self._tool == "lay_flat", section=scene.display.section and self._tool == "drill"
             )
-            scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None)
+            scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None, kit=None)
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
 
     def start_over(self) -> None:
@@ -68,7 +75,9 @@ class ModelArea(PictureArea):
         super().start_over()
 
     def fit(self) -> None:
-        if (result := self.document.result) is not None:
+        if (kit := self._pulled_kit) is not None:
+            self.frame(kit.drawing.bounds(kit.spread))
+        elif (result := self.document.result) is not None:
             self.move_camera(self.camera.framing(result.surface.bounds, result.surface.radius))
 
     def frame(self, bounds: NDArray[np.float64]) -> None:
@@ -85,6 +94,7 @@ class ModelArea(PictureArea):
         """Clicks go to it, and no longer pick."""
         self._tool = tool
         if tool:
+            self.document.kit_selection.pull_apart(0)
             self.document.notices.show(
                 "tool", Notice("info", f"{_HINTS[tool]} Drag to look around, or press Esc.")
             )
@@ -128,7 +138,7 @@ class ModelArea(PictureArea):
         super().mousePressEvent(event)
         is_left = event.buttons() == Qt.MouseButton.LeftButton
         self._grip = self._grip_at(event) if is_left else None
-        if is_left and self._grip is None and not self._tool:
+        if is_left and self._grip is None and not (self._tool or self._pulled_kit):
             self.hand.press(_pixel(event))
         self._show_cursor(event)
 
@@ -177,10 +187,22 @@ class ModelArea(PictureArea):
                 middle = QPointF(ROOM, self.height() - ROOM)
                 paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
             with QPainter(self) as painter:
-                if self._tool is None:
+                if self._tool is None and not self._pulled_kit:
                     self.hand.paint(painter, QRectF(self.rect()))
                 elif self._tool == "drill" and (sight := self._sight()):
                     paint_holes(painter, sight)
+
+    @property
+    def _pulled_kit(self) -> KitScene | None:
+        selection = self.document.kit_selection
+        return selection.scene() if selection.is_pulled_apart and not self._tool else None
+
+    def _follow_spread(self) -> None:
+        """The stack grows to several times its height. The view keeps still while the next kit is made."""
+        spread = self.document.kit_selection.spread
+        if spread != self._fitted_spread and (self._pulled_kit or not spread):
+            self._fitted_spread = spread
+            self.fit()
 
     def _end_drag(self) -> None:
         """The release may have gone elsewhere, as to a dialog."""
@@ -202,11 +224,19 @@ class ModelArea(PictureArea):
             find_face = self.hand.click_face(pixel, partial(self.use_tool, None))
             self.ask_view(lambda _: find_face(), lambda lay: lay())
             return
-        find_part = self.hand.click(pixel)
+        find_part, sight, selection = self.hand.click(pixel), self._sight(), self.document.kit_selection
+        made, selected, is_pulled = selection.shown, selection.piece, selection.is_pulled_apart
+        picks_piece = is_pulled or not self.document.holds_selected
 
         def question(view: ModelView) -> tuple[int, Callable[[], None] | None]:
-            row = view.problem_at(pixel)
-            return row, find_part() if row < 0 else None
+            if (row := view.problem_at(pixel)) >= 0:
+                return row, None
+            if sight and made and picks_piece:
+                piece = piece_under(sight, made.kit, pixel)
+                # A second click on a piece reaches its model.
+                if is_pulled or piece is None or piece is not selected:
+                    return row, partial(selection.select, piece)
+            return row, find_part()
 
         def answered(answer: tuple[int, Callable[[], None] | None]) -> None:
             self.problem_picked.emit(answer[0])
@@ -222,7 +252,8 @@ class ModelArea(PictureArea):
         self._had_section = self.document.display.section
 
     def _grip_at(self, event: QMouseEvent) -> SectionGrip | None:
-        if (result := self.document.result) is None or not self.document.display.section or self._tool:
+        result = self.document.result
+        if result is None or not self.document.display.section or self._tool or self._pulled_kit:
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)

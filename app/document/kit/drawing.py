@@ -1,0 +1,84 @@
+"""Puts a kit, its problems and its sheets into the forms that the pictures take."""
+
+import numpy as np
+import shapely
+
+from app.kit import Kit, Piece
+from app.kit.sheets import Sheets
+from app.problems import Located
+from gpu_pipeline import CancelToken
+from viewer.kit.drawings import DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
+from viewer.paths import Paths
+from viewer.scene import Point
+
+# The width of the sheets' view over its height, as it first is.
+_SHAPE_OF_THE_VIEW = 3.5
+# Between sheets, as a share of their longer side. A sheet's name stands there.
+_AISLE = 0.08
+
+
+def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
+    pieces = []
+    for piece in kit.pieces:
+        cancel.raise_if_cancelled()
+        pieces.append(DrawnPiece(piece.layer, _rings(piece.shape), piece.strokes))
+    rods = [Rod(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
+    left_out = [DrawnPiece(layer, _rings(shape)) for layer, shape in kit.left_out]
+    return KitDrawing(pieces, rods, left_out, kit.boundaries, np.array(kit.box)[:, :2])
+
+
+def located_problems(kit: Kit) -> Located:
+    """Each is painted as the outline of its piece."""
+    lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
+    for row in np.flatnonzero(kit.problems.pieces):
+        piece = kit.pieces[kit.problems.pieces[row] - 1]
+        # Just under its top, so that the line belongs to this layer alone.
+        height = kit.boundaries[piece.layer + 1] - piece.thickness / 50
+        outline = shapely.get_coordinates(shapely.force_3d(piece.shape.exterior, height), include_z=True)
+        lines.append(np.stack([outline[:-1], outline[1:]], axis=1))
+        rows.append(np.full(len(outline) - 1, row))
+    return Located(kit.problems, (), np.concatenate(lines), np.concatenate(rows))
+
+
+class LaidOut:
+    """The sheets in rows on one plane, in reading order."""
+
+    def __init__(self, sheets: Sheets, cancel: CancelToken) -> None:
+        self._sheets = sheets
+        corners = _corners(len(sheets), np.array(sheets.size))
+        cuts: dict[int, list[Line]] = {}
+        engraving = []
+        # From the paths that are written, so that the view cannot differ from the files.
+        for sheet, corner in zip(sheets, corners, strict=True):
+            cancel.raise_if_cancelled()
+            for kind, number, points in reversed(sheet.paths):
+                if kind == "engraving":
+                    engraving.append(points + corner)
+                else:
+                    cuts.setdefault(number - 1, []).append(points[:-1] + corner)
+        frames = np.stack([corners, corners + sheets.size], axis=1)
+        every_cut = rings_of([ring for rings in cuts.values() for ring in rings])
+        self.drawing = SheetsDrawing(frames, cuts, every_cut, Paths.open(engraving))
+
+    def piece_at(self, point: Point, reach: float) -> Piece | None:
+        """The nearest within `reach`, since a piece can be smaller than a pixel."""
+        for sheet, (low, high) in zip(self._sheets, self.drawing.frames, strict=True):
+            if (low <= point).all() and (point <= high).all():
+                distances = shapely.distance([one.cut for one in sheet.placed], shapely.Point(point - low))
+                return sheet.placed[distances.argmin()].piece if distances.min() <= reach else None
+        return None
+
+
+def _rings(shape: shapely.Polygon) -> list[Line]:
+    return [shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(shape)]
+
+
+def _corners(count: int, size: Line) -> Line:
+    """In as many columns as show them largest."""
+    pitch = size + _AISLE * size.max()
+
+    def room(columns: int) -> float:
+        return float(max(columns * pitch[0] / _SHAPE_OF_THE_VIEW, -(-count // columns) * pitch[1]))
+
+    rows, columns = np.divmod(np.arange(count), min(range(1, count + 1), key=room, default=1))
+    return np.c_[columns, -rows] * pitch

@@ -1,0 +1,104 @@
+"""Changes to the kit's options and to its pins. Each is a step of undo."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from app import kit as kits
+from app.document.editing import Editor
+from app.document.events import Change, Events
+from app.document.kit.making import KitMaking
+from app.document.notices import Notice, Notices
+from app.document.project import without_pin_edits
+from app.kit import Dowel, Kit, KitOptions
+from app.layering import overlaid
+from gpu_pipeline import InputError, Settings
+from viewer.scene import Point
+
+FIRST_OPTIONS = KitOptions(sheet=(300, 200))
+USUAL_THICKNESS = 3.0
+
+_PINS = "pins"
+_LABELS = {"leave_out_small": "leaving out", "pin_wall": "wall around pins"}
+
+
+class KitEditing:
+    """Points are in the coordinates of the layers."""
+
+    def __init__(self, edit: Editor, making: KitMaking, events: Events, notices: Notices) -> None:
+        self._edit, self._making, self._notices = edit, making, notices
+        self._waiting: deque[tuple[str, Callable[[Kit], KitOptions]]] = deque()
+        self._after_last_edit: object = None
+        self.remembered = FIRST_OPTIONS
+        """What the next kit starts from."""
+        # Not sooner, since the worker tells of activity once it is done with a result.
+        events.listen(Change.ACTIVITY, self._edit_pins)
+
+    def switch(self, is_on: bool) -> None:
+        """In the same step, the default layer height becomes the thickness of a usual sheet."""
+        project = self._edit.project
+        settings = project.settings
+        if is_on and settings.layer_height == Settings.layer_height:
+            settings = overlaid(settings, {"layer_height": USUAL_THICKNESS})
+        self.remembered = without_pin_edits(project.kit or self.remembered)
+        changed = {"kit": self.remembered if is_on else None, "settings": settings}
+        self._edit.change_project("Make a kit" if is_on else "Make no kit", None, lambda: changed)
+
+    def change(self, name: str, value: Any) -> None:
+        """A field of `KitOptions`."""
+        if (options := self._edit.project.kit) is not None:
+            label = f"Change {_LABELS.get(name, name.replace('_', ' '))}"
+            gesture = None if isinstance(value, bool) else label
+            self._edit.change_project(label, gesture, lambda: {"kit": replace(options, **{name: value})})
+            self.remembered = without_pin_edits(self._edit.project.kit or options)
+
+    def add_pin(self, layer: int, point: Point) -> None:
+        self._ask("Add a pin", lambda kit: kits.add_pin(kit, layer, point))
+
+    def move_pin(self, layer: int, start: Point, end: Point) -> None:
+        self._ask("Move a pin", lambda kit: kits.move_pin(kit, _dowel(kit, layer, start), layer, end))
+
+    def remove_pin(self, layer: int, point: Point) -> None:
+        self._ask("Remove a pin", lambda kit: kits.remove_pin(kit, _dowel(kit, layer, point)))
+
+    def restore_pins(self) -> None:
+        if (options := self._edit.project.kit) is not None:
+            self._edit.change_project("Restore the pins", None, lambda: {"kit": without_pin_edits(options)})
+
+    def _ask(self, label: str, edited: Callable[[Kit], KitOptions]) -> None:
+        self._notices.dismiss(_PINS)
+        if self._making.made is None and not self._making.running:
+            self._notices.show(_PINS, Notice("warning", "Pins can be changed once the kit is made."))
+            return
+        if not self._waiting:
+            self._after_last_edit = self._edit.project
+        self._waiting.append((label, edited))
+        self._edit_pins()
+
+    def _edit_pins(self) -> None:
+        """An edit is judged by the kit that the one before it made, so a quick hand's edits wait here."""
+        while self._waiting:
+            made = self._making.made
+            if self._edit.project != self._after_last_edit or not (made or self._making.running):
+                # An undo or a cancel came between.
+                self._waiting.clear()
+            elif made is None:
+                return
+            else:
+                self._apply(made.kit, *self._waiting.popleft())
+
+    def _apply(self, kit: Kit, label: str, edited: Callable[[Kit], KitOptions]) -> None:
+        try:
+            options = edited(kit)
+        except InputError as error:
+            self._notices.show(_PINS, Notice("warning", str(error)))
+            return
+        self._after_last_edit = replace(self._edit.project, kit=options)
+        self._edit.change_project(label, None, lambda: {"kit": options})
+
+
+def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:
+    if (dowel := kits.pin_at(kit, layer, point)) is None:
+        raise InputError("That pin is no longer there.")
+    return dowel

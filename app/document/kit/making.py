@@ -1,0 +1,179 @@
+"""Keeps the kit and the sheets of the current layers, and never passes older ones off as those."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from app import kit as kits
+from app.document.events import Change, Events
+from app.document.notices import Notice, Notices
+from app.document.worker import Task, Worker
+from app.kit import Kit, KitOptions
+from app.kit.sheets import Sheets
+from app.problems import Located
+from gpu_pipeline import LayerStack, Slicer
+
+if TYPE_CHECKING:
+    from app.document.kit.drawing import LaidOut
+    from viewer.kit.drawings import KitDrawing
+
+MOST_PIECES_UNASKED = 500
+"""Nesting more takes minutes, and more often means a printer's layer height than a large kit."""
+
+_KEY, _WARNINGS, _MISFITS = "kit", "kit warnings", "kit misfits"
+
+
+@dataclass(frozen=True, eq=False)
+class Made:
+    stack: LayerStack
+    kit: Kit
+    drawing: KitDrawing
+    located: Located
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    made: Made
+    sheets: Sheets
+    laid_out: LaidOut
+    refusal: str | None
+    """Names the pieces that fit no sheet."""
+
+
+class KitMaking:
+    def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
+        self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
+        self._stack: LayerStack | None = None
+        self._options: KitOptions | None = None
+        self._made: Made | None = None
+        self._nested: Nested | None = None
+        self._most_pieces = MOST_PIECES_UNASKED
+        self.too_many: int | None = None
+        """The count of pieces, while that keeps the work from starting."""
+        self.failure: str | None = None
+
+    @property
+    def running(self) -> bool:
+        return bool(self._worker.tasks)
+
+    @property
+    def made(self) -> Made | None:
+        """None unless it is of the current layers and options."""
+        made = self._made
+        return made if made and made.stack is self._stack and made.kit.options == self._options else None
+
+    @property
+    def nested(self) -> Nested | None:
+        """Likewise."""
+        return self._nested if self._nested and self._nested.made is self.made else None
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether work is left that only `resume` will start."""
+        if self._stack is None or self._options is None or self.running:
+            return False
+        return (self.nested if self._options.sheet else self.made) is None
+
+    def shown_on(self, stack: LayerStack) -> Made | None:
+        """The last kit stays while its stack does and the next is on its way, or every pin would blink."""
+        made, is_coming = self._made, self.running or self._stack is None
+        return made if made and made.stack is stack and (is_coming or made is self.made) else None
+
+    def update(self, stack: LayerStack | None, options: KitOptions | None) -> None:
+        """`stack` is None while the layers are not those of the project."""
+        stack = stack if options else None
+        if stack is self._stack and options == self._options:
+            return
+        self._stack, self._options = stack, options
+        if options is None:
+            self._made = self._nested = None
+        elif (made := self._made) and made.kit.options != options and _cuts_alike(made.kit.options, options):
+            self._made = replace(made, kit=replace(made.kit, options=options))
+        self._proceed()
+
+    def resume(self) -> None:
+        """After a cancel, or in spite of too many pieces."""
+        if self.too_many:
+            # With room to spare, or each small change would ask again.
+            self._most_pieces = 2 * self.too_many
+        self._proceed()
+
+    def _proceed(self) -> None:
+        stack, options, made = self._stack, self._options, self.made
+        self.too_many = self.failure = None
+        self._notices.dismiss(_KEY)
+        if stack is None or options is None:
+            self._stop()
+        elif made is None and (count := int((stack.ring_areas > 0).sum())) > self._most_pieces:
+            self.too_many = count
+            self._notices.show(_KEY, Notice("warning", too_many_text(count), ("Make it anyway", self.resume)))
+            self._stop()
+        elif made is None:
+            work = partial(_make, self._slicer, stack, options)
+            self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
+        elif options.sheet and self.nested is None:
+            self._worker.submit(_KEY, "Nesting", partial(_nest, made), self._sheets_arrived, self._failed)
+        else:
+            self._stop()
+        self._announce()
+
+    def _stop(self) -> None:
+        if self.running:
+            self._worker.cancel_all()
+
+    def _kit_arrived(self, made: Made) -> None:
+        self._made = made
+        self._proceed()
+
+    def _sheets_arrived(self, nested: Nested) -> None:
+        self._nested = nested
+        self._announce()
+
+    def _failed(self, message: str) -> None:
+        self.failure = message
+        self._notices.error(_KEY, message)
+        self._announce()
+
+    def _announce(self) -> None:
+        made, nested = self.made, self.nested
+        warnings = [*(made.kit.warnings if made else ()), *(nested.sheets.warnings if nested else ())]
+        for key, text in ((_WARNINGS, " ".join(warnings)), (_MISFITS, nested and nested.refusal)):
+            if text:
+                self._notices.show(key, Notice("warning", text))
+            else:
+                self._notices.dismiss(key)
+        self._events.emit(Change.KIT | Change.DISPLAY)
+
+
+def too_many_text(count: int) -> str:
+    return (
+        f"The kit would have {count:,} pieces, so it has not been made. "
+        "Is the layer height the thickness of your material?"
+    )
+
+
+def _cuts_alike(old: KitOptions, new: KitOptions) -> bool:
+    """Whether they differ only in how the pieces are laid out."""
+    return replace(old, sheet=new.sheet, margin=new.margin, gap=new.gap) == new
+
+
+def _make(slicer: Slicer, stack: LayerStack, options: KitOptions, task: Task) -> Made:
+    # Here, so that a window with no kit never loads shapely.
+    from app.document.kit.drawing import kit_drawing, located_problems
+
+    kit = kits.make_kit(slicer, stack, options, progress=task.progress, cancel=task.cancel)
+    return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit))
+
+
+def _nest(made: Made, task: Task) -> Nested:
+    from app.document.kit.drawing import LaidOut
+    from app.kit.misfits import misfit_message
+    from app.kit.nesting import nest
+
+    sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
+    # Measured once, and not on the window's thread.
+    _ = sheets.used, sheets.cut_length
+    refusal = misfit_message(sheets) if sheets.misfits else None
+    return Nested(made, sheets, LaidOut(sheets, task.cancel), refusal)

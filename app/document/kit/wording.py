@@ -1,0 +1,44 @@
+"""The kit in words, for its fold and its sheets."""
+
+from app.document.kit.making import KitMaking, too_many_text
+from app.kit import Kit, Piece
+from app.kit.sheets import Sheets
+from app.wording import counted
+
+
+def state_text(making: KitMaking, *, is_slicing: bool) -> str | None:
+    """Why the kit or its sheets are not there. None if they are."""
+    if making.too_many:
+        return too_many_text(making.too_many)
+    if making.is_unfinished:
+        return making.failure or f"{'Nesting' if making.made else 'Making the kit'} was cancelled."
+    if making.running:
+        return "Nesting…" if making.made else "Making the kit…"
+    if making.made is None:
+        return "Waiting for the layers…" if is_slicing else "There are no current layers to make a kit of."
+    return None
+
+
+def pieces_text(kit: Kit) -> str:
+    left_out = f", and {len(kit.left_out):,} left out" if kit.left_out else ""
+    return counted(len(kit.pieces), "piece") + left_out
+
+
+def sheets_text(sheets: Sheets) -> str:
+    text = f"{counted(len(sheets), 'sheet')}, {sheets.used:.0%} used, {sheets.cut_length / 1000:,.1f} m of cut"
+    return text + (f"; no room for {counted(len(sheets.misfits), 'piece')}" if sheets.misfits else "")
+
+
+def dowels_text(kit: Kit) -> str | None:
+    if kit.options.pins is None:
+        return None
+    # Each stays on one line.
+    lengths = [f"{count} × {mm:g} mm".replace(" ", "\N{NO-BREAK SPACE}") for mm, count in kit.dowel_lengths()]
+    dowels = f"{counted(len(kit.dowels), 'dowel')} of {kit.options.pins:g} mm"
+    return f"{dowels}: {', '.join(lengths)}" if lengths else "There are no dowels."
+
+
+def piece_text(piece: Piece, sheets: Sheets) -> str:
+    found = sheets.find(piece.number)
+    where = f"sheet {found[0].number}" if found else "fits no sheet"
+    return f"Piece {piece.number}: layer {piece.layer + 1}, {where}"

@@ -1,0 +1,132 @@
+"""The Kit fold: what a cutter's kit is made of, and what came of it."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.kit.wording import dowels_text, pieces_text, sheets_text, state_text
+from app.kit import KitOptions
+from app.ui.panels.setting_fields import field_for
+from app.ui.widgets.controls import check_box, label, show_text
+from app.ui.widgets.inputs import NumberBox
+from app.ui.widgets.layouts import column, form, holding, row
+from app.wording import counted
+from gpu_pipeline import support
+
+_LONGEST_MM = 1e5
+# By field of the options: its label, its step and its tooltip.
+_LENGTHS = {
+    "margin": ("Margin", 1, "Left free along the sheet's edges"),
+    "gap": ("Gap", 0.5, "Between the pieces on a sheet"),
+    "kerf": ("Kerf", 0.05, "The full width of the cut. Pieces and holes come out at true size."),
+    "pins": ("Pins", 1, "The diameter of the dowels that line the pieces up. Type 0 for none."),
+    "pin_wall": ("Pin wall", 0.5, "The least material around a pin's hole"),
+    "least_size": ("Small under", 1, "A piece that fits in a circle of this diameter is too small"),
+    "least_width": ("Thin under", 0.5, "A piece or a neck that is narrower than this is too thin"),
+}
+_SWITCHES = {
+    "marks": ("Engrave numbers and guides", "Each piece's number, and the outline of the next for glue"),
+    "leave_out_small": ("Leave small pieces out", "They get no number and no place on a sheet"),
+}
+
+
+class KitPanel(QWidget):
+    def __init__(self, document: Document, label_width: int) -> None:
+        super().__init__()
+        self._document, edit = document, document.kit_edit
+        self.switch = check_box("Make a kit to cut", "Numbered pieces on sheets, for a laser or a router")
+        self.switch.clicked.connect(lambda: edit.switch(self.switch.isChecked()))
+        thickness = field_for(support.SETTINGS["layer_height"])
+        assert isinstance(thickness, NumberBox)
+        self.thickness = thickness
+        thickness.setToolTip("The thickness of your sheets, best measured. This is the layer height.")
+        thickness.changed.connect(lambda mm: document.edit.change_settings(layer_height=mm))
+        self.sides = [
+            _box(10, f"The sheet's {side}. Type 0 to lay nothing out.") for side in ("width", "height")
+        ]
+        for side, box in enumerate(self.sides):
+            box.setSpecialValueText("None")
+            box.changed.connect(partial(self._change_side, side))
+        self.boxes = {name: _box(step, tip) for name, (_, step, tip) in _LENGTHS.items()}
+        self.boxes["pins"].setSpecialValueText("None")
+        for name, box in self.boxes.items():
+            box.changed.connect(partial(self._change_length, name))
+        for box in (thickness, *self.sides, *self.boxes.values()):
+            box.editingFinished.connect(document.edit.history.end_gesture)
+        self.ticks = {name: check_box(*words) for name, words in _SWITCHES.items()}
+        for name, tick in self.ticks.items():
+            tick.clicked.connect(partial(self._toggle, name))
+        rows = [*zip(("Sheet width", "Sheet height"), self.sides, strict=True)]
+        rows += [(_LENGTHS[name][0], box) for name, box in self.boxes.items()]
+        self._form = form(rows, label_width=label_width)
+        self.account, self.edits = label(wrap=True), label(role="muted", wrap=True)
+        self.resume = QPushButton()
+        self.resume.clicked.connect(lambda: document.kit.resume())
+        self._chosen = holding(
+            column(
+                form([("Material", thickness)], label_width=label_width),
+                label("Each layer is one sheet thick, so this is the layer height.", "muted", wrap=True),
+                self._form,
+                *self.ticks.values(),
+                self.account,
+                self.edits,
+                row(self.resume, None),
+            )
+        )
+        self.setLayout(column(self.switch, self._chosen))
+        document.events.listen(Change.PROJECT | Change.KIT | Change.ACTIVITY, self._show)
+        self._show()
+
+    def _change_length(self, name: str, mm: float) -> None:
+        self._document.kit_edit.change(name, (mm or None) if name == "pins" else mm)
+
+    def _change_side(self, side: int, mm: float) -> None:
+        sheet = [box.value() or mm for box in self.sides]
+        sheet[side] = mm
+        self._document.kit_edit.change("sheet", tuple(sheet) if mm else None)
+
+    def _toggle(self, name: str, _checked: bool = False) -> None:
+        self._document.kit_edit.change(name, self.ticks[name].isChecked())
+
+    def _show(self) -> None:
+        options = self._document.project.kit
+        self.switch.setChecked(options is not None)
+        self._chosen.setVisible(options is not None)
+        if options is not None:
+            self._show_options(options)
+            self._show_account(options)
+
+    def _show_options(self, options: KitOptions) -> None:
+        self.thickness.show_value(self._document.project.settings.layer_height)
+        for box, mm in zip(self.sides, options.sheet or (0, 0), strict=True):
+            box.show_value(mm)
+        for name, box in self.boxes.items():
+            box.show_value(getattr(options, name) or 0)
+        for name, needs in (("margin", options.sheet), ("gap", options.sheet), ("pin_wall", options.pins)):
+            self._form.setRowVisible(self.boxes[name], needs is not None)
+        for name, tick in self.ticks.items():
+            tick.setChecked(getattr(options, name))
+
+    def _show_account(self, options: KitOptions) -> None:
+        document, making = self._document, self._document.kit
+        made, nested = making.made, making.nested
+        lines = [
+            made and pieces_text(made.kit),
+            nested and sheets_text(nested.sheets),
+            made and dowels_text(made.kit),
+            state_text(making, is_slicing=bool(document.tasks) or document.dragging),
+        ]
+        show_text(self.account, "\n".join(filter(None, lines)))
+        edits = (("placed", options.added_pins), ("removed", options.removed_pins))
+        by_hand = [f"{counted(len(pins), 'pin')} {how}" for how, pins in edits if pins and options.pins]
+        show_text(self.edits, f"By hand: {', '.join(by_hand)}" if by_hand else None)
+        self.resume.setVisible(making.is_unfinished)
+        self.resume.setText("Make it anyway" if making.too_many else "Try again")
+
+
+def _box(step: float, tip: str) -> NumberBox:
+    box = NumberBox(0, _LONGEST_MM, step, " mm", decimals=3)
+    box.setToolTip(tip)
+    return box

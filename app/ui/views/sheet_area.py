@@ -1,0 +1,140 @@
+"""The view of a kit's sheets: panning, picking a piece, and what it says while there are none."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from superqt import QElidingLabel
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.kit.making import Nested
+from app.document.kit.wording import dowels_text, piece_text, sheets_text, state_text
+from app.document.worker import Post
+from app.ui.views.picture_area import PictureArea
+from app.ui.widgets import theme
+from app.ui.widgets.controls import label, plain_tip, show_text
+from app.ui.widgets.layouts import column, row
+from viewer.cameras import PlanCamera
+from viewer.kit.sheet_view import SheetView
+from viewer.scene import Scene
+
+_REACH_PIXELS = 4
+_FINEST_MM = 0.1
+
+
+class SheetArea(PictureArea):
+    camera: PlanCamera
+
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__(document, post, SheetView, PlanCamera())
+        self.setAccessibleName("Sheets")
+        self.setMinimumHeight(110)
+        self._framed: object = None
+        self.resume = QPushButton()
+        self.resume.clicked.connect(lambda: document.kit.resume())
+        layout = self.layout()
+        assert isinstance(layout, QVBoxLayout)
+        layout.insertLayout(layout.indexOf(self.message) + 1, row(None, self.resume, None))
+        self.shown.connect(self._say_why)
+        document.events.listen(Change.KIT, self._frame_new_sheets)
+        document.events.listen(Change.KIT | Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._say_why)
+
+    @property
+    def nested(self) -> Nested | None:
+        """The current sheets, once the picture is of them."""
+        nested, kit = self.document.kit.nested, self.picture_scene and self.picture_scene.kit
+        return nested if nested and kit and kit.sheets is nested.laid_out.drawing else None
+
+    def scene(self) -> Scene | None:
+        nested = self.document.kit.nested
+        return super().scene() if nested and len(nested.sheets) else None
+
+    def redraw(self) -> None:
+        # It is drawn when it is shown. Until then, a drag should not pay for it.
+        if self.isVisible():
+            super().redraw()
+
+    def fit(self) -> None:
+        if (nested := self.document.kit.nested) and len(nested.sheets):
+            self.move_camera(PlanCamera.framing(nested.laid_out.drawing.bounds))
+
+    def drag(self, right: float, down: float, event: QMouseEvent) -> None:
+        self.move_camera(self.camera.panned(right, down, self.view_size))
+
+    def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
+        self.move_camera(self.camera.zoomed(factor, pixel, self.view_size, _FINEST_MM))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.is_click(event) and (nested := self.nested):
+            camera, size = self.picture_camera, self.view_size
+            x, y = camera.to_mm(event.position().toTuple(), size).tolist()
+            piece = nested.laid_out.piece_at((x, y), _REACH_PIXELS * camera.mm_per_pixel(size))
+            self.document.kit_selection.select(piece)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (nested := self.nested) is None:
+            # Not even dimmed: old sheets would show pieces and holes that are not to be cut.
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
+            return
+        super().paintEvent(event)
+        corners = self.picture_camera.to_pixels(nested.laid_out.drawing.frames, self.view_size)
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.current().muted))
+            for number, ((left, bottom), (right, top)) in enumerate(corners.tolist(), 1):
+                # The aisle between the rows must hold it.
+                if max(right - left, bottom - top) > 10 * painter.fontMetrics().height():
+                    painter.drawText(QPointF(left, top - 3), f"Sheet {number}")
+
+    def _frame_new_sheets(self) -> None:
+        """The view keeps still while there are as many sheets of the same size."""
+        if (nested := self.document.kit.nested) and (len(nested.sheets), nested.sheets.size) != self._framed:
+            self._framed = len(nested.sheets), nested.sheets.size
+            self.fit()
+
+    def _say_why(self) -> None:
+        document, making = self.document, self.document.kit
+        if document.project.kit is None:
+            return
+        text = state_text(making, is_slicing=bool(document.tasks) or document.dragging)
+        if making.nested and not len(making.nested.sheets):
+            text = "No piece fits a sheet." if making.nested.sheets.misfits else "There are no pieces."
+        show_text(self.message, None if self.nested else text or self.failure or "Drawing…")
+        self.stale_badge.hide()
+        self.resume.setVisible(making.is_unfinished)
+        self.resume.setText("Make it anyway" if making.too_many else "Try again")
+        self.update()
+
+
+class SheetPane(QWidget):
+    """The sheets, under their figures and over the list of dowels."""
+
+    def __init__(self, document: Document, post: Post) -> None:
+        super().__init__()
+        self._document, self.area = document, SheetArea(document, post)
+        self.figures, self.selected, self.dowels = _eliding(), label(), _eliding()
+        self.dowels.setContentsMargins(10, 3, 10, 0)
+        self.tools = row(label("Sheets", "heading"), self.figures, self.selected, margins=(10, 3, 4, 3))
+        self.tools.setStretchFactor(self.figures, 1)
+        self.setLayout(column(self.tools, self.area, self.dowels, spacing=0))
+        document.events.listen(Change.DISPLAY, self._show)
+
+    def _show(self) -> None:
+        making, piece = self._document.kit, self._document.kit_selection.piece
+        made, nested, options = making.made, making.nested, self._document.project.kit
+        self.selected.setText(piece_text(piece, nested.sheets) if piece and nested else "")
+        self.dowels.setVisible(bool(options and options.pins))
+        for line, text in (
+            (self.figures, nested and sheets_text(nested.sheets)),
+            (self.dowels, made and dowels_text(made.kit)),
+        ):
+            line.setText(text or "")
+            line.setToolTip(plain_tip(text) if text else "")
+
+
+def _eliding() -> QElidingLabel:
+    line = QElidingLabel()
+    line.setTextFormat(Qt.TextFormat.PlainText)
+    line.setProperty("role", "muted")
+    line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    return line
