@@ -21,11 +21,14 @@ def layer_span(first: int, last: int) -> str:
 
 def named_layers(indices: Iterable[int]) -> str:
     """Rising indices as people count them, such as "layers 1-4, 9"."""
+    return named_numbers("layer", (index + 1 for index in indices))
+
+
+def named_numbers(noun: str, rising: Iterable[int]) -> str:
     runs = [
-        [index + 1 for _, index in run]
-        for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0])
+        [number for _, number in run] for _, run in groupby(enumerate(rising), lambda pair: pair[1] - pair[0])
     ]
     shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RUNS])
     hidden = sum(map(len, runs[_MOST_RUNS:]))
-    noun = "layer" if sum(map(len, runs)) == 1 else "layers"
-    return f"{noun} {shown}" + (f" and {hidden:,} more" if hidden else "")
+    plural = "" if sum(map(len, runs)) == 1 else "s"
+    return f"{noun}{plural} {shown}" + (f" and {hidden:,} more" if hidden else "")

@@ -77,6 +77,8 @@ class Sheets:
 
     kit: Kit
     size: tuple[float, float]
+    room: tuple[float, float]
+    """The size within the margin."""
     sheets: tuple[Sheet, ...]
     misfits: tuple[Misfit, ...]
     """The largest first. With any of these, the kit is not whole and is not exported."""

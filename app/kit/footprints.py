@@ -1,0 +1,134 @@
+"""The room that a piece takes on a sheet, with its number if that goes beside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Geometry, Polygon
+
+from app.kit.lettering import number_strokes
+from app.kit.parts import Piece, Stroke
+from app.kit.sheets import Misfit, Placed, turned
+from app.kit.turning import Floats, best_turn, fits
+
+# In mm, beyond the kerf. A number is three times as far from other pieces as from its own.
+_NUMBER_TO_OWN, _NUMBER_TO_OTHERS = 0.8, 2.4
+_PLACES_FOR_A_NUMBER = 32
+_AROUND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+
+# The library's time grows with the square of this.
+_MOST_CORNERS = 24
+_FINEST_STEP_MM = 0.25
+
+
+class Position(NamedTuple):
+    """Of a footprint, from the corner of the margin."""
+
+    turn: float
+    shift: Floats
+
+
+def moved(shape: Geometry, turn: float, shift: Floats) -> Geometry:
+    return shapely.transform(shape, lambda points: turned(points, turn) + shift)
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    piece: Piece
+    start: Position
+    """Takes the piece from the model to `body`."""
+    body: Geometry
+    """What must keep the gap from other bodies. Its box starts at the origin, and fits within the margin."""
+    number: tuple[Stroke, ...]
+    """Beside the piece, as `body` lies."""
+
+    @cached_property
+    def size(self) -> Floats:
+        return np.array(self.body.bounds[2:])
+
+    @cached_property
+    def filled(self) -> Geometry:
+        return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(self.body))))
+
+    @cached_property
+    def area(self) -> float:
+        return self.filled.area
+
+    def coarse(self, reach: float) -> Polygon:
+        """A few corners that enclose all within `reach` of the body, in no larger a box than that needs."""
+        exact = self.filled.buffer(reach, join_style="mitre")
+        frame = shapely.box(-reach, -reach, *(self.size + reach))
+        exact = shapely.intersection(exact, frame)
+        step = _FINEST_STEP_MM
+        while step < self.size.max():
+            simple = exact.simplify(step)
+            if shapely.get_num_coordinates(simple) <= _MOST_CORNERS + 1:
+                # Corners that were cut off need growth, but a plain box or bracket needs none.
+                stray = shapely.distance(shapely.points(shapely.get_coordinates(exact)), simple).max()
+                for growth in (stray * 1.01, step * 1.01):
+                    grown = shapely.intersection(simple.buffer(growth, join_style="mitre"), frame)
+                    if isinstance(grown, Polygon) and grown.covers(exact):
+                        return Polygon(grown.exterior)
+            step *= 1.5
+        return frame
+
+    def placed(self, position: Position, margin: float) -> Placed:
+        corner = position.shift + margin
+        turn, shift = self.start.turn + position.turn, turned(self.start.shift, position.turn) + corner
+        return Placed(
+            piece=self.piece,
+            turn=turn % 360,
+            shift=(float(shift[0]), float(shift[1])),
+            cut=moved(self.piece.cut, turn, shift),
+            strokes=(
+                *(turned(stroke, position.turn) + corner for stroke in self.number),
+                *(turned(stroke, turn) + shift for stroke in self.piece.strokes),
+            ),
+            has_number=bool(self.number or self.piece.label),
+        )
+
+
+def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footprint | Misfit:
+    turn, size = best_turn(piece.cut, room)
+    if not fits(size, room):
+        return misfit_of(piece, size, room, kerf)
+    body, number = moved(piece.cut, turn, np.zeros(2)), ()
+    if piece.label_beside:
+        body, number = _with_number(body, number_strokes(piece.number), room, gap, kerf)
+    shift = -np.array(body.bounds[:2])
+    return Footprint(piece, Position(turn, shift), moved(body, 0, shift), tuple(one + shift for one in number))
+
+
+def misfit_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> Misfit:
+    # The kerf does not shrink with the model.
+    factor = ((room - kerf) / np.maximum(size - kerf, 1e-9)).min()
+    return Misfit(piece=piece, size=(float(size[0]), float(size[1])), factor=max(float(factor), 0.0))
+
+
+def _with_number(
+    cut: Polygon, strokes: tuple[Stroke, ...], room: Floats, gap: float, kerf: float
+) -> tuple[Geometry, tuple[Stroke, ...]]:
+    """The number goes where it adds least to the piece's box. With no room on the sheet it is left off."""
+    near = _NUMBER_TO_OWN + kerf / 2
+    half = np.abs(np.concatenate(strokes)).max(axis=0)
+    filled = Polygon(cut.exterior)
+    around = filled.buffer(near, quad_segs=4).exterior
+    corners = shapely.get_coordinates(around)
+    spread = around.interpolate(np.arange(_PLACES_FOR_A_NUMBER) / _PLACES_FOR_A_NUMBER, normalized=True)
+    anchors = np.concatenate(
+        [shapely.get_coordinates(spread), corners[corners.argmin(axis=0)], corners[corners.argmax(axis=0)]]
+    )
+    # Each of these boxes touches its anchor, so none is farther from the piece than `near`.
+    middles = (anchors + _AROUND[:, None] * half).reshape(-1, 2)
+    reach = half + max(_NUMBER_TO_OTHERS + 1.5 * kerf - gap, 0)
+    sizes = np.maximum(middles + reach, cut.bounds[2:]) - np.minimum(middles - reach, cut.bounds[:2])
+    shapely.prepare(filled)
+    is_clear = ~shapely.dwithin(filled, shapely.box(*(middles - half).T, *(middles + half).T), 0.9 * near)
+    usable = np.flatnonzero(is_clear & fits(sizes, room))
+    if not len(usable):
+        return cut, ()
+    middle = middles[usable[np.argmin(sizes[usable].prod(axis=1).round(6))]]
+    body = shapely.union(cut, shapely.box(*(middle - reach), *(middle + reach)))
+    return body, tuple(stroke + middle for stroke in strokes)
