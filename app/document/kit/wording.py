@@ -1,7 +1,7 @@
 """The kit in words, for its fold and its sheets."""
 
 from app.document.kit.making import KitMaking, too_many_text
-from app.kit import Kit, Piece
+from app.kit import Kit, KitOptions, Piece
 from app.kit.sheets import Sheets
 from app.wording import counted
 
@@ -25,8 +25,16 @@ def pieces_text(kit: Kit) -> str:
 
 
 def sheets_text(sheets: Sheets) -> str:
-    text = f"{counted(len(sheets), 'sheet')}, {sheets.used:.0%} used, {sheets.cut_length / 1000:,.1f} m of cut"
+    text = (
+        f"{counted(len(sheets), 'sheet')}, {sheets.used:.0%} used, {sheets.cut_length / 1000:,.1f} m of cut"
+    )
     return text + (f"; no room for {counted(len(sheets.misfits), 'piece')}" if sheets.misfits else "")
+
+
+def layers_text(options: KitOptions) -> str:
+    """What the kit does to layers that are written without sheets."""
+    kerf = f"a kerf of {options.kerf:g} mm" if options.kerf else "no kerf"
+    return f"With {kerf}" + (f", and holes for pins of {options.pins:g} mm" if options.pins else "")
 
 
 def dowels_text(kit: Kit) -> str | None:

@@ -21,7 +21,9 @@ def piece_under(sight: Sight, kit: Kit, pixel: Pixel) -> Piece | None:
     heights = scene.kit.drawing.heights(scene.kit.spread)
     if scene.kit.spread:
         return piece_along(ray, kit, heights, range(len(heights)))
-    kept = scene.section_plane.kept_half(scene.surface.bounds, sight.camera) if scene.display.section else None
+    kept = (
+        scene.section_plane.kept_half(scene.surface.bounds, sight.camera) if scene.display.section else None
+    )
     return piece_along(ray, kit, heights, range(scene.bottom, scene.index + 1), kept)
 
 

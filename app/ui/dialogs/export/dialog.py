@@ -1,0 +1,182 @@
+"""What the export dialog starts with, what it warns of, and when it lets the export go ahead."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
+
+from app.document.document import Document
+from app.document.events import Change
+from app.document.kit.wording import layers_text, sheets_text, state_text
+from app.printers.printer import UNTRIED
+from app.printers.schedule import estimate_text
+from app.ui.dialogs.export.form import ExportForm
+from app.ui.dialogs.export.offers import formats_for, has_sheets
+from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.layouts import column
+from app.writers import check_destination
+from app.writers.choices import ExportChoices
+from gpu_pipeline import InputError, LayerscopeError
+
+
+class ExportDialog(ExportForm):
+    """Kept between uses. `stem` gives the place and name that the export is to be called after."""
+
+    def __init__(self, document: Document, parent: QWidget, stem: Callable[[], Path]) -> None:
+        super().__init__(document, parent)
+        self.setWindowTitle("Export layers")
+        self.setMinimumWidth(520)
+        self._stem = stem
+        self._shown_choices: ExportChoices | None = None
+        self._named_for: object = None
+        self._offered_for: str | None = None
+        self._offered_sheets = self._was_for_cutter = False
+        self._refused: str | None = None
+        self.caution, self.refusal = label(role="warning", wrap=True), label(role="error", wrap=True)
+        self.untried = label(UNTRIED, "muted", wrap=True)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self.export_button = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.export_button.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        items = self.boxes, self.untried, self.caution, self.refusal, None, buttons
+        self.setLayout(column(*items, margins=(16, 16, 16, 12), spacing=10))
+        for choice in (self.format, self.layers, self.packing):
+            choice.changed.connect(self._show_choices)
+        for box in (self.first, self.last):
+            box.changed.connect(self._start_afresh)
+        self.path.textChanged.connect(self._start_afresh)
+        self.finished.connect(lambda: document.printing.stop_examining())
+        document.events.listen(Change.ACTIVITY, lambda: self._show_cautions() if self.isVisible() else None)
+        document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
+
+    def ask(self) -> None:
+        if (result := self._document.result) is None:
+            return
+        self.show_layers(new_range=True)
+        project = self._document.project
+        self.format.set_choices(formats_for(project))
+        if (choices := self._document.exporting.choices) != self._shown_choices:
+            self._shown_choices, self._was_for_cutter = choices, False
+            self.take_up(choices)
+        if (name := project.printer.name if project.printer else None) != self._offered_for:
+            self._offered_for = name
+            if project.printer:
+                self.format.show_value(project.printer.format)
+        if has_sheets(project) and not self._offered_sheets:
+            self._was_for_cutter = False
+            if not self.chosen_format.is_for_cutter:
+                self.format.show_value("svg")
+        self._offered_sheets = has_sheets(project)
+        named_for = (result.request.plate[0].part.key, self._stem(), self._offered_sheets)
+        if named_for != self._named_for:
+            self._named_for = named_for
+            self.path.setText(f"{self._stem()}-{'kit' if self._offered_sheets else 'layers'}")
+        self._show_choices()
+        self.open()
+
+    def accept(self) -> None:
+        try:
+            options, path = self.options(), self.destination()
+            if path != self.typed_path():
+                # The ending was added just now. If that file exists, show so before replacing it.
+                self.path.setText(str(path))
+                if self.export_button.text().startswith("Replace"):
+                    return
+            if any(part.path and _same_file(part.path, path) for part in self._document.project.parts):
+                raise InputError(f"{path.name} is an open model. Choose another name.")
+            check_destination(path, options)
+        except LayerscopeError as error:
+            self._refused = str(error)
+            self._show_cautions()
+            return
+        if self.chosen_format.is_for_printer and (
+            self._document.slicing.stale or self._document.printing.hazards is None
+        ):
+            self._examine()
+        elif self._why_no_sheets() is None:
+            self._document.exporting.choices = self._shown_choices = self.choices(options)
+            self._document.export(path, options)
+            super().accept()
+
+    def _follow_document(self) -> None:
+        """A slice may end, or a file be reloaded, while the dialog is open."""
+        if self.isVisible():
+            # If the layer count changed, the old numbers stand for other heights, so the range is reset.
+            self.show_layers(new_range=self._document.cursor.count != self.last.maximum())
+            self.format.set_choices(formats_for(self._document.project))
+            self._examine()
+            self._start_afresh()
+
+    def _show_choices(self) -> None:
+        is_for_cutter = self.chosen_format.is_for_cutter
+        if is_for_cutter and not self._was_for_cutter and has_sheets(self._document.project):
+            self.choose_packing("zipped sheets" if self._document.exporting.choices.zipped else "sheets")
+        self._was_for_cutter = is_for_cutter
+        self.show_rows()
+        self._examine()
+        self._start_afresh()
+
+    def _examine(self) -> None:
+        if self.chosen_format.is_for_printer:
+            self._document.printing.examine(dict(self._document.checking.found))
+
+    def _start_afresh(self) -> None:
+        self._refused = None
+        self._show_cautions()
+
+    def _show_estimates(self) -> None:
+        document, layers = self._document, self.chosen_layers
+        printer, result, nested = document.project.printer, document.result, document.kit.nested
+        if printer and result:
+            volumes = result.stack.areas * result.stack.thicknesses
+            volumes = volumes if layers is None else volumes[layers.start : layers.stop]
+            self.estimate.setText(f"{printer.label}: {estimate_text(printer, len(volumes), volumes.sum())}")
+        if self.writes_sheets:
+            self.kit.setText(f"{sheets_text(nested.sheets)}, and a page of instructions" if nested else "")
+        elif document.project.kit:
+            self.kit.setText(layers_text(document.project.kit))
+
+    def _why_no_sheets(self) -> str | None:
+        """Only those that are shown are written."""
+        making = self._document.kit
+        if not self.writes_sheets:
+            return None
+        if making.nested:
+            return making.nested.refusal
+        return state_text(making, is_slicing=bool(self._document.tasks)) or "There are no sheets."
+
+    def _show_cautions(self) -> None:
+        document, path = self._document, self.typed_path()
+        exists = bool(path.name) and os.path.exists(path)  # noqa: PTH110 (Path's own raises for a long name)
+        cautions = ["These layers are stale: they are from before the last change."] if document.stale else []
+        if exists:
+            files = "Sheets" if self.writes_sheets else "Layer files"
+            cautions.append(
+                f"{path.name} exists. {f'{files} in it' if path.is_dir() else 'It'} will be replaced."
+            )
+        printing, is_print = document.printing, self.chosen_format.is_for_printer
+        hazards, is_waiting = (printing.hazards or []) * is_print, is_print and printing.is_examining
+        obstacle = printing.refusal if is_print and self.layers.value() == "all" else self._why_no_sheets()
+        if is_print and document.slicing.stale:
+            # With the printer and the exposure of now, they would make a print that nobody asked for.
+            obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."
+        cautions += [*hazards, *["Checking for islands and traps…"] * is_waiting]
+        if self.writes_sheets and obstacle and document.tasks:
+            cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
+        self._show_estimates()
+        self.untried.setVisible(is_print)
+        show_text(self.caution, "\n".join(cautions))
+        show_text(self.refusal, self._refused or obstacle)
+        self.export_button.setText(("Replace" if exists else "Export") + " anyway" * bool(hazards))
+        self.export_button.setEnabled(not (is_waiting or obstacle))
+        self.resize(self.width(), self.sizeHint().height())
+
+
+def _same_file(model: Path, destination: Path) -> bool:
+    try:
+        return model.samefile(destination)
+    except OSError:
+        return False

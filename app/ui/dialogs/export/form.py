@@ -1,0 +1,213 @@
+"""The boxes of the export dialog, and the options and the path that they stand for."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QWidget
+
+from app.document.document import Document
+from app.ui.dialogs.export.offers import (
+    ENDINGS,
+    PACKINGS,
+    PER_LAYER,
+    SHEETS,
+    formats_for,
+    packing_of,
+    packings_for,
+)
+from app.ui.widgets.controls import check_box, icon_button, label
+from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.layouts import form, row
+from app.wording import counted
+from app.writers import FORMATS, ZIP, ExportOptions, Format
+from app.writers.choices import ExportChoices
+from app.writers.printing import UNWRITTEN_EXTENSIONS
+from gpu_pipeline import InputError, support
+
+_FIRST_GAP_MM = 5
+
+
+class ExportForm(QDialog):
+    """A subclass lays `boxes` out, and decides whether the export may go ahead."""
+
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._document = document
+        self.format = Choice(formats_for(document.project))
+        self.layers = Choice({"all": "All", "current": "Current layer", "range": "Range"})
+        self.first, self.last = (NumberBox(1, support.MAX_LAYERS, 1, decimals=0) for _ in range(2))
+        self.packing = Choice(PACKINGS)
+        self.tile = NumberBox(0, 1e6, 1, " mm")
+        self.tile.show_value(_FIRST_GAP_MM)
+        self.pixel_size = NumberBox(1e-4, 1e3, 0.005, " mm")
+        self.image_sides = [NumberBox(0, 1e6, 10, " px", decimals=0) for _ in range(2)]
+        for side in self.image_sides:
+            side.setSpecialValueText("Fit the model")
+        self.antialias = check_box("Anti-aliased", "Grey pixels along the edges")
+        self.base_layer = check_box(
+            "Begin with an empty layer", "Some machines take the first layer's thickness from it"
+        )
+        self.estimate, self.kit = label(wrap=True), label(wrap=True)
+        self.path = QLineEdit()
+        self._rows = {
+            "Format": row(self.format),
+            "Files": row(self.packing),
+            "Layers": row(self.layers),
+            "From": _pair(self.first, "to", self.last),
+            "Gap between": row(self.tile),
+            "Pixel size": row(self.pixel_size),
+            "Image size": _pair(self.image_sides[0], "×", self.image_sides[1]),
+            "Edges": row(self.antialias),
+            "Base layer": row(self.base_layer),
+            "Printer": row(self.estimate),
+            "Kit": row(self.kit),
+            "Save as": row(self.path, icon_button("folder-open-outline", "Choose where", self._browse)),
+        }
+        self.boxes = form(self._rows.items(), spacing=8)
+
+    @property
+    def chosen_format(self) -> Format:
+        return FORMATS[self.format.value()]
+
+    @property
+    def writes_sheets(self) -> bool:
+        return self._packing in SHEETS
+
+    @property
+    def chosen_layers(self) -> range | None:
+        """None is all. Sheets are always those that are shown."""
+        index = self._document.cursor.index
+        chosen = range(int(self.first.value()) - 1, int(self.last.value()))
+        by_name = {"all": None, "current": range(index, index + 1), "range": chosen}
+        return None if self.writes_sheets else by_name[self.layers.value()]
+
+    def options(self) -> ExportOptions:
+        project = self._document.project
+        width, height = (int(side.value()) for side in self.image_sides)
+        if self._has_own_pixels and bool(width) != bool(height):
+            raise InputError("Give both sides of the image, or neither.")
+        kit = project.kit if self.chosen_format.is_for_cutter else None
+        return ExportOptions(
+            format=self.chosen_format.key,
+            layers=self.chosen_layers,
+            per_layer=self._packing in PER_LAYER,
+            tile=self.tile.value() if self._packing == "tiled" else None,
+            pixel_size=self.pixel_size.value(),
+            antialias=self.antialias.isChecked(),
+            image_size=(width, height) if width and height else None,
+            printer=project.printer,
+            base_layer=self.base_layer.isChecked(),
+            kit=kit if self.writes_sheets else kit and replace(kit, sheet=None),
+        )
+
+    def choices(self, options: ExportOptions) -> ExportChoices:
+        """The packing is kept even when it did not apply, as for a single layer."""
+        packing = self.packing.value()
+        return ExportChoices(
+            format=options.format,
+            per_layer=packing in PER_LAYER,
+            zipped=ENDINGS.get(packing) == ZIP,
+            tile=self.tile.value() if packing == "tiled" else None,
+            pixel_size=options.pixel_size,
+            antialias=options.antialias,
+            image_size=options.image_size,
+            base_layer=options.base_layer,
+        )
+
+    def take_up(self, choices: ExportChoices) -> None:
+        offered = formats_for(self._document.project)
+        self.format.show_value(choices.format if choices.format in offered else next(iter(offered)))
+        self.choose_packing(packing_of(choices, self.chosen_format))
+        if choices.tile is not None:
+            self.tile.show_value(choices.tile)
+        self.pixel_size.show_value(choices.pixel_size)
+        self.antialias.setChecked(choices.antialias)
+        self.base_layer.setChecked(choices.base_layer)
+        for box, pixels in zip(self.image_sides, choices.image_size or (0, 0), strict=True):
+            box.show_value(pixels)
+
+    def choose_packing(self, packing: str) -> None:
+        """`show_rows` then drops those that do not apply."""
+        self.packing.set_choices(SHEETS | PACKINGS)
+        self.packing.show_value(packing)
+
+    def show_layers(self, *, new_range: bool) -> None:
+        cursor = self._document.cursor
+        if new_range:
+            for box, index in ((self.first, cursor.bottom), (self.last, cursor.index)):
+                box.setMaximum(cursor.count)
+                box.show_value(index + 1)
+        self.layers.set_choices(
+            {
+                "all": f"All {counted(cursor.count, 'layer')}",
+                "current": f"Current layer ({cursor.index + 1})",
+                "range": "Range",
+            }
+        )
+
+    def show_rows(self) -> None:
+        """Those that apply, and the ending that the path then needs."""
+        packings, format = self._packings(), self.chosen_format
+        if self.layers.value() == "current" and packings and not self.writes_sheets:
+            self.choose_packing("tiled")
+        self.packing.set_choices(packings or PACKINGS)
+        for name, applies in (
+            ("Layers", not self.writes_sheets),
+            ("From", self.layers.value() == "range" and not self.writes_sheets),
+            ("Files", bool(packings)),
+            ("Gap between", self._packing == "tiled"),
+            ("Pixel size", self._has_own_pixels),
+            ("Image size", self._has_own_pixels),
+            ("Edges", "antialias" in format.options),
+            ("Base layer", "base_layer" in format.options),
+            ("Printer", "antialias" in format.options and not self._has_own_pixels),
+            ("Kit", format.is_for_cutter and self._document.project.kit is not None),
+        ):
+            self.boxes.setRowVisible(self._rows[name], applies)
+        if self.typed_path().name:
+            self.path.setText(str(self.destination()))
+
+    def typed_path(self) -> Path:
+        return Path(os.path.expanduser(self.path.text()))  # noqa: PTH111 (Path's own raises for "~x")
+
+    def destination(self) -> Path:
+        """The typed path, with the ending that the choices call for."""
+        path = self.typed_path()
+        if not path.name:
+            raise InputError("Give a name to save as.")
+        if path.suffix.lower() in UNWRITTEN_EXTENSIONS:
+            # It is refused, with the way there.
+            return path
+        ending = ENDINGS.get(self._packing, self.chosen_format.extension)
+        known = path.suffix.lower() in (ZIP, *(one.extension for one in FORMATS.values()))
+        if known and path.suffix.lower() == ending:
+            return path
+        return path.with_name((path.stem if known else path.name) + ending)
+
+    @property
+    def _packing(self) -> str:
+        packing: str = self.packing.value()
+        is_one_file = self.layers.value() == "current" and packing not in SHEETS
+        return packing if self._packings() and not is_one_file else "file"
+
+    @property
+    def _has_own_pixels(self) -> bool:
+        return "pixel_size" in self.chosen_format.options and self._document.project.printer is None
+
+    def _packings(self) -> dict[str, str]:
+        is_one_layer = self.layers.value() == "current"
+        return packings_for(self._document.project, self.chosen_format, is_one_layer=is_one_layer)
+
+    def _browse(self) -> None:
+        options = QFileDialog.Option.DontConfirmOverwrite
+        if chosen := QFileDialog.getSaveFileName(self, "Export layers", self.path.text(), options=options)[0]:
+            self.path.setText(chosen)
+            self.show_rows()
+
+
+def _pair(first: QWidget, between: str, second: QWidget) -> QHBoxLayout:
+    layout = row(first, label(between), second, spacing=8)
+    for widget in (first, second):
+        layout.setStretchFactor(widget, 1)
+    return layout
