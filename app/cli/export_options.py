@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from app.cli.kit_options import kit_flag, typed_kit
 from app.cli.parsing import Parser, flag_of, given_fields
+from app.kit import KitOptions
 from app.printers import Printer
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
 from app.writers.choices import ExportChoices
@@ -54,10 +56,19 @@ def add_export_options(parser: Parser) -> None:
         default=None,
         help="PNG, printer files: black and white only",
     )
+    add(
+        "--base-layer",
+        action="store_true",
+        default=None,
+        help="Common Layer Interface: start with an empty layer, which gives the first its thickness",
+    )
 
 
 def chosen_output(
-    arguments: argparse.Namespace, printer: Printer | None, stored: ExportChoices | None = None
+    arguments: argparse.Namespace,
+    printer: Printer | None,
+    kit: KitOptions | None,
+    stored: ExportChoices | None = None,
 ) -> Output | None:
     """Refuses all that can be refused before slicing. `stored` fills in what was not typed."""
     given, path = given_fields(arguments, ExportOptions), arguments.output
@@ -67,7 +78,15 @@ def chosen_output(
         return None
     numbers = given.pop("layers", None)
     stored = stored or ExportChoices()
-    format = format_for(path, given.pop("format", None) or stored.format_at(path))
+    has_sheet = bool(kit and kit.sheet)
+    if has_sheet and stored.format and FORMATS[stored.format].is_for_cutter:
+        stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
+    format = format_for(path, given.pop("format", None) or stored.format_at(path), sheets=has_sheet)
+    if not format.is_for_cutter:
+        kit = None
+        # The report tells of the kit.
+        if (typed := typed_kit(arguments)) and format.key != "json":
+            raise InputError(f"{kit_flag(next(iter(typed)))} does not apply to the {format.key} format.")
     for name in given:
         if name not in format.options:
             raise InputError(f"{_flag(name)} does not apply to the {format.key} format.")
@@ -75,7 +94,7 @@ def chosen_output(
             raise InputError(f"{_flag(name)} does not apply, since the {printer.label} sets the screen.")
     if not given.keys() & {"per_layer", "tile"}:
         given = stored.applying_to(format) | given
-    output = Output(path, ExportOptions(format=format.key, printer=printer, **given), numbers)
+    output = Output(path, ExportOptions(format=format.key, printer=printer, kit=kit, **given), numbers)
     if numbers is None or numbers[1] is not None or not format.always_per_layer:
         # Otherwise only the slice can tell whether this is one file or a folder.
         check_destination(path, output.options_for(0))

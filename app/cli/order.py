@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.cli.export_options import Output, chosen_output
+from app.cli.kit_options import chosen_kit, in_effect
 from app.cli.loading import Loaded, load
 from app.cli.parsing import flag_of, given_fields, require_adaptive
 from app.cli.printers import typed_printer
+from app.kit import KitOptions
 from app.printers import Printer
 from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.problems import DEFAULT_LEAST_AREA
@@ -33,6 +35,13 @@ class Order:
     """The summary's rows about `--orient`."""
     save: Callable[[], ExportResult] | None = None
     """Writes the project."""
+    kit: KitOptions | None = None
+
+    @property
+    def kit_to_make(self) -> KitOptions | None:
+        """A project's kit has no bearing on its masks, for one."""
+        options = self.output and self.output.options
+        return self.kit if not options or options.kit or options.format == "json" else None
 
 
 def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
@@ -41,7 +50,8 @@ def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], objec
     settings = Settings(**for_resin | given_fields(options, Settings))
     require_adaptive(options, settings)
     require_checks_for_limits(options, settings.check)
-    least_area, output = least_area_of(options, settings.check), chosen_output(options, printer)
+    kit = in_effect(chosen_kit(options))
+    least_area, output = least_area_of(options, settings.check), chosen_output(options, printer, kit)
     warm_up(settings)
     read = load(
         options.models,
@@ -59,6 +69,7 @@ def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], objec
         output=output,
         printer=printer,
         fill_holes=options.fill_holes,
+        kit=kit,
     )
 
 

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from app.cli.export_options import chosen_output, require_other_than
 from app.cli.interrupts import cancel_on_interrupt
+from app.cli.kit_options import chosen_kit, in_effect
 from app.cli.loading import Loaded, remarks_on
 from app.cli.order import Order, least_area_of, require_checks_for_limits
 from app.cli.orienting import oriented
@@ -36,6 +37,8 @@ def project_order(
         typed = Typed(given, options.repair, options.fill_holes, options.plate, typed_printer(options))
         saved = typed.project_of(options.models, progress)
     require_adaptive(options, saved.settings)
+    saved = saved.with_kit(chosen_kit(options, saved.kit))
+    kit = in_effect(saved.kit)
     warm_up(saved.settings)
 
     saved, turns, cautions = oriented(slicer, saved) if options.orient else (saved, [], [])
@@ -45,7 +48,7 @@ def project_order(
         saved = _with_typed_choices(saved, options)
     else:
         require_checks_for_limits(options, bool(kinds))
-        output = chosen_output(options, saved.project.printer, saved.export)
+        output = chosen_output(options, saved.project.printer, kit, saved.export)
         if output:
             require_other_than(output.path, [path for path in saved.files if path])
     least_area = least_area_of(options, bool(kinds), saved.view.least_area)
@@ -62,6 +65,7 @@ def project_order(
         printer=saved.project.printer,
         some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
         save=(lambda: _save(saved, options)) if is_saving else None,
+        kit=kit,
     )
 
 

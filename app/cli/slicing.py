@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.cli.export_options import Output, add_export_options
 from app.cli.interrupts import cancel_on_interrupt
+from app.cli.kit_options import add_kit_options
 from app.cli.loading import Loaded
 from app.cli.order import Order, model_order
 from app.cli.parsing import Parser, add_slicing_options
@@ -21,11 +22,14 @@ from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
 from app.mesh_report import inspect_mesh, summed_counts
-from app.problems import DEFAULT_LEAST_AREA, RimLoops, find_problems
+from app.problems import DEFAULT_LEAST_AREA, ProblemTable, RimLoops, find_problems
 from app.readers.input_file import is_project
 from app.report import layer_record, report_head
 from app.writers import ExportResult, export
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, support
+
+if TYPE_CHECKING:
+    from app.cli.cutting import Cutting
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -51,6 +55,10 @@ def run(arguments: Sequence[str]) -> int:
             warnings.append("Every layer is empty.")
         warnings += print_warnings(order, stack)
         problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
+        cutting = _cutting(slicer, stack, loaded.solid, order, options)
+        if cutting:
+            problems = ProblemTable.concatenated([problems, cutting.kit.problems])
+            warnings += [*cutting.warnings, *_thickness_hint(options)]
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
         if support.EMPTY in order.some_checks:
             report["empty_layers"] = stack.empty_layers
@@ -58,20 +66,22 @@ def run(arguments: Sequence[str]) -> int:
             report["problems"] = problems.records()
         if order.printer:
             report["printer"] = print_record(order.printer, stack)
+        if cutting:
+            report["kit"] = cutting.record()
         hazards = hazards_of_export(slicer, stack, output)
         # Before the file is written, while Ctrl-C can still stop it.
         for hazard in () if options.json else hazards:
             say(f"warning: {hazard}")
-        exported = _export(stack, loaded.solid, report, output) if output else None
+        exported = _export(stack, loaded.solid, report, output, cutting) if output else None
     if order.save:
         exported = order.save()
 
-    report["warnings"] += exported.warnings if exported else ()
+    report["warnings"] += [one for one in (exported.warnings if exported else ()) if one not in warnings]
     if options.json:
         report["warnings"] += hazards
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        rows = print_rows(order, stack)
+        rows = print_rows(order, stack) + (cutting.rows() if cutting else [])
         print(
             summarise(
                 options.models, stack, problems, order.least_area, loaded.ms, exported, order.turns, rows
@@ -102,6 +112,7 @@ def _parser() -> Parser:
     add_slicing_options(parser)
     add_printer_options(parser)
     add_export_options(parser)
+    add_kit_options(parser)
     return parser
 
 
@@ -144,11 +155,38 @@ def _inspect(solid: Mesh | Assembly, with_counts: bool, cancel: CancelToken) -> 
     return _Findings(RimLoops.of(solid, cancel, reports), summed_counts(reports[id(mesh)] for mesh in meshes))
 
 
+def _cutting(
+    slicer: Slicer, stack: LayerStack, model: Mesh | Assembly, order: Order, options: argparse.Namespace
+) -> "Cutting | None":
+    if not (kit := order.kit_to_make):
+        return None
+    from app.cli.cutting import cutting_of  # Slow to import.
+
+    return cutting_of(slicer, stack, model, order, kit, options.scale or 1.0)
+
+
+def _thickness_hint(options: argparse.Namespace) -> list[str]:
+    if options.layer_height is not None or any(map(is_project, options.models)):
+        return []
+    return ["A kit's layers must be as thick as its material. Give that thickness with --layer-height."]
+
+
 def _export(
-    stack: LayerStack, model: Mesh | Assembly, report: dict[str, Any], output: Output
+    stack: LayerStack,
+    model: Mesh | Assembly,
+    report: dict[str, Any],
+    output: Output,
+    cutting: "Cutting | None",
 ) -> ExportResult:
     cancel, options = CancelToken(), output.options_for(len(stack))
     with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {output.path.name}") as progress:
         return export(
-            stack, output.path, options, model=model, report=report, progress=progress, cancel=cancel
+            stack,
+            output.path,
+            options,
+            model=model,
+            report=report,
+            kit=cutting.made if cutting else None,
+            progress=progress,
+            cancel=cancel,
         )

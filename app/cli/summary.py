@@ -28,7 +28,7 @@ def summarise(
     load_ms: float,
     exported: ExportResult | None,
     placing: Sequence[Row] = (),
-    printer_rows: Sequence[Row] = (),
+    job_rows: Sequence[Row] = (),
 ) -> str:
     size = " × ".join(f"{extent:.6g}" for extent in stack.size)
     rows = [
@@ -38,7 +38,7 @@ def summarise(
         ),
         *placing,
         *_layer_rows(stack),
-        *printer_rows,
+        *job_rows,
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
         *_drain_rows(stack),

@@ -98,7 +98,9 @@ def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footpri
     if piece.label_beside:
         body, number = _with_number(body, number_strokes(piece.number), room, gap, kerf)
     shift = -np.array(body.bounds[:2])
-    return Footprint(piece, Position(turn, shift), moved(body, 0, shift), tuple(one + shift for one in number))
+    return Footprint(
+        piece, Position(turn, shift), moved(body, 0, shift), tuple(one + shift for one in number)
+    )
 
 
 def misfit_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> Misfit:

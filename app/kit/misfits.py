@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.kit.figures import size_text
 from app.kit.footprints import misfit_of
 from app.kit.making import make_kit
 from app.kit.options import KitOptions
@@ -26,24 +27,25 @@ def misfit_message(
     *,
     slicer: Slicer | None = None,
 ) -> str:
-    """Names them, and the scale at which all fit. That scale is tried by slicing `model`, which takes time."""
+    """Names them, and the scale at which all fit. It is tried by slicing `model`, which takes time."""
     scale = model and fitting_scale(sheets, stack, model, stack.settings.scale, slicer, cancel)
     if not scale:
         return f"{named_misfits(sheets)} {rough_advice(sheets)}"
     if stack.settings.scale == 1:
         return f"{named_misfits(sheets)} Every piece fits if the model is scaled by {scale:g}."
-    return f"{named_misfits(sheets)} Every piece fits at a scale of {scale:g} in place of {stack.settings.scale:g}."
+    advice = f"Every piece fits at a scale of {scale:g} in place of {stack.settings.scale:g}."
+    return f"{named_misfits(sheets)} {advice}"
 
 
 def named_misfits(sheets: Sheets) -> str:
     names = named_numbers("Piece", sorted(one.piece.number for one in sheets.misfits))
     sizes = [
-        f"piece {one.piece.number} in layer {one.piece.layer + 1} is {_size(one.size)}"
+        f"piece {one.piece.number} in layer {one.piece.layer + 1} is {size_text(one.size)}"
         for one in sheets.misfits[:_MOST_SIZES]
     ]
     return (
-        f"{names} {'fits' if len(sheets.misfits) == 1 else 'fit'} no sheet of {_size(sheets.size)}, "
-        f"which has {_size(sheets.room)} within its margin: {listed(sizes)}."
+        f"{names} {'fits' if len(sheets.misfits) == 1 else 'fit'} no sheet of {size_text(sheets.size)}, "
+        f"which has {size_text(sheets.room)} within its margin: {listed(sizes)}."
     )
 
 
@@ -86,7 +88,9 @@ def fitting_scale(
     return None
 
 
-def _factor(slicer: Slicer, stack: LayerStack, options: KitOptions, room: Floats, cancel: CancelToken) -> float:
+def _factor(
+    slicer: Slicer, stack: LayerStack, options: KitOptions, room: Floats, cancel: CancelToken
+) -> float:
     """1 if every piece fits, and 0 if there are none."""
     pieces = make_kit(slicer, stack, options, cancel=cancel).pieces
     factor = float(bool(pieces))
@@ -100,7 +104,3 @@ def _factor(slicer: Slicer, stack: LayerStack, options: KitOptions, room: Floats
 def _rounded_down(value: float) -> float:
     step = 10.0 ** (math.floor(math.log10(value)) - 2)
     return float(f"{math.floor(value / step + 1e-9) * step:.3g}")
-
-
-def _size(size: tuple[float, float]) -> str:
-    return " × ".join(f"{round(side, 2):g}" for side in size) + " mm"

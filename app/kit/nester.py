@@ -30,7 +30,9 @@ def nested(outlines: Sequence[Polygon], room: Floats, cancel: CancelToken) -> di
     ]
     width, height = (room + TOLERANCE / 2).tolist()
     # With a time limit, a busy machine would give other sheets.
-    result = _solved([parts, {"width": width, "height": height}, {"strategy": "nfp", "time_limit_ms": 0}], cancel)
+    result = _solved(
+        [parts, {"width": width, "height": height}, {"strategy": "nfp", "time_limit_ms": 0}], cancel
+    )
     if result["error"]:
         raise LayerscopeError(f"The nesting library refused the pieces: {result['error']}")
     return {

@@ -1,11 +1,13 @@
-"""From a kit to its sheets. The library lays the largest pieces on each, and smaller ones fill what is left."""
+"""From a kit to its sheets. The library lays the largest pieces on each, and smaller ones fill the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from shapely import Geometry
 
+from app.kit.figures import pieces_of
 from app.kit.footprints import Footprint, Position, footprint_of, moved
 from app.kit.nester import nested
 from app.kit.options import KitOptions
@@ -40,7 +42,7 @@ def nest(
     if options.sheet is None:
         raise InputError("Nesting needs the size of a sheet.")
     layers = range(len(kit.boundaries) - 1) if layers is None else layers
-    pieces = [piece for piece in kit.pieces if piece.layer in layers]
+    pieces = pieces_of(kit, layers)
     room, footprints, misfits = np.subtract(options.sheet, 2 * options.margin), [], []
     for piece in pieces:
         cancel.raise_if_cancelled()
@@ -62,13 +64,13 @@ def nest(
     result = Sheets(
         kit=kit,
         size=options.sheet,
-        room=(float(room[0]), float(room[1])),
+        options=replace(kit.options, sheet=options.sheet, margin=options.margin, gap=options.gap),
         sheets=tuple(sheets),
         misfits=tuple(sorted(misfits, key=lambda one: one.factor)),
         layers=layers,
         warnings=tuple(_warnings([one for sheet in sheets for one in sheet.placed])),
     )
-    require_sound(result, pieces, options.margin, options.gap, cancel)
+    require_sound(result, pieces, cancel)
     return result
 
 
@@ -117,9 +119,14 @@ class _Layout:
 
     def _offered(self) -> list[Footprint]:
         largest = list(self.waiting)[:_MOST_OFFERED]
-        return largest[: np.searchsorted(np.cumsum([one.area for one in largest]), _MOST_AREA * self._room.prod()) + 1]
+        return largest[
+            : np.searchsorted(np.cumsum([one.area for one in largest]), _MOST_AREA * self._room.prod()) + 1
+        ]
 
 
 def _warnings(placed: list[Placed]) -> Iterator[str]:
     if bare := sorted(one.piece.number for one in placed if one.piece.label_beside and not one.has_number):
-        yield f"There is no room for the number on or beside {named_numbers('piece', bare)}. The guide shows which is which."
+        yield (
+            f"There is no room for a number on or beside {named_numbers('piece', bare)}. "
+            "The page to print shows which piece is which."
+        )

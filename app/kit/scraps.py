@@ -1,7 +1,7 @@
 """Puts pieces into what a sheet has left: the holes of other pieces, and the room between them.
 
-The nesting library does neither, and its time grows with the square of the count. This works on a grid, and always
-rounds to the safe side.
+The nesting library does neither, and its time grows with the square of the count. This works on a grid,
+and always rounds to the safe side.
 """
 
 import math
@@ -36,7 +36,9 @@ class Scraps:
 
     def take(self, body: Geometry) -> None:
         grown = self._grown(body, self._gap)
-        low, high = np.clip(np.reshape(grown.bounds, (2, 2)) // self._cell + [[0], [1]], 0, self._shape).astype(int)
+        low, high = np.clip(
+            np.reshape(grown.bounds, (2, 2)) // self._cell + [[0], [1]], 0, self._shape
+        ).astype(int)
         columns = self._free[low[0] : high[0]]
         is_taken = columns == 0
         is_taken[:, low[1] : high[1]] |= self._cells_in(grown, low, high)

@@ -22,18 +22,20 @@ def keeps_gap(shape: Geometry, others: Sequence[Geometry], gap: float) -> bool:
         # They may touch, but not overlap.
         shape, gap = shape.buffer(-2 * TOLERANCE), TOLERANCE
     boxes = shapely.bounds(np.array(others, object)).reshape(-1, 4)
-    is_near = ((boxes[:, :2] - gap <= shape.bounds[2:]) & (boxes[:, 2:] + gap >= shape.bounds[:2])).all(axis=1)
+    is_near = ((boxes[:, :2] - gap <= shape.bounds[2:]) & (boxes[:, 2:] + gap >= shape.bounds[:2])).all(
+        axis=1
+    )
     shapely.prepare(shape)
     return not shapely.dwithin(shape, np.array(others, object)[is_near], gap - TOLERANCE).any()
 
 
-def require_sound(sheets: Sheets, pieces: Sequence[Piece], margin: float, gap: float, cancel: CancelToken) -> None:
+def require_sound(sheets: Sheets, pieces: Sequence[Piece], cancel: CancelToken) -> None:
     """On the paths as they will be written."""
     numbers = [one.piece.number for sheet in sheets for one in sheet.placed]
     numbers += [one.piece.number for one in sheets.misfits]
     if sorted(numbers) != [piece.number for piece in pieces]:
         raise LayerscopeError("Nesting failed its own check: not every piece is there once.")
-    room = np.array(sheets.room)
+    room, margin, gap = np.array(sheets.room), sheets.options.margin, sheets.options.gap
     for sheet in sheets:
         cuts = np.array([one.cut for one in sheet.placed])
         for index, one in enumerate(sheet.placed):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from app.kit.options import KitOptions
 from app.kit.parts import Kit, Piece, Stroke
 
 if TYPE_CHECKING:
@@ -76,9 +77,9 @@ class Sheets:
     """A sequence of `Sheet`."""
 
     kit: Kit
+    options: KitOptions
+    """The kit's, with the sheet, margin and gap that were used."""
     size: tuple[float, float]
-    room: tuple[float, float]
-    """The size within the margin."""
     sheets: tuple[Sheet, ...]
     misfits: tuple[Misfit, ...]
     """The largest first. With any of these, the kit is not whole and is not exported."""
@@ -99,6 +100,11 @@ class Sheets:
     def find(self, number: int) -> tuple[Sheet, Placed] | None:
         """Where the piece with this number lies."""
         return self._by_number.get(number)
+
+    @property
+    def room(self) -> tuple[float, float]:
+        """The size within the margin."""
+        return self.size[0] - 2 * self.options.margin, self.size[1] - 2 * self.options.margin
 
     @cached_property
     def used(self) -> float:

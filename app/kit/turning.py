@@ -1,9 +1,10 @@
 """The angle at which a piece is laid on a sheet.
 
-Turned by t, a convex hull is `across · (cos t, −sin t)` wide and `upward · (sin t, cos t)` high, where `across` and
-`upward` join its extreme corners. Those corners change only where an edge lies along x or y. In between, both
-sides are concave in t, so the larger of width / room's width and height / room's height is least at an end or
-where the two are equal. That leaves a few angles for each edge, and the best of them is the best of all.
+Turned by t, a convex hull is `across · (cos t, −sin t)` wide and `upward · (sin t, cos t)` high, where
+`across` and `upward` join its extreme corners. Those corners change only where an edge lies along x or y. In
+between, both sides are concave in t, so the larger of width / room's width and height / room's height is
+least at an end or where the two are equal. That leaves a few angles for each edge, and the best of them is
+the best of all.
 """
 
 import numpy as np

@@ -28,6 +28,8 @@ class Content:
     report: Mapping[str, Any]
     cancel: CancelToken
     layer_written: Callable[[int], None]
+    pieces: Mapping[int, list[Polygon]] | None = None
+    """By layer: a kit's paths, which take the place of the stack's outlines."""
 
     def layers(self) -> Iterator[Layer]:
         """One at a time, with progress and cancellation in between."""
@@ -46,15 +48,24 @@ class Content:
 
     def polygons_of(self, layer: Layer) -> list[Polygon]:
         """The first hole needs the whole stack's nesting, which must not outlast a cancel."""
+        if self.pieces is not None:
+            return self.pieces.get(layer.index, [])
         if layer.holes:
             self.stack.find_nesting(self.cancel)
         return layer.polygons
 
     @property
+    def ring_count(self) -> int:
+        if self.pieces is not None:
+            return sum(1 + len(one.holes) for index in self.indices for one in self.pieces.get(index, []))
+        return int(self.stack.layer_offsets[self.indices.stop] - self.stack.layer_offsets[self.indices.start])
+
+    @property
     def number_format(self) -> str:
         """For the % operator: every digit of a grid point, and never an exponent."""
         exponent = int(Decimal(repr(float(self.stack.resolution))).as_tuple().exponent)
-        return f"%.{max(1, -exponent)}f"
+        # A kit's paths do not lie on the grid.
+        return f"%.{max(1 if self.pieces is None else 6, -exponent)}f"
 
     def point_list(self, points: Points, separator: str = " ") -> str:
         pair = f"{self.number_format},{self.number_format}"

@@ -31,10 +31,7 @@ def write(stream: IO[bytes], content: Content) -> None:
     )
 
     first_handle = int(drawing.entitydb.next_handle(), 16)
-    rings = int(
-        content.stack.layer_offsets[content.indices.stop] - content.stack.layer_offsets[content.indices.start]
-    )
-    drawing.entitydb.handles.reset(f"{first_handle + len(content.indices) + rings:X}")
+    drawing.entitydb.handles.reset(f"{first_handle + len(content.indices) + content.ring_count:X}")
     handles = (f"{number:X}" for number in count(first_handle))
 
     text = StringIO()

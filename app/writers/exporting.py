@@ -26,6 +26,11 @@ from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, support
 
 _COARSEST_SILENT_STEP_MM = 0.001
+_KIT_SHARE = 0.5
+_EMPTY = "Every exported layer is empty."
+
+_Files = Iterator[tuple[str, Callable[[IO[bytes]], object]]]
+"""Each file's name, and what writes it."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +60,20 @@ def export(
     Sheets go into a zip or a folder, as layers do. A piece that fits no sheet is an `InputError`.
     """
     options = options or ExportOptions()
-    indices = options.layers or range(len(stack))
-    if indices.start < 0 or indices.stop > len(stack):
-        missing = indices.start + 1 if indices.start < 0 else indices.stop
-        raise InputError(f"There is no layer {missing}: the model has {counted(len(stack), 'layer')}.")
+    if kit is not None and options.kit is None:
+        options = replace(options, kit=kit.options)
+    indices = layers_of(stack, options.layers)
     place = _place(Path(path), replace(options, layers=indices))
+    kit_options = options.kit if place.format.is_for_cutter else None
+    # The share of the work that comes before the first layer.
+    head_start = _KIT_SHARE if kit_options and kit is None else 0.0
+
+    def advance(done: float) -> None:
+        if progress:
+            progress(done)
 
     def layer_written(index: int) -> None:
-        if progress:
-            progress((index + 1 - indices.start) / len(indices))
+        advance(head_start + (1 - head_start) * (index + 1 - indices.start) / len(indices))
 
     content = Content(
         stack=stack,
@@ -77,16 +87,30 @@ def export(
     )
     if place.format.is_for_printer:
         require_printable(content)
-    warnings = tuple(_notices(content, place.format))
-    content = replace(
-        content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
-    )
-    with explained_errors(place.path):
-        if place.is_folder:
-            files = _write_folder(place, content)
-            return ExportResult(place.path, files, (*warnings, *_leftovers(place, files)))
-        _write_file(place, content)
-    return ExportResult(place.path, (place.path,), warnings)
+    if kit_options is None:
+        warnings = tuple(_notices(content, place.format))
+        content = replace(
+            content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
+        )
+        return _written(place, content, _layer_files(place.format, content), warnings)
+    from app.writers import kits  # Slow to import.
+
+    if kit_options.sheet is None:
+        made = kits.kit_for(content, kit_options, kit, lambda done: advance(head_start * done))
+        content = kits.with_pieces(content, made)
+        warnings = (*made.warnings, *[_EMPTY] * (not content.ring_count))
+        return _written(place, content, _layer_files(place.format, content), warnings)
+    sheets = kits.sheets_for(content, kit_options, kit, advance)
+    files = kits.sheet_files(content, sheets, place.format.extension, Path(path).stem, advance)
+    return _written(place, content, files, (*sheets.kit.warnings, *sheets.warnings))
+
+
+def layers_of(stack: LayerStack, layers: range | None) -> range:
+    indices = layers or range(len(stack))
+    if indices.start < 0 or indices.stop > len(stack):
+        missing = indices.start + 1 if indices.start < 0 else indices.stop
+        raise InputError(f"There is no layer {missing}: the model has {counted(len(stack), 'layer')}.")
+    return indices
 
 
 def check_destination(path: str | os.PathLike[str], options: ExportOptions) -> None:
@@ -100,10 +124,14 @@ class _Place:
     path: Path
     is_folder: bool
     is_zip: bool
+    noun: str
+    """What each file of a folder holds."""
 
 
 def _place(path: Path, options: ExportOptions) -> _Place:
-    format = format_for(path, options.format)
+    has_sheet = bool(options.kit and options.kit.sheet)
+    format = format_for(path, options.format, sheets=has_sheet)
+    has_sheet &= format.is_for_cutter
     if format.is_for_printer:
         require_printer(format.key, options.printer)
     can_split = format.always_per_layer or "per_layer" in format.options
@@ -114,16 +142,15 @@ def _place(path: Path, options: ExportOptions) -> _Place:
     if format.always_per_layer:
         is_folder = not is_zip and not (named_as_file and len(options.layers or ()) == 1)
     else:
-        is_folder = not is_zip and can_split and options.per_layer
+        is_folder = not is_zip and can_split and (options.per_layer or has_sheet)
     if is_folder and named_as_file:
         path = path.with_suffix("")
     with explained_errors(path):
         require_writable(path, is_folder=is_folder)
-    return _Place(format, path, is_folder, is_zip)
+    return _Place(format, path, is_folder, is_zip, "sheet" if has_sheet else "layer")
 
 
-def _layer_files(format: Format, content: Content) -> Iterator[tuple[str, Callable[[IO[bytes]], object]]]:
-    """Each file's name, and what writes it."""
+def _layer_files(format: Format, content: Content) -> _Files:
     made = format.files(content) if format.files else [None] * len(content.indices)
     for index, data in zip(content.indices, made, strict=True):
         name, alone = content.layer_name(index) + format.extension, range(index, index + 1)
@@ -134,12 +161,22 @@ def _write_layer(format: Format, content: Content, indices: range, stream: IO[by
     format.write(stream, replace(content, indices=indices))
 
 
-def _write_file(place: _Place, content: Content) -> None:
+def _written(place: _Place, content: Content, files: _Files, warnings: tuple[str, ...]) -> ExportResult:
+    """`files` are for a folder or a zip."""
+    with explained_errors(place.path):
+        if place.is_folder:
+            paths = _write_folder(place, content, files)
+            return ExportResult(place.path, paths, (*warnings, *_leftovers(place, paths)))
+        _write_file(place, content, files)
+    return ExportResult(place.path, (place.path,), warnings)
+
+
+def _write_file(place: _Place, content: Content, files: _Files) -> None:
     with staged_file(place.path) as stream:
         if place.is_zip:
             method = zipfile.ZIP_STORED if place.format.files else zipfile.ZIP_DEFLATED
             with zipfile.ZipFile(stream, "w", method) as archive:
-                for name, write in _layer_files(place.format, content):
+                for name, write in files:
                     with archive.open(name, "w") as member:
                         write(member)
         else:
@@ -147,15 +184,15 @@ def _write_file(place: _Place, content: Content) -> None:
         content.cancel.raise_if_cancelled()
 
 
-def _write_folder(place: _Place, content: Content) -> tuple[Path, ...]:
-    files = []
+def _write_folder(place: _Place, content: Content, files: _Files) -> tuple[Path, ...]:
+    paths = []
     with staged_folder(place.path) as folder:
-        for name, write in _layer_files(place.format, content):
+        for name, write in files:
             with (folder / name).open("wb") as stream:
                 write(stream)
-            files.append(place.path / name)
+            paths.append(place.path / name)
         content.cancel.raise_if_cancelled()
-    return tuple(files)
+    return tuple(paths)
 
 
 def _notices(content: Content, format: Format) -> Iterator[str]:
@@ -167,11 +204,8 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
         )
     if left_open := layers_left_open(fallbacks):
         yield f"Contours stayed open in {named_layers(left_open)}. They add nothing to the exported outline."
-    if (
-        content.stack.layer_offsets[content.indices.start]
-        == content.stack.layer_offsets[content.indices.stop]
-    ):
-        yield "Every exported layer is empty."
+    if not content.ring_count:
+        yield _EMPTY
     yield from thickness_warnings(content, format.key)
     if format.is_for_printer:
         yield from print_notices(content, format.key)
@@ -181,7 +215,7 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
 
 
 def _leftovers(place: _Place, written: tuple[Path, ...]) -> Iterator[str]:
-    """A printer would take these for layers of this model, but they are not ours to delete."""
-    pattern = re.compile(r"layer-\d+" + re.escape(place.format.extension))
+    """These would be taken for files of this model, but they are not ours to delete."""
+    pattern = re.compile(rf"{place.noun}-\d+" + re.escape(place.format.extension))
     if others := {file for file in place.path.iterdir() if pattern.fullmatch(file.name)}.difference(written):
-        yield f"{place.path} also holds {counted(len(others), 'layer file')} from an earlier export."
+        yield f"{place.path} also holds {counted(len(others), place.noun + ' file')} from an earlier export."

@@ -82,8 +82,11 @@ FORMATS: Mapping[str, Format] = {
 }
 
 
-def format_for(path: Path, key: str | None = None) -> Format:
-    """The format with this key, or else the one that the path's extension stands for."""
+def format_for(path: Path, key: str | None = None, *, sheets: bool = False) -> Format:
+    """The format with this key, or else the one that the path's extension stands for.
+
+    A zip holds masks, unless it is for `sheets`.
+    """
     printing.require_honest_name(path, key)
     if key is not None:
         support.require_choice("format", key, FORMATS)
@@ -92,6 +95,8 @@ def format_for(path: Path, key: str | None = None) -> Format:
     for one in FORMATS.values():
         if one.extension == extension:
             return one
+    if sheets and extension in (ZIP, ""):
+        return FORMATS["svg"]
     if extension == ZIP:
         return FORMATS["png"]
     known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values()))

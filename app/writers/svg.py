@@ -7,15 +7,15 @@ import numpy as np
 from app.writers.content import Content, Points, innermost_first, plain_number
 from gpu_pipeline import support
 
-_STROKE_MM = 0.1
+STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
 
 
 def write_outlines(stream: IO[bytes], content: Content) -> None:
     """A group for each layer, and in it a path for each piece of material."""
-    low, high = content.sheet_bounds + np.array([[-_STROKE_MM], [_STROKE_MM]])
+    low, high = content.sheet_bounds + np.array([[-STROKE_MM], [STROKE_MM]])
     inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-    stream.write(_opening(np.array([low[0], -high[1]]), high - low, inkscape))
+    stream.write(opening(np.array([low[0], -high[1]]), high - low, inkscape))
     is_uneven = support.is_uneven(content.stack.settings)
     for layer in content.layers():
         name, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
@@ -23,7 +23,7 @@ def write_outlines(stream: IO[bytes], content: Content) -> None:
         stream.write(
             f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" '
             f'data-z="{plain_number(layer.z)}"{thickness} fill="none" fill-rule="evenodd" '
-            f'stroke="#000000" stroke-width="{_STROKE_MM}">\n'.encode()
+            f'stroke="#000000" stroke-width="{STROKE_MM}">\n'.encode()
         )
         # From the inside out: a piece may drop from the sheet once its outline is cut.
         for polygon in innermost_first(content.polygons_of(layer)):
@@ -40,7 +40,7 @@ def write_slic3r(stream: IO[bytes], content: Content) -> None:
     """White contours and black holes, measured from the model's top left corner."""
     low, high = content.bounds
     namespace = 'xmlns:slic3r="http://slic3r.org/namespaces/slic3r" style="background-color: black"'
-    stream.write(_opening(np.zeros(2), np.maximum(high - low, content.stack.resolution), namespace))
+    stream.write(opening(np.zeros(2), np.maximum(high - low, content.stack.resolution), namespace))
 
     def write_ring(ring: Points, kind: str, colour: str) -> None:
         points = content.point_list((ring - [low[0], high[1]]) * _FLIP + 0.0)
@@ -57,10 +57,11 @@ def write_slic3r(stream: IO[bytes], content: Content) -> None:
     stream.write(b"</svg>\n")
 
 
-def _opening(corner: Points, size: Points, attributes: str) -> bytes:
+def opening(corner: Points, size: Points, *attributes: str) -> bytes:
     left, top, width, height = map(plain_number, (*corner, *size))
+    first = " ".join(['xmlns="http://www.w3.org/2000/svg"', *attributes])
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
-        f'<svg xmlns="http://www.w3.org/2000/svg" {attributes} version="1.1" '
+        f'<svg {first} version="1.1" '
         f'width="{width}mm" height="{height}mm" viewBox="{left} {top} {width} {height}">\n'
     ).encode()

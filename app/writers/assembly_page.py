@@ -1,0 +1,146 @@
+"""The page to print: which piece is on which sheet, in what order they go together, and the dowels."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from typing import IO
+
+import shapely
+
+from app.kit.figures import dowel_text, dowels_of, sheets_text
+from app.kit.sheets import Placed, Sheet, Sheets
+from app.layering import thickness_text
+from app.problems.wording import problem_text
+from app.wording import counted, layer_span
+from app.writers.sheet_files import path_data
+from gpu_pipeline import CancelToken
+
+_STYLE = """
+body { font: 10.5pt/1.35 sans-serif; color: #000; background: #fff; max-width: 190mm; margin: 8mm auto }
+h2 { margin: 1.2em 0 .4em; break-after: avoid }
+figure { margin: 0 0 1em; break-inside: avoid }
+svg { display: block; width: 100%; max-height: 230mm; overflow: visible }
+rect, path { stroke: #000; stroke-width: .6px; vector-effect: non-scaling-stroke; fill-rule: evenodd }
+rect { fill: none }
+path { fill: #eee }
+text { text-anchor: middle; dominant-baseline: central }
+text { stroke: #fff; stroke-width: .2em; paint-order: stroke }
+table { border-collapse: collapse }
+tr { break-inside: avoid }
+th, td { padding: .1em 1.6em .1em 0; border-bottom: 1px solid #ccc; text-align: left }
+"""
+# As shares of a sheet's longer side.
+_DETAIL, _SMALLEST_TEXT, _LARGEST_TEXT = 1 / 2000, 1 / 90, 1 / 35
+_MOST_PROBLEMS = 100
+
+
+def write_page(stream: IO[bytes], sheets: Sheets, title: str, cancel: CancelToken) -> None:
+    for line in _lines(sheets, escape(title)):
+        cancel.raise_if_cancelled()
+        stream.write(f"{line}\n".encode(errors="replace"))
+
+
+def _lines(sheets: Sheets, title: str) -> Iterator[str]:
+    yield f'<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>{title}</title>'
+    yield f"<style>{_STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>"
+    yield from _overview(sheets)
+    yield from _dowels(sheets)
+    yield "<h2>Sheets</h2>"
+    for sheet in sheets:
+        yield from _picture(sheet, sheets.size)
+    yield from _order(sheets)
+    yield from _problems(sheets)
+    yield "</body>\n</html>"
+
+
+def _overview(sheets: Sheets) -> Iterator[str]:
+    kit = sheets.kit
+    thicknesses = [placed.piece.thickness for sheet in sheets for placed in sheet.placed]
+    count = counted(len(thicknesses), "piece")
+    if len(thicknesses) < len(kit.pieces):
+        count += f" of the kit's {len(kit.pieces):,}"
+    kerf = (
+        f"The paths allow for a kerf of {kit.options.kerf:g} mm."
+        if kit.options.kerf
+        else "No kerf is allowed for."
+    )
+    yield f"<p>{count}, {thickness_text(min(thicknesses), max(thicknesses))} thick, on {sheets_text(sheets)}."
+    yield f"{'Engrave blue, then cut' if kit.options.marks else 'Cut'} red. {kerf}</p>"
+    for warning in (*kit.warnings, *sheets.warnings):
+        yield f"<p><strong>{escape(warning)}</strong></p>"
+
+
+def _dowels(sheets: Sheets) -> Iterator[str]:
+    if dowels := dowels_of(sheets.kit, sheets.layers):
+        yield f"<h2>Dowels</h2>\n<p>{dowel_text(sheets.kit, sheets.layers)}.</p>"
+        yield from _table(
+            ["Length", "From piece", "To piece", "Through"],
+            (
+                [f"{one.length:g} mm", one.pieces[0], one.pieces[-1], layer_span(one.first, one.last)]
+                for one in dowels
+            ),
+        )
+
+
+def _picture(sheet: Sheet, size: tuple[float, float]) -> Iterator[str]:
+    width, height = size
+    yield f"<figure>\n<figcaption>Sheet {sheet.number}: {counted(len(sheet.placed), 'piece')}</figcaption>"
+    yield f'<svg viewBox="0 0 {width:g} {height:g}">\n<rect width="{width:g}" height="{height:g}"/>'
+    # The numbers come last, so that no piece covers one.
+    numbers = []
+    for placed in sheet.placed:
+        shape = placed.cut.simplify(max(size) * _DETAIL)
+        rings = (path_data(shapely.get_coordinates(ring), height, 2) for ring in shapely.get_rings(shape))
+        yield f'<path d="{" ".join(rings)}"/>'
+        numbers.append(_number(placed, shape, size))
+    yield from numbers
+    yield "</svg>\n</figure>"
+
+
+def _number(placed: Placed, shape: shapely.Polygon, size: tuple[float, float]) -> str:
+    radius = shapely.maximum_inscribed_circle(shape, max(size) * _SMALLEST_TEXT / 10)
+    (x, y), text_size = (
+        radius.coords[0],
+        min(max(radius.length, max(size) * _SMALLEST_TEXT), max(size) * _LARGEST_TEXT),
+    )
+    return f'<text x="{x:.2f}" y="{size[1] - y:.2f}" font-size="{text_size:.2f}">{placed.piece.number}</text>'
+
+
+def _order(sheets: Sheets) -> Iterator[str]:
+    yield "<h2>Order</h2>"
+    yield "<p>Stack the pieces by number from the bottom, with the side up that was up in the cutter."
+    if sheets.kit.options.marks:
+        yield "The line that is engraved on a piece shows where the next one lies."
+    yield "</p>"
+    found = sorted(
+        ((one.piece, sheet) for sheet in sheets for one in sheet.placed), key=lambda pair: pair[0].number
+    )
+    yield from _table(
+        ["Piece", "Sheet", "Layer", "Lies on", "Pin holes"],
+        (
+            [
+                piece.number,
+                sheet.number,
+                piece.layer + 1,
+                ", ".join(map(str, piece.below)) or "–",
+                len(piece.pins) or "–",
+            ]
+            for piece, sheet in found
+        ),
+    )
+
+
+def _problems(sheets: Sheets) -> Iterator[str]:
+    if problems := sheets.kit.problems:
+        yield "<h2>Problems</h2>\n<ul>"
+        for row in range(len(problems))[:_MOST_PROBLEMS]:
+            yield f"<li>{escape(problem_text(problems, row))}</li>"
+        if len(problems) > _MOST_PROBLEMS:
+            yield f"<li>And {len(problems) - _MOST_PROBLEMS:,} more.</li>"
+        yield "</ul>"
+
+
+def _table(headings: list[str], rows: Iterable[list[object]]) -> Iterator[str]:
+    yield f"<table>\n<thead><tr>{''.join(f'<th>{one}</th>' for one in headings)}</tr></thead>"
+    for row in rows:
+        yield f"<tr>{''.join(f'<td>{one}</td>' for one in row)}</tr>"
+    yield "</table>"
