@@ -348,7 +348,7 @@ class Document:
         if options is None:
             self.kit_selection.spread = 0
         is_at_rest = options and not (self.dragging or self.slicing.running or self.stale)
-        self.kit.update(result.stack if result and is_at_rest else None, options)
+        self.kit.update(result if is_at_rest else None, options)
 
     def _check_arrived(self, kind: str) -> None:
         if not self._is_live:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app import kit as kits
 from app.kit import KitOptions
 from app.printers import Printer
 from gpu_pipeline import Settings, support
@@ -110,7 +111,8 @@ def _turn_of(*degrees: float) -> NDArray[np.float64]:
 
 
 def without_pin_edits(options: KitOptions) -> KitOptions:
-    return replace(options, added_pins=(), removed_pins=(), pins_box=None)
+    """With none, it spares the window the import of what makes kits."""
+    return kits.automatic_pins(options) if options.has_pin_edits else options
 
 
 def every_check(*, resin: bool) -> frozenset[str]:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from app import kit as kits
 from app.document.events import Change, Events
 from app.document.notices import Notice, Notices
+from app.document.slicing import Result
 from app.document.worker import Task, Worker
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
 from app.problems import Located
-from gpu_pipeline import LayerStack, Slicer
+from gpu_pipeline import Assembly, LayerStack, Mesh, Slicer
 
 if TYPE_CHECKING:
     from app.document.kit.drawing import LaidOut
@@ -46,6 +47,7 @@ class KitMaking:
     def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
         self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
         self._stack: LayerStack | None = None
+        self._solid: Mesh | Assembly | None = None
         self._options: KitOptions | None = None
         self._made: Made | None = None
         self._nested: Nested | None = None
@@ -81,9 +83,9 @@ class KitMaking:
         made, is_coming = self._made, self.running or self._stack is None
         return made if made and made.stack is stack and (is_coming or made is self.made) else None
 
-    def update(self, stack: LayerStack | None, options: KitOptions | None) -> None:
-        """`stack` is None while the layers are not those of the project."""
-        stack = stack if options else None
+    def update(self, result: Result | None, options: KitOptions | None) -> None:
+        """`result` is None while the layers are not those of the project."""
+        stack, self._solid = (result.stack, result.solid) if result and options else (None, None)
         if stack is self._stack and options == self._options:
             return
         self._stack, self._options = stack, options
@@ -114,7 +116,8 @@ class KitMaking:
             work = partial(_make, self._slicer, stack, options)
             self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
         elif options.sheet and self.nested is None:
-            self._worker.submit(_KEY, "Nesting", partial(_nest, made), self._sheets_arrived, self._failed)
+            nest = partial(_nest, made, self._solid)
+            self._worker.submit(_KEY, "Nesting", nest, self._sheets_arrived, self._failed)
         else:
             self._stop()
         self._announce()
@@ -167,7 +170,7 @@ def _make(slicer: Slicer, stack: LayerStack, options: KitOptions, task: Task) ->
     return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit))
 
 
-def _nest(made: Made, task: Task) -> Nested:
+def _nest(made: Made, solid: Mesh | Assembly | None, task: Task) -> Nested:
     from app.document.kit.drawing import LaidOut
     from app.kit.misfits import misfit_message
     from app.kit.nesting import nest
@@ -175,5 +178,6 @@ def _nest(made: Made, task: Task) -> Nested:
     sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
     # Measured once, and not on the window's thread.
     _ = sheets.used, sheets.cut_length
-    refusal = misfit_message(sheets) if sheets.misfits else None
+    # With a slicer of its own, so that the scales that it tries hold no slice up.
+    refusal = misfit_message(sheets, made.stack, solid, task.cancel) if sheets.misfits else None
     return Nested(made, sheets, LaidOut(sheets, task.cancel), refusal)
