@@ -18,6 +18,9 @@ MEANINGS = {
     **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if check.is_fault},
     "bridges": "Bridge",
     **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if not check.is_fault},
+    "hard_to_cut": "Hard to cut",
+    "loose": "Loose",
+    "unpinned": "Unpinned",
     "piece": "Selected piece",
     "dowel": "Dowel",
     "cut": "Cut",
@@ -35,6 +38,11 @@ MEANINGS = {
     "flipped_faces": "Flipped face",
     "degenerate_faces": "Degenerate face",
 }
+_ROLES_IN_A_KIT: dict[str, support.ColourRole] = {
+    "hard_to_cut": "warning",
+    "loose": "error",
+    "unpinned": "caution",
+}
 
 
 def is_light(palette: Palette) -> bool:
@@ -42,7 +50,8 @@ def is_light(palette: Palette) -> bool:
 
 
 def _check_colours(by_role: Mapping[support.ColourRole, str]) -> Palette:
-    return {kind: by_role[check.colour_role] for kind, check in support.ALL_CHECKS.items()}
+    roles = {kind: check.colour_role for kind, check in support.ALL_CHECKS.items()} | _ROLES_IN_A_KIT
+    return {kind: by_role[role] for kind, role in roles.items()}
 
 
 # Blue against orange stays apart under every common kind of colour blindness.
@@ -80,6 +89,7 @@ DARK: Palette = {
     "engraving": "#1420a8",
     "left_out": "#5a6170",
     "sheet": "#2b3039",
+    "sheet_edge": "#8892a3",
     "material": "#d9c7a3",
     "below": "#8892a3",
     "segments": "#7dffd4",

@@ -16,7 +16,9 @@ def draw_kit_marks(sketch: Sketch, scene: Scene, width: float) -> None:
     left_out = [ring for one in drawing.left_out if one.layer == index for ring in one.rings]
     sketch.fill(rings_of(left_out), "left_out")
     if selected is not None and selected in here:
-        sketch.fill(rings_of(drawing.pieces[selected].rings), "piece")
+        sketch.fill(rings := rings_of(drawing.pieces[selected].rings), "piece")
+        # A layer from the CPU must still be known by its colour.
+        sketch.stroke(rings, scene.layer.source, 6 * width)
     strokes = [stroke for piece in here for stroke in drawing.pieces[piece].strokes]
     sketch.lines(Paths.open(strokes), "engraving", 1.25 * width)
     rods = [rod for rod in drawing.rods if rod.first <= index <= rod.last]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pygfx as gfx
-from manifold3d import CrossSection, FillRule
+from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 from gpu_pipeline import CancelToken
@@ -56,6 +56,8 @@ class PulledApart:
             prisms.append(_prism(piece.rings, self._width * _TOLERANCE))
         self._pieces = _Shapes.of(prisms)
         self._strokes = _Shapes.of([_segments(piece.strokes) for piece in drawing.pieces])
+        edges = ([np.vstack([ring, ring[:1]]) for ring in piece.rings] for piece in drawing.pieces)
+        self._edges = _Shapes.of([_segments(rings) for rings in edges])
         self._rods = _Shapes.of([_prism([circle(*rod[:3], _CORNERS_OF_A_DOWEL)], 0) for rod in drawing.rods])
         self._layers = np.array([piece.layer for piece in drawing.pieces], np.int64)
         self._placed_for: object = None
@@ -76,6 +78,7 @@ class PulledApart:
             ("lit", "gpu", self._solid[~of_cpu]),
             ("lit", "cpu", self._solid[of_cpu]),
             ("lit", "dowel", self._rods.placed(of_rods, origin)),
+            ("contours", "ink", self._edges.placed(of_pieces + self._width * _FLOAT, origin)),
             ("contours", "engraving", self._strokes.placed(of_pieces + self._width * _FLOAT, origin)),
         )
         self._batches = [
@@ -116,7 +119,7 @@ def _draw_solid(sketch: Sketch, kind: str, style: str, colour: str, corners: Cor
 def _prism(rings: Sequence[Line], tolerance: float) -> NDArray[np.float64]:
     # About its own first corner, since the mesh comes back in float32.
     zero = rings[0][0]
-    section = CrossSection([ring - zero for ring in rings], FillRule.EvenOdd)
+    section = CrossSection.even_odd([ring - zero for ring in rings])
     # Simplifying can wipe a sliver out.
     simple = section.simplify(tolerance)
     mesh = (section if simple.is_empty() else simple).extrude(1).to_mesh()

@@ -21,7 +21,7 @@ class SheetView(View[PlanCamera]):
         sketch.begin(scene.palette, np.zeros(3))
         frames = rings_of(list(sheets.frames[:, [[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]))
         sketch.fill(frames, "sheet")
-        sketch.stroke(frames, "below", 1)
+        sketch.stroke(frames, "sheet_edge", 1)
         sketch.fill(sheets.all_cuts, "material")
         if kit.selected is not None and kit.selected in sheets.cuts:
             sketch.fill(rings_of(sheets.cuts[kit.selected]), "piece")

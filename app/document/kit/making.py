@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MOST_PIECES_UNASKED = 500
 """Nesting more takes minutes, and more often means a printer's layer height than a large kit."""
 
-_KEY, _WARNINGS, _MISFITS = "kit", "kit warnings", "kit misfits"
+_KEY, _OF_KIT, _OF_SHEETS, _MISFITS = "kit", "kit warnings", "sheet warnings", "kit misfits"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,7 @@ class KitMaking:
         self._options: KitOptions | None = None
         self._made: Made | None = None
         self._nested: Nested | None = None
+        self._warned: dict[str, tuple[str, ...] | None] = {}
         self._most_pieces = MOST_PIECES_UNASKED
         self.too_many: int | None = None
         """The count of pieces, while that keeps the work from starting."""
@@ -140,14 +141,19 @@ class KitMaking:
         self._announce()
 
     def _announce(self) -> None:
-        made, nested = self.made, self.nested
-        warnings = [*(made.kit.warnings if made else ()), *(nested.sheets.warnings if nested else ())]
-        for key, text in ((_WARNINGS, " ".join(warnings)), (_MISFITS, nested and nested.refusal)):
-            if text:
-                self._notices.show(key, Notice("warning", text))
-            else:
-                self._notices.dismiss(key)
+        """A warning about the kit that was closed stays closed while pins are edited."""
+        made, nested = None if self._stack is None else self.shown_on(self._stack), self.nested
+        self._warn(_OF_KIT, made.kit.warnings if made else None)
+        self._warn(_OF_SHEETS, nested.sheets.warnings if nested else None)
+        self._warn(_MISFITS, (nested.refusal,) if nested and nested.refusal else None)
         self._events.emit(Change.KIT | Change.DISPLAY)
+
+    def _warn(self, key: str, warnings: tuple[str, ...] | None) -> None:
+        if not warnings:
+            self._notices.dismiss(key)
+        elif warnings != self._warned.get(key):
+            self._notices.show(key, Notice("warning", " ".join(warnings)))
+        self._warned[key] = warnings
 
 
 def too_many_text(count: int) -> str:

@@ -6,7 +6,7 @@ from app.document.document import Document
 from app.ui.shell.menus import Menus
 from app.ui.views.split_view import SplitView
 
-_FIRST_SPREAD = 0.4
+_FIRST_SPREAD = 0.5
 
 
 class KitMenu:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QVBoxLayout
 
 from app.document.document import Document
 from app.document.events import Change
@@ -19,6 +20,7 @@ from app.ui.views.drill_tool import click_to_drill, paint_holes
 from app.ui.views.hand_tool import HandTool, Sight
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
+from app.ui.widgets.layouts import row
 from viewer.cameras import OrbitCamera
 from viewer.kit.drawings import KitScene
 from viewer.model_view import ModelView
@@ -34,6 +36,8 @@ _HINTS = {
 }
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
+# Degrees. From higher up, each piece hides the gap below it.
+_TO_SEE_GAPS = 12.0
 
 
 class ModelArea(PictureArea):
@@ -55,8 +59,7 @@ class ModelArea(PictureArea):
         document.events.listen(Change.DISPLAY, self._face_new_section)
         document.events.listen(Change.PROJECT, self.update)
         self.spread = SpreadSlider(document)
-        self.spread.setParent(self)
-        self.spread.move(10, 8)
+        cast(QVBoxLayout, self.layout()).addLayout(row(None, self.spread))
         self._fitted_spread = 0.0
         document.events.listen(Change.DISPLAY | Change.FINDINGS, self._follow_spread)
 
@@ -201,6 +204,8 @@ class ModelArea(PictureArea):
         """The stack grows to several times its height. The view keeps still while the next kit is made."""
         spread = self.document.kit_selection.spread
         if spread != self._fitted_spread and (self._pulled_kit or not spread):
+            if not self._fitted_spread:
+                self.camera = replace(self.camera, elevation=min(self.camera.elevation, _TO_SEE_GAPS))
             self._fitted_spread = spread
             self.fit()
 

@@ -1,5 +1,6 @@
 """The view of a kit's sheets: panning, picking a piece, and what it says while there are none."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
@@ -20,6 +21,8 @@ from viewer.scene import Scene
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1
+# For the names of the top row, in heights of a sheet.
+_HEADROOM = 0.1
 
 
 class SheetArea(PictureArea):
@@ -56,7 +59,8 @@ class SheetArea(PictureArea):
 
     def fit(self) -> None:
         if (nested := self.document.kit.nested) and len(nested.sheets):
-            self.move_camera(PlanCamera.framing(nested.laid_out.drawing.bounds))
+            headroom = np.array([[0, 0], [0, nested.sheets.size[1] * _HEADROOM]])
+            self.move_camera(PlanCamera.framing(nested.laid_out.drawing.bounds + headroom))
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
         self.move_camera(self.camera.panned(right, down, self.view_size))
@@ -83,7 +87,7 @@ class SheetArea(PictureArea):
             painter.setPen(QColor(theme.current().muted))
             for number, ((left, bottom), (right, top)) in enumerate(corners.tolist(), 1):
                 # The aisle between the rows must hold it.
-                if max(right - left, bottom - top) > 10 * painter.fontMetrics().height():
+                if max(right - left, bottom - top) > 8 * painter.fontMetrics().height():
                     painter.drawText(QPointF(left, top - 3), f"Sheet {number}")
 
     def _frame_new_sheets(self) -> None:

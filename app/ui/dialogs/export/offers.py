@@ -44,7 +44,7 @@ def packings_for(project: Project, format: Format, *, is_one_layer: bool) -> dic
 
 
 def packing_of(choices: ExportChoices, format: Format) -> str:
-    """Never layers on top of each other, which cannot be cut. That was once the default, and may be stored."""
+    """Never layers on top of each other, which cannot be cut. Earlier releases stored that unasked."""
     if choices.per_layer or format.always_per_layer:
         return "zip" if choices.zipped else "folder"
     return "tiled"
