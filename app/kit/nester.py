@@ -18,21 +18,35 @@ from app.kit.footprints import Position
 from app.kit.turning import TOLERANCE, Floats
 from gpu_pipeline import CancelToken, LayerscopeError
 
-_PROGRAM = "import json, sys, u_nesting; json.dump(u_nesting.solve_2d(*json.load(sys.stdin)), sys.stdout)"
+_PROGRAM = """
+import json, sys, u_nesting
+json.dump([u_nesting.solve_2d(*call) for call in json.load(sys.stdin)], sys.stdout)
+"""
+# By real shapes, and then in plain rows, which cost nothing and hold more where the pieces are boxes.
+_WAYS = (("nfp", [0, 90, 180, 270]), ("blf", [0]), ("blf", [90]))
 _SECONDS_BETWEEN_LOOKS = 0.02
 
 
 def nested(outlines: Sequence[Polygon], room: Floats, cancel: CancelToken) -> dict[int, Position]:
     """For those that found a place, by index. The outlines may touch each other and the room's edges."""
-    parts = [
-        {"id": str(index), "polygon": outline.exterior.coords[:-1], "rotations": [0, 90, 180, 270]}
-        for index, outline in enumerate(outlines)
+    rings = [outline.exterior.coords[:-1] for outline in outlines]
+    sheet = dict(zip(("width", "height"), (room + TOLERANCE / 2).tolist(), strict=True))
+    calls = [
+        [
+            [{"id": str(index), "polygon": ring, "rotations": turns} for index, ring in enumerate(rings)],
+            sheet,
+            # With a time limit, a busy machine would give other sheets.
+            {"strategy": strategy, "time_limit_ms": 0},
+        ]
+        for strategy, turns in _WAYS
     ]
-    width, height = (room + TOLERANCE / 2).tolist()
-    # With a time limit, a busy machine would give other sheets.
-    result = _solved(
-        [parts, {"width": width, "height": height}, {"strategy": "nfp", "time_limit_ms": 0}], cancel
+    return max(
+        map(_positions, _solved(calls, cancel)),
+        key=lambda positions: math.fsum(outlines[index].area for index in positions),
     )
+
+
+def _positions(result: dict[str, Any]) -> dict[int, Position]:
     if result["error"]:
         raise LayerscopeError(f"The nesting library refused the pieces: {result['error']}")
     return {
@@ -41,7 +55,7 @@ def nested(outlines: Sequence[Polygon], room: Floats, cancel: CancelToken) -> di
     }
 
 
-def _solved(arguments: list[Any], cancel: CancelToken) -> dict[str, Any]:
+def _solved(calls: list[Any], cancel: CancelToken) -> list[dict[str, Any]]:
     # -P keeps the user's folder off the import path. Its own session keeps Ctrl-C for us to handle.
     command, pipe = [sys.executable, "-P", "-c", _PROGRAM], subprocess.PIPE
     with (
@@ -49,7 +63,7 @@ def _solved(arguments: list[Any], cancel: CancelToken) -> dict[str, Any]:
         ThreadPoolExecutor(1) as beside,
     ):
         try:
-            answer = beside.submit(process.communicate, json.dumps(arguments).encode())
+            answer = beside.submit(process.communicate, json.dumps(calls).encode())
             while wait([answer], _SECONDS_BETWEEN_LOOKS).not_done:
                 cancel.raise_if_cancelled()
         finally:

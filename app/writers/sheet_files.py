@@ -49,7 +49,7 @@ def write_dxf(stream: IO[bytes], sheet: Sheet, size: tuple[float, float]) -> Non
         for name, colour in _COLOURS.items()
     }
     for name, look in looks.items():
-        drawing.layers.new(name, look)
+        drawing.layers.new(name, dict(look))
     for path in sheet.paths:
         points, is_closed = _opened(path.points)
         line = space.add_lwpolyline(
