@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
 from gpu_pipeline import CancelToken, Layer, LayerStack
@@ -34,6 +36,10 @@ class Blank:
     below: list[Joint] = field(default_factory=list)
     above: list[Joint] = field(default_factory=list)
 
+    @cached_property
+    def bounds(self) -> tuple[float, ...]:
+        return tuple(self.shape.bounds)
+
 
 @dataclass(frozen=True, eq=False)
 class Joint:
@@ -50,7 +56,7 @@ def blanks_of(stack: LayerStack, layers: Iterable[int], cancel: CancelToken) -> 
     blanks = []
     for index in layers:
         found = list(_blanks_in(stack[index], cancel))
-        blanks += sorted(found, key=lambda blank: np.round(blank.shape.bounds, 2).tolist())
+        blanks += sorted(found, key=lambda blank: np.round(blank.bounds, 2).tolist())
     return blanks
 
 
@@ -76,6 +82,12 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
 
 def areas_in(geometry: Geometry) -> list[Polygon]:
     return [one for one in shapely.get_parts(geometry) if isinstance(one, Polygon) and not one.is_empty]
+
+
+def points_along(area: Geometry, count: int) -> NDArray[np.float64]:
+    """(count, 2): at even steps along its edge."""
+    points = shapely.line_interpolate_point(area.boundary, np.arange(count) / count, normalized=True)
+    return np.asarray(shapely.get_coordinates(points))
 
 
 def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:
