@@ -6,6 +6,7 @@ from itertools import product
 
 from app.document.document import Document
 from app.document.project import SHAPES
+from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.model_area import Tool
 from app.ui.views.split_view import SplitView
@@ -33,7 +34,7 @@ class ModelMenu:
         )
         add("drop", "Drop to the &bed", on_selected(document.hand.drop), "D", "arrow-collapse-down")
         add("duplicate", "&Duplicate", on_selected(document.duplicate), "Ctrl+D", "content-duplicate")
-        add("remove", "&Remove", on_selected(document.edit.remove_part), "Del", "trash-can-outline")
+        add("remove", "&Remove", on_selected(document.edit.remove_part), REMOVE_KEYS, "trash-can-outline")
         tip = "Lay the models side by side, and level"
         add("arrange", "&Arrange the models", document.arrange, "A", "view-grid-outline", tip)
         add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
