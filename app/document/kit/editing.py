@@ -1,7 +1,7 @@
 """Changes to the kit's options and to its pins. Each is a step of undo."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +34,11 @@ class KitEditing:
         """What the next kit starts from."""
         # Not sooner, since the worker tells of activity once it is done with a result.
         events.listen(Change.ACTIVITY, self._edit_pins)
+
+    def start_with(self, typed: Mapping[str, Any]) -> None:
+        """Fields of `KitOptions` from the command line, before any model is open. It is no step."""
+        if typed:
+            self._edit.start_from(replace(self._edit.project, kit=KitOptions(**typed)))
 
     def switch(self, is_on: bool) -> None:
         """In the same step, the default layer height becomes the thickness of a usual sheet."""

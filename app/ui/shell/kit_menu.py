@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QMenu
 
 from app.document.document import Document
+from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.split_view import SplitView
 
@@ -19,7 +20,7 @@ class KitMenu:
         )
         tip = "Add, move and remove pins"
         menus.add_switch("pins", "Edit &pins", self._edit_pins, "I", "pin-outline", tip)
-        menus.add("remove_pin", "&Remove the pin", views.layer.pins.remove_selected, "Del; Backspace")
+        menus.add("remove_pin", "&Remove the pin", views.layer.pins.remove_selected, REMOVE_KEYS)
         menus.add("restore_pins", "Restore the a&utomatic pins", document.kit_edit.restore_pins)
         views.layer.tool_changed.connect(self._show_tool)
         self._show_tool()

@@ -18,7 +18,6 @@ from app.document.document import Document
 from app.document.events import Change
 from app.document.preferences import Preferences
 from app.document.project import Project
-from app.kit import KitOptions
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
@@ -52,19 +51,14 @@ class Window(QMainWindow):
     closing = Signal()
 
     def __init__(
-        self,
-        preferences: Preferences,
-        *,
-        repair: bool = True,
-        recovery_folder: Path | None = None,
-        kit: KitOptions | None = None,
+        self, preferences: Preferences, *, repair: bool = True, recovery_folder: Path | None = None
     ) -> None:
         super().__init__()
         self.preferences = preferences
         post = Mailbox(self).post
         self.document = document = Document(
             post,
-            Project((), preferences.settings, preferences.checks, printer=preferences.printer, kit=kit),
+            Project((), preferences.settings, preferences.checks, printer=preferences.printer),
             repair=repair,
         )
         document.set_display(**vars(preferences.display))
