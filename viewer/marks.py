@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Fallback, Layer, support
-from viewer.kit.layer_marks import draw_kit_marks
+from viewer.kit_marks import draw_kit_marks
 from viewer.open_gaps import dashed, open_gaps
 from viewer.paths import Paths
 from viewer.rings import Rings

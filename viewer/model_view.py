@@ -14,11 +14,11 @@ from viewer.build_volume import PlacedVolume
 from viewer.cameras import OrbitCamera, Size
 from viewer.contours import stacked_contours
 from viewer.grid_lines import decade_above, draw_grid
-from viewer.kit.pulled_apart import PulledApart
 from viewer.marks import LayerMarks, Note
 from viewer.painted_problems import PaintedProblems
 from viewer.palette import is_light
 from viewer.paths import Paths
+from viewer.pulled_apart import PulledApart
 from viewer.scene import Scene
 from viewer.slabs.raster import DepthMap, SlabRaster
 from viewer.slabs.viewpoint import Viewpoint

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
 from viewer.build_volume import BuildVolume
-from viewer.kit.drawings import KitScene
+from viewer.kit_drawings import KitScene
 from viewer.moving_surface import MovingSurface
 from viewer.palette import DARK, Palette
 from viewer.problem_paint import ProblemPaint

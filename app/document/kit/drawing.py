@@ -7,7 +7,7 @@ from app.kit import Kit, Piece
 from app.kit.sheets import Sheets
 from app.problems import Located
 from gpu_pipeline import CancelToken
-from viewer.kit.drawings import DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
+from viewer.kit_drawings import DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
 from viewer.paths import Paths
 from viewer.scene import Point
 

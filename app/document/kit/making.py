@@ -18,7 +18,7 @@ from gpu_pipeline import Assembly, LayerStack, Mesh, Slicer
 
 if TYPE_CHECKING:
     from app.document.kit.drawing import LaidOut
-    from viewer.kit.drawings import KitDrawing
+    from viewer.kit_drawings import KitDrawing
 
 MOST_PIECES_UNASKED = 500
 """Nesting more takes minutes, and more often means a printer's layer height than a large kit."""

@@ -25,8 +25,8 @@ def piece_along(
             if (entry := ray.to_box(box)) is not None:
                 spans.append((piece, *_within(ray, entry, box, kept)))
     hits = [(_first_hit(ray, piece, near, far), piece) for piece, near, far in spans if near <= far]
-    distance, piece = min(hits, key=lambda hit: hit[0], default=(np.inf, None))
-    return piece if distance < np.inf else None
+    distance, first = min(hits, key=lambda hit: hit[0], default=(np.inf, None))
+    return first if distance < np.inf else None
 
 
 def _within(ray: Ray, near: float, box: NDArray[np.float64], kept: HalfPlane | None) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from app.document.kit.making import KitMaking, Made
 from app.document.slicing import Slicing
 from app.kit import Piece
 from app.problems import ProblemTable
-from viewer.kit.drawings import KitScene
+from viewer.kit_drawings import KitScene
 from viewer.scene import Point
 
 

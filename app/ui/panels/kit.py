@@ -113,9 +113,9 @@ class KitPanel(QWidget):
         document, making = self._document, self._document.kit
         made, nested = making.made, making.nested
         lines = [
-            made and pieces_text(made.kit),
-            nested and sheets_text(nested.sheets),
-            made and dowels_text(made.kit),
+            pieces_text(made.kit) if made else None,
+            sheets_text(nested.sheets) if nested else None,
+            dowels_text(made.kit) if made else None,
             state_text(making, is_slicing=bool(document.tasks) or document.dragging),
         ]
         show_text(self.account, "\n".join(filter(None, lines)))

@@ -22,7 +22,7 @@ from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
 from app.ui.widgets.layouts import row
 from viewer.cameras import OrbitCamera
-from viewer.kit.drawings import KitScene
+from viewer.kit_drawings import KitScene
 from viewer.model_view import ModelView
 from viewer.scene import Display, Scene
 from viewer.section import SectionPlane
@@ -222,8 +222,8 @@ class ModelArea(PictureArea):
 
     def _click(self, pixel: tuple[float, float]) -> None:
         if self._tool == "drill":
-            if sight := self._sight():
-                self.ask_view(lambda _: click_to_drill(self.document, sight, pixel), lambda drill: drill())
+            if seen := self._sight():
+                self.ask_view(lambda _: click_to_drill(self.document, seen, pixel), lambda drill: drill())
             return
         if self._tool == "lay_flat":
             find_face = self.hand.click_face(pixel, partial(self.use_tool, None))

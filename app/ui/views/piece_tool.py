@@ -31,7 +31,8 @@ class SpreadSlider(QSlider):
     """Shown only while the stack is pulled apart."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(Qt.Orientation.Horizontal, minimum=1, maximum=_STEPS)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(1, _STEPS)
         self._selection = document.kit_selection
         self.setToolTip("How far the layers are pulled apart")
         self.setAccessibleName(self.toolTip())

@@ -16,8 +16,8 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column, row
 from viewer.cameras import PlanCamera
-from viewer.kit.sheet_view import SheetView
 from viewer.scene import Scene
+from viewer.sheet_view import SheetView
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1

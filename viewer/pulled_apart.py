@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import CancelToken
 from viewer.corners import Corners
-from viewer.kit.drawings import KitDrawing, KitScene, Line, circle, rings_of
+from viewer.kit_drawings import KitDrawing, KitScene, Line, circle, rings_of
 from viewer.scene import Scene
 from viewer.shading import ROWS, Shaded, Shading
 from viewer.sketch import QUEUE, Sketch, upload

@@ -5,7 +5,7 @@ import pygfx as gfx
 from numpy.typing import NDArray
 
 from viewer.cameras import PlanCamera, Size
-from viewer.kit.drawings import rings_of
+from viewer.kit_drawings import rings_of
 from viewer.marks import Note
 from viewer.scene import Scene
 from viewer.view import View

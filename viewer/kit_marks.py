@@ -1,6 +1,6 @@
 """What a kit adds to the current layer in both views: holes for pins, engraving, and the selected piece."""
 
-from viewer.kit.drawings import circle, rings_of
+from viewer.kit_drawings import circle, rings_of
 from viewer.paths import Paths
 from viewer.scene import Scene
 from viewer.sketch import Sketch
