@@ -32,7 +32,8 @@ class Scraps:
 
     def clear(self) -> None:
         # How many cells are free from each one upward.
-        self._free = np.tile(np.arange(self._shape[1], 0, -1, dtype=np.int32), (self._shape[0], 1))
+        across, upward = self._shape
+        self._free = np.tile(np.arange(upward, 0, -1).astype(np.min_scalar_type(upward)), (across, 1))
 
     def take(self, body: Geometry) -> None:
         grown = self._grown(body, self._gap)
@@ -53,7 +54,7 @@ class Scraps:
         mask, found = self._mask(footprint), []
         for quarters in range(4):
             turned_mask = np.rot90(mask, quarters)
-            if corner := self._first_place(turned_mask):
+            if corner := self._first_place(turned_mask, min(found)[0] if found else self._shape[0]):
                 found.append((corner[0] + len(turned_mask), corner[1], quarters, corner))
         if not found:
             return None
@@ -61,8 +62,8 @@ class Scraps:
         low = np.minimum(turned(np.array(mask.shape, float), 90 * quarters), 0)
         return Position(90 * quarters, (corner - low) * self._cell)
 
-    def _first_place(self, mask: Mask) -> tuple[int, int] | None:
-        across, upward = self._shape - mask.shape + 1
+    def _first_place(self, mask: Mask, right: int) -> tuple[int, int] | None:
+        across, upward = np.subtract((right, self._shape[1]), mask.shape) + 1
         if min(across, upward) < 1:
             return None
         columns, ends = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))

@@ -7,7 +7,7 @@ from typing import IO
 import shapely
 
 from app.kit.figures import dowel_text, dowels_of, sheets_text
-from app.kit.sheets import Placed, Sheet, Sheets
+from app.kit.sheets import Sheet, Sheets
 from app.layering import thickness_text
 from app.problems.wording import problem_text
 from app.wording import counted, layer_span
@@ -19,17 +19,12 @@ body { font: 10.5pt/1.35 sans-serif; color: #000; background: #fff; max-width: 1
 h2 { margin: 1.2em 0 .4em; break-after: avoid }
 figure { margin: 0 0 1em; break-inside: avoid }
 svg { display: block; width: 100%; max-height: 230mm; overflow: visible }
-rect, path { stroke: #000; stroke-width: .6px; vector-effect: non-scaling-stroke; fill-rule: evenodd }
-rect { fill: none }
-path { fill: #eee }
-text { text-anchor: middle; dominant-baseline: central }
-text { stroke: #fff; stroke-width: .2em; paint-order: stroke }
 table { border-collapse: collapse }
 tr { break-inside: avoid }
 th, td { padding: .1em 1.6em .1em 0; border-bottom: 1px solid #ccc; text-align: left }
 """
 # As shares of a sheet's longer side.
-_DETAIL, _SMALLEST_TEXT, _LARGEST_TEXT = 1 / 2000, 1 / 90, 1 / 35
+_DETAIL, _SMALLEST_TEXT, _LARGEST_TEXT = 1 / 2000, 1 / 75, 1 / 35
 _MOST_PROBLEMS = 100
 
 
@@ -61,7 +56,7 @@ def _overview(sheets: Sheets) -> Iterator[str]:
     kerf = (
         f"The paths allow for a kerf of {kit.options.kerf:g} mm."
         if kit.options.kerf
-        else "No kerf is allowed for."
+        else "The paths do not allow for a kerf."
     )
     yield f"<p>{count}, {thickness_text(min(thicknesses), max(thicknesses))} thick, on {sheets_text(sheets)}."
     yield f"{'Engrave blue, then cut' if kit.options.marks else 'Cut'} red. {kerf}</p>"
@@ -82,27 +77,24 @@ def _dowels(sheets: Sheets) -> Iterator[str]:
 
 
 def _picture(sheet: Sheet, size: tuple[float, float]) -> Iterator[str]:
-    width, height = size
+    """Styled by attributes, since not every program that prints a page applies its style to pictures."""
+    (width, height), detail = size, max(size) * _DETAIL
+    shapes = [placed.cut.simplify(detail) for placed in sheet.placed]
     yield f"<figure>\n<figcaption>Sheet {sheet.number}: {counted(len(sheet.placed), 'piece')}</figcaption>"
-    yield f'<svg viewBox="0 0 {width:g} {height:g}">\n<rect width="{width:g}" height="{height:g}"/>'
-    # The numbers come last, so that no piece covers one.
-    numbers = []
-    for placed in sheet.placed:
-        shape = placed.cut.simplify(max(size) * _DETAIL)
+    yield f'<svg viewBox="0 0 {width:g} {height:g}">'
+    yield f'<g fill="#eee" fill-rule="evenodd" stroke="#000" stroke-width="{2 * detail:g}">'
+    yield f'<rect width="{width:g}" height="{height:g}" fill="none"/>'
+    for shape in shapes:
         rings = (path_data(shapely.get_coordinates(ring), height, 2) for ring in shapely.get_rings(shape))
         yield f'<path d="{" ".join(rings)}"/>'
-        numbers.append(_number(placed, shape, size))
-    yield from numbers
-    yield "</svg>\n</figure>"
-
-
-def _number(placed: Placed, shape: shapely.Polygon, size: tuple[float, float]) -> str:
-    radius = shapely.maximum_inscribed_circle(shape, max(size) * _SMALLEST_TEXT / 10)
-    (x, y), text_size = (
-        radius.coords[0],
-        min(max(radius.length, max(size) * _SMALLEST_TEXT), max(size) * _LARGEST_TEXT),
-    )
-    return f'<text x="{x:.2f}" y="{size[1] - y:.2f}" font-size="{text_size:.2f}">{placed.piece.number}</text>'
+    yield '</g>\n<g text-anchor="middle" font-family="sans-serif">'
+    for placed, shape in zip(sheet.placed, shapes, strict=True):
+        radius = shapely.maximum_inscribed_circle(shape, 2 * detail)
+        text_size = min(max(radius.length, max(size) * _SMALLEST_TEXT), max(size) * _LARGEST_TEXT)
+        x, y = radius.coords[0]
+        place = f'x="{x:.2f}" y="{height - y + text_size / 3:.2f}"'
+        yield f'<text {place} font-size="{text_size:.2f}">{placed.piece.number}</text>'
+    yield "</g>\n</svg>\n</figure>"
 
 
 def _order(sheets: Sheets) -> Iterator[str]:
