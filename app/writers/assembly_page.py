@@ -82,7 +82,7 @@ def _picture(sheet: Sheet, size: tuple[float, float]) -> Iterator[str]:
     shapes = [placed.cut.simplify(detail) for placed in sheet.placed]
     yield f"<figure>\n<figcaption>Sheet {sheet.number}: {counted(len(sheet.placed), 'piece')}</figcaption>"
     yield f'<svg viewBox="0 0 {width:g} {height:g}">'
-    yield f'<g fill="#eee" fill-rule="evenodd" stroke="#000" stroke-width="{2 * detail:g}">'
+    yield f'<g fill="#eee" fill-rule="evenodd" stroke="#aaa" stroke-width="{2 * detail:g}">'
     yield f'<rect width="{width:g}" height="{height:g}" fill="none"/>'
     for shape in shapes:
         rings = (path_data(shapely.get_coordinates(ring), height, 2) for ring in shapely.get_rings(shape))

@@ -148,7 +148,9 @@ def test_many_shapes_give_the_same_sound_sheets_each_time():
     for piece in kit.pieces:
         (sheet, one), (again, other) = first.find(piece.number), second.find(piece.number)
         assert (sheet.number, one.turn, one.shift) == (again.number, other.turn, other.shift)
-        assert one.on_sheet(shapely.get_coordinates(piece.cut)) == pytest.approx(shapely.get_coordinates(one.cut))
+        assert one.on_sheet(shapely.get_coordinates(piece.cut)) == pytest.approx(
+            shapely.get_coordinates(one.cut)
+        )
     assert done == sorted(done)
     assert done[-1] == 1
 
