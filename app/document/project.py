@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app import kit as kits
 from app.kit import KitOptions
 from app.printers import Printer
 from gpu_pipeline import Settings, support
@@ -107,6 +108,11 @@ def _turn_of(*degrees: float) -> NDArray[np.float64]:
     """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
     turn: NDArray[np.float64] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
     return turn.round(15)
+
+
+def without_pin_edits(options: KitOptions) -> KitOptions:
+    """With none, it spares the window the import of what makes kits."""
+    return kits.automatic_pins(options) if options.has_pin_edits else options
 
 
 def every_check(*, resin: bool) -> frozenset[str]:
