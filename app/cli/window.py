@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from app.cli.kit_options import add_kit_options, typed_kit
 from app.cli.parsing import Parser, add_slicing_options, given_fields
 from app.cli.printers import add_printer_options, typed_printer
+from app.kit import KitOptions
 from app.readers import EXTENSIONS
+from app.readers.input_file import is_project
 from app.supervision import link
 from gpu_pipeline import InputError, LayerscopeError, Settings
 
@@ -32,7 +35,9 @@ def run(arguments: Sequence[str]) -> int:
         raise InputError(f"The window has no option {unknown[0]}. For --json and -o, use layerscope slice.")
     settings_given = given_fields(options, Settings)
     Settings(**settings_given)  # Refuses a bad value before any window opens.
-    printer = typed_printer(options)
+    printer, kit = typed_printer(options), typed_kit(options)
+    if not any(map(is_project, options.models)):
+        KitOptions(**kit)  # Likewise. A project's own options may be what makes these sound.
     # A window that carries on from another does not open them, and they may be gone by now.
     for path in () if link.earlier.handover else options.models:
         _check_model_path(path)
@@ -46,6 +51,7 @@ def run(arguments: Sequence[str]) -> int:
         options.models,
         settings_given,
         repair=options.repair,
+        kit=kit,
         fill_holes=options.fill_holes,
         plate=options.plate,
         printer=printer,
@@ -64,6 +70,7 @@ def _parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('layerscope')}")
     add_slicing_options(parser)
     add_printer_options(parser)
+    add_kit_options(parser)
     return parser
 
 

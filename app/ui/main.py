@@ -37,6 +37,7 @@ def run_window(
     settings_given: Mapping[str, Any],
     *,
     repair: bool,
+    kit: Mapping[str, Any] = {},
     fill_holes: bool = False,
     plate: int | None = None,
     orient: bool = False,
@@ -51,6 +52,7 @@ def run_window(
         paths,
         settings_given,
         None if screenshot else preferences_path(),
+        kit=kit,
         repair=repair,
         fill_holes=fill_holes,
         plate=plate,
@@ -125,6 +127,7 @@ def open_window(
     given: Mapping[str, Any],
     saved_at: Path | None,
     *,
+    kit: Mapping[str, Any] = {},
     repair: bool = True,
     fill_holes: bool = False,
     plate: int | None = None,
@@ -175,8 +178,9 @@ def open_window(
     if handover:
         carrying_on.resume(window, handover)
     elif has_project:
-        window.files.open(paths, Typed(given, repair, fill_holes, plate, printer))
+        window.files.open(paths, Typed(given, repair, fill_holes, plate, printer, kit))
     else:
+        window.document.kit_edit.start_with(kit)
         placement = _given_in(given, "model") | {"fill_holes": fill_holes}
         window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)
     return window

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from app.document.kit import making
 from app.kit import KitOptions
+from app.ui.main import open_window
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save
 
@@ -79,6 +80,13 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     before = on_sheets(user, 1)
     user.drag(sheets, before, before + QPoint(40, 10))
     assert on_sheets(user, 1) == before + QPoint(40, 10) and selection.piece.number != 1
+
+
+def test_the_window_opens_with_a_kit_that_was_typed(launch, steps):
+    window = open_window([steps], {"engine": "cpu"}, None, kit={"sheet": (300, 200), "pins": 4})
+    assert window.document.project.kit == KitOptions(sheet=(300, 200), pins=4)
+    assert window.document.edit.history.undo_label is None
+    window.close()
 
 
 def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
