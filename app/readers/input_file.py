@@ -90,7 +90,12 @@ def cut_off(detail: str) -> InputError:
 def quoted(text: object) -> str:
     """A piece of the file, short and safe to print."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+    return quoted_whole(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+
+
+def quoted_whole(text: object) -> str:
+    """Backslashes stay single, so that a Windows path reads as it is typed."""
+    return repr(str(text)).replace("\\\\", "\\")
 
 
 def some_quoted(names: list[str]) -> str:

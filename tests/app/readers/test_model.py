@@ -105,7 +105,7 @@ def test_a_wrong_extension_is_named(refusal):
 
 
 def test_paths_that_are_not_files(tmp_path):
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match=r"No such file|cannot find|not found"):
         read_model(tmp_path / "absent.stl")
     (tmp_path / "folder.stl").mkdir()
     with pytest.raises(InputError, match="not a file"):

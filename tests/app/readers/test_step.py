@@ -1,5 +1,6 @@
 import shlex
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 
 import numpy as np
@@ -105,7 +106,8 @@ def test_parts_that_cannot_be_had_are_named_and_none_is_read_from_elsewhere(read
     home.mkdir()
     for path in (tmp_path / "outside.stp", home / "box.stp"):
         path.write_bytes(step_box())
-    (home / "link.stp").symlink_to(tmp_path / "outside.stp")
+    with suppress(OSError):  # Where no link can be made, this is one more missing file.
+        (home / "link.stp").symlink_to(tmp_path / "outside.stp")
     (home / "loop.stp").write_bytes(assembly([("a.step", 0)]))
     (home / "half.stp").write_bytes(step_box()[:-200])
     missing = ["gone.stp", "../outside.stp", "link.stp", str(tmp_path / "outside.stp")]
@@ -121,7 +123,7 @@ def test_parts_that_cannot_be_had_are_named_and_none_is_read_from_elsewhere(read
 @needs_extra
 def test_a_part_named_on_its_author_s_disk_is_sought_beside_the_assembly(read, refusal, tmp_path):
     content = assembly([("C:\\work\\box.stp", 0)])
-    assert "box.stp" in refusal("a.step", content)
+    assert "'C:\\work\\box.stp'" in refusal("a.step", content)
     (tmp_path / "box.stp").write_bytes(step_box())
     model = read("a.step", content)
     assert volume(model.solid) == pytest.approx(BOX_VOLUME) and "beside" in model.warnings[0]
