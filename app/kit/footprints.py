@@ -94,7 +94,8 @@ def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footpri
     turn, size = best_turn(piece.cut, room)
     if not fits(size, room):
         return misfit_of(piece, size, room, kerf)
-    body, number = moved(piece.cut, turn, np.zeros(2)), ()
+    body = moved(piece.cut, turn, np.zeros(2))
+    number: tuple[Stroke, ...] = ()
     if piece.label_beside:
         body, number = _with_number(body, number_strokes(piece.number), room, gap, kerf)
     shift = -np.array(body.bounds[:2])

@@ -51,7 +51,8 @@ class Scraps:
         """The place at which it reaches least far to the right."""
         if footprint.area > np.count_nonzero(self._free) * self._cell**2:
             return None
-        mask, found = self._mask(footprint), []
+        mask = self._mask(footprint)
+        found: list[tuple[int, int, int, tuple[int, int]]] = []
         for quarters in range(4):
             turned_mask = np.rot90(mask, quarters)
             if corner := self._first_place(turned_mask, min(found)[0] if found else self._shape[0]):

@@ -37,7 +37,7 @@ def require_sound(sheets: Sheets, pieces: Sequence[Piece], cancel: CancelToken) 
         raise LayerscopeError("Nesting failed its own check: not every piece is there once.")
     room, margin, gap = np.array(sheets.room), sheets.options.margin, sheets.options.gap
     for sheet in sheets:
-        cuts = np.array([one.cut for one in sheet.placed])
+        cuts = [one.cut for one in sheet.placed]
         for index, one in enumerate(sheet.placed):
             cancel.raise_if_cancelled()
             if not (is_inside(one.cut, room, margin) and keeps_gap(one.cut, cuts[:index], gap)):

@@ -26,8 +26,7 @@ _MADE, _NESTED = 0.3, 0.9
 def kit_for(content: Content, options: KitOptions, given: Kit | Sheets | None, progress: Progress) -> Kit:
     """Always of the whole stack, so that layers which are exported at different times go together."""
     kit = given.kit if isinstance(given, Sheets) else given
-    layout = {"sheet": options.sheet, "margin": options.margin, "gap": options.gap}
-    if kit and replace(kit.options, **layout) == options:
+    if kit and replace(kit.options, sheet=options.sheet, margin=options.margin, gap=options.gap) == options:
         return kit
     return make_kit(
         None,

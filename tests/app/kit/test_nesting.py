@@ -133,7 +133,7 @@ def test_a_number_beside_its_piece_is_clearly_that_pieces(gap):
 
 
 def test_a_number_with_no_room_is_left_off_and_that_is_said():
-    sheets = nest(kit_of([box(90, 2)], sheet=(100, 12)))
+    sheets = nest(kit_of([box(90, 1)], sheet=(100, 11)))
     assert counts(sheets) == [1]
     assert not sheets[0].placed[0].has_number
     assert "no room for a number on or beside piece 1" in sheets.warnings[0]

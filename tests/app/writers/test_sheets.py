@@ -215,7 +215,7 @@ def test_a_cancelled_kit_leaves_nothing(tower, tmp_path, share):
 
 
 def test_the_scale_that_is_named_works_though_it_cuts_the_model_elsewhere(sliced, tmp_path):
-    """At full size no layer meets the widest part of this double cone. At the first guess, one comes close."""
+    """At full size no layer meets this double cone's widest part. At the first guess, one nearly does."""
     cone = Manifold.cylinder(6, 60, 0, 16)
     model, options = mesh_of(cone + cone.mirror([0, 0, 1])), ExportOptions(kit=KitOptions(sheet=(70, 70)))
     stack = sliced(model, layer_height=3)
