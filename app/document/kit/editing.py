@@ -34,6 +34,7 @@ class KitEditing:
         """What the next kit starts from."""
         # Not sooner, since the worker tells of activity once it is done with a result.
         events.listen(Change.ACTIVITY, self._edit_pins)
+        events.listen(Change.PROJECT | Change.LAYER, lambda: notices.dismiss(_PINS))
 
     def start_with(self, typed: Mapping[str, Any]) -> None:
         """Fields of `KitOptions` from the command line, before any model is open. It is no step."""

@@ -14,7 +14,7 @@ from app.document.worker import Task, Worker
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
 from app.problems import Located
-from gpu_pipeline import Assembly, LayerStack, Mesh, Slicer
+from gpu_pipeline import LayerStack, Slicer
 
 if TYPE_CHECKING:
     from app.document.kit.drawing import LaidOut
@@ -47,7 +47,7 @@ class KitMaking:
     def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
         self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
         self._stack: LayerStack | None = None
-        self._solid: Mesh | Assembly | None = None
+        self._result: Result | None = None
         self._options: KitOptions | None = None
         self._made: Made | None = None
         self._nested: Nested | None = None
@@ -86,7 +86,7 @@ class KitMaking:
 
     def update(self, result: Result | None, options: KitOptions | None) -> None:
         """`result` is None while the layers are not those of the project."""
-        stack, self._solid = (result.stack, result.solid) if result and options else (None, None)
+        self._result, stack = result, result.stack if result and options else None
         if stack is self._stack and options == self._options:
             return
         self._stack, self._options = stack, options
@@ -116,8 +116,8 @@ class KitMaking:
         elif made is None:
             work = partial(_make, self._slicer, stack, options)
             self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
-        elif options.sheet and self.nested is None:
-            nest = partial(_nest, made, self._solid)
+        elif options.sheet and self._result and self.nested is None:
+            nest = partial(_nest, made, self._result)
             self._worker.submit(_KEY, "Nesting", nest, self._sheets_arrived, self._failed)
         else:
             self._stop()
@@ -176,14 +176,12 @@ def _make(slicer: Slicer, stack: LayerStack, options: KitOptions, task: Task) ->
     return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit))
 
 
-def _nest(made: Made, solid: Mesh | Assembly | None, task: Task) -> Nested:
+def _nest(made: Made, result: Result, task: Task) -> Nested:
     from app.document.kit.drawing import LaidOut
-    from app.kit.misfits import misfit_message
+    from app.document.kit.misfits import refusal_of
     from app.kit.nesting import nest
 
     sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
     # Measured once, and not on the window's thread.
     _ = sheets.used, sheets.cut_length
-    # With a slicer of its own, so that the scales that it tries hold no slice up.
-    refusal = misfit_message(sheets, made.stack, solid, task.cancel) if sheets.misfits else None
-    return Nested(made, sheets, LaidOut(sheets, task.cancel), refusal)
+    return Nested(made, sheets, LaidOut(sheets, task.cancel), refusal_of(sheets, result, task.cancel))

@@ -12,7 +12,7 @@ from viewer.scene import Point
 
 REACH_PIXELS = 5
 
-_HINT = "Click to add a pin, or drag one to move it. Click one and press Delete to remove it. Esc ends this."
+_HINT = "Click to add a pin, drag one to move it, or click one and press Delete. Press I when you are done."
 _KEY = "pin tool"
 
 

@@ -42,7 +42,8 @@ class ExportDialog(ExportForm):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         items = self.boxes, self.untried, self.caution, self.refusal, None, buttons
-        self.setLayout(column(*items, margins=(16, 16, 16, 12), spacing=10))
+        self._layout = column(*items, margins=(16, 16, 16, 12), spacing=10)
+        self.setLayout(self._layout)
         for choice in (self.format, self.layers, self.packing):
             choice.changed.connect(self._show_choices)
         for box in (self.first, self.last):
@@ -172,6 +173,8 @@ class ExportDialog(ExportForm):
         show_text(self.refusal, self._refused or obstacle)
         self.export_button.setText(("Replace" if exists else "Export") + " anyway" * bool(hazards))
         self.export_button.setEnabled(not (is_waiting or obstacle))
+        # Or the least height would still be that of the rows which were just hidden.
+        self._layout.activate()
         self.resize(self.width(), self.sizeHint().height())
 
 
