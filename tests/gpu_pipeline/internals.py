@@ -16,6 +16,15 @@ def shared_device(adapter, portable):
     return Device(adapter, portable=portable)
 
 
+def share_default_devices(monkeypatch):
+    """For every plain `Slicer()`. A tuned slicer has a device of its own, unless `started_devices` is used."""
+
+    def start(adapter, portable):
+        return Device(adapter, portable=True) if portable else shared_device(adapter, portable=False)
+
+    monkeypatch.setattr("gpu_pipeline.service.device_keeper.Device", start)
+
+
 @cache
 def try_shared_device():
     """Ahead of any test, so that none counts or spoils the trial's work for its own."""

@@ -73,10 +73,15 @@ class User:
         return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
 
 
+@pytest.fixture(scope="session")
+def application(qapp):
+    """Started once, since setting its style again takes half a second."""
+    return start_application(only_a_picture=True)
+
+
 @pytest.fixture
-def launch(qtbot, caplog):
+def launch(application, qtbot, caplog):
     """Any picture that failed to draw, and anything logged as an error, fails the test."""
-    start_application(only_a_picture=True)
     users = []
 
     def launch(*paths, saved_at=None, wait=True, quick=True, **given):
