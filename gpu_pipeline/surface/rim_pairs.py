@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
@@ -14,6 +15,7 @@ _CRACK_PER_WIDTH = 1 / 20
 _SAMPLES_PER_RIM = 16
 _NEIGHBOURS = 12
 _ROWS_PER_QUERY = 1 << 13
+_TURNS_AT_ONCE = 1 << 17
 # Of a rim's radius.
 _FLAT, _NEARLY_FLAT = 1e-3, 0.25
 # Cosines.
@@ -55,7 +57,7 @@ def one_inside_another(rims: Rims, cancel: CancelToken) -> Array:
     inward = (rims.face_normals * np.cross(rims.steps, rims.normals[rims.rim_of_side])).sum(axis=1) > 0
     is_bore = rims.mostly(inward & (leaning < _STEEP), 0.9)
     slabs = np.minimum(rims.warps, _NEARLY_FLAT * rims.radii) + _FLAT * rims.radii
-    pairs = []
+    pairs = [np.empty((2, 0), np.int64)]
     for outer, inner in _facing_neighbours(rims):
         cancel.raise_if_cancelled()
         depths = np.abs(((rims.centres[inner] - rims.centres[outer]) * rims.normals[outer]).sum(axis=1))
@@ -66,11 +68,13 @@ def one_inside_another(rims: Rims, cancel: CancelToken) -> Array:
                 is_bore[inner], depths <= rims.radii[outer], depths + rims.warps[inner] <= 2 * slabs[outer]
             )
         )
-        for one, other in zip(outer[likely].tolist(), inner[likely].tolist(), strict=True):
+        candidates = np.stack([outer, inner])[:, likely]
+        work = offsets_of(_SAMPLES_PER_RIM * rims.sizes[candidates[0]])
+        for run in split_by_weight(work, _TURNS_AT_ONCE, len(work)):
             cancel.raise_if_cancelled()
-            if _goes_round(rims, one, other):
-                pairs.append((one, other))
-    return np.array(pairs, np.int64).reshape(-1, 2).T
+            some = candidates[:, run.start : run.stop]
+            pairs.append(some[:, _goes_round(rims, *some)])
+    return np.hstack(pairs)
 
 
 def _facing_neighbours(rims: Rims) -> Iterator[tuple[Array, Array]]:
@@ -89,17 +93,27 @@ def _facing_neighbours(rims: Rims) -> Iterator[tuple[Array, Array]]:
             yield outers[near[row, column]], own[row]
 
 
-def plane_axes(normal: Array) -> Array:
-    """(3, 2): two directions from which, in this order, the normal is seen to point at the viewer."""
-    first = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
-    return np.stack([first, np.cross(normal, first)], axis=1)
+def plane_axes(normals: Array) -> Array:
+    """(..., 3, 2): two directions from which, in this order, each normal is seen to point at the viewer."""
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=-1)]))
+    return np.stack([first, np.cross(normals, first)], axis=-1)
 
 
-def _goes_round(rims: Rims, outer: int, inner: int) -> bool:
-    """Seen along its normal. The middles of sides are tested, since the two may share corners."""
-    rows = rims.rows(inner)
-    middles = (rims.points[rows] + rims.steps[rows] / 2)[:: -(-rims.sizes[inner] // _SAMPLES_PER_RIM)]
-    x, y = ((rims.points[rims.rows(outer)] - middles[:, None]) @ plane_axes(rims.normals[outer])).T
-    next_x, next_y = np.roll(x, -1, axis=0), np.roll(y, -1, axis=0)
-    turns = np.arctan2(x * next_y - y * next_x, x * next_x + y * next_y).sum(axis=0)
-    return bool((np.abs(turns) > np.pi).all())
+def _goes_round(rims: Rims, outers: Array, inners: Array) -> Array:
+    """Seen along the outer one's normal. The middles of sides are tested, since the two may share corners."""
+    strides = -(-rims.sizes[inners] // _SAMPLES_PER_RIM)
+    sample_offsets = offsets_of(-(-rims.sizes[inners] // strides))
+    pair = owners_of(sample_offsets)
+    sides = rims.offsets[inners[pair]] + strides[pair] * (np.arange(len(pair)) - sample_offsets[pair])
+    middles = rims.points[sides] + rims.steps[sides] / 2
+
+    # Each sample looks at every corner of its outer rim.
+    sizes = rims.sizes[outers[pair]]
+    corner_offsets = offsets_of(sizes)
+    sample = owners_of(corner_offsets)
+    arms = rims.points[ranges(rims.offsets[outers[pair]], sizes)] - middles[sample]
+    x, y = np.einsum("nk,nka->an", arms, plane_axes(rims.normals[outers])[pair[sample]])
+    following = cyclic_next(corner_offsets)
+    next_x, next_y = x[following], y[following]
+    turns = np.add.reduceat(np.arctan2(x * next_y - y * next_x, x * next_x + y * next_y), corner_offsets[:-1])
+    return np.logical_and.reduceat(np.abs(turns) > np.pi, sample_offsets[:-1])

@@ -17,7 +17,7 @@ def shared_device(adapter, portable):
 
 
 def share_default_devices(monkeypatch):
-    """For every plain `Slicer()`. A tuned slicer has a device of its own, unless `started_devices` is used."""
+    """For every plain `Slicer()`. A tuned one has a device of its own, except under `started_devices`."""
 
     def start(adapter, portable):
         return Device(adapter, portable=True) if portable else shared_device(adapter, portable=False)
