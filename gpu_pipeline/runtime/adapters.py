@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.runtime.native import parse_type_names_quickly
 
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "Unknown": "other", "CPU": "software"}
 # OpenGL is left out: its compute support varies too much to promise the same bytes.
@@ -66,6 +67,7 @@ def _enumerate() -> list[Any]:
     import wgpu  # Slow to import, and the cpu engine does without it.
 
     try:
+        parse_type_names_quickly()
         found = wgpu.gpu.enumerate_adapters_sync()
     except (wgpu.GPUError, RuntimeError, OSError) as error:
         logging.getLogger(__name__).warning("The graphics adapters could not be listed: %s", error)

@@ -1,9 +1,13 @@
 """All that goes beneath wgpu's public interface, and so a reason why its version is pinned."""
 
+import copy
 import ctypes
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+
+_KINDS_OF_TYPE = ("typedef", "struct", "union", "enum")
 
 
 def timestamp_period(device: Any) -> float:
@@ -33,6 +37,23 @@ def writable_view(buffer: Any, size: int) -> memoryview:
     if (address := lib.wgpuBufferGetMappedRange(buffer._internal, 0, size)) == ffi.NULL:
         raise RuntimeError("A mapped buffer has no memory.")
     return memoryview(ffi.buffer(address, size))
+
+
+@cache
+def parse_type_names_quickly() -> None:
+    """Saves a second or two of every start, in which wgpu names up to eighty C types for the first time.
+
+    For each name, cffi would parse all of wgpu's typedefs again. It needs only those that the name mentions.
+    """
+    parser = _library()[0]._parser
+
+    def parse_type(name: str) -> Any:
+        keys = {f"{kind} {word}" for word in re.findall(r"\w+", name) for kind in _KINDS_OF_TYPE}
+        narrow = copy.copy(parser)
+        narrow._declarations = {key: parser._declarations[key] for key in keys & parser._declarations.keys()}
+        return type(parser).parse_type(narrow, name)
+
+    parser.parse_type = parse_type
 
 
 @cache
