@@ -8,7 +8,7 @@ import pytest
 from gpu_pipeline import Assembly, Settings
 from gpu_pipeline.batching import pipeline
 from tests.gpu_pipeline.expectations import as_bytes, made_by
-from tests.gpu_pipeline.internals import transfers
+from tests.gpu_pipeline.internals import started_devices, transfers, tuned_slicer
 from tests.shapes import box, circle, loft
 
 CONE = loft(circle(50, 400), circle(20, 400), 0, 4)
@@ -38,19 +38,27 @@ def test_a_large_stack_from_elsewhere_is_uploaded_once(tuned, monkeypatch):
     assert removed.areas.sum() == pytest.approx(stack.areas[0] - stack.areas[-1])
 
 
+def bytes_of_a_chain(slicer):
+    stack = slicer.slice(CARVED, FINISHED)
+    grown = slicer.offset(stack, 1)
+    results = stack, grown, slicer.difference(grown, stack), slicer.check(stack, "thin_walls", min_wall=12)
+    return [as_bytes(made_by("gpu", one)) for one in results]
+
+
+@pytest.fixture(scope="module")
+def bytes_with_the_usual_shelf():
+    with pytest.MonkeyPatch.context() as monkeypatch, tuned_slicer() as slicer:
+        started_devices(monkeypatch)
+        return bytes_of_a_chain(slicer)
+
+
 @pytest.mark.parametrize("shelf_bytes", [0, 10_000, 50_000, 90_000, 200_000])
 @pytest.mark.parametrize("batch_segments", [None, 2000])
-def test_a_shelf_of_any_size_gives_the_same_bytes(tuned, monkeypatch, shelf_bytes, batch_segments):
-    def results(slicer):
-        stack = slicer.slice(CARVED, FINISHED)
-        grown = slicer.offset(stack, 1)
-        return [stack, grown, slicer.difference(grown, stack), slicer.check(stack, "thin_walls", min_wall=12)]
-
-    expected = [as_bytes(stack) for stack in results(tuned())]
+def test_a_shelf_of_any_size_gives_the_same_bytes(
+    tuned, monkeypatch, bytes_with_the_usual_shelf, shelf_bytes, batch_segments
+):
     monkeypatch.setattr(pipeline, "_SHELF_SHARE", shelf_bytes / (1 << 30))
-    assert [
-        as_bytes(made_by("gpu", one)) for one in results(tuned(batch_segments=batch_segments))
-    ] == expected
+    assert bytes_of_a_chain(tuned(batch_segments=batch_segments)) == bytes_with_the_usual_shelf
 
 
 def test_stacks_that_lose_their_pages_to_newer_ones_are_still_right(tuned):
