@@ -47,8 +47,11 @@ def save(path, *shapes):
 
 
 def matches(pixels, colour, tolerance=10):
-    wanted = np.array(list(bytes.fromhex(colour[1:])))
-    return (np.abs(pixels[..., :3].astype(int) - wanted) <= tolerance).all(axis=-1)
+    channels = enumerate(bytes.fromhex(colour[1:]))
+    red, green, blue = (
+        np.abs(pixels[..., at].astype(np.int16) - value) <= tolerance for at, value in channels
+    )
+    return red & green & blue
 
 
 def bluish(pixels):

@@ -1,6 +1,5 @@
 """The union by brute force in unbounded integers: every edge against every other, with no cells."""
 
-import math
 from collections import defaultdict
 from fractions import Fraction
 from itertools import count, pairwise
@@ -89,21 +88,22 @@ def _parts_of(edge, edges):
     stops = {0, length}
     for u0, v0, u1, v1 in others:
         if v0 == v1 == 0:
-            stops.update((u0, u1))
+            stops.update(u for u in (u0, u1) if 0 < u < length)
         elif v0 * v1 <= 0:
-            stops.add(Fraction(u1 * v0 - u0 * v1, v0 - v1))
-    stops = sorted(stop for stop in stops if 0 <= stop <= length)
+            top, bottom = u1 * v0 - u0 * v1, v0 - v1
+            if 0 < top * bottom < length * bottom * bottom:
+                stops.add(_quotient(top, bottom))
+    ratios = [stop.as_integer_ratio() for stop in sorted(stops)]
     points = [
-        (_plain(x0 + Fraction(stop * (x1 - x0), length)), _plain(y0 + Fraction(stop * (y1 - y0), length)))
-        for stop in stops
+        (_between(x0, x1, top, bottom * length), _between(y0, y1, top, bottom * length))
+        for top, bottom in ratios
     ]
-    for (low, high), (start, end) in zip(pairwise(stops), pairwise(points), strict=True):
-        yield start, end, *_windings_beside(Fraction(low + high, 2), others)
+    for ((a, b), (c, d)), (start, end) in zip(pairwise(ratios), pairwise(points), strict=True):
+        yield start, end, *_windings_beside(a * d + c * b, 2 * b * d, others)
 
 
-def _windings_beside(middle, others):
-    """Counts what a ray crosses that leaves the edge at a right angle to its left."""
-    top, bottom = middle.as_integer_ratio()
+def _windings_beside(top, bottom, others):
+    """Counts what a ray crosses that leaves the edge at `top / bottom`, at a right angle to its left."""
     left = right = 0
     for u0, v0, u1, v1 in others:
         before, after = u0 * bottom - top, u1 * bottom - top
@@ -128,9 +128,14 @@ def _leftness(start, corner, onward):
     return -bend if right > 0 else bend
 
 
-def _plain(fraction):
-    return fraction.numerator if fraction.denominator == 1 else fraction
+def _between(start, end, top, bottom):
+    return _quotient(start * bottom + top * (end - start), bottom)
+
+
+def _quotient(top, bottom):
+    """An int where it can be, since fractions are slow."""
+    return Fraction(top, bottom) if top % bottom else top // bottom
 
 
 def _nearest(point):
-    return tuple(math.floor(value + Fraction(1, 2)) for value in point)
+    return tuple((2 * value.numerator + value.denominator) // (2 * value.denominator) for value in point)
