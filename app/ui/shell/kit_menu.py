@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QMenu
 
 from app.document.document import Document
-from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.split_view import SplitView
 
@@ -20,7 +19,7 @@ class KitMenu:
         )
         tip = "Add, move and remove pins"
         menus.add_switch("pins", "Edit &pins", self._edit_pins, "I", "pin-outline", tip)
-        menus.add("remove_pin", "&Remove the pin", views.layer.pins.remove_selected, REMOVE_KEYS)
+        menus.add("remove_pin", "&Remove the pin", views.layer.pins.remove_selected)
         menus.add("restore_pins", "Restore the a&utomatic pins", document.kit_edit.restore_pins)
         views.layer.tool_changed.connect(self._show_tool)
         self._show_tool()
@@ -52,4 +51,5 @@ class KitMenu:
         menus["measure"].setChecked(layer.is_measuring)
         menus["remove_pin"].setEnabled(layer.pins.is_on)
         # Wherever the focus is, a key that was meant for a pin must not remove the model.
-        menus["remove"].setShortcuts([] if layer.pins.is_on else self._remove_keys)
+        for name, has_keys in (("remove", not layer.pins.is_on), ("remove_pin", layer.pins.is_on)):
+            menus[name].setShortcuts(self._remove_keys if has_keys else [])

@@ -125,7 +125,9 @@ def test_a_piece_that_fits_no_sheet_is_named_with_a_scale_that_works(cutting):
     cutting.settle()
     refusal = cutting.kit.nested.refusal
     assert refusal.startswith("Pieces 1") and refusal in cutting.notices.texts("warning")
-    cutting.edit.change_part(cutting.project.parts[0].key, scale=float(refusal.split("Scale is ")[1].split()[0]))
+    cutting.edit.change_part(
+        cutting.project.parts[0].key, scale=float(refusal.split("Scale is ")[1].split()[0])
+    )
     cutting.settle()
     assert cutting.kit.nested.refusal is None and refusal not in cutting.notices.texts("warning")
 
