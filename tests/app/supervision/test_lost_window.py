@@ -37,7 +37,9 @@ def play():
             os.environ.update(LOSE_DEVICE="view", LOSE_IN="buffer")
         Path("armed").touch()
         if not seen["failure"]:
-            window.commands["duplicate"].trigger()
+            # On a busy machine the slicer could otherwise reach its device before the edit is over.
+            with document.slicer._lock.take():
+                window.commands["duplicate"].trigger()
 
     if link.earlier.losses == 1:
         Path("armed").unlink(missing_ok=True)
