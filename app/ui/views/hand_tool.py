@@ -70,7 +70,11 @@ class _Held:
 
 class HandTool:
     def __init__(
-        self, document: Document, sight: Callable[[], Sight | None], repaint: Callable[[], None]
+        self,
+        document: Document,
+        sight: Callable[[], Sight | None],
+        repaint: Callable[[], None],
+        view_is_behind: Callable[[], bool],
     ) -> None:
         self._following = QTimer(singleShot=True, interval=_FOLLOW_MS, timerType=Qt.TimerType.PreciseTimer)
         self._following.timeout.connect(self._follow_if_wanted)
@@ -78,7 +82,7 @@ class HandTool:
         self._repainting.timeout.connect(repaint)
         self._has_moved, self._since_followed = False, QElapsedTimer()
         self._since_followed.start()
-        self._document, self._sight = document, sight
+        self._document, self._sight, self._view_is_behind = document, sight, view_is_behind
         self._held: _Held | None = None
         self.hot: Handle | None = None
         """The handle under the cursor."""
@@ -188,8 +192,9 @@ class HandTool:
         paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
 
     def _follow_if_wanted(self) -> None:
-        """One move is worked out for each slice, unless slices are so slow that the box would lag."""
-        if self._document.slicing.has_waiting and self._since_followed.elapsed() < _REPAINT_MS:
+        """One move is worked out for each slice that can be drawn, unless the box would lag."""
+        is_busy = self._document.slicing.has_waiting or self._view_is_behind()
+        if is_busy and self._since_followed.elapsed() < _REPAINT_MS:
             self._following.start()
         else:
             self._follow()

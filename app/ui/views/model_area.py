@@ -49,7 +49,7 @@ class ModelArea(PictureArea):
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
         self._tool: Tool | None = None
-        self.hand = HandTool(document, self._sight, self.update)
+        self.hand = HandTool(document, self._sight, self.update, lambda: self.is_behind)
         super().__init__(document, post, ModelView, OrbitCamera())
         self.shown.connect(self.hand.picture_came)
         self.setAccessibleName("3D view")

@@ -94,6 +94,11 @@ class PictureArea(QWidget):
         return not (busy and self.isVisible())
 
     @property
+    def is_behind(self) -> bool:
+        """Whether a picture waits for its turn to be drawn."""
+        return self._draft_wanted is not None
+
+    @property
     def shows_result(self) -> bool:
         """A new result takes a while to draw, and until then the picture is of the old one."""
         scene, result = self.picture_scene, self.document.result
