@@ -101,7 +101,7 @@ class TimingsPanel(QWidget):
         tip = "Device times are measured by the GPU, and lie within the wall-clock stage named gpu"
         on_the_gpu = [run for run in self._runs if "gpu" in run["timing_clocks"]]
         if on_the_gpu and "device" not in on_the_gpu[-1]["timing_clocks"].values():
-            legend.append("no device times")
+            legend.append("·&nbsp;&nbsp;no device times")
             tip = "This GPU gave no times of its own. Its work is in the wall-clock stage named gpu"
         self.clocks.setText("&nbsp;&nbsp;".join(legend))
         self.clocks.setToolTip(tip)
