@@ -18,6 +18,7 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
         "part.stl --layer-height 0.2 --check --offset 0 --no-repair --fill-holes --plate 2 --screenshot a.png"
     )
     assert [named.pop("printer") for *_, named in calls] == [TypedPrinter()] * 2
+    assert [named.pop("kit") for *_, named in calls] == [{}] * 2
     assert calls == [
         ([], {}, {"repair": True, "fill_holes": False, "plate": None, "orient": False, "screenshot": None}),
         (
