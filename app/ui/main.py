@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEventLoop, QLoggingCategory, QStandardPaths, QTimer
+from PySide6.QtCore import QLoggingCategory, QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app.document.notices import Notice
@@ -212,7 +213,9 @@ def _take_picture(window: Window, path: Path) -> None:
     window.show()
     notices = window.document.notices
     while window.isVisible() and not window.settled and not notices.texts("error"):
-        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        # Asking Qt to wait for an event would spin, since looking at `settled` wakes its loop.
+        time.sleep(0.005)
+        QApplication.processEvents()
     if errors := notices.texts("error"):
         raise InputError("\n".join(errors))
     if failure := window.views.model.failure or window.views.layer.failure:
