@@ -13,16 +13,20 @@ import pytest
 
 from gpu_pipeline import adapters
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's terminals and Vulkan loader")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's terminals and Vulkan loader")
 LAYERSCOPE = [sys.executable, "-m", "app"]
 NO_ADAPTER = {"VK_ICD_FILENAMES": os.devnull, "VK_DRIVER_FILES": os.devnull}
+# wgpu prints this where DirectX lacks a part that every Windows has.
+WINE_NOISE = re.compile(r"create_factory_media failed: .*\n")
 
 
 def run(arguments, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "XDG_RUNTIME_DIR"} | variables
-    return subprocess.run(
+    done = subprocess.run(
         [*LAYERSCOPE, *arguments.split()], env=environment, capture_output=True, text=True, timeout=300
     )
+    done.stderr = WINE_NOISE.sub("", done.stderr)
+    return done
 
 
 def on_a_terminal(arguments, interrupt_at=None, interrupt_with=signal.SIGINT):
@@ -74,6 +78,7 @@ def test_devices_lists_every_adapter():
         assert f"{adapter.number}  {adapter.name}\n   {adapter.kind}, {adapter.backend}" in done.stdout
 
 
+@linux_only
 def test_with_no_adapter_devices_says_what_to_install_and_slice_says_why():
     assert "mesa-vulkan-drivers" in run("devices", **NO_ADAPTER).stdout
     report = json.loads(run("slice part.stl --json", **NO_ADAPTER).stdout)
@@ -81,12 +86,14 @@ def test_with_no_adapter_devices_says_what_to_install_and_slice_says_why():
     assert "adapter" in report["reason"]
 
 
+@linux_only
 def test_a_terminal_gets_progress_and_standard_output_stays_clean():
     status, printed, shown = on_a_terminal("slice part.stl --engine cpu --json")
     assert (status, len(json.loads(printed)["layers"])) == (0, 20)
     assert "Reading part.stl" in shown and "Slicing" in shown
 
 
+@linux_only
 @pytest.mark.parametrize("engine", ["gpu", "cpu"])
 def test_ctrl_c_while_slicing(engine):
     status, printed, shown = on_a_terminal(
@@ -96,6 +103,7 @@ def test_ctrl_c_while_slicing(engine):
     assert shown.endswith("layerscope: Interrupted.\r\n") and "Traceback" not in shown
 
 
+@linux_only
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_while_exporting_leaves_the_old_file_alone(stop):
     Path("masks.zip").write_text("old")
@@ -107,6 +115,7 @@ def test_ctrl_c_while_exporting_leaves_the_old_file_alone(stop):
     assert Path("masks.zip").read_text() == "old"
 
 
+@linux_only
 @pytest.mark.parametrize("sink", ["closed pipe", "full disk"])
 def test_output_that_cannot_be_written_ends_without_a_traceback(sink):
     reading, writing = os.pipe()
