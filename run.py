@@ -32,7 +32,7 @@ X11_PACKAGES = (
     "libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 "
     "libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-util1 libxcb-xkb1"
 )
-TEST_PACKAGES = "xvfb xauth xdotool"
+TEST_PACKAGES = "xvfb xauth xdotool gcc libc6-dev"
 
 
 def main(arguments: "list[str]") -> NoReturn:
