@@ -44,11 +44,11 @@ def with_holes(workload: Workload, count: int) -> Workload:
     return replace(workload, faces=np.delete(workload.faces, removed, axis=0))
 
 
-def lattice(cells: int = 12) -> Workload:
-    """Overlapping twelve-sided struts along the body diagonals of 5 mm cubes."""
+def lattice() -> Workload:
+    """Overlapping twelve-sided struts along the body diagonals of 12 × 12 × 12 cubes of 5 mm."""
     diagonals = [[(x, y, 0), (5 - x, 5 - y, 5)] for x, y in product((0, 5), repeat=2)]
     cell = [trimesh.creation.cylinder(0.6, segment=diagonal, sections=12) for diagonal in diagonals]
-    corners = 5 * np.array(list(product(range(cells), repeat=3)))
+    corners = 5 * np.array(list(product(range(12), repeat=3)))
     struts = ((strut.vertices + corner, strut.faces) for corner in corners for strut in cell)
     return Workload("lattice", *_joined(struts), 0.1)
 

@@ -5,7 +5,7 @@ from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, range
 from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.geometry.rings import ring_boxes
-from gpu_pipeline.model.drains import Cure, DrilledHole, Hole
+from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
@@ -20,7 +20,6 @@ from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Sectio
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
     ENGINE_NAMES,
-    ENGINES,
     FILL_RULES,
     MM_PER_UNIT,
     SETTINGS,
@@ -43,7 +42,6 @@ __all__ = [
     "AXIS_ROTATIONS",
     "CHECKS",
     "EMPTY",
-    "ENGINES",
     "ENGINE_NAMES",
     "FILL_RULES",
     "INSIDE_OUT",
@@ -57,7 +55,6 @@ __all__ = [
     "Choice",
     "ColourRole",
     "Cure",
-    "DrilledHole",
     "HeightRange",
     "Hole",
     "Intervals",

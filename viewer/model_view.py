@@ -121,7 +121,7 @@ class ModelView(View[OrbitCamera]):
         sketch.z = top
         if eye_height <= top:
             marks.draw_outlines(sketch, _OUTLINE_WIDTH)
-        self._draw_body(scene, low, top)
+        self._draw_body(scene, low)
         if scene.display.ghost and scene.bottom:
             self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
         self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
@@ -131,7 +131,7 @@ class ModelView(View[OrbitCamera]):
             self._bands.ghost(triangles, top, _FAR, "ghost", veil)
         self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
 
-    def _draw_body(self, scene: Scene, low: float, high: float) -> None:
+    def _draw_body(self, scene: Scene, low: float) -> None:
         sketch, heights = self._sketch, scene.stack.boundaries
         assert self._layers is not None
         if self._stand_in:

@@ -65,10 +65,10 @@ class Runner:
                 raise
         return Resident(buffer, array.dtype)
 
-    def store(self, resident: Resident, data: NDArray[Any], first: int = 0) -> None:
+    def store(self, resident: Resident, data: NDArray[Any]) -> None:
         """The next recording's receipt vouches for it."""
         with self._guarded():
-            write(self.device, resident.buffer, first * resident.dtype.itemsize, data)
+            write(self.device, resident.buffer, 0, data)
 
     def load(self, loads: Sequence[Load]) -> None:
         """Like `store`, for data that is large or has yet to be made."""

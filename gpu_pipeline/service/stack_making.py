@@ -1,7 +1,7 @@
 """From a region to the stack that callers get: the settings' finishing steps, and the stack's own account."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ from gpu_pipeline.service.mask_stream import MaskStream
 class StackMaker:
     job: Job
     on_slicer: OnSlicer
-    kept_fields: KeptFields = field(default_factory=KeptFields)
+    kept_fields: KeptFields
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         settings, count = self.job.settings, len(cut.schedule.z)

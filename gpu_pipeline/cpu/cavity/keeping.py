@@ -21,7 +21,7 @@ class Field(NamedTuple):
 
 
 class KeptFields:
-    def __init__(self, most_bytes: int = 0) -> None:
+    def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._fields: OrderedDict[bytes, Field] = OrderedDict()
 

@@ -40,7 +40,7 @@ def briefly(records):
     return [(one["kind"], one["first"], one["last"], round(one["amount"], 2)) for one in records]
 
 
-@pytest.mark.parametrize("engine", support.ENGINES)
+@pytest.mark.parametrize("engine", list(support.ENGINE_NAMES))
 def test_kinds_come_in_order_and_the_larger_first(slicer, engine):
     stack = made_by(engine, slicer.slice(PART, replace(CHECKED, engine=engine)))
     records = list_problems(slicer, stack, PART)
