@@ -9,6 +9,7 @@ from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.mesh import negative_meshes
 from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.requirements import (
     require_choice,
@@ -76,6 +77,7 @@ __all__ = [
     "is_watertight",
     "loses_contour",
     "map_threads",
+    "negative_meshes",
     "offsets_of",
     "owners_of",
     "ranges",

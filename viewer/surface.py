@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Assembly, CancelToken, Mesh
+from gpu_pipeline import Assembly, CancelToken, Mesh, support
 from viewer.budget import Budget
 
 _CELL_BITS = 20
@@ -71,8 +70,8 @@ class Surface:
     ) -> Surface:
         """`transform` is a stack's, which only swaps, scales and shifts the axes."""
         cancel = cancel or CancelToken()
-        parts = list(_signed_meshes(solid))
-        material = Mesh.joined([mesh for mesh, negative in parts if not negative])
+        whole = Assembly([solid])
+        material = Mesh.joined(list(whole.meshes()))
         bounds = np.sort(material.bounds @ transform[:3, :3].T + transform[:3, 3], axis=0)
         origin = np.array([*bounds.mean(axis=0)[:2], 0.0])
 
@@ -82,21 +81,11 @@ class Surface:
 
         full = sorted_within(material, budget.full)
         draft = full if len(full) <= budget.draft else sorted_within(material, budget.draft)
-        taken = [mesh for mesh, negative in parts if negative]
+        taken = list(support.negative_meshes(whole))
         negatives = sorted_within(Mesh.joined(taken), budget.draft) if taken else None
         reach = np.linalg.norm(draft.corners - (bounds.mean(axis=0) - origin), axis=1)
         radius = max(reach.max(initial=0), (bounds[1] - bounds[0]).max() / 2)
         return Surface(bounds, origin, full, draft, negatives, float(radius))
-
-
-def _signed_meshes(solid: Mesh | Assembly, negative: bool = False) -> Iterator[tuple[Mesh, bool]]:
-    if isinstance(solid, Mesh):
-        yield solid, negative
-        return
-    for body in solid.bodies:
-        yield from _signed_meshes(body, negative)
-    for body in solid.negatives:
-        yield from _signed_meshes(body, True)
 
 
 def _simplified(

@@ -158,6 +158,15 @@ class Assembly:
         )
 
 
+def negative_meshes(assembly: Assembly) -> Iterator[Mesh]:
+    """All that `meshes()` leaves out. That includes a negative's own negatives, which add no material."""
+    for body in assembly.bodies:
+        if isinstance(body, Assembly):
+            yield from negative_meshes(body)
+    if assembly.negatives:
+        yield from Assembly(assembly.negatives).meshes(negatives=True)
+
+
 def _sliceable(part: object) -> Mesh | Assembly:
     if isinstance(part, Mesh | Assembly):
         return part
