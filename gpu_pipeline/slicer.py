@@ -31,6 +31,7 @@ from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.device_keeper import DeviceKeeper
 from gpu_pipeline.service.lock import CallLock
+from gpu_pipeline.service.slicer_link import SlicerLink
 from gpu_pipeline.service.stack_cache import StackCache
 from gpu_pipeline.service.stack_making import StackMaker
 
@@ -228,7 +229,7 @@ class Slicer:
         return self._run(job, lambda: self._maker(job).from_stacks(operation, stacks, unions))
 
     def _maker(self, job: Job) -> StackMaker:
-        return StackMaker(job, partial(_on_slicer, weakref.ref(self)), self._cache.fields)
+        return StackMaker(job, SlicerLink(partial(_on_slicer, weakref.ref(self))), self._cache.fields)
 
 
 def _on_slicer(reference: weakref.ref[Slicer], job: Job, work: Callable[[], Result]) -> Result | None:

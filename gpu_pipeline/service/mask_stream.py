@@ -1,8 +1,7 @@
 """A stack's masks, made a batch at a time as they are asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
@@ -14,14 +13,14 @@ from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.masking import Masking
+from gpu_pipeline.service.slicer_link import SlicerLink
 
 
 class MaskStream:
     """The slicer is held only during a batch, so a stream that is left half read blocks nothing."""
 
-    def __init__(self, on_slicer: Callable[..., Any], settings: Settings, grid: Grid, rings: Rings) -> None:
-        self._on_slicer: Callable[..., Any] | None = on_slicer
-        self._settings, self._grid, self._rings = settings, grid, rings
+    def __init__(self, link: SlicerLink, settings: Settings, grid: Grid, rings: Rings) -> None:
+        self._link, self._settings, self._grid, self._rings = link, settings, grid, rings
 
     def __call__(
         self,
@@ -44,23 +43,13 @@ class MaskStream:
         job.expect_layers(len(layers))
         return self._masks(job, masking)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A slicer cannot be pickled."""
-        return vars(self) | {"_on_slicer": None}
-
     def _masks(self, job: Job, masking: Masking) -> Iterator[Mask]:
         for window in masking.windows():
             while window.layers:
-                masks = self._run(job, partial(masking.first_masks, job, window))
+                work = partial(masking.first_masks, job, window)
+                masks = work() if job.engine == "cpu" else self._link.run(job, work)
                 window = window.part(len(masks), len(window.layers))
                 for mask in masks:
                     job.cancel.raise_if_cancelled()
                     yield mask
                 job.finish_layers(len(masks))
-
-    def _run(self, job: Job, work: Callable[[], list[Mask]]) -> list[Mask]:
-        if job.engine != "cpu":
-            if self._on_slicer and (masks := self._on_slicer(job, work)):
-                return masks
-            job.continue_on_cpu("The slicer is closed or busy.")
-        return work()

@@ -28,14 +28,15 @@ from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
-from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
+from gpu_pipeline.service.lazy_nesting import LazyNesting
 from gpu_pipeline.service.mask_stream import MaskStream
+from gpu_pipeline.service.slicer_link import SlicerLink
 
 
 @dataclass(frozen=True)
 class StackMaker:
     job: Job
-    on_slicer: OnSlicer
+    link: SlicerLink
     kept_fields: KeptFields
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
@@ -186,6 +187,6 @@ class StackMaker:
             "counts": {**counts, "points": len(rings.points)},
             "_rings": rings,
             "_grid": grid,
-            "_find_nesting": LazyNesting(self.on_slicer, job.settings, grid, rings),
-            "_make_masks": MaskStream(self.on_slicer, job.settings, grid, rings),
+            "_find_nesting": LazyNesting(self.link, job.settings, grid, rings),
+            "_make_masks": MaskStream(self.link, job.settings, grid, rings),
         }
