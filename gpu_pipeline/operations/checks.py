@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +11,10 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.model.findings import Fallback, deferred, size_of
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_hairlines, without_specks
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Region, doubt_from
 from gpu_pipeline.operations.shaping import difference, offset
 from gpu_pipeline.operations.slits import without_slits
 from gpu_pipeline.operations.thin_walls import narrower_than
@@ -74,14 +72,8 @@ def _against_layer_below(region: Region, find: Callable[[Region, Region], Region
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
     # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
     doubts = {
-        index + 1: deferred(below.kind, partial(_doubt, below), size_of(below), False)
+        index + 1: doubt_from(below, "Compared with the layer below, which is flagged.")
         for index, below in region.fallbacks.items()
         if index + 1 < count and index + 1 not in region.fallbacks
     }
     return own.flagged_as(region, Region(rings, doubts))
-
-
-def _doubt(below: Fallback) -> Fallback:
-    return Fallback(
-        below.kind, f"Compared with the layer below, which is flagged. {below.reason}", below.places
-    )

@@ -26,6 +26,15 @@ class Region:
         return Region(self.rings, fallbacks)
 
 
+def doubt_from(neighbour: Fallback, why: str) -> Fallback:
+    """The flag of a layer whose result depends on a flagged neighbour."""
+    return deferred(neighbour.kind, partial(_doubt, neighbour, why), size_of(neighbour), loses_contour=False)
+
+
+def _doubt(neighbour: Fallback, why: str) -> Fallback:
+    return Fallback(neighbour.kind, f"{why} {neighbour.reason}", neighbour.places)
+
+
 def _merged(first: Fallback, second: Fallback) -> Fallback:
     if first is second:
         return first

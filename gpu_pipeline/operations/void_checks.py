@@ -1,7 +1,5 @@
 """Traps and cups as checks, and as places."""
 
-from functools import partial
-
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of
@@ -11,10 +9,10 @@ from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import Shapes
-from gpu_pipeline.model.findings import Fallback, deferred, size_of
+from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.checks import Heights
 from gpu_pipeline.operations.joining import Joined, by_overlap
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Region, doubt_from
 from gpu_pipeline.operations.touching import PieceGraph
 from gpu_pipeline.operations.voids import Voids, known_voids, voids_of
 
@@ -58,9 +56,4 @@ def _flagged(region: Region, voids: Voids, chosen: Flags) -> Region:
 
 
 def _doubt(neighbour: Fallback, side: str) -> Fallback:
-    return deferred(neighbour.kind, partial(_explained, neighbour, side), size_of(neighbour), False)
-
-
-def _explained(neighbour: Fallback, side: str) -> Fallback:
-    reason = f"What is sealed here depends on the layer {side}, which is flagged. {neighbour.reason}"
-    return Fallback(neighbour.kind, reason, neighbour.places)
+    return doubt_from(neighbour, f"What is sealed here depends on the layer {side}, which is flagged.")
