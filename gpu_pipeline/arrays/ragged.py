@@ -33,6 +33,13 @@ def cyclic_next(offsets: NDArray[Any]) -> Indices:
     return following
 
 
+def cyclic_next_values(values: NDArray[Any], offsets: NDArray[Any]) -> NDArray[Any]:
+    """`values[cyclic_next(offsets)]`, without the indices."""
+    following = np.roll(values, -1, axis=0)
+    following[offsets[1:] - 1] = values[offsets[:-1]]
+    return following
+
+
 def run_offsets(values: NDArray[Any]) -> Indices:
     """Of the lists that equal neighbours make."""
     is_start = np.ones(len(values) + 1, bool)

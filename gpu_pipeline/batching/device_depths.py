@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.cavity.auditing import are_plausible
 from gpu_pipeline.cpu.cavity.depths import PER_PITCH, Depths
@@ -86,8 +86,7 @@ class _Measuring:
             along = (
                 (rings.points[:, axis] - lattice.corner[axis]) * (PER_PITCH / lattice.step) + 0.5
             ).astype(np.int32)
-            following = np.roll(along, -1)
-            following[rings.ring_offsets[1:] - 1] = along[rings.ring_offsets[:-1]]
+            following = cyclic_next_values(along, rings.ring_offsets)
             np.maximum(longest, np.abs(following - along), out=longest)
             self._points[:, axis] = along
         self._piece_offsets: Indices = offsets_of((longest - 1) // (stage.PIECE_PITCHES * PER_PITCH) + 1)

@@ -42,8 +42,7 @@ def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bo
     """
     if len(segments) == 0:
         return False
-    edges = np.stack([rings.points, rings.points.take(cyclic_next(rings.ring_offsets), axis=0)], axis=1)
-    (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, edges))
+    (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, rings.segments()))
     return abs(length - ring_length) >= speck_steps or ring_area - area > 2 * length + speck_steps**2 // 8
 
 

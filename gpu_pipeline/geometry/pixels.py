@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next_values
 from gpu_pipeline.geometry.rings import Rings
 
 # With one more, 255 times a pixel's doubled area would not fit 32 bits.
@@ -70,7 +70,7 @@ class PlacedLayers:
             np.rint(along * (1 << bits)).astype(np.int32).clip(0, side << bits)
             for along, side in zip(pixels, (raster.width, raster.height), strict=True)
         )
-        next_x, next_y = (ends_of_edges(along, rings.ring_offsets) for along in (x, y))
+        next_x, next_y = (cyclic_next_values(along, rings.ring_offsets) for along in (x, y))
         # The device adds two spans to each layer, for its first and last pixel.
         spans = by_layer(np.abs((next_y >> bits) - (y >> bits))) + np.diff(rings.layer_point_offsets) + 2
         steps = by_layer(np.abs((next_x >> bits) - (x >> bits))) + 2 * spans
@@ -89,9 +89,3 @@ class PlacedLayers:
         fine = 1 << raster.fine_bits
         slack = 1 + 2 * 255 / fine if raster.antialias else 255
         return np.abs(lit - self.doubled_areas * (255 / (2 * fine**2))) <= slack * self.steps
-
-
-def ends_of_edges(points: NDArray[np.int32], ring_offsets: Indices) -> NDArray[np.int32]:
-    ends = np.roll(points, -1, axis=0)
-    ends[ring_offsets[1:] - 1] = points[ring_offsets[:-1]]
-    return ends

@@ -12,8 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.arrays.ragged import (
+    Indices,
+    cyclic_next,
+    cyclic_next_values,
+    offsets_of,
+    owners_of,
+    ranges,
+    split_by_weight,
+)
 from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.geometry.segments import Segments
 
 _POINTS_PER_CHUNK = 1 << 17
 
@@ -119,6 +128,10 @@ class Rings(RingTable):
     def loops(self) -> list[NDArray[np.int32]]:
         return [self.points[start:stop] for start, stop in pairwise(self.ring_offsets.tolist())]
 
+    def segments(self) -> Segments:
+        """The edge that leaves each point."""
+        return np.stack([self.points, self.points.take(cyclic_next(self.ring_offsets), axis=0)], axis=1)
+
     def with_layers(self, replacements: Mapping[int, Rings]) -> Rings:
         parts, start = [], 0
         for index in sorted(replacements):
@@ -133,12 +146,11 @@ class Rings(RingTable):
         def of_run(run: range) -> NDArray[np.int64]:
             offsets = self.ring_offsets[run.start : run.stop + 1]
             points = self.points[offsets[0] : offsets[-1]]
-            firsts, lasts = offsets[:-1] - offsets[0], offsets[1:] - offsets[0] - 1
-            following = np.roll(points, -1, axis=0)
-            following[lasts] = points[firsts]
+            offsets = offsets - offsets[0]
+            following = cyclic_next_values(points, offsets)
             crosses = np.multiply(points[:, 0], following[:, 1], dtype=np.int64)
             crosses -= np.multiply(points[:, 1], following[:, 0], dtype=np.int64)
-            return np.add.reduceat(crosses, firsts)
+            return np.add.reduceat(crosses, offsets[:-1])
 
         runs = split_by_weight(self.ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK)
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import require_within
-from gpu_pipeline.model.requirements import require_choice, require_finite, require_positive
+from gpu_pipeline.model.requirements import is_row, require_choice, require_finite, require_positive
 
 Point = tuple[float, float, float]
 
@@ -68,18 +68,14 @@ def checked_cures(cures: Sequence[Any]) -> tuple[Cure, ...]:
 
 
 def _rows(rows: Sequence[Any], name: str, form: str, sizes: Collection[int]) -> Sequence[Any]:
-    if not isinstance(rows, Collection) or not all(_has_size(row, sizes) for row in rows):
+    if not isinstance(rows, Collection) or not all(is_row(row, *sizes) for row in rows):
         raise InputError(f"The {name} must be a list of {form}.")
     require_within(len(rows), _MOST_OF_EACH, name)
     return rows
 
 
-def _has_size(row: object, sizes: Collection[int]) -> bool:
-    return isinstance(row, Collection) and not isinstance(row, set | frozenset | dict) and len(row) in sizes
-
-
 def _point(name: str, point: Any) -> Point:
-    if not _has_size(point, (3,)):
+    if not is_row(point, 3):
         raise InputError(f"The {name} must be three numbers, not {point!r}.")
     for value in point:
         require_finite(name, value)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_LAYERS, require_within
-from gpu_pipeline.model.requirements import require_finite, require_not_negative, require_positive
+from gpu_pipeline.model.requirements import is_row, require_finite, require_not_negative, require_positive
 
 HeightRange = tuple[float, float, float]
 """Its lower and upper end above the bed, and the thickness of its layers."""
@@ -22,7 +22,7 @@ def rising_boundaries(boundaries: Sequence[float]) -> tuple[float, ...]:
 
 
 def sorted_ranges(ranges: Sequence[HeightRange]) -> tuple[HeightRange, ...]:
-    if not isinstance(ranges, Collection) or not all(map(_is_triple, ranges)):
+    if not isinstance(ranges, Collection) or not all(is_row(one, 3) for one in ranges):
         raise InputError("The height ranges must be a list of (low, high, thickness).")
     require_within(len(ranges), MAX_RANGES, "height ranges")
     for low, high, thickness in ranges:
@@ -40,10 +40,6 @@ def sorted_ranges(ranges: Sequence[HeightRange]) -> tuple[HeightRange, ...]:
 
 def range_words(one: HeightRange) -> str:
     return f"{one[0]:g} to {one[1]:g} mm"
-
-
-def _is_triple(one: object) -> bool:
-    return isinstance(one, Collection) and not isinstance(one, set | frozenset | dict) and len(one) == 3
 
 
 def _rising(heights: Sequence[float], name: str, name_of_one: str, fewest: int) -> tuple[float, ...]:

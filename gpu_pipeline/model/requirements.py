@@ -29,5 +29,11 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
         raise InputError(f"The {spoken(name)} must be one of {', '.join(choices)}, not {value!r}.")
 
 
+def is_row(value: object, *sizes: int) -> bool:
+    """Whether it has one of these numbers of items, in an order."""
+    is_ordered = not isinstance(value, set | frozenset | dict)
+    return isinstance(value, Collection) and is_ordered and len(value) in sizes
+
+
 def spoken(name: str) -> str:
     return name.replace("_", " ")

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.device_edges import DeviceEdges, DeviceOffset
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
@@ -37,7 +36,7 @@ class RingOutlines:
         return DeviceEdges(self.forward, self.reversed_)
 
     def _edges(self, layer: int, sets: list[Rings]) -> Segments:
-        edges, forward = [_edges_of(rings) for rings in sets], len(self.forward)
+        edges, forward = [rings.segments() for rings in sets], len(self.forward)
         return np.concatenate(edges[:forward] + [backward[:, ::-1] for backward in edges[forward:]])
 
 
@@ -57,7 +56,7 @@ class OffsetOutlines:
         return DeviceOffset(self.rings, self.offsetting)
 
     def _edges(self, layer: int, sets: list[Rings]) -> Segments:
-        return _edges_of(moved_loops(sets[0], int(self.offsetting.radii[layer]), self.offsetting))
+        return moved_loops(sets[0], int(self.offsetting.radii[layer]), self.offsetting).segments()
 
 
 class _LayerByLayer:
@@ -78,7 +77,3 @@ class _LayerByLayer:
             for layer in self._layers[layers.start : layers.stop].tolist()
         )
         return [segments.compress(has_length(segments), axis=0) for segments in edges]
-
-
-def _edges_of(rings: Rings) -> NDArray[np.int32]:
-    return np.stack([rings.points, rings.points.take(cyclic_next(rings.ring_offsets), axis=0)], axis=1)

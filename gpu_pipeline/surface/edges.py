@@ -45,6 +45,10 @@ class Edges:
         """(n, 2): the vertices at which each starts and stops."""
         return self.faces.ravel()[np.stack([sides, next_side(sides)], axis=1)].astype(np.intp)
 
+    def directed(self, sides: Array) -> Array:
+        """A number for each one's edge and direction. The other direction differs in the lowest bit."""
+        return 2 * self.edge_of_side[sides].astype(np.int64) + np.less(*self.ends(sides).T)
+
     def uses_at(self, sides: Array) -> Array:
         return self.uses[self.edge_of_side[sides]]
 
@@ -104,8 +108,7 @@ class Edges:
 
         Files list one body after another, so the k-th side in one direction goes with the k-th in the other.
         """
-        starts, stops = self.ends(self.odd_sides).T
-        directed = 2 * self.edge_of_side[self.odd_sides].astype(np.int64) + (starts < stops)
+        directed = self.directed(self.odd_sides)
         order = np.argsort(directed, kind="stable")
         sides, directed = self.odd_sides[order], directed[order]
         rank = np.arange(len(sides)) - np.searchsorted(directed, directed)

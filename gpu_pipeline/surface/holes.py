@@ -124,14 +124,10 @@ class Holes:
             return np.zeros(self.count, bool)
         regions = edges.regions
         areas = sums_by(regions, self.face_areas, len(regions))[regions[edges.odd_sides // 3]]
-
-        def directed(sides: Array) -> Array:
-            return 2 * edges.edge_of_side[sides].astype(np.int64) + np.less(*edges.ends(sides).T)
-
-        keys, key_of_side = np.unique(directed(edges.odd_sides), return_inverse=True)
+        keys, key_of_side = np.unique(edges.directed(edges.odd_sides), return_inverse=True)
         smallest = np.full(len(keys), np.inf)
         np.minimum.at(smallest, key_of_side, areas)
-        beside = smallest[np.searchsorted(keys, directed(rims.sides))]
+        beside = smallest[np.searchsorted(keys, edges.directed(rims.sides))]
         has_wall = rims.mostly(_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
         return self.any_rim(
             (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))

@@ -16,6 +16,7 @@ from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.surface.openings import Openings
 
 _BATCH_SEGMENTS, _BATCH_LAYERS = 1 << 18, 256
@@ -89,7 +90,8 @@ class LooseParts:
         """Whether it is a guess from sheets, runs as a cavity does, and might lie in something."""
         if loop.area * self._outward > 0 or self._openings.is_solid[parts[own]].any() or loop.is_only_cracked:
             return False
-        boxes = [column_bounds(rest) for rest in [np.delete(segments[:, 0], own, axis=0)] if len(rest)]
+        rest = np.delete(segments[:, 0], own, axis=0)
+        boxes = [column_bounds(rest)] if len(rest) else []
         boxes += [box[:, :2] for box in self._box_of_others if box[0, 2] <= plane < box[1, 2]]
         low, high = column_bounds(loop.path)
         return any((box[0] < high).all() and (low < box[1]).all() for box in boxes)
@@ -98,8 +100,7 @@ class LooseParts:
     def _box_of_others(self) -> list[NDArray[np.int32]]:
         if self._has_face.all():
             return []
-        used = np.zeros(len(self._mesh.vertices), bool)
-        used[self._mesh.faces[~self._has_face]] = True
+        used = used_vertices(len(self._mesh.vertices), self._mesh.faces[~self._has_face])
         return [np.sort(self._placing.rounded(column_bounds(self._mesh.vertices[used])), axis=0)]
 
 

@@ -1,12 +1,19 @@
 """One layer's rings as runs of equal grey. docs/masks.md derives the coverage."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges, split_by_weight
-from gpu_pipeline.geometry.pixels import Raster, ends_of_edges
+from gpu_pipeline.arrays.ragged import (
+    Indices,
+    cyclic_next_values,
+    offsets_of,
+    ranges,
+    run_offsets,
+    split_by_weight,
+)
+from gpu_pipeline.geometry.pixels import Raster
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import LayerscopeError
@@ -52,7 +59,7 @@ def runs_of(rings: Rings, raster: Raster, cancel: CancelToken) -> tuple[NDArray[
 def _edges(rings: Rings, raster: Raster) -> _Edges:
     bits = raster.fine_bits
     x0, y0 = rings.points.T.astype(np.int64, order="C")
-    x1, y1 = ends_of_edges(rings.points, rings.ring_offsets).T.astype(np.int64, order="C")
+    x1, y1 = cyclic_next_values(rings.points, rings.ring_offsets).T.astype(np.int64, order="C")
     sign, top, bottom = np.sign(y1 - y0), np.minimum(y0, y1), np.maximum(y0, y1)
     if raster.antialias:
         first = top >> bits
@@ -127,15 +134,9 @@ def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[n
     starts, coverage = (steps >> 32).astype(np.int32), np.cumsum(steps.astype(np.int32), dtype=np.int32)
     if coverage[-1:].any():
         raise LayerscopeError("A layer's outline is not closed, so it has no mask.")
-    last, area_bits = _last_of_equals(starts), 2 * raster.fine_bits + 1
+    last, area_bits = run_offsets(starts)[1:] - 1, 2 * raster.fine_bits + 1
     greys = 255 * coverage.take(last).clip(0, 1 << area_bits) + (1 << area_bits - 1) >> area_bits
     return starts.take(last), greys.astype(np.uint8)
-
-
-def _last_of_equals(values: NDArray[Any]) -> Indices:
-    is_last = np.ones(len(values), bool)
-    is_last[:-1] = values[1:] != values[:-1]
-    return np.flatnonzero(is_last)
 
 
 def _merged(
