@@ -5,13 +5,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pygfx as gfx
+from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, support
 from viewer.corners import Corners
-from viewer.shading import BANDS, ROWS, Shaded, Shading, cpu_bands
+from viewer.shading import ROWS, Shaded, Shading
 from viewer.sketch import QUEUE, Sketch, upload
+from viewer.slabs.levels import made_on_cpu
 from viewer.surface import HeightSorted, Posed
 
+BANDS = 8192
 # With the room to grow that `upload` leaves, these fill most of a 128 MiB binding.
 _CAP_CORNERS_AT_ONCE = 6 * 800_000
 
@@ -70,6 +73,17 @@ class Bands:
             if shaded.geometry.positions is not self._buffers[shapes]:
                 shaded.geometry.positions = self._buffers[shapes]
         shaded.show(*shapes.between(low, high) if posed.rows is None else (0, len(shapes.corners)))
+
+
+def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
+    """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
+    if stack.engine == "cpu":
+        return np.full(BANDS, 255, np.uint8)
+    flagged_below = support.offsets_of(made_on_cpu(stack))
+    edges = np.linspace(0, stack.boundaries[-1], BANDS + 1)
+    firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
+    stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))
+    return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
 
 
 def _rows(posed: Posed) -> dict[str, list[float]]:

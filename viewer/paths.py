@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline import Layer
-
 
 @dataclass(frozen=True, eq=False)
 class Paths:
@@ -29,13 +27,6 @@ class Paths:
         """From an array of shape (paths, points, 2 or 3), for paths of equal length such as segments."""
         table = np.asarray(rows, float)
         return Paths(table.reshape(-1, table.shape[2]), np.arange(len(table) + 1) * table.shape[1])
-
-    @staticmethod
-    def of_rings(layer: Layer) -> Paths:
-        stack = layer.stack
-        first, stop = stack.layer_offsets[layer.index : layer.index + 2]
-        offsets = stack.ring_offsets[first : stop + 1]
-        return Paths(stack.to_mm(stack.points[offsets[0] : offsets[-1]]), offsets - offsets[0]).closed()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, Polygon
-from viewer.paths import Paths
+from viewer.rings import Rings
 from viewer.scene import Point
 
 
@@ -17,7 +17,7 @@ def region_at(layer: Layer, point: Point) -> Polygon | None:
 
 def snapped(layer: Layer, point: Point, reach: float) -> Point:
     """The nearest corner or open end within `reach`, or else the point itself."""
-    corners = Paths.of_rings(layer).points
+    corners = layer.stack.to_mm(Rings.of_layer(layer).points)
     if layer.fallback is not None:
         corners = np.concatenate([corners, layer.fallback.places])
     distances = np.hypot(*(corners - point).T)

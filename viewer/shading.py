@@ -7,12 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pygfx as gfx
-from numpy.typing import NDArray
 from pygfx.renderers.wgpu import BaseShader, Binding, GfxTextureView, register_wgpu_render_function
 
-from gpu_pipeline import LayerStack
-
-BANDS = 8192
 ROWS = ("row_x", "row_y", "row_z")
 """Of the matrix through which lit and ghost triangles are drawn."""
 
@@ -59,19 +55,6 @@ class Shaded(gfx.WorldObject):
         """Objects share buffers, so a buffer's own draw range won't do."""
         # pygfx reads this list at each draw. Having it track the change would cost more than the draw.
         self.draw_arguments[:] = count, 1, first, 0
-
-
-def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
-    """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
-    if stack.engine == "cpu":
-        return np.full(BANDS, 255, np.uint8)
-    flagged = np.zeros(len(stack) + 1, int)
-    flagged[np.fromiter(stack.fallbacks, int) + 1] = 1
-    flagged_below = np.cumsum(flagged)
-    edges = np.linspace(0, stack.boundaries[-1], BANDS + 1)
-    firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
-    stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))
-    return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
 
 
 def lit_source(path: str) -> str:

@@ -5,11 +5,11 @@ import numpy as np
 from gpu_pipeline import Assembly
 from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
 from tests.viewer.looking import SIZE, seen
+from viewer.bands import cpu_bands
 from viewer.cameras import OrbitCamera
 from viewer.contours import stacked_contours
 from viewer.palette import DARK
 from viewer.scene import Display
-from viewer.shading import cpu_bands
 
 
 def tower(open_from=8, open_to=10):
