@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, ranges, run_offsets, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import Flags
+from gpu_pipeline.geometry.edges import Flags, map_layers, rings_in
 from gpu_pipeline.geometry.ring_tree import Shapes
 from gpu_pipeline.geometry.rings import Rings
 
@@ -16,9 +16,19 @@ _POINTS_PER_RUN, _THREADS = 1 << 16, 4
 
 
 def innermost(
-    rings: Rings, shapes: Shapes, among: Indices, layers: Indices, points: Indices, checkpoint: Checkpoint
+    rings: Rings,
+    shapes: Shapes,
+    among: Indices,
+    layers: Indices,
+    points: Indices,
+    checkpoint: Checkpoint,
+    *,
+    all_inside: bool = False,
 ) -> Indices:
-    """For each grid point in its layer, the smallest of the rings `among` that surrounds it."""
+    """For each grid point in its layer, the smallest of the rings `among` that surrounds it.
+
+    `all_inside` promises that there is one, so that a point in only one box needs no test.
+    """
     found = np.full(len(points), NO_RING)
     among = among[np.isin(rings.ring_layers[among], layers)]
     among = among[nearby_order(rings.ring_layers[among], shapes.boxes[among, 0])]
@@ -30,23 +40,47 @@ def innermost(
     )
     in_box, box = np.hstack([np.empty((2, 0), np.int64), *pairs])
     point, ring = order[in_box], among[box]
-    by_ring = np.argsort(_keys(ring, points[point, 1]))
-    point, ring = point[by_ring], ring[by_ring]
-    offsets = run_offsets(ring)
-
-    def test(run: range) -> Flags:
-        checkpoint()
-        part = slice(offsets[run.start], offsets[run.stop])
-        return _surround(rings, ring[part], points[point[part]])
-
-    weights = offsets_of(rings.ring_sizes[ring[offsets[:-1]]]) + offsets
-    runs = split_by_weight(weights, _POINTS_PER_RUN, len(weights))
-    inside = np.concatenate([np.empty(0, bool), *map_threads(test, runs, _THREADS)])
+    inside = (np.bincount(point)[point] == 1) & all_inside
+    if len(unsure := np.flatnonzero(~inside)):
+        unsure = unsure[np.argsort(_keys(ring[unsure], points[point[unsure], 1]))]
+        inside[unsure] = _surround_in_runs(rings, ring[unsure], points[point[unsure]], checkpoint)
     point, ring = point[inside], ring[inside]
     by_size = np.lexsort((np.abs(shapes.doubled_areas[ring]), point))
     smallest = by_size[run_offsets(point[by_size])[:-1]]
     found[point[smallest]] = ring[smallest]
     return found
+
+
+def holders(rings: Rings, shapes: Shapes, seeds: Rings, checkpoint: Checkpoint) -> Indices:
+    """For each ring of `seeds`, which must lie inside one of `rings`: the smallest outer around it."""
+    found = np.full(seeds.ring_count, NO_RING)
+
+    def find(layers: range) -> None:
+        if len(own := rings_in(seeds, layers)):
+            among, points = rings_in(rings, layers), seeds.points[seeds.ring_offsets[own]].astype(np.int64)
+            outers = among[shapes.doubled_areas[among] > 0]
+            found[own] = innermost(
+                rings, shapes, outers, seeds.ring_layers[own], points, checkpoint, all_inside=True
+            )
+
+    map_layers(find, rings, seeds)
+    return found
+
+
+def _surround_in_runs(rings: Rings, numbers: Indices, points: Indices, checkpoint: Checkpoint) -> Flags:
+    """`_surround`, a few rings at a time."""
+    offsets = run_offsets(numbers)
+
+    def test(run: range) -> Flags:
+        checkpoint()
+        part = slice(offsets[run.start], offsets[run.stop])
+        return _surround(rings, numbers[part], points[part])
+
+    own = numbers[offsets[:-1]]
+    weights = offsets_of(rings.ring_offsets[own + 1] - rings.ring_offsets[own]) + offsets
+    return np.concatenate(
+        map_threads(test, split_by_weight(weights, _POINTS_PER_RUN, len(weights)), _THREADS)
+    )
 
 
 def _surround(rings: Rings, numbers: Indices, points: Indices) -> Flags:

@@ -10,7 +10,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.proximity import holders
+from gpu_pipeline.geometry.locating import holders
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
