@@ -86,7 +86,7 @@ class DeviceCut:
         bridges["marked_layer"] = amendments.bridge_layers - first_layer | cut.FINISHED
         earlier = self._bridge_offsets[amendments.bridge_layers] - self._bridge_offsets[first_layer]
         bridges["number"] = np.arange(len(bridges)) - earlier
-        marks = np.where(amendments.turns, cut.REVERSED, cut.DROPPED)
+        marks = np.where(amendments.signs, cut.REVERSED, cut.DROPPED)
         changes["marked_layer"] = amendments.changed_layers - first_layer | marks
         changes["number"] = amendments.changed_triangles
         return records

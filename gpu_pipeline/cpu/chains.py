@@ -13,25 +13,25 @@ _AREA_COST = 0.1
 _WALL_COST = 0.001
 
 
-def point_keys(segments: Segments) -> tuple[Indices, Indices]:
+def end_keys(segments: Segments) -> tuple[Indices, Indices]:
     """One integer for each start and each end."""
     keys = np.ascontiguousarray(segments).view(np.int64).reshape(-1, 2)
     return keys[:, 0], keys[:, 1]
 
 
 def has_length(segments: Segments) -> NDArray[np.bool_]:
-    starts, ends = point_keys(segments)
+    starts, ends = end_keys(segments)
     return starts != ends
 
 
 def is_closed(segments: Segments) -> bool:
-    starts, ends = point_keys(segments)
+    starts, ends = end_keys(segments)
     return np.array_equal(np.sort(starts), np.sort(ends))
 
 
 def closed_loops(segments: Segments) -> list[NDArray[np.int32]]:
     """Where several segments leave one point any pairing will do, since winding numbers ignore it."""
-    starts, ends = point_keys(segments)
+    starts, ends = end_keys(segments)
     successors = np.empty(len(segments), np.int64)
     successors[np.argsort(ends, kind="stable")] = np.argsort(starts, kind="stable")
     return loops_of(segments[:, 0], successors)
@@ -47,7 +47,7 @@ def open_chains(segments: Segments, is_wall: NDArray[np.bool_], outward: int) ->
 
     They are as short as can be, not counting known walls. `outward` is the sign of the area of material.
     """
-    starts, ends = point_keys(segments)
+    starts, ends = end_keys(segments)
     runs = _runs_between_junctions(starts, ends)
     tails, heads = [int(starts[run[0]]) for run in runs], [int(ends[run[-1]]) for run in runs]
     reached, left = set(heads), set(tails)

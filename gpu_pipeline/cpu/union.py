@@ -7,7 +7,7 @@ from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of
-from gpu_pipeline.cpu.chains import closed_loops, has_length, loops_of, point_keys
+from gpu_pipeline.cpu.chains import closed_loops, end_keys, has_length, loops_of
 from gpu_pipeline.cpu.shearing import upright_shear
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import ABOVE_ONE, Segments
@@ -67,12 +67,12 @@ def _clip(loops: list[NDArray[np.float64]], rule: str) -> list[NDArray[np.float6
 
 
 def _count_new_points(edges: Segments, segments: Segments) -> int:
-    given, made = np.sort(point_keys(segments)[0]), np.sort(point_keys(edges)[0])
+    given, made = np.sort(end_keys(segments)[0]), np.sort(end_keys(edges)[0])
     return int(np.count_nonzero(given.take(np.searchsorted(given, made), mode="clip") != made))
 
 
 def _rings_of(edges: Segments, offsets: Indices) -> Rings:
-    starts = np.sort(point_keys(edges)[0])
+    starts = np.sort(end_keys(edges)[0])
     if (starts[1:] == starts[:-1]).any():
         edges = edges[has_length(edges)]
         rings = Rings.of_loops(loops_of(edges[:, 0], _sharpest_left_turns(edges)))
@@ -89,7 +89,7 @@ def _rings_of(edges: Segments, offsets: Indices) -> Rings:
 
 def _sharpest_left_turns(edges: Segments) -> Indices:
     """Keeps bodies that touch at a corner apart, and joins a hole to the outer that it touches."""
-    starts, ends = point_keys(edges)
+    starts, ends = end_keys(edges)
     leaving, arriving = np.argsort(starts, kind="stable"), np.argsort(ends, kind="stable")
     _, firsts, sizes = np.unique(starts[leaving], return_index=True, return_counts=True)
     directions = edges[:, 1] - edges[:, 0]

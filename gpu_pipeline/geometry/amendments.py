@@ -19,7 +19,7 @@ class Amendments:
     bridges: Segments
     changed_layers: Indices
     changed_triangles: Indices
-    turns: Indices
+    signs: Indices
     """-1 to reverse the triangle's segment, and 0 to drop it."""
 
     @staticmethod
@@ -28,7 +28,7 @@ class Amendments:
         return Amendments(nothing, np.empty((0, 2, 2), np.int32), nothing, nothing, nothing)
 
     def __len__(self) -> int:
-        return len(self.bridges) + len(self.turns)
+        return len(self.bridges) + len(self.signs)
 
     def within(self, start: int, stop: int) -> Amendments:
         """Of these layers."""
@@ -41,13 +41,13 @@ class Amendments:
             self.bridges[added],
             self.changed_layers[changed],
             self.changed_triangles[changed],
-            self.turns[changed],
+            self.signs[changed],
         )
 
     def applied(self, layer: int, segments: Segments, triangles: NDArray[np.int32]) -> Segments:
         """To one layer's cut, whose triangles rise. The twin of stages/cut/amend.wgsl."""
         own = self.within(layer, layer + 1)
-        turns = np.ones(len(segments), np.int8)
-        turns[np.searchsorted(triangles, own.changed_triangles)] = own.turns
-        turned = np.where((turns < 0)[:, None, None], segments[:, ::-1], segments)
-        return np.concatenate([turned.compress(turns != 0, axis=0), own.bridges])
+        signs = np.ones(len(segments), np.int8)
+        signs[np.searchsorted(triangles, own.changed_triangles)] = own.signs
+        turned = np.where((signs < 0)[:, None, None], segments[:, ::-1], segments)
+        return np.concatenate([turned.compress(signs != 0, axis=0), own.bridges])

@@ -50,13 +50,13 @@ def measure_depths(samples: Samples, wall: float, core: float, levels: slice, ca
     in_doubt = np.abs(depths) <= ceil(_HALF_DIAGONAL * PER_PITCH)
     refine(in_doubt)
     is_cavity = depths > 0
-    beside = widened(is_cavity, np.logical_or) & ~widened(is_cavity, np.logical_and)
+    beside = with_neighbours(is_cavity, np.logical_or) & ~with_neighbours(is_cavity, np.logical_and)
     beside[: own.start] = beside[own.stop :] = False
     refine(beside & ~in_doubt & samples.inside[start:stop])
     return depths[own]
 
 
-def widened(flags: NDArray[np.bool_], join: Callable[..., NDArray[np.bool_]]) -> NDArray[np.bool_]:
+def with_neighbours(flags: NDArray[np.bool_], join: Callable[..., NDArray[np.bool_]]) -> NDArray[np.bool_]:
     """Joins each node's flag with those of its 26 neighbours. A row runs on into the next."""
     for stride in flags.strides:
         source, flags = flags.ravel(), flags.copy()

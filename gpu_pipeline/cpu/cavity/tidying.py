@@ -4,7 +4,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices, ranges
 from gpu_pipeline.arrays.threads import map_threads
-from gpu_pipeline.cpu.cavity.depths import PER_PITCH, Depths, widened
+from gpu_pipeline.cpu.cavity.depths import PER_PITCH, Depths, with_neighbours
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import components
 
@@ -40,7 +40,7 @@ def tidy(depths: Depths, slabs: list[slice], core: float, least_nodes: float, ca
 def _films(depths: Depths, levels: slice) -> Indices:
     """The nodes of the cavity that have no deep one beside them."""
     start = max(levels.start - 1, 0)
-    near_deep = widened(depths[start : levels.stop + 1] >= _FILM_DEPTH, np.logical_or)
+    near_deep = with_neighbours(depths[start : levels.stop + 1] >= _FILM_DEPTH, np.logical_or)
     is_film = (depths[levels] > 0) > near_deep[levels.start - start : levels.stop - start]
     return np.flatnonzero(is_film) + levels.start * depths[0].size
 

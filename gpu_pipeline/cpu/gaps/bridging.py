@@ -78,7 +78,7 @@ class _Work:
         kept &= has_length(bridges)
         self._bridges, self._stops = bridges.compress(kept, axis=0), stops[kept]
         self._layers = ends.layers[self._stops]
-        self._turns = np.ones(len(self._bridges), np.int8)
+        self._signs = np.ones(len(self._bridges), np.int8)
 
         self._later_bridges: list[tuple[int, NDArray[np.int32]]] = []
         self._changes = [np.empty((0, 3), np.int64)]
@@ -108,8 +108,8 @@ class _Work:
                 self._part_of_side[sides[here]],
                 self._planes[layer],
             )
-            turns, self._turns[here] = np.split(decided.turns, [len(faces)])
-            self._changes.append(np.c_[np.full(len(faces), layer), first_face + faces, turns][turns != 1])
+            signs, self._signs[here] = np.split(decided.signs, [len(faces)])
+            self._changes.append(np.c_[np.full(len(faces), layer), first_face + faces, signs][signs != 1])
             self._later_bridges += [(layer, bridges) for bridges in decided.bridges]
             if decided.polylines:
                 self._polylines.setdefault(layer, []).extend(decided.polylines)
@@ -118,10 +118,10 @@ class _Work:
         bridges, layers = self._bridges, self._layers
         changes = np.concatenate(self._changes)
         if self.loose.any():
-            bridges = np.where((self._turns < 0)[:, None, None], bridges[:, ::-1], bridges)[self._turns != 0]
+            bridges = np.where((self._signs < 0)[:, None, None], bridges[:, ::-1], bridges)[self._signs != 0]
             bridges = np.concatenate([bridges, *(more for _, more in self._later_bridges)])
             layers = np.concatenate(
-                [layers[self._turns != 0], *(np.full(len(more), at) for at, more in self._later_bridges)]
+                [layers[self._signs != 0], *(np.full(len(more), at) for at, more in self._later_bridges)]
             )
             order = rising_order(layers)
             bridges, layers, changes = bridges[order], layers[order], changes[rising_order(changes[:, 0])]

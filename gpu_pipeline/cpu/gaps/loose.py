@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.arrays.threads import column_bounds
-from gpu_pipeline.cpu.chains import has_length, is_closed, open_chains, point_keys
+from gpu_pipeline.cpu.chains import end_keys, has_length, is_closed, open_chains
 from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers
 from gpu_pipeline.cpu.gaps.joining import Joined, join_chains
 from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
@@ -27,7 +27,7 @@ _OUTWARD = {"positive": 1, "negative": -1, "evenodd": 0}
 class LooseLayer:
     """What is decided for one mesh in one layer."""
 
-    turns: NDArray[np.int8]
+    signs: NDArray[np.int8]
     """For each segment that was given: 1 to keep it, -1 to reverse it and 0 to drop it."""
     bridges: list[Segments] = field(default_factory=list)
     polylines: list[NDArray[np.int32]] = field(default_factory=list)
@@ -65,7 +65,7 @@ class LooseParts:
         parts = np.append(openings.part_of_face[faces], bridge_parts)
         is_wall = np.append(openings.is_wall[faces], np.zeros(len(bridge_parts), bool))
         chains = open_chains(segments, is_wall, self._outward or openings.outward)
-        closed_points = np.sort(np.delete(point_keys(segments)[0], np.concatenate(chains)))
+        closed_points = np.sort(np.delete(end_keys(segments)[0], np.concatenate(chains)))
         for joined in join_chains([segments[chain] for chain in chains], self._max_gap):
             own = np.concatenate([chains[number] for number in joined.chains])
             if (
@@ -74,11 +74,11 @@ class LooseParts:
                 or _is_inner_wall(joined, closed_points)
                 or self._may_take_area(joined, segments, own, parts, plane)
             ):
-                layer.turns[own] = 0
+                layer.signs[own] = 0
                 layer.polylines.append(joined.path)
                 continue
             for number, backwards in zip(joined.chains, joined.backwards, strict=True):
-                layer.turns[chains[number]] = -1 if backwards else 1
+                layer.signs[chains[number]] = -1 if backwards else 1
             # Chains that merely run on through a junction have no gap between them.
             turns_about = np.not_equal(joined.backwards, np.roll(joined.backwards, -1))
             layer.bridges.append(joined.bridges[has_length(joined.bridges) | turns_about])
@@ -106,6 +106,6 @@ class LooseParts:
 
 def _is_inner_wall(loop: Joined, closed_points: Indices) -> bool:
     """Whether a gap begins and ends on outlines that are closed without it."""
-    keys = np.array(point_keys(loop.bridges[has_length(loop.bridges)]))
+    keys = np.array(end_keys(loop.bridges[has_length(loop.bridges)]))
     is_on_outline = np.searchsorted(closed_points, keys) < np.searchsorted(closed_points, keys, "right")
     return bool(is_on_outline.all(axis=0).any())
