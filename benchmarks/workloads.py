@@ -102,12 +102,10 @@ def _prisms(loops: NDArray[Any], height: float) -> Arrays:
     vertices = np.concatenate(
         [np.pad(rims, ((0, 0), (0, 0), (0, 1)), constant_values=z) for z in (0, height)], axis=1
     )
-    here, after, middle, up = (
-        np.arange(sides),
-        (np.arange(sides) + 1) % sides,
-        np.full(sides, sides),
-        sides + 1,
-    )
+    here = np.arange(sides)
+    after = (np.arange(sides) + 1) % sides
+    middle = np.full(sides, sides)
+    up = sides + 1
     faces = np.r_[
         np.c_[here, after, after + up],
         np.c_[here, after + up, here + up],

@@ -93,10 +93,8 @@ def _outside(stack: LayerStack, box: NDArray[np.float64]) -> NDArray[np.float64]
         # Along each edge from 0 to 1, where it enters the box and where it leaves.
         margin = [[-stack.resolution], [stack.resolution]]
         at_faces = ((box + margin)[:, None] - starts) / np.where(steps == 0, 1e-30, steps)
-        enters, leaves = (
-            at_faces.min(axis=0).max(axis=1).clip(0, 1),
-            at_faces.max(axis=0).min(axis=1).clip(0, 1),
-        )
+        enters = at_faces.min(axis=0).max(axis=1).clip(0, 1)
+        leaves = at_faces.max(axis=0).min(axis=1).clip(0, 1)
         misses = enters >= leaves
         enters[misses] = leaves[misses] = 1
         for ends in (np.c_[0 * enters, enters], np.c_[leaves, 0 * leaves + 1]):

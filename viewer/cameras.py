@@ -47,10 +47,8 @@ class PlanCamera:
         return max(self.width / size[0], self.height / size[1])
 
     def to_mm(self, pixels: ArrayLike, size: Size) -> NDArray[np.float64]:
-        return (np.asarray(pixels) - np.divide(size, 2)) * [1, -1] * self.mm_per_pixel(size) + [
-            self.x,
-            self.y,
-        ]
+        offsets = (np.asarray(pixels) - np.divide(size, 2)) * [1, -1] * self.mm_per_pixel(size)
+        return offsets + np.array([self.x, self.y])
 
     def to_pixels(self, points: ArrayLike, size: Size) -> NDArray[np.float64]:
         offsets = np.asarray(points)[..., :2] - [self.x, self.y]

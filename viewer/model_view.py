@@ -165,10 +165,8 @@ class ModelView(View[OrbitCamera]):
         widest = max(float((high - low).max()), scene.stack.resolution)
         step = decade_above(widest / _FEWEST_PLATE_CELLS) / 2
         block = 2 * step
-        low, high = (
-            np.floor((low - widest / 12) / block) * block,
-            np.ceil((high + widest / 12) / block) * block,
-        )
+        low = np.floor((low - widest / 12) / block) * block
+        high = np.ceil((high + widest / 12) / block) * block
         draw_grid(self._sketch, low, high, step, major=2)
 
     def _draw_mesh_faults(self, scene: Scene) -> None:

@@ -66,5 +66,6 @@ def _give_back(block: NDArray[np.uint8]) -> None:
     for size, blocks in by_size.items():
         if excess <= 0:
             break
-        excess -= size * len(blocks[: (count := -(-excess // size))])
+        count = min(len(blocks), -(-excess // size))
+        excess -= size * count
         del blocks[:count]

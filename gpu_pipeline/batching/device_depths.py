@@ -78,10 +78,8 @@ class _Measuring:
             np.rint(lattice.levels_at(heights).clip(-1e6, 1e6) * PER_PITCH).astype(np.int32)
             for heights in (part.z, part.boundaries)
         )
-        self._points, longest = (
-            pooled_empty(rings.points.shape, np.int32),
-            np.ones(len(rings.points), np.int32),
-        )
+        self._points = pooled_empty(rings.points.shape, np.int32)
+        longest = np.ones(len(rings.points), np.int32)
         for axis in range(2):
             along = (
                 (rings.points[:, axis] - lattice.corner[axis]) * (PER_PITCH / lattice.step) + 0.5

@@ -14,9 +14,7 @@ from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import nesting
 from gpu_pipeline.stages.common import LAYER_COUNT
-from gpu_pipeline.stages.edges import (
-    SOURCE_POINTS,
-)
+from gpu_pipeline.stages.edges import SOURCE_POINTS
 
 _MOST_CROSSINGS_PER_BATCH_SEGMENT = 16
 

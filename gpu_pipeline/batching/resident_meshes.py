@@ -116,10 +116,8 @@ class _Packing:
         for run in (run for run in _runs(is_new) if is_new[run.start]):
             for part in split_by_weight(offsets[run.start : run.stop + 1], _JOINED_ROWS, len(run)):
                 tables = [self._table_of(meshes[run[number]]) for number in part]
-                table, first = (
-                    np.concatenate(tables) if tables[1:] else tables[0],
-                    int(offsets[run[part.start]]),
-                )
+                table = np.concatenate(tables) if tables[1:] else tables[0]
+                first = int(offsets[run[part.start]])
                 loads += loads_of(self.resident, first, table, fill)
         return loads
 

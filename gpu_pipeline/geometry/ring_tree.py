@@ -46,11 +46,9 @@ class RingTree:
     def put(self, first_ring: int, part: RingTree) -> None:
         rows = slice(first_ring, first_ring + len(part.parents))
         self.parents[rows] = np.where(part.parents < 0, -1, part.parents + first_ring)
-        self.depths[rows], self.boxes[rows], self.doubled_areas[rows] = (
-            part.depths,
-            part.boxes,
-            part.doubled_areas,
-        )
+        self.depths[rows] = part.depths
+        self.boxes[rows] = part.boxes
+        self.doubled_areas[rows] = part.doubled_areas
 
 
 @dataclass(frozen=True, eq=False)

@@ -131,10 +131,8 @@ class Draining:
             )
         if left.any():
             voids = self._voids(region)
-            count, volume = (
-                len(np.unique(voids.void_of[left])),
-                voids.volumes(self._grid, self._boundaries)[left].sum(),
-            )
+            count = len(np.unique(voids.void_of[left]))
+            volume = voids.volumes(self._grid, self._boundaries)[left].sum()
             self.warnings.append(
                 f"No hole of {diameter:g} mm was found for {count:,} of the traps and cups, "
                 f"with {_mm3(volume)}. Try another diameter, or turn the part."

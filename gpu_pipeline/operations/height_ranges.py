@@ -32,9 +32,8 @@ def uneven_boundaries(
         least_gap = adaptive.least if adaptive else min(thickness, settings.layer_height) / 2
         if low - boundaries[-1] >= least_gap - SAME_MM:
             fill(low, None)
-        if (end := top if adaptive and top - high < least_gap - SAME_MM else min(high, top)) > boundaries[
-            -1
-        ] + SAME_MM:
+        end = top if adaptive and top - high < least_gap - SAME_MM else min(high, top)
+        if end > boundaries[-1] + SAME_MM:
             fill(end, thickness)
     if top > boundaries[-1] + SAME_MM:
         fill(top, None)

@@ -115,10 +115,8 @@ def _ways_out(sounder: Sounder, floors: Indices, radius: float) -> _Ways:
 def _around(edges: Edges, reach: float) -> tuple[Points, Points]:
     """Evenly spaced points on each ring, and its direction there, smoothed over `reach` to either side."""
     travelled = np.append(0, np.cumsum(edges.lengths))
-    starts, lengths = (
-        travelled[edges.piece_offsets[:-1], None],
-        edges.by_piece(np.add, edges.lengths)[:, None],
-    )
+    starts = travelled[edges.piece_offsets[:-1], None]
+    lengths = edges.by_piece(np.add, edges.lengths)[:, None]
 
     def at(distances: Vectors) -> Points:
         places = starts + distances % lengths

@@ -140,11 +140,9 @@ class ModelCut:
         if job.counts.pop("misdirected", 0):
             with job.timed("shells"):
                 self.directions += [directions_of(mesh, job.cancel) for mesh in group]
-        return (
-            region.flagged_as(Region(region.rings, outlines.bridging.fallbacks))
-            if outlines.bridging
-            else region
-        )
+        if outlines.bridging is None:
+            return region
+        return region.flagged_as(Region(region.rings, outlines.bridging.fallbacks))
 
 
 def _bounds(meshes: Sequence[Mesh], turn: NDArray[np.float64]) -> NDArray[np.float64]:

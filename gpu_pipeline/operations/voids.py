@@ -186,9 +186,8 @@ def _links(
     lower, points = np.concatenate(lowers), np.tile(np.concatenate(corners), (2, 1))
     with job.timed("locate"):
         layers, holes = np.concatenate([lower, lower + 1]), np.flatnonzero(is_hole)
-        links = innermost(outlines, shapes, holes, layers, points, job.cancel.raise_if_cancelled).reshape(
-            2, -1
-        )
+        found = innermost(outlines, shapes, holes, layers, points, job.cancel.raise_if_cancelled)
+    links = found.reshape(2, -1)
     size = outlines.ring_count + 1
     keys = np.unique(((links[0] + 1) * size + links[1] + 1)[(links != OUTSIDE).any(axis=0)])
     return np.stack(np.divmod(keys, size)) - 1, fallbacks

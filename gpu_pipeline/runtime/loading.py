@@ -80,10 +80,8 @@ class Loader:
             self._mapping = None
         self.rearm()
         self._mapping.sync_wait()
-        mapped, source = (
-            np.frombuffer(writable_view(self._buffer, size), np.uint8),
-            Resident(self._buffer, _BYTE),
-        )
+        mapped = np.frombuffer(writable_view(self._buffer, size), np.uint8)
+        source = Resident(self._buffer, _BYTE)
         places = list(zip(loads, offsets, strict=True))
         self._filling = Spread(
             lambda place: place[0].fill(mapped[place[1] :][: place[0].size]), places, helpers_for(2 * total)

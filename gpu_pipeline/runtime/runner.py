@@ -32,11 +32,9 @@ class Runner:
         self._ticket = 0
         self._loader = Loader(device)
         with self._guarded():
-            self._bindings, self._timestamps, self._staging = (
-                Bindings(device),
-                Timestamps(device),
-                Staging(device),
-            )
+            self._bindings = Bindings(device)
+            self._timestamps = Timestamps(device)
+            self._staging = Staging(device)
         self._encoding = Encoding(device, self._bindings, self._timestamps)
 
     @property
@@ -169,11 +167,9 @@ class Runner:
     def _encoder_with(self, copies: list[Copy]) -> Any:
         encoder = self.device.native.create_command_encoder()
         for copy in (copy for copy in copies if copy.items):
-            size, source, target = (
-                copy.source.dtype.itemsize,
-                self._buffer_of(copy.source),
-                self._buffer_of(copy.target),
-            )
+            size = copy.source.dtype.itemsize
+            source = self._buffer_of(copy.source)
+            target = self._buffer_of(copy.target)
             encoder.copy_buffer_to_buffer(
                 source, copy.first_read * size, target, copy.first_written * size, copy.items * size
             )

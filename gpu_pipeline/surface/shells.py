@@ -56,10 +56,8 @@ class Shells:
         self.of_face, self.count = renumbered(components(len(faces), one, other, cancel))
         shell_of_hole = self.of_face[holes.first_faces]
         patches, patched = holes.patches(np.flatnonzero(holes.can_be_patched))
-        self._faces, self._shells = (
-            np.concatenate([faces, patches]),
-            np.append(self.of_face, shell_of_hole[patched]),
-        )
+        self._faces = np.concatenate([faces, patches])
+        self._shells = np.append(self.of_face, shell_of_hole[patched])
         self._face_areas = face_areas(self._vertices, self._faces)
         self._areas = sums_by(self._shells, self._face_areas, self.count)
         tips = np.zeros((self.count, 3))

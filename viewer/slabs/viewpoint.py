@@ -54,10 +54,8 @@ class Viewpoint:
         eye, right, tilt = camera.eye, camera.axes[0, :2], math.radians(camera.elevation)
         turn = np.array([right, (-right[1], right[0])])
         anchor = np.clip(np.round((camera.target[:2] - slabs.zero) / slabs.resolution), 0, _GRID_STEPS)
-        step["anchor"], step["anchor_seen"] = (
-            anchor,
-            turn @ (slabs.zero + anchor * slabs.resolution - eye[:2]),
-        )
+        step["anchor"] = anchor
+        step["anchor_seen"] = turn @ (slabs.zero + anchor * slabs.resolution - eye[:2])
         step["right"], step["tilt"] = right * slabs.resolution, (math.cos(tilt), math.sin(tilt))
         step["focal"], step["size"], step["tolerance"] = self.focal, self.samples, self.tolerance
         step["eye_height"], step["near"] = eye[2], camera.nearest_depth

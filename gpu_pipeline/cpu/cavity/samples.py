@@ -64,9 +64,8 @@ def sample_surface(
                 "Hollow fewer parts at once, or before supports are added."
             )
         for points in (sides, flats):
-            nearest.ravel()[np.ravel_multi_index(tuple((points + 0.5).astype(np.intp).T), lattice.shape)] = (
-                True
-            )
+            nodes = np.ravel_multi_index(tuple((points + 0.5).astype(np.intp).T), lattice.shape)
+            nearest.ravel()[nodes] = True
         return sides, flats
 
     found = map_threads(sample, split_by_weight(rings.layer_point_offsets, _CHUNK_POINTS, _CHUNK_LAYERS))

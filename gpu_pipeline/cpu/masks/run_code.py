@@ -27,10 +27,8 @@ def coded(starts: NDArray[np.int32], greys: NDArray[np.uint8], code: Code) -> Co
     size, lit, check = int(starts[-1]), 0, 0
     packer = _Packer()
     for chunk in chunks(len(greys), _RUNS_PER_CHUNK):
-        borders, chunk_greys = (
-            starts[chunk.start : chunk.stop + 1].astype(np.int64),
-            greys[chunk].astype(np.int64),
-        )
+        borders = starts[chunk.start : chunk.stop + 1].astype(np.int64)
+        chunk_greys = greys[chunk].astype(np.int64)
         lengths = np.diff(borders)
         words = _CODERS[code.name](chunk_greys, lengths, size - borders[:-1])
         packer.add(words.bits, words.sizes)
