@@ -1,1 +1,1 @@
-"""Icons, themes and sample models."""
+"""The sample part, the printers' profiles and the tick of a check box."""

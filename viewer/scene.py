@@ -1,4 +1,4 @@
-"""Everything that the two pictures show. Immutable, so that it can be handed to a drawing thread."""
+"""Everything that the pictures show. Immutable, so that it can be handed to a drawing thread."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What the two views share: a sketch, and the picture that comes from it."""
+"""What the views share: a sketch, and the picture that comes from it."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -29,7 +29,7 @@ class Picture:
 
 
 class View(Generic[Camera]):
-    """Each view should have its own thread, so that one can prepare a picture while the other draws."""
+    """Each view should have its own thread, so that one can prepare a picture while another draws."""
 
     def __init__(self) -> None:
         with PYGFX:
@@ -76,7 +76,7 @@ class View(Generic[Camera]):
     def _prepare(
         self, scene: Scene, camera: Camera, size: Size, draft: bool, cancel: CancelToken | None
     ) -> None:
-        """The slow work, during which the other view may draw."""
+        """The slow work, during which another view may draw."""
 
     def _compose(self, scene: Scene, camera: Camera, size: Size, draft: bool) -> list[Note]:
         """Fills the sketch."""

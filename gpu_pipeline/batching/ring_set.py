@@ -25,7 +25,7 @@ class RingStore:
     shapes: Shapes | None = None
 
     def page_parts(self, start: int, stop: int) -> Iterator[tuple[Resident, int, slice]]:
-        """Where these points lie: each page, the first of them in it, and which of them it holds."""
+        """Each page that holds some of these points, where they begin in it, and their rows from `start`."""
         size = self.pages[0].items
         for number in range(start // size, -(-stop // size)):
             first, last = max(start, number * size), min(stop, (number + 1) * size)

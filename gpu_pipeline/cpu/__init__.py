@@ -1,1 +1,1 @@
-"""The CPU engine: the cut, gap bridging, the union and nesting."""
+"""The CPU's twins of the stages, and what only the CPU does: bridging gaps and outlining a cavity."""

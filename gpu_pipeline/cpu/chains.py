@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cycles_of
 from gpu_pipeline.geometry.segments import Segments
 
-# Up to 0.25, a straight wall across a round bore still costs less than the arc beside it.
+# The weight of area beside length. Up to 0.25, a wall across a round bore costs less than the arc beside it.
 _AREA_COST = 0.1
 _WALL_COST = 0.001
 

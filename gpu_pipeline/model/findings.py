@@ -42,7 +42,7 @@ class Fallback:
 
 
 def deferred(kind: str, make: Callable[[], Fallback], size: int, loses_contour: bool) -> Fallback:
-    """One whose other fields are made when they are first read. The two functions below do not read them."""
+    """One whose other fields are made when first read. `loses_contour` and `size_of` do not make them."""
     fallback = object.__new__(Fallback)
     vars(fallback).update(kind=kind, _make=make, _size=size, _loses_contour=loses_contour)
     return fallback

@@ -14,7 +14,7 @@ from gpu_pipeline.operations.adapting import SAME_MM, AdaptiveLayers
 def uneven_boundaries(
     settings: Settings, model_height: float, adaptive: AdaptiveLayers | None
 ) -> list[float]:
-    """Of at least as many layers as the model has."""
+    """They may go on past the model's top. The caller drops the layers that are cut above it."""
     top = adaptive.tidied(model_height) if adaptive else model_height
     boundaries = [0.0, *filter(None, [settings.first_layer_height])]
 

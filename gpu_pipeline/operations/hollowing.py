@@ -44,7 +44,8 @@ THICKEST_MEASURED_LAYER = 0.05
 SWALLOWED = "A sealed void of the model was joined to the cavity, in which its wall would have hung loose."
 IN_DOUBT = "Hollowed within a wall's thickness of a layer whose contour was open, so its wall may be wrong."
 
-# A layer that is half a wall away already covers the cavity by √¾ of a wall, so this changes no such layer.
+# In walls: how far the layers above and below must reach past a cavity. One that is within half a wall of it
+# reaches √¾ of a wall anyway, so this only matters for thicker layers.
 _OVERLAP = 0.8
 
 

@@ -14,7 +14,7 @@ from gpu_pipeline.operations.shaping import difference
 from gpu_pipeline.operations.slits import joined_across_slits, replaced
 from gpu_pipeline.operations.touching import overlap_seeds, separate_overlap_seeds
 
-# Parts again the pieces that meet only at a corner, whatever the rounding.
+# Closing slits also joins pieces that meet only at a corner. Shrinking by this parts them again.
 _INSET_STEPS = 2
 
 

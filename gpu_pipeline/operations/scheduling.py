@@ -65,7 +65,7 @@ def _boundaries(
 
 
 def _even_boundaries(settings: Settings, model_height: float) -> NDArray[np.float64]:
-    """Of at least as many layers as the model has."""
+    """They go on past the model's top."""
     first = settings.first_layer_height or settings.layer_height
     above_first = max(0.0, model_height - first) / settings.layer_height
     if above_first > MAX_LAYERS + 1:

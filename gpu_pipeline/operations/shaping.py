@@ -49,7 +49,7 @@ def offset(
         return region
     shapes = shapes_of(job, region.rings)
     width = int(np.diff(shapes.bounds, axis=0).max())
-    # Shrinking any further leaves nothing either.
+    # Shrinking by half the width leaves nothing, so a radius a little over that stands for all larger ones.
     radii = np.maximum(radii, -(width * 9 // 16 + 2))
     require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
     rings = _without_vanishing(region.rings, shapes, radii)

@@ -89,7 +89,7 @@ class Groups:
         return self._members.setdefault(root, [root])
 
     def join(self, kept: int, other: int) -> int:
-        """Takes two roots, of which only the first may be `OUTSIDE`, and gives that of both."""
+        """Takes two roots, of which only the first may be `OUTSIDE`. Returns the joined group's root."""
         if kept != OUTSIDE and len(self.members(kept)) < len(self.members(other)):
             kept, other = other, kept
         moved = self._members.pop(other, [other])

@@ -69,6 +69,7 @@ class Encoding:
     def _groups(self, size: Size, recording: Recording, capacities: Mapping[Count, int]) -> int | None:
         if size.over is None:
             return 1
+        # The host knows what it set itself, and may have been able to foretell the first value found.
         items = (recording.known, recording.promised, {})[size.times_set].get(size.over)
         most = capacities.get(size.over, 0) if items is None else items
         groups = max(1, -(-most // (TILE if size.by_tile else WORKGROUP)))

@@ -43,7 +43,7 @@ class Count:
 
 COUNTS: list[Count] = []
 RECEIPT = Count("receipt")
-"""No number of items, but the row in which the device proves that it did the work. It comes first."""
+"""Counts nothing. It is the first row of the table, in which the device proves that it did the work."""
 
 
 @dataclass(frozen=True, eq=False)

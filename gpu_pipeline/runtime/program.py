@@ -23,7 +23,7 @@ class Size(NamedTuple):
     over: Count | None
     by_tile: bool
     times_set: int
-    """By the kernels before it, up to two. The host may know a count's initial value, or its first."""
+    """How often earlier kernels set that count, up to two. At 0 and 1 the host may know its value."""
 
 
 class Pass(NamedTuple):

@@ -27,7 +27,7 @@ THINNEST_WALL = 0.2
 LEAST_WIDTH, LEAST_VOLUME = 1.0, 8.0
 """A cavity is a crumb unless a ball this wide fits in it somewhere, and it holds so many mm³."""
 PROGRESS_PER_LAYER = 4
-"""As many unions take about as long."""
+"""Measuring a layer takes about as long as this many unions of it."""
 
 # A wall that is too thin does more harm than one that is too thick.
 _MARGIN = 0.02

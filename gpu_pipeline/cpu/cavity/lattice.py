@@ -51,7 +51,7 @@ class Lattice:
 
 
 def pitch_for(wall: float) -> float:
-    """Round a pointed notch, sampling and interpolating thin the wall by about pitch² / (2 wall)."""
+    """At a pointed notch the lattice thins the wall by about pitch² / (2 wall). That is kept to 0.04 mm."""
     return min(_WIDEST_PITCH, sqrt(0.08 * wall), wall / 2)
 
 
