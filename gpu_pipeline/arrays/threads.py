@@ -100,7 +100,7 @@ def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
 
 
 def helpers_for(size: int) -> int:
-    """Like `threads_for`, while the caller does something else. A small job gets none, and waits for it."""
+    """Like `threads_for`, while the caller does something else. A small job is left for the caller."""
     return threads_for(size) if 4 * size > _BYTES_PER_THREAD else 0
 
 
