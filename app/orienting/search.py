@@ -11,6 +11,7 @@ from app.orienting.ranking import Cost, Figures, Size, filament_cost, resin_cost
 from app.orienting.survey import Pose, survey
 from app.orienting.trials import Bench, Orientation, Trial
 from app.orienting.turns import DOWN, Array
+from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
 _SLICED, _SHOWN = 5, 4
@@ -66,14 +67,10 @@ def best_trials(
 
 def _tried(bench: Bench, downs: Sequence[Array], layer_height: float, progress: Progress) -> list[Trial]:
     """An orientation that cannot be sliced is passed over, unless none can."""
-
-    def step(number: int) -> Progress:
-        return lambda fraction: progress((number + fraction) / len(downs))
-
     trials, refusals = [], []
     for number, down in enumerate(downs):
         try:
-            trials.append(bench.trial(down, layer_height, step(number)))
+            trials.append(bench.trial(down, layer_height, step_of(progress, number, len(downs))))
         except InputError as error:
             refusals.append(error)
     if not trials:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.ranking import LEAST_LEAN, Figures
 from app.orienting.turns import Array, affine, least_turn
+from app.progress import step_of
 from app.readers.project import bounds_of
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
 
@@ -65,10 +67,7 @@ class Bench:
 
     def trial(self, down: Array, layer_height: float, progress: Progress) -> Trial:
         kinds = _RESIN_CHECKS if self._settings.resin else _CHECKS
-
-        def step(number: int) -> Progress:
-            return lambda fraction: progress((number + fraction) / (1 + len(kinds)))
-
+        step = partial(step_of, progress, count=1 + len(kinds))
         self._cancel.raise_if_cancelled()
         turn = least_turn(down)
         solid = self.upright.transformed(affine(turn))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from app.gaps import layers_left_open
+from app.progress import step_of
 from app.wording import counted, named_layers
 from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer
 
@@ -17,12 +18,7 @@ def print_hazards(
     """A sentence each for islands, traps and lost contours. It runs the checks that the stack lacks."""
     missing, found = [kind for kind in _KINDS if kind not in stack.checks], dict(stack.checks)
     for done, kind in enumerate(missing):
-
-        def advance(fraction: float, done: int = done) -> None:
-            if progress:
-                progress((done + fraction) / len(missing))
-
-        found[kind] = slicer.check(stack, kind, progress=advance, cancel=cancel)
+        found[kind] = slicer.check(stack, kind, progress=step_of(progress, done, len(missing)), cancel=cancel)
     return _sentences(stack, found)
 
 

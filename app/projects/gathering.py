@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from app.document.project import Part, Project
 from app.kit import KitOptions
 from app.printers.catalogue import TypedPrinter
 from app.printers.printer import USUAL_LAYER_HEIGHT
+from app.progress import step_of
 from app.projects.reading import read_project
 from app.projects.saved import SavedProject
 from app.readers.input_file import is_project
@@ -72,13 +72,8 @@ def project_of(
     cancel, new_key = cancel or CancelToken(), count().__next__
     # The view counts the parts of its own project, which therefore come first.
     ordered, read = sorted(map(Path, paths), key=lambda path: not is_project(path)), list[SavedProject]()
-
-    def advance(done: int, fraction: float) -> None:
-        if progress:
-            progress((done + fraction) / len(ordered))
-
     for path in ordered:
-        its_progress = partial(advance, len(read))
+        its_progress = step_of(progress, len(read), len(ordered))
         if is_project(path):
             one = read_project(path, repair=repair, progress=its_progress, cancel=cancel)
         else:
