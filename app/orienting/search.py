@@ -44,11 +44,10 @@ def best_trials(
     settings: Settings,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
-    cost: Cost | None = None,
 ) -> list[Trial]:
     """The same, with their layers and what the checks flagged."""
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
-    cost = cost or (resin_cost if settings.resin else filament_cost)
+    cost = resin_cost if settings.resin else filament_cost
     bench = Bench(slicer, solid, settings, cancel)
     if (surveyed := survey(bench.upright, settings, cancel)) is None:
         return [bench.trial(DOWN, settings.layer_height, progress)]

@@ -144,7 +144,8 @@ def test_progress_rises_to_one_and_a_cancel_stops_it(slicer):
         best_orientations(slicer, stool(), settings, lambda _: token.cancel(), token)
 
 
-def test_another_cost_gives_another_ranking(slicer):
+def test_another_cost_gives_another_ranking(slicer, monkeypatch):
+    monkeypatch.setattr("app.orienting.search.filament_cost", lambda one, _: -one.height)
     settings = Settings(engine="cpu", layer_height=1)
-    tallest = best_trials(slicer, box((0, 0, 0), (30, 10, 5)), settings, cost=lambda one, _: -one.height)
+    tallest = best_trials(slicer, box((0, 0, 0), (30, 10, 5)), settings)
     assert [one.orientation.height for one in tallest] == [30, 10, 5]
