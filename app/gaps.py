@@ -16,5 +16,10 @@ def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
     }
 
 
+def has_open_layers(fallbacks: Mapping[int, Fallback]) -> bool:
+    """Whether any was open as it was cut, even if all its gaps were bridged."""
+    return any(found.kind == "open" for found in fallbacks.values())
+
+
 def layers_left_open(fallbacks: Mapping[int, Fallback]) -> list[int]:
     return [index for index, found in fallbacks.items() if support.loses_contour(found)]

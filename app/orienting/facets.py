@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from app.orienting.turns import Array
-from gpu_pipeline import CancelToken, Mesh
+from gpu_pipeline import CancelToken, Mesh, support
 
 _MOST_FACETS = 12_000
 _ROWS_AT_ONCE = 1 << 15
@@ -103,9 +103,7 @@ def _furthest(points: Array, directions: Array) -> Array:
 
 
 def _used_vertices(mesh: Mesh) -> Array:
-    used = np.zeros(len(mesh.vertices), bool)
-    used[mesh.faces] = True
-    return mesh.vertices[used].astype(float)
+    return mesh.vertices[support.used_vertices(len(mesh.vertices), mesh.faces)].astype(float)
 
 
 def _areas_and_sense(mesh: Mesh, cancel: CancelToken) -> tuple[Array, int]:
@@ -134,6 +132,6 @@ def _by_area(areas: Array, most: int) -> tuple[NDArray[np.intp], Array]:
 
 
 def _blocks(rows: NDArray[Any], cancel: CancelToken) -> Iterator[NDArray[Any]]:
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
+    for chunk in support.chunks(len(rows), _ROWS_AT_ONCE):
         cancel.raise_if_cancelled()
-        yield rows[first : first + _ROWS_AT_ONCE]
+        yield rows[chunk]

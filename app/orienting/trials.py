@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
+from app.gaps import has_open_layers
 from app.orienting.ranking import LEAST_LEAN, Figures
 from app.orienting.turns import Array, affine, least_turn
 from app.progress import step_of
@@ -90,7 +91,7 @@ class Bench:
             turn=turn,
             matrix=affine(self._axes.T @ turn @ self._axes, shift),
             layer_height=layer_height,
-            in_doubt=any(fallback.kind == "open" for fallback in stack.fallbacks.values()),
+            in_doubt=has_open_layers(stack.fallbacks),
         )
         return Trial(orientation, solid, stack, checks)
 

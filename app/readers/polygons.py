@@ -27,7 +27,7 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile)
     if (sizes == 3).all():
         return Triangles(vertices, indices.reshape(-1, 3))
     sizes = sizes.astype(np.int64)
-    starts = np.cumsum(sizes) - sizes
+    starts = support.offsets_of(sizes)[:-1]
     # Some exporters write a loose edge as a face.
     if not (has_area := sizes >= 3).all():
         file.leave_out("faces with fewer than three corners")
@@ -43,7 +43,7 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile)
 def _polygon_faces(vertices: Array, indices: Array, starts: Array, sizes: Array) -> Array:
     """A fan from the first corner, except where that would fold over a concave polygon."""
     counts = sizes - 2
-    firsts = np.cumsum(counts) - counts
+    firsts = support.offsets_of(counts)[:-1]
     seconds = support.ranges(starts + 1, counts)
     faces = indices[np.stack([np.repeat(starts, counts), seconds, seconds + 1], axis=1)]
     a, b, c = vertices.take(faces.T, axis=0).astype(float, copy=False)

@@ -87,11 +87,11 @@ class _Reader:
         return SlicerProject(placed, files.has_bed(model), heights, files.plate_names)
 
     def _original_id(self, item: Element) -> str:
-        """PrusaSlicer writes a further copy as an object whose one component is the first."""
         object_ = self._part(self._root).objects.get(item.get("objectid"), Element(""))
-        parts = [one.get("objectid") for one in object_.find("components", "component")]
-        is_copy = len(parts) == 1 and parts[0] in self._slicer_files.prusa_objects
-        return parts[0] if is_copy else item.get("objectid")
+        original = _copied_id(object_)
+        if original is not None and original in self._slicer_files.prusa_objects:
+            return original
+        return item.get("objectid")
 
     def _name_what_is_left_out(self, *, has_material: bool) -> None:
         if Role.SUPPORT in self._roles_met:
@@ -101,10 +101,9 @@ class _Reader:
 
     def _name(self, item: Element) -> str:
         object_ = self._target(item, self._root)[1]
-        # PrusaSlicer writes a further copy as an object whose one component is the first.
-        originals = [one.get("objectid") for one in object_.find("components", "component")]
+        original = _copied_id(object_)
         listed = self._slicer_files.name_of(object_.get("id"))
-        copied = self._slicer_files.name_of(originals[0]) if len(originals) == 1 else ""
+        copied = "" if original is None else self._slicer_files.name_of(original)
         return listed or object_.get("name") or copied or f"Object {object_.get('id')}"
 
     def _part(self, name: str) -> _Part:
@@ -173,6 +172,12 @@ class _Reader:
         ]
         is_ordered = project_id in self._slicer_files.prusa_objects
         return carved_in_order(pieces) if is_ordered else carved_together(pieces)
+
+
+def _copied_id(object_: Element) -> str | None:
+    """PrusaSlicer writes a further copy as an object whose one component is the first."""
+    components = list(object_.find("components", "component"))
+    return components[0].get("objectid") if len(components) == 1 else None
 
 
 def _matrix(transform: str, mm_per_unit: float) -> Array:
