@@ -42,11 +42,9 @@ def followed(
 def _find(stored: LoadedFile, shares: Shares, trusted: Collection[Path]) -> tuple[Path | None, Remark | None]:
     """The file beside the project comes first, so that a copied folder stands by itself."""
     remark, origin, extension = None, stored.origin, stored.model.path.suffix.lower()
-    for path in (
-        (origin.nearby, Path(os.path.normpath(origin.absolute)))
-        if origin and extension in MODEL_EXTENSIONS
-        else ()
-    ):
+    if origin is None or extension not in MODEL_EXTENSIONS:
+        return None, None
+    for path in (origin.nearby, Path(os.path.normpath(origin.absolute))):
         if path is None or not path.is_absolute() or path.suffix.lower() != extension:
             continue
         if path not in trusted and shares.holds(path):

@@ -50,11 +50,8 @@ class RecoveryCopy:
         with explained_errors(self.folder):
             self.folder.mkdir(mode=0o700, exist_ok=True)
             for mesh, entry in zip(meshes, stored.meshes, strict=True):
-                for member, blocks in () if id(mesh) in self._written else members_of(mesh, entry):
-                    with staged_file(self.folder / member) as stream:
-                        for block in blocks:
-                            cancel.raise_if_cancelled()
-                            stream.write(block)
+                if id(mesh) not in self._written:
+                    self._write_mesh(mesh, entry, cancel)
                 self._written[id(mesh)] = (mesh, entry.name)
             with staged_file(self.contents_path) as stream:
                 stream.write(manifest.to_json(Contents(name, str(path) if path else None, stored)))
@@ -90,8 +87,16 @@ class RecoveryCopy:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def size_of(self, name: str) -> int:
+        """With `blocks`, this lets `unpacked` read the folder as it reads an archive."""
         return checked_size(self.folder / Path(name).name)
 
     def blocks(self, name: str) -> Iterator[bytes]:
         with (self.folder / Path(name).name).open("rb") as stream:
             yield from iter(partial(stream.read, BLOCK_BYTES), b"")
+
+    def _write_mesh(self, mesh: Mesh, entry: manifest.StoredMesh, cancel: CancelToken) -> None:
+        for member, blocks in members_of(mesh, entry):
+            with staged_file(self.folder / member) as stream:
+                for block in blocks:
+                    cancel.raise_if_cancelled()
+                    stream.write(block)

@@ -9,23 +9,10 @@ from pathlib import Path, PureWindowsPath
 import psutil
 
 # The automounters are here since they mount whichever host a path names.
-_NETWORK_SYSTEMS = {
-    *(
-        "afpfs",
-        "afs",
-        "autofs",
-        "ceph",
-        "cifs",
-        "davfs",
-        "glusterfs",
-        "lustre",
-        "nfs",
-        "nfs4",
-        "smb3",
-        "smbfs",
-    ),
-    *("webdav", "fuse.gvfsd-fuse", "fuse.kio-fuse", "fuse.rclone", "fuse.s3fs", "fuse.sshfs"),
-}
+_NETWORK_SYSTEMS = """
+    afpfs afs autofs ceph cifs davfs glusterfs lustre nfs nfs4 smb3 smbfs webdav
+    fuse.gvfsd-fuse fuse.kio-fuse fuse.rclone fuse.s3fs fuse.sshfs
+"""
 _MOST_LINKS = 40
 
 
@@ -33,8 +20,9 @@ class Shares:
     """The share that holds `home` does not count: the user went there already."""
 
     def __init__(self, home: Path) -> None:
+        network_systems = _NETWORK_SYSTEMS.split()
         self._mounts = {
-            Path(one.mountpoint): one.fstype in _NETWORK_SYSTEMS or "remote" in one.opts.split(",")
+            Path(one.mountpoint): one.fstype in network_systems or "remote" in one.opts.split(",")
             for one in psutil.disk_partitions(all=True)
         }
         self._home = home
