@@ -9,7 +9,7 @@ from gpu_pipeline import Layer, LayerStack
 
 
 def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
-    """The reason of the first check that is flagged in a layer that is not."""
+    """Why a check of this layer is in doubt. None if the layer is flagged itself, which says more."""
     if layer.fallback:
         return None
     return next((one.fallbacks[layer.index].reason for one in checks if layer.index in one.fallbacks), None)

@@ -15,7 +15,7 @@ from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
 _SLICED, _SHOWN = 5, 4
-# The faces tell nothing of islands and cups, which count most there.
+# More, since islands and cups count most for resin, and only a slice finds them.
 _SLICED_FOR_RESIN = 10
 # Along the part's length.
 _MOST_LAYERS = 400
@@ -103,7 +103,10 @@ def _ranked(poses: Sequence[Pose], size: Size, cost: Cost, head_start: float = 0
 
 
 def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> Iterator[Pose]:
-    """Without those that are close to an earlier one, or its like on a symmetric part."""
+    """Without those that are close to an earlier one, or its like on a symmetric part.
+
+    `apart` is the cosine above which two are close.
+    """
     kept: list[Pose] = []
     for pose in poses:
         if not any(pose.down @ one.down > apart or _alike(pose.figures, one.figures, size) for one in kept):

@@ -1,4 +1,4 @@
-"""Layerscope's own `.layerscope` files. The names exported here are the whole interface."""
+"""Layerscope's own `.layerscope` files. The names exported here are the public ones."""
 
 from app.projects.gathering import project_of
 from app.projects.reading import read_project

@@ -70,7 +70,7 @@ def project_of(
     """
     support.require_positive("scale", scale)
     cancel, new_key = cancel or CancelToken(), count().__next__
-    # The view counts the parts of its own project, which therefore come first.
+    # Projects come first, since the stored view names the selected part by its position.
     ordered, read = sorted(map(Path, paths), key=lambda path: not is_project(path)), list[SavedProject]()
     for path in ordered:
         its_progress = step_of(progress, len(read), len(ordered))

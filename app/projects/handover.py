@@ -52,13 +52,13 @@ class Handover:
 
 
 class HandedCopy(RecoveryCopy):
-    """The recovery copy, or the want of one, brought up to date."""
+    """The handed-over state, with meshes from their files, the recovery copy or recent projects."""
 
     def __init__(self, handover: Handover) -> None:
         super().__init__(handover.recovery_folder)
         self._handover = handover
         self.is_latest = True
-        """False once the copy has been read as it is, for want of a mesh."""
+        """False if a mesh was not found, so that the older state of the recovery copy was read instead."""
 
     def read(self, cancel: CancelToken) -> SavedProject:
         saved, missing = self._handover.saved, dict(self._handover.files)

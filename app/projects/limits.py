@@ -12,7 +12,7 @@ from gpu_pipeline import support
 
 # A body and a negative for each carved object, beside the plain ones.
 _MOST_MESHES = MAX_OBJECTS + 2 * MAX_CARVED_OBJECTS
-# An object, and the file of them all, each add a level to its components.
+# Components may nest MAX_DEPTH deep, inside their object, inside the assembly of the whole file.
 _DEEPEST = MAX_DEPTH + 2
 
 

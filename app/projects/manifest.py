@@ -219,7 +219,10 @@ def _finite(text: str) -> float:
 
 
 def _unknown(plain: Any, known: Any) -> Iterator[str]:
-    """Passing over these could give other layers than were saved. Nothing in the view or the export could."""
+    """Fields that this release does not know, but for those of the view and the export.
+
+    Ignoring any other could give different layers than were saved.
+    """
     ahead = [(plain, known)]
     while ahead:
         plain, known = ahead.pop()
@@ -232,6 +235,6 @@ def _unknown(plain: Any, known: Any) -> Iterator[str]:
 
 
 def _used(plain: dict[str, Any], known: tuple[str, ...]) -> list[str]:
-    """An option that is switched off need not be understood."""
+    """The unknown names whose values are set. An option that is switched off need not be understood."""
     unknown = {name: value for name, value in plain.items() if name not in known}
     return [name for name, value in unknown.items() if value is not False and value not in (None, "", [], {})]

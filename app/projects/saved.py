@@ -102,7 +102,7 @@ class SavedProject:
         return self._with(kit=kit)
 
     def on_plate(self, plate: int | None) -> SavedProject:
-        """Of each slicer's project that it holds. None keeps the plates that are chosen."""
+        """Chooses this plate in each slicer's project that it holds. None keeps those that are chosen."""
         if plate is None:
             return self
         files = {part.opening: self.file_of(part) for part in self.parts}
