@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, QhullError
 from app.orienting.facets import Facets, first_apart, hull_of
 from app.orienting.ranking import LEAST_LEAN, Figures, Size
 from app.orienting.turns import Array, snapped
-from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
+from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, support
 
 _HULL_FACES, _FLAT_FACES, _LOW_FACES = 128, 16, 16
 # A part that fills less of its hull than this is a shell.
@@ -30,8 +30,8 @@ class Survey(NamedTuple):
 
 def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
     """`solid` is in millimetres with z up. None if it is flat, and so has no side to lie on."""
-    signed = list(_signed_meshes(solid, 1))
-    bodies, negatives = ([mesh for mesh, sign in signed if sign == wanted] for wanted in (1, -1))
+    whole = Assembly([solid])
+    bodies, negatives = list(whole.meshes()), list(support.negative_meshes(whole))
     facets = Facets.of(bodies, cancel)
     if len(facets.areas) == 0:
         return None
@@ -100,11 +100,3 @@ def _with_cavities(facets: Facets, negatives: Facets, hull: ConvexHull, sides: A
     within = (negatives.corners.mean(axis=1) @ sides.T <= reaches).all(axis=1)
     turned = negatives._replace(normals=-negatives.normals)
     return Facets(*(np.concatenate([own, more[within]]) for own, more in zip(facets, turned, strict=True)))
-
-
-def _signed_meshes(solid: Mesh | Assembly, sign: int) -> Iterator[tuple[Mesh, int]]:
-    if isinstance(solid, Mesh):
-        yield solid, sign
-    else:
-        for parts, its_sign in ((solid.bodies, sign), (solid.negatives, -1)):
-            yield from (signed for part in parts for signed in _signed_meshes(part, its_sign))
