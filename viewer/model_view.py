@@ -121,7 +121,7 @@ class ModelView(View[OrbitCamera]):
         sketch.z = top
         if eye_height <= top:
             marks.draw_outlines(sketch, _OUTLINE_WIDTH)
-        self._draw_body(scene, low, top)
+        self._draw_body(scene, low)
         if scene.display.ghost and scene.bottom:
             self._bands.ghost(triangles, -_FAR, low, "ghost", veil)
         self._bands.ghost(negatives, -_FAR, top, "negative", _NEGATIVE_OPACITY)
@@ -131,7 +131,7 @@ class ModelView(View[OrbitCamera]):
             self._bands.ghost(triangles, top, _FAR, "ghost", veil)
         self._bands.ghost(negatives, top, _FAR, "negative", _NEGATIVE_OPACITY)
 
-    def _draw_body(self, scene: Scene, low: float, high: float) -> None:
+    def _draw_body(self, scene: Scene, low: float) -> None:
         sketch, heights = self._sketch, scene.stack.boundaries
         assert self._layers is not None
         if self._stand_in:
@@ -165,10 +165,8 @@ class ModelView(View[OrbitCamera]):
         widest = max(float((high - low).max()), scene.stack.resolution)
         step = decade_above(widest / _FEWEST_PLATE_CELLS) / 2
         block = 2 * step
-        low, high = (
-            np.floor((low - widest / 12) / block) * block,
-            np.ceil((high + widest / 12) / block) * block,
-        )
+        low = np.floor((low - widest / 12) / block) * block
+        high = np.ceil((high + widest / 12) / block) * block
         draw_grid(self._sketch, low, high, step, major=2)
 
     def _draw_mesh_faults(self, scene: Scene) -> None:
