@@ -7,13 +7,15 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QTransform
 from PySide6.QtWidgets import QGraphicsSimpleTextItem, QSizePolicy
 
 from app.document.runs import WHOLE, Runs
+from app.ui.descriptions import time_text
 from app.ui.widgets import theme
+from app.ui.widgets.controls import plain_tip
 from app.ui.widgets.plots import Plot, style_axis
 
 CLOCK_COLOURS = {"wall": "#8f86e8", "device": "#19b394"}
 _FIRST_STAGES = ("load", "round", "upload", "gpu", "read-back", "fallback")
 _WIDEST_BAR = 22
-_LEAST_STAGE_WIDTH, _MOST_WIDTH_DEMANDED = 27, 460
+_MOST_WIDTH_DEMANDED = 460
 
 
 class StageBars(Plot):
@@ -22,11 +24,14 @@ class StageBars(Plot):
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
         self.stages: list[str] = []
+        self.names: list[str] = []
+        """Those that are drawn. The last may be a count of stages that have no room."""
         super().__init__()
         self.plot.showAxis("bottom")
         self.plot.getAxis("bottom").setStyle(
             tickLength=0, textFillLimits=[(0, 100)], hideOverlappingLabels=False
         )
+        self.plot.getAxis("bottom").setTicks([])
         self.setMinimumHeight(70)
         self.plot.getViewBox().sigResized.connect(self.restyle)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
@@ -34,7 +39,7 @@ class StageBars(Plot):
     def show_runs(self) -> None:
         self.restyle()
         # Not in `restyle`, which runs during a resize: another within that would leave the picture too small.
-        self.setMinimumWidth(min(_LEAST_STAGE_WIDTH * len(self.stages), _MOST_WIDTH_DEMANDED))
+        self.setMinimumWidth(min(int(self._least_width(self.stages)) + 1, _MOST_WIDTH_DEMANDED))
 
     def restyle(self) -> None:
         self.plot.clear()
@@ -47,14 +52,28 @@ class StageBars(Plot):
             key=lambda stage: clocks[stage] == "device",
         )
         if runs:
-            times = np.array([[run["timings_ms"].get(stage, 0) for stage in self.stages] for run in runs])
-            self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in self.stages])
+            newest = runs[-1]["timings_ms"]
+            lines = [f"{stage}: {time_text(newest[stage])}" for stage in self.stages if stage in newest]
+            self.setToolTip(plain_tip("\n".join(lines)))
+            shown = self._with_room(newest)
+            times = np.array([[run["timings_ms"].get(stage, 0) for stage in shown] for run in runs])
+            self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in shown])
+
+    def _with_room(self, newest: dict[str, float]) -> list[str]:
+        """Leaves out the shortest stages until the others fit, and sets `names`."""
+        shown = self.names = list(self.stages)
+        while len(shown) > 1 and self._least_width(self.names) > self.width():
+            shown.remove(min(shown, key=lambda stage: newest.get(stage, 0)))
+            self.names = [*shown, f"+{len(self.stages) - len(shown)}"]
+        return shown
+
+    def _least_width(self, names: list[str]) -> float:
+        return _packed(names, QFontMetrics(self.plot.getAxis("bottom").style["tickFont"]), 2)[1]
 
     def _add_bars(self, times: NDArray[np.float64], colours: list[str]) -> None:
         font = self.plot.getAxis("bottom").style["tickFont"]
-        widths = self._lay_out_stages(QFontMetrics(font), times.max() or 1)
-        pitch = min(0.8 * widths.min() / len(times), _WIDEST_BAR)
-        newest = np.cumsum(widths) - widths / 2 + (len(times) - 1) / 2 * pitch
+        newest = self._name_stages(self.names, QFontMetrics(font), times.max() or 1)[: len(colours)]
+        pitch = min(0.8 * np.diff(newest, prepend=0).min() / len(times), _WIDEST_BAR)
         for age, heights in enumerate(times[::-1]):
             brushes = [theme.faded(colour, 90) if age else QColor(colour) for colour in colours]
             self.plot.addItem(
@@ -72,7 +91,7 @@ class StageBars(Plot):
 
     def _add_figure(self, x: float, ms: float, font: QFont) -> None:
         """In Qt's plain item: pyqtgraph's lays out a whole document for each."""
-        text = QGraphicsSimpleTextItem(f"{ms:.{0 if ms >= 10 else 1}f}")
+        text = QGraphicsSimpleTextItem(_figure_text(ms))
         text.setFont(font)
         text.setBrush(QColor(theme.current().text))
         text.setFlag(QGraphicsSimpleTextItem.GraphicsItemFlag.ItemIgnoresTransformations)
@@ -81,20 +100,30 @@ class StageBars(Plot):
         text.setPos(x, ms)
         self.plot.addItem(text, ignoreBounds=True)
 
-    def _lay_out_stages(self, metrics: QFontMetrics, highest: float) -> NDArray[np.float64]:
-        """Returns each stage's width. If the names do not fit side by side, they alternate on two lines."""
-        widths = np.array(
-            [metrics.horizontalAdvance(max(name, "0000", key=len)) + 6.0 for name in self.stages]
-        )
-        lines = 1 if widths.sum() <= self.width() else 2
-        if lines == 1:
-            widths += (self.width() - widths.sum()) / len(widths)
-        else:
-            widths[1:-1] = max(self.width() - widths[0] - widths[-1], len(widths)) / max(len(widths) - 2, 1)
-        names = ["\n" * (number % lines) + name for number, name in enumerate(self.stages)]
+    def _name_stages(self, names: list[str], metrics: QFontMetrics, highest: float) -> NDArray[np.float64]:
+        """Returns their middles. If the names do not fit side by side, they alternate on two lines."""
+        lines = 1 if _packed(names, metrics, 1)[1] <= self.width() else 2
+        middles, width = _packed(names, metrics, lines)
+        middles *= self.width() / width
+        texts = ["\n" * (number % lines) + name for number, name in enumerate(names)]
         axis, axis_height = self.plot.getAxis("bottom"), lines * metrics.height() + 4
-        axis.setTicks([list(zip((np.cumsum(widths) - widths / 2).tolist(), names, strict=True))])
+        axis.setTicks([list(zip(middles.tolist(), texts, strict=True))])
         axis.setHeight(axis_height)
         headroom = 1 + metrics.height() / max(self.height() - axis_height - metrics.height() - 2, 1)
-        self.plot.setRange(xRange=(0, widths.sum()), yRange=(0, highest * headroom), padding=0)
-        return widths
+        self.plot.setRange(xRange=(0, self.width()), yRange=(0, highest * headroom), padding=0)
+        return middles
+
+
+def _packed(names: list[str], metrics: QFontMetrics, lines: int) -> tuple[NDArray[np.float64], float]:
+    """The middles of stages as close as their names and figures allow, and the width that they take."""
+    figure = metrics.horizontalAdvance("0000") + 2.0
+    halves = np.array([max(metrics.horizontalAdvance(name) + 6.0, figure) / 2 for name in names])
+    middles = np.maximum(halves, 0.8 * figure)
+    for at in range(1, len(names)):
+        beside = middles[at - lines] + halves[at - lines] + halves[at] if at >= lines else middles[at]
+        middles[at] = max(middles[at - 1] + figure, beside)
+    return middles, float((middles + halves).max(initial=0))
+
+
+def _figure_text(ms: float) -> str:
+    return f"{ms / 1000:.0f}s" if ms >= 9999.5 else f"{ms:.{0 if ms >= 10 else 1}f}"

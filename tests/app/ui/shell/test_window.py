@@ -164,7 +164,7 @@ def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_b
     picture = QPicture()
     with QPainter(picture) as painter:
         drawn = bars.plot.getAxis("bottom").generateDrawSpecs(painter)[2]
-    assert [text.strip() for *_, text in drawn] == bars.stages
+    assert [text.strip() for *_, text in drawn] == bars.names
     user.document.edit.change_checks(kinds=frozenset())
     for height in ("2", "1"):
         user.type_into(field, height)
