@@ -3,22 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QResizeEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
 )
 
+_LEAST_DIGITS = 3
+# What a line edit keeps free at its two ends.
+_TEXT_MARGINS = 5
+
 
 class NumberBox(QDoubleSpinBox):
-    """Shows no needless zeros, takes a decimal comma, and ignores the wheel unless it has the focus."""
+    """Shows no needless zeros, takes a decimal comma, and ignores the wheel unless it has the focus.
+
+    A number that is too long for the box is shown rounded, until the box has the focus.
+    """
 
     changed = Signal(float)
 
     def __init__(self, low: float, high: float, step: float, suffix: str = "", decimals: int = 6) -> None:
         super().__init__()
+        self._is_edited = False
         self.setDecimals(decimals)
         self.setRange(low, high)
         self.setSingleStep(step)
@@ -39,12 +47,18 @@ class NumberBox(QDoubleSpinBox):
         return QSize(72, super().sizeHint().height())
 
     def textFromValue(self, value: float) -> str:
-        text = f"{value:.{self.decimals()}f}"
-        return text.rstrip("0").rstrip(".") if "." in text else text
+        decimals = self.decimals()
+        while decimals and abs(value) * 10**decimals >= 10**_LEAST_DIGITS and not self._is_edited:
+            whole = self.prefix() + _plain(value, decimals) + self.suffix()
+            if self.fontMetrics().horizontalAdvance(whole) + _TEXT_MARGINS <= self.lineEdit().width():
+                break
+            decimals -= 1
+        return _plain(value, decimals)
 
     def valueFromText(self, text: str) -> float:
         number = self._number(text)
-        return self.value() if number is None else number
+        is_only_shown = not self._is_edited and self._bare(text) == self.textFromValue(self.value())
+        return self.value() if number is None or is_only_shown else number
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         number = self._number(text)
@@ -70,6 +84,30 @@ class NumberBox(QDoubleSpinBox):
         else:
             event.ignore()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if not self._is_edited:
+            self._is_edited = True
+            self._write_again()
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            # Digits typed into a word such as Solid would be refused. The click itself is still to come.
+            QTimer.singleShot(0, self, self.selectAll)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self._is_edited = False
+            self._write_again()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if not self._is_edited:
+            self._write_again()
+
+    def _write_again(self) -> None:
+        # Qt has no call for just that.
+        self.setPrefix(self.prefix())
+
     def _bare(self, text: str) -> str:
         return text.removeprefix(self.prefix()).removesuffix(self.suffix())
 
@@ -80,6 +118,11 @@ class NumberBox(QDoubleSpinBox):
             return float(self._bare(text).replace(",", "."))
         except ValueError:
             return None
+
+
+def _plain(number: float, decimals: int) -> str:
+    text = f"{number:.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 class Choice(QComboBox):
