@@ -19,6 +19,8 @@ _PLACES = {
     "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
 }
 _FIRST_SIZE = QSize(1600, 1000)
+# The title bar and borders, which the system adds only once the window is shown.
+_FRAME = QSize(16, 48)
 _FOLD_STATES = ("folded", "open")
 
 
@@ -52,7 +54,7 @@ class Docks:
 
     def start_from(self, saved: Mapping[str, str]) -> None:
         window = self._window
-        window.resize(window.screen().availableSize().boundedTo(_FIRST_SIZE))
+        window.resize((window.screen().availableSize() - _FRAME).boundedTo(_FIRST_SIZE))
         self._give_first_sizes()
         self._first_state = window.saveState()
         self._restore_folds(saved)

@@ -1,7 +1,7 @@
 """A heading that folds what is below it away."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer
+from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from app.ui.widgets import theme
 
@@ -20,6 +20,8 @@ class Fold(QToolButton):
         self.setCheckable(True)
         self.setChecked(is_open)
         self.toggled.connect(self._show)
+        # The layout has yet to make room.
+        self.clicked.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_content))
         self._show(is_open)
 
     def _show(self, is_open: bool) -> None:
@@ -27,3 +29,13 @@ class Fold(QToolButton):
         # Showing a widget that has no parent yet would open it as a window.
         if not is_open or self.content.parentWidget():
             self.content.setVisible(is_open)
+
+    def _scroll_to_content(self) -> None:
+        """As far as keeps the heading in sight. In a low window the content opens below the edge."""
+        area = self.parentWidget()
+        while area is not None and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if area is None or not self.isChecked() or (page := area.widget()) is None:
+            return
+        for widget, y in ((self.content, self.content.height()), (self, 0)):
+            area.ensureVisible(0, widget.mapTo(page, QPoint(0, y)).y(), 0, 4)
