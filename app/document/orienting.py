@@ -19,6 +19,7 @@ from app.orienting import Orientation
 from app.orienting.search import best_trials
 from app.orienting.trials import Trial, trial_settings
 from app.orienting.turns import DOWN, LEVEL
+from app.printers import Printer
 from gpu_pipeline import CancelToken, Settings, Slicer
 from viewer.budget import Budget
 from viewer.problem_paint import ProblemPaint
@@ -35,6 +36,12 @@ class Offer:
     orientation: Orientation
     scene: Scene
     """The part so turned, with its overhangs and islands painted."""
+
+    def fits(self, printer: Printer | None, *, spun: bool = False) -> bool:
+        """`spun` is by a quarter turn on the bed."""
+        width, depth, height = self.scene.stack.size
+        size = (depth, width, height) if spun else (width, depth, height)
+        return printer is None or bool(np.less_equal(size, printer.size).all())
 
 
 class Orienting:

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from app.orienting import Orientation
 from app.orienting.wording import figure_texts, figures_sentence, may_tip
-from app.ui.widgets.controls import label
+from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from app.ui.widgets.property_table import PropertyTable
 from viewer.view import Picture
@@ -18,6 +18,7 @@ class OrientationCard(QToolButton):
     def __init__(self, orientation: Orientation, rank: int) -> None:
         super().__init__()
         self.setCheckable(True)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Minimum)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.title = label("Best" if rank == 0 else "", "heading")
         self.mark = label(role="muted")
@@ -28,11 +29,20 @@ class OrientationCard(QToolButton):
         self.figures = PropertyTable(texts)
         self.figures.show_values(texts)
         self.caution = label("May tip over" if may_tip(orientation) else "", "heading")
+        self.misfit = label(role="warning")
         heading = row(self.title, None, self.mark)
         self._content = column(
-            heading, self.picture, self.figures, self.caution, margins=(8, 6, 8, 6), spacing=4
+            heading,
+            self.picture,
+            self.figures,
+            self.caution,
+            self.misfit,
+            None,
+            margins=(8, 6, 8, 6),
+            spacing=4,
         )
         self.setLayout(self._content)
+        self.caution.setVisible(may_tip(orientation))
         for child in self.findChildren(QWidget):
             child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setAccessibleName(f"{'Best: ' if rank == 0 else ''}{figures_sentence(orientation)}")
@@ -43,6 +53,11 @@ class OrientationCard(QToolButton):
     def show_present(self, is_present: bool) -> None:
         self.setChecked(is_present)
         self.mark.setText("As it lies now" if is_present else "")
+
+    def show_misfit(self, text: str | None) -> None:
+        show_text(self.misfit, text)
+        self.setAccessibleDescription(text or "")
+        self.updateGeometry()
 
     def show_picture(self, picture: Picture) -> None:
         height, width, _ = picture.pixels.shape

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, QWidget
 
 from app.document.document import Document
@@ -11,6 +12,7 @@ from app.document.events import Change
 from app.document.oriented_plate import NEGATIVES_STAY
 from app.document.orienting import Offer
 from app.document.worker import Post, Task, Worker
+from app.printers import Printer
 from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
@@ -81,6 +83,13 @@ class OrientationsDialog(QDialog):
         if self._view is not None:
             self._view.close()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """It grows downward when the cards come, which on a low screen would hide its button."""
+        super().resizeEvent(event)
+        frame, room = self.frameGeometry(), self.screen().availableGeometry()
+        if self.isVisible() and (excess := frame.bottom() - room.bottom()) > 0:
+            self.move(frame.x(), max(frame.y() - excess, room.y()))
+
     def _show(self) -> None:
         orienting = self._orienting
         if list(self.cards) != orienting.offers:
@@ -93,6 +102,7 @@ class OrientationsDialog(QDialog):
         present = orienting.present
         for offer, card in self.cards.items():
             card.show_present(offer is present)
+            card.show_misfit(_misfit_text(offer, self._document.project.printer))
         if self._palette is not theme.current().pictures:
             self._draw_pictures()
         if orienting.is_outdated:
@@ -107,7 +117,7 @@ class OrientationsDialog(QDialog):
             status = (
                 "Click one to turn the model. The pictures look up through the bed. The figures are for "
                 f"layers of {orienting.offers[0].orientation.layer_height:g} mm "
-                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
+                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°, bridges included."
             )
         self.status.setText(orienting.failure or status)
         cautions = [
@@ -170,3 +180,9 @@ class OrientationsDialog(QDialog):
             raise LayerscopeError("There is no graphics adapter to draw with.") from error
         camera = _CAMERA.framing(scene.surface.bounds, radius)
         return self._view.draw(scene, camera, PICTURE_SIZE, pixel_ratio, cancel=task.cancel)
+
+
+def _misfit_text(offer: Offer, printer: Printer | None) -> str | None:
+    if offer.fits(printer):
+        return None
+    return "Fits after a quarter turn" if offer.fits(printer, spun=True) else "Too large for the printer"
