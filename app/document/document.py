@@ -34,6 +34,7 @@ from app.document.printing import Printing
 from app.document.problems import Problems
 from app.document.project import Project
 from app.document.runs import Runs
+from app.document.sealed_notice import SealedNotice
 from app.document.slicing import Request, Result, Slicing
 from app.document.strips import Strips, strips_of
 from app.document.void_middle import middle_of
@@ -67,6 +68,7 @@ class Document:
         self.hand = Hand(self.edit, self.files, self.slicing)
         self.draining = Draining(self.edit, self.slicing, notices)
         self._hover_notice = HoverNotice(self.hand, notices)
+        self._sealed_notice = SealedNotice(self.edit, self.draining, notices)
         self.orienting = Orienting(self.slicer, orienter, self.edit, self.hand, events)
         self.orienting_all = OrientingAll(
             self.slicer, orienter, reader, self.edit, self.hand, events, notices
@@ -218,6 +220,13 @@ class Document:
         )
         return (is_broken or is_open) and not all(part.fill_holes for part in self.project.shown)
 
+    @property
+    def has_filled_holes(self) -> bool:
+        """Whether the layers are of a mesh that the user has had mended."""
+        result = self.result
+        is_asked = result is not None and any(placed.part.fill_holes for placed in result.request.plate)
+        return bool(is_asked and result and result.assembled.mending_notes)
+
     def slice_again(self) -> None:
         self.slicing.request(self._request(), afresh=True)
         for path in self._paths():
@@ -342,6 +351,7 @@ class Document:
         stack = self.result.stack if self.result else None
         self.checking.update(stack, self.project.checks, start=not self.slicing.running)
         self.printing.update(None if self._is_live else stack)
+        self._sealed_notice.update(self.result)
 
     def _update_kit(self) -> None:
         options, result = self.project.kit, self.result

@@ -24,6 +24,18 @@ class Drag:
         """Any other change ends it, such as undo or a file that is read again."""
         return self._edit.refreshes != self._refreshes
 
+    @property
+    def note(self) -> str:
+        """The motion with the signs of the boxes, whose axes are the plate's and may run the other way."""
+        signs, motion = placing.upright(self._axis).sum(axis=1).tolist(), self.motion
+        match motion:
+            # Adding zero drops the sign of a negative one.
+            case Shift(x, y, z):
+                motion = Shift(x * signs[0] + 0.0, y * signs[1] + 0.0, z)
+            case Turn(about, degrees):
+                motion = Turn(about, degrees * signs[about] + 0.0)
+        return str(motion)
+
     def follow(self, motion: Motion) -> None:
         """`motion` is all of it since the press."""
         if isinstance(motion, Shift) and motion.z and not self._start.part.negative:

@@ -69,13 +69,18 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
     return "\n".join(lines) or None
 
 
+def missing_checks(document: Document) -> frozenset[str]:
+    """Those that are ticked, and have no result."""
+    return document.project.checks.kinds - {support.EMPTY, *document.checking.found}
+
+
 def problems_hint(document: Document) -> str | None:
     """An empty list must not pass for a clean result while a check is missing."""
     if document.result is None:
         return None
     if document.dragging:
         return "They are listed when you let go."
-    if missing := document.project.checks.kinds - {support.EMPTY, *document.checking.found}:
+    if missing := missing_checks(document):
         names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
     if document.project.kit and document.kit.made is None:
@@ -89,6 +94,8 @@ def problems_hint(document: Document) -> str | None:
         return "None found. The print checks are off."
     if (project.printer or project.settings.hollow) and "traps" not in project.checks.kinds:
         return "None found. The check for traps, under Resin, is off."
+    if project.printer and "islands" not in project.checks.kinds:
+        return "None found. The check for islands is off."
     return "None found."
 
 

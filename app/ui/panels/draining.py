@@ -29,7 +29,7 @@ class DrainingPanel(QWidget):
         )
         self._tools = row(self.diameter, spacing=1)
         self.marks, self.saving = label(role="muted", wrap=True), label(wrap=True)
-        by_hand = form([("By hand", self._tools)], label_width=label_width)
+        by_hand = form([("Drill by hand", self._tools)], label_width=label_width)
         self.setLayout(column(by_hand, row(self.marks, self.clear), self.saving, spacing=2))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
@@ -38,8 +38,9 @@ class DrainingPanel(QWidget):
         add_buttons(self._tools, actions)
 
     def _show(self) -> None:
-        counts, result = self._document.draining.counts, self._document.result
-        texts = [counted(count, name) for count, name in zip(counts, ("hole", "cure"), strict=True) if count]
+        (holes, cures), result = self._document.draining.counts, self._document.result
+        cured = f"{cures:,} {'trap or cup' if cures == 1 else 'traps or cups'} cured"
+        texts = [text for count, text in ((holes, counted(holes, "hole")), (cures, cured)) if count]
         show_text(self.marks, ", ".join(texts))
         self.clear.setVisible(bool(texts))
         show_text(self.saving, _account(result) if result else None)

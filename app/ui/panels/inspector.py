@@ -116,7 +116,8 @@ class Inspector(QWidget):
         """With a line for each check, so that the table below does not move from under the pointer."""
         if not (checks := self._document.checking.found):
             return None
-        text = descriptions.checks_text(checks, layer) or "Nothing"
+        nothing = "Nothing so far" if descriptions.missing_checks(self._document) else "Nothing"
+        text = descriptions.checks_text(checks, layer) or nothing
         return text + "\n" * (len(checks) - 1 - text.count("\n"))
 
     def _show_findings(self) -> None:

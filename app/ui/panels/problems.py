@@ -27,7 +27,9 @@ class ProblemsPanel(QWidget):
         self.fill_holes = QPushButton("Fill holes")
         self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
         self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
-        self._tools = row(self.title, None, self.fill_holes, spacing=1)
+        self.save_mesh = QPushButton("Save mesh…")
+        self.save_mesh.setToolTip("Write the mended mesh to a new file")
+        self._tools = row(self.title, None, self.fill_holes, self.save_mesh, spacing=1)
         self.totals = {kind: self._total_button(kind) for kind in KINDS}
         totals = QFlowLayout()
         totals.setContentsMargins(0, 0, 0, 0)
@@ -87,9 +89,12 @@ class ProblemsPanel(QWidget):
         self.title.setText(f"Problems ({count:,})" if count else "Problems")
         self.table.setVisible(count > 0)
         self._folding.setVisible(any(KINDS[kind].unit in (AREA, VOLUME) for kind in texts))
-        self.folded.setText(f"{problems.folded:,} hidden under")
+        self.folded.setText(f"{problems.folded:,} hidden under" if problems.folded else "Hide under")
         self.least_area.show_value(problems.least_area)
 
     def _show_state(self) -> None:
-        self.fill_holes.setVisible(self._document.can_fill_holes)
-        show_text(self.hint, descriptions.problems_hint(self._document))
+        document = self._document
+        can_fill = document.can_fill_holes
+        self.fill_holes.setVisible(can_fill)
+        self.save_mesh.setVisible(document.has_filled_holes and not can_fill)
+        show_text(self.hint, descriptions.problems_hint(document))

@@ -81,7 +81,10 @@ class PrinterPanel(QWidget):
             box.show_value(getattr(printer.settings, name))
             self._form.setRowVisible(box, not (printer.tilts and ROWS[name].lifts))
         lines = [printer.size_text, f"Pixels of {printer.pixel_text}"]
-        if result := document.result:
+        if document.stale:
+            # The old layers with the new printer would give figures that hold for neither.
+            lines.append("Resin and time: once it is sliced")
+        elif result := document.result:
             lines.append(estimate_text(printer, len(result.stack), result.stack.volume))
         self.estimate.setText("\n".join(lines))
         show_text(self.refusal, document.printing.refusal)

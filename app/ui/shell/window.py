@@ -92,6 +92,7 @@ class Window(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.views.layer.pointed.connect(self.status.position.setText)
         self.inspector.problems.table.chosen.connect(self.views.show_problem)
+        self.inspector.problems.save_mesh.clicked.connect(self.choose_mesh_file)
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(document.poll_files)
         self._poller.start()

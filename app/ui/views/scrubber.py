@@ -97,9 +97,9 @@ class Scrubber(QWidget):
                 (cursor.index + 1,) if cursor.one_layer else (cursor.bottom, cursor.index + 1)
             )
             self.slider.setProperty("barColor", QColor(theme.current().accent))
-            if self.number.maximum() != cursor.count:
+            if self.number.suffix() != (suffix := f" / {cursor.count}" if cursor.count else ""):
                 self.number.setMaximum(max(cursor.count, 1))
-                self.number.setSuffix(f" / {cursor.count}")
+                self.number.setSuffix(suffix)
         self.number.show_value(cursor.index + 1)
         self.height_box.show_value(result.stack[cursor.index].z if result else 0)
 
