@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.arrays.threads import column_bounds
-from gpu_pipeline.cpu.chains import has_length, is_closed, open_chains, point_keys
+from gpu_pipeline.cpu.chains import end_keys, has_length, is_closed, open_chains
 from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers
 from gpu_pipeline.cpu.gaps.joining import Joined, join_chains
 from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.surface.openings import Openings
 
 _BATCH_SEGMENTS, _BATCH_LAYERS = 1 << 18, 256
@@ -26,7 +27,7 @@ _OUTWARD = {"positive": 1, "negative": -1, "evenodd": 0}
 class LooseLayer:
     """What is decided for one mesh in one layer."""
 
-    turns: NDArray[np.int8]
+    signs: NDArray[np.int8]
     """For each segment that was given: 1 to keep it, -1 to reverse it and 0 to drop it."""
     bridges: list[Segments] = field(default_factory=list)
     polylines: list[NDArray[np.int32]] = field(default_factory=list)
@@ -64,7 +65,7 @@ class LooseParts:
         parts = np.append(openings.part_of_face[faces], bridge_parts)
         is_wall = np.append(openings.is_wall[faces], np.zeros(len(bridge_parts), bool))
         chains = open_chains(segments, is_wall, self._outward or openings.outward)
-        closed_points = np.sort(np.delete(point_keys(segments)[0], np.concatenate(chains)))
+        closed_points = np.sort(np.delete(end_keys(segments)[0], np.concatenate(chains)))
         for joined in join_chains([segments[chain] for chain in chains], self._max_gap):
             own = np.concatenate([chains[number] for number in joined.chains])
             if (
@@ -73,11 +74,11 @@ class LooseParts:
                 or _is_inner_wall(joined, closed_points)
                 or self._may_take_area(joined, segments, own, parts, plane)
             ):
-                layer.turns[own] = 0
+                layer.signs[own] = 0
                 layer.polylines.append(joined.path)
                 continue
             for number, backwards in zip(joined.chains, joined.backwards, strict=True):
-                layer.turns[chains[number]] = -1 if backwards else 1
+                layer.signs[chains[number]] = -1 if backwards else 1
             # Chains that merely run on through a junction have no gap between them.
             turns_about = np.not_equal(joined.backwards, np.roll(joined.backwards, -1))
             layer.bridges.append(joined.bridges[has_length(joined.bridges) | turns_about])
@@ -89,7 +90,8 @@ class LooseParts:
         """Whether it is a guess from sheets, runs as a cavity does, and might lie in something."""
         if loop.area * self._outward > 0 or self._openings.is_solid[parts[own]].any() or loop.is_only_cracked:
             return False
-        boxes = [column_bounds(rest) for rest in [np.delete(segments[:, 0], own, axis=0)] if len(rest)]
+        rest = np.delete(segments[:, 0], own, axis=0)
+        boxes = [column_bounds(rest)] if len(rest) else []
         boxes += [box[:, :2] for box in self._box_of_others if box[0, 2] <= plane < box[1, 2]]
         low, high = column_bounds(loop.path)
         return any((box[0] < high).all() and (low < box[1]).all() for box in boxes)
@@ -98,13 +100,12 @@ class LooseParts:
     def _box_of_others(self) -> list[NDArray[np.int32]]:
         if self._has_face.all():
             return []
-        used = np.zeros(len(self._mesh.vertices), bool)
-        used[self._mesh.faces[~self._has_face]] = True
+        used = used_vertices(len(self._mesh.vertices), self._mesh.faces[~self._has_face])
         return [np.sort(self._placing.rounded(column_bounds(self._mesh.vertices[used])), axis=0)]
 
 
 def _is_inner_wall(loop: Joined, closed_points: Indices) -> bool:
     """Whether a gap begins and ends on outlines that are closed without it."""
-    keys = np.array(point_keys(loop.bridges[has_length(loop.bridges)]))
+    keys = np.array(end_keys(loop.bridges[has_length(loop.bridges)]))
     is_on_outline = np.searchsorted(closed_points, keys) < np.searchsorted(closed_points, keys, "right")
     return bool(is_on_outline.all(axis=0).any())
