@@ -47,13 +47,13 @@ KINDS |= {
     if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
 KIT_KINDS = {
-    SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "thin_walls"),
-    THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "thin_walls"),
-    NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "thin_walls"),
-    LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "islands"),
-    NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "overhangs"),
-    UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "overhangs"),
-    LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "islands"),
+    SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "hard_to_cut"),
+    THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "hard_to_cut"),
+    NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "hard_to_cut"),
+    LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "loose"),
+    NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "unpinned"),
+    UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "unpinned"),
+    LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "loose"),
 }
 KINDS |= KIT_KINDS
 
