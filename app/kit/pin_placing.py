@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from app.kit.blanks import Blank, Joint, Tick
 from app.kit.drilling import Clearance, Drilling, Points, Rod, distances
 from app.kit.pin_rooms import Box, rooms_of
+from app.kit.pin_shifting import make_way
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
 _LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
@@ -56,6 +57,9 @@ class _Placer:
         for _ in range(_ROUNDS):
             if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
                 break
+        for joint in self._turns:
+            while self._lack(joint) and make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
+                pass
         for joint in reversed(self._rooms):
             self._spread(joint)
         self._prune()

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Geometry
 
 from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along
@@ -16,7 +17,7 @@ from app.kit.drilling import Clearance, Point, Points, distances
 
 # An offset cuts corners off its arcs, and smooths its input by up to a hundredth of the distance.
 _OFFSET_SLACK = 1.015
-_DECIMALS = 3
+DECIMALS = 3
 _GRID_POINTS, _EDGE_POINTS, _HULL_POINTS, _PROBES = 80, 40, 48, 16
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(_HULL_POINTS) + 0.25) / _HULL_POINTS).view(float).reshape(-1, 2)
 
@@ -46,6 +47,15 @@ class Room:
             [points_along(self.area, _PROBES), self.extremes[:: 1 + len(self.extremes) // _PROBES]]
         )
 
+    def holds(self, points: Points) -> NDArray[np.bool_]:
+        """Points that were rounded off its edge count too."""
+        return np.asarray(shapely.contains_xy(self._with_edge, *points.T))
+
+    @cached_property
+    def _with_edge(self) -> Geometry:
+        shapely.prepare(area := self.area.buffer(TOLERANCE / 3, quad_segs=2))
+        return area
+
     def is_near(self, box: Box, distance: float) -> bool:
         """A quick test of boxes. A plate may carry hundreds of pieces, and few matter to any one pin."""
         left, bottom, right, top = self._box
@@ -71,7 +81,7 @@ class Room:
         axes = [low[axis] + (np.arange(n) + 0.5) / n * (high - low)[axis] for axis, n in enumerate(counts)]
         grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         inside = grid[shapely.contains_xy(self.area, *grid.T)]
-        return np.concatenate([inside, points_along(self.area, _EDGE_POINTS), self.extremes]).round(_DECIMALS)
+        return np.concatenate([inside, points_along(self.area, _EDGE_POINTS), self.extremes]).round(DECIMALS)
 
 
 def rooms_of(

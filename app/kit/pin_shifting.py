@@ -1,0 +1,146 @@
+"""Finds one more pin for a joint, by shifting the pins around it so that no other joint loses one.
+
+Each pin of each joint nearby is a seat that needs one of some trial points. Two seats of one joint must be
+a spacing apart. So must seats of joints that share a piece, unless they take the very same point, and so
+the same dowel. The search backtracks. After each choice it strikes out the points that are left with no
+partner at a neighbouring seat, and since joints mostly form chains, that alone settles nearly every case.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, groupby, islice
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely import Geometry
+
+from app.kit.blanks import Joint, Tick
+from app.kit.drilling import Drilling, Point, Points, Rod, distances
+from app.kit.pin_rooms import DECIMALS, Room
+
+Mask = NDArray[np.bool_]
+
+_MOST_JOINTS, _MOST_CROSSINGS, _MOST_CHOICES = 9, 6, 60
+
+
+def make_way(
+    joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room], wanted: Mapping[Joint, int], tick: Tick
+) -> bool:
+    """False, with nothing changed, if no way was found."""
+    joints = list(islice(_in_the_way(joint, drilling, rooms), _MOST_JOINTS))
+    seats = [joint] + [one for one in joints for _ in drilling.in_joint(one)[: wanted[one]]]
+    rods = list(dict.fromkeys(rod for one in joints for rod in drilling.in_joint(one)))
+    spacing = drilling.clearance.from_hole
+    points = _trial_points([rooms[one] for one in joints], [rod.point for rod in rods])
+    allowed = {one: _allowed(one, joints, points, drilling, rooms[one]) for one in joints}
+    search = _Search(seats, distances(points, points) >= spacing, tick)
+    if (found := search.solved([allowed[one] for one in seats])) is None:
+        return False
+    pins = [(one, rod.point) for rod in rods for one in rod.joints if one not in joints]
+    pins += [(one, (x, y)) for one, (x, y) in zip(seats, points[found].tolist(), strict=True)]
+    # A dowel that ends in one of these pieces may now go on.
+    ends = [rod for one, at in pins for rod in _rods_beside(one, drilling) if rod.point == at]
+    for rod in dict.fromkeys(rods + ends):
+        drilling.take(rod)
+        pins += [(one, rod.point) for one in rod.joints if rod not in rods]
+    for rod in _rods_of(pins):
+        drilling.put(rod)
+    return True
+
+
+def _rods_beside(joint: Joint, drilling: Drilling) -> list[Rod]:
+    return drilling.in_blank(joint.lower) + drilling.in_blank(joint.upper)
+
+
+def _neighbours(joint: Joint) -> list[Joint]:
+    """The joints that share a piece with it, itself too."""
+    return [one for blank in (joint.lower, joint.upper) for one in blank.below + blank.above]
+
+
+def _in_the_way(joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room]) -> Iterator[Joint]:
+    """The joint, those whose pins take some of its room, those whose pins take theirs, and so on."""
+    found = [joint]
+    for one in found:
+        yield one
+        for other in _neighbours(one):
+            pins = shapely.multipoints(np.reshape([rod.point for rod in drilling.in_joint(other)], (-1, 2)))
+            if other not in found and rooms[one].area.dwithin(pins, drilling.clearance.from_hole):
+                found.append(other)
+
+
+def _trial_points(rooms: Sequence[Room], present: Sequence[Point]) -> Points:
+    """The present pins come first, so that few move. A point in two rooms can be one dowel for both."""
+    crossings = [one.area.boundary.intersection(other.area.boundary) for one, other in combinations(rooms, 2)]
+    points = np.concatenate(
+        [np.reshape(present, (-1, 2)), *map(_some_points, crossings), *(room.probes for room in rooms)]
+    ).round(DECIMALS)
+    return points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+
+
+def _some_points(geometry: Geometry) -> Points:
+    points = shapely.get_coordinates(geometry)
+    return np.asarray(points[:: 1 + len(points) // _MOST_CROSSINGS])
+
+
+def _allowed(joint: Joint, free: Sequence[Joint], points: Points, drilling: Drilling, room: Room) -> Mask:
+    """The points in its room that agree with the pins which stay."""
+    fixed = [rod.point for one in _neighbours(joint) if one not in free for rod in drilling.in_joint(one)]
+    apart = distances(points, np.reshape(fixed, (-1, 2)))
+    return np.asarray(room.holds(points) & ((apart == 0) | (apart >= drilling.clearance.from_hole)).all(axis=1))
+
+
+def _rods_of(pins: Sequence[tuple[Joint, Point]]) -> Iterator[Rod]:
+    """Pins at one point in consecutive joints are one dowel."""
+    for point, same in groupby(sorted(pins, key=lambda pin: (pin[1], pin[0].lower.layer)), lambda pin: pin[1]):
+        first, *others = (joint for joint, _ in same)
+        blanks = [first.lower, first.upper]
+        for joint in others:
+            if joint.lower is not blanks[-1]:
+                yield Rod(point, tuple(blanks))
+                blanks = [joint.lower]
+            blanks.append(joint.upper)
+        yield Rod(point, tuple(blanks))
+
+
+class _Search:
+    def __init__(self, seats: Sequence[Joint], are_apart: Mask, tick: Tick) -> None:
+        self._seats, self._are_apart, self._tick = seats, are_apart, tick
+        self._links = [
+            [other for other, one in enumerate(seats) if other != seat and one in _neighbours(joint)]
+            for seat, joint in enumerate(seats)
+        ]
+        self._choices_left = _MOST_CHOICES
+
+    def solved(self, options: list[Mask], changed: set[int] | None = None) -> list[int] | None:
+        """A point for each seat, from its options."""
+        self._tick()
+        if not self._narrow(options, set(range(len(options))) if changed is None else changed):
+            return None
+        counts = [np.count_nonzero(one) for one in options]
+        if max(counts) == 1:
+            return [int(one.argmax()) for one in options]
+        _, seat = min((count, seat) for seat, count in enumerate(counts) if count > 1)
+        # A point that more joints can take makes a longer dowel.
+        points = np.flatnonzero(options[seat])
+        for point in points[np.argsort(-np.sum(options, axis=0)[points], kind="stable")]:
+            self._choices_left -= 1
+            if self._choices_left < 0:
+                return None
+            trial = [*options]
+            trial[seat] = np.arange(len(trial[seat])) == point
+            if found := self.solved(trial, {seat}):
+                return found
+        return None
+
+    def _narrow(self, options: list[Mask], changed: set[int]) -> bool:
+        """Strikes out the points that have no partner. False if a seat is left with none."""
+        while changed:
+            changed.remove(seat := min(changed))
+            has_partner = self._are_apart[options[seat]].any(axis=0)
+            for other in self._links[seat]:
+                may_share = self._seats[other] is not self._seats[seat]
+                left = options[other] & (has_partner | options[seat] & may_share)
+                if (left != options[other]).any():
+                    options[other] = left
+                    changed.add(other)
+        return all(one.any() for one in options)
