@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.cli import main
 
-# Every process of the run imports this. It notes what each window shows, and makes an edit that loses a device.
+# Every process of the run imports this. It notes what a window shows, and makes an edit that loses a device.
 USER = """
 import json, os, sys
 
@@ -37,7 +37,9 @@ def play():
             os.environ.update(LOSE_DEVICE="view", LOSE_IN="buffer")
         Path("armed").touch()
         if not seen["failure"]:
-            window.commands["duplicate"].trigger()
+            # On a busy machine the slicer could otherwise reach its device before the edit is over.
+            with document.slicer._lock.take():
+                window.commands["duplicate"].trigger()
 
     if link.earlier.losses == 1:
         Path("armed").unlink(missing_ok=True)
