@@ -98,7 +98,7 @@ def cutting_of(
     layers = layers_of(stack, output.options_for(len(stack)).layers if output else None)
     with cancel_on_interrupt(cancel.cancel):
         with progress_bar("Making the kit") as progress:
-            cutting = Cutting(make_kit(slicer, stack, options, progress=progress, cancel=cancel), layers)
+            cutting = Cutting(make_kit(stack, options, progress=progress, cancel=cancel), layers)
         if options.sheet:
             with progress_bar("Nesting") as progress:
                 sheets = nest(cutting.kit, layers=layers, progress=progress, cancel=cancel)

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from app.kit.options import KitOptions
 from app.kit.parts import Dowel, Kit, Piece
+from app.kit.sheets import Sheets
 
 if TYPE_CHECKING:
     from app.kit.making import make_kit
+    from app.kit.nesting import nest
     from app.kit.pin_edits import add_pin, automatic_pins, move_pin, pin_at, remove_pin
 
 __all__ = [
@@ -18,16 +20,19 @@ __all__ = [
     "Kit",
     "KitOptions",
     "Piece",
+    "Sheets",
     "add_pin",
     "automatic_pins",
     "make_kit",
     "move_pin",
+    "nest",
     "pin_at",
     "remove_pin",
 ]
 
 _MODULE_OF = {
     "make_kit": "making",
+    "nest": "nesting",
     **dict.fromkeys(("add_pin", "automatic_pins", "move_pin", "pin_at", "remove_pin"), "pin_edits"),
 }
 

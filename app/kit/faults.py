@@ -1,7 +1,7 @@
 """What will go wrong when a kit is cut or put together, as rows of the table of problems."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -89,17 +89,26 @@ class Faults:
                 area, first = sum(blank.shape.area for blank in group), group[0]
                 self._add(kinds.LOOSE_PIECE, first.layer, group[-1].layer, area, first.shape, first.number)
 
-    def add_unpinned(self, blanks: Sequence[Blank], joints: Sequence[Joint], drilling: Drilling) -> None:
-        """Pieces with no pin, and joints between parts that no pin holds to each other."""
+    def add_unpinned(
+        self,
+        blanks: Sequence[Blank],
+        joints: Sequence[Joint],
+        drilling: Drilling,
+        crowded: Mapping[Joint, int],
+    ) -> None:
+        """Pieces with no pin, joints between parts that no pin holds together, and `crowded` joints."""
         for blank in blanks:
             if (blank.below or blank.above) and not drilling.in_blank(blank):
                 self.add(kinds.NO_PIN, blank)
         roots = self._roots(blanks, [joint for joint in joints if drilling.in_joint(joint)])
         for joint in joints:
             lower, upper = joint.lower, joint.upper
+            if not (drilling.in_blank(lower) and drilling.in_blank(upper)):
+                continue
             are_apart = roots[lower.number - 1] != roots[upper.number - 1]
-            if are_apart and drilling.in_blank(lower) and drilling.in_blank(upper):
-                self.add(kinds.UNPINNED_JOINT, upper, areas_in(lower.shape.intersection(upper.shape)))
+            if are_apart or len(drilling.in_joint(joint)) < crowded.get(joint, 0):
+                kind = kinds.UNPINNED_JOINT if are_apart else kinds.CROWDED_JOINT
+                self.add(kind, upper, areas_in(lower.shape.intersection(upper.shape)))
 
     def add_lost_pin(self, layer: int, spot: Spot, diameter: float) -> None:
         self._add(kinds.LOST_PIN, layer, layer, diameter, shapely.Point(spot[:2]).buffer(diameter / 2), 0)

@@ -16,7 +16,7 @@ from app.kit.parts import Dowel, Kit, Piece
 from app.kit.pin_applying import Applied, apply_edits
 from app.kit.pin_placing import place_pins
 from app.problems import kinds
-from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer
+from gpu_pipeline import CancelToken, LayerStack, Progress
 
 Item = TypeVar("Item")
 # The share of the work that is done when the shapes are read, and when the pins are placed.
@@ -24,14 +24,13 @@ _READ, _PINNED = 0.1, 0.5
 
 
 def make_kit(
-    slicer: Slicer | None,
     stack: LayerStack,
     options: KitOptions,
     *,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Kit:
-    """The work is done on the CPU, whatever the engine, so `slicer` may be None."""
+    """The work is done on the CPU, whatever the engine."""
     cancel, report = cancel or CancelToken(), progress or (lambda _: None)
     tick = cancel.raise_if_cancelled
 
@@ -49,9 +48,9 @@ def make_kit(
 
     drilling, applied = None, Applied()
     if options.pins is not None:
-        drilling = place_pins(blanks, joints, Clearance.of(options), tick)
+        drilling, crowded = place_pins(blanks, joints, Clearance.of(options), tick)
         applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
-        faults.add_unpinned(blanks, joints, drilling)
+        faults.add_unpinned(blanks, joints, drilling, crowded)
         for layer, spot in applied.lost:
             faults.add_lost_pin(layer, spot, options.pins)
 

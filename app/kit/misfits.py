@@ -20,15 +20,10 @@ _MOST_SIZES = 3
 
 
 def misfit_message(
-    sheets: Sheets,
-    stack: LayerStack,
-    model: Mesh | Assembly | None,
-    cancel: CancelToken | None = None,
-    *,
-    slicer: Slicer | None = None,
+    sheets: Sheets, stack: LayerStack, model: Mesh | Assembly | None, cancel: CancelToken | None = None
 ) -> str:
     """Names them, and the scale at which all fit. It is tried by slicing `model`, which takes time."""
-    scale = model and fitting_scale(sheets, stack, model, stack.settings.scale, slicer, cancel)
+    scale = model and fitting_scale(sheets, stack, model, stack.settings.scale, cancel=cancel)
     if not scale:
         return f"{named_misfits(sheets)} {rough_advice(sheets)}"
     if stack.settings.scale == 1:
@@ -80,7 +75,7 @@ def fitting_scale(
             smaller = replace(settings, scale=settings.scale * (scale / present))
             try:
                 trial = slicer.slice(model, smaller, cancel=cancel, remember=False)
-                factor = _factor(slicer, trial, options, np.array(sheets.room), cancel or CancelToken())
+                factor = _factor(trial, options, np.array(sheets.room), cancel or CancelToken())
             except InputError:
                 break  # Too small for its layers.
             if factor == 1:
@@ -88,11 +83,9 @@ def fitting_scale(
     return None
 
 
-def _factor(
-    slicer: Slicer, stack: LayerStack, options: KitOptions, room: Floats, cancel: CancelToken
-) -> float:
+def _factor(stack: LayerStack, options: KitOptions, room: Floats, cancel: CancelToken) -> float:
     """1 if every piece fits, and 0 if there are none."""
-    pieces = make_kit(slicer, stack, options, cancel=cancel).pieces
+    pieces = make_kit(stack, options, cancel=cancel).pieces
     factor = float(bool(pieces))
     for piece in pieces:
         cancel.raise_if_cancelled()

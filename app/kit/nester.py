@@ -9,9 +9,11 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import u_nesting
 from shapely import Polygon
 
 from app.kit.footprints import Position
@@ -19,7 +21,9 @@ from app.kit.turning import TOLERANCE, Floats
 from gpu_pipeline import CancelToken, LayerscopeError
 
 _PROGRAM = """
-import json, sys, u_nesting
+import json, sys
+sys.path.append(sys.argv[1])
+import u_nesting
 json.dump([u_nesting.solve_2d(*call) for call in json.load(sys.stdin)], sys.stdout)
 """
 # By real shapes, and then in plain rows, which cost nothing and hold more where the pieces are boxes.
@@ -56,20 +60,28 @@ def _positions(result: dict[str, Any]) -> dict[int, Position]:
 
 
 def _solved(calls: list[Any], cancel: CancelToken) -> list[dict[str, Any]]:
-    # -P keeps the user's folder off the import path. Its own session keeps Ctrl-C for us to handle.
-    command, pipe = [sys.executable, "-P", "-c", _PROGRAM], subprocess.PIPE
-    with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as process,
-        ThreadPoolExecutor(1) as beside,
-    ):
+    with _started() as process, ThreadPoolExecutor(1) as beside:
         try:
             answer = beside.submit(process.communicate, json.dumps(calls).encode())
             while wait([answer], _SECONDS_BETWEEN_LOOKS).not_done:
                 cancel.raise_if_cancelled()
         finally:
             process.kill()
+    # On Windows, Ctrl-C ends the child too, which is no failure.
+    cancel.raise_if_cancelled()
     output, errors = answer.result()
     if process.returncode:
         cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise LayerscopeError(f"The nesting library failed: {cause or f'status {process.returncode}'}")
     return json.loads(output)
+
+
+def _started() -> subprocess.Popen[bytes]:
+    """-I and -S keep out the user's folder and start-up hooks, so the child is told where the library is."""
+    command = [sys.executable, "-I", "-S", "-c", _PROGRAM, str(Path(u_nesting.__file__).parents[1])]
+    pipe = subprocess.PIPE
+    try:
+        # Its own session keeps Ctrl-C for us to handle.
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+    except OSError as error:
+        raise LayerscopeError(f"The nesting library could not be started: {error}") from error

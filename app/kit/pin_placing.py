@@ -3,7 +3,7 @@
 Finding the fewest dowels is a covering problem, so this is greedy. The tightest joints choose first, since
 they have the least choice, and a dowel that fits them mostly goes on through their roomier neighbours. A
 joint that then finds its room taken pulls the dowels in its way and chooses before them, if that leaves the
-kit better off.
+kit better off. If it is still short, the pins around it are shifted together.
 """
 
 import math
@@ -34,7 +34,8 @@ Walk = list[tuple[Joint, NDArray[np.int64]]]
 
 def place_pins(
     blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
-) -> Drilling:
+) -> tuple[Drilling, dict[Joint, int]]:
+    """Also the joints that other holes have left short, each with how many pins it has room for alone."""
     return _Placer(blanks, joints, clearance, tick).place()
 
 
@@ -52,20 +53,21 @@ class _Placer:
             for turn, joint in enumerate(sorted(self._rooms, key=lambda joint: -self._wanted[joint]))
         }
 
-    def place(self) -> Drilling:
+    def place(self) -> tuple[Drilling, dict[Joint, int]]:
         self._serve(self._rooms)
         for _ in range(_ROUNDS):
             if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
                 break
         for joint in self._turns:
-            while self._lack(joint) and make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
-                pass
+            for _ in range(self._lack(joint)):
+                if not make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
+                    break
         for joint in reversed(self._rooms):
             self._spread(joint)
         self._prune()
         self._serve(self._rooms)
         self._lengthen()
-        return self._drilling
+        return self._drilling, {joint: count for joint, count in self._wanted.items() if self._lack(joint)}
 
     def _lack(self, joint: Joint) -> int:
         return max(0, self._wanted.get(joint, 0) - len(self._drilling.in_joint(joint)))

@@ -86,12 +86,16 @@ def _allowed(joint: Joint, free: Sequence[Joint], points: Points, drilling: Dril
     """The points in its room that agree with the pins which stay."""
     fixed = [rod.point for one in _neighbours(joint) if one not in free for rod in drilling.in_joint(one)]
     apart = distances(points, np.reshape(fixed, (-1, 2)))
-    return np.asarray(room.holds(points) & ((apart == 0) | (apart >= drilling.clearance.from_hole)).all(axis=1))
+    return np.asarray(
+        room.holds(points) & ((apart == 0) | (apart >= drilling.clearance.from_hole)).all(axis=1)
+    )
 
 
 def _rods_of(pins: Sequence[tuple[Joint, Point]]) -> Iterator[Rod]:
     """Pins at one point in consecutive joints are one dowel."""
-    for point, same in groupby(sorted(pins, key=lambda pin: (pin[1], pin[0].lower.layer)), lambda pin: pin[1]):
+    for point, same in groupby(
+        sorted(pins, key=lambda pin: (pin[1], pin[0].lower.layer)), lambda pin: pin[1]
+    ):
         first, *others = (joint for joint, _ in same)
         blanks = [first.lower, first.upper]
         for joint in others:

@@ -38,10 +38,6 @@ class Placed:
     """All that is engraved on it or beside it, on the sheet."""
     has_number: bool
 
-    def on_sheet(self, points: Stroke) -> Stroke:
-        """From the model's x and y."""
-        return turned(points, self.turn) + self.shift
-
 
 class SheetPath(NamedTuple):
     kind: Literal["engraving", "hole", "outline"]

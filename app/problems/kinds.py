@@ -8,7 +8,7 @@ LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
 TRAP, CUP = "trap", "cup"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
-NO_PIN, UNPINNED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "lost_pin"
+NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
@@ -53,6 +53,7 @@ KIT_KINDS = {
     LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "loose"),
     NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "unpinned"),
     UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "unpinned"),
+    CROWDED_JOINT: Kind("Crowded joint", "crowded joints", AREA, "unpinned"),
     LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "loose"),
 }
 KINDS |= KIT_KINDS

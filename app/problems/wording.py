@@ -25,6 +25,7 @@ _SENTENCES = {
     kinds.LOOSE_PIECE: "Piece {piece}, with whatever is joined to it, touches nothing else, in {layers}",
     kinds.NO_PIN: "Piece {piece}, of {amount}, has no pin, in {layers}",
     kinds.UNPINNED_JOINT: "No pin holds piece {piece} to the {amount} that it lies on, in {layers}",
+    kinds.CROWDED_JOINT: "Other holes cost piece {piece} a pin in the {amount} that it lies on, in {layers}",
     kinds.LOST_PIN: "A pin of {amount} that was placed by hand has no room any more in {layers}",
 }
 _ANY_CHECK = "The check flags {amount} in {layers}"

@@ -16,13 +16,13 @@ def stack_of(*meshes, **settings):
 
 
 def kit_of(*meshes, **options):
-    return make_kit(None, stack_of(*meshes), KitOptions(**options))
+    return make_kit(stack_of(*meshes), KitOptions(**options))
 
 
 def flat_kit(*rings, **options):
     """One layer. Holes go clockwise."""
     with Slicer() as slicer:
-        return make_kit(slicer, slicer.region(rings, Settings(engine="cpu")), KitOptions(**options))
+        return make_kit(slicer.region(rings, Settings(engine="cpu")), KitOptions(**options))
 
 
 def piled(*layers):

@@ -24,7 +24,7 @@ def kit_of(shapes, **options):
     prisms = [prism(ring.coords[:-1], z, z + 1) for z, of_shape in enumerate(rings) for ring in of_shape]
     with Slicer() as slicer:
         stack = slicer.slice(Mesh.joined(prisms), Settings(engine="cpu", layer_height=1))
-    return make_kit(None, stack, KitOptions(**options))
+    return make_kit(stack, KitOptions(**options))
 
 
 def box(width, height, turn=0):
@@ -148,9 +148,9 @@ def test_many_shapes_give_the_same_sound_sheets_each_time():
     for piece in kit.pieces:
         (sheet, one), (again, other) = first.find(piece.number), second.find(piece.number)
         assert (sheet.number, one.turn, one.shift) == (again.number, other.turn, other.shift)
-        assert one.on_sheet(shapely.get_coordinates(piece.cut)) == pytest.approx(
-            shapely.get_coordinates(one.cut)
-        )
+        assert shapely.get_coordinates(
+            affinity.rotate(piece.cut, one.turn, (0, 0))
+        ) + one.shift == pytest.approx(shapely.get_coordinates(one.cut))
     assert done == sorted(done)
     assert done[-1] == 1
 
@@ -194,6 +194,20 @@ def test_a_failure_of_the_library_is_named(monkeypatch):
     monkeypatch.setattr(nester, "_PROGRAM", "raise MemoryError('none left')")
     with pytest.raises(LayerscopeError, match="nesting library failed: MemoryError: none left"):
         nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))
+
+
+def test_a_library_that_cannot_start_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
+    with pytest.raises(LayerscopeError, match="could not be started"):
+        nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))
+
+
+def test_the_users_modules_do_not_reach_the_librarys_process(monkeypatch, tmp_path):
+    for name in ("app", "json", "u_nesting", "sitecustomize"):
+        (tmp_path / f"{name}.py").write_text("print('mine')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert len(nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))[0].placed) == 2
 
 
 def test_nesting_needs_a_sheet():

@@ -37,7 +37,7 @@ def test_what_touches_what_is_as_in_the_engine():
     random = np.random.default_rng(3)
     corners = random.integers(0, 8, (8, 6, 2)) * 5
     stack = stack_of(*piled(*([rectangle(*at, *(at + 10)) for at in layer] for layer in corners)))
-    pieces, job = make_kit(None, stack, KitOptions()).pieces, Job("graph", stack.settings, None, None)
+    pieces, job = make_kit(stack, KitOptions()).pieces, Job("graph", stack.settings, None, None)
     links = find_graph(job, stack._grid, taken_up(job, stack._rings)).links.T.tolist()
     assert len(links) > 10
     assert sorted([one.ring, pieces[number - 1].ring] for one in pieces for number in one.above) == links
@@ -50,7 +50,7 @@ def test_all_engines_give_the_same_kit():
     )
     stacks = [stack_of(*meshes, engine=engine) for engine in ("gpu", "hybrid", "cpu")]
     assert [(one.engine, len(one.fallbacks)) for one in stacks] == [("gpu", 0), ("hybrid", 0), ("cpu", 0)]
-    first, *others = (make_kit(None, stack, KitOptions(pins=4, kerf=0.2)) for stack in stacks)
+    first, *others = (make_kit(stack, KitOptions(pins=4, kerf=0.2)) for stack in stacks)
     for kit in others:
         assert kit.dowels == first.dowels != ()
         for one, other in zip(kit.pieces, first.pieces, strict=True):
@@ -156,7 +156,7 @@ def test_a_kit_of_a_broken_mesh_says_so():
     assert "partly guessed in layers 1-2" in kit.warnings[0] and "30 mm" in kit.warnings[0]
     assert kit.problems.in_doubt.all() and kit.problems
     stack = stack_of(box((0, 0, 0), (30, 30, 9)), sheet([(50, 0), (90, 0), (90, 9)], 0, 3))
-    assert "stayed open in layer 1" in make_kit(None, stack, KitOptions()).warnings[0]
+    assert "stayed open in layer 1" in make_kit(stack, KitOptions()).warnings[0]
 
 
 def test_one_layer_and_none():
@@ -178,11 +178,11 @@ def test_progress_rises_and_any_step_can_be_cancelled():
             return self.steps < 0
 
     stack, options, shares, long = stack_of(*GATE), KitOptions(pins=4), [], Fuse(10_000)
-    make_kit(None, stack, options, progress=shares.append, cancel=long)
+    make_kit(stack, options, progress=shares.append, cancel=long)
     assert shares == sorted(shares) and shares[-1] == 1 and len(shares) > 5
     for steps in range(0, 10_000 - long.steps, 7):
         with pytest.raises(CancelledError):
-            make_kit(None, stack, options, cancel=Fuse(steps))
+            make_kit(stack, options, cancel=Fuse(steps))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from app.kit import KitOptions, add_pin, automatic_pins, make_kit, move_pin, pin_at, remove_pin
+from app.kit import KitOptions, add_pin, automatic_pins, make_kit, move_pin, pin_at, pin_placing, remove_pin
 from gpu_pipeline import InputError, Mesh
 from tests.app.kit.built import PIN, WALL, have_wall, kit_of, piled, problems_of, shared_pins, stack_of
 from tests.shapes import box, circle, loft, rectangle
@@ -82,6 +82,37 @@ def test_in_cramped_pieces_a_pin_is_missing_only_where_other_holes_leave_no_room
     assert lacking and kit.dowels
 
 
+def staggered(seed):
+    """One column of discs, so narrow that the joints of each compete for its room."""
+    random = np.random.default_rng(seed)
+    centres, least = np.cumsum(random.uniform(-3, 3, (10, 2)), axis=0), random.uniform(5, 9)
+    return piled(*([circle(random.uniform(least, least + 3), 16, at)] for at in centres))
+
+
+@pytest.mark.parametrize("seed", [25, 28, 30, 33])
+def test_pins_shift_together_to_make_room_for_one_more(seed, monkeypatch):
+    stack = stack_of(*staggered(seed))
+    kit = make_kit(stack, OPTIONS)
+    assert_sound(kit)
+    assert_as_long_as_can_be(kit)
+    for pair in pairwise(range(1, 11)):
+        points = free_points(kit, *pair)
+        assert len(shared_pins(kit, *pair)) >= bool(len(points)) + (
+            pdist(points).max(initial=0) > SPACING + 0.1
+        )
+    monkeypatch.setattr(pin_placing, "make_way", lambda *_: False)
+    assert len(make_kit(stack, OPTIONS).problems) > len(kit.problems)
+
+
+def test_a_joint_that_other_holes_leave_short_is_a_problem():
+    # Each joint has room for two. The middle bar has none for three in a row, and they can share only one.
+    bars = [rectangle(0, 0, 13.2, 7.4)], [rectangle(0, 0, 17.5, 7.4)], [rectangle(4, 0, 17.5, 7.4)]
+    kit = kit_of(*piled(*bars), pins=PIN)
+    counts = [len(shared_pins(kit, *pair)) for pair in [(1, 2), (2, 3)]]
+    assert sorted(counts) == [1, 2]
+    assert problems_of(kit) == [("crowded_joint", 2 + counts.index(1))]
+
+
 def test_a_block_gets_two_dowels_far_apart_and_clear_of_its_edge():
     kit = kit_of(BLOCK, pins=PIN)
     assert kit.dowel_lengths() == [(12, 2)]
@@ -116,7 +147,7 @@ def test_pinned_halves_that_no_pin_joins_are_a_problem():
 @pytest.mark.parametrize("settings", [{"first_layer_height": 1}, {"adaptive": 0.6}])
 def test_lengths_follow_uneven_layers(settings):
     stack = stack_of(BLOCK, loft(circle(18, centre=(30, 20)), circle(9, centre=(30, 20)), 12, 19), **settings)
-    kit = make_kit(None, stack, OPTIONS)
+    kit = make_kit(stack, OPTIONS)
     assert_sound(kit)
     assert kit.dowel_lengths()[0] == (pytest.approx(stack.boundaries[-1]), 2)
     assert "thicknesses" in kit.warnings[0]
@@ -128,7 +159,7 @@ def places(kit):
 
 def test_each_edit_changes_one_pin_and_no_other():
     stack, random, done = stack_of(*wandering(1, (10, 14), 4)), np.random.default_rng(0), 0
-    first = kit = make_kit(None, stack, OPTIONS)
+    first = kit = make_kit(stack, OPTIONS)
     while done < 12:
         layer, point = int(random.integers(7)), tuple(random.uniform(-10, 35, 2))
         dowel = kit.dowels[random.integers(len(kit.dowels))]
@@ -143,13 +174,13 @@ def test_each_edit_changes_one_pin_and_no_other():
         except InputError:
             continue
         # As a project stores them.
-        after = make_kit(None, stack, KitOptions(**json.loads(json.dumps(asdict(options)))))
+        after = make_kit(stack, KitOptions(**json.loads(json.dumps(asdict(options)))))
         assert_sound(after)
         assert {one[:2] for one in places(after)} == {one[:2] for one in places(kit)} - gone | new
         assert {one for one in after.dowels if one.added is None} <= set(kit.dowels)
         assert not new or pin_at(after, layer, point).added is not None
         kit, done = after, done + 1
-    assert make_kit(None, stack, automatic_pins(kit.options)).dowels == first.dowels
+    assert make_kit(stack, automatic_pins(kit.options)).dowels == first.dowels
 
 
 def test_a_pin_is_refused_where_there_is_no_room():
@@ -172,32 +203,32 @@ def test_a_pin_is_refused_where_there_is_no_room():
 
 def test_removing_every_pin_is_a_problem_and_removing_an_added_one_leaves_no_edit():
     stack = stack_of(BLOCK)
-    kit = make_kit(None, stack, add_pin(make_kit(None, stack, OPTIONS), 1, (30, 20)))
+    kit = make_kit(stack, add_pin(make_kit(stack, OPTIONS), 1, (30, 20)))
     assert remove_pin(kit, pin_at(kit, 3, (30, 20))) == OPTIONS
     while kit.dowels:
-        kit = make_kit(None, stack, remove_pin(kit, kit.dowels[0]))
+        kit = make_kit(stack, remove_pin(kit, kit.dowels[0]))
     assert problems_of(kit) == [("no_pin", number) for number in (1, 2, 3, 4)]
 
 
 def test_edits_outlast_other_layers_and_follow_a_model_that_is_moved_or_scaled():
-    kit = make_kit(None, stack_of(BLOCK), OPTIONS)
+    kit = make_kit(stack_of(BLOCK), OPTIONS)
     kept, options = kit.dowels[1], move_pin(kit, kit.dowels[0], 3, (30, 20))
-    assert places(make_kit(None, stack_of(BLOCK, layer_height=2), options)) == {
+    assert places(make_kit(stack_of(BLOCK, layer_height=2), options)) == {
         (kept.x, kept.y, 0, 5),
         (30, 20, 0, 5),
     }
-    moved = make_kit(None, stack_of(Mesh(BLOCK.vertices + np.array([100, 7, 0]), BLOCK.faces)), options)
+    moved = make_kit(stack_of(Mesh(BLOCK.vertices + np.array([100, 7, 0]), BLOCK.faces)), options)
     assert len(moved.dowels) == 2 and pin_at(moved, 0, (130, 27)).added == 0
-    assert pin_at(make_kit(None, stack_of(BLOCK, scale=2), options), 7, (60, 40)).added == 0
-    assert pin_at(make_kit(None, stack_of(box((0, 0, 0), (99, 40, 12))), options), 0, (30, 20)).added == 0
+    assert pin_at(make_kit(stack_of(BLOCK, scale=2), options), 7, (60, 40)).added == 0
+    assert pin_at(make_kit(stack_of(box((0, 0, 0), (99, 40, 12))), options), 0, (30, 20)).added == 0
 
 
 def test_an_added_pin_displaces_an_automatic_one_and_is_reported_when_it_has_no_room():
     stack = stack_of(BLOCK)
-    old = make_kit(None, stack, OPTIONS).dowels[0]
-    kit = make_kit(None, stack, replace(OPTIONS, added_pins=((old.x + 1, old.y, 4), (200, 0, 4))))
+    old = make_kit(stack, OPTIONS).dowels[0]
+    kit = make_kit(stack, replace(OPTIONS, added_pins=((old.x + 1, old.y, 4), (200, 0, 4))))
     assert_sound(kit)
     assert len(kit.dowels) == 2 and pin_at(kit, 0, (old.x, old.y)).added == 0
     assert problems_of(kit) == [("lost_pin", None)] and kit.problems.firsts[0] == 1
-    after = make_kit(None, stack, remove_pin(kit, pin_at(kit, 0, (old.x, old.y))))
+    after = make_kit(stack, remove_pin(kit, pin_at(kit, 0, (old.x, old.y))))
     assert len(after.dowels) == 1 and not after.problems
