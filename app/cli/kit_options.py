@@ -10,7 +10,7 @@ from app.kit import KitOptions
 from gpu_pipeline import InputError
 
 _FOR_SHEETS = ("margin", "gap", "marks")
-_NUMBER = r"(\d+\.?\d*|\.\d+)"
+_SIDE = r"(\d+\.?\d*|\.\d+)(?:\s*mm)?"
 
 
 def add_kit_options(parser: Parser) -> None:
@@ -85,6 +85,6 @@ def kit_flag(field: str) -> str:
 
 
 def _sheet_size(text: str) -> tuple[float, float]:
-    if found := re.fullmatch(rf"{_NUMBER}\s*[xX×]\s*{_NUMBER}(?:\s*mm)?", text.strip()):
+    if found := re.fullmatch(rf"{_SIDE}\s*[x×*]\s*{_SIDE}", text.strip(), re.IGNORECASE):
         return float(found[1]), float(found[2])
     raise argparse.ArgumentTypeError(f"wanted width and height in millimetres, such as 300x200, not {text!r}")

@@ -7,6 +7,7 @@ from typing import IO
 import shapely
 
 from app.kit.figures import dowel_text, dowels_of, sheets_text
+from app.kit.parts import Kit, Piece
 from app.kit.sheets import Sheet, Sheets
 from app.layering import thickness_text
 from app.problems.wording import problem_text
@@ -66,7 +67,8 @@ def _overview(sheets: Sheets) -> Iterator[str]:
 
 def _dowels(sheets: Sheets) -> Iterator[str]:
     if dowels := dowels_of(sheets.kit, sheets.layers):
-        yield f"<h2>Dowels</h2>\n<p>{dowel_text(sheets.kit, sheets.layers)}.</p>"
+        yield f"<h2>Dowels</h2>\n<p>{dowel_text(sheets.kit, sheets.layers)}."
+        yield "Saw them a little short: one that stands proud holds the next piece up.</p>"
         yield from _table(
             ["Length", "From piece", "To piece", "Through"],
             (
@@ -113,12 +115,18 @@ def _order(sheets: Sheets) -> Iterator[str]:
                 piece.number,
                 sheet.number,
                 piece.layer + 1,
-                ", ".join(map(str, piece.below)) or "–",
+                _support(piece, sheets.kit),
                 len(piece.pins) or "–",
             ]
             for piece, sheet in found
         ),
     )
+
+
+def _support(piece: Piece, kit: Kit) -> str:
+    if piece.below or not piece.above or piece.layer == kit.pieces[0].layer:
+        return ", ".join(map(str, piece.below)) or "–"
+    return f"Nothing: glue it under {', '.join(map(str, piece.above))}"
 
 
 def _problems(sheets: Sheets) -> Iterator[str]:

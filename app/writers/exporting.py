@@ -98,7 +98,11 @@ def export(
     if kit_options.sheet is None:
         made = kits.kit_for(content, kit_options, kit, lambda done: advance(head_start * done))
         content = kits.with_pieces(content, made)
-        warnings = (*made.warnings, *[_EMPTY] * (not content.ring_count))
+        warnings = (
+            *made.warnings,
+            *kits.overlap_warnings(content, made),
+            *[_EMPTY] * (not content.ring_count),
+        )
         return _written(place, content, _layer_files(place.format, content), warnings)
     sheets = kits.sheets_for(content, kit_options, kit, advance)
     files = kits.sheet_files(content, sheets, place.format.extension, Path(path).stem, advance)

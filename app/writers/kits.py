@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import IO
 
 import numpy as np
 import shapely
 
 from app.kit import Kit, KitOptions, make_kit
+from app.kit.figures import pieces_of
 from app.kit.misfits import misfit_message
 from app.kit.nesting import nest
 from app.kit.sheets import Sheets
+from app.wording import named_layers
 from app.writers.assembly_page import write_page
 from app.writers.content import Content
 from app.writers.sheet_files import write_dxf, write_svg
@@ -21,6 +24,7 @@ from gpu_pipeline import InputError, Polygon, Progress
 PAGE = "assembly.html"
 # The share of an export that is done when the kit is made, and when it is nested.
 _MADE, _NESTED = 0.3, 0.9
+_SLACK_MM = 0.001
 
 
 def kit_for(content: Content, options: KitOptions, given: Kit | Sheets | None, progress: Progress) -> Kit:
@@ -29,7 +33,6 @@ def kit_for(content: Content, options: KitOptions, given: Kit | Sheets | None, p
     if kit and replace(kit.options, sheet=options.sheet, margin=options.margin, gap=options.gap) == options:
         return kit
     return make_kit(
-        None,
         content.stack,
         options if options.sheet else replace(options, marks=False),
         progress=progress,
@@ -46,6 +49,24 @@ def with_pieces(content: Content, kit: Kit) -> Content:
     return replace(
         content, pieces=pieces, bounds=content.bounds + np.array([[-0.5], [0.5]]) * kit.options.kerf
     )
+
+
+def overlap_warnings(content: Content, kit: Kit) -> Iterator[str]:
+    """Off sheets, pieces lie as they do in the model, where the beam of one may cut into the next."""
+    if kit.options.kerf <= _SLACK_MM:
+        return
+    layers = []
+    for layer, found in groupby(pieces_of(kit, content.indices), lambda piece: piece.layer):
+        content.cancel.raise_if_cancelled()
+        shapes = [piece.shape for piece in found]
+        one, other = shapely.STRtree(shapes).query(shapes, "dwithin", kit.options.kerf - _SLACK_MM)
+        if (one != other).any():
+            layers.append(layer)
+    if layers:
+        yield (
+            f"Pieces in {named_layers(layers)} are closer together than the kerf, so each one's cut takes "
+            "from the other. Lay them out on sheets."
+        )
 
 
 def sheets_for(

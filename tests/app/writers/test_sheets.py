@@ -14,8 +14,7 @@ import shapely
 import svgelements
 from manifold3d import CrossSection, Manifold
 
-from app.kit import KitOptions, make_kit
-from app.kit.nesting import nest
+from app.kit import KitOptions, make_kit, nest
 from app.writers import ExportOptions, export, kits
 from gpu_pipeline import CancelledError, CancelToken, InputError, Mesh
 from tests.app.parts import prism, rectangle
@@ -47,7 +46,7 @@ def tower(sliced):
 
 @pytest.fixture(scope="module")
 def sheets(tower):
-    return nest(make_kit(None, tower, KIT))
+    return nest(make_kit(tower, KIT))
 
 
 def read(path):
@@ -246,3 +245,19 @@ def test_a_base_layer_gives_the_first_layer_its_thickness(sliced, tmp_path, key,
     assert list(layers) == [0, 0.5, 1.5, 2.5][first:]
     assert [len(polylines) for polylines in layers.values()] == [0] + [1] * (3 - first)
     assert int(header["LAYERS"]) == len(layers)
+
+
+@pytest.mark.parametrize(("kerf", "count"), [(0.4, 1), (0.1, 0)])
+def test_off_sheets_a_beam_that_cuts_into_the_next_piece_is_told(sliced, tmp_path, kerf, count):
+    blocks = Manifold.cube([20, 20, 6]) + Manifold.cube([20, 20, 3]).translate([20.25, 0, 0])
+    stack = sliced(mesh_of(blocks), layer_height=3)
+    warnings = export(stack, tmp_path / "flat.svg", ExportOptions(kit=KitOptions(kerf=kerf))).warnings
+    assert ["in layer 1 are closer together than the kerf" in one for one in warnings] == [True] * count
+
+
+def test_the_page_says_what_a_hanging_piece_is_glued_under(sliced, tmp_path):
+    post, chin = Manifold.cube([20, 20, 6]), Manifold.cube([10, 20, 3]).translate([30, 0, 3])
+    stack = sliced(mesh_of(post + chin + Manifold.cube([40, 20, 3]).translate([0, 0, 6])), layer_height=3)
+    page = lxml.html.parse(export(stack, tmp_path / "kit.svg", ExportOptions(kit=KIT)).files[-1])
+    rows = page.xpath("//table[.//th='Lies on']//tr/td[4]/text()")
+    assert rows == ["–", "1", "Nothing: glue it under 4", "2, 3"]
