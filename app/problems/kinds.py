@@ -7,6 +7,7 @@ from gpu_pipeline import support
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
 TRAP, CUP = "trap", "cup"
+OVERSIZED_PIECE = "oversized_piece"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
 NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
@@ -47,6 +48,7 @@ KINDS |= {
     if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
 KIT_KINDS = {
+    OVERSIZED_PIECE: Kind("Oversized piece", "oversized pieces", AREA, "outside"),
     SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "hard_to_cut"),
     THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "hard_to_cut"),
     NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "hard_to_cut"),

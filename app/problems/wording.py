@@ -19,6 +19,7 @@ _SENTENCES = {
     kinds.EMPTY: "There is no material in {layers}, though there is above and below",
     kinds.TRAP: "A cavity of {amount} is sealed, and keeps its resin, in {layers}",
     kinds.CUP: "A cup of {amount} has no vent, and sucks at the film, in {layers}",
+    kinds.OVERSIZED_PIECE: "Piece {piece}, of {amount}, fits no sheet, in {layers}",
     kinds.SMALL_PIECE: "Piece {piece}, of {amount}, is too small to cut and handle, in {layers}",
     kinds.THIN_PIECE: "Piece {piece} has {amount} that is too thin to cut, in {layers}",
     kinds.NARROW_SLOT: "Piece {piece} keeps {amount} of holes or slots narrower than the kerf, in {layers}",

@@ -129,3 +129,8 @@ def test_nothing_of_the_kit_is_imported_unless_it_is_asked_for(pytestconfig):
         subprocess.check_output([sys.executable, "-c", program], cwd=pytestconfig.rootpath).strip()
         == b"False"
     )
+
+
+@pytest.mark.parametrize("size", ["99.5X50", "99.5×50.", "99.5*50", "99.5mmx50MM"])
+def test_a_sheets_size_is_read_as_people_type_it(slice_on_cpu, size):
+    assert "1 sheet of 99.5 × 50 mm" in slice_on_cpu(f"part.stl --layers 1 --sheet {size} -o kit.zip").out
