@@ -7,8 +7,9 @@ from gpu_pipeline import support
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
 TRAP, CUP = "trap", "cup"
+OVERSIZED_PIECE = "oversized_piece"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
-NO_PIN, UNPINNED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "lost_pin"
+NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
@@ -47,13 +48,15 @@ KINDS |= {
     if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
 KIT_KINDS = {
-    SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "thin_walls"),
-    THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "thin_walls"),
-    NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "thin_walls"),
-    LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "islands"),
-    NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "overhangs"),
-    UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "overhangs"),
-    LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "islands"),
+    OVERSIZED_PIECE: Kind("Oversized piece", "oversized pieces", AREA, "outside"),
+    SMALL_PIECE: Kind("Small piece", "small pieces", AREA, "hard_to_cut"),
+    THIN_PIECE: Kind("Thin piece", "thin pieces", AREA, "hard_to_cut"),
+    NARROW_SLOT: Kind("Narrow slot", "narrow slots", AREA, "hard_to_cut"),
+    LOOSE_PIECE: Kind("Loose piece", "loose pieces", AREA, "loose"),
+    NO_PIN: Kind("Unpinned piece", "unpinned pieces", AREA, "unpinned"),
+    UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "unpinned"),
+    CROWDED_JOINT: Kind("Crowded joint", "crowded joints", AREA, "unpinned"),
+    LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "loose"),
 }
 KINDS |= KIT_KINDS
 

@@ -19,12 +19,14 @@ _SENTENCES = {
     kinds.EMPTY: "There is no material in {layers}, though there is above and below",
     kinds.TRAP: "A cavity of {amount} is sealed, and keeps its resin, in {layers}",
     kinds.CUP: "A cup of {amount} has no vent, and sucks at the film, in {layers}",
+    kinds.OVERSIZED_PIECE: "Piece {piece}, of {amount}, fits no sheet, in {layers}",
     kinds.SMALL_PIECE: "Piece {piece}, of {amount}, is too small to cut and handle, in {layers}",
     kinds.THIN_PIECE: "Piece {piece} has {amount} that is too thin to cut, in {layers}",
     kinds.NARROW_SLOT: "Piece {piece} keeps {amount} of holes or slots narrower than the kerf, in {layers}",
     kinds.LOOSE_PIECE: "Piece {piece}, with whatever is joined to it, touches nothing else, in {layers}",
     kinds.NO_PIN: "Piece {piece}, of {amount}, has no pin, in {layers}",
     kinds.UNPINNED_JOINT: "No pin holds piece {piece} to the {amount} that it lies on, in {layers}",
+    kinds.CROWDED_JOINT: "Other holes cost piece {piece} a pin in the {amount} that it lies on, in {layers}",
     kinds.LOST_PIN: "A pin of {amount} that was placed by hand has no room any more in {layers}",
 }
 _ANY_CHECK = "The check flags {amount} in {layers}"
