@@ -22,13 +22,17 @@ class SheetView(View[PlanCamera]):
         frames = rings_of(list(sheets.frames[:, [[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]))
         sketch.fill(frames, "sheet")
         sketch.stroke(frames, "sheet_edge", 1)
+        # A number beside its piece would be dark on a dark sheet.
+        sketch.lines(sheets.engraving, "material", 3)
         sketch.fill(sheets.all_cuts, "material")
-        if kit.selected is not None and kit.selected in sheets.cuts:
-            sketch.fill(rings_of(sheets.cuts[kit.selected]), "piece")
+        selected = () if kit.selected is None else sheets.cuts.get(kit.selected, ())
+        sketch.fill(rings_of(selected), "piece")
         sketch.lines(sheets.engraving, "engraving", 1)
         sketch.stroke(sheets.all_cuts, "cut", 1)
         here = kit.drawing.between(scene.index, scene.index)
         sketch.stroke(rings_of([sheets.cuts[piece][0] for piece in here if piece in sheets.cuts]), "ink", 2)
+        # Last, since the outlines above cover all of a small piece.
+        sketch.stroke(rings_of(selected[:1]), "piece", 3)
         return []
 
     def _aim(self, bounds: NDArray[np.float64], camera: PlanCamera, size: Size) -> None:

@@ -5,7 +5,7 @@ import shapely
 
 from app.kit import Kit, Piece
 from app.kit.sheets import Sheets
-from app.problems import Located
+from app.problems import Located, ProblemTable
 from gpu_pipeline import CancelToken
 from viewer.kit_drawings import DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
 from viewer.paths import Paths
@@ -22,22 +22,25 @@ def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
     for piece in kit.pieces:
         cancel.raise_if_cancelled()
         pieces.append(DrawnPiece(piece.layer, _rings(piece.shape), piece.strokes))
-    rods = [Rod(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
     left_out = [DrawnPiece(layer, _rings(shape)) for layer, shape in kit.left_out]
-    return KitDrawing(pieces, rods, left_out, kit.boundaries, np.array(kit.box)[:, :2])
+    return KitDrawing(pieces, rods_of(kit), left_out, kit.boundaries, np.array(kit.box)[:, :2])
 
 
-def located_problems(kit: Kit) -> Located:
+def rods_of(kit: Kit) -> list[Rod]:
+    return [Rod(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
+
+
+def located_problems(kit: Kit, problems: ProblemTable) -> Located:
     """Each is painted as the outline of its piece."""
     lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
-    for row in np.flatnonzero(kit.problems.pieces):
-        piece = kit.pieces[kit.problems.pieces[row] - 1]
+    for row in np.flatnonzero(problems.pieces):
+        piece = kit.pieces[problems.pieces[row] - 1]
         # Just under its top, so that the line belongs to this layer alone.
         height = kit.boundaries[piece.layer + 1] - piece.thickness / 50
         outline = shapely.get_coordinates(shapely.force_3d(piece.shape.exterior, height), include_z=True)
         lines.append(np.stack([outline[:-1], outline[1:]], axis=1))
         rows.append(np.full(len(outline) - 1, row))
-    return Located(kit.problems, (), np.concatenate(lines), np.concatenate(rows))
+    return Located(problems, (), np.concatenate(lines), np.concatenate(rows))
 
 
 class LaidOut:

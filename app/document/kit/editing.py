@@ -1,6 +1,5 @@
 """Changes to the kit's options and to its pins. Each is a step of undo."""
 
-from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,7 +19,7 @@ FIRST_OPTIONS = KitOptions(sheet=(300, 200))
 USUAL_THICKNESS = 3.0
 
 _PINS = "pins"
-_LABELS = {"leave_out_small": "leaving out", "pin_wall": "wall around pins"}
+_LABELS = {"leave_out_small": "leaving out", "pins": "pin diameter", "pin_wall": "wall around pins"}
 
 
 class KitEditing:
@@ -28,12 +27,8 @@ class KitEditing:
 
     def __init__(self, edit: Editor, making: KitMaking, events: Events, notices: Notices) -> None:
         self._edit, self._making, self._notices = edit, making, notices
-        self._waiting: deque[tuple[str, Callable[[Kit], KitOptions]]] = deque()
-        self._after_last_edit: object = None
         self.remembered = FIRST_OPTIONS
         """What the next kit starts from."""
-        # Not sooner, since the worker tells of activity once it is done with a result.
-        events.listen(Change.ACTIVITY, self._edit_pins)
         events.listen(Change.PROJECT | Change.LAYER, lambda: notices.dismiss(_PINS))
 
     def start_with(self, typed: Mapping[str, Any]) -> None:
@@ -60,48 +55,28 @@ class KitEditing:
             self.remembered = without_pin_edits(self._edit.project.kit or options)
 
     def add_pin(self, layer: int, point: Point) -> None:
-        self._ask("Add a pin", lambda kit: kits.add_pin(kit, layer, point))
+        self._edit_pins("Add a pin", lambda kit: kits.add_pin(kit, layer, point))
 
     def move_pin(self, layer: int, start: Point, end: Point) -> None:
-        self._ask("Move a pin", lambda kit: kits.move_pin(kit, _dowel(kit, layer, start), layer, end))
+        self._edit_pins("Move a pin", lambda kit: kits.move_pin(kit, _dowel(kit, layer, start), layer, end))
 
     def remove_pin(self, layer: int, point: Point) -> None:
-        self._ask("Remove a pin", lambda kit: kits.remove_pin(kit, _dowel(kit, layer, point)))
+        self._edit_pins("Remove a pin", lambda kit: kits.remove_pin(kit, _dowel(kit, layer, point)))
 
     def restore_pins(self) -> None:
         if (options := self._edit.project.kit) is not None:
             self._edit.change_project("Restore the pins", None, lambda: {"kit": without_pin_edits(options)})
 
-    def _ask(self, label: str, edited: Callable[[Kit], KitOptions]) -> None:
+    def _edit_pins(self, label: str, edited: Callable[[Kit], KitOptions]) -> None:
         self._notices.dismiss(_PINS)
-        if self._making.made is None and not self._making.running:
-            self._notices.show(_PINS, Notice("warning", "Pins can be changed once the kit is made."))
-            return
-        if not self._waiting:
-            self._after_last_edit = self._edit.project
-        self._waiting.append((label, edited))
-        self._edit_pins()
-
-    def _edit_pins(self) -> None:
-        """An edit is judged by the kit that the one before it made, so a quick hand's edits wait here."""
-        while self._waiting:
-            made = self._making.made
-            if self._edit.project != self._after_last_edit or not (made or self._making.running):
-                # An undo or a cancel came between.
-                self._waiting.clear()
-            elif made is None:
-                return
-            else:
-                self._apply(made.kit, *self._waiting.popleft())
-
-    def _apply(self, kit: Kit, label: str, edited: Callable[[Kit], KitOptions]) -> None:
         try:
+            if (kit := self._making.editable) is None:
+                raise InputError("Pins can be changed once the kit is made.")
             options = edited(kit)
         except InputError as error:
             self._notices.show(_PINS, Notice("warning", str(error)))
-            return
-        self._after_last_edit = replace(self._edit.project, kit=options)
-        self._edit.change_project(label, None, lambda: {"kit": options})
+        else:
+            self._edit.change_project(label, None, lambda: {"kit": options})
 
 
 def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:

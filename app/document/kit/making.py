@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from app import kit as kits
 from app.document.events import Change, Events
 from app.document.notices import Notice, Notices
+from app.document.project import without_pin_edits
 from app.document.slicing import Result
 from app.document.worker import Task, Worker
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
-from app.problems import Located
+from app.problems import Located, ProblemTable
 from gpu_pipeline import LayerStack, Slicer
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class Made:
 @dataclass(frozen=True, eq=False)
 class Nested:
     made: Made
+    with_misfits: Made
+    """`made`, with the pieces that fit no sheet among its problems."""
     sheets: Sheets
     laid_out: LaidOut
     refusal: str | None
@@ -50,6 +53,8 @@ class KitMaking:
         self._result: Result | None = None
         self._options: KitOptions | None = None
         self._made: Made | None = None
+        self._meanwhile: Made | None = None
+        """`_made` as it is drawn while the next is on its way."""
         self._nested: Nested | None = None
         self._warned: dict[str, tuple[str, ...] | None] = {}
         self._most_pieces = MOST_PIECES_UNASKED
@@ -73,6 +78,20 @@ class KitMaking:
         return self._nested if self._nested and self._nested.made is self.made else None
 
     @property
+    def outdated(self) -> Nested | None:
+        """The last sheets, while they wait only for the holes of edited pins."""
+        last, options = self._nested, self._options
+        if not (last and options and self.running and last.made.stack is self._stack):
+            return None
+        return last if without_pin_edits(last.sheets.options) == without_pin_edits(options) else None
+
+    @property
+    def editable(self) -> Kit | None:
+        """What the next edit of pins starts from. It has all edits so far, though it may not be made yet."""
+        shown = None if self._stack is None else self.shown_on(self._stack)
+        return shown.kit if shown and shown.kit.options == self._options else None
+
+    @property
     def is_unfinished(self) -> bool:
         """Whether work is left that only `resume` will start."""
         if self._stack is None or self._options is None or self.running:
@@ -81,8 +100,10 @@ class KitMaking:
 
     def shown_on(self, stack: LayerStack) -> Made | None:
         """The last kit stays while its stack does and the next is on its way, or every pin would blink."""
-        made, is_coming = self._made, self.running or self._stack is None
-        return made if made and made.stack is stack and (is_coming or made is self.made) else None
+        made = self.nested.with_misfits if self.nested else self.made
+        if made is None and (self.running or self._stack is None):
+            made = self._meanwhile
+        return made if made and made.stack is stack else None
 
     def update(self, result: Result | None, options: KitOptions | None) -> None:
         """`result` is None while the layers are not those of the project."""
@@ -94,6 +115,7 @@ class KitMaking:
             self._made = self._nested = None
         elif (made := self._made) and made.kit.options != options and _cuts_alike(made.kit.options, options):
             self._made = replace(made, kit=replace(made.kit, options=options))
+        self._meanwhile = self._made and options and _awaiting(self._made, options)
         self._proceed()
 
     def resume(self) -> None:
@@ -117,7 +139,7 @@ class KitMaking:
             work = partial(_make, self._slicer, stack, options)
             self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
         elif options.sheet and self._result and self.nested is None:
-            nest = partial(_nest, made, self._result)
+            nest = partial(_nest, made, self._result, self._nested)
             self._worker.submit(_KEY, "Nesting", nest, self._sheets_arrived, self._failed)
         else:
             self._stop()
@@ -128,7 +150,7 @@ class KitMaking:
             self._worker.cancel_all()
 
     def _kit_arrived(self, made: Made) -> None:
-        self._made = made
+        self._made = self._meanwhile = made
         self._proceed()
 
     def _sheets_arrived(self, nested: Nested) -> None:
@@ -168,20 +190,48 @@ def _cuts_alike(old: KitOptions, new: KitOptions) -> bool:
     return replace(old, sheet=new.sheet, margin=new.margin, gap=new.gap) == new
 
 
+def _awaiting(made: Made, options: KitOptions) -> Made:
+    """With the pins that `options` will give it, or with none if there is no telling."""
+    from app.document.kit.drawing import rods_of
+    from app.document.kit.foreseeing import foreseen
+
+    kit, old = made.kit, made.kit.options
+    if old == options:
+        return made
+    is_edit = _cuts_alike(without_pin_edits(old), without_pin_edits(options))
+    if is_edit and options.pins and options.pins_box in (None, kit.box):
+        kit = foreseen(kit, options)
+    elif is_edit or (old.pins, old.pin_wall) != (options.pins, options.pin_wall):
+        kit = replace(kit, dowels=())
+    else:
+        return made
+    return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods_of(kit)))
+
+
 def _make(slicer: Slicer, stack: LayerStack, options: KitOptions, task: Task) -> Made:
     # Here, so that a window with no kit never loads shapely.
     from app.document.kit.drawing import kit_drawing, located_problems
 
     kit = kits.make_kit(slicer, stack, options, progress=task.progress, cancel=task.cancel)
-    return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit))
+    return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit, kit.problems))
 
 
-def _nest(made: Made, result: Result, task: Task) -> Nested:
-    from app.document.kit.drawing import LaidOut
-    from app.document.kit.misfits import refusal_of
+def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested:
+    from app.document.kit.drawing import LaidOut, located_problems
+    from app.document.kit.misfits import misfit_problems, refusal_of
+    from app.document.kit.refilling import refilled
     from app.kit.nesting import nest
 
-    sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
+    last = last if last and last.made.stack is made.stack else None
+    if last and (sheets := refilled(last.sheets, made.kit, task.cancel)) is not None:
+        refusal = last.refusal
+    else:
+        sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
+        refusal = refusal_of(sheets, result, task.cancel)
     # Measured once, and not on the window's thread.
     _ = sheets.used, sheets.cut_length
-    return Nested(made, sheets, LaidOut(sheets, task.cancel), refusal_of(sheets, result, task.cancel))
+    with_misfits = made
+    if sheets.misfits:
+        problems = ProblemTable.concatenated([misfit_problems(sheets), made.kit.problems])
+        with_misfits = replace(made, located=located_problems(made.kit, problems))
+    return Nested(made, with_misfits, sheets, LaidOut(sheets, task.cancel), refusal)

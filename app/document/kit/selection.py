@@ -32,7 +32,8 @@ class KitSelection:
     def scene(self) -> KitScene | None:
         if (made := self.shown) is None:
             return None
-        nested, selected = self._making.nested, self.piece.number - 1 if self.piece else None
+        nested = self._making.nested or self._making.outdated
+        selected = self.piece.number - 1 if self.piece else None
         return KitScene(made.drawing, selected, self.spread, nested.laid_out.drawing if nested else None)
 
     def select(self, piece: Piece | None) -> None:

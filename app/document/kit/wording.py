@@ -19,6 +19,10 @@ def state_text(making: KitMaking, *, is_slicing: bool) -> str | None:
     return None
 
 
+def resume_text(making: KitMaking) -> str:
+    return "Make it anyway" if making.too_many else "Try again"
+
+
 def pieces_text(kit: Kit) -> str:
     left_out = f", and {len(kit.left_out):,} left out" if kit.left_out else ""
     return counted(len(kit.pieces), "piece") + left_out
@@ -31,8 +35,10 @@ def sheets_text(sheets: Sheets) -> str:
     return text + (f"; no room for {counted(len(sheets.misfits), 'piece')}" if sheets.misfits else "")
 
 
-def layers_text(options: KitOptions) -> str:
+def layers_text(options: KitOptions | None) -> str:
     """What the kit does to layers that are written without sheets."""
+    if options is None:
+        return "None, so these are bare outlines. A kit has numbers, pins and sheets of your size."
     kerf = f"a kerf of {options.kerf:g} mm" if options.kerf else "no kerf"
     return f"With {kerf}" + (f", and holes for pins of {options.pins:g} mm" if options.pins else "")
 

@@ -9,7 +9,7 @@ from superqt import QElidingLabel
 from app.document.document import Document
 from app.document.events import Change
 from app.document.kit.making import Nested
-from app.document.kit.wording import dowels_text, piece_text, sheets_text, state_text
+from app.document.kit.wording import dowels_text, piece_text, resume_text, sheets_text, state_text
 from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
@@ -23,6 +23,7 @@ _REACH_PIXELS = 4
 _FINEST_MM = 0.1
 # For the names of the top row, in heights of a sheet.
 _HEADROOM = 0.1
+_VEIL = 0.55
 
 
 class SheetArea(PictureArea):
@@ -33,6 +34,8 @@ class SheetArea(PictureArea):
         self.setAccessibleName("Sheets")
         self.setMinimumHeight(110)
         self._framed: object = None
+        self._is_outdated = False
+        """Whether the picture stays, faded, until the holes of edited pins are drawn."""
         self.resume = QPushButton()
         self.resume.clicked.connect(lambda: document.kit.resume())
         layout = self.layout()
@@ -49,7 +52,7 @@ class SheetArea(PictureArea):
         return nested if nested and kit and kit.sheets is nested.laid_out.drawing else None
 
     def scene(self) -> Scene | None:
-        nested = self.document.kit.nested
+        nested = self.document.kit.nested or self.document.kit.outdated
         return super().scene() if nested and len(nested.sheets) else None
 
     def redraw(self) -> None:
@@ -77,8 +80,11 @@ class SheetArea(PictureArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if (nested := self.nested) is None:
-            # Not even dimmed: old sheets would show pieces and holes that are not to be cut.
+            if self._is_outdated:
+                super().paintEvent(event)
+            # Other old sheets are not even faded: they have pieces that are not to be cut.
             with QPainter(self) as painter:
+                painter.setOpacity(_VEIL if self._is_outdated else 1)
                 painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
             return
         super().paintEvent(event)
@@ -103,10 +109,13 @@ class SheetArea(PictureArea):
         text = state_text(making, is_slicing=bool(document.tasks) or document.dragging)
         if making.nested and not len(making.nested.sheets):
             text = "No piece fits a sheet." if making.nested.sheets.misfits else "There are no pieces."
-        show_text(self.message, None if self.nested else text or self.failure or "Drawing…")
-        self.stale_badge.hide()
+        is_awaited = making.outdated or (self._is_outdated and making.nested and not self.nested)
+        self._is_outdated = bool(is_awaited and self.picture)
+        is_blank = not (self.nested or self._is_outdated)
+        show_text(self.message, (text or self.failure or "Drawing…") if is_blank else None)
+        show_text(self.stale_badge, "Stale: updating…" if self._is_outdated else None)
         self.resume.setVisible(making.is_unfinished)
-        self.resume.setText("Make it anyway" if making.too_many else "Try again")
+        self.resume.setText(resume_text(making))
         self.update()
 
 

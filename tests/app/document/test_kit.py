@@ -9,8 +9,10 @@ from app import kit as kits
 from app.document.kit import making
 from app.document.kit.editing import FIRST_OPTIONS
 from app.document.kit.picking import piece_along
+from app.document.kit.refilling import refilled
 from app.document.preferences import Preferences
 from app.kit import KitOptions
+from app.kit.nesting import nest
 from app.projects import project_of, read_project, write_project
 from app.projects.gathering import Typed
 from app.projects.manifest import View
@@ -101,17 +103,71 @@ def test_a_slice_does_not_wait_for_a_kit_that_hangs(cutting, monkeypatch):
     assert len(cutting.kit.made.kit.pieces) == 2
 
 
-def test_quick_edits_of_pins_all_count_unless_an_undo_comes_between(cutting):
-    count = len(cutting.kit.made.kit.dowels)
-    for y in (5, 15, 25):
-        cutting.kit_edit.add_pin(0, (35, y))
+def drawn_pins(document):
+    return {(rod.x, rod.y, rod.first, rod.last) for rod in document.kit_selection.scene().drawing.rods}
+
+
+def test_quick_edits_of_pins_show_at_once_as_they_will_be_and_each_is_a_step(cutting):
+    automatic, edit = drawn_pins(cutting), cutting.kit_edit
+    gone = min(automatic)
+    edit.remove_pin(0, gone[:2])
+    edit.add_pin(3, (10, 15))
+    edit.add_pin(0, (35, 5))
+    edit.move_pin(0, (35, 5), (35, 15))
+    edit.add_pin(0, (35, 16))
+    assert "too near another pin" in cutting.notices.texts("warning")[0]
+    expected = automatic - {gone} | {(10, 15, 0, 3), (35, 15, 0, 1)}
+    assert cutting.kit.made is None and drawn_pins(cutting) == expected
     cutting.settle()
-    assert len(cutting.kit.made.kit.dowels) == count + 3
-    for y in (5, 15):
-        cutting.kit_edit.remove_pin(0, (35, y))
-    cutting.edit.undo()
+    assert cutting.kit.made and drawn_pins(cutting) == expected
+    for _ in range(4):
+        cutting.edit.undo()
+    assert cutting.kit.made is None and drawn_pins(cutting) == automatic
+
+
+def test_pins_of_another_size_are_neither_drawn_nor_edited_until_they_are_placed(cutting):
+    cutting.kit_edit.change("pins", 5.0)
+    cutting.kit_edit.add_pin(0, (35, 5))
+    assert not drawn_pins(cutting) and not cutting.project.kit.added_pins
+    assert cutting.notices.texts("warning") == ["Pins can be changed once the kit is made."]
+
+
+def paths_of(sheets):
+    return [(*path[:2], path.points.round(6).tolist()) for sheet in sheets for path in sheet.paths]
+
+
+def test_an_edit_of_pins_nests_nothing_and_gives_the_sheets_that_nesting_would(
+    cutting, tmp_path, monkeypatch
+):
+    # The crumb has its number beside it.
+    cutting.load(save(tmp_path / "crumb.stl", block((0, 0, 0), (40, 30, 6)), block((0, 0, 6), (2, 2, 9))))
+    cutting.kit_edit.change("sheet", (100, 80))
     cutting.settle()
-    assert len(cutting.kit.made.kit.dowels) == count + 3
+    before = cutting.kit.nested
+    with monkeypatch.context() as patched:
+        patched.setattr("app.kit.nesting.nest", None)
+        cutting.kit_edit.add_pin(0, (30, 5))
+        assert (cutting.kit.nested, cutting.kit.outdated) == (None, before)
+        cutting.settle()
+    sheets = cutting.kit.nested.sheets
+    assert sheets.options == cutting.project.kit and sheets.kit.pieces[2].label_beside
+    assert paths_of(before.sheets) != paths_of(sheets) == paths_of(nest(sheets.kit))
+
+
+@pytest.mark.parametrize("change", ["number beside", "outline", "room in a hole", "gap"])
+def test_a_layout_is_not_kept_when_nesting_might_give_another(cutting, change):
+    cutting.kit_edit.change("sheet", (100, 80))
+    cutting.settle()
+    sheets, kit = cutting.kit.nested.sheets, cutting.kit.made.kit
+    first, *rest = kit.pieces
+    changed = {
+        "number beside": {"pieces": (replace(first, label_beside=True), *rest)},
+        "outline": {"pieces": (replace(first, shape=first.shape.buffer(-1)), *rest)},
+        "room in a hole": {"options": replace(kit.options, pins=45)},
+        "gap": {"options": replace(kit.options, gap=1)},
+    }[change]
+    assert refilled(sheets, kit, CancelToken())
+    assert refilled(sheets, replace(kit, **changed), CancelToken()) is None
 
 
 def test_pins_by_hand_go_with_their_models_but_the_kit_stays(cutting, steps):
@@ -125,11 +181,13 @@ def test_a_piece_that_fits_no_sheet_is_named_with_a_scale_that_works(cutting):
     cutting.settle()
     refusal = cutting.kit.nested.refusal
     assert refusal.startswith("Pieces 1") and refusal in cutting.notices.texts("warning")
+    assert cutting.listed() == [(f"Oversized piece {number}", "1,200 mm²", str(number)) for number in (1, 2)]
     cutting.edit.change_part(
         cutting.project.parts[0].key, scale=float(refusal.split("Scale is ")[1].split()[0])
     )
     cutting.settle()
     assert cutting.kit.nested.refusal is None and refusal not in cutting.notices.texts("warning")
+    assert not cutting.listed()
 
 
 def test_a_line_of_sight_meets_the_first_piece_that_is_drawn(cutting):
