@@ -15,7 +15,7 @@ from app.cli import main
 from tests.app.parts import block_with_hole, prism, rectangle, save
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMAND = re.compile(r"(?:\$ )?(?:\S*layerscope|python3 run\.py(?= slice| devices))(?: +(.*))?")
 
 

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.kit.wording import dowels_text, pieces_text, sheets_text, state_text
+from app.document.kit.wording import dowels_text, pieces_text, resume_text, sheets_text, state_text
 from app.kit import KitOptions
 from app.ui.panels.setting_fields import field_for
 from app.ui.widgets.controls import check_box, label, show_text
+from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
 from app.wording import counted
@@ -18,11 +19,11 @@ from gpu_pipeline import support
 _LONGEST_MM = 1e5
 # By field of the options: its label, its step and its tooltip.
 _LENGTHS = {
+    "pins": ("Pin diameter", 1, "Of the dowels that line the pieces up. Type 0 for none."),
+    "pin_wall": ("Pin wall", 0.5, "The least material around a pin's hole"),
+    "kerf": ("Kerf", 0.05, "The full width of the cut. Pieces and holes come out at true size."),
     "margin": ("Margin", 1, "Left free along the sheet's edges"),
     "gap": ("Gap", 0.5, "Between the pieces on a sheet"),
-    "kerf": ("Kerf", 0.05, "The full width of the cut. Pieces and holes come out at true size."),
-    "pins": ("Pins", 1, "The diameter of the dowels that line the pieces up. Type 0 for none."),
-    "pin_wall": ("Pin wall", 0.5, "The least material around a pin's hole"),
     "least_size": ("Small under", 1, "A piece that fits in a circle of this diameter is too small"),
     "least_width": ("Thin under", 0.5, "A piece or a neck that is narrower than this is too thin"),
 }
@@ -92,11 +93,22 @@ class KitPanel(QWidget):
 
     def _show(self) -> None:
         options = self._document.project.kit
+        is_new = options is not None and self._chosen.isHidden()
         self.switch.setChecked(options is not None)
         self._chosen.setVisible(options is not None)
+        if is_new:
+            self._come_into_sight()
         if options is not None:
             self._show_options(options)
             self._show_account(options)
+
+    def _come_into_sight(self) -> None:
+        """A kit also comes from the menu, the export dialog or a project."""
+        for fold in self.window().findChildren(Fold):
+            if fold.content is self:
+                fold.setChecked(True)
+                # A click scrolls to what it unfolds.
+                fold.clicked.emit()
 
     def _show_options(self, options: KitOptions) -> None:
         self.thickness.show_value(self._document.project.settings.layer_height)
@@ -123,7 +135,7 @@ class KitPanel(QWidget):
         by_hand = [f"{counted(len(pins), 'pin')} {how}" for how, pins in edits if pins and options.pins]
         show_text(self.edits, f"By hand: {', '.join(by_hand)}" if by_hand else None)
         self.resume.setVisible(making.is_unfinished)
-        self.resume.setText("Make it anyway" if making.too_many else "Try again")
+        self.resume.setText(resume_text(making))
 
 
 def _box(step: float, tip: str) -> NumberBox:

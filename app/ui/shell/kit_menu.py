@@ -1,4 +1,4 @@
-"""The commands for a kit. They are out of sight until there is one."""
+"""The commands for a kit."""
 
 from PySide6.QtWidgets import QMenu
 
@@ -12,12 +12,13 @@ _FIRST_SPREAD = 0.5
 class KitMenu:
     def __init__(self, menus: Menus, parent: QMenu, document: Document, views: SplitView) -> None:
         self._menus, self._document, self._views = menus, document, views
-        self._menu = menus.menu = parent.addMenu("&Kit")
+        menus.menu = parent.addMenu("&Kit")
+        menus.add_switch("kit", "&Make a kit to cut", document.kit_edit.switch, "", "", "")
         self._remove_keys = menus["remove"].shortcuts()
         menus.add_switch(
             "pull_apart", "Pull &apart", self._pull_apart, "X", "arrow-split-horizontal", "Pull the kit apart"
         )
-        tip = "Add, move and remove pins"
+        tip = "Add, move and remove pins, once they have a diameter"
         menus.add_switch("pins", "Edit &pins", self._edit_pins, "I", "pin-outline", tip)
         menus.add("remove_pin", "&Remove the pin", views.layer.pins.remove_selected)
         menus.add("restore_pins", "Restore the a&utomatic pins", document.kit_edit.restore_pins)
@@ -29,7 +30,7 @@ class KitMenu:
         has_pins = bool(options and options.pins)
         if self._views.layer.pins.is_on and not has_pins:
             self._views.layer.set_pinning(False)
-        self._menu.menuAction().setVisible(options is not None)
+        menus["kit"].setChecked(options is not None)
         menus["pull_apart"].setEnabled(options is not None)
         menus["pull_apart"].setChecked(self._document.kit_selection.spread > 0)
         menus["pins"].setEnabled(has_pins)

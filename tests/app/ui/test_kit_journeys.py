@@ -137,6 +137,23 @@ def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
     assert document.kit.made.kit.dowels == edited
 
 
+def test_sheets_stay_faded_while_they_wait_for_a_pin_and_go_with_a_cancel(launch, steps, monkeypatch):
+    user = launch(steps, layer_height=3.0)
+    document, sheets = user.document, user.window.views.sheets.area
+    document.kit_edit.remembered = KitOptions(sheet=(100, 80), pins=3)
+    user.window.commands["kit"].trigger()
+    user.settle()
+    go_on, real = threading.Event(), making._make
+    monkeypatch.setattr(making, "_make", lambda *given: go_on.wait(120) and real(*given))
+    document.kit_edit.add_pin(0, (33, 8))
+    faded = sheets.stale_badge.isVisible(), sheets.nested, sheets.message.isVisible()
+    document.cancel()
+    go_on.set()
+    assert faded == (True, None, False)
+    assert not sheets.stale_badge.isVisible() and sheets.message.text() == "Making the kit was cancelled."
+    user.window.files.work.note_models(1, added=False)
+
+
 def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, steps, tmp_path, monkeypatch):
     (remembered := tmp_path / "window.json").write_text(
         json.dumps({"version": 1, "export": {"format": "svg"}})
@@ -145,9 +162,11 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     document, dialog, sheets = user.document, user.window.export_dialog, user.window.views.sheets.area
     dialog.ask()
     assert dialog.options().tile == 5
-    dialog.reject()
+    dialog.path.setText(str(tmp_path / "chosen" / "plain.svg"))
+    user.click(dialog.make_kit)
     user.turn_to(user.window)
-    set_up_kit(user)
+    user.settle()
+    assert user.window.settings.kit.thickness.isVisible() and not dialog.isVisible()
     assert shows(user, sheets, "material")
 
     go_on, real = threading.Event(), making._nest
@@ -159,9 +178,11 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     assert not shows(user, sheets, "material") and sheets.message.text() == "Nesting was cancelled."
     dialog.ask()
     assert dialog.writes_sheets and not dialog.export_button.isEnabled()
-    dialog.reject()
-    user.click(sheets.resume)
+    assert dialog.typed_path() == tmp_path / "chosen" / "steps-kit" and sheets.resume.isVisible()
+    user.click(dialog.make_kit)
     user.settle()
+    assert dialog.export_button.isEnabled() and not dialog.make_kit.isVisible()
+    dialog.reject()
 
     monkeypatch.setattr("app.writers.kits.nest", None)
     dialog.ask()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.kit.wording import layers_text, sheets_text, state_text
+from app.document.kit.wording import layers_text, resume_text, sheets_text, state_text
 from app.printers.printer import UNTRIED
 from app.printers.schedule import estimate_text
 from app.ui.dialogs.export.form import ExportForm
@@ -30,6 +30,7 @@ class ExportDialog(ExportForm):
         self._stem = stem
         self._shown_choices: ExportChoices | None = None
         self._named_for: object = None
+        self._named_job = ""
         self._offered_for: str | None = None
         self._offered_sheets = self._was_for_cutter = False
         self._refused: str | None = None
@@ -49,6 +50,7 @@ class ExportDialog(ExportForm):
         for box in (self.first, self.last):
             box.changed.connect(self._start_afresh)
         self.path.textChanged.connect(self._start_afresh)
+        self.make_kit.clicked.connect(self._make_kit)
         self.finished.connect(lambda: document.printing.stop_examining())
         document.events.listen(Change.ACTIVITY, lambda: self._show_cautions() if self.isVisible() else None)
         document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
@@ -71,10 +73,7 @@ class ExportDialog(ExportForm):
             if not self.chosen_format.is_for_cutter:
                 self.format.show_value("svg")
         self._offered_sheets = has_sheets(project)
-        named_for = (result.request.plate[0].part.key, self._stem(), self._offered_sheets)
-        if named_for != self._named_for:
-            self._named_for = named_for
-            self.path.setText(f"{self._stem()}-{'kit' if self._offered_sheets else 'layers'}")
+        self._suggest_name(result.request.plate[0].part.key)
         self._show_choices()
         self.open()
 
@@ -101,6 +100,23 @@ class ExportDialog(ExportForm):
             self._document.exporting.choices = self._shown_choices = self.choices(options)
             self._document.export(path, options)
             super().accept()
+
+    def _suggest_name(self, model: object) -> None:
+        """Only for another model or another job. The folder that was chosen for a model stays."""
+        stem, job = self._stem(), "kit" if self._offered_sheets else "layers"
+        if (model, stem) != self._named_for:
+            self.path.setText(f"{stem}-{job}")
+        elif job != self._named_job:
+            self.path.setText(str(self.typed_path().parent / f"{stem.name}-{job}"))
+        self._named_for, self._named_job = (model, stem), job
+
+    def _make_kit(self) -> None:
+        """A new kit needs its material and its sheets, which are set in the window."""
+        if self._document.project.kit:
+            self._document.kit.resume()
+        else:
+            self.reject()
+            self._document.kit_edit.switch(True)
 
     def _follow_document(self) -> None:
         """A slice may end, or a file be reloaded, while the dialog is open."""
@@ -130,15 +146,21 @@ class ExportDialog(ExportForm):
 
     def _show_estimates(self) -> None:
         document, layers = self._document, self.chosen_layers
-        printer, result, nested = document.project.printer, document.result, document.kit.nested
+        printer, result = document.project.printer, document.result
         if printer and result:
             volumes = result.stack.areas * result.stack.thicknesses
             volumes = volumes if layers is None else volumes[layers.start : layers.stop]
             self.estimate.setText(f"{printer.label}: {estimate_text(printer, len(volumes), volumes.sum())}")
-        if self.writes_sheets:
-            self.kit.setText(f"{sheets_text(nested.sheets)}, and a page of instructions" if nested else "")
-        elif document.project.kit:
-            self.kit.setText(layers_text(document.project.kit))
+
+    def _show_kit(self) -> None:
+        making, options = self._document.kit, self._document.project.kit
+        if self.writes_sheets and making.nested:
+            self.kit.setText(f"{sheets_text(making.nested.sheets)}, and a page of instructions")
+        else:
+            self.kit.setText("No sheets yet" if self.writes_sheets else layers_text(options))
+        is_offered = options is None or (self.writes_sheets and making.is_unfinished)
+        self.make_kit.setText(resume_text(making) if options else "Make a kit")
+        self.make_kit.setVisible(is_offered and self.chosen_format.is_for_cutter)
 
     def _why_no_sheets(self) -> str | None:
         """Only those that are shown are written."""
@@ -154,7 +176,9 @@ class ExportDialog(ExportForm):
         exists = bool(path.name) and os.path.exists(path)  # noqa: PTH110 (Path's own raises for a long name)
         cautions = ["These layers are stale: they are from before the last change."] if document.stale else []
         if exists:
-            files = "Sheets" if self.writes_sheets else "Layer files"
+            files = (
+                f"{self.chosen_format.extension[1:].upper()} sheets" if self.writes_sheets else "Layer files"
+            )
             cautions.append(
                 f"{path.name} exists. {f'{files} in it' if path.is_dir() else 'It'} will be replaced."
             )
@@ -168,6 +192,7 @@ class ExportDialog(ExportForm):
         if self.writes_sheets and obstacle and document.tasks:
             cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
         self._show_estimates()
+        self._show_kit()
         self.untried.setVisible(is_print)
         show_text(self.caution, "\n".join(cautions))
         show_text(self.refusal, self._refused or obstacle)
@@ -175,7 +200,7 @@ class ExportDialog(ExportForm):
         self.export_button.setEnabled(not (is_waiting or obstacle))
         # Or the least height would still be that of the rows which were just hidden.
         self._layout.activate()
-        self.resize(self.width(), self.sizeHint().height())
+        self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
 
 
 def _same_file(model: Path, destination: Path) -> bool:

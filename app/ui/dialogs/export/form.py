@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from app.document.document import Document
 from app.ui.dialogs.export.offers import (
@@ -49,6 +49,7 @@ class ExportForm(QDialog):
             "Begin with an empty layer", "Some machines take the first layer's thickness from it"
         )
         self.estimate, self.kit = label(wrap=True), label(wrap=True)
+        self.make_kit = QPushButton(autoDefault=False)
         self.path = QLineEdit()
         self._rows = {
             "Format": row(self.format),
@@ -61,9 +62,10 @@ class ExportForm(QDialog):
             "Edges": row(self.antialias),
             "Base layer": row(self.base_layer),
             "Printer": row(self.estimate),
-            "Kit": row(self.kit),
+            "Kit": row(self.kit, self.make_kit),
             "Save as": row(self.path, icon_button("folder-open-outline", "Choose where", self._browse)),
         }
+        self._rows["Kit"].setStretchFactor(self.kit, 1)
         self.boxes = form(self._rows.items(), spacing=8)
 
     @property
@@ -162,7 +164,7 @@ class ExportForm(QDialog):
             ("Edges", "antialias" in format.options),
             ("Base layer", "base_layer" in format.options),
             ("Printer", "antialias" in format.options and not self._has_own_pixels),
-            ("Kit", format.is_for_cutter and self._document.project.kit is not None),
+            ("Kit", format.is_for_cutter),
         ):
             self.boxes.setRowVisible(self._rows[name], applies)
         if self.typed_path().name:
