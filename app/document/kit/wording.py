@@ -38,7 +38,7 @@ def sheets_text(sheets: Sheets) -> str:
 def layers_text(options: KitOptions | None) -> str:
     """What the kit does to layers that are written without sheets."""
     if options is None:
-        return "None, so these are bare outlines. A kit has numbers, pins and sheets of your size."
+        return "None: no numbers, pins or sheets"
     kerf = f"a kerf of {options.kerf:g} mm" if options.kerf else "no kerf"
     return f"With {kerf}" + (f", and holes for pins of {options.pins:g} mm" if options.pins else "")
 

@@ -200,7 +200,7 @@ class ExportDialog(ExportForm):
         self.export_button.setEnabled(not (is_waiting or obstacle))
         # Or the least height would still be that of the rows which were just hidden.
         self._layout.activate()
-        self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
+        self.resize(self.width(), self.sizeHint().height())
 
 
 def _same_file(model: Path, destination: Path) -> bool:
