@@ -11,10 +11,11 @@ from app.orienting.ranking import Cost, Figures, Size, filament_cost, resin_cost
 from app.orienting.survey import Pose, survey
 from app.orienting.trials import Bench, Orientation, Trial
 from app.orienting.turns import DOWN, Array
+from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
 _SLICED, _SHOWN = 5, 4
-# The faces tell nothing of islands and cups, which count most there.
+# More, since islands and cups count most for resin, and only a slice finds them.
 _SLICED_FOR_RESIN = 10
 # Along the part's length.
 _MOST_LAYERS = 400
@@ -43,11 +44,10 @@ def best_trials(
     settings: Settings,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
-    cost: Cost | None = None,
 ) -> list[Trial]:
     """The same, with their layers and what the checks flagged."""
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
-    cost = cost or (resin_cost if settings.resin else filament_cost)
+    cost = resin_cost if settings.resin else filament_cost
     bench = Bench(slicer, solid, settings, cancel)
     if (surveyed := survey(bench.upright, settings, cancel)) is None:
         return [bench.trial(DOWN, settings.layer_height, progress)]
@@ -66,14 +66,10 @@ def best_trials(
 
 def _tried(bench: Bench, downs: Sequence[Array], layer_height: float, progress: Progress) -> list[Trial]:
     """An orientation that cannot be sliced is passed over, unless none can."""
-
-    def step(number: int) -> Progress:
-        return lambda fraction: progress((number + fraction) / len(downs))
-
     trials, refusals = [], []
     for number, down in enumerate(downs):
         try:
-            trials.append(bench.trial(down, layer_height, step(number)))
+            trials.append(bench.trial(down, layer_height, step_of(progress, number, len(downs))))
         except InputError as error:
             refusals.append(error)
     if not trials:
@@ -107,7 +103,10 @@ def _ranked(poses: Sequence[Pose], size: Size, cost: Cost, head_start: float = 0
 
 
 def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> Iterator[Pose]:
-    """Without those that are close to an earlier one, or its like on a symmetric part."""
+    """Without those that are close to an earlier one, or its like on a symmetric part.
+
+    `apart` is the cosine above which two are close.
+    """
     kept: list[Pose] = []
     for pose in poses:
         if not any(pose.down @ one.down > apart or _alike(pose.figures, one.figures, size) for one in kept):

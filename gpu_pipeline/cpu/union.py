@@ -7,7 +7,7 @@ from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of
-from gpu_pipeline.cpu.chains import closed_loops, has_length, loops_of, point_keys
+from gpu_pipeline.cpu.chains import closed_loops, end_keys, has_length, loops_of
 from gpu_pipeline.cpu.shearing import upright_shear
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import ABOVE_ONE, Segments
@@ -42,8 +42,7 @@ def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bo
     """
     if len(segments) == 0:
         return False
-    edges = np.stack([rings.points, rings.points.take(cyclic_next(rings.ring_offsets), axis=0)], axis=1)
-    (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, edges))
+    (area, length), (ring_area, ring_length) = map(_area_and_length, (segments, rings.segments()))
     return abs(length - ring_length) >= speck_steps or ring_area - area > 2 * length + speck_steps**2 // 8
 
 
@@ -68,12 +67,12 @@ def _clip(loops: list[NDArray[np.float64]], rule: str) -> list[NDArray[np.float6
 
 
 def _count_new_points(edges: Segments, segments: Segments) -> int:
-    given, made = np.sort(point_keys(segments)[0]), np.sort(point_keys(edges)[0])
+    given, made = np.sort(end_keys(segments)[0]), np.sort(end_keys(edges)[0])
     return int(np.count_nonzero(given.take(np.searchsorted(given, made), mode="clip") != made))
 
 
 def _rings_of(edges: Segments, offsets: Indices) -> Rings:
-    starts = np.sort(point_keys(edges)[0])
+    starts = np.sort(end_keys(edges)[0])
     if (starts[1:] == starts[:-1]).any():
         edges = edges[has_length(edges)]
         rings = Rings.of_loops(loops_of(edges[:, 0], _sharpest_left_turns(edges)))
@@ -90,7 +89,7 @@ def _rings_of(edges: Segments, offsets: Indices) -> Rings:
 
 def _sharpest_left_turns(edges: Segments) -> Indices:
     """Keeps bodies that touch at a corner apart, and joins a hole to the outer that it touches."""
-    starts, ends = point_keys(edges)
+    starts, ends = end_keys(edges)
     leaving, arriving = np.argsort(starts, kind="stable"), np.argsort(ends, kind="stable")
     _, firsts, sizes = np.unique(starts[leaving], return_index=True, return_counts=True)
     directions = edges[:, 1] - edges[:, 0]

@@ -14,7 +14,7 @@ from gpu_pipeline.operations.adapting import SAME_MM, AdaptiveLayers
 def uneven_boundaries(
     settings: Settings, model_height: float, adaptive: AdaptiveLayers | None
 ) -> list[float]:
-    """Of at least as many layers as the model has."""
+    """They may go on past the model's top. The caller drops the layers that are cut above it."""
     top = adaptive.tidied(model_height) if adaptive else model_height
     boundaries = [0.0, *filter(None, [settings.first_layer_height])]
 
@@ -32,9 +32,8 @@ def uneven_boundaries(
         least_gap = adaptive.least if adaptive else min(thickness, settings.layer_height) / 2
         if low - boundaries[-1] >= least_gap - SAME_MM:
             fill(low, None)
-        if (end := top if adaptive and top - high < least_gap - SAME_MM else min(high, top)) > boundaries[
-            -1
-        ] + SAME_MM:
+        end = top if adaptive and top - high < least_gap - SAME_MM else min(high, top)
+        if end > boundaries[-1] + SAME_MM:
             fill(end, thickness)
     if top > boundaries[-1] + SAME_MM:
         fill(top, None)

@@ -1,7 +1,7 @@
 """From a region to the stack that callers get: the settings' finishing steps, and the stack's own account."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,15 +28,16 @@ from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
-from gpu_pipeline.service.lazy_nesting import LazyNesting, OnSlicer
+from gpu_pipeline.service.lazy_nesting import LazyNesting
 from gpu_pipeline.service.mask_stream import MaskStream
+from gpu_pipeline.service.slicer_link import SlicerLink
 
 
 @dataclass(frozen=True)
 class StackMaker:
     job: Job
-    on_slicer: OnSlicer
-    kept_fields: KeptFields = field(default_factory=KeptFields)
+    link: SlicerLink
+    kept_fields: KeptFields
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
         settings, count = self.job.settings, len(cut.schedule.z)
@@ -186,6 +187,6 @@ class StackMaker:
             "counts": {**counts, "points": len(rings.points)},
             "_rings": rings,
             "_grid": grid,
-            "_find_nesting": LazyNesting(self.on_slicer, job.settings, grid, rings),
-            "_make_masks": MaskStream(self.on_slicer, job.settings, grid, rings),
+            "_find_nesting": LazyNesting(self.link, job.settings, grid, rings),
+            "_make_masks": MaskStream(self.link, job.settings, grid, rings),
         }
