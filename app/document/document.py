@@ -94,7 +94,7 @@ class Document:
         events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._update_kit)
         events.listen(Change.FINDINGS, self._list_problems)
         events.listen(Change.RESULT | Change.FRAME | Change.LAYER, self._drop_region)
-        self.kit = KitMaking(self.slicer, nester, events, notices)
+        self.kit = KitMaking(nester, events, notices)
         self.kit_selection = KitSelection(self.kit, self.slicing, self.cursor, events)
         self.kit_edit = KitEditing(self.edit, self.kit, events, notices)
         self._warm_up()

@@ -15,7 +15,7 @@ from app.document.worker import Task, Worker
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
 from app.problems import Located, ProblemTable
-from gpu_pipeline import LayerStack, Slicer
+from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
     from app.document.kit.drawing import LaidOut
@@ -47,8 +47,8 @@ class Nested:
 
 
 class KitMaking:
-    def __init__(self, slicer: Slicer, worker: Worker, events: Events, notices: Notices) -> None:
-        self._slicer, self._worker, self._events, self._notices = slicer, worker, events, notices
+    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
+        self._worker, self._events, self._notices = worker, events, notices
         self._stack: LayerStack | None = None
         self._result: Result | None = None
         self._options: KitOptions | None = None
@@ -136,7 +136,7 @@ class KitMaking:
             self._notices.show(_KEY, Notice("warning", too_many_text(count), ("Make it anyway", self.resume)))
             self._stop()
         elif made is None:
-            work = partial(_make, self._slicer, stack, options)
+            work = partial(_make, stack, options)
             self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
         elif options.sheet and self._result and self.nested is None:
             nest = partial(_nest, made, self._result, self._nested)
@@ -208,11 +208,11 @@ def _awaiting(made: Made, options: KitOptions) -> Made:
     return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods_of(kit)))
 
 
-def _make(slicer: Slicer, stack: LayerStack, options: KitOptions, task: Task) -> Made:
+def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:
     # Here, so that a window with no kit never loads shapely.
     from app.document.kit.drawing import kit_drawing, located_problems
 
-    kit = kits.make_kit(slicer, stack, options, progress=task.progress, cancel=task.cancel)
+    kit = kits.make_kit(stack, options, progress=task.progress, cancel=task.cancel)
     return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit, kit.problems))
 
 
