@@ -155,7 +155,8 @@ class ExportDialog(ExportForm):
     def _show_kit(self) -> None:
         making, options = self._document.kit, self._document.project.kit
         if self.writes_sheets and making.nested:
-            self.kit.setText(f"{sheets_text(making.nested.sheets)}, and a page of instructions")
+            page = "" if making.nested.refusal else ", and a page of instructions"
+            self.kit.setText(sheets_text(making.nested.sheets) + page)
         else:
             self.kit.setText("No sheets yet" if self.writes_sheets else layers_text(options))
         is_offered = options is None or (self.writes_sheets and making.is_unfinished)
@@ -200,7 +201,7 @@ class ExportDialog(ExportForm):
         self.export_button.setEnabled(not (is_waiting or obstacle))
         # Or the least height would still be that of the rows which were just hidden.
         self._layout.activate()
-        self.resize(self.width(), self.sizeHint().height())
+        self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
 
 
 def _same_file(model: Path, destination: Path) -> bool:
