@@ -80,7 +80,8 @@ def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:
     normal = max(normals, key=np.linalg.norm)
     if not normal.any():
         return None
-    triangles = triangulate([ring @ plane_axes(unit(normal)) for ring in rings], allow_convex=False)
+    axes = plane_axes(unit(normal))
+    triangles = triangulate([ring @ axes for ring in rings], allow_convex=False)
     a, b, c = np.concatenate(rings)[triangles.T]
     faced = np.cross(b - a, c - a)
     seen = faced @ unit(normal)

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from gpu_pipeline.model.settings import ENGINES
-from tests.gpu_pipeline.internals import started_devices, tuned_slicer
+from tests.gpu_pipeline.internals import remember_shells, started_devices, tuned_slicer
 
 pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
 
@@ -23,6 +23,12 @@ def tuned(devices):
 @pytest.fixture
 def slicer(tuned):
     return tuned()
+
+
+@pytest.fixture
+def repeated_soups(monkeypatch):
+    """For a test that slices one soup over and over, to put the device through something new each time."""
+    remember_shells(monkeypatch)
 
 
 @pytest.fixture(params=ENGINES)

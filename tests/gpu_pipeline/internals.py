@@ -8,6 +8,7 @@ from gpu_pipeline.batching.tuning import Tuning
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.runner import Runner
 from gpu_pipeline.service.device_trial import try_out
+from gpu_pipeline.surface.shells import Shells
 
 
 @cache
@@ -90,6 +91,20 @@ def started_devices(monkeypatch):
 
     monkeypatch.setattr("gpu_pipeline.service.device_keeper.Device", start)
     return started
+
+
+def remember_shells(monkeypatch):
+    """The host's verdict on which way a mesh faces depends on its arrays alone, and is slow for a soup."""
+    known = {}
+
+    def shells_of(triangles, cancel):
+        key = triangles.vertices.tobytes(), triangles.faces.tobytes()
+        if key not in known:
+            known[key] = shells = Shells(triangles, cancel)
+            shells.verdict = cache(shells.verdict)
+        return known[key]
+
+    monkeypatch.setattr("gpu_pipeline.surface.directions.Shells", shells_of)
 
 
 def remove_adapters(monkeypatch):

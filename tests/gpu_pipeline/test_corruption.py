@@ -11,6 +11,8 @@ from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import rectangle
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 # Some of these need settling, so a slice takes every kind of recording.
 SOUPS = random_soups(4, 6, ["lattice", "voxels", "thirty_bits"])
 NESTED = [[rectangle(0, 0, 40, 40), rectangle(2, 3, 30, 30)[::-1], rectangle(15, 6, 19, 19)]] * 3

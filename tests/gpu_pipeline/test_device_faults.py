@@ -17,6 +17,8 @@ from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, rectangle
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 # Nothing in these is rounded, so every engine gives the same rings.
 SOUPS = random_soups(1, 6, ["voxels", "spread_lattice"])
 RING = [rectangle(0, 0, 9, 9), rectangle(2, 2, 5, 5)[::-1]]

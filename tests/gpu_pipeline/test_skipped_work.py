@@ -20,6 +20,8 @@ from tests.gpu_pipeline.sabotage import last_write
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, inside_out, loft, rectangle, without_faces
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 CONE = loft(circle(5, 16), circle(2, 16), 0, 4)
 SMALL = box((9, 0, 0), (10, 1, 4))
 BLOCK = box((0, 0, 0), (6, 6, 6))

@@ -21,6 +21,8 @@ from tests.gpu_pipeline.expectations import (
 from tests.gpu_pipeline.soups import pixels, slice_soups
 from tests.shapes import circle, rectangle
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 each_fill = pytest.mark.parametrize("fill", FILLS)
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
