@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from app import kit as kits
+from app.kit import KitOptions
 from app.printers import Printer
 from gpu_pipeline import Settings, support
 
@@ -108,6 +110,11 @@ def _turn_of(*degrees: float) -> NDArray[np.float64]:
     return turn.round(15)
 
 
+def without_pin_edits(options: KitOptions) -> KitOptions:
+    """With none, it spares the window the import of what makes kits."""
+    return kits.automatic_pins(options) if options.has_pin_edits else options
+
+
 def every_check(*, resin: bool) -> frozenset[str]:
     """What --check stands for."""
     return frozenset(kind for kind, check in support.ALL_CHECKS.items() if resin or not check.resin)
@@ -146,6 +153,8 @@ class Project:
     """By opening: the plate that is chosen, or None for all."""
     printer: Printer | None = None
     """With its exposure and lifts. It changes no layer."""
+    kit: KitOptions | None = None
+    """Nor does this."""
 
     @property
     def listed(self) -> tuple[Part, ...]:

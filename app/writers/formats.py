@@ -30,6 +30,11 @@ class Format:
     def is_for_printer(self) -> bool:
         return self.key in FILE_FORMATS
 
+    @property
+    def is_for_cutter(self) -> bool:
+        """Whether it reads `ExportOptions.kit`."""
+        return self.options == _CUTTER_OPTIONS
+
 
 def _write_png(stream: IO[bytes], content: Content) -> None:
     stream.writelines(printing.png_files(content))
@@ -37,6 +42,7 @@ def _write_png(stream: IO[bytes], content: Content) -> None:
 
 _PRINTER_OPTIONS = ("antialias",)
 _CUTTER_OPTIONS = ("per_layer", "tile")
+_BED_OPTIONS = ("base_layer",)
 _MASK_OPTIONS = ("pixel_size", "antialias", "image_size")
 
 # Of two formats with one extension, the first is the default.
@@ -46,8 +52,16 @@ FORMATS: Mapping[str, Format] = {
         Format("svg", "SVG for cutters", ".svg", svg.write_outlines, _CUTTER_OPTIONS),
         Format("dxf", "DXF for cutters", ".dxf", dxf.write, _CUTTER_OPTIONS),
         Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
-        Format("cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text),
-        Format("cli-binary", "Common Layer Interface, binary", ".cli", common_layer_interface.write_binary),
+        Format(
+            "cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text, _BED_OPTIONS
+        ),
+        Format(
+            "cli-binary",
+            "Common Layer Interface, binary",
+            ".cli",
+            common_layer_interface.write_binary,
+            _BED_OPTIONS,
+        ),
         Format(
             "png",
             "PNG masks",
@@ -68,8 +82,11 @@ FORMATS: Mapping[str, Format] = {
 }
 
 
-def format_for(path: Path, key: str | None = None) -> Format:
-    """The format with this key, or else the one that the path's extension stands for."""
+def format_for(path: Path, key: str | None = None, *, sheets: bool = False) -> Format:
+    """The format with this key, or else the one that the path's extension stands for.
+
+    A zip holds masks, unless it is for `sheets`.
+    """
     printing.require_honest_name(path, key)
     if key is not None:
         support.require_choice("format", key, FORMATS)
@@ -78,6 +95,8 @@ def format_for(path: Path, key: str | None = None) -> Format:
     for one in FORMATS.values():
         if one.extension == extension:
             return one
+    if sheets and extension in (ZIP, ""):
+        return FORMATS["svg"]
     if extension == ZIP:
         return FORMATS["png"]
     known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values()))

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QElapsedTimer, QRectF, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QPoint, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 
 from app.document import placing
@@ -16,7 +16,7 @@ from app.document.dragging import Drag
 from app.document.picking import hits_along
 from app.document.plate import Placed
 from app.document.slicing import Result
-from app.ui.views.handle_painter import clear_sheet, paint_box, paint_handles
+from app.ui.views.handle_painter import paint_box, paint_handles, painted_handle
 from app.ui.views.notes import paint_notes
 from viewer.cameras import OrbitCamera, Size
 from viewer.handles import Grip, Handle, Handles
@@ -64,13 +64,17 @@ class _Held:
     floor: float
     pixel: Pixel
     snaps: bool = True
-    painted: QPixmap | None = None
-    """The handle, which keeps still and is slow to paint."""
+    painted: tuple[QPoint, QPixmap] | None = None
+    """The handle, which keeps still and is slow to paint, and where it goes."""
 
 
 class HandTool:
     def __init__(
-        self, document: Document, sight: Callable[[], Sight | None], repaint: Callable[[], None]
+        self,
+        document: Document,
+        sight: Callable[[], Sight | None],
+        repaint: Callable[[], None],
+        view_is_behind: Callable[[], bool],
     ) -> None:
         self._following = QTimer(singleShot=True, interval=_FOLLOW_MS, timerType=Qt.TimerType.PreciseTimer)
         self._following.timeout.connect(self._follow_if_wanted)
@@ -78,7 +82,7 @@ class HandTool:
         self._repainting.timeout.connect(repaint)
         self._has_moved, self._since_followed = False, QElapsedTimer()
         self._since_followed.start()
-        self._document, self._sight = document, sight
+        self._document, self._sight, self._view_is_behind = document, sight, view_is_behind
         self._held: _Held | None = None
         self.hot: Handle | None = None
         """The handle under the cursor."""
@@ -181,15 +185,16 @@ class HandTool:
         )
         paint_box(painter, held.handles.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
-            held.painted = clear_sheet(within.size().toSize(), painter.device().devicePixelRatioF())
-            with QPainter(held.painted) as once:
-                paint_handles(once, held.handles, colours, held.handle, only_hot=True)
-        painter.drawPixmap(0, 0, held.painted)
+            held.painted = painted_handle(
+                held.handles, colours, held.handle, painter.device().devicePixelRatioF()
+            )
+        painter.drawPixmap(*held.painted)
         paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
 
     def _follow_if_wanted(self) -> None:
-        """One move is worked out for each slice, unless slices are so slow that the box would lag."""
-        if self._document.slicing.has_waiting and self._since_followed.elapsed() < _REPAINT_MS:
+        """One move is worked out for each slice that can be drawn, unless the box would lag."""
+        is_busy = self._document.slicing.has_waiting or self._view_is_behind()
+        if is_busy and self._since_followed.elapsed() < _REPAINT_MS:
             self._following.start()
         else:
             self._follow()
