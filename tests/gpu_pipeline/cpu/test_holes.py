@@ -38,7 +38,8 @@ def hull_section(points, z):
     """A bridge and the outline that it stands for both lie in the hull of the hole's corners."""
     low, high = points[points[:, 2] <= z, None], points[None, points[:, 2] > z]
     crossings = low + (high - low) * ((z - low[..., 2:]) / (high - low)[..., 2:])
-    return shapely.convex_hull(shapely.multipoints(crossings.reshape(-1, 3)[:, :2]))
+    # A line through the points has their hull, and is far quicker to make than a set of them.
+    return shapely.LineString(crossings.reshape(-1, 3)[:, :2]).convex_hull
 
 
 @pytest.mark.parametrize("pick", [one_large_hole, many_small_holes])
