@@ -25,10 +25,12 @@ def slicer(tuned):
     return tuned()
 
 
-@pytest.fixture
-def repeated_soups(monkeypatch):
-    """For a test that slices one soup over and over, to put the device through something new each time."""
-    remember_shells(monkeypatch)
+@pytest.fixture(scope="module")
+def repeated_soups():
+    """For tests that slice the same soups again and again to put the engine through something new."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        remember_shells(monkeypatch)
+        yield
 
 
 @pytest.fixture(params=ENGINES)

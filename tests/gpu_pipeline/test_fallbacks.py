@@ -13,6 +13,8 @@ from tests.gpu_pipeline.sabotage import last_write
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, rectangle, without_faces
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 PLAIN = [rectangle(0, 0, 10, 10), rectangle(5, 5, 15, 15)]
 
 

@@ -9,6 +9,8 @@ from tests.gpu_pipeline.expectations import as_bytes, assert_regions, grid_rings
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, inside_out, rectangle, without_faces
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 each_operation = pytest.mark.parametrize("operation", ["union", "difference", "intersection"])
 
 

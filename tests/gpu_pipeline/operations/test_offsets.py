@@ -20,6 +20,8 @@ from tests.gpu_pipeline.expectations import (
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, rectangle
 
+pytestmark = pytest.mark.usefixtures("repeated_soups")
+
 STEPS_PER_MM = 10_000
 # The tolerance of arcs, and some rounding.
 SLACK = 0.005 * STEPS_PER_MM + 2
