@@ -42,7 +42,7 @@ def report_head(
         head["stairs"] = asdict(stack.stairs)
     if stack.settings.hollow:
         head["hollowed_volume"] = stack.hollowed_volume
-    if (settings := stack.settings).drain or settings.fill_traps or settings.holes or settings.cures:
+    if support.treats_voids(stack.settings):
         head |= {"drilled": [asdict(hole) for hole in stack.drilled], "filled_volume": stack.filled_volume}
     return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
 

@@ -26,10 +26,12 @@ from gpu_pipeline.model.settings import (
     SETTINGS,
     is_uneven,
     settings_in,
+    treats_voids,
 )
 from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
 from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
+from gpu_pipeline.runtime.device import is_alive
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.filling import filled
 from gpu_pipeline.surface.grouping import components
@@ -73,6 +75,7 @@ __all__ = [
     "cyclic_next",
     "directions_of",
     "filled",
+    "is_alive",
     "is_uneven",
     "is_watertight",
     "loses_contour",
@@ -90,6 +93,7 @@ __all__ = [
     "settings_in",
     "stack_bounds",
     "transform_points",
+    "treats_voids",
     "upper_envelope",
     "used_vertices",
 ]

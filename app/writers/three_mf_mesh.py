@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
+from app.gaps import has_open_layers
 from app.writers.content import Content
 from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, support
 
@@ -54,9 +55,10 @@ def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
         and len(list(assembly.meshes(negatives=True))) == len(meshes)
         and stack.triangles == sum(len(mesh.faces) for mesh in meshes)
         and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
+        and not (settings.hollow or support.treats_voids(settings))
         and not (settings.heights or settings.boundaries)
         and stack.resolution <= _COARSEST_STEP_MM
-        and not any(fallback.kind == "open" for fallback in stack.fallbacks.values())
+        and not has_open_layers(stack.fallbacks)
     )
 
 

@@ -263,6 +263,11 @@ def is_uneven(settings: Settings) -> bool:
     return bool(settings.adaptive or settings.height_ranges or settings.boundaries)
 
 
+def treats_voids(settings: Settings) -> bool:
+    """Whether they ask for any trap or cup to be drilled or filled."""
+    return bool(settings.drain or settings.fill_traps or settings.holes or settings.cures)
+
+
 def least_thickness(settings: Settings) -> float:
     """Of adaptive layers."""
     return settings.min_layer_height or settings.layer_height / 4

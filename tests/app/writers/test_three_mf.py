@@ -184,6 +184,23 @@ def test_settings_that_change_the_layers_make_the_mesh_a_stand_in(written, slice
     assert not written(hollow(), sliced(hollow(), **settings))[0]
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"hollow": 0.5},
+        {"drain": 1},
+        {"fill_traps": True},
+        {"holes": [((5, 5, 0), (0, 0, 1), 1)]},
+        {"cures": [((5, 5, 5), "fill")]},
+    ],
+    ids=str,
+)
+def test_hollowing_drilling_and_filling_make_the_mesh_a_stand_in(written, sliced, settings):
+    stack = sliced(hollow(), layer_height=0.25, **settings)
+    assert stack.volume != pytest.approx(sliced(hollow(), layer_height=0.25).volume)
+    assert not written(hollow(), stack)[0]
+
+
 def test_only_a_slice_of_the_model_is_as_good_as_its_mesh(written):
     model, settings = cube(0, 10), Settings(engine="cpu", layer_height=10, check=True)
     with Slicer() as slicer:
