@@ -24,6 +24,8 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 # Before Python 3.12, `shutil.which` finds a full path only with its extension.
 PYTHON = str(PROGRAMS / ("python.exe" if sys.platform == "win32" else "python"))
 PICTURE = "layerscope.png"
+# This file runs before the project is installed, so it cannot ask `app.cli`.
+TEXT_COMMANDS = {"slice", "repair", "devices", "printers"}
 
 # Debian's and Ubuntu's names for what no wheel brings along.
 GPU_PACKAGES = "libvulkan1 mesa-vulkan-drivers"
@@ -39,9 +41,7 @@ def main(arguments: "list[str]") -> NoReturn:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"run.py: Layerscope needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     testing = arguments[:1] == ["test"]
-    asks_for_text = arguments[:1] in (["slice"], ["devices"]) or {"-h", "--help", "--version"} & set(
-        arguments
-    )
+    asks_for_text = TEXT_COMMANDS & {*arguments[:1]} or {"-h", "--help", "--version"} & {*arguments}
     has_display = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
     packages = [GPU_PACKAGES]

@@ -12,6 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from app.cli import main
+from app.cli.commands import COMMANDS
 from tests.app.parts import block_with_hole, prism, rectangle, save
 
 ROOT = Path(__file__).parent.parent
@@ -55,7 +56,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     save(block_with_hole(), "part.stl")
     save(prism(rectangle(0, 0, 20, 10), 4, 5), "lid.stl")
     for arguments in commands(page):
-        if arguments[:1] in (["slice"], ["repair"], ["devices"], ["printers"]):
+        if COMMANDS.keys() & arguments[:1]:
             assert main(arguments) == 0, arguments
         else:
             run_python("-m", "app", "--screenshot", "window.png", *arguments)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import run
+from app.cli.commands import COMMANDS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="system packages are installed only on Linux")
 PACKAGE_LIST = """\
@@ -55,7 +56,7 @@ def test_without_sudo_it_gives_the_command_and_goes_on(calls, tmp_path, monkeypa
     [
         ("", "", "--screenshot layerscope.png"),
         ("", "part.stl --screenshot a.png", "part.stl --screenshot a.png"),
-        ("", "slice part.stl", "slice part.stl"),
+        *(("", f"{command} part.stl", f"{command} part.stl") for command in COMMANDS),
         (":0", "part.stl", "part.stl"),
         ("", "test -k docs", "-m pytest -k docs"),
     ],

@@ -5,7 +5,9 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from importlib import import_module
 
+from app.cli.commands import COMMANDS
 from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interrupted
 from app.cli.streams import supply_missing_streams
 from app.cli.supervised import may_lose_a_device, supervise
@@ -61,27 +63,12 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    match arguments:
-        case ["slice", *rest]:
-            from app.cli import slicing
-
-            return slicing.run(rest)
-        case ["repair", *rest]:
-            from app.cli import repair
-
-            return repair.run(rest)
-        case ["devices", *rest]:
-            from app.cli import devices
-
-            return devices.run(rest)
-        case ["printers", *rest]:
-            from app.cli import printers
-
-            return printers.run(rest)
-        case _:
-            from app.cli import window
-
-            return window.run(arguments)
+    if arguments and arguments[0] in COMMANDS:
+        module, arguments = COMMANDS[arguments[0]], arguments[1:]
+    else:
+        module = "app.cli.window"
+    status: int = import_module(module).run(arguments)
+    return status
 
 
 def _prepare_process() -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
+from app.cli.commands import COMMANDS
+
 _PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"
 # After one loss nothing slices on a device. The window's views then give up theirs in two more steps.
 _MOST_LOSSES, _MOST_LOSSES_OF_A_WINDOW = 1, 3
@@ -21,6 +23,6 @@ def may_lose_a_device(arguments: Sequence[str]) -> bool:
 def supervise(arguments: Sequence[str]) -> int:
     from app.supervision.supervisor import Supervisor
 
-    is_window = not {"slice", "devices"} & {*arguments[:1]}
+    is_window = COMMANDS.keys().isdisjoint(arguments[:1])
     most_losses = _MOST_LOSSES_OF_A_WINDOW if is_window else _MOST_LOSSES
     return Supervisor(_PROGRAM, arguments, most_losses=most_losses).run()

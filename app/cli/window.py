@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from app.cli.commands import COMMANDS
 from app.cli.kit_options import add_kit_options, typed_kit
 from app.cli.parsing import Parser, add_slicing_options, given_fields
 from app.cli.printers import add_printer_options, typed_printer
@@ -77,7 +78,7 @@ def _parser() -> Parser:
 def _check_model_path(path: Path) -> None:
     if path.exists():
         return
-    if str(path) in ("slice", "repair", "devices", "printers"):
+    if str(path) in COMMANDS:
         raise InputError(f"The command {path} must come first, before any option or model.")
     raise InputError(f"There is no {'file' if path.suffix else 'file or command'} named {path}.")
 
