@@ -11,6 +11,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def millilitres(cubic_mm: float) -> str:
+    return f"{cubic_mm / 1000:,.1f} ml" if cubic_mm >= 1000 else f"{cubic_mm / 1000:.2g} ml"
+
+
 def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 

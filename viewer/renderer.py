@@ -9,7 +9,7 @@ import wgpu
 from numpy.typing import NDArray
 from rendercanvas.offscreen import RenderCanvas
 
-from gpu_pipeline import LayerscopeError
+from viewer import device
 from viewer.cameras import Size
 
 # All of pygfx's renderers share their state, and their device.
@@ -18,66 +18,15 @@ PYGFX = threading.Lock()
 _PIXELS_PER_ALIGNED_ROW = 64
 # A depth map of these fits a 128 MiB binding.
 _MOST_SAMPLES = 30_000_000
-_GIVEN_UP = (
-    "Nothing is drawn, since the GPU device was lost more than once.\n\n"
-    "You can still save and export. Then update the GPU's driver, or restart the computer."
-)
-
-
-class NoAdapterError(LayerscopeError):
-    """There is nothing to draw with."""
-
-
-class _Devices:
-    """How far the views have retreated from a GPU that loses its devices."""
-
-    in_software = False
-    at_all = True
-    in_use: Any = None
-
-
-def draw_in_software() -> None:
-    """On another adapter than the usual one, or not at all. Call it before the first view is made."""
-    _Devices.in_software = True
-
-
-def draw_nothing() -> None:
-    _Devices.at_all = False
-
-
-def is_lost() -> bool:
-    """A lost device can make nothing, however small."""
-    try:
-        if _Devices.in_use is not None:
-            _Devices.in_use.create_bind_group_layout(entries=[])
-    except (wgpu.GPUError, RuntimeError):
-        return True
-    return False
-
-
-def _start_device() -> None:
-    if not _Devices.at_all:
-        raise LayerscopeError(_GIVEN_UP)
-    if _Devices.in_software and _Devices.in_use is None:
-        usual = wgpu.gpu.request_adapter_sync()
-        software = [one for one in wgpu.gpu.enumerate_adapters_sync() if _is_usable_software(one.info)]
-        if usual.info["adapter_type"] == "CPU" or not software:
-            raise LayerscopeError(_GIVEN_UP)
-        wgpu.preconfigure_default_device("Layerscope", adapter=software[0])
-    _Devices.in_use = wgpu.get_default_device()
-
-
-def _is_usable_software(info: Any) -> bool:
-    return bool(info["adapter_type"] == "CPU" and info["backend_type"] != "OpenGL")
 
 
 class Renderer(gfx.WgpuRenderer):
     def __init__(self) -> None:
         try:
             # If pygfx were the one to fail here, it would stay half made, and fail obscurely the next time.
-            _start_device()
+            device.start()
         except RuntimeError as error:
-            raise NoAdapterError(str(error)) from error
+            raise device.NoAdapterError(str(error)) from error
         super().__init__(
             RenderCanvas(), pixel_filter="linear", ppaa="none", sort_objects=False, enable_events=False
         )

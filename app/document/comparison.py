@@ -11,6 +11,7 @@ from app.document.notices import Notices
 from app.document.runs import Runs
 from app.document.slicing import Result, Slicing
 from app.document.worker import Task, Worker
+from app.progress import step_of
 from gpu_pipeline import LayerscopeError, LayerStack, Progress, Slicer
 
 
@@ -66,8 +67,7 @@ class Comparing:
 
 
 def _compare(slicer: Slicer, result: Result, task: Task) -> Comparison:
-    def quarter(number: int) -> Progress:
-        return lambda fraction: task.progress((number + fraction) / 4)
+    quarter = partial(step_of, task.progress, count=4)
 
     def timed_slice(engine: str, progress: Progress) -> LayerStack:
         settings = replace(result.request.settings, engine=engine)

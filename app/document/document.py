@@ -39,6 +39,7 @@ from app.document.slicing import Request, Result, Slicing
 from app.document.strips import Strips, strips_of
 from app.document.void_middle import middle_of
 from app.document.worker import Post, Task, Worker
+from app.gaps import has_open_layers
 from app.kit import Kit
 from app.kit.sheets import Sheets
 from app.writers import ExportOptions
@@ -215,9 +216,7 @@ class Document:
     def can_fill_holes(self) -> bool:
         findings = self.inspection.findings
         is_broken = bool(findings and (len(findings.rims.sizes) or findings.counts["open_edges"]))
-        is_open = bool(
-            self.result and any(one.kind == "open" for one in self.result.stack.fallbacks.values())
-        )
+        is_open = bool(self.result and has_open_layers(self.result.stack.fallbacks))
         return (is_broken or is_open) and not all(part.fill_holes for part in self.project.shown)
 
     @property

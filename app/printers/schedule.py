@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from app.printers.printer import Printer
+from app.wording import millilitres
 
 _TILT_SECONDS = 2.5
 # What Elegoo's own files give as every distance and speed of a vat that tilts.
@@ -54,8 +55,7 @@ def print_seconds(printer: Printer, layers: int) -> float:
 
 def estimate_text(printer: Printer, layers: int, volume: float) -> str:
     hours, minutes = divmod(max(1, round(print_seconds(printer, layers) / 60)), 60)
-    millilitres = f"{volume / 1000:,.1f}" if volume >= 1000 else f"{volume / 1000:.2g}"
-    return f"{millilitres} ml of resin, about {f'{hours} h ' if hours else ''}{minutes} min"
+    return f"{millilitres(volume)} of resin, about {f'{hours} h ' if hours else ''}{minutes} min"
 
 
 def _move_seconds(printer: Printer, bottom: bool) -> float:

@@ -3,7 +3,6 @@
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import IO
 
 import numpy as np
 
@@ -14,10 +13,6 @@ MAX_PIXELS = 500_000_000
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _DEPTH, _GREY, _PER_METRE = 8, 0, 1
 _LARGEST_NUMBER = (1 << 31) - 1
-
-
-def write(stream: IO[bytes], content: Content) -> None:
-    stream.writelines(files(content))
 
 
 def files(content: Content) -> Iterator[bytes]:

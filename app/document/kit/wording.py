@@ -28,7 +28,7 @@ def pieces_text(kit: Kit) -> str:
     return counted(len(kit.pieces), "piece") + left_out
 
 
-def sheets_text(sheets: Sheets) -> str:
+def usage_text(sheets: Sheets) -> str:
     text = (
         f"{counted(len(sheets), 'sheet')}, {sheets.used:.0%} used, {sheets.cut_length / 1000:,.1f} m of cut"
     )

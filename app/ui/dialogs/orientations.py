@@ -19,9 +19,9 @@ from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import OrbitCamera
+from viewer.device import NoAdapterError
 from viewer.model_view import ModelView
 from viewer.palette import MEANINGS, Palette
-from viewer.renderer import NoAdapterError
 from viewer.scene import Scene
 from viewer.view import Picture
 

@@ -10,7 +10,7 @@ from app.document.slicing import Result
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row
-from app.wording import counted
+from app.wording import counted, millilitres
 
 
 class DrainingPanel(QWidget):
@@ -50,9 +50,9 @@ def _account(result: Result) -> str:
     stack, lines = result.stack, []
     if saved := stack.hollowed_volume:
         share = saved / (stack.volume - stack.filled_volume + saved)
-        lines.append(f"Hollowing saves {saved / 1000:,.3g} ml, or {share:.0%}.")
+        lines.append(f"Hollowing saves {millilitres(saved)}, or {share:.0%}.")
     if stack.filled_volume:
-        lines.append(f"Filling takes {stack.filled_volume / 1000:,.3g} ml.")
+        lines.append(f"Filling takes {millilitres(stack.filled_volume)}.")
     if stack.drilled:
         lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
     if left_out := sum(not mouth.is_drilled for mouth in mouths_of(stack, result.request.settings)):

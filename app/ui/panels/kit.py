@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.kit.wording import dowels_text, pieces_text, resume_text, sheets_text, state_text
+from app.document.kit.wording import dowels_text, pieces_text, resume_text, state_text, usage_text
 from app.kit import KitOptions
 from app.ui.panels.setting_fields import field_for
 from app.ui.widgets.controls import check_box, label, show_text
@@ -126,7 +126,7 @@ class KitPanel(QWidget):
         made, nested = making.made, making.nested
         lines = [
             pieces_text(made.kit) if made else None,
-            sheets_text(nested.sheets) if nested else None,
+            usage_text(nested.sheets) if nested else None,
             dowels_text(made.kit) if made else None,
             state_text(making, is_slicing=bool(document.tasks) or document.dragging),
         ]

@@ -12,7 +12,7 @@ from app.projects.handover import FileName, HandedCopy, Handover
 from app.supervision import link
 from app.ui.shell.recovering import Recovering
 from app.ui.shell.window import Window
-from viewer import renderer
+from viewer import device
 
 # For the cameras and the layout, whose changes are too many to send and no loss of work.
 _GLANCE_MS = 1000
@@ -25,9 +25,9 @@ def handed_over() -> Handover | None:
 def give_up_devices(losses: int) -> None:
     """The supervisor has taken the slicer's at the first loss. Any later one was of the views' device."""
     if losses == 2:
-        renderer.draw_in_software()
+        device.draw_in_software()
     elif losses > 2:
-        renderer.draw_nothing()
+        device.draw_nothing()
 
 
 def say_what_happened(window: Window, losses: int, handover: Handover | None) -> None:
@@ -49,7 +49,7 @@ def keep_supervisor_told(window: Window, *, orient: bool) -> None:
 
 def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
     """Some calls on a lost device only raise an error, which its worker logs. No view would draw again."""
-    if renderer.is_lost():
+    if device.is_lost():
         link.end_for_lost_device()
     return True
 

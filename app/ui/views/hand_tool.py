@@ -189,7 +189,7 @@ class HandTool:
                 held.handles, colours, held.handle, painter.device().devicePixelRatioF()
             )
         painter.drawPixmap(*held.painted)
-        paint_notes(painter, [(*held.pixel, str(held.drag.motion))], within)
+        paint_notes(painter, [(*held.pixel, held.drag.note)], within)
 
     def _follow_if_wanted(self) -> None:
         """One move is worked out for each slice that can be drawn, unless the box would lag."""

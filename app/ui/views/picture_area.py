@@ -30,7 +30,7 @@ from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size
-from viewer.renderer import NoAdapterError
+from viewer.device import NoAdapterError
 from viewer.scene import Scene
 from viewer.view import Picture
 

@@ -9,7 +9,7 @@ from superqt import QElidingLabel
 from app.document.document import Document
 from app.document.events import Change
 from app.document.kit.making import Nested
-from app.document.kit.wording import dowels_text, piece_text, resume_text, sheets_text, state_text
+from app.document.kit.wording import dowels_text, piece_text, resume_text, state_text, usage_text
 from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
@@ -138,7 +138,7 @@ class SheetPane(QWidget):
         self.selected.setText(piece_text(piece, nested.sheets) if piece and nested else "")
         self.dowels.setVisible(bool(options and options.pins))
         for line, text in (
-            (self.figures, nested and sheets_text(nested.sheets)),
+            (self.figures, nested and usage_text(nested.sheets)),
             (self.dowels, made and dowels_text(made.kit)),
         ):
             line.setText(text or "")

@@ -45,7 +45,7 @@ def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(us
     panel, document = user.window.settings.draining, user.document
     assert kinds(user) == ["Trap", "Trap"]
     saved = 16000 - user.stack.volume
-    assert panel.saving.text() == f"Hollowing saves {saved / 1000:.3g} ml, or {saved / 16000:.0%}."
+    assert panel.saving.text() == f"Hollowing saves {saved / 1000:.1f} ml, or {saved / 16000:.0%}."
     user.type_into(panel.diameter, "4")
     user.press(Key.Key_J, CONTROL)
     user.settle()

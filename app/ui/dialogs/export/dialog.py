@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from app.document.document import Document
 from app.document.events import Change
-from app.document.kit.wording import layers_text, resume_text, sheets_text, state_text
+from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.printers.printer import UNTRIED
 from app.printers.schedule import estimate_text
 from app.ui.dialogs.export.form import ExportForm
@@ -156,7 +156,7 @@ class ExportDialog(ExportForm):
         making, options = self._document.kit, self._document.project.kit
         if self.writes_sheets and making.nested:
             page = "" if making.nested.refusal else ", and a page of instructions"
-            self.kit.setText(sheets_text(making.nested.sheets) + page)
+            self.kit.setText(usage_text(making.nested.sheets) + page)
         else:
             self.kit.setText("No sheets yet" if self.writes_sheets else layers_text(options))
         is_offered = options is None or (self.writes_sheets and making.is_unfinished)
