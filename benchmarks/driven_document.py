@@ -4,8 +4,8 @@ import queue
 from collections.abc import Callable
 from typing import Self
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from viewer.cameras import OrbitCamera, PlanCamera, Size
 from viewer.layer_view import LayerView
 from viewer.model_view import ModelView

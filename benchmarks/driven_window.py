@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from app.document.worker import keep_responsive
+from app.document.base.worker import keep_responsive
 from app.ui.main import open_window, start_application
 
 _SCHEDULER_FIGURES = Path("/proc/thread-self/schedstat")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scipy.spatial.transform import Rotation
 
-from app.document.events import Change
+from app.document.base.events import Change
 from app.orienting.search import best_trials
 from app.orienting.trials import Trial
 from app.orienting.turns import DOWN, affine

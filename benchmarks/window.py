@@ -16,7 +16,7 @@ import numpy as np
 import trimesh
 import wgpu
 
-from app.document.worker import keep_responsive
+from app.document.base.worker import keep_responsive
 from benchmarks import workloads
 from benchmarks.workloads import Workload
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, support

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from app.cli.summary import Row
 from app.cli.terminal import progress_bar
-from app.document import placing
-from app.document.oriented_plate import Move, best_moves, cautions
+from app.document.model import placing
+from app.document.model.oriented_plate import Move, best_moves, cautions
 from app.orienting.wording import figures_sentence
 from app.projects import SavedProject
 from gpu_pipeline import CancelToken, Slicer

@@ -16,7 +16,7 @@ from app.cli.orienting import oriented
 from app.cli.parsing import given_fields, require_adaptive
 from app.cli.printers import typed_printer
 from app.cli.terminal import progress_bar
-from app.document.project import every_check
+from app.document.model.project import every_check
 from app.projects import SavedProject, write_project
 from app.projects.gathering import Typed
 from app.projects.writing import check_project_destination

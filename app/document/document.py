@@ -8,37 +8,37 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.arranging import side_by_side
-from app.document.checking import Checking
-from app.document.comparison import Comparing
-from app.document.cursor import Cursor
-from app.document.drain_marks import with_marks
-from app.document.draining import Draining
-from app.document.editing import Editor
-from app.document.events import Change, Events
-from app.document.exporting import Exporting
-from app.document.files import Files
-from app.document.framing import Framing
-from app.document.hand import Hand
-from app.document.hover_notice import HoverNotice
-from app.document.inspection import Inspection
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notices
+from app.document.base.worker import Post, Task, Worker
+from app.document.edits.editing import Editor
+from app.document.edits.files import Files
 from app.document.kit.editing import KitEditing
 from app.document.kit.making import KitMaking
 from app.document.kit.selection import KitSelection
-from app.document.loaded_file import LoadedFile
-from app.document.notices import Notices
-from app.document.orienting import Orienting
-from app.document.orienting_all import OrientingAll
-from app.document.plate import Placed
-from app.document.printing import Printing
-from app.document.problems import Problems
-from app.document.project import Project
-from app.document.runs import Runs
-from app.document.sealed_notice import SealedNotice
-from app.document.slicing import Request, Result, Slicing
-from app.document.strips import Strips, strips_of
-from app.document.void_middle import middle_of
-from app.document.worker import Post, Task, Worker
+from app.document.model.arranging import side_by_side
+from app.document.model.drain_marks import with_marks
+from app.document.model.framing import Framing
+from app.document.model.loaded_file import LoadedFile
+from app.document.model.plate import Placed
+from app.document.model.project import Project
+from app.document.results.checking import Checking
+from app.document.results.comparison import Comparing
+from app.document.results.cursor import Cursor
+from app.document.results.exporting import Exporting
+from app.document.results.inspection import Inspection
+from app.document.results.problems import Problems
+from app.document.results.runs import Runs
+from app.document.results.slicing import Request, Result, Slicing
+from app.document.results.strips import Strips, strips_of
+from app.document.results.void_middle import middle_of
+from app.document.tools.draining import Draining
+from app.document.tools.hand import Hand
+from app.document.tools.hover_notice import HoverNotice
+from app.document.tools.orienting import Orienting
+from app.document.tools.orienting_all import OrientingAll
+from app.document.tools.printing import Printing
+from app.document.tools.sealed_notice import SealedNotice
 from app.gaps import has_open_layers
 from app.kit import Kit
 from app.kit.sheets import Sheets

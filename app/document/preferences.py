@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from app.document.kit.editing import FIRST_OPTIONS
-from app.document.project import Checks
+from app.document.model.project import Checks
 from app.kit import KitOptions
 from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA

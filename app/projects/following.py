@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from app.document.following import Follower
-from app.document.loaded_file import LoadedFile, stamp_of
+from app.document.model.following import Follower
+from app.document.model.loaded_file import LoadedFile, stamp_of
 from app.projects.links import folder_of
 from app.projects.saved import Remark, SavedProject
 from app.projects.shares import Shares

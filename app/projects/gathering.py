@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from app.document.loaded_file import LoadedFile
-from app.document.project import Part, Project
+from app.document.model.loaded_file import LoadedFile
+from app.document.model.project import Part, Project
 from app.kit import KitOptions
 from app.printers.catalogue import TypedPrinter
 from app.printers.printer import USUAL_LAYER_HEIGHT

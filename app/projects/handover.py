@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from app.document.loaded_file import LoadedFile, stamp_of
+from app.document.model.loaded_file import LoadedFile, stamp_of
 from app.document.preferences import Preferences
 from app.projects.reading import read_project
 from app.projects.recovery import RecoveryCopy

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path, PureWindowsPath
 
-from app.document.loaded_file import LoadedFile, Origin
+from app.document.model.loaded_file import LoadedFile, Origin
 from app.projects.manifest import Link
 
 

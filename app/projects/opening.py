@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from app.document.base.notices import Notice, Notices
+from app.document.base.worker import Task
 from app.document.document import Document
-from app.document.notices import Notice, Notices
-from app.document.worker import Task
 from app.projects.gathering import Typed, project_of
 from app.projects.manifest import View
 from app.projects.reading import read_project

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.document.loaded_file import LoadedFile
-from app.document.project import SHAPES, Checks, Part, Project
-from app.document.shapes import shape_file
+from app.document.model.loaded_file import LoadedFile
+from app.document.model.project import SHAPES, Checks, Part, Project
+from app.document.model.shapes import shape_file
 from app.projects import manifest
 from app.projects.following import followed
 from app.projects.limits import require_within_limits

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from app.document.drain_marks import with_marks
-from app.document.loaded_file import LoadedFile
-from app.document.plate import Assembler, Placed
-from app.document.project import Part, Project, every_check
-from app.document.shapes import shape_file
+from app.document.model.drain_marks import with_marks
+from app.document.model.loaded_file import LoadedFile
+from app.document.model.plate import Assembler, Placed
+from app.document.model.project import Part, Project, every_check
+from app.document.model.shapes import shape_file
 from app.kit import KitOptions
 from app.layering import overlaid
 from app.printers import Printer

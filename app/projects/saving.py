@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from app.document.base.events import Change
+from app.document.base.notices import Notice
+from app.document.base.worker import Task
 from app.document.document import Document
-from app.document.events import Change
-from app.document.notices import Notice
-from app.document.worker import Task
 from app.projects.manifest import View
 from app.projects.opening import dismiss_remarks
 from app.projects.work import Work

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
-from app.document.history import MOST_STEPS
-from app.document.project import Project
+from app.document.model.history import MOST_STEPS
+from app.document.model.project import Project
 from app.projects.manifest import SETTINGS, View
 from app.projects.saved import SavedProject
 from app.writers.choices import ExportChoices

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count, groupby
 from pathlib import Path
 
-from app.document.loaded_file import LoadedFile
+from app.document.model.loaded_file import LoadedFile
 from app.projects import manifest
 from app.projects.limits import require_within_limits
 from app.projects.links import link_to

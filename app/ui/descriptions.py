@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from app.document.comparison import Comparison
 from app.document.document import Document
+from app.document.results.comparison import Comparison
 from app.doubts import check_doubt
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support

@@ -14,10 +14,10 @@ from typing import Any
 from PySide6.QtCore import QLoggingCategory, QStandardPaths, QTimer
 from PySide6.QtWidgets import QApplication
 
-from app.document.notices import Notice
+from app.document.base.notices import Notice
+from app.document.base.worker import keep_responsive
+from app.document.model.project import every_check
 from app.document.preferences import Preferences
-from app.document.project import every_check
-from app.document.worker import keep_responsive
 from app.exit_status import INTERRUPTED
 from app.layering import overlaid
 from app.printers.catalogue import TypedPrinter

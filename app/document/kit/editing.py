@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from app import kit as kits
-from app.document.editing import Editor
-from app.document.events import Change, Events
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notice, Notices
+from app.document.edits.editing import Editor
 from app.document.kit.making import KitMaking
-from app.document.notices import Notice, Notices
-from app.document.project import without_pin_edits
+from app.document.model.project import without_pin_edits
 from app.kit import Dowel, Kit, KitOptions
 from app.layering import overlaid
 from gpu_pipeline import InputError, Settings

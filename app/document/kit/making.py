@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from app import kit as kits
-from app.document.events import Change, Events
-from app.document.notices import Notice, Notices
-from app.document.project import without_pin_edits
-from app.document.slicing import Result
-from app.document.worker import Task, Worker
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notice, Notices
+from app.document.base.worker import Task, Worker
+from app.document.model.project import without_pin_edits
+from app.document.results.slicing import Result
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
 from app.problems import Located, ProblemTable

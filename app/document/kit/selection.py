@@ -1,9 +1,9 @@
 """Which piece is selected in all three views, and how far the stack is pulled apart."""
 
-from app.document.cursor import Cursor
-from app.document.events import Change, Events
+from app.document.base.events import Change, Events
 from app.document.kit.making import KitMaking, Made
-from app.document.slicing import Slicing
+from app.document.results.cursor import Cursor
+from app.document.results.slicing import Slicing
 from app.kit import Piece
 from app.problems import ProblemTable
 from viewer.kit_drawings import KitScene

@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, QWidget
 
+from app.document.base.events import Change
+from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.events import Change
-from app.document.oriented_plate import NEGATIVES_STAY
-from app.document.orienting import Offer
-from app.document.worker import Post, Task, Worker
+from app.document.model.oriented_plate import NEGATIVES_STAY
+from app.document.tools.orienting import Offer
 from app.printers import Printer
 from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
 from app.ui.widgets import theme

@@ -3,10 +3,10 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.drain_marks import mouths_of
-from app.document.events import Change
-from app.document.slicing import Result
+from app.document.model.drain_marks import mouths_of
+from app.document.results.slicing import Result
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row

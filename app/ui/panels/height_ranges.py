@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
+from app.document.base.events import Change
+from app.document.base.notices import Notice
 from app.document.document import Document
-from app.document.events import Change
-from app.document.notices import Notice
 from app.layering import range_text
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import NumberBox

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text

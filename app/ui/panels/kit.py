@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.document.kit.wording import dowels_text, pieces_text, resume_text, state_text, usage_text
 from app.kit import KitOptions
 from app.ui.panels.setting_fields import field_for

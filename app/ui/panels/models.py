@@ -4,8 +4,8 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QSizePolicy, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui.panels.placement import Placement
 from app.ui.panels.plate_switch import PlateSwitch
 from app.ui.widgets.controls import add_buttons, label, menu_button, plain_tip

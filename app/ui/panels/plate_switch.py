@@ -1,8 +1,8 @@
 """Chooses the plate of a slicer's project."""
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
-from app.document.project import Part
+from app.document.model.project import Part
 from app.ui.widgets.controls import plain_tip
 from app.ui.widgets.inputs import Choice
 

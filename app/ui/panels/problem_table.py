@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QIcon, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from app.document.events import Change, Events
-from app.document.problems import Problems, SortKey
+from app.document.base.events import Change, Events
+from app.document.results.problems import Problems, SortKey
 from app.problems import KINDS
 from app.problems.wording import problem_cells, problem_text
 from app.ui.widgets import theme

@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolButton, QWidget
 from superqt import QFlowLayout
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.problems import KINDS
 from app.problems.kinds import AREA, VOLUME
 from app.problems.wording import problem_totals

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
 from app.printers.print_settings import ROWS

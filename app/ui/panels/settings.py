@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui.panels.draining import DrainingPanel
 from app.ui.panels.height_ranges import RangeEditor
 from app.ui.panels.kit import KitPanel

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QTransform
 from PySide6.QtWidgets import QGraphicsSimpleTextItem, QSizePolicy
 
-from app.document.runs import WHOLE, Runs
+from app.document.results.runs import WHOLE, Runs
 from app.ui.descriptions import time_text
 from app.ui.widgets import theme
 from app.ui.widgets.controls import plain_tip

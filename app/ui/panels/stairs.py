@@ -5,8 +5,8 @@ from itertools import zip_longest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.layering import stair_rows
 from app.ui.widgets.controls import label, show_text
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
-from app.document.runs import WHOLE, Run
+from app.document.results.runs import WHOLE, Run
 from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
 from app.ui.widgets.controls import label, plain_tip

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QTimer
 
-from app.document import worker
-from app.document.notices import Notice
+from app.document.base import worker
+from app.document.base.notices import Notice
 from app.projects.handover import FileName, HandedCopy, Handover
 from app.supervision import link
 from app.ui.shell.recovering import Recovering

@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.document.preferences import THEMES
 from app.ui.dialogs.help import show_about, show_shortcuts
 from app.ui.panels.problem_table import ProblemTableView

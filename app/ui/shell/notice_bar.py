@@ -5,9 +5,9 @@ from collections.abc import Hashable
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton, QWidget
 
+from app.document.base.events import Change
+from app.document.base.notices import Notice
 from app.document.document import Document
-from app.document.events import Change
-from app.document.notices import Notice
 from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, label, plain_tip
 from app.ui.widgets.layouts import row

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.worker import Post
 from app.projects.gathering import Typed
 from app.projects.opening import Opening, dismiss_remarks
 from app.projects.saving import Saving

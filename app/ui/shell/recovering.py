@@ -11,10 +11,10 @@ from PySide6.QtCore import QDateTime, QLocale, QLockFile, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from app.document.base.events import Change
+from app.document.base.notices import Notice
+from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.events import Change
-from app.document.notices import Notice
-from app.document.worker import Post, Task, Worker
 from app.projects.manifest import View
 from app.projects.opening import Guard, Opening
 from app.projects.recovery import RecoveryCopy

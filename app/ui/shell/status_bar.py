@@ -3,8 +3,8 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui.descriptions import stack_text
 from app.ui.widgets.controls import label
 from app.ui.widgets.layouts import holding, row

@@ -4,9 +4,9 @@ from dataclasses import asdict, fields
 
 from msgspec import structs
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
-from app.document.project import Part
+from app.document.model.project import Part
 from app.projects.manifest import Orbit, Plan, Section, View
 from app.ui.views.split_view import SplitView
 from viewer.cameras import OrbitCamera, PlanCamera

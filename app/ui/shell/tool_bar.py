@@ -5,8 +5,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton
 from superqt import QElidingLabel
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui.descriptions import SEPARATOR, unusual_settings
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import holding, row

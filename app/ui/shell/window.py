@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
+from app.document.model.project import Project
 from app.document.preferences import Preferences
-from app.document.project import Project
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector

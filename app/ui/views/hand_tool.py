@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QElapsedTimer, QPoint, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 
-from app.document import placing
 from app.document.document import Document
-from app.document.dragging import Drag
-from app.document.picking import hits_along
-from app.document.plate import Placed
-from app.document.slicing import Result
+from app.document.model import placing
+from app.document.model.plate import Placed
+from app.document.results.picking import hits_along
+from app.document.results.slicing import Result
+from app.document.tools.dragging import Drag
 from app.ui.views.handle_painter import paint_box, paint_handles, painted_handle
 from app.ui.views.notes import paint_notes
 from viewer.cameras import OrbitCamera, Size

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
+from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.pin_tool import REACH_PIXELS, PinTool
 from app.ui.widgets import theme

@@ -11,10 +11,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QVBoxLayout
 
+from app.document.base.events import Change
+from app.document.base.notices import Notice
+from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.events import Change
-from app.document.notices import Notice
-from app.document.worker import Post
 from app.ui.views.axis_indicator import ROOM, paint_axes
 from app.ui.views.drill_tool import click_to_drill, paint_holes
 from app.ui.views.hand_tool import HandTool, Sight

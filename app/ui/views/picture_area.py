@@ -20,9 +20,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from app.adapter_advice import ADAPTER_ADVICE
+from app.document.base.events import Change
+from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.events import Change
-from app.document.worker import Post, Task, Worker
 from app.ui.descriptions import waiting_text
 from app.ui.views.notes import paint_notes
 from app.ui.widgets import theme

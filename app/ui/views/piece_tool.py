@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.kit import Kit, Piece
 from app.ui.views.hand_tool import Pixel, Sight
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from app import kit as kits
+from app.document.base.notices import Notice
 from app.document.document import Document
-from app.document.notices import Notice
 from app.ui.widgets import theme
 from viewer.cameras import PlanCamera, Size
 from viewer.scene import Point

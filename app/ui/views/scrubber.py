@@ -5,8 +5,8 @@ from PySide6.QtGui import QAction, QColor, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QWidget
 from superqt import QRangeSlider
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.ui.views.layer_graph import LayerGraph
 from app.ui.widgets import theme
 from app.ui.widgets.controls import add_buttons

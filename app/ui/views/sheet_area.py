@@ -6,11 +6,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
 from superqt import QElidingLabel
 
+from app.document.base.events import Change
+from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.events import Change
 from app.document.kit.making import Nested
 from app.document.kit.wording import dowels_text, piece_text, resume_text, state_text, usage_text
-from app.document.worker import Post
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, plain_tip, show_text

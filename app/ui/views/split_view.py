@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter, QWidget
 
+from app.document.base.events import Change
+from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.events import Change
-from app.document.worker import Post
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea, Tool
 from app.ui.views.picture_area import PictureArea

@@ -2,9 +2,9 @@ import queue
 
 import pytest
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
-from app.document.project import Project
+from app.document.model.project import Project
 from app.problems.wording import problem_cells
 from gpu_pipeline import Settings
 

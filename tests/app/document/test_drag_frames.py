@@ -2,8 +2,8 @@ import threading
 
 import numpy as np
 
-from app.document.dragging import Drag
-from app.document.events import Change
+from app.document.base.events import Change
+from app.document.tools.dragging import Drag
 from gpu_pipeline import Mesh
 from tests.pictures import block, save
 from viewer.motions import Shift
@@ -35,7 +35,7 @@ def test_the_next_place_is_worked_out_once_and_while_the_last_is_shown(document,
 
 
 def test_the_panels_hear_of_the_last_step_however_soon_it_comes(document, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.document.slicing._PANELS_WAIT_S", np.inf)
+    monkeypatch.setattr("app.document.results.slicing._PANELS_WAIT_S", np.inf)
     drag, heard = start_drag(document, tmp_path), []
     document.events.listen(Change.RESULT, lambda: heard.append(document.result))
     for x in (1, 2):

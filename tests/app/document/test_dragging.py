@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.document.dragging import Drag
-from app.document.events import Change
+from app.document.base.events import Change
+from app.document.tools.dragging import Drag
 from tests.pictures import block, save
 from viewer.cameras import OrbitCamera
 from viewer.model_view import ModelView
@@ -52,7 +52,7 @@ def test_a_drag_is_one_step_and_one_run_and_leaves_the_cameras_alone(document, d
 
 
 def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, monkeypatch):
-    monkeypatch.setattr("app.document.checking._MOST_LIVE_MS", np.inf)
+    monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", np.inf)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
     drag, painted = Drag(document.hand, document.edit, document.edit.selected_key), []
@@ -74,7 +74,7 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
 
 
 def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monkeypatch):
-    monkeypatch.setattr("app.document.checking._MOST_LIVE_MS", 0)
+    monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", 0)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
     Drag(document.hand, document.edit, document.edit.selected_key).follow(Turn(1, 20))

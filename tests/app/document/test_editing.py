@@ -98,7 +98,7 @@ def test_a_file_takes_the_place_of_the_sample(document, brick):
 
 
 def test_models_that_only_undo_holds_are_let_go_past_a_bound(document, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.document.editing._MOST_TRIANGLES_KEPT", 24)
+    monkeypatch.setattr("app.document.edits.editing._MOST_TRIANGLES_KEPT", 24)
     for number in range(6):
         document.load(save(tmp_path / f"{number}.stl", block((0, 0, 0), (10 + number, 10, 6))))
     assert sorted(path.stem for path in document.files.loaded) == ["3", "4", "5"]

@@ -3,8 +3,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from app.document import placing
-from app.document.project import Part
+from app.document.model import placing
+from app.document.model.project import Part
 from tests.pictures import block, save
 
 QUARTER_ABOUT_X = Rotation.from_euler("x", 90, degrees=True).as_matrix().round()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.document.oriented_plate import MOVED_APART, NEGATIVES_STAY
+from app.document.model.oriented_plate import MOVED_APART, NEGATIVES_STAY
 from tests.app.orienting.parts import stool, written
 from tests.shapes import box
 

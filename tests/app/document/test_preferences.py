@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from app.document.model.project import Checks
 from app.document.preferences import Preferences
-from app.document.project import Checks
 from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError, Settings
 from viewer.scene import Display

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from app.document.events import Change
+from app.document.base.events import Change
 from gpu_pipeline import LayerStack
 from tests.pictures import block, save, without_right_wall
 
@@ -62,7 +62,7 @@ def test_slice_again_reuses_nothing_and_only_the_first_run_has_a_load_time(loade
 
 
 def test_the_mesh_report_never_holds_up_the_result(document, tmp_path, monkeypatch):
-    from app.document import inspection
+    from app.document.results import inspection
 
     release, inspect = threading.Event(), inspection.inspect_mesh
     monkeypatch.setattr(inspection, "inspect_mesh", lambda *given: release.wait(60) and inspect(*given))

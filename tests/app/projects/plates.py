@@ -4,8 +4,8 @@ import json
 import zipfile
 from dataclasses import replace
 
-from app.document.loaded_file import LoadedFile
-from app.document.project import Part
+from app.document.model.loaded_file import LoadedFile
+from app.document.model.project import Part
 from app.projects import manifest, project_of
 from app.writers.choices import ExportChoices
 from gpu_pipeline import CancelToken, Slicer

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.document.project import SHAPES, Part, Project
-from app.document.shapes import shape_file
+from app.document.model.project import SHAPES, Part, Project
+from app.document.model.shapes import shape_file
 from app.printers import load_printer
 from app.projects import manifest, read_project, write_project
 from app.readers import Model, read_model

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from app.document.project import Part
+from app.document.model.project import Part
 from gpu_pipeline import Settings, support
 
 DOCS = Path(__file__).parents[3] / "docs"

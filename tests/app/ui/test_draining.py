@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from app.document.drain_marks import mouths_of
+from app.document.model.drain_marks import mouths_of
 from app.projects import read_project, write_project
 from app.projects.manifest import View
 from gpu_pipeline import Slicer

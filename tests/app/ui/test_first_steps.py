@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
 
-from app.document.dragging import Drag
+from app.document.tools.dragging import Drag
 from app.printers import load_printer
 from tests.app.orienting.parts import stool, written
 from tests.pictures import block, save, without_right_wall

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
+from app.document.base.events import Change
 from app.document.document import Document
-from app.document.events import Change
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.printers.printer import UNTRIED
 from app.printers.schedule import estimate_text

@@ -1,6 +1,6 @@
 """The formats and the packings that are offered, each list with its default first."""
 
-from app.document.project import Project
+from app.document.model.project import Project
 from app.writers import FORMATS, ZIP, Format
 from app.writers.choices import ExportChoices
 from app.writers.printing import formats_of

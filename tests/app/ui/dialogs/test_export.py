@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
-from app.document import exporting
+from app.document.results import exporting
 from tests.pictures import block, save, without_right_wall
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from app.document import problems as document_problems
+from app.document.results import problems as document_problems
 from app.problems import Located, ProblemTable
 from app.ui.panels import problem_table
 from tests.pictures import block, post_with_shelves, save, without_right_wall

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from app.document.notices import Notice
+from app.document.base.notices import Notice
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from tests.pictures import matches
 

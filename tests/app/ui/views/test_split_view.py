@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
-from app.document import inspection
+from app.document.results import inspection
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save, without_right_wall
 from viewer.layer_view import LayerView

@@ -1,0 +1,1 @@
+"""What every part of the document stands on: events, notices and background work."""

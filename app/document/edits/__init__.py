@@ -1,0 +1,1 @@
+"""Reading the files, and changing the project in steps of undo."""

@@ -1,0 +1,146 @@
+"""Reads the model files, and reads them again when they change."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from app.document.base.notices import Notice, Notices
+from app.document.base.worker import Task, Worker, explain
+from app.document.model.loaded_file import LoadedFile, Stamp, stamp_of
+from app.document.model.project import Part
+from app.document.model.shapes import shape_file
+from app.wording import counted
+
+Read = dict[Path | None, LoadedFile | str]
+"""Each file's content, or why there is none."""
+Content = TypeVar("Content")
+
+
+class Files:
+    def __init__(
+        self,
+        worker: Worker,
+        notices: Notices,
+        on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None],
+        on_reload: Callable[[], None],
+        repair: bool,
+    ) -> None:
+        """`on_replace` gets a file's last and new content, before anyone else hears of the new."""
+        self._on_replace = on_replace
+        self._worker, self._notices, self._on_reload = worker, notices, on_reload
+        self.repair = repair
+        self.loaded: dict[Path | None, LoadedFile] = {}
+        self._last_seen: dict[Path, Stamp] = {}
+        self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
+        self._requests = count()
+        self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
+        self.after_replacing: Callable[[], None] = lambda: None
+        self.after_change_on_disk: Callable[[Path], None] = lambda path: None
+
+    def of(self, part: Part) -> LoadedFile:
+        return shape_file(part.shape) if part.shape else self.loaded[part.path]
+
+    def read(
+        self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
+    ) -> None:
+        """`done` gets the paths that could be read, if any. With `supersede`, earlier requests end."""
+
+        def arrived(read: Read) -> None:
+            if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
+                self._notices.error("open", "\n".join(failures))
+            good = {path: outcome for path, outcome in read.items() if isinstance(outcome, LoadedFile)}
+            self.adopt(good)
+            if opened := [path for path in paths if path in good]:
+                done(opened)
+                self.after_reading(opened, supersede)
+
+        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
+        self.request(what, partial(_read_all, paths, self.repair), arrived, supersede=supersede)
+
+    def request(
+        self, what: str, work: Callable[[Task], Content], done: Callable[[Content], None], *, supersede: bool
+    ) -> None:
+        """Any reading that the user asked for, in its turn."""
+        if supersede:
+            self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
+        self._notices.dismiss("open")
+        self._worker.submit(
+            next(self._requests), f"Reading {what}", work, done, partial(self._notices.error, "open")
+        )
+
+    def adopt(self, files: Mapping[Path | None, LoadedFile]) -> None:
+        for path, file in files.items():
+            self._adopt(path, file)
+
+    def poll(self, paths: Iterable[Path]) -> None:
+        """Reloads each file that has changed, once it has stayed the same from one call to the next."""
+        for path in paths:
+            stamp = self._stamp_of(path)
+            settled = stamp == self._last_seen[path]
+            self._last_seen[path] = stamp
+            if settled and (stamp, self.repair) != self._last_tried[path]:
+                self.reload(path)
+
+    def reload(self, path: Path) -> None:
+        def failed(message: str) -> None:
+            self._notices.error(("file", path), f"{message} The last good version is shown.")
+
+        def arrived(file: LoadedFile) -> None:
+            self._adopt(path, file)
+            self._on_reload()
+            if file.stamp != last.stamp:
+                self.after_change_on_disk(path)
+
+        def work(task: Task) -> LoadedFile:
+            if last.is_detached:
+                return last.with_repair(repair, task.cancel)
+            return LoadedFile.read(path, repair, task.progress, task.cancel)
+
+        last, repair = self.loaded[path], self.repair
+        self._last_tried[path] = (self._stamp_of(path), repair)
+        self._worker.submit(path, f"Reloading {path.name}", work, arrived, failed)
+
+    def is_behind(self, path: Path) -> bool:
+        """Whether a reload is under way, or has failed or been cancelled."""
+        file = self.loaded[path]
+        return (file.stamp, file.repaired) != self._last_tried[path]
+
+    def keep_only(self, paths: Collection[Path | None]) -> None:
+        for path in self.loaded.keys() - paths:
+            del self.loaded[path]
+            if path is not None:
+                self._worker.cancel(path)
+                del self._last_seen[path], self._last_tried[path]
+
+    def _stamp_of(self, path: Path) -> Stamp:
+        return None if self.loaded[path].is_detached else stamp_of(path)
+
+    def _adopt(self, path: Path | None, file: LoadedFile) -> None:
+        before, self.loaded[path] = self.loaded.get(path), file
+        if before is not None:
+            self._on_replace(path, before, file)
+            self.after_replacing()
+        if path is None:
+            return
+        self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)
+        self._notices.dismiss(("file", path))
+        if file.warnings:
+            self._notices.show(("file", path), Notice("warning", f"{path.name}: {' '.join(file.warnings)}"))
+
+
+def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
+    read: Read = {}
+
+    def progress(fraction: float) -> None:
+        task.progress((len(read) + fraction) / len(paths))
+
+    for path in dict.fromkeys(paths):
+        task.cancel.raise_if_cancelled()
+        try:
+            read[path] = LoadedFile.read(path, repair, progress, task.cancel)
+        except Exception as error:
+            message = explain(error)
+            read[path] = message if path is None or path.name in message else f"{path.name}: {message}"
+    return read

@@ -1,0 +1,1 @@
+"""The project and its plate, and pure functions of them."""

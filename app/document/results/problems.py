@@ -1,0 +1,165 @@
+"""The problems of the current result, and how the user has filtered, sorted and selected them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notices
+from app.document.base.worker import Task, Worker
+from app.problems import (
+    DEFAULT_LEAST_AREA,
+    KINDS,
+    Located,
+    ProblemTable,
+    RimLoops,
+    empty_problems,
+    hole_problems,
+    layer_problems,
+)
+from app.problems.kinds import CUP, TRAP, number_of
+from gpu_pipeline import LayerStack
+from viewer.problem_paint import ProblemPaint
+
+SortKey = Literal["kinds", "amounts", "firsts"]
+_CURABLE = (number_of(TRAP), number_of(CUP))
+
+
+@dataclass(frozen=True, eq=False)
+class _Listing:
+    stack: LayerStack
+    of_layers: Located
+    """Kept, since it is slow to find and no check changes it."""
+    table: ProblemTable
+    paint: ProblemPaint
+
+
+class Problems:
+    """A problem is known by its row in `table`, which is in the report's order: the worst first."""
+
+    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
+        self._worker, self._events, self._notices = worker, events, notices
+        self._listing: _Listing | None = None
+        self._sources: tuple[object, ...] = ()
+        self.least_area = DEFAULT_LEAST_AREA
+        self.only_kind: str | None = None
+        self.sort_key: SortKey = "kinds"
+        self.descending = False
+        self.selected: int | None = None
+        self.order: NDArray[np.int64] = np.empty(0, np.int64)
+        """The rows that are listed, from the top."""
+        self.is_shown: NDArray[np.bool_] = np.empty(0, bool)
+        self.folded = 0
+        """How many pass the filter but are too small."""
+
+    @property
+    def table(self) -> ProblemTable | None:
+        """None until the result's problems are known."""
+        return self._listing.table if self._listing else None
+
+    @property
+    def paint(self) -> ProblemPaint | None:
+        return self._listing.paint if self._listing else None
+
+    @property
+    def running(self) -> bool:
+        return bool(self._worker.tasks)
+
+    def update(
+        self, stack: LayerStack | None, rims: RimLoops | None, checked: Sequence[Located], empty_layers: bool
+    ) -> None:
+        sources = (stack, rims, empty_layers, *checked)
+        if list(map(id, sources)) == list(map(id, self._sources)):
+            return
+        self._sources = sources
+        self._notices.dismiss("problems")
+        if self._listing and self._listing.stack is not stack:
+            self._listing = self.selected = None
+            self._arrange()
+        if stack is None:
+            self._worker.cancel_all()
+            return
+        work = partial(_list, stack, self._listing, rims, checked, empty_layers)
+        self._worker.submit("list", "Listing", work, self._arrived, partial(self._notices.error, "problems"))
+
+    def show_only(self, kind: str | None) -> None:
+        self.only_kind = kind
+        self._arrange()
+
+    def fold_below(self, least_area: float) -> None:
+        self.least_area = least_area
+        self._arrange()
+
+    def sort(self, key: SortKey, descending: bool) -> None:
+        self.sort_key, self.descending = key, descending
+        self._arrange()
+
+    def select(self, row: int | None) -> None:
+        self.selected = row if row is not None and self.is_shown[row] else None
+        self._events.emit(Change.DISPLAY)
+
+    @property
+    def position(self) -> int | None:
+        """Of the selected problem in the list."""
+        return None if self.selected is None else int((self.order == self.selected).argmax())
+
+    def is_curable(self, row: int | None) -> bool:
+        """Whether it is a trap or a cup."""
+        return self.table is not None and row is not None and self.table.kinds[row] in _CURABLE
+
+    @property
+    def lists_curable(self) -> bool:
+        return self.table is not None and bool(np.isin(self.table.kinds[self.order], _CURABLE).any())
+
+    def neighbour(self, step: int) -> int | None:
+        """The next (+1) or previous (−1) in the list. It wraps around."""
+        if len(self.order) == 0:
+            return None
+        position = self.position
+        return int(self.order[min(step, 0) if position is None else (position + step) % len(self.order)])
+
+    def _arrived(self, listing: _Listing) -> None:
+        old, self._listing = self.table, listing
+        if old is not None and self.selected is not None:
+            new, row = listing.table, self.selected
+            same = (new.kinds == old.kinds[row]) & (new.places == old.places[row]).all(axis=1)
+            self.selected = int(same.argmax()) if same.any() else None
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if (table := self.table) is None:
+            self.order, self.is_shown, self.folded = np.empty(0, np.int64), np.empty(0, bool), 0
+        else:
+            wanted = np.ones(len(table), bool)
+            if self.only_kind:
+                wanted = table.kinds == number_of(self.only_kind)
+            self.is_shown = wanted & ~table.is_small(self.least_area)
+            rows = np.flatnonzero(self.is_shown)
+            keys = getattr(table, self.sort_key)[rows]
+            self.order = rows[np.argsort(-keys if self.descending else keys, kind="stable")]
+            self.folded = int(wanted.sum()) - len(rows)
+            if self.selected is not None and not self.is_shown[self.selected]:
+                self.selected = None
+        self._events.emit(Change.PROBLEMS | Change.DISPLAY)
+
+
+def _list(
+    stack: LayerStack,
+    last: _Listing | None,
+    rims: RimLoops | None,
+    checked: Sequence[Located],
+    empty_layers: bool,
+    task: Task,
+) -> _Listing:
+    of_layers = last.of_layers if last else layer_problems(stack, task.cancel)
+    parts = [of_layers, hole_problems(stack, rims or RimLoops()), *checked]
+    found = Located.joined([*parts, empty_problems(stack)] if empty_layers else parts)
+    colours = tuple(kind.colour for kind in KINDS.values())
+    paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
+    return _Listing(stack, of_layers, found.table, paint)

@@ -1,0 +1,66 @@
+"""One drag of a part, from the press of the button to its release. It is one step of undo."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from app.document.edits.editing import Editor
+from app.document.model import placing
+from app.document.model.plate import Placed
+from app.document.tools.hand import Hand
+from viewer.motions import Motion, Scale, Shift, Turn
+
+
+class Drag:
+    def __init__(self, hand: Hand, edit: Editor, key: int) -> None:
+        self._edit, self._axis = edit, hand.axis
+        self._refreshes = edit.refreshes
+        self._start = self.placed = hand.placed(key)
+        self._bed, self._foot = hand.bed(), float(hand.box(key)[0, 2])
+        self.motion: Motion | None = None
+        """What has been done so far."""
+
+    @property
+    def is_over(self) -> bool:
+        """Any other change ends it, such as undo or a file that is read again."""
+        return self._edit.refreshes != self._refreshes
+
+    @property
+    def note(self) -> str:
+        """The motion with the signs of the boxes, whose axes are the plate's and may run the other way."""
+        signs, motion = placing.upright(self._axis).sum(axis=1).tolist(), self.motion
+        match motion:
+            # Adding zero drops the sign of a negative one.
+            case Shift(x, y, z):
+                motion = Shift(x * signs[0] + 0.0, y * signs[1] + 0.0, z)
+            case Turn(about, degrees):
+                motion = Turn(about, degrees * signs[about] + 0.0)
+        return str(motion)
+
+    def follow(self, motion: Motion) -> None:
+        """`motion` is all of it since the press."""
+        if isinstance(motion, Shift) and motion.z and not self._start.part.negative:
+            motion = Shift(motion.x, motion.y, max(motion.z, self._bed - self._foot))
+        if self.is_over or motion == self.motion:
+            return
+        before = self.placed
+        self.motion, self.placed = motion, self._start if motion.is_nothing else self._after(motion)
+        if self.placed != before:
+            self._edit.show_preview(self.placed.part)
+
+    def finish(self) -> None:
+        if not self.is_over:
+            self._edit.end_preview(self.motion.name if self.motion else None)
+
+    def _after(self, motion: Motion) -> Placed:
+        start, axis, foot = self._start, self._axis, self._foot
+        match motion:
+            case Shift(x, y, z):
+                return placing.moved(start, (x, y, z), axis)
+            case Turn(about, degrees):
+                turn = Rotation.from_rotvec(np.eye(3)[about] * degrees, degrees=True).as_matrix()
+                placed, foot = placing.turned(start, turn, axis), self._bed
+            case Scale(factor, None):
+                placed = placing.scaled(start, start.part.scale * factor)
+            case Scale(factor, int(own_axis)):
+                placed = placing.stretched(start, own_axis, factor)
+        return placed if start.part.negative else placing.resting(placed, foot, axis)

@@ -1,0 +1,158 @@
+"""The best orientations of one part, for the user to choose from."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from app.document.base.events import Change, Events
+from app.document.base.readiness import make_ready
+from app.document.base.worker import Task, Worker
+from app.document.edits.editing import Editor
+from app.document.model import placing
+from app.document.model.oriented_plate import solid_of
+from app.document.model.placing import Array
+from app.document.model.plate import Placed
+from app.document.model.project import Part, Project
+from app.document.tools.hand import Hand
+from app.orienting import Orientation
+from app.orienting.search import best_trials
+from app.orienting.trials import Trial, trial_settings
+from app.orienting.turns import DOWN, LEVEL
+from app.printers import Printer
+from gpu_pipeline import CancelToken, Settings, Slicer
+from viewer.budget import Budget
+from viewer.problem_paint import ProblemPaint
+from viewer.scene import Display, Scene
+from viewer.surface import Surface
+
+UNDO_LABEL = "Orient"
+# The pictures show the layers. The mesh only frames them, and shows its negative volumes.
+_FEW_TRIANGLES = Budget(draft=20_000, full=20_000, draft_points=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    orientation: Orientation
+    scene: Scene
+    """The part so turned, with its overhangs and islands painted."""
+
+    def fits(self, printer: Printer | None, *, spun: bool = False) -> bool:
+        """`spun` is by a quarter turn on the bed."""
+        width, depth, height = self.scene.stack.size
+        size = (depth, width, height) if spun else (width, depth, height)
+        return printer is None or bool(np.less_equal(size, printer.size).all())
+
+
+class Orienting:
+    """Offers hold wherever the part is moved, and while it lies as one of them."""
+
+    def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, hand: Hand, events: Events) -> None:
+        self._slicer, self._worker, self._edit, self._hand = slicer, worker, edit, hand
+        self._key: int | None = None
+        self._asked: tuple[Placed, Settings] | None = None
+        self.offers: list[Offer] = []
+        """The best first."""
+        self.failure: str | None = None
+        events.listen(Change.PROJECT, self._follow_project)
+        events.listen(Change.ACTIVITY, self._follow_cancel)
+
+    @property
+    def can_start(self) -> bool:
+        return self._edit.selected in self._edit.project.bodies
+
+    @property
+    def part(self) -> Part | None:
+        """The one that is looked at."""
+        return next((part for part in self._edit.project.bodies if part.key == self._key), None)
+
+    @property
+    def task(self) -> Task | None:
+        return self._worker.tasks.get("search")
+
+    @property
+    def present(self) -> Offer | None:
+        """The offer that the part now lies as."""
+        return next((offer for offer in self.offers if self._lies_as(offer.orientation.turn)), None)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the part has changed so that `search` should run again."""
+        if self._asked is None:
+            return self.part is not None
+        return bool(self.offers) and self.present is None and not self._lies_as(np.eye(3))
+
+    def start(self) -> None:
+        """On the selected part."""
+        if self.can_start and (self._key != self._edit.selected_key or self.failure or self.is_outdated):
+            self._key = self._edit.selected_key
+            self.search()
+
+    def search(self) -> None:
+        if (part := self.part) is None:
+            return
+        placed, settings = self._asked = self._hand.placed(part.key), settings_of(self._edit.project)
+        self.offers, self.failure = [], None
+
+        def work(task: Task) -> list[Offer]:
+            solid = solid_of(placed, settings, task.cancel)
+            trials = best_trials(self._slicer, solid, settings, task.progress, task.cancel)
+            return [Offer(trial.orientation, _scene_of(trial, task.cancel)) for trial in trials]
+
+        done, failed = partial(setattr, self, "offers"), partial(setattr, self, "failure")
+        self._worker.submit("search", "Finding the best orientations", work, done, failed)
+
+    def apply(self, offer: Offer) -> None:
+        if self._key is not None and offer in self.offers:
+            self._hand.turn(self._key, offer.orientation.turn @ self._turned_since().T, UNDO_LABEL)
+
+    def stop(self) -> None:
+        self._key = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._asked, self.offers, self.failure = None, [], None
+        self._worker.cancel("search")
+
+    def _turned_since(self) -> Array:
+        """From the part as it was searched to the part as it is."""
+        assert self._asked is not None
+        (then, settings), now = self._asked, self.part
+        frame = placing.upright(settings.axis)
+        return frame @ (now or then.part).turn @ then.part.turn.T @ frame.T
+
+    def _lies_as(self, turn: Array) -> bool:
+        return bool(np.linalg.norm(DOWN @ turn - DOWN @ self._turned_since()) < LEVEL)
+
+    def _follow_project(self) -> None:
+        if self._key is None:
+            return
+        if self.part is None:
+            self.stop()
+        elif self._asked is not None:
+            (then, settings), now = self._asked, self._hand.placed(self._key)
+            put_back = replace(now.part, position=then.part.position, rotation=then.part.rotation)
+            if (Placed(put_back, now.file), settings_of(self._edit.project)) != (then, settings):
+                self._forget()
+
+    def _follow_cancel(self) -> None:
+        if self._asked is not None and not (self.task or self.offers or self.failure):
+            self._key = self._asked = None
+
+
+def settings_of(project: Project) -> Settings:
+    return trial_settings(
+        replace(project.settings, resin=project.printer is not None, **project.checks.limits)
+    )
+
+
+def _scene_of(trial: Trial, cancel: CancelToken) -> Scene:
+    stack = make_ready(trial.stack, cancel)
+    checks = {kind: make_ready(flagged, cancel) for kind, flagged in trial.checks.items()}
+    return Scene(
+        stack=stack,
+        surface=Surface.of(trial.solid, stack.transform, _FEW_TRIANGLES, cancel),
+        index=len(stack) - 1,
+        display=Display(ghost=False),
+        problems=ProblemPaint.of_checks(checks),
+    )
