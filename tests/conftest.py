@@ -15,6 +15,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
+
 # Each has devices of its own, and gigabytes of memory.
 MOST_WORKERS = 4
 

@@ -5,8 +5,6 @@ import pytest
 from gpu_pipeline.model.settings import ENGINES
 from tests.gpu_pipeline.internals import remember_shells, started_devices, tuned_slicer
 
-pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
-
 
 @pytest.fixture
 def devices(monkeypatch):
