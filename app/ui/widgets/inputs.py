@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 _LEAST_DIGITS = 3
 # What a line edit keeps free at its two ends.
-_TEXT_MARGINS = 5
+_TEXT_MARGINS = 4
 
 
 class NumberBox(QDoubleSpinBox):
