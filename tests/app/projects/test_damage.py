@@ -14,6 +14,7 @@ from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeErro
 from tests.app.projects.plates import rewrite
 from tests.app.readers.files import box, threemf
 from tests.app.readers.test_mutations import JSON_VALUES, mutated, places
+from tests.systems import needs_links
 
 ROUNDS = 150
 
@@ -133,6 +134,7 @@ def test_a_kill_while_saving_leaves_the_file_before(path):
     assert path.read_bytes() == before
 
 
+@needs_links
 def test_a_link_is_written_through_and_finds_the_models_of_its_file(path, saved, tmp_path):
     (tmp_path / "desk" / "top").mkdir(parents=True)
     (link := tmp_path / "desk" / "top" / "link.layerscope").symlink_to(path)

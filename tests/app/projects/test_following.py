@@ -12,6 +12,7 @@ from app.projects import manifest, project_of, read_project, write_project
 from app.projects.shares import Shares
 from tests.app.projects.plates import members, rewrite, rings, sliced
 from tests.app.readers.files import bambu_plates, binary_stl, box, turned
+from tests.systems import needs_links
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def share(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.parametrize("through_a_link", [False, True])
+@pytest.mark.parametrize("through_a_link", [False, pytest.param(True, marks=needs_links)])
 def test_a_share_is_not_touched_unless_the_user_asks(model, share, monkeypatch, through_a_link):
     far = model.rename(share / "part.stl")
     if through_a_link:
