@@ -75,6 +75,9 @@ class ExportDialog(ExportForm):
         self._offered_sheets = has_sheets(project)
         self._suggest_name(result.request.plate[0].part.key)
         self._show_choices()
+        # Cancel would stay the default from last time, and Enter would press it.
+        self.path.setFocus()
+        self.export_button.setDefault(True)
         self.open()
 
     def accept(self) -> None:

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from app.document.results import exporting
 from tests.pictures import block, save, without_right_wall
@@ -148,3 +148,20 @@ def test_the_range_keeps_its_heights_when_a_slice_ends_while_the_dialog_is_open(
     user.document.reload()
     user.settle()
     assert dialog.last.value() == 30
+
+
+def test_enter_exports_though_the_dialog_was_cancelled_before(launch, frame, tmp_path, qtbot):
+    user = launch(frame)
+    dialog = user.window.export_dialog
+    user.window.commands["export"].trigger()
+    user.turn_to(dialog)
+    cancel = next(button for button in dialog.findChildren(QPushButton) if button.text() == "Cancel")
+    cancel.setFocus()
+    user.click(cancel)
+    user.window.commands["export"].trigger()
+    user.turn_to(dialog)
+    choose(dialog.format, "json")
+    dialog.path.setText(str(tmp_path / "again.json"))
+    qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+    user.settle()
+    assert (tmp_path / "again.json").exists()
