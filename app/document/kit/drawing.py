@@ -14,7 +14,7 @@ from viewer.scene import Point
 # The width of the sheets' view over its height, as it first is.
 _SHAPE_OF_THE_VIEW = 3.5
 # Between sheets, as a share of their longer side. A sheet's name stands there.
-_AISLE = 0.08
+_AISLE = 0.125
 
 
 def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
