@@ -11,11 +11,13 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
+from app.problems.kinds import HOLE, KINDS
 from tests.pictures import matches
 from viewer.palette import DARK
 
 COMMAND = [sys.executable, "-m", "app"]
 HEADLESS = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+INSPECTOR = (1000, 0, 1280, 720)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs X11, and XDG_CONFIG_HOME to be obeyed")
 
 
@@ -75,9 +77,9 @@ def test_a_journey_in_a_real_x_window(display, tmp_path):
             ["xdotool", *arguments], env=variables, check=True, capture_output=True, text=True, timeout=120
         ).stdout
 
-    def wait_for(colour, enough):
+    def wait_for(colour, enough, box=None):
         deadline = time.monotonic() + 120
-        while not enough(matches(np.array(ImageGrab.grab(xdisplay=display)), DARK[colour], 4).sum()):
+        while not enough(matches(np.array(ImageGrab.grab(box, xdisplay=display)), DARK[colour], 4).sum()):
             assert time.monotonic() < deadline and application.poll() is None, colour
             time.sleep(0.2)
 
@@ -90,6 +92,8 @@ def test_a_journey_in_a_real_x_window(display, tmp_path):
         xdotool("windowfocus", "--sync", window, "key", "Home")
         wait_for("gpu", lambda count: count > 15_000)
         wait_for("bridge", lambda count: count == 0)
+        # Problems are listed after the layers are shown, and until then N has nowhere to go.
+        wait_for(KINDS[HOLE].colour, lambda count: count > 0, INSPECTOR)
         xdotool("key", "n")
         wait_for("bridge", lambda count: count > 200)
         xdotool("key", "b", "key", "ctrl+q")
