@@ -115,7 +115,7 @@ class KitMaking:
             self._made = self._nested = None
         elif (made := self._made) and made.kit.options != options and _cuts_alike(made.kit.options, options):
             self._made = replace(made, kit=replace(made.kit, options=options))
-        self._meanwhile = self._made and options and _awaiting(self._made, options)
+        self._meanwhile = _awaiting(self._made, options) if self._made and options else None
         self._proceed()
 
     def resume(self) -> None:
