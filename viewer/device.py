@@ -3,6 +3,7 @@
 from typing import Any
 
 import wgpu
+from pygfx.renderers.wgpu.engine.utils import gpu_caches
 
 from gpu_pipeline import LayerscopeError, support
 
@@ -47,6 +48,8 @@ def start() -> None:
             raise LayerscopeError(_GIVEN_UP)
         wgpu.preconfigure_default_device("Layerscope", adapter=software[0])
     _Devices.in_use = wgpu.get_default_device()
+    # pygfx would keep its last 128 bind groups, and so the buffers of meshes that were closed long ago.
+    gpu_caches.bindings.disable()
 
 
 def _is_usable_software(info: Any) -> bool:

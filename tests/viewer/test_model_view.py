@@ -1,6 +1,9 @@
+import gc
 from dataclasses import replace
 
 import numpy as np
+import wgpu
+from pygfx.renderers.wgpu.engine.utils import gpu_caches
 
 from gpu_pipeline import Assembly
 from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
@@ -71,3 +74,16 @@ def test_a_lone_fallback_layer_survives_thinning(scene_of):
     contours = stacked_contours(scene.stack, scene.surface.origin, limit=400)
     assert len(contours) <= 404
     assert np.float32(7.779) in contours.corners[:, 2]
+
+
+def test_meshes_that_are_no_longer_shown_are_not_kept_on_the_device(view, scene_of):
+    def bind_groups_after(widths):
+        """Each keeps its buffers on the device, even once Python has let go of them."""
+        for width in widths:
+            seen(view, scene_of([block((0, 0, 0), (width, 8, 8))], 4), "front", (3, 0, 2))
+        gc.collect()
+        return wgpu.diagnostics.object_counts.get_dict()["BindGroup"]["count"]
+
+    gpu_caches.bindings.clear()
+    before = bind_groups_after(range(8, 11))
+    assert bind_groups_after(range(11, 17)) <= before
