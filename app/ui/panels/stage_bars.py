@@ -55,17 +55,17 @@ class StageBars(Plot):
             newest = runs[-1]["timings_ms"]
             lines = [f"{stage}: {time_text(newest[stage])}" for stage in self.stages if stage in newest]
             self.setToolTip(plain_tip("\n".join(lines)))
-            shown = self._with_room(newest)
+            shown, self.names = self._with_room(newest)
             times = np.array([[run["timings_ms"].get(stage, 0) for stage in shown] for run in runs])
             self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in shown])
 
-    def _with_room(self, newest: dict[str, float]) -> list[str]:
-        """Leaves out the shortest stages until the others fit, and sets `names`."""
-        shown = self.names = list(self.stages)
-        while len(shown) > 1 and self._least_width(self.names) > self.width():
+    def _with_room(self, newest: dict[str, float]) -> tuple[list[str], list[str]]:
+        """Leaves out the shortest stages until the others fit. Returns those, and the names to draw."""
+        shown, names = list(self.stages), list(self.stages)
+        while len(shown) > 1 and self._least_width(names) > self.width():
             shown.remove(min(shown, key=lambda stage: newest.get(stage, 0)))
-            self.names = [*shown, f"+{len(self.stages) - len(shown)}"]
-        return shown
+            names = [*shown, f"+{len(self.stages) - len(shown)}"]
+        return shown, names
 
     def _least_width(self, names: list[str]) -> float:
         return _packed(names, QFontMetrics(self.plot.getAxis("bottom").style["tickFont"]), 2)[1]

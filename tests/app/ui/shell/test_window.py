@@ -155,7 +155,7 @@ def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_p
     assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
 
 
-def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
+def test_every_stage_is_named_or_counted_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
     user = launch(frame, engine="gpu", check=True, offset=0.1)
     bars, field = user.window.timings.bars, user.window.settings.fields["layer_height"]
     assert {"islands", "overhangs", "thin walls"} < set(bars.stages)
@@ -165,6 +165,9 @@ def test_every_stage_keeps_its_name_when_they_are_many_and_a_reused_run_has_no_b
     with QPainter(picture) as painter:
         drawn = bars.plot.getAxis("bottom").generateDrawSpecs(painter)[2]
     assert [text.strip() for *_, text in drawn] == bars.names
+    named = [stage for stage in bars.stages if stage in bars.names]
+    left_out = len(bars.stages) - len(named)
+    assert bars.names == named + ([f"+{left_out}"] if left_out else [])
     user.document.edit.change_checks(kinds=frozenset())
     for height in ("2", "1"):
         user.type_into(field, height)
