@@ -184,12 +184,13 @@ class Slicer:
         *,
         overhang_angle: float | None = None,
         min_wall: float | None = None,
+        pixel: float | None = None,
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
         """The parts of each layer that are islands, overhangs, thin_walls, traps, cups, added or removed."""
         require_choice("check", kind, CHECKS)
-        given: dict[str, Any] = {"overhang_angle": overhang_angle, "min_wall": min_wall}
+        given: dict[str, Any] = {"overhang_angle": overhang_angle, "min_wall": min_wall, "pixel": pixel}
         settings = replace(
             stack.settings, **{name: value for name, value in given.items() if value is not None}
         )

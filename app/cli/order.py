@@ -46,7 +46,9 @@ class Order:
 
 def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], object]) -> Order:
     printer = typed_printer(options).over(None)
-    for_resin: dict[str, Any] = {"layer_height": USUAL_LAYER_HEIGHT, "resin": True} if printer else {}
+    for_resin: dict[str, Any] = (
+        {"layer_height": USUAL_LAYER_HEIGHT, "resin": True, "pixel": printer.pixel} if printer else {}
+    )
     settings = Settings(**for_resin | given_fields(options, Settings))
     require_adaptive(options, settings)
     require_checks_for_limits(options, settings.check)

@@ -72,6 +72,11 @@ class Printer:
         return self.size[0] / self.pixels[0], self.size[1] / self.pixels[1]
 
     @property
+    def pixel(self) -> float:
+        """The longer side of a pixel, by which the checks judge what prints."""
+        return max(self.pitch)
+
+    @property
     def size_text(self) -> str:
         return " × ".join(f"{side:g}" for side in self.size) + " mm"
 

@@ -56,7 +56,8 @@ class SavedProject:
     def settings(self) -> Settings:
         """With the parts' holes and cures, and the limits of the checks, but with no check switched on."""
         marked = with_marks(self.project.settings, self.placed)
-        return replace(marked, resin=self.printer is not None, **self.project.checks.limits)
+        pixel = self.printer.pixel if self.printer else None
+        return replace(marked, resin=self.printer is not None, pixel=pixel, **self.project.checks.limits)
 
     @property
     def printer(self) -> Printer | None:

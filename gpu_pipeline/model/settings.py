@@ -134,7 +134,7 @@ class Settings:
         None,
         Number(
             label="Drain holes",
-            help="Drill holes of this diameter until no trap or cup is left",
+            help="Vent sealed cavities, and the hollowing, with holes of this diameter",
             resin=True,
             remembered=False,
             step=0.5,
@@ -187,14 +187,15 @@ class Settings:
         ),
     )
     """An adapter's number in `adapters()`, or part of its name."""
-    max_gap: float = _row(
-        10.0,
+    max_gap: float | None = _row(
+        None,
         Number(
             label="Bridge gaps",
             help="The widest gap that is bridged. At the default, holes in solids are bridged at any width",
             section="engine",
             sign="not negative",
             step=1,
+            if_none="Auto",
             reminder="Bridge gaps {:g} mm".format,
         ),
     )
@@ -213,6 +214,8 @@ class Settings:
     check: bool = _row(False, Switch(label="Check", help="Run all the print checks", section=None))
     resin: bool = False
     """Whether the part is for a resin printer, so that `check` also looks for traps and cups."""
+    pixel: float | None = None
+    """The longer side of that printer's pixel. Islands, traps and cups are then judged as it prints them."""
     overhang_angle: float = _row(
         45.0,
         Number(
@@ -236,6 +239,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
             _validate(name, setting, getattr(self, name))
+        if self.pixel is not None:
+            require_positive("pixel", self.pixel)
         if self.heights is not None:
             object.__setattr__(self, "heights", rising_heights(self.heights))
         if self.boundaries is not None:

@@ -57,7 +57,9 @@ class _Work:
     ) -> None:
         self._openings, self._placing, self._planes = openings, placing, planes
         self._settings, self._cancel = settings, cancel
-        self._max_gap = settings.max_gap / placing.grid.resolution * (1 + 1e-12)
+        self._max_gap = (
+            (10.0 if settings.max_gap is None else settings.max_gap) / placing.grid.resolution * (1 + 1e-12)
+        )
         self.owner_of_side = owners_of(offsets_of([len(one.gaps) for one in openings]))
         self._part_of_side = np.concatenate([one.parts for one in openings])
         corners = np.concatenate([one.points for one in openings]).reshape(-1, 3)
@@ -72,7 +74,7 @@ class _Work:
         bridges = np.stack([ends.points.take(stops, axis=0), ends.points.take(starts, axis=0)], axis=1)
         self.loose = np.ones(len(ends.layers), bool)
         kept = np.ones(len(bridges), bool)
-        if settings.max_gap != Settings.max_gap:
+        if settings.max_gap is not None:
             kept = np.hypot(*(bridges[:, 1] - bridges[:, 0]).T) <= self._max_gap
         self.loose[stops[kept]] = self.loose[starts[kept]] = False
         kept &= has_length(bridges)
@@ -127,7 +129,7 @@ class _Work:
             bridges, layers, changes = bridges[order], layers[order], changes[rising_order(changes[:, 0])]
         account = GapAccount(
             self._placing.grid,
-            self._settings.max_gap,
+            10.0 if self._settings.max_gap is None else self._settings.max_gap,
             self._sides,
             self.ends,
             bridges,
