@@ -43,7 +43,10 @@ def report_head(
     if stack.settings.hollow:
         head["hollowed_volume"] = stack.hollowed_volume
     if support.treats_voids(stack.settings):
-        head |= {"drilled": [asdict(hole) for hole in stack.drilled], "filled_volume": stack.filled_volume}
+        head |= {
+            name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
+        }
+        head["filled_volume"] = stack.filled_volume
     return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
 
 

@@ -43,6 +43,36 @@ def rims(directions: Vectors, count: int) -> Vectors:
     return level[:, None] * np.cos(angles) + np.cross(directions, level)[:, None] * np.sin(angles)
 
 
+def distances_to_axes(points: Vectors, axes: Vectors) -> Vectors:
+    """(points, axes): to the nearest point between the two ends of each axis."""
+    away, along = points[:, None] - axes[:, 0], axes[:, 1] - axes[:, 0]
+    shares = ((away * along).sum(axis=2) / (along * along).sum(axis=1)).clip(0, 1)
+    return np.linalg.norm(away - shares[..., None] * along, axis=2)
+
+
+def edges_within(bore: Bore, ends: Vectors) -> tuple[Vectors, NDArray[np.int64]]:
+    """Of (n, 2, 3) edges, the parts that lie in the cylinder, and which edges those are.
+
+    An edge's point at t is within the radius where |p + t d|² ≤ r², for the parts p and d of its start and
+    its direction that lie across the axis. That is between the roots of a quadratic.
+    """
+    axis = bore.outer_end - bore.inner_end
+    length = np.linalg.norm(axis)
+    start, along = ends[:, 0] - bore.inner_end, ends[:, 1] - ends[:, 0]
+    depth, rise = start @ axis / length, along @ axis / length
+    p, d = start - np.outer(depth, axis / length), along - np.outer(rise, axis / length)
+    # The tiny terms keep an edge that runs exactly along or across the axis from dividing by zero.
+    a, b, c = (d * d).sum(axis=1) + 1e-18, (p * d).sum(axis=1), (p * p).sum(axis=1) - bore.radius**2
+    root, rise = np.sqrt((b * b - a * c).clip(0)), np.where(rise == 0, 1e-18, rise)
+    caps = np.sort([-depth / rise, (length - depth) / rise], axis=0)
+    first, last = (
+        np.maximum((-b - root) / a, caps[0]).clip(0),
+        np.minimum((-b + root) / a, caps[1]).clip(None, 1),
+    )
+    rows = np.flatnonzero(first < last)
+    return ends[rows, :1] + np.stack([first, last], axis=1)[rows, :, None] * along[rows, None], rows
+
+
 def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoint) -> Rings:
     """Counter-clockwise loops, which may overlap and repeat points."""
     parts = []

@@ -139,6 +139,17 @@ class Rings(RingTable):
             start = index + 1
         return Rings.stacked([*parts, self.layers(start, self.layer_count)])
 
+    def with_holes(self, cavity: Rings) -> Rings:
+        """Less a region that lies clear within this one. That needs no union, so these rings are kept."""
+        order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers]), kind="stable")
+        # Read backwards, the cavity's outers are holes.
+        source = np.concatenate([self.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
+        starts = np.concatenate([self.ring_offsets[:-1], len(source) - cavity.ring_offsets[1:]])
+        sizes = np.concatenate([self.ring_sizes, cavity.ring_sizes])
+        return Rings.gathered(
+            source, starts[order], offsets_of(sizes[order]), self.layer_offsets + cavity.layer_offsets
+        )
+
     @cached_property
     def doubled_areas(self) -> NDArray[np.int64]:
         """Twice each ring's signed area, exactly. Partial sums may wrap around; the totals cannot."""

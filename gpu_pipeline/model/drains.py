@@ -1,4 +1,4 @@
-"""The holes and cures that a slice can be asked for, and the account of what it drilled."""
+"""The holes and cures that a slice can be asked for, and the account of what it drilled and filled."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -44,6 +44,18 @@ class DrilledHole:
     """The field of `Settings` that asked for it: holes, cures or drain."""
     index: int | None
     """Its position in that field, if that is a list."""
+
+
+@dataclass(frozen=True)
+class Fill:
+    """A void, or a pocket of the hollowing, that is solid in the layers."""
+
+    place: Point
+    """Inside it, in the coordinates of the layers."""
+    volume: float
+    """In mm³."""
+    source: str
+    """The field of `Settings` that asked for it: fill_traps, cures or drain."""
 
 
 def checked_holes(holes: Sequence[Any]) -> tuple[Hole, ...]:

@@ -17,7 +17,7 @@ from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
-from gpu_pipeline.model.drains import DrilledHole
+from gpu_pipeline.model.drains import DrilledHole, Fill
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
@@ -37,7 +37,7 @@ class LayerStack:
     stairs: StairComparison | None = None
     """The count of layers and the worst step, with adaptive layers, height ranges or boundaries."""
     hollowed_volume: float = 0.0
-    """The mm³ that hollowing took out."""
+    """The mm³ that hollowing took out, less what was left solid."""
     size: tuple[float, float, float]
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
@@ -61,8 +61,10 @@ class LayerStack:
     """What each kind of check flags, when the settings asked for checks."""
     drilled: tuple[DrilledHole, ...] = ()
     """The holes that `holes`, `cures` and `drain` made."""
-    filled_volume: float = 0.0
-    """Of the traps and cups that were filled, in mm³."""
+    filled: tuple[Fill, ...] = ()
+    """The model's own traps and cups that were filled, the largest first."""
+    left_solid: tuple[Fill, ...] = ()
+    """Likewise, the pockets of the hollowing that stay solid."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
@@ -76,6 +78,11 @@ class LayerStack:
         object.__setattr__(self, "fallbacks", MappingProxyType(dict(sorted(self.fallbacks.items()))))
         for name in ("counts", "checks"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    @property
+    def filled_volume(self) -> float:
+        """Of all that `filled` lists, in mm³."""
+        return float(sum(one.volume for one in self.filled))
 
     @property
     def points(self) -> NDArray[np.int32]:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, run_offsets
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.device_depths import depths_on_device
 from gpu_pipeline.batching.host_feed import HostFeed
 from gpu_pipeline.batching.job import Job
@@ -30,18 +29,17 @@ from gpu_pipeline.cpu.cavity.finding import (
 )
 from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.findings import Fallback, loses_contour
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.pillars import pillars_in
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.touching import find_graph
 from gpu_pipeline.surface.grouping import components
 
 THICKEST_MEASURED_LAYER = 0.05
-SWALLOWED = "A sealed void of the model was joined to the cavity, in which its wall would have hung loose."
 IN_DOUBT = "Hollowed within a wall's thickness of a layer whose contour was open, so its wall may be wrong."
 
 # In walls: how far the layers above and below must reach past a cavity. One that is within half a wall of it
@@ -60,6 +58,7 @@ class Hollowed(NamedTuple):
     saved: float
     """In mm³."""
     warnings: tuple[str, ...]
+    cavity: RingSet | None = None
 
 
 def hollowing_work(layers: int, measured_layers: int) -> int:
@@ -77,15 +76,20 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
     is_leaky = not are_sections and np.diff(layers.boundaries).max() > wall / 2
     if is_leaky and cavity.rings.ring_count:
         cavity = _covered(job, grid, cavity, layers.region, wall)
-    if is_leaky or not (are_sections or found.meets_every_level):
+    pillars = None if are_sections else pillars_in(job, grid, cavity.rings, layers.z, wall)
+    if pillars:
+        cavity = shaping.only_where_present(job, grid, shaping.difference, cavity, pillars)
+    if is_leaky or pillars or not (are_sections or found.meets_every_level):
         cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
     is_hollow = np.diff(cavity.rings.layer_offsets) > 0
     if not is_hollow.any():
         region = layers.region
-    elif is_leaky or found.has_swallowed:
-        region = _subtracted(job, grid, layers.region, cavity)
+    elif is_leaky:
+        region = shaping.only_where_present(
+            job, grid, shaping.difference, Region(layers.region.rings), cavity
+        )
     else:
-        rings = RingSet.of(_with_holes(on_host(job, layers.region.rings), on_host(job, cavity.rings)))
+        rings = RingSet.of(on_host(job, layers.region.rings).with_holes(on_host(job, cavity.rings)))
         region = Region(rings, cavity.fallbacks)
     doubts = _doubts(layers, measured, is_hollow, wall)
     lost = _areas(job, grid, layers.region.rings) - _areas(job, grid, region.rings)
@@ -93,6 +97,7 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
         Region(region.rings, doubts).flagged_as(layers.region, region),
         float(lost @ np.diff(layers.boundaries)),
         tuple(_warnings(bool(is_hollow.any()), found, wall, are_sections)),
+        cavity.rings,
     )
 
 
@@ -149,7 +154,7 @@ def _covered(job: Job, grid: Grid, cavity: Region, solid: Region, wall: float) -
 
 
 def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
-    """Layers that pass over a narrow place can part a scrap from its cavity."""
+    """A pillar, or layers that pass over a narrow place, can part a scrap from its cavity."""
     rings = cavity.rings
     if not rings.ring_count:
         return cavity
@@ -158,29 +163,6 @@ def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np
     parts = components(rings.ring_count, graph.links[0], graph.links[1], job.cancel)[graph.outer_of]
     volumes = grid.to_mm2(shapes_of(job, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
     return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
-
-
-def _with_holes(solid: Rings, cavity: Rings) -> Rings:
-    """For a cavity that lies clear within the solid. It needs no union, so the solid's rings are kept."""
-    layers = np.concatenate([solid.ring_layers, cavity.ring_layers])
-    order = np.argsort(layers, kind="stable")
-    # Read backwards, the cavity's outers are holes.
-    source = np.concatenate([solid.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
-    starts = np.concatenate([solid.ring_offsets[:-1], len(source) - cavity.ring_offsets[1:]])
-    sizes = np.concatenate([solid.ring_sizes, cavity.ring_sizes])
-    return Rings.gathered(
-        source, starts[order], offsets_of(sizes[order]), solid.layer_offsets + cavity.layer_offsets
-    )
-
-
-def _subtracted(job: Job, grid: Grid, solid: Region, cavity: Region) -> Region:
-    """For any cavity. The layers that have none stay as they are."""
-    is_hollow = np.diff(cavity.rings.layer_offsets) > 0
-    job.expect_more_layers(len(is_hollow))
-    shell = shaping.difference(job, grid, Region(solid.rings.in_layers(is_hollow)), cavity, fetch=True)
-    sources, runs = (on_host(job, solid.rings), on_host(job, shell.rings)), run_offsets(is_hollow).tolist()
-    parts = [sources[int(is_hollow[start])].layers(start, stop) for start, stop in pairwise(runs)]
-    return Region(RingSet.of(Rings.stacked(parts)), shell.fallbacks)
 
 
 def _areas(job: Job, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
@@ -204,9 +186,7 @@ def _doubts(
 
 
 def _warnings(is_hollow: bool, found: Cavity, wall: float, are_sections: bool) -> Iterator[str]:
-    if is_hollow and found.has_swallowed:
-        yield SWALLOWED
-    elif not is_hollow and any(map(len, found.outlines)):
+    if not is_hollow and any(map(len, found.outlines)):
         yield "The layers are too thick to seal a cavity in this model, so it stays solid."
     elif not is_hollow:
         where = " at these heights" if are_sections else ""

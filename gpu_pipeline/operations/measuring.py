@@ -5,11 +5,14 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import split_by_weight
+from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.batching.device_nesting import measure_on_device
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.geometry.edges import Flags
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.locating import innermost
 from gpu_pipeline.geometry.ring_tree import Shapes
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
@@ -36,6 +39,14 @@ def ring_counts(job: Job, rings: RingSet) -> NDArray[np.int64]:
     """(2, layers): the outers of each, and its holes."""
     areas = shapes_of(job, rings).doubled_areas
     return np.array([rings.sum_by_layer(areas * sign > 0) for sign in (1, -1)])
+
+
+def is_within(job: Job, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
+    """Whether each point, in millimetres, lies in the region of its layer."""
+    shapes, steps = shapes_of(job, rings), (grid.steps(points) - grid.origin).astype(np.int64)
+    every, checkpoint = np.arange(rings.ring_count), job.cancel.raise_if_cancelled
+    found = innermost(on_host(job, rings), shapes, every, layers, steps, checkpoint)
+    return np.append(shapes.doubled_areas > 0, False)[found]
 
 
 def unchanged_in(job: Job, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:

@@ -1,10 +1,15 @@
 """Booleans and offsets."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import Offsetting
 from gpu_pipeline.geometry.ring_tree import Shapes
@@ -59,6 +64,18 @@ def offset(
 
 def closing(job: Job, grid: Grid, region: Region, radius: float, *, fetch: bool = False) -> Region:
     return offset(job, grid, offset(job, grid, region, radius), -radius, fetch=fetch)
+
+
+def only_where_present(
+    job: Job, grid: Grid, operation: Callable[..., Region], region: Region, other: Region
+) -> Region:
+    """A union or a difference. The layers in which `other` is empty keep their very rings."""
+    is_met = np.diff(other.rings.layer_offsets) > 0
+    job.expect_more_layers(len(is_met))
+    changed = operation(job, grid, Region(region.rings.in_layers(is_met)), other, fetch=True)
+    sources, runs = (on_host(job, region.rings), on_host(job, changed.rings)), run_offsets(is_met).tolist()
+    parts = [sources[int(is_met[start])].layers(start, stop) for start, stop in pairwise(runs)]
+    return Region(RingSet.of(Rings.stacked(parts)), changed.fallbacks).flagged_as(region)
 
 
 def _without_vanishing(rings: RingSet, shapes: Shapes, radii: NDArray[np.float64]) -> RingSet:

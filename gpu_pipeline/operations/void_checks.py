@@ -13,22 +13,23 @@ from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.checks import Heights
 from gpu_pipeline.operations.joining import Joined, by_overlap
 from gpu_pipeline.operations.region import Region, doubt_from
+from gpu_pipeline.operations.shaping import offset
 from gpu_pipeline.operations.touching import PieceGraph
 from gpu_pipeline.operations.voids import Voids, known_voids, voids_of
 
 
 def traps(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    voids = voids_of(job, grid, region.rings)
-    return _flagged(region, voids, voids.is_trap)
+    voids = voids_of(job, grid, region.rings, job.settings.pixel)
+    return _flagged(job, grid, region, voids, voids.is_trap)
 
 
 def cups(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    voids = voids_of(job, grid, region.rings)
-    return _flagged(region, voids, voids.is_cup)
+    voids = voids_of(job, grid, region.rings, job.settings.pixel)
+    return _flagged(job, grid, region, voids, voids.is_cup)
 
 
 def by_void(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
-    """The search that flagged them has their links already, unless the stack has been pickled since."""
+    """The search that flagged them has their links already, unless they were pickled or grown back since."""
     given = on_host(job, flagged)
     for voids in known_voids(layers):
         for chosen in (voids.is_trap, voids.is_cup):
@@ -40,9 +41,13 @@ def by_void(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights)
     return by_overlap(job, grid, flagged, layers, z)
 
 
-def _flagged(region: Region, voids: Voids, chosen: Flags) -> Region:
+def _flagged(job: Job, grid: Grid, region: Region, voids: Voids, chosen: Flags) -> Region:
     rings = RingSet.of(voids.rings_of(chosen))
     rings.store.shapes = Shapes(voids.shapes.boxes[chosen], -voids.shapes.doubled_areas[chosen])
+    found = Region(rings, voids.fallbacks)
+    if job.settings.pixel and rings.ring_count:
+        job.expect_more_layers(rings.layer_count)
+        found = offset(job, grid, found, voids.growth, mitred=True)
     # A flagged layer may be the floor or the roof of a void.
     has_void = np.diff(rings.layer_offsets) > 0
     doubts: dict[int, Fallback] = {}
@@ -52,7 +57,7 @@ def _flagged(region: Region, voids: Voids, chosen: Flags) -> Region:
         if index + 1 < rings.layer_count:
             doubts[index + 1] = _doubt(fallback, "below")
     doubts = {index: doubt for index, doubt in doubts.items() if index not in region.fallbacks}
-    return Region(rings, voids.fallbacks).flagged_as(region, Region(rings, doubts))
+    return found.flagged_as(region, Region(rings, doubts))
 
 
 def _doubt(neighbour: Fallback, side: str) -> Fallback:

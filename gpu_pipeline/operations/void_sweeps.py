@@ -44,9 +44,13 @@ def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indi
 
 
 def small_basins(
-    layers: Indices, volumes: NDArray[np.float64], links: Indices, least: float, cancel: CancelToken
+    layers: Indices,
+    volumes: NDArray[np.float64],
+    links: Indices,
+    least: NDArray[np.float64],
+    cancel: CancelToken,
 ) -> Flags:
-    """The pieces of every basin that holds less than `least` where it runs into a larger one.
+    """The pieces of every basin that holds less than its `least` where it runs into a larger one.
 
     A basin begins at each piece with nothing below it. The links are those among sealed pieces.
     """
@@ -65,7 +69,7 @@ def small_basins(
             if one == other:
                 continue
             amounts = held.pop(one, 0.0), held.pop(other, 0.0)
-            if 0 < min(amounts) < least:
+            if 0 < min(amounts) < least[lower]:
                 members = np.array(groups.members(one if amounts[0] < amounts[1] else other))
                 is_small[members[layers[members] < level]] = True
             held[groups.join(one, other)] = sum(amounts)

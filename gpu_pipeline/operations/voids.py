@@ -17,7 +17,7 @@ from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.locating import innermost
 from gpu_pipeline.geometry.ring_tree import Shapes
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.rings import Rings, RingTable
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import ring_tree
@@ -40,9 +40,9 @@ class Voids:
     """
 
     outlines: Rings
-    """The layers, with their slits closed."""
-    is_slit: Flags
-    """For each layer, whether closing them has grown it by half a hairline."""
+    """The layers, grown where that shuts an opening too narrow to vent."""
+    growth: NDArray[np.float64]
+    """For each layer, by how many millimetres."""
     shapes: Shapes
     piece_of: Indices
     """`OUTSIDE` for an outer that lies in no hole."""
@@ -59,6 +59,10 @@ class Voids:
     def is_sealed(self) -> Flags:
         return self.is_trap | self.is_cup
 
+    @property
+    def is_piece(self) -> Flags:
+        return self.shapes.doubled_areas < 0
+
     def rings_of(self, chosen: Flags) -> Rings:
         """Whole pieces, as if they were material."""
         numbers = np.flatnonzero(chosen)[::-1]
@@ -74,8 +78,8 @@ class Voids:
         return -grid.to_mm2(self.shapes.doubled_areas) * np.diff(boundaries)[self.outlines.ring_layers]
 
 
-# By engine, for as long as the rings live. Traps, cups, their places and their cures need the same search.
-_FOUND: WeakKeyDictionary[Rings | RingSet, dict[str, Voids]] = WeakKeyDictionary()
+# By engine and pixel, for as long as the rings live. Checks, their places and cures need the same search.
+_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None], Voids]] = WeakKeyDictionary()
 
 
 def share_voids(of_stack: Rings, same: RingSet) -> None:
@@ -87,19 +91,29 @@ def known_voids(rings: RingSet) -> list[Voids]:
     return list(_FOUND.get(rings, {}).values())
 
 
-def voids_of(job: Job, grid: Grid, rings: RingSet) -> Voids:
-    found = _FOUND.setdefault(rings, {})
-    if job.engine not in found:
-        found[job.engine] = _search(job, grid, rings)
-    return found[job.engine]
+def voids_of(job: Job, grid: Grid, rings: RingSet, pixel: float | None = None) -> Voids:
+    """With a pixel, an opening under two of them wide vents nothing, and a void that narrow is none."""
+    found, key = _FOUND.setdefault(rings, {}), (job.engine, pixel)
+    if key not in found:
+        found[key] = _search(job, grid, rings, pixel)
+    return found[key]
 
 
-def _search(job: Job, grid: Grid, rings: RingSet) -> Voids:
+def printed_layers(rings: RingTable) -> range:
+    """From the first with material, which lies on the plate, to the last."""
+    filled = np.flatnonzero(np.diff(rings.layer_offsets))
+    return range(filled[0], filled[-1] + 1) if len(filled) else range(rings.layer_count)
+
+
+def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None) -> Voids:
     job.expect_more_layers(2 * rings.layer_count)
-    closed, is_slit = _with_slits_closed(job, grid, rings)
+    reach = max(pixel or 0, slit_reach(grid))
+    closed, is_grown = _with_openings_shut(job, grid, rings, reach)
     outlines, shapes = on_host(job, closed.rings), shapes_of(job, closed.rings)
     piece_of, layers, count = _pieces(job, closed.rings), outlines.ring_layers, outlines.ring_count
-    links, fallbacks = _links(job, grid, rings, outlines, shapes)
+    links, fallbacks = _links(job, grid, rings, outlines, shapes, reach)
+    printed = printed_layers(rings)
+    links = links[:, (links[1] == OUTSIDE) | (np.append(layers, 0)[links[1]] > printed.start)]
 
     is_piece = shapes.doubled_areas < 0
     if not is_coarse(grid):
@@ -109,11 +123,11 @@ def _search(job: Job, grid: Grid, rings: RingSet) -> Voids:
     links = links[:, is_sealed[links].all(axis=0)]
     void_of = components(count, links[0], links[1], job.cancel).astype(np.int64)
     # The finished part is off the plate, so what reaches its first or last layer is open there.
-    reaches_an_end = is_piece & ((layers == 0) | (layers == outlines.layer_count - 1))
+    reaches_an_end = is_piece & ((layers == printed[0]) | (layers == printed[-1]))
     is_trap = is_sealed & np.append((vented == NEVER) & ~np.isin(void_of, void_of[reaches_an_end]), False)
     return Voids(
         outlines,
-        is_slit,
+        is_grown * reach,
         shapes,
         piece_of,
         links,
@@ -124,9 +138,11 @@ def _search(job: Job, grid: Grid, rings: RingSet) -> Voids:
     )
 
 
-def _with_slits_closed(job: Job, grid: Grid, rings: RingSet) -> tuple[Region, Flags]:
-    """Layers whose holes are changed by half a hairline of growth come grown. The others stay exact."""
-    grown = offset(job, grid, Region(rings), slit_reach(grid), mitred=True)
+def _with_openings_shut(job: Job, grid: Grid, rings: RingSet, reach: float) -> tuple[Region, Flags]:
+    """The layers grown by `reach`, and which those are. For half a hairline, only where it changes a hole."""
+    grown = offset(job, grid, Region(rings), reach, mitred=True)
+    if reach > slit_reach(grid):
+        return grown, np.ones(rings.layer_count, bool)
     counts = ring_counts(job, rings)
     slit = (counts != ring_counts(job, grown.rings)).any(axis=0)
     # One hole can close while another is born.
@@ -162,12 +178,12 @@ def _pieces(job: Job, rings: RingSet) -> Indices:
 
 
 def _links(
-    job: Job, grid: Grid, rings: RingSet, outlines: Rings, shapes: Shapes
+    job: Job, grid: Grid, rings: RingSet, outlines: Rings, shapes: Shapes, growth: float
 ) -> tuple[Indices, dict[int, Fallback]]:
     """What is void in two layers is a hole in their union. Grown, that has its corners well inside both."""
     is_hole = shapes.doubled_areas < 0
     has_hole, count = outlines.layers_with(is_hole), rings.layer_count
-    reach = slit_reach(grid) + HAIRLINE_STEPS / 2 * grid.resolution
+    reach = growth + HAIRLINE_STEPS / 2 * grid.resolution
     lowers: list[Indices] = [np.empty(0, np.int64)]
     corners: list[Indices] = [np.empty((0, 2), np.int64)]
     fallbacks: dict[int, Fallback] = {}

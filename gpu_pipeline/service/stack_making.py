@@ -45,8 +45,8 @@ class StackMaker:
         self._expect(count, cut.unions, 0 if thin is cut else len(thin.schedule.z))
         draining = self._draining(cut)
         layers = self._solid(cut, draining)
-        region, saved, warnings = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
-        region = draining.drained(region)
+        hollowed = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
+        region = draining.drained(hollowed)
         return self._finished(
             cut.grid,
             region,
@@ -59,11 +59,10 @@ class StackMaker:
                 *cut.grid.warnings(self.job.settings.resolution),
                 *cut.schedule.warnings,
                 *cut_warnings(region.fallbacks, cut.directions),
-                *warnings,
+                *hollowed.warnings,
                 *draining.warnings,
             ),
-            hollowed_volume=saved,
-            **draining.account,
+            **draining.account(hollowed),
             _raw_cuts=cut.raw_cuts,
         )
 
@@ -75,7 +74,7 @@ class StackMaker:
         layers = Layers(
             solid, np.array([settings.layer_height / 2]), np.array([0, settings.layer_height], float)
         )
-        region, saved, warnings = self._hollowed(grid, layers, None)
+        region, saved, warnings, _ = self._hollowed(grid, layers, None)
         return self._finished(
             grid,
             region,
@@ -168,7 +167,8 @@ class StackMaker:
             stairs=None,
             hollowed_volume=0.0,
             drilled=(),
-            filled_volume=0.0,
+            filled=(),
+            left_solid=(),
             **account,
         )
 

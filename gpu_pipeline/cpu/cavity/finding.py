@@ -13,7 +13,7 @@ from gpu_pipeline.arrays.ragged import Indices, offsets_of, run_offsets
 from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
 from gpu_pipeline.cpu.cavity.contours import outlines_at
 from gpu_pipeline.cpu.cavity.depths import Depths, measure_depths
-from gpu_pipeline.cpu.cavity.keeping import Field, KeptFields
+from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.cpu.cavity.lattice import Lattice, pitch_for, separate_parts
 from gpu_pipeline.cpu.cavity.samples import sample_surface
 from gpu_pipeline.cpu.cavity.tidying import tidy
@@ -74,8 +74,6 @@ Measure = Callable[[Part], Depths]
 class Cavity:
     outlines: list[Segments]
     """For each height that was asked for."""
-    has_swallowed: bool
-    """Whether it takes in a sealed void of the solid."""
     meets_every_level: bool
     """If not, layers may miss what joins its parts."""
 
@@ -92,21 +90,20 @@ def find_cavity(
     # Every part is held to the limit before any is worked on.
     parts = list(_parts(solid, wall, heights))
     found: list[list[Segments]] = [[] for _ in heights]
-    has_swallowed, meets_every_level = False, True
+    meets_every_level = True
     for members, lattice in parts:
         rings = _chosen(solid.rings, members)
         share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // solid.rings.ring_count
         part = Part(rings, solid.z, solid.boundaries, lattice, wall / lattice.pitch, share)
         make = partial(_field, part, measure, tracker)
         field = kept.of(rings, np.append(solid.z, solid.boundaries), lattice, (wall, solid.measured_by), make)
-        for index, segments in _contoured(field.depths, lattice, heights, tracker):
+        for index, segments in _contoured(field, lattice, heights, tracker):
             found[index].append(segments)
-        has_swallowed |= field.has_swallowed
         inner_levels = np.arange(lattice.shape[0])[2:-3]
         meets_every_level &= bool(np.isin(inner_levels, lattice.levels_at(heights)).all())
     nothing = np.empty((0, 2, 2), np.int32)
     outlines = [some[0] if len(some) == 1 else np.concatenate([nothing, *some]) for some in found]
-    return Cavity(outlines, has_swallowed, meets_every_level)
+    return Cavity(outlines, meets_every_level)
 
 
 def _parts(solid: Solid, wall: float, heights: NDArray[np.float64]) -> Iterator[tuple[Indices, Lattice]]:
@@ -152,9 +149,10 @@ def _chosen(rings: Rings, members: Indices) -> Rings:
     )
 
 
-def _field(part: Part, measure: Measure, tracker: Tracker) -> Field:
+def _field(part: Part, measure: Measure, tracker: Tracker) -> Depths:
     depths, least_nodes = measure(part), LEAST_VOLUME / part.lattice.pitch**3
-    return Field(depths, tidy(depths, _slabs(part.lattice), part.core, least_nodes, tracker.cancel))
+    tidy(depths, _slabs(part.lattice), part.core, least_nodes, tracker.cancel)
+    return depths
 
 
 def depths_on_host(tracker: Tracker, part: Part) -> Depths:

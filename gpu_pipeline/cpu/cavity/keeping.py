@@ -3,7 +3,6 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +14,10 @@ from gpu_pipeline.geometry.rings import Rings
 _MOST_PARTS = 256
 
 
-class Field(NamedTuple):
-    depths: Depths
-    has_swallowed: bool
-
-
 class KeptFields:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._fields: OrderedDict[bytes, Field] = OrderedDict()
+        self._fields: OrderedDict[bytes, Depths] = OrderedDict()
 
     def of(
         self,
@@ -31,8 +25,8 @@ class KeptFields:
         heights: NDArray[np.float64],
         lattice: Lattice,
         recipe: object,
-        make: Callable[[], Field],
-    ) -> Field:
+        make: Callable[[], Depths],
+    ) -> Depths:
         """`heights` are those of the layers' cuts and boundaries. `recipe` is all else that counts."""
         if lattice.size * np.dtype(np.int16).itemsize > self._most_bytes:
             return make()
@@ -42,8 +36,8 @@ class KeptFields:
         x, y = (rings.points[:, axis] - lattice.corner[axis] for axis in range(2))
         for array in (x, y, rings.ring_offsets, rings.layer_offsets, heights):
             key.update(np.ascontiguousarray(array).data)
-        field = self._fields.pop(key.digest(), None) or make()
-        self._fields[key.digest()] = field
+        kept = self._fields.pop(key.digest(), None)
+        field = self._fields[key.digest()] = make() if kept is None else kept
         while len(self._fields) > _MOST_PARTS or self._bytes > self._most_bytes:
             self._fields.popitem(last=False)
         return field
@@ -53,4 +47,4 @@ class KeptFields:
 
     @property
     def _bytes(self) -> int:
-        return sum(field.depths.nbytes for field in self._fields.values())
+        return sum(field.nbytes for field in self._fields.values())

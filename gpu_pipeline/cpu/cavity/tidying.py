@@ -1,4 +1,4 @@
-"""Takes films and crumbs out of the cavity, and loose material too."""
+"""Takes films and crumbs out of the cavity."""
 
 import numpy as np
 
@@ -11,30 +11,19 @@ from gpu_pipeline.surface.grouping import components
 _FILM_DEPTH = PER_PITCH // 4
 
 
-def tidy(depths: Depths, slabs: list[slice], core: float, least_nodes: float, cancel: CancelToken) -> bool:
-    """Keeps the cavities that are `core` pitches deep somewhere, and have enough nodes.
-
-    Says whether one has swallowed a void of the model's own, whose wall would have hung in it.
-    """
+def tidy(depths: Depths, slabs: list[slice], core: float, least_nodes: float, cancel: CancelToken) -> None:
+    """Keeps the cavities that are `core` pitches deep somewhere, and have enough nodes."""
     flat = depths.ravel()
     flat[np.concatenate(map_threads(lambda levels: _films(depths, levels), slabs))] = -PER_PITCH
     changes = _changes(depths, slabs)
     if not len(changes):
-        return False
+        return
     starts, stops = changes[::2], changes[1::2]
     parts = _parts(starts, stops, depths.shape, cancel)
     deepest = np.zeros(parts.max() + 1, np.int16)
     np.maximum.at(deepest, parts, np.maximum.reduceat(flat, changes)[::2])
     is_kept = ((deepest >= core * PER_PITCH) & (np.bincount(parts, stops - starts) >= least_nodes))[parts]
     flat[ranges(starts[~is_kept], (stops - starts)[~is_kept])] = -PER_PITCH
-    # What lies between the runs of cavity is material, or outside. The first node is outside.
-    starts, stops = np.append(0, stops[is_kept]), np.append(starts[is_kept], len(flat))
-    parts = _parts(starts, stops, depths.shape, cancel)
-    is_loose = parts != parts[0]
-    loose = ranges(starts[is_loose], (stops - starts)[is_loose])
-    has_swallowed = bool((flat[loose] < -PER_PITCH).any())
-    flat[loose] = PER_PITCH
-    return has_swallowed
 
 
 def _films(depths: Depths, levels: slice) -> Indices:

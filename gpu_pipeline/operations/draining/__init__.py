@@ -1,0 +1,287 @@
+"""Fills and drains traps and cups, as the settings ask. docs/traps.md has the rules."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import Indices, first_greatest
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.geometry.bores import Bore, Vectors
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.drains import DrilledHole, Fill, Point
+from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.draining.drilling import drilled, makes_islands
+from gpu_pipeline.operations.draining.fitting import Fitter
+from gpu_pipeline.operations.draining.given_holes import bore_for
+from gpu_pipeline.operations.draining.planning import Planned, Planner
+from gpu_pipeline.operations.draining.probe import Probe, is_among
+from gpu_pipeline.operations.hollowing import Hollowed
+from gpu_pipeline.operations.measuring import is_within
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.voids import voids_of
+from gpu_pipeline.surface.grouping import components
+
+_MOST_RETRIES, _RESERVED_UNIONS = 4, 3
+# Anything narrower would be taken for a slit.
+_LEAST_DIAMETER_STEPS = 3 * HAIRLINE_STEPS
+# A cure may be for a void that is sealed only on a printer's screen. No printer has a coarser pixel.
+_COARSE_PIXEL_MM = 0.06
+# In walls. A hole that is 50° from square to the wall is this long.
+_LONGEST_HOLE = 1.6
+_NOTABLE_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class _Voids:
+    """Some of a region's voids. `chosen` has a row for each ring."""
+
+    region: Region
+    probe: Probe
+    chosen: Flags
+    pixel: float | None = None
+
+
+class Draining:
+    """Keeps the account of one slice. Each step gives back the very region if it has nothing to do."""
+
+    def __init__(self, job: Job, grid: Grid, z: Vectors, boundaries: Vectors) -> None:
+        self._job, self._grid, self._z, self._boundaries = job, grid, z, boundaries
+        self._drilled: list[DrilledHole] = []
+        self._filled: list[Fill] = []
+        self._left_solid: list[Fill] = []
+        self._hollowed: Hollowed | None = None
+        self.warnings: list[str] = []
+        settings = job.settings
+        self._drills = bool(settings.holes or settings.cures or settings.drain)
+        # Each step announces its unions only as it begins, so this keeps the progress from ending early.
+        job.expect_more_layers(_RESERVED_UNIONS * len(z) * (self._drills or settings.fill_traps))
+
+    def account(self, hollowed: Hollowed) -> dict[str, Any]:
+        """Fields of the stack."""
+        saved = hollowed.saved - _total(self._left_solid)
+        return {
+            "hollowed_volume": saved if saved > 1e-3 * hollowed.saved else 0.0,
+            "drilled": tuple(self._drilled),
+            "filled": _largest_first(self._filled),
+            "left_solid": _largest_first(self._left_solid),
+        }
+
+    def with_traps_filled(self, region: Region) -> Region:
+        """Comes before hollowing."""
+        if not self._job.settings.fill_traps:
+            return region
+        with self._job.timed("fill traps"):
+            probe = self._probe(region)
+            return self._with_filled(region, probe, probe.voids.is_trap, "fill_traps")
+
+    def drained(self, hollowed: Hollowed) -> Region:
+        """The given holes, the cures, and then holes for whatever was sealed."""
+        self._hollowed, diameter = hollowed, self._job.settings.drain
+        if not self._drills:
+            return hollowed.region
+        with self._job.timed("drain"):
+            region = self._cured(self._with_given_holes(hollowed.region))
+            if diameter:
+                probe = self._probe(region)
+                region = self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
+        self.warnings += self._remarks(hollowed)
+        return region
+
+    def _with_given_holes(self, region: Region) -> Region:
+        bores = []
+        for index, hole in enumerate(self._job.settings.holes):
+            bore, warning = bore_for(self._probe(region), hole, f"Drain hole {index + 1}")
+            self.warnings += [warning] if warning else []
+            if bore:
+                bores.append(bore)
+                self._record(bore, "holes", index)
+        return drilled(self._job, self._grid, region, self._z, bores)
+
+    def _cured(self, region: Region) -> Region:
+        cures, transform = self._job.settings.cures, self._grid.transform
+        points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
+        # A diameter of 0 stands for filling, which so comes first.
+        diameters = np.array([cure.diameter * (cure.action == "drain") for cure in cures])
+        for diameter in np.unique(diameters).tolist():
+            left = np.flatnonzero(diameters == diameter)
+            for pixel in (None, _COARSE_PIXEL_MM):
+                if not len(left):
+                    break
+                probe = self._probe(region, pixel)
+                pieces = probe.at(points[left])
+                is_held = is_among(pieces, probe.voids.is_sealed)
+                by_void = np.full(len(probe.layers) + 1, -1)
+                by_void[probe.voids.void_of[pieces[is_held]][::-1]] = left[is_held][::-1]
+                cure_of, left = by_void[probe.voids.void_of], left[~is_held & (pieces >= -1)]
+                if diameter:
+                    region = self._vented(_Voids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
+                else:
+                    region = self._with_filled(region, probe, cure_of >= 0, "cures")
+        return region
+
+    def _vented(self, voids: _Voids, diameter: float, cure_of: Indices | None) -> Region:
+        """`cure_of` has the cure that asks for each ring. Without it, `drain` does."""
+        probe, wanted, found = voids.probe, voids.chosen, voids.probe.voids
+        if not wanted.any():
+            return voids.region
+        pieces, count = np.flatnonzero(wanted & found.is_piece), len(wanted)
+        least = np.full(count, math.pi / 6 * diameter * diameter * diameter)
+        if cure_of is not None:
+            # A void that was singled out gets its hole however small it is.
+            totals = np.bincount(found.void_of[pieces], probe.volumes[pieces], count)
+            least = np.minimum(least, totals[found.void_of] / 2)
+        # Once the user has opened the hollowing by hand, it is not taken away again.
+        lowest = pieces[found.is_trap[pieces] & (found.void_of[pieces] == pieces)]
+        may_stay_solid = np.isin(found.void_of, lowest[self._is_hollowing(probe.middles(lowest))])
+        wall = (self._job.settings.hollow or 0) + np.diff(self._boundaries).max()
+        longest = np.where(may_stay_solid, _LONGEST_HOLE * wall + 0.5, np.inf)
+        may_be_filled = wanted if cure_of is None else self._was_trap(voids.region, probe, wanted)
+
+        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Bore](), ~wanted
+        if diameter <= _LEAST_DIAMETER_STEPS * self._grid.resolution:
+            hopeless = np.ones(count, bool)
+        for attempt in range(count + _MOST_RETRIES + 1):
+            holes, is_vented = Planner(Fitter(probe, diameter / 2, ~hopeless, longest), least, barred).plan()
+            left = wanted & ~np.append(is_vented, False)[found.piece_of]
+            volumes = self._pocket_volumes(probe, left)
+            to_fill = left & (may_stay_solid | (may_be_filled & (volumes < least)))
+            region, failed = self._tried(voids, to_fill, holes)
+            if not failed:
+                break
+            barred += [hole.bore for hole in failed]
+            if attempt >= _MOST_RETRIES:
+                hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.piece for hole in failed]])
+        for hole in holes:
+            self._record(hole.bore, source, None if cure_of is None else int(cure_of[hole.piece]))
+        self._record_fills(probe, to_fill, source)
+        if unvented := _largest_first(self._pockets(probe, left & ~to_fill, source)):
+            self.warnings.append(
+                f"No hole of {diameter:g} mm fits {len(unvented):,} of the traps and cups, "
+                f"with {_account(unvented)}. Try another diameter, place a hole by hand, or turn the part."
+            )
+        return region
+
+    def _tried(self, voids: _Voids, to_fill: Flags, holes: list[Planned]) -> tuple[Region, list[Planned]]:
+        """The region with these holes, and those of them that make an island or do not vent their piece."""
+        job, grid, bores = self._job, self._grid, [hole.bore for hole in holes]
+        filled = self._plugged(voids.region, voids.probe, to_fill)
+        region = drilled(job, grid, filled, self._z, bores)
+        if not holes:
+            return region, []
+        fails = makes_islands(job, grid, filled, region, self._z, bores)
+        if not fails.any():
+            after, pieces = self._probe(region, voids.pixel), np.array([hole.piece for hole in holes])
+            fails = is_among(after.at(voids.probe.middles(pieces)), after.voids.is_sealed)
+        return region, [hole for hole, has_failed in zip(holes, fails.tolist(), strict=True) if has_failed]
+
+    def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
+        """The sealed rings that lie in what was a trap before any hole. All other voids are open ones."""
+        assert self._hollowed is not None
+        voids = probe.voids
+        if region is self._hollowed.region:
+            return voids.is_trap
+        pieces = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_piece)
+        before = self._probe(self._hollowed.region)
+        return np.isin(
+            voids.piece_of, pieces[is_among(before.at(probe.middles(pieces)), before.voids.is_trap)]
+        )
+
+    def _is_hollowing(self, points: Vectors) -> Flags:
+        if self._hollowed is None or self._hollowed.cavity is None:
+            return np.zeros(len(points), bool)
+        layers = np.searchsorted(self._z, points[:, 2])
+        return is_within(self._job, self._grid, self._hollowed.cavity, layers, points[:, :2])
+
+    def _with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
+        self._record_fills(probe, chosen, source)
+        return self._plugged(region, probe, chosen)
+
+    def _plugged(self, region: Region, probe: Probe, chosen: Flags) -> Region:
+        if not chosen.any():
+            return region
+        job, grid, voids = self._job, self._grid, probe.voids
+        plugs = Region(RingSet.of(voids.rings_of(chosen)))
+        # Where a layer was grown for the search, the void that was found is smaller than the real one.
+        growth = np.where(voids.growth > 0, voids.growth + HAIRLINE_STEPS / 2 * grid.resolution, 0)
+        job.expect_more_layers(len(self._z))
+        plugs = shaping.offset(job, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
+        return shaping.only_where_present(job, grid, shaping.union, region, plugs)
+
+    def _pocket_numbers(self, probe: Probe, chosen: Flags) -> Indices:
+        """For each piece, the lowest of the chosen pieces that hang together with it."""
+        links = probe.voids.links[:, chosen[probe.voids.links].all(axis=0)]
+        return components(len(chosen), links[0], links[1], self._job.cancel).astype(np.int64)
+
+    def _pocket_volumes(self, probe: Probe, chosen: Flags) -> Vectors:
+        """For each chosen ring, the volume of its pocket."""
+        numbers = self._pocket_numbers(probe, chosen)
+        return np.bincount(numbers, probe.volumes * chosen)[numbers][probe.voids.piece_of]
+
+    def _pockets(self, probe: Probe, chosen: Flags, source: str) -> list[Fill]:
+        """The chosen pieces that hang together, each with a point in its largest piece."""
+        pieces = np.flatnonzero(chosen & probe.voids.is_piece)
+        if not len(pieces):
+            return []
+        numbers = self._pocket_numbers(probe, chosen)
+        pieces = pieces[np.argsort(numbers[pieces], kind="stable")]
+        largest = pieces[first_greatest(numbers[pieces], probe.volumes[pieces], 0.002)]
+        volumes = np.bincount(numbers[pieces], probe.volumes[pieces])[numbers[largest]].tolist()
+        return [
+            Fill(_point(place), round(volume, 9), source)
+            for place, volume in zip(probe.middles(largest), volumes, strict=True)
+        ]
+
+    def _record_fills(self, probe: Probe, chosen: Flags, source: str) -> None:
+        fills = self._pockets(probe, chosen, source)
+        in_cavity = self._is_hollowing(np.reshape([one.place for one in fills], (-1, 3)))
+        for fill, is_hollowing in zip(fills, in_cavity.tolist(), strict=True):
+            (self._left_solid if is_hollowing else self._filled).append(fill)
+
+    def _record(self, bore: Bore, source: str, index: int | None) -> None:
+        ends = _point(bore.outer_end), _point(bore.inner_end)
+        self._drilled.append(DrilledHole(*ends, 2 * bore.radius, source, index))
+
+    def _remarks(self, hollowed: Hollowed) -> Iterator[str]:
+        """On what `drain` did in place of drilling."""
+        diameter = self._job.settings.drain
+        filled, solid = (
+            _largest_first([one for one in fills if one.source == "drain"])
+            for fills in (self._filled, self._left_solid)
+        )
+        if filled:
+            yield f"Sealed voids too small for a hole of {diameter:g} mm were filled: {_account(filled)}."
+        if solid and (share := _total(solid) / hollowed.saved) > _NOTABLE_SHARE:
+            yield (
+                f"No hole of {diameter:g} mm reaches {share:.0%} of the hollowing, so that stays solid: "
+                f"{_account(solid)}. Try a smaller hole, place one by hand, or turn the part."
+            )
+
+    def _probe(self, region: Region, pixel: float | None = None) -> Probe:
+        voids = voids_of(self._job, self._grid, region.rings, pixel)
+        return Probe(self._job, self._grid, voids, self._z, self._boundaries)
+
+
+def _point(values: Vectors) -> Point:
+    x, y, z = (values.round(9) + 0.0).tolist()
+    return x, y, z
+
+
+def _total(fills: Sequence[Fill]) -> float:
+    return sum(one.volume for one in fills)
+
+
+def _largest_first(fills: Sequence[Fill]) -> tuple[Fill, ...]:
+    return tuple(sorted(fills, key=lambda one: -one.volume))
+
+
+def _account(fills: Sequence[Fill]) -> str:
+    total, place = _total(fills), ", ".join(f"{value:.1f}" for value in fills[0].place)
+    volume = f"{total:,.0f} mm³" if total >= 10 else f"{total:.2g} mm³"
+    return f"{volume} at ({place})" if len(fills) == 1 else f"{volume} in all, the most at ({place})"

@@ -1,0 +1,84 @@
+"""What lies at points of a sliced part."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.batching.job import Job
+from gpu_pipeline.geometry.bores import Vectors
+from gpu_pipeline.geometry.edges import Edges, Flags, as_pairs
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.hatching import inner_points
+from gpu_pipeline.geometry.locating import NO_RING, innermost
+from gpu_pipeline.operations.void_sweeps import OUTSIDE
+from gpu_pipeline.operations.voids import Voids, printed_layers
+
+MATERIAL, PLATE = -2, -3
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Points are in millimetres, in the coordinates of the layers."""
+
+    job: Job
+    grid: Grid
+    voids: Voids
+    z: Vectors
+    boundaries: Vectors
+
+    @cached_property
+    def bounds(self) -> Vectors:
+        """(2, 3): around all material. The plate is its lower face."""
+        printed = printed_layers(self.voids.outlines)
+        return np.c_[
+            self.grid.to_mm(self.voids.shapes.bounds), self.boundaries[[printed.start, printed.stop]]
+        ]
+
+    @cached_property
+    def volumes(self) -> Vectors:
+        """Of each piece, in mm³."""
+        voids, inside = self.voids, self.voids.piece_of != OUTSIDE
+        shares = voids.volumes(self.grid, self.boundaries)[inside]
+        return np.bincount(voids.piece_of[inside], shares, len(inside)).astype(float)
+
+    @property
+    def layers(self) -> Indices:
+        """Of each piece."""
+        return self.voids.outlines.ring_layers
+
+    def layers_at(self, heights: Vectors) -> Indices:
+        return np.searchsorted(self.boundaries, heights, "right") - 1
+
+    def at(self, points: Vectors) -> Indices:
+        """For points of any shape: a piece of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
+        flat, (low, high), voids = points.reshape(-1, 3), self.bounds, self.voids
+        found = np.where(flat[:, 2] < low[2], PLATE, OUTSIDE)
+        within = np.flatnonzero(((flat >= low) & (flat < high)).all(axis=1))
+        rings = innermost(
+            voids.outlines,
+            voids.shapes,
+            np.arange(voids.outlines.ring_count),
+            self.layers_at(flat[within, 2]),
+            (self.grid.steps(flat[within, :2]) - self.grid.origin).astype(np.int64),
+            self.job.cancel.raise_if_cancelled,
+        )
+        within, rings = within[rings != NO_RING], rings[rings != NO_RING]
+        found[within] = np.where(voids.shapes.doubled_areas[rings] > 0, MATERIAL, rings)
+        return found.reshape(points.shape[:-1])
+
+    def middles(self, pieces: Indices) -> Vectors:
+        """A point well inside each."""
+        voids, points = self.voids, np.zeros(len(self.layers), complex)
+        if len(pieces):
+            edges = Edges.of(voids.outlines, np.flatnonzero(np.isin(voids.piece_of, pieces)), voids.piece_of)
+            points[edges.outers] = inner_points(edges)
+        return np.c_[self.grid.to_mm(as_pairs(points[pieces])), self.z[self.layers[pieces]]]
+
+
+def is_among(found: Indices, pieces: Flags) -> Flags:
+    """Whether what `Probe.at` found is one of the flagged pieces."""
+    return np.append(pieces, False)[found.clip(OUTSIDE)]
