@@ -2,10 +2,14 @@
 
 import argparse
 from dataclasses import fields
+from functools import partial
 from typing import Any, NoReturn
 
 from app.layering import parsed_range
 from gpu_pipeline import InputError, Settings, support
+
+# The value of an option that was typed as its word for None. Plain None means that it was not typed.
+_TYPED_NONE = object()
 
 
 class Parser(argparse.ArgumentParser):
@@ -56,7 +60,9 @@ def add_plate_option(options: argparse._ActionsContainer) -> None:
 def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]:
     """The options that were typed and are fields of `dataclass`."""
     values = {field.name: getattr(options, field.name, None) for field in fields(dataclass)}
-    return {name: value for name, value in values.items() if value is not None}
+    return {
+        name: None if value is _TYPED_NONE else value for name, value in values.items() if value is not None
+    }
 
 
 def flag_of(field: str) -> str:
@@ -81,12 +87,21 @@ def _plate_number(text: str) -> int:
     return int(text)
 
 
+def _number_or(word: str, text: str) -> object:
+    try:
+        return _TYPED_NONE if text.lower() == word else float(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"give {word} or a number, not {text!r}") from error
+
+
 def _help(name: str, setting: support.Setting) -> str:
     text, default = setting.help[0].lower() + setting.help[1:], getattr(Settings, name)
     if name == "check":
         text += ": " + ", ".join(check.label.lower() for check in support.ALL_CHECKS.values())
     elif isinstance(setting, support.AdapterName):
         text += ": a number from `layerscope devices`, or part of a name"
+    elif isinstance(setting, support.Number) and setting.none_word and default is None:
+        text += f" (default {setting.none_word})"
     elif default is not None and default is not False:
         text += f" (default {default})"
     return text.replace("%", "%%")
@@ -94,6 +109,8 @@ def _help(name: str, setting: support.Setting) -> str:
 
 def _argument(setting: support.Setting) -> dict[str, Any]:
     match setting:
+        case support.Number(none_word=str(word)):
+            return {"type": partial(_number_or, word), "metavar": f"{word}|{setting.unit.upper()}"}
         case support.Number():
             return {"type": float, "metavar": setting.unit.upper()}
         case support.Choice():

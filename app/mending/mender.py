@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from app.mending.joined_mesh import JoinedMesh, compacted
-from app.mending.tally import Tally
+from app.mending.tally import Tally, places
 from gpu_pipeline import Assembly, CancelToken, Mesh, support
 
 Solid = Mesh | Assembly
@@ -60,7 +60,10 @@ class Mender:
             holes=filling.holes,
             patch_faces=filling.patch_faces,
             wall_faces=filling.wall_faces,
-            sheets=filling.sheets,
+            sheets=places(filling.sheets),
+            joined=places(filling.joined),
+            capped=places(filling.capped),
+            backs=places(filling.backs),
             still_open=not support.is_watertight(closed),
         )
         return closed

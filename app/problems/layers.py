@@ -31,9 +31,10 @@ def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
     for index, fallback in stack.fallbacks.items():
         if support.loses_contour(fallback):
             cancel.raise_if_cancelled()
-            chains.append(np.concatenate(fallback.open_chains))
-            sizes += map(len, fallback.open_chains)
-            indices += [index] * len(fallback.open_chains)
+            lost = fallback.lost_chains
+            chains.append(np.concatenate(lost))
+            sizes += map(len, lost)
+            indices += [index] * len(lost)
     if not chains:
         return Located(ProblemTable.of(LEFT_OPEN))
     points, offsets, layers = np.concatenate(chains), support.offsets_of(sizes), np.array(indices)

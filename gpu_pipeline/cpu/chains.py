@@ -8,14 +8,18 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cycles_of
 from gpu_pipeline.geometry.segments import Segments
 
-# The weight of area beside length. Up to 0.25, a wall across a round bore costs less than the arc beside it.
-_AREA_COST = 0.1
-_WALL_COST = 0.001
+# The weight of length beside area, in the cost of removing a segment. A solid's skin outweighs any area.
+_SOLID_COST, _SHEET_COST = 10, 0.001
+
+
+def keys_of(points: NDArray[np.int32]) -> Indices:
+    """One integer for each point."""
+    return np.ascontiguousarray(points).view(np.int64).ravel()
 
 
 def end_keys(segments: Segments) -> tuple[Indices, Indices]:
     """One integer for each start and each end."""
-    keys = np.ascontiguousarray(segments).view(np.int64).reshape(-1, 2)
+    keys = keys_of(segments).reshape(-1, 2)
     return keys[:, 0], keys[:, 1]
 
 
@@ -42,44 +46,53 @@ def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.
     return np.split(points.take(order, axis=0), offsets[1:-1]) if len(order) else []
 
 
-def open_chains(segments: Segments, is_wall: NDArray[np.bool_], outward: int) -> list[Indices]:
+def open_chains(segments: Segments, is_solid: NDArray[np.bool_], outward: int) -> list[Indices]:
     """The chains, as segment numbers, without which the rest is closed.
 
-    They are as short as can be, not counting known walls. `outward` is the sign of the area of material.
+    The rest keeps as much as it can of the skins of solids, and then encloses as much as it can.
+    `outward` is the sign of the area of material.
     """
     starts, ends = end_keys(segments)
-    runs = _runs_between_junctions(starts, ends)
+    runs = runs_between_junctions(segments)
     tails, heads = [int(starts[run[0]]) for run in runs], [int(ends[run[-1]]) for run in runs]
     reached, left = set(heads), set(tails)
     is_open = [tail not in reached or head not in left for tail, head in zip(tails, heads, strict=True)]
     undecided = [number for number, decided in enumerate(is_open) if not decided]
     surplus = Counter(heads[number] for number in undecided)
     surplus.subtract(tails[number] for number in undecided)
-    if any(surplus.values()):
-        costs = _costs_of_removing(segments, outward) * np.where(is_wall, _WALL_COST, 1)
+    if any(surplus.values()) or not all(is_solid[runs[number]].all() for number in undecided):
+        costs = _costs_of_removing(segments, is_solid, outward)
         edges = [(tails[n], heads[n], n, round(costs[runs[n]].sum())) for n in undecided]
-        for number in _shortest_removal(edges, surplus):
+        for number in _cheapest_removal(edges, surplus):
             is_open[number] = True
     return [run for run, flagged in zip(runs, is_open, strict=True) if flagged]
+
+
+def path_of(chain: Segments) -> NDArray[np.int32]:
+    return np.concatenate([chain[:, 0], chain[-1:, 1]])
 
 
 def chain_length(segments: Segments) -> float:
     return float(np.hypot(*(segments[:, 1] - segments[:, 0]).T).sum())
 
 
-def _costs_of_removing(segments: Segments, outward: int) -> NDArray[np.float64]:
-    """Length, plus a little for area, so that of two like paths the inner one goes.
+def _costs_of_removing(segments: Segments, is_solid: NDArray[np.bool_], outward: int) -> NDArray[np.float64]:
+    """The area that each adds, and something for its length. A sheet that takes area has a negative cost.
 
-    A segment's doubled area about the middle is at most its length times the radius, so no cost is negative.
+    A segment's doubled area about the middle is at most its length times the radius, so a solid's never has.
     """
     starts, ends = (segments - segments.mean(axis=(0, 1))).transpose(1, 0, 2)
     doubled_areas = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
     radius = max(np.hypot(*starts.T).max(), 1)
-    return np.hypot(*(ends - starts).T) + _AREA_COST * outward * doubled_areas / radius
+    weights = np.where(is_solid, _SOLID_COST, _SHEET_COST)
+    return weights * np.hypot(*(ends - starts).T) + outward * doubled_areas / radius
 
 
-def _runs_between_junctions(starts: Indices, ends: Indices) -> list[Indices]:
+def runs_between_junctions(segments: Segments) -> list[Indices]:
     """A junction is any point but one with a single segment in and a single one out."""
+    if len(segments) == 0:
+        return []
+    starts, ends = end_keys(segments)
     by_start, by_end = np.argsort(starts), np.argsort(ends)
     sorted_starts, sorted_ends = starts[by_start], ends[by_end]
     found = np.searchsorted(sorted_starts, sorted_ends).clip(max=len(starts) - 1)
@@ -102,7 +115,7 @@ def _is_single(sorted_keys: Indices) -> NDArray[np.bool_]:
     return differs[1:] & differs[:-1]
 
 
-def _shortest_removal(edges: list[tuple[int, int, int, int]], surplus: Counter[int]) -> list[int]:
+def _cheapest_removal(edges: list[tuple[int, int, int, int]], surplus: Counter[int]) -> list[int]:
     """Tells a stray wall across a ring from the ring's own sides: it is a minimum-cost flow."""
     import networkx  # Slow to import, and few meshes need it.
 

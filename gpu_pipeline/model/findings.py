@@ -26,6 +26,14 @@ class Fallback:
     """(n, 2) each: polylines that stayed open and add no area."""
     mesh_edges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 3)))
     """(n, 2, 3): the mesh edges on which the open ends lie."""
+    inner_chains: tuple[int, ...] = field(default_factory=tuple)
+    """The numbers of the open chains that lie in the layer's material, such as inner walls."""
+
+    @property
+    def lost_chains(self) -> tuple[NDArray[np.float64], ...]:
+        """The other open chains: those whose material the layer may lack."""
+        inner = set(self.inner_chains)
+        return tuple(chain for number, chain in enumerate(self.open_chains) if number not in inner)
 
     if not TYPE_CHECKING:
 
@@ -50,7 +58,7 @@ def deferred(kind: str, make: Callable[[], Fallback], size: int, loses_contour: 
 
 def loses_contour(fallback: Fallback) -> bool:
     known = vars(fallback)
-    return known["_loses_contour"] if "_make" in known else bool(fallback.open_chains)
+    return known["_loses_contour"] if "_make" in known else bool(fallback.lost_chains)
 
 
 def size_of(fallback: Fallback) -> int:

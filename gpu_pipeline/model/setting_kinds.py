@@ -34,7 +34,12 @@ class Number(Setting):
     """Of the arrows of its box."""
     decimals: int = 6
     if_none: str | None = None
-    """What None means, for a positive number that may be left out."""
+    """What None means, for a number that may be left out."""
+
+    @property
+    def none_word(self) -> str | None:
+        """What is typed for None, where 0 is a value of its own and cannot stand for it."""
+        return self.if_none.lower() if self.if_none and self.sign != "positive" else None
 
 
 @dataclass(frozen=True, kw_only=True)

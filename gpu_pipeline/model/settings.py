@@ -191,7 +191,7 @@ class Settings:
         None,
         Number(
             label="Bridge gaps",
-            help="The widest gap that is bridged. At the default, holes in solids are bridged at any width",
+            help="The widest gap that is bridged. Auto bridges holes in solids at any width, and others to 10 mm",
             section="engine",
             sign="not negative",
             step=1,

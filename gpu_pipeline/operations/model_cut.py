@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid_mesh import Placing
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
@@ -117,11 +118,29 @@ class ModelCut:
         return self._region(job, self._grouping, fetch=fetch)
 
     def _region(self, job: Job, grouping: Grouping, *, fetch: bool = False) -> Region:
-        fetch_material = fetch and grouping.negative is None
-        fetch_part = fetch_material and grouping.parts == 1
+        """Of the model, or of what is taken from a part of it."""
+        material = self._material(job, grouping, fetch=fetch and grouping.negative is None)
+        # Open chains are judged only now, since any of the meshes may be the one that holds them.
+        for group in _material_groups(grouping):
+            if (bridging := self._outlines[group].bridging) and (account := bridging.account):
+                if account.chains:
+                    rings = on_host(job, material.rings)
+                    with job.timed("fallback"):
+                        account = account.judged(rings, job.cancel)
+                material = material.flagged_as(Region(material.rings, account.fallbacks()))
+        return self._carved(job, grouping, material, fetch=fetch)
+
+    def _material(self, job: Job, grouping: Grouping, *, fetch: bool) -> Region:
+        """Before the grouping's own negative is taken away."""
+        fetch_part = fetch and grouping.parts == 1
         parts = [self._cut(job, group, fetch=fetch_part) for group in grouping.groups]
-        parts += [self._region(job, carved, fetch=fetch_part) for carved in grouping.carved]
-        material = shaping.union(job, self.grid, *parts, fetch=fetch_material) if parts[1:] else parts[0]
+        parts += [
+            self._carved(job, inner, self._material(job, inner, fetch=False), fetch=fetch_part)
+            for inner in grouping.carved
+        ]
+        return shaping.union(job, self.grid, *parts, fetch=fetch) if parts[1:] else parts[0]
+
+    def _carved(self, job: Job, grouping: Grouping, material: Region, *, fetch: bool) -> Region:
         if grouping.negative is None:
             return material
         return shaping.difference(job, self.grid, material, self._region(job, grouping.negative), fetch=fetch)
@@ -140,9 +159,11 @@ class ModelCut:
         if job.counts.pop("misdirected", 0):
             with job.timed("shells"):
                 self.directions += [directions_of(mesh, job.cancel) for mesh in group]
-        if outlines.bridging is None:
-            return region
-        return region.flagged_as(Region(region.rings, outlines.bridging.fallbacks))
+        return region
+
+
+def _material_groups(grouping: Grouping) -> list[Group]:
+    return [*grouping.groups, *(group for inner in grouping.carved for group in _material_groups(inner))]
 
 
 def _bounds(meshes: Sequence[Mesh], turn: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -50,4 +50,5 @@ def _both(first: Fallback, second: Fallback) -> Fallback:
         np.concatenate([first.bridges, second.bridges]),
         first.open_chains + second.open_chains,
         np.concatenate([first.mesh_edges, second.mesh_edges]),
+        (*first.inner_chains, *(len(first.open_chains) + number for number in second.inner_chains)),
     )

@@ -11,9 +11,7 @@ from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.measures import sums_by
 from gpu_pipeline.surface.shells import Shells
 from gpu_pipeline.surface.topology import Topology
-
-# Uneven, so that a ray from the point is unlikely to meet an edge of a symmetric model.
-_CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
+from gpu_pipeline.surface.winding import CORNER_WEIGHTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
     if is_double.any() and not is_double.all():
         # A cavity and an insert that fills it look the same, and are right as they are.
         firsts = np.unique(bodies[is_double])
-        places = _CORNER_WEIGHTS @ mesh.vertices[mesh.faces[firsts]]
+        places = CORNER_WEIGHTS @ mesh.vertices[mesh.faces[firsts]]
         is_held = Shells(Arrays(mesh.vertices, mesh.faces[~is_double]), cancel).hold(places)
         is_double &= ~np.isin(bodies, firsts[is_held])
     if not is_double.any():

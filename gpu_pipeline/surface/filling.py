@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Arrays, Triangles
+from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import cone_volumes, sums_by
-from gpu_pipeline.surface.walls import inner_walls
 
 # Of a rim's radius.
 _FLAT_RIM = 0.05
@@ -27,44 +27,54 @@ class Filling:
     patch_faces: int
     wall_faces: int
     """Taken out: inner walls, fins and second copies."""
-    sheets: int
-    """Taken out."""
+    sheets: Array
+    """(n, 3): where stray sheets were taken out. The rest are the places of the other choices that were made."""
+    joined: Array
+    """Between two matching rims."""
+    capped: Array
+    """Likewise."""
+    backs: Array
+    """Of bosses."""
 
 
 @np.errstate(all="ignore")
 def filled(triangles: Triangles, cancel: CancelToken) -> Filling:
-    holes = Holes(triangles, cancel)
-    if (is_wall := inner_walls(holes, cancel)).any():
-        holes = Holes(Arrays(holes.vertices, holes.edges.faces[~is_wall]), cancel)
-    rims = holes.rims
+    faults = faults_of(triangles, cancel)
+    holes, rims = faults.holes, faults.holes.rims
     is_warped = holes.any_rim(rims.warps > _FLAT_RIM * rims.radii)
     # A flat patch on the rim of a wall either cancels that or closes a solid. Any other could cut into one.
     is_patched = holes.can_be_patched & ~holes.is_of_flipped & ~(holes.is_of_wall & is_warped)
     patches, patched = holes.patches(np.flatnonzero(is_patched))
-    is_sheet = _stray_sheets(holes, is_warped, patches, patched)
+    is_sheet = _stray_sheets(holes, faults.is_back, is_warped, patches, patched)
 
     own = holes.edges.faces[~is_sheet[holes.part_of_face] & ~holes.edges.collapsed]
     kept = ~is_sheet[holes.part_of_hole[patched]] & (patches != np.roll(patches, 1, axis=1)).all(axis=1)
     patches, patched = patches[kept], patched[kept]
     cancelled, cancels = _back_to_back(own, patches, cancel)
     is_filled = np.isin(holes.hole_of_rim, np.delete(patched, cancels))
+    centres = holes.centres
+    sheets, firsts = np.unique(holes.part_of_hole, return_index=True)
+    capped = faults.twins.capped
     return Filling(
         np.concatenate([np.delete(own, cancelled, axis=0), np.delete(patches, cancels, axis=0)]),
         holes=int(np.count_nonzero(is_filled & rims.is_open)),
         patch_faces=len(patches) - len(cancels),
-        wall_faces=int(is_wall.sum()) + len(cancelled),
-        sheets=int(is_sheet.sum()),
+        wall_faces=int(faults.is_wall.sum()) + len(cancelled),
+        sheets=centres[firsts[is_sheet[sheets]]],
+        joined=rims.centres[faults.twins.joined].mean(axis=0),
+        capped=rims.centres[capped[:, is_filled[capped].all(axis=0)]].mean(axis=0),
+        backs=centres[faults.is_back],
     )
 
 
-def _stray_sheets(holes: Holes, is_warped: Array, patches: Array, patched: Array) -> Array:
+def _stray_sheets(holes: Holes, is_back: Array, is_warped: Array, patches: Array, patched: Array) -> Array:
     """By part: whether a patch would make nothing of it, or invent a body, or carve a cavity.
 
-    A part is in doubt if a hole is large beside it. It is closed if it is a band, like a short pipe, or a
+    A part is in doubt if a hole is large beside it, and not a hidden back. It is closed if it is a band, like a short pipe, or a
     dish with a flat rim that faces as the solids do, or nearly all of the model.
     """
     count, faces, part_of_face = holes.part_count, holes.edges.faces, holes.part_of_face
-    is_large = holes.can_be_patched & ~holes.is_small & ~holes.is_of_flipped
+    is_large = holes.can_be_patched & ~holes.is_small & ~holes.is_of_flipped & ~is_back
     large_rims = np.bincount(holes.part_of_hole, is_large * holes.rim_counts, count)
     if not (in_doubt := large_rims > 0).any():
         return in_doubt

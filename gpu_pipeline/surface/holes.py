@@ -1,18 +1,20 @@
 """Sorts a mesh's rims into holes, and judges each: is it a gap in a solid, or the edge of a sheet?"""
 
+from __future__ import annotations
+
 from functools import cached_property
 
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, ranges
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.model.mesh import Arrays, Triangles
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
-from gpu_pipeline.surface.patches import MOST_FOR_LEAST_AREA, MOST_SPLICED, least_area, patch
+from gpu_pipeline.surface.patches import MOST_FOR_LEAST_AREA, MOST_SPLICED, band, least_area, patch
 from gpu_pipeline.surface.rim_pairs import across_cracks, one_inside_another
-from gpu_pipeline.surface.rims import Rims
+from gpu_pipeline.surface.rims import Rims, unit
 from gpu_pipeline.surface.topology import Topology
 
 # The largest patch, as a share of the rest of its shell. A dome has a half, and half a long pipe 0.64.
@@ -22,16 +24,18 @@ _MOST_PATCH_SHARE = 0.6
 class Holes:
     """A hole has one rim, or several that one patch would join. A part is what edges and holes connect."""
 
-    def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
-        self._cancel = cancel
-        self.topology = topology = Topology(triangles, cancel)
-        self.vertices, self.edges = topology.vertices, topology.edges
-        self.rims = rims = Rims(self.vertices, self.edges, cancel)
-        self._cracks, nested = (
-            find(rims, cancel) if len(rims) > 1 else np.empty((2, 0), np.int64)
-            for find in (across_cracks, one_inside_another)
+    def __init__(
+        self, topology: Topology, rims: Rims, cracks: Array, nested: Array, bands: Array, cancel: CancelToken
+    ) -> None:
+        """The three arrays are (2, n) pairs of rims."""
+        self.topology, self.vertices, self.edges, self.rims = (
+            topology,
+            topology.vertices,
+            topology.edges,
+            rims,
         )
-        one, other = np.hstack([self._cracks, nested])
+        self._cracks, self._nested, self.bands, self._cancel = cracks, nested, bands, cancel
+        one, other = np.hstack([cracks, nested, bands])
         self.hole_of_rim, self.count = renumbered(components(len(rims), one, other, cancel))
         self.hole_of_side = self.hole_of_rim[rims.rim_of_side]
         self.rim_counts = np.bincount(self.hole_of_rim, minlength=self.count)
@@ -41,6 +45,27 @@ class Holes:
 
         self.first_faces = rims.sides[rims.offsets[self._first_rims]] // 3
         """By hole: one of the faces along it."""
+
+    @staticmethod
+    def of(triangles: Triangles, cancel: CancelToken) -> Holes:
+        topology, none = Topology(triangles, cancel), np.empty((2, 0), np.int64)
+        rims = Rims(topology.vertices, topology.edges, cancel)
+        if len(rims) < 2:
+            return Holes(topology, rims, none, none, none, cancel)
+        cracks, nested = across_cracks(rims, topology, cancel), one_inside_another(rims, cancel)
+        return Holes(topology, rims, cracks, nested, none, cancel)
+
+    def without(self, is_dropped: Array) -> Holes:
+        """Those faces are collapsed, so that the others keep their numbers."""
+        faces = self.topology.exact.faces
+        return Holes.of(
+            Arrays(self.vertices, np.where(is_dropped[:, None], faces[:, :1], faces)), self._cancel
+        )
+
+    def with_bands(self, bands: Array) -> Holes:
+        """Each of these pairs of rims becomes a hole of its own."""
+        nested = self._nested[:, ~np.isin(self._nested, bands).any(axis=0)]
+        return Holes(self.topology, self.rims, self._cracks, nested, bands, self._cancel)
 
     def face_links(self) -> Array:
         """(2, n): pairs that connect all the faces along each hole."""
@@ -85,8 +110,25 @@ class Holes:
     @cached_property
     def can_be_patched(self) -> Array:
         """All but a web of cracks among very many pieces."""
-        is_crack = self.any_rim(np.isin(np.arange(len(self.rims)), self._cracks))
-        return ~is_crack | (self.rim_counts <= MOST_SPLICED)
+        return ~self.is_crack | (self.rim_counts <= MOST_SPLICED)
+
+    @cached_property
+    def is_crack(self) -> Array:
+        return np.isin(np.arange(self.count), self.hole_of_rim[self._cracks])
+
+    @cached_property
+    def is_band(self) -> Array:
+        return np.isin(np.arange(self.count), self.hole_of_rim[self.bands])
+
+    @property
+    def centres(self) -> Array:
+        """Of each one's first rim."""
+        return self.rims.centres[self._first_rims]
+
+    @cached_property
+    def normals(self) -> Array:
+        """The way that each one's patch faces on the whole."""
+        return unit(self._summed(self.rims.area_vectors))
 
     @cached_property
     def is_in_solid(self) -> Array:
@@ -95,12 +137,12 @@ class Holes:
 
     @cached_property
     def is_small(self) -> Array:
-        """Whether each one's patch is small beside the rest of its shell."""
+        """Whether each one's patch is small beside the rest of its shell. A band of any size counts as that."""
         if self.count == 0:
             return np.empty(0, bool)
         most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
         least = np.linalg.norm(self._summed(self.rims.area_vectors), axis=1)
-        found = self.can_be_patched & (self._summed(self.rims.fan_areas) <= most)
+        found = self.is_band | (self.can_be_patched & (self._summed(self.rims.fan_areas) <= most))
         unsure = np.flatnonzero(self.can_be_patched & ~found & (least <= most))
         triangles, holes = self.patches(unsure)
         found[unsure] = (sums_by(holes, face_areas(self.vertices, triangles), self.count) <= most)[unsure]
@@ -133,6 +175,13 @@ class Holes:
             (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))
         )
 
+    @cached_property
+    def closed(self) -> tuple[Array, Array]:
+        """The faces with all the patches that can be made, and for each of those a face of its own part."""
+        patches, patched = self.patches(np.flatnonzero(self.can_be_patched))
+        faces = self.edges.faces
+        return np.concatenate([faces, patches]), np.append(np.arange(len(faces)), self.first_faces[patched])
+
     def patches(self, holes: Array) -> tuple[Array, Array]:
         """The triangles that close these, and the hole of each."""
         rims, firsts = self.rims, self._first_rims[holes]
@@ -146,7 +195,10 @@ class Holes:
         for hole in holes[sizes > MOST_FOR_LEAST_AREA].tolist():
             own = self._rims_by_hole[self._rim_offsets[hole] : self._rim_offsets[hole + 1]]
             corners = [rims.corners[rims.rows(rim)][::-1] for rim in own]
-            triangles.append(patch(self.vertices, corners, self._taken, self._cancel))
+            if self.is_band[hole]:
+                triangles.append(band(self.vertices, *corners))
+            else:
+                triangles.append(patch(self.vertices, corners, self._taken, self._cancel))
             owners.append(np.full(len(triangles[-1]), hole))
         return np.concatenate(triangles), np.concatenate(owners)
 
@@ -158,6 +210,13 @@ class Holes:
         a, b, c = on_rim.take(self.edges.faces.T)
         faces = self.edges.faces[a & b | b & c | c & a]
         return np.unique(edge_keys(faces, np.roll(faces, 1, axis=1)))
+
+    @cached_property
+    def edges_between_rims(self) -> Array:
+        """(2, n): the ends of the same edges, each both ways, with the first row rising."""
+        ends = np.stack([self._taken >> np.uint64(32), self._taken & np.uint64(0xFFFFFFFF)]).astype(np.int64)
+        ends = np.hstack([ends, ends[::-1]])
+        return ends[:, np.argsort(ends[0])]
 
     def _summed(self, by_rim: Array) -> Array:
         return sums_by(self.hole_of_rim, by_rim, self.count)

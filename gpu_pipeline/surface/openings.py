@@ -7,9 +7,8 @@ import numpy as np
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.edges import edge_keys
+from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, components, gathered
-from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.walls import inner_walls
 from gpu_pipeline.surface.watertight import is_watertight
 
 LOOSE = -1
@@ -21,15 +20,20 @@ class Openings:
     """(n, 2, 3): the unbalanced sides, as their faces run them. Every open end of a layer lies on one."""
     gaps: Array
     """By side, rising: a number for its hole or seam, or LOOSE if its ends must find partners by distance."""
+    mouths: Array
+    """By side: 1 or -1 for the two rims of a missing band, and 0 elsewhere."""
     parts: Array
     """By side."""
     part_of_face: Array
     is_wall: Array
-    """By face: whether it is of an inner wall or a fin."""
+    """By face: whether it is of an inner wall or a fin. Those are the last part, and their sides are loose."""
     is_solid: Array
     """By part: whether it has no edge of a sheet."""
     outward: int
     """The winding number inside the greater part of the mesh: 1, or -1 if that is inside out."""
+    patches: Array
+    """(n, 3, 3): the triangles of bands and of the backs of bosses, from which a straight bridge could stray."""
+    patch_gaps: Array
 
 
 def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
@@ -45,7 +49,8 @@ def is_known_to_be_open(mesh: Mesh) -> bool:
 
 @np.errstate(all="ignore")
 def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
-    holes = Holes(mesh, cancel)
+    faults = faults_of(mesh, cancel)
+    holes, walls = faults.holes, faults.walls
     exact = holes.topology.exact
     sides = exact.unbalanced
     # A side is on a rim, or else on a seam: an edge that is open only by round-off, and a gap of its own.
@@ -54,26 +59,42 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         return_inverse=True,
     )
     gap_of_edge = holes.count + np.arange(len(keys))
-    is_bridged = holes.is_in_solid & ~holes.is_of_flipped
+    is_in_solid = holes.is_in_solid | faults.is_back
+    is_bridged = is_in_solid & ~holes.is_of_flipped
     gap_of_edge[edge_of_side[len(sides) :]] = np.where(is_bridged, np.arange(holes.count), LOOSE)[
         holes.hole_of_side
     ]
     gaps = gap_of_edge[edge_of_side[: len(sides)]]
+    mouth_of_rim, mouth_of_edge = np.zeros(len(holes.rims), np.int8), np.zeros(len(keys), np.int8)
+    mouth_of_rim[holes.bands] = [[1], [-1]]
+    mouth_of_edge[edge_of_side[len(sides) :]] = mouth_of_rim[holes.rims.rim_of_side]
+    mouths = mouth_of_edge[edge_of_side[: len(sides)]]
     order = np.argsort(gaps, kind="stable")
-    sides, gaps = sides[order], gaps[order]
+    sides, gaps, mouths = sides[order], gaps[order], mouths[order]
 
     # A sliver that welding flattens can leave the sides of one seam in different parts.
     parts = holes.part_of_face[sides // 3]
     shares_gap = np.flatnonzero((gaps[1:] == gaps[:-1]) & (gaps[1:] != LOOSE))
     merged = components(holes.part_count, parts[shares_gap], parts[shares_gap + 1], cancel)
-    is_solid = np.ones(holes.part_count, bool)
-    is_solid[merged[holes.part_of_hole[~holes.is_in_solid]]] = False
+    is_solid = np.append(np.ones(holes.part_count, bool), False)
+    is_solid[merged[holes.part_of_hole[~is_in_solid]]] = False
+    part_of_face = gathered(merged, holes.part_of_face)
+    part_of_face[faults.is_wall] = holes.part_count
+    # A patch closes the cut only where the corners of its rims are the cut's own, and not welded to others.
+    is_welded = (exact.ends(sides) != holes.edges.ends(sides)).any(axis=1)
+    patches, patched = holes.patches(
+        np.setdiff1d(np.flatnonzero(holes.is_band | faults.is_back), gaps[is_welded])
+    )
+    before = len(walls.unbalanced), 0
     return Openings(
-        mesh.vertices[exact.ends(sides)],
-        gaps,
-        merged[parts],
-        gathered(merged, holes.part_of_face),
-        inner_walls(holes, cancel),
+        mesh.vertices[np.concatenate([walls.ends(walls.unbalanced), exact.ends(sides)])],
+        np.pad(gaps, before, constant_values=LOOSE),
+        np.pad(mouths, before),
+        np.pad(merged[parts], before, constant_values=holes.part_count),
+        part_of_face,
+        faults.is_wall,
         is_solid,
         -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
+        mesh.vertices[patches],
+        patched,
     )

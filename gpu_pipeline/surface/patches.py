@@ -73,10 +73,57 @@ def patch(vertices: Array, loops: Sequence[Array], taken: Array, cancel: CancelT
     return np.concatenate([ears, least_area(vertices, rest[None], taken, cancel)[0]])
 
 
+def band(vertices: Array, one: Array, other: Array) -> Array:
+    """Joins two loops of much the same shape, which run as the patch's edges will.
+
+    Both are walked round together. Each side makes a triangle with the corner that the other walk has reached,
+    which is that triangle's last.
+    """
+    import shapely  # Slow to import, and few meshes need it.
+
+    outline, others = superposed(vertices[one].astype(float), vertices[other].astype(float))
+    other, others = other[::-1], others[::-1]
+    first = np.linalg.norm(others - outline[0], axis=1).argmin()
+    other, others = np.roll(other, -first), np.roll(others, -first, axis=0)
+    outline = np.concatenate([outline, outline[:1]])
+    walked = np.append(0, np.cumsum(np.linalg.norm(np.diff(outline, axis=0), axis=1)))
+    length = walked[-1]
+    beside = shapely.line_locate_point(shapely.linestrings(outline), shapely.points(others))
+    beside = np.unwrap(np.append(0, beside), period=length)[1:]
+    beside = np.maximum.accumulate(np.append(beside, beside[0] + length))
+    middles = np.concatenate([walked[1:] + walked[:-1], beside[1:] + beside[:-1]])
+    is_own = np.argsort(middles, kind="stable") < len(one)
+    here, there = np.cumsum(is_own) - is_own, np.cumsum(~is_own) - ~is_own
+    a, next_a = one.take([here, here + 1], mode="wrap")
+    b, next_b = other.take([there, there + 1], mode="wrap")
+    return np.where(is_own, [a, next_a, b], [next_b, b, a]).T
+
+
+def superposed(one: Array, other: Array) -> tuple[Array, Array]:
+    """The points of two loops that run opposite ways, seen along their axis, with one centre and one area."""
+    one, other = one - centroid(one), other - centroid(other)
+    own, others = (_fan(loop).sum(axis=0) for loop in (one, other))
+    axes = plane_axes(unit(unit(own) - unit(others)))
+    return one @ axes, other @ axes * np.sqrt(np.linalg.norm(own) / np.linalg.norm(others))
+
+
+def centroid(loop: Array) -> Array:
+    """Of the area within it, which a zigzag hardly moves."""
+    arms = loop - loop.mean(axis=0)
+    fan = _fan(arms)
+    weights = fan @ fan.sum(axis=0)
+    return loop.mean(axis=0) + weights @ (arms + np.roll(arms, -1, axis=0)) / (3 * weights.sum())
+
+
+def _fan(loop: Array) -> Array:
+    """Twice the area vector of each side's triangle with the origin."""
+    return np.cross(loop, np.roll(loop, -1, axis=0))
+
+
 def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:
     """As a polygon with holes, if there is a direction from which the loops do not cross."""
     rings = [vertices[loop].astype(float) - vertices[loops[0][0]] for loop in loops]
-    normals = [np.cross(ring, np.roll(ring, -1, axis=0)).sum(axis=0) for ring in rings]
+    normals = [_fan(ring).sum(axis=0) for ring in rings]
     normal = max(normals, key=np.linalg.norm)
     if not normal.any():
         return None

@@ -8,7 +8,9 @@ from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, range
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.measures import face_areas, sums_by
 from gpu_pipeline.surface.rims import Rims, unit
+from gpu_pipeline.surface.topology import Topology
 
 # A crack is narrower than this share of the width of what its lip goes round.
 _CRACK_PER_WIDTH = 1 / 20
@@ -22,7 +24,7 @@ _FLAT, _NEARLY_FLAT = 1e-3, 0.25
 _OPPOSITE, _STEEP = -0.7, 0.7
 
 
-def across_cracks(rims: Rims, cancel: CancelToken) -> Array:
+def across_cracks(rims: Rims, topology: Topology, cancel: CancelToken) -> Array:
     """(2, n): pairs of rims, the first of which has others running back close beside most of it."""
     from scipy.spatial import KDTree  # Slow to import, and few meshes need it.
 
@@ -31,6 +33,7 @@ def across_cracks(rims: Rims, cancel: CancelToken) -> Array:
     samples = np.flatnonzero((np.arange(len(rim_of)) - rims.offsets[rim_of]) % strides[rim_of] == 0)
     widest = _CRACK_PER_WIDTH * 2 * rims.fan_areas / rims.lengths
     tree, beside = KDTree(middles), np.empty(len(samples), np.int64)
+    is_behind = np.empty(len(samples), bool)
     for rows in chunks(len(samples), _ROWS_PER_QUERY):
         cancel.raise_if_cancelled()
         own = samples[rows, None]
@@ -38,10 +41,19 @@ def across_cracks(rims: Rims, cancel: CancelToken) -> Array:
         away, steps = middles[own] - rims.points[near], rims.steps[near]
         along = ((away * steps).sum(axis=2) / rims.side_lengths[near] ** 2).clip(0, 1)
         gaps = np.linalg.norm(away - along[..., None] * steps, axis=2)
-        gaps[(rim_of[near] == rim_of[own]) | ((steps * rims.steps[own]).sum(axis=2) >= 0)] = np.inf
+        runs_back = (unit(steps) * unit(rims.steps[own])).sum(axis=2) < _OPPOSITE
+        gaps[(rim_of[near] == rim_of[own]) | ~runs_back] = np.inf
         nearest = near[np.arange(len(near)), gaps.argmin(axis=1)]
         beside[rows] = np.where(gaps.min(axis=1) <= widest[rim_of[own[:, 0]]], rim_of[nearest], -1)
+        across = unit(along[..., None] * steps - away)[np.arange(len(near)), gaps.argmin(axis=1)]
+        is_behind[rows] = (across * rims.onwards[own[:, 0]]).sum(axis=1) < _OPPOSITE
     sampled, found = rim_of[samples], beside >= 0
+    if (found & is_behind).any():
+        # The edge of a thin coin is a narrow band too, but of faces: it is all that lies between its rims.
+        bodies = topology.edges.bodies()
+        areas = sums_by(bodies, face_areas(topology.vertices, topology.edges.faces), len(bodies))
+        body = bodies[rims.sides[rims.offsets[:-1]] // 3]
+        found &= ~(is_behind & (body[sampled] == body[beside]) & (areas[body] < rims.fan_areas)[sampled])
     is_lip = np.bincount(sampled, np.where(found, 1, -1), len(rims)) > 0
     return np.stack([sampled, beside])[:, found & is_lip[sampled]]
 

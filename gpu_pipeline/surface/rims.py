@@ -75,6 +75,11 @@ class Rims:
         """By side."""
         return _face_normals(self._vertices, self._faces, self.sides)
 
+    @cached_property
+    def onwards(self) -> Array:
+        """By side: the way in which its face would run on into the hole."""
+        return unit(np.cross(self.steps, self.face_normals))
+
 
 def unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.finfo(float).tiny)

@@ -50,14 +50,13 @@ class Shells:
 
     def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
         self._cancel = cancel
-        holes = Holes(triangles, cancel)
+        holes = Holes.of(triangles, cancel)
         self._vertices, faces = holes.vertices, holes.edges.faces
         one, other = np.hstack([holes.edges.twin_links() // 3, holes.face_links()])
         self.of_face, self.count = renumbered(components(len(faces), one, other, cancel))
         shell_of_hole = self.of_face[holes.first_faces]
-        patches, patched = holes.patches(np.flatnonzero(holes.can_be_patched))
-        self._faces = np.concatenate([faces, patches])
-        self._shells = np.append(self.of_face, shell_of_hole[patched])
+        self._faces, origins = holes.closed
+        self._shells = self.of_face[origins]
         self._face_areas = face_areas(self._vertices, self._faces)
         self._areas = sums_by(self._shells, self._face_areas, self.count)
         tips = np.zeros((self.count, 3))

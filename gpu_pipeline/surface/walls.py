@@ -1,84 +1,238 @@
 """Finds the inner walls and fins that leave a face too many on some edges.
 
-Where a wall meets the skin of a solid, three sheets share an edge, and nothing there says which is the
-wall. Walls that cross each other must go together or not at all. So the choice is an integer program:
-remove the least area that balances the edges on the rims of walls, and leaves all other edges as they are.
+A sheet is a stretch of surface between such edges, its seams. Nothing on a seam says which of its sheets is
+the wall, and walls that cross each other must go together or not at all. So the choice is an integer program:
+remove sheets that balance the seams on the rims of walls, and leave all other seams as they are.
+
+Of those choices, the one that keeps the most volume is taken. It takes nothing from the skin: the winding
+numbers that a choice may give two cells on either side of a sheet differ by 0 or 1, so the greater of any two
+choices, cell by cell, is a choice too. The best is thus nowhere below the skin alone. It would also fill every
+cavity, so those that show themselves as such are kept beforehand. And it keeps walls that happen to enclose a
+cell of material a second time, so those are removed afterwards.
 """
+
+from functools import cached_property
 
 import numpy as np
 
-from gpu_pipeline.arrays.threads import column_bounds
+from gpu_pipeline.arrays.ragged import first_greatest, offsets_of, owners_of, ranges, run_offsets
 from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.surface.edges import next_side
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import cone_volumes, sums_by
+from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
 # Times the area of a circle with the same length of outline. A sheet with more bulges like a body.
 _MOST_AREA = 3
-_VOLUME_COST = 0.3
-_MOST_SHEETS, _MOST_BRANCHES = 20_000, 100
+_MOST_BRANCHES = 100
+# A seam with more sheets is not searched for the two that continue each other.
+_MOST_ON_SEAM = 32
+# So many sheets do not all face into one cell by chance.
+_FEWEST_ROUND_VOID = 20
+# Of the size of the sheets that are linked.
+_PROBE_DEPTH = 1e-5
+_VIEWS = unit(np.random.default_rng(0).normal(size=(12, 3)))
 
 
 def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
     """A mask over the faces."""
-    edges = holes.edges
     if not holes.is_of_wall.any():
-        return np.zeros(len(edges.faces), bool)
-    from scipy.optimize import LinearConstraint, milp  # Slow to import, and few meshes need it.
-    from scipy.sparse import coo_array, eye_array, hstack
-
-    sides, regions = edges.odd_sides, edges.regions
-    starts, stops = edges.ends(sides).T
-    lengths = np.linalg.norm(holes.vertices[stops].astype(float) - holes.vertices[starts], axis=1)
-    sheets, sheet_of_side = np.unique(regions[sides // 3], return_inverse=True)
-    areas = sums_by(regions, holes.face_areas, len(regions))[sheets]
-    could_be_wall = areas <= _MOST_AREA * np.bincount(sheet_of_side, lengths) ** 2 / (4 * np.pi)
-
-    crowded = (edges.uses_at(sides) > 2) & could_be_wall[sheet_of_side]
-    seams, firsts, seam_of_side = np.unique(
-        edges.edge_of_side[sides[crowded]], return_index=True, return_inverse=True
-    )
-    signs, sheet_of_side = np.sign(stops - starts)[crowded], sheet_of_side[crowded]
-    on_wall_rim = holes.rims.sides[holes.is_of_wall[holes.hole_of_side]]
-    on_wall_rim = on_wall_rim[np.isin(edges.edge_of_side[on_wall_rim], seams)]
-    excess = np.bincount(
-        np.searchsorted(seams, edges.edge_of_side[on_wall_rim]),
-        np.sign(np.diff(edges.ends(on_wall_rim)).ravel()),
-        len(seams),
-    )
-
-    # Only the sheets that are linked to such an edge, by way of others, can matter.
-    groups = components(len(sheets) + len(seams), sheet_of_side, len(sheets) + seam_of_side, cancel)
-    matters = np.isin(groups, groups[len(sheets) :][excess != 0])
-    columns, rows = np.flatnonzero(matters[: len(sheets)]), np.flatnonzero(matters[len(sheets) :])
-    if not 0 < len(columns) <= _MOST_SHEETS:
-        return np.zeros(len(edges.faces), bool)
-    removes = coo_array((signs, (seam_of_side, sheet_of_side)), (len(seams), len(sheets))).tocsr()
-    slack = eye_array(len(rows))
-    # What is left over, either way, costs its length. All the area together costs a typical edge.
-    tolls = lengths[crowded][firsts[rows]]
-    sizes = (areas + _volume_costs(holes)[sheets])[columns]
-    costs = sizes / sizes.sum() * np.median(tolls)
-    solved = milp(
-        np.concatenate([costs, tolls, tolls]) / np.median(tolls) * len(columns),
-        constraints=LinearConstraint(
-            hstack([removes[rows][:, columns], slack, -slack]), excess[rows], excess[rows]
-        ),
-        integrality=np.arange(len(columns) + 2 * len(rows)) < len(columns),
-        bounds=(0, np.append(np.ones(len(columns)), np.full(2 * len(rows), np.inf))),
-        options={"node_limit": _MOST_BRANCHES},
-    )
-    chosen = [] if solved.x is None else columns[solved.x[: len(columns)] > 0.5]
-    return np.isin(regions, sheets[chosen])
+        return np.zeros(len(holes.edges.faces), bool)
+    sheets = _Sheets(holes, cancel)
+    is_free = sheets.could_be_wall & ~sheets.bound_voids()
+    costs = np.where(sheets.is_fin, -sheets.areas, sheets.signs * sheets.volumes / sheets.reaches)
+    is_wall = sheets.cheapest(is_free, costs, sheets.excess)
+    is_buried = sheets.buried(is_free & ~is_wall, is_wall)
+    is_wall |= sheets.cheapest(is_buried, -sheets.areas, np.zeros_like(sheets.excess))
+    return sheets.of_faces(is_wall)
 
 
-def _volume_costs(holes: Holes) -> Array:
-    """By region: a little for its volume, so that of two like sheets the inner one goes.
+class _Sheets:
+    """Those that are linked, by way of others, to a seam on the rim of a wall. Linked sheets form a group."""
 
-    A cone to the middle has at most a third of its area times the radius, so no sheet's cost is negative.
-    """
-    faces, regions = holes.edges.faces, holes.edges.regions
-    low, high = column_bounds(holes.vertices).astype(float)
-    cones = cone_volumes(holes.vertices, faces, (low + high)[None] / 2, np.zeros(len(faces), np.int8))
-    radius = np.linalg.norm(high - low) / 2
-    return _VOLUME_COST * np.sign(cones.sum()) * sums_by(regions, cones, len(regions)) / radius
+    def __init__(self, holes: Holes, cancel: CancelToken) -> None:
+        self._holes, self._cancel, edges = holes, cancel, holes.edges
+        sides = edges.odd_sides[edges.uses_at(edges.odd_sides) > 2]
+        rims = holes.rims
+        is_of_wall = holes.is_of_wall[holes.hole_of_side] | ~rims.is_open[rims.rim_of_side]
+        on_wall_rim = rims.sides[is_of_wall & (edges.uses_at(rims.sides) > 2)]
+        count, regions = len(edges.faces), edges.regions
+        seam_faces = edges.edge_of_side[sides] // 3
+        groups = components(count, regions[sides // 3], regions[seam_faces], cancel)[regions]
+        matters = np.isin(groups, groups[on_wall_rim // 3])
+
+        self._faces = np.flatnonzero(matters)
+        _, firsts, self._sheet_of_face = np.unique(
+            regions[self._faces], return_index=True, return_inverse=True
+        )
+        self.count = len(firsts)
+        self._groups = np.unique(groups[self._faces[firsts]], return_inverse=True)[1]
+        sides = sides[matters[sides // 3]]
+        self._sides = sides = sides[np.argsort(edges.edge_of_side[sides], kind="stable")]
+        self._sheet_of_side = self._sheets_at(sides)
+        seams, self._seam_of_side = np.unique(edges.edge_of_side[sides], return_inverse=True)
+        self._ways = np.sign(np.diff(edges.ends(sides)).ravel())
+        self._seam_lengths = self._lengths(seams)
+        self.excess = np.bincount(
+            np.searchsorted(seams, edges.edge_of_side[on_wall_rim]),
+            np.sign(np.diff(edges.ends(on_wall_rim)).ravel()),
+            len(seams),
+        )
+        """By seam: the sides to be removed from it, each counted by its direction."""
+        self._measure()
+
+    def _measure(self) -> None:
+        edges, group_of_face = self._holes.edges, self._groups[self._sheet_of_face]
+        corners = self._holes.vertices[edges.faces[self._faces]].astype(float)
+        self._centres = CORNER_WEIGHTS @ corners
+        self._area_vectors = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+        self.areas = self._summed(self._holes.face_areas[self._faces])
+        sizes = np.bincount(group_of_face)
+        middles = sums_by(group_of_face, self._centres, len(sizes)) / sizes[:, None]
+        arms, reaches = self._centres - middles[group_of_face], np.zeros(len(sizes))
+        np.maximum.at(reaches, group_of_face, np.linalg.norm(arms, axis=1))
+        self.reaches = np.maximum(reaches[self._groups], np.finfo(float).tiny)
+        self.volumes = self._summed((arms * self._area_vectors).sum(axis=1) / 3)
+        """Of the cones to the middle of the group. Over the reach, each is at most a third of the area."""
+        outline = edges.odd_sides[np.isin(edges.odd_sides // 3, self._faces)]
+        lengths = np.bincount(self._sheets_at(outline), self._lengths(outline), self.count)
+        self.could_be_wall = self.areas <= _MOST_AREA * lengths**2 / (4 * np.pi)
+
+    @cached_property
+    def is_fin(self) -> Array:
+        """Whether each hangs from one straight seam. It then encloses nothing, whatever its cone says."""
+        steps = sums_by(self._sheet_of_side, self._steps(self._sides), self.count)
+        lengths = np.bincount(self._sheet_of_side, self._seam_lengths[self._seam_of_side], self.count)
+        return np.linalg.norm(steps, axis=1) > 0.999 * lengths
+
+    @cached_property
+    def signs(self) -> Array:
+        """By sheet: -1 if its group is a cavity or inside out, and else 1.
+
+        Seen from all round, most of the nearest faces then turn their backs.
+        """
+        group_of_face = self._groups[self._sheet_of_face]
+        order = np.argsort(group_of_face, kind="stable")
+        facing = self._area_vectors * ~self.is_fin[self._sheet_of_face, None]
+        votes = sum(
+            np.sign(facing[order[first_greatest(group_of_face[order], self._centres[order] @ view)]] @ view)
+            for view in (*_VIEWS, *-_VIEWS)
+        )
+        return np.where(votes < -1.4 * len(_VIEWS), -1, 1)[self._groups]
+
+    def bound_voids(self) -> Array:
+        """Whether each is of a closed surface that takes volume away, and is no accident of the walls.
+
+        That is one sheet, or sheets that continue each other at every seam, or very many round one cell.
+        """
+        own = np.arange(self.count)
+        is_whole = self._are_closed(own)
+        straight, round_cell = (
+            components(self.count, *self._sheet_of_side[links], self._cancel)
+            for links in self._links(is_whole)
+        )
+        is_large = np.bincount(round_cell, minlength=self.count)[round_cell] >= _FEWEST_ROUND_VOID
+        return self._are_voids(own) | self._are_voids(straight) | (self._are_voids(round_cell) & is_large)
+
+    def _links(self, is_whole: Array) -> tuple[Array, Array]:
+        """(2, n) rows of sides that agree: each with its straightest continuation, and with what it faces."""
+        rows = np.flatnonzero(~is_whole[self._sheet_of_side])
+        sides, offsets = self._sides[rows], run_offsets(self._seam_of_side[rows])
+        along = unit(self._steps(sides))
+        normals = unit(np.cross(along, self._steps(next_side(sides))))
+        inward = np.cross(normals, along)
+        seam = owners_of(offsets)
+        sizes = np.where(np.diff(offsets) <= _MOST_ON_SEAM, np.diff(offsets), 0)[seam]
+        one, other = owners_of(offsets_of(sizes)), ranges(offsets[seam], sizes)
+        one, other = one[one != other], other[one != other]
+        if len(one) == 0:
+            return np.empty((2, 0), np.int64), np.empty((2, 0), np.int64)
+        cosines, sines = ((inward[other] * axis[one]).sum(axis=1) for axis in (inward, normals))
+        agrees = self._ways[rows[one]] != self._ways[rows[other]]
+
+        best, least = first_greatest(one, -cosines), np.zeros(len(rows))
+        least[one[best]] = cosines[best]
+        rivals = np.bincount(one, cosines < least[one] + 1e-3, len(rows))
+        best = best[(rivals[one[best]] == 1) & (rivals[other[best]] == 1)]
+        best = best[cosines[best] < least[other[best]] + 1e-3]
+        faced = first_greatest(one, -(np.arctan2(sines, cosines) % (2 * np.pi)))
+        pairs = rows[np.stack([one, other])]
+        return pairs[:, best[agrees[best]]], pairs[:, faced[agrees[faced]]]
+
+    def _are_closed(self, surfaces: Array) -> Array:
+        """By sheet, for a number of a surface for each: whether that is balanced on every seam."""
+        keys = surfaces[self._sheet_of_side].astype(np.int64) << 32 | self._seam_of_side
+        keys, key_of_side = np.unique(keys, return_inverse=True)
+        return ~np.isin(surfaces, keys[np.bincount(key_of_side, self._ways) != 0] >> 32)
+
+    def _are_voids(self, surfaces: Array) -> Array:
+        volumes, areas = (
+            np.bincount(surfaces, one, self.count)[surfaces] for one in (self.volumes, self.areas)
+        )
+        # A wall with free ends is balanced too, but it faces one way.
+        facing = sums_by(surfaces[self._sheet_of_face], self._area_vectors, self.count)[surfaces]
+        is_round = np.linalg.norm(facing, axis=1) < areas / 2
+        return self._are_closed(surfaces) & is_round & (self.signs * volumes < 0)
+
+    def cheapest(self, is_free: Array, costs: Array, excess: Array) -> Array:
+        """Which of the free sheets to remove, so that the seams lose their excess and no more."""
+        chosen = np.zeros(self.count, bool)
+        if not costs[is_free].any():
+            return chosen
+        from scipy.optimize import LinearConstraint, milp  # Slow to import, and few meshes need it.
+        from scipy.sparse import coo_array, eye_array, hstack
+
+        self._cancel.raise_if_cancelled()
+        columns, rows = np.flatnonzero(is_free), np.unique(self._seam_of_side[is_free[self._sheet_of_side]])
+        removes = coo_array(
+            (self._ways, (self._seam_of_side, self._sheet_of_side)), (len(excess), self.count)
+        )
+        slack = eye_array(len(rows))
+        # What is left over, either way, costs its length. All the sheets together cost a typical seam.
+        tolls = self._seam_lengths[rows] / np.median(self._seam_lengths[rows])
+        solved = milp(
+            np.concatenate([costs[columns] / np.abs(costs[columns]).sum(), tolls, tolls]) * len(columns),
+            constraints=LinearConstraint(
+                hstack([removes.tocsr()[rows][:, columns], slack, -slack]), excess[rows], excess[rows]
+            ),
+            integrality=np.arange(len(columns) + 2 * len(rows)) < len(columns),
+            bounds=(0, np.append(np.ones(len(columns)), np.full(2 * len(rows), np.inf))),
+            options={"node_limit": _MOST_BRANCHES, "mip_rel_gap": 0},
+        )
+        if solved.x is not None:
+            chosen[columns] = solved.x[: len(columns)] > 0.5
+        return chosen
+
+    def buried(self, is_probed: Array, is_wall: Array) -> Array:
+        """Which of the probed sheets lie wholly within what the others enclose, once the walls are gone."""
+        if not is_probed.any():
+            return is_probed
+        faces, origins = self._holes.without(self.of_faces(is_wall)).closed
+        is_inward, is_bare = self.of_faces(self.signs < 0)[origins], ~is_probed
+        for sign in (1, -1):
+            rows = np.flatnonzero((is_probed & (self.signs == sign))[self._sheet_of_face])
+            rows = rows[self._area_vectors[rows].any(axis=1)]
+            depths = sign * _PROBE_DEPTH * self.reaches[self._sheet_of_face[rows], None]
+            probes = self._centres[rows] + depths * unit(self._area_vectors[rows])
+            found = windings(self._holes.vertices, faces[is_inward == (sign < 0)], probes, self._cancel)
+            is_bare[self._sheet_of_face[rows[sign * found <= 0]]] = True
+        return ~is_bare
+
+    def of_faces(self, by_sheet: Array) -> Array:
+        mask = np.zeros(len(self._holes.edges.faces), bool)
+        mask[self._faces] = by_sheet[self._sheet_of_face]
+        return mask
+
+    def _sheets_at(self, sides: Array) -> Array:
+        return self._sheet_of_face[np.searchsorted(self._faces, sides // 3)]
+
+    def _summed(self, by_face: Array) -> Array:
+        return sums_by(self._sheet_of_face, by_face, self.count)
+
+    def _steps(self, sides: Array) -> Array:
+        return np.diff(self._holes.vertices[self._holes.edges.ends(sides)].astype(float), axis=1)[:, 0]
+
+    def _lengths(self, sides: Array) -> Array:
+        return np.linalg.norm(self._steps(sides), axis=1)

@@ -1,5 +1,10 @@
 """The box for a row of the settings table."""
 
+from typing import Any
+
+from PySide6.QtGui import QValidator
+from PySide6.QtWidgets import QAbstractSpinBox
+
 from app.ui.widgets.inputs import Choice, NumberBox, Tick
 from gpu_pipeline import support
 
@@ -9,6 +14,37 @@ AUTOMATIC_ADAPTER: dict[str | None, str] = {None: "Automatic"}
 _LARGE = 1e6
 # How far a box stops short of a bound that is itself refused, in parts of its step.
 _BOUND_MARGIN = 1 / 50
+
+
+class _LimitBox(NumberBox):
+    """A limit from 0, or a word for no limit, which the box keeps as one step below 0.
+
+    The arrows do not leave the word: 0 is the strictest limit, so a step up would tighten it.
+    """
+
+    def stepEnabled(self) -> QAbstractSpinBox.StepEnabled:
+        return QAbstractSpinBox.StepEnabledFlag.StepNone if self.value() < 0 else super().stepEnabled()
+
+    def stepBy(self, steps: int) -> None:
+        self.interpretText()
+        if (value := self.value()) >= 0:
+            stepped = value + steps * self.singleStep()
+            self.setValue(self.minimum() if value == 0 > stepped else max(stepped, 0))
+            self.selectAll()
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        if self._is_word(text):
+            return QValidator.State.Acceptable, text, position
+        if text.lstrip().startswith("-"):
+            return QValidator.State.Invalid, text, position
+        return super().validate(text, position)
+
+    def valueFromText(self, text: str) -> float:
+        return self.minimum() if self._is_word(text) else super().valueFromText(text)
+
+    def _is_word(self, text: str) -> bool:
+        """The start of the word counts, and so does an empty box."""
+        return self.specialValueText().lower().startswith(self._bare(text).strip().lower())
 
 
 def field_for(setting: support.Setting) -> Field:
@@ -24,18 +60,43 @@ def field_for(setting: support.Setting) -> Field:
             field = Choice(AUTOMATIC_ADAPTER)
         case _:
             raise TypeError(f"The window has no box for a {type(setting).__name__}.")
-    if_none = setting.if_none if isinstance(setting, support.Number) else None
-    field.setToolTip(f"{setting.help}. Type 0 for “{if_none}”" if if_none else setting.help)
+    field.setToolTip(_tip(setting))
     field.setAccessibleName(setting.label)
     return field
 
 
+def setting_value(setting: support.Setting, shown: Any) -> Any:
+    """What the value of the setting's box stands for."""
+    is_none = isinstance(setting, support.Number) and setting.if_none and shown == _lowest(setting)
+    return None if is_none else shown
+
+
+def box_value(setting: support.Setting, value: Any) -> Any:
+    """The inverse of `setting_value`."""
+    return _lowest(setting) if value is None and isinstance(setting, support.Number) else value
+
+
+def _tip(setting: support.Setting) -> str:
+    if not (isinstance(setting, support.Number) and setting.if_none):
+        return setting.help
+    if setting.none_word:
+        return f"{setting.help}. Type a number for a strict limit, or “{setting.none_word}”"
+    return f"{setting.help}. Type 0 for “{setting.if_none}”"
+
+
+def _lowest(number: support.Number) -> float:
+    """The lowest value of its box, which stands for None if the number may be left out."""
+    if number.sign == "any":
+        return -_LARGE
+    if number.sign == "positive":
+        return 0 if number.if_none else 10**-number.decimals
+    return -number.step if number.if_none else 0
+
+
 def _number_box(number: support.Number) -> NumberBox:
-    """A number that may be left out is None at zero."""
-    least_positive = 0 if number.if_none else 10**-number.decimals
-    low = {"positive": least_positive, "not negative": 0, "any": -_LARGE}[number.sign]
     high = _LARGE if number.below is None else number.below - number.step * _BOUND_MARGIN
     suffix = {"degrees": "°", "factor": " ×"}.get(number.unit, f" {number.unit}")
-    box = NumberBox(low, high, number.step, suffix, number.decimals)
+    kind = _LimitBox if number.none_word else NumberBox
+    box = kind(_lowest(number), high, number.step, suffix, number.decimals)
     box.setSpecialValueText(number.if_none or "")
     return box

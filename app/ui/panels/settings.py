@@ -11,7 +11,7 @@ from app.ui.panels.draining import DrainingPanel
 from app.ui.panels.height_ranges import RangeEditor
 from app.ui.panels.kit import KitPanel
 from app.ui.panels.resin import PrinterPanel
-from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, field_for
+from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
 from app.ui.panels.stairs import StairTable
 from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
@@ -97,10 +97,8 @@ class SettingsPanel(QWidget):
 
     def _change(self, name: str, value: Any) -> None:
         setting, edit = support.SETTINGS[name], self._document.edit
-        if isinstance(setting, support.Number) and setting.if_none:
-            value = value or None
         change = edit.change_checks if setting.section == "checks" else edit.change_settings
-        change(**{name: value})
+        change(**{name: setting_value(setting, value)})
 
     def _toggle_checks(self) -> None:
         self._document.edit.change_checks(
@@ -112,8 +110,7 @@ class SettingsPanel(QWidget):
         self._list_adapters()
         values = {**vars(project.settings), **project.checks.limits}
         for name, field in self.fields.items():
-            value: Any = (values[name] or 0) if isinstance(field, NumberBox) else values[name]
-            field.show_value(value)
+            field.show_value(box_value(support.SETTINGS[name], values[name]))
         for kind, tick in self.checks.items():
             tick.setChecked(kind in project.checks.kinds)
         self.repair.setChecked(self._document.files.repair)

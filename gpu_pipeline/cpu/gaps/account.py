@@ -1,6 +1,6 @@
 """Says what was done to an open layer. Few are ever looked at, so each is put into words when it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -8,8 +8,12 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.cpu.gaps.ends import Ends, upright
+from gpu_pipeline.cpu.gaps.holding import lie_in_material
+from gpu_pipeline.cpu.gaps.loose import OpenChain
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, deferred
 
 # An end's share of what is kept here, and of what is made from that.
@@ -24,15 +28,30 @@ class GapAccount:
     ends: Ends
     bridges: Segments
     bridge_layers: Indices
-    polylines: dict[int, list[NDArray[np.int32]]]
+    chains: dict[int, list[OpenChain]]
+    inner: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """By layer: the numbers of the chains that lose nothing."""
 
-    def fallbacks(self, layers: list[int]) -> dict[int, Fallback]:
-        sizes = (_BYTES_PER_END * np.bincount(self.ends.layers)).tolist()
-        for layer, polylines in self.polylines.items():
-            sizes[layer] += _BYTES_PER_CHAIN_POINT * sum(map(len, polylines))
+    def judged(self, material: Rings, cancel: CancelToken) -> "GapAccount":
+        """Tells the chains that lie in the finished layers, and lose nothing, from those that stick out."""
+        inner = {}
+        for layer, chains in self.chains.items():
+            cancel.raise_if_cancelled()
+            is_held = lie_in_material([one.path for one in chains], material.layer(layer).segments())
+            inner[layer] = tuple(n for n, one in enumerate(chains) if is_held[n] and not one.may_bound_void)
+        return replace(self, inner=inner)
+
+    def fallbacks(self) -> dict[int, Fallback]:
+        sizes = _BYTES_PER_END * np.bincount(self.ends.layers)
+        for layer, chains in self.chains.items():
+            sizes[layer] += _BYTES_PER_CHAIN_POINT * sum(len(one.path) for one in chains)
+        lost = {
+            layer for layer, chains in self.chains.items() if len(chains) > len(self.inner.get(layer, ()))
+        }
         return {
-            layer: deferred("open", partial(self._fallback, layer), sizes[layer], layer in self.polylines)
-            for layer in layers
+            layer: deferred("open", partial(self._fallback, layer), size, layer in lost)
+            for layer, size in enumerate(sizes.tolist())
+            if size
         }
 
     def _fallback(self, layer: int) -> Fallback:
@@ -43,17 +62,20 @@ class GapAccount:
         _, firsts, place_of_end = np.unique((x << 32) + y, return_index=True, return_inverse=True)
         is_open = np.bincount(place_of_end, np.where(ends.is_stop[rows], 1, -1)) != 0
         bridges = to_mm(self.bridges[slice(*np.searchsorted(self.bridge_layers, [layer, layer + 1]))])
-        polylines = self.polylines.get(layer, [])
+        chains, inner = self.chains.get(layer, []), self.inner.get(layer, ())
         return Fallback(
             "open",
-            self._describe(np.hypot(*(bridges[:, 1] - bridges[:, 0]).T), len(polylines)),
+            self._describe(
+                np.hypot(*(bridges[:, 1] - bridges[:, 0]).T), len(chains) - len(inner), len(inner)
+            ),
             places=to_mm(ends.points[rows][firsts[is_open]]),
             bridges=bridges,
-            open_chains=tuple(map(to_mm, polylines)),
+            open_chains=tuple(to_mm(one.path) for one in chains),
             mesh_edges=to_mm(upright(self.sides[ends.sides[rows][is_open[place_of_end]]])),
+            inner_chains=inner,
         )
 
-    def _describe(self, bridge_lengths: NDArray[np.float64], open_count: int) -> str:
+    def _describe(self, bridge_lengths: NDArray[np.float64], open_count: int, inner_count: int) -> str:
         gaps = bridge_lengths[bridge_lengths > 0]
         parts = []
         if open_count:
@@ -61,6 +83,9 @@ class GapAccount:
                 "a chain stays open and adds" if open_count == 1 else f"{open_count} chains stay open and add"
             )
             parts.append(f"{chains} no area (a stray sheet, or a gap over {self.max_gap:g} mm)")
+        if inner_count:
+            walls = "an inner wall lies" if inner_count == 1 else f"{inner_count} inner walls lie"
+            parts.append(f"{walls} in material, so nothing is lost there")
         if len(gaps) == 1:
             parts.append(f"a gap of {gaps[0]:.3g} mm was bridged")
         elif len(gaps):

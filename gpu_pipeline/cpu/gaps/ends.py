@@ -14,6 +14,8 @@ from gpu_pipeline.surface.openings import LOOSE
 
 # More in one hole and layer are left to find their partners by distance.
 _MOST_GAPS_MATCHED = 1024
+# More grid steps than any bridge is long.
+_CAP_TOLL = 2.0**32
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,13 @@ class Ends:
         kept = np.repeat(balances != 0, np.diff(offsets))
         return Ends(layers[kept], numbers[kept], points.compress(kept, axis=0), is_stop[kept])
 
-    def paired(self, gap_of_side: Indices, cancel: CancelToken) -> tuple[Indices, Indices]:
-        """Stops, rising, and their starts: within each hole and layer, by the shortest total length."""
+    def paired(
+        self, gap_of_side: Indices, mouth_of_side: NDArray[np.int8], cancel: CancelToken
+    ) -> tuple[Indices, Indices]:
+        """Stops, rising, and their starts: within each hole and layer, by the shortest total length.
+
+        Where a hole is the band between two rims, as many as can be go from the one to the other.
+        """
         gaps = gap_of_side.take(self.sides)
         offsets = run_offsets(self.layers << 32 | (gaps - LOOSE))
         counts = np.add.reduceat(self.is_stop, offsets[:-1], dtype=np.int64)
@@ -58,7 +65,9 @@ class Ends:
         firsts = np.cumsum(counts) - counts
 
         def lengths(these: Indices, those: Indices) -> NDArray[np.float64]:
-            return np.linalg.norm(self.points[stops[these]] - self.points[starts[those]], axis=-1)
+            one, other = stops[these], starts[those]
+            is_cap = mouth_of_side[self.sides[one]] * mouth_of_side[self.sides[other]] > 0
+            return np.linalg.norm(self.points[one] - self.points[other], axis=-1) + _CAP_TOLL * is_cap
 
         a = firsts[counts == 2]
         a = a[lengths(a, a + 1) + lengths(a + 1, a) < lengths(a, a) + lengths(a + 1, a + 1)]

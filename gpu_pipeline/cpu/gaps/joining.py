@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.cpu.chains import chain_length
+from gpu_pipeline.cpu.chains import chain_length, keys_of, path_of
 from gpu_pipeline.geometry.segments import Segments
 
 _MOST_ENDS_WITHOUT_TREE = 128
 _UNJOINED = -1
+# Of the area of the whole loop.
+_NEGLIGIBLE_LOBE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Joined:
 
     @cached_property
     def path(self) -> NDArray[np.int32]:
-        return np.concatenate([part for piece in self.pieces for part in (piece[:, 0], piece[-1:, 1])])
+        return np.concatenate(list(map(path_of, self.pieces)))
 
     @cached_property
     def bridges(self) -> Segments:
@@ -41,6 +44,13 @@ class Joined:
     def area(self) -> float:
         x, y = (self.path - self.path[0]).T.astype(float)
         return float((x[:-1] * y[1:] - x[1:] * y[:-1]).sum()) / 2
+
+    def runs_against(self, outward: int) -> bool:
+        """Whether it goes round anything as a cavity does, be it only one lobe of a figure of eight."""
+        if self.area * outward <= 0:
+            return True
+        loop = (self.path - self.path[0]).astype(float)[::-outward]
+        return CrossSection([loop]).area() > _NEGLIGIBLE_LOBE * abs(self.area)
 
     @property
     def is_flat(self) -> bool:
@@ -60,10 +70,10 @@ class Joined:
         return bool(gaps.max() <= abs(self.area) / (length + gaps.sum()) and 2 * gaps.sum() <= length)
 
 
-def join_chains(chains: list[Segments], max_gap: float) -> Iterator[Joined]:
-    """Chain c has the ends 2c, where it starts, and 2c + 1."""
+def join_chains(chains: list[Segments], max_gap: float, barred: NDArray[np.int32]) -> Iterator[Joined]:
+    """Chain c has the ends 2c, where it starts, and 2c + 1. No bridge ends at a `barred` point."""
     ends = np.array([point for chain in chains for point in (chain[0, 0], chain[-1, 1])])
-    partners = _pair_ends(ends, max_gap)
+    partners = _pair_ends(ends, np.isin(keys_of(ends), keys_of(barred)), max_gap)
     for entries in _walks(partners):
         is_loop = partners[entries[0]] != _UNJOINED
         if sum(chain_length(chains[end // 2]) * (-1 if end & 1 else 1) for end in entries) < 0:
@@ -72,7 +82,7 @@ def join_chains(chains: list[Segments], max_gap: float) -> Iterator[Joined]:
         yield Joined([end // 2 for end in entries], [bool(end & 1) for end in entries], pieces, is_loop)
 
 
-def _pair_ends(ends: NDArray[np.int32], max_gap: float) -> list[int]:
+def _pair_ends(ends: NDArray[np.int32], is_barred: NDArray[np.bool_], max_gap: float) -> list[int]:
     partners = [_UNJOINED] * len(ends)
     free = np.arange(len(ends))
     # The search widens in steps. Ends left free by one step are far apart, so the next finds few pairs.
@@ -83,13 +93,13 @@ def _pair_ends(ends: NDArray[np.int32], max_gap: float) -> list[int]:
         gaps = np.hypot(*(ends[first] - ends[second]).T)
         reverses = (first ^ second) & 1 == 0
         order = np.lexsort((second, first, reverses, gaps))
-        order = order[gaps[order] <= radius]
+        order = order[(gaps <= np.where(is_barred[first] | is_barred[second], 0, radius))[order]]
         for a, b in zip(first[order].tolist(), second[order].tolist(), strict=True):
             if partners[a] == partners[b] == _UNJOINED:
                 partners[a], partners[b] = b, a
         if radius == max_gap:
             break
-        free = np.flatnonzero(np.array(partners) == _UNJOINED)
+        free = np.flatnonzero((np.array(partners) == _UNJOINED) & ~is_barred)
         radius = max(2.0, 4 * radius)
     return partners
 

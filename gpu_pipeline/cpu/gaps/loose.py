@@ -1,26 +1,41 @@
 """Follows chains one by one, where the mesh's holes leave ends without a partner."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
-from gpu_pipeline.arrays.threads import column_bounds
-from gpu_pipeline.cpu.chains import end_keys, has_length, is_closed, open_chains
-from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers
+from gpu_pipeline.cpu.chains import (
+    end_keys,
+    has_length,
+    is_closed,
+    keys_of,
+    open_chains,
+    path_of,
+    runs_between_junctions,
+)
+from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers, cut_segments
+from gpu_pipeline.cpu.gaps.holding import lie_in_material, meets_material
 from gpu_pipeline.cpu.gaps.joining import Joined, join_chains
 from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
-from gpu_pipeline.model.mesh_arrays import used_vertices
+from gpu_pipeline.surface.grouping import scrambled
 from gpu_pipeline.surface.openings import Openings
 
 _BATCH_SEGMENTS, _BATCH_LAYERS = 1 << 18, 256
-_OUTWARD = {"positive": 1, "negative": -1, "evenodd": 0}
+_OUTWARD = {"positive": 1, "negative": -1}
+
+
+@dataclass(frozen=True, eq=False)
+class OpenChain:
+    path: NDArray[np.int32]
+    may_bound_void: bool = False
+    """Whether only the limit left it open, and it may be of a bore or a cavity, which the layer then lacks."""
 
 
 @dataclass(eq=False)
@@ -30,11 +45,11 @@ class LooseLayer:
     signs: NDArray[np.int8]
     """For each segment that was given: 1 to keep it, -1 to reverse it and 0 to drop it."""
     bridges: list[Segments] = field(default_factory=list)
-    polylines: list[NDArray[np.int32]] = field(default_factory=list)
+    chains: list[OpenChain] = field(default_factory=list)
 
 
 class LooseParts:
-    """The parts of a mesh that have loose ends. No other part is cut on the host."""
+    """The parts of a mesh that have loose ends. The others are cut on the host only to test a guess."""
 
     def __init__(
         self, mesh: Mesh, openings: Openings, parts: Indices, placing: Placing, max_gap: float, rule: str
@@ -48,60 +63,108 @@ class LooseParts:
     def cuts(self, planes: NDArray[np.int32], cancel: CancelToken) -> Iterator[tuple[Segments, Indices]]:
         """For each plane, the segments and their faces in the mesh."""
         faces = np.flatnonzero(self._has_face)
-        corners = self._placing.rounded(self._mesh.vertices.take(self._mesh.faces[faces].ravel(), axis=0))
-        soup = GridMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), self._placing.grid)
+        soup = self._soup(faces)
         nearby = PlaneRanges.of(soup, planes)
         for batch in split_by_weight(nearby.segment_offsets(len(planes)), _BATCH_SEGMENTS, _BATCH_LAYERS):
             for segments, triangles in cut_layers(soup, nearby, planes, batch):
                 cancel.raise_if_cancelled()
                 yield segments, faces[triangles]
 
-    def decide(self, segments: Segments, faces: Indices, bridge_parts: Indices, plane: int) -> LooseLayer:
-        """`segments` are the cuts of `faces`, and then the bridges so far."""
-        layer = LooseLayer(np.ones(len(segments), np.int8))
-        if is_closed(segments):
+    def outlines_of_others(self, plane: int, bridges: Segments) -> Segments:
+        """The cut of the mesh's other parts, which these bridges close."""
+        if self._has_face.all():
+            return bridges
+        planes = np.array([plane], np.int32)
+        cut = cut_segments(self._others, PlaneRanges.of(self._others, planes).triangles, planes)
+        return np.concatenate([cut, bridges])
+
+    def decide(
+        self,
+        segments: Segments,
+        faces: Indices,
+        bridge_parts: Indices,
+        barred: NDArray[np.int32],
+        others: Callable[[], Segments],
+    ) -> LooseLayer:
+        """`segments` are the cuts of `faces`, then the bridges so far. No new one ends at a `barred` point."""
+        layer, openings = LooseLayer(np.ones(len(segments), np.int8)), self._openings
+        walls = np.flatnonzero(openings.is_wall[faces])
+        layer.signs[walls] = 0
+        walls = segments[walls][has_length(segments[walls])]
+        layer.chains += [OpenChain(path_of(walls[run])) for run in runs_between_junctions(walls)]
+        rest = np.flatnonzero(layer.signs)
+        if is_closed(segments[rest]):
             return layer
-        openings = self._openings
+
         parts = np.append(openings.part_of_face[faces], bridge_parts)
-        is_wall = np.append(openings.is_wall[faces], np.zeros(len(bridge_parts), bool))
-        chains = open_chains(segments, is_wall, self._outward or openings.outward)
-        closed_points = np.sort(np.delete(end_keys(segments)[0], np.concatenate(chains)))
-        for joined in join_chains([segments[chain] for chain in chains], self._max_gap):
+        is_solid = openings.is_solid[parts]
+        torn = rest[_is_of_open_part(segments[rest], parts[rest])]
+        chains = [torn[run] for run in open_chains(segments[torn], is_solid[torn], self._outward)]
+        closed = segments[np.setdiff1d(rest, np.concatenate(chains))]
+        closed_points, barred_points = np.sort(end_keys(closed)[0]), keys_of(barred)
+        points, degrees = np.unique(keys_of(segments[has_length(segments)]), return_counts=True)
+        others, outlines = cache(others), [closed]
+
+        def is_guess(loop: Joined) -> bool:
+            """Whether it is made of sheets, with more than cracks between them."""
+            if any(is_solid[chains[number]].any() for number in loop.chains):
+                return False
+            return not loop.is_only_cracked or bool(np.isin(keys_of(loop.path), points[degrees > 2]).any())
+
+        found = join_chains([segments[chain] for chain in chains], self._max_gap, barred)
+        # Each guess is tested against all that is surer, or larger.
+        ranked = sorted(
+            ((one.is_loop and is_guess(one), one) for one in found),
+            key=lambda pair: -abs(pair[1].area) if pair[0] else -np.inf,
+        )
+        for guessed, joined in ranked:
             own = np.concatenate([chains[number] for number in joined.chains])
             if (
                 not joined.is_loop
                 or joined.is_flat
                 or _is_inner_wall(joined, closed_points)
-                or self._may_take_area(joined, segments, own, parts, plane)
+                or (guessed and self._spoils(joined, np.concatenate([*outlines, others()])))
             ):
                 layer.signs[own] = 0
-                layer.polylines.append(joined.path)
+                is_barred = len(barred) > 0 and np.isin(keys_of(joined.path[[0, -1]]), barred_points).any()
+                may_bound_void = is_barred and (joined.is_flat or joined.area * self._outward < 0)
+                layer.chains.append(OpenChain(joined.path, bool(may_bound_void)))
                 continue
             for number, backwards in zip(joined.chains, joined.backwards, strict=True):
                 layer.signs[chains[number]] = -1 if backwards else 1
             # Chains that merely run on through a junction have no gap between them.
             turns_about = np.not_equal(joined.backwards, np.roll(joined.backwards, -1))
             layer.bridges.append(joined.bridges[has_length(joined.bridges) | turns_about])
+            outlines += [*joined.pieces, joined.bridges]
         return layer
 
-    def _may_take_area(
-        self, loop: Joined, segments: Segments, own: Indices, parts: Indices, plane: int
-    ) -> bool:
-        """Whether it is a guess from sheets, runs as a cavity does, and might lie in something."""
-        if loop.area * self._outward > 0 or self._openings.is_solid[parts[own]].any() or loop.is_only_cracked:
-            return False
-        rest = np.delete(segments[:, 0], own, axis=0)
-        boxes = [column_bounds(rest)] if len(rest) else []
-        boxes += [box[:, :2] for box in self._box_of_others if box[0, 2] <= plane < box[1, 2]]
-        low, high = column_bounds(loop.path)
-        return any((box[0] < high).all() and (low < box[1]).all() for box in boxes)
+    def _spoils(self, loop: Joined, outlines: Segments) -> bool:
+        """Whether a guess could take area from closed outlines, or is made of walls within them."""
+        if loop.runs_against(self._outward):
+            return meets_material(loop.path, outlines)
+        return bool(lie_in_material(list(map(path_of, loop.pieces)), outlines).all())
 
     @cached_property
-    def _box_of_others(self) -> list[NDArray[np.int32]]:
-        if self._has_face.all():
-            return []
-        used = used_vertices(len(self._mesh.vertices), self._mesh.faces[~self._has_face])
-        return [np.sort(self._placing.rounded(column_bounds(self._mesh.vertices[used])), axis=0)]
+    def _others(self) -> GridMesh:
+        return self._soup(np.flatnonzero(~self._has_face))
+
+    def _soup(self, faces: Indices) -> GridMesh:
+        return soup_of(self._mesh.vertices.take(self._mesh.faces[faces], axis=0), self._placing)
+
+
+def soup_of(triangles: NDArray[np.float64], placing: Placing) -> GridMesh:
+    """Of (n, 3, 3) corners."""
+    corners = placing.rounded(triangles.reshape(-1, 3))
+    return GridMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), placing.grid)
+
+
+def _is_of_open_part(segments: Segments, parts: Indices) -> NDArray[np.bool_]:
+    """A part whose own outline is closed keeps it, whatever touches it."""
+    starts, ends = (scrambled(scrambled(scrambled(keys.astype(np.uint64)))) for keys in end_keys(segments))
+    numbers, own = np.unique(parts, return_inverse=True)
+    balances = np.zeros(len(numbers), np.uint64)
+    np.add.at(balances, own, starts - ends)
+    return balances[own] != 0
 
 
 def _is_inner_wall(loop: Joined, closed_points: Indices) -> bool:

@@ -104,9 +104,10 @@ def test_bridges_never_join_separate_meshes(sliced):
     assert sliced(Assembly(halves)).areas.tolist() == [0]
 
 
-def test_open_boxes_that_face_each_other_are_closed_each_by_itself(sliced):
-    left, right = without_faces(CUBE, 1, 5), without_faces(box((25, 0, 0), (45, 20, 20)), 3, 7)
-    assert sliced(Mesh.joined([left, right])).areas.tolist() == [800] * 10
+@pytest.mark.parametrize(("apart", "aside", "area"), [(5, 0, 900), (5, 15, 800), (80, 0, 800)])
+def test_open_boxes_are_one_post_only_if_they_are_in_line_and_near(sliced, apart, aside, area):
+    right = without_faces(box((20 + apart, aside, 0), (40 + apart, 20 + aside, 20)), 3, 7)
+    assert sliced(Mesh.joined([without_faces(CUBE, 1, 5), right])).areas.tolist() == [area] * 10
 
 
 @pytest.mark.parametrize("way", [1, -1])

@@ -1,0 +1,81 @@
+"""How an open mesh is read. Bridging its layers and filling its holes both start from here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.surface.edges import Edges
+from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.holes import Holes
+from gpu_pipeline.surface.loose_walls import loose_walls
+from gpu_pipeline.surface.twins import Twins, twins_of
+from gpu_pipeline.surface.walls import inner_walls
+from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
+
+# Of a rim's radius: a boss may hover this far over what it stands on.
+_SEAT_DEPTH = 0.02
+# The share of a rim's length that must be hidden.
+_HIDDEN = 0.9
+# Bosses on bosses.
+_MOST_STOREYS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Faults:
+    is_wall: Array
+    """By face: whether it is of an inner wall or a fin."""
+    walls: Edges
+    """Of those faces alone."""
+    holes: Holes
+    """Of the mesh without them."""
+    twins: Twins
+    is_back: Array
+    """By hole: whether it is the hidden back of a boss, and too large to pass for a hole otherwise."""
+
+
+def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
+    holes = Holes.of(triangles, cancel)
+    faces, is_wall = holes.topology.exact.faces, inner_walls(holes, cancel)
+    holes, twins = _joined(holes.without(is_wall) if is_wall.any() else holes, cancel)
+    # The floor of a pocket that lacks its walls would pass for one of these, had it not been joined.
+    if (is_loose := loose_walls(holes, cancel)).any():
+        is_wall |= is_loose
+        holes, twins = _joined(holes.without(is_loose), cancel)
+    return Faults(is_wall, Edges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
+
+
+def _joined(holes: Holes, cancel: CancelToken) -> tuple[Holes, Twins]:
+    twins = twins_of(holes, cancel)
+    return holes.with_bands(twins.joined) if twins.joined.size else holes, twins
+
+
+def _hidden_backs(holes: Holes, cancel: CancelToken) -> Array:
+    """A boss is a part whose large holes all lie in or on other solids, and which stands out from those."""
+    is_large = holes.can_be_patched & ~holes.is_small & ~holes.is_of_flipped & ~holes.is_of_wall
+    is_host = ~np.isin(np.arange(holes.part_count), holes.part_of_hole[is_large]) if is_large.any() else None
+    if is_host is None or not is_host.any():
+        return np.zeros(holes.count, bool)
+    rims, volumes, first_hosts = holes.rims, holes.part_volumes, is_host.copy()
+    outward = -1 if volumes[is_host].sum() < 0 else 1
+    faces, parts = holes.closed[0], holes.part_of_face[holes.closed[1]]
+    # The rim of a letter's counter faces the other way than its hole as a whole.
+    backwards = outward * holes.normals[holes.hole_of_side] * _SEAT_DEPTH * rims.radii[rims.rim_of_side, None]
+    seats = rims.points + rims.steps * CORNER_WEIGHTS[0]
+    for _ in range(_MOST_STOREYS):
+        is_open = ~is_host & (outward * volumes > 0)
+        sides = np.flatnonzero((is_large & is_open[holes.part_of_hole])[holes.hole_of_side])
+        own = np.flatnonzero(is_open[holes.part_of_face])
+        # A probe just behind the rim finds a thin wall, which the deeper one may pass through.
+        probes = [seats[sides] + backwards[sides] * share for share in (1, 0.01)]
+        probes.append(CORNER_WEIGHTS @ holes.vertices[holes.edges.faces[own]])
+        is_held = windings(holes.vertices, faces[is_host[parts]], np.concatenate(probes), cancel) != 0
+        is_hidden = np.zeros(len(rims.sides), bool)
+        is_hidden[sides] = is_held[: 2 * len(sides)].reshape(2, -1).any(axis=0)
+        is_open[holes.part_of_hole[is_large & holes.any_rim(~rims.mostly(is_hidden, _HIDDEN))]] = False
+        is_open &= np.isin(np.arange(holes.part_count), holes.part_of_face[own[~is_held[2 * len(sides) :]]])
+        if not is_open.any():
+            break
+        is_host |= is_open
+    return is_large & (is_host & ~first_hosts)[holes.part_of_hole]

@@ -1,0 +1,66 @@
+"""Finds the inner walls that share no edge with the skin: sheets that lie in the material of other parts.
+
+Such a wall is flat, or bent one way only. A patch on it could be small, but would carve a cavity that has
+neither floor nor roof. A tube is no wall, even if it is cracked.
+"""
+
+import numpy as np
+
+from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.holes import Holes
+from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
+
+# A part is not looked at if its patches are less than this share of it.
+_LEAST_PATCH_SHARE = 0.02
+# The faces of a wall lie along one axis: less than this share of their normals points that way.
+_FOLDED = 1e-4
+# Near each corner of a face, and in its middle.
+_PROBES = np.vstack([0.97 * np.eye(3) + 0.03 * CORNER_WEIGHTS, CORNER_WEIGHTS])
+
+
+def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
+    """A mask over the faces."""
+    parts, count = holes.part_of_face, holes.part_count
+    patches = np.bincount(holes.part_of_hole[holes.hole_of_rim], holes.rims.fan_areas, count)
+    is_wall = patches > _LEAST_PATCH_SHARE * holes.part_areas
+    is_wall[holes.part_of_hole[holes.is_band]] = False
+    if count == 1 or not is_wall.any():
+        return np.zeros(len(parts), bool)
+    faces = np.flatnonzero(is_wall[parts])
+    is_cracked = np.isin(parts[faces], holes.part_of_hole[holes.is_crack])
+    # Pieces with only cracks between them are judged together.
+    pieces = np.where(is_cracked, -1 - parts[faces], holes.edges.bodies()[faces])
+    is_wall[parts[faces[~_are_of_walls(holes, faces, pieces)]]] = False
+    if len(faces := np.flatnonzero(is_wall[parts])):
+        closed, origins = holes.closed
+        probes = (_PROBES @ holes.vertices[holes.edges.faces[faces]]).reshape(-1, 3)
+        found = windings(holes.vertices, closed[~is_wall[parts[origins]]], probes, cancel)
+        is_wall[parts[faces[~found.reshape(len(faces), -1).all(axis=1)]]] = False
+    return is_wall[parts]
+
+
+def _are_of_walls(holes: Holes, faces: Array, pieces: Array) -> Array:
+    """By face: whether its piece is shaped like one."""
+    _, pieces, sizes = np.unique(pieces, return_inverse=True, return_counts=True)
+    corners, count = holes.vertices[holes.edges.faces[faces]].astype(float), len(sizes)
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    spreads, axes = np.linalg.eigh(sums_by(pieces, normals[:, :, None] * unit(normals)[:, None], count))
+    is_folded, is_flat = (spreads[:, :2] < _FOLDED * spreads[:, 2:]).T
+    axes = axes[pieces, :, 0]
+
+    # A wall has free ends, which run along the axis.
+    uses = holes.edges.uses_at(3 * faces[:, None] + np.arange(3))
+    steps = np.roll(corners, -1, axis=1) - corners
+    is_end = (uses == 1) & (np.abs(np.einsum("nck,nk->nc", unit(steps), axes)) > 0.9)
+    has_ends = np.bincount(pieces, is_end.any(axis=1)) > 0
+    arms = corners - (sums_by(pieces, corners.mean(axis=1), count) / sizes[:, None])[pieces, None]
+    heights = np.zeros(count)
+    np.maximum.at(heights, pieces, 2 * np.abs(np.einsum("nck,nk->nc", arms, axes)).max(axis=1))
+    # The gap of a crack is less than the area of the section over its length. Each is times the height here.
+    gaps = np.linalg.norm(sums_by(pieces, normals, count), axis=1)
+    volumes = np.abs(sums_by(pieces, (arms[:, 0] * normals).sum(axis=1), count)) / 2
+    is_wide_open = gaps * spreads.sum(axis=1) > volumes * heights
+    return (is_flat | (is_folded & has_ends & is_wide_open))[pieces]
