@@ -52,7 +52,8 @@ def _are_of_walls(holes: Holes, faces: Array, pieces: Array) -> Array:
     axes = axes[pieces, :, 0]
 
     # A wall has free ends, which run along the axis.
-    uses = holes.edges.uses_at(3 * faces[:, None] + np.arange(3))
+    sides = 3 * faces[:, None] + np.arange(3)
+    uses = holes.edges.uses_at(sides)
     steps = np.roll(corners, -1, axis=1) - corners
     is_end = (uses == 1) & (np.abs(np.einsum("nck,nk->nc", unit(steps), axes)) > 0.9)
     has_ends = np.bincount(pieces, is_end.any(axis=1)) > 0
@@ -63,4 +64,5 @@ def _are_of_walls(holes: Holes, faces: Array, pieces: Array) -> Array:
     gaps = np.linalg.norm(sums_by(pieces, normals, count), axis=1)
     volumes = np.abs(sums_by(pieces, (arms[:, 0] * normals).sum(axis=1), count)) / 2
     is_wide_open = gaps * spreads.sum(axis=1) > volumes * heights
-    return (is_flat | (is_folded & has_ends & is_wide_open))[pieces]
+    is_tangled = np.bincount(pieces, (np.isin(sides, holes.edges.odd_sides) & (uses > 1)).any(axis=1)) > 0
+    return (is_flat | (is_folded & has_ends & (is_wide_open | is_tangled)))[pieces]

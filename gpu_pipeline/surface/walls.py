@@ -29,8 +29,10 @@ _MOST_AREA = 3
 _MOST_BRANCHES = 100
 # A seam with more sheets is not searched for the two that continue each other.
 _MOST_ON_SEAM = 32
+# Of the sines and cosines of the angles between them.
+_TIE = 1e-3
 # So many sheets do not all face into one cell by chance.
-_FEWEST_ROUND_VOID = 20
+_FEWEST_ROUND_VOID = 16
 # Of the size of the sheets that are linked.
 _PROBE_DEPTH = 1e-5
 _VIEWS = unit(np.random.default_rng(0).normal(size=(12, 3)))
@@ -41,9 +43,13 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
     if not holes.is_of_wall.any():
         return np.zeros(len(holes.edges.faces), bool)
     sheets = _Sheets(holes, cancel)
-    is_free = sheets.could_be_wall & ~sheets.bound_voids()
+    is_skin, is_void = sheets.closed_surfaces()
+    is_free = sheets.could_be_wall & ~is_void
+    # Mostly the skin runs on smoothly past its walls, and they all lie in it. That needs no program.
+    is_wall = is_free & ~is_skin
+    is_plain = sheets.whole_groups(is_skin | is_void | sheets.is_fin | sheets.buried(is_wall, is_wall))
     costs = np.where(sheets.is_fin, -sheets.areas, sheets.signs * sheets.volumes / sheets.reaches)
-    is_wall = sheets.cheapest(is_free, costs, sheets.excess)
+    is_wall = (is_wall & is_plain) | sheets.cheapest(is_free & ~is_plain, costs, sheets.excess)
     is_buried = sheets.buried(is_free & ~is_wall, is_wall)
     is_wall |= sheets.cheapest(is_buried, -sheets.areas, np.zeros_like(sheets.excess))
     return sheets.of_faces(is_wall)
@@ -56,8 +62,9 @@ class _Sheets:
         self._holes, self._cancel, edges = holes, cancel, holes.edges
         sides = edges.odd_sides[edges.uses_at(edges.odd_sides) > 2]
         rims = holes.rims
-        is_of_wall = holes.is_of_wall[holes.hole_of_side] | ~rims.is_open[rims.rim_of_side]
-        on_wall_rim = rims.sides[is_of_wall & (edges.uses_at(rims.sides) > 2)]
+        is_crowded = edges.uses_at(rims.sides) > 2
+        is_of_wall = holes.is_of_wall[holes.hole_of_rim] | ~rims.mostly(edges.uses_at(rims.sides) == 1)
+        on_wall_rim = rims.sides[is_of_wall[rims.rim_of_side] & is_crowded]
         count, regions = len(edges.faces), edges.regions
         seam_faces = edges.edge_of_side[sides] // 3
         groups = components(count, regions[sides // 3], regions[seam_faces], cancel)[regions]
@@ -122,10 +129,15 @@ class _Sheets:
         )
         return np.where(votes < -1.4 * len(_VIEWS), -1, 1)[self._groups]
 
-    def bound_voids(self) -> Array:
-        """Whether each is of a closed surface that takes volume away, and is no accident of the walls.
+    def whole_groups(self, holds: Array) -> Array:
+        """By sheet: whether it holds for all of its group."""
+        return ~np.isin(self._groups, self._groups[~holds])
 
-        That is one sheet, or sheets that continue each other at every seam, or very many round one cell.
+    def closed_surfaces(self) -> tuple[Array, Array]:
+        """Whether each is of a closed surface that adds volume, and of one that takes it away.
+
+        Walls close by chance too, so only these count: one sheet, sheets that continue each other at every
+        seam, and very many that face into one cell.
         """
         own = np.arange(self.count)
         is_whole = self._are_closed(own)
@@ -134,7 +146,8 @@ class _Sheets:
             for links in self._links(is_whole)
         )
         is_large = np.bincount(round_cell, minlength=self.count)[round_cell] >= _FEWEST_ROUND_VOID
-        return self._are_voids(own) | self._are_voids(straight) | (self._are_voids(round_cell) & is_large)
+        found = [self._ways_round(own), self._ways_round(straight), self._ways_round(round_cell) * is_large]
+        return np.max(found[:2], axis=0) > 0, np.min(found, axis=0) < 0
 
     def _links(self, is_whole: Array) -> tuple[Array, Array]:
         """(2, n) rows of sides that agree: each with its straightest continuation, and with what it faces."""
@@ -152,11 +165,13 @@ class _Sheets:
         cosines, sines = ((inward[other] * axis[one]).sum(axis=1) for axis in (inward, normals))
         agrees = self._ways[rows[one]] != self._ways[rows[other]]
 
-        best, least = first_greatest(one, -cosines), np.zeros(len(rows))
-        least[one[best]] = cosines[best]
-        rivals = np.bincount(one, cosines < least[one] + 1e-3, len(rows))
-        best = best[(rivals[one[best]] == 1) & (rivals[other[best]] == 1)]
-        best = best[cosines[best] < least[other[best]] + 1e-3]
+        # Of copies of one face, the first that agrees is taken. Any other tie leaves the side unlinked.
+        best = first_greatest(one, 2 - cosines + _TIE * agrees, _TIE / 100)
+        own_best = np.zeros(len(rows), np.int64)
+        own_best[one[best]] = best
+        is_rival = (cosines < cosines[own_best[one]] + _TIE) & (np.abs(sines - sines[own_best[one]]) > _TIE)
+        is_clear = np.bincount(one, is_rival, len(rows)) == 0
+        best = best[is_clear[one[best]] & is_clear[other[best]] & (other[own_best[other[best]]] == one[best])]
         faced = first_greatest(one, -(np.arctan2(sines, cosines) % (2 * np.pi)))
         pairs = rows[np.stack([one, other])]
         return pairs[:, best[agrees[best]]], pairs[:, faced[agrees[faced]]]
@@ -167,14 +182,15 @@ class _Sheets:
         keys, key_of_side = np.unique(keys, return_inverse=True)
         return ~np.isin(surfaces, keys[np.bincount(key_of_side, self._ways) != 0] >> 32)
 
-    def _are_voids(self, surfaces: Array) -> Array:
+    def _ways_round(self, surfaces: Array) -> Array:
+        """By sheet: 1 if its surface is closed round material, -1 if round a void, and 0 if it is open."""
         volumes, areas = (
             np.bincount(surfaces, one, self.count)[surfaces] for one in (self.volumes, self.areas)
         )
         # A wall with free ends is balanced too, but it faces one way.
         facing = sums_by(surfaces[self._sheet_of_face], self._area_vectors, self.count)[surfaces]
         is_round = np.linalg.norm(facing, axis=1) < areas / 2
-        return self._are_closed(surfaces) & is_round & (self.signs * volumes < 0)
+        return (self._are_closed(surfaces) & is_round) * np.sign(self.signs * volumes)
 
     def cheapest(self, is_free: Array, costs: Array, excess: Array) -> Array:
         """Which of the free sheets to remove, so that the seams lose their excess and no more."""

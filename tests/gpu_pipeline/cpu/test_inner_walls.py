@@ -98,7 +98,7 @@ def walled(kind, seed):
     """The skin, and the same with most of its walls, each facing either way. Odd seeds are tilted."""
     random = np.random.default_rng([seed, *kind.encode()])
     skin, walls = KINDS[kind](random)
-    share = random.choice([0.8, 1])
+    share = 1 if "cavity" in kind else random.choice([0.8, 1])
     walls = [inside_out(wall) if random.random() < 0.5 else wall for wall in walls if random.random() < share]
     turn = np.eye(4)
     if seed % 2:
