@@ -15,6 +15,7 @@ USUAL_LAYER_HEIGHT = 0.05
 _MOST_ON_A_SIDE, _MOST_PIXELS = 65_535, (1 << 28) - 1
 _SIZES_MM = (1, 2000)
 _LONGEST_TEXT = 100
+_PRUSA_MODELS, _PRUSA_SCREENS = ("SL1", "SL1S"), ({2560, 1440}, {2560, 1620})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,11 @@ class Printer:
         return self.format in ("sl1", "sl1s")
 
     @property
+    def is_prusa(self) -> bool:
+        """Whether Prusa's firmware reads its files. Any other printer's .sl1 is for a converter."""
+        return self.takes_sl1 and self.model in _PRUSA_MODELS and set(self.pixels) in _PRUSA_SCREENS
+
+    @property
     def pitch(self) -> tuple[float, float]:
         """A pixel's millimetres along X and Y."""
         return self.size[0] / self.pixels[0], self.size[1] / self.pixels[1]
@@ -93,11 +99,18 @@ class Printer:
             return Screen(pixels=pixels, pitch=pitch, point=centre, across=up, down=right)
         return Screen(pixels=self.pixels, pitch=self.pitch, point=centre, across=right, down=down)
 
+    def why_unused(self, name: str) -> str | None:
+        """Why this field of `PrintSettings` would change nothing in a print. A stored value is no error."""
+        if self.tilts and ROWS[name].lifts:
+            return f"The {self.label} tilts its vat, and so has no {name.replace('_', ' ')} to set."
+        if self.is_prusa and name == "wait":
+            return f"The {self.label} takes no wait from a file, and so has none to set."
+        return None
+
     def with_settings(self, **given: Any) -> Printer:
         """Fields of `PrintSettings`."""
         for name in given:
             support.require_choice("print setting", name, ROWS)
-            if self.tilts and ROWS[name].lifts:
-                spoken = name.replace("_", " ")
-                raise InputError(f"The {self.label} tilts its vat, and so has no {spoken} to set.")
+            if reason := self.why_unused(name):
+                raise InputError(reason)
         return replace(self, settings=replace(self.settings, **given))

@@ -35,7 +35,7 @@ def fade_layers(printer: Printer) -> int:
 def exposure_of(printer: Printer, index: int) -> float:
     settings = printer.settings
     held, falling = settings.bottom_layers, settings.transition_layers
-    if printer.takes_sl1:
+    if printer.is_prusa:
         held, falling = 1, fade_layers(printer) - 1
     if index < held:
         return settings.bottom_exposure

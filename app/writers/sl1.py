@@ -7,7 +7,8 @@ from io import BytesIO
 from typing import IO
 from zipfile import ZipFile
 
-from app.printers.schedule import fade_layers, print_seconds
+from app.printers import Printer
+from app.printers.schedule import fade_layers, lift_of, print_seconds
 from app.writers import printing
 from app.writers.content import Content, plain_number
 from app.writers.preview import resized
@@ -23,7 +24,7 @@ def write(stream: IO[bytes], content: Content) -> None:
     with ThreadPoolExecutor(1) as beside, ZipFile(stream, "w") as archive:
         picture = printing.start_preview(beside, content)
         archive.writestr("config.ini", _lines(_job(content)))
-        archive.writestr("prusaslicer.ini", _lines(_profile(content)))
+        archive.writestr("prusaslicer.ini", _lines(_profile(content) | _for_uvtools(content)))
         for number, file in enumerate(printing.png_files(content)):
             archive.writestr(f"{_JOB}{number:0{digits}}.png", file)
         for width, height in _THUMBNAILS:
@@ -49,7 +50,7 @@ def _job(content: Content) -> dict[str, object]:
         "layerHeight": height,
         "layerHeightFirst": height,
         "materialName": "Resin",
-        "numFade": fade_layers(printer),
+        "numFade": _fade(printer),
         "numFast": len(layers) - slow,
         "numSlow": slow,
         "printProfile": f"{height:g} mm",
@@ -73,7 +74,7 @@ def _profile(content: Content) -> dict[str, object]:
         "display_pixels_y": printer.pixels[1],
         "display_width": printer.size[0],
         "exposure_time": printer.settings.exposure,
-        "faded_layers": fade_layers(printer),
+        "faded_layers": _fade(printer),
         "initial_exposure_time": printer.settings.bottom_exposure,
         "initial_layer_height": height,
         "layer_height": height,
@@ -83,8 +84,36 @@ def _profile(content: Content) -> dict[str, object]:
     }
 
 
+def _fade(printer: Printer) -> int:
+    """UVtools reads this figure as the number of bottom layers."""
+    return fade_layers(printer) if printer.is_prusa else printer.settings.bottom_layers
+
+
+def _for_uvtools(content: Content) -> dict[str, object]:
+    """What the format has no key for, UVtools reads from the notes. It makes up whatever is missing there."""
+    printer = printing.printer_of(content)
+    if printer.is_prusa:
+        return {}
+    keywords: dict[str, float] = {"TransitionLayerCount": printer.settings.transition_layers}
+    for prefix in ("Bottom", ""):
+        lift = lift_of(printer, bottom=bool(prefix))
+        keywords |= {
+            f"{prefix}WaitTimeBeforeCure": printer.settings.wait,
+            f"{prefix}LiftHeight": lift.distance,
+            f"{prefix}LiftSpeed": lift.speed,
+            f"{prefix}RetractSpeed": lift.retract_speed,
+        }
+    return {
+        "gamma_correction": int(content.options.antialias),
+        # The separator is a backslash and an n, as PrusaSlicer escapes a line break.
+        "printer_notes": r"\n".join(f"{name}_{_text(value)}" for name, value in keywords.items()),
+        "printer_settings_id": printer.model,
+    }
+
+
 def _lines(values: Mapping[str, object]) -> str:
-    return "".join(
-        f"{key} = {plain_number(value).removesuffix('.0') if isinstance(value, float) else value}\n"
-        for key, value in values.items()
-    )
+    return "".join(f"{key} = {_text(value)}\n" for key, value in values.items())
+
+
+def _text(value: object) -> str:
+    return plain_number(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -79,7 +79,7 @@ class PrinterPanel(QWidget):
             return
         for name, box in self.boxes.items():
             box.show_value(getattr(printer.settings, name))
-            self._form.setRowVisible(box, not (printer.tilts and ROWS[name].lifts))
+            self._form.setRowVisible(box, printer.why_unused(name) is None)
         lines = [printer.size_text, f"Pixels of {printer.pixel_text}"]
         if document.stale:
             # The old layers with the new printer would give figures that hold for neither.
