@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from app.cli.parsing import Parser, flag_of, given_fields
 from app.cli.terminal import say
-from app.printers import PrintSettings, load_printer
+from app.printers import PrintSettings
 from app.printers.catalogue import TypedPrinter, known_printers, own_folder
 from app.printers.print_settings import ROWS
 from app.printers.printer import UNTRIED, USUAL_LAYER_HEIGHT
@@ -42,8 +42,4 @@ def add_printer_options(parser: Parser) -> None:
 
 
 def typed_printer(options: argparse.Namespace) -> TypedPrinter:
-    settings = given_fields(options, PrintSettings)
-    PrintSettings(**settings)
-    return TypedPrinter(
-        None if options.printer_name is None else load_printer(options.printer_name), settings
-    )
+    return TypedPrinter.of(options.printer_name, given_fields(options, PrintSettings))

@@ -1,12 +1,14 @@
 """Finds and reads printers' files: those that come with Layerscope, and the user's own."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import resources
 from app.printers.print_settings import ROWS, PrintSettings
@@ -29,13 +31,7 @@ def own_folder() -> Path:
 
 def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
     """By its name or by the path of its file. The keywords are fields of `PrintSettings`."""
-    path, files = Path(name), _files()
-    if path.suffix.lower() != _EXTENSION and len(path.parts) <= 1:
-        if (key := str(name).lower()) not in files:
-            advice = f"{_guess(key, files)} `layerscope printers` lists them."
-            raise InputError(f"There is no printer named {str(name)!r}.{advice}")
-        path = files[key]
-    return _read(path).with_settings(**settings)
+    return _read(_path_of(name)).printer.with_settings(**settings)
 
 
 def known_printers() -> tuple[list[Printer], list[str]]:
@@ -43,7 +39,7 @@ def known_printers() -> tuple[list[Printer], list[str]]:
     printers, complaints = [], []
     for path in _files().values():
         try:
-            printers.append(_read(path))
+            printers.append(_read(path).printer)
         except InputError as error:
             complaints.append(str(error))
     return sorted(printers, key=lambda one: one.label.lower()), complaints
@@ -55,18 +51,52 @@ class TypedPrinter:
 
     printer: Printer | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    stated: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that are written in the printer's file, if that is the user's own."""
+
+    @staticmethod
+    def of(name: str | None, settings: Mapping[str, Any]) -> TypedPrinter:
+        """`name` is that of `load_printer`, and `settings` are fields of `PrintSettings`."""
+        PrintSettings(**settings)
+        if name is None:
+            return TypedPrinter(None, settings)
+        printer, stated = _read(_path_of(name))
+        is_built_in = _is_name(name) and _path_of(name).parent == _BUILT_IN
+        return TypedPrinter(printer, settings, {} if is_built_in else stated)
 
     def over(self, stored: Printer | None, tuned: Mapping[str, PrintSettings] = {}) -> Printer | None:
-        """Naming the stored printer again keeps its settings. `tuned` has those of others, by name."""
+        """A setting is that of a flag, or else of the user's file, or else the one stored under this name.
+
+        `tuned` has the stored settings of other printers, by name.
+        """
         printer = self.printer or stored
         if printer is None:
             if self.settings:
                 raise InputError(f"--{next(iter(self.settings)).replace('_', '-')} needs --printer.")
             return None
         known = {**tuned, **({stored.name: stored.settings} if stored else {})}
-        return replace(printer, settings=known.get(printer.name, printer.settings)).with_settings(
-            **self.settings
-        )
+        settings = replace(known.get(printer.name, printer.settings), **self.stated)
+        return replace(printer, settings=settings).with_settings(**self.settings)
+
+
+class _Description(NamedTuple):
+    printer: Printer
+    stated: Mapping[str, Any]
+    """The settings that the file gives, rather than leaves at their defaults."""
+
+
+def _is_name(name: str | os.PathLike[str]) -> bool:
+    """Rather than a path."""
+    return Path(name).suffix.lower() != _EXTENSION and len(Path(name).parts) <= 1
+
+
+def _path_of(name: str | os.PathLike[str]) -> Path:
+    if not _is_name(name):
+        return Path(name)
+    if (key := str(name).lower()) not in (files := _files()):
+        advice = f"{_guess(key, files)} `layerscope printers` lists them."
+        raise InputError(f"There is no printer named {str(name)!r}.{advice}")
+    return files[key]
 
 
 def _files() -> dict[str, Path]:
@@ -75,7 +105,7 @@ def _files() -> dict[str, Path]:
     return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob(f"*{_EXTENSION}"))}
 
 
-def _read(path: Path) -> Printer:
+def _read(path: Path) -> _Description:
     # Slicing with no printer starts sooner without these.
     import tomllib
 
@@ -90,7 +120,8 @@ def _read(path: Path) -> Printer:
         _refuse_unknown(plain, _KEYS)
         if isinstance(plain.get("settings"), dict):
             _refuse_unknown(plain["settings"], ROWS)
-        return msgspec.convert({**plain, "name": path.stem.lower()}, Printer)
+        printer = msgspec.convert({**plain, "name": path.stem.lower()}, Printer)
+        return _Description(printer, plain.get("settings", {}))
     except (OSError, ValueError, OverflowError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or str(error).replace("`$.", "`")
         cause = cause.removesuffix(" - at `settings`").rstrip(".")

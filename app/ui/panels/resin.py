@@ -72,7 +72,9 @@ class PrinterPanel(QWidget):
         if printer:
             # A project brings its own, whose file this machine may lack.
             self._printers.setdefault(printer.name, printer)
-        self.printer.set_choices({None: "None"} | {name: one.label for name, one in self._printers.items()})
+        # The chosen printer may have the name of another that is listed.
+        shown = self._printers | ({printer.name: printer} if printer else {})
+        self.printer.set_choices({None: "None"} | {name: one.label for name, one in shown.items()})
         self.printer.show_value(printer and printer.name)
         self._chosen.setVisible(printer is not None)
         if printer is None:
