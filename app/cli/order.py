@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from app.cli.export_options import Output, chosen_output
 from app.cli.kit_options import chosen_kit, in_effect
@@ -17,6 +17,9 @@ from app.problems import DEFAULT_LEAST_AREA
 from app.wording import listed
 from app.writers import ExportResult
 from gpu_pipeline import InputError, Settings, support
+
+if TYPE_CHECKING:
+    from app.document.model.plate import Placed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,8 @@ class Order:
     save: Callable[[], ExportResult] | None = None
     """Writes the project."""
     kit: KitOptions | None = None
+    plate: Sequence["Placed"] = ()
+    """The parts that were read as one model, if it is a project's."""
 
     @property
     def kit_to_make(self) -> KitOptions | None:

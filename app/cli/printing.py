@@ -1,54 +1,102 @@
 """What `layerscope slice` says about a print."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from app.cli.export_options import Output
+from app.cli.loading import Loaded
 from app.cli.order import Order
 from app.cli.terminal import progress_bar
-from app.printers import Printer, print_hazards
-from app.printers.fit import misfit, refusal, unusual_height
-from app.printers.schedule import estimate_text, print_seconds
-from app.writers import FORMATS
-from gpu_pipeline import LayerStack, Slicer, support
+from app.printers import Printer, print_hazards, require_fit
+from app.printers.fit import unusual_height
+from app.printers.layout import Layout, lay_out
+from app.printers.schedule import print_seconds
+from app.writers import FORMATS, ExportOptions, Format
+from app.writers.exporting import layers_of
+from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
 
 
-def print_warnings(order: Order, stack: LayerStack) -> list[str]:
-    """What an export to the printer would refuse or remark on by itself."""
-    if order.printer is None or _is_for_printer(order.output):
-        return []
-    return list(filter(None, [_refusal(order.printer, stack), unusual_height(stack.settings.layer_height)]))
+def refuse_oversize(slicer: Slicer, model: Mesh | Assembly, settings: Settings, order: Order) -> None:
+    """Before the slice. With no file to write for the printer, a misfit is only a warning after it."""
+    if order.printer and (options := _screen_options(order, support.MAX_LAYERS)):
+        require_fit(slicer, model, settings, order.printer, layers=options.layers)
 
 
-def hazards_of_export(slicer: Slicer, stack: LayerStack, output: Output | None) -> list[str]:
-    """Nothing for other files than a printer's, or for one that will be refused."""
-    if not (output and output.options.printer and _is_for_printer(output)):
-        return []
-    if output.numbers is None and _refusal(output.options.printer, stack):
-        return []
-    with progress_bar("Checking") as progress:
-        return print_hazards(stack, slicer, progress=progress)
+@dataclass(frozen=True)
+class Print:
+    """What is exported for the printer, or else what would be of the whole model."""
+
+    printer: Printer
+    layout: Layout
+    options: ExportOptions | None
+    """Of an export that is on the printer's screen."""
+
+    @staticmethod
+    def of(order: Order, stack: LayerStack) -> "Print | None":
+        if order.printer is None:
+            return None
+        options = _screen_options(order, len(stack))
+        chosen = options or ExportOptions()
+        layout = lay_out(order.printer, stack, layers_of(stack, chosen.layers), antialias=chosen.antialias)
+        return Print(order.printer, layout, options)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What an export to the printer would refuse or remark on by itself."""
+        if self._writes_printer_file:
+            return []
+        remarks = self.layout.refusal, unusual_height(self.layout.stack.settings.layer_height)
+        return list(filter(None, [*remarks, None if self.options else self.layout.blank_notice]))
+
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        estimate = f"{self.printer.label}: {self.layout.estimate(self.printer)}"
+        return [("Printer", estimate), ("", "No file has been tried on a printer.")]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        layers = self.layout.layers
+        return {
+            "name": self.printer.name,
+            "fits": self.layout.misfit is None,
+            "seconds": round(print_seconds(self.printer, len(layers))),
+            "first": layers[0] if layers else None,
+            "last": layers[-1] if layers else None,
+        }
+
+    def hazards(self, slicer: Slicer, order: Order, loaded: Loaded) -> list[str]:
+        """Nothing for other files than a printer's, or for one that will be refused."""
+        if not (self.options and self._writes_printer_file) or self.layout.refusal:
+            return []
+        with progress_bar("Checking") as progress:
+            return print_hazards(
+                self.layout.stack,
+                slicer,
+                printer=self.printer,
+                layers=self.layout.asked,
+                antialias=self.options.antialias,
+                parts=_parts(order, loaded),
+                progress=progress,
+            )
+
+    @property
+    def _writes_printer_file(self) -> bool:
+        return self.options is not None and _format(self.options).is_for_printer
 
 
-def print_rows(order: Order, stack: LayerStack) -> list[tuple[str, str]]:
-    if order.printer is None:
-        return []
-    layers = order.output and order.output.options_for(len(stack)).layers
-    volumes = (stack.areas * stack.thicknesses)[slice(layers.start, layers.stop) if layers else slice(None)]
-    estimate = estimate_text(order.printer, len(volumes), volumes.sum())
-    return [("Printer", f"{order.printer.label}: {estimate}"), ("", "No file has been tried on a printer.")]
+def _screen_options(order: Order, layer_count: int) -> ExportOptions | None:
+    output = order.output
+    return output.options_for(layer_count) if output and _format(output.options).takes_screen else None
 
 
-def print_record(printer: Printer, stack: LayerStack) -> dict[str, Any]:
-    return {
-        "name": printer.name,
-        "fits": misfit(printer, stack, range(len(stack)), support.stack_bounds(stack)) is None,
-        "seconds": round(print_seconds(printer, len(stack))),
-    }
+def _format(options: ExportOptions) -> Format:
+    return FORMATS[str(options.format)]
 
 
-def _refusal(printer: Printer, stack: LayerStack) -> str | None:
-    return refusal(printer, stack, range(len(stack)), support.stack_bounds(stack))
+def _parts(order: Order, loaded: Loaded) -> dict[str, Mesh | Assembly]:
+    if isinstance(loaded.solid, Mesh) or not (order.plate or loaded.models[1:]):
+        return {}
+    from app.document.model.separate_parts import named_apart, separate_parts  # Slow to import.
 
-
-def _is_for_printer(output: Output | None) -> bool:
-    return output is not None and FORMATS[str(output.options.format)].is_for_printer
+    if order.plate:
+        return separate_parts(order.plate, loaded.solid)
+    return named_apart(zip((model.path.name for model in loaded.models), loaded.solid.bodies, strict=True))

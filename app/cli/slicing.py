@@ -17,7 +17,7 @@ from app.cli.loading import Loaded
 from app.cli.order import Order, model_order
 from app.cli.parsing import Parser, add_slicing_options
 from app.cli.printers import add_printer_options
-from app.cli.printing import hazards_of_export, print_record, print_rows, print_warnings
+from app.cli.printing import Print, refuse_oversize
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
 from app.mending import needs_turning
@@ -40,20 +40,21 @@ def run(arguments: Sequence[str]) -> int:
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     # Should the start fail, the slice fails or falls back for the same cause, and says so.
     order = _order(options, slicer, partial(beside.submit, slicer.warm_up))
-    read, settings, output = order.read, order.settings, order.output
+    read, output = order.read, order.output
     reports_mesh = options.json or (output is not None and output.options.format == "json")
     loaded = read.mended(fill_holes=order.fill_holes, turn_shells=False)
     with slicer, beside:
-        stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
+        stack, findings = _examined(slicer, beside, loaded, order, reports_mesh)
         if order.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
             loaded = read.mended(fill_holes=order.fill_holes, turn_shells=True)
-            stack, findings = _examined(slicer, beside, loaded, settings, reports_mesh)
+            stack, findings = _examined(slicer, beside, loaded, order, reports_mesh)
         if kinds := [kind for kind in order.some_checks if kind in support.CHECKS]:
             stack = replace(stack, checks={kind: slicer.check(stack, kind) for kind in kinds})
         warnings = loaded.warnings
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")
-        warnings += print_warnings(order, stack)
+        printed = Print.of(order, stack)
+        warnings += printed.warnings if printed else []
         problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
         cutting = _cutting(slicer, stack, loaded.solid, order, options)
         if cutting:
@@ -64,11 +65,11 @@ def run(arguments: Sequence[str]) -> int:
             report["empty_layers"] = stack.empty_layers
         if reports_mesh:
             report["problems"] = problems.records()
-        if order.printer:
-            report["printer"] = print_record(order.printer, stack)
+        if printed:
+            report["printer"] = printed.record
         if cutting:
             report["kit"] = cutting.record()
-        hazards = hazards_of_export(slicer, stack, output)
+        hazards = printed.hazards(slicer, order, loaded) if printed else []
         # Before the file is written, while Ctrl-C can still stop it.
         for hazard in () if options.json else hazards:
             say(f"warning: {hazard}")
@@ -81,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
         report["warnings"] += hazards
         print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
     else:
-        rows = print_rows(order, stack) + (cutting.rows() if cutting else [])
+        rows = (printed.rows if printed else []) + (cutting.rows() if cutting else [])
         print(
             summarise(
                 options.models, stack, problems, order.least_area, loaded.ms, exported, order.turns, rows
@@ -131,14 +132,15 @@ class _Findings(NamedTuple):
 
 
 def _examined(
-    slicer: Slicer, beside: ThreadPoolExecutor, loaded: Loaded, settings: Settings, reports_mesh: bool
+    slicer: Slicer, beside: ThreadPoolExecutor, loaded: Loaded, order: Order, reports_mesh: bool
 ) -> tuple[LayerStack, _Findings]:
     """The mesh is inspected while it is sliced."""
-    cancel = CancelToken()
+    cancel, settings = CancelToken(), replace(order.settings, units=loaded.units)
     findings = beside.submit(_inspect, loaded.solid, reports_mesh, cancel)
     try:
+        refuse_oversize(slicer, loaded.solid, settings, order)
         with progress_bar("Slicing") as progress:
-            stack = slicer.slice(loaded.solid, replace(settings, units=loaded.units), progress)
+            stack = slicer.slice(loaded.solid, settings, progress)
         return stack, findings.result()
     except InputError as error:
         # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.

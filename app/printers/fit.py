@@ -6,21 +6,21 @@ from numpy.typing import NDArray
 from app.layering import thickness_text
 from app.printers.printer import USUAL_LAYER_HEIGHT, Printer
 from app.wording import listed
-from gpu_pipeline import LayerStack
 
 _THINNEST_MM, _THICKEST_USUAL_MM = 0.01, 0.1
 _SAME_MM = 1e-6
 
 
-def refusal(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:
-    """Why no printer file can be written, if none can."""
-    return misfit(printer, stack, layers, bounds) or _unprintable_layers(stack, layers)
+def room_of(printer: Printer, resolution: float) -> NDArray[np.float64]:
+    """A model of just the printer's size may have been rounded outward by a grid step."""
+    return np.array(printer.size) + resolution
 
 
-def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> str | None:
-    size = np.append(np.ptp(bounds, axis=0), stack.boundaries[layers.stop] - stack.boundaries[layers.start])
-    # A model of just the printer's size may have been rounded outward.
-    room = np.add(printer.size, stack.resolution)
+def misfit(
+    printer: Printer, size: NDArray[np.float64], resolution: float, *, may_be_larger: bool = False
+) -> str | None:
+    """Why a print of this width, depth and height does not fit, if it does not."""
+    room = room_of(printer, resolution)
     if (size <= room).all():
         return None
     excesses = [
@@ -28,6 +28,9 @@ def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[n
         for need, have, most, word in zip(size, printer.size, room, ("wide", "deep", "tall"), strict=True)
         if need > most
     ]
+    fault = f"{listed(excesses)} for the {printer.label}, which prints {printer.size_text}."
+    if may_be_larger:
+        return f"The model is at least {fault}"
     if (size[[1, 0, 2]] <= room).all():
         advice = "A quarter turn on the plate would make it fit."
     elif (np.sort(size) <= np.sort(room)).all():
@@ -35,13 +38,10 @@ def misfit(printer: Printer, stack: LayerStack, layers: range, bounds: NDArray[n
     else:
         percent = np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10
         advice = f"No quarter turn would do. It would fit at {percent:g}% of its size."
-    return (
-        f"The model is {listed(excesses)} for the {printer.label}, which prints {printer.size_text}. {advice}"
-    )
+    return f"The model is {fault} {advice}"
 
 
-def _unprintable_layers(stack: LayerStack, layers: range) -> str | None:
-    thicknesses = stack.thicknesses[layers.start : layers.stop]
+def unprintable_layers(thicknesses: NDArray[np.float64]) -> str | None:
     thinnest, thickest = thicknesses.min(), thicknesses.max()
     if thickest - thinnest > _SAME_MM:
         return (

@@ -1,46 +1,115 @@
 """What would spoil a print, and is worth a warning before its file is written."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.gaps import layers_left_open
+from app.printers.layout import about_lost_contours, filled_layers, lay_out
+from app.printers.overlaps import Overlap, find_overlaps
+from app.printers.printer import Printer
+from app.printers.recutting import only_layers
 from app.progress import step_of
-from app.wording import counted, named_layers
-from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer
+from app.wording import counted, millilitres, named_layers
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progress, Slicer
 
-_KINDS = ("islands", "traps")
+SCREEN_CHECKS = ("islands", "traps", "cups")
+"""The checks whose findings depend on the printer's pixel."""
+_LEAST_CUP_MM3 = 500
 
 
 def print_hazards(
-    stack: LayerStack, slicer: Slicer, *, progress: Progress | None = None, cancel: CancelToken | None = None
+    stack: LayerStack,
+    slicer: Slicer,
+    *,
+    printer: Printer | None = None,
+    layers: range | None = None,
+    antialias: bool = True,
+    parts: Mapping[str, Mesh | Assembly] | None = None,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
 ) -> list[str]:
-    """A sentence each for islands, traps and lost contours. It runs the checks that the stack lacks."""
-    missing, found = [kind for kind in _KINDS if kind not in stack.checks], dict(stack.checks)
+    """Sentences on islands, traps, large cups, lost contours and overlaps. It runs the checks that it lacks.
+
+    `printer`, `layers` and `antialias` are those of the export. With no printer, the pixel is that of the
+    stack's settings. `parts` are the separate models by name, as they were given to the slicer.
+    """
+    cancel, whole = cancel or CancelToken(), range(len(stack))
+    asked = whole[max(layers.start, 0) : layers.stop] if layers else whole
+    kept = filled_layers(stack, asked)
+    if printer and kept:
+        kept = lay_out(printer, stack, asked, antialias=antialias, cancel=cancel).layers
+    about_lost = about_lost_contours(stack, asked)
+    if not kept:
+        return about_lost
+
+    # The plate holds and seals the first layer of the file, whatever lies below that in the model.
+    printed = stack if kept == filled_layers(stack, whole) else only_layers(slicer, stack, kept, cancel)
+    pixel = printer.pixel if printer else stack.settings.pixel
+    found = {kind: one for kind, one in printed.checks.items() if _holds_for_print(one, pixel, kept)}
+    printed = replace(printed, settings=replace(printed.settings, resin=True, pixel=pixel))
+    missing = [kind for kind in SCREEN_CHECKS if kind not in found]
+    steps = len(missing) + (len(parts or ()) > 1)
     for done, kind in enumerate(missing):
-        found[kind] = slicer.check(stack, kind, progress=step_of(progress, done, len(missing)), cancel=cancel)
-    return _sentences(stack, found)
+        found[kind] = slicer.check(printed, kind, progress=step_of(progress, done, steps), cancel=cancel)
+    sentences = list(_about_islands_and_traps(found["islands"], found["traps"]))
+    if _is_large(found["cups"].volume):
+        sentences += _about_cups(slicer.places(printed, "cups", found["cups"], cancel=cancel))
+    sentences += about_lost
+    if parts and len(parts) > 1:
+        its_progress = step_of(progress, len(missing), steps)
+        overlaps = find_overlaps(slicer, printed, parts, stack.transform, its_progress, cancel)
+        sentences += map(_about_overlap, overlaps)
+    return sentences
 
 
-def _sentences(stack: LayerStack, found: Mapping[str, LayerStack]) -> list[str]:
-    islands, traps = (found[kind] for kind in _KINDS)
-    sentences = []
+def _holds_for_print(flagged: LayerStack, pixel: float | None, kept: range) -> bool:
+    """A check that was not made for resin takes blank first layers for a gap above the plate."""
+    settings = flagged.settings
+    return settings.pixel == pixel and (settings.resin or pixel is not None or kept.start == 0)
+
+
+def _about_islands_and_traps(islands: LayerStack, traps: LayerStack) -> Iterator[str]:
     if count := np.count_nonzero(islands.ring_areas > 0):
-        sentences.append(
+        yield (
             f"The print has {counted(int(count), 'island')} with nothing to hold on to, "
             f"in {_where(islands)}. The largest is {_amount(islands.ring_areas.max())} mm²."
         )
     if len(traps.points):
-        sentences.append(
-            f"The print seals in {_amount(traps.volume)} mm³ of liquid resin, in {_where(traps)}."
-        )
-    if lost := layers_left_open(stack.fallbacks):
-        sentences.append(f"The print lacks contours that stayed open, in {named_layers(lost)}.")
-    return sentences
+        yield f"The print seals in {_amount(traps.volume)} mm³ of liquid resin, in {_where(traps)}."
+
+
+def _about_cups(cups: Places) -> Iterator[str]:
+    for cup in np.argsort(-cups.volumes, kind="stable"):
+        if _is_large(cups.volumes[cup]):
+            layers = named_layers(range(cups.firsts[cup], cups.lasts[cup] + 1))
+            yield (
+                f"A cup of {millilitres(cups.volumes[cup])} sucks at the film in {layers}, "
+                f"at {_place(cups.points[cup])}."
+            )
+
+
+def _about_overlap(overlap: Overlap) -> str:
+    """Only the fact, since a model and its supports overlap on purpose."""
+    where = "at" if overlap.places == 1 else f"in {overlap.places:,} places, the largest at"
+    return (
+        f"{overlap.names[0]} and {overlap.names[1]} overlap, and print fused into one piece. They share "
+        f"{_amount(overlap.volume)} mm³ in {named_layers(overlap.layers)}, {where} {_place(overlap.point)}."
+    )
+
+
+def _is_large(cup_volume: float) -> bool:
+    return round(cup_volume) >= _LEAST_CUP_MM3
 
 
 def _where(flagged: LayerStack) -> str:
     return named_layers(np.flatnonzero(np.diff(flagged.layer_offsets)).tolist())
+
+
+def _place(point: NDArray[np.float64]) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return "({:g}, {:g}, {:g})".format(*point.round(2) + 0)
 
 
 def _amount(value: float) -> str:

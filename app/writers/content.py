@@ -23,7 +23,10 @@ class Content:
     indices: range
     options: ExportOptions
     bounds: Points
-    """The lowest and highest corner of the whole stack, so that files of different layers line up."""
+    """The lowest and highest corner of the whole stack, so that files of different layers line up.
+
+    If those are too large for a printer's screen, they are the corners of the layers that it gets.
+    """
     model: Mesh | Assembly | None
     report: Mapping[str, Any]
     cancel: CancelToken

@@ -15,12 +15,13 @@ import numpy as np
 from app.gaps import layers_left_open, widest_gaps
 from app.kit import Kit
 from app.kit.sheets import Sheets
+from app.printers.layout import Layout, lay_out
 from app.report import report_head
 from app.wording import counted, named_layers
 from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
 from app.writers.options import ExportOptions
-from app.writers.printing import print_notices, require_printable, require_printer
+from app.writers.printing import print_notices, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, support
@@ -39,6 +40,8 @@ class ExportResult:
     """The file, or the folder that holds the files."""
     files: tuple[Path, ...]
     warnings: tuple[str, ...]
+    layers: range | None = None
+    """The indices of the layers that were written. A printer gets no blank ones at either end."""
 
 
 def export(
@@ -64,6 +67,8 @@ def export(
         options = replace(options, kit=kit.options)
     indices = layers_of(stack, options.layers)
     place = _place(Path(path), replace(options, layers=indices))
+    layout = _layout(stack, indices, options, place.format, cancel)
+    indices = layout.layers if layout else indices
     kit_options = options.kit if place.format.is_for_cutter else None
     # The share of the work that comes before the first layer.
     head_start = _KIT_SHARE if kit_options and kit is None else 0.0
@@ -79,16 +84,14 @@ def export(
         stack=stack,
         indices=indices,
         options=options,
-        bounds=support.stack_bounds(stack),
+        bounds=layout.bounds if layout else support.stack_bounds(stack),
         model=model,
         report=report or report_head(stack),
         cancel=cancel or CancelToken(),
         layer_written=layer_written,
     )
-    if place.format.is_for_printer:
-        require_printable(content)
     if kit_options is None:
-        warnings = tuple(_notices(content, place.format))
+        warnings = tuple(_notices(content, place.format, layout))
         content = replace(
             content, report={**content.report, "warnings": [*content.report["warnings"], *warnings]}
         )
@@ -154,6 +157,18 @@ def _place(path: Path, options: ExportOptions) -> _Place:
     return _Place(format, path, is_folder, is_zip, "sheet" if has_sheet else "layer")
 
 
+def _layout(
+    stack: LayerStack, asked: range, options: ExportOptions, format: Format, cancel: CancelToken | None
+) -> Layout | None:
+    """None unless the layers go on a printer's screen. What the printer cannot take is refused."""
+    if options.printer is None or not format.takes_screen:
+        return None
+    layout = lay_out(options.printer, stack, asked, antialias=options.antialias, cancel=cancel)
+    if fault := layout.refusal if format.is_for_printer else layout.mask_refusal:
+        raise InputError(fault)
+    return layout
+
+
 def _layer_files(format: Format, content: Content) -> _Files:
     made = format.files(content) if format.files else [None] * len(content.indices)
     for index, data in zip(content.indices, made, strict=True):
@@ -170,9 +185,9 @@ def _written(place: _Place, content: Content, files: _Files, warnings: tuple[str
     with explained_errors(place.path):
         if place.is_folder:
             paths = _write_folder(place, content, files)
-            return ExportResult(place.path, paths, (*warnings, *_leftovers(place, paths)))
+            return ExportResult(place.path, paths, (*warnings, *_leftovers(place, paths)), content.indices)
         _write_file(place, content, files)
-    return ExportResult(place.path, (place.path,), warnings)
+    return ExportResult(place.path, (place.path,), warnings, content.indices)
 
 
 def _write_file(place: _Place, content: Content, files: _Files) -> None:
@@ -199,8 +214,10 @@ def _write_folder(place: _Place, content: Content, files: _Files) -> tuple[Path,
     return tuple(paths)
 
 
-def _notices(content: Content, format: Format) -> Iterator[str]:
-    fallbacks = {index: found for index, found in content.stack.fallbacks.items() if index in content.indices}
+def _notices(content: Content, format: Format, layout: Layout | None) -> Iterator[str]:
+    # A layer may be blank, and left out, because its contour was lost.
+    asked = layout.asked if layout else content.indices
+    fallbacks = {index: found for index, found in content.stack.fallbacks.items() if index in asked}
     if widest := widest_gaps(fallbacks):
         yield (
             f"Gaps of up to {max(widest.values()):.4g} mm were bridged in {named_layers(widest)}. "
@@ -211,8 +228,10 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
     if not content.ring_count:
         yield _EMPTY
     yield from thickness_warnings(content, format.key)
+    if layout and layout.blank_notice:
+        yield layout.blank_notice
     if format.is_for_printer:
-        yield from print_notices(content, format.key)
+        yield from print_notices(content, asked, format.key)
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."

@@ -31,6 +31,11 @@ class Format:
         return self.key in FILE_FORMATS
 
     @property
+    def takes_screen(self) -> bool:
+        """Whether its layers are masks of the printer's screen, when there is a printer."""
+        return "antialias" in self.options
+
+    @property
     def is_for_cutter(self) -> bool:
         """Whether it reads `ExportOptions.kit`."""
         return self.options == _CUTTER_OPTIONS

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from app.printers import Printer
 from app.printers.catalogue import known_printers
-from app.printers.fit import misfit, refusal, unusual_height
+from app.printers.fit import unusual_height
+from app.printers.layout import screen_around
 from app.printers.printer import FILE_FORMATS, UNTRIED
 from app.wording import layer_span
 from app.writers import png
@@ -53,16 +54,11 @@ def require_printer(format_key: str, printer: Printer | None) -> None:
         raise InputError(f"The {printer.label} takes .{printer.format} files, not .{format_key}.")
 
 
-def require_printable(content: Content) -> None:
-    if fault := refusal(printer_of(content), content.stack, content.indices, content.bounds):
-        raise InputError(fault)
-
-
-def print_notices(content: Content, format_key: str) -> Iterator[str]:
+def print_notices(content: Content, asked: range, format_key: str) -> Iterator[str]:
     printer, layers = printer_of(content), content.indices
     if unusual := unusual_height(layer_height_of(content)):
         yield unusual
-    if len(layers) < len(content.stack):
+    if len(asked) < len(content.stack):
         yield f"The file holds only {layer_span(layers[0], layers[-1])}, starting on the build plate."
     if format_key != printer.format:
         yield f"The {printer.label} takes .{printer.format} files. Convert this one with UVtools."
@@ -75,8 +71,7 @@ def printer_of(content: Content) -> Printer:
 
 
 def screen_of(content: Content) -> Screen:
-    x, y = content.bounds.mean(axis=0).tolist()
-    return printer_of(content).screen((x, y))
+    return screen_around(printer_of(content), content.bounds)
 
 
 def layer_height_of(content: Content) -> float:
@@ -102,8 +97,6 @@ def png_files(content: Content) -> Iterator[bytes]:
     """Of the printer's screen, if there is a printer."""
     if content.options.printer is None:
         return png.files(content)
-    if fault := misfit(content.options.printer, content.stack, content.indices, content.bounds):
-        raise InputError(fault)
     screen = screen_of(content)
     return (png.png_file(mask, screen) for mask in masks_of(content, "zlib"))
 

@@ -9,6 +9,7 @@ from app.document.base.notices import Notices
 from app.document.base.readiness import make_ready
 from app.document.base.worker import Task, Worker
 from app.document.model.project import Checks
+from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, check_problems
 from gpu_pipeline import LayerStack, Slicer, support
 from viewer.problem_paint import ProblemPaint
@@ -41,18 +42,19 @@ class Checking:
         return checks if kinds == checks.kinds else checks.changed(frozenset(kinds))
 
     def take_live(self, stack: LayerStack, checks: Checks, found: Mapping[str, LayerStack]) -> None:
-        self._stack, self._limits = stack, {kind: checks.limits_of(kind) for kind in found}
+        limits = {kind: limits_of(checks, kind, flagged.settings.pixel) for kind, flagged in found.items()}
+        self._stack, self._limits = stack, limits
         self.found, self.located = dict(found), {}
         self._last_ms |= {kind: flagged.timings[-1].ms for kind, flagged in found.items()}
         self.live_paint = ProblemPaint.of_checks(found)
 
-    def update(self, stack: LayerStack | None, checks: Checks, *, start: bool) -> None:
-        """Drops what no longer holds, and with `start`, begins what is missing."""
+    def update(self, stack: LayerStack | None, checks: Checks, pixel: float | None, *, start: bool) -> None:
+        """Drops what no longer holds, and with `start`, begins what is missing. `pixel` is the printer's."""
         if stack is not self._stack:
             self._stack, self._limits, self.live_paint = stack, {}, None
         for kind, check in support.CHECKS.items():
             key = ("check", kind)
-            limits = checks.limits_of(kind)
+            limits = limits_of(checks, kind, pixel)
             if kind not in checks.kinds or self._limits.get(kind) != limits:
                 self.found.pop(kind, None)
                 self.located.pop(kind, None)
@@ -86,6 +88,11 @@ class Checking:
         else:
             self.located[kind] = located
         self._on_found(kind)
+
+
+def limits_of(checks: Checks, kind: str, pixel: float | None) -> dict[str, Any]:
+    """The fields of `Settings` that it depends on. Slices lack the pixel, so a new printer needs none."""
+    return checks.limits_of(kind) | ({"pixel": pixel} if kind in SCREEN_CHECKS else {})
 
 
 def flagged_by(

@@ -61,7 +61,7 @@ class Exporting:
             )
 
         def done(written: ExportResult) -> None:
-            layers = counted(len(options.layers or result.stack), "layer")
+            layers = counted(len(written.layers or result.stack), "layer")
             what = counted(len(kit), "sheet") if isinstance(kit, Sheets) else layers
             warnings = [*([_STALE] if stale else []), *written.warnings]
             text = " ".join([f"Exported {what} to {written.path}.", *warnings])

@@ -18,7 +18,7 @@ from app.document.model.hovering import Hovering, find_hovering
 from app.document.model.placing import upright_box
 from app.document.model.plate import Assembled, Assembler, Placed
 from app.document.model.project import Checks
-from app.document.results.checking import flagged_by
+from app.document.results.checking import flagged_by, limits_of
 from app.document.results.ghosts import Ghosts
 from app.document.results.runs import Run, Runs
 from app.mending import needs_turning
@@ -40,6 +40,8 @@ class Request:
     """Of the part that is being dragged."""
     checks: Checks | None = field(default=None, compare=False)
     """Those that come with a live slice, so that they do not flicker."""
+    pixel: float | None = field(default=None, compare=False)
+    """The printer's, for those checks."""
 
     @property
     def is_live(self) -> bool:
@@ -156,7 +158,9 @@ class Slicing:
             )
             checks = request.checks or Checks()
             checked = {
-                kind: flagged_by(self._slicer, stack, kind, checks.limits_of(kind), task, nested=False)
+                kind: flagged_by(
+                    self._slicer, stack, kind, limits_of(checks, kind, request.pixel), task, nested=False
+                )
                 for kind in support.CHECKS
                 if kind in checks.kinds
             }

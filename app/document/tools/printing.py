@@ -8,14 +8,19 @@ from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
 from app.document.model.project import every_check
+from app.document.model.separate_parts import separate_parts
+from app.document.results.slicing import Result
 from app.layering import overlaid
 from app.printers import Printer, PrintSettings, print_hazards
-from app.printers.fit import refusal, unusual_height
+from app.printers.fit import unusual_height
+from app.printers.layout import Layout, lay_out
 from app.printers.printer import USUAL_LAYER_HEIGHT
-from gpu_pipeline import LayerStack, Settings, Slicer, support
+from app.writers.exporting import layers_of
+from gpu_pipeline import LayerStack, Settings, Slicer
 from viewer.build_volume import BuildVolume
 
 _FIT, _HEIGHT, _HAZARDS = "printer fit", "printer layer height", "printer hazards"
+_EXPORT = "printer export"
 
 
 class Printing:
@@ -24,23 +29,32 @@ class Printing:
     ) -> None:
         self._edit, self._slicer, self._notices = edit, slicer, notices
         self._engine, self._background = engine, background
-        self._stack: LayerStack | None = None
-        self._fitted: object = None
+        self._result: Result | None = None
+        self._hardware: Printer | None = None
+        self._examined: object = None
         self._judged_height: float | None = None
         self.tuned: dict[str, PrintSettings] = {}
         """By name: the settings that the user gave printers that were chosen before."""
         self.refusal: str | None = None
         """Why the current layers make no printer file."""
+        self.layout: Layout | None = None
+        """Of all the current layers. None until it is known."""
+        self.export_layout: Layout | None = None
+        """Of the export that was last examined."""
         self.hazards: list[str] | None = None
-        """Of the current layers. None until they have been examined."""
+        """Of that export. None until they are known."""
 
     @property
     def printer(self) -> Printer | None:
         return self._edit.project.printer
 
     @property
+    def pixel(self) -> float | None:
+        return self.printer.pixel if self.printer else None
+
+    @property
     def is_examining(self) -> bool:
-        return _HAZARDS in self._engine.tasks
+        return _EXPORT in self._background.tasks or _HAZARDS in self._engine.tasks
 
     def volume(self, *, antialias: bool) -> BuildVolume | None:
         return BuildVolume(self.printer.size, self.printer.screen(), antialias) if self.printer else None
@@ -68,44 +82,78 @@ class Printing:
             )
             self.tuned[printer.name] = (self.printer or printer).settings
 
-    def update(self, stack: LayerStack | None) -> None:
+    def update(self, result: Result | None) -> None:
         """After any change to the project or the result."""
-        if stack is not self._stack:
-            self._stack, self.hazards = stack, None
-            self.stop_examining()
         self._judge_height()
-        printer = self.printer
-        if (fitted := (stack, printer and (printer.label, printer.size))) == self._fitted:
+        # Exposures and lifts change neither the layout nor the hazards.
+        printer = self.printer and replace(self.printer, settings=PrintSettings())
+        if (result, printer) == (self._result, self._hardware):
             return
-        self._fitted = fitted
-        if stack is None or printer is None:
+        self._result, self._hardware, self.layout = result, printer, None
+        self._forget_export()
+        if result is None or printer is None:
             self._show_refusal(None)
-            if _FIT in self._background.tasks:
-                self._background.cancel(_FIT)
+            _cancel(self._background, _FIT)
             return
 
-        def fit(_: Task) -> str | None:
-            return refusal(printer, stack, range(len(stack)), support.stack_bounds(stack))
+        def fit(task: Task) -> Layout:
+            return lay_out(printer, result.stack, cancel=task.cancel)
 
-        self._background.submit(_FIT, "Fitting", fit, self._show_refusal, self._show_refusal)
+        def fitted(layout: Layout) -> None:
+            self.layout = layout
+            self._show_refusal(layout.refusal)
 
-    def examine(self, checks: dict[str, LayerStack]) -> None:
-        """Finds the hazards, unless they are known. `checks` are those that have been run already."""
-        if self._stack is None or self.hazards is not None or self.is_examining:
+        self._background.submit(_FIT, "Fitting", fit, fitted, self._show_refusal)
+
+    def examine(
+        self, checks: dict[str, LayerStack], layers: range | None, *, antialias: bool, for_hazards: bool
+    ) -> None:
+        """Lays an export out, and then finds its hazards, unless they are known. `checks` have been run."""
+        result, printer = self._result, self._hardware
+        if result is None or printer is None:
             return
-        stack = replace(self._stack, checks=checks)
+        if (wanted := (layers, antialias, for_hazards)) != self._examined:
+            self._forget_export()
+            self._examined = wanted
+        if self.hazards is not None or self.is_examining:
+            return
 
-        def work(task: Task) -> list[str]:
-            return print_hazards(stack, self._slicer, progress=task.progress, cancel=task.cancel)
+        def place(task: Task) -> Layout:
+            asked = layers_of(result.stack, layers)
+            return lay_out(printer, result.stack, asked, antialias=antialias, cancel=task.cancel)
+
+        def check(task: Task) -> list[str]:
+            return print_hazards(
+                replace(result.stack, checks=checks),
+                self._slicer,
+                printer=printer,
+                layers=layers,
+                antialias=antialias,
+                parts=separate_parts(result.request.plate, result.solid),
+                progress=task.progress,
+                cancel=task.cancel,
+            )
+
+        def placed(layout: Layout) -> None:
+            self.export_layout = layout
+            if for_hazards and not layout.refusal:
+                found = partial(setattr, self, "hazards")
+                self._engine.submit(_HAZARDS, "Checking the print", check, found, failed)
+            else:
+                self.hazards = []
 
         def failed(message: str) -> None:
-            self.hazards = [f"The print could not be checked for islands and traps. {message}"]
+            self.hazards = [f"The print could not be checked for islands, traps and cups. {message}"]
 
-        self._engine.submit(_HAZARDS, "Checking the print", work, partial(setattr, self, "hazards"), failed)
+        self._background.submit(_EXPORT, "Fitting", place, placed, failed)
 
     def stop_examining(self) -> None:
-        if self.is_examining:
-            self._engine.cancel(_HAZARDS)
+        _cancel(self._background, _EXPORT)
+        _cancel(self._engine, _HAZARDS)
+
+    def _forget_export(self) -> None:
+        self.export_layout = self.hazards = None
+        self.stop_examining()
 
     def _show_refusal(self, text: str | None) -> None:
         """A notice that was dismissed comes back only with other words."""
@@ -125,3 +173,9 @@ class Printing:
             self._notices.show(_HEIGHT, Notice("warning", text, (f"Use {USUAL_LAYER_HEIGHT} mm", use_usual)))
         else:
             self._notices.dismiss(_HEIGHT)
+
+
+def _cancel(worker: Worker, key: str) -> None:
+    """A worker announces each cancel, even of nothing."""
+    if key in worker.tasks:
+        worker.cancel(key)

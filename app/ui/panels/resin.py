@@ -10,7 +10,6 @@ from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
 from app.printers.print_settings import ROWS
 from app.printers.printer import UNTRIED
-from app.printers.schedule import estimate_text
 from app.ui.widgets.controls import check_box, label, plain_tip, show_text
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import Choice, NumberBox
@@ -86,8 +85,8 @@ class PrinterPanel(QWidget):
         if document.stale:
             # The old layers with the new printer would give figures that hold for neither.
             lines.append("Resin and time: once it is sliced")
-        elif result := document.result:
-            lines.append(estimate_text(printer, len(result.stack), result.stack.volume))
+        elif layout := document.printing.layout:
+            lines += [layout.estimate(printer), *filter(None, [layout.blank_notice])]
         self.estimate.setText("\n".join(lines))
         show_text(self.refusal, document.printing.refusal)
         self.pixels.setChecked(document.display.pixels)

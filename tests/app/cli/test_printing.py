@@ -1,11 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from app.projects import read_project
-from gpu_pipeline import Mesh
+from app.printers import PrintSettings, load_printer
+from app.projects import read_project, write_project
+from gpu_pipeline import Mesh, Slicer
 from tests.app.parts import prism, rectangle, save, without_wall
-from tests.app.writers.printer_files import read_goo
+from tests.app.writers.printer_files import read_goo, read_sl1
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +40,9 @@ def test_hazards_are_said_first_without_check(slice_on_cpu, flawed):
     assert "1 island" in island and "8.0 mm³" in trap and "unusually thick" in others[0]
     assert "1 island" in str(slice_on_cpu(f"{flawed} --printer mine.toml -o a.goo --json").report["warnings"])
     save(without_wall(prism(rectangle(0, 0, 4, 4), 0, 2), x=4), Path("open.stl"))
-    assert "lacks contours" in slice_on_cpu("open.stl --max-gap 0 --printer mine.toml -o a.goo").err
+    for models, status in (("open.stl", 2), ("open.stl part.stl", 0)):
+        outcome = slice_on_cpu(f"{models} --max-gap 0 --printer mine.toml -o a.goo")
+        assert "lacks contours" in outcome.err and outcome.status == status
 
 
 @pytest.mark.parametrize("model", ["flawed.stl", "a.layerscope"])
@@ -64,6 +68,64 @@ def test_a_project_keeps_a_printer_whose_file_is_gone(layerscope):
     assert (file.exposures, file.waits[-1], file.size) == ([4, 9], 2, [40, 30, 50])
 
 
+def test_a_typed_file_wins_over_the_stored_printer_of_its_name(slice_on_cpu):
+    plain = Path("mine.toml").read_text()
+    Path("mine.toml").write_text(f"{plain}[settings]\nexposure = 2.2\n")
+    slice_on_cpu("part.stl --printer mine.toml --wait 3 -o a.layerscope")
+    for stated, flag, expected in ((7.5, "", 7.5), (2.5, "", 2.5), (7.5, "--exposure 4", 4)):
+        Path("mine.toml").write_text(f"{plain}[settings]\nexposure = {stated}\n")
+        slice_on_cpu(f"a.layerscope --printer mine.toml {flag} -o a.goo")
+        file = read_goo(Path("a.goo"))
+        assert (file.exposures[0], file.waits[-1]) == (expected, 3)
+
+
+def test_a_wait_that_was_stored_for_a_prusa_still_opens(slice_on_cpu):
+    slice_on_cpu("part.stl -o a.layerscope")
+    stored = replace(load_printer("sl1s"), settings=PrintSettings(wait=2))
+    write_project(read_project("a.layerscope").with_printer(stored), "b.layerscope")
+    assert slice_on_cpu("b.layerscope --printer sl1s --exposure 3 --layers 1 -o a.sl1s").status == 0
+    assert read_sl1(Path("a.sl1s")).config["expTime"] == "3"
+    assert "takes no wait" in slice_on_cpu("b.layerscope --wait 1").refusal
+
+
+def test_the_report_and_the_summary_are_those_of_the_file(slice_on_cpu):
+    strays = Mesh(
+        [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 90), (1, 0, 90), (0, 1, 90)], [[0, 1, 2], [3, 4, 5]]
+    )
+    save(Mesh.joined([prism(rectangle(0, 0, 10, 10), 40, 50), strays]), Path("stray.stl"))
+    for flags, first in (("", 40), ("-o a.goo", 40), ("-o a.goo --layers 46-", 45)):
+        record = slice_on_cpu(f"stray.stl --printer mine.toml --json {flags}").report["printer"]
+        assert (record["fits"], record["first"], record["last"]) == (True, first, 49)
+        assert not flags or record["seconds"] == read_goo(Path("a.goo")).seconds
+    outcome = slice_on_cpu("stray.stl --printer mine.toml -o a.goo")
+    assert f"1.0 ml of resin, about {round(read_goo(Path('a.goo')).seconds / 60)} min" in outcome.out
+    assert "blank layers 1–40 and layers 51–90" in outcome.err
+
+
+@pytest.mark.parametrize("models", ["part.stl post.stl", "a.layerscope"])
+def test_files_that_overlap_are_named(slice_on_cpu, models):
+    save(prism(rectangle(1.8, 0, 2.2, 0.2), 0, 0.6), Path("post.stl"))
+    save(prism(rectangle(0, 0, 2, 1), 0, 0.4), Path("part.stl"))
+    slice_on_cpu("part.stl post.stl --units cm -o a.layerscope")
+    warnings = slice_on_cpu(f"{models} --units cm --printer mine.toml -o a.goo").err
+    assert "part.stl and post.stl overlap" in warnings and "16.0 mm³ in layers 1-4, at (19, 1," in warnings
+
+
+@pytest.mark.parametrize("output", ["a.goo", "a.zip", "a.goo --orient"])
+def test_a_misfit_is_refused_from_a_few_layers(layerscope, monkeypatch, output):
+    counts, real = [], Slicer.slice
+
+    def counting(*arguments, **keywords):
+        counts.append(len(stack := real(*arguments, **keywords)))
+        return stack
+
+    monkeypatch.setattr(Slicer, "slice", counting)
+    outcome = layerscope(
+        f"slice part.stl --engine cpu --scale 4 --layer-height 0.01 --printer mine.toml -o {output}"
+    )
+    assert "mm too" in outcome.refusal and max(counts) < 1600
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -80,6 +142,8 @@ def test_a_project_keeps_a_printer_whose_file_is_gone(layerscope):
         ("--exposure 2", "needs --printer"),
         ("--printer mars-5 --exposure nan", "from 0.1 to 60 s"),
         ("--printer sl1s --lift 4", "tilts its vat"),
+        ("--printer sl1 --wait 2", "takes no wait"),
+        ("-o a.goo --printer mine.toml --offset -9", "nothing to print"),
     ],
 )
 def test_refusals(slice_on_cpu, options, message):

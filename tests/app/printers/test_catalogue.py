@@ -1,7 +1,7 @@
 import pytest
 
 from app.printers import load_printer
-from app.printers.catalogue import known_printers, own_folder
+from app.printers.catalogue import TypedPrinter, known_printers, own_folder
 from gpu_pipeline import InputError
 
 OWN = 'format = "goo"\npixels = [400, 200]\nsize = [40, 30, 50]\n'
@@ -31,6 +31,23 @@ def test_the_user_s_own_is_found_by_name_or_path_and_a_broken_one_spoils_no_othe
     assert (printer.pitch, printer.settings.exposure) == ((0.1, 0.15), 3)
     printers, (complaint,) = known_printers()
     assert printer in printers and "broken.toml" in complaint
+
+
+def test_the_user_s_own_file_wins_over_remembered_settings_and_a_built_in_one_does_not(folder):
+    (folder / "mine.toml").write_text(f"{OWN}[settings]\nexposure = 7.5\n")
+    for name, expected in (("mine", 7.5), (str(folder / "mine.toml"), 7.5), ("saturn-4-ultra-16k", 2.2)):
+        typed, stored = TypedPrinter.of(name, {}), load_printer(name, exposure=2.2, bottom_layers=8)
+        for printer in (typed.over(stored), typed.over(None, {stored.name: stored.settings})):
+            assert (printer.settings.exposure, printer.settings.bottom_layers) == (expected, 8)
+
+
+def test_a_file_that_gives_a_prusa_a_wait_is_still_read(tmp_path):
+    prusa = 'format = "sl1"\nmodel = "SL1"\npixels = [2560, 1440]\nsize = [120.96, 68.04, 150]\n'
+    (tmp_path / "mine.toml").write_text(f"{prusa}[settings]\nwait = 2\n")
+    printer = TypedPrinter.of(str(tmp_path / "mine.toml"), {"exposure": 3}).over(None)
+    assert (printer.settings.wait, printer.settings.exposure) == (2, 3)
+    with pytest.raises(InputError, match="takes no wait"):
+        printer.with_settings(wait=1)
 
 
 def test_the_folder_is_beside_the_window_s_settings(folder, qapp):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.printers import load_printer
+from app.printers import PrintSettings, load_printer
 from app.printers.printer import FILE_FORMATS
 from app.writers import ExportOptions, export
-from gpu_pipeline import InputError, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, InputError, Mesh, Settings, Slicer
 from tests.app.parts import prism, rectangle
 from tests.app.writers.bracket import AREAS, bracket
 from tests.app.writers.printer_files import decoded, read_goo, read_masks, read_sl1, small_printer
@@ -93,7 +93,9 @@ def test_a_tilting_vat_with_no_greys(stack, tmp_path):
 
 
 def test_sl1s_has_what_the_firmware_and_prusaslicer_read(stack, tmp_path):
-    file = read_sl1(written(stack, tmp_path / "thumb.sl1s", load_printer("sl1s", **TUNED)))
+    # With a wait, as a project may have stored it.
+    tuned = replace(load_printer("sl1s"), settings=PrintSettings(**TUNED))
+    file = read_sl1(written(stack, tmp_path / "thumb.sl1s", tuned))
     job = {"action": "print", "printerModel": "SL1S", "printerVariant": "default", "numFade": "5"}
     job |= {"layerHeight": "1", "layerHeightFirst": "1", "expTime": "2", "expTimeFirst": "20"}
     assert job.items() <= file.config.items()
@@ -104,6 +106,34 @@ def test_sl1s_has_what_the_firmware_and_prusaslicer_read(stack, tmp_path):
     assert {key: file.profile[f"display_{key}"] for key in display} == display
     sizes = {"thumbnail/thumbnail400x400.png": (400, 400), "thumbnail/thumbnail800x480.png": (800, 480)}
     assert {name: image.size for name, image in file.thumbnails.items()} == sizes
+    assert file.profile.keys().isdisjoint({"printer_notes", "printer_settings_id", "gamma_correction"})
+
+
+def as_uvtools_reads(file):
+    keywords = dict(line.rsplit("_", 1) for line in file.profile["printer_notes"].split("\\n"))
+    return {"BottomLayerCount": int(file.config["numFade"])} | {k: float(v) for k, v in keywords.items()}
+
+
+@pytest.mark.parametrize("own_format", ["goo", "sl1"])
+def test_an_sl1_for_another_printer_converts_to_the_same_print(stack, tmp_path, own_format):
+    printer = small_printer(own_format, model="Shop 6K").with_settings(**TUNED, **LIFTS)
+    file = read_sl1(written(stack, tmp_path / "a.sl1", printer))
+    assert as_uvtools_reads(file) == {
+        **{"BottomLayerCount": 2, "TransitionLayerCount": 3},
+        **{"WaitTimeBeforeCure": 0.5, "BottomWaitTimeBeforeCure": 0.5},
+        **{"LiftHeight": 4, "LiftSpeed": 60, "RetractSpeed": 120},
+        **{"BottomLiftHeight": 6, "BottomLiftSpeed": 30, "BottomRetractSpeed": 120},
+    }
+    assert file.profile["printer_settings_id"] == "Shop 6K"
+    # Light, waits, two bottom moves of 12 + 3 s, and two of 4 + 2 s.
+    assert float(file.config["printTime"]) == 62 + 2 + 30 + 12
+
+
+def test_a_converted_file_lifts_no_tilting_vat_even_if_its_model_is_named_as_prusa_s(stack, tmp_path):
+    printer = small_printer("sl1", model="SL1", tilts=True).with_settings(wait=2)
+    read = as_uvtools_reads(read_sl1(written(stack, tmp_path / "a.sl1", printer)))
+    assert {value for key, value in read.items() if "Lift" in key or "Retract" in key} == {0.05}
+    assert (read["BottomLayerCount"], read["WaitTimeBeforeCure"]) == (5, 2)
 
 
 def test_the_preview_stands_upright_and_is_not_mirrored(sliced, tmp_path):
@@ -117,10 +147,66 @@ def test_the_preview_stands_upright_and_is_not_mirrored(sliced, tmp_path):
 
 def test_a_range_starts_on_the_plate(stack, tmp_path):
     printer = small_printer("goo")
-    result = export(stack, tmp_path / "a.goo", ExportOptions(printer=printer, layers=range(2, 4)))
-    assert [(one.top, one.pixels.any()) for one in read_goo(result.path).layers] == [(1, False), (2, True)]
-    assert "only layers 3–4" in " ".join(result.warnings)
-    assert not read_masks(written(stack, tmp_path / "b.goo", printer, layers=range(2, 3)))[0].any()
+    result = export(stack, tmp_path / "a.goo", ExportOptions(printer=printer, layers=range(1, 4)))
+    lit = [(one.top, one.pixels.any()) for one in read_goo(result.path).layers]
+    assert lit == [(1, True), (2, False), (3, True)] and "only layers 2–4" in " ".join(result.warnings)
+    (only,) = read_goo(written(stack, tmp_path / "b.goo", printer, layers=range(2, 4))).layers
+    assert only.top == 1 and only.pixels.any()
+
+
+def plain_block(bottom=3):
+    return prism(rectangle(0, 0, 8, 6), bottom, bottom + 2)
+
+
+def with_face(*corners):
+    return Mesh.joined([plain_block(), Mesh(corners, [[0, 1, 2]])])
+
+
+BLANK_ENDS = {
+    "negative": (Assembly([prism(rectangle(0, 0, 8, 6), 0, 5)], [prism(rectangle(-1, -1, 9, 7), -1, 3)]), 0),
+    "loose triangle": (with_face((1, 1, 0), (2, 1, 0), (1, 2, 0)), 0),
+    "face without area": (with_face((1, 1, 0), (1, 1, 4), (1, 1, 9)), 0),
+    "offset": (Mesh.joined([prism(rectangle(-1, -1, 9, 7), 3, 5), prism(rectangle(1, 1, 2, 2), 0, 9)]), -1),
+    "unlit hair": (Mesh.joined([plain_block(), prism(rectangle(1, 1, 1.002, 1.002), 0, 9)]), 0),
+}
+
+
+@pytest.mark.parametrize(("model", "offset"), BLANK_ENDS.values(), ids=BLANK_ENDS)
+def test_blank_ends_leave_the_file_of_the_plain_model(sliced, tmp_path, model, offset):
+    options = ExportOptions(printer=small_printer("goo", size=(64, 40, 2)))
+    result = export(sliced(model, offset=offset), tmp_path / "a.goo", options)
+    file, plain = (
+        read_goo(result.path),
+        read_goo(export(sliced(plain_block()), tmp_path / "b.goo", options).path),
+    )
+    assert np.array_equal(file.masks, plain.masks) and [layer.top for layer in file.layers] == [1, 2]
+    assert (file.seconds, file.volume) == (plain.seconds, plain.volume)
+    assert np.abs(file.previews[1] - plain.previews[1]).mean() < 0.1
+    assert result.layers == range(3, 5) and "on the build plate with layer 4" in " ".join(result.warnings)
+    masks = export(sliced(model, offset=offset), tmp_path / "masks.png", options).files
+    assert [path.name for path in masks] == ["layer-0004.png", "layer-0005.png"]
+
+
+def test_a_dim_tip_is_material_only_if_the_file_shows_it(sliced, tmp_path):
+    stack = sliced(Mesh.joined([plain_block(), prism(rectangle(3.99, 2.99, 4.02, 3.02), 0, 3)]))
+    for antialias, count in ((True, 5), (False, 2)):
+        masks = read_masks(written(stack, tmp_path / "a.sl1", small_printer("sl1"), antialias=antialias))
+        assert len(masks) == count and masks[0].any()
+
+
+@pytest.mark.parametrize("name", ["a.goo", "a.sl1", "a.zip"])
+def test_a_print_with_no_material_is_refused(sliced, stack, tmp_path, name):
+    with pytest.raises(InputError, match="nothing to print.* layer 3"):
+        written(stack, tmp_path / name, small_printer("goo"), layers=range(2, 3))
+    with pytest.raises(InputError, match="nothing to print.* any layer"):
+        written(sliced(plain_block(), offset=-4), tmp_path / name, small_printer("goo"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_layers_that_fit_are_written_though_the_whole_does_not(stack, tmp_path):
+    printer = small_printer("goo", pixels=(100, 100), size=(10, 10, 9))
+    (mask,) = read_masks(written(stack, tmp_path / "a.goo", printer, layers=range(3, 4)))
+    assert mask.sum() / 255 * 0.01 == pytest.approx(AREAS[3], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,16 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.printers.printer import UNTRIED
-from app.printers.schedule import estimate_text
 from app.ui.dialogs.export.form import ExportForm
 from app.ui.dialogs.export.offers import formats_for, has_sheets
-from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column
 from app.writers import check_destination
 from app.writers.choices import ExportChoices
 from gpu_pipeline import InputError, LayerscopeError
+
+# More would push the buttons off a small screen.
+_MOST_HAZARDS = 8
 
 
 class ExportDialog(ExportForm):
@@ -48,7 +50,8 @@ class ExportDialog(ExportForm):
         for choice in (self.format, self.layers, self.packing):
             choice.changed.connect(self._show_choices)
         for box in (self.first, self.last):
-            box.changed.connect(self._start_afresh)
+            box.changed.connect(self._examine)
+        self.antialias.toggled.connect(self._examine)
         self.path.textChanged.connect(self._start_afresh)
         self.make_kit.clicked.connect(self._make_kit)
         self.finished.connect(lambda: document.printing.stop_examining())
@@ -128,7 +131,6 @@ class ExportDialog(ExportForm):
             self.show_layers(new_range=self._document.cursor.count != self.last.maximum())
             self.format.set_choices(formats_for(self._document.project))
             self._examine()
-            self._start_afresh()
 
     def _show_choices(self) -> None:
         is_for_cutter = self.chosen_format.is_for_cutter
@@ -137,23 +139,27 @@ class ExportDialog(ExportForm):
         self._was_for_cutter = is_for_cutter
         self.show_rows()
         self._examine()
-        self._start_afresh()
 
     def _examine(self) -> None:
-        if self.chosen_format.is_for_printer:
-            self._document.printing.examine(dict(self._document.checking.found))
+        document, layers = self._document, self.chosen_layers
+        # A range whose ends are the wrong way round is refused by `options`.
+        if self.is_on_screen and (layers is None or len(layers)):
+            document.printing.examine(
+                dict(document.checking.found),
+                layers,
+                antialias=self.antialias.isChecked(),
+                for_hazards=self.chosen_format.is_for_printer,
+            )
+        self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._refused = None
         self._show_cautions()
 
     def _show_estimates(self) -> None:
-        document, layers = self._document, self.chosen_layers
-        printer, result = document.project.printer, document.result
-        if printer and result:
-            volumes = result.stack.areas * result.stack.thicknesses
-            volumes = volumes if layers is None else volumes[layers.start : layers.stop]
-            self.estimate.setText(f"{printer.label}: {estimate_text(printer, len(volumes), volumes.sum())}")
+        printer, layout = self._document.project.printer, self._document.printing.export_layout
+        if printer:
+            self.estimate.setText(f"{printer.label}: {layout.estimate(printer) if layout else '…'}")
 
     def _show_kit(self) -> None:
         making, options = self._document.kit, self._document.project.kit
@@ -188,11 +194,17 @@ class ExportDialog(ExportForm):
             )
         printing, is_print = document.printing, self.chosen_format.is_for_printer
         hazards, is_waiting = (printing.hazards or []) * is_print, is_print and printing.is_examining
-        obstacle = printing.refusal if is_print and self.layers.value() == "all" else self._why_no_sheets()
+        obstacle = self._why_no_sheets()
+        if self.is_on_screen and (layout := printing.export_layout):
+            obstacle = layout.refusal if is_print else layout.mask_refusal
+            cautions += filter(None, [layout.blank_notice])
         if is_print and document.slicing.stale:
             # With the printer and the exposure of now, they would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."
-        cautions += [*hazards, *["Checking for islands and traps…"] * is_waiting]
+        cautions += [*hazards[:_MOST_HAZARDS], *["Checking for islands, traps and cups…"] * is_waiting]
+        if rest := hazards[_MOST_HAZARDS:]:
+            cautions.append(f"And {len(rest):,} more. Point here to read them.")
+        self.caution.setToolTip(plain_tip("\n".join(rest)) if rest else "")
         if self.writes_sheets and obstacle and document.tasks:
             cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
         self._show_estimates()

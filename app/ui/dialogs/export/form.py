@@ -73,6 +73,11 @@ class ExportForm(QDialog):
         return FORMATS[self.format.value()]
 
     @property
+    def is_on_screen(self) -> bool:
+        """Whether the layers become masks of the printer's screen."""
+        return self.chosen_format.takes_screen and self._document.project.printer is not None
+
+    @property
     def writes_sheets(self) -> bool:
         return self._packing in SHEETS
 
@@ -163,7 +168,7 @@ class ExportForm(QDialog):
             ("Image size", self._has_own_pixels),
             ("Edges", "antialias" in format.options),
             ("Base layer", "base_layer" in format.options),
-            ("Printer", "antialias" in format.options and not self._has_own_pixels),
+            ("Printer", self.is_on_screen),
             ("Kit", format.is_for_cutter),
         ):
             self.boxes.setRowVisible(self._rows[name], applies)

@@ -8,7 +8,7 @@ from app.printers.catalogue import TypedPrinter
 from app.ui.main import open_window
 from app.ui.panels.settings import SettingsPanel
 from tests.app.ui.dialogs.test_export import choose
-from tests.app.writers.printer_files import read_goo
+from tests.app.writers.printer_files import read_goo, read_sl1
 from tests.pictures import block, save
 
 
@@ -112,3 +112,27 @@ def test_stale_layers_make_no_printer_file(launch, tmp_path):
     user.click(dialog.export_button)
     user.settle()
     assert len(read_goo(tmp_path / "a.goo").masks) == 20
+
+
+def test_the_dialog_follows_the_layers_that_the_file_will_have(launch, tmp_path):
+    post, slab = block((0, 0, 0), (0.5, 0.5, 3)), block((0, 0, 3), (11, 11, 13))
+    user = launch(save(tmp_path / "a.stl", post, slab), offset=-0.5)
+    panel, dialog = user.window.settings.printer, user.window.export_dialog
+    choose(panel.printer, "sl1")
+    user.settle()
+    assert panel.boxes["wait"].isHidden() and not panel.boxes["exposure"].isHidden()
+    assert "1.0 ml of resin, about 4 min" in panel.estimate.text()
+    user.window.commands["export"].trigger()
+    user.settle()
+    assert "about 4 min" in dialog.estimate.text() and "blank layers 1–3" in dialog.caution.text()
+    choose(dialog.layers, "range")
+    dialog.last.setValue(2)
+    user.settle()
+    assert "nothing to print" in dialog.refusal.text() and not dialog.export_button.isEnabled()
+    dialog.last.setValue(5)
+    dialog.path.setText(str(tmp_path / "a.sl1"))
+    user.settle()
+    user.click(dialog.export_button)
+    user.settle()
+    assert [mask.any() for mask in read_sl1(tmp_path / "a.sl1").masks] == [True, True]
+    assert "Exported 2 layers" in user.document.notices.texts("warning")[-1]

@@ -1,0 +1,83 @@
+"""Refuses a model that cannot fit its printer, before all of it is sliced.
+
+A mesh's box only shows that it may not fit: negatives, offsets and stray faces make the layers smaller. So a
+few of the real layers are cut, and the model is refused only if these are too large already.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.mending import needs_turning
+from app.printers.fit import misfit
+from app.printers.layout import covers_a_pixel
+from app.printers.printer import Printer
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, Slicer, support
+
+_SPREAD_LAYERS, _LAYERS_NEAR_AN_END = 24, 6
+# Sample layers that come this close to the box have the size of the whole, near enough for advice.
+_CLOSE_SHARE = 0.99
+
+
+def require_fit(
+    slicer: Slicer,
+    model: Mesh | Assembly,
+    settings: Settings,
+    printer: Printer,
+    *,
+    layers: range | None = None,
+    cancel: CancelToken | None = None,
+) -> None:
+    """Raises only what `export` would raise too. A model that passes may still be refused there."""
+    is_even = not (support.is_uneven(settings) or settings.heights or settings.first_layer_height)
+    # A hole that the user placed may take away just what sticks out.
+    if not is_even or settings.holes:
+        return
+    whole, thickness = Assembly([model]), settings.layer_height
+    turn = np.array(support.AXIS_ROTATIONS[settings.axis], float)
+    turn *= settings.scale * support.MM_PER_UNIT[settings.units]
+    corners = np.concatenate([mesh.bounds for mesh in whole.meshes()]) @ turn.T
+    floor, box = corners[:, 2].min(), np.ptp(corners, axis=0)
+    if not box[2] / thickness <= support.MAX_LAYERS:
+        return
+    asked = range(math.ceil(box[2] / thickness - 0.5))[
+        slice(layers.start, layers.stop) if layers else slice(None)
+    ]
+    most = np.append(box[:2] + 2 * settings.offset, len(asked) * thickness)
+    if not asked or (most <= printer.size).all():
+        return
+
+    outermost = np.floor((_outermost_heights(whole, turn) - floor) / thickness - 0.5)
+    spread = np.linspace(asked[0], asked[-1], _SPREAD_LAYERS).round()
+    # A model may end in tips, whose layers are too small to count.
+    inward = 2 ** np.arange(_LAYERS_NEAR_AN_END)
+    wanted = [outermost, outermost + 1, spread, asked[0] + inward, asked[-1] - inward]
+    chosen = np.unique(np.concatenate(wanted).clip(asked[0], asked[-1]))
+    plain = replace(settings, hollow=None, drain=None, fill_traps=False, cures=(), check=False)
+    heights = ((chosen + 0.5) * thickness).tolist()
+    sample = slicer.slice(model, replace(plain, heights=heights), cancel=cancel, remember=False)
+    # A negative that is still to be turned may take away more than it did here.
+    if any(support.negative_meshes(whole)) and needs_turning(sample, model):
+        return
+    lit = chosen[[covers_a_pixel(layer, printer.pixel) for layer in sample]]
+    height = (lit[-1] + 1 - lit[0]) * thickness if len(lit) else 0.0
+    least = np.append(np.ptp(support.stack_bounds(sample), axis=0), height)
+    if fault := misfit(printer, least, sample.resolution, may_be_larger=any(least < _CLOSE_SHARE * most)):
+        raise InputError(fault)
+
+
+def _outermost_heights(model: Assembly, turn: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Those of the four vertices that reach furthest to either side along X and Y."""
+    columns = np.abs(turn[:2]).argmax(axis=1)
+    tips = np.array(
+        [
+            mesh.vertices[pick(mesh.vertices[:, column])]
+            for mesh in model.meshes()
+            for column in columns
+            for pick in (np.argmin, np.argmax)
+        ]
+    )
+    tips = tips @ turn.T
+    return np.array(tips[[*tips[:, :2].argmin(axis=0), *tips[:, :2].argmax(axis=0)], 2])
