@@ -19,7 +19,7 @@ _BOUNDS: WeakKeyDictionary[LayerStack, NDArray[np.float64]] = WeakKeyDictionary(
 
 @dataclass(frozen=True)
 class BuildVolume:
-    """It stands on the plate, with its middle at the middle of the layers."""
+    """It stands under the first layer with material, with its middle at the middle of the layers."""
 
     size: tuple[float, float, float]
     screen: Screen
@@ -32,7 +32,7 @@ class BuildVolume:
     def box_around(self, stack: LayerStack) -> NDArray[np.float64]:
         """(2, 3): the lowest and the highest corner."""
         corners = _bounds(stack).mean(axis=0) + np.outer([-0.5, 0.5], self.size[:2])
-        return np.c_[corners, stack.boundaries[0] + np.array([0, self.size[2]])]
+        return np.c_[corners, _heights(stack)[0] + np.array([0, self.size[2]])]
 
 
 class PlacedVolume:
@@ -56,7 +56,7 @@ class PlacedVolume:
 
     def _place(self, volume: BuildVolume, stack: LayerStack) -> None:
         box = volume.box_around(stack)
-        needed = np.append(np.ptp(_bounds(stack), axis=0), stack.boundaries[-1] - stack.boundaries[0])
+        needed = np.append(np.ptp(_bounds(stack), axis=0), np.ptp(_heights(stack)))
         too_large = needed > np.add(volume.size, stack.resolution)
         corners = np.array(list(product((0, 1), repeat=3)))
         edges = np.array([(one, one + step) for one in corners for step in np.eye(3, dtype=int)[one == 0]])
@@ -79,6 +79,12 @@ def _bounds(stack: LayerStack) -> NDArray[np.float64]:
     if stack not in _BOUNDS:
         _BOUNDS[stack] = support.stack_bounds(stack)
     return _BOUNDS[stack]
+
+
+def _heights(stack: LayerStack) -> NDArray[np.float64]:
+    """The bottom and the top of the material. A printer's file has no blank layers at its ends."""
+    filled = np.flatnonzero(np.diff(stack.layer_offsets))
+    return stack.boundaries[[filled[0], filled[-1] + 1] if len(filled) else [0, 0]]
 
 
 def _outside(stack: LayerStack, box: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -66,6 +66,7 @@ def project_order(
         some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
         save=(lambda: _save(saved, options)) if is_saving else None,
         kit=kit,
+        plate=saved.placed,
     )
 
 

@@ -307,7 +307,8 @@ class Document:
     def _request(self) -> Request:
         plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
         checks = self.checking.quick_ones(self.project.checks) if self.dragging else None
-        return Request(plate, with_marks(self.project.settings, plate), self.edit.previewed_key, checks)
+        settings = with_marks(self.project.settings, plate)
+        return Request(plate, settings, self.edit.previewed_key, checks, self.printing.pixel)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         self.edit.follow_file(path, old, new)
@@ -348,8 +349,8 @@ class Document:
 
     def _update_checks(self) -> None:
         stack = self.result.stack if self.result else None
-        self.checking.update(stack, self.project.checks, start=not self.slicing.running)
-        self.printing.update(None if self._is_live else stack)
+        self.checking.update(stack, self.project.checks, self.printing.pixel, start=not self.slicing.running)
+        self.printing.update(None if self._is_live else self.result)
         self._sealed_notice.update(self.result)
 
     def _update_kit(self) -> None:

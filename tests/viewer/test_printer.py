@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from app.writers import ExportOptions, export
+from gpu_pipeline import Mesh
 from tests.app.parts import prism
 from tests.app.writers.printer_files import read_masks, small_printer
 from tests.pictures import matches
@@ -48,3 +49,10 @@ def test_the_volume_is_red_only_where_the_model_does_not_fit(view, scene_of):
     for height, expected in ((8, True), (3, False)):
         column, row = camera.to_pixels((10, 0, height), SIZE).astype(int)
         assert too_tall[row - 2 : row + 3, column].any() == expected
+
+
+def test_the_volume_stands_under_the_first_layer_with_material(scene_of):
+    stack = scene_of(
+        Mesh.joined([prism([(0, 0), (2, 0), (2, 2)], 3, 5), Mesh(np.zeros((3, 3)), [[0, 1, 2]])]), 3
+    ).stack
+    assert BuildVolume((9, 9, 2), small_printer("goo").screen()).box_around(stack)[:, 2].tolist() == [3, 5]

@@ -43,7 +43,7 @@ def test_a_model_whose_layers_fit_passes(slicer, model, given, layers):
 
 def test_one_layer_that_sticks_out_is_found_among_many(slicer):
     model = Mesh.joined([prism(rectangle(0, 0, 8, 8), 0, 9), prism(rectangle(0, 0, 25, 1), 3.3, 3.32)])
-    with pytest.raises(InputError, match="is 5 mm too wide .* 80% of its size"):
+    with pytest.raises(InputError, match=r"is 5 mm too wide .* 80% of its size"):
         require_fit(slicer, model, Settings(engine="cpu", layer_height=0.02), PRINTER)
 
 

@@ -196,9 +196,9 @@ def test_a_dim_tip_is_material_only_if_the_file_shows_it(sliced, tmp_path):
 
 @pytest.mark.parametrize("name", ["a.goo", "a.sl1", "a.zip"])
 def test_a_print_with_no_material_is_refused(sliced, stack, tmp_path, name):
-    with pytest.raises(InputError, match="nothing to print.* layer 3"):
+    with pytest.raises(InputError, match=r"nothing to print.* layer 3"):
         written(stack, tmp_path / name, small_printer("goo"), layers=range(2, 3))
-    with pytest.raises(InputError, match="nothing to print.* any layer"):
+    with pytest.raises(InputError, match=r"nothing to print.* any layer"):
         written(sliced(plain_block(), offset=-4), tmp_path / name, small_printer("goo"))
     assert not list(tmp_path.iterdir())
 

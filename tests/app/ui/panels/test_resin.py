@@ -5,6 +5,8 @@ from PySide6.QtCore import Qt
 from app.document.preferences import Preferences
 from app.printers import load_printer
 from app.printers.catalogue import TypedPrinter
+from app.projects import write_project
+from app.projects.gathering import project_of
 from app.ui.main import open_window
 from app.ui.panels.settings import SettingsPanel
 from tests.app.ui.dialogs.test_export import choose
@@ -136,3 +138,16 @@ def test_the_dialog_follows_the_layers_that_the_file_will_have(launch, tmp_path)
     user.settle()
     assert [mask.any() for mask in read_sl1(tmp_path / "a.sl1").masks] == [True, True]
     assert "Exported 2 layers" in user.document.notices.texts("warning")[-1]
+
+
+def test_a_typed_file_wins_over_the_project_s_printer_in_the_window(application, qtbot, frame, tmp_path):
+    own, project = tmp_path / "mine.toml", tmp_path / "a.layerscope"
+    own.write_text('format = "goo"\npixels = [400, 200]\nsize = [40, 30, 50]\n[settings]\nexposure = 7.5\n')
+    saved = project_of([frame]).with_settings(layer_height=1, engine="cpu")
+    write_project(saved.with_printer(load_printer(own, exposure=2.2)), project)
+    window = open_window([project], {}, None, printer=TypedPrinter.of(str(own), {}))
+    qtbot.waitUntil(lambda: bool(window.document.project.parts), timeout=120_000)
+    printer = window.document.project.printer
+    window.document.cancel()
+    window.close()
+    assert printer.settings.exposure == 7.5
