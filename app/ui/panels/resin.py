@@ -10,7 +10,6 @@ from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
 from app.printers.print_settings import ROWS
 from app.printers.printer import UNTRIED
-from app.printers.schedule import estimate_text
 from app.ui.widgets.controls import check_box, label, plain_tip, show_text
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import Choice, NumberBox
@@ -72,20 +71,22 @@ class PrinterPanel(QWidget):
         if printer:
             # A project brings its own, whose file this machine may lack.
             self._printers.setdefault(printer.name, printer)
-        self.printer.set_choices({None: "None"} | {name: one.label for name, one in self._printers.items()})
+        # The chosen printer may have the name of another that is listed.
+        shown = self._printers | ({printer.name: printer} if printer else {})
+        self.printer.set_choices({None: "None"} | {name: one.label for name, one in shown.items()})
         self.printer.show_value(printer and printer.name)
         self._chosen.setVisible(printer is not None)
         if printer is None:
             return
         for name, box in self.boxes.items():
             box.show_value(getattr(printer.settings, name))
-            self._form.setRowVisible(box, not (printer.tilts and ROWS[name].lifts))
+            self._form.setRowVisible(box, printer.why_unused(name) is None)
         lines = [printer.size_text, f"Pixels of {printer.pixel_text}"]
         if document.stale:
             # The old layers with the new printer would give figures that hold for neither.
             lines.append("Resin and time: once it is sliced")
-        elif result := document.result:
-            lines.append(estimate_text(printer, len(result.stack), result.stack.volume))
+        elif layout := document.printing.layout:
+            lines += [layout.estimate(printer), *filter(None, [layout.blank_notice])]
         self.estimate.setText("\n".join(lines))
         show_text(self.refusal, document.printing.refusal)
         self.pixels.setChecked(document.display.pixels)
