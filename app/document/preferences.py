@@ -12,6 +12,7 @@ import msgspec
 
 from app.document.kit.editing import FIRST_OPTIONS
 from app.document.model.project import Checks
+from app.document.model.stored_settings import settings_fields, stored_settings
 from app.kit import KitOptions
 from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA
@@ -65,7 +66,7 @@ class Preferences:
         limits = {name: self.checks.limits[name] for name in _remembered("checks")}
         stored = {
             "version": VERSION,
-            "settings": {name: getattr(self.settings, name) for name in _remembered("slicing", "engine")},
+            "settings": stored_settings(self.settings, _remembered("slicing", "engine")),
             "checks": {"kinds": sorted(self.checks.kinds), **limits},
             "display": asdict(self.display),
             "theme": self.theme,
@@ -104,7 +105,7 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
     least_area = stored.get("least_area", DEFAULT_LEAST_AREA)
     support.require_finite("least area", least_area)
     return Preferences(
-        Settings(**section("settings", _remembered("slicing", "engine"))),
+        Settings(**settings_fields(stored.get("settings", {}), _remembered("slicing", "engine"))),
         Checks(kinds, section("checks", _remembered("checks"))),
         Display(**{name: bool(value) for name, value in display.items()}),
         theme,

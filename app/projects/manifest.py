@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from app.document.model.stored_settings import GAP_KEY
 from app.kit import KitOptions
 from app.printers import Printer, PrintSettings
 from app.readers.input_file import some_quoted
@@ -192,7 +193,7 @@ def checked(plain: Any) -> Manifest:
     manifest = converted(plain, Manifest)
     unknown = [
         *_unknown(plain, manifest),
-        *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT)),
+        *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT, GAP_KEY)),
         *_used(manifest.checks.limits, LIMITS),
         *(kind for kind in manifest.checks.kinds if kind not in support.ALL_CHECKS),
     ]

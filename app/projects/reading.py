@@ -13,6 +13,7 @@ import numpy as np
 from app.document.model.loaded_file import LoadedFile
 from app.document.model.project import SHAPES, Checks, Part, Project
 from app.document.model.shapes import shape_file
+from app.document.model.stored_settings import settings_fields
 from app.projects import manifest
 from app.projects.following import followed
 from app.projects.limits import require_within_limits
@@ -70,7 +71,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
     """Exactly what is stored, with every file detached."""
     start = time.perf_counter()
     require_within_limits(stored)
-    settings = {name: value for name, value in stored.settings.items() if name in manifest.SETTINGS}
+    settings = settings_fields(stored.settings, manifest.SETTINGS)
     limits = {name: value for name, value in stored.checks.limits.items() if name in manifest.LIMITS}
     limited = manifest.converted(limits, Settings)
     checks = Checks(frozenset(stored.checks.kinds), {name: getattr(limited, name) for name in limits})

@@ -7,6 +7,7 @@ from itertools import count, groupby
 from pathlib import Path
 
 from app.document.model.loaded_file import LoadedFile
+from app.document.model.stored_settings import stored_settings
 from app.projects import manifest
 from app.projects.limits import require_within_limits
 from app.projects.links import link_to
@@ -100,7 +101,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         sources=sources,
         models=tuple(models),
         repair=saved.repair,
-        settings={name: getattr(project.settings, name) for name in manifest.SETTINGS},
+        settings=stored_settings(project.settings, manifest.SETTINGS),
         checks=StoredChecks(tuple(sorted(project.checks.kinds)), dict(project.checks.limits)),
         export=saved.export,
         view=saved.view,

@@ -32,6 +32,7 @@ def test_a_file_of_the_first_release_is_read_whole_and_written_back_with_all_it_
     assert (len(loaded.checks.kinds), loaded.checks.limits_of("overhangs")) == (6, {"overhang_angle": 30})
     loaded.save(tmp_path / "window.json")
     written = json.loads((tmp_path / "window.json").read_text())
+    stored["settings"]["gap_limit"] = stored["settings"].pop("max_gap")
     for name, part in stored.items():
         assert written[name].items() >= part.items() if isinstance(part, dict) else written[name] == part
 

@@ -102,7 +102,7 @@ def test_a_slicer_s_ranges_come_back(saved, tmp_path):
 
 def test_each_field_is_stored_or_left_out_on_purpose():
     """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
-    assert names(Settings) == {"adapter", "units", "scale", "check", "resin"}.union(*SETTINGS)
+    assert names(Settings) == {"adapter", "units", "scale", "check", "resin", "pixel"}.union(*SETTINGS)
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
     assert names(ExportOptions) == {"layers", "printer", "kit"} | names(ExportChoices) - {"zipped"}
