@@ -2,16 +2,17 @@
 
 import argparse
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from app.cli.kit_options import kit_flag, typed_kit
 from app.cli.parsing import Parser, flag_of, given_fields
+from app.cli.stored_meshes import add_meshes_option, require_project_for_meshes
 from app.kit import KitOptions
 from app.printers import Printer
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
 from app.writers.choices import ExportChoices
+from app.writers.overwriting import require_other_than
 from gpu_pipeline import InputError
 
 
@@ -62,6 +63,7 @@ def add_export_options(parser: Parser) -> None:
         default=None,
         help="Common Layer Interface: start with an empty layer, which gives the first its thickness",
     )
+    add_meshes_option(parser)
 
 
 def chosen_output(
@@ -71,6 +73,7 @@ def chosen_output(
     stored: ExportChoices | None = None,
 ) -> Output | None:
     """Refuses all that can be refused before slicing. `stored` fills in what was not typed."""
+    require_project_for_meshes(arguments.meshes, arguments.models)
     given, path = given_fields(arguments, ExportOptions), arguments.output
     if path is None:
         if given:
@@ -100,11 +103,6 @@ def chosen_output(
         check_destination(path, output.options_for(0))
     require_other_than(path, arguments.models)
     return output
-
-
-def require_other_than(path: Path, models: Sequence[Path]) -> None:
-    if path.exists() and any(model.exists() and path.samefile(model) for model in models):
-        raise InputError(f"{path} is the model itself. Choose another name for the export.")
 
 
 def _flag(field: str) -> str:

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from msgspec import structs
 
-from app.cli.export_options import chosen_output, require_other_than
+from app.cli.export_options import chosen_output
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.kit_options import chosen_kit, in_effect
 from app.cli.loading import Loaded, remarks_on
@@ -15,6 +15,7 @@ from app.cli.order import Order, least_area_of, require_checks_for_limits
 from app.cli.orienting import oriented
 from app.cli.parsing import given_fields, require_adaptive
 from app.cli.printers import typed_printer
+from app.cli.stored_meshes import files_to_follow, meshes_hints, require_project_for_meshes
 from app.cli.terminal import progress_bar
 from app.document.model.project import every_check
 from app.projects import SavedProject, write_project
@@ -23,6 +24,7 @@ from app.projects.writing import check_project_destination
 from app.readers.input_file import is_project
 from app.writers import ExportOptions, ExportResult
 from app.writers.choices import ExportChoices
+from app.writers.overwriting import require_other_than
 from gpu_pipeline import CancelToken, InputError, Settings, Slicer, support
 
 
@@ -30,12 +32,14 @@ def project_order(
     options: argparse.Namespace, slicer: Slicer, warm_up: Callable[[Settings], object]
 ) -> Order:
     is_saving = bool(options.output and is_project(options.output))
+    require_project_for_meshes(options.meshes, options.models)
     if is_saving:
         check_project_destination(options.output)
     start, given = perf_counter(), given_fields(options, Settings)
     with progress_bar(f"Reading {options.models[0].name}") as progress:
         typed = Typed(given, options.repair, options.fill_holes, options.plate, typed_printer(options))
-        saved = typed.project_of(options.models, progress)
+        follow = files_to_follow(options.meshes, is_saving=is_saving)
+        saved = replace(typed, follow=follow).project_of(options.models, progress)
     require_adaptive(options, saved.settings)
     saved = saved.with_kit(chosen_kit(options, saved.kit))
     kit = in_effect(saved.kit)
@@ -49,8 +53,8 @@ def project_order(
     else:
         require_checks_for_limits(options, bool(kinds))
         output = chosen_output(options, saved.project.printer, kit, saved.export)
-        if output:
-            require_other_than(output.path, [path for path in saved.files if path])
+    if options.output:
+        require_other_than(options.output, saved.sources)
     least_area = least_area_of(options, bool(kinds), saved.view.least_area)
     read = _loaded(saved, options, start)
     resin = any(support.ALL_CHECKS[kind].resin for kind in kinds)
@@ -80,7 +84,7 @@ def _loaded(saved: SavedProject, options: argparse.Namespace, start: float) -> L
         scale=options.scale,
         unchosen=saved.settings if is_unchosen else None,
     )
-    return Loaded((whole,), "mm", notes, hints, 1000 * (perf_counter() - start))
+    return Loaded((whole,), "mm", (*notes, *meshes_hints(saved)), hints, 1000 * (perf_counter() - start))
 
 
 def _with_typed_choices(saved: SavedProject, options: argparse.Namespace) -> SavedProject:

@@ -19,7 +19,7 @@ from app.document.kit.selection import KitSelection
 from app.document.model.arranging import side_by_side
 from app.document.model.drain_marks import with_marks
 from app.document.model.framing import Framing
-from app.document.model.loaded_file import LoadedFile
+from app.document.model.loaded_file import LoadedFile, source_paths
 from app.document.model.plate import Placed
 from app.document.model.project import Project
 from app.document.results.checking import Checking
@@ -43,7 +43,8 @@ from app.gaps import has_open_layers
 from app.kit import Kit
 from app.kit.sheets import Sheets
 from app.writers import ExportOptions
-from gpu_pipeline import Adapter, LayerscopeError, Polygon, Slicer, adapters, support
+from app.writers.overwriting import require_other_than
+from gpu_pipeline import Adapter, InputError, LayerscopeError, Polygon, Slicer, adapters, support
 from viewer.palette import Palette
 from viewer.picking import region_at
 from viewer.scene import Display, Point, Scene
@@ -191,7 +192,7 @@ class Document:
             self.draining.cure(middle_of(table, paint, row), action)
 
     def export(self, path: Path, options: ExportOptions) -> None:
-        if self.result is not None:
+        if self.result is not None and self._may_write(path, "Nothing was exported."):
             findings = self.inspection.findings
             counts, empty_layers = (
                 findings.counts if findings else None,
@@ -209,8 +210,13 @@ class Document:
             )
 
     def save_mesh(self, path: Path) -> None:
-        if self.project.shown:
+        if self.project.shown and self._may_write(path, "Nothing was saved."):
             self.exporting.save_mesh(self._request(), path)
+
+    def require_other_than_models(self, path: Path) -> None:
+        """Refuses to write over the project, or a file of any model that is open or that undo brings back."""
+        require_other_than(path, filter(None, [self.edit.project_path]), "the open project")
+        require_other_than(path, source_paths(self.files.loaded), "an open model")
 
     @property
     def can_fill_holes(self) -> bool:
@@ -274,6 +280,14 @@ class Document:
         for worker in workers:
             worker.close()
         self.slicer.close()
+
+    def _may_write(self, path: Path, outcome: str) -> bool:
+        try:
+            self.require_other_than_models(path)
+        except InputError as error:
+            self.notices.error(("export", path), f"{outcome} {error}")
+            return False
+        return True
 
     def _made_for(self, options: ExportOptions) -> Kit | Sheets | None:
         """What is shown is what is written."""

@@ -5,38 +5,54 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from app.document.model.following import Follower
 from app.document.model.loaded_file import LoadedFile, stamp_of
 from app.projects.links import folder_of
 from app.projects.saved import Remark, SavedProject
-from app.projects.shares import Shares
+from app.projects.superseded import StoredFile
 from app.readers.model import MODEL_EXTENSIONS
+from app.shares import Shares
 from gpu_pipeline import CancelledError, CancelToken, LayerscopeError
+
+Follow = bool | Literal["unchanged", "replace"]
+"""Which files are sliced in place of the stored meshes: the newer ones, or none. Those that are "unchanged"
+are the same meshes. With "replace" it is all that are found, and saving then stores them."""
 
 _KEPT = "so the mesh stored in the project is used"
 
 
 def followed(
-    saved: SavedProject, path: Path, cancel: CancelToken, *, follow: bool, trusted: Collection[Path] = ()
+    saved: SavedProject, path: Path, cancel: CancelToken, *, follow: Follow, trusted: Collection[Path] = ()
 ) -> SavedProject:
     """`saved` is as it was stored at `path`. Its files also get its repair switch."""
     project, files, remarks = saved.project, dict[Path | None, LoadedFile](), []
-    keys, shares = count(len(project.parts)), Shares(folder_of(path))
+    keys, shares = count(max((part.key for part in project.parts), default=0) + 1), Shares(folder_of(path))
+    superseded: list[StoredFile] = []
     for name, stored in saved.files.items():
         cancel.raise_if_cancelled()
         found, remark = _find(stored, shares, trusted) if follow else (None, None)
-        file = None
+        file, is_changed = None, False
         if found and found not in files:
-            file, remark = _newest(found, stored, saved.repair, found in trusted, cancel)
+            file, is_changed, remark = _read(found, stored, saved.repair, cancel)
+        if found and is_changed and follow != "replace" and found not in trusted:
+            remark = _about_change(found, stored, shares, follow)
+            file = file if remark.kind == "newer" else None
+        elif found and is_changed and follow == "replace":
+            remark = Remark("replaced", found, f"{found} has changed, and takes the stored mesh's place.")
         remarks += [remark] if remark else []
-        if file is None:
+        if found is None or file is None:
             files[name] = stored.with_repair(saved.repair, cancel)
             continue
         files[found] = file
+        if is_changed and follow != "replace":
+            superseded.append(
+                StoredFile(found, stored, tuple(one for one in project.parts if one.path == name))
+            )
         parts = (replace(part, path=found) if part.path == name else part for part in project.parts)
         project = Follower(found, stored, file, keys)(replace(project, parts=tuple(parts)))
-    return replace(saved, project=project, files=files, remarks=tuple(remarks))
+    return replace(saved, project=project, files=files, remarks=tuple(remarks), superseded=tuple(superseded))
 
 
 def _find(stored: LoadedFile, shares: Shares, trusted: Collection[Path]) -> tuple[Path | None, Remark | None]:
@@ -55,32 +71,42 @@ def _find(stored: LoadedFile, shares: Shares, trusted: Collection[Path]) -> tupl
     return None, remark
 
 
-def _newest(
-    path: Path, stored: LoadedFile, repair: bool, is_trusted: bool, cancel: CancelToken
-) -> tuple[LoadedFile | None, Remark | None]:
-    """What stands for the file at `path`, or None if it is not to be followed."""
+def _read(
+    path: Path, stored: LoadedFile, repair: bool, cancel: CancelToken
+) -> tuple[LoadedFile | None, bool, Remark | None]:
+    """What stands for the file at `path`, if anything, and whether that differs from the stored mesh."""
     origin, stamp = stored.origin, stamp_of(path)
     if origin is None or stamp is None:
-        return None, None
+        return None, False, None
     in_place = replace(stored, model=replace(stored.model, path=path), stamp=stamp)
     is_untouched = stamp[:2] == (origin.modified_ns, origin.size)
     if is_untouched and stored.repaired == repair:
-        return replace(in_place, origin=None), None
+        return replace(in_place, origin=None), False, None
     try:
         file = LoadedFile.read(path, repair, lambda _: None, cancel)
     except CancelledError:
         raise
     except LayerscopeError as error:
         text = f"{error} The mesh stored in the project is used."
-        return in_place.with_repair(repair, cancel), Remark("unreadable", path, text)
+        return in_place.with_repair(repair, cancel), False, Remark("unreadable", path, text)
     # Copying a file changes its time, but not its content.
-    if is_untouched or _content(file) == _content(stored.with_repair(repair, cancel)) or is_trusted:
-        return file, None
-    if stamp[0] < origin.modified_ns:
-        return None, Remark("older", path, f"{path} is an older file than the one that was saved, {_KEPT}.")
-    text = f"{path} has changed since the project was saved, and replaces the mesh stored in it."
-    return file, Remark("newer", path, text)
+    return file, not (is_untouched or file.has_content_of(stored.with_repair(repair, cancel))), None
 
 
-def _content(file: LoadedFile) -> list[object]:
-    return [(one.name, one.plate, one.solid) for one in file.objects.values()]
+def _about_change(path: Path, stored: LoadedFile, shares: Shares, follow: Follow) -> Remark:
+    """Only the very file that the mesh was read from is followed unasked. Many a file is called part.stl."""
+    assert stored.origin
+    original = Path(stored.origin.absolute)
+    if (stamp_of(path) or (0,))[0] < stored.origin.modified_ns:
+        return Remark("older", path, f"{path} is an older file than the one that was saved, {_KEPT}.")
+    if not original.is_absolute() or shares.holds(original) or stamp_of(original) != stamp_of(path):
+        text = f"{path} is another file than the one that was saved, and holds another mesh, {_KEPT}."
+        return Remark("elsewhere", path, text)
+    if follow == "unchanged":
+        return Remark("kept", path, f"{path} has changed since, but the project keeps the mesh stored in it.")
+    return newer_remark(path)
+
+
+def newer_remark(path: Path) -> Remark:
+    text = f"{path} has changed since the project was saved, and is sliced in place of the mesh stored in it."
+    return Remark("newer", path, text)

@@ -13,6 +13,7 @@ from app.kit import KitOptions
 from app.printers.catalogue import TypedPrinter
 from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.progress import step_of
+from app.projects.following import Follow
 from app.projects.reading import read_project
 from app.projects.saved import SavedProject
 from app.readers.input_file import is_project
@@ -30,6 +31,7 @@ class Typed:
     printer: TypedPrinter = field(default_factory=TypedPrinter)
     kit: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `KitOptions`."""
+    follow: Follow = True
 
     def project_of(
         self, paths: Sequence[Path], progress: Progress | None, cancel: CancelToken | None = None
@@ -42,6 +44,7 @@ class Typed:
             fill_holes=self.fill_holes,
             repair=None if self.repair else False,
             plate=self.plate,
+            follow=self.follow,
             progress=progress,
             cancel=cancel,
         )
@@ -61,6 +64,7 @@ def project_of(
     fill_holes: bool = False,
     repair: bool | None = None,
     plate: int | None = None,
+    follow: Follow = True,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> SavedProject:
@@ -75,19 +79,20 @@ def project_of(
     for path in ordered:
         its_progress = step_of(progress, len(read), len(ordered))
         if is_project(path):
-            one = read_project(path, repair=repair, progress=its_progress, cancel=cancel)
+            one = read_project(path, repair=repair, follow=follow, progress=its_progress, cancel=cancel)
         else:
             one = _of_model(path.absolute(), units, repair is not False, its_progress, cancel)
-        read.append(one.renumbered(new_key))
+        read.append(one.renumbered(new_key).with_each_part(lambda part: _as_asked(part, scale, fill_holes)))
         repair = one.repair
     first = read[0] if read else SavedProject()
-    parts = tuple(_as_asked(part, scale, fill_holes) for one in read for part in one.parts)
+    parts = tuple(part for one in read for part in one.parts)
     plates = {opening: chosen for one in read for opening, chosen in one.project.plates.items()}
     return replace(
         first,
         project=replace(first.project, parts=parts, plates=plates),
         files={path: file for one in read for path, file in one.files.items()},
         remarks=tuple(remark for one in read for remark in one.remarks),
+        superseded=tuple(stored for one in read for stored in one.superseded),
     ).on_plate(plate)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from app.document.model.loaded_file import LoadedFile, stamp_of
 from app.document.preferences import Preferences
+from app.projects.following import followed
 from app.projects.reading import read_project
 from app.projects.recovery import RecoveryCopy
 from app.projects.saved import SavedProject
@@ -49,6 +50,8 @@ class Handover:
     preferences: Preferences
     is_exporting: bool
     is_to_be_oriented: bool
+    has_changed_files: bool = False
+    """Whether any were shown in place of the stored meshes, which are the ones that `files` names."""
 
 
 class HandedCopy(RecoveryCopy):
@@ -75,7 +78,10 @@ class HandedCopy(RecoveryCopy):
                 saved = saved.with_parts(*(replace(part, path=stored_as) for part in parts))
                 del missing[path]
         if not missing:
-            return replace(saved, files=files)
+            saved = replace(saved, files=files)
+            if self._handover.has_changed_files:
+                return followed(saved, saved.path or self.contents_path, cancel, follow=True)
+            return saved
         if not self.contents_path.exists():
             names = listed(sorted(path.name for path in missing if path))
             raise InputError(f"The plate could not be brought back, for want of {names}.")

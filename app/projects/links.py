@@ -7,11 +7,15 @@ from app.document.model.loaded_file import LoadedFile, Origin
 from app.projects.manifest import Link
 
 
+def origin_for(path: Path, file: LoadedFile) -> Origin | None:
+    if file.origin or file.stamp is None:
+        return file.origin
+    modified_ns, size, _ = file.stamp
+    return Origin(str(path.absolute()), path.parent.resolve() / path.name, size, modified_ns)
+
+
 def link_to(path: Path, file: LoadedFile, project_path: Path) -> Link | None:
-    origin = file.origin
-    if origin is None and file.stamp is not None:
-        modified_ns, size, _ = file.stamp
-        origin = Origin(str(path.absolute()), path.parent.resolve() / path.name, size, modified_ns)
+    origin = origin_for(path, file)
     if origin is None or not origin.absolute:
         return None
     relative = None

@@ -1,7 +1,6 @@
 """Reads projects in the background, and puts them into a document."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task
 from app.document.document import Document
+from app.projects.following import newer_remark
 from app.projects.gathering import Typed, project_of
 from app.projects.manifest import View
 from app.projects.reading import read_project
@@ -48,7 +48,7 @@ class Opening:
 
         def arrived(saved: SavedProject) -> None:
             self._begin(saved, is_saved=len(paths) == 1)
-            self._remark(saved.remarks, saved.path if len(paths) == 1 else None)
+            self._remark(saved.remarks, with_offers=len(paths) == 1)
             self._note_opened(paths)
 
         self._read(_named(paths), lambda task: typed.project_of(paths, task.progress, task.cancel), arrived)
@@ -63,7 +63,7 @@ class Opening:
         def arrived(saved: SavedProject) -> None:
             document.files.adopt(saved.files)
             document.edit.add_parts(saved.renumbered(document.edit.new_key).project)
-            self._remark(saved.remarks, None)
+            self._remark(saved.remarks, with_offers=False)
             self._note_opened(paths)
 
         document.files.request(_named(paths), read, arrived, supersede=False)
@@ -71,18 +71,21 @@ class Opening:
     def recover(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
         def arrived(saved: SavedProject) -> None:
             self._begin(saved, is_saved=False)
-            self._remark(saved.remarks, None)
+            self._remark(saved.remarks, with_offers=saved.path is not None)
             done()
 
         self._read("the recovery copy", lambda task: copy.read(task.cancel), arrived)
 
-    def _reopen(self, path: Path, **choices: Any) -> None:
+    def _reopen(self, **choices: Any) -> None:
+        if (path := self._work.path) is None:
+            return
+
         def read(task: Task) -> SavedProject:
             return read_project(path, **choices, progress=task.progress, cancel=task.cancel)
 
         def arrived(saved: SavedProject) -> None:
             self._begin(saved, is_saved=True)
-            self._remark(saved.remarks, path)
+            self._remark(saved.remarks, with_offers=True)
 
         self._guard(partial(self._read, path.name, read, arrived))
 
@@ -101,39 +104,32 @@ class Opening:
         self._document.files.request(what, read, done, supersede=True)
 
     def _begin(self, saved: SavedProject, *, is_saved: bool) -> None:
-        document = self._document
-        project = saved.renumbered(document.edit.new_key).project
-        adapter = project.settings.adapter or document.project.settings.adapter
-        dismiss_remarks(document.notices)
-        document.notices.dismiss("save")
-        document.files.repair = saved.repair
-        document.exporting.choices = saved.export or document.exporting.choices
-        document.files.adopt(saved.files)
-        document.edit.start_from(replace(project, settings=replace(project.settings, adapter=adapter)))
-        self._work.begin(saved.path and saved.path.absolute(), is_saved=is_saved)
+        dismiss_remarks(self._document.notices)
+        self._document.notices.dismiss("save")
+        self._work.begin(saved, is_saved=is_saved)
         self._show_view(saved.view)
 
-    def _remark(self, remarks: Sequence[Remark], project: Path | None) -> None:
-        """With the path of the `project`, each notice offers to open it the other way."""
+    def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
+        """A notice offers to open the project again, the other way."""
         for kind in dict.fromkeys(one.kind for one in remarks):
             alike = [one for one in remarks if one.kind == kind]
             offer: tuple[str, Callable[[], None]] | None = None
-            if project and kind == "newer":
-                offer = ("Use the stored meshes", partial(self._reopen, project, follow=False))
-            elif project and kind != "unreadable":
+            if with_offers and kind == "newer":
+                offer = ("Use the stored meshes", partial(self._reopen, follow=False))
+            elif with_offers and kind != "unreadable":
                 trusted = [one.path for one in alike]
                 offer = (
                     "Follow it" if len(alike) == 1 else "Follow them",
-                    partial(self._reopen, project, trusted=trusted),
+                    partial(self._reopen, trusted=trusted),
                 )
             text = "\n".join(one.text for one in alike)
             notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
             self._document.notices.show(("remark", kind), notice)
 
-    def _remark_on_change(self, path: Path) -> None:
-        if self._work.path and ("remark", "newer") not in dict(self._document.notices):
-            text = f"{path.name} has changed, and replaces the mesh stored in the project. Saving stores it."
-            self._document.notices.show(("remark", "changed"), Notice("info", text))
+    def _remark_on_change(self, _: Path) -> None:
+        self._document.notices.dismiss(("remark", "newer"))
+        paths = dict.fromkeys(one.path for one in self._work.superseded)
+        self._remark(list(map(newer_remark, paths)), with_offers=self._work.path is not None)
 
     def _note_opened(self, paths: Sequence[Path]) -> None:
         for path in sorted(paths, key=is_project):

@@ -15,7 +15,7 @@ from app.document.model.project import SHAPES, Checks, Part, Project
 from app.document.model.shapes import shape_file
 from app.document.model.stored_settings import settings_fields
 from app.projects import manifest
-from app.projects.following import followed
+from app.projects.following import Follow, followed
 from app.projects.limits import require_within_limits
 from app.projects.links import origin_of
 from app.projects.manifest import Manifest, Source, StoredAssembly, StoredModel, StoredSolid, damaged
@@ -37,14 +37,15 @@ def read_project(
     path: str | os.PathLike[str],
     *,
     repair: bool | None = None,
-    follow: bool = True,
+    follow: Follow = True,
     trusted: Collection[Path] = (),
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> SavedProject:
     """A `repair` of None is the project's own. Without `follow`, no other file is looked at.
 
-    Files in `trusted` are followed even if they are older than the stored mesh, or on a network share.
+    Files in `trusted` are followed even if they are older than the stored mesh, moved, or on a network share.
+    `write_project` goes on storing the project's own meshes, unless `follow` is "replace".
     """
     path, cancel = Path(path), cancel or CancelToken()
     with errors_naming(path):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from app.document.model.drain_marks import with_marks
-from app.document.model.loaded_file import LoadedFile
+from app.document.model.loaded_file import LoadedFile, source_paths
 from app.document.model.plate import Assembler, Placed
 from app.document.model.project import Part, Project, every_check
 from app.document.model.shapes import shape_file
@@ -17,6 +17,7 @@ from app.kit import KitOptions
 from app.layering import overlaid
 from app.printers import Printer
 from app.projects.manifest import LIMITS, SETTINGS, View
+from app.projects.superseded import StoredFile, with_stored_file
 from app.readers import Model
 from app.readers.project import plates_warning, require_plate
 from app.writers.choices import ExportChoices
@@ -31,7 +32,7 @@ _VARIED_LAYERS = ("first_layer_height", "adaptive", "height_ranges")
 class Remark:
     """About a file that a project follows."""
 
-    kind: Literal["newer", "older", "on_a_share", "unreadable"]
+    kind: Literal["newer", "older", "elsewhere", "kept", "replaced", "on_a_share", "unreadable"]
     path: Path
     text: str
 
@@ -47,6 +48,8 @@ class SavedProject:
     path: Path | None = None
     """Where it was read from."""
     remarks: tuple[Remark, ...] = ()
+    superseded: tuple[StoredFile, ...] = ()
+    """Stored meshes in whose place `files` has a changed file. They are what is written."""
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -71,6 +74,11 @@ class SavedProject:
     def placed(self) -> tuple[Placed, ...]:
         """The parts that are shown."""
         return tuple(Placed(part, self.file_of(part)) for part in self.project.shown)
+
+    @property
+    def sources(self) -> list[Path]:
+        """The model files, followed or not."""
+        return [*source_paths(self.files), *source_paths({one.path: one.file for one in self.superseded})]
 
     def file_of(self, part: Part) -> LoadedFile:
         return shape_file(part.shape) if part.shape else self.files[part.path]
@@ -116,8 +124,23 @@ class SavedProject:
 
     def renumbered(self, new_key: Callable[[], int]) -> SavedProject:
         keys: dict[int, int] = defaultdict(new_key)
-        parts = tuple(replace(part, key=keys[part.key], opening=keys[part.opening]) for part in self.parts)
-        return self._with(parts=parts, plates={keys[old]: one for old, one in self.project.plates.items()})
+        saved = self.with_each_part(
+            lambda part: replace(part, key=keys[part.key], opening=keys[part.opening])
+        )
+        return saved._with(plates={keys[old]: one for old, one in self.project.plates.items()})
+
+    def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
+        """Also those that only a stored mesh has."""
+        saved = self._with(parts=tuple(map(change, self.parts)))
+        superseded = tuple(replace(one, parts=tuple(map(change, one.parts))) for one in self.superseded)
+        return replace(saved, superseded=superseded)
+
+    def with_stored_meshes(self) -> SavedProject:
+        """As it is written: with no changed file in place of a stored mesh."""
+        project, files = self.project, self.files
+        for stored in self.superseded:
+            project, files = with_stored_file(project, files, stored)
+        return replace(self, project=project, files=files, superseded=())
 
     def as_model(
         self, *, fill_holes: bool = False, turn_shells: bool = False, cancel: CancelToken | None = None

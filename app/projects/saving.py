@@ -1,6 +1,7 @@
 """Saves a document's project in the background, and says how that went."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,12 +28,15 @@ class Saving:
     def running(self) -> bool:
         return self._path is not None
 
-    def start(self, path: Path, view: View) -> None:
+    def start(self, path: Path, view: View, *, replace_meshes: bool) -> None:
+        """`replace_meshes` is whether changed files are stored, in place of the project's own meshes."""
         if self.running:
-            self.afterwards(partial(self.start, path, view))
+            self.afterwards(partial(self.start, path, view, replace_meshes=replace_meshes))
             return
         work, notices = self._work, self._document.notices
         saved, state, number = work.snapshot(view), work.state, work.number
+        if replace_meshes:
+            saved = replace(saved, superseded=())
 
         def write(task: Task) -> None:
             write_project(saved, path, progress=task.progress, cancel=task.cancel)
@@ -40,8 +44,9 @@ class Saving:
         def done(_: None) -> None:
             notices.dismiss(_KEY)
             if work.number == number:
-                dismiss_remarks(notices)
-                work.note_saved(path, state)
+                work.note_saved(saved, path, state)
+                if not work.superseded:
+                    dismiss_remarks(notices)
             self._on_saved(path)
             # After a cancel that came too late, another save may be running.
             if not self._document.saver.tasks:

@@ -25,6 +25,7 @@ from app.projects.meshes import described, members_of, stored_bytes
 from app.projects.saved import SavedProject
 from app.readers.archive import LONGEST_SETTINGS
 from app.readers.input_file import PROJECT_EXTENSION, is_project, require_bytes_within
+from app.writers.overwriting import require_other_than
 from app.writers.staging import explained_errors, require_writable, staged_file
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, support
 
@@ -42,6 +43,7 @@ def write_project(
     """A file that is there stays whole until the new one is. A failure is a `LayerscopeError`."""
     path, cancel = Path(path), cancel or CancelToken()
     check_project_destination(path)
+    require_other_than(path, saved.sources)
     names = (f"meshes/{number}" for number in count())
     stored, meshes = packed(saved, path, lambda _: next(names))
     text, total, done = manifest.to_json(stored), sum(map(stored_bytes, stored.meshes)), 0
@@ -73,6 +75,7 @@ def check_project_destination(path: Path) -> None:
 
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
+    saved = saved.with_stored_meshes()
     project, meshes, numbers = saved.project, list[Mesh](), dict[int, int]()
 
     def stored_solid(solid: Mesh | Assembly) -> StoredSolid:

@@ -144,7 +144,7 @@ def open_window(
     settings |= {"height_ranges": given["height_ranges"]} if "height_ranges" in given else {}
     printer, has_project = printer or TypedPrinter(), any(map(is_project, paths))
     chosen = saved.printer if has_project else printer.over(saved.printer, saved.print_settings)
-    if printer.printer and saved.settings.layer_height == Settings.layer_height:
+    if printer.printer and not has_project and saved.settings.layer_height == Settings.layer_height:
         settings = {"layer_height": USUAL_LAYER_HEIGHT} | settings
     asked = every_check(resin=chosen is not None) if given.get("check") else frozenset()
     ticked_by_flag = asked - saved.checks.kinds

@@ -11,7 +11,7 @@ from app.wording import counted, listed
 from app.writers import three_mf
 from app.writers.exporting import ExportResult
 from app.writers.staging import explained_errors, require_writable, staged_file
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, support
 
 MESH_EXTENSIONS = (".stl", ".3mf", ".obj", ".ply")
 _SINGLE_PRECISION = (".stl", ".ply")
@@ -55,6 +55,27 @@ def check_mesh_destination(path: Path) -> None:
         raise InputError(f"Cannot write {path}: a mesh's name must end in {', '.join(MESH_EXTENSIONS)}.")
     with explained_errors(path):
         require_writable(path, is_folder=False)
+
+
+def left_out_of_mesh(settings: Settings) -> list[str]:
+    """A warning, if the settings make layers of another shape than the mesh has."""
+    applied = {
+        f"the hollowing of {settings.hollow or 0:g} mm": settings.hollow,
+        f"the drain holes of {settings.drain or 0:g} mm": settings.drain,
+        f"{counted(len(settings.holes), 'hole')} placed by hand": settings.holes,
+        "the filling of traps": settings.fill_traps,
+        f"{counted(len(settings.cures), 'cure')} for a trap or cup": settings.cures,
+        f"the offset of {settings.offset:+g} mm": settings.offset,
+        f"the closing of {settings.closing:g} mm": settings.closing,
+        f"the fill rule {settings.fill}": settings.fill != Settings.fill,
+        f"the turn that brings {settings.axis.upper()} up": settings.axis != Settings.axis,
+    }
+    if not (lacking := [text for text, is_used in applied.items() if is_used]):
+        return []
+    return [
+        f"The mesh is saved without {listed(lacking)}, which only the layers have. "
+        "For a file with that shape, export the layers."
+    ]
 
 
 def _faults_left(meshes: list[Mesh], cancel: CancelToken) -> Iterator[str]:

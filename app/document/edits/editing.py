@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from app.document.base.notices import Notice, Notices
 from app.document.edits.files import Files
 from app.document.edits.offers import Offers
+from app.document.model.defaults import after_change, cleared, displacing, for_opened_project
 from app.document.model.following import Follower
 from app.document.model.history import History
 from app.document.model.loaded_file import LoadedFile
-from app.document.model.project import Checks, Part, Project, without_pin_edits
+from app.document.model.project import Checks, Defaults, Part, Project, without_pin_edits
 from app.readers.layer_heights import LayerHeights
 from app.readers.model import may_have_plates
 from app.readers.project import require_plate
@@ -39,6 +40,8 @@ class Editor:
         """The project during a drag. It is no step yet, and any other change ends it."""
         self.previewed_key: int | None = None
         self.refreshes = 0
+        self.project_path: Path | None = None
+        """Of the work's own file, once it has one."""
 
     @property
     def project(self) -> Project:
@@ -62,19 +65,14 @@ class Editor:
         """
 
         def arrived(read: list[Path | None]) -> None:
-            kept = [part for part in self.project.parts if add and not part.is_sample]
+            start = self._ready_to_add() if add else cleared(self.project)
             openings = [self._new_parts(path, placement) for path in read]
-            plates = {part.opening: self.project.plates.get(part.opening) for part in kept}
+            plates = {part.opening: start.plates.get(part.opening) for part in start.parts}
             projects = [path for path in read if path and may_have_plates(path)] or read
             for first, *_ in openings:
                 plates[first.opening] = self._first_plate(first, plate if first.path in projects else None)
-            settings, kit = self.project.settings, self.project.kit
-            if self.project.parts and not kept:
-                # These belong to the models that go.
-                settings = replace(settings, height_ranges=(), boundaries=None, holes=(), cures=())
-                kit = kit and without_pin_edits(kit)
-            parts = (*kept, *chain(*openings))
-            self._record("Add" if add else "Open", parts=parts, plates=plates, settings=settings, kit=kit)
+            parts = (*start.parts, *chain(*openings))
+            self._step("Add" if add else "Open", replace(start, parts=parts, plates=plates))
             for first, *_ in openings:
                 self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
@@ -91,13 +89,26 @@ class Editor:
         self._listed = []
         self.refresh()
 
+    def open_project(self, project: Project) -> None:
+        """As `start_from`. The adapter is the machine's, and stays unless the project names one."""
+        settings = replace(
+            project.settings, adapter=project.settings.adapter or self.project.settings.adapter
+        )
+        self.start_from(replace(project, settings=settings, defaults=for_opened_project(self.project)))
+
+    def set_defaults(self, defaults: Defaults) -> None:
+        """In every step of undo."""
+        self.history.rewrite(lambda project: replace(project, defaults=defaults))
+        self.preview = self.preview and replace(self.preview, defaults=defaults)
+
     def new_key(self) -> int:
         return next(self._keys)
 
     def add_parts(self, other: Project) -> None:
         """Those of another project, whose keys are new and whose files are loaded."""
-        kept = [part for part in self.project.parts if not part.is_sample]
-        self._record("Add", parts=(*kept, *other.parts), plates={**self.project.plates, **other.plates})
+        start = self._ready_to_add()
+        parts, plates = (*start.parts, *other.parts), {**start.plates, **other.plates}
+        self._step("Add", replace(start, parts=parts, plates=plates))
 
     def choose_plate(self, opening: int, plate: int | None) -> None:
         self._record("Change plate", plates={**self.project.plates, opening: plate})
@@ -163,7 +174,12 @@ class Editor:
         self._record("Fill holes", parts=tuple(parts))
 
     def remove_part(self, key: int) -> None:
-        self._record("Remove", parts=tuple(part for part in self.project.parts if part.key != key))
+        """The last model takes its settings along, unless they are those of a project."""
+        parts = tuple(part for part in self.project.parts if part.key != key)
+        self._step(
+            "Remove",
+            replace(self.project, parts=parts) if parts or self.project_path else cleared(self.project),
+        )
 
     def change_settings(self, **fields: Any) -> None:
         self._change(fields, lambda: {"settings": replace(self.project.settings, **fields)})
@@ -203,6 +219,15 @@ class Editor:
         self._release_unreachable_files()
         self._on_change()
 
+    def _ready_to_add(self) -> Project:
+        """The sample gives way. If nothing else is open, what is added begins another piece of work."""
+        kept = tuple(part for part in self.project.parts if not part.is_sample)
+        if kept:
+            return replace(self.project, parts=kept)
+        if self.project_path is None:
+            return cleared(self.project)
+        return replace(self.project, parts=(), kit=self.project.kit and without_pin_edits(self.project.kit))
+
     def _new_parts(self, path: Path | None, placement: Mapping[str, Any]) -> list[Part]:
         """One for each object of the file."""
         file, opening = self._files.loaded[path], next(self._keys)
@@ -228,8 +253,10 @@ class Editor:
         return next(iter(file.occupied_plates), None)
 
     def _use_heights(self, heights: LayerHeights) -> None:
+        before = self.project
         self.change_settings(boundaries=None, **heights.fields)
         self.history.end_gesture()
+        self.history.current = displacing(before, self.history.current, heights.fields)
 
     def _change(
         self, fields: Mapping[str, Any], changed: Callable[[], dict[str, Any]], owner: Hashable = None
@@ -243,7 +270,9 @@ class Editor:
         return tuple(by_key.get(one.key, one) for one in self.project.parts)
 
     def _record(self, label: str, gesture: Hashable = None, **fields: Any) -> None:
-        project = replace(self.project, **fields)
+        self._step(label, after_change(self.project, replace(self.project, **fields)), gesture)
+
+    def _step(self, label: str, project: Project, gesture: Hashable = None) -> None:
         if project != self.project:
             self.history.record(label, project, gesture)
             self.refresh()

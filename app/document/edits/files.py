@@ -90,7 +90,7 @@ class Files:
         def arrived(file: LoadedFile) -> None:
             self._adopt(path, file)
             self._on_reload()
-            if file.stamp != last.stamp:
+            if file.stamp != last.stamp or not file.has_content_of(last):
                 self.after_change_on_disk(path)
 
         def work(task: Task) -> LoadedFile:

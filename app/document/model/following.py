@@ -15,10 +15,11 @@ class Follower:
 
     def __init__(self, path: Path | None, old: LoadedFile, new: LoadedFile, keys: Iterator[int]) -> None:
         self._path, self._new = path, new
-        self._added = [name for name in new.objects if name not in old.objects]
+        self.added = [name for name in new.objects if name not in old.objects]
+        """The names of the objects that only the new file has."""
         self._renamed: dict[str, str] = {}
-        if len(old.objects) == len(new.objects) == len(self._added) == 1:
-            self._renamed = {next(iter(old.objects)): self._added.pop()}
+        if len(old.objects) == len(new.objects) == len(self.added) == 1:
+            self._renamed = {next(iter(old.objects)): self.added.pop()}
         # A new part has one key in all steps of undo.
         self._keys: dict[tuple[int, str], int] = defaultdict(keys.__next__)
 
@@ -42,7 +43,7 @@ class Follower:
                 yield part if is_same else replace(part, object_name=name, plate=found.plate)
 
     def _newcomers(self, sibling: Part) -> Iterator[Part]:
-        for name in self._added:
+        for name in self.added:
             key, plate = self._keys[sibling.opening, name], self._new.objects[name].plate
             yield Part(
                 key,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,13 @@ from gpu_pipeline import CancelToken, Mesh, Progress
 from resources.sample import sample_arrays
 
 Stamp = tuple[int, ...] | None
+
+
+def source_paths(files: Mapping[Path | None, LoadedFile]) -> Iterator[Path]:
+    """Wherever these were read from, or a project would look for them."""
+    for path, file in files.items():
+        origins = (file.origin.nearby, Path(file.origin.absolute)) if file.origin else ()
+        yield from (one for one in (path, *origins) if one and one.is_absolute())
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -66,6 +74,12 @@ class LoadedFile:
         """For want of the file. Faces that were flipped stay so, as does the warning that says it."""
         model = self.model.with_faces_agreeing(cancel) if repair and not self.repaired else self.model
         return self if repair == self.repaired else replace(self, model=model, repaired=repair)
+
+    def has_content_of(self, other: LoadedFile) -> bool:
+        mine, theirs = (
+            [(one.name, one.plate, one.solid) for one in file.objects.values()] for file in (self, other)
+        )
+        return mine == theirs
 
     @cached_property
     def objects(self) -> dict[str, ModelObject]:

@@ -144,6 +144,18 @@ class Checks:
 
 
 @dataclass(frozen=True)
+class Defaults:
+    """The user's own choices, where the open work has others. `defaults.py` has the rules."""
+
+    before_project: Project | None = None
+    """All of them, once the work is a project."""
+    displaced: Mapping[str, Any] = field(default_factory=dict)
+    """By name: the values of settings that a kit or a slicer's project has changed."""
+    at_opening: Project | None = None
+    """The settings and the kit that the models started with."""
+
+
+@dataclass(frozen=True)
 class Project:
     parts: tuple[Part, ...] = ()
     settings: Settings = field(default_factory=Settings)
@@ -154,7 +166,9 @@ class Project:
     printer: Printer | None = None
     """With its exposure and lifts. It changes no layer."""
     kit: KitOptions | None = None
-    """Nor does this."""
+    """As the printer, it changes no layer."""
+    defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
+    """Never saved. They are here so that undo brings them back with the work that they belong to."""
 
     @property
     def listed(self) -> tuple[Part, ...]:

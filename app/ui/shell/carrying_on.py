@@ -61,10 +61,8 @@ def resume(window: Window, handover: Handover) -> None:
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
-        elif not handover.modified and work.path:
-            work.note_saved(work.path, work.state)
-        elif not handover.modified:
-            work.note_models(len(handover.files), added=False)
+        else:
+            work.carry_on(handover.saved.project.defaults, modified=handover.modified)
 
     assert window.files.recovering, "Only a window that keeps its work hands any over."
     window.files.recovering.take_over(copy, arrived)
@@ -100,7 +98,8 @@ class _HandingOver:
         if document.tasks and not document.project.parts:
             return  # Still opening. Another window would start as this one did.
         self._is_to_be_oriented &= bool(document.tasks) and not work.modified
-        saved = self._recovering.snapshot()
+        saved = self._recovering.snapshot().with_stored_meshes()
+        window.remembering.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(
@@ -111,6 +110,7 @@ class _HandingOver:
             preferences=replace(window.preferences, layout=window.docks.saved()),
             is_exporting=document.exporting.running,
             is_to_be_oriented=self._is_to_be_oriented,
+            has_changed_files=bool(work.superseded),
         )
         if (state := pickle.dumps(handover)) != self._sent:
             self._sent = state

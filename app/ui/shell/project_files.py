@@ -10,6 +10,7 @@ from app.document.base.worker import Post
 from app.document.document import Document
 from app.projects.gathering import Typed
 from app.projects.opening import Opening, dismiss_remarks
+from app.projects.remembering import Remembering
 from app.projects.saving import Saving
 from app.projects.work import Work
 from app.readers import EXTENSIONS
@@ -17,6 +18,7 @@ from app.readers.input_file import PROJECT_EXTENSION, is_project
 from app.ui.shell.questions import ask
 from app.ui.shell.recovering import Recovering
 from app.ui.shell.stored_view import StoredView
+from app.wording import listed
 
 _PROJECTS = f"Layerscope projects (*{PROJECT_EXTENSION})"
 
@@ -28,6 +30,7 @@ class ProjectFiles:
         document: Document,
         post: Post,
         view: StoredView,
+        remembering: Remembering,
         recovery_folder: Path | None,
         *,
         on_change: Callable[[], None],
@@ -37,7 +40,7 @@ class ProjectFiles:
         self._window, self._document, self._view = window, document, view
         self._on_used = on_used
         document.files.after_reading = self._models_read
-        self.work = work = Work(document, on_change)
+        self.work = work = Work(document, remembering, on_change)
         self._opening = Opening(document, work, self.guard, view.show, on_used)
         self._saving = Saving(document, work, on_used)
         self.recovering = (
@@ -130,6 +133,23 @@ class ProjectFiles:
             self._on_used(path)
 
     def _save_to(self, path: Path, then: Callable[[], None] | None) -> None:
-        self._saving.start(path.absolute(), self._view.current())
-        if then:
-            self._saving.afterwards(then)
+        def start(*, replace_meshes: bool) -> None:
+            self._saving.start(path.absolute(), self._view.current(), replace_meshes=replace_meshes)
+            if then:
+                self._saving.afterwards(then)
+
+        if not (names := list(dict.fromkeys(one.path.name for one in self.work.superseded))):
+            start(replace_meshes=False)
+            return
+        meshes, files = ("mesh", "file") if len(names) == 1 else ("meshes", "files")
+        ask(
+            self._window,
+            f"Replace the stored {meshes} with the changed {listed(names)}?",
+            f"The window shows the changed {files}. The project may hold the only copy of the earlier "
+            f"{meshes}. Everything else is saved either way.",
+            {
+                f"&Keep the stored {meshes}": partial(start, replace_meshes=False),
+                "&Replace": partial(start, replace_meshes=True),
+            },
+            otherwise="Cancel",
+        )

@@ -18,6 +18,7 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.model.project import Project
 from app.document.preferences import Preferences
+from app.projects.remembering import Remembering
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
@@ -61,16 +62,19 @@ class Window(QMainWindow):
             Project((), preferences.settings, preferences.checks, printer=preferences.printer),
             repair=repair,
         )
-        document.set_display(**vars(preferences.display))
-        document.problems.fold_below(preferences.least_area)
-        document.exporting.choices = preferences.export
-        document.printing.tuned = preferences.print_settings
-        document.kit_edit.remembered = preferences.kit
+        self.remembering = Remembering(document, preferences)
         self._closed = self._may_close = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         view = StoredView(document, self.views)
         self.files = ProjectFiles(
-            self, document, post, view, recovery_folder, on_change=self._show_title, on_used=self._note_used
+            self,
+            document,
+            post,
+            view,
+            self.remembering,
+            recovery_folder,
+            on_change=self._show_title,
+            on_used=self._note_used,
         )
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
         self.inspector, self.timings = Inspector(document), TimingsPanel(document)
@@ -158,6 +162,7 @@ class Window(QMainWindow):
                 self.document.notices.error("picture", str(error))
 
     def save_picture(self, path: Path) -> None:
+        self.document.require_other_than_models(path)
         if not self.grab().save(str(path), "PNG"):
             raise InputError(f"Cannot write {path}: its folder is missing, read-only or full.")
 
@@ -293,14 +298,8 @@ class Window(QMainWindow):
 
     def _shut_down(self, *, keep_work: bool) -> None:
         self._closed = True
-        preferences, project = self.preferences, self.document.project
-        preferences.settings, preferences.checks = project.settings, project.checks
-        preferences.printer = project.printer
-        preferences.kit = self.document.kit_edit.remembered
-        preferences.display = self.document.display
-        preferences.least_area = self.document.problems.least_area
-        preferences.export = self.document.exporting.choices
-        preferences.layout = self.docks.saved()
+        self.remembering.update()
+        self.preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.
         self.hide()

@@ -9,7 +9,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from app.projects import read_project, write_project
+from app.projects import project_of, read_project, write_project
 from tests.app.parts import prism, rectangle, save
 from tests.app.projects.plates import full_plate, members, sliced
 
@@ -64,6 +64,44 @@ def test_a_changed_file_is_followed_with_a_warning(layerscope, slice_on_cpu):
     save(prism(rectangle(0, 0, 3, 3), 0, 2), "part.stl")
     report = layerscope("slice p.layerscope --json").report
     assert report["volume"] == 18 and "part.stl has changed since" in report["warnings"][0]
+
+
+def test_a_stored_mesh_is_replaced_only_when_that_is_asked(layerscope, slice_on_cpu):
+    def volume(options):
+        return layerscope(f"slice p.layerscope --json {options}").report["volume"]
+
+    stored = slice_on_cpu("part.stl -o p.layerscope --json").report["volume"]
+    save(prism(rectangle(0, 0, 3, 3), 0, 2), "part.stl")
+    saving = layerscope("slice p.layerscope -o p.layerscope --json").report
+    assert saving["volume"] == stored and "--meshes files" in saving["warnings"][-1]
+    assert (volume("--meshes stored"), volume("")) == (stored, 18)
+    assert layerscope("repair p.layerscope --meshes stored -o stored.stl").status == 0
+    assert trimesh.load_mesh("stored.stl").volume == pytest.approx(stored)
+    assert (
+        "takes the stored mesh's place" in layerscope("slice p.layerscope --meshes files -o p.layerscope").err
+    )
+    assert volume("--meshes stored") == 18
+    for line in ("slice part.stl", "slice part.stl -o q.layerscope", "repair part.stl -o q.stl"):
+        assert "--meshes is for a project" in layerscope(f"{line} --meshes files").refusal
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"layer_height": 0.3, "adaptive": 0.1}, None),
+        ({"hollow": 2.0, "drain": 3.0}, "the hollowing of 2 mm and the drain holes of 3 mm"),
+        (
+            {"holes": [((0, 0, 0), (0, 0, 1), 2.0)], "fill_traps": True},
+            "1 hole placed by hand and the filling",
+        ),
+        ({"cures": [((0, 0, 0), "fill")], "offset": -0.1}, "1 cure for a trap or cup and the offset of -0.1"),
+        ({"closing": 0.2, "fill": "evenodd", "axis": "y"}, "0.2 mm, the fill rule evenodd and the turn"),
+    ],
+)
+def test_repair_names_what_only_a_project_s_layers_have(layerscope, settings, words):
+    write_project(project_of(["part.stl"]).with_settings(**settings), "p.layerscope")
+    said = layerscope("repair p.layerscope -o mesh.stl").err
+    assert words in said if words else not said
 
 
 def test_repair_takes_a_project_even_one_with_repair_off(layerscope, plate):

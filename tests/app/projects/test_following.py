@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 from app.projects import manifest, project_of, read_project, write_project
-from app.projects.shares import Shares
+from app.shares import Shares
 from tests.app.projects.plates import members, rewrite, rings, sliced
 from tests.app.readers.files import bambu_plates, binary_stl, box, turned
 from tests.systems import needs_links
@@ -42,11 +43,54 @@ def test_a_file_that_is_the_same_is_followed_in_silence(model):
     assert opened(model) == (10, True, [])
 
 
-def test_a_newer_file_replaces_the_stored_mesh_and_an_older_one_only_when_asked(model):
+def test_a_newer_file_is_sliced_in_place_of_the_stored_mesh_and_an_older_one_only_when_asked(model):
     change(model, binary_stl(*box((20, 10, 2))))
     assert (opened(model), opened(model, follow=False)) == ((20, True, ["newer"]), (10, False, []))
     change(model, model.read_bytes(), -100)
     assert (opened(model), opened(model, trusted=[model])) == ((10, False, ["older"]), (20, True, []))
+
+
+@needs_links
+def test_the_original_is_known_through_a_linked_folder(model, tmp_path):
+    (tmp_path / "link").symlink_to(model.parent)
+    write_project(project_of([tmp_path / "link" / model.name]), model.with_suffix(".layerscope"))
+    change(model, binary_stl(*box((20, 10, 2))))
+    assert opened(model) == (20, True, ["newer"])
+
+
+@pytest.mark.parametrize("seconds", [10, -10])
+def test_writing_keeps_the_stored_mesh_unless_it_is_to_be_replaced(model, seconds):
+    project = model.with_suffix(".layerscope")
+    change(model, binary_stl(*box((20, 10, 2))), seconds)
+    before = members(project), opened(model)
+    for follow in (True, False, "unchanged"):
+        write_project(read_project(project, follow=follow), project)
+        write_project(project_of([project], follow=follow), project)
+        assert (members(project), opened(model)) == before
+    write_project(read_project(project, trusted=[model]), project)
+    assert members(project) == before[0]
+    write_project(read_project(project, follow="replace"), project)
+    assert (opened(model), opened(model, follow=False)) == ((20, True, []), (20, False, []))
+
+
+def test_the_stored_objects_are_kept_with_their_places_whatever_the_file_holds_now(path, saved):
+    file, stored = saved.parts[2].path, read_project(path)
+    a, b = (replace(part, position=(part.key, 1.0, 0.0)) for part in stored.parts[2:4])
+    write_project(stored.with_parts(b), path)
+    change(file, bambu_plates({"a": box()}, {"c": box(), "new": box()}))
+    write_project(read_project(path).with_parts(a), path)
+    kept, wanted = read_project(path, follow=False), stored.with_parts(a, b)
+    assert sorted((one.name, one.position, one.visible) for one in kept.parts) == sorted(
+        (one.name, one.position, one.visible) for one in wanted.parts
+    )
+    assert rings(sliced(kept)) == rings(sliced(wanted))
+
+
+def test_a_changed_file_that_is_named_as_well_is_stored_beside_the_kept_mesh(model):
+    project = model.with_suffix(".layerscope")
+    change(model, binary_stl(*box((20, 10, 2))))
+    write_project(project_of([project, model]), project)
+    assert [one.source.bounds[1, 0] for one in read_project(project, follow=False).placed] == [10, 20]
 
 
 def test_the_stored_mesh_stands_in_for_a_damaged_file_and_stays_so_when_saved_again(model):
@@ -56,10 +100,14 @@ def test_the_stored_mesh_stands_in_for_a_damaged_file_and_stays_so_when_saved_ag
     assert opened(model) == (10, True, ["unreadable"])
 
 
-def test_a_copied_folder_follows_its_own_files_and_a_lone_project_the_originals(model, tmp_path):
+def test_a_copied_folder_follows_its_own_files_until_they_differ_and_a_lone_project_the_originals(
+    model, tmp_path
+):
     copy = shutil.copytree(model.parent, tmp_path / "copy") / "part.stl"
+    assert opened(copy) == (10, True, [])
+    # Nothing tells an edited copy from any other file of that name.
     change(copy, binary_stl(*box((30, 10, 2))))
-    assert opened(copy) == (30, True, ["newer"])
+    assert (opened(copy), opened(copy, trusted=[copy])) == ((10, False, ["elsewhere"]), (30, True, []))
     copy.unlink()
     assert read_project(copy.with_suffix(".layerscope")).parts[0].path == model
 

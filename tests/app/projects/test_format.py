@@ -106,7 +106,7 @@ def test_each_field_is_stored_or_left_out_on_purpose():
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
     assert names(ExportOptions) == {"layers", "printer", "kit"} | names(ExportChoices) - {"zipped"}
-    assert names(Project) == {"parts", "settings", "checks", "plates", "printer", "kit"}
+    assert names(Project) == {"parts", "settings", "checks", "plates", "printer", "kit", "defaults"}
     assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)

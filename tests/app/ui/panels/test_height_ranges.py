@@ -83,4 +83,4 @@ def test_a_project_s_ranges_are_offered_and_leave_with_it(launch, frame, tmp_pat
     notice.offer[1]()
     assert thicknesses(user) == [0.5] * 2 + [0.25] * 4 + [0.5] * 4
     user.window.open([frame])
-    assert set(thicknesses(user)) == {0.5}
+    assert set(thicknesses(user)) == {1}

@@ -10,27 +10,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QFileDialog, QLineEdit, QMessageBox
 
 from app.projects import project_of, read_project, saving, write_project
-from app.ui.shell import recovering
+from app.projects.recovery import RecoveryCopy
+from app.writers import ExportOptions
+from gpu_pipeline import CancelToken, InputError
 from tests.app.projects.plates import full_plate, rings, sliced
 from tests.app.ui.dialogs.test_export import export
 from tests.pictures import block, save
 
 CTRL = Qt.KeyboardModifier.ControlModifier
-
-
-@pytest.fixture
-def start(launch, tmp_path, monkeypatch):
-    """A window with somebody at it."""
-    monkeypatch.setattr(recovering, "_QUIET_MS", 20)
-    users = []
-
-    def start(*paths, **options):
-        users.append(launch(*paths, saved_at=tmp_path / "settings" / "window.json", **options))
-        return users[-1]
-
-    yield start
-    for user in users:
-        user.window.abandon()
 
 
 @pytest.fixture
@@ -187,10 +174,58 @@ def test_files_are_followed_before_and_after_opening(start, project, frame):
     assert title(user) == "frame.layerscope"
     user.click(user.window.notices.offer), user.settle()
     assert user.stack[0].area > 16 and not list(user.document.notices)
-    write_project(read_project(project), project), user.window.open([project]), user.settle()
+    (
+        write_project(read_project(project, follow="replace"), project),
+        user.window.open([project]),
+        user.settle(),
+    )
     save(frame, block((0, 0, 0), (5, 5, 3)))
     user.wait_until(lambda: user.stack[0].area == 25)
-    assert "replaces the mesh stored" in user.window.notices.text.text()
+    assert "in place of the mesh stored" in user.window.notices.text.text()
+
+
+@pytest.mark.parametrize("changes_while_open", [False, True])
+def test_saving_asks_before_it_replaces_a_stored_mesh(start, project, frame, tmp_path, changes_while_open):
+    def stored(saved):
+        return saved.placed[0].file.triangles, saved.parts[0].position[0]
+
+    triangles, _ = stored(read_project(project))
+    user = start(project) if changes_while_open else None
+    save(frame, block((0, 0, 0), (3, 3, 3)))
+    user = user or start(project)
+    user.wait_until(lambda: user.stack[0].area == 9)
+    move(user, 5.0)
+    (copy,) = copies(user, tmp_path)
+    assert stored(RecoveryCopy(copy.parent).read_as_stored()) == (triangles, 5)
+    assert (
+        stored(recovered := RecoveryCopy(copy.parent).read(CancelToken())) == (12, 5) and recovered.superseded
+    )
+    for choice, wanted in (
+        ("Cancel", (triangles, 0)),
+        ("Keep the stored mesh", (triangles, 5)),
+        ("Replace", (12, 5)),
+    ):
+        assert "in place of the mesh stored" in user.window.notices.text.text()
+        user.window.files.save(), answer(user, choice), user.settle()
+        assert stored(read_project(project, follow=False)) == wanted
+    user.document.set_repair(False), user.settle(), user.window.files.save()
+    assert not dialog(user) and not list(user.document.notices)
+
+
+def test_the_window_writes_over_no_model_and_not_over_its_project(start, project, frame, tmp_path):
+    save(frame, block((0, 0, 0), (3, 3, 3))), os.utime(frame, (0, 0))
+    user, before = start(project), (frame.read_bytes(), project.read_bytes())
+    os.link(project, other_name := tmp_path / "other.stl")
+    for path, called in ((frame, "an open model"), (other_name, "the open project")):
+        user.window.commands["save_mesh"].trigger()
+        dialog(user, QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
+        name_the_file(user, path)
+        assert f"Nothing was saved. {path} is {called}" in user.window.notices.text.text()
+        user.document.export(path, ExportOptions(format="csv")), user.settle()
+        assert "Nothing was exported" in user.window.notices.text.text()
+        with pytest.raises(InputError, match=called):
+            user.window.save_picture(path)
+    assert (frame.read_bytes(), other_name.read_bytes()) == before
 
 
 def test_the_recovery_copy_waits_for_a_drag_and_writes_each_mesh_once(start, project, tmp_path):

@@ -1,0 +1,18 @@
+import pytest
+
+from app.ui.shell import recovering
+
+
+@pytest.fixture
+def start(launch, tmp_path, monkeypatch):
+    """A window with somebody at it."""
+    monkeypatch.setattr(recovering, "_QUIET_MS", 20)
+    users = []
+
+    def start(*paths, **options):
+        users.append(launch(*paths, saved_at=tmp_path / "settings" / "window.json", **options))
+        return users[-1]
+
+    yield start
+    for user in users:
+        user.window.abandon()
