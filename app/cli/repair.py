@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +56,11 @@ def _project(options: argparse.Namespace) -> Loaded:
     require_other_than(options.output, saved.sources)
     with errors_naming(options.model):
         saved = saved.on_plate(options.plate)
-        model = saved.as_model()
+        # Its warnings are listed as what was done to the mesh, which the remarks are not.
+        model = replace(saved, remarks=()).as_model()
     notes, hints = remarks_on([model], units=options.units, scale=None, unchosen=None)
-    return Loaded((model,), "mm", (*left_out_of_mesh(saved.settings), *notes, *meshes_hints(saved)), hints, 0)
+    about_files = [*(one.text for one in saved.remarks), *meshes_hints(saved)]
+    return Loaded((model,), "mm", (*left_out_of_mesh(saved.settings), *about_files, *notes), hints, 0)
 
 
 def _parser() -> Parser:

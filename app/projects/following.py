@@ -47,9 +47,8 @@ def followed(
             continue
         files[found] = file
         if is_changed and follow != "replace":
-            superseded.append(
-                StoredFile(found, stored, tuple(one for one in project.parts if one.path == name))
-            )
+            its_parts = tuple(part for part in project.parts if part.path == name)
+            superseded.append(StoredFile(found, stored, its_parts, file))
         parts = (replace(part, path=found) if part.path == name else part for part in project.parts)
         project = Follower(found, stored, file, keys)(replace(project, parts=tuple(parts)))
     return replace(saved, project=project, files=files, remarks=tuple(remarks), superseded=tuple(superseded))
@@ -108,5 +107,5 @@ def _about_change(path: Path, stored: LoadedFile, shares: Shares, follow: Follow
 
 
 def newer_remark(path: Path) -> Remark:
-    text = f"{path} has changed since the project was saved, and is sliced in place of the mesh stored in it."
+    text = f"{path} has changed since the project was saved, and is used in place of the mesh stored in it."
     return Remark("newer", path, text)

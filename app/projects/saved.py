@@ -17,7 +17,7 @@ from app.kit import KitOptions
 from app.layering import overlaid
 from app.printers import Printer
 from app.projects.manifest import LIMITS, SETTINGS, View
-from app.projects.superseded import StoredFile, with_stored_file
+from app.projects.superseded import StoredFile
 from app.readers import Model
 from app.readers.project import plates_warning, require_plate
 from app.writers.choices import ExportChoices
@@ -137,9 +137,10 @@ class SavedProject:
 
     def with_stored_meshes(self) -> SavedProject:
         """As it is written: with no changed file in place of a stored mesh."""
-        project, files = self.project, self.files
+        project, files = self.project, dict(self.files)
         for stored in self.superseded:
-            project, files = with_stored_file(project, files, stored)
+            project, file = stored.put_back(project)
+            files |= file
         return replace(self, project=project, files=files, superseded=())
 
     def as_model(

@@ -1,6 +1,5 @@
 """A changed file is sliced in place of a project's mesh, but the project goes on storing that mesh."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -18,30 +17,39 @@ class StoredFile:
     path: Path
     file: LoadedFile
     parts: tuple[Part, ...]
+    shown: LoadedFile
+    """The file as it was last read."""
 
-    def is_superseded_by(self, other: LoadedFile) -> bool:
+    @property
+    def is_superseded(self) -> bool:
         """A file that was only read again with another repair switch is the same file."""
-        is_reread = other.stamp == self.file.stamp and other.repaired != self.file.repaired
-        return not (is_reread or other.has_content_of(self.file))
+        is_reread = self.shown.stamp == self.file.stamp and self.shown.repaired != self.file.repaired
+        return not (is_reread or self.shown.has_content_of(self.file))
 
+    def openings_in(self, project: Project) -> set[int]:
+        """Those that the user has not removed, even if the changed file has none of their objects."""
+        present, dropped = {part.opening for part in project.parts}, set(self._dropped_parts())
+        removed = {part.opening for part in self.parts if part.opening not in present and part not in dropped}
+        return {part.opening for part in self.parts} - removed
 
-def with_stored_file(
-    project: Project, files: Mapping[Path | None, LoadedFile], stored: StoredFile
-) -> tuple[Project, dict[Path | None, LoadedFile]]:
-    """The parts keep their present places. Objects that the changed file lacks get their old ones."""
-    openings = {part.opening for part in stored.parts}
-    # Below the file itself, where no real one can be. The user may have added the changed file as well.
-    name = stored.path / str(min(openings)) / stored.path.name
-    parts = [replace(part, path=name) if part.opening in openings else part for part in project.parts]
-    first_unused = max(part.key for part in (*parts, *stored.parts)) + 1
-    follower = Follower(name, files[stored.path], stored.file, count(first_unused))
-    project = follower(replace(project, parts=tuple(parts)))
+    def put_back(self, project: Project) -> tuple[Project, dict[Path | None, LoadedFile]]:
+        """With the file to add. Parts keep their places, and those that the changed file lacks come back."""
+        if not (openings := self.openings_in(project)):
+            return project, {}
+        # Below the file itself, where no real one can be. The user may have added the changed file as well.
+        name = self.path / str(min(openings)) / self.path.name
+        parts = [replace(part, path=name) if part.opening in openings else part for part in project.parts]
+        first_unused = max(part.key for part in (*parts, *self.parts)) + 1
+        follower = Follower(name, self.shown, self.file, count(first_unused))
+        project = follower(replace(project, parts=tuple(parts)))
 
-    order = {opening: place for place, opening in enumerate(dict.fromkeys(part.opening for part in parts))}
-    kept = [part for part in project.parts if part.key < first_unused]
-    dropped = [part for part in stored.parts if part.object_name in follower.added and part.opening in order]
-    parts = sorted(
-        [*kept, *(replace(part, path=name) for part in dropped)], key=lambda one: order[one.opening]
-    )
-    detached = replace(stored.file, stamp=None, origin=origin_for(stored.path, stored.file))
-    return replace(project, parts=tuple(parts)), {**files, name: detached}
+        dropped = [replace(part, path=name) for part in self._dropped_parts() if part.opening in openings]
+        order = {one: place for place, one in enumerate(dict.fromkeys(p.opening for p in (*parts, *dropped)))}
+        kept = [part for part in project.parts if part.key < first_unused]
+        parts = sorted([*kept, *dropped], key=lambda part: order[part.opening])
+        detached = replace(self.file, stamp=None, origin=origin_for(self.path, self.file))
+        return replace(project, parts=tuple(parts)), {name: detached}
+
+    def _dropped_parts(self) -> list[Part]:
+        lacking = set(Follower(self.path, self.shown, self.file, count()).added)
+        return [part for part in self.parts if part.object_name in lacking]

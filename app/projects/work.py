@@ -53,8 +53,7 @@ class Work:
     @property
     def superseded(self) -> tuple[StoredFile, ...]:
         """The project's stored meshes in whose place a changed file is shown."""
-        openings = {part.opening for part in self._document.project.parts}
-        return tuple(one for one in self._superseded if any(part.opening in openings for part in one.parts))
+        return tuple(one for one in self._superseded if one.openings_in(self._document.project))
 
     @property
     def state(self) -> State:
@@ -141,14 +140,13 @@ class Work:
         known = {part.opening for one in saved.superseded for part in one.parts}
         for path, file in saved.files.items():
             parts = tuple(part for part in saved.parts if part.path == path and part.opening not in known)
-            self._stored += [StoredFile(path, file, parts)] if path and parts else []
+            self._stored += [StoredFile(path, file, parts, file)] if path and parts else []
         self._find_superseded()
 
     def _find_superseded(self) -> None:
         loaded = self._document.files.loaded
-        self._superseded = [
-            one for one in self._stored if one.is_superseded_by(loaded.get(one.path, one.file))
-        ]
+        self._stored = [replace(one, shown=loaded.get(one.path, one.shown)) for one in self._stored]
+        self._superseded = [one for one in self._stored if one.is_superseded]
 
     def _file_followed(self) -> None:
         """The file may have other objects now, which is not the user's doing."""

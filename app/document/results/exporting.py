@@ -16,6 +16,7 @@ from app.report import report_head
 from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export, write_mesh
 from app.writers.choices import ExportChoices
+from app.writers.mesh import left_out_of_mesh
 from gpu_pipeline import LayerStack
 
 _STALE = "The export is stale: it is from before the last change."
@@ -86,9 +87,10 @@ class Exporting:
 
         def done(outcome: tuple[Assembled, ExportResult]) -> None:
             assembled, written = outcome
-            left = written.warnings or ("No faults are left.",)
-            text = " ".join([f"Saved the mesh to {written.path}.", *assembled.mending_notes, *left])
-            self._notices.show(("export", path), Notice("warning" if written.warnings else "info", text))
+            lacking, left = left_out_of_mesh(request.settings), written.warnings or ("No faults are left.",)
+            text = " ".join([f"Saved the mesh to {written.path}.", *lacking, *assembled.mending_notes, *left])
+            level: Literal["warning", "info"] = "warning" if lacking or written.warnings else "info"
+            self._notices.show(("export", path), Notice(level, text))
 
         def failed(message: str) -> None:
             self._notices.error(("export", path), f"Nothing was saved. {message}")

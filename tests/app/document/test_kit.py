@@ -17,6 +17,7 @@ from app.projects import project_of, read_project, write_project
 from app.projects.gathering import Typed
 from app.projects.manifest import View
 from app.projects.recovery import RecoveryCopy
+from app.projects.remembering import Remembering
 from app.projects.work import Work
 from gpu_pipeline import CancelToken, InputError
 from tests.app.projects.plates import rewrite
@@ -141,6 +142,7 @@ def test_an_edit_of_pins_nests_nothing_and_gives_the_sheets_that_nesting_would(
 ):
     # The crumb has its number beside it.
     cutting.load(save(tmp_path / "crumb.stl", block((0, 0, 0), (40, 30, 6)), block((0, 0, 6), (2, 2, 9))))
+    cutting.kit_edit.switch(True)
     cutting.kit_edit.change("sheet", (100, 80))
     cutting.settle()
     before = cutting.kit.nested
@@ -170,9 +172,11 @@ def test_a_layout_is_not_kept_when_nesting_might_give_another(cutting, change):
     assert refilled(sheets, replace(kit, **changed), CancelToken()) is None
 
 
-def test_pins_by_hand_go_with_their_models_but_the_kit_stays(cutting, steps):
+def test_pins_by_hand_go_with_their_models_but_the_next_kit_has_the_options(cutting, steps):
     cutting.kit_edit.add_pin(0, (35, 5))
     cutting.load(steps)
+    assert cutting.project.kit is None
+    cutting.kit_edit.switch(True)
     assert cutting.project.kit == KitOptions(pins=3)
 
 
@@ -208,7 +212,7 @@ def test_a_line_of_sight_meets_the_first_piece_that_is_drawn(cutting):
 
 
 def test_a_kit_is_unsaved_work_and_is_in_the_recovery_copy(document, steps, tmp_path):
-    work = Work(document, lambda: None)
+    work = Work(document, Remembering(document, Preferences()), lambda: None)
     document.load(steps)
     work.note_models(1, added=False)
     document.kit_edit.remembered = KitOptions(pins=3)

@@ -86,6 +86,18 @@ def test_the_stored_objects_are_kept_with_their_places_whatever_the_file_holds_n
     assert rings(sliced(kept)) == rings(sliced(wanted))
 
 
+def test_a_model_is_kept_when_its_file_has_lost_it_but_not_when_the_user_removes_it(tmp_path):
+    (file := tmp_path / "two.3mf").write_bytes(bambu_plates({"a": box(), "b": box()}))
+    both, path = project_of([file, file]), tmp_path / "p.layerscope"
+    first_b, second_a = both.parts[1:3]
+    write_project(replace(both, project=replace(both.project, parts=(first_b, second_a))), path)
+    change(file, bambu_plates({"a": box((3, 3, 3))}))
+    saved = read_project(path)
+    assert [part.name for part in saved.parts] == ["a"]
+    write_project(replace(saved, project=replace(saved.project, parts=())), path)
+    assert [part.name for part in read_project(path, follow=False).parts] == ["b"]
+
+
 def test_a_changed_file_that_is_named_as_well_is_stored_beside_the_kept_mesh(model):
     project = model.with_suffix(".layerscope")
     change(model, binary_stl(*box((20, 10, 2))))

@@ -17,7 +17,7 @@ from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column
 from app.writers import check_destination
 from app.writers.choices import ExportChoices
-from gpu_pipeline import InputError, LayerscopeError
+from gpu_pipeline import LayerscopeError
 
 
 class ExportDialog(ExportForm):
@@ -88,8 +88,7 @@ class ExportDialog(ExportForm):
                 self.path.setText(str(path))
                 if self.export_button.text().startswith("Replace"):
                     return
-            if any(part.path and _same_file(part.path, path) for part in self._document.project.parts):
-                raise InputError(f"{path.name} is an open model. Choose another name.")
+            self._document.require_other_than_models(path)
             check_destination(path, options)
         except LayerscopeError as error:
             self._refused = str(error)
@@ -205,10 +204,3 @@ class ExportDialog(ExportForm):
         # Or the least height would still be that of the rows which were just hidden.
         self._layout.activate()
         self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
-
-
-def _same_file(model: Path, destination: Path) -> bool:
-    try:
-        return model.samefile(destination)
-    except OSError:
-        return False

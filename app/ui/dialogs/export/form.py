@@ -121,8 +121,7 @@ class ExportForm(QDialog):
         offered = formats_for(self._document.project)
         self.format.show_value(choices.format if choices.format in offered else next(iter(offered)))
         self.choose_packing(packing_of(choices, self.chosen_format))
-        if choices.tile is not None:
-            self.tile.show_value(choices.tile)
+        self.tile.show_value(_FIRST_GAP_MM if choices.tile is None else choices.tile)
         self.pixel_size.show_value(choices.pixel_size)
         self.antialias.setChecked(choices.antialias)
         self.base_layer.setChecked(choices.base_layer)

@@ -57,3 +57,11 @@ def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
     assert (written.is_volume, written.volume) == (True, 1200)
     (told,) = user.document.notices.texts("info")
     assert "Filled 1 hole" in told and "No faults are left" in told
+
+    edit = user.document.edit
+    edit.change_settings(hollow=1.0)
+    edit.change_part(edit.selected_key, holes=(((5.0, 5.0, 0.0), (0.0, 0.0, 1.0), 2.0),))
+    user.document.save_mesh(tmp_path / "holed-mended.stl")
+    user.settle()
+    told = dict(user.document.notices)["export", tmp_path / "holed-mended.stl"]
+    assert told.level == "warning" and "without the hollowing of 1 mm and 1 hole placed by hand" in told.text
