@@ -7,6 +7,7 @@ from itertools import count, groupby
 from pathlib import Path
 
 from app.document.model.loaded_file import LoadedFile
+from app.document.model.stored_settings import stored_settings
 from app.projects import manifest
 from app.projects.limits import require_within_limits
 from app.projects.links import link_to
@@ -24,6 +25,7 @@ from app.projects.meshes import described, members_of, stored_bytes
 from app.projects.saved import SavedProject
 from app.readers.archive import LONGEST_SETTINGS
 from app.readers.input_file import PROJECT_EXTENSION, is_project, require_bytes_within
+from app.writers.overwriting import require_other_than
 from app.writers.staging import explained_errors, require_writable, staged_file
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, support
 
@@ -41,6 +43,7 @@ def write_project(
     """A file that is there stays whole until the new one is. A failure is a `LayerscopeError`."""
     path, cancel = Path(path), cancel or CancelToken()
     check_project_destination(path)
+    require_other_than(path, saved.sources)
     names = (f"meshes/{number}" for number in count())
     stored, meshes = packed(saved, path, lambda _: next(names))
     text, total, done = manifest.to_json(stored), sum(map(stored_bytes, stored.meshes)), 0
@@ -72,6 +75,7 @@ def check_project_destination(path: Path) -> None:
 
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
+    saved = saved.with_stored_meshes()
     project, meshes, numbers = saved.project, list[Mesh](), dict[int, int]()
 
     def stored_solid(solid: Mesh | Assembly) -> StoredSolid:
@@ -100,7 +104,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         sources=sources,
         models=tuple(models),
         repair=saved.repair,
-        settings={name: getattr(project.settings, name) for name in manifest.SETTINGS},
+        settings=stored_settings(project.settings, manifest.SETTINGS),
         checks=StoredChecks(tuple(sorted(project.checks.kinds)), dict(project.checks.limits)),
         export=saved.export,
         view=saved.view,
