@@ -6,22 +6,35 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 # A part stands if it can lean this far without falling.
-LEAST_LEAN = math.tan(math.radians(2))
+_LEAST_LEAN = math.tan(math.radians(2))
+# A part's base reaches this share of its thickness above the bed. What is lower counts as bumps of the base.
+BASE_SHARE = 0.025
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Figures:
     overhang_area: float
+    """Without bridges."""
+    bridge_area: float
     islands: int
     contact_area: float
-    """Of the first layer."""
+    """Of the first layer that has material."""
+    base_area: float
+    """The mean section of the base. A flat base has that of the first layer, and a bumpy one much more."""
+    base_overhang: float
+    """How much of the overhang is in the base."""
     height: float
     stands: bool
-    """Whether the centre of mass is well inside the outline of what touches the bed."""
+    """Whether it would come back to rest on its base from a small lean."""
     largest_layer: float
     """Its area, which the film must be peeled from."""
     cup_volume: float | None = None
     """None unless the part is for a resin printer."""
+
+    @property
+    def grip(self) -> float:
+        """From 0 to 1: the area that holds the part to the plate, over the most that the film pulls at."""
+        return min(self.base_area / self.largest_layer, 1.0) if self.largest_layer > 0 else 0.0
 
 
 class Size(NamedTuple):
@@ -30,35 +43,55 @@ class Size(NamedTuple):
     area: float
     """Of its convex hull."""
     length: float
+    base_height: float
 
 
 Cost = Callable[[Figures, Size], float]
 
 
+def least_footing(middle: float, level: float) -> float:
+    """How far a part's outline at a level must reach from under its centre of mass, at height `middle`.
+
+    To tip over an edge that is w away, the centre must pass above that edge, at the height
+    √(w² + (middle − level)²). On the bed, w = middle · tan(lean) makes that middle · √(1 + tan² lean),
+    and an edge higher up must lift it as far. A ball or a lying rod is never lifted, so it rolls.
+    """
+    return math.sqrt(max(middle**2 * (1 + _LEAST_LEAN**2) - (middle - level) ** 2, 0))
+
+
 def filament_cost(figures: Figures, size: Size) -> float:
     """Lower is better. Each fault counts as so much overhang, as a share of the part's area."""
     return (
-        figures.overhang_area / size.area
+        (_raised_overhang(figures) + 0.1 * figures.bridge_area) / size.area
         # Rounding can make or take one speck among many, and one more support among many is little work.
-        + 0.005 * math.sqrt(figures.islands)
-        # The first square millimetres of contact matter most.
-        + 0.1 / (1 + figures.contact_area / (0.02 * size.area))
+        + 0.005 * math.sqrt(min(figures.islands, 100))
+        # The first square millimetres of the base matter most.
+        + 0.1 / (1 + figures.base_area / (0.02 * size.area))
         + 0.05 * (not figures.stands)
         + 0.01 * figures.height / size.length
     )
 
 
 def resin_cost(figures: Figures, size: Size) -> float:
-    """A resin part hangs from the plate, so it must stick there, but need not balance."""
+    """With no supports, a part that lets go of the plate is lost whole. No count of islands costs as much."""
     cups = (figures.cup_volume or 0) / size.area**1.5
     return (
-        # An island falls into the vat, and spoils this print and the next.
-        0.1 * math.sqrt(figures.islands)
-        # Even a small cup tears at the film. One that fills the hull of a cube counts as seven islands.
-        + math.sqrt(cups)
-        + 0.5 * figures.largest_layer / size.area
-        + 0.1 / (1 + figures.contact_area / (0.002 * size.area))
+        # Next to nothing while the base is over half of the largest layer, and nearly 1 on a few points.
+        (1 - figures.grip) ** 4
+        # The film levers at a part that is too tall for its base, or that hangs beside it.
+        + 0.25 * (not figures.stands)
+        # The first island already spoils the print, and falls into the vat.
+        + 0.2 * figures.islands / (figures.islands + 1)
+        # Even a small cup tears at the film. One that fills the hull of a cube counts as an island.
+        + 0.4 * math.sqrt(cups)
+        # Resin is not drawn into strands, so a bridge sags too.
+        + (_raised_overhang(figures) + 0.25 * figures.bridge_area) / size.area
         # These only decide among equals.
-        + 0.1 * figures.overhang_area / size.area
+        + 0.1 * figures.largest_layer / size.area
         + 0.005 * figures.height / size.length
     )
+
+
+def _raised_overhang(figures: Figures) -> float:
+    """Overhang in the base has no room to droop, and only comes out rough. A flat side is still better."""
+    return figures.overhang_area - 0.75 * figures.base_overhang

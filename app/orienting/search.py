@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -14,9 +16,10 @@ from app.orienting.turns import DOWN, Array
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 
-_SLICED, _SHOWN = 5, 4
-# More, since islands and cups count most for resin, and only a slice finds them.
-_SLICED_FOR_RESIN = 10
+_SHOWN = 4
+# So many more sides are sliced if they could still win. Only a slice finds bridges, islands and cups,
+# and for resin these decide among all the sides that hold.
+_OUTSIDERS, _OUTSIDERS_FOR_RESIN = 2, 6
 # Along the part's length.
 _MOST_LAYERS = 400
 # Sides that are closer than this are the same way up.
@@ -50,26 +53,46 @@ def best_trials(
     cost = resin_cost if settings.resin else filament_cost
     bench = Bench(slicer, solid, settings, cancel)
     if (surveyed := survey(bench.upright, settings, cancel)) is None:
-        return [bench.trial(DOWN, settings.layer_height, progress)]
+        return [bench.trial(DOWN, settings.layer_height, 0.0, progress)]
     guesses, size = surveyed
     # Lying on a side that is thinner than the first cut, a part has no layers.
     guesses = [pose for pose in guesses if pose.figures.height > bench.first_layer / 2]
-    likeliest = islice(
-        _distinct(_ranked(guesses, size, cost), size), _SLICED_FOR_RESIN if settings.resin else _SLICED
-    )
-    downs = [DOWN, *(pose.down for pose in likeliest if not np.array_equal(pose.down, DOWN))]
+    likeliest = list(islice(_distinct(_ranked(guesses, size, cost), size), _SHOWN))
+    hopes = _ranked(guesses, size, partial(_at_best, cost))
+    count = _SHOWN + (_OUTSIDERS_FOR_RESIN if settings.resin else _OUTSIDERS)
+    outsiders = islice(_distinct(chain(likeliest, hopes), size), len(likeliest), count)
+    # Each side, with the least that it can cost. The present and the likeliest are sliced in any case.
+    sides = [(pose.down, -math.inf) for pose in likeliest]
+    sides += [(pose.down, _at_best(cost, pose.figures, size)) for pose in outsiders]
+    sides = [(DOWN, -math.inf), *(side for side in sides if not np.array_equal(side[0], DOWN))]
     stride = math.ceil(size.length / settings.layer_height / _MOST_LAYERS)
-    trials = _tried(bench, downs, round(stride * settings.layer_height, 9), progress)
+    trials = _tried(bench, sides, round(stride * settings.layer_height, 9), size, cost, progress)
     progress(1.0)
     return _shown(trials, size, cost)
 
 
-def _tried(bench: Bench, downs: Sequence[Array], layer_height: float, progress: Progress) -> list[Trial]:
-    """An orientation that cannot be sliced is passed over, unless none can."""
-    trials, refusals = [], []
-    for number, down in enumerate(downs):
+def _at_best(cost: Cost, guess: Figures, size: Size) -> float:
+    """The cost if all that the faces take for overhang turns out to be bridges."""
+    return cost(replace(guess, overhang_area=0.0, base_overhang=0.0, bridge_area=guess.overhang_area), size)
+
+
+def _tried(
+    bench: Bench,
+    sides: Sequence[tuple[Array, float]],
+    layer_height: float,
+    size: Size,
+    cost: Cost,
+    progress: Progress,
+) -> list[Trial]:
+    """An orientation that cannot win is passed over, as is one that cannot be sliced, unless none can."""
+    trials: list[Trial] = []
+    refusals = []
+    for number, (down, least) in enumerate(sides):
+        if any(cost(one.orientation, size) < least for one in _whole(trials)):
+            continue
         try:
-            trials.append(bench.trial(down, layer_height, step_of(progress, number, len(downs))))
+            step = step_of(progress, number, len(sides))
+            trials.append(bench.trial(down, layer_height, size.base_height, step))
         except InputError as error:
             refusals.append(error)
     if not trials:
@@ -77,14 +100,16 @@ def _tried(bench: Bench, downs: Sequence[Array], layer_height: float, progress: 
     return trials
 
 
+def _whole(trials: Sequence[Trial]) -> list[Trial]:
+    """An open mesh can lose its contours in one orientation, and would then seem to have no overhang."""
+    most = max((trial.stack.volume for trial in trials), default=0.0)
+    return [
+        one for one in trials if one.stack.volume > (most / 2 if layers_left_open(one.stack.fallbacks) else 0)
+    ]
+
+
 def _shown(trials: Sequence[Trial], size: Size, cost: Cost) -> list[Trial]:
-    # An open mesh can lose its contours in one orientation, and would then seem to have no overhang.
-    most = max(trial.stack.volume for trial in trials)
-    whole: dict[Figures, Trial] = {
-        trial.orientation: trial
-        for trial in trials
-        if trial.stack.volume > (most / 2 if layers_left_open(trial.stack.fallbacks) else 0)
-    }
+    whole: dict[Figures, Trial] = {trial.orientation: trial for trial in _whole(trials)}
     poses = [Pose(DOWN @ trial.orientation.turn, figures) for figures, trial in whole.items()]
     ranked = _distinct(_ranked(poses, size, cost, head_start=_WORTH_A_TURN), size, apart=1.0)
     best = [whole[pose.figures] for pose in islice(ranked, _SHOWN)]
@@ -115,7 +140,8 @@ def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> It
 
 
 def _alike(a: Figures, b: Figures, size: Size) -> bool:
-    areas = [(a.overhang_area, b.overhang_area), (a.contact_area, b.contact_area)]
+    areas = [(a.overhang_area, b.overhang_area), (a.bridge_area, b.bridge_area)]
+    areas += [(a.contact_area, b.contact_area), (a.base_area, b.base_area)]
     areas += [(a.cup_volume or 0, b.cup_volume or 0)]
     return (
         (a.islands, a.stands) == (b.islands, b.stands)

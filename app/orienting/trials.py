@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, QhullError
 
 from app.gaps import has_open_layers
-from app.orienting.ranking import LEAST_LEAN, Figures
+from app.orienting.ranking import Figures, least_footing
 from app.orienting.turns import Array, affine, least_turn
 from app.progress import step_of
 from app.readers.project import bounds_of
@@ -43,12 +44,14 @@ class Trial:
     """Turned, in millimetres with z up."""
     stack: LayerStack
     checks: Mapping[str, LayerStack]
+    is_bridge: NDArray[np.bool_]
+    """For each ring of the overhang check."""
 
 
 def trial_settings(settings: Settings) -> Settings:
     """Those that bear on the figures. Heights chosen for the part as it lies mean nothing in another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    names = (*kept, "resin", *support.settings_in("engine"))
+    names = (*kept, "resin", "pixel", *support.settings_in("engine"))
     return Settings(**{name: getattr(settings, name) for name in names})
 
 
@@ -66,7 +69,7 @@ class Bench:
         self.first_layer = settings.first_layer_height or settings.layer_height
         self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
 
-    def trial(self, down: Array, layer_height: float, progress: Progress) -> Trial:
+    def trial(self, down: Array, layer_height: float, base_height: float, progress: Progress) -> Trial:
         kinds = _RESIN_CHECKS if self._settings.resin else _CHECKS
         step = partial(step_of, progress, count=1 + len(kinds))
         self._cancel.raise_if_cancelled()
@@ -79,13 +82,25 @@ class Bench:
             kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
             for number, kind in enumerate(kinds, 1)
         }
+        overhangs, islands = checks["overhangs"], checks["islands"]
+        is_bridge = self._bridges(stack, overhangs)
+        # A negative volume or a stray face can leave blank layers, and the print starts above them.
+        first = int((stack.areas > 0).argmax())
+        levels = stack.boundaries - stack.boundaries[first]
+        in_base = np.diff(levels.clip(0, max(base_height, levels[first + 1])))
+        layers = support.owners_of(overhangs.layer_offsets)
+        flagged = overhangs.ring_areas * (layers > first)
+        is_low = (stack.z - stack.boundaries[first] < base_height)[layers]
         shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
         orientation = Orientation(
-            overhang_area=float(checks["overhangs"].areas.sum()),
-            islands=int(np.count_nonzero(checks["islands"].ring_areas > 0)),
-            contact_area=float(stack.areas[0]),
-            height=stack.size[2],
-            stands=_stands(stack),
+            overhang_area=float(flagged @ ~is_bridge),
+            bridge_area=float(flagged @ is_bridge),
+            islands=int(np.count_nonzero(islands.ring_areas[islands.layer_offsets[first + 1] :] > 0)),
+            contact_area=float(stack.areas[first]),
+            base_area=float(np.average(stack.areas, weights=in_base)),
+            base_overhang=float(flagged @ (is_low & ~is_bridge)),
+            height=stack.size[2] - _blank_height(solid, stack, first),
+            stands=_stands(stack, np.flatnonzero(in_base)),
             largest_layer=float(stack.areas.max()),
             cup_volume=checks["cups"].volume if "cups" in checks else None,
             turn=turn,
@@ -93,7 +108,14 @@ class Bench:
             layer_height=layer_height,
             in_doubt=has_open_layers(stack.fallbacks),
         )
-        return Trial(orientation, solid, stack, checks)
+        return Trial(orientation, solid, stack, checks, is_bridge)
+
+    def _bridges(self, stack: LayerStack, overhangs: LayerStack) -> NDArray[np.bool_]:
+        """Which of the flagged rings the list of problems calls bridges."""
+        if len(overhangs.ring_areas) == 0:
+            return np.zeros(0, bool)
+        places = self._slicer.places(stack, "overhangs", overhangs, cancel=self._cancel)
+        return ~np.isnan(places.spans)[places.of_rings]
 
 
 def _foot(solid: Mesh | Assembly) -> Array:
@@ -102,8 +124,18 @@ def _foot(solid: Mesh | Assembly) -> Array:
     return np.append((low + high)[:2] / 2, low[2])
 
 
-def _stands(stack: LayerStack) -> bool:
-    if stack.areas[0] <= 0:
+def _blank_height(solid: Mesh | Assembly, stack: LayerStack, first: int) -> float:
+    """Below the first layer that has material. It is exact under a flat that a negative volume cuts."""
+    if first == 0:
+        return 0.0
+    tops = [mesh.bounds[1, 2] - _foot(solid)[2] for mesh in support.negative_meshes(Assembly([solid]))]
+    flats = [top for top in tops if stack.z[first - 1] <= top <= stack.z[first]]
+    return float(max(flats, default=stack.boundaries[first]))
+
+
+def _stands(stack: LayerStack, base: NDArray[np.intp]) -> bool:
+    """Whether the outline up to any of the base's layers would stop it from tipping over."""
+    if stack.areas[base[0]] <= 0:
         return False
     points = (stack.points - stack.points[0]) * stack.resolution
     layer_starts = stack.ring_offsets[stack.layer_offsets]
@@ -113,8 +145,18 @@ def _stands(stack: LayerStack) -> bool:
     areas = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
     centres = np.c_[(points + following) / 3, stack.z[layers]]
     x, y, z = np.average(centres, axis=0, weights=areas * np.diff(stack.boundaries)[layers])
+    bed = stack.boundaries[base[0]]
+    # The first layer is printed flat on the bed, wherever it was cut.
+    levels = np.append(0, stack.z[base[1:]] - bed)
+    return any(
+        _depth_inside(points[: layer_starts[layer + 1]], x, y) > least_footing(z - bed, level)
+        for layer, level in zip(base, levels, strict=True)
+    )
+
+
+def _depth_inside(points: Array, x: float, y: float) -> float:
+    """From a place to the convex outline of the points. Negative outside it."""
     try:
-        outline = ConvexHull(points[: layer_starts[1]])
+        return float(-(ConvexHull(points).equations @ [x, y, 1]).max())
     except QhullError:
-        return False
-    return bool(-(outline.equations @ [x, y, 1]).max() > z * LEAST_LEAN)
+        return -np.inf

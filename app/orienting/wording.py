@@ -3,37 +3,44 @@
 from app.orienting.ranking import Figures
 from app.wording import counted
 
+# A resin part whose first layer is a smaller share of its largest may be pulled off the plate.
+_LEAST_HOLD = 0.1
+
 
 def figure_texts(figures: Figures) -> dict[str, str]:
-    islands = {"Islands": f"{figures.islands:,}"}
-    if figures.cup_volume is None:
-        faults = {"Overhang": _area(figures.overhang_area), **islands}
-    else:
-        cups = (
-            f"{figures.cup_volume:,.0f} mm³" if figures.cup_volume >= 10 else f"{figures.cup_volume:.2g} mm³"
-        )
-        faults = {**islands, "Cups": cups, "Largest layer": _area(figures.largest_layer)}
+    faults = {
+        "Overhang": _area(figures.overhang_area),
+        "Bridges": _area(figures.bridge_area),
+        "Islands": f"{figures.islands:,}",
+    }
+    if (cups := figures.cup_volume) is not None:
+        faults["Cups"] = f"{cups:,.0f} mm³" if cups >= 10 else f"{cups:.2g} mm³"
+        faults["Largest layer"] = _area(figures.largest_layer)
     return {
         **faults,
         "On the bed": _area(figures.contact_area),
+        "Base": _area(figures.base_area),
         "Height": f"{figures.height:,.1f} mm",
     }
 
 
 def figures_sentence(figures: Figures) -> str:
-    texts = figure_texts(figures)
-    faults = counted(figures.islands, "island")
+    texts, islands = figure_texts(figures), counted(figures.islands, "island")
     if figures.cup_volume is None:
-        faults = f"{texts['Overhang']} of overhang, {faults}"
+        bridges = [f"{texts['Bridges']} of bridges"] * (figures.bridge_area > 0)
+        faults = [f"{texts['Overhang']} of overhang", *bridges, islands]
     else:
-        faults += f", {texts['Cups']} of cups, at most {texts['Largest layer']} a layer"
-    sentence = f"{faults}, {texts['On the bed']} on the bed, {texts['Height']} high"
-    return f"{sentence}; may tip over" if may_tip(figures) else sentence
+        faults = [islands, f"{texts['Cups']} of cups", f"at most {texts['Largest layer']} a layer"]
+    uneven = f" under a base of {texts['Base']}" * (figures.base_area > 2 * figures.contact_area)
+    sentence = ", ".join([*faults, f"{texts['On the bed']} on the bed{uneven}", f"{texts['Height']} high"])
+    return f"{sentence}; {caution.lower()}" if (caution := caution_of(figures)) else sentence
 
 
-def may_tip(figures: Figures) -> bool:
-    """A resin part hangs."""
-    return not figures.stands and figures.cup_volume is None
+def caution_of(figures: Figures) -> str | None:
+    if figures.cup_volume is None:
+        return None if figures.stands else "May tip over"
+    holds = figures.stands and figures.contact_area >= _LEAST_HOLD * figures.largest_layer
+    return None if holds else "May not hold to the plate"
 
 
 def _area(mm2: float) -> str:

@@ -1,9 +1,11 @@
 """The best orientations of one part, for the user to choose from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
 from app.document.base.readiness import make_ready
@@ -20,7 +22,7 @@ from app.orienting.search import best_trials
 from app.orienting.trials import Trial, trial_settings
 from app.orienting.turns import DOWN, LEVEL
 from app.printers import Printer
-from gpu_pipeline import CancelToken, Settings, Slicer
+from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
 from viewer.budget import Budget
 from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display, Scene
@@ -35,7 +37,7 @@ _FEW_TRIANGLES = Budget(draft=20_000, full=20_000, draft_points=0)
 class Offer:
     orientation: Orientation
     scene: Scene
-    """The part so turned, with its overhangs and islands painted."""
+    """The part so turned, with its overhangs, bridges and islands painted."""
 
     def fits(self, printer: Printer | None, *, spun: bool = False) -> bool:
         """`spun` is by a quarter turn on the bed."""
@@ -141,8 +143,10 @@ class Orienting:
 
 
 def settings_of(project: Project) -> Settings:
+    printer = project.printer
+    pixel = printer.pixel if printer else None
     return trial_settings(
-        replace(project.settings, resin=project.printer is not None, **project.checks.limits)
+        replace(project.settings, resin=printer is not None, pixel=pixel, **project.checks.limits)
     )
 
 
@@ -154,5 +158,18 @@ def _scene_of(trial: Trial, cancel: CancelToken) -> Scene:
         surface=Surface.of(trial.solid, stack.transform, _FEW_TRIANGLES, cancel),
         index=len(stack) - 1,
         display=Display(ghost=False),
-        problems=ProblemPaint.of_checks(checks),
+        problems=_paint_of(checks, trial.is_bridge),
+    )
+
+
+def _paint_of(checks: Mapping[str, LayerStack], is_bridge: NDArray[np.bool_]) -> ProblemPaint:
+    """Bridges get a row and a colour of their own, as in the list of problems."""
+    paint = ProblemPaint.of_checks(checks)
+    bridges = len(paint.colours)
+    regions = tuple(
+        (flagged, np.where(is_bridge, bridges, rows) if flagged is checks["overhangs"] else rows)
+        for flagged, rows in paint.regions
+    )
+    return replace(
+        paint, regions=regions, colours=(*paint.colours, "bridges"), colour_of_row=np.arange(bridges + 1)
     )

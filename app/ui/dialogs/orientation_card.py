@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from app.orienting import Orientation
-from app.orienting.wording import figure_texts, figures_sentence, may_tip
+from app.orienting.wording import caution_of, figure_texts, figures_sentence
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from app.ui.widgets.property_table import PropertyTable
@@ -28,7 +28,7 @@ class OrientationCard(QToolButton):
         texts = figure_texts(orientation)
         self.figures = PropertyTable(texts)
         self.figures.show_values(texts)
-        self.caution = label("May tip over" if may_tip(orientation) else "", "heading")
+        self.caution = label(role="heading")
         self.misfit = label(role="warning")
         heading = row(self.title, None, self.mark)
         self._content = column(
@@ -42,7 +42,7 @@ class OrientationCard(QToolButton):
             spacing=4,
         )
         self.setLayout(self._content)
-        self.caution.setVisible(may_tip(orientation))
+        show_text(self.caution, caution_of(orientation))
         for child in self.findChildren(QWidget):
             child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setAccessibleName(f"{'Best: ' if rank == 0 else ''}{figures_sentence(orientation)}")

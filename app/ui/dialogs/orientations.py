@@ -30,7 +30,7 @@ _PROGRESS_MS = 80
 _AT_REST_MS = 400
 # From below the bed, since that is where overhangs can be seen.
 _CAMERA = OrbitCamera(elevation=-22.0)
-_PAINTED = ("overhangs", "islands")
+_PAINTED = ("overhangs", "bridges", "islands")
 _IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
 
 
@@ -117,7 +117,7 @@ class OrientationsDialog(QDialog):
             status = (
                 "Click one to turn the model. The pictures look up through the bed. The figures are for "
                 f"layers of {orienting.offers[0].orientation.layer_height:g} mm "
-                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°, bridges included."
+                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
             )
         self.status.setText(orienting.failure or status)
         cautions = [

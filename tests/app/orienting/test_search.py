@@ -5,8 +5,10 @@ from scipy.spatial.transform import Rotation
 
 from app.orienting import best_orientations, facets
 from app.orienting.search import best_trials
+from app.orienting.wording import figures_sentence
+from app.problems import list_problems
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
-from tests.app.orienting.parts import DOWN, UP, block, stool, turned, united
+from tests.app.orienting.parts import DOWN, UP, block, rod, scan, stool, turned, united
 from tests.shapes import box, inside_out, sheet, without_faces
 
 
@@ -83,8 +85,71 @@ def test_the_figures_are_those_of_the_checks_with_the_same_settings(slicer, sear
     for one in found:
         placed = turned(hook, [[1, 0, 0], [0, 0, 1], [0, -1, 0]]).transformed(one.matrix)
         stack = slicer.slice(placed, Settings(engine="cpu", layer_height=1, check=True, **given))
-        overhangs, islands = (stack.checks[kind] for kind in ("overhangs", "islands"))
-        assert figures(one) == (overhangs.areas.sum(), len(islands.ring_areas), stack.areas[0], stack.size[2])
+        problems = list_problems(slicer, stack)
+        overhang, bridges = (
+            sum(problem["amount"] for problem in problems if problem["kind"] == kind)
+            for kind in ("overhang", "bridge")
+        )
+        assert figures(one) == (
+            overhang,
+            len(stack.checks["islands"].ring_areas),
+            stack.areas[0],
+            stack.size[2],
+        )
+        assert one.bridge_area == pytest.approx(bridges, abs=0.05)
+
+
+def test_a_bridge_is_no_overhang(search):
+    legs = block((0, 0, 0), (4, 10, 8)), block((26, 0, 0), (30, 10, 8))
+    (present,) = [one for one in search(united(*legs, block((0, 0, 8), (35, 10, 10)))) if one.is_present]
+    # Each stops a millimetre short of what holds it.
+    assert (present.overhang_area, present.bridge_area) == pytest.approx((4 * 10, 20 * 10), abs=0.05)
+    assert figures_sentence(present).startswith("40 mm² of overhang, 200 mm² of bridges, 0 islands")
+
+
+def test_a_side_whose_faces_look_worst_wins_if_they_are_bridges(search):
+    """A dome, with slots through it whose ceilings are many times as large as its base."""
+    dome = trimesh.creation.icosphere(2, 20).intersection(block((-20, -20, 0), (20, 20, 20)))
+    slots = [block((-9, -9, z), (9, 9, z + 1)) for z in range(1, 13, 2)]
+    start = Rotation.from_euler("xy", [1, 2]).as_matrix()
+    best = search(turned(united(trimesh.boolean.difference([dome, *slots])), start), layer_height=0.5)[0]
+    assert best.turn @ start @ UP == pytest.approx(UP, abs=1e-4)
+    assert (best.overhang_area, best.bridge_area) == pytest.approx((0, 6 * 17**2), abs=1)
+
+
+@pytest.mark.parametrize(("seed", "scale", "resin"), [(0, 1, False), (1, 4, False), (2, 1, True)])
+def test_a_scan_stands_on_its_bumpy_base(search, seed, scale, resin):
+    start = Rotation.random(random_state=seed).as_matrix()
+    given = {"layer_height": 0.5 * scale, "first_layer_height": 0.05, "scale": scale, "resin": resin}
+    best = search(turned(scan(), start), **given)[0]
+    assert best.turn @ start @ UP @ UP > np.cos(np.radians(2))
+    assert best.stands and best.contact_area < 20 * scale**2 < 400 * scale**2 < best.base_area
+    assert "on the bed under a base of" in figures_sentence(best)
+
+
+def test_the_base_is_the_mean_section_of_the_lowest_fortieth_of_the_thickness(search):
+    wedge = trimesh.convex.convex_hull([(x, y, z) for x in (0, 5) for y, z in ((0, 0), (-5, 4), (5, 4))])
+    (present,) = [one for one in search(wedge, layer_height=0.05) if one.is_present]
+    # The thickness is 4 mm, and the lowest 0.1 mm are on average 0.125 mm wide.
+    assert (present.base_area, present.stands) == (pytest.approx(5 * 0.125), False)
+
+
+@pytest.mark.parametrize("height", [3, 40])
+def test_raised_lettering_is_no_bumpy_base(search, height):
+    letters = [block((x, 15, -0.2), (x + 2, 45, 1)) for x in (10, 30, 50)]
+    sign = united(rod(40, (30, 30, 0), (30, 30, height)), *letters)
+    assert search(sign, layer_height=2, first_layer_height=0.2)[0].turn @ UP == pytest.approx(DOWN)
+
+
+@pytest.mark.parametrize("angle", [0, 2])
+def test_a_flat_that_a_negative_cuts_is_a_side_to_stand_on(search, angle):
+    ball, start = trimesh.creation.icosphere(3, 10), Rotation.from_euler("y", angle).as_matrix()
+    cut = Assembly([Mesh(ball.vertices, ball.faces)], [box((-11, -11, -12), (11, 11, -5.9))])
+    best = search(turned(cut, start), layer_height=0.5)[0]
+    assert best.turn @ start @ UP == pytest.approx(UP, abs=1e-6)
+    assert (best.islands, best.stands, best.height) == (0, True, pytest.approx(15.9))
+    assert best.contact_area == pytest.approx(np.pi * (100 - 5.75**2), rel=0.02)
+    assert best.overhang_area < 1
 
 
 def test_a_long_part_is_judged_in_thicker_layers_on_its_real_first_layer(search):
