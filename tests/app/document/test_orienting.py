@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
+from app.cli import slicing
 from app.document.model.oriented_plate import MOVED_APART, NEGATIVES_STAY
-from tests.app.orienting.parts import stool, written
+from app.orienting import best_orientations
+from app.printers import load_printer
+from app.projects import read_project
+from app.readers import read_model
+from gpu_pipeline import Settings
+from tests.app.orienting.parts import figurine, stool, turned, written
 from tests.shapes import box
 
 
@@ -99,3 +106,24 @@ def test_all_are_oriented_as_they_are_after_a_change_meanwhile_and_negatives_sta
     assert [part.rotation for part in document.project.parts] == [(180, 0, 0), (0, 0, 0)]
     assert (document.project.parts[0].scale, document.project.parts[1]) == (2, negative)
     assert NEGATIVES_STAY in document.notices.texts("warning")[0]
+
+
+@pytest.mark.parametrize("name", [None, "mars-5"])
+def test_the_window_the_command_line_and_python_turn_a_part_alike(document, tmp_path, name):
+    askew = turned(figurine(), Rotation.from_euler("xy", [1, 2]).as_matrix())
+    path, saved = written(askew, tmp_path / "figure.stl"), tmp_path / "figure.layerscope"
+    printer = load_printer(name) if name else None
+    document.load(path)
+    document.printing.choose(printer)
+    document.edit.change_settings(layer_height=1.0)
+    best = offers_of(document)[0]
+    settings = Settings(engine="cpu", layer_height=1, resin=bool(printer), pixel=printer and printer.pixel)
+    assert best.scene.stack.settings.pixel == settings.pixel
+    document.orienting.apply(best)
+
+    options = ["--orient", "--engine", "cpu", "--layer-height", "1", *["--printer", name] * bool(name)]
+    assert slicing.run([str(path), *options, "-o", str(saved)]) == 0
+    turn = best_orientations(document.slicer, read_model(path).solid, settings)[0].turn
+    for part in (*document.project.parts, *read_project(saved).parts):
+        assert part.turn == pytest.approx(turn, abs=1e-9)
+    assert best.orientation.contact_area == pytest.approx(300, abs=0.01)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 
 from app.ui.dialogs import orientations
 from app.ui.widgets import theme
-from tests.app.orienting.parts import stool, written
+from tests.app.orienting.parts import block, stool, united, written
 from viewer.device import NoAdapterError
 
 
@@ -19,9 +19,9 @@ def cards_of(user):
     return list(dialog.cards.values())
 
 
-def painted(user, card):
-    """How many pixels have the hue of an overhang."""
-    colour = np.array(list(bytes.fromhex(theme.current().pictures["overhangs"][1:])))
+def painted(user, card, kind="overhangs"):
+    """How many pixels have its hue."""
+    colour = np.array(list(bytes.fromhex(theme.current().pictures[kind][1:])))
     pixels = user.look(card.picture)[..., :3] + 1.0
     return np.count_nonzero(pixels @ colour / np.linalg.norm(pixels, axis=2) / np.linalg.norm(colour) > 0.997)
 
@@ -44,6 +44,15 @@ def test_a_click_applies_an_orientation_and_undo_takes_it_back(user):
     user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     user.settle()
     assert (user.stack.areas[0], best.isChecked(), present.mark.text()) == (16, False, "As it lies now")
+
+
+def test_a_bridge_has_its_own_figure_and_colour(launch, tmp_path):
+    legs = block((0, 0, 0), (2, 20, 18)), block((18, 0, 0), (20, 20, 18))
+    user = launch(written(united(*legs, block((0, 0, 18), (20, 20, 20))), tmp_path / "arch.stl"))
+    user.press(Qt.Key.Key_O)
+    (present,) = [card for card in cards_of(user) if card.isChecked()]
+    assert (present.figures["Overhang"], present.figures["Bridges"]) == ("0 mm²", "280 mm²")
+    assert painted(user, present) < 20 < 200 < painted(user, present, "bridges")
 
 
 def test_escape_cancels_and_the_dialog_follows_the_model(user):
