@@ -15,11 +15,10 @@ _MOST_NAMED = 12
 
 def oriented(slicer: Slicer, saved: SavedProject) -> tuple[SavedProject, list[Row], list[str]]:
     """With each shown body in its best orientation; and the summary's rows and the warnings about that."""
-    bodies = [placed for placed in saved.placed if not placed.part.negative]
     with progress_bar("Orienting") as progress:
-        moves = best_moves(slicer, bodies, saved.settings, saved.printer, progress, CancelToken())
-    turned = saved.with_parts(*(move.placed.part for move in moves))
-    return turned, _rows(moves, saved.settings.axis), cautions(moves, saved.project)
+        moves = best_moves(slicer, saved.placed, saved.settings, saved.printer, progress, CancelToken())
+    turned = saved.with_parts(*(placed.part for move in moves for placed in move.group))
+    return turned, _rows(moves, saved.settings.axis), cautions(moves)
 
 
 def _rows(moves: Sequence[Move], axis: str) -> list[Row]:
@@ -38,7 +37,9 @@ def _lines(move: Move, axis: str) -> tuple[str, str]:
     done = "not turned" if best.is_present else f"turned {turns}"
     drop = f", and dropped {move.drop:,.4g} mm to the bed" if move.drop else ""
     doubt = ", of which some were open" if best.in_doubt else ""
+    first, *others = (placed.part.name for placed in move.group)
+    along = f", with {', '.join(others)}" if others else ""
     return (
-        f"{move.placed.part.name}: {done}{drop}",
+        f"{first}{along}: {done}{drop}",
         f"  {figures_sentence(best)} (in layers of {best.layer_height:g} mm{doubt})",
     )

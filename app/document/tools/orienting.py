@@ -12,7 +12,7 @@ from app.document.base.readiness import make_ready
 from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
 from app.document.model import placing
-from app.document.model.oriented_plate import solid_of
+from app.document.model.oriented_plate import Group, groups_of, laid, solid_of
 from app.document.model.placing import Array
 from app.document.model.plate import Placed
 from app.document.model.project import Part, Project
@@ -52,7 +52,7 @@ class Orienting:
     def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, hand: Hand, events: Events) -> None:
         self._slicer, self._worker, self._edit, self._hand = slicer, worker, edit, hand
         self._key: int | None = None
-        self._asked: tuple[Placed, Settings] | None = None
+        self._asked: tuple[Group, Settings] | None = None
         self.offers: list[Offer] = []
         """The best first."""
         self.failure: str | None = None
@@ -91,13 +91,13 @@ class Orienting:
             self.search()
 
     def search(self) -> None:
-        if (part := self.part) is None:
+        if self.part is None:
             return
-        placed, settings = self._asked = self._hand.placed(part.key), settings_of(self._edit.project)
+        group, settings = self._asked = self._group(), settings_of(self._edit.project)
         self.offers, self.failure = [], None
 
         def work(task: Task) -> list[Offer]:
-            solid = solid_of(placed, settings, task.cancel)
+            solid = solid_of(group, settings, task.cancel)
             trials = best_trials(self._slicer, solid, settings, task.progress, task.cancel)
             return [Offer(trial.orientation, _scene_of(trial, task.cancel)) for trial in trials]
 
@@ -105,12 +105,23 @@ class Orienting:
         self._worker.submit("search", "Finding the best orientations", work, done, failed)
 
     def apply(self, offer: Offer) -> None:
-        if self._key is not None and offer in self.offers:
-            self._hand.turn(self._key, offer.orientation.turn @ self._turned_since().T, UNDO_LABEL)
+        if self._key is None or offer not in self.offers:
+            return
+        group, turn = self._group(), offer.orientation.turn @ self._turned_since().T
+        # With no other body on the bed, it would only take the bed along if it sank by what is cut off it.
+        is_alone = len(self._edit.project.bodies) == sum(not one.part.negative for one in group)
+        moved = laid(group, turn, None if is_alone else offer.orientation, self._hand.bed(), self._hand.axis)
+        self._edit.place(UNDO_LABEL, *(placed.part for placed in moved))
 
     def stop(self) -> None:
         self._key = None
         self._forget()
+
+    def _group(self) -> Group:
+        """That of the part which is looked at, with that part first."""
+        groups = groups_of([self._hand.placed(part.key) for part in self._edit.project.shown])
+        (own,) = (group for group in groups if any(placed.part.key == self._key for placed in group))
+        return tuple(sorted(own, key=lambda placed: placed.part.key != self._key))
 
     def _forget(self) -> None:
         self._asked, self.offers, self.failure = None, [], None
@@ -119,7 +130,7 @@ class Orienting:
     def _turned_since(self) -> Array:
         """From the part as it was searched to the part as it is."""
         assert self._asked is not None
-        (then, settings), now = self._asked, self.part
+        ((then, *_), settings), now = self._asked, self.part
         frame = placing.upright(settings.axis)
         return frame @ (now or then.part).turn @ then.part.turn.T @ frame.T
 
@@ -132,14 +143,22 @@ class Orienting:
         if self.part is None:
             self.stop()
         elif self._asked is not None:
-            (then, settings), now = self._asked, self._hand.placed(self._key)
-            put_back = replace(now.part, position=then.part.position, rotation=then.part.rotation)
-            if (Placed(put_back, now.file), settings_of(self._edit.project)) != (then, settings):
+            then, settings = self._asked
+            if settings != settings_of(self._edit.project) or not _is_same_shape(then, self._group()):
                 self._forget()
 
     def _follow_cancel(self) -> None:
         if self._asked is not None and not (self.task or self.offers or self.failure):
             self._key = self._asked = None
+
+
+def _is_same_shape(then: Group, now: Group) -> bool:
+    """Whether the group has at most been moved and turned as a whole."""
+    return len(then) == len(now) and all(
+        Placed(replace(new.part, position=old.part.position, rotation=old.part.rotation), new.file) == old
+        and np.allclose(now[0].matrix @ np.linalg.solve(then[0].matrix, old.matrix), new.matrix, atol=1e-6)
+        for old, new in zip(then, now, strict=True)
+    )
 
 
 def settings_of(project: Project) -> Settings:

@@ -41,31 +41,34 @@ class OrientingAll:
         if not self._waiting or self._reader.tasks:
             return
         self._waiting = False
-        if bodies := self._bodies():
+        if self._edit.project.bodies:
+            plate = self._plate()
             settings, printer = settings_of(self._edit.project), self._edit.project.printer
             self._worker.submit(
                 "all",
                 "Orienting",
-                lambda task: best_moves(self._slicer, bodies, settings, printer, task.progress, task.cancel),
-                partial(self._arrived, bodies, settings),
+                lambda task: best_moves(self._slicer, plate, settings, printer, task.progress, task.cancel),
+                partial(self._arrived, plate, settings),
                 partial(self._notices.error, "orient"),
             )
 
-    def _bodies(self) -> list[Placed]:
-        return [self._hand.placed(part.key) for part in self._edit.project.bodies]
+    def _plate(self) -> list[Placed]:
+        return [self._hand.placed(part.key) for part in self._edit.project.shown]
 
-    def _arrived(self, bodies: Sequence[Placed], settings: Settings, moves: list[Move]) -> None:
-        now = self._bodies()
-        if (now, settings_of(self._edit.project)) != (bodies, settings):
+    def _arrived(self, plate: Sequence[Placed], settings: Settings, moves: list[Move]) -> None:
+        now = self._plate()
+        if (now, settings_of(self._edit.project)) != (plate, settings):
             # The same models, changed meanwhile, are still to be oriented. Others are not.
-            self._waiting = {one.part.key for one in now} <= {one.part.key for one in bodies}
+            self._waiting = {part.key for part in self._edit.project.bodies} <= {
+                one.part.key for one in plate
+            }
             return
-        self._edit.place(UNDO_LABEL, *(move.placed.part for move in moves))
+        self._edit.place(UNDO_LABEL, *(placed.part for move in moves for placed in move.group))
         turned = sum(not move.orientation.is_present for move in moves)
         text = (
             f"Turned {counted(turned, 'model')} to the best orientation."
             if turned
             else "No model was turned."
         )
-        warnings = cautions(moves, self._edit.project)
+        warnings = cautions(moves)
         self._notices.show("orient", Notice("warning" if warnings else "info", " ".join([text, *warnings])))

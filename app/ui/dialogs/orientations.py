@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, 
 from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.model.oriented_plate import NEGATIVES_STAY
 from app.document.tools.orienting import Offer
 from app.printers import Printer
 from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
@@ -120,11 +119,8 @@ class OrientationsDialog(QDialog):
                 f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
             )
         self.status.setText(orienting.failure or status)
-        cautions = [
-            *[NEGATIVES_STAY + " The figures leave them out."] * any(part.negative for part in project.shown),
-            *[_IN_DOUBT] * any(offer.orientation.in_doubt for offer in orienting.offers),
-        ]
-        show_text(self.caution, " ".join(cautions))
+        in_doubt = any(offer.orientation.in_doubt for offer in orienting.offers)
+        show_text(self.caution, _IN_DOUBT if in_doubt else None)
         self._legend.setVisible(bool(orienting.offers))
 
     def _show_progress(self) -> None:

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from trimesh.creation import icosphere
+from trimesh.transformations import translation_matrix
 
 from app.cli import slicing
-from app.document.model.oriented_plate import MOVED_APART, NEGATIVES_STAY
+from app.document.model.oriented_plate import MOVED_APART
 from app.orienting import best_orientations
 from app.printers import load_printer
 from app.projects import read_project
 from app.readers import read_model
 from gpu_pipeline import Settings
-from tests.app.orienting.parts import figurine, stool, turned, written
+from tests.app.orienting.parts import figurine, stool, turned, united, written
 from tests.shapes import box
 
 
@@ -96,16 +98,57 @@ def test_all_are_oriented_once_read_and_kept_apart_as_one_step(document, path, t
     assert not np.any([(part.rotation, part.position) for part in document.project.parts])
 
 
-def test_all_are_oriented_as_they_are_after_a_change_meanwhile_and_negatives_stay(document, path):
+def test_all_are_oriented_as_they_are_after_a_change_meanwhile(document, path):
     key = document.load(path)
     document.orienting_all.start()
     document.edit.change_part(key, scale=2.0)
-    document.hand.add_shape("box", negative=True)
-    negative = document.project.parts[1]
     document.settle()
-    assert [part.rotation for part in document.project.parts] == [(180, 0, 0), (0, 0, 0)]
-    assert (document.project.parts[0].scale, document.project.parts[1]) == (2, negative)
-    assert NEGATIVES_STAY in document.notices.texts("warning")[0]
+    assert [(part.rotation, part.scale) for part in document.project.parts] == [((180, 0, 0), 2)]
+
+
+def load_negative(document, mesh, path):
+    document.edit.change_part(document.load(written(mesh, path), add=True), negative=True)
+    document.settle()
+
+
+@pytest.mark.parametrize("by_dialog", [False, True])
+def test_a_negative_keeps_cutting_the_same_place(document, path, tmp_path, by_dialog):
+    key = document.load(path)
+    load_negative(document, box((5, 3, 9), (8, 6, 11)), tmp_path / "pocket.stl")
+    start = document.project
+    if by_dialog:
+        document.edit.selected_key = key
+        offers = offers_of(document)
+        for offer in reversed(offers):
+            document.orienting.apply(offer)
+            document.settle()
+            assert document.orienting.present is offer
+            assert document.result.stack.areas == pytest.approx(offer.scene.stack.areas, abs=0.01)
+    else:
+        document.orienting_all.start()
+        document.settle()
+    assert document.result.stack.areas == pytest.approx([311, 320, *[16] * 8])
+    while document.edit.history.undo_label == "Orient":
+        document.edit.undo()
+    assert document.project == start
+
+
+def test_models_that_one_negative_cuts_turn_together(document, path, tmp_path):
+    document.load(path, written(stool().transformed(translation_matrix([25, 0, 0])), tmp_path / "next.stl"))
+    load_negative(document, box((5, 3, 9), (20, 6, 11)), tmp_path / "groove.stl")
+    document.orienting_all.start()
+    document.settle()
+    assert document.result.stack.areas == pytest.approx([610, 640, *[32] * 8])
+
+
+def test_a_flat_that_a_negative_cuts_comes_level_with_the_other_models(document, tmp_path):
+    document.load(written(united(icosphere(2, 10)), tmp_path / "ball.stl"))
+    document.load(written(box((40, 0, -10), (50, 10, -8)), tmp_path / "tile.stl"), add=True)
+    load_negative(document, box((-11, -11, 5), (11, 11, 13)), tmp_path / "cutter.stl")
+    document.orienting_all.start()
+    document.settle()
+    first = next(layer for layer in document.result.stack if layer.area)
+    assert (first.outers, first.area) == (2, pytest.approx(100 + np.pi * (100 - 4.5**2), rel=0.03))
 
 
 @pytest.mark.parametrize("name", [None, "mars-5"])

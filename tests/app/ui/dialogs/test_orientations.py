@@ -65,8 +65,9 @@ def test_escape_cancels_and_the_dialog_follows_the_model(user):
     dialog.ask()
     cards_of(user)
     document.hand.add_shape("box", negative=True)
-    assert "do not turn" in dialog.caution.text()
+    assert not dialog.cards
     assert not user.window.commands["orient"].isEnabled()
+    document.edit.undo()
     document.edit.change_part(key, scale=2.0)
     assert cards_of(user)[0].figures["On the bed"] == "1,280 mm²"
     document.edit.remove_part(key)
