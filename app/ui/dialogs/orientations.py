@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, 
 from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.model.oriented_plate import NEGATIVES_STAY
 from app.document.tools.orienting import Offer
 from app.printers import Printer
 from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
@@ -30,7 +29,7 @@ _PROGRESS_MS = 80
 _AT_REST_MS = 400
 # From below the bed, since that is where overhangs can be seen.
 _CAMERA = OrbitCamera(elevation=-22.0)
-_PAINTED = ("overhangs", "islands")
+_PAINTED = ("overhangs", "bridges", "islands")
 _IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
 
 
@@ -117,14 +116,11 @@ class OrientationsDialog(QDialog):
             status = (
                 "Click one to turn the model. The pictures look up through the bed. The figures are for "
                 f"layers of {orienting.offers[0].orientation.layer_height:g} mm "
-                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°, bridges included."
+                f"and an overhang angle of {project.checks.limits['overhang_angle']:g}°."
             )
         self.status.setText(orienting.failure or status)
-        cautions = [
-            *[NEGATIVES_STAY + " The figures leave them out."] * any(part.negative for part in project.shown),
-            *[_IN_DOUBT] * any(offer.orientation.in_doubt for offer in orienting.offers),
-        ]
-        show_text(self.caution, " ".join(cautions))
+        in_doubt = any(offer.orientation.in_doubt for offer in orienting.offers)
+        show_text(self.caution, _IN_DOUBT if in_doubt else None)
         self._legend.setVisible(bool(orienting.offers))
 
     def _show_progress(self) -> None:
