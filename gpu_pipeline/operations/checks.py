@@ -12,8 +12,9 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations.islands import unsupported
+from gpu_pipeline.operations.islands import unsupported, unsupported_pieces
 from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_hairlines, without_specks
+from gpu_pipeline.operations.printed_islands import core_inset, cores_of, islands_around
 from gpu_pipeline.operations.region import Region, doubt_from
 from gpu_pipeline.operations.shaping import difference, offset
 from gpu_pipeline.operations.slits import without_slits
@@ -26,10 +27,17 @@ _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 
 def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    def find(upper: Region, lower: Region) -> Region:
-        return unsupported(job, grid, upper.rings, lower.rings)
+    """With a printer's pixel in the settings, they are judged as its screen prints them."""
+    inset, on_plate = core_inset(grid, job.settings.pixel), _layer_on_plate(job.settings, region)
+    test = unsupported_pieces if inset else unsupported
 
-    return _against_layer_below(region, find)
+    def find(upper: Region, lower: Region) -> Region:
+        return test(job, grid, upper.rings, lower.rings)
+
+    if not inset:
+        return _against_layer_below(region, find, on_plate)
+    cores = cores_of(job, grid, region, inset)
+    return islands_around(job, grid, region, z, cores, _against_layer_below(cores, find, on_plate), inset)
 
 
 def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
@@ -38,7 +46,7 @@ def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
         beyond = without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
         return without_slits(job, grid, without_false_faults(job, grid, beyond))
 
-    return _against_layer_below(region, find)
+    return _against_layer_below(region, find, _layer_on_plate(job.settings, region))
 
 
 def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
@@ -62,18 +70,27 @@ def _change(job: Job, grid: Grid, region: Region, other: Region) -> Region:
     return without_hairlines(job, grid, difference(job, grid, region, other, fetch=True))
 
 
-def _against_layer_below(region: Region, find: Callable[[Region, Region], Region]) -> Region:
-    """`find` gets the layers from the second up, and those below them. The first rests on the bed."""
+def _layer_on_plate(settings: Settings, region: Region) -> int:
+    """A resin printer's file leaves out the blank layers below the first that has material."""
+    for_resin = settings.resin or settings.pixel is not None
+    return int(np.argmax(np.diff(region.rings.layer_offsets) > 0)) if for_resin else 0
+
+
+def _against_layer_below(
+    region: Region, find: Callable[[Region, Region], Region], on_plate: int = 0
+) -> Region:
+    """`find` gets the layers from the second up, and those below them. Layer `on_plate` needs no support."""
     count = region.rings.layer_count
     if count == 1:
         return Region(RingSet.of(Rings.empty(1)), region.fallbacks)
-    found = find(Region(region.rings.layers(1, count)), Region(region.rings.layers(0, count - 1)))
+    upper = region.rings.layers(1, count).in_layers(np.arange(1, count) > on_plate)
+    found = find(Region(upper), Region(region.rings.layers(0, count - 1)))
     rings = found.rings.above_empty_layer()
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
     # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
     doubts = {
         index + 1: doubt_from(below, "Compared with the layer below, which is flagged.")
         for index, below in region.fallbacks.items()
-        if index + 1 < count and index + 1 not in region.fallbacks
+        if on_plate < index + 1 < count and index + 1 not in region.fallbacks
     }
     return own.flagged_as(region, Region(rings, doubts))

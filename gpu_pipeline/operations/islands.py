@@ -19,16 +19,17 @@ _INSET_STEPS = 2
 
 
 def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
-    found = _unsupported_pieces(job, grid, upper, lower)
+    found = unsupported_pieces(job, grid, upper, lower)
     with_islands = upper.in_layers(np.diff(found.rings.layer_offsets) > 0)
     joined, parted = joined_across_slits(job, grid, with_islands, _INSET_STEPS * grid.resolution)
     if parted.any():
         job.expect_more_layers(2 * upper.layer_count)
-        joined = _unsupported_pieces(job, grid, joined.rings, lower).flagged_as(joined)
+        joined = unsupported_pieces(job, grid, joined.rings, lower).flagged_as(joined)
     return replaced(job, grid, found, parted, joined)
 
 
-def _unsupported_pieces(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+def unsupported_pieces(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+    """A selection of the rings of `upper`. Unlike `unsupported`, it joins no pieces across slits."""
     found, dropped = find_hairlines(job, grid, _without_wide_overlap(job, grid, upper, lower))
     if is_coarse(grid) and dropped.any():
         # These may be real, and are too narrow for a wide overlap. So any overlap will do for them.
