@@ -1,8 +1,8 @@
 """Islands as a screen prints them: an overlap or a neck under two pixels wide holds nothing.
 
-A layer's *cores* are what is left when it shrinks by a pixel. That parts it at every narrower neck, and leaves
-nothing of a narrower piece. Shrinking commutes with intersection, so two layers overlap by two pixels just
-where their cores overlap. A core is *loose* if it overlaps no core below.
+A layer's *cores* are what is left when it shrinks by a pixel. That parts it at every neck under two pixels,
+and leaves nothing of a piece that narrow. Shrinking commutes with intersection, so two layers overlap by two
+pixels just where their cores overlap. A core is *loose* if it overlaps no core below.
 
 *Frail* material is what lies further than a pixel from every core that is held. An island is a frail piece
 with a loose core in it, so it has the outline of the layer, with its corners and any thin neck.
@@ -27,12 +27,12 @@ from gpu_pipeline.operations.touching import PieceGraph, find_graph, overlap_see
 _FURTHEST_REPEAT_MM = 1.0
 # An island with more than this many times the area of the one that it touches is a fault of its own.
 _MOST_GROWTH = 2
-# Arcs fall short by a fortieth of their radius. Growing by a little more leaves no frail rim along an outline.
+# Arcs fall short by a fortieth of their radius. Growing a little further leaves no frail rim on an outline.
 _REGROWTH = 1.05
 
 
 def core_inset(grid: Grid, pixel: float | None) -> float:
-    """How far a layer shrinks to its cores. Zero without a pixel, or with one that the grid cannot resolve."""
+    """How far a layer shrinks to its cores. Zero without a pixel, or if the grid cannot resolve it."""
     # Cores must overlap by a hairline, and exactly two pixels must not fail for the rounding of points.
     steps = HAIRLINE_STEPS / 2 + (1 if is_coarse(grid) else SLACK_STEPS)
     return max(0.0, (pixel or 0.0) - steps * grid.resolution)
