@@ -1,11 +1,14 @@
 """glTF 2, as JSON or as GLB."""
 
+from functools import cached_property
+from itertools import takewhile
+
 import numpy as np
 
 from app.readers.gltf.asset import Asset, Json, compressed
 from app.readers.input_file import InputFile, quoted
 from app.readers.polygons import strip_faces
-from app.readers.scene import Node, Nodes, Placement
+from app.readers.scene import MAX_DEPTH, Node, Nodes, Placement
 from app.readers.triangles import (
     Array,
     Triangles,
@@ -45,6 +48,8 @@ class _Reader:
         self._asset = Asset(file)
         self._nodes = Nodes(self._build_node)
         self._meshes: dict[tuple[int, tuple[float, ...]], Node] = {}
+        self._posed: list[Placement] = []
+        """Meshes with a skeleton. Their joints place them in the scene, and their own nodes do not."""
         self._triangles_read = 0
         self._vertices_read = 0
 
@@ -63,31 +68,47 @@ class _Reader:
             roots = [index for index in range(len(nodes)) if index not in children] or [0]
         else:
             return Node(None, [Placement(self._mesh(index)) for index in range(len(json.get("meshes", ())))])
-        return Node(None, [self._place(index) for index in roots])
+        placed = [self._place(index) for index in roots]
+        return Node(None, placed + self._posed)
 
     def _place(self, index: int) -> Placement:
         self._file.cancel.raise_if_cancelled()
-        node = self._asset.item("nodes", index)
-        if "matrix" in node:
-            matrix = np.array(node["matrix"], float).reshape(1, 4, 4).transpose(0, 2, 1)
-            matrix[:, 3] = (0, 0, 0, 1)
-            return Placement(self._nodes[index], matrix)
-        parts = {
-            name: np.array([node[name]], float)
-            for name in ("translation", "rotation", "scale")
-            if name in node
-        }
-        return Placement(self._nodes[index], _composed(1, **parts))
+        matrix = _matrix_of(self._asset.item("nodes", index))
+        return Placement(self._nodes[index], matrix)
 
     def _build_node(self, index: int) -> Node:
         node = self._asset.item("nodes", index)
         children = [self._place(child) for child in node.get("children", ())]
-        if "mesh" in node:
-            if "skin" in node:
-                self._file.warn("A mesh has a skeleton. It was read as modelled, without its pose.")
+        if "mesh" in node and "skin" in node:
+            joints = self._joints(self._asset.item("skins", node["skin"]))
+            self._posed.append(Placement(self._mesh(node["mesh"], node.get("weights"), joints)))
+        elif "mesh" in node:
             mesh = self._mesh(node["mesh"], node.get("weights"))
             children.insert(0, Placement(mesh, self._instances(node, mesh.triangle_count)))
         return Node(None, children)
+
+    @cached_property
+    def _parents(self) -> dict[int, int]:
+        nodes = enumerate(self._asset.json["nodes"])
+        return {child: index for index, node in nodes for child in node.get("children", ())}
+
+    def _joints(self, skin: Json) -> Array:
+        """(n, 4, 4): for each joint, from the mesh as it was modelled to the scene."""
+        joints = np.array([self._in_scene(joint) for joint in skin["joints"]])
+        if "inverseBindMatrices" not in skin:
+            return joints
+        inverses = self._asset.array(skin["inverseBindMatrices"], "MAT4")[: len(joints)]
+        return joints @ inverses.reshape(len(joints), 4, 4).transpose(0, 2, 1)
+
+    def _in_scene(self, index: int) -> Array:
+        self._file.cancel.raise_if_cancelled()
+        matrix = np.eye(4)
+        for _ in range(MAX_DEPTH + 1):
+            matrix = _matrix_of(self._asset.item("nodes", index))[0] @ matrix
+            if index not in self._parents:
+                return matrix
+            index = self._parents[index]
+        raise InputError(f"A skeleton is nested deeper than the limit of {MAX_DEPTH}.")
 
     def _instances(self, node: Json, triangles_each: int) -> Array:
         attributes = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
@@ -99,15 +120,18 @@ class _Reader:
         parts = {name.lower(): self._asset.array(index, kinds[name]) for name, index in used.items()}
         return _composed(count, **parts)
 
-    def _mesh(self, index: int, weights: list[float] | None = None) -> Node:
+    def _mesh(self, index: int, weights: list[float] | None = None, joints: Array | None = None) -> Node:
         mesh = self._asset.item("meshes", index)
         key = index, tuple(weights or mesh.get("weights", ()))
-        if key not in self._meshes:
-            triangles = self._read_primitives(mesh["primitives"], key[1])
-            self._meshes[key] = Node(triangles, name=str(mesh.get("name", "")))
-        return self._meshes[key]
+        known = self._meshes if joints is None else {}
+        if key not in known:
+            triangles = self._read_primitives(mesh["primitives"], key[1], joints)
+            known[key] = Node(triangles, name=str(mesh.get("name", "")))
+        return known[key]
 
-    def _read_primitives(self, primitives: list[Json], weights: tuple[float, ...]) -> Triangles:
+    def _read_primitives(
+        self, primitives: list[Json], weights: tuple[float, ...], joints: Array | None
+    ) -> Triangles:
         """As one mesh, because a shell is often split among them by material."""
         vertices: list[Array] = []
         faces = []
@@ -130,11 +154,13 @@ class _Reader:
             morphs = tuple(
                 (target["POSITION"], weight) for target, weight in targets if "POSITION" in target and weight
             )
-            if (position, morphs) not in first_vertices:
-                first_vertices[position, morphs] = vertex_count
-                vertices.append(self._positions(position, morphs))
+            influences = () if joints is None else _influences(primitive["attributes"])
+            if (key := (position, morphs, influences)) not in first_vertices:
+                first_vertices[key] = vertex_count
+                points = self._positions(position, morphs)
+                vertices.append(points if joints is None else self._pose(points, joints, influences))
                 vertex_count += len(vertices[-1])
-            first = first_vertices[position, morphs]
+            first = first_vertices[key]
             faces.append(own_faces + np.uint32(first) if first else own_faces)
         return Triangles(stacked(vertices, 3), stacked(faces, 3))
 
@@ -145,6 +171,21 @@ class _Reader:
         for target, weight in morphs:
             positions = positions + self._asset.array(target, "VEC3") * np.float64(weight)
         return positions
+
+    def _pose(self, points: Array, joints: Array, influences: tuple[tuple[int, int], ...]) -> Array:
+        """Each point goes to the weighted mean of where its joints take it."""
+        posed, total = np.zeros(points.shape), np.zeros((len(points), 1))
+        for accessors in influences:
+            numbers, weights = (self._asset.array(accessor, "VEC4").T for accessor in accessors)
+            for joint, weight in zip(numbers, weights[:, :, None], strict=True):
+                self._file.cancel.raise_if_cancelled()
+                # Unlike a matrix product, this rounds equal points alike, and so opens no seam.
+                moved = sum(
+                    (joints[joint, :3, axis] * points[:, [axis]] for axis in range(3)), joints[joint, :3, 3]
+                )
+                posed += weight * moved
+                total += weight
+        return np.divide(posed, total, out=points.astype(float), where=total != 0)
 
     def _faces(self, primitive: Json, mode: int, vertex_count: int) -> Array:
         count = self._asset.count(primitive["indices"]) if "indices" in primitive else vertex_count
@@ -166,6 +207,22 @@ class _Reader:
         """Many primitives can name the same data, so a small file can ask for any amount of memory."""
         self._triangles_read += count
         require_triangles_within(self._triangles_read)
+
+
+def _influences(attributes: Json) -> tuple[tuple[int, int], ...]:
+    """The accessors of joints and of their weights. Each pair has four for a vertex."""
+    sets = takewhile(lambda number: f"JOINTS_{number}" in attributes, range(len(attributes)))
+    return tuple((attributes[f"JOINTS_{number}"], attributes[f"WEIGHTS_{number}"]) for number in sets)
+
+
+def _matrix_of(node: Json) -> Array:
+    """(1, 4, 4)"""
+    if "matrix" in node:
+        matrix = np.array(node["matrix"], float).reshape(1, 4, 4).transpose(0, 2, 1)
+        matrix[:, 3] = (0, 0, 0, 1)
+        return matrix
+    names = (name for name in ("translation", "rotation", "scale") if name in node)
+    return _composed(1, **{name: np.array([node[name]], float) for name in names})
 
 
 def _composed(

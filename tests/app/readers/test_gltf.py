@@ -156,3 +156,37 @@ def test_nodes_that_never_end(refusal, gltf):
 def test_counts_past_the_limit(refusal, gltf):
     gltf.json["accessors"][1]["count"] = 12_000_000_000
     assert "limit of 50,000,000" in refusal("a.glb", gltf.glb())
+
+
+def with_skeleton(gltf, **second_joint):
+    """The box's top follows the second joint, a child of the first that was bound 30 mm up."""
+    is_top = box()[0][:, 2] > 0
+    weights = np.zeros((8, 4), "u1")
+    weights[np.arange(8), is_top.astype(int)] = 255
+    gltf.primitive["attributes"] |= {
+        "JOINTS_0": gltf.add(np.tile(np.array([0, 1, 0, 0], "u1"), (8, 1))),
+        "WEIGHTS_0": gltf.add(weights),
+    }
+    gltf.json["accessors"][-1]["normalized"] = True
+    inverses = np.tile(np.eye(4, dtype="<f4").ravel(), (2, 1))
+    inverses[1, 13] = -0.03
+    gltf.json["skins"] = [{"joints": [1, 2], "inverseBindMatrices": gltf.add(inverses)}]
+    gltf.json["accessors"][-1]["type"] = "MAT4"
+    gltf.node["skin"] = 0
+    gltf.json["nodes"] += [{"children": [2], "translation": [1, 0, 0]}, second_joint]
+    gltf.json["scenes"] = [{"nodes": [0, 1]}]
+    return gltf
+
+
+def test_a_skeleton_poses_its_mesh_whatever_the_mesh_s_own_node_says(read, gltf):
+    gltf.node["scale"] = [5, 5, 5]
+    model = read("a.glb", with_skeleton(gltf, translation=[0.005, 0.06, 0]).glb())
+    assert_boxes(model, 2)
+    assert model.solid.bounds == pytest.approx(np.array([[1000, 0, 0], [1015.5, 20, 60]]), abs=1e-4)
+
+
+def test_a_damaged_skeleton_is_refused(refusal, gltf):
+    with_skeleton(gltf, children=[1]).json["scenes"] = [{"nodes": [0]}]
+    assert "skeleton is nested" in refusal("a.glb", gltf.glb())
+    gltf.json["nodes"][2], gltf.json["skins"][0]["joints"] = {}, [1]
+    assert "not valid glTF" in refusal("a.glb", gltf.glb())
