@@ -12,6 +12,7 @@ from app.readers.scene import Node, Nodes, Placement
 from app.readers.threemf.package import Package
 from app.readers.threemf.roles import Roles, own_role
 from app.readers.threemf.slicer_files import SlicerFiles
+from app.readers.threemf.slices import sliced_shape
 from app.readers.triangles import Array, Triangles, require_indices_within, stacked
 from app.readers.volumes import Role, Volume, carved_in_order, carved_together
 from gpu_pipeline import InputError
@@ -24,13 +25,14 @@ _MM_PER_UNIT = {
     "foot": 304.8,
     "meter": 1000,
 }
-_UNUSABLE = {
+# These shape the part, so what is left without them is another part.
+_UNREADABLE = {
     "beamlattice": "beam lattices",
     "booleanshape": "boolean shapes",
     "displacementmesh": "displacement meshes",
     "levelset": "level sets",
 }
-# Extensions that are read, or that leave the shape alone, or whose content is named when it is met.
+# Extensions that are read, or that leave the shape alone, or whose content is refused when it is met.
 _KNOWN_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/", "/beamlattice/")
 
 
@@ -145,17 +147,19 @@ class _Reader:
         name, object_id = key
         object_ = self._part(name).objects[object_id]
         project_id = object_id if name == self._root else ""
-        for tag, content in _UNUSABLE.items():
+        for tag, content in _UNREADABLE.items():
             if any(object_.find(tag)) or any(object_.find("mesh", tag)):
-                self._file.leave_out(content)
+                raise InputError(f"It holds {content}, which cannot be sliced. Export it as a plain mesh.")
         if object_.get_prefixed("meshresolution") == "lowres":
+            if stack_id := object_.get_prefixed("slicestackid").strip():
+                return self._from_slices(name, stack_id)
             self._file.warn("An object's mesh is marked as only a rough stand-in for its real shape.")
         vertices, faces = (
             stacked([rows for table in object_.find("mesh", tag) for rows in table.rows], 3)
             for tag in ("vertices", "triangles")
         )
         require_indices_within(faces, len(vertices))
-        if len(vertices) and not len(faces) and not any(object_.find("mesh", "beamlattice")):
+        if len(vertices) and not len(faces):
             self._file.leave_out("point clouds")
         vertices = vertices * float(self._part(name).mm_per_unit)
         pieces: list[Volume] = []
@@ -172,6 +176,13 @@ class _Reader:
         ]
         is_ordered = project_id in self._slicer_files.prusa_objects
         return carved_in_order(pieces) if is_ordered else carved_together(pieces)
+
+    def _from_slices(self, name: str, stack_id: str) -> Node:
+        self._file.warn(
+            "An object's mesh is only a stand-in, so its shape was read from its slices, with their steps."
+        )
+        vertices, faces = sliced_shape(self._package, name, stack_id, self._file.cancel)
+        return Node(Triangles(vertices * float(self._part(name).mm_per_unit), faces))
 
 
 def _copied_id(object_: Element) -> str | None:

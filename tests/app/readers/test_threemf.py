@@ -151,13 +151,16 @@ def test_volumes_that_do_not_fit_are_refused(refusal):
     assert "do not fit" in refusal("a.3mf", prusa_project(items(1), last="48"))
 
 
-def test_a_beam_lattice_is_named(read, refusal):
+def test_a_part_is_not_read_without_its_beam_lattice(refusal):
     beams = '<b:beamlattice xmlns:b="b"><b:beams><b:beam v1="0" v2="1"/></b:beams></b:beamlattice>'
-    model = read("a.3mf", package(model_xml(mesh_object(1, box(), extra=beams))))
-    assert model.warnings == ("Left out beam lattices, which cannot be sliced.",)
-    assert "beam lattices" in refusal(
-        "a.3mf", package(model_xml(mesh_object(1, (box()[0], []), extra=beams)))
-    )
+    for shape in (box(), (box()[0], [])):
+        assert "beam lattices" in refusal("a.3mf", package(model_xml(mesh_object(1, shape, extra=beams))))
+
+
+def test_a_boolean_shape_is_refused_only_where_it_is_printed(read, refusal):
+    objects = BOX + '<object id="2"><o:booleanshape xmlns:o="o" objectid="1"/></object>'
+    assert "boolean shapes" in refusal("a.3mf", package(model_xml(objects, items(1, 2))))
+    assert read("a.3mf", package(model_xml(objects, items(1)))).warnings == ()
 
 
 def test_an_unknown_required_extension_is_named(read):
