@@ -31,7 +31,9 @@ def write(stream: IO[bytes], content: Content) -> None:
     )
 
     first_handle = int(drawing.entitydb.next_handle(), 16)
-    drawing.entitydb.handles.reset(f"{first_handle + len(content.indices) + content.ring_count:X}")
+    # Closing a seam can make a hole, but each ring needs points of its own.
+    most_rings = content.ring_count + len(content.stack.points)
+    drawing.entitydb.handles.reset(f"{first_handle + len(content.indices) + most_rings:X}")
     handles = (f"{number:X}" for number in count(first_handle))
 
     text = StringIO()

@@ -7,6 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.seams import closed_seams
 from app.writers.content import Content, plain_number
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
@@ -90,7 +91,9 @@ def _slices(content: Content) -> Iterator[str]:
     vertex = f'<s:vertex x="{content.number_format}" y="{content.number_format}"/>\n'
     for layer in content.layers():
         yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
-        if rings := layer.rings:
+        closed = closed_seams(layer, content.cancel)
+        rings = [ring for piece in closed for ring in (piece.outer, *piece.holes)] if closed else layer.rings
+        if rings:
             yield "<s:vertices>\n"
             yield from _rows(vertex, np.concatenate(rings))
             yield "</s:vertices>\n"

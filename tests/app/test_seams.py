@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import shapely
+from trimesh.transformations import rotation_matrix
+
+from app.readers import read_model
+from app.seams import closed_seams
+from app.writers import ExportOptions, export
+from gpu_pipeline import CancelToken, Mesh, Settings, Slicer
+from tests.shapes import box, circle, prism, rectangle
+
+OUTLINE = shapely.box(0, 0, 20, 30) | shapely.box(20, 5, 40, 22)
+
+
+@pytest.fixture(scope="module")
+def slicer():
+    with Slicer() as made:
+        yield made
+
+
+def abutting(angle, gap=0.0):
+    bodies = Mesh.joined([box((0, 0, 0), (20, 30, 12)), box((20 + gap, 5, 0), (40, 22, 12))])
+    return bodies.transformed(rotation_matrix(angle, [0, 0, 1]))
+
+
+def sliced(slicer, model, **settings):
+    return slicer.slice(model, Settings(layer_height=1.1, engine="cpu", **settings))
+
+
+def test_bodies_that_share_a_face_have_one_outline_however_they_are_turned(slicer):
+    kinds = set()
+    for angle in np.random.default_rng(1).uniform(0, 6, 12):
+        expected = shapely.affinity.rotate(OUTLINE, angle, (0, 0), use_radians=True)
+        for layer in sliced(slicer, abutting(angle)):
+            closed = closed_seams(layer, CancelToken())
+            kinds.add((layer.outers, layer.holes > 0, closed is not None))
+            (piece,) = closed or layer.polygons
+            shape = shapely.geometry.shape(piece)
+            assert (piece.holes, shape.exterior.is_ccw) == ((), True)
+            assert shape.length == pytest.approx(expected.length, abs=0.2)
+            assert (shape ^ expected).area < 0.02
+    # Parted, with a slit within, with a slit from the outside, and whole.
+    assert kinds >= {(2, False, True), (1, True, True), (1, False, True), (1, False, False)}
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        (abutting(0.7, gap=0.002), {}),
+        (abutting(0.7, gap=0.02), {"resolution": 0.005}),
+        (Mesh.joined([prism(rectangle(0, 0, 5, 5), 0, 2), prism(rectangle(5, 5, 9, 9), 0, 2)]), {}),
+        (Mesh.joined([prism(circle(5, 64), 0, 2), prism(circle(5, 64, (10, 0)), 0, 2)]), {}),
+    ],
+    ids=["a designed slit", "a coarse grid", "corners that meet", "wheels that touch"],
+)
+def test_other_layers_stay_as_they_are(slicer, model, settings):
+    for layer in sliced(slicer, model, **settings):
+        assert (layer.outers, closed_seams(layer, CancelToken())) == (2, None)
+
+
+def test_the_slices_of_a_3mf_have_no_seam(slicer, tmp_path):
+    stack = sliced(slicer, model := abutting(0.7))
+    export(stack, tmp_path / "a.3mf", ExportOptions(layers=range(3)), model=model)
+    again = sliced(slicer, read_model(tmp_path / "a.3mf").solid)
+    assert ([layer.outers for layer in stack][:3], [layer.outers for layer in again]) == ([2] * 3, [1] * 3)
