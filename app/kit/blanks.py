@@ -12,6 +12,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
+from app.seams import HAIRLINE_STEPS, closed_seams
 from gpu_pipeline import CancelToken, Layer, LayerStack
 
 TOLERANCE = 0.01
@@ -19,8 +20,6 @@ TOLERANCE = 0.01
 
 Tick = Callable[[], None]
 """Called between steps of work. It raises if the work is cancelled."""
-
-_HAIRLINE_STEPS = 6
 
 
 @dataclass(eq=False)
@@ -73,7 +72,7 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
             for position in np.sort(tree.query(lower.shape, "intersects")):
                 tick()
                 overlap = lower.shape.intersection(uppers[position].shape)
-                if any(2 * one.area > _HAIRLINE_STEPS * resolution * one.length for one in areas_in(overlap)):
+                if any(2 * one.area > HAIRLINE_STEPS * resolution * one.length for one in areas_in(overlap)):
                     joints.append(joint := Joint(lower, uppers[position]))
                     lower.above.append(joint)
                     joint.upper.below.append(joint)
@@ -93,7 +92,9 @@ def points_along(area: Geometry, count: int) -> NDArray[np.float64]:
 def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:
     start, stop = layer.stack.layer_offsets[layer.index : layer.index + 2]
     outers = start + np.flatnonzero(layer.stack.ring_areas[start:stop] > 0)
-    for ring, polygon in zip(outers.tolist(), layer.polygons, strict=True):
+    polygons = closed_seams(layer, cancel) or layer.polygons
+    # Closing seams changes the count of pieces. A ring's number serves only to know a piece again.
+    for ring, polygon in zip(np.resize(outers, len(polygons)).tolist(), polygons, strict=True):
         cancel.raise_if_cancelled()
         shape = Polygon(polygon.outer, polygon.holes)
         if not shape.is_valid:

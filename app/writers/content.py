@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.seams import closed_seams
 from app.writers.options import ExportOptions
 from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
 
@@ -52,7 +53,7 @@ class Content:
             return self.pieces.get(layer.index, [])
         if layer.holes:
             self.stack.find_nesting(self.cancel)
-        return layer.polygons
+        return closed_seams(layer, self.cancel) or layer.polygons
 
     @property
     def ring_count(self) -> int:
