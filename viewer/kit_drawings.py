@@ -50,6 +50,16 @@ class Rod(NamedTuple):
     last: int
 
 
+class BareEnd(NamedTuple):
+    """The end of a dowel that shows, on the top or the underside of a layer."""
+
+    x: float
+    y: float
+    diameter: float
+    layer: int
+    is_top: bool
+
+
 @dataclass(frozen=True, eq=False)
 class KitDrawing:
     pieces: Sequence[DrawnPiece]
@@ -59,6 +69,7 @@ class KitDrawing:
     boundaries: NDArray[np.float64]
     extent: NDArray[np.float64]
     """(2, 2): the lowest and the highest corner, seen from above."""
+    bare_ends: Sequence[BareEnd] = ()
 
     def between(self, bottom: int, top: int) -> range:
         """The pieces of these layers, both included."""

@@ -18,7 +18,7 @@ from viewer.marks import LayerMarks, Note
 from viewer.painted_problems import PaintedProblems
 from viewer.palette import is_light
 from viewer.paths import Paths
-from viewer.pulled_apart import PulledApart
+from viewer.pulled_apart import PulledApart, draw_bare_ends
 from viewer.scene import Scene
 from viewer.slabs.raster import DepthMap, SlabRaster
 from viewer.slabs.viewpoint import Viewpoint
@@ -143,6 +143,8 @@ class ModelView(View[OrbitCamera]):
         if self._caps is not None:
             self._bands.caps(self._caps, scene.stack, seams=self._layers.level.stride == 1)
         sketch.kept = self._viewpoint.kept
+        pixel = self._viewpoint.camera.mm_per_pixel(self._viewpoint.size)
+        draw_bare_ends(sketch, scene, min(pixel, scene.layer.thickness / 2))
         sketch.colours_used |= {"gpu", "cpu"}
 
     def _draw_problems(self, scene: Scene, draft: bool) -> None:

@@ -21,6 +21,7 @@ MEANINGS = {
     "hard_to_cut": "Hard to cut",
     "loose": "Loose",
     "unpinned": "Unpinned",
+    "exposed": "Exposed dowel end",
     "piece": "Selected piece",
     "dowel": "Dowel",
     "cut": "Cut",
@@ -42,6 +43,7 @@ _ROLES_IN_A_KIT: dict[str, support.ColourRole] = {
     "hard_to_cut": "warning",
     "loose": "error",
     "unpinned": "caution",
+    "exposed": "sealed",
 }
 
 

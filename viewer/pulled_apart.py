@@ -102,6 +102,22 @@ class PulledApart:
             sketch.stroke(rings_of(pieces[kit.selected].rings), "piece", 2.5)
 
 
+def draw_bare_ends(sketch: Sketch, scene: Scene, lift: float) -> None:
+    """On the stack as it is put together. Each stands out of its face by `lift`."""
+    if scene.kit is None:
+        return
+    drawing = scene.kit.drawing
+    ends = [end for end in drawing.bare_ends if scene.bottom <= end.layer <= scene.index]
+    if not ends:
+        return
+    x, y, diameters, layers, are_top = np.array(ends).T
+    faces = drawing.boundaries[(layers + are_top).astype(np.int64)]
+    disc = _prism([circle(0, 0, 1, 2 * _CORNERS_OF_A_DOWEL)], 0) - (0, 0, 0.5)
+    sizes = np.c_[diameters, diameters, np.full(len(ends), 2 * lift)]
+    corners = disc * sizes[:, None] + np.c_[x, y, faces][:, None] - sketch.origin
+    _draw_solid(sketch, "ends", "lit", "dowel", corners.reshape(-1, 3).astype(np.float32))
+
+
 def _draw_solid(sketch: Sketch, kind: str, style: str, colour: str, corners: Corners) -> None:
     def make() -> Shaded:
         one_band = gfx.Texture(np.zeros((1, 1), np.uint8), dim=2)

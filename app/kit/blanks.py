@@ -12,6 +12,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
+from app.kit.indexed import FEW, Box, Indexed
 from gpu_pipeline import CancelToken, Layer, LayerStack
 
 TOLERANCE = 0.01
@@ -21,6 +22,7 @@ Tick = Callable[[], None]
 """Called between steps of work. It raises if the work is cancelled."""
 
 _HAIRLINE_STEPS = 6
+_MANY_RINGS = 100
 
 
 @dataclass(eq=False)
@@ -37,8 +39,30 @@ class Blank:
     above: list[Joint] = field(default_factory=list)
 
     @cached_property
-    def bounds(self) -> tuple[float, ...]:
+    def bounds(self) -> Box:
         return tuple(self.shape.bounds)
+
+    def joints_near(self, box: Box, upward: bool) -> list[Joint]:
+        """Of those above or below it: at least all whose other piece reaches into the box."""
+        joints = self.above if upward else self.below
+        if len(joints) <= FEW:
+            return joints
+        return [joints[position] for position in np.sort(self._neighbours[upward].query(shapely.box(*box)))]
+
+    def joints_around(self, box: Box) -> list[Joint]:
+        return self.joints_near(box, upward=False) + self.joints_near(box, upward=True)
+
+    @cached_property
+    def _neighbours(self) -> tuple[shapely.STRtree, shapely.STRtree]:
+        return (
+            shapely.STRtree([joint.lower.shape for joint in self.below]),
+            shapely.STRtree([joint.upper.shape for joint in self.above]),
+        )
+
+    @cached_property
+    def indexed(self) -> Indexed:
+        """Its shape."""
+        return Indexed(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +96,25 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
         for lower in lowers:
             for position in np.sort(tree.query(lower.shape, "intersects")):
                 tick()
-                overlap = lower.shape.intersection(uppers[position].shape)
+                overlap = lower.indexed.overlap(uppers[position].indexed)
                 if any(2 * one.area > _HAIRLINE_STEPS * resolution * one.length for one in areas_in(overlap)):
                     joints.append(joint := Joint(lower, uppers[position]))
                     lower.above.append(joint)
                     joint.upper.below.append(joint)
     return joints
+
+
+def simplified(area: Geometry, tolerance: float) -> Geometry:
+    """With all its rings. Shapely's own way to keep them takes time with the square of their number."""
+    if (count := _ring_count(area)) <= _MANY_RINGS:
+        return area.simplify(tolerance)
+    simple = area.simplify(tolerance, preserve_topology=False)
+    is_alike = _ring_count(simple) == count and len(areas_in(simple)) == len(areas_in(area))
+    return simple if is_alike else area
+
+
+def _ring_count(area: Geometry) -> int:
+    return int((1 + shapely.get_num_interior_rings(shapely.get_parts(area))).sum())
 
 
 def areas_in(geometry: Geometry) -> list[Polygon]:
@@ -101,4 +138,4 @@ def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:
             shape = shapely.geometry.shape(polygon)
         # Engines start their rings at different points, which must not change the kit.
         shape = shapely.orient_polygons(shape.normalize())
-        yield Blank(layer.index, ring, shape, shape.simplify(TOLERANCE))
+        yield Blank(layer.index, ring, shape, simplified(shape, TOLERANCE))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from shapely import Polygon
 
 from app.kit.blanks import Blank, Joint
+from app.kit.indexed import FEW, Box, Indexed, grown
 from app.kit.options import KitOptions
 
 Point = tuple[float, float]
@@ -34,10 +35,9 @@ class Clearance:
         assert options.pins is not None
         return Clearance(options.pins / 2 + options.pin_wall, options.pins + options.pin_wall)
 
-    def fits_in(self, shape: Polygon, point: Point) -> bool:
-        return bool(shapely.contains_xy(shape, *point)) and (
-            shape.boundary.distance(shapely.Point(point)) >= self.from_outline
-        )
+    def fits_in(self, shape: Polygon | Indexed, point: Point) -> bool:
+        area = shape if isinstance(shape, Indexed) else Indexed(shape)
+        return bool(area.holds(point, self.from_outline)[0])
 
     def clashes(self, one: Point, other: Point) -> bool:
         return math.dist(one, other) < self.from_hole
@@ -52,45 +52,76 @@ class Rod:
     """Rising."""
     added: int | None = None
 
+    def without(self, joint: Joint) -> list[Rod]:
+        """What is left of it when the pin of one of its joints is taken out."""
+        position = joint.upper.layer - self.blanks[0].layer
+        return [
+            Rod(self.point, run) for run in (self.blanks[:position], self.blanks[position:]) if len(run) > 1
+        ]
+
     @cached_property
     def joints(self) -> list[Joint]:
-        pairs = pairwise(self.blanks)
-        return [joint for lower, upper in pairs for joint in lower.above if joint.upper is upper]
+        return [
+            joint
+            for lower, upper in pairwise(self.blanks)
+            for joint in lower.joints_near(self.point * 2, upward=True)
+            if joint.upper is upper
+        ]
+
+
+_Rods = dict[Rod, None]
+"""A set that keeps its order."""
 
 
 class Drilling:
+    """A base may have thousands of holes, so nothing that is asked about one place looks at them all."""
+
     def __init__(self, clearance: Clearance) -> None:
         self.clearance = clearance
-        self._rods: dict[Rod, None] = {}
-        self._in_blank: defaultdict[Blank, list[Rod]] = defaultdict(list)
-        self._in_joint: defaultdict[Joint, list[Rod]] = defaultdict(list)
+        self._rods: _Rods = {}
+        self._in_blank: defaultdict[Blank, _Rods] = defaultdict(dict)
+        self._in_joint: defaultdict[Joint, _Rods] = defaultdict(dict)
+        self._in_cell: defaultdict[tuple[int, ...], _Rods] = defaultdict(dict)
 
     @property
     def rods(self) -> list[Rod]:
         return list(self._rods)
 
-    def in_blank(self, blank: Blank) -> list[Rod]:
-        return self._in_blank[blank]
+    def in_blank(self, blank: Blank) -> Collection[Rod]:
+        return self._in_blank[blank].keys()
 
-    def in_joint(self, joint: Joint) -> list[Rod]:
-        return self._in_joint[joint]
+    def in_joint(self, joint: Joint) -> Collection[Rod]:
+        return self._in_joint[joint].keys()
 
     def put(self, rod: Rod) -> None:
-        self._rods[rod] = None
-        for rods in self._lists_for(rod):
-            rods.append(rod)
+        for rods in self._sets_for(rod):
+            rods[rod] = None
 
     def take(self, rod: Rod) -> None:
-        del self._rods[rod]
-        for rods in self._lists_for(rod):
-            rods.remove(rod)
+        for rods in self._sets_for(rod):
+            del rods[rod]
+
+    def near(self, blank: Blank, box: Box) -> Collection[Rod]:
+        """Of the blank's: at least all that could clash with a hole in the box."""
+        if len(rods := self.in_blank(blank)) <= FEW:
+            return rods
+        left, bottom, right, top = self._cell_of(grown(box, self.clearance.from_hole))
+        columns, rows = range(left, right + 1), range(bottom, top + 1)
+        if len(columns) * len(rows) >= len(rods):
+            return rods
+        return [rod for cell in product(columns, rows) for rod in self._in_cell.get(cell, ()) if rod in rods]
+
+    def beside(self, joint: Joint, box: Box) -> list[Rod]:
+        """Likewise, of the joint's two pieces."""
+        return list(dict.fromkeys([*self.near(joint.lower, box), *self.near(joint.upper, box)]))
 
     def clashing(self, blank: Blank, point: Point) -> list[Rod]:
-        return [rod for rod in self.in_blank(blank) if self.clearance.clashes(rod.point, point)]
+        return [rod for rod in self.near(blank, point * 2) if self.clearance.clashes(rod.point, point)]
 
     def are_clear(self, blank: Blank, points: Points) -> NDArray[np.bool_]:
         """Which points are far enough from the blank's holes."""
-        holes = np.array([rod.point for rod in self.in_blank(blank)]).reshape(-1, 2)
+        rods = self.in_blank(blank)
+        holes = points_of(self.near(blank, box_of(points)) if len(rods) > FEW and len(points) else rods)
         return np.asarray((distances(points, holes) >= self.clearance.from_hole).all(axis=1))
 
     def longest_run(self, blank: Blank, point: Point) -> tuple[Blank, ...]:
@@ -98,21 +129,40 @@ class Drilling:
         if not self._takes(blank, point):
             return ()
         run = [blank]
-        while found := [one.lower for one in run[-1].below if self._takes(one.lower, point)]:
-            run += found
-        run.reverse()
-        while found := [one.upper for one in run[-1].above if self._takes(one.upper, point)]:
-            run += found
+        for upward in False, True:
+            run.reverse()
+            while found := [one for one in _next_to(run[-1], point, upward) if self._takes(one, point)]:
+                run += found
         return tuple(run)
 
     def _takes(self, blank: Blank, point: Point) -> bool:
         left, bottom, right, top = blank.bounds
         if not (left < point[0] < right and bottom < point[1] < top):
             return False
-        return self.clearance.fits_in(blank.shape, point) and not self.clashing(blank, point)
+        return self.clearance.fits_in(blank.indexed, point) and not self.clashing(blank, point)
 
-    def _lists_for(self, rod: Rod) -> list[list[Rod]]:
-        return [*map(self.in_blank, rod.blanks), *map(self.in_joint, rod.joints)]
+    def _cell_of(self, coordinates: tuple[float, ...]) -> tuple[int, ...]:
+        return tuple(math.floor(one / (2 * self.clearance.from_hole)) for one in coordinates)
+
+    def _sets_for(self, rod: Rod) -> list[_Rods]:
+        return [
+            self._rods,
+            self._in_cell[self._cell_of(rod.point)],
+            *(self._in_blank[blank] for blank in rod.blanks),
+            *(self._in_joint[joint] for joint in rod.joints),
+        ]
+
+
+def _next_to(blank: Blank, point: Point, upward: bool) -> list[Blank]:
+    return [joint.upper if upward else joint.lower for joint in blank.joints_near(point * 2, upward)]
+
+
+def points_of(rods: Collection[Rod]) -> Points:
+    return np.array([rod.point for rod in rods]).reshape(-1, 2)
+
+
+def box_of(points: Points) -> Box:
+    return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
 
 def distances(points: Points, others: Points) -> NDArray[np.float64]:

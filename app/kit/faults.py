@@ -10,6 +10,7 @@ from shapely import Polygon
 
 from app.doubts import is_flagged
 from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
+from app.kit.cover import Cover
 from app.kit.drilling import Drilling
 from app.kit.options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
@@ -108,7 +109,17 @@ class Faults:
             are_apart = roots[lower.number - 1] != roots[upper.number - 1]
             if are_apart or len(drilling.in_joint(joint)) < crowded.get(joint, 0):
                 kind = kinds.UNPINNED_JOINT if are_apart else kinds.CROWDED_JOINT
-                self.add(kind, upper, areas_in(lower.shape.intersection(upper.shape)))
+                self.add(kind, upper, areas_in(lower.indexed.overlap(upper.indexed)))
+
+    def add_exposed(self, drilling: Drilling, cover: Cover, diameter: float) -> None:
+        """Each end of a dowel that shows. Its place is the end's centre, on the face of its piece."""
+        for rod in drilling.rods:
+            self._cancel.raise_if_cancelled()
+            for blank, beyond in cover.exposed(rod):
+                layer, end = blank.layer, shapely.Point(rod.point).buffer(diameter / 2)
+                place = *rod.point, float(self._stack.boundaries[max(layer, beyond)])
+                area = cover.bare_area(beyond, rod.point)
+                self._add(kinds.EXPOSED_DOWEL, layer, layer, area, end, blank.number, place)
 
     def add_lost_pin(self, layer: int, spot: Spot, diameter: float) -> None:
         self._add(kinds.LOST_PIN, layer, layer, diameter, shapely.Point(spot[:2]).buffer(diameter / 2), 0)
@@ -117,7 +128,16 @@ class Faults:
         ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
         return list(support.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
 
-    def _add(self, kind: str, first: int, last: int, amount: float, worst: Polygon, piece: int) -> None:
+    def _add(
+        self,
+        kind: str,
+        first: int,
+        last: int,
+        amount: float,
+        worst: Polygon,
+        piece: int,
+        place: Spot | None = None,
+    ) -> None:
         self._cancel.raise_if_cancelled()
         row = {
             "kinds": kinds.number_of(kind),
@@ -125,7 +145,7 @@ class Faults:
             "lasts": last,
             "worsts": first,
             "amounts": amount,
-            "places": (*worst.point_on_surface().coords[0], self._stack.z[first]),
+            "places": place or (*worst.point_on_surface().coords[0], self._stack.z[first]),
             "boxes": worst.bounds,
             "pieces": piece,
         }

@@ -5,16 +5,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.kit.blanks import Blank, blanks_of, join
+from app.kit.blanks import Blank, Joint, Tick, blanks_of, join
 from app.kit.cautions import cautions
-from app.kit.drilling import Clearance, Rod
+from app.kit.cover import Cover
+from app.kit.drilling import Clearance, Drilling, Rod
 from app.kit.faults import Faults, is_small, thin_parts
 from app.kit.kerf import beam_path, uncut, with_pin_holes
 from app.kit.marks import marks_of
 from app.kit.options import KitOptions, Spot
 from app.kit.parts import Dowel, Kit, Piece
 from app.kit.pin_applying import Applied, apply_edits
-from app.kit.pin_placing import place_pins
+from app.kit.pin_hiding import Hider
+from app.kit.pin_placing import Placer
+from app.kit.pin_rooms import rooms_of
 from app.problems import kinds
 from gpu_pipeline import CancelToken, LayerStack, Progress
 
@@ -48,9 +51,11 @@ def make_kit(
 
     drilling, applied = None, Applied()
     if options.pins is not None:
-        drilling, crowded = place_pins(blanks, joints, Clearance.of(options), tick)
+        drilling, cover = Drilling(Clearance.of(options)), Cover(blanks, options.pins, cancel)
+        crowded = _place_pins(drilling, blanks, joints, cover, tick)
         applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
         faults.add_unpinned(blanks, joints, drilling, crowded)
+        faults.add_exposed(drilling, cover, options.pins)
         for layer, spot in applied.lost:
             faults.add_lost_pin(layer, spot, options.pins)
 
@@ -74,7 +79,19 @@ def make_kit(
     return kit
 
 
-def _piece(stack: LayerStack, blank: Blank, rods: list[Rod], options: KitOptions, faults: Faults) -> Piece:
+def _place_pins(
+    drilling: Drilling, blanks: Sequence[Blank], joints: Sequence[Joint], cover: Cover, tick: Tick
+) -> dict[Joint, int]:
+    """Returns the joints that are left short."""
+    blank_rooms, rooms = rooms_of(blanks, joints, drilling.clearance, tick)
+    Placer(drilling, blank_rooms, rooms, tick).place()
+    (hider := Hider(drilling, blank_rooms, rooms, cover, tick)).place()
+    return hider.short_joints()
+
+
+def _piece(
+    stack: LayerStack, blank: Blank, rods: Iterable[Rod], options: KitOptions, faults: Faults
+) -> Piece:
     path, pins = beam_path(blank.shape, options.kerf), tuple(sorted(rod.point for rod in rods))
     if is_small(blank, options):
         faults.add(kinds.SMALL_PIECE, blank)

@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry
 
-from app.kit.blanks import Blank, areas_in, points_along
+from app.kit.blanks import Blank, areas_in, points_along, simplified
 from app.kit.drilling import Point
 from app.kit.lettering import LEAST_HEIGHT, number_strokes
 from app.kit.parts import Stroke
@@ -52,7 +52,7 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     parts = [part for part in areas_in(area) if part.area > LEAST_HEIGHT**2 / 2]
     if not parts:
         return ()
-    area = shapely.MultiPolygon(parts).simplify(_ROUGHNESS)
+    area = simplified(shapely.MultiPolygon(parts), _ROUGHNESS)
     # A search for the widest spot takes the longer the finer it is, and along a ring every spot is as wide.
     radius = shapely.maximum_inscribed_circle(area, max(0.2, area.length / 500))
     middle = complex(*radius.coords[0])

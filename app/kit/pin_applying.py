@@ -48,7 +48,7 @@ def apply_edits(
         tick()
         layer = _layer_at(boundaries, z)
         for blank in blanks:
-            if blank.layer == layer and drilling.clearance.fits_in(blank.shape, (x, y)):
+            if blank.layer == layer and drilling.clearance.fits_in(blank.indexed, (x, y)):
                 claims += _claimed(drilling, Rod((x, y), (blank,), position))
     for claim in claims:
         tick()
@@ -74,7 +74,7 @@ def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:
     obstacles = [
         list(dict.fromkeys(drilling.clashing(blank, point) + drilling.clashing(neighbour, point)))
         for neighbour in neighbours
-        if drilling.clearance.fits_in(neighbour.shape, point)
+        if drilling.clearance.fits_in(neighbour.indexed, point)
     ]
     movable = [rods for rods in obstacles if all(rod.added is None for rod in rods)]
     if not movable:

@@ -8,21 +8,23 @@ kit better off. If it is still short, the pins around it are shifted together.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely import Geometry
 
 from app.kit.blanks import Blank, Joint, Tick
-from app.kit.drilling import Clearance, Drilling, Points, Rod, distances
-from app.kit.pin_rooms import Box, rooms_of
+from app.kit.drilling import Drilling, Points, Rod, box_of, distances, points_of
+from app.kit.indexed import FEW, Box, grown
+from app.kit.pin_rooms import Room
 from app.kit.pin_shifting import make_way
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
 _LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
-_ROUNDS = 3
+ROUNDS = 3
 # In squares of the spacing: two holes cannot crowd a larger room.
 _TIGHT_AREA = 10
 # No length of dowel makes up for a pin that a joint loses.
@@ -32,56 +34,71 @@ Walk = list[tuple[Joint, NDArray[np.int64]]]
 """The joints that dowels at some points would go through, each with the positions of its points."""
 
 
-def place_pins(
-    blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
-) -> tuple[Drilling, dict[Joint, int]]:
-    """Also the joints that other holes have left short, each with how many pins it has room for alone."""
-    return _Placer(blanks, joints, clearance, tick).place()
-
-
-class _Placer:
+class Placer:
     def __init__(
-        self, blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
+        self,
+        drilling: Drilling,
+        blank_rooms: Mapping[Blank, Geometry],
+        rooms: Mapping[Joint, Room],
+        tick: Tick,
     ) -> None:
-        self._drilling, self._clearance, self._tick = Drilling(clearance), clearance, tick
-        self._blank_rooms, rooms = rooms_of(blanks, joints, clearance, tick)
+        self._drilling, self._clearance, self._tick = drilling, drilling.clearance, tick
+        self._blank_rooms = blank_rooms
         self._rooms = dict(sorted(rooms.items(), key=lambda item: round(item[1].reach, 1)))
-        self._wanted = {joint: 1 + (room.reach > clearance.from_hole) for joint, room in self._rooms.items()}
+        self._wanted = {joint: room.capacity(self._clearance) for joint, room in self._rooms.items()}
         # Room for two comes first: a lone pin in its middle would leave none for a second.
         self._turns = {
             joint: turn
             for turn, joint in enumerate(sorted(self._rooms, key=lambda joint: -self._wanted[joint]))
         }
 
-    def place(self) -> tuple[Drilling, dict[Joint, int]]:
+    def place(self) -> None:
         self._serve(self._rooms)
-        for _ in range(_ROUNDS):
+        for _ in range(ROUNDS):
             if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
                 break
         for joint in self._turns:
             for _ in range(self._lack(joint)):
                 if not make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
                     break
+        self._tidy()
+
+    def short_joints(self) -> dict[Joint, int]:
+        """Those that other holes have left short, each with how many pins it has room for alone."""
+        return {joint: count for joint, count in self._wanted.items() if self._lack(joint)}
+
+    def _tidy(self) -> None:
         for joint in reversed(self._rooms):
             self._spread(joint)
         self._prune()
         self._serve(self._rooms)
         self._lengthen()
-        return self._drilling, {joint: count for joint, count in self._wanted.items() if self._lack(joint)}
+
+    def _swap(self, old: Iterable[Rod], new: Iterable[Rod]) -> None:
+        for rod in old:
+            self._drilling.take(rod)
+        for rod in new:
+            self._drilling.put(rod)
+
+    def _in_the_way(self, joint: Joint) -> list[Rod]:
+        """The dowels in its two pieces that take some of its room."""
+        room, spacing = self._rooms[joint], self._clearance.from_hole
+        near = self._drilling.beside(joint, room.box)
+        return [rod for rod in near if room.area.distance(shapely.Point(rod.point)) < spacing]
 
     def _lack(self, joint: Joint) -> int:
         return max(0, self._wanted.get(joint, 0) - len(self._drilling.in_joint(joint)))
 
     def _is_narrow(self, joint: Joint) -> bool:
-        """Whether it has pins, but too close together for its size."""
+        """Whether it has pins, but too close together for its size. Many pins hold it wherever they are."""
         rods = self._drilling.in_joint(joint)
-        if len(rods) < 2 or joint not in self._rooms:
+        if not 2 <= len(rods) <= FEW or joint not in self._rooms:
             return False
         least = _LEAST_SPREAD * self._rooms[joint].reach
         return all(math.dist(one.point, other.point) < least for one, other in combinations(rods, 2))
 
     def _pins_of(self, joint: Joint) -> Points:
-        return np.array([rod.point for rod in self._drilling.in_joint(joint)]).reshape(-1, 2)
+        return points_of(self._drilling.in_joint(joint))
 
     def _serve(self, joints: Iterable[Joint]) -> list[Rod]:
         turns = sorted(self._turns.keys() & set(joints), key=self._turns.__getitem__)
@@ -93,32 +110,26 @@ class _Placer:
             return []
         walk, apart = self._walk(joint, points), distances(points, points)
         gains, comforts = self._gains(walk, points), self._comforts(joint, points)
+        costs = self._costs(joint, points)
         if self._lack(joint) == 2 and apart.max() >= self._clearance.from_hole:
             scores = self._scores(joint, gains[:, None] + gains, apart, comforts[:, None] + comforts)
-            scores -= self._harms(walk, points, 2)
+            scores -= self._harms(walk, points, 2) + costs[:, None] + costs
             scores[apart < self._clearance.from_hole] = -np.inf
             chosen = divmod(int(scores.argmax()), len(points))
             return [self._put(walk, points, position) for position in chosen]
         spans = distances(points, self._pins_of(joint)).max(axis=1, initial=0)
-        scores = self._scores(joint, gains, spans, comforts) - self._harms(walk, points, 1).diagonal()
+        scores = self._scores(joint, gains, spans, comforts) - self._harms(walk, points, 1).diagonal() - costs
         return [self._put(walk, points, int(scores.argmax()))]
 
     def _retry(self, joint: Joint) -> bool:
         """Lets the joint choose before the dowels in its two pieces. False if that is no better."""
-        drilling, room = self._drilling, self._rooms[joint].area
-        near = dict.fromkeys(drilling.in_blank(joint.lower) + drilling.in_blank(joint.upper))
-        pulled = [rod for rod in near if room.distance(shapely.Point(rod.point)) < self._clearance.from_hole]
-        for rod in pulled:
-            drilling.take(rod)
+        self._swap(pulled := self._in_the_way(joint), [])
         new = self._fill(joint) + self._serve(one for rod in pulled for one in rod.joints)
         gained = Counter(one for rod in new for one in rod.joints)
         gained.subtract(one for rod in pulled for one in rod.joints)
         if sum(self._loss(one) - self._loss(one, count) for one, count in gained.items()) < 0:
             return True
-        for rod in new:
-            drilling.take(rod)
-        for rod in pulled:
-            drilling.put(rod)
+        self._swap(new, pulled)
         return False
 
     def _loss(self, joint: Joint, fewer: int = 0) -> int:
@@ -130,6 +141,7 @@ class _Placer:
         if not self._is_narrow(joint):
             return
         points = self._free_points(joint)
+        points = points[self._costs(joint, points) == 0]
         spans = distances(points, self._pins_of(joint)).max(axis=1)
         if (is_far := spans >= _LEAST_SPREAD * self._rooms[joint].reach).any():
             walk = self._walk(joint, points := points[is_far])
@@ -152,14 +164,30 @@ class _Placer:
         for rod in sorted(self._drilling.rods, key=lambda rod: -len(rod.blanks)):
             self._tick()
             self._drilling.take(rod)
-            if len(run := self._drilling.longest_run(rod.blanks[0], rod.point)) > 1:
-                self._drilling.put(Rod(rod.point, run))
+            if len(run := self._longest(rod)) > 1:
+                self._drilling.put(Rod(rod.point, tuple(run)))
+
+    def _longest(self, rod: Rod) -> Sequence[Blank]:
+        return self._drilling.longest_run(rod.blanks[0], rod.point)
+
+    def _trial_rooms(self, joint: Joint) -> list[Room]:
+        return [self._rooms[joint]]
+
+    def _costs(self, joint: Joint, points: Points) -> NDArray[np.float64]:
+        """What speaks against a pin at each point, whatever other pins there are."""
+        return np.zeros(len(points))
+
+    def _passes(self, joint: Joint, points: Points, upward: bool) -> NDArray[np.bool_]:
+        """Which of the dowels that have room to go on through this joint do so."""
+        return np.ones(len(points), bool)
 
     def _free_points(self, joint: Joint) -> Points:
         self._tick()
-        holes = {rod.point for one in (joint.lower, joint.upper) for rod in self._drilling.in_blank(one)}
-        room = self._rooms[joint].without(sorted(holes), self._clearance)
-        points = room.trial_points()
+        holes = {rod.point for rod in self._drilling.beside(joint, self._rooms[joint].box)}
+        rooms = self._trial_rooms(joint)
+        points = np.concatenate(
+            [room.without(sorted(holes), self._clearance).trial_points() for room in rooms]
+        )
         return points[self._takes(joint.lower, points) & self._takes(joint.upper, points)]
 
     def _takes(self, blank: Blank, points: Points) -> NDArray[np.bool_]:
@@ -173,14 +201,15 @@ class _Placer:
     def _onward(
         self, start: tuple[Joint, NDArray[np.int64]], points: Points, upward: bool
     ) -> Iterator[tuple[Joint, NDArray[np.int64]]]:
-        front, box = {start[0].upper if upward else start[0].lower: start[1]}, _box_of(points)
+        front, box = {start[0].upper if upward else start[0].lower: start[1]}, box_of(points)
         while front:
             self._tick()
             reached: dict[Blank, NDArray[np.int64]] = {}
             for blank, positions in front.items():
-                for joint in self._near(blank.above if upward else blank.below, box, 0):
+                for joint in self._near(blank.joints_near(box, upward), box, 0):
                     beyond = joint.upper if upward else joint.lower
-                    if len(through := positions[self._takes(beyond, points[positions])]):
+                    through = positions[self._takes(beyond, points[positions])]
+                    if len(through := through[self._passes(joint, points[through], upward)]):
                         reached[beyond] = np.append(reached.get(beyond, through[:0]), through)
                         yield joint, through
             front = reached
@@ -202,8 +231,9 @@ class _Placer:
         for joint, positions in walk:
             holed[joint.lower][positions] = holed[joint.upper][positions] = True
         harms = np.zeros((len(points), len(points)))
-        joints = dict.fromkeys(one for blank in holed for one in blank.below + blank.above)
-        for joint in self._near(joints, _box_of(points), spacing):
+        box = box_of(points)
+        joints = dict.fromkeys(one for blank in holed for one in blank.joints_around(grown(box, spacing)))
+        for joint in self._near(joints, box, spacing):
             if not self._lack(joint) or self._rooms[joint].area.area > _TIGHT_AREA * spacing**2:
                 continue
             through = np.bincount(served.get(joint, np.empty(0, int)), minlength=len(points))
@@ -247,7 +277,3 @@ class _Placer:
         x, y = points[position].tolist()
         self._drilling.put(rod := Rod((x, y), (joints[0].lower, *(one.upper for one in joints))))
         return rod
-
-
-def _box_of(points: Points) -> Box:
-    return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())

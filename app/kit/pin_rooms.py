@@ -12,17 +12,15 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry
 
-from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along
+from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along, simplified
 from app.kit.drilling import Clearance, Point, Points, distances
+from app.kit.indexed import Box, Indexed
 
 # An offset cuts corners off its arcs, and smooths its input by up to a hundredth of the distance.
-_OFFSET_SLACK = 1.015
+OFFSET_SLACK = 1.015
 DECIMALS = 3
 _GRID_POINTS, _EDGE_POINTS, _HULL_POINTS, _PROBES = 80, 40, 48, 16
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(_HULL_POINTS) + 0.25) / _HULL_POINTS).view(float).reshape(-1, 2)
-
-Box = tuple[float, ...]
-"""Left, bottom, right and top."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +37,10 @@ class Room:
     def reach(self) -> float:
         """How far apart two pins in it can be."""
         return float(distances(self.extremes, self.extremes).max(initial=0))
+
+    def capacity(self, clearance: Clearance) -> int:
+        """How many pins fit, up to the two that a joint needs."""
+        return 0 if self.area.is_empty else 1 + (self.reach > clearance.from_hole)
 
     @cached_property
     def probes(self) -> Points:
@@ -58,11 +60,11 @@ class Room:
 
     def is_near(self, box: Box, distance: float) -> bool:
         """A quick test of boxes. A plate may carry hundreds of pieces, and few matter to any one pin."""
-        left, bottom, right, top = self._box
+        left, bottom, right, top = self.box
         return max(left - box[2], bottom - box[3], box[0] - right, box[1] - top) <= distance
 
     @cached_property
-    def _box(self) -> Box:
+    def box(self) -> Box:
         return tuple(self.area.bounds)
 
     def without(self, holes: Sequence[Point], clearance: Clearance) -> Room:
@@ -91,14 +93,15 @@ def rooms_of(
 
     A joint's is a little smaller than its blanks', so that points on its edge are safely inside theirs.
     """
-    inset = clearance.from_outline * _OFFSET_SLACK + 2 * TOLERANCE
+    inset = clearance.from_outline * OFFSET_SLACK + 2 * TOLERANCE
     of_blanks, of_joints = {}, {}
     for blank in blanks:
         tick()
-        of_blanks[blank] = blank.sketch.buffer(-inset, quad_segs=12).simplify(TOLERANCE / 2)
+        of_blanks[blank] = simplified(blank.sketch.buffer(-inset, quad_segs=12), TOLERANCE / 2)
+    indexed = {blank: Indexed(room) for blank, room in of_blanks.items()}
     for joint in joints:
         tick()
-        shared = shapely.MultiPolygon(areas_in(of_blanks[joint.lower].intersection(of_blanks[joint.upper])))
+        shared = shapely.MultiPolygon(areas_in(indexed[joint.lower].overlap(indexed[joint.upper])))
         if not (shared := shared.buffer(-TOLERANCE / 4, join_style="mitre")).is_empty:
             of_joints[joint] = Room(shared)
     shapely.prepare(list(of_blanks.values()))

@@ -6,7 +6,8 @@ the same dowel. The search backtracks. After each choice it strikes out the poin
 partner at a neighbouring seat, and since joints mostly form chains, that alone settles nearly every case.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations, groupby, islice
 
 import numpy as np
@@ -15,7 +16,8 @@ from numpy.typing import NDArray
 from shapely import Geometry
 
 from app.kit.blanks import Joint, Tick
-from app.kit.drilling import Drilling, Point, Points, Rod, distances
+from app.kit.drilling import Drilling, Point, Points, Rod, distances, points_of
+from app.kit.indexed import FEW
 from app.kit.pin_rooms import DECIMALS, Room
 
 Mask = NDArray[np.bool_]
@@ -23,23 +25,48 @@ Mask = NDArray[np.bool_]
 _MOST_JOINTS, _MOST_CROSSINGS, _MOST_CHOICES = 9, 6, 60
 
 
+@dataclass(frozen=True)
+class Limits:
+    """Some points are worse than others, and no pin may move to a worse one."""
+
+    faults: Callable[[Joint, Points], NDArray[np.int64]]
+    """How many a pin of the joint has at each point."""
+    most: int
+    """That the new pin may have."""
+    rooms: Callable[[Joint], list[Room]]
+    """Where to look for points."""
+
+
 def make_way(
-    joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room], wanted: Mapping[Joint, int], tick: Tick
+    joint: Joint,
+    drilling: Drilling,
+    rooms: Mapping[Joint, Room],
+    wanted: Mapping[Joint, int],
+    tick: Tick,
+    limits: Limits | None = None,
 ) -> bool:
     """False, with nothing changed, if no way was found."""
+    limits = limits or Limits(lambda _, points: np.zeros(len(points), np.int64), 0, lambda one: [rooms[one]])
     joints = list(islice(_in_the_way(joint, drilling, rooms), _MOST_JOINTS))
-    seats = [joint] + [one for one in joints for _ in drilling.in_joint(one)[: wanted[one]]]
+    seats, most = [joint], [limits.most]
+    for one in joints:
+        faults = sorted(limits.faults(one, points_of(drilling.in_joint(one))))[: wanted[one]]
+        seats += [one] * len(faults)
+        most += faults
     rods = list(dict.fromkeys(rod for one in joints for rod in drilling.in_joint(one)))
     spacing = drilling.clearance.from_hole
-    points = _trial_points([rooms[one] for one in joints], [rod.point for rod in rods])
-    allowed = {one: _allowed(one, joints, points, drilling, rooms[one]) for one in joints}
+    points = _trial_points(
+        [room for one in joints for room in limits.rooms(one)], [rod.point for rod in rods]
+    )
+    allowed = {one: _allowed(one, joints, rods, points, drilling, rooms[one]) for one in joints}
+    options = [allowed[one] & (limits.faults(one, points) <= n) for one, n in zip(seats, most, strict=True)]
     search = _Search(seats, distances(points, points) >= spacing, tick)
-    if (found := search.solved([allowed[one] for one in seats])) is None:
+    if (found := search.solved(options)) is None:
         return False
-    pins = [(one, rod.point) for rod in rods for one in rod.joints if one not in joints]
+    pins = [(one, rod.point) for rod in rods for one in rod.joints if _stays(one, joints, rods, drilling)]
     pins += [(one, (x, y)) for one, (x, y) in zip(seats, points[found].tolist(), strict=True)]
     # A dowel that ends in one of these pieces may now go on.
-    ends = [rod for one, at in pins for rod in _rods_beside(one, drilling) if rod.point == at]
+    ends = [rod for one, at in pins for rod in drilling.beside(one, at * 2) if rod.point == at]
     for rod in dict.fromkeys(rods + ends):
         drilling.take(rod)
         pins += [(one, rod.point) for one in rod.joints if rod not in rods]
@@ -48,24 +75,41 @@ def make_way(
     return True
 
 
-def _rods_beside(joint: Joint, drilling: Drilling) -> list[Rod]:
-    return drilling.in_blank(joint.lower) + drilling.in_blank(joint.upper)
+def _stays(joint: Joint, free: Sequence[Joint], rods: Sequence[Rod], drilling: Drilling) -> bool:
+    """Whether it keeps its pins where they are. One that has many others can do without these dowels."""
+    count = len(drilling.in_joint(joint))
+    return joint not in free and (count <= FEW or count < len(rods) + 2)
 
 
-def _neighbours(joint: Joint) -> list[Joint]:
-    """The joints that share a piece with it, itself too."""
-    return [one for blank in (joint.lower, joint.upper) for one in blank.below + blank.above]
+def _share_a_piece(one: Joint, other: Joint) -> bool:
+    return not {one.lower, one.upper}.isdisjoint((other.lower, other.upper))
+
+
+def _joints_beside(rod: Rod, joint: Joint) -> list[Joint]:
+    """Those of the dowel's joints that share a piece with this one."""
+    position = joint.lower.layer - rod.blanks[0].layer
+    return [one for one in rod.joints[max(position - 1, 0) : position + 2] if _share_a_piece(one, joint)]
 
 
 def _in_the_way(joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room]) -> Iterator[Joint]:
-    """The joint, those whose pins take some of its room, those whose pins take theirs, and so on."""
-    found = [joint]
+    """The joint, those whose pins take some of its room, those whose pins take theirs, and so on.
+
+    A joint with many pins is passed over, since it would bring them all into the search.
+    """
+    found, spacing = [joint], drilling.clearance.from_hole
     for one in found:
         yield one
-        for other in _neighbours(one):
-            pins = shapely.multipoints(np.reshape([rod.point for rod in drilling.in_joint(other)], (-1, 2)))
-            if other not in found and rooms[one].area.dwithin(pins, drilling.clearance.from_hole):
-                found.append(other)
+        room = rooms[one]
+        near = [
+            rod
+            for rod in drilling.beside(one, room.box)
+            if room.area.dwithin(shapely.Point(rod.point), spacing)
+        ]
+        others = {other for rod in near for other in _joints_beside(rod, one)}.difference(found)
+        found += sorted(
+            (other for other in others if other in rooms and len(drilling.in_joint(other)) <= FEW),
+            key=lambda other: (other.lower.number, other.upper.number),
+        )
 
 
 def _trial_points(rooms: Sequence[Room], present: Sequence[Point]) -> Points:
@@ -82,10 +126,16 @@ def _some_points(geometry: Geometry) -> Points:
     return np.asarray(points[:: 1 + len(points) // _MOST_CROSSINGS])
 
 
-def _allowed(joint: Joint, free: Sequence[Joint], points: Points, drilling: Drilling, room: Room) -> Mask:
+def _allowed(
+    joint: Joint, free: Sequence[Joint], rods: Sequence[Rod], points: Points, drilling: Drilling, room: Room
+) -> Mask:
     """The points in its room that agree with the pins which stay."""
-    fixed = [rod.point for one in _neighbours(joint) if one not in free for rod in drilling.in_joint(one)]
-    apart = distances(points, np.reshape(fixed, (-1, 2)))
+    fixed = [
+        rod
+        for rod in drilling.beside(joint, room.box)
+        if rod not in rods or any(_stays(one, free, rods, drilling) for one in _joints_beside(rod, joint))
+    ]
+    apart = distances(points, points_of(fixed))
     return np.asarray(
         room.holds(points) & ((apart == 0) | (apart >= drilling.clearance.from_hole)).all(axis=1)
     )
@@ -110,7 +160,7 @@ class _Search:
     def __init__(self, seats: Sequence[Joint], are_apart: Mask, tick: Tick) -> None:
         self._seats, self._are_apart, self._tick = seats, are_apart, tick
         self._links = [
-            [other for other, one in enumerate(seats) if other != seat and one in _neighbours(joint)]
+            [other for other, one in enumerate(seats) if other != seat and _share_a_piece(one, joint)]
             for seat, joint in enumerate(seats)
         ]
         self._choices_left = _MOST_CHOICES

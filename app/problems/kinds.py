@@ -10,6 +10,7 @@ TRAP, CUP = "trap", "cup"
 OVERSIZED_PIECE = "oversized_piece"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
 NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
+EXPOSED_DOWEL = "exposed_dowel"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
@@ -57,6 +58,7 @@ KIT_KINDS = {
     UNPINNED_JOINT: Kind("Unpinned joint", "unpinned joints", AREA, "unpinned"),
     CROWDED_JOINT: Kind("Crowded joint", "crowded joints", AREA, "unpinned"),
     LOST_PIN: Kind("Lost pin", "lost pins", LENGTH, "loose"),
+    EXPOSED_DOWEL: Kind("Exposed dowel end", "exposed dowel ends", AREA, "exposed"),
 }
 KINDS |= KIT_KINDS
 

@@ -28,6 +28,7 @@ _SENTENCES = {
     kinds.UNPINNED_JOINT: "No pin holds piece {piece} to the {amount} that it lies on, in {layers}",
     kinds.CROWDED_JOINT: "Other holes cost piece {piece} a pin in the {amount} that it lies on, in {layers}",
     kinds.LOST_PIN: "A pin of {amount} that was placed by hand has no room any more in {layers}",
+    kinds.EXPOSED_DOWEL: "A dowel's end shows over {amount} of piece {piece}, in {layers}",
 }
 _ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"

@@ -1,6 +1,6 @@
 """The page to print: which piece is on which sheet, in what order they go together, and the dowels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import IO
 
@@ -29,18 +29,23 @@ _DETAIL, _SMALLEST_TEXT, _LARGEST_TEXT = 1 / 2000, 1 / 75, 1 / 35
 _MOST_PROBLEMS = 100
 
 
-def write_page(stream: IO[bytes], sheets: Sheets, title: str, cancel: CancelToken) -> None:
-    for line in _lines(sheets, escape(title)):
+def write_page(
+    stream: IO[bytes], sheets: Sheets, names: Sequence[str], title: str, cancel: CancelToken
+) -> None:
+    """`names` are those of the sheets' files."""
+    for line in _lines(sheets, names, escape(title)):
         cancel.raise_if_cancelled()
         stream.write(f"{line}\n".encode(errors="replace"))
 
 
-def _lines(sheets: Sheets, title: str) -> Iterator[str]:
+def _lines(sheets: Sheets, names: Sequence[str], title: str) -> Iterator[str]:
     yield f'<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>{title}</title>'
     yield f"<style>{_STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>"
     yield from _overview(sheets)
     yield from _dowels(sheets)
     yield "<h2>Sheets</h2>"
+    files = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+    yield f"<p>Cut {files}. Any other sheet beside this page is from another export.</p>"
     for sheet in sheets:
         yield from _picture(sheet, sheets.size)
     yield from _order(sheets)

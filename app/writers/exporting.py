@@ -1,7 +1,6 @@
 """Runs an export: which layers, into which files, and what the user should know about them."""
 
 import os
-import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from app.report import report_head
 from app.wording import counted, named_layers
 from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
+from app.writers.leftovers import leftover_warnings
 from app.writers.options import ExportOptions
 from app.writers.printing import print_notices, require_printable, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
@@ -128,8 +128,6 @@ class _Place:
     path: Path
     is_folder: bool
     is_zip: bool
-    noun: str
-    """What each file of a folder holds."""
 
 
 def _place(path: Path, options: ExportOptions) -> _Place:
@@ -151,7 +149,7 @@ def _place(path: Path, options: ExportOptions) -> _Place:
         path = path.with_suffix("")
     with explained_errors(path):
         require_writable(path, is_folder=is_folder)
-    return _Place(format, path, is_folder, is_zip, "sheet" if has_sheet else "layer")
+    return _Place(format, path, is_folder, is_zip)
 
 
 def _layer_files(format: Format, content: Content) -> _Files:
@@ -170,7 +168,7 @@ def _written(place: _Place, content: Content, files: _Files, warnings: tuple[str
     with explained_errors(place.path):
         if place.is_folder:
             paths = _write_folder(place, content, files)
-            return ExportResult(place.path, paths, (*warnings, *_leftovers(place, paths)))
+            return ExportResult(place.path, paths, (*warnings, *leftover_warnings(place.path, paths)))
         _write_file(place, content, files)
     return ExportResult(place.path, (place.path,), warnings)
 
@@ -216,10 +214,3 @@ def _notices(content: Content, format: Format) -> Iterator[str]:
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."
-
-
-def _leftovers(place: _Place, written: tuple[Path, ...]) -> Iterator[str]:
-    """These would be taken for files of this model, but they are not ours to delete."""
-    pattern = re.compile(rf"{place.noun}-\d+" + re.escape(place.format.extension))
-    if others := {file for file in place.path.iterdir() if pattern.fullmatch(file.name)}.difference(written):
-        yield f"{place.path} also holds {counted(len(others), place.noun + ' file')} from an earlier export."

@@ -18,10 +18,10 @@ from app.kit.sheets import Sheets
 from app.wording import named_layers
 from app.writers.assembly_page import write_page
 from app.writers.content import Content
+from app.writers.leftovers import PAGE
 from app.writers.sheet_files import write_dxf, write_svg
 from gpu_pipeline import InputError, Polygon, Progress
 
-PAGE = "assembly.html"
 # The share of an export that is done when the kit is made, and when it is nested.
 _MADE, _NESTED = 0.3, 0.9
 _SLACK_MM = 0.001
@@ -95,9 +95,10 @@ def sheet_files(
 ) -> Iterator[tuple[str, Callable[[IO[bytes]], object]]]:
     """Each file's name, and what writes it."""
     write, digits = {".svg": write_svg, ".dxf": write_dxf}[extension], max(2, len(str(len(sheets))))
-    for sheet in sheets:
+    names = [f"sheet-{sheet.number:0{digits}}{extension}" for sheet in sheets]
+    for sheet, name in zip(sheets, names, strict=True):
         content.cancel.raise_if_cancelled()
-        yield f"sheet-{sheet.number:0{digits}}{extension}", partial(write, sheet=sheet, size=sheets.size)
+        yield name, partial(write, sheet=sheet, size=sheets.size)
         progress(_NESTED + (1 - _NESTED) * sheet.number / (len(sheets) + 1))
-    yield PAGE, partial(write_page, sheets=sheets, title=title, cancel=content.cancel)
+    yield PAGE, partial(write_page, sheets=sheets, names=names, title=title, cancel=content.cancel)
     progress(1.0)

@@ -5,9 +5,9 @@ import shapely
 
 from app.kit import Kit, Piece
 from app.kit.sheets import Sheets
-from app.problems import Located, ProblemTable
+from app.problems import Located, ProblemTable, kinds
 from gpu_pipeline import CancelToken
-from viewer.kit_drawings import DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
+from viewer.kit_drawings import BareEnd, DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, circle, rings_of
 from viewer.paths import Paths
 from viewer.scene import Point
 
@@ -15,6 +15,7 @@ from viewer.scene import Point
 _SHAPE_OF_THE_VIEW = 3.5
 # Between sheets, as a share of their longer side. A sheet's name stands there.
 _AISLE = 0.125
+_CORNERS_OF_AN_END = 32
 
 
 def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
@@ -23,21 +24,33 @@ def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
         cancel.raise_if_cancelled()
         pieces.append(DrawnPiece(piece.layer, _rings(piece.shape), piece.strokes))
     left_out = [DrawnPiece(layer, _rings(shape)) for layer, shape in kit.left_out]
-    return KitDrawing(pieces, rods_of(kit), left_out, kit.boundaries, np.array(kit.box)[:, :2])
+    exposed = kit.problems.of_kind(kinds.EXPOSED_DOWEL)
+    ends = [_bare_end(kit, exposed, row) for row in range(len(exposed))]
+    return KitDrawing(pieces, rods_of(kit), left_out, kit.boundaries, np.array(kit.box)[:, :2], ends)
 
 
 def rods_of(kit: Kit) -> list[Rod]:
     return [Rod(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
 
 
+def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:
+    (x, y, z), layer = problems.places[row].tolist(), int(problems.firsts[row])
+    return BareEnd(x, y, kit.options.pins or 0, layer, bool(z > kit.boundaries[layer : layer + 2].mean()))
+
+
 def located_problems(kit: Kit, problems: ProblemTable) -> Located:
-    """Each is painted as the outline of its piece."""
+    """Each is painted as the outline of its piece, or of its dowel's end."""
     lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
     for row in np.flatnonzero(problems.pieces):
         piece = kit.pieces[problems.pieces[row] - 1]
-        # Just under its top, so that the line belongs to this layer alone.
-        height = kit.boundaries[piece.layer + 1] - piece.thickness / 50
-        outline = shapely.get_coordinates(shapely.force_3d(piece.shape.exterior, height), include_z=True)
+        ring, is_top = shapely.get_coordinates(piece.shape.exterior), True
+        if problems.kinds[row] == kinds.number_of(kinds.EXPOSED_DOWEL):
+            end = _bare_end(kit, problems, row)
+            ring, is_top = circle(end.x, end.y, end.diameter, _CORNERS_OF_AN_END), end.is_top
+            ring = np.vstack([ring, ring[:1]])
+        # Just within its face, so that the line belongs to this layer alone.
+        height = kit.boundaries[piece.layer] + piece.thickness * (0.98 if is_top else 0.02)
+        outline = np.c_[ring, np.full(len(ring), height)]
         lines.append(np.stack([outline[:-1], outline[1:]], axis=1))
         rows.append(np.full(len(outline) - 1, row))
     return Located(problems, (), np.concatenate(lines), np.concatenate(rows))

@@ -11,7 +11,17 @@ from scipy.spatial.distance import cdist, pdist
 
 from app.kit import KitOptions, add_pin, automatic_pins, make_kit, move_pin, pin_at, pin_placing, remove_pin
 from gpu_pipeline import InputError, Mesh
-from tests.app.kit.built import PIN, WALL, have_wall, kit_of, piled, problems_of, shared_pins, stack_of
+from tests.app.kit.built import (
+    PIN,
+    WALL,
+    bare_area,
+    have_wall,
+    kit_of,
+    piled,
+    problems_of,
+    shared_pins,
+    stack_of,
+)
 from tests.shapes import box, circle, loft, rectangle
 
 SPACING = PIN + WALL
@@ -40,9 +50,12 @@ def assert_sound(kit):
 
 
 def assert_as_long_as_can_be(kit):
+    """Short of a piece in which its end would show."""
     for dowel in kit.dowels:
         at = dowel.x, dowel.y
         for piece in kit.pieces_in(dowel.first - 1) + kit.pieces_in(dowel.last + 1):
+            if bare_area(kit, piece.layer + (1 if piece.layer > dowel.last else -1), at) > 0:
+                continue
             assert not have_wall(piece.shape, at)[0] or any(
                 math.dist(at, pin) < SPACING for pin in piece.pins
             )
@@ -101,7 +114,7 @@ def test_pins_shift_together_to_make_room_for_one_more(seed, monkeypatch):
             pdist(points).max(initial=0) > SPACING + 0.1
         )
     monkeypatch.setattr(pin_placing, "make_way", lambda *_: False)
-    assert len(make_kit(stack, OPTIONS).problems) > len(kit.problems)
+    assert len(problems_of(make_kit(stack, OPTIONS))) > len(problems_of(kit))
 
 
 def test_a_joint_that_other_holes_leave_short_is_a_problem():
@@ -120,8 +133,9 @@ def test_a_block_gets_two_dowels_far_apart_and_clear_of_its_edge():
 
 
 def test_a_spire_gets_dowels_through_all_of_it_and_its_base_one_further_out():
-    kit = kit_of(*piled(*[[circle(60)]] * 2, *[[circle(7, centre=(9, 9))]] * 5), pins=PIN)
-    assert kit.dowel_lengths() == [(21, 2), (6, 1)] and pdist(shared_pins(kit, 1, 2)).max() > 30
+    kit = kit_of(*piled(*[[circle(60)]] * 3, *[[circle(7, centre=(9, 9))]] * 5), pins=PIN)
+    # The top piece of the base covers it.
+    assert kit.dowel_lengths() == [(24, 2), (6, 1)] and pdist(shared_pins(kit, 1, 2)).max() > 30
 
 
 def test_a_leaning_tower_is_pinned_in_relays():
@@ -231,4 +245,4 @@ def test_an_added_pin_displaces_an_automatic_one_and_is_reported_when_it_has_no_
     assert len(kit.dowels) == 2 and pin_at(kit, 0, (old.x, old.y)).added == 0
     assert problems_of(kit) == [("lost_pin", None)] and kit.problems.firsts[0] == 1
     after = make_kit(stack, remove_pin(kit, pin_at(kit, 0, (old.x, old.y))))
-    assert len(after.dowels) == 1 and not after.problems
+    assert len(after.dowels) == 1 and not problems_of(after)

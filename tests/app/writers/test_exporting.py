@@ -172,7 +172,9 @@ def test_other_files_in_a_folder_stay_and_stale_layers_are_pointed_out(stack, tm
         "notes.txt",
         "layer-0009.png",
     }
-    assert result.warnings == (f"{tmp_path} also holds 1 layer file from an earlier export.",)
+    assert result.warnings == (
+        f"{tmp_path} also holds 1 file from an earlier export, left in place: layer-0009.png.",
+    )
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,9 @@ def test_a_zip_holds_the_sheets_and_the_page(tower, sheets, tmp_path):
 def test_sheets_of_an_earlier_export_get_a_warning(tower, sheets, tmp_path):
     export(tower, tmp_path / "kit.svg", kit=sheets)
     result = export(tower, tmp_path / "kit.svg", ExportOptions(layers=range(1)), kit=sheets)
-    assert result.warnings == (f"{tmp_path / 'kit'} also holds 1 sheet file from an earlier export.",)
+    assert result.warnings == (
+        f"{tmp_path / 'kit'} also holds 1 file from an earlier export, left in place: sheet-02.svg.",
+    )
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.92, 1])

@@ -1,0 +1,152 @@
+"""Moves the ends of the automatic dowels under cover, and takes no pin from a joint that needs it.
+
+It starts from dowels that were placed with no thought of their ends, and keeps a change only if fewer ends
+show and no joint is worse off. Placing them hidden from the start could promise neither.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+from shapely import Geometry
+
+from app.kit.blanks import Blank, Joint, Tick
+from app.kit.cover import Cover
+from app.kit.drilling import Drilling, Points, Rod, distances
+from app.kit.pin_placing import ROUNDS, Placer
+from app.kit.pin_rooms import Room
+from app.kit.pin_shifting import Limits, make_way
+
+# No length of dowel makes up for an end that shows. A pin that a joint loses weighs more still.
+_BARE_WEIGHT = 1e4
+
+
+class Hider(Placer):
+    def __init__(
+        self,
+        drilling: Drilling,
+        blank_rooms: Mapping[Blank, Geometry],
+        rooms: Mapping[Joint, Room],
+        cover: Cover,
+        tick: Tick,
+    ) -> None:
+        super().__init__(drilling, blank_rooms, rooms, tick)
+        self._cover = cover
+        self._hidden: dict[Joint, list[Room]] = {}
+        # The true shapes may have taken a pin for which the rooms, with their slack, have no place.
+        for joint in dict.fromkeys(joint for rod in drilling.rods for joint in rod.joints):
+            self._wanted[joint] = max(self._wanted.get(joint, 0), min(len(drilling.in_joint(joint)), 2))
+
+    def place(self) -> None:
+        for _ in range(ROUNDS):
+            if not sum(self._tuck(joint) for joint in self._trim_all()):
+                break
+        self._trim_all()
+        self._tidy()
+        self._trim_all()
+
+    def _trim_all(self) -> list[Joint]:
+        """Returns the joints at which an end showed."""
+        showing = {joint for rod in self._drilling.rods for joint in self._showing(rod)}
+        joints = [joint for joint in self._turns if joint in showing]
+        for joint in joints:
+            self._trim(joint)
+        return joints
+
+    def _trim(self, joint: Joint) -> None:
+        """Ends the dowels that show here a piece sooner, but for those that the joint needs."""
+        rods, points, bare = list(self._drilling.in_joint(joint)), self._pins_of(joint), self._bare(joint)
+        kept = bare == 0
+        for _ in range(min(self._wanted[joint], len(rods)) - int(kept.sum())):
+            spans = distances(points, points[kept] if kept.any() else points.mean(axis=0)[None]).max(axis=1)
+            kept[np.lexsort((-spans.round(3), bare, kept))[0]] = True
+        for rod in compress(rods, ~kept):
+            self._tick()
+            self._swap([rod], rod.without(joint))
+
+    def _tuck(self, joint: Joint) -> bool:
+        """Moves the joint's pins under cover. The first tries move whole dowels, which keeps them few."""
+        gained = False
+        while self._bare(joint).sum() > self._least_bare(joint):
+            showing = list(compress(self._drilling.in_joint(joint), self._bare(joint)))
+            ways = [
+                *(([rod], []) for rod in showing),
+                (self._in_the_way(joint), []),
+                *(([rod], rod.without(joint)) for rod in showing),
+            ]
+            if not (
+                any(self._replace(joint, *way) for way in ways)
+                or any(self._shift(joint, rod) for rod in showing)
+            ):
+                break
+            gained = True
+        return gained
+
+    def _replace(self, joint: Joint, pulled: list[Rod], rests: list[Rod]) -> bool:
+        """Pulls dowels but for their `rests`, and lets the joint choose first. False if that is no better."""
+        lacks = {one: self._lack(one) for rod in pulled for one in rod.joints}
+        self._swap(pulled, rests)
+        new = rests + self._fill(joint)
+        new += self._serve(one for one, lack in lacks.items() if self._lack(one) > lack)
+        before, after = (sum(len(self._showing(rod)) for rod in rods) for rods in (pulled, new))
+        if after < before and all(self._lack(one) <= lack for one, lack in lacks.items()):
+            return True
+        self._swap(new, pulled)
+        return False
+
+    def _shift(self, joint: Joint, rod: Rod) -> bool:
+        """Finds a better place for one pin by shifting those around it, none of which may show more."""
+        most = int(self._cover.bare_ends(joint, rod.point)[0]) - 1
+        self._swap([rod], rests := rod.without(joint))
+        limits = Limits(self._cover.bare_ends, most, self._trial_rooms)
+        if make_way(joint, self._drilling, self._rooms, self._wanted, self._tick, limits):
+            return True
+        self._swap(rests, [rod])
+        return False
+
+    def _showing(self, rod: Rod) -> list[Joint]:
+        """The joint at each end of it that shows."""
+        self._tick()
+        return [rod.joints[0 if blank is rod.blanks[0] else -1] for blank, _ in self._cover.exposed(rod)]
+
+    def _bare(self, joint: Joint) -> NDArray[np.int64]:
+        """How many ends show at each of its pins."""
+        return self._cover.bare_ends(joint, self._pins_of(joint))
+
+    def _least_bare(self, joint: Joint) -> int:
+        """No fewer ends can show at this joint, while it keeps the pins that it needs."""
+        self._tick()
+        count = self._wanted[joint] - self._lack(joint)
+        return sum(max(0, count - room.capacity(self._clearance)) for room in self._hidden_rooms(joint)[1:])
+
+    def _hidden_rooms(self, joint: Joint) -> list[Room]:
+        if joint not in self._hidden:
+            self._hidden[joint] = self._cover.rooms_within(joint, self._rooms[joint])
+        return self._hidden[joint]
+
+    def _trial_rooms(self, joint: Joint) -> list[Room]:
+        """The joint's, and the largest share of it that is hidden on both sides, or else on one."""
+        whole = self._rooms[joint]
+        smaller = [one for one in self._hidden_rooms(joint) if 0 < one.area.area < 0.99 * whole.area.area]
+        return [whole, *smaller[:1]]
+
+    def _costs(self, joint: Joint, points: Points) -> NDArray[np.float64]:
+        return _BARE_WEIGHT * self._cover.bare_ends(joint, points).astype(float)
+
+    def _passes(self, joint: Joint, points: Points, upward: bool) -> NDArray[np.bool_]:
+        """A dowel goes on to where it would show only for a joint that cannot have its pins under cover."""
+        beyond = joint.upper.layer + 1 if upward else joint.lower.layer - 1
+        shows = self._cover.shows(beyond, points)
+        if shows.any() and self._lack(joint):
+            hidden = self._hidden_rooms(joint)[1 + upward].capacity(self._clearance)
+            if hidden + self._cover.shows(beyond, self._pins_of(joint)).sum() < self._wanted[joint]:
+                return np.ones(len(points), bool)
+        return ~shows
+
+    def _longest(self, rod: Rod) -> Sequence[Blank]:
+        """It stops a piece short of where it would newly show."""
+        if len(run := super()._longest(rod)) <= len(rod.blanks):
+            return run
+        bare = [blank for blank, _ in self._cover.exposed(Rod(rod.point, tuple(run)))]
+        return [blank for blank in run if blank not in bare or blank in rod.blanks]
