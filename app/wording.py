@@ -15,6 +15,15 @@ def millilitres(cubic_mm: float) -> str:
     return f"{cubic_mm / 1000:,.1f} ml" if cubic_mm >= 1000 else f"{cubic_mm / 1000:.2g} ml"
 
 
+def cubic_millimetres(volume: float) -> str:
+    return f"{volume:,.2f} mm³" if volume >= 0.1 else f"{volume:.2g} mm³"
+
+
+def place_text(point: Iterable[float]) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return f"({', '.join(f'{round(float(value), 2) + 0:g}' for value in point)})"
+
+
 def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 

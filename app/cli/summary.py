@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from app.doubts import check_doubt, doubted_layers
+from app.drain_account import drain_account
 from app.gaps import layers_left_open, widest_gaps
 from app.layering import stair_rows, stairs_text, thickness_text
 from app.problems import HOLE, KINDS, ProblemTable
 from app.problems.wording import problem_totals, problem_words
-from app.wording import counted, named_layers
+from app.wording import counted, cubic_millimetres, named_layers, place_text
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, support
 
@@ -97,27 +97,14 @@ def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
 
 def _drain_rows(stack: LayerStack) -> Iterator[Row]:
     if stack.hollowed_volume:
-        yield "Hollowed", f"{_volume(stack.hollowed_volume)} saved"
-    if stack.filled_volume:
-        yield "Filled", f"{_volume(stack.filled_volume)} of traps and cups"
-    if stack.drilled or stack.settings.drain:
-        yield "Drilled", counted(len(stack.drilled), "hole")
-    for hole in stack.drilled[:_ROWS_OF_A_KIND]:
-        yield (
-            "",
-            f"  {hole.diameter:g} mm wide, from ({_place(hole.outer_end)}) to ({_place(hole.inner_end)})",
-        )
-    if len(stack.drilled) > _ROWS_OF_A_KIND:
-        yield "", f"  and {len(stack.drilled) - _ROWS_OF_A_KIND:,} more"
-
-
-def _volume(volume: float) -> str:
-    return f"{volume:,.2f} mm³" if volume >= 0.1 else f"{volume:.2g} mm³"
-
-
-def _place(point: ArrayLike) -> str:
-    # Adding zero turns -0.0 into 0.0.
-    return ", ".join(f"{value:g}" for value in np.asarray(point).round(2) + 0)
+        yield "Hollowed", f"{cubic_millimetres(stack.hollowed_volume)} saved"
+    if stack.settings.drain and not stack.drilled:
+        yield "Drilled", counted(0, "hole")
+    for group in drain_account(stack, _ROWS_OF_A_KIND):
+        yield group.title, group.total
+        yield from (("", f"  {entry.words}") for entry in group.entries)
+        if group.unlisted:
+            yield "", f"  and {group.unlisted:,} more"
 
 
 def _check_rows(stack: LayerStack) -> Iterator[Row]:
@@ -127,7 +114,7 @@ def _check_rows(stack: LayerStack) -> Iterator[Row]:
         area = found.areas.sum()
         amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"
         if check.resin:
-            amount = _volume(found.volume)
+            amount = cubic_millimetres(found.volume)
         if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
         yield check.label, f"{amount} in {named_layers(flagged)}" if flagged else "none"
@@ -160,6 +147,6 @@ def _problem_line(table: ProblemTable, row: int) -> str:
     if span:
         size += f", {span} span"
     layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
-    place = _place(table.places[row])
+    place = place_text(table.places[row])
     worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
-    return f"  {kind}, {size}: {layers}{worst}, at ({place})" + (", in doubt" if table.in_doubt[row] else "")
+    return f"  {kind}, {size}: {layers}{worst}, at {place}" + (", in doubt" if table.in_doubt[row] else "")

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.printers.layout import about_lost_contours, filled_layers, lay_out
 from app.printers.overlaps import Overlap, find_overlaps
 from app.printers.printer import Printer
 from app.printers.recutting import only_layers
 from app.progress import step_of
-from app.wording import counted, millilitres, named_layers
+from app.wording import counted, millilitres, named_layers, place_text
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progress, Slicer
 
 SCREEN_CHECKS = ("islands", "traps", "cups")
@@ -86,7 +85,7 @@ def _about_cups(cups: Places) -> Iterator[str]:
             layers = named_layers(range(cups.firsts[cup], cups.lasts[cup] + 1))
             yield (
                 f"A cup of {millilitres(cups.volumes[cup])} sucks at the film in {layers}, "
-                f"at {_place(cups.points[cup])}."
+                f"at {place_text(cups.points[cup])}."
             )
 
 
@@ -95,7 +94,7 @@ def _about_overlap(overlap: Overlap) -> str:
     where = "at" if overlap.places == 1 else f"in {overlap.places:,} places, the largest at"
     return (
         f"{overlap.names[0]} and {overlap.names[1]} overlap, and print fused into one piece. They share "
-        f"{_amount(overlap.volume)} mm³ in {named_layers(overlap.layers)}, {where} {_place(overlap.point)}."
+        f"{_amount(overlap.volume)} mm³ in {named_layers(overlap.layers)}, {where} {place_text(overlap.point)}."
     )
 
 
@@ -105,11 +104,6 @@ def _is_large(cup_volume: float) -> bool:
 
 def _where(flagged: LayerStack) -> str:
     return named_layers(np.flatnonzero(np.diff(flagged.layer_offsets)).tolist())
-
-
-def _place(point: NDArray[np.float64]) -> str:
-    # Adding zero turns -0.0 into 0.0.
-    return "({:g}, {:g}, {:g})".format(*point.round(2) + 0)
 
 
 def _amount(value: float) -> str:

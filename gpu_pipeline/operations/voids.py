@@ -127,7 +127,7 @@ def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None) -> Voids:
     is_trap = is_sealed & np.append((vented == NEVER) & ~np.isin(void_of, void_of[reaches_an_end]), False)
     return Voids(
         outlines,
-        is_grown * reach,
+        np.where(is_grown, reach, 0.0),
         shapes,
         piece_of,
         links,

@@ -1,16 +1,21 @@
-"""At the end of the Resin fold: holes placed by hand, and the resin that hollowing saves."""
+"""At the end of the Resin fold: holes placed by hand, and the account of hollowing and draining."""
+
+from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.model.drain_marks import mouths_of
 from app.document.results.slicing import Result
-from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.drain_account import drain_account
+from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row
 from app.wording import counted, millilitres
+
+_MOST_LISTED = 10
 
 
 class DrainingPanel(QWidget):
@@ -29,8 +34,14 @@ class DrainingPanel(QWidget):
         )
         self._tools = row(self.diameter, spacing=1)
         self.marks, self.saving = label(role="muted", wrap=True), label(wrap=True)
+        self.listing = QMenu(self)
+        self.listing.aboutToShow.connect(self._list)
+        self.list_button = menu_button(
+            "format-list-bulleted", "List what was drilled, filled or left solid, and go there", self.listing
+        )
         by_hand = form([("Drill by hand", self._tools)], label_width=label_width)
-        self.setLayout(column(by_hand, row(self.marks, self.clear), self.saving, spacing=2))
+        lines = row(self.marks, self.clear), row(self.saving, self.list_button)
+        self.setLayout(column(by_hand, *lines, spacing=2))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
 
@@ -44,6 +55,18 @@ class DrainingPanel(QWidget):
         show_text(self.marks, ", ".join(texts))
         self.clear.setVisible(bool(texts))
         show_text(self.saving, _account(result) if result else None)
+        self.list_button.setVisible(bool(result and any(drain_account(result.stack, 0))))
+
+    def _list(self) -> None:
+        self.listing.clear()
+        result = self._document.result
+        for group in drain_account(result.stack, _MOST_LISTED) if result else ():
+            self.listing.addSeparator()
+            self.listing.addAction(f"{group.title}: {group.total}").setEnabled(False)
+            for entry in group.entries:
+                self.listing.addAction(entry.words, partial(self._document.cursor.go_to_height, entry.height))
+            if group.unlisted:
+                self.listing.addAction(f"and {group.unlisted:,} more in the JSON report").setEnabled(False)
 
 
 def _account(result: Result) -> str:
@@ -53,6 +76,8 @@ def _account(result: Result) -> str:
         lines.append(f"Hollowing saves {millilitres(saved)}, or {share:.0%}.")
     if stack.filled_volume:
         lines.append(f"Filling takes {millilitres(stack.filled_volume)}.")
+    if solid := sum(one.volume for one in stack.left_solid):
+        lines.append(f"No hole reaches {millilitres(solid)}, which stays solid.")
     if stack.drilled:
         lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
     if left_out := sum(not mouth.is_drilled for mouth in mouths_of(stack, result.request.settings)):

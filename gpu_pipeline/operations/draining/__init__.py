@@ -222,7 +222,7 @@ class Draining:
     def _pocket_volumes(self, probe: Probe, chosen: Flags) -> Vectors:
         """For each chosen ring, the volume of its pocket."""
         numbers = self._pocket_numbers(probe, chosen)
-        return np.bincount(numbers, probe.volumes * chosen)[numbers][probe.voids.piece_of]
+        return np.bincount(numbers, probe.volumes * chosen).astype(float)[numbers][probe.voids.piece_of]
 
     def _pockets(self, probe: Probe, chosen: Flags, source: str) -> list[Fill]:
         """The chosen pieces that hang together, each with a point in its largest piece."""

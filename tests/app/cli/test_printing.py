@@ -149,3 +149,13 @@ def test_a_misfit_is_refused_from_a_few_layers(layerscope, monkeypatch, output):
 def test_refusals(slice_on_cpu, options, message):
     assert message in slice_on_cpu(f"part.stl {options}").refusal
     assert not list(Path().glob("a*"))
+
+
+def test_what_draining_changes_is_listed_with_its_size_and_place(layerscope):
+    cavity, bubble = prism(rectangle(2, 2, 10, 10)[::-1], 2, 8), prism(rectangle(14, 5, 15, 6)[::-1], 4, 5)
+    save(Mesh.joined([prism(rectangle(0, 0, 20, 12), 0, 10), cavity, bubble]), Path("sealed.stl"))
+    line = "slice sealed.stl --engine cpu --layer-height 1 --drain 2"
+    said, report = layerscope(line).out, layerscope(f"{line} --json").report
+    assert all(words in said for words in ("2 mm wide, from (", "1.00 mm³ at (14.5, 5.5, 4.5)"))
+    assert report["filled"] == [{"place": [14.5, 5.5, 4.5], "volume": 1, "source": "drain"}]
+    assert (len(report["drilled"]), report["left_solid"]) == (1, [])

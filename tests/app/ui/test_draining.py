@@ -110,3 +110,18 @@ def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
     result = user.document.result
     user.document.draining.remove(result, mouths_of(result.stack, result.request.settings)[0])
     assert "placed by Drain holes" in user.window.notices.text.text()
+
+
+def test_what_was_drilled_is_listed_and_leads_to_its_layer(user):
+    panel = user.window.settings.draining
+    assert not panel.list_button.isVisible()
+    user.type_into(user.window.settings.fields["drain"], "3")
+    user.settle()
+    panel.listing.aboutToShow.emit()
+    title, first, _ = (action for action in panel.listing.actions() if action.text())
+    assert panel.list_button.isVisible() and title.text() == "Drilled: 2 holes"
+    assert first.text().startswith("3 mm wide, from (")
+    first.trigger()
+    assert user.stack.z[user.document.cursor.index] == pytest.approx(
+        user.stack.drilled[0].outer_end[2], abs=0.3
+    )

@@ -1,12 +1,13 @@
 """Filling, and holes: those that are given, and those that the engine places."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from gpu_pipeline import CancelledError, CancelToken, InputError, Mesh, Settings
-from tests.gpu_pipeline.expectations import assert_regions, made_by
+from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
 from tests.gpu_pipeline.flooding import flooded, mesh_of, random_solid, voxels_of
 from tests.shapes import box, inside_out
 
@@ -52,15 +53,19 @@ def test_a_cavity_above_the_plate_is_drained_through_its_floor(slicer):
     assert (hole.outer_end[:2], hole.inner_end[:2], left(slicer, stack)) == ((10, 10), (10, 10), [0, 0])
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_flood_fill_finds_nothing_in_a_drained_solid(slicer, engine, seed):
-    mesh = mesh_of(random_solid(seed, (5, 8, 8), 0.75), pitch=2)
+@pytest.mark.parametrize(("seed", "engine"), [(1, "gpu"), (2, "hybrid"), (3, "cpu")])
+def test_a_flood_fill_finds_open_voids_as_they_were_and_traps_gone_or_named(slicer, seed, engine):
+    mesh = mesh_of(random_solid(seed, (5, 8, 8), 0.8), pitch=4)
     settings = Settings(engine=engine, layer_height=1)
-    before, after = slicer.slice(mesh, settings), slicer.slice(mesh, replace(settings, drain=1.5))
-    assert all(voxels.any() for voxels in flooded(voxels_of(before, 16, 0.2)))
-    assert not any(voxels.any() for voxels in flooded(voxels_of(made_by(engine, after), 16, 0.2)))
-    assert slicer.check(after, "islands").volume <= slicer.check(before, "islands").volume
-    assert after.drilled
+    drained = made_by(engine, slicer.slice(mesh, replace(settings, drain=1.5)))
+    before, after = (voxels_of(stack, 32, 0.4) for stack in (slicer.slice(mesh, settings), drained))
+    (traps, cups), (traps_left, cups_left) = flooded(before), flooded(after)
+    assert drained.drilled and cups.any() and not (after & ~before).any()
+    assert np.array_equal(cups_left & cups, cups)
+    unvented = ((traps_left | cups_left) & traps).sum() * 0.4**2
+    named = re.findall(r"traps and cups, with ([\d,]+) mm³", "".join(drained.warnings)) or ["0"]
+    assert unvented == pytest.approx(int(named[0].replace(",", "")), abs=0.6)
+    assert unvented < traps.sum() * 0.4**2
 
 
 def test_hundreds_of_cells_get_one_hole_each(slicer):
@@ -71,11 +76,32 @@ def test_hundreds_of_cells_get_one_hole_each(slicer):
 
 
 def test_a_hole_takes_no_support_away(slicer):
-    """The thinnest wall carries a post, and the hole is as high as that wall."""
-    walls = [box((0, 0, 0), (20, 20, 3)), inside_out(box((1, 5, 1), (15, 15, 3)))]
-    model = Mesh.joined([*walls, box((0, 9.5, 3), (1, 10.5, 8))])
-    stack = slicer.slice(model, replace(CPU, drain=3))
+    """The thinnest wall carries a post, and ends just above the hole."""
+    walls = [box((0, 0, 0), (20, 20, 4.5)), inside_out(box((1, 5, 0.5), (15, 15, 4.5)))]
+    model = Mesh.joined([*walls, box((0, 9.5, 4.5), (1, 10.5, 8))])
+    stack = slicer.slice(model, replace(CPU, cures=[((5, 10, 2), "drain", 3)]))
     assert (len(stack.drilled), left(slicer, stack), slicer.check(stack, "islands").volume) == (1, [0, 0], 0)
+
+
+def test_an_open_cup_is_left_alone_unless_it_has_its_own_cure(slicer):
+    pocket, engraving = box((4, 4, 2), (16, 16, 12)), box((20, 4, 11.5), (21, 8, 12))
+    model = Mesh.joined([BLOCK, inside_out(pocket), inside_out(engraving)])
+    plain, drained = slicer.slice(model, CPU), slicer.slice(model, replace(CPU, drain=3))
+    assert (as_bytes(drained), drained.warnings, left(slicer, drained)) == (as_bytes(plain), (), [0, 1442])
+    cured = slicer.slice(model, replace(CPU, drain=3, cures=[((10, 10, 6), "drain", 2)]))
+    assert ([hole.diameter for hole in cured.drilled], left(slicer, cured)) == ([2], [0, 2])
+
+
+def test_a_pocket_of_the_hollowing_that_no_hole_reaches_stays_solid(slicer):
+    """A sleeve stands 0.3 mm from the core all round, so a hole in the core would open into a clearance."""
+    sleeve = [box((-1.3, -1.3, 0), (11.3, 11.3, 10)), inside_out(box((-0.3, -0.3, 0), (10.3, 10.3, 10)))]
+    model = Mesh.joined([*sleeve, box((0, 0, 0), (10, 10, 10))])
+    stack = slicer.slice(model, replace(CPU, hollow=2, drain=2))
+    assert (stack.drilled, stack.filled, stack.hollowed_volume) == ((), (), 0)
+    assert stack.areas == pytest.approx(slicer.slice(model, CPU).areas)
+    (pocket,) = stack.left_solid
+    assert pocket.volume == pytest.approx(6**3, rel=0.05) and all(2 < at < 8 for at in pocket.place)
+    assert "No hole of 2 mm reaches 100% of the hollowing" in stack.warnings[0]
 
 
 def test_what_is_too_small_for_a_hole_is_filled_with_a_warning(slicer):
@@ -84,7 +110,9 @@ def test_what_is_too_small_for_a_hole_is_filled_with_a_warning(slicer):
     model = Mesh.joined([TWO_TRAPS, *map(inside_out, (dip, bubble, wider_dip))])
     stack = slicer.slice(model, replace(CPU, drain=3))
     assert (len(stack.drilled), stack.filled_volume, left(slicer, stack)) == (2, 9, [0, 0])
-    assert "filled instead: 9 mm³" in stack.warnings[0]
+    assert [(one.volume, one.source) for one in stack.filled] == [(8, "drain"), (1, "drain")]
+    assert stack.filled[0].place == pytest.approx((14, 6, 6), abs=1)
+    assert "too small for a hole of 3 mm were filled: 9 mm³" in stack.warnings[0]
 
 
 def test_what_cannot_be_drained_is_named(slicer):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 import trimesh
 from manifold3d import Manifold
 
@@ -9,7 +10,7 @@ from benchmarks.hollowing import cavity_points, distances_to
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
 from gpu_pipeline.batching import device_depths
 from gpu_pipeline.cpu.cavity import finding, samples
-from gpu_pipeline.operations.hollowing import IN_DOUBT, SWALLOWED
+from gpu_pipeline.operations.hollowing import IN_DOUBT
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
 from tests.shapes import box, sheet, without_faces
 
@@ -147,12 +148,25 @@ def test_a_film_does_not_run_on_from_a_cavity(slicer):
     assert np.abs(hole[0]).max() < 6
 
 
-@pytest.mark.parametrize("fill_traps", [False, True])
-def test_a_sealed_void_leaves_nothing_loose(slicer, fill_traps):
-    _, hollowed = sliced(slicer, mesh_of(cube(14, 14, 14) - cube(1, 1, 1)), fill_traps=fill_traps)
-    assert {layer.outers for layer in hollowed} == {1}
-    assert hollowed.volume == pytest.approx(14**3 - 10**3, rel=0.02)
-    assert hollowed.warnings == (() if fill_traps else (SWALLOWED,))
+def test_a_sealed_void_keeps_its_wall_on_a_pillar(slicer):
+    model = mesh_of(cube(14, 14, 14) - cube(1, 1, 1))
+    _, hollowed = sliced(slicer, model)
+    traps = slicer.places(hollowed, "traps", slicer.check(hollowed, "traps"))
+    assert (len(traps.volumes), traps.volumes.min()) == (2, pytest.approx(1))
+    assert slicer.check(hollowed, "islands").volume == 0
+    _, filled = sliced(slicer, model, fill_traps=True)
+    assert filled.volume == pytest.approx(14**3 - 10**3, rel=0.02)
+
+
+@pytest.mark.parametrize(("engine", "width"), [("gpu", 1), ("cpu", 12)])
+def test_the_wall_under_a_pocket_stands_on_pillars(slicer, engine, width):
+    model = mesh_of(cube(22, 22, 10) - cube(width, width, 4).translate((0, 0, 5)))
+    solid, hollowed = sliced(slicer, model, 1.5, engine=engine)
+    assert slicer.check(made_by(engine, hollowed), "islands").volume == 0
+    below = shapely.geometry.shape(hollowed[12])
+    assert below.buffer(3).covers(shapely.box(-width / 2, -width / 2, width / 2, width / 2))
+    assert below.area < 0.4 * solid[12].area
+    assert hollowed.hollowed_volume == pytest.approx(solid.volume - hollowed.volume)
 
 
 def test_a_wall_thinner_than_a_layer_still_seals(slicer):

@@ -1,12 +1,13 @@
 """Traps and cups."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from app.problems import list_problems
-from gpu_pipeline import Mesh, Settings
+from gpu_pipeline import Assembly, Mesh, Settings
 from tests.gpu_pipeline.expectations import assert_regions, made_by
 from tests.gpu_pipeline.flooding import flooded, mesh_of, random_solid, volumes_of
 from tests.shapes import box, inside_out, prism, rectangle, turned, without_faces
@@ -66,6 +67,22 @@ def test_a_hairline_is_no_void(slicer, engine, gap):
     stack = slicer.slice(Mesh.joined([BLOCK, slit]), Settings(engine=engine, layer_height=2))
     assert stack[2].holes == 1
     assert volumes(slicer, stack, "traps") == volumes(slicer, stack, "cups") == []
+
+
+@pytest.mark.parametrize(("gap", "traps"), [(0.003, 1), (0.09, 1), (0.12, 0)])
+def test_an_opening_under_two_pixels_vents_nothing(slicer, engine, gap, traps):
+    cracked = Mesh.joined([SEALED, inside_out(box((10, 10, 8), (10 + gap, 13, 10)))])
+    exact = Settings(engine=engine, layer_height=1)
+    assert volumes(slicer, slicer.slice(cracked, exact), "traps") == []
+    found = volumes(slicer, slicer.slice(cracked, replace(exact, pixel=0.05)), "traps")
+    assert found == pytest.approx([600] * traps, rel=0.025)
+
+
+def test_the_first_layer_with_material_lies_on_the_plate(slicer):
+    """A negative that reaches below the part leaves blank layers, which no printer's file has."""
+    cup = Assembly([BLOCK], [box((5, 5, 0), (15, 15, 8)), box((-1, -1, -1), (21, 21, 2))])
+    stack = slicer.slice(cup, Settings(engine="cpu", layer_height=1))
+    assert (stack[0].area, volumes(slicer, stack, "cups")) == (0, [600])
 
 
 def test_an_open_layer_puts_the_trap_below_it_in_doubt(slicer):
