@@ -16,7 +16,7 @@ from app.cli.commands import COMMANDS
 from tests.app.parts import block_with_hole, prism, rectangle, save
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMAND = re.compile(r"(?:\$ )?(?:\S*layerscope|python3 run\.py(?= slice| devices))(?: +(.*))?")
 
 
