@@ -108,7 +108,7 @@ def _guesses(
         # A face that looks down adds its shadow to all of the base that is above it.
         of_base = np.maximum(1 - np.maximum(levels, first_layer) / size.base_height, on_bed)
         # It stands if its hull, at some level of the base, holds a wide enough disc under its middle.
-        above, sinking = bed - middle @ down, down @ normals
+        above, sinking = float(bed - middle @ down), down @ normals
         sideways = np.sqrt(np.maximum(1 - sinking**2, 0))
         stands = any(
             (middle_beyond + (above - cut) * sinking + least_footing(above, level) * sideways).max() < 0

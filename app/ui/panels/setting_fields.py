@@ -22,7 +22,7 @@ class _LimitBox(NumberBox):
     The arrows do not leave the word: 0 is the strictest limit, so a step up would tighten it.
     """
 
-    def stepEnabled(self) -> QAbstractSpinBox.StepEnabled:
+    def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:
         return QAbstractSpinBox.StepEnabledFlag.StepNone if self.value() < 0 else super().stepEnabled()
 
     def stepBy(self, steps: int) -> None:
