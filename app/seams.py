@@ -3,6 +3,8 @@
 A screen cannot show such a slit, but a machine that follows outlines would cut the part in two along it.
 """
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,59 +13,107 @@ from gpu_pipeline import CancelToken, Layer, Polygon, support
 HAIRLINE_STEPS = 6
 # On a coarse grid a hairline may be a slit that was designed.
 _WIDEST_SEAM_MM = 0.01
-# Closing also blunts sharp notches. A layer whose outline it shortens by less than this stays as it is.
+# Closing also blunts sharp notches. Pieces whose outline it shortens by less than this stay as they are.
 _LEAST_SHORTENING_MM = 0.2
 _SCAN_PITCH_MM = 0.1
 _MOST_CROSSINGS = 1 << 20
 
+_Points = NDArray[np.float64]
+_Numbers = NDArray[np.int64]
+
 
 def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
     """The layer's pieces with their seams closed, or None if it has no seam."""
-    resolution = layer.stack.resolution
-    hairline = HAIRLINE_STEPS * resolution
-    if hairline > _WIDEST_SEAM_MM or not _may_have_seam(layer.rings, hairline):
+    stack = layer.stack
+    hairline = HAIRLINE_STEPS * stack.resolution
+    if hairline > _WIDEST_SEAM_MM or not (facing := _facing_rings(layer, hairline)).size:
         return None
+    start, stop = stack.layer_offsets[layer.index : layer.index + 2]
+    is_outer, rings = stack.ring_areas[start:stop] > 0, layer.rings
+    outer_of = np.arange(len(rings))
+    if layer.holes:
+        outer_of = np.where(is_outer, outer_of, stack.find_nesting(cancel).parents[start:stop] - start)
+
+    # Closing is slow, and joins whatever touches. So it gets only the rings along one seam at a time.
+    group_of = support.components(len(rings), outer_of[facing[0]], outer_of[facing[1]], cancel)[outer_of]
+    is_near = is_outer | np.isin(np.arange(len(rings)), facing)
+    groups: dict[int, list[int]] = defaultdict(list)
+    for ring in np.flatnonzero(np.isin(group_of, group_of[facing])).tolist():
+        groups[group_of[ring]].append(ring)
+    closed = {}
+    for group, members in groups.items():
+        cancel.raise_if_cancelled()
+        near: dict[int, list[_Points]] = {ring: [] for ring in members if is_outer[ring]}
+        for hole in (ring for ring in members if is_near[ring] and not is_outer[ring]):
+            near[outer_of[hole]].append(rings[hole])
+        far = [rings[ring] for ring in members if not is_near[ring]]
+        if pieces := _closed([(rings[outer], holes) for outer, holes in near.items()], far, stack.resolution):
+            closed[group] = pieces
+    if not closed:
+        return None
+    return [
+        piece
+        for outer, polygon in zip(np.flatnonzero(is_outer).tolist(), layer.polygons, strict=True)
+        for piece in (closed.get(outer, []) if group_of[outer] in closed else [polygon])
+    ]
+
+
+def _closed(
+    near: list[tuple[_Points, list[_Points]]], far_holes: list[_Points], resolution: float
+) -> list[Polygon]:
+    """`near` are outers with those of their holes that may be slits. Nothing if there is no seam."""
     import shapely  # Slow to import.
 
-    if layer.holes:
-        layer.stack.find_nesting(cancel)
-    shape = shapely.geometry.shape(layer)
-    closed = shape.buffer(hairline / 2, join_style="mitre").buffer(-hairline / 2, join_style="mitre")
+    reach = HAIRLINE_STEPS * resolution / 2
+    # A ring may touch itself, which shapely does not allow.
+    parts = shapely.make_valid(
+        [shapely.Polygon(*one) for one in near], method="structure", keep_collapsed=False
+    )
+    shape = shapely.multipolygons(shapely.get_parts(parts))
+    closed = shape.buffer(reach, join_style="mitre").buffer(-reach, join_style="mitre")
     if shape.length - closed.length < _LEAST_SHORTENING_MM:
-        return None
-    closed = shapely.orient_polygons(shapely.set_precision(closed, resolution).simplify(0))
-    pieces = []
-    for piece in shapely.get_parts(closed):
+        return []
+    pieces = shapely.get_parts(shapely.orient_polygons(shapely.set_precision(closed, resolution).simplify(0)))
+    hollows = np.array([shapely.Polygon(hole) for hole in far_holes], object)
+    owners = np.zeros(len(hollows), int)
+    if len(pieces) > 1:
+        owners = shapely.STRtree(pieces).nearest(shapely.point_on_surface(hollows))
+    made = []
+    for number, piece in enumerate(pieces):
         outer, *holes = (shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(piece))
-        pieces.append(Polygon(outer, tuple(holes), piece.area))
-    return pieces
+        own = np.flatnonzero(owners == number)
+        area = piece.area - shapely.area(hollows[own]).sum()
+        made.append(Polygon(outer, (*holes, *(far_holes[hole] for hole in own)), area))
+    return made
 
 
-def _may_have_seam(rings: list[NDArray[np.float64]], hairline: float) -> bool:
-    """Whether a line of a square mesh meets a narrow gap. This is far quicker than closing."""
-    if not rings:
-        return False
+def _facing_rings(layer: Layer, hairline: float) -> _Numbers:
+    """(2, n): the rings on either side of each narrow gap that a line of a square mesh meets."""
+    stack = layer.stack
+    first, last = stack.layer_offsets[layer.index : layer.index + 2]
+    offsets = stack.ring_offsets[first : last + 1]
     # Corners often lie at round numbers, and one on a line would look like a gap of no width.
-    starts = np.concatenate(rings) + _SCAN_PITCH_MM / np.pi
-    ends = starts[support.cyclic_next(support.offsets_of([len(ring) for ring in rings]))]
-    pitch = max(_SCAN_PITCH_MM, np.abs(ends - starts).sum() / _MOST_CROSSINGS)
+    points = stack.points[offsets[0] : offsets[-1]].T * stack.resolution + _SCAN_PITCH_MM / np.pi
+    offsets = offsets - offsets[0]
+    following = support.cyclic_next(offsets)
+    pitch = max(_SCAN_PITCH_MM, np.abs(points[:, following] - points).sum() / _MOST_CROSSINGS)
     # Lines of one of the two directions cross a slit at 45° or more.
-    return any(
-        _least_gap(starts[:, axes] / pitch, ends[:, axes] / pitch) * pitch <= np.sqrt(2) * hairline
-        for axes in ([0, 1], [1, 0])
-    )
+    (x, y), widest = points / pitch, np.sqrt(2) * hairline / pitch
+    edges = np.hstack([_facing_edges(x, y, following, widest), _facing_edges(y, x, following, widest)])
+    return np.searchsorted(offsets, edges, "right") - 1
 
 
-def _least_gap(starts: NDArray[np.float64], ends: NDArray[np.float64]) -> float:
-    """Between two edges, along the lines of whole y."""
-    lows, highs = (
-        np.ceil(pick(starts[:, 1], ends[:, 1])).astype(np.int64) for pick in (np.minimum, np.maximum)
-    )
-    lines, edges = support.ranges(lows, highs - lows), np.repeat(np.arange(len(lows)), highs - lows)
+def _facing_edges(x: _Points, y: _Points, following: _Numbers, widest: float) -> _Numbers:
+    """(2, n): the edges with a gap of at most `widest` between them, along the lines of whole y."""
+    rows = np.ceil(y).astype(np.int64)
+    counts = np.abs(rows[following] - rows)
+    lines = support.ranges(np.minimum(rows, rows[following]), counts)
+    edges = np.repeat(np.arange(len(rows)), counts)
     if len(lines) == 0:
-        return np.inf
-    (x, y), (dx, dy) = starts[edges].T, (ends - starts)[edges].T
-    crossings = x + (lines - y) * dx / dy
+        return np.empty((2, 0), np.int64)
+    ends = following[edges]
+    crossings = x[edges] + (lines - y[edges]) * (x[ends] - x[edges]) / (y[ends] - y[edges])
     # One sort serves all lines, if they are laid end to end. Material and gaps then alternate.
-    along = np.sort((lines - lines.min()) * (np.ptp(crossings) + 1) + crossings)
-    return float(np.diff(along)[1::2].min(initial=np.inf))
+    along = (lines - lines.min()) * (np.ptp(crossings) + 1) + crossings
+    gaps = 2 * np.flatnonzero(np.diff(np.sort(along))[1::2] <= widest) + 1
+    return edges[np.argsort(along)[[gaps, gaps + 1]]] if len(gaps) else np.empty((2, 0), np.int64)

@@ -6,7 +6,7 @@ from trimesh.transformations import rotation_matrix
 from app.readers import read_model
 from app.seams import closed_seams
 from app.writers import ExportOptions, export
-from gpu_pipeline import CancelToken, Mesh, Settings, Slicer
+from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, Slicer
 from tests.shapes import box, circle, prism, rectangle
 
 OUTLINE = shapely.box(0, 0, 20, 30) | shapely.box(20, 5, 40, 22)
@@ -56,6 +56,35 @@ def test_bodies_that_share_a_face_have_one_outline_however_they_are_turned(slice
 def test_other_layers_stay_as_they_are(slicer, model, settings):
     for layer in sliced(slicer, model, **settings):
         assert (layer.outers, closed_seams(layer, CancelToken())) == (2, None)
+
+
+def test_a_seam_changes_nothing_else_in_its_layer(slicer):
+    wheels = [prism(circle(5, 64, (x, -20)), 0, 12) for x in (0, 10)]
+    bores = [prism(circle(1, 8, at), -1, 13) for at in [(-5, 25), (-5, 15), (12, 25)]]
+    layer = sliced(slicer, Assembly([abutting(0.7), *wheels], bores))[2]
+    assert (layer.outers, layer.holes) == (4, 3)
+    *others, joined = sorted(closed_seams(layer, CancelToken()), key=lambda piece: piece.area)
+    kept = [*joined.holes, *(wheel.outer for wheel in others)]
+    assert len(kept) == 5
+    assert {ring.tobytes() for ring in kept} < {ring.tobytes() for ring in layer.rings}
+    assert joined.area == pytest.approx(OUTLINE.area - 3 * 2 * np.sqrt(2), abs=0.02)
+
+
+def test_seams_close_among_many_bodies_and_within_holes(slicer):
+    random = np.random.default_rng(2)
+    for _ in range(8):
+        cells = np.argwhere(random.random((7, 7)) < 0.6) * 4
+        # Unequal heights part the shared faces into different triangles.
+        bodies = [box((x, y, 0), (x + 4, y + 4, random.uniform(3, 5))) for x, y in cells]
+        angle = random.uniform(0, 6)
+        model = Mesh.joined(bodies).transformed(rotation_matrix(angle, [0, 0, 1]))
+        squares = shapely.union_all([shapely.box(x, y, x + 4, y + 4) for x, y in cells])
+        expected = shapely.affinity.rotate(squares, angle, (0, 0), use_radians=True)
+        layer = sliced(slicer, model)[1]
+        pieces = [shapely.Polygon(one.outer, one.holes) for one in closed_seams(layer, CancelToken())]
+        assert layer.perimeter > expected.length + 7
+        assert shapely.length(pieces).sum() == pytest.approx(expected.length, abs=0.2)
+        assert (shapely.union_all(shapely.make_valid(pieces)) ^ expected).area < 0.05
 
 
 def test_the_slices_of_a_3mf_have_no_seam(slicer, tmp_path):
