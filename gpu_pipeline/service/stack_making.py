@@ -27,6 +27,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.slits import slit_reach
 from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.lazy_nesting import LazyNesting
 from gpu_pipeline.service.mask_stream import MaskStream
@@ -111,7 +112,7 @@ class StackMaker:
     def _expect(self, layers: int, unions: int, thin_layers: int = 0) -> None:
         """`thin_layers` are those that are cut only to measure a wall."""
         settings = self.job.settings
-        unions += 2 * bool(settings.closing) + bool(settings.offset)
+        unions += 2 * bool(settings.closing) + bool(settings.offset) + (settings.offset < 0)
         work = (layers + thin_layers) * unions
         work += hollowing_work(layers, thin_layers or layers) if settings.hollow else 0
         work += layers * sum(check.unions for check in checks_asked(settings).values())
@@ -127,7 +128,10 @@ class StackMaker:
     def _shaped(self, grid: Grid, region: Region) -> Region:
         job, settings = self.job, self.job.settings
         region = shaping.closing(job, grid, region, settings.closing, fetch=not settings.offset)
-        return shaping.offset(job, grid, region, settings.offset, fetch=True)
+        # Shrinking would widen a slit into a gap.
+        reach = slit_reach(grid) if settings.offset < 0 else 0
+        region = shaping.offset(job, grid, region, reach, mitred=True)
+        return shaping.offset(job, grid, region, settings.offset - reach, fetch=True)
 
     def _hollowed(self, grid: Grid, layers: Layers, thin: ModelCut | None) -> Hollowed:
         """`thin` is needed where the layers are too thick to measure a wall from."""

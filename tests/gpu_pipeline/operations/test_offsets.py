@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from trimesh.transformations import rotation_matrix
 
 from benchmarks.soups import random_soups
 from gpu_pipeline import Mesh, Settings
@@ -138,6 +139,18 @@ def test_settings_close_first_and_offset_then(slicer, engine):
     assert [layer(closing=radius).outers for radius in (0, 0.049, 0.051)] == [2, 2, 1]
     both = layer(closing=0.5, offset=-1)
     assert (both.outers, both.area) == (1, pytest.approx(16, abs=0.1))
+
+
+def test_shrinking_does_not_part_bodies_that_share_a_face(slicer, engine):
+    bodies = Mesh.joined([box((0, 0, 0), (20, 30, 12)), box((20, 5, 0), (40, 22, 12))])
+    settings = Settings(engine=engine, layer_height=1.1, offset=-0.1)
+    straight = slicer.slice(bodies, settings)
+    for angle in (0.3, 0.7, 2):
+        turned = made_by(
+            engine, slicer.slice(bodies.transformed(rotation_matrix(angle, [0, 0, 1])), settings)
+        )
+        assert {(layer.outers, layer.holes) for layer in turned} == {(1, 0)}
+        assert turned.areas == pytest.approx(straight.areas, abs=0.02)
 
 
 def test_the_grid_leaves_room_to_grow(slicer, engine):
