@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from app.readers.amf.curves import CurvedMesh, Curving
 from app.readers.amf.markup import AmfParser
 from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
@@ -15,7 +16,7 @@ from app.readers.markup import Element, numbers
 from app.readers.object_ranges import ObjectRanges, stored_ranges
 from app.readers.project import Item, SlicerProject
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.triangles import Array, Triangles, require_indices_within, stacked
+from app.readers.triangles import Array, Triangles, require_indices_within, require_triangles_within, stacked
 from app.readers.volumes import Role, Volume, carved_in_order, prusa_role
 from gpu_pipeline import InputError
 
@@ -38,9 +39,7 @@ def read_amf(file: InputFile) -> Node | SlicerProject:
     document = parser.parse(_unzipped(file) if file.head().startswith(b"PK") else _blocks(file))
     if (root := next(document.find("amf"), None)) is None:
         raise InputError("It is not an AMF file: its XML is of another kind.")
-    if parser.has_curves:
-        file.warn("It has normals or edges that curve its triangles. They were read as flat.")
-    return _Reader(root, file).read()
+    return _Reader(root, parser.curving, file).read()
 
 
 def _blocks(file: InputFile) -> Iterator[bytes]:
@@ -66,8 +65,9 @@ def _unzipped(file: InputFile) -> Iterator[bytes]:
 
 
 class _Reader:
-    def __init__(self, root: Element, file: InputFile) -> None:
-        self._file = file
+    def __init__(self, root: Element, curving: dict[Element, Curving], file: InputFile) -> None:
+        self._file, self._curving = file, curving
+        self._divided_triangles = 0
         if (unit := root.get("unit", "millimeter").lower()) not in _MM_PER_UNIT:
             raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(_MM_PER_UNIT)}.")
         self._mm_per_unit = float(_MM_PER_UNIT[unit])
@@ -121,13 +121,25 @@ class _Reader:
         volumes = [volume for volume in mesh.find("volume") if volume.rows]
         if len(vertices) and not volumes:
             self._file.leave_out("point clouds")
-        for volume in volumes:
+        faces = [stacked(volume.rows, 3) for volume in volumes]
+        for volume, triangles in zip(volumes, self._surfaces(mesh, vertices, faces), strict=True):
             self._file.cancel.raise_if_cancelled()
-            faces = stacked(volume.rows, 3)
-            require_indices_within(faces, len(vertices))
-            triangles = Triangles(vertices, faces)
             settings = {name.removeprefix("slic3r."): text for name, text in _metadata(volume).items()}
             yield prusa_role(settings), Placement(Node(triangles.compacted() if volumes[1:] else triangles))
+
+    def _surfaces(self, mesh: Element, vertices: Array, volumes: list[Array]) -> list[Triangles]:
+        for faces in volumes:
+            require_indices_within(faces, len(vertices))
+        if volumes and mesh in self._curving:
+            curved = CurvedMesh(vertices, self._curving[mesh])
+            if (steps := max(map(curved.steps_for, volumes))) > 1:
+                self._divided_triangles += steps**2 * sum(map(len, volumes))
+                require_triangles_within(self._divided_triangles)
+                self._file.warn(
+                    "Its normals or edges curve its triangles, which were divided to follow them."
+                )
+                return [curved.divided(faces, steps, self._file.cancel) for faces in volumes]
+        return [Triangles(vertices, faces) for faces in volumes]
 
     def _items(self, constellation: Element) -> Iterator[Item]:
         for instance in constellation.find("instance"):

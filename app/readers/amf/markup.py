@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from app.readers.amf.curves import Curving
 from app.readers.markup import Element, Parser, numbers, require_short_tag
 from gpu_pipeline import InputError
 
@@ -21,6 +22,8 @@ _CONTAINERS = {
 }
 _WITHOUT_TEXT = {*_CONTAINERS, "vertices", "texture"}
 _CURVING = ("normal", "edge")
+_NORMAL = ("nx", "ny", "nz")
+_TANGENTS = (("v1", "v2", "dx1", "dy1", "dz1"), ("v2", "v1", "dx2", "dy2", "dz2"))
 
 
 class _RowKind(NamedTuple):
@@ -53,7 +56,10 @@ _ROW_END = re.compile(rb"</(?:vertex|triangle)>")
 class AmfParser(Parser):
     def __init__(self) -> None:
         super().__init__(Counter())
-        self.has_curves = False
+        self.curving: dict[Element, Curving] = {}
+        """Of the meshes that have any."""
+        self._curve: dict[str, str] | None = None
+        """What the open normal or edge holds."""
         self._table = Element("vertices")
         self._row: dict[str, str] = {}
         self._row_depth = 0
@@ -92,7 +98,8 @@ class AmfParser(Parser):
         parent, element = self._open[-1], None
         tag = name.rpartition(":")[2].lower()
         self._text = ""
-        self.has_curves |= tag in _CURVING
+        if tag in _CURVING:
+            self._curve = {}
         if parent is None:
             self._require_shallow()
         elif parent.tag in _TABLES and tag == _TABLES[parent.tag].tag:
@@ -104,6 +111,8 @@ class AmfParser(Parser):
         self._open.append(element)
 
     def _end(self, name: str) -> None:
+        if self._curve is not None:
+            self._end_in_curve(name.rpartition(":")[2].lower(), self._curve)
         if (element := self._open.pop()) is not None:
             element.text = self._text.strip()
         elif len(self._open) == self._row_depth:
@@ -111,6 +120,25 @@ class AmfParser(Parser):
         elif self._row_depth and (tag := name.rpartition(":")[2].lower()) in _TABLES[self._table.tag].columns:
             self._row[tag] = self._text
         self._text = ""
+
+    def _end_in_curve(self, tag: str, values: dict[str, str]) -> None:
+        if tag not in _CURVING:
+            values[tag] = self._text
+            return
+        self._curve = None
+        if (mesh := next((one for one in self._open if one and one.tag == "mesh"), None)) is None:
+            return
+        curving = self.curving.setdefault(mesh, Curving())
+        try:
+            if tag == "edge":
+                self._count("elements", 1)
+                curving.tangents += [tuple(values[name] for name in names) for names in _TANGENTS]
+            elif self._row_depth and self._table.tag == "vertices":
+                flushed = sum(len(rows) for table in mesh.find("vertices") for rows in table.rows)
+                vertex = str(flushed + len(self._pending) // 3)
+                curving.normals.append((vertex, *(values[name] for name in _NORMAL)))
+        except KeyError as error:
+            raise InputError(f"The {tag} on line {self._expat.CurrentLineNumber:,} has no {error}.") from None
 
     def _end_row(self) -> None:
         kind = _TABLES[self._table.tag]
@@ -124,7 +152,8 @@ class AmfParser(Parser):
 
     def _add_text(self, text: str) -> None:
         element = self._open[-1]
-        if self._row_depth or (element is not None and element.tag not in _WITHOUT_TEXT):
+        is_value = self._row_depth or self._curve is not None
+        if is_value or (element is not None and element.tag not in _WITHOUT_TEXT):
             self._text += text
             require_short_tag(len(self._text))
 

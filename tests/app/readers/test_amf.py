@@ -83,11 +83,6 @@ def test_any_spelling_of_the_xml_across_any_blocks(read, monkeypatch, old, new):
     assert np.array_equal(mesh.vertices[mesh.faces], vertices[faces])
 
 
-def test_curved_triangles_are_said_to_be_read_flat(read):
-    normal = b"</coordinates><normal><nx>1</nx><ny>0</ny><nz>0</nz></normal>"
-    assert "flat" in read("a.amf", amf(*box()).replace(b"</coordinates>", normal)).warnings[0]
-
-
 def test_of_several_in_an_archive_the_one_with_its_name_is_read(read):
     model = read("b.amf", zipped({"._b.amf": b"", "a.amf": amf(*box(1)), "b.amf": amf(*box(2))}))
     assert volume(model.solid) == 8 and "several" in model.warnings[0]
