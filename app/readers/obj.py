@@ -14,12 +14,15 @@ from app.readers.triangles import (
     stacked,
 )
 from app.readers.words import Words, key, start_with
-from gpu_pipeline import support
+from gpu_pipeline import InputError, support
 
 _UNUSABLE = {
     key(b"p"): "points",
     key(b"l"): "lines",
     key(b"curv"): "free-form curves",
+}
+# These shape the part, so what is left without them is another part.
+_UNREADABLE = {
     key(b"surf"): "free-form (NURBS) surfaces",
     key(b"call"): "references to other OBJ files",
 }
@@ -39,6 +42,9 @@ def read_obj(file: InputFile) -> Triangles:
         is_vertex = keys == key(b"v")
         is_face = (keys == key(b"f")) | (keys == key(b"fo"))
         others = ~(is_vertex | is_face)
+        for statement, content in _UNREADABLE.items():
+            if statement in keys[others]:
+                raise InputError(f"It holds {content}, which cannot be sliced. Export it as a plain mesh.")
         for statement, content in _UNUSABLE.items():
             if statement in keys[others]:
                 file.leave_out(content)

@@ -84,6 +84,8 @@ def _without_blanks(corners: Array, file: InputFile) -> Triangles:
         return soup(corners)
     triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
     doubt = "" if support.is_watertight(triangles) else " The file may be incomplete."
+    if doubt and blanks[-1] == len(rows) - 1:
+        raise cut_off("it ends in triangles of only zeros, and its surface is open")
     file.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
     return triangles
 

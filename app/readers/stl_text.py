@@ -7,7 +7,7 @@ from app.readers.polygons import triangulated
 from app.readers.text import read_words
 from app.readers.triangles import Array, Triangles, require_vertices_within, stacked
 from app.readers.words import Words, key, start_with
-from gpu_pipeline import InputError
+from gpu_pipeline import InputError, support
 
 _OTHER, _VERTEX, _FACET, _END, _SOLID, _END_SOLID = range(6)
 
@@ -38,13 +38,17 @@ def read_text_stl(file: InputFile) -> Triangles:
         raise cut_off("it ends inside a facet")
     if unfinished:
         raise unfinished
-    if sequence[-1] != _END_SOLID:
-        file.warn("The file does not end with 'endsolid', so it may be incomplete.")
     borders = np.flatnonzero(np.diff(sequence == _VERTEX, prepend=False, append=False))
     sizes = borders[1::2] - borders[0::2]
     if (sizes < 3).any():
         raise InputError(f"Facet {np.argmax(sizes < 3) + 1:,} has fewer than three corners.")
-    return triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, file)
+    triangles = triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, file)
+    if sequence[-1] != _END_SOLID:
+        # Some writers leave the word out. Then only a closed surface shows that nothing is missing.
+        if not support.is_watertight(triangles):
+            raise cut_off("it has no last 'endsolid', and its surface is open")
+        file.warn("The file does not end with 'endsolid', so it may be incomplete.")
+    return triangles
 
 
 def _classify(words: Words) -> Array:

@@ -34,11 +34,18 @@ def test_what_does_not_change_the_shape(read, monkeypatch, pattern, replacement,
 
 
 def test_what_is_left_out_is_named(read):
-    model = read("a.obj", obj(*box()) + b"l 1 2\nsurf 0 1 0 1 1 2 3 4\nvw 1 2\n")
+    model = read("a.obj", obj(*box()) + b"l 1 2\ncurv 0 1 1 2 3 4\nvw 1 2\n")
     assert model.warnings == (
         "Skipped lines that are not OBJ statements, first line 23 ('vw').",
-        "Left out lines and free-form (NURBS) surfaces, which cannot be sliced.",
+        "Left out lines and free-form curves, which cannot be sliced.",
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "named"), [(b"surf 0 1 0 1 1 2 3 4", "NURBS"), (b"call b.obj", "other OBJ")]
+)
+def test_a_part_is_not_read_without_some_of_its_shape(refusal, line, named):
+    assert named in refusal("a.obj", obj(*box()) + line + b"\n")
 
 
 def test_index_zero_is_refused(refusal):

@@ -31,10 +31,15 @@ def test_a_cut_shows_even_without_a_count(refusal):
     assert "cut off" in refusal("a.stl", binary_stl(*box(), count=0)[:-70])
 
 
-def test_a_download_that_ends_in_zeros_is_said(read):
-    model = read("a.stl", binary_stl(*box(corner=(5, 5, 5)))[:-100] + bytes(100))
-    assert (len(model.solid.faces), model.solid.bounds[0].tolist()) == (10, [5, 5, 5])
-    assert "may be incomplete" in model.warnings[0]
+def test_a_download_that_ends_in_zeros_is_refused(refusal):
+    assert "cut off" in refusal("a.stl", binary_stl(*box(corner=(5, 5, 5)))[:-100] + bytes(100))
+
+
+def test_a_text_file_is_refused_wherever_its_facets_are_cut_off(refusal):
+    content = text_stl(*box())
+    last_facet = content.rindex(b"facet normal")
+    for end in range(content.rindex(b"facet normal", 0, last_facet), content.rindex(b"vertex")):
+        assert "cut off" in refusal("a.stl", content[:end])
 
 
 def test_zeros_in_the_middle_are_said(read):
