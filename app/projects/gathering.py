@@ -17,7 +17,7 @@ from app.projects.following import Follow
 from app.projects.reading import read_project
 from app.projects.saved import SavedProject
 from app.readers.input_file import is_project
-from gpu_pipeline import CancelToken, Progress, support
+from gpu_pipeline import CancelToken, Progress, Settings, support
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,18 @@ class Typed:
             progress=progress,
             cancel=cancel,
         )
-        # A project has chosen its layer height already.
-        if self.printer.printer and saved.path is None:
+        if self.printer.printer and _lacks_height_for_resin(saved):
             others.setdefault("layer_height", USUAL_LAYER_HEIGHT)
         if self.kit:
             saved = saved.with_kit(replace(saved.kit, **self.kit) if saved.kit else KitOptions(**self.kit))
         return saved.with_printer(self.printer.over(saved.printer)).with_settings(**others)
+
+
+def _lacks_height_for_resin(saved: SavedProject) -> bool:
+    """The default is four times too thick for a printer's default exposure."""
+    own = saved.project.settings
+    is_default = own.layer_height == Settings.layer_height and not (own.heights or own.boundaries)
+    return is_default and saved.printer is None
 
 
 def project_of(

@@ -68,6 +68,16 @@ def test_a_project_keeps_a_printer_whose_file_is_gone(layerscope):
     assert (file.exposures, file.waits[-1], file.size) == ([4, 9], 2, [40, 30, 50])
 
 
+@pytest.mark.parametrize(
+    ("saved_with", "layers"),
+    [("", 80), ("--layer-height 0.1", 40), ("--printer mine.toml --layer-height 0.2", 20)],
+)
+def test_a_project_s_first_printer_replaces_only_the_default_layer_height(layerscope, saved_with, layers):
+    layerscope(f"slice part.stl --engine cpu {saved_with} -o a.layerscope")
+    layerscope("slice a.layerscope --printer mine.toml -o a.goo")
+    assert len(read_goo(Path("a.goo")).layers) == layers
+
+
 def test_a_typed_file_wins_over_the_stored_printer_of_its_name(slice_on_cpu):
     plain = Path("mine.toml").read_text()
     Path("mine.toml").write_text(f"{plain}[settings]\nexposure = 2.2\n")
