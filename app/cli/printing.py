@@ -64,8 +64,9 @@ class Print:
         }
 
     def hazards(self, slicer: Slicer, order: Order, loaded: Loaded) -> list[str]:
-        """Nothing for other files than a printer's, or for one that will be refused."""
-        if not (self.options and self._writes_printer_file) or self.layout.refusal:
+        """Nothing for an export that is not on the printer's screen, or that will be refused."""
+        refusal = self.layout.refusal if self._writes_printer_file else self.layout.mask_refusal
+        if self.options is None or refusal:
             return []
         with progress_bar("Checking") as progress:
             return print_hazards(

@@ -105,14 +105,12 @@ class Printing:
 
         self._background.submit(_FIT, "Fitting", fit, fitted, self._show_refusal)
 
-    def examine(
-        self, checks: dict[str, LayerStack], layers: range | None, *, antialias: bool, for_hazards: bool
-    ) -> None:
+    def examine(self, checks: dict[str, LayerStack], layers: range | None, *, antialias: bool) -> None:
         """Lays an export out, and then finds its hazards, unless they are known. `checks` have been run."""
         result, printer = self._result, self._hardware
         if result is None or printer is None:
             return
-        if (wanted := (layers, antialias, for_hazards)) != self._examined:
+        if (wanted := (layers, antialias)) != self._examined:
             self._forget_export()
             self._examined = wanted
         if self.hazards is not None or self.is_examining:
@@ -136,7 +134,7 @@ class Printing:
 
         def placed(layout: Layout) -> None:
             self.export_layout = layout
-            if for_hazards and not layout.refusal:
+            if not layout.mask_refusal:
                 found = partial(setattr, self, "hazards")
                 self._engine.submit(_HAZARDS, "Checking the print", check, found, failed)
             else:

@@ -45,6 +45,11 @@ def test_hazards_are_said_first_without_check(slice_on_cpu, flawed):
         assert "lacks contours" in outcome.err and outcome.status == status
 
 
+def test_a_printer_s_masks_get_its_hazards_too(slice_on_cpu, flawed):
+    assert "1 island" in slice_on_cpu(f"{flawed} --printer mine.toml -o masks.zip").err
+    assert "island" not in slice_on_cpu(f"{flawed} --printer mine.toml -o a.svg").err
+
+
 @pytest.mark.parametrize("model", ["flawed.stl", "a.layerscope"])
 def test_only_a_printer_adds_traps_to_check(slice_on_cpu, flawed, model):
     slice_on_cpu(f"{flawed} -o a.layerscope")

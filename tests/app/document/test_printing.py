@@ -6,7 +6,7 @@ from tests.pictures import block, save
 
 
 def hazards_of(document):
-    document.printing.examine(dict(document.checking.found), None, antialias=True, for_hazards=True)
+    document.printing.examine(dict(document.checking.found), None, antialias=True)
     document.settle()
     return document.printing.hazards
 

@@ -97,9 +97,7 @@ class ExportDialog(ExportForm):
             self._refused = str(error)
             self._show_cautions()
             return
-        if self.chosen_format.is_for_printer and (
-            self._document.slicing.stale or self._document.printing.hazards is None
-        ):
+        if self.is_on_screen and (self._document.slicing.stale or self._document.printing.hazards is None):
             self._examine()
         elif self._why_no_sheets() is None:
             self._document.exporting.choices = self._shown_choices = self.choices(options)
@@ -144,10 +142,7 @@ class ExportDialog(ExportForm):
         # A range whose ends are the wrong way round is refused by `options`.
         if self.is_on_screen and (layers is None or len(layers)):
             document.printing.examine(
-                dict(document.checking.found),
-                layers,
-                antialias=self.antialias.isChecked(),
-                for_hazards=self.chosen_format.is_for_printer,
+                dict(document.checking.found), layers, antialias=self.antialias.isChecked()
             )
         self._start_afresh()
 
@@ -192,12 +187,13 @@ class ExportDialog(ExportForm):
                 f"{path.name} exists. {f'{files} in it' if path.is_dir() else 'It'} will be replaced."
             )
         printing, is_print = document.printing, self.chosen_format.is_for_printer
-        hazards, is_waiting = (printing.hazards or []) * is_print, is_print and printing.is_examining
+        hazards = (printing.hazards or []) * self.is_on_screen
+        is_waiting = self.is_on_screen and printing.is_examining
         obstacle = self._why_no_sheets()
         if self.is_on_screen and (layout := printing.export_layout):
             obstacle = layout.refusal if is_print else layout.mask_refusal
             cautions += filter(None, [layout.blank_notice])
-        if is_print and document.slicing.stale:
+        if self.is_on_screen and document.slicing.stale:
             # With the printer and the exposure of now, they would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."
         cautions += [*hazards[:_MOST_HAZARDS], *["Checking for islands, traps and cups…"] * is_waiting]

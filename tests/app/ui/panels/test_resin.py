@@ -37,6 +37,9 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
     assert dialog.format.value() == "goo" and not dialog.export_button.isEnabled()
     user.wait_until(dialog.export_button.isEnabled)
     assert "1 island" in dialog.caution.text() and dialog.export_button.text() == "Export anyway"
+    choose(dialog.format, "png")
+    assert dialog.format.value() == "png" and "1 island" in dialog.caution.text()
+    choose(dialog.format, "goo")
     assert "ml of resin" in dialog.estimate.text() and dialog.untried.isVisible()
     dialog.path.setText(str(tmp_path / "a.ctb"))
     user.click(dialog.export_button)
