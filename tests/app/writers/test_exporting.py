@@ -209,8 +209,12 @@ def test_bridged_gaps_are_mentioned_only_for_the_layers_written(sliced, tmp_path
 
 
 @every_target
-def test_a_stack_with_no_material_is_written_with_a_warning(sliced, tmp_path, name, options):
+def test_a_stack_with_no_material_gets_a_warning_or_for_a_printer_a_refusal(sliced, tmp_path, name, options):
     model = without_wall(prism(rectangle(0, 0, 4, 3), 0, 2), x=4)
+    if options.printer:
+        with pytest.raises(InputError, match=r"nothing to print.*stayed open, in layers 1-2"):
+            export(sliced(model, max_gap=1), tmp_path / name, options, model=model)
+        return
     result = export(sliced(model, max_gap=1), tmp_path / name, options, model=model)
     assert "stayed open in layers 1-2" in result.warnings[0]
     assert result.warnings[1] == "Every exported layer is empty."
