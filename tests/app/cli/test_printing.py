@@ -45,6 +45,11 @@ def test_hazards_are_said_first_without_check(slice_on_cpu, flawed):
         assert "lacks contours" in outcome.err and outcome.status == status
 
 
+def test_a_printer_s_masks_get_its_hazards_too(slice_on_cpu, flawed):
+    assert "1 island" in slice_on_cpu(f"{flawed} --printer mine.toml -o masks.zip").err
+    assert "island" not in slice_on_cpu(f"{flawed} --printer mine.toml -o a.svg").err
+
+
 @pytest.mark.parametrize("model", ["flawed.stl", "a.layerscope"])
 def test_only_a_printer_adds_traps_to_check(slice_on_cpu, flawed, model):
     slice_on_cpu(f"{flawed} -o a.layerscope")
@@ -66,6 +71,16 @@ def test_a_project_keeps_a_printer_whose_file_is_gone(layerscope):
     assert layerscope("slice b.layerscope --bottom-exposure 9 --layers 1 -o a.goo").status == 0
     file = read_goo(Path("a.goo"))
     assert (file.exposures, file.waits[-1], file.size) == ([4, 9], 2, [40, 30, 50])
+
+
+@pytest.mark.parametrize(
+    ("saved_with", "layers"),
+    [("", 80), ("--layer-height 0.1", 40), ("--printer mine.toml --layer-height 0.2", 20)],
+)
+def test_a_project_s_first_printer_replaces_only_the_default_layer_height(layerscope, saved_with, layers):
+    layerscope(f"slice part.stl --engine cpu {saved_with} -o a.layerscope")
+    layerscope("slice a.layerscope --printer mine.toml -o a.goo")
+    assert len(read_goo(Path("a.goo")).layers) == layers
 
 
 def test_a_typed_file_wins_over_the_stored_printer_of_its_name(slice_on_cpu):
