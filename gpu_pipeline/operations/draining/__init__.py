@@ -150,8 +150,8 @@ class Draining:
         for attempt in range(count + _MOST_RETRIES + 1):
             holes, is_vented = Planner(Fitter(probe, diameter / 2, ~hopeless, longest), least, barred).plan()
             left = wanted & ~np.append(is_vented, False)[found.piece_of]
-            volumes = self._pocket_volumes(probe, left)
-            to_fill = left & (may_stay_solid | (may_be_filled & (volumes < least)))
+            to_fill = left & may_stay_solid
+            to_fill |= self._too_small(probe, left & ~to_fill, least, diameter) & may_be_filled
             region, failed = self._tried(voids, to_fill, holes)
             if not failed:
                 break
@@ -219,10 +219,12 @@ class Draining:
         links = probe.voids.links[:, chosen[probe.voids.links].all(axis=0)]
         return components(len(chosen), links[0], links[1], self._job.cancel).astype(np.int64)
 
-    def _pocket_volumes(self, probe: Probe, chosen: Flags) -> Vectors:
-        """For each chosen ring, the volume of its pocket."""
-        numbers = self._pocket_numbers(probe, chosen)
-        return np.bincount(numbers, probe.volumes * chosen).astype(float)[numbers][probe.voids.piece_of]
+    def _too_small(self, probe: Probe, chosen: Flags, least: Vectors, diameter: float) -> Flags:
+        """The rings of the pockets that hold too little for a hole, or are slits that surround nothing."""
+        numbers = self._pocket_numbers(probe, chosen)[probe.voids.piece_of]
+        is_wide = chosen & ~probe.is_narrower(chosen & probe.voids.is_piece, diameter / 2)
+        volumes = np.bincount(numbers, probe.volumes * chosen)[numbers]
+        return chosen & ((volumes < least) | ~np.isin(numbers, numbers[is_wide]))
 
     def _pockets(self, probe: Probe, chosen: Flags, source: str) -> list[Fill]:
         """The chosen pieces that hang together, each with a point in its largest piece."""

@@ -101,6 +101,13 @@ class Fitter:
         # A wall meets both low rays at one distance. A face that only curves up meets the lower far sooner.
         is_wall = meets[:, :2].all(axis=1) & (np.abs(first[:, 0] - first[:, 1]) <= 1)
         spans = np.where(is_wall, _SIGHT_MM[first[:, 0]], np.inf).reshape(-1, 2, 4).sum(axis=1)
+        # A bore that is open along one side lets a sight or two out. A round groove stops both at 30°.
+        distances = np.where(meets, _SIGHT_MM[first], np.inf)
+        is_near = distances <= _WIDEST_GROOVE_MM
+        in_bore |= (is_near[:, 1:4].reshape(len(fits), -1, 4).sum(axis=1) + is_near[:, 4, :4] >= 5).any(
+            axis=1
+        )
+        in_bore |= (distances[:, 2].reshape(-1, 2, 4).sum(axis=1) <= _WIDEST_GROOVE_MM).any(axis=1)
         return ~in_bore & (spans.min(axis=1) > _WIDEST_GROOVE_MM) & (np.isfinite(spans).sum(axis=1) < 3)
 
     @property

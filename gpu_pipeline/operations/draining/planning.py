@@ -14,7 +14,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Indices, ranges, run_offsets
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.bores import Bore, Vectors, distances_to_axes
-from gpu_pipeline.geometry.edges import Edges, Flags
+from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.operations.draining.fitting import MARGIN_MM, Fit, Fitter
 from gpu_pipeline.operations.draining.probe import Probe, is_among
 from gpu_pipeline.operations.draining.ways import Ways, ways_out
@@ -41,7 +41,7 @@ class Planner:
         self._fitter, self._probe, self._least, self._barred = fitter, fitter.probe, least, barred
         voids = self._probe.voids
         self._wanted = fitter.wanted & voids.is_piece
-        self._wanted &= ~_slivers(self._probe, self._wanted & np.isfinite(fitter.longest))
+        self._wanted &= ~self._probe.is_narrower(self._wanted & np.isfinite(fitter.longest), _SLIVER_MM)
         self._links = voids.links[:, self._wanted[voids.links].all(axis=0)]
         self._above: dict[int, list[int]] = {}
         for lower, upper in self._links.T.tolist():
@@ -164,15 +164,3 @@ class Planner:
                 if not any(other.target in own for other in self._holes):
                     self._reach[list(self._upward(hole.piece, lambda _: True))] -= 1
                     self._holes = [other for other in self._holes if other is not hole]
-
-
-def _slivers(probe: Probe, pieces: Flags) -> Flags:
-    """Those whose mean width, which is twice the area over the outline, is that of a sliver."""
-    boxes, doubled_areas = probe.voids.shapes
-    width = _SLIVER_MM / probe.grid.resolution
-    # The outline is seldom longer than twice that of the box, which spares measuring the large ones.
-    is_sliver = pieces & (-doubled_areas < 4 * width * np.ptp(boxes, axis=1).sum(axis=1))
-    if is_sliver.any():
-        edges = Edges.of(probe.voids.outlines, np.flatnonzero(is_sliver))
-        is_sliver[edges.outers] = -doubled_areas[edges.outers] < width * edges.by_piece(np.add, edges.lengths)
-    return is_sliver

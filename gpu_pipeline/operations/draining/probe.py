@@ -70,6 +70,16 @@ class Probe:
         found[within] = np.where(voids.shapes.doubled_areas[rings] > 0, MATERIAL, rings)
         return found.reshape(points.shape[:-1])
 
+    def is_narrower(self, pieces: Flags, width: float) -> Flags:
+        """By the mean width of its outline, which is twice the area over the length."""
+        (boxes, doubled_areas), steps = self.voids.shapes, width / self.grid.resolution
+        # The outline is seldom longer than twice that of the box, which spares measuring the large ones.
+        found = pieces & (-doubled_areas < 4 * steps * np.ptp(boxes, axis=1).sum(axis=1))
+        if found.any():
+            edges = Edges.of(self.voids.outlines, np.flatnonzero(found))
+            found[edges.outers] = -doubled_areas[edges.outers] < steps * edges.by_piece(np.add, edges.lengths)
+        return found
+
     def middles(self, pieces: Indices) -> Vectors:
         """A point well inside each."""
         voids, points = self.voids, np.zeros(len(self.layers), complex)

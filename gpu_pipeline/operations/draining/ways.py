@@ -18,6 +18,8 @@ _FALLS = np.radians([30, 60])
 _ASIDE = 0.7
 # A hole that falls leaves by a downward face, and is worth up to three times the length of a level one.
 _FALL_WORTH = 2
+# A hole that is longer than so many times the shortest way out crosses more than the wall.
+_MOST_DETOUR = 2
 # Among holes of one length, this prefers the middle of a wall to its corners.
 _DISTANCE_COST = 0.01
 # A direction that the sides of a model are unlikely to have.
@@ -51,7 +53,8 @@ class Ways:
 def ways_out(probe: Probe, pieces: Indices, radius: float, wanted: Flags, longest: Vectors) -> Ways:
     """Those that reach the outside within the length that their piece allows.
 
-    From a piece that allows any length, they may also end in another of the `wanted` pieces.
+    From a piece that allows any length, they may also end in another of the `wanted` pieces, but are
+    not much longer than its shortest way out.
     """
     pieces, starts, origins, directions = _lines(probe, pieces, radius)
     owners, middles = np.repeat(pieces, starts.shape[1]), starts[:, -1:]
@@ -66,8 +69,11 @@ def ways_out(probe: Probe, pieces: Indices, radius: float, wanted: Flags, longes
     lengths, targets = _march(probe, owners[rows], starts[rows], directions[rows], radius, wanted, longest)
     costs = lengths / (1 + _FALL_WORTH * falls[rows]) + _DISTANCE_COST * distances[rows]
     ways = Ways(owners[rows], origins[rows], directions[rows], lengths, targets, costs.round(4))
+    shortest = np.full(len(longest), np.inf)
+    np.minimum.at(shortest, ways.pieces[targets == OUTSIDE], lengths[targets == OUTSIDE])
+    is_short = np.isfinite(longest[ways.pieces]) | (lengths <= _MOST_DETOUR * shortest[ways.pieces] + radius)
     # A slanting hole that ended in a void could leave a blind pit beside it.
-    return ways[np.isfinite(lengths) & ((targets == OUTSIDE) | (falls[rows] % 1 == 0))]
+    return ways[np.isfinite(lengths) & is_short & ((targets == OUTSIDE) | (falls[rows] % 1 == 0))]
 
 
 def _lines(probe: Probe, pieces: Indices, radius: float) -> tuple[Indices, Vectors, Vectors, Vectors]:

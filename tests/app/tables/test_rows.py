@@ -17,6 +17,7 @@ def test_every_setting_has_a_row_but_the_lists_and_what_the_printer_sets():
         "holes",
         "cures",
         "resin",
+        "pixel",
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from manifold3d import Manifold
 
 from gpu_pipeline import CancelledError, CancelToken, InputError, Mesh, Settings
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
@@ -113,6 +114,22 @@ def test_what_is_too_small_for_a_hole_is_filled_with_a_warning(slicer):
     assert [(one.volume, one.source) for one in stack.filled] == [(8, "drain"), (1, "drain")]
     assert stack.filled[0].place == pytest.approx((14, 6, 6), abs=1)
     assert "too small for a hole of 3 mm were filled: 9 mm³" in stack.warnings[0]
+
+
+def test_a_sealed_slit_is_filled_rather_than_reached_by_a_long_way(slicer):
+    """The short ways lead into the clearances beside the middle block, and the long ones out of its ends."""
+    blocks = [box((0, y, 0), (40, y + 5, 8)) for y in (0, 5.3, 10.6)]
+    model = Mesh.joined([*blocks, inside_out(box((15, 7.5, 2), (25, 8, 6)))])
+    stack = slicer.slice(model, replace(CPU, drain=2))
+    assert (stack.drilled, stack.filled_volume, left(slicer, stack)) == ((), 20, [0, 0])
+
+
+def test_no_hole_opens_into_a_bore_that_is_open_along_one_side(slicer):
+    """The cavity's thinnest wall is that of the bore."""
+    bore = Manifold.cylinder(12, 3.3, 3.3, 48).translate((2.5, 10, 0))
+    solid = (Manifold.cube((30, 20, 12)) - bore - Manifold.cube((20, 14, 8)).translate((7, 3, 2))).to_mesh()
+    (hole,) = slicer.slice(Mesh(solid.vert_properties, solid.tri_verts), replace(CPU, drain=2)).drilled
+    assert np.hypot(hole.outer_end[0] - 2.5, hole.outer_end[1] - 10) > 6
 
 
 def test_what_cannot_be_drained_is_named(slicer):
