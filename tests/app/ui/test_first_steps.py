@@ -111,6 +111,8 @@ def test_orientations_say_whether_they_fit_and_stay_on_the_screen(launch, tmp_pa
 
     def misfits(size):
         user.document.printing.choose(replace(printer, size=size))
+        # Another pixel takes another search.
+        user.wait_until(lambda: dialog.cards and dialog.settled)
         cards = {card.figures["Height"]: card for card in dialog.cards.values()}
         return [card.misfit.text() for height, card in cards.items() if height == "10.0 mm"]
 
