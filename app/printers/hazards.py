@@ -16,6 +16,8 @@ from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progre
 SCREEN_CHECKS = ("islands", "traps", "cups")
 """The checks whose findings depend on the printer's pixel."""
 _LEAST_CUP_MM3 = 500
+# Less is specks between the stair steps, which the list of problems folds away too.
+_LEAST_TRAPS_MM3 = 0.1
 
 
 def print_hazards(
@@ -75,7 +77,7 @@ def _about_islands_and_traps(islands: LayerStack, traps: LayerStack) -> Iterator
             f"The print has {counted(int(count), 'island')} with nothing to hold on to, "
             f"in {_where(islands)}. The largest is {_amount(islands.ring_areas.max())} mm²."
         )
-    if len(traps.points):
+    if traps.volume >= _LEAST_TRAPS_MM3:
         yield f"The print seals in {_amount(traps.volume)} mm³ of liquid resin, in {_where(traps)}."
 
 

@@ -9,13 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, ranges
 from gpu_pipeline.geometry.bores import Bore, Vectors, edges_within, rims
-from gpu_pipeline.geometry.edges import Edges, Flags, as_pairs, rings_in
+from gpu_pipeline.geometry.edges import Flags, as_pairs, rings_in
 from gpu_pipeline.operations.draining.probe import MATERIAL, PLATE, Probe, is_among
 from gpu_pipeline.operations.draining.ways import Ways
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
@@ -208,17 +210,20 @@ class Fitter:
         ]
         if not len(rings):
             return np.empty((0, 2, 3)), rings
-        edges = Edges.of(outlines, rings)
-        ends = probe.grid.to_mm(as_pairs(np.stack([edges.starts, edges.ends], axis=1)))
-        near = np.flatnonzero(
-            (
-                (np.minimum(ends[:, 0], ends[:, 1]) <= high[:2])
-                & (np.maximum(ends[:, 0], ends[:, 1]) >= low[:2])
-            ).all(axis=1)
+        firsts, sizes = outlines.ring_offsets[rings], outlines.ring_sizes[rings]
+        points, offsets = outlines.points.take(ranges(firsts, sizes), axis=0), offsets_of(sizes)
+        # An edge misses the box if both its ends are beyond one side. Few are left to measure.
+        (left, bottom), (right, top) = (
+            (probe.grid.steps(cylinder.box[:, :2]) - probe.grid.origin).astype(int).tolist()
         )
-        heights = np.repeat(probe.z[edges.layers[near], None], 2, axis=1)
-        parts, rows = edges_within(cylinder, np.dstack([ends[near], heights]))
-        return parts, edges.outers[edges.pieces[near[rows]]]
+        (x, y), following = points.T, cyclic_next(offsets)
+        sides = _bits(x < left - 1, x > right + 1, y < bottom - 1, y > top + 1)
+        near = np.flatnonzero(sides & sides[following] == 0)
+        owners = rings[np.searchsorted(offsets, near, "right") - 1]
+        ends = probe.grid.to_mm(np.stack([points[near], points[following[near]]], axis=1))
+        heights = np.repeat(probe.z[probe.layers[owners], None], 2, axis=1)
+        parts, rows = edges_within(cylinder, np.dstack([ends, heights]))
+        return parts, owners[rows]
 
     def _crosses_a_gap(self, origin: Vectors, axis: Vectors, length: float) -> bool:
         """A level clearance has no edges where a falling hole crosses it, and may be one layer high."""
@@ -228,6 +233,10 @@ class Fitter:
         depths = depths[(depths > 0) & (depths < length - np.diff(self.probe.boundaries).max() / -axis[2])]
         found = self.probe.at(origin + axis * depths[:, None])
         return bool(((found != MATERIAL) & ~is_among(found, self.wanted)).any())
+
+
+def _bits(*flags: Flags) -> NDArray[np.uint8]:
+    return reduce(np.bitwise_or, (one.view(np.uint8) << bit for bit, one in enumerate(flags)))
 
 
 def _inner_ends(is_void: Flags, depths: Vectors, radius: float) -> tuple[Vectors, Vectors]:

@@ -16,7 +16,7 @@ from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.bores import Bore, Vectors, distances_to_axes
 from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.operations.draining.fitting import MARGIN_MM, Fit, Fitter
-from gpu_pipeline.operations.draining.probe import Probe, is_among
+from gpu_pipeline.operations.draining.probe import is_among
 from gpu_pipeline.operations.draining.ways import Ways, ways_out
 from gpu_pipeline.operations.void_sweeps import OUTSIDE, small_basins
 

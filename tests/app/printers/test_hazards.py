@@ -70,6 +70,15 @@ def test_checks_of_another_pixel_are_not_reused(slicer, monkeypatch):
     assert asked == [("islands", 0.125), ("traps", 0.125), ("cups", 0.125)]
 
 
+def test_specks_of_traps_are_worth_a_warning_only_together(slicer):
+    specks = [box(x, 2, x + 0.25, 2.25, 1, 2) for x in (2, 4)]
+    settings = Settings(engine="cpu", layer_height=1)
+    stacks = (
+        slicer.slice(Assembly([box(0, 0, 8, 8, 0, 4)], some), settings) for some in (specks[:1], specks)
+    )
+    assert [len(print_hazards(stack, slicer)) for stack in stacks] == [0, 1]
+
+
 def test_a_tip_and_a_crack_are_judged_by_the_printer_s_pixel(hazards):
     on_tip = Mesh.joined([box(4, 4, 4.1, 4.1, 0, 1), box(0, 0, 8, 8, 1, 2)])
     cracked = Assembly([box(0, 0, 8, 8, 0, 4)], [box(2, 2, 6, 6, 1, 3), box(4, 3, 9, 3.1, 1, 3)])
