@@ -8,7 +8,7 @@ from app.cli.order import Order
 from app.cli.summary import Row
 from app.cli.terminal import progress_bar
 from app.kit import Kit, KitOptions, Piece, make_kit
-from app.kit.figures import dowel_text, dowels_of, pieces_of, sheets_text
+from app.kit.figures import dowel_text, dowels_of, lids_text, pieces_of, sheets_text
 from app.kit.misfits import fitting_scale, named_misfits, rough_advice
 from app.kit.nesting import nest
 from app.kit.sheets import Sheets
@@ -52,6 +52,8 @@ class Cutting:
             rows.append(("Sheets", f"{sheets_text(self.sheets)}, {self.sheets.used:.0%} used{lacking}"))
         if options.pins:
             rows.append(("Dowels", dowel_text(self.kit, self.layers)))
+        if lids := lids_text(self.kit, self.layers):
+            rows.append(("Lids", lids))
         return rows
 
     def record(self) -> dict[str, Any]:
@@ -83,6 +85,7 @@ class Cutting:
             "layer": piece.layer,
             "area": round(piece.shape.area, 9),
             "pins": piece.pins,
+            "lid": piece.is_lid,
         }
         if found := self.sheets and self.sheets.find(piece.number):
             sheet, placed = found

@@ -31,6 +31,11 @@ def add_kit_options(parser: Parser) -> None:
     )
     add("--pins", type=float, metavar="MM", help="add alignment holes for dowels of this diameter")
     add(
+        "--hide-ends",
+        action=argparse.BooleanOptionalAction,
+        help="stop dowels under the last piece, which is glued on (default), or let them run through it",
+    )
+    add(
         "--margin",
         type=float,
         metavar="MM",
@@ -70,6 +75,8 @@ def chosen_kit(arguments: argparse.Namespace, stored: KitOptions | None = None) 
     for name in _FOR_SHEETS:
         if name in typed and kit.sheet is None:
             raise InputError(f"{kit_flag(name)} needs --sheet.")
+    if "hide_ends" in typed and kit.pins is None:
+        raise InputError(f"{kit_flag('hide_ends')} needs --pins.")
     return kit
 
 
@@ -81,7 +88,7 @@ def in_effect(kit: KitOptions | None) -> KitOptions | None:
 
 
 def kit_flag(field: str) -> str:
-    return "--no-marks" if field == "marks" else flag_of(field)
+    return {"marks": "--no-marks", "hide_ends": "--[no-]hide-ends"}.get(field) or flag_of(field)
 
 
 def _sheet_size(text: str) -> tuple[float, float]:

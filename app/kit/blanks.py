@@ -42,6 +42,10 @@ class Blank:
     def bounds(self) -> Box:
         return tuple(self.shape.bounds)
 
+    @cached_property
+    def outline_length(self) -> float:
+        return float(self.shape.exterior.length)
+
     def joints_near(self, box: Box, upward: bool) -> list[Joint]:
         """Of those above or below it: at least all whose other piece reaches into the box."""
         joints = self.above if upward else self.below

@@ -12,6 +12,7 @@ from app.doubts import is_flagged
 from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling
+from app.kit.lids import Lids
 from app.kit.options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
 from gpu_pipeline import CancelToken, LayerStack, support
@@ -96,15 +97,17 @@ class Faults:
         joints: Sequence[Joint],
         drilling: Drilling,
         crowded: Mapping[Joint, int],
+        lids: Lids,
     ) -> None:
-        """Pieces with no pin, joints between parts that no pin holds together, and `crowded` joints."""
+        """Pieces with no pin but `lids`, joints between parts that no pin holds together, and `crowded` joints."""
         for blank in blanks:
-            if (blank.below or blank.above) and not drilling.in_blank(blank):
+            if (blank.below or blank.above) and not drilling.in_blank(blank) and blank not in lids:
                 self.add(kinds.NO_PIN, blank)
-        roots = self._roots(blanks, [joint for joint in joints if drilling.in_joint(joint)])
+        glued = {joint for held in lids.values() for joint in held}
+        roots = self._roots(blanks, [joint for joint in joints if joint in glued or drilling.in_joint(joint)])
         for joint in joints:
             lower, upper = joint.lower, joint.upper
-            if not (drilling.in_blank(lower) and drilling.in_blank(upper)):
+            if joint in glued or not all(one in lids or drilling.in_blank(one) for one in (lower, upper)):
                 continue
             are_apart = roots[lower.number - 1] != roots[upper.number - 1]
             if are_apart or len(drilling.in_joint(joint)) < crowded.get(joint, 0):

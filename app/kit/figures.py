@@ -4,7 +4,7 @@ from collections import Counter
 
 from app.kit.parts import Dowel, Kit, Piece
 from app.kit.sheets import Sheets
-from app.wording import counted
+from app.wording import counted, named_numbers
 
 
 def pieces_of(kit: Kit, layers: range) -> list[Piece]:
@@ -20,6 +20,12 @@ def dowel_text(kit: Kit, layers: range) -> str:
     lengths = Counter(dowel.length for dowel in dowels_of(kit, layers))
     each = ", ".join(f"{count:,} × {length:g} mm" for length, count in sorted(lengths.items(), reverse=True))
     return f"{lengths.total():,} of {kit.options.pins:g} mm diameter: {each}" if lengths else "none"
+
+
+def lids_text(kit: Kit, layers: range) -> str | None:
+    if not (lids := [piece.number for piece in pieces_of(kit, layers) if piece.is_lid]):
+        return None
+    return f"{named_numbers('Piece', lids)}: glued on without pins, so that no dowel shows there"
 
 
 def sheets_text(sheets: Sheets) -> str:

@@ -11,6 +11,7 @@ from app.kit.cover import Cover
 from app.kit.drilling import Clearance, Drilling, Rod
 from app.kit.faults import Faults, is_small, thin_parts
 from app.kit.kerf import beam_path, uncut, with_pin_holes
+from app.kit.lids import Lids, still_lids, stop_short
 from app.kit.marks import marks_of
 from app.kit.options import KitOptions, Spot
 from app.kit.parts import Dowel, Kit, Piece
@@ -49,18 +50,22 @@ def make_kit(
     joints, box, faults = join(blanks, stack.resolution, tick), _box_of(stack), Faults(stack, cancel)
     faults.add_loose(blanks, joints)
 
-    drilling, applied = None, Applied()
+    drilling, applied, lids = None, Applied(), Lids()
     if options.pins is not None:
         drilling, cover = Drilling(Clearance.of(options)), Cover(blanks, options.pins, cancel)
-        crowded = _place_pins(drilling, blanks, joints, cover, tick)
+        crowded = _place_pins(drilling, blanks, joints, cover if options.hide_ends else None, tick)
+        if options.hide_ends:
+            lids = stop_short(drilling, blanks, cover, tick)
         applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
-        faults.add_unpinned(blanks, joints, drilling, crowded)
+        lids = still_lids(drilling, lids)
+        # Without marks, nothing shows where a lid goes.
+        faults.add_unpinned(blanks, joints, drilling, crowded, lids if options.marks else {})
         faults.add_exposed(drilling, cover, options.pins)
         for layer, spot in applied.lost:
             faults.add_lost_pin(layer, spot, options.pins)
 
     pieces = tuple(
-        _piece(stack, blank, drilling.in_blank(blank) if drilling else [], options, faults)
+        _piece(stack, blank, drilling.in_blank(blank) if drilling else [], blank in lids, options, faults)
         for blank in steps(blanks, _PINNED, 1)
     )
     kit = Kit(
@@ -80,17 +85,18 @@ def make_kit(
 
 
 def _place_pins(
-    drilling: Drilling, blanks: Sequence[Blank], joints: Sequence[Joint], cover: Cover, tick: Tick
+    drilling: Drilling, blanks: Sequence[Blank], joints: Sequence[Joint], cover: Cover | None, tick: Tick
 ) -> dict[Joint, int]:
     """Returns the joints that are left short."""
     blank_rooms, rooms = rooms_of(blanks, joints, drilling.clearance, tick)
-    Placer(drilling, blank_rooms, rooms, tick).place()
-    (hider := Hider(drilling, blank_rooms, rooms, cover, tick)).place()
-    return hider.short_joints()
+    (placer := Placer(drilling, blank_rooms, rooms, tick)).place()
+    if cover:
+        (placer := Hider(drilling, blank_rooms, rooms, cover, tick)).place()
+    return placer.short_joints()
 
 
 def _piece(
-    stack: LayerStack, blank: Blank, rods: Iterable[Rod], options: KitOptions, faults: Faults
+    stack: LayerStack, blank: Blank, rods: Iterable[Rod], is_lid: bool, options: KitOptions, faults: Faults
 ) -> Piece:
     path, pins = beam_path(blank.shape, options.kerf), tuple(sorted(rod.point for rod in rods))
     if is_small(blank, options):
@@ -108,6 +114,7 @@ def _piece(
         shape=blank.shape,
         cut=with_pin_holes(path, pins, diameter - options.kerf),
         pins=pins,
+        is_lid=is_lid,
         label=label,
         label_beside=options.marks and not label,
         guide=guide,

@@ -1,6 +1,7 @@
 """What is engraved on a piece: its number, and the outline of what lies on it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -73,14 +74,18 @@ def _placed(
     area: Geometry, number: int, height: float, centres: NDArray[np.complex128], turns: NDArray[np.complex128]
 ) -> tuple[Stroke, ...]:
     """The number at the first turn and centre at which it fits. Points are complex numbers here."""
-    strokes, corners = number_strokes(number, height), (_CORNERS * _half_size(number, height)) @ [1, 1j]
-    for turn in turns:
-        fits = shapely.contains(area, shapely.polygons(_as_points(centres[:, None] + turn * corners)))
-        if fits.any():
-            return tuple(_as_points(centres[fits.argmax()] + turn * (one @ [1, 1j])) for one in strokes)
+    corners = (_CORNERS * _half_size(number, height)) @ [1, 1j]
+    boxes = _as_points(centres[:, None] + turns[:, None, None] * corners)
+    # Corners are far quicker to test than boxes, and rule out most.
+    fits = shapely.intersects_xy(area, boxes[..., 0], boxes[..., 1]).all(axis=-1)
+    for turn, centre in np.argwhere(fits):
+        if area.contains(shapely.Polygon(boxes[turn, centre])):
+            strokes = number_strokes(number, height)
+            return tuple(_as_points(centres[centre] + turns[turn] * (one @ [1, 1j])) for one in strokes)
     return ()
 
 
+@lru_cache(maxsize=len(_HEIGHTS))
 def _half_size(number: int, height: float) -> NDArray[np.float64]:
     """Of the box that it needs."""
     return np.asarray(np.concatenate(number_strokes(number, height)).max(axis=0) + _AROUND_NUMBER)

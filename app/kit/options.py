@@ -24,6 +24,8 @@ class KitOptions:
     """The diameter of the dowels."""
     pin_wall: float = 1.5
     """The least material between a pin's hole and an outline or another hole."""
+    hide_ends: bool = True
+    """Keeps the ends of dowels under a piece. Otherwise they run as far as there is room."""
     marks: bool = True
     """Engraves numbers, and guides for glue."""
     least_size: float = 3.0

@@ -36,6 +36,8 @@ class Piece:
     those for pins too. The material is on the left of each."""
     pins: tuple[tuple[float, float], ...]
     """The centres of the holes for pins."""
+    is_lid: bool = False
+    """True if it has no pin so that no dowel shows in it. It is glued on, by the guide or by its edges."""
     label: tuple[Stroke, ...]
     """Its number. Empty if marks are off, or the piece is too small for it."""
     label_beside: bool

@@ -54,6 +54,8 @@ def apply_edits(
         tick()
         drilling.take(claim)
         if len(run := drilling.longest_run(claim.blanks[0], claim.point)) > 1:
+            if options.hide_ends:
+                run = _stopped_short(run, claim, options.pins, blanks[0].layer)
             drilling.put(Rod(claim.point, run, claim.added))
 
     rods = set(drilling.rods)
@@ -65,6 +67,21 @@ def apply_edits(
             (_layer_at(boundaries, at[2]), at) for position, at in enumerate(added) if position not in placed
         ),
     )
+
+
+def covered_share(count: int, chosen: int, *, shows_below: bool, shows_above: bool) -> slice:
+    """Of the pieces that an added dowel has room in. It keeps the one that the user chose, and one more."""
+    stop = count - (shows_above and count > 2 and chosen < count - 1)
+    return slice(int(shows_below and stop > 2 and chosen > 0), stop)
+
+
+def _stopped_short(run: tuple[Blank, ...], claim: Rod, diameter: float, lowest: int) -> tuple[Blank, ...]:
+    def shows(beyond: list[Blank]) -> bool:
+        return not any(blank.indexed.holds(claim.point, diameter / 2)[0] for blank in beyond)
+
+    below = run[0].layer > lowest and shows([joint.lower for joint in run[0].below])
+    above = shows([joint.upper for joint in run[-1].above])
+    return run[covered_share(len(run), run.index(claim.blanks[0]), shows_below=below, shows_above=above)]
 
 
 def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:

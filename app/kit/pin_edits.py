@@ -22,7 +22,7 @@ def pin_at(kit: Kit, layer: int, point: Point, reach: float = 0.0) -> Dowel | No
 
 
 def add_pin(kit: Kit, layer: int, point: Point) -> KitOptions:
-    """The dowel runs up and down from this layer as far as there is room."""
+    """The dowel runs up and down from this layer as far as there is room, short of where it would show."""
     return _with_pin(kit, None, layer, point)
 
 

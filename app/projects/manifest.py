@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -191,6 +191,9 @@ def checked(plain: Any) -> Manifest:
     if version > VERSION:
         raise _newer(f"its format is version {version}, and this one reads up to {VERSION}")
     manifest = converted(plain, Manifest)
+    if manifest.kit and manifest.kit.pins and "hide_ends" not in plain["kit"]:
+        # Its pieces may be cut already, and its edits of pins were made among those dowels.
+        manifest = msgspec.structs.replace(manifest, kit=replace(manifest.kit, hide_ends=False))
     unknown = [
         *_unknown(plain, manifest),
         *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT, GAP_KEY)),

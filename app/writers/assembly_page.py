@@ -6,7 +6,7 @@ from typing import IO
 
 import shapely
 
-from app.kit.figures import dowel_text, dowels_of, sheets_text
+from app.kit.figures import dowel_text, dowels_of, lids_text, sheets_text
 from app.kit.parts import Kit, Piece
 from app.kit.sheets import Sheet, Sheets
 from app.layering import thickness_text
@@ -74,6 +74,8 @@ def _dowels(sheets: Sheets) -> Iterator[str]:
     if dowels := dowels_of(sheets.kit, sheets.layers):
         yield f"<h2>Dowels</h2>\n<p>{dowel_text(sheets.kit, sheets.layers)}."
         yield "Saw them a little short: one that stands proud holds the next piece up.</p>"
+        if lids := lids_text(sheets.kit, sheets.layers):
+            yield f"<p>{lids}.</p>"
         yield from _table(
             ["Length", "From piece", "To piece", "Through"],
             (
@@ -121,7 +123,7 @@ def _order(sheets: Sheets) -> Iterator[str]:
                 sheet.number,
                 piece.layer + 1,
                 _support(piece, sheets.kit),
-                len(piece.pins) or "–",
+                len(piece.pins) or ("None: a lid" if piece.is_lid else "–"),
             ]
             for piece, sheet in found
         ),

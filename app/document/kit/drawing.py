@@ -41,7 +41,7 @@ def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:
 def located_problems(kit: Kit, problems: ProblemTable) -> Located:
     """Each is painted as the outline of its piece, or of its dowel's end."""
     lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
-    for row in np.flatnonzero(problems.pieces):
+    for row in np.flatnonzero(problems.pieces).tolist():
         piece = kit.pieces[problems.pieces[row] - 1]
         ring, is_top = shapely.get_coordinates(piece.shape.exterior), True
         if problems.kinds[row] == kinds.number_of(kinds.EXPOSED_DOWEL):

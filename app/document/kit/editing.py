@@ -19,7 +19,12 @@ FIRST_OPTIONS = KitOptions(sheet=(300, 200))
 USUAL_THICKNESS = 3.0
 
 _PINS = "pins"
-_LABELS = {"leave_out_small": "leaving out", "pins": "pin diameter", "pin_wall": "wall around pins"}
+_LABELS = {
+    "leave_out_small": "leaving out",
+    "pins": "pin diameter",
+    "pin_wall": "wall around pins",
+    "hide_ends": "hiding of dowels",
+}
 
 
 class KitEditing:

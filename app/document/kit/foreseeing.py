@@ -7,7 +7,9 @@ import numpy as np
 
 from app.kit import Dowel, Kit, KitOptions, Piece
 from app.kit.drilling import Clearance, Point
+from app.kit.indexed import Indexed
 from app.kit.options import Spot
+from app.kit.pin_applying import covered_share
 
 
 def foreseen(kit: Kit, options: KitOptions) -> Kit:
@@ -37,7 +39,7 @@ def _is_at(kit: Kit, dowel: Dowel, spot: Spot) -> bool:
 
 
 def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
-    """Up and down from the spot as far as there is room."""
+    """Up and down from the spot as far as there is room, but short of where it would show."""
     clearance, point = Clearance.of(kit.options), spot[:2]
     taken = {number for one in others if clearance.clashes((one.x, one.y), point) for number in one.pieces}
 
@@ -47,11 +49,21 @@ def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
 
     if not (run := with_room(tuple(piece.number for piece in kit.pieces_in(_layer_of(kit, spot))))):
         return None
+    chosen = run[0]
     while found := with_room(run[0].below):
         run[:0] = found
     while found := with_room(run[-1].above):
         run += found
+    if kit.options.hide_ends:
+        below = run[0].layer > kit.pieces[0].layer and _shows(kit, run[0].below, point)
+        above = _shows(kit, run[-1].above, point)
+        run = run[covered_share(len(run), run.index(chosen), shows_below=below, shows_above=above)]
     return _through(run, point)
+
+
+def _shows(kit: Kit, beyond: tuple[int, ...], point: Point) -> bool:
+    radius = (kit.options.pins or 0) / 2
+    return not any(Indexed(kit.pieces[number - 1].shape).holds(point, radius)[0] for number in beyond)
 
 
 def _through(run: list[Piece], point: Point) -> Dowel:

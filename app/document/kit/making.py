@@ -190,6 +190,10 @@ def _cuts_alike(old: KitOptions, new: KitOptions) -> bool:
     return replace(old, sheet=new.sheet, margin=new.margin, gap=new.gap) == new
 
 
+def _of_pins(options: KitOptions) -> object:
+    return options.pins, options.pin_wall, options.hide_ends
+
+
 def _awaiting(made: Made, options: KitOptions) -> Made:
     """With the pins that `options` will give it, or with none if there is no telling."""
     from app.document.kit.drawing import rods_of
@@ -201,11 +205,14 @@ def _awaiting(made: Made, options: KitOptions) -> Made:
     is_edit = _cuts_alike(without_pin_edits(old), without_pin_edits(options))
     if is_edit and options.pins and options.pins_box in (None, kit.box):
         kit = foreseen(kit, options)
-    elif is_edit or (old.pins, old.pin_wall) != (options.pins, options.pin_wall):
+    elif is_edit or _of_pins(old) != _of_pins(options):
         kit = replace(kit, dowels=())
     else:
         return made
-    return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods_of(kit)))
+    rods = rods_of(kit)
+    places = {(rod.x, rod.y) for rod in rods}
+    ends = [end for end in made.drawing.bare_ends if (end.x, end.y) in places]
+    return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods, bare_ends=ends))
 
 
 def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:

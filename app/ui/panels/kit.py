@@ -28,6 +28,10 @@ _LENGTHS = {
     "least_width": ("Thin under", 0.5, "A piece or a neck that is narrower than this is too thin"),
 }
 _SWITCHES = {
+    "hide_ends": (
+        "Hide the ends of dowels",
+        "A dowel stops under the last piece, which is glued on as a lid",
+    ),
     "marks": ("Engrave numbers and guides", "Each piece's number, and the outline of the next for glue"),
     "leave_out_small": ("Leave small pieces out", "They get no number and no place on a sheet"),
 }
@@ -120,6 +124,7 @@ class KitPanel(QWidget):
             self._form.setRowVisible(self.boxes[name], needs is not None)
         for name, tick in self.ticks.items():
             tick.setChecked(getattr(options, name))
+        self.ticks["hide_ends"].setVisible(options.pins is not None)
 
     def _show_account(self, options: KitOptions) -> None:
         document, making = self._document, self._document.kit

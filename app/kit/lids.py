@@ -1,0 +1,117 @@
+"""Stops the dowels that still show a piece sooner, where the guide can place that piece in their stead."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, compress
+
+import shapely
+
+from app.kit.blanks import Blank, Joint, Tick
+from app.kit.cover import Cover
+from app.kit.drilling import Drilling, Rod, points_of
+from app.kit.indexed import grown
+
+# In mm: edges so close together can be lined up by touch.
+_FLUSH = 0.3
+# Of the smaller piece's outline. A shorter guide leaves a piece free to slide along it.
+_LEAST_GUIDE = 0.25
+# A tip may be a lid on a lid. With no limit, a thin limb that leans would lose every pin.
+_MOST_LIDS_DEEP = 2
+
+Lids = dict[Blank, list[Joint]]
+"""The pieces that are glued on over the ends of dowels, each with the joints that gave up their pins."""
+
+
+def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, tick: Tick) -> Lids:
+    """Only a lid loses its last pin, so pieces that pins held together still are."""
+    bared = set()
+    for joint in _pinned(drilling, (joint for blank in blanks for joint in blank.above)):
+        tick()
+        rods = drilling.in_joint(joint)
+        showing = list(compress(rods, cover.bare_ends(joint, points_of(rods))))
+        if showing and _is_guided(joint):
+            if len(showing) < len(rods):
+                _unpin(drilling, joint, showing)
+            else:
+                bared.add(joint)
+    lids: Lids = {}
+    for _ in range(_MOST_LIDS_DEEP):
+        lids |= (outermost := _lids(drilling, blanks, bared, tick))
+        for joint in chain.from_iterable(outermost.values()):
+            _unpin(drilling, joint, list(drilling.in_joint(joint)))
+    return lids
+
+
+def still_lids(drilling: Drilling, lids: Lids) -> Lids:
+    """After the user's edits, a lid may have a pin, or nothing pinned to be glued to."""
+    kept: Lids = {}
+    for lid, joints in reversed(lids.items()):
+        is_held = all(one in kept or drilling.in_blank(one) for one in _holders(lid, joints))
+        if is_held and not drilling.in_blank(lid):
+            kept[lid] = joints
+    return kept
+
+
+def _unpin(drilling: Drilling, joint: Joint, rods: Iterable[Rod]) -> None:
+    for rod in rods:
+        drilling.take(rod)
+        for rest in rod.without(joint):
+            drilling.put(rest)
+
+
+def _holders(lid: Blank, joints: Iterable[Joint]) -> list[Blank]:
+    return [joint.lower if joint.upper is lid else joint.upper for joint in joints]
+
+
+def _pinned(drilling: Drilling, joints: Iterable[Joint]) -> list[Joint]:
+    return [joint for joint in joints if drilling.in_joint(joint)]
+
+
+def _is_guided(joint: Joint) -> bool:
+    """Whether enough of the upper outline is engraved on the lower piece, or is flush with its edge."""
+    smaller = min(joint.lower, joint.upper, key=lambda blank: blank.outline_length)
+    box = grown(smaller.bounds, 2 * _FLUSH)
+    lower, upper = (
+        shapely.clip_by_rect(blank.indexed.around(box), *grown(box, margin))
+        for blank, margin in ((joint.lower, 0), (joint.upper, 2 * _FLUSH))
+    )
+    guide = upper.boundary.intersection(lower.buffer(_FLUSH, quad_segs=2))
+    return bool(guide.length >= _LEAST_GUIDE * smaller.outline_length)
+
+
+def _lids(drilling: Drilling, blanks: Sequence[Blank], bared: Collection[Joint], tick: Tick) -> Lids:
+    """A lid is pinned on one side only, in joints that are all `bared`, to pieces that other pins hold."""
+    ends: Lids = {}
+    for blank in reversed(blanks):
+        tick()
+        below, above = _pinned(drilling, blank.below), _pinned(drilling, blank.above)
+        is_end = bool(below) != bool(above) and all(joint in bared for joint in below + above)
+        if is_end and not any(other in ends for other in _holders(blank, below + above)):
+            ends[blank] = below + above
+    groups, held = _Groups(), set()
+    for joint in _pinned(drilling, (joint for blank in blanks for joint in blank.above)):
+        if joint.lower not in ends and joint.upper not in ends:
+            groups.join([joint.lower, joint.upper])
+            held |= {joint.lower, joint.upper}
+    # A piece across two posts keeps its pins, unless other pins hold those posts together.
+    return {
+        blank: joints
+        for blank, joints in ends.items()
+        if not groups.join(others := _holders(blank, joints)) and held.issuperset(others)
+    }
+
+
+class _Groups:
+    def __init__(self) -> None:
+        self._parents: dict[Blank, Blank] = {}
+
+    def join(self, blanks: Iterable[Blank]) -> bool:
+        """False if they were in one group already."""
+        first, *others = dict.fromkeys(map(self._root, blanks))
+        self._parents.update(dict.fromkeys(others, first))
+        return bool(others)
+
+    def _root(self, blank: Blank) -> Blank:
+        while (parent := self._parents.get(blank)) is not None:
+            self._parents[blank] = self._parents.get(parent, parent)
+            blank = parent
+        return blank
