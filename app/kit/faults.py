@@ -99,7 +99,10 @@ class Faults:
         crowded: Mapping[Joint, int],
         lids: Lids,
     ) -> None:
-        """Pieces with no pin but `lids`, joints between parts that no pin holds together, and `crowded` joints."""
+        """Pieces with no pin, joints between parts that no pin holds together, and `crowded` joints.
+
+        `lids` count as pinned.
+        """
         for blank in blanks:
             if (blank.below or blank.above) and not drilling.in_blank(blank) and blank not in lids:
                 self.add(kinds.NO_PIN, blank)

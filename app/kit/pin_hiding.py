@@ -16,7 +16,6 @@ from app.kit.cover import Cover
 from app.kit.drilling import Drilling, Points, Rod, distances
 from app.kit.pin_placing import ROUNDS, Placer
 from app.kit.pin_rooms import Room
-from app.kit.pin_shifting import Limits, make_way
 
 # No length of dowel makes up for an end that shows. A pin that a joint loses weighs more still.
 _BARE_WEIGHT = 1e4
@@ -75,10 +74,7 @@ class Hider(Placer):
                 (self._in_the_way(joint), []),
                 *(([rod], rod.without(joint)) for rod in showing),
             ]
-            if not (
-                any(self._replace(joint, *way) for way in ways)
-                or any(self._shift(joint, rod) for rod in showing)
-            ):
+            if not any(self._replace(joint, *way) for way in ways):
                 break
             gained = True
         return gained
@@ -93,16 +89,6 @@ class Hider(Placer):
         if after < before and all(self._lack(one) <= lack for one, lack in lacks.items()):
             return True
         self._swap(new, pulled)
-        return False
-
-    def _shift(self, joint: Joint, rod: Rod) -> bool:
-        """Finds a better place for one pin by shifting those around it, none of which may show more."""
-        most = int(self._cover.bare_ends(joint, rod.point)[0]) - 1
-        self._swap([rod], rests := rod.without(joint))
-        limits = Limits(self._cover.bare_ends, most, self._trial_rooms)
-        if make_way(joint, self._drilling, self._rooms, self._wanted, self._tick, limits):
-            return True
-        self._swap(rests, [rod])
         return False
 
     def _showing(self, rod: Rod) -> list[Joint]:

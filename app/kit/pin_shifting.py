@@ -6,8 +6,7 @@ the same dowel. The search backtracks. After each choice it strikes out the poin
 partner at a neighbouring seat, and since joints mostly form chains, that alone settles nearly every case.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, groupby, islice
 
 import numpy as np
@@ -25,43 +24,17 @@ Mask = NDArray[np.bool_]
 _MOST_JOINTS, _MOST_CROSSINGS, _MOST_CHOICES = 9, 6, 60
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Some points are worse than others, and no pin may move to a worse one."""
-
-    faults: Callable[[Joint, Points], NDArray[np.int64]]
-    """How many a pin of the joint has at each point."""
-    most: int
-    """That the new pin may have."""
-    rooms: Callable[[Joint], list[Room]]
-    """Where to look for points."""
-
-
 def make_way(
-    joint: Joint,
-    drilling: Drilling,
-    rooms: Mapping[Joint, Room],
-    wanted: Mapping[Joint, int],
-    tick: Tick,
-    limits: Limits | None = None,
+    joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room], wanted: Mapping[Joint, int], tick: Tick
 ) -> bool:
     """False, with nothing changed, if no way was found."""
-    limits = limits or Limits(lambda _, points: np.zeros(len(points), np.int64), 0, lambda one: [rooms[one]])
     joints = list(islice(_in_the_way(joint, drilling, rooms), _MOST_JOINTS))
-    seats, most = [joint], [limits.most]
-    for one in joints:
-        faults = sorted(limits.faults(one, points_of(drilling.in_joint(one))))[: wanted[one]]
-        seats += [one] * len(faults)
-        most += faults
+    seats = [joint, *(one for one in joints for _ in range(min(len(drilling.in_joint(one)), wanted[one])))]
     rods = list(dict.fromkeys(rod for one in joints for rod in drilling.in_joint(one)))
-    spacing = drilling.clearance.from_hole
-    points = _trial_points(
-        [room for one in joints for room in limits.rooms(one)], [rod.point for rod in rods]
-    )
+    points = _trial_points([rooms[one] for one in joints], [rod.point for rod in rods])
     allowed = {one: _allowed(one, joints, rods, points, drilling, rooms[one]) for one in joints}
-    options = [allowed[one] & (limits.faults(one, points) <= n) for one, n in zip(seats, most, strict=True)]
-    search = _Search(seats, distances(points, points) >= spacing, tick)
-    if (found := search.solved(options)) is None:
+    search = _Search(seats, distances(points, points) >= drilling.clearance.from_hole, tick)
+    if (found := search.solved([allowed[one] for one in seats])) is None:
         return False
     pins = [(one, rod.point) for rod in rods for one in rod.joints if _stays(one, joints, rods, drilling)]
     pins += [(one, (x, y)) for one, (x, y) in zip(seats, points[found].tolist(), strict=True)]

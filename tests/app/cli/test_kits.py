@@ -17,10 +17,31 @@ def names(folder):
 def test_the_summary_tells_of_the_kit(slice_on_cpu):
     outcome = slice_on_cpu("part.stl --sheet 100x50 --pins 2")
     assert (outcome.status, outcome.err) == (0, "")
-    assert re.search(r"Kit +4 pieces, 354 mm of cut", outcome.out)
+    assert re.search(r"Kit +4 pieces, 342 mm of cut", outcome.out)
     assert re.search(r"Sheets +1 sheet of 100 × 50 mm, 15% used", outcome.out)
-    assert re.search(r"Dowels +2 of 2 mm diameter: 2 × 4 mm", outcome.out)
+    assert re.search(r"Dowels +2 of 2 mm diameter: 2 × 3 mm", outcome.out)
+    assert re.search(r"Lids +Piece 4: glued on", outcome.out)
     assert names(".") == ["part.stl"]
+
+
+def test_dowels_that_run_through_are_listed_and_a_project_keeps_that_choice(slice_on_cpu):
+    def lids_and_ends(flags):
+        report = slice_on_cpu(f"{flags} --json").report
+        lids = [one["number"] for one in report["kit"]["pieces"] if one["lid"]]
+        return lids, [one["piece"] for one in report["problems"] if one["kind"] == "exposed_dowel"]
+
+    slice_on_cpu("part.stl --sheet 100x50 --pins 2 --no-hide-ends -o a.layerscope")
+    assert lids_and_ends("a.layerscope") == ([], [4, 4])
+    assert lids_and_ends("a.layerscope --hide-ends") == ([4], [])
+
+
+def test_sheets_of_another_format_are_named_and_stay(slice_on_cpu):
+    slice_on_cpu("part.stl --sheet 32x22 -o kit.svg")
+    before = {path: path.read_bytes() for path in Path("kit").glob("*.svg")}
+    outcome = slice_on_cpu("part.stl --sheet 100x50 -o kit.dxf")
+    assert "4 files from an earlier export, left in place: sheet-01.svg to sheet-04.svg." in outcome.err
+    assert outcome.status == 0 and before == {path: path.read_bytes() for path in Path("kit").glob("*.svg")}
+    assert "Cut sheet-01.dxf. Any other sheet" in Path("kit/assembly.html").read_text()
 
 
 def test_the_report_tells_of_the_kit_and_its_problems(slice_on_cpu):
@@ -97,6 +118,7 @@ def test_the_default_layer_height_gets_a_hint(layerscope):
     [
         ("--sheet 300", "such as 300x200"),
         ("--sheet 0x200", "width"),
+        ("--no-hide-ends", "needs --pins"),
         ("--sheet 10x200", "leaves nothing"),
         ("--kerf -1", "kerf"),
         ("--pins nan", "pins"),

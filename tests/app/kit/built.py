@@ -31,16 +31,9 @@ def piled(*layers):
 
 
 def problems_of(kit):
-    """But for the ends of dowels, which show on every flat top."""
+    """But for the ends of dowels."""
     records = kit.problems.records()
     return [(one["kind"], one.get("piece")) for one in records if one["kind"] != "exposed_dowel"]
-
-
-def bare_area(kit, layer, point):
-    """Of a dowel's end that faces this layer. The table covers those below the first."""
-    end = shapely.Point(point).buffer(kit.options.pins / 2, quad_segs=64)
-    cover = shapely.union_all([piece.shape for piece in kit.pieces_in(layer)])
-    return end.difference(cover).area if layer >= 0 else 0
 
 
 def shared_pins(kit, lower, upper):

@@ -67,7 +67,7 @@ def test_what_the_beam_leaves_has_the_true_size_and_sharp_corners(kerf):
         wanted = shapely.Polygon(wedge, [circle(5, 64, (25, 20)), *(hole.exterior for hole in holes)])
         assert len(holes) == 2 and left.boundary.hausdorff_distance(wanted.boundary) < 0.02
         assert piece.cut.exterior.is_ccw and not any(hole.is_ccw for hole in piece.cut.interiors)
-    assert not kit.problems
+    assert not problems_of(kit)
 
 
 @pytest.mark.parametrize(

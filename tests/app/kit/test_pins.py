@@ -11,22 +11,17 @@ from scipy.spatial.distance import cdist, pdist
 
 from app.kit import KitOptions, add_pin, automatic_pins, make_kit, move_pin, pin_at, pin_placing, remove_pin
 from gpu_pipeline import InputError, Mesh
-from tests.app.kit.built import (
-    PIN,
-    WALL,
-    bare_area,
-    have_wall,
-    kit_of,
-    piled,
-    problems_of,
-    shared_pins,
-    stack_of,
-)
+from tests.app.kit.built import PIN, WALL, have_wall, kit_of, piled, problems_of, shared_pins, stack_of
 from tests.shapes import box, circle, loft, rectangle
 
 SPACING = PIN + WALL
-OPTIONS = KitOptions(pins=PIN, marks=False)
+# The rules that give joints their pins. test_ends.py has what hiding the ends makes of them.
+OPTIONS = KitOptions(pins=PIN, marks=False, hide_ends=False)
 BLOCK = box((0, 0, 0), (60, 40, 12))
+
+
+def pinned(*meshes):
+    return make_kit(stack_of(*meshes), OPTIONS)
 
 
 def free_points(kit, lower, upper):
@@ -50,12 +45,9 @@ def assert_sound(kit):
 
 
 def assert_as_long_as_can_be(kit):
-    """Short of a piece in which its end would show."""
     for dowel in kit.dowels:
         at = dowel.x, dowel.y
         for piece in kit.pieces_in(dowel.first - 1) + kit.pieces_in(dowel.last + 1):
-            if bare_area(kit, piece.layer + (1 if piece.layer > dowel.last else -1), at) > 0:
-                continue
             assert not have_wall(piece.shape, at)[0] or any(
                 math.dist(at, pin) < SPACING for pin in piece.pins
             )
@@ -70,7 +62,7 @@ def wandering(seed, radii, step):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_two_pieces_share_two_pins_wherever_two_fit(seed):
-    kit, roomy = kit_of(*wandering(seed, (10, 14), 4), pins=PIN, marks=False), 0
+    kit, roomy = pinned(*wandering(seed, (10, 14), 4)), 0
     assert_sound(kit)
     assert_as_long_as_can_be(kit)
     for piece in kit.pieces:
@@ -83,7 +75,7 @@ def test_two_pieces_share_two_pins_wherever_two_fit(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_in_cramped_pieces_a_pin_is_missing_only_where_other_holes_leave_no_room(seed):
-    kit, lacking = kit_of(*wandering(seed, (5, 8), 3), pins=PIN, marks=False), 0
+    kit, lacking = pinned(*wandering(seed, (5, 8), 3)), 0
     assert_sound(kit)
     assert_as_long_as_can_be(kit)
     for piece in kit.pieces:
@@ -120,26 +112,25 @@ def test_pins_shift_together_to_make_room_for_one_more(seed, monkeypatch):
 def test_a_joint_that_other_holes_leave_short_is_a_problem():
     # Each joint has room for two. The middle bar has none for three in a row, and they can share only one.
     bars = [rectangle(0, 0, 13.2, 7.4)], [rectangle(0, 0, 17.5, 7.4)], [rectangle(4, 0, 17.5, 7.4)]
-    kit = kit_of(*piled(*bars), pins=PIN)
+    kit = pinned(*piled(*bars))
     counts = [len(shared_pins(kit, *pair)) for pair in [(1, 2), (2, 3)]]
     assert sorted(counts) == [1, 2]
     assert problems_of(kit) == [("crowded_joint", 2 + counts.index(1))]
 
 
 def test_a_block_gets_two_dowels_far_apart_and_clear_of_its_edge():
-    kit = kit_of(BLOCK, pins=PIN)
+    kit = pinned(BLOCK)
     assert kit.dowel_lengths() == [(12, 2)]
     assert math.dist(*kit.pieces[0].pins) > 35 and have_wall(kit.pieces[0].shape, kit.pieces[0].pins, 2).all()
 
 
 def test_a_spire_gets_dowels_through_all_of_it_and_its_base_one_further_out():
-    kit = kit_of(*piled(*[[circle(60)]] * 3, *[[circle(7, centre=(9, 9))]] * 5), pins=PIN)
-    # The top piece of the base covers it.
-    assert kit.dowel_lengths() == [(24, 2), (6, 1)] and pdist(shared_pins(kit, 1, 2)).max() > 30
+    kit = pinned(*piled(*[[circle(60)]] * 2, *[[circle(7, centre=(9, 9))]] * 5))
+    assert kit.dowel_lengths() == [(21, 2), (6, 1)] and pdist(shared_pins(kit, 1, 2)).max() > 30
 
 
 def test_a_leaning_tower_is_pinned_in_relays():
-    kit = kit_of(loft(rectangle(0, 0, 30, 30), rectangle(60, 0, 90, 30), 0, 60), pins=PIN, marks=False)
+    kit = pinned(loft(rectangle(0, 0, 30, 30), rectangle(60, 0, 90, 30), 0, 60))
     assert_sound(kit)
     assert all(len(shared_pins(kit, *pair)) >= 2 for pair in pairwise(range(1, 21)))
     # A dowel holds at most 7 of the 19 joints, so it takes three relays.
@@ -148,13 +139,13 @@ def test_a_leaning_tower_is_pinned_in_relays():
 
 @pytest.mark.parametrize(("side", "count"), [(6.9, 0), (7.3, 1), (10.5, 1), (11.3, 2)])
 def test_a_post_gets_as_many_as_fit(side, count):
-    kit = kit_of(box((0, 0, 0), (side, side, 6)), pins=PIN)
+    kit = pinned(box((0, 0, 0), (side, side, 6)))
     assert len(kit.dowels) == count
     assert problems_of(kit) == ([] if count else [("no_pin", 1), ("no_pin", 2)])
 
 
 def test_pinned_halves_that_no_pin_joins_are_a_problem():
-    kit = kit_of(box((0, 0, 0), (30, 30, 6)), box((26, 0, 6), (56, 30, 12)), pins=PIN)
+    kit = pinned(box((0, 0, 0), (30, 30, 6)), box((26, 0, 6), (56, 30, 12)))
     assert problems_of(kit) == [("unpinned_joint", 3)] and kit.problems.amounts[0] == 120
 
 
@@ -171,9 +162,10 @@ def places(kit):
     return {(dowel.x, dowel.y, dowel.first, dowel.last) for dowel in kit.dowels}
 
 
-def test_each_edit_changes_one_pin_and_no_other():
+@pytest.mark.parametrize("hide_ends", [False, True])
+def test_each_edit_changes_one_pin_and_no_other(hide_ends):
     stack, random, done = stack_of(*wandering(1, (10, 14), 4)), np.random.default_rng(0), 0
-    first = kit = make_kit(stack, OPTIONS)
+    first = kit = make_kit(stack, replace(OPTIONS, hide_ends=hide_ends))
     while done < 12:
         layer, point = int(random.integers(7)), tuple(random.uniform(-10, 35, 2))
         dowel = kit.dowels[random.integers(len(kit.dowels))]
@@ -199,7 +191,7 @@ def test_each_edit_changes_one_pin_and_no_other():
 
 def test_a_pin_is_refused_where_there_is_no_room():
     meshes = BLOCK, box((50, 0, 12), (90, 40, 15))
-    kit = kit_of(*meshes, pins=PIN)
+    kit = pinned(*meshes)
     x, y = kit.pieces[0].pins[0]
     for layer, point, words in [
         (0, (70, 20), "no piece here in layer 1"),

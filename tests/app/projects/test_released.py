@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from app.document.preferences import Preferences
+from app.kit import make_kit
 from app.projects import manifest, read_project, write_project
 from gpu_pipeline import InputError, Settings
 from tests.app.projects.plates import members, rewrite, sliced
@@ -26,7 +27,7 @@ def with_new_gap_key(stored, limit):
     return stored
 
 
-@pytest.mark.parametrize("name", ["by-hand", "kit", "resin", "uneven"])
+@pytest.mark.parametrize("name", ["by-hand", "kit", "kit-edited", "resin", "uneven"])
 def test_a_project_is_written_back_with_all_that_it_held(name, tmp_path):
     released, again = RELEASED / f"{name}.layerscope", tmp_path / "again.layerscope"
     shutil.copy(released, again)
@@ -44,6 +45,24 @@ def test_a_project_is_written_back_with_all_that_it_held(name, tmp_path):
 def test_a_project_gives_the_layers_that_it_gave_then(name, layers, first, last):
     areas = sliced(read_project(RELEASED / f"{name}.layerscope")).areas
     assert (len(areas), areas[0], areas[-1]) == pytest.approx((layers, first, last), abs=0.01)
+
+
+def test_a_kit_has_the_dowels_that_it_had_then_with_those_edited_by_hand(tmp_path):
+    write_project(read_project(RELEASED / "kit-edited.layerscope"), again := tmp_path / "again.layerscope")
+    for saved in map(read_project, (RELEASED / "kit-edited.layerscope", again)):
+        kit = make_kit(sliced(saved), saved.kit)
+        assert [(one.x, one.y, one.first, one.last, one.added) for one in kit.dowels] == [
+            (0.806, 1.611, 0, 9, None),
+            (5.169, 10.338, 0, 6, None),
+            (18, -9, 0, 3, 0),
+        ]
+        assert {one["kind"] for one in kit.problems.records()} == {"exposed_dowel"}
+
+
+def test_a_kit_that_had_no_pins_will_hide_their_ends(tmp_path):
+    project = Path(shutil.copy(RELEASED / "kit.layerscope", tmp_path))
+    rewrite(project, lambda plain, _: plain["kit"].update(pins=None))
+    assert read_project(project).kit.hide_ends
 
 
 @pytest.mark.parametrize(("name", "gap"), [("first", 3), ("resin", None)])

@@ -52,7 +52,7 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     set_up_kit(user, pins="3")
     sheets = views.sheets.area
     assert views.sheets.figures.text().startswith("1 sheet, 6% used")
-    assert "× 12 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
+    assert "× 9 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
     assert shows(user, views.layer, "dowel") and not shows(user, sheets, "piece")
 
     user.click(sheets, on_sheets(user, 2))
@@ -80,6 +80,22 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     before = on_sheets(user, 1)
     user.drag(sheets, before, before + QPoint(40, 10))
     assert on_sheets(user, 1) == before + QPoint(40, 10) and selection.piece.number != 1
+
+
+def test_dowels_that_show_are_listed_and_drawn_in_3d(launch, steps):
+    user = launch(steps, layer_height=3.0)
+    set_up_kit(user, pins="3")
+    model = user.window.views.model
+    user.document.cursor.go_to(3)
+    user.settle()
+
+    def rows():
+        return [row for row in user.problems if row[0].startswith("Exposed dowel end")]
+
+    assert not rows() and not shows(user, model, "exposed")
+    user.click(user.window.settings.kit.ticks["hide_ends"])
+    user.settle()
+    assert len(rows()) >= 2 and shows(user, model, "exposed") > 20
 
 
 def test_the_window_opens_with_a_kit_that_was_typed(launch, steps):

@@ -102,7 +102,9 @@ def pins_of_true_piece(cut, layer):
 
 
 def require_aligned(pins_by_layer):
-    for lower, upper in pairwise(pins_by_layer):
+    *pinned, lid = pins_by_layer
+    assert not lid
+    for lower, upper in pairwise(pinned):
         distances = np.array([one.distance(other) for one in lower for other in upper])
         assert np.count_nonzero(distances < 0.001) >= 2
         assert not ((distances >= 0.001) & (distances < KIT.pins)).any()
@@ -179,6 +181,7 @@ def test_the_page_tells_where_each_piece_is(tower, sheets, tmp_path):
     )
     assert [row[0] for row in dowels] == [f"{dowel.length:g} mm" for dowel in sheets.kit.dowels] != []
     assert [row[0] for row in order] == list("12345678")
+    assert order[-1][-1] == "None: a lid"
     listed = defaultdict(list)
     for number, sheet, *_ in order:
         listed[int(sheet) - 1].append(number)
@@ -199,6 +202,23 @@ def test_sheets_of_an_earlier_export_get_a_warning(tower, sheets, tmp_path):
     assert result.warnings == (
         f"{tmp_path / 'kit'} also holds 1 file from an earlier export, left in place: sheet-02.svg.",
     )
+
+
+def test_leftovers_of_every_format_are_named_and_other_files_are_not(tower, sheets, tmp_path):
+    (folder := tmp_path / "kit").mkdir()
+    others = (
+        "layer-0003.png",
+        "sheet-01.svg",
+        "sheet-001.dxf",
+        "sheet-07.dxf",
+        "sheet-01.txt",
+        "my-sheet-01.svg",
+    )
+    for name in others:
+        (folder / name).write_text(name)
+    (warning,) = export(tower, tmp_path / "kit.dxf", kit=sheets).warnings
+    assert warning.endswith(": layer-0003.png, sheet-07.dxf, sheet-001.dxf and sheet-01.svg.")
+    assert [(folder / name).read_text() for name in others] == list(others)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.92, 1])
