@@ -122,6 +122,8 @@ def _ring_count(area: Geometry) -> int:
 
 
 def areas_in(geometry: Geometry) -> list[Polygon]:
+    if isinstance(geometry, Polygon):
+        return [] if geometry.is_empty else [geometry]
     return [one for one in shapely.get_parts(geometry) if isinstance(one, Polygon) and not one.is_empty]
 
 

@@ -47,9 +47,9 @@ class Cover:
 
     def shows(self, layer: int, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether this layer fails to cover an end at each point."""
-        if layer < self._lowest:
-            return np.zeros(np.size(points) // 2, bool)
-        return ~self._layers.get(layer, self._nothing).holds(points, self._radius - TOLERANCE)
+        if layer not in self._layers:
+            return np.full(np.size(points) // 2, layer >= self._lowest)
+        return ~self._layers[layer].holds(points, self._radius - TOLERANCE)
 
     def exposed(self, rod: Rod) -> Iterator[tuple[Blank, int]]:
         """The piece of each end that shows, and the layer that it faces."""
@@ -69,11 +69,11 @@ class Cover:
         ]
 
     def _hiding(self, layer: int, room: Room) -> Geometry:
-        if layer < self._lowest:
-            return room.area
+        if layer not in self._layers:
+            return room.area if layer < self._lowest else Polygon()
         inset = self._radius * OFFSET_SLACK + 2 * TOLERANCE
         box = grown(room.box, 2 * inset)
-        near = self._layers.get(layer, self._nothing).around(box).intersection(shapely.box(*box))
+        near = self._layers[layer].around(box).intersection(shapely.box(*box))
         inner = simplified(shapely.MultiPolygon(areas_in(near)), TOLERANCE).buffer(-inset, quad_segs=12)
         return shapely.MultiPolygon(areas_in(room.area.intersection(inner)))
 

@@ -38,12 +38,14 @@ class Hider(Placer):
             self._wanted[joint] = max(self._wanted.get(joint, 0), min(len(drilling.in_joint(joint)), 2))
 
     def place(self) -> None:
+        before = set(self._drilling.rods)
         for _ in range(ROUNDS):
             if not sum(self._tuck(joint) for joint in self._trim_all()):
                 break
-        self._trim_all()
-        self._tidy()
-        self._trim_all()
+        if before != set(self._drilling.rods):
+            self._trim_all()
+            self._tidy()
+            self._trim_all()
 
     def _trim_all(self) -> list[Joint]:
         """Returns the joints at which an end showed."""

@@ -3,7 +3,7 @@
 from app.document.kit.making import KitMaking, too_many_text
 from app.kit import Kit, KitOptions, Piece
 from app.kit.sheets import Sheets
-from app.wording import counted
+from app.wording import counted, named_numbers
 
 
 def state_text(making: KitMaking, *, is_slicing: bool) -> str | None:
@@ -49,7 +49,9 @@ def dowels_text(kit: Kit) -> str | None:
     # Each stays on one line.
     lengths = [f"{count} × {mm:g} mm".replace(" ", "\N{NO-BREAK SPACE}") for mm, count in kit.dowel_lengths()]
     dowels = f"{counted(len(kit.dowels), 'dowel')} of {kit.options.pins:g} mm"
-    return f"{dowels}: {', '.join(lengths)}" if lengths else "There are no dowels."
+    lids = [piece.number for piece in kit.pieces if piece.is_lid]
+    glued = f". Glued on as {'lids' if lids[1:] else 'a lid'}: {named_numbers('piece', lids)}" if lids else ""
+    return f"{dowels}: {', '.join(lengths)}{glued}" if lengths else "There are no dowels."
 
 
 def piece_text(piece: Piece, sheets: Sheets) -> str:

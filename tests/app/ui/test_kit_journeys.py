@@ -53,6 +53,7 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     sheets = views.sheets.area
     assert views.sheets.figures.text().startswith("1 sheet, 6% used")
     assert "× 9 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
+    assert "Glued on as a lid: piece 4" in views.sheets.dowels.text()
     assert shows(user, views.layer, "dowel") and not shows(user, sheets, "piece")
 
     user.click(sheets, on_sheets(user, 2))
@@ -142,7 +143,7 @@ def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
     user.press(Key.Key_Escape)
     assert not layer.pins.is_on and user.window.commands["remove"].shortcuts()
 
-    user.window.files.work.note_saved(path := tmp_path / "steps.layerscope", None)
+    document.edit.project_path = path = tmp_path / "steps.layerscope"
     user.press(Key.Key_S, CONTROL)
     user.settle()
     user.window.commands["restore_pins"].trigger()
@@ -213,6 +214,13 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     written = sorted((box[0], 200 - box[3]) for box in (one.bbox() for one in cuts))
     shown = sorted(tuple(shapely.bounds(one.cut)[:2]) for one in document.kit.nested.sheets[0].placed)
     assert np.array(written) == pytest.approx(np.array(shown), abs=0.01)
+
+    dialog.ask()
+    dialog.format.setCurrentText("DXF for cutters")
+    dialog.path.setText(str(tmp_path / "kit"))
+    user.click(dialog.export_button)
+    user.settle()
+    assert "left in place: sheet-01.svg." in document.notices.texts("warning")[-1]
 
     dialog.ask()
     dialog.format.setCurrentText("Common Layer Interface, text")
