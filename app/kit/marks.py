@@ -23,6 +23,8 @@ _ROUGHNESS = 0.05
 _TURNS = np.exp(1j * np.radians([0, 90, *(sign * angle for angle in range(15, 90, 15) for sign in (1, -1))]))
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _MOST_CENTRES = 60
+# An offset of many parts takes time with the square of their number, and a base may carry thousands.
+_MOST_PARTS = 50
 
 
 def marks_of(
@@ -53,6 +55,8 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     parts = [part for part in areas_in(area) if part.area > LEAST_HEIGHT**2 / 2]
     if not parts:
         return ()
+    if len(parts) > _MOST_PARTS:
+        parts = sorted(parts, key=lambda part: -round(part.area, 3))[:_MOST_PARTS]
     area = simplified(shapely.MultiPolygon(parts), _ROUGHNESS)
     # A search for the widest spot takes the longer the finer it is, and along a ring every spot is as wide.
     radius = shapely.maximum_inscribed_circle(area, max(0.2, area.length / 500))
