@@ -191,9 +191,10 @@ def checked(plain: Any) -> Manifest:
     if version > VERSION:
         raise _newer(f"its format is version {version}, and this one reads up to {VERSION}")
     manifest = converted(plain, Manifest)
-    if manifest.kit and manifest.kit.pins and "hide_ends" not in plain["kit"]:
-        # Its pieces may be cut already, and its edits of pins were made among those dowels.
-        manifest = msgspec.structs.replace(manifest, kit=replace(manifest.kit, hide_ends=False))
+    if kit := manifest.kit:
+        # A kit from before this key keeps its dowels: its pieces may be cut, and its edits refer to them.
+        hides = kit.pins is None or plain["kit"].get("hide_ends", False)
+        manifest = msgspec.structs.replace(manifest, kit=replace(kit, hide_ends=hides))
     unknown = [
         *_unknown(plain, manifest),
         *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT, GAP_KEY)),
@@ -203,6 +204,11 @@ def checked(plain: Any) -> Manifest:
     if unknown:
         raise _newer(f"it uses {some_quoted(list(dict.fromkeys(unknown)))}, which this one does not know")
     return manifest
+
+
+def stored_kit(kit: KitOptions | None) -> KitOptions | None:
+    """Without pins, `hide_ends` changes nothing, and must not make an earlier release refuse the project."""
+    return replace(kit, hide_ends=False) if kit and kit.pins is None else kit
 
 
 def converted(plain: Any, kind: type[Any]) -> Any:

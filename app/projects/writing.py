@@ -109,7 +109,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         export=saved.export,
         view=saved.view,
         printer=project.printer,
-        kit=project.kit,
+        kit=manifest.stored_kit(project.kit),
     )
     return stored, meshes
 

@@ -59,10 +59,11 @@ def test_a_kit_has_the_dowels_that_it_had_then_with_those_edited_by_hand(tmp_pat
         assert {one["kind"] for one in kit.problems.records()} == {"exposed_dowel"}
 
 
-def test_a_kit_that_had_no_pins_will_hide_their_ends(tmp_path):
+def test_a_kit_that_had_no_pins_will_hide_their_ends_and_stays_readable_to_that_release(tmp_path):
     project = Path(shutil.copy(RELEASED / "kit.layerscope", tmp_path))
     rewrite(project, lambda plain, _: plain["kit"].update(pins=None))
-    assert read_project(project).kit.hide_ends
+    write_project(read_project(project), project)
+    assert read_project(project).kit.hide_ends and manifest_of(project)["kit"]["hide_ends"] is False
 
 
 @pytest.mark.parametrize(("name", "gap"), [("first", 3), ("resin", None)])
