@@ -42,6 +42,10 @@ class Blank:
     def bounds(self) -> Box:
         return tuple(self.shape.bounds)
 
+    @cached_property
+    def outline_length(self) -> float:
+        return float(self.shape.exterior.length)
+
     def joints_near(self, box: Box, upward: bool) -> list[Joint]:
         """Of those above or below it: at least all whose other piece reaches into the box."""
         joints = self.above if upward else self.below
@@ -118,6 +122,8 @@ def _ring_count(area: Geometry) -> int:
 
 
 def areas_in(geometry: Geometry) -> list[Polygon]:
+    if isinstance(geometry, Polygon):
+        return [] if geometry.is_empty else [geometry]
     return [one for one in shapely.get_parts(geometry) if isinstance(one, Polygon) and not one.is_empty]
 
 

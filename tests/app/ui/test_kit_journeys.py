@@ -52,7 +52,8 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     set_up_kit(user, pins="3")
     sheets = views.sheets.area
     assert views.sheets.figures.text().startswith("1 sheet, 6% used")
-    assert "× 12 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
+    assert "× 9 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
+    assert "Glued on as a lid: piece 4" in views.sheets.dowels.text()
     assert shows(user, views.layer, "dowel") and not shows(user, sheets, "piece")
 
     user.click(sheets, on_sheets(user, 2))
@@ -80,6 +81,22 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     before = on_sheets(user, 1)
     user.drag(sheets, before, before + QPoint(40, 10))
     assert on_sheets(user, 1) == before + QPoint(40, 10) and selection.piece.number != 1
+
+
+def test_dowels_that_show_are_listed_and_drawn_in_3d(launch, steps):
+    user = launch(steps, layer_height=3.0)
+    set_up_kit(user, pins="3")
+    model = user.window.views.model
+    user.document.cursor.go_to(3)
+    user.settle()
+
+    def rows():
+        return [row for row in user.problems if row[0].startswith("Exposed dowel end")]
+
+    assert not rows() and not shows(user, model, "exposed")
+    user.click(user.window.settings.kit.ticks["hide_ends"])
+    user.settle()
+    assert len(rows()) >= 2 and shows(user, model, "exposed") > 20
 
 
 def test_the_window_opens_with_a_kit_that_was_typed(launch, steps):
@@ -126,7 +143,7 @@ def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
     user.press(Key.Key_Escape)
     assert not layer.pins.is_on and user.window.commands["remove"].shortcuts()
 
-    user.window.files.work.note_saved(path := tmp_path / "steps.layerscope", None)
+    document.edit.project_path = path = tmp_path / "steps.layerscope"
     user.press(Key.Key_S, CONTROL)
     user.settle()
     user.window.commands["restore_pins"].trigger()
@@ -197,6 +214,13 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     written = sorted((box[0], 200 - box[3]) for box in (one.bbox() for one in cuts))
     shown = sorted(tuple(shapely.bounds(one.cut)[:2]) for one in document.kit.nested.sheets[0].placed)
     assert np.array(written) == pytest.approx(np.array(shown), abs=0.01)
+
+    dialog.ask()
+    dialog.format.setCurrentText("DXF for cutters")
+    dialog.path.setText(str(tmp_path / "kit"))
+    user.click(dialog.export_button)
+    user.settle()
+    assert "left in place: sheet-01.svg." in document.notices.texts("warning")[-1]
 
     dialog.ask()
     dialog.format.setCurrentText("Common Layer Interface, text")
