@@ -28,7 +28,7 @@ class Filling:
     wall_faces: int
     """Taken out: inner walls, fins and second copies."""
     sheets: Array
-    """(n, 3): where stray sheets were taken out. The rest are the places of the other choices that were made."""
+    """(n, 3): where stray sheets were taken out. The rest are the places of the other choices."""
     joined: Array
     """Between two matching rims."""
     capped: Array
@@ -70,8 +70,8 @@ def filled(triangles: Triangles, cancel: CancelToken) -> Filling:
 def _stray_sheets(holes: Holes, is_back: Array, is_warped: Array, patches: Array, patched: Array) -> Array:
     """By part: whether a patch would make nothing of it, or invent a body, or carve a cavity.
 
-    A part is in doubt if a hole is large beside it, and not a hidden back. It is closed if it is a band, like a short pipe, or a
-    dish with a flat rim that faces as the solids do, or nearly all of the model.
+    A part is in doubt if a hole is large beside it, and not a hidden back. It is closed if it is a band,
+    like a short pipe, or a dish with a flat rim that faces as the solids do, or nearly all of the model.
     """
     count, faces, part_of_face = holes.part_count, holes.edges.faces, holes.part_of_face
     is_large = holes.can_be_patched & ~holes.is_small & ~holes.is_of_flipped & ~is_back

@@ -137,7 +137,7 @@ class Holes:
 
     @cached_property
     def is_small(self) -> Array:
-        """Whether each one's patch is small beside the rest of its shell. A band of any size counts as that."""
+        """Whether each one's patch is small beside the rest of its shell. Any band counts as that."""
         if self.count == 0:
             return np.empty(0, bool)
         most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]

@@ -26,13 +26,13 @@ class Openings:
     """By side."""
     part_of_face: Array
     is_wall: Array
-    """By face: whether it is of an inner wall or a fin. Those are the last part, and their sides are loose."""
+    """By face: whether it is of an inner wall or a fin. Those are the last part, with loose sides."""
     is_solid: Array
     """By part: whether it has no edge of a sheet."""
     outward: int
     """The winding number inside the greater part of the mesh: 1, or -1 if that is inside out."""
     patches: Array
-    """(n, 3, 3): the triangles of bands and of the backs of bosses, from which a straight bridge could stray."""
+    """(n, 3, 3): the triangles of bands and of bosses' backs, from which a straight bridge could stray."""
     patch_gaps: Array
 
 

@@ -76,8 +76,8 @@ def patch(vertices: Array, loops: Sequence[Array], taken: Array, cancel: CancelT
 def band(vertices: Array, one: Array, other: Array) -> Array:
     """Joins two loops of much the same shape, which run as the patch's edges will.
 
-    Both are walked round together. Each side makes a triangle with the corner that the other walk has reached,
-    which is that triangle's last.
+    Both are walked round together. Each side makes a triangle with the corner that the other walk has
+    reached, which is that triangle's last.
     """
     import shapely  # Slow to import, and few meshes need it.
 
@@ -93,7 +93,8 @@ def band(vertices: Array, one: Array, other: Array) -> Array:
     beside = np.maximum.accumulate(np.append(beside, beside[0] + length))
     middles = np.concatenate([walked[1:] + walked[:-1], beside[1:] + beside[:-1]])
     is_own = np.argsort(middles, kind="stable") < len(one)
-    here, there = np.cumsum(is_own) - is_own, np.cumsum(~is_own) - ~is_own
+    here: Array = np.cumsum(is_own) - is_own
+    there = np.arange(len(here)) - here
     a, next_a = one.take([here, here + 1], mode="wrap")
     b, next_b = other.take([there, there + 1], mode="wrap")
     return np.where(is_own, [a, next_a, b], [next_b, b, a]).T

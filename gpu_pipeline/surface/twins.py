@@ -176,7 +176,7 @@ class _Judge:
 
     @cached_property
     def _is_meshed(self) -> Array:
-        """By rim: whether it lies in a mesh with vertices on smooth surfaces. A drawn part has them on edges."""
+        """By rim: whether its mesh has vertices on smooth surfaces. A drawn part has them on edges."""
         holes, corners = self._holes, self._holes.edges.faces.ravel()
         apexes = corners[next_side(next_side(self._rims.sides))]
         around = np.flatnonzero(np.isin(corners, apexes))

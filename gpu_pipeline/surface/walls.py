@@ -6,9 +6,9 @@ remove sheets that balance the seams on the rims of walls, and leave all other s
 
 Of those choices, the one that keeps the most volume is taken. It takes nothing from the skin: the winding
 numbers that a choice may give two cells on either side of a sheet differ by 0 or 1, so the greater of any two
-choices, cell by cell, is a choice too. The best is thus nowhere below the skin alone. It would also fill every
-cavity, so those that show themselves as such are kept beforehand. And it keeps walls that happen to enclose a
-cell of material a second time, so those are removed afterwards.
+choices, cell by cell, is a choice too. The best is thus nowhere below the skin alone. It would also fill
+every cavity, so those that show themselves as such are kept beforehand. And it keeps walls that happen to
+enclose a cell of material a second time, so those are removed afterwards.
 """
 
 from functools import cached_property
@@ -142,8 +142,8 @@ class _Sheets:
         own = np.arange(self.count)
         is_whole = self._are_closed(own)
         straight, round_cell = (
-            components(self.count, *self._sheet_of_side[links], self._cancel)
-            for links in self._links(is_whole)
+            components(self.count, self._sheet_of_side[one], self._sheet_of_side[other], self._cancel)
+            for one, other in self._links(is_whole)
         )
         is_large = np.bincount(round_cell, minlength=self.count)[round_cell] >= _FEWEST_ROUND_VOID
         found = [self._ways_round(own), self._ways_round(straight), self._ways_round(round_cell) * is_large]

@@ -164,7 +164,7 @@ class _Work:
         return bridges[order], layers[order]
 
     def _patch_cuts(self) -> tuple[NDArray[np.bool_], tuple[Indices, Segments]]:
-        """The cuts of patches, in layers where their holes are wholly bridged, and the bridges they replace."""
+        """Which bridges are replaced, and the cuts of patches, in layers that wholly bridge their holes."""
         keys = self.ends.layers << 32 | self._gaps[self.ends.sides] - LOOSE
         is_whole = ~np.isin(keys, np.append(keys[self.loose], keys[self._stops[self._signs != 1]]))
         soup = soup_of(np.concatenate([one.patches for one in self._openings]), self._placing)

@@ -35,7 +35,7 @@ _OUTWARD = {"positive": 1, "negative": -1}
 class OpenChain:
     path: NDArray[np.int32]
     may_bound_void: bool = False
-    """Whether only the limit left it open, and it may be of a bore or a cavity, which the layer then lacks."""
+    """Whether only the limit left it open, and it may be of a bore or cavity that the layer then lacks."""
 
 
 @dataclass(eq=False)
@@ -86,11 +86,11 @@ class LooseParts:
         barred: NDArray[np.int32],
         others: Callable[[], Segments],
     ) -> LooseLayer:
-        """`segments` are the cuts of `faces`, then the bridges so far. No new one ends at a `barred` point."""
+        """`segments` are the cuts of `faces`, then the bridges so far. None is added at a `barred` point."""
         layer, openings = LooseLayer(np.ones(len(segments), np.int8)), self._openings
-        walls = np.flatnonzero(openings.is_wall[faces])
-        layer.signs[walls] = 0
-        walls = segments[walls][has_length(segments[walls])]
+        rows = np.flatnonzero(openings.is_wall[faces])
+        layer.signs[rows] = 0
+        walls = segments[rows][has_length(segments[rows])]
         layer.chains += [OpenChain(path_of(walls[run])) for run in runs_between_junctions(walls)]
         rest = np.flatnonzero(layer.signs)
         if is_closed(segments[rest]):
@@ -152,7 +152,7 @@ class LooseParts:
         return soup_of(self._mesh.vertices.take(self._mesh.faces[faces], axis=0), self._placing)
 
 
-def soup_of(triangles: NDArray[np.float64], placing: Placing) -> GridMesh:
+def soup_of(triangles: NDArray[np.floating], placing: Placing) -> GridMesh:
     """Of (n, 3, 3) corners."""
     corners = placing.rounded(triangles.reshape(-1, 3))
     return GridMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), placing.grid)

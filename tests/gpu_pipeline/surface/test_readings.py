@@ -102,7 +102,7 @@ def coin(random):
 
 def rounded_coin(random):
     edge = circle(random.uniform(0.3, 2), 2 * random.integers(2, 12))
-    edge = edge[: len(edge) // 2 + 1, ::-1][::-1] + (15, 0)
+    edge = edge[: len(edge) // 2 + 1, ::-1][::-1] + np.array([15, 0])
     mesh = creation.revolve([(0, edge[0, 1]), *edge, (0, edge[-1, 1])], sections=24)
     return mesh, np.abs(mesh.face_normals[:, 2]) > 1 - 1e-9
 
