@@ -36,6 +36,8 @@ from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.filling import filled
 from gpu_pipeline.surface.grouping import components
 from gpu_pipeline.surface.measures import cone_volumes
+from gpu_pipeline.surface.openings import openings_of
+from gpu_pipeline.surface.readings import Readings
 from gpu_pipeline.surface.rims import Rims
 from gpu_pipeline.surface.topology import Topology
 from gpu_pipeline.surface.watertight import is_watertight
@@ -62,6 +64,7 @@ __all__ = [
     "Hole",
     "Intervals",
     "Number",
+    "Readings",
     "Rims",
     "Section",
     "Setting",
@@ -82,6 +85,7 @@ __all__ = [
     "map_threads",
     "negative_meshes",
     "offsets_of",
+    "openings_of",
     "owners_of",
     "ranges",
     "require_choice",

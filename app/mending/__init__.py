@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from app.mending.joined_mesh import JoinedMesh
 from app.mending.mender import Mender
+from app.mending.readings import reading_notes
 from app.mending.tally import Tally
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
 
-__all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning"]
+__all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning", "reading_notes"]
 
 
 @dataclass(frozen=True, eq=False)

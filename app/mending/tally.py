@@ -63,7 +63,7 @@ class Tally:
             ),
             (
                 self.capped,
-                f"Capped {counted(len(self.capped), 'pair')} of matching rims, as the ends of a solid, "
+                f"Capped {counted(len(self.capped), 'pair')} of matching rims, as the faces of a solid, "
                 f"instead of joining them: {_named(self.capped)}.",
             ),
             (
@@ -82,7 +82,11 @@ class Tally:
 
 
 def _named(points: Places) -> str:
+    return f"at {named_places(points)} in the model's file"
+
+
+def named_places(points: Places) -> str:
     # Adding zero turns -0.0 into 0.0.
     named = [f"({', '.join(f'{round(one, 4) + 0:.5g}' for one in point)})" for point in points[:_MOST_NAMED]]
     more = [counted(len(points) - _MOST_NAMED, "other place")] if len(points) > _MOST_NAMED else []
-    return f"at {listed([*named, *more])} in the model's file"
+    return listed([*named, *more])

@@ -41,9 +41,9 @@ class Holes:
         self.rim_counts = np.bincount(self.hole_of_rim, minlength=self.count)
         self._rims_by_hole = np.argsort(self.hole_of_rim, kind="stable")
         self._rim_offsets = offsets_of(self.rim_counts)
-        self._first_rims = self._rims_by_hole[self._rim_offsets[:-1]]
+        self.first_rims = self._rims_by_hole[self._rim_offsets[:-1]]
 
-        self.first_faces = rims.sides[rims.offsets[self._first_rims]] // 3
+        self.first_faces = rims.sides[rims.offsets[self.first_rims]] // 3
         """By hole: one of the faces along it."""
 
     @staticmethod
@@ -123,7 +123,7 @@ class Holes:
     @property
     def centres(self) -> Array:
         """Of each one's first rim."""
-        return self.rims.centres[self._first_rims]
+        return self.rims.centres[self.first_rims]
 
     @cached_property
     def normals(self) -> Array:
@@ -184,7 +184,7 @@ class Holes:
 
     def patches(self, holes: Array) -> tuple[Array, Array]:
         """The triangles that close these, and the hole of each."""
-        rims, firsts = self.rims, self._first_rims[holes]
+        rims, firsts = self.rims, self.first_rims[holes]
         sizes = np.where(self.rim_counts[holes] == 1, rims.sizes[firsts], MOST_FOR_LEAST_AREA + 1)
         triangles, owners = [np.empty((0, 3), np.int32)], [np.empty(0, np.int64)]
         for size in np.unique(sizes[sizes <= MOST_FOR_LEAST_AREA]).tolist():

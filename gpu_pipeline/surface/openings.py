@@ -1,4 +1,4 @@
-"""What bridging needs to know about a mesh. It is found once, and only if a layer of the mesh is open."""
+"""What bridging needs to know about a mesh. It is found once, and a slice asks only if a layer is open."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, components, gathered
+from gpu_pipeline.surface.readings import Readings
 from gpu_pipeline.surface.watertight import is_watertight
 
 LOOSE = -1
@@ -34,6 +35,7 @@ class Openings:
     patches: Array
     """(n, 3, 3): the triangles of bands and of bosses' backs, from which a straight bridge could stray."""
     patch_gaps: Array
+    readings: Readings
 
 
 def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
@@ -97,4 +99,5 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
         mesh.vertices[patches],
         patched,
+        Readings.of(faults),
     )

@@ -75,7 +75,7 @@ class _Verdict:
     """Of the pairs that share a rim, the first in this order is taken."""
 
     rank: int
-    """0 for the middle of a post or a bore, 1 for a window, and 2 for a whole post."""
+    """0 for the middle of a post or a bore, 1 for a window, 2 for a whole post, and 3 for unlike holes."""
     distance: float
     joins: bool
 
@@ -114,13 +114,15 @@ class _Judge:
         is_meshed = bool(self._is_meshed[pair].any())
         side = (rims.lengths[pair] / rims.sizes[pair]).min()
         may_lean = corners >= _MANY_CORNERS and not is_meshed
+        is_window = self._is_window(one, other)
         if (
             corners < 4
             or misfit > (min(_EQUAL * radius, side / 4) if is_meshed else _ALIKE * radius)
             or aside > (distance if may_lean else 0) + _EQUAL * (radius + distance)
         ):
-            return None
-        is_window = self._is_window(one, other)
+            # Holes on the two sides of a thin wall might be meant as one, however they differ.
+            is_through = is_window and corners >= _MANY_CORNERS and max(distance, 2 * aside) <= radius
+            return _Verdict(3, distance, False) if is_through else None
         if is_window and self._is_of_sheet[pair].all():
             return None  # Two inner walls make no cavity.
         joins = min(least, other_least) > _BACK and not self._is_ragged[pair].any()

@@ -21,7 +21,7 @@ from app.document.model.project import Checks
 from app.document.results.checking import flagged_by, limits_of
 from app.document.results.ghosts import Ghosts
 from app.document.results.runs import Run, Runs
-from app.mending import needs_turning
+from app.mending import needs_turning, reading_notes
 from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
 from viewer.budget import drawing_budget
 from viewer.moving_surface import MovingSurface
@@ -67,6 +67,8 @@ class Result:
     hovering: tuple[Hovering, ...] = ()
     is_frame: bool = False
     """Whether it is only for the pictures, since the next step of a drag follows at once."""
+    reading_notes: tuple[str, ...] = ()
+    """How the layers read meshes that allow two readings. A drag's results have none."""
 
     @property
     def solid(self) -> Mesh | Assembly:
@@ -79,7 +81,8 @@ class Result:
     @property
     def reader_warnings(self) -> list[str]:
         files = dict.fromkeys(placed.file for placed in self.request.plate)
-        return [*(text for file in files for text in file.warnings), *self.assembled.mending_notes]
+        read = (text for file in files for text in file.warnings)
+        return [*read, *self.assembled.mending_notes, *self.reading_notes]
 
 
 class Slicing:
@@ -182,7 +185,9 @@ class Slicing:
             surface = Surface.of(assembled.solid, stack.transform, drawing_budget(), task.cancel)
         bodies = (placed.part.key for placed in request.plate if not placed.part.negative)
         boxes = {key: upright_box(assembled.boxes[key], request.settings.axis) for key in bodies}
-        return Result(request, assembled, stack, surface, hovering=tuple(find_hovering(boxes, task.cancel)))
+        hovering = tuple(find_hovering(boxes, task.cancel))
+        notes = tuple(reading_notes(stack, assembled.solid, task.cancel))
+        return Result(request, assembled, stack, surface, hovering=hovering, reading_notes=notes)
 
     def _slice(self, request: Request, afresh: bool, task: Task) -> tuple[Assembled, LayerStack]:
         assemble = partial(self._assembler.assemble, request.plate, request.settings.fill, task.cancel)
@@ -214,7 +219,8 @@ class Slicing:
             self._notices.dismiss("mending")
             if notes:
                 self._notices.show("mending", Notice("warning", " ".join(notes)))
-        if warnings := [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]:
+        empty = [] if len(result.stack.points) else [_ALL_EMPTY]
+        if warnings := [*empty, *result.stack.warnings, *result.reading_notes]:
             self._notices.show("slice", Notice("warning", " ".join(warnings)))
         else:
             self._notices.dismiss("slice")
