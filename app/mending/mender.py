@@ -60,6 +60,7 @@ class Mender:
             holes=filling.holes,
             patch_faces=filling.patch_faces,
             wall_faces=filling.wall_faces,
+            walls=places(filling.walls),
             sheets=places(filling.sheets),
             joined=places(filling.joined),
             capped=places(filling.capped),

@@ -27,6 +27,7 @@ class Tally:
     holes: int = 0
     patch_faces: int = 0
     wall_faces: int = 0
+    walls: Places = ()
     sheets: Places = ()
     joined: Places = ()
     """Between matching rims that were joined."""
@@ -73,7 +74,8 @@ class Tally:
             ),
             (
                 self.wall_faces,
-                f"Removed {counted(self.wall_faces, 'face')} of inner walls, fins or second copies.",
+                f"Removed {counted(self.wall_faces, 'face')} of inner walls, fins or second copies: "
+                f"{_named(self.walls)}.",
             ),
             (self.sheets, f"Removed {counted(len(self.sheets), 'stray sheet')}: {_named(self.sheets)}."),
             (self.still_open, "The mesh is still not closed: some of its edges bound no hole in a solid."),

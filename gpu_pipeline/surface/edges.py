@@ -77,7 +77,7 @@ class Edges:
 
     def twin_links(self) -> Array:
         """(2, n): the sides that run back along each other. Bodies that touch along edges stay apart."""
-        return np.hstack([self._plain_links(), self._odd_matching[0]])
+        return np.hstack([self.plain_links(), self._odd_matching[0]])
 
     def bodies(self) -> Array:
         """For each face, the first of those that any edges connect it to."""
@@ -86,12 +86,13 @@ class Edges:
     @cached_property
     def regions(self) -> Array:
         """The same, through edges that have two faces which agree."""
-        return self._connected(self._plain_links())
+        return self._connected(self.plain_links())
 
     def _connected(self, links: Array) -> Array:
         return components(len(self.faces), links[0] // 3, links[1] // 3, self._cancel)
 
-    def _plain_links(self) -> Array:
+    def plain_links(self) -> Array:
+        """(2, n): the sides of those edges."""
         plain = self.is_pair & ~self.runs_along
         return np.stack([self.later_sides[plain], self.their_edges[plain]])
 

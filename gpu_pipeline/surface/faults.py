@@ -37,11 +37,12 @@ class Faults:
 
 def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
     holes = Holes.of(triangles, cancel)
-    faces, is_wall = holes.topology.exact.faces, inner_walls(holes, cancel)
-    holes, twins = _joined(holes.without(is_wall) if is_wall.any() else holes, cancel)
+    faces = holes.topology.exact.faces
+    is_wall, holes = inner_walls(holes, cancel)
+    holes, twins = _joined(holes, cancel)
     # The floor of a pocket that lacks its walls would pass for one of these, had it not been joined.
     if (is_loose := loose_walls(holes, cancel)).any():
-        is_wall |= is_loose
+        is_wall = is_wall | is_loose
         holes, twins = _joined(holes.without(is_loose), cancel)
     return Faults(is_wall, Edges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
 

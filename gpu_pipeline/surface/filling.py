@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.surface.edges import Edges
 from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.holes import Holes
@@ -27,8 +29,10 @@ class Filling:
     patch_faces: int
     wall_faces: int
     """Taken out: inner walls, fins and second copies."""
+    walls: Array
+    """(n, 3): the middle of each connected set of those. The rest are the places of the other choices."""
     sheets: Array
-    """(n, 3): where stray sheets were taken out. The rest are the places of the other choices."""
+    """Stray sheets that were taken out."""
     joined: Array
     """Between two matching rims."""
     capped: Array
@@ -55,16 +59,28 @@ def filled(triangles: Triangles, cancel: CancelToken) -> Filling:
     centres = holes.centres
     sheets, firsts = np.unique(holes.part_of_hole, return_index=True)
     capped = faults.twins.capped
+    walls = np.concatenate([faults.walls.faces, own[cancelled]])
     return Filling(
         np.concatenate([np.delete(own, cancelled, axis=0), np.delete(patches, cancels, axis=0)]),
         holes=int(np.count_nonzero(is_filled & rims.is_open)),
         patch_faces=len(patches) - len(cancels),
-        wall_faces=int(faults.is_wall.sum()) + len(cancelled),
+        wall_faces=len(walls),
+        walls=_middles(holes.vertices, walls, cancel),
         sheets=centres[firsts[is_sheet[sheets]]],
         joined=rims.centres[faults.twins.joined].mean(axis=0),
         capped=rims.centres[capped[:, is_filled[capped].all(axis=0)]].mean(axis=0),
         backs=centres[faults.is_back],
     )
+
+
+def _middles(vertices: Array, faces: Array, cancel: CancelToken) -> Array:
+    """Of the box of each body that the faces make."""
+    if len(faces) == 0:
+        return np.empty((0, 3))
+    bodies = Edges(faces, cancel).bodies()
+    order = np.argsort(bodies, kind="stable")
+    corners, firsts = vertices[faces[order].ravel()].astype(float), 3 * run_offsets(bodies[order])[:-1]
+    return (np.minimum.reduceat(corners, firsts) + np.maximum.reduceat(corners, firsts)) / 2
 
 
 def _stray_sheets(holes: Holes, is_back: Array, is_warped: Array, patches: Array, patched: Array) -> Array:

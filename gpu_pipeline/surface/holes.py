@@ -28,12 +28,9 @@ class Holes:
         self, topology: Topology, rims: Rims, cracks: Array, nested: Array, bands: Array, cancel: CancelToken
     ) -> None:
         """The three arrays are (2, n) pairs of rims."""
-        self.topology, self.vertices, self.edges, self.rims = (
-            topology,
-            topology.vertices,
-            topology.edges,
-            rims,
-        )
+        self.topology, self.rims = topology, rims
+        self.vertices, self.edges = topology.vertices, topology.edges
+        self._made = np.empty((0, 3), np.int32), np.empty(0, np.int64)
         self._cracks, self._nested, self.bands, self._cancel = cracks, nested, bands, cancel
         one, other = np.hstack([cracks, nested, bands])
         self.hole_of_rim, self.count = renumbered(components(len(rims), one, other, cancel))
@@ -183,7 +180,15 @@ class Holes:
         return np.concatenate([faces, patches]), np.append(np.arange(len(faces)), self.first_faces[patched])
 
     def patches(self, holes: Array) -> tuple[Array, Array]:
-        """The triangles that close these, and the hole of each."""
+        """The triangles that close these, and the hole of each. No patch is made twice."""
+        triangles, owners = self._made
+        if len(new := np.setdiff1d(holes, owners)):
+            more, their_owners = self._new_patches(new)
+            self._made = triangles, owners = np.vstack([triangles, more]), np.append(owners, their_owners)
+        is_wanted = np.isin(owners, holes)
+        return triangles[is_wanted], owners[is_wanted]
+
+    def _new_patches(self, holes: Array) -> tuple[Array, Array]:
         rims, firsts = self.rims, self.first_rims[holes]
         sizes = np.where(self.rim_counts[holes] == 1, rims.sizes[firsts], MOST_FOR_LEAST_AREA + 1)
         triangles, owners = [np.empty((0, 3), np.int32)], [np.empty(0, np.int64)]

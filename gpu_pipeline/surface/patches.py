@@ -11,6 +11,7 @@ from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.measures import crossed, dotted
 from gpu_pipeline.surface.rim_pairs import plane_axes
 from gpu_pipeline.surface.rims import unit
 
@@ -34,8 +35,9 @@ def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken)
         return np.concatenate(
             [least_area(vertices, loops[rows], taken, cancel) for rows in chunks(count, most)]
         )
-    points = vertices[loops].astype(float)
-    spans = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3)
+    points = np.ascontiguousarray(vertices[loops].transpose(2, 0, 1), float)
+    steps = points[:, :, None] - points[:, :, :, None]
+    spans = dotted(steps, steps)
     keys = edge_keys(loops[:, :, None], loops[:, None])
     is_taken = np.searchsorted(taken, keys) < np.searchsorted(taken, keys, "right")
     tolls = is_taken * spans.max(axis=(1, 2), keepdims=True) * size
@@ -44,7 +46,8 @@ def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken)
         cancel.raise_if_cancelled()
         i = np.arange(size - gap)[:, None]
         j, k = i + gap, i + np.arange(1, gap)
-        areas = np.linalg.norm(np.cross(points[:, k] - points[:, i], points[:, j] - points[:, i]), axis=3) / 2
+        normals = crossed(steps[:, :, i, k], steps[:, :, i, j])
+        areas = np.sqrt(dotted(normals, normals)) / 2
         squares = spans[:, i, k] + spans[:, k, j] + spans[:, i, j]
         costs = areas + _PER_SQUARED_EDGE * squares * (1 + _FLAT_PENALTY * (areas <= _FLAT * squares))
         costs += best[:, i, k] + best[:, k, j]

@@ -9,6 +9,9 @@ numbers that a choice may give two cells on either side of a sheet differ by 0 o
 choices, cell by cell, is a choice too. The best is thus nowhere below the skin alone. It would also fill
 every cavity, so those that show themselves as such are kept beforehand. And it keeps walls that happen to
 enclose a cell of material a second time, so those are removed afterwards.
+
+Walls that cross without a seam break that argument: a path of them can loop, and gain more than it cuts off.
+A choice that leaves sheets outside the material is therefore made again, avoiding those seen to be no skin.
 """
 
 from functools import cached_property
@@ -26,7 +29,7 @@ from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
 # Times the area of a circle with the same length of outline. A sheet with more bulges like a body.
 _MOST_AREA = 3
-_MOST_BRANCHES = 100
+_MOST_BRANCHES, _MOST_RETRIES = 100, 4
 # A seam with more sheets is not searched for the two that continue each other.
 _MOST_ON_SEAM = 32
 # Of the sines and cosines of the angles between them.
@@ -35,13 +38,15 @@ _TIE = 1e-3
 _FEWEST_ROUND_VOID = 16
 # Of the size of the sheets that are linked.
 _PROBE_DEPTH = 1e-5
+# Where on each face a choice is tested. Only a mesh of few faces gets them all.
+_PROBE_WEIGHTS, _MOST_PROBES = np.random.default_rng(0).dirichlet([1, 1, 1], 32), 1 << 12
 _VIEWS = unit(np.random.default_rng(0).normal(size=(12, 3)))
 
 
-def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
-    """A mask over the faces."""
+def inner_walls(holes: Holes, cancel: CancelToken) -> tuple[Array, Holes]:
+    """A mask over the faces, and the holes of the mesh without those."""
     if not holes.is_of_wall.any():
-        return np.zeros(len(holes.edges.faces), bool)
+        return np.zeros(len(holes.edges.faces), bool), holes
     sheets = _Sheets(holes, cancel)
     is_skin, is_void = sheets.closed_surfaces()
     is_free = sheets.could_be_wall & ~is_void
@@ -49,10 +54,43 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> Array:
     is_wall = is_free & ~is_skin
     is_plain = sheets.whole_groups(is_skin | is_void | sheets.is_fin | sheets.buried(is_wall, is_wall))
     costs = np.where(sheets.is_fin, -sheets.areas, sheets.signs * sheets.volumes / sheets.reaches)
-    is_wall = (is_wall & is_plain) | sheets.cheapest(is_free & ~is_plain, costs, sheets.excess)
+    is_wall = _solved(sheets, is_wall & is_plain, is_free & ~is_plain, costs)
     is_buried = sheets.buried(is_free & ~is_wall, is_wall)
     is_wall |= sheets.cheapest(is_buried, -sheets.areas, np.zeros_like(sheets.excess))
-    return sheets.of_faces(is_wall)
+    mask = sheets.of_faces(is_wall)
+    return mask, sheets.holes_without(mask)
+
+
+def _solved(sheets: "_Sheets", is_known: Array, is_free: Array, costs: Array) -> Array:
+    """The known walls, and those that the program takes from the free sheets."""
+    best = is_known | sheets.cheapest(is_free, costs, sheets.excess)
+    is_probed = is_free & ~sheets.is_fin
+    is_covered, fewest = sheets.covered_and_lost(is_probed, best)
+    for _ in range(_MOST_RETRIES):
+        if not (is_retried := is_free & (fewest > 0)).any():
+            break
+        dear = np.where(is_covered, -np.abs(costs[is_retried]).sum(), costs)
+        is_wall = np.where(is_retried, sheets.cheapest(is_retried, dear, sheets.excess), best)
+        now_covered, lost = sheets.covered_and_lost(is_probed, is_wall)
+        best, fewest = np.where(lost < fewest, is_wall, best), np.minimum(lost, fewest)
+        if not (now_covered & ~is_covered).any():
+            break
+        is_covered |= now_covered
+    return best
+
+
+def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array, Array]:
+    """The regions of faces, parted where a sheet meets a copy on its own back, and the sides at those folds."""
+    edges = holes.edges
+    links = edges.plain_links()
+    links = links[:, matters[links[0] // 3]]
+    normals = np.zeros((len(matters), 3))
+    a, b, c = holes.vertices[edges.faces[matters].T].astype(float)
+    normals[matters] = unit(np.cross(b - a, c - a))
+    is_fold = np.linalg.norm(normals[links // 3].sum(axis=0), axis=1) < _TIE
+    is_fold &= normals[links[0] // 3].any(axis=1)
+    one, other = links[:, ~is_fold] // 3
+    return components(len(matters), one, other, cancel) if is_fold.any() else edges.regions, links[:, is_fold]
 
 
 class _Sheets:
@@ -60,6 +98,7 @@ class _Sheets:
 
     def __init__(self, holes: Holes, cancel: CancelToken) -> None:
         self._holes, self._cancel, edges = holes, cancel, holes.edges
+        self._last = np.zeros(len(edges.faces), bool), holes
         sides = edges.odd_sides[edges.uses_at(edges.odd_sides) > 2]
         rims = holes.rims
         is_crowded = edges.uses_at(rims.sides) > 2
@@ -70,6 +109,7 @@ class _Sheets:
         groups = components(count, regions[sides // 3], regions[seam_faces], cancel)[regions]
         matters = np.isin(groups, groups[on_wall_rim // 3])
 
+        regions, self._folds = _unfolded(holes, matters, cancel)
         self._faces = np.flatnonzero(matters)
         _, firsts, self._sheet_of_face = np.unique(
             regions[self._faces], return_index=True, return_inverse=True
@@ -103,7 +143,7 @@ class _Sheets:
         self.reaches = np.maximum(reaches[self._groups], np.finfo(float).tiny)
         self.volumes = self._summed((arms * self._area_vectors).sum(axis=1) / 3)
         """Of the cones to the middle of the group. Over the reach, each is at most a third of the area."""
-        outline = edges.odd_sides[np.isin(edges.odd_sides // 3, self._faces)]
+        outline = np.append(edges.odd_sides[np.isin(edges.odd_sides // 3, self._faces)], self._folds)
         lengths = np.bincount(self._sheets_at(outline), self._lengths(outline), self.count)
         self.could_be_wall = self.areas <= _MOST_AREA * lengths**2 / (4 * np.pi)
 
@@ -225,16 +265,41 @@ class _Sheets:
         """Which of the probed sheets lie wholly within what the others enclose, once the walls are gone."""
         if not is_probed.any():
             return is_probed
-        faces, origins = self._holes.without(self.of_faces(is_wall)).closed
-        is_inward, is_bare = self.of_faces(self.signs < 0)[origins], ~is_probed
+        sheets, (found,) = self._windings(is_probed, is_wall, CORNER_WEIGHTS[None], [1])
+        return is_probed & (np.bincount(sheets, found <= 0, self.count) == 0)
+
+    def covered_and_lost(self, is_probed: Array, is_wall: Array) -> tuple[Array, Array]:
+        """By sheet, once the walls are gone: whether anything lies before it, and its group's bare probes."""
+        if not is_probed.any():
+            return np.zeros(self.count, bool), np.zeros(self.count)
+        weights = _PROBE_WEIGHTS[: 1 + _MOST_PROBES // is_probed[self._sheet_of_face].sum()]
+        sheets, (before, behind) = self._windings(is_probed, is_wall, weights, [1, -1])
+        lost = np.bincount(self._groups[sheets], (before < 0) | (np.maximum(before, behind) <= 0), self.count)
+        return np.bincount(sheets, before != 0, self.count) > 0, lost[self._groups]
+
+    def _windings(
+        self, is_probed: Array, is_wall: Array, weights: Array, sides: list[int]
+    ) -> tuple[Array, Array]:
+        """The sheet of each probe, and the winding numbers just before (1) or behind (-1) it, by side."""
+        faces, origins = self.holes_without(self.of_faces(is_wall)).closed
+        rows = np.flatnonzero(is_probed[self._sheet_of_face] & self._area_vectors.any(axis=1))
+        points = (weights @ self._holes.vertices[self._holes.edges.faces[self._faces[rows]]]).reshape(-1, 3)
+        rows = np.repeat(rows, len(weights))
+        sheets, is_inward = self._sheet_of_face[rows], self.of_faces(self.signs < 0)[origins]
+        steps = (_PROBE_DEPTH * self.signs * self.reaches)[sheets, None] * unit(self._area_vectors[rows])
+        found = np.zeros((len(sides), len(rows)), np.int64)
         for sign in (1, -1):
-            rows = np.flatnonzero((is_probed & (self.signs == sign))[self._sheet_of_face])
-            rows = rows[self._area_vectors[rows].any(axis=1)]
-            depths = sign * _PROBE_DEPTH * self.reaches[self._sheet_of_face[rows], None]
-            probes = self._centres[rows] + depths * unit(self._area_vectors[rows])
-            found = windings(self._holes.vertices, faces[is_inward == (sign < 0)], probes, self._cancel)
-            is_bare[self._sheet_of_face[rows[sign * found <= 0]]] = True
-        return ~is_bare
+            own = self.signs[sheets] == sign
+            probes = np.concatenate([points[own] + side * steps[own] for side in sides])
+            totals = windings(self._holes.vertices, faces[is_inward == (sign < 0)], probes, self._cancel)
+            found[:, own] = sign * totals.reshape(len(sides), -1)
+        return sheets, found
+
+    def holes_without(self, is_dropped: Array) -> Holes:
+        """The last ones are kept, since the same choice is often tested twice, and then taken."""
+        if not np.array_equal(is_dropped, self._last[0]):
+            self._last = is_dropped, self._holes.without(is_dropped)
+        return self._last[1]
 
     def of_faces(self, by_sheet: Array) -> Array:
         mask = np.zeros(len(self._holes.edges.faces), bool)
