@@ -20,6 +20,7 @@ from app.cli.printers import add_printer_options
 from app.cli.printing import Print, refuse_oversize
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
+from app.gaps import has_open_layers
 from app.mending import needs_turning, reading_notes
 from app.mesh_report import inspect_mesh, summed_counts
 from app.problems import DEFAULT_LEAST_AREA, ProblemTable, RimLoops, find_problems
@@ -51,7 +52,7 @@ def run(arguments: Sequence[str]) -> int:
         if kinds := [kind for kind in order.some_checks if kind in support.CHECKS]:
             stack = replace(stack, checks={kind: slicer.check(stack, kind) for kind in kinds})
         warnings = loaded.warnings
-        if len(findings.rims.sizes):
+        if len(findings.rims.sizes) > 1 or has_open_layers(stack.fallbacks):
             warnings += reading_notes(stack, loaded.solid)
         if not (len(stack.points) or output):
             warnings.append("Every layer is empty.")

@@ -27,8 +27,8 @@ def reading_notes(stack: LayerStack, solid: Mesh | Assembly, cancel: CancelToken
         return f"{counted(len(spots[kind]), 'pair')} of matching rims"
 
     said = {
-        "unjoined": f"Nothing joins {pairs('unjoined')}, so {_BAND} may be missing in "
-        f"{named_layers(sorted(lacking))}. Filling the holes joins them",
+        "unjoined": f"In {named_layers(sorted(lacking))}, {_BAND} may be missing. "
+        f"Fill the holes to join {pairs('unjoined')}",
         "joined": f"The layers join {pairs('joined')}, as {_BAND}, instead of capping them",
         "capped": f"The layers cap {pairs('capped')}, as the faces of a solid, instead of joining them",
         "backs": f"The layers close the hidden back of {counted(len(spots['backs']), 'open shell')}, "
@@ -45,7 +45,7 @@ def _choices(
     stack: LayerStack, readings: support.Readings
 ) -> Iterator[tuple[str, NDArray[np.float64], range]]:
     """The kind and place of each that bears on a layer, and the layers that lack its band."""
-    if len(readings.centres) == 0:
+    if not (readings.joined.size or readings.capped.size or readings.backs.size):
         return
     turn, shift = stack.transform[:3, :3], stack.transform[:3, 3]
     centres = readings.centres @ turn.T + shift

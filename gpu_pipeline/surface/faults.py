@@ -1,6 +1,7 @@
 """How an open mesh is read. Bridging its layers and filling its holes both start from here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,14 @@ class Faults:
     twins: Twins
     is_back: Array
     """By hole: whether it is the hidden back of a boss, and too large to pass for a hole otherwise."""
+
+    @cached_property
+    def is_in_solid(self) -> Array:
+        """By hole: whether it is one in a solid. So are the two faces of a coin, however large."""
+        holes = self.holes
+        faces = holes.hole_of_rim[self.twins.capped]
+        faces = faces[:, holes.part_of_hole[faces[0]] == holes.part_of_hole[faces[1]]]
+        return holes.is_in_solid | self.is_back | np.isin(np.arange(holes.count), faces)
 
 
 def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:

@@ -198,6 +198,7 @@ class Holes:
             triangles.append(least_area(self.vertices, loops, self._taken, self._cancel).reshape(-1, 3))
             owners.append(np.repeat(holes[sizes == size], size - 2))
         for hole in holes[sizes > MOST_FOR_LEAST_AREA].tolist():
+            self._cancel.raise_if_cancelled()
             own = self._rims_by_hole[self._rim_offsets[hole] : self._rim_offsets[hole + 1]]
             corners = [rims.corners[rims.rows(rim)][::-1] for rim in own]
             if self.is_band[hole]:

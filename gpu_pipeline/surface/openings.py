@@ -61,8 +61,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         return_inverse=True,
     )
     gap_of_edge = holes.count + np.arange(len(keys))
-    is_in_solid = holes.is_in_solid | faults.is_back
-    is_bridged = is_in_solid & ~holes.is_of_flipped
+    is_bridged = faults.is_in_solid & ~holes.is_of_flipped
     gap_of_edge[edge_of_side[len(sides) :]] = np.where(is_bridged, np.arange(holes.count), LOOSE)[
         holes.hole_of_side
     ]
@@ -79,7 +78,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
     shares_gap = np.flatnonzero((gaps[1:] == gaps[:-1]) & (gaps[1:] != LOOSE))
     merged = components(holes.part_count, parts[shares_gap], parts[shares_gap + 1], cancel)
     is_solid = np.append(np.ones(holes.part_count, bool), False)
-    is_solid[merged[holes.part_of_hole[~is_in_solid]]] = False
+    is_solid[merged[holes.part_of_hole[~faults.is_in_solid]]] = False
     part_of_face = gathered(merged, holes.part_of_face)
     part_of_face[faults.is_wall] = holes.part_count
     # A patch closes the cut only where the corners of its rims are the cut's own, and not welded to others.

@@ -113,15 +113,16 @@ def superposed(one: Array, other: Array) -> tuple[Array, Array]:
 
 def centroid(loop: Array) -> Array:
     """Of the area within it, which a zigzag hardly moves."""
-    arms = loop - loop.mean(axis=0)
+    middle = loop.mean(axis=0)
+    arms = loop - middle
     fan = _fan(arms)
     weights = fan @ fan.sum(axis=0)
-    return loop.mean(axis=0) + weights @ (arms + np.roll(arms, -1, axis=0)) / (3 * weights.sum())
+    return middle + (weights @ arms + weights[:-1] @ arms[1:] + weights[-1] * arms[0]) / (3 * weights.sum())
 
 
 def _fan(loop: Array) -> Array:
     """Twice the area vector of each side's triangle with the origin."""
-    return np.cross(loop, np.roll(loop, -1, axis=0))
+    return crossed(loop.T, np.concatenate([loop[1:], loop[:1]]).T).T
 
 
 def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:

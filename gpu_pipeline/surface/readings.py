@@ -25,7 +25,6 @@ class Readings:
     @staticmethod
     def of(faults: Faults) -> "Readings":
         holes, rims, twins = faults.holes, faults.holes.rims, faults.twins
-        is_closed = (holes.is_in_solid | faults.is_back)[holes.hole_of_rim]
-        capped = twins.capped[:, is_closed[twins.capped].all(axis=0)]
+        capped = twins.capped[:, faults.is_in_solid[holes.hole_of_rim[twins.capped]].all(axis=0)]
         backs = holes.first_rims[np.newaxis, faults.is_back]
         return Readings(rims.points, rims.offsets, rims.centres, twins.joined, capped, backs)

@@ -8,7 +8,7 @@ from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, range
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
-from gpu_pipeline.surface.measures import face_areas, sums_by
+from gpu_pipeline.surface.measures import crossed, face_areas, sums_by
 from gpu_pipeline.surface.rims import Rims, unit
 from gpu_pipeline.surface.topology import Topology
 
@@ -107,8 +107,8 @@ def _facing_neighbours(rims: Rims) -> Iterator[tuple[Array, Array]]:
 
 def plane_axes(normals: Array) -> Array:
     """(..., 3, 2): two directions from which, in this order, each normal is seen to point at the viewer."""
-    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=-1)]))
-    return np.stack([first, np.cross(normals, first)], axis=-1)
+    first = unit(crossed(normals.T, np.eye(3)[np.abs(normals).argmin(axis=-1)].T).T)
+    return np.stack([first, crossed(normals.T, first.T).T], axis=-1)
 
 
 def _goes_round(rims: Rims, outers: Array, inners: Array) -> Array:

@@ -14,7 +14,10 @@ Walls that cross without a seam break that argument: a path of them can loop, an
 A choice that leaves sheets outside the material is therefore made again, avoiding those seen to be no skin.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +33,7 @@ from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 # Times the area of a circle with the same length of outline. A sheet with more bulges like a body.
 _MOST_AREA = 3
 _MOST_BRANCHES, _MOST_RETRIES = 100, 4
+_POLL_S = 0.02
 # A seam with more sheets is not searched for the two that continue each other.
 _MOST_ON_SEAM = 32
 # Of the sines and cosines of the angles between them.
@@ -79,8 +83,18 @@ def _solved(sheets: "_Sheets", is_known: Array, is_free: Array, costs: Array) ->
     return best
 
 
+def _unless_cancelled(solve: Callable[[], Any], cancel: CancelToken) -> Any:
+    """The solver can take seconds and cannot be stopped, so a cancel leaves it to finish alone."""
+    pool = ThreadPoolExecutor(1)
+    solving = pool.submit(solve)
+    pool.shutdown(wait=False)
+    while not wait([solving], _POLL_S).done:
+        cancel.raise_if_cancelled()
+    return solving.result()
+
+
 def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array, Array]:
-    """The regions of faces, parted where a sheet meets a copy on its own back, and the sides at those folds."""
+    """The regions of faces, parted where a sheet meets a copy on its back, and the sides at those folds."""
     edges = holes.edges
     links = edges.plain_links()
     links = links[:, matters[links[0] // 3]]
@@ -248,7 +262,8 @@ class _Sheets:
         slack = eye_array(len(rows))
         # What is left over, either way, costs its length. All the sheets together cost a typical seam.
         tolls = self._seam_lengths[rows] / np.median(self._seam_lengths[rows])
-        solved = milp(
+        solve = partial(
+            milp,
             np.concatenate([costs[columns] / np.abs(costs[columns]).sum(), tolls, tolls]) * len(columns),
             constraints=LinearConstraint(
                 hstack([removes.tocsr()[rows][:, columns], slack, -slack]), excess[rows], excess[rows]
@@ -257,7 +272,7 @@ class _Sheets:
             bounds=(0, np.append(np.ones(len(columns)), np.full(2 * len(rows), np.inf))),
             options={"node_limit": _MOST_BRANCHES, "mip_rel_gap": 0},
         )
-        if solved.x is not None:
+        if (solved := _unless_cancelled(solve, self._cancel)).x is not None:
             chosen[columns] = solved.x[: len(columns)] > 0.5
         return chosen
 

@@ -97,6 +97,24 @@ def test_the_summary_counts_bridged_layers_and_lost_contours(slice_on_cpu):
     assert "stayed open" in outcome.err
 
 
+def test_a_window_without_walls_is_named_and_filling_opens_it(sliced):
+    washer = trimesh.creation.annulus(4, 10, 2)
+    is_bore = (washer.triangles[..., :2] ** 2).sum(axis=2).max(axis=1) < 25
+    content = binary_stl(washer.vertices, washer.faces[~is_bore])
+    (warning,) = sliced(content)["warnings"]
+    assert "In layers 1-2" in warning and "Fill the holes" in warning and "at (0, 0, 1)" in warning
+    report = sliced(content, "--fill-holes")
+    assert areas(report) == pytest.approx([washer.volume / 2] * 2, abs=0.01)
+    assert "Joined 1 pair" in report["warnings"][1] and "at (0, 0, 0)" in report["warnings"][1]
+
+
+@pytest.mark.parametrize(("limit", "closed"), [("0", 0), ("10", 2), ("11", 2), ("13", 3), ("auto", 4)])
+def test_every_number_is_a_strict_limit_on_gaps(slice_on_cpu, limit, closed):
+    Path("holed.stl").write_bytes(binary_stl(*holed(CUBE)))
+    report = slice_on_cpu(f"holed.stl --max-gap {limit} --json").report
+    assert sorted(areas(report)) == [0] * (4 - closed) + [400] * closed
+
+
 def test_from_python_the_slice_warns_and_the_model_can_be_mended():
     Path("model.stl").write_bytes(binary_stl(*together(holed(CUBE), turned(BESIDE))))
     model, settings = read_model("model.stl"), Settings(layer_height=1)

@@ -76,7 +76,7 @@ def test_inner_walls_and_stray_sheets_are_taken_out():
     stray = sheet([(40, 0), (60, 0)], 0, 4)
     mended = filled(Mesh.joined([prism(corners, 0, 4), sheet(corners[[1, 5]], 0, 4), stray]))
     assert accepted(mended.solid).volume() == pytest.approx(4 * 800 * 2**0.5)
-    assert mended.tally == Tally(wall_faces=2, sheets=((50, 0, 2),))
+    assert mended.tally == Tally(wall_faces=2, walls=(pytest.approx((0, 0, 2)),), sheets=((50, 0, 2),))
 
 
 def test_a_lone_sheet_is_kept_and_said_to_be_open():

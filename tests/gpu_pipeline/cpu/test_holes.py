@@ -10,6 +10,7 @@ import shapely
 from scipy.spatial.transform import Rotation
 from trimesh import creation
 
+from app.gaps import layers_left_open
 from gpu_pipeline import Assembly, Mesh, Settings
 from tests.broken_solids import SOLIDS, many_small_holes, one_large_hole, tilted_solid, with_holes
 from tests.gpu_pipeline.expectations import assert_regions, made_by
@@ -150,3 +151,17 @@ def test_a_clean_mesh_is_never_examined(slicer, engine):
     hollow = Mesh.joined([box((-1, -1, -1), (21, 21, 21)), inside_out(CUBE)])
     stack = made_by(engine, slicer.slice(hollow, Settings(engine=engine)))
     assert {timing.stage for timing in stack.timings} & {"fallback", "shells"} == set()
+
+
+def test_a_larger_limit_never_leaves_more_layers_open(slicer):
+    ring, counts = creation.torus(20, 7, 16, 8), []
+    for seed in range(3):
+        torn = Mesh(ring.vertices, ring.faces[np.random.default_rng(seed).random(len(ring.faces)) > 0.2])
+        stacks = [
+            slicer.slice(torn, Settings(engine="cpu", layer_height=1.7, max_gap=limit))
+            for limit in (0, 6, 10, 11, 50)
+        ]
+        lost = [set(layers_left_open(stack.fallbacks)) for stack in stacks]
+        assert all(wider <= narrower for narrower, wider in pairwise(lost)), seed
+        counts.append(len(lost[0]) - len(lost[-1]))
+    assert min(counts) > 0

@@ -1,5 +1,6 @@
 """Walls within a skin, in any number, direction and winding, against the skin alone."""
 
+import threading
 from collections import Counter
 from itertools import combinations, product
 
@@ -13,7 +14,7 @@ from scipy.spatial.transform import Rotation
 from app.gaps import layers_left_open
 from app.mending import mend
 from app.problems import list_problems
-from gpu_pipeline import Assembly, CancelToken, Mesh, Settings
+from gpu_pipeline import Assembly, CancelledError, CancelToken, Mesh, Settings
 from tests.shapes import box, circle, inside_out, prism, rectangle, sheet, unwelded, without_faces
 
 
@@ -127,6 +128,36 @@ def test_filling_takes_the_walls_out_and_nothing_else(slicer, kind):
         stack = slicer.slice(solid, settings)
         assert stack.areas == pytest.approx(slicer.slice(skin, settings).areas, abs=0.02), seed
         assert len(stack.fallbacks) == 0
+
+
+@pytest.mark.parametrize("seed", [2, 4, 10, 14, 31])
+def test_walls_that_cross_take_nothing_from_a_skin_that_is_partly_doubled(slicer, seed):
+    stack = slicer.slice(walled("chords", seed)[1], Settings(layer_height=8, engine="cpu"))
+    assert (stack.areas.tolist(), stack.warnings) == ([pytest.approx(1200, abs=0.02)], ())
+
+
+@pytest.mark.parametrize("same_diagonal", [True, False])
+def test_a_face_with_a_copy_on_its_back_does_not_open_a_shell_without_lids(slicer, same_diagonal):
+    corners = rectangle(0, 0, 20, 20)
+    copy = inside_out(sheet(corners[:2], 0, 4)) if same_diagonal else sheet(corners[1::-1], 0, 4)
+    mesh = Mesh.joined([sheet([*corners, corners[0]], 0, 4), copy])
+    mended = mend(mesh, fill_holes=True, turn_shells=True, is_3mf=False, cancel=CancelToken())
+    for solid in (mesh, mended.solid):
+        stack = slicer.slice(solid, Settings(layer_height=2, engine="cpu"))
+        assert (stack.areas.tolist(), stack.warnings) == ([400, 400], ())
+
+
+def test_a_cancel_does_not_wait_for_the_solver(monkeypatch):
+    cancel, released = CancelToken(), threading.Event()
+
+    def stuck(*_, **__):
+        cancel.cancel()
+        released.wait(60)
+
+    monkeypatch.setattr("scipy.optimize.milp", stuck)
+    with pytest.raises(CancelledError):
+        mend(walled("chords", 2)[1], fill_holes=True, turn_shells=False, is_3mf=False, cancel=cancel)
+    released.set()
 
 
 @pytest.mark.parametrize("way", [1, -1])

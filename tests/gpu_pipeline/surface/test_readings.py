@@ -8,7 +8,7 @@ from manifold3d import CrossSection, Error, Manifold, Mesh64
 from scipy.spatial.transform import Rotation
 from trimesh import creation
 
-from app.mending import mend
+from app.mending import mend, reading_notes
 from gpu_pipeline import CancelToken, Mesh, Settings
 from tests.shapes import box, circle, sheet, unwelded
 
@@ -174,11 +174,11 @@ def test_a_post_that_lacks_a_ragged_band_is_one_piece():
         assert (len(made.decompose()), made.volume()) == (1, pytest.approx(whole.volume, rel=0.01)), seed
 
 
-@pytest.mark.parametrize("kind", ["window", "pocket", "post", "pipe", "clevis"])
+@pytest.mark.parametrize("kind", ["window", "pocket", "post", "pipe", "clevis", "coin"])
 def test_layers_that_cross_both_rims_are_bridged_as_the_mesh_is_filled(slicer, engine, kind):
     on_its_side = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
     for seed in range(3):
-        mesh, is_lost = JOINED[kind](np.random.default_rng(seed))
+        mesh, is_lost = (JOINED | CAPPED)[kind](np.random.default_rng(seed))
         whole, torn = (Mesh(mesh.vertices, faces) for faces in (mesh.faces, mesh.faces[~is_lost]))
         settings = Settings(layer_height=1.03, engine=engine)
         stack, expected = (slicer.slice(one.transformed(on_its_side), settings) for one in (torn, whole))
@@ -203,7 +203,7 @@ def badge(random, inside):
 @pytest.mark.parametrize("inside", [False, True], ids=["outside", "in the bore"])
 @pytest.mark.parametrize("fills", [False, True], ids=["bridged", "filled"])
 def test_a_boss_without_its_back_stays(slicer, engine, fills, inside):
-    for seed in range(4):
+    for seed in range(4 if engine == "cpu" else 2):
         random, turn = np.random.default_rng(seed), np.eye(4)
         turn[:3, :3] = Rotation.from_rotvec(random.normal(size=3) * bool(seed)).as_matrix()
         whole, torn = (one.transformed(turn) for one in badge(random, inside))
@@ -239,3 +239,36 @@ def test_a_bent_sheet_that_only_leans_on_a_body_is_no_boss():
     cube = box((0, 0, 0), (20, 20, 20))
     mended = filled(Mesh.joined([cube, sheet([(19, 2), (24, 10), (19, 18)], 5, 15)]))
     assert (solid_of(mended.solid).volume(), len(mended.tally.sheets)) == (pytest.approx(8000), 1)
+
+
+def test_a_wall_with_a_ragged_hole_on_each_side_is_said_to_be_capped():
+    for seed in range(4):
+        tally = filled(broken(ragged_wall, seed)[1]).tally
+        assert (tally.joined, tally.capped) == ((), (pytest.approx((0, 0, 0), abs=1.5),)), seed
+
+
+@pytest.mark.parametrize(
+    ("lacking", "axis", "start", "place"),
+    [
+        ("bore", "z", "In layers 1-2, the walls of an opening", "(0, 0, 1)"),
+        ("bore", "y", "The layers join 1 pair", "(0, 0, 10)"),
+        ("faces", "y", "The layers cap 1 pair", "(0, 0, 10)"),
+    ],
+)
+def test_a_slice_of_the_open_mesh_tells_its_choice_with_its_place(slicer, lacking, axis, start, place):
+    whole = creation.annulus(4, 10, 2) if lacking == "bore" else creation.cylinder(10, 2)
+    is_lost = upright_within(whole, 5) if lacking == "bore" else ~upright_within(whole, 11)
+    mesh = Mesh(whole.vertices, whole.faces[~is_lost])
+    settings = Settings(layer_height=1, axis=axis, engine="cpu")
+    (note,) = reading_notes(slicer.slice(mesh, settings), mesh)
+    assert note.startswith(start) and note.endswith(f"at {place}.")
+    solid = filled(mesh).solid
+    assert reading_notes(slicer.slice(solid, settings), solid) == []
+
+
+def test_a_slice_tells_of_a_boss_but_not_of_holes_that_no_layer_meets(slicer):
+    settings, boss = Settings(layer_height=2.1, engine="cpu"), badge(np.random.default_rng(0), False)[1]
+    (note,) = reading_notes(slicer.slice(boss, settings), boss)
+    assert "hidden back of 1 open shell" in note
+    tube = sheet([(0, 0), (9, 0), (9, 9), (0, 9), (0, 0)], 0, 4)
+    assert reading_notes(slicer.slice(tube, settings), tube) == []

@@ -35,6 +35,32 @@ def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_p
     assert inspector.problems.fill_holes.isVisible()
 
 
+def test_a_post_that_lacks_a_band_is_named_and_then_joined(launch, tmp_path):
+    low, high = block((0, 0, 0), (10, 10, 3)), block((0, 0, 5), (10, 10, 8))
+    low.update_faces(low.face_normals[:, 2] < 0.5)
+    high.update_faces(high.face_normals[:, 2] > -0.5)
+    user = launch(save(tmp_path / "post.stl", low, high))
+    (warning,) = user.document.notices.texts("warning")
+    assert "In layers 4-5" in warning and "at (5, 5, 4)" in warning
+    user.click(user.window.inspector.problems.fill_holes)
+    user.settle()
+    (warning,) = user.document.notices.texts("warning")
+    assert user.stack.volume == 800 and "Joined 1 pair" in warning and "at (5, 5, 4)" in warning
+
+
+def test_bridge_gaps_is_automatic_until_a_limit_is_typed(launch, tmp_path):
+    user = launch(save(tmp_path / "holed.stl", without_right_wall(block((0, 0, 0), (20, 20, 3)))))
+    box, volumes = user.window.settings.fields["max_gap"], []
+    box.stepUp()
+    user.settle()
+    assert (user.stack.settings.max_gap, user.stack.volume) == (None, 1200)
+    for text in ("10", "11", "20", "0", "auto"):
+        user.type_into(box, text)
+        user.settle()
+        volumes.append(user.stack.volume)
+    assert (volumes, user.stack.settings.max_gap) == ([0, 0, 1200, 0, 1200], None)
+
+
 def test_an_inside_out_body_is_turned_unless_repair_is_off(launch, tmp_path):
     inward = block((10, 10, 0), (30, 30, 2))
     inward.invert()
