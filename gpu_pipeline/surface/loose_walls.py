@@ -19,6 +19,7 @@ _LEAST_PATCH_SHARE = 0.02
 _FOLDED = 1e-4
 # Near each corner of a face, and in its middle.
 _PROBES = np.vstack([0.97 * np.eye(3) + 0.03 * CORNER_WEIGHTS, CORNER_WEIGHTS])
+_BOX_SAMPLES = 1000
 
 
 def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
@@ -27,6 +28,8 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
     patches = np.bincount(holes.part_of_hole[holes.hole_of_rim], holes.rims.fan_areas, count)
     is_wall = patches > _LEAST_PATCH_SHARE * holes.part_areas
     is_wall[holes.part_of_hole[holes.is_band]] = False
+    if count > 1 and is_wall[largest := int(holes.part_areas.argmax())]:
+        is_wall[largest] = not _sticks_out(holes, largest)
     if count == 1 or not is_wall.any():
         return np.zeros(len(parts), bool)
     faces = np.flatnonzero(is_wall[parts])
@@ -40,6 +43,14 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
         found = windings(holes.vertices, closed[~is_wall[parts[origins]]], probes, cancel)
         is_wall[parts[faces[~found.reshape(len(faces), -1).all(axis=1)]]] = False
     return is_wall[parts]
+
+
+def _sticks_out(holes: Holes, part: int) -> bool:
+    """Whether it is seen to leave the box of all the others. That spares a model itself the slower tests."""
+    faces, is_own = holes.edges.faces, holes.part_of_face == part
+    others = holes.vertices[faces[~is_own].ravel()]
+    points = CORNER_WEIGHTS @ holes.vertices[faces[is_own][:: 1 + is_own.sum() // _BOX_SAMPLES]]
+    return bool(((points < others.min(axis=0)) | (points > others.max(axis=0))).any())
 
 
 def _are_of_walls(holes: Holes, faces: Array, pieces: Array) -> Array:
