@@ -27,6 +27,7 @@ class Tally:
     holes: int = 0
     patch_faces: int = 0
     wall_faces: int = 0
+    walls: Places = ()
     sheets: Places = ()
     joined: Places = ()
     """Between matching rims that were joined."""
@@ -63,7 +64,7 @@ class Tally:
             ),
             (
                 self.capped,
-                f"Capped {counted(len(self.capped), 'pair')} of matching rims, as the ends of a solid, "
+                f"Capped {counted(len(self.capped), 'pair')} of matching rims, as the faces of a solid, "
                 f"instead of joining them: {_named(self.capped)}.",
             ),
             (
@@ -73,7 +74,8 @@ class Tally:
             ),
             (
                 self.wall_faces,
-                f"Removed {counted(self.wall_faces, 'face')} of inner walls, fins or second copies.",
+                f"Removed {counted(self.wall_faces, 'face')} of inner walls, fins or second copies: "
+                f"{_named(self.walls)}.",
             ),
             (self.sheets, f"Removed {counted(len(self.sheets), 'stray sheet')}: {_named(self.sheets)}."),
             (self.still_open, "The mesh is still not closed: some of its edges bound no hole in a solid."),
@@ -82,7 +84,11 @@ class Tally:
 
 
 def _named(points: Places) -> str:
+    return f"at {named_places(points)} in the model's file"
+
+
+def named_places(points: Places) -> str:
     # Adding zero turns -0.0 into 0.0.
     named = [f"({', '.join(f'{round(one, 4) + 0:.5g}' for one in point)})" for point in points[:_MOST_NAMED]]
     more = [counted(len(points) - _MOST_NAMED, "other place")] if len(points) > _MOST_NAMED else []
-    return f"at {listed([*named, *more])} in the model's file"
+    return listed([*named, *more])

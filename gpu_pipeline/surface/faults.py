@@ -1,6 +1,7 @@
 """How an open mesh is read. Bridging its layers and filling its holes both start from here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,14 +35,23 @@ class Faults:
     is_back: Array
     """By hole: whether it is the hidden back of a boss, and too large to pass for a hole otherwise."""
 
+    @cached_property
+    def is_in_solid(self) -> Array:
+        """By hole: whether it is one in a solid. So are the two faces of a coin, however large."""
+        holes = self.holes
+        faces = holes.hole_of_rim[self.twins.capped]
+        faces = faces[:, holes.part_of_hole[faces[0]] == holes.part_of_hole[faces[1]]]
+        return holes.is_in_solid | self.is_back | np.isin(np.arange(holes.count), faces)
+
 
 def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
     holes = Holes.of(triangles, cancel)
-    faces, is_wall = holes.topology.exact.faces, inner_walls(holes, cancel)
-    holes, twins = _joined(holes.without(is_wall) if is_wall.any() else holes, cancel)
+    faces = holes.topology.exact.faces
+    is_wall, holes = inner_walls(holes, cancel)
+    holes, twins = _joined(holes, cancel)
     # The floor of a pocket that lacks its walls would pass for one of these, had it not been joined.
     if (is_loose := loose_walls(holes, cancel)).any():
-        is_wall |= is_loose
+        is_wall = is_wall | is_loose
         holes, twins = _joined(holes.without(is_loose), cancel)
     return Faults(is_wall, Edges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
 

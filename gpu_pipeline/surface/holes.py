@@ -28,12 +28,9 @@ class Holes:
         self, topology: Topology, rims: Rims, cracks: Array, nested: Array, bands: Array, cancel: CancelToken
     ) -> None:
         """The three arrays are (2, n) pairs of rims."""
-        self.topology, self.vertices, self.edges, self.rims = (
-            topology,
-            topology.vertices,
-            topology.edges,
-            rims,
-        )
+        self.topology, self.rims = topology, rims
+        self.vertices, self.edges = topology.vertices, topology.edges
+        self._made = np.empty((0, 3), np.int32), np.empty(0, np.int64)
         self._cracks, self._nested, self.bands, self._cancel = cracks, nested, bands, cancel
         one, other = np.hstack([cracks, nested, bands])
         self.hole_of_rim, self.count = renumbered(components(len(rims), one, other, cancel))
@@ -41,9 +38,9 @@ class Holes:
         self.rim_counts = np.bincount(self.hole_of_rim, minlength=self.count)
         self._rims_by_hole = np.argsort(self.hole_of_rim, kind="stable")
         self._rim_offsets = offsets_of(self.rim_counts)
-        self._first_rims = self._rims_by_hole[self._rim_offsets[:-1]]
+        self.first_rims = self._rims_by_hole[self._rim_offsets[:-1]]
 
-        self.first_faces = rims.sides[rims.offsets[self._first_rims]] // 3
+        self.first_faces = rims.sides[rims.offsets[self.first_rims]] // 3
         """By hole: one of the faces along it."""
 
     @staticmethod
@@ -123,7 +120,7 @@ class Holes:
     @property
     def centres(self) -> Array:
         """Of each one's first rim."""
-        return self.rims.centres[self._first_rims]
+        return self.rims.centres[self.first_rims]
 
     @cached_property
     def normals(self) -> Array:
@@ -137,7 +134,7 @@ class Holes:
 
     @cached_property
     def is_small(self) -> Array:
-        """Whether each one's patch is small beside the rest of its shell. A band of any size counts as that."""
+        """Whether each one's patch is small beside the rest of its shell. Any band counts as that."""
         if self.count == 0:
             return np.empty(0, bool)
         most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
@@ -183,8 +180,16 @@ class Holes:
         return np.concatenate([faces, patches]), np.append(np.arange(len(faces)), self.first_faces[patched])
 
     def patches(self, holes: Array) -> tuple[Array, Array]:
-        """The triangles that close these, and the hole of each."""
-        rims, firsts = self.rims, self._first_rims[holes]
+        """The triangles that close these, and the hole of each. No patch is made twice."""
+        triangles, owners = self._made
+        if len(new := np.setdiff1d(holes, owners)):
+            more, their_owners = self._new_patches(new)
+            self._made = triangles, owners = np.vstack([triangles, more]), np.append(owners, their_owners)
+        is_wanted = np.isin(owners, holes)
+        return triangles[is_wanted], owners[is_wanted]
+
+    def _new_patches(self, holes: Array) -> tuple[Array, Array]:
+        rims, firsts = self.rims, self.first_rims[holes]
         sizes = np.where(self.rim_counts[holes] == 1, rims.sizes[firsts], MOST_FOR_LEAST_AREA + 1)
         triangles, owners = [np.empty((0, 3), np.int32)], [np.empty(0, np.int64)]
         for size in np.unique(sizes[sizes <= MOST_FOR_LEAST_AREA]).tolist():
@@ -193,6 +198,7 @@ class Holes:
             triangles.append(least_area(self.vertices, loops, self._taken, self._cancel).reshape(-1, 3))
             owners.append(np.repeat(holes[sizes == size], size - 2))
         for hole in holes[sizes > MOST_FOR_LEAST_AREA].tolist():
+            self._cancel.raise_if_cancelled()
             own = self._rims_by_hole[self._rim_offsets[hole] : self._rim_offsets[hole + 1]]
             corners = [rims.corners[rims.rows(rim)][::-1] for rim in own]
             if self.is_band[hole]:

@@ -1,4 +1,4 @@
-"""What bridging needs to know about a mesh. It is found once, and only if a layer of the mesh is open."""
+"""What bridging needs to know about a mesh. It is found once, and a slice asks only if a layer is open."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, components, gathered
+from gpu_pipeline.surface.readings import Readings
 from gpu_pipeline.surface.watertight import is_watertight
 
 LOOSE = -1
@@ -26,14 +27,15 @@ class Openings:
     """By side."""
     part_of_face: Array
     is_wall: Array
-    """By face: whether it is of an inner wall or a fin. Those are the last part, and their sides are loose."""
+    """By face: whether it is of an inner wall or a fin. Those are the last part, with loose sides."""
     is_solid: Array
     """By part: whether it has no edge of a sheet."""
     outward: int
     """The winding number inside the greater part of the mesh: 1, or -1 if that is inside out."""
     patches: Array
-    """(n, 3, 3): the triangles of bands and of the backs of bosses, from which a straight bridge could stray."""
+    """(n, 3, 3): the triangles of bands and of bosses' backs, from which a straight bridge could stray."""
     patch_gaps: Array
+    readings: Readings
 
 
 def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
@@ -59,8 +61,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         return_inverse=True,
     )
     gap_of_edge = holes.count + np.arange(len(keys))
-    is_in_solid = holes.is_in_solid | faults.is_back
-    is_bridged = is_in_solid & ~holes.is_of_flipped
+    is_bridged = faults.is_in_solid & ~holes.is_of_flipped
     gap_of_edge[edge_of_side[len(sides) :]] = np.where(is_bridged, np.arange(holes.count), LOOSE)[
         holes.hole_of_side
     ]
@@ -77,7 +78,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
     shares_gap = np.flatnonzero((gaps[1:] == gaps[:-1]) & (gaps[1:] != LOOSE))
     merged = components(holes.part_count, parts[shares_gap], parts[shares_gap + 1], cancel)
     is_solid = np.append(np.ones(holes.part_count, bool), False)
-    is_solid[merged[holes.part_of_hole[~is_in_solid]]] = False
+    is_solid[merged[holes.part_of_hole[~faults.is_in_solid]]] = False
     part_of_face = gathered(merged, holes.part_of_face)
     part_of_face[faults.is_wall] = holes.part_count
     # A patch closes the cut only where the corners of its rims are the cut's own, and not welded to others.
@@ -97,4 +98,5 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
         mesh.vertices[patches],
         patched,
+        Readings.of(faults),
     )

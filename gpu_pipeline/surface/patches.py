@@ -11,6 +11,7 @@ from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.measures import crossed, dotted
 from gpu_pipeline.surface.rim_pairs import plane_axes
 from gpu_pipeline.surface.rims import unit
 
@@ -34,8 +35,9 @@ def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken)
         return np.concatenate(
             [least_area(vertices, loops[rows], taken, cancel) for rows in chunks(count, most)]
         )
-    points = vertices[loops].astype(float)
-    spans = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3)
+    points = np.ascontiguousarray(vertices[loops].transpose(2, 0, 1), float)
+    steps = points[:, :, None] - points[:, :, :, None]
+    spans = dotted(steps, steps)
     keys = edge_keys(loops[:, :, None], loops[:, None])
     is_taken = np.searchsorted(taken, keys) < np.searchsorted(taken, keys, "right")
     tolls = is_taken * spans.max(axis=(1, 2), keepdims=True) * size
@@ -44,7 +46,8 @@ def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken)
         cancel.raise_if_cancelled()
         i = np.arange(size - gap)[:, None]
         j, k = i + gap, i + np.arange(1, gap)
-        areas = np.linalg.norm(np.cross(points[:, k] - points[:, i], points[:, j] - points[:, i]), axis=3) / 2
+        normals = crossed(steps[:, :, i, k], steps[:, :, i, j])
+        areas = np.sqrt(dotted(normals, normals)) / 2
         squares = spans[:, i, k] + spans[:, k, j] + spans[:, i, j]
         costs = areas + _PER_SQUARED_EDGE * squares * (1 + _FLAT_PENALTY * (areas <= _FLAT * squares))
         costs += best[:, i, k] + best[:, k, j]
@@ -76,8 +79,8 @@ def patch(vertices: Array, loops: Sequence[Array], taken: Array, cancel: CancelT
 def band(vertices: Array, one: Array, other: Array) -> Array:
     """Joins two loops of much the same shape, which run as the patch's edges will.
 
-    Both are walked round together. Each side makes a triangle with the corner that the other walk has reached,
-    which is that triangle's last.
+    Both are walked round together. Each side makes a triangle with the corner that the other walk has
+    reached, which is that triangle's last.
     """
     import shapely  # Slow to import, and few meshes need it.
 
@@ -93,7 +96,8 @@ def band(vertices: Array, one: Array, other: Array) -> Array:
     beside = np.maximum.accumulate(np.append(beside, beside[0] + length))
     middles = np.concatenate([walked[1:] + walked[:-1], beside[1:] + beside[:-1]])
     is_own = np.argsort(middles, kind="stable") < len(one)
-    here, there = np.cumsum(is_own) - is_own, np.cumsum(~is_own) - ~is_own
+    here: Array = np.cumsum(is_own) - is_own
+    there = np.arange(len(here)) - here
     a, next_a = one.take([here, here + 1], mode="wrap")
     b, next_b = other.take([there, there + 1], mode="wrap")
     return np.where(is_own, [a, next_a, b], [next_b, b, a]).T
@@ -109,15 +113,16 @@ def superposed(one: Array, other: Array) -> tuple[Array, Array]:
 
 def centroid(loop: Array) -> Array:
     """Of the area within it, which a zigzag hardly moves."""
-    arms = loop - loop.mean(axis=0)
+    middle = loop.mean(axis=0)
+    arms = loop - middle
     fan = _fan(arms)
     weights = fan @ fan.sum(axis=0)
-    return loop.mean(axis=0) + weights @ (arms + np.roll(arms, -1, axis=0)) / (3 * weights.sum())
+    return middle + (weights @ arms + weights[:-1] @ arms[1:] + weights[-1] * arms[0]) / (3 * weights.sum())
 
 
 def _fan(loop: Array) -> Array:
     """Twice the area vector of each side's triangle with the origin."""
-    return np.cross(loop, np.roll(loop, -1, axis=0))
+    return crossed(loop.T, np.concatenate([loop[1:], loop[:1]]).T).T
 
 
 def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:
