@@ -191,7 +191,7 @@ class Settings:
         None,
         Number(
             label="Bridge gaps",
-            help="The widest gap that is bridged. Auto bridges holes in solids at any width, and others to 10 mm",
+            help="The widest gap that is bridged. Auto bridges any hole in a solid, and others to 10 mm",
             section="engine",
             sign="not negative",
             step=1,

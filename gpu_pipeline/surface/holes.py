@@ -32,6 +32,7 @@ class Holes:
         self.vertices, self.edges = topology.vertices, topology.edges
         self._made = np.empty((0, 3), np.int32), np.empty(0, np.int64)
         self._cracks, self._nested, self.bands, self._cancel = cracks, nested, bands, cancel
+        self._torn = np.empty(0, np.uint64)
         one, other = np.hstack([cracks, nested, bands])
         self.hole_of_rim, self.count = renumbered(components(len(rims), one, other, cancel))
         self.hole_of_side = self.hole_of_rim[rims.rim_of_side]
@@ -55,14 +56,26 @@ class Holes:
     def without(self, is_dropped: Array) -> Holes:
         """Those faces are collapsed, so that the others keep their numbers."""
         faces = self.topology.exact.faces
-        return Holes.of(
-            Arrays(self.vertices, np.where(is_dropped[:, None], faces[:, :1], faces)), self._cancel
-        )
+        kept = Arrays(self.vertices, np.where(is_dropped[:, None], faces[:, :1], faces))
+        return Holes.of(kept, self._cancel)._knowing(self._torn)
 
     def with_bands(self, bands: Array) -> Holes:
         """Each of these pairs of rims becomes a hole of its own."""
         nested = self._nested[:, ~np.isin(self._nested, bands).any(axis=0)]
-        return Holes(self.topology, self.rims, self._cracks, nested, bands, self._cancel)
+        return Holes(self.topology, self.rims, self._cracks, nested, bands, self._cancel)._knowing(self._torn)
+
+    def with_torn(self, bodies: Holes, is_torn: Array) -> Holes:
+        """Those holes of some of the mesh's bodies are gaps in solids, however like a wall's their rims are."""
+        same = Holes(self.topology, self.rims, self._cracks, self._nested, self.bands, self._cancel)
+        return same._knowing(bodies._side_keys[is_torn[bodies.hole_of_side]])
+
+    def _knowing(self, torn: Array) -> Holes:
+        self._torn = torn
+        return self
+
+    @property
+    def _side_keys(self) -> Array:
+        return edge_keys(*self.edges.ends(self.rims.sides).T)
 
     def face_links(self) -> Array:
         """(2, n): pairs that connect all the faces along each hole."""
@@ -168,9 +181,8 @@ class Holes:
         np.minimum.at(smallest, key_of_side, areas)
         beside = smallest[np.searchsorted(keys, edges.directed(rims.sides))]
         has_wall = rims.mostly(_MOST_PATCH_SHARE * beside < rims.fan_areas[rims.rim_of_side])
-        return self.any_rim(
-            (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))
-        )
+        is_like_wall = (rims.sizes > 3) & rims.greatest(is_crowded) & (has_wall | ~rims.greatest(~is_crowded))
+        return self.any_rim(is_like_wall & ~rims.mostly(np.isin(self._side_keys, self._torn)))
 
     @cached_property
     def closed(self) -> tuple[Array, Array]:

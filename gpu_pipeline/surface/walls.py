@@ -62,7 +62,14 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> tuple[Array, Holes]:
     is_buried = sheets.buried(is_free & ~is_wall, is_wall)
     is_wall |= sheets.cheapest(is_buried, -sheets.areas, np.zeros_like(sheets.excess))
     mask = sheets.of_faces(is_wall)
-    return mask, sheets.holes_without(mask)
+    if not (is_bare := sheets.bare(is_wall & ~is_plain & ~sheets.is_fin, is_wall)).any():
+        return mask, sheets.holes_without(mask)
+    # Among bodies that share corners, taking out one that lacks a side also balances the seams.
+    bodies = holes.without(~sheets.of_faces(is_bare))
+    is_body = ~np.isin(np.arange(bodies.part_count), bodies.part_of_hole[~bodies.is_small])
+    is_body &= bodies.part_volumes * sheets.signs[is_bare].max() > 0
+    mask &= ~(is_body[bodies.part_of_face] & sheets.of_faces(is_bare))
+    return mask, sheets.holes_without(mask).with_torn(bodies, is_body[bodies.part_of_hole])
 
 
 def _solved(sheets: "_Sheets", is_known: Array, is_free: Array, costs: Array) -> Array:
@@ -282,6 +289,13 @@ class _Sheets:
             return is_probed
         sheets, (found,) = self._windings(is_probed, is_wall, CORNER_WEIGHTS[None], [1])
         return is_probed & (np.bincount(sheets, found <= 0, self.count) == 0)
+
+    def bare(self, is_probed: Array, is_wall: Array) -> Array:
+        """Which of the probed sheets have no material behind them, once the walls are gone."""
+        if not is_probed.any():
+            return is_probed
+        sheets, (found,) = self._windings(is_probed, is_wall, CORNER_WEIGHTS[None], [-1])
+        return is_probed & (np.bincount(sheets, found > 0, self.count) == 0)
 
     def covered_and_lost(self, is_probed: Array, is_wall: Array) -> tuple[Array, Array]:
         """By sheet, once the walls are gone: whether anything lies before it, and its group's bare probes."""

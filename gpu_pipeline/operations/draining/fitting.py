@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -236,7 +235,10 @@ class Fitter:
 
 
 def _bits(*flags: Flags) -> NDArray[np.uint8]:
-    return reduce(np.bitwise_or, (one.view(np.uint8) << bit for bit, one in enumerate(flags)))
+    packed = np.zeros(len(flags[0]), np.uint8)
+    for one in flags:
+        packed += packed + one
+    return packed
 
 
 def _inner_ends(is_void: Flags, depths: Vectors, radius: float) -> tuple[Vectors, Vectors]:

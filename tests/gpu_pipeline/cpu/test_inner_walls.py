@@ -15,6 +15,7 @@ from app.gaps import layers_left_open
 from app.mending import mend
 from app.problems import list_problems
 from gpu_pipeline import Assembly, CancelledError, CancelToken, Mesh, Settings
+from tests.gpu_pipeline.flooding import mesh_of
 from tests.shapes import box, circle, inside_out, prism, rectangle, sheet, unwelded, without_faces
 
 
@@ -224,3 +225,18 @@ def test_struts_with_inner_caps_and_open_ends_lose_nothing(slicer, engine):
     assert stack.areas == pytest.approx(slicer.slice(Assembly(whole), settings).areas, abs=0.01)
     assert (stack.engine, stack.warnings, layers_left_open(stack.fallbacks)) == (engine, (), [])
     assert sum(bool(found.open_chains) for found in stack.fallbacks.values()) >= 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_cube_that_lacks_a_side_among_others_is_no_set_of_walls(slicer, seed):
+    random = np.random.default_rng(seed)
+    is_solid = random.random((3, 3, 3)) < 0.85
+    whole = mesh_of(is_solid, pitch=4)
+    corners = whole.vertices[whole.faces]
+    _, square_of_face, uses = np.unique(
+        np.c_[corners.min(axis=1), corners.max(axis=1)], axis=0, return_inverse=True, return_counts=True
+    )
+    torn = without_faces(whole, *np.flatnonzero(square_of_face == random.choice(np.flatnonzero(uses == 2))))
+    mended = mend(torn, fill_holes=True, turn_shells=True, is_3mf=False, cancel=CancelToken()).solid
+    for model in (torn, mended):
+        assert slicer.slice(model, Settings(engine="cpu", layer_height=1)).volume == 64 * is_solid.sum()
