@@ -96,7 +96,8 @@ def _about_overlap(overlap: Overlap) -> str:
     where = "at" if overlap.places == 1 else f"in {overlap.places:,} places, the largest at"
     return (
         f"{overlap.names[0]} and {overlap.names[1]} overlap, and print fused into one piece. They share "
-        f"{_amount(overlap.volume)} mm³ in {named_layers(overlap.layers)}, {where} {place_text(overlap.point)}."
+        f"{_amount(overlap.volume)} mm³ in {named_layers(overlap.layers)}, "
+        f"{where} {place_text(overlap.point)}."
     )
 
 

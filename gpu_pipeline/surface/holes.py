@@ -65,7 +65,7 @@ class Holes:
         return Holes(self.topology, self.rims, self._cracks, nested, bands, self._cancel)._knowing(self._torn)
 
     def with_torn(self, bodies: Holes, is_torn: Array) -> Holes:
-        """Those holes of some of the mesh's bodies are gaps in solids, however like a wall's their rims are."""
+        """Those holes of some of its bodies are gaps in solids, however like a wall's their rims are."""
         same = Holes(self.topology, self.rims, self._cracks, self._nested, self.bands, self._cancel)
         return same._knowing(bodies._side_keys[is_torn[bodies.hole_of_side]])
 
