@@ -322,6 +322,8 @@ class Document:
         plate = tuple(Placed(part, self.files.of(part)) for part in self.project.shown)
         checks = self.checking.quick_ones(self.project.checks) if self.dragging else None
         settings = with_marks(self.project.settings, plate)
+        if settings.fill_traps:
+            settings = replace(settings, pixel=self.printing.pixel)
         return Request(plate, settings, self.edit.previewed_key, checks, self.printing.pixel)
 
     def _file_replaced(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 # A part stands if it can lean this far without falling.
 _LEAST_LEAN = math.tan(math.radians(2))
 # A part's base reaches this share of its thickness above the bed. What is lower counts as bumps of the base.
-BASE_SHARE = 0.025
+_BASE_SHARE = 0.025
+# In mm, and as a share of the thickness: a part for resin that lies on lettering this high still lies flat.
+_RELIEF, _MOST_RELIEF = 0.6, 0.25
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,6 +49,10 @@ class Size(NamedTuple):
 
 
 Cost = Callable[[Figures, Size], float]
+
+
+def base_height(thickness: float, is_for_resin: bool) -> float:
+    return max(_BASE_SHARE * thickness, min(_RELIEF, _MOST_RELIEF * thickness) * is_for_resin)
 
 
 def least_footing(middle: float, level: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.facets import Facets, first_apart, hull_of
-from app.orienting.ranking import BASE_SHARE, Figures, Size, least_footing
+from app.orienting.ranking import Figures, Size, base_height, least_footing
 from app.orienting.turns import Array, snapped
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, support
 
@@ -51,7 +51,9 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     downs = snapped(np.concatenate([sides, flats, -flats, first_apart(lowest, _LOW_FACES, 30)]))
     outermost = hull.points[hull.vertices]
     lows, beds = np.transpose([_extent(outermost, down, cancel) for down in downs])
-    size = Size(hull.area, float((beds - lows).max()), BASE_SHARE * float((beds - lows).min()))
+    size = Size(
+        hull.area, float((beds - lows).max()), base_height(float((beds - lows).min()), settings.resin)
+    )
     with_cavities = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides) if negatives else facets
     guesses = partial(_guesses, hull=hull, middle=middle, size=size, settings=settings, cancel=cancel)
     own, cut = map(_Side, downs, beds, beds - lows), _cut_sides(negatives, outermost, cancel)

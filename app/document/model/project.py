@@ -164,9 +164,9 @@ class Project:
     plates: Mapping[int, int | None] = field(default_factory=dict)
     """By opening: the plate that is chosen, or None for all."""
     printer: Printer | None = None
-    """With its exposure and lifts. It changes no layer."""
+    """With its exposure and lifts. It changes no layer, but for the traps that are filled."""
     kit: KitOptions | None = None
-    """As the printer, it changes no layer."""
+    """It changes no layer."""
     defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
     """Never saved. They are here so that undo brings them back with the work that they belong to."""
 

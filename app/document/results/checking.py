@@ -91,7 +91,7 @@ class Checking:
 
 
 def limits_of(checks: Checks, kind: str, pixel: float | None) -> dict[str, Any]:
-    """The fields of `Settings` that it depends on. Slices lack the pixel, so a new printer needs none."""
+    """The fields of `Settings` that it depends on. Most slices lack the pixel, and outlast a printer."""
     return checks.limits_of(kind) | ({"pixel": pixel} if kind in SCREEN_CHECKS else {})
 
 

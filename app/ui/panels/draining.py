@@ -40,7 +40,7 @@ class DrainingPanel(QWidget):
             "format-list-bulleted", "List what was drilled, filled or left solid, and go there", self.listing
         )
         by_hand = form([("Drill by hand", self._tools)], label_width=label_width)
-        lines = row(self.marks, self.clear), row(self.saving, self.list_button)
+        lines = row(self.marks, self.clear), row(self.list_button, self.saving)
         self.setLayout(column(by_hand, *lines, spacing=2))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
@@ -50,8 +50,7 @@ class DrainingPanel(QWidget):
 
     def _show(self) -> None:
         (holes, cures), result = self._document.draining.counts, self._document.result
-        cured = f"{cures:,} {'trap or cup' if cures == 1 else 'traps or cups'} cured"
-        texts = [text for count, text in ((holes, counted(holes, "hole")), (cures, cured)) if count]
+        texts = [counted(count, noun) for count, noun in ((holes, "hole"), (cures, "cure")) if count]
         show_text(self.marks, ", ".join(texts))
         self.clear.setVisible(bool(texts))
         show_text(self.saving, _account(result) if result else None)

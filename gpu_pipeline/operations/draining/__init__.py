@@ -78,8 +78,11 @@ class Draining:
         if not self._job.settings.fill_traps:
             return region
         with self._job.timed("fill traps"):
-            probe = self._probe(region)
-            return self._with_filled(region, probe, probe.voids.is_trap, "fill_traps")
+            # A printer's pixels seal more voids, but miss the narrowest.
+            for pixel in dict.fromkeys((None, self._job.settings.pixel)):
+                probe = self._probe(region, pixel)
+                region = self._with_filled(region, probe, probe.voids.is_trap, "fill_traps")
+        return region
 
     def drained(self, hollowed: Hollowed) -> Region:
         """The given holes, the cures, and then holes for whatever was sealed."""
@@ -143,12 +146,17 @@ class Draining:
         wall = (self._job.settings.hollow or 0) + np.diff(self._boundaries).max()
         longest = np.where(may_stay_solid, _LONGEST_HOLE * wall + 0.5, np.inf)
         may_be_filled = wanted if cure_of is None else self._was_trap(voids.region, probe, wanted)
+        # A cure of the model's own void gets the hole that it would get in the solid part.
+        passable = self._hollowing_among(
+            probe, ~wanted & (cure_of is not None and not may_stay_solid[wanted].all())
+        )
 
         source, barred, hopeless = "drain" if cure_of is None else "cures", list[Bore](), ~wanted
         if diameter <= _LEAST_DIAMETER_STEPS * self._grid.resolution:
             hopeless = np.ones(count, bool)
         for attempt in range(count + _MOST_RETRIES + 1):
-            holes, is_vented = Planner(Fitter(probe, diameter / 2, ~hopeless, longest), least, barred).plan()
+            fitter = Fitter(probe, diameter / 2, ~hopeless, passable, longest)
+            holes, is_vented = Planner(fitter, least, barred).plan()
             left = wanted & ~np.append(is_vented, False)[found.piece_of]
             to_fill = left & may_stay_solid
             to_fill |= self._too_small(probe, left & ~to_fill, least, diameter) & may_be_filled
@@ -198,6 +206,10 @@ class Draining:
             return np.zeros(len(points), bool)
         layers = np.searchsorted(self._z, points[:, 2])
         return is_within(self._job, self._grid, self._hollowed.cavity, layers, points[:, :2])
+
+    def _hollowing_among(self, probe: Probe, rings: Flags) -> Flags:
+        pieces = np.flatnonzero(rings & probe.voids.is_piece)
+        return np.isin(probe.voids.piece_of, pieces[self._is_hollowing(probe.middles(pieces))])
 
     def _with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
         self._record_fills(probe, chosen, source)
@@ -261,7 +273,7 @@ class Draining:
             yield f"Sealed voids too small for a hole of {diameter:g} mm were filled: {_account(filled)}."
         if solid and (share := _total(solid) / hollowed.saved) > _NOTABLE_SHARE:
             yield (
-                f"No hole of {diameter:g} mm reaches {share:.0%} of the hollowing, so that stays solid: "
+                f"{share:.0%} of the hollowing stays solid, since no hole of {diameter:g} mm reaches it: "
                 f"{_account(solid)}. Try a smaller hole, place one by hand, or turn the part."
             )
 

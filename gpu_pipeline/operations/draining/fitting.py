@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ class _Crossings(NamedTuple):
 
     is_sound: Flags
     inner_ends: Vectors
+    outer_ends: Vectors
+    """Of the ways that end in another void."""
     last_inside: Vectors
     exits: Vectors
     """(ways, rays): the surface lies between these two. A ray that runs in the plate has none."""
@@ -64,7 +67,9 @@ class Fitter:
     probe: Probe
     radius: float
     wanted: Flags
-    """The rings of the voids that are being drained. All others are the model's surface."""
+    """The rings of the voids that are being drained."""
+    passable: Flags
+    """Those of a hollowing that lies in the way. All other rings are the model's surface."""
     longest: Vectors
     """For each piece: the longest hole that it may have, which is finite only in the hollowing."""
 
@@ -72,7 +77,7 @@ class Fitter:
         """Of the ways that have one, by their rows."""
         across = rims(ways.directions, 4)[:, :2]
         starts = ways.origins[:, None] + self._disc @ across
-        is_sound, inner_ends, last_inside, exits = self._crossings(ways, starts)
+        is_sound, inner_ends, outer_ends, last_inside, exits = self._crossings(ways, starts)
         rows = np.flatnonzero(is_sound)
         if len(outward := rows[ways.targets[rows] == OUTSIDE]):
             exits[outward] = self._refined(
@@ -84,7 +89,7 @@ class Fitter:
             if ways.targets[row] == OUTSIDE:
                 found = self._outward_fit(origin, np.vstack([across[row], axis]), inner_ends[row], exits[row])
             else:
-                found = self._inward_fit(origin, axis, inner_ends[row], ways.lengths[row])
+                found = self._inward_fit(origin, axis, inner_ends[row], outer_ends[row])
             if found:
                 yield row, found
 
@@ -111,6 +116,10 @@ class Fitter:
         in_bore |= (distances[:, 2].reshape(-1, 2, 4).sum(axis=1) <= _WIDEST_GROOVE_MM).any(axis=1)
         return ~in_bore & (spans.min(axis=1) > _WIDEST_GROOVE_MM) & (np.isfinite(spans).sum(axis=1) < 3)
 
+    @cached_property
+    def _inner(self) -> Flags:
+        return self.wanted | self.passable
+
     @property
     def _wide(self) -> float:
         return self.radius + MARGIN_MM
@@ -133,12 +142,13 @@ class Fitter:
         is_wanted, is_air = is_among(found, self.wanted), found == OUTSIDE
         # Beside a hole that lies on the plate, the plate is as good as material.
         on_plate = (found == PLATE).all(axis=2) & (np.arange(found.shape[1]) >= _CORE_RAYS)
-        is_inside = (found == MATERIAL) | is_wanted | on_plate[..., None]
+        is_inside = (found == MATERIAL) | is_among(found, self._inner) | on_plate[..., None]
         leaves = np.pad(is_inside[..., :-1] & is_air[..., 1:], ((0, 0), (0, 0), (1, 0)))
         steps = np.where(leaves, np.abs(depths - lengths[:, None, None]), np.inf).argmin(axis=2)
         rows, is_outward = np.arange(len(ways))[:, None], ways.targets == OUTSIDE
         last_inside, exits = depths[rows, 0, steps - 1], depths[rows, 0, steps]
-        exits[~is_outward] = lengths[~is_outward, None] + 2 * MARGIN_MM
+        outer_ends, far_shares = self._far_ends(found, depths, lengths)
+        exits[~is_outward] = outer_ends[~is_outward, None] + MARGIN_MM
         is_before = depths < exits[..., None]
 
         # What lies below the piece may yet be filled, so it counts as wall.
@@ -156,8 +166,16 @@ class Fitter:
         # Only the axis must keep its distance from the plate.
         is_free = is_air | ((found == PLATE) & (np.arange(found.shape[1]) > 0)[:, None])
         comes_out = (leaves.any(axis=2) | on_plate).all(axis=1) & (is_free | ~is_ahead).all(axis=(1, 2))
-        is_sound = is_in_wall & is_short & (comes_out | ~is_outward)
-        return _Crossings(is_sound, inner_ends, last_inside, np.where(on_plate, np.nan, exits))
+        is_sound = is_in_wall & is_short & np.where(is_outward, comes_out, far_shares >= _LEAST_OPEN_SHARE)
+        return _Crossings(is_sound, inner_ends, outer_ends, last_inside, np.where(on_plate, np.nan, exits))
+
+    def _far_ends(self, found: Indices, depths: Vectors, lengths: Vectors) -> tuple[Vectors, Vectors]:
+        """Like the inner ends, but in the void beyond the wall."""
+        rays = found[:, :_CORE_RAYS]
+        is_beyond = np.logical_or.accumulate((rays == MATERIAL) & (depths > 0), axis=2)
+        is_void = is_beyond & is_among(rays, self.wanted)
+        ends, shares = _inner_ends(is_void[..., ::-1], lengths[:, None] - depths[:, 0, ::-1], self.radius)
+        return lengths - ends, shares
 
     def _refined(self, ways: Ways, starts: Vectors, inside: Vectors, outside: Vectors) -> Vectors:
         for _ in range(_HALVINGS):
@@ -166,11 +184,11 @@ class Fitter:
             inside, outside = np.where(is_air, inside, halfway), np.where(is_air, halfway, outside)
         return outside
 
-    def _inward_fit(self, origin: Vectors, axis: Vectors, inner: float, length: float) -> Fit | None:
+    def _inward_fit(self, origin: Vectors, axis: Vectors, inner: float, outer: float) -> Fit | None:
         """Into another void that is drained. It must keep off the model's surface altogether."""
-        bore = Bore(origin + axis * (length + MARGIN_MM / 2), origin + axis * inner, self.radius)
+        bore = Bore(origin + axis * outer, origin + axis * inner, self.radius)
         around = Bore(bore.outer_end + axis * MARGIN_MM, bore.inner_end - axis * MARGIN_MM, self._wide)
-        if len(self._surface_in(around)[1]) or self._crosses_a_gap(origin, axis, length):
+        if len(self._surface_in(around)[1]) or self._crosses_a_gap(origin, axis, outer):
             return None
         return Fit(bore, 0.0, bore.outer_end, axis)
 
@@ -205,7 +223,7 @@ class Fitter:
         rings = rings_in(outlines, range(*layers))
         boxes = probe.grid.to_mm(probe.voids.shapes.boxes[rings])
         rings = rings[
-            ~self.wanted[rings] & ((boxes[:, 0] <= high[:2]) & (boxes[:, 1] >= low[:2])).all(axis=1)
+            ~self._inner[rings] & ((boxes[:, 0] <= high[:2]) & (boxes[:, 1] >= low[:2])).all(axis=1)
         ]
         if not len(rings):
             return np.empty((0, 2, 3)), rings
@@ -231,7 +249,7 @@ class Fitter:
         depths = (self.probe.z - origin[2]) / axis[2]
         depths = depths[(depths > 0) & (depths < length - np.diff(self.probe.boundaries).max() / -axis[2])]
         found = self.probe.at(origin + axis * depths[:, None])
-        return bool(((found != MATERIAL) & ~is_among(found, self.wanted)).any())
+        return bool(((found != MATERIAL) & ~is_among(found, self._inner)).any())
 
 
 def _bits(*flags: Flags) -> NDArray[np.uint8]:

@@ -60,7 +60,14 @@ class Planner:
             is_worth = np.array([self._is_worth_a_hole(floor) for floor in floors.tolist()])
             for some in chunks(int(is_worth.sum()), _FLOORS_AT_ONCE):
                 fitter = self._fitter
-                ways = ways_out(probe, floors[is_worth][some], fitter.radius, self._wanted, fitter.longest)
+                ways = ways_out(
+                    probe,
+                    floors[is_worth][some],
+                    fitter.radius,
+                    self._wanted,
+                    fitter.passable,
+                    fitter.longest,
+                )
                 waiting = self._drilled(self._unbarred(ways if waiting is None else waiting + ways))
             for floor, climbs in zip(floors.tolist(), is_worth.tolist(), strict=True):
                 start = climbed_from[floor]

@@ -50,11 +50,13 @@ class Ways:
         )
 
 
-def ways_out(probe: Probe, pieces: Indices, radius: float, wanted: Flags, longest: Vectors) -> Ways:
+def ways_out(
+    probe: Probe, pieces: Indices, radius: float, wanted: Flags, passable: Flags, longest: Vectors
+) -> Ways:
     """Those that reach the outside within the length that their piece allows.
 
     From a piece that allows any length, they may also end in another of the `wanted` pieces, but are
-    not much longer than its shortest way out.
+    not much longer than its shortest way out. All run on through the `passable` ones.
     """
     pieces, starts, origins, directions = _lines(probe, pieces, radius)
     owners, middles = np.repeat(pieces, starts.shape[1]), starts[:, -1:]
@@ -66,7 +68,9 @@ def ways_out(probe: Probe, pieces: Indices, radius: float, wanted: Flags, longes
     # In thick layers the sections of a slanting hole would not overlap.
     usable &= (falls % 1 == 0) | (np.diff(probe.boundaries)[probe.layers[owners]] <= radius)
     rows = np.flatnonzero(usable)
-    lengths, targets = _march(probe, owners[rows], starts[rows], directions[rows], radius, wanted, longest)
+    lengths, targets = _march(
+        probe, owners[rows], starts[rows], directions[rows], radius, wanted, passable, longest
+    )
     costs = lengths / (1 + _FALL_WORTH * falls[rows]) + _DISTANCE_COST * distances[rows]
     ways = Ways(owners[rows], origins[rows], directions[rows], lengths, targets, costs.round(4))
     shortest = np.full(len(longest), np.inf)
@@ -137,6 +141,7 @@ def _march(
     directions: Vectors,
     radius: float,
     wanted: Flags,
+    passable: Flags,
     longest: Vectors,
 ) -> tuple[Vectors, Indices]:
     """How far each line goes before it leaves the material, and into what. Infinite if that is no exit."""
@@ -149,6 +154,7 @@ def _march(
         found = probe.at(starts[going, None] + directions[going, None] * steps[:, None])
         is_wanted, is_limited = is_among(found, wanted), np.isfinite(limits[going, None])
         stops = (found != MATERIAL) & (found != owners[going, None]) & ~(is_wanted & is_limited)
+        stops &= ~is_among(found, passable)
         first, ends = (np.arange(len(going)), stops.argmax(axis=1)), stops.any(axis=1)
         is_exit = ends & ((found == OUTSIDE) | is_wanted)[first] & (steps[first[1]] <= limits[going])
         lengths[going[is_exit]], targets[going[is_exit]] = steps[first[1][is_exit]], found[first][is_exit]

@@ -73,3 +73,12 @@ def test_the_trials_are_judged_by_the_printers_pixel():
     with Slicer() as slicer:
         trials = best_trials(slicer, as_mesh(block((0, 0, 0), (4, 3, 2))), replace(RESIN, pixel=0.05))
     assert {flagged.settings.pixel for trial in trials for flagged in trial.checks.values()} == {0.05}
+
+
+@pytest.mark.parametrize("relief", [0.2, 0.4])
+def test_a_coin_with_raised_lettering_on_both_faces_lies_flat(relief):
+    strokes = [block((x, -3, -relief), (x + 0.8, 3, 2.5 + relief)) for x in (-4, 0, 4)]
+    coin = united(rod(14, (0, 0, 0), (0, 0, 2.5), 64), *strokes)
+    with Slicer() as slicer:
+        best, *_ = best_orientations(slicer, coin, replace(RESIN, layer_height=0.1))
+    assert best.height == pytest.approx(2.5 + 2 * relief)

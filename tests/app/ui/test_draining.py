@@ -3,10 +3,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from app.document.model.drain_marks import mouths_of
+from app.printers import load_printer
 from app.projects import read_project, write_project
 from app.projects.manifest import View
-from gpu_pipeline import Slicer
+from gpu_pipeline import Mesh, Slicer
+from tests.app.orienting.parts import written
 from tests.pictures import block, save
+from tests.shapes import box, inside_out
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
@@ -125,3 +128,13 @@ def test_what_was_drilled_is_listed_and_leads_to_its_layer(user):
     assert user.stack.z[user.document.cursor.index] == pytest.approx(
         user.stack.drilled[0].outer_end[2], abs=0.3
     )
+
+
+def test_filling_traps_takes_those_that_the_printer_lists(launch, tmp_path):
+    voids = box((3, 3, 3), (9, 9, 6)), box((5, 5, 6), (5.003, 8, 9))
+    cracked = Mesh.joined([box((0, 0, 0), (12, 12, 9)), *map(inside_out, voids)])
+    user = launch(written(cracked, tmp_path / "cracked.stl"), layer_height=0.5, fill_traps=True)
+    assert not user.stack.filled
+    user.document.printing.choose(load_printer("mars-5"))
+    user.settle()
+    assert user.stack.volume == pytest.approx(12 * 12 * 9, abs=0.1)

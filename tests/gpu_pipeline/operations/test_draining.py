@@ -27,6 +27,14 @@ def test_filling_takes_traps_and_leaves_cups(slicer, engine):
     assert (stack.filled_volume, stack.volume, left(slicer, stack)) == (1920, 7200 - 24, [0, 24])
 
 
+def test_filling_takes_what_only_a_printers_pixels_seal(slicer):
+    cracked = Mesh.joined([TWO_TRAPS, inside_out(box((5, 5, 10), (5.003, 9, 12)))])
+    filling = replace(CPU, fill_traps=True)
+    exact, printed = (slicer.slice(cracked, replace(filling, pixel=pixel)) for pixel in (None, 0.035))
+    assert (exact.volume, printed.volume) == pytest.approx((7200 - 960, 7200), abs=0.1)
+    assert (len(printed.filled), left(slicer, printed)) == (2, [0, 0])
+
+
 def test_filling_comes_before_hollowing(slicer):
     small = box((0, 0, 0), (8, 8, 6))
     holed = Mesh.joined([small, inside_out(box((1, 1, 1), (3, 3, 3)))])
@@ -93,6 +101,26 @@ def test_an_open_cup_is_left_alone_unless_it_has_its_own_cure(slicer):
     assert ([hole.diameter for hole in cured.drilled], left(slicer, cured)) == ([2], [0, 2])
 
 
+@pytest.mark.parametrize("drain", [None, 2])
+def test_the_cure_of_an_open_cup_passes_through_the_hollowing(slicer, drain):
+    model = Mesh.joined([BLOCK, inside_out(box((18, 7, 7), (24, 13, 12)))])
+    stack = slicer.slice(model, replace(CPU, hollow=1.5, drain=drain, cures=[((21, 10, 9), "drain", 2)]))
+    assert (stack.drilled[0].source, stack.warnings) == ("cures", ())
+    assert not slicer.check(stack, "cups").areas[14:].any()
+    assert (left(slicer, stack) == [0, 0]) == bool(drain)
+
+
+@pytest.mark.parametrize("layer_height", [0.1, 0.15])
+def test_a_hole_from_a_round_void_into_the_hollowing_is_open_at_its_end(slicer, layer_height):
+    solid = (Manifold.cube((18, 18, 16), True) - Manifold.sphere(4, 24)).to_mesh()
+    settings = replace(CPU, layer_height=layer_height, pixel=0.035, hollow=1, drain=2)
+    stack = slicer.slice(Mesh(solid.vert_properties, solid.tri_verts), settings)
+    assert (left(slicer, stack), slicer.check(stack, "islands").volume, stack.warnings) == ([0, 0], 0, ())
+    inner = min(stack.drilled, key=lambda hole: np.hypot(*hole.outer_end[:2]))
+    top = np.add(inner.outer_end, (0, 0, 0.9 - 8))
+    assert np.linalg.norm(top) > 4 + 1
+
+
 def test_a_pocket_of_the_hollowing_that_no_hole_reaches_stays_solid(slicer):
     """A sleeve stands 0.3 mm from the core all round, so a hole in the core would open into a clearance."""
     sleeve = [box((-1.3, -1.3, 0), (11.3, 11.3, 10)), inside_out(box((-0.3, -0.3, 0), (10.3, 10.3, 10)))]
@@ -102,7 +130,7 @@ def test_a_pocket_of_the_hollowing_that_no_hole_reaches_stays_solid(slicer):
     assert stack.areas == pytest.approx(slicer.slice(model, CPU).areas)
     (pocket,) = stack.left_solid
     assert pocket.volume == pytest.approx(6**3, rel=0.05) and all(2 < at < 8 for at in pocket.place)
-    assert "No hole of 2 mm reaches 100% of the hollowing" in stack.warnings[0]
+    assert "100% of the hollowing stays solid, since no hole of 2 mm" in stack.warnings[0]
 
 
 def test_what_is_too_small_for_a_hole_is_filled_with_a_warning(slicer):
