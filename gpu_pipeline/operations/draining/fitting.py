@@ -30,6 +30,8 @@ _FREE_MM = 1.5
 _INNER_STEPS, _OUTER_STEPS, _HALVINGS = 24, 40, 3
 _CORE_RAYS = 19
 _LEAST_OPEN_SHARE = 0.5
+# A hole reaches this far into its floor. Less could open only a corner, narrower than a printer's pixels.
+_LEAST_BITE_MM = 0.1
 # A hole goes a radius deeper only to open this much more of itself, or it would gouge the side of the void.
 _GAIN_PER_RADIUS = 0.15
 # Between a hole and the normal of its face. One that falls must be about square, or the face is not downward.
@@ -264,12 +266,12 @@ def _inner_ends(is_void: Flags, depths: Vectors, radius: float) -> tuple[Vectors
     is_void, depths = is_void[..., ::-1], depths[:, ::-1]
     meets_far_wall = (np.logical_or.accumulate(is_void, axis=2) & ~is_void).any(axis=1) & (depths < 0)
     is_too_deep = np.logical_or.accumulate(meets_far_wall, axis=1)
-    # The hole must reach past its origin, to take in the floor.
+    is_past = depths < -min(_LEAST_BITE_MM, radius / 4)
     gains = np.where(
-        is_too_deep | (depths >= 0), -np.inf, is_void.mean(axis=1) + _GAIN_PER_RADIUS * depths / radius
+        is_too_deep | ~is_past, -np.inf, is_void.mean(axis=1) + _GAIN_PER_RADIUS * depths / radius
     )
     rows = np.arange(len(depths))
-    best = np.where(np.isfinite(gains).any(axis=1), gains.argmax(axis=1), (depths < 0).argmax(axis=1))
+    best = np.where(np.isfinite(gains).any(axis=1), gains.argmax(axis=1), is_past.argmax(axis=1))
     return depths[rows, best], is_void[rows, :, best].mean(axis=1)
 
 
