@@ -16,6 +16,8 @@ from app.ui.widgets.layouts import column, form, row
 from app.wording import counted, millilitres
 
 _MOST_LISTED = 10
+# Nearly every cavity leaves a few specks solid. The list has them.
+_LEAST_TOLD_MM3 = 10
 
 
 class DrainingPanel(QWidget):
@@ -75,7 +77,7 @@ def _account(result: Result) -> str:
         lines.append(f"Hollowing saves {millilitres(saved)}, or {share:.0%}.")
     if stack.filled_volume:
         lines.append(f"Filling takes {millilitres(stack.filled_volume)}.")
-    if solid := sum(one.volume for one in stack.left_solid):
+    if (solid := sum(one.volume for one in stack.left_solid)) >= _LEAST_TOLD_MM3:
         lines.append(f"No hole reaches {millilitres(solid)}, which stays solid.")
     if stack.drilled:
         lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
