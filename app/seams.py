@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import CancelToken, Layer, Polygon, support
 
-HAIRLINE_STEPS = 6
 # On a coarse grid a hairline may be a slit that was designed.
 _WIDEST_SEAM_MM = 0.01
 # Closing also blunts sharp notches. Pieces whose outline it shortens by less than this stay as they are.
@@ -25,7 +24,7 @@ _Numbers = NDArray[np.int64]
 def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
     """The layer's pieces with their seams closed, or None if it has no seam."""
     stack = layer.stack
-    hairline = HAIRLINE_STEPS * stack.resolution
+    hairline = support.HAIRLINE_STEPS * stack.resolution
     if hairline > _WIDEST_SEAM_MM or not (facing := _facing_rings(layer, hairline)).size:
         return None
     start, stop = stack.layer_offsets[layer.index : layer.index + 2]
@@ -64,7 +63,7 @@ def _closed(
     """`near` are outers with those of their holes that may be slits. Nothing if there is no seam."""
     import shapely  # Slow to import.
 
-    reach = HAIRLINE_STEPS * resolution / 2
+    reach = support.HAIRLINE_STEPS * resolution / 2
     # A ring may touch itself, which shapely does not allow.
     parts = shapely.make_valid(
         [shapely.Polygon(*one) for one in near], method="structure", keep_collapsed=False

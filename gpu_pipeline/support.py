@@ -4,6 +4,7 @@ from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.arrays.transforms import transform_points
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
@@ -49,6 +50,7 @@ __all__ = [
     "EMPTY",
     "ENGINE_NAMES",
     "FILL_RULES",
+    "HAIRLINE_STEPS",
     "INSIDE_OUT",
     "MAX_LAYERS",
     "MAX_RANGES",

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
 from app.kit.indexed import FEW, Box, Indexed
-from app.seams import HAIRLINE_STEPS, closed_seams
-from gpu_pipeline import CancelToken, Layer, LayerStack
+from app.seams import closed_seams
+from gpu_pipeline import CancelToken, Layer, LayerStack, support
 
 TOLERANCE = 0.01
 """In mm: how far a blank's sketch may stray from its shape."""
@@ -92,7 +92,7 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
     """Numbers the blanks, and tells each what it touches by more than the hairline that rounding can make."""
     for number, blank in enumerate(blanks, 1):
         blank.number = number
-    joints = []
+    joints, hairline = [], support.HAIRLINE_STEPS * resolution
     for lowers, uppers in pairwise(list(run) for _, run in groupby(blanks, lambda blank: blank.layer)):
         if uppers[0].layer != lowers[0].layer + 1:
             continue
@@ -101,7 +101,7 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
             for position in np.sort(tree.query(lower.shape, "intersects")):
                 tick()
                 overlap = lower.indexed.overlap(uppers[position].indexed)
-                if any(2 * one.area > HAIRLINE_STEPS * resolution * one.length for one in areas_in(overlap)):
+                if any(2 * one.area > hairline * one.length for one in areas_in(overlap)):
                     joints.append(joint := Joint(lower, uppers[position]))
                     lower.above.append(joint)
                     joint.upper.below.append(joint)

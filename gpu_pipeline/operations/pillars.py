@@ -71,7 +71,8 @@ def _tops(job: Job, grid: Grid, islands: RingSet, z: Vectors) -> list[Vectors]:
     """Points in the islands, from the highest down, with every part of an island in reach of one."""
     if not islands.ring_count:
         return []
-    edges = Edges.of(on_host(job, islands), np.arange(islands.ring_count), outers_of(job, islands))
+    outer_of = outers_of(job, islands)
+    edges = Edges.of(on_host(job, islands), np.arange(islands.ring_count), outer_of)
     middles, corners = (grid.to_mm(as_pairs(points)) for points in (inner_points(edges), edges.starts))
     tops = []
     for piece, layer in enumerate(islands.ring_layers[edges.outers].tolist()):
@@ -79,7 +80,7 @@ def _tops(job: Job, grid: Grid, islands: RingSet, z: Vectors) -> list[Vectors]:
         outline = corners[edges.piece_offsets[piece] : edges.piece_offsets[piece + 1]]
         places = middles[piece : piece + 1]
         if np.linalg.norm(outline - places, axis=1).max() > _REACH_MM:
-            own = islands.selected(outers_of(job, islands) == edges.outers[piece])
+            own = islands.selected(outer_of == edges.outers[piece])
             inner = _lattice_in(job, grid, own, layer, outline)
             places = np.concatenate([places, inner, _along(edges, piece, grid)])
         while len(places):
