@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gpu_pipeline import Fallback, support
+from gpu_pipeline import Fallback, toolkit
 
 
 def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
@@ -22,4 +22,4 @@ def has_open_layers(fallbacks: Mapping[int, Fallback]) -> bool:
 
 
 def layers_left_open(fallbacks: Mapping[int, Fallback]) -> list[int]:
-    return [index for index, found in fallbacks.items() if support.loses_contour(found)]
+    return [index for index, found in fallbacks.items() if toolkit.loses_contour(found)]

@@ -6,24 +6,24 @@ from dataclasses import replace
 from typing import Any
 
 from app.wording import counted
-from gpu_pipeline import InputError, LayerStack, Settings, Stairs, support
+from gpu_pipeline import InputError, LayerStack, Settings, Stairs, toolkit
 
 _NUMBER = r"\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
 _RANGE = re.compile(f"{_NUMBER}-{_NUMBER}:{_NUMBER}", re.IGNORECASE)
 
 
-def parsed_range(text: str) -> support.HeightRange:
+def parsed_range(text: str) -> toolkit.HeightRange:
     if not (found := _RANGE.fullmatch(text)):
         raise InputError(f"A height range is LOW-HIGH:MM, such as 2-5.5:0.1, not {text!r}.")
     low, high, thickness = map(float, found.groups())
     return low, high, thickness
 
 
-def range_flags(ranges: Iterable[support.HeightRange]) -> list[str]:
+def range_flags(ranges: Iterable[toolkit.HeightRange]) -> list[str]:
     return [f"--height-range {low:.9g}-{high:.9g}:{thickness:.9g}" for low, high, thickness in ranges]
 
 
-def range_text(one: support.HeightRange) -> str:
+def range_text(one: toolkit.HeightRange) -> str:
     return f"{one[2]:g} mm from {one[0]:g} to {one[1]:g} mm"
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, Mesh, support
+from gpu_pipeline import CancelToken, Mesh, toolkit
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,9 @@ class MeshReport:
 def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
     """Corners at the same place count as one vertex, so the mesh need not be welded."""
     cancel = cancel or CancelToken()
-    topology = support.Topology(mesh, cancel)
+    topology = toolkit.Topology(mesh, cancel)
     with np.errstate(all="ignore"):
-        rims = support.Rims(mesh.vertices, topology.edges, cancel)
+        rims = toolkit.Rims(mesh.vertices, topology.edges, cancel)
     return MeshReport(
         topology.body_count(),
         topology.open_edges(),

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from app.doubts import check_doubt
-from gpu_pipeline import Fallback, Layer, LayerStack, Timing, support
+from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
 
 FORMAT_VERSION = 1
 
@@ -42,7 +42,7 @@ def report_head(
         head["stairs"] = asdict(stack.stairs)
     if stack.settings.hollow:
         head["hollowed_volume"] = stack.hollowed_volume
-    if support.treats_voids(stack.settings):
+    if toolkit.treats_voids(stack.settings):
         head |= {
             name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
         }
@@ -71,7 +71,7 @@ def check_figures(layer: Layer) -> dict[str, float]:
     found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
     return {
         check.report_field: found[kind].outers if check.counted else found[kind].area
-        for kind, check in support.CHECKS.items()
+        for kind, check in toolkit.CHECKS.items()
         if kind in found
     }
 

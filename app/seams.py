@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, Layer, Polygon, support
+from gpu_pipeline import CancelToken, Layer, Polygon, toolkit
 
 # On a coarse grid a hairline may be a slit that was designed.
 _WIDEST_SEAM_MM = 0.01
@@ -24,7 +24,7 @@ _Numbers = NDArray[np.int64]
 def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
     """The layer's pieces with their seams closed, or None if it has no seam."""
     stack = layer.stack
-    hairline = support.HAIRLINE_STEPS * stack.resolution
+    hairline = toolkit.HAIRLINE_STEPS * stack.resolution
     if hairline > _WIDEST_SEAM_MM or not (facing := _facing_rings(layer, hairline)).size:
         return None
     start, stop = stack.layer_offsets[layer.index : layer.index + 2]
@@ -34,7 +34,7 @@ def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
         outer_of = np.where(is_outer, outer_of, stack.find_nesting(cancel).parents[start:stop] - start)
 
     # Closing is slow, and joins whatever touches. So it gets only the rings along one seam at a time.
-    group_of = support.components(len(rings), outer_of[facing[0]], outer_of[facing[1]], cancel)[outer_of]
+    group_of = toolkit.components(len(rings), outer_of[facing[0]], outer_of[facing[1]], cancel)[outer_of]
     is_near = is_outer | np.isin(np.arange(len(rings)), facing)
     groups: dict[int, list[int]] = defaultdict(list)
     for ring in np.flatnonzero(np.isin(group_of, group_of[facing])).tolist():
@@ -63,7 +63,7 @@ def _closed(
     """`near` are outers with those of their holes that may be slits. Nothing if there is no seam."""
     import shapely  # Slow to import.
 
-    reach = support.HAIRLINE_STEPS * resolution / 2
+    reach = toolkit.HAIRLINE_STEPS * resolution / 2
     # A ring may touch itself, which shapely does not allow.
     parts = shapely.make_valid(
         [shapely.Polygon(*one) for one in near], method="structure", keep_collapsed=False
@@ -94,7 +94,7 @@ def _facing_rings(layer: Layer, hairline: float) -> _Numbers:
     # Corners often lie at round numbers, and one on a line would look like a gap of no width.
     points = stack.points[offsets[0] : offsets[-1]].T * stack.resolution + _SCAN_PITCH_MM / np.pi
     offsets = offsets - offsets[0]
-    following = support.cyclic_next(offsets)
+    following = toolkit.cyclic_next(offsets)
     pitch = max(_SCAN_PITCH_MM, np.abs(points[:, following] - points).sum() / _MOST_CROSSINGS)
     # Lines of one of the two directions cross a slit at 45° or more.
     (x, y), widest = points / pitch, np.sqrt(2) * hairline / pitch
@@ -106,7 +106,7 @@ def _facing_edges(x: _Points, y: _Points, following: _Numbers, widest: float) ->
     """(2, n): the edges with a gap of at most `widest` between them, along the lines of whole y."""
     rows = np.ceil(y).astype(np.int64)
     counts = np.abs(rows[following] - rows)
-    lines = support.ranges(np.minimum(rows, rows[following]), counts)
+    lines = toolkit.ranges(np.minimum(rows, rows[following]), counts)
     edges = np.repeat(np.arange(len(rows)), counts)
     if len(lines) == 0:
         return np.empty((2, 0), np.int64)

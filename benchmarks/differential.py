@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from benchmarks.measuring import print_table, require_engine
 from benchmarks.peer import CORES
 from benchmarks.soups import WIDEST, Soup, random_soups, soup_mesh
-from gpu_pipeline import Mesh, Settings, Slicer, support
+from gpu_pipeline import Mesh, Settings, Slicer, toolkit
 
 Flat = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]
 """Points, ring offsets and layer offsets."""
@@ -42,7 +42,7 @@ def compare_random_layers(slicer: Slicer, count: int) -> None:
 
 
 def _settings(seed: int, engine: str) -> Settings:
-    fill = support.FILL_RULES[seed % len(support.FILL_RULES)]
+    fill = toolkit.FILL_RULES[seed % len(toolkit.FILL_RULES)]
     return Settings(heights=range(_LAYERS_PER_SEED), resolution=1, engine=engine, fill=fill)
 
 

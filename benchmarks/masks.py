@@ -14,7 +14,7 @@ from app.writers import ExportOptions, export
 from benchmarks import workloads
 from benchmarks.measuring import in_new_process, median_run, peak_host_bytes, print_table, require_engine
 from benchmarks.peer import CORES
-from gpu_pipeline import LayerStack, Mask, Mesh, Screen, Settings, Slicer, adapters, support
+from gpu_pipeline import LayerStack, Mask, Mesh, Screen, Settings, Slicer, adapters, toolkit
 
 _SCREEN = Screen(pixels=(11520, 5120), pitch=(0.019, 0.024), across="-x")
 _LAYER_HEIGHT = 0.05
@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _masks(stack: LayerStack, code: str) -> Iterator[Mask]:
-    x, y = stack.to_mm(support.column_bounds(stack.points)).mean(axis=0)
+    x, y = stack.to_mm(toolkit.column_bounds(stack.points)).mean(axis=0)
     for mask in stack.masks(replace(_SCREEN, point=(x, y)), code):
         if mask.reason:
             raise SystemExit(f"Layer {mask.index} was not made by the {stack.engine} engine: {mask.reason}")

@@ -7,7 +7,7 @@ from app.problems import Located, check_problems
 from benchmarks.measuring import median_run, print_table, require_engine, stage_times
 from benchmarks.peer import CORES, OFFSET_MM, peer_runs
 from benchmarks.workloads import Workload
-from gpu_pipeline import CancelToken, LayerStack, Mesh, Settings, Slicer, support
+from gpu_pipeline import CancelToken, LayerStack, Mesh, Settings, Slicer, toolkit
 
 
 def stack_of(slicer: Slicer, workload: Workload) -> LayerStack:
@@ -59,7 +59,7 @@ def _check_rows(slicer: Slicer, stack: LayerStack, repeats: int) -> Iterator[lis
     def listed(kind: str, flagged: LayerStack) -> Located:
         return Located.joined([check_problems(slicer, stack, kind, flagged, CancelToken())])
 
-    for kind in support.CHECKS:
+    for kind in toolkit.CHECKS:
         check = median_run(partial(slicer.check, stack, kind), repeats)
         flagged = require_engine(check.result)
         listing = median_run(partial(listed, kind, flagged), repeats)

@@ -13,7 +13,7 @@ from app.writers.preview import preview
 from benchmarks import workloads
 from benchmarks.measuring import median_run, print_table, require_engine
 from benchmarks.peer import CORES
-from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, support
+from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, toolkit
 
 _PRINTER = "saturn-4-ultra"
 
@@ -49,7 +49,7 @@ def _rows(benchy: workloads.Workload, engine: str, files: list[str], repeats: in
 
             timed = median_run(run, repeats, partial(path.unlink, missing_ok=True))
             stack, cpu_seconds = timed.result
-            bounds, start = support.stack_bounds(stack), time.perf_counter()
+            bounds, start = toolkit.stack_bounds(stack), time.perf_counter()
             preview(stack, range(len(stack)), bounds)
             preview_ms = 1000 * (time.perf_counter() - start)
             if engine != "cpu":
@@ -59,7 +59,7 @@ def _rows(benchy: workloads.Workload, engine: str, files: list[str], repeats: in
 
 
 def _require_gpu_masks(stack: LayerStack, printer: Printer, code: str) -> None:
-    x, y = support.stack_bounds(stack).mean(axis=0)
+    x, y = toolkit.stack_bounds(stack).mean(axis=0)
     for mask in stack.masks(printer.screen((x, y)), code):
         if mask.source != "gpu":
             raise SystemExit(f"The GPU did not make the mask of layer {mask.index}: {mask.reason}")

@@ -19,7 +19,7 @@ import wgpu
 from app.document.base.worker import keep_responsive
 from benchmarks import workloads
 from benchmarks.workloads import Workload
-from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, support
+from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, toolkit
 from viewer.budget import drawing_budget
 from viewer.cameras import OrbitCamera, PlanCamera
 from viewer.layer_view import LayerView
@@ -52,7 +52,7 @@ def scrub(workload: Workload, steps: int) -> None:
     mesh = Mesh(workload.vertices, workload.faces)
     with Slicer() as slicer:
         stack = slicer.slice(mesh, Settings(layer_height=workload.layer_height))
-        checks = {kind: slicer.check(stack, kind) for kind in support.CHECKS}
+        checks = {kind: slicer.check(stack, kind) for kind in toolkit.CHECKS}
         for one in (stack, *checks.values()):
             _ = one.nesting, one.areas, one.ring_areas
     surface, paint = Surface.of(mesh, stack.transform, drawing_budget()), row_for_each_outer(checks)
@@ -103,8 +103,8 @@ def scrub(workload: Workload, steps: int) -> None:
 
 def row_for_each_outer(checks: dict[str, LayerStack]) -> ProblemPaint:
     """Every finding as a problem of its own. Added and removed material are not problems."""
-    kinds = [kind for kind in checks if support.CHECKS[kind].is_fault]
-    kinds.sort(key=lambda kind: support.CHECKS[kind].severity)
+    kinds = [kind for kind in checks if toolkit.CHECKS[kind].is_fault]
+    kinds.sort(key=lambda kind: toolkit.CHECKS[kind].severity)
     regions = []
     counts: list[int] = []
     for kind in kinds:
@@ -145,7 +145,7 @@ def stalls(workload: Workload, file: Path | None) -> None:
         for name, action in (
             ("load and slice", lambda: edit.open([path])),
             ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),
-            ("all checks", lambda: edit.change_checks(kinds=frozenset(support.ALL_CHECKS))),
+            ("all checks", lambda: edit.change_checks(kinds=frozenset(toolkit.ALL_CHECKS))),
             ("another layer", lambda: document.cursor.go_to(document.cursor.count - 1)),
             ("a section", lambda: document.set_display(section=True)),
         ):

@@ -1,6 +1,6 @@
 """Arrays in, layers out. The names in `__all__` are the whole public interface."""
 
-from gpu_pipeline import support as support
+from gpu_pipeline import toolkit as toolkit
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import CancelledError, InputError, LayerscopeError
 from gpu_pipeline.model.findings import Fallback, Nesting, Timing

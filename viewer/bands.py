@@ -7,7 +7,7 @@ import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 from viewer.corners import Corners
 from viewer.shading import ROWS, Shaded, Shading
 from viewer.sketch import QUEUE, Sketch, upload
@@ -79,7 +79,7 @@ def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
     """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
     if stack.engine == "cpu":
         return np.full(BANDS, 255, np.uint8)
-    flagged_below = support.offsets_of(made_on_cpu(stack))
+    flagged_below = toolkit.offsets_of(made_on_cpu(stack))
     edges = np.linspace(0, stack.boundaries[-1], BANDS + 1)
     firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
     stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, Screen, support
+from gpu_pipeline import LayerStack, Screen, toolkit
 from viewer.paths import Paths
 from viewer.sketch import Sketch
 
@@ -77,7 +77,7 @@ class PlacedVolume:
 
 def _bounds(stack: LayerStack) -> NDArray[np.float64]:
     if stack not in _BOUNDS:
-        _BOUNDS[stack] = support.stack_bounds(stack)
+        _BOUNDS[stack] = toolkit.stack_bounds(stack)
     return _BOUNDS[stack]
 
 
@@ -95,7 +95,7 @@ def _outside(stack: LayerStack, box: NDArray[np.float64]) -> NDArray[np.float64]
         offsets = stack.ring_offsets[stack.layer_offsets[index] : stack.layer_offsets[index + 1] + 1]
         flat = stack.to_mm(stack.points[offsets[0] : offsets[-1]])
         starts = np.c_[flat, np.full(len(flat), stack.boundaries[index + 1])]
-        steps = starts[support.cyclic_next(offsets - offsets[0])] - starts
+        steps = starts[toolkit.cyclic_next(offsets - offsets[0])] - starts
         # Along each edge from 0 to 1, where it enters the box and where it leaves.
         margin = [[-stack.resolution], [stack.resolution]]
         at_faces = ((box + margin)[:, None] - starts) / np.where(steps == 0, 1e-30, steps)

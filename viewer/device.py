@@ -5,7 +5,7 @@ from typing import Any
 import wgpu
 from pygfx.renderers.wgpu.engine.utils import gpu_caches
 
-from gpu_pipeline import LayerscopeError, support
+from gpu_pipeline import LayerscopeError, toolkit
 
 _GIVEN_UP = (
     "Nothing is drawn, since the GPU device was lost more than once.\n\n"
@@ -35,7 +35,7 @@ def draw_nothing() -> None:
 
 
 def is_lost() -> bool:
-    return _Devices.in_use is not None and not support.is_alive(_Devices.in_use)
+    return _Devices.in_use is not None and not toolkit.is_alive(_Devices.in_use)
 
 
 def start() -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Fallback, Layer, support
+from gpu_pipeline import Fallback, Layer, toolkit
 from viewer.kit_marks import draw_kit_marks
 from viewer.open_gaps import dashed, open_gaps
 from viewer.paths import Paths
@@ -17,7 +17,7 @@ from viewer.sketch import Sketch
 Note = tuple[NDArray[np.float64], str]
 """A text, and the point in millimetres that it belongs to."""
 
-_CHECK_ORDER = sorted(support.CHECKS, key=lambda kind: support.CHECKS[kind].severity)
+_CHECK_ORDER = sorted(toolkit.CHECKS, key=lambda kind: toolkit.CHECKS[kind].severity)
 _SPECK_PIXELS = 8
 _MOST_NOTES = 200
 
@@ -36,7 +36,7 @@ class _Findings:
         """The middles of those that are too small to see."""
         flagged, rings = self.layer.stack, _ring_numbers(self.layer)
         offsets = flagged.ring_offsets[rings.start : rings.stop + 1]
-        boxes = flagged.to_mm(support.ring_boxes(flagged.points, offsets))
+        boxes = flagged.to_mm(toolkit.ring_boxes(flagged.points, offsets))
         boxes = boxes[self.wanted & (flagged.ring_areas[rings] > 0)]
         return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
@@ -117,7 +117,7 @@ def _findings(scene: Scene) -> Iterator[_Findings]:
             rings, rows = _ring_numbers(layer), rows_by_stack.get(layer.stack)
             wanted = np.ones(rings.stop - rings.start, bool) if rows is None else rows[rings] < 0
             if wanted.any():
-                yield _Findings(layer, wanted, kind, support.CHECKS[kind].is_fault)
+                yield _Findings(layer, wanted, kind, toolkit.CHECKS[kind].is_fault)
     if paint is None:
         return
     here = [

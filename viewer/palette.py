@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 Palette = Mapping[str, str]
 
@@ -15,9 +15,9 @@ MEANINGS = {
     "bridge": "Bridged gap",
     "open_chain": "Chain left open",
     "mesh_edge": "Mesh edge at fault",
-    **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if check.is_fault},
+    **{kind: check.legend for kind, check in toolkit.ALL_CHECKS.items() if check.is_fault},
     "bridges": "Bridge",
-    **{kind: check.legend for kind, check in support.ALL_CHECKS.items() if not check.is_fault},
+    **{kind: check.legend for kind, check in toolkit.ALL_CHECKS.items() if not check.is_fault},
     "hard_to_cut": "Hard to cut",
     "loose": "Loose",
     "unpinned": "Unpinned",
@@ -39,7 +39,7 @@ MEANINGS = {
     "flipped_faces": "Flipped face",
     "degenerate_faces": "Degenerate face",
 }
-_ROLES_IN_A_KIT: dict[str, support.ColourRole] = {
+_ROLES_IN_A_KIT: dict[str, toolkit.ColourRole] = {
     "hard_to_cut": "warning",
     "loose": "error",
     "unpinned": "caution",
@@ -51,8 +51,8 @@ def is_light(palette: Palette) -> bool:
     return int(palette["background"][3:5], 16) > 128
 
 
-def _check_colours(by_role: Mapping[support.ColourRole, str]) -> Palette:
-    roles = {kind: check.colour_role for kind, check in support.ALL_CHECKS.items()} | _ROLES_IN_A_KIT
+def _check_colours(by_role: Mapping[toolkit.ColourRole, str]) -> Palette:
+    roles = {kind: check.colour_role for kind, check in toolkit.ALL_CHECKS.items()} | _ROLES_IN_A_KIT
     return {kind: by_role[role] for kind, role in roles.items()}
 
 

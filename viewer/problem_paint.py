@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class ProblemPaint:
     @staticmethod
     def of_checks(checks: Mapping[str, LayerStack]) -> ProblemPaint:
         """With one row for all that a check flags. Added and removed material are not problems."""
-        kinds = [kind for kind in checks if support.CHECKS[kind].is_fault]
-        kinds.sort(key=lambda kind: support.CHECKS[kind].severity)
+        kinds = [kind for kind in checks if toolkit.CHECKS[kind].is_fault]
+        kinds.sort(key=lambda kind: toolkit.CHECKS[kind].severity)
         regions = [
             (checks[kind], np.full(len(checks[kind].ring_areas), row)) for row, kind in enumerate(kinds)
         ]

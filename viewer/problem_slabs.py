@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 from viewer.picking import encloses, nearest_on_segments
 from viewer.problem_paint import ProblemPaint
 from viewer.section import HalfPlane
@@ -26,23 +26,23 @@ class ProblemSlabs:
         columns: list[tuple[Indices, ...]] = [(none,) * 4]
         points = [np.empty((0, 2), np.int32)]
         for flagged, rows in paint.regions:
-            layers = support.owners_of(flagged.layer_offsets)
+            layers = toolkit.owners_of(flagged.layer_offsets)
             chosen = rows if only_row is None else np.where(rows == only_row, rows, -1)
             for colour, wanted in paint.by_colour(chosen, None):
                 rings = np.flatnonzero(wanted)
                 sizes = np.diff(flagged.ring_offsets)[rings]
                 columns.append((layers[rings], np.full(len(rings), len(self.colours)), rows[rings], sizes))
-                own = flagged.points.take(support.ranges(flagged.ring_offsets[rings], sizes), axis=0)
+                own = flagged.points.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
                 points.append(_on_grid_of(stack, own, flagged))
                 self.colours.append(colour)
         layers, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
         order = np.argsort(layers, kind="stable")
-        starts = support.offsets_of(sizes)[order]
+        starts = toolkit.offsets_of(sizes)[order]
         self._layers, self._tags, self._rows, sizes = layers[order], tags[order], rows[order], sizes[order]
-        self._points = np.concatenate(points).take(support.ranges(starts, sizes), axis=0)
-        self._offsets = support.offsets_of(sizes)
+        self._points = np.concatenate(points).take(toolkit.ranges(starts, sizes), axis=0)
+        self._offsets = toolkit.offsets_of(sizes)
         heights = np.c_[stack.boundaries[self._layers], stack.boundaries[self._layers + 1]]
-        flat = stack.to_mm(support.ring_boxes(self._points, self._offsets))
+        flat = stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))
         self._boxes = np.concatenate([flat, heights[..., None]], axis=2)
 
         begins_slab = np.diff(self._layers * len(self.colours) + self._tags, prepend=-1) != 0

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import null_space
 
-from gpu_pipeline import Mesh, support
+from gpu_pipeline import Mesh, toolkit
 from viewer.cameras import OrbitCamera, Size
 
 Array = NDArray[np.float64]
@@ -62,7 +62,7 @@ class Ray:
             a, b, c = sides.take(mesh.faces[rows]).T
             return np.flatnonzero((a & b & c) == 0) + rows.start
 
-        near = np.concatenate(support.map_threads(around, support.chunks(len(mesh.faces), _FACES_AT_ONCE)))
+        near = np.concatenate(toolkit.map_threads(around, toolkit.chunks(len(mesh.faces), _FACES_AT_ONCE)))
         x, y = seen[mesh.faces[near]].T
         # Twice the area that the origin makes with the side opposite each corner.
         weights = (x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]).T

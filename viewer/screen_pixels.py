@@ -8,7 +8,7 @@ import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, InputError, LayerStack, Screen, support
+from gpu_pipeline import CancelToken, InputError, LayerStack, Screen, toolkit
 from viewer.build_volume import BuildVolume
 from viewer.scene import Scene
 from viewer.sketch import QUEUE, Sketch
@@ -77,7 +77,7 @@ def _runs_of(volume: BuildVolume, stack: LayerStack, index: int, cancel: CancelT
     screen = volume.screen_under(stack)
     (mask,) = stack.masks(screen, "runs", range(index, index + 1), antialias=volume.antialias, cancel=cancel)
     lengths, greys = mask.runs
-    return _Runs(screen, support.offsets_of(lengths)[1:], greys)
+    return _Runs(screen, toolkit.offsets_of(lengths)[1:], greys)
 
 
 def _patch(

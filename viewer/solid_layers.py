@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, support
+from gpu_pipeline import CancelToken, toolkit
 from viewer.scene import Scene
 from viewer.section import HalfPlane
 from viewer.sketch import Sketch
@@ -35,7 +35,7 @@ class SolidLayers:
             max(stack.settings.offset, 0) + stack.resolution
         )
         if not scene.is_live and len(stack.points):
-            flat = support.stack_bounds(stack)
+            flat = toolkit.stack_bounds(stack)
         self._bounds = np.c_[flat, stack.boundaries[[0, -1]]]
 
     def choose(self, scene: Scene, draft: bool, only_ends: bool) -> None:

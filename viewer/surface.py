@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Assembly, CancelToken, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, Mesh, toolkit
 from viewer.budget import Budget
 
 _CELL_BITS = 20
@@ -81,7 +81,7 @@ class Surface:
 
         full = sorted_within(material, budget.full)
         draft = full if len(full) <= budget.draft else sorted_within(material, budget.draft)
-        taken = list(support.negative_meshes(whole))
+        taken = list(toolkit.negative_meshes(whole))
         negatives = sorted_within(Mesh.joined(taken), budget.draft) if taken else None
         reach = np.linalg.norm(draft.corners - (bounds.mean(axis=0) - origin), axis=1)
         radius = max(reach.max(initial=0), (bounds[1] - bounds[0]).max() / 2)

@@ -15,7 +15,7 @@ from app.readers import Model, read_model
 from app.readers.layer_heights import LayerHeights
 from app.readers.model import may_have_plates
 from app.wording import UNIT_NAMES
-from gpu_pipeline import Assembly, Mesh, Settings, support
+from gpu_pipeline import Assembly, Mesh, Settings, toolkit
 
 
 @dataclass(frozen=True)
@@ -107,5 +107,5 @@ def _heights_note(stored: LayerHeights, used: Settings) -> str | None:
 
 
 def _in_millimetres(model: Model, units: str) -> Mesh | Assembly:
-    factor = 1 if model.declares_units else support.MM_PER_UNIT[units]
+    factor = 1 if model.declares_units else toolkit.MM_PER_UNIT[units]
     return model.solid.transformed(np.diag([factor, factor, factor, 1]))

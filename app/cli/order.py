@@ -16,7 +16,7 @@ from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.problems import DEFAULT_LEAST_AREA
 from app.wording import listed
 from app.writers import ExportResult
-from gpu_pipeline import InputError, Settings, support
+from gpu_pipeline import InputError, Settings, toolkit
 
 if TYPE_CHECKING:
     from app.document.model.plate import Placed
@@ -81,7 +81,7 @@ def model_order(options: argparse.Namespace, warm_up: Callable[[Settings], objec
 
 
 def require_checks_for_limits(options: argparse.Namespace, has_checks: bool) -> None:
-    limits = support.settings_in("checks")
+    limits = toolkit.settings_in("checks")
     if not has_checks and any(getattr(options, name) is not None for name in limits):
         raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
 

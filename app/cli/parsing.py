@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from app.layering import parsed_range
-from gpu_pipeline import InputError, Settings, support
+from gpu_pipeline import InputError, Settings, toolkit
 
 # The value of an option that was typed as its word for None. Plain None means that it was not typed.
 _TYPED_NONE = object()
@@ -23,7 +23,7 @@ class Parser(argparse.ArgumentParser):
 
 def add_slicing_options(parser: Parser) -> None:
     group = parser.add_argument_group("slicing (lengths are millimetres)")
-    for name in support.SETTINGS:
+    for name in toolkit.SETTINGS:
         add_setting(group, name)
     group.add_argument(
         "--height-range",
@@ -47,7 +47,7 @@ def add_slicing_options(parser: Parser) -> None:
 
 
 def add_setting(options: argparse._ActionsContainer, name: str) -> None:
-    setting = support.SETTINGS[name]
+    setting = toolkit.SETTINGS[name]
     options.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
 
 
@@ -74,7 +74,7 @@ def require_adaptive(options: argparse.Namespace, settings: Settings) -> None:
         raise InputError("--min-layer-height needs --adaptive.")
 
 
-def _height_range(text: str) -> support.HeightRange:
+def _height_range(text: str) -> toolkit.HeightRange:
     try:
         return parsed_range(text)
     except InputError as error:
@@ -94,29 +94,29 @@ def _number_or(word: str, text: str) -> object:
         raise argparse.ArgumentTypeError(f"give {word} or a number, not {text!r}") from error
 
 
-def _help(name: str, setting: support.Setting) -> str:
+def _help(name: str, setting: toolkit.Setting) -> str:
     text, default = setting.help[0].lower() + setting.help[1:], getattr(Settings, name)
     if name == "check":
-        text += ": " + ", ".join(check.label.lower() for check in support.ALL_CHECKS.values())
-    elif isinstance(setting, support.AdapterName):
+        text += ": " + ", ".join(check.label.lower() for check in toolkit.ALL_CHECKS.values())
+    elif isinstance(setting, toolkit.AdapterName):
         text += ": a number from `layerscope devices`, or part of a name"
-    elif isinstance(setting, support.Number) and setting.none_word and default is None:
+    elif isinstance(setting, toolkit.Number) and setting.none_word and default is None:
         text += f" (default {setting.none_word})"
     elif default is not None and default is not False:
         text += f" (default {default})"
     return text.replace("%", "%%")
 
 
-def _argument(setting: support.Setting) -> dict[str, Any]:
+def _argument(setting: toolkit.Setting) -> dict[str, Any]:
     match setting:
-        case support.Number(none_word=str(word)):
+        case toolkit.Number(none_word=str(word)):
             return {"type": partial(_number_or, word), "metavar": f"{word}|{setting.unit.upper()}"}
-        case support.Number():
+        case toolkit.Number():
             return {"type": float, "metavar": setting.unit.upper()}
-        case support.Choice():
+        case toolkit.Choice():
             return {"choices": list(setting.choices)}
-        case support.Switch():
+        case toolkit.Switch():
             return {"action": "store_true"}
-        case support.AdapterName():
+        case toolkit.AdapterName():
             return {"metavar": "WHICH"}
     raise TypeError(f"The command line has no option for a {type(setting).__name__}.")

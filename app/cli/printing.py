@@ -12,12 +12,12 @@ from app.printers.layout import Layout, lay_out
 from app.printers.schedule import print_seconds
 from app.writers import FORMATS, ExportOptions, Format
 from app.writers.exporting import layers_of
-from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
+from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, toolkit
 
 
 def refuse_oversize(slicer: Slicer, model: Mesh | Assembly, settings: Settings, order: Order) -> None:
     """Before the slice. With no file to write for the printer, a misfit is only a warning after it."""
-    if order.printer and (options := _screen_options(order, support.MAX_LAYERS)):
+    if order.printer and (options := _screen_options(order, toolkit.MAX_LAYERS)):
         require_fit(slicer, model, settings, order.printer, layers=options.layers)
 
 

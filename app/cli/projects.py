@@ -25,7 +25,7 @@ from app.readers.input_file import is_project
 from app.writers import ExportOptions, ExportResult
 from app.writers.choices import ExportChoices
 from app.writers.overwriting import require_other_than
-from gpu_pipeline import CancelToken, InputError, Settings, Slicer, support
+from gpu_pipeline import CancelToken, InputError, Settings, Slicer, toolkit
 
 
 def project_order(
@@ -57,7 +57,7 @@ def project_order(
         require_other_than(options.output, saved.sources)
     least_area = least_area_of(options, bool(kinds), saved.view.least_area)
     read = _loaded(saved, options, start)
-    resin = any(support.ALL_CHECKS[kind].resin for kind in kinds)
+    resin = any(toolkit.ALL_CHECKS[kind].resin for kind in kinds)
     has_all = kinds == every_check(resin=resin)
     return Order(
         read=replace(read, notes=(*read.notes, *cautions)),
@@ -67,7 +67,7 @@ def project_order(
         least_area=least_area,
         output=output,
         printer=saved.project.printer,
-        some_checks=() if has_all else tuple(kind for kind in support.ALL_CHECKS if kind in kinds),
+        some_checks=() if has_all else tuple(kind for kind in toolkit.ALL_CHECKS if kind in kinds),
         save=(lambda: _save(saved, options)) if is_saving else None,
         kit=kit,
         plate=saved.placed,
@@ -98,7 +98,7 @@ def _with_typed_choices(saved: SavedProject, options: argparse.Namespace) -> Sav
         export = replace(export or ExportChoices(), **given)
     least_area = saved.view.least_area
     if options.least_area is not None:
-        support.require_finite("least area", least_area := options.least_area)
+        toolkit.require_finite("least area", least_area := options.least_area)
     return replace(saved, export=export, view=structs.replace(saved.view, least_area=least_area))
 
 

@@ -17,7 +17,7 @@ from app.readers.input_file import errors_naming, is_project
 from app.wording import counted
 from app.writers.mesh import MESH_EXTENSIONS, check_mesh_destination, left_out_of_mesh, write_mesh
 from app.writers.overwriting import require_other_than
-from gpu_pipeline import Assembly, CancelToken, support
+from gpu_pipeline import Assembly, CancelToken, toolkit
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     else:
         read = load([options.model], units=options.units, plate=options.plate)
     loaded = read.mended(fill_holes=True, turn_shells=True)
-    factor, cancel = support.MM_PER_UNIT[loaded.units], CancelToken()
+    factor, cancel = toolkit.MM_PER_UNIT[loaded.units], CancelToken()
     with cancel_on_interrupt(cancel.cancel):
         solid = loaded.solid.transformed(np.diag([factor, factor, factor, 1]))
         written = write_mesh(solid, options.output, cancel=cancel)

@@ -27,7 +27,7 @@ from app.problems import DEFAULT_LEAST_AREA, ProblemTable, RimLoops, find_proble
 from app.readers.input_file import is_project
 from app.report import layer_record, report_head
 from app.writers import ExportResult, export
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, toolkit
 
 if TYPE_CHECKING:
     from app.cli.cutting import Cutting
@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
         if order.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
             loaded = read.mended(fill_holes=order.fill_holes, turn_shells=True)
             stack, findings = _examined(slicer, beside, loaded, order, reports_mesh)
-        if kinds := [kind for kind in order.some_checks if kind in support.CHECKS]:
+        if kinds := [kind for kind in order.some_checks if kind in toolkit.CHECKS]:
             stack = replace(stack, checks={kind: slicer.check(stack, kind) for kind in kinds})
         warnings = loaded.warnings
         if len(findings.rims.sizes) > 1 or has_open_layers(stack.fallbacks):
@@ -64,7 +64,7 @@ def run(arguments: Sequence[str]) -> int:
             problems = ProblemTable.concatenated([problems, cutting.kit.problems])
             warnings += [*cutting.warnings, *_thickness_hint(options)]
         report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
-        if support.EMPTY in order.some_checks:
+        if toolkit.EMPTY in order.some_checks:
             report["empty_layers"] = stack.empty_layers
         if reports_mesh:
             report["problems"] = problems.records()

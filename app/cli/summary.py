@@ -13,7 +13,7 @@ from app.problems import HOLE, KINDS, ProblemTable
 from app.problems.wording import problem_totals, problem_words
 from app.wording import counted, cubic_millimetres, named_layers, place_text
 from app.writers import ExportResult
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
 Row = tuple[str, str]
 
@@ -109,7 +109,7 @@ def _drain_rows(stack: LayerStack) -> Iterator[Row]:
 
 def _check_rows(stack: LayerStack) -> Iterator[Row]:
     for kind, found in stack.checks.items():
-        check = support.CHECKS[kind]
+        check = toolkit.CHECKS[kind]
         flagged = np.flatnonzero(found.areas).tolist()
         area = found.areas.sum()
         amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"

@@ -44,7 +44,7 @@ from app.kit import Kit
 from app.kit.sheets import Sheets
 from app.writers import ExportOptions
 from app.writers.overwriting import require_other_than
-from gpu_pipeline import Adapter, InputError, LayerscopeError, Polygon, Slicer, adapters, support
+from gpu_pipeline import Adapter, InputError, LayerscopeError, Polygon, Slicer, adapters, toolkit
 from viewer.palette import Palette
 from viewer.picking import region_at
 from viewer.scene import Display, Point, Scene
@@ -196,7 +196,7 @@ class Document:
             findings = self.inspection.findings
             counts, empty_layers = (
                 findings.counts if findings else None,
-                support.EMPTY in self.project.checks.kinds,
+                toolkit.EMPTY in self.project.checks.kinds,
             )
             self.exporting.start(
                 self.result,
@@ -390,7 +390,7 @@ class Document:
         return result.boxes[selected.key] @ transform[:3, :3].T + transform[:3, 3]
 
     def _list_problems(self) -> None:
-        empty_layers = support.EMPTY in self.project.checks.kinds
+        empty_layers = toolkit.EMPTY in self.project.checks.kinds
         stack, findings = self.result.stack if self.result else None, self.inspection.findings
         self.strips = {} if stack is None else strips_of(stack, self.checking.found, empty_layers)
         made = self.kit_selection.shown

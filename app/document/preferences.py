@@ -18,7 +18,7 @@ from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA
 from app.writers.choices import ExportChoices
 from app.writers.staging import staged_file
-from gpu_pipeline import InputError, Settings, support
+from gpu_pipeline import InputError, Settings, toolkit
 from viewer.scene import Display
 
 VERSION = 1
@@ -86,8 +86,8 @@ class Preferences:
         self.recent = list(dict.fromkeys([str(path), *self.recent]))[:MOST_RECENT]
 
 
-def _remembered(*sections: support.Section) -> list[str]:
-    return [name for name, setting in support.settings_in(*sections).items() if setting.remembered]
+def _remembered(*sections: toolkit.Section) -> list[str]:
+    return [name for name, setting in toolkit.settings_in(*sections).items() if setting.remembered]
 
 
 def _parsed(stored: dict[str, Any]) -> Preferences:
@@ -101,9 +101,9 @@ def _parsed(stored: dict[str, Any]) -> Preferences:
     kinds = frozenset(stored.get("checks", {}).get("kinds", ()))
     display = section("display", [one.name for one in fields(Display)])
     theme = stored.get("theme", "system")
-    support.require_choice("theme", theme, THEMES)
+    toolkit.require_choice("theme", theme, THEMES)
     least_area = stored.get("least_area", DEFAULT_LEAST_AREA)
-    support.require_finite("least area", least_area)
+    toolkit.require_finite("least area", least_area)
     return Preferences(
         Settings(**settings_fields(stored.get("settings", {}), _remembered("slicing", "engine"))),
         Checks(kinds, section("checks", _remembered("checks"))),

@@ -14,7 +14,7 @@ from shapely import Geometry, Polygon
 
 from app.kit.indexed import FEW, Box, Indexed
 from app.seams import closed_seams
-from gpu_pipeline import CancelToken, Layer, LayerStack, support
+from gpu_pipeline import CancelToken, Layer, LayerStack, toolkit
 
 TOLERANCE = 0.01
 """In mm: how far a blank's sketch may stray from its shape."""
@@ -92,7 +92,7 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
     """Numbers the blanks, and tells each what it touches by more than the hairline that rounding can make."""
     for number, blank in enumerate(blanks, 1):
         blank.number = number
-    joints, hairline = [], support.HAIRLINE_STEPS * resolution
+    joints, hairline = [], toolkit.HAIRLINE_STEPS * resolution
     for lowers, uppers in pairwise(list(run) for _, run in groupby(blanks, lambda blank: blank.layer)):
         if uppers[0].layer != lowers[0].layer + 1:
             continue

@@ -12,7 +12,7 @@ from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, simplified
 from app.kit.drilling import Point, Rod
 from app.kit.indexed import Indexed, grown
 from app.kit.pin_rooms import OFFSET_SLACK, Room
-from gpu_pipeline import CancelToken, support
+from gpu_pipeline import CancelToken, toolkit
 
 # In mm²: a smaller opening is rounding.
 _LEAST_OPENING = 1e-6
@@ -97,7 +97,7 @@ def _sealed_voids(layers: dict[int, list[Blank]], cancel: CancelToken) -> dict[i
                     areas = shapely.area(shapely.intersection(void, others.geometries[near]))
                     links += [(number, starts[beyond] + other) for other in near[areas > _LEAST_OPENING]]
     ends, other_ends = np.array(links).T
-    roots = support.components(1 + sum(map(len, voids.values())), ends, other_ends, cancel)
+    roots = toolkit.components(1 + sum(map(len, voids.values())), ends, other_ends, cancel)
     return {
         layer: sealed
         for layer, here in voids.items()

@@ -15,7 +15,7 @@ from app.kit.drilling import Drilling
 from app.kit.lids import Lids
 from app.kit.options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
-from gpu_pipeline import CancelToken, LayerStack, support
+from gpu_pipeline import CancelToken, LayerStack, toolkit
 
 # Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
 _FIN_LENGTH = 5
@@ -132,7 +132,7 @@ class Faults:
 
     def _roots(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> list[int]:
         ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
-        return list(support.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
+        return list(toolkit.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
 
     def _add(
         self,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 Spot = tuple[float, float, float]
 """x, y and z, in the coordinates of the layers."""
@@ -42,12 +42,12 @@ class KitOptions:
 
     def __post_init__(self) -> None:
         for name in ("margin", "gap", "kerf", "least_size", "least_width"):
-            support.require_not_negative(name, getattr(self, name))
-        support.require_positive("wall around a pin", self.pin_wall)
+            toolkit.require_not_negative(name, getattr(self, name))
+        toolkit.require_positive("wall around a pin", self.pin_wall)
         if self.sheet is not None:
             self._check_sheet(self.sheet)
         if self.pins is not None:
-            support.require_positive("diameter of the pins", self.pins)
+            toolkit.require_positive("diameter of the pins", self.pins)
             if self.pins <= self.kerf:
                 raise InputError(
                     f"A kerf of {self.kerf:g} mm cannot cut holes for pins of {self.pins:g} mm. "
@@ -68,7 +68,7 @@ class KitOptions:
         if len(sheet) != 2:
             raise InputError(f"A sheet's size must be a width and a height, not {sheet!r}.")
         for name, side in zip(("width", "height"), sheet, strict=True):
-            support.require_positive(f"sheet's {name}", side)
+            toolkit.require_positive(f"sheet's {name}", side)
         if min(sheet) <= 2 * self.margin:
             raise InputError(
                 f"A margin of {self.margin:g} mm leaves nothing of a sheet of {sheet[0]:g} × {sheet[1]:g} mm."
@@ -80,5 +80,5 @@ def _spot(values: Spot) -> Spot:
     if not isinstance(values, tuple | list) or len(values) != 3:
         raise InputError(f"The place of a pin must be three numbers, not {values!r}.")
     for value in values:
-        support.require_finite("place of a pin", value)
+        toolkit.require_finite("place of a pin", value)
     return float(values[0]), float(values[1]), float(values[2])

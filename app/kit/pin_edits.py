@@ -11,7 +11,7 @@ import shapely
 from app.kit.drilling import Clearance, Point
 from app.kit.options import KitOptions, Spot
 from app.kit.parts import Dowel, Kit, Piece
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 
 def pin_at(kit: Kit, layer: int, point: Point, reach: float = 0.0) -> Dowel | None:
@@ -68,7 +68,7 @@ def _require_room(kit: Kit, replaced: Dowel | None, layer: int, point: Point) ->
     if kit.options.pins is None:
         raise InputError("The kit has no pins. Give them a diameter first.")
     for value in point:
-        support.require_finite("place of a pin", value)
+        toolkit.require_finite("place of a pin", value)
     clearance = Clearance.of(kit.options)
 
     def is_crowded(piece: Piece) -> bool:

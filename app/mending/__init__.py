@@ -8,7 +8,7 @@ from app.mending.joined_mesh import JoinedMesh
 from app.mending.mender import Mender
 from app.mending.readings import reading_notes
 from app.mending.tally import Tally
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, toolkit
 
 __all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning", "reading_notes"]
 
@@ -36,7 +36,7 @@ def needs_turning(stack: LayerStack, solid: Mesh | Assembly) -> bool:
     """Whether the slice of `solid` gave cause to examine its shells, which a clean mesh is spared."""
     if stack.settings.fill != "nonzero":
         return False  # Under any other rule, directions are meant.
-    return not {support.INSIDE_OUT, support.TWO_SIDED}.isdisjoint(stack.warnings) or any(
+    return not {toolkit.INSIDE_OUT, toolkit.TWO_SIDED}.isdisjoint(stack.warnings) or any(
         isinstance(mesh, JoinedMesh) and mesh.has_inverted_object
         for mesh in Assembly([solid]).meshes(negatives=True)
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline import Mesh, support
+from gpu_pipeline import Mesh, toolkit
 
 
 class JoinedMesh(Mesh):
@@ -26,7 +26,7 @@ class JoinedMesh(Mesh):
             return objects[0]
         whole = Mesh.joined(objects)
         sizes = [np.diff(one.offsets) if isinstance(one, JoinedMesh) else [len(one.faces)] for one in objects]
-        return JoinedMesh(whole.vertices, whole.faces, support.offsets_of(np.concatenate(sizes)))
+        return JoinedMesh(whole.vertices, whole.faces, toolkit.offsets_of(np.concatenate(sizes)))
 
     def objects(self) -> Iterator[Mesh]:
         for start, stop in pairwise(self.offsets.tolist()):
@@ -37,7 +37,7 @@ class JoinedMesh(Mesh):
         """The slice cannot tell: inside another object, it looks just like a cavity."""
         starts, sizes = self.offsets[:-1], np.diff(self.offsets)
         tips = self.vertices[self.faces[starts, 0]]
-        cones = support.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
+        cones = toolkit.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
         return bool((np.add.reduceat(cones, starts) < 0).any())
 
     def _blank(self) -> Mesh:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from app.mending.joined_mesh import JoinedMesh, compacted
 from app.mending.tally import Tally, places
-from gpu_pipeline import Assembly, CancelToken, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, Mesh, toolkit
 
 Solid = Mesh | Assembly
 
@@ -34,7 +34,7 @@ class Mender:
 
     def _turned(self, mesh: Mesh) -> Solid:
         self._cancel.raise_if_cancelled()
-        found = support.directions_of(mesh, self._cancel)
+        found = toolkit.directions_of(mesh, self._cancel)
         if found.faces is None:
             return mesh
         turned, self.tally = found.inside_out_shells, self.tally + Tally(back_faces=found.back_faces)
@@ -49,9 +49,9 @@ class Mender:
 
     def _filled(self, mesh: Mesh) -> Solid:
         self._cancel.raise_if_cancelled()
-        if support.is_watertight(mesh):
+        if toolkit.is_watertight(mesh):
             return mesh
-        filling = support.filled(mesh, self._cancel)
+        filling = toolkit.filled(mesh, self._cancel)
         if len(filling.faces) == 0:
             self.tally += Tally(still_open=1)
             return mesh
@@ -65,7 +65,7 @@ class Mender:
             joined=places(filling.joined),
             capped=places(filling.capped),
             backs=places(filling.backs),
-            still_open=not support.is_watertight(closed),
+            still_open=not toolkit.is_watertight(closed),
         )
         return closed
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.mending.tally import named_places, places
 from app.wording import counted, named_layers
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, toolkit
 
 _BAND = "the walls of an opening or the side of a post"
 
@@ -18,7 +18,7 @@ def reading_notes(stack: LayerStack, solid: Mesh | Assembly, cancel: CancelToken
     spots: dict[str, list[NDArray[np.float64]]] = defaultdict(list)
     lacking: set[int] = set()
     for mesh in Assembly([solid]).meshes(negatives=True):
-        if openings := support.openings_of(mesh, cancel or CancelToken()):
+        if openings := toolkit.openings_of(mesh, cancel or CancelToken()):
             for kind, spot, layers in _choices(stack, openings.readings):
                 spots[kind].append(spot)
                 lacking.update(layers)
@@ -42,7 +42,7 @@ def reading_notes(stack: LayerStack, solid: Mesh | Assembly, cancel: CancelToken
 
 
 def _choices(
-    stack: LayerStack, readings: support.Readings
+    stack: LayerStack, readings: toolkit.Readings
 ) -> Iterator[tuple[str, NDArray[np.float64], range]]:
     """The kind and place of each that bears on a layer, and the layers that lack its band."""
     if not (readings.joined.size or readings.capped.size or readings.backs.size):

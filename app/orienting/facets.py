@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from app.orienting.turns import Array
-from gpu_pipeline import CancelToken, Mesh, support
+from gpu_pipeline import CancelToken, Mesh, toolkit
 
 _MOST_FACETS = 12_000
 _ROWS_AT_ONCE = 1 << 15
@@ -103,7 +103,7 @@ def _furthest(points: Array, directions: Array) -> Array:
 
 
 def _used_vertices(mesh: Mesh) -> Array:
-    return mesh.vertices[support.used_vertices(len(mesh.vertices), mesh.faces)].astype(float)
+    return mesh.vertices[toolkit.used_vertices(len(mesh.vertices), mesh.faces)].astype(float)
 
 
 def _areas_and_sense(mesh: Mesh, cancel: CancelToken) -> tuple[Array, int]:
@@ -132,6 +132,6 @@ def _by_area(areas: Array, most: int) -> tuple[NDArray[np.intp], Array]:
 
 
 def _blocks(rows: NDArray[Any], cancel: CancelToken) -> Iterator[NDArray[Any]]:
-    for chunk in support.chunks(len(rows), _ROWS_AT_ONCE):
+    for chunk in toolkit.chunks(len(rows), _ROWS_AT_ONCE):
         cancel.raise_if_cancelled()
         yield rows[chunk]

@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull, QhullError
 from app.orienting.facets import Facets, first_apart, hull_of
 from app.orienting.ranking import Figures, Size, base_height, least_footing
 from app.orienting.turns import Array, snapped
-from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, support
+from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, toolkit
 
 _HULL_FACES, _FLAT_FACES, _LOW_FACES, _CUT_FACES = 128, 16, 16, 6
 # A part that fills less of its hull than this is a shell.
@@ -40,7 +40,7 @@ class Survey(NamedTuple):
 def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
     """`solid` is in millimetres with z up. None if it is flat, and so has no side to lie on."""
     whole = Assembly([solid])
-    bodies, negatives = list(whole.meshes()), list(support.negative_meshes(whole))
+    bodies, negatives = list(whole.meshes()), list(toolkit.negative_meshes(whole))
     facets = Facets.of(bodies, cancel)
     if (hull := _hull(bodies, facets, cancel)) is None:
         return None

@@ -15,7 +15,7 @@ from app.orienting.ranking import Figures, least_footing
 from app.orienting.turns import Array, affine, least_turn
 from app.progress import step_of
 from app.readers.project import bounds_of
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, toolkit
 
 _CHECKS = ("overhangs", "islands")
 _RESIN_CHECKS = ("overhangs", "cups", "islands")
@@ -51,7 +51,7 @@ class Trial:
 def trial_settings(settings: Settings) -> Settings:
     """Those that bear on the figures. Heights chosen for the part as it lies mean nothing in another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    names = (*kept, "resin", "pixel", *support.settings_in("engine"))
+    names = (*kept, "resin", "pixel", *toolkit.settings_in("engine"))
     return Settings(**{name: getattr(settings, name) for name in names})
 
 
@@ -62,8 +62,8 @@ class Bench:
         self, slicer: Slicer, solid: Mesh | Assembly, settings: Settings, cancel: CancelToken
     ) -> None:
         self._slicer, self._cancel = slicer, cancel
-        self._axes = np.array(support.AXIS_ROTATIONS[settings.axis], float)
-        self._factor = settings.scale * support.MM_PER_UNIT[settings.units]
+        self._axes = np.array(toolkit.AXIS_ROTATIONS[settings.axis], float)
+        self._factor = settings.scale * toolkit.MM_PER_UNIT[settings.units]
         self.upright = solid.transformed(affine(self._axes * self._factor))
         """In millimetres with z up."""
         self.first_layer = settings.first_layer_height or settings.layer_height
@@ -88,7 +88,7 @@ class Bench:
         first = int((stack.areas > 0).argmax())
         levels = stack.boundaries - stack.boundaries[first]
         in_base = np.diff(levels.clip(0, max(base_height, levels[first + 1])))
-        layers = support.owners_of(overhangs.layer_offsets)
+        layers = toolkit.owners_of(overhangs.layer_offsets)
         flagged = overhangs.ring_areas * (layers > first)
         is_low = (stack.z - stack.boundaries[first] < base_height)[layers]
         shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
@@ -128,7 +128,7 @@ def _blank_height(solid: Mesh | Assembly, stack: LayerStack, first: int) -> floa
     """Below the first layer that has material. It is exact under a flat that a negative volume cuts."""
     if first == 0:
         return 0.0
-    tops = [mesh.bounds[1, 2] - _foot(solid)[2] for mesh in support.negative_meshes(Assembly([solid]))]
+    tops = [mesh.bounds[1, 2] - _foot(solid)[2] for mesh in toolkit.negative_meshes(Assembly([solid]))]
     flats = [top for top in tops if stack.z[first - 1] <= top <= stack.z[first]]
     return float(max(flats, default=stack.boundaries[first]))
 
@@ -139,8 +139,8 @@ def _stands(stack: LayerStack, base: NDArray[np.intp]) -> bool:
         return False
     points = (stack.points - stack.points[0]) * stack.resolution
     layer_starts = stack.ring_offsets[stack.layer_offsets]
-    layers = support.owners_of(layer_starts)
-    following = points[support.cyclic_next(stack.ring_offsets)]
+    layers = toolkit.owners_of(layer_starts)
+    following = points[toolkit.cyclic_next(stack.ring_offsets)]
     # Each edge makes a signed triangle with the origin, and that a prism as thick as its layer.
     areas = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
     centres = np.c_[(points + following) / 3, stack.z[layers]]

@@ -11,7 +11,7 @@ from app.printers.fit import misfit, room_of, unprintable_layers
 from app.printers.printer import Printer
 from app.printers.schedule import estimate_text
 from app.wording import layer_span, listed, named_layers
-from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, support
+from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def lay_out(
     asked = asked or range(len(stack))
     layers, room = filled_layers(stack, asked), room_of(printer, stack.resolution)[:2]
     # Files of different layers line up, as long as the whole model has room on the screen.
-    bounds = support.stack_bounds(stack)
+    bounds = toolkit.stack_bounds(stack)
     if (np.ptp(bounds, axis=0) > room).any():
         bounds = bounds_of(stack, layers)
     if (np.ptp(bounds, axis=0) <= room).all():
@@ -103,7 +103,7 @@ def filled_layers(stack: LayerStack, asked: range) -> range:
 def bounds_of(stack: LayerStack, layers: range) -> NDArray[np.float64]:
     """The lowest and highest corner in X and Y. Zeros if these layers are empty."""
     start, stop = stack.ring_offsets[stack.layer_offsets[[layers.start, layers.stop]]]
-    return stack.to_mm(support.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
+    return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
 
 
 def covers_a_pixel(layer: Layer, pixel: float) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.printers.recutting import cut_like
 from app.progress import step_of
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Slicer, toolkit
 
 # Faces that only touch can overlap by the rounding of their files, or of the grid.
 _HAIRLINE_MM, _HAIRLINE_STEPS = 0.001, 4
@@ -68,7 +68,7 @@ def find_overlaps(
 
 def _box_of(solid: Mesh | Assembly, transform: NDArray[np.float64]) -> NDArray[np.float64]:
     corners = np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()])
-    return support.column_bounds(support.transform_points(corners, transform))
+    return toolkit.column_bounds(toolkit.transform_points(corners, transform))
 
 
 def _groups_apart(boxes: Boxes) -> list[NDArray[np.int64]]:
@@ -95,7 +95,7 @@ def _by_pair(
     if not len(common.points):
         return
     places = slicer.places(common, _PLAIN_CHECK, common, cancel=cancel)
-    edges = common.points[support.cyclic_next(common.ring_offsets)] - common.points
+    edges = common.points[toolkit.cyclic_next(common.ring_offsets)] - common.points
     lengths = np.add.reduceat(np.hypot(*edges.T), common.ring_offsets[:-1]) * common.resolution
     widths = 2 * places.areas / np.bincount(places.of_rings, lengths, len(places))
     by_pair: dict[tuple[int, ...], list[int]] = {}

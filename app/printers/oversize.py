@@ -14,7 +14,7 @@ from app.mending import needs_turning
 from app.printers.fit import misfit
 from app.printers.layout import covers_a_pixel
 from app.printers.printer import Printer
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, Slicer, toolkit
 
 _SPREAD_LAYERS, _LAYERS_NEAR_AN_END = 24, 6
 # Sample layers that come this close to the box have the size of the whole, near enough for advice.
@@ -31,16 +31,16 @@ def require_fit(
     cancel: CancelToken | None = None,
 ) -> None:
     """Raises only what `export` would raise too. A model that passes may still be refused there."""
-    is_even = not (support.is_uneven(settings) or settings.heights or settings.first_layer_height)
+    is_even = not (toolkit.is_uneven(settings) or settings.heights or settings.first_layer_height)
     # A hole that the user placed may take away just what sticks out.
     if not is_even or settings.holes:
         return
     whole, thickness = Assembly([model]), settings.layer_height
-    turn = np.array(support.AXIS_ROTATIONS[settings.axis], float)
-    turn *= settings.scale * support.MM_PER_UNIT[settings.units]
+    turn = np.array(toolkit.AXIS_ROTATIONS[settings.axis], float)
+    turn *= settings.scale * toolkit.MM_PER_UNIT[settings.units]
     corners = np.concatenate([mesh.bounds for mesh in whole.meshes()]) @ turn.T
     floor, box = corners[:, 2].min(), np.ptp(corners, axis=0)
-    if not box[2] / thickness <= support.MAX_LAYERS:
+    if not box[2] / thickness <= toolkit.MAX_LAYERS:
         return
     asked = range(math.ceil(box[2] / thickness - 0.5))[
         slice(layers.start, layers.stop) if layers else slice(None)
@@ -59,11 +59,11 @@ def require_fit(
     heights = ((chosen + 0.5) * thickness).tolist()
     sample = slicer.slice(model, replace(plain, heights=heights), cancel=cancel, remember=False)
     # A negative that is still to be turned may take away more than it did here.
-    if any(support.negative_meshes(whole)) and needs_turning(sample, model):
+    if any(toolkit.negative_meshes(whole)) and needs_turning(sample, model):
         return
     lit = chosen[[covers_a_pixel(layer, printer.pixel) for layer in sample]]
     height = (lit[-1] + 1 - lit[0]) * thickness if len(lit) else 0.0
-    least = np.append(np.ptp(support.stack_bounds(sample), axis=0), height)
+    least = np.append(np.ptp(toolkit.stack_bounds(sample), axis=0), height)
     if fault := misfit(printer, least, sample.resolution, may_be_larger=any(least < _CLOSE_SHARE * most)):
         raise InputError(fault)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from app.printers.print_settings import ROWS, PrintSettings
-from gpu_pipeline import InputError, Screen, support
+from gpu_pipeline import InputError, Screen, toolkit
 
 FILE_FORMATS = ("goo", "prz", "sl1", "sl1s")
 UNTRIED = "No printer file from Layerscope has been tried on a printer. Watch the first layers."
@@ -46,7 +46,7 @@ class Printer:
         for key in ("name", "label", "model"):
             if not (0 < len(text := getattr(self, key)) <= _LONGEST_TEXT and text.isprintable()):
                 raise InputError(f"A printer's {key} must be one line of 1 to {_LONGEST_TEXT} characters.")
-        support.require_choice("format", self.format, FILE_FORMATS)
+        toolkit.require_choice("format", self.format, FILE_FORMATS)
         across, down = self.pixels
         if not (
             min(self.pixels) > 0 and max(self.pixels) <= _MOST_ON_A_SIDE and across * down <= _MOST_PIXELS
@@ -110,7 +110,7 @@ class Printer:
     def with_settings(self, **given: Any) -> Printer:
         """Fields of `PrintSettings`."""
         for name in given:
-            support.require_choice("print setting", name, ROWS)
+            toolkit.require_choice("print setting", name, ROWS)
             if reason := self.why_unused(name):
                 raise InputError(reason)
         return replace(self, settings=replace(self.settings, **given))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Settings, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Settings, Slicer, toolkit
 
 
 def cut_like(
@@ -32,7 +32,7 @@ def only_layers(slicer: Slicer, stack: LayerStack, layers: range, cancel: Cancel
     """The stack with all its other layers empty."""
     from trimesh import creation  # Slow to import.
 
-    around = support.stack_bounds(stack) + np.array([[-1], [1]])
+    around = toolkit.stack_bounds(stack) + np.array([[-1], [1]])
     box = creation.box(bounds=np.c_[around, stack.boundaries[[layers.start, layers.stop]]])
     slab = cut_like(slicer, stack, [Mesh(box.vertices, box.faces)], cancel)
     return slicer.intersection(stack, slab, cancel=cancel)

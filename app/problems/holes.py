@@ -12,7 +12,7 @@ from app.mesh_report import MeshReport, inspect_mesh
 from app.problems.kinds import HOLE
 from app.problems.located import Located
 from app.problems.table import ProblemTable
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, toolkit
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class RimLoops:
             [
                 RimLoops.reported(mesh, known.get(id(mesh)) or inspect_mesh(mesh, cancel))
                 for mesh in Assembly([solid]).meshes(negatives=True)
-                if id(mesh) in known or not support.is_watertight(mesh)
+                if id(mesh) in known or not toolkit.is_watertight(mesh)
             ]
         )
 
@@ -51,8 +51,8 @@ class RimLoops:
 def hole_problems(stack: LayerStack, rims: RimLoops) -> Located:
     if len(rims.sizes) == 0:
         return Located(ProblemTable.of(HOLE))
-    offsets, points = support.offsets_of(rims.sizes), rims.points
-    starts, steps = offsets[:-1], points[support.cyclic_next(offsets)] - points
+    offsets, points = toolkit.offsets_of(rims.sizes), rims.points
+    starts, steps = offsets[:-1], points[toolkit.cyclic_next(offsets)] - points
     side_lengths = np.linalg.norm(steps, axis=1)
     lengths = np.add.reduceat(side_lengths, starts)
     centres = np.add.reduceat((points + steps / 2) * side_lengths[:, None], starts) / lengths[:, None]
@@ -72,4 +72,4 @@ def hole_problems(stack: LayerStack, rims: RimLoops) -> Located:
         places=centres,
         boxes=boxes[:, :, :2],
     )
-    return Located(table, (), np.stack([points, points + steps], axis=1), support.owners_of(offsets))
+    return Located(table, (), np.stack([points, points + steps], axis=1), toolkit.owners_of(offsets))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
@@ -45,7 +45,7 @@ KINDS = {
 # A check with no kind of its own above has one that is named after it.
 KINDS |= {
     name: Kind(check.legend, check.label.lower(), AREA, name, name)
-    for name, check in support.CHECKS.items()
+    for name, check in toolkit.CHECKS.items()
     if check.is_fault and all(kind.check != name for kind in KINDS.values())
 }
 KIT_KINDS = {

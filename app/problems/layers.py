@@ -7,7 +7,7 @@ from app.doubts import is_flagged
 from app.problems.kinds import EMPTY, GAVE_UP, LEFT_OPEN
 from app.problems.located import Located
 from app.problems.table import ProblemTable
-from gpu_pipeline import CancelToken, LayerStack, support
+from gpu_pipeline import CancelToken, LayerStack, toolkit
 
 # The chain of a sheet that leans moves from layer to layer, by up to this many times the step in height.
 _MOST_DRIFT = 10
@@ -29,7 +29,7 @@ def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
     sizes: list[int] = []
     chains, indices = [], []
     for index, fallback in stack.fallbacks.items():
-        if support.loses_contour(fallback):
+        if toolkit.loses_contour(fallback):
             cancel.raise_if_cancelled()
             lost = fallback.lost_chains
             chains.append(np.concatenate(lost))
@@ -37,14 +37,14 @@ def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
             indices += [index] * len(lost)
     if not chains:
         return Located(ProblemTable.of(LEFT_OPEN))
-    points, offsets, layers = np.concatenate(chains), support.offsets_of(sizes), np.array(indices)
+    points, offsets, layers = np.concatenate(chains), toolkit.offsets_of(sizes), np.array(indices)
     starts = offsets[:-1]
     boxes = np.stack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)], axis=1)
     travelled = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
     begins, ends = travelled[starts], travelled[offsets[1:] - 1]
 
     one, other = _successions(boxes, layers, stack.z)
-    places = support.components(len(layers), one, other, cancel)
+    places = toolkit.components(len(layers), one, other, cancel)
     order = np.lexsort(((begins - ends).round(6), places))
     runs = np.flatnonzero(np.diff(places[order], prepend=-1))
     firsts, lasts = (end.reduceat(layers[order], runs) for end in (np.minimum, np.maximum))
@@ -59,7 +59,7 @@ def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
         places=np.stack([*middles, stack.z[layers[longest]]], axis=1),
         boxes=boxes[longest],
     )
-    chain_of = support.owners_of(offsets)
+    chain_of = toolkit.owners_of(offsets)
     raised, steps = np.c_[points, stack.z[layers[chain_of]]], np.flatnonzero(np.diff(chain_of) == 0)
     rows = np.searchsorted(places[longest], places)
     return Located(table, (), np.stack([raised[steps], raised[steps + 1]], axis=1), rows[chain_of[steps]])
@@ -124,4 +124,4 @@ def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
 
 def _box_of_layer(stack: LayerStack, index: int) -> NDArray[np.float64]:
     start, stop = stack.ring_offsets[stack.layer_offsets[index : index + 2]]
-    return stack.to_mm(support.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
+    return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))

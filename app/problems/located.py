@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from app.problems.kinds import KINDS
 from app.problems.table import ProblemTable
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
-_SEVERITIES = np.array([support.CHECKS[kind.check].severity if kind.check else 0 for kind in KINDS.values()])
+_SEVERITIES = np.array([toolkit.CHECKS[kind.check].severity if kind.check else 0 for kind in KINDS.values()])
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _NAMES = list(KINDS)
 _MAY_FOLD = np.array([kind.unit in (AREA, VOLUME) and name not in KIT_KINDS for name, kind in KINDS.items()])
@@ -102,7 +102,7 @@ class ProblemTable:
 
     def records(self) -> list[dict[str, Any]]:
         """As the report has them. They are made some at a time, to let other threads run."""
-        parts = support.chunks(len(self), _RECORDS_AT_ONCE)
+        parts = toolkit.chunks(len(self), _RECORDS_AT_ONCE)
         return [record for part in parts for record in self.rows(part)._records()]
 
     def _records(self) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from app.projects.following import Follow
 from app.projects.reading import read_project
 from app.projects.saved import SavedProject
 from app.readers.input_file import is_project
-from gpu_pipeline import CancelToken, Progress, Settings, support
+from gpu_pipeline import CancelToken, Progress, Settings, toolkit
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Typed:
         self, paths: Sequence[Path], progress: Progress | None, cancel: CancelToken | None = None
     ) -> SavedProject:
         others = dict(self.settings)
-        of_models = {name: others.pop(name) for name in support.settings_in("model") if name in others}
+        of_models = {name: others.pop(name) for name in toolkit.settings_in("model") if name in others}
         saved = project_of(
             paths,
             **of_models,
@@ -78,7 +78,7 @@ def project_of(
 
     `units` is for models that declare none. `scale` is about the origin, for projects as for models.
     """
-    support.require_positive("scale", scale)
+    toolkit.require_positive("scale", scale)
     cancel, new_key = cancel or CancelToken(), count().__next__
     # Projects come first, since the stored view names the selected part by its position.
     ordered, read = sorted(map(Path, paths), key=lambda path: not is_project(path)), list[SavedProject]()

@@ -8,7 +8,7 @@ from app.readers.input_file import require_bytes_within
 from app.readers.project import MAX_OBJECTS
 from app.readers.scene import MAX_CARVED_OBJECTS, MAX_DEPTH
 from app.readers.triangles import require_triangles_within, require_vertices_within
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 # A body and a negative for each carved object, beside the plain ones.
 _MOST_MESHES = MAX_OBJECTS + 2 * MAX_CARVED_OBJECTS
@@ -18,10 +18,10 @@ _DEEPEST = MAX_DEPTH + 2
 
 def require_within_limits(manifest: Manifest) -> None:
     meshes, sources = manifest.meshes, manifest.sources
-    support.require_within(len(meshes), _MOST_MESHES, "meshes")
-    support.require_within(len(manifest.models), MAX_OBJECTS, "models")
-    support.require_within(sum(len(model.parts) for model in manifest.models), MAX_OBJECTS, "parts")
-    support.require_within(sum(len(source.objects) for source in sources), MAX_OBJECTS, "objects")
+    toolkit.require_within(len(meshes), _MOST_MESHES, "meshes")
+    toolkit.require_within(len(manifest.models), MAX_OBJECTS, "models")
+    toolkit.require_within(sum(len(model.parts) for model in manifest.models), MAX_OBJECTS, "parts")
+    toolkit.require_within(sum(len(source.objects) for source in sources), MAX_OBJECTS, "objects")
     require_triangles_within(sum(mesh.faces for mesh in meshes))
     require_vertices_within(sum(mesh.vertices for mesh in meshes))
     require_bytes_within(sum(map(stored_bytes, meshes)), "The meshes take")
@@ -41,7 +41,7 @@ def require_within_limits(manifest: Manifest) -> None:
 
 
 def _require_copies_within(manifest: Manifest, copies: list[list[int]]) -> None:
-    support.require_within(sum(map(len, copies)), _MOST_MESHES, "meshes")
+    toolkit.require_within(sum(map(len, copies)), _MOST_MESHES, "meshes")
     meshes = [manifest.meshes[number] for numbers in copies for number in numbers]
     require_triangles_within(sum(mesh.faces for mesh in meshes))
     require_vertices_within(sum(mesh.vertices for mesh in meshes))
@@ -56,7 +56,7 @@ def _meshes_by_object(source: Source, count: int) -> dict[str, list[int]]:
 
 def _meshes_in(solid: StoredSolid, count: int, depth: int) -> Iterator[int]:
     if isinstance(solid, StoredAssembly):
-        support.require_within(depth + 1, _DEEPEST, "levels of nesting")
+        toolkit.require_within(depth + 1, _DEEPEST, "levels of nesting")
         for part in (*solid.bodies, *solid.negatives):
             yield from _meshes_in(part, count, depth + 1)
     elif solid >= count:

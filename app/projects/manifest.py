@@ -20,13 +20,13 @@ from app.printers import Printer, PrintSettings
 from app.readers.input_file import some_quoted
 from app.readers.layer_heights import LayerHeights
 from app.writers.choices import ExportChoices
-from gpu_pipeline import InputError, Settings, support
+from gpu_pipeline import InputError, Settings, toolkit
 
 NAME = "layerscope.json"
 FORMAT = "layerscope-project"
 VERSION = 1
 
-LIMITS = tuple(support.settings_in("checks"))
+LIMITS = tuple(toolkit.settings_in("checks"))
 # The adapter is the machine's, the unit and the scale are each part's, and the checks have their own section.
 SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", "resin", "pixel", *LIMITS)
 SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
@@ -199,7 +199,7 @@ def checked(plain: Any) -> Manifest:
         *_unknown(plain, manifest),
         *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT, GAP_KEY)),
         *_used(manifest.checks.limits, LIMITS),
-        *(kind for kind in manifest.checks.kinds if kind not in support.ALL_CHECKS),
+        *(kind for kind in manifest.checks.kinds if kind not in toolkit.ALL_CHECKS),
     ]
     if unknown:
         raise _newer(f"it uses {some_quoted(list(dict.fromkeys(unknown)))}, which this one does not know")

@@ -27,7 +27,7 @@ from app.readers.input_file import InputFile, checked_size, errors_naming, is_3m
 from app.readers.layer_heights import LayerHeights
 from app.readers.project import ModelObject, joined
 from app.readers.signatures import describe_wrong_format
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, toolkit
 
 # Two projects may each hold a "part.stl" of their own, and so may two readings of one project.
 _detached_numbers = count(1)
@@ -138,7 +138,7 @@ def _file(
 def _require_usable(heights: LayerHeights) -> None:
     """The window offers them as settings."""
     distinct = {one.ranges for one in heights.objects}
-    support.require_within(sum(map(len, distinct)), support.MAX_RANGES, "height ranges")
+    toolkit.require_within(sum(map(len, distinct)), toolkit.MAX_RANGES, "height ranges")
     for ranges in distinct:
         Settings(height_ranges=ranges)
     Settings(**heights.fields)

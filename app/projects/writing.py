@@ -27,7 +27,7 @@ from app.readers.archive import LONGEST_SETTINGS
 from app.readers.input_file import PROJECT_EXTENSION, is_project, require_bytes_within
 from app.writers.overwriting import require_other_than
 from app.writers.staging import explained_errors, require_writable, staged_file
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, toolkit
 
 # Higher levels take several times as long, for a few percent.
 _COMPRESSION_LEVEL = 1
@@ -49,7 +49,7 @@ def write_project(
     text, total, done = manifest.to_json(stored), sum(map(stored_bytes, stored.meshes)), 0
     # What could not be opened again is not saved.
     require_within_limits(stored)
-    support.require_within(len(text), LONGEST_SETTINGS, "bytes of manifest")
+    toolkit.require_within(len(text), LONGEST_SETTINGS, "bytes of manifest")
     require_bytes_within(total + len(text), "The project would unpack to")
     with explained_errors(path), staged_file(path) as stream:
         with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL) as archive:

@@ -11,7 +11,7 @@ from typing import Any
 from app.layering import range_flags, range_text
 from app.readers.object_ranges import ObjectRanges, Ranges, merged_ranges
 from app.wording import listed
-from gpu_pipeline import Settings, support
+from gpu_pipeline import Settings, toolkit
 
 _INI_SETTING = re.compile(r"^[; \t]*(\w+) = (.*)", re.MULTILINE)
 _MOST_RANGES_NAMED = 3
@@ -127,7 +127,7 @@ def with_exceptions(
     )
     count = sum(len(ranges) for ranges in {one.ranges for one in distinct})
     # Merging can split each range once.
-    too_many = 2 * count > support.MAX_RANGES
+    too_many = 2 * count > toolkit.MAX_RANGES
     if heights is None and not count:
         return None
     varies = has_profile or too_many or bool(set(map(_positive, own)) - {None, usual})

@@ -12,9 +12,9 @@ import numpy as np
 
 from app.readers.input_file import quoted
 from app.readers.triangles import MAX_VERTICES, Array
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
-_LIMITS = {"vertices": MAX_VERTICES, "triangles": support.MAX_TRIANGLES, "elements": 2_000_000}
+_LIMITS = {"vertices": MAX_VERTICES, "triangles": toolkit.MAX_TRIANGLES, "elements": 2_000_000}
 _DEEPEST_ELEMENT = 256
 _LONGEST_TAG = 1 << 24
 
@@ -106,7 +106,7 @@ class Parser(ABC):
 
     def _count(self, what: str, count: int) -> None:
         self._totals[what] += count
-        support.require_within(self._totals[what], _LIMITS[what], what)
+        toolkit.require_within(self._totals[what], _LIMITS[what], what)
 
 
 def require_short_tag(length: int) -> None:

@@ -14,7 +14,7 @@ from app.readers.triangles import (
     stacked,
 )
 from app.readers.words import Words, key, start_with
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 _UNUSABLE = {
     key(b"p"): "points",
@@ -81,7 +81,7 @@ def _require_no_lost_vertex(words: Words, strays: Array) -> None:
 
 
 def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
-    corners = support.ranges(firsts + 1, sizes)
+    corners = toolkit.ranges(firsts + 1, sizes)
     numbers = words.integers(corners)
     if (numbers > 0).all():
         return numbers - 1

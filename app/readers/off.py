@@ -12,7 +12,7 @@ from app.readers.triangles import (
     require_vertices_within,
     stacked,
 )
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 # Texture coordinates, colours and normals only add numbers to the end of a vertex's line.
 _KEYWORD = re.compile(rb"(st)?[cn]{0,2}off")
@@ -34,7 +34,7 @@ def read_off(file: InputFile) -> Triangles:
         sizes.append(words.integers(firsts))
         words.require(sizes[-1] >= 0, firsts, "a face has a negative number of vertices")
         words.require(sizes[-1] < lengths, firsts, "a face is incomplete: it has fewer vertices than it says")
-        indices.append(words.integers(support.ranges(firsts + 1, sizes[-1])))
+        indices.append(words.integers(toolkit.ranges(firsts + 1, sizes[-1])))
         require_indices_within(indices[-1], vertex_count)
     lines.finish()
     triangles = triangulated(stacked(vertices, 3), stacked(indices), stacked(sizes), file)

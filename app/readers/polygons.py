@@ -4,7 +4,7 @@ import numpy as np
 
 from app.readers.input_file import InputFile
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _POLYGONS_PER_CHUNK = 1 << 14
 
@@ -27,14 +27,14 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile)
     if (sizes == 3).all():
         return Triangles(vertices, indices.reshape(-1, 3))
     sizes = sizes.astype(np.int64)
-    starts = support.offsets_of(sizes)[:-1]
+    starts = toolkit.offsets_of(sizes)[:-1]
     # Some exporters write a loose edge as a face.
     if not (has_area := sizes >= 3).all():
         file.leave_out("faces with fewer than three corners")
         starts, sizes = starts[has_area], sizes[has_area]
     require_triangles_within(int(sizes.sum()) - 2 * len(sizes))
     faces = []
-    for rows in support.chunks(len(sizes), _POLYGONS_PER_CHUNK):
+    for rows in toolkit.chunks(len(sizes), _POLYGONS_PER_CHUNK):
         file.cancel.raise_if_cancelled()
         faces.append(_polygon_faces(vertices, indices, starts[rows], sizes[rows]))
     return Triangles(vertices, stacked(faces, 3))
@@ -43,8 +43,8 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile)
 def _polygon_faces(vertices: Array, indices: Array, starts: Array, sizes: Array) -> Array:
     """A fan from the first corner, except where that would fold over a concave polygon."""
     counts = sizes - 2
-    firsts = support.offsets_of(counts)[:-1]
-    seconds = support.ranges(starts + 1, counts)
+    firsts = toolkit.offsets_of(counts)[:-1]
+    seconds = toolkit.ranges(starts + 1, counts)
     faces = indices[np.stack([np.repeat(starts, counts), seconds, seconds + 1], axis=1)]
     a, b, c = vertices.take(faces.T, axis=0).astype(float, copy=False)
     crosses = np.cross(b - a, c - a)

@@ -15,7 +15,7 @@ from app.readers.layer_heights import LayerHeights
 from app.readers.scene import Node, Placement, placed_solid, prepare
 from app.readers.triangles import Array, Triangles
 from app.wording import counted
-from gpu_pipeline import Assembly, InputError, Mesh, support
+from gpu_pipeline import Assembly, InputError, Mesh, toolkit
 
 MAX_OBJECTS = 10_000
 NO_PLATE = 0
@@ -68,7 +68,7 @@ def build_objects(
     project: SlicerProject, plate: int | None, repair: Callable[[Triangles], Triangles], file: InputFile
 ) -> list[ModelObject]:
     """Those of one plate or of all, as they are printed."""
-    support.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
+    toolkit.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
     names = _distinct(item.name for item in project.items)
     items = [item._replace(name=name) for item, name in zip(project.items, names, strict=True)]
     if plate is not None:

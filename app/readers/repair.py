@@ -5,7 +5,7 @@ import numpy as np
 from app.mending import JoinedMesh
 from app.readers.triangles import Triangles
 from app.wording import counted
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 
 class Repairer:
@@ -19,9 +19,9 @@ class Repairer:
 
     def __call__(self, triangles: Triangles) -> Triangles:
         triangles = self._finite(triangles)
-        if not self._enabled or support.is_watertight(triangles):
+        if not self._enabled or toolkit.is_watertight(triangles):
             return triangles
-        flipped = support.Topology(triangles, self._cancel).flipped_faces()
+        flipped = toolkit.Topology(triangles, self._cancel).flipped_faces()
         if len(flipped) == 0:
             return triangles
         self._flipped += len(flipped)

@@ -12,7 +12,7 @@ import numpy as np
 from app.mending import JoinedMesh
 from app.readers.input_file import InputFile, is_3mf
 from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
-from gpu_pipeline import Assembly, InputError, Mesh, support
+from gpu_pipeline import Assembly, InputError, Mesh, toolkit
 
 MAX_DEPTH = 64
 # An object with negative volumes is sliced by itself, which is slow. All others are joined into one mesh.
@@ -84,7 +84,7 @@ def build_solid(
 def prepare(root: Node, repair: Callable[[Triangles], Triangles], file: InputFile) -> None:
     """Checks the limits, and repairs each object once, before it is copied."""
     require_triangles_within(root.triangle_count)
-    support.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
+    toolkit.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
     for node in parents_first(root, into_carved=True):
         file.cancel.raise_if_cancelled()
         if node.triangles is not None:
@@ -149,11 +149,11 @@ def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
     faces = np.empty((sum(len(part.faces) * len(copies) for part, copies in placed), 3), np.uint32)
     first_vertex = first_face = 0
     for part, matrices in placed:
-        for copies in support.chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
+        for copies in toolkit.chunks(len(matrices), max(1, _ROWS_PER_CHUNK // len(part.vertices))):
             file.cancel.raise_if_cancelled()
             count = copies.stop - copies.start
             moved = vertices[first_vertex:][: count * len(part.vertices)].reshape(count, -1, 3)
-            support.transform_points(part.vertices, matrices[copies], moved)
+            toolkit.transform_points(part.vertices, matrices[copies], moved)
             indices = faces[first_face:][: count * len(part.faces)].reshape(count, -1, 3)
             firsts = first_vertex + len(part.vertices) * np.arange(count, dtype=np.uint32)
             np.add(part.faces, firsts[:, None, None], out=indices, casting="unsafe")
@@ -164,12 +164,12 @@ def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
     if not is_3mf(file.path):
         return Mesh(vertices, faces)
     sizes = np.repeat([len(part.faces) for part, _ in placed], [len(copies) for _, copies in placed])
-    return JoinedMesh(vertices, faces, support.offsets_of(sizes))
+    return JoinedMesh(vertices, faces, toolkit.offsets_of(sizes))
 
 
 def _alone(part: Triangles, matrices: Array) -> Mesh:
     """The only copy of the only object keeps its indices, which saves writing them again."""
     if np.array_equal(matrices[0], np.eye(4)):
         return Mesh(*part)
-    vertices = support.transform_points(part.vertices, matrices[0])
+    vertices = toolkit.transform_points(part.vertices, matrices[0])
     return Mesh(vertices, part.faces[:, ::-1] if np.linalg.det(matrices[0]) < 0 else part.faces)

@@ -9,7 +9,7 @@ from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
 from app.readers.triangles import Array, Triangles, require_triangles_within, soup
 from app.wording import counted
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 _HEADER_BYTES = 84
 # The corners are opaque bytes here, because numpy copies those far faster than unaligned floats.
@@ -29,10 +29,10 @@ def read_stl(file: InputFile) -> Triangles:
         return read_text_stl(file)
     if present < 0:
         raise cut_off("it ends inside its header")
-    if declared > support.MAX_TRIANGLES:
+    if declared > toolkit.MAX_TRIANGLES:
         raise InputError(
             f"The header claims {declared:,} triangles, "
-            f"past the limit of {support.MAX_TRIANGLES:,} triangles."
+            f"past the limit of {toolkit.MAX_TRIANGLES:,} triangles."
             + (" The file is damaged, or is not an STL file." if declared > present else "")
         )
     uncounted = present > declared and _are_triangles(
@@ -52,9 +52,9 @@ def read_stl(file: InputFile) -> Triangles:
         )
     triangles = _without_blanks(corners, file)
     # With a count that cannot be trusted, only a closed surface shows that nothing is missing.
-    if declared > present and not support.is_watertight(triangles):
+    if declared > present and not toolkit.is_watertight(triangles):
         raise too_few
-    if uncounted and spare_bytes and not support.is_watertight(triangles):
+    if uncounted and spare_bytes and not toolkit.is_watertight(triangles):
         raise cut_off(f"it ends inside triangle {present + 1:,}")
     if count != declared:
         file.warn(f"The header counts {declared:,} triangles, but the file holds {count:,}. All were read.")
@@ -66,7 +66,7 @@ def read_stl(file: InputFile) -> Triangles:
 def _read_corners(file: InputFile, first: int, count: int, *, report: bool = True) -> Array:
     file.stream.seek(_HEADER_BYTES + first * _RECORD.itemsize)
     corners = np.empty(count, _RECORD["corners"])
-    for rows in support.chunks(count, _RECORDS_PER_CHUNK):
+    for rows in toolkit.chunks(count, _RECORDS_PER_CHUNK):
         wanted = (rows.stop - rows.start) * _RECORD.itemsize
         if len(block := file.stream.read(wanted)) < wanted:
             raise cut_off("it shrank while it was being read")
@@ -83,7 +83,7 @@ def _without_blanks(corners: Array, file: InputFile) -> Triangles:
     if len(blanks := suspects[~rows[suspects].any(axis=1)]) == 0:
         return soup(corners)
     triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
-    doubt = "" if support.is_watertight(triangles) else " The file may be incomplete."
+    doubt = "" if toolkit.is_watertight(triangles) else " The file may be incomplete."
     if doubt and blanks[-1] == len(rows) - 1:
         raise cut_off("it ends in triangles of only zeros, and its surface is open")
     file.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")

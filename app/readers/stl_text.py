@@ -7,7 +7,7 @@ from app.readers.polygons import triangulated
 from app.readers.text import read_words
 from app.readers.triangles import Array, Triangles, require_vertices_within, stacked
 from app.readers.words import Words, key, start_with
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 _OTHER, _VERTEX, _FACET, _END, _SOLID, _END_SOLID = range(6)
 
@@ -45,7 +45,7 @@ def read_text_stl(file: InputFile) -> Triangles:
     triangles = triangulated(stacked(corners, 3), np.arange(corner_count, dtype=np.uint32), sizes, file)
     if sequence[-1] != _END_SOLID:
         # Some writers leave the word out. Then only a closed surface shows that nothing is missing.
-        if not support.is_watertight(triangles):
+        if not toolkit.is_watertight(triangles):
             raise cut_off("it has no last 'endsolid', and its surface is open")
         file.warn("The file does not end with 'endsolid', so it may be incomplete.")
     return triangles

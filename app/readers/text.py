@@ -8,7 +8,7 @@ from functools import partial
 from app.readers.input_file import InputFile, cut_off
 from app.readers.triangles import Array, Triangles
 from app.readers.words import DecimalMarks, Words
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 # Small enough to stay in the cache, and for no call to hold the GIL more than a few milliseconds.
 CHUNK_BYTES = 1 << 18
@@ -55,7 +55,7 @@ def read_words(file: InputFile) -> Iterator[Words]:
 
 def warn_if_cut_short(triangles: Triangles, file: InputFile) -> None:
     """For formats without an end mark, where a number that lost its last digits is still a number."""
-    if file.ends_inside_line and not support.is_watertight(triangles):
+    if file.ends_inside_line and not toolkit.is_watertight(triangles):
         file.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 Array = NDArray[Any]
-MAX_VERTICES = 3 * support.MAX_TRIANGLES
+MAX_VERTICES = 3 * toolkit.MAX_TRIANGLES
 
 
 class Triangles(NamedTuple):
@@ -26,11 +26,11 @@ class Triangles(NamedTuple):
 
 
 def require_triangles_within(count: int) -> None:
-    support.require_within(count, support.MAX_TRIANGLES, "triangles")
+    toolkit.require_within(count, toolkit.MAX_TRIANGLES, "triangles")
 
 
 def require_vertices_within(count: int) -> None:
-    support.require_within(count, MAX_VERTICES, "vertices")
+    toolkit.require_within(count, MAX_VERTICES, "vertices")
 
 
 def require_indices_within(indices: Array, vertex_count: int, first: int = 0) -> None:

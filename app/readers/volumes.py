@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import groupby
 
 from app.readers.scene import Node, Placement
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _MOST_RUNS = 1000
 
@@ -41,7 +41,7 @@ def carved_in_order(volumes: list[Volume]) -> Node:
     """Each negative volume cuts only the material before it."""
     shaping = (volume for volume in volumes if volume[0] in (Role.MATERIAL, Role.NEGATIVE))
     runs = [(role, [placement for _, placement in run]) for role, run in groupby(shaping, lambda one: one[0])]
-    support.require_within(len(runs), _MOST_RUNS, "turns between parts and negative volumes")
+    toolkit.require_within(len(runs), _MOST_RUNS, "turns between parts and negative volumes")
     bodies: list[Placement] = []
     later_negatives: list[Placement] = []
     for role, placements in reversed(runs):

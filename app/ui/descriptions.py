@@ -9,7 +9,7 @@ from app.document.document import Document
 from app.document.results.comparison import Comparison
 from app.doubts import check_doubt
 from app.wording import counted
-from gpu_pipeline import Layer, LayerStack, Polygon, Settings, support
+from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
 from viewer.scene import Point
 
 SEPARATOR = "   ·   "
@@ -60,7 +60,7 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
     lines = []
     for kind, flagged in checks.items():
         if (found := flagged[layer.index]).outers:
-            check = support.CHECKS[kind]
+            check = toolkit.CHECKS[kind]
             name = counted(found.outers, check.legend.lower()) if check.counted else check.legend
             redone = " (by the CPU)" if (flagged.engine, layer.source) == ("cpu", "gpu") else ""
             lines.append(f"{name}: {area_text(found.area)}{redone}")
@@ -71,7 +71,7 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
 
 def missing_checks(document: Document) -> frozenset[str]:
     """Those that are ticked, and have no result."""
-    return document.project.checks.kinds - {support.EMPTY, *document.checking.found}
+    return document.project.checks.kinds - {toolkit.EMPTY, *document.checking.found}
 
 
 def problems_hint(document: Document) -> str | None:
@@ -81,7 +81,7 @@ def problems_hint(document: Document) -> str | None:
     if document.dragging:
         return "They are listed when you let go."
     if missing := missing_checks(document):
-        names = ", ".join(sorted(support.CHECKS[kind].label.lower() for kind in missing))
+        names = ", ".join(sorted(toolkit.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
     if document.project.kit and document.kit.made is None:
         return "The kit's problems are listed once it is made."
@@ -127,7 +127,7 @@ def unusual_settings(settings: Settings) -> list[str]:
     """Those that change the shape of the layers, and are easily forgotten."""
     reminders = (
         setting.reminder(value)
-        for name, setting in support.SETTINGS.items()
+        for name, setting in toolkit.SETTINGS.items()
         if setting.reminder and (value := getattr(settings, name)) != getattr(Settings, name)
     )
     ranges = counted(len(settings.height_ranges), "height range") if settings.height_ranges else None

@@ -28,7 +28,7 @@ from app.readers.input_file import is_project
 from app.supervision import link
 from app.ui.shell import carrying_on
 from app.ui.shell.window import Window
-from gpu_pipeline import InputError, LayerscopeError, Settings, support
+from gpu_pipeline import InputError, LayerscopeError, Settings, toolkit
 
 _PICTURE_SIZE = (1600, 1000)
 
@@ -199,8 +199,8 @@ def _read_preferences(path: Path | None) -> tuple[Preferences, str | None]:
     return Preferences(), complaint
 
 
-def _given_in(given: Mapping[str, Any], *sections: support.Section) -> dict[str, Any]:
-    return {name: given[name] for name in support.settings_in(*sections) if name in given}
+def _given_in(given: Mapping[str, Any], *sections: toolkit.Section) -> dict[str, Any]:
+    return {name: given[name] for name in toolkit.settings_in(*sections) if name in given}
 
 
 def _restored(typed: Mapping[str, Any], final: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:

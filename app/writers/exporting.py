@@ -24,7 +24,7 @@ from app.writers.options import ExportOptions
 from app.writers.printing import print_notices, require_printer
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
 from app.writers.thickness import thickness_warnings
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, support
+from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, toolkit
 
 _COARSEST_SILENT_STEP_MM = 0.001
 _KIT_SHARE = 0.5
@@ -84,7 +84,7 @@ def export(
         stack=stack,
         indices=indices,
         options=options,
-        bounds=layout.bounds if layout else support.stack_bounds(stack),
+        bounds=layout.bounds if layout else toolkit.stack_bounds(stack),
         model=model,
         report=report or report_head(stack),
         cancel=cancel or CancelToken(),

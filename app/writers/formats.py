@@ -8,7 +8,7 @@ from typing import IO
 from app.printers.printer import FILE_FORMATS
 from app.writers import common_layer_interface, dxf, goo, printing, sl1, svg, tables, three_mf
 from app.writers.content import Content
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 ZIP = ".zip"
 
@@ -94,7 +94,7 @@ def format_for(path: Path, key: str | None = None, *, sheets: bool = False) -> F
     """
     printing.require_honest_name(path, key)
     if key is not None:
-        support.require_choice("format", key, FORMATS)
+        toolkit.require_choice("format", key, FORMATS)
         return FORMATS[key]
     extension = path.suffix.lower()
     for one in FORMATS.values():

@@ -11,7 +11,7 @@ from app.wording import counted, listed
 from app.writers import three_mf
 from app.writers.exporting import ExportResult
 from app.writers.staging import explained_errors, require_writable, staged_file
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, toolkit
 
 MESH_EXTENSIONS = (".stl", ".3mf", ".obj", ".ply")
 _SINGLE_PRECISION = (".stl", ".ply")
@@ -81,5 +81,5 @@ def left_out_of_mesh(settings: Settings) -> list[str]:
 def _faults_left(meshes: list[Mesh], cancel: CancelToken) -> Iterator[str]:
     counts = mesh_counts(meshes, cancel)
     if faults := [counted(counts[name], noun) for name, noun in _FAULTS.items() if counts[name]]:
-        is_closed = all(map(support.is_watertight, meshes))
+        is_closed = all(map(toolkit.is_watertight, meshes))
         yield f"The saved mesh is {'closed, but' if is_closed else 'not closed. It'} has {listed(faults)}."

@@ -4,7 +4,7 @@ import manifold3d
 import numpy as np
 
 from app.mending.joined_mesh import JoinedMesh, compacted
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 
 def material_meshes(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh]:
@@ -14,7 +14,7 @@ def material_meshes(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh]:
 
 
 def _material(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh | None]:
-    if isinstance(solid, JoinedMesh) and all(map(support.is_watertight, objects := list(solid.objects()))):
+    if isinstance(solid, JoinedMesh) and all(map(toolkit.is_watertight, objects := list(solid.objects()))):
         return [_welded(one, cancel) for one in objects]
     if isinstance(solid, Mesh):
         return [_welded(solid, cancel)]
@@ -28,7 +28,7 @@ def _material(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh | None]:
 
 
 def _welded(mesh: Mesh, cancel: CancelToken) -> Mesh | None:
-    edges = support.Topology(mesh, cancel).edges
+    edges = toolkit.Topology(mesh, cancel).edges
     return None if edges.collapsed.all() else compacted(mesh.vertices, edges.faces[~edges.collapsed])
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.kit import KitOptions
 from app.printers import Printer
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +31,10 @@ class ExportOptions:
     """SVG and DXF: the kerf and the pins. A sheet's size takes the place of `per_layer` and `tile`."""
 
     def __post_init__(self) -> None:
-        support.require_positive("pixel_size", self.pixel_size)
+        toolkit.require_positive("pixel_size", self.pixel_size)
         if self.tile is not None:
-            support.require_not_negative("gap between tiles", self.tile)
+            toolkit.require_not_negative("gap between tiles", self.tile)
         for side in self.image_size or ():
-            support.require_positive("image_size", side)
+            toolkit.require_positive("image_size", side)
         if self.layers is not None and (not self.layers or self.layers.step != 1):
             raise InputError("The layers to export must be one or more in a row, lowest first.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from app.writers.content import Content, Points, plain_number
-from gpu_pipeline import InputError, Mask, Screen, support
+from gpu_pipeline import InputError, Mask, Screen, toolkit
 
 MAX_PIXELS = 500_000_000
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -25,7 +25,7 @@ def files(content: Content) -> Iterator[bytes]:
     )
     for layer, mask in zip(content.layers(), masks, strict=True):
         figures = {"left": left, "top": top, "z": layer.z, "pixel": pixel}
-        if support.is_uneven(content.stack.settings):
+        if toolkit.is_uneven(content.stack.settings):
             figures["thickness"] = layer.thickness
         yield png_file(
             mask, screen, {f"layerscope:{name}": plain_number(one) for name, one in figures.items()}

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -66,7 +66,7 @@ def _shades(stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> ND
     foot = np.minimum(np.rint(row[::2] + levels[level[::2]]).astype(np.int64), near - 1)
     picture, key, base = np.zeros(_SIDE * _SIDE, np.int32), level[::2] << 8, column[::2] * _SIDE
     for low, high, shades in ((near, far, _TOP), (foot, near, shade[::2])):
-        pixels = support.ranges(base + low, high - low)
+        pixels = toolkit.ranges(base + low, high - low)
         np.maximum.at(picture, pixels, np.repeat((key + shades).astype(np.int32), high - low))
     return picture.astype(np.uint8).reshape(_SIDE, _SIDE).T[::-1]
 
@@ -76,10 +76,10 @@ def _rings_of(
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
     """Their points and offsets, and each ring's place in `chosen`."""
     firsts, ends = stack.layer_offsets[chosen], stack.layer_offsets[chosen + 1]
-    rings = support.ranges(firsts, ends - firsts)
+    rings = toolkit.ranges(firsts, ends - firsts)
     cuts = zip(stack.ring_offsets[firsts].tolist(), stack.ring_offsets[ends].tolist(), strict=True)
     points = np.concatenate([stack.points[start:stop] for start, stop in cuts])
-    offsets = support.offsets_of(stack.ring_offsets[rings + 1] - stack.ring_offsets[rings])
+    offsets = toolkit.offsets_of(stack.ring_offsets[rings + 1] - stack.ring_offsets[rings])
     return points, offsets, np.repeat(np.arange(len(chosen)), ends - firsts)
 
 
@@ -90,11 +90,11 @@ def _crossings(
     ring_levels: NDArray[np.int64],
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
     """Level, column, row and shade where edges cross columns. In this order, each pair is a span."""
-    following, columns = support.cyclic_next(offsets), np.ceil(across).astype(np.int32)
+    following, columns = toolkit.cyclic_next(offsets), np.ceil(across).astype(np.int32)
     starts = np.flatnonzero(columns != columns[following])
     ends = following[starts]
     counts = np.abs(columns[ends] - columns[starts])
-    column = support.ranges(np.minimum(columns[starts], columns[ends]), counts)
+    column = toolkit.ranges(np.minimum(columns[starts], columns[ends]), counts)
     run, rise = across[ends] - across[starts], up[ends] - up[starts]
     # The light comes from the front left.
     facing = np.arctan2(rise / math.sin(_ELEVATION), run) + math.radians(35)

@@ -5,7 +5,7 @@ from typing import IO
 import numpy as np
 
 from app.writers.content import Content, Points, innermost_first, plain_number
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 STROKE_MM = 0.1
 _FLIP = np.array([1.0, -1.0])
@@ -16,7 +16,7 @@ def write_outlines(stream: IO[bytes], content: Content) -> None:
     low, high = content.sheet_bounds + np.array([[-STROKE_MM], [STROKE_MM]])
     inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
     stream.write(opening(np.array([low[0], -high[1]]), high - low, inkscape))
-    is_uneven = support.is_uneven(content.stack.settings)
+    is_uneven = toolkit.is_uneven(content.stack.settings)
     for layer in content.layers():
         name, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
         thickness = f' data-thickness="{plain_number(layer.thickness)}"' if is_uneven else ""

@@ -8,7 +8,7 @@ from trimesh import Trimesh
 
 from app.gaps import has_open_layers
 from app.writers.content import Content
-from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, toolkit
 
 # On a coarser grid the layers are visibly not the mesh's.
 _COARSEST_STEP_MM = 0.01
@@ -23,7 +23,7 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     stack, cancel = content.stack, content.cancel
     parts = [_welded(mesh) for mesh in Assembly([model]).meshes()]
     mesh = Mesh.joined(parts)
-    comparable = _is_plain_slice(content, model) and support.is_watertight(mesh)
+    comparable = _is_plain_slice(content, model) and toolkit.is_watertight(mesh)
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
         # Each by itself, since the fill rule held for each by itself: one is never a cavity in another.
@@ -34,7 +34,7 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
 
 
 def _facing_outward(mesh: Mesh, cancel: CancelToken) -> Mesh:
-    faces = support.directions_of(mesh, cancel).faces
+    faces = toolkit.directions_of(mesh, cancel).faces
     return mesh if faces is None else Mesh(mesh.vertices, faces)
 
 
@@ -55,7 +55,7 @@ def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
         and len(list(assembly.meshes(negatives=True))) == len(meshes)
         and stack.triangles == sum(len(mesh.faces) for mesh in meshes)
         and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
-        and not (settings.hollow or support.treats_voids(settings))
+        and not (settings.hollow or toolkit.treats_voids(settings))
         and not (settings.heights or settings.boundaries)
         and stack.resolution <= _COARSEST_STEP_MM
         and not has_open_layers(stack.fallbacks)
@@ -72,7 +72,7 @@ def _slices_alike(mesh: Mesh, stack: LayerStack, cancel: CancelToken) -> bool:
         try:
             return all(
                 _same_layers(slicer, mesh, stack[batch], cancel)
-                for batch in support.chunks(len(stack), layers_per_batch)
+                for batch in toolkit.chunks(len(stack), layers_per_batch)
             )
         except InputError:
             return False  # These settings do not suit the mesh, so it is not the one that was sliced.
@@ -111,6 +111,6 @@ def _moments(rings: list[NDArray[np.float64]], origin: NDArray[np.float64]) -> N
     if not rings:
         return np.zeros(3)
     starts = np.concatenate(rings) - origin
-    ends = starts[support.cyclic_next(support.offsets_of(np.array([len(ring) for ring in rings])))]
+    ends = starts[toolkit.cyclic_next(toolkit.offsets_of(np.array([len(ring) for ring in rings])))]
     areas = (starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]) / 2
     return np.append(areas.sum(), areas @ (starts + ends) / 3)

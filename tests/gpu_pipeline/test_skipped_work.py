@@ -12,7 +12,7 @@ from gpu_pipeline.batching import union
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.service import device_trial
 from gpu_pipeline.stages import cut, depths
-from gpu_pipeline.support import CHECKS
+from gpu_pipeline.toolkit import CHECKS
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, tuned_slicer

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
 Indices = NDArray[np.int64]
 
@@ -36,8 +36,8 @@ class Stretches:
         if self.sizes.max(initial=0) <= most:
             return self
         counts = -(-self.sizes // most)
-        offsets = support.offsets_of(counts)
-        owners = support.owners_of(offsets)
+        offsets = toolkit.offsets_of(counts)
+        owners = toolkit.owners_of(offsets)
         before = (np.arange(len(owners)) - offsets[owners]) * most
         starts, left = self.starts[owners] + before, self.sizes[owners] - before
         ends = np.where(left > most, starts + most, self.ends[owners])
@@ -69,7 +69,7 @@ class Slabs:
         self._stretches = Stretches(starts, sizes, starts, np.arange(len(starts))).split(
             POINTS_PER_PIECE // 16
         )
-        piece_of_stretch = support.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_PIECE
+        piece_of_stretch = toolkit.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_PIECE
         self._piece_offsets = np.append(
             np.flatnonzero(np.diff(piece_of_stretch, prepend=-1)), len(piece_of_stretch)
         )
@@ -81,7 +81,7 @@ class Slabs:
     def of_layers(stack: LayerStack, layers: Indices, table: NDArray[np.void]) -> Slabs:
         firsts = stack.layer_offsets[layers]
         counts = stack.layer_offsets[layers + 1] - firsts
-        rings = support.ranges(firsts, counts)
+        rings = toolkit.ranges(firsts, counts)
         starts = stack.ring_offsets[rings]
         slab_of_ring = np.repeat(np.arange(len(layers)), counts)
         return Slabs(stack, table, stack.points, starts, stack.ring_offsets[rings + 1] - starts, slab_of_ring)
@@ -101,7 +101,7 @@ class Slabs:
         split = stretches.split(POINTS_PER_RUN)
         runs = np.empty(len(split.sizes), RUN)
         runs["end"] = self._points.take(split.ends, axis=0)
-        runs["first"], runs["count"] = support.offsets_of(split.sizes)[:-1], split.sizes
+        runs["first"], runs["count"] = toolkit.offsets_of(split.sizes)[:-1], split.sizes
         runs["slab"] = self._slab_of_ring[split.rings]
         runs["row"] = 0 if self._row_of_ring is None else self._row_of_ring[split.rings]
         return self._points_of(stretches), runs
@@ -111,7 +111,7 @@ class Slabs:
         if np.array_equal(starts[1:], stops[:-1]):
             return np.ascontiguousarray(self._points[starts[0] : stops[-1]])
         # In one call: joining hundreds of blocks would queue for the GIL after each.
-        return self._points.take(support.ranges(starts, stretches.sizes), axis=0)
+        return self._points.take(toolkit.ranges(starts, stretches.sizes), axis=0)
 
 
 def slab_table(

@@ -6,14 +6,14 @@ from typing import Any
 
 from app.document.model.project import Defaults, Project, without_pin_edits
 from app.layering import overlaid
-from gpu_pipeline import Settings, support
+from gpu_pipeline import Settings, toolkit
 
 OF_ONE_MODEL = (
     *("heights", "boundaries", "height_ranges", "holes", "cures"),
-    *(name for name, row in support.settings_in("slicing").items() if not row.remembered),
+    *(name for name, row in toolkit.settings_in("slicing").items() if not row.remembered),
 )
 """The settings that go with the models that they were made for."""
-_SHAPING = tuple(name for name, row in support.SETTINGS.items() if row.reminder and not row.uneven)
+_SHAPING = tuple(name for name, row in toolkit.SETTINGS.items() if row.reminder and not row.uneven)
 
 
 def own_choices(project: Project) -> Project:

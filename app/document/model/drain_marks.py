@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from app.document.model.plate import Placed
 from app.document.model.project import Triple
-from gpu_pipeline import LayerStack, Settings, support
+from gpu_pipeline import LayerStack, Settings, toolkit
 
 
 class Mouth(NamedTuple):
@@ -29,12 +29,12 @@ def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
     if not bodies:
         return settings
     holes = [
-        support.Hole(point_under(one.matrix, point), direction_under(one.matrix, direction), diameter)
+        toolkit.Hole(point_under(one.matrix, point), direction_under(one.matrix, direction), diameter)
         for one in bodies
         for point, direction, diameter in one.part.holes
     ]
     cures = [
-        support.Cure(point_under(one.matrix, point), action, diameter)
+        toolkit.Cure(point_under(one.matrix, point), action, diameter)
         for one in bodies
         for point, action, diameter in one.part.cures
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, support
+from gpu_pipeline import CancelToken, toolkit
 
 LEAST_GAP_MM = 0.01
 
@@ -28,7 +28,7 @@ def find_hovering(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken)
         apart = np.maximum(lows - highs[raised], lows[raised] - highs).max(axis=1)
         seconds.append(np.flatnonzero(apart < LEAST_GAP_MM))
         firsts.append(np.full(len(seconds[-1]), raised))
-    groups = support.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
+    groups = toolkit.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
     members: dict[int, list[int]] = {}
     for number in np.argsort(gaps, kind="stable"):
         members.setdefault(groups[number], []).append(number)

@@ -12,7 +12,7 @@ from app.document.model.plate import Assembler, Placed
 from app.orienting import Orientation, best_orientations
 from app.printers import Printer
 from app.progress import step_of
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer, toolkit
 
 MOVED_APART = "The models would have overlapped in their new orientations, so they were laid side by side."
 # Slicers place objects in single precision, so those on one bed differ by about this much.
@@ -44,7 +44,7 @@ def groups_of(plate: Sequence[Placed]) -> list[Group]:
     gaps = np.maximum(own[:, None, 0] - cutting[:, 1], cutting[:, 0] - own[:, None, 1]).max(axis=2)
     cut, cutters = np.nonzero((gaps < 0) | (np.arange(len(bodies))[:, None] == gaps.argmin(axis=0)))
     parts = [*bodies, *negatives]
-    roots = support.components(len(parts), cut, len(bodies) + cutters, CancelToken())
+    roots = toolkit.components(len(parts), cut, len(bodies) + cutters, CancelToken())
     return [tuple(parts[number] for number in np.flatnonzero(roots == root)) for root in np.unique(roots)]
 
 

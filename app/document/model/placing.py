@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from app.document.model.plate import Placed
 from app.document.model.project import Part, Triple
 from app.readers.project import ModelObject
-from gpu_pipeline import Mesh, support
+from gpu_pipeline import Mesh, toolkit
 
 Array = NDArray[np.float64]
 
@@ -29,7 +29,7 @@ _used_vertices: WeakKeyDictionary[ModelObject, list[NDArray[Any]]] = WeakKeyDict
 
 def upright(axis: str) -> Array:
     """The rotation from the plate's axes."""
-    return np.array(support.AXIS_ROTATIONS[axis], float)
+    return np.array(toolkit.AXIS_ROTATIONS[axis], float)
 
 
 def upright_box(box: Array, axis: str) -> Array:
@@ -132,7 +132,7 @@ def _reach(placed: Placed, directions: Array) -> Array:
     is_square = (np.count_nonzero(rows[:, :3], axis=1) == 1).all()
     ends = []
     for points in [placed.source.bounds] if is_square else _vertices_of(placed.source):
-        for chunk in support.chunks(len(points), _ROWS_AT_ONCE):
+        for chunk in toolkit.chunks(len(points), _ROWS_AT_ONCE):
             along = rows[:, :3] @ points[chunk].T
             ends += [along.min(axis=1), along.max(axis=1)]
     return np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) + rows[:, 3]
@@ -146,5 +146,5 @@ def _vertices_of(source: ModelObject) -> list[NDArray[Any]]:
 
 def _used(mesh: Mesh) -> NDArray[Any]:
     """A stray vertex must not hold the part up."""
-    is_used = support.used_vertices(len(mesh.vertices), mesh.faces)
+    is_used = toolkit.used_vertices(len(mesh.vertices), mesh.faces)
     return mesh.vertices if is_used.all() else mesh.vertices[is_used]

@@ -16,7 +16,7 @@ from app.document.model.project import Part
 from app.mending import Mended, Tally, mend
 from app.readers.input_file import is_3mf
 from app.readers.project import ModelObject, bounds_of
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, support
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,11 @@ class Assembler:
         self._solids: dict[tuple[Placed, Mended], Mesh | Assembly] = {}
         self._mended: WeakKeyDictionary[ModelObject, dict[tuple[bool, bool], Mended]] = WeakKeyDictionary()
         self._suspects: WeakSet[ModelObject] = WeakSet()
-        self._ahead: dict[tuple[Placed, Mended], support.Spread[Any, Mesh | Assembly]] = {}
+        self._ahead: dict[tuple[Placed, Mended], toolkit.Spread[Any, Mesh | Assembly]] = {}
 
     def move_ahead(self, placed: Placed, mended: Mended) -> None:
         """Has another thread put a dragged part in its next place, while the last one is sliced."""
-        self._ahead = {(placed, mended): support.Spread(mended.solid.transformed, [placed.matrix], helpers=1)}
+        self._ahead = {(placed, mended): toolkit.Spread(mended.solid.transformed, [placed.matrix], helpers=1)}
 
     def suspect(self, plate: tuple[Placed, ...]) -> None:
         """From now on, the shells of these models are examined, and turned where that is allowed."""

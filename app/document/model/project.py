@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from app import kit as kits
 from app.kit import KitOptions
 from app.printers import Printer
-from gpu_pipeline import Settings, support
+from gpu_pipeline import Settings, toolkit
 
 Triple = tuple[float, float, float]
 SHAPES = ("box", "cylinder")
@@ -58,17 +58,17 @@ class Part:
     """Likewise."""
 
     def __post_init__(self) -> None:
-        support.require_choice("units", self.units, support.MM_PER_UNIT)
-        support.require_positive("scale", self.scale)
+        toolkit.require_choice("units", self.units, toolkit.MM_PER_UNIT)
+        toolkit.require_positive("scale", self.scale)
         for number in (*self.rotation, *self.position):
-            support.require_finite("placement", number)
+            toolkit.require_finite("placement", number)
         for number in self.stretch:
-            support.require_finite("size", number)
-            support.require_positive("size", abs(number))
+            toolkit.require_finite("size", number)
+            toolkit.require_positive("size", abs(number))
         if self.holes or self.cures:
             Settings(holes=self.holes, cures=self.cures)  # type: ignore[arg-type]
         if self.shape:
-            support.require_choice("shape", self.shape, SHAPES)
+            toolkit.require_choice("shape", self.shape, SHAPES)
 
     @property
     def name(self) -> str:
@@ -88,7 +88,7 @@ class Part:
 
     @property
     def factor(self) -> float:
-        return self.scale * support.MM_PER_UNIT[self.units]
+        return self.scale * toolkit.MM_PER_UNIT[self.units]
 
     @property
     def turn(self) -> NDArray[np.float64]:
@@ -117,7 +117,7 @@ def without_pin_edits(options: KitOptions) -> KitOptions:
 
 def every_check(*, resin: bool) -> frozenset[str]:
     """What --check stands for."""
-    return frozenset(kind for kind, check in support.ALL_CHECKS.items() if resin or not check.resin)
+    return frozenset(kind for kind, check in toolkit.ALL_CHECKS.items() if resin or not check.resin)
 
 
 @dataclass(frozen=True)
@@ -130,16 +130,16 @@ class Checks:
 
     def __post_init__(self) -> None:
         settings = Settings(**self.limits)
-        limits = {name: getattr(settings, name) for name in support.settings_in("checks")}
+        limits = {name: getattr(settings, name) for name in toolkit.settings_in("checks")}
         object.__setattr__(self, "limits", limits)
         for kind in self.kinds:
-            support.require_choice("check", kind, support.ALL_CHECKS)
+            toolkit.require_choice("check", kind, toolkit.ALL_CHECKS)
 
     def changed(self, kinds: frozenset[str] | None = None, **limits: Any) -> Checks:
         return Checks(self.kinds if kinds is None else kinds, {**self.limits, **limits})
 
     def limits_of(self, kind: str) -> dict[str, Any]:
-        name = support.ALL_CHECKS[kind].limit
+        name = toolkit.ALL_CHECKS[kind].limit
         return {name: self.limits[name]} if name else {}
 
 

@@ -11,7 +11,7 @@ from app.document.base.worker import Task, Worker
 from app.document.model.project import Checks
 from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, check_problems
-from gpu_pipeline import LayerStack, Slicer, support
+from gpu_pipeline import LayerStack, Slicer, toolkit
 from viewer.problem_paint import ProblemPaint
 
 # Checks that take longer would keep the layers from following a drag. They run when the hand pauses.
@@ -52,7 +52,7 @@ class Checking:
         """Drops what no longer holds, and with `start`, begins what is missing. `pixel` is the printer's."""
         if stack is not self._stack:
             self._stack, self._limits, self.live_paint = stack, {}, None
-        for kind, check in support.CHECKS.items():
+        for kind, check in toolkit.CHECKS.items():
             key = ("check", kind)
             limits = limits_of(checks, kind, pixel)
             if kind not in checks.kinds or self._limits.get(kind) != limits:

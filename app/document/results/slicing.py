@@ -22,7 +22,7 @@ from app.document.results.checking import flagged_by, limits_of
 from app.document.results.ghosts import Ghosts
 from app.document.results.runs import Run, Runs
 from app.mending import needs_turning, reading_notes
-from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, support
+from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, toolkit
 from viewer.budget import drawing_budget
 from viewer.moving_surface import MovingSurface
 from viewer.surface import Surface
@@ -164,7 +164,7 @@ class Slicing:
                 kind: flagged_by(
                     self._slicer, stack, kind, limits_of(checks, kind, request.pixel), task, nested=False
                 )
-                for kind in support.CHECKS
+                for kind in toolkit.CHECKS
                 if kind in checks.kinds
             }
             # Only the panels need a stack's figures.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import LayerStack, support
+from gpu_pipeline import LayerStack, toolkit
 
 FALLBACK = "cpu"
 Strips = dict[str, NDArray[np.int64]]
@@ -14,9 +14,9 @@ Strips = dict[str, NDArray[np.int64]]
 
 def strips_of(stack: LayerStack, checks: Mapping[str, LayerStack], empty_layers: bool) -> Strips:
     strips = {FALLBACK: np.fromiter(stack.fallbacks, int)}
-    for kind in support.ALL_CHECKS:
+    for kind in toolkit.ALL_CHECKS:
         if kind in checks:
             strips[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
-        elif kind == support.EMPTY and empty_layers:
+        elif kind == toolkit.EMPTY and empty_layers:
             strips[kind] = np.array(stack.empty_layers, int)
     return strips

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.readers.markup import numbers
 from app.readers.triangles import Array, Triangles, require_indices_within, stacked
-from gpu_pipeline import CancelToken, InputError, support
+from gpu_pipeline import CancelToken, InputError, toolkit
 
 _TOLERANCE_MM = 0.01
 _MOST_STEPS = 32
@@ -49,7 +49,7 @@ class CurvedMesh:
         here = places[:, :, None]
         there = np.roll(here, -1, 1)
         points = []
-        for rows in support.chunks(len(faces), _POINTS_PER_CHUNK // len(places)):
+        for rows in toolkit.chunks(len(faces), _POINTS_PER_CHUNK // len(places)):
             cancel.raise_if_cancelled()
             corners, near, far = (one[:, None] for one in self._controls(faces[rows]))
             middle = (near + far).sum(axis=2) / 4 - corners.sum(axis=2) / 6

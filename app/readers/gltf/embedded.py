@@ -6,7 +6,7 @@ import numpy as np
 
 from app.readers.input_file import InputFile
 from app.readers.triangles import Array
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _LETTERS_PER_CHUNK = 1 << 18
 _OPENING = b'"data:'
@@ -39,7 +39,7 @@ class EmbeddedData:
             return np.frombuffer(base64.b64decode(uri.partition(",")[2].encode() + _PADDING), np.uint8)
         data = np.empty(len(letters) * 3 // 4, np.uint8)
         length = 0
-        for span in support.chunks(len(letters), _LETTERS_PER_CHUNK):
+        for span in toolkit.chunks(len(letters), _LETTERS_PER_CHUNK):
             self._file.advance(span.start / len(letters))
             piece = base64.b64decode(bytes(letters[span]) + _PADDING)
             if span.stop < len(letters) and len(piece) * 4 != _LETTERS_PER_CHUNK * 3:

@@ -8,7 +8,7 @@ from app.readers.input_file import InputFile, cut_off
 from app.readers.ply.header import Column, Element, Header, Table, joined
 from app.readers.triangles import Array
 from app.wording import counted
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 _ROWS_PER_BATCH = 1 << 16
 
@@ -82,7 +82,7 @@ class _Body:
 
     def _gather(self, starts: Array, sizes: Array, code: str) -> Array:
         dtype = np.dtype(self._order + code)
-        return self.data[support.ranges(starts, sizes * dtype.itemsize)].view(dtype).astype(code, copy=False)
+        return self.data[toolkit.ranges(starts, sizes * dtype.itemsize)].view(dtype).astype(code, copy=False)
 
     def _walk(self, element: Element, count: int) -> tuple[Array, int]:
         """Where each property of the next rows starts, and how many bytes the rows take."""

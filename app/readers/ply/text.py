@@ -7,7 +7,7 @@ from app.readers.ply.header import Column, Element, Header, Table, joined
 from app.readers.text import Lines
 from app.readers.triangles import Array
 from app.readers.words import Words
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _INCOMPLETE = "the row is incomplete: it has fewer numbers than the header says"
 
@@ -35,7 +35,7 @@ def _read_rows(element: Element, words: Words, firsts: Array, lengths: Array) ->
             sizes = words.integers(places)
             words.require((sizes >= 0) & (places + sizes < ends), firsts, _INCOMPLETE)
             if item.name in element.wanted:
-                table[item.name] = Column(words.integers(support.ranges(places + 1, sizes)), sizes)
+                table[item.name] = Column(words.integers(toolkit.ranges(places + 1, sizes)), sizes)
             places = places + sizes
         elif item.name in element.wanted:
             table[item.name] = Column(words.floats(places), np.empty(0, int))

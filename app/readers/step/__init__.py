@@ -21,7 +21,7 @@ from app.readers.scene import Node, Placement, parents_first
 from app.readers.step.cones import remove_seams
 from app.readers.step.merging import Merger, require_step
 from app.wording import counted
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 # Within 0.01 mm of the true surface, turning at most 0.2 radians from one triangle to the next.
 # With trimesh hidden, cascadio does not spend a second on importing it for a plug-in that is not used here.
@@ -91,9 +91,9 @@ def _meshed(folder: Path, file: InputFile) -> _Meshed | None:
         scene = read_scene(replace(file, path=converted, stream=stream, size=checked_size(converted)))
     open_edges: Counter[str] = Counter()
     for node in parents_first(scene, into_carved=True):
-        if node.triangles is not None and not support.is_watertight(node.triangles):
+        if node.triangles is not None and not toolkit.is_watertight(node.triangles):
             open_edges[node.name or "a solid"] += len(
-                support.Topology(node.triangles, file.cancel).open_edges()
+                toolkit.Topology(node.triangles, file.cancel).open_edges()
             )
     has_complaints = bool(_COMPLAINT.search((folder / "log").read_bytes()))
     return _Meshed(scene, has_complaints, open_edges.total(), sorted(+open_edges))

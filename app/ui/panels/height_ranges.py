@@ -12,7 +12,7 @@ from app.layering import range_text
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _MOST_ROWS_SHOWN = 4
 _LARGE = 1e6
@@ -31,7 +31,7 @@ class RangeEditor(QWidget):
     def __init__(self, document: Document, label_width: int) -> None:
         super().__init__()
         self._document = document
-        self._ranges: Sequence[support.HeightRange] = ()
+        self._ranges: Sequence[toolkit.HeightRange] = ()
         self.add = icon_button(
             "plus", "Give the layers between the slider's handles a thickness of their own", self._add
         )
@@ -81,10 +81,10 @@ class RangeEditor(QWidget):
         low, high, thickness = (box.value() for box in self.boxes.values())
         self._document.edit.change_settings(height_ranges=(*self._others(), (low, high, thickness)))
 
-    def _others(self) -> list[support.HeightRange]:
+    def _others(self) -> list[toolkit.HeightRange]:
         return [one for at, one in enumerate(self._ranges) if at != self.list.currentRow()]
 
-    def _record_alone(self, ranges: Sequence[support.HeightRange]) -> None:
+    def _record_alone(self, ranges: Sequence[toolkit.HeightRange]) -> None:
         """As a step of undo that no other change joins."""
         edit = self._document.edit
         edit.history.end_gesture()

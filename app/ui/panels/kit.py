@@ -14,7 +14,7 @@ from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
 from app.wording import counted
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _LONGEST_MM = 1e5
 # By field of the options: its label, its step and its tooltip.
@@ -43,7 +43,7 @@ class KitPanel(QWidget):
         self._document, edit = document, document.kit_edit
         self.switch = check_box("Make a kit to cut", "Numbered pieces on sheets, for a laser or a router")
         self.switch.clicked.connect(lambda: edit.switch(self.switch.isChecked()))
-        thickness = field_for(support.SETTINGS["layer_height"])
+        thickness = field_for(toolkit.SETTINGS["layer_height"])
         assert isinstance(thickness, NumberBox)
         self.thickness = thickness
         thickness.setToolTip("The thickness of your sheets, best measured. This is the layer height.")

@@ -6,7 +6,7 @@ from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox
 
 from app.ui.widgets.inputs import Choice, NumberBox, Tick
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 Field = NumberBox | Choice | Tick
 
@@ -47,16 +47,16 @@ class _LimitBox(NumberBox):
         return self.specialValueText().lower().startswith(self._bare(text).strip().lower())
 
 
-def field_for(setting: support.Setting) -> Field:
+def field_for(setting: toolkit.Setting) -> Field:
     field: Field
     match setting:
-        case support.Number():
+        case toolkit.Number():
             field = _number_box(setting)
-        case support.Choice():
+        case toolkit.Choice():
             field = Choice(setting.choices)
-        case support.Switch():
+        case toolkit.Switch():
             field = Tick()
-        case support.AdapterName():
+        case toolkit.AdapterName():
             field = Choice(AUTOMATIC_ADAPTER)
         case _:
             raise TypeError(f"The window has no box for a {type(setting).__name__}.")
@@ -65,26 +65,26 @@ def field_for(setting: support.Setting) -> Field:
     return field
 
 
-def setting_value(setting: support.Setting, shown: Any) -> Any:
+def setting_value(setting: toolkit.Setting, shown: Any) -> Any:
     """What the value of the setting's box stands for."""
-    is_none = isinstance(setting, support.Number) and setting.if_none and shown == _lowest(setting)
+    is_none = isinstance(setting, toolkit.Number) and setting.if_none and shown == _lowest(setting)
     return None if is_none else shown
 
 
-def box_value(setting: support.Setting, value: Any) -> Any:
+def box_value(setting: toolkit.Setting, value: Any) -> Any:
     """The inverse of `setting_value`."""
-    return _lowest(setting) if value is None and isinstance(setting, support.Number) else value
+    return _lowest(setting) if value is None and isinstance(setting, toolkit.Number) else value
 
 
-def _tip(setting: support.Setting) -> str:
-    if not (isinstance(setting, support.Number) and setting.if_none):
+def _tip(setting: toolkit.Setting) -> str:
+    if not (isinstance(setting, toolkit.Number) and setting.if_none):
         return setting.help
     if setting.none_word:
         return f"{setting.help}. Type a number for a strict limit, or “{setting.none_word}”"
     return f"{setting.help}. Type 0 for “{setting.if_none}”"
 
 
-def _lowest(number: support.Number) -> float:
+def _lowest(number: toolkit.Number) -> float:
     """The lowest value of its box, which stands for None if the number may be left out."""
     if number.sign == "any":
         return -_LARGE
@@ -93,7 +93,7 @@ def _lowest(number: support.Number) -> float:
     return -number.step if number.if_none else 0
 
 
-def _number_box(number: support.Number) -> NumberBox:
+def _number_box(number: toolkit.Number) -> NumberBox:
     high = _LARGE if number.below is None else number.below - number.step * _BOUND_MARGIN
     suffix = {"degrees": "°", "factor": " ×"}.get(number.unit, f" {number.unit}")
     kind = _LimitBox if number.none_word else NumberBox

@@ -17,7 +17,7 @@ from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _LABEL_WIDTH = 90
 
@@ -27,7 +27,7 @@ class SettingsPanel(QWidget):
         super().__init__()
         self._document = document
         self.fields: dict[str, Field] = {}
-        self.checks = {kind: check_box(one.label, one.help) for kind, one in support.ALL_CHECKS.items()}
+        self.checks = {kind: check_box(one.label, one.help) for kind, one in toolkit.ALL_CHECKS.items()}
         self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
         self.repair.clicked.connect(document.set_repair)
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
@@ -58,8 +58,8 @@ class SettingsPanel(QWidget):
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
-    def _form(self, section: support.Section, *, uneven: bool = False, resin: bool = False) -> QFormLayout:
-        settings = support.settings_in(section).items()
+    def _form(self, section: toolkit.Section, *, uneven: bool = False, resin: bool = False) -> QFormLayout:
+        settings = toolkit.settings_in(section).items()
         wanted = {name: one for name, one in settings if (one.uneven, one.resin) == (uneven, resin)}
         rows = [(one.label, self._add_field(name)) for name, one in wanted.items()]
         return form(rows, label_width=_LABEL_WIDTH)
@@ -68,10 +68,10 @@ class SettingsPanel(QWidget):
         """Two to a row: a check beside its limit, or two checks that have none."""
         rows: list[list[QWidget]] = []
         for kind, tick in self.checks.items():
-            if support.ALL_CHECKS[kind].resin != resin:
+            if toolkit.ALL_CHECKS[kind].resin != resin:
                 continue
             tick.clicked.connect(self._toggle_checks)
-            limit = support.ALL_CHECKS[kind].limit
+            limit = toolkit.ALL_CHECKS[kind].limit
             if limit and limit not in self.fields:
                 rows.append([tick, self._add_field(limit)])
             elif half_full := [pair for pair in rows if len(pair) == 1]:
@@ -89,14 +89,14 @@ class SettingsPanel(QWidget):
         return grid
 
     def _add_field(self, name: str) -> Field:
-        field = self.fields[name] = field_for(support.SETTINGS[name])
+        field = self.fields[name] = field_for(toolkit.SETTINGS[name])
         field.changed.connect(partial(self._change, name))
         if isinstance(field, NumberBox):
             field.editingFinished.connect(self._document.edit.history.end_gesture)
         return field
 
     def _change(self, name: str, value: Any) -> None:
-        setting, edit = support.SETTINGS[name], self._document.edit
+        setting, edit = toolkit.SETTINGS[name], self._document.edit
         change = edit.change_checks if setting.section == "checks" else edit.change_settings
         change(**{name: setting_value(setting, value)})
 
@@ -110,7 +110,7 @@ class SettingsPanel(QWidget):
         self._list_adapters()
         values = {**vars(project.settings), **project.checks.limits}
         for name, field in self.fields.items():
-            field.show_value(box_value(support.SETTINGS[name], values[name]))
+            field.show_value(box_value(toolkit.SETTINGS[name], values[name]))
         for kind, tick in self.checks.items():
             tick.setChecked(kind in project.checks.kinds)
         self.repair.setChecked(self._document.files.repair)

@@ -14,7 +14,7 @@ from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
 from app.ui.widgets.controls import label, plain_tip
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import holding, row
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
 _DELAY_MS = 60
@@ -113,7 +113,7 @@ def _cells(run: Run) -> list[str]:
         run["fallback_layers"],
         *map(run["counts"].get, ("segments", "crossings", "pieces")),
     ]
-    engine = "Reused" if run["reused"] else support.ENGINE_NAMES[run["engine"]]
+    engine = "Reused" if run["reused"] else toolkit.ENGINE_NAMES[run["engine"]]
     return [
         str(run["run"]),
         engine,
@@ -124,7 +124,7 @@ def _cells(run: Run) -> list[str]:
 
 def _summary(run: Run) -> str:
     how = (
-        "Reused from the cache" if run["reused"] else f"The {support.ENGINE_NAMES[run['engine']]} engine ran"
+        "Reused from the cache" if run["reused"] else f"The {toolkit.ENGINE_NAMES[run['engine']]} engine ran"
     )
     why = f". {run['reason']}" if run["reason"] else "." if run["reused"] else ", as asked."
     return f"{how} in {time_text(run['timings_ms'][WHOLE])}{why}"

@@ -10,7 +10,7 @@ from app.document.document import Document
 from app.ui.descriptions import SEPARATOR, unusual_settings
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import holding, row
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 
 _SLICE_BUTTON_WIDTH = 84
 _LEAST_WARNING_WIDTH = 100
@@ -59,7 +59,7 @@ class ToolBar(QToolBar):
         stack = result.stack
         self.engine.setText(
             SEPARATOR.join(
-                filter(None, [f"{support.ENGINE_NAMES[stack.engine]} engine", stack.adapter, stack.reason])
+                filter(None, [f"{toolkit.ENGINE_NAMES[stack.engine]} engine", stack.adapter, stack.reason])
             )
         )
         self.engine.setToolTip(plain_tip(self.engine.text()))

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 from app.readers import read_model
-from gpu_pipeline import Settings, Slicer, support
+from gpu_pipeline import Settings, Slicer, toolkit
 from gpu_pipeline.model.settings import ENGINES
 from tests.app.readers.files import (
     binary_stl,
@@ -49,7 +49,7 @@ def test_an_inside_out_body_is_turned_over_unless_directions_are_meant(sliced):
     report = sliced(content)
     assert (areas(report), report["warnings"]) == ([700] * 4, ["Turned 1 inside-out shell over."])
     report = sliced(content, "--no-repair")
-    assert (areas(report), report["warnings"]) == ([600] * 4, [support.INSIDE_OUT])
+    assert (areas(report), report["warnings"]) == ([600] * 4, [toolkit.INSIDE_OUT])
     report = sliced(content, "--fill positive")
     assert (areas(report), report["warnings"]) == ([300] * 4, [])
 
@@ -65,7 +65,7 @@ def test_a_mesh_with_every_face_twice(sliced):
     report = sliced(content)
     assert areas(report) == [400] * 4 and "every face twice" in report["warnings"][0]
     report = sliced(content, "--no-repair")
-    assert areas(report) == [0] * 4 and support.TWO_SIDED in report["warnings"]
+    assert areas(report) == [0] * 4 and toolkit.TWO_SIDED in report["warnings"]
 
 
 def test_within_a_3mf_object_the_positive_rule_holds(sliced):
@@ -120,7 +120,7 @@ def test_from_python_the_slice_warns_and_the_model_can_be_mended():
     model, settings = read_model("model.stl"), Settings(layer_height=1)
     with Slicer() as slicer:
         bare, mended = (slicer.slice(one.solid, settings) for one in (model, model.mended()))
-    assert (bare.volume, bare.warnings, len(bare.fallbacks)) == (2400, (support.INSIDE_OUT,), 4)
+    assert (bare.volume, bare.warnings, len(bare.fallbacks)) == (2400, (toolkit.INSIDE_OUT,), 4)
     assert (mended.volume, mended.warnings, len(mended.fallbacks), mended.engine) == (2800, (), 0, "gpu")
     assert read_model("model.stl", fill_holes=True).warnings == ("Filled 1 hole with 1 triangle.",)
 

@@ -16,7 +16,7 @@ from app.problems import (
     layer_problems,
     list_problems,
 )
-from gpu_pipeline import CancelledError, CancelToken, Fallback, Mesh, Settings, support
+from gpu_pipeline import CancelledError, CancelToken, Fallback, Mesh, Settings, toolkit
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, circle, loft, sheet, without_faces
 
@@ -40,7 +40,7 @@ def briefly(records):
     return [(one["kind"], one["first"], one["last"], round(one["amount"], 2)) for one in records]
 
 
-@pytest.mark.parametrize("engine", list(support.ENGINE_NAMES))
+@pytest.mark.parametrize("engine", list(toolkit.ENGINE_NAMES))
 def test_kinds_come_in_order_and_the_larger_first(slicer, engine):
     stack = made_by(engine, slicer.slice(PART, replace(CHECKED, engine=engine)))
     records = list_problems(slicer, stack, PART)

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from app.readers import amf as amf_module
-from gpu_pipeline import support
+from gpu_pipeline import toolkit
 from tests.app.readers.files import amf, box, volume
 from tests.shapes import prism
 
@@ -34,7 +34,7 @@ def test_normals_make_a_closed_ball_of_a_polyhedron(read, monkeypatch, block_byt
     model = read("a.amf", with_normals(rough.vertices, rough.faces, dict(enumerate(rough.vertices))))
     assert np.linalg.norm(model.solid.vertices, axis=1) == pytest.approx(10, abs=0.07)
     assert rough.volume < 0.9 * volume(model.solid) < 0.9 * 4000 * np.pi / 3
-    assert support.is_watertight(model.solid)
+    assert toolkit.is_watertight(model.solid)
     assert len(model.warnings) == 1 and "curve" in model.warnings[0]
 
 
@@ -56,7 +56,7 @@ def test_edges_follow_their_tangents(read, sign):
     # The middle of a Hermite curve lies an eighth of its tangents' difference from its chord's.
     reach = mesh.vertices[mesh.vertices[:, 2] == 0] @ [1, 1, 0] / np.sqrt(2)
     assert reach.max() == pytest.approx(10 / np.sqrt(2) + 20 / 8, abs=0.01)
-    assert support.is_watertight(mesh)
+    assert toolkit.is_watertight(mesh)
 
 
 def test_normals_that_bend_nothing_leave_the_triangles_alone(read):
@@ -80,7 +80,7 @@ def test_damaged_curves_are_refused(refusal, content, cause):
 
 
 def test_divided_triangles_count_towards_the_limit(refusal, monkeypatch):
-    monkeypatch.setattr(support, "MAX_TRIANGLES", 100)
+    monkeypatch.setattr(toolkit, "MAX_TRIANGLES", 100)
     ball = trimesh.creation.icosphere(0, radius=10)
     assert "limit" in refusal(
         "a.amf", with_normals(ball.vertices, ball.faces, dict(enumerate(ball.vertices)))

@@ -106,7 +106,7 @@ def test_any_minority_of_flips_is_undone(read, seed):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_clean_mesh_pays_only_for_the_check(read, monkeypatch, name):
-    monkeypatch.setattr(repair.support, "Topology", None)
+    monkeypatch.setattr(repair.toolkit, "Topology", None)
     vertices, faces = unwelded(box())
     vertices[::2][vertices[::2] == 0] = -0.0
     assert volume(read(name, WRITERS[name](vertices, faces)).solid) == pytest.approx(BOX_VOLUME)

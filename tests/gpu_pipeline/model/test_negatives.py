@@ -1,6 +1,6 @@
 import trimesh
 
-from gpu_pipeline import Assembly, Mesh, support
+from gpu_pipeline import Assembly, Mesh, toolkit
 
 
 def test_every_mesh_at_any_depth_is_either_material_or_negative():
@@ -8,4 +8,4 @@ def test_every_mesh_at_any_depth_is_either_material_or_negative():
     body, pocket, other, cutter, its_notch = (Mesh(cube.vertices + shift, cube.faces) for shift in range(5))
     whole = Assembly([Assembly([body], [pocket]), other], [Assembly([cutter], [its_notch])])
     assert list(whole.meshes()) == [body, other]
-    assert list(support.negative_meshes(whole)) == [pocket, cutter, its_notch]
+    assert list(toolkit.negative_meshes(whole)) == [pocket, cutter, its_notch]

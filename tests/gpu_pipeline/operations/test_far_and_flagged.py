@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import Mesh, Settings
-from gpu_pipeline.support import CHECKS
+from gpu_pipeline.toolkit import CHECKS
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, rectangle, sheet
 

@@ -23,7 +23,7 @@ from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
 from app.writers.choices import ExportChoices
 from app.writers.printing import UNWRITTEN_EXTENSIONS
-from gpu_pipeline import InputError, support
+from gpu_pipeline import InputError, toolkit
 
 _FIRST_GAP_MM = 5
 
@@ -36,7 +36,7 @@ class ExportForm(QDialog):
         self._document = document
         self.format = Choice(formats_for(document.project))
         self.layers = Choice({"all": "All", "current": "Current layer", "range": "Range"})
-        self.first, self.last = (NumberBox(1, support.MAX_LAYERS, 1, decimals=0) for _ in range(2))
+        self.first, self.last = (NumberBox(1, toolkit.MAX_LAYERS, 1, decimals=0) for _ in range(2))
         self.packing = Choice(PACKINGS)
         self.tile = NumberBox(0, 1e6, 1, " mm")
         self.tile.show_value(_FIRST_GAP_MM)

@@ -12,7 +12,7 @@ from app.document.preferences import Preferences
 from app.ui.descriptions import SEPARATOR
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
-from gpu_pipeline.support import CHECKS
+from gpu_pipeline.toolkit import CHECKS
 from tests.pictures import block, matches, save
 from viewer.palette import DARK
 
