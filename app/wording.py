@@ -1,7 +1,10 @@
-"""Counts, units and lists of layers, as they are put in messages."""
+"""Counts, units, layers and advice, as they are put in messages."""
 
+import sys
 from collections.abc import Iterable
 from itertools import groupby
+
+from gpu_pipeline import LayerStack, Stairs, toolkit
 
 UNIT_NAMES = {"in": "inches", "m": "metres"}
 _MOST_RUNS = 5
@@ -45,3 +48,41 @@ def named_numbers(noun: str, rising: Iterable[int]) -> str:
     hidden = sum(map(len, runs[_MOST_RUNS:]))
     plural = "" if sum(map(len, runs)) == 1 else "s"
     return f"{noun}{plural} {shown}" + (f" and {hidden:,} more" if hidden else "")
+
+
+_LINUX = """\
+Install the Vulkan driver for your GPU. On Debian and Ubuntu:
+  sudo apt-get install mesa-vulkan-drivers
+That covers AMD and Intel, and adds a software adapter. NVIDIA's own driver includes Vulkan."""
+_OTHERS = {
+    "win32": "Install the current driver from the maker of your GPU. It must offer DirectX 12 or Vulkan.",
+    "darwin": "Layerscope needs Metal, which comes with macOS but is missing in some virtual machines.",
+}
+
+ADAPTER_ADVICE = _OTHERS.get(sys.platform, _LINUX)
+
+
+def range_flags(ranges: Iterable[toolkit.HeightRange]) -> list[str]:
+    return [f"--height-range {low:.9g}-{high:.9g}:{thickness:.9g}" for low, high, thickness in ranges]
+
+
+def range_text(one: toolkit.HeightRange) -> str:
+    return f"{one[2]:g} mm from {one[0]:g} to {one[1]:g} mm"
+
+
+def thickness_text(thinnest: float, thickest: float) -> str:
+    return " to ".join(dict.fromkeys(f"{one:.4g}" for one in (thinnest, thickest))) + " mm"
+
+
+def stair_rows(stack: LayerStack) -> dict[str, Stairs]:
+    """The stack's own layers, and then even ones. Nothing if its own are even."""
+    if (stairs := stack.stairs) is None:
+        return {}
+    rows = {"Adaptive" if stack.settings.adaptive else "These": stairs.own}
+    for even in filter(None, (stairs.even, stairs.fine)):
+        rows[f"Even {even.layer_height:g} mm"] = even
+    return rows
+
+
+def stairs_text(stairs: Stairs) -> str:
+    return f"{counted(stairs.layers, 'layer')}, worst step {stairs.worst_step:.3g} mm"

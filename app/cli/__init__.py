@@ -7,10 +7,8 @@ import threading
 from collections.abc import Sequence
 from importlib import import_module
 
-from app.cli.commands import COMMANDS
+from app.cli.commands import COMMANDS, may_lose_a_device, supervise, supply_missing_streams
 from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interrupted
-from app.cli.streams import supply_missing_streams
-from app.cli.supervised import may_lose_a_device, supervise
 from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 from app.supervision import link
 

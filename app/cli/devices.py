@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from app.adapter_advice import ADAPTER_ADVICE
 from app.cli.parsing import Parser
+from app.wording import ADAPTER_ADVICE
 from gpu_pipeline import adapters
 
 

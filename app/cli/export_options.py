@@ -9,9 +9,10 @@ from app.cli.kit_options import kit_flag, typed_kit
 from app.cli.parsing import Parser, flag_of, given_fields
 from app.cli.stored_meshes import add_meshes_option, require_project_for_meshes
 from app.kit import KitOptions
+from app.plate.export_options import ExportChoices
 from app.printers import Printer
 from app.writers import FORMATS, ExportOptions, check_destination, format_for
-from app.writers.choices import ExportChoices
+from app.writers.formats import stored_format, stored_options
 from app.writers.overwriting import require_other_than
 from gpu_pipeline import InputError
 
@@ -82,9 +83,9 @@ def chosen_output(
     numbers = given.pop("layers", None)
     stored = stored or ExportChoices()
     has_sheet = bool(kit and kit.sheet)
-    if has_sheet and stored.format and FORMATS[stored.format].is_for_cutter:
+    if has_sheet and stored.format in FORMATS and FORMATS[stored.format].is_for_cutter:
         stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
-    format = format_for(path, given.pop("format", None) or stored.format_at(path), sheets=has_sheet)
+    format = format_for(path, given.pop("format", None) or stored_format(stored, path), sheets=has_sheet)
     if not format.is_for_cutter:
         kit = None
         # The report tells of the kit.
@@ -96,7 +97,7 @@ def chosen_output(
         if printer and name in ("pixel_size", "image_size"):
             raise InputError(f"{_flag(name)} does not apply, since the {printer.label} sets the screen.")
     if not given.keys() & {"per_layer", "tile"}:
-        given = stored.applying_to(format) | given
+        given = stored_options(stored, format) | given
     output = Output(path, ExportOptions(format=format.key, printer=printer, kit=kit, **given), numbers)
     if numbers is None or numbers[1] is not None or not format.always_per_layer:
         # Otherwise only the slice can tell whether this is one file or a folder.

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from app.cli.terminal import progress_bar
+from app.plate.layer_heights import LayerHeights
 from app.readers import Model, read_model
-from app.readers.layer_heights import LayerHeights
-from app.readers.model import may_have_plates
+from app.readers.model_file import may_have_plates
 from app.wording import UNIT_NAMES
 from gpu_pipeline import Assembly, Mesh, Settings, toolkit
 

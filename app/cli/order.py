@@ -11,15 +11,15 @@ from app.cli.loading import Loaded, load
 from app.cli.parsing import flag_of, given_fields, require_adaptive
 from app.cli.printers import typed_printer
 from app.kit import KitOptions
+from app.plate.printer import USUAL_LAYER_HEIGHT
 from app.printers import Printer
-from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.problems import DEFAULT_LEAST_AREA
 from app.wording import listed
 from app.writers import ExportResult
 from gpu_pipeline import InputError, Settings, toolkit
 
 if TYPE_CHECKING:
-    from app.document.model.plate import Placed
+    from app.plate.part import Placed
 
 
 @dataclass(frozen=True, kw_only=True)

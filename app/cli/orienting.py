@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from app.cli.summary import Row
 from app.cli.terminal import progress_bar
-from app.document.model import placing
-from app.document.model.oriented_plate import Move, best_moves, cautions
+from app.orienting.plate import Move, best_moves, cautions
 from app.orienting.wording import figures_sentence
+from app.plate import placing
 from app.projects import SavedProject
 from gpu_pipeline import CancelToken, Slicer
 

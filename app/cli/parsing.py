@@ -1,11 +1,11 @@
 """The parser, and the slicing options that the window and `slice` share."""
 
 import argparse
+import re
 from dataclasses import fields
 from functools import partial
 from typing import Any, NoReturn
 
-from app.layering import parsed_range
 from gpu_pipeline import InputError, Settings, toolkit
 
 # The value of an option that was typed as its word for None. Plain None means that it was not typed.
@@ -120,3 +120,14 @@ def _argument(setting: toolkit.Setting) -> dict[str, Any]:
         case toolkit.AdapterName():
             return {"metavar": "WHICH"}
     raise TypeError(f"The command line has no option for a {type(setting).__name__}.")
+
+
+_NUMBER = r"\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
+_RANGE = re.compile(f"{_NUMBER}-{_NUMBER}:{_NUMBER}", re.IGNORECASE)
+
+
+def parsed_range(text: str) -> toolkit.HeightRange:
+    if not (found := _RANGE.fullmatch(text)):
+        raise InputError(f"A height range is LOW-HIGH:MM, such as 2-5.5:0.1, not {text!r}.")
+    low, high, thickness = map(float, found.groups())
+    return low, high, thickness

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from app.cli.parsing import Parser, flag_of, given_fields
 from app.cli.terminal import say
+from app.plate.print_settings import ROWS
+from app.plate.printer import UNTRIED, USUAL_LAYER_HEIGHT
 from app.printers import PrintSettings
 from app.printers.catalogue import TypedPrinter, known_printers, own_folder
-from app.printers.print_settings import ROWS
-from app.printers.printer import UNTRIED, USUAL_LAYER_HEIGHT
 
 
 def run(arguments: Sequence[str]) -> int:

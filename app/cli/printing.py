@@ -96,7 +96,10 @@ def _format(options: ExportOptions) -> Format:
 def _parts(order: Order, loaded: Loaded) -> dict[str, Mesh | Assembly]:
     if isinstance(loaded.solid, Mesh) or not (order.plate or loaded.models[1:]):
         return {}
-    from app.document.model.separate_parts import named_apart, separate_parts  # Slow to import.
+    from app.plate.assembling import (
+        named_apart,  # Slow to import.
+        separate_parts,
+    )
 
     if order.plate:
         return separate_parts(order.plate, loaded.solid)

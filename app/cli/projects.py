@@ -17,13 +17,13 @@ from app.cli.parsing import given_fields, require_adaptive
 from app.cli.printers import typed_printer
 from app.cli.stored_meshes import files_to_follow, meshes_hints, require_project_for_meshes
 from app.cli.terminal import progress_bar
-from app.document.model.project import every_check
+from app.plate.export_options import ExportChoices
+from app.plate.settings import every_check
 from app.projects import SavedProject, write_project
-from app.projects.gathering import Typed
+from app.projects.merging import Typed
 from app.projects.writing import check_project_destination
 from app.readers.input_file import is_project
 from app.writers import ExportOptions, ExportResult
-from app.writers.choices import ExportChoices
 from app.writers.overwriting import require_other_than
 from gpu_pipeline import CancelToken, InputError, Settings, Slicer, toolkit
 

@@ -20,17 +20,17 @@ from app.cli.printers import add_printer_options
 from app.cli.printing import Print, refuse_oversize
 from app.cli.summary import summarise
 from app.cli.terminal import progress_bar, say
-from app.gaps import has_open_layers
 from app.mending import needs_turning, reading_notes
 from app.mesh_report import inspect_mesh, summed_counts
 from app.problems import DEFAULT_LEAST_AREA, ProblemTable, RimLoops, find_problems
+from app.problems.flags import has_open_layers
 from app.readers.input_file import is_project
-from app.report import layer_record, report_head
 from app.writers import ExportResult, export
+from app.writers.report import layer_record, report_head
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, toolkit
 
 if TYPE_CHECKING:
-    from app.cli.cutting import Cutting
+    from app.kit.steps import Cutting
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -165,7 +165,7 @@ def _cutting(
 ) -> "Cutting | None":
     if not (kit := order.kit_to_make):
         return None
-    from app.cli.cutting import cutting_of  # Slow to import.
+    from app.kit.steps import cutting_of  # Slow to import.
 
     return cutting_of(slicer, stack, model, order, kit, options.scale or 1.0)
 

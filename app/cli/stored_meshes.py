@@ -10,7 +10,7 @@ from gpu_pipeline import InputError
 
 if TYPE_CHECKING:
     from app.projects import SavedProject
-    from app.projects.following import Follow
+    from app.readers.saved.following import Follow
 
 
 def add_meshes_option(parser: Parser) -> None:

@@ -5,13 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from app.doubts import check_doubt, doubted_layers
-from app.drain_account import drain_account
-from app.gaps import layers_left_open, widest_gaps
-from app.layering import stair_rows, stairs_text, thickness_text
+from app.printers.drain_account import drain_account
 from app.problems import HOLE, KINDS, ProblemTable
+from app.problems.flags import check_doubt, doubted_layers, layers_left_open, widest_gaps
 from app.problems.wording import problem_totals, problem_words
-from app.wording import counted, cubic_millimetres, named_layers, place_text
+from app.wording import (
+    counted,
+    cubic_millimetres,
+    named_layers,
+    place_text,
+    stair_rows,
+    stairs_text,
+    thickness_text,
+)
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, toolkit
 

@@ -16,32 +16,29 @@ from app.document.edits.files import Files
 from app.document.kit.editing import KitEditing
 from app.document.kit.making import KitMaking
 from app.document.kit.selection import KitSelection
-from app.document.model.arranging import side_by_side
-from app.document.model.drain_marks import with_marks
-from app.document.model.framing import Framing
-from app.document.model.loaded_file import LoadedFile, source_paths
-from app.document.model.plate import Placed
-from app.document.model.project import Project
 from app.document.results.checking import Checking
 from app.document.results.comparison import Comparing
 from app.document.results.cursor import Cursor
 from app.document.results.exporting import Exporting
 from app.document.results.inspection import Inspection
-from app.document.results.problems import Problems
+from app.document.results.problems import Problems, Strips, strips_of
 from app.document.results.runs import Runs
 from app.document.results.slicing import Request, Result, Slicing
-from app.document.results.strips import Strips, strips_of
-from app.document.results.void_middle import middle_of
-from app.document.tools.draining import Draining
-from app.document.tools.hand import Hand
-from app.document.tools.hover_notice import HoverNotice
+from app.document.scene import Framing
+from app.document.tools.draining import Draining, SealedNotice, middle_of
+from app.document.tools.floating import FloatingNotice
 from app.document.tools.orienting import Orienting
 from app.document.tools.orienting_all import OrientingAll
 from app.document.tools.printing import Printing
-from app.document.tools.sealed_notice import SealedNotice
-from app.gaps import has_open_layers
+from app.document.tools.transform import Hand
 from app.kit import Kit
 from app.kit.sheets import Sheets
+from app.plate.drain_marks import with_marks
+from app.plate.loaded_file import LoadedFile, source_paths
+from app.plate.part import Placed
+from app.plate.placing import side_by_side
+from app.plate.project import Project
+from app.problems.flags import has_open_layers
 from app.writers import ExportOptions
 from app.writers.overwriting import require_other_than
 from gpu_pipeline import Adapter, InputError, LayerscopeError, Polygon, Slicer, adapters, toolkit
@@ -69,7 +66,7 @@ class Document:
         self.slicing = Slicing(self.slicer, self._engine, events, notices, self.runs)
         self.hand = Hand(self.edit, self.files, self.slicing)
         self.draining = Draining(self.edit, self.slicing, notices)
-        self._hover_notice = HoverNotice(self.hand, notices)
+        self._floating_notice = FloatingNotice(self.hand, notices)
         self._sealed_notice = SealedNotice(self.edit, self.draining, notices)
         self.orienting = Orienting(self.slicer, orienter, self.edit, self.hand, events)
         self.orienting_all = OrientingAll(
@@ -335,7 +332,7 @@ class Document:
     def _project_changed(self) -> None:
         was_dragging, self._was_dragging = self._was_dragging, self.dragging
         self.slicing.request(self._request())
-        self._hover_notice.update(self.result, self.project)
+        self._floating_notice.update(self.result, self.project)
         if self.dragging:
             self._framing.note_dragged(self.project)
             if not was_dragging:
@@ -355,7 +352,7 @@ class Document:
         else:
             self.cursor.follow(np.empty(0), start_over=False)
         self.inspection.update(None if self._is_live else result)
-        self._hover_notice.update(self.result, self.project)
+        self._floating_notice.update(self.result, self.project)
         self._update_checks()
         self._list_problems()
 

@@ -11,12 +11,11 @@ from typing import Any
 import msgspec
 
 from app.document.kit.editing import FIRST_OPTIONS
-from app.document.model.project import Checks
-from app.document.model.stored_settings import settings_fields, stored_settings
 from app.kit import KitOptions
+from app.plate.export_options import ExportChoices
+from app.plate.settings import Checks, settings_fields, stored_settings
 from app.printers import Printer, PrintSettings, load_printer
 from app.problems import DEFAULT_LEAST_AREA
-from app.writers.choices import ExportChoices
 from app.writers.staging import staged_file
 from gpu_pipeline import InputError, Settings, toolkit
 from viewer.scene import Display

@@ -6,14 +6,14 @@ The options and the results are light to import. What needs shapely is imported 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from app.kit.options import KitOptions
 from app.kit.parts import Dowel, Kit, Piece
 from app.kit.sheets import Sheets
+from app.plate.kit_options import KitOptions, automatic_pins
 
 if TYPE_CHECKING:
     from app.kit.making import make_kit
     from app.kit.nesting import nest
-    from app.kit.pin_edits import add_pin, automatic_pins, move_pin, pin_at, remove_pin
+    from app.kit.pin_edits import add_pin, move_pin, pin_at, remove_pin
 
 __all__ = [
     "Dowel",
@@ -33,7 +33,7 @@ __all__ = [
 _MODULE_OF = {
     "make_kit": "making",
     "nest": "nesting",
-    **dict.fromkeys(("add_pin", "automatic_pins", "move_pin", "pin_at", "remove_pin"), "pin_edits"),
+    **dict.fromkeys(("add_pin", "move_pin", "pin_at", "remove_pin"), "pin_edits"),
 }
 
 if not TYPE_CHECKING:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
 from app.kit.indexed import FEW, Box, Indexed
-from app.seams import closed_seams
+from app.mending.seams import closed_seams
 from gpu_pipeline import CancelToken, Layer, LayerStack, toolkit
 
 TOLERANCE = 0.01

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.gaps import layers_left_open, widest_gaps
 from app.kit.blanks import TOLERANCE
 from app.kit.parts import Piece
+from app.problems.flags import layers_left_open, widest_gaps
 from app.wording import counted, named_layers
 from gpu_pipeline import LayerStack
 

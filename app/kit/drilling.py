@@ -15,7 +15,7 @@ from shapely import Polygon
 
 from app.kit.blanks import Blank, Joint
 from app.kit.indexed import FEW, Box, Indexed, grown
-from app.kit.options import KitOptions
+from app.plate.kit_options import KitOptions
 
 Point = tuple[float, float]
 Points = NDArray[np.float64]

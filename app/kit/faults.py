@@ -8,13 +8,13 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.doubts import is_flagged
 from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling
 from app.kit.lids import Lids
-from app.kit.options import KitOptions, Spot
+from app.plate.kit_options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
+from app.problems.flags import is_flagged
 from gpu_pipeline import CancelToken, LayerStack, toolkit
 
 # Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.

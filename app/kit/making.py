@@ -13,12 +13,12 @@ from app.kit.faults import Faults, is_small, thin_parts
 from app.kit.kerf import beam_path, uncut, with_pin_holes
 from app.kit.lids import Lids, still_lids, stop_short
 from app.kit.marks import marks_of
-from app.kit.options import KitOptions, Spot
 from app.kit.parts import Dowel, Kit, Piece
 from app.kit.pin_applying import Applied, apply_edits
 from app.kit.pin_hiding import Hider
 from app.kit.pin_placing import Placer
 from app.kit.pin_rooms import rooms_of
+from app.plate.kit_options import KitOptions, Spot
 from app.problems import kinds
 from gpu_pipeline import CancelToken, LayerStack, Progress
 

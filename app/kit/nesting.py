@@ -10,13 +10,13 @@ from shapely import Geometry
 from app.kit.figures import pieces_of
 from app.kit.footprints import Footprint, Position, footprint_of, moved
 from app.kit.nester import nested
-from app.kit.options import KitOptions
 from app.kit.parts import Kit
 from app.kit.scraps import Scraps
 from app.kit.sheet_checks import is_inside, keeps_gap, require_sound
 from app.kit.sheet_paths import paths_in_order
 from app.kit.sheets import Misfit, Placed, Sheet, Sheets
 from app.kit.turning import Floats
+from app.plate.kit_options import KitOptions
 from app.wording import named_numbers
 from gpu_pipeline import CancelToken, InputError, LayerscopeError, Progress
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from app.kit.options import KitOptions, Spot
+from app.plate.kit_options import KitOptions, Spot
 
 if TYPE_CHECKING:
     from shapely import Polygon

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.kit.blanks import Blank, Tick
 from app.kit.drilling import Drilling, Rod
-from app.kit.options import KitOptions, Spot
+from app.plate.kit_options import KitOptions, Spot
 
 # Sizes that agree to this share have the same proportions.
 _SAME_PROPORTIONS = 1e-3

@@ -9,8 +9,8 @@ from dataclasses import replace
 import shapely
 
 from app.kit.drilling import Clearance, Point
-from app.kit.options import KitOptions, Spot
 from app.kit.parts import Dowel, Kit, Piece
+from app.plate.kit_options import KitOptions, Spot, automatic_pins
 from gpu_pipeline import InputError, toolkit
 
 
@@ -33,10 +33,6 @@ def move_pin(kit: Kit, dowel: Dowel, layer: int, point: Point) -> KitOptions:
 
 def remove_pin(kit: Kit, dowel: Dowel) -> KitOptions:
     return _without(kit, dowel)
-
-
-def automatic_pins(options: KitOptions) -> KitOptions:
-    return replace(options, added_pins=(), removed_pins=(), pins_box=None)
 
 
 def _without(kit: Kit, dowel: Dowel | None) -> KitOptions:

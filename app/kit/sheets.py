@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from app.kit.options import KitOptions
 from app.kit.parts import Kit, Piece, Stroke
+from app.plate.kit_options import KitOptions
 
 if TYPE_CHECKING:
     from shapely import Polygon

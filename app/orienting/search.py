@@ -8,11 +8,11 @@ from itertools import chain, islice
 
 import numpy as np
 
-from app.gaps import layers_left_open
 from app.orienting.ranking import Cost, Figures, Size, filament_cost, resin_cost
 from app.orienting.survey import Pose, survey
 from app.orienting.trials import Bench, Orientation, Trial
 from app.orienting.turns import DOWN, Array
+from app.problems.flags import layers_left_open
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer
 

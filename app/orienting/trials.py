@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, QhullError
 
-from app.gaps import has_open_layers
 from app.orienting.ranking import Figures, least_footing
 from app.orienting.turns import Array, affine, least_turn
+from app.plate.model import bounds_of
+from app.problems.flags import has_open_layers
 from app.progress import step_of
-from app.readers.project import bounds_of
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Settings, Slicer, toolkit
 
 _CHECKS = ("overhangs", "islands")

@@ -1,9 +1,9 @@
 """Resin printers. The names exported here are the public ones."""
 
+from app.plate.print_settings import PrintSettings
+from app.plate.printer import Printer
 from app.printers.catalogue import load_printer
 from app.printers.hazards import print_hazards
 from app.printers.oversize import require_fit
-from app.printers.print_settings import PrintSettings
-from app.printers.printer import Printer
 
 __all__ = ["PrintSettings", "Printer", "load_printer", "print_hazards", "require_fit"]

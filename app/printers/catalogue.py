@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import resources
-from app.printers.print_settings import ROWS, PrintSettings
-from app.printers.printer import Printer
+from app.plate.print_settings import ROWS, PrintSettings
+from app.plate.printer import Printer
 from gpu_pipeline import InputError
 
 _EXTENSION = ".toml"

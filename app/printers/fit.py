@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.layering import thickness_text
-from app.printers.printer import USUAL_LAYER_HEIGHT, Printer
-from app.wording import listed
+from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
+from app.wording import listed, thickness_text
 
 _THINNEST_MM, _THICKEST_USUAL_MM = 0.01, 0.1
 _SAME_MM = 1e-6

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.plate.printer import Printer
 from app.printers.layout import about_lost_contours, filled_layers, lay_out
 from app.printers.overlaps import Overlap, find_overlaps
-from app.printers.printer import Printer
 from app.printers.recutting import only_layers
 from app.progress import step_of
 from app.wording import counted, millilitres, named_layers, place_text

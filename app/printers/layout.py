@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.gaps import layers_left_open
+from app.plate.printer import Printer
 from app.printers.fit import misfit, room_of, unprintable_layers
-from app.printers.printer import Printer
 from app.printers.schedule import estimate_text
+from app.problems.flags import layers_left_open
 from app.wording import layer_span, listed, named_layers
 from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
 

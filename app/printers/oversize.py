@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.mending import needs_turning
+from app.plate.printer import Printer
 from app.printers.fit import misfit
 from app.printers.layout import covers_a_pixel
-from app.printers.printer import Printer
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, Slicer, toolkit
 
 _SPREAD_LAYERS, _LAYERS_NEAR_AN_END = 24, 6

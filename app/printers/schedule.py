@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.printers.printer import Printer
+from app.plate.printer import Printer
 from app.wording import millilitres
 
 _TILT_SECONDS = 2.5

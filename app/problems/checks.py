@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.doubts import is_flagged
+from app.problems.flags import is_flagged
 from app.problems.kinds import BRIDGE, KINDS, VOLUME, number_of
 from app.problems.located import Located
 from app.problems.table import ProblemTable

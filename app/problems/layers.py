@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.doubts import is_flagged
+from app.problems.flags import is_flagged
 from app.problems.kinds import EMPTY, GAVE_UP, LEFT_OPEN
 from app.problems.located import Located
 from app.problems.table import ProblemTable

@@ -10,14 +10,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from app.projects import manifest
-from app.projects.following import followed
-from app.projects.meshes import members_of
-from app.projects.reading import unpacked
-from app.projects.saved import SavedProject
+from app.plate.project import SavedProject
 from app.projects.writing import packed
 from app.readers.archive import BLOCK_BYTES
 from app.readers.input_file import checked_size, errors_naming
+from app.readers.saved import manifest
+from app.readers.saved.following import followed
+from app.readers.saved.meshes import members_of
+from app.readers.saved.reading import unpacked
 from app.writers.staging import explained_errors, staged_file
 from gpu_pipeline import CancelToken, Mesh
 

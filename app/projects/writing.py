@@ -6,12 +6,15 @@ from collections.abc import Callable
 from itertools import count, groupby
 from pathlib import Path
 
-from app.document.model.loaded_file import LoadedFile
-from app.document.model.stored_settings import stored_settings
-from app.projects import manifest
-from app.projects.limits import require_within_limits
-from app.projects.links import link_to
-from app.projects.manifest import (
+from app.plate.loaded_file import LoadedFile
+from app.plate.project import SavedProject
+from app.plate.settings import stored_settings
+from app.readers.archive import LONGEST_SETTINGS
+from app.readers.input_file import PROJECT_EXTENSION, is_project, require_bytes_within
+from app.readers.saved import manifest
+from app.readers.saved.following import link_to
+from app.readers.saved.limits import require_within_limits
+from app.readers.saved.manifest import (
     Manifest,
     Source,
     StoredAssembly,
@@ -21,10 +24,7 @@ from app.projects.manifest import (
     StoredPart,
     StoredSolid,
 )
-from app.projects.meshes import described, members_of, stored_bytes
-from app.projects.saved import SavedProject
-from app.readers.archive import LONGEST_SETTINGS
-from app.readers.input_file import PROJECT_EXTENSION, is_project, require_bytes_within
+from app.readers.saved.meshes import described, members_of, stored_bytes
 from app.writers.overwriting import require_other_than
 from app.writers.staging import explained_errors, require_writable, staged_file
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, toolkit

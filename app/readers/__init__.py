@@ -1,5 +1,36 @@
-"""Model files in, meshes out."""
+"""Model files and projects in, meshes out."""
 
-from app.readers.model import EXTENSIONS, Model, read_model
+import os
+from pathlib import Path
+
+from app.plate.model import Model
+from app.readers.input_file import errors_naming, is_project
+from app.readers.model_file import EXTENSIONS, read_model_file
+from gpu_pipeline import CancelToken, Progress
 
 __all__ = ["EXTENSIONS", "Model", "read_model"]
+
+
+def read_model(
+    path: str | os.PathLike[str],
+    *,
+    repair: bool = True,
+    fill_holes: bool = False,
+    plate: int | None = None,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> Model:
+    """`plate` counts from 1, and None is all of them.
+
+    An InputError's message starts with the file's name. Warnings do not name the file.
+    """
+    path, cancel = Path(path), cancel or CancelToken()
+    if is_project(path):
+        from app.readers.saved.reading import read_project  # Slow to import.
+
+        saved = read_project(path, repair=None if repair else False, progress=progress, cancel=cancel)
+        with errors_naming(path):
+            return saved.on_plate(plate).as_model(fill_holes=fill_holes, cancel=cancel)
+    model = read_model_file(path, repair, plate, progress, cancel)
+    with errors_naming(path):
+        return model.mended(turn_shells=False, cancel=cancel) if fill_holes else model

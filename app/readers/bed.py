@@ -5,7 +5,7 @@ trimesh's own cut closes only a watertight mesh, and rounds the two sides of an 
 
 import numpy as np
 
-from app.readers.triangles import Array, Triangles
+from app.mending.faces import Array, Triangles
 from gpu_pipeline import Assembly, CancelToken, Mesh
 
 # Slicers place objects in single precision, so one that rests on the bed may be this far into it.

@@ -103,10 +103,6 @@ def some_quoted(names: list[str]) -> str:
     return listed([*map(quoted, names[:_MOST_QUOTED]), *more])
 
 
-def is_3mf(path: Path) -> bool:
-    return path.suffix.lower() == ".3mf"
-
-
 def is_project(path: Path) -> bool:
     """One of Layerscope's own, unlike a slicer's."""
     return path.suffix.lower() == PROJECT_EXTENSION

@@ -1,90 +1,15 @@
-"""The layer heights that a slicer stored in its project. Any that make no sense are passed over."""
+"""Reads the layer heights that a slicer stored in its project. Any that make no sense are passed over."""
 
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from app.layering import range_flags, range_text
-from app.readers.object_ranges import ObjectRanges, Ranges, merged_ranges
-from app.wording import listed
-from gpu_pipeline import Settings, toolkit
+from app.plate.layer_heights import LayerHeights, ObjectRanges, Ranges
+from gpu_pipeline import toolkit
 
 _INI_SETTING = re.compile(r"^[; \t]*(\w+) = (.*)", re.MULTILINE)
-_MOST_RANGES_NAMED = 3
-
-
-@dataclass(frozen=True)
-class LayerHeights:
-    """In millimetres, under the names that `Settings` has for them."""
-
-    layer_height: float | None
-    """None if the project stores only ranges."""
-    first_layer_height: float | None = None
-    """None if it is like the others."""
-    varies: bool = False
-    """Whether some objects have others of their own, which cannot be followed."""
-    objects: tuple[ObjectRanges, ...] = ()
-    """Each distinct set of ranges on each plate. Empty if no object has any."""
-
-    def on_plates(self, plates: Collection[int]) -> "LayerHeights":
-        return replace(self, objects=tuple(one for one in self.objects if one.plate in plates))
-
-    @cached_property
-    def height_ranges(self) -> Ranges:
-        return merged_ranges(one.ranges for one in self.objects)
-
-    @property
-    def objects_disagree(self) -> bool:
-        return len({one.ranges for one in self.objects}) > 1
-
-    @property
-    def is_approximate(self) -> bool:
-        """Whether the slicer's layers differ even from those of `fields`."""
-        return self.varies or self.objects_disagree
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        """Of `Settings`."""
-        even = {"layer_height": self.layer_height, "first_layer_height": self.first_layer_height}
-        ranges = {"height_ranges": self.height_ranges}
-        return {**(even if self.layer_height else {}), **(ranges if self.height_ranges else {})}
-
-    def match(self, settings: Settings) -> bool:
-        own = self.layer_height, self.first_layer_height or self.layer_height
-        used = settings.layer_height, settings.first_layer_height or settings.layer_height
-        return (not self.layer_height or own == used) and self.height_ranges in ((), settings.height_ranges)
-
-    def described(self) -> str:
-        first = f", with a first layer of {self.first_layer_height:g} mm" if self.first_layer_height else ""
-        sentences = (
-            [f"The project's layer height is {self.layer_height:g} mm{first}."] if self.layer_height else []
-        )
-        if ranges := self.height_ranges:
-            few = len(ranges) <= _MOST_RANGES_NAMED
-            own = (
-                listed(list(map(range_text, ranges)))
-                if few
-                else f"their own thickness in {len(ranges):,} ranges of height"
-            )
-            sentences.append(f"{'It' if sentences else 'The project'} has layers of {own}.")
-        if self.objects_disagree:
-            sentences.append(
-                "Its objects have different ranges but share their layers here, "
-                "so each range holds for all, and the thinnest wins."
-            )
-        if self.varies:
-            sentences.append("Other heights that it sets for some objects or ranges are not followed.")
-        return " ".join(sentences)
-
-    def flags(self) -> str:
-        """The command line for `fields`."""
-        even = [f"--layer-height {self.layer_height:g}"] if self.layer_height else []
-        first = [f"--first-layer-height {self.first_layer_height:g}"] if self.first_layer_height else []
-        return " ".join([*even, *first, *range_flags(self.height_ranges)])
 
 
 def ini_settings(text: str) -> dict[str, str]:
@@ -141,3 +66,21 @@ def _positive(value: object) -> float | None:
     except ValueError:
         return None
     return number if 0 < number < math.inf else None
+
+
+def stored_ranges(spellings: Iterable[tuple[str, str, str]]) -> Ranges:
+    """Of one object. As in PrusaSlicer, the lower of two that overlap keeps what they share."""
+    ranges: list[toolkit.HeightRange] = []
+    for low, high, thickness in sorted(filter(None, map(_numbers, spellings))):
+        if (low := max(low, ranges[-1][1] if ranges else 0.0)) < high:
+            ranges.append((low, high, thickness))
+    return tuple(ranges)
+
+
+def _numbers(spellings: tuple[str, str, str]) -> toolkit.HeightRange | None:
+    try:
+        # Slicers write every digit of a float, such as 2.2999999999999998.
+        low, high, thickness = (round(float(spelling), 6) for spelling in spellings)
+    except ValueError:
+        return None
+    return (low, high, thickness) if thickness > 0 and math.isfinite(low + high + thickness) else None

@@ -10,8 +10,9 @@ from xml.parsers import expat
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.input_file import quoted
-from app.readers.triangles import MAX_VERTICES, Array
+from app.readers.triangles import MAX_VERTICES
 from gpu_pipeline import InputError, toolkit
 
 _LIMITS = {"vertices": MAX_VERTICES, "triangles": toolkit.MAX_TRIANGLES, "elements": 2_000_000}

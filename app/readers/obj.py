@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile, cut_off, quoted
 from app.readers.polygons import triangulated
 from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
-    Array,
-    Triangles,
     require_indices_within,
     require_triangles_within,
     require_vertices_within,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile
-from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
+from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import toolkit
 
 _POLYGONS_PER_CHUNK = 1 << 14

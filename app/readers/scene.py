@@ -10,8 +10,10 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from app.mending import JoinedMesh
-from app.readers.input_file import InputFile, is_3mf
-from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
+from app.mending.faces import Array, Triangles
+from app.plate.model import is_3mf
+from app.readers.input_file import InputFile
+from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import Assembly, InputError, Mesh, toolkit
 
 MAX_DEPTH = 64

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile, cut_off
 from app.readers.stl_text import read_text_stl
 from app.readers.text import is_text
-from app.readers.triangles import Array, Triangles, require_triangles_within, soup
+from app.readers.triangles import require_triangles_within, soup
 from app.wording import counted
 from gpu_pipeline import InputError, toolkit
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile, cut_off
 from app.readers.polygons import triangulated
 from app.readers.text import read_words
-from app.readers.triangles import Array, Triangles, require_vertices_within, stacked
+from app.readers.triangles import require_vertices_within, stacked
 from app.readers.words import Words, key, start_with
 from gpu_pipeline import InputError, toolkit
 

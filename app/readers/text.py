@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile, cut_off
-from app.readers.triangles import Array, Triangles
 from app.readers.words import DecimalMarks, Words
 from gpu_pipeline import InputError, toolkit
 

@@ -1,28 +1,13 @@
 """The readers' raw result, and its limits."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.mending.faces import Array, Triangles
 from gpu_pipeline import InputError, toolkit
 
-Array = NDArray[Any]
 MAX_VERTICES = 3 * toolkit.MAX_TRIANGLES
-
-
-class Triangles(NamedTuple):
-    """Unlike a Mesh, this may be empty or hold coordinates that are not finite. Its indices are in range."""
-
-    vertices: Array
-    faces: Array
-
-    def compacted(self) -> "Triangles":
-        """Without the vertices that no face uses."""
-        used = np.zeros(len(self.vertices), bool)
-        used[self.faces] = True
-        return Triangles(self.vertices[used], (np.cumsum(used) - 1)[self.faces])
 
 
 def require_triangles_within(count: int) -> None:

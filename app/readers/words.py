@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from app.mending.faces import Array
 from app.readers.input_file import quoted
-from app.readers.triangles import Array
 from gpu_pipeline import InputError
 
 _LONGEST_NUMBER = 128

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.document.document import Document
 from app.document.results.comparison import Comparison
-from app.doubts import check_doubt
+from app.problems.flags import check_doubt
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
 from viewer.scene import Point

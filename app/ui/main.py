@@ -16,17 +16,16 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
 from app.document.base.worker import keep_responsive
-from app.document.model.project import every_check
 from app.document.preferences import Preferences
+from app.document.storage.handover import Handover
 from app.exit_status import INTERRUPTED
-from app.layering import overlaid
+from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.settings import every_check, overlaid
 from app.printers.catalogue import TypedPrinter
-from app.printers.printer import USUAL_LAYER_HEIGHT
-from app.projects.gathering import Typed
-from app.projects.handover import Handover
+from app.projects.merging import Typed
 from app.readers.input_file import is_project
 from app.supervision import link
-from app.ui.shell import carrying_on
+from app.ui.shell import resume
 from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError, Settings, toolkit
 
@@ -47,8 +46,8 @@ def run_window(
 ) -> int:
     """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
-    losses, handover = link.earlier.losses, carrying_on.handed_over()
-    carrying_on.give_up_devices(losses)
+    losses, handover = link.earlier.losses, resume.handed_over()
+    resume.give_up_devices(losses)
     window = open_window(
         paths,
         settings_given,
@@ -63,9 +62,9 @@ def run_window(
     if orient := handover.is_to_be_oriented if handover else orient:
         window.document.orienting_all.start()
     if losses:
-        carrying_on.say_what_happened(window, losses, handover)
+        resume.say_what_happened(window, losses, handover)
     if link.is_attached():
-        carrying_on.keep_supervisor_told(window, orient=orient)
+        resume.keep_supervisor_told(window, orient=orient)
     keep_responsive()
     interrupted: list[bool] = []
 
@@ -177,7 +176,7 @@ def open_window(
     if saved_at is not None:
         window.closing.connect(lambda: save(saved_at))
     if handover:
-        carrying_on.resume(window, handover)
+        resume.resume(window, handover)
     elif has_project:
         window.files.open(paths, Typed(given, repair, fill_holes, plate, printer, kit))
     else:

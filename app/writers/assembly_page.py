@@ -9,9 +9,8 @@ import shapely
 from app.kit.figures import dowel_text, dowels_of, lids_text, sheets_text
 from app.kit.parts import Kit, Piece
 from app.kit.sheets import Sheet, Sheets
-from app.layering import thickness_text
 from app.problems.wording import problem_text
-from app.wording import counted, layer_span
+from app.wording import counted, layer_span, thickness_text
 from app.writers.sheet_files import path_data
 from gpu_pipeline import CancelToken
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.seams import closed_seams
-from app.writers.options import ExportOptions
+from app.mending.seams import closed_seams
+from app.plate.export_options import ExportOptions
 from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
 
 Points = NDArray[np.float64]

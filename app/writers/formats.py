@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from app.printers.printer import FILE_FORMATS
-from app.writers import common_layer_interface, dxf, goo, printing, sl1, svg, tables, three_mf
+from app.plate.export_options import ExportChoices
+from app.plate.printer import FILE_FORMATS
+from app.writers import common_layer_interface, dxf, goo, printing, report, sl1, svg, three_mf
 from app.writers.content import Content
 from gpu_pipeline import InputError, toolkit
 
@@ -77,8 +78,8 @@ FORMATS: Mapping[str, Format] = {
             files=printing.png_files,
         ),
         Format("3mf", "3MF with slices", ".3mf", three_mf.write),
-        Format("json", "JSON report with rings", ".json", tables.write_json),
-        Format("csv", "CSV of per-layer figures", ".csv", tables.write_csv),
+        Format("json", "JSON report with rings", ".json", report.write_json),
+        Format("csv", "CSV of per-layer figures", ".csv", report.write_csv),
         Format("goo", "Elegoo printer file", ".goo", goo.write, _PRINTER_OPTIONS),
         Format("prz", "Phrozen printer file", ".prz", goo.write, _PRINTER_OPTIONS),
         Format("sl1", "Prusa SL1 printer file", ".sl1", sl1.write, _PRINTER_OPTIONS),
@@ -106,3 +107,17 @@ def format_for(path: Path, key: str | None = None, *, sheets: bool = False) -> F
         return FORMATS["png"]
     known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values()))
     raise InputError(f"The format of {path} is not clear. Name one, or end the name in {known} or {ZIP}.")
+
+
+def stored_format(choices: ExportChoices, path: Path) -> str | None:
+    """The format that was chosen last, unless the path's extension stands for another."""
+    if (format := FORMATS.get(choices.format or "")) is None:
+        return None
+    splits = format.always_per_layer or (choices.per_layer and "per_layer" in format.options)
+    return format.key if path.suffix.lower() in (format.extension, *(ZIP, "") * splits) else None
+
+
+def stored_options(choices: ExportChoices, format: Format) -> dict[str, Any]:
+    """Fields of `ExportOptions`. How one format's layers were laid out says nothing about another's."""
+    layout = () if format.key == choices.format else ("per_layer", "tile")
+    return {name: getattr(choices, name) for name in format.options if name not in layout}

@@ -12,8 +12,8 @@ import shapely
 
 from app.kit import Kit, KitOptions, make_kit
 from app.kit.figures import pieces_of
-from app.kit.misfits import misfit_message
 from app.kit.nesting import nest
+from app.kit.oversize import misfit_message
 from app.kit.sheets import Sheets
 from app.wording import named_layers
 from app.writers.assembly_page import write_page

@@ -19,7 +19,7 @@ def require_other_than(path: Path, models: Iterable[Path], called: str = "the mo
     """
     if not (targets := _replaceable(path)):
         return
-    from app.shares import Shares  # Slow to import.
+    from app.readers.shares import Shares  # Slow to import.
 
     # A project may name files on any host, and even asking for one of them is not safe.
     shares = Shares(Path(os.path.realpath(path)).parent)

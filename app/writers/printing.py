@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from app.plate.printer import FILE_FORMATS, UNTRIED
 from app.printers import Printer
 from app.printers.catalogue import known_printers
 from app.printers.fit import unusual_height
 from app.printers.layout import screen_around
-from app.printers.printer import FILE_FORMATS, UNTRIED
 from app.wording import layer_span
 from app.writers import png
 from app.writers.content import Content

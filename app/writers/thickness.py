@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.layering import thickness_text
+from app.wording import thickness_text
 from app.writers.content import Content
 from gpu_pipeline import toolkit
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.seams import closed_seams
+from app.mending.seams import closed_seams
 from app.writers.content import Content, plain_number
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 

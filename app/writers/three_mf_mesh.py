@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
 
-from app.gaps import has_open_layers
+from app.problems.flags import has_open_layers
 from app.writers.content import Content
 from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, toolkit
 

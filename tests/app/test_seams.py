@@ -3,8 +3,8 @@ import pytest
 import shapely
 from trimesh.transformations import rotation_matrix
 
+from app.mending.seams import closed_seams
 from app.readers import read_model
-from app.seams import closed_seams
 from app.writers import ExportOptions, export
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, Slicer
 from tests.shapes import box, circle, prism, rectangle

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from gpu_pipeline import CancelToken, LayerscopeError
+from gpu_pipeline import CancelToken, LayerscopeError, LayerStack
 
 Result = TypeVar("Result")
 Post = Callable[[Callable[[], None]], object]
@@ -115,3 +115,11 @@ def explain(error: Exception) -> str:
         return "There is not enough memory."
     _LOG.error("Unexpected error", exc_info=error)
     return f"Unexpected {type(error).__name__}: {error}"
+
+
+def make_ready(stack: LayerStack, cancel: CancelToken, *, nested: bool = True) -> LayerStack:
+    """Computes on the worker what the stack would otherwise compute when it is first shown."""
+    if nested:
+        stack.find_nesting(cancel)
+    _ = stack.ring_areas, stack.areas
+    return stack

@@ -10,16 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.base.notices import Notice, Notices
+from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
 from app.document.edits.files import Files
+from app.document.edits.history import History
 from app.document.edits.offers import Offers
-from app.document.model.defaults import after_change, cleared, displacing, for_opened_project
-from app.document.model.following import Follower
-from app.document.model.history import History
-from app.document.model.loaded_file import LoadedFile
-from app.document.model.project import Checks, Defaults, Part, Project, without_pin_edits
-from app.readers.layer_heights import LayerHeights
-from app.readers.model import may_have_plates
-from app.readers.project import require_plate
+from app.plate.following import Follower
+from app.plate.kit_options import automatic_pins
+from app.plate.layer_heights import LayerHeights
+from app.plate.loaded_file import LoadedFile
+from app.plate.model import require_plate
+from app.plate.part import Part
+from app.plate.project import Defaults, Project
+from app.plate.settings import Checks
+from app.readers.model_file import may_have_plates
 from gpu_pipeline import InputError, Settings
 
 # Removed models stay in memory for undo, up to this many triangles.
@@ -226,7 +229,7 @@ class Editor:
             return replace(self.project, parts=kept)
         if self.project_path is None:
             return cleared(self.project)
-        return replace(self.project, parts=(), kit=self.project.kit and without_pin_edits(self.project.kit))
+        return replace(self.project, parts=(), kit=self.project.kit and automatic_pins(self.project.kit))
 
     def _new_parts(self, path: Path | None, placement: Mapping[str, Any]) -> list[Part]:
         """One for each object of the file."""

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, explain
-from app.document.model.loaded_file import LoadedFile, Stamp, stamp_of
-from app.document.model.project import Part
-from app.document.model.shapes import shape_file
+from app.plate.loaded_file import LoadedFile, Stamp, shape_file, stamp_of
+from app.plate.part import Part
+from app.readers.model_file import load_file
 from app.wording import counted
 
 Read = dict[Path | None, LoadedFile | str]
@@ -96,7 +96,7 @@ class Files:
         def work(task: Task) -> LoadedFile:
             if last.is_detached:
                 return last.with_repair(repair, task.cancel)
-            return LoadedFile.read(path, repair, task.progress, task.cancel)
+            return load_file(path, repair, task.progress, task.cancel)
 
         last, repair = self.loaded[path], self.repair
         self._last_tried[path] = (self._stamp_of(path), repair)
@@ -139,7 +139,7 @@ def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
     for path in dict.fromkeys(paths):
         task.cancel.raise_if_cancelled()
         try:
-            read[path] = LoadedFile.read(path, repair, progress, task.cancel)
+            read[path] = load_file(path, repair, progress, task.cancel)
         except Exception as error:
             message = explain(error)
             read[path] = message if path is None or path.name in message else f"{path.name}: {message}"

@@ -8,8 +8,9 @@ import numpy as np
 
 from app.document.base.notices import Notice, Notices
 from app.document.edits.files import Files
-from app.document.model.project import Part, Project
-from app.readers.layer_heights import LayerHeights
+from app.plate.layer_heights import LayerHeights
+from app.plate.part import Part
+from app.plate.project import Project
 from app.wording import UNIT_NAMES
 
 

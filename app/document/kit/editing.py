@@ -9,9 +9,9 @@ from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
 from app.document.kit.making import KitMaking
-from app.document.model.project import without_pin_edits
 from app.kit import Dowel, Kit, KitOptions
-from app.layering import overlaid
+from app.plate.kit_options import automatic_pins
+from app.plate.settings import overlaid
 from gpu_pipeline import InputError, Settings
 from viewer.scene import Point
 
@@ -47,7 +47,7 @@ class KitEditing:
         settings = project.settings
         if is_on and settings.layer_height == Settings.layer_height:
             settings = overlaid(settings, {"layer_height": USUAL_THICKNESS})
-        self.remembered = without_pin_edits(project.kit or self.remembered)
+        self.remembered = automatic_pins(project.kit or self.remembered)
         changed = {"kit": self.remembered if is_on else None, "settings": settings}
         self._edit.change_project("Make a kit" if is_on else "Make no kit", None, lambda: changed)
 
@@ -57,7 +57,7 @@ class KitEditing:
             label = f"Change {_LABELS.get(name, name.replace('_', ' '))}"
             gesture = None if isinstance(value, bool) else label
             self._edit.change_project(label, gesture, lambda: {"kit": replace(options, **{name: value})})
-            self.remembered = without_pin_edits(self._edit.project.kit or options)
+            self.remembered = automatic_pins(self._edit.project.kit or options)
 
     def add_pin(self, layer: int, point: Point) -> None:
         self._edit_pins("Add a pin", lambda kit: kits.add_pin(kit, layer, point))
@@ -70,7 +70,7 @@ class KitEditing:
 
     def restore_pins(self) -> None:
         if (options := self._edit.project.kit) is not None:
-            self._edit.change_project("Restore the pins", None, lambda: {"kit": without_pin_edits(options)})
+            self._edit.change_project("Restore the pins", None, lambda: {"kit": automatic_pins(options)})
 
     def _edit_pins(self, label: str, edited: Callable[[Kit], KitOptions]) -> None:
         self._notices.dismiss(_PINS)

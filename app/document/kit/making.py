@@ -10,15 +10,15 @@ from app import kit as kits
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker
-from app.document.model.project import without_pin_edits
 from app.document.results.slicing import Result
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
+from app.plate.kit_options import automatic_pins
 from app.problems import Located, ProblemTable
 from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
-    from app.document.kit.drawing import LaidOut
+    from app.kit.drawing import LaidOut
     from viewer.kit_drawings import KitDrawing
 
 MOST_PIECES_UNASKED = 500
@@ -83,7 +83,7 @@ class KitMaking:
         last, options = self._nested, self._options
         if not (last and options and self.running and last.made.stack is self._stack):
             return None
-        return last if without_pin_edits(last.sheets.options) == without_pin_edits(options) else None
+        return last if automatic_pins(last.sheets.options) == automatic_pins(options) else None
 
     @property
     def editable(self) -> Kit | None:
@@ -196,13 +196,13 @@ def _of_pins(options: KitOptions) -> object:
 
 def _awaiting(made: Made, options: KitOptions) -> Made:
     """With the pins that `options` will give it, or with none if there is no telling."""
-    from app.document.kit.drawing import rods_of
-    from app.document.kit.foreseeing import foreseen
+    from app.kit.drawing import rods_of
+    from app.kit.pin_preview import foreseen
 
     kit, old = made.kit, made.kit.options
     if old == options:
         return made
-    is_edit = _cuts_alike(without_pin_edits(old), without_pin_edits(options))
+    is_edit = _cuts_alike(automatic_pins(old), automatic_pins(options))
     if is_edit and options.pins and options.pins_box in (None, kit.box):
         kit = foreseen(kit, options)
     elif is_edit or _of_pins(old) != _of_pins(options):
@@ -217,16 +217,16 @@ def _awaiting(made: Made, options: KitOptions) -> Made:
 
 def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:
     # Here, so that a window with no kit never loads shapely.
-    from app.document.kit.drawing import kit_drawing, located_problems
+    from app.kit.drawing import kit_drawing, located_problems
 
     kit = kits.make_kit(stack, options, progress=task.progress, cancel=task.cancel)
     return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit, kit.problems))
 
 
 def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested:
-    from app.document.kit.drawing import LaidOut, located_problems
     from app.document.kit.misfits import misfit_problems, refusal_of
-    from app.document.kit.refilling import refilled
+    from app.kit.drawing import LaidOut, located_problems
+    from app.kit.layout_reuse import refilled
     from app.kit.nesting import nest
 
     last = last if last and last.made.stack is made.stack else None

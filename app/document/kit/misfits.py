@@ -1,7 +1,7 @@
 """The pieces that fit no sheet: their rows among the problems, and what to type as the scale."""
 
 from app.document.results.slicing import Result
-from app.kit.misfits import fitting_scale, misfit_message, named_misfits, rough_advice
+from app.kit.oversize import fitting_scale, misfit_message, named_misfits, rough_advice
 from app.kit.sheets import Sheets
 from app.problems import ProblemTable, kinds
 from gpu_pipeline import CancelToken

@@ -46,7 +46,7 @@ class KitSelection:
 
     def select_at(self, layer: int, point: Point) -> None:
         if made := self.shown:
-            from app.document.kit.picking import piece_at
+            from app.kit.picking import piece_at
 
             self.select(piece_at(made.kit, layer, point))
 

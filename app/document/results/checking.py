@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 from app.document.base.notices import Notices
-from app.document.base.readiness import make_ready
-from app.document.base.worker import Task, Worker
-from app.document.model.project import Checks
+from app.document.base.worker import Task, Worker, make_ready
+from app.plate.settings import Checks
 from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, check_problems
 from gpu_pipeline import LayerStack, Slicer, toolkit

@@ -7,16 +7,16 @@ from typing import Literal
 
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker
-from app.document.model.plate import Assembled, Assembler
 from app.document.results.slicing import Request, Result
 from app.kit import Kit
 from app.kit.sheets import Sheets
-from app.printers.printer import UNTRIED
-from app.report import report_head
+from app.plate.assembling import Assembled, Assembler
+from app.plate.export_options import ExportChoices
+from app.plate.printer import UNTRIED
 from app.wording import counted
 from app.writers import ExportOptions, ExportResult, export, write_mesh
-from app.writers.choices import ExportChoices
 from app.writers.mesh import left_out_of_mesh
+from app.writers.report import report_head
 from gpu_pipeline import LayerStack
 
 _STALE = "The export is stale: it is from before the last change."

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.model.plate import Assembled, Placed
 from app.mending import Mended
+from app.plate.assembling import Assembled
+from app.plate.part import Placed
 from gpu_pipeline import Assembly, CancelToken, Mesh
 from viewer.budget import drawing_budget
 from viewer.moving_surface import MovingSurface, Piece

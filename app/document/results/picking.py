@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.model.placing import Array
-from app.document.model.plate import Placed
 from app.document.results.slicing import Result
+from app.plate.part import Placed
+from app.plate.placing import Array
 from gpu_pipeline import Assembly, Mesh
 from viewer.rays import Ray, flat_normal
 

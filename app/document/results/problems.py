@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -24,7 +24,7 @@ from app.problems import (
     layer_problems,
 )
 from app.problems.kinds import CUP, TRAP, number_of
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, toolkit
 from viewer.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
@@ -163,3 +163,18 @@ def _list(
     colours = tuple(kind.colour for kind in KINDS.values())
     paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
     return _Listing(stack, of_layers, found.table, paint)
+
+
+FALLBACK = "cpu"
+Strips = dict[str, NDArray[np.int64]]
+"""By the name of their colour: rising layer indices."""
+
+
+def strips_of(stack: LayerStack, checks: Mapping[str, LayerStack], empty_layers: bool) -> Strips:
+    strips = {FALLBACK: np.fromiter(stack.fallbacks, int)}
+    for kind in toolkit.ALL_CHECKS:
+        if kind in checks:
+            strips[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
+        elif kind == toolkit.EMPTY and empty_layers:
+            strips[kind] = np.array(stack.empty_layers, int)
+    return strips

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from app.document.base.events import Change, Events
-from app.report import report_head
+from app.writers.report import report_head
 from gpu_pipeline import LayerStack
 
 Run = dict[str, Any]

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
-from app.document.base.readiness import make_ready
-from app.document.base.worker import Task, Worker
-from app.document.model.hovering import Hovering, find_hovering
-from app.document.model.placing import upright_box
-from app.document.model.plate import Assembled, Assembler, Placed
-from app.document.model.project import Checks
+from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.checking import flagged_by, limits_of
 from app.document.results.ghosts import Ghosts
 from app.document.results.runs import Run, Runs
 from app.mending import needs_turning, reading_notes
+from app.plate.assembling import Assembled, Assembler
+from app.plate.floating import Floating, find_floating
+from app.plate.part import Placed
+from app.plate.placing import upright_box
+from app.plate.settings import Checks
 from gpu_pipeline import Assembly, LayerStack, Mesh, Settings, Slicer, toolkit
 from viewer.budget import drawing_budget
 from viewer.moving_surface import MovingSurface
@@ -64,7 +64,7 @@ class Result:
     surface: Surface | MovingSurface
     checked: Mapping[str, LayerStack] = field(default_factory=dict)
     """What the request's checks flag."""
-    hovering: tuple[Hovering, ...] = ()
+    floating: tuple[Floating, ...] = ()
     is_frame: bool = False
     """Whether it is only for the pictures, since the next step of a drag follows at once."""
     reading_notes: tuple[str, ...] = ()
@@ -185,9 +185,9 @@ class Slicing:
             surface = Surface.of(assembled.solid, stack.transform, drawing_budget(), task.cancel)
         bodies = (placed.part.key for placed in request.plate if not placed.part.negative)
         boxes = {key: upright_box(assembled.boxes[key], request.settings.axis) for key in bodies}
-        hovering = tuple(find_hovering(boxes, task.cancel))
+        floating = tuple(find_floating(boxes, task.cancel))
         notes = tuple(reading_notes(stack, assembled.solid, task.cancel))
-        return Result(request, assembled, stack, surface, hovering=hovering, reading_notes=notes)
+        return Result(request, assembled, stack, surface, floating=floating, reading_notes=notes)
 
     def _slice(self, request: Request, afresh: bool, task: Task) -> tuple[Assembled, LayerStack]:
         assemble = partial(self._assembler.assemble, request.plate, request.settings.fill, task.cancel)

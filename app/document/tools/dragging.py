@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from app.document.edits.editing import Editor
-from app.document.model import placing
-from app.document.model.plate import Placed
-from app.document.tools.hand import Hand
+from app.document.tools.transform import Hand
+from app.plate import placing
+from app.plate.part import Placed
 from viewer.motions import Motion, Scale, Shift, Turn
 
 

@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
-from app.document.base.readiness import make_ready
-from app.document.base.worker import Task, Worker
+from app.document.base.worker import Task, Worker, make_ready
 from app.document.edits.editing import Editor
-from app.document.model import placing
-from app.document.model.oriented_plate import Group, groups_of, laid, solid_of
-from app.document.model.placing import Array
-from app.document.model.plate import Placed
-from app.document.model.project import Part, Project
-from app.document.tools.hand import Hand
+from app.document.tools.transform import Hand
 from app.orienting import Orientation
+from app.orienting.plate import Group, groups_of, laid, solid_of
 from app.orienting.search import best_trials
 from app.orienting.trials import Trial, trial_settings
 from app.orienting.turns import DOWN, LEVEL
+from app.plate import placing
+from app.plate.part import Part, Placed
+from app.plate.placing import Array
+from app.plate.project import Project
 from app.printers import Printer
 from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
 from viewer.budget import Budget

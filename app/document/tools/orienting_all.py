@@ -7,10 +7,10 @@ from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Worker
 from app.document.edits.editing import Editor
-from app.document.model.oriented_plate import Move, best_moves, cautions
-from app.document.model.plate import Placed
-from app.document.tools.hand import Hand
 from app.document.tools.orienting import UNDO_LABEL, settings_of
+from app.document.tools.transform import Hand
+from app.orienting.plate import Move, best_moves, cautions
+from app.plate.part import Placed
 from app.wording import counted
 from gpu_pipeline import Settings, Slicer
 

@@ -7,14 +7,13 @@ from typing import Any
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
-from app.document.model.project import every_check
-from app.document.model.separate_parts import separate_parts
 from app.document.results.slicing import Result
-from app.layering import overlaid
+from app.plate.assembling import separate_parts
+from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.settings import every_check, overlaid
 from app.printers import Printer, PrintSettings, print_hazards
 from app.printers.fit import unusual_height
 from app.printers.layout import Layout, lay_out
-from app.printers.printer import USUAL_LAYER_HEIGHT
 from app.writers.exporting import layers_of
 from gpu_pipeline import LayerStack, Settings, Slicer
 from viewer.build_volume import BuildVolume

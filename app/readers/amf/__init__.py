@@ -7,16 +7,17 @@ from pathlib import PurePosixPath
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from app.mending.faces import Array, Triangles
+from app.plate.layer_heights import LayerHeights, ObjectRanges
 from app.readers.amf.curves import CurvedMesh, Curving
 from app.readers.amf.markup import AmfParser
 from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
-from app.readers.layer_heights import LayerHeights, prusa_heights, with_exceptions
+from app.readers.layer_heights import prusa_heights, stored_ranges, with_exceptions
 from app.readers.markup import Element, numbers
-from app.readers.object_ranges import ObjectRanges, stored_ranges
-from app.readers.project import Item, SlicerProject
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.triangles import Array, Triangles, require_indices_within, require_triangles_within, stacked
+from app.readers.slicer_project import Item, SlicerProject
+from app.readers.triangles import require_indices_within, require_triangles_within, stacked
 from app.readers.volumes import Role, Volume, carved_in_order, prusa_role
 from gpu_pipeline import InputError
 

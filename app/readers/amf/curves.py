@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.markup import numbers
-from app.readers.triangles import Array, Triangles, require_indices_within, stacked
+from app.readers.triangles import require_indices_within, stacked
 from gpu_pipeline import CancelToken, InputError, toolkit
 
 _TOLERANCE_MM = 0.01

@@ -5,13 +5,12 @@ from itertools import takewhile
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.gltf.asset import Asset, Json, compressed
 from app.readers.input_file import InputFile, quoted
 from app.readers.polygons import strip_faces
 from app.readers.scene import MAX_DEPTH, Node, Nodes, Placement
 from app.readers.triangles import (
-    Array,
-    Triangles,
     require_indices_within,
     require_triangles_within,
     require_vertices_within,

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.gltf.embedded import EmbeddedData
 from app.readers.input_file import InputFile, checked_size, cut_off, quoted
-from app.readers.triangles import Array, require_vertices_within
+from app.readers.triangles import require_vertices_within
 from gpu_pipeline import InputError
 
 Json = dict[str, Any]

@@ -4,8 +4,8 @@ import base64
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.input_file import InputFile
-from app.readers.triangles import Array
 from gpu_pipeline import toolkit
 
 _LETTERS_PER_CHUNK = 1 << 18

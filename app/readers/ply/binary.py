@@ -4,9 +4,9 @@ import struct
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.input_file import InputFile, cut_off
 from app.readers.ply.header import Column, Element, Header, Table, joined
-from app.readers.triangles import Array
 from app.wording import counted
 from gpu_pipeline import InputError, toolkit
 

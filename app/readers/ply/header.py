@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from app.mending.faces import Array
 from app.readers.input_file import InputFile, cut_off, quoted
 from app.readers.text import decoded_blocks
-from app.readers.triangles import Array, require_triangles_within, require_vertices_within, stacked
+from app.readers.triangles import require_triangles_within, require_vertices_within, stacked
 from gpu_pipeline import InputError
 
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}

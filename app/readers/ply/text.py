@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.input_file import InputFile
 from app.readers.ply.header import Column, Element, Header, Table, joined
 from app.readers.text import Lines
-from app.readers.triangles import Array
 from app.readers.words import Words
 from gpu_pipeline import toolkit
 

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.markup import Element, numbers
-from app.readers.project import Item, SlicerProject
 from app.readers.scene import Node, Nodes, Placement
+from app.readers.slicer_project import Item, SlicerProject
 from app.readers.threemf.package import Package
 from app.readers.threemf.roles import Roles, own_role
 from app.readers.threemf.slicer_files import SlicerFiles
 from app.readers.threemf.slices import sliced_shape
-from app.readers.triangles import Array, Triangles, require_indices_within, stacked
+from app.readers.triangles import require_indices_within, stacked
 from app.readers.volumes import Role, Volume, carved_in_order, carved_together
 from gpu_pipeline import InputError
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.mending.faces import Array
 from app.readers.markup import Element, Parser, numbers
-from app.readers.triangles import Array
 from gpu_pipeline import InputError
 
 # The content of any other element, such as a slice stack's millions of points, is passed over.

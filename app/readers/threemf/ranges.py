@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from app.plate.layer_heights import Ranges
+from app.readers.layer_heights import stored_ranges
 from app.readers.markup import Element
-from app.readers.object_ranges import Ranges, stored_ranges
 from app.readers.threemf.package import Package
 from gpu_pipeline import InputError
 

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
+from app.plate.layer_heights import LayerHeights, ObjectRanges
+from app.plate.model import NO_PLATE
 from app.readers.layer_heights import (
-    LayerHeights,
     bambu_heights,
     ini_settings,
     prusa_heights,
@@ -12,8 +13,7 @@ from app.readers.layer_heights import (
     with_exceptions,
 )
 from app.readers.markup import Element
-from app.readers.object_ranges import ObjectRanges
-from app.readers.project import NO_PLATE, tidy_name
+from app.readers.slicer_project import tidy_name
 from app.readers.threemf import ranges
 from app.readers.threemf.package import Package
 

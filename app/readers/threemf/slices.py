@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from app.mending.faces import Array, Triangles
 from app.readers.archive import part_name
 from app.readers.input_file import quoted
 from app.readers.markup import Parser, numbers
 from app.readers.threemf.package import Package
-from app.readers.triangles import Array, Triangles, require_triangles_within, stacked
+from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import CancelToken, InputError
 
 # Two in its wall, and about one in each face of the slab.

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.drain_marks import mouths_of
 from app.document.results.slicing import Result
-from app.drain_account import drain_account
+from app.plate.drain_marks import mouths_of
+from app.printers.drain_account import drain_account
 from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row

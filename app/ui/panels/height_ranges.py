@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.document import Document
-from app.layering import range_text
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
+from app.wording import range_text
 from gpu_pipeline import toolkit
 
 _MOST_ROWS_SHOWN = 4

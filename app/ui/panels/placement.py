@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.project import Part
+from app.plate.part import Part
 from app.ui.widgets.controls import add_buttons, check_box, icon_button, menu_button
 from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import column, form, row

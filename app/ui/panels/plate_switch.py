@@ -2,7 +2,7 @@
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.project import Part
+from app.plate.part import Part
 from app.ui.widgets.controls import plain_tip
 from app.ui.widgets.inputs import Choice
 

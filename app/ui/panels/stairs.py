@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.layering import stair_rows
 from app.ui.widgets.controls import label, show_text
+from app.wording import stair_rows
 
 _ROWS = 3
 

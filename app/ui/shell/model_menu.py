@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 
 from app.document.document import Document
-from app.document.model.project import SHAPES
+from app.plate.part import SHAPES
 from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.model_area import Tool

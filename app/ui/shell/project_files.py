@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.projects.gathering import Typed
-from app.projects.opening import Opening, dismiss_remarks
-from app.projects.remembering import Remembering
-from app.projects.saving import Saving
-from app.projects.work import Work
+from app.document.storage.opening import Opening, dismiss_remarks
+from app.document.storage.remembering import Remembering
+from app.document.storage.saving import Saving
+from app.document.storage.workspace import Work
+from app.projects.merging import Typed
 from app.readers import EXTENSIONS
 from app.readers.input_file import PROJECT_EXTENSION, is_project
 from app.ui.shell.questions import ask

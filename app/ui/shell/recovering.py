@@ -15,11 +15,11 @@ from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.projects.manifest import View
-from app.projects.opening import Guard, Opening
+from app.document.storage.opening import Guard, Opening
+from app.document.storage.workspace import Work
+from app.plate.project import SavedProject
+from app.plate.view import View
 from app.projects.recovery import RecoveryCopy
-from app.projects.saved import SavedProject
-from app.projects.work import Work
 from app.ui.shell.questions import ask
 from app.writers.staging import explained_errors
 from gpu_pipeline import InputError, LayerscopeError

@@ -6,8 +6,8 @@ from msgspec import structs
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.project import Part
-from app.projects.manifest import Orbit, Plan, Section, View
+from app.plate.part import Part
+from app.plate.view import Orbit, Plan, Section, View
 from app.ui.views.split_view import SplitView
 from viewer.cameras import OrbitCamera, PlanCamera
 from viewer.scene import Display

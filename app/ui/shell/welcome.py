@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from app.readers.model import MODEL_EXTENSIONS
+from app.readers.model_file import MODEL_EXTENSIONS
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, plain_tip
 from app.ui.widgets.layouts import column, holding, row

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.project import Project
 from app.document.preferences import Preferences
-from app.projects.remembering import Remembering
+from app.document.storage.remembering import Remembering
+from app.plate.project import Project
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache
 
-from app.ui.views.handle_painter import clear_sheet
+from app.ui.views.gizmo_painter import clear_sheet
 from app.ui.widgets import theme
 
 _ARM = 26

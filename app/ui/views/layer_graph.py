@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.results.strips import FALLBACK
+from app.document.results.problems import FALLBACK
 from app.ui.descriptions import area_text
 from app.ui.widgets import theme
 from app.ui.widgets.plots import Plot

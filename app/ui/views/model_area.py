@@ -17,7 +17,7 @@ from app.document.base.worker import Post
 from app.document.document import Document
 from app.ui.views.axis_indicator import ROOM, paint_axes
 from app.ui.views.drill_tool import click_to_drill, paint_holes
-from app.ui.views.hand_tool import HandTool, Sight
+from app.ui.views.gizmo_tool import HandTool, Sight
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
 from app.ui.widgets.layouts import row

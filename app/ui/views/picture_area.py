@@ -19,7 +19,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from app.adapter_advice import ADAPTER_ADVICE
 from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
@@ -28,6 +27,7 @@ from app.ui.views.notes import paint_notes
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
+from app.wording import ADAPTER_ADVICE
 from gpu_pipeline import LayerscopeError
 from viewer.cameras import Size
 from viewer.device import NoAdapterError

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSlider
 from app.document.base.events import Change
 from app.document.document import Document
 from app.kit import Kit, Piece
-from app.ui.views.hand_tool import Pixel, Sight
+from app.ui.views.gizmo_tool import Pixel, Sight
 
 _STEPS = 100
 
@@ -14,7 +14,7 @@ _STEPS = 100
 def piece_under(sight: Sight, kit: Kit, pixel: Pixel) -> Piece | None:
     """Only what is drawn solid can be hit."""
     # Here, so that a window with no kit never loads shapely.
-    from app.document.kit.picking import piece_along
+    from app.kit.picking import piece_along
 
     scene, ray = sight.scene, sight.ray(pixel)
     assert scene.kit is not None

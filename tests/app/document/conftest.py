@@ -4,7 +4,7 @@ import pytest
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.model.project import Project
+from app.plate.project import Project
 from app.problems.wording import problem_cells
 from gpu_pipeline import Settings
 

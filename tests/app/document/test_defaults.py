@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.document.model.defaults import own_choices
+from app.document.edits.defaults import own_choices
 from app.kit import KitOptions
 from tests.app.document.conftest import Driven
 from tests.pictures import block, save

@@ -3,8 +3,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from app.document.model import placing
-from app.document.model.project import Part
+from app.plate import placing
+from app.plate.part import Part
 from tests.pictures import block, save
 
 QUARTER_ABOUT_X = Rotation.from_euler("x", 90, degrees=True).as_matrix().round()

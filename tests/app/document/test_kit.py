@@ -8,17 +8,17 @@ import pytest
 from app import kit as kits
 from app.document.kit import making
 from app.document.kit.editing import FIRST_OPTIONS
-from app.document.kit.picking import piece_along
-from app.document.kit.refilling import refilled
 from app.document.preferences import Preferences
+from app.document.storage.remembering import Remembering
+from app.document.storage.workspace import Work
 from app.kit import KitOptions
+from app.kit.layout_reuse import refilled
 from app.kit.nesting import nest
+from app.kit.picking import piece_along
+from app.plate.view import View
 from app.projects import project_of, read_project, write_project
-from app.projects.gathering import Typed
-from app.projects.manifest import View
+from app.projects.merging import Typed
 from app.projects.recovery import RecoveryCopy
-from app.projects.remembering import Remembering
-from app.projects.work import Work
 from gpu_pipeline import CancelToken, InputError
 from tests.app.projects.plates import rewrite
 from tests.app.projects.test_format import MANUAL

@@ -5,8 +5,8 @@ from trimesh.creation import icosphere
 from trimesh.transformations import translation_matrix
 
 from app.cli import slicing
-from app.document.model.oriented_plate import MOVED_APART
 from app.orienting import best_orientations
+from app.orienting.plate import MOVED_APART
 from app.printers import load_printer
 from app.projects import read_project
 from app.readers import read_model

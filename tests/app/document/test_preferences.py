@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from app.document.model.project import Checks
 from app.document.preferences import Preferences
-from app.writers.choices import ExportChoices
+from app.plate.export_options import ExportChoices
+from app.plate.settings import Checks
 from gpu_pipeline import InputError, Settings
 from viewer.scene import Display
 

@@ -9,9 +9,9 @@ import shapely
 from manifold3d import CrossSection, Manifold
 from scipy.cluster.hierarchy import DisjointSet
 
-from app.document.kit.drawing import kit_drawing
-from app.document.kit.foreseeing import foreseen
 from app.kit import KitOptions, add_pin, make_kit, pin_at, remove_pin
+from app.kit.drawing import kit_drawing
+from app.kit.pin_preview import foreseen
 from gpu_pipeline import CancelToken
 from tests.app.kit.built import PIN, kit_of, piled, problems_of, shared_pins, stack_of
 from tests.app.kit.test_pins import assert_sound, staggered, wandering

@@ -4,17 +4,19 @@ import json
 import zipfile
 from dataclasses import replace
 
-from app.document.model.loaded_file import LoadedFile
-from app.document.model.project import Part
-from app.projects import manifest, project_of
-from app.writers.choices import ExportChoices
+from app.plate.export_options import ExportChoices
+from app.plate.part import Part
+from app.plate.view import Orbit, Plan, Section, View
+from app.projects import project_of
+from app.readers.model_file import load_file
+from app.readers.saved import manifest
 from gpu_pipeline import CancelToken, Slicer
 from tests.app.readers import files
 
-VIEW = manifest.View(
-    orbit=manifest.Orbit((1.0, 2.0, 3.0), 40.0, 10.0, -20.0),
-    plan=manifest.Plan(5.0, 6.0, 70.0, 80.0),
-    section=manifest.Section(45.0, 1.5),
+VIEW = View(
+    orbit=Orbit((1.0, 2.0, 3.0), 40.0, 10.0, -20.0),
+    plan=Plan(5.0, 6.0, 70.0, 80.0),
+    section=Section(45.0, 1.5),
     handles=(1.5, 3.5),
     display={"ghost": False, "section": True},
     selected=1,
@@ -76,7 +78,7 @@ def full_plate(folder):
 
 
 def with_sample(saved):
-    sample = LoadedFile.read(None, True, print, CancelToken())
+    sample = load_file(None, True, print, CancelToken())
     parts = (*saved.parts, Part(99, None, opening=99, scale=0.1))
     return replace(saved, project=replace(saved.project, parts=parts), files={**saved.files, None: sample})
 

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from app.projects import manifest, project_of, read_project, write_project
-from app.shares import Shares
+from app.projects import project_of, read_project, write_project
+from app.readers.saved import manifest
+from app.readers.shares import Shares
 from tests.app.projects.plates import members, rewrite, rings, sliced
 from tests.app.readers.files import bambu_plates, binary_stl, box, turned
 from tests.systems import needs_links

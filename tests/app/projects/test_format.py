@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.document.model.project import SHAPES, Part, Project
-from app.document.model.shapes import shape_file
+from app.plate.export_options import ExportChoices
+from app.plate.layer_heights import LayerHeights, ObjectRanges
+from app.plate.loaded_file import shape_file
+from app.plate.model import ModelObject
+from app.plate.part import SHAPES, Part
+from app.plate.project import Project
 from app.printers import load_printer
-from app.projects import manifest, read_project, write_project
+from app.projects import read_project, write_project
 from app.readers import Model, read_model
-from app.readers.layer_heights import LayerHeights
-from app.readers.object_ranges import ObjectRanges
-from app.readers.project import ModelObject
+from app.readers.saved import manifest
 from app.writers import ExportOptions
-from app.writers.choices import ExportChoices
 from gpu_pipeline import Assembly, InputError, Settings
 from tests.app.projects.plates import VIEW, members, rewrite, rings, sliced, with_sample
 

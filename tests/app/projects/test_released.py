@@ -9,7 +9,8 @@ import pytest
 
 from app.document.preferences import Preferences
 from app.kit import make_kit
-from app.projects import manifest, read_project, write_project
+from app.projects import read_project, write_project
+from app.readers.saved import manifest
 from gpu_pipeline import InputError, Settings
 from tests.app.projects.plates import members, rewrite, sliced
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from app.plate.layer_heights import LayerHeights
 from app.readers import amf as amf_module
 from app.readers import markup
-from app.readers.layer_heights import LayerHeights
 from gpu_pipeline import Settings, Slicer
 from tests.app.readers.files import BOX_VOLUME, amf, amf_object, amf_xml, box, many_boxes, volume, zipped
 

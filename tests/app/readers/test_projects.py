@@ -1,6 +1,6 @@
 import pytest
 
-from app.readers.layer_heights import LayerHeights
+from app.plate.layer_heights import LayerHeights
 from gpu_pipeline import Mesh, Settings, Slicer
 from tests.app.readers.files import (
     bambu_plates,

@@ -1,6 +1,6 @@
 import pytest
 
-from app.readers.layer_heights import LayerHeights
+from app.plate.layer_heights import LayerHeights
 from tests.app.readers.files import amf_object, amf_xml, box, group_object, mesh_object, model_xml, package
 from tests.app.readers.range_files import PRUSA_RANGES, ranges_xml, two_plates_with_ranges
 

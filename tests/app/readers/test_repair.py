@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from app.readers import repair
+from app.mending import faces as repair
 from tests.app.readers.files import (
     BOX_VOLUME,
     WRITERS,

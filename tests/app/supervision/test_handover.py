@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from app.document.preferences import Preferences
+from app.document.storage.handover import FileName, HandedCopy, Handover
 from app.projects import project_of
-from app.projects.handover import FileName, HandedCopy, Handover
 from app.projects.recovery import RecoveryCopy
 from gpu_pipeline import CancelToken, InputError
 from tests.app.parts import block_with_hole, save

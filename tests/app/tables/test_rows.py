@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from app.document.model.project import Part
+from app.plate.part import Part
 from gpu_pipeline import Settings, toolkit
 
 DOCS = Path(__file__).parents[3] / "docs"

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from app.document.model.drain_marks import mouths_of
+from app.plate.drain_marks import mouths_of
+from app.plate.view import View
 from app.printers import load_printer
 from app.projects import read_project, write_project
-from app.projects.manifest import View
 from gpu_pipeline import Mesh, Slicer
 from tests.app.orienting.parts import written
 from tests.pictures import block, save

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from app.plate.printer import FILE_FORMATS
 from app.printers import PrintSettings, load_printer
-from app.printers.printer import FILE_FORMATS
 from app.writers import ExportOptions, export
 from gpu_pipeline import Assembly, InputError, Mesh, Settings, Slicer
 from tests.app.parts import prism, rectangle

@@ -1,8 +1,8 @@
 import csv
 import json
 
-from app.report import layer_record, report_head
 from app.writers import ExportOptions, export
+from app.writers.report import layer_record, report_head
 from tests.app.writers.bracket import AREAS, RINGS, bracket, canonical
 
 

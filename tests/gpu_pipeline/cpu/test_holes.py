@@ -10,7 +10,7 @@ import shapely
 from scipy.spatial.transform import Rotation
 from trimesh import creation
 
-from app.gaps import layers_left_open
+from app.problems.flags import layers_left_open
 from gpu_pipeline import Assembly, Mesh, Settings
 from tests.broken_solids import SOLIDS, many_small_holes, one_large_hole, tilted_solid, with_holes
 from tests.gpu_pipeline.expectations import assert_regions, made_by

@@ -11,9 +11,9 @@ import trimesh
 from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
-from app.gaps import layers_left_open
 from app.mending import mend
 from app.problems import list_problems
+from app.problems.flags import layers_left_open
 from gpu_pipeline import Assembly, CancelledError, CancelToken, Mesh, Settings
 from tests.gpu_pipeline.flooding import mesh_of
 from tests.shapes import box, circle, inside_out, prism, rectangle, sheet, unwelded, without_faces

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
-from app.printers.printer import UNTRIED
+from app.plate.export_options import ExportChoices
+from app.plate.printer import UNTRIED
 from app.ui.dialogs.export.form import ExportForm
 from app.ui.dialogs.export.offers import formats_for, has_sheets
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column
 from app.writers import check_destination
-from app.writers.choices import ExportChoices
 from gpu_pipeline import LayerscopeError
 
 # More would push the buttons off a small screen.

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from app.document.document import Document
+from app.plate.export_options import ExportChoices
 from app.ui.dialogs.export.offers import (
     ENDINGS,
     PACKINGS,
@@ -21,7 +22,6 @@ from app.ui.widgets.inputs import Choice, NumberBox
 from app.ui.widgets.layouts import form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
-from app.writers.choices import ExportChoices
 from app.writers.printing import UNWRITTEN_EXTENSIONS
 from gpu_pipeline import InputError, toolkit
 

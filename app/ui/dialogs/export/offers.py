@@ -1,8 +1,8 @@
 """The formats and the packings that are offered, each list with its default first."""
 
-from app.document.model.project import Project
+from app.plate.export_options import ExportChoices
+from app.plate.project import Project
 from app.writers import FORMATS, ZIP, Format
-from app.writers.choices import ExportChoices
 from app.writers.printing import formats_of
 
 SHEETS = {"sheets": "The kit's sheets, in a folder", "zipped sheets": "The kit's sheets, in a zip"}

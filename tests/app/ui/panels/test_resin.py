@@ -6,7 +6,7 @@ from app.document.preferences import Preferences
 from app.printers import load_printer
 from app.printers.catalogue import TypedPrinter
 from app.projects import write_project
-from app.projects.gathering import project_of
+from app.projects.merging import project_of
 from app.ui.main import open_window
 from app.ui.panels.settings import SettingsPanel
 from tests.app.ui.dialogs.test_export import choose

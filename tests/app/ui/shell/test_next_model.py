@@ -7,15 +7,17 @@ from dataclasses import fields, replace
 import pytest
 from PySide6.QtCore import Qt
 
-from app.document.model.project import Checks
 from app.document.preferences import Preferences
 from app.kit import KitOptions
+from app.plate.export_options import ExportChoices
+from app.plate.settings import Checks
+from app.plate.view import View
 from app.printers import load_printer
-from app.projects import manifest, project_of, read_project, write_project
+from app.projects import project_of, read_project, write_project
+from app.readers.saved import manifest
 from app.supervision import link
 from app.ui.main import open_window
-from app.ui.shell import carrying_on
-from app.writers.choices import ExportChoices
+from app.ui.shell import resume
 from gpu_pipeline import Settings
 from tests.app.ui.shell.test_project_files import answer, name_the_file
 from tests.pictures import block, save
@@ -47,7 +49,7 @@ def project(cube):
     saved = project_of([cube], repair=False).with_settings(**ITS_SETTINGS, min_wall=2.0, overhang_angle=10.0)
     saved = saved.with_printer(load_printer("mars-5").with_settings(exposure=9.0))
     display = {one.name: not one.default for one in fields(Display)}
-    view = manifest.View(display=display, least_area=7.0, one_layer=True)
+    view = View(display=display, least_area=7.0, one_layer=True)
     saved = replace(saved.with_kit(KitOptions(kerf=0.3)), export=ExportChoices(format="png"), view=view)
     write_project(saved, path := cube.with_suffix(".layerscope"))
     return path
@@ -135,7 +137,7 @@ def test_a_window_that_carries_on_knows_what_is_whose(start, cube, stored, monke
     write_project(project_of([cube]).with_settings(engine="cpu"), path := cube.with_suffix(".layerscope"))
     user, told = start(path if is_project else cube, quick=False), {}
     monkeypatch.setattr(link, "tell", told.__setitem__)
-    carrying_on.keep_supervisor_told(user.window, orient=False)
+    resume.keep_supervisor_told(user.window, orient=False)
     save(cube, block((0, 0, 0), (3, 3, 6)))
     user.wait_until(lambda: user.stack[0].area < 10)
     user.press(Qt.Key.Key_B), user.document.edit.change_settings(offset=0.5), user.settle()

@@ -9,7 +9,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QFileDialog, QLineEdit, QMessageBox
 
-from app.projects import project_of, read_project, saving, write_project
+from app.document.storage import saving
+from app.projects import project_of, read_project, write_project
 from app.projects.recovery import RecoveryCopy
 from app.writers import ExportOptions
 from gpu_pipeline import CancelToken, InputError

@@ -7,8 +7,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
 
-from app.document.model.project import Checks
 from app.document.preferences import Preferences
+from app.plate.settings import Checks
 from app.ui.descriptions import SEPARATOR
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings

@@ -1,0 +1,69 @@
+"""Undo and redo."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+
+from app.plate.project import Project
+
+MOST_STEPS = 100
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.current = project
+        self._past: deque[tuple[str, Project]] = deque(maxlen=MOST_STEPS)
+        self._future: deque[tuple[str, Project]] = deque()
+        self._gesture: Hashable = None
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._past[-1][0] if self._past else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._future[-1][0] if self._future else None
+
+    def record(self, label: str, project: Project, gesture: Hashable = None) -> None:
+        """Changes in a row with the same `gesture`, as from dragging one control, undo as one."""
+        is_first_opening = not (self._past or self.current.parts) and bool(project.parts)
+        if not is_first_opening and (gesture is None or gesture != self._gesture):
+            self._past.append((label, self.current))
+        self.current, self._gesture = project, gesture
+        self._future.clear()
+
+    def start_from(self, project: Project) -> None:
+        self.current, self._gesture = project, None
+        self._past.clear()
+        self._future.clear()
+
+    def end_gesture(self) -> None:
+        self._gesture = None
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def forget_oldest(self) -> bool:
+        """False when there is nothing left to forget but the last step."""
+        if len(self._past) < 2:
+            return False
+        self._past.popleft()
+        return True
+
+    def rewrite(self, change: Callable[[Project], Project]) -> None:
+        """Changes every step alike, which is no step itself."""
+        self.current = change(self.current)
+        self._past = deque(((label, change(project)) for label, project in self._past), MOST_STEPS)
+        self._future = deque((label, change(project)) for label, project in self._future)
+
+    def projects(self) -> Iterator[Project]:
+        yield self.current
+        yield from (project for _, project in (*self._past, *self._future))
+
+    def _step(self, source: deque[tuple[str, Project]], target: deque[tuple[str, Project]]) -> None:
+        if source:
+            label, project = source.pop()
+            target.append((label, self.current))
+            self.current, self._gesture = project, None

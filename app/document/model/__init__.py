@@ -1,1 +1,0 @@
-"""The project and its plate, and pure functions of them."""

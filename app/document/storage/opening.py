@@ -1,0 +1,140 @@
+"""Reads projects in the background, and puts them into a document."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from app.document.base.notices import Notice, Notices
+from app.document.base.worker import Task
+from app.document.document import Document
+from app.document.storage.workspace import Work
+from app.plate.project import Remark, SavedProject
+from app.plate.view import View
+from app.projects.merging import Typed, project_of
+from app.projects.recovery import RecoveryCopy
+from app.readers.input_file import is_project
+from app.readers.saved.following import newer_remark
+from app.readers.saved.reading import read_project
+from app.wording import counted
+
+Guard = Callable[[Callable[[], None]], None]
+"""Calls the function, unless the user would rather keep unsaved work."""
+
+
+def dismiss_remarks(notices: Notices) -> None:
+    for key, _ in notices:
+        if isinstance(key, tuple) and key[0] == "remark":
+            notices.dismiss(key)
+
+
+class Opening:
+    """The open work stays as it is until all of the new has been read."""
+
+    def __init__(
+        self,
+        document: Document,
+        work: Work,
+        guard: Guard,
+        show_view: Callable[[View], None],
+        on_opened: Callable[[Path], None],
+    ) -> None:
+        self._document, self._work, self._guard = document, work, guard
+        self._show_view, self._on_opened = show_view, on_opened
+        document.files.after_change_on_disk = self._remark_on_change
+
+    def open(self, paths: Sequence[Path], typed: Typed) -> None:
+        """At least one of them is a project."""
+
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=len(paths) == 1)
+            self._remark(saved.remarks, with_offers=len(paths) == 1)
+            self._note_opened(paths)
+
+        self._read(_named(paths), lambda task: typed.project_of(paths, task.progress, task.cancel), arrived)
+
+    def add(self, paths: Sequence[Path]) -> None:
+        """Their parts only."""
+        document, repair = self._document, self._document.files.repair
+
+        def read(task: Task) -> SavedProject:
+            return project_of(paths, repair=repair, progress=task.progress, cancel=task.cancel)
+
+        def arrived(saved: SavedProject) -> None:
+            document.files.adopt(saved.files)
+            document.edit.add_parts(saved.renumbered(document.edit.new_key).project)
+            self._remark(saved.remarks, with_offers=False)
+            self._note_opened(paths)
+
+        document.files.request(_named(paths), read, arrived, supersede=False)
+
+    def recover(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=False)
+            self._remark(saved.remarks, with_offers=saved.path is not None)
+            done()
+
+        self._read("the recovery copy", lambda task: copy.read(task.cancel), arrived)
+
+    def _reopen(self, **choices: Any) -> None:
+        if (path := self._work.path) is None:
+            return
+
+        def read(task: Task) -> SavedProject:
+            return read_project(path, **choices, progress=task.progress, cancel=task.cancel)
+
+        def arrived(saved: SavedProject) -> None:
+            self._begin(saved, is_saved=True)
+            self._remark(saved.remarks, with_offers=True)
+
+        self._guard(partial(self._read, path.name, read, arrived))
+
+    def _read(
+        self, what: str, read: Callable[[Task], SavedProject], arrived: Callable[[SavedProject], None]
+    ) -> None:
+        before = self._work.state
+
+        def done(saved: SavedProject) -> None:
+            if self._work.state == before:
+                arrived(saved)
+            else:
+                # The user has worked on since being asked.
+                self._guard(partial(arrived, saved))
+
+        self._document.files.request(what, read, done, supersede=True)
+
+    def _begin(self, saved: SavedProject, *, is_saved: bool) -> None:
+        dismiss_remarks(self._document.notices)
+        self._document.notices.dismiss("save")
+        self._work.begin(saved, is_saved=is_saved)
+        self._show_view(saved.view)
+
+    def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
+        """A notice offers to open the project again, the other way."""
+        for kind in dict.fromkeys(one.kind for one in remarks):
+            alike = [one for one in remarks if one.kind == kind]
+            offer: tuple[str, Callable[[], None]] | None = None
+            if with_offers and kind == "newer":
+                offer = ("Use the stored meshes", partial(self._reopen, follow=False))
+            elif with_offers and kind != "unreadable":
+                trusted = [one.path for one in alike]
+                offer = (
+                    "Follow it" if len(alike) == 1 else "Follow them",
+                    partial(self._reopen, trusted=trusted),
+                )
+            text = "\n".join(one.text for one in alike)
+            notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
+            self._document.notices.show(("remark", kind), notice)
+
+    def _remark_on_change(self, _: Path) -> None:
+        self._document.notices.dismiss(("remark", "newer"))
+        paths = dict.fromkeys(one.path for one in self._work.superseded)
+        self._remark(list(map(newer_remark, paths)), with_offers=self._work.path is not None)
+
+    def _note_opened(self, paths: Sequence[Path]) -> None:
+        for path in sorted(paths, key=is_project):
+            self._on_opened(path.absolute())
+
+
+def _named(paths: Sequence[Path]) -> str:
+    return paths[0].name if len(paths) == 1 else counted(len(paths), "file")

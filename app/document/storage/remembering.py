@@ -1,0 +1,62 @@
+"""Keeps a window's preferences, and keeps out of them all that a project brings."""
+
+from dataclasses import replace
+
+from app.document.document import Document
+from app.document.edits.defaults import own_choices
+from app.document.preferences import Preferences
+
+
+class Remembering:
+    """The settings are steps of undo, and `Defaults` does this for them. Here is all that is not."""
+
+    def __init__(self, document: Document, preferences: Preferences) -> None:
+        self._document, self._preferences = document, preferences
+        self._repair = document.files.repair
+        self._is_in_project = False
+        self._apply()
+
+    def update(self) -> None:
+        document, preferences = self._document, self._preferences
+        own = own_choices(document.edit.history.current)
+        preferences.settings, preferences.checks, preferences.printer = own.settings, own.checks, own.printer
+        if not self._is_in_project:
+            self._repair = document.files.repair
+            preferences.display = document.display
+            preferences.least_area = document.problems.least_area
+            preferences.export = document.exporting.choices
+            preferences.print_settings = dict(document.printing.tuned)
+            preferences.kit = document.kit_edit.remembered
+
+    def before_opening_project(self) -> None:
+        """What that project leaves unsaid is then the user's own, and not the last project's."""
+        self.update()
+        self._apply()
+        self._is_in_project = True
+
+    def after_saving_project(self) -> None:
+        if not self._is_in_project:
+            self.update()
+            # The section goes through that project's models.
+            self._preferences.display = replace(self._preferences.display, section=False)
+            self._is_in_project = True
+
+    def after_opening_models(self) -> None:
+        if self._is_in_project:
+            self._is_in_project = False
+            self._apply()
+            self._document.cursor.set_one_layer(False)
+            if self._document.files.repair != self._repair:
+                self._document.set_repair(self._repair)
+
+    def keep_as_own(self) -> None:
+        """What was opened like a project is the user's own state, handed over by another window."""
+        self._is_in_project = False
+
+    def _apply(self) -> None:
+        document, preferences = self._document, self._preferences
+        document.exporting.choices = preferences.export
+        document.printing.tuned = dict(preferences.print_settings)
+        document.kit_edit.remembered = preferences.kit
+        document.set_display(**vars(preferences.display))
+        document.problems.fold_below(preferences.least_area)

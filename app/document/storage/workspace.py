@@ -1,0 +1,166 @@
+"""Which project a document is, and whether closing it would lose anything."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from app.document.base.events import Change
+from app.document.document import Document
+from app.document.edits.defaults import OF_ONE_MODEL, for_saved_project
+from app.document.edits.history import MOST_STEPS
+from app.document.storage.remembering import Remembering
+from app.plate.export_options import ExportChoices
+from app.plate.project import Defaults, Project, SavedProject
+from app.plate.superseded import StoredFile
+from app.plate.view import View
+
+
+@dataclass(frozen=True)
+class State:
+    """All that counts as a change. Looking at the layers is none."""
+
+    project: Project
+    repair: bool
+    export: ExportChoices
+
+    @property
+    def handiwork(self) -> object:
+        """What is lost when models that were never saved as a project are closed."""
+        project = self.project
+        return project.parts, project.kit, [getattr(project.settings, name) for name in OF_ONE_MODEL]
+
+
+class Work:
+    def __init__(self, document: Document, remembering: Remembering, on_change: Callable[[], None]) -> None:
+        self._document, self._remembering, self._on_change = document, remembering, on_change
+        self.modified = False
+        self.number = 0
+        """Rises whenever other work takes the place of this."""
+        self._saved: State | None = None
+        # Undo can lead back to models that were opened earlier.
+        self._as_opened: deque[object] = deque(maxlen=MOST_STEPS + 1)
+        self._stored: list[StoredFile] = []
+        self._superseded: list[StoredFile] = []
+        document.files.after_replacing = self._file_followed
+        document.events.listen(Change.PROJECT | Change.ACTIVITY, self._update)
+
+    @property
+    def path(self) -> Path | None:
+        return self._document.edit.project_path
+
+    @property
+    def superseded(self) -> tuple[StoredFile, ...]:
+        """The project's stored meshes in whose place a changed file is shown."""
+        return tuple(one for one in self._superseded if one.openings_in(self._document.project))
+
+    @property
+    def state(self) -> State:
+        """Without a drag that is under way."""
+        document = self._document
+        project = document.edit.history.current
+        if project.settings.adapter is not None:
+            project = replace(project, settings=replace(project.settings, adapter=None))
+        return State(project, document.files.repair, document.exporting.choices)
+
+    @property
+    def name(self) -> str:
+        if self.path:
+            return self.path.name
+        names = list({part.opening: part.file_name for part in self._document.project.parts}.values())
+        return "".join(names[:1]) + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+    @property
+    def stem(self) -> Path:
+        """A place and a name, with no extension, for the files that are made of the work."""
+        document = self._document
+        if self.path:
+            return self.path.with_name(self.path.stem)
+        for part in (*document.project.bodies, *document.project.parts):
+            if part.path:
+                folder = Path.home() if document.files.of(part).is_detached else part.path.parent
+                return folder / part.path.stem
+        return Path.home() / ("sample" if any(part.is_sample for part in document.project.parts) else "plate")
+
+    def snapshot(self, view: View) -> SavedProject:
+        """It is immutable, and so may go to another thread."""
+        state, files = self.state, dict(self._document.files.loaded)
+        return SavedProject(
+            state.project, files, state.repair, state.export, view, superseded=self.superseded
+        )
+
+    def begin(self, saved: SavedProject, *, is_saved: bool) -> None:
+        """Puts a project into the document, with nothing to undo. The view is left to the caller."""
+        document = self._document
+        saved = saved.renumbered(document.edit.new_key)
+        self._remembering.before_opening_project()
+        document.files.repair = saved.repair
+        document.exporting.choices = saved.export or document.exporting.choices
+        document.files.adopt(saved.files)
+        document.edit.open_project(saved.project)
+        self.number += 1
+        self._as_opened.clear()
+        # The recovery copy of models that were never saved has no meshes to keep, but for those that changed.
+        self._note_stored(saved if saved.path else replace(saved, files={}))
+        self._name(saved.path and saved.path.absolute(), self.state if is_saved else None)
+
+    def carry_on(self, defaults: Defaults, *, modified: bool) -> None:
+        """For work that has been begun from what another window handed over."""
+        self._document.edit.set_defaults(defaults)
+        if defaults.before_project is None:
+            self._remembering.keep_as_own()
+        if not modified:
+            self._as_opened.append(self.state.handiwork)
+            self._name(self.path, self.state)
+
+    def note_saved(self, saved: SavedProject, path: Path, state: State) -> None:
+        self._document.edit.set_defaults(for_saved_project(self._document.edit.history.current))
+        self._remembering.after_saving_project()
+        self._note_stored(saved)
+        self._name(path, state)
+
+    def note_models(self, count: int, *, added: bool) -> None:
+        """For model files that have just been read. Adding is work, unless only the sample was there."""
+        stand_alone = len({part.opening for part in self._document.project.parts}) == count
+        if not added or (stand_alone and self.path is None):
+            self.number += 1
+            self._as_opened.append(self.state.handiwork)
+            self._note_stored(SavedProject())
+            self._name(None, None)
+            self._remembering.after_opening_models()
+
+    def _name(self, path: Path | None, saved: State | None) -> None:
+        self._document.edit.project_path, self._saved = path, saved
+        self._update()
+        self._on_change()
+
+    def _note_stored(self, saved: SavedProject) -> None:
+        self._stored = list(saved.superseded)
+        known = {part.opening for one in saved.superseded for part in one.parts}
+        for path, file in saved.files.items():
+            parts = tuple(part for part in saved.parts if part.path == path and part.opening not in known)
+            self._stored += [StoredFile(path, file, parts, file)] if path and parts else []
+        self._find_superseded()
+
+    def _find_superseded(self) -> None:
+        loaded = self._document.files.loaded
+        self._stored = [replace(one, shown=loaded.get(one.path, one.shown)) for one in self._stored]
+        self._superseded = [one for one in self._stored if one.is_superseded]
+
+    def _file_followed(self) -> None:
+        """The file may have other objects now, which is not the user's doing."""
+        self._find_superseded()
+        if not self.modified and self.path:
+            self._saved = self.state
+        elif not self.modified:
+            self._as_opened.append(self.state.handiwork)
+
+    def _update(self) -> None:
+        state = self.state
+        if self.path:
+            modified = state != self._saved
+        else:
+            modified = bool(state.project.parts) and state.handiwork not in self._as_opened
+        if modified != self.modified:
+            self.modified = modified
+            self._on_change()

@@ -1,0 +1,1 @@
+"""A project, its parts and the options of every feature, as immutable values."""

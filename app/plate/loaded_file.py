@@ -1,0 +1,116 @@
+"""A model file as it was when it was last read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from app.plate.model import NO_PLATE, Model, ModelObject, plates_warning
+from gpu_pipeline import CancelToken, Mesh
+
+Stamp = tuple[int, ...] | None
+
+
+def source_paths(files: Mapping[Path | None, LoadedFile]) -> Iterator[Path]:
+    """Wherever these were read from, or a project would look for them."""
+    for path, file in files.items():
+        origins = (file.origin.nearby, Path(file.origin.absolute)) if file.origin else ()
+        yield from (one for one in (path, *origins) if one and one.is_absolute())
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Changes when the file does. None when it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    # A copy put in the file's place may have kept its time, and a moved part keeps its size.
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a mesh was read from, and what it was like then."""
+
+    absolute: str
+    """As the system that read it spells it."""
+    nearby: Path | None
+    """Where it would be, had it moved with the project."""
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedFile:
+    model: Model
+    stamp: Stamp
+    """From before the reading, so that a change during it is noticed."""
+    repaired: bool
+    load_ms: float
+    origin: Origin | None = None
+    """Only for meshes that came out of a project, in place of a file that is not there or not the same."""
+
+    @property
+    def is_detached(self) -> bool:
+        """Whether there is no file to follow. Its path is then only a name."""
+        return self.stamp is None and self.origin is not None
+
+    def with_repair(self, repair: bool, cancel: CancelToken) -> LoadedFile:
+        """For want of the file. Faces that were flipped stay so, as does the warning that says it."""
+        model = self.model.with_faces_agreeing(cancel) if repair and not self.repaired else self.model
+        return self if repair == self.repaired else replace(self, model=model, repaired=repair)
+
+    def has_content_of(self, other: LoadedFile) -> bool:
+        mine, theirs = (
+            [(one.name, one.plate, one.solid) for one in file.objects.values()] for file in (self, other)
+        )
+        return mine == theirs
+
+    @cached_property
+    def objects(self) -> dict[str, ModelObject]:
+        """By name. A file that is not a slicer's project is one object, whose name is empty."""
+        return {one.name: one for one in self.model.objects or [ModelObject("", self.model.solid)]}
+
+    @cached_property
+    def occupied_plates(self) -> list[int]:
+        return sorted({one.plate for one in self.objects.values()} - {NO_PLATE})
+
+    @cached_property
+    def has_plate_choice(self) -> bool:
+        return len({one.plate for one in self.objects.values()}) > 1
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """All plates are read, but the window has its own way to choose one."""
+        about_plates = plates_warning(self.model.objects)
+        return [warning for warning in self.model.warnings if warning != about_plates]
+
+    @cached_property
+    def triangles(self) -> int:
+        return sum(one.triangles for one in self.objects.values())
+
+
+SIZE_MM = 20.0
+# A multiple of four, so that the cylinder is exactly as wide as the box.
+_SIDES = 256
+
+
+@cache
+def shape_file(shape: str) -> LoadedFile:
+    """Standing on z = 0, about the z axis."""
+    from trimesh import creation  # Slow to import.
+
+    made = (
+        creation.box([SIZE_MM] * 3) if shape == "box" else creation.cylinder(SIZE_MM / 2, SIZE_MM, _SIDES)
+    ).apply_translation([0, 0, SIZE_MM / 2])
+    model = Model(path=Path(shape), solid=Mesh(made.vertices.round(12), made.faces), declares_units=True)
+    return LoadedFile(model, None, True, 0.0)
+
+
+def origin_for(path: Path, file: LoadedFile) -> Origin | None:
+    if file.origin or file.stamp is None:
+        return file.origin
+    modified_ns, size, _ = file.stamp
+    return Origin(str(path.absolute()), path.parent.resolve() / path.name, size, modified_ns)

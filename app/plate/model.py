@@ -1,0 +1,124 @@
+"""What a model file holds once it is read: a solid, or a slicer's named objects on their plates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from app.mending import JoinedMesh, Tally, mend
+from app.mending.faces import Array, Repairer
+from app.plate.layer_heights import LayerHeights
+from app.wording import counted
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+
+
+def is_3mf(path: Path) -> bool:
+    return path.suffix.lower() == ".3mf"
+
+
+NO_PLATE = 0
+"""The plate of an object that lies beside them all."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelObject:
+    name: str
+    """No other object of its file has it."""
+    solid: Mesh | Assembly
+    plate: int = 1
+
+    @cached_property
+    def meshes(self) -> list[Mesh]:
+        return list(Assembly([self.solid]).meshes())
+
+    @cached_property
+    def triangles(self) -> int:
+        return sum(len(mesh.faces) for mesh in self.meshes)
+
+    @cached_property
+    def bounds(self) -> Array:
+        return bounds_of(self.solid)
+
+
+def bounds_of(solid: Mesh | Assembly) -> Array:
+    corners = np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly | None:
+    """One mesh of all that has no negative volumes, beside the assemblies of what has."""
+    parts: list[Mesh | Assembly] = []
+    for solid in (one.solid for one in objects):
+        parts += solid.bodies if isinstance(solid, Assembly) and not solid.negatives else [solid]
+    if plain := [part for part in parts if isinstance(part, Mesh)]:
+        whole = JoinedMesh.of(plain) if is_3mf else Mesh.joined(plain)
+        parts = [whole, *(part for part in parts if isinstance(part, Assembly))]
+    return Assembly(parts) if len(parts) > 1 else next(iter(parts), None)
+
+
+def require_plate(plate: int, count: int, occupied: Collection[int] = (1,)) -> None:
+    """A file that lists no plates has one."""
+    if not 1 <= plate <= max(count, 1):
+        has = f"plates 1 to {count}" if count > 1 else "only one"
+        raise InputError(f"There is no plate {plate}: the file has {has}.")
+    if plate not in occupied:
+        raise InputError(f"Plate {plate} has nothing to slice.")
+
+
+def plates_warning(objects: Sequence[ModelObject]) -> str | None:
+    """For objects that are sliced together though they are not printed together."""
+    plates = {one.plate for one in objects}
+    if len(plates) < 2:
+        return None
+    beside = " and of objects that are on no plate" if NO_PLATE in plates else ""
+    return (
+        f"The layers are of {counted(len(plates - {NO_PLATE}), 'plate')}{beside}, sliced as one. "
+        "To slice one plate alone, add --plate and its number."
+    )
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    solid: Mesh | Assembly
+    """In millimetres with Z up if the file declares its units, else as stored."""
+    declares_units: bool = False
+    warnings: tuple[str, ...] = ()
+    likely_units: str | None = None
+    """Either "in" or "m" when a file without units is too small to be in millimetres."""
+    plates: tuple[str, ...] = ()
+    """The names of all plates that a slicer's project lists. A name may be empty."""
+    layer_heights: LayerHeights | None = None
+    """Those that a slicer's project stores."""
+    objects: tuple[ModelObject, ...] = field(default=(), compare=False)
+    """Of a slicer's project: what `solid` is made of."""
+
+    def mended(
+        self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
+    ) -> Model:
+        """What was done is added to the warnings. Turning examines every shell, which takes time."""
+        cancel, in_3mf = cancel or CancelToken(), is_3mf(self.path)
+        solids = [one.solid for one in self.objects] or [self.solid]
+        outcomes = [
+            mend(solid, fill_holes=fill_holes, turn_shells=turn_shells, is_3mf=in_3mf, cancel=cancel)
+            for solid in solids
+        ]
+        warnings = (*self.warnings, *sum((one.tally for one in outcomes), Tally()).sentences())
+        if all(new.solid is old for new, old in zip(outcomes, solids, strict=True)):
+            return replace(self, warnings=warnings)
+        objects = tuple(
+            replace(old, solid=new.solid) for old, new in zip(self.objects, outcomes, strict=False)
+        )
+        solid = joined(objects, is_3mf=in_3mf) or outcomes[0].solid
+        return replace(self, solid=solid, warnings=warnings, objects=objects)
+
+    def with_faces_agreeing(self, cancel: CancelToken) -> Model:
+        """The repair of reading, for a model that was read without it."""
+        repairer = Repairer(True, cancel)
+        objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)
+        solid = joined(objects, is_3mf=is_3mf(self.path)) or repairer.of_solid(self.solid)
+        return replace(self, solid=solid, warnings=(*self.warnings, *repairer.warnings()), objects=objects)

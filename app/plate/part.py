@@ -1,0 +1,122 @@
+"""A part: one object of a file, with its place on the plate and whatever it has of its own."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from app.plate.loaded_file import LoadedFile
+from app.plate.model import ModelObject
+from gpu_pipeline import Settings, toolkit
+
+Triple = tuple[float, float, float]
+SHAPES = ("box", "cylinder")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A model, or an object of a project.
+
+    It is scaled about its file's origin, stretched and then turned about its middle, and moved.
+    """
+
+    key: int
+    path: Path | None
+    """None for the sample and the shapes."""
+    units: str = "mm"
+    scale: float = 1.0
+    rotation: Triple = (0.0, 0.0, 0.0)
+    """Degrees about x, then y, then z."""
+    position: Triple = (0.0, 0.0, 0.0)
+    visible: bool = True
+    negative: bool = False
+    fill_holes: bool = False
+    object_name: str = ""
+    """Which object of a slicer's project it is. Empty for a whole file."""
+    plate: int = 1
+    """Where its file has it."""
+    opening: int = 0
+    """The same for the parts that came from opening one file once."""
+    stretch: Triple = (1.0, 1.0, 1.0)
+    """A factor along each of its own axes. A negative one mirrors."""
+    shape: str = ""
+    """One of `SHAPES`, in place of a file."""
+    copy: int = 1
+    """Tells duplicates apart by name."""
+    holes: tuple[tuple[Triple, Triple, float], ...] = ()
+    """As those of `Settings`, but in its file's coordinates."""
+    cures: tuple[tuple[Triple, str, float], ...] = ()
+    """Likewise."""
+
+    def __post_init__(self) -> None:
+        toolkit.require_choice("units", self.units, toolkit.MM_PER_UNIT)
+        toolkit.require_positive("scale", self.scale)
+        for number in (*self.rotation, *self.position):
+            toolkit.require_finite("placement", number)
+        for number in self.stretch:
+            toolkit.require_finite("size", number)
+            toolkit.require_positive("size", abs(number))
+        if self.holes or self.cures:
+            Settings(holes=self.holes, cures=self.cures)  # type: ignore[arg-type]
+        if self.shape:
+            toolkit.require_choice("shape", self.shape, SHAPES)
+
+    @property
+    def name(self) -> str:
+        return (self.object_name or self.file_name) + (f" ({self.copy})" if self.copy > 1 else "")
+
+    @property
+    def file_name(self) -> str:
+        return self.path.name if self.path else self.shape.capitalize() or "Sample rotor"
+
+    @property
+    def is_sample(self) -> bool:
+        return not (self.path or self.shape)
+
+    @property
+    def is_mirrored(self) -> bool:
+        return math.prod(self.stretch) < 0
+
+    @property
+    def factor(self) -> float:
+        return self.scale * toolkit.MM_PER_UNIT[self.units]
+
+    @property
+    def turn(self) -> NDArray[np.float64]:
+        return _turn_of(*self.rotation).copy()
+
+    def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
+        turn, pivot = self.turn * self.stretch, middle * self.factor
+        matrix = np.eye(4)
+        matrix[:3, :3] = turn * self.factor
+        matrix[:3, 3] = pivot - turn @ pivot + self.position
+        return matrix
+
+
+@lru_cache(maxsize=256)
+def _turn_of(*degrees: float) -> NDArray[np.float64]:
+    """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
+    turn: NDArray[np.float64] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+    return turn.round(15)
+
+
+@dataclass(frozen=True)
+class Placed:
+    part: Part
+    file: LoadedFile
+
+    @property
+    def source(self) -> ModelObject:
+        """The part as its file has it."""
+        return self.file.objects[self.part.object_name]
+
+    @cached_property
+    def matrix(self) -> NDArray[np.float64]:
+        return self.part.matrix(self.source.bounds.mean(axis=0))

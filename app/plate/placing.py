@@ -1,0 +1,174 @@
+"""Where a part is, and the same part moved, turned, scaled or mirrored.
+
+Boxes, shifts and turns are upright: in millimetres on the plate, with the slicing `axis` as z.
+"""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
+
+from app.plate.model import ModelObject
+from app.plate.part import Part, Placed, Triple
+from gpu_pipeline import Mesh, toolkit
+
+Array = NDArray[np.float64]
+
+# Far below any grid step, and far above the noise of a few products.
+_DECIMALS = 9
+_ROWS_AT_ONCE = 1 << 15
+_used_vertices: WeakKeyDictionary[ModelObject, list[NDArray[Any]]] = WeakKeyDictionary()
+
+
+def upright(axis: str) -> Array:
+    """The rotation from the plate's axes."""
+    return np.array(toolkit.AXIS_ROTATIONS[axis], float)
+
+
+def upright_box(box: Array, axis: str) -> Array:
+    return np.sort(box @ upright(axis).T, axis=0)
+
+
+def box_of(placed: Placed, axis: str) -> Array:
+    """(2, 3): the lowest and the highest corner."""
+    return _reach(placed, upright(axis))
+
+
+def foot_of(placed: Placed, axis: str) -> float:
+    """The height of its lowest point."""
+    return float(_reach(placed, upright(axis)[2:])[0, 0])
+
+
+def bed_of(plate: Iterable[Placed], axis: str) -> float:
+    return min((foot_of(placed, axis) for placed in plate if not placed.part.negative), default=0.0)
+
+
+def middle_of(placed: Placed, axis: str) -> Array:
+    """The point about which it is turned and scaled."""
+    return upright(axis) @ (placed.source.bounds.mean(axis=0) * placed.part.factor + placed.part.position)
+
+
+def own_size(placed: Placed) -> Array:
+    """Along its own axes."""
+    return np.ptp(placed.source.bounds, axis=0) * placed.part.factor * np.abs(placed.part.stretch)
+
+
+def own_axes(part: Part) -> NDArray[np.intp]:
+    """For each axis of the plate, the part's own that lies nearest to it."""
+    orders = np.array(list(permutations(range(3))))
+    return orders[np.abs(part.turn)[range(3), orders].sum(axis=1).argmax()]
+
+
+def moved(placed: Placed, shift: ArrayLike, axis: str) -> Placed:
+    return _changed(placed, position=_tidy(placed.part.position + np.asarray(shift) @ upright(axis)))
+
+
+def resting(placed: Placed, height: float, axis: str) -> Placed:
+    return moved(placed, (0, 0, height - foot_of(placed, axis)), axis)
+
+
+def turned(placed: Placed, turn: Array, axis: str) -> Placed:
+    """By a 3×3 rotation, about its middle."""
+    frame = upright(axis)
+    return _changed(placed, rotation=angles_of(frame.T @ turn @ frame @ placed.part.turn))
+
+
+def scaled(placed: Placed, scale: float) -> Placed:
+    """To a new `scale`, about its middle."""
+    new = _changed(placed, scale=float(f"{scale:.12g}"))
+    return moved(new, middle_of(placed, "z") - middle_of(new, "z"), "z")
+
+
+def stretched(placed: Placed, own_axis: int, factor: float) -> Placed:
+    x, y, z = (
+        float(f"{old * factor:.12g}") if number == own_axis else old
+        for number, old in enumerate(placed.part.stretch)
+    )
+    return _changed(placed, stretch=(x, y, z))
+
+
+def mirrored(placed: Placed, plate_axis: int) -> Placed:
+    """In the plane through its middle.
+
+    With M the mirror of the plate and N that of one of its own axes, M R S = (M R N)(N S), in which M R N is
+    a rotation again. The nearest own axis changes the angles least.
+    """
+    own_axis = int(own_axes(placed.part)[plate_axis])
+    of_plate, of_part = (np.where(np.arange(3) == number, -1, 1) for number in (plate_axis, own_axis))
+    turn = of_plate[:, None] * placed.part.turn * of_part
+    return _changed(stretched(placed, own_axis, -1), rotation=angles_of(turn))
+
+
+def angles_of(turn: Array) -> Triple:
+    """`Part.rotation` for a 3×3 rotation: the smaller of the two sets of angles that give it."""
+    # At ±90° about y, only the sum or difference of the others matters, and any split will do.
+    with warnings.catch_warnings(action="ignore"):
+        x, y, z = Rotation.from_matrix(turn).as_euler("xyz", degrees=True)
+    both = np.array([[x, y, z], [x + 180, 180 - y, z + 180]]).round(_DECIMALS)
+    both = 180 - (180 - both) % 360
+    return _tidy(both[np.abs(both).sum(axis=1).round(3).argmin()])
+
+
+def _changed(placed: Placed, **fields: Any) -> Placed:
+    return replace(placed, part=replace(placed.part, **fields))
+
+
+def _tidy(numbers: Array) -> Triple:
+    x, y, z = (numbers.round(_DECIMALS) + 0.0).tolist()
+    return x, y, z
+
+
+def _reach(placed: Placed, directions: Array) -> Array:
+    """(2, n): its least and greatest coordinate along each of the directions."""
+    rows = directions @ placed.matrix[:3]
+    # Along its own axes the bounds tell.
+    is_square = (np.count_nonzero(rows[:, :3], axis=1) == 1).all()
+    ends = []
+    for points in [placed.source.bounds] if is_square else _vertices_of(placed.source):
+        for chunk in toolkit.chunks(len(points), _ROWS_AT_ONCE):
+            along = rows[:, :3] @ points[chunk].T
+            ends += [along.min(axis=1), along.max(axis=1)]
+    return np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) + rows[:, 3]
+
+
+def _vertices_of(source: ModelObject) -> list[NDArray[Any]]:
+    if source not in _used_vertices:
+        _used_vertices[source] = [_used(mesh) for mesh in source.meshes]
+    return _used_vertices[source]
+
+
+def _used(mesh: Mesh) -> NDArray[Any]:
+    """A stray vertex must not hold the part up."""
+    is_used = toolkit.used_vertices(len(mesh.vertices), mesh.faces)
+    return mesh.vertices if is_used.all() else mesh.vertices[is_used]
+
+
+GAP_MM = 5.0
+
+
+def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:
+    """How far to move each (2, 3) box so that all stand level, in rows, with `axis` up. The first stays."""
+    shifts = _in_rows({key: upright_box(box, axis) for key, box in boxes.items()})
+    return {key: shift @ upright(axis) for key, shift in shifts.items()}
+
+
+def _in_rows(boxes: Mapping[int, NDArray[np.float64]]) -> dict[int, NDArray[np.float64]]:
+    keys, shifts = list(boxes), {}
+    in_a_row = math.ceil(math.sqrt(len(keys)))
+    left, y, z = boxes[keys[0]][0]
+    for first in range(0, len(keys), in_a_row):
+        row, x = keys[first : first + in_a_row], left
+        for key in row:
+            low, high = boxes[key]
+            # Whole millimetres across, which are easier to read and change.
+            shifts[key] = np.append(np.round([x, y] - low[:2]), z - low[2])
+            x += high[0] - low[0] + GAP_MM
+        y += max(np.ptp(boxes[key][:, 1]) for key in row) + GAP_MM
+    return shifts

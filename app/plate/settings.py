@@ -1,0 +1,72 @@
+"""The checks that are switched on, and how settings are overridden and stored."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from gpu_pipeline import Settings, toolkit
+
+
+def overlaid(settings: Settings, given: Mapping[str, Any]) -> Settings:
+    """What is given wins over anything in `settings` that would contradict it."""
+    cleared: dict[str, Any] = {}
+    if (settings.min_layer_height or 0) > given.get("layer_height", settings.layer_height):
+        cleared["min_layer_height"] = None
+    if any(given.get(name) for name in ("adaptive", "height_ranges", "first_layer_height")):
+        cleared["boundaries"] = None
+    return replace(settings, **{**cleared, **given})
+
+
+def every_check(*, resin: bool) -> frozenset[str]:
+    """What --check stands for."""
+    return frozenset(kind for kind, check in toolkit.ALL_CHECKS.items() if resin or not check.resin)
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Kept apart from the slicing settings, so that changing them slices nothing again."""
+
+    kinds: frozenset[str] = frozenset()
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that the checks depend on, by name. Those not given take their defaults."""
+
+    def __post_init__(self) -> None:
+        settings = Settings(**self.limits)
+        limits = {name: getattr(settings, name) for name in toolkit.settings_in("checks")}
+        object.__setattr__(self, "limits", limits)
+        for kind in self.kinds:
+            toolkit.require_choice("check", kind, toolkit.ALL_CHECKS)
+
+    def changed(self, kinds: frozenset[str] | None = None, **limits: Any) -> Checks:
+        return Checks(self.kinds if kinds is None else kinds, {**self.limits, **limits})
+
+    def limits_of(self, kind: str) -> dict[str, Any]:
+        name = toolkit.ALL_CHECKS[kind].limit
+        return {name: self.limits[name]} if name else {}
+
+
+GAP_KEY = "gap_limit"
+# Releases that stored the key `max_gap` took this one value for automatic, and any other as a strict limit.
+_FORMER_AUTOMATIC_GAP = 10
+
+
+def stored_settings(settings: Settings, names: Collection[str]) -> dict[str, Any]:
+    return {GAP_KEY if name == "max_gap" else name: getattr(settings, name) for name in names}
+
+
+def settings_fields(stored: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Those of the fields in `names` that this release or an earlier one has stored."""
+    fields = {name: value for name, value in stored.items() if name in names}
+    if GAP_KEY in stored:
+        fields["max_gap"] = stored[GAP_KEY]
+    elif fields.get("max_gap") == _FORMER_AUTOMATIC_GAP:
+        fields["max_gap"] = None
+    return fields
+
+
+LIMITS = tuple(toolkit.settings_in("checks"))
+# The adapter is the machine's, the unit and the scale are each part's, and the checks have their own section.
+SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", "resin", "pixel", *LIMITS)
+SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)

@@ -1,0 +1,43 @@
+"""What a stack's flagged layers say: gaps that were bridged or left open, and checks that are in doubt."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Fallback, Layer, LayerStack, toolkit
+
+
+def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
+    """Why a check of this layer is in doubt. None if the layer is flagged itself, which says more."""
+    if layer.fallback:
+        return None
+    return next((one.fallbacks[layer.index].reason for one in checks if layer.index in one.fallbacks), None)
+
+
+def doubted_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
+    return sorted({index for one in checks for index in one.fallbacks} - stack.fallbacks.keys())
+
+
+def is_flagged(stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Which runs of layers hold a flagged one."""
+    flagged = np.fromiter(stack.fallbacks, np.int64)
+    return np.searchsorted(flagged, firsts) < np.searchsorted(flagged, lasts, "right")
+
+
+def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
+    """By layer, for those that were bridged."""
+    return {
+        index: float(np.hypot(*(found.bridges[:, 1] - found.bridges[:, 0]).T).max())
+        for index, found in fallbacks.items()
+        if len(found.bridges)
+    }
+
+
+def has_open_layers(fallbacks: Mapping[int, Fallback]) -> bool:
+    """Whether any was open as it was cut, even if all its gaps were bridged."""
+    return any(found.kind == "open" for found in fallbacks.values())
+
+
+def layers_left_open(fallbacks: Mapping[int, Fallback]) -> list[int]:
+    return [index for index, found in fallbacks.items() if toolkit.loses_contour(found)]

@@ -1,0 +1,1 @@
+"""Reads Layerscope's own `.layerscope` files, and follows the model files that they name."""

@@ -1,0 +1,80 @@
+"""A slicer's project: named objects on plates, above a bed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from app.mending.faces import Triangles
+from app.plate.layer_heights import LayerHeights
+from app.plate.model import ModelObject, require_plate
+from app.readers.bed import above_bed
+from app.readers.input_file import InputFile, some_quoted
+from app.readers.scene import Node, Placement, placed_solid, prepare
+from gpu_pipeline import InputError, toolkit
+
+MAX_OBJECTS = 10_000
+_LONGEST_NAME = 200
+
+
+class Item(NamedTuple):
+    name: str
+    placement: Placement
+    plate: int = 1
+
+
+@dataclass(frozen=True)
+class SlicerProject:
+    items: Sequence[Item]
+    has_bed: bool
+    """Whether z = 0 is the bed."""
+    layer_heights: LayerHeights | None = None
+    plates: Sequence[str] = ()
+    """Their names, which may be empty."""
+
+
+def build_objects(
+    project: SlicerProject, plate: int | None, repair: Callable[[Triangles], Triangles], file: InputFile
+) -> list[ModelObject]:
+    """Those of one plate or of all, as they are printed."""
+    toolkit.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
+    names = _distinct(item.name for item in project.items)
+    items = [item._replace(name=name) for item, name in zip(project.items, names, strict=True)]
+    if plate is not None:
+        require_plate(plate, len(project.plates), {item.plate for item in items})
+        items = [item for item in items if item.plate == plate]
+    prepare(Node(None, [item.placement for item in items]), repair, file)
+    objects, cut, buried = [], [], []
+    for item in items:
+        if (whole := placed_solid(Node(None, [item.placement]), file)) is None:
+            continue
+        solid = above_bed(whole, file.cancel) if project.has_bed else whole
+        if solid is None:
+            buried.append(item.name)
+            continue
+        if solid is not whole:
+            cut.append(item.name)
+        objects.append(ModelObject(item.name, solid, item.plate))
+    if buried and not objects:
+        raise InputError("It has nothing to slice: every object lies below the bed.")
+    if cut:
+        file.warn(f"Cut off what the project sinks below the bed, from {some_quoted(cut)}.")
+    if buried:
+        file.warn(f"Left out what lies wholly below the bed: {some_quoted(buried)}.")
+    return objects
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(name.split())[:_LONGEST_NAME]
+
+
+def _distinct(names: Iterable[str]) -> Iterator[str]:
+    """Copies become "name (2)" and so on."""
+    copies: Counter[str] = Counter()
+    for name in names:
+        name = distinct = tidy_name(name) or "Object"
+        while copies[distinct]:
+            copies[name] += 1
+            distinct = f"{name} ({copies[name]})"
+        copies[distinct] = 1
+        yield distinct

@@ -1,0 +1,117 @@
+"""Keeps the supervisor told of the window's state, and carries on from that after a lost device."""
+
+import logging
+import pickle
+from dataclasses import replace
+
+from PySide6.QtCore import QTimer
+
+from app.document.base import worker
+from app.document.base.notices import Notice
+from app.document.storage.handover import FileName, HandedCopy, Handover
+from app.supervision import link
+from app.ui.shell.recovering import Recovering
+from app.ui.shell.window import Window
+from viewer import device
+
+# For the cameras and the layout, whose changes are too many to send and no loss of work.
+_GLANCE_MS = 1000
+
+
+def handed_over() -> Handover | None:
+    return pickle.loads(link.earlier.handover) if link.earlier.handover else None
+
+
+def give_up_devices(losses: int) -> None:
+    """The supervisor has taken the slicer's at the first loss. Any later one was of the views' device."""
+    if losses == 2:
+        device.draw_in_software()
+    elif losses > 2:
+        device.draw_nothing()
+
+
+def say_what_happened(window: Window, losses: int, handover: Handover | None) -> None:
+    lost = "The GPU device was lost" + (" again" if losses > 1 else "")
+    sentences = [f"{lost}, so the window was started anew" + (", with nothing to undo." if handover else ".")]
+    if handover and handover.is_exporting:
+        sentences.append("The export was not finished.")
+    given_up = "Slicing is on the CPU" + (", and the views do without the GPU," if losses > 1 else "")
+    sentences.append(f"{given_up} until you next start Layerscope.")
+    window.document.notices.show("lost device", Notice("warning", " ".join(sentences)))
+
+
+def keep_supervisor_told(window: Window, *, orient: bool) -> None:
+    """`orient` is whether the models that are being read are to be oriented."""
+    logging.getLogger(worker.__name__).addFilter(_end_if_views_are_lost)
+    if window.files.recovering:
+        _HandingOver(window, window.files.recovering, orient)
+
+
+def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
+    """Some calls on a lost device only raise an error, which its worker logs. No view would draw again."""
+    if device.is_lost():
+        link.end_for_lost_device()
+    return True
+
+
+def resume(window: Window, handover: Handover) -> None:
+    copy, work = HandedCopy(handover), window.files.work
+
+    def arrived() -> None:
+        if not copy.is_latest:
+            text = "A model's file has changed or is gone, so this is the last recovery copy."
+            window.document.notices.show("older copy", Notice("warning", text))
+        else:
+            work.carry_on(handover.saved.project.defaults, modified=handover.modified)
+
+    assert window.files.recovering, "Only a window that keeps its work hands any over."
+    window.files.recovering.take_over(copy, arrived)
+    window.files.offer_recovery()
+
+
+class _HandingOver:
+    def __init__(self, window: Window, recovering: Recovering, orient: bool) -> None:
+        self._window, self._recovering, self._is_to_be_oriented = window, recovering, orient
+        self._sent = b""
+        self._openings: set[int] = set()
+        self._timer = QTimer(window, interval=_GLANCE_MS)
+        self._timer.timeout.connect(self._send)
+        self._timer.start()
+        window.closing.connect(self._stop)
+        recovering.after_change = self._note_change
+
+    def _stop(self) -> None:
+        """A loss while the window closes must not bring it back."""
+        self._timer.stop()
+        link.tell("finished", 0)
+
+    def _note_change(self) -> None:
+        openings = {part.opening for part in self._window.document.project.parts}
+        if openings and openings.isdisjoint(self._openings):
+            # Work that takes the place of other work gets its name only after this event.
+            QTimer.singleShot(0, self._window, self._send)
+        else:
+            self._send()
+
+    def _send(self) -> None:
+        window, document, work = self._window, self._window.document, self._window.files.work
+        if document.tasks and not document.project.parts:
+            return  # Still opening. Another window would start as this one did.
+        self._is_to_be_oriented &= bool(document.tasks) and not work.modified
+        saved = self._recovering.snapshot().with_stored_meshes()
+        window.remembering.update()
+        self._openings = {part.opening for part in saved.parts}
+        paths = {part.path for part in saved.parts if not part.shape}
+        handover = Handover(
+            saved=replace(saved, files={}, path=work.path),
+            files={path: FileName.of(saved.files[path]) for path in paths},
+            modified=work.modified,
+            recovery_folder=self._recovering.folder,
+            preferences=replace(window.preferences, layout=window.docks.saved()),
+            is_exporting=document.exporting.running,
+            is_to_be_oriented=self._is_to_be_oriented,
+            has_changed_files=bool(work.superseded),
+        )
+        if (state := pickle.dumps(handover)) != self._sent:
+            self._sent = state
+            link.tell("handover", state)

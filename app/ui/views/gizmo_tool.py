@@ -1,0 +1,231 @@
+"""The mouse on a model in the 3D view: holding it, dragging it or a handle, and choosing its underside."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QElapsedTimer, QPoint, QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter, QPixmap
+
+from app.document.document import Document
+from app.document.results.picking import hits_along
+from app.document.results.slicing import Result
+from app.document.tools.dragging import Drag
+from app.plate import placing
+from app.plate.part import Placed
+from app.ui.views.gizmo_painter import paint_box, paint_handles, painted_handle
+from app.ui.views.notes import paint_notes
+from viewer.cameras import OrbitCamera, Size
+from viewer.handles import Grip, Handle, Handles
+from viewer.rays import Ray
+from viewer.scene import Scene
+
+Pixel = tuple[float, float]
+
+# A press is answered on the window's thread, so a larger model is taken by its box.
+_MOST_TRIANGLES_TRIED = 2_000_000
+# A mouse sends far more moves than can be sliced or painted, and all that work would wait for the GIL.
+_FOLLOW_MS, _REPAINT_MS = 16, 45
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """What the user has before them."""
+
+    result: Result
+    scene: Scene
+    camera: OrbitCamera
+    size: Size
+
+    def ray(self, pixel: Pixel) -> Ray:
+        return Ray.through(pixel, self.camera, self.size)
+
+    def is_visible(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        scene, visible = self.scene, np.ones(len(points), bool)
+        if not scene.display.ghost:
+            low, high = scene.stack.boundaries[[scene.bottom, scene.index + 1]]
+            # The mesh can end up to half a layer above the last one.
+            slack = scene.layer.thickness
+            visible &= (points[:, 2] >= low - slack) & (points[:, 2] <= high + slack)
+        if scene.display.section:
+            visible &= scene.section_plane.kept_half(scene.surface.bounds, self.camera).holds(points)
+        return visible
+
+
+@dataclass(eq=False)
+class _Held:
+    drag: Drag
+    grip: Grip
+    handles: Handles
+    handle: Handle | None
+    floor: float
+    pixel: Pixel
+    snaps: bool = True
+    painted: tuple[QPoint, QPixmap] | None = None
+    """The handle, which keeps still and is slow to paint, and where it goes."""
+
+
+class HandTool:
+    def __init__(
+        self,
+        document: Document,
+        sight: Callable[[], Sight | None],
+        repaint: Callable[[], None],
+        view_is_behind: Callable[[], bool],
+    ) -> None:
+        self._following = QTimer(singleShot=True, interval=_FOLLOW_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._following.timeout.connect(self._follow_if_wanted)
+        self._repainting = QTimer(singleShot=True, interval=_REPAINT_MS)
+        self._repainting.timeout.connect(repaint)
+        self._has_moved, self._since_followed = False, QElapsedTimer()
+        self._since_followed.start()
+        self._document, self._sight, self._view_is_behind = document, sight, view_is_behind
+        self._held: _Held | None = None
+        self.hot: Handle | None = None
+        """The handle under the cursor."""
+
+    @property
+    def is_gripping(self) -> bool:
+        return self._held is not None
+
+    def handles(self) -> Handles | None:
+        document, sight, part = self._document, self._sight(), self._document.edit.selected
+        if sight is None or part is None or not (document.holds_selected and part.visible):
+            return None
+        hand, placed = document.hand, document.hand.placed(part.key)
+        middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
+        own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
+        return Handles(middle, sight.camera, sight.size, own_axes, hand.can_lift(part))
+
+    def hover(self, pixel: Pixel) -> None:
+        handles = self.handles()
+        self.hot = handles.at(pixel) if handles else None
+
+    def press(self, pixel: Pixel) -> bool:
+        """Whether that took hold of a handle, or of the part that has them."""
+        document, sight, handles, part = (
+            self._document,
+            self._sight(),
+            self.handles(),
+            self._document.edit.selected,
+        )
+        if sight is None or handles is None or part is None:
+            return False
+        if handle := handles.at(pixel):
+            grip = handles.grip(handle, pixel)
+        elif (point := _point_on(document.hand.placed(part.key), sight, pixel)) is not None:
+            grip = handles.grip_on_part(point)
+        else:
+            return False
+        drag, floor = Drag(document.hand, document.edit, part.key), -sight.result.stack.transform[2, 3]
+        self._held, self.hot = _Held(drag, grip, handles, handle, floor, pixel), handle
+        return True
+
+    def move(self, pixel: Pixel, *, snaps: bool) -> None:
+        if held := self._held:
+            held.pixel, held.snaps, self._has_moved = pixel, snaps, True
+            if not self._following.isActive():
+                self._follow_if_wanted()
+
+    def picture_came(self) -> None:
+        """It brought the box and the note along."""
+        self._repainting.stop()
+
+    def release(self) -> None:
+        self._follow()
+        held, self._held = self._held, None
+        if held:
+            held.drag.finish()
+
+    def click(self, pixel: Pixel) -> Callable[[], Callable[[], None]]:
+        """The slow part, which returns what is then to be done on the window's thread."""
+        sight, edit = self._sight(), self._document.edit
+        held = edit.selected_key if self._document.holds_selected else None
+
+        is_on_a_handle = self._held is not None and self._held.handle is not None
+
+        def find() -> Callable[[], None]:
+            if is_on_a_handle:
+                return lambda: None
+            hits = hits_along(sight.ray(pixel), sight.result, sight.is_visible) if sight else []
+            keys = [hit.placed.part.key for hit in hits]
+            # Another click reaches the part behind or within, such as a negative.
+            key = keys[(keys.index(held) + 1) % len(keys)] if held in keys else next(iter(keys), None)
+            return partial(self._hold, key)
+
+        return find
+
+    def click_face(self, pixel: Pixel, laid: Callable[[], None]) -> Callable[[], Callable[[], None]]:
+        """As `click`. `laid` is called if a face was hit."""
+        sight = self._sight()
+
+        def find() -> Callable[[], None]:
+            hits = hits_along(sight.ray(pixel), sight.result, sight.is_visible) if sight else []
+            hit = next((one for one in hits if not one.placed.part.negative), None)
+            if sight is None or hit is None:
+                return lambda: None
+            return partial(self._lay, hit.placed, hit.normal(sight.ray(pixel)), laid)
+
+        return find
+
+    def paint(self, painter: QPainter, within: QRectF) -> None:
+        held = self._held if self._held and self._held.drag.motion and not self._held.drag.is_over else None
+        axis = self._document.hand.axis
+        colours = [f"{'xyz'[along]}_axis" for along in np.abs(placing.upright(axis)).argmax(axis=1)]
+        if held is None:
+            if handles := self.handles():
+                paint_handles(painter, handles, colours, self.hot, only_hot=False)
+            return
+        placed = held.drag.placed
+        corners = (
+            np.array(list(product(*placed.source.bounds.T))) @ placed.matrix[:3, :3].T + placed.matrix[:3, 3]
+        )
+        paint_box(painter, held.handles.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
+        if held.painted is None:
+            held.painted = painted_handle(
+                held.handles, colours, held.handle, painter.device().devicePixelRatioF()
+            )
+        painter.drawPixmap(*held.painted)
+        paint_notes(painter, [(*held.pixel, held.drag.note)], within)
+
+    def _follow_if_wanted(self) -> None:
+        """One move is worked out for each slice that can be drawn, unless the box would lag."""
+        is_busy = self._document.slicing.has_waiting or self._view_is_behind()
+        if is_busy and self._since_followed.elapsed() < _REPAINT_MS:
+            self._following.start()
+        else:
+            self._follow()
+
+    def _follow(self) -> None:
+        if (held := self._held) and self._has_moved:
+            self._has_moved = False
+            self._following.start()
+            self._since_followed.start()
+            held.drag.follow(held.grip(held.pixel, held.snaps))
+            if not self._repainting.isActive():
+                self._repainting.start()
+
+    def _hold(self, key: int | None) -> None:
+        if key is None or any(part.key == key for part in self._document.project.shown):
+            self._document.hold(key)
+
+    def _lay(self, placed: Placed, normal: NDArray[np.float64], laid: Callable[[], None]) -> None:
+        # The normal is of the part as it was drawn.
+        if placed.part in self._document.project.shown:
+            laid()
+            self._document.hold(placed.part.key)
+            self._document.hand.lay_on(placed.part.key, normal)
+
+
+def _point_on(placed: Placed, sight: Sight, pixel: Pixel) -> NDArray[np.float64] | None:
+    ray, result, key = sight.ray(pixel), sight.result, placed.part.key
+    if key not in result.boxes:
+        return None
+    if placed.source.triangles > _MOST_TRIANGLES_TRIED:
+        distance = ray.before(result.stack.transform).to_box(result.boxes[key])
+    else:
+        distance = next((hit.distance for hit in hits_along(ray, result, sight.is_visible, key)), None)
+    return None if distance is None else ray.at(distance)

@@ -1,0 +1,130 @@
+"""The JSON report of a slice. Scripts depend on these fields: add to them, never change one."""
+
+import codecs
+import csv
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import IO, Any
+
+from app.problems import RimLoops, find_problems
+from app.problems.flags import check_doubt
+from app.writers.content import Content
+from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
+
+FORMAT_VERSION = 1
+
+
+def report_head(
+    stack: LayerStack,
+    *,
+    warnings: Iterable[str] = (),
+    load_ms: float | None = None,
+    mesh_counts: Mapping[str, int] | None = None,
+) -> dict[str, Any]:
+    """All of the report but its problems and layers. The stack's own warnings are added to those given."""
+    timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
+    stage_ms: dict[str, float] = {}
+    for timing in timings:
+        stage_ms[timing.stage] = stage_ms.get(timing.stage, 0.0) + timing.ms
+    head = {
+        "format": FORMAT_VERSION,
+        "engine": stack.engine,
+        "reason": stack.reason,
+        "adapter": stack.adapter,
+        "reused": stack.reused,
+        "triangles": int(stack.triangles),
+        "size": [float(extent) for extent in stack.size],
+        "volume": stack.volume,
+        "resolution": stack.resolution,
+        "warnings": list(dict.fromkeys([*warnings, *stack.warnings])),
+        "timings_ms": {stage: round(ms, 3) for stage, ms in stage_ms.items()},
+        "timing_clocks": {timing.stage: timing.clock for timing in timings},
+        "counts": _plain_counts(stack.counts),
+        "mesh": None if mesh_counts is None else _plain_counts(mesh_counts),
+    }
+    if stack.stairs:
+        head["stairs"] = asdict(stack.stairs)
+    if stack.settings.hollow:
+        head["hollowed_volume"] = stack.hollowed_volume
+    if toolkit.treats_voids(stack.settings):
+        head |= {
+            name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
+        }
+        head["filled_volume"] = stack.filled_volume
+    return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
+
+
+def layer_record(layer: Layer) -> dict[str, Any]:
+    return {
+        "index": layer.index,
+        "z": layer.z,
+        "thickness": layer.thickness,
+        "area": layer.area,
+        "outers": layer.outers,
+        "holes": layer.holes,
+        "source": layer.source,
+        "reason": layer.reason,
+        "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
+        **check_figures(layer),
+        **({"check_reason": check_doubt(layer, checks.values())} if (checks := layer.stack.checks) else {}),
+    }
+
+
+def check_figures(layer: Layer) -> dict[str, float]:
+    """Of the checks that were run."""
+    found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
+    return {
+        check.report_field: found[kind].outers if check.counted else found[kind].area
+        for kind, check in toolkit.CHECKS.items()
+        if kind in found
+    }
+
+
+def _fallback_record(fallback: Fallback) -> dict[str, Any]:
+    return {
+        "kind": fallback.kind,
+        "places": fallback.places.tolist(),
+        "bridges": fallback.bridges.tolist(),
+        "open_chains": [chain.tolist() for chain in fallback.open_chains],
+    }
+
+
+def _plain_counts(counts: Mapping[str, int]) -> dict[str, int]:
+    return {name: int(count) for name, count in counts.items()}
+
+
+def write_json(stream: IO[bytes], content: Content) -> None:
+    """A layer to a line, so that neither writer nor reader needs more than one in memory."""
+    head = {name: value for name, value in content.report.items() if name != "layers"}
+    if "problems" not in head:
+        stack, cancel = content.stack, content.cancel
+        rims = RimLoops.of(content.model, cancel) if content.model else RimLoops()
+        head["problems"] = find_problems(stack, rims.transformed(stack.transform), cancel).records()
+    stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
+    for layer in content.layers():
+        record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
+        stream.write(b"\n" if layer.index == content.indices.start else b",\n")
+        stream.write(json.dumps(record).encode())
+    stream.write(b"\n]}\n")
+
+
+def write_csv(stream: IO[bytes], content: Content) -> None:
+    table = csv.writer(codecs.getwriter("utf-8")(stream))
+    for layer in content.layers():
+        row = {
+            "layer": layer.index + 1,
+            "z": layer.z,
+            "thickness": layer.thickness,
+            "area": layer.area,
+            "perimeter": round(layer.perimeter, 9),
+            "outers": layer.outers,
+            "holes": layer.holes,
+            "source": layer.source,
+            "reason": layer.reason or check_doubt(layer, layer.stack.checks.values()),
+            "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
+            **check_figures(layer),
+        }
+        if layer.index == content.indices.start:
+            table.writerow(row.keys())
+        table.writerow(row.values())
