@@ -12,13 +12,13 @@ LEAST_GAP_MM = 0.01
 
 
 @dataclass(frozen=True)
-class Hovering:
+class Floating:
     keys: tuple[int, ...]
     """Of parts that touch each other, and so must fall together. The lowest is first."""
     gap: float
 
 
-def find_hovering(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken) -> list[Hovering]:
+def find_floating(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken) -> list[Floating]:
     """From upright boxes. Parts whose boxes meet count as touching; the check for islands is exact."""
     keys, (lows, highs) = np.array(list(boxes)), np.array(list(boxes.values())).transpose(1, 0, 2)
     gaps = lows[:, 2] - lows[:, 2].min()
@@ -33,7 +33,7 @@ def find_hovering(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken)
     for number in np.argsort(gaps, kind="stable"):
         members.setdefault(groups[number], []).append(number)
     return [
-        Hovering(tuple(keys[group].tolist()), float(gaps[group[0]]))
+        Floating(tuple(keys[group].tolist()), float(gaps[group[0]]))
         for group in members.values()
         if gaps[group[0]] >= LEAST_GAP_MM
     ]

@@ -43,7 +43,7 @@ def box_of(document, key):
 
 def hover_notice(document):
     document.settle()
-    return dict(iter(document.notices)).get("hovering")
+    return dict(iter(document.notices)).get("floating")
 
 
 @pytest.mark.parametrize("axis", "xyz")
@@ -103,7 +103,7 @@ def test_a_closed_notice_of_hovering_stays_closed_until_something_moves(document
     key = document.load(brick, post)
     document.hand.set_height(key, 3.0)
     assert hover_notice(document).text == "post.stl hovers 3 mm above the bed."
-    document.notices.dismiss("hovering")
+    document.notices.dismiss("floating")
     document.edit.change_settings(layer_height=2.0)
     assert hover_notice(document) is None
     document.hand.set_height(key, 4.0)
