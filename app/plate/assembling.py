@@ -1,11 +1,12 @@
-"""The shown parts in their places, as the one thing that is sliced."""
+"""Mends the shown parts and puts them in their places, as the solids that are sliced."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from threading import RLock
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -13,14 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.mending import Mended, Tally, mend
-from app.plate.model import ModelObject, bounds_of, is_3mf
+from app.plate import placing
+from app.plate.loaded_file import LoadedFile
+from app.plate.model import ModelObject, bounds_of, is_3mf, plates_warning
 from app.plate.part import Placed
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 
 @dataclass(frozen=True, eq=False)
 class Assembled:
-    solid: Mesh | Assembly
+    plate: tuple[Placed, ...]
     mended: tuple[Mended, ...]
     """For each placed part, in its file's coordinates."""
     solids: Mapping[int, Mesh | Assembly]
@@ -29,83 +32,105 @@ class Assembled:
     """By part key: the (2, 3) bounds on the plate."""
 
     @cached_property
+    def bodies(self) -> list[Placed]:
+        return [placed for placed in self.plate if not placed.part.negative]
+
+    @cached_property
+    def solid(self) -> Mesh | Assembly:
+        """The whole plate."""
+        return self.solid_of(self.bodies)
+
+    def solid_of(self, bodies: Sequence[Placed]) -> Mesh | Assembly:
+        """These bodies, less the negatives that cut them."""
+        keys = [placed.part.key for placed in bodies]
+        own: dict[int | None, list[Mesh | Assembly]] = defaultdict(list)
+        for part in (placed.part for placed in self.plate if placed.part.negative):
+            if part.owner is None or part.owner in keys:
+                # Negatives that are taken from the whole cost one difference between them, and not one each.
+                others = np.array([self.boxes[key] for key in keys if key != part.owner]).reshape(-1, 2, 3)
+                meets_another = (placing.gaps_between(others, self.boxes[part.key][None]) <= 0).any()
+                own[part.owner if meets_another else None].append(self.solids[part.key])
+        carved = [Assembly([self.solids[key]], own[key]) if key in own else self.solids[key] for key in keys]
+        return Assembly(carved, own[None]) if carved[1:] or own[None] else carved[0]
+
+    def named_parts(self) -> dict[str, Mesh | Assembly]:
+        """The bodies that are meant to be told apart. Files from different folders may have one name."""
+        seen, named = Counter[str](), {}
+        for group in placing.rigid_groups(self.bodies):
+            name = group[0].part.file_name if group[1:] else group[0].part.name
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = self.solid_of(group)
+        return named
+
+    @cached_property
     def mending_notes(self) -> list[str]:
-        tallies = [one.tally for one in dict.fromkeys(self.mended) if one.tally != Tally()]
-        return sum(tallies, Tally()).sentences() if tallies else []
+        tallies: dict[LoadedFile, Tally] = defaultdict(Tally)
+        for mended, placed in dict(zip(self.mended, self.plate, strict=True)).items():
+            tallies[placed.file] += mended.tally
+        return _by_file(self.plate, {file: tally.sentences() for file, tally in tallies.items()})
+
+
+def reader_warnings(plate: Sequence[Placed]) -> list[str]:
+    sources: dict[LoadedFile, list[ModelObject]] = defaultdict(list)
+    for placed in plate:
+        sources[placed.file].append(placed.source)
+    return _by_file(plate, {file: [*file.warnings, plates_warning(own) or ""] for file, own in sources.items()})
+
+
+def _by_file(plate: Sequence[Placed], sentences: Mapping[LoadedFile, Sequence[str]]) -> list[str]:
+    """Where there are several files, each sentence names its own."""
+    names = {placed.file: f"{placed.part.file_name}: " for placed in plate if not placed.part.shape}
+    prefixes = names if len(names) > 1 else {}
+    return [prefixes.get(file, "") + text for file, texts in sentences.items() for text in texts if text]
 
 
 class Assembler:
     """Keeps the last plate's meshes, so that those that did not move are not uploaded again."""
 
     def __init__(self) -> None:
-        self._solids: dict[tuple[Placed, Mended], Mesh | Assembly] = {}
+        self._lock = RLock()
+        self._solids: dict[tuple[Mended, bytes], Mesh | Assembly] = {}
         self._mended: WeakKeyDictionary[ModelObject, dict[tuple[bool, bool], Mended]] = WeakKeyDictionary()
         self._suspects: WeakSet[ModelObject] = WeakSet()
-        self._ahead: dict[tuple[Placed, Mended], toolkit.Spread[Any, Mesh | Assembly]] = {}
+        self._ahead: dict[tuple[Mended, bytes], toolkit.Spread[Any, Mesh | Assembly]] = {}
 
     def move_ahead(self, placed: Placed, mended: Mended) -> None:
         """Has another thread put a dragged part in its next place, while the last one is sliced."""
-        self._ahead = {(placed, mended): toolkit.Spread(mended.solid.transformed, [placed.matrix], helpers=1)}
+        moving = toolkit.Spread(mended.solid.transformed, [placed.matrix], helpers=1)
+        self._ahead = {(mended, placed.matrix.tobytes()): moving}
 
-    def suspect(self, plate: tuple[Placed, ...]) -> None:
-        """From now on, the shells of these models are examined, and turned where that is allowed."""
-        self._suspects.update(placed.source for placed in plate)
+    def assemble(
+        self, plate: Sequence[Placed], fill_rule: str, cancel: CancelToken, *, examine: bool = False
+    ) -> Assembled:
+        """With `examine`, these models' inside-out shells are looked for and turned, now and from now on."""
+        if all(placed.part.negative for placed in plate):
+            why = "every model that is shown is negative" if plate else "the project shows no model"
+            raise InputError(f"There is nothing to slice: {why}.")
+        with self._lock:
+            self._suspects.update(placed.source for placed in plate if examine)
+            mended = tuple(self.mend(placed, fill_rule, cancel) for placed in plate)
+            keys = [(one, placed.matrix.tobytes()) for placed, one in zip(plate, mended, strict=True)]
+            # The copies of parts that have moved are freed before new ones are made.
+            self._solids = {key: self._solids[key] for key in keys if key in self._solids}
+            solids = {}
+            for placed, key in zip(plate, keys, strict=True):
+                cancel.raise_if_cancelled()
+                if key not in self._solids:
+                    begun = self._ahead.pop(key, None)
+                    self._solids[key] = begun.finish()[0] if begun else key[0].solid.transformed(placed.matrix)
+                solids[placed.part.key] = self._solids[key]
+        return Assembled(tuple(plate), mended, solids, {key: bounds_of(one) for key, one in solids.items()})
 
-    def assemble(self, plate: tuple[Placed, ...], fill_rule: str, cancel: CancelToken) -> Assembled:
-        mended = tuple(self._mend(placed, fill_rule, cancel) for placed in plate)
-        keys = list(zip(plate, mended, strict=True))
-        # Those that have moved are let go first.
-        self._solids = {key: self._solids[key] for key in keys if key in self._solids}
-        self._solids = {key: self._solids.get(key) or self._moved(*key, cancel) for key in keys}
-        solids = {key[0].part: self._solids[key] for key in keys}
-        bodies = [solid for part, solid in solids.items() if not part.negative]
-        negatives = [solid for part, solid in solids.items() if part.negative]
-        if not bodies:
-            raise InputError("There is nothing to slice: every model that is shown is negative.")
-        boxes = {part.key: bounds_of(solid) for part, solid in solids.items()}
-        whole = bodies[0] if len(plate) == 1 else Assembly(bodies, negatives)
-        return Assembled(whole, mended, {part.key: solid for part, solid in solids.items()}, boxes)
-
-    def _moved(self, placed: Placed, mended: Mended, cancel: CancelToken) -> Mesh | Assembly:
-        cancel.raise_if_cancelled()
-        begun = self._ahead.pop((placed, mended), None)
-        return begun.finish()[0] if begun else mended.solid.transformed(placed.matrix)
-
-    def _mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
+    def mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
+        """`fill_rule` is the plate's. Under any but nonzero, directions are meant, and no shell is turned."""
         source, fills = placed.source, placed.part.fill_holes
-        turns = source in self._suspects and placed.file.repaired and fill_rule == "nonzero"
-        known = self._mended.setdefault(source, {})
-        if (fills, turns) not in known:
-            in_3mf = is_3mf(placed.file.model.path)
-            new = mend(source.solid, fill_holes=fills, turn_shells=turns, is_3mf=in_3mf, cancel=cancel)
-            # If nothing more was done, all that was made of the earlier one still holds.
-            known[fills, turns] = next((old for old in known.values() if old.tally == new.tally), new)
-        return known[fills, turns]
-
-
-def separate_parts(plate: Sequence[Placed], whole: Mesh | Assembly) -> dict[str, Mesh | Assembly]:
-    """By name. `whole` is the assembled plate. Objects that lie as their file has them count as one."""
-    bodies = [placed for placed in plate if not placed.part.negative]
-    if len(bodies) < 2 or isinstance(whole, Mesh):
-        return {}
-    together: dict[object, list[int]] = {}
-    for number, placed in enumerate(bodies):
-        key = placed.part.opening, placed.part.copy, *placed.matrix.round(6).ravel().tolist()
-        together.setdefault(key if placed.part.object_name else number, []).append(number)
-    return named_apart(
-        (
-            bodies[numbers[0]].part.name if len(numbers) == 1 else bodies[numbers[0]].part.file_name,
-            Assembly(whole.bodies[number] for number in numbers),
-        )
-        for numbers in together.values()
-    )
-
-
-def named_apart(parts: Iterable[tuple[str, Mesh | Assembly]]) -> dict[str, Mesh | Assembly]:
-    """Files from different folders may have one name."""
-    seen: Counter[str] = Counter()
-    named = {}
-    for name, solid in parts:
-        seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = solid
-    return named
+        with self._lock:
+            turns = source in self._suspects and placed.file.repaired
+            turns &= (placed.part.fill or fill_rule) == "nonzero"
+            known = self._mended.setdefault(source, {})
+            if (fills, turns) not in known:
+                in_3mf = is_3mf(placed.file.model.path)
+                new = mend(source.solid, fill_holes=fills, turn_shells=turns, is_3mf=in_3mf, cancel=cancel)
+                # If nothing more was done, all that was made of the earlier one still holds.
+                known[fills, turns] = next((old for old in known.values() if old.tally == new.tally), new)
+            return known[fills, turns]

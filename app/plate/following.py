@@ -1,21 +1,25 @@
-"""Keeps the parts in step with a file that is read again and holds other objects than before."""
+"""Keeps the parts in step with a file that has changed, and brings back the mesh that a project stored."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 
-from app.plate.loaded_file import LoadedFile
+from app.plate import placing
+from app.plate.loaded_file import LoadedFile, origin_for
 from app.plate.part import Part
-from app.plate.project import Project
+from app.plate.project import ON_BED_MM, SavedProject, StoredFile
+
+# Slicers place objects in single precision, so those on one bed differ by about this much.
+_RESTING_MM = 0.001
 
 
 class Follower:
     """An object is known by its name. It keeps its place, and one that the user removed stays removed."""
 
     def __init__(self, path: Path | None, old: LoadedFile, new: LoadedFile, keys: Iterator[int]) -> None:
-        self._path, self._new = path, new
+        self._path, self._old, self._new = path, old, new
         self.added = [name for name in new.objects if name not in old.objects]
         """The names of the objects that only the new file has."""
         self._renamed: dict[str, str] = {}
@@ -24,17 +28,26 @@ class Follower:
         # A new part has one key in all steps of undo.
         self._keys: dict[tuple[int, str], int] = defaultdict(keys.__next__)
 
-    def __call__(self, project: Project) -> Project:
+    def __call__(self, project: SavedProject) -> SavedProject:
+        if not any(map(self._is_followed, project.parts)):
+            return project
         parts: list[Part] = []
         plates = dict(project.plates)
         for opening, group in groupby(project.parts, lambda part: part.opening):
             siblings = list(group)
-            if siblings[0].path == self._path and not siblings[0].shape:
-                siblings = [*self._kept(siblings), *self._newcomers(siblings[0])]
+            if self._is_followed(siblings[0]):
+                siblings = [*self._kept(siblings), *self._newcomers(siblings, project.plate_settings.axis)]
                 if plates.get(opening) not in (None, *self._new.occupied_plates):
                     plates[opening] = next(iter(self._new.occupied_plates), None)
             parts += siblings
-        return replace(project, parts=tuple(parts), plates=plates)
+        before = replace(project, files={**project.files, self._path: self._old})
+        after = replace(project, parts=tuple(parts), plates=plates, files={**project.files, self._path: self._new})
+        kept = {part.key for part in parts}
+        after = after.without_parts(part for part in project.parts if part.key not in kept)
+        return self._on_the_bed(before, self._with_negatives_carried(before, after))
+
+    def _is_followed(self, part: Part) -> bool:
+        return part.path == self._path and not part.shape
 
     def _kept(self, parts: list[Part]) -> Iterator[Part]:
         for part in parts:
@@ -43,15 +56,87 @@ class Follower:
                 is_same = (name, found.plate) == (part.object_name, part.plate)
                 yield part if is_same else replace(part, object_name=name, plate=found.plate)
 
-    def _newcomers(self, sibling: Part) -> Iterator[Part]:
+    def _newcomers(self, siblings: list[Part], axis: str) -> Iterator[Part]:
+        """If the whole file was lifted onto the bed, they are lifted with it."""
+        first, up = siblings[0], "xyz".index(axis)
+        is_lifted = all((one.position[up], one.rotation) == (first.position[up], Part.rotation) for one in siblings)
+        x, y, z = (first.position[up] if is_lifted and number == up else 0.0 for number in range(3))
         for name in self.added:
-            key, plate = self._keys[sibling.opening, name], self._new.objects[name].plate
             yield Part(
-                key,
+                self._keys[first.opening, name],
                 self._path,
-                scale=sibling.scale,
-                fill_holes=sibling.fill_holes,
+                scale=first.scale,
+                position=(x, y, z),
+                fill_holes=first.fill_holes,
                 object_name=name,
-                plate=plate,
-                opening=sibling.opening,
+                plate=self._new.objects[name].plate,
+                opening=first.opening,
             )
+
+    def _with_negatives_carried(self, before: SavedProject, after: SavedProject) -> SavedProject:
+        """A part is turned about its middle, which a revision may have elsewhere."""
+        old, new = ({part.key: part for part in one.parts if self._is_followed(part)} for one in (before, after))
+        return after.with_parts(
+            *(
+                placing.carried(after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner]))
+                for part in after.parts
+                if part.negative and (owner := part.owner) is not None and owner in new and owner in old
+            )
+        )
+
+    def _on_the_bed(self, before: SavedProject, after: SavedProject) -> SavedProject:
+        """What stood on the bed still does, wherever the revision has its lowest point."""
+        if before.bed is None:
+            return after
+        axis, rises = before.plate_settings.axis, dict[Part, float]()
+        feet = {part.key: placing.foot_of(before.with_file(part), axis) for part in before.bodies}
+        own = (after.with_file(part) for part in after.listed if self._is_followed(part) and not part.negative)
+        for group in placing.rigid_groups(own):
+            stood = [feet[one.part.key] for one in group if one.part.key in feet]
+            if stood and abs(min(stood) - before.bed) < _RESTING_MM:
+                rise = min(stood) - min(placing.foot_of(one, axis) for one in group if one.part.visible)
+                rises |= {one.part: rise for one in group if abs(rise) > ON_BED_MM}
+        return after.raised(rises).settled()
+
+
+def is_superseded(stored: StoredFile) -> bool:
+    """A file that was only read again with another repair switch is the same file."""
+    is_reread = stored.shown.stamp == stored.file.stamp and stored.shown.repaired != stored.file.repaired
+    return not (is_reread or stored.shown.has_content_of(stored.file))
+
+
+def openings_of(stored: StoredFile, project: SavedProject) -> set[int]:
+    """Those that the user has not removed, even if the changed file has none of their objects."""
+    present, dropped = {part.opening for part in project.parts}, set(_dropped_parts(stored))
+    removed = {part.opening for part in stored.parts if part.opening not in present and part not in dropped}
+    return {part.opening for part in stored.parts} - removed
+
+
+def with_stored_meshes(project: SavedProject) -> SavedProject:
+    """The project as it is written: with no changed file in place of a stored mesh."""
+    for stored in project.superseded:
+        project = _put_back(stored, project)
+    return replace(project, superseded=())
+
+
+def _put_back(stored: StoredFile, project: SavedProject) -> SavedProject:
+    """Parts keep their places, and those that the changed file lacks come back."""
+    if not (openings := openings_of(stored, project)):
+        return project
+    # Below the file itself, where no real one can be. The user may have added the changed file as well.
+    name = stored.path / str(min(openings)) / stored.path.name
+    parts = [replace(part, path=name) if part.opening in openings else part for part in project.parts]
+    first_unused = max(part.key for part in (*parts, *stored.parts)) + 1
+    project = Follower(name, stored.shown, stored.file, count(first_unused))(replace(project, parts=tuple(parts)))
+
+    dropped = [replace(part, path=name) for part in _dropped_parts(stored) if part.opening in openings]
+    order = {one: place for place, one in enumerate(dict.fromkeys(p.opening for p in (*parts, *dropped)))}
+    kept = [part for part in project.parts if part.key < first_unused]
+    parts = sorted([*kept, *dropped], key=lambda part: order[part.opening])
+    detached = replace(stored.file, stamp=None, origin=origin_for(stored.path, stored.file))
+    return replace(project, parts=tuple(parts), files={**project.files, name: detached})
+
+
+def _dropped_parts(stored: StoredFile) -> list[Part]:
+    lacking = set(Follower(stored.path, stored.shown, stored.file, count()).added)
+    return [part for part in stored.parts if part.object_name in lacking]

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
+from typing import Any
 
 from app.plate.loaded_file import LoadedFile
 from app.plate.model import ModelObject
+from app.plate.loaded_file import LoadedFile
+from app.plate.model import ModelObject
+from app.plate.settings import with_zero_as_off
 from gpu_pipeline import Settings, toolkit
 
 Triple = tuple[float, float, float]
@@ -23,7 +26,7 @@ SHAPES = ("box", "cylinder")
 class Part:
     """A model, or an object of a project.
 
-    It is scaled about its file's origin, stretched and then turned about its middle, and moved.
+    It is scaled about its file's origin; stretched, sheared and turned about its middle; and then moved.
     """
 
     key: int
@@ -40,7 +43,7 @@ class Part:
     object_name: str = ""
     """Which object of a slicer's project it is. Empty for a whole file."""
     plate: int = 1
-    """Where its file has it."""
+    """The plate of the slicer's project on which its file has it."""
     opening: int = 0
     """The same for the parts that came from opening one file once."""
     stretch: Triple = (1.0, 1.0, 1.0)
@@ -50,22 +53,40 @@ class Part:
     copy: int = 1
     """Tells duplicates apart by name."""
     holes: tuple[tuple[Triple, Triple, float], ...] = ()
-    """As those of `Settings`, but in its file's coordinates."""
+    """Drain holes placed by hand, as in `Settings` but in its file's coordinates."""
     cures: tuple[tuple[Triple, str, float], ...] = ()
-    """Likewise."""
+    """Cures of single traps and cups, also in its file's coordinates."""
+    hollow: float | None = None
+    """Its own wall thickness. For this and the next three settings, None is the plate's and 0 is off."""
+    drain: float | None = None
+    offset: float | None = None
+    fill: str | None = None
+    sink: float = 0.0
+    """How many millimetres of it lie below the bed on purpose, and are not made."""
+    owner: int | None = None
+    """Of a negative: the key of the only body that it cuts, and moves with. With None it cuts them all."""
+    shear: Triple = (0.0, 0.0, 0.0)
+    """x by y, x by z and y by z. A slanted negative is sheared when its owner is stretched."""
 
     def __post_init__(self) -> None:
         toolkit.require_choice("units", self.units, toolkit.MM_PER_UNIT)
         toolkit.require_positive("scale", self.scale)
-        for number in (*self.rotation, *self.position):
+        toolkit.require_not_negative("sink", self.sink)
+        for number in (*self.rotation, *self.position, *self.shear):
             toolkit.require_finite("placement", number)
         for number in self.stretch:
             toolkit.require_finite("size", number)
             toolkit.require_positive("size", abs(number))
-        if self.holes or self.cures:
-            Settings(holes=self.holes, cures=self.cures)  # type: ignore[arg-type]
+        if self.holes or self.cures or self.own_settings:
+            Settings(holes=self.holes, cures=self.cures, **self.own_settings)  # type: ignore[arg-type]
         if self.shape:
             toolkit.require_choice("shape", self.shape, SHAPES)
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        """The fields of `Settings` that it has in place of the plate's."""
+        own = {name: value for name in toolkit.PART_SETTINGS if (value := getattr(self, name)) is not None}
+        return own and with_zero_as_off(own)
 
     @property
     def name(self) -> str:
@@ -93,7 +114,9 @@ class Part:
 
     def matrix(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the file's coordinates, in which the model's middle is given, to millimetres on the plate."""
-        turn, pivot = self.turn * self.stretch, middle * self.factor
+        xy, xz, yz = self.shear
+        turn = self.turn @ [[1, xy, xz], [0, 1, yz], [0, 0, 1]] * self.stretch
+        pivot = middle * self.factor
         matrix = np.eye(4)
         matrix[:3, :3] = turn * self.factor
         matrix[:3, 3] = pivot - turn @ pivot + self.position
@@ -103,12 +126,18 @@ class Part:
 @lru_cache(maxsize=256)
 def _turn_of(*degrees: float) -> NDArray[np.float64]:
     """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
+    if not any(degrees):
+        return np.eye(3)
+    from scipy.spatial.transform import Rotation  # Slow to import.
+
     turn: NDArray[np.float64] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
     return turn.round(15)
 
 
 @dataclass(frozen=True)
 class Placed:
+    """A part together with the file that holds its mesh."""
+
     part: Part
     file: LoadedFile
 

@@ -1,4 +1,4 @@
-"""Where a part is, and the same part moved, turned, scaled or mirrored.
+"""Where a part is; the same part moved, turned, scaled or mirrored; and parts laid side by side.
 
 Boxes, shifts and turns are upright: in millimetres on the plate, with the slicing `axis` as z.
 """
@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
+from functools import lru_cache
 
 from app.plate.model import ModelObject
 from app.plate.part import Part, Placed, Triple
@@ -24,6 +24,9 @@ Array = NDArray[np.float64]
 # Far below any grid step, and far above the noise of a few products.
 _DECIMALS = 9
 _ROWS_AT_ONCE = 1 << 15
+_ABOVE_DIAGONAL = np.triu_indices(3, 1)
+GAP_MM = 5.0
+"""Between models that are laid side by side."""
 _used_vertices: WeakKeyDictionary[ModelObject, list[NDArray[Any]]] = WeakKeyDictionary()
 
 
@@ -38,16 +41,12 @@ def upright_box(box: Array, axis: str) -> Array:
 
 def box_of(placed: Placed, axis: str) -> Array:
     """(2, 3): the lowest and the highest corner."""
-    return _reach(placed, upright(axis))
+    return _reach(placed, axis, 0)
 
 
 def foot_of(placed: Placed, axis: str) -> float:
     """The height of its lowest point."""
-    return float(_reach(placed, upright(axis)[2:])[0, 0])
-
-
-def bed_of(plate: Iterable[Placed], axis: str) -> float:
-    return min((foot_of(placed, axis) for placed in plate if not placed.part.negative), default=0.0)
+    return float(_reach(placed, axis, 2)[0, 0])
 
 
 def middle_of(placed: Placed, axis: str) -> Array:
@@ -97,17 +96,66 @@ def stretched(placed: Placed, own_axis: int, factor: float) -> Placed:
 def mirrored(placed: Placed, plate_axis: int) -> Placed:
     """In the plane through its middle.
 
-    With M the mirror of the plate and N that of one of its own axes, M R S = (M R N)(N S), in which M R N is
-    a rotation again. The nearest own axis changes the angles least.
+    With M the mirror of the plate and N that of one of its own axes, M R H S = (M R N)(N H N)(N S) for its
+    rotation R, shear H and stretch S. M R N is a rotation again. The nearest own axis changes it least.
     """
     own_axis = int(own_axes(placed.part)[plate_axis])
     of_plate, of_part = (np.where(np.arange(3) == number, -1, 1) for number in (plate_axis, own_axis))
     turn = of_plate[:, None] * placed.part.turn * of_part
-    return _changed(stretched(placed, own_axis, -1), rotation=angles_of(turn))
+    shear = np.outer(of_part, of_part)[_ABOVE_DIAGONAL] * placed.part.shear
+    return _changed(stretched(placed, own_axis, -1), rotation=angles_of(turn), shear=_tidy(shear))
+
+
+def carried(negative: Placed, before: Placed, after: Placed) -> Part:
+    """The negative, lying in its owner `after` a change just as it did `before`."""
+    part, change = negative.part, after.matrix - before.matrix
+    if not change[:3, :3].any():
+        return moved(negative, change[:3, 3], "z").part if change.any() else part
+    wanted, middle = after.matrix @ np.linalg.solve(before.matrix, negative.matrix), negative.source.bounds.mean(0)
+    # QR splits any matrix into a rotation and a triangular rest, which is a shear times a stretch.
+    turn, rest = np.linalg.qr(wanted[:3, :3] / part.factor)
+    signs = np.sign(rest.diagonal() * part.stretch)
+    signs[0] *= np.sign(np.linalg.det(turn * signs))
+    turn, rest = turn * signs, signs[:, None] * rest
+    x, y, z = (float(f"{one:.12g}") for one in rest.diagonal())
+    return replace(
+        part,
+        rotation=angles_of(turn),
+        shear=_tidy((rest / rest.diagonal())[_ABOVE_DIAGONAL]),
+        stretch=(x, y, z),
+        position=_tidy(wanted[:3] @ np.append(middle, 1) - middle * part.factor),
+    )
+
+
+def box_around(parts: Iterable[Placed], axis: str) -> Array:
+    boxes = np.array([box_of(placed, axis) for placed in parts])
+    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+
+
+def gaps_between(boxes: Array, others: Array) -> Array:
+    """(n, m), for (n, 2, 3) and (m, 2, 3) boxes. A gap is negative where two overlap."""
+    gaps: Array = np.maximum(boxes[:, None, 0] - others[:, 1], others[:, 0] - boxes[:, None, 1]).max(axis=2)
+    return gaps
+
+
+def rigid_groups(bodies: Iterable[Placed]) -> list[list[Placed]]:
+    """The objects of one file that still lie as it has them are one group. Any other body is alone."""
+    groups: dict[object, list[Placed]] = {}
+    for placed in bodies:
+        part = placed.part
+        key: object = part.key
+        if part.object_name and not part.sink:
+            is_plain = (part.rotation, part.stretch, part.shear) == (Part.rotation, Part.stretch, Part.shear)
+            pose = (part.factor, part.position) if is_plain else placed.matrix.round(6).tobytes()
+            key = part.opening, part.plate, part.copy, pose
+        groups.setdefault(key, []).append(placed)
+    return list(groups.values())
 
 
 def angles_of(turn: Array) -> Triple:
     """`Part.rotation` for a 3×3 rotation: the smaller of the two sets of angles that give it."""
+    from scipy.spatial.transform import Rotation  # Slow to import.
+
     # At ±90° about y, only the sum or difference of the others matters, and any split will do.
     with warnings.catch_warnings(action="ignore"):
         x, y, z = Rotation.from_matrix(turn).as_euler("xyz", degrees=True)
@@ -125,13 +173,26 @@ def _tidy(numbers: Array) -> Triple:
     return x, y, z
 
 
-def _reach(placed: Placed, directions: Array) -> Array:
-    """(2, n): its least and greatest coordinate along each of the directions."""
-    rows = directions @ placed.matrix[:3]
-    # Along its own axes the bounds tell.
+def _reach(placed: Placed, axis: str, first: int) -> Array:
+    """(2, n): its least and greatest upright coordinates, from the `first` of the three on."""
+    part = placed.part
+    pose = part.factor, part.rotation, part.stretch, part.shear
+    return _unmoved_reach(ref(placed.source), pose, axis, first) + upright(axis)[first:] @ part.position
+
+
+@lru_cache(maxsize=1 << 15)
+def _unmoved_reach(
+    held: ref[ModelObject], pose: tuple[float, Triple, Triple, Triple], axis: str, first: int
+) -> Array:
+    """Cached, since it visits every vertex of a turned part, and each edit asks where every part stands."""
+    source, (scale, rotation, stretch, shear) = held(), pose
+    assert source is not None
+    unmoved = Part(0, None, scale=scale, rotation=rotation, stretch=stretch, shear=shear)
+    rows = upright(axis)[first:] @ unmoved.matrix(source.bounds.mean(axis=0))[:3]
+    # Along the part's own axes, its bounds are enough.
     is_square = (np.count_nonzero(rows[:, :3], axis=1) == 1).all()
     ends = []
-    for points in [placed.source.bounds] if is_square else _vertices_of(placed.source):
+    for points in [source.bounds] if is_square else _vertices_of(source):
         for chunk in toolkit.chunks(len(points), _ROWS_AT_ONCE):
             along = rows[:, :3] @ points[chunk].T
             ends += [along.min(axis=1), along.max(axis=1)]
@@ -150,7 +211,6 @@ def _used(mesh: Mesh) -> NDArray[Any]:
     return mesh.vertices if is_used.all() else mesh.vertices[is_used]
 
 
-GAP_MM = 5.0
 
 
 def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:

@@ -1,121 +1,140 @@
-"""What the user has set up: the unit of undo."""
+"""The one description of a job: the parts, their meshes, and every option."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, NamedTuple
 
-from app.plate.assembling import Assembler
+import numpy as np
+
+from app.plate import placing
+from app.plate.assembling import Assembler, reader_warnings
 from app.plate.drain_marks import with_marks
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.loaded_file import LoadedFile, shape_file, source_paths
-from app.plate.model import Model, plates_warning, require_plate
+from app.plate.model import Model, require_plate
 from app.plate.part import Part, Placed
-from app.plate.printer import Printer
-from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid
-
-if TYPE_CHECKING:
-    from app.plate.superseded import StoredFile
+from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
+from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid, with_zero_as_off
 from app.plate.view import View
 from gpu_pipeline import CancelToken, InputError, Settings
 
-
-@dataclass(frozen=True)
-class Defaults:
-    """The user's own choices, where the open work has others. `defaults.py` has the rules."""
-
-    before_project: Project | None = None
-    """All of them, once the work is a project."""
-    displaced: Mapping[str, Any] = field(default_factory=dict)
-    """By name: the values of settings that a kit or a slicer's project has changed."""
-    at_opening: Project | None = None
-    """The settings and the kit that the models started with."""
-
-
-@dataclass(frozen=True)
-class Project:
-    parts: tuple[Part, ...] = ()
-    settings: Settings = field(default_factory=Settings)
-    """Units and scale belong to each part, and are left at their defaults here."""
-    checks: Checks = field(default_factory=Checks)
-    plates: Mapping[int, int | None] = field(default_factory=dict)
-    """By opening: the plate that is chosen, or None for all."""
-    printer: Printer | None = None
-    """With its exposure and lifts. It changes no layer, but for the traps that are filled."""
-    kit: KitOptions | None = None
-    """It changes no layer."""
-    defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
-    """Never saved. They are here so that undo brings them back with the work that they belong to."""
-
-    @property
-    def listed(self) -> tuple[Part, ...]:
-        """The parts on the chosen plates."""
-        return tuple(part for part in self.parts if self.plates.get(part.opening) in (None, part.plate))
-
-    @property
-    def shown(self) -> tuple[Part, ...]:
-        return tuple(part for part in self.listed if part.visible)
-
-    @property
-    def bodies(self) -> tuple[Part, ...]:
-        return tuple(part for part in self.shown if not part.negative)
-
-
+ON_BED_MM = 1e-6
+"""A part whose lowest point is this close to the bed stands on it."""
 # Lists of heights fix every layer, and so exclude the others.
 _FIXED_LAYERS = ("heights", "boundaries")
 _VARIED_LAYERS = ("first_layer_height", "adaptive", "height_ranges")
 
 
-@dataclass(frozen=True)
-class Remark:
-    """About a file that a project follows."""
+class Remark(NamedTuple):
+    """Something to be said about a file as it was opened. `path` is that file."""
 
-    kind: Literal["newer", "older", "elsewhere", "kept", "replaced", "on_a_share", "unreadable"]
+    kind: str
     path: Path
     text: str
 
 
 @dataclass(frozen=True)
+class StoredFile:
+    """What a project holds of the file at `path`, and the parts that it had made of that."""
+
+    path: Path
+    file: LoadedFile
+    parts: tuple[Part, ...]
+    shown: LoadedFile
+    """The file as it was last read."""
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """A window user's own choices, where the open work has others. They are never saved with a project."""
+
+    before_project: SavedProject | None = None
+    """All of them, once the work is a project."""
+    displaced: Mapping[str, Any] = field(default_factory=dict)
+    """By name: the values of settings that a kit or a slicer's project has changed."""
+    at_opening: SavedProject | None = None
+    """The settings and the kit that the models started with."""
+
+
+@dataclass(frozen=True)
 class SavedProject:
-    project: Project = field(default_factory=Project)
-    files: Mapping[Path | None, LoadedFile] = field(default_factory=dict)
-    """By the parts' paths."""
+    """All that a project file holds. The command line, the window and Python each edit one, and run it."""
+
+    parts: tuple[Part, ...] = ()
+    plate_settings: Settings = field(default_factory=Settings)
+    """For all parts, but where one has its own. `settings` adds what follows from the other fields."""
+    checks: Checks = field(default_factory=Checks)
+    plates: Mapping[int, int | None] = field(default_factory=dict)
+    """By opening: the plate of a slicer's project that is chosen, or None for all."""
+    printer: Printer | None = None
+    kit: KitOptions | None = None
+    bed: float | None = None
+    """Its height along the slicing axis. Until it is fixed, it lies under the lowest body that is shown."""
     repair: bool = True
     export: ExportChoices | None = None
     view: View = field(default_factory=View)
+    files: Mapping[Path | None, LoadedFile] = field(default_factory=dict, compare=False, repr=False)
+    """By the parts' paths."""
     path: Path | None = None
     """Where it was read from."""
-    remarks: tuple[Remark, ...] = ()
-    superseded: tuple[StoredFile, ...] = ()
+    remarks: tuple[Remark, ...] = field(default=(), compare=False)
+    superseded: tuple[StoredFile, ...] = field(default=(), repr=False)
     """Stored meshes in whose place `files` has a changed file. They are what is written."""
+    defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
+    """Here so that undo brings them back with the work that they belong to."""
 
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return self.project.parts
+    @staticmethod
+    def of_file(path: Path | None, file: LoadedFile, units: str = "mm") -> SavedProject:
+        """With a part for each object. `units` is ignored if the file declares its own."""
+        units = "mm" if file.model.declares_units else units
+        parts = tuple(
+            Part(key, path, units, object_name=one.name, plate=one.plate)
+            for key, one in enumerate(file.objects.values())
+        )
+        return SavedProject(parts, files={path: file}, repair=file.repaired)
 
-    @property
-    def settings(self) -> Settings:
-        """With the parts' holes and cures, and the limits of the checks, but with no check switched on."""
-        marked = with_marks(self.project.settings, self.placed)
-        pixel = self.printer.pixel if self.printer else None
-        return replace(marked, resin=self.printer is not None, pixel=pixel, **self.project.checks.limits)
+    @cached_property
+    def listed(self) -> tuple[Part, ...]:
+        """The parts on the chosen plates."""
+        return tuple(part for part in self.parts if self.plates.get(part.opening) in (None, part.plate))
 
-    @property
-    def printer(self) -> Printer | None:
-        return self.project.printer
+    @cached_property
+    def shown(self) -> tuple[Part, ...]:
+        """A negative is hidden with its owner."""
+        visible = {part.key: part for part in self.listed if part.visible}
+        return tuple(part for part in visible.values() if not _is_owned(part) or part.owner in visible)
 
-    @property
-    def kit(self) -> KitOptions | None:
-        return self.project.kit
+    @cached_property
+    def bodies(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.shown if not part.negative)
 
-    @property
+    @cached_property
     def placed(self) -> tuple[Placed, ...]:
         """The parts that are shown."""
-        return tuple(Placed(part, self.file_of(part)) for part in self.project.shown)
+        return tuple(map(self.with_file, self.shown))
+
+    @cached_property
+    def settings(self) -> Settings:
+        """For `Slicer.slice`: with the bed, the parts' holes and cures, the printer's pixel and the checks."""
+        is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
+        return replace(
+            with_marks(self.plate_settings, self.placed),
+            bed=self.bed_height if is_raised or any(part.sink for part in self.bodies) else None,
+            resin=self.printer is not None,
+            pixel=self.printer.pixel if self.printer else None,
+            check_kinds=self.checks.kinds,
+            **self.checks.limits,
+        )
+
+    @property
+    def bed_height(self) -> float:
+        return self._lowest_point if self.bed is None else self.bed
 
     @property
     def sources(self) -> list[Path]:
@@ -125,114 +144,192 @@ class SavedProject:
     def file_of(self, part: Part) -> LoadedFile:
         return shape_file(part.shape) if part.shape else self.files[part.path]
 
+    def with_file(self, part: Part) -> Placed:
+        return Placed(part, self.file_of(part))
+
     def with_parts(self, *changed: Part) -> SavedProject:
-        """Each takes the place of the part with its key."""
-        by_key = {part.key: part for part in changed}
-        return self._with(parts=tuple(by_key.get(part.key, part) for part in self.parts))
+        """Each takes the place of the part with its key, and takes along its negatives that are not given."""
+        old, new = {part.key: part for part in self.parts}, {part.key: part for part in changed}
+        for part in self.parts:
+            if _is_owned(part) and part.key not in new and part.owner in new.keys() & old.keys():
+                new[part.key] = placing.carried(*map(self.with_file, (part, old[part.owner], new[part.owner])))
+        bed = self.bed_height if any(part.sink for part in changed) else self.bed
+        return replace(self, parts=tuple(new.get(part.key, part) for part in self.parts), bed=bed)
+
+    def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
+        """Also those that only a stored mesh has. No part takes another along."""
+        superseded = tuple(replace(one, parts=tuple(map(change, one.parts))) for one in self.superseded)
+        return replace(self, parts=tuple(map(change, self.parts)), superseded=superseded)
 
     def with_settings(self, **given: Any) -> SavedProject:
         """Fields of `Settings`, other than the unit and the scale. `check` switches all checks on or off."""
         if unknown := given.keys() - {*SETTINGS, *LIMITS, "adapter", "check"}:
             raise InputError(f"A project has no setting {min(unknown)}.")
-        kinds = self.project.checks.kinds
+        given, kinds = with_zero_as_off(given), self.checks.kinds
         if "check" in given:
             kinds = kinds | every_check(resin=self.printer is not None) if given["check"] else frozenset()
-        checks = self.project.checks.changed(kinds, **{name: given[name] for name in LIMITS if name in given})
+        checks = self.checks.changed(kinds, **{name: given[name] for name in LIMITS if name in given})
         own = {name: given[name] for name in (*SETTINGS, "adapter") if name in given}
-        settings = self.project.settings
-        if own.keys() & {*_FIXED_LAYERS, "layer_height", *_VARIED_LAYERS}:
+        settings = self.plate_settings
+        if "layer_height" in own or any(own.get(name) for name in (*_FIXED_LAYERS, *_VARIED_LAYERS)):
             settings = replace(settings, **_defaults(_FIXED_LAYERS))
         if any(own.get(name) is not None for name in _FIXED_LAYERS):
             settings = replace(settings, **_defaults(_VARIED_LAYERS))
-        return self._with(settings=overlaid(settings, own), checks=checks)
+        return replace(self.with_plate_settings(overlaid(settings, own)), checks=checks)
+
+    def with_plate_settings(self, settings: Settings) -> SavedProject:
+        """Another axis has another bed, which starts under the lowest body."""
+        if settings.axis == self.plate_settings.axis:
+            return replace(self, plate_settings=settings)
+        unsunk = self.with_each_part(lambda part: replace(part, sink=0.0))
+        return replace(unsunk, plate_settings=settings, bed=None)
 
     def with_printer(self, printer: Printer | None) -> SavedProject:
-        return self._with(printer=printer)
+        """With a first printer, a default layer height becomes one for resin, and any checks gain its own."""
+        settings, checks = self.plate_settings, self.checks
+        if printer and self.printer is None:
+            # The default is four times too thick for a printer's default exposure.
+            if settings.layer_height == Settings.layer_height and not (settings.heights or settings.boundaries):
+                settings = overlaid(settings, {"layer_height": USUAL_LAYER_HEIGHT})
+            if checks.kinds:
+                checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
+        return replace(self, printer=printer, plate_settings=settings, checks=checks)
 
     def with_kit(self, kit: KitOptions | None) -> SavedProject:
-        return self._with(kit=kit)
+        return replace(self, kit=kit)
 
     def on_plate(self, plate: int | None) -> SavedProject:
-        """Chooses this plate in each slicer's project that it holds. None keeps those that are chosen."""
-        if plate is None:
-            return self
+        """Chooses this plate in each slicer's project that it holds. 0 chooses all, and None changes nothing."""
+        if not plate:
+            return self if plate is None else replace(self, plates={})
         files = {part.opening: self.file_of(part) for part in self.parts}
         plated = {opening: file for opening, file in files.items() if file.model.plates}
         for file in plated.values():
             require_plate(plate, len(file.model.plates), file.occupied_plates)
         if not plated:
             require_plate(plate, 0)
-        return self._with(plates={**self.project.plates, **dict.fromkeys(plated, plate)})
+        return replace(self, plates={**self.plates, **dict.fromkeys(plated, plate)})
 
     def renumbered(self, new_key: Callable[[], int]) -> SavedProject:
         keys: dict[int, int] = defaultdict(new_key)
-        saved = self.with_each_part(
-            lambda part: replace(part, key=keys[part.key], opening=keys[part.opening])
+
+        def renumber(part: Part) -> Part:
+            key, opening = keys[part.key], keys[part.opening]
+            return replace(part, key=key, opening=opening, owner=None if part.owner is None else keys[part.owner])
+
+        project = self.with_each_part(renumber)
+        return replace(project, plates={keys[old]: one for old, one in self.plates.items()})
+
+    def with_added(self, other: SavedProject) -> SavedProject:
+        """With the parts of `other`, whose keys must be new. They are lifted as one if they reach too low."""
+        other = other.with_plate_settings(self.plate_settings)
+        if self.bed is not None and other.bodies and (rise := self.bed - other.bed_height) > ON_BED_MM:
+            other = other.raised(dict.fromkeys(other.parts, rise))
+        return replace(
+            self,
+            parts=(*self.parts, *other.parts),
+            plates={**self.plates, **other.plates},
+            files={**self.files, **other.files},
+            remarks=(*self.remarks, *other.remarks),
+            superseded=(*self.superseded, *other.superseded),
         )
-        return saved._with(plates={keys[old]: one for old, one in self.project.plates.items()})
 
-    def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
-        """Also those that only a stored mesh has."""
-        saved = self._with(parts=tuple(map(change, self.parts)))
-        superseded = tuple(replace(one, parts=tuple(map(change, one.parts))) for one in self.superseded)
-        return replace(saved, superseded=superseded)
+    def without_parts(self, parts: Iterable[Part]) -> SavedProject:
+        """Their negatives go with them, and so do the files that no part needs any more."""
+        gone = {part.key for part in parts}
+        kept = tuple(part for part in self.parts if gone.isdisjoint((part.key, part.owner)))
+        return replace(
+            self,
+            parts=kept,
+            files={part.path: self.files[part.path] for part in kept if not part.shape},
+            bed=None if all(part.negative for part in kept) else self.bed,
+        )
 
-    def with_stored_meshes(self) -> SavedProject:
-        """As it is written: with no changed file in place of a stored mesh."""
-        project, files = self.project, dict(self.files)
-        for stored in self.superseded:
-            project, file = stored.put_back(project)
-            files |= file
-        return replace(self, project=project, files=files, superseded=())
+    def with_fixed_bed(self) -> SavedProject:
+        """From now on a part can be raised, hidden or reloaded, and no other moves."""
+        return replace(self, bed=self.bed_height) if self.bed is None and self.bodies else self
+
+    def with_loose_bed(self) -> SavedProject:
+        """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
+        return replace(self, bed=None) if self.settings.bed is None else self
+
+    def raised(self, rises: Mapping[Part, float]) -> SavedProject:
+        """With each of these parts higher by so many millimetres."""
+        axis = self.plate_settings.axis
+        moved = (placing.moved(self.with_file(part), (0, 0, mm), axis).part for part, mm in rises.items())
+        return self.with_parts(*moved) if rises else self
+
+    def settled(self) -> SavedProject:
+        """A sunk part goes to its depth. Any other that reaches below the bed is lifted, and never cut."""
+        if self.bed is None and not any(part.sink for part in self.bodies):
+            return self
+        axis, bed, rises = self.plate_settings.axis, self.bed_height, dict[Part, float]()
+        for group in placing.rigid_groups(self.with_file(part) for part in self.listed if not part.negative):
+            if feet := [placing.foot_of(placed, axis) for placed in group if placed.part.visible]:
+                sink = group[0].part.sink
+                rise = bed - sink - min(feet)
+                if (abs(rise) if sink else rise) > ON_BED_MM:
+                    rises |= {placed.part: rise for placed in group}
+        return self.raised(rises)
+
+    def with_owners_for(self, negatives: Iterable[Part]) -> SavedProject:
+        """Each goes to the one body whose box it meets. If it meets several, it is the plate's."""
+        bodies, axis = [part for part in self.listed if not part.negative], self.plate_settings.axis
+        if not (bodies and (negatives := list(negatives))):
+            return self
+        boxes = (np.array([placing.box_of(self.with_file(one), axis) for one in some]) for some in (negatives, bodies))
+        owned = []
+        for negative, gaps in zip(negatives, placing.gaps_between(*boxes), strict=True):
+            if met := np.flatnonzero(gaps <= 0).tolist():
+                owned.append(replace(negative, owner=None if met[1:] else bodies[met[0]].key))
+        return self.with_parts(*owned)
 
     def as_model(
-        self, *, fill_holes: bool = False, turn_shells: bool = False, cancel: CancelToken | None = None
+        self, *, fill_holes: bool = False, turn_shells: bool | None = None, cancel: CancelToken | None = None
     ) -> Model:
-        """The parts that are shown, in their places and in millimetres, as the window slices them."""
-        saved = self.with_parts(*(replace(part, fill_holes=True) for part in self.parts if fill_holes))
-        cancel = cancel or CancelToken()
+        """The shown parts as one solid in millimetres. Shells are turned if repair is on, unless it is said."""
+        for part in self.bodies:
+            if own := [*part.own_settings, *["sink"] * bool(part.sink)]:
+                raise InputError(
+                    f"{part.name} has a setting of its own ({', '.join(own)}), which one solid cannot hold. "
+                    "Slice the project with app.job.run."
+                )
+        project, cancel = self.settled(), cancel or CancelToken()
+        if fill_holes:
+            project = project.with_each_part(lambda part: replace(part, fill_holes=True))
         if turn_shells:
             # Shells are turned only in files that are repaired.
-            saved = replace(
-                saved, files={key: one.with_repair(True, cancel) for key, one in self.files.items()}
-            )
-        plate, assembler = saved.placed, Assembler()
-        if not plate:
-            raise InputError("There is nothing to slice: the project shows no model.")
-        if turn_shells:
-            assembler.suspect(plate)
-        assembled = assembler.assemble(plate, "nonzero", cancel)
-        warnings = (*(one.text for one in self.remarks), *_file_warnings(plate), *assembled.mending_notes)
-        return _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, saved=saved)
+            project = replace(project, files={key: one.with_repair(True, cancel) for key, one in self.files.items()})
+        plate, fill = project.placed, self.plate_settings.fill
+        assembled = Assembler().assemble(plate, fill, cancel, examine=turn_shells is not False)
+        warnings = (*(one.text for one in self.remarks), *reader_warnings(plate), *assembled.mending_notes)
+        return _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, project=project)
 
-    def _with(self, **fields: Any) -> SavedProject:
-        return replace(self, project=replace(self.project, **fields))
+    @cached_property
+    def _lowest_point(self) -> float:
+        """Of the bodies that are shown, less what is sunk."""
+        axis = self.plate_settings.axis
+        return min((placing.foot_of(self.with_file(part), axis) + part.sink for part in self.bodies), default=0.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached properties, which may hold meshes."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
 @dataclass(frozen=True)
 class _ProjectModel(Model):
-    saved: SavedProject = field(default_factory=SavedProject, compare=False, repr=False)
+    project: SavedProject = field(default_factory=SavedProject, compare=False, repr=False)
 
     def mended(
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
     ) -> Model:
         """Part by part, since each keeps the rules of its own file."""
-        if not (fill_holes or turn_shells):
-            return self
-        return self.saved.as_model(fill_holes=fill_holes, turn_shells=turn_shells, cancel=cancel)
+        return self.project.as_model(fill_holes=fill_holes, turn_shells=turn_shells or None, cancel=cancel)
+
+
+def _is_owned(part: Part) -> bool:
+    return part.negative and part.owner is not None
 
 
 def _defaults(names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(Settings, name) for name in names}
-
-
-def _file_warnings(plate: tuple[Placed, ...]) -> list[str]:
-    by_file: dict[LoadedFile, list[Placed]] = defaultdict(list)
-    for placed in plate:
-        by_file[placed.file].append(placed)
-    return [
-        (f"{of_file[0].part.file_name}: " if len(by_file) > 1 else "") + warning
-        for file, of_file in by_file.items()
-        for warning in (*file.warnings, plates_warning([placed.source for placed in of_file]))
-        if warning
-    ]

@@ -9,6 +9,23 @@ from typing import Any
 from gpu_pipeline import Settings, toolkit
 
 
+LIMITS = tuple(toolkit.settings_in("checks"))
+# The adapter is the machine's, and the unit and the scale are each part's. A project derives the others.
+SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "bed", "check", "check_kinds", "resin", "pixel", *LIMITS)
+SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
+"""The fields of `Settings` that a project stores for its plate."""
+
+
+def with_zero_as_off(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A setting that is either positive or left out is switched off by 0, as by None."""
+
+    def is_off(name: str, value: Any) -> bool:
+        row = toolkit.SETTINGS.get(name)
+        return isinstance(row, toolkit.Number) and bool(row.if_none) and row.sign == "positive" and value == 0
+
+    return {name: None if is_off(name, value) else value for name, value in given.items()}
+
+
 def overlaid(settings: Settings, given: Mapping[str, Any]) -> Settings:
     """What is given wins over anything in `settings` that would contradict it."""
     cleared: dict[str, Any] = {}
@@ -20,7 +37,7 @@ def overlaid(settings: Settings, given: Mapping[str, Any]) -> Settings:
 
 
 def every_check(*, resin: bool) -> frozenset[str]:
-    """What --check stands for."""
+    """The checks that --check stands for."""
     return frozenset(kind for kind, check in toolkit.ALL_CHECKS.items() if resin or not check.resin)
 
 
@@ -66,7 +83,3 @@ def settings_fields(stored: Mapping[str, Any], names: Collection[str]) -> dict[s
     return fields
 
 
-LIMITS = tuple(toolkit.settings_in("checks"))
-# The adapter is the machine's, the unit and the scale are each part's, and the checks have their own section.
-SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", "resin", "pixel", *LIMITS)
-SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
