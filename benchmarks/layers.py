@@ -9,7 +9,8 @@ from trimesh.transformations import rotation_matrix
 from benchmarks import workloads
 from benchmarks.measuring import print_table
 from benchmarks.peer import CORES
-from gpu_pipeline import Assembly, Mesh, Settings
+from gpu_pipeline import Mesh, Settings
+from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations.model_cut import ModelCut
 
@@ -38,7 +39,7 @@ def _row(workload: workloads.Workload) -> list[object]:
 
 def _stage_ms(mesh: Mesh) -> float:
     tracker = Tracker("slice")
-    ModelCut(Assembly([mesh]), _SETTINGS, {}, tracker)
+    ModelCut(Plate.of([(mesh, {})], _SETTINGS), {}, tracker)
     return next(timing.ms for timing in tracker.timings() if timing.stage == "layers")
 
 

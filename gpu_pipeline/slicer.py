@@ -20,6 +20,7 @@ from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.mesh import Assembly, Triangles
 from gpu_pipeline.model.places import Places
+from gpu_pipeline.model.plate import GivenGroup, Plate
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
@@ -93,19 +94,34 @@ class Slicer:
         *,
         remember: bool = True,
     ) -> LayerStack:
-        model = mesh if isinstance(mesh, Assembly) else Assembly([mesh])
+        return self.slice_groups([(mesh, {})], settings, progress, cancel, remember=remember)
+
+    def slice_groups(
+        self,
+        groups: Sequence[GivenGroup],
+        settings: Settings = _DEFAULTS,
+        progress: Progress | None = None,
+        cancel: CancelToken | None = None,
+        *,
+        remember: bool = True,
+    ) -> LayerStack:
+        """Slices each (solid, own settings) by itself, on one grid and at the same heights, and unites them.
+
+        A group may have its own fill, offset, hollow and drain, and further holes and cures.
+        """
+        plate = Plate.of(groups, settings)
         with self._locked(cancel):
-            job = Job("slice", settings, progress, cancel)
+            job = Job("slice", plate.settings, progress, cancel)
             job.cancel.raise_if_cancelled()
-            if (known := self._cache.get((model, settings))) is not None:
+            if (known := self._cache.get(plate)) is not None:
                 job.finish()
                 return replace(known, reused=True, timings=job.timings())
-            cut = ModelCut(model, settings, self._placements, job)
+            cut = ModelCut(plate, self._placements, job)
             self._placements = cut.placements
             stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
             # After a failure, the next slice should try the device again.
             if remember and not job.is_worth_retrying:
-                self._cache.put((model, settings), stack, list(cut.placements.values()))
+                self._cache.put(plate, stack, list(cut.placements.values()))
             return stack
 
     def region(self, rings: Sequence[ArrayLike], settings: Settings = _DEFAULTS) -> LayerStack:

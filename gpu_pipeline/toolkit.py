@@ -10,8 +10,9 @@ from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
-from gpu_pipeline.model.mesh import negative_meshes
+from gpu_pipeline.model.mesh import negative_meshes, with_stored
 from gpu_pipeline.model.mesh_arrays import used_vertices
+from gpu_pipeline.model.plate import PART_SETTINGS
 from gpu_pipeline.model.requirements import (
     require_choice,
     require_finite,
@@ -30,7 +31,7 @@ from gpu_pipeline.model.settings import (
     treats_voids,
 )
 from gpu_pipeline.model.stack import stack_bounds
-from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole
+from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.device import is_alive
 from gpu_pipeline.surface.directions import directions_of
@@ -56,6 +57,7 @@ __all__ = [
     "MAX_RANGES",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
+    "PART_SETTINGS",
     "SETTINGS",
     "TWO_SIDED",
     "AdapterName",
@@ -83,6 +85,7 @@ __all__ = [
     "is_alive",
     "is_uneven",
     "is_watertight",
+    "kinds_asked",
     "loses_contour",
     "map_threads",
     "negative_meshes",
@@ -102,4 +105,5 @@ __all__ = [
     "treats_voids",
     "upper_envelope",
     "used_vertices",
+    "with_stored",
 ]

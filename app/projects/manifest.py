@@ -28,7 +28,7 @@ VERSION = 1
 
 LIMITS = tuple(toolkit.settings_in("checks"))
 # The adapter is the machine's, the unit and the scale are each part's, and the checks have their own section.
-SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "check", "resin", "pixel", *LIMITS)
+SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "bed", "check", "check_kinds", "resin", "pixel", *LIMITS)
 SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
 
 Index = Annotated[int, Meta(ge=0, lt=1 << 31)]

@@ -1,5 +1,8 @@
 """One call to the slicer, with the engine and the device that it runs on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.settings import Settings
@@ -30,6 +33,15 @@ class Job(Tracker):
     def speck_steps(self) -> int:
         """Rounding turns specks inside out, in sound meshes too. Their outlines are shorter than this."""
         return round(min(max(_SPECK_MM / self.settings.resolution, _FEWEST_SPECK_STEPS), _MOST_SPECK_STEPS))
+
+    @contextmanager
+    def under(self, settings: Settings) -> Iterator[None]:
+        """Lets the operations within read one group's settings in place of the plate's."""
+        outer, self.settings = self.settings, settings
+        try:
+            yield
+        finally:
+            self.settings = outer
 
     def continue_on_cpu(self, reason: str) -> None:
         """For work that starts over."""

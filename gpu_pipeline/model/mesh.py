@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -49,6 +49,9 @@ class Mesh:
     Two meshes are equal when their arrays are.
     """
 
+    _stored: Mesh | Assembly | None = None
+    """Set by `with_stored`."""
+
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
         self._adopt(*own_arrays(vertices, faces))
 
@@ -87,6 +90,7 @@ class Mesh:
         moved._adopt(vertices, faces, finite_bounds(vertices[self._used]))
         affine = np.vstack([matrix[:3], (0, 0, 0, 1)])
         moved._lineage = self._lineage._replace(matrix=affine @ self._lineage.matrix)
+        moved._stored = self._stored and self._stored.transformed(matrix)
         return moved
 
     def _blank(self) -> Mesh:
@@ -117,13 +121,14 @@ class Mesh:
             and hash(self) == hash(other)
             and np.array_equal(self.vertices, other.vertices)
             and np.array_equal(self.faces, other.faces)
+            and self._stored == other._stored
         )
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Mesh, (self.vertices, self.faces)
+        return Mesh, (self.vertices, self.faces), {"_stored": self._stored}
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.faces):,} triangles>"
@@ -135,6 +140,7 @@ class Assembly:
 
     bodies: Sequence[Mesh | Assembly]
     negatives: Sequence[Mesh | Assembly] = ()
+    _stored: Mesh | Assembly | None = field(default=None, init=False, repr=False)
 
     def __init__(
         self, bodies: Iterable[Triangles | Assembly], negatives: Iterable[Triangles | Assembly] = ()
@@ -152,10 +158,33 @@ class Assembly:
             yield from [part] if isinstance(part, Mesh) else part.meshes(negatives=negatives)
 
     def transformed(self, matrix: ArrayLike) -> Assembly:
-        return Assembly(
+        moved = Assembly(
             [part.transformed(matrix) for part in self.bodies],
             [part.transformed(matrix) for part in self.negatives],
         )
+        return with_stored(moved, self._stored.transformed(matrix)) if self._stored else moved
+
+
+MeshOrAssembly = TypeVar("MeshOrAssembly", bound=Mesh | Assembly)
+
+
+def with_stored(turned: MeshOrAssembly, stored: Mesh | Assembly) -> MeshOrAssembly:
+    """A copy of `turned` that is sliced as `stored` under every fill rule but non-zero.
+
+    A reader may turn inside-out shells outward, but under those rules their directions are meant.
+    """
+    both = object.__new__(type(turned))
+    vars(both).update(vars(turned), _stored=stored)
+    return both
+
+
+def as_stored(solid: Mesh | Assembly) -> Mesh | Assembly:
+    """The solid with every part that `with_stored` made, at any depth, replaced by its stored form."""
+    if solid._stored:
+        return as_stored(solid._stored)
+    if isinstance(solid, Mesh):
+        return solid
+    return Assembly(map(as_stored, solid.bodies), map(as_stored, solid.negatives))
 
 
 def negative_meshes(assembly: Assembly) -> Iterator[Mesh]:

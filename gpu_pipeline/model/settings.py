@@ -4,7 +4,7 @@ The fields of `Settings` are the settings table. Validation, the command line, t
 saved preferences are made from their rows, in this order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -55,8 +55,13 @@ class Settings:
     first_layer_height: float | None = _row(
         None, Number(label="First layer", help="Thickness of the first layer, if it differs", if_none="Same")
     )
+    bed: float | None = None
+    """The bed's height along the slicing axis, in the mesh's coordinates. None is the model's lowest point.
+
+    Heights count from the bed, and what lies below it is not made.
+    """
     heights: Sequence[float] | None = None
-    """Rising cut heights above the model's lowest point, used in place of the two layer heights."""
+    """Rising cut heights above the bed, used in place of the two layer heights."""
     boundaries: Sequence[float] | None = None
     """Likewise, rising heights at which layers begin and end. Each is cut at its middle."""
     adaptive: float | None = _row(
@@ -212,6 +217,8 @@ class Settings:
     )
     # The window has a tick for each check instead.
     check: bool = _row(False, Switch(label="Check", help="Run all the print checks", section=None))
+    check_kinds: Collection[str] = ()
+    """Checks to run besides those that `check` stands for. A slice refuses a kind that is unknown."""
     resin: bool = False
     """Whether the part is for a resin printer, so that `check` also looks for traps and cups."""
     pixel: float | None = None
@@ -239,6 +246,9 @@ class Settings:
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
             _validate(name, setting, getattr(self, name))
+        if self.bed is not None:
+            require_finite("bed", self.bed)
+        object.__setattr__(self, "check_kinds", _sorted_kinds(self.check_kinds))
         if self.pixel is not None:
             require_positive("pixel", self.pixel)
         if self.heights is not None:
@@ -276,6 +286,13 @@ def treats_voids(settings: Settings) -> bool:
 def least_thickness(settings: Settings) -> float:
     """Of adaptive layers."""
     return settings.min_layer_height or settings.layer_height / 4
+
+
+def _sorted_kinds(kinds: Collection[str]) -> tuple[str, ...]:
+    is_list = isinstance(kinds, Collection) and not isinstance(kinds, str)
+    if not is_list or not all(isinstance(kind, str) for kind in kinds):
+        raise InputError(f"The check kinds must be a list of names, not {kinds!r}.")
+    return tuple(sorted(set(kinds)))
 
 
 def _refuse_contradictions(settings: Settings) -> None:

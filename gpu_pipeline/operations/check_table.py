@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations import checks, joining, void_checks
 from gpu_pipeline.operations.region import Region
@@ -144,6 +145,15 @@ ALL_CHECKS: dict[str, CheckDescription] = dict(
 """All that can be ticked in the window, faults first."""
 
 
+def kinds_asked(settings: Settings) -> frozenset[str]:
+    """The kinds of `ALL_CHECKS` that `check` and `check_kinds` ask for."""
+    for kind in settings.check_kinds:
+        require_choice("check", kind, ALL_CHECKS)
+    usual = (kind for kind, one in ALL_CHECKS.items() if settings.resin or not one.resin)
+    return frozenset(settings.check_kinds).union(usual if settings.check else ())
+
+
 def checks_asked(settings: Settings) -> dict[str, Check]:
-    """Those that a slice runs by itself."""
-    return {kind: one for kind, one in CHECKS.items() if settings.check and (settings.resin or not one.resin)}
+    """The checks that a slice runs, in the table's order."""
+    kinds = kinds_asked(settings)
+    return {kind: one for kind, one in CHECKS.items() if kind in kinds}

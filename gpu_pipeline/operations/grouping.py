@@ -10,14 +10,14 @@ import numpy as np
 from gpu_pipeline.geometry.boxes import colours_apart
 from gpu_pipeline.model.mesh import Assembly, Mesh
 
-Group = tuple[Mesh, ...]
+Meshes = tuple[Mesh, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
     """The union of `groups` and of `carved`, less `negative`."""
 
-    groups: list[Group]
+    groups: list[Meshes]
     carved: list[Grouping]
     """Assemblies within, that have something of their own taken away."""
     negative: Grouping | None
@@ -49,7 +49,7 @@ def _flattened(parts: Sequence[Mesh | Assembly]) -> Iterator[Mesh | Assembly]:
             yield from _flattened(part.bodies)
 
 
-def _groups_apart(meshes: Sequence[Mesh]) -> list[Group]:
+def _groups_apart(meshes: Sequence[Mesh]) -> list[Meshes]:
     """The fill rule holds for each mesh by itself, so only those whose boxes lie apart are cut as one."""
     if len(meshes) < 2:
         return [(mesh,) for mesh in meshes]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -99,6 +99,13 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
         tuple(_warnings(bool(is_hollow.any()), found, wall, are_sections)),
         cavity.rings,
     )
+
+
+def saved_in_union(job: Job, grid: Grid, cavities: Sequence[RingSet], whole: Layers) -> float:
+    """The mm³ of the groups' cavities that are empty in their union, where one may fill another's."""
+    job.expect_more_layers(2 * len(whole.z))
+    empty = shaping.difference(job, grid, shaping.union(job, grid, *map(Region, cavities)), whole.region)
+    return float(_areas(job, grid, empty.rings) @ np.diff(whole.boundaries))
 
 
 def _depths(job: Job, part: Part) -> Depths:

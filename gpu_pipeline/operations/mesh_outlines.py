@@ -16,7 +16,7 @@ from gpu_pipeline.cpu.gaps.bridging import Bridging, bridge
 from gpu_pipeline.cpu.mesh_contours import MeshContours
 from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
 from gpu_pipeline.model.mesh import Mesh
-from gpu_pipeline.operations.grouping import Group
+from gpu_pipeline.operations.grouping import Meshes
 from gpu_pipeline.surface.openings import is_known_to_be_open
 
 _SAMPLES = 1024
@@ -27,7 +27,7 @@ _GENEROSITY = 1.2
 class PlacedMeshes:
     """Meshes that are cut as one, and their way onto the grid."""
 
-    meshes: Group
+    meshes: Meshes
     placing: Placing
 
     @cached_property

@@ -1,25 +1,28 @@
 """Puts a model on the grid, and makes its layers: cuts of its meshes, combined as its assembly says."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid_mesh import Placing
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
-from gpu_pipeline.model.mesh import Assembly, Mesh
+from gpu_pipeline.model.mesh import Mesh
+from gpu_pipeline.model.mesh_arrays import used_vertices
+from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.settings import Settings, is_uneven, orientation
 from gpu_pipeline.model.stairs import StairComparison
 from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.adapting import AdaptiveLayers
-from gpu_pipeline.operations.grouping import Group, Grouping
+from gpu_pipeline.operations.grouping import Grouping, Meshes
 from gpu_pipeline.operations.mesh_outlines import MeshOutlines, PlacedMeshes
 from gpu_pipeline.operations.placing import grid_for
 from gpu_pipeline.operations.policy import unite
@@ -29,61 +32,83 @@ from gpu_pipeline.operations.stairs import compare_stairs
 from gpu_pipeline.surface.directions import Directions, directions_of
 from gpu_pipeline.surface.slopes import slopes_of
 
-Placements = dict[tuple[Group, Placing], PlacedMeshes]
+Placements = dict[tuple[Meshes, Placing], PlacedMeshes]
 
 
 class ModelCut:
-    def __init__(self, model: Assembly, settings: Settings, known: Placements, tracker: Tracker) -> None:
+    def __init__(self, plate: Plate, known: Placements, tracker: Tracker) -> None:
         """Takes over those of `known` that it shares, so that the CPU need not round them again."""
-        meshes = list(model.meshes(negatives=True))
+        self.groups, settings = plate.groups, plate.settings
+        meshes = [mesh for group in self.groups for mesh in group.model.meshes(negatives=True)]
         with tracker.timed("round"):
-            self._measure(model, meshes, settings)
+            is_sunk = self._measure(meshes, settings)
         self.stairs: StairComparison | None = None
         if is_uneven(settings):
             with tracker.timed("layers"):
                 self._schedule_uneven(meshes, settings, tracker.cancel)
         else:
-            self.schedule = schedule_layers(settings, self.grid, self.size[2])
+            self.schedule = schedule_layers(settings, self.grid, self._top)
         with tracker.timed("round"):
-            self._place(model, len(meshes) > 1, known)
+            # Among several meshes, one that moves shifts the grid, which must not make the others new.
+            # The grid's own rounding is also wrong below the bed.
+            self._place(len(meshes) > 1 or is_sunk, known)
         self.directions: list[Directions] = []
         """Of the meshes whose winding numbers gave cause to look."""
 
-    def _measure(self, model: Assembly, meshes: Sequence[Mesh], settings: Settings) -> None:
+    def _measure(self, meshes: Sequence[Mesh], settings: Settings) -> bool:
+        """Sets the grid and the size. Returns whether any material lies below the bed."""
         self.triangles = sum(len(mesh.faces) for mesh in meshes)
         require_within(self.triangles, MAX_TRIANGLES, "triangles")
         turn = orientation(settings)
-        bodies = list(model.meshes())
-        material = _bounds(bodies, turn)
-        everything = material if len(bodies) == len(meshes) else _bounds(meshes, turn)
-        self.grid = grid_for(everything, float(material[0, 2]), settings)
-        width, depth, height = (material[1] - material[0]).tolist()
-        self.size = width, depth, height
+        bodies = [mesh for group in self.groups for mesh in group.model.meshes()]
+        material = _bounds([mesh.bounds for mesh in bodies], turn)
+        everything = material if len(bodies) == len(meshes) else _bounds([one.bounds for one in meshes], turn)
+        lowest, highest = material[:, 2].tolist()
+        axis = int(turn[2].argmax())
+        floor = lowest if settings.bed is None else float(settings.bed) * float(turn[2, axis])
+        if is_sunk := lowest < floor:
+            assert settings.bed is not None
+            if highest <= floor:
+                raise InputError("There is nothing to slice: the whole model lies below the bed.")
+            material = _bounds([_points_above(mesh, axis, settings.bed) for mesh in bodies], turn)
+        everything[0, 2] = min(everything[0, 2], floor)
+        widest = max((group.settings for group in self.groups), key=lambda own: abs(own.offset))
+        self.grid, self._top = grid_for(everything, floor, widest), highest - floor
+        width, depth, _ = (material[1] - material[0]).tolist()
+        self.size = width, depth, highest - max(lowest, floor)
+        return is_sunk
 
     def _schedule_uneven(self, meshes: Sequence[Mesh], settings: Settings, cancel: CancelToken) -> None:
-        slopes, height = slopes_of(meshes, self.grid.transform, cancel), self.size[2]
+        slopes = slopes_of(meshes, self.grid.transform, cancel)
         adaptive = AdaptiveLayers(settings, slopes, cancel) if settings.adaptive else None
-        self.schedule = schedule_layers(settings, self.grid, height, adaptive)
-        self.stairs = compare_stairs(self.schedule.boundaries, slopes, settings, self.grid, height)
+        self.schedule = schedule_layers(settings, self.grid, self._top, adaptive)
+        self.stairs = compare_stairs(self.schedule.boundaries, slopes, settings, self.grid, self._top)
 
-    def _place(self, model: Assembly, several: bool, known: Placements) -> None:
-        self._grouping = Grouping.of(model.bodies, model.negatives)
-        # Among several meshes, one that moves shifts the grid, which must not make the others new.
-        self._rounding, shift = self.grid.lasting_rounding if several else (self.grid.rounding, (0, 0, 0))
+    def _place(self, lasting: bool, known: Placements) -> None:
+        self._groupings = [Grouping.of(one.model.bodies, one.model.negatives) for one in self.groups]
+        self._rounding, shift = self.grid.lasting_rounding if lasting else (self.grid.rounding, (0, 0, 0))
         placing = Placing(self.grid, self._rounding, shift)
-        keys = [(group, placing) for part in self._grouping.walk() for group in part.groups]
+        keys = [(meshes, placing) for part in self._parts() for meshes in part.groups]
         self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key) for key in keys}
         self._outlines = self._outlines_at(self.schedule)
 
-    def _outlines_at(self, schedule: Schedule) -> dict[Group, MeshOutlines]:
-        return {group: MeshOutlines(one, schedule.planes) for (group, _), one in self.placements.items()}
+    def _parts(self) -> Iterator[Grouping]:
+        return (part for grouping in self._groupings for part in grouping.walk())
+
+    def _outlines_at(self, schedule: Schedule) -> dict[tuple[Meshes, str], MeshOutlines]:
+        """By meshes and fill rule, since the rule decides how their gaps are bridged."""
+        return {
+            (meshes, rule): MeshOutlines(one, schedule.planes)
+            for (meshes, _), one in self.placements.items()
+            for rule in {group.settings.fill for group in self.groups}
+        }
 
     def in_layers_up_to(self, thickness: float, settings: Settings) -> "ModelCut":
         """This cut if its layers are that thin and cover the model, or else one with more cuts among them."""
         is_given = settings.heights or settings.boundaries
         if not is_given and np.diff(self.schedule.boundaries).max() <= thickness * (1 + 1e-6):
             return self
-        height = self.size[2]
+        height = self._top
         if height / thickness + len(self.schedule.z) > MAX_LAYERS:
             raise InputError(
                 f"The model is too tall to hollow: {height:,.0f} mm in layers of {thickness:g} mm, "
@@ -91,7 +116,7 @@ class ModelCut:
             )
         z = np.union1d(self.schedule.z, np.arange(thickness / 2, height, thickness).round(9))
         finer = copy(self)
-        finer.schedule = schedule_layers(Settings(heights=z.tolist()), self.grid, height)
+        finer.schedule = schedule_layers(Settings(heights=z.tolist(), bed=settings.bed), self.grid, height)
         finer._outlines, finer.directions = self._outlines_at(finer.schedule), []
         return finer
 
@@ -99,13 +124,13 @@ class ModelCut:
     def raw_cuts(self) -> tuple[Callable[[int], NDArray[np.float64]], ...]:
         return tuple(partial(one.raw_cut, self.schedule.planes) for one in self.placements.values())
 
-    @property
-    def unions(self) -> int:
-        """How many `region` takes."""
-        return sum(len(one.groups) + (one.parts > 1) + bool(one.negative) for one in self._grouping.walk())
+    def unions(self, group: int) -> int:
+        """How many unions `region` takes for a group."""
+        parts = self._groupings[group].walk()
+        return sum(len(one.groups) + (one.parts > 1) + bool(one.negative) for one in parts)
 
-    def region(self, job: Job, *, fetch: bool) -> Region:
-        """`fetch` is that of `unite`."""
+    def prepare(self, job: Job) -> None:
+        """Rounds the meshes, on their way to the device if it cuts them. Comes before any `region`."""
         if job.engine == "gpu":
             with job.timed("upload"):
                 job.gpu.meshes.hold(
@@ -115,14 +140,19 @@ class ModelCut:
             with job.timed("round"):
                 for placed in self.placements.values():
                     _ = placed.rounded
-        return self._region(job, self._grouping, fetch=fetch)
+
+    def region(self, job: Job, group: int, *, fetch: bool) -> Region:
+        """The layers of one group, under the job's fill rule. `fetch` is that of `unite`."""
+        return self._region(job, self._groupings[group], fetch=fetch)
 
     def _region(self, job: Job, grouping: Grouping, *, fetch: bool = False) -> Region:
         """Of the model, or of what is taken from a part of it."""
         material = self._material(job, grouping, fetch=fetch and grouping.negative is None)
         # Open chains are judged only now, since any of the meshes may be the one that holds them.
         for group in _material_groups(grouping):
-            if (bridging := self._outlines[group].bridging) and (account := bridging.account):
+            if (bridging := self._outlines[group, job.settings.fill].bridging) and (
+                account := bridging.account
+            ):
                 if account.chains:
                     rings = on_host(job, material.rings)
                     with job.timed("fallback"):
@@ -145,8 +175,8 @@ class ModelCut:
             return material
         return shaping.difference(job, self.grid, material, self._region(job, grouping.negative), fetch=fetch)
 
-    def _cut(self, job: Job, group: Group, *, fetch: bool) -> Region:
-        outlines, from_host = self._outlines[group], job.engine == "hybrid"
+    def _cut(self, job: Job, group: Meshes, *, fetch: bool) -> Region:
+        outlines, from_host = self._outlines[group, job.settings.fill], job.engine == "hybrid"
         region = unite(
             job,
             self.grid,
@@ -162,11 +192,23 @@ class ModelCut:
         return region
 
 
-def _material_groups(grouping: Grouping) -> list[Group]:
+def _material_groups(grouping: Grouping) -> list[Meshes]:
     return [*grouping.groups, *(group for inner in grouping.carved for group in _material_groups(inner))]
 
 
-def _bounds(meshes: Sequence[Mesh], turn: NDArray[np.float64]) -> NDArray[np.float64]:
+def _points_above(mesh: Mesh, axis: int, bed: float) -> NDArray[np.float64]:
+    """Points whose box is that of the part of the mesh above the bed."""
+    if mesh.bounds[0, axis] >= bed:
+        return mesh.bounds
+    is_above = (mesh.vertices[:, axis] > np.float64(bed))[mesh.faces]
+    faces, corners = np.nonzero(is_above != np.roll(is_above, -1, axis=1))
+    a, b = (mesh.vertices[mesh.faces[faces, at]].astype(float) for at in (corners, (corners + 1) % 3))
+    crossings = a + (b - a) * ((bed - a[:, axis]) / (b - a)[:, axis])[:, None]
+    above = mesh.vertices[used_vertices(len(mesh.vertices), mesh.faces[is_above])]
+    return np.concatenate([crossings, column_bounds(above)]) if len(above) else crossings
+
+
+def _bounds(points: Sequence[NDArray[np.float64]], turn: NDArray[np.float64]) -> NDArray[np.float64]:
     with np.errstate(over="ignore", invalid="ignore"):
-        corners = np.concatenate([mesh.bounds for mesh in meshes]) @ turn.T
+        corners = np.concatenate(points) @ turn.T
     return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -51,6 +51,9 @@ def schedule_layers(
         z = np.array(settings.heights)
         boundaries = _boundaries_between(z, model_height)
     planes = np.clip(grid.steps(z), -MAX_GRID_STEPS, MAX_GRID_STEPS).astype(np.int32)
+    if settings.bed is not None:
+        # A cut that was asked for below the bed is moved below every vertex, so that it is empty.
+        planes[planes < 0] = -MAX_GRID_STEPS
     return Schedule(_without_float_noise(z), _without_float_noise(boundaries), planes, tuple(warnings))
 
 

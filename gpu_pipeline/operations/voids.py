@@ -52,6 +52,8 @@ class Voids:
     """The lowest piece of its trap or cup."""
     is_trap: Flags
     is_cup: Flags
+    printed: range
+    """The layers from the one on the build plate to the last with material."""
     fallbacks: Mapping[int, Fallback]
     """Those that the search itself earned."""
 
@@ -78,8 +80,8 @@ class Voids:
         return -grid.to_mm2(self.shapes.doubled_areas) * np.diff(boundaries)[self.outlines.ring_layers]
 
 
-# By engine and pixel, for as long as the rings live. Checks, their places and cures need the same search.
-_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None], Voids]] = WeakKeyDictionary()
+# Kept for as long as the rings live, since checks, their places and cures need the same search.
+_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None, range], Voids]] = WeakKeyDictionary()
 
 
 def share_voids(of_stack: Rings, same: RingSet) -> None:
@@ -91,28 +93,35 @@ def known_voids(rings: RingSet) -> list[Voids]:
     return list(_FOUND.get(rings, {}).values())
 
 
-def voids_of(job: Job, grid: Grid, rings: RingSet, pixel: float | None = None) -> Voids:
+def voids_of(
+    job: Job, grid: Grid, rings: RingSet, pixel: float | None = None, on_plate: int | None = None
+) -> Voids:
     """With a pixel, an opening under two of them wide vents nothing, and a void that narrow is none."""
-    found, key = _FOUND.setdefault(rings, {}), (job.engine, pixel)
+    printed = printed_layers(rings, on_plate)
+    found, key = _FOUND.setdefault(rings, {}), (job.engine, pixel, printed)
     if key not in found:
-        found[key] = _search(job, grid, rings, pixel)
+        found[key] = _search(job, grid, rings, pixel, printed)
     return found[key]
 
 
-def printed_layers(rings: RingTable) -> range:
-    """From the first with material, which lies on the plate, to the last."""
+def printed_layers(rings: RingTable, on_plate: int | None = None) -> range:
+    """From the layer on the build plate to the last with material.
+
+    The former is the first with material, unless other parts begin lower: `on_plate` is then theirs.
+    """
     filled = np.flatnonzero(np.diff(rings.layer_offsets))
-    return range(filled[0], filled[-1] + 1) if len(filled) else range(rings.layer_count)
+    if not len(filled):
+        return range(rings.layer_count)
+    return range(filled[0] if on_plate is None else on_plate, filled[-1] + 1)
 
 
-def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None) -> Voids:
+def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:
     job.expect_more_layers(2 * rings.layer_count)
     reach = max(pixel or 0, slit_reach(grid))
     closed, is_grown = _with_openings_shut(job, grid, rings, reach)
     outlines, shapes = on_host(job, closed.rings), shapes_of(job, closed.rings)
     piece_of, layers, count = _pieces(job, closed.rings), outlines.ring_layers, outlines.ring_count
     links, fallbacks = _links(job, grid, rings, outlines, shapes, reach)
-    printed = printed_layers(rings)
     links = links[:, (links[1] == OUTSIDE) | (np.append(layers, 0)[links[1]] > printed.start)]
 
     is_piece = shapes.doubled_areas < 0
@@ -134,6 +143,7 @@ def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None) -> Voids:
         np.append(void_of, OUTSIDE)[piece_of],
         is_trap[piece_of],
         (is_sealed & ~is_trap)[piece_of],
+        printed,
         {**closed.fallbacks, **fallbacks},
     )
 

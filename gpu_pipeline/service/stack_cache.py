@@ -7,8 +7,7 @@ from typing import NamedTuple
 from gpu_pipeline.arrays.host_memory import bytes_held
 from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.model.findings import size_of
-from gpu_pipeline.model.mesh import Assembly
-from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
@@ -20,7 +19,6 @@ _LAYER_BYTES = 16 + 12 + 8 + 8
 # What Python spends on the objects themselves.
 _FALLBACK_BYTES = 1024
 
-Key = tuple[Assembly, Settings]
 Sizes = dict[int, int]
 """The bytes of objects, by their identity."""
 
@@ -34,17 +32,17 @@ class _Entry(NamedTuple):
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._entries: OrderedDict[Key, _Entry] = OrderedDict()
+        self._entries: OrderedDict[Plate, _Entry] = OrderedDict()
         self.fields = KeptFields(most_bytes // 2)
         """What hollowing keeps, beside the stacks."""
 
-    def get(self, key: Key) -> LayerStack | None:
+    def get(self, key: Plate) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
             return None
         self._entries[key] = entry
         return entry.stack
 
-    def put(self, key: Key, stack: LayerStack, placements: Sequence[PlacedMeshes]) -> None:
+    def put(self, key: Plate, stack: LayerStack, placements: Sequence[PlacedMeshes]) -> None:
         if not self._most_bytes:
             return
         in_use = _mesh_sizes(placements)

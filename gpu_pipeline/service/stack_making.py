@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,37 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.cut_warnings import cut_warnings
-from gpu_pipeline.operations.draining import Draining
+from gpu_pipeline.operations.draining import Draining, drain_account, drain_warnings, draining_work
 from gpu_pipeline.operations.hollowing import (
     THICKEST_MEASURED_LAYER,
     Hollowed,
     Layers,
     hollow,
     hollowing_work,
+    saved_in_union,
 )
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.slits import slit_reach
-from gpu_pipeline.operations.voids import share_voids
+from gpu_pipeline.operations.voids import printed_layers, share_voids
 from gpu_pipeline.service.lazy_nesting import LazyNesting
 from gpu_pipeline.service.mask_stream import MaskStream
 from gpu_pipeline.service.slicer_link import SlicerLink
+
+
+def _work(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:
+    """What one group counts for in the progress. `thin_layers` are cut only to measure a wall."""
+    unions += 2 * bool(settings.closing) + bool(settings.offset) + (settings.offset < 0)
+    if not settings.hollow:
+        return layers * unions
+    return (layers + thin_layers) * unions + hollowing_work(layers, thin_layers or layers)
 
 
 @dataclass(frozen=True)
@@ -41,37 +52,65 @@ class StackMaker:
     kept_fields: KeptFields
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
-        settings, count = self.job.settings, len(cut.schedule.z)
-        thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, settings) if settings.hollow else cut
-        self._expect(count, cut.unions, 0 if thin is cut else len(thin.schedule.z))
-        draining = self._draining(cut)
-        layers = self._solid(cut, draining)
-        hollowed = self._hollowed(cut.grid, layers, thin if thin is not cut else None)
-        region = draining.drained(hollowed)
+        job, grid, schedule = self.job, cut.grid, cut.schedule
+        is_hollowed = any(group.settings.hollow for group in cut.groups)
+        thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, job.settings) if is_hollowed else cut
+        count, thin_count = len(schedule.z), 0 if thin is cut else len(thin.schedule.z)
+        work = count * (len(cut.groups) > 1)
+        for number, group in enumerate(cut.groups):
+            work += _work(group.settings, count, cut.unions(number), thin_count)
+            work += draining_work(group.settings, count)
+        self._expect(count, work)
+
+        cut.prepare(job)
+        solids = [self._solid(cut, number) for number in range(len(cut.groups))]
+        lowest = [printed_layers(one.rings).start for one in solids if one.rings.ring_count]
+        on_plate = min(lowest, default=None) if solids[1:] else None
+        regions, drainings, hollowings = [], [], []
+        for number, group in enumerate(cut.groups):
+            with job.under(group.settings):
+                draining = Draining(job, grid, schedule.z, schedule.boundaries, group, on_plate)
+                layers = Layers(draining.with_traps_filled(solids.pop(0)), schedule.z, schedule.boundaries)
+                measure = None if thin is cut else partial(self._thin_layers, thin, number)
+                hollowings.append(self._hollowed(grid, layers, measure))
+                regions.append(draining.drained(hollowings[-1]))
+                drainings.append(draining)
+
+        region, saved = regions[0], sum(one.saved for one in drainings)
+        if regions[1:]:
+            region = shaping.union(job, grid, *regions, fetch=True)
+            if saved:
+                cavities = [one.cavity for one in hollowings if one.cavity]
+                whole = Layers(region, schedule.z, schedule.boundaries)
+                saved = saved_in_union(job, grid, cavities, whole)
+        warnings = (
+            *grid.warnings(job.settings.resolution),
+            *schedule.warnings,
+            *cut_warnings(region.fallbacks, cut.directions),
+            *(warning for one in hollowings for warning in one.warnings),
+            *drain_warnings(drainings),
+        )
         return self._finished(
-            cut.grid,
+            grid,
             region,
-            z=cut.schedule.z,
-            boundaries=cut.schedule.boundaries,
+            z=schedule.z,
+            boundaries=schedule.boundaries,
             stairs=cut.stairs,
             size=cut.size,
             triangles=cut.triangles,
-            warnings=(
-                *cut.grid.warnings(self.job.settings.resolution),
-                *cut.schedule.warnings,
-                *cut_warnings(region.fallbacks, cut.directions),
-                *hollowed.warnings,
-                *draining.warnings,
-            ),
-            **draining.account(hollowed),
+            warnings=tuple(dict.fromkeys(warnings)),
+            hollowed_volume=saved,
+            **drain_account(drainings),
             _raw_cuts=cut.raw_cuts,
         )
 
     def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:
         settings = self.job.settings
         grid, loops, size = plain_polygons(rings, settings)
-        self._expect(1, 1)
-        solid = self._shaped(grid, shaping.filled(self.job, grid, loops, settings.fill, fetch=self._is_plain))
+        self._expect(1, _work(settings, 1, 1))
+        solid = self._shaped(
+            grid, shaping.filled(self.job, grid, loops, settings.fill, fetch=self._is_plain), True
+        )
         layers = Layers(
             solid, np.array([settings.layer_height / 2]), np.array([0, settings.layer_height], float)
         )
@@ -109,38 +148,38 @@ class StackMaker:
         """Whether the union is the result, with no finishing step."""
         return not (self.job.settings.closing or self.job.settings.offset)
 
-    def _expect(self, layers: int, unions: int, thin_layers: int = 0) -> None:
-        """`thin_layers` are those that are cut only to measure a wall."""
-        settings = self.job.settings
-        unions += 2 * bool(settings.closing) + bool(settings.offset) + (settings.offset < 0)
-        work = (layers + thin_layers) * unions
-        work += hollowing_work(layers, thin_layers or layers) if settings.hollow else 0
-        work += layers * sum(check.unions for check in checks_asked(settings).values())
-        self.job.expect_layers(work)
+    def _expect(self, layers: int, work: int) -> None:
+        checks = checks_asked(self.job.settings).values()
+        self.job.expect_layers(work + layers * sum(check.unions for check in checks))
 
-    def _draining(self, cut: ModelCut) -> Draining:
-        return Draining(self.job, cut.grid, cut.schedule.z, cut.schedule.boundaries)
+    def _solid(self, cut: ModelCut, number: int) -> Region:
+        """One group, cut and shaped. It stays on the device if only the union of all groups needs it."""
+        own = cut.groups[number].settings
+        fetch = len(cut.groups) == 1 or bool(own.hollow) or treats_voids(own)
+        with self.job.under(own):
+            return self._shaped(cut.grid, cut.region(self.job, number, fetch=fetch and self._is_plain), fetch)
 
-    def _solid(self, cut: ModelCut, draining: Draining) -> Layers:
-        region = self._shaped(cut.grid, cut.region(self.job, fetch=self._is_plain))
-        return Layers(draining.with_traps_filled(region), cut.schedule.z, cut.schedule.boundaries)
+    def _thin_layers(self, thin: ModelCut, number: int) -> Layers:
+        z, boundaries = thin.schedule.z, thin.schedule.boundaries
+        draining = Draining(self.job, thin.grid, z, boundaries, thin.groups[number])
+        return Layers(draining.with_traps_filled(self._solid(thin, number)), z, boundaries)
 
-    def _shaped(self, grid: Grid, region: Region) -> Region:
+    def _shaped(self, grid: Grid, region: Region, fetch: bool) -> Region:
         job, settings = self.job, self.job.settings
-        region = shaping.closing(job, grid, region, settings.closing, fetch=not settings.offset)
+        region = shaping.closing(job, grid, region, settings.closing, fetch=fetch and not settings.offset)
         # Shrinking would widen a slit into a gap.
         reach = slit_reach(grid) if settings.offset < 0 else 0
         region = shaping.offset(job, grid, region, reach, mitred=True)
-        return shaping.offset(job, grid, region, settings.offset - reach, fetch=True)
+        return shaping.offset(job, grid, region, settings.offset - reach, fetch=fetch)
 
-    def _hollowed(self, grid: Grid, layers: Layers, thin: ModelCut | None) -> Hollowed:
+    def _hollowed(self, grid: Grid, layers: Layers, thin: Callable[[], Layers] | None) -> Hollowed:
         """`thin` is needed where the layers are too thick to measure a wall from."""
         job, wall = self.job, self.job.settings.hollow
         if not wall:
             return Hollowed(layers.region, 0.0, ())
         counts = job.counts.copy()
         with job.timed("hollow"):
-            measured = self._solid(thin, self._draining(thin)) if thin else layers
+            measured = thin() if thin else layers
             hollowed = hollow(job, grid, layers, measured, wall, self.kept_fields)
         job.counts = counts
         return hollowed

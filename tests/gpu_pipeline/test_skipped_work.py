@@ -57,6 +57,7 @@ OPERATIONS = {
     "slice, drained": slices(SEALED, drain=1, holes=[((3, 3, 6), (0, 0, -1), 1)]),
     "slice, repacked": repacked,
     "slice, many rounds": lambda slicer, _: slice_soups(slicer, random_soups(1, 8, ["slivers"])),
+    "slice_groups": lambda slicer, _: slicer.slice_groups([(CONE, {"offset": 0.1}), (SMALL, {})], COARSE),
     "region": lambda slicer, _: slicer.region(FRAME),
     "union": lambda slicer, stack: slicer.union(stack, stack),
     "difference": lambda slicer, stack: slicer.difference(stack, stack),

@@ -16,10 +16,12 @@ from gpu_pipeline.geometry.bores import Bore, Vectors
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
+from gpu_pipeline.model.plate import Group
+from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.draining.drilling import drilled, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
-from gpu_pipeline.operations.draining.given_holes import bore_for
+from gpu_pipeline.operations.draining.given_holes import OUTCOMES, bore_for
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
 from gpu_pipeline.operations.hollowing import Hollowed
@@ -48,30 +50,48 @@ class _Voids:
     pixel: float | None = None
 
 
-class Draining:
-    """Keeps the account of one slice. Each step gives back the very region if it has nothing to do."""
+def draining_work(settings: Settings, layers: int) -> int:
+    """For `expect_layers`. Each step announces its unions as it begins, so the progress would end early."""
+    return _RESERVED_UNIONS * layers * treats_voids(settings)
 
-    def __init__(self, job: Job, grid: Grid, z: Vectors, boundaries: Vectors) -> None:
+
+def drain_account(drainings: Sequence[Draining]) -> dict[str, Any]:
+    """The fields of a stack that say what was drilled and filled in all its groups."""
+    return {
+        "drilled": tuple(dict.fromkeys(hole for one in drainings for hole in one._drilled)),
+        "filled": _largest_first([fill for one in drainings for fill in one._filled]),
+        "left_solid": _largest_first([fill for one in drainings for fill in one._left_solid]),
+    }
+
+
+def drain_warnings(drainings: Sequence[Draining]) -> Iterator[str]:
+    outcomes = dict(sorted(outcome for one in drainings for outcome in one._outcomes))
+    yield from (f"Drain hole {at + 1} {OUTCOMES[row]}" for at, row in outcomes.items() if OUTCOMES[row])
+    yield from (warning for one in drainings for warning in one._warnings)
+
+
+class Draining:
+    """Keeps the account of one group. Each step gives back the very region if it has nothing to do."""
+
+    def __init__(
+        self, job: Job, grid: Grid, z: Vectors, boundaries: Vectors, group: Group, on_plate: int | None = None
+    ) -> None:
         self._job, self._grid, self._z, self._boundaries = job, grid, z, boundaries
+        self._group, self._on_plate = group, on_plate
         self._drilled: list[DrilledHole] = []
         self._filled: list[Fill] = []
         self._left_solid: list[Fill] = []
         self._hollowed: Hollowed | None = None
-        self.warnings: list[str] = []
-        settings = job.settings
-        self._drills = bool(settings.holes or settings.cures or settings.drain)
-        # Each step announces its unions only as it begins, so this keeps the progress from ending early.
-        job.expect_more_layers(_RESERVED_UNIONS * len(z) * (self._drills or settings.fill_traps))
+        self._warnings: list[str] = []
+        self._outcomes: list[tuple[int, int]] = []
+        """The number of each given hole, and its row of `OUTCOMES`."""
 
-    def account(self, hollowed: Hollowed) -> dict[str, Any]:
-        """Fields of the stack."""
-        saved = hollowed.saved - _total(self._left_solid)
-        return {
-            "hollowed_volume": saved if saved > 1e-3 * hollowed.saved else 0.0,
-            "drilled": tuple(self._drilled),
-            "filled": _largest_first(self._filled),
-            "left_solid": _largest_first(self._left_solid),
-        }
+    @property
+    def saved(self) -> float:
+        """The mm³ that hollowing took out, less what was left solid."""
+        assert self._hollowed is not None
+        saved = self._hollowed.saved - _total(self._left_solid)
+        return saved if saved > 1e-3 * self._hollowed.saved else 0.0
 
     def with_traps_filled(self, region: Region) -> Region:
         """Comes before hollowing."""
@@ -87,21 +107,21 @@ class Draining:
     def drained(self, hollowed: Hollowed) -> Region:
         """The given holes, the cures, and then holes for whatever was sealed."""
         self._hollowed, diameter = hollowed, self._job.settings.drain
-        if not self._drills:
+        if not (self._job.settings.holes or self._job.settings.cures or diameter):
             return hollowed.region
         with self._job.timed("drain"):
             region = self._cured(self._with_given_holes(hollowed.region))
             if diameter:
                 probe = self._probe(region)
                 region = self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
-        self.warnings += self._remarks(hollowed)
+        self._warnings += self._remarks(hollowed)
         return region
 
     def _with_given_holes(self, region: Region) -> Region:
         bores = []
-        for index, hole in enumerate(self._job.settings.holes):
-            bore, warning = bore_for(self._probe(region), hole, f"Drain hole {index + 1}")
-            self.warnings += [warning] if warning else []
+        for index, hole in zip(self._group.hole_numbers, self._job.settings.holes, strict=True):
+            bore, outcome = bore_for(self._probe(region), hole)
+            self._outcomes.append((index, outcome))
             if bore:
                 bores.append(bore)
                 self._record(bore, "holes", index)
@@ -167,10 +187,12 @@ class Draining:
             if attempt >= _MOST_RETRIES:
                 hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.piece for hole in failed]])
         for hole in holes:
-            self._record(hole.bore, source, None if cure_of is None else int(cure_of[hole.piece]))
+            self._record(
+                hole.bore, source, None if cure_of is None else self._group.cure_numbers[cure_of[hole.piece]]
+            )
         self._record_fills(probe, to_fill, source)
         if unvented := _largest_first(self._pockets(probe, left & ~to_fill, source)):
-            self.warnings.append(
+            self._warnings.append(
                 f"No hole of {diameter:g} mm fits {len(unvented):,} of the traps and cups, "
                 f"with {_account(unvented)}. Try another diameter, place a hole by hand, or turn the part."
             )
@@ -183,7 +205,7 @@ class Draining:
         region = drilled(job, grid, filled, self._z, bores)
         if not holes:
             return region, []
-        fails = makes_islands(job, grid, filled, region, self._z, bores)
+        fails = makes_islands(job, grid, filled, region, self._z, bores, self._on_plate)
         if not fails.any():
             after, pieces = self._probe(region, voids.pixel), np.array([hole.piece for hole in holes])
             fails = is_among(after.at(voids.probe.middles(pieces)), after.voids.is_sealed)
@@ -278,7 +300,7 @@ class Draining:
             )
 
     def _probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._job, self._grid, region.rings, pixel)
+        voids = voids_of(self._job, self._grid, region.rings, pixel, self._on_plate)
         return Probe(self._job, self._grid, voids, self._z, self._boundaries)
 
 

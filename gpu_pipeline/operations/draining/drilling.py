@@ -31,7 +31,13 @@ def drilled(job: Job, grid: Grid, region: Region, z: Vectors, bores: Sequence[Bo
 
 
 def makes_islands(
-    job: Job, grid: Grid, before: Region, after: Region, z: Vectors, bores: Sequence[Bore]
+    job: Job,
+    grid: Grid,
+    before: Region,
+    after: Region,
+    z: Vectors,
+    bores: Sequence[Bore],
+    on_plate: int | None,
 ) -> Flags:
     """Which of the holes that lie between the two make or change an island."""
     boxes = np.array([bore.box for bore in bores])
@@ -39,9 +45,9 @@ def makes_islands(
     near = np.zeros(len(z), bool)
     for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
         near[first : stop + 1] = True
-    new = _islands_in(job, grid, after.rings, near)
+    new = _islands_in(job, grid, after.rings, near, on_plate)
     if new.ring_count:
-        new = new.selected(~unchanged_in(job, new, _islands_in(job, grid, before.rings, near)))
+        new = new.selected(~unchanged_in(job, new, _islands_in(job, grid, before.rings, near, on_plate)))
     is_guilty = np.zeros(len(bores), bool)
     for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(job, new).boxes), strict=True):
         meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)
@@ -49,9 +55,9 @@ def makes_islands(
     return is_guilty
 
 
-def _islands_in(job: Job, grid: Grid, rings: RingSet, layers: Flags) -> RingSet:
+def _islands_in(job: Job, grid: Grid, rings: RingSet, layers: Flags, on_plate: int | None) -> RingSet:
     count = rings.layer_count
-    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings).start)
+    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings, on_plate).start)
     if not judged.any():
         return rings.in_layers(np.zeros(count, bool))
     job.expect_more_layers(2 * count)

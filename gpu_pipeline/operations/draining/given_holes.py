@@ -11,9 +11,18 @@ _RIM_POINTS = 8
 # In radii. A wall that leans by 70° from square to the hole is still cleared.
 _OVERRUNS = np.linspace(0, 3, 13)
 
+# What can be said of a hole. Where groups disagree, the one that got furthest with it is right.
+OUTCOMES = (
+    "was not drilled: it is not on the surface of the part.",
+    "was not drilled: it meets no cavity, and would only go right through the part.",
+    None,
+    "ends on the build plate, so it vents nothing while the part is printed.",
+)
+_OFF_SURFACE, _NO_CAVITY, _DRILLED, _ON_PLATE = range(len(OUTCOMES))
 
-def bore_for(probe: Probe, hole: Hole, name: str) -> tuple[Bore | None, str | None]:
-    """Through the wall into the first void behind it, and a warning if there is cause for one."""
+
+def bore_for(probe: Probe, hole: Hole) -> tuple[Bore | None, int]:
+    """The cylinder through the wall into the first void behind it, if any, and a row of `OUTCOMES`."""
     transform, radius = probe.grid.transform, hole.diameter / 2
     point = transform[:3, :3] @ hole.point + transform[:3, 3]
     way = transform[:3, :3] @ (hole.direction / np.abs(hole.direction).max())
@@ -27,18 +36,16 @@ def bore_for(probe: Probe, hole: Hole, name: str) -> tuple[Bore | None, str | No
     found = probe.at(line)
     is_solid = found == MATERIAL
     if not (is_solid & (depths <= slack + radius)).any():
-        return None, f"{name} was not drilled: it is not on the surface of the part."
+        return None, _OFF_SURFACE
     entry = int(is_solid.argmax())
     # A line that grazes stair steps leaves the material and enters it again, which is no way through.
     exit_ = entry + int((~is_solid & ((depths > slack) | (found >= 0)))[entry:].argmax())
     # Open air with more of the part behind it is a cavity that is vented in this layer.
     if not (found[exit_:] >= 0).any() and not is_solid[exit_:].any():
-        return None, f"{name} was not drilled: it meets no cavity, and would only go right through the part."
+        return None, _NO_CAVITY
     ends = _cleared(probe, line[[max(entry - 1, 0), exit_]], np.array([-way, way]), radius)
-    warning = None
-    if line[entry, 2] < probe.bounds[0, 2] + thickest and way[2] > 0.99:
-        warning = f"{name} ends on the build plate, so it vents nothing while the part is printed."
-    return Bore(ends[0], ends[1], radius), warning
+    is_on_plate = line[entry, 2] < probe.bounds[0, 2] + thickest and way[2] > 0.99
+    return Bore(ends[0], ends[1], radius), _ON_PLATE if is_on_plate else _DRILLED
 
 
 def _cleared(probe: Probe, ends: Vectors, directions: Vectors, radius: float) -> Vectors:

@@ -15,7 +15,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.geometry.locating import NO_RING, innermost
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
-from gpu_pipeline.operations.voids import Voids, printed_layers
+from gpu_pipeline.operations.voids import Voids
 
 MATERIAL, PLATE = -2, -3
 
@@ -33,7 +33,7 @@ class Probe:
     @cached_property
     def bounds(self) -> Vectors:
         """(2, 3): around all material. The plate is its lower face."""
-        printed = printed_layers(self.voids.outlines)
+        printed = self.voids.printed
         return np.c_[
             self.grid.to_mm(self.voids.shapes.bounds), self.boundaries[[printed.start, printed.stop]]
         ]

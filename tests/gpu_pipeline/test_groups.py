@@ -1,0 +1,155 @@
+"""Plates whose groups have settings of their own."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+
+from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, toolkit
+from gpu_pipeline.cpu.cavity import finding
+from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
+from tests.shapes import box, inside_out
+
+COARSE = Settings(layer_height=1)
+FINE = Settings(layer_height=0.25)
+DOWN = (0, 0, -1)
+
+
+def cube(x, z=0):
+    return box((x, 0, z), (x + 10, 10, z + 10))
+
+
+def sealed(x, z=0):
+    return Mesh.joined([cube(x, z), inside_out(box((x + 2, 2, z + 2), (x + 8, 8, z + 8)))])
+
+
+def area_at(layer, x):
+    """Of the cube that begins there."""
+    return shapely.geometry.shape(layer).intersection(shapely.box(x - 2, -2, x + 12, 12)).area
+
+
+def test_one_cube_of_three_is_hollowed(slicer, engine):
+    groups = [(cube(0), {"hollow": None}), (cube(20), {}), (cube(40), {"hollow": 0})]
+    stack = made_by(engine, slicer.slice_groups(groups, replace(FINE, hollow=2, engine=engine)))
+    assert [area_at(stack[20], x) for x in (0, 20, 40)] == [100, pytest.approx(64, abs=1.5), 100]
+    assert stack.hollowed_volume == pytest.approx(3000 - stack.volume)
+    assert (stack.size, stack.triangles, stack.warnings) == ((50, 10, 10), 36, ())
+    assert len(stack.cut_segments(20)) == 24
+
+
+def test_a_group_has_its_own_offset_and_fill_rule(slicer, engine):
+    crossed = Mesh.joined([cube(20), cube(25)])
+    groups = [(cube(0), {"offset": -1}), (crossed, {"fill": "evenodd"}), (cube(33, 2), {})]
+    stack = made_by(engine, slicer.slice_groups(groups, replace(COARSE, engine=engine)))
+    boxes = [shapely.box(*corners) for corners in ((1, 1, 9, 9), (20, 0, 25, 10), (30, 0, 43, 10))]
+    assert shapely.geometry.shape(stack[5]).equals(shapely.union_all(boxes))
+    assert stack.areas.tolist() == [164] * 2 + [244] * 8 + [100] * 2
+
+
+def test_groups_without_settings_are_an_assembly(slicer, engine):
+    parts, settings = [cube(0), cube(5, 3.3)], replace(COARSE, adaptive=0.1, engine=engine)
+    stack = made_by(engine, slicer.slice_groups([(one, {}) for one in parts], settings))
+    plain = slicer.slice(Assembly(parts), settings)
+    assert (shapes_of(stack), stack.z.tolist()) == (shapes_of(plain), plain.z.tolist())
+
+
+def test_a_solid_group_fills_the_cavity_that_it_overlaps(slicer):
+    groups = [(cube(0), {"hollow": 2}), (cube(5), {})]
+    stack, hybrid = (
+        made_by(engine, slicer.slice_groups(groups, replace(FINE, check_kinds=["traps"], engine=engine)))
+        for engine in ("gpu", "hybrid")
+    )
+    assert as_bytes(stack) == as_bytes(hybrid)
+    assert stack.hollowed_volume == pytest.approx(1500 - stack.volume)
+    assert stack.hollowed_volume == pytest.approx(3 * 6 * 6, rel=0.06)
+    assert stack.checks["traps"].volume == pytest.approx(stack.hollowed_volume)
+
+
+def test_a_sunk_group_is_hollowed_and_drained(slicer, engine):
+    own, settings = {"hollow": 1.5, "drain": 2}, replace(FINE, bed=0, check_kinds=["traps"], engine=engine)
+    groups = [(box((0, 0, -5), (10, 10, 10)), own), (cube(20), {}), (cube(40, -20), own)]
+    stack = made_by(engine, slicer.slice_groups(groups, settings))
+    alone = slicer.slice(cube(0), replace(settings, **own))
+    assert stack.areas == pytest.approx(alone.areas + 100, abs=0.01)
+    assert (len(stack.drilled), stack.checks["traps"].volume) == (len(alone.drilled), 0)
+    assert stack.drilled
+
+
+def test_holes_and_cures_are_numbered_through_the_plate(slicer):
+    on_plate = [((25, 5, 10), DOWN, 2), ((99, 5, 10), DOWN, 2), ((65, 5, 10), DOWN, 2)]
+    settings = replace(FINE, holes=on_plate, cures=[((85, 5, 5), "fill")])
+    groups = [
+        (sealed(0), {"holes": [((5, 5, 10), DOWN, 1)]}),
+        (sealed(20), {"holes": [((5, 5, 10), DOWN, 3)], "cures": None}),
+        (sealed(40), {"cures": [((45, 5, 5), "drain", 2)]}),
+        (Assembly([cube(60), sealed(80)]), {}),
+    ]
+    stack = made_by("gpu", slicer.slice_groups(groups, settings))
+    assert [(one.source, one.index) for one in stack.drilled] == [("holes", 3), ("holes", 0), ("cures", 1)]
+    assert [hole.diameter for hole in stack.settings.holes] == [2, 2, 2, 1, 3]
+    assert [cure.action for cure in stack.settings.cures] == ["fill", "drain"]
+    assert [one.volume for one in stack.filled] == [216]
+    assert [text[:41] for text in stack.warnings] == [
+        "Drain hole 2 was not drilled: it is not o",
+        "Drain hole 3 was not drilled: it meets no",
+        "Drain hole 5 was not drilled: it is not o",
+    ]
+
+
+def test_a_raised_group_is_not_on_the_build_plate(slicer):
+    parts, settings = [sealed(0, 5), cube(20)], replace(FINE, holes=[((5, 5, 5), (0, 0, 1), 2)], drain=2)
+    plain = slicer.slice(Assembly(parts), settings)
+    stack = made_by("gpu", slicer.slice_groups([(one, {}) for one in parts], settings))
+    assert (stack.warnings, len(stack.drilled), shapes_of(stack)) == ((), 1, shapes_of(plain))
+
+
+def test_results_are_cached_and_an_unmoved_group_is_not_measured_again(tuned, monkeypatch):
+    slicer, hollowed = tuned(cache_bytes=1 << 26), (cube(0), {"hollow": 2})
+    assert not slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
+    assert slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
+    assert not slicer.slice_groups([hollowed, (cube(20), {"offset": 1})], FINE).reused
+    monkeypatch.delattr(finding, "tidy")
+    assert made_by("gpu", slicer.slice_groups([hollowed, (cube(-20.37), {})], FINE)).hollowed_volume
+
+
+def test_progress_rises_and_can_be_cancelled(slicer):
+    groups, seen, cancel = [(cube(0), {"hollow": 2}), (cube(20), {"offset": 1})], [], CancelToken()
+    slicer.slice_groups(groups, FINE, seen.append)
+    assert seen == sorted(set(seen)) and len(seen) > 3 and seen[-1] == 1
+    with pytest.raises(CancelledError):
+        slicer.slice_groups(groups, FINE, lambda done: done > 0.3 and cancel.cancel(), cancel)
+
+
+@pytest.mark.parametrize(
+    "groups", [[], [cube(0)], [(cube(0), {"scale": 2})], [(cube(0), {"hollow": -1})], [("cube", {})]]
+)
+def test_groups_that_make_no_sense_are_refused(slicer, groups):
+    with pytest.raises(InputError):
+        slicer.slice_groups(groups)
+
+
+def test_single_kinds_of_check_can_be_asked_for(slicer):
+    settings = replace(COARSE, check_kinds={"traps", "empty"})
+    assert settings == replace(COARSE, check_kinds=["empty", "traps", "empty"])
+    assert {kind: one.volume for kind, one in slicer.slice(sealed(0), settings).checks.items()} == {
+        "traps": 216
+    }
+    assert toolkit.kinds_asked(replace(settings, check=True)) == set(toolkit.ALL_CHECKS) - {"cups"}
+    for kinds in (["trap"], "traps", None):
+        with pytest.raises(InputError, match="check"):
+            slicer.slice(cube(0), Settings(check_kinds=kinds))
+
+
+@pytest.mark.parametrize("wrap", [lambda mesh: mesh, lambda mesh: Assembly([mesh])])
+def test_a_turned_solid_is_sliced_as_stored_under_other_rules(tuned, wrap):
+    slicer, turned = tuned(cache_bytes=1 << 26), wrap(Mesh.joined([cube(0), cube(6)]))
+    both = toolkit.with_stored(turned, Mesh.joined([cube(0), inside_out(cube(6))]))
+    assert type(both) is type(turned) and both != turned
+    wider = np.diag([1, 2, 1, 1])
+    for solid, factor in ((both, 1), (pickle.loads(pickle.dumps(Assembly([both]).transformed(wider))), 2)):
+        for rule, volume in (("nonzero", 1600), ("positive", 600)):
+            assert slicer.slice(turned, replace(COARSE, fill=rule)).volume == 1600
+            assert slicer.slice(solid, replace(COARSE, fill=rule)).volume == volume * factor
+            assert slicer.slice_groups([(solid, {"fill": rule})], COARSE).volume == volume * factor
