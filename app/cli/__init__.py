@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from app.cli.commands import COMMANDS, may_lose_a_device, supervise, supply_missing_streams
 from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interrupted
@@ -62,10 +62,10 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
 
 def _run(arguments: list[str]) -> int:
     if arguments and arguments[0] in COMMANDS:
-        module, arguments = COMMANDS[arguments[0]], arguments[1:]
+        command, arguments = COMMANDS[arguments[0]], arguments[1:]
     else:
-        module = "app.cli.window"
-    status: int = import_module(module).run(arguments)
+        command = "app.cli.window:run"
+    status: int = resolve_name(command)(arguments)
     return status
 
 

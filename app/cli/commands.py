@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 COMMANDS = {
-    "slice": "app.cli.slicing",
-    "repair": "app.cli.repair",
-    "devices": "app.cli.devices",
-    "printers": "app.cli.printers",
+    "slice": "app.cli.slicing:run",
+    "repair": "app.cli.repair:run",
+    "devices": "app.cli.listing:devices",
+    "printers": "app.cli.listing:printers",
 }
+"""Those that open no window. Each names the function that takes its arguments."""
 
 
 _PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"

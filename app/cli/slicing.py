@@ -1,99 +1,91 @@
-"""`layerscope slice`."""
+"""`layerscope slice`: turns the flags into a project, runs its job to the end, and prints the result."""
 
 import argparse
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-from app.cli.export_options import Output, add_export_options
+from msgspec import structs
+
+from app.cli.export_options import add_export_options, chosen_export, stored_choices
 from app.cli.interrupts import cancel_on_interrupt
-from app.cli.kit_options import add_kit_options
-from app.cli.loading import Loaded
-from app.cli.order import Order, model_order
-from app.cli.parsing import Parser, add_slicing_options
-from app.cli.printers import add_printer_options
-from app.cli.printing import Print, refuse_oversize
-from app.cli.summary import summarise
+from app.cli.opening import open_files
+from app.cli.options import (
+    Parser,
+    add_kit_options,
+    add_printer_options,
+    add_slicing_options,
+    flag_of,
+    overrides_of,
+    require_effect,
+)
+from app.cli.summary import orienting_rows, summarise
 from app.cli.terminal import progress_bar, say
-from app.mending import needs_turning, reading_notes
-from app.mesh_report import inspect_mesh, summed_counts
-from app.problems import DEFAULT_LEAST_AREA, ProblemTable, RimLoops, find_problems
-from app.problems.flags import has_open_layers
+from app.job import Result
+from app.job.running import Job
+from app.job.slicing import SLICE
+from app.kit.steps import SHEETS
+from app.plate.project import Remark, SavedProject
+from app.plate.settings import LIMITS
+from app.printers.steps import FIT, HAZARDS
+from app.problems import DEFAULT_LEAST_AREA
+from app.projects import write_project
+from app.projects.overrides import Overrides
+from app.projects.writing import check_project_destination
 from app.readers.input_file import is_project
-from app.writers import ExportResult, export
-from app.writers.report import layer_record, report_head
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Settings, Slicer, toolkit
-
-if TYPE_CHECKING:
-    from app.kit.steps import Cutting
+from app.step import SummaryRow
+from app.wording import listed
+from app.writers import ExportOptions, ExportResult
+from app.writers.overwriting import require_other_than
+from gpu_pipeline import CancelToken, InputError, Slicer, toolkit
 
 
 def run(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
+    overrides, is_saving = overrides_of(options), bool(options.output and is_project(options.output))
     # With the default interval, a busy thread adds milliseconds of GIL wait to each round trip to the device.
     sys.setswitchinterval(0.0005)
-    slicer, beside = Slicer(), ThreadPoolExecutor()
+    slicer, beside, cancel = Slicer(), ThreadPoolExecutor(), CancelToken()
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     # Should the start fail, the slice fails or falls back for the same cause, and says so.
-    order = _order(options, slicer, partial(beside.submit, slicer.warm_up))
-    read, output = order.read, order.output
-    reports_mesh = options.json or (output is not None and output.options.format == "json")
-    loaded = read.mended(fill_holes=order.fill_holes, turn_shells=False)
-    with slicer, beside:
-        stack, findings = _examined(slicer, beside, loaded, order, reports_mesh)
-        if order.repair and (needs_turning(stack, loaded.solid) or needs_turning(stack, read.solid)):
-            loaded = read.mended(fill_holes=order.fill_holes, turn_shells=True)
-            stack, findings = _examined(slicer, beside, loaded, order, reports_mesh)
-        if kinds := [kind for kind in order.some_checks if kind in toolkit.CHECKS]:
-            stack = replace(stack, checks={kind: slicer.check(stack, kind) for kind in kinds})
-        warnings = loaded.warnings
-        if len(findings.rims.sizes) > 1 or has_open_layers(stack.fallbacks):
-            warnings += reading_notes(stack, loaded.solid)
-        if not (len(stack.points) or output):
-            warnings.append("Every layer is empty.")
-        printed = Print.of(order, stack)
-        warnings += printed.warnings if printed else []
-        problems = find_problems(stack, findings.rims.transformed(stack.transform), CancelToken(), slicer)
-        cutting = _cutting(slicer, stack, loaded.solid, order, options)
-        if cutting:
-            problems = ProblemTable.concatenated([problems, cutting.kit.problems])
-            warnings += [*cutting.warnings, *_thickness_hint(options)]
-        report = report_head(stack, warnings=warnings, load_ms=loaded.ms, mesh_counts=findings.counts)
-        if toolkit.EMPTY in order.some_checks:
-            report["empty_layers"] = stack.empty_layers
-        if reports_mesh:
-            report["problems"] = problems.records()
-        if printed:
-            report["printer"] = printed.record
-        if cutting:
-            report["kit"] = cutting.record()
-        hazards = printed.hazards(slicer, order, loaded) if printed else []
-        # Before the file is written, while Ctrl-C can still stop it.
-        for hazard in () if options.json else hazards:
-            say(f"warning: {hazard}")
-        exported = _export(stack, loaded.solid, report, output, cutting) if output else None
-    if order.save:
-        exported = order.save()
-
-    report["warnings"] += [one for one in (exported.warnings if exported else ()) if one not in warnings]
-    if options.json:
-        report["warnings"] += hazards
-        print(json.dumps(report | {"layers": [layer_record(layer) for layer in stack]}))
-    else:
-        rows = (printed.rows if printed else []) + (cutting.rows() if cutting else [])
-        print(
-            summarise(
-                options.models, stack, problems, order.least_area, loaded.ms, exported, order.turns, rows
-            ),
-            flush=True,
+    if is_saving:
+        check_project_destination(options.output)
+    if not (has_project := any(map(is_project, options.models))):
+        # The flags say all there is to know, so they are judged, and the device started, before the reading.
+        beside.submit(
+            slicer.warm_up, _checked(options, overrides, overrides.over(SavedProject()))[0].plate_settings
         )
-        for warning in report["warnings"]:
-            say(f"warning: {warning}")
+    project, export = _checked(
+        options, overrides, open_files(options.models, overrides, options.meshes, is_saving=is_saving)
+    )
+    if has_project:
+        beside.submit(slicer.warm_up, project.plate_settings)
+    with slicer, beside:
+        project, turns = _oriented(slicer, project) if options.orient else (project, [])
+        job = Job(project, slicer, export)
+        is_reported = options.json or (export is not None and export.format == "json")
+        beside.submit(job.inspect_ahead, cancel, for_report=is_reported)
+        try:
+            _run_steps(job, cancel)
+            advice = _kit_advice(job, options)
+            # Before the file is written, while Ctrl-C can still stop it.
+            for hazard in (hazards := [] if options.json else job.known(HAZARDS) or []):
+                say(f"warning: {hazard}")
+            result = Result(job, _write(job, options.output, cancel) if options.output else None)
+            warnings = [*(one for one in result.warnings if one not in hazards), *advice]
+            report = result.report | {"warnings": warnings} if options.json else None
+        finally:
+            cancel.cancel()
+    if report:
+        print(json.dumps(report))
+        return 0
+    print(summarise(options.models, job, result.written, turns), flush=True)
+    for warning in warnings:
+        say(f"warning: {warning}")
     return 0
 
 
@@ -120,78 +112,74 @@ def _parser() -> Parser:
     return parser
 
 
-def _order(options: argparse.Namespace, slicer: Slicer, warm_up: Callable[[Settings], object]) -> Order:
-    """Models that stay where their files put them need no parts, and start sooner without."""
-    if not options.orient and not any(map(is_project, [*options.models, *filter(None, [options.output])])):
-        return model_order(options, warm_up)
-    from app.cli.projects import project_order
-
-    return project_order(options, slicer, warm_up)
-
-
-class _Findings(NamedTuple):
-    rims: RimLoops
-    counts: dict[str, int] | None = None
-
-
-def _examined(
-    slicer: Slicer, beside: ThreadPoolExecutor, loaded: Loaded, order: Order, reports_mesh: bool
-) -> tuple[LayerStack, _Findings]:
-    """The mesh is inspected while it is sliced."""
-    cancel, settings = CancelToken(), replace(order.settings, units=loaded.units)
-    findings = beside.submit(_inspect, loaded.solid, reports_mesh, cancel)
-    try:
-        refuse_oversize(slicer, loaded.solid, settings, order)
-        with progress_bar("Slicing") as progress:
-            stack = slicer.slice(loaded.solid, settings, progress)
-        return stack, findings.result()
-    except InputError as error:
-        # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
-        raise InputError(" ".join([str(error), *loaded.warnings])) from error
-    finally:
-        cancel.cancel()
-
-
-def _inspect(solid: Mesh | Assembly, with_counts: bool, cancel: CancelToken) -> _Findings:
-    if not with_counts:
-        return _Findings(RimLoops.of(solid, cancel))
-    meshes = list(Assembly([solid]).meshes())
-    reports = {id(mesh): inspect_mesh(mesh, cancel) for mesh in meshes}
-    return _Findings(RimLoops.of(solid, cancel, reports), summed_counts(reports[id(mesh)] for mesh in meshes))
-
-
-def _cutting(
-    slicer: Slicer, stack: LayerStack, model: Mesh | Assembly, order: Order, options: argparse.Namespace
-) -> "Cutting | None":
-    if not (kit := order.kit_to_make):
-        return None
-    from app.kit.steps import cutting_of  # Slow to import.
-
-    return cutting_of(slicer, stack, model, order, kit, options.scale or 1.0)
-
-
-def _thickness_hint(options: argparse.Namespace) -> list[str]:
-    if options.layer_height is not None or any(map(is_project, options.models)):
-        return []
-    return ["A kit's layers must be as thick as its material. Give that thickness with --layer-height."]
-
-
-def _export(
-    stack: LayerStack,
-    model: Mesh | Assembly,
-    report: dict[str, Any],
-    output: Output,
-    cutting: "Cutting | None",
-) -> ExportResult:
-    cancel, options = CancelToken(), output.options_for(len(stack))
-    with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {output.path.name}") as progress:
-        return export(
-            stack,
-            output.path,
-            options,
-            model=model,
-            report=report,
-            kit=cutting.made if cutting else None,
-            progress=progress,
-            cancel=cancel,
+def _checked(
+    options: argparse.Namespace, overrides: Overrides, project: SavedProject
+) -> tuple[SavedProject, ExportOptions | None]:
+    """The project with the last of the flags, and its export. Flags that would do nothing are refused."""
+    require_effect(overrides, project)
+    if (least_area := options.least_area) is not None:
+        if options.json or not project.checks.kinds:
+            raise InputError("--least-area is for the summary of --check. The report lists every problem.")
+        if not least_area >= 0:
+            raise InputError(f"--least-area must be zero or more, not {least_area:g}.")
+        toolkit.require_finite("least area", least_area)
+        project = replace(project, view=structs.replace(project.view, least_area=least_area))
+    if options.output:
+        require_other_than(
+            options.output,
+            project.sources if is_project(options.output) else [*options.models, *project.sources],
         )
+    if options.output and is_project(options.output):
+        return stored_choices(options, overrides, project), None
+    if not project.checks.kinds and overrides.settings.keys() & set(LIMITS):
+        raise InputError(f"{listed([flag_of(name) for name in LIMITS])} need --check.")
+    return project, chosen_export(options, overrides, project)
+
+
+def _oriented(slicer: Slicer, project: SavedProject) -> tuple[SavedProject, list[SummaryRow]]:
+    from app.orienting.plate import best_moves, cautions  # Slow to import.
+
+    with progress_bar("Orienting") as progress:
+        moves = best_moves(slicer, project, progress, CancelToken())
+    remarks = (*project.remarks, *(Remark("advice", Path(), text) for text in cautions(moves)))
+    turned = project.with_parts(*(placed.part for move in moves for placed in move.group))
+    return replace(turned, remarks=remarks), orienting_rows(moves, project.plate_settings.axis)
+
+
+def _run_steps(job: Job, cancel: CancelToken) -> None:
+    for step in job.needed_steps:
+        # Nesting starts processes, which must be stopped. Other steps leave nothing behind.
+        interrupts = cancel_on_interrupt(cancel.cancel) if step.lane == "kit" else nullcontext()
+        try:
+            with interrupts, progress_bar(step.label) as progress:
+                job.get(step, progress, cancel)
+        except InputError as error:
+            if step not in (FIT, SLICE):
+                raise
+            # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
+            raise InputError(" ".join([str(error), *job.file_warnings])) from error
+    cancel.raise_if_cancelled()
+
+
+def _kit_advice(job: Job, options: argparse.Namespace) -> list[str]:
+    """What to type for a kit that can be made. If its sheets are to be written, that is an error."""
+    if (cutting := job.known(SHEETS)) is None:
+        return []
+    advice = []
+    if cutting.fitting_scale:
+        advice.append(f"Use --scale {(options.scale or 1) * cutting.fitting_scale / cutting.scale:.6g}.")
+    if cutting.refusal and job.output.options.format not in (None, "json"):
+        raise InputError(" ".join([cutting.refusal, *advice]))
+    if options.layer_height is None and not any(map(is_project, options.models)):
+        advice.append(
+            "A kit's layers must be as thick as its material. Give that thickness with --layer-height."
+        )
+    return advice
+
+
+def _write(job: Job, path: Path, cancel: CancelToken) -> ExportResult:
+    with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {path.name}") as progress:
+        if not is_project(path):
+            return job.write(path, progress, cancel)
+        write_project(job.project, path, progress=progress, cancel=cancel)
+    return ExportResult(path, (path,), ())

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from app.job.running import Job
+from app.job.slicing import SLICE
+from app.plate import placing
 from app.printers.drain_account import drain_account
-from app.problems import HOLE, KINDS, ProblemTable
+from app.problems import DEFAULT_LEAST_AREA, HOLE, KINDS, ProblemTable
 from app.problems.flags import check_doubt, doubted_layers, layers_left_open, widest_gaps
 from app.problems.wording import problem_totals, problem_words
+from app.step import Sliced, SummaryRow
 from app.wording import (
     counted,
     cubic_millimetres,
@@ -21,36 +26,34 @@ from app.wording import (
 from app.writers import ExportResult
 from gpu_pipeline import LayerStack, toolkit
 
-Row = tuple[str, str]
+if TYPE_CHECKING:
+    from app.orienting.plate import Move
 
 _ROWS_OF_A_KIND = 3
+_MOST_MOVES_NAMED = 12
 
 
 def summarise(
-    paths: Sequence[Path],
-    stack: LayerStack,
-    problems: ProblemTable,
-    least_area: float,
-    load_ms: float,
-    exported: ExportResult | None,
-    placing: Sequence[Row] = (),
-    job_rows: Sequence[Row] = (),
+    paths: Sequence[Path], job: Job, exported: ExportResult | None, turns: Sequence[SummaryRow]
 ) -> str:
+    stack, problems, least_area = job.stack(), job.problems(), job.project.view.least_area
     size = " × ".join(f"{extent:.6g}" for extent in stack.size)
     rows = [
         (
             "Model",
             f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
         ),
-        *placing,
+        *turns,
         *_layer_rows(stack),
-        *job_rows,
+        *job.summary(),
         *_engine_rows(stack),
         *_gap_rows(stack, problems),
-        *_drain_rows(stack),
+        *_drain_rows(job.get(SLICE)),
         *_check_rows(stack),
-        *_problem_rows(problems, least_area, bool(stack.checks)),
-        ("Time", f"{load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
+        *_problem_rows(
+            problems, DEFAULT_LEAST_AREA if least_area is None else least_area, bool(job.project.checks.kinds)
+        ),
+        ("Time", f"{job.load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
     ]
     if exported:
         inside = "" if exported.files == (exported.path,) else f" ({counted(len(exported.files), 'file')})"
@@ -58,12 +61,12 @@ def summarise(
     return aligned(rows)
 
 
-def aligned(rows: Sequence[Row]) -> str:
+def aligned(rows: Sequence[SummaryRow]) -> str:
     width = max(len(label) for label, _ in rows)
     return "\n".join(f"{label:{width}}  {text}" for label, text in rows)
 
 
-def _layer_rows(stack: LayerStack) -> Iterator[Row]:
+def _layer_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     thickness = f"{stack.settings.layer_height:g} mm"
     if stack.stairs:
         thickness = thickness_text(stack.thicknesses.min(), stack.thicknesses.max())
@@ -72,7 +75,7 @@ def _layer_rows(stack: LayerStack) -> Iterator[Row]:
         yield "" if number else "Stair steps", f"{name}: {stairs_text(stairs)}"
 
 
-def _engine_rows(stack: LayerStack) -> Iterator[Row]:
+def _engine_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     yield "Engine", stack.engine + (f" on {stack.adapter}" if stack.adapter else "")
     if stack.reason:
         yield "", stack.reason
@@ -84,7 +87,7 @@ def _engine_rows(stack: LayerStack) -> Iterator[Row]:
         yield "", f"{named_layers(indices[:1])}: {stack.fallbacks[indices[0]].reason}"
 
 
-def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
+def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[SummaryRow]:
     gaps, lost = widest_gaps(stack.fallbacks), layers_left_open(stack.fallbacks)
     if gaps:
         widest = max(gaps, key=gaps.__getitem__)
@@ -101,10 +104,11 @@ def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[Row]:
         )
 
 
-def _drain_rows(stack: LayerStack) -> Iterator[Row]:
+def _drain_rows(sliced: Sliced) -> Iterator[SummaryRow]:
+    stack = sliced.stack
     if stack.hollowed_volume:
         yield "Hollowed", f"{cubic_millimetres(stack.hollowed_volume)} saved"
-    if stack.settings.drain and not stack.drilled:
+    if sliced.uses("drain") and not stack.drilled:
         yield "Drilled", counted(0, "hole")
     for group in drain_account(stack, _ROWS_OF_A_KIND):
         yield group.title, group.total
@@ -113,7 +117,7 @@ def _drain_rows(stack: LayerStack) -> Iterator[Row]:
             yield "", f"  and {group.unlisted:,} more"
 
 
-def _check_rows(stack: LayerStack) -> Iterator[Row]:
+def _check_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     for kind, found in stack.checks.items():
         check = toolkit.CHECKS[kind]
         flagged = np.flatnonzero(found.areas).tolist()
@@ -127,11 +131,11 @@ def _check_rows(stack: LayerStack) -> Iterator[Row]:
     if doubted := doubted_layers(stack, stack.checks.values()):
         yield "Checks flagged", named_layers(doubted)
         yield "", f"{named_layers(doubted[:1])}: {check_doubt(stack[doubted[0]], stack.checks.values())}"
-    if stack.checks or stack.empty_layers:
+    if toolkit.EMPTY in toolkit.kinds_asked(stack.settings) or stack.empty_layers:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"
 
 
-def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) -> Iterator[Row]:
+def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) -> Iterator[SummaryRow]:
     """Each kind's total, with its worst rows below it."""
     is_small, lines = problems.is_small(least_area), []
     shown = problems.rows(~is_small)
@@ -156,3 +160,29 @@ def _problem_line(table: ProblemTable, row: int) -> str:
     place = place_text(table.places[row])
     worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
     return f"  {kind}, {size}: {layers}{worst}, at {place}" + (", in doubt" if table.in_doubt[row] else "")
+
+
+def orienting_rows(moves: Sequence["Move"], axis: str) -> list[SummaryRow]:
+    lines = [line for move in moves[:_MOST_MOVES_NAMED] for line in _move_lines(move, axis)]
+    if rest := moves[_MOST_MOVES_NAMED:]:
+        lines.append(
+            f"and {len(rest):,} more, {sum(not move.orientation.is_present for move in rest):,} turned"
+        )
+    return [("" if number else "Oriented", line) for number, line in enumerate(lines)]
+
+
+def _move_lines(move: "Move", axis: str) -> tuple[str, str]:
+    from app.orienting.wording import figures_sentence  # Slow to import.
+
+    best, frame = move.orientation, placing.upright(axis)
+    angles = zip(placing.angles_of(frame.T @ best.turn @ frame), "XYZ", strict=True)
+    turns = ", ".join(f"{angle:.4g}° about {name}" for angle, name in angles if abs(angle) > 1e-4)
+    done = "not turned" if best.is_present else f"turned {turns}"
+    drop = f", and dropped {move.drop:,.4g} mm to the bed" if move.drop else ""
+    doubt = ", of which some were open" if best.in_doubt else ""
+    first, *others = (placed.part.name for placed in move.group)
+    along = f", with {', '.join(others)}" if others else ""
+    return (
+        f"{first}{along}: {done}{drop}",
+        f"  {figures_sentence(best)} (in layers of {best.layer_height:g} mm{doubt})",
+    )

@@ -5,10 +5,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from app.cli.commands import COMMANDS
-from app.cli.kit_options import add_kit_options, typed_kit
-from app.cli.parsing import Parser, add_slicing_options, given_fields
-from app.cli.printers import add_printer_options, typed_printer
+from app.cli.options import Parser, add_kit_options, add_printer_options, add_slicing_options, overrides_of
 from app.kit import KitOptions
+from app.plate.settings import with_zero_as_off
 from app.readers import EXTENSIONS
 from app.readers.input_file import is_project
 from app.supervision import link
@@ -34,12 +33,12 @@ def run(arguments: Sequence[str]) -> int:
     options, unknown = _parser().parse_known_intermixed_args(arguments)
     if unknown:
         raise InputError(f"The window has no option {unknown[0]}. For --json and -o, use layerscope slice.")
-    settings_given = given_fields(options, Settings)
-    Settings(**settings_given)  # Refuses a bad value before any window opens.
-    printer, kit = typed_printer(options), typed_kit(options)
+    overrides = overrides_of(options)
+    # A bad value is refused before any window opens. What a project or the window has stored may complete it.
+    Settings(**with_zero_as_off(overrides.settings))
     if not any(map(is_project, options.models)):
-        KitOptions(**kit)  # Likewise. A project's own options may be what makes these sound.
-    # A window that carries on from another does not open them, and they may be gone by now.
+        KitOptions(**overrides.kit)
+    # A window that resumes another does not open them, and they may be gone by now.
     for path in () if link.earlier.handover else options.models:
         _check_model_path(path)
     if options.screenshot:
@@ -48,17 +47,7 @@ def run(arguments: Sequence[str]) -> int:
         from app.ui.main import run_window
     except ImportError as error:
         raise LayerscopeError(f"The window cannot start, since a library is missing: {error}") from error
-    return run_window(
-        options.models,
-        settings_given,
-        repair=options.repair,
-        kit=kit,
-        fill_holes=options.fill_holes,
-        plate=options.plate,
-        printer=printer,
-        orient=options.orient,
-        screenshot=options.screenshot,
-    )
+    return run_window(options.models, overrides, orient=options.orient, screenshot=options.screenshot)
 
 
 def _parser() -> Parser:

@@ -4,10 +4,11 @@ import numpy as np
 import shapely
 
 from app.kit import Kit, Piece
+from app.kit.locating import is_top_end
 from app.kit.sheets import Sheets
-from app.problems import Located, ProblemTable, kinds
+from app.problems import ProblemTable, kinds
 from gpu_pipeline import CancelToken
-from viewer.kit_drawings import BareEnd, DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, circle, rings_of
+from viewer.kit_drawings import BareEnd, DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
 from viewer.paths import Paths
 from viewer.scene import Point
 
@@ -15,7 +16,6 @@ from viewer.scene import Point
 _SHAPE_OF_THE_VIEW = 3.5
 # Between sheets, as a share of their longer side. A sheet's name stands there.
 _AISLE = 0.125
-_CORNERS_OF_AN_END = 32
 
 
 def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
@@ -34,26 +34,8 @@ def rods_of(kit: Kit) -> list[Rod]:
 
 
 def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:
-    (x, y, z), layer = problems.places[row].tolist(), int(problems.firsts[row])
-    return BareEnd(x, y, kit.options.pins or 0, layer, bool(z > kit.boundaries[layer : layer + 2].mean()))
-
-
-def located_problems(kit: Kit, problems: ProblemTable) -> Located:
-    """Each is painted as the outline of its piece, or of its dowel's end."""
-    lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
-    for row in np.flatnonzero(problems.pieces).tolist():
-        piece = kit.pieces[problems.pieces[row] - 1]
-        ring, is_top = shapely.get_coordinates(piece.shape.exterior), True
-        if problems.kinds[row] == kinds.number_of(kinds.EXPOSED_DOWEL):
-            end = _bare_end(kit, problems, row)
-            ring, is_top = circle(end.x, end.y, end.diameter, _CORNERS_OF_AN_END), end.is_top
-            ring = np.vstack([ring, ring[:1]])
-        # Just within its face, so that the line belongs to this layer alone.
-        height = kit.boundaries[piece.layer] + piece.thickness * (0.98 if is_top else 0.02)
-        outline = np.c_[ring, np.full(len(ring), height)]
-        lines.append(np.stack([outline[:-1], outline[1:]], axis=1))
-        rows.append(np.full(len(outline) - 1, row))
-    return Located(problems, (), np.concatenate(lines), np.concatenate(rows))
+    x, y, _ = problems.places[row].tolist()
+    return BareEnd(x, y, kit.options.pins or 0, int(problems.firsts[row]), is_top_end(kit, problems, row))
 
 
 class LaidOut:

@@ -1,6 +1,7 @@
 """What is said about pieces that fit no sheet."""
 
 import math
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -12,6 +13,8 @@ from app.kit.making import make_kit
 from app.kit.sheets import Sheets
 from app.kit.turning import Floats, best_turn, fits
 from app.plate.kit_options import KitOptions
+from app.plate.part import Part
+from app.problems import ProblemTable, kinds
 from app.wording import listed, named_numbers
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Slicer
 
@@ -23,16 +26,46 @@ def misfit_message(
     sheets: Sheets, stack: LayerStack, model: Mesh | Assembly | None, cancel: CancelToken | None = None
 ) -> str:
     """Names them, and the scale at which all fit. It is tried by slicing `model`, which takes time."""
-    scale = model and fitting_scale(sheets, stack, model, stack.settings.scale, cancel=cancel)
+    scale = fitting_scale(sheets, stack, model, stack.settings.scale, cancel=cancel) if model else None
+    return refusal_text(sheets, scale, stack.settings.scale)
+
+
+def refusal_text(sheets: Sheets, scale: float | None, present: float) -> str:
+    """`scale` is one with which all pieces fit, in place of the `present` one."""
     if not scale:
-        return f"{named_misfits(sheets)} {rough_advice(sheets)}"
-    if stack.settings.scale == 1:
-        return f"{named_misfits(sheets)} Every piece fits if the model is scaled by {scale:g}."
-    advice = f"Every piece fits at a scale of {scale:g} in place of {stack.settings.scale:g}."
-    return f"{named_misfits(sheets)} {advice}"
+        advice = _rough_advice(sheets)
+    elif present == 1:
+        advice = f"Every piece fits if the model is scaled by {scale:g}."
+    else:
+        advice = f"Every piece fits at a scale of {scale:g} in place of {present:g}."
+    return f"{_named_pieces(sheets)} {advice}"
 
 
-def named_misfits(sheets: Sheets) -> str:
+def scale_of(parts: Iterable[Part]) -> float:
+    """The scale that all bodies have, or 1 if they differ."""
+    scales = {part.scale for part in parts if not part.negative}
+    return scales.pop() if len(scales) == 1 else 1.0
+
+
+def oversize_problems(sheets: Sheets) -> ProblemTable:
+    pieces = [one.piece for one in sheets.misfits]
+    layers, heights = [piece.layer for piece in pieces], sheets.kit.boundaries
+    return ProblemTable.of(
+        kinds.OVERSIZED_PIECE,
+        firsts=layers,
+        lasts=layers,
+        worsts=layers,
+        amounts=[piece.shape.area for piece in pieces],
+        places=[
+            (*piece.shape.point_on_surface().coords[0], heights[piece.layer] + piece.thickness / 2)
+            for piece in pieces
+        ],
+        boxes=[piece.shape.bounds for piece in pieces],
+        pieces=[piece.number for piece in pieces],
+    )
+
+
+def _named_pieces(sheets: Sheets) -> str:
     names = named_numbers("Piece", sorted(one.piece.number for one in sheets.misfits))
     sizes = [
         f"piece {one.piece.number} in layer {one.piece.layer + 1} is {size_text(one.size)}"
@@ -44,7 +77,7 @@ def named_misfits(sheets: Sheets) -> str:
     )
 
 
-def rough_advice(sheets: Sheets) -> str:
+def _rough_advice(sheets: Sheets) -> str:
     """For when no scale was tried, or none worked."""
     if factor := sheets.misfits[0].factor:
         return f"The largest would fit at {_rounded_down(100 * factor):g}% of its size."
@@ -63,7 +96,9 @@ def fitting_scale(
 
     A smaller model is cut at other heights, where it may be wider. So each guess is sliced.
     """
-    settings = replace(stack.settings, check=False, engine=stack.settings.engine if slicer else "cpu")
+    settings = replace(
+        stack.settings, check=False, check_kinds=(), engine=stack.settings.engine if slicer else "cpu"
+    )
     options = replace(sheets.kit.options, pins=None, marks=False)
     scale, factor = present, sheets.misfits[0].factor
     with nullcontext(slicer) if slicer else Slicer(cache_bytes=0) as slicer:

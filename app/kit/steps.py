@@ -1,47 +1,57 @@
-"""The kit of `layerscope slice`: making it, and what the summary and the report say about it."""
+"""The steps of a job that has a kit. What needs shapely is imported when one of them runs."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from app.cli.interrupts import cancel_on_interrupt
-from app.cli.order import Order
-from app.cli.summary import Row
-from app.cli.terminal import progress_bar
-from app.kit import Kit, KitOptions, Piece, make_kit
 from app.kit.figures import dowel_text, dowels_of, lids_text, pieces_of, sheets_text
-from app.kit.nesting import nest
-from app.kit.oversize import fitting_scale, named_misfits, rough_advice
+from app.kit.parts import Kit, Piece
 from app.kit.sheets import Sheets
+from app.plate.export_options import layers_of
+from app.plate.kit_options import KitOptions
+from app.plate.project import SavedProject
+from app.problems import Located, ProblemTable
+from app.step import Context, Output, Sliced, Step, SummaryRow
 from app.wording import counted
-from app.writers.exporting import layers_of
-from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Slicer
+from gpu_pipeline import LayerStack
 
 
-@dataclass(frozen=True)
+def without_layout(options: KitOptions) -> KitOptions:
+    """How the pieces are laid out on sheets changes none of them."""
+    return replace(options, sheet=None, margin=KitOptions.margin, gap=KitOptions.gap)
+
+
+class Pieces(NamedTuple):
+    kit: Kit
+    located: Located
+
+
+def _make(context: Context, options: KitOptions, sliced: Sliced) -> Pieces:
+    from app.kit.locating import located_problems
+    from app.kit.making import make_kit
+
+    kit = make_kit(sliced.stack, options, progress=context.progress, cancel=context.cancel)
+    return Pieces(kit, located_problems(kit, kit.problems))
+
+
+@dataclass(frozen=True, eq=False)
 class Cutting:
+    """The pieces of the layers that are asked for, and their sheets if the kit has any."""
+
+    stack: LayerStack
     kit: Kit
     layers: range
     sheets: Sheets | None = None
-    scale: float | None = None
-    """With pieces that fit no sheet: a value of --scale with which all do."""
+    refusal: str | None = None
+    """Names the pieces that fit no sheet."""
+    fitting_scale: float | None = None
+    """One with which all would fit, in place of `scale`."""
+    scale: float = 1.0
+    oversize: Located = Located(ProblemTable.concatenated([]))
 
-    @property
-    def made(self) -> Kit | Sheets:
-        return self.kit if self.sheets is None else self.sheets
-
-    @property
-    def refusal(self) -> str | None:
-        if self.sheets is None or not self.sheets.misfits:
-            return None
-        advice = f"Every piece fits with --scale {self.scale:g}." if self.scale else rough_advice(self.sheets)
-        return f"{named_misfits(self.sheets)} {advice}"
-
-    @property
     def warnings(self) -> list[str]:
-        of_sheets = () if self.sheets is None else self.sheets.warnings
-        return [*self.kit.warnings, *of_sheets, *filter(None, [self.refusal])]
+        return [*(() if self.sheets is None else self.sheets.warnings), *filter(None, [self.refusal])]
 
-    def rows(self) -> list[Row]:
+    def summary(self) -> list[SummaryRow]:
         pieces, options = pieces_of(self.kit, self.layers), self.kit.options
         kerf = f", with a kerf of {options.kerf:g} mm" if options.kerf else ""
         rows = [("Kit", f"{counted(len(pieces), 'piece')}, {self._cut_length:,.0f} mm of cut{kerf}")]
@@ -56,7 +66,7 @@ class Cutting:
             rows.append(("Lids", lids))
         return rows
 
-    def record(self) -> dict[str, Any]:
+    def report(self) -> dict[str, Any]:
         record = {
             "pieces": [self._piece_record(piece) for piece in pieces_of(self.kit, self.layers)],
             "left_out": sum(layer in self.layers for layer, _ in self.kit.left_out),
@@ -66,14 +76,14 @@ class Cutting:
                 for one in dowels_of(self.kit, self.layers)
             ],
         }
-        if self.sheets is None:
-            return record
-        return record | {
-            "sheets": len(self.sheets),
-            "used": round(self.sheets.used, 6),
-            "misfits": sorted(one.piece.number for one in self.sheets.misfits),
-            "fitting_scale": self.scale,
-        }
+        if self.sheets is not None:
+            record |= {
+                "sheets": len(self.sheets),
+                "used": round(self.sheets.used, 6),
+                "misfits": sorted(one.piece.number for one in self.sheets.misfits),
+                "fitting_scale": self.fitting_scale,
+            }
+        return {"kit": record}
 
     @property
     def _cut_length(self) -> float:
@@ -89,25 +99,65 @@ class Cutting:
         }
         if found := self.sheets and self.sheets.find(piece.number):
             sheet, placed = found
-            return record | {"sheet": sheet.number, "turn": placed.turn, "shift": placed.shift}
+            return record | {"sheet": sheet.number, "turn": placed.turn, "shift": list(placed.shift)}
         return record
 
 
-def cutting_of(
-    slicer: Slicer, stack: LayerStack, model: Mesh | Assembly, order: Order, options: KitOptions, scale: float
+def _nest(
+    context: Context, inputs: tuple[KitOptions, range | None], sliced: Sliced, pieces: Pieces
 ) -> Cutting:
-    """`scale` is the one that was typed. A kit that is to be exported must be whole."""
-    cancel, output = CancelToken(), order.output
-    layers = layers_of(stack, output.options_for(len(stack)).layers if output else None)
-    with cancel_on_interrupt(cancel.cancel):
-        with progress_bar("Making the kit") as progress:
-            cutting = Cutting(make_kit(stack, options, progress=progress, cancel=cancel), layers)
-        if options.sheet:
-            with progress_bar("Nesting") as progress:
-                sheets = nest(cutting.kit, layers=layers, progress=progress, cancel=cancel)
-            fitting = fitting_scale(sheets, stack, model, scale, slicer, cancel) if sheets.misfits else None
-            cutting = replace(cutting, sheets=sheets, scale=fitting)
-    cancel.raise_if_cancelled()
-    if cutting.refusal and output and output.options.kit:
-        raise InputError(cutting.refusal)
-    return cutting
+    from app.kit import nesting, oversize
+    from app.kit.layout_reuse import refilled
+    from app.kit.locating import located_problems
+
+    (options, asked), stack, cancel = inputs, sliced.stack, context.cancel
+    cutting = Cutting(stack, replace(pieces.kit, options=options), layers_of(stack, asked))
+    if options.sheet is None:
+        return cutting
+    last: Cutting | None = context.earlier
+    if last and last.sheets and (last.stack, last.layers) == (stack, cutting.layers) and not last.refusal:
+        cutting = replace(cutting, sheets=refilled(last.sheets, cutting.kit, cancel))
+    if (sheets := cutting.sheets) is None:
+        sheets = nesting.nest(cutting.kit, layers=cutting.layers, progress=context.progress, cancel=cancel)
+    if not sheets.misfits:
+        return replace(cutting, sheets=sheets)
+    present, scale = oversize.scale_of(placed.part for placed in sliced.assembled.plate), None
+    # A trial slice has one set of settings.
+    if not any(sliced.own_settings):
+        scale = oversize.fitting_scale(sheets, stack, sliced.solid, present, context.slicer, cancel)
+    return replace(
+        cutting,
+        sheets=sheets,
+        refusal=oversize.refusal_text(sheets, scale, present),
+        fitting_scale=scale,
+        scale=present,
+        oversize=located_problems(cutting.kit, oversize.oversize_problems(sheets)),
+    )
+
+
+def _nest_inputs(_: SavedProject, output: Output) -> object:
+    return output.options.kit and (output.options.kit, output.options.layers)
+
+
+PIECES = Step(
+    name="pieces",
+    label="Making the kit",
+    run=_make,
+    inputs=lambda _, output: output.options.kit and without_layout(output.options.kit),
+    lane="kit",
+    problems=lambda pieces: pieces.located,
+    warnings=lambda pieces: pieces.kit.warnings,
+)
+SHEETS = Step(
+    name="sheets",
+    label="Nesting",
+    run=_nest,
+    inputs=_nest_inputs,
+    needs=("slice", "pieces"),
+    lane="kit",
+    reuses_earlier=True,
+    problems=lambda cutting: cutting.oversize,
+    warnings=Cutting.warnings,
+    summary=Cutting.summary,
+    report=Cutting.report,
+)

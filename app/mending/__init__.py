@@ -34,8 +34,6 @@ def mend(
 
 def needs_turning(stack: LayerStack, solid: Mesh | Assembly) -> bool:
     """Whether the slice of `solid` gave cause to examine its shells, which a clean mesh is spared."""
-    if stack.settings.fill != "nonzero":
-        return False  # Under any other rule, directions are meant.
     return not {toolkit.INSIDE_OUT, toolkit.TWO_SIDED}.isdisjoint(stack.warnings) or any(
         isinstance(mesh, JoinedMesh) and mesh.has_inverted_object
         for mesh in Assembly([solid]).meshes(negatives=True)

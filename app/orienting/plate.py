@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.orienting import Orientation, best_orientations
+from app.orienting.search import best_orientations
+from app.orienting.trials import Orientation, trial_settings
 from app.plate import placing
 from app.plate.assembling import Assembler
-from app.plate.part import Placed
+from app.plate.part import Part, Placed
 from app.plate.placing import Array, side_by_side
+from app.plate.project import SavedProject
 from app.printers import Printer
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer, toolkit
@@ -36,30 +38,34 @@ class Move:
 
 
 def groups_of(plate: Sequence[Placed]) -> list[Group]:
-    """A negative belongs to each body whose box it meets, or else to the nearest."""
+    """A negative goes with its owner. One of the plate's goes with each body that it meets, or the nearest."""
     bodies, negatives = _bodies(plate), [placed for placed in plate if placed.part.negative]
     if not (bodies and negatives):
         return [(body,) for body in bodies]
-    own, cutting = (np.array([placing.box_of(one, "z") for one in some]) for some in (bodies, negatives))
-    gaps = np.maximum(own[:, None, 0] - cutting[:, 1], cutting[:, 0] - own[:, None, 1]).max(axis=2)
-    cut, cutters = np.nonzero((gaps < 0) | (np.arange(len(bodies))[:, None] == gaps.argmin(axis=0)))
-    parts = [*bodies, *negatives]
+    gaps = placing.gaps_between(
+        *(np.array([placing.box_of(one, "z") for one in some]) for some in (bodies, negatives))
+    )
+    is_cut = (gaps < 0) | (np.arange(len(bodies))[:, None] == gaps.argmin(axis=0))
+    for number, negative in enumerate(negatives):
+        if negative.part.owner is not None:
+            is_cut[:, number] = [body.part.key == negative.part.owner for body in bodies]
+    parts, (cut, cutters) = [*bodies, *negatives], np.nonzero(is_cut)
     roots = toolkit.components(len(parts), cut, len(bodies) + cutters, CancelToken())
     return [tuple(parts[number] for number in np.flatnonzero(roots == root)) for root in np.unique(roots)]
 
 
 def best_moves(
-    slicer: Slicer,
-    plate: Sequence[Placed],
-    settings: Settings,
-    printer: Printer | None,
-    progress: Progress | None,
-    cancel: CancelToken,
+    slicer: Slicer, project: SavedProject, progress: Progress | None, cancel: CancelToken
 ) -> list[Move]:
-    """One for each group. The bed is the lowest material of them all."""
-    axis, groups, chosen = settings.axis, groups_of(plate), []
+    """One for each group. Each ends on the bed."""
+    axis, printer, groups, chosen = (
+        project.plate_settings.axis,
+        project.printer,
+        groups_of(project.placed),
+        [],
+    )
     for number, group in enumerate(groups):
-        report = step_of(progress or (lambda _: None), number, len(groups))
+        report, settings = step_of(progress, number, len(groups)), settings_for(project, group[0].part)
         try:
             ranked = best_orientations(slicer, solid_of(group, settings, cancel), settings, report, cancel)
         except InputError as error:
@@ -67,25 +73,32 @@ def best_moves(
         best = next((one for one in ranked if not printer or _fits(group, one, axis, printer)), ranked[0])
         present = next((one for one in ranked if one.is_present), None)
         chosen.append((group, best, _lowest_material(group, present, axis)))
-    bed, moves = min((foot for *_, foot in chosen), default=0.0), []
+    bed, moves = project.bed_height, []
     for group, best, foot in chosen:
         move = Move(group, best, foot - bed if foot - bed > _ROUND_OFF_MM else 0.0)
         moves.append(move if move.is_still else replace(move, group=laid(group, best.turn, best, bed, axis)))
     return _kept_apart(moves, axis)
 
 
-def laid(group: Group, turn: Array, orientation: Orientation | None, bed: float, axis: str) -> Group:
-    """Turned about its first body, and resting on the bed. The orientation is the one that this gives."""
+def settings_for(project: SavedProject, part: Part) -> Settings:
+    """Those that bear on the figures of this part's orientations."""
+    return trial_settings(replace(project.settings, **part.own_settings))
+
+
+def laid(group: Group, turn: Array, orientation: Orientation, bed: float, axis: str) -> Group:
+    """Turned about its first body, and with its material on the bed. `turn` gives it the orientation.
+
+    Where a negative takes away a body's lowest part, the body is sunk by that much.
+    """
     turned = _turned(group, turn, axis)
     rise = (0, 0, bed - _lowest_material(turned, orientation, axis))
-    return tuple(placing.moved(placed, rise, axis) for placed in turned)
+    moved = (placing.moved(placed, rise, axis) for placed in turned)
+    return tuple(one if one.part.negative else placing.sunk_as_it_lies(one, bed, axis) for one in moved)
 
 
 def solid_of(group: Group, settings: Settings, cancel: CancelToken) -> Mesh | Assembly:
     """On the plate, and mended as for a slice."""
-    assembler = Assembler()
-    assembler.suspect(group)
-    return assembler.assemble(group, settings.fill, cancel).solid
+    return Assembler().assemble(group, settings.fill, cancel, examine=True).solid
 
 
 def cautions(moves: Sequence[Move]) -> list[str]:
@@ -96,14 +109,9 @@ def _bodies(parts: Sequence[Placed]) -> list[Placed]:
     return [placed for placed in parts if not placed.part.negative]
 
 
-def _box_around(parts: Sequence[Placed], axis: str) -> Array:
-    boxes = np.array([placing.box_of(placed, axis) for placed in parts])
-    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-
-
 def _lowest_material(group: Group, orientation: Orientation | None, axis: str) -> float:
     """It lies in the orientation, whose height leaves out what a negative cuts off below."""
-    low, high = _box_around(_bodies(group), axis)[:, 2].tolist()
+    low, high = placing.box_around(_bodies(group), axis)[:, 2].tolist()
     cut_off = high - low - orientation.height if orientation else 0.0
     return float(low + cut_off if cut_off > _ROUND_OFF_MM else low)
 
@@ -117,13 +125,15 @@ def _turned(group: Group, turn: Array, axis: str) -> Group:
 
 
 def _fits(group: Group, orientation: Orientation, axis: str, printer: Printer) -> bool:
-    width, depth, _ = np.ptp(_box_around(_bodies(_turned(group, orientation.turn, axis)), axis), axis=0)
+    width, depth, _ = np.ptp(
+        placing.box_around(_bodies(_turned(group, orientation.turn, axis)), axis), axis=0
+    )
     return bool(np.less_equal((width, depth, orientation.height), printer.size).all())
 
 
 def _kept_apart(moves: list[Move], axis: str) -> list[Move]:
     # With its negatives, which must not come to cut another model.
-    boxes = np.array([_box_around(move.group, axis) for move in moves])
+    boxes = np.array([placing.box_around(move.group, axis) for move in moves])
 
     def meets_another(box: Array) -> bool:
         shared = np.minimum(boxes[:, 1], box[1]) - np.maximum(boxes[:, 0], box[0])

@@ -74,7 +74,9 @@ def reader_warnings(plate: Sequence[Placed]) -> list[str]:
     sources: dict[LoadedFile, list[ModelObject]] = defaultdict(list)
     for placed in plate:
         sources[placed.file].append(placed.source)
-    return _by_file(plate, {file: [*file.warnings, plates_warning(own) or ""] for file, own in sources.items()})
+    return _by_file(
+        plate, {file: [*file.warnings, plates_warning(own) or ""] for file, own in sources.items()}
+    )
 
 
 def _by_file(plate: Sequence[Placed], sentences: Mapping[LoadedFile, Sequence[str]]) -> list[str]:
@@ -117,7 +119,9 @@ class Assembler:
                 cancel.raise_if_cancelled()
                 if key not in self._solids:
                     begun = self._ahead.pop(key, None)
-                    self._solids[key] = begun.finish()[0] if begun else key[0].solid.transformed(placed.matrix)
+                    self._solids[key] = (
+                        begun.finish()[0] if begun else key[0].solid.transformed(placed.matrix)
+                    )
                 solids[placed.part.key] = self._solids[key]
         return Assembled(tuple(plate), mended, solids, {key: bounds_of(one) for key, one in solids.items()})
 

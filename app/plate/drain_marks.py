@@ -1,8 +1,8 @@
 """Holes and cures belong to a part, and go where it goes. The engine wants them on the plate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,11 +22,9 @@ class Mouth(NamedTuple):
     is_drilled: bool = True
 
 
-def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
-    """Those of the parts come after any that the settings have."""
-    bodies = [placed for placed in _bodies(plate) if placed.part.holes or placed.part.cures]
-    if not bodies:
-        return settings
+def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
+    """The `holes` and `cures` of these parts, as fields of `Settings`."""
+    bodies = [placed for placed in plate if not placed.part.negative]
     holes = [
         toolkit.Hole(point_under(one.matrix, point), direction_under(one.matrix, direction), diameter)
         for one in bodies
@@ -37,10 +35,16 @@ def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
         for one in bodies
         for point, action, diameter in one.part.cures
     ]
-    return replace(settings, holes=(*settings.holes, *holes), cures=(*settings.cures, *cures))
+    return {name: tuple(marks) for name, marks in (("holes", holes), ("cures", cures)) if marks}
 
 
-def mouths_of(stack: LayerStack, marked: Settings) -> list[Mouth]:
+def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
+    """Those of the parts come after any that the settings have."""
+    marks = marks_of(plate)
+    return replace(settings, **{name: (*getattr(settings, name), *own) for name, own in marks.items()})
+
+
+def mouths_of(stack: LayerStack) -> list[Mouth]:
     """Of the holes that were drilled, and then of those that were placed but left out."""
     mouths = [
         Mouth(
@@ -53,7 +57,7 @@ def mouths_of(stack: LayerStack, marked: Settings) -> list[Mouth]:
         for one in stack.drilled
     ]
     drilled = {one.position for one in mouths if one.source == "holes"}
-    for index, (point, direction, diameter) in enumerate(marked.holes):
+    for index, (point, direction, diameter) in enumerate(stack.settings.holes):
         if index not in drilled:
             place, inward = point_under(stack.transform, point), direction_under(stack.transform, direction)
             mouths.append(
@@ -62,11 +66,12 @@ def mouths_of(stack: LayerStack, marked: Settings) -> list[Mouth]:
     return mouths
 
 
-def owner_of(field: str, index: int, marked: Settings, plate: Sequence[Placed]) -> tuple[Placed, int] | None:
-    """The part that a hole or a cure of `with_marks` came from, and which of its own it is."""
-    own = [(one, number) for one in _bodies(plate) for number in range(len(getattr(one.part, field)))]
-    at = index - len(getattr(marked, field)) + len(own)
-    return own[at] if at >= 0 else None
+def owner_of(field: str, mark: object, plate: Sequence[Placed]) -> tuple[Placed, int] | None:
+    """The part that a hole or a cure on the plate came from, and which of its own it is."""
+    for placed in plate:
+        if mark in (own := marks_of([placed]).get(field, ())):
+            return placed, own.index(mark)
+    return None
 
 
 def point_under(matrix: NDArray[np.floating], point: ArrayLike) -> Triple:
@@ -77,7 +82,3 @@ def point_under(matrix: NDArray[np.floating], point: ArrayLike) -> Triple:
 def direction_under(matrix: NDArray[np.floating], direction: ArrayLike) -> Triple:
     x, y, z = (matrix[:3, :3] @ np.asarray(direction)).tolist()
     return x, y, z
-
-
-def _bodies(plate: Sequence[Placed]) -> Iterator[Placed]:
-    return (placed for placed in plate if not placed.part.negative)

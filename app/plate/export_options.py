@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from app.plate.kit_options import KitOptions
 from app.plate.printer import Printer
-from gpu_pipeline import InputError, toolkit
+from app.wording import counted
+from gpu_pipeline import InputError, LayerStack, toolkit
+
+TO_THE_TOP = toolkit.MAX_LAYERS + 1
+"""As the end of a range of layers, it stands for that of the stack."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,3 +63,13 @@ class ExportChoices:
 
     def __post_init__(self) -> None:
         ExportOptions(tile=self.tile, pixel_size=self.pixel_size, image_size=self.image_size)
+
+
+def layers_of(stack: LayerStack, layers: range | None) -> range:
+    indices = layers or range(len(stack))
+    if indices.stop == TO_THE_TOP:
+        indices = range(indices.start, max(indices.start + 1, len(stack)))
+    if indices.start < 0 or indices.stop > len(stack):
+        missing = indices.start + 1 if indices.start < 0 else indices.stop
+        raise InputError(f"There is no layer {missing}: the model has {counted(len(stack), 'layer')}.")
+    return indices

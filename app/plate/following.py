@@ -9,7 +9,8 @@ from pathlib import Path
 from app.plate import placing
 from app.plate.loaded_file import LoadedFile, origin_for
 from app.plate.part import Part
-from app.plate.project import ON_BED_MM, SavedProject, StoredFile
+from app.plate.placing import ON_BED_MM
+from app.plate.project import SavedProject, StoredFile
 
 # Slicers place objects in single precision, so those on one bed differ by about this much.
 _RESTING_MM = 0.001
@@ -40,10 +41,15 @@ class Follower:
                 if plates.get(opening) not in (None, *self._new.occupied_plates):
                     plates[opening] = next(iter(self._new.occupied_plates), None)
             parts += siblings
+        # A negative outlives an object that the revision lacks, since the stored mesh may come back.
+        keys = {part.key for part in parts}
+        parts = [
+            part if part.owner is None or part.owner in keys else replace(part, owner=None) for part in parts
+        ]
         before = replace(project, files={**project.files, self._path: self._old})
-        after = replace(project, parts=tuple(parts), plates=plates, files={**project.files, self._path: self._new})
-        kept = {part.key for part in parts}
-        after = after.without_parts(part for part in project.parts if part.key not in kept)
+        after = replace(
+            project, parts=tuple(parts), plates=plates, files={**project.files, self._path: self._new}
+        )
         return self._on_the_bed(before, self._with_negatives_carried(before, after))
 
     def _is_followed(self, part: Part) -> bool:
@@ -59,7 +65,9 @@ class Follower:
     def _newcomers(self, siblings: list[Part], axis: str) -> Iterator[Part]:
         """If the whole file was lifted onto the bed, they are lifted with it."""
         first, up = siblings[0], "xyz".index(axis)
-        is_lifted = all((one.position[up], one.rotation) == (first.position[up], Part.rotation) for one in siblings)
+        is_lifted = all(
+            (one.position[up], one.rotation) == (first.position[up], Part.rotation) for one in siblings
+        )
         x, y, z = (first.position[up] if is_lifted and number == up else 0.0 for number in range(3))
         for name in self.added:
             yield Part(
@@ -75,12 +83,16 @@ class Follower:
 
     def _with_negatives_carried(self, before: SavedProject, after: SavedProject) -> SavedProject:
         """A part is turned about its middle, which a revision may have elsewhere."""
-        old, new = ({part.key: part for part in one.parts if self._is_followed(part)} for one in (before, after))
+        old, new = (
+            {part.key: part for part in one.parts if self._is_followed(part)} for one in (before, after)
+        )
         return after.with_parts(
             *(
-                placing.carried(after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner]))
+                placing.carried(
+                    after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner])
+                )
                 for part in after.parts
-                if part.negative and (owner := part.owner) is not None and owner in new and owner in old
+                if (owner := part.owner) is not None and owner in new and owner in old
             )
         )
 
@@ -90,7 +102,9 @@ class Follower:
             return after
         axis, rises = before.plate_settings.axis, dict[Part, float]()
         feet = {part.key: placing.foot_of(before.with_file(part), axis) for part in before.bodies}
-        own = (after.with_file(part) for part in after.listed if self._is_followed(part) and not part.negative)
+        own = (
+            after.with_file(part) for part in after.listed if self._is_followed(part) and not part.negative
+        )
         for group in placing.rigid_groups(own):
             stood = [feet[one.part.key] for one in group if one.part.key in feet]
             if stood and abs(min(stood) - before.bed) < _RESTING_MM:
@@ -127,7 +141,9 @@ def _put_back(stored: StoredFile, project: SavedProject) -> SavedProject:
     name = stored.path / str(min(openings)) / stored.path.name
     parts = [replace(part, path=name) if part.opening in openings else part for part in project.parts]
     first_unused = max(part.key for part in (*parts, *stored.parts)) + 1
-    project = Follower(name, stored.shown, stored.file, count(first_unused))(replace(project, parts=tuple(parts)))
+    project = Follower(name, stored.shown, stored.file, count(first_unused))(
+        replace(project, parts=tuple(parts))
+    )
 
     dropped = [replace(part, path=name) for part in _dropped_parts(stored) if part.opening in openings]
     order = {one: place for place, one in enumerate(dict.fromkeys(p.opening for p in (*parts, *dropped)))}

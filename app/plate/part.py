@@ -6,13 +6,11 @@ import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from typing import Any
 
-from app.plate.loaded_file import LoadedFile
-from app.plate.model import ModelObject
 from app.plate.loaded_file import LoadedFile
 from app.plate.model import ModelObject
 from app.plate.settings import with_zero_as_off
@@ -79,6 +77,8 @@ class Part:
             toolkit.require_positive("size", abs(number))
         if self.holes or self.cures or self.own_settings:
             Settings(holes=self.holes, cures=self.cures, **self.own_settings)  # type: ignore[arg-type]
+        if not self.negative:
+            object.__setattr__(self, "owner", None)
         if self.shape:
             toolkit.require_choice("shape", self.shape, SHAPES)
 

@@ -7,13 +7,13 @@ import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import permutations
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from functools import lru_cache
 
 from app.plate.model import ModelObject
 from app.plate.part import Part, Placed, Triple
@@ -25,6 +25,8 @@ Array = NDArray[np.float64]
 _DECIMALS = 9
 _ROWS_AT_ONCE = 1 << 15
 _ABOVE_DIAGONAL = np.triu_indices(3, 1)
+ON_BED_MM = 1e-6
+"""A part whose lowest point is this close to the bed stands on it."""
 GAP_MM = 5.0
 """Between models that are laid side by side."""
 _used_vertices: WeakKeyDictionary[ModelObject, list[NDArray[Any]]] = WeakKeyDictionary()
@@ -73,6 +75,12 @@ def resting(placed: Placed, height: float, axis: str) -> Placed:
     return moved(placed, (0, 0, height - foot_of(placed, axis)), axis)
 
 
+def sunk_as_it_lies(placed: Placed, bed: float, axis: str) -> Placed:
+    """Whatever of it is below the bed is now there on purpose."""
+    depth = round(bed - foot_of(placed, axis), _DECIMALS)
+    return _changed(placed, sink=depth if depth > ON_BED_MM else 0.0)
+
+
 def turned(placed: Placed, turn: Array, axis: str) -> Placed:
     """By a 3×3 rotation, about its middle."""
     frame = upright(axis)
@@ -111,7 +119,10 @@ def carried(negative: Placed, before: Placed, after: Placed) -> Part:
     part, change = negative.part, after.matrix - before.matrix
     if not change[:3, :3].any():
         return moved(negative, change[:3, 3], "z").part if change.any() else part
-    wanted, middle = after.matrix @ np.linalg.solve(before.matrix, negative.matrix), negative.source.bounds.mean(0)
+    wanted, middle = (
+        after.matrix @ np.linalg.solve(before.matrix, negative.matrix),
+        negative.source.bounds.mean(0),
+    )
     # QR splits any matrix into a rotation and a triangular rest, which is a shear times a stretch.
     turn, rest = np.linalg.qr(wanted[:3, :3] / part.factor)
     signs = np.sign(rest.diagonal() * part.stretch)
@@ -209,8 +220,6 @@ def _used(mesh: Mesh) -> NDArray[Any]:
     """A stray vertex must not hold the part up."""
     is_used = toolkit.used_vertices(len(mesh.vertices), mesh.faces)
     return mesh.vertices if is_used.all() else mesh.vertices[is_used]
-
-
 
 
 def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:

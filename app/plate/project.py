@@ -19,13 +19,12 @@ from app.plate.kit_options import KitOptions
 from app.plate.loaded_file import LoadedFile, shape_file, source_paths
 from app.plate.model import Model, require_plate
 from app.plate.part import Part, Placed
+from app.plate.placing import ON_BED_MM
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
 from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid, with_zero_as_off
 from app.plate.view import View
 from gpu_pipeline import CancelToken, InputError, Settings
 
-ON_BED_MM = 1e-6
-"""A part whose lowest point is this close to the bed stands on it."""
 # Lists of heights fix every layer, and so exclude the others.
 _FIXED_LAYERS = ("heights", "boundaries")
 _VARIED_LAYERS = ("first_layer_height", "adaptive", "height_ranges")
@@ -108,7 +107,7 @@ class SavedProject:
     def shown(self) -> tuple[Part, ...]:
         """A negative is hidden with its owner."""
         visible = {part.key: part for part in self.listed if part.visible}
-        return tuple(part for part in visible.values() if not _is_owned(part) or part.owner in visible)
+        return tuple(part for part in visible.values() if part.owner is None or part.owner in visible)
 
     @cached_property
     def bodies(self) -> tuple[Part, ...]:
@@ -116,8 +115,8 @@ class SavedProject:
 
     @cached_property
     def placed(self) -> tuple[Placed, ...]:
-        """The parts that are shown."""
-        return tuple(map(self.with_file, self.shown))
+        """The parts that are shown, as they are sliced: on or above the bed, unless they are sunk."""
+        return tuple(map(self.with_file, self.settled().shown))
 
     @cached_property
     def settings(self) -> Settings:
@@ -150,9 +149,14 @@ class SavedProject:
     def with_parts(self, *changed: Part) -> SavedProject:
         """Each takes the place of the part with its key, and takes along its negatives that are not given."""
         old, new = {part.key: part for part in self.parts}, {part.key: part for part in changed}
+        bodies = {key for key, part in old.items() if not new.get(key, part).negative}
+        for part in changed:
+            if part.owner is not None and part.owner not in bodies:
+                raise InputError(f"The owner of {part.name} must be the key of a body, not {part.owner!r}.")
         for part in self.parts:
-            if _is_owned(part) and part.key not in new and part.owner in new.keys() & old.keys():
-                new[part.key] = placing.carried(*map(self.with_file, (part, old[part.owner], new[part.owner])))
+            if (owner := part.owner) is not None and owner in new and part.key not in new:
+                carried = placing.carried(*map(self.with_file, (part, old[owner], new[owner])))
+                new[part.key] = carried if owner in bodies else replace(part, owner=None)
         bed = self.bed_height if any(part.sink for part in changed) else self.bed
         return replace(self, parts=tuple(new.get(part.key, part) for part in self.parts), bed=bed)
 
@@ -189,7 +193,9 @@ class SavedProject:
         settings, checks = self.plate_settings, self.checks
         if printer and self.printer is None:
             # The default is four times too thick for a printer's default exposure.
-            if settings.layer_height == Settings.layer_height and not (settings.heights or settings.boundaries):
+            if settings.layer_height == Settings.layer_height and not (
+                settings.heights or settings.boundaries
+            ):
                 settings = overlaid(settings, {"layer_height": USUAL_LAYER_HEIGHT})
             if checks.kinds:
                 checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
@@ -215,23 +221,27 @@ class SavedProject:
 
         def renumber(part: Part) -> Part:
             key, opening = keys[part.key], keys[part.opening]
-            return replace(part, key=key, opening=opening, owner=None if part.owner is None else keys[part.owner])
+            return replace(
+                part, key=key, opening=opening, owner=None if part.owner is None else keys[part.owner]
+            )
 
         project = self.with_each_part(renumber)
         return replace(project, plates={keys[old]: one for old, one in self.plates.items()})
 
-    def with_added(self, other: SavedProject) -> SavedProject:
-        """With the parts of `other`, whose keys must be new. They are lifted as one if they reach too low."""
-        other = other.with_plate_settings(self.plate_settings)
-        if self.bed is not None and other.bodies and (rise := self.bed - other.bed_height) > ON_BED_MM:
-            other = other.raised(dict.fromkeys(other.parts, rise))
+    def with_added(self, *others: SavedProject) -> SavedProject:
+        """With their parts, whose keys must be new. They are lifted as one if they reach below the bed."""
+        others = tuple(other.with_plate_settings(self.plate_settings) for other in others)
+        beds = [other.bed_height for other in others if other.bodies] if self.bed is not None else []
+        if beds and (rise := self.bed_height - min(beds)) > ON_BED_MM:
+            others = tuple(other.raised(dict.fromkeys(other.parts, rise)) for other in others)
+        every = (self, *others)
         return replace(
             self,
-            parts=(*self.parts, *other.parts),
-            plates={**self.plates, **other.plates},
-            files={**self.files, **other.files},
-            remarks=(*self.remarks, *other.remarks),
-            superseded=(*self.superseded, *other.superseded),
+            parts=tuple(part for one in every for part in one.parts),
+            plates={opening: plate for one in every for opening, plate in one.plates.items()},
+            files={path: file for one in every for path, file in one.files.items()},
+            remarks=tuple(remark for one in every for remark in one.remarks),
+            superseded=tuple(stored for one in every for stored in one.superseded),
         )
 
     def without_parts(self, parts: Iterable[Part]) -> SavedProject:
@@ -251,7 +261,7 @@ class SavedProject:
 
     def with_loose_bed(self) -> SavedProject:
         """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
-        return replace(self, bed=None) if self.settings.bed is None else self
+        return replace(self.settled(), bed=None) if self.settings.bed is None else self
 
     def raised(self, rises: Mapping[Part, float]) -> SavedProject:
         """With each of these parts higher by so many millimetres."""
@@ -273,15 +283,18 @@ class SavedProject:
         return self.raised(rises)
 
     def with_owners_for(self, negatives: Iterable[Part]) -> SavedProject:
-        """Each goes to the one body whose box it meets. If it meets several, it is the plate's."""
-        bodies, axis = [part for part in self.listed if not part.negative], self.plate_settings.axis
+        """Each goes to the one body whose box it meets. One that meets more, or a hidden one, is the plate's."""
+        bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
         if not (bodies and (negatives := list(negatives))):
             return self
-        boxes = (np.array([placing.box_of(self.with_file(one), axis) for one in some]) for some in (negatives, bodies))
-        owned = []
-        for negative, gaps in zip(negatives, placing.gaps_between(*boxes), strict=True):
-            if met := np.flatnonzero(gaps <= 0).tolist():
-                owned.append(replace(negative, owner=None if met[1:] else bodies[met[0]].key))
+        own, others = (
+            np.array([placing.box_of(self.with_file(one), axis) for one in some])
+            for some in (negatives, bodies)
+        )
+        owned, shown = [], {part.key for part in self.bodies}
+        for negative, gaps in zip(negatives, placing.gaps_between(own, others), strict=True):
+            if met := [bodies[number].key for number in np.flatnonzero(gaps <= 0)]:
+                owned.append(replace(negative, owner=met[0] if len(met) == 1 and met[0] in shown else None))
         return self.with_parts(*owned)
 
     def as_model(
@@ -294,12 +307,14 @@ class SavedProject:
                     f"{part.name} has a setting of its own ({', '.join(own)}), which one solid cannot hold. "
                     "Slice the project with app.job.run."
                 )
-        project, cancel = self.settled(), cancel or CancelToken()
+        project, cancel = self, cancel or CancelToken()
         if fill_holes:
             project = project.with_each_part(lambda part: replace(part, fill_holes=True))
         if turn_shells:
             # Shells are turned only in files that are repaired.
-            project = replace(project, files={key: one.with_repair(True, cancel) for key, one in self.files.items()})
+            project = replace(
+                project, files={key: one.with_repair(True, cancel) for key, one in self.files.items()}
+            )
         plate, fill = project.placed, self.plate_settings.fill
         assembled = Assembler().assemble(plate, fill, cancel, examine=turn_shells is not False)
         warnings = (*(one.text for one in self.remarks), *reader_warnings(plate), *assembled.mending_notes)
@@ -309,7 +324,9 @@ class SavedProject:
     def _lowest_point(self) -> float:
         """Of the bodies that are shown, less what is sunk."""
         axis = self.plate_settings.axis
-        return min((placing.foot_of(self.with_file(part), axis) + part.sink for part in self.bodies), default=0.0)
+        return min(
+            (placing.foot_of(self.with_file(part), axis) + part.sink for part in self.bodies), default=0.0
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the cached properties, which may hold meshes."""
@@ -325,10 +342,6 @@ class _ProjectModel(Model):
     ) -> Model:
         """Part by part, since each keeps the rules of its own file."""
         return self.project.as_model(fill_holes=fill_holes, turn_shells=turn_shells or None, cancel=cancel)
-
-
-def _is_owned(part: Part) -> bool:
-    return part.negative and part.owner is not None
 
 
 def _defaults(names: tuple[str, ...]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from gpu_pipeline import Settings, toolkit
 
-
 LIMITS = tuple(toolkit.settings_in("checks"))
 # The adapter is the machine's, and the unit and the scale are each part's. A project derives the others.
 SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "bed", "check", "check_kinds", "resin", "pixel", *LIMITS)
@@ -81,5 +80,3 @@ def settings_fields(stored: Mapping[str, Any], names: Collection[str]) -> dict[s
     elif fields.get("max_gap") == _FORMER_AUTOMATIC_GAP:
         fields["max_gap"] = None
     return fields
-
-

@@ -46,30 +46,31 @@ def known_printers() -> tuple[list[Printer], list[str]]:
 
 
 @dataclass(frozen=True)
-class TypedPrinter:
+class PrinterOverrides:
     """Options of the command line, which win over the printer that is stored."""
 
     printer: Printer | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     stated: Mapping[str, Any] = field(default_factory=dict)
     """The settings that are written in the printer's file, if that is the user's own."""
+    is_off: bool = False
 
     @staticmethod
-    def of(name: str | None, settings: Mapping[str, Any]) -> TypedPrinter:
-        """`name` is that of `load_printer`, and `settings` are fields of `PrintSettings`."""
+    def of(name: str | None, settings: Mapping[str, Any]) -> PrinterOverrides:
+        """`name` is that of `load_printer`, or none, and `settings` are fields of `PrintSettings`."""
         PrintSettings(**settings)
-        if name is None:
-            return TypedPrinter(None, settings)
+        if name is None or name.lower() == "none":
+            return PrinterOverrides(None, settings, is_off=name is not None)
         printer, stated = _read(_path_of(name))
         is_built_in = _is_name(name) and _path_of(name).parent == _BUILT_IN
-        return TypedPrinter(printer, settings, {} if is_built_in else stated)
+        return PrinterOverrides(printer, settings, {} if is_built_in else stated)
 
     def over(self, stored: Printer | None, tuned: Mapping[str, PrintSettings] = {}) -> Printer | None:
         """A setting is that of a flag, or else of the user's file, or else the one stored under this name.
 
         `tuned` has the stored settings of other printers, by name.
         """
-        printer = self.printer or stored
+        printer = None if self.is_off else self.printer or stored
         if printer is None:
             if self.settings:
                 raise InputError(f"--{next(iter(self.settings)).replace('_', '-')} needs --printer.")

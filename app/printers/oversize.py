@@ -33,7 +33,7 @@ def require_fit(
     """Raises only what `export` would raise too. A model that passes may still be refused there."""
     is_even = not (toolkit.is_uneven(settings) or settings.heights or settings.first_layer_height)
     # A hole that the user placed may take away just what sticks out.
-    if not is_even or settings.holes:
+    if not is_even or settings.holes or settings.bed is not None:
         return
     whole, thickness = Assembly([model]), settings.layer_height
     turn = np.array(toolkit.AXIS_ROTATIONS[settings.axis], float)
@@ -55,11 +55,13 @@ def require_fit(
     inward = 2 ** np.arange(_LAYERS_NEAR_AN_END)
     wanted = [outermost, outermost + 1, spread, asked[0] + inward, asked[-1] - inward]
     chosen = np.unique(np.concatenate(wanted).clip(asked[0], asked[-1]))
-    plain = replace(settings, hollow=None, drain=None, fill_traps=False, cures=(), check=False)
+    plain = replace(
+        settings, hollow=None, drain=None, fill_traps=False, cures=(), check=False, check_kinds=()
+    )
     heights = ((chosen + 0.5) * thickness).tolist()
     sample = slicer.slice(model, replace(plain, heights=heights), cancel=cancel, remember=False)
     # A negative that is still to be turned may take away more than it did here.
-    if any(toolkit.negative_meshes(whole)) and needs_turning(sample, model):
+    if settings.fill == "nonzero" and any(toolkit.negative_meshes(whole)) and needs_turning(sample, model):
         return
     lit = chosen[[covers_a_pixel(layer, printer.pixel) for layer in sample]]
     height = (lit[-1] + 1 - lit[0]) * thickness if len(lit) else 0.0

@@ -9,7 +9,7 @@ from app.problems.holes import RimLoops, hole_problems
 from app.problems.layers import empty_problems, layer_problems
 from app.problems.located import Located
 from app.problems.table import ProblemTable
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer, toolkit
 
 
 def list_problems(
@@ -36,5 +36,6 @@ def find_problems(
                 if slicer is None:
                     flagged = replace(flagged, settings=replace(flagged.settings, engine="cpu"))
                 parts.append(check_problems(joiner, stack, kind, flagged, cancel))
+    if toolkit.EMPTY in toolkit.kinds_asked(stack.settings):
         parts.append(empty_problems(stack))
     return Located.joined(parts).table

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import count, groupby
 from pathlib import Path
 
+from app.plate.following import with_stored_meshes
 from app.plate.loaded_file import LoadedFile
 from app.plate.project import SavedProject
 from app.plate.settings import stored_settings
@@ -75,8 +76,12 @@ def check_project_destination(path: Path) -> None:
 
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
-    saved = saved.with_stored_meshes()
-    project, meshes, numbers = saved.project, list[Mesh](), dict[int, int]()
+    project, meshes, numbers = (
+        with_stored_meshes(saved).settled().with_loose_bed(),
+        list[Mesh](),
+        dict[int, int](),
+    )
+    positions: dict[int | None, int] = {part.key: number for number, part in enumerate(project.parts)}
 
     def stored_solid(solid: Mesh | Assembly) -> StoredSolid:
         if isinstance(solid, Assembly):
@@ -87,12 +92,15 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         return numbers[id(solid)]
 
     paths = dict.fromkeys(part.path for part in project.parts if not part.shape)
-    sources = tuple(_source(one, saved.files[one], path, stored_solid) for one in paths)
+    sources = tuple(_source(one, project.files[one], path, stored_solid) for one in paths)
     source_numbers, models = dict(zip(paths, count(), strict=False)), []
     for opening, group in groupby(project.parts, lambda part: part.opening):
         parts = list(group)
         stored_parts = tuple(
-            StoredPart(**{name: getattr(part, name) for name in StoredPart.__struct_fields__})
+            StoredPart(
+                **{name: getattr(part, name) for name in StoredPart.__struct_fields__}
+                | {"owner": positions.get(part.owner)}
+            )
             for part in parts
         )
         source = parts[0].shape or source_numbers[parts[0].path]
@@ -104,12 +112,13 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         sources=sources,
         models=tuple(models),
         repair=saved.repair,
-        settings=stored_settings(project.settings, manifest.SETTINGS),
+        settings=stored_settings(project.plate_settings, manifest.SETTINGS),
         checks=StoredChecks(tuple(sorted(project.checks.kinds)), dict(project.checks.limits)),
         export=saved.export,
         view=saved.view,
         printer=project.printer,
-        kit=manifest.stored_kit(project.kit),
+        kit=project.kit,
+        bed=project.bed,
     )
     return stored, meshes
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from app.kit import Kit
 from app.kit.sheets import Sheets
-from app.plate.export_options import ExportOptions
+from app.plate.export_options import TO_THE_TOP, ExportOptions, layers_of
 from app.printers.layout import Layout, lay_out
 from app.problems.flags import layers_left_open, widest_gaps
-from app.wording import counted, named_layers
+from app.wording import named_layers
 from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
 from app.writers.leftovers import leftover_warnings
@@ -112,17 +112,12 @@ def export(
     return _written(place, content, files, (*sheets.kit.warnings, *sheets.warnings))
 
 
-def layers_of(stack: LayerStack, layers: range | None) -> range:
-    indices = layers or range(len(stack))
-    if indices.start < 0 or indices.stop > len(stack):
-        missing = indices.start + 1 if indices.start < 0 else indices.stop
-        raise InputError(f"There is no layer {missing}: the model has {counted(len(stack), 'layer')}.")
-    return indices
-
-
 def check_destination(path: str | os.PathLike[str], options: ExportOptions) -> None:
     """Raises now what `export` would raise for this path, so that no slice is made in vain."""
-    _place(Path(path), options)
+    format = format_for(Path(path), options.format, sheets=bool(options.kit and options.kit.sheet))
+    # Otherwise only the slice can tell whether this is one file or a folder.
+    if not (format.always_per_layer and options.layers and options.layers.stop == TO_THE_TOP):
+        _place(Path(path), options)
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from app.mesh_report import mesh_counts
+from app.plate.assembling import Assembler
+from app.plate.project import SavedProject
 from app.wording import counted, listed
 from app.writers import three_mf
 from app.writers.exporting import ExportResult
+from app.writers.overwriting import require_other_than
 from app.writers.staging import explained_errors, require_writable, staged_file
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, toolkit
 
@@ -57,9 +61,23 @@ def check_mesh_destination(path: Path) -> None:
         require_writable(path, is_folder=False)
 
 
-def left_out_of_mesh(settings: Settings) -> list[str]:
-    """A warning, if the settings make layers of another shape than the mesh has."""
+def write_mended(project: SavedProject, path: Path, cancel: CancelToken) -> tuple[list[str], ExportResult]:
+    """Writes the shown parts in their places, mended in every way that their settings allow.
+
+    Also returns what was done to them.
+    """
+    plate = project.with_each_part(lambda part: replace(part, fill_holes=True)).placed
+    require_other_than(path, project.sources)
+    assembled = Assembler().assemble(plate, project.plate_settings.fill, cancel, examine=True)
+    return assembled.mending_notes, write_mesh(assembled.solid, path, cancel=cancel)
+
+
+def left_out_of_mesh(project: SavedProject) -> list[str]:
+    """A warning, if the project makes layers of another shape than the mesh has."""
+    settings = project.settings
     applied = {
+        "the settings that parts have of their own": any(part.own_settings for part in project.bodies),
+        "the cut at the bed": any(part.sink for part in project.bodies),
         f"the hollowing of {settings.hollow or 0:g} mm": settings.hollow,
         f"the drain holes of {settings.drain or 0:g} mm": settings.drain,
         f"{counted(len(settings.holes), 'hole')} placed by hand": settings.holes,

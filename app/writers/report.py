@@ -1,9 +1,9 @@
-"""The JSON report of a slice. Scripts depend on these fields: add to them, never change one."""
+"""The report of a slice, as JSON with rings and as CSV. Scripts depend on its fields: never change one."""
 
 import codecs
 import csv
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import IO, Any
 
@@ -20,7 +20,6 @@ def report_head(
     *,
     warnings: Iterable[str] = (),
     load_ms: float | None = None,
-    mesh_counts: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
     """All of the report but its problems and layers. The stack's own warnings are added to those given."""
     timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
@@ -40,19 +39,28 @@ def report_head(
         "warnings": list(dict.fromkeys([*warnings, *stack.warnings])),
         "timings_ms": {stage: round(ms, 3) for stage, ms in stage_ms.items()},
         "timing_clocks": {timing.stage: timing.clock for timing in timings},
-        "counts": _plain_counts(stack.counts),
-        "mesh": None if mesh_counts is None else _plain_counts(mesh_counts),
+        "counts": {name: int(count) for name, count in stack.counts.items()},
+        "mesh": None,
     }
     if stack.stairs:
         head["stairs"] = asdict(stack.stairs)
-    if stack.settings.hollow:
-        head["hollowed_volume"] = stack.hollowed_volume
-    if toolkit.treats_voids(stack.settings):
-        head |= {
+    head |= shaping_fields(
+        stack, hollows=bool(stack.settings.hollow), drains=toolkit.treats_voids(stack.settings)
+    )
+    return head | (
+        {"empty_layers": stack.empty_layers} if toolkit.EMPTY in toolkit.kinds_asked(stack.settings) else {}
+    )
+
+
+def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {"hollowed_volume": stack.hollowed_volume} if hollows else {}
+    if drains:
+        # As JSON has them, with lists for points.
+        listed = {
             name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
         }
-        head["filled_volume"] = stack.filled_volume
-    return head | ({"empty_layers": stack.empty_layers} if stack.checks else {})
+        fields |= json.loads(json.dumps(listed)) | {"filled_volume": stack.filled_volume}
+    return fields
 
 
 def layer_record(layer: Layer) -> dict[str, Any]:
@@ -88,10 +96,6 @@ def _fallback_record(fallback: Fallback) -> dict[str, Any]:
         "bridges": fallback.bridges.tolist(),
         "open_chains": [chain.tolist() for chain in fallback.open_chains],
     }
-
-
-def _plain_counts(counts: Mapping[str, int]) -> dict[str, int]:
-    return {name: int(count) for name, count in counts.items()}
 
 
 def write_json(stream: IO[bytes], content: Content) -> None:

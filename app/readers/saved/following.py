@@ -9,8 +9,7 @@ from typing import Literal
 
 from app.plate.following import Follower
 from app.plate.loaded_file import LoadedFile, Origin, origin_for, stamp_of
-from app.plate.project import Remark, SavedProject
-from app.plate.superseded import StoredFile
+from app.plate.project import Remark, SavedProject, StoredFile
 from app.readers.model_file import MODEL_EXTENSIONS, load_file
 from app.readers.saved.manifest import Link
 from app.readers.shares import Shares
@@ -27,7 +26,7 @@ def followed(
     saved: SavedProject, path: Path, cancel: CancelToken, *, follow: Follow, trusted: Collection[Path] = ()
 ) -> SavedProject:
     """`saved` is as it was stored at `path`. Its files also get its repair switch."""
-    project, files, remarks = saved.project, dict[Path | None, LoadedFile](), []
+    project, files, remarks = saved, dict[Path | None, LoadedFile](), []
     keys, shares = count(max((part.key for part in project.parts), default=0) + 1), Shares(folder_of(path))
     superseded: list[StoredFile] = []
     for name, stored in saved.files.items():
@@ -49,9 +48,12 @@ def followed(
         if is_changed and follow != "replace":
             its_parts = tuple(part for part in project.parts if part.path == name)
             superseded.append(StoredFile(found, stored, its_parts, file))
-        parts = (replace(part, path=found) if part.path == name else part for part in project.parts)
-        project = Follower(found, stored, file, keys)(replace(project, parts=tuple(parts)))
-    return replace(saved, project=project, files=files, remarks=tuple(remarks), superseded=tuple(superseded))
+        # The bed stays under the stored meshes, so that a revision moves no other part.
+        project = project.with_fixed_bed() if is_changed else project
+        parts = tuple(replace(part, path=found) if part.path == name else part for part in project.parts)
+        project = Follower(found, stored, file, keys)(replace(project, parts=parts))
+    project = replace(project, files=files, remarks=tuple(remarks), superseded=tuple(superseded))
+    return project.with_loose_bed() if saved.bed is None else project
 
 
 def _find(stored: LoadedFile, shares: Shares, trusted: Collection[Path]) -> tuple[Path | None, Remark | None]:
@@ -82,7 +84,7 @@ def _read(
     if is_untouched and stored.repaired == repair:
         return replace(in_place, origin=None), False, None
     try:
-        file = load_file(path, repair, lambda _: None, cancel)
+        file = load_file(path, repair, None, cancel)
     except CancelledError:
         raise
     except LayerscopeError as error:

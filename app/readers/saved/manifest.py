@@ -1,6 +1,7 @@
 """The manifest of a project, as docs/projects.md describes it.
 
-Every later release must read what this one writes. Add fields with defaults; never rename or redefine one.
+Every later release must read what this one writes. Add fields with defaults. Any other change needs a new
+version, and a step in migration.py.
 """
 
 from __future__ import annotations
@@ -8,7 +9,6 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -20,13 +20,14 @@ from app.plate.layer_heights import LayerHeights
 from app.plate.print_settings import PrintSettings
 from app.plate.printer import Printer
 from app.plate.settings import GAP_KEY, LIMITS, SETTINGS, SETTINGS_LEFT_OUT
-from app.plate.view import Index, View
+from app.plate.view import Coordinate, Index, View
 from app.readers.input_file import some_quoted
+from app.readers.saved.migration import migrated_manifest
 from gpu_pipeline import InputError, toolkit
 
 NAME = "layerscope.json"
 FORMAT = "layerscope-project"
-VERSION = 1
+VERSION = 2
 
 
 Count = Annotated[int, Meta(gt=0, lt=1 << 31)]
@@ -94,6 +95,14 @@ class StoredPart(Struct, frozen=True):
     fill_holes: bool = False
     holes: tuple[tuple[Triple, Triple, float], ...] = ()
     cures: tuple[tuple[Triple, str, float], ...] = ()
+    hollow: float | None = None
+    drain: float | None = None
+    offset: float | None = None
+    fill: str | None = None
+    sink: float = 0.0
+    owner: Index | None = None
+    """Counts the parts of all models."""
+    shear: Triple = (0.0, 0.0, 0.0)
 
 
 class StoredModel(Struct, frozen=True):
@@ -124,6 +133,8 @@ class Manifest(Struct, frozen=True):
     printer: Printer | None = None
     """All of it, since the next machine may lack its file."""
     kit: KitOptions | None = None
+    bed: Coordinate | None = None
+    """None is under the lowest body that is shown."""
 
 
 def damaged(detail: object) -> InputError:
@@ -151,11 +162,8 @@ def checked(plain: Any) -> Manifest:
         raise damaged("it has no version")
     if version > VERSION:
         raise _newer(f"its format is version {version}, and this one reads up to {VERSION}")
-    manifest = converted(plain, Manifest)
-    if kit := manifest.kit:
-        # A kit from before this key keeps its dowels: its pieces may be cut, and its edits refer to them.
-        hides = kit.pins is None or plain["kit"].get("hide_ends", False)
-        manifest = msgspec.structs.replace(manifest, kit=replace(kit, hide_ends=hides))
+    plain = migrated_manifest(plain)
+    manifest: Manifest = converted(plain, Manifest)
     unknown = [
         *_unknown(plain, manifest),
         *_used(manifest.settings, (*SETTINGS, *SETTINGS_LEFT_OUT, GAP_KEY)),
@@ -165,11 +173,6 @@ def checked(plain: Any) -> Manifest:
     if unknown:
         raise _newer(f"it uses {some_quoted(list(dict.fromkeys(unknown)))}, which this one does not know")
     return manifest
-
-
-def stored_kit(kit: KitOptions | None) -> KitOptions | None:
-    """Without pins, `hide_ends` changes nothing, and must not make an earlier release refuse the project."""
-    return replace(kit, hide_ends=False) if kit and kit.pins is None else kit
 
 
 def converted(plain: Any, kind: type[Any]) -> Any:

@@ -14,7 +14,7 @@ from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile, shape_file
 from app.plate.model import Model, ModelObject, is_3mf, joined
 from app.plate.part import SHAPES, Part
-from app.plate.project import Project, SavedProject
+from app.plate.project import SavedProject
 from app.plate.settings import Checks, settings_fields
 from app.readers.archive import Archive
 from app.readers.input_file import InputFile, checked_size, errors_naming, quoted
@@ -23,6 +23,7 @@ from app.readers.saved.following import Follow, followed, origin_of
 from app.readers.saved.limits import require_within_limits
 from app.readers.saved.manifest import Manifest, Source, StoredAssembly, StoredModel, StoredSolid, damaged
 from app.readers.saved.meshes import Members, read_mesh
+from app.readers.saved.migration import migrated_project
 from app.readers.signatures import describe_wrong_format
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, toolkit
 
@@ -73,9 +74,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
     limits = {name: value for name, value in stored.checks.limits.items() if name in manifest.LIMITS}
     limited = manifest.converted(limits, Settings)
     checks = Checks(frozenset(stored.checks.kinds), {name: getattr(limited, name) for name in limits})
-    project = Project(
-        (), manifest.converted(settings, Settings), checks, printer=stored.printer, kit=stored.kit
-    )
+    plate_settings = manifest.converted(settings, Settings)
     # Damaged files hold any bit pattern.
     with np.errstate(all="ignore"):
         meshes = [read_mesh(one, members) for one in stored.meshes]
@@ -86,13 +85,28 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
             raise InputError("it has two samples")
         keys = count()
         groups = [(model, _parts(model, sources, keys)) for model in stored.models if model.parts]
+        parts = tuple(part for _, group in groups for part in group)
+        used = {part.path for part in parts if not part.shape}
+        project = SavedProject(
+            parts,
+            plate_settings,
+            checks,
+            plates={group[0].opening: model.plate for model, group in groups},
+            printer=stored.printer,
+            kit=stored.kit,
+            bed=stored.bed,
+            repair=stored.repair,
+            export=stored.export,
+            view=stored.view,
+            files={key: file for key, file in sources if key in used},
+            path=path,
+        )
+        # Giving the negatives back refuses an owner that is no body.
+        return migrated_project(
+            project.with_parts(*(part for part in parts if part.negative)), stored.version
+        )
     except InputError as error:
         raise damaged(error) from error
-    parts = tuple(part for _, group in groups for part in group)
-    project = replace(project, parts=parts, plates={group[0].opening: model.plate for model, group in groups})
-    used = {part.path for part in parts if not part.shape}
-    files = {key: file for key, file in sources if key in used}
-    return SavedProject(project, files, stored.repair, stored.export, stored.view, path)
 
 
 def _file(

@@ -1,0 +1,198 @@
+"""The options that the window and `slice` share, and the overrides that they make."""
+
+import argparse
+import re
+from dataclasses import fields
+from functools import partial
+from typing import Any, NoReturn
+
+from app.plate.kit_options import KitOptions
+from app.plate.print_settings import ROWS, PrintSettings
+from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.project import SavedProject
+from app.printers.catalogue import PrinterOverrides
+from app.projects.overrides import Overrides
+from gpu_pipeline import InputError, Settings, toolkit
+
+OFF = object()
+"""The value of an option that was typed as none, or as 0. Plain None means that it was not typed."""
+SWITCH = argparse.BooleanOptionalAction
+
+_NUMBER = r"\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
+_SIDE = r"(\d+\.?\d*|\.\d+)(?:\s*mm)?"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **details: Any) -> None:
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **details)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def add_slicing_options(parser: Parser) -> None:
+    group = parser.add_argument_group(
+        "slicing (lengths are millimetres; 0, none or --no-… switches a stored option off)"
+    )
+    for name in toolkit.SETTINGS:
+        add_setting(group, name)
+    group.add_argument(
+        "--height-range",
+        dest="height_ranges",
+        action="append",
+        type=_height_range,
+        metavar="LOW-HIGH:MM",
+        help="give the layers between two heights above the bed a thickness of their own; may be repeated",
+    )
+    add_plate_option(group)
+    group.add_argument(
+        "--orient", action="store_true", help="turn each model to its best orientation, and put it on the bed"
+    )
+    group.add_argument("--fill-holes", action=SWITCH, help="close the holes of each mesh as it is read")
+    group.add_argument(
+        "--repair", action=SWITCH, help="turn flipped faces and inside-out shells (default), or leave them"
+    )
+
+
+def add_printer_options(parser: Parser) -> None:
+    add = parser.add_argument_group("resin printer (the defaults are the printer's)").add_argument
+    add(
+        "--printer",
+        dest="printer_name",
+        metavar="NAME",
+        help="a name from `layerscope printers`, a .toml file, or none. It sets the screen, adds traps and cups "
+        f"to --check, and makes the default layer height {USUAL_LAYER_HEIGHT}",
+    )
+    for name, row in ROWS.items():
+        text = f"{row.help[0].lower()}{row.help[1:]} ({row.low:g} to {row.high:g})"
+        add(flag_of(name), type=float if row.unit else int, metavar=row.unit.upper() or "N", help=text)
+
+
+def add_kit_options(parser: Parser) -> None:
+    group = parser.add_argument_group("kit for cutters (--layer-height is the material's thickness)")
+    group.add_argument(
+        "--sheet",
+        type=_sheet_size,
+        metavar="WxH",
+        help="nest the pieces on sheets of this size in mm; -o kit.svg writes kit/sheet-01.svg and so on",
+    )
+    for name, text in (
+        ("kerf", "the full width of the cut; pieces and holes come out at true size"),
+        ("pins", "add alignment holes for dowels of this diameter"),
+        ("margin", f"left free along a sheet's edges (default {KitOptions.margin})"),
+        ("gap", f"between the pieces on a sheet (default {KitOptions.gap})"),
+    ):
+        group.add_argument(flag_of(name), type=float, metavar="MM", help=text)
+    for name, text in (
+        (
+            "hide_ends",
+            "stop dowels under the last piece, which is glued on (default), or let them run through it",
+        ),
+        ("marks", "engrave numbers and guides on sheets (default), or none"),
+        ("leave_out_small", f"leave out pieces under {KitOptions.least_size:g} mm across"),
+    ):
+        group.add_argument(flag_of(name), action=SWITCH, help=text)
+
+
+def add_setting(options: argparse._ActionsContainer, name: str) -> None:
+    setting = toolkit.SETTINGS[name]
+    options.add_argument(flag_of(name), default=None, help=_help(name, setting), **_argument(setting))
+
+
+def add_plate_option(options: argparse._ActionsContainer) -> None:
+    text = "one plate of a slicer's project, counted from 1, or 0 for all"
+    options.add_argument("--plate", type=_plate_number, metavar="N", help=text)
+
+
+def overrides_of(options: argparse.Namespace) -> Overrides:
+    settings, kit = given_fields(options, Settings), given_fields(options, KitOptions)
+    if ranges := settings.get("height_ranges"):
+        settings["height_ranges"] = [one for one in ranges if one is not OFF]
+    if kit.get("pins") == 0:
+        kit["pins"] = None
+    printer = PrinterOverrides.of(options.printer_name, given_fields(options, PrintSettings))
+    return Overrides(settings, options.repair, options.fill_holes, options.plate, printer, kit)
+
+
+def require_effect(overrides: Overrides, project: SavedProject) -> None:
+    """Refuses an option that would change nothing without another."""
+    if overrides.settings.get("min_layer_height") and not project.plate_settings.adaptive:
+        raise InputError("--min-layer-height needs --adaptive.")
+    for name, needed in (("margin", "sheet"), ("gap", "sheet"), ("marks", "sheet"), ("hide_ends", "pins")):
+        if name in overrides.kit and getattr(project.kit, needed, None) is None:
+            raise InputError(f"{flag_of(name, overrides.kit[name])} needs {flag_of(needed)}.")
+
+
+def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]:
+    """The options that were typed and are fields of `dataclass`."""
+    values = {field.name: getattr(options, field.name, None) for field in fields(dataclass)}
+    return {name: None if value is OFF else value for name, value in values.items() if value is not None}
+
+
+def flag_of(field: str, value: object = None) -> str:
+    """As it was typed, for a switch whose value is given."""
+    return ("--no-" if value is False else "--") + field.replace("_", "-")
+
+
+def is_off(text: str) -> bool:
+    return text.strip().lower() in ("none", "0")
+
+
+def number_or(word: str, text: str) -> object:
+    try:
+        return OFF if text.lower() == word else float(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"give {word} or a number, not {text!r}") from error
+
+
+def _height_range(text: str) -> object:
+    if found := re.fullmatch(f"{_NUMBER}-{_NUMBER}:{_NUMBER}", text, re.IGNORECASE):
+        return tuple(map(float, found.groups()))
+    if is_off(text):
+        return OFF
+    raise argparse.ArgumentTypeError(f"A height range is LOW-HIGH:MM, such as 2-5.5:0.1, not {text!r}.")
+
+
+def _sheet_size(text: str) -> object:
+    if found := re.fullmatch(rf"{_SIDE}\s*[x×*]\s*{_SIDE}", text.strip(), re.IGNORECASE):
+        return float(found[1]), float(found[2])
+    if is_off(text):
+        return OFF
+    raise argparse.ArgumentTypeError(f"wanted width and height in millimetres, such as 300x200, not {text!r}")
+
+
+def _plate_number(text: str) -> int:
+    if not (text.isdecimal() or is_off(text)):
+        raise argparse.ArgumentTypeError(f"a plate is a whole number from 1, not {text!r}")
+    return 0 if is_off(text) else int(text)
+
+
+def _help(name: str, setting: toolkit.Setting) -> str:
+    text, default = setting.help[0].lower() + setting.help[1:], getattr(Settings, name)
+    if name == "check":
+        text += ": " + ", ".join(check.label.lower() for check in toolkit.ALL_CHECKS.values())
+    elif isinstance(setting, toolkit.AdapterName):
+        text += ": a number from `layerscope devices`, or part of a name"
+    elif isinstance(setting, toolkit.Number) and setting.none_word and default is None:
+        text += f" (default {setting.none_word})"
+    elif default is not None and default is not False:
+        text += f" (default {default})"
+    return text.replace("%", "%%")
+
+
+def _argument(setting: toolkit.Setting) -> dict[str, Any]:
+    match setting:
+        case toolkit.Number(none_word=str(word)):
+            return {"type": partial(number_or, word), "metavar": f"{word}|{setting.unit.upper()}"}
+        case toolkit.Number(if_none=str()):
+            return {"type": partial(number_or, "none"), "metavar": setting.unit.upper()}
+        case toolkit.Number():
+            return {"type": float, "metavar": setting.unit.upper()}
+        case toolkit.Choice():
+            return {"choices": list(setting.choices)}
+        case toolkit.Switch():
+            return {"action": SWITCH}
+        case toolkit.AdapterName():
+            return {"metavar": "WHICH"}
+    raise TypeError(f"The command line has no option for a {type(setting).__name__}.")

@@ -1,0 +1,70 @@
+"""The first step: mends and places the parts, and slices, hollows and drains them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from app.mending import needs_turning
+from app.plate.assembling import Assembled
+from app.plate.drain_marks import marks_of
+from app.plate.part import Placed
+from app.plate.project import SavedProject
+from app.step import Context, Output, Sliced, Step
+from app.writers.report import shaping_fields
+from gpu_pipeline import LayerStack, Settings, toolkit
+
+
+class SliceInputs(NamedTuple):
+    plate: tuple[Placed, ...]
+    settings: Settings
+    """Without the parts' holes and cures, and without what only the checks read."""
+
+
+def _inputs(project: SavedProject, _: Output) -> SliceInputs:
+    settings = project.plate_settings
+    # The pixel changes no layer but for the traps that are filled, so most slices outlast a printer.
+    pixel = project.settings.pixel if settings.fill_traps else None
+    return SliceInputs(project.placed, replace(settings, bed=project.settings.bed, pixel=pixel))
+
+
+def _slice(context: Context, inputs: SliceInputs) -> Sliced:
+    """Repair comes back here because only a slice tells whether a mesh has shells that are inside out."""
+    plate, settings = inputs
+    assembled = context.assembler.assemble(plate, settings.fill, context.cancel)
+    sliced = _slice_groups(context, assembled, settings)
+    if needs_turning(sliced.stack, assembled.solid):
+        turned = context.assembler.assemble(plate, settings.fill, context.cancel, examine=True)
+        if turned.mended != assembled.mended:
+            sliced = _slice_groups(context, turned, settings)
+    context.cancel.raise_if_cancelled()
+    return sliced
+
+
+def _slice_groups(context: Context, assembled: Assembled, settings: Settings) -> Sliced:
+    """Parts with equal settings are sliced together, so that those which overlap share a cavity."""
+    groups = grouped_by_settings(assembled.bodies, settings)
+    solids = [assembled.solid_of(bodies) for bodies, _ in groups] if groups[1:] else [assembled.solid]
+    marked = [own | marks_of(bodies) for bodies, own in groups]
+    stack: LayerStack = context.slicer.slice_groups(
+        list(zip(solids, marked, strict=True)), settings, context.progress, context.cancel
+    )
+    return Sliced(assembled, stack, tuple(own for _, own in groups))
+
+
+def grouped_by_settings(
+    bodies: Sequence[Placed], settings: Settings
+) -> list[tuple[list[Placed], dict[str, Any]]]:
+    """Each group's bodies, and the settings in which it differs from the plate."""
+    groups: dict[tuple[tuple[str, Any], ...], list[Placed]] = {}
+    for placed in bodies:
+        own = placed.part.own_settings.items()
+        groups.setdefault(tuple(one for one in own if one[1] != getattr(settings, one[0])), []).append(placed)
+    return [(members, dict(own)) for own, members in groups.items()]
+
+
+def _report(sliced: Sliced) -> dict[str, Any]:
+    drains = sliced.uses("drain") or toolkit.treats_voids(sliced.stack.settings)
+    return shaping_fields(sliced.stack, hollows=sliced.uses("hollow"), drains=drains)
+
+
+SLICE = Step(name="slice", label="Slicing", run=_slice, inputs=_inputs, needs=(), report=_report)

@@ -1,0 +1,26 @@
+"""The table of steps. The command line, the window and Python all run this, and nothing else."""
+
+from typing import Any
+
+from app.job import findings
+from app.job.slicing import SLICE
+from app.kit import steps as kit
+from app.printers import steps as printers
+from app.step import Step
+
+STEPS: tuple[Step[Any], ...] = (
+    printers.FIT,
+    SLICE,
+    findings.FLAGGED_LAYERS,
+    findings.MESH_FAULTS,
+    findings.HOLES,
+    findings.READINGS,
+    *(step for kind, check in findings.CHECKS.items() for step in (check, findings.PLACES[kind])),
+    findings.EMPTY_LAYERS,
+    printers.LAYOUT,
+    printers.PRINT,
+    kit.PIECES,
+    kit.SHEETS,
+    printers.HAZARDS,
+)
+"""In the order in which they run, and in which their warnings are given."""

@@ -1,0 +1,63 @@
+"""Options that are typed on the command line, which win over what a project or a window has stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from app.plate.kit_options import KitOptions, kit_in_effect
+from app.plate.print_settings import PrintSettings
+from app.plate.project import SavedProject
+from app.printers.catalogue import PrinterOverrides
+from app.projects.merging import project_of
+from app.readers.saved.following import Follow
+from gpu_pipeline import CancelToken, Progress, toolkit
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What is None, or missing from a mapping, was not typed."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `Settings`."""
+    repair: bool | None = None
+    fill_holes: bool | None = None
+    plate: int | None = None
+    printer: PrinterOverrides = field(default_factory=PrinterOverrides)
+    kit: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `KitOptions`."""
+    follow: Follow = True
+
+    @property
+    def of_models(self) -> dict[str, Any]:
+        """The unit and the scale, which are applied as files are opened."""
+        return {name: self.settings[name] for name in toolkit.settings_in("model") if name in self.settings}
+
+    def open(
+        self, paths: Sequence[Path], progress: Progress | None = None, cancel: CancelToken | None = None
+    ) -> SavedProject:
+        opened = project_of(
+            paths,
+            **self.of_models,
+            repair=self.repair,
+            plate=self.plate,
+            follow=self.follow,
+            progress=progress,
+            cancel=cancel,
+        )
+        return self.over(opened)
+
+    def over(self, project: SavedProject, tuned: Mapping[str, PrintSettings] = {}) -> SavedProject:
+        """`tuned` has the settings that a window remembers for other printers, by name."""
+        # The printer comes first, since it brings defaults of its own.
+        project = project.with_printer(self.printer.over(project.printer, tuned))
+        project = project.with_settings(
+            **{name: value for name, value in self.settings.items() if name not in self.of_models}
+        )
+        if self.kit:
+            kit = replace(project.kit, **self.kit) if project.kit else KitOptions(**self.kit)
+            project = project.with_kit(kit if kit_in_effect(kit) else None)
+        of_parts: dict[str, Any] = {name: None for name in toolkit.PART_SETTINGS if name in self.settings}
+        if self.fill_holes is not None:
+            of_parts["fill_holes"] = self.fill_holes
+        return project.with_each_part(lambda part: replace(part, **of_parts)) if of_parts else project
