@@ -25,7 +25,7 @@ _TURNS_A_SECOND = 0.13
 def turn(driven: DrivenWindow, seconds: float) -> str:
     """About X without snapping, so that every move gives new layers. The first second is not counted."""
     document, views = driven.document, driven.window.views
-    driven.run(lambda: document.hold(document.project.parts[0].key))
+    driven.run(lambda: document.transform.hold(document.project.parts[0].key))
     handles = views.model.hand.handles()
     assert handles is not None
     ring = next(one for one in handles.all if (one.form, one.axis) == ("ring", 0))

@@ -16,7 +16,7 @@ class DrivenDocument:
     def __init__(self, size: Size) -> None:
         self._mail: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self.document = Document(self._mail.put)
-        self.document.events.listen(Change.RESULT, self.document.inspection.start)
+        self.document.events.listen(Change.RESULT, self.document.steps.note_drawn)
         self._each_view = (size[0] // 2, size[1])
         self._model, self._layer = ModelView(), LayerView()
 
@@ -33,7 +33,7 @@ class DrivenDocument:
         action()
         while not self.document.idle:
             self._mail.get()()
-        scene = self.document.scene(DARK)
+        scene = self.document.view.scene(DARK)
         if (errors := self.document.notices.texts("error")) or scene is None:
             raise SystemExit("\n".join(errors) or "Nothing was sliced.")
         bounds = scene.surface.bounds

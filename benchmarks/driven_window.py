@@ -8,6 +8,7 @@ from typing import Any, Self
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from app.document.base.worker import keep_responsive
+from app.projects.overrides import Overrides
 from app.ui.main import open_window, start_application
 
 _SCHEDULER_FIGURES = Path("/proc/thread-self/schedstat")
@@ -16,7 +17,7 @@ _SCHEDULER_FIGURES = Path("/proc/thread-self/schedstat")
 class DrivenWindow:
     def __init__(self, size: tuple[int, int], **settings: Any) -> None:
         self._application = start_application(only_a_picture=True)
-        self.window = open_window([], settings, saved_at=None)
+        self.window = open_window([], Overrides(settings), saved_at=None)
         self.document = self.window.document
         self.window.resize(*size)
         keep_responsive()

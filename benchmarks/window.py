@@ -147,7 +147,7 @@ def stalls(workload: Workload, file: Path | None) -> None:
             ("re-slice", lambda: edit.change_settings(layer_height=workload.layer_height * 1.1)),
             ("all checks", lambda: edit.change_checks(kinds=frozenset(toolkit.ALL_CHECKS))),
             ("another layer", lambda: document.cursor.go_to(document.cursor.count - 1)),
-            ("a section", lambda: document.set_display(section=True)),
+            ("a section", lambda: document.view.set_display(section=True)),
         ):
             gaps, own_gaps = 1000 * np.diff(driven.run(action), axis=0).T
             print(

@@ -1,6 +1,25 @@
-"""Decides when the cameras start over."""
+"""What the views show of a document, what the user has picked in them, and when their cameras start over."""
 
-from app.plate.project import Project
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.document.base.events import Change, Events
+from app.document.edits.editing import Editor
+from app.document.kit.selection import KitSelection
+from app.document.results.comparison import Comparing
+from app.document.results.cursor import Cursor
+from app.document.results.exporting import Exporting
+from app.document.results.problems import Problems
+from app.document.results.slicing import ShownSlice, Slicing
+from app.document.results.steps import Steps
+from app.plate.project import SavedProject
+from gpu_pipeline import Polygon
+from viewer.build_volume import BuildVolume
+from viewer.palette import Palette
+from viewer.picking import region_at
+from viewer.scene import Display, Point, Scene
 
 Outline = frozenset[object]
 """What of a project decides how large its models look."""
@@ -10,27 +29,108 @@ class Framing:
     def __init__(self) -> None:
         self.outline: Outline = frozenset()
         """The one that the cameras were last fitted to."""
-        self._by_hand: set[Outline] = set()
+        self._dragged: set[Outline] = set()
         self._arrangements = 0
 
     def note_arranged(self) -> None:
         self._arrangements += 1
 
-    def note_dragged(self, project: Project) -> None:
-        """The view must keep still under the hand, and when that is undone."""
-        self._by_hand.add(self._outline_of(project))
+    def note_dragged(self, project: SavedProject) -> None:
+        """The view must keep still during a drag, and when that is undone."""
+        self._dragged.add(self._outline_of(project))
 
-    def follow(self, project: Project) -> bool:
+    def follow(self, project: SavedProject) -> bool:
         """Whether every model was replaced, scaled or turned, so that no height or measure still holds."""
         outline = self._outline_of(project)
-        if outline == self.outline or outline in self._by_hand:
+        if outline == self.outline or outline in self._dragged:
             return False
-        is_new = all(map(outline.isdisjoint, (self.outline, *self._by_hand)))
-        self.outline, self._by_hand = outline, set()
+        is_new = all(map(outline.isdisjoint, (self.outline, *self._dragged)))
+        self.outline, self._dragged = outline, set()
         return is_new
 
-    def _outline_of(self, project: Project) -> Outline:
-        layout = (project.settings.axis, self._arrangements)
+    def _outline_of(self, project: SavedProject) -> Outline:
+        layout = (project.plate_settings.axis, self._arrangements)
         return frozenset(
             (part.key, part.factor, part.rotation, part.stretch, layout) for part in project.listed
         )
+
+
+class Viewing:
+    def __init__(
+        self,
+        edit: Editor,
+        slicing: Slicing,
+        steps: Steps,
+        cursor: Cursor,
+        problems: Problems,
+        comparing: Comparing,
+        exporting: Exporting,
+        kit: KitSelection,
+        events: Events,
+    ) -> None:
+        self._edit, self._slicing, self._steps, self._cursor, self._problems = (
+            edit,
+            slicing,
+            steps,
+            cursor,
+            problems,
+        )
+        self._comparing, self._exporting, self._kit, self._events = comparing, exporting, kit, events
+        self.framing = Framing()
+        self.display = Display()
+        self.region: Polygon | None = None
+        self.measure: tuple[Point, Point] | None = None
+        events.listen(Change.LAYER, lambda: setattr(self, "region", None))
+
+    def scene(self, palette: Palette) -> Scene | None:
+        if (result := self._slicing.result) is None:
+            return None
+        problems, faults, printer = self._problems, self._steps.mesh_faults, self._edit.project.printer
+        return Scene(
+            stack=result.stack,
+            surface=result.surface,
+            index=self._cursor.index,
+            bottom=self._cursor.bottom,
+            display=self.display,
+            palette=palette,
+            checks=self._steps.checks,
+            compared=(found.on_gpu, found.on_cpu) if (found := self._comparing.found) else None,
+            mesh_faults=faults.shapes if faults else {},
+            selected_box=self._selected_box(result),
+            problems=problems.live_paint or problems.paint,
+            shown_problems=None if problems.live_paint else problems.is_shown,
+            selected_problem=problems.selected,
+            region=self.region,
+            measure=self.measure,
+            build_volume=BuildVolume(printer.size, printer.screen(), self._exporting.choices.antialias)
+            if printer
+            else None,
+            kit=self._kit.scene(),
+        )
+
+    def set_display(self, **fields: bool) -> None:
+        self.display = replace(self.display, **fields)
+        self._events.emit(Change.DISPLAY)
+
+    def pick(self, point: Point) -> None:
+        if (result := self._slicing.result) and not result.is_live:
+            self.region = region_at(result.stack[self._cursor.index], point)
+            self._kit.select_at(self._cursor.index, point)
+            self._events.emit(Change.DISPLAY)
+
+    def set_measure(self, ends: tuple[Point, Point] | None) -> None:
+        self.measure = ends
+        self._events.emit(Change.DISPLAY)
+
+    def follow_result(self) -> None:
+        result, self.region = self._slicing.result, None
+        if start_over := bool(result) and self.framing.follow(self._edit.project):
+            self.measure = None
+        self._cursor.follow(result.stack.z if result else np.empty(0), start_over=start_over)
+
+    def _selected_box(self, result: ShownSlice) -> NDArray[np.float64] | None:
+        """In the coordinates of the layers. A model that is alone needs none."""
+        selected, transform = self._edit.selected, result.stack.transform
+        if selected is None or selected.key not in result.boxes or len(result.boxes) == 1:
+            return None
+        return result.boxes[selected.key] @ transform[:3, :3].T + transform[:3, 3]

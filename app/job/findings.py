@@ -155,11 +155,11 @@ FLAGGED_LAYERS = Step(
 EMPTY_LAYERS = Step(
     name="empty layers",
     label="Listing",
-    run=lambda context, _, sliced: sliced.stack,
+    run=lambda context, _, sliced: (sliced.stack.empty_layers, empty_problems(sliced.stack)),
     inputs=partial(_limits, toolkit.EMPTY),
     lane="listing",
-    problems=empty_problems,
-    report=lambda stack: {"empty_layers": stack.empty_layers},
+    problems=lambda found: found[1],
+    report=lambda found: {"empty_layers": found[0]},
 )
 CHECKS: dict[str, Step[LayerStack]] = {
     kind: Step(
@@ -171,9 +171,14 @@ CHECKS: dict[str, Step[LayerStack]] = {
     for kind, check in toolkit.CHECKS.items()
 }
 """By kind: each gives the regions that its check flags."""
-PLACES = {
-    kind: replace(
-        check, name=f"{kind} places", run=partial(_places, kind), needs=("slice", kind), problems=_itself
+PLACES: dict[str, Step[Located]] = {
+    kind: Step(
+        name=f"{kind} places",
+        label=check.label,
+        run=partial(_places, kind),
+        inputs=check.inputs,
+        needs=("slice", kind),
+        problems=_itself,
     )
     for kind, check in CHECKS.items()
 }

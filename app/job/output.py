@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from app.plate.export_options import ExportChoices, ExportOptions
-from app.plate.kit_options import kit_in_effect
+from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.project import SavedProject
 from app.step import Output
 from app.writers import FORMATS, format_for
@@ -16,13 +16,13 @@ from app.writers.formats import stored_format, stored_options
 def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOptions:
     """The keywords are fields of `ExportOptions`. A layout among them takes the place of the kit's sheets."""
     stored, kit = project.export or ExportChoices(), project.kit
-    kit = kit_in_effect(replace(kit, sheet=None) if kit and has_layout(given) else kit)
+    kit = replace(kit, sheet=None) if kit and has_layout(given) else kit
     has_sheet = bool(kit and kit.sheet)
-    if has_sheet and stored.format in FORMATS and FORMATS[stored.format].is_for_cutter:
+    if has_sheet and (last := FORMATS.get(stored.format or "")) and last.is_for_cutter:
         stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
     format = format_for(path, given.get("format") or stored_format(stored, path), sheets=has_sheet)
     kept = stored_options(stored, format) | ({"per_layer": False, "tile": None} if has_layout(given) else {})
-    return ExportOptions(**kept | given | {"format": format.key, "printer": project.printer, "kit": kit})
+    return replace(ExportOptions(**kept | given), format=format.key, printer=project.printer, kit=kit)
 
 
 def has_layout(given: Mapping[str, Any]) -> bool:
@@ -33,8 +33,19 @@ def has_layout(given: Mapping[str, Any]) -> bool:
 def output_for(project: SavedProject, options: ExportOptions | None) -> Output:
     """A kit has no bearing on masks, for one, so it is made only for a cutter's file or for the report."""
     if options is None:
-        return Output(ExportOptions(kit=kit_in_effect(project.kit)))
+        return Output(ExportOptions(kit=_as_made(project.kit)))
     format = FORMATS[str(options.format)]
-    kit = options.kit if format.is_for_cutter else project.kit if format.key == "json" else None
-    options = replace(options, printer=project.printer, kit=kit_in_effect(kit))
+    kit = (
+        project.kit
+        if format.key == "json"
+        else options.kit
+        if format.is_for_cutter and changes_outlines(options.kit)
+        else None
+    )
+    options = replace(options, printer=project.printer, kit=_as_made(kit))
     return Output(options, True, format.takes_screen and project.printer is not None, format.is_for_printer)
+
+
+def _as_made(kit: KitOptions | None) -> KitOptions | None:
+    """Marks are engraved only on sheets."""
+    return replace(kit, marks=False) if kit and kit.sheet is None else kit

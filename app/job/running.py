@@ -174,7 +174,7 @@ class Job:
             options,
             model=sliced.solid,
             report=self.report(cancel) if is_report else None,
-            kit=cutting and (cutting.kit if cutting.sheets is None else cutting.sheets),
+            kit=None if cutting is None else cutting.kit if cutting.sheets is None else cutting.sheets,
             progress=progress,
             cancel=cancel,
         )

@@ -9,10 +9,12 @@ from app.kit.sheets import Sheets
 from app.plate.export_options import layers_of
 from app.plate.kit_options import KitOptions
 from app.plate.project import SavedProject
-from app.problems import Located, ProblemTable
+from app.problems import Located
 from app.step import Context, Output, Sliced, Step, SummaryRow
 from app.wording import counted
 from gpu_pipeline import LayerStack
+
+_NO_PROBLEMS = Located.joined([])
 
 
 def without_layout(options: KitOptions) -> KitOptions:
@@ -46,7 +48,7 @@ class Cutting:
     fitting_scale: float | None = None
     """One with which all would fit, in place of `scale`."""
     scale: float = 1.0
-    oversize: Located = Located(ProblemTable.concatenated([]))
+    oversize: Located = _NO_PROBLEMS
 
     def warnings(self) -> list[str]:
         return [*(() if self.sheets is None else self.sheets.warnings), *filter(None, [self.refusal])]

@@ -142,8 +142,7 @@ def _kept_apart(moves: list[Move], axis: str) -> list[Move]:
     # Models that stay as they are may be meant to overlap. One that turns or drops no longer fits.
     if not any(meets_another(box) for box, move in zip(boxes, moves, strict=True) if not move.is_still):
         return moves
-    # All are on the bed already, however far their negatives reach below it.
-    shifts = [shift * (1, 1, 0) for shift in side_by_side(dict(enumerate(boxes)), "z").values()]
+    shifts = side_by_side(list(boxes))
     return [
         replace(move, group=tuple(placing.moved(one, shift, axis) for one in move.group), is_moved_aside=True)
         for move, shift in zip(moves, shifts, strict=True)

@@ -94,7 +94,7 @@ class Assembler:
         self._solids: dict[tuple[Mended, bytes], Mesh | Assembly] = {}
         self._mended: WeakKeyDictionary[ModelObject, dict[tuple[bool, bool], Mended]] = WeakKeyDictionary()
         self._suspects: WeakSet[ModelObject] = WeakSet()
-        self._ahead: dict[tuple[Mended, bytes], toolkit.Spread[Any, Mesh | Assembly]] = {}
+        self._ahead: dict[tuple[Mended, bytes], toolkit.Spread[Any, Any]] = {}
 
     def move_ahead(self, placed: Placed, mended: Mended) -> None:
         """Has another thread put a dragged part in its next place, while the last one is sliced."""

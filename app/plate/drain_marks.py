@@ -41,7 +41,8 @@ def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
 def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
     """Those of the parts come after any that the settings have."""
     marks = marks_of(plate)
-    return replace(settings, **{name: (*getattr(settings, name), *own) for name, own in marks.items()})
+    holes, cures = ((*getattr(settings, name), *marks.get(name, ())) for name in ("holes", "cures"))
+    return replace(settings, holes=holes, cures=cures) if marks else settings
 
 
 def mouths_of(stack: LayerStack) -> list[Mouth]:

@@ -18,10 +18,12 @@ class Floating:
     gap: float
 
 
-def find_floating(boxes: Mapping[int, NDArray[np.float64]], cancel: CancelToken) -> list[Floating]:
+def find_floating(
+    boxes: Mapping[int, NDArray[np.float64]], bed: float, cancel: CancelToken
+) -> list[Floating]:
     """From upright boxes. Parts whose boxes meet count as touching; the check for islands is exact."""
     keys, (lows, highs) = np.array(list(boxes)), np.array(list(boxes.values())).transpose(1, 0, 2)
-    gaps = lows[:, 2] - lows[:, 2].min()
+    gaps = lows[:, 2] - bed
     firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for raised in np.flatnonzero(gaps >= LEAST_GAP_MM):
         cancel.raise_if_cancelled()

@@ -91,8 +91,5 @@ def automatic_pins(options: KitOptions) -> KitOptions:
     return replace(options, added_pins=(), removed_pins=(), pins_box=None)
 
 
-def kit_in_effect(options: KitOptions | None) -> KitOptions | None:
-    """None for options that would change no outline. Marks are engraved only on sheets."""
-    if options is None or options.sheet:
-        return options
-    return replace(options, marks=False) if options.kerf or options.pins or options.leave_out_small else None
+def changes_outlines(options: KitOptions | None) -> bool:
+    return bool(options and (options.sheet or options.kerf or options.pins or options.leave_out_small))

@@ -13,7 +13,7 @@ from app.mending import JoinedMesh, Tally, mend
 from app.mending.faces import Array, Repairer
 from app.plate.layer_heights import LayerHeights
 from app.wording import counted
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 
 def is_3mf(path: Path) -> bool:
@@ -58,6 +58,11 @@ def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly |
         whole = JoinedMesh.of(plain) if is_3mf else Mesh.joined(plain)
         parts = [whole, *(part for part in parts if isinstance(part, Assembly))]
     return Assembly(parts) if len(parts) > 1 else next(iter(parts), None)
+
+
+def with_directions_of(stored: Mesh | Assembly, turned: Mesh | Assembly) -> Mesh | Assembly:
+    """`turned`, which fill rules other than nonzero still slice as `stored`: they mean its directions."""
+    return turned if turned == stored else toolkit.with_stored(turned, stored)
 
 
 def require_plate(plate: int, count: int, occupied: Collection[int] = (1,)) -> None:

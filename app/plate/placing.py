@@ -5,7 +5,7 @@ Boxes, shifts and turns are upright: in millimetres on the plate, with the slici
 
 import math
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import permutations
@@ -222,22 +222,15 @@ def _used(mesh: Mesh) -> NDArray[Any]:
     return mesh.vertices if is_used.all() else mesh.vertices[is_used]
 
 
-def side_by_side(boxes: Mapping[int, NDArray[np.float64]], axis: str) -> dict[int, NDArray[np.float64]]:
-    """How far to move each (2, 3) box so that all stand level, in rows, with `axis` up. The first stays."""
-    shifts = _in_rows({key: upright_box(box, axis) for key, box in boxes.items()})
-    return {key: shift @ upright(axis) for key, shift in shifts.items()}
-
-
-def _in_rows(boxes: Mapping[int, NDArray[np.float64]]) -> dict[int, NDArray[np.float64]]:
-    keys, shifts = list(boxes), {}
-    in_a_row = math.ceil(math.sqrt(len(keys)))
-    left, y, z = boxes[keys[0]][0]
-    for first in range(0, len(keys), in_a_row):
-        row, x = keys[first : first + in_a_row], left
-        for key in row:
-            low, high = boxes[key]
-            # Whole millimetres across, which are easier to read and change.
-            shifts[key] = np.append(np.round([x, y] - low[:2]), z - low[2])
+def side_by_side(boxes: Sequence[Array]) -> list[Array]:
+    """How far to slide each upright (2, 3) box, so that all stand in rows. The first stays."""
+    in_a_row, shifts = math.ceil(math.sqrt(len(boxes))), []
+    left, y, _ = boxes[0][0]
+    for first in range(0, len(boxes), in_a_row):
+        row, x = boxes[first : first + in_a_row], left
+        for low, high in row:
+            # Whole millimetres, which are easier to read and change.
+            shifts.append(np.append(np.round([x, y] - low[:2]), 0))
             x += high[0] - low[0] + GAP_MM
-        y += max(np.ptp(boxes[key][:, 1]) for key in row) + GAP_MM
+        y += max(np.ptp(box[:, 1]) for box in row) + GAP_MM
     return shifts

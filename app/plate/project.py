@@ -17,12 +17,13 @@ from app.plate.drain_marks import with_marks
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.loaded_file import LoadedFile, shape_file, source_paths
-from app.plate.model import Model, require_plate
+from app.plate.model import Model, require_plate, with_directions_of
 from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
 from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid, with_zero_as_off
 from app.plate.view import View
+from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Settings
 
 # Lists of heights fix every layer, and so exclude the others.
@@ -31,7 +32,7 @@ _VARIED_LAYERS = ("first_layer_height", "adaptive", "height_ranges")
 
 
 class Remark(NamedTuple):
-    """Something to be said about a file as it was opened. `path` is that file."""
+    """Something to be said about how the files were opened. `path` is the one that it is about, if any."""
 
     kind: str
     path: Path
@@ -231,8 +232,11 @@ class SavedProject:
     def with_added(self, *others: SavedProject) -> SavedProject:
         """With their parts, whose keys must be new. They are lifted as one if they reach below the bed."""
         others = tuple(other.with_plate_settings(self.plate_settings) for other in others)
+        lifted: tuple[Remark, ...] = ()
         beds = [other.bed_height for other in others if other.bodies] if self.bed is not None else []
         if beds and (rise := self.bed_height - min(beds)) > ON_BED_MM:
+            names = listed(list(dict.fromkeys(part.file_name for other in others for part in other.bodies)))
+            lifted = (Remark("lifted", Path(), f"Lifted {names} by {rise:.4g} mm, onto the bed."),)
             others = tuple(other.raised(dict.fromkeys(other.parts, rise)) for other in others)
         every = (self, *others)
         return replace(
@@ -240,7 +244,7 @@ class SavedProject:
             parts=tuple(part for one in every for part in one.parts),
             plates={opening: plate for one in every for opening, plate in one.plates.items()},
             files={path: file for one in every for path, file in one.files.items()},
-            remarks=tuple(remark for one in every for remark in one.remarks),
+            remarks=(*(remark for one in every for remark in one.remarks), *lifted),
             superseded=tuple(stored for one in every for stored in one.superseded),
         )
 
@@ -315,10 +319,14 @@ class SavedProject:
             project = replace(
                 project, files={key: one.with_repair(True, cancel) for key, one in self.files.items()}
             )
-        plate, fill = project.placed, self.plate_settings.fill
-        assembled = Assembler().assemble(plate, fill, cancel, examine=turn_shells is not False)
+        plate, fill, assembler = project.placed, self.plate_settings.fill, Assembler()
+        as_stored = assembler.assemble(plate, fill, cancel)
+        assembled = (
+            as_stored if turn_shells is False else assembler.assemble(plate, fill, cancel, examine=True)
+        )
+        solid = with_directions_of(as_stored.solid, assembled.solid)
         warnings = (*(one.text for one in self.remarks), *reader_warnings(plate), *assembled.mending_notes)
-        return _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, project=project)
+        return _ProjectModel(self.path or Path("project"), solid, True, warnings, project=project)
 
     @cached_property
     def _lowest_point(self) -> float:

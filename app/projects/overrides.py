@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from app.plate.kit_options import KitOptions, kit_in_effect
+from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.print_settings import PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
@@ -56,7 +56,7 @@ class Overrides:
         )
         if self.kit:
             kit = replace(project.kit, **self.kit) if project.kit else KitOptions(**self.kit)
-            project = project.with_kit(kit if kit_in_effect(kit) else None)
+            project = project.with_kit(kit if changes_outlines(kit) else None)
         of_parts: dict[str, Any] = {name: None for name in toolkit.PART_SETTINGS if name in self.settings}
         if self.fill_holes is not None:
             of_parts["fill_holes"] = self.fill_holes

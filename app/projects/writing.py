@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app.plate.following import with_stored_meshes
 from app.plate.loaded_file import LoadedFile
+from app.plate.part import Part
 from app.plate.project import SavedProject
 from app.plate.settings import stored_settings
 from app.readers.archive import LONGEST_SETTINGS
@@ -91,18 +92,17 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
             meshes.append(solid)
         return numbers[id(solid)]
 
+    def stored_part(part: Part) -> StoredPart:
+        fields = {name: getattr(part, name) for name in StoredPart.__struct_fields__}
+        fields["owner"] = positions.get(part.owner)
+        return StoredPart(**fields)
+
     paths = dict.fromkeys(part.path for part in project.parts if not part.shape)
     sources = tuple(_source(one, project.files[one], path, stored_solid) for one in paths)
     source_numbers, models = dict(zip(paths, count(), strict=False)), []
     for opening, group in groupby(project.parts, lambda part: part.opening):
         parts = list(group)
-        stored_parts = tuple(
-            StoredPart(
-                **{name: getattr(part, name) for name in StoredPart.__struct_fields__}
-                | {"owner": positions.get(part.owner)}
-            )
-            for part in parts
-        )
+        stored_parts = tuple(map(stored_part, parts))
         source = parts[0].shape or source_numbers[parts[0].path]
         models.append(StoredModel(source, stored_parts, project.plates.get(opening)))
     stored = Manifest(

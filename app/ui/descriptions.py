@@ -7,6 +7,7 @@ import numpy as np
 
 from app.document.document import Document
 from app.document.results.comparison import Comparison
+from app.job.findings import HOLES
 from app.problems.flags import check_doubt
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
@@ -69,30 +70,25 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
     return "\n".join(lines) or None
 
 
-def missing_checks(document: Document) -> frozenset[str]:
-    """Those that are ticked, and have no result."""
-    return document.project.checks.kinds - {toolkit.EMPTY, *document.checking.found}
-
-
 def problems_hint(document: Document) -> str | None:
     """An empty list must not pass for a clean result while a check is missing."""
     if document.result is None:
         return None
     if document.dragging:
         return "They are listed when you let go."
-    if missing := missing_checks(document):
+    if missing := document.steps.missing_checks:
         names = ", ".join(sorted(toolkit.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
     if document.project.kit and document.kit.made is None:
         return "The kit's problems are listed once it is made."
     if document.problems.table:
         return None
-    if document.problems.running or document.problems.table is None or document.inspection.findings is None:
+    if document.problems.running or document.problems.table is None or document.steps.value(HOLES) is None:
         return "Looking…"
     project = document.project
     if not project.checks.kinds:
         return "None found. The print checks are off."
-    if (project.printer or project.settings.hollow) and "traps" not in project.checks.kinds:
+    if (project.printer or document.result.sliced.uses("hollow")) and "traps" not in project.checks.kinds:
         return "None found. The check for traps, under Resin, is off."
     if project.printer and "islands" not in project.checks.kinds:
         return "None found. The check for islands is off."

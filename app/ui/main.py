@@ -19,46 +19,26 @@ from app.document.base.worker import keep_responsive
 from app.document.preferences import Preferences
 from app.document.storage.handover import Handover
 from app.exit_status import INTERRUPTED
-from app.plate.printer import USUAL_LAYER_HEIGHT
-from app.plate.settings import every_check, overlaid
-from app.printers.catalogue import TypedPrinter
-from app.projects.merging import Typed
+from app.plate.project import SavedProject
+from app.plate.settings import overlaid
+from app.projects.overrides import Overrides
 from app.readers.input_file import is_project
 from app.supervision import link
 from app.ui.shell import resume
 from app.ui.shell.window import Window
-from gpu_pipeline import InputError, LayerscopeError, Settings, toolkit
+from gpu_pipeline import InputError, LayerscopeError
 
 _PICTURE_SIZE = (1600, 1000)
 
 
 def run_window(
-    paths: Sequence[Path],
-    settings_given: Mapping[str, Any],
-    *,
-    repair: bool,
-    kit: Mapping[str, Any] = {},
-    fill_holes: bool = False,
-    plate: int | None = None,
-    orient: bool = False,
-    printer: TypedPrinter | None = None,
-    screenshot: Path | None,
+    paths: Sequence[Path], overrides: Overrides, *, orient: bool = False, screenshot: Path | None
 ) -> int:
-    """`settings_given` has the typed fields of `Settings`. A screenshot ignores what is remembered."""
+    """A screenshot ignores what is remembered."""
     application = start_application(only_a_picture=screenshot is not None)
     losses, handover = link.earlier.losses, resume.handed_over()
     resume.give_up_devices(losses)
-    window = open_window(
-        paths,
-        settings_given,
-        None if screenshot else preferences_path(),
-        kit=kit,
-        repair=repair,
-        fill_holes=fill_holes,
-        plate=plate,
-        printer=printer,
-        handover=handover,
-    )
+    window = open_window(paths, overrides, None if screenshot else preferences_path(), handover)
     if orient := handover.is_to_be_oriented if handover else orient:
         window.document.orienting_all.start()
     if losses:
@@ -123,48 +103,35 @@ def preferences_path() -> Path:
 
 
 def open_window(
-    paths: Sequence[Path],
-    given: Mapping[str, Any],
-    saved_at: Path | None,
-    *,
-    kit: Mapping[str, Any] = {},
-    repair: bool = True,
-    fill_holes: bool = False,
-    plate: int | None = None,
-    printer: TypedPrinter | None = None,
-    handover: Handover | None = None,
+    paths: Sequence[Path], overrides: Overrides, saved_at: Path | None, handover: Handover | None = None
 ) -> Window:
     """A window that is loading the `handover`, or else `paths`, or else the sample. It is not shown yet.
 
     With no place for the preferences to be `saved_at`, it keeps nothing and asks nothing.
     """
-    saved, complaint = _read_preferences(saved_at)
-    settings, limits = _given_in(given, "slicing", "engine"), _given_in(given, "checks")
-    settings |= {"height_ranges": given["height_ranges"]} if "height_ranges" in given else {}
-    printer, has_project = printer or TypedPrinter(), any(map(is_project, paths))
-    chosen = saved.printer if has_project else printer.over(saved.printer, saved.print_settings)
-    if printer.printer and not has_project and saved.settings.layer_height == Settings.layer_height:
-        settings = {"layer_height": USUAL_LAYER_HEIGHT} | settings
-    asked = every_check(resin=chosen is not None) if given.get("check") else frozenset()
-    ticked_by_flag = asked - saved.checks.kinds
-    preferences = replace(
-        saved,
-        settings=overlaid(saved.settings, settings),
-        checks=saved.checks.changed(saved.checks.kinds | ticked_by_flag, **limits),
-        printer=chosen,
-    )
+    (saved, complaint), has_project = _read_preferences(saved_at), any(map(is_project, paths))
+    own = SavedProject((), saved.settings, saved.checks, printer=saved.printer)
+    # A project gets the printer and the kit that were typed once it is read, over its own.
+    start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
+    preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
     preferences = handover.preferences if handover else preferences
-    window = Window(preferences, repair=repair, recovery_folder=saved_at and saved_at.with_name("recovery"))
+    recovery_folder = saved_at and saved_at.with_name("recovery")
+    window = Window(preferences, repair=overrides.repair is not False, recovery_folder=recovery_folder)
     if complaint:
         window.document.notices.show("preferences", Notice("warning", complaint))
 
     def save(path: Path) -> None:
         final, checks = preferences.settings, preferences.checks
-        preferences.settings = overlaid(final, _restored(settings, vars(final), vars(saved.settings)))
-        preferences.checks = checks.changed(
-            checks.kinds - ticked_by_flag, **_restored(limits, checks.limits, saved.checks.limits)
+        preferences.settings = overlaid(
+            final, _restored(vars(start.plate_settings), vars(final), vars(saved.settings))
         )
-        if preferences.printer == chosen:
+        kinds = checks.kinds - (start.checks.kinds - saved.checks.kinds) | (
+            saved.checks.kinds - start.checks.kinds
+        )
+        preferences.checks = checks.changed(
+            kinds, **_restored(start.checks.limits, checks.limits, saved.checks.limits)
+        )
+        if preferences.printer == start.printer:
             preferences.printer = saved.printer
         try:
             preferences.save(path)
@@ -178,11 +145,12 @@ def open_window(
     if handover:
         resume.resume(window, handover)
     elif has_project:
-        window.files.open(paths, Typed(given, repair, fill_holes, plate, printer, kit))
+        window.files.open(paths, overrides)
     else:
-        window.document.kit_edit.start_with(kit)
-        placement = _given_in(given, "model") | {"fill_holes": fill_holes}
-        window.document.edit.open(list(paths) or [None], placement=placement, plate=plate)
+        edit = window.document.edit
+        edit.start_from(edit.project.with_kit(start.kit))
+        placement = overrides.of_models | {"fill_holes": bool(overrides.fill_holes)}
+        edit.open(list(paths) or [None], placement=placement, plate=overrides.plate)
     return window
 
 
@@ -198,13 +166,9 @@ def _read_preferences(path: Path | None) -> tuple[Preferences, str | None]:
     return Preferences(), complaint
 
 
-def _given_in(given: Mapping[str, Any], *sections: toolkit.Section) -> dict[str, Any]:
-    return {name: given[name] for name in toolkit.settings_in(*sections) if name in given}
-
-
-def _restored(typed: Mapping[str, Any], final: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
+def _restored(start: Mapping[str, Any], final: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """What was typed on the command line holds for that run only, so the saved values come back."""
-    return {name: saved[name] for name in typed if final[name] == typed[name]}
+    return {name: saved[name] for name in start if final[name] == start[name] != saved[name]}
 
 
 def _take_picture(window: Window, path: Path) -> None:

@@ -1,6 +1,6 @@
 """Messages that stay in the window until they are dismissed or no longer true."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,9 @@ class Notices:
     def __iter__(self) -> Iterator[tuple[Hashable, Notice]]:
         return iter(list(self._by_key.items()))
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._by_key
+
     def texts(self, level: str) -> list[str]:
         return [notice.text for notice in self._by_key.values() if notice.level == level]
 
@@ -32,6 +35,13 @@ class Notices:
         if self._by_key.get(key) != notice:
             self._by_key[key] = notice
             self._events.emit(Change.NOTICES)
+
+    def warn(self, key: Hashable, sentences: Sequence[str]) -> None:
+        """With no sentences, the notice goes."""
+        if sentences:
+            self.show(key, Notice("warning", " ".join(sentences)))
+        else:
+            self.dismiss(key)
 
     def error(self, key: Hashable, text: str) -> None:
         self.show(key, Notice("error", text))

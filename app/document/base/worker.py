@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from gpu_pipeline import CancelToken, LayerscopeError, LayerStack
 
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 Post = Callable[[Callable[[], None]], object]
 """Has a function called on the document's thread. Any thread may use it."""
 
@@ -43,8 +43,8 @@ class Worker:
         self,
         key: Hashable,
         label: str,
-        work: Callable[[Task], Result],
-        done: Callable[[Result], None],
+        work: Callable[[Task], Outcome],
+        done: Callable[[Outcome], None],
         failed: Callable[[str], None],
         *,
         irreversible: bool = False,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from app.plate.kit_options import automatic_pins
-from app.plate.project import Defaults, Project
+from app.plate.project import Defaults, SavedProject
 from app.plate.settings import overlaid
 from gpu_pipeline import Settings, toolkit
 
@@ -17,17 +17,19 @@ OF_ONE_MODEL = (
 _SHAPING = tuple(name for name, row in toolkit.SETTINGS.items() if row.reminder and not row.uneven)
 
 
-def own_choices(project: Project) -> Project:
+def own_choices(project: SavedProject) -> SavedProject:
     """The settings, checks and printer for the next model or the next run. It has no parts and no kit."""
     if before := project.defaults.before_project:
-        return replace(before, settings=replace(before.settings, adapter=project.settings.adapter))
-    settings = replace(project.settings, **_values(Settings(), OF_ONE_MODEL))
-    return Project(
+        return replace(
+            before, plate_settings=replace(before.plate_settings, adapter=project.plate_settings.adapter)
+        )
+    settings = replace(project.plate_settings, **_values(Settings(), OF_ONE_MODEL))
+    return SavedProject(
         (), overlaid(settings, project.defaults.displaced), project.checks, printer=project.printer
     )
 
 
-def cleared(project: Project) -> Project:
+def cleared(project: SavedProject) -> SavedProject:
     """With no parts, and ready for other models."""
     defaults = project.defaults
     if defaults.before_project:
@@ -42,58 +44,62 @@ def cleared(project: Project) -> Project:
     return replace(start, plates={}, defaults=replace(start.defaults, at_opening=_bare(start)))
 
 
-def after_change(before: Project, after: Project) -> Project:
+def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     """A setting that the user changes is the user's own, but for the thickness of a kit's material."""
     displaced = before.defaults.displaced
     changed = {
-        name for name, value in vars(after.settings).items() if value != getattr(before.settings, name)
+        name
+        for name, value in vars(after.plate_settings).items()
+        if value != getattr(before.plate_settings, name)
     }
     after = _with_displaced(after, {name: old for name, old in displaced.items() if name not in changed})
     return displacing(before, after, changed & {"layer_height"}) if after.kit else after
 
 
-def displacing(before: Project, after: Project, names: Collection[str]) -> Project:
+def displacing(before: SavedProject, after: SavedProject, names: Collection[str]) -> SavedProject:
     """`after` has these settings from a kit or a slicer's project, and keeps the user's aside."""
-    own = _values(before.settings, names) | {
+    own = _values(before.plate_settings, names) | {
         name: old for name, old in before.defaults.displaced.items() if name in names
     }
     theirs = {name: old for name, old in own.items() if name not in OF_ONE_MODEL}
     return _with_displaced(after, {**after.defaults.displaced, **theirs})
 
 
-def for_opened_project(before: Project) -> Defaults:
+def for_opened_project(before: SavedProject) -> Defaults:
     return Defaults(before_project=own_choices(before))
 
 
-def for_saved_project(project: Project) -> Defaults:
+def for_saved_project(project: SavedProject) -> Defaults:
     """What was set to shape these very models, such as an offset, is the project's from now on."""
     own, start = own_choices(project), project.defaults.at_opening
     if start:
-        shaping = _values(start.settings, {*_SHAPING} - {*OF_ONE_MODEL})
-        own = replace(own, settings=replace(own.settings, **shaping))
+        shaping = _values(start.plate_settings, {*_SHAPING} - {*OF_ONE_MODEL})
+        own = replace(own, plate_settings=replace(own.plate_settings, **shaping))
     return Defaults(before_project=own)
 
 
-def _after_the_sample(project: Project, start: Project) -> Project:
+def _after_the_sample(project: SavedProject, start: SavedProject) -> SavedProject:
     """The sample only stands in for a file, so what the command line asked for still holds."""
     own = own_choices(project)
     asked = [
-        name for name in OF_ONE_MODEL if getattr(start.settings, name) == getattr(project.settings, name)
+        name
+        for name in OF_ONE_MODEL
+        if getattr(start.plate_settings, name) == getattr(project.plate_settings, name)
     ]
-    own = replace(own, settings=overlaid(own.settings, _values(start.settings, asked)))
+    own = replace(own, plate_settings=overlaid(own.plate_settings, _values(start.plate_settings, asked)))
     if not (start.kit and project.kit):
         return own
-    settings = overlaid(own.settings, {"layer_height": project.settings.layer_height})
-    return after_change(own, replace(own, settings=settings, kit=automatic_pins(project.kit)))
+    settings = overlaid(own.plate_settings, {"layer_height": project.plate_settings.layer_height})
+    return after_change(own, replace(own, plate_settings=settings, kit=automatic_pins(project.kit)))
 
 
 def _values(settings: Settings, names: Collection[str]) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in names}
 
 
-def _with_displaced(project: Project, displaced: dict[str, Any]) -> Project:
+def _with_displaced(project: SavedProject, displaced: dict[str, Any]) -> SavedProject:
     return replace(project, defaults=replace(project.defaults, displaced=displaced))
 
 
-def _bare(project: Project) -> Project:
-    return Project((), project.settings, kit=project.kit)
+def _bare(project: SavedProject) -> SavedProject:
+    return SavedProject((), project.plate_settings, kit=project.kit)

@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from app.document.base.notices import Notice, Notices
+from app.document.base.notices import Notices
 from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
 from app.document.edits.files import Files
 from app.document.edits.history import History
 from app.document.edits.offers import Offers
+from app.plate import placing
 from app.plate.following import Follower
 from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile
 from app.plate.model import require_plate
 from app.plate.part import Part
-from app.plate.project import Defaults, Project
+from app.plate.project import Defaults, SavedProject
 from app.plate.settings import Checks
+from app.projects.merging import as_opened
 from app.readers.model_file import may_have_plates
 from gpu_pipeline import InputError, Settings
 
@@ -31,7 +30,7 @@ _MOST_TRIANGLES_KEPT = 5_000_000
 
 class Editor:
     def __init__(
-        self, project: Project, files: Files, notices: Notices, on_change: Callable[[], None]
+        self, project: SavedProject, files: Files, notices: Notices, on_change: Callable[[], None]
     ) -> None:
         self._files, self._notices, self._on_change = files, notices, on_change
         self.history = History(project)
@@ -39,15 +38,16 @@ class Editor:
         self._keys = count()
         self._listed: list[int] = []
         self.selected_key: int | None = None
-        self.preview: Project | None = None
+        self.preview: SavedProject | None = None
         """The project during a drag. It is no step yet, and any other change ends it."""
         self.previewed_key: int | None = None
         self.refreshes = 0
+        files.on_replace, files.on_reload = self._follow_file, self.refresh
         self.project_path: Path | None = None
         """Of the work's own file, once it has one."""
 
     @property
-    def project(self) -> Project:
+    def project(self) -> SavedProject:
         return self.preview or self.history.current
 
     @property
@@ -64,19 +64,16 @@ class Editor:
     ) -> None:
         """Replaces the models, unless it is to `add`. None is the sample, which gives way to any file.
 
-        `placement` holds fields of `Part`. A project opens at `plate`, or else at its first.
+        `placement` may hold `units`, `scale` and `fill_holes`. A project opens at `plate`, or else at its first.
         """
 
         def arrived(read: list[Path | None]) -> None:
-            start = self._ready_to_add() if add else cleared(self.project)
-            openings = [self._new_parts(path, placement) for path in read]
-            plates = {part.opening: start.plates.get(part.opening) for part in start.parts}
             projects = [path for path in read if path and may_have_plates(path)] or read
-            for first, *_ in openings:
-                plates[first.opening] = self._first_plate(first, plate if first.path in projects else None)
-            parts = (*start.parts, *chain(*openings))
-            self._step("Add" if add else "Open", replace(start, parts=parts, plates=plates))
-            for first, *_ in openings:
+            opened = [self._opened(path, placement, plate if path in projects else None) for path in read]
+            self._add(
+                "Add" if add else "Open", self._ready_to_add() if add else cleared(self.project), opened
+            )
+            for first, *_ in (one.parts for one in opened):
                 self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
                     self._offers.of_units(first)
@@ -84,20 +81,19 @@ class Editor:
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
 
-    def start_from(self, project: Project) -> None:
+    def start_from(self, project: SavedProject) -> None:
         """With nothing to undo. Its files must be loaded."""
         taken = [number for part in project.parts for number in (part.key, part.opening)]
         self._keys = count(max([next(self._keys), *taken]) + 1)
-        self.history.start_from(project)
+        self.history.start_from(project.with_fixed_bed().settled())
         self._listed = []
         self.refresh()
 
-    def open_project(self, project: Project) -> None:
+    def open_project(self, project: SavedProject) -> None:
         """As `start_from`. The adapter is the machine's, and stays unless the project names one."""
-        settings = replace(
-            project.settings, adapter=project.settings.adapter or self.project.settings.adapter
-        )
-        self.start_from(replace(project, settings=settings, defaults=for_opened_project(self.project)))
+        adapter = project.plate_settings.adapter or self.project.plate_settings.adapter
+        project = project.with_plate_settings(replace(project.plate_settings, adapter=adapter))
+        self.start_from(replace(project, defaults=for_opened_project(self.project)))
 
     def set_defaults(self, defaults: Defaults) -> None:
         """In every step of undo."""
@@ -107,19 +103,23 @@ class Editor:
     def new_key(self) -> int:
         return next(self._keys)
 
-    def add_parts(self, other: Project) -> None:
+    def add_parts(self, other: SavedProject) -> None:
         """Those of another project, whose keys are new and whose files are loaded."""
-        start = self._ready_to_add()
-        parts, plates = (*start.parts, *other.parts), {**start.plates, **other.plates}
-        self._step("Add", replace(start, parts=parts, plates=plates))
+        self._add("Add", self._ready_to_add(), [other])
+
+    def set_repair(self, repair: bool) -> None:
+        """It is no step, since it reads the files again."""
+        self._files.repair = repair
+        self._files.reload(self.project)
+        self._on_change()
 
     def choose_plate(self, opening: int, plate: int | None) -> None:
-        self._record("Change plate", plates={**self.project.plates, opening: plate})
+        self._record("Change plate", replace(self.project, plates={**self.project.plates, opening: plate}))
         for path in {part.path for part in self.project.parts if part.opening == opening and part.path}:
             if (stored := self._files.loaded[path].model.layer_heights) and stored.objects:
                 self._offers.of_heights(path, self.project)
 
-    def follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
+    def _follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         """No step of undo may be left with an object that the file no longer has."""
         self.history.rewrite(Follower(path, old, new, self._keys))
         if new.model.layer_heights != old.model.layer_heights:
@@ -129,20 +129,27 @@ class Editor:
         part = next(part for part in self.project.parts if part.key == key)
         if fields.keys() & {"units", "scale"}:
             self._notices.dismiss(("units", key))
-        self._change(fields, lambda: {"parts": self._with(replace(part, **fields))}, key)
+
+        def changed(project: SavedProject) -> SavedProject:
+            # Another unit reads the file anew. Lifting it would part it from files that share its origin.
+            return _with_placed(
+                project.with_loose_bed() if "units" in fields else project, replace(part, **fields)
+            )
+
+        self._change_fields(fields, changed, key)
 
     def place(self, label: str, *parts: Part) -> None:
         """Puts each in the place of the part with its key."""
-        self._record(label, parts=self._with(*parts))
+        self._record(label, _with_placed(self.project, *parts))
 
     def type_part(self, label: str, key: int, changed: Callable[[], Part]) -> None:
         """As `place`, for a number that may be refused. The steps of one box undo as one."""
         if label == "Scale":
             self._notices.dismiss(("units", key))
-        self.change_project(label, (key, label), lambda: {"parts": self._with(changed())})
+        self.change(label, (key, label), lambda project: _with_placed(project, changed()))
 
     def show_preview(self, part: Part) -> None:
-        self.preview, self.previewed_key = replace(self.project, parts=self._with(part)), part.key
+        self.preview, self.previewed_key = _with_placed(self.history.current, part), part.key
         self._on_change()
 
     def end_preview(self, label: str | None) -> None:
@@ -150,59 +157,54 @@ class Editor:
         if self.preview is None:
             return
         if label and self.preview != self.history.current:
-            self.history.record(label, self.preview)
+            self.history.record(label, self.preview.settled())
         self.refresh()
 
-    def add_part(self, label: str, like: Part, after: int | None = None) -> None:
-        """With a key of its own. One that comes `after` another belongs to the same opening."""
-        parts, key = self.project.parts, next(self._keys)
-        source = (like.path, like.shape, like.object_name)
-        copies = [part.copy for part in parts if (part.path, part.shape, part.object_name) == source]
-        opening = key if after is None else like.opening
-        new = replace(like, key=key, opening=opening, copy=max(copies, default=0) + 1)
-        at = max((number for number, part in enumerate(parts) if part.opening == opening), default=len(parts))
-        self._record(label, parts=(*parts[: at + 1], new, *parts[at + 1 :]))
-
-    def move_parts(self, label: str, shifts: Mapping[int, NDArray[np.float64]]) -> None:
-        def moved(part: Part) -> Part:
-            x, y, z = np.add(part.position, shifts.get(part.key, 0)).tolist()
-            return replace(part, position=(x, y, z))
-
-        self._record(label, parts=tuple(map(moved, self.project.parts)))
+    def add_part(self, label: str, like: Part, original: Part | None = None) -> None:
+        """With a key of its own. A copy of an `original` joins its opening, and gets copies of its negatives."""
+        project, key = self.project, next(self._keys)
+        new = replace(like, key=key, opening=key if original is None else like.opening)
+        project = _with_new(project, new)
+        project = project.with_owners_for(part for part in project.parts if part.key == key and part.negative)
+        for negative in (part for part in self.project.parts if original and part.owner == original.key):
+            carried = placing.carried(*map(project.with_file, (negative, original or new, new)))
+            project = _with_new(project, replace(carried, key=next(self._keys), owner=key))
+        self._record(label, project)
+        self.selected_key = key
 
     def fill_holes(self) -> None:
         """Of every model that is shown."""
-        shown = {part.key for part in self.project.shown}
-        parts = (replace(part, fill_holes=True) if part.key in shown else part for part in self.project.parts)
-        self._record("Fill holes", parts=tuple(parts))
+        self.place("Fill holes", *(replace(part, fill_holes=True) for part in self.project.shown))
 
     def remove_part(self, key: int) -> None:
         """The last model takes its settings along, unless they are those of a project."""
-        parts = tuple(part for part in self.project.parts if part.key != key)
-        self._step(
-            "Remove",
-            replace(self.project, parts=parts) if parts or self.project_path else cleared(self.project),
-        )
+        project = self.project.without_parts(part for part in self.project.parts if part.key == key)
+        self._step("Remove", project if project.parts or self.project_path else cleared(self.project))
 
     def change_settings(self, **fields: Any) -> None:
-        self._change(fields, lambda: {"settings": replace(self.project.settings, **fields)})
+        self._change_fields(
+            fields, lambda project: project.with_plate_settings(replace(project.plate_settings, **fields))
+        )
 
     def change_checks(self, **fields: Any) -> None:
-        self._change(fields, lambda: {"checks": self.project.checks.changed(**fields)})
+        self._change_fields(fields, lambda project: replace(project, checks=project.checks.changed(**fields)))
 
-    def change_project(self, label: str, gesture: Hashable, changed: Callable[[], dict[str, Any]]) -> None:
-        """`changed` gives fields of `Project`, or refuses."""
+    def change(self, label: str, gesture: Hashable, changed: Callable[[SavedProject], SavedProject]) -> None:
+        """`changed` may refuse with an InputError, which is shown."""
         self._notices.dismiss("value")
         try:
-            replacement = changed()
+            project = changed(self.project)
         except InputError as error:
             self._notices.error("value", str(error))
             self._on_change()
             return
-        self._record(label, gesture, **replacement)
+        self._record(label, project, gesture)
 
     def restore_defaults(self) -> None:
-        self._record("Restore the defaults", settings=Settings(), checks=Checks(), printer=None, kit=None)
+        project = replace(
+            self.project.with_plate_settings(Settings()), checks=Checks(), printer=None, kit=None
+        )
+        self._record("Restore the defaults", project)
 
     def undo(self) -> None:
         if self.preview is None:
@@ -222,31 +224,36 @@ class Editor:
         self._release_unreachable_files()
         self._on_change()
 
-    def _ready_to_add(self) -> Project:
+    def _ready_to_add(self) -> SavedProject:
         """The sample gives way. If nothing else is open, what is added begins another piece of work."""
-        kept = tuple(part for part in self.project.parts if not part.is_sample)
-        if kept:
-            return replace(self.project, parts=kept)
+        kept = self.project.without_parts(part for part in self.project.parts if part.is_sample)
+        if kept.parts:
+            return kept
         if self.project_path is None:
             return cleared(self.project)
-        return replace(self.project, parts=(), kit=self.project.kit and automatic_pins(self.project.kit))
+        return kept.with_kit(kept.kit and automatic_pins(kept.kit))
 
-    def _new_parts(self, path: Path | None, placement: Mapping[str, Any]) -> list[Part]:
-        """One for each object of the file."""
-        file, opening = self._files.loaded[path], next(self._keys)
-        keys = chain([opening], self._keys)
-        like = Part(opening, path, opening=opening, **placement)
-        if like.units != "mm" and file.model.declares_units:
-            text = f"{like.name} declares its own unit, so --units {like.units} was ignored for it."
-            self._notices.show(("units", like.key), Notice("warning", text))
-            like = replace(like, units="mm")
-        return [
-            replace(like, key=next(keys), object_name=one.name, plate=one.plate)
-            for one in file.objects.values()
-        ]
+    def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> None:
+        project = start.with_added(*others)
+        self._notices.warn(
+            "lifted", [one.text for one in project.remarks[len(start.remarks) :] if one.kind == "lifted"]
+        )
+        self._step(label, replace(project, remarks=start.remarks, superseded=()))
+
+    def _opened(self, path: Path | None, placement: Mapping[str, Any], plate: int | None) -> SavedProject:
+        """A project of one file, with new keys."""
+        units = placement.get("units", "mm")
+        project = SavedProject.of_file(path, self._files.loaded[path], units).renumbered(self.new_key)
+        project = as_opened(project, placement.get("scale", 1.0), placement.get("fill_holes", False))
+        if (first := project.parts[0]).units != units:
+            text = f"{first.file_name} declares its own unit, so --units {units} was ignored for it."
+            self._notices.warn(("units", first.key), [text])
+        return replace(project, plates={first.opening: self._first_plate(first, plate)})
 
     def _first_plate(self, part: Part, wanted: int | None) -> int | None:
-        file = self._files.of(part)
+        file = self._files.loaded[part.path]
+        if wanted == 0:
+            return None
         try:
             if wanted is not None:
                 require_plate(wanted, len(file.model.plates), file.occupied_plates)
@@ -261,22 +268,21 @@ class Editor:
         self.history.end_gesture()
         self.history.current = displacing(before, self.history.current, heights.fields)
 
-    def _change(
-        self, fields: Mapping[str, Any], changed: Callable[[], dict[str, Any]], owner: Hashable = None
+    def _change_fields(
+        self,
+        fields: Mapping[str, Any],
+        changed: Callable[[SavedProject], SavedProject],
+        owner: Hashable = None,
     ) -> None:
         is_number = all(isinstance(value, float | tuple) for value in fields.values())
         label = "Change " + (next(iter(fields)).replace("_", " ") if len(fields) == 1 else "settings")
-        self.change_project(label, (owner, *fields) if is_number else None, changed)
+        self.change(label, (owner, *fields) if is_number else None, changed)
 
-    def _with(self, *parts: Part) -> tuple[Part, ...]:
-        by_key = {part.key: part for part in parts}
-        return tuple(by_key.get(one.key, one) for one in self.project.parts)
+    def _record(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
+        self._step(label, after_change(self.project, project), gesture)
 
-    def _record(self, label: str, gesture: Hashable = None, **fields: Any) -> None:
-        self._step(label, after_change(self.project, replace(self.project, **fields)), gesture)
-
-    def _step(self, label: str, project: Project, gesture: Hashable = None) -> None:
-        if project != self.project:
+    def _step(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
+        if (project := project.with_fixed_bed().settled()) != self.project:
             self.history.record(label, project, gesture)
             self.refresh()
 
@@ -298,3 +304,24 @@ class Editor:
             if kept <= _MOST_TRIANGLES_KEPT or not self.history.forget_oldest():
                 break
         self._files.keep_only(reachable)
+
+
+def _with_placed(project: SavedProject, *parts: Part) -> SavedProject:
+    """A negative that is new, or is moved by itself, goes to the body that it then cuts."""
+
+    def pose(part: Part) -> object:
+        return part.negative, project.with_file(part).matrix.tobytes()
+
+    old, negatives = {part.key: part for part in project.parts}, [part for part in parts if part.negative]
+    moved = [part for part in negatives if len(negatives) == len(parts) and pose(part) != pose(old[part.key])]
+    return project.with_parts(*parts).with_owners_for(moved)
+
+
+def _with_new(project: SavedProject, new: Part) -> SavedProject:
+    """After the others of its opening, and numbered as the next copy of its object."""
+    parts, source = project.parts, (new.path, new.shape, new.object_name)
+    copies = [part.copy for part in parts if (part.path, part.shape, part.object_name) == source]
+    at = max((number for number, part in enumerate(parts) if part.opening == new.opening), default=len(parts))
+    return replace(
+        project, parts=(*parts[: at + 1], replace(new, copy=max(copies, default=0) + 1), *parts[at + 1 :])
+    )

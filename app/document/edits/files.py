@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, explain
-from app.plate.loaded_file import LoadedFile, Stamp, shape_file, stamp_of
+from app.plate.loaded_file import LoadedFile, Stamp, stamp_of
 from app.plate.part import Part
+from app.plate.project import SavedProject
 from app.readers.model_file import load_file
 from app.wording import counted
 
@@ -19,28 +20,19 @@ Content = TypeVar("Content")
 
 
 class Files:
-    def __init__(
-        self,
-        worker: Worker,
-        notices: Notices,
-        on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None],
-        on_reload: Callable[[], None],
-        repair: bool,
-    ) -> None:
-        """`on_replace` gets a file's last and new content, before anyone else hears of the new."""
-        self._on_replace = on_replace
-        self._worker, self._notices, self._on_reload = worker, notices, on_reload
+    def __init__(self, worker: Worker, notices: Notices, repair: bool) -> None:
+        self._worker, self._notices = worker, notices
         self.repair = repair
         self.loaded: dict[Path | None, LoadedFile] = {}
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
+        self.on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None] = lambda path, old, new: None
+        """Gets a file's last and new content, before anyone else hears of the new."""
+        self.on_reload: Callable[[], None] = lambda: None
         self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
         self.after_replacing: Callable[[], None] = lambda: None
         self.after_change_on_disk: Callable[[Path], None] = lambda path: None
-
-    def of(self, part: Part) -> LoadedFile:
-        return shape_file(part.shape) if part.shape else self.loaded[part.path]
 
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
@@ -74,22 +66,31 @@ class Files:
         for path, file in files.items():
             self._adopt(path, file)
 
-    def poll(self, paths: Iterable[Path]) -> None:
+    def poll(self, project: SavedProject) -> None:
         """Reloads each file that has changed, once it has stayed the same from one call to the next."""
-        for path in paths:
+        for path in _paths_of(project.parts):
             stamp = self._stamp_of(path)
             settled = stamp == self._last_seen[path]
             self._last_seen[path] = stamp
             if settled and (stamp, self.repair) != self._last_tried[path]:
-                self.reload(path)
+                self._reload(path)
 
-    def reload(self, path: Path) -> None:
+    def reload(self, project: SavedProject, *, only_behind: bool = False) -> None:
+        for path in _paths_of(project.parts):
+            if self._is_behind(path) or not only_behind:
+                self._reload(path)
+
+    def are_behind(self, project: SavedProject) -> bool:
+        """Whether the reload of a shown part's file is under way, or has failed or been cancelled."""
+        return any(map(self._is_behind, _paths_of(project.shown)))
+
+    def _reload(self, path: Path) -> None:
         def failed(message: str) -> None:
             self._notices.error(("file", path), f"{message} The last good version is shown.")
 
         def arrived(file: LoadedFile) -> None:
             self._adopt(path, file)
-            self._on_reload()
+            self.on_reload()
             if file.stamp != last.stamp or not file.has_content_of(last):
                 self.after_change_on_disk(path)
 
@@ -102,8 +103,7 @@ class Files:
         self._last_tried[path] = (self._stamp_of(path), repair)
         self._worker.submit(path, f"Reloading {path.name}", work, arrived, failed)
 
-    def is_behind(self, path: Path) -> bool:
-        """Whether a reload is under way, or has failed or been cancelled."""
+    def _is_behind(self, path: Path) -> bool:
         file = self.loaded[path]
         return (file.stamp, file.repaired) != self._last_tried[path]
 
@@ -120,7 +120,7 @@ class Files:
     def _adopt(self, path: Path | None, file: LoadedFile) -> None:
         before, self.loaded[path] = self.loaded.get(path), file
         if before is not None:
-            self._on_replace(path, before, file)
+            self.on_replace(path, before, file)
             self.after_replacing()
         if path is None:
             return
@@ -128,6 +128,10 @@ class Files:
         self._notices.dismiss(("file", path))
         if file.warnings:
             self._notices.show(("file", path), Notice("warning", f"{path.name}: {' '.join(file.warnings)}"))
+
+
+def _paths_of(parts: Iterable[Part]) -> set[Path]:
+    return {part.path for part in parts if part.path}
 
 
 def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:

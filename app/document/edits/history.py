@@ -3,16 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 
-from app.plate.project import Project
+from app.plate.project import SavedProject
 
 MOST_STEPS = 100
 
 
 class History:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: SavedProject) -> None:
         self.current = project
-        self._past: deque[tuple[str, Project]] = deque(maxlen=MOST_STEPS)
-        self._future: deque[tuple[str, Project]] = deque()
+        self._past: deque[tuple[str, SavedProject]] = deque(maxlen=MOST_STEPS)
+        self._future: deque[tuple[str, SavedProject]] = deque()
         self._gesture: Hashable = None
 
     @property
@@ -23,7 +23,7 @@ class History:
     def redo_label(self) -> str | None:
         return self._future[-1][0] if self._future else None
 
-    def record(self, label: str, project: Project, gesture: Hashable = None) -> None:
+    def record(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
         """Changes in a row with the same `gesture`, as from dragging one control, undo as one."""
         is_first_opening = not (self._past or self.current.parts) and bool(project.parts)
         if not is_first_opening and (gesture is None or gesture != self._gesture):
@@ -31,7 +31,7 @@ class History:
         self.current, self._gesture = project, gesture
         self._future.clear()
 
-    def start_from(self, project: Project) -> None:
+    def start_from(self, project: SavedProject) -> None:
         self.current, self._gesture = project, None
         self._past.clear()
         self._future.clear()
@@ -52,17 +52,17 @@ class History:
         self._past.popleft()
         return True
 
-    def rewrite(self, change: Callable[[Project], Project]) -> None:
+    def rewrite(self, change: Callable[[SavedProject], SavedProject]) -> None:
         """Changes every step alike, which is no step itself."""
         self.current = change(self.current)
         self._past = deque(((label, change(project)) for label, project in self._past), MOST_STEPS)
         self._future = deque((label, change(project)) for label, project in self._future)
 
-    def projects(self) -> Iterator[Project]:
+    def projects(self) -> Iterator[SavedProject]:
         yield self.current
         yield from (project for _, project in (*self._past, *self._future))
 
-    def _step(self, source: deque[tuple[str, Project]], target: deque[tuple[str, Project]]) -> None:
+    def _step(self, source: deque[tuple[str, SavedProject]], target: deque[tuple[str, SavedProject]]) -> None:
         if source:
             label, project = source.pop()
             target.append((label, self.current))

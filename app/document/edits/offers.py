@@ -10,7 +10,7 @@ from app.document.base.notices import Notice, Notices
 from app.document.edits.files import Files
 from app.plate.layer_heights import LayerHeights
 from app.plate.part import Part
-from app.plate.project import Project
+from app.plate.project import SavedProject
 from app.wording import UNIT_NAMES
 
 
@@ -25,7 +25,7 @@ class Offers:
         self._files, self._notices = files, notices
         self._use_heights, self._change_part = use_heights, change_part
 
-    def of_heights(self, path: Path | None, project: Project) -> None:
+    def of_heights(self, path: Path | None, project: SavedProject) -> None:
         def accept(heights: LayerHeights) -> None:
             self._notices.dismiss(("heights", path))
             self._use_heights(heights)
@@ -33,21 +33,23 @@ class Offers:
         self._notices.dismiss(("heights", path))
         stored = self._files.loaded[path].model.layer_heights
         stored = stored and stored.on_plates({one.plate for one in project.listed if one.path == path})
-        if path and stored and (stored.is_approximate or not stored.match(project.settings)):
+        if path and stored and (stored.is_approximate or not stored.match(project.plate_settings)):
             offer = (
-                None if stored.match(project.settings) else ("Use its layer heights", partial(accept, stored))
+                None
+                if stored.match(project.plate_settings)
+                else ("Use its layer heights", partial(accept, stored))
             )
             self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
 
     def of_units(self, part: Part) -> None:
-        file = self._files.of(part)
+        file = self._files.loaded[part.path]
         if units := file.model.likely_units:
             longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
             text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
             offer = (f"Convert from {UNIT_NAMES[units]}", partial(self._change_part, part.key, units=units))
             self._notices.show(("units", part.key), Notice("info", text, offer))
 
-    def withdraw_for_removed_parts(self, project: Project) -> None:
+    def withdraw_for_removed_parts(self, project: SavedProject) -> None:
         """And all else that was said about them or their files."""
         paths, listed = {part.path for part in project.parts}, {part.key for part in project.listed}
         for key, _ in self._notices:

@@ -1,6 +1,6 @@
 """Changes to the kit's options and to its pins. Each is a step of undo."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -36,27 +36,24 @@ class KitEditing:
         """What the next kit starts from."""
         events.listen(Change.PROJECT | Change.LAYER, lambda: notices.dismiss(_PINS))
 
-    def start_with(self, typed: Mapping[str, Any]) -> None:
-        """Fields of `KitOptions` from the command line, before any model is open. It is no step."""
-        if typed:
-            self._edit.start_from(replace(self._edit.project, kit=KitOptions(**typed)))
-
     def switch(self, is_on: bool) -> None:
         """In the same step, the default layer height becomes the thickness of a usual sheet."""
         project = self._edit.project
-        settings = project.settings
+        settings = project.plate_settings
         if is_on and settings.layer_height == Settings.layer_height:
             settings = overlaid(settings, {"layer_height": USUAL_THICKNESS})
         self.remembered = automatic_pins(project.kit or self.remembered)
-        changed = {"kit": self.remembered if is_on else None, "settings": settings}
-        self._edit.change_project("Make a kit" if is_on else "Make no kit", None, lambda: changed)
+        changed = project.with_plate_settings(settings).with_kit(self.remembered if is_on else None)
+        self._edit.change("Make a kit" if is_on else "Make no kit", None, lambda _: changed)
 
     def change(self, name: str, value: Any) -> None:
         """A field of `KitOptions`."""
         if (options := self._edit.project.kit) is not None:
             label = f"Change {_LABELS.get(name, name.replace('_', ' '))}"
             gesture = None if isinstance(value, bool) else label
-            self._edit.change_project(label, gesture, lambda: {"kit": replace(options, **{name: value})})
+            self._edit.change(
+                label, gesture, lambda project: project.with_kit(replace(options, **{name: value}))
+            )
             self.remembered = automatic_pins(self._edit.project.kit or options)
 
     def add_pin(self, layer: int, point: Point) -> None:
@@ -70,7 +67,9 @@ class KitEditing:
 
     def restore_pins(self) -> None:
         if (options := self._edit.project.kit) is not None:
-            self._edit.change_project("Restore the pins", None, lambda: {"kit": automatic_pins(options)})
+            self._edit.change(
+                "Restore the pins", None, lambda project: project.with_kit(automatic_pins(options))
+            )
 
     def _edit_pins(self, label: str, edited: Callable[[Kit], KitOptions]) -> None:
         self._notices.dismiss(_PINS)
@@ -81,7 +80,10 @@ class KitEditing:
         except InputError as error:
             self._notices.show(_PINS, Notice("warning", str(error)))
         else:
-            self._edit.change_project(label, None, lambda: {"kit": options})
+            pins = {name: getattr(options, name) for name in ("added_pins", "removed_pins", "pins_box")}
+            self._edit.change(
+                label, None, lambda project: project.with_kit(project.kit and replace(project.kit, **pins))
+            )
 
 
 def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:

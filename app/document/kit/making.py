@@ -1,20 +1,21 @@
-"""Keeps the kit and the sheets of the current layers, and never passes older ones off as those."""
+"""The kit and the sheets of the current layers, as they are drawn. Older ones are never passed off as those."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
-from app import kit as kits
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
-from app.document.base.worker import Task, Worker
-from app.document.results.slicing import Result
+from app.document.base.worker import Worker
+from app.document.results.slicing import Slicing
+from app.document.results.steps import Steps
 from app.kit import Kit, KitOptions
 from app.kit.sheets import Sheets
+from app.kit.steps import PIECES, SHEETS, Cutting, Pieces, without_layout
 from app.plate.kit_options import automatic_pins
-from app.problems import Located, ProblemTable
+from app.step import Context, Sliced, Step
 from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
@@ -24,72 +25,117 @@ if TYPE_CHECKING:
 MOST_PIECES_UNASKED = 500
 """Nesting more takes minutes, and more often means a printer's layer height than a large kit."""
 
-_KEY, _OF_KIT, _OF_SHEETS, _MISFITS = "kit", "kit warnings", "sheet warnings", "kit misfits"
-
 
 @dataclass(frozen=True, eq=False)
-class Made:
+class DrawnKit:
     stack: LayerStack
     kit: Kit
     drawing: KitDrawing
-    located: Located
 
 
 @dataclass(frozen=True, eq=False)
-class Nested:
-    made: Made
-    with_misfits: Made
-    """`made`, with the pieces that fit no sheet among its problems."""
+class DrawnSheets:
+    stack: LayerStack
     sheets: Sheets
     laid_out: LaidOut
     refusal: str | None
     """Names the pieces that fit no sheet."""
 
 
+def _draw_kit(context: Context, _: object, sliced: Sliced, pieces: Pieces) -> DrawnKit:
+    from app.kit.drawing import kit_drawing  # A window with no kit never loads shapely.
+
+    return DrawnKit(sliced.stack, pieces.kit, kit_drawing(pieces.kit, context.cancel))
+
+
+def _draw_sheets(context: Context, _: object, cutting: Cutting) -> DrawnSheets:
+    from app.kit.drawing import LaidOut
+
+    assert cutting.sheets is not None
+    # Measured here, and not on the window's thread.
+    _ = cutting.sheets.used, cutting.sheets.cut_length
+    return DrawnSheets(
+        cutting.stack, cutting.sheets, LaidOut(cutting.sheets, context.cancel), cutting.refusal
+    )
+
+
+DRAWN_KIT = Step(
+    name="drawn kit",
+    label=PIECES.label,
+    run=_draw_kit,
+    inputs=PIECES.inputs,
+    needs=("slice", "pieces"),
+    lane="kit",
+)
+DRAWN_SHEETS = Step(
+    name="drawn sheets",
+    label=SHEETS.label,
+    run=_draw_sheets,
+    inputs=lambda _, output: output.options.kit and output.options.kit.sheet,
+    needs=("sheets",),
+    lane="kit",
+)
+
+
 class KitMaking:
-    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
-        self._worker, self._events, self._notices = worker, events, notices
-        self._stack: LayerStack | None = None
-        self._result: Result | None = None
-        self._options: KitOptions | None = None
-        self._made: Made | None = None
-        self._meanwhile: Made | None = None
-        """`_made` as it is drawn while the next is on its way."""
-        self._nested: Nested | None = None
-        self._warned: dict[str, tuple[str, ...] | None] = {}
+    def __init__(
+        self,
+        slicing: Slicing,
+        steps: Steps,
+        worker: Worker,
+        is_at_rest: Callable[[], bool],
+        events: Events,
+        notices: Notices,
+    ) -> None:
+        """`is_at_rest` tells whether the layers that are shown are those of the project."""
+        self._slicing, self._steps, self._worker, self._is_at_rest = slicing, steps, worker, is_at_rest
+        self._events, self._notices = events, notices
+        self._last_made: DrawnKit | None = None
+        self._last_nested: DrawnSheets | None = None
+        self._preview: tuple[object, DrawnKit] | None = None
+        self._announced: object = None
         self._most_pieces = MOST_PIECES_UNASKED
-        self.too_many: int | None = None
-        """The count of pieces, while that keeps the work from starting."""
-        self.failure: str | None = None
+        steps.may_run["kit"] = lambda: self._stack is not None and not self.too_many
+        events.listen(Change.PROJECT | Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._update)
 
     @property
     def running(self) -> bool:
         return bool(self._worker.tasks)
 
     @property
-    def made(self) -> Made | None:
+    def made(self) -> DrawnKit | None:
         """None unless it is of the current layers and options."""
-        made = self._made
-        return made if made and made.stack is self._stack and made.kit.options == self._options else None
+        return None if self._stack is None else self._steps.value(DRAWN_KIT)
 
     @property
-    def nested(self) -> Nested | None:
-        """Likewise."""
-        return self._nested if self._nested and self._nested.made is self.made else None
+    def nested(self) -> DrawnSheets | None:
+        """None unless they are of the current layers and options."""
+        return self._steps.value(DRAWN_SHEETS) if self.made else None
 
     @property
-    def outdated(self) -> Nested | None:
+    def outdated(self) -> DrawnSheets | None:
         """The last sheets, while they wait only for the holes of edited pins."""
-        last, options = self._nested, self._options
-        if not (last and options and self.running and last.made.stack is self._stack):
+        last, options = self._last_nested, self._options
+        if not (last and options and self.running and last.stack is self._stack):
             return None
         return last if automatic_pins(last.sheets.options) == automatic_pins(options) else None
 
     @property
     def editable(self) -> Kit | None:
         """What the next edit of pins starts from. It has all edits so far, though it may not be made yet."""
-        shown = None if self._stack is None else self.shown_on(self._stack)
-        return shown.kit if shown and shown.kit.options == self._options else None
+        shown, options = None if self._stack is None else self.shown_on(self._stack), self._options
+        return shown.kit if shown and options and shown.kit.options == without_layout(options) else None
+
+    @property
+    def too_many(self) -> int | None:
+        """The count of pieces, while that keeps the work from starting."""
+        if self._stack is None or self._steps.value(PIECES) is not None:
+            return None
+        return count if (count := int((self._stack.ring_areas > 0).sum())) > self._most_pieces else None
+
+    @property
+    def failure(self) -> str | None:
+        return next((text for step, text in self._steps.failures.items() if step.lane == "kit"), None)
 
     @property
     def is_unfinished(self) -> bool:
@@ -98,84 +144,46 @@ class KitMaking:
             return False
         return (self.nested if self._options.sheet else self.made) is None
 
-    def shown_on(self, stack: LayerStack) -> Made | None:
+    def shown_on(self, stack: LayerStack) -> DrawnKit | None:
         """The last kit stays while its stack does and the next is on its way, or every pin would blink."""
-        made = self.nested.with_misfits if self.nested else self.made
-        if made is None and (self.running or self._stack is None):
-            made = self._meanwhile
+        made, last, options = self.made, self._last_made, self._options
+        if made is None and last and options and (self.running or self._stack is None):
+            if self._preview is None or self._preview[0] != (last, options):
+                self._preview = (last, options), _previewed(last, without_layout(options))
+            made = self._preview[1]
         return made if made and made.stack is stack else None
-
-    def update(self, result: Result | None, options: KitOptions | None) -> None:
-        """`result` is None while the layers are not those of the project."""
-        self._result, stack = result, result.stack if result and options else None
-        if stack is self._stack and options == self._options:
-            return
-        self._stack, self._options = stack, options
-        if options is None:
-            self._made = self._nested = None
-        elif (made := self._made) and made.kit.options != options and _cuts_alike(made.kit.options, options):
-            self._made = replace(made, kit=replace(made.kit, options=options))
-        self._meanwhile = _awaiting(self._made, options) if self._made and options else None
-        self._proceed()
 
     def resume(self) -> None:
         """After a cancel, or in spite of too many pieces."""
         if self.too_many:
             # With room to spare, or each small change would ask again.
             self._most_pieces = 2 * self.too_many
-        self._proceed()
+        self._steps.resume("kit")
 
-    def _proceed(self) -> None:
-        stack, options, made = self._stack, self._options, self.made
-        self.too_many = self.failure = None
-        self._notices.dismiss(_KEY)
-        if stack is None or options is None:
-            self._stop()
-        elif made is None and (count := int((stack.ring_areas > 0).sum())) > self._most_pieces:
-            self.too_many = count
-            self._notices.show(_KEY, Notice("warning", too_many_text(count), ("Make it anyway", self.resume)))
-            self._stop()
-        elif made is None:
-            work = partial(_make, stack, options)
-            self._worker.submit(_KEY, "Making the kit", work, self._kit_arrived, self._failed)
-        elif options.sheet and self._result and self.nested is None:
-            nest = partial(_nest, made, self._result, self._nested)
-            self._worker.submit(_KEY, "Nesting", nest, self._sheets_arrived, self._failed)
-        else:
-            self._stop()
-        self._announce()
+    @property
+    def _options(self) -> KitOptions | None:
+        return self._slicing.job.output.options.kit
 
-    def _stop(self) -> None:
-        if self.running:
-            self._worker.cancel_all()
+    @property
+    def _stack(self) -> LayerStack | None:
+        result = self._slicing.result
+        return result.stack if result and self._options and self._is_at_rest() else None
 
-    def _kit_arrived(self, made: Made) -> None:
-        self._made = self._meanwhile = made
-        self._proceed()
-
-    def _sheets_arrived(self, nested: Nested) -> None:
-        self._nested = nested
-        self._announce()
-
-    def _failed(self, message: str) -> None:
-        self.failure = message
-        self._notices.error(_KEY, message)
-        self._announce()
-
-    def _announce(self) -> None:
-        """A warning about the kit that was closed stays closed while pins are edited."""
-        made, nested = None if self._stack is None else self.shown_on(self._stack), self.nested
-        self._warn(_OF_KIT, made.kit.warnings if made else None)
-        self._warn(_OF_SHEETS, nested.sheets.warnings if nested else None)
-        self._warn(_MISFITS, (nested.refusal,) if nested and nested.refusal else None)
+    def _update(self) -> None:
+        self._steps.start("kit")
+        if self._options is None:
+            self._last_made = self._last_nested = self._preview = None
+        self._last_made, self._last_nested = self.made or self._last_made, self.nested or self._last_nested
+        state = self._stack, self._options, self.made, self.nested, self.too_many, self.failure
+        if state == self._announced:
+            return
+        self._announced = state
+        self._notices.dismiss("kit")
+        if self.too_many:
+            self._notices.show(
+                "kit", Notice("warning", too_many_text(self.too_many), ("Make it anyway", self.resume))
+            )
         self._events.emit(Change.KIT | Change.DISPLAY)
-
-    def _warn(self, key: str, warnings: tuple[str, ...] | None) -> None:
-        if not warnings:
-            self._notices.dismiss(key)
-        elif warnings != self._warned.get(key):
-            self._notices.show(key, Notice("warning", " ".join(warnings)))
-        self._warned[key] = warnings
 
 
 def too_many_text(count: int) -> str:
@@ -185,16 +193,7 @@ def too_many_text(count: int) -> str:
     )
 
 
-def _cuts_alike(old: KitOptions, new: KitOptions) -> bool:
-    """Whether they differ only in how the pieces are laid out."""
-    return replace(old, sheet=new.sheet, margin=new.margin, gap=new.gap) == new
-
-
-def _of_pins(options: KitOptions) -> object:
-    return options.pins, options.pin_wall, options.hide_ends
-
-
-def _awaiting(made: Made, options: KitOptions) -> Made:
+def _previewed(made: DrawnKit, options: KitOptions) -> DrawnKit:
     """With the pins that `options` will give it, or with none if there is no telling."""
     from app.kit.drawing import rods_of
     from app.kit.pin_preview import foreseen
@@ -202,10 +201,14 @@ def _awaiting(made: Made, options: KitOptions) -> Made:
     kit, old = made.kit, made.kit.options
     if old == options:
         return made
-    is_edit = _cuts_alike(automatic_pins(old), automatic_pins(options))
+    is_edit = automatic_pins(old) == automatic_pins(options)
     if is_edit and options.pins and options.pins_box in (None, kit.box):
         kit = foreseen(kit, options)
-    elif is_edit or _of_pins(old) != _of_pins(options):
+    elif is_edit or (old.pins, old.pin_wall, old.hide_ends) != (
+        options.pins,
+        options.pin_wall,
+        options.hide_ends,
+    ):
         kit = replace(kit, dowels=())
     else:
         return made
@@ -213,32 +216,3 @@ def _awaiting(made: Made, options: KitOptions) -> Made:
     places = {(rod.x, rod.y) for rod in rods}
     ends = [end for end in made.drawing.bare_ends if (end.x, end.y) in places]
     return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods, bare_ends=ends))
-
-
-def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:
-    # Here, so that a window with no kit never loads shapely.
-    from app.kit.drawing import kit_drawing, located_problems
-
-    kit = kits.make_kit(stack, options, progress=task.progress, cancel=task.cancel)
-    return Made(stack, kit, kit_drawing(kit, task.cancel), located_problems(kit, kit.problems))
-
-
-def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested:
-    from app.document.kit.misfits import misfit_problems, refusal_of
-    from app.kit.drawing import LaidOut, located_problems
-    from app.kit.layout_reuse import refilled
-    from app.kit.nesting import nest
-
-    last = last if last and last.made.stack is made.stack else None
-    if last and (sheets := refilled(last.sheets, made.kit, task.cancel)) is not None:
-        refusal = last.refusal
-    else:
-        sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
-        refusal = refusal_of(sheets, result, task.cancel)
-    # Measured once, and not on the window's thread.
-    _ = sheets.used, sheets.cut_length
-    with_misfits = made
-    if sheets.misfits:
-        problems = ProblemTable.concatenated([misfit_problems(sheets), made.kit.problems])
-        with_misfits = replace(made, located=located_problems(made.kit, problems))
-    return Nested(made, with_misfits, sheets, LaidOut(sheets, task.cancel), refusal)

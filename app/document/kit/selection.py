@@ -1,7 +1,7 @@
 """Which piece is selected in all three views, and how far the stack is pulled apart."""
 
 from app.document.base.events import Change, Events
-from app.document.kit.making import KitMaking, Made
+from app.document.kit.making import DrawnKit, KitMaking
 from app.document.results.cursor import Cursor
 from app.document.results.slicing import Slicing
 from app.kit import Piece
@@ -13,14 +13,14 @@ from viewer.scene import Point
 class KitSelection:
     def __init__(self, making: KitMaking, slicing: Slicing, cursor: Cursor, events: Events) -> None:
         self._making, self._slicing, self._cursor, self._events = making, slicing, cursor, events
-        self._made: Made | None = None
+        self._made: DrawnKit | None = None
         self.piece: Piece | None = None
         self.spread = 0.0
         """From 0 to 1."""
         events.listen(Change.KIT | Change.RESULT | Change.FRAME | Change.ACTIVITY, self._follow)
 
     @property
-    def shown(self) -> Made | None:
+    def shown(self) -> DrawnKit | None:
         """The kit that is drawn on the layers."""
         result = self._slicing.result
         return self._making.shown_on(result.stack) if result else None
@@ -62,6 +62,8 @@ class KitSelection:
     def _follow(self) -> None:
         """Numbers change from one kit to the next, but the rings of one stack do not."""
         old, new = self._made, self.shown
+        if self._slicing.job.project.kit is None:
+            self.spread = 0
         if new is old:
             return
         self._made = new

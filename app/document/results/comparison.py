@@ -10,9 +10,10 @@ from app.document.base.events import Change, Events
 from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker
 from app.document.results.runs import Runs
-from app.document.results.slicing import Result, Slicing
+from app.document.results.slicing import ShownSlice, Slicing
+from app.job.slicing import SLICE
 from app.progress import step_of
-from gpu_pipeline import LayerscopeError, LayerStack, Progress, Slicer
+from gpu_pipeline import LayerscopeError, LayerStack, Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,9 @@ class Comparing:
     """The comparison of the current result. One that is asked for during a slice waits for it."""
 
     def __init__(
-        self, slicer: Slicer, worker: Worker, slicing: Slicing, events: Events, notices: Notices, runs: Runs
+        self, worker: Worker, slicing: Slicing, events: Events, notices: Notices, runs: Runs
     ) -> None:
-        self._slicer, self._worker, self._slicing = slicer, worker, slicing
+        self._worker, self._slicing = worker, slicing
         self._events, self._notices, self._runs = events, notices, runs
         self._waiting = False
         self.found: Comparison | None = None
@@ -44,7 +45,7 @@ class Comparing:
         self._waiting = self._slicing.running
         if not self._waiting and (result := self._slicing.result):
             self._notices.dismiss("compare")
-            work, failed = partial(_compare, self._slicer, result), partial(self._notices.error, "compare")
+            work, failed = partial(_compare, result), partial(self._notices.error, "compare")
             self._worker.submit("compare", "Comparing with the CPU", work, self._arrived, failed)
 
     def end(self) -> None:
@@ -66,16 +67,17 @@ class Comparing:
         self._events.emit(Change.FINDINGS)
 
 
-def _compare(slicer: Slicer, result: Result, task: Task) -> Comparison:
-    quarter = partial(step_of, task.progress, count=4)
+def _compare(result: ShownSlice, task: Task) -> Comparison:
+    quarter, slicer, project = partial(step_of, task.progress, count=4), result.job.slicer, result.job.project
 
     def timed_slice(engine: str, progress: Progress) -> LayerStack:
-        settings = replace(result.request.settings, engine=engine)
+        settings = replace(project.plate_settings, engine=engine)
         slicer.warm_up(settings)
         slicer.clear_cache()
-        return slicer.slice(result.solid, settings, progress, task.cancel)
+        job = result.job.edited(project.with_plate_settings(settings), forget=SLICE)
+        return job.get(SLICE, progress, task.cancel).stack
 
-    asked = result.request.settings.engine
+    asked = project.plate_settings.engine
     on_gpu = timed_slice("gpu" if asked == "cpu" else asked, quarter(0))
     if on_gpu.engine == "cpu":
         raise LayerscopeError(f"There is nothing to compare, since the GPU did not run. {on_gpu.reason}")

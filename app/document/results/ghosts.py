@@ -22,16 +22,15 @@ class Ghosts:
 
     def surface(
         self,
-        plate: tuple[Placed, ...],
-        held_key: int,
         assembled: Assembled,
+        held_key: int,
         transform: NDArray[np.float64],
         cancel: CancelToken,
     ) -> MovingSurface:
-        pieces = []
+        plate, pieces = assembled.plate, []
         others: dict[bool, list[tuple[Placed, Mended]]] = {False: [], True: []}
         for placed, mended in zip(plate, assembled.mended, strict=True):
-            if placed.part.key != held_key:
+            if held_key not in (placed.part.key, placed.part.owner):
                 others[placed.part.negative].append((placed, mended))
                 continue
             if mended not in self._of_held:

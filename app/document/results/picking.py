@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.document.results.slicing import Result
+from app.document.results.slicing import ShownSlice
 from app.plate.part import Placed
 from app.plate.placing import Array
 from gpu_pipeline import Assembly, Mesh
@@ -30,10 +30,10 @@ class Hit:
         return normal / np.linalg.norm(normal) * (-1 if normal @ ray.direction > 0 else 1)
 
 
-def hits_along(ray: Ray, result: Result, is_visible: IsVisible, only_key: int | None = None) -> list[Hit]:
+def hits_along(ray: Ray, result: ShownSlice, is_visible: IsVisible, only_key: int | None = None) -> list[Hit]:
     """The first on each part, nearest first. The ray is in the coordinates of the layers."""
     on_plate, hits = ray.before(result.stack.transform), []
-    for placed, mended in zip(result.request.plate, result.assembled.mended, strict=True):
+    for placed, mended in zip(result.plate, result.assembled.mended, strict=True):
         key, to_layers = placed.part.key, result.stack.transform @ placed.matrix
         if only_key not in (None, key) or on_plate.to_box(result.boxes[key]) is None:
             continue

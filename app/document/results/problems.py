@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker
+from app.document.results.slicing import Slicing
+from app.document.results.steps import Steps
+from app.job.findings import EMPTY_LAYERS, FLAGGED_LAYERS, HOLES
 from app.problems import (
     DEFAULT_LEAST_AREA,
     KINDS,
     Located,
     ProblemTable,
-    RimLoops,
-    empty_problems,
-    hole_problems,
-    layer_problems,
 )
+from app.problems.flags import has_open_layers
 from app.problems.kinds import CUP, TRAP, number_of
 from gpu_pipeline import LayerStack, toolkit
 from viewer.problem_paint import ProblemPaint
@@ -34,8 +34,6 @@ _CURABLE = (number_of(TRAP), number_of(CUP))
 @dataclass(frozen=True, eq=False)
 class _Listing:
     stack: LayerStack
-    of_layers: Located
-    """Kept, since it is slow to find and no check changes it."""
     table: ProblemTable
     paint: ProblemPaint
 
@@ -43,7 +41,10 @@ class _Listing:
 class Problems:
     """A problem is known by its row in `table`, which is in the report's order: the worst first."""
 
-    def __init__(self, worker: Worker, events: Events, notices: Notices) -> None:
+    def __init__(
+        self, slicing: Slicing, steps: Steps, worker: Worker, events: Events, notices: Notices
+    ) -> None:
+        self._slicing, self._steps = slicing, steps
         self._worker, self._events, self._notices = worker, events, notices
         self._listing: _Listing | None = None
         self._sources: tuple[object, ...] = ()
@@ -57,6 +58,10 @@ class Problems:
         self.is_shown: NDArray[np.bool_] = np.empty(0, bool)
         self.folded = 0
         """How many pass the filter but are too small."""
+        self.live_paint: ProblemPaint | None = None
+        """In place of `paint` during a drag, since joining the regions takes longer than finding them."""
+        self.strips: Strips = {}
+        events.listen(Change.RESULT | Change.FRAME | Change.FINDINGS, self._update)
 
     @property
     def table(self) -> ProblemTable | None:
@@ -71,22 +76,20 @@ class Problems:
     def running(self) -> bool:
         return bool(self._worker.tasks)
 
-    def update(
-        self, stack: LayerStack | None, rims: RimLoops | None, checked: Sequence[Located], empty_layers: bool
-    ) -> None:
-        sources = (stack, rims, empty_layers, *checked)
-        if list(map(id, sources)) == list(map(id, self._sources)):
-            return
-        self._sources = sources
-        self._notices.dismiss("problems")
-        if self._listing and self._listing.stack is not stack:
-            self._listing = self.selected = None
-            self._arrange()
-        if stack is None:
-            self._worker.cancel_all()
-            return
-        work = partial(_list, stack, self._listing, rims, checked, empty_layers)
-        self._worker.submit("list", "Listing", work, self._arrived, partial(self._notices.error, "problems"))
+    @property
+    def can_fill_holes(self) -> bool:
+        result, faults, holes = self._slicing.result, self._steps.mesh_faults, self._steps.value(HOLES)
+        is_broken = bool(faults and faults.counts["open_edges"]) or bool(holes and len(holes.table))
+        is_open = bool(result and has_open_layers(result.stack.fallbacks))
+        return (is_broken or is_open) and not all(part.fill_holes for part in self._slicing.job.project.shown)
+
+    @property
+    def has_filled_holes(self) -> bool:
+        """Whether the layers are of a mesh that the user has had mended."""
+        result = self._slicing.result
+        return bool(
+            result and result.assembled.mending_notes and any(one.part.fill_holes for one in result.plate)
+        )
 
     def show_only(self, kind: str | None) -> None:
         self.only_kind = kind
@@ -124,6 +127,25 @@ class Problems:
         position = self.position
         return int(self.order[min(step, 0) if position is None else (position + step) % len(self.order)])
 
+    def _update(self) -> None:
+        result, checks, found = self._slicing.result, self._steps.checks, self._steps.gathered("problems")
+        sources = (result, *checks.values(), *found)
+        if sources == self._sources:
+            return
+        self._sources = sources
+        self.strips = strips_of(result.stack, checks, bool(self._steps.value(EMPTY_LAYERS))) if result else {}
+        self.live_paint = ProblemPaint.of_checks(checks) if result and result.is_live else None
+        self._notices.dismiss("problems")
+        stack = result.stack if result and self._steps.value(FLAGGED_LAYERS) else None
+        if self._listing and self._listing.stack is not stack:
+            self._listing = self.selected = None
+            self._arrange()
+        if stack is not None:
+            work, failed = partial(_list, stack, found), partial(self._notices.error, "problems")
+            self._worker.submit("list", "Listing", work, self._arrived, failed)
+        elif "list" in self._worker.tasks:
+            self._worker.cancel("list")
+
     def _arrived(self, listing: _Listing) -> None:
         old, self._listing = self.table, listing
         if old is not None and self.selected is not None:
@@ -149,20 +171,11 @@ class Problems:
         self._events.emit(Change.PROBLEMS | Change.DISPLAY)
 
 
-def _list(
-    stack: LayerStack,
-    last: _Listing | None,
-    rims: RimLoops | None,
-    checked: Sequence[Located],
-    empty_layers: bool,
-    task: Task,
-) -> _Listing:
-    of_layers = last.of_layers if last else layer_problems(stack, task.cancel)
-    parts = [of_layers, hole_problems(stack, rims or RimLoops()), *checked]
-    found = Located.joined([*parts, empty_problems(stack)] if empty_layers else parts)
+def _list(stack: LayerStack, parts: Sequence[Located], _: Task) -> _Listing:
+    found = Located.joined(parts)
     colours = tuple(kind.colour for kind in KINDS.values())
     paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
-    return _Listing(stack, of_layers, found.table, paint)
+    return _Listing(stack, found.table, paint)
 
 
 FALLBACK = "cpu"

@@ -8,10 +8,11 @@ from typing import Any
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task
 from app.document.document import Document
-from app.document.storage.workspace import Work
+from app.document.storage.workspace import Workspace
 from app.plate.project import Remark, SavedProject
 from app.plate.view import View
-from app.projects.merging import Typed, project_of
+from app.projects.merging import project_of
+from app.projects.overrides import Overrides
 from app.projects.recovery import RecoveryCopy
 from app.readers.input_file import is_project
 from app.readers.saved.following import newer_remark
@@ -34,7 +35,7 @@ class Opening:
     def __init__(
         self,
         document: Document,
-        work: Work,
+        work: Workspace,
         guard: Guard,
         show_view: Callable[[View], None],
         on_opened: Callable[[Path], None],
@@ -43,7 +44,7 @@ class Opening:
         self._show_view, self._on_opened = show_view, on_opened
         document.files.after_change_on_disk = self._remark_on_change
 
-    def open(self, paths: Sequence[Path], typed: Typed) -> None:
+    def open(self, paths: Sequence[Path], overrides: Overrides) -> None:
         """At least one of them is a project."""
 
         def arrived(saved: SavedProject) -> None:
@@ -51,7 +52,7 @@ class Opening:
             self._remark(saved.remarks, with_offers=len(paths) == 1)
             self._note_opened(paths)
 
-        self._read(_named(paths), lambda task: typed.project_of(paths, task.progress, task.cancel), arrived)
+        self._read(_named(paths), lambda task: overrides.open(paths, task.progress, task.cancel), arrived)
 
     def add(self, paths: Sequence[Path]) -> None:
         """Their parts only."""
@@ -62,7 +63,7 @@ class Opening:
 
         def arrived(saved: SavedProject) -> None:
             document.files.adopt(saved.files)
-            document.edit.add_parts(saved.renumbered(document.edit.new_key).project)
+            document.edit.add_parts(saved.renumbered(document.edit.new_key))
             self._remark(saved.remarks, with_offers=False)
             self._note_opened(paths)
 
@@ -116,7 +117,7 @@ class Opening:
             offer: tuple[str, Callable[[], None]] | None = None
             if with_offers and kind == "newer":
                 offer = ("Use the stored meshes", partial(self._reopen, follow=False))
-            elif with_offers and kind != "unreadable":
+            elif with_offers and kind not in ("unreadable", "lifted"):
                 trusted = [one.path for one in alike]
                 offer = (
                     "Follow it" if len(alike) == 1 else "Follow them",

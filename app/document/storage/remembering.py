@@ -19,10 +19,14 @@ class Remembering:
     def update(self) -> None:
         document, preferences = self._document, self._preferences
         own = own_choices(document.edit.history.current)
-        preferences.settings, preferences.checks, preferences.printer = own.settings, own.checks, own.printer
+        preferences.settings, preferences.checks, preferences.printer = (
+            own.plate_settings,
+            own.checks,
+            own.printer,
+        )
         if not self._is_in_project:
             self._repair = document.files.repair
-            preferences.display = document.display
+            preferences.display = document.view.display
             preferences.least_area = document.problems.least_area
             preferences.export = document.exporting.choices
             preferences.print_settings = dict(document.printing.tuned)
@@ -47,7 +51,7 @@ class Remembering:
             self._apply()
             self._document.cursor.set_one_layer(False)
             if self._document.files.repair != self._repair:
-                self._document.set_repair(self._repair)
+                self._document.edit.set_repair(self._repair)
 
     def keep_as_own(self) -> None:
         """What was opened like a project is the user's own state, handed over by another window."""
@@ -58,5 +62,5 @@ class Remembering:
         document.exporting.choices = preferences.export
         document.printing.tuned = dict(preferences.print_settings)
         document.kit_edit.remembered = preferences.kit
-        document.set_display(**vars(preferences.display))
+        document.view.set_display(**vars(preferences.display))
         document.problems.fold_below(preferences.least_area)

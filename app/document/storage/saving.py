@@ -10,7 +10,7 @@ from app.document.base.notices import Notice
 from app.document.base.worker import Task
 from app.document.document import Document
 from app.document.storage.opening import dismiss_remarks
-from app.document.storage.workspace import Work
+from app.document.storage.workspace import Workspace
 from app.plate.view import View
 from app.projects.writing import write_project
 
@@ -18,7 +18,7 @@ _KEY = "save"
 
 
 class Saving:
-    def __init__(self, document: Document, work: Work, on_saved: Callable[[Path], None]) -> None:
+    def __init__(self, document: Document, work: Workspace, on_saved: Callable[[Path], None]) -> None:
         self._document, self._work, self._on_saved = document, work, on_saved
         self._path: Path | None = None
         self._waiting: list[Callable[[], None]] = []

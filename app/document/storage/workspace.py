@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from app.document.base.events import Change
@@ -10,34 +10,23 @@ from app.document.document import Document
 from app.document.edits.defaults import OF_ONE_MODEL, for_saved_project
 from app.document.edits.history import MOST_STEPS
 from app.document.storage.remembering import Remembering
-from app.plate.export_options import ExportChoices
-from app.plate.project import Defaults, Project, SavedProject
-from app.plate.superseded import StoredFile
+from app.plate.following import is_superseded, openings_of
+from app.plate.project import Defaults, SavedProject, StoredFile
 from app.plate.view import View
 
 
-@dataclass(frozen=True)
-class State:
-    """All that counts as a change. Looking at the layers is none."""
-
-    project: Project
-    repair: bool
-    export: ExportChoices
-
-    @property
-    def handiwork(self) -> object:
-        """What is lost when models that were never saved as a project are closed."""
-        project = self.project
-        return project.parts, project.kit, [getattr(project.settings, name) for name in OF_ONE_MODEL]
+def _handiwork(project: SavedProject) -> object:
+    """What is lost when models that were never saved as a project are closed."""
+    return project.parts, project.kit, [getattr(project.plate_settings, name) for name in OF_ONE_MODEL]
 
 
-class Work:
+class Workspace:
     def __init__(self, document: Document, remembering: Remembering, on_change: Callable[[], None]) -> None:
         self._document, self._remembering, self._on_change = document, remembering, on_change
         self.modified = False
         self.number = 0
         """Rises whenever other work takes the place of this."""
-        self._saved: State | None = None
+        self._saved: SavedProject | None = None
         # Undo can lead back to models that were opened earlier.
         self._as_opened: deque[object] = deque(maxlen=MOST_STEPS + 1)
         self._stored: list[StoredFile] = []
@@ -52,16 +41,17 @@ class Work:
     @property
     def superseded(self) -> tuple[StoredFile, ...]:
         """The project's stored meshes in whose place a changed file is shown."""
-        return tuple(one for one in self._superseded if one.openings_in(self._document.project))
+        return tuple(one for one in self._superseded if openings_of(one, self._document.project))
 
     @property
-    def state(self) -> State:
-        """Without a drag that is under way."""
+    def state(self) -> SavedProject:
+        """All that counts as a change. Looking at the layers is none, nor is a drag that is under way."""
         document = self._document
         project = document.edit.history.current
-        if project.settings.adapter is not None:
-            project = replace(project, settings=replace(project.settings, adapter=None))
-        return State(project, document.files.repair, document.exporting.choices)
+        settings = replace(project.plate_settings, adapter=None)
+        return replace(
+            project, plate_settings=settings, repair=document.files.repair, export=document.exporting.choices
+        )
 
     @property
     def name(self) -> str:
@@ -78,16 +68,13 @@ class Work:
             return self.path.with_name(self.path.stem)
         for part in (*document.project.bodies, *document.project.parts):
             if part.path:
-                folder = Path.home() if document.files.of(part).is_detached else part.path.parent
+                folder = Path.home() if document.project.file_of(part).is_detached else part.path.parent
                 return folder / part.path.stem
         return Path.home() / ("sample" if any(part.is_sample for part in document.project.parts) else "plate")
 
     def snapshot(self, view: View) -> SavedProject:
         """It is immutable, and so may go to another thread."""
-        state, files = self.state, dict(self._document.files.loaded)
-        return SavedProject(
-            state.project, files, state.repair, state.export, view, superseded=self.superseded
-        )
+        return replace(self.state, view=view, superseded=self.superseded)
 
     def begin(self, saved: SavedProject, *, is_saved: bool) -> None:
         """Puts a project into the document, with nothing to undo. The view is left to the caller."""
@@ -97,7 +84,7 @@ class Work:
         document.files.repair = saved.repair
         document.exporting.choices = saved.export or document.exporting.choices
         document.files.adopt(saved.files)
-        document.edit.open_project(saved.project)
+        document.edit.open_project(replace(saved, view=View(), path=None, superseded=()))
         self.number += 1
         self._as_opened.clear()
         # The recovery copy of models that were never saved has no meshes to keep, but for those that changed.
@@ -110,11 +97,13 @@ class Work:
         if defaults.before_project is None:
             self._remembering.keep_as_own()
         if not modified:
-            self._as_opened.append(self.state.handiwork)
+            self._as_opened.append(_handiwork(self.state))
             self._name(self.path, self.state)
 
-    def note_saved(self, saved: SavedProject, path: Path, state: State) -> None:
+    def note_saved(self, saved: SavedProject, path: Path, state: SavedProject) -> None:
         self._document.edit.set_defaults(for_saved_project(self._document.edit.history.current))
+        if not saved.superseded:
+            self._document.edit.history.rewrite(lambda project: replace(project, remarks=()))
         self._remembering.after_saving_project()
         self._note_stored(saved)
         self._name(path, state)
@@ -124,12 +113,12 @@ class Work:
         stand_alone = len({part.opening for part in self._document.project.parts}) == count
         if not added or (stand_alone and self.path is None):
             self.number += 1
-            self._as_opened.append(self.state.handiwork)
+            self._as_opened.append(_handiwork(self.state))
             self._note_stored(SavedProject())
             self._name(None, None)
             self._remembering.after_opening_models()
 
-    def _name(self, path: Path | None, saved: State | None) -> None:
+    def _name(self, path: Path | None, saved: SavedProject | None) -> None:
         self._document.edit.project_path, self._saved = path, saved
         self._update()
         self._on_change()
@@ -145,7 +134,7 @@ class Work:
     def _find_superseded(self) -> None:
         loaded = self._document.files.loaded
         self._stored = [replace(one, shown=loaded.get(one.path, one.shown)) for one in self._stored]
-        self._superseded = [one for one in self._stored if one.is_superseded]
+        self._superseded = [one for one in self._stored if is_superseded(one)]
 
     def _file_followed(self) -> None:
         """The file may have other objects now, which is not the user's doing."""
@@ -153,14 +142,14 @@ class Work:
         if not self.modified and self.path:
             self._saved = self.state
         elif not self.modified:
-            self._as_opened.append(self.state.handiwork)
+            self._as_opened.append(_handiwork(self.state))
 
     def _update(self) -> None:
         state = self.state
         if self.path:
             modified = state != self._saved
         else:
-            modified = bool(state.project.parts) and state.handiwork not in self._as_opened
+            modified = bool(state.parts) and _handiwork(state) not in self._as_opened
         if modified != self.modified:
             self.modified = modified
             self._on_change()

@@ -4,18 +4,18 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from app.document.edits.editing import Editor
-from app.document.tools.transform import Hand
+from app.document.tools.transform import Transform
 from app.plate import placing
 from app.plate.part import Placed
 from viewer.motions import Motion, Scale, Shift, Turn
 
 
 class Drag:
-    def __init__(self, hand: Hand, edit: Editor, key: int) -> None:
-        self._edit, self._axis = edit, hand.axis
+    def __init__(self, transform: Transform, edit: Editor, key: int) -> None:
+        self._edit, self._axis = edit, transform.axis
         self._refreshes = edit.refreshes
-        self._start = self.placed = hand.placed(key)
-        self._bed, self._foot = hand.bed(), float(hand.box(key)[0, 2])
+        self._start = self.placed = transform.placed(key)
+        self._bed, self._foot = transform.bed(), float(transform.box(key)[0, 2])
         self.motion: Motion | None = None
         """What has been done so far."""
 
@@ -38,8 +38,9 @@ class Drag:
 
     def follow(self, motion: Motion) -> None:
         """`motion` is all of it since the press."""
+        # Only a typed height sinks a part.
         if isinstance(motion, Shift) and motion.z and not self._start.part.negative:
-            motion = Shift(motion.x, motion.y, max(motion.z, self._bed - self._foot))
+            motion = Shift(motion.x, motion.y, max(motion.z, min(self._bed - self._foot, 0)))
         if self.is_over or motion == self.motion:
             return
         before = self.placed
@@ -55,10 +56,11 @@ class Drag:
         start, axis, foot = self._start, self._axis, self._foot
         match motion:
             case Shift(x, y, z):
-                return placing.moved(start, (x, y, z), axis)
+                moved = placing.moved(start, (x, y, z), axis)
+                return placing.sunk_as_it_lies(moved, self._bed, axis) if start.part.sink else moved
             case Turn(about, degrees):
                 turn = Rotation.from_rotvec(np.eye(3)[about] * degrees, degrees=True).as_matrix()
-                placed, foot = placing.turned(start, turn, axis), self._bed
+                placed, foot = placing.turned(start, turn, axis), self._bed - start.part.sink
             case Scale(factor, None):
                 placed = placing.scaled(start, start.part.scale * factor)
             case Scale(factor, int(own_axis)):

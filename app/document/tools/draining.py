@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
-from app.document.results.slicing import Result, Slicing
+from app.document.results.problems import Problems
+from app.document.results.slicing import ShownSlice, Slicing
 from app.plate.drain_marks import Mouth, direction_under, owner_of, point_under
 from app.plate.part import Placed
 from app.plate.placing import Array
@@ -19,14 +21,19 @@ from viewer.picking import encloses
 from viewer.problem_paint import ProblemPaint
 
 _AUTOMATIC = "That hole was placed by Drain holes. Set that to None to place all holes yourself."
+_SEALED = "The hollow part has no hole yet, so it would keep its liquid resin."
 _USUAL_DIAMETER = 3.0
 
 
 class Draining:
     """Points and directions are in the coordinates of the layers."""
 
-    def __init__(self, edit: Editor, slicing: Slicing, notices: Notices) -> None:
-        self._edit, self._slicing, self._notices = edit, slicing, notices
+    def __init__(
+        self, edit: Editor, slicing: Slicing, problems: Problems, events: Events, notices: Notices
+    ) -> None:
+        self._edit, self._slicing, self._problems, self._notices = edit, slicing, problems, notices
+        self._is_sealed = False
+        events.listen(Change.PROJECT | Change.RESULT, self._notice_sealed)
         self.diameter = _USUAL_DIAMETER
         """Of the next hole."""
 
@@ -36,15 +43,15 @@ class Draining:
         bodies = self._edit.project.bodies
         return sum(len(part.holes) for part in bodies), sum(len(part.cures) for part in bodies)
 
-    def drill(self, result: Result, placed: Placed, point: Array, inward: Array) -> None:
+    def drill(self, result: ShownSlice, placed: Placed, point: Array, inward: Array) -> None:
         to_file = np.linalg.inv(result.stack.transform @ placed.matrix)
         hole = point_under(to_file, point), direction_under(to_file, inward), self.diameter
         self._change("Drill a hole", placed, "holes", lambda holes: (*holes, hole))
 
-    def remove(self, result: Result, hole: Mouth) -> None:
+    def remove(self, result: ShownSlice, hole: Mouth) -> None:
         """A hole that a cure made takes the cure along."""
-        request, at = result.request, hole.position
-        owner = at is not None and owner_of(hole.source, at, request.settings, request.plate)
+        marks, at = getattr(result.stack.settings, hole.source, ()), hole.position
+        owner = at is not None and owner_of(hole.source, marks[at], result.plate)
         if not owner:
             self._notices.show("holes", Notice("info", _AUTOMATIC))
             return
@@ -54,10 +61,12 @@ class Draining:
             "Remove a hole", placed, hole.source, lambda marks: tuple(one for one in marks if one != unwanted)
         )
 
-    def cure(self, point: Array, action: str) -> None:
-        """Of the trap or cup that holds the point. It goes with the smallest body whose box holds it."""
-        if (result := self._slicing.result) is None:
+    def cure(self, row: int | None, action: str) -> None:
+        """Fills or drains the trap or cup in that row. The cure goes with the smallest body whose box holds it."""
+        result, table, paint = self._slicing.result, self._problems.table, self._problems.paint
+        if not (result and table and paint and row is not None and self._problems.is_curable(row)):
             return
+        point = middle_of(table, paint, row)
         on_plate = np.array(point_under(np.linalg.inv(result.stack.transform), point))
 
         def unlikeliness(placed: Placed) -> tuple[float, float]:
@@ -66,13 +75,31 @@ class Draining:
                 np.ptp(box, axis=0).prod()
             )
 
-        placed = min((one for one in result.request.plate if not one.part.negative), key=unlikeliness)
+        placed = min(result.assembled.bodies, key=unlikeliness)
         cure = point_under(np.linalg.inv(placed.matrix), on_plate), action, self.diameter
         self._change(action.capitalize(), placed, "cures", lambda cures: tuple(dict.fromkeys((*cures, cure))))
 
     def clear(self) -> None:
         parts = (replace(part, holes=(), cures=()) for part in self._edit.project.bodies)
         self._edit.place("Remove holes and cures", *parts)
+
+    def _notice_sealed(self) -> None:
+        """For those who have not ticked the check for traps. A closed notice stays closed while it is true."""
+        project, stack = self._edit.project, self._slicing.result.stack if self._slicing.result else None
+        shaped = (vars(project.plate_settings) | part.own_settings for part in project.bodies)
+        lacks_drain = (
+            any(one["hollow"] and not one["drain"] for one in shaped) and "traps" not in project.checks.kinds
+        )
+        # A cure may have filled the cavity again.
+        is_sealed = bool(
+            lacks_drain and stack and stack.hollowed_volume and not (stack.drilled or stack.settings.cures)
+        )
+        if not is_sealed:
+            self._notices.dismiss("sealed")
+        elif not self._is_sealed:
+            offer = "Drain it", lambda: self._edit.change_settings(drain=self.diameter)
+            self._notices.show("sealed", Notice("warning", _SEALED, offer))
+        self._is_sealed = is_sealed
 
     def _change(self, label: str, drawn: Placed, field: str, changed: Callable[[Any], Any]) -> None:
         """The part may have changed since it was drawn, but marks are in its file's coordinates."""
@@ -103,33 +130,3 @@ def _holds(
     offsets, own = flagged.ring_offsets, first + np.flatnonzero(rows[first:stop] == row)
     rings = (flagged.to_mm(flagged.points[offsets[ring] : offsets[ring + 1]]) for ring in own)
     return bool(sum(encloses(ring, tuple(point)) for ring in rings) % 2)
-
-
-_SEALED = "The hollow part has no hole yet, so it would keep its liquid resin."
-
-
-class SealedNotice:
-    """For those who have not ticked the check for traps, which lists the cavity as a problem."""
-
-    def __init__(self, edit: Editor, draining: Draining, notices: Notices) -> None:
-        self._edit, self._draining, self._notices = edit, draining, notices
-        self._told = False
-
-    def update(self, result: Result | None) -> None:
-        """A notice that was closed stays closed for as long as it is true."""
-        project = self._edit.project
-        is_attended_to = project.settings.drain or "traps" in project.checks.kinds
-        is_sealed = bool(project.settings.hollow and result and _is_sealed(result)) and not is_attended_to
-        if is_sealed and not self._told:
-            self._notices.show("sealed", Notice("warning", _SEALED, ("Drain it", self._drain)))
-        elif not is_sealed:
-            self._notices.dismiss("sealed")
-        self._told = is_sealed
-
-    def _drain(self) -> None:
-        self._edit.change_settings(drain=self._draining.diameter)
-
-
-def _is_sealed(result: Result) -> bool:
-    # A cure may have filled the cavity again.
-    return bool(result.stack.hollowed_volume) and not (result.stack.drilled or result.request.settings.cures)

@@ -10,16 +10,14 @@ from numpy.typing import NDArray
 from app.document.base.events import Change, Events
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.edits.editing import Editor
-from app.document.tools.transform import Hand
 from app.orienting import Orientation
-from app.orienting.plate import Group, groups_of, laid, solid_of
+from app.orienting.plate import Group, groups_of, laid, settings_for, solid_of
 from app.orienting.search import best_trials
-from app.orienting.trials import Trial, trial_settings
+from app.orienting.trials import Trial
 from app.orienting.turns import DOWN, LEVEL
 from app.plate import placing
 from app.plate.part import Part, Placed
 from app.plate.placing import Array
-from app.plate.project import Project
 from app.printers import Printer
 from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
 from viewer.budget import Budget
@@ -48,8 +46,8 @@ class Offer:
 class Orienting:
     """Offers hold wherever the part is moved, and while it lies as one of them."""
 
-    def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, hand: Hand, events: Events) -> None:
-        self._slicer, self._worker, self._edit, self._hand = slicer, worker, edit, hand
+    def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, events: Events) -> None:
+        self._slicer, self._worker, self._edit = slicer, worker, edit
         self._key: int | None = None
         self._asked: tuple[Group, Settings] | None = None
         self.offers: list[Offer] = []
@@ -92,7 +90,7 @@ class Orienting:
     def search(self) -> None:
         if self.part is None:
             return
-        group, settings = self._asked = self._group(), settings_of(self._edit.project)
+        group, settings = self._asked = self._group(), settings_for(self._edit.project, self.part)
         self.offers, self.failure = [], None
 
         def work(task: Task) -> list[Offer]:
@@ -107,9 +105,8 @@ class Orienting:
         if self._key is None or offer not in self.offers:
             return
         group, turn = self._group(), offer.orientation.turn @ self._turned_since().T
-        # With no other body on the bed, it would only take the bed along if it sank by what is cut off it.
-        is_alone = len(self._edit.project.bodies) == sum(not one.part.negative for one in group)
-        moved = laid(group, turn, None if is_alone else offer.orientation, self._hand.bed(), self._hand.axis)
+        project = self._edit.project
+        moved = laid(group, turn, offer.orientation, project.bed_height, project.plate_settings.axis)
         self._edit.place(UNDO_LABEL, *(placed.part for placed in moved))
 
     def stop(self) -> None:
@@ -118,7 +115,7 @@ class Orienting:
 
     def _group(self) -> Group:
         """That of the part which is looked at, with that part first."""
-        groups = groups_of([self._hand.placed(part.key) for part in self._edit.project.shown])
+        groups = groups_of(self._edit.project.placed)
         (own,) = (group for group in groups if any(placed.part.key == self._key for placed in group))
         return tuple(sorted(own, key=lambda placed: placed.part.key != self._key))
 
@@ -143,7 +140,9 @@ class Orienting:
             self.stop()
         elif self._asked is not None:
             then, settings = self._asked
-            if settings != settings_of(self._edit.project) or not _is_same_shape(then, self._group()):
+            if settings != settings_for(self._edit.project, self.part) or not _is_same_shape(
+                then, self._group()
+            ):
                 self._forget()
 
     def _follow_cancel(self) -> None:
@@ -154,17 +153,13 @@ class Orienting:
 def _is_same_shape(then: Group, now: Group) -> bool:
     """Whether the group has at most been moved and turned as a whole."""
     return len(then) == len(now) and all(
-        Placed(replace(new.part, position=old.part.position, rotation=old.part.rotation), new.file) == old
+        Placed(
+            replace(new.part, position=old.part.position, rotation=old.part.rotation, sink=old.part.sink),
+            new.file,
+        )
+        == old
         and np.allclose(now[0].matrix @ np.linalg.solve(then[0].matrix, old.matrix), new.matrix, atol=1e-6)
         for old, new in zip(then, now, strict=True)
-    )
-
-
-def settings_of(project: Project) -> Settings:
-    printer = project.printer
-    pixel = printer.pixel if printer else None
-    return trial_settings(
-        replace(project.settings, resin=printer is not None, pixel=pixel, **project.checks.limits)
     )
 
 

@@ -1,18 +1,17 @@
 """The window's `--orient`."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Worker
 from app.document.edits.editing import Editor
-from app.document.tools.orienting import UNDO_LABEL, settings_of
-from app.document.tools.transform import Hand
+from app.document.tools.orienting import UNDO_LABEL
 from app.orienting.plate import Move, best_moves, cautions
-from app.plate.part import Placed
+from app.orienting.trials import trial_settings
+from app.plate.project import SavedProject
 from app.wording import counted
-from gpu_pipeline import Settings, Slicer
+from gpu_pipeline import Slicer
 
 
 class OrientingAll:
@@ -24,12 +23,11 @@ class OrientingAll:
         worker: Worker,
         reader: Worker,
         edit: Editor,
-        hand: Hand,
         events: Events,
         notices: Notices,
     ) -> None:
         self._slicer, self._worker, self._reader = slicer, worker, reader
-        self._edit, self._hand, self._notices = edit, hand, notices
+        self._edit, self._notices = edit, notices
         self._waiting = False
         events.listen(Change.ACTIVITY, self._start_if_read)
 
@@ -41,27 +39,20 @@ class OrientingAll:
         if not self._waiting or self._reader.tasks:
             return
         self._waiting = False
-        if self._edit.project.bodies:
-            plate = self._plate()
-            settings, printer = settings_of(self._edit.project), self._edit.project.printer
+        if (project := self._edit.project).bodies:
             self._worker.submit(
                 "all",
                 "Orienting",
-                lambda task: best_moves(self._slicer, plate, settings, printer, task.progress, task.cancel),
-                partial(self._arrived, plate, settings),
+                lambda task: best_moves(self._slicer, project, task.progress, task.cancel),
+                partial(self._arrived, project),
                 partial(self._notices.error, "orient"),
             )
 
-    def _plate(self) -> list[Placed]:
-        return [self._hand.placed(part.key) for part in self._edit.project.shown]
-
-    def _arrived(self, plate: Sequence[Placed], settings: Settings, moves: list[Move]) -> None:
-        now = self._plate()
-        if (now, settings_of(self._edit.project)) != (plate, settings):
+    def _arrived(self, then: SavedProject, moves: list[Move]) -> None:
+        now = self._edit.project
+        if (now.placed, trial_settings(now.settings)) != (then.placed, trial_settings(then.settings)):
             # The same models, changed meanwhile, are still to be oriented. Others are not.
-            self._waiting = {part.key for part in self._edit.project.bodies} <= {
-                one.part.key for one in plate
-            }
+            self._waiting = {part.key for part in now.bodies} <= {part.key for part in then.shown}
             return
         self._edit.place(UNDO_LABEL, *(placed.part for move in moves for placed in move.group))
         turned = sum(not move.orientation.is_present for move in moves)

@@ -1,46 +1,76 @@
-"""What can be done to one part on the plate. Each is a step of undo."""
+"""Selects a part, and moves, turns, scales, copies and arranges parts. Each change is a step of undo."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
-from app.document.edits.files import Files
 from app.document.results.slicing import Slicing
 from app.orienting.turns import least_turn
 from app.plate import placing
+from app.plate.floating import Floating
 from app.plate.loaded_file import SIZE_MM
 from app.plate.part import Part, Placed, Triple
 from app.plate.placing import GAP_MM, Array
+from app.wording import counted
 
 # Of the width of the model that a new negative is put into.
 _NEGATIVE_SHARE = 0.3
 _THROUGH = 1.2
-_ROUND_OFF_MM = 1e-6
 
 
-class Hand:
-    """The bed is the lowest point of all bodies. A negative never rests on it: it stays where it cuts."""
+class Transform:
+    """A negative never rests on the bed: it stays where it cuts."""
 
-    def __init__(self, edit: Editor, files: Files, slicing: Slicing) -> None:
-        self._edit, self._files, self._slicing = edit, files, slicing
+    def __init__(
+        self,
+        edit: Editor,
+        slicing: Slicing,
+        on_arranged: Callable[[], None],
+        events: Events,
+        notices: Notices,
+    ) -> None:
+        self._edit, self._slicing, self._on_arranged, self._events, self._notices = (
+            edit,
+            slicing,
+            on_arranged,
+            events,
+            notices,
+        )
+        self.holds_selected = False
+        """Whether the selected part has its gizmo, and follows a drag."""
+        self._floating: tuple[Floating, ...] = ()
+        events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._notice_floating)
 
     @property
     def axis(self) -> str:
-        return self._edit.project.settings.axis
+        return self._edit.project.plate_settings.axis
+
+    def select(self, key: int) -> None:
+        self._edit.selected_key = key
+        self._events.emit(Change.PROJECT | Change.DISPLAY)
+
+    def hold(self, key: int | None) -> None:
+        """Selects the part and gives it the gizmo. None puts that away."""
+        self.holds_selected = key is not None
+        if key is not None:
+            self._edit.selected_key = key
+        self._events.emit(Change.PROJECT | Change.DISPLAY)
 
     def placed(self, key: int) -> Placed:
-        part = next(part for part in self._edit.project.parts if part.key == key)
-        return Placed(part, self._files.of(part))
+        project = self._edit.project
+        return project.with_file(next(part for part in project.parts if part.key == key))
 
     def box(self, key: int) -> Array:
         """Upright."""
         return self._boxes([self.placed(key).part])[0]
 
     def bed(self) -> float:
-        return float(self._around_bodies()[0, 2])
+        return self._edit.project.bed_height
 
     def turn(self, key: int, turn: Array, label: str = "Turn") -> None:
         """By an upright 3×3 rotation."""
@@ -82,28 +112,44 @@ class Hand:
     def height_above_bed(self, key: int) -> float:
         return float(self.box(key)[0, 2]) - self.bed()
 
-    def can_lift(self, part: Part) -> bool:
-        """A body that is alone is the bed, and would only take it along."""
-        return any(body.key != part.key for body in self._edit.project.bodies)
+    def at_height(self, placed: Placed, mm: float) -> Placed:
+        """With its lowest point so far above the bed. A height below zero sinks a body on purpose."""
+        placed = placing.resting(placed, self.bed() + mm, self.axis)
+        return placed if placed.part.negative else placing.sunk_as_it_lies(placed, self.bed(), self.axis)
 
     def set_height(self, key: int, mm: float) -> None:
-        rise = (0, 0, mm - self.height_above_bed(key))
-        self._type("Move", key, partial(placing.moved, shift=rise, axis=self.axis))
+        self._type("Move", key, partial(self.at_height, mm=mm))
 
     def drop(self, key: int) -> None:
-        if abs(gap := self.height_above_bed(key)) > _ROUND_OFF_MM:
-            self.lower({key: gap})
+        if abs(self.height_above_bed(key)) > placing.ON_BED_MM:
+            self._edit.place("Drop", self.at_height(self.placed(key), 0).part)
 
-    def lower(self, mm_by_key: Mapping[int, float]) -> None:
-        up = placing.upright(self.axis)[2]
-        self._edit.move_parts("Drop", {key: -mm * up for key, mm in mm_by_key.items()})
+    @property
+    def can_arrange(self) -> bool:
+        return (
+            self._slicing.result is not None
+            and not self._slicing.stale
+            and len(self._edit.project.bodies) > 1
+        )
+
+    def arrange(self) -> None:
+        if self.can_arrange:
+            bodies = self._edit.project.bodies
+            shifts = placing.side_by_side(self._boxes(bodies))
+            moved = (
+                placing.moved(self._edit.project.with_file(part), shift, self.axis)
+                for part, shift in zip(bodies, shifts, strict=True)
+            )
+            self._on_arranged()
+            self._edit.place("Arrange", *(self.on_bed(placed).part for placed in moved))
 
     def duplicate(self, key: int) -> None:
         """A body goes beside all the others, and a negative beside itself."""
         placed, box = self.placed(key), self.box(key)
         beyond = max(box[1, 0], -np.inf if placed.part.negative else self._around_bodies()[1, 0])
         shift = (np.ceil(beyond + GAP_MM - box[0, 0]), 0, 0)
-        self._edit.add_part("Duplicate", placing.moved(placed, shift, self.axis).part, after=key)
+        self._edit.add_part("Duplicate", placing.moved(placed, shift, self.axis).part, placed.part)
+        self.hold(self._edit.selected_key)
 
     def add_shape(self, shape: str, *, negative: bool = False) -> None:
         """A body stands beside the others. A negative goes through the middle of the selected model."""
@@ -111,7 +157,7 @@ class Hand:
         rotation = placing.angles_of(placing.upright(axis).T)
         part = Part(0, None, rotation=rotation, negative=negative, shape=shape)
         around = self._around_bodies()
-        middle = np.array([0, around[:, 1].mean().round(), around[0, 2] + SIZE_MM / 2])
+        middle = np.array([0, around[:, 1].mean().round(), self.bed() + SIZE_MM / 2])
         if negative and project.bodies:
             selected = self._edit.selected
             box = self.box(selected.key) if selected and selected in project.bodies else around
@@ -121,12 +167,46 @@ class Hand:
             middle = box.mean(axis=0)
         elif project.bodies:
             middle[0] = np.ceil(around[1, 0] + GAP_MM) + SIZE_MM / 2
-        placed = Placed(part, self._files.of(part))
+        placed = self._edit.project.with_file(part)
         placed = placing.moved(placed, middle - placing.middle_of(placed, axis), axis)
         self._edit.add_part(f"Add a {shape}", placed.part)
+        self.hold(self._edit.selected_key)
 
     def on_bed(self, placed: Placed) -> Placed:
-        return placed if placed.part.negative else placing.resting(placed, self.bed(), self.axis)
+        return (
+            placed
+            if placed.part.negative
+            else placing.resting(placed, self.bed() - placed.part.sink, self.axis)
+        )
+
+    def _notice_floating(self) -> None:
+        """A notice that was closed stays closed until the models move."""
+        result, project = self._slicing.result, self._edit.project
+        is_current = result and (result.plate, result.stack.settings.axis) == (project.placed, self.axis)
+        if (floating := result.floating if result and is_current else ()) == self._floating:
+            return
+        self._floating = floating
+        self._notices.dismiss("floating")
+        if floating:
+            count = sum(len(one.keys) for one in floating)
+            text = (
+                f"{self.placed(floating[0].keys[0]).part.name} hovers {floating[0].gap:.4g} mm above the bed"
+            )
+            text += (
+                f", and so {'does' if count == 2 else 'do'} {counted(count - 1, 'other')}."
+                if count > 1
+                else "."
+            )
+            offer = "Drop them" if count > 1 else "Drop it", partial(self._drop_all, floating)
+            self._notices.show("floating", Notice("warning", text, offer))
+
+    def _drop_all(self, floating: tuple[Floating, ...]) -> None:
+        moved = (
+            placing.moved(self.placed(key), (0, 0, -one.gap), self.axis)
+            for one in floating
+            for key in one.keys
+        )
+        self._edit.place("Drop", *(placed.part for placed in moved))
 
     def _on_its_foot(self, change: Callable[[Placed], Placed], placed: Placed) -> Placed:
         if placed.part.negative:
@@ -143,12 +223,12 @@ class Hand:
     def _boxes(self, parts: Sequence[Part]) -> list[Array]:
         """The last slice has measured those that have not changed since."""
         result, axis = self._slicing.result, self.axis
-        sliced = set(result.request.plate) if result else set()
+        sliced = set(result.plate) if result else set()
         return [
             placing.upright_box(result.boxes[one.part.key], axis)
             if result and one in sliced
             else placing.box_of(one, axis)
-            for one in (Placed(part, self._files.of(part)) for part in parts)
+            for one in (self._edit.project.with_file(part) for part in parts)
         ]
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.results.slicing import Result
+from app.document.results.slicing import ShownSlice
 from app.plate.drain_marks import mouths_of
 from app.printers.drain_account import drain_account
 from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button, show_text
@@ -70,7 +70,7 @@ class DrainingPanel(QWidget):
                 self.listing.addAction(f"and {group.unlisted:,} more in the JSON report").setEnabled(False)
 
 
-def _account(result: Result) -> str:
+def _account(result: ShownSlice) -> str:
     stack, lines = result.stack, []
     if saved := stack.hollowed_volume:
         share = saved / (stack.volume - stack.filled_volume + saved)
@@ -81,6 +81,6 @@ def _account(result: Result) -> str:
         lines.append(f"No hole reaches {millilitres(solid)}, which stays solid.")
     if stack.drilled:
         lines.append(f"{counted(len(stack.drilled), 'hole').capitalize()} drilled.")
-    if left_out := sum(not mouth.is_drilled for mouth in mouths_of(stack, result.request.settings)):
+    if left_out := sum(not mouth.is_drilled for mouth in mouths_of(stack)):
         lines.append(f"{counted(left_out, 'hole').capitalize()} could not be drilled.")
     return "\n".join(lines)

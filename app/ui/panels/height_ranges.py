@@ -72,7 +72,7 @@ class RangeEditor(QWidget):
             text = "The layers between the slider's handles have a range already. Move a handle first."
             document.notices.show("value", Notice("info", text))
             return
-        self._record_alone([*self._ranges, (low, high, document.project.settings.layer_height / 2)])
+        self._record_alone([*self._ranges, (low, high, document.project.plate_settings.layer_height / 2)])
 
     def _remove(self) -> None:
         self._record_alone(self._others())

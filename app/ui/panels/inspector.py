@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
+from app.job.findings import READINGS
+from app.plate.assembling import reader_warnings
 from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
@@ -83,7 +85,9 @@ class Inspector(QWidget):
     def _show_layer(self) -> None:
         document = self._document
         self._compared.setVisible(document.comparing.found is not None)
-        if (has_picks := (document.region is not None, document.measure is not None)) != self._has_picks:
+        if (
+            has_picks := (document.view.region is not None, document.view.measure is not None)
+        ) != self._has_picks:
             self._has_picks = has_picks
             self._about_layer.let_go()
         if document.result is None:
@@ -105,8 +109,10 @@ class Inspector(QWidget):
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
                 "Flagged": self._flagged_text(layer),
-                "Region": descriptions.region_text(document.region) if document.region else None,
-                "Measure": descriptions.measure_text(document.measure) if document.measure else None,
+                "Region": descriptions.region_text(document.view.region) if document.view.region else None,
+                "Measure": descriptions.measure_text(document.view.measure)
+                if document.view.measure
+                else None,
             }
         )
         if (comparison := document.comparing.found) is not None:
@@ -114,15 +120,15 @@ class Inspector(QWidget):
 
     def _flagged_text(self, layer: Layer) -> str | None:
         """With a line for each check, so that the table below does not move from under the pointer."""
-        if not (checks := self._document.checking.found):
+        if not (checks := self._document.steps.checks):
             return None
-        nothing = "Nothing so far" if descriptions.missing_checks(self._document) else "Nothing"
+        nothing = "Nothing so far" if self._document.steps.missing_checks else "Nothing"
         text = descriptions.checks_text(checks, layer) or nothing
         return text + "\n" * (len(checks) - 1 - text.count("\n"))
 
     def _show_findings(self) -> None:
         document = self._document
-        result, findings = document.result, document.inspection.findings
+        result, findings = document.result, document.steps.mesh_faults
         self._about_layer.setEnabled(not document.stale or bool(document.tasks))
         faults = [
             counted(findings.counts[name], title.lower().removesuffix("s"))
@@ -135,4 +141,5 @@ class Inspector(QWidget):
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
         }
         self.mesh.show_values({"Triangles": f"{result.stack.triangles:,}", **rows} if result else {})
-        show_text(self.mesh_notes, "\n".join(result.reader_warnings) if result else None)
+        notes = [*reader_warnings(result.plate), *result.assembled.mending_notes] if result else []
+        show_text(self.mesh_notes, "\n".join([*notes, *(document.steps.value(READINGS) or ())]))

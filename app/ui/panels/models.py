@@ -25,9 +25,9 @@ class ModelsPanel(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(
-            lambda number: document.select(document.project.listed[number].key)
+            lambda number: document.transform.select(document.project.listed[number].key)
         )
-        self.list.itemClicked.connect(lambda: document.hold(document.edit.selected_key))
+        self.list.itemClicked.connect(lambda: document.transform.hold(document.edit.selected_key))
         self.list.itemChanged.connect(self._ticked)
         self.placement = Placement(document)
         self.header = row(label("Models", "heading"), None, margins=(10, 3, 10, 1), spacing=1)
@@ -65,7 +65,7 @@ class ModelsPanel(QWidget):
                 ]
                 item.setText(f"{part.name} ({', '.join(marks)})" if marks else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
-                triangles = self._document.files.of(part).objects[part.object_name].triangles
+                triangles = self._document.project.file_of(part).objects[part.object_name].triangles
                 about = f"{part.object_name}\n{part.path or part.name}".lstrip()
                 item.setToolTip(plain_tip(f"{about}\n{triangles:,} triangles. Untick to hide it."))
         rows = min(max(len(parts), _ROWS_SHOWN[0]), _ROWS_SHOWN[1])

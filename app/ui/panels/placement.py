@@ -15,7 +15,7 @@ from app.ui.widgets.layouts import column, form, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
 _MOVE = "Move along {} from where its file has it, in millimetres"
-_RAISE = "The height of its lowest point above the bed, which is the lowest point of all models"
+_RAISE = "The height of its lowest point above the bed. Below zero it is sunk, and that much is not made"
 
 
 class Placement(QWidget):
@@ -77,32 +77,39 @@ class Placement(QWidget):
 
     @property
     def _up(self) -> int:
-        return "xyz".index(self._document.hand.axis)
+        return "xyz".index(self._document.transform.axis)
 
     def _move(self, axis: int, mm: float) -> None:
         if (part := self._document.edit.selected) and axis == self._up:
-            self._document.hand.set_height(part.key, mm)
+            self._document.transform.set_height(part.key, mm)
         elif part:
             self._change(position=_with(part.position, axis, mm))
 
     def _turn(self, axis: int, degrees: float) -> None:
         if part := self._document.edit.selected:
-            self._document.hand.set_rotation(part.key, _with(part.rotation, axis, degrees))
+            self._document.transform.set_rotation(part.key, _with(part.rotation, axis, degrees))
 
     def _resize(self, axis: int, mm: float) -> None:
         if part := self._document.edit.selected:
-            self._document.hand.set_size(part.key, axis, mm, in_proportion=self.in_proportion.isChecked())
+            self._document.transform.set_size(
+                part.key, axis, mm, in_proportion=self.in_proportion.isChecked()
+            )
 
     def _scale(self, scale: float) -> None:
         if part := self._document.edit.selected:
-            self._document.hand.set_scale(part.key, scale)
+            self._document.transform.set_scale(part.key, scale)
 
     def _change(self, **fields: Any) -> None:
         if part := self._document.edit.selected:
             self._document.edit.change_part(part.key, **fields)
 
     def _reset(self) -> None:
-        self._change(position=Part.position, rotation=Part.rotation, scale=Part.scale, stretch=Part.stretch)
+        self._change(
+            **{
+                name: getattr(Part, name)
+                for name in ("position", "rotation", "scale", "stretch", "shear", "sink")
+            }
+        )
 
     def _show(self) -> None:
         document, part = self._document, self._document.edit.selected
@@ -115,7 +122,6 @@ class Placement(QWidget):
         for axis in range(3):
             self.rotation[axis].show_value(shown.rotation[axis])
             self.position[axis].setToolTip(_RAISE if axis == self._up else _MOVE.format("XYZ"[axis]))
-            self.position[axis].setEnabled(axis != self._up or document.hand.can_lift(shown))
             if axis != self._up:
                 self.position[axis].show_value(shown.position[axis])
         self.scale.show_value(shown.scale)
@@ -123,7 +129,7 @@ class Placement(QWidget):
         self.negative.setChecked(shown.negative)
         self.fill_holes.setChecked(shown.fill_holes)
         if part is not None:
-            declared = document.files.of(part).model.declares_units
+            declared = document.project.file_of(part).model.declares_units
             self.units.setEnabled(not declared)
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
@@ -133,7 +139,7 @@ class Placement(QWidget):
             self._show_measures(part, in_proportion)
 
     def _show_measures(self, part: Part | None, in_proportion: bool) -> None:
-        hand = self._document.hand
+        hand = self._document.transform
         sizes = hand.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
         for box, mm in zip(self.sizes, sizes, strict=True):
             box.show_value(mm)

@@ -21,7 +21,7 @@ class PlateSwitch(Choice):
     def _part(self) -> Part | None:
         document = self._document
         parts = (part for part in (document.edit.selected, *document.project.parts) if part)
-        return next((part for part in parts if document.files.of(part).has_plate_choice), None)
+        return next((part for part in parts if document.project.file_of(part).has_plate_choice), None)
 
     def _choose(self, plate: int | None) -> None:
         if part := self._part():
@@ -31,7 +31,7 @@ class PlateSwitch(Choice):
         part = self._part()
         self.setVisible(part is not None)
         if part is not None:
-            file = self._document.files.of(part)
+            file = self._document.project.file_of(part)
             names = file.model.plates
             labels = {
                 number: f"Plate {number} of {len(names)}: {names[number - 1]}".removesuffix(": ")

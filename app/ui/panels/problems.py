@@ -38,7 +38,7 @@ class ProblemsPanel(QWidget):
         for button in self.totals.values():
             totals.addWidget(button)
         self.table = ProblemTableView(document.problems, document.events)
-        self.table.cured.connect(document.cure)
+        self.table.cured.connect(document.draining.cure)
         self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", decimals=4)
         self.least_area.setAccessibleName("Least area of a problem")
@@ -94,7 +94,7 @@ class ProblemsPanel(QWidget):
 
     def _show_state(self) -> None:
         document = self._document
-        can_fill = document.can_fill_holes
+        can_fill = document.problems.can_fill_holes
         self.fill_holes.setVisible(can_fill)
-        self.save_mesh.setVisible(document.has_filled_holes and not can_fill)
+        self.save_mesh.setVisible(document.problems.has_filled_holes and not can_fill)
         show_text(self.hint, descriptions.problems_hint(document))

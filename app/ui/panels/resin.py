@@ -34,7 +34,7 @@ class PrinterPanel(QWidget):
         self.pixels = check_box(
             "Show pixels when zoomed in", "The layer view shows the greys of the printer's file"
         )
-        self.pixels.clicked.connect(lambda: document.set_display(pixels=self.pixels.isChecked()))
+        self.pixels.clicked.connect(lambda: document.view.set_display(pixels=self.pixels.isChecked()))
         self._chosen = holding(
             column(
                 self.estimate,
@@ -89,4 +89,4 @@ class PrinterPanel(QWidget):
             lines += [layout.estimate(printer), *filter(None, [layout.blank_notice])]
         self.estimate.setText("\n".join(lines))
         show_text(self.refusal, document.printing.refusal)
-        self.pixels.setChecked(document.display.pixels)
+        self.pixels.setChecked(document.view.display.pixels)

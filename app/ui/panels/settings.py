@@ -29,7 +29,7 @@ class SettingsPanel(QWidget):
         self.fields: dict[str, Field] = {}
         self.checks = {kind: check_box(one.label, one.help) for kind, one in toolkit.ALL_CHECKS.items()}
         self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
-        self.repair.clicked.connect(document.set_repair)
+        self.repair.clicked.connect(document.edit.set_repair)
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
         self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
         uneven = column(self._form("slicing", uneven=True), self.ranges)

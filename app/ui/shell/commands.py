@@ -101,7 +101,9 @@ class Commands(Menus):
         self.add("add", "&Add…", targets.add_files, "Ctrl+I", "plus", "Add models to these")
         self.recent = menu.addMenu("Open &recent")
         self.add("sample", "Open &the sample", partial(targets.files.open, [None]), icon="fan")
-        self.add("reload", "Re&load from disk", document.reload, "Ctrl+R", "reload")
+        self.add(
+            "reload", "Re&load from disk", lambda: document.files.reload(document.project), "Ctrl+R", "reload"
+        )
         menu.addSeparator()
         self.add("save", "&Save", targets.files.save, "Ctrl+S", "content-save-outline", "Save the project")
         self.add("save_as", "Sa&ve as…", targets.files.save_as, "Ctrl+Shift+S")
@@ -181,7 +183,7 @@ class Commands(Menus):
 
     def _set_display(self, name: str, shown: bool) -> None:
         others = dict.fromkeys(_IN_PLACE_OF_LAYERS, False) if name in _IN_PLACE_OF_LAYERS else {}
-        self._document.set_display(**others | {name: shown})
+        self._document.view.set_display(**others | {name: shown})
 
     def _show(self) -> None:
         document, history = self._document, self._document.edit.history
@@ -209,4 +211,4 @@ class Commands(Menus):
             self[name].setEnabled(step is not None)
             self[name].setText(f"&{name.capitalize()} {(step or '').lower()}".strip())
         for name, *_ in _DISPLAY_SWITCHES:
-            self[name].setChecked(getattr(document.display, name))
+            self[name].setChecked(getattr(document.view.display, name))

@@ -32,23 +32,29 @@ class ModelMenu:
             "auto-fix",
             "Find the best ways up for the selected model",
         )
-        add("drop", "Drop to the &bed", on_selected(document.hand.drop), "D", "arrow-collapse-down")
-        add("duplicate", "&Duplicate", on_selected(document.duplicate), "Ctrl+D", "content-duplicate")
+        add("drop", "Drop to the &bed", on_selected(document.transform.drop), "D", "arrow-collapse-down")
+        add(
+            "duplicate",
+            "&Duplicate",
+            on_selected(document.transform.duplicate),
+            "Ctrl+D",
+            "content-duplicate",
+        )
         add("remove", "&Remove", on_selected(document.edit.remove_part), REMOVE_KEYS, "trash-can-outline")
         tip = "Lay the models side by side, and level"
-        add("arrange", "&Arrange the models", document.arrange, "A", "view-grid-outline", tip)
+        add("arrange", "&Arrange the models", document.transform.arrange, "A", "view-grid-outline", tip)
         add("fill_holes", "&Fill holes", document.edit.fill_holes, icon="bandage")
         menu.addSeparator()
 
         self.mirrors = menus.menu = menu.addMenu("&Mirror")
         for number, axis in enumerate("XYZ"):
-            mirror = on_selected(partial(document.hand.mirror, plate_axis=number))
+            mirror = on_selected(partial(document.transform.mirror, plate_axis=number))
             add(f"mirror_{axis.lower()}", f"Along &{axis}", mirror)
 
         self.shapes = menus.menu = menu.addMenu("Add a &shape")
         for negative, shape in product((False, True), SHAPES):
             name, title = (f"negative_{shape}", "Cut out a") if negative else (shape, "Add a")
-            make = partial(document.add_shape, shape, negative=negative)
+            make = partial(document.transform.add_shape, shape, negative=negative)
             add(name, f"{title} {shape}", make, icon=_SHAPE_ICONS[shape])
 
         menus.menu = menu.addMenu("Drai&n")
@@ -66,8 +72,8 @@ class ModelMenu:
             **dict.fromkeys(_CURES, document.problems.is_curable(document.problems.selected)),
             "undrill": any(document.draining.counts),
             "orient": document.orienting.can_start,
-            "arrange": document.can_arrange,
-            "fill_holes": document.can_fill_holes,
+            "arrange": document.transform.can_arrange,
+            "fill_holes": document.problems.can_fill_holes,
         }.items():
             menus[name].setEnabled(available)
 
@@ -76,7 +82,7 @@ class ModelMenu:
         self._views.model.tool_changed.connect(lambda chosen: switch.setChecked(chosen == tool))
 
     def _cure(self, action: str) -> None:
-        self._document.cure(self._document.problems.selected, action)
+        self._document.draining.cure(self._document.problems.selected, action)
 
     def _on_selected(self, run: Callable[[int], None]) -> Callable[[], None]:
         def run_on_selected() -> None:

@@ -11,8 +11,8 @@ from app.document.document import Document
 from app.document.storage.opening import Opening, dismiss_remarks
 from app.document.storage.remembering import Remembering
 from app.document.storage.saving import Saving
-from app.document.storage.workspace import Work
-from app.projects.merging import Typed
+from app.document.storage.workspace import Workspace
+from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
 from app.readers.input_file import PROJECT_EXTENSION, is_project
 from app.ui.shell.questions import ask
@@ -40,7 +40,7 @@ class ProjectFiles:
         self._window, self._document, self._view = window, document, view
         self._on_used = on_used
         document.files.after_reading = self._models_read
-        self.work = work = Work(document, remembering, on_change)
+        self.work = work = Workspace(document, remembering, on_change)
         self._opening = Opening(document, work, self.guard, view.show, on_used)
         self._saving = Saving(document, work, on_used)
         self.recovering = (
@@ -49,11 +49,11 @@ class ProjectFiles:
             else None
         )
 
-    def open(self, paths: Sequence[Path | None], typed: Typed | None = None) -> None:
-        """None is the sample. `typed` is for projects."""
+    def open(self, paths: Sequence[Path | None], overrides: Overrides | None = None) -> None:
+        """None is the sample. `overrides` are for projects."""
         files = [path for path in paths if path]
         if any(map(is_project, files)):
-            self.guard(partial(self._opening.open, files, typed or Typed()))
+            self.guard(partial(self._opening.open, files, overrides or Overrides()))
         elif paths:
             self.guard(partial(self._document.edit.open, paths))
 

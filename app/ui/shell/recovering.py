@@ -16,7 +16,7 @@ from app.document.base.notices import Notice
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
 from app.document.storage.opening import Guard, Opening
-from app.document.storage.workspace import Work
+from app.document.storage.workspace import Workspace
 from app.plate.project import SavedProject
 from app.plate.view import View
 from app.projects.recovery import RecoveryCopy
@@ -53,7 +53,7 @@ class Recovering:
         window: QWidget,
         document: Document,
         post: Post,
-        work: Work,
+        work: Workspace,
         view: Callable[[], View],
         folder: Path,
     ) -> None:

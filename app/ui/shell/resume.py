@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer
 from app.document.base import worker
 from app.document.base.notices import Notice
 from app.document.storage.handover import FileName, HandedCopy, Handover
+from app.plate.following import with_stored_meshes
 from app.supervision import link
 from app.ui.shell.recovering import Recovering
 from app.ui.shell.window import Window
@@ -62,7 +63,7 @@ def resume(window: Window, handover: Handover) -> None:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
         else:
-            work.carry_on(handover.saved.project.defaults, modified=handover.modified)
+            work.carry_on(handover.saved.defaults, modified=handover.modified)
 
     assert window.files.recovering, "Only a window that keeps its work hands any over."
     window.files.recovering.take_over(copy, arrived)
@@ -98,7 +99,7 @@ class _HandingOver:
         if document.tasks and not document.project.parts:
             return  # Still opening. Another window would start as this one did.
         self._is_to_be_oriented &= bool(document.tasks) and not work.modified
-        saved = self._recovering.snapshot().with_stored_meshes()
+        saved = with_stored_meshes(self._recovering.snapshot())
         window.remembering.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}

@@ -29,7 +29,7 @@ class StoredView:
         view = structs.replace(
             self._awaited if self._is_awaited else View(),
             one_layer=document.cursor.one_layer,
-            display=asdict(document.display),
+            display=asdict(document.view.display),
             selected=keys.index(selected) if selected in keys else None,
             least_area=document.problems.least_area,
             spread=document.kit_selection.spread,
@@ -49,14 +49,14 @@ class StoredView:
         document, parts = self._document, self._document.project.parts
         self._awaited, self._openings = view, {part.opening for part in parts}
         known = {one.name for one in fields(Display)}
-        document.set_display(**{name: shown for name, shown in view.display.items() if name in known})
+        document.view.set_display(**{name: shown for name, shown in view.display.items() if name in known})
         document.cursor.set_one_layer(view.one_layer)
         document.kit_selection.pull_apart(view.spread if document.project.kit else 0)
         if view.least_area is not None:
             document.problems.fold_below(view.least_area)
         selected = dict[int | None, Part](enumerate(parts)).get(view.selected)
         if selected and selected in document.project.listed:
-            document.select(selected.key)
+            document.transform.select(selected.key)
 
     @property
     def _is_awaited(self) -> bool:

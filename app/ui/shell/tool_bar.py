@@ -50,7 +50,7 @@ class ToolBar(QToolBar):
     def _show(self) -> None:
         result = self._document.result
         # A stale picture keeps the warnings of its own settings.
-        settings = [self._document.project.settings, *([result.request.settings] if result else [])]
+        settings = [self._document.project.settings, *([result.stack.settings] if result else [])]
         show_text(self.unusual, SEPARATOR.join(next(filter(None, map(unusual_settings, settings)), [])))
         self.unusual.setToolTip(plain_tip(self.unusual.text()))
         if result is None:

@@ -18,7 +18,7 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import Preferences
 from app.document.storage.remembering import Remembering
-from app.plate.project import Project
+from app.plate.project import SavedProject
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
@@ -59,7 +59,7 @@ class Window(QMainWindow):
         post = Mailbox(self).post
         self.document = document = Document(
             post,
-            Project((), preferences.settings, preferences.checks, printer=preferences.printer),
+            SavedProject((), preferences.settings, preferences.checks, printer=preferences.printer),
             repair=repair,
         )
         self.remembering = Remembering(document, preferences)
@@ -98,7 +98,7 @@ class Window(QMainWindow):
         self.inspector.problems.table.chosen.connect(self.views.show_problem)
         self.inspector.problems.save_mesh.clicked.connect(self.choose_mesh_file)
         self._poller = QTimer(self, interval=_POLL_MS)
-        self._poller.timeout.connect(document.poll_files)
+        self._poller.timeout.connect(lambda: document.files.poll(document.project))
         self._poller.start()
         document.events.listen(Change.PROJECT, self._show_title)
         document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
@@ -148,7 +148,7 @@ class Window(QMainWindow):
         dialog.setNameFilters(list(kinds))
         dialog.setDefaultSuffix(MESH_EXTENSIONS[0])
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-        dialog.fileSelected.connect(lambda name: self.document.save_mesh(Path(name)))
+        dialog.fileSelected.connect(lambda name: self.document.exporting.save_mesh(Path(name)))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
@@ -162,7 +162,7 @@ class Window(QMainWindow):
                 self.document.notices.error("picture", str(error))
 
     def save_picture(self, path: Path) -> None:
-        self.document.require_other_than_models(path)
+        self.document.exporting.require_other_than_models(path)
         if not self.grab().save(str(path), "PNG"):
             raise InputError(f"Cannot write {path}: its folder is missing, read-only or full.")
 

@@ -50,7 +50,7 @@ def paint_holes(painter: QPainter, sight: Sight) -> None:
 def _rings(sight: Sight) -> list[tuple[Mouth, np.ndarray, float, bool]]:
     """Each hole with its pixel, its radius in pixels, and whether it opens towards the eye."""
     camera, rings = sight.camera, []
-    for mouth in mouths_of(sight.result.stack, sight.result.request.settings):
+    for mouth in mouths_of(sight.result.stack):
         end = mouth.place
         middle, rim = camera.to_pixels([end, end + camera.axes[0] * mouth.diameter / 2], sight.size)
         faces_us = bool(mouth.inward @ (camera.eye - end) < 0)

@@ -12,7 +12,7 @@ from PySide6.QtGui import QPainter, QPixmap
 
 from app.document.document import Document
 from app.document.results.picking import hits_along
-from app.document.results.slicing import Result
+from app.document.results.slicing import ShownSlice
 from app.document.tools.dragging import Drag
 from app.plate import placing
 from app.plate.part import Placed
@@ -35,7 +35,7 @@ _FOLLOW_MS, _REPAINT_MS = 16, 45
 class Sight:
     """What the user has before them."""
 
-    result: Result
+    result: ShownSlice
     scene: Scene
     camera: OrbitCamera
     size: Size
@@ -68,7 +68,7 @@ class _Held:
     """The handle, which keeps still and is slow to paint, and where it goes."""
 
 
-class HandTool:
+class GizmoTool:
     def __init__(
         self,
         document: Document,
@@ -93,12 +93,12 @@ class HandTool:
 
     def handles(self) -> Handles | None:
         document, sight, part = self._document, self._sight(), self._document.edit.selected
-        if sight is None or part is None or not (document.holds_selected and part.visible):
+        if sight is None or part is None or not (document.transform.holds_selected and part.visible):
             return None
-        hand, placed = document.hand, document.hand.placed(part.key)
+        hand, placed = document.transform, document.transform.placed(part.key)
         middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
         own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
-        return Handles(middle, sight.camera, sight.size, own_axes, hand.can_lift(part))
+        return Handles(middle, sight.camera, sight.size, own_axes, True)
 
     def hover(self, pixel: Pixel) -> None:
         handles = self.handles()
@@ -116,11 +116,11 @@ class HandTool:
             return False
         if handle := handles.at(pixel):
             grip = handles.grip(handle, pixel)
-        elif (point := _point_on(document.hand.placed(part.key), sight, pixel)) is not None:
+        elif (point := _point_on(document.transform.placed(part.key), sight, pixel)) is not None:
             grip = handles.grip_on_part(point)
         else:
             return False
-        drag, floor = Drag(document.hand, document.edit, part.key), -sight.result.stack.transform[2, 3]
+        drag, floor = Drag(document.transform, document.edit, part.key), -sight.result.stack.transform[2, 3]
         self._held, self.hot = _Held(drag, grip, handles, handle, floor, pixel), handle
         return True
 
@@ -143,7 +143,7 @@ class HandTool:
     def click(self, pixel: Pixel) -> Callable[[], Callable[[], None]]:
         """The slow part, which returns what is then to be done on the window's thread."""
         sight, edit = self._sight(), self._document.edit
-        held = edit.selected_key if self._document.holds_selected else None
+        held = edit.selected_key if self._document.transform.holds_selected else None
 
         is_on_a_handle = self._held is not None and self._held.handle is not None
 
@@ -173,7 +173,7 @@ class HandTool:
 
     def paint(self, painter: QPainter, within: QRectF) -> None:
         held = self._held if self._held and self._held.drag.motion and not self._held.drag.is_over else None
-        axis = self._document.hand.axis
+        axis = self._document.transform.axis
         colours = [f"{'xyz'[along]}_axis" for along in np.abs(placing.upright(axis)).argmax(axis=1)]
         if held is None:
             if handles := self.handles():
@@ -210,14 +210,14 @@ class HandTool:
 
     def _hold(self, key: int | None) -> None:
         if key is None or any(part.key == key for part in self._document.project.shown):
-            self._document.hold(key)
+            self._document.transform.hold(key)
 
     def _lay(self, placed: Placed, normal: NDArray[np.float64], laid: Callable[[], None]) -> None:
         # The normal is of the part as it was drawn.
         if placed.part in self._document.project.shown:
             laid()
-            self._document.hold(placed.part.key)
-            self._document.hand.lay_on(placed.part.key, normal)
+            self._document.transform.hold(placed.part.key)
+            self._document.transform.lay_on(placed.part.key, normal)
 
 
 def _point_on(placed: Placed, sight: Sight, pixel: Pixel) -> NDArray[np.float64] | None:

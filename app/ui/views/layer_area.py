@@ -76,7 +76,7 @@ class LayerArea(PictureArea):
             self.update()
         if self.is_measuring and event.button() == Qt.MouseButton.LeftButton:
             point = self._snapped(event)
-            self.document.set_measure((self._anchor or point, point))
+            self.document.view.set_measure((self._anchor or point, point))
             self._anchor = None if self._anchor else point
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -86,7 +86,7 @@ class LayerArea(PictureArea):
             is_on_a_pin = self.pins.is_gripping or self.pins.pin_near(self._point(event), self._pin_reach)
             self.setCursor(Qt.CursorShape.OpenHandCursor if is_on_a_pin else Qt.CursorShape.CrossCursor)
         if self._anchor:
-            self.document.set_measure((self._anchor, self._snapped(event)))
+            self.document.view.set_measure((self._anchor, self._snapped(event)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -98,7 +98,7 @@ class LayerArea(PictureArea):
             # A measure may be dragged, as well as made by two clicks.
             self._anchor = None
         elif not self.is_measuring:
-            self.document.pick(self._point(event))
+            self.document.view.pick(self._point(event))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit("")
@@ -118,7 +118,7 @@ class LayerArea(PictureArea):
         self.pins.switch(pinning)
         self.setCursor(Qt.CursorShape.CrossCursor if measuring or pinning else Qt.CursorShape.ArrowCursor)
         self.tool_changed.emit()
-        self.document.set_measure(None)
+        self.document.view.set_measure(None)
 
     def _say_position(self, pixel: tuple[float, float]) -> None:
         x, y = self.camera.to_mm(pixel, self.view_size).tolist()

@@ -52,7 +52,7 @@ class LayerGraph(Plot):
         look, count = theme.current(), len(result.stack)
         self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
         left = 0
-        for kind, layers in self._document.strips.items():
+        for kind, layers in self._document.problems.strips.items():
             width = _FALLBACK_STRIP if kind == FALLBACK else _CHECK_STRIP
             ground = (
                 look.pictures["cpu" if result.stack.engine == "cpu" else "gpu"]
@@ -111,7 +111,7 @@ class LayerGraph(Plot):
         """Over a strip, a mark that is near counts as hit: it may be one layer of thousands."""
         point = self.plot.getViewBox().mapSceneToView(pg.Point(x, y))
         index = int(np.clip(point.y(), 0, self._document.cursor.count - 1))
-        strips = self._document.strips
+        strips = self._document.problems.strips
         strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _CHECK_STRIP
         if strip < len(strips) and len(layers := list(strips.values())[strip]):
             nearest = int(layers[np.abs(layers - index).argmin()])
@@ -136,7 +136,9 @@ class LayerGraph(Plot):
         if isinstance(event, QHelpEvent) and self._document.result:
             layer = self._document.result.stack[self._layer_at(event.x(), event.y())]
             marks = [
-                MEANINGS[kind] for kind, layers in self._document.strips.items() if layer.index in layers
+                MEANINGS[kind]
+                for kind, layers in self._document.problems.strips.items()
+                if layer.index in layers
             ]
             if layer.stack.stairs:
                 marks.insert(0, f"{layer.thickness:.4g} mm thick (the line)")

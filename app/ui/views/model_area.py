@@ -17,7 +17,7 @@ from app.document.base.worker import Post
 from app.document.document import Document
 from app.ui.views.axis_indicator import ROOM, paint_axes
 from app.ui.views.drill_tool import click_to_drill, paint_holes
-from app.ui.views.gizmo_tool import HandTool, Sight
+from app.ui.views.gizmo_tool import GizmoTool, Sight
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
 from app.ui.widgets.layouts import row
@@ -49,13 +49,13 @@ class ModelArea(PictureArea):
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
         self._tool: Tool | None = None
-        self.hand = HandTool(document, self._sight, self.update, lambda: self.is_behind)
+        self.hand = GizmoTool(document, self._sight, self.update, lambda: self.is_behind)
         super().__init__(document, post, ModelView, OrbitCamera())
         self.shown.connect(self.hand.picture_came)
         self.setAccessibleName("3D view")
         self.setMouseTracking(True)
         self._grip: SectionGrip | None = None
-        self._had_section = document.display.section
+        self._had_section = document.view.display.section
         document.events.listen(Change.DISPLAY, self._face_new_section)
         document.events.listen(Change.PROJECT, self.update)
         self.spread = SpreadSlider(document)
@@ -111,7 +111,7 @@ class ModelArea(PictureArea):
         """Of the model that is held, and of any tool."""
         if not self.hand.is_gripping:
             self.use_tool(None)
-            self.document.hold(None)
+            self.document.transform.hold(None)
 
     def move_camera(self, camera: OrbitCamera) -> None:
         # A drag is measured in the view that it began in.
@@ -149,7 +149,7 @@ class ModelArea(PictureArea):
         super().mouseMoveEvent(event)
         if not event.buttons():
             self._end_drag()
-            if self.document.holds_selected and not self._tool:
+            if self.document.transform.holds_selected and not self._tool:
                 self.hand.hover(_pixel(event))
                 self.update()
         self._show_cursor(event)
@@ -170,7 +170,7 @@ class ModelArea(PictureArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         way, result = _SECTION_KEYS.get(Qt.Key(event.key())), self.document.result
-        if way is None or result is None or not self.document.display.section:
+        if way is None or result is None or not self.document.view.display.section:
             super().keyPressEvent(event)
             return
         bounds = result.surface.bounds
@@ -231,7 +231,7 @@ class ModelArea(PictureArea):
             return
         find_part, sight, selection = self.hand.click(pixel), self._sight(), self.document.kit_selection
         made, selected, is_pulled = selection.shown, selection.piece, selection.is_pulled_apart
-        picks_piece = is_pulled or not self.document.holds_selected
+        picks_piece = is_pulled or not self.document.transform.holds_selected
 
         def question(view: ModelView) -> tuple[int, Callable[[], None] | None]:
             if (row := view.problem_at(pixel)) >= 0:
@@ -251,14 +251,14 @@ class ModelArea(PictureArea):
         self.ask_view(question, answered)
 
     def _face_new_section(self) -> None:
-        if self.document.display.section and not self._had_section:
+        if self.document.view.display.section and not self._had_section:
             self.move_section(self.section_plane.facing(self.camera))
             self.setFocus()
-        self._had_section = self.document.display.section
+        self._had_section = self.document.view.display.section
 
     def _grip_at(self, event: QMouseEvent) -> SectionGrip | None:
         result = self.document.result
-        if result is None or not self.document.display.section or self._tool or self._pulled_kit:
+        if result is None or not self.document.view.display.section or self._tool or self._pulled_kit:
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)
@@ -270,7 +270,7 @@ class ModelArea(PictureArea):
         elif self._tool:
             self.setCursor(Qt.CursorShape.CrossCursor)
         elif not event.buttons() and (
-            self._grip_at(event) or (self.document.holds_selected and self.hand.hot)
+            self._grip_at(event) or (self.document.transform.holds_selected and self.hand.hot)
         ):
             self.setCursor(Qt.CursorShape.OpenHandCursor)
         else:

@@ -114,7 +114,7 @@ class PictureArea(QWidget):
         raise NotImplementedError
 
     def scene(self) -> Scene | None:
-        return self.document.scene(theme.current().pictures)
+        return self.document.view.scene(theme.current().pictures)
 
     def is_click(self, release: QMouseEvent) -> bool:
         return release.button() == Qt.MouseButton.LeftButton and not (
@@ -157,8 +157,8 @@ class PictureArea(QWidget):
         self.fit()
 
     def _frame_new_result(self) -> None:
-        if self.document.result is not None and self.document.framing != self._framing:
-            self._framing = self.document.framing
+        if self.document.result is not None and self.document.view.framing.outline != self._framing:
+            self._framing = self.document.view.framing.outline
             self.start_over()
 
     def _finish_draft(self) -> None:

@@ -9,7 +9,7 @@ from superqt import QElidingLabel
 from app.document.base.events import Change
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.kit.making import Nested
+from app.document.kit.making import DrawnSheets
 from app.document.kit.wording import dowels_text, piece_text, resume_text, state_text, usage_text
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
@@ -46,7 +46,7 @@ class SheetArea(PictureArea):
         document.events.listen(Change.KIT | Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._say_why)
 
     @property
-    def nested(self) -> Nested | None:
+    def nested(self) -> DrawnSheets | None:
         """The current sheets, once the picture is of them."""
         nested, kit = self.document.kit.nested, self.picture_scene and self.picture_scene.kit
         return nested if nested and kit and kit.sheets is nested.laid_out.drawing else None

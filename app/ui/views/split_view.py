@@ -183,7 +183,7 @@ class SplitView(QWidget):
     def _inspect_once_drawn(self) -> None:
         of_layers = (area for area in self._shown_areas if area is not self.sheets.area)
         if all(area.shows_result or area.failure for area in of_layers):
-            self._document.inspection.start()
+            self._document.steps.note_drawn()
 
     def _show_range(self) -> None:
         cursor = self._document.cursor
@@ -197,7 +197,7 @@ class SplitView(QWidget):
 
     def _show_legend(self) -> None:
         used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
-        used |= {kind for kind, layers in self._document.strips.items() if len(layers)}
+        used |= {kind for kind, layers in self._document.problems.strips.items() if len(layers)}
         colours = theme.current().pictures
         entries = (
             f'<span style="color: {colours[name]}">{"●" if name in ("open_end", "place") else "■"}</span>'

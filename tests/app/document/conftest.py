@@ -4,7 +4,7 @@ import pytest
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.plate.project import Project
+from app.plate.project import SavedProject
 from app.problems.wording import problem_cells
 from gpu_pipeline import Settings
 
@@ -15,9 +15,10 @@ class Driven(Document):
     def __init__(self, **settings):
         self.mail = queue.SimpleQueue()
         super().__init__(
-            self.mail.put, Project(settings=Settings(**{"engine": "cpu", "layer_height": 1, **settings}))
+            self.mail.put,
+            SavedProject(plate_settings=Settings(**{"engine": "cpu", "layer_height": 1, **settings})),
         )
-        self.events.listen(Change.RESULT, self.inspection.start)
+        self.events.listen(Change.RESULT, self.steps.note_drawn)
 
     def settle(self):
         while not self.idle:
@@ -32,8 +33,8 @@ class Driven(Document):
         return [problem_cells(self.problems.table, row) for row in self.problems.order]
 
     def notice_changes(self):
-        self.poll_files()
-        self.poll_files()
+        self.files.poll(self.project)
+        self.files.poll(self.project)
         self.settle()
 
 

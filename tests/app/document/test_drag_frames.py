@@ -11,7 +11,7 @@ from viewer.motions import Shift
 
 def start_drag(document, tmp_path):
     key = document.load(save(tmp_path / "brick.stl", block((0, 0, 0), (20, 10, 6))))
-    return Drag(document.hand, document.edit, key)
+    return Drag(document.transform, document.edit, key)
 
 
 def test_the_next_place_is_worked_out_once_and_while_the_last_is_shown(document, tmp_path, monkeypatch):

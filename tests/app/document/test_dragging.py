@@ -17,7 +17,7 @@ def brick(tmp_path):
 
 @pytest.fixture
 def drag(document, brick):
-    return Drag(document.hand, document.edit, document.load(brick))
+    return Drag(document.transform, document.edit, document.load(brick))
 
 
 def left_edge(document):
@@ -34,7 +34,7 @@ def test_a_quick_hand_still_gets_slices_and_the_last_is_the_newest(document, dra
 
 
 def test_a_drag_is_one_step_and_one_run_and_leaves_the_cameras_alone(document, drag):
-    before, framing = document.project, document.framing
+    before, framing = document.project, document.view.framing.outline
     document.cursor.go_to(1)
     for degrees in (20, 50, 90):
         drag.follow(Turn(1, degrees))
@@ -43,11 +43,11 @@ def test_a_drag_is_one_step_and_one_run_and_leaves_the_cameras_alone(document, d
     drag.finish()
     document.settle()
     assert (len(document.result.stack), len(document.runs.recent)) == (20, 2)
-    assert document.inspection.findings.counts["bodies"] == 1 and not document.scene(DARK).is_live
+    assert document.steps.mesh_faults.counts["bodies"] == 1 and not document.view.scene(DARK).is_live
     assert document.edit.history.undo_label == "Turn"
     document.edit.undo()
     document.settle()
-    assert (document.project, document.framing, document.cursor.index) == (before, framing, 1)
+    assert (document.project, document.view.framing.outline, document.cursor.index) == (before, framing, 1)
     assert document.edit.history.undo_label is None
 
 
@@ -55,9 +55,9 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
     monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", np.inf)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
-    drag, painted = Drag(document.hand, document.edit, document.edit.selected_key), []
+    drag, painted = Drag(document.transform, document.edit, document.edit.selected_key), []
     document.events.listen(
-        Change.RESULT | Change.FRAME, lambda: painted.append(document.checking.found.get("overhangs"))
+        Change.RESULT | Change.FRAME, lambda: painted.append(document.steps.checks.get("overhangs"))
     )
     for degrees in (20, 45):
         drag.follow(Turn(1, degrees))
@@ -67,7 +67,7 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
     assert painted[1].volume == 0
     drag.follow(Turn(1, 20))
     document.settle()
-    assert document.scene(DARK).problems.regions[0][0] is painted[2] and document.problems.table is None
+    assert document.view.scene(DARK).problems.regions[0][0] is painted[2] and document.problems.table is None
     drag.finish()
     document.settle()
     assert [cells[0] for cells in document.listed()] == ["Overhang"]
@@ -77,17 +77,17 @@ def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monk
     monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", 0)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
-    Drag(document.hand, document.edit, document.edit.selected_key).follow(Turn(1, 20))
+    Drag(document.transform, document.edit, document.edit.selected_key).follow(Turn(1, 20))
     document.settle()
     assert not document.result.checked
-    assert document.scene(DARK).problems.regions[0][0].volume > 0
+    assert document.view.scene(DARK).problems.regions[0][0].volume > 0
 
 
 @pytest.mark.parametrize("interrupt", ["cancel", "undo", "reload"])
 def test_an_interrupted_drag_changes_nothing(document, drag, interrupt):
     document.edit.change_settings(layer_height=2.0)
     document.settle()
-    drag, before = Drag(document.hand, document.edit, document.edit.selected_key), document.project
+    drag, before = Drag(document.transform, document.edit, document.edit.selected_key), document.project
     drag.follow(Shift(5, 0, 0))
     document.settle()
     {"cancel": document.cancel, "undo": document.edit.undo, "reload": document.reload}[interrupt]()
@@ -96,7 +96,7 @@ def test_an_interrupted_drag_changes_nothing(document, drag, interrupt):
     drag.finish()
     document.settle()
     assert (document.project, left_edge(document), document.stale) == (before, 0, False)
-    assert document.edit.history.undo_label == "Change layer height" and not document.scene(DARK).is_live
+    assert document.edit.history.undo_label == "Change layer height" and not document.view.scene(DARK).is_live
 
 
 def test_a_drag_that_ends_where_it_began_is_no_step(document, drag):
@@ -118,11 +118,11 @@ def test_a_size_that_cannot_be_sliced_does_not_end_the_drag(document, drag):
 @pytest.mark.parametrize(("negative", "lowest"), [(False, 0), (True, -50.6)])
 def test_a_body_is_not_pushed_through_the_bed_but_a_negative_is(document, brick, negative, lowest):
     document.load(brick)
-    document.add_shape("box", negative=negative)
-    drag = Drag(document.hand, document.edit, key := document.edit.selected_key)
+    document.transform.add_shape("box", negative=negative)
+    drag = Drag(document.transform, document.edit, key := document.edit.selected_key)
     drag.follow(Shift(0, 0, -50))
     drag.finish()
-    assert document.hand.box(key)[0, 2] == pytest.approx(lowest)
+    assert document.transform.box(key)[0, 2] == pytest.approx(lowest)
 
 
 @pytest.mark.parametrize("mesh", [False, True])
@@ -130,17 +130,17 @@ def test_a_body_is_not_pushed_through_the_bed_but_a_negative_is(document, brick,
 def test_the_picture_during_a_drag_is_the_one_after_it(document, brick, held, mesh):
     document.edit.change_settings(axis="y", offset=0.5)
     document.load(brick)
-    document.add_shape("cylinder", negative=True)
-    document.add_shape("box")
-    document.set_display(mesh=mesh)
+    document.transform.add_shape("cylinder", negative=True)
+    document.transform.add_shape("box")
+    document.view.set_display(mesh=mesh)
     document.settle()
     view, pictures = ModelView(), []
     camera = OrbitCamera().framing(document.result.surface.bounds)
-    drag = Drag(document.hand, document.edit, document.project.parts[held].key)
+    drag = Drag(document.transform, document.edit, document.project.parts[held].key)
     for step in (lambda: None, lambda: drag.follow(Turn(1, 35)), drag.finish):
         step()
         document.settle()
-        pictures.append(view.draw(document.scene(DARK), camera, (240, 160)).pixels.astype(int))
+        pictures.append(view.draw(document.view.scene(DARK), camera, (240, 160)).pixels.astype(int))
     view.close()
     changed = (np.abs(np.diff(pictures, axis=0)).max(axis=3) > 8).sum(axis=(1, 2))
     assert changed[0] > 100 and changed[1] < 15
@@ -155,4 +155,4 @@ def test_layers_of_a_drag_are_stale_if_the_slice_after_it_is_cancelled(document,
     assert document.stale
     document.slice_again()
     document.settle()
-    assert not (document.stale or document.scene(DARK).is_live)
+    assert not (document.stale or document.view.scene(DARK).is_live)

@@ -68,9 +68,9 @@ def test_dragging_one_control_is_one_step_of_undo(document, brick):
     document.edit.history.end_gesture()
     document.edit.change_settings(layer_height=0.5)
     document.edit.undo()
-    assert document.project.settings.layer_height == 0.7
+    assert document.project.plate_settings.layer_height == 0.7
     document.edit.undo()
-    assert document.project.settings.layer_height == 1
+    assert document.project.plate_settings.layer_height == 1
 
 
 def test_a_tiny_model_gets_an_offer_to_convert(document, tmp_path):
@@ -115,7 +115,7 @@ def test_arranged_models_all_stand_on_the_first_layer_whatever_the_axis(
     cube = save(tmp_path / "cube.stl", block((3, 4, 5), (5, 6, 7)))
     document.edit.change_settings(axis=axis)
     document.load(brick, cube, cube, brick)
-    document.arrange()
+    document.transform.arrange()
     document.settle()
     stack = document.result.stack
     assert (len(stack), stack[0].outers, stack.volume) == (height, 4, 2 * 1200 + 2 * 8)

@@ -13,12 +13,16 @@ def brick(tmp_path):
 def test_a_changed_file_is_reloaded_at_the_same_height(document, brick):
     document.load(brick)
     document.cursor.go_to(2)
-    framing = document.framing
+    framing = document.view.framing.outline
     save(brick, block((0, 0, 0), (30, 10, 20)), block((50, 0, 0), (51, 1, 1)))
-    document.poll_files()
+    document.files.poll(document.project)
     assert not document.tasks, "it may still be being written"
     document.notice_changes()
-    assert (document.result.stack[2].area, document.cursor.index, document.framing) == (300, 2, framing)
+    assert (document.result.stack[2].area, document.cursor.index, document.view.framing.outline) == (
+        300,
+        2,
+        framing,
+    )
 
 
 def test_a_replacement_of_the_same_size_and_time_is_noticed(document, brick, tmp_path):
@@ -63,8 +67,8 @@ def test_repair_is_said_aloud_and_can_be_switched_off(document, tmp_path):
     shape = block((0, 0, 0), (20, 10, 10))
     shape.faces[0] = shape.faces[0, ::-1]
     document.load(save(tmp_path / "flipped.stl", shape))
-    assert document.notices.texts("warning") and document.inspection.findings.counts["flipped_faces"] == 0
-    document.set_repair(False)
+    assert document.notices.texts("warning") and document.steps.mesh_faults.counts["flipped_faces"] == 0
+    document.edit.set_repair(False)
     document.settle()
-    assert document.inspection.findings.counts["flipped_faces"] == 1
+    assert document.steps.mesh_faults.counts["flipped_faces"] == 1
     assert document.result.stack.fallbacks and not document.stale

@@ -52,7 +52,7 @@ def test_a_part_comes_to_rest_on_the_bed_however_it_is_turned(document, brick, e
     key, up = document.load(brick, ell), "xyz".index(axis)
     for turn in Rotation.random(4, random_state=5).as_matrix():
         before = points_of(document, key) @ placing.upright(axis).T
-        document.hand.turn(key, turn)
+        document.transform.turn(key, turn)
         after = points_of(document, key)
         assert after[:, up].min() == pytest.approx(0, abs=1e-8)
         after = after @ placing.upright(axis).T
@@ -61,7 +61,7 @@ def test_a_part_comes_to_rest_on_the_bed_however_it_is_turned(document, brick, e
 
 def test_a_typed_angle_leaves_nothing_hanging(document, brick, post):
     key = document.load(brick, post)
-    document.hand.set_rotation(key, (90.0, 0.0, 0.0))
+    document.transform.set_rotation(key, (90.0, 0.0, 0.0))
     assert box_of(document, key) == [30, -20, 0, 34, 24, 4]
     assert document.result.stack[0].outers == 2 and hover_notice(document) is None
 
@@ -72,7 +72,7 @@ def test_a_stray_vertex_does_not_hold_a_turned_part_up(document, brick, tmp_path
         "OFF\n5 4 0\n30 0 0\n39 0 0\n30 9 0\n30 0 9\n0 0 -99\n3 0 2 1\n3 0 1 3\n3 1 2 3\n3 2 0 3\n"
     )
     key = document.load(brick, path)
-    document.hand.set_rotation(key, (20.0, 0.0, 0.0))
+    document.transform.set_rotation(key, (20.0, 0.0, 0.0))
     document.settle()
     assert document.result.boxes[key][0, 2] == pytest.approx(0, abs=1e-8)
 
@@ -80,7 +80,7 @@ def test_a_stray_vertex_does_not_hold_a_turned_part_up(document, brick, tmp_path
 def test_a_negative_is_turned_where_it_cuts(document, brick, post):
     key = document.load(brick, post)
     document.edit.change_part(key, negative=True)
-    document.hand.turn(key, QUARTER_ABOUT_X)
+    document.transform.turn(key, QUARTER_ABOUT_X)
     assert box_of(document, key) == [30, -20, 20, 34, 24, 24]
     assert hover_notice(document) is None
 
@@ -101,14 +101,14 @@ def test_files_keep_their_places_and_those_that_hover_fall_together(document, br
 
 def test_a_closed_notice_of_hovering_stays_closed_until_something_moves(document, brick, post):
     key = document.load(brick, post)
-    document.hand.set_height(key, 3.0)
+    document.transform.set_height(key, 3.0)
     assert hover_notice(document).text == "post.stl hovers 3 mm above the bed."
     document.notices.dismiss("floating")
     document.edit.change_settings(layer_height=2.0)
     assert hover_notice(document) is None
-    document.hand.set_height(key, 4.0)
+    document.transform.set_height(key, 4.0)
     assert "4 mm" in hover_notice(document).text
-    document.hand.drop(key)
+    document.transform.drop(key)
     assert box_of(document, key)[2] == 0 and hover_notice(document) is None
 
 
@@ -123,15 +123,15 @@ def test_a_closed_notice_of_hovering_stays_closed_until_something_moves(document
 )
 def test_a_model_is_scaled_to_a_size_where_it_stands(document, brick, rotation, in_proportion, box):
     key = document.load(brick)
-    document.hand.set_rotation(key, rotation)
-    document.hand.set_size(key, 2, 12, in_proportion=in_proportion)
+    document.transform.set_rotation(key, rotation)
+    document.transform.set_size(key, 2, 12, in_proportion=in_proportion)
     assert box_of(document, key) == box
 
 
 def test_a_size_of_zero_is_refused(document, brick):
     key, before = document.load(brick), document.project
     for in_proportion in (True, False):
-        document.hand.set_size(key, 0, 0, in_proportion=in_proportion)
+        document.transform.set_size(key, 0, 0, in_proportion=in_proportion)
         assert "greater than zero" in document.notices.texts("error")[0]
     assert document.project == before
 
@@ -140,9 +140,9 @@ def test_a_size_of_zero_is_refused(document, brick):
 @pytest.mark.parametrize("rotation", [(0.0, 0.0, 0.0), (25.0, -70.0, 110.0)])
 def test_a_mirrored_model_is_its_reflection_and_still_solid(document, ell, plate_axis, rotation):
     key = document.load(ell)
-    document.hand.set_rotation(key, rotation)
+    document.transform.set_rotation(key, rotation)
     before = points_of(document, key)
-    document.hand.mirror(key, plate_axis)
+    document.transform.mirror(key, plate_axis)
     after, signs = points_of(document, key), np.where(np.arange(3) == plate_axis, -1, 1)
     assert after - after[0] == pytest.approx((before - before[0]) * signs, abs=1e-7)
     assert after[:, 2].min() == pytest.approx(0, abs=1e-8)
@@ -153,8 +153,8 @@ def test_a_mirrored_model_is_its_reflection_and_still_solid(document, ell, plate
 
 def test_duplicates_stand_apart_have_names_and_follow_the_file(document, brick):
     key = document.load(brick)
-    document.duplicate(key)
-    document.duplicate(key)
+    document.transform.duplicate(key)
+    document.transform.duplicate(key)
     assert [part.name for part in document.project.parts] == ["brick.stl", "brick.stl (2)", "brick.stl (3)"]
     assert box_of(document, document.edit.selected_key) == [50, 0, 0, 70, 10, 6]
     save(brick, block((0, 0, 0), (20, 5, 6)))
@@ -166,18 +166,18 @@ def test_duplicates_stand_apart_have_names_and_follow_the_file(document, brick):
 def test_a_new_shape_stands_on_the_bed_and_a_new_negative_pierces_the_model(document, brick, axis):
     document.edit.change_settings(axis=axis)
     document.load(brick)
-    document.add_shape("cylinder", negative=True)
+    document.transform.add_shape("cylinder", negative=True)
     document.settle()
     alone = document.result.stack
     assert {layer.holes for layer in alone} == {1}
-    document.add_shape("box")
+    document.transform.add_shape("box")
     document.settle()
     assert document.result.stack[0].outers == 2
     assert document.result.stack.volume == pytest.approx(alone.volume + 8000)
 
 
 def test_a_shape_needs_no_file_and_does_not_give_way_to_one(document, brick):
-    document.add_shape("cylinder")
+    document.transform.add_shape("cylinder")
     document.settle()
     assert document.result.stack.size == (20, 20, 20)
     assert document.result.stack.volume == pytest.approx(np.pi * 2000, rel=2e-4)
@@ -194,8 +194,8 @@ def test_angles_give_back_their_turn_and_are_plain_where_they_can_be():
 
 def test_dropping_a_part_that_rests_is_no_step(document, brick, ell):
     keys = document.load(brick), document.load(ell, add=True)
-    document.hand.turn(keys[1], Rotation.from_euler("xy", (20, 35), degrees=True).as_matrix())
+    document.transform.turn(keys[1], Rotation.from_euler("xy", (20, 35), degrees=True).as_matrix())
     document.settle()
     for key in keys:
-        document.hand.drop(key)
+        document.transform.drop(key)
     assert document.edit.history.undo_label == "Turn"

@@ -10,14 +10,14 @@ from app.document.kit import making
 from app.document.kit.editing import FIRST_OPTIONS
 from app.document.preferences import Preferences
 from app.document.storage.remembering import Remembering
-from app.document.storage.workspace import Work
+from app.document.storage.workspace import Workspace
 from app.kit import KitOptions
 from app.kit.layout_reuse import refilled
 from app.kit.nesting import nest
 from app.kit.picking import piece_along
 from app.plate.view import View
 from app.projects import project_of, read_project, write_project
-from app.projects.merging import Typed
+from app.projects.overrides import Overrides
 from app.projects.recovery import RecoveryCopy
 from gpu_pipeline import CancelToken, InputError
 from tests.app.projects.plates import rewrite
@@ -47,12 +47,12 @@ def cutting(document, steps):
 def test_a_kit_takes_a_usual_thickness_in_place_of_the_default_and_in_one_step(document, steps):
     document.edit.restore_defaults()
     document.kit_edit.switch(True)
-    assert (document.project.kit, document.project.settings.layer_height) == (FIRST_OPTIONS, 3)
+    assert (document.project.kit, document.project.plate_settings.layer_height) == (FIRST_OPTIONS, 3)
     document.edit.undo()
-    assert (document.project.kit, document.project.settings.layer_height) == (None, 0.2)
+    assert (document.project.kit, document.project.plate_settings.layer_height) == (None, 0.2)
     document.edit.change_settings(layer_height=4.0)
     document.kit_edit.switch(True)
-    assert document.project.settings.layer_height == 4
+    assert document.project.plate_settings.layer_height == 4
 
 
 def test_a_bad_option_is_refused_and_changes_nothing(cutting):
@@ -212,7 +212,7 @@ def test_a_line_of_sight_meets_the_first_piece_that_is_drawn(cutting):
 
 
 def test_a_kit_is_unsaved_work_and_is_in_the_recovery_copy(document, steps, tmp_path):
-    work = Work(document, Remembering(document, Preferences()), lambda: None)
+    work = Workspace(document, Remembering(document, Preferences()), lambda: None)
     document.load(steps)
     work.note_models(1, added=False)
     document.kit_edit.remembered = KitOptions(pins=3)
@@ -230,7 +230,7 @@ def test_a_project_keeps_the_options_under_typed_ones_and_refuses_strange_ones(s
     write_project(project_of([steps]).with_kit(stored), path)
     assert read_project(path).kit == stored
     assert not [name for name in vars(stored) if f"`{name}`" not in MANUAL]
-    assert Typed(kit={"pins": 4}).project_of([path], None).kit == replace(stored, pins=4)
+    assert Overrides(kit={"pins": 4}).open([path]).kit == replace(stored, pins=4)
     rewrite(path, lambda manifest, _: manifest["kit"].update(tabs=2))
     with pytest.raises(InputError, match=r"newer.*tabs"):
         read_project(path)

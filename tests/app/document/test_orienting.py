@@ -31,7 +31,7 @@ def test_each_offer_in_turn_gives_its_figures_on_a_mirrored_and_stretched_part(d
     key = document.load(path)
     document.edit.change_settings(axis=axis)
     document.edit.change_part(key, stretch=(-1.0, 1.5, 1.0), rotation=(20.0, 30.0, 40.0))
-    offers, bed, start = offers_of(document), document.hand.bed(), document.project
+    offers, bed, start = offers_of(document), document.transform.bed(), document.project
     assert offers[0].orientation.contact_area == pytest.approx(480, abs=0.01)
     for offer in offers:
         document.orienting.apply(offer)
@@ -39,7 +39,7 @@ def test_each_offer_in_turn_gives_its_figures_on_a_mirrored_and_stretched_part(d
         stack = document.result.stack
         assert document.orienting.present is offer
         assert stack.areas == pytest.approx(offer.scene.stack.areas, abs=0.01)
-        assert document.hand.bed() == pytest.approx(bed)
+        assert document.transform.bed() == pytest.approx(bed)
     for _ in offers:
         assert document.edit.history.undo_label == "Orient"
         document.edit.undo()
@@ -53,7 +53,7 @@ def test_a_search_leaves_the_slice_and_the_cache_alone(document, path):
         document.edit.change_checks(overhang_angle=angle)
         assert offers_of(document)
     assert document.result is result
-    assert document.slicer.slice(result.solid, result.request.settings).reused
+    assert document.slicer.slice(result.solid, result.stack.settings).reused
 
 
 def test_offers_outlast_a_move_but_not_a_change_of_shape(document, path):

@@ -6,7 +6,7 @@ from tests.pictures import block, save
 
 
 def hazards_of(document):
-    document.printing.examine(dict(document.checking.found), None, antialias=True)
+    document.printing.examine(dict(document.steps.checks), None, antialias=True)
     document.settle()
     return document.printing.hazards
 
@@ -15,23 +15,23 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
     document.load(save(tmp_path / "a.stl", block((4, 4, 0), (4.1, 4.1, 1)), block((0, 0, 1), (8, 8, 2))))
     document.edit.change_checks(kinds=frozenset({"islands", "thin_walls"}))
     document.settle()
-    result, found, fine = document.result, dict(document.checking.found), load_printer("mars-5-ultra")
+    result, found, fine = document.result, dict(document.steps.checks), load_printer("mars-5-ultra")
     for printer, islands in ((fine, 0), (replace(fine, pixels=(1000, 500)), 1), (fine, 0)):
         document.printing.choose(printer)
         document.settle()
-        checks = document.checking.found
+        checks = document.steps.checks
         assert {checks[kind].settings.pixel for kind in ("islands", "traps", "cups")} == {printer.pixel}
         assert document.result is result and checks["thin_walls"] is found["thin_walls"]
         assert checks["islands"][1].outers == len(hazards_of(document)) == islands
-    known = dict(document.checking.found), document.printing.hazards
+    known = dict(document.steps.checks), document.printing.hazards
     document.printing.change("exposure", 3)
-    assert (document.checking.found, document.printing.hazards) == known and document.idle
+    assert (document.steps.checks, document.printing.hazards) == known and document.idle
 
 
 def test_a_part_that_is_moved_into_another_is_named(document, tmp_path):
     document.load(save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 2)), block((2, 0, 0), (6, 4, 2))))
     document.printing.choose(load_printer("mars-5"))
-    document.duplicate(document.project.parts[0].key)
+    document.transform.duplicate(document.project.parts[0].key)
     document.settle()
     assert hazards_of(document) == []
     document.edit.change_part(document.project.parts[1].key, position=(5.0, 0.0, 0.0))

@@ -37,8 +37,8 @@ def test_an_island_above_a_flagged_layer_is_in_doubt(document, tmp_path):
     document.load(save(tmp_path / "torn.stl", *shapes))
     assert [cells[0] for cells in document.listed()] == ["Left open", "Hole", "Island"]
     assert document.problems.table.in_doubt.tolist() == [False, False, True]
-    assert "layer below" in checks_text(document.checking.found, document.result.stack[1])
-    assert checks_text(document.checking.found, document.result.stack[2]) is None
+    assert "layer below" in checks_text(document.steps.checks, document.result.stack[1])
+    assert checks_text(document.steps.checks, document.result.stack[2]) is None
 
 
 def test_what_is_folded_is_counted_and_neither_painted_nor_selected(shelves):

@@ -31,7 +31,7 @@ def test_the_first_plate_opens_and_a_switch_keeps_each_plate_s_changes(document,
     assert seen(document) == (["a", "b"], 115)
     document.edit.change_part(a.key, visible=False)
     assert seen(document) == (["a", "b"], 25)
-    assert document.inspection.findings.counts["bodies"] == 1
+    assert document.steps.mesh_faults.counts["bodies"] == 1
 
 
 def test_the_plate_that_was_asked_for_opens_or_is_refused(document, path, tmp_path):
@@ -63,7 +63,7 @@ def test_a_file_with_other_objects_than_before_breaks_no_step_of_undo(document, 
 def test_a_removed_object_stays_removed_and_a_lone_one_may_be_renamed(document, path):
     document.load(path)
     document.edit.remove_part(document.project.listed[0].key)
-    document.reload()
+    document.files.reload(document.project)
     assert seen(document) == (["b"], 25)
     path.write_bytes(bambu_plates({"b": B}))
     document.notice_changes()
@@ -84,4 +84,7 @@ def test_the_project_s_heights_are_offered_and_can_be_undone(document, path):
     document.settle()
     assert (len(document.result.stack), list(document.notices)) == (5, [])
     document.edit.undo()
-    assert (document.project.settings.layer_height, document.project.settings.first_layer_height) == (1, None)
+    assert (
+        document.project.plate_settings.layer_height,
+        document.project.plate_settings.first_layer_height,
+    ) == (1, None)

@@ -70,10 +70,10 @@ def test_the_mesh_report_never_holds_up_the_result(document, tmp_path, monkeypat
     document.edit.open([path], placement={"scale": 2.0})
     while document.result is None:
         document.mail.get(timeout=60)()
-    assert document.inspection.findings is None and not document.tasks
+    assert document.steps.mesh_faults is None and not document.tasks
     release.set()
     document.settle()
-    edges = document.inspection.findings.shapes["open_edges"].reshape(-1, 3)
+    edges = document.steps.mesh_faults.shapes["open_edges"].reshape(-1, 3)
     assert (edges.min(axis=0).tolist(), edges.max(axis=0).tolist()) == ([40, 0, 0], [40, 10, 14])
 
 

@@ -66,10 +66,11 @@ def full_plate(folder):
         Part(91, None, opening=91, shape="cylinder", negative=True, scale=0.1, position=(5.0, 5.0, 1.0)),
         Part(92, None, opening=92, shape="box", scale=0.2, position=(50.0, 0.0, 0.0)),
     )
-    checks = saved.project.checks.changed(frozenset({"overhangs", "empty"}))
     return replace(
         saved,
-        project=replace(saved.project, parts=parts, checks=checks, plates={a.opening: 2}),
+        parts=parts,
+        checks=saved.checks.changed(frozenset({"overhangs", "empty"})),
+        plates={a.opening: 2},
         export=ExportChoices(
             format="png", per_layer=True, zipped=True, pixel_size=0.5, image_size=(300, 400)
         ),
@@ -80,7 +81,7 @@ def full_plate(folder):
 def with_sample(saved):
     sample = load_file(None, True, print, CancelToken())
     parts = (*saved.parts, Part(99, None, opening=99, scale=0.1))
-    return replace(saved, project=replace(saved.project, parts=parts), files={**saved.files, None: sample})
+    return replace(saved, parts=parts, files={**saved.files, None: sample})
 
 
 def sliced(saved):

@@ -12,7 +12,7 @@ from app.plate.layer_heights import LayerHeights, ObjectRanges
 from app.plate.loaded_file import shape_file
 from app.plate.model import ModelObject
 from app.plate.part import SHAPES, Part
-from app.plate.project import Project
+from app.plate.project import SavedProject
 from app.printers import load_printer
 from app.projects import read_project, write_project
 from app.readers import Model, read_model
@@ -62,8 +62,8 @@ def test_it_opens_whole_with_no_word_about_files_that_are_gone(saved, tmp_path):
     shutil.rmtree(tmp_path / "models")
     again = read_project(tmp_path / "p.layerscope")
     assert placements(again) == placements(saved) and not again.remarks
-    assert [part.name for part in again.project.listed] == [part.name for part in saved.project.listed]
-    assert (again.settings, again.project.checks) == (saved.settings, saved.project.checks)
+    assert [part.name for part in again.listed] == [part.name for part in saved.listed]
+    assert (again.settings, again.checks) == (saved.settings, saved.checks)
     assert (again.export, again.view, again.repair) == (saved.export, saved.view, True)
     for old, new in zip(saved.files.values(), again.files.values(), strict=True):
         assert arrays(new) == arrays(old) and replace(new.model, path=old.model.path) == old.model
@@ -75,7 +75,7 @@ def test_it_opens_whole_with_no_word_about_files_that_are_gone(saved, tmp_path):
 
 @pytest.mark.parametrize("given", SETTINGS)
 def test_every_setting_comes_back(saved, tmp_path, given):
-    saved = replace(saved, project=Project(saved.parts)).with_settings(**given, adapter="3")
+    saved = replace(saved, project=SavedProject(saved.parts)).with_settings(**given, adapter="3")
     write_project(saved, tmp_path / "p.layerscope")
     read = read_project(tmp_path / "p.layerscope")
     undrilled = read.with_parts(*(replace(part, holes=(), cures=()) for part in read.parts))
@@ -107,7 +107,7 @@ def test_each_field_is_stored_or_left_out_on_purpose():
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
     assert names(ExportOptions) == {"layers", "printer", "kit"} | names(ExportChoices) - {"zipped"}
-    assert names(Project) == {"parts", "settings", "checks", "plates", "printer", "kit", "defaults"}
+    assert names(SavedProject) == {"parts", "settings", "checks", "plates", "printer", "kit", "defaults"}
     assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)
@@ -136,10 +136,10 @@ def test_a_file_of_version_1_opens_as_it_was_saved():
     """Never write this file again: it stands for those that users have."""
     saved = read_project(RELEASED)
     shown = ["holed.stl", "holed.stl (2)", "b", "Object 1", "inverted.3mf", "Cylinder", "Box"]
-    assert [part.name for part in saved.project.shown] == shown
+    assert [part.name for part in saved.shown] == shown
     given = {"layer_height": 0.5, "first_layer_height": 0.3, "offset": 0.1, "overhang_angle": 30}
     assert saved.settings == Settings(engine="cpu", **given)
-    assert (saved.view, saved.project.checks.kinds) == (VIEW, {"overhangs", "empty"})
+    assert (saved.view, saved.checks.kinds) == (VIEW, {"overhangs", "empty"})
     assert (saved.export.format, saved.export.zipped, saved.export.image_size) == ("png", True, (300, 400))
     first, copy = saved.parts[:2]
     assert (first.rotation, first.stretch, copy.factor, copy.position[0]) == (

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
+from app.projects.overrides import Overrides
 from app.ui.main import open_window, start_application
 
 
@@ -19,7 +20,7 @@ def settle(window):
 
 model, saved_at = map(Path, sys.argv[1:])
 start_application(only_a_picture=True)
-window = open_window([model], {"engine": "cpu", "layer_height": 1.0}, saved_at)
+window = open_window([model], Overrides({"engine": "cpu", "layer_height": 1.0}), saved_at)
 window.show()
 panel = window.settings
 panel.folds["engine"].setChecked(True)
@@ -43,7 +44,7 @@ shown = {
 }
 window.close()
 
-again = open_window([model], {"engine": "cpu"}, saved_at)
+again = open_window([model], Overrides({"engine": "cpu"}), saved_at)
 fields = again.settings.fields
 shown["next run"] = [
     *(fields[name].value() for name in ("dwell", "finish", "core_depth")),

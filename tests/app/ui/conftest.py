@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from app.projects.overrides import Overrides
 from app.ui.main import open_window, start_application
 from tests.pictures import frame_and_post, save
 
@@ -85,7 +86,7 @@ def launch(application, qtbot, caplog):
     users = []
 
     def launch(*paths, saved_at=None, wait=True, quick=True, **given):
-        window = open_window(paths, (QUICK if quick else {}) | given, saved_at)
+        window = open_window(paths, Overrides((QUICK if quick else {}) | given), saved_at)
         users.append(User(qtbot, window))
         if saved_at is None or not window.preferences.layout:
             window.resize(1280, 720)

@@ -58,7 +58,7 @@ def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(us
     # Below the hole, the cavity is still a cup.
     assert kinds(user) == ["Cup", "Trap"] and panel.marks.text() == "1 hole"
 
-    document.hand.set_rotation(document.project.parts[1].key, (0.0, 0.0, 90.0))
+    document.transform.set_rotation(document.project.parts[1].key, (0.0, 0.0, 90.0))
     assert kinds(user) == ["Cup", "Trap"]
     assert user.stack.drilled[0].outer_end[0] >= 60
     write_project(user.window.files.work.snapshot(View()), tmp_path / "drilled.layerscope")
@@ -111,7 +111,7 @@ def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
     user.type_into(user.window.settings.fields["drain"], "3")
     assert kinds(user) == []
     result = user.document.result
-    user.document.draining.remove(result, mouths_of(result.stack, result.request.settings)[0])
+    user.document.draining.remove(result, mouths_of(result.stack)[0])
     assert "placed by Drain holes" in user.window.notices.text.text()
 
 

@@ -129,7 +129,7 @@ def test_a_drags_note_has_the_sign_of_its_box(launch, cube):
         (Turn(0, 15), "+15°", "rotation", (15, 0, 0)),
         (Shift(0, 4, 0), "+0, -4 mm", "position", (0, 0, -4)),
     ):
-        drag = Drag(document.hand, document.edit, document.edit.selected_key)
+        drag = Drag(document.transform, document.edit, document.edit.selected_key)
         drag.follow(motion)
         assert (drag.note, getattr(drag.placed.part, field)) == (note, pytest.approx(shown))
         document.cancel()

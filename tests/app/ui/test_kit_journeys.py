@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from app.document.kit import making
 from app.kit import KitOptions
+from app.projects.overrides import Overrides
 from app.ui.main import open_window
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save
@@ -67,7 +68,7 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     user.settle()
     assert (selection.piece.shape.area, cursor.index) == (pytest.approx(600), 3)
     assert views.sheets.selected.text() == f"Piece {selection.piece.number}: layer 4, sheet 1"
-    assert not user.document.holds_selected
+    assert not user.document.transform.holds_selected
 
     user.press(Key.Key_X)
     user.settle()
@@ -100,7 +101,7 @@ def test_dowels_that_show_are_listed_and_drawn_in_3d(launch, steps):
 
 
 def test_the_window_opens_with_a_kit_that_was_typed(launch, steps):
-    window = open_window([steps], {"engine": "cpu"}, None, kit={"sheet": (300, 200), "pins": 4})
+    window = open_window([steps], Overrides({"engine": "cpu"}, kit={"sheet": (300, 200), "pins": 4}), None)
     assert window.document.project.kit == KitOptions(sheet=(300, 200), pins=4)
     assert window.document.edit.history.undo_label is None
     window.close()

@@ -76,7 +76,7 @@ class ExportDialog(ExportForm):
             if not self.chosen_format.is_for_cutter:
                 self.format.show_value("svg")
         self._offered_sheets = has_sheets(project)
-        self._suggest_name(result.request.plate[0].part.key)
+        self._suggest_name(result.plate[0].part.key)
         self._show_choices()
         # Cancel would stay the default from last time, and Enter would press it.
         self.path.setFocus()
@@ -91,7 +91,7 @@ class ExportDialog(ExportForm):
                 self.path.setText(str(path))
                 if self.export_button.text().startswith("Replace"):
                     return
-            self._document.require_other_than_models(path)
+            self._document.exporting.require_other_than_models(path)
             check_destination(path, options)
         except LayerscopeError as error:
             self._refused = str(error)
@@ -101,7 +101,7 @@ class ExportDialog(ExportForm):
             self._examine()
         elif self._why_no_sheets() is None:
             self._document.exporting.choices = self._shown_choices = self.choices(options)
-            self._document.export(path, options)
+            self._document.exporting.start(path, options)
             super().accept()
 
     def _suggest_name(self, model: object) -> None:
@@ -141,9 +141,7 @@ class ExportDialog(ExportForm):
         document, layers = self._document, self.chosen_layers
         # A range whose ends are the wrong way round is refused by `options`.
         if self.is_on_screen and (layers is None or len(layers)):
-            document.printing.examine(
-                dict(document.checking.found), layers, antialias=self.antialias.isChecked()
-            )
+            document.printing.examine(layers, antialias=self.antialias.isChecked())
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -178,7 +176,12 @@ class ExportDialog(ExportForm):
     def _show_cautions(self) -> None:
         document, path = self._document, self.typed_path()
         exists = bool(path.name) and os.path.exists(path)  # noqa: PTH110 (Path's own raises for a long name)
-        cautions = ["These layers are stale: they are from before the last change."] if document.stale else []
+        cautions = [
+            "The layers on show are from before the last change. The export has it."
+        ] * document.slicing.stale
+        cautions += ["A model is stale: its file has changed since it was read."] * document.files.are_behind(
+            document.project
+        )
         if exists:
             files = (
                 f"{self.chosen_format.extension[1:].upper()} sheets" if self.writes_sheets else "Layer files"

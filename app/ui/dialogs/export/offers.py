@@ -1,7 +1,7 @@
 """The formats and the packings that are offered, each list with its default first."""
 
 from app.plate.export_options import ExportChoices
-from app.plate.project import Project
+from app.plate.project import SavedProject
 from app.writers import FORMATS, ZIP, Format
 from app.writers.printing import formats_of
 
@@ -16,11 +16,11 @@ ENDINGS = {"folder": "", "zip": ZIP, "sheets": "", "zipped sheets": ZIP}
 """Of the packings that do not end as their format does."""
 
 
-def has_sheets(project: Project) -> bool:
+def has_sheets(project: SavedProject) -> bool:
     return bool(project.kit and project.kit.sheet)
 
 
-def formats_for(project: Project) -> dict[str, str]:
+def formats_for(project: SavedProject) -> dict[str, str]:
     """The printer's own come first, and no other printer's are offered."""
     printer = project.printer
     keys = [
@@ -33,7 +33,7 @@ def formats_for(project: Project) -> dict[str, str]:
     )
 
 
-def packings_for(project: Project, format: Format, *, is_one_layer: bool) -> dict[str, str]:
+def packings_for(project: SavedProject, format: Format, *, is_one_layer: bool) -> dict[str, str]:
     """Empty if there is nothing to choose."""
     sheets = SHEETS if format.is_for_cutter and has_sheets(project) else {}
     if is_one_layer:

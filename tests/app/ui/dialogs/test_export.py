@@ -145,7 +145,7 @@ def test_the_range_keeps_its_heights_when_a_slice_ends_while_the_dialog_is_open(
     user.settle()
     assert (dialog.first.value(), dialog.last.value()) == (13, 28)
     dialog.last.setValue(30)
-    user.document.reload()
+    user.document.files.reload(user.document.project)
     user.settle()
     assert dialog.last.value() == 30
 

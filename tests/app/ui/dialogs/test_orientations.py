@@ -64,7 +64,7 @@ def test_escape_cancels_and_the_dialog_follows_the_model(user):
     assert (task.cancel.cancelled, dialog.isVisible()) == (True, False)
     dialog.ask()
     cards_of(user)
-    document.hand.add_shape("box", negative=True)
+    document.transform.add_shape("box", negative=True)
     assert not dialog.cards
     assert not user.window.commands["orient"].isEnabled()
     document.edit.undo()

@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 
 from app.document.preferences import Preferences
 from app.printers import load_printer
-from app.printers.catalogue import TypedPrinter
+from app.printers.catalogue import PrinterOverrides
 from app.projects import write_project
 from app.projects.merging import project_of
+from app.projects.overrides import Overrides
 from app.ui.main import open_window
 from app.ui.panels.settings import SettingsPanel
 from tests.app.ui.dialogs.test_export import choose
@@ -22,9 +23,9 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
     assert not settings.folds["resin"].isChecked() and document.project.printer is None
 
     choose(panel.printer, "mars-5")
-    assert document.project.settings.layer_height == 0.05
+    assert document.project.plate_settings.layer_height == 0.05
     document.edit.undo()
-    assert (panel.printer.value(), document.project.settings.layer_height) == (None, 0.2)
+    assert (panel.printer.value(), document.project.plate_settings.layer_height) == (None, 0.2)
     document.edit.redo()
     panel.boxes["exposure"].setValue(3.5)
     choose(panel.printer, "sl1s")
@@ -68,8 +69,8 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
 
 
 def test_a_typed_printer_holds_for_that_run_only(launch, tmp_path):
-    typed, saved_at = TypedPrinter(load_printer("sl1s"), {"exposure": 3}), tmp_path / "window.json"
-    window = open_window([], {"check": True, "engine": "cpu"}, saved_at, printer=typed)
+    typed, saved_at = PrinterOverrides(load_printer("sl1s"), {"exposure": 3}), tmp_path / "window.json"
+    window = open_window([], Overrides({"check": True, "engine": "cpu"}, printer=typed), saved_at)
     project = window.document.project
     window.document.cancel()
     window.close()
@@ -148,7 +149,7 @@ def test_a_typed_file_wins_over_the_project_s_printer_in_the_window(application,
     own.write_text('format = "goo"\npixels = [400, 200]\nsize = [40, 30, 50]\n[settings]\nexposure = 7.5\n')
     saved = project_of([frame]).with_settings(layer_height=1, engine="cpu")
     write_project(saved.with_printer(load_printer(own, exposure=2.2)), project)
-    window = open_window([project], {}, None, printer=TypedPrinter.of(str(own), {}))
+    window = open_window([project], Overrides(printer=PrinterOverrides.of(str(own), {})), None)
     qtbot.waitUntil(lambda: bool(window.document.project.parts), timeout=120_000)
     printer = window.document.project.printer
     window.document.cancel()

@@ -67,7 +67,7 @@ def test_an_inside_out_body_is_turned_unless_repair_is_off(launch, tmp_path):
     user = launch(save(tmp_path / "two.stl", block((0, 0, 0), (20, 20, 2)), inward))
     assert user.stack.volume == 1400
     assert user.document.notices.texts("warning") == ["Turned 1 inside-out shell over."]
-    user.document.set_repair(False)
+    user.document.edit.set_repair(False)
     user.settle()
     (warning,) = user.document.notices.texts("warning")
     assert user.stack.volume == 1200 and "sliced as it is" in warning
@@ -87,7 +87,7 @@ def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
     edit = user.document.edit
     edit.change_settings(hollow=1.0)
     edit.change_part(edit.selected_key, holes=(((5.0, 5.0, 0.0), (0.0, 0.0, 1.0), 2.0),))
-    user.document.save_mesh(tmp_path / "holed-mended.stl")
+    user.document.exporting.save_mesh(tmp_path / "holed-mended.stl")
     user.settle()
     told = dict(user.document.notices)["export", tmp_path / "holed-mended.stl"]
     assert told.level == "warning" and "without the hollowing of 1 mm and 1 hole placed by hand" in told.text

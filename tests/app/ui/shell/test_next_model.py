@@ -14,6 +14,7 @@ from app.plate.settings import Checks
 from app.plate.view import View
 from app.printers import load_printer
 from app.projects import project_of, read_project, write_project
+from app.projects.overrides import Overrides
 from app.readers.saved import manifest
 from app.supervision import link
 from app.ui.main import open_window
@@ -62,7 +63,12 @@ def choices_in(path):
 def state_of(document):
     return (
         replace(document.project, parts=(), plates={}),
-        *(document.display, document.problems.least_area, document.cursor.one_layer, document.files.repair),
+        *(
+            document.view.display,
+            document.problems.least_area,
+            document.cursor.one_layer,
+            document.files.repair,
+        ),
         *(document.exporting.choices, document.printing.tuned, document.kit_edit.remembered),
     )
 
@@ -85,7 +91,7 @@ def test_nothing_of_a_project_reaches_another_project_a_model_or_the_next_run(st
     assert document.files.loaded[cube].repaired and not window.files.work.modified
 
     document.edit.undo()
-    assert document.project.settings.offset == 0.4
+    assert document.project.plate_settings.offset == 0.4
     window.open([cube]), answer(user, "Discard"), user.settle()
     assert state_of(document) == own
 
@@ -112,7 +118,7 @@ def test_hollowing_and_a_kit_go_with_their_models_however_the_next_comes(start, 
         edit.change_settings(hollow=2.0, drain=1.0, fill_traps=True)
         document.kit_edit.switch(True), edit.change_settings(layer_height=3.0)
         go_on(), user.settle()
-        assert (document.project.settings, document.project.kit) == (OWN.settings, None)
+        assert (document.project.plate_settings, document.project.kit) == (OWN.settings, None)
         assert user.stack.volume == pytest.approx(216, abs=0.01)
     document.kit_edit.switch(True), edit.change_settings(layer_height=3.0)
     window.close(), answer(user, "Discard")
@@ -125,7 +131,7 @@ def test_a_saved_project_takes_what_shapes_its_models_and_leaves_the_user_s_habi
     document.edit.change_settings(offset=0.5, axis="y", layer_height=2.0)
     user.press(Qt.Key.Key_S), user.press(Qt.Key.Key_B)
     window.files.save(), name_the_file(user, path := cube.with_suffix(".layerscope"))
-    assert read_project(path).settings.offset == 0.5 and document.display.section
+    assert read_project(path).settings.offset == 0.5 and document.view.display.section
     document.edit.change_settings(layer_height=3.0), document.edit.undo(), document.edit.redo()
     window.close(), answer(user, "Discard")
     kept = Preferences.load(stored)
@@ -141,7 +147,7 @@ def test_a_window_that_carries_on_knows_what_is_whose(start, cube, stored, monke
     save(cube, block((0, 0, 0), (3, 3, 6)))
     user.wait_until(lambda: user.stack[0].area < 10)
     user.press(Qt.Key.Key_B), user.document.edit.change_settings(offset=0.5), user.settle()
-    window = open_window([], {}, stored, handover=pickle.loads(told["handover"]))
+    window = open_window([], Overrides(), stored, handover=pickle.loads(told["handover"]))
     try:
         user.wait_until(lambda: window.document.result and window.document.idle)
         assert window.document.result.stack.areas.tolist() == user.stack.areas.tolist()

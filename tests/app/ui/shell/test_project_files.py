@@ -64,12 +64,17 @@ def test_a_project_opens_as_it_was_saved_though_its_files_are_gone(start, tmp_pa
     shutil.rmtree(tmp_path / "models")
     user = start(path, quick=False)
     document, window = user.document, user.window
-    document.poll_files(), document.poll_files(), document.reload(), user.settle()
-    assert rings(user.stack) == rings(sliced(saved)) and list(document.checking.found) == ["overhangs"]
+    (
+        document.files.poll(document.project),
+        document.files.poll(document.project),
+        document.files.reload(document.project),
+        user.settle(),
+    )
+    assert rings(user.stack) == rings(sliced(saved)) and list(document.steps.checks) == ["overhangs"]
     assert not (document.notices.texts("error") or document.stale)
     assert (title(user), window.preferences.recent) == ("plate.layerscope", [str(path)])
     assert (window.views.model.camera.azimuth, window.views.layer.camera.width) == (10, 70)
-    assert (window.views.model.section_plane.angle, document.display.section) == (45, True)
+    assert (window.views.model.section_plane.angle, document.view.display.section) == (45, True)
     assert (document.edit.selected.name, document.problems.least_area) == ("holed.stl (2)", 2.5)
     assert (document.cursor.bottom, document.cursor.index) == (3, 7)
 
@@ -209,7 +214,7 @@ def test_saving_asks_before_it_replaces_a_stored_mesh(start, project, frame, tmp
         assert "in place of the mesh stored" in user.window.notices.text.text()
         user.window.files.save(), answer(user, choice), user.settle()
         assert stored(read_project(project, follow=False)) == wanted
-    user.document.set_repair(False), user.settle(), user.window.files.save()
+    user.document.edit.set_repair(False), user.settle(), user.window.files.save()
     assert not dialog(user) and not list(user.document.notices)
 
 
@@ -222,7 +227,7 @@ def test_the_window_writes_over_no_model_and_not_over_its_project(start, project
         dialog(user, QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
         name_the_file(user, path)
         assert f"Nothing was saved. {path} is {called}" in user.window.notices.text.text()
-        user.document.export(path, ExportOptions(format="csv")), user.settle()
+        user.document.exporting.start(path, ExportOptions(format="csv")), user.settle()
         assert "Nothing was exported" in user.window.notices.text.text()
         with pytest.raises(InputError, match=called):
             user.window.save_picture(path)
@@ -294,4 +299,4 @@ def test_the_layout_of_the_first_release_comes_back(start, tmp_path):
     left, right = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
     assert sides == {"Models": left, "Inspector": left, "Settings": right, "Timings": False}
     assert window.corner(Qt.Corner.BottomRightCorner) == right
-    assert window.preferences.recent[-1] == "/parts/gear.stl" and window.document.display.contours
+    assert window.preferences.recent[-1] == "/parts/gear.stl" and window.document.view.display.contours

@@ -34,7 +34,7 @@ def cut_open(launch, tmp_path):
     cavity.invert()
     user = launch(save(tmp_path / "cube.stl", block((0, 0, 0), (20, 20, 20)), cavity), layer_height=4)
     user.press(Key.Key_End)
-    user.document.set_display(section=True)
+    user.document.view.set_display(section=True)
     user.settle()
     return user
 
@@ -88,9 +88,9 @@ def test_keys_move_and_turn_the_section_and_so_does_a_drag_with_shift(cut_open):
 
 def test_a_section_that_is_switched_on_faces_the_camera(cut_open):
     user, area = cut_open, cut_open.window.views.model
-    user.document.set_display(section=False)
+    user.document.view.set_display(section=False)
     area.turn_to("right")
-    user.document.set_display(section=True)
+    user.document.view.set_display(section=True)
     assert matches(colour_at(user, (10, 6, 10)), DARK["cpu"], 3)
     assert not matches(colour_at(user, (10, 15, 10)), DARK["cpu"], 10)
 

@@ -1,0 +1,171 @@
+"""Runs the steps that follow the slice on the window's workers, and holds their values for its views."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notices
+from app.document.base.worker import Task, Worker, make_ready
+from app.document.results.runs import Runs
+from app.document.results.slicing import ShownSlice, Slicing
+from app.job.findings import CHECKS, MESH_FAULTS, PLACES, MeshFaults
+from app.job.running import Job
+from app.job.slicing import SLICE
+from app.step import Lane, Step, Value
+from gpu_pipeline import LayerStack
+
+
+class Steps:
+    """All values are of the slice that is shown, and of the project's other options as they now are."""
+
+    def __init__(
+        self, slicing: Slicing, workers: Mapping[Lane, Worker], events: Events, notices: Notices, runs: Runs
+    ) -> None:
+        self._slicing, self._workers, self._events, self._notices, self._runs = (
+            slicing,
+            workers,
+            events,
+            notices,
+            runs,
+        )
+        self._result: ShownSlice | None = None
+        self._job: Job | None = None
+        self._slots: dict[Step[Any], object] = {}
+        self._values: dict[Step[Any], Any] = {}
+        self._begun: set[Step[Any]] = set()
+        """Those that are running, or that failed or were cancelled and wait to be asked again."""
+        self._warned: dict[Step[Any], list[str]] = {}
+        self._drawn: ShownSlice | None = None
+        self.failures: dict[Step[Any], str] = {}
+        self.mesh_faults: MeshFaults | None = None
+        """They outlast a slice of the same surface."""
+        self.may_run: dict[Lane, Callable[[], bool]] = {
+            "engine": lambda: not slicing.running,
+            "mesh": lambda: self._drawn is self._result,
+        }
+
+    def value(self, step: Step[Value]) -> Value | None:
+        """None until it has come."""
+        return self._values.get(step)
+
+    def gathered(self, column: str) -> list[Any]:
+        """What the steps that have this column of the table, and have come, make of their values."""
+        steps = (step for step in self._slots if step in self._values)
+        return [of(self._values[step]) for step in steps if (of := getattr(step, column))]
+
+    @property
+    def checks(self) -> dict[str, LayerStack]:
+        """By kind: the regions that the finished checks flag."""
+        return {kind: self._values[step] for kind, step in CHECKS.items() if step in self._values}
+
+    @property
+    def missing_checks(self) -> frozenset[str]:
+        """Those that are ticked, and whose problems are not known yet. A drag only has their regions."""
+        table = CHECKS if self._result and self._result.is_live else PLACES
+        asked = self._slicing.job.project.checks.kinds
+        return frozenset(kind for kind, step in table.items() if kind in asked and step not in self._values)
+
+    def update(self) -> None:
+        """After any change to the project or the result. Drops what no longer holds, and begins what is missing."""
+        last, result, newest = self._result, self._slicing.result, self._slicing.job
+        if result is None or result.job.slot(SLICE) is newest.slot(SLICE):
+            job = newest if result else None
+        elif result.is_live:
+            job = result.job
+        else:
+            job = (self._job if self._job and result is last else result.job).edited(
+                newest.project, keep=SLICE
+            )
+        self._result, self._job = result, job
+        if result is not last:
+            self._warned = {}
+            self.mesh_faults = (
+                self.mesh_faults if result and last and result.surface is last.surface else None
+            )
+        slots: dict[Step[Any], object] = {}
+        if job and result:
+            # A drag has time for the regions that the checks flag, and for nothing else.
+            steps = (step for step in job.steps if step.lane and (step.name in CHECKS or not result.is_live))
+            slots = {step: (job.slot(step), result.is_live) for step in steps if step is not SLICE}
+        outdated, self._slots = [step for step in self._slots if slots.get(step) != self._slots[step]], slots
+        for step in outdated:
+            self._drop(step)
+        for step in slots if job and result and result.is_live else ():
+            if job and (flagged := job.known(step)) is not None:
+                self._keep(step, flagged)
+        self.resume("engine")
+        self.start()
+
+    def note_drawn(self) -> None:
+        """Meshes are inspected only once the result is on the screen, to take no core from its first picture."""
+        self._drawn = self._slicing.result
+        self.start("mesh")
+
+    def resume(self, lane: Lane) -> None:
+        """Asks again for the steps that failed or were cancelled."""
+        self._begun -= {
+            step for step in self._begun if step.lane == lane and step not in self._workers[lane].tasks
+        }
+        self.start(lane)
+
+    def start(self, only: Lane | None = None) -> None:
+        """Begins the steps whose needs have come, and stops those that may not run now."""
+        lanes = {step.lane for step in self._slots if step.lane and only in (None, step.lane)}
+        allowed = {lane: self.may_run.get(lane, lambda: True)() for lane in lanes}
+        for step in list(self._slots):
+            if step.lane not in allowed or step in self._values or step not in self._slots:
+                continue
+            if not allowed[step.lane]:
+                self._stop(step)
+            elif step not in self._begun and self._has_needs(step):
+                self._begun.add(step)
+                self.failures.pop(step, None)
+                assert self._job and self._result
+                work = partial(_run, self._job, step, not self._result.is_live)
+                done, failed = partial(self._arrived, step), partial(self._failed, step)
+                self._workers[step.lane].submit(step, step.label, work, done, failed)
+
+    def _has_needs(self, step: Step[Any]) -> bool:
+        return all(other in self._values for other in self._slots if other.name in step.needs)
+
+    def _stop(self, step: Step[Any]) -> None:
+        self._begun.discard(step)
+        if step.lane and step in self._workers[step.lane].tasks:
+            self._workers[step.lane].cancel(step)
+
+    def _drop(self, step: Step[Any]) -> None:
+        """A warning that the user has closed stays closed until its words or the layers change."""
+        self._values.pop(step, None)
+        self.failures.pop(step, None)
+        if step.name in self._notices:
+            self._warned.pop(step, None)
+            self._notices.dismiss(step.name)
+        self._stop(step)
+
+    def _keep(self, step: Step[Any], value: Any) -> None:
+        self._values[step] = value
+        if step is MESH_FAULTS:
+            self.mesh_faults = value
+        if step.name in CHECKS:
+            self._slicing.check_ms[step.name] = value.timings[-1].ms
+
+    def _arrived(self, step: Step[Any], value: Any) -> None:
+        self._keep(step, value)
+        if step.name in CHECKS and not (self._result and self._result.is_live):
+            self._runs.add_stage(self._slicing.run, step.name.replace("_", " "), value.timings[-1].ms)
+        if (warnings := list(step.warnings(value)) if step.warnings else []) != self._warned.get(step):
+            self._notices.warn(step.name, warnings)
+        self._warned[step] = warnings
+        self.start()
+        self._events.emit(Change.FINDINGS)
+
+    def _failed(self, step: Step[Any], message: str) -> None:
+        self.failures[step] = message
+        self._notices.error(step.name, message)
+        self._events.emit(Change.FINDINGS)
+
+
+def _run(job: Job, step: Step[Any], nested: bool, task: Task) -> Any:
+    value = job.get(step, task.progress, task.cancel)
+    return make_ready(value, task.cancel, nested=nested) if isinstance(value, LayerStack) else value
