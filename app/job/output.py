@@ -31,7 +31,7 @@ def has_layout(given: Mapping[str, Any]) -> bool:
 
 
 def output_for(project: SavedProject, options: ExportOptions | None) -> Output:
-    """A kit has no bearing on masks, for one, so it is made only for a cutter's file or for the report."""
+    """`options` name their format. A kit is made only for a cutter's file or for the report."""
     if options is None:
         return Output(ExportOptions(kit=_as_made(project.kit)))
     format = FORMATS[str(options.format)]

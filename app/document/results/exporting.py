@@ -1,6 +1,7 @@
 """Writes the project's layers, or its mended mesh, in the background, and says how that went."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from app.plate.export_options import ExportChoices
 from app.plate.loaded_file import source_paths
 from app.plate.printer import UNTRIED
 from app.wording import counted
-from app.writers import ExportOptions, ExportResult
+from app.writers import ExportOptions, ExportResult, format_for
 from app.writers.mesh import left_out_of_mesh, write_mended
 from app.writers.overwriting import require_other_than
 from gpu_pipeline import InputError
@@ -45,7 +46,12 @@ class Exporting:
         """Of the project as it now is. Whatever step has not finished, the export waits for or runs."""
         if not (project := self._edit.project).shown:
             return
-        job, behind = self._slicing.job.edited(project, options), self._files.are_behind(project)
+        job, behind = self._slicing.job, self._files.are_behind(project)
+
+        def write(task: Task) -> ExportResult:
+            nonlocal job
+            job = job.edited(project, replace(options, format=format_for(path, options.format).key))
+            return job.write(path, task.progress, task.cancel)
 
         def done(written: ExportResult) -> None:
             cutting = None if job.output.options.format == "json" else job.known(SHEETS)
@@ -57,9 +63,7 @@ class Exporting:
                 path, [f"Exported {what} to {written.path}.", *warnings], bool(set(warnings) - {UNTRIED})
             )
 
-        self._submit(
-            path, "Exporting", "exported", lambda task: job.write(path, task.progress, task.cancel), done
-        )
+        self._submit(path, "Exporting", "exported", write, done)
 
     def save_mesh(self, path: Path) -> None:
         if not (project := self._edit.project).shown:

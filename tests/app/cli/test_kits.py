@@ -71,7 +71,7 @@ def test_a_piece_that_fits_no_sheet_is_refused_with_a_scale_that_works(slice_on_
     line = "part.stl --sheet 40x40 --kerf 0.2"
     refusal = slice_on_cpu(f"{line} --scale 2 -o kit.svg").refusal
     assert "Pieces 1-8 fit no sheet of 40 × 40 mm" in refusal
-    assert refusal.endswith("Every piece fits with --scale 1.49.")
+    assert refusal.endswith("at a scale of 1.49 in place of 2. Use --scale 1.49.")
     assert names(".") == ["part.stl"]
     report = slice_on_cpu(f"{line} --scale 2 --json").report
     assert (report["kit"]["misfits"], report["kit"]["fitting_scale"]) == ([*range(1, 9)], 1.49)

@@ -117,12 +117,12 @@ def test_every_number_is_a_strict_limit_on_gaps(slice_on_cpu, limit, closed):
 
 def test_from_python_the_slice_warns_and_the_model_can_be_mended():
     Path("model.stl").write_bytes(binary_stl(*together(holed(CUBE), turned(BESIDE))))
-    model, settings = read_model("model.stl"), Settings(layer_height=1)
+    model, settings = read_model("model.stl", repair=False), Settings(layer_height=1)
     with Slicer() as slicer:
         bare, mended = (slicer.slice(one.solid, settings) for one in (model, model.mended()))
     assert (bare.volume, bare.warnings, len(bare.fallbacks)) == (2400, (toolkit.INSIDE_OUT,), 4)
     assert (mended.volume, mended.warnings, len(mended.fallbacks), mended.engine) == (2800, (), 0, "gpu")
-    assert read_model("model.stl", fill_holes=True).warnings == ("Filled 1 hole with 1 triangle.",)
+    assert read_model("model.stl", fill_holes=True).warnings == model.mended().warnings
 
 
 @pytest.mark.parametrize("extension", ["stl", "3mf", "obj", "PLY"])

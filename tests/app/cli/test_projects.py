@@ -24,7 +24,7 @@ def test_one_plate_or_all_with_a_warning(slice_on_cpu):
     ("arguments", "message"),
     [
         ("two.3mf --plate 3", "plates 1 to 2"),
-        ("two.3mf --plate 0", "whole number from 1"),
+        ("two.3mf --plate 1.5", "whole number from 1"),
         ("two.3mf --plate first", "whole number from 1"),
         ("part.stl --plate 2", "only one"),
     ],

@@ -120,12 +120,12 @@ def test_refusals_write_nothing(layerscope, slice_on_cpu, plate):
     assert "p.layerscope: The file is cut off" in layerscope("slice p.layerscope").refusal
 
 
-def test_only_a_project_costs_its_imports_and_none_needs_the_window(plate):
+def test_a_plain_slice_imports_nothing_slow_and_none_needs_the_window(plate):
     script = """
 import sys
 from app.cli import main
 assert main(["slice", "part.stl", "--engine", "cpu"]) == 0
-assert not {"app.projects", "msgspec"} & {*sys.modules}
+assert not {"scipy.spatial", "shapely", "trimesh"} & {*sys.modules}
 assert main(["slice", "plate.layerscope", "-o", "again.layerscope"]) == 0
 assert not {"PySide6", "pygfx", "rendercanvas"} & {*sys.modules}
 """

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app import mesh_report
-from app.cli import loading
+from app.projects import merging
 from app.writers import export
 from gpu_pipeline import Mesh, Settings, Slicer
 from tests.app.parts import block_with_hole, prism, rectangle, save, without_wall
@@ -169,16 +169,20 @@ def test_a_tiny_model_gets_a_hint(slice_on_cpu):
 
 
 def test_the_device_starts_while_the_file_is_read(slice_on_cpu, monkeypatch):
-    meeting, read_model = threading.Barrier(2, timeout=30), loading.read_model
+    meeting, read_model = threading.Barrier(2, timeout=30), merging.load_file
     monkeypatch.setattr(Slicer, "warm_up", lambda *_: meeting.wait())
-    monkeypatch.setattr(loading, "read_model", lambda *a, **k: (meeting.wait(), read_model(*a, **k))[1])
+    monkeypatch.setattr(merging, "load_file", lambda *a, **k: (meeting.wait(), read_model(*a, **k))[1])
     assert slice_on_cpu("part.stl").status == 0
 
 
 def test_the_mesh_is_inspected_while_it_is_sliced(slice_on_cpu, monkeypatch):
-    meeting, inspect, slice_model = threading.Barrier(2, timeout=30), mesh_report.inspect_mesh, Slicer.slice
-    monkeypatch.setattr("app.cli.slicing.inspect_mesh", lambda *a: (meeting.wait(), inspect(*a))[1])
-    monkeypatch.setattr(Slicer, "slice", lambda *a: (meeting.wait(), slice_model(*a))[1])
+    meeting, inspect, slice_model = (
+        threading.Barrier(2, timeout=30),
+        mesh_report.inspect_mesh,
+        Slicer.slice_groups,
+    )
+    monkeypatch.setattr("app.job.findings.inspect_mesh", lambda *a: (meeting.wait(), inspect(*a))[1])
+    monkeypatch.setattr(Slicer, "slice_groups", lambda *a: (meeting.wait(), slice_model(*a))[1])
     assert slice_on_cpu("part.stl --json").report["mesh"]["bodies"] == 2
 
 

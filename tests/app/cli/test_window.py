@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from app.printers.catalogue import TypedPrinter
+from app.projects.overrides import Overrides
 
 
 @pytest.fixture
@@ -17,15 +17,12 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
     layerscope(
         "part.stl --layer-height 0.2 --check --offset 0 --no-repair --fill-holes --plate 2 --screenshot a.png"
     )
-    assert [named.pop("printer") for *_, named in calls] == [TypedPrinter()] * 2
-    assert [named.pop("kit") for *_, named in calls] == [{}] * 2
+    typed = Overrides(
+        {"layer_height": 0.2, "check": True, "offset": 0}, repair=False, fill_holes=True, plate=2
+    )
     assert calls == [
-        ([], {}, {"repair": True, "fill_holes": False, "plate": None, "orient": False, "screenshot": None}),
-        (
-            [Path("part.stl")],
-            {"layer_height": 0.2, "check": True, "offset": 0},
-            {"repair": False, "fill_holes": True, "plate": 2, "orient": False, "screenshot": Path("a.png")},
-        ),
+        ([], Overrides(), {"orient": False, "screenshot": None}),
+        ([Path("part.stl")], typed, {"orient": False, "screenshot": Path("a.png")}),
     ]
 
 

@@ -56,7 +56,7 @@ def test_what_is_set_with_no_model_open_is_for_the_next_one(document, cube):
 def test_typed_hollowing_and_a_typed_kit_outlast_the_sample_but_not_the_first_file(cube):
     document = Driven(hollow=9.0, layer_height=5.0)
     try:
-        document.kit_edit.start_with({"kerf": 0.1})
+        document.edit.start_from(document.project.with_kit(KitOptions(kerf=0.1)))
         document.load(None)
         document.edit.change_settings(fill_traps=True, layer_height=6.0)
         for hollow, height, kit in ((9, 6, KitOptions(kerf=0.1)), (None, 5, None)):

@@ -52,7 +52,7 @@ def test_a_drag_is_one_step_and_one_run_and_leaves_the_cameras_alone(document, d
 
 
 def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, monkeypatch):
-    monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", np.inf)
+    monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", np.inf)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
     drag, painted = Drag(document.transform, document.edit, document.edit.selected_key), []
@@ -74,7 +74,7 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
 
 
 def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monkeypatch):
-    monkeypatch.setattr("app.document.results.checking._MOST_LIVE_MS", 0)
+    monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", 0)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
     Drag(document.transform, document.edit, document.edit.selected_key).follow(Turn(1, 20))
@@ -90,7 +90,11 @@ def test_an_interrupted_drag_changes_nothing(document, drag, interrupt):
     drag, before = Drag(document.transform, document.edit, document.edit.selected_key), document.project
     drag.follow(Shift(5, 0, 0))
     document.settle()
-    {"cancel": document.cancel, "undo": document.edit.undo, "reload": document.reload}[interrupt]()
+    {
+        "cancel": document.cancel,
+        "undo": document.edit.undo,
+        "reload": lambda: document.files.reload(document.project),
+    }[interrupt]()
     document.settle()
     drag.follow(Shift(9, 0, 0))
     drag.finish()

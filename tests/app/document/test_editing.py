@@ -17,7 +17,7 @@ def footprint(document):
 @pytest.mark.parametrize(
     ("fields", "expected", "layers"),
     [
-        ({"position": (5.0, -3.0, 9.0)}, [5, -3, 25, 7], 6),
+        ({"position": (5.0, -3.0, -9.0)}, [5, -3, 25, 7], 6),
         ({"rotation": (0.0, 0.0, 90.0)}, [5, -5, 15, 15], 6),
         ({"rotation": (90.0, 0.0, 0.0)}, [0, 2, 20, 8], 10),
         ({"scale": 2.0}, [0, 0, 40, 20], 12),

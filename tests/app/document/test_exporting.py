@@ -18,6 +18,7 @@ def loaded(document, tmp_path):
 @pytest.mark.parametrize("key", FORMATS)
 def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
     loaded.edit.change_checks(kinds=frozenset({"islands"}))
+    loaded.printing.choose(options_for(key).printer)
     loaded.settle()
     began, release = threading.Event(), threading.Event()
     cube = block((0, 0, 0), (1, 1, 1))
@@ -30,7 +31,7 @@ def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
     slicing.start()
     try:
         assert began.wait(120)
-        loaded.export(tmp_path / f"out{FORMATS[key].extension}", options_for(key))
+        loaded.exporting.start(tmp_path / f"out{FORMATS[key].extension}", options_for(key))
         loaded.settle()
     finally:
         release.set()
@@ -41,7 +42,7 @@ def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
 def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp_path):
     path = tmp_path / "out.svg"
     path.write_text("mine")
-    loaded.export(path, ExportOptions())
+    loaded.exporting.start(path, ExportOptions())
     finished = loaded.mail.get(timeout=120)
     loaded.cancel()
     finished()
@@ -51,31 +52,38 @@ def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp
 
 def test_the_check_for_empty_layers_is_in_the_report_by_itself(loaded, tmp_path):
     loaded.edit.change_checks(kinds=frozenset({"empty"}))
-    loaded.export(tmp_path / "out.json", ExportOptions())
+    loaded.exporting.start(tmp_path / "out.json", ExportOptions())
     loaded.settle()
     assert json.loads((tmp_path / "out.json").read_text())["empty_layers"] == [8]
+    assert [one["kind"] for one in json.loads((tmp_path / "out.json").read_text())["problems"]] == ["empty"]
 
 
 def test_news_of_exports_does_not_pile_up_over_the_warnings(loaded, tmp_path):
-    loaded.export(tmp_path / "empty.svg", ExportOptions(layers=range(8, 9)))
+    loaded.exporting.start(tmp_path / "empty.svg", ExportOptions(layers=range(8, 9)))
     for name in "abc":
         loaded.settle()
-        loaded.export(tmp_path / f"{name}.svg", ExportOptions())
+        loaded.exporting.start(tmp_path / f"{name}.svg", ExportOptions())
     loaded.settle()
     assert [notice.level for _, notice in loaded.notices] == ["warning", "info"]
 
 
-def test_an_export_that_overtakes_a_slice_says_that_it_is_stale(loaded, tmp_path):
-    loaded.edit.change_settings(offset=0.1)
-    loaded.export(tmp_path / "out.svg", ExportOptions())
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_an_export_that_overtakes_a_slice_and_its_checks_has_them_all(loaded, tmp_path, is_cancelled):
+    loaded.edit.change_settings(layer_height=0.5)
+    loaded.edit.change_checks(kinds=frozenset({"islands"}))
+    if is_cancelled:
+        loaded.cancel()
+    loaded.exporting.start(tmp_path / "out.json", ExportOptions())
     loaded.settle()
-    assert not loaded.stale and "stale" in loaded.notices.texts("warning")[0]
+    report = json.loads((tmp_path / "out.json").read_text())
+    assert (len(report["layers"]), loaded.stale) == (20, is_cancelled)
+    assert "island" in [one["kind"] for one in report["problems"]]
 
 
 def test_an_export_s_error_goes_when_a_later_one_succeeds(loaded, tmp_path):
-    loaded.export(tmp_path / "missing" / "out.svg", ExportOptions())
+    loaded.exporting.start(tmp_path / "missing" / "out.svg", ExportOptions())
     loaded.settle()
     assert len(loaded.notices.texts("error")) == 1
-    loaded.export(tmp_path / "out.svg", ExportOptions())
+    loaded.exporting.start(tmp_path / "out.svg", ExportOptions())
     loaded.settle()
     assert [notice.level for _, notice in loaded.notices] == ["info"]

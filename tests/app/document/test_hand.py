@@ -146,7 +146,7 @@ def test_a_mirrored_model_is_its_reflection_and_still_solid(document, ell, plate
     after, signs = points_of(document, key), np.where(np.arange(3) == plate_axis, -1, 1)
     assert after - after[0] == pytest.approx((before - before[0]) * signs, abs=1e-7)
     assert after[:, 2].min() == pytest.approx(0, abs=1e-8)
-    mesh = document.result.solid
+    mesh = document.result.sliced.solid
     assert trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).volume == pytest.approx(368)
     assert document.project.parts[0].is_mirrored and not document.result.stack.warnings
 

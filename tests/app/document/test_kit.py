@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from app import kit as kits
-from app.document.kit import making
 from app.document.kit.editing import FIRST_OPTIONS
 from app.document.preferences import Preferences
 from app.document.storage.remembering import Remembering
@@ -73,6 +72,8 @@ def test_too_many_pieces_wait_for_a_yes(cutting):
 
 
 def test_a_new_layout_keeps_the_kit_and_any_change_drops_the_sheets_at_once(cutting):
+    cutting.kit_edit.change("sheet", (100, 100))
+    cutting.settle()
     pieces = cutting.kit.made.kit.pieces
     cutting.kit_edit.change("sheet", (200, 100))
     cutting.settle()
@@ -92,7 +93,7 @@ def test_a_slice_does_not_wait_for_a_kit_that_hangs(cutting, monkeypatch):
         go_on.wait(120)
         return real(*given, **options)
 
-    monkeypatch.setattr(making.kits, "make_kit", held, raising=False)
+    monkeypatch.setattr("app.kit.making.make_kit", held)
     cutting.kit_edit.change("kerf", 0.2)
     began.wait(120)
     cutting.edit.change_settings(layer_height=6.0)
@@ -160,7 +161,7 @@ def test_an_edit_of_pins_nests_nothing_and_gives_the_sheets_that_nesting_would(
 def test_a_layout_is_not_kept_when_nesting_might_give_another(cutting, change):
     cutting.kit_edit.change("sheet", (100, 80))
     cutting.settle()
-    sheets, kit = cutting.kit.nested.sheets, cutting.kit.made.kit
+    sheets, kit = cutting.kit.nested.sheets, cutting.kit.nested.sheets.kit
     first, *rest = kit.pieces
     changed = {
         "number beside": {"pieces": (replace(first, label_beside=True), *rest)},
@@ -187,7 +188,7 @@ def test_a_piece_that_fits_no_sheet_is_named_with_a_scale_that_works(cutting):
     assert refusal.startswith("Pieces 1") and refusal in cutting.notices.texts("warning")
     assert cutting.listed() == [(f"Oversized piece {number}", "1,200 mm²", str(number)) for number in (1, 2)]
     cutting.edit.change_part(
-        cutting.project.parts[0].key, scale=float(refusal.split("Scale is ")[1].split()[0])
+        cutting.project.parts[0].key, scale=float(refusal.split("scaled by ")[1].rstrip("."))
     )
     cutting.settle()
     assert cutting.kit.nested.refusal is None and refusal not in cutting.notices.texts("warning")

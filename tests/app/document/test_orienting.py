@@ -53,7 +53,7 @@ def test_a_search_leaves_the_slice_and_the_cache_alone(document, path):
         document.edit.change_checks(overhang_angle=angle)
         assert offers_of(document)
     assert document.result is result
-    assert document.slicer.slice(result.solid, result.stack.settings).reused
+    assert document.slicer.slice(result.sliced.solid, result.stack.settings).reused
 
 
 def test_offers_outlast_a_move_but_not_a_change_of_shape(document, path):

@@ -6,7 +6,7 @@ from tests.pictures import block, save
 
 
 def hazards_of(document):
-    document.printing.examine(dict(document.steps.checks), None, antialias=True)
+    document.printing.examine(None, antialias=True)
     document.settle()
     return document.printing.hazards
 
@@ -15,7 +15,7 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
     document.load(save(tmp_path / "a.stl", block((4, 4, 0), (4.1, 4.1, 1)), block((0, 0, 1), (8, 8, 2))))
     document.edit.change_checks(kinds=frozenset({"islands", "thin_walls"}))
     document.settle()
-    result, found, fine = document.result, dict(document.steps.checks), load_printer("mars-5-ultra")
+    result, found, fine = document.result, load_printer("mars-5-ultra")
     for printer, islands in ((fine, 0), (replace(fine, pixels=(1000, 500)), 1), (fine, 0)):
         document.printing.choose(printer)
         document.settle()
@@ -23,7 +23,7 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
         assert {checks[kind].settings.pixel for kind in ("islands", "traps", "cups")} == {printer.pixel}
         assert document.result is result and checks["thin_walls"] is found["thin_walls"]
         assert checks["islands"][1].outers == len(hazards_of(document)) == islands
-    known = dict(document.steps.checks), document.printing.hazards
+    known = document.printing.hazards
     document.printing.change("exposure", 3)
     assert (document.steps.checks, document.printing.hazards) == known and document.idle
 

@@ -75,8 +75,11 @@ def test_a_new_result_never_shows_the_problems_of_the_last(shelves):
     assert problems_hint(shelves).startswith("Not checked: overhangs")
 
 
-def test_none_are_found_only_once_the_mesh_has_been_inspected(document, tmp_path, monkeypatch):
+def test_none_are_found_only_once_the_mesh_has_been_inspected(document, tmp_path):
+    document.steps.may_run["mesh"] = lambda: False
     document.load(save(tmp_path / "brick.stl", block((0, 0, 0), (9, 5, 3))))
-    assert problems_hint(document).startswith("None found")
-    monkeypatch.setattr(document.inspection, "findings", None)
     assert problems_hint(document) == "Looking…"
+    del document.steps.may_run["mesh"]
+    document.steps.start()
+    document.settle()
+    assert problems_hint(document).startswith("None found")

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from app.document.base.events import Change
+from app.job import findings
 from gpu_pipeline import LayerStack
 from tests.pictures import block, save, without_right_wall
 
@@ -62,10 +63,8 @@ def test_slice_again_reuses_nothing_and_only_the_first_run_has_a_load_time(loade
 
 
 def test_the_mesh_report_never_holds_up_the_result(document, tmp_path, monkeypatch):
-    from app.document.results import inspection
-
-    release, inspect = threading.Event(), inspection.inspect_mesh
-    monkeypatch.setattr(inspection, "inspect_mesh", lambda *given: release.wait(60) and inspect(*given))
+    release, inspect = threading.Event(), findings.inspect_mesh
+    monkeypatch.setattr(findings, "inspect_mesh", lambda *given: release.wait(60) and inspect(*given))
     path = save(tmp_path / "open.stl", without_right_wall(block((0, 0, 3), (20, 5, 10))))
     document.edit.open([path], placement={"scale": 2.0})
     while document.result is None:
@@ -103,7 +102,7 @@ def test_a_cancel_stops_the_nesting_that_a_result_waits_for(document, tmp_path, 
 
 
 def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(loaded, monkeypatch):
-    slice_model = loaded.slicer.slice
+    slice_model = loaded.slicer.slice_groups
 
     def cpu_is_wrong(model, settings, *rest):
         stack = slice_model(model, settings, *rest)
@@ -118,7 +117,7 @@ def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(l
         0,
     )
     assert not comparison.on_cpu.reused
-    monkeypatch.setattr(loaded.slicer, "slice", cpu_is_wrong)
+    monkeypatch.setattr(loaded.slicer, "slice_groups", cpu_is_wrong)
     loaded.comparing.start()
     loaded.settle()
     assert loaded.comparing.found.differences == pytest.approx(200 - 18 * 8)

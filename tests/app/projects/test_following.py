@@ -91,7 +91,7 @@ def test_a_model_is_kept_when_its_file_has_lost_it_but_not_when_the_user_removes
     (file := tmp_path / "two.3mf").write_bytes(bambu_plates({"a": box(), "b": box()}))
     both, path = project_of([file, file]), tmp_path / "p.layerscope"
     first_b, second_a = both.parts[1:3]
-    write_project(replace(both, project=replace(both.project, parts=(first_b, second_a))), path)
+    write_project(replace(both, parts=(first_b, second_a)), path)
     change(file, bambu_plates({"a": box((3, 3, 3))}))
     saved = read_project(path)
     assert [part.name for part in saved.parts] == ["a"]

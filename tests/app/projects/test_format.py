@@ -75,7 +75,7 @@ def test_it_opens_whole_with_no_word_about_files_that_are_gone(saved, tmp_path):
 
 @pytest.mark.parametrize("given", SETTINGS)
 def test_every_setting_comes_back(saved, tmp_path, given):
-    saved = replace(saved, project=SavedProject(saved.parts)).with_settings(**given, adapter="3")
+    saved = SavedProject(saved.parts, files=saved.files).with_settings(**given, adapter="3")
     write_project(saved, tmp_path / "p.layerscope")
     read = read_project(tmp_path / "p.layerscope")
     undrilled = read.with_parts(*(replace(part, holes=(), cures=()) for part in read.parts))
@@ -103,11 +103,32 @@ def test_a_slicer_s_ranges_come_back(saved, tmp_path):
 
 def test_each_field_is_stored_or_left_out_on_purpose():
     """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
-    assert names(Settings) == {"adapter", "units", "scale", "check", "resin", "pixel"}.union(*SETTINGS)
+    assert names(Settings) == {
+        "adapter",
+        "units",
+        "scale",
+        "bed",
+        "check",
+        "check_kinds",
+        "resin",
+        "pixel",
+    }.union(*SETTINGS)
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
     assert names(ExportOptions) == {"layers", "printer", "kit"} | names(ExportChoices) - {"zipped"}
-    assert names(SavedProject) == {"parts", "settings", "checks", "plates", "printer", "kit", "defaults"}
+    stored = {
+        "parts",
+        "plate_settings",
+        "checks",
+        "plates",
+        "printer",
+        "kit",
+        "bed",
+        "repair",
+        "export",
+        "view",
+    }
+    assert names(SavedProject) == stored | {"files", "path", "remarks", "superseded", "defaults"}
     assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)
@@ -138,7 +159,7 @@ def test_a_file_of_version_1_opens_as_it_was_saved():
     shown = ["holed.stl", "holed.stl (2)", "b", "Object 1", "inverted.3mf", "Cylinder", "Box"]
     assert [part.name for part in saved.shown] == shown
     given = {"layer_height": 0.5, "first_layer_height": 0.3, "offset": 0.1, "overhang_angle": 30}
-    assert saved.settings == Settings(engine="cpu", **given)
+    assert saved.settings == Settings(engine="cpu", check_kinds=["overhangs", "empty"], **given)
     assert (saved.view, saved.checks.kinds) == (VIEW, {"overhangs", "empty"})
     assert (saved.export.format, saved.export.zipped, saved.export.image_size) == ("png", True, (300, 400))
     first, copy = saved.parts[:2]
@@ -162,7 +183,7 @@ def test_the_shapes_that_projects_name_never_change():
 @pytest.mark.parametrize(
     "change",
     [
-        lambda stored: stored.update(version=2, meshes="anything"),
+        lambda stored: stored.update(version=3, meshes="anything"),
         lambda stored: stored.update(supports={"tip": 0.3}),
         lambda stored: stored.update(printer=asdict(load_printer("mars-5")) | {"turned": True}),
         lambda stored: stored["settings"].update(infill=2.0),
@@ -192,7 +213,7 @@ def test_what_a_newer_release_has_not_used_or_changes_no_layer_is_passed_over(pa
 def test_read_model_takes_a_project(path, saved):
     model = read_model(path)
     assert model.declares_units and model.path == path and model.solid == saved.as_model().solid
-    assert model.mended(fill_holes=False).solid == saved.as_model(turn_shells=True).solid != model.solid
+    assert model.mended(fill_holes=False).solid == model.solid != saved.as_model(turn_shells=False).solid
     assert read_model(path, plate=1).solid == saved.on_plate(1).as_model().solid != model.solid
     with pytest.raises(InputError, match=r"plate\.layerscope: There is no plate 3"):
         read_model(path, plate=3)

@@ -22,6 +22,13 @@ def manifest_of(path):
     return json.loads(members(path)[manifest.NAME])
 
 
+def holds(new, old):
+    """Whether all that `old` has is in `new`, which may have more keys at any depth."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
 def with_new_gap_key(stored, limit):
     del stored["settings"]["max_gap"]
     stored["settings"]["gap_limit"] = limit
@@ -34,8 +41,7 @@ def test_a_project_is_written_back_with_all_that_it_held(name, tmp_path):
     shutil.copy(released, again)
     write_project(read_project(again), again)
     before, after = with_new_gap_key(manifest_of(released), None), manifest_of(again)
-    for key, part in before.items():
-        assert after[key].items() >= part.items() if isinstance(part, dict) else after[key] == part
+    assert holds(after, before | {"version": 2})
     assert members(again) | {manifest.NAME: b""} == members(released) | {manifest.NAME: b""}
 
 
@@ -60,11 +66,11 @@ def test_a_kit_has_the_dowels_that_it_had_then_with_those_edited_by_hand(tmp_pat
         assert {one["kind"] for one in kit.problems.records()} == {"exposed_dowel"}
 
 
-def test_a_kit_that_had_no_pins_will_hide_their_ends_and_stays_readable_to_that_release(tmp_path):
+def test_a_kit_that_had_no_pins_will_hide_their_ends(tmp_path):
     project = Path(shutil.copy(RELEASED / "kit.layerscope", tmp_path))
     rewrite(project, lambda plain, _: plain["kit"].update(pins=None))
     write_project(read_project(project), project)
-    assert read_project(project).kit.hide_ends and manifest_of(project)["kit"]["hide_ends"] is False
+    assert read_project(project).kit.hide_ends
 
 
 @pytest.mark.parametrize(("name", "gap"), [("first", 3), ("resin", None)])
