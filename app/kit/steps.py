@@ -96,7 +96,7 @@ class Cutting:
             "number": piece.number,
             "layer": piece.layer,
             "area": round(piece.shape.area, 9),
-            "pins": piece.pins,
+            "pins": list(map(list, piece.pins)),
             "lid": piece.is_lid,
         }
         if found := self.sheets and self.sheets.find(piece.number):

@@ -116,7 +116,9 @@ PRINT = Step(
     name="print",
     label="Fitting",
     run=_print,
-    inputs=lambda project, output: project.printer and (project.printer, output),
+    inputs=lambda project, output: (
+        project.printer and (project.printer, replace(output, options=Output().options))
+    ),
     needs=("layout",),
     lane=None,
     warnings=Print.warnings,

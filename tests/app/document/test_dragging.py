@@ -79,7 +79,7 @@ def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monk
     document.settle()
     Drag(document.transform, document.edit, document.edit.selected_key).follow(Turn(1, 20))
     document.settle()
-    assert not document.result.checked
+    assert not document.steps.checks
     assert document.view.scene(DARK).problems.regions[0][0].volume > 0
 
 

@@ -15,7 +15,7 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
     document.load(save(tmp_path / "a.stl", block((4, 4, 0), (4.1, 4.1, 1)), block((0, 0, 1), (8, 8, 2))))
     document.edit.change_checks(kinds=frozenset({"islands", "thin_walls"}))
     document.settle()
-    result, found, fine = document.result, load_printer("mars-5-ultra")
+    result, found, fine = document.result, document.steps.checks, load_printer("mars-5-ultra")
     for printer, islands in ((fine, 0), (replace(fine, pixels=(1000, 500)), 1), (fine, 0)):
         document.printing.choose(printer)
         document.settle()

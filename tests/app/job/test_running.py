@@ -62,9 +62,13 @@ def test_a_step_runs_once_for_two_threads_and_again_if_the_first_is_cancelled(pr
             first.raise_if_cancelled()
         return 7
 
+    def cancelled():
+        with pytest.raises(CancelledError):
+            job.get(step, cancel=first)
+
     step = Step(name="slow", label="", run=slow, needs=())
     job = Job(project, None, steps=[step])
-    thread = threading.Thread(target=lambda: pytest.raises(CancelledError, job.get, step, None, first))
+    thread = threading.Thread(target=cancelled)
     thread.start()
     began.wait(60)
     (impatient := CancelToken()).cancel()
