@@ -1,0 +1,187 @@
+"""python -m docs.generate: rewrites the reference's tables from the tables in the code.
+
+A page asks for one with the lines `<!-- generated: NAME -->` and `<!-- end -->`. The rest of it is kept.
+"""
+
+import argparse
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from unittest.mock import patch
+
+from app.cli import main
+from app.printers import PrintSettings, load_printer
+from app.problems import KINDS
+from app.writers import FORMATS
+from gpu_pipeline import Settings, toolkit
+
+PAGES = sorted((Path(__file__).parent / "reference").glob("*.md"))
+_BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+# What one problem of each kind is. A kind that is named after its check has that check's help instead.
+_PROBLEMS = {
+    "left_open": "A contour that stays open and adds no area",
+    "hole": "A rim of open edges. If no layer meets it, it names the nearest.",
+    "gave_up": "A run of layers that the GPU handed over for another reason",
+    "island": "A piece that rests on nothing",
+    "overhang": "Overhanging pieces that continue each other and are not bridges",
+    "bridge": "Overhanging pieces that are held on opposite sides",
+    "thin_wall": "Thin pieces that overlap. A small one between thicker material is a *neck*.",
+    "empty": "A run of empty layers",
+    "trap": "A void that is sealed in the finished part",
+    "cup": "Any other void, over the layers in which it is sealed",
+    "oversized_piece": "In the window only: a kit's piece that fits no sheet",
+    "small_piece": "A piece under `least_size`",
+    "thin_piece": "A piece under `least_width`: everywhere, at a neck, or along a fin five times as long",
+    "narrow_slot": "Holes narrower than the kerf, and such slots from three kerfs deep",
+    "loose_piece": "A piece that touches nothing, or a group that stands on another level than the largest",
+    "no_pin": "A piece that touches another, has no pin, and is not a lid with a guide",
+    "unpinned_joint": "A joint between two pinned groups that no pin holds together",
+    "crowded_joint": "Any other joint that other holes leave short of pins",
+    "lost_pin": "An added pin that no longer has room",
+    "exposed_dowel": "A dowel's end that shows",
+}
+
+
+def parser_of(*command: str) -> argparse.ArgumentParser:
+    """The parser that answers `layerscope COMMAND --help`, whichever module builds it."""
+    with patch.object(argparse.ArgumentParser, "print_help", autospec=True) as printed, suppress(SystemExit):
+        main([*command, "--help"])
+    return printed.call_args.args[0]
+
+
+def commands() -> list[str]:
+    """Those that open no window."""
+    return re.findall(r"layerscope ([a-z]+)", parser_of().format_usage())
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (head, *rows)]
+    return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:]])
+
+
+def _code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _usage_of(option: argparse.Action) -> str:
+    value = option.metavar or "|".join(option.choices or ())
+    return _code([*option.option_strings[:-1], f"{option.option_strings[-1]} {value}".strip()])
+
+
+def _option_row(option: argparse.Action) -> list[str]:
+    text = (option.help or "").replace("%%", "%")
+    if option.dest in asdict(PrintSettings()):
+        text += f"; usually {getattr(PrintSettings, option.dest):g}"
+    return [_usage_of(option), text[:1].upper() + text[1:]]
+
+
+def _groups_of(parser: argparse.ArgumentParser) -> dict[str, list[argparse.Action]]:
+    """Each group's options, under its title. Those in no group of their own are under "options"."""
+    return {
+        group.title or "": [one for one in group._group_actions if one.option_strings and one.dest != "help"]
+        for group in parser._action_groups
+    }
+
+
+def _option_section(title: str, options: list[argparse.Action], remark: str = "") -> str:
+    settings = [one.option_strings[-1] for one in options if one.dest in toolkit.SETTINGS]
+    rows = [_option_row(one) for one in options if one.dest not in toolkit.SETTINGS]
+    if settings:
+        remark = f"{remark} From the [settings](settings.md): {_code(settings)}.".strip()
+    return "\n\n".join(filter(None, [f"## {title}", remark, _table(["Option", "Meaning"], rows)]))
+
+
+def _options() -> str:
+    groups = {"the window": _groups_of(parser_of())}
+    groups |= {f"`{command}`": _groups_of(parser_of(command)) for command in commands()}
+    sections = [
+        _option_section(f"Options of {command}", options)
+        for command, its in groups.items()
+        if (options := its.pop("options"))
+    ]
+    for title, options in {title: one for its in groups.values() for title, one in its.items()}.items():
+        if options:
+            name, _, note = title.removesuffix(")").partition(" (")
+            takers = " and ".join(command for command, its in groups.items() if title in its)
+            remark = f"For {takers}; {note}." if note else f"For {takers}."
+            sections.append(_option_section(name.capitalize(), options, remark))
+    return "\n\n".join(sections)
+
+
+def _settings() -> str:
+    flags = {one.dest: one for group in _groups_of(parser_of("slice")).values() for one in group}
+
+    def row(name: str, setting: toolkit.Setting) -> list[str]:
+        default = getattr(Settings, name)
+        if default is None:
+            default = getattr(setting, "if_none", None) or "The first"
+        label = setting.label if setting.section else ""
+        return [_usage_of(flags[name]), label, "Off" if default is False else str(default), setting.help]
+
+    head = ["Option", "In the window", "Default", "Meaning"]
+    return _table(head, (row(name, setting) for name, setting in toolkit.SETTINGS.items()))
+
+
+def _checks() -> str:
+    def row(name: str) -> list[str]:
+        check = toolkit.ALL_CHECKS[name]
+        text = check.help + (f" (`{check.limit}`)" if check.limit else "") + check.resin * ". Resin only."
+        return [check.label, f"`{name}`" if name in toolkit.CHECKS else "", text]
+
+    return _table(["Check", "In Python", "Flags"], map(row, toolkit.ALL_CHECKS))
+
+
+def _check_fields() -> str:
+    return _code(check.report_field for check in toolkit.CHECKS.values()) + "."
+
+
+def _problems() -> str:
+    def row(name: str) -> list[str]:
+        text = toolkit.CHECKS[name].help if name in toolkit.CHECKS else _PROBLEMS[name]
+        return [f"`{name}`", text, KINDS[name].unit]
+
+    return _table(["Kind", "One problem is", "Amount"], map(row, KINDS))
+
+
+def _formats() -> str:
+    rows = ([f"`{one.key}`", f"`{one.extension}`", one.label] for one in FORMATS.values())
+    return _table(["`--format`", "Extension", "Content"], rows)
+
+
+def _printers() -> str:
+    def row(path: str) -> list[str]:
+        printer = load_printer(path)
+        pixels, size = ("×".join(f"{side:g}" for side in sides) for sides in (printer.pixels, printer.size))
+        own = asdict(printer.settings).items() - asdict(PrintSettings()).items()
+        notes = ["tilts"] * printer.tilts + [f"`{name}={value:g}`" for name, value in sorted(own)]
+        return [f"`{printer.name}`", f"`.{printer.format}`", pixels, size, ", ".join(notes)]
+
+    paths = [str(path) for path in files("resources").joinpath("printers").iterdir()]
+    return _table(["`--printer`", "File", "Pixels", "Volume, mm", "Differences"], sorted(map(row, paths)))
+
+
+_TABLES = {
+    "usage": lambda: f"```text\n{re.sub(r'(?m)^(usage:)? +', '', parser_of().format_usage())}```",
+    "options": _options,
+    "settings": _settings,
+    "checks": _checks,
+    "check_fields": _check_fields,
+    "problems": _problems,
+    "formats": _formats,
+    "printers": _printers,
+}
+
+
+def up_to_date(page: Path) -> str:
+    """The page's text, with its tables made anew."""
+    text = page.read_text(encoding="utf-8")
+    return _BLOCK.sub(lambda block: f"{block[1]}\n{_TABLES[block[2]]()}\n\n{block[3]}", text)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(up_to_date(page), encoding="utf-8", newline="\n")
