@@ -12,7 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from app.cli import main
-from app.cli.commands import COMMANDS
+from docs import generate
 from tests.app.parts import block_with_hole, prism, rectangle, save
 
 ROOT = Path(__file__).parent.parent
@@ -46,8 +46,12 @@ def run_python(*arguments):
     assert done.returncode == 0, done.stderr
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def each_page(where=bool):
-    return pytest.mark.parametrize("page", list(filter(where, PAGES)), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", list(filter(where, PAGES)), ids=name_of)
 
 
 @each_page(where=lambda page: blocks(page, "python") or list(commands(page)))
@@ -56,7 +60,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     save(block_with_hole(), "part.stl")
     save(prism(rectangle(0, 0, 20, 10), 4, 5), "lid.stl")
     for arguments in commands(page):
-        if COMMANDS.keys() & arguments[:1]:
+        if set(generate.commands()) & set(arguments[:1]):
             assert main(arguments) == 0, arguments
         else:
             run_python("-m", "app", "--screenshot", "window.png", *arguments)
@@ -74,11 +78,27 @@ def test_links_lead_somewhere(page):
             assert not link.fragment or link.fragment in anchors(target), link.geturl()
 
 
-def test_every_option_is_in_the_manual(capsys):
-    for arguments in (["--help"], ["slice", "--help"]):
+@each_page(where=lambda page: page in generate.PAGES)
+def test_generated_tables_are_up_to_date(page):
+    assert page.read_text(encoding="utf-8") == generate.up_to_date(page), "Run python -m docs.generate"
+
+
+def test_a_changed_table_makes_its_page_out_of_date(monkeypatch):
+    page = ROOT / "docs" / "reference" / "writing.md"
+    monkeypatch.delitem(generate.FORMATS, "csv")
+    assert page.read_text(encoding="utf-8") != generate.up_to_date(page)
+
+
+def test_every_option_is_in_the_reference(capsys):
+    for arguments in ([], *([command] for command in generate.commands())):
         with pytest.raises(SystemExit):
-            main(arguments)
-    options = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert "--layer-height" in options
-    assert not options - set(re.findall(r"--[a-z-]+", manual))
+            main([*arguments, "--help"])
+    options = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help"}
+    page = (ROOT / "docs" / "reference" / "options.md").read_text(encoding="utf-8")
+    assert {"--layer-height", "--json"} <= options
+    assert not options - set(re.findall(r"--[a-z-]+", page))
+
+
+def test_the_readme_leads_to_every_page():
+    links = {urlsplit(token.attrGet("href") or "").path for token in tokens(ROOT / "README.md")}
+    assert not {name_of(page) for page in PAGES} - links - {"README.md"}
