@@ -1,4 +1,4 @@
-"""Places dowels automatically. docs/kit.md has the rules.
+"""Places dowels automatically. docs/guide/kit.md has the rules.
 
 Finding the fewest dowels is a covering problem, so this is greedy. The tightest joints choose first, since
 they have the least choice, and a dowel that fits them mostly goes on through their roomier neighbours. A

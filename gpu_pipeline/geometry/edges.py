@@ -33,7 +33,7 @@ Flags = NDArray[np.bool_]
 Result = TypeVar("Result")
 
 HAIRLINE_STEPS = 6
-"""What is no wider than this may be rounding alone. docs/derivations.md derives it."""
+"""What is no wider than this may be rounding alone. docs/design/derivations.md derives it."""
 
 _POINTS_PER_RUN, _CROPPED_SHARE = 1 << 17, 16
 # The work is many small numpy calls, so more threads only queue for the GIL.

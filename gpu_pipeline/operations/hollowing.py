@@ -1,4 +1,4 @@
-"""Takes the cavity out of a solid's layers. See docs/hollowing.md."""
+"""Takes the cavity out of a solid's layers. See docs/design/methods.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The pieces of void in every layer, and which of them are traps and cups. docs/traps.md has the method."""
+"""The pieces of void in every layer, and which of them are traps and cups. docs/design/methods.md has the method."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Draws rings as slabs, straight from their points. docs/3d-view.md explains the method."""
+"""Draws rings as slabs, straight from their points. docs/design/methods.md explains the method."""

@@ -1,4 +1,4 @@
-"""The manifest of a project, as docs/projects.md describes it.
+"""The manifest of a project, as docs/reference/project-format.md describes it.
 
 Every later release must read what this one writes. Add fields with defaults. Any other change needs a new
 version, and a step in migration.py.

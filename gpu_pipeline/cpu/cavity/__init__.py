@@ -1,1 +1,1 @@
-"""The cavity of a hollowed solid, from a field of distances on a coarse lattice. See docs/hollowing.md."""
+"""The cavity of a hollowed solid, from a field of distances on a coarse lattice. See docs/design/methods.md."""

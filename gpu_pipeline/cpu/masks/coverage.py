@@ -1,4 +1,4 @@
-"""One layer's rings as runs of equal grey. docs/masks.md derives the coverage."""
+"""One layer's rings as runs of equal grey. docs/design/derivations.md derives the coverage."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Fills and drains traps and cups, as the settings ask. docs/traps.md has the rules."""
+"""Fills and drains traps and cups, as the settings ask. docs/guide/resin.md has the rules."""
 
 from __future__ import annotations
 

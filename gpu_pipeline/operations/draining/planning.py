@@ -1,4 +1,4 @@
-"""Which pieces of the voids get a hole. docs/traps.md has the rules.
+"""Which pieces of the voids get a hole. docs/guide/resin.md has the rules.
 
 Resin runs down, so a hole vents its own piece and all that can be reached from there by going up. Each floor
 is tried. Where no hole fits, the search climbs, and what it has passed stays without one.

@@ -1,5 +1,5 @@
 // The records that stages hand to each other. The host takes its layouts from these definitions.
-// docs/pipeline.md has a glossary.
+// docs/design/glossary.md has the terms.
 
 #include "runtime/extent.wgsl"
 #include "stages/common/wide.wgsl"

@@ -1,4 +1,4 @@
-// Reads: spans. Writes: their steps, each at its root of the tree. docs/masks.md derives the coverage.
+// Reads: spans. Writes: their steps, each at its root of the tree. docs/design/derivations.md derives the coverage.
 
 #include "stages/common/owner.wgsl"
 #include "stages/common/wide.wgsl"

@@ -25,7 +25,7 @@ fn found(along: Fraction, stop: Stop, change: Cover) {
 }
 
 // The tie rule. It is the sign of first + e·second + e²·third for a tiny e, so a term counts only if those
-// before it are zero. docs/derivations.md shows where the terms below come from.
+// before it are zero. docs/design/derivations.md shows where the terms below come from.
 fn first_sign(first: i32, second: i32, third: i32) -> i32 {
     return sign(select(first, select(second, third, second == 0), first == 0));
 }

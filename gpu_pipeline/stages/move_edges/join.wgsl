@@ -2,7 +2,7 @@
 //
 // Where moved edges part, an arc joins them. Where they overlap, the way through the original
 // point keeps every winding number right, so that a shape smaller than the offset vanishes.
-// docs/derivations.md has the reasons, with a diagram.
+// docs/design/derivations.md has the reasons, with a diagram.
 
 #include "stages/common/search.wgsl"
 #include "stages/edges/rings.wgsl"

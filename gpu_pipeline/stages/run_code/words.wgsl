@@ -1,4 +1,4 @@
-// The bits of one of the `runs`, in the `code`. docs/masks.md describes the codes and derives the Adler sum.
+// The bits of one of the `runs`, in the `code`. docs/design/derivations.md derives the Adler sum.
 
 #include "stages/run_code/records.wgsl"
 

@@ -22,7 +22,7 @@ from gpu_pipeline import Assembly, InputError, Settings
 from tests.app.projects.plates import VIEW, members, rewrite, rings, sliced, with_sample
 
 RELEASED = Path(__file__).with_name("version-1.layerscope")
-MANUAL = (Path(__file__).parents[3] / "docs" / "projects.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs" / "reference" / "project-format.md").read_text(encoding="utf-8")
 # Each setting, other than its default. Those in one row do not contradict each other.
 SETTINGS = [
     {"layer_height": 0.3, "first_layer_height": 0.1, "axis": "x", "fill": "evenodd", "offset": -0.1},
@@ -102,7 +102,7 @@ def test_a_slicer_s_ranges_come_back(saved, tmp_path):
 
 
 def test_each_field_is_stored_or_left_out_on_purpose():
-    """A new field belongs in the manifest and in docs/projects.md, or else in these lists."""
+    """A new field belongs in the manifest and in docs/reference/project-format.md, or else in these lists."""
     assert names(Settings) == {
         "adapter",
         "units",

@@ -36,6 +36,6 @@ def test_a_switch_is_off_by_default_since_its_flag_can_only_switch_it_on():
 def test_every_check_has_a_report_field_of_its_own_and_is_in_the_manual():
     assert len({check.report_field for check in toolkit.CHECKS.values()}) == len(toolkit.CHECKS)
     for check in toolkit.CHECKS.values():
-        assert check.label in (DOCS / "checks.md").read_text(encoding="utf-8")
-        for page in ("command-line.md", "export.md"):
+        assert check.label in (DOCS / "reference" / "checks.md").read_text(encoding="utf-8")
+        for page in ("reference/report.md", "reference/writing.md"):
             assert f"`{check.report_field}`" in (DOCS / page).read_text(encoding="utf-8")
