@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from app.plate.assembling import Assembled, Assembler
 from app.plate.export_options import ExportOptions
 from app.plate.project import SavedProject
 from app.problems import Located
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Slicer
+
+if TYPE_CHECKING:
+    from viewer.scene import Lines
 
 Value = TypeVar("Value")
 SummaryRow = tuple[str, str]
@@ -82,5 +85,5 @@ class Step(Generic[Value]):
     report: Callable[[Value], Mapping[str, Any]] | None = None
     """Its fields of the JSON report."""
     summary: Callable[[Value], Sequence[SummaryRow]] | None = None
-    overlay: Callable[[Value], Sequence[Any]] | None = None
-    """The `Lines` that the window's views draw for it."""
+    overlay: Callable[[Value], Lines] | None = None
+    """What the window's views draw for it."""

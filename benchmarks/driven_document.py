@@ -6,10 +6,10 @@ from typing import Self
 
 from app.document.base.events import Change
 from app.document.document import Document
-from viewer.cameras import OrbitCamera, PlanCamera, Size
-from viewer.layer_view import LayerView
-from viewer.model_view import ModelView
-from viewer.palette import DARK
+from viewer.geometry.cameras import OrbitCamera, PlanCamera, Size
+from viewer.scene.palette import DARK
+from viewer.views.model_view import ModelView
+from viewer.views.plan_views import LayerView
 
 
 class DrivenDocument:

@@ -20,14 +20,13 @@ from app.document.base.worker import keep_responsive
 from benchmarks import workloads
 from benchmarks.workloads import Workload
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, toolkit
-from viewer.budget import drawing_budget
-from viewer.cameras import OrbitCamera, PlanCamera
-from viewer.layer_view import LayerView
-from viewer.model_view import ModelView
-from viewer.problem_paint import ProblemPaint
+from viewer.geometry.cameras import OrbitCamera, PlanCamera
+from viewer.geometry.section import SectionPlane
 from viewer.scene import Display, Scene
-from viewer.section import SectionPlane
-from viewer.surface import Surface
+from viewer.scene.problem_paint import ProblemPaint
+from viewer.scene.surface import Surface, drawing_budget
+from viewer.views.model_view import ModelView
+from viewer.views.plan_views import LayerView
 
 WINDOW = (1600, 1000)
 EACH_VIEW = (WINDOW[0] // 2, WINDOW[1])

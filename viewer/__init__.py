@@ -1,1 +1,1 @@
-"""Pictures of a sliced part. A view turns a `Scene` and a camera into pixels, on any one thread."""
+"""Pictures of a sliced part, drawn with pygfx and without Qt."""

@@ -16,10 +16,11 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
 from app.plate.project import SavedProject
 from gpu_pipeline import Polygon
-from viewer.build_volume import BuildVolume
-from viewer.palette import Palette
-from viewer.picking import region_at
-from viewer.scene import Display, Point, Scene
+from viewer.geometry.paths import Point
+from viewer.geometry.picking import region_at
+from viewer.scene import Display, Scene
+from viewer.scene.build_volume import BuildVolume
+from viewer.scene.palette import Palette
 
 Outline = frozenset[object]
 """What of a project decides how large its models look."""
@@ -106,6 +107,7 @@ class Viewing:
             if printer
             else None,
             kit=self._kit.scene(),
+            lines=self._steps.overlays,
         )
 
     def set_display(self, **fields: bool) -> None:

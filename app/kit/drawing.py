@@ -8,9 +8,8 @@ from app.kit.locating import is_top_end
 from app.kit.sheets import Sheets
 from app.problems import ProblemTable, kinds
 from gpu_pipeline import CancelToken
-from viewer.kit_drawings import BareEnd, DrawnPiece, KitDrawing, Line, Rod, SheetsDrawing, rings_of
-from viewer.paths import Paths
-from viewer.scene import Point
+from viewer.geometry.paths import Paths, Point, rings_of
+from viewer.scene.kit import BareEnd, DrawnDowel, DrawnPiece, KitDrawing, Line, SheetsDrawing
 
 # The width of the sheets' view over its height, as it first is.
 _SHAPE_OF_THE_VIEW = 3.5
@@ -29,8 +28,8 @@ def kit_drawing(kit: Kit, cancel: CancelToken) -> KitDrawing:
     return KitDrawing(pieces, rods_of(kit), left_out, kit.boundaries, np.array(kit.box)[:, :2], ends)
 
 
-def rods_of(kit: Kit) -> list[Rod]:
-    return [Rod(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
+def rods_of(kit: Kit) -> list[DrawnDowel]:
+    return [DrawnDowel(one.x, one.y, kit.options.pins or 0, one.first, one.last) for one in kit.dowels]
 
 
 def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:

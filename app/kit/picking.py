@@ -5,9 +5,9 @@ import shapely
 from numpy.typing import NDArray
 
 from app.kit import Kit, Piece
-from viewer.rays import Ray
-from viewer.scene import Point
-from viewer.section import HalfPlane
+from viewer.geometry.paths import Point
+from viewer.geometry.rays import Ray
+from viewer.geometry.section import HalfPlane
 
 
 def piece_at(kit: Kit, layer: int, point: Point) -> Piece | None:

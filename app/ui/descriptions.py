@@ -11,7 +11,7 @@ from app.job.findings import HOLES
 from app.problems.flags import check_doubt
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
-from viewer.scene import Point
+from viewer.geometry.paths import Point
 
 SEPARATOR = "   ·   "
 

@@ -2,10 +2,9 @@ import pytest
 
 from gpu_pipeline import Settings, Slicer
 from tests.pictures import as_mesh
-from viewer.budget import drawing_budget
-from viewer.model_view import ModelView
 from viewer.scene import Scene
-from viewer.surface import Surface
+from viewer.scene.surface import Surface, drawing_budget
+from viewer.views.model_view import ModelView
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """Reads the 3D view's pictures at points in space."""
 
-from viewer.cameras import OrbitCamera
+from viewer.geometry.cameras import OrbitCamera
 
 SIZE = (420, 300)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from viewer.cameras import STANDARD_VIEWS, OrbitCamera, PlanCamera
+from viewer.geometry.cameras import STANDARD_VIEWS, OrbitCamera, PlanCamera
 
 SIZE = (400, 300)
 BOUNDS = np.array([[10.0, 20, 0], [50, 30, 25]])

@@ -6,12 +6,12 @@ import pytest
 
 from tests.pictures import block, frame_and_post, matches, without_right_wall
 from tests.viewer.test_paths import crossings_are_odd, random_loops
-from viewer.cameras import PlanCamera
-from viewer.layer_view import LayerView
-from viewer.palette import DARK, LIGHT
-from viewer.picking import region_at
-from viewer.problem_paint import ProblemPaint
+from viewer.geometry.cameras import PlanCamera
+from viewer.geometry.picking import region_at
 from viewer.scene import Display
+from viewer.scene.palette import DARK, LIGHT
+from viewer.scene.problem_paint import ProblemPaint
+from viewer.views.plan_views import LayerView
 
 SIZE = (400, 300)
 # Ten pixels to the millimetre.

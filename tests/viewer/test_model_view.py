@@ -8,11 +8,10 @@ from pygfx.renderers.wgpu.engine.utils import gpu_caches
 from gpu_pipeline import Assembly
 from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
 from tests.viewer.looking import SIZE, seen
-from viewer.bands import cpu_bands
-from viewer.cameras import OrbitCamera
-from viewer.contours import stacked_contours
-from viewer.palette import DARK
+from viewer.geometry.cameras import OrbitCamera
+from viewer.overlays.part import cpu_bands, stacked_contours
 from viewer.scene import Display
+from viewer.scene.palette import DARK
 
 
 def tower(open_from=8, open_to=10):

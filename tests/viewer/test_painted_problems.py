@@ -5,9 +5,9 @@ import pytest
 
 from tests.pictures import block, bluish, matches
 from tests.viewer.looking import SIZE, camera_for, colours_at
-from viewer.palette import DARK
-from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display
+from viewer.scene.palette import DARK
+from viewer.scene.problem_paint import ProblemPaint
 
 LEFT, RIGHT, ISLAND, RIM = range(4)
 UNDER = {LEFT: (4, 5, 10), RIGHT: (26, 5, 10), ISLAND: (38, 5, 4)}

@@ -4,7 +4,7 @@ import numpy as np
 import pygfx as gfx
 import pytest
 
-from viewer.palette import DARK, LIGHT, MEANINGS
+from viewer.scene.palette import DARK, LIGHT, MEANINGS
 
 SEEN_TOGETHER = [
     "background",

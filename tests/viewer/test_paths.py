@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from viewer.paths import Paths
+from viewer.geometry.paths import Paths
 
 
 def crossings_are_odd(loops, probes):

@@ -1,5 +1,5 @@
 from tests.pictures import frame_and_post
-from viewer.picking import region_at, snapped
+from viewer.geometry.picking import region_at, snapped
 
 
 def test_a_point_picks_its_own_region_even_inside_the_hole_of_another(scene_of):

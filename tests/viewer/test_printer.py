@@ -9,17 +9,17 @@ from tests.app.parts import prism
 from tests.app.writers.printer_files import read_masks, small_printer
 from tests.pictures import matches
 from tests.viewer.looking import SIZE, camera_for
-from viewer.build_volume import BuildVolume
-from viewer.cameras import PlanCamera
-from viewer.layer_view import LayerView
-from viewer.palette import DARK
+from viewer.geometry.cameras import PlanCamera
+from viewer.scene.build_volume import BuildVolume
+from viewer.scene.palette import DARK
+from viewer.views.plan_views import LayerView
 
 WEDGE = prism([(3, 1), (5, 1.4), (3.3, 2.5)], 0, 1)
 
 
 @pytest.mark.parametrize("portrait", [False, True])
 def test_the_pixels_are_those_of_the_file_where_the_model_is(scene_of, tmp_path, monkeypatch, portrait):
-    monkeypatch.setattr("viewer.screen_pixels._PATIENCE_S", None)
+    monkeypatch.setattr("viewer.overlays.layer_fill._PATIENCE_S", None)
     printer = small_printer("sl1", portrait=portrait)
     scene = replace(scene_of(WEDGE, 0), build_volume=BuildVolume(printer.size, printer.screen()))
     (mask,) = read_masks(export(scene.stack, tmp_path / "a.sl1", ExportOptions(printer=printer)).path)

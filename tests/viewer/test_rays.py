@@ -4,8 +4,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from gpu_pipeline import Mesh
-from viewer.cameras import OrbitCamera
-from viewer.rays import Ray, flat_normal
+from viewer.geometry.cameras import OrbitCamera
+from viewer.geometry.rays import Ray, flat_normal
 
 SIZE = (640, 400)
 

@@ -17,7 +17,7 @@ def drawn(parts):
     """Each slab's row of the table and its points, from the bottom up."""
     found = []
     for slabs, wanted in parts:
-        points, runs = slabs.piece(0)
+        points, runs = slabs.chunk(0)
         slab_of_point = np.repeat(runs["slab"], runs["count"])
         found += [(slabs.table[n].tolist(), points[slab_of_point == n].tolist()) for n in wanted]
     return sorted(found)

@@ -7,11 +7,11 @@ import trimesh
 from gpu_pipeline import Assembly, CancelledError, CancelToken
 from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
 from tests.viewer.looking import SIZE, camera_for, colours_at, seen
-from viewer.cameras import OrbitCamera
-from viewer.palette import DARK
+from viewer.geometry.cameras import OrbitCamera
+from viewer.geometry.section import SectionPlane
+from viewer.rendering.sketch import Sketch
 from viewer.scene import Display
-from viewer.section import SectionPlane
-from viewer.sketch import Sketch
+from viewer.scene.palette import DARK
 
 NO_GHOST = Display(ghost=False)
 MESH = Display(ghost=False, mesh=True)
@@ -109,20 +109,20 @@ def test_the_picture_agrees_with_rays_cast_at_the_same_boxes(view, scene_of, mon
     assert (matches(pixels, DARK["background"], 2) == expected).sum() < 20
 
 
-def test_a_stack_sent_in_many_pieces_and_batches_gives_the_same_picture(view, scene_of, monkeypatch):
+def test_a_stack_sent_in_many_chunks_and_batches_gives_the_same_picture(view, scene_of, monkeypatch):
     scene = replace(scene_of([cone()], 90, layer_height=0.1), display=SECTION)
     camera = camera_for(scene, "isometric")
     whole = view.draw(scene, camera, SIZE).pixels
-    monkeypatch.setattr("viewer.slabs.outlines.POINTS_PER_PIECE", 1600)
+    monkeypatch.setattr("viewer.slabs.outlines.POINTS_PER_CHUNK", 1600)
     monkeypatch.setattr("viewer.slabs.raster.TOGGLE_BYTES", 1)
     monkeypatch.setattr("viewer.slabs.store.RESIDENT_BYTES", 30_000)
-    pieces = view.draw(replace(scene, stack=replace(scene.stack)), camera, SIZE).pixels
+    chunks = view.draw(replace(scene, stack=replace(scene.stack)), camera, SIZE).pixels
     assert bluish(whole).sum() > 5000
-    assert np.abs(whole.astype(int) - pieces).max(axis=-1).mean() < 0.05
+    assert np.abs(whole.astype(int) - chunks).max(axis=-1).mean() < 0.05
 
 
 def test_a_cancelled_picture_leaves_nothing_in_the_next(view, scene_of, monkeypatch):
-    monkeypatch.setattr("viewer.slabs.outlines.POINTS_PER_PIECE", 1600)
+    monkeypatch.setattr("viewer.slabs.outlines.POINTS_PER_CHUNK", 1600)
     scene, cancel = scene_of([cone()], 90, layer_height=0.1), CancelToken()
     camera = camera_for(scene, "isometric")
     before = view.draw(scene, camera, SIZE).pixels

@@ -4,8 +4,7 @@ import trimesh
 
 from gpu_pipeline import Assembly, CancelledError, CancelToken
 from tests.pictures import as_mesh, block
-from viewer.budget import Budget
-from viewer.surface import Surface
+from viewer.scene.surface import Budget, Surface
 
 BUDGET = Budget(draft=1000, full=6000, draft_points=1000)
 BALL = as_mesh(trimesh.creation.icosphere(5, radius=10))

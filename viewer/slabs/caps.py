@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack
-from viewer.section import HalfPlane
+from viewer.geometry.section import HalfPlane
 from viewer.slabs.outlines import EXACT, RUN, Slabs
 
 _END_OF_CORNER = [0, 1, 1, 0, 1, 0]
@@ -31,9 +31,9 @@ class Caps:
 
 
 def cap_walls(slabs: Slabs, kept: HalfPlane, grid: LayerStack) -> Slabs:
-    """The same faces for a depth map: as rings of two points, each with the row of the ring that was cut."""
+    """Caps for a depth map, as rings of two points. Each has the row of the ring that was cut."""
     ends, owners, rows = _stretches(slabs, kept)
-    # On the plane itself, rounding would have the section remove them.
+    # Moved into the kept half, or rounding could have the section remove them.
     ends -= kept.normal * (1 + _INSET * np.abs(ends).max(initial=0))
     table, sizes = slabs.table.copy(), np.full(len(ends), 2)
     table["flags"] = EXACT
@@ -41,17 +41,17 @@ def cap_walls(slabs: Slabs, kept: HalfPlane, grid: LayerStack) -> Slabs:
     walls = Slabs(
         grid, table, points, 2 * np.arange(len(ends)), sizes, owners.astype(np.int64), rows.astype(np.int64)
     )
-    walls.is_passing = True
+    walls.is_transient = True
     return walls
 
 
 def _stretches(
     slabs: Slabs, kept: HalfPlane
 ) -> tuple[NDArray[np.float64], NDArray[np.uint32], NDArray[np.uint32]]:
-    """Of material along the plane: their two ends in grid steps, their slabs and their rows."""
+    """The stretches of material along the plane: their two ends in grid steps, their slabs and rows."""
     limit = float(kept.limit - kept.normal @ slabs.zero) / slabs.resolution
     found = [
-        _crossings(*slabs.piece(number), kept.normal, limit) for number in slabs.pieces_of(range(len(slabs)))
+        _crossings(*slabs.chunk(number), kept.normal, limit) for number in slabs.chunks_of(range(len(slabs)))
     ]
     points = np.concatenate([np.empty((0, 2)), *(points for points, _ in found)])
     runs = np.concatenate([np.empty(0, RUN), *(runs for _, runs in found)])

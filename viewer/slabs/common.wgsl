@@ -33,7 +33,7 @@ struct Edge {
     a: vec2<f32>,
     b: vec2<f32>,
     slab: u32,
-    rows: u32,   // of a rim: the first row that it crosses, and above that, the row after the last
+    rows: u32,   // for a rim: the first row that it crosses, and in the high 16 bits the row after the last
 };
 
 @group(0) @binding(0) var<uniform> given: Step;
@@ -57,7 +57,7 @@ fn upward_at(ahead: f32, height: f32) -> f32 {
     return ahead * given.tilt.y + height * given.tilt.x;
 }
 
-// Of the level face that is turned to the eye: the top from above, the underside from below, or else 0.
+// The height over the eye of the face that it sees: the top from above, the underside from below, or else 0.
 fn face_height(slab: Slab) -> f32 {
     return clamp(given.eye_height, slab.low, slab.high) - given.eye_height;
 }

@@ -64,7 +64,7 @@ fn toggle(@builtin(global_invocation_id) thread: vec3<u32>) {
     }
 }
 
-// `rise` is that of the row's rays.
+// The sample of the nearest slab among the bits of `inside`. The row's rays go up by `rise` per unit of depth.
 fn nearest_face(inside: u32, first_slab: u32, rise: f32) -> u32 {
     let from_above = rise < 0.0;
     let slab = slabs[first_slab + select(firstTrailingBit(inside), firstLeadingBit(inside), from_above)];

@@ -13,7 +13,7 @@ from viewer.slabs.outlines import CUT_BELOW, CUT_ON_TOP, EXACT, SEAMED, Indices,
 
 _MOST_SLABS_IN_A_DRAFT = 512
 
-Part = tuple[Slabs, range]
+SlabRange = tuple[Slabs, range]
 """Some slabs, and those of them that are to be drawn."""
 
 
@@ -54,34 +54,34 @@ class Level:
     def body(self) -> Slabs:
         return Slabs.of_layers(self.stack, self._layers, self._table)
 
-    def between(self, bottom: int, top: int) -> list[Part]:
-        """With the body, which stays on the device while the range changes."""
+    def between(self, bottom: int, top: int) -> list[SlabRange]:
+        """The range as two parts: the body, which stays on the device while scrubbing, and the ends."""
         inside, gaps = self._divided(bottom, top)
-        return [(self.body, inside), self._passing(*self._ends(bottom, top, gaps))]
+        return [(self.body, inside), self._transient(*self._ends(bottom, top, gaps))]
 
-    def once_between(self, bottom: int, top: int) -> Part:
-        """The same slabs as one part, which is quicker for a stack that is drawn only once."""
+    def once_between(self, bottom: int, top: int) -> SlabRange:
+        """The slabs of `between` as one part, which is quicker for a stack that is drawn only once."""
         inside, gaps = self._divided(bottom, top)
         layers, table = self._ends(bottom, top, gaps)
         at, rows = int(np.searchsorted(layers, inside.start * self.stride)), slice(inside.start, inside.stop)
-        return self._passing(
+        return self._transient(
             np.concatenate([layers[:at], self._layers[rows], layers[at:]]),
             np.concatenate([table[:at], self._table[rows], table[at:]]),
         )
 
-    def ends(self, bottom: int, top: int) -> Part:
-        return self._passing(*self._ends(bottom, top, ()))
+    def ends(self, bottom: int, top: int) -> SlabRange:
+        return self._transient(*self._ends(bottom, top, ()))
 
     def _divided(self, bottom: int, top: int) -> tuple[range, list[range]]:
-        """The body's slabs between the end layers, and the layers beside those that are too few for one."""
+        """The body's slabs between the end layers, and the leftover layers that do not fill a slab."""
         stride, lowest = self.stride, bottom + 1 if bottom else 0
         inside = range(-(-lowest // stride), top // stride)
         gaps = [range(lowest, inside.start * stride), range(inside.stop * stride, top)]
         return inside, gaps if inside else [range(lowest, top)]
 
-    def _passing(self, layers: Indices, table: NDArray[np.void]) -> Part:
+    def _transient(self, layers: Indices, table: NDArray[np.void]) -> SlabRange:
         slabs = Slabs.of_layers(self.stack, layers, table)
-        slabs.is_passing = True
+        slabs.is_transient = True
         return slabs, range(len(slabs))
 
     def _ends(self, bottom: int, top: int, between: Sequence[range]) -> tuple[Indices, NDArray[np.void]]:
@@ -100,8 +100,3 @@ class Level:
     def _standing_for(self, span: range) -> int:
         middle, on_cpu = span[len(span) // 2], self.on_cpu[span.start : span.stop]
         return span[int(on_cpu.argmax())] if on_cpu.any() and not self.on_cpu[middle] else middle
-
-    @property
-    def thickness(self) -> float:
-        """Of an average slab."""
-        return float(self.stack.boundaries[-1] - self.stack.boundaries[0]) / len(self.stack) * self.stride

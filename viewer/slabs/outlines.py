@@ -1,4 +1,4 @@
-"""Slabs on the host, and the pieces in which the device gets them."""
+"""Slabs on the host, and the chunks in which the device gets them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ RUN = np.dtype([("end", "i4", 2), ("first", "u4"), ("count", "u4"), ("slab", "u4
 EXACT, CUT_ON_TOP, CUT_BELOW, SEAMED, MARKED = 1, 2, 4, 8, 16
 
 POINTS_PER_RUN = 32
-POINTS_PER_PIECE = 1 << 20
+POINTS_PER_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,22 +60,22 @@ class Slabs:
         slab_of_ring: Indices,
         row_of_ring: Indices | None = None,
     ) -> None:
-        """`points` are in the steps of the stack `grid`. A ring's row says which switch hides it."""
+        """`points` are in the steps of the stack `grid`. A ring's row is that of its problem."""
         self.table = table
-        self.is_passing = False
+        self.is_transient = False
         """Whether they are made for one picture, and so are not worth keeping on the device."""
         self.zero, self.resolution = grid.to_mm(np.zeros(2)), grid.resolution
         self._points, self._slab_of_ring, self._row_of_ring = points, slab_of_ring, row_of_ring
         self._stretches = Stretches(starts, sizes, starts, np.arange(len(starts))).split(
-            POINTS_PER_PIECE // 16
+            POINTS_PER_CHUNK // 16
         )
-        piece_of_stretch = toolkit.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_PIECE
-        self._piece_offsets = np.append(
-            np.flatnonzero(np.diff(piece_of_stretch, prepend=-1)), len(piece_of_stretch)
+        chunk_of_stretch = toolkit.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_CHUNK
+        self._chunk_offsets = np.append(
+            np.flatnonzero(np.diff(chunk_of_stretch, prepend=-1)), len(chunk_of_stretch)
         )
         slabs = slab_of_ring[self._stretches.rings]
-        self._first_slabs = slabs[self._piece_offsets[:-1]]
-        self._last_slabs = slabs[self._piece_offsets[1:] - 1]
+        self._first_slabs = slabs[self._chunk_offsets[:-1]]
+        self._last_slabs = slabs[self._chunk_offsets[1:] - 1]
 
     @staticmethod
     def of_layers(stack: LayerStack, layers: Indices, table: NDArray[np.void]) -> Slabs:
@@ -89,15 +89,15 @@ class Slabs:
     def __len__(self) -> int:
         return len(self.table)
 
-    def pieces_of(self, slabs: range) -> range:
+    def chunks_of(self, slabs: range) -> range:
         return range(
             int(np.searchsorted(self._last_slabs, slabs.start)),
             int(np.searchsorted(self._first_slabs, slabs.stop)),
         )
 
-    def piece(self, number: int) -> tuple[NDArray[np.int32], NDArray[np.void]]:
+    def chunk(self, number: int) -> tuple[NDArray[np.int32], NDArray[np.void]]:
         """About a million points, and the runs into which they are split, one for each thread."""
-        stretches = self._stretches[slice(*self._piece_offsets[number : number + 2])]
+        stretches = self._stretches[slice(*self._chunk_offsets[number : number + 2])]
         split = stretches.split(POINTS_PER_RUN)
         runs = np.empty(len(split.sizes), RUN)
         runs["end"] = self._points.take(split.ends, axis=0)

@@ -1,25 +1,27 @@
 """The pygfx object behind relief.wgsl, which puts a depth map into a picture."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
 import pygfx as gfx
 from numpy.typing import NDArray
-from pygfx.renderers.wgpu import Binding, register_wgpu_render_function
+from pygfx.renderers.wgpu import Binding
 from pygfx.utils import unpack_bitfield
 
-from viewer.shading import StyledShader, linear, lit_source
-from viewer.sketch import QUEUE, Sketch
+from viewer.rendering.shading import QUEUE, Shaded, Uniforms, linear
+from viewer.rendering.sketch import Pick, Sketch
 from viewer.slabs.raster import DepthMap
 from viewer.slabs.viewpoint import Viewpoint
 
 TAGS = 32
-# In logical pixels: paint spreads beyond what it is on.
+# Logical pixels added around the bounds, since paint spreads beyond what it is on.
 _BOX_MARGIN = 6
 
 
-class _Material(gfx.Material):
+class _ReliefShading(Uniforms):
+    sources = ("rendering/light.wgsl", "slabs/relief.wgsl")
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
         colours=f"{TAGS}*4xf4",
@@ -28,18 +30,15 @@ class _Material(gfx.Material):
     )
 
     def __init__(self, style: str) -> None:
-        super().__init__(
-            alpha_mode="blend",
-            render_queue=QUEUE,
-            depth_test=style != "selected",
-            depth_write=style == "lit",
-            pick_write=style != "lit",
-        )
-        self.style = style
+        tests = {
+            "depth_test": style != "selected",
+            "depth_write": style == "lit",
+            "pick_write": style != "lit",
+        }
+        super().__init__(style, alpha_mode="blend", render_queue=QUEUE, **tests)
 
-
-class _Relief(gfx.WorldObject):
-    draw_arguments = (6, 1, 0, 0)
+    def bindings(self, geometry: gfx.Geometry) -> list[Binding]:
+        return [Binding("s_depth_map", "buffer/read_only_storage", geometry.depth_map, "FRAGMENT")]
 
 
 def draw_relief(
@@ -53,46 +52,32 @@ def draw_relief(
 ) -> int:
     """`colours` are palette names, by tag. Only the part of the picture that `bounds` cover is visited.
 
-    Returns the pygfx id by which picks know it.
+    Returns the id of the pygfx object, which picks carry.
     """
-    relief = sketch.take(f"relief {style}", lambda: _Relief(gfx.Geometry(), _Material(style)))
+    # The slab shaders have applied the section already.
+    relief = sketch.take(f"relief {style}", lambda: Shaded(_ReliefShading(style)), clipped=False)
     if getattr(relief.geometry, "depth_map", None) is not depth_map.buffer:
         relief.geometry.depth_map = depth_map.buffer
-    data = relief.material.uniform_buffer.data
-    data["colours"][: len(colours)] = [linear(sketch.palette[colour]) for colour in colours]
-    data["box"], data["focal"] = _box(viewpoint, bounds), viewpoint.focal[1]
-    for name, value in uniforms.items():
-        data[name] = value
-    relief.material.uniform_buffer.update_full()
+    by_tag = [linear(sketch.palette[colour]) for colour in colours] + [(0, 0, 0, 0)] * (TAGS - len(colours))
+    relief.material.set(
+        colours=by_tag, box=_box(viewpoint, bounds).tolist(), focal=viewpoint.focal[1], **uniforms
+    )
+    relief.show(0, 6)
     return int(relief.id)
 
 
-def picked_paint(pick: int, column: int, row: int, viewpoint: Viewpoint) -> tuple[NDArray[np.float64], int]:
-    """The point and the tag of the paint that wrote `pick` to a sample."""
-    fields = unpack_bitfield(pick, id=20, tag=5, nearness=26, right=6, down=6)
+def picked_paint(pick: Pick, viewpoint: Viewpoint) -> tuple[NDArray[np.float64], int]:
+    """The point and the tag of the paint that was picked."""
+    fields = unpack_bitfield(pick.value, id=20, tag=5, nearness=26, right=6, down=6)
     nearness = float(np.array(fields["nearness"] * TAGS, np.uint32).view(np.float32))
-    point = viewpoint.point_at(column + fields["right"] - 32, row + fields["down"] - 32, 1 / nearness)
-    return point, fields["tag"]
+    column, row = pick.column + fields["right"] - 32, pick.row + fields["down"] - 32
+    return viewpoint.point_at(column, row, 1 / nearness), fields["tag"]
 
 
 def _box(viewpoint: Viewpoint, bounds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Two opposite corners, from −1 to 1."""
-    corners = bounds[np.indices((2, 2, 2)).reshape(3, -1).T, [0, 1, 2]]
-    pixels = viewpoint.camera.to_pixels(corners, viewpoint.size)
+    """Two opposite corners of what the bounds cover in the picture, from −1 to 1."""
+    pixels = viewpoint.camera.to_pixels(list(product(*bounds.T)), viewpoint.size)
     if np.isnan(pixels).any():
         return np.array([-1.0, -1, 1, 1])
     box = np.array([pixels.min(axis=0) - _BOX_MARGIN, pixels.max(axis=0) + _BOX_MARGIN])
     return np.clip((2 * box / viewpoint.size - 1) * [1, -1], -1, 1).ravel()
-
-
-@register_wgpu_render_function(_Relief, _Material)
-class _Shader(StyledShader):
-    def __init__(self, relief: _Relief) -> None:
-        super().__init__(relief)
-        self["taps"] = (-3, -2, -1, 1, 2, 3)
-
-    def own_bindings(self, relief: _Relief) -> list[Binding]:
-        return [Binding("s_depth_map", "buffer/read_only_storage", relief.geometry.depth_map, "FRAGMENT")]
-
-    def get_code(self) -> str:
-        return lit_source("slabs/relief.wgsl")

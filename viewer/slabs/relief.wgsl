@@ -57,7 +57,7 @@ fn slope_along(axis: vec2<i32>, place: vec2<i32>, nearness: f32, blur: f32, step
     let spacing = max(round(blur / 1.5), 1.0);
     var sums = vec2(0.0, 1e-30);
     var overshadowed = 0.0;
-    $$ for tap in taps
+    $$ for tap in (-3, -2, -1, 1, 2, 3)
     {
         let apart = {{ tap }}.0 * spacing;
         // In samples, towards the eye. Nearness is linear across a plane, as depth is not.

@@ -8,17 +8,17 @@ import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
-from viewer.renderer import PYGFX
+from viewer.rendering.renderer import PYGFX
 from viewer.slabs.outlines import Slabs
 
 STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_DST
-# Of one set of slabs. Its other pieces are sent again for each picture.
+# How much of one set of slabs stays on the device. Its other chunks are sent again for each picture.
 RESIDENT_BYTES = 256 << 20
 _LARGEST_BINDING = 128 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Chunk:
     table: Any
     points: Any
     runs: Any
@@ -26,46 +26,46 @@ class Piece:
     most_edges: int
     is_resident: bool
     bind_groups: dict[Any, tuple[tuple[Any, ...], Any]]
-    """By pipeline: the last one that was made for these buffers, and all that it binds."""
+    """By pipeline: the buffers that were bound last, and their bind group."""
 
 
 class Store:
     def __init__(self, device: Any) -> None:
         self._device = device
         self._rooms: dict[str, Any] = {}
-        self._resident: WeakKeyDictionary[Slabs, dict[int, Piece]] = WeakKeyDictionary()
-        self._passing_groups: dict[Any, tuple[tuple[Any, ...], Any]] = {}
+        self._resident: WeakKeyDictionary[Slabs, dict[int, Chunk]] = WeakKeyDictionary()
+        self._transient_groups: dict[Any, tuple[tuple[Any, ...], Any]] = {}
 
-    def piece(self, slabs: Slabs, number: int) -> Piece:
-        """One that is not resident lasts until the next is asked for."""
+    def chunk(self, slabs: Slabs, number: int) -> Chunk:
+        """A chunk that is not resident is overwritten when the next one is asked for."""
         kept = self._resident.setdefault(slabs, {})
         if number in kept:
             return kept[number]
-        points, runs = slabs.piece(number)
+        points, runs = slabs.chunk(number)
         kept_bytes = sum(one.table.size + one.points.size + one.runs.size for one in kept.values())
-        stays = not slabs.is_passing and kept_bytes < RESIDENT_BYTES
+        stays = not slabs.is_transient and kept_bytes < RESIDENT_BYTES
         arrays = {"table": slabs.table, "points": points, "runs": runs}
         with PYGFX:
             buffers = {name: self.sent(array, None if stays else name) for name, array in arrays.items()}
-        piece = Piece(
+        chunk = Chunk(
             **buffers,
             slab_of_run=runs["slab"].copy(),
             most_edges=len(points) + len(runs),
             is_resident=stays,
-            bind_groups={} if stays else self._passing_groups,
+            bind_groups={} if stays else self._transient_groups,
         )
         if stays:
-            kept[number] = piece
-        return piece
+            kept[number] = chunk
+        return chunk
 
     def sent(self, array: NDArray[Any], room: str | None = None) -> Any:
-        """In the room of that name, or else in a buffer of its own."""
+        """Uploads the array into the reused buffer named `room`, or else into a new one."""
         buffer = self.room(room, array.nbytes) if room else self._new(array.nbytes)
         self._device.queue.write_buffer(buffer, 0, array.view(np.uint8))
         return buffer
 
     def room(self, name: str, size: int) -> Any:
-        """The same buffer each time, until it is too small. A new one is all zeros."""
+        """The reused buffer of this name. One that is too small is replaced by one full of zeros."""
         if name not in self._rooms or self._rooms[name].size < size:
             self._rooms[name] = self._new(max(size, min(size // 8 * 12, _LARGEST_BINDING)))
         return self._rooms[name]

@@ -1,4 +1,4 @@
-"""A camera as the slab shaders want it. common.wgsl describes the frame."""
+"""A camera as the slab shaders want it. common.wgsl describes their coordinates."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewer.cameras import OrbitCamera, Size
-from viewer.section import HalfPlane
+from viewer.geometry.cameras import OrbitCamera, Size
+from viewer.geometry.section import HalfPlane
 from viewer.slabs.outlines import Slabs
 
 STEP = np.dtype(
@@ -49,7 +49,7 @@ class Viewpoint:
         return self.camera.eye + depth * np.array([x, -y, -1]) @ self.camera.axes
 
     def step_for(self, slabs: Slabs) -> NDArray[Any]:
-        """With all but the runs and slabs to be drawn."""
+        """The shaders' `Step`, with every field set but those that choose the runs and slabs."""
         camera, step = self.camera, np.zeros((), STEP)
         eye, right, tilt = camera.eye, camera.axes[0, :2], math.radians(camera.elevation)
         turn = np.array([right, (-right[1], right[0])])

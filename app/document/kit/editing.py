@@ -13,7 +13,7 @@ from app.kit import Dowel, Kit, KitOptions
 from app.plate.kit_options import automatic_pins
 from app.plate.settings import overlaid
 from gpu_pipeline import InputError, Settings
-from viewer.scene import Point
+from viewer.geometry.paths import Point
 
 FIRST_OPTIONS = KitOptions(sheet=(300, 200))
 USUAL_THICKNESS = 3.0

@@ -20,7 +20,7 @@ from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
     from app.kit.drawing import LaidOut
-    from viewer.kit_drawings import KitDrawing
+    from viewer.scene.kit import KitDrawing
 
 MOST_PIECES_UNASKED = 500
 """Nesting more takes minutes, and more often means a printer's layer height than a large kit."""
@@ -215,4 +215,4 @@ def _previewed(made: DrawnKit, options: KitOptions) -> DrawnKit:
     rods = rods_of(kit)
     places = {(rod.x, rod.y) for rod in rods}
     ends = [end for end in made.drawing.bare_ends if (end.x, end.y) in places]
-    return replace(made, kit=kit, drawing=replace(made.drawing, rods=rods, bare_ends=ends))
+    return replace(made, kit=kit, drawing=replace(made.drawing, dowels=rods, bare_ends=ends))

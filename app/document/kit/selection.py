@@ -6,8 +6,8 @@ from app.document.results.cursor import Cursor
 from app.document.results.slicing import Slicing
 from app.kit import Piece
 from app.problems import ProblemTable
-from viewer.kit_drawings import KitScene
-from viewer.scene import Point
+from viewer.geometry.paths import Point
+from viewer.scene.kit import KitScene
 
 
 class KitSelection:

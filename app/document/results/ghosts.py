@@ -10,9 +10,7 @@ from app.mending import Mended
 from app.plate.assembling import Assembled
 from app.plate.part import Placed
 from gpu_pipeline import Assembly, CancelToken, Mesh
-from viewer.budget import drawing_budget
-from viewer.moving_surface import MovingSurface, Piece
-from viewer.surface import Surface
+from viewer.scene.surface import MovingPart, MovingSurface, Surface, drawing_budget
 
 
 class Ghosts:
@@ -35,13 +33,13 @@ class Ghosts:
                 continue
             if mended not in self._of_held:
                 self._of_held[mended] = _draft_of(mended.solid, cancel)
-            pieces.append(Piece(self._of_held[mended], transform @ placed.matrix, placed.part.negative))
+            pieces.append(MovingPart(self._of_held[mended], transform @ placed.matrix, placed.part.negative))
         for is_negative, group in others.items():
             if group and self._of_others.get(is_negative, (None,))[0] != group:
                 solid = Assembly([assembled.solids[placed.part.key] for placed, _ in group])
                 self._of_others[is_negative] = group, _draft_of(solid, cancel)
             if group:
-                pieces.append(Piece(self._of_others[is_negative][1], transform, is_negative))
+                pieces.append(MovingPart(self._of_others[is_negative][1], transform, is_negative))
         boxes = [assembled.boxes[placed.part.key] for placed in plate if not placed.part.negative]
         corners = np.concatenate(boxes) @ transform[:3, :3].T + transform[:3, 3]
         return MovingSurface(np.array([corners.min(axis=0), corners.max(axis=0)]), pieces)

@@ -10,7 +10,7 @@ from app.document.results.slicing import ShownSlice
 from app.plate.part import Placed
 from app.plate.placing import Array
 from gpu_pipeline import Assembly, Mesh
-from viewer.rays import Ray, flat_normal
+from viewer.geometry.rays import Ray, flat_normal
 
 IsVisible = Callable[[Array], NDArray[np.bool_]]
 """Of (n, 3) points in the coordinates of the layers."""

@@ -25,7 +25,7 @@ from app.problems import (
 from app.problems.flags import has_open_layers
 from app.problems.kinds import CUP, TRAP, number_of
 from gpu_pipeline import LayerStack, toolkit
-from viewer.problem_paint import ProblemPaint
+from viewer.scene.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
 _CURABLE = (number_of(TRAP), number_of(CUP))
@@ -128,7 +128,7 @@ class Problems:
         return int(self.order[min(step, 0) if position is None else (position + step) % len(self.order)])
 
     def _update(self) -> None:
-        result, checks, found = self._slicing.result, self._steps.checks, self._steps.gathered("problems")
+        result, checks, found = self._slicing.result, self._steps.checks, self._steps.located
         sources = (result, *checks.values(), *found)
         if sources == self._sources:
             return

@@ -26,9 +26,7 @@ from app.plate.placing import upright_box
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
 from gpu_pipeline import LayerStack, Slicer
-from viewer.budget import drawing_budget
-from viewer.moving_surface import MovingSurface
-from viewer.surface import Surface
+from viewer.scene.surface import MovingSurface, Surface, drawing_budget
 
 # How long the panels and graphs wait during a drag. They hold the GIL for longer than a slice does.
 _PANELS_WAIT_S = 0.25

@@ -12,8 +12,10 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.job.findings import CHECKS, MESH_FAULTS, PLACES, MeshFaults
 from app.job.running import Job
 from app.job.slicing import SLICE
+from app.problems import Located
 from app.step import Lane, Step, Value
 from gpu_pipeline import LayerStack
+from viewer.scene import Lines
 
 
 class Steps:
@@ -33,6 +35,8 @@ class Steps:
         self._job: Job | None = None
         self._slots: dict[Step[Any], object] = {}
         self._values: dict[Step[Any], Any] = {}
+        self._overlays: dict[Step[Any], Lines] = {}
+        """Kept, so that the views upload each only once."""
         self._begun: set[Step[Any]] = set()
         """Those that are running, or that failed or were cancelled and wait to be asked again."""
         self._warned: dict[Step[Any], list[str]] = {}
@@ -49,10 +53,18 @@ class Steps:
         """None until it has come."""
         return self._values.get(step)
 
-    def gathered(self, column: str) -> list[Any]:
-        """What the steps that have this column of the table, and have come, make of their values."""
-        steps = (step for step in self._slots if step in self._values)
-        return [of(self._values[step]) for step in steps if (of := getattr(step, column))]
+    @property
+    def located(self) -> list[Located]:
+        """The problems of the steps that have come, in the table's order."""
+        return [
+            step.problems(self._values[step])
+            for step in self._slots
+            if step.problems and step in self._values
+        ]
+
+    @property
+    def overlays(self) -> list[Lines]:
+        return list(self._overlays.values())
 
     @property
     def checks(self) -> dict[str, LayerStack]:
@@ -141,10 +153,13 @@ class Steps:
         if step.name in self._notices:
             self._warned.pop(step, None)
             self._notices.dismiss(step.name)
+        self._overlays.pop(step, None)
         self._stop(step)
 
     def _keep(self, step: Step[Any], value: Any) -> None:
         self._values[step] = value
+        if step.overlay:
+            self._overlays[step] = step.overlay(value)
         if step is MESH_FAULTS:
             self.mesh_faults = value
         if step.name in CHECKS:

@@ -7,7 +7,7 @@ from app.document.edits.editing import Editor
 from app.document.tools.transform import Transform
 from app.plate import placing
 from app.plate.part import Placed
-from viewer.motions import Motion, Scale, Shift, Turn
+from viewer.gizmos.motions import Motion, Scale, Shift, Turn
 
 
 class Drag:

@@ -17,8 +17,8 @@ from app.plate.part import Placed
 from app.plate.placing import Array
 from app.problems import ProblemTable
 from gpu_pipeline import LayerStack
-from viewer.picking import encloses
-from viewer.problem_paint import ProblemPaint
+from viewer.geometry.picking import encloses
+from viewer.scene.problem_paint import ProblemPaint
 
 _AUTOMATIC = "That hole was placed by Drain holes. Set that to None to place all holes yourself."
 _SEALED = "The hollow part has no hole yet, so it would keep its liquid resin."

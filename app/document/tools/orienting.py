@@ -20,10 +20,9 @@ from app.plate.part import Part, Placed
 from app.plate.placing import Array
 from app.printers import Printer
 from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
-from viewer.budget import Budget
-from viewer.problem_paint import ProblemPaint
 from viewer.scene import Display, Scene
-from viewer.surface import Surface
+from viewer.scene.problem_paint import ProblemPaint
+from viewer.scene.surface import Budget, Surface
 
 UNDO_LABEL = "Orient"
 # The pictures show the layers. The mesh only frames them, and shows its negative volumes.

@@ -9,7 +9,7 @@ from app.orienting.wording import caution_of, figure_texts, figures_sentence
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from app.ui.widgets.property_table import PropertyTable
-from viewer.view import Picture
+from viewer.views.base import Picture
 
 PICTURE_SIZE = (200, 180)
 

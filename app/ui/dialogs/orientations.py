@@ -17,12 +17,12 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from gpu_pipeline import LayerscopeError
-from viewer.cameras import OrbitCamera
-from viewer.device import NoAdapterError
-from viewer.model_view import ModelView
-from viewer.palette import MEANINGS, Palette
+from viewer.geometry.cameras import OrbitCamera
+from viewer.rendering.device import NoAdapterError
 from viewer.scene import Scene
-from viewer.view import Picture
+from viewer.scene.palette import MEANINGS, Palette
+from viewer.views.base import Picture
+from viewer.views.model_view import ModelView
 
 _PROGRESS_MS = 80
 # A model that is being dragged or typed at changes many times a second.

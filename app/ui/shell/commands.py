@@ -21,7 +21,7 @@ from app.ui.shell.project_files import ProjectFiles
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
-from viewer.cameras import STANDARD_VIEWS
+from viewer.geometry.cameras import STANDARD_VIEWS
 
 # Name, label, key, icon and tooltip.
 _DISPLAY_SWITCHES = (

@@ -13,7 +13,7 @@ from app.plate.following import with_stored_meshes
 from app.supervision import link
 from app.ui.shell.recovering import Recovering
 from app.ui.shell.window import Window
-from viewer import device
+from viewer.rendering import device
 
 # For the cameras and the layout, whose changes are too many to send and no loss of work.
 _GLANCE_MS = 1000

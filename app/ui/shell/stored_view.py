@@ -9,9 +9,9 @@ from app.document.document import Document
 from app.plate.part import Part
 from app.plate.view import Orbit, Plan, Section, View
 from app.ui.views.split_view import SplitView
-from viewer.cameras import OrbitCamera, PlanCamera
+from viewer.geometry.cameras import OrbitCamera, PlanCamera
+from viewer.geometry.section import SectionPlane
 from viewer.scene import Display
-from viewer.section import SectionPlane
 
 
 class StoredView:

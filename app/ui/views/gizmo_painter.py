@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from app.ui.widgets import theme
-from viewer.handles import Handle, Handles
+from viewer.gizmos.transform import Handle, TransformGizmo
 
 _SQUARE, _ARROW_HEAD = 5, 8
 # Of a box whose corners are numbered by three bits.
@@ -16,7 +16,7 @@ _BOX_EDGES = np.array(
 
 
 def paint_handles(
-    painter: QPainter, handles: Handles, colours: list[str], hot: Handle | None, *, only_hot: bool
+    painter: QPainter, handles: TransformGizmo, colours: list[str], hot: Handle | None, *, only_hot: bool
 ) -> None:
     """`colours` names, in the palette, those of the three axes of the layers."""
     palette = theme.current().pictures
@@ -40,7 +40,7 @@ def paint_handles(
 
 
 def painted_handle(
-    handles: Handles, colours: list[str], handle: Handle | None, pixel_ratio: float
+    handles: TransformGizmo, colours: list[str], handle: Handle | None, pixel_ratio: float
 ) -> tuple[QPoint, QPixmap]:
     """On a sheet no larger than it needs, with that sheet's place in the view."""
     seen = handles.pixels(np.vstack([handles.middle, *([handle.points] if handle else [])]))

@@ -18,9 +18,9 @@ from app.plate import placing
 from app.plate.part import Placed
 from app.ui.views.gizmo_painter import paint_box, paint_handles, painted_handle
 from app.ui.views.notes import paint_notes
-from viewer.cameras import OrbitCamera, Size
-from viewer.handles import Grip, Handle, Handles
-from viewer.rays import Ray
+from viewer.geometry.cameras import OrbitCamera, Size
+from viewer.geometry.rays import Ray
+from viewer.gizmos.transform import Grip, Handle, TransformGizmo
 from viewer.scene import Scene
 
 Pixel = tuple[float, float]
@@ -59,7 +59,7 @@ class Sight:
 class _Held:
     drag: Drag
     grip: Grip
-    handles: Handles
+    handles: TransformGizmo
     handle: Handle | None
     floor: float
     pixel: Pixel
@@ -91,14 +91,14 @@ class GizmoTool:
     def is_gripping(self) -> bool:
         return self._held is not None
 
-    def handles(self) -> Handles | None:
+    def handles(self) -> TransformGizmo | None:
         document, sight, part = self._document, self._sight(), self._document.edit.selected
         if sight is None or part is None or not (document.transform.holds_selected and part.visible):
             return None
         hand, placed = document.transform, document.transform.placed(part.key)
         middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
         own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
-        return Handles(middle, sight.camera, sight.size, own_axes, True)
+        return TransformGizmo(middle, sight.camera, sight.size, own_axes, True)
 
     def hover(self, pixel: Pixel) -> None:
         handles = self.handles()

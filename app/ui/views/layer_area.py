@@ -13,10 +13,10 @@ from app.ui.views.picture_area import PictureArea
 from app.ui.views.pin_tool import REACH_PIXELS, PinTool
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label
-from viewer.cameras import PlanCamera
-from viewer.layer_view import LayerView
-from viewer.picking import snapped
-from viewer.scene import Point
+from viewer.geometry.cameras import PlanCamera
+from viewer.geometry.paths import Point
+from viewer.geometry.picking import snapped
+from viewer.views.plan_views import LayerView
 
 _SNAP_PIXELS = 8
 _LONGEST_SCALE_BAR = 150

@@ -13,7 +13,7 @@ from app.document.results.problems import FALLBACK
 from app.ui.descriptions import area_text
 from app.ui.widgets import theme
 from app.ui.widgets.plots import Plot
-from viewer.palette import MEANINGS
+from viewer.scene.palette import MEANINGS
 
 # In pixels, which are also the plot's units across.
 _WIDTH = 76

@@ -21,12 +21,12 @@ from app.ui.views.gizmo_tool import GizmoTool, Sight
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
 from app.ui.widgets.layouts import row
-from viewer.cameras import OrbitCamera
-from viewer.kit_drawings import KitScene
-from viewer.model_view import ModelView
+from viewer.geometry.cameras import OrbitCamera
+from viewer.geometry.section import SectionPlane
+from viewer.gizmos.section_grip import DEGREES_PER_TURN, SectionGrip
 from viewer.scene import Display, Scene
-from viewer.section import SectionPlane
-from viewer.section_grip import DEGREES_PER_TURN, SectionGrip
+from viewer.scene.kit import KitScene
+from viewer.views.model_view import ModelView
 
 Tool = Literal["lay_flat", "drill"]
 

@@ -29,10 +29,10 @@ from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
 from app.wording import ADAPTER_ADVICE
 from gpu_pipeline import LayerscopeError
-from viewer.cameras import Size
-from viewer.device import NoAdapterError
+from viewer.geometry.cameras import Size
+from viewer.rendering.device import NoAdapterError
 from viewer.scene import Scene
-from viewer.view import Picture
+from viewer.views.base import Picture
 
 Answer = TypeVar("Answer")
 

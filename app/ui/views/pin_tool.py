@@ -7,8 +7,8 @@ from app import kit as kits
 from app.document.base.notices import Notice
 from app.document.document import Document
 from app.ui.widgets import theme
-from viewer.cameras import PlanCamera, Size
-from viewer.scene import Point
+from viewer.geometry.cameras import PlanCamera, Size
+from viewer.geometry.paths import Point
 
 REACH_PIXELS = 5
 

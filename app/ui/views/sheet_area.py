@@ -15,9 +15,9 @@ from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column, row
-from viewer.cameras import PlanCamera
+from viewer.geometry.cameras import PlanCamera
 from viewer.scene import Scene
-from viewer.sheet_view import SheetView
+from viewer.views.plan_views import SheetView
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1

@@ -1,6 +1,7 @@
 """The two pictures side by side, with their tools, rulers and legend, and below them any sheets."""
 
 from functools import partial
+from html import escape
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -19,7 +20,7 @@ from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button
 from app.ui.widgets.layouts import Steady, column, holding, row
 from app.ui.widgets.plots import Ruler
 from app.wording import layer_span
-from viewer.palette import MEANINGS
+from viewer.scene.palette import MEANINGS
 
 _ROOM_AROUND_A_PROBLEM = 1.2
 _CLOSEST_PART_OF_MODEL = 0.04
@@ -198,11 +199,12 @@ class SplitView(QWidget):
     def _show_legend(self) -> None:
         used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
         used |= {kind for kind, layers in self._document.problems.strips.items() if len(layers)}
+        rows = [(name, meaning) for name, meaning in MEANINGS.items() if name in used]
+        rows += [one for area in self._shown_areas if area.picture for one in area.picture.lines_legend]
         colours = theme.current().pictures
         entries = (
             f'<span style="color: {colours[name]}">{"●" if name in ("open_end", "place") else "■"}</span>'
-            f"&nbsp;{meaning.replace(' ', '&nbsp;')}&nbsp;&nbsp;&nbsp;"
-            for name, meaning in MEANINGS.items()
-            if name in used
+            f"&nbsp;{escape(meaning).replace(' ', '&nbsp;')}&nbsp;&nbsp;&nbsp;"
+            for name, meaning in dict.fromkeys(rows)
         )
         self.legend.setText(" ".join(entries))

@@ -6,7 +6,7 @@ from app.document.base.events import Change
 from app.document.tools.dragging import Drag
 from gpu_pipeline import Mesh
 from tests.pictures import block, save
-from viewer.motions import Shift
+from viewer.gizmos.motions import Shift
 
 
 def start_drag(document, tmp_path):

@@ -4,10 +4,10 @@ import pytest
 from app.document.base.events import Change
 from app.document.tools.dragging import Drag
 from tests.pictures import block, save
-from viewer.cameras import OrbitCamera
-from viewer.model_view import ModelView
-from viewer.motions import Scale, Shift, Turn
-from viewer.palette import DARK
+from viewer.geometry.cameras import OrbitCamera
+from viewer.gizmos.motions import Scale, Shift, Turn
+from viewer.scene.palette import DARK
+from viewer.views.model_view import ModelView
 
 
 @pytest.fixture
@@ -78,8 +78,10 @@ def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monk
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
     Drag(document.transform, document.edit, document.edit.selected_key).follow(Turn(1, 20))
+    while document.slicing.running:
+        document.mail.get(timeout=120)()
+    assert [task.label for task in document.tasks] == ["Checking: overhangs"]
     document.settle()
-    assert not document.steps.checks
     assert document.view.scene(DARK).problems.regions[0][0].volume > 0
 
 

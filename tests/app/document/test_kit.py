@@ -22,8 +22,8 @@ from gpu_pipeline import CancelToken, InputError
 from tests.app.projects.plates import rewrite
 from tests.app.projects.test_format import MANUAL
 from tests.pictures import block, save
-from viewer.rays import Ray
-from viewer.section import HalfPlane
+from viewer.geometry.rays import Ray
+from viewer.geometry.section import HalfPlane
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_a_slice_does_not_wait_for_a_kit_that_hangs(cutting, monkeypatch):
 
 
 def drawn_pins(document):
-    return {(rod.x, rod.y, rod.first, rod.last) for rod in document.kit_selection.scene().drawing.rods}
+    return {(rod.x, rod.y, rod.first, rod.last) for rod in document.kit_selection.scene().drawing.dowels}
 
 
 def test_quick_edits_of_pins_show_at_once_as_they_will_be_and_each_is_a_step(cutting):

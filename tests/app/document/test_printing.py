@@ -23,7 +23,7 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
         assert {checks[kind].settings.pixel for kind in ("islands", "traps", "cups")} == {printer.pixel}
         assert document.result is result and checks["thin_walls"] is found["thin_walls"]
         assert checks["islands"][1].outers == len(hazards_of(document)) == islands
-    known = document.printing.hazards
+    known = document.steps.checks, document.printing.hazards
     document.printing.change("exposure", 3)
     assert (document.steps.checks, document.printing.hazards) == known and document.idle
 

@@ -170,6 +170,8 @@ def assert_one_answer(command, window, models, options, endings):
     for route, line in lines.items():
         assert lasting(command(f"{line} --json")) == report, route
     for name in (f"out{ending}" for ending in endings):
+        if project.kit and name[4:] not in ("json", "svg", "dxf"):
+            lines.pop("files", None)  # A kit's flags are refused with a format that has no use for them.
         # Before the window has settled, so that the export has to wait for the slice and the checks.
         window.exporting.start(Path("window", name), ExportOptions(kit=window.project.kit))
         statuses = {command(f"{line} -o {route}/{name}") for route, line in lines.items()}

@@ -10,7 +10,7 @@ from app.document.tools.dragging import Drag
 from app.printers import load_printer
 from tests.app.orienting.parts import stool, written
 from tests.pictures import block, save, without_right_wall
-from viewer.motions import Shift, Turn
+from viewer.gizmos.motions import Shift, Turn
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from PIL import Image, ImageGrab
 
 from app.problems.kinds import HOLE, KINDS
 from tests.pictures import matches
-from viewer.palette import DARK
+from viewer.scene.palette import DARK
 
 COMMAND = [sys.executable, "-m", "app"]
 HEADLESS = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from app.ui.dialogs import orientations
 from app.ui.widgets import theme
 from tests.app.orienting.parts import block, stool, united, written
-from viewer.device import NoAdapterError
+from viewer.rendering.device import NoAdapterError
 
 
 @pytest.fixture

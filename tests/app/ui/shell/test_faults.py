@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from app.document.preferences import Preferences
 from gpu_pipeline import Slicer
 from tests.pictures import matches
-from viewer.palette import DARK
+from viewer.scene.palette import DARK
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
 from gpu_pipeline.toolkit import CHECKS
 from tests.pictures import block, matches, save
-from viewer.palette import DARK
+from viewer.scene.palette import DARK
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from gpu_pipeline import CancelledError
 from tests.pictures import block, bluish, matches, save
-from viewer.model_view import ModelView
-from viewer.palette import DARK
+from viewer.scene.palette import DARK
+from viewer.views.model_view import ModelView
 
 Key, LEFT_BUTTON, SHIFT = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 

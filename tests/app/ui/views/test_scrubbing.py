@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
 from tests.pictures import block, bluish, matches, orangish, save, without_right_wall
-from viewer.palette import DARK
+from viewer.scene.palette import DARK
 
 Key, SHIFT = Qt.Key, Qt.KeyboardModifier.ShiftModifier
 

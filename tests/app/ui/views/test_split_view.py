@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QLabel
 from app.document.results import inspection
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save, without_right_wall
-from viewer.layer_view import LayerView
-from viewer.palette import DARK, LIGHT
-from viewer.view import View
+from viewer.scene.palette import DARK, LIGHT
+from viewer.views.base import BaseView
+from viewer.views.plan_views import LayerView
 
 Key = Qt.Key
 
@@ -134,9 +134,9 @@ def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, f
 
 
 def test_the_mesh_report_waits_for_the_first_pictures(launch, frame, monkeypatch):
-    drawn, views, inspect, draw = [], [], inspection.inspect_mesh, View.draw
+    drawn, views, inspect, draw = [], [], inspection.inspect_mesh, BaseView.draw
     monkeypatch.setattr(
-        View, "draw", lambda view, *given, **how: (draw(view, *given, **how), drawn.append(view))[0]
+        BaseView, "draw", lambda view, *given, **how: (draw(view, *given, **how), drawn.append(view))[0]
     )
 
     def noting_what_is_drawn(*given):

@@ -1,0 +1,45 @@
+"""What lies under the cursor in a layer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import Layer, Polygon
+from viewer.geometry.paths import DrawnRings, Point
+
+
+def region_at(layer: Layer, point: Point) -> Polygon | None:
+    for polygon in layer.polygons:
+        if encloses(polygon.outer, point) and not any(encloses(hole, point) for hole in polygon.holes):
+            return polygon
+    return None
+
+
+def snapped(layer: Layer, point: Point, reach: float) -> Point:
+    """The nearest corner or open end within `reach`, or else the point itself."""
+    corners = layer.stack.to_mm(DrawnRings.of_layer(layer).points)
+    if layer.fallback is not None:
+        corners = np.concatenate([corners, layer.fallback.places])
+    distances = np.hypot(*(corners - point).T)
+    if not len(corners) or distances.min() > reach:
+        return point
+    x, y = corners[distances.argmin()].tolist()
+    return x, y
+
+
+def encloses(ring: NDArray[np.float64], point: Point) -> bool:
+    starts = ring - point
+    ends = np.roll(starts, -1, axis=0)
+    rising = ends[:, 1] > 0
+    turns = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
+    return bool(np.count_nonzero(((starts[:, 1] > 0) != rising) & ((turns > 0) == rising)) % 2)
+
+
+def nearest_on_segments(
+    point: NDArray[np.float64], starts: NDArray[np.float64], ends: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each segment's distance (infinite if an end is NaN), and its nearest place, from 0 to 1 along it."""
+    steps = ends - starts
+    along = ((point - starts) * steps).sum(axis=1) / np.maximum((steps * steps).sum(axis=1), 1e-300)
+    along = np.clip(along, 0, 1)
+    distances = np.linalg.norm(starts + along[:, None] * steps - point, axis=1)
+    return np.nan_to_num(distances, nan=np.inf), along

@@ -1,0 +1,152 @@
+"""The part in 3D: solid between the slider's handles, and a ghost outside them."""
+
+import math
+from functools import cache, partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pygfx as gfx
+from numpy.typing import NDArray
+
+from gpu_pipeline import LayerStack, toolkit
+from viewer.overlays.base import ModelFrame, Overlay
+from viewer.rendering.shading import CORNERS_AT_ONCE, FAR, QUEUE, Shaded, Shading, new_solid
+from viewer.rendering.sketch import Sketch, local_corners, upload
+from viewer.scene import Scene
+from viewer.scene.build_volume import flat_bounds
+from viewer.scene.palette import is_light
+from viewer.scene.surface import HeightSorted, Posed
+from viewer.slabs.caps import Caps
+from viewer.slabs.levels import Level, made_on_cpu
+from viewer.slabs.outlines import Slabs
+from viewer.slabs.raster import DepthMap
+from viewer.slabs.relief import draw_relief
+
+_BANDS = 8192
+# Colours blend in linear light, so at equal opacity the ghost would be far stronger on the dark theme.
+_GHOST_OPACITY_ON_DARK, _GHOST_OPACITY_ON_LIGHT = 0.06, 0.2
+_NEGATIVE_OPACITY = 0.3
+
+
+class SolidPart(Overlay):
+    """The layers as slabs. The mesh or stacked contours can stand in for all but the end layers."""
+
+    def __init__(self) -> None:
+        self._stack: LayerStack | None = None
+        self._chosen: object = None
+        self._bounds = np.zeros((2, 3))
+        self._depth_map = DepthMap()
+        self._cpu_bands = gfx.Texture(np.zeros((1, _BANDS), np.uint8), dim=2)
+        self._caps: WeakKeyDictionary[Slabs, Caps] = WeakKeyDictionary()
+
+    def prepare(self, frame: ModelFrame) -> None:
+        scene, kept = frame.scene, frame.viewpoint.kept
+        if self._stack is not scene.stack:
+            self._start_on(scene)
+        self._stand_in: list[Posed] = []
+        if scene.display.contours:
+            limit = frame.budget.draft * 2 if frame.draft else frame.budget.full
+            self._stand_in = [Posed(self._contours(limit))]
+        elif scene.display.mesh:
+            self._stand_in = scene.surface.material(frame.draft)
+        only_ends, ends = scene.display.contours or scene.display.mesh, (scene.bottom, scene.index)
+        if (chosen := (frame.stride, ends, only_ends)) != self._chosen:
+            self._chosen, level = chosen, self._levels(frame.stride)
+            self._ranges = [level.once_between(*ends)] if scene.is_live else level.between(*ends)
+            self._solid = [level.ends(*ends)] if only_ends else self._ranges
+            lowest = scene.index if only_ends and not scene.bottom else scene.bottom
+            self._bounds[:, 2] = scene.stack.boundaries[[lowest, scene.index + 1]]
+        frame.raster.draw(self._depth_map, self._solid, frame.viewpoint, frame.cancel)
+        caps = [np.empty((0, 3), np.float32)]
+        if kept is not None:
+            for slabs, wanted in self._ranges:
+                if slabs not in self._caps or self._caps[slabs].kept != kept:
+                    self._caps[slabs] = Caps(slabs, kept, scene.surface.origin)
+                caps.append(self._caps[slabs].corners(wanted))
+        self._cap_corners = np.concatenate(caps)
+
+    def _start_on(self, scene: Scene) -> None:
+        stack = scene.stack
+        self._levels = cache(partial(Level.of, stack))
+        self._contours = cache(partial(stacked_contours, stack, scene.surface.origin))
+        self._chosen = None
+        if scene.is_live or not len(stack.points):
+            # A drag has no time to measure the layers. They pass the mesh only by the offset and by rounding.
+            margin = max(stack.settings.offset, 0) + stack.resolution
+            flat = scene.surface.bounds[:, :2] + np.array([[-margin], [margin]])
+        else:
+            flat = flat_bounds(stack)
+        self._stack, self._bounds[:, :2], self._bands_are_stale = stack, flat, True
+
+    def draw(self, sketch: Sketch, frame: ModelFrame) -> None:
+        scene, heights, is_exact = frame.scene, frame.scene.stack.boundaries, frame.stride == 1
+        if self._bands_are_stale and (self._stand_in or len(self._cap_corners)):
+            self._cpu_bands.set_data(cpu_bands(scene.stack)[None])
+            self._bands_are_stale = False
+        colours = {"colour": sketch.use("gpu"), "cpu_colour": sketch.use("cpu")}
+        by_engine = {"bands_per_mm": _BANDS / max(heights[-1], 1e-9), **colours}
+        style = "contours" if scene.display.contours else "lit"
+        low = float(heights[scene.bottom + 1]) if scene.bottom else -FAR
+        for posed in self._stand_in:
+            shaded = sketch.take(style, lambda: new_solid(style, self._cpu_bands))
+            sketch.band(shaded, posed, low, float(heights[scene.index]), **by_engine)
+        steps = {"thickness": frame.slab_thickness, "true_steps": is_exact}
+        draw_relief(sketch, "lit", self._depth_map, frame.viewpoint, self._bounds, ("gpu", "cpu"), **steps)
+        for first in range(0, len(self._cap_corners), CORNERS_AT_ONCE):
+            # The caps lie in the section's plane, so clipping would remove them.
+            shaded = sketch.take("caps", lambda: new_solid("caps", self._cpu_bands), clipped=False)
+            shaded.material.set(seams=is_exact, **by_engine)
+            upload(shaded, self._cap_corners[first : first + CORNERS_AT_ONCE])
+
+
+class GhostBelow(Overlay):
+    """The mesh under the solid layers, and the negatives under the cut."""
+
+    def draw(self, sketch: Sketch, frame: ModelFrame) -> None:
+        low, top = frame.solid_heights
+        if frame.scene.display.ghost and frame.scene.bottom:
+            _draw_ghost(sketch, frame.scene.surface.material(frame.draft), -FAR, low, "ghost")
+        _draw_ghost(sketch, frame.scene.surface.taken_away(), -FAR, top, "negative")
+
+
+class GhostAbove(Overlay):
+    """The mesh and the negatives above the cut."""
+
+    def draw(self, sketch: Sketch, frame: ModelFrame) -> None:
+        top = frame.solid_heights[1]
+        if frame.scene.display.ghost:
+            _draw_ghost(sketch, frame.scene.surface.material(frame.draft), top, FAR, "ghost")
+        _draw_ghost(sketch, frame.scene.surface.taken_away(), top, FAR, "negative")
+
+
+def _draw_ghost(sketch: Sketch, meshes: list[Posed], low: float, high: float, colour: str) -> None:
+    usual = _GHOST_OPACITY_ON_LIGHT if is_light(sketch.palette) else _GHOST_OPACITY_ON_DARK
+    opacity = _NEGATIVE_OPACITY if colour == "negative" else usual
+    for posed in meshes:
+        ghost = sketch.take("ghost", lambda: Shaded(Shading("ghost", alpha_mode="blend", render_queue=QUEUE)))
+        sketch.band(ghost, posed, low, high, colour=sketch.use(colour), opacity=opacity)
+
+
+def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
+    """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
+    flagged_below = toolkit.offsets_of(made_on_cpu(stack))
+    edges = np.linspace(0, stack.boundaries[-1], _BANDS + 1)
+    firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
+    stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))
+    return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
+
+
+def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int) -> HeightSorted:
+    """The rings of one layer in every n, to stay near `limit` points. A fallback layer is preferred."""
+    stride = max(1, math.ceil(len(stack.points) / limit))
+    chosen = np.arange(0, len(stack), stride)
+    flagged = np.fromiter(stack.fallbacks, int)
+    chosen[flagged // stride] = flagged
+    counts = np.diff(stack.layer_offsets)[chosen]
+    rings = toolkit.ranges(stack.layer_offsets[chosen], counts)
+    lengths = np.diff(stack.ring_offsets)[rings]
+    points = stack.points.take(toolkit.ranges(stack.ring_offsets[rings], lengths), axis=0)
+    corners = local_corners(stack.to_mm(points), origin, 0)
+    corners[:, 2] = np.repeat(np.repeat(stack.z[chosen], counts), lengths)
+    segments = np.stack([np.arange(len(points)), toolkit.cyclic_next(toolkit.offsets_of(lengths))], axis=1)
+    return HeightSorted(corners, segments)

@@ -1,0 +1,1 @@
+"""Turns fills, lines and triangles into pixels with pygfx."""

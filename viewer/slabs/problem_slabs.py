@@ -1,0 +1,103 @@
+"""Problems as slabs, and finding which problem a picked point belongs to."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline import LayerStack, toolkit
+from viewer.geometry.picking import encloses, nearest_on_segments
+from viewer.geometry.section import HalfPlane
+from viewer.scene.problem_paint import ProblemPaint
+from viewer.slabs.caps import cap_walls
+from viewer.slabs.levels import SlabRange
+from viewer.slabs.outlines import MARKED, Indices, Slabs, slab_table
+
+_MOST_RINGS_TRIED = 64
+
+
+class ProblemSlabs:
+    """One slab for each layer and tag. A tag stands for one colour in one entry of the paint's regions."""
+
+    def __init__(self, paint: ProblemPaint, stack: LayerStack, only_row: int | None = None) -> None:
+        self.paint, self._stack = paint, stack
+        self._caps: tuple[HalfPlane, Slabs] | None = None
+        # Tag 0 is not used, since the walls treat it as plain material.
+        self.colours = ["ink"]
+        none = np.empty(0, np.int64)
+        columns: list[tuple[Indices, ...]] = [(none,) * 4]
+        points = [np.empty((0, 2), np.int32)]
+        for flagged, rows in paint.regions:
+            layers = toolkit.owners_of(flagged.layer_offsets)
+            chosen = rows if only_row is None else np.where(rows == only_row, rows, -1)
+            for colour, wanted in paint.by_colour(chosen, None):
+                rings = np.flatnonzero(wanted)
+                sizes = np.diff(flagged.ring_offsets)[rings]
+                columns.append((layers[rings], np.full(len(rings), len(self.colours)), rows[rings], sizes))
+                own = flagged.points.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
+                points.append(_on_grid_of(stack, own, flagged))
+                self.colours.append(colour)
+        layers, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
+        order = np.argsort(layers, kind="stable")
+        starts = toolkit.offsets_of(sizes)[order]
+        self._layers, self._tags, self._rows, sizes = layers[order], tags[order], rows[order], sizes[order]
+        self._points = np.concatenate(points).take(toolkit.ranges(starts, sizes), axis=0)
+        self._offsets = toolkit.offsets_of(sizes)
+        heights = np.c_[stack.boundaries[self._layers], stack.boundaries[self._layers + 1]]
+        flat = stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))
+        self._boxes = np.concatenate([flat, heights[..., None]], axis=2)
+
+        begins_slab = np.diff(self._layers * len(self.colours) + self._tags, prepend=-1) != 0
+        self._layer_of_slab = self._layers[begins_slab]
+        lows, highs = heights[begins_slab].T
+        table = slab_table(lows, highs, self._tags[begins_slab], MARKED)
+        slab_of_ring = np.cumsum(begins_slab) - 1
+        self.slabs = Slabs(stack, table, self._points, self._offsets[:-1], sizes, slab_of_ring, self._rows)
+        self.corners = np.empty((0, 3))
+        """The lowest and the highest corner of the box around all the problems. Empty if there are none."""
+        if len(sizes):
+            self.corners = np.array([self._boxes[:, 0].min(axis=0), self._boxes[:, 1].max(axis=0)])
+
+    def with_caps(self, layers: range, kept: HalfPlane | None) -> list[SlabRange]:
+        """These layers' slabs, and the faces that a section cuts into them."""
+        if kept is None:
+            return [(self.slabs, self._within(layers))]
+        if self._caps is None or self._caps[0] != kept:
+            self._caps = kept, cap_walls(self.slabs, kept, self._stack)
+        return [(slabs, self._within(layers)) for slabs in (self.slabs, self._caps[1])]
+
+    def _within(self, layers: range) -> range:
+        return range(*np.searchsorted(self._layer_of_slab, [layers.start, layers.stop]).tolist())
+
+    def colours_shown(self, shown: NDArray[np.bool_] | None) -> set[str]:
+        tags = self._tags[self.paint.among(self._rows, shown)]
+        return {self.colours[tag] for tag in np.flatnonzero(np.bincount(tags))}
+
+    def row_at(self, point: NDArray[np.float64], tag: int, shown: NDArray[np.bool_] | None) -> int:
+        """The problem of this tag that is nearest to the point."""
+        rings = np.flatnonzero((self._tags == tag) & self.paint.among(self._rows, shown))
+        outside = np.maximum(np.maximum(self._boxes[rings, 0] - point, point - self._boxes[rings, 1]), 0)
+        nearest = np.argsort(np.linalg.norm(outside, axis=1))[:_MOST_RINGS_TRIED]
+        # A ring's box may hold other problems, so the rings themselves decide.
+        distances = [np.hypot(self._distance(point[:2], rings[n]), outside[n, 2]) for n in nearest]
+        return int(self._rows[rings[nearest[np.argmin(distances)]]]) if distances else -1
+
+    def _distance(self, point: NDArray[np.float64], ring: int) -> float:
+        """The distance to the ring within its layer, or 0 inside the material of the ring's problem."""
+        first, stop = np.searchsorted(self._layers, [self._layers[ring], self._layers[ring] + 1])
+        boxes = self._boxes[first:stop, :, :2]
+        around = (self._rows[first:stop] == self._rows[ring]) & (
+            (boxes[:, 0] <= point) & (point <= boxes[:, 1])
+        ).all(axis=1)
+        if sum(encloses(self._ring(first + n), tuple(point)) for n in np.flatnonzero(around)) % 2:
+            return 0.0
+        corners = self._ring(ring)
+        return float(nearest_on_segments(point, corners, np.roll(corners, -1, axis=0))[0].min())
+
+    def _ring(self, ring: int) -> NDArray[np.float64]:
+        return self._stack.to_mm(self._points[self._offsets[ring] : self._offsets[ring + 1]])
+
+
+def _on_grid_of(stack: LayerStack, points: NDArray[np.int32], source: LayerStack) -> NDArray[np.int32]:
+    zero = stack.to_mm(np.zeros(2))
+    if source.resolution == stack.resolution and (source.to_mm(np.zeros(2)) == zero).all():
+        return points
+    return np.round((source.to_mm(points) - zero) / stack.resolution).astype(np.int32)

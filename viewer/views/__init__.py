@@ -1,0 +1,1 @@
+"""A view turns a `Scene` and a camera into a `Picture`, on any one thread."""
