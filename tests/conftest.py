@@ -56,4 +56,6 @@ def settings_folders(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def isolated_settings(settings_folders, monkeypatch):
     """No test reads or changes the settings of whoever runs it."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", tempfile.mkdtemp(dir=settings_folders))
+    folder = tempfile.mkdtemp(dir=settings_folders)
+    for name in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, folder)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import resources
+from app.folders import settings_folder
 from app.plate.print_settings import ROWS, PrintSettings
 from app.plate.printer import Printer
 from gpu_pipeline import InputError
@@ -22,11 +22,7 @@ _MOST_BYTES = 1 << 16
 
 
 def own_folder() -> Path:
-    """Beside window.json, whose place Qt chooses. The command line has no Qt to ask."""
-    variable, usual = {"win32": ("LOCALAPPDATA", "AppData/Local"), "darwin": ("", "Library/Preferences")}.get(
-        sys.platform, ("XDG_CONFIG_HOME", ".config")
-    )
-    return Path(os.environ.get(variable) or Path.home() / usual) / "layerscope" / "printers"
+    return settings_folder() / "printers"
 
 
 def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:

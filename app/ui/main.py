@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QLoggingCategory, QStandardPaths, QTimer
+from PySide6.QtCore import QLoggingCategory, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
@@ -19,6 +19,7 @@ from app.document.base.worker import keep_responsive
 from app.document.preferences import Preferences
 from app.document.storage.handover import Handover
 from app.exit_status import INTERRUPTED
+from app.folders import settings_folder
 from app.plate.printer import USUAL_LAYER_HEIGHT
 from app.plate.settings import every_check, overlaid
 from app.printers.catalogue import TypedPrinter
@@ -118,8 +119,7 @@ def start_application(*, only_a_picture: bool) -> QApplication:
 
 
 def preferences_path() -> Path:
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
-    return Path(folder) / "layerscope" / "window.json"
+    return settings_folder() / "window.json"
 
 
 def open_window(

@@ -1,6 +1,9 @@
 import json
+import pickle
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from app.document.preferences import Preferences
@@ -16,13 +19,14 @@ def test_everything_comes_back(tmp_path):
         Checks(frozenset({"islands", "empty"}), {"min_wall": 0.8}),
         Display(contours=True),
         "light",
-        ["/parts/歯車.stl"],
+        ["/parts/歯車.stl", "/parts/not-unicode-\udcff.stl"],
         {"panels": "AAAA"},
-        2.5,
+        np.float64(2.5),
         ExportChoices(format="png", per_layer=True, zipped=True, image_size=(30, 40)),
     )
     saved.save(tmp_path / "new" / "window.json")
     assert Preferences.load(tmp_path / "new" / "window.json") == saved
+    assert pickle.loads(pickle.dumps(replace(saved))) == saved
 
 
 def test_a_file_of_the_first_release_is_read_whole_and_written_back_with_all_it_held(tmp_path):
@@ -38,7 +42,9 @@ def test_a_file_of_the_first_release_is_read_whole_and_written_back_with_all_it_
 
 
 def test_missing_and_unknown_fields_are_no_fault(tmp_path):
-    (tmp_path / "window.json").write_text(json.dumps({"version": 1, "settings": {"axis": "x", "later": 1}}))
+    (tmp_path / "window.json").write_text(
+        json.dumps({"version": 1, "settings": {"axis": "x", "later": 1}, "kit": None})
+    )
     assert Preferences.load(tmp_path / "window.json") == Preferences(Settings(axis="x"))
 
 
@@ -57,6 +63,10 @@ def test_missing_and_unknown_fields_are_no_fault(tmp_path):
         b'{"version": 1, "theme": "pink"}',
         b'{"version": 1, "recent": 3}',
         b'{"version": 1, "least_area": "small"}',
+        b'{"version": 1, "least_area": NaN}',
+        b'{"version": 1, "checks": []}',
+        b'{"version": 1, "checks": {"min_wall": "thin"}}',
+        b'{"settings": {}}',
         b'{"version": 1, "export": {"pixel_size": 0}}',
     ],
 )

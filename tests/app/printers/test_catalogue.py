@@ -9,8 +9,7 @@ OWN = 'format = "goo"\npixels = [400, 200]\nsize = [40, 30, 50]\n'
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    for name in ("XDG_CONFIG_HOME", "LOCALAPPDATA", "HOME"):
-        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path))
     own_folder().mkdir(parents=True)
     return own_folder()
 
