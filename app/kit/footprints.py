@@ -18,10 +18,6 @@ _NUMBER_TO_OWN, _NUMBER_TO_OTHERS = 0.8, 2.4
 _PLACES_FOR_A_NUMBER = 32
 _AROUND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
-# The library's time grows with the square of this.
-_MOST_CORNERS = 24
-_FINEST_STEP_MM = 0.25
-
 
 class Position(NamedTuple):
     """Of a footprint, from the corner of the margin."""
@@ -55,24 +51,6 @@ class Footprint:
     @cached_property
     def area(self) -> float:
         return self.filled.area
-
-    def coarse(self, reach: float) -> Polygon:
-        """A few corners that enclose all within `reach` of the body, in no larger a box than that needs."""
-        exact = self.filled.buffer(reach, join_style="mitre")
-        frame = shapely.box(-reach, -reach, *(self.size + reach))
-        exact = shapely.intersection(exact, frame)
-        step = _FINEST_STEP_MM
-        while step < self.size.max():
-            simple = exact.simplify(step)
-            if shapely.get_num_coordinates(simple) <= _MOST_CORNERS + 1:
-                # Corners that were cut off need growth, but a plain box or bracket needs none.
-                stray = shapely.distance(shapely.points(shapely.get_coordinates(exact)), simple).max()
-                for growth in (stray * 1.01, step * 1.01):
-                    grown = shapely.intersection(simple.buffer(growth, join_style="mitre"), frame)
-                    if isinstance(grown, Polygon) and grown.covers(exact):
-                        return Polygon(grown.exterior)
-            step *= 1.5
-        return frame
 
     def placed(self, position: Position, margin: float) -> Placed:
         corner = position.shift + margin

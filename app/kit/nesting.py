@@ -1,29 +1,19 @@
-"""From a kit to its sheets. The library lays the largest pieces on each, and smaller ones fill the rest."""
+"""Lays a kit out on sheets, orders their paths for cutting, and checks the result on the real shapes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from shapely import Geometry
+import shapely
 
 from app.kit.figures import pieces_of
-from app.kit.footprints import Footprint, Position, footprint_of, moved
-from app.kit.nester import nested
-from app.kit.parts import Kit
-from app.kit.scraps import Scraps
-from app.kit.sheet_checks import is_inside, keeps_gap, require_sound
-from app.kit.sheet_paths import paths_in_order
-from app.kit.sheets import Misfit, Placed, Sheet, Sheets
-from app.kit.turning import Floats
+from app.kit.footprints import footprint_of, moved
+from app.kit.packing import Packer, is_inside, keeps_gap
+from app.kit.parts import Kit, Piece
+from app.kit.sheets import Misfit, Placed, Sheet, SheetPath, Sheets, turned
 from app.plate.kit_options import KitOptions
 from app.wording import named_numbers
 from gpu_pipeline import CancelToken, InputError, LayerscopeError, Progress
-
-# What the library is offered for one sheet: this many pieces at most, and this many times the sheet's area.
-_MOST_OFFERED, _MOST_AREA = 32, 1.3
-# After a piece has found no room, the next one tried has at most this share of its area.
-_WORTH_A_TRY = 0.97
 
 
 def nest(
@@ -34,7 +24,7 @@ def nest(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Sheets:
-    """Only the sheet, margin and gap of `options` count, and the default is the kit's own.
+    """Of `options`, which default to the kit's own, only the sheet, margin and gap are used.
 
     `layers` lays out only the pieces of those, with the numbers and holes that they have in the whole kit.
     """
@@ -52,13 +42,9 @@ def nest(
         else:
             footprints.append(found)
 
-    layout, sheets = _Layout(footprints, room, options.gap, cancel), list[Sheet]()
-    while layout.waiting:
-        placed = []
-        for footprint, position in layout.fill_sheet():
-            placed.append(footprint.placed(position, options.margin))
-            if progress:
-                progress(1 - len(layout.waiting) / len(footprints))
+    sheets: list[Sheet] = []
+    for positions in Packer(footprints, room, options.gap, progress, cancel).sheets():
+        placed = [footprint.placed(position, options.margin) for footprint, position in positions.items()]
         placed.sort(key=lambda one: one.piece.number)
         sheets.append(Sheet(number=len(sheets) + 1, placed=tuple(placed), paths=paths_in_order(placed)))
     result = Sheets(
@@ -74,59 +60,96 @@ def nest(
     return result
 
 
-class _Layout:
-    def __init__(self, footprints: list[Footprint], room: Floats, gap: float, cancel: CancelToken) -> None:
-        # An ordered set, the largest first.
-        self.waiting = dict.fromkeys(sorted(footprints, key=lambda one: -round(one.area, 6)))
-        self._room, self._gap, self._cancel = room, gap, cancel
-        self._scraps = Scraps(room, gap)
-        self._coarse = cache(lambda footprint: footprint.coarse(gap / 2))
-        self._bodies: list[Geometry] = []
-
-    def fill_sheet(self) -> Iterator[tuple[Footprint, Position]]:
-        self._bodies = []
-        for footprint, position in self._proposals():
-            self._cancel.raise_if_cancelled()
-            body = moved(footprint.body, *position)
-            if is_inside(body, self._room) and keeps_gap(body, self._bodies, self._gap):
-                self._bodies.append(body)
-                del self.waiting[footprint]
-                yield footprint, position
-        if not self._bodies:
-            raise LayerscopeError("Nesting failed its own check: a sheet stayed empty.")
-
-    def _proposals(self) -> Iterator[tuple[Footprint, Position]]:
-        offered = self._offered()
-        if len(offered) > 1:
-            outlines = [self._coarse(one) for one in offered]
-            for index, (turn, shift) in nested(outlines, self._room + self._gap, self._cancel).items():
-                yield offered[index], Position(turn, shift - self._gap / 2)
-        if not self._bodies:
-            yield offered[0], Position(0, np.zeros(2))
-        self._scraps.clear()
-        drawn, too_large = 0, np.inf
-        for footprint in list(self.waiting):
-            if footprint.area > too_large:
-                continue
-            self._cancel.raise_if_cancelled()
-            for body in self._bodies[drawn:]:
-                self._scraps.take(body)
-            drawn = len(self._bodies)
-            if position := self._scraps.find(footprint):
-                yield footprint, position
-            else:
-                too_large = footprint.area * _WORTH_A_TRY
-
-    def _offered(self) -> list[Footprint]:
-        largest = list(self.waiting)[:_MOST_OFFERED]
-        return largest[
-            : np.searchsorted(np.cumsum([one.area for one in largest]), _MOST_AREA * self._room.prod()) + 1
-        ]
-
-
 def _warnings(placed: list[Placed]) -> Iterator[str]:
     if bare := sorted(one.piece.number for one in placed if one.piece.label_beside and not one.has_number):
         yield (
             f"There is no room for a number on or beside {named_numbers('piece', bare)}. "
             "The page to print shows which piece is which."
         )
+
+
+def refilled(sheets: Sheets, kit: Kit, cancel: CancelToken) -> Sheets | None:
+    """The kit's pieces in the places of an earlier kit's, which saves nesting them.
+
+    None if `nest` might place them otherwise: a project must give the same sheets however it was edited.
+    """
+    if not _nests_alike(sheets, kit):
+        return None
+    filled = []
+    for sheet in sheets:
+        cancel.raise_if_cancelled()
+        placed = tuple(_in_place_of(one, kit.pieces[one.piece.number - 1]) for one in sheet.placed)
+        filled.append(replace(sheet, placed=placed, paths=paths_in_order(placed)))
+    misfits = tuple(replace(one, piece=kit.pieces[one.piece.number - 1]) for one in sheets.misfits)
+    result = replace(sheets, kit=kit, options=kit.options, sheets=tuple(filled), misfits=misfits)
+    require_sound(result, kit.pieces, cancel)
+    return result
+
+
+def _nests_alike(sheets: Sheets, kit: Kit) -> bool:
+    """Nesting sees the outlines, the numbers that stand beside them, and holes that can take a piece."""
+    old, new = sheets.options, kit.options
+    if _for_nesting(old) != _for_nesting(new) or len(sheets.kit.pieces) != len(kit.pieces):
+        return False
+    in_a_pin_hole = max(old.pins or 0, new.pins or 0) - 2 * new.gap
+    return all(
+        one.label_beside == other.label_beside
+        and one.shape.equals_exact(other.shape, 0)
+        and 2 * shapely.minimum_bounding_radius(one.shape) > in_a_pin_hole
+        for one, other in zip(sheets.kit.pieces, kit.pieces, strict=True)
+    )
+
+
+def _for_nesting(options: KitOptions) -> object:
+    return options.sheet, options.margin, options.gap, options.kerf, options.marks
+
+
+def _in_place_of(old: Placed, piece: Piece) -> Placed:
+    shift = np.array(old.shift)
+    beside = old.strokes[: len(old.strokes) - len(old.piece.strokes)]
+    strokes = (*beside, *(turned(stroke, old.turn) + shift for stroke in piece.strokes))
+    return replace(old, piece=piece, cut=moved(piece.cut, old.turn, shift), strokes=strokes)
+
+
+def require_sound(sheets: Sheets, pieces: Sequence[Piece], cancel: CancelToken) -> None:
+    """Raises unless every piece is there once, and its path as written keeps the margin and the gap."""
+    numbers = [one.piece.number for sheet in sheets for one in sheet.placed]
+    numbers += [one.piece.number for one in sheets.misfits]
+    if sorted(numbers) != [piece.number for piece in pieces]:
+        raise LayerscopeError("Nesting failed its own check: not every piece is there once.")
+    room, margin, gap = np.array(sheets.room), sheets.options.margin, sheets.options.gap
+    for sheet in sheets:
+        cuts = [one.cut for one in sheet.placed]
+        for index, one in enumerate(sheet.placed):
+            cancel.raise_if_cancelled()
+            if not (is_inside(one.cut, room, margin) and keeps_gap(one.cut, cuts[:index], gap)):
+                raise LayerscopeError(
+                    f"Nesting failed its own check: piece {one.piece.number} lacks its margin or gap."
+                )
+
+
+def paths_in_order(placed: Sequence[Placed]) -> tuple[SheetPath, ...]:
+    """Engraving, holes and then outlines, since whatever is cut free may drop or shift.
+
+    For the same reason a hole that has pieces in it waits for their outlines.
+    """
+    engraving = [SheetPath("engraving", one.piece.number, stroke) for one in placed for stroke in one.strokes]
+    cuts = [path for one in placed for path in _cuts(one)]
+    areas = np.array([shapely.Polygon(path.points) for path in cuts])
+    is_outline = np.array([path.kind == "outline" for path in cuts])
+    outlines = np.flatnonzero(is_outline)
+    inner_points = shapely.point_on_surface([one.cut for one in placed])
+    around, inner = shapely.STRtree(inner_points).query(areas, "contains")
+    # How many pieces lie around each piece, and then for each path the piece that it belongs to.
+    depths = np.bincount(inner[is_outline[around]], minlength=len(placed)) - 1
+    owners = np.searchsorted(outlines, np.arange(len(cuts)))
+    waits = is_outline.copy()
+    waits[around] = True
+    order = np.lexsort([is_outline, -depths[owners] * waits, waits])
+    return (*engraving, *(cuts[index] for index in order))
+
+
+def _cuts(placed: Placed) -> Iterator[SheetPath]:
+    for hole in placed.cut.interiors:
+        yield SheetPath("hole", placed.piece.number, shapely.get_coordinates(hole))
+    yield SheetPath("outline", placed.piece.number, shapely.get_coordinates(placed.cut.exterior))

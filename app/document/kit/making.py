@@ -226,8 +226,7 @@ def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:
 def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested:
     from app.document.kit.misfits import misfit_problems, refusal_of
     from app.kit.drawing import LaidOut, located_problems
-    from app.kit.layout_reuse import refilled
-    from app.kit.nesting import nest
+    from app.kit.nesting import nest, refilled
 
     last = last if last and last.made.stack is made.stack else None
     if last and (sheets := refilled(last.sheets, made.kit, task.cancel)) is not None:

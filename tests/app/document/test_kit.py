@@ -12,8 +12,7 @@ from app.document.preferences import Preferences
 from app.document.storage.remembering import Remembering
 from app.document.storage.workspace import Work
 from app.kit import KitOptions
-from app.kit.layout_reuse import refilled
-from app.kit.nesting import nest
+from app.kit.nesting import nest, refilled
 from app.kit.picking import piece_along
 from app.plate.view import View
 from app.projects import project_of, read_project, write_project

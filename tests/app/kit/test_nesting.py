@@ -1,18 +1,15 @@
 import math
-import threading
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-import psutil
 import pytest
 import shapely
 from shapely import affinity
 
-from app.kit import KitOptions, make_kit, nester, nesting
-from app.kit.footprints import Position, footprint_of
-from app.kit.nesting import nest
-from app.kit.sheet_checks import require_sound
+from app.kit import KitOptions, make_kit, packing
+from app.kit.footprints import Position
+from app.kit.nesting import nest, require_sound
 from app.kit.turning import best_turn
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError, Mesh, Settings, Slicer
 from tests.app.parts import prism
@@ -65,17 +62,6 @@ def test_no_angle_fits_better_than_the_one_that_is_found(seed):
     assert (size / room).max() <= least + 1e-9
 
 
-@pytest.mark.parametrize("gap", [0, 2])
-def test_coarse_outlines_enclose_the_real_ones_and_their_gap(gap):
-    random = np.random.default_rng(1)
-    shapes = [star(random, 40, corners) for corners in (5, 30, 200)] + [ring(30, 28), box(0.5, 0.5)]
-    for piece in kit_of(shapes).pieces:
-        footprint = footprint_of(piece, np.array([200.0, 200]), gap, 0)
-        coarse = footprint.coarse(gap / 2)
-        assert coarse.buffer(1e-9).covers(footprint.body.buffer(gap / 2))
-        assert len(coarse.exterior.coords) < 40
-
-
 @pytest.mark.parametrize(
     ("shapes", "options", "expected"),
     [
@@ -85,6 +71,8 @@ def test_coarse_outlines_enclose_the_real_ones_and_their_gap(gap):
         ([box(89.999, 49.999, turn=33)], {}, [1]),
         ([box(100, 3)], {}, [1]),
         ([box(90, 11)] * 4, {}, [4]),
+        ([box(24, 44)] * 4, {}, [4]),
+        ([box(21, 50)] * 4, {}, [4]),
         ([box(44, 24)] * 5, {}, [4, 1]),
         ([box(50, 30)] * 4, {"margin": 0, "gap": 0}, [4]),
     ],
@@ -155,13 +143,10 @@ def test_many_shapes_give_the_same_sound_sheets_each_time():
     assert done[-1] == 1
 
 
-@pytest.mark.parametrize("shift", [(1, 1), (500, 1), None])
-def test_the_library_is_not_trusted(monkeypatch, shift):
-    def wrong(outlines, room, cancel):
-        return {index: Position(0, np.array(shift)) for index in range(len(outlines)) if shift}
-
-    monkeypatch.setattr(nesting, "nested", wrong)
-    assert counts(nest(kit_of([box(20, 20)] * 3, sheet=(100, 60)))) == [3]
+@pytest.mark.parametrize("shift", [(1, 1), (500, 1)])
+def test_a_place_on_the_grid_is_checked_on_the_real_shapes(monkeypatch, shift):
+    monkeypatch.setattr(packing._FreeCells, "find", lambda *_: Position(0, np.array(shift)))
+    assert counts(nest(kit_of([box(20, 20)] * 9, sheet=(100, 60)))) == [8, 1]
 
 
 def test_the_last_check_finds_each_fault():
@@ -180,34 +165,11 @@ def test_the_last_check_finds_each_fault():
             require_sound(damaged, kit.pieces, CancelToken())
 
 
-def test_cancelling_ends_the_librarys_process(monkeypatch):
-    monkeypatch.setattr(nester, "_PROGRAM", "import time; time.sleep(600)")
-    kit, cancel = kit_of([box(20, 20)] * 2, sheet=(100, 60)), CancelToken()
-    before = psutil.Process().children()
-    threading.Timer(0.1, cancel.cancel).start()
+def test_a_cancel_is_heeded_within_a_sheet():
+    kit, cancel, done = kit_of([box(20, 20)] * 4, sheet=(100, 60)), CancelToken(), []
     with pytest.raises(CancelledError):
-        nest(kit, cancel=cancel)
-    assert set(psutil.Process().children()) <= set(before)
-
-
-def test_a_failure_of_the_library_is_named(monkeypatch):
-    monkeypatch.setattr(nester, "_PROGRAM", "raise MemoryError('none left')")
-    with pytest.raises(LayerscopeError, match="nesting library failed: MemoryError: none left"):
-        nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))
-
-
-def test_a_library_that_cannot_start_is_named(monkeypatch, tmp_path):
-    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
-    with pytest.raises(LayerscopeError, match="could not be started"):
-        nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))
-
-
-def test_the_users_modules_do_not_reach_the_librarys_process(monkeypatch, tmp_path):
-    for name in ("app", "json", "u_nesting", "sitecustomize"):
-        (tmp_path / f"{name}.py").write_text("print('mine')")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert len(nest(kit_of([box(20, 20)] * 2, sheet=(100, 60)))[0].placed) == 2
+        nest(kit, progress=lambda share: (done.append(share), cancel.cancel()), cancel=cancel)
+    assert done == [0.25]
 
 
 def test_nesting_needs_a_sheet():
