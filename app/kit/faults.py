@@ -1,7 +1,7 @@
-"""What will go wrong when a kit is cut or put together, as rows of the table of problems."""
+"""What will go wrong when a kit is cut or put together, as rows of the table of problems and as warnings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +12,19 @@ from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling
 from app.kit.lids import Lids
+from app.kit.parts import Piece
 from app.plate.kit_options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
-from app.problems.flags import is_flagged
+from app.problems.flags import is_flagged, layers_left_open, widest_gaps
+from app.wording import counted, named_layers
 from gpu_pipeline import CancelToken, LayerStack, toolkit
 
 # Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
 _FIN_LENGTH = 5
+# Every inner corner keeps a fillet. It is a slot when it is this many kerfs deep, as in a notch under 24°.
+_SLOT_DEPTH = 3
+# The share of the kerf that covers the chords of arcs.
+_SLACK = 0.05
 
 
 def is_small(blank: Blank, options: KitOptions) -> bool:
@@ -157,3 +163,46 @@ class Faults:
         }
         for name, value in row.items():
             self._rows[name].append(value)
+
+
+def cautions(stack: LayerStack, pieces: Sequence[Piece], left_out: int) -> Iterator[str]:
+    fallbacks = stack.fallbacks
+    if left_open := layers_left_open(fallbacks):
+        yield (
+            f"The kit may lack pieces, or parts of them: a contour stayed open in {named_layers(left_open)}. "
+            "Mend the mesh before you cut."
+        )
+    if gaps := {index: gap for index, gap in widest_gaps(fallbacks).items() if gap > TOLERANCE}:
+        yield (
+            f"The kit's outlines are partly guessed in {named_layers(gaps)}, where gaps in the mesh of up to "
+            f"{max(gaps.values()):.3g} mm were bridged. Look at them before you cut."
+        )
+    if left_out:
+        yield f"The kit leaves out {counted(left_out, 'small piece')}."
+    if not pieces:
+        yield "The kit has no pieces."
+        return
+    filled = {piece.layer for piece in pieces}
+    if empty := sorted(set(range(min(filled), max(filled))) - filled):
+        yield f"The kit has no piece in {named_layers(empty)}, so nothing holds what is above."
+    thicknesses = sorted({round(piece.thickness, 3) for piece in pieces})
+    if len(thicknesses) > 1:
+        yield (
+            f"The kit's pieces have {len(thicknesses)} thicknesses, from {thicknesses[0]:g} to "
+            f"{thicknesses[-1]:g} mm. Cut from one material, the stack and its dowels would not be true."
+        )
+
+
+def uncut(shape: Polygon, path: Polygon, kerf: float) -> list[Polygon]:
+    """The holes and slots that stay filled, because the beam does not fit into them."""
+    if not kerf:
+        return []
+    kept = areas_in(path.buffer(-kerf * (0.5 + _SLACK), quad_segs=8).difference(shape))
+    slots = [one for one in kept if one.length > 2 * _SLOT_DEPTH * kerf]
+    if len(path.interiors) != len(shape.interiors) or slots:
+        closed = [Polygon(hole) for hole in shape.interiors if path.covers(Polygon(hole))]
+        slots = areas_in(shapely.union_all([*slots, *closed]))
+    if not slots and len(path.interiors) > len(shape.interiors):
+        # A short narrows parts a hole in two, or turns a bay into a hole.
+        slots = sorted(kept, key=lambda one: one.area)[-1:]
+    return slots

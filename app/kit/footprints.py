@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, Polygon
 
-from app.kit.lettering import number_strokes
+from app.kit.marks import number_strokes
 from app.kit.parts import Piece, Stroke
 from app.kit.sheets import Misfit, Placed, turned
 from app.kit.turning import Floats, best_turn, fits

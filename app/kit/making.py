@@ -1,16 +1,17 @@
 """From a stack to a kit."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
+import shapely
+from shapely import Polygon
 
 from app.kit.blanks import Blank, Joint, Tick, blanks_of, join
-from app.kit.cautions import cautions
 from app.kit.cover import Cover
 from app.kit.drilling import Clearance, Drilling, Rod
-from app.kit.faults import Faults, is_small, thin_parts
-from app.kit.kerf import beam_path, uncut, with_pin_holes
+from app.kit.faults import Faults, cautions, is_small, thin_parts, uncut
 from app.kit.lids import Lids, still_lids, stop_short
 from app.kit.marks import marks_of
 from app.kit.parts import Dowel, Kit, Piece
@@ -25,6 +26,9 @@ from gpu_pipeline import CancelToken, LayerStack, Progress
 Item = TypeVar("Item")
 # The share of the work that is done when the shapes are read, and when the pins are placed.
 _READ, _PINNED = 0.1, 0.5
+# In mm: how far the sides of a pin's hole lie inside its circle.
+_ROUNDNESS = 0.002
+_FEWEST_SIDES = 24
 
 
 def make_kit(
@@ -147,3 +151,18 @@ def _box_of(stack: LayerStack) -> tuple[Spot, Spot]:
     low = np.append(stack.to_mm(np.zeros(2)), stack.boundaries[0])
     (left, front, bottom), (right, back, top) = np.round([low, low + stack.size], 6).tolist()
     return (left, front, bottom), (right, back, top)
+
+
+def beam_path(shape: Polygon, kerf: float) -> Polygon:
+    """The beam rolls round outer corners, so they stay sharp."""
+    return shapely.orient_polygons(shape.buffer(kerf / 2, quad_segs=8)) if kerf else shape
+
+
+def with_pin_holes(path: Polygon, centres: Sequence[tuple[float, float]], diameter: float) -> Polygon:
+    """`diameter` is that of the beam's path."""
+    if not centres:
+        return path
+    quarter = math.ceil(max(_FEWEST_SIDES, math.pi * math.sqrt(diameter / 4 / _ROUNDNESS)) / 4)
+    angles = np.linspace(0, -2 * math.pi, 4 * quarter, endpoint=False)
+    circle = diameter / 2 * np.c_[np.cos(angles), np.sin(angles)]
+    return Polygon(path.exterior, [*path.interiors, *(circle + centre for centre in centres)])

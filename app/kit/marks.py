@@ -1,19 +1,20 @@
 """What is engraved on a piece: its number, and the outline of what lies on it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import shapely
+from HersheyFonts import HersheyFonts
 from numpy.typing import NDArray
 from shapely import Geometry
 
 from app.kit.blanks import Blank, areas_in, points_along, simplified
 from app.kit.drilling import Point
-from app.kit.lettering import LEAST_HEIGHT, number_strokes
 from app.kit.parts import Stroke
 
-# All in mm.
+# All in mm. The beam blurs digits below the least height.
+LEAST_HEIGHT = 2.5
 _HEIGHTS = 5.0, 4.0, 3.0, LEAST_HEIGHT
 _AROUND_NUMBER = 0.4
 _BESIDE_CUT = 0.2
@@ -25,6 +26,9 @@ _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _MOST_CENTRES = 60
 # An offset of many parts takes time with the square of their number, and a base may carry thousands.
 _MOST_PARTS = 50
+# A piece may lie any way up on the table. These digits are still digits when turned half round.
+_TURNED = {"0": "0", "1": "1", "6": "9", "8": "8", "9": "6"}
+_UNDERLINE_DROP = 0.2
 
 
 def marks_of(
@@ -97,3 +101,34 @@ def _half_size(number: int, height: float) -> NDArray[np.float64]:
 
 def _as_points(numbers: NDArray[np.complex128]) -> NDArray[np.float64]:
     return np.stack([numbers.real, numbers.imag], axis=-1)
+
+
+def number_strokes(number: int, height: float = LEAST_HEIGHT) -> tuple[Stroke, ...]:
+    """Digits of this height, with the middle of their box at the origin.
+
+    A number that reads as another when it is upside down is underlined.
+    """
+    return tuple(stroke * height for stroke in _unit_strokes(str(number)))
+
+
+@cache
+def _unit_strokes(digits: str) -> tuple[Stroke, ...]:
+    strokes = [np.array(stroke, float) for stroke in _font().strokes_for_text(digits)]
+    low, high = _corners(strokes)
+    strokes = [(stroke - low) / (high - low)[1] for stroke in strokes]
+    if set(digits) <= _TURNED.keys() and "".join(_TURNED[one] for one in reversed(digits)) != digits:
+        strokes.append(np.array([[0, -_UNDERLINE_DROP], [_corners(strokes)[1, 0], -_UNDERLINE_DROP]]))
+    middle = _corners(strokes).mean(axis=0)
+    return tuple(stroke - middle for stroke in strokes)
+
+
+def _corners(strokes: list[Stroke]) -> Stroke:
+    points = np.concatenate(strokes)
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+@cache
+def _font() -> HersheyFonts:
+    font = HersheyFonts(load_default_font="futural")
+    font.normalize_rendering(1.0)  # It also turns y upward.
+    return font

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from app.mesh_report import MeshReport, inspect_mesh
 from app.problems.kinds import HOLE
-from app.problems.located import Located
-from app.problems.table import ProblemTable
+from app.problems.table import Located, ProblemTable
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, toolkit
 
 

@@ -1,13 +1,12 @@
-"""The problems of whole layers: contours left open, layers that the GPU handed over, and empty ones."""
+"""The problems in a stack's layers: open contours, CPU fallbacks, empty layers, and what checks flag."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.problems.flags import is_flagged
-from app.problems.kinds import EMPTY, GAVE_UP, LEFT_OPEN
-from app.problems.located import Located
-from app.problems.table import ProblemTable
-from gpu_pipeline import CancelToken, LayerStack, toolkit
+from app.problems.kinds import BRIDGE, EMPTY, GAVE_UP, KINDS, LEFT_OPEN, VOLUME, number_of
+from app.problems.table import Located, ProblemTable
+from gpu_pipeline import CancelToken, LayerStack, Slicer, toolkit
 
 # The chain of a sheet that leans moves from layer to layer, by up to this many times the step in height.
 _MOST_DRIFT = 10
@@ -125,3 +124,26 @@ def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
 def _box_of_layer(stack: LayerStack, index: int) -> NDArray[np.float64]:
     start, stop = stack.ring_offsets[stack.layer_offsets[index : index + 2]]
     return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
+
+
+def check_problems(
+    slicer: Slicer, stack: LayerStack, kind: str, flagged: LayerStack, cancel: CancelToken
+) -> Located:
+    """`flagged` is what the check of this kind made of the stack. Added and removed material make none."""
+    names = [name for name, one in KINDS.items() if one.check == kind]
+    if not names or len(flagged.points) == 0:
+        return Located.joined([])
+    places = slicer.places(stack, kind, flagged, cancel=cancel)
+    table = ProblemTable.of(
+        np.where(np.isnan(places.spans), number_of(names[0]), number_of(BRIDGE)),
+        firsts=places.firsts,
+        lasts=places.lasts,
+        worsts=places.worsts,
+        amounts=places.volumes if KINDS[names[0]].unit == VOLUME else places.areas,
+        places=places.points,
+        boxes=places.boxes,
+        spans=places.spans,
+        is_neck=places.is_neck,
+        in_doubt=is_flagged(flagged, places.firsts, places.lasts),
+    )
+    return Located(table, ((flagged, places.of_rings),))

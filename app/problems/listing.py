@@ -4,11 +4,9 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from app.problems.checks import check_problems
 from app.problems.holes import RimLoops, hole_problems
-from app.problems.layers import empty_problems, layer_problems
-from app.problems.located import Located
-from app.problems.table import ProblemTable
+from app.problems.layers import check_problems, empty_problems, layer_problems
+from app.problems.table import Located, ProblemTable
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
 
 

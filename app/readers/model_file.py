@@ -12,9 +12,14 @@ import numpy as np
 from app.mending.faces import Repairer, Triangles
 from app.plate.loaded_file import LoadedFile, stamp_of
 from app.plate.model import Model, is_3mf, joined, plates_warning, require_plate
-from app.readers.input_file import PROJECT_EXTENSION, InputFile, checked_size, errors_naming
+from app.readers.input_file import (
+    PROJECT_EXTENSION,
+    InputFile,
+    checked_size,
+    describe_wrong_format,
+    errors_naming,
+)
 from app.readers.scene import Node, build_solid
-from app.readers.signatures import describe_wrong_format
 from app.readers.slicer_project import SlicerProject, build_objects
 from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Mesh, Progress

@@ -4,13 +4,13 @@ import numpy as np
 
 from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile, cut_off, quoted
-from app.readers.polygons import triangulated
 from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
+    triangulated,
 )
 from app.readers.words import Words, key, start_with
 from gpu_pipeline import InputError, toolkit

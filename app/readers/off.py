@@ -4,13 +4,13 @@ import re
 
 from app.mending.faces import Triangles
 from app.readers.input_file import InputFile, quoted
-from app.readers.polygons import triangulated
 from app.readers.text import Lines, warn_if_cut_short
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
+    triangulated,
 )
 from gpu_pipeline import InputError, toolkit
 

@@ -9,8 +9,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from app.supervision.link import Record
-from app.supervision.pipes import offered
+from app.supervision.link import Record, offered
 
 _PANIC = re.compile(rb"thread .* panicked at ")
 # Any other panic is a bug, which the CPU should not hide.
@@ -24,7 +23,7 @@ class Child:
         """`program` is Python, in which `pipes` names the arguments of `link.attach`."""
         self._record = record
         self.status: int | None = None
-        """Once its work is done, whatever happens as it exits."""
+        """The exit status that it reported when its work was done. A crash after that does not count."""
         self.workspaces: set[str] = set()
         """The staging folders that it has not removed."""
         self.panic = b""
@@ -46,7 +45,7 @@ class Child:
         return self._reported_loss or bool(_DEVICE_TROUBLE.search(self.panic))
 
     def wait(self) -> int:
-        """Returns the process's own code."""
+        """Returns the process's exit code, which may differ from `status`."""
         relay = threading.Thread(target=self._relay_errors, daemon=True)
         relay.start()
         with suppress(OSError), os.fdopen(self._lifeline, "wb", closefd=False) as stream:
@@ -58,7 +57,7 @@ class Child:
         return code
 
     def _read_notes(self) -> None:
-        """Until the child ends, which may be in the middle of one."""
+        """Reads until the child ends, which may be in the middle of a note."""
         with os.fdopen(self._notes, "rb") as notes, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 match pickle.load(notes):
@@ -76,7 +75,7 @@ class Child:
                         self.status = status
 
     def _relay_errors(self) -> None:
-        """All from a panic onwards is held back, as is the empty line that comes before one."""
+        """Passes on native errors, but holds back a panic and the empty line that comes before one."""
         with os.fdopen(self._errors, "rb") as lines:
             for line in lines:
                 if self.panic or _PANIC.search(line):

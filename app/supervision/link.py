@@ -1,4 +1,4 @@
-"""The child's side. In a process that has no supervisor, it does nothing."""
+"""The pipes between a child and its supervisor. In a process that has no supervisor, notes go nowhere."""
 
 import os
 import pickle
@@ -10,9 +10,13 @@ from contextlib import suppress
 from io import BufferedWriter
 
 from app.exit_status import FAILED
-from app.supervision.pipes import make_standard_error, taken
+
+if sys.platform == "win32":
+    import msvcrt
 
 _SECONDS_TO_CLEAR_UP = 10
+COMPLETE = "complete"
+"""In a staging folder: the subfolder whose files are all written, and are being moved into place."""
 
 
 class Record:
@@ -33,11 +37,11 @@ _telling = threading.Lock()
 def attach(lifeline: int, notes: int, native_errors: int) -> None:
     """Takes the pipes that the supervisor has offered."""
     global _notes
-    lifeline = taken(lifeline)
-    _notes = os.fdopen(taken(notes), "wb")
+    lifeline = _taken(lifeline)
+    _notes = os.fdopen(_taken(notes), "wb")
     # Python keeps the real standard error, which may be a terminal. A panic goes to the supervisor.
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
-    make_standard_error(taken(native_errors))
+    _make_standard_error(_taken(native_errors))
     try:
         with os.fdopen(lifeline, "rb", closefd=False) as stream:
             vars(earlier).update(vars(pickle.load(stream)))
@@ -51,7 +55,7 @@ def is_attached() -> bool:
 
 
 def tell(kind: str, value: object = None) -> None:
-    """When this returns, the note no longer depends on this process. `Child` knows the kinds."""
+    """Sends the supervisor a note, which survives if this process then dies. `Child` lists the kinds."""
     if _notes is not None:
         with _telling, suppress(OSError):
             _notes.write(pickle.dumps((kind, value)))
@@ -59,7 +63,7 @@ def tell(kind: str, value: object = None) -> None:
 
 
 def end_for_lost_device() -> None:
-    """For a device that is lost for good, though wgpu has not aborted."""
+    """Exits so as to be run again, when a device is lost for good but wgpu has not aborted."""
     if is_attached():
         tell("lost")
         os._exit(FAILED)
@@ -71,3 +75,31 @@ def _end_with_supervisor(lifeline: int) -> None:
     signal.raise_signal(signal.SIGTERM)
     time.sleep(_SECONDS_TO_CLEAR_UP)
     os._exit(FAILED)
+
+
+def offered(descriptor: int) -> int:
+    """The number by which the next child can take a pipe: a handle on Windows, elsewhere a descriptor."""
+    os.set_inheritable(descriptor, True)
+    if sys.platform == "win32":
+        return msvcrt.get_osfhandle(descriptor)
+    return descriptor
+
+
+def _taken(number: int) -> int:
+    """The descriptor of an offered pipe. This process's own children do not inherit it."""
+    if sys.platform == "win32":
+        number = msvcrt.open_osfhandle(number, 0)
+    os.set_inheritable(number, False)
+    return number
+
+
+def _make_standard_error(descriptor: int) -> None:
+    """Redirects standard error, for native code too."""
+    os.dup2(descriptor, 2)
+    os.close(descriptor)
+    if sys.platform == "win32":
+        import ctypes
+        from subprocess import STD_ERROR_HANDLE
+
+        # Rust asks Windows and not the C library, and dup2 tells Windows only in a console program.
+        ctypes.windll.kernel32.SetStdHandle(STD_ERROR_HANDLE, ctypes.c_void_p(msvcrt.get_osfhandle(2)))

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from app.exit_status import FAILED, INTERRUPTED
 from app.supervision.child import Child, write_error
-from app.supervision.link import Record
+from app.supervision.link import COMPLETE, Record
 
-# The engine reads this, and gives its value as the reason.
+# With this variable set, the engine stays on the CPU, and gives its value as the reason.
 _NO_GPU = "LAYERSCOPE_NO_GPU"
 _REASON = "The GPU device was lost, so the work was started again on the CPU."
 # A loss after so long is a new mishap, such as waking from sleep, and no sign of a loop.
@@ -36,7 +36,8 @@ class Supervisor:
             if self._stopped_by:
                 child.process.terminate()
             code = child.wait()
-            _clear_up_after(child)
+            for workspace in child.workspaces:
+                clear_up(workspace)
             if not child.lost_device:
                 write_error(child.panic)
             if child.status is not None:
@@ -75,16 +76,6 @@ class Supervisor:
         return _KILLED_BY - code if code < 0 else FAILED
 
 
-def _clear_up_after(child: Child) -> None:
-    if child.workspaces:
-        from pathlib import Path
-
-        from app.supervision.workspaces import clear_up
-
-        for workspace in child.workspaces:
-            clear_up(Path(workspace))
-
-
 def _wipe_progress_bar() -> None:
     with suppress(OSError):  # Unless standard error is a terminal.
         write_error(b"\r" + b" " * (os.get_terminal_size(2).columns - 1) + b"\r")
@@ -92,3 +83,14 @@ def _wipe_progress_bar() -> None:
 
 def _complain(message: str) -> None:
     write_error(f"layerscope: error: {message}\n".encode())
+
+
+def clear_up(workspace: str) -> None:
+    """Removes a dead child's staging folder. A move that has begun is finished, as old files are gone."""
+    import shutil  # Every start would wait for these.
+    from pathlib import Path
+
+    with suppress(OSError):
+        for file in sorted(Path(workspace, COMPLETE).glob("*")):
+            file.replace(Path(workspace).parent / file.name)
+        shutil.rmtree(workspace)

@@ -19,11 +19,10 @@ from app.problems.flags import layers_left_open, widest_gaps
 from app.wording import counted, named_layers
 from app.writers.content import Content
 from app.writers.formats import ZIP, Format, format_for
-from app.writers.leftovers import leftover_warnings
+from app.writers.notices import leftover_warnings, thickness_warnings
 from app.writers.printing import print_notices, require_printer
 from app.writers.report import report_head
 from app.writers.staging import explained_errors, require_writable, staged_file, staged_folder
-from app.writers.thickness import thickness_warnings
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, toolkit
 
 _COARSEST_SILENT_STEP_MM = 0.001

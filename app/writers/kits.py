@@ -18,7 +18,7 @@ from app.kit.sheets import Sheets
 from app.wording import named_layers
 from app.writers.assembly_page import write_page
 from app.writers.content import Content
-from app.writers.leftovers import PAGE
+from app.writers.notices import PAGE
 from app.writers.sheet_files import write_dxf, write_svg
 from gpu_pipeline import InputError, Polygon, Progress
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from app.supervision import link
-from app.supervision.workspaces import COMPLETE
+from app.supervision.link import COMPLETE
 from gpu_pipeline import InputError, LayerscopeError
 
 _NOT_THE_PATHS_FAULT = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)

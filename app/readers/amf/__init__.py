@@ -16,9 +16,8 @@ from app.readers.input_file import InputFile, quoted
 from app.readers.layer_heights import prusa_heights, stored_ranges, with_exceptions
 from app.readers.markup import Element, numbers
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.slicer_project import Item, SlicerProject
+from app.readers.slicer_project import Item, Role, SlicerProject, Volume, carved_in_order, prusa_role
 from app.readers.triangles import require_indices_within, require_triangles_within, stacked
-from app.readers.volumes import Role, Volume, carved_in_order, prusa_role
 from gpu_pipeline import InputError
 
 _MM_PER_UNIT = {

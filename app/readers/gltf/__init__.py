@@ -8,13 +8,13 @@ import numpy as np
 from app.mending.faces import Array, Triangles
 from app.readers.gltf.asset import Asset, Json, compressed
 from app.readers.input_file import InputFile, quoted
-from app.readers.polygons import strip_faces
 from app.readers.scene import MAX_DEPTH, Node, Nodes, Placement
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
+    strip_faces,
 )
 from gpu_pipeline import InputError
 

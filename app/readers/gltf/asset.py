@@ -1,5 +1,6 @@
 """A glTF file's JSON, and the arrays behind its accessors."""
 
+import base64
 import json
 import struct
 from pathlib import PureWindowsPath
@@ -9,10 +10,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from app.mending.faces import Array
-from app.readers.gltf.embedded import EmbeddedData
 from app.readers.input_file import InputFile, checked_size, cut_off, quoted
 from app.readers.triangles import require_vertices_within
-from gpu_pipeline import InputError
+from gpu_pipeline import InputError, toolkit
 
 Json = dict[str, Any]
 
@@ -20,6 +20,12 @@ _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _GLB_HEADER = struct.Struct("<4sII")
 _CHUNK_HEADER = struct.Struct("<I4s")
+_LETTERS_PER_CHUNK = 1 << 18
+_OPENING = b'"data:'
+_MARKER = b";base64,"
+_LONGEST_MEDIA_TYPE = 128
+# Spare padding is ignored, and some writers leave theirs out.
+_PADDING = b"=="
 
 
 class Asset:
@@ -140,3 +146,36 @@ def _natural(value: Any) -> int:
     if not isinstance(value, int | float) or value < 0 or value != int(value):
         raise InputError(f"{quoted(value)} is not a valid count or offset.")
     return int(value)
+
+
+class EmbeddedData:
+    """Lifts long URIs out of the text, because parsing them as JSON would hold the GIL for too long."""
+
+    def __init__(self, text: bytes, file: InputFile) -> None:
+        self._file = file
+        self._lifted: dict[str, memoryview] = {}
+        pieces = []
+        copied = end = 0
+        while (start := text.find(_OPENING, end)) >= 0 and (end := text.find(b'"', start + 1)) >= 0:
+            marker = text.find(_MARKER, start, start + _LONGEST_MEDIA_TYPE)
+            # Escapes are left to the JSON parser.
+            if marker >= 0 and end - start > _LETTERS_PER_CHUNK and text.find(b"\\", start - 1, end) < 0:
+                stand_in = f"data:lifted,{len(self._lifted)}"
+                self._lifted[stand_in] = memoryview(text)[marker + len(_MARKER) : end]
+                pieces += [text[copied : start + 1], stand_in.encode()]
+                copied = end
+        self.json_text = b"".join([*pieces, text[copied:]])
+
+    def decode(self, uri: str) -> Array:
+        if (letters := self._lifted.get(uri)) is None:
+            return np.frombuffer(base64.b64decode(uri.partition(",")[2].encode() + _PADDING), np.uint8)
+        data = np.empty(len(letters) * 3 // 4, np.uint8)
+        length = 0
+        for span in toolkit.chunks(len(letters), _LETTERS_PER_CHUNK):
+            self._file.advance(span.start / len(letters))
+            piece = base64.b64decode(bytes(letters[span]) + _PADDING)
+            if span.stop < len(letters) and len(piece) * 4 != _LETTERS_PER_CHUNK * 3:
+                raise ValueError("a buffer holds characters that are not base64")
+            data[length : length + len(piece)] = np.frombuffer(piece, np.uint8)
+            length += len(piece)
+        return data[:length]

@@ -4,12 +4,16 @@ import numpy as np
 
 from app.mending.faces import Array, Triangles
 from app.readers.input_file import InputFile
-from app.readers.ply.binary import read_binary_body
+from app.readers.ply.body import read_binary_body, read_text_body
 from app.readers.ply.header import Column, read_header
-from app.readers.ply.text import read_text_body
-from app.readers.polygons import strip_faces, triangulated
 from app.readers.text import warn_if_cut_short
-from app.readers.triangles import require_indices_within, require_triangles_within, stacked
+from app.readers.triangles import (
+    require_indices_within,
+    require_triangles_within,
+    stacked,
+    strip_faces,
+    triangulated,
+)
 
 
 def read_ply(file: InputFile) -> Triangles:

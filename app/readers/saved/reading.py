@@ -17,13 +17,12 @@ from app.plate.part import SHAPES, Part
 from app.plate.project import Project, SavedProject
 from app.plate.settings import Checks, settings_fields
 from app.readers.archive import Archive
-from app.readers.input_file import InputFile, checked_size, errors_naming, quoted
+from app.readers.input_file import InputFile, checked_size, describe_wrong_format, errors_naming, quoted
 from app.readers.saved import manifest
 from app.readers.saved.following import Follow, followed, origin_of
 from app.readers.saved.limits import require_within_limits
 from app.readers.saved.manifest import Manifest, Source, StoredAssembly, StoredModel, StoredSolid, damaged
 from app.readers.saved.meshes import Members, read_mesh
-from app.readers.signatures import describe_wrong_format
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, toolkit
 
 # Two projects may each hold a "part.stl" of their own, and so may two readings of one project.

@@ -9,13 +9,11 @@ from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.markup import Element, numbers
 from app.readers.scene import Node, Nodes, Placement
-from app.readers.slicer_project import Item, SlicerProject
+from app.readers.slicer_project import Item, Role, SlicerProject, Volume, carved_in_order, carved_together
 from app.readers.threemf.package import Package
-from app.readers.threemf.roles import Roles, own_role
-from app.readers.threemf.slicer_files import SlicerFiles
+from app.readers.threemf.slicer_files import SlicerFiles, own_role
 from app.readers.threemf.slices import sliced_shape
 from app.readers.triangles import require_indices_within, stacked
-from app.readers.volumes import Role, Volume, carved_in_order, carved_together
 from gpu_pipeline import InputError
 
 _MM_PER_UNIT = {
@@ -55,7 +53,6 @@ class _Reader:
         self._package = Package(file)
         self._root = self._package.root_name()
         self._slicer_files = SlicerFiles(self._package)
-        self._roles = Roles(self._slicer_files)
         self._parts: dict[str, _Part] = {}
         self._nodes = Nodes(self._build)
         self._roles_met: set[Role] = set()
@@ -163,20 +160,22 @@ class _Reader:
         if len(vertices) and not len(faces):
             self._file.leave_out("point clouds")
         vertices = vertices * float(self._part(name).mm_per_unit)
-        pieces: list[Volume] = []
-        for rows, role in self._roles.of_triangles(project_id, len(faces)) if len(faces) else ():
+        volumes: list[Volume] = []
+        for rows, role in self._slicer_files.roles_of_triangles(project_id, len(faces)) if len(faces) else ():
             self._roles_met.add(role)
             volume = Triangles(vertices, faces[rows])
-            pieces.append(
+            volumes.append(
                 (role, Placement(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
             )
         components = list(object_.find("components", "component"))
-        roles = self._roles.of_components(project_id, [component.get("objectid") for component in components])
-        pieces += [
+        roles = self._slicer_files.roles_of_components(
+            project_id, [one.get("objectid") for one in components]
+        )
+        volumes += [
             self._place(component, name, role) for component, role in zip(components, roles, strict=True)
         ]
         is_ordered = project_id in self._slicer_files.prusa_objects
-        return carved_in_order(pieces) if is_ordered else carved_together(pieces)
+        return carved_in_order(volumes) if is_ordered else carved_together(volumes)
 
     def _from_slices(self, name: str, stack_id: str) -> Node:
         self._file.warn(

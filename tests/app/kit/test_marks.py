@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from app.kit.lettering import number_strokes
+from app.kit.marks import number_strokes
 from tests.app.kit.built import flat_kit, kit_of, piled
 from tests.shapes import circle, loft, rectangle, turned
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from app.supervision.workspaces import COMPLETE, clear_up
+from app.supervision.link import COMPLETE
+from app.supervision.supervisor import clear_up
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 CHILD = """
@@ -91,5 +92,5 @@ def test_files_that_were_half_moved_into_a_folder_are_all_moved():
     (workspace / COMPLETE).mkdir(parents=True)
     for name, text in {"../1": "new", "1": "old", "../2": "old", f"{COMPLETE}/2": "new"}.items():
         (workspace / name).write_text(text)
-    clear_up(workspace)
+    clear_up(str(workspace))
     assert {file.name: file.read_text() for file in Path("out").iterdir()} == {"1": "new", "2": "new"}

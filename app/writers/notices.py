@@ -1,4 +1,4 @@
-"""The files that earlier exports left in a folder. They could pass for this model's, but are not deleted."""
+"""Warnings about an export: files that earlier ones left in its folder, and layers of uneven thickness."""
 
 import re
 from collections import defaultdict
@@ -6,18 +6,26 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from app.wording import counted, listed
+from app.wording import counted, listed, thickness_text
+from app.writers.content import Content
 from app.writers.formats import FORMATS
+from gpu_pipeline import toolkit
 
 PAGE = "assembly.html"
 
 _EXTENSIONS = {one.extension for one in FORMATS.values() if one.always_per_layer or one.is_for_cutter}
 _NUMBERED = re.compile(r"(sheet|layer)-([0-9]+)(\.\w+)")
 _MOST_RUNS = 12
+# The other formats give each layer's top or thickness.
+_LIMITS = {
+    "png": "a printer takes masks for layers of one thickness",
+    "svg": "a cutter takes outlines for sheets of one thickness",
+    "dxf": "DXF does not say which has which",
+}
 
 
 def leftover_warnings(folder: Path, written: Collection[Path]) -> Iterator[str]:
-    """Names all that an export of any format could have put there, and that this one did not write."""
+    """Names the files of earlier exports in any format. They could pass for this model's, but are kept."""
     ours = {path.name for path in written}
     series: defaultdict[tuple[str, str, int], list[tuple[int, str]]] = defaultdict(list)
     for path in folder.glob("*-*.*"):
@@ -36,3 +44,13 @@ def leftover_warnings(folder: Path, written: Collection[Path]) -> Iterator[str]:
         names.append(f"{more:,} more")
     count = counted(sum(map(len, runs)), "file")
     yield f"{folder} also holds {count} from an earlier export, left in place: {listed(names)}."
+
+
+def thickness_warnings(content: Content, format_key: str) -> Iterator[str]:
+    thicknesses = content.stack.thicknesses[content.indices.start : content.indices.stop]
+    thinnest, thickest = thicknesses.min(), thicknesses.max()
+    if format_key in _LIMITS and toolkit.is_uneven(content.stack.settings) and thickest - thinnest > 1e-6:
+        yield (
+            f"The layers are {thickness_text(thinnest, thickest)} thick, but {_LIMITS[format_key]}. "
+            "A CSV export lists the thickness of each."
+        )
