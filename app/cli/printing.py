@@ -57,7 +57,7 @@ class Print:
         layers = self.layout.layers
         return {
             "name": self.printer.name,
-            "fits": self.layout.misfit is None,
+            "fits": self.layout.oversize is None,
             "seconds": round(print_seconds(self.printer, len(layers))),
             "first": layers[0] if layers else None,
             "last": layers[-1] if layers else None,

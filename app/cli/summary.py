@@ -7,7 +7,7 @@ import numpy as np
 
 from app.printers.drain_account import drain_account
 from app.problems import HOLE, KINDS, ProblemTable
-from app.problems.flags import check_doubt, doubted_layers, layers_left_open, widest_gaps
+from app.problems.flags import layers_left_open, low_confidence_layers, low_confidence_reason, widest_gaps
 from app.problems.wording import problem_totals, problem_words
 from app.wording import (
     counted,
@@ -124,9 +124,12 @@ def _check_rows(stack: LayerStack) -> Iterator[Row]:
         if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
         yield check.label, f"{amount} in {named_layers(flagged)}" if flagged else "none"
-    if doubted := doubted_layers(stack, stack.checks.values()):
+    if doubted := low_confidence_layers(stack, stack.checks.values()):
         yield "Checks flagged", named_layers(doubted)
-        yield "", f"{named_layers(doubted[:1])}: {check_doubt(stack[doubted[0]], stack.checks.values())}"
+        yield (
+            "",
+            f"{named_layers(doubted[:1])}: {low_confidence_reason(stack[doubted[0]], stack.checks.values())}",
+        )
     if stack.checks or stack.empty_layers:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"
 

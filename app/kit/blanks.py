@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import Geometry, Polygon
 
-from app.kit.indexed import FEW, Box, Indexed
+from app.kit.indexed import FEW, Box, IndexedArea
 from app.mending.seams import closed_seams
 from gpu_pipeline import CancelToken, Layer, LayerStack, toolkit
 
@@ -64,9 +64,9 @@ class Blank:
         )
 
     @cached_property
-    def indexed(self) -> Indexed:
+    def indexed(self) -> IndexedArea:
         """Its shape."""
-        return Indexed(self.shape)
+        return IndexedArea(self.shape)
 
 
 @dataclass(frozen=True, eq=False)

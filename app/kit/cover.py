@@ -10,7 +10,7 @@ from shapely import Geometry, Polygon
 
 from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, simplified
 from app.kit.drilling import Point, Rod
-from app.kit.indexed import Indexed, grown
+from app.kit.indexed import IndexedArea, grown
 from app.kit.pin_rooms import OFFSET_SLACK, Room
 from gpu_pipeline import CancelToken, toolkit
 
@@ -37,8 +37,8 @@ class Cover:
             area = (
                 shapely.union_all(shapes + sealed[layer]) if layer in sealed else shapely.MultiPolygon(shapes)
             )
-            self._layers[layer] = Indexed(area)
-        self._nothing = Indexed(Polygon())
+            self._layers[layer] = IndexedArea(area)
+        self._nothing = IndexedArea(Polygon())
 
     def bare_ends(self, joint: Joint, points: ArrayLike) -> NDArray[np.int64]:
         """For each point: how many ends, of a dowel there through only this joint, would show."""

@@ -56,7 +56,7 @@ def located_problems(kit: Kit, problems: ProblemTable) -> Located:
     return Located(problems, (), np.concatenate(lines), np.concatenate(rows))
 
 
-class LaidOut:
+class SheetArrangement:
     """The sheets in rows on one plane, in reading order."""
 
     def __init__(self, sheets: Sheets, cancel: CancelToken) -> None:

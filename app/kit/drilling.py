@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shapely import Polygon
 
 from app.kit.blanks import Blank, Joint
-from app.kit.indexed import FEW, Box, Indexed, grown
+from app.kit.indexed import FEW, Box, IndexedArea, grown
 from app.plate.kit_options import KitOptions
 
 Point = tuple[float, float]
@@ -35,8 +35,8 @@ class Clearance:
         assert options.pins is not None
         return Clearance(options.pins / 2 + options.pin_wall, options.pins + options.pin_wall)
 
-    def fits_in(self, shape: Polygon | Indexed, point: Point) -> bool:
-        area = shape if isinstance(shape, Indexed) else Indexed(shape)
+    def fits_in(self, shape: Polygon | IndexedArea, point: Point) -> bool:
+        area = shape if isinstance(shape, IndexedArea) else IndexedArea(shape)
         return bool(area.holds(point, self.from_outline)[0])
 
     def clashes(self, one: Point, other: Point) -> bool:

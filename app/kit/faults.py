@@ -64,7 +64,7 @@ def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: flo
     return necks
 
 
-class Faults:
+class KitFaults:
     """Collects the rows."""
 
     def __init__(self, stack: LayerStack, cancel: CancelToken) -> None:

@@ -10,7 +10,7 @@ from shapely import Geometry, Polygon
 
 from app.kit.marks import number_strokes
 from app.kit.parts import Piece, Stroke
-from app.kit.sheets import Misfit, Placed, turned
+from app.kit.sheets import OversizePiece, PlacedPiece, turned
 from app.kit.turning import Floats, best_turn, fits
 
 # In mm, beyond the kerf. A number is three times as far from other pieces as from its own.
@@ -52,10 +52,10 @@ class Footprint:
     def area(self) -> float:
         return self.filled.area
 
-    def placed(self, position: Position, margin: float) -> Placed:
+    def placed(self, position: Position, margin: float) -> PlacedPiece:
         corner = position.shift + margin
         turn, shift = self.start.turn + position.turn, turned(self.start.shift, position.turn) + corner
-        return Placed(
+        return PlacedPiece(
             piece=self.piece,
             turn=turn % 360,
             shift=(float(shift[0]), float(shift[1])),
@@ -68,10 +68,10 @@ class Footprint:
         )
 
 
-def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footprint | Misfit:
+def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footprint | OversizePiece:
     turn, size = best_turn(piece.cut, room)
     if not fits(size, room):
-        return misfit_of(piece, size, room, kerf)
+        return oversize_of(piece, size, room, kerf)
     body = moved(piece.cut, turn, np.zeros(2))
     number: tuple[Stroke, ...] = ()
     if piece.label_beside:
@@ -82,10 +82,10 @@ def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footpri
     )
 
 
-def misfit_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> Misfit:
+def oversize_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> OversizePiece:
     # The kerf does not shrink with the model.
     factor = ((room - kerf) / np.maximum(size - kerf, 1e-9)).min()
-    return Misfit(piece=piece, size=(float(size[0]), float(size[1])), factor=max(float(factor), 0.0))
+    return OversizePiece(piece=piece, size=(float(size[0]), float(size[1])), factor=max(float(factor), 0.0))
 
 
 def _with_number(

@@ -18,7 +18,7 @@ FEW = 16
 _ROUNDING = 1e-9
 
 
-class Indexed:
+class IndexedArea:
     def __init__(self, area: Geometry) -> None:
         self.area = area
 
@@ -43,7 +43,7 @@ class Indexed:
             ]
         )
 
-    def overlap(self, other: "Indexed") -> Geometry:
+    def overlap(self, other: "IndexedArea") -> Geometry:
         if self._is_simple and other._is_simple:
             return self.area.intersection(other.area)
         box = (*np.maximum(self._box[:2], other._box[:2]), *np.minimum(self._box[2:], other._box[2:]))

@@ -11,11 +11,11 @@ from shapely import Polygon
 from app.kit.blanks import Blank, Joint, Tick, blanks_of, join
 from app.kit.cover import Cover
 from app.kit.drilling import Clearance, Drilling, Rod
-from app.kit.faults import Faults, cautions, is_small, thin_parts, uncut
+from app.kit.faults import KitFaults, cautions, is_small, thin_parts, uncut
 from app.kit.lids import Lids, still_lids, stop_short
 from app.kit.marks import marks_of
 from app.kit.parts import Dowel, Kit, Piece
-from app.kit.pin_applying import Applied, apply_edits
+from app.kit.pin_applying import AppliedEdits, apply_edits
 from app.kit.pin_hiding import Hider
 from app.kit.pin_placing import Placer
 from app.kit.pin_rooms import rooms_of
@@ -23,7 +23,7 @@ from app.plate.kit_options import KitOptions, Spot
 from app.problems import kinds
 from gpu_pipeline import CancelToken, LayerStack, Progress
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 # The share of the work that is done when the shapes are read, and when the pins are placed.
 _READ, _PINNED = 0.1, 0.5
 # In mm: how far the sides of a pin's hole lie inside its circle.
@@ -42,7 +42,7 @@ def make_kit(
     cancel, report = cancel or CancelToken(), progress or (lambda _: None)
     tick = cancel.raise_if_cancelled
 
-    def steps(items: Sequence[Item], start: float, stop: float) -> Iterator[Item]:
+    def steps(items: Sequence[T], start: float, stop: float) -> Iterator[T]:
         for done, item in enumerate(items):
             tick()
             report(start + (stop - start) * done / len(items))
@@ -51,10 +51,10 @@ def make_kit(
     every = blanks_of(stack, steps(range(len(stack)), 0, _READ), cancel)
     left_out = dict.fromkeys(one for one in every if options.leave_out_small and is_small(one, options))
     blanks = [blank for blank in every if blank not in left_out]
-    joints, box, faults = join(blanks, stack.resolution, tick), _box_of(stack), Faults(stack, cancel)
+    joints, box, faults = join(blanks, stack.resolution, tick), _box_of(stack), KitFaults(stack, cancel)
     faults.add_loose(blanks, joints)
 
-    drilling, applied, lids = None, Applied(), Lids()
+    drilling, applied, lids = None, AppliedEdits(), Lids()
     if options.pins is not None:
         drilling, cover = Drilling(Clearance.of(options)), Cover(blanks, options.pins, cancel)
         crowded = _place_pins(drilling, blanks, joints, cover if options.hide_ends else None, tick)
@@ -100,7 +100,7 @@ def _place_pins(
 
 
 def _piece(
-    stack: LayerStack, blank: Blank, rods: Iterable[Rod], is_lid: bool, options: KitOptions, faults: Faults
+    stack: LayerStack, blank: Blank, rods: Iterable[Rod], is_lid: bool, options: KitOptions, faults: KitFaults
 ) -> Piece:
     path, pins = beam_path(blank.shape, options.kerf), tuple(sorted(rod.point for rod in rods))
     if is_small(blank, options):

@@ -10,7 +10,7 @@ from app.kit.figures import pieces_of
 from app.kit.footprints import footprint_of, moved
 from app.kit.packing import Packer, is_inside, keeps_gap
 from app.kit.parts import Kit, Piece
-from app.kit.sheets import Misfit, Placed, Sheet, SheetPath, Sheets, turned
+from app.kit.sheets import OversizePiece, PlacedPiece, Sheet, SheetPath, Sheets, turned
 from app.plate.kit_options import KitOptions
 from app.wording import named_numbers
 from gpu_pipeline import CancelToken, InputError, LayerscopeError, Progress
@@ -33,12 +33,12 @@ def nest(
         raise InputError("Nesting needs the size of a sheet.")
     layers = range(len(kit.boundaries) - 1) if layers is None else layers
     pieces = pieces_of(kit, layers)
-    room, footprints, misfits = np.subtract(options.sheet, 2 * options.margin), [], []
+    room, footprints, oversize = np.subtract(options.sheet, 2 * options.margin), [], []
     for piece in pieces:
         cancel.raise_if_cancelled()
         found = footprint_of(piece, room, options.gap, kit.options.kerf)
-        if isinstance(found, Misfit):
-            misfits.append(found)
+        if isinstance(found, OversizePiece):
+            oversize.append(found)
         else:
             footprints.append(found)
 
@@ -52,7 +52,7 @@ def nest(
         size=options.sheet,
         options=replace(kit.options, sheet=options.sheet, margin=options.margin, gap=options.gap),
         sheets=tuple(sheets),
-        misfits=tuple(sorted(misfits, key=lambda one: one.factor)),
+        misfits=tuple(sorted(oversize, key=lambda one: one.factor)),
         layers=layers,
         warnings=tuple(_warnings([one for sheet in sheets for one in sheet.placed])),
     )
@@ -60,7 +60,7 @@ def nest(
     return result
 
 
-def _warnings(placed: list[Placed]) -> Iterator[str]:
+def _warnings(placed: list[PlacedPiece]) -> Iterator[str]:
     if bare := sorted(one.piece.number for one in placed if one.piece.label_beside and not one.has_number):
         yield (
             f"There is no room for a number on or beside {named_numbers('piece', bare)}. "
@@ -68,7 +68,7 @@ def _warnings(placed: list[Placed]) -> Iterator[str]:
         )
 
 
-def refilled(sheets: Sheets, kit: Kit, cancel: CancelToken) -> Sheets | None:
+def reused_layout(sheets: Sheets, kit: Kit, cancel: CancelToken) -> Sheets | None:
     """The kit's pieces in the places of an earlier kit's, which saves nesting them.
 
     None if `nest` might place them otherwise: a project must give the same sheets however it was edited.
@@ -80,8 +80,8 @@ def refilled(sheets: Sheets, kit: Kit, cancel: CancelToken) -> Sheets | None:
         cancel.raise_if_cancelled()
         placed = tuple(_in_place_of(one, kit.pieces[one.piece.number - 1]) for one in sheet.placed)
         filled.append(replace(sheet, placed=placed, paths=paths_in_order(placed)))
-    misfits = tuple(replace(one, piece=kit.pieces[one.piece.number - 1]) for one in sheets.misfits)
-    result = replace(sheets, kit=kit, options=kit.options, sheets=tuple(filled), misfits=misfits)
+    oversize = tuple(replace(one, piece=kit.pieces[one.piece.number - 1]) for one in sheets.misfits)
+    result = replace(sheets, kit=kit, options=kit.options, sheets=tuple(filled), misfits=oversize)
     require_sound(result, kit.pieces, cancel)
     return result
 
@@ -104,7 +104,7 @@ def _for_nesting(options: KitOptions) -> object:
     return options.sheet, options.margin, options.gap, options.kerf, options.marks
 
 
-def _in_place_of(old: Placed, piece: Piece) -> Placed:
+def _in_place_of(old: PlacedPiece, piece: Piece) -> PlacedPiece:
     shift = np.array(old.shift)
     beside = old.strokes[: len(old.strokes) - len(old.piece.strokes)]
     strokes = (*beside, *(turned(stroke, old.turn) + shift for stroke in piece.strokes))
@@ -128,7 +128,7 @@ def require_sound(sheets: Sheets, pieces: Sequence[Piece], cancel: CancelToken) 
                 )
 
 
-def paths_in_order(placed: Sequence[Placed]) -> tuple[SheetPath, ...]:
+def paths_in_order(placed: Sequence[PlacedPiece]) -> tuple[SheetPath, ...]:
     """Engraving, holes and then outlines, since whatever is cut free may drop or shift.
 
     For the same reason a hole that has pieces in it waits for their outlines.
@@ -149,7 +149,7 @@ def paths_in_order(placed: Sequence[Placed]) -> tuple[SheetPath, ...]:
     return (*engraving, *(cuts[index] for index in order))
 
 
-def _cuts(placed: Placed) -> Iterator[SheetPath]:
+def _cuts(placed: PlacedPiece) -> Iterator[SheetPath]:
     for hole in placed.cut.interiors:
         yield SheetPath("hole", placed.piece.number, shapely.get_coordinates(hole))
     yield SheetPath("outline", placed.piece.number, shapely.get_coordinates(placed.cut.exterior))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.kit.figures import size_text
-from app.kit.footprints import misfit_of
+from app.kit.footprints import oversize_of
 from app.kit.making import make_kit
 from app.kit.sheets import Sheets
 from app.kit.turning import Floats, best_turn, fits
@@ -90,7 +90,7 @@ def _factor(stack: LayerStack, options: KitOptions, room: Floats, cancel: Cancel
     for piece in pieces:
         cancel.raise_if_cancelled()
         if not fits(size := best_turn(piece.cut, room)[1], room):
-            factor = min(factor, misfit_of(piece, size, room, options.kerf).factor)
+            factor = min(factor, oversize_of(piece, size, room, options.kerf).factor)
     return factor
 
 

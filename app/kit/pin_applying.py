@@ -16,7 +16,7 @@ _SAME_PROPORTIONS = 1e-3
 
 
 @dataclass(frozen=True)
-class Applied:
+class AppliedEdits:
     added: tuple[Spot, ...] = ()
     """Where the added pins are now."""
     suppressed: tuple[Rod, ...] = ()
@@ -32,7 +32,7 @@ def apply_edits(
     box: tuple[Spot, Spot],
     boundaries: NDArray[np.float64],
     tick: Tick,
-) -> Applied:
+) -> AppliedEdits:
     assert options.pins is not None
     automatic = drilling.rods
     for x, y, z in _followed(options.removed_pins, options.pins_box, box):
@@ -60,7 +60,7 @@ def apply_edits(
 
     rods = set(drilling.rods)
     placed = {rod.added for rod in rods}
-    return Applied(
+    return AppliedEdits(
         added,
         tuple(rod for rod in automatic if rod not in rods),
         tuple(

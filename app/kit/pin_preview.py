@@ -7,12 +7,12 @@ import numpy as np
 
 from app.kit import Dowel, Kit, KitOptions, Piece
 from app.kit.drilling import Clearance, Point
-from app.kit.indexed import Indexed
+from app.kit.indexed import IndexedArea
 from app.kit.pin_applying import covered_share
 from app.plate.kit_options import Spot
 
 
-def foreseen(kit: Kit, options: KitOptions) -> Kit:
+def preview_pins(kit: Kit, options: KitOptions) -> Kit:
     """Good to draw the dowels and to judge the next edit, but not to cut: its pieces have the old holes.
 
     `options` differ from the kit's only in their edits, which were made where the model is now.
@@ -63,7 +63,7 @@ def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
 
 def _shows(kit: Kit, beyond: tuple[int, ...], point: Point) -> bool:
     radius = (kit.options.pins or 0) / 2
-    return not any(Indexed(kit.pieces[number - 1].shape).holds(point, radius)[0] for number in beyond)
+    return not any(IndexedArea(kit.pieces[number - 1].shape).holds(point, radius)[0] for number in beyond)
 
 
 def _through(run: list[Piece], point: Point) -> Dowel:

@@ -14,7 +14,7 @@ from shapely import Geometry
 
 from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along, simplified
 from app.kit.drilling import Clearance, Point, Points, distances
-from app.kit.indexed import Box, Indexed
+from app.kit.indexed import Box, IndexedArea
 
 # An offset cuts corners off its arcs, and smooths its input by up to a hundredth of the distance.
 OFFSET_SLACK = 1.015
@@ -98,7 +98,7 @@ def rooms_of(
     for blank in blanks:
         tick()
         of_blanks[blank] = simplified(blank.sketch.buffer(-inset, quad_segs=12), TOLERANCE / 2)
-    indexed = {blank: Indexed(room) for blank, room in of_blanks.items()}
+    indexed = {blank: IndexedArea(room) for blank, room in of_blanks.items()}
     for joint in joints:
         tick()
         shared = shapely.MultiPolygon(areas_in(indexed[joint.lower].overlap(indexed[joint.upper])))

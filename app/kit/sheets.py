@@ -26,7 +26,7 @@ def turned(points: Stroke, turn: float) -> Stroke:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Placed:
+class PlacedPiece:
     piece: Piece
     turn: float
     """Degrees, counter-clockwise about the model's origin."""
@@ -51,14 +51,14 @@ class SheetPath(NamedTuple):
 class Sheet:
     number: int
     """From 1."""
-    placed: tuple[Placed, ...]
+    placed: tuple[PlacedPiece, ...]
     """By rising number."""
     paths: tuple[SheetPath, ...]
     """In the order of cutting."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Misfit:
+class OversizePiece:
     """A piece that fits no sheet at any angle."""
 
     piece: Piece
@@ -77,7 +77,7 @@ class Sheets:
     """The kit's, with the sheet, margin and gap that were used."""
     size: tuple[float, float]
     sheets: tuple[Sheet, ...]
-    misfits: tuple[Misfit, ...]
+    misfits: tuple[OversizePiece, ...]
     """The largest first. With any of these, the kit is not whole and is not exported."""
     layers: range
     """Those whose pieces were laid out."""
@@ -93,7 +93,7 @@ class Sheets:
     def __getitem__(self, index: int) -> Sheet:
         return self.sheets[index]
 
-    def find(self, number: int) -> tuple[Sheet, Placed] | None:
+    def find(self, number: int) -> tuple[Sheet, PlacedPiece] | None:
         """Where the piece with this number lies."""
         return self._by_number.get(number)
 
@@ -113,5 +113,5 @@ class Sheets:
         return sum(placed.cut.length for sheet in self for placed in sheet.placed)
 
     @cached_property
-    def _by_number(self) -> dict[int, tuple[Sheet, Placed]]:
+    def _by_number(self) -> dict[int, tuple[Sheet, PlacedPiece]]:
         return {placed.piece.number: (sheet, placed) for sheet in self for placed in sheet.placed}

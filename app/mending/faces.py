@@ -12,17 +12,17 @@ from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 Array = NDArray[Any]
 
 
-class Triangles(NamedTuple):
+class RawMesh(NamedTuple):
     """Unlike a Mesh, this may be empty or hold coordinates that are not finite. Its indices are in range."""
 
     vertices: Array
     faces: Array
 
-    def compacted(self) -> "Triangles":
+    def compacted(self) -> "RawMesh":
         """Without the vertices that no face uses."""
         used = np.zeros(len(self.vertices), bool)
         used[self.faces] = True
-        return Triangles(self.vertices[used], (np.cumsum(used) - 1)[self.faces])
+        return RawMesh(self.vertices[used], (np.cumsum(used) - 1)[self.faces])
 
 
 class Repairer:
@@ -34,7 +34,7 @@ class Repairer:
         self._dropped = 0
         self._flipped = 0
 
-    def __call__(self, triangles: Triangles) -> Triangles:
+    def __call__(self, triangles: RawMesh) -> RawMesh:
         triangles = self._finite(triangles)
         if not self._enabled or toolkit.is_watertight(triangles):
             return triangles
@@ -44,13 +44,13 @@ class Repairer:
         self._flipped += len(flipped)
         faces = triangles.faces.copy()
         faces[flipped] = faces[flipped, ::-1]
-        return Triangles(triangles.vertices, faces)
+        return RawMesh(triangles.vertices, faces)
 
     def of_solid(self, solid: Mesh | Assembly) -> Mesh | Assembly:
         if isinstance(solid, Assembly):
             return Assembly(map(self.of_solid, solid.bodies), map(self.of_solid, solid.negatives))
         meshes = solid.objects() if isinstance(solid, JoinedMesh) else [solid]
-        return JoinedMesh.of([Mesh(*self(Triangles(mesh.vertices, mesh.faces))) for mesh in meshes])
+        return JoinedMesh.of([Mesh(*self(RawMesh(mesh.vertices, mesh.faces))) for mesh in meshes])
 
     def warnings(self) -> list[str]:
         said = []
@@ -60,7 +60,7 @@ class Repairer:
             said.append(f"Flipped {counted(self._flipped, 'face')} to agree with the surrounding surface.")
         return said
 
-    def _finite(self, triangles: Triangles) -> Triangles:
+    def _finite(self, triangles: RawMesh) -> RawMesh:
         vertices, faces = triangles
         if np.isfinite([vertices.min(initial=0), vertices.max(initial=0)]).all():
             return triangles
@@ -71,4 +71,4 @@ class Repairer:
                 f"It has {counted(count, 'triangle')} whose coordinates are not finite, and repair is off."
             )
         self._dropped += count
-        return Triangles(vertices, faces[usable]).compacted()
+        return RawMesh(vertices, faces[usable]).compacted()

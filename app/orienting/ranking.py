@@ -39,7 +39,7 @@ class Figures:
         return min(self.base_area / self.largest_layer, 1.0) if self.largest_layer > 0 else 0.0
 
 
-class Size(NamedTuple):
+class PartSize(NamedTuple):
     """Of the part, however it is turned."""
 
     area: float
@@ -48,7 +48,7 @@ class Size(NamedTuple):
     base_height: float
 
 
-Cost = Callable[[Figures, Size], float]
+Cost = Callable[[Figures, PartSize], float]
 
 
 def base_height(thickness: float, is_for_resin: bool) -> float:
@@ -65,7 +65,7 @@ def least_footing(middle: float, level: float) -> float:
     return math.sqrt(max(middle**2 * (1 + _LEAST_LEAN**2) - (middle - level) ** 2, 0))
 
 
-def filament_cost(figures: Figures, size: Size) -> float:
+def filament_cost(figures: Figures, size: PartSize) -> float:
     """Lower is better. Each fault counts as so much overhang, as a share of the part's area."""
     return (
         (_raised_overhang(figures) + 0.1 * figures.bridge_area) / size.area
@@ -78,7 +78,7 @@ def filament_cost(figures: Figures, size: Size) -> float:
     )
 
 
-def resin_cost(figures: Figures, size: Size) -> float:
+def resin_cost(figures: Figures, size: PartSize) -> float:
     """With no supports, a part that lets go of the plate is lost whole. No count of islands costs as much."""
     cups = (figures.cup_volume or 0) / size.area**1.5
     return (

@@ -8,9 +8,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from app.orienting.ranking import Cost, Figures, Size, filament_cost, resin_cost
+from app.orienting.ranking import Cost, Figures, PartSize, filament_cost, resin_cost
 from app.orienting.survey import Pose, survey
-from app.orienting.trials import Bench, Orientation, Trial
+from app.orienting.trials import Orientation, Trial, TrialSlicer
 from app.orienting.turns import DOWN, Array
 from app.problems.flags import layers_left_open
 from app.progress import step_of
@@ -51,12 +51,12 @@ def best_trials(
     """The same, with their layers and what the checks flagged."""
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
     cost = resin_cost if settings.resin else filament_cost
-    bench = Bench(slicer, solid, settings, cancel)
-    if (surveyed := survey(bench.upright, settings, cancel)) is None:
-        return [bench.trial(DOWN, settings.layer_height, 0.0, progress)]
+    trial_slicer = TrialSlicer(slicer, solid, settings, cancel)
+    if (surveyed := survey(trial_slicer.upright, settings, cancel)) is None:
+        return [trial_slicer.trial(DOWN, settings.layer_height, 0.0, progress)]
     guesses, size = surveyed
     # Lying on a side that is thinner than the first cut, a part has no layers.
-    guesses = [pose for pose in guesses if pose.figures.height > bench.first_layer / 2]
+    guesses = [pose for pose in guesses if pose.figures.height > trial_slicer.first_layer / 2]
     likeliest = list(islice(_distinct(_ranked(guesses, size, cost), size), _SHOWN))
     hopes = _ranked(guesses, size, partial(_at_best, cost))
     count = _SHOWN + (_OUTSIDERS_FOR_RESIN if settings.resin else _OUTSIDERS)
@@ -66,21 +66,21 @@ def best_trials(
     sides += [(pose.down, _at_best(cost, pose.figures, size)) for pose in outsiders]
     sides = [(DOWN, -math.inf), *(side for side in sides if not np.array_equal(side[0], DOWN))]
     stride = math.ceil(size.length / settings.layer_height / _MOST_LAYERS)
-    trials = _tried(bench, sides, round(stride * settings.layer_height, 9), size, cost, progress)
+    trials = _tried(trial_slicer, sides, round(stride * settings.layer_height, 9), size, cost, progress)
     progress(1.0)
     return _shown(trials, size, cost)
 
 
-def _at_best(cost: Cost, guess: Figures, size: Size) -> float:
+def _at_best(cost: Cost, guess: Figures, size: PartSize) -> float:
     """The cost if all that the faces take for overhang turns out to be bridges."""
     return cost(replace(guess, overhang_area=0.0, base_overhang=0.0, bridge_area=guess.overhang_area), size)
 
 
 def _tried(
-    bench: Bench,
+    trial_slicer: TrialSlicer,
     sides: Sequence[tuple[Array, float]],
     layer_height: float,
-    size: Size,
+    size: PartSize,
     cost: Cost,
     progress: Progress,
 ) -> list[Trial]:
@@ -92,7 +92,7 @@ def _tried(
             continue
         try:
             step = step_of(progress, number, len(sides))
-            trials.append(bench.trial(down, layer_height, size.base_height, step))
+            trials.append(trial_slicer.trial(down, layer_height, size.base_height, step))
         except InputError as error:
             refusals.append(error)
     if not trials:
@@ -108,7 +108,7 @@ def _whole(trials: Sequence[Trial]) -> list[Trial]:
     ]
 
 
-def _shown(trials: Sequence[Trial], size: Size, cost: Cost) -> list[Trial]:
+def _shown(trials: Sequence[Trial], size: PartSize, cost: Cost) -> list[Trial]:
     whole: dict[Figures, Trial] = {trial.orientation: trial for trial in _whole(trials)}
     poses = [Pose(DOWN @ trial.orientation.turn, figures) for figures, trial in whole.items()]
     ranked = _distinct(_ranked(poses, size, cost, head_start=_WORTH_A_TURN), size, apart=1.0)
@@ -117,7 +117,7 @@ def _shown(trials: Sequence[Trial], size: Size, cost: Cost) -> list[Trial]:
     return best[: _SHOWN - len(present)] + present or list(trials[:1])
 
 
-def _ranked(poses: Sequence[Pose], size: Size, cost: Cost, head_start: float = 0.0) -> Iterator[Pose]:
+def _ranked(poses: Sequence[Pose], size: PartSize, cost: Cost, head_start: float = 0.0) -> Iterator[Pose]:
     """The cheapest first, and of equals the one that takes the least turn."""
     costs = np.array([cost(one.figures, size) - head_start * np.array_equal(one.down, DOWN) for one in poses])
     nearness = np.array([round(one.down @ DOWN, 9) for one in poses])
@@ -127,7 +127,7 @@ def _ranked(poses: Sequence[Pose], size: Size, cost: Cost, head_start: float = 0
         yield poses[best]
 
 
-def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> Iterator[Pose]:
+def _distinct(poses: Iterator[Pose], size: PartSize, apart: float = _DISTINCT) -> Iterator[Pose]:
     """Without those that are close to an earlier one, or its like on a symmetric part.
 
     `apart` is the cosine above which two are close.
@@ -139,7 +139,7 @@ def _distinct(poses: Iterator[Pose], size: Size, apart: float = _DISTINCT) -> It
             yield pose
 
 
-def _alike(a: Figures, b: Figures, size: Size) -> bool:
+def _alike(a: Figures, b: Figures, size: PartSize) -> bool:
     areas = [(a.overhang_area, b.overhang_area), (a.bridge_area, b.bridge_area)]
     areas += [(a.contact_area, b.contact_area), (a.base_area, b.base_area)]
     areas += [(a.cup_volume or 0, b.cup_volume or 0)]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.facets import Facets, first_apart, hull_of
-from app.orienting.ranking import Figures, Size, base_height, least_footing
+from app.orienting.ranking import Figures, PartSize, base_height, least_footing
 from app.orienting.turns import Array, snapped
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, toolkit
 
@@ -34,7 +34,7 @@ class Pose(NamedTuple):
 
 class Survey(NamedTuple):
     poses: list[Pose]
-    size: Size
+    size: PartSize
 
 
 def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
@@ -51,7 +51,7 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     downs = snapped(np.concatenate([sides, flats, -flats, first_apart(lowest, _LOW_FACES, 30)]))
     outermost = hull.points[hull.vertices]
     lows, beds = np.transpose([_extent(outermost, down, cancel) for down in downs])
-    size = Size(
+    size = PartSize(
         hull.area, float((beds - lows).max()), base_height(float((beds - lows).min()), settings.resin)
     )
     with_cavities = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides) if negatives else facets
@@ -93,7 +93,7 @@ def _guesses(
     facets: Facets,
     hull: ConvexHull,
     middle: Array,
-    size: Size,
+    size: PartSize,
     settings: Settings,
     cancel: CancelToken,
 ) -> Iterator[Pose]:

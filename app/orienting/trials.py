@@ -55,7 +55,7 @@ def trial_settings(settings: Settings) -> Settings:
     return Settings(**{name: getattr(settings, name) for name in names})
 
 
-class Bench:
+class TrialSlicer:
     """Tries one solid in many orientations."""
 
     def __init__(

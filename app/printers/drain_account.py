@@ -7,29 +7,29 @@ from app.wording import counted, cubic_millimetres, place_text
 from gpu_pipeline import LayerStack
 
 
-class Entry(NamedTuple):
+class DrainEntry(NamedTuple):
     words: str
     height: float
 
 
-class Group(NamedTuple):
+class DrainGroup(NamedTuple):
     title: str
     total: str
-    entries: list[Entry]
+    entries: list[DrainEntry]
     unlisted: int
 
 
-def drain_account(stack: LayerStack, most: int) -> Iterator[Group]:
+def drain_account(stack: LayerStack, most: int) -> Iterator[DrainGroup]:
     """With at most so many entries in each group. The largest fills come first."""
     if holes := stack.drilled:
         entries = [
-            Entry(
+            DrainEntry(
                 f"{one.diameter:g} mm wide, from {place_text(one.outer_end)} to {place_text(one.inner_end)}",
                 (one.outer_end[2] + one.inner_end[2]) / 2,
             )
             for one in holes[:most]
         ]
-        yield Group("Drilled", counted(len(holes), "hole"), entries, len(holes) - len(entries))
+        yield DrainGroup("Drilled", counted(len(holes), "hole"), entries, len(holes) - len(entries))
     for title, fills, noun, whose in (
         ("Filled", stack.filled, "void", "model"),
         ("Left solid", stack.left_solid, "pocket", "hollowing"),
@@ -37,8 +37,8 @@ def drain_account(stack: LayerStack, most: int) -> Iterator[Group]:
         if fills:
             volume = cubic_millimetres(sum(one.volume for one in fills))
             entries = [
-                Entry(f"{cubic_millimetres(one.volume)} at {place_text(one.place)}", one.place[2])
+                DrainEntry(f"{cubic_millimetres(one.volume)} at {place_text(one.place)}", one.place[2])
                 for one in fills[:most]
             ]
             total = f"{volume} in {counted(len(fills), noun)} of the {whose}"
-            yield Group(title, total, entries, len(fills) - len(entries))
+            yield DrainGroup(title, total, entries, len(fills) - len(entries))

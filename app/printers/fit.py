@@ -15,7 +15,7 @@ def room_of(printer: Printer, resolution: float) -> NDArray[np.float64]:
     return np.array(printer.size) + resolution
 
 
-def misfit(
+def oversize_reason(
     printer: Printer, size: NDArray[np.float64], resolution: float, *, may_be_larger: bool = False
 ) -> str | None:
     """Why a print of this width, depth and height does not fit, if it does not."""

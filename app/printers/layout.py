@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.plate.printer import Printer
-from app.printers.fit import misfit, room_of, unprintable_layers
+from app.printers.fit import oversize_reason, room_of, unprintable_layers
 from app.printers.schedule import estimate_text
 from app.problems.flags import layers_left_open
 from app.wording import layer_span, listed, named_layers
@@ -24,13 +24,13 @@ class Layout:
     """From the first of those that lights a pixel, which goes on the plate, to the last. It may be empty."""
     bounds: NDArray[np.float64]
     """The lowest and highest corner in X and Y of what is centred on the screen."""
-    misfit: str | None
+    oversize: str | None
 
     @property
     def mask_refusal(self) -> str | None:
         """Why there are no masks of the printer's screen, if there are none."""
         if self.layers:
-            return self.misfit
+            return self.oversize
         is_whole = len(self.asked) == len(self.stack)
         where = "any layer" if is_whole else layer_span(self.asked[0], self.asked[-1])
         fault = f"There is nothing to print: no material lights a pixel in {where}."
@@ -80,7 +80,7 @@ def lay_out(
             layers = layers[:-1]
     height = stack.boundaries[layers.stop] - stack.boundaries[layers.start]
     size = np.append(np.ptp(bounds, axis=0), height)
-    return Layout(stack, asked, layers, bounds, misfit(printer, size, stack.resolution))
+    return Layout(stack, asked, layers, bounds, oversize_reason(printer, size, stack.resolution))
 
 
 def about_lost_contours(stack: LayerStack, asked: range) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from app.mending import needs_turning
 from app.plate.printer import Printer
-from app.printers.fit import misfit
+from app.printers.fit import oversize_reason
 from app.printers.layout import covers_a_pixel
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Settings, Slicer, toolkit
 
@@ -64,7 +64,9 @@ def require_fit(
     lit = chosen[[covers_a_pixel(layer, printer.pixel) for layer in sample]]
     height = (lit[-1] + 1 - lit[0]) * thickness if len(lit) else 0.0
     least = np.append(np.ptp(toolkit.stack_bounds(sample), axis=0), height)
-    if fault := misfit(printer, least, sample.resolution, may_be_larger=any(least < _CLOSE_SHARE * most)):
+    if fault := oversize_reason(
+        printer, least, sample.resolution, may_be_larger=any(least < _CLOSE_SHARE * most)
+    ):
         raise InputError(fault)
 
 

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from gpu_pipeline import Fallback, Layer, LayerStack, toolkit
 
 
-def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
+def low_confidence_reason(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
     """Why a check of this layer is in doubt. None if the layer is flagged itself, which says more."""
     if layer.fallback:
         return None
     return next((one.fallbacks[layer.index].reason for one in checks if layer.index in one.fallbacks), None)
 
 
-def doubted_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
+def low_confidence_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
     return sorted({index for one in checks for index in one.fallbacks} - stack.fallbacks.keys())
 
 

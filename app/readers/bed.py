@@ -5,7 +5,7 @@ trimesh's own cut closes only a watertight mesh, and rounds the two sides of an 
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from gpu_pipeline import Assembly, CancelToken, Mesh
 
 # Slicers place objects in single precision, so one that rests on the bed may be this far into it.
@@ -31,10 +31,10 @@ def above_bed(solid: Mesh | Assembly, cancel: CancelToken) -> Mesh | Assembly | 
     vertices[np.abs(vertices[:, 2]) < _ON_THE_BED_MM, 2] = 0
     (vertices, faces), rim = _clipped(vertices, solid.faces.astype(np.int64))
     cancel.raise_if_cancelled()
-    return Mesh(*Triangles(vertices, np.concatenate([faces, _cap(vertices, rim, cancel)])).compacted())
+    return Mesh(*RawMesh(vertices, np.concatenate([faces, _cap(vertices, rim, cancel)])).compacted())
 
 
-def _clipped(vertices: Array, faces: Array) -> tuple[Triangles, Array]:
+def _clipped(vertices: Array, faces: Array) -> tuple[RawMesh, Array]:
     """What is above the bed, and the (n, 2) sides of it that lie on the bed."""
     is_above = (vertices[:, 2] > 0)[faces]
     count_above = is_above.sum(axis=1)
@@ -56,7 +56,7 @@ def _clipped(vertices: Array, faces: Array) -> tuple[Triangles, Array]:
     pieces = pieces[(pieces != np.roll(pieces, 1, axis=1)).all(axis=1)]
     rim = np.where(is_tip[:, None], np.stack([ab, ca], 1), np.stack([ca, ab], 1))
     has_length = (vertices[ab] != vertices[ca]).any(axis=1)
-    return Triangles(vertices, np.concatenate([faces[count_above == 3], pieces])), rim[has_length]
+    return RawMesh(vertices, np.concatenate([faces[count_above == 3], pieces])), rim[has_length]
 
 
 def _cut_edges(vertices: Array, edges: Array) -> tuple[Array, Array]:

@@ -45,7 +45,7 @@ class Element:
                 yield from child.find(*tags[1:]) if tags[1:] else [child]
 
 
-class Parser(ABC):
+class XmlParser(ABC):
     """A format says which elements it keeps. `totals` counts what all parts of the file hold so far."""
 
     def __init__(self, totals: Counter[str]) -> None:

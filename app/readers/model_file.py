@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.mending.faces import Repairer, Triangles
+from app.mending.faces import RawMesh, Repairer
 from app.plate.loaded_file import LoadedFile, stamp_of
 from app.plate.model import Model, is_3mf, joined, plates_warning, require_plate
 from app.readers.input_file import (
@@ -26,7 +26,7 @@ from gpu_pipeline import CancelToken, InputError, Mesh, Progress
 from resources.sample import sample_arrays
 
 # app.readers.NAME has read_NAME(file), and is imported on first use to keep the start quick. Formats
-# without units give Triangles. The others give a Node or a SlicerProject, in millimetres with Z up.
+# without units give RawMesh. The others give a Node or a SlicerProject, in millimetres with Z up.
 _READERS = {
     ".stl": "stl",
     ".obj": "obj",
@@ -85,7 +85,7 @@ def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
     repairer = Repairer(repair, file.cancel)
     try:
         content = getattr(import_module(f"app.readers.{name}"), f"read_{name}")(file)
-        declares_units = not isinstance(content, Triangles)
+        declares_units = not isinstance(content, RawMesh)
         if not declares_units and len(content.vertices) and not (len(content.faces) or file.unusable):
             file.leave_out("point clouds")
         if isinstance(content, SlicerProject):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off, quoted
 from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
@@ -32,7 +32,7 @@ _HARMLESS = (
 _KNOWN = np.array([*map(key, _HARMLESS.split()), *_UNUSABLE])
 
 
-def read_obj(file: InputFile) -> Triangles:
+def read_obj(file: InputFile) -> RawMesh:
     vertices, indices, sizes = [], [], []
     vertex_count = triangle_count = 0
     unknown = None

@@ -2,9 +2,9 @@
 
 import re
 
-from app.mending.faces import Triangles
+from app.mending.faces import RawMesh
 from app.readers.input_file import InputFile, quoted
-from app.readers.text import Lines, warn_if_cut_short
+from app.readers.text import CountedLines, warn_if_cut_short
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
@@ -19,10 +19,10 @@ _KEYWORD = re.compile(rb"(st)?[cn]{0,2}off")
 _COUNTS = re.compile(rb"\+?(\d{1,18}) \+?(\d{1,18})( \S+)?")
 
 
-def read_off(file: InputFile) -> Triangles:
+def read_off(file: InputFile) -> RawMesh:
     if re.search(rb"(?i)off\s+binary", file.head(32)):
         raise InputError("Binary OFF files cannot be read. Save it as text.")
-    lines = Lines(file)
+    lines = CountedLines(file)
     vertex_count, face_count = _read_counts(lines)
     require_triangles_within(face_count)
     require_vertices_within(vertex_count)
@@ -42,7 +42,7 @@ def read_off(file: InputFile) -> Triangles:
     return triangles
 
 
-def _read_counts(lines: Lines) -> tuple[int, int]:
+def _read_counts(lines: CountedLines) -> tuple[int, int]:
     """The keyword is optional. The counts may follow it on its line, even with no space between."""
     line = b" ".join(lines.take_header_line())
     if keyword := _KEYWORD.match(line):

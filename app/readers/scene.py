@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from app.mending import JoinedMesh
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.plate.model import is_3mf
 from app.readers.input_file import InputFile
 from app.readers.triangles import require_triangles_within, stacked
@@ -25,7 +25,7 @@ _TOO_DEEP = f"Components are nested deeper than the limit of {MAX_DEPTH}."
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Placement(NamedTuple):
+class Instances(NamedTuple):
     node: Node
     matrices: Array = np.eye(4)[None]
     """(n, 4, 4): one for each copy."""
@@ -35,9 +35,9 @@ class Placement(NamedTuple):
 class Node:
     """An object: its triangles and children, less its negatives. Its counts include every copy."""
 
-    triangles: Triangles | None = None
-    children: list[Placement] = field(default_factory=list)
-    negatives: list[Placement] = field(default_factory=list)
+    triangles: RawMesh | None = None
+    children: list[Instances] = field(default_factory=list)
+    negatives: list[Instances] = field(default_factory=list)
     name: str = ""
 
     def __post_init__(self) -> None:
@@ -75,15 +75,13 @@ class Nodes(Generic[Key]):
         return node
 
 
-def build_solid(
-    root: Node, repair: Callable[[Triangles], Triangles], file: InputFile
-) -> Mesh | Assembly | None:
+def build_solid(root: Node, repair: Callable[[RawMesh], RawMesh], file: InputFile) -> Mesh | Assembly | None:
     """None if nothing in it is material."""
     prepare(root, repair, file)
     return placed_solid(root, file)
 
 
-def prepare(root: Node, repair: Callable[[Triangles], Triangles], file: InputFile) -> None:
+def prepare(root: Node, repair: Callable[[RawMesh], RawMesh], file: InputFile) -> None:
     """Checks the limits, and repairs each object once, before it is copied."""
     require_triangles_within(root.triangle_count)
     toolkit.require_within(root.carved_count, MAX_CARVED_OBJECTS, "objects with negative volumes")
@@ -122,7 +120,7 @@ def parents_first(root: Node, *, into_carved: bool) -> list[Node]:
 def _parts(root: Node, file: InputFile) -> list[Mesh | Assembly]:
     """One mesh of all plain objects, and an assembly for each copy of an object with negatives."""
     arriving: dict[Node, list[Array]] = defaultdict(list, {root: [np.eye(4)[None]]})
-    plain: list[tuple[Triangles, Array]] = []
+    plain: list[tuple[RawMesh, Array]] = []
     carved: list[Mesh | Assembly] = []
     for node in parents_first(root, into_carved=False):
         file.cancel.raise_if_cancelled()
@@ -144,7 +142,7 @@ def _parts(root: Node, file: InputFile) -> list[Mesh | Assembly]:
     return [_joined(plain[::-1], file), *carved] if plain else carved
 
 
-def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
+def _joined(placed: list[tuple[RawMesh, Array]], file: InputFile) -> Mesh:
     if len(placed) == 1 and len(placed[0][1]) == 1:
         return _alone(*placed[0])
     vertices = np.empty((sum(len(part.vertices) * len(copies) for part, copies in placed), 3))
@@ -169,7 +167,7 @@ def _joined(placed: list[tuple[Triangles, Array]], file: InputFile) -> Mesh:
     return JoinedMesh(vertices, faces, toolkit.offsets_of(sizes))
 
 
-def _alone(part: Triangles, matrices: Array) -> Mesh:
+def _alone(part: RawMesh, matrices: Array) -> Mesh:
     """The only copy of the only object keeps its indices, which saves writing them again."""
     if np.array_equal(matrices[0], np.eye(4)):
         return Mesh(*part)

@@ -7,12 +7,12 @@ from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
-from app.mending.faces import Triangles
+from app.mending.faces import RawMesh
 from app.plate.layer_heights import LayerHeights
 from app.plate.model import ModelObject, require_plate
 from app.readers.bed import above_bed
 from app.readers.input_file import InputFile, some_quoted
-from app.readers.scene import Node, Placement, placed_solid, prepare
+from app.readers.scene import Instances, Node, placed_solid, prepare
 from gpu_pipeline import InputError, toolkit
 
 MAX_OBJECTS = 10_000
@@ -20,15 +20,15 @@ _LONGEST_NAME = 200
 _MOST_RUNS = 1000
 
 
-class Item(NamedTuple):
+class BuildItem(NamedTuple):
     name: str
-    placement: Placement
+    placement: Instances
     plate: int = 1
 
 
 @dataclass(frozen=True)
 class SlicerProject:
-    items: Sequence[Item]
+    items: Sequence[BuildItem]
     has_bed: bool
     """Whether z = 0 is the bed."""
     layer_heights: LayerHeights | None = None
@@ -37,7 +37,7 @@ class SlicerProject:
 
 
 def build_objects(
-    project: SlicerProject, plate: int | None, repair: Callable[[Triangles], Triangles], file: InputFile
+    project: SlicerProject, plate: int | None, repair: Callable[[RawMesh], RawMesh], file: InputFile
 ) -> list[ModelObject]:
     """Those of one plate or of all, as they are printed."""
     toolkit.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
@@ -91,7 +91,7 @@ class Role(Enum):
     SUPPORT = "support"
 
 
-Volume = tuple[Role, Placement]
+Volume = tuple[Role, Instances]
 _PRUSA_ROLES = {"": Role.MATERIAL, "ModelPart": Role.MATERIAL, "NegativeVolume": Role.NEGATIVE}
 
 
@@ -115,11 +115,11 @@ def carved_in_order(volumes: list[Volume]) -> Node:
     shaping = (volume for volume in volumes if volume[0] in (Role.MATERIAL, Role.NEGATIVE))
     runs = [(role, [placement for _, placement in run]) for role, run in groupby(shaping, lambda one: one[0])]
     toolkit.require_within(len(runs), _MOST_RUNS, "turns between parts and negative volumes")
-    bodies: list[Placement] = []
-    later_negatives: list[Placement] = []
+    bodies: list[Instances] = []
+    later_negatives: list[Instances] = []
     for role, placements in reversed(runs):
         if role is Role.NEGATIVE:
-            later_negatives = [Placement(Node(None, placements)), *later_negatives]
+            later_negatives = [Instances(Node(None, placements)), *later_negatives]
         else:
-            bodies.append(Placement(Node(None, placements, later_negatives)))
+            bodies.append(Instances(Node(None, placements, later_negatives)))
     return Node(None, bodies[::-1])

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off
 from app.readers.text import is_text, read_words
 from app.readers.triangles import (
@@ -28,7 +28,7 @@ _LARGEST_PLAUSIBLE_COORDINATE = 1e9
 _OTHER, _VERTEX, _FACET, _END, _SOLID, _END_SOLID = range(6)
 
 
-def read_stl(file: InputFile) -> Triangles:
+def read_stl(file: InputFile) -> RawMesh:
     head = file.head()
     declared = int.from_bytes(head[80:_HEADER_BYTES], "little")
     present, spare_bytes = divmod(file.size - _HEADER_BYTES, _RECORD.itemsize)
@@ -84,7 +84,7 @@ def _read_corners(file: InputFile, first: int, count: int, *, report: bool = Tru
     return corners.view("<f4").reshape(-1, 3)
 
 
-def _without_blanks(corners: Array, file: InputFile) -> Triangles:
+def _without_blanks(corners: Array, file: InputFile) -> RawMesh:
     """A download that reserved its space and then stopped has the right length, with zeros in its gaps."""
     rows = corners.reshape(-1, 9)
     suspects = np.flatnonzero(rows[:, 0] == 0)
@@ -110,7 +110,7 @@ def _are_triangles(corners: Array) -> bool:
     return bool(plausible.mean() > 0.9 and (corners[0::3] != corners[1::3]).any() and not is_printable)
 
 
-def _read_text(file: InputFile) -> Triangles:
+def _read_text(file: InputFile) -> RawMesh:
     corners, keywords = [], []
     corner_count = 0
     unfinished: InputError | None = None

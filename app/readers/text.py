@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off
 from app.readers.words import DecimalMarks, Words
 from gpu_pipeline import InputError, toolkit
@@ -53,7 +53,7 @@ def read_words(file: InputFile) -> Iterator[Words]:
         file.warn("The numbers are written with commas, which were read as decimal points.")
 
 
-def warn_if_cut_short(triangles: Triangles, file: InputFile) -> None:
+def warn_if_cut_short(triangles: RawMesh, file: InputFile) -> None:
     """For formats without an end mark, where a number that lost its last digits is still a number."""
     if file.ends_inside_line and not toolkit.is_watertight(triangles):
         file.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
@@ -88,7 +88,7 @@ def _plain(text: bytes) -> bytes:
     return text.lower()
 
 
-class Lines:
+class CountedLines:
     """Hands out a file's lines by count, for formats whose header says how many there are."""
 
     def __init__(self, file: InputFile) -> None:

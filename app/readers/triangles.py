@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile
 from gpu_pipeline import InputError, toolkit
 
@@ -34,9 +34,9 @@ def stacked(arrays: Sequence[Array], *row_shape: int) -> Array:
     return np.concatenate(arrays) if arrays else np.empty((0, *row_shape), np.int64)
 
 
-def soup(corners: Array) -> Triangles:
+def soup(corners: Array) -> RawMesh:
     """Three corners in a row make a triangle."""
-    return Triangles(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
+    return RawMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
 
 
 def strip_faces(indices: Array) -> Array:
@@ -52,10 +52,10 @@ def strip_faces(indices: Array) -> Array:
     return faces[(faces != -1).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
 
-def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile) -> Triangles:
+def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile) -> RawMesh:
     """From polygons of `sizes` corners, whose indices are given end to end and are in range."""
     if (sizes == 3).all():
-        return Triangles(vertices, indices.reshape(-1, 3))
+        return RawMesh(vertices, indices.reshape(-1, 3))
     sizes = sizes.astype(np.int64)
     starts = toolkit.offsets_of(sizes)[:-1]
     # Some exporters write a loose edge as a face.
@@ -67,7 +67,7 @@ def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile)
     for rows in toolkit.chunks(len(sizes), _POLYGONS_PER_CHUNK):
         file.cancel.raise_if_cancelled()
         faces.append(_polygon_faces(vertices, indices, starts[rows], sizes[rows]))
-    return Triangles(vertices, stacked(faces, 3))
+    return RawMesh(vertices, stacked(faces, 3))
 
 
 def _polygon_faces(vertices: Array, indices: Array, starts: Array, sizes: Array) -> Array:

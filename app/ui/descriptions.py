@@ -7,7 +7,7 @@ import numpy as np
 
 from app.document.document import Document
 from app.document.results.comparison import Comparison
-from app.problems.flags import check_doubt
+from app.problems.flags import low_confidence_reason
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
 from viewer.scene import Point
@@ -64,7 +64,7 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
             name = counted(found.outers, check.legend.lower()) if check.counted else check.legend
             redone = " (by the CPU)" if (flagged.engine, layer.source) == ("cpu", "gpu") else ""
             lines.append(f"{name}: {area_text(found.area)}{redone}")
-    if doubt := check_doubt(layer, checks.values()):
+    if doubt := low_confidence_reason(layer, checks.values()):
         lines.append(doubt)
     return "\n".join(lines) or None
 

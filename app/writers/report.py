@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import IO, Any
 
 from app.problems import RimLoops, find_problems
-from app.problems.flags import check_doubt
+from app.problems.flags import low_confidence_reason
 from app.writers.content import Content
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
 
@@ -67,7 +67,11 @@ def layer_record(layer: Layer) -> dict[str, Any]:
         "reason": layer.reason,
         "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
         **check_figures(layer),
-        **({"check_reason": check_doubt(layer, checks.values())} if (checks := layer.stack.checks) else {}),
+        **(
+            {"check_reason": low_confidence_reason(layer, checks.values())}
+            if (checks := layer.stack.checks)
+            else {}
+        ),
     }
 
 
@@ -121,7 +125,7 @@ def write_csv(stream: IO[bytes], content: Content) -> None:
             "outers": layer.outers,
             "holes": layer.holes,
             "source": layer.source,
-            "reason": layer.reason or check_doubt(layer, layer.stack.checks.values()),
+            "reason": layer.reason or low_confidence_reason(layer, layer.stack.checks.values()),
             "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
             **check_figures(layer),
         }

@@ -18,7 +18,7 @@ from app.problems import Located, ProblemTable
 from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
-    from app.kit.drawing import LaidOut
+    from app.kit.drawing import SheetArrangement
     from viewer.kit_drawings import KitDrawing
 
 MOST_PIECES_UNASKED = 500
@@ -41,7 +41,7 @@ class Nested:
     with_misfits: Made
     """`made`, with the pieces that fit no sheet among its problems."""
     sheets: Sheets
-    laid_out: LaidOut
+    laid_out: SheetArrangement
     refusal: str | None
     """Names the pieces that fit no sheet."""
 
@@ -197,14 +197,14 @@ def _of_pins(options: KitOptions) -> object:
 def _awaiting(made: Made, options: KitOptions) -> Made:
     """With the pins that `options` will give it, or with none if there is no telling."""
     from app.kit.drawing import rods_of
-    from app.kit.pin_preview import foreseen
+    from app.kit.pin_preview import preview_pins
 
     kit, old = made.kit, made.kit.options
     if old == options:
         return made
     is_edit = _cuts_alike(automatic_pins(old), automatic_pins(options))
     if is_edit and options.pins and options.pins_box in (None, kit.box):
-        kit = foreseen(kit, options)
+        kit = preview_pins(kit, options)
     elif is_edit or _of_pins(old) != _of_pins(options):
         kit = replace(kit, dowels=())
     else:
@@ -225,11 +225,11 @@ def _make(stack: LayerStack, options: KitOptions, task: Task) -> Made:
 
 def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested:
     from app.document.kit.misfits import misfit_problems, refusal_of
-    from app.kit.drawing import LaidOut, located_problems
-    from app.kit.nesting import nest, refilled
+    from app.kit.drawing import SheetArrangement, located_problems
+    from app.kit.nesting import nest, reused_layout
 
     last = last if last and last.made.stack is made.stack else None
-    if last and (sheets := refilled(last.sheets, made.kit, task.cancel)) is not None:
+    if last and (sheets := reused_layout(last.sheets, made.kit, task.cancel)) is not None:
         refusal = last.refusal
     else:
         sheets = nest(made.kit, progress=task.progress, cancel=task.cancel)
@@ -240,4 +240,4 @@ def _nest(made: Made, result: Result, last: Nested | None, task: Task) -> Nested
     if sheets.misfits:
         problems = ProblemTable.concatenated([misfit_problems(sheets), made.kit.problems])
         with_misfits = replace(made, located=located_problems(made.kit, problems))
-    return Nested(made, with_misfits, sheets, LaidOut(sheets, task.cancel), refusal)
+    return Nested(made, with_misfits, sheets, SheetArrangement(sheets, task.cancel), refusal)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.plate.layer_heights import LayerHeights, ObjectRanges
 from app.readers.amf.curves import CurvedMesh, Curving
 from app.readers.amf.markup import AmfParser
@@ -15,8 +15,8 @@ from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.layer_heights import prusa_heights, stored_ranges, with_exceptions
 from app.readers.markup import Element, numbers
-from app.readers.scene import Node, Nodes, Placement
-from app.readers.slicer_project import Item, Role, SlicerProject, Volume, carved_in_order, prusa_role
+from app.readers.scene import Instances, Node, Nodes
+from app.readers.slicer_project import BuildItem, Role, SlicerProject, Volume, carved_in_order, prusa_role
 from app.readers.triangles import require_indices_within, require_triangles_within, stacked
 from gpu_pipeline import InputError
 
@@ -39,7 +39,7 @@ def read_amf(file: InputFile) -> Node | SlicerProject:
     document = parser.parse(_unzipped(file) if file.head().startswith(b"PK") else _blocks(file))
     if (root := next(document.find("amf"), None)) is None:
         raise InputError("It is not an AMF file: its XML is of another kind.")
-    return _Reader(root, parser.curving, file).read()
+    return _AmfReader(root, parser.curving, file).read()
 
 
 def _blocks(file: InputFile) -> Iterator[bytes]:
@@ -64,7 +64,7 @@ def _unzipped(file: InputFile) -> Iterator[bytes]:
     return archive.blocks(chosen)
 
 
-class _Reader:
+class _AmfReader:
     def __init__(self, root: Element, curving: dict[Element, Curving], file: InputFile) -> None:
         self._file, self._curving = file, curving
         self._divided_triangles = 0
@@ -92,8 +92,8 @@ class _Reader:
         if self._has_helpers and not any(node.triangle_count for node in nodes.values()):
             self._file.leave_out("modifiers, blockers or negative volumes")
         if not self._by_slicer:
-            return Node(None, [Placement(node) for element, node in nodes.items() if element not in placed])
-        items = [Item(_name(one), Placement(nodes[one])) for one in self._objects if one not in placed]
+            return Node(None, [Instances(node) for element, node in nodes.items() if element not in placed])
+        items = [BuildItem(_name(one), Instances(nodes[one])) for one in self._objects if one not in placed]
         for constellation in (one for one in self._constellations if one not in placed):
             items += self._items(constellation)
         # Older projects store no height: their slicer dropped each object onto the bed.
@@ -125,9 +125,9 @@ class _Reader:
         for volume, triangles in zip(volumes, self._surfaces(mesh, vertices, faces), strict=True):
             self._file.cancel.raise_if_cancelled()
             settings = {name.removeprefix("slic3r."): text for name, text in _metadata(volume).items()}
-            yield prusa_role(settings), Placement(Node(triangles.compacted() if volumes[1:] else triangles))
+            yield prusa_role(settings), Instances(Node(triangles.compacted() if volumes[1:] else triangles))
 
-    def _surfaces(self, mesh: Element, vertices: Array, volumes: list[Array]) -> list[Triangles]:
+    def _surfaces(self, mesh: Element, vertices: Array, volumes: list[Array]) -> list[RawMesh]:
         for faces in volumes:
             require_indices_within(faces, len(vertices))
         if volumes and mesh in self._curving:
@@ -139,9 +139,9 @@ class _Reader:
                     "Its normals or edges curve its triangles, which were divided to follow them."
                 )
                 return [curved.divided(faces, steps, self._file.cancel) for faces in volumes]
-        return [Triangles(vertices, faces) for faces in volumes]
+        return [RawMesh(vertices, faces) for faces in volumes]
 
-    def _items(self, constellation: Element) -> Iterator[Item]:
+    def _items(self, constellation: Element) -> Iterator[BuildItem]:
         for instance in constellation.find("instance"):
             self._file.cancel.raise_if_cancelled()
             values = {child.tag: child.text for child in instance.children if child.text}
@@ -149,7 +149,7 @@ class _Reader:
                 self._file.warn("Left out the objects that the project marks as not printable.")
                 continue
             target = self._target(instance)
-            yield Item(_name(target), Placement(self._nodes[target], self._matrix(values)[None]))
+            yield BuildItem(_name(target), Instances(self._nodes[target], self._matrix(values)[None]))
 
     def _matrix(self, values: dict[str, str]) -> Array:
         """Scales, turns about x, y and z in that order, and moves. Only slicers scale and mirror."""

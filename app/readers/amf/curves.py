@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.markup import numbers
 from app.readers.triangles import require_indices_within, stacked
 from gpu_pipeline import CancelToken, InputError, toolkit
@@ -44,7 +44,7 @@ class CurvedMesh:
         bend = bends.max(initial=0, where=np.isfinite(bends))
         return int(np.clip(np.ceil(np.sqrt(0.75 * bend / _TOLERANCE_MM)), 1, _MOST_STEPS))
 
-    def divided(self, faces: Array, steps: int, cancel: CancelToken) -> Triangles:
+    def divided(self, faces: Array, steps: int, cancel: CancelToken) -> RawMesh:
         """Into steps² flat triangles each."""
         places, pattern = _lattice(steps)
         here = places[:, :, None]
@@ -60,7 +60,7 @@ class CurvedMesh:
             inside = middle * (6 * here.prod(axis=1) / steps**3)
             points.append((at_corners + at_edges.sum(axis=2) + inside).reshape(-1, 3))
         firsts = len(places) * np.arange(len(faces))
-        return Triangles(stacked(points, 3), (firsts[:, None, None] + pattern).reshape(-1, 3))
+        return RawMesh(stacked(points, 3), (firsts[:, None, None] + pattern).reshape(-1, 3))
 
     def _controls(self, faces: Array) -> tuple[Array, Array, Array]:
         """(n, 3, 3) each: the corners, and the two control points on the way from each to the next."""

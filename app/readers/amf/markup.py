@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from app.readers.amf.curves import Curving
-from app.readers.markup import Element, Parser, numbers, require_short_tag
+from app.readers.markup import Element, XmlParser, numbers, require_short_tag
 from gpu_pipeline import InputError
 
 # The content of any other element, such as a texture, is passed over.
@@ -53,7 +53,7 @@ _TABLES = {
 _ROW_END = re.compile(rb"</(?:vertex|triangle)>")
 
 
-class AmfParser(Parser):
+class AmfParser(XmlParser):
     def __init__(self) -> None:
         super().__init__(Counter())
         self.curving: dict[Element, Curving] = {}

@@ -5,10 +5,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.gltf.asset import Asset, Json, compressed
 from app.readers.input_file import InputFile, quoted
-from app.readers.scene import MAX_DEPTH, Node, Nodes, Placement
+from app.readers.scene import MAX_DEPTH, Instances, Node, Nodes
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
@@ -26,13 +26,13 @@ _KNOWN_EXTENSIONS = ("material", "texture", "light", "quantization", "instancing
 
 
 def read_gltf(file: InputFile) -> Node:
-    return Node(None, [Placement(read_scene(file), _METRES_Y_UP[None])])
+    return Node(None, [Instances(read_scene(file), _METRES_Y_UP[None])])
 
 
 def read_scene(file: InputFile) -> Node:
     """In the file's own units and axes."""
     try:
-        return _Reader(file).read()
+        return _GltfReader(file).read()
     except InputError:
         raise
     # A JSON value of the wrong type raises one of these.
@@ -41,13 +41,13 @@ def read_scene(file: InputFile) -> Node:
         raise InputError(f"It is not valid glTF: {problem}.") from error
 
 
-class _Reader:
+class _GltfReader:
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self._asset = Asset(file)
         self._nodes = Nodes(self._build_node)
         self._meshes: dict[tuple[int, tuple[float, ...]], Node] = {}
-        self._posed: list[Placement] = []
+        self._posed: list[Instances] = []
         """Meshes with a skeleton. Their joints place them in the scene, and their own nodes do not."""
         self._triangles_read = 0
         self._vertices_read = 0
@@ -66,24 +66,24 @@ class _Reader:
             # No root means that the nodes form a cycle. Starting at the first one gets it reported.
             roots = [index for index in range(len(nodes)) if index not in children] or [0]
         else:
-            return Node(None, [Placement(self._mesh(index)) for index in range(len(json.get("meshes", ())))])
+            return Node(None, [Instances(self._mesh(index)) for index in range(len(json.get("meshes", ())))])
         placed = [self._place(index) for index in roots]
         return Node(None, placed + self._posed)
 
-    def _place(self, index: int) -> Placement:
+    def _place(self, index: int) -> Instances:
         self._file.cancel.raise_if_cancelled()
         matrix = _matrix_of(self._asset.item("nodes", index))
-        return Placement(self._nodes[index], matrix)
+        return Instances(self._nodes[index], matrix)
 
     def _build_node(self, index: int) -> Node:
         node = self._asset.item("nodes", index)
         children = [self._place(child) for child in node.get("children", ())]
         if "mesh" in node and "skin" in node:
             joints = self._joints(self._asset.item("skins", node["skin"]))
-            self._posed.append(Placement(self._mesh(node["mesh"], node.get("weights"), joints)))
+            self._posed.append(Instances(self._mesh(node["mesh"], node.get("weights"), joints)))
         elif "mesh" in node:
             mesh = self._mesh(node["mesh"], node.get("weights"))
-            children.insert(0, Placement(mesh, self._instances(node, mesh.triangle_count)))
+            children.insert(0, Instances(mesh, self._instances(node, mesh.triangle_count)))
         return Node(None, children)
 
     @cached_property
@@ -130,7 +130,7 @@ class _Reader:
 
     def _read_primitives(
         self, primitives: list[Json], weights: tuple[float, ...], joints: Array | None
-    ) -> Triangles:
+    ) -> RawMesh:
         """As one mesh, because a shell is often split among them by material."""
         vertices: list[Array] = []
         faces = []
@@ -161,7 +161,7 @@ class _Reader:
                 vertex_count += len(vertices[-1])
             first = first_vertices[key]
             faces.append(own_faces + np.uint32(first) if first else own_faces)
-        return Triangles(stacked(vertices, 3), stacked(faces, 3))
+        return RawMesh(stacked(vertices, 3), stacked(faces, 3))
 
     def _positions(self, accessor: int, morphs: tuple[tuple[int, float], ...]) -> Array:
         self._vertices_read += self._asset.count(accessor)

@@ -34,7 +34,7 @@ class Asset:
         self._buffers: dict[int, Array] = {}
         self._binary_chunk: Array | None = None
         text = self._unpack_glb() if file.head().startswith(b"glTF") else file.stream.read()
-        self._embedded = EmbeddedData(text, file)
+        self._embedded = _EmbeddedData(text, file)
         try:
             self.json: Json = json.loads(self._embedded.json_text)
         except (ValueError, RecursionError) as error:
@@ -148,7 +148,7 @@ def _natural(value: Any) -> int:
     return int(value)
 
 
-class EmbeddedData:
+class _EmbeddedData:
     """Lifts long URIs out of the text, because parsing them as JSON would hold the GIL for too long."""
 
     def __init__(self, text: bytes, file: InputFile) -> None:

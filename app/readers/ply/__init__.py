@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile
 from app.readers.ply.body import read_binary_body, read_text_body
 from app.readers.ply.header import Column, read_header
@@ -16,7 +16,7 @@ from app.readers.triangles import (
 )
 
 
-def read_ply(file: InputFile) -> Triangles:
+def read_ply(file: InputFile) -> RawMesh:
     header = read_header(file)
     tables = read_binary_body(file, header) if header.byte_order else read_text_body(file, header)
     for element in header.elements:
@@ -33,7 +33,7 @@ def read_ply(file: InputFile) -> Triangles:
     if "tristrips" in tables:
         faces.append(_strips(tables["tristrips"]["vertex_indices"]))
         require_indices_within(faces[-1], len(vertices))
-    triangles = Triangles(vertices, stacked(faces, 3))
+    triangles = RawMesh(vertices, stacked(faces, 3))
     warn_if_cut_short(triangles, file)
     return triangles
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from app.mending.faces import Array
 from app.readers.input_file import InputFile, cut_off
-from app.readers.ply.header import Column, Element, Header, Table, joined
-from app.readers.text import Lines
+from app.readers.ply.header import Column, Header, PlyElement, Table, joined
+from app.readers.text import CountedLines
 from app.readers.words import Words
 from app.wording import counted
 from gpu_pipeline import InputError, toolkit
@@ -40,7 +40,7 @@ class _Body:
         self.place = 0
         self._order = byte_order
 
-    def read_rows(self, element: Element, count: int) -> Table:
+    def read_rows(self, element: PlyElement, count: int) -> Table:
         """Rows are nearly always all alike, and can then be read without visiting each."""
         first_places, row_bytes = self._walk(element, 1)
         if self.place + count * row_bytes <= len(self.data):
@@ -52,7 +52,7 @@ class _Body:
             raise cut_off(f"it ends inside its {element.plural}")
         return self._read_varied(element, count)
 
-    def _read_alike(self, element: Element, count: int, places: list[int], row_bytes: int) -> Table | None:
+    def _read_alike(self, element: PlyElement, count: int, places: list[int], row_bytes: int) -> Table | None:
         table = {}
         for item, place in zip(element.properties, places, strict=True):
             sizes, size = np.empty(0, int), 1
@@ -70,7 +70,7 @@ class _Body:
                 table[item.name] = Column(values.astype(item.code, copy=False), sizes)
         return table
 
-    def _read_varied(self, element: Element, count: int) -> Table:
+    def _read_varied(self, element: PlyElement, count: int) -> Table:
         places, length = self._walk(element, count)
         self.place += length
         table = {}
@@ -87,7 +87,7 @@ class _Body:
         dtype = np.dtype(self._order + code)
         return self.data[toolkit.ranges(starts, sizes * dtype.itemsize)].view(dtype).astype(code, copy=False)
 
-    def _walk(self, element: Element, count: int) -> tuple[Array, int]:
+    def _walk(self, element: PlyElement, count: int) -> tuple[Array, int]:
         """Where each property of the next rows starts, and how many bytes the rows take."""
         steps = [
             (struct.Struct(self._order + item.size_code), struct.calcsize(self._order + item.code))
@@ -109,7 +109,7 @@ class _Body:
 
 
 def read_text_body(file: InputFile, header: Header) -> dict[str, Table]:
-    lines = Lines(file)
+    lines = CountedLines(file)
     while lines.take_header_line() != [b"end_header"]:
         pass
     tables = {
@@ -122,7 +122,7 @@ def read_text_body(file: InputFile, header: Header) -> dict[str, Table]:
     return tables
 
 
-def _read_rows(element: Element, words: Words, firsts: Array, lengths: Array) -> Table:
+def _read_rows(element: PlyElement, words: Words, firsts: Array, lengths: Array) -> Table:
     table = {}
     places, ends = firsts, firsts + lengths
     for item in element.properties:

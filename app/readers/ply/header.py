@@ -32,7 +32,7 @@ class Property(NamedTuple):
 
 
 @dataclass
-class Element:
+class PlyElement:
     name: str
     count: int
     properties: list[Property] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Element:
 class Header(NamedTuple):
     byte_order: str
     """Empty for text."""
-    elements: list[Element]
+    elements: list[PlyElement]
     length: int
 
 
@@ -82,13 +82,13 @@ def read_header(file: InputFile) -> Header:
     if not (end := _END.search(head)):
         raise cut_off("its header has no 'end_header'")
     byte_order = None
-    elements: list[Element] = []
+    elements: list[PlyElement] = []
     for line in head[: end.start()].lower().splitlines():
         match line.decode(errors="replace").split():
             case ["format", name, *_] if name in _BYTE_ORDERS:
                 byte_order = _BYTE_ORDERS[name]
             case ["element", name, count] if re.fullmatch(r"\+?[0-9]{1,18}", count):
-                elements.append(Element(name, int(count)))
+                elements.append(PlyElement(name, int(count)))
             case ["property", "list", size, kind, name] if elements and {size, kind} <= _TYPES.keys():
                 name = "vertex_indices" if name == "vertex_index" else name
                 elements[-1].properties.append(Property(name, _TYPES[kind], _TYPES[size]))
@@ -108,7 +108,7 @@ def read_header(file: InputFile) -> Header:
     return Header(byte_order, elements, end.end() - overshoot)
 
 
-def _check(element: Element) -> None:
+def _check(element: PlyElement) -> None:
     if element.name == "vertex":
         require_vertices_within(element.count)
     elif element.wanted:

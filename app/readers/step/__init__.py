@@ -17,7 +17,7 @@ import numpy as np
 
 from app.readers.gltf import read_scene
 from app.readers.input_file import InputFile, checked_size, some_quoted
-from app.readers.scene import Node, Placement, parents_first
+from app.readers.scene import Instances, Node, parents_first
 from app.readers.step.cones import remove_seams
 from app.readers.step.merging import Merger, require_step
 from app.wording import counted
@@ -70,7 +70,7 @@ def read_step(file: InputFile) -> Node:
             f"{counted(meshed.open_edges, 'edge')}. Faces may be missing, so layers may be wrong "
             "even where none is flagged."
         )
-    return Node(None, [Placement(meshed.scene, _METRES[None])])
+    return Node(None, [Instances(meshed.scene, _METRES[None])])
 
 
 def _install_command() -> str:

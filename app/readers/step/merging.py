@@ -29,7 +29,7 @@ class Merger:
 
     def __init__(self, file: InputFile, target: BinaryIO) -> None:
         self._file, self._target = file, target
-        self._folder = Folder(file)
+        self._folder = _PartFinder(file)
         self._products: dict[Path, list[Product]] = {}
         self._open: list[Path] = [file.path.resolve()]
         self._bytes = file.size
@@ -140,7 +140,7 @@ def _statements(file: InputFile) -> Statements:
     return Statements(b"".join(blocks), file.cancel)
 
 
-class Folder:
+class _PartFinder:
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self.home = file.path.parent.resolve()

@@ -4,12 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.markup import Element, numbers
-from app.readers.scene import Node, Nodes, Placement
-from app.readers.slicer_project import Item, Role, SlicerProject, Volume, carved_in_order, carved_together
+from app.readers.scene import Instances, Node, Nodes
+from app.readers.slicer_project import (
+    BuildItem,
+    Role,
+    SlicerProject,
+    Volume,
+    carved_in_order,
+    carved_together,
+)
 from app.readers.threemf.package import Package
 from app.readers.threemf.slicer_files import SlicerFiles, own_role
 from app.readers.threemf.slices import sliced_shape
@@ -35,17 +42,17 @@ _UNREADABLE = {
 _KNOWN_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/", "/beamlattice/")
 
 
-class _Part(NamedTuple):
+class _ModelPart(NamedTuple):
     model: Element
     objects: dict[str, Element]
     mm_per_unit: float
 
 
 def read_threemf(file: InputFile) -> Node | SlicerProject:
-    return _Reader(file).read()
+    return _ThreeMfReader(file).read()
 
 
-class _Reader:
+class _ThreeMfReader:
     """Every node is in millimetres, so parts with different units fit together."""
 
     def __init__(self, file: InputFile) -> None:
@@ -53,7 +60,7 @@ class _Reader:
         self._package = Package(file)
         self._root = self._package.root_name()
         self._slicer_files = SlicerFiles(self._package)
-        self._parts: dict[str, _Part] = {}
+        self._parts: dict[str, _ModelPart] = {}
         self._nodes = Nodes(self._build)
         self._roles_met: set[Role] = set()
 
@@ -74,7 +81,8 @@ class _Reader:
         if len(printed) < len(items):
             self._file.warn("Left out the objects that the project marks as not printable.")
         placed = [
-            Item(self._name(item), self._place(item, self._root, None)[1], plate) for item, plate in printed
+            BuildItem(self._name(item), self._place(item, self._root, None)[1], plate)
+            for item, plate in printed
         ]
         placed = [item for item in placed if item.placement.node.triangle_count]
         self._name_what_is_left_out(has_material=bool(placed))
@@ -106,7 +114,7 @@ class _Reader:
         copied = "" if original is None else self._slicer_files.name_of(original)
         return listed or object_.get("name") or copied or f"Object {object_.get('id')}"
 
-    def _part(self, name: str) -> _Part:
+    def _part(self, name: str) -> _ModelPart:
         if name not in self._parts:
             if (model := next(self._package.parse(name).find("model"), None)) is None:
                 raise InputError(f"Part {quoted(name)} is not a 3D model.")
@@ -121,7 +129,7 @@ class _Reader:
             by_id = {object_.get("id"): object_ for object_ in objects}
             if len(by_id) < len(objects):
                 raise InputError(f"Two objects in part {quoted(name)} have the same id.")
-            self._parts[name] = _Part(model, by_id, _MM_PER_UNIT[unit])
+            self._parts[name] = _ModelPart(model, by_id, _MM_PER_UNIT[unit])
         return self._parts[name]
 
     def _target(self, reference: Element, home: str) -> tuple[str, Element]:
@@ -137,9 +145,9 @@ class _Reader:
         role = role or own_role(object_)
         self._roles_met.add(role)
         if role in (Role.HELPER, Role.SUPPORT):
-            return role, Placement(Node())
+            return role, Instances(Node())
         matrix = _matrix(reference.get("transform"), self._part(home).mm_per_unit)
-        return role, Placement(self._nodes[name, object_.get("id")], matrix[None])
+        return role, Instances(self._nodes[name, object_.get("id")], matrix[None])
 
     def _build(self, key: tuple[str, str]) -> Node:
         name, object_id = key
@@ -163,9 +171,9 @@ class _Reader:
         volumes: list[Volume] = []
         for rows, role in self._slicer_files.roles_of_triangles(project_id, len(faces)) if len(faces) else ():
             self._roles_met.add(role)
-            volume = Triangles(vertices, faces[rows])
+            volume = RawMesh(vertices, faces[rows])
             volumes.append(
-                (role, Placement(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
+                (role, Instances(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
             )
         components = list(object_.find("components", "component"))
         roles = self._slicer_files.roles_of_components(
@@ -182,7 +190,7 @@ class _Reader:
             "An object's mesh is only a stand-in, so its shape was read from its slices, with their steps."
         )
         vertices, faces = sliced_shape(self._package, name, stack_id, self._file.cancel)
-        return Node(Triangles(vertices * float(self._part(name).mm_per_unit), faces))
+        return Node(RawMesh(vertices * float(self._part(name).mm_per_unit), faces))
 
 
 def _copied_id(object_: Element) -> str | None:

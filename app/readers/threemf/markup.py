@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.mending.faces import Array
-from app.readers.markup import Element, Parser, numbers
+from app.readers.markup import Element, XmlParser, numbers
 from gpu_pipeline import InputError
 
 # The content of any other element, such as a slice stack's millions of points, is passed over.
@@ -30,7 +30,7 @@ _TABLES = {
 }
 
 
-class PartParser(Parser):
+class PartParser(XmlParser):
     def __init__(self, totals: Counter[str]) -> None:
         super().__init__(totals)
         self._table: Element | None = None

@@ -5,7 +5,7 @@ from collections import Counter
 
 from app.readers.archive import Archive, part_name
 from app.readers.input_file import InputFile, quoted
-from app.readers.markup import Element, Parser
+from app.readers.markup import Element, XmlParser
 from app.readers.threemf.markup import PartParser
 from gpu_pipeline import InputError
 
@@ -29,7 +29,7 @@ class Package(Archive):
         targets = (link.get("Target") for link in links if link.get("Type").endswith("/3dmodel"))
         return part_name(next(targets, _USUAL_ROOT))
 
-    def parse(self, name: str, parser: Parser | None = None) -> Element:
+    def parse(self, name: str, parser: XmlParser | None = None) -> Element:
         blocks = self.blocks(name)
         try:
             return (parser or PartParser(self._totals)).parse(blocks)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import quoted
-from app.readers.markup import Parser, numbers
+from app.readers.markup import XmlParser, numbers
 from app.readers.threemf.package import Package
 from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import CancelToken, InputError
@@ -25,7 +25,7 @@ class _Slice:
     rings: list[Array] = field(default_factory=list)
 
 
-class _StackParser(Parser):
+class _StackParser(XmlParser):
     """Keeps one slice stack. `PartParser` passes over them all, since few files need theirs read."""
 
     def __init__(self, totals: Counter[str], stack_id: str) -> None:
@@ -83,7 +83,7 @@ class _StackParser(Parser):
             self._coordinates, self._loops = [], []
 
 
-def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken) -> Triangles:
+def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken) -> RawMesh:
     """A slab for each slice, in the part's unit."""
     import manifold3d
 
@@ -101,7 +101,7 @@ def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken
         faces.append(np.asarray(slab.tri_verts, np.int64) + first)
         bottom, first, count = one.top, first + len(corners), count + len(faces[-1])
         require_triangles_within(count)
-    return Triangles(stacked(vertices, 3), stacked(faces, 3))
+    return RawMesh(stacked(vertices, 3), stacked(faces, 3))
 
 
 def _slices_of(package: Package, part: str, stack_id: str) -> tuple[float, list[_Slice]]:

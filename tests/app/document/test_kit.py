@@ -12,7 +12,7 @@ from app.document.preferences import Preferences
 from app.document.storage.remembering import Remembering
 from app.document.storage.workspace import Work
 from app.kit import KitOptions
-from app.kit.nesting import nest, refilled
+from app.kit.nesting import nest, reused_layout
 from app.kit.picking import piece_along
 from app.plate.view import View
 from app.projects import project_of, read_project, write_project
@@ -167,8 +167,8 @@ def test_a_layout_is_not_kept_when_nesting_might_give_another(cutting, change):
         "room in a hole": {"options": replace(kit.options, pins=45)},
         "gap": {"options": replace(kit.options, gap=1)},
     }[change]
-    assert refilled(sheets, kit, CancelToken())
-    assert refilled(sheets, replace(kit, **changed), CancelToken()) is None
+    assert reused_layout(sheets, kit, CancelToken())
+    assert reused_layout(sheets, replace(kit, **changed), CancelToken()) is None
 
 
 def test_pins_by_hand_go_with_their_models_but_the_next_kit_has_the_options(cutting, steps):

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from app.kit import KitOptions, add_pin, make_kit, pin_at, remove_pin
 from app.kit.drawing import kit_drawing
-from app.kit.pin_preview import foreseen
+from app.kit.pin_preview import preview_pins
 from gpu_pipeline import CancelToken
 from tests.app.kit.built import PIN, kit_of, piled, problems_of, shared_pins, stack_of
 from tests.app.kit.test_pins import assert_sound, staggered, wandering
@@ -157,7 +157,7 @@ def test_an_added_pin_stops_under_the_lid_unless_it_is_put_there(layer, last):
     before = make_kit(stack := stack_of(BLOCK), OPTIONS)
     kit = make_kit(stack, options := add_pin(before, layer, (30, 20)))
     dowel = pin_at(kit, 0, (30, 20))
-    assert (dowel.first, dowel.last) == (0, last) and dowel in foreseen(before, options).dowels
+    assert (dowel.first, dowel.last) == (0, last) and dowel in preview_pins(before, options).dowels
     assert (lids_of(kit), list(listed_ends(kit))) == (([], [(30, 20, 12)]) if last == 3 else ([4], []))
 
 

@@ -66,6 +66,6 @@ def test_it_agrees_with_the_whole_slice_on_random_models(slicer):
         with suppress(InputError):
             require_fit(slicer, model, settings, PRINTER)
             is_refused = False
-        verdicts.append((is_refused, lay_out(PRINTER, slicer.slice(model, settings)).misfit is not None))
+        verdicts.append((is_refused, lay_out(PRINTER, slicer.slice(model, settings)).oversize is not None))
     assert (True, False) not in verdicts and verdicts.count((False, False)) > 5
     assert verdicts.count((True, True)) > 5 * max(1, verdicts.count((False, True)))
