@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -106,6 +106,12 @@ def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
                     lower.above.append(joint)
                     joint.upper.below.append(joint)
     return joints
+
+
+def groups_of(blanks: Sequence[Blank], joints: Sequence[Joint], cancel: CancelToken) -> NDArray[np.int64]:
+    """A label for each blank, equal for those that these joints connect."""
+    ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
+    return toolkit.components(len(blanks), ends[:, 0], ends[:, 1], cancel)
 
 
 def simplified(area: Geometry, tolerance: float) -> Geometry:

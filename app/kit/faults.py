@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
+from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in, groups_of
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling
 from app.kit.lids import Lids
@@ -17,7 +17,7 @@ from app.plate.kit_options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
 from app.problems.flags import is_flagged, layers_left_open, widest_gaps
 from app.wording import counted, named_layers
-from gpu_pipeline import CancelToken, LayerStack, toolkit
+from gpu_pipeline import CancelToken, LayerStack
 
 # Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
 _FIN_LENGTH = 5
@@ -89,7 +89,7 @@ class KitFaults:
         if not blanks or blanks[0].layer == blanks[-1].layer:
             return
         groups = defaultdict(list)
-        for blank, root in zip(blanks, self._roots(blanks, joints), strict=True):
+        for blank, root in zip(blanks, groups_of(blanks, joints, self._cancel), strict=True):
             groups[root].append(blank)
         largest = max(groups.values(), key=lambda group: sum(blank.shape.area for blank in group))
         for group in groups.values():
@@ -113,7 +113,9 @@ class KitFaults:
             if (blank.below or blank.above) and not drilling.in_blank(blank) and blank not in lids:
                 self.add(kinds.NO_PIN, blank)
         glued = {joint for held in lids.values() for joint in held}
-        roots = self._roots(blanks, [joint for joint in joints if joint in glued or drilling.in_joint(joint)])
+        roots = groups_of(
+            blanks, [one for one in joints if one in glued or drilling.in_joint(one)], self._cancel
+        )
         for joint in joints:
             lower, upper = joint.lower, joint.upper
             if joint in glued or not all(one in lids or drilling.in_blank(one) for one in (lower, upper)):
@@ -135,10 +137,6 @@ class KitFaults:
 
     def add_lost_pin(self, layer: int, spot: Spot, diameter: float) -> None:
         self._add(kinds.LOST_PIN, layer, layer, diameter, shapely.Point(spot[:2]).buffer(diameter / 2), 0)
-
-    def _roots(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> list[int]:
-        ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
-        return list(toolkit.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
 
     def _add(
         self,

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, compress
 
+import numpy as np
 import shapely
 
-from app.kit.blanks import Blank, Joint, Tick
+from app.kit.blanks import Blank, Joint, groups_of
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling, Rod, points_of
 from app.kit.indexed import grown
+from gpu_pipeline import CancelToken
 
 # In mm: edges so close together can be lined up by touch.
 _FLUSH = 0.3
@@ -21,11 +23,11 @@ Lids = dict[Blank, list[Joint]]
 """The pieces that are glued on over the ends of dowels, each with the joints that gave up their pins."""
 
 
-def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, tick: Tick) -> Lids:
+def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, cancel: CancelToken) -> Lids:
     """Only a lid loses its last pin, so pieces that pins held together still are."""
     bared = set()
     for joint in _pinned(drilling, (joint for blank in blanks for joint in blank.above)):
-        tick()
+        cancel.raise_if_cancelled()
         rods = drilling.in_joint(joint)
         showing = list(compress(rods, cover.bare_ends(joint, points_of(rods))))
         if showing and _is_guided(joint):
@@ -35,7 +37,7 @@ def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, tick: 
                 bared.add(joint)
     lids: Lids = {}
     for _ in range(_MOST_LIDS_DEEP):
-        lids |= (outermost := _lids(drilling, blanks, bared, tick))
+        lids |= (outermost := _lids(drilling, blanks, bared, cancel))
         for joint in chain.from_iterable(outermost.values()):
             _unpin(drilling, joint, list(drilling.in_joint(joint)))
     return lids
@@ -78,40 +80,25 @@ def _is_guided(joint: Joint) -> bool:
     return bool(guide.length >= _LEAST_GUIDE * smaller.outline_length)
 
 
-def _lids(drilling: Drilling, blanks: Sequence[Blank], bared: Collection[Joint], tick: Tick) -> Lids:
+def _lids(drilling: Drilling, blanks: Sequence[Blank], bared: Collection[Joint], cancel: CancelToken) -> Lids:
     """A lid is pinned on one side only, in joints that are all `bared`, to pieces that other pins hold."""
     ends: Lids = {}
     for blank in reversed(blanks):
-        tick()
+        cancel.raise_if_cancelled()
         below, above = _pinned(drilling, blank.below), _pinned(drilling, blank.above)
         is_end = bool(below) != bool(above) and all(joint in bared for joint in below + above)
         if is_end and not any(other in ends for other in _holders(blank, below + above)):
             ends[blank] = below + above
-    groups, held = _Groups(), set()
-    for joint in _pinned(drilling, (joint for blank in blanks for joint in blank.above)):
-        if joint.lower not in ends and joint.upper not in ends:
-            groups.join([joint.lower, joint.upper])
-            held |= {joint.lower, joint.upper}
-    # A piece across two posts keeps its pins, unless other pins hold those posts together.
-    return {
-        blank: joints
-        for blank, joints in ends.items()
-        if not groups.join(others := _holders(blank, joints)) and held.issuperset(others)
-    }
-
-
-class _Groups:
-    def __init__(self) -> None:
-        self._parents: dict[Blank, Blank] = {}
-
-    def join(self, blanks: Iterable[Blank]) -> bool:
-        """False if they were in one group already."""
-        first, *others = dict.fromkeys(map(self._root, blanks))
-        self._parents.update(dict.fromkeys(others, first))
-        return bool(others)
-
-    def _root(self, blank: Blank) -> Blank:
-        while (parent := self._parents.get(blank)) is not None:
-            self._parents[blank] = self._parents.get(parent, parent)
-            blank = parent
-        return blank
+    joints = _pinned(drilling, (joint for blank in blanks for joint in blank.above))
+    inner = [joint for joint in joints if joint.lower not in ends and joint.upper not in ends]
+    held = {blank for joint in inner for blank in (joint.lower, joint.upper)}
+    groups, lids = groups_of(blanks, inner, cancel), Lids()
+    for blank, joints in ends.items():
+        holders = _holders(blank, joints)
+        first, *others = {groups[one.number - 1] for one in holders}
+        if others:
+            # A piece across posts that no other pins hold together keeps its pins, and so joins them.
+            groups[np.isin(groups, others)] = first
+        elif held.issuperset(holders):
+            lids[blank] = joints
+    return lids

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.kit.blanks import Blank, Joint, Tick, blanks_of, join
+from app.kit.blanks import Blank, blanks_of, join
 from app.kit.cover import Cover
 from app.kit.drilling import Clearance, Drilling, Rod
 from app.kit.faults import KitFaults, cautions, is_small, thin_parts, uncut
@@ -57,9 +57,11 @@ def make_kit(
     drilling, applied, lids = None, AppliedEdits(), Lids()
     if options.pins is not None:
         drilling, cover = Drilling(Clearance.of(options)), Cover(blanks, options.pins, cancel)
-        crowded = _place_pins(drilling, blanks, joints, cover if options.hide_ends else None, tick)
+        rooms = rooms_of(blanks, joints, drilling.clearance, tick)
+        crowded = Placer(drilling, rooms, tick).place()
         if options.hide_ends:
-            lids = stop_short(drilling, blanks, cover, tick)
+            crowded = Hider(drilling, rooms, cover, tick).place()
+            lids = stop_short(drilling, blanks, cover, cancel)
         applied = apply_edits(drilling, blanks, options, box, stack.boundaries, tick)
         lids = still_lids(drilling, lids)
         # Without marks, nothing shows where a lid goes.
@@ -86,17 +88,6 @@ def make_kit(
     )
     report(1.0)
     return kit
-
-
-def _place_pins(
-    drilling: Drilling, blanks: Sequence[Blank], joints: Sequence[Joint], cover: Cover | None, tick: Tick
-) -> dict[Joint, int]:
-    """Returns the joints that are left short."""
-    blank_rooms, rooms = rooms_of(blanks, joints, drilling.clearance, tick)
-    (placer := Placer(drilling, blank_rooms, rooms, tick)).place()
-    if cover:
-        (placer := Hider(drilling, blank_rooms, rooms, cover, tick)).place()
-    return placer.short_joints()
 
 
 def _piece(

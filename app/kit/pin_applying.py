@@ -36,7 +36,7 @@ def apply_edits(
     assert options.pins is not None
     automatic = drilling.rods
     for x, y, z in _followed(options.removed_pins, options.pins_box, box):
-        layer = _layer_at(boundaries, z)
+        layer = layer_at(boundaries, z)
         for rod in drilling.rods:
             is_near = math.dist(rod.point, (x, y)) <= options.pins / 2
             if is_near and rod.blanks[0].layer <= layer <= rod.blanks[-1].layer:
@@ -46,7 +46,7 @@ def apply_edits(
     added, claims = _followed(options.added_pins, options.pins_box, box), []
     for position, (x, y, z) in enumerate(added):
         tick()
-        layer = _layer_at(boundaries, z)
+        layer = layer_at(boundaries, z)
         for blank in blanks:
             if blank.layer == layer and drilling.clearance.fits_in(blank.indexed, (x, y)):
                 claims += _claimed(drilling, Rod((x, y), (blank,), position))
@@ -64,7 +64,7 @@ def apply_edits(
         added,
         tuple(rod for rod in automatic if rod not in rods),
         tuple(
-            (_layer_at(boundaries, at[2]), at) for position, at in enumerate(added) if position not in placed
+            (layer_at(boundaries, at[2]), at) for position, at in enumerate(added) if position not in placed
         ),
     )
 
@@ -102,7 +102,7 @@ def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:
     return [claim]
 
 
-def _layer_at(boundaries: NDArray[np.float64], z: float) -> int:
+def layer_at(boundaries: NDArray[np.float64], z: float) -> int:
     """The nearest, if it is below or above them all."""
     return int(np.searchsorted(boundaries[1:-1], z, "right"))
 

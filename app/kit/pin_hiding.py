@@ -4,40 +4,32 @@ It starts from dowels that were placed with no thought of their ends, and keeps 
 show and no joint is worse off. Placing them hidden from the start could promise neither.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
-from shapely import Geometry
 
 from app.kit.blanks import Blank, Joint, Tick
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling, Points, Rod, distances
 from app.kit.pin_placing import ROUNDS, Placer
-from app.kit.pin_rooms import Room
+from app.kit.pin_rooms import Room, Rooms
 
 # No length of dowel makes up for an end that shows. A pin that a joint loses weighs more still.
 _BARE_WEIGHT = 1e4
 
 
 class Hider(Placer):
-    def __init__(
-        self,
-        drilling: Drilling,
-        blank_rooms: Mapping[Blank, Geometry],
-        rooms: Mapping[Joint, Room],
-        cover: Cover,
-        tick: Tick,
-    ) -> None:
-        super().__init__(drilling, blank_rooms, rooms, tick)
+    def __init__(self, drilling: Drilling, rooms: Rooms, cover: Cover, tick: Tick) -> None:
+        super().__init__(drilling, rooms, tick)
         self._cover = cover
         self._hidden: dict[Joint, list[Room]] = {}
         # The true shapes may have taken a pin for which the rooms, with their slack, have no place.
         for joint in dict.fromkeys(joint for rod in drilling.rods for joint in rod.joints):
             self._wanted[joint] = max(self._wanted.get(joint, 0), min(len(drilling.in_joint(joint)), 2))
 
-    def place(self) -> None:
+    def place(self) -> dict[Joint, int]:
         before = set(self._drilling.rods)
         for _ in range(ROUNDS):
             if not sum(self._tuck(joint) for joint in self._trim_all()):
@@ -46,6 +38,7 @@ class Hider(Placer):
             self._trim_all()
             self._tidy()
             self._trim_all()
+        return self._short_joints()
 
     def _trim_all(self) -> list[Joint]:
         """Returns the joints at which an end showed."""

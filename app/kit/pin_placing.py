@@ -8,18 +8,17 @@ kit better off. If it is still short, the pins around it are shifted together.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from shapely import Geometry
 
 from app.kit.blanks import Blank, Joint, Tick
 from app.kit.drilling import Drilling, Points, Rod, box_of, distances, points_of
 from app.kit.indexed import FEW, Box, grown
-from app.kit.pin_rooms import Room
+from app.kit.pin_rooms import Room, Rooms
 from app.kit.pin_shifting import make_way
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
@@ -35,16 +34,10 @@ Walk = list[tuple[Joint, NDArray[np.int64]]]
 
 
 class Placer:
-    def __init__(
-        self,
-        drilling: Drilling,
-        blank_rooms: Mapping[Blank, Geometry],
-        rooms: Mapping[Joint, Room],
-        tick: Tick,
-    ) -> None:
+    def __init__(self, drilling: Drilling, rooms: Rooms, tick: Tick) -> None:
         self._drilling, self._clearance, self._tick = drilling, drilling.clearance, tick
-        self._blank_rooms = blank_rooms
-        self._rooms = dict(sorted(rooms.items(), key=lambda item: round(item[1].reach, 1)))
+        self._blank_rooms, of_joints = rooms
+        self._rooms = dict(sorted(of_joints.items(), key=lambda item: round(item[1].reach, 1)))
         self._wanted = {joint: room.capacity(self._clearance) for joint, room in self._rooms.items()}
         # Room for two comes first: a lone pin in its middle would leave none for a second.
         self._turns = {
@@ -52,7 +45,8 @@ class Placer:
             for turn, joint in enumerate(sorted(self._rooms, key=lambda joint: -self._wanted[joint]))
         }
 
-    def place(self) -> None:
+    def place(self) -> dict[Joint, int]:
+        """Returns the joints that other holes leave short of pins, each with the number that it wants."""
         self._serve(self._rooms)
         for _ in range(ROUNDS):
             if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
@@ -62,9 +56,9 @@ class Placer:
                 if not make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
                     break
         self._tidy()
+        return self._short_joints()
 
-    def short_joints(self) -> dict[Joint, int]:
-        """Those that other holes have left short, each with how many pins it has room for alone."""
+    def _short_joints(self) -> dict[Joint, int]:
         return {joint: count for joint, count in self._wanted.items() if self._lack(joint)}
 
     def _tidy(self) -> None:

@@ -3,12 +3,10 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from app.kit import Dowel, Kit, KitOptions, Piece
 from app.kit.drilling import Clearance, Point
 from app.kit.indexed import IndexedArea
-from app.kit.pin_applying import covered_share
+from app.kit.pin_applying import covered_share, layer_at
 from app.plate.kit_options import Spot
 
 
@@ -29,13 +27,9 @@ def preview_pins(kit: Kit, options: KitOptions) -> Kit:
     )
 
 
-def _layer_of(kit: Kit, spot: Spot) -> int:
-    return int(np.searchsorted(kit.boundaries[1:-1], spot[2], "right"))
-
-
 def _is_at(kit: Kit, dowel: Dowel, spot: Spot) -> bool:
     is_near = math.dist((dowel.x, dowel.y), spot[:2]) <= (kit.options.pins or 0) / 2
-    return is_near and dowel.first <= _layer_of(kit, spot) <= dowel.last
+    return is_near and dowel.first <= layer_at(kit.boundaries, spot[2]) <= dowel.last
 
 
 def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
@@ -47,7 +41,9 @@ def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
         pieces = (kit.pieces[number - 1] for number in numbers if number not in taken)
         return [piece for piece in pieces if clearance.fits_in(piece.shape, point)]
 
-    if not (run := with_room(tuple(piece.number for piece in kit.pieces_in(_layer_of(kit, spot))))):
+    if not (
+        run := with_room(tuple(piece.number for piece in kit.pieces_in(layer_at(kit.boundaries, spot[2]))))
+    ):
         return None
     chosen = run[0]
     while found := with_room(run[0].below):

@@ -86,12 +86,13 @@ class Room:
         return np.concatenate([inside, points_along(self.area, _EDGE_POINTS), self.extremes]).round(DECIMALS)
 
 
-def rooms_of(
-    blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
-) -> tuple[dict[Blank, Geometry], dict[Joint, Room]]:
-    """Those of the blanks, and of the joints that have any.
+Rooms = tuple[dict[Blank, Geometry], dict[Joint, Room]]
 
-    A joint's is a little smaller than its blanks', so that points on its edge are safely inside theirs.
+
+def rooms_of(blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick) -> Rooms:
+    """Where a pin can be in each blank, and in each joint that has room for one.
+
+    A joint's room is a little smaller than its blanks', so that points on its edge are safely inside theirs.
     """
     inset = clearance.from_outline * OFFSET_SLACK + 2 * TOLERANCE
     of_blanks, of_joints = {}, {}

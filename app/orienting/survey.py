@@ -32,12 +32,9 @@ class Pose(NamedTuple):
     figures: Figures
 
 
-class Survey(NamedTuple):
-    poses: list[Pose]
-    size: PartSize
-
-
-def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
+def survey(
+    solid: Mesh | Assembly, settings: Settings, cancel: CancelToken
+) -> tuple[list[Pose], PartSize] | None:
     """`solid` is in millimetres with z up. None if it is flat, and so has no side to lie on."""
     whole = Assembly([solid])
     bodies, negatives = list(whole.meshes()), list(toolkit.negative_meshes(whole))
@@ -57,7 +54,7 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     with_cavities = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides) if negatives else facets
     guesses = partial(_guesses, hull=hull, middle=middle, size=size, settings=settings, cancel=cancel)
     own, cut = map(_Side, downs, beds, beds - lows), _cut_sides(negatives, outermost, cancel)
-    return Survey([*guesses(own, with_cavities), *guesses(cut, facets)], size)
+    return [*guesses(own, with_cavities), *guesses(cut, facets)], size
 
 
 def _hull(meshes: Sequence[Mesh], facets: Facets, cancel: CancelToken) -> ConvexHull | None:

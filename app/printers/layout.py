@@ -10,6 +10,7 @@ from app.plate.printer import Printer
 from app.printers.fit import oversize_reason, room_of, unprintable_layers
 from app.printers.schedule import estimate_text
 from app.problems.flags import layers_left_open
+from app.problems.layers import layer_bounds
 from app.wording import layer_span, listed, named_layers
 from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
 
@@ -71,7 +72,7 @@ def lay_out(
     # Files of different layers line up, as long as the whole model has room on the screen.
     bounds = toolkit.stack_bounds(stack)
     if (np.ptp(bounds, axis=0) > room).any():
-        bounds = bounds_of(stack, layers)
+        bounds = layer_bounds(stack, layers)
     if (np.ptp(bounds, axis=0) <= room).all():
         screen = screen_around(printer, bounds)
         while layers and not _is_lit(stack[layers[0]], screen, antialias, cancel):
@@ -98,12 +99,6 @@ def filled_layers(stack: LayerStack, asked: range) -> range:
     """From the first of these that has a ring to the last."""
     filled = np.flatnonzero(np.diff(stack.layer_offsets[asked.start : asked.stop + 1]))
     return asked[filled[0] : filled[-1] + 1] if len(filled) else asked[:0]
-
-
-def bounds_of(stack: LayerStack, layers: range) -> NDArray[np.float64]:
-    """The lowest and highest corner in X and Y. Zeros if these layers are empty."""
-    start, stop = stack.ring_offsets[stack.layer_offsets[[layers.start, layers.stop]]]
-    return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
 
 
 def covers_a_pixel(layer: Layer, pixel: float) -> bool:

@@ -1,5 +1,7 @@
 """The problems in a stack's layers: open contours, CPU fallbacks, empty layers, and what checks flag."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -20,8 +22,9 @@ def layer_problems(stack: LayerStack, cancel: CancelToken) -> Located:
 def empty_problems(stack: LayerStack) -> Located:
     """One for each run of empty layers, under the material that follows it."""
     firsts, lasts = _runs(np.array(stack.empty_layers, int))
-    boxes = np.array([_box_of_layer(stack, index + 1) for index in lasts.tolist()]).reshape(-1, 2, 2)
-    return Located(_run_problems(EMPTY, stack, firsts, lasts, boxes, is_flagged(stack, firsts, lasts)))
+    boxes = [layer_bounds(stack, range(index + 1, index + 2)) for index in lasts.tolist()]
+    table = _run_problems(EMPTY, stack, firsts, lasts, boxes)
+    return Located(replace(table, in_doubt=is_flagged(stack, firsts, lasts)))
 
 
 def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
@@ -87,8 +90,9 @@ def _gave_up(stack: LayerStack) -> ProblemTable:
     """One for each run of layers."""
     layers = np.array([index for index, fallback in stack.fallbacks.items() if fallback.kind != "open"], int)
     firsts, lasts = _runs(layers)
-    boxes = np.array([_box_of_places(stack, index) for index in firsts.tolist()]).reshape(-1, 2, 2)
-    return _run_problems(GAVE_UP, stack, firsts, lasts, boxes, False)
+    return _run_problems(
+        GAVE_UP, stack, firsts, lasts, [_box_of_places(stack, one) for one in firsts.tolist()]
+    )
 
 
 def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -96,12 +100,7 @@ def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int6
 
 
 def _run_problems(
-    kind: str,
-    stack: LayerStack,
-    firsts: NDArray[np.int64],
-    lasts: NDArray[np.int64],
-    boxes: NDArray[np.float64],
-    in_doubt: ArrayLike,
+    kind: str, stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.int64], boxes: ArrayLike
 ) -> ProblemTable:
     return ProblemTable.of(
         kind,
@@ -109,20 +108,20 @@ def _run_problems(
         lasts=lasts,
         worsts=firsts,
         amounts=lasts - firsts + 1,
-        places=np.c_[boxes.mean(axis=1), stack.z[firsts]],
+        places=np.c_[np.reshape(boxes, (-1, 2, 2)).mean(axis=1), stack.z[firsts]],
         boxes=boxes,
-        in_doubt=in_doubt,
     )
 
 
 def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
     """Of the whole layer, if the GPU named no place."""
     points = stack.fallbacks[index].places
-    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else _box_of_layer(stack, index)
+    return toolkit.column_bounds(points) if len(points) else layer_bounds(stack, range(index, index + 1))
 
 
-def _box_of_layer(stack: LayerStack, index: int) -> NDArray[np.float64]:
-    start, stop = stack.ring_offsets[stack.layer_offsets[index : index + 2]]
+def layer_bounds(stack: LayerStack, layers: range) -> NDArray[np.float64]:
+    """The lowest and highest corner in X and Y. Zeros if these layers are empty."""
+    start, stop = stack.ring_offsets[stack.layer_offsets[[layers.start, layers.stop]]]
     return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from xml.parsers import expat
 
 import numpy as np
@@ -43,6 +44,20 @@ class Element:
         for child in self.children:
             if child.tag == tags[0]:
                 yield from child.find(*tags[1:]) if tags[1:] else [child]
+
+
+class RowKind(NamedTuple):
+    """How a mesh's vertices or its triangles are spelt."""
+
+    tag: str
+    columns: tuple[str, str, str]
+    number: type[float] | type[int]
+
+
+ROWS = {
+    "vertices": RowKind("vertex", ("x", "y", "z"), float),
+    "triangles": RowKind("triangle", ("v1", "v2", "v3"), int),
+}
 
 
 class XmlParser(ABC):
@@ -95,6 +110,9 @@ class XmlParser(ABC):
         """Expat still counts the lines, for its messages."""
         self._parse(b"\n" * text.count(b"\n"))
 
+    def _lacking(self, subject: str, error: KeyError) -> InputError:
+        return InputError(f"{subject} on line {self._expat.CurrentLineNumber:,} has no {error}.")
+
     def _require_shallow(self) -> None:
         if len(self._open) > _DEEPEST_ELEMENT:
             raise InputError(f"Elements are nested deeper than the limit of {_DEEPEST_ELEMENT}.")
@@ -108,6 +126,16 @@ class XmlParser(ABC):
     def _count(self, what: str, count: int) -> None:
         self._totals[what] += count
         toolkit.require_within(self._totals[what], _LIMITS[what], what)
+
+
+def tag_of(name: str) -> str:
+    return name.rpartition(":")[2].lower()
+
+
+def mm_per_unit_of(root: Element, units: Mapping[str, float]) -> float:
+    if (unit := root.get("unit", "millimeter").lower()) not in units:
+        raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(units)}.")
+    return float(units[unit])
 
 
 def require_short_tag(length: int) -> None:

@@ -10,7 +10,6 @@ from app.readers.text import is_text, read_words
 from app.readers.triangles import (
     require_triangles_within,
     require_vertices_within,
-    soup,
     stacked,
     triangulated,
 )
@@ -89,13 +88,17 @@ def _without_blanks(corners: Array, file: InputFile) -> RawMesh:
     rows = corners.reshape(-1, 9)
     suspects = np.flatnonzero(rows[:, 0] == 0)
     if len(blanks := suspects[~rows[suspects].any(axis=1)]) == 0:
-        return soup(corners)
-    triangles = soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
+        return _soup(corners)
+    triangles = _soup(np.delete(rows, blanks, axis=0).reshape(-1, 3))
     doubt = "" if toolkit.is_watertight(triangles) else " The file may be incomplete."
     if doubt and blanks[-1] == len(rows) - 1:
         raise cut_off("it ends in triangles of only zeros, and its surface is open")
     file.warn(f"Ignored {counted(len(blanks), 'triangle')} of only zeros.{doubt}")
     return triangles
+
+
+def _soup(corners: Array) -> RawMesh:
+    return RawMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
 
 
 def _are_shifted(corners: Array) -> bool:

@@ -34,11 +34,6 @@ def stacked(arrays: Sequence[Array], *row_shape: int) -> Array:
     return np.concatenate(arrays) if arrays else np.empty((0, *row_shape), np.int64)
 
 
-def soup(corners: Array) -> RawMesh:
-    """Three corners in a row make a triangle."""
-    return RawMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
-
-
 def strip_faces(indices: Array) -> Array:
     """Triangle strips. An index of -1 starts a new one."""
     if len(indices) < 3:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.mending.seams import closed_seams
 from app.writers.content import Content, plain_number
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 _ROWS_PER_WRITE = 1 << 14
 _LONGEST_ROW = 128
@@ -92,7 +92,7 @@ def _slices(content: Content) -> Iterator[str]:
     for layer in content.layers():
         yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
         closed = closed_seams(layer, content.cancel)
-        rings = [ring for piece in closed for ring in (piece.outer, *piece.holes)] if closed else layer.rings
+        rings = [ring for one in closed for ring in (one.outer, *one.holes)] if closed else layer.rings
         if rings:
             yield "<s:vertices>\n"
             yield from _rows(vertex, np.concatenate(rings))
@@ -119,9 +119,8 @@ def _mesh(mesh: Mesh) -> Iterator[str]:
 
 
 def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
-    for start in range(0, len(table), _ROWS_PER_WRITE):
-        rows = table[start : start + _ROWS_PER_WRITE]
-        yield template * len(rows) % tuple(rows.ravel().tolist())
+    for rows in toolkit.chunks(len(table), _ROWS_PER_WRITE):
+        yield template * len(table[rows]) % tuple(table[rows].ravel().tolist())
 
 
 def _row_count(meshes: Iterable[Mesh]) -> int:

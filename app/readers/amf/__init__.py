@@ -14,7 +14,7 @@ from app.readers.amf.markup import AmfParser
 from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
 from app.readers.layer_heights import prusa_heights, stored_ranges, with_exceptions
-from app.readers.markup import Element, numbers
+from app.readers.markup import Element, mm_per_unit_of, numbers
 from app.readers.scene import Instances, Node, Nodes
 from app.readers.slicer_project import BuildItem, Role, SlicerProject, Volume, carved_in_order, prusa_role
 from app.readers.triangles import require_indices_within, require_triangles_within, stacked
@@ -68,9 +68,7 @@ class _AmfReader:
     def __init__(self, root: Element, curving: dict[Element, Curving], file: InputFile) -> None:
         self._file, self._curving = file, curving
         self._divided_triangles = 0
-        if (unit := root.get("unit", "millimeter").lower()) not in _MM_PER_UNIT:
-            raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(_MM_PER_UNIT)}.")
-        self._mm_per_unit = float(_MM_PER_UNIT[unit])
+        self._mm_per_unit = mm_per_unit_of(root, _MM_PER_UNIT)
         self._about = _metadata(root)
         self._by_slicer = _SLICER_VERSION in self._about or bool(_SLICERS.search(self._about.get("cad", "")))
         self._objects, self._constellations = list(root.find("object")), list(root.find("constellation"))

@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 from app.readers.amf.curves import Curving
-from app.readers.markup import Element, XmlParser, numbers, require_short_tag
-from gpu_pipeline import InputError
+from app.readers.markup import ROWS, Element, XmlParser, numbers, require_short_tag, tag_of
 
 # The content of any other element, such as a texture, is passed over.
 _CONTAINERS = {
@@ -26,29 +24,18 @@ _NORMAL = ("nx", "ny", "nz")
 _TANGENTS = (("v1", "v2", "dx1", "dy1", "dz1"), ("v2", "v1", "dx2", "dy2", "dz2"))
 
 
-class _RowKind(NamedTuple):
-    tag: str
-    columns: tuple[str, str, str]
-    number: type[float] | type[int]
-    counted_as: str
-    plain: re.Pattern[bytes]
-    """A row in the usual spelling."""
-
-
 def _plain(*tags: str, columns: str) -> re.Pattern[bytes]:
+    """Matches a row in the usual spelling."""
     pattern = "".join(rf"\s*<{name}>([-+.\deE]+)</{name}>" for name in columns.split())
     for tag in reversed(tags):
         pattern = rf"\s*<{tag}>{pattern}\s*</{tag}>"
     return re.compile(pattern.encode())
 
 
-_TABLES = {
-    "vertices": _RowKind(
-        "vertex", ("x", "y", "z"), float, "vertices", _plain("vertex", "coordinates", columns="x y z")
-    ),
-    "volume": _RowKind(
-        "triangle", ("v1", "v2", "v3"), int, "triangles", _plain("triangle", columns="v1 v2 v3")
-    ),
+_TABLES = {"vertices": ROWS["vertices"], "volume": ROWS["triangles"]}
+_PLAIN_ROWS = {
+    "vertices": _plain("vertex", "coordinates", columns="x y z"),
+    "volume": _plain("triangle", columns="v1 v2 v3"),
 }
 _ROW_END = re.compile(rb"</(?:vertex|triangle)>")
 
@@ -85,7 +72,7 @@ class AmfParser(XmlParser):
 
     def _take_plain_rows(self, text: bytes, start: int) -> int:
         """Several times as fast as expat's callbacks. Returns where they end."""
-        match, at = _TABLES[self._table.tag].plain.match, start
+        match, at = _PLAIN_ROWS[self._table.tag].match, start
         spellings: list[bytes] = []
         while row := match(text, at):
             spellings += row.groups()
@@ -96,7 +83,7 @@ class AmfParser(XmlParser):
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         parent, element = self._open[-1], None
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         self._text = ""
         if tag in _CURVING:
             self._curve = {}
@@ -112,12 +99,12 @@ class AmfParser(XmlParser):
 
     def _end(self, name: str) -> None:
         if self._curve is not None:
-            self._end_in_curve(name.rpartition(":")[2].lower(), self._curve)
+            self._end_in_curve(tag_of(name), self._curve)
         if (element := self._open.pop()) is not None:
             element.text = self._text.strip()
         elif len(self._open) == self._row_depth:
             self._end_row()
-        elif self._row_depth and (tag := name.rpartition(":")[2].lower()) in _TABLES[self._table.tag].columns:
+        elif self._row_depth and (tag := tag_of(name)) in _TABLES[self._table.tag].columns:
             self._row[tag] = self._text
         self._text = ""
 
@@ -138,16 +125,14 @@ class AmfParser(XmlParser):
                 vertex = str(flushed + len(self._pending) // 3)
                 curving.normals.append((vertex, *(values[name] for name in _NORMAL)))
         except KeyError as error:
-            raise InputError(f"The {tag} on line {self._expat.CurrentLineNumber:,} has no {error}.") from None
+            raise self._lacking(f"The {tag}", error) from None
 
     def _end_row(self) -> None:
         kind = _TABLES[self._table.tag]
         try:
             self._pending += [self._row[column] for column in kind.columns]
         except KeyError as error:
-            raise InputError(
-                f"A {kind.tag} on line {self._expat.CurrentLineNumber:,} has no {error}."
-            ) from None
+            raise self._lacking(f"A {kind.tag}", error) from None
         self._row_depth, self._row_ended_at = 0, self._expat.CurrentByteIndex
 
     def _add_text(self, text: str) -> None:
@@ -160,7 +145,7 @@ class AmfParser(XmlParser):
     def _flush(self) -> None:
         if self._pending:
             kind = _TABLES[self._table.tag]
-            self._count(kind.counted_as, len(self._pending) // 3)
+            self._count("vertices" if kind.tag == "vertex" else "triangles", len(self._pending) // 3)
             self._table.rows.append(numbers(self._pending, kind.number).reshape(-1, 3))
             self._pending = []
 

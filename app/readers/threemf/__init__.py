@@ -7,7 +7,7 @@ import numpy as np
 from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
-from app.readers.markup import Element, numbers
+from app.readers.markup import Element, mm_per_unit_of, numbers
 from app.readers.scene import Instances, Node, Nodes
 from app.readers.slicer_project import (
     BuildItem,
@@ -118,8 +118,7 @@ class _ThreeMfReader:
         if name not in self._parts:
             if (model := next(self._package.parse(name).find("model"), None)) is None:
                 raise InputError(f"Part {quoted(name)} is not a 3D model.")
-            if (unit := model.get("unit", "millimeter").lower()) not in _MM_PER_UNIT:
-                raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(_MM_PER_UNIT)}.")
+            mm_per_unit = mm_per_unit_of(model, _MM_PER_UNIT)
             for prefix in model.get("requiredextensions").split():
                 namespace = model.get(f"xmlns:{prefix}", prefix)
                 if not any(known in namespace for known in _KNOWN_EXTENSIONS):
@@ -129,7 +128,7 @@ class _ThreeMfReader:
             by_id = {object_.get("id"): object_ for object_ in objects}
             if len(by_id) < len(objects):
                 raise InputError(f"Two objects in part {quoted(name)} have the same id.")
-            self._parts[name] = _ModelPart(model, by_id, _MM_PER_UNIT[unit])
+            self._parts[name] = _ModelPart(model, by_id, mm_per_unit)
         return self._parts[name]
 
     def _target(self, reference: Element, home: str) -> tuple[str, Element]:
@@ -167,7 +166,7 @@ class _ThreeMfReader:
         require_indices_within(faces, len(vertices))
         if len(vertices) and not len(faces):
             self._file.leave_out("point clouds")
-        vertices = vertices * float(self._part(name).mm_per_unit)
+        vertices = vertices * self._part(name).mm_per_unit
         volumes: list[Volume] = []
         for rows, role in self._slicer_files.roles_of_triangles(project_id, len(faces)) if len(faces) else ():
             self._roles_met.add(role)
@@ -190,7 +189,7 @@ class _ThreeMfReader:
             "An object's mesh is only a stand-in, so its shape was read from its slices, with their steps."
         )
         vertices, faces = sliced_shape(self._package, name, stack_id, self._file.cancel)
-        return Node(RawMesh(vertices * float(self._part(name).mm_per_unit), faces))
+        return Node(RawMesh(vertices * self._part(name).mm_per_unit, faces))
 
 
 def _copied_id(object_: Element) -> str | None:

@@ -4,30 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
 from app.mending.faces import Array
-from app.readers.markup import Element, XmlParser, numbers
-from gpu_pipeline import InputError
+from app.readers.markup import ROWS, Element, RowKind, XmlParser, numbers, tag_of
 
 # The content of any other element, such as a slice stack's millions of points, is passed over.
 _CONTAINERS = {"", "model", "resources", "object", "mesh", "components", "build", "metadatagroup"}
 _CONTAINERS |= {"config", "volume", "relationships", "plate", "model_instance", "objects", "range"}
 _WITH_TEXT = ("metadata", "option")
-
-
-class _RowKind(NamedTuple):
-    tag: str
-    attributes: tuple[str, str, str]
-    number: type[float] | type[int]
-
-
-_TABLES = {
-    "vertices": _RowKind("vertex", ("x", "y", "z"), float),
-    "triangles": _RowKind("triangle", ("v1", "v2", "v3"), int),
-}
 
 
 class PartParser(XmlParser):
@@ -42,7 +28,7 @@ class PartParser(XmlParser):
 
     def _feed(self, text: bytes) -> None:
         if self._between_rows and self._table:
-            rows = _plain_rows(text, _TABLES[self._table.tag])
+            rows = _plain_rows(text, ROWS[self._table.tag])
             if rows is not None:
                 self._add(self._table, rows)
                 self._skip(text)
@@ -55,22 +41,20 @@ class PartParser(XmlParser):
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         parent, element = self._open[-1], None
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         if parent is None:
             self._require_shallow()
         elif parent is self._table and tag == self._row_tag:
             try:
                 self._pending.append(self._row_of(attributes))
             except KeyError as error:
-                raise InputError(
-                    f"A {tag} on line {self._expat.CurrentLineNumber:,} has no {error}."
-                ) from None
+                raise self._lacking(f"A {tag}", error) from None
             self._last_row_at = self._expat.CurrentByteIndex
         elif parent.tag in _CONTAINERS:
             element = self._add_child(parent, tag, attributes)
-            if parent.tag == "mesh" and tag in _TABLES:
+            if parent.tag == "mesh" and tag in ROWS:
                 self._table = element
-                self._row_tag, self._row_of = _TABLES[tag].tag, itemgetter(*_TABLES[tag].attributes)
+                self._row_tag, self._row_of = ROWS[tag].tag, itemgetter(*ROWS[tag].columns)
             elif tag in _WITH_TEXT:
                 self._expat.CharacterDataHandler = self._add_text
         self._open.append(element)
@@ -88,7 +72,7 @@ class PartParser(XmlParser):
 
     def _flush(self) -> None:
         if self._table and self._pending:
-            number = _TABLES[self._table.tag].number
+            number = ROWS[self._table.tag].number
             spellings = [spelling for row in self._pending for spelling in row]
             self._pending.clear()
             self._add(self._table, numbers(spellings, number).reshape(-1, 3))
@@ -98,23 +82,23 @@ class PartParser(XmlParser):
         table.rows.append(rows)
 
 
-def _plain_rows(text: bytes, kind: _RowKind) -> Array | None:
+def _plain_rows(text: bytes, kind: RowKind) -> Array | None:
     """Faster than expat's callbacks, for text that is nothing but rows in the usual spelling."""
-    pieces = text.split(b'"')
-    if len(pieces) % 6 != 1 or len(pieces) == 1:
+    spans = text.split(b'"')
+    if len(spans) % 6 != 1 or len(spans) == 1:
         return None
-    first, second, third = (rf"\s+{name}=".encode() for name in kind.attributes)
+    first, second, third = (rf"\s+{name}=".encode() for name in kind.columns)
     opening, closing = rb"\s*<" + kind.tag.encode() + first, rb"\s*/>"
     between = [
-        (pieces[:1], opening),
-        (pieces[2::6], second),
-        (pieces[4::6], third),
-        (pieces[6:-1:6], closing + opening),
-        (pieces[-1:], closing),
+        (spans[:1], opening),
+        (spans[2::6], second),
+        (spans[4::6], third),
+        (spans[6:-1:6], closing + opening),
+        (spans[-1:], closing),
     ]
-    if not all(re.fullmatch(pattern, piece) for found, pattern in between for piece in set(found)):
+    if not all(re.fullmatch(pattern, span) for found, pattern in between for span in set(found)):
         return None
     try:
-        return np.fromiter(map(kind.number, pieces[1::2]), kind.number, len(pieces) // 2).reshape(-1, 3)
+        return np.fromiter(map(kind.number, spans[1::2]), kind.number, len(spans) // 2).reshape(-1, 3)
     except (ValueError, OverflowError):
         return None

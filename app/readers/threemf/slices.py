@@ -8,7 +8,7 @@ import numpy as np
 from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import quoted
-from app.readers.markup import XmlParser, numbers
+from app.readers.markup import XmlParser, numbers, tag_of
 from app.readers.threemf.package import Package
 from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import CancelToken, InputError
@@ -45,16 +45,14 @@ class _StackParser(XmlParser):
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._require_shallow()
         self._open.append(None)
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         if tag == "slicestack" and attributes.get("id", "").strip() == self._stack_id:
             self._is_inside, self.bottom = True, _number(attributes.get("zbottom", "0"))
         elif self._is_inside:
             try:
                 self._take(tag, attributes)
             except KeyError as error:
-                raise InputError(
-                    f"A {tag} on line {self._expat.CurrentLineNumber:,} has no {error}."
-                ) from None
+                raise self._lacking(f"A {tag}", error) from None
 
     def _take(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "vertex":
@@ -75,7 +73,7 @@ class _StackParser(XmlParser):
 
     def _end(self, name: str) -> None:
         self._open.pop()
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         self._is_inside &= tag != "slicestack"
         if self._is_inside and tag == "slice":
             points = numbers(self._coordinates, float).reshape(-1, 2)
