@@ -33,7 +33,7 @@ class Blank:
     ring: int
     shape: Polygon
     sketch: Polygon
-    """The shape with fewer points, for all but the cut."""
+    """The shape with fewer points, which is quicker. Only the cut needs the true shape."""
     number: int = 0
     below: list[Joint] = field(default_factory=list)
     above: list[Joint] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Blank:
         return float(self.shape.exterior.length)
 
     def joints_near(self, box: Box, upward: bool) -> list[Joint]:
-        """Of those above or below it: at least all whose other piece reaches into the box."""
+        """Its joints above or below whose other piece reaches into the box, and perhaps some more."""
         joints = self.above if upward else self.below
         if len(joints) <= FEW:
             return joints
@@ -65,7 +65,6 @@ class Blank:
 
     @cached_property
     def indexed(self) -> IndexedArea:
-        """Its shape."""
         return IndexedArea(self.shape)
 
 
@@ -78,7 +77,7 @@ class Joint:
 
 
 def blanks_of(stack: LayerStack, layers: Iterable[int], cancel: CancelToken) -> list[Blank]:
-    """Bottom up, and in each layer from left to right."""
+    """The pieces of these layers, from the bottom up, and in each layer from left to right."""
     if (stack.ring_areas < 0).any():
         stack.find_nesting(cancel)
     blanks = []
@@ -89,7 +88,7 @@ def blanks_of(stack: LayerStack, layers: Iterable[int], cancel: CancelToken) -> 
 
 
 def join(blanks: list[Blank], resolution: float, tick: Tick) -> list[Joint]:
-    """Numbers the blanks, and tells each what it touches by more than the hairline that rounding can make."""
+    """Numbers the blanks, and joins those that overlap by more than the hairline that rounding can make."""
     for number, blank in enumerate(blanks, 1):
         blank.number = number
     joints, hairline = [], toolkit.HAIRLINE_STEPS * resolution
@@ -115,7 +114,7 @@ def groups_of(blanks: Sequence[Blank], joints: Sequence[Joint], cancel: CancelTo
 
 
 def simplified(area: Geometry, tolerance: float) -> Geometry:
-    """With all its rings. Shapely's own way to keep them takes time with the square of their number."""
+    """Simplifies without losing a ring. Shapely's own way to do so is quadratic in the number of rings."""
     if (count := _ring_count(area)) <= _MANY_RINGS:
         return area.simplify(tolerance)
     simple = area.simplify(tolerance, preserve_topology=False)
@@ -134,7 +133,7 @@ def areas_in(geometry: Geometry) -> list[Polygon]:
 
 
 def points_along(area: Geometry, count: int) -> NDArray[np.float64]:
-    """(count, 2): at even steps along its edge."""
+    """(count, 2): points at even steps along the area's edge."""
     points = shapely.line_interpolate_point(area.boundary, np.arange(count) / count, normalized=True)
     return np.asarray(shapely.get_coordinates(points))
 
@@ -143,12 +142,12 @@ def _blanks_in(layer: Layer, cancel: CancelToken) -> Iterator[Blank]:
     start, stop = layer.stack.layer_offsets[layer.index : layer.index + 2]
     outers = start + np.flatnonzero(layer.stack.ring_areas[start:stop] > 0)
     polygons = closed_seams(layer, cancel) or layer.polygons
-    # Closing seams changes the count of pieces. A ring's number serves only to know a piece again.
+    # Closing seams can change the number of pieces. That is harmless, as `ring` only helps to find one again.
     for ring, polygon in zip(np.resize(outers, len(polygons)).tolist(), polygons, strict=True):
         cancel.raise_if_cancelled()
         shape = Polygon(polygon.outer, polygon.holes)
         if not shape.is_valid:
-            # A ring touches itself. The slower way in parts it there.
+            # A ring touches itself. The engine's slower geo interface splits it there.
             shape = shapely.geometry.shape(polygon)
         # Engines start their rings at different points, which must not change the kit.
         shape = shapely.orient_polygons(shape.normalize())

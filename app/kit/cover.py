@@ -41,7 +41,7 @@ class Cover:
         self._nothing = IndexedArea(Polygon())
 
     def bare_ends(self, joint: Joint, points: ArrayLike) -> NDArray[np.int64]:
-        """For each point: how many ends, of a dowel there through only this joint, would show."""
+        """For each point, how many ends would show of a dowel there that went through this joint alone."""
         below, above = self.shows(joint.lower.layer - 1, points), self.shows(joint.upper.layer + 1, points)
         return below.astype(np.int64) + above
 
@@ -62,7 +62,7 @@ class Cover:
         return float(end.difference(self._layers.get(layer, self._nothing).around(end.bounds)).area)
 
     def rooms_within(self, joint: Joint, room: Room) -> list[Room]:
-        """Where a pin is covered on both sides, from below, and from above."""
+        """The parts of the room in which a pin is covered: on both sides, from below, and from above."""
         below, above = (self._hiding(layer, room) for layer in (joint.lower.layer - 1, joint.upper.layer + 1))
         return [
             Room(shapely.MultiPolygon(areas_in(one))) for one in (below.intersection(above), below, above)
@@ -79,7 +79,7 @@ class Cover:
 
 
 def _sealed_voids(layers: dict[int, list[Blank]], cancel: CancelToken) -> dict[int, list[Polygon]]:
-    """By layer: the holes from which no way leads out."""
+    """By layer, the holes that belong to a sealed cavity."""
     voids = {layer: _voids(here, cancel.raise_if_cancelled) for layer, here in layers.items()}
     # The voids are numbered from 1, layer after layer, and 0 is the open air.
     starts = dict(zip(voids, np.cumsum([1, *map(len, voids.values())]).tolist(), strict=False))

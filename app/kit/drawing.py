@@ -11,9 +11,9 @@ from viewer.kit_drawings import BareEnd, DrawnPiece, KitDrawing, Line, Rod, Shee
 from viewer.paths import Paths
 from viewer.scene import Point
 
-# The width of the sheets' view over its height, as it first is.
+# Width over height of the sheets' view in a new window.
 _SHAPE_OF_THE_VIEW = 3.5
-# Between sheets, as a share of their longer side. A sheet's name stands there.
+# The space between sheets, as a share of their longer side. A sheet's name is drawn there.
 _AISLE = 0.125
 _CORNERS_OF_AN_END = 32
 
@@ -39,7 +39,7 @@ def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:
 
 
 def located_problems(kit: Kit, problems: ProblemTable) -> Located:
-    """Each is painted as the outline of its piece, or of its dowel's end."""
+    """Gives each problem a line to paint: the outline of its piece, or of its dowel's end."""
     lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
     for row in np.flatnonzero(problems.pieces).tolist():
         piece = kit.pieces[problems.pieces[row] - 1]
@@ -48,7 +48,7 @@ def located_problems(kit: Kit, problems: ProblemTable) -> Located:
             end = _bare_end(kit, problems, row)
             ring, is_top = circle(end.x, end.y, end.diameter, _CORNERS_OF_AN_END), end.is_top
             ring = np.vstack([ring, ring[:1]])
-        # Just within its face, so that the line belongs to this layer alone.
+        # Just inside the piece's face, so that the line belongs to this layer alone.
         height = kit.boundaries[piece.layer] + piece.thickness * (0.98 if is_top else 0.02)
         outline = np.c_[ring, np.full(len(ring), height)]
         lines.append(np.stack([outline[:-1], outline[1:]], axis=1))
@@ -77,7 +77,7 @@ class SheetArrangement:
         self.drawing = SheetsDrawing(frames, cuts, every_cut, Paths.open(engraving))
 
     def piece_at(self, point: Point, reach: float) -> Piece | None:
-        """The nearest within `reach`, since a piece can be smaller than a pixel."""
+        """The nearest piece within `reach`, since a piece can be smaller than a pixel."""
         for sheet, (low, high) in zip(self._sheets, self.drawing.frames, strict=True):
             if (low <= point).all() and (point <= high).all():
                 distances = shapely.distance([one.cut for one in sheet.placed], shapely.Point(point - low))
@@ -90,7 +90,7 @@ def _rings(shape: shapely.Polygon) -> list[Line]:
 
 
 def _corners(count: int, size: Line) -> Line:
-    """In as many columns as show them largest."""
+    """The corner of each sheet, in the number of columns that shows the sheets largest."""
     pitch = size + _AISLE * size.max()
 
     def room(columns: int) -> float:

@@ -28,7 +28,7 @@ class Clearance:
 
     from_outline: float
     from_hole: float
-    """From its centre."""
+    """Measured to the other hole's centre."""
 
     @staticmethod
     def of(options: KitOptions) -> Clearance:
@@ -49,11 +49,11 @@ class Rod:
 
     point: Point
     blanks: tuple[Blank, ...]
-    """Rising."""
+    """From the bottom up."""
     added: int | None = None
 
     def without(self, joint: Joint) -> list[Rod]:
-        """What is left of it when the pin of one of its joints is taken out."""
+        """What is left of the dowel when the pin of one of its joints is taken out."""
         position = joint.upper.layer - self.blanks[0].layer
         return [
             Rod(self.point, run) for run in (self.blanks[:position], self.blanks[position:]) if len(run) > 1
@@ -74,7 +74,7 @@ _Rods = dict[Rod, None]
 
 
 class Drilling:
-    """A base may have thousands of holes, so nothing that is asked about one place looks at them all."""
+    """The dowels so far, indexed by piece, joint and place, since a base may have thousands of holes."""
 
     def __init__(self, clearance: Clearance) -> None:
         self.clearance = clearance
@@ -102,7 +102,7 @@ class Drilling:
             del rods[rod]
 
     def near(self, blank: Blank, box: Box) -> Collection[Rod]:
-        """Of the blank's: at least all that could clash with a hole in the box."""
+        """The blank's dowels that could clash with a hole in the box, and perhaps some more."""
         if len(rods := self.in_blank(blank)) <= FEW:
             return rods
         left, bottom, right, top = self._cell_of(grown(box, self.clearance.from_hole))
@@ -112,7 +112,7 @@ class Drilling:
         return [rod for cell in product(columns, rows) for rod in self._in_cell.get(cell, ()) if rod in rods]
 
     def beside(self, joint: Joint, box: Box) -> list[Rod]:
-        """Likewise, of the joint's two pieces."""
+        """The dowels in the joint's two pieces that could clash with a hole in the box, and perhaps more."""
         return list(dict.fromkeys([*self.near(joint.lower, box), *self.near(joint.upper, box)]))
 
     def clashing(self, blank: Blank, point: Point) -> list[Rod]:

@@ -19,11 +19,11 @@ from app.problems.flags import is_flagged, layers_left_open, widest_gaps
 from app.wording import counted, named_layers
 from gpu_pipeline import CancelToken, LayerStack
 
-# Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
+# Every sharp corner is too thin at its tip. It counts as a fin when it is this many least widths long.
 _FIN_LENGTH = 5
 # Every inner corner keeps a fillet. It is a slot when it is this many kerfs deep, as in a notch under 24°.
 _SLOT_DEPTH = 3
-# The share of the kerf that covers the chords of arcs.
+# As a share of the kerf: allows for arcs being drawn as chords.
 _SLACK = 0.05
 
 
@@ -32,7 +32,7 @@ def is_small(blank: Blank, options: KitOptions) -> bool:
 
 
 def thin_parts(blank: Blank, width: float) -> list[Polygon]:
-    """All of the piece, or the necks at which it would break and the fins that would burn away."""
+    """What is narrower than `width`: the whole piece, or necks that would break and fins that would burn."""
     radius = width / 2 - 2 * TOLERANCE
     if radius <= 0:
         return []
@@ -46,7 +46,7 @@ def thin_parts(blank: Blank, width: float) -> list[Polygon]:
 
 
 def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: float) -> list[Polygon]:
-    """Where shrinking parted the piece, or opened one of its holes."""
+    """The places where shrinking the piece to its `cores` split it, or opened one of its holes."""
     if len(cores) == 1 and len(cores[0].interiors) == len(shape.interiors):
         return []
     rings = shapely.get_rings(shape)
@@ -65,7 +65,7 @@ def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: flo
 
 
 class KitFaults:
-    """Collects the rows."""
+    """Collects a kit's rows for the table of problems."""
 
     def __init__(self, stack: LayerStack, cancel: CancelToken) -> None:
         self._stack, self._cancel = stack, cancel
@@ -164,6 +164,7 @@ class KitFaults:
 
 
 def cautions(stack: LayerStack, pieces: Sequence[Piece], left_out: int) -> Iterator[str]:
+    """What whoever cuts the kit must be told, though no single piece is at fault."""
     fallbacks = stack.fallbacks
     if left_open := layers_left_open(fallbacks):
         yield (
@@ -201,6 +202,6 @@ def uncut(shape: Polygon, path: Polygon, kerf: float) -> list[Polygon]:
         closed = [Polygon(hole) for hole in shape.interiors if path.covers(Polygon(hole))]
         slots = areas_in(shapely.union_all([*slots, *closed]))
     if not slots and len(path.interiors) > len(shape.interiors):
-        # A short narrows parts a hole in two, or turns a bay into a hole.
+        # A short, narrow gap has split a hole in two, or closed a bay into a hole.
         slots = sorted(kept, key=lambda one: one.area)[-1:]
     return slots

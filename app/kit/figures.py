@@ -12,7 +12,7 @@ def pieces_of(kit: Kit, layers: range) -> list[Piece]:
 
 
 def dowels_of(kit: Kit, layers: range) -> list[Dowel]:
-    """Those that go through any of these layers."""
+    """The dowels that go through any of these layers."""
     return [dowel for dowel in kit.dowels if dowel.first < layers.stop and dowel.last >= layers.start]
 
 

@@ -20,7 +20,7 @@ _AROUND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, 1), (1, -1), (-1, 1), 
 
 
 class Position(NamedTuple):
-    """Of a footprint, from the corner of the margin."""
+    """Where a footprint lies: turned by degrees, and then shifted from the corner of the margin."""
 
     turn: float
     shift: Floats
@@ -38,7 +38,7 @@ class Footprint:
     body: Geometry
     """What must keep the gap from other bodies. Its box starts at the origin, and fits within the margin."""
     number: tuple[Stroke, ...]
-    """Beside the piece, as `body` lies."""
+    """The strokes of a number that stands beside the piece, in the coordinates of `body`."""
 
     @cached_property
     def size(self) -> Floats:

@@ -1,4 +1,4 @@
-"""An area that is asked about one small place at a time. A base may have thousands of holes or parts."""
+"""An area with a spatial index, since a base may have thousands of holes and each query is local."""
 
 from copy import copy
 from functools import cached_property
@@ -12,7 +12,7 @@ Box = tuple[float, ...]
 """Left, bottom, right and top."""
 
 FEW = 16
-"""So many things are looked through one by one. More are looked up by their place."""
+"""Up to this many things are searched one by one. More are worth a spatial index."""
 
 # In mm. A circle that just touches the edge is inside.
 _ROUNDING = 1e-9
@@ -30,7 +30,7 @@ class IndexedArea:
         return inside
 
     def around(self, box: Box) -> Geometry:
-        """It is the same within the box, but may lack the parts and holes that lie outside."""
+        """The area as it is within the box. Parts and holes outside the box may be missing."""
         if self._is_simple:
             return self.area
         parts, holes, owners = self._trees
@@ -68,7 +68,7 @@ class IndexedArea:
 
     @cached_property
     def _trees(self) -> tuple[shapely.STRtree, shapely.STRtree, NDArray[np.int64]]:
-        """Of the outer rings and of the holes, and the part that each hole is in."""
+        """An index of the outer rings, an index of the holes, and the part that each hole is in."""
         rings, owners = shapely.get_rings(shapely.get_parts(self.area), return_index=True)
         is_outer = np.diff(owners, prepend=-1) > 0
         return shapely.STRtree(rings[is_outer]), shapely.STRtree(rings[~is_outer]), owners[~is_outer]

@@ -1,4 +1,4 @@
-"""Stops the dowels that still show a piece sooner, where the guide can place that piece in their stead."""
+"""Ends a dowel that would show one piece sooner, if that piece can be glued on by its guide instead."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, compress
@@ -14,7 +14,7 @@ from gpu_pipeline import CancelToken
 
 # In mm: edges so close together can be lined up by touch.
 _FLUSH = 0.3
-# Of the smaller piece's outline. A shorter guide leaves a piece free to slide along it.
+# As a share of the smaller piece's outline. A shorter guide leaves a piece free to slide along it.
 _LEAST_GUIDE = 0.25
 # A tip may be a lid on a lid. With no limit, a thin limb that leans would lose every pin.
 _MOST_LIDS_DEEP = 2
@@ -24,7 +24,7 @@ Lids = dict[Blank, list[Joint]]
 
 
 def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, cancel: CancelToken) -> Lids:
-    """Only a lid loses its last pin, so pieces that pins held together still are."""
+    """Shortens the dowels that show. Only a lid loses its last pin, so other pieces stay pinned."""
     bared = set()
     for joint in _pinned(drilling, (joint for blank in blanks for joint in blank.above)):
         cancel.raise_if_cancelled()
@@ -44,7 +44,7 @@ def stop_short(drilling: Drilling, blanks: Sequence[Blank], cover: Cover, cancel
 
 
 def still_lids(drilling: Drilling, lids: Lids) -> Lids:
-    """After the user's edits, a lid may have a pin, or nothing pinned to be glued to."""
+    """The lids that remain after the user's edits, which may pin a lid or unpin what it is glued to."""
     kept: Lids = {}
     for lid, joints in reversed(lids.items()):
         is_held = all(one in kept or drilling.in_blank(one) for one in _holders(lid, joints))

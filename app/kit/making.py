@@ -119,7 +119,7 @@ def _piece(
 
 
 def _dowels(stack: LayerStack, rods: Iterable[Rod]) -> tuple[Dowel, ...]:
-    """In the order in which they are needed."""
+    """The dowels, in the order in which assembly needs them."""
     dowels = []
     for rod in sorted(rods, key=lambda rod: (rod.blanks[0].number, rod.point)):
         first, last = rod.blanks[0].layer, rod.blanks[-1].layer
@@ -138,19 +138,19 @@ def _dowels(stack: LayerStack, rods: Iterable[Rod]) -> tuple[Dowel, ...]:
 
 
 def _box_of(stack: LayerStack) -> tuple[Spot, Spot]:
-    """The model's and not the layers', so that it is the same for every layer height."""
+    """The model's box. Unlike the box of its layers, it is the same for every layer height."""
     low = np.append(stack.to_mm(np.zeros(2)), stack.boundaries[0])
     (left, front, bottom), (right, back, top) = np.round([low, low + stack.size], 6).tolist()
     return (left, front, bottom), (right, back, top)
 
 
 def beam_path(shape: Polygon, kerf: float) -> Polygon:
-    """The beam rolls round outer corners, so they stay sharp."""
+    """The path that leaves a piece at its true size. The beam rolls round outer corners, which stay sharp."""
     return shapely.orient_polygons(shape.buffer(kerf / 2, quad_segs=8)) if kerf else shape
 
 
 def with_pin_holes(path: Polygon, centres: Sequence[tuple[float, float]], diameter: float) -> Polygon:
-    """`diameter` is that of the beam's path."""
+    """`diameter` is that of the beam's path around a hole, so the kerf is already taken off."""
     if not centres:
         return path
     quarter = math.ceil(max(_FEWEST_SIDES, math.pi * math.sqrt(diameter / 4 / _ROUNDNESS)) / 4)

@@ -34,7 +34,7 @@ _UNDERLINE_DROP = 0.2
 def marks_of(
     blank: Blank, pins: Sequence[Point], diameter: float
 ) -> tuple[tuple[Stroke, ...], tuple[Stroke, ...]]:
-    """The number, which is empty if it fits nowhere, and the guide."""
+    """The strokes of the piece's number, which are none if it fits nowhere, and those of its guide."""
     holes = shapely.buffer(shapely.points(np.reshape(pins, (-1, 2))), diameter / 2, quad_segs=8)
     face = blank.sketch.difference(shapely.MultiPolygon(list(holes)))
     cover = shapely.union_all([joint.upper.sketch for joint in blank.above])
@@ -62,7 +62,7 @@ def _number_in(area: Geometry, number: int) -> tuple[Stroke, ...]:
     if len(parts) > _MOST_PARTS:
         parts = sorted(parts, key=lambda part: -round(part.area, 3))[:_MOST_PARTS]
     area = simplified(shapely.MultiPolygon(parts), _ROUGHNESS)
-    # A search for the widest spot takes the longer the finer it is, and along a ring every spot is as wide.
+    # A fine search for the widest spot is slow, above all in a ring, where every spot is equally wide.
     radius = shapely.maximum_inscribed_circle(area, max(0.2, area.length / 500))
     middle = complex(*radius.coords[0])
     shapely.prepare(area)
@@ -95,7 +95,7 @@ def _placed(
 
 @lru_cache(maxsize=len(_HEIGHTS))
 def _half_size(number: int, height: float) -> NDArray[np.float64]:
-    """Of the box that it needs."""
+    """Half the width and height of the box that the number needs."""
     return np.asarray(np.concatenate(number_strokes(number, height)).max(axis=0) + _AROUND_NUMBER)
 
 

@@ -87,7 +87,7 @@ def reused_layout(sheets: Sheets, kit: Kit, cancel: CancelToken) -> Sheets | Non
 
 
 def _nests_alike(sheets: Sheets, kit: Kit) -> bool:
-    """Nesting sees the outlines, the numbers that stand beside them, and holes that can take a piece."""
+    """Nesting depends only on the outlines, the numbers beside them, and holes that can take a piece."""
     old, new = sheets.options, kit.options
     if _for_nesting(old) != _for_nesting(new) or len(sheets.kit.pieces) != len(kit.pieces):
         return False

@@ -99,7 +99,7 @@ class _FreeCells:
         self.clear()
 
     def clear(self) -> None:
-        # How many cells are free from each one upward.
+        # For each cell, how many free cells there are in a row from it upward.
         across, upward = self._shape
         self._free = np.tile(np.arange(upward, 0, -1).astype(np.min_scalar_type(upward)), (across, 1))
 
@@ -154,7 +154,7 @@ class _FreeCells:
         return self._masks[footprint]
 
     def _grown(self, shape: Geometry, reach: float) -> Geometry:
-        """Holds the centre of every cell that comes within `reach` of the shape."""
+        """The shape, grown to hold the centre of every cell that comes within `reach` of it."""
         step = self._cell / 10
         # The last factor makes up for arcs that are drawn as chords.
         return shape.simplify(step).buffer((reach + step + self._cell * math.sqrt(0.5)) * 1.03)

@@ -25,7 +25,7 @@ class Piece:
     number: int
     """From 1, in the order in which the pieces go together."""
     layer: int
-    """From 0."""
+    """Counted from 0."""
     ring: int
     """The number of its outer ring in the stack."""
     thickness: float
@@ -39,7 +39,7 @@ class Piece:
     is_lid: bool = False
     """True if it has no pin so that no dowel shows in it. It is glued on, by the guide or by its edges."""
     label: tuple[Stroke, ...]
-    """Its number. Empty if marks are off, or the piece is too small for it."""
+    """The strokes of its number. Empty if marks are off, or the piece is too small for it."""
     label_beside: bool
     """True if its number belongs beside it on the sheet. See `number_strokes`."""
     guide: tuple[Stroke, ...]
@@ -79,7 +79,7 @@ class Kit:
     problems: ProblemTable
     """Only the kit's own kinds, in the report's order. `Located(kit.problems)` joins the stack's."""
     warnings: tuple[str, ...]
-    """Sentences that must reach whoever cuts it, such as that its layers come from a broken mesh."""
+    """Sentences for whoever cuts the kit, such as that its layers come from a broken mesh."""
     boundaries: NDArray[np.float64]
     """Layer i lies between heights i and i + 1 of these."""
     box: tuple[Spot, Spot]

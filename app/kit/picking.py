@@ -17,7 +17,7 @@ def piece_at(kit: Kit, layer: int, point: Point) -> Piece | None:
 def piece_along(
     ray: Ray, kit: Kit, heights: NDArray[np.float64], layers: range, kept: HalfPlane | None = None
 ) -> Piece | None:
-    """Among these `layers`, each of which lies between its two `heights`, and on the `kept` side."""
+    """The first piece that the ray hits in `layers`, on the `kept` side. `heights` has two for each layer."""
     spans = []
     for piece in kit.pieces:
         if piece.layer in layers:

@@ -1,4 +1,4 @@
-"""Lays the user's edits over the automatic dowels, which are placed without them and so never jump."""
+"""Applies the user's edits of pins. Automatic dowels are placed first, so that an edit moves no others."""
 
 import math
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def apply_edits(
 
 
 def covered_share(count: int, chosen: int, *, shows_below: bool, shows_above: bool) -> slice:
-    """Of the pieces that an added dowel has room in. It keeps the one that the user chose, and one more."""
+    """Which of `count` pieces an added dowel keeps to hide its ends: always the `chosen` and one more."""
     stop = count - (shows_above and count > 2 and chosen < count - 1)
     return slice(int(shows_below and stop > 2 and chosen > 0), stop)
 
@@ -85,7 +85,7 @@ def _stopped_short(run: tuple[Blank, ...], claim: Rod, diameter: float, lowest: 
 
 
 def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:
-    """After a change of the model, automatic dowels may stand where the user's does. They give way."""
+    """Puts in the user's dowel, and pulls automatic ones that a change of the model has put in its way."""
     blank, point = claim.blanks[0], claim.point
     neighbours = [*(joint.upper for joint in blank.above), *(joint.lower for joint in blank.below)]
     obstacles = [
@@ -103,14 +103,14 @@ def _claimed(drilling: Drilling, claim: Rod) -> list[Rod]:
 
 
 def layer_at(boundaries: NDArray[np.float64], z: float) -> int:
-    """The nearest, if it is below or above them all."""
+    """The layer at height z, or the nearest if z is outside the stack."""
     return int(np.searchsorted(boundaries[1:-1], z, "right"))
 
 
 def _followed(
     spots: tuple[Spot, ...], then: tuple[Spot, Spot] | None, now: tuple[Spot, Spot]
 ) -> tuple[Spot, ...]:
-    """They move with a model that was moved or scaled evenly, and stay after any other change."""
+    """Pins follow a model whose box was moved or scaled evenly, and stay put after any other change."""
     if then is None or then == now:
         return spots
     old, new = (np.subtract(high, low) for low, high in (then, now))

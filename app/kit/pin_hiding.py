@@ -16,7 +16,7 @@ from app.kit.drilling import Drilling, Points, Rod, distances
 from app.kit.pin_placing import ROUNDS, Placer
 from app.kit.pin_rooms import Room, Rooms
 
-# No length of dowel makes up for an end that shows. A pin that a joint loses weighs more still.
+# An end that shows costs more than any length of dowel gains, but less than a pin that a joint loses.
 _BARE_WEIGHT = 1e4
 
 
@@ -25,7 +25,7 @@ class Hider(Placer):
         super().__init__(drilling, rooms, tick)
         self._cover = cover
         self._hidden: dict[Joint, list[Room]] = {}
-        # The true shapes may have taken a pin for which the rooms, with their slack, have no place.
+        # Rooms are a little smaller than the true shapes, so a joint may have a pin that its room lacks.
         for joint in dict.fromkeys(joint for rod in drilling.rods for joint in rod.joints):
             self._wanted[joint] = max(self._wanted.get(joint, 0), min(len(drilling.in_joint(joint)), 2))
 
@@ -41,7 +41,7 @@ class Hider(Placer):
         return self._short_joints()
 
     def _trim_all(self) -> list[Joint]:
-        """Returns the joints at which an end showed."""
+        """Trims the dowels at every joint where an end shows, and returns those joints."""
         showing = {joint for rod in self._drilling.rods for joint in self._showing(rod)}
         joints = [joint for joint in self._turns if joint in showing]
         for joint in joints:
@@ -49,7 +49,7 @@ class Hider(Placer):
         return joints
 
     def _trim(self, joint: Joint) -> None:
-        """Ends the dowels that show here a piece sooner, but for those that the joint needs."""
+        """Shortens by one piece each dowel that shows at this joint, unless the joint needs its pin."""
         rods, points, bare = list(self._drilling.in_joint(joint)), self._pins_of(joint), self._bare(joint)
         kept = bare == 0
         for _ in range(min(self._wanted[joint], len(rods)) - int(kept.sum())):
@@ -75,7 +75,7 @@ class Hider(Placer):
         return gained
 
     def _replace(self, joint: Joint, pulled: list[Rod], rests: list[Rod]) -> bool:
-        """Pulls dowels but for their `rests`, and lets the joint choose first. False if that is no better."""
+        """Cuts `pulled` down to `rests` and places anew, this joint first. Undone if no fewer ends show."""
         lacks = {one: self._lack(one) for rod in pulled for one in rod.joints}
         self._swap(pulled, rests)
         new = rests + self._fill(joint)
@@ -87,16 +87,16 @@ class Hider(Placer):
         return False
 
     def _showing(self, rod: Rod) -> list[Joint]:
-        """The joint at each end of it that shows."""
+        """The joint at each end of the dowel that shows."""
         self._tick()
         return [rod.joints[0 if blank is rod.blanks[0] else -1] for blank, _ in self._cover.exposed(rod)]
 
     def _bare(self, joint: Joint) -> NDArray[np.int64]:
-        """How many ends show at each of its pins."""
+        """How many ends show at each of the joint's pins."""
         return self._cover.bare_ends(joint, self._pins_of(joint))
 
     def _least_bare(self, joint: Joint) -> int:
-        """No fewer ends can show at this joint, while it keeps the pins that it needs."""
+        """The fewest ends that can show at this joint while it keeps the pins that it needs."""
         self._tick()
         count = self._wanted[joint] - self._lack(joint)
         return sum(max(0, count - room.capacity(self._clearance)) for room in self._hidden_rooms(joint)[1:])
@@ -107,7 +107,7 @@ class Hider(Placer):
         return self._hidden[joint]
 
     def _trial_rooms(self, joint: Joint) -> list[Room]:
-        """The joint's, and the largest share of it that is hidden on both sides, or else on one."""
+        """The joint's whole room, and the part of it that is hidden on both sides, or else on one."""
         whole = self._rooms[joint]
         smaller = [one for one in self._hidden_rooms(joint) if 0 < one.area.area < 0.99 * whole.area.area]
         return [whole, *smaller[:1]]
@@ -126,7 +126,7 @@ class Hider(Placer):
         return ~shows
 
     def _longest(self, rod: Rod) -> Sequence[Blank]:
-        """It stops a piece short of where it would newly show."""
+        """The dowel's longest run, less any new end piece at which it would show."""
         if len(run := super()._longest(rod)) <= len(rod.blanks):
             return run
         bare = [blank for blank, _ in self._cover.exposed(Rod(rod.point, tuple(run)))]

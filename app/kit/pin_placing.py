@@ -1,4 +1,4 @@
-"""Places dowels automatically. docs/kit.md has the rules.
+"""Places dowels automatically.
 
 Finding the fewest dowels is a covering problem, so this is greedy. The tightest joints choose first, since
 they have the least choice, and a dowel that fits them mostly goes on through their roomier neighbours. A
@@ -24,9 +24,9 @@ from app.kit.pin_shifting import make_way
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
 _LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
 ROUNDS = 3
-# In squares of the spacing: two holes cannot crowd a larger room.
+# In squares of the spacing between holes. Two holes cannot crowd a room that is larger.
 _TIGHT_AREA = 10
-# No length of dowel makes up for a pin that a joint loses.
+# A pin that a joint loses costs more than any length of dowel gains.
 _HARM_WEIGHT = 1e6
 
 Walk = list[tuple[Joint, NDArray[np.int64]]]
@@ -75,7 +75,7 @@ class Placer:
             self._drilling.put(rod)
 
     def _in_the_way(self, joint: Joint) -> list[Rod]:
-        """The dowels in its two pieces that take some of its room."""
+        """The dowels in the joint's two pieces that take some of its room."""
         room, spacing = self._rooms[joint], self._clearance.from_hole
         near = self._drilling.beside(joint, room.box)
         return [rod for rod in near if room.area.distance(shapely.Point(rod.point)) < spacing]
@@ -84,7 +84,7 @@ class Placer:
         return max(0, self._wanted.get(joint, 0) - len(self._drilling.in_joint(joint)))
 
     def _is_narrow(self, joint: Joint) -> bool:
-        """Whether it has pins, but too close together for its size. Many pins hold it wherever they are."""
+        """Whether the joint's pins are too close for its size. Many pins hold it wherever they are."""
         rods = self._drilling.in_joint(joint)
         if not 2 <= len(rods) <= FEW or joint not in self._rooms:
             return False
@@ -127,7 +127,7 @@ class Placer:
         return False
 
     def _loss(self, joint: Joint, fewer: int = 0) -> int:
-        """With so many pins fewer. A joint with none, where two would fit, is the worst."""
+        """The cost of the joint's lack of pins, if it had `fewer`. None where two would fit is worst."""
         wanted = self._wanted.get(joint, 0)
         return max(0, wanted - len(self._drilling.in_joint(joint)) + fewer) * wanted
 
@@ -154,7 +154,7 @@ class Placer:
                 self._drilling.put(rod)
 
     def _lengthen(self) -> None:
-        """Dowels that were pulled may have made way. This also measures every wall on the true shapes."""
+        """Extends each dowel into room that pulled ones left, and checks its walls on the true shapes."""
         for rod in sorted(self._drilling.rods, key=lambda rod: -len(rod.blanks)):
             self._tick()
             self._drilling.take(rod)
@@ -168,11 +168,11 @@ class Placer:
         return [self._rooms[joint]]
 
     def _costs(self, joint: Joint, points: Points) -> NDArray[np.float64]:
-        """What speaks against a pin at each point, whatever other pins there are."""
+        """The cost of a pin at each point, whatever other pins there are. `Hider` overrides it."""
         return np.zeros(len(points))
 
     def _passes(self, joint: Joint, points: Points, upward: bool) -> NDArray[np.bool_]:
-        """Which of the dowels that have room to go on through this joint do so."""
+        """Which dowels may go on through this joint, given that they have room. `Hider` overrides it."""
         return np.ones(len(points), bool)
 
     def _free_points(self, joint: Joint) -> Points:
@@ -219,7 +219,7 @@ class Placer:
         return gains
 
     def _harms(self, walk: Walk, points: Points, count: int) -> NDArray[np.float64]:
-        """(n, n): what tight joints would lose for good to dowels at two points. The diagonal is for one."""
+        """(n, n): the pins that tight joints would lose to dowels at two points. The diagonal is for one."""
         spacing, served = self._clearance.from_hole, dict(walk)
         holed: defaultdict[Blank, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(points), bool))
         for joint, positions in walk:

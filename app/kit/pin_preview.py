@@ -1,4 +1,4 @@
-"""The dowels that a kit will have once it is made with other edits of its pins, without waiting for that."""
+"""A quick preview of a kit's dowels after an edit of its pins, to show while the kit is made again."""
 
 import math
 from dataclasses import replace
@@ -33,7 +33,7 @@ def _is_at(kit: Kit, dowel: Dowel, spot: Spot) -> bool:
 
 
 def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
-    """Up and down from the spot as far as there is room, but short of where it would show."""
+    """A dowel that runs up and down from the spot as far as there is room, short of where it would show."""
     clearance, point = Clearance.of(kit.options), spot[:2]
     taken = {number for one in others if clearance.clashes((one.x, one.y), point) for number in one.pieces}
 

@@ -29,7 +29,7 @@ class Room:
 
     @cached_property
     def extremes(self) -> Points:
-        """Its farthest points in many directions. The two that lie farthest apart are among them."""
+        """The room's outermost points in many directions. The two that lie farthest apart are among them."""
         points = shapely.get_coordinates(self.area)
         return points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))] if len(points) else points
 
@@ -50,7 +50,7 @@ class Room:
         )
 
     def holds(self, points: Points) -> NDArray[np.bool_]:
-        """Points that were rounded off its edge count too."""
+        """Which points are in the room, counting those that rounding has put just outside."""
         return np.asarray(shapely.contains_xy(self._with_edge, *points.T))
 
     @cached_property
@@ -59,7 +59,7 @@ class Room:
         return area
 
     def is_near(self, box: Box, distance: float) -> bool:
-        """A quick test of boxes. A plate may carry hundreds of pieces, and few matter to any one pin."""
+        """Compares boxes only, for speed. Of hundreds of pieces on a base, few matter to any one pin."""
         left, bottom, right, top = self.box
         return max(left - box[2], bottom - box[3], box[0] - right, box[1] - top) <= distance
 

@@ -27,7 +27,7 @@ _MOST_JOINTS, _MOST_CROSSINGS, _MOST_CHOICES = 9, 6, 60
 def make_way(
     joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room], wanted: Mapping[Joint, int], tick: Tick
 ) -> bool:
-    """False, with nothing changed, if no way was found."""
+    """Gives the joint one more pin. False, with nothing changed, if no way was found."""
     joints = list(islice(_in_the_way(joint, drilling, rooms), _MOST_JOINTS))
     seats = [joint, *(one for one in joints for _ in range(min(len(drilling.in_joint(one)), wanted[one])))]
     rods = list(dict.fromkeys(rod for one in joints for rod in drilling.in_joint(one)))
@@ -49,7 +49,7 @@ def make_way(
 
 
 def _stays(joint: Joint, free: Sequence[Joint], rods: Sequence[Rod], drilling: Drilling) -> bool:
-    """Whether it keeps its pins where they are. One that has many others can do without these dowels."""
+    """Whether the joint's pins must stay put. A joint with many other pins can do without these dowels."""
     count = len(drilling.in_joint(joint))
     return joint not in free and (count <= FEW or count < len(rods) + 2)
 
@@ -86,7 +86,7 @@ def _in_the_way(joint: Joint, drilling: Drilling, rooms: Mapping[Joint, Room]) -
 
 
 def _trial_points(rooms: Sequence[Room], present: Sequence[Point]) -> Points:
-    """The present pins come first, so that few move. A point in two rooms can be one dowel for both."""
+    """The present pins come first, so that few move. Where two rooms' edges cross, one dowel serves both."""
     crossings = [one.area.boundary.intersection(other.area.boundary) for one, other in combinations(rooms, 2)]
     points = np.concatenate(
         [np.reshape(present, (-1, 2)), *map(_some_points, crossings), *(room.probes for room in rooms)]
@@ -102,7 +102,7 @@ def _some_points(geometry: Geometry) -> Points:
 def _allowed(
     joint: Joint, free: Sequence[Joint], rods: Sequence[Rod], points: Points, drilling: Drilling, room: Room
 ) -> Mask:
-    """The points in its room that agree with the pins which stay."""
+    """Which points are in the joint's room, and either at a pin that stays or clear of all such pins."""
     fixed = [
         rod
         for rod in drilling.beside(joint, room.box)

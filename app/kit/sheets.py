@@ -31,7 +31,7 @@ class PlacedPiece:
     turn: float
     """Degrees, counter-clockwise about the model's origin."""
     shift: tuple[float, float]
-    """After the turn."""
+    """Applied after the turn."""
     cut: Polygon
     """The piece's `cut`, on the sheet."""
     strokes: tuple[Stroke, ...]
@@ -42,7 +42,7 @@ class PlacedPiece:
 class SheetPath(NamedTuple):
     kind: Literal["engraving", "hole", "outline"]
     number: int
-    """Of its piece."""
+    """The number of its piece."""
     points: Stroke
     """A closed path ends with its first point."""
 
@@ -63,9 +63,9 @@ class OversizePiece:
 
     piece: Piece
     size: tuple[float, float]
-    """At the angle at which it comes nearest to fitting."""
+    """Width and height at the angle at which it comes nearest to fitting."""
     factor: float
-    """It would fit at this share of its size. A smaller model has other layers: see `misfit_message`."""
+    """It would fit at this share of its size. A model scaled by this has other layers, so it may not."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,15 +74,15 @@ class Sheets:
 
     kit: Kit
     options: KitOptions
-    """The kit's, with the sheet, margin and gap that were used."""
+    """The kit's options, with the sheet, margin and gap that were used."""
     size: tuple[float, float]
     sheets: tuple[Sheet, ...]
     misfits: tuple[OversizePiece, ...]
-    """The largest first. With any of these, the kit is not whole and is not exported."""
+    """The pieces that fit no sheet, the largest first. With any of these, the kit is not exported."""
     layers: range
-    """Those whose pieces were laid out."""
+    """The layers whose pieces were laid out."""
     warnings: tuple[str, ...]
-    """About the layout, beside the kit's own."""
+    """Warnings about the layout. The kit has its own."""
 
     def __iter__(self) -> Iterator[Sheet]:
         return iter(self.sheets)

@@ -14,7 +14,7 @@ from shapely import Polygon
 Floats = NDArray[np.float64]
 
 TOLERANCE = 1e-6
-"""In mm. What floats may lose in a turn."""
+"""In mm: the round-off that turning a piece may cause."""
 
 # A piece keeps the model's own direction unless a turn makes its box smaller by more than this.
 _WORTH_A_TURN = 0.98
@@ -61,6 +61,6 @@ class _Hull:
         )
 
     def _farthest(self, directions: Floats) -> Floats:
-        """There the outline's own direction passes a quarter turn beyond the one given."""
+        """The corner farthest in each direction, which is where the outline runs at right angles to it."""
         edges = np.searchsorted(self.directions, (directions + np.pi / 2) % (2 * np.pi))
         return self._starts[edges % len(self._starts)]

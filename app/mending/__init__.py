@@ -16,7 +16,7 @@ __all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning", "reading_no
 @dataclass(frozen=True, eq=False)
 class Mended:
     solid: Mesh | Assembly
-    """The very same one, if there was nothing to do."""
+    """The same object that was given, if there was nothing to mend."""
     tally: Tally
 
 
@@ -35,7 +35,7 @@ def mend(
 def needs_turning(stack: LayerStack, solid: Mesh | Assembly) -> bool:
     """Whether the slice of `solid` gave cause to examine its shells, which a clean mesh is spared."""
     if stack.settings.fill != "nonzero":
-        return False  # Under any other rule, directions are meant.
+        return False  # Under any other fill rule, the direction of a shell is taken as intended.
     return not {toolkit.INSIDE_OUT, toolkit.TWO_SIDED}.isdisjoint(stack.warnings) or any(
         isinstance(mesh, JoinedMesh) and mesh.has_inverted_object
         for mesh in Assembly([solid]).meshes(negatives=True)

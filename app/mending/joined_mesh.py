@@ -34,7 +34,7 @@ class JoinedMesh(Mesh):
 
     @cached_property
     def has_inverted_object(self) -> bool:
-        """The slice cannot tell: inside another object, it looks just like a cavity."""
+        """Found from the mesh, since in a slice an inverted object inside another looks like a cavity."""
         starts, sizes = self.offsets[:-1], np.diff(self.offsets)
         tips = self.vertices[self.faces[starts, 0]]
         cones = toolkit.cone_volumes(self.vertices, self.faces, tips, np.repeat(np.arange(len(sizes)), sizes))
@@ -47,6 +47,6 @@ class JoinedMesh(Mesh):
 
 
 def compacted(vertices: NDArray[Any], faces: NDArray[Any]) -> Mesh:
-    """With only the vertices that the faces use."""
+    """A mesh of only the vertices that the faces use. It does not visit the others, which may be many."""
     used, renumbered = np.unique(faces, return_inverse=True)
     return Mesh(vertices[used], renumbered.reshape(-1, 3))

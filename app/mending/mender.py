@@ -71,7 +71,7 @@ class Mender:
 
 
 def _each_mesh(solid: Solid, change: Callable[[Mesh], Solid]) -> Solid:
-    """The solid itself, if no mesh changes."""
+    """Applies `change` to every mesh. Returns the same solid if no mesh changes."""
     if isinstance(solid, Mesh):
         return change(solid)
     bodies, negatives = (

@@ -1,4 +1,4 @@
-"""Says how the layers read a mesh that was sliced with its holes, where it allows two readings."""
+"""Where the holes of an open mesh can be closed in two ways, says which way its layers took."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def reading_notes(stack: LayerStack, solid: Mesh | Assembly, cancel: CancelToken
 def _choices(
     stack: LayerStack, readings: toolkit.Readings
 ) -> Iterator[tuple[str, NDArray[np.float64], range]]:
-    """The kind and place of each that bears on a layer, and the layers that lack its band."""
+    """The kind and place of each choice that affects a layer, and the layers that lack its walls."""
     if not (readings.joined.size or readings.capped.size or readings.backs.size):
         return
     turn, shift = stack.transform[:3, :3], stack.transform[:3, 3]

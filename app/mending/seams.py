@@ -12,7 +12,7 @@ from gpu_pipeline import CancelToken, Layer, Polygon, toolkit
 
 # On a coarse grid a hairline may be a slit that was designed.
 _WIDEST_SEAM_MM = 0.01
-# Closing also blunts sharp notches. Pieces whose outline it shortens by less than this stay as they are.
+# Closing also blunts sharp notches. An outline that it shortens by less than this stays as it is.
 _LEAST_SHORTENING_MM = 0.2
 _SCAN_PITCH_MM = 0.1
 _MOST_CROSSINGS = 1 << 20
@@ -22,7 +22,7 @@ _Numbers = NDArray[np.int64]
 
 
 def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
-    """The layer's pieces with their seams closed, or None if it has no seam."""
+    """The layer's polygons with their seams closed, or None if it has no seam."""
     stack = layer.stack
     hairline = toolkit.HAIRLINE_STEPS * stack.resolution
     if hairline > _WIDEST_SEAM_MM or not (facing := _facing_rings(layer, hairline)).size:
@@ -46,21 +46,23 @@ def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
         for hole in (ring for ring in members if is_near[ring] and not is_outer[ring]):
             near[outer_of[hole]].append(rings[hole])
         far = [rings[ring] for ring in members if not is_near[ring]]
-        if pieces := _closed([(rings[outer], holes) for outer, holes in near.items()], far, stack.resolution):
-            closed[group] = pieces
+        if polygons := _closed(
+            [(rings[outer], holes) for outer, holes in near.items()], far, stack.resolution
+        ):
+            closed[group] = polygons
     if not closed:
         return None
     return [
-        piece
+        one
         for outer, polygon in zip(np.flatnonzero(is_outer).tolist(), layer.polygons, strict=True)
-        for piece in (closed.get(outer, []) if group_of[outer] in closed else [polygon])
+        for one in (closed.get(outer, []) if group_of[outer] in closed else [polygon])
     ]
 
 
 def _closed(
     near: list[tuple[_Points, list[_Points]]], far_holes: list[_Points], resolution: float
 ) -> list[Polygon]:
-    """`near` are outers with those of their holes that may be slits. Nothing if there is no seam."""
+    """The closed polygons, or none if there is no seam. `near` are outers with holes that may be slits."""
     import shapely  # Slow to import.
 
     reach = toolkit.HAIRLINE_STEPS * resolution / 2
@@ -72,16 +74,18 @@ def _closed(
     closed = shape.buffer(reach, join_style="mitre").buffer(-reach, join_style="mitre")
     if shape.length - closed.length < _LEAST_SHORTENING_MM:
         return []
-    pieces = shapely.get_parts(shapely.orient_polygons(shapely.set_precision(closed, resolution).simplify(0)))
+    polygons = shapely.get_parts(
+        shapely.orient_polygons(shapely.set_precision(closed, resolution).simplify(0))
+    )
     hollows = np.array([shapely.Polygon(hole) for hole in far_holes], object)
     owners = np.zeros(len(hollows), int)
-    if len(pieces) > 1:
-        owners = shapely.STRtree(pieces).nearest(shapely.point_on_surface(hollows))
+    if len(polygons) > 1:
+        owners = shapely.STRtree(polygons).nearest(shapely.point_on_surface(hollows))
     made = []
-    for number, piece in enumerate(pieces):
-        outer, *holes = (shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(piece))
+    for number, one in enumerate(polygons):
+        outer, *holes = (shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(one))
         own = np.flatnonzero(owners == number)
-        area = piece.area - shapely.area(hollows[own]).sum()
+        area = one.area - shapely.area(hollows[own]).sum()
         made.append(Polygon(outer, (*holes, *(far_holes[hole] for hole in own)), area))
     return made
 

@@ -30,11 +30,11 @@ class Tally:
     walls: Places = ()
     sheets: Places = ()
     joined: Places = ()
-    """Between matching rims that were joined."""
+    """A point between each pair of matching rims that was joined."""
     capped: Places = ()
-    """Between matching rims that were capped."""
+    """A point between each pair of matching rims that was capped."""
     backs: Places = ()
-    """Of bosses."""
+    """A point on the hidden back of each open shell that was closed as a boss."""
     still_open: int = 0
     """Meshes that filling could not close."""
 

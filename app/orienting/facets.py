@@ -33,11 +33,11 @@ class Facets(NamedTuple):
     """(n, 3, 3)"""
     normals: Array
     areas: Array
-    """Of the surface that each stands for."""
+    """The area of surface that each facet stands for, which may be more than its own."""
 
     @staticmethod
     def of(meshes: Sequence[Mesh], cancel: CancelToken) -> Facets:
-        """Facing outward, even for a mesh that is inside out."""
+        """The facets face outward, even for a mesh that is inside out."""
         measured = [_areas_and_sense(mesh, cancel) for mesh in meshes]
         chosen, weights = _by_area(np.concatenate([areas for areas, _ in measured]), _MOST_FACETS)
         firsts = np.cumsum([0, *(len(mesh.faces) for mesh in meshes)])
@@ -69,7 +69,7 @@ class Facets(NamedTuple):
 
 
 def first_apart(directions: Array, count: int, degrees: float) -> Array:
-    """The first so many, without those that are within the angle of an earlier one."""
+    """The first `count` directions, skipping any within `degrees` of an earlier one."""
     found: list[Array] = []
     while len(directions) and len(found) < count:
         found.append(directions[0])
@@ -122,7 +122,7 @@ def _doubled_areas(corners: Array) -> Array:
 
 
 def _by_area(areas: Array, most: int) -> tuple[NDArray[np.intp], Array]:
-    """Those met at even steps through the total area, and how much of it each stands for."""
+    """Samples at most so many faces evenly by area. Returns their indices, and the area each stands for."""
     if len(areas) <= most or not areas.any():
         return np.flatnonzero(areas), areas[areas > 0]
     totals = np.cumsum(areas)

@@ -16,11 +16,11 @@ _RELIEF, _MOST_RELIEF = 0.6, 0.25
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Figures:
     overhang_area: float
-    """Without bridges."""
+    """Bridges are not counted in it."""
     bridge_area: float
     islands: int
     contact_area: float
-    """Of the first layer that has material."""
+    """The area of the first layer that has material."""
     base_area: float
     """The mean section of the base. A flat base has that of the first layer, and a bumpy one much more."""
     base_overhang: float
@@ -29,7 +29,7 @@ class Figures:
     stands: bool
     """Whether it would come back to rest on its base from a small lean."""
     largest_layer: float
-    """Its area, which the film must be peeled from."""
+    """The area of the largest layer, which the film must be peeled from."""
     cup_volume: float | None = None
     """None unless the part is for a resin printer."""
 
@@ -40,10 +40,10 @@ class Figures:
 
 
 class PartSize(NamedTuple):
-    """Of the part, however it is turned."""
+    """Measures of a part that do not depend on how it is turned."""
 
     area: float
-    """Of its convex hull."""
+    """The area of its convex hull."""
     length: float
     base_height: float
 

@@ -20,7 +20,7 @@ _SHOWN = 4
 # So many more sides are sliced if they could still win. Only a slice finds bridges, islands and cups,
 # and for resin these decide among all the sides that hold.
 _OUTSIDERS, _OUTSIDERS_FOR_RESIN = 2, 6
-# Along the part's length.
+# A trial has at most this many layers, even with the part's longest side upright.
 _MOST_LAYERS = 400
 # Sides that are closer than this are the same way up.
 _DISTINCT = math.cos(math.radians(20))
@@ -36,7 +36,7 @@ def best_orientations(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> list[Orientation]:
-    """A few distinct ones, the best first. The present one is among them, unless it is too thin to slice."""
+    """A few distinct orientations, the best first. They include the present one, if it can be sliced."""
     (solid,) = Assembly([solid]).bodies
     return [trial.orientation for trial in best_trials(slicer, solid, settings, progress, cancel)]
 
@@ -48,7 +48,7 @@ def best_trials(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> list[Trial]:
-    """The same, with their layers and what the checks flagged."""
+    """The best orientations, each with its layers and what the checks flagged."""
     cancel, progress = cancel or CancelToken(), progress or (lambda _: None)
     cost = resin_cost if settings.resin else filament_cost
     trial_slicer = TrialSlicer(slicer, solid, settings, cancel)
@@ -72,7 +72,7 @@ def best_trials(
 
 
 def _at_best(cost: Cost, guess: Figures, size: PartSize) -> float:
-    """The cost if all that the faces take for overhang turns out to be bridges."""
+    """The cost if all the overhang that was guessed from the faces turns out to be bridges."""
     return cost(replace(guess, overhang_area=0.0, base_overhang=0.0, bridge_area=guess.overhang_area), size)
 
 
@@ -84,7 +84,7 @@ def _tried(
     cost: Cost,
     progress: Progress,
 ) -> list[Trial]:
-    """An orientation that cannot win is passed over, as is one that cannot be sliced, unless none can."""
+    """Slices each side that could still win. One that cannot be sliced is skipped, unless none can be."""
     trials: list[Trial] = []
     refusals = []
     for number, (down, least) in enumerate(sides):
@@ -101,7 +101,7 @@ def _tried(
 
 
 def _whole(trials: Sequence[Trial]) -> list[Trial]:
-    """An open mesh can lose its contours in one orientation, and would then seem to have no overhang."""
+    """Drops trials in which an open mesh lost most of its contours, as they seem to have no overhang."""
     most = max((trial.stack.volume for trial in trials), default=0.0)
     return [
         one for one in trials if one.stack.volume > (most / 2 if layers_left_open(one.stack.fallbacks) else 0)
@@ -128,7 +128,7 @@ def _ranked(poses: Sequence[Pose], size: PartSize, cost: Cost, head_start: float
 
 
 def _distinct(poses: Iterator[Pose], size: PartSize, apart: float = _DISTINCT) -> Iterator[Pose]:
-    """Without those that are close to an earlier one, or its like on a symmetric part.
+    """Skips poses that are close to an earlier one, or that mirror it on a symmetric part.
 
     `apart` is the cosine above which two are close.
     """

@@ -28,7 +28,7 @@ class Orientation(Figures):
     matrix: Array
     """4×4, in the solid's own. The middle of the bottom of its box stays where it is."""
     layer_height: float
-    """Of the slice that gave the figures."""
+    """The layer height of the slice that gave the figures."""
     in_doubt: bool
     """Whether some of its layers were open."""
 
@@ -45,11 +45,11 @@ class Trial:
     stack: LayerStack
     checks: Mapping[str, LayerStack]
     is_bridge: NDArray[np.bool_]
-    """For each ring of the overhang check."""
+    """Whether each ring of the overhang check is a bridge."""
 
 
 def trial_settings(settings: Settings) -> Settings:
-    """Those that bear on the figures. Heights chosen for the part as it lies mean nothing in another."""
+    """Only the settings that affect the figures. Heights chosen for one orientation do not suit another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
     names = (*kept, "resin", "pixel", *toolkit.settings_in("engine"))
     return Settings(**{name: getattr(settings, name) for name in names})
@@ -65,7 +65,7 @@ class TrialSlicer:
         self._axes = np.array(toolkit.AXIS_ROTATIONS[settings.axis], float)
         self._factor = settings.scale * toolkit.MM_PER_UNIT[settings.units]
         self.upright = solid.transformed(affine(self._axes * self._factor))
-        """In millimetres with z up."""
+        """The solid in millimetres with z up."""
         self.first_layer = settings.first_layer_height or settings.layer_height
         self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
 
@@ -119,13 +119,13 @@ class TrialSlicer:
 
 
 def _foot(solid: Mesh | Assembly) -> Array:
-    """The middle of the bottom of its box."""
+    """The middle of the bottom of the solid's box."""
     low, high = bounds_of(solid)
     return np.append((low + high)[:2] / 2, low[2])
 
 
 def _blank_height(solid: Mesh | Assembly, stack: LayerStack, first: int) -> float:
-    """Below the first layer that has material. It is exact under a flat that a negative volume cuts."""
+    """The height below the first layer with material. It is exact where a negative volume cuts a flat."""
     if first == 0:
         return 0.0
     tops = [mesh.bounds[1, 2] - _foot(solid)[2] for mesh in toolkit.negative_meshes(Assembly([solid]))]
@@ -155,7 +155,7 @@ def _stands(stack: LayerStack, base: NDArray[np.intp]) -> bool:
 
 
 def _depth_inside(points: Array, x: float, y: float) -> float:
-    """From a place to the convex outline of the points. Negative outside it."""
+    """The distance from (x, y) to the convex hull of the points. Negative outside it."""
     try:
         return float(-(ConvexHull(points).equations @ [x, y, 1]).max())
     except QhullError:

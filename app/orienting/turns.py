@@ -12,12 +12,12 @@ LEVEL = 5e-5
 
 
 def snapped(directions: Array) -> Array:
-    """Unit vectors, of which those that all but lie along an axis do so exactly."""
+    """Makes unit vectors that almost lie along an axis do so exactly."""
     return np.where((np.abs(directions) < LEVEL).sum(axis=1)[:, None] == 2, directions.round(), directions)
 
 
 def least_turn(down: Array) -> Array:
-    """About a level axis, so that the part is not spun on the bed."""
+    """The rotation that points `down` at the bed. Its axis is level, so the part is not spun on the bed."""
     axis = np.cross(down, DOWN)
     sine = np.linalg.norm(axis)
     # Below this the axis would be round-off, and turning over about it would spin the part.

@@ -31,7 +31,7 @@ def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
 
 
 def known_printers() -> tuple[list[Printer], list[str]]:
-    """Those that can be read, by label, and what is wrong with each of the others."""
+    """The printers that can be read, sorted by label, and what is wrong with each of the others."""
     printers, complaints = [], []
     for path in _files().values():
         try:
@@ -82,7 +82,7 @@ class _Description(NamedTuple):
 
 
 def _is_name(name: str | os.PathLike[str]) -> bool:
-    """Rather than a path."""
+    """Whether it is a printer's name rather than the path of a file."""
     return Path(name).suffix.lower() != _EXTENSION and len(Path(name).parts) <= 1
 
 
@@ -96,7 +96,7 @@ def _path_of(name: str | os.PathLike[str]) -> Path:
 
 
 def _files() -> dict[str, Path]:
-    """The user's own take the place of others of the same name."""
+    """Each printer's file by name. The user's own replace built-in ones of the same name."""
     folders = (_BUILT_IN, own_folder())
     return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob(f"*{_EXTENSION}"))}
 

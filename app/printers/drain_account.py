@@ -20,7 +20,7 @@ class DrainGroup(NamedTuple):
 
 
 def drain_account(stack: LayerStack, most: int) -> Iterator[DrainGroup]:
-    """With at most so many entries in each group. The largest fills come first."""
+    """A group for each kind, with up to `most` entries. The largest fills come first."""
     if holes := stack.drilled:
         entries = [
             DrainEntry(

@@ -17,15 +17,16 @@ from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The file, its estimates and its checks all follow this, so that they agree."""
+    """A print on a printer. Its file, its estimates and its checks all follow this, so that they agree."""
 
     stack: LayerStack
     asked: range
     layers: range
-    """From the first of those that lights a pixel, which goes on the plate, to the last. It may be empty."""
+    """From the first asked layer that lights a pixel, which goes on the plate, to the last. May be empty."""
     bounds: NDArray[np.float64]
     """The lowest and highest corner in X and Y of what is centred on the screen."""
     oversize: str | None
+    """Why the print does not fit the printer, if it does not."""
 
     @property
     def mask_refusal(self) -> str | None:
@@ -85,7 +86,7 @@ def lay_out(
 
 
 def about_lost_contours(stack: LayerStack, asked: range) -> list[str]:
-    """One sentence or none. It tells of blank layers too, since a lost contour may be why they are blank."""
+    """A warning or none. It covers blank layers too, since a lost contour may be why they are blank."""
     lost = [index for index in layers_left_open(stack.fallbacks) if index in asked]
     return [f"The print lacks contours that stayed open, in {named_layers(lost)}."] if lost else []
 
@@ -96,7 +97,7 @@ def screen_around(printer: Printer, bounds: NDArray[np.float64]) -> Screen:
 
 
 def filled_layers(stack: LayerStack, asked: range) -> range:
-    """From the first of these that has a ring to the last."""
+    """From the first asked layer that has a ring to the last."""
     filled = np.flatnonzero(np.diff(stack.layer_offsets[asked.start : asked.stop + 1]))
     return asked[filled[0] : filled[-1] + 1] if len(filled) else asked[:0]
 

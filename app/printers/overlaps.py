@@ -1,4 +1,4 @@
-"""Finds where separate parts share material in the layers, and so print as one piece."""
+"""Finds where separate parts share material in the layers, and so print fused together."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Progress, Slic
 
 # Faces that only touch can overlap by the rounding of their files, or of the grid.
 _HAIRLINE_MM, _HAIRLINE_STEPS = 0.001, 4
-# Its places are joined wherever they overlap from layer to layer, which suits any stack.
+# `Slicer.places` needs a kind of check. This one joins whatever overlaps from layer to layer.
 _PLAIN_CHECK = "added"
 
 Boxes = NDArray[np.float64]
@@ -28,7 +28,7 @@ class Overlap:
     places: int
     layers: range
     point: NDArray[np.float64]
-    """Inside the largest place."""
+    """A point inside the largest place."""
 
 
 def find_overlaps(
@@ -39,7 +39,7 @@ def find_overlaps(
     progress: Progress | None,
     cancel: CancelToken,
 ) -> list[Overlap]:
-    """The largest first. `transform` takes the parts to the layers. Only what the stack still has counts."""
+    """The overlaps that the stack still has, the largest first. `transform` takes the parts to the layers."""
     names, settings = list(parts), stack.settings
     # An offset inward comes after the parts have united, and so does not part them.
     growth = max(settings.offset, 0)

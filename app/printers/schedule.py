@@ -6,7 +6,7 @@ from app.plate.printer import Printer
 from app.wording import millilitres
 
 _TILT_SECONDS = 2.5
-# What Elegoo's own files give as every distance and speed of a vat that tilts.
+# For a vat that tilts, Elegoo's own files give this as every distance and speed.
 _NO_LIFT = 0.05
 _FADE_LAYERS = (3, 200)
 

@@ -1,4 +1,4 @@
-"""What a stack's flagged layers say: gaps that were bridged or left open, and checks that are in doubt."""
+"""What a stack's flagged layers say: gaps that were bridged or left open, and checks of low confidence."""
 
 from collections.abc import Iterable, Mapping
 
@@ -26,7 +26,7 @@ def is_flagged(stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.i
 
 
 def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
-    """By layer, for those that were bridged."""
+    """The widest bridged gap of each layer that has one."""
     return {
         index: float(np.hypot(*(found.bridges[:, 1] - found.bridges[:, 0]).T).max())
         for index, found in fallbacks.items()
@@ -35,7 +35,7 @@ def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
 
 
 def has_open_layers(fallbacks: Mapping[int, Fallback]) -> bool:
-    """Whether any was open as it was cut, even if all its gaps were bridged."""
+    """Whether any layer was open as it was cut, even if all its gaps were bridged."""
     return any(found.kind == "open" for found in fallbacks.values())
 
 

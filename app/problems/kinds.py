@@ -21,9 +21,9 @@ DEFAULT_LEAST_AREA = 0.1
 class Kind:
     title: str
     plural: str
-    """In lower case, to follow a number."""
+    """The plural in lower case, to follow a number."""
     unit: str
-    """Of its amount."""
+    """The unit of a problem's amount."""
     colour: str
     """A name in the palette."""
     check: str | None = None

@@ -15,12 +15,12 @@ _MOST_DRIFT = 10
 
 
 def layer_problems(stack: LayerStack, cancel: CancelToken) -> Located:
-    """Those of flagged layers."""
+    """The problems of flagged layers: contours left open, and layers that the GPU handed to the CPU."""
     return Located.joined([_left_open(stack, cancel), Located(_gave_up(stack))])
 
 
 def empty_problems(stack: LayerStack) -> Located:
-    """One for each run of empty layers, under the material that follows it."""
+    """A problem for each run of empty layers, placed under the material that follows it."""
     firsts, lasts = _runs(np.array(stack.empty_layers, int))
     boxes = [layer_bounds(stack, range(index + 1, index + 2)) for index in lasts.tolist()]
     table = _run_problems(EMPTY, stack, firsts, lasts, boxes)
@@ -87,7 +87,7 @@ def _successions(
 
 
 def _gave_up(stack: LayerStack) -> ProblemTable:
-    """One for each run of layers."""
+    """A problem for each run of layers that the GPU handed to the CPU."""
     layers = np.array([index for index, fallback in stack.fallbacks.items() if fallback.kind != "open"], int)
     firsts, lasts = _runs(layers)
     return _run_problems(
@@ -114,7 +114,7 @@ def _run_problems(
 
 
 def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
-    """Of the whole layer, if the GPU named no place."""
+    """The box around the places where the GPU gave up, or around the whole layer if it named none."""
     points = stack.fallbacks[index].places
     return toolkit.column_bounds(points) if len(points) else layer_bounds(stack, range(index, index + 1))
 

@@ -93,7 +93,7 @@ class ProblemTable:
         return self.rows(self.kinds == number_of(kind))
 
     def is_small(self, least_area: float) -> NDArray[np.bool_]:
-        """Which may be folded away. A trap or cup is held to as many mm³.
+        """Which rows are small enough to fold away. For a trap or cup, `least_area` is taken as mm³.
 
         A neck never is: the less of it there is, the sooner it breaks. Nor is an island, which may be
         the tip of a whole body, or a problem of a kit.
@@ -102,7 +102,7 @@ class ProblemTable:
         return _MAY_FOLD[self.kinds] & (self.amounts < least_area) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
-        """As the report has them. They are made some at a time, to let other threads run."""
+        """The rows as the report has them. They are made in chunks, to let other threads run."""
         parts = toolkit.chunks(len(self), _RECORDS_AT_ONCE)
         return [record for part in parts for record in self.rows(part)._records()]
 
@@ -138,7 +138,7 @@ class Located:
 
     @staticmethod
     def joined(parts: Sequence[Located]) -> Located:
-        """With the rows in the report's order, and the regions of the gravest check last."""
+        """Puts the rows in the report's order, and the regions of the gravest check last."""
         parts = [Located(ProblemTable.concatenated([])), *parts]
         whole = ProblemTable.concatenated([part.table for part in parts])
         order, new_rows = whole.report_order(), np.empty(len(whole), np.int64)

@@ -33,7 +33,7 @@ _SENTENCES = {
 _ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
 _DOUBT = "It is in doubt, because a layer that it was found from is flagged."
-# The layers of these are all alike.
+# These kinds are runs of layers, in which no layer is the worst.
 _RUNS = kinds.GAVE_UP, kinds.EMPTY
 
 
@@ -68,7 +68,7 @@ def problem_text(table: ProblemTable, row: int) -> str:
 
 
 def problem_totals(table: ProblemTable, least_area: float) -> dict[str, str]:
-    """For each kind that is present: those that are not folded away, or else the small ones."""
+    """A count and total for each kind that is present. Small problems count only if there are no others."""
     totals, is_small = {}, table.is_small(least_area)
     for number, (name, kind) in enumerate(KINDS.items()):
         if not (rows := table.kinds == number).any():

@@ -41,14 +41,14 @@ class Archive:
         return iter(self._entries)
 
     def count_distinct(self, names: Iterable[str]) -> int:
-        """One part may be known by several spellings."""
+        """How many parts these names stand for, since one part may have several spellings."""
         return len({self._entries[name] for name in names})
 
     def size_of(self, name: str) -> int:
         return self._entry(name).file_size
 
     def text(self, name: str) -> str:
-        """A part that holds settings. Empty if there is none."""
+        """The text of a part that holds settings. Empty if there is no such part."""
         if name not in self:
             return ""
         if self.size_of(name) > LONGEST_SETTINGS:

@@ -10,12 +10,12 @@ from gpu_pipeline import Assembly, CancelToken, Mesh
 
 # Slicers place objects in single precision, so one that rests on the bed may be this far into it.
 _ROUND_OFF_MM = 0.001
-# A corner this near would give cuts that are distinct vertices in one place.
+# A corner this near the bed is put on it, or its edges would be cut at distinct vertices in one place.
 _ON_THE_BED_MM = 1e-9
 
 
 def above_bed(solid: Mesh | Assembly, cancel: CancelToken) -> Mesh | Assembly | None:
-    """The solid itself if it is not sunk, and None if nothing of it is left."""
+    """What is above the bed: the same solid if it is not sunk, and None if nothing is left."""
     if isinstance(solid, Assembly):
         bodies = [above_bed(body, cancel) for body in solid.bodies]
         if all(new is old for new, old in zip(bodies, solid.bodies, strict=True)):
@@ -45,18 +45,18 @@ def _clipped(vertices: Array, faces: Array) -> tuple[RawMesh, Array]:
     a, b, c = np.take_along_axis(faces[crosses], (alone[:, None] + np.arange(3)) % 3, axis=1).T
     vertices, on_bed = _cut_edges(vertices, np.stack([np.tile(a, 2), np.append(b, c)], axis=1))
     ab, ca = on_bed.reshape(2, -1)
-    pieces = np.concatenate(
+    cut = np.concatenate(
         [
             np.stack([a, ab, ca], 1)[is_tip],
             np.stack([ab, b, c], 1)[~is_tip],
             np.stack([ab, c, ca], 1)[~is_tip],
         ]
     )
-    # A corner that is on the bed is its own cut, which leaves some pieces with no area.
-    pieces = pieces[(pieces != np.roll(pieces, 1, axis=1)).all(axis=1)]
+    # A corner that is on the bed is its own cut, which leaves some triangles with no area.
+    cut = cut[(cut != np.roll(cut, 1, axis=1)).all(axis=1)]
     rim = np.where(is_tip[:, None], np.stack([ab, ca], 1), np.stack([ca, ab], 1))
     has_length = (vertices[ab] != vertices[ca]).any(axis=1)
-    return RawMesh(vertices, np.concatenate([faces[count_above == 3], pieces])), rim[has_length]
+    return RawMesh(vertices, np.concatenate([faces[count_above == 3], cut])), rim[has_length]
 
 
 def _cut_edges(vertices: Array, edges: Array) -> tuple[Array, Array]:
@@ -94,7 +94,7 @@ def _cap(vertices: Array, rim: Array, cancel: CancelToken) -> Array:
 
 
 def _nearest_pairs(ends: Array, starts: Array, cancel: CancelToken) -> Array:
-    """For each end a start of its own: the one at the same place, or else the nearest that is left."""
+    """Pairs each end with a start of its own: the one at the same place, or else the nearest that is left."""
     from scipy.spatial import KDTree
 
     # The squared distances of larger numbers would overflow.

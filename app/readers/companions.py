@@ -22,7 +22,7 @@ _NAMING_LINE = {
 
 
 def companions_of(model: Path, is_remote: Callable[[Path], bool]) -> Iterator[Path]:
-    """Those that it names by a relative path, but for the remote ones. They need not exist."""
+    """The files that the model names by a relative path, except remote ones. They need not exist."""
     for name in map(PureWindowsPath, dict.fromkeys(_names_in(model))):
         if not (name.anchor or is_remote(path := model.parent.joinpath(*name.parts))):
             yield path

@@ -51,7 +51,7 @@ class InputFile:
     unusable: list[str] = field(default_factory=list)
     """Content that is left out, as plural nouns. It is named in a warning, or in the error if it is all."""
     ends_inside_line: bool = False
-    """Set once the words of a last line without a line end are handed out."""
+    """True once a last line with no line end has been read, which hints that the file was cut off."""
     _done: float = 0.0
 
     def head(self, length: int = 1024) -> bytes:
@@ -110,7 +110,7 @@ def cut_off(detail: str) -> InputError:
 
 
 def quoted(text: object) -> str:
-    """A piece of the file, short and safe to print."""
+    """Text from the file, shortened and safe to print."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
     return quoted_whole(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
 
@@ -126,11 +126,12 @@ def some_quoted(names: list[str]) -> str:
 
 
 def is_project(path: Path) -> bool:
-    """One of Layerscope's own, unlike a slicer's."""
+    """Whether it is one of Layerscope's own projects, rather than a model or a slicer's project."""
     return path.suffix.lower() == PROJECT_EXTENSION
 
 
 def describe_wrong_format(path: Path, head: bytes) -> str | None:
+    """Tells from its first bytes what a file that could not be read really is."""
     extension = path.suffix.lower()
     head = head.lstrip(b"\xef\xbb\xbf \t\r\n")
     for signature, extensions, description in _SIGNATURES:

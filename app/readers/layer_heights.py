@@ -69,7 +69,7 @@ def _positive(value: object) -> float | None:
 
 
 def stored_ranges(spellings: Iterable[tuple[str, str, str]]) -> Ranges:
-    """Of one object. As in PrusaSlicer, the lower of two that overlap keeps what they share."""
+    """One object's height ranges. As in PrusaSlicer, the lower of two that overlap keeps what they share."""
     ranges: list[toolkit.HeightRange] = []
     for low, high, thickness in sorted(filter(None, map(_numbers, spellings))):
         if (low := max(low, ranges[-1][1] if ranges else 0.0)) < high:

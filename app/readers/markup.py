@@ -85,7 +85,7 @@ class XmlParser(ABC):
             self._parse(rest, final=True)
         except InputError:
             raise
-        # The last two are for encodings that expat does not know.
+        # LookupError and ValueError come from encodings that expat does not know.
         except (expat.ExpatError, LookupError, ValueError) as error:
             raise InputError(f"Its XML is damaged or incomplete ({error}).") from error
         return self._document
@@ -107,7 +107,7 @@ class XmlParser(ABC):
         require_short_tag(self._bytes_fed - self._expat.CurrentByteIndex)
 
     def _skip(self, text: bytes) -> None:
-        """Expat still counts the lines, for its messages."""
+        """Gives expat only the line ends of text that was read without it, to keep its line numbers right."""
         self._parse(b"\n" * text.count(b"\n"))
 
     def _lacking(self, subject: str, error: KeyError) -> InputError:

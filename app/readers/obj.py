@@ -20,7 +20,7 @@ _UNUSABLE = {
     key(b"l"): "lines",
     key(b"curv"): "free-form curves",
 }
-# These shape the part, so what is left without them is another part.
+# These shape the part, so a file that has them is refused rather than sliced without them.
 _UNREADABLE = {
     key(b"surf"): "free-form (NURBS) surfaces",
     key(b"call"): "references to other OBJ files",

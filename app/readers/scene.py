@@ -76,7 +76,7 @@ class Nodes(Generic[Key]):
 
 
 def build_solid(root: Node, repair: Callable[[RawMesh], RawMesh], file: InputFile) -> Mesh | Assembly | None:
-    """None if nothing in it is material."""
+    """Repairs and places all objects. None if nothing is material."""
     prepare(root, repair, file)
     return placed_solid(root, file)
 
@@ -96,7 +96,7 @@ def prepare(root: Node, repair: Callable[[RawMesh], RawMesh], file: InputFile) -
 
 
 def placed_solid(root: Node, file: InputFile) -> Mesh | Assembly | None:
-    """Of nodes that are prepared."""
+    """The solid of nodes that have been through `prepare`. None if nothing is material."""
     parts = _parts(root, file)
     if len(parts) > 1:
         return Assembly(parts)

@@ -17,7 +17,7 @@ _MOST_LINKS = 40
 
 
 class Shares:
-    """The share that holds `home` does not count: the user went there already."""
+    """The mounted network shares. The one that holds `home` is exempt, as the user went there already."""
 
     def __init__(self, home: Path) -> None:
         network_systems = _NETWORK_SYSTEMS.split()
@@ -53,7 +53,7 @@ class Shares:
 
 
 def _target_of(link: Path) -> Path | None:
-    """None if it is no link. Raises if it cannot be reached."""
+    """Where a link leads, or None if the path is no link. Raises if the path cannot be reached."""
     link.lstat()
     try:
         target = os.fspath(link.readlink())

@@ -33,13 +33,13 @@ class SlicerProject:
     """Whether z = 0 is the bed."""
     layer_heights: LayerHeights | None = None
     plates: Sequence[str] = ()
-    """Their names, which may be empty."""
+    """The name of each plate, which may be empty."""
 
 
 def build_objects(
     project: SlicerProject, plate: int | None, repair: Callable[[RawMesh], RawMesh], file: InputFile
 ) -> list[ModelObject]:
-    """Those of one plate or of all, as they are printed."""
+    """The objects of one plate or of all, less what is sunk below the bed."""
     toolkit.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
     names = _distinct(item.name for item in project.items)
     items = [item._replace(name=name) for item, name in zip(project.items, names, strict=True)]
@@ -96,7 +96,7 @@ _PRUSA_ROLES = {"": Role.MATERIAL, "ModelPart": Role.MATERIAL, "NegativeVolume":
 
 
 def prusa_role(settings: Mapping[str, str]) -> Role:
-    """From a volume's settings, which Slic3r and its heirs write alike in 3MF and AMF."""
+    """The role in a volume's settings, which Slic3r and its heirs write alike in 3MF and AMF."""
     unnamed = "ParameterModifier" if settings.get("modifier") == "1" else ""
     return _PRUSA_ROLES.get(settings.get("volume_type", unnamed), Role.HELPER)
 

@@ -29,7 +29,7 @@ def is_text(head: bytes) -> bool:
 
 
 def decoded_blocks(file: InputFile) -> Iterator[bytes]:
-    """The file as UTF-8."""
+    """The file in blocks of UTF-8, even if it is UTF-16."""
     wide = file.head().startswith(_UTF16_MARKS)
     blocks = iter(partial(file.stream.read, CHUNK_BYTES), b"")
     return map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace")) if wide else blocks

@@ -35,7 +35,7 @@ def stacked(arrays: Sequence[Array], *row_shape: int) -> Array:
 
 
 def strip_faces(indices: Array) -> Array:
-    """Triangle strips. An index of -1 starts a new one."""
+    """The faces of triangle strips. An index of -1 starts a new strip."""
     if len(indices) < 3:
         return np.empty((0, 3), np.int64)
     places = np.arange(len(indices))
@@ -48,7 +48,7 @@ def strip_faces(indices: Array) -> Array:
 
 
 def triangulated(vertices: Array, indices: Array, sizes: Array, file: InputFile) -> RawMesh:
-    """From polygons of `sizes` corners, whose indices are given end to end and are in range."""
+    """Triangulates polygons of `sizes` corners, whose indices are given end to end and are in range."""
     if (sizes == 3).all():
         return RawMesh(vertices, indices.reshape(-1, 3))
     sizes = sizes.astype(np.int64)

@@ -21,7 +21,7 @@ _FORTRAN_EXPONENT = re.compile(rb"(?<=[\d.])d(?=[+-]?\d)")
 
 @dataclass
 class DecimalMarks:
-    """Which ones a file's numbers have used so far."""
+    """Which decimal marks a file's numbers have used so far."""
 
     point: bool = False
     comma: bool = False
@@ -71,7 +71,7 @@ class Words:
         return windows[self._starts[words]] & _KEY_MASKS.take(self._lengths[words], mode="clip")
 
     def floats(self, words: Array) -> Array:
-        """Of the same shape as `words`."""
+        """The words as numbers, in an array of the same shape."""
         flat = words.ravel()
         lengths = self._lengths[flat]
         self.require(lengths <= _LONGEST_NUMBER, flat, "a word is too long to be a number")
@@ -90,7 +90,7 @@ class Words:
         return values.reshape(words.shape)
 
     def integers(self, words: Array) -> Array:
-        """Of the same shape as `words`. A slash ends a number, as in OBJ's 7/1/2."""
+        """The words as integers, in an array of the same shape. A slash ends a number, as in OBJ's 7/1/2."""
         flat = words.ravel()
         negative = self._bytes[self._starts[flat]] == ord("-")
         firsts = self._starts[flat] + negative

@@ -38,7 +38,7 @@ def write_binary(stream: IO[bytes], content: Content) -> None:
 
 
 def _header(content: Content, encoding: str) -> bytes:
-    """With no line end after it, since binary data must follow at once."""
+    """The header has no line end after it, since binary data must follow at once."""
     low, high = content.bounds
     dimension = ",".join(map(plain_number, (*low, content.bottom, *high, content.top)))
     commands = [

@@ -36,7 +36,7 @@ class Content:
     """By layer: a kit's paths, which take the place of the stack's outlines."""
 
     def layers(self) -> Iterator[Layer]:
-        """One at a time, with progress and cancellation in between."""
+        """The file's layers one at a time, with progress and cancellation in between."""
         for index in self.indices:
             self.cancel.raise_if_cancelled()
             yield self.stack[index]
@@ -51,7 +51,7 @@ class Content:
         return float(self.stack.boundaries[self.indices.stop])
 
     def polygons_of(self, layer: Layer) -> list[Polygon]:
-        """The first hole needs the whole stack's nesting, which must not outlast a cancel."""
+        """What to write for a layer. The stack's nesting is found here, where it can be cancelled."""
         if self.pieces is not None:
             return self.pieces.get(layer.index, [])
         if layer.holes:
@@ -76,7 +76,7 @@ class Content:
         return separator.join([pair] * len(points)) % tuple(points.ravel().tolist())
 
     def layer_name(self, index: int) -> str:
-        """Counted from 1, and padded so that names sort in order."""
+        """The layer's number is counted from 1, and padded so that names sort in order."""
         return f"layer-{index + 1:0{max(4, len(str(len(self.stack))))}}"
 
     def tile_shift(self, index: int) -> Points:
@@ -100,7 +100,7 @@ class Content:
 
 
 def innermost_first(polygons: list[Polygon]) -> list[Polygon]:
-    """Each piece comes before any piece in whose hole it lies."""
+    """Each polygon comes before any polygon in whose hole it lies."""
     return sorted(polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
 
 

@@ -49,7 +49,7 @@ def write(stream: IO[bytes], content: Content) -> None:
 
 
 def _cycle(printer: Printer, number: int) -> bytes:
-    """A layer's own settings. They are true, though the header tells the printer to pass over them."""
+    """A layer's own exposure and moves. They are correct, though the header tells printers to ignore them."""
     lift = lift_of(printer, bottom=number < printer.settings.bottom_layers)
     light_off, waits = 0, (0, 0, printer.settings.wait)
     moves = (lift.distance, lift.speed, 0, 0, lift.distance, lift.retract_speed, 0, 0)

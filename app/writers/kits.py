@@ -28,7 +28,7 @@ _SLACK_MM = 0.001
 
 
 def kit_for(content: Content, options: KitOptions, given: Kit | Sheets | None, progress: Progress) -> Kit:
-    """Always of the whole stack, so that layers which are exported at different times go together."""
+    """The kit is always of the whole stack, so that layers which are exported separately fit together."""
     kit = given.kit if isinstance(given, Sheets) else given
     if kit and replace(kit.options, sheet=options.sheet, margin=options.margin, gap=options.gap) == options:
         return kit
@@ -52,7 +52,7 @@ def with_pieces(content: Content, kit: Kit) -> Content:
 
 
 def overlap_warnings(content: Content, kit: Kit) -> Iterator[str]:
-    """Off sheets, pieces lie as they do in the model, where the beam of one may cut into the next."""
+    """Without sheets, pieces lie as they do in the model, where the beam of one may cut into the next."""
     if kit.options.kerf <= _SLACK_MM:
         return
     layers = []
@@ -72,7 +72,7 @@ def overlap_warnings(content: Content, kit: Kit) -> Iterator[str]:
 def sheets_for(
     content: Content, options: KitOptions, given: Kit | Sheets | None, progress: Progress
 ) -> Sheets:
-    """Refuses a kit that would not be whole."""
+    """Nests the kit, unless that is done already. Raises if any piece fits no sheet."""
     if isinstance(given, Sheets) and (given.options, given.layers) == (options, content.indices):
         sheets = given
     else:

@@ -16,7 +16,7 @@ PAGE = "assembly.html"
 _EXTENSIONS = {one.extension for one in FORMATS.values() if one.always_per_layer or one.is_for_cutter}
 _NUMBERED = re.compile(r"(sheet|layer)-([0-9]+)(\.\w+)")
 _MOST_RUNS = 12
-# The other formats give each layer's top or thickness.
+# Why these formats suit only even layers. The others record each layer's top or thickness.
 _LIMITS = {
     "png": "a printer takes masks for layers of one thickness",
     "svg": "a cutter takes outlines for sheets of one thickness",

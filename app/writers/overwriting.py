@@ -34,7 +34,7 @@ def require_other_than(path: Path, models: Iterable[Path], called: str = "the mo
 
 
 def _replaceable(path: Path) -> dict[object, Path]:
-    """By identity. A folder of layers may be named as one file, with the format's extension."""
+    """The files that writing to `path` may replace, by identity. `part.png` may stand for a folder `part`."""
     paths = (path, *_exported_into({path, path.parent / path.stem}))
     return {identity: one for one in paths if (identity := _identity(one))}
 

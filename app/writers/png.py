@@ -16,7 +16,7 @@ _LARGEST_NUMBER = (1 << 31) - 1
 
 
 def files(content: Content) -> Iterator[bytes]:
-    """One for each layer."""
+    """A PNG file for each layer, framed around the model."""
     pixel = content.options.pixel_size
     width, height, (left, top) = _frame(content)
     screen = Screen(pixels=(width, height), pitch=(pixel, pixel), point=(left, top), anchor="corner")
@@ -33,7 +33,7 @@ def files(content: Content) -> Iterator[bytes]:
 
 
 def png_file(mask: Mask, screen: Screen, notes: Mapping[str, str] | None = None) -> bytes:
-    """Of a mask that was made for this screen in the code zlib. The notes are in Latin-1."""
+    """The PNG file of a mask that was made for this screen in the code zlib. Notes must be Latin-1."""
     assert mask.code == "zlib"
     densities = [round(min(1000 / pitch, _LARGEST_NUMBER)) for pitch in screen.pitch]
     chunks = [

@@ -27,7 +27,7 @@ _TOP = 255
 
 
 def preview(stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> Image:
-    """Square, in RGB."""
+    """A square RGB picture of these layers."""
     from PIL import Image
 
     palette = np.outer(np.arange(256) / _TOP, _COLOUR).astype(np.uint8)
@@ -42,7 +42,7 @@ def resized(picture: Image, size: tuple[int, int]) -> Image:
 
 
 def _shades(stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Rows from the top. Zero is the background."""
+    """The picture's brightness, in rows from the top. Zero is the background."""
     cos, sin = math.cos(_AZIMUTH), math.sin(_AZIMUTH)
     turn = np.array([[cos, sin], [-sin, cos]]) * [[1], [math.sin(_ELEVATION)]]
     heights = stack.boundaries[layers.start : layers.stop + 1] * math.cos(_ELEVATION)
@@ -74,7 +74,7 @@ def _shades(stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> ND
 def _rings_of(
     stack: LayerStack, chosen: NDArray[np.int64]
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
-    """Their points and offsets, and each ring's place in `chosen`."""
+    """The points and ring offsets of the `chosen` layers, and each ring's position in `chosen`."""
     firsts, ends = stack.layer_offsets[chosen], stack.layer_offsets[chosen + 1]
     rings = toolkit.ranges(firsts, ends - firsts)
     cuts = zip(stack.ring_offsets[firsts].tolist(), stack.ring_offsets[ends].tolist(), strict=True)

@@ -29,7 +29,7 @@ UNWRITTEN_EXTENSIONS = frozenset(f".{one}" for one in _UNWRITTEN.split())
 
 
 def require_honest_name(path: Path, format_key: str | None) -> None:
-    """A printer would take the file for what its name says."""
+    """Refuses a printer's extension on another format, since a printer would trust the name."""
     extension = path.suffix.lower()
     if extension in UNWRITTEN_EXTENSIONS:
         raise InputError(
@@ -41,7 +41,7 @@ def require_honest_name(path: Path, format_key: str | None) -> None:
 
 
 def formats_of(printer: Printer) -> tuple[str, ...]:
-    """Its own, and the one that converters read."""
+    """The printer's own format, and .sl1, which converters read."""
     return tuple(dict.fromkeys((printer.format, "sl1")))
 
 
@@ -84,7 +84,7 @@ def volume_of(content: Content) -> float:
 
 
 def masks_of(content: Content, code: str) -> Iterator[Mask]:
-    """With progress and cancellation."""
+    """Each layer's mask on the printer's screen, with progress and cancellation."""
     antialias = content.options.antialias
     for mask in content.stack.masks(
         screen_of(content), code, content.indices, antialias=antialias, cancel=content.cancel
@@ -94,7 +94,7 @@ def masks_of(content: Content, code: str) -> Iterator[Mask]:
 
 
 def png_files(content: Content) -> Iterator[bytes]:
-    """Of the printer's screen, if there is a printer."""
+    """A PNG file for each layer: of the printer's screen, or with no printer framed around the model."""
     if content.options.printer is None:
         return png.files(content)
     screen = screen_of(content)
@@ -102,7 +102,7 @@ def png_files(content: Content) -> Iterator[bytes]:
 
 
 def start_preview(beside: ThreadPoolExecutor, content: Content) -> "Future[Image]":
-    """It is drawn while the device makes the masks."""
+    """Draws the preview on another thread, while the device makes the masks."""
     return beside.submit(preview, content.stack, content.indices, content.bounds)
 
 

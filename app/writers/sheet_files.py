@@ -13,7 +13,7 @@ from app.writers.svg import STROKE_MM, opening
 _COLOURS = {"engraving": ENGRAVING_COLOUR, "cuts": CUT_COLOUR}
 _COLOUR_INDICES = {"engraving": 5, "cuts": 1}
 _DECIMALS = 6
-# The first that has true colours.
+# The first version of DXF that has true colours.
 _DXF_VERSION = "R2004"
 
 

@@ -12,7 +12,7 @@ _FLIP = np.array([1.0, -1.0])
 
 
 def write_outlines(stream: IO[bytes], content: Content) -> None:
-    """A group for each layer, and in it a path for each piece of material."""
+    """A group for each layer, and in it a path for each polygon."""
     low, high = content.sheet_bounds + np.array([[-STROKE_MM], [STROKE_MM]])
     inkscape = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
     stream.write(opening(np.array([low[0], -high[1]]), high - low, inkscape))
@@ -25,7 +25,7 @@ def write_outlines(stream: IO[bytes], content: Content) -> None:
             f'data-z="{plain_number(layer.z)}"{thickness} fill="none" fill-rule="evenodd" '
             f'stroke="#000000" stroke-width="{STROKE_MM}">\n'.encode()
         )
-        # From the inside out: a piece may drop from the sheet once its outline is cut.
+        # From the inside out, since a shape may drop from the sheet once its outline is cut.
         for polygon in innermost_first(content.polygons_of(layer)):
             rings = [(ring + shift) * _FLIP + 0.0 for ring in (*polygon.holes, polygon.outer)]
             outline = " ".join(
@@ -48,7 +48,7 @@ def write_slic3r(stream: IO[bytes], content: Content) -> None:
 
     for layer in content.layers():
         stream.write(f'<g id="layer{layer.index}" slic3r:z="{plain_number(layer.top)}">\n'.encode())
-        # A hole paints over what came before it, so a piece must follow the one that it lies in.
+        # A hole paints over what came before it, so a polygon must follow the one that it lies in.
         for polygon in reversed(innermost_first(content.polygons_of(layer))):
             write_ring(polygon.outer, "contour", "white")
             for hole in polygon.holes:

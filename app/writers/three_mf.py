@@ -40,7 +40,7 @@ def write(stream: IO[bytes], content: Content) -> None:
 
 
 def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken) -> None:
-    """An object for each. trimesh's own writer needs lxml, and cannot be cancelled."""
+    """Writes an object for each mesh. trimesh's own writer needs lxml, and cannot be cancelled."""
 
     def model() -> Iterator[str]:
         numbers = range(1, len(meshes) + 1)
@@ -56,7 +56,7 @@ def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken)
 
 
 def _write_package(stream: IO[bytes], model: Iterable[str], rows: int, cancel: CancelToken) -> None:
-    # This must be decided before writing, and some 3MF readers do not know the larger form.
+    # ZIP64 must be chosen before writing, and only if needed, since some 3MF readers do not know it.
     may_need_zip64 = rows * _LONGEST_ROW > zipfile.ZIP64_LIMIT
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("[Content_Types].xml", _CONTENT_TYPES)

@@ -26,7 +26,7 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     comparable = _is_plain_slice(content, model) and toolkit.is_watertight(mesh)
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
-        # Each by itself, since the fill rule held for each by itself: one is never a cavity in another.
+        # Parts are turned one by one, as they were sliced one by one: none is a cavity in another.
         outward = Mesh.joined([_facing_outward(part, cancel) for part in parts])
         matches = comparable and outward != mesh and _slices_alike(outward, stack, cancel)
         mesh = outward
@@ -46,7 +46,7 @@ def _welded(mesh: Mesh) -> Mesh:
 
 
 def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
-    """Whether all layers of this many triangles are written, with nothing added or taken away."""
+    """Whether the file has all the layers of this very model, with nothing added or taken away."""
     stack, settings, assembly = content.stack, content.stack.settings, Assembly([model])
     meshes = list(assembly.meshes())
     return (
@@ -97,7 +97,7 @@ def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: Cancel
 
 
 def _alike(layer: Layer, other: Layer) -> bool:
-    """In area and in centre of area, to within what moving the outline by one grid step could change."""
+    """Whether area and centroid agree, to within what moving the outline by one grid step could change."""
     rings, other_rings = layer.rings, other.rings
     if len(rings) == len(other_rings) and all(map(np.array_equal, rings, other_rings)):
         return True

@@ -16,7 +16,7 @@ _POINTS_PER_CHUNK = 1 << 18
 
 @dataclass
 class Curving:
-    """Of one mesh, as it is spelt in the file."""
+    """The normals and edge tangents of one mesh, as they are spelt in the file."""
 
     normals: list[tuple[str, ...]] = field(default_factory=list)
     """A vertex's number, and its normal."""
@@ -37,7 +37,7 @@ class CurvedMesh:
         self._edges, self._tangents = edges[order], tangents[order]
 
     def steps_for(self, faces: Array) -> int:
-        """Along each edge. Faces that are to meet must get the same number."""
+        """How many steps to divide each edge into. Faces that are to meet must get the same number."""
         corners, near, far = self._controls(faces)
         bends = np.linalg.norm([corners - 2 * near + far, near - 2 * far + np.roll(corners, -1, 1)], axis=-1)
         # The second derivative is at most 6 bends, and a curve strays from n chords by that over 8 n².
@@ -45,7 +45,7 @@ class CurvedMesh:
         return int(np.clip(np.ceil(np.sqrt(0.75 * bend / _TOLERANCE_MM)), 1, _MOST_STEPS))
 
     def divided(self, faces: Array, steps: int, cancel: CancelToken) -> RawMesh:
-        """Into steps² flat triangles each."""
+        """Divides each face into steps² flat triangles."""
         places, pattern = _lattice(steps)
         here = places[:, :, None]
         there = np.roll(here, -1, 1)

@@ -44,13 +44,13 @@ class AmfParser(XmlParser):
     def __init__(self) -> None:
         super().__init__(Counter())
         self.curving: dict[Element, Curving] = {}
-        """Of the meshes that have any."""
+        """The normals and tangents of each mesh that has any."""
         self._curve: dict[str, str] | None = None
         """What the open normal or edge holds."""
         self._table = Element("vertices")
         self._row: dict[str, str] = {}
         self._row_depth = 0
-        """Zero outside a row."""
+        """How deep the open vertex or triangle is nested. Zero outside one."""
         self._row_ended_at = -1
         self._between_rows = False
         self._pending: list[str] = []
@@ -71,7 +71,7 @@ class AmfParser(XmlParser):
         self._flush()
 
     def _take_plain_rows(self, text: bytes, start: int) -> int:
-        """Several times as fast as expat's callbacks. Returns where they end."""
+        """Reads rows by a pattern, several times as fast as expat's callbacks. Returns where they end."""
         match, at = _PLAIN_ROWS[self._table.tag].match, start
         spellings: list[bytes] = []
         while row := match(text, at):

@@ -30,7 +30,7 @@ def read_gltf(file: InputFile) -> Node:
 
 
 def read_scene(file: InputFile) -> Node:
-    """In the file's own units and axes."""
+    """The default scene, in the file's own units and axes."""
     try:
         return _GltfReader(file).read()
     except InputError:
@@ -131,7 +131,7 @@ class _GltfReader:
     def _read_primitives(
         self, primitives: list[Json], weights: tuple[float, ...], joints: Array | None
     ) -> RawMesh:
-        """As one mesh, because a shell is often split among them by material."""
+        """Joins the primitives into one mesh, because a shell is often split among them by material."""
         vertices: list[Array] = []
         faces = []
         first_vertices: dict[object, int] = {}

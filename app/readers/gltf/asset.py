@@ -154,7 +154,7 @@ class _EmbeddedData:
     def __init__(self, text: bytes, file: InputFile) -> None:
         self._file = file
         self._lifted: dict[str, memoryview] = {}
-        pieces = []
+        kept = []
         copied = end = 0
         while (start := text.find(_OPENING, end)) >= 0 and (end := text.find(b'"', start + 1)) >= 0:
             marker = text.find(_MARKER, start, start + _LONGEST_MEDIA_TYPE)
@@ -162,9 +162,9 @@ class _EmbeddedData:
             if marker >= 0 and end - start > _LETTERS_PER_CHUNK and text.find(b"\\", start - 1, end) < 0:
                 stand_in = f"data:lifted,{len(self._lifted)}"
                 self._lifted[stand_in] = memoryview(text)[marker + len(_MARKER) : end]
-                pieces += [text[copied : start + 1], stand_in.encode()]
+                kept += [text[copied : start + 1], stand_in.encode()]
                 copied = end
-        self.json_text = b"".join([*pieces, text[copied:]])
+        self.json_text = b"".join([*kept, text[copied:]])
 
     def decode(self, uri: str) -> Array:
         if (letters := self._lifted.get(uri)) is None:
@@ -173,9 +173,9 @@ class _EmbeddedData:
         length = 0
         for span in toolkit.chunks(len(letters), _LETTERS_PER_CHUNK):
             self._file.advance(span.start / len(letters))
-            piece = base64.b64decode(bytes(letters[span]) + _PADDING)
-            if span.stop < len(letters) and len(piece) * 4 != _LETTERS_PER_CHUNK * 3:
+            chunk = base64.b64decode(bytes(letters[span]) + _PADDING)
+            if span.stop < len(letters) and len(chunk) * 4 != _LETTERS_PER_CHUNK * 3:
                 raise ValueError("a buffer holds characters that are not base64")
-            data[length : length + len(piece)] = np.frombuffer(piece, np.uint8)
-            length += len(piece)
+            data[length : length + len(chunk)] = np.frombuffer(chunk, np.uint8)
+            length += len(chunk)
         return data[:length]

@@ -11,7 +11,7 @@ from app.readers.triangles import require_triangles_within, require_vertices_wit
 from gpu_pipeline import InputError
 
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-# As the codes that both numpy and struct understand.
+# PLY's names of types, and their codes in both numpy and struct.
 _TYPES = {
     **{"char": "b", "short": "h", "int": "i", "float": "f", "double": "d"},
     **{"uchar": "B", "ushort": "H", "uint": "I"},
@@ -43,7 +43,7 @@ class PlyElement:
 
     @property
     def is_unread_geometry(self) -> bool:
-        """Such as edges, a scanner's grid, or polygons under a name of the writer's own."""
+        """Whether it is geometry that is skipped: edges, a scanner's grid, or polygons under another name."""
         return not self.wanted and any(item.name in ("vertex_indices", "vertex1") for item in self.properties)
 
     @property
@@ -53,7 +53,7 @@ class PlyElement:
 
 class Header(NamedTuple):
     byte_order: str
-    """Empty for text."""
+    """As a prefix for `struct`. Empty if the body is text."""
     elements: list[PlyElement]
     length: int
 

@@ -47,7 +47,7 @@ def read_step(file: InputFile) -> Node:
         raise InputError(f"Reading STEP needs an optional extra. Install it with: {_install_command()}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # Under a plain name, as OpenCASCADE cannot open every path.
+        # The copy has a plain name, as OpenCASCADE cannot open every path.
         with (folder / "model.step").open("wb") as copy:
             Merger(file, copy).write()
         meshed = _meshed(folder, file)
@@ -74,7 +74,7 @@ def read_step(file: InputFile) -> Node:
 
 
 def _install_command() -> str:
-    """For this very Python, as a plain `pip` may belong to another. uv and pipx make theirs without one."""
+    """Names this Python, as a plain `pip` may belong to another. Environments of uv and pipx have no pip."""
     if Path(sys.prefix, "pipx_metadata.json").exists():
         return f"pipx inject {Path(sys.prefix).name} cascadio"
     python = subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
@@ -100,7 +100,7 @@ def _meshed(folder: Path, file: InputFile) -> _Meshed | None:
 
 
 def _convert(folder: Path, file: InputFile) -> int:
-    """In a process of its own: it holds the GIL, cannot be cancelled, prints, and can crash."""
+    """Runs OpenCASCADE in a child, as it holds the GIL, cannot be cancelled, prints, and can crash."""
     command = [sys.executable, "-c", _CONVERT]
     with (
         (folder / "log").open("wb") as log,

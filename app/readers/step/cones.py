@@ -16,7 +16,7 @@ _SMALL_NUMBER = re.compile(rb"(?<=[(,\s])[-+]?(?:\d++\.?\d*+E-\d++|0?\.0{11}\d*+
 
 
 def without_round_off(statement: bytes) -> bytes:
-    """Enough for cones that lie along an axis."""
+    """Sets tiny coordinates to zero, which is enough to save cones that lie along an axis."""
     if not _COORDINATES.match(statement):
         return statement
     return _SMALL_NUMBER.sub(
@@ -25,7 +25,7 @@ def without_round_off(statement: bytes) -> bytes:
 
 
 def remove_seams(path: Path, cancel: CancelToken) -> bool:
-    """Whether there were any. OpenCASCADE then makes seams of its own, which lie on their cones."""
+    """Rewrites the file, and returns whether it had seams. OpenCASCADE then makes exact ones of its own."""
     statements = Statements(path.read_bytes(), cancel)
     cones = {cone.number for cone in statements.of_kind(b"CONICAL_SURFACE")}
     changed = False

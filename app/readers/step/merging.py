@@ -88,7 +88,7 @@ class Merger:
         add(b"CONTEXT_DEPENDENT_SHAPE_REPRESENTATION(%b,%b)" % (relation, shape))
 
     def _write_part(self, path: Path) -> list[Product]:
-        """Returns its outermost products."""
+        """Appends a part's file with its entities renumbered, and returns its outermost products."""
         if len(self._open) > MAX_DEPTH:
             raise InputError(f"Its files are nested deeper than the limit of {MAX_DEPTH}.")
         self._bytes += path.stat().st_size
@@ -108,7 +108,7 @@ class Merger:
         self._highest += len(statements.entities) + 1
 
         def renumbered(number: int) -> int:
-            """A link that led nowhere still does."""
+            """The entity's number in the merged file. A link that led nowhere gets an unused number."""
             return first + statements.places.get(number, len(statements.entities))
 
         def relinked(link: re.Match[bytes]) -> bytes:
@@ -128,7 +128,7 @@ def require_step(file: InputFile) -> None:
 
 
 def _statements(file: InputFile) -> Statements:
-    """OpenCASCADE would read the first half of a file in silence."""
+    """Refuses a file that is cut off, which OpenCASCADE would read without complaint."""
     blocks, tail, ended = [], b"", False
     for block in decoded_blocks(file):
         file.cancel.raise_if_cancelled()
@@ -141,6 +141,8 @@ def _statements(file: InputFile) -> Statements:
 
 
 class _PartFinder:
+    """Finds the files of an assembly's parts, in the assembly's own folder or below and nowhere else."""
+
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self.home = file.path.parent.resolve()
@@ -173,6 +175,6 @@ class _PartFinder:
                 if not path.is_relative_to(self.home):
                     return None
             return path if path.is_file() else None
-        # The second is for a loop of links.
+        # A loop of links raises RuntimeError.
         except (OSError, RuntimeError):
             return None

@@ -12,7 +12,7 @@ _DOCUMENTED = b"PRODUCT_DEFINITION_WITH_ASSOCIATED_DOCUMENTS"
 
 
 class Product(NamedTuple):
-    """The numbers of two entities."""
+    """The entity numbers of a product's definition and of its shape."""
 
     definition: int
     shape: int
@@ -41,7 +41,7 @@ def take_references(statements: Statements) -> dict[Product, list[str]]:
 
 
 def _external_products(statements: Statements) -> dict[Product, list[str]]:
-    """The file of a product that has a shape of its own is only an attachment."""
+    """The products that name a file and have no shape. For one with a shape, the file is an attachment."""
     if not (names := _file_names(statements)):
         return {}
     documents: dict[int, list[int]] = defaultdict(list)
@@ -91,7 +91,7 @@ def _products_with_content(statements: Statements) -> set[int]:
 
 
 def _file_names(statements: Statements) -> dict[int, list[str]]:
-    """By document, the likeliest first."""
+    """The names that each document's file may have, the likeliest first."""
     names: dict[int, list[str]] = defaultdict(list)
     sources = {source.number: source.string(0) for source in statements.of_kind(b"EXTERNAL_SOURCE")}
     for location in statements.of_kind(b"APPLIED_EXTERNAL_IDENTIFICATION_ASSIGNMENT"):

@@ -23,7 +23,7 @@ class Entity(NamedTuple):
     kind: bytes
     """In capitals. Empty for an entity of several kinds."""
     parameters: list[bytes]
-    """As they are written."""
+    """Unparsed, as the file spells them."""
 
     def parameter(self, index: int) -> bytes:
         return self.parameters[index] if index < len(self.parameters) else b"$"
@@ -52,7 +52,7 @@ class Statements:
         self.tail: list[bytes] = []
         self.entities: list[bytes] = []
         self.places: dict[int, int] = {}
-        """Of each entity's number in `entities`."""
+        """Each entity's position in `entities`, by its number."""
         self.highest = 0
         self._by_kind: dict[bytes, list[int]] = defaultdict(list)
         for match in _STATEMENT.finditer(text):
@@ -67,7 +67,7 @@ class Statements:
                 (self.tail if self.entities else self.head).append(statement)
 
     def __getitem__(self, number: int) -> Entity:
-        """One of no kind, if the file lacks it."""
+        """The entity with this number, or one of no kind if the file lacks it."""
         self._cancel.raise_if_cancelled()
         statement = self.entities[self.places[number]] if number in self.places else b""
         if (head := _HEAD.match(statement)) is None:

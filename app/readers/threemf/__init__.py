@@ -31,7 +31,7 @@ _MM_PER_UNIT = {
     "foot": 304.8,
     "meter": 1000,
 }
-# These shape the part, so what is left without them is another part.
+# These shape the part, so a file that has them is refused rather than sliced without them.
 _UNREADABLE = {
     "beamlattice": "beam lattices",
     "booleanshape": "boolean shapes",

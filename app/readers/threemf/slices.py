@@ -13,7 +13,7 @@ from app.readers.threemf.package import Package
 from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import CancelToken, InputError
 
-# Two in its wall, and about one in each face of the slab.
+# A point of a slice gives two triangles in the slab's wall, and about one in each of its faces.
 _TRIANGLES_PER_POINT = 4
 # manifold3d silently drops what is tiny beside its largest coordinate.
 _FURTHEST = 1e8
@@ -34,7 +34,7 @@ class _StackParser(XmlParser):
         self._coordinates: list[str] = []
         self._loops: list[list[str]] = []
         self.bottom: float | None = None
-        """None unless the stack was found."""
+        """The height at which the stack starts. None unless the stack was found."""
         self.slices: list[_Slice] = []
         self.references: list[tuple[str, str]] = []
         """The part and the id of each stack that this one consists of."""
