@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import msgspec
 
@@ -20,8 +20,7 @@ from app.writers.staging import staged_file
 from gpu_pipeline import InputError, Settings, toolkit
 from viewer.scene import Display
 
-Theme = Literal["system", "light", "dark"]
-THEMES = get_args(Theme)
+THEMES = ("system", "light", "dark")
 MOST_RECENT = 10
 _SETTINGS, _LIMITS = (
     [name for name, setting in toolkit.settings_in(*sections).items() if setting.remembered]
@@ -42,7 +41,7 @@ class Preferences:
     settings: Settings = field(default_factory=Settings)
     checks: Checks = field(default_factory=Checks)
     display: Display = field(default_factory=Display)
-    theme: Theme = "system"
+    theme: str = "system"
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
     """Qt's saved geometry and docks, in base 64, and which sections are folded."""
@@ -89,6 +88,7 @@ def _parsed(stored: Any) -> Preferences:
         "checks": head.checks | {"limits": limits},
     }
     loaded = msgspec.convert(fields, Preferences)
+    toolkit.require_choice("theme", loaded.theme, THEMES)
     toolkit.require_finite("least area", loaded.least_area)
     # The printer's file may have been corrected since. If it is gone or broken, the stored copy serves.
     with suppress(InputError):

@@ -8,7 +8,7 @@ import shapely
 
 from app.kit.figures import pieces_of
 from app.kit.footprints import footprint_of, moved
-from app.kit.packing import Packer, is_inside, keeps_gap
+from app.kit.packing import SheetPacker, is_inside, keeps_gap
 from app.kit.parts import Kit, Piece
 from app.kit.sheets import OversizePiece, PlacedPiece, Sheet, SheetPath, Sheets, turned
 from app.plate.kit_options import KitOptions
@@ -43,7 +43,7 @@ def nest(
             footprints.append(found)
 
     sheets: list[Sheet] = []
-    for positions in Packer(footprints, room, options.gap, progress, cancel).sheets():
+    for positions in SheetPacker(footprints, room, options.gap, progress, cancel).sheets():
         placed = [footprint.placed(position, options.margin) for footprint, position in positions.items()]
         placed.sort(key=lambda one: one.piece.number)
         sheets.append(Sheet(number=len(sheets) + 1, placed=tuple(placed), paths=paths_in_order(placed)))

@@ -27,7 +27,7 @@ _MOST_IN_COLUMNS = 32
 _WORTH_A_TRY = 0.97
 
 
-class Packer:
+class SheetPacker:
     def __init__(
         self,
         footprints: list[Footprint],

@@ -12,7 +12,7 @@ from app.readers.triangles import (
     stacked,
     triangulated,
 )
-from app.readers.words import Words, key, start_with
+from app.readers.words import WordChunk, key, start_with
 from gpu_pipeline import InputError, toolkit
 
 _UNUSABLE = {
@@ -71,7 +71,7 @@ def read_obj(file: InputFile) -> RawMesh:
     return triangles
 
 
-def _require_no_lost_vertex(words: Words, strays: Array) -> None:
+def _require_no_lost_vertex(words: WordChunk, strays: Array) -> None:
     """Skipping a line such as v1.5 2 3 would renumber every vertex after it."""
     keys = words.keys(strays)
     second_letters = (keys >> np.uint64(8)).astype(np.uint8)
@@ -79,7 +79,7 @@ def _require_no_lost_vertex(words: Words, strays: Array) -> None:
     words.require(is_name | ~start_with(keys, b"v"), strays, "a vertex needs a plain space after its 'v'")
 
 
-def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
+def _face_indices(words: WordChunk, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
     corners = toolkit.ranges(firsts + 1, sizes)
     numbers = words.integers(corners)
     if (numbers > 0).all():

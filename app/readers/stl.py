@@ -13,7 +13,7 @@ from app.readers.triangles import (
     stacked,
     triangulated,
 )
-from app.readers.words import Words, key, start_with
+from app.readers.words import WordChunk, key, start_with
 from app.wording import counted
 from gpu_pipeline import InputError, toolkit
 
@@ -152,7 +152,7 @@ def _read_text(file: InputFile) -> RawMesh:
     return triangles
 
 
-def _classify(words: Words) -> Array:
+def _classify(words: WordChunk) -> Array:
     keys = words.keys(slice(None))
     kinds = np.zeros(len(words), np.uint8)
     kinds[keys == key(b"vertex")] = _VERTEX

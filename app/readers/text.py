@@ -7,7 +7,7 @@ from functools import partial
 
 from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off
-from app.readers.words import DecimalMarks, Words
+from app.readers.words import DecimalMarks, WordChunk
 from gpu_pipeline import InputError, toolkit
 
 # Small enough to stay in the cache, and for no call to hold the GIL more than a few milliseconds.
@@ -35,7 +35,7 @@ def decoded_blocks(file: InputFile) -> Iterator[bytes]:
     return map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace")) if wide else blocks
 
 
-def read_words(file: InputFile) -> Iterator[Words]:
+def read_words(file: InputFile) -> Iterator[WordChunk]:
     """Whole lines, without comments, and joined where they end in a backslash."""
     marks = DecimalMarks()
     line_number = 1
@@ -44,7 +44,7 @@ def read_words(file: InputFile) -> Iterator[Words]:
         if (zero := text.find(b"\0")) >= 0:
             line_number += text.count(b"\n", 0, zero)
             raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")
-        if len(words := Words(_plain(text), line_number, marks)):
+        if len(words := WordChunk(_plain(text), line_number, marks)):
             file.ends_inside_line = not text.endswith((b"\n", b"\r"))
             yield words
         line_number += text.count(b"\n")
@@ -94,10 +94,10 @@ class CountedLines:
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self._chunks = read_words(file)
-        self._words = Words(b"", 1, DecimalMarks())
+        self._words = WordChunk(b"", 1, DecimalMarks())
         self._taken = 0
 
-    def take(self, count: int, what: str) -> Iterator[tuple[Words, Array, Array]]:
+    def take(self, count: int, what: str) -> Iterator[tuple[WordChunk, Array, Array]]:
         """In batches: the words, each line's first word, and each line's number of words."""
         left = count
         while left:

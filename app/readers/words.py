@@ -27,7 +27,7 @@ class DecimalMarks:
     comma: bool = False
 
 
-class Words:
+class WordChunk:
     """Words are known by their position in the text. Lines without a word are not counted."""
 
     def __init__(self, text: bytes, first_line: int, marks: DecimalMarks) -> None:

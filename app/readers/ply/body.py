@@ -8,7 +8,7 @@ from app.mending.faces import Array
 from app.readers.input_file import InputFile, cut_off
 from app.readers.ply.header import Column, Header, PlyElement, Table, joined
 from app.readers.text import CountedLines
-from app.readers.words import Words
+from app.readers.words import WordChunk
 from app.wording import counted
 from gpu_pipeline import InputError, toolkit
 
@@ -122,7 +122,7 @@ def read_text_body(file: InputFile, header: Header) -> dict[str, Table]:
     return tables
 
 
-def _read_rows(element: PlyElement, words: Words, firsts: Array, lengths: Array) -> Table:
+def _read_rows(element: PlyElement, words: WordChunk, firsts: Array, lengths: Array) -> Table:
     table = {}
     places, ends = firsts, firsts + lengths
     for item in element.properties:
