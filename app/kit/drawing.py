@@ -11,9 +11,9 @@ from gpu_pipeline import CancelToken
 from viewer.geometry.paths import Paths, Point, rings_of
 from viewer.scene.kit import BareEnd, DrawnDowel, DrawnPiece, KitDrawing, Line, SheetsDrawing
 
-# The width of the sheets' view over its height, as it first is.
+# Width over height of the sheets' view in a new window.
 _SHAPE_OF_THE_VIEW = 3.5
-# Between sheets, as a share of their longer side. A sheet's name stands there.
+# The space between sheets, as a share of their longer side. A sheet's name is drawn there.
 _AISLE = 0.125
 
 
@@ -37,7 +37,7 @@ def _bare_end(kit: Kit, problems: ProblemTable, row: int) -> BareEnd:
     return BareEnd(x, y, kit.options.pins or 0, int(problems.firsts[row]), is_top_end(kit, problems, row))
 
 
-class LaidOut:
+class SheetArrangement:
     """The sheets in rows on one plane, in reading order."""
 
     def __init__(self, sheets: Sheets, cancel: CancelToken) -> None:
@@ -58,7 +58,7 @@ class LaidOut:
         self.drawing = SheetsDrawing(frames, cuts, every_cut, Paths.open(engraving))
 
     def piece_at(self, point: Point, reach: float) -> Piece | None:
-        """The nearest within `reach`, since a piece can be smaller than a pixel."""
+        """The nearest piece within `reach`, since a piece can be smaller than a pixel."""
         for sheet, (low, high) in zip(self._sheets, self.drawing.frames, strict=True):
             if (low <= point).all() and (point <= high).all():
                 distances = shapely.distance([one.cut for one in sheet.placed], shapely.Point(point - low))
@@ -71,7 +71,7 @@ def _rings(shape: shapely.Polygon) -> list[Line]:
 
 
 def _corners(count: int, size: Line) -> Line:
-    """In as many columns as show them largest."""
+    """The corner of each sheet, in the number of columns that shows the sheets largest."""
     pitch = size + _AISLE * size.max()
 
     def room(columns: int) -> float:

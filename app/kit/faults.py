@@ -1,24 +1,30 @@
-"""What will go wrong when a kit is cut or put together, as rows of the table of problems."""
+"""What will go wrong when a kit is cut or put together, as rows of the table of problems and as warnings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import shapely
 from shapely import Polygon
 
-from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in
+from app.kit.blanks import TOLERANCE, Blank, Joint, areas_in, groups_of
 from app.kit.cover import Cover
 from app.kit.drilling import Drilling
 from app.kit.lids import Lids
+from app.kit.parts import Piece
 from app.plate.kit_options import KitOptions, Spot
 from app.problems import ProblemTable, kinds
-from app.problems.flags import is_flagged
-from gpu_pipeline import CancelToken, LayerStack, toolkit
+from app.problems.flags import is_flagged, layers_left_open, widest_gaps
+from app.wording import counted, named_layers
+from gpu_pipeline import CancelToken, LayerStack
 
-# Every sharp corner ends thinner than any limit. It is a fin when it is this many limits long.
+# Every sharp corner is too thin at its tip. It counts as a fin when it is this many least widths long.
 _FIN_LENGTH = 5
+# Every inner corner keeps a fillet. It is a slot when it is this many kerfs deep, as in a notch under 24°.
+_SLOT_DEPTH = 3
+# As a share of the kerf: allows for arcs being drawn as chords.
+_SLACK = 0.05
 
 
 def is_small(blank: Blank, options: KitOptions) -> bool:
@@ -26,7 +32,7 @@ def is_small(blank: Blank, options: KitOptions) -> bool:
 
 
 def thin_parts(blank: Blank, width: float) -> list[Polygon]:
-    """All of the piece, or the necks at which it would break and the fins that would burn away."""
+    """What is narrower than `width`: the whole piece, or necks that would break and fins that would burn."""
     radius = width / 2 - 2 * TOLERANCE
     if radius <= 0:
         return []
@@ -40,7 +46,7 @@ def thin_parts(blank: Blank, width: float) -> list[Polygon]:
 
 
 def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: float) -> list[Polygon]:
-    """Where shrinking parted the piece, or opened one of its holes."""
+    """The places where shrinking the piece to its `cores` split it, or opened one of its holes."""
     if len(cores) == 1 and len(cores[0].interiors) == len(shape.interiors):
         return []
     rings = shapely.get_rings(shape)
@@ -58,8 +64,8 @@ def _necks(shape: Polygon, cores: list[Polygon], rest: list[Polygon], width: flo
     return necks
 
 
-class Faults:
-    """Collects the rows."""
+class KitFaults:
+    """Collects a kit's rows for the table of problems."""
 
     def __init__(self, stack: LayerStack, cancel: CancelToken) -> None:
         self._stack, self._cancel = stack, cancel
@@ -83,7 +89,7 @@ class Faults:
         if not blanks or blanks[0].layer == blanks[-1].layer:
             return
         groups = defaultdict(list)
-        for blank, root in zip(blanks, self._roots(blanks, joints), strict=True):
+        for blank, root in zip(blanks, groups_of(blanks, joints, self._cancel), strict=True):
             groups[root].append(blank)
         largest = max(groups.values(), key=lambda group: sum(blank.shape.area for blank in group))
         for group in groups.values():
@@ -107,7 +113,9 @@ class Faults:
             if (blank.below or blank.above) and not drilling.in_blank(blank) and blank not in lids:
                 self.add(kinds.NO_PIN, blank)
         glued = {joint for held in lids.values() for joint in held}
-        roots = self._roots(blanks, [joint for joint in joints if joint in glued or drilling.in_joint(joint)])
+        roots = groups_of(
+            blanks, [one for one in joints if one in glued or drilling.in_joint(one)], self._cancel
+        )
         for joint in joints:
             lower, upper = joint.lower, joint.upper
             if joint in glued or not all(one in lids or drilling.in_blank(one) for one in (lower, upper)):
@@ -129,10 +137,6 @@ class Faults:
 
     def add_lost_pin(self, layer: int, spot: Spot, diameter: float) -> None:
         self._add(kinds.LOST_PIN, layer, layer, diameter, shapely.Point(spot[:2]).buffer(diameter / 2), 0)
-
-    def _roots(self, blanks: Sequence[Blank], joints: Sequence[Joint]) -> list[int]:
-        ends = np.array([(one.lower.number - 1, one.upper.number - 1) for one in joints], int).reshape(-1, 2)
-        return list(toolkit.components(len(blanks), ends[:, 0], ends[:, 1], self._cancel).tolist())
 
     def _add(
         self,
@@ -157,3 +161,47 @@ class Faults:
         }
         for name, value in row.items():
             self._rows[name].append(value)
+
+
+def cautions(stack: LayerStack, pieces: Sequence[Piece], left_out: int) -> Iterator[str]:
+    """What whoever cuts the kit must be told, though no single piece is at fault."""
+    fallbacks = stack.fallbacks
+    if left_open := layers_left_open(fallbacks):
+        yield (
+            f"The kit may lack pieces, or parts of them: a contour stayed open in {named_layers(left_open)}. "
+            "Mend the mesh before you cut."
+        )
+    if gaps := {index: gap for index, gap in widest_gaps(fallbacks).items() if gap > TOLERANCE}:
+        yield (
+            f"The kit's outlines are partly guessed in {named_layers(gaps)}, where gaps in the mesh of up to "
+            f"{max(gaps.values()):.3g} mm were bridged. Look at them before you cut."
+        )
+    if left_out:
+        yield f"The kit leaves out {counted(left_out, 'small piece')}."
+    if not pieces:
+        yield "The kit has no pieces."
+        return
+    filled = {piece.layer for piece in pieces}
+    if empty := sorted(set(range(min(filled), max(filled))) - filled):
+        yield f"The kit has no piece in {named_layers(empty)}, so nothing holds what is above."
+    thicknesses = sorted({round(piece.thickness, 3) for piece in pieces})
+    if len(thicknesses) > 1:
+        yield (
+            f"The kit's pieces have {len(thicknesses)} thicknesses, from {thicknesses[0]:g} to "
+            f"{thicknesses[-1]:g} mm. Cut from one material, the stack and its dowels would not be true."
+        )
+
+
+def uncut(shape: Polygon, path: Polygon, kerf: float) -> list[Polygon]:
+    """The holes and slots that stay filled, because the beam does not fit into them."""
+    if not kerf:
+        return []
+    kept = areas_in(path.buffer(-kerf * (0.5 + _SLACK), quad_segs=8).difference(shape))
+    slots = [one for one in kept if one.length > 2 * _SLOT_DEPTH * kerf]
+    if len(path.interiors) != len(shape.interiors) or slots:
+        closed = [Polygon(hole) for hole in shape.interiors if path.covers(Polygon(hole))]
+        slots = areas_in(shapely.union_all([*slots, *closed]))
+    if not slots and len(path.interiors) > len(shape.interiors):
+        # A short, narrow gap has split a hole in two, or closed a bay into a hole.
+        slots = sorted(kept, key=lambda one: one.area)[-1:]
+    return slots

@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from shapely import Geometry, Polygon
 
-from app.kit.lettering import number_strokes
+from app.kit.marks import number_strokes
 from app.kit.parts import Piece, Stroke
-from app.kit.sheets import Misfit, Placed, turned
+from app.kit.sheets import OversizePiece, PlacedPiece, turned
 from app.kit.turning import Floats, best_turn, fits
 
 # In mm, beyond the kerf. A number is three times as far from other pieces as from its own.
@@ -18,13 +18,9 @@ _NUMBER_TO_OWN, _NUMBER_TO_OTHERS = 0.8, 2.4
 _PLACES_FOR_A_NUMBER = 32
 _AROUND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
-# The library's time grows with the square of this.
-_MOST_CORNERS = 24
-_FINEST_STEP_MM = 0.25
-
 
 class Position(NamedTuple):
-    """Of a footprint, from the corner of the margin."""
+    """Where a footprint lies: turned by degrees, and then shifted from the corner of the margin."""
 
     turn: float
     shift: Floats
@@ -42,7 +38,7 @@ class Footprint:
     body: Geometry
     """What must keep the gap from other bodies. Its box starts at the origin, and fits within the margin."""
     number: tuple[Stroke, ...]
-    """Beside the piece, as `body` lies."""
+    """The strokes of a number that stands beside the piece, in the coordinates of `body`."""
 
     @cached_property
     def size(self) -> Floats:
@@ -56,28 +52,10 @@ class Footprint:
     def area(self) -> float:
         return self.filled.area
 
-    def coarse(self, reach: float) -> Polygon:
-        """A few corners that enclose all within `reach` of the body, in no larger a box than that needs."""
-        exact = self.filled.buffer(reach, join_style="mitre")
-        frame = shapely.box(-reach, -reach, *(self.size + reach))
-        exact = shapely.intersection(exact, frame)
-        step = _FINEST_STEP_MM
-        while step < self.size.max():
-            simple = exact.simplify(step)
-            if shapely.get_num_coordinates(simple) <= _MOST_CORNERS + 1:
-                # Corners that were cut off need growth, but a plain box or bracket needs none.
-                stray = shapely.distance(shapely.points(shapely.get_coordinates(exact)), simple).max()
-                for growth in (stray * 1.01, step * 1.01):
-                    grown = shapely.intersection(simple.buffer(growth, join_style="mitre"), frame)
-                    if isinstance(grown, Polygon) and grown.covers(exact):
-                        return Polygon(grown.exterior)
-            step *= 1.5
-        return frame
-
-    def placed(self, position: Position, margin: float) -> Placed:
+    def placed(self, position: Position, margin: float) -> PlacedPiece:
         corner = position.shift + margin
         turn, shift = self.start.turn + position.turn, turned(self.start.shift, position.turn) + corner
-        return Placed(
+        return PlacedPiece(
             piece=self.piece,
             turn=turn % 360,
             shift=(float(shift[0]), float(shift[1])),
@@ -90,10 +68,10 @@ class Footprint:
         )
 
 
-def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footprint | Misfit:
+def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footprint | OversizePiece:
     turn, size = best_turn(piece.cut, room)
     if not fits(size, room):
-        return misfit_of(piece, size, room, kerf)
+        return oversize_of(piece, size, room, kerf)
     body = moved(piece.cut, turn, np.zeros(2))
     number: tuple[Stroke, ...] = ()
     if piece.label_beside:
@@ -104,10 +82,10 @@ def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footpri
     )
 
 
-def misfit_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> Misfit:
+def oversize_of(piece: Piece, size: Floats, room: Floats, kerf: float) -> OversizePiece:
     # The kerf does not shrink with the model.
     factor = ((room - kerf) / np.maximum(size - kerf, 1e-9)).min()
-    return Misfit(piece=piece, size=(float(size[0]), float(size[1])), factor=max(float(factor), 0.0))
+    return OversizePiece(piece=piece, size=(float(size[0]), float(size[1])), factor=max(float(factor), 0.0))
 
 
 def _with_number(

@@ -1,4 +1,4 @@
-"""Places dowels automatically. docs/guide/kit.md has the rules.
+"""Places dowels automatically.
 
 Finding the fewest dowels is a covering problem, so this is greedy. The tightest joints choose first, since
 they have the least choice, and a dowel that fits them mostly goes on through their roomier neighbours. A
@@ -8,26 +8,25 @@ kit better off. If it is still short, the pins around it are shifted together.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from shapely import Geometry
 
 from app.kit.blanks import Blank, Joint, Tick
 from app.kit.drilling import Drilling, Points, Rod, box_of, distances, points_of
 from app.kit.indexed import FEW, Box, grown
-from app.kit.pin_rooms import Room
+from app.kit.pin_rooms import Room, Rooms
 from app.kit.pin_shifting import make_way
 
 # Shares of a joint's reach. Pins closer than the first let it turn, and more than the second gains little.
 _LEAST_SPREAD, _AMPLE_SPREAD = 0.25, 0.6
 ROUNDS = 3
-# In squares of the spacing: two holes cannot crowd a larger room.
+# In squares of the spacing between holes. Two holes cannot crowd a room that is larger.
 _TIGHT_AREA = 10
-# No length of dowel makes up for a pin that a joint loses.
+# A pin that a joint loses costs more than any length of dowel gains.
 _HARM_WEIGHT = 1e6
 
 Walk = list[tuple[Joint, NDArray[np.int64]]]
@@ -35,16 +34,10 @@ Walk = list[tuple[Joint, NDArray[np.int64]]]
 
 
 class Placer:
-    def __init__(
-        self,
-        drilling: Drilling,
-        blank_rooms: Mapping[Blank, Geometry],
-        rooms: Mapping[Joint, Room],
-        tick: Tick,
-    ) -> None:
+    def __init__(self, drilling: Drilling, rooms: Rooms, tick: Tick) -> None:
         self._drilling, self._clearance, self._tick = drilling, drilling.clearance, tick
-        self._blank_rooms = blank_rooms
-        self._rooms = dict(sorted(rooms.items(), key=lambda item: round(item[1].reach, 1)))
+        self._blank_rooms, of_joints = rooms
+        self._rooms = dict(sorted(of_joints.items(), key=lambda item: round(item[1].reach, 1)))
         self._wanted = {joint: room.capacity(self._clearance) for joint, room in self._rooms.items()}
         # Room for two comes first: a lone pin in its middle would leave none for a second.
         self._turns = {
@@ -52,7 +45,8 @@ class Placer:
             for turn, joint in enumerate(sorted(self._rooms, key=lambda joint: -self._wanted[joint]))
         }
 
-    def place(self) -> None:
+    def place(self) -> dict[Joint, int]:
+        """Returns the joints that other holes leave short of pins, each with the number that it wants."""
         self._serve(self._rooms)
         for _ in range(ROUNDS):
             if not sum(self._retry(joint) for joint in self._turns if self._lack(joint)):
@@ -62,9 +56,9 @@ class Placer:
                 if not make_way(joint, self._drilling, self._rooms, self._wanted, self._tick):
                     break
         self._tidy()
+        return self._short_joints()
 
-    def short_joints(self) -> dict[Joint, int]:
-        """Those that other holes have left short, each with how many pins it has room for alone."""
+    def _short_joints(self) -> dict[Joint, int]:
         return {joint: count for joint, count in self._wanted.items() if self._lack(joint)}
 
     def _tidy(self) -> None:
@@ -81,7 +75,7 @@ class Placer:
             self._drilling.put(rod)
 
     def _in_the_way(self, joint: Joint) -> list[Rod]:
-        """The dowels in its two pieces that take some of its room."""
+        """The dowels in the joint's two pieces that take some of its room."""
         room, spacing = self._rooms[joint], self._clearance.from_hole
         near = self._drilling.beside(joint, room.box)
         return [rod for rod in near if room.area.distance(shapely.Point(rod.point)) < spacing]
@@ -90,7 +84,7 @@ class Placer:
         return max(0, self._wanted.get(joint, 0) - len(self._drilling.in_joint(joint)))
 
     def _is_narrow(self, joint: Joint) -> bool:
-        """Whether it has pins, but too close together for its size. Many pins hold it wherever they are."""
+        """Whether the joint's pins are too close for its size. Many pins hold it wherever they are."""
         rods = self._drilling.in_joint(joint)
         if not 2 <= len(rods) <= FEW or joint not in self._rooms:
             return False
@@ -133,7 +127,7 @@ class Placer:
         return False
 
     def _loss(self, joint: Joint, fewer: int = 0) -> int:
-        """With so many pins fewer. A joint with none, where two would fit, is the worst."""
+        """The cost of the joint's lack of pins, if it had `fewer`. None where two would fit is worst."""
         wanted = self._wanted.get(joint, 0)
         return max(0, wanted - len(self._drilling.in_joint(joint)) + fewer) * wanted
 
@@ -160,7 +154,7 @@ class Placer:
                 self._drilling.put(rod)
 
     def _lengthen(self) -> None:
-        """Dowels that were pulled may have made way. This also measures every wall on the true shapes."""
+        """Extends each dowel into room that pulled ones left, and checks its walls on the true shapes."""
         for rod in sorted(self._drilling.rods, key=lambda rod: -len(rod.blanks)):
             self._tick()
             self._drilling.take(rod)
@@ -174,11 +168,11 @@ class Placer:
         return [self._rooms[joint]]
 
     def _costs(self, joint: Joint, points: Points) -> NDArray[np.float64]:
-        """What speaks against a pin at each point, whatever other pins there are."""
+        """The cost of a pin at each point, whatever other pins there are. `Hider` overrides it."""
         return np.zeros(len(points))
 
     def _passes(self, joint: Joint, points: Points, upward: bool) -> NDArray[np.bool_]:
-        """Which of the dowels that have room to go on through this joint do so."""
+        """Which dowels may go on through this joint, given that they have room. `Hider` overrides it."""
         return np.ones(len(points), bool)
 
     def _free_points(self, joint: Joint) -> Points:
@@ -225,7 +219,7 @@ class Placer:
         return gains
 
     def _harms(self, walk: Walk, points: Points, count: int) -> NDArray[np.float64]:
-        """(n, n): what tight joints would lose for good to dowels at two points. The diagonal is for one."""
+        """(n, n): the pins that tight joints would lose to dowels at two points. The diagonal is for one."""
         spacing, served = self._clearance.from_hole, dict(walk)
         holed: defaultdict[Blank, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(len(points), bool))
         for joint, positions in walk:

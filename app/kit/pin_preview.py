@@ -1,18 +1,16 @@
-"""The dowels that a kit will have once it is made with other edits of its pins, without waiting for that."""
+"""A quick preview of a kit's dowels after an edit of its pins, to show while the kit is made again."""
 
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from app.kit import Dowel, Kit, KitOptions, Piece
 from app.kit.drilling import Clearance, Point
-from app.kit.indexed import Indexed
-from app.kit.pin_applying import covered_share
+from app.kit.indexed import IndexedArea
+from app.kit.pin_applying import covered_share, layer_at
 from app.plate.kit_options import Spot
 
 
-def foreseen(kit: Kit, options: KitOptions) -> Kit:
+def preview_pins(kit: Kit, options: KitOptions) -> Kit:
     """Good to draw the dowels and to judge the next edit, but not to cut: its pieces have the old holes.
 
     `options` differ from the kit's only in their edits, which were made where the model is now.
@@ -29,17 +27,13 @@ def foreseen(kit: Kit, options: KitOptions) -> Kit:
     )
 
 
-def _layer_of(kit: Kit, spot: Spot) -> int:
-    return int(np.searchsorted(kit.boundaries[1:-1], spot[2], "right"))
-
-
 def _is_at(kit: Kit, dowel: Dowel, spot: Spot) -> bool:
     is_near = math.dist((dowel.x, dowel.y), spot[:2]) <= (kit.options.pins or 0) / 2
-    return is_near and dowel.first <= _layer_of(kit, spot) <= dowel.last
+    return is_near and dowel.first <= layer_at(kit.boundaries, spot[2]) <= dowel.last
 
 
 def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
-    """Up and down from the spot as far as there is room, but short of where it would show."""
+    """A dowel that runs up and down from the spot as far as there is room, short of where it would show."""
     clearance, point = Clearance.of(kit.options), spot[:2]
     taken = {number for one in others if clearance.clashes((one.x, one.y), point) for number in one.pieces}
 
@@ -47,7 +41,9 @@ def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
         pieces = (kit.pieces[number - 1] for number in numbers if number not in taken)
         return [piece for piece in pieces if clearance.fits_in(piece.shape, point)]
 
-    if not (run := with_room(tuple(piece.number for piece in kit.pieces_in(_layer_of(kit, spot))))):
+    if not (
+        run := with_room(tuple(piece.number for piece in kit.pieces_in(layer_at(kit.boundaries, spot[2]))))
+    ):
         return None
     chosen = run[0]
     while found := with_room(run[0].below):
@@ -63,7 +59,7 @@ def _drilled(kit: Kit, others: list[Dowel], spot: Spot) -> Dowel | None:
 
 def _shows(kit: Kit, beyond: tuple[int, ...], point: Point) -> bool:
     radius = (kit.options.pins or 0) / 2
-    return not any(Indexed(kit.pieces[number - 1].shape).holds(point, radius)[0] for number in beyond)
+    return not any(IndexedArea(kit.pieces[number - 1].shape).holds(point, radius)[0] for number in beyond)
 
 
 def _through(run: list[Piece], point: Point) -> Dowel:

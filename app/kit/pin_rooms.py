@@ -14,7 +14,7 @@ from shapely import Geometry
 
 from app.kit.blanks import TOLERANCE, Blank, Joint, Tick, areas_in, points_along, simplified
 from app.kit.drilling import Clearance, Point, Points, distances
-from app.kit.indexed import Box, Indexed
+from app.kit.indexed import Box, IndexedArea
 
 # An offset cuts corners off its arcs, and smooths its input by up to a hundredth of the distance.
 OFFSET_SLACK = 1.015
@@ -29,7 +29,7 @@ class Room:
 
     @cached_property
     def extremes(self) -> Points:
-        """Its farthest points in many directions. The two that lie farthest apart are among them."""
+        """The room's outermost points in many directions. The two that lie farthest apart are among them."""
         points = shapely.get_coordinates(self.area)
         return points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))] if len(points) else points
 
@@ -50,7 +50,7 @@ class Room:
         )
 
     def holds(self, points: Points) -> NDArray[np.bool_]:
-        """Points that were rounded off its edge count too."""
+        """Which points are in the room, counting those that rounding has put just outside."""
         return np.asarray(shapely.contains_xy(self._with_edge, *points.T))
 
     @cached_property
@@ -59,7 +59,7 @@ class Room:
         return area
 
     def is_near(self, box: Box, distance: float) -> bool:
-        """A quick test of boxes. A plate may carry hundreds of pieces, and few matter to any one pin."""
+        """Compares boxes only, for speed. Of hundreds of pieces on a base, few matter to any one pin."""
         left, bottom, right, top = self.box
         return max(left - box[2], bottom - box[3], box[0] - right, box[1] - top) <= distance
 
@@ -86,19 +86,20 @@ class Room:
         return np.concatenate([inside, points_along(self.area, _EDGE_POINTS), self.extremes]).round(DECIMALS)
 
 
-def rooms_of(
-    blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick
-) -> tuple[dict[Blank, Geometry], dict[Joint, Room]]:
-    """Those of the blanks, and of the joints that have any.
+Rooms = tuple[dict[Blank, Geometry], dict[Joint, Room]]
 
-    A joint's is a little smaller than its blanks', so that points on its edge are safely inside theirs.
+
+def rooms_of(blanks: Sequence[Blank], joints: Sequence[Joint], clearance: Clearance, tick: Tick) -> Rooms:
+    """Where a pin can be in each blank, and in each joint that has room for one.
+
+    A joint's room is a little smaller than its blanks', so that points on its edge are safely inside theirs.
     """
     inset = clearance.from_outline * OFFSET_SLACK + 2 * TOLERANCE
     of_blanks, of_joints = {}, {}
     for blank in blanks:
         tick()
         of_blanks[blank] = simplified(blank.sketch.buffer(-inset, quad_segs=12), TOLERANCE / 2)
-    indexed = {blank: Indexed(room) for blank, room in of_blanks.items()}
+    indexed = {blank: IndexedArea(room) for blank, room in of_blanks.items()}
     for joint in joints:
         tick()
         shared = shapely.MultiPolygon(areas_in(indexed[joint.lower].overlap(indexed[joint.upper])))

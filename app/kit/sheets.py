@@ -26,12 +26,12 @@ def turned(points: Stroke, turn: float) -> Stroke:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Placed:
+class PlacedPiece:
     piece: Piece
     turn: float
     """Degrees, counter-clockwise about the model's origin."""
     shift: tuple[float, float]
-    """After the turn."""
+    """Applied after the turn."""
     cut: Polygon
     """The piece's `cut`, on the sheet."""
     strokes: tuple[Stroke, ...]
@@ -42,7 +42,7 @@ class Placed:
 class SheetPath(NamedTuple):
     kind: Literal["engraving", "hole", "outline"]
     number: int
-    """Of its piece."""
+    """The number of its piece."""
     points: Stroke
     """A closed path ends with its first point."""
 
@@ -51,21 +51,21 @@ class SheetPath(NamedTuple):
 class Sheet:
     number: int
     """From 1."""
-    placed: tuple[Placed, ...]
+    placed: tuple[PlacedPiece, ...]
     """By rising number."""
     paths: tuple[SheetPath, ...]
     """In the order of cutting."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Misfit:
+class OversizePiece:
     """A piece that fits no sheet at any angle."""
 
     piece: Piece
     size: tuple[float, float]
-    """At the angle at which it comes nearest to fitting."""
+    """Width and height at the angle at which it comes nearest to fitting."""
     factor: float
-    """It would fit at this share of its size. A smaller model has other layers: see `misfit_message`."""
+    """It would fit at this share of its size. A model scaled by this has other layers, so it may not."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,15 +74,15 @@ class Sheets:
 
     kit: Kit
     options: KitOptions
-    """The kit's, with the sheet, margin and gap that were used."""
+    """The kit's options, with the sheet, margin and gap that were used."""
     size: tuple[float, float]
     sheets: tuple[Sheet, ...]
-    misfits: tuple[Misfit, ...]
-    """The largest first. With any of these, the kit is not whole and is not exported."""
+    misfits: tuple[OversizePiece, ...]
+    """The pieces that fit no sheet, the largest first. With any of these, the kit is not exported."""
     layers: range
-    """Those whose pieces were laid out."""
+    """The layers whose pieces were laid out."""
     warnings: tuple[str, ...]
-    """About the layout, beside the kit's own."""
+    """Warnings about the layout. The kit has its own."""
 
     def __iter__(self) -> Iterator[Sheet]:
         return iter(self.sheets)
@@ -93,7 +93,7 @@ class Sheets:
     def __getitem__(self, index: int) -> Sheet:
         return self.sheets[index]
 
-    def find(self, number: int) -> tuple[Sheet, Placed] | None:
+    def find(self, number: int) -> tuple[Sheet, PlacedPiece] | None:
         """Where the piece with this number lies."""
         return self._by_number.get(number)
 
@@ -113,5 +113,5 @@ class Sheets:
         return sum(placed.cut.length for sheet in self for placed in sheet.placed)
 
     @cached_property
-    def _by_number(self) -> dict[int, tuple[Sheet, Placed]]:
+    def _by_number(self) -> dict[int, tuple[Sheet, PlacedPiece]]:
         return {placed.piece.number: (sheet, placed) for sheet in self for placed in sheet.placed}

@@ -16,7 +16,7 @@ __all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning", "reading_no
 @dataclass(frozen=True, eq=False)
 class Mended:
     solid: Mesh | Assembly
-    """The very same one, if there was nothing to do."""
+    """The same object that was given, if there was nothing to mend."""
     tally: Tally
 
 

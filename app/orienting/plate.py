@@ -11,8 +11,8 @@ from app.plate import placing
 from app.plate.assembling import Assembler
 from app.plate.part import Part, Placed
 from app.plate.placing import Array, side_by_side
+from app.plate.printer import Printer
 from app.plate.project import SavedProject
-from app.printers import Printer
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer, toolkit
 

@@ -16,11 +16,11 @@ _RELIEF, _MOST_RELIEF = 0.6, 0.25
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Figures:
     overhang_area: float
-    """Without bridges."""
+    """Bridges are not counted in it."""
     bridge_area: float
     islands: int
     contact_area: float
-    """Of the first layer that has material."""
+    """The area of the first layer that has material."""
     base_area: float
     """The mean section of the base. A flat base has that of the first layer, and a bumpy one much more."""
     base_overhang: float
@@ -29,7 +29,7 @@ class Figures:
     stands: bool
     """Whether it would come back to rest on its base from a small lean."""
     largest_layer: float
-    """Its area, which the film must be peeled from."""
+    """The area of the largest layer, which the film must be peeled from."""
     cup_volume: float | None = None
     """None unless the part is for a resin printer."""
 
@@ -39,16 +39,16 @@ class Figures:
         return min(self.base_area / self.largest_layer, 1.0) if self.largest_layer > 0 else 0.0
 
 
-class Size(NamedTuple):
-    """Of the part, however it is turned."""
+class PartSize(NamedTuple):
+    """Measures of a part that do not depend on how it is turned."""
 
     area: float
-    """Of its convex hull."""
+    """The area of its convex hull."""
     length: float
     base_height: float
 
 
-Cost = Callable[[Figures, Size], float]
+Cost = Callable[[Figures, PartSize], float]
 
 
 def base_height(thickness: float, is_for_resin: bool) -> float:
@@ -65,7 +65,7 @@ def least_footing(middle: float, level: float) -> float:
     return math.sqrt(max(middle**2 * (1 + _LEAST_LEAN**2) - (middle - level) ** 2, 0))
 
 
-def filament_cost(figures: Figures, size: Size) -> float:
+def filament_cost(figures: Figures, size: PartSize) -> float:
     """Lower is better. Each fault counts as so much overhang, as a share of the part's area."""
     return (
         (_raised_overhang(figures) + 0.1 * figures.bridge_area) / size.area
@@ -78,7 +78,7 @@ def filament_cost(figures: Figures, size: Size) -> float:
     )
 
 
-def resin_cost(figures: Figures, size: Size) -> float:
+def resin_cost(figures: Figures, size: PartSize) -> float:
     """With no supports, a part that lets go of the plate is lost whole. No count of islands costs as much."""
     cups = (figures.cup_volume or 0) / size.area**1.5
     return (

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.facets import Facets, first_apart, hull_of
-from app.orienting.ranking import Figures, Size, base_height, least_footing
+from app.orienting.ranking import Figures, PartSize, base_height, least_footing
 from app.orienting.turns import Array, snapped
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, toolkit
 
@@ -32,12 +32,9 @@ class Pose(NamedTuple):
     figures: Figures
 
 
-class Survey(NamedTuple):
-    poses: list[Pose]
-    size: Size
-
-
-def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> Survey | None:
+def survey(
+    solid: Mesh | Assembly, settings: Settings, cancel: CancelToken
+) -> tuple[list[Pose], PartSize] | None:
     """`solid` is in millimetres with z up. None if it is flat, and so has no side to lie on."""
     whole = Assembly([solid])
     bodies, negatives = list(whole.meshes()), list(toolkit.negative_meshes(whole))
@@ -51,13 +48,13 @@ def survey(solid: Mesh | Assembly, settings: Settings, cancel: CancelToken) -> S
     downs = snapped(np.concatenate([sides, flats, -flats, first_apart(lowest, _LOW_FACES, 30)]))
     outermost = hull.points[hull.vertices]
     lows, beds = np.transpose([_extent(outermost, down, cancel) for down in downs])
-    size = Size(
+    size = PartSize(
         hull.area, float((beds - lows).max()), base_height(float((beds - lows).min()), settings.resin)
     )
     with_cavities = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides) if negatives else facets
     guesses = partial(_guesses, hull=hull, middle=middle, size=size, settings=settings, cancel=cancel)
     own, cut = map(_Side, downs, beds, beds - lows), _cut_sides(negatives, outermost, cancel)
-    return Survey([*guesses(own, with_cavities), *guesses(cut, facets)], size)
+    return [*guesses(own, with_cavities), *guesses(cut, facets)], size
 
 
 def _hull(meshes: Sequence[Mesh], facets: Facets, cancel: CancelToken) -> ConvexHull | None:
@@ -93,7 +90,7 @@ def _guesses(
     facets: Facets,
     hull: ConvexHull,
     middle: Array,
-    size: Size,
+    size: PartSize,
     settings: Settings,
     cancel: CancelToken,
 ) -> Iterator[Pose]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import resources
+from app.folders import settings_folder
 from app.plate.print_settings import ROWS, PrintSettings
 from app.plate.printer import Printer
 from gpu_pipeline import InputError
@@ -22,11 +22,7 @@ _MOST_BYTES = 1 << 16
 
 
 def own_folder() -> Path:
-    """Beside window.json, whose place Qt chooses. The command line has no Qt to ask."""
-    variable, usual = {"win32": ("LOCALAPPDATA", "AppData/Local"), "darwin": ("", "Library/Preferences")}.get(
-        sys.platform, ("XDG_CONFIG_HOME", ".config")
-    )
-    return Path(os.environ.get(variable) or Path.home() / usual) / "layerscope" / "printers"
+    return settings_folder() / "printers"
 
 
 def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
@@ -35,7 +31,7 @@ def load_printer(name: str | os.PathLike[str], **settings: Any) -> Printer:
 
 
 def known_printers() -> tuple[list[Printer], list[str]]:
-    """Those that can be read, by label, and what is wrong with each of the others."""
+    """The printers that can be read, sorted by label, and what is wrong with each of the others."""
     printers, complaints = [], []
     for path in _files().values():
         try:
@@ -87,7 +83,7 @@ class _Description(NamedTuple):
 
 
 def _is_name(name: str | os.PathLike[str]) -> bool:
-    """Rather than a path."""
+    """Whether it is a printer's name rather than the path of a file."""
     return Path(name).suffix.lower() != _EXTENSION and len(Path(name).parts) <= 1
 
 
@@ -101,7 +97,7 @@ def _path_of(name: str | os.PathLike[str]) -> Path:
 
 
 def _files() -> dict[str, Path]:
-    """The user's own take the place of others of the same name."""
+    """Each printer's file by name. The user's own replace built-in ones of the same name."""
     folders = (_BUILT_IN, own_folder())
     return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob(f"*{_EXTENSION}"))}
 

@@ -7,30 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.plate.printer import Printer
-from app.printers.fit import misfit, room_of, unprintable_layers
+from app.printers.fit import oversize_reason, room_of, unprintable_layers
 from app.printers.schedule import estimate_text
 from app.problems.flags import layers_left_open
+from app.problems.layers import layer_bounds
 from app.wording import layer_span, listed, named_layers
 from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The file, its estimates and its checks all follow this, so that they agree."""
+    """A print on a printer. Its file, its estimates and its checks all follow this, so that they agree."""
 
     stack: LayerStack
     asked: range
     layers: range
-    """From the first of those that lights a pixel, which goes on the plate, to the last. It may be empty."""
+    """From the first asked layer that lights a pixel, which goes on the plate, to the last. May be empty."""
     bounds: NDArray[np.float64]
     """The lowest and highest corner in X and Y of what is centred on the screen."""
-    misfit: str | None
+    oversize: str | None
+    """Why the print does not fit the printer, if it does not."""
 
     @property
     def mask_refusal(self) -> str | None:
         """Why there are no masks of the printer's screen, if there are none."""
         if self.layers:
-            return self.misfit
+            return self.oversize
         is_whole = len(self.asked) == len(self.stack)
         where = "any layer" if is_whole else layer_span(self.asked[0], self.asked[-1])
         fault = f"There is nothing to print: no material lights a pixel in {where}."
@@ -71,7 +73,7 @@ def lay_out(
     # Files of different layers line up, as long as the whole model has room on the screen.
     bounds = toolkit.stack_bounds(stack)
     if (np.ptp(bounds, axis=0) > room).any():
-        bounds = bounds_of(stack, layers)
+        bounds = layer_bounds(stack, layers)
     if (np.ptp(bounds, axis=0) <= room).all():
         screen = screen_around(printer, bounds)
         while layers and not _is_lit(stack[layers[0]], screen, antialias, cancel):
@@ -80,11 +82,11 @@ def lay_out(
             layers = layers[:-1]
     height = stack.boundaries[layers.stop] - stack.boundaries[layers.start]
     size = np.append(np.ptp(bounds, axis=0), height)
-    return Layout(stack, asked, layers, bounds, misfit(printer, size, stack.resolution))
+    return Layout(stack, asked, layers, bounds, oversize_reason(printer, size, stack.resolution))
 
 
 def about_lost_contours(stack: LayerStack, asked: range) -> list[str]:
-    """One sentence or none. It tells of blank layers too, since a lost contour may be why they are blank."""
+    """A warning or none. It covers blank layers too, since a lost contour may be why they are blank."""
     lost = [index for index in layers_left_open(stack.fallbacks) if index in asked]
     return [f"The print lacks contours that stayed open, in {named_layers(lost)}."] if lost else []
 
@@ -95,15 +97,9 @@ def screen_around(printer: Printer, bounds: NDArray[np.float64]) -> Screen:
 
 
 def filled_layers(stack: LayerStack, asked: range) -> range:
-    """From the first of these that has a ring to the last."""
+    """From the first asked layer that has a ring to the last."""
     filled = np.flatnonzero(np.diff(stack.layer_offsets[asked.start : asked.stop + 1]))
     return asked[filled[0] : filled[-1] + 1] if len(filled) else asked[:0]
-
-
-def bounds_of(stack: LayerStack, layers: range) -> NDArray[np.float64]:
-    """The lowest and highest corner in X and Y. Zeros if these layers are empty."""
-    start, stop = stack.ring_offsets[stack.layer_offsets[[layers.start, layers.stop]]]
-    return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
 
 
 def covers_a_pixel(layer: Layer, pixel: float) -> bool:

@@ -1,4 +1,4 @@
-"""What a stack's flagged layers say: gaps that were bridged or left open, and checks that are in doubt."""
+"""What a stack's flagged layers say: gaps that were bridged or left open, and checks of low confidence."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from gpu_pipeline import Fallback, Layer, LayerStack, toolkit
 
 
-def check_doubt(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
+def low_confidence_reason(layer: Layer, checks: Iterable[LayerStack]) -> str | None:
     """Why a check of this layer is in doubt. None if the layer is flagged itself, which says more."""
     if layer.fallback:
         return None
     return next((one.fallbacks[layer.index].reason for one in checks if layer.index in one.fallbacks), None)
 
 
-def doubted_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
+def low_confidence_layers(stack: LayerStack, checks: Iterable[LayerStack]) -> list[int]:
     return sorted({index for one in checks for index in one.fallbacks} - stack.fallbacks.keys())
 
 
@@ -26,7 +26,7 @@ def is_flagged(stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.i
 
 
 def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
-    """By layer, for those that were bridged."""
+    """The widest bridged gap of each layer that has one."""
     return {
         index: float(np.hypot(*(found.bridges[:, 1] - found.bridges[:, 0]).T).max())
         for index, found in fallbacks.items()
@@ -35,7 +35,7 @@ def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:
 
 
 def has_open_layers(fallbacks: Mapping[int, Fallback]) -> bool:
-    """Whether any was open as it was cut, even if all its gaps were bridged."""
+    """Whether any layer was open as it was cut, even if all its gaps were bridged."""
     return any(found.kind == "open" for found in fallbacks.values())
 
 

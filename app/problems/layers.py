@@ -1,28 +1,30 @@
-"""The problems of whole layers: contours left open, layers that the GPU handed over, and empty ones."""
+"""The problems in a stack's layers: open contours, CPU fallbacks, empty layers, and what checks flag."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.problems.flags import is_flagged
-from app.problems.kinds import EMPTY, GAVE_UP, LEFT_OPEN
-from app.problems.located import Located
-from app.problems.table import ProblemTable
-from gpu_pipeline import CancelToken, LayerStack, toolkit
+from app.problems.kinds import BRIDGE, EMPTY, GAVE_UP, KINDS, LEFT_OPEN, VOLUME, number_of
+from app.problems.table import Located, ProblemTable
+from gpu_pipeline import CancelToken, LayerStack, Slicer, toolkit
 
 # The chain of a sheet that leans moves from layer to layer, by up to this many times the step in height.
 _MOST_DRIFT = 10
 
 
 def layer_problems(stack: LayerStack, cancel: CancelToken) -> Located:
-    """Those of flagged layers."""
+    """The problems of flagged layers: contours left open, and layers that the GPU handed to the CPU."""
     return Located.joined([_left_open(stack, cancel), Located(_gave_up(stack))])
 
 
 def empty_problems(stack: LayerStack) -> Located:
-    """One for each run of empty layers, under the material that follows it."""
+    """A problem for each run of empty layers, placed under the material that follows it."""
     firsts, lasts = _runs(np.array(stack.empty_layers, int))
-    boxes = np.array([_box_of_layer(stack, index + 1) for index in lasts.tolist()]).reshape(-1, 2, 2)
-    return Located(_run_problems(EMPTY, stack, firsts, lasts, boxes, is_flagged(stack, firsts, lasts)))
+    boxes = [layer_bounds(stack, range(index + 1, index + 2)) for index in lasts.tolist()]
+    table = _run_problems(EMPTY, stack, firsts, lasts, boxes)
+    return Located(replace(table, in_doubt=is_flagged(stack, firsts, lasts)))
 
 
 def _left_open(stack: LayerStack, cancel: CancelToken) -> Located:
@@ -85,11 +87,12 @@ def _successions(
 
 
 def _gave_up(stack: LayerStack) -> ProblemTable:
-    """One for each run of layers."""
+    """A problem for each run of layers that the GPU handed to the CPU."""
     layers = np.array([index for index, fallback in stack.fallbacks.items() if fallback.kind != "open"], int)
     firsts, lasts = _runs(layers)
-    boxes = np.array([_box_of_places(stack, index) for index in firsts.tolist()]).reshape(-1, 2, 2)
-    return _run_problems(GAVE_UP, stack, firsts, lasts, boxes, False)
+    return _run_problems(
+        GAVE_UP, stack, firsts, lasts, [_box_of_places(stack, one) for one in firsts.tolist()]
+    )
 
 
 def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -97,12 +100,7 @@ def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int6
 
 
 def _run_problems(
-    kind: str,
-    stack: LayerStack,
-    firsts: NDArray[np.int64],
-    lasts: NDArray[np.int64],
-    boxes: NDArray[np.float64],
-    in_doubt: ArrayLike,
+    kind: str, stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.int64], boxes: ArrayLike
 ) -> ProblemTable:
     return ProblemTable.of(
         kind,
@@ -110,18 +108,41 @@ def _run_problems(
         lasts=lasts,
         worsts=firsts,
         amounts=lasts - firsts + 1,
-        places=np.c_[boxes.mean(axis=1), stack.z[firsts]],
+        places=np.c_[np.reshape(boxes, (-1, 2, 2)).mean(axis=1), stack.z[firsts]],
         boxes=boxes,
-        in_doubt=in_doubt,
     )
 
 
 def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
-    """Of the whole layer, if the GPU named no place."""
+    """The box around the places where the GPU gave up, or around the whole layer if it named none."""
     points = stack.fallbacks[index].places
-    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else _box_of_layer(stack, index)
+    return toolkit.column_bounds(points) if len(points) else layer_bounds(stack, range(index, index + 1))
 
 
-def _box_of_layer(stack: LayerStack, index: int) -> NDArray[np.float64]:
-    start, stop = stack.ring_offsets[stack.layer_offsets[index : index + 2]]
+def layer_bounds(stack: LayerStack, layers: range) -> NDArray[np.float64]:
+    """The lowest and highest corner in X and Y. Zeros if these layers are empty."""
+    start, stop = stack.ring_offsets[stack.layer_offsets[[layers.start, layers.stop]]]
     return stack.to_mm(toolkit.column_bounds(stack.points[start:stop])) if stop > start else np.zeros((2, 2))
+
+
+def check_problems(
+    slicer: Slicer, stack: LayerStack, kind: str, flagged: LayerStack, cancel: CancelToken
+) -> Located:
+    """`flagged` is what the check of this kind made of the stack. Added and removed material make none."""
+    names = [name for name, one in KINDS.items() if one.check == kind]
+    if not names or len(flagged.points) == 0:
+        return Located.joined([])
+    places = slicer.places(stack, kind, flagged, cancel=cancel)
+    table = ProblemTable.of(
+        np.where(np.isnan(places.spans), number_of(names[0]), number_of(BRIDGE)),
+        firsts=places.firsts,
+        lasts=places.lasts,
+        worsts=places.worsts,
+        amounts=places.volumes if KINDS[names[0]].unit == VOLUME else places.areas,
+        places=places.points,
+        boxes=places.boxes,
+        spans=places.spans,
+        is_neck=places.is_neck,
+        in_doubt=is_flagged(flagged, places.firsts, places.lasts),
+    )
+    return Located(table, ((flagged, places.of_rings),))

@@ -1,21 +1,22 @@
-"""Problems as columns, since there can be hundreds of thousands."""
+"""Problems as columns, since there can be hundreds of thousands, and the rings and lines that show them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
-from gpu_pipeline import toolkit
+from gpu_pipeline import LayerStack, toolkit
 
 _NAMES = list(KINDS)
 _MAY_FOLD = np.array([kind.unit in (AREA, VOLUME) and name not in KIT_KINDS for name, kind in KINDS.items()])
 _DECIMALS = 9
 _RECORDS_AT_ONCE = 4096
+_SEVERITIES = np.array([toolkit.CHECKS[kind.check].severity if kind.check else 0 for kind in KINDS.values()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class ProblemTable:
         return self.rows(self.kinds == number_of(kind))
 
     def is_small(self, least_area: float) -> NDArray[np.bool_]:
-        """Which may be folded away. A trap or cup is held to as many mm³.
+        """Which rows are small enough to fold away. For a trap or cup, `least_area` is taken as mm³.
 
         A neck never is: the less of it there is, the sooner it breaks. Nor is an island, which may be
         the tip of a whole body, or a problem of a kit.
@@ -101,7 +102,7 @@ class ProblemTable:
         return _MAY_FOLD[self.kinds] & (self.amounts < least_area) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
-        """As the report has them. They are made some at a time, to let other threads run."""
+        """The rows as the report has them. They are made in chunks, to let other threads run."""
         parts = toolkit.chunks(len(self), _RECORDS_AT_ONCE)
         return [record for part in parts for record in self.rows(part)._records()]
 
@@ -124,3 +125,31 @@ class ProblemTable:
             for row, value in zip(np.flatnonzero(has_it).tolist(), values[has_it].tolist(), strict=True):
                 records[row][name] = value
         return records
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    table: ProblemTable
+    regions: tuple[tuple[LayerStack, NDArray[np.int64]], ...] = ()
+    """A check's flagged stack, and the row of each of its rings. Holes carry their outer's row."""
+    lines: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 3)))
+    """(n, 2, 3), in the coordinates of the layers: the rims of holes in the mesh, and chains left open."""
+    row_of_line: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @staticmethod
+    def joined(parts: Sequence[Located]) -> Located:
+        """Puts the rows in the report's order, and the regions of the gravest check last."""
+        parts = [Located(ProblemTable.concatenated([])), *parts]
+        whole = ProblemTable.concatenated([part.table for part in parts])
+        order, new_rows = whole.report_order(), np.empty(len(whole), np.int64)
+        new_rows[order] = np.arange(len(whole))
+        table, ends = whole.rows(order), np.cumsum([len(part.table) for part in parts])
+        renumbered = list(zip(parts, np.split(new_rows, ends[:-1]), strict=True))
+        regions = [(stack, new[rows]) for part, new in renumbered for stack, rows in part.regions]
+        regions.sort(key=lambda region: _SEVERITIES[table.kinds[region[1][:1]]].sum())
+        return Located(
+            table,
+            tuple(regions),
+            np.concatenate([part.lines for part in parts]),
+            np.concatenate([new[part.row_of_line] for part, new in renumbered]),
+        )

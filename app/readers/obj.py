@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off, quoted
-from app.readers.polygons import triangulated
 from app.readers.text import read_words, warn_if_cut_short
 from app.readers.triangles import (
     require_indices_within,
     require_triangles_within,
     require_vertices_within,
     stacked,
+    triangulated,
 )
-from app.readers.words import Words, key, start_with
+from app.readers.words import WordChunk, key, start_with
 from gpu_pipeline import InputError, toolkit
 
 _UNUSABLE = {
@@ -20,7 +20,7 @@ _UNUSABLE = {
     key(b"l"): "lines",
     key(b"curv"): "free-form curves",
 }
-# These shape the part, so what is left without them is another part.
+# These shape the part, so a file that has them is refused rather than sliced without them.
 _UNREADABLE = {
     key(b"surf"): "free-form (NURBS) surfaces",
     key(b"call"): "references to other OBJ files",
@@ -32,7 +32,7 @@ _HARMLESS = (
 _KNOWN = np.array([*map(key, _HARMLESS.split()), *_UNUSABLE])
 
 
-def read_obj(file: InputFile) -> Triangles:
+def read_obj(file: InputFile) -> RawMesh:
     vertices, indices, sizes = [], [], []
     vertex_count = triangle_count = 0
     unknown = None
@@ -71,7 +71,7 @@ def read_obj(file: InputFile) -> Triangles:
     return triangles
 
 
-def _require_no_lost_vertex(words: Words, strays: Array) -> None:
+def _require_no_lost_vertex(words: WordChunk, strays: Array) -> None:
     """Skipping a line such as v1.5 2 3 would renumber every vertex after it."""
     keys = words.keys(strays)
     second_letters = (keys >> np.uint64(8)).astype(np.uint8)
@@ -79,7 +79,7 @@ def _require_no_lost_vertex(words: Words, strays: Array) -> None:
     words.require(is_name | ~start_with(keys, b"v"), strays, "a vertex needs a plain space after its 'v'")
 
 
-def _face_indices(words: Words, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
+def _face_indices(words: WordChunk, firsts: Array, sizes: Array, vertices_before: Array) -> Array:
     corners = toolkit.ranges(firsts + 1, sizes)
     numbers = words.integers(corners)
     if (numbers > 0).all():

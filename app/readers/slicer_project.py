@@ -1,42 +1,45 @@
-"""A slicer's project: named objects on plates, above a bed."""
+"""A slicer's project: named objects on plates, made of volumes that add material or take it away."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
+from itertools import groupby
 from typing import NamedTuple
 
-from app.mending.faces import Triangles
+from app.mending.faces import RawMesh
 from app.plate.layer_heights import LayerHeights
 from app.plate.model import ModelObject, require_plate
 from app.readers.bed import above_bed
 from app.readers.input_file import InputFile, some_quoted
-from app.readers.scene import Node, Placement, placed_solid, prepare
+from app.readers.scene import Instances, Node, placed_solid, prepare
 from gpu_pipeline import InputError, toolkit
 
 MAX_OBJECTS = 10_000
 _LONGEST_NAME = 200
+_MOST_RUNS = 1000
 
 
-class Item(NamedTuple):
+class BuildItem(NamedTuple):
     name: str
-    placement: Placement
+    placement: Instances
     plate: int = 1
 
 
 @dataclass(frozen=True)
 class SlicerProject:
-    items: Sequence[Item]
+    items: Sequence[BuildItem]
     has_bed: bool
     """Whether z = 0 is the bed."""
     layer_heights: LayerHeights | None = None
     plates: Sequence[str] = ()
-    """Their names, which may be empty."""
+    """The name of each plate, which may be empty."""
 
 
 def build_objects(
-    project: SlicerProject, plate: int | None, repair: Callable[[Triangles], Triangles], file: InputFile
+    project: SlicerProject, plate: int | None, repair: Callable[[RawMesh], RawMesh], file: InputFile
 ) -> list[ModelObject]:
-    """Those of one plate or of all, as they are printed."""
+    """The objects of one plate or of all, less what is sunk below the bed."""
     toolkit.require_within(len(project.items), MAX_OBJECTS, "objects in a project")
     names = _distinct(item.name for item in project.items)
     items = [item._replace(name=name) for item, name in zip(project.items, names, strict=True)]
@@ -78,3 +81,45 @@ def _distinct(names: Iterable[str]) -> Iterator[str]:
             distinct = f"{name} ({copies[name]})"
         copies[distinct] = 1
         yield distinct
+
+
+class Role(Enum):
+    MATERIAL = "material"
+    NEGATIVE = "negative"
+    HELPER = "helper"
+    """Modifiers, and support blockers and enforcers."""
+    SUPPORT = "support"
+
+
+Volume = tuple[Role, Instances]
+_PRUSA_ROLES = {"": Role.MATERIAL, "ModelPart": Role.MATERIAL, "NegativeVolume": Role.NEGATIVE}
+
+
+def prusa_role(settings: Mapping[str, str]) -> Role:
+    """The role in a volume's settings, which Slic3r and its heirs write alike in 3MF and AMF."""
+    unnamed = "ParameterModifier" if settings.get("modifier") == "1" else ""
+    return _PRUSA_ROLES.get(settings.get("volume_type", unnamed), Role.HELPER)
+
+
+def carved_together(volumes: list[Volume]) -> Node:
+    """Each negative volume cuts all the material."""
+    bodies, negatives = (
+        [placement for role, placement in volumes if role is wanted]
+        for wanted in (Role.MATERIAL, Role.NEGATIVE)
+    )
+    return Node(None, bodies, negatives if bodies else [])
+
+
+def carved_in_order(volumes: list[Volume]) -> Node:
+    """Each negative volume cuts only the material before it."""
+    shaping = (volume for volume in volumes if volume[0] in (Role.MATERIAL, Role.NEGATIVE))
+    runs = [(role, [placement for _, placement in run]) for role, run in groupby(shaping, lambda one: one[0])]
+    toolkit.require_within(len(runs), _MOST_RUNS, "turns between parts and negative volumes")
+    bodies: list[Instances] = []
+    later_negatives: list[Instances] = []
+    for role, placements in reversed(runs):
+        if role is Role.NEGATIVE:
+            later_negatives = [Instances(Node(None, placements)), *later_negatives]
+        else:
+            bodies.append(Instances(Node(None, placements, later_negatives)))
+    return Node(None, bodies[::-1])

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile, cut_off
-from app.readers.words import DecimalMarks, Words
+from app.readers.words import DecimalMarks, WordChunk
 from gpu_pipeline import InputError, toolkit
 
 # Small enough to stay in the cache, and for no call to hold the GIL more than a few milliseconds.
@@ -29,13 +29,13 @@ def is_text(head: bytes) -> bool:
 
 
 def decoded_blocks(file: InputFile) -> Iterator[bytes]:
-    """The file as UTF-8."""
+    """The file in blocks of UTF-8, even if it is UTF-16."""
     wide = file.head().startswith(_UTF16_MARKS)
     blocks = iter(partial(file.stream.read, CHUNK_BYTES), b"")
     return map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace")) if wide else blocks
 
 
-def read_words(file: InputFile) -> Iterator[Words]:
+def read_words(file: InputFile) -> Iterator[WordChunk]:
     """Whole lines, without comments, and joined where they end in a backslash."""
     marks = DecimalMarks()
     line_number = 1
@@ -44,7 +44,7 @@ def read_words(file: InputFile) -> Iterator[Words]:
         if (zero := text.find(b"\0")) >= 0:
             line_number += text.count(b"\n", 0, zero)
             raise InputError(f"Line {line_number:,} holds zero bytes: the file is damaged, or is not text.")
-        if len(words := Words(_plain(text), line_number, marks)):
+        if len(words := WordChunk(_plain(text), line_number, marks)):
             file.ends_inside_line = not text.endswith((b"\n", b"\r"))
             yield words
         line_number += text.count(b"\n")
@@ -53,7 +53,7 @@ def read_words(file: InputFile) -> Iterator[Words]:
         file.warn("The numbers are written with commas, which were read as decimal points.")
 
 
-def warn_if_cut_short(triangles: Triangles, file: InputFile) -> None:
+def warn_if_cut_short(triangles: RawMesh, file: InputFile) -> None:
     """For formats without an end mark, where a number that lost its last digits is still a number."""
     if file.ends_inside_line and not toolkit.is_watertight(triangles):
         file.warn("The file ends inside a line and its surface is open, so it may be incomplete.")
@@ -88,16 +88,16 @@ def _plain(text: bytes) -> bytes:
     return text.lower()
 
 
-class Lines:
+class CountedLines:
     """Hands out a file's lines by count, for formats whose header says how many there are."""
 
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self._chunks = read_words(file)
-        self._words = Words(b"", 1, DecimalMarks())
+        self._words = WordChunk(b"", 1, DecimalMarks())
         self._taken = 0
 
-    def take(self, count: int, what: str) -> Iterator[tuple[Words, Array, Array]]:
+    def take(self, count: int, what: str) -> Iterator[tuple[WordChunk, Array, Array]]:
         """In batches: the words, each line's first word, and each line's number of words."""
         left = count
         while left:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from app.mending.seams import closed_seams
 from app.writers.content import Content, plain_number
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
 
 _ROWS_PER_WRITE = 1 << 14
 _LONGEST_ROW = 128
@@ -40,7 +40,7 @@ def write(stream: IO[bytes], content: Content) -> None:
 
 
 def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken) -> None:
-    """An object for each. trimesh's own writer needs lxml, and cannot be cancelled."""
+    """Writes an object for each mesh. trimesh's own writer needs lxml, and cannot be cancelled."""
 
     def model() -> Iterator[str]:
         numbers = range(1, len(meshes) + 1)
@@ -56,7 +56,7 @@ def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken)
 
 
 def _write_package(stream: IO[bytes], model: Iterable[str], rows: int, cancel: CancelToken) -> None:
-    # This must be decided before writing, and some 3MF readers do not know the larger form.
+    # ZIP64 must be chosen before writing, and only if needed, since some 3MF readers do not know it.
     may_need_zip64 = rows * _LONGEST_ROW > zipfile.ZIP64_LIMIT
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("[Content_Types].xml", _CONTENT_TYPES)
@@ -92,7 +92,7 @@ def _slices(content: Content) -> Iterator[str]:
     for layer in content.layers():
         yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
         closed = closed_seams(layer, content.cancel)
-        rings = [ring for piece in closed for ring in (piece.outer, *piece.holes)] if closed else layer.rings
+        rings = [ring for one in closed for ring in (one.outer, *one.holes)] if closed else layer.rings
         if rings:
             yield "<s:vertices>\n"
             yield from _rows(vertex, np.concatenate(rings))
@@ -119,9 +119,8 @@ def _mesh(mesh: Mesh) -> Iterator[str]:
 
 
 def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
-    for start in range(0, len(table), _ROWS_PER_WRITE):
-        rows = table[start : start + _ROWS_PER_WRITE]
-        yield template * len(rows) % tuple(rows.ravel().tolist())
+    for rows in toolkit.chunks(len(table), _ROWS_PER_WRITE):
+        yield template * len(table[rows]) % tuple(table[rows].ravel().tolist())
 
 
 def _row_count(meshes: Iterable[Mesh]) -> int:

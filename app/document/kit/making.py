@@ -19,7 +19,7 @@ from app.step import Context, Sliced, Step
 from gpu_pipeline import LayerStack
 
 if TYPE_CHECKING:
-    from app.kit.drawing import LaidOut
+    from app.kit.drawing import SheetArrangement
     from viewer.scene.kit import KitDrawing
 
 MOST_PIECES_UNASKED = 500
@@ -37,7 +37,7 @@ class DrawnKit:
 class DrawnSheets:
     stack: LayerStack
     sheets: Sheets
-    laid_out: LaidOut
+    laid_out: SheetArrangement
     refusal: str | None
     """Names the pieces that fit no sheet."""
 
@@ -49,13 +49,13 @@ def _draw_kit(context: Context, _: object, sliced: Sliced, pieces: Pieces) -> Dr
 
 
 def _draw_sheets(context: Context, _: object, cutting: Cutting) -> DrawnSheets:
-    from app.kit.drawing import LaidOut
+    from app.kit.drawing import SheetArrangement
 
     assert cutting.sheets is not None
     # Measured here, and not on the window's thread.
     _ = cutting.sheets.used, cutting.sheets.cut_length
     return DrawnSheets(
-        cutting.stack, cutting.sheets, LaidOut(cutting.sheets, context.cancel), cutting.refusal
+        cutting.stack, cutting.sheets, SheetArrangement(cutting.sheets, context.cancel), cutting.refusal
     )
 
 
@@ -196,14 +196,14 @@ def too_many_text(count: int) -> str:
 def _previewed(made: DrawnKit, options: KitOptions) -> DrawnKit:
     """With the pins that `options` will give it, or with none if there is no telling."""
     from app.kit.drawing import rods_of
-    from app.kit.pin_preview import foreseen
+    from app.kit.pin_preview import preview_pins
 
     kit, old = made.kit, made.kit.options
     if old == options:
         return made
     is_edit = automatic_pins(old) == automatic_pins(options)
     if is_edit and options.pins and options.pins_box in (None, kit.box):
-        kit = foreseen(kit, options)
+        kit = preview_pins(kit, options)
     elif is_edit or (old.pins, old.pin_wall, old.hide_ends) != (
         options.pins,
         options.pin_wall,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.markup import numbers
 from app.readers.triangles import require_indices_within, stacked
 from gpu_pipeline import CancelToken, InputError, toolkit
@@ -16,7 +16,7 @@ _POINTS_PER_CHUNK = 1 << 18
 
 @dataclass
 class Curving:
-    """Of one mesh, as it is spelt in the file."""
+    """The normals and edge tangents of one mesh, as they are spelt in the file."""
 
     normals: list[tuple[str, ...]] = field(default_factory=list)
     """A vertex's number, and its normal."""
@@ -37,15 +37,15 @@ class CurvedMesh:
         self._edges, self._tangents = edges[order], tangents[order]
 
     def steps_for(self, faces: Array) -> int:
-        """Along each edge. Faces that are to meet must get the same number."""
+        """How many steps to divide each edge into. Faces that are to meet must get the same number."""
         corners, near, far = self._controls(faces)
         bends = np.linalg.norm([corners - 2 * near + far, near - 2 * far + np.roll(corners, -1, 1)], axis=-1)
         # The second derivative is at most 6 bends, and a curve strays from n chords by that over 8 n².
         bend = bends.max(initial=0, where=np.isfinite(bends))
         return int(np.clip(np.ceil(np.sqrt(0.75 * bend / _TOLERANCE_MM)), 1, _MOST_STEPS))
 
-    def divided(self, faces: Array, steps: int, cancel: CancelToken) -> Triangles:
-        """Into steps² flat triangles each."""
+    def divided(self, faces: Array, steps: int, cancel: CancelToken) -> RawMesh:
+        """Divides each face into steps² flat triangles."""
         places, pattern = _lattice(steps)
         here = places[:, :, None]
         there = np.roll(here, -1, 1)
@@ -60,7 +60,7 @@ class CurvedMesh:
             inside = middle * (6 * here.prod(axis=1) / steps**3)
             points.append((at_corners + at_edges.sum(axis=2) + inside).reshape(-1, 3))
         firsts = len(places) * np.arange(len(faces))
-        return Triangles(stacked(points, 3), (firsts[:, None, None] + pattern).reshape(-1, 3))
+        return RawMesh(stacked(points, 3), (firsts[:, None, None] + pattern).reshape(-1, 3))
 
     def _controls(self, faces: Array) -> tuple[Array, Array, Array]:
         """(n, 3, 3) each: the corners, and the two control points on the way from each to the next."""

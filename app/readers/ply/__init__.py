@@ -2,17 +2,21 @@
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.input_file import InputFile
-from app.readers.ply.binary import read_binary_body
+from app.readers.ply.body import read_binary_body, read_text_body
 from app.readers.ply.header import Column, read_header
-from app.readers.ply.text import read_text_body
-from app.readers.polygons import strip_faces, triangulated
 from app.readers.text import warn_if_cut_short
-from app.readers.triangles import require_indices_within, require_triangles_within, stacked
+from app.readers.triangles import (
+    require_indices_within,
+    require_triangles_within,
+    stacked,
+    strip_faces,
+    triangulated,
+)
 
 
-def read_ply(file: InputFile) -> Triangles:
+def read_ply(file: InputFile) -> RawMesh:
     header = read_header(file)
     tables = read_binary_body(file, header) if header.byte_order else read_text_body(file, header)
     for element in header.elements:
@@ -29,7 +33,7 @@ def read_ply(file: InputFile) -> Triangles:
     if "tristrips" in tables:
         faces.append(_strips(tables["tristrips"]["vertex_indices"]))
         require_indices_within(faces[-1], len(vertices))
-    triangles = Triangles(vertices, stacked(faces, 3))
+    triangles = RawMesh(vertices, stacked(faces, 3))
     warn_if_cut_short(triangles, file)
     return triangles
 

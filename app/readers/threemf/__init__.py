@@ -4,18 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import InputFile, quoted
-from app.readers.markup import Element, numbers
-from app.readers.scene import Node, Nodes, Placement
-from app.readers.slicer_project import Item, SlicerProject
+from app.readers.markup import Element, mm_per_unit_of, numbers
+from app.readers.scene import Instances, Node, Nodes
+from app.readers.slicer_project import (
+    BuildItem,
+    Role,
+    SlicerProject,
+    Volume,
+    carved_in_order,
+    carved_together,
+)
 from app.readers.threemf.package import Package
-from app.readers.threemf.roles import Roles, own_role
-from app.readers.threemf.slicer_files import SlicerFiles
+from app.readers.threemf.slicer_files import SlicerFiles, own_role
 from app.readers.threemf.slices import sliced_shape
 from app.readers.triangles import require_indices_within, stacked
-from app.readers.volumes import Role, Volume, carved_in_order, carved_together
 from gpu_pipeline import InputError
 
 _MM_PER_UNIT = {
@@ -26,7 +31,7 @@ _MM_PER_UNIT = {
     "foot": 304.8,
     "meter": 1000,
 }
-# These shape the part, so what is left without them is another part.
+# These shape the part, so a file that has them is refused rather than sliced without them.
 _UNREADABLE = {
     "beamlattice": "beam lattices",
     "booleanshape": "boolean shapes",
@@ -37,17 +42,17 @@ _UNREADABLE = {
 _KNOWN_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/", "/beamlattice/")
 
 
-class _Part(NamedTuple):
+class _ModelPart(NamedTuple):
     model: Element
     objects: dict[str, Element]
     mm_per_unit: float
 
 
 def read_threemf(file: InputFile) -> Node | SlicerProject:
-    return _Reader(file).read()
+    return _ThreeMfReader(file).read()
 
 
-class _Reader:
+class _ThreeMfReader:
     """Every node is in millimetres, so parts with different units fit together."""
 
     def __init__(self, file: InputFile) -> None:
@@ -55,8 +60,7 @@ class _Reader:
         self._package = Package(file)
         self._root = self._package.root_name()
         self._slicer_files = SlicerFiles(self._package)
-        self._roles = Roles(self._slicer_files)
-        self._parts: dict[str, _Part] = {}
+        self._parts: dict[str, _ModelPart] = {}
         self._nodes = Nodes(self._build)
         self._roles_met: set[Role] = set()
 
@@ -77,7 +81,8 @@ class _Reader:
         if len(printed) < len(items):
             self._file.warn("Left out the objects that the project marks as not printable.")
         placed = [
-            Item(self._name(item), self._place(item, self._root, None)[1], plate) for item, plate in printed
+            BuildItem(self._name(item), self._place(item, self._root, None)[1], plate)
+            for item, plate in printed
         ]
         placed = [item for item in placed if item.placement.node.triangle_count]
         self._name_what_is_left_out(has_material=bool(placed))
@@ -109,12 +114,11 @@ class _Reader:
         copied = "" if original is None else self._slicer_files.name_of(original)
         return listed or object_.get("name") or copied or f"Object {object_.get('id')}"
 
-    def _part(self, name: str) -> _Part:
+    def _part(self, name: str) -> _ModelPart:
         if name not in self._parts:
             if (model := next(self._package.parse(name).find("model"), None)) is None:
                 raise InputError(f"Part {quoted(name)} is not a 3D model.")
-            if (unit := model.get("unit", "millimeter").lower()) not in _MM_PER_UNIT:
-                raise InputError(f"The unit {quoted(unit)} is not one of {', '.join(_MM_PER_UNIT)}.")
+            mm_per_unit = mm_per_unit_of(model, _MM_PER_UNIT)
             for prefix in model.get("requiredextensions").split():
                 namespace = model.get(f"xmlns:{prefix}", prefix)
                 if not any(known in namespace for known in _KNOWN_EXTENSIONS):
@@ -124,7 +128,7 @@ class _Reader:
             by_id = {object_.get("id"): object_ for object_ in objects}
             if len(by_id) < len(objects):
                 raise InputError(f"Two objects in part {quoted(name)} have the same id.")
-            self._parts[name] = _Part(model, by_id, _MM_PER_UNIT[unit])
+            self._parts[name] = _ModelPart(model, by_id, mm_per_unit)
         return self._parts[name]
 
     def _target(self, reference: Element, home: str) -> tuple[str, Element]:
@@ -140,9 +144,9 @@ class _Reader:
         role = role or own_role(object_)
         self._roles_met.add(role)
         if role in (Role.HELPER, Role.SUPPORT):
-            return role, Placement(Node())
+            return role, Instances(Node())
         matrix = _matrix(reference.get("transform"), self._part(home).mm_per_unit)
-        return role, Placement(self._nodes[name, object_.get("id")], matrix[None])
+        return role, Instances(self._nodes[name, object_.get("id")], matrix[None])
 
     def _build(self, key: tuple[str, str]) -> Node:
         name, object_id = key
@@ -162,28 +166,30 @@ class _Reader:
         require_indices_within(faces, len(vertices))
         if len(vertices) and not len(faces):
             self._file.leave_out("point clouds")
-        vertices = vertices * float(self._part(name).mm_per_unit)
-        pieces: list[Volume] = []
-        for rows, role in self._roles.of_triangles(project_id, len(faces)) if len(faces) else ():
+        vertices = vertices * self._part(name).mm_per_unit
+        volumes: list[Volume] = []
+        for rows, role in self._slicer_files.roles_of_triangles(project_id, len(faces)) if len(faces) else ():
             self._roles_met.add(role)
-            volume = Triangles(vertices, faces[rows])
-            pieces.append(
-                (role, Placement(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
+            volume = RawMesh(vertices, faces[rows])
+            volumes.append(
+                (role, Instances(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
             )
         components = list(object_.find("components", "component"))
-        roles = self._roles.of_components(project_id, [component.get("objectid") for component in components])
-        pieces += [
+        roles = self._slicer_files.roles_of_components(
+            project_id, [one.get("objectid") for one in components]
+        )
+        volumes += [
             self._place(component, name, role) for component, role in zip(components, roles, strict=True)
         ]
         is_ordered = project_id in self._slicer_files.prusa_objects
-        return carved_in_order(pieces) if is_ordered else carved_together(pieces)
+        return carved_in_order(volumes) if is_ordered else carved_together(volumes)
 
     def _from_slices(self, name: str, stack_id: str) -> Node:
         self._file.warn(
             "An object's mesh is only a stand-in, so its shape was read from its slices, with their steps."
         )
         vertices, faces = sliced_shape(self._package, name, stack_id, self._file.cancel)
-        return Node(Triangles(vertices * float(self._part(name).mm_per_unit), faces))
+        return Node(RawMesh(vertices * self._part(name).mm_per_unit, faces))
 
 
 def _copied_id(object_: Element) -> str | None:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.mending.faces import Array, Triangles
+from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
 from app.readers.input_file import quoted
-from app.readers.markup import Parser, numbers
+from app.readers.markup import XmlParser, numbers, tag_of
 from app.readers.threemf.package import Package
 from app.readers.triangles import require_triangles_within, stacked
 from gpu_pipeline import CancelToken, InputError
 
-# Two in its wall, and about one in each face of the slab.
+# A point of a slice gives two triangles in the slab's wall, and about one in each of its faces.
 _TRIANGLES_PER_POINT = 4
 # manifold3d silently drops what is tiny beside its largest coordinate.
 _FURTHEST = 1e8
@@ -25,7 +25,7 @@ class _Slice:
     rings: list[Array] = field(default_factory=list)
 
 
-class _StackParser(Parser):
+class _StackParser(XmlParser):
     """Keeps one slice stack. `PartParser` passes over them all, since few files need theirs read."""
 
     def __init__(self, totals: Counter[str], stack_id: str) -> None:
@@ -34,7 +34,7 @@ class _StackParser(Parser):
         self._coordinates: list[str] = []
         self._loops: list[list[str]] = []
         self.bottom: float | None = None
-        """None unless the stack was found."""
+        """The height at which the stack starts. None unless the stack was found."""
         self.slices: list[_Slice] = []
         self.references: list[tuple[str, str]] = []
         """The part and the id of each stack that this one consists of."""
@@ -45,16 +45,14 @@ class _StackParser(Parser):
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._require_shallow()
         self._open.append(None)
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         if tag == "slicestack" and attributes.get("id", "").strip() == self._stack_id:
             self._is_inside, self.bottom = True, _number(attributes.get("zbottom", "0"))
         elif self._is_inside:
             try:
                 self._take(tag, attributes)
             except KeyError as error:
-                raise InputError(
-                    f"A {tag} on line {self._expat.CurrentLineNumber:,} has no {error}."
-                ) from None
+                raise self._lacking(f"A {tag}", error) from None
 
     def _take(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "vertex":
@@ -75,7 +73,7 @@ class _StackParser(Parser):
 
     def _end(self, name: str) -> None:
         self._open.pop()
-        tag = name.rpartition(":")[2].lower()
+        tag = tag_of(name)
         self._is_inside &= tag != "slicestack"
         if self._is_inside and tag == "slice":
             points = numbers(self._coordinates, float).reshape(-1, 2)
@@ -83,7 +81,7 @@ class _StackParser(Parser):
             self._coordinates, self._loops = [], []
 
 
-def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken) -> Triangles:
+def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken) -> RawMesh:
     """A slab for each slice, in the part's unit."""
     import manifold3d
 
@@ -101,7 +99,7 @@ def sliced_shape(package: Package, part: str, stack_id: str, cancel: CancelToken
         faces.append(np.asarray(slab.tri_verts, np.int64) + first)
         bottom, first, count = one.top, first + len(corners), count + len(faces[-1])
         require_triangles_within(count)
-    return Triangles(stacked(vertices, 3), stacked(faces, 3))
+    return RawMesh(stacked(vertices, 3), stacked(faces, 3))
 
 
 def _slices_of(package: Package, part: str, stack_id: str) -> tuple[float, list[_Slice]]:
