@@ -21,30 +21,6 @@ from gpu_pipeline import Settings, toolkit
 PAGES = sorted((Path(__file__).parent / "reference").glob("*.md"))
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
-# What one problem of each kind is. A kind that is named after its check has that check's help instead.
-_PROBLEMS = {
-    "left_open": "A contour that stays open and adds no area",
-    "hole": "A rim of open edges. If no layer meets it, it names the nearest.",
-    "gave_up": "A run of layers that the GPU handed over for another reason",
-    "island": "A piece that rests on nothing",
-    "overhang": "Overhanging pieces that continue each other and are not bridges",
-    "bridge": "Overhanging pieces that are held on opposite sides",
-    "thin_wall": "Thin pieces that overlap. A small one between thicker material is a *neck*.",
-    "empty": "A run of empty layers",
-    "trap": "A void that is sealed in the finished part",
-    "cup": "Any other void, over the layers in which it is sealed",
-    "oversized_piece": "In the window only: a kit's piece that fits no sheet",
-    "small_piece": "A piece under `least_size`",
-    "thin_piece": "A piece under `least_width`: everywhere, at a neck, or along a fin five times as long",
-    "narrow_slot": "Holes narrower than the kerf, and such slots from three kerfs deep",
-    "loose_piece": "A piece that touches nothing, or a group that stands on another level than the largest",
-    "no_pin": "A piece that touches another, has no pin, and is not a lid with a guide",
-    "unpinned_joint": "A joint between two pinned groups that no pin holds together",
-    "crowded_joint": "Any other joint that other holes leave short of pins",
-    "lost_pin": "An added pin that no longer has room",
-    "exposed_dowel": "A dowel's end that shows",
-}
-
 
 def parser_of(*command: str) -> argparse.ArgumentParser:
     """The parser that answers `layerscope COMMAND --help`, whichever module builds it."""
@@ -140,11 +116,8 @@ def _check_fields() -> str:
 
 
 def _problems() -> str:
-    def row(name: str) -> list[str]:
-        text = toolkit.CHECKS[name].help if name in toolkit.CHECKS else _PROBLEMS[name]
-        return [f"`{name}`", text, KINDS[name].unit]
-
-    return _table(["Kind", "One problem is", "Amount"], map(row, KINDS))
+    rows = ([f"`{name}`", kind.help, kind.unit] for name, kind in KINDS.items())
+    return _table(["Kind", "One problem is", "Amount"], rows)
 
 
 def _formats() -> str:

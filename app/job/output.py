@@ -21,7 +21,9 @@ def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOpt
     if has_sheet and (last := FORMATS.get(stored.format or "")) and last.is_for_cutter:
         stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
     format = format_for(path, given.get("format") or stored_format(stored, path), sheets=has_sheet)
-    kept = stored_options(stored, format) | ({"per_layer": False, "tile": None} if has_layout(given) else {})
+    kept = stored_options(stored, format)
+    if has_layout(given):
+        kept |= {"per_layer": False, "tile": None}
     return replace(ExportOptions(**kept | given), format=format.key, printer=project.printer, kit=kit)
 
 

@@ -8,29 +8,6 @@ from app.problems.table import ProblemTable
 from app.wording import counted, layer_span
 
 _NAMES = list(KINDS)
-_SENTENCES = {
-    kinds.LEFT_OPEN: "A contour stays open in {layers}, and adds no area",
-    kinds.HOLE: "A hole in the mesh has {amount} of rim, at {layers}",
-    kinds.GAVE_UP: "The GPU handed {layers} to the CPU",
-    kinds.ISLAND: "An island of {amount} rests on nothing in {layers}",
-    kinds.OVERHANG: "An overhang of {amount} reaches further than the angle allows in {layers}",
-    kinds.BRIDGE: "A bridge of {amount} spans {span} in {layers}",
-    kinds.THIN_WALL: "A wall of {amount} is thinner than the limit in {layers}",
-    kinds.EMPTY: "There is no material in {layers}, though there is above and below",
-    kinds.TRAP: "A cavity of {amount} is sealed, and keeps its resin, in {layers}",
-    kinds.CUP: "A cup of {amount} has no vent, and sucks at the film, in {layers}",
-    kinds.OVERSIZED_PIECE: "Piece {piece}, of {amount}, fits no sheet, in {layers}",
-    kinds.SMALL_PIECE: "Piece {piece}, of {amount}, is too small to cut and handle, in {layers}",
-    kinds.THIN_PIECE: "Piece {piece} has {amount} that is too thin to cut, in {layers}",
-    kinds.NARROW_SLOT: "Piece {piece} keeps {amount} of holes or slots narrower than the kerf, in {layers}",
-    kinds.LOOSE_PIECE: "Piece {piece}, with whatever is joined to it, touches nothing else, in {layers}",
-    kinds.NO_PIN: "Piece {piece}, of {amount}, has no pin, in {layers}",
-    kinds.UNPINNED_JOINT: "No pin holds piece {piece} to the {amount} that it lies on, in {layers}",
-    kinds.CROWDED_JOINT: "Other holes cost piece {piece} a pin in the {amount} that it lies on, in {layers}",
-    kinds.LOST_PIN: "A pin of {amount} that was placed by hand has no room any more in {layers}",
-    kinds.EXPOSED_DOWEL: "A dowel's end shows over {amount} of piece {piece}, in {layers}",
-}
-_ANY_CHECK = "The check flags {amount} in {layers}"
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
 _DOUBT = "It is in doubt, because a layer that it was found from is flagged."
 # These kinds are runs of layers, in which no layer is the worst.
@@ -56,7 +33,7 @@ def problem_words(table: ProblemTable, row: int) -> tuple[str, str, str | None]:
 
 def problem_text(table: ProblemTable, row: int) -> str:
     name, is_single = _NAMES[table.kinds[row]], table.firsts[row] == table.lasts[row]
-    text = (_NECK if table.is_neck[row] else _SENTENCES.get(name, _ANY_CHECK)).format(
+    text = (_NECK if table.is_neck[row] else KINDS[name].sentence).format(
         amount=_amount(table.amounts[row], KINDS[name].unit),
         span=_amount(table.spans[row], kinds.LENGTH),
         piece=table.pieces[row],

@@ -10,7 +10,7 @@ MIDDLE = np.array([12.0, -7.0, 9.0])
 
 
 def gizmo_from(azimuth, elevation):
-    return TransformGizmo(MIDDLE, OrbitCamera((5, 0, 5), 40, azimuth, elevation), (500, 400), np.eye(3), True)
+    return TransformGizmo(MIDDLE, OrbitCamera((5, 0, 5), 40, azimuth, elevation), (500, 400), np.eye(3))
 
 
 def find(gizmo, form, axis):

@@ -50,7 +50,6 @@ class TransformGizmo:
     size: Size
     own_axes: Array | None
     """The part's axes, as rows. Each gets a square that stretches the part along it."""
-    can_lift: bool
 
     @cached_property
     def all(self) -> list[Handle]:
@@ -65,7 +64,7 @@ class TransformGizmo:
             return middle + direction[None] * radius * radii
 
         handles = [Handle("square", None, out(camera.axes[:2].sum(axis=0) / math.sqrt(2), _ARROW))]
-        if self.can_lift and self._is_seen_lengthwise(_UP):
+        if self._is_seen_lengthwise(_UP):
             handles.append(Handle("arrow", 2, out(_UP, _ARROW)))
         for number, axis in enumerate([] if self.own_axes is None else self.own_axes):
             if self._is_seen_lengthwise(axis):

@@ -37,31 +37,36 @@ class Comparing:
         self._worker, self._slicing = worker, slicing
         self._events, self._notices, self._runs = events, notices, runs
         self._waiting = False
-        self.found: Comparison | None = None
-        events.listen(Change.RESULT, self._follow_result)
-        events.listen(Change.ACTIVITY, self._give_up_on_a_failed_slice)
+        self._found: tuple[ShownSlice, Comparison] | None = None
+        events.listen(Change.RESULT | Change.ACTIVITY, self._follow_slicing)
+
+    @property
+    def found(self) -> Comparison | None:
+        return self._found[1] if self._found and self._found[0] is self._slicing.result else None
 
     def start(self) -> None:
         self._waiting = self._slicing.running
         if not self._waiting and (result := self._slicing.result):
             self._notices.dismiss("compare")
             work, failed = partial(_compare, result), partial(self._notices.error, "compare")
-            self._worker.submit("compare", "Comparing with the CPU", work, self._arrived, failed)
+            self._worker.submit(
+                "compare", "Comparing with the CPU", work, partial(self._arrived, result), failed
+            )
 
     def end(self) -> None:
-        self.found = None
+        self._found = None
         self._events.emit(Change.FINDINGS)
 
-    def _follow_result(self) -> None:
-        self.found = None
-        if self._waiting:
-            self.start()
+    def _follow_slicing(self) -> None:
+        """A slice that fails or is cancelled takes the wish along."""
+        self._found = self._found if self.found else None
+        if self._waiting and not self._slicing.running:
+            self._waiting = False
+            if not self._slicing.stale:
+                self.start()
 
-    def _give_up_on_a_failed_slice(self) -> None:
-        self._waiting &= self._slicing.running
-
-    def _arrived(self, comparison: Comparison) -> None:
-        self.found = comparison
+    def _arrived(self, result: ShownSlice, comparison: Comparison) -> None:
+        self._found = result, comparison
         self._runs.record(comparison.on_cpu)
         self._runs.record(comparison.on_gpu)
         self._events.emit(Change.FINDINGS)

@@ -98,7 +98,7 @@ class GizmoTool:
         hand, placed = document.transform, document.transform.placed(part.key)
         middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
         own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
-        return TransformGizmo(middle, sight.camera, sight.size, own_axes, True)
+        return TransformGizmo(middle, sight.camera, sight.size, own_axes)
 
     def hover(self, pixel: Pixel) -> None:
         handles = self.handles()

@@ -128,13 +128,13 @@ def test_files_that_overlap_are_named(slice_on_cpu, models):
 
 @pytest.mark.parametrize("output", ["a.goo", "a.zip", "a.goo --orient"])
 def test_a_misfit_is_refused_from_a_few_layers(layerscope, monkeypatch, output):
-    counts, real = [], Slicer.slice
+    counts, real = [], Slicer.slice_groups
 
     def counting(*arguments, **keywords):
         counts.append(len(stack := real(*arguments, **keywords)))
         return stack
 
-    monkeypatch.setattr(Slicer, "slice", counting)
+    monkeypatch.setattr(Slicer, "slice_groups", counting)
     outcome = layerscope(
         f"slice part.stl --engine cpu --scale 4 --layer-height 0.01 --printer mine.toml -o {output}"
     )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import ezdxf
 import pytest
 
 from app.cli import main
@@ -109,6 +110,8 @@ OPTIONS = [
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # A DXF file otherwise has its time of writing and a random identifier.
+    monkeypatch.setattr(ezdxf.options, "write_fixed_meta_data_for_testing", True)
     Path("tiny.toml").write_text(TINY_PRINTER)
     for name, content in MODELS.items():
         Path(name).write_bytes(content)

@@ -75,7 +75,7 @@ def test_the_command_line_offers_and_validates_them(python):
     for text in (
         "--dwell S 100% rest (default 1.0)",
         "--finish {matt,gloss}",
-        "--mirror flip",
+        "--mirror, --no-mirror flip",
         "solid cores",
     ):
         assert text in usage

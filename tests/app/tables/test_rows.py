@@ -16,6 +16,8 @@ def test_every_setting_has_a_row_but_the_lists_and_what_the_printer_sets():
         "height_ranges",
         "holes",
         "cures",
+        "bed",
+        "check_kinds",
         "resin",
         "pixel",
     }

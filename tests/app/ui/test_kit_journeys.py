@@ -7,8 +7,7 @@ import shapely
 import svgelements
 from PySide6.QtCore import QPoint, Qt
 
-from app.document.kit import making
-from app.kit import KitOptions
+from app.kit import KitOptions, making, nesting
 from app.projects.overrides import Overrides
 from app.ui.main import open_window
 from app.ui.widgets import theme
@@ -161,8 +160,8 @@ def test_sheets_stay_faded_while_they_wait_for_a_pin_and_go_with_a_cancel(launch
     document.kit_edit.remembered = KitOptions(sheet=(100, 80), pins=3)
     user.window.commands["kit"].trigger()
     user.settle()
-    go_on, real = threading.Event(), making._make
-    monkeypatch.setattr(making, "_make", lambda *given: go_on.wait(120) and real(*given))
+    go_on, real = threading.Event(), making.make_kit
+    monkeypatch.setattr(making, "make_kit", lambda *given, **how: go_on.wait(120) and real(*given, **how))
     document.kit_edit.add_pin(0, (33, 8))
     faded = sheets.stale_badge.isVisible(), sheets.nested, sheets.message.isVisible()
     document.cancel()
@@ -187,8 +186,8 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     assert user.window.settings.kit.thickness.isVisible() and not dialog.isVisible()
     assert shows(user, sheets, "material")
 
-    go_on, real = threading.Event(), making._nest
-    monkeypatch.setattr(making, "_nest", lambda *given: go_on.wait(120) and real(*given))
+    go_on, real = threading.Event(), nesting.nest
+    monkeypatch.setattr(nesting, "nest", lambda *given, **how: go_on.wait(120) and real(*given, **how))
     user.type_into(user.window.settings.kit.boxes["gap"], "7")
     assert user.window.status.text.text().startswith("Nesting") and sheets.nested is None
     user.press(Key.Key_Escape)
@@ -203,6 +202,7 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     dialog.reject()
 
     monkeypatch.setattr("app.writers.kits.nest", None)
+    monkeypatch.setattr(nesting, "nest", None)
     dialog.ask()
     dialog.path.setText(str(tmp_path / "kit"))
     user.click(dialog.export_button)

@@ -123,7 +123,7 @@ def test_the_dialog_follows_a_slice_that_ends_while_it_is_open(launch, frame):
     dialog = user.window.export_dialog
     user.document.edit.change_settings(layer_height=0.5)
     user.window.commands["export"].trigger()
-    assert "stale" in dialog.caution.text() and dialog.layers.currentText() == "All 8 layers"
+    assert "before the last change" in dialog.caution.text() and dialog.layers.currentText() == "All 8 layers"
     user.settle()
     assert not dialog.caution.isVisible() and dialog.layers.currentText() == "All 16 layers"
 

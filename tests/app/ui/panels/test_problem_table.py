@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from app.document.results import problems as document_problems
+from app.job import findings
 from app.problems import Located, ProblemTable
 from app.ui.panels import problem_table
 from tests.pictures import block, post_with_shelves, save, without_right_wall
@@ -129,7 +129,7 @@ def test_of_100_000_rows_only_a_few_are_put_into_words(launch, frame, monkeypatc
         places=np.zeros((count, 3)),
         boxes=np.zeros((count, 2, 2)),
     )
-    monkeypatch.setattr(document_problems, "layer_problems", lambda *_: Located(many))
+    monkeypatch.setattr(findings, "layer_problems", lambda *_: Located(many))
     worded, cells = set(), problem_table.problem_cells
     monkeypatch.setattr(
         problem_table, "problem_cells", lambda table, row: worded.add(row) or cells(table, row)

@@ -23,7 +23,7 @@ def endless_slice(monkeypatch):
             threading.Event().wait(0.005)
 
     def arm():
-        monkeypatch.setattr(Slicer, "slice", until_cancelled)
+        monkeypatch.setattr(Slicer, "slice_groups", until_cancelled)
         return started
 
     return arm

@@ -184,7 +184,7 @@ def test_a_drag_whose_release_cannot_come_ends_where_it_is(dragging, cause):
         QApplication.sendEvent(area, move)
     user.settle()
     assert not (user.document.dragging or area.hand.is_gripping)
-    assert user.window.files.work.state.project.parts[0].position == (0, -9, 0)
+    assert user.window.files.work.state.parts[0].position == (0, -9, 0)
 
 
 def test_another_button_or_a_view_key_does_not_disturb_a_drag(dragging):

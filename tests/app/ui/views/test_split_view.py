@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
-from app.document.results import inspection
+from app.job import findings
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save, without_right_wall
 from viewer.scene.palette import DARK, LIGHT
@@ -134,7 +134,7 @@ def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, f
 
 
 def test_the_mesh_report_waits_for_the_first_pictures(launch, frame, monkeypatch):
-    drawn, views, inspect, draw = [], [], inspection.inspect_mesh, BaseView.draw
+    drawn, views, inspect, draw = [], [], findings.inspect_mesh, BaseView.draw
     monkeypatch.setattr(
         BaseView, "draw", lambda view, *given, **how: (draw(view, *given, **how), drawn.append(view))[0]
     )
@@ -143,7 +143,7 @@ def test_the_mesh_report_waits_for_the_first_pictures(launch, frame, monkeypatch
         views.extend(drawn)
         return inspect(*given)
 
-    monkeypatch.setattr(inspection, "inspect_mesh", noting_what_is_drawn)
+    monkeypatch.setattr(findings, "inspect_mesh", noting_what_is_drawn)
     launch(frame)
     assert len(set(views)) == 2
 
