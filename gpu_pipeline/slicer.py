@@ -32,7 +32,6 @@ from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.device_keeper import DeviceKeeper
 from gpu_pipeline.service.lock import CallLock
-from gpu_pipeline.service.slicer_link import SlicerLink
 from gpu_pipeline.service.stack_cache import StackCache
 from gpu_pipeline.service.stack_making import StackMaker
 
@@ -137,9 +136,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(
-            Job("union", a.settings, progress, cancel), partial(shaping.union, fetch=True), [a, b]
-        )
+        job = Job("union", a.settings, progress, cancel)
+        return self._derived(job, partial(shaping.union, fetch=True), [a, b])
 
     def difference(
         self,
@@ -149,9 +147,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(
-            Job("difference", a.settings, progress, cancel), partial(shaping.difference, fetch=True), [a, b]
-        )
+        job = Job("difference", a.settings, progress, cancel)
+        return self._derived(job, partial(shaping.difference, fetch=True), [a, b])
 
     def intersection(
         self,
@@ -161,11 +158,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        return self._derived(
-            Job("intersection", a.settings, progress, cancel),
-            partial(shaping.intersection, fetch=True),
-            [a, b],
-        )
+        job = Job("intersection", a.settings, progress, cancel)
+        return self._derived(job, partial(shaping.intersection, fetch=True), [a, b])
 
     def offset(
         self,
@@ -246,7 +240,7 @@ class Slicer:
         return self._run(job, lambda: self._maker(job).from_stacks(operation, stacks, unions))
 
     def _maker(self, job: Job) -> StackMaker:
-        return StackMaker(job, SlicerLink(partial(_on_slicer, weakref.ref(self))), self._cache.fields)
+        return StackMaker(job, partial(_on_slicer, weakref.ref(self)), self._cache.fields)
 
 
 def _on_slicer(reference: weakref.ref[Slicer], job: Job, work: Callable[[], Result]) -> Result | None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.cpu.cut import segment_offsets
 from gpu_pipeline.geometry.amendments import Amendments
 from gpu_pipeline.geometry.rounding import Triple
@@ -22,7 +23,7 @@ _MOST_TALLY_COPIES = 32
 _MOST_BUNDLES_PER_SEGMENT = 4
 
 
-class DeviceCut:
+class DeviceCut(DeviceOutlines):
     """Batches are sized from a survey, which finds the planes that cut each triangle.
 
     A cut that looks as if it will fit one batch has its survey in that batch, which saves a round trip.

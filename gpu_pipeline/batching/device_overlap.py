@@ -7,6 +7,7 @@ from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.batches import run_batches
 from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import SentRings
 from gpu_pipeline.runtime.recording import Recording
@@ -24,7 +25,7 @@ def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.b
     return _Probing(rings, np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE), other).run(job)
 
 
-class _Probing:
+class _Probing(DeviceOutlines):
     """Half a union of a region's edges and of so many `samples` of each probing ring's."""
 
     def __init__(self, probes: RingSet, samples: Indices, region: RingSet) -> None:
@@ -35,9 +36,6 @@ class _Probing:
     def run(self, job: Job) -> NDArray[np.bool_]:
         run_batches(job, self, self._attempt)
         return self._found
-
-    def most_layers(self, batch_segments: int) -> int:
-        return len(self.offsets)
 
     def record(self, recording: Recording, layers: range) -> None:
         probes, region = (one.layers(layers.start, layers.stop) for one in (self._probes, self._region))

@@ -1,1 +1,1 @@
-"""The CPU's twins of the stages, and what only the CPU does: bridging gaps and outlining a cavity."""
+"""The CPU's twins of the stages, and what only the CPU does: bridging gaps."""

@@ -59,6 +59,11 @@ class RingTable:
     def ring_layers(self) -> Indices:
         return owners_of(self.layer_offsets)
 
+    @property
+    def is_filled(self) -> NDArray[np.bool_]:
+        """For each layer, whether it has any ring."""
+        return np.diff(self.layer_offsets) > 0
+
     def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return self.sum_by_layer(ring_flags) > 0
 
@@ -114,6 +119,11 @@ class Rings(RingTable):
 
         map_threads(gather, split_by_weight(ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
         return Rings(points, ring_offsets, layer_offsets)
+
+    def picked(self, numbers: Indices, layer_offsets: Indices) -> Rings:
+        """A copy of some rings, divided into layers anew."""
+        sizes = self.ring_sizes[numbers]
+        return Rings.gathered(self.points, self.ring_offsets[numbers], offsets_of(sizes), layer_offsets)
 
     def layers(self, start: int, stop: int) -> Rings:
         """A run of layers that shares its points with these."""

@@ -73,7 +73,7 @@ def _change(job: Job, grid: Grid, region: Region, other: Region) -> Region:
 def _layer_on_plate(settings: Settings, region: Region) -> int:
     """A resin printer's file leaves out the blank layers below the first that has material."""
     for_resin = settings.resin or settings.pixel is not None
-    return int(np.argmax(np.diff(region.rings.layer_offsets) > 0)) if for_resin else 0
+    return int(np.argmax(region.rings.is_filled)) if for_resin else 0
 
 
 def _against_layer_below(

@@ -20,7 +20,7 @@ _INSET_STEPS = 2
 
 def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     found = unsupported_pieces(job, grid, upper, lower)
-    with_islands = upper.in_layers(np.diff(found.rings.layer_offsets) > 0)
+    with_islands = upper.in_layers(found.rings.is_filled)
     joined, parted = joined_across_slits(job, grid, with_islands, _INSET_STEPS * grid.resolution)
     if parted.any():
         job.expect_more_layers(2 * upper.layer_count)

@@ -7,9 +7,8 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.batching.batches import unite_on_device
 from gpu_pipeline.batching.failures import Failure
-from gpu_pipeline.batching.host_feed import HostFeed
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.outlines import Outlines
+from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.cpu.union import may_be_misdirected, unite_layer

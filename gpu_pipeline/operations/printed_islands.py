@@ -51,7 +51,7 @@ def islands_around(
     if loose.rings.ring_count == 0:
         return loose
     job.expect_more_layers(6 * len(z))
-    layers = _with_short_gaps(np.diff(loose.rings.layer_offsets) > 0, z)
+    layers = _with_short_gaps(loose.rings.is_filled, z)
     held = cores.rings.selected(~np.isin(cores.rings.numbers, loose.rings.numbers)).in_layers(layers)
     firm = offset(job, grid, Region(held), _REGROWTH * inset + slit_reach(grid))
     frail = difference(job, grid, Region(region.rings.in_layers(layers)), firm)

@@ -1,4 +1,4 @@
-"""Finished layers, before they are dressed as a stack."""
+"""What operations pass to each other: layers that may still be on the device, and their flags."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.drains import DrilledHole, Fill
 from gpu_pipeline.model.findings import Fallback, deferred, loses_contour, size_of
 
 
@@ -24,6 +27,26 @@ class Region:
             for index, fallback in region.fallbacks.items():
                 fallbacks[index] = _merged(fallbacks[index], fallback) if index in fallbacks else fallback
         return Region(self.rings, fallbacks)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A stack of layers in the making, with the account of what hollowing and draining did to it."""
+
+    region: Region
+    grid: Grid
+    z: NDArray[np.float64]
+    boundaries: NDArray[np.float64]
+    on_plate: int | None = None
+    """The layer that lies on the build plate. None is the first in which this stack has material."""
+    cavity: RingSet | None = None
+    hollowed_volume: float = 0.0
+    drilled: tuple[DrilledHole, ...] = ()
+    filled: tuple[Fill, ...] = ()
+    left_solid: tuple[Fill, ...] = ()
+    warnings: tuple[str, ...] = ()
+    hole_outcomes: tuple[tuple[int, int], ...] = ()
+    """For each given hole, its number on the plate and its row of `drilling.OUTCOMES`."""
 
 
 def doubt_from(neighbour: Fallback, why: str) -> Fallback:

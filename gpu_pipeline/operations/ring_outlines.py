@@ -1,79 +1,98 @@
 """Outlines made from rings: as they are, for booleans, or moved sideways, for offsets."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.device_edges import DeviceEdges, DeviceOffset
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.batching.ring_transfers import SentRings, on_host
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.cpu.offset import moved_loops
 from gpu_pipeline.geometry.offsetting import Offsetting
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.stages import edges, move_edges
+from gpu_pipeline.stages.common import SEGMENT_COUNT
+
+# A first guess. Smooth outlines make about one, and sharp corners three or more.
+_MOVED_SEGMENTS_PER_POINT = 1.4
 
 
-@dataclass(frozen=True, eq=False)
-class RingOutlines:
+class _FromRings(DeviceOutlines):
+    sets: Sequence[RingSet]
+
+    @property
+    def layer_count(self) -> int:
+        return self.sets[0].layer_count
+
+    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
+        return _LayerByLayer(job, self, layers)
+
+    def on_device(self, job: Job) -> DeviceOutlines:
+        return self
+
+    @abstractmethod
+    def segments(self, layer: int, sets: list[Rings]) -> Segments:
+        """The CPU's twin of `record`. `sets` holds that one layer of each set."""
+
+
+class RingOutlines(_FromRings):
     """The edges of several sets of rings with the same layers. Those in `reversed_` count negative."""
 
-    forward: Sequence[RingSet]
-    reversed_: Sequence[RingSet] = ()
+    def __init__(self, forward: Sequence[RingSet], reversed_: Sequence[RingSet] = ()) -> None:
+        self.sets, self._directions = [*forward, *reversed_], [1] * len(forward) + [-1] * len(reversed_)
+        self.offsets = np.sum([rings.layer_point_offsets for rings in self.sets], axis=0)
 
-    @property
-    def layer_count(self) -> int:
-        return self.forward[0].layer_count
+    def segments(self, layer: int, sets: list[Rings]) -> Segments:
+        ways = zip(sets, self._directions, strict=True)
+        return np.concatenate([rings.segments()[:, ::way] for rings, way in ways])
 
-    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
-        return _LayerByLayer(job, self._edges, layers, [*self.forward, *self.reversed_])
-
-    def on_device(self, job: Job) -> DeviceOutlines:
-        return DeviceEdges(self.forward, self.reversed_)
-
-    def _edges(self, layer: int, sets: list[Rings]) -> Segments:
-        edges, forward = [rings.segments() for rings in sets], len(self.forward)
-        return np.concatenate(edges[:forward] + [backward[:, ::-1] for backward in edges[forward:]])
+    def record(self, recording: Recording, layers: range) -> None:
+        sent = SentRings(recording, [rings.layers(layers.start, layers.stop) for rings in self.sets])
+        sent.send_table(recording, self._directions)
+        recording.set_count(SEGMENT_COUNT, recording.known[edges.SOURCE_COUNT])
+        recording.run("edges", *edges.KERNELS)
 
 
-@dataclass(frozen=True, eq=False)
-class OffsetOutlines:
-    rings: RingSet
-    offsetting: Offsetting
+class OffsetOutlines(_FromRings):
+    def __init__(self, rings: RingSet, offsetting: Offsetting) -> None:
+        self.sets, self.offsetting = [rings], offsetting
+        self.offsets = (rings.layer_point_offsets * _MOVED_SEGMENTS_PER_POINT).astype(int)
 
-    @property
-    def layer_count(self) -> int:
-        return self.rings.layer_count
-
-    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
-        return _LayerByLayer(job, self._edges, layers, [self.rings])
-
-    def on_device(self, job: Job) -> DeviceOutlines:
-        return DeviceOffset(self.rings, self.offsetting)
-
-    def _edges(self, layer: int, sets: list[Rings]) -> Segments:
+    def segments(self, layer: int, sets: list[Rings]) -> Segments:
         return moved_loops(sets[0], int(self.offsetting.radii[layer]), self.offsetting).segments()
+
+    def record(self, recording: Recording, layers: range) -> None:
+        batch, offsetting = self.sets[0].layers(layers.start, layers.stop), self.offsetting
+        SentRings(recording, [batch]).send_table(
+            recording, [offsetting.radii[layers.start + batch.ring_layers]]
+        )
+        recording.set_count(move_edges.DIRECTION_COUNT, len(offsetting.directions))
+        recording.upload(move_edges.DIRECTIONS, offsetting.directions)
+        recording.set_parameters(
+            move_edges.OFFSET,
+            direction_count=len(offsetting.directions),
+            gentle_chord=offsetting.gentle_chord,
+            mitred=offsetting.mitred,
+        )
+        recording.make_room(SEGMENT_COUNT, self.offsets[layers.stop] - self.offsets[layers.start])
+        recording.run("move edges", *move_edges.KERNELS)
 
 
 class _LayerByLayer:
-    def __init__(
-        self,
-        job: Job,
-        edges: Callable[[int, list[Rings]], Segments],
-        layers: Indices,
-        sets: Sequence[RingSet],
-    ) -> None:
-        """`edges` gets a layer's number, and that layer of each set."""
-        self._job, self._edges, self._layers, self._sets = job, edges, layers, sets
-        self.offsets = offsets_of(sum(np.diff(rings.layer_point_offsets)[layers] for rings in sets))
+    def __init__(self, job: Job, source: _FromRings, layers: Indices) -> None:
+        self._job, self._source, self._layers = job, source, layers
+        self.offsets = offsets_of(sum(np.diff(rings.layer_point_offsets)[layers] for rings in source.sets))
 
     def contours(self, layers: range) -> list[Segments]:
-        edges = (
-            self._edges(layer, [on_host(self._job, rings.layers(layer, layer + 1)) for rings in self._sets])
+        job, source = self._job, self._source
+        made = (
+            source.segments(layer, [on_host(job, rings.layers(layer, layer + 1)) for rings in source.sets])
             for layer in self._layers[layers.start : layers.stop].tolist()
         )
-        return [segments.compress(has_length(segments), axis=0) for segments in edges]
+        return [segments.compress(has_length(segments), axis=0) for segments in made]

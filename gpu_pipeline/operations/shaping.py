@@ -70,7 +70,7 @@ def only_where_present(
     job: Job, grid: Grid, operation: Callable[..., Region], region: Region, other: Region
 ) -> Region:
     """A union or a difference. The layers in which `other` is empty keep their very rings."""
-    is_met = np.diff(other.rings.layer_offsets) > 0
+    is_met = other.rings.is_filled
     job.expect_more_layers(len(is_met))
     changed = operation(job, grid, Region(region.rings.in_layers(is_met)), other, fetch=True)
     sources, runs = (on_host(job, region.rings), on_host(job, changed.rings)), run_offsets(is_met).tolist()

@@ -64,7 +64,7 @@ def _may_have_necks(
     # Pieces that are thin all over vanish without having a neck.
     is_outer = shapes_of(job, rings).doubled_areas > 0
     own[0] -= rings.sum_by_layer(is_outer & unchanged_in(job, rings, thin))
-    return np.not_equal(own, others).any(axis=(0, 1)) & (np.diff(core.layer_offsets) > 0)
+    return np.not_equal(own, others).any(axis=(0, 1)) & core.is_filled
 
 
 def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSet, limit: float) -> Region:
@@ -74,7 +74,7 @@ def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSe
     if patches.ring_count == 0:
         return thin
     job.expect_more_layers(3 * rings.layer_count)
-    around = Region(rings.in_layers(np.diff(patches.layer_offsets) > 0))
+    around = Region(rings.in_layers(patches.is_filled))
     return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
 
 

@@ -40,7 +40,7 @@ def find_graph(job: Job, grid: Grid, rings: RingSet) -> PieceGraph:
 
 def overlap_seeds(job: Job, grid: Grid, one: RingSet, other: RingSet) -> Region:
     """The seeds of what both cover. Each so lies inside a piece of either."""
-    shared = (np.diff(one.layer_offsets) > 0) & (np.diff(other.layer_offsets) > 0)
+    shared = one.is_filled & other.is_filled
     one, other = one.in_layers(shared), other.in_layers(shared)
     if not shared.any():
         return Region(one)
@@ -51,7 +51,6 @@ def separate_overlap_seeds(job: Job, grid: Grid, one: RingSet, other: RingSet) -
     """Like `overlap_seeds`, but slower. Shrinking first keeps apart the pieces that nearly touch."""
     job.expect_more_layers(3 * one.layer_count)
     cores = (
-        shrunk_by_half_a_hairline(job, grid, Region(rings))
-        for rings in (one, other.in_layers(np.diff(one.layer_offsets) > 0))
+        shrunk_by_half_a_hairline(job, grid, Region(rings)) for rings in (one, other.in_layers(one.is_filled))
     )
     return without_holes(job, intersection(job, grid, *cores))

@@ -49,7 +49,7 @@ def _flagged(job: Job, grid: Grid, region: Region, voids: Voids, chosen: Flags) 
         job.expect_more_layers(rings.layer_count)
         found = offset(job, grid, found, voids.growth, mitred=True)
     # A flagged layer may be the floor or the roof of a void.
-    has_void = np.diff(rings.layer_offsets) > 0
+    has_void = rings.is_filled
     doubts: dict[int, Fallback] = {}
     for index, fallback in region.fallbacks.items():
         if index > 0 and has_void[index - 1]:

@@ -68,12 +68,12 @@ class Voids:
     def rings_of(self, chosen: Flags) -> Rings:
         """Whole pieces, as if they were material."""
         numbers = np.flatnonzero(chosen)[::-1]
-        sizes = self.outlines.ring_sizes[numbers]
         # Reading the last ring first, and then all points backwards, turns each ring round in its place.
-        starts, offsets = self.outlines.ring_offsets[numbers], offsets_of(sizes)
-        backwards = Rings.gathered(self.outlines.points, starts, offsets, np.array([0, len(sizes)])).points
-        points = backwards.view(np.int64).ravel()[::-1].copy().view(np.int32).reshape(-1, 2)
-        return Rings(points, offsets_of(sizes[::-1]), offsets_of(chosen)[self.outlines.layer_offsets])
+        backwards = self.outlines.picked(numbers, np.array([0, len(numbers)]))
+        points = backwards.points.view(np.int64).ravel()[::-1].copy().view(np.int32).reshape(-1, 2)
+        return Rings(
+            points, offsets_of(backwards.ring_sizes[::-1]), offsets_of(chosen)[self.outlines.layer_offsets]
+        )
 
     def volumes(self, grid: Grid, boundaries: NDArray[np.float64]) -> NDArray[np.float64]:
         """What each ring adds to the volume of its piece."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpu_pipeline.arrays.host_memory import bytes_held
-from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.operations.hollowing.depths import KeptFields
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 _MOST_STACKS = 16

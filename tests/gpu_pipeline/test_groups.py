@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, toolkit
-from gpu_pipeline.cpu.cavity import finding
+from gpu_pipeline.operations.hollowing import cavity
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.shapes import box, inside_out
 
@@ -91,7 +91,7 @@ def test_holes_and_cures_are_numbered_through_the_plate(slicer):
     assert [hole.diameter for hole in stack.settings.holes] == [2, 2, 2, 1, 3]
     assert [cure.action for cure in stack.settings.cures] == ["fill", "drain"]
     assert [one.volume for one in stack.filled] == [216]
-    assert [text[:41] for text in stack.warnings] == [
+    assert [text[:41] for text in sorted(stack.warnings)] == [
         "Drain hole 2 was not drilled: it is not o",
         "Drain hole 3 was not drilled: it meets no",
         "Drain hole 5 was not drilled: it is not o",
@@ -110,7 +110,7 @@ def test_results_are_cached_and_an_unmoved_group_is_not_measured_again(tuned, mo
     assert not slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
     assert slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
     assert not slicer.slice_groups([hollowed, (cube(20), {"offset": 1})], FINE).reused
-    monkeypatch.delattr(finding, "tidy")
+    monkeypatch.delattr(cavity, "tidy")
     assert made_by("gpu", slicer.slice_groups([hollowed, (cube(-20.37), {})], FINE)).hollowed_volume
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,19 +13,16 @@ from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.bores import Bore, Vectors
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
-from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
 from gpu_pipeline.model.plate import Group
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.draining.drilling import drilled, makes_islands
+from gpu_pipeline.operations.draining.drilling import bore_for, drilled, hole_warnings, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
-from gpu_pipeline.operations.draining.given_holes import OUTCOMES, bore_for
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
-from gpu_pipeline.operations.hollowing import Hollowed
 from gpu_pipeline.operations.measuring import is_within
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import voids_of
 from gpu_pipeline.surface.grouping import components
 
@@ -55,79 +51,68 @@ def draining_work(settings: Settings, layers: int) -> int:
     return _RESERVED_UNIONS * layers * treats_voids(settings)
 
 
-def drain_account(drainings: Sequence[Draining]) -> dict[str, Any]:
-    """The fields of a stack that say what was drilled and filled in all its groups."""
-    return {
-        "drilled": tuple(dict.fromkeys(hole for one in drainings for hole in one._drilled)),
-        "filled": _largest_first([fill for one in drainings for fill in one._filled]),
-        "left_solid": _largest_first([fill for one in drainings for fill in one._left_solid]),
-    }
+def fill_traps(job: Job, stack: Draft) -> Draft:
+    """The stack with its sealed cavities filled, if the settings ask for that. Comes before hollowing."""
+    if not job.settings.fill_traps:
+        return stack
+    drainer, region = _Drainer(job, stack), stack.region
+    with job.timed("fill traps"):
+        # A printer's pixels seal more voids, but miss the narrowest.
+        for pixel in dict.fromkeys((None, job.settings.pixel)):
+            probe = drainer.probe(region, pixel)
+            region = drainer.with_filled(region, probe, probe.voids.is_trap, "fill_traps")
+    return drainer.draft_of(region)
 
 
-def drain_warnings(drainings: Sequence[Draining]) -> Iterator[str]:
-    outcomes = dict(sorted(outcome for one in drainings for outcome in one._outcomes))
-    yield from (f"Drain hole {at + 1} {OUTCOMES[row]}" for at, row in outcomes.items() if OUTCOMES[row])
-    yield from (warning for one in drainings for warning in one._warnings)
+def drain(job: Job, stack: Draft, group: Group) -> Draft:
+    """The stack with the given holes, the cures, and then holes for whatever was sealed."""
+    if not (job.settings.holes or job.settings.cures or job.settings.drain):
+        return stack
+    drainer = _Drainer(job, stack)
+    with job.timed("drain"):
+        region = drainer.cured(drainer.with_holes(stack.region, group.hole_numbers), group.cure_numbers)
+        if diameter := job.settings.drain:
+            region = drainer.with_traps_vented(region, diameter)
+    return drainer.draft_of(region)
 
 
-class Draining:
-    """Keeps the account of one group. Each step gives back the very region if it has nothing to do."""
+class _Drainer:
+    """Keeps the account of one operation. Each step gives back the very region if it has nothing to do."""
 
-    def __init__(
-        self, job: Job, grid: Grid, z: Vectors, boundaries: Vectors, group: Group, on_plate: int | None = None
-    ) -> None:
-        self._job, self._grid, self._z, self._boundaries = job, grid, z, boundaries
-        self._group, self._on_plate = group, on_plate
-        self._drilled: list[DrilledHole] = []
-        self._filled: list[Fill] = []
-        self._left_solid: list[Fill] = []
-        self._hollowed: Hollowed | None = None
-        self._warnings: list[str] = []
-        self._outcomes: list[tuple[int, int]] = []
-        """The number of each given hole, and its row of `OUTCOMES`."""
+    def __init__(self, job: Job, stack: Draft) -> None:
+        self._job, self._stack, self._grid = job, stack, stack.grid
+        self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
+        self._warnings, self._outcomes = [*stack.warnings], [*stack.hole_outcomes]
 
-    @property
-    def saved(self) -> float:
-        """The mm³ that hollowing took out, less what was left solid."""
-        assert self._hollowed is not None
-        saved = self._hollowed.saved - _total(self._left_solid)
-        return saved if saved > 1e-3 * self._hollowed.saved else 0.0
+    def draft_of(self, region: Region) -> Draft:
+        saved = self._stack.hollowed_volume - _total(self._left_solid)
+        return replace(
+            self._stack,
+            region=region,
+            hollowed_volume=saved if saved > 1e-3 * self._stack.hollowed_volume else 0.0,
+            drilled=tuple(self._drilled),
+            filled=largest_first(self._filled),
+            left_solid=largest_first(self._left_solid),
+            warnings=(*self._warnings, *self._remarks()),
+            hole_outcomes=tuple(self._outcomes),
+        )
 
-    def with_traps_filled(self, region: Region) -> Region:
-        """Comes before hollowing."""
-        if not self._job.settings.fill_traps:
-            return region
-        with self._job.timed("fill traps"):
-            # A printer's pixels seal more voids, but miss the narrowest.
-            for pixel in dict.fromkeys((None, self._job.settings.pixel)):
-                probe = self._probe(region, pixel)
-                region = self._with_filled(region, probe, probe.voids.is_trap, "fill_traps")
-        return region
-
-    def drained(self, hollowed: Hollowed) -> Region:
-        """The given holes, the cures, and then holes for whatever was sealed."""
-        self._hollowed, diameter = hollowed, self._job.settings.drain
-        if not (self._job.settings.holes or self._job.settings.cures or diameter):
-            return hollowed.region
-        with self._job.timed("drain"):
-            region = self._cured(self._with_given_holes(hollowed.region))
-            if diameter:
-                probe = self._probe(region)
-                region = self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
-        self._warnings += self._remarks(hollowed)
-        return region
-
-    def _with_given_holes(self, region: Region) -> Region:
+    def with_holes(self, region: Region, numbers: Sequence[int]) -> Region:
         bores = []
-        for index, hole in zip(self._group.hole_numbers, self._job.settings.holes, strict=True):
-            bore, outcome = bore_for(self._probe(region), hole)
+        for index, hole in zip(numbers, self._job.settings.holes, strict=True):
+            bore, outcome = bore_for(self.probe(region), hole)
             self._outcomes.append((index, outcome))
+            self._warnings += hole_warnings([(index, outcome)])
             if bore:
                 bores.append(bore)
                 self._record(bore, "holes", index)
-        return drilled(self._job, self._grid, region, self._z, bores)
+        return drilled(self._job, self._grid, region, self._stack.z, bores)
 
-    def _cured(self, region: Region) -> Region:
+    def with_traps_vented(self, region: Region, diameter: float) -> Region:
+        probe = self.probe(region)
+        return self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
+
+    def cured(self, region: Region, numbers: Sequence[int]) -> Region:
         cures, transform = self._job.settings.cures, self._grid.transform
         points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
         # A diameter of 0 stands for filling, which so comes first.
@@ -137,16 +122,16 @@ class Draining:
             for pixel in (None, _COARSE_PIXEL_MM):
                 if not len(left):
                     break
-                probe = self._probe(region, pixel)
+                probe = self.probe(region, pixel)
                 pieces = probe.at(points[left])
                 is_held = is_among(pieces, probe.voids.is_sealed)
                 by_void = np.full(len(probe.layers) + 1, -1)
-                by_void[probe.voids.void_of[pieces[is_held]][::-1]] = left[is_held][::-1]
+                by_void[probe.voids.void_of[pieces[is_held]][::-1]] = np.take(numbers, left[is_held][::-1])
                 cure_of, left = by_void[probe.voids.void_of], left[~is_held & (pieces >= -1)]
                 if diameter:
                     region = self._vented(_Voids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
                 else:
-                    region = self._with_filled(region, probe, cure_of >= 0, "cures")
+                    region = self.with_filled(region, probe, cure_of >= 0, "cures")
         return region
 
     def _vented(self, voids: _Voids, diameter: float, cure_of: Indices | None) -> Region:
@@ -163,7 +148,7 @@ class Draining:
         # Once the user has opened the hollowing by hand, it is not taken away again.
         lowest = pieces[found.is_trap[pieces] & (found.void_of[pieces] == pieces)]
         may_stay_solid = np.isin(found.void_of, lowest[self._is_hollowing(probe.middles(lowest))])
-        wall = (self._job.settings.hollow or 0) + np.diff(self._boundaries).max()
+        wall = (self._job.settings.hollow or 0) + np.diff(self._stack.boundaries).max()
         longest = np.where(may_stay_solid, _LONGEST_HOLE * wall + 0.5, np.inf)
         may_be_filled = wanted if cure_of is None else self._was_trap(voids.region, probe, wanted)
         # A cure of the model's own void gets the hole that it would get in the solid part.
@@ -187,11 +172,9 @@ class Draining:
             if attempt >= _MOST_RETRIES:
                 hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.piece for hole in failed]])
         for hole in holes:
-            self._record(
-                hole.bore, source, None if cure_of is None else self._group.cure_numbers[cure_of[hole.piece]]
-            )
+            self._record(hole.bore, source, None if cure_of is None else int(cure_of[hole.piece]))
         self._record_fills(probe, to_fill, source)
-        if unvented := _largest_first(self._pockets(probe, left & ~to_fill, source)):
+        if unvented := largest_first(self._pockets(probe, left & ~to_fill, source)):
             self._warnings.append(
                 f"No hole of {diameter:g} mm fits {len(unvented):,} of the traps and cups, "
                 f"with {_account(unvented)}. Try another diameter, place a hole by hand, or turn the part."
@@ -202,38 +185,37 @@ class Draining:
         """The region with these holes, and those of them that make an island or do not vent their piece."""
         job, grid, bores = self._job, self._grid, [hole.bore for hole in holes]
         filled = self._plugged(voids.region, voids.probe, to_fill)
-        region = drilled(job, grid, filled, self._z, bores)
+        region = drilled(job, grid, filled, self._stack.z, bores)
         if not holes:
             return region, []
-        fails = makes_islands(job, grid, filled, region, self._z, bores, self._on_plate)
+        fails = makes_islands(job, replace(self._stack, region=filled), region, bores)
         if not fails.any():
-            after, pieces = self._probe(region, voids.pixel), np.array([hole.piece for hole in holes])
+            after, pieces = self.probe(region, voids.pixel), np.array([hole.piece for hole in holes])
             fails = is_among(after.at(voids.probe.middles(pieces)), after.voids.is_sealed)
         return region, [hole for hole, has_failed in zip(holes, fails.tolist(), strict=True) if has_failed]
 
     def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
         """The sealed rings that lie in what was a trap before any hole. All other voids are open ones."""
-        assert self._hollowed is not None
         voids = probe.voids
-        if region is self._hollowed.region:
+        if region is self._stack.region:
             return voids.is_trap
         pieces = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_piece)
-        before = self._probe(self._hollowed.region)
+        before = self.probe(self._stack.region)
         return np.isin(
             voids.piece_of, pieces[is_among(before.at(probe.middles(pieces)), before.voids.is_trap)]
         )
 
     def _is_hollowing(self, points: Vectors) -> Flags:
-        if self._hollowed is None or self._hollowed.cavity is None:
+        if self._stack.cavity is None:
             return np.zeros(len(points), bool)
-        layers = np.searchsorted(self._z, points[:, 2])
-        return is_within(self._job, self._grid, self._hollowed.cavity, layers, points[:, :2])
+        layers = np.searchsorted(self._stack.z, points[:, 2])
+        return is_within(self._job, self._grid, self._stack.cavity, layers, points[:, :2])
 
     def _hollowing_among(self, probe: Probe, rings: Flags) -> Flags:
         pieces = np.flatnonzero(rings & probe.voids.is_piece)
         return np.isin(probe.voids.piece_of, pieces[self._is_hollowing(probe.middles(pieces))])
 
-    def _with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
+    def with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
         self._record_fills(probe, chosen, source)
         return self._plugged(region, probe, chosen)
 
@@ -244,7 +226,7 @@ class Draining:
         plugs = Region(RingSet.of(voids.rings_of(chosen)))
         # Where a layer was grown for the search, the void that was found is smaller than the real one.
         growth = np.where(voids.growth > 0, voids.growth + HAIRLINE_STEPS / 2 * grid.resolution, 0)
-        job.expect_more_layers(len(self._z))
+        job.expect_more_layers(len(self._stack.z))
         plugs = shaping.offset(job, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
         return shaping.only_where_present(job, grid, shaping.union, region, plugs)
 
@@ -284,24 +266,24 @@ class Draining:
         ends = _point(bore.outer_end), _point(bore.inner_end)
         self._drilled.append(DrilledHole(*ends, 2 * bore.radius, source, index))
 
-    def _remarks(self, hollowed: Hollowed) -> Iterator[str]:
+    def _remarks(self) -> Iterator[str]:
         """On what `drain` did in place of drilling."""
         diameter = self._job.settings.drain
         filled, solid = (
-            _largest_first([one for one in fills if one.source == "drain"])
+            largest_first([one for one in fills if one.source == "drain"])
             for fills in (self._filled, self._left_solid)
         )
         if filled:
             yield f"Sealed voids too small for a hole of {diameter:g} mm were filled: {_account(filled)}."
-        if solid and (share := _total(solid) / hollowed.saved) > _NOTABLE_SHARE:
+        if solid and (share := _total(solid) / self._stack.hollowed_volume) > _NOTABLE_SHARE:
             yield (
                 f"{share:.0%} of the hollowing stays solid, since no hole of {diameter:g} mm reaches it: "
                 f"{_account(solid)}. Try a smaller hole, place one by hand, or turn the part."
             )
 
-    def _probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._job, self._grid, region.rings, pixel, self._on_plate)
-        return Probe(self._job, self._grid, voids, self._z, self._boundaries)
+    def probe(self, region: Region, pixel: float | None = None) -> Probe:
+        voids = voids_of(self._job, self._grid, region.rings, pixel, self._stack.on_plate)
+        return Probe(self._job, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 
 def _point(values: Vectors) -> Point:
@@ -313,7 +295,7 @@ def _total(fills: Sequence[Fill]) -> float:
     return sum(one.volume for one in fills)
 
 
-def _largest_first(fills: Sequence[Fill]) -> tuple[Fill, ...]:
+def largest_first(fills: Sequence[Fill]) -> tuple[Fill, ...]:
     return tuple(sorted(fills, key=lambda one: -one.volume))
 
 

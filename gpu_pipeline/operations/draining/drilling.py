@@ -1,19 +1,21 @@
-"""Takes holes out of the layers."""
+"""Finds how deep a given hole goes, takes holes out of the layers, and tests what they leave."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.bores import Bore, Vectors, sections
+from gpu_pipeline.geometry.bores import Bore, Vectors, rims, sections
 from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.drains import Hole
 from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.draining.probe import MATERIAL, Probe
 from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.placing import require_on_grid
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import printed_layers
 
 
@@ -30,16 +32,9 @@ def drilled(job: Job, grid: Grid, region: Region, z: Vectors, bores: Sequence[Bo
     )
 
 
-def makes_islands(
-    job: Job,
-    grid: Grid,
-    before: Region,
-    after: Region,
-    z: Vectors,
-    bores: Sequence[Bore],
-    on_plate: int | None,
-) -> Flags:
-    """Which of the holes that lie between the two make or change an island."""
+def makes_islands(job: Job, before: Draft, after: Region, bores: Sequence[Bore]) -> Flags:
+    """Which of the holes that turned `before` into `after` make or change an island."""
+    grid, z, on_plate = before.grid, before.z, before.on_plate
     boxes = np.array([bore.box for bore in bores])
     firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
     near = np.zeros(len(z), bool)
@@ -47,7 +42,9 @@ def makes_islands(
         near[first : stop + 1] = True
     new = _islands_in(job, grid, after.rings, near, on_plate)
     if new.ring_count:
-        new = new.selected(~unchanged_in(job, new, _islands_in(job, grid, before.rings, near, on_plate)))
+        new = new.selected(
+            ~unchanged_in(job, new, _islands_in(job, grid, before.region.rings, near, on_plate))
+        )
     is_guilty = np.zeros(len(bores), bool)
     for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(job, new).boxes), strict=True):
         meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)
@@ -63,3 +60,59 @@ def _islands_in(job: Job, grid: Grid, rings: RingSet, layers: Flags, on_plate: i
     job.expect_more_layers(2 * count)
     upper, lower = rings.layers(1, count).in_layers(judged), rings.layers(0, count - 1).in_layers(judged)
     return unsupported(job, grid, upper, lower).rings.above_empty_layer()
+
+
+_STEP_MM, _MOST_STEPS = 0.05, 20_000
+_RIM_POINTS = 8
+# In radii. A wall that leans by 70° from square to the hole is still cleared.
+_OVERRUNS = np.linspace(0, 3, 13)
+
+# What can be said of a hole. Where groups disagree, the one that got furthest with it is right.
+OUTCOMES = (
+    "was not drilled: it is not on the surface of the part.",
+    "was not drilled: it meets no cavity, and would only go right through the part.",
+    None,
+    "ends on the build plate, so it vents nothing while the part is printed.",
+)
+_OFF_SURFACE, _NO_CAVITY, _DRILLED, _ON_PLATE = range(len(OUTCOMES))
+
+
+def hole_warnings(outcomes: Iterable[tuple[int, int]]) -> list[str]:
+    return [f"Drain hole {number + 1} {OUTCOMES[row]}" for number, row in outcomes if OUTCOMES[row]]
+
+
+def bore_for(probe: Probe, hole: Hole) -> tuple[Bore | None, int]:
+    """The cylinder through the wall into the first void behind it, if any, and a row of `OUTCOMES`."""
+    transform, radius = probe.grid.transform, hole.diameter / 2
+    point = transform[:3, :3] @ hole.point + transform[:3, 3]
+    way = transform[:3, :3] @ (hole.direction / np.abs(hole.direction).max())
+    way /= np.linalg.norm(way)
+    # Stair steps and an offset move the layers' surface from the mesh's.
+    thickest = float(np.diff(probe.boundaries).max())
+    slack = thickest + abs(probe.job.settings.offset)
+    reach = np.linalg.norm(np.ptp(probe.bounds, axis=0)) + 2 * slack + radius
+    depths = np.arange(-slack, reach, max(_STEP_MM, reach / _MOST_STEPS))
+    line = point + way * depths[:, None]
+    found = probe.at(line)
+    is_solid = found == MATERIAL
+    if not (is_solid & (depths <= slack + radius)).any():
+        return None, _OFF_SURFACE
+    entry = int(is_solid.argmax())
+    # A line that grazes stair steps leaves the material and enters it again, which is no way through.
+    exit_ = entry + int((~is_solid & ((depths > slack) | (found >= 0)))[entry:].argmax())
+    # Open air with more of the part behind it is a cavity that is vented in this layer.
+    if not (found[exit_:] >= 0).any() and not is_solid[exit_:].any():
+        return None, _NO_CAVITY
+    ends = _cleared(probe, line[[max(entry - 1, 0), exit_]], np.array([-way, way]), radius)
+    is_on_plate = line[entry, 2] < probe.bounds[0, 2] + thickest and way[2] > 0.99
+    return Bore(ends[0], ends[1], radius), _ON_PLATE if is_on_plate else _DRILLED
+
+
+def _cleared(probe: Probe, ends: Vectors, directions: Vectors, radius: float) -> Vectors:
+    """Moves the ends of a hole on until the wall is clear of their rims, but not into another wall."""
+    face = np.pad(rims(directions, _RIM_POINTS), ((0, 0), (0, 1), (0, 0))) * radius
+    centres = ends[:, None] + directions[:, None] * (_OVERRUNS * radius)[:, None]
+    is_clear = probe.at(centres[:, :, None] + face[:, None]) != MATERIAL
+    meets_another = (np.logical_or.accumulate(is_clear, axis=1) & ~is_clear).any(axis=2)
+    scores = np.where(np.logical_or.accumulate(meets_another, axis=1), -1, is_clear.sum(axis=2))
+    return centres[np.arange(len(ends)), scores.argmax(axis=1)]

@@ -8,9 +8,7 @@ from manifold3d import Manifold
 
 from benchmarks.hollowing import cavity_points, distances_to
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
-from gpu_pipeline.batching import device_depths
-from gpu_pipeline.cpu.cavity import finding, samples
-from gpu_pipeline.operations.hollowing import IN_DOUBT
+from gpu_pipeline.operations.hollowing import IN_DOUBT, cavity, device_depths, samples
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
 from tests.shapes import box, sheet, without_faces
 
@@ -188,7 +186,7 @@ def test_a_single_section_shows_the_cavity(slicer):
 def test_parts_far_apart_are_hollowed_alike_and_measured_once(monkeypatch):
     measured = []
     monkeypatch.setattr(
-        finding, "sample_surface", lambda *given: measured.append(1) or samples.sample_surface(*given)
+        cavity, "sample_surface", lambda *given: measured.append(1) or samples.sample_surface(*given)
     )
     with Slicer() as slicer:
         for x in (20_000, 30_000.5):
@@ -249,7 +247,7 @@ def test_it_tells_its_progress_and_can_be_cancelled(slicer, monkeypatch):
     settings, cancel, told = Settings(engine="cpu", hollow=1.7, layer_height=0.05), CancelToken(), []
     with monkeypatch.context() as patched:
         patched.setattr(
-            finding, "sample_surface", lambda *given: (samples.sample_surface(*given), cancel.cancel())[0]
+            cavity, "sample_surface", lambda *given: (samples.sample_surface(*given), cancel.cancel())[0]
         )
         with pytest.raises(CancelledError):
             slicer.slice(CUBE, settings, cancel=cancel)

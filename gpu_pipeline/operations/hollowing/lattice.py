@@ -9,6 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.geometry.rings import Rings
+
+LEAST_WIDTH = 1.0
+"""In millimetres. A cavity is left solid unless a ball this wide fits in it somewhere."""
 
 _WIDEST_PITCH = 0.4
 # Gaps between parts that are narrower than this save too few nodes to pay for a lattice more.
@@ -72,3 +76,22 @@ def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) ->
         else:
             groups.append(members)
     return groups
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of a solid's rings, with a lattice of their own."""
+
+    rings: Rings
+    z: NDArray[np.float64]
+    boundaries: NDArray[np.float64]
+    lattice: Lattice
+    wall: float
+    """In pitches."""
+    progress: int
+    """What measuring it counts for, in layers."""
+
+    @property
+    def core(self) -> float:
+        """How many pitches deep a cavity must be somewhere."""
+        return LEAST_WIDTH / 2 / self.lattice.pitch

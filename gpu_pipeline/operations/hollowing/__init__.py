@@ -3,39 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.device_depths import depths_on_device
-from gpu_pipeline.batching.host_feed import HostFeed
 from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
+from gpu_pipeline.batching.outlines import DeviceOutlines, HostFeed, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.cpu.cavity.depths import Depths
-from gpu_pipeline.cpu.cavity.finding import (
-    LEAST_VOLUME,
-    PROGRESS_PER_LAYER,
-    Cavity,
-    Part,
-    Solid,
-    depths_on_host,
-    find_cavity,
-)
-from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.segments import Segments
 from gpu_pipeline.model.findings import Fallback, loses_contour
 from gpu_pipeline.operations import shaping
+from gpu_pipeline.operations.hollowing.cavity import LEAST_VOLUME, PROGRESS_PER_LAYER, Cavity, find_cavity
+from gpu_pipeline.operations.hollowing.depths import KeptFields
+from gpu_pipeline.operations.hollowing.pillars import pillars_in
 from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.operations.pillars import pillars_in
 from gpu_pipeline.operations.policy import unite
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.touching import find_graph
 from gpu_pipeline.surface.grouping import components
 
@@ -47,29 +34,15 @@ IN_DOUBT = "Hollowed within a wall's thickness of a layer whose contour was open
 _OVERLAP = 0.8
 
 
-class Layers(NamedTuple):
-    region: Region
-    z: NDArray[np.float64]
-    boundaries: NDArray[np.float64]
-
-
-class Hollowed(NamedTuple):
-    region: Region
-    saved: float
-    """In mm³."""
-    warnings: tuple[str, ...]
-    cavity: RingSet | None = None
-
-
 def hollowing_work(layers: int, measured_layers: int) -> int:
     """For `expect_layers`."""
     return layers + PROGRESS_PER_LAYER * measured_layers
 
 
-def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, kept: KeptFields) -> Hollowed:
-    """`measured` is the same solid in these layers and thin ones between them."""
-    solid = _solid(job, grid, layers, measured)
-    found = find_cavity(solid, wall, layers.z, partial(_depths, job), kept, job)
+def hollow(job: Job, layers: Draft, measured: Draft, wall: float, kept: KeptFields) -> Draft:
+    """The stack less its cavity. `measured` is the same solid, in these layers and thin ones between them."""
+    grid = layers.grid
+    found = find_cavity(job, _common_solid(job, layers, measured), wall, layers.z, kept)
     cavity = unite(job, grid, _GivenSegments(found.outlines), "positive", fetch=True)
     # Cut heights that were given are sections, which need not cover each other.
     are_sections = job.settings.heights is not None
@@ -81,7 +54,7 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
         cavity = shaping.only_where_present(job, grid, shaping.difference, cavity, pillars)
     if is_leaky or pillars or not (are_sections or found.meets_every_level):
         cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
-    is_hollow = np.diff(cavity.rings.layer_offsets) > 0
+    is_hollow = cavity.rings.is_filled
     if not is_hollow.any():
         region = layers.region
     elif is_leaky:
@@ -93,36 +66,32 @@ def hollow(job: Job, grid: Grid, layers: Layers, measured: Layers, wall: float, 
         region = Region(rings, cavity.fallbacks)
     doubts = _doubts(layers, measured, is_hollow, wall)
     lost = _areas(job, grid, layers.region.rings) - _areas(job, grid, region.rings)
-    return Hollowed(
-        Region(region.rings, doubts).flagged_as(layers.region, region),
-        float(lost @ np.diff(layers.boundaries)),
-        tuple(_warnings(bool(is_hollow.any()), found, wall, are_sections)),
-        cavity.rings,
+    return replace(
+        layers,
+        region=Region(region.rings, doubts).flagged_as(layers.region, region),
+        cavity=cavity.rings,
+        hollowed_volume=float(lost @ np.diff(layers.boundaries)),
+        warnings=(*layers.warnings, *_warnings(bool(is_hollow.any()), found, wall, are_sections)),
     )
 
 
-def saved_in_union(job: Job, grid: Grid, cavities: Sequence[RingSet], whole: Layers) -> float:
+def saved_in_union(job: Job, cavities: Sequence[RingSet], whole: Draft) -> float:
     """The mm³ of the groups' cavities that are empty in their union, where one may fill another's."""
+    grid = whole.grid
     job.expect_more_layers(2 * len(whole.z))
     empty = shaping.difference(job, grid, shaping.union(job, grid, *map(Region, cavities)), whole.region)
     return float(_areas(job, grid, empty.rings) @ np.diff(whole.boundaries))
 
 
-def _depths(job: Job, part: Part) -> Depths:
-    depths = depths_on_device(job, part) if job.pipeline else None
-    return depths_on_host(job, part) if depths is None else depths
-
-
-def _solid(job: Job, grid: Grid, layers: Layers, measured: Layers) -> Solid:
-    rings = measured.region.rings
-    if measured is not layers:
-        # Thick layers may disagree with thin ones on what is a trap to fill. The cavity must keep off both.
-        own, places = on_host(job, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
-        rings = RingSet.of(
-            on_host(job, rings).with_layers({at: own.layer(row) for row, at in enumerate(places)})
-        )
-    boxes, adapter = shapes_of(job, rings).boxes, job.pipeline.adapter if job.pipeline else None
-    return Solid(on_host(job, rings), boxes, measured.z, measured.boundaries, grid.resolution, adapter)
+def _common_solid(job: Job, layers: Draft, measured: Draft) -> Draft:
+    """Thick layers may disagree with thin ones on what is a trap to fill. The cavity must keep off both."""
+    if measured is layers:
+        return layers
+    own, places = on_host(job, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
+    rings = on_host(job, measured.region.rings).with_layers(
+        {at: own.layer(row) for row, at in enumerate(places)}
+    )
+    return replace(measured, region=Region(RingSet.of(rings)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +146,7 @@ def _areas(job: Job, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
 
 
 def _doubts(
-    layers: Layers, measured: Layers, is_hollow: NDArray[np.bool_], wall: float
+    layers: Draft, measured: Draft, is_hollow: NDArray[np.bool_], wall: float
 ) -> Mapping[int, Fallback]:
     """A bridge may move the cavity near it. A lost contour may also take it away."""
 

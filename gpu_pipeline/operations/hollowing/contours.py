@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, ranges
-from gpu_pipeline.cpu.cavity.depths import Depths
-from gpu_pipeline.cpu.cavity.lattice import Lattice
 from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.operations.hollowing.depths import Depths
+from gpu_pipeline.operations.hollowing.lattice import Lattice
 
 # Outlines keep this many pitches off the nodes, so a node that two layers share joins them by an area.
 _CLEARANCE = 0.02

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
-from gpu_pipeline.cpu.cavity.lattice import Lattice
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.operations.hollowing.lattice import Lattice
 
 MOST_SAMPLES = 40_000_000
 _CHUNK_POINTS, _CHUNK_LAYERS = 1 << 17, 128

@@ -1,1 +1,0 @@
-"""The cavity of a hollowed solid, from a field of distances on a coarse lattice. See docs/hollowing.md."""
