@@ -10,6 +10,8 @@ from gpu_pipeline.geometry.segments import Segments
 
 # The weight of length beside area, in the cost of removing a segment. A solid's skin outweighs any area.
 _SOLID_COST, _SHEET_COST = 10, 0.001
+# An assignment is fifty times quicker than a linear program, but its table grows with the square.
+_MOST_EDGES_ASSIGNED = 1000
 
 
 def keys_of(points: NDArray[np.int32]) -> Indices:
@@ -62,8 +64,8 @@ def open_chains(segments: Segments, is_solid: NDArray[np.bool_], outward: int) -
     surplus.subtract(tails[number] for number in undecided)
     if any(surplus.values()) or not all(is_solid[runs[number]].all() for number in undecided):
         costs = _costs_of_removing(segments, is_solid, outward)
-        edges = [(tails[n], heads[n], n, round(costs[runs[n]].sum())) for n in undecided]
-        for number in _cheapest_removal(edges, surplus):
+        edges = np.array([(tails[n], heads[n], round(costs[runs[n]].sum())) for n in undecided])
+        for number in np.compress(_cheapest_removal(*edges.T), undecided):
             is_open[number] = True
     return [run for run, flagged in zip(runs, is_open, strict=True) if flagged]
 
@@ -115,13 +117,24 @@ def _is_single(sorted_keys: Indices) -> NDArray[np.bool_]:
     return differs[1:] & differs[:-1]
 
 
-def _cheapest_removal(edges: list[tuple[int, int, int, int]], surplus: Counter[int]) -> list[int]:
-    """Tells a stray wall across a ring from the ring's own sides: it is a minimum-cost flow."""
-    import networkx  # Slow to import, and few meshes need it.
+def _cheapest_removal(tails: Indices, heads: Indices, costs: Indices) -> NDArray[np.bool_]:
+    """The edges to remove, at least cost, so that as many of the others leave each point as arrive.
 
-    graph = networkx.MultiDiGraph()
-    graph.add_nodes_from((point, {"demand": demand}) for point, demand in surplus.items())
-    for tail, head, number, length in edges:
-        graph.add_edge(tail, head, key=number, weight=length, capacity=1)
-    flow = networkx.min_cost_flow(graph)
-    return [number for tail, head, number, _ in edges if flow[tail][head][number]]
+    That tells a stray wall across a ring from the ring's own sides. It is a minimum-cost flow.
+    """
+    from scipy import optimize, sparse  # Slow to import, and few meshes need it.
+
+    own = np.arange(len(costs))
+    # Of two copies of an edge, the first goes, whatever the solver. These fractions add up to less than one.
+    prices = costs + own / len(own) ** 2
+    if len(costs) <= _MOST_EDGES_ASSIGNED:
+        # Each edge is assigned one that follows it, for free, or else itself, which removes it.
+        table = np.where(heads[:, None] == tails, 0, np.inf)
+        table[own, own] = np.minimum(table[own, own], prices)
+        return (optimize.linear_sum_assignment(table)[1] == own) & ((heads != tails) | (costs < 0))
+    points = np.unique(np.append(tails, heads), return_inverse=True)[1]
+    arriving = sparse.csc_array((np.repeat([-1.0, 1.0], len(own)), (points, np.tile(own, 2))))
+    surplus = arriving.sum(axis=1)
+    return (
+        optimize.milp(prices, constraints=(arriving, surplus, surplus), bounds=(0, 1), integrality=1).x > 0.5
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from manifold3d import CrossSection, Manifold, OpType
-from networkx.utils import UnionFind
+from scipy.cluster.hierarchy import DisjointSet
 
 from gpu_pipeline import Mesh, Settings
 from tests.gpu_pipeline.expectations import made_by
@@ -102,13 +102,15 @@ def wider_than_a_hairline(shapes):
 
 def linked_upward(layers):
     """After each layer: its parts by name, those that rest on none below, and what hangs together so far."""
-    bodies, below = UnionFind(), {}
+    bodies, below = DisjointSet(), {}
     for index, layer in enumerate(layers):
         parts = {(index, row): part for row, part in enumerate(shapely.get_parts(layer))}
         new = []
         for name, part in parts.items():
             under = [other for other, shape in below.items() if (part & shape).area > HAIRLINE**2]
-            bodies.union(name, *under)
+            bodies.add(name)
+            for other in under:
+                bodies.merge(name, other)
             new += [] if under else [name]
         yield parts, new, bodies
         below = parts
