@@ -10,8 +10,8 @@ from benchmarks import workloads
 from benchmarks.measuring import print_table
 from benchmarks.peer import CORES
 from gpu_pipeline import Mesh, Settings
+from gpu_pipeline.model.control import Tracker
 from gpu_pipeline.model.plate import Plate
-from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations.model_cut import ModelCut
 
 _REPEATS = 15

@@ -3,14 +3,12 @@
 from gpu_pipeline import toolkit as toolkit
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import CancelledError, InputError, LayerscopeError
-from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.findings import Fallback, Nesting, Places, StairComparison, Stairs, Timing
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.mesh import Assembly, Mesh
-from gpu_pipeline.model.places import Places
 from gpu_pipeline.model.polygon import Polygon
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
-from gpu_pipeline.model.stairs import StairComparison, Stairs
 from gpu_pipeline.runtime.adapters import Adapter, adapters
 from gpu_pipeline.slicer import Slicer
 

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.host_memory import release_idle_memory
-from gpu_pipeline.batching.job import Job
-from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.batching.batch_sizer import Tuning
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
-from gpu_pipeline.model.mesh import Assembly, Triangles
-from gpu_pipeline.model.places import Places
+from gpu_pipeline.model.findings import Places
+from gpu_pipeline.model.mesh import Assembly, MeshLike
 from gpu_pipeline.model.plate import GivenGroup, Plate
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
@@ -30,8 +30,7 @@ from gpu_pipeline.operations.model_cut import ModelCut, Placements
 from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
-from gpu_pipeline.service.device_keeper import DeviceKeeper
-from gpu_pipeline.service.lock import CallLock
+from gpu_pipeline.service.device_keeper import CallLock, DeviceKeeper
 from gpu_pipeline.service.stack_cache import StackCache
 from gpu_pipeline.service.stack_making import StackMaker
 
@@ -82,11 +81,11 @@ class Slicer:
 
     def warm_up(self, settings: Settings = _DEFAULTS) -> None:
         """Starts the device and compiles the kernels, which the first slice would otherwise wait for."""
-        self._run(Job("warm up", settings, None, None), lambda: None)
+        self._run(Call("warm up", settings, None, None), lambda: None)
 
     def slice(
         self,
-        mesh: Triangles | Assembly,
+        mesh: MeshLike | Assembly,
         settings: Settings = _DEFAULTS,
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
@@ -110,23 +109,23 @@ class Slicer:
         """
         plate = Plate.of(groups, settings)
         with self._locked(cancel):
-            job = Job("slice", plate.settings, progress, cancel)
-            job.cancel.raise_if_cancelled()
+            call = Call("slice", plate.settings, progress, cancel)
+            call.cancel.raise_if_cancelled()
             if (known := self._cache.get(plate)) is not None:
-                job.finish()
-                return replace(known, reused=True, timings=job.timings())
-            cut = ModelCut(plate, self._placements, job)
+                call.finish()
+                return replace(known, reused=True, timings=call.timings())
+            cut = ModelCut(plate, self._placements, call)
             self._placements = cut.placements
-            stack = self._keeper.run(job, lambda: self._maker(job).from_cut(cut))
+            stack = self._keeper.run(call, lambda: self._maker(call).from_cut(cut))
             # After a failure, the next slice should try the device again.
-            if remember and not job.is_worth_retrying:
+            if remember and not call.is_worth_retrying:
                 self._cache.put(plate, stack, list(cut.placements.values()))
             return stack
 
     def region(self, rings: Sequence[ArrayLike], settings: Settings = _DEFAULTS) -> LayerStack:
         """A stack of one layer: the given closed polygons under the settings' fill rule."""
-        job = Job("region", settings, None, None)
-        return self._run(job, lambda: self._maker(job).from_polygons(rings))
+        call = Call("region", settings, None, None)
+        return self._run(call, lambda: self._maker(call).from_polygons(rings))
 
     def union(
         self,
@@ -136,8 +135,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        job = Job("union", a.settings, progress, cancel)
-        return self._derived(job, partial(shaping.union, fetch=True), [a, b])
+        call = Call("union", a.settings, progress, cancel)
+        return self._derived(call, partial(shaping.union, fetch=True), [a, b])
 
     def difference(
         self,
@@ -147,8 +146,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        job = Job("difference", a.settings, progress, cancel)
-        return self._derived(job, partial(shaping.difference, fetch=True), [a, b])
+        call = Call("difference", a.settings, progress, cancel)
+        return self._derived(call, partial(shaping.difference, fetch=True), [a, b])
 
     def intersection(
         self,
@@ -158,8 +157,8 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        job = Job("intersection", a.settings, progress, cancel)
-        return self._derived(job, partial(shaping.intersection, fetch=True), [a, b])
+        call = Call("intersection", a.settings, progress, cancel)
+        return self._derived(call, partial(shaping.intersection, fetch=True), [a, b])
 
     def offset(
         self,
@@ -171,8 +170,8 @@ class Slicer:
     ) -> LayerStack:
         """Grows every layer, or shrinks it for a negative distance. New corners are round."""
         require_finite("offset", distance)
-        job = Job("offset", stack.settings, progress, cancel)
-        return self._derived(job, partial(shaping.offset, distance=distance, fetch=True), [stack])
+        call = Call("offset", stack.settings, progress, cancel)
+        return self._derived(call, partial(shaping.offset, distance=distance, fetch=True), [stack])
 
     def closing(
         self,
@@ -184,8 +183,8 @@ class Slicer:
     ) -> LayerStack:
         """Fills gaps narrower than twice the radius."""
         require_not_negative("closing", radius)
-        job = Job("closing", stack.settings, progress, cancel)
-        return self._derived(job, partial(shaping.closing, radius=radius, fetch=True), [stack], unions=2)
+        call = Call("closing", stack.settings, progress, cancel)
+        return self._derived(call, partial(shaping.closing, radius=radius, fetch=True), [stack], unions=2)
 
     def check(
         self,
@@ -204,14 +203,14 @@ class Slicer:
         settings = replace(
             stack.settings, **{name: value for name, value in given.items() if value is not None}
         )
-        job = Job(kind, settings, progress, cancel)
+        call = Call(kind, settings, progress, cancel)
         check = CHECKS[kind]
 
-        def find(job: Job, grid: Grid, region: Region) -> Region:
+        def find(call: Call, grid: Grid, region: Region) -> Region:
             share_voids(stack._rings, region.rings)
-            return check.find(job, grid, region, stack.z)
+            return check.find(call, grid, region, stack.z)
 
-        return self._derived(job, find, [stack], check.unions)
+        return self._derived(call, find, [stack], check.unions)
 
     def places(
         self, stack: LayerStack, kind: str, flagged: LayerStack, *, cancel: CancelToken | None = None
@@ -220,8 +219,8 @@ class Slicer:
         require_choice("check", kind, CHECKS)
         if not np.array_equal(stack.z, flagged.z):
             raise InputError("The flagged layers must be the result of a check of this stack.")
-        job = Job("places", flagged.settings, None, cancel)
-        return self._run(job, lambda: find_places(job, CHECKS[kind].join, stack, flagged))
+        call = Call("places", flagged.settings, None, cancel)
+        return self._run(call, lambda: find_places(call, CHECKS[kind].join, stack, flagged))
 
     @contextmanager
     def _locked(self, cancel: CancelToken | None) -> Iterator[None]:
@@ -230,22 +229,22 @@ class Slicer:
                 raise LayerscopeError("The slicer is closed.")
             yield
 
-    def _run(self, job: Job, work: Callable[[], Result]) -> Result:
-        with self._locked(job.cancel):
-            return self._keeper.run(job, work)
+    def _run(self, call: Call, work: Callable[[], Result]) -> Result:
+        with self._locked(call.cancel):
+            return self._keeper.run(call, work)
 
     def _derived(
-        self, job: Job, operation: Callable[..., Region], stacks: Sequence[LayerStack], unions: int = 1
+        self, call: Call, operation: Callable[..., Region], stacks: Sequence[LayerStack], unions: int = 1
     ) -> LayerStack:
-        return self._run(job, lambda: self._maker(job).from_stacks(operation, stacks, unions))
+        return self._run(call, lambda: self._maker(call).from_stacks(operation, stacks, unions))
 
-    def _maker(self, job: Job) -> StackMaker:
-        return StackMaker(job, partial(_on_slicer, weakref.ref(self)), self._cache.fields)
+    def _maker(self, call: Call) -> StackMaker:
+        return StackMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.depths)
 
 
-def _on_slicer(reference: weakref.ref[Slicer], job: Job, work: Callable[[], Result]) -> Result | None:
+def _on_slicer(reference: weakref.ref[Slicer], call: Call, work: Callable[[], Result]) -> Result | None:
     """Stacks do not keep their slicer alive. None if it is gone, closed, or busy on this thread."""
     if (slicer := reference()) is None or slicer._lock.is_mine:
         return None
-    with slicer._lock.take(job.cancel):
-        return None if slicer._closed else slicer._keeper.run(job, work)
+    with slicer._lock.take(call.cancel):
+        return None if slicer._closed else slicer._keeper.run(call, work)

@@ -9,15 +9,17 @@ from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
-from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh import negative_meshes, with_stored
 from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.plate import PART_SETTINGS
 from gpu_pipeline.model.requirements import (
+    MAX_LAYERS,
+    MAX_TRIANGLES,
     require_choice,
     require_finite,
     require_not_negative,
     require_positive,
+    require_within,
 )
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 from gpu_pipeline.model.settings import (
@@ -32,17 +34,16 @@ from gpu_pipeline.model.settings import (
 )
 from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
-from gpu_pipeline.operations.cut_warnings import INSIDE_OUT, TWO_SIDED
+from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.device import is_alive
 from gpu_pipeline.surface.directions import directions_of
+from gpu_pipeline.surface.faults import Readings
 from gpu_pipeline.surface.filling import filled
 from gpu_pipeline.surface.grouping import components
 from gpu_pipeline.surface.measures import cone_volumes
 from gpu_pipeline.surface.openings import openings_of
-from gpu_pipeline.surface.readings import Readings
 from gpu_pipeline.surface.rims import Rims
-from gpu_pipeline.surface.topology import Topology
-from gpu_pipeline.surface.watertight import is_watertight
+from gpu_pipeline.surface.topology import Topology, is_watertight
 
 __all__ = [
     "ALL_CHECKS",

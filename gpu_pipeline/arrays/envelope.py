@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
-
-Floats = NDArray[np.float64]
+from gpu_pipeline.arrays.ragged import Floats, Indices
 
 _BINS = 1 << 12
 
@@ -39,8 +36,8 @@ def upper_envelope(intervals: Intervals) -> Intervals:
     starts, stops = places.reshape(2, -1)
     values = _greatest_over(starts, stops, intervals.values, len(edges) - 1)
     firsts = np.flatnonzero(np.diff(values, prepend=-1))
-    pieces = Intervals(edges[firsts], edges[np.append(firsts[1:], -1)], values[firsts])
-    return pieces.chosen(np.flatnonzero(pieces.values))
+    runs = Intervals(edges[firsts], edges[np.append(firsts[1:], -1)], values[firsts])
+    return runs.chosen(np.flatnonzero(runs.values))
 
 
 def greatest_within(envelope: Intervals, lows: Floats, highs: Floats) -> Floats:

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpu_pipeline.arrays.sizes import rounded_up
-
 _SMALLEST_POOLED_BYTES = 1 << 19
 _MOST_IDLE_BYTES = 384 << 20
 # Sizes are rounded up to this many leading bits, so that a block serves arrays of nearly its size.
@@ -69,3 +67,9 @@ def _give_back(block: NDArray[np.uint8]) -> None:
         count = min(len(blocks), -(-excess // size))
         excess -= size * count
         del blocks[:count]
+
+
+def rounded_up(size: int, leading_bits: int) -> int:
+    size = int(size)
+    step = 1 << max(0, size.bit_length() - leading_bits)
+    return size + -size % step

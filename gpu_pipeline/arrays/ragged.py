@@ -1,11 +1,17 @@
 """Lists of lists kept as one flat array and the offsets at which each list starts."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Indices = NDArray[np.int64]
+
+Flags = NDArray[np.bool_]
+
+Floats = NDArray[np.float64]
 
 
 def offsets_of(sizes: ArrayLike) -> Indices:

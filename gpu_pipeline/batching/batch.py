@@ -1,15 +1,18 @@
-"""One batch of layers on the device: room for what its kernels find, and more when that is too little."""
+"""Runs layers on the device in batches, grows a batch's buffers, and says why a layer was given up."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_pipeline.arrays.sizes import rounded_up
-from gpu_pipeline.batching.failures import CORRUPT
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.host_memory import rounded_up
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.plan import Count
 from gpu_pipeline.runtime.recording import Outcome, Recording
@@ -40,15 +43,27 @@ _MOST_ATTEMPTS = 24
 # A batch is divided if it turns out this many times as large as it was meant to be.
 _MOST_OVERSHOOT = 3
 
+CORRUPT = RECORDS.constant("CORRUPT")
+_KINDS = {"open": "OPEN", "budget": "OVER_BUDGET", "self-check": "FAILED_CHECK"}
+_REASONS = {
+    "open": "Open contour: the GPU found the layer's outline not closed.",
+    "budget": "Too crowded: so many segments meet in one place that the GPU's work budget was passed.",
+    "capacity": "Too large: this one layer needs more device memory than the budget or the adapter allows.",
+    "unsettled": "Not settled: rounding to the grid kept making new crossings.",
+    "self-check": "Failed self-check: the GPU's result was not consistent, so it was thrown away.",
+}
+
+_MOST_BATCH_LAYERS = RECORDS.constant("MOST_TURNS")
+
 
 class _OverflowError(Exception):
     """A buffer was too small. Its count has been given more room."""
 
 
 class Batch:
-    def __init__(self, job: Job, outlines: DeviceOutlines, layers: range, room: dict[Count, int]) -> None:
+    def __init__(self, call: Call, outlines: DeviceOutlines, layers: range, room: dict[Count, int]) -> None:
         """`room` has the counts that have needed more than the first guess, and gains any that do here."""
-        self.job, self.outlines, self.layers = job, outlines, layers
+        self.call, self.outlines, self.layers = call, outlines, layers
         self.longest_ms = 0.0
         """That any one recording kept the device."""
         self._room = room
@@ -64,7 +79,7 @@ class Batch:
             try:
                 return attempt(self)
             except _OverflowError:
-                self.job.cancel.raise_if_cancelled()
+                self.call.cancel.raise_if_cancelled()
         raise CorruptError
 
     def begin(self) -> Recording:
@@ -76,15 +91,15 @@ class Batch:
 
     def prepare_rounds(self, recording: Recording, rule: str) -> None:
         """Gives them their parameters, and room for what they will find."""
-        pace = self.job.gpu.pace
+        sizer = self.call.gpu.sizer
         recording.set_parameters(
             BATCH,
             fill_rule=RECORDS.constant(rule.upper()),
-            most_rounds=self.job.gpu.tuning.settling_rounds,
-            most_work=pace.layer_tests // _TESTS_PER_WORK,
+            most_rounds=self.call.gpu.tuning.settling_rounds,
+            most_work=sizer.layer_tests // _TESTS_PER_WORK,
         )
         segments = max(recording.room[SEGMENT_COUNT], self._room.get(SEGMENT_COUNT, 0))
-        if segments > _MOST_OVERSHOOT * pace.segments and len(self.layers) > 1:
+        if segments > _MOST_OVERSHOOT * sizer.segments and len(self.layers) > 1:
             raise TooLargeError
         room, caps = recording.room, recording.caps
         for count, (guess, most) in _ROOM.items():
@@ -95,14 +110,14 @@ class Batch:
             recording.cap(count, max(sum(caps[part] for part in parts), room[count]))
         for count in (events.CROSSING_COUNT, ROUND):
             recording.make_room(count, 1 << 31)
-        most_tests = pace.batch_tests if len(self.layers) > 1 else pace.layer_tests
+        most_tests = sizer.batch_tests if len(self.layers) > 1 else sizer.layer_tests
         for count in _WORK_COUNTS:
             recording.make_room(count, most_tests // _TESTS_PER_WORK)
 
     def submit(self, recording: Recording, may_overflow: Collection[Count] = ()) -> Outcome:
         recording.set_count(LAYER_COUNT, len(self.layers))
         recording.download(LAYERS, len(self.layers))
-        outcome = self.job.gpu.submit(self.job, recording)
+        outcome = self.call.gpu.submit(self.call, recording)
         self.longest_ms = max(self.longest_ms, outcome.wall_ms["gpu"] + outcome.wall_ms["read-back"])
         if not outcome.counts.consistent or outcome.downloads[LAYERS]["status"][0] & CORRUPT:
             raise CorruptError
@@ -113,3 +128,59 @@ class Batch:
                 self._room[count] = wanted + wanted // 16
                 raise _OverflowError
         return outcome
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    place: tuple[int, int] | None = None
+
+    @staticmethod
+    def of_layer(state: np.void) -> Failure:
+        """From the device's record of a layer that failed or did not settle."""
+        kinds = (kind for kind, bit in _KINDS.items() if state["status"] & RECORDS.constant(bit))
+        x, y = state["place"].tolist()
+        return Failure("unsettled" if state["unsettled"] else next(kinds, "self-check"), (x, y))
+
+    def explained(self, grid: Grid) -> Fallback:
+        places = np.array([self.place] if self.place else [], int).reshape(-1, 2)
+        return Fallback(self.kind, _REASONS[self.kind], grid.to_mm(places))
+
+
+def run_batches(call: Call, outlines: DeviceOutlines, attempt: Callable[[Batch], int]) -> dict[int, Failure]:
+    """Returns the layers of the batches that had to be given up whole."""
+    sizer, given_up = call.gpu.sizer, {}
+    room: dict[Count, int] = {}
+    start, most_layers = 0, _MOST_BATCH_LAYERS
+    while start < len(offsets := outlines.offsets) - 1:
+        count = min(
+            _layers_within(offsets[start:], sizer.segments), outlines.most_layers(sizer.segments), most_layers
+        )
+        batch = Batch(call, outlines, range(start, start + count), room)
+        call.cancel.raise_if_cancelled()
+        try:
+            finished = batch.run(attempt)
+        except CorruptError:
+            given_up.update(dict.fromkeys(batch.layers, Failure("self-check")))
+            room.clear()
+        except TooLargeError:
+            room.clear()
+            if count > 1:
+                most_layers = count // 2
+                continue
+            given_up[start] = Failure("capacity")
+        else:
+            sizer.observe(batch.segments, batch.longest_ms)
+            call.finish_layers(finished)
+        start += count
+        # Growing slowly keeps a run of heavy layers from failing at every other try.
+        most_layers = min(most_layers + most_layers // 8 + 1, _MOST_BATCH_LAYERS)
+    return given_up
+
+
+def _layers_within(offsets: Indices, most_segments: int) -> int:
+    """At least one. What is left is shared evenly, since batches of one size use the kept buffers best."""
+    left = int(offsets[-1] - offsets[0])
+    batches = max(1, -(-left // most_segments))
+    share = min(most_segments, left * 17 // (16 * batches) + 1)
+    return max(1, int(np.searchsorted(offsets, offsets[0] + share, "right")) - 1)

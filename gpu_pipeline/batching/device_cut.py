@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines
-from gpu_pipeline.cpu.cut import segment_offsets
-from gpu_pipeline.geometry.amendments import Amendments
+from gpu_pipeline.cpu.cut import Amendments, segment_offsets
 from gpu_pipeline.geometry.rounding import Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.runtime.errors import CorruptError, DeviceError, TooLargeError, UnfitError
@@ -31,7 +30,7 @@ class DeviceCut(DeviceOutlines):
 
     def __init__(
         self,
-        job: Job,
+        call: Call,
         meshes: Sequence[Mesh],
         shift: Triple,
         planes: NDArray[np.int32],
@@ -39,11 +38,11 @@ class DeviceCut(DeviceOutlines):
         amendments: Amendments | None = None,
     ) -> None:
         """The device must hold the meshes, and serves only the newest cut. `guess` counts segments."""
-        self._triangles = job.gpu.meshes.choose(meshes, planes)
+        self._triangles = call.gpu.meshes.choose(meshes, planes)
         self._amendments = amendments or Amendments.none()
         triangle_bundles = -(-self._triangles // cut.BUNDLE)
         self._bundles = triangle_bundles + bool(amendments)
-        self._resident = job.gpu.meshes.bindings
+        self._resident = call.gpu.meshes.bindings
         self._copies = max(1, min(_TALLY_WORDS // len(planes), _MOST_TALLY_COPIES))
         self._parameters = dict(zip(("shift_x", "shift_y", "shift_z"), shift, strict=True))
         self._parameters.update(
@@ -59,11 +58,11 @@ class DeviceCut(DeviceOutlines):
         self.offsets: Indices = boundaries * (guess or 0) // len(planes) + self._bridge_offsets
         if (
             guess is None
-            or self.offsets[-1] > job.gpu.pace.segments
-            or len(planes) > self.most_layers(job.gpu.pace.segments)
+            or self.offsets[-1] > call.gpu.sizer.segments
+            or len(planes) > self.most_layers(call.gpu.sizer.segments)
         ):
             try:
-                job.gpu.submit(job, self._prepared(Recording(), range(0)))
+                call.gpu.submit(call, self._prepared(Recording(), range(0)))
             except TooLargeError as error:
                 raise UnfitError("The budget for device memory is too small to slice with.") from error
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.pixels import PlacedLayers, Raster
 from gpu_pipeline.model import deflate
 from gpu_pipeline.model.mask_codes import Code, CodedRuns
@@ -20,13 +20,13 @@ from gpu_pipeline.stages.edges import RING_COUNT
 _MOST_BITS = 1 << 31
 
 
-def masks_on_device(job: Job, batch: PlacedLayers, raster: Raster, code: Code) -> list[CodedRuns | None]:
+def masks_on_device(call: Call, batch: PlacedLayers, raster: Raster, code: Code) -> list[CodedRuns | None]:
     """None for a layer that failed its self-check."""
     recording = Recording()
     _record_coverage(recording, batch, raster)
     output = _record_code(recording, batch, raster, code)
-    outcome = job.gpu.submit(job, recording)
-    job.gpu.runner.finish_downloads()
+    outcome = call.gpu.submit(call, recording)
+    call.gpu.runner.finish_downloads()
     # There is room for the most that these layers can need, so an overflow is a wrong count too.
     if outcome.counts.overflow or not outcome.counts.consistent:
         raise CorruptError

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import SentRings
-from gpu_pipeline.geometry.ring_tree import Probes, RingTree, Shapes
+from gpu_pipeline.geometry.ring_tree import Probes, RingShapes, RingTree
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import nesting
@@ -19,45 +19,47 @@ from gpu_pipeline.stages.edges import SOURCE_POINTS
 _MOST_CROSSINGS_PER_BATCH_SEGMENT = 16
 
 
-def nest_on_device(job: Job, rings: RingSet) -> tuple[RingTree, NDArray[np.bool_]]:
+def nest_on_device(call: Call, rings: RingSet) -> tuple[RingTree, NDArray[np.bool_]]:
     """Also says which rings passed the self-check."""
-    sent, shapes = measure_on_device(job, rings, "nesting")
+    sent, shapes = measure_on_device(call, rings, "nesting")
     tree = RingTree.flat(*shapes)
     probes = Probes.of(rings, tree)
     if len(probes.heights) == 0:
         return tree, np.ones(len(tree.parents), bool)
-    nests = _match(job, sent, probes, _count_crossings(job, sent, probes))
+    nests = _match(call, sent, probes, _count_crossings(call, sent, probes))
     tree.parents[:], tree.depths[:] = nests["parent"], nests["depth"]
     return tree, nests["sound"] == 1
 
 
-def measure_on_device(job: Job, rings: RingSet, stage: str) -> tuple[SentRings, Shapes]:
+def measure_on_device(call: Call, rings: RingSet, stage: str) -> tuple[SentRings, RingShapes]:
     recording = Recording()
     sent = SentRings(recording, [rings])
     sent.send_table(recording, [-1])
     recording.run(stage, *nesting.MEASURE)
     recording.download(nesting.SHAPES, rings.ring_count)
-    shapes = _submit(job, recording).downloads[nesting.SHAPES]
+    shapes = _submit(call, recording).downloads[nesting.SHAPES]
     boxes = np.column_stack([shapes[name] for name in ("min_x", "min_y", "max_x", "max_y")]).reshape(-1, 2, 2)
-    return sent, Shapes(boxes, shapes["area_high"].astype(np.int64) << 32 | shapes["area_low"])
+    return sent, RingShapes(boxes, shapes["area_high"].astype(np.int64) << 32 | shapes["area_low"])
 
 
-def _count_crossings(job: Job, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:
+def _count_crossings(call: Call, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:
     """For each line."""
     recording = _with_probes(sent, probes)
     recording.set_count(LAYER_COUNT, len(probes.layer_offsets) - 1)
     recording.upload(nesting.LAYER_LINES, probes.layer_offsets.astype(np.uint32))
-    recording.make_room(nesting.BRACKET_COUNT, _MOST_CROSSINGS_PER_BATCH_SEGMENT * job.gpu.pace.most_segments)
+    recording.make_room(
+        nesting.BRACKET_COUNT, _MOST_CROSSINGS_PER_BATCH_SEGMENT * call.gpu.sizer.most_segments
+    )
     recording.run("nesting", *nesting.COUNT)
     recording.download(nesting.LINE_TALLIES, len(probes.heights))
-    outcome = _submit(job, recording)
+    outcome = _submit(call, recording)
     sizes = np.cumsum(outcome.downloads[nesting.LINE_TALLIES], dtype=np.uint32)
     if sizes.sum(dtype=np.int64) != outcome.counts.last[nesting.BRACKET_COUNT]:
         raise CorruptError
     return sizes
 
 
-def _match(job: Job, sent: SentRings, probes: Probes, line_sizes: NDArray[np.uint32]) -> NDArray[Any]:
+def _match(call: Call, sent: SentRings, probes: Probes, line_sizes: NDArray[np.uint32]) -> NDArray[Any]:
     recording = _with_probes(sent, probes)
     recording.carry(nesting.FIRST_LINES, nesting.CROSSING_OFFSETS)
     offsets = offsets_of(line_sizes)
@@ -68,7 +70,7 @@ def _match(job: Job, sent: SentRings, probes: Probes, line_sizes: NDArray[np.uin
     merges = (int(line_sizes.max()) - 1).bit_length()
     recording.run("nesting", *nesting.CROSS, *map(nesting.merge, range(merges + merges % 2)), *nesting.MATCH)
     recording.download(nesting.NESTS, len(probes.of_rings))
-    return _submit(job, recording).downloads[nesting.NESTS]
+    return _submit(call, recording).downloads[nesting.NESTS]
 
 
 def _with_probes(sent: SentRings, probes: Probes) -> Recording:
@@ -80,8 +82,8 @@ def _with_probes(sent: SentRings, probes: Probes) -> Recording:
     return recording
 
 
-def _submit(job: Job, recording: Recording) -> Outcome:
-    outcome = job.gpu.submit(job, recording)
+def _submit(call: Call, recording: Recording) -> Outcome:
+    outcome = call.gpu.submit(call, recording)
     if not outcome.counts.consistent:
         raise CorruptError
     if outcome.counts.overflow:

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.batch import Batch
-from gpu_pipeline.batching.batches import run_batches
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.batch import Batch, run_batches
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import SentRings
@@ -19,10 +18,10 @@ from gpu_pipeline.stages.edges import RING_COUNT, SOURCE_COUNT
 _LEAST_SAMPLES, _EDGES_PER_SAMPLE = 8, 16
 
 
-def surely_overlapping(job: Job, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
+def surely_overlapping(call: Call, rings: RingSet, other: RingSet) -> NDArray[np.bool_]:
     """The rings whose probes, a hairline inside them, lie in the other region. The rest may overlap too."""
     sizes = rings.ring_sizes
-    return _Probing(rings, np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE), other).run(job)
+    return _Probing(rings, np.minimum(sizes, _LEAST_SAMPLES + sizes // _EDGES_PER_SAMPLE), other).run(call)
 
 
 class _Probing(DeviceOutlines):
@@ -33,8 +32,8 @@ class _Probing(DeviceOutlines):
         self._found = np.zeros(probes.ring_count, bool)
         self.offsets = region.layer_point_offsets + offsets_of(self._segments)[probes.layer_offsets]
 
-    def run(self, job: Job) -> NDArray[np.bool_]:
-        run_batches(job, self, self._attempt)
+    def run(self, call: Call) -> NDArray[np.bool_]:
+        run_batches(call, self, self._attempt)
         return self._found
 
     def record(self, recording: Recording, layers: range) -> None:

@@ -8,10 +8,12 @@ import numpy as np
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
-from gpu_pipeline.batching.job import Job
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.batching.call import Call
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages.common import SEGMENT_COUNT, SEGMENTS
+
+_SEGMENTS_PER_TASK = 1 << 17
 
 
 class HostOutlines(Protocol):
@@ -40,27 +42,24 @@ class Outlines(Protocol):
     @property
     def layer_count(self) -> int: ...
 
-    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
+    def on_host(self, call: Call, layers: Indices) -> HostOutlines:
         """Only the given layers, numbered anew from zero."""
 
-    def on_device(self, job: Job) -> DeviceOutlines: ...
-
-
-_SEGMENTS_PER_TASK = 1 << 17
+    def on_device(self, call: Call) -> DeviceOutlines: ...
 
 
 class HostFeed(DeviceOutlines):
     """Feeds the GPU union with contours that the CPU makes."""
 
-    def __init__(self, job: Job, outlines: HostOutlines) -> None:
-        self._job, self._outlines = job, outlines
+    def __init__(self, call: Call, outlines: HostOutlines) -> None:
+        self._call, self._outlines = call, outlines
         self.offsets = outlines.offsets
         self._last = range(0), np.empty(0, SEGMENTS.dtype)
 
     def record(self, recording: Recording, layers: range) -> None:
         # A batch is recorded again whenever its buffers had to grow.
         if self._last[0] != layers:
-            with self._job.timed("cpu cut"):
+            with self._call.timed("cpu cut"):
                 self._last = layers, self._records(layers)
         recording.set_count(SEGMENT_COUNT, len(self._last[1]))
         recording.upload(SEGMENTS, self._last[1])

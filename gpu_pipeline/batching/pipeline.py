@@ -1,10 +1,9 @@
 """A started device, with what stays on it and the size of its batches."""
 
-from gpu_pipeline.batching.pace import Pace
+from gpu_pipeline.batching.batch_sizer import BatchSizer, Tuning
+from gpu_pipeline.batching.device_cache import DeviceCache
 from gpu_pipeline.batching.resident_meshes import ResidentMeshes
-from gpu_pipeline.batching.shelf import Shelf
-from gpu_pipeline.batching.tuning import Tuning
-from gpu_pipeline.model.tracker import Tracker
+from gpu_pipeline.model.control import Tracker
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
@@ -13,7 +12,7 @@ USUAL_BUDGET = 1 << 30
 # A quick GPU finishes a batch sooner than the host can prepare one, so it does better with fewer and larger
 # ones. WebGPU does not tell how much memory a card has, but one this quick can be expected to have 4 GB.
 _QUICK_BUDGET, _QUICK_TESTS_PER_MS = 2 << 30, 2e7
-_SHELF_SHARE = 1 / 5
+_CACHE_SHARE = 1 / 5
 _SCRATCH_BYTES_PER_SEGMENT = 340
 _LARGEST_BINDING_BYTES_PER_SEGMENT = 64
 
@@ -25,24 +24,24 @@ class Pipeline:
         if budget is None:
             is_quick = self.adapter.kind == "discrete" and tests_per_ms >= _QUICK_TESTS_PER_MS
             budget = _QUICK_BUDGET if is_quick else USUAL_BUDGET
-        shelf_bytes = int(budget * _SHELF_SHARE)
-        scratch_bytes = budget - shelf_bytes
+        cached_bytes = int(budget * _CACHE_SHARE)
+        scratch_bytes = budget - cached_bytes
         self.runner = Runner(device, scratch_bytes)
         self.meshes = ResidentMeshes(self.runner)
-        self.shelf = Shelf(self.runner, shelf_bytes)
+        self.cache = DeviceCache(self.runner, cached_bytes)
         fitting_segments = min(
             scratch_bytes // _SCRATCH_BYTES_PER_SEGMENT,
             device.most_binding_bytes // _LARGEST_BINDING_BYTES_PER_SEGMENT,
         )
-        self.pace = Pace(self.adapter.kind, tuning, fitting_segments, tests_per_ms)
+        self.sizer = BatchSizer(self.adapter.kind, tuning, fitting_segments, tests_per_ms)
 
     @property
     def bytes_used(self) -> int:
-        return self.runner.bytes_used + self.meshes.bytes_used + self.shelf.bytes_used
+        return self.runner.bytes_used + self.meshes.bytes_used + self.cache.bytes_used
 
     def close(self) -> None:
         self.meshes.close()
-        self.shelf.close()
+        self.cache.close()
         self.runner.close()
 
     def submit(self, tracker: Tracker, recording: Recording) -> Outcome:

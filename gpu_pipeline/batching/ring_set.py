@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings, RingTable
 from gpu_pipeline.runtime.recording import Resident
 
@@ -21,8 +21,8 @@ class RingStore:
     ring_offsets: Indices
     points: NDArray[np.int32] | None = None
     pages: list[Resident] = field(default_factory=list)
-    """Buffers of one size, lent by the shelf, that hold all the points one after the other."""
-    shapes: Shapes | None = None
+    """Buffers of one size, lent by the device cache, that hold all the points one after the other."""
+    shapes: RingShapes | None = None
 
     def page_parts(self, start: int, stop: int) -> Iterator[tuple[Resident, int, slice]]:
         """Each page that holds some of these points, where they begin in it, and their rows from `start`."""

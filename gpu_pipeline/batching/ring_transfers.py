@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.host_memory import pooled_empty, snug
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.runtime.loading import loads_of
@@ -15,39 +15,39 @@ from gpu_pipeline.runtime.recording import Copy, Recording
 from gpu_pipeline.stages import edges
 
 _PAGES_PER_FETCH = 4
-# These are as quickly uploaded as copied from the shelf.
+# These are as quickly uploaded as copied from the device cache.
 _FEW_POINTS = 1 << 14
 
 
-def taken_up(job: Job, rings: Rings) -> RingSet:
-    """A stack's rings. Points that are not on the shelf are put there, since most work reads them twice."""
-    if job.pipeline is None:
+def taken_up(call: Call, rings: Rings) -> RingSet:
+    """A stack's rings. Their points are put in the device cache, since most work reads them twice."""
+    if call.pipeline is None:
         return RingSet.of(rings)
-    store, count = job.pipeline.shelf.store_of(rings), len(rings.points)
-    if count > _FEW_POINTS and not store.pages and job.pipeline.shelf.resize(store, count):
-        with job.timed("upload"):
+    store, count = call.pipeline.cache.store_of(rings), len(rings.points)
+    if count > _FEW_POINTS and not store.pages and call.pipeline.cache.resize(store, count):
+        with call.timed("upload"):
             parts = store.page_parts(0, count)
-            job.gpu.runner.load(
+            call.gpu.runner.load(
                 [load for page, _, part in parts for load in loads_of(page, 0, rings.points[part])]
             )
     return RingSet.whole(store, rings.layer_offsets)
 
 
-def handed_over(job: Job, rings: RingSet) -> Rings:
+def handed_over(call: Call, rings: RingSet) -> Rings:
     """The rings for a stack, which `taken_up` will know again."""
-    host = on_host(job, rings)
+    host = on_host(call, rings)
     if not rings.is_whole:
         return Rings(snug(host.points), host.ring_offsets, host.layer_offsets)
-    if job.pipeline is not None:
-        job.pipeline.shelf.remember(host, rings.store)
+    if call.pipeline is not None:
+        call.pipeline.cache.remember(host, rings.store)
     return host
 
 
-def on_host(job: Job, rings: RingSet) -> Rings:
+def on_host(call: Call, rings: RingSet) -> Rings:
     if rings.ring_count == 0:
         return Rings.empty(rings.layer_count)
     if rings.store.points is None:
-        _fetch(job, rings.store)
+        _fetch(call, rings.store)
     return rings.gathered()
 
 
@@ -97,15 +97,15 @@ class SentRings:
         recording.upload(edges.RING_OFFSETS, offsets.astype(np.uint32))
 
 
-def _fetch(job: Job, store: RingStore) -> None:
+def _fetch(call: Call, store: RingStore) -> None:
     points = pooled_empty((int(store.ring_offsets[-1]), 2), np.int32)
     parts = list(store.page_parts(0, len(points)))
     for start in range(0, len(parts), _PAGES_PER_FETCH):
-        job.cancel.raise_if_cancelled()
+        call.cancel.raise_if_cancelled()
         recording = Recording()
         for page, _, part in parts[start : start + _PAGES_PER_FETCH]:
             recording.download(page, part.stop - part.start, into=points[part])
-        job.gpu.submit(job, recording)
-    with job.timed("read-back"):
-        job.gpu.runner.finish_downloads()
+        call.gpu.submit(call, recording)
+    with call.timed("read-back"):
+        call.gpu.runner.finish_downloads()
     store.points = points

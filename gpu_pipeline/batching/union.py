@@ -4,17 +4,23 @@ One recording holds the first round, as many more as are expected, and the rings
 that it does not need, and the rings if it needs more rounds than there are. Only then is there a second trip.
 """
 
-import numpy as np
+from collections import Counter
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.host_memory import pooled_empty, rounded_up, snug
 from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.arrays.sizes import rounded_up
-from gpu_pipeline.batching.batch import Batch
-from gpu_pipeline.batching.collector import Collector
-from gpu_pipeline.batching.failures import Failure
+from gpu_pipeline.arrays.threads import start_copying
+from gpu_pipeline.batching.batch import Batch, Failure, run_batches
+from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.outlines import DeviceOutlines
+from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.runtime.errors import CorruptError
-from gpu_pipeline.runtime.recording import Downloads, Outcome, Recording
+from gpu_pipeline.runtime.recording import Copy, Downloads, Outcome, Recording
 from gpu_pipeline.stages import bin, closure, events, pieces, rings, settle
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, ROUND, SEGMENT_COUNT
+from gpu_pipeline.stages.rings import POINT_COUNT, POINTS
 
 _FIRST_ROUND = {
     "closure": (closure.BEGIN, *closure.KERNELS),
@@ -38,6 +44,74 @@ _RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
 
 
+def unite_on_device(
+    call: Call, outlines: DeviceOutlines, rule: str, *, fetch: bool
+) -> tuple[RingSet, dict[int, Failure]]:
+    """Layers that failed are the caller's to redo. Without `fetch`, points that fit stay on the device."""
+    offsets = outlines.offsets
+    collector = Collector(call, len(offsets) - 1, int(offsets[-1]) * 5 // 4 + 1024, fetch=fetch)
+    try:
+        given_up = run_batches(call, outlines, Union(rule, collector).unite)
+    except CacheFullError:
+        return unite_on_device(call, outlines, rule, fetch=True)
+    call.counts.update(collector.counts)
+    return collector.rings(), collector.failures | given_up
+
+
+class CacheFullError(Exception):
+    """Points that were to stay on the device have no room there."""
+
+
+class Collector:
+    """Gathers the rings of one batch after another: on the host, in the device cache, or both."""
+
+    def __init__(self, call: Call, layer_count: int, expected_points: int, *, fetch: bool) -> None:
+        """With `fetch`, points come to the host as they are made, and are cached only if they fit."""
+        self._call = call
+        self.failures: dict[int, Failure] = {}
+        self.counts: Counter[str] = Counter()
+        self._store, self._is_cached = RingStore(np.zeros(1, np.int64)), True
+        # Pages that are never written cost nothing, so a generous guess is better than a second copy.
+        self._points = pooled_empty((expected_points, 2), np.int32) if fetch else None
+        self._point_count = 0
+        self._ring_starts: list[NDArray[np.int64]] = []
+        self._ring_counts = np.zeros(layer_count, np.int64)
+
+    def receive(self, recording: Recording, most_points: int) -> None:
+        """Has the recording put its points after those so far."""
+        start, stop = self._point_count, self._point_count + most_points
+        self._is_cached = self._is_cached and self._call.gpu.cache.resize(self._store, stop)
+        if self._is_cached:
+            for page, first, part in self._store.page_parts(start, stop):
+                recording.copies_out.append(Copy(POINTS, page, part.stop - part.start, part.start, first))
+        if self._points is not None:
+            if stop > len(self._points):
+                self._call.gpu.runner.finish_downloads()
+                filled, self._points = self._points[:start], pooled_empty((start + stop, 2), np.int32)
+                start_copying([(self._points[:start], filled)]).finish()
+            recording.download(POINTS, most_points, trim=POINT_COUNT, into=self._points[start:])
+        elif not self._is_cached:
+            raise CacheFullError
+
+    def add(
+        self, layers: range, ring_counts: NDArray[np.uint32], ring_starts: NDArray[np.uint32], points: int
+    ) -> None:
+        self._ring_counts[layers.start : layers.stop] = ring_counts
+        self._ring_starts.append(np.add(ring_starts, self._point_count, dtype=np.int64))
+        self._point_count += points
+
+    def rings(self) -> RingSet:
+        """Layers that failed hold nothing of use."""
+        if self._is_cached:
+            self._call.gpu.cache.resize(self._store, self._point_count)
+        if self._points is not None:
+            with self._call.timed("read-back"):
+                self._call.gpu.runner.finish_downloads()
+                self._store.points = snug(self._points[: self._point_count])
+        self._store.ring_offsets = np.concatenate([*self._ring_starts, [self._point_count]])
+        return RingSet.whole(self._store, offsets_of(self._ring_counts))
+
+
 class Union:
     """Expects each batch to be like the one before."""
 
@@ -48,7 +122,7 @@ class Union:
 
     def unite(self, batch: Batch) -> int:
         """Returns the number of layers finished."""
-        most_rounds = batch.job.gpu.tuning.settling_rounds
+        most_rounds = batch.call.gpu.tuning.settling_rounds
         recording = batch.begin()
         for stage, kernels in _FIRST_ROUND.items():
             recording.run(stage, *kernels)
@@ -121,13 +195,13 @@ class Union:
             segments=max(0, first.counts.first[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),
             crossings=first.counts.first[events.CROSSING_COUNT],
             pieces=piece_count,
-            misdirected=int(np.count_nonzero(states["misdirected"] >= batch.job.speck_steps)),
+            misdirected=int(np.count_nonzero(states["misdirected"] >= batch.call.speck_steps)),
         )
         return int(np.count_nonzero(~failed))
 
 
 def _continued(batch: Batch) -> Recording:
-    batch.job.cancel.raise_if_cancelled()
+    batch.call.cancel.raise_if_cancelled()
     recording = Recording()
     recording.carry(PIECES, LAYERS)
     return recording

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, cycles_of
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 
 # The weight of length beside area, in the cost of removing a segment. A solid's skin outweighs any area.
 _SOLID_COST, _SHEET_COST = 10, 0.001

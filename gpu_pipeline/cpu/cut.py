@@ -1,4 +1,8 @@
-"""Cuts triangles with planes. The twin of stages/cut: same points, same order."""
+"""Cuts triangles with planes, and amends the cut. The twin of stages/cut: same points, same order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,9 +10,9 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges, rising_order
 from gpu_pipeline.arrays.threads import map_threads, row_chunks
 from gpu_pipeline.cpu.chains import has_length
-from gpu_pipeline.geometry.grid_mesh import GridMesh
-from gpu_pipeline.geometry.segments import Segments
-from gpu_pipeline.model.limits import MAX_SEGMENTS, require_within
+from gpu_pipeline.geometry.grid import GridMesh
+from gpu_pipeline.geometry.rings import Segments
+from gpu_pipeline.model.requirements import MAX_SEGMENTS, require_within
 
 
 class PlaneRanges:
@@ -20,7 +24,7 @@ class PlaneRanges:
         self.triangles, self.firsts, self.stops = triangles, firsts, stops
 
     @staticmethod
-    def of(mesh: GridMesh, planes: NDArray[np.int32]) -> "PlaneRanges":
+    def of(mesh: GridMesh, planes: NDArray[np.int32]) -> PlaneRanges:
         planes_below = np.empty(len(mesh.vertices), np.int32)
 
         def rank_vertices(rows: slice) -> None:
@@ -41,7 +45,7 @@ class PlaneRanges:
         )
         return segment_offsets(starting - stopping)
 
-    def within(self, layers: range) -> "PlaneRanges":
+    def within(self, layers: range) -> PlaneRanges:
         kept = np.flatnonzero((self.firsts < layers.stop) & (self.stops > layers.start))
         firsts, stops = np.maximum(self.firsts[kept], layers.start), np.minimum(self.stops[kept], layers.stop)
         return PlaneRanges(self.triangles[kept], firsts, stops)
@@ -105,3 +109,45 @@ def _edge_corners(pattern: int) -> list[int]:
 
 
 _EDGE_CORNERS = np.array([_edge_corners(pattern) for pattern in range(8)])
+
+
+@dataclass(frozen=True, eq=False)
+class Amendments:
+    """Bridges, which follow the cut's own segments, and changes to those. Both are in layer order."""
+
+    bridge_layers: Indices
+    bridges: Segments
+    changed_layers: Indices
+    changed_triangles: Indices
+    signs: Indices
+    """-1 to reverse the triangle's segment, and 0 to drop it."""
+
+    @staticmethod
+    def none() -> Amendments:
+        nothing = np.empty(0, np.int64)
+        return Amendments(nothing, np.empty((0, 2, 2), np.int32), nothing, nothing, nothing)
+
+    def __len__(self) -> int:
+        return len(self.bridges) + len(self.signs)
+
+    def within(self, start: int, stop: int) -> Amendments:
+        """Of these layers."""
+        added, changed = (
+            slice(*np.searchsorted(layers, [start, stop]))
+            for layers in (self.bridge_layers, self.changed_layers)
+        )
+        return Amendments(
+            self.bridge_layers[added],
+            self.bridges[added],
+            self.changed_layers[changed],
+            self.changed_triangles[changed],
+            self.signs[changed],
+        )
+
+    def applied(self, layer: int, segments: Segments, triangles: NDArray[np.int32]) -> Segments:
+        """To one layer's cut, whose triangles rise. The twin of stages/cut/amend.wgsl."""
+        own = self.within(layer, layer + 1)
+        signs = np.ones(len(segments), np.int8)
+        signs[np.searchsorted(triangles, own.changed_triangles)] = own.signs
+        turned = np.where((signs < 0)[:, None, None], segments[:, ::-1], segments)
+        return np.concatenate([turned.compress(signs != 0, axis=0), own.bridges])

@@ -13,11 +13,11 @@ def nest_rings(rings: Rings) -> RingTree:
     tree = RingTree.flat(rings.boxes, rings.doubled_areas)
     probes = Probes.of(rings, tree)
     if len(probes.heights):
-        _Edges(rings, probes).match(tree)
+        _ProbedEdges(rings, probes).match(tree)
     return tree
 
 
-class _Edges:
+class _ProbedEdges:
     """Those that cross a probe line, each from its lower end."""
 
     def __init__(self, rings: Rings, probes: Probes) -> None:

@@ -1,4 +1,4 @@
-"""How the pieces that a check flags are joined to the rest of their layer."""
+"""How the polygons that a check flags are joined to the rest of their layer."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, owners_of, run_offsets
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, owners_of, run_offsets
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, extents_of
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, RingEdges, extents_of
 from gpu_pipeline.geometry.proximity import near_outline
 from gpu_pipeline.geometry.rings import Rings
 
@@ -21,18 +21,18 @@ _ON_EDGE_STEPS = 2
 class Contacts:
     """Edges too short for their direction to mean anything are neither held nor free."""
 
-    edges: Edges
+    edges: RingEdges
     held: Flags
-    """The edges along which a piece joins the rest."""
+    """The edges along which a polygon joins the rest."""
     free: Flags
     """The edges on the layer's outline."""
     counts: Indices
-    """For each piece, its separate runs of held edges."""
+    """For each polygon, its separate runs of held edges."""
     curls: NDArray[np.float64]
-    """For each piece, the sum of the left turns within those runs, in radians."""
+    """For each polygon, the sum of the left turns within those runs, in radians."""
 
     @staticmethod
-    def of(edges: Edges, region: Rings, checkpoint: Checkpoint) -> Contacts:
+    def of(edges: RingEdges, region: Rings, checkpoint: Checkpoint) -> Contacts:
         """`edges` are those of parts of the region."""
         is_long, middles = edges.lengths > HAIRLINE_STEPS, (edges.starts + edges.ends) / 2
         is_free = near_outline(edges.layers, middles, region, _ON_EDGE_STEPS, checkpoint)
@@ -44,26 +44,26 @@ class Contacts:
         # A ring that is held all round is one run, which never stops.
         stops[rings[:-1]] |= np.logical_and.reduceat(held[long], rings[:-1])
         turns = np.angle(edges.along[following] / edges.along[long]).clip(0) * (held[long] & held[following])
-        counts = np.bincount(edges.pieces[long[stops]], minlength=count)
-        curls = np.bincount(edges.pieces[long], turns, count).astype(float)
+        counts = np.bincount(edges.polygons[long[stops]], minlength=count)
+        curls = np.bincount(edges.polygons[long], turns, count).astype(float)
         return Contacts(edges, held, is_long & is_free, counts, curls)
 
-    def of_pieces(self, numbers: Indices) -> Contacts:
+    def of_polygons(self, numbers: Indices) -> Contacts:
         """They must rise."""
         kept = np.zeros(len(self.counts), bool)
         kept[numbers] = True
-        own = kept[self.edges.pieces]
+        own = kept[self.edges.polygons]
         return Contacts(
-            self.edges.of_pieces(kept), self.held[own], self.free[own], self.counts[kept], self.curls[kept]
+            self.edges.of_polygons(kept), self.held[own], self.free[own], self.counts[kept], self.curls[kept]
         )
 
     def stick_out(self, distances: NDArray[np.float64], checkpoint: Checkpoint) -> Flags:
-        """The pieces with a corner further than their distance from all their held edges."""
+        """The polygons with a corner further than their distance from all their held edges."""
         edges, held = self.edges, np.flatnonzero(self.held)
-        corners = extents_of(edges.pieces, edges.starts, edges.starts, distances.max())
-        roots = extents_of(edges.pieces[held], edges.starts[held], edges.ends[held])
+        corners = extents_of(edges.polygons, edges.starts, edges.starts, distances.max())
+        roots = extents_of(edges.polygons[held], edges.starts[held], edges.ends[held])
         is_far = np.ones(len(edges.starts), bool)
         for corner, root in meeting(corners, roots, checkpoint):
             ways = edges.ways_to(held[root], edges.starts[corner])
-            is_far[corner[np.abs(ways) <= distances[edges.pieces[corner]]]] = False
-        return edges.by_piece(np.logical_or, is_far)
+            is_far[corner[np.abs(ways) <= distances[edges.polygons[corner]]]] = False
+        return edges.by_polygon(np.logical_or, is_far)

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import (
+    Flags,
     Indices,
     cyclic_next,
     offsets_of,
@@ -29,7 +30,6 @@ from gpu_pipeline.geometry.box_tree import Extents, nearby_order
 from gpu_pipeline.geometry.rings import Rings
 
 Points = NDArray[np.complex128]
-Flags = NDArray[np.bool_]
 Result = TypeVar("Result")
 
 HAIRLINE_STEPS = 6
@@ -41,7 +41,7 @@ _THREADS = min(WORKERS, 4)
 
 
 @dataclass(frozen=True, eq=False)
-class Lines:
+class EdgeList:
     """Separate edges, in an order that suits `meeting`."""
 
     starts: Points
@@ -66,17 +66,17 @@ class Lines:
 
 
 @dataclass(frozen=True, eq=False)
-class Edges(Lines):
-    """Those of whole rings: piece after piece, and ring after ring."""
+class RingEdges(EdgeList):
+    """Those of whole rings: polygon after polygon, and ring after ring."""
 
     ring_offsets: Indices
-    piece_offsets: Indices
+    polygon_offsets: Indices
     outers: Indices
-    """For each piece, the number of its outer among the rings that these were taken from."""
+    """For each polygon, the number of its outer among the rings that these were taken from."""
 
     @staticmethod
-    def of(rings: Rings, chosen: Indices, outer_of: Indices | None = None) -> Edges:
-        """Without `outer_of`, which has each ring's outer, every chosen ring is a piece."""
+    def of(rings: Rings, chosen: Indices, outer_of: Indices | None = None) -> RingEdges:
+        """Without `outer_of`, which has each ring's outer, every chosen ring is a polygon."""
         outers = chosen
         if outer_of is not None:
             chosen = chosen[np.argsort(outer_of[chosen], kind="stable")]
@@ -85,30 +85,32 @@ class Edges(Lines):
         chosen, outers = chosen[order], outers[order]
         firsts = rings.ring_offsets[chosen]
         sizes = rings.ring_offsets[chosen + 1] - firsts
-        offsets, pieces = offsets_of(sizes), run_offsets(outers)
+        offsets, polygons = offsets_of(sizes), run_offsets(outers)
         starts = as_points(rings.points.take(ranges(firsts, sizes), axis=0))
         layers = np.repeat(rings.ring_layers[chosen], sizes)
-        return Edges(
-            starts, starts[cyclic_next(offsets)], layers, offsets, offsets[pieces], outers[pieces[:-1]]
+        return RingEdges(
+            starts, starts[cyclic_next(offsets)], layers, offsets, offsets[polygons], outers[polygons[:-1]]
         )
 
-    def of_pieces(self, kept: Flags) -> Edges:
-        edges = kept[self.pieces]
+    def of_polygons(self, kept: Flags) -> RingEdges:
+        edges = kept[self.polygons]
         ring_sizes = np.diff(self.ring_offsets)[edges[self.ring_offsets[:-1]]]
-        offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.piece_offsets)[kept])
-        return Edges(self.starts[edges], self.ends[edges], self.layers[edges], *offsets, self.outers[kept])
+        offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.polygon_offsets)[kept])
+        return RingEdges(
+            self.starts[edges], self.ends[edges], self.layers[edges], *offsets, self.outers[kept]
+        )
 
     @cached_property
     def following(self) -> Indices:
         return cyclic_next(self.ring_offsets)
 
     @cached_property
-    def pieces(self) -> Indices:
-        """Each edge's piece."""
-        return owners_of(self.piece_offsets)
+    def polygons(self) -> Indices:
+        """Each edge's polygon."""
+        return owners_of(self.polygon_offsets)
 
-    def by_piece(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
-        return combine.reduceat(values, self.piece_offsets[:-1])
+    def by_polygon(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        return combine.reduceat(values, self.polygon_offsets[:-1])
 
 
 def as_points(pairs: NDArray[Any]) -> Points:

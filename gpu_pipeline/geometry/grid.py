@@ -1,4 +1,4 @@
-"""The integer grid: where it lies, and the way to it and back."""
+"""The integer grid: where it lies, and how lengths and meshes get onto it and back."""
 
 from __future__ import annotations
 
@@ -92,3 +92,20 @@ class Grid:
     @cached_property
     def _steps_per_mm(self) -> float:
         return float(1 / Decimal(repr(float(self.resolution))))
+
+
+@dataclass(frozen=True, eq=False)
+class GridMesh:
+    vertices: NDArray[np.int32]
+    faces: NDArray[np.uint32]
+    grid: Grid
+
+
+@dataclass(frozen=True)
+class Placing:
+    grid: Grid
+    rounding: Rounding
+    shift: Triple
+
+    def rounded(self, vertices: NDArray[Any]) -> NDArray[np.int32]:
+        return self.rounding.rounded(vertices, self.shift)

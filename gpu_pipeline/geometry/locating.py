@@ -3,11 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, ranges, run_offsets, split_by_weight
+from gpu_pipeline.arrays.ragged import (
+    Flags,
+    Indices,
+    cyclic_next,
+    offsets_of,
+    ranges,
+    run_offsets,
+    split_by_weight,
+)
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import Flags, map_layers, rings_in
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.edges import map_layers, rings_in
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings
 
 NO_RING = -1
@@ -17,7 +25,7 @@ _POINTS_PER_RUN, _THREADS = 1 << 16, 4
 
 def innermost(
     rings: Rings,
-    shapes: Shapes,
+    shapes: RingShapes,
     among: Indices,
     layers: Indices,
     points: Indices,
@@ -51,7 +59,7 @@ def innermost(
     return found
 
 
-def holders(rings: Rings, shapes: Shapes, seeds: Rings, checkpoint: Checkpoint) -> Indices:
+def holders(rings: Rings, shapes: RingShapes, seeds: Rings, checkpoint: Checkpoint) -> Indices:
     """For each ring of `seeds`, which must lie inside one of `rings`: the smallest outer around it."""
     found = np.full(seeds.ring_count, NO_RING)
 

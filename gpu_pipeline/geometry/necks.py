@@ -15,22 +15,20 @@ The foot of a small bump has such a chord too, but no core to be seen on the bum
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
-from gpu_pipeline.geometry.cropping import edges_near
 from gpu_pipeline.geometry.edges import (
     HAIRLINE_STEPS,
-    Edges,
-    Flags,
-    Lines,
+    EdgeList,
     Points,
+    RingEdges,
     as_pairs,
     extents_of,
     map_layers,
     rings_in,
 )
+from gpu_pipeline.geometry.proximity import edges_near, in_sight, sees
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.geometry.sight import in_sight, sees
 
 # A chord may lean by this sine, so that those between parallel sides are found at every rotation.
 _LEAN = 0.05
@@ -51,7 +49,7 @@ def neck_patches(region: Rings, core: Rings, limit: float, checkpoint: Checkpoin
     """A rectangle across each neck narrower than the limit, which is in grid steps. They may overlap."""
 
     def find(layers: range) -> tuple[Indices, Points]:
-        levels, middles, chords = _chords(Edges.of(region, rings_in(region, layers)), limit, checkpoint)
+        levels, middles, chords = _chords(RingEdges.of(region, rings_in(region, layers)), limit, checkpoint)
         if len(levels):
             around = extents_of(levels, middles, middles, (_FARTHEST_CORE + max(_STEPS_AHEAD)) * limit)
             edges, core_edges = (edges_near(rings, around, checkpoint) for rings in (region, core))
@@ -71,7 +69,7 @@ def neck_patches(region: Rings, core: Rings, limit: float, checkpoint: Checkpoin
     )
 
 
-def _chords(edges: Edges, limit: float, checkpoint: Checkpoint) -> tuple[Indices, Points, Points]:
+def _chords(edges: RingEdges, limit: float, checkpoint: Checkpoint) -> tuple[Indices, Points, Points]:
     """The layer, middle and vector of each line through material that moving neither end would shorten.
 
     One end is then a concave corner, and the other is one too or meets an edge squarely.
@@ -119,8 +117,8 @@ def _normal_extents(before: Points, after: Points, is_sharp: Flags) -> Extents:
 
 
 def _joins_cores(
-    edges: Lines,
-    core: Lines,
+    edges: EdgeList,
+    core: EdgeList,
     layers: Indices,
     middles: Points,
     chords: Points,

@@ -13,7 +13,7 @@ from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.geometry.rings import RingTable
 
 
-class Shapes(NamedTuple):
+class RingShapes(NamedTuple):
     """Of rings, with one row for each."""
 
     boxes: NDArray[np.int32]

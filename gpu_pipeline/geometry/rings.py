@@ -22,9 +22,14 @@ from gpu_pipeline.arrays.ragged import (
     split_by_weight,
 )
 from gpu_pipeline.arrays.threads import map_threads
-from gpu_pipeline.geometry.segments import Segments
 
 _POINTS_PER_CHUNK = 1 << 17
+
+Segments = NDArray[np.int32]
+"""(n, 2, 2): the start and the end of each, on the grid."""
+
+# The fill rule of an intersection, beside those that users choose from.
+ABOVE_ONE = "above_one"
 
 
 def ring_boxes(points: NDArray[np.int32], offsets: Indices) -> NDArray[np.int32]:

@@ -1,7 +1,7 @@
-"""Which overhanging pieces are bridges, and how far they span.
+"""Which overhanging polygons are bridges, and how far they span.
 
-A piece is hatched in a few directions, as a printer would fill it. A strand is bridged if it ends on supports
-that face each other.
+A polygon is hatched in a few directions, as a printer would fill it. A strand is bridged if it ends on
+supports that face each other.
 """
 
 import math
@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest
+from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.edges import Flags, Points, extents_of
+from gpu_pipeline.geometry.edges import Points, extents_of
 from gpu_pipeline.geometry.hatching import Strands
 
 _LINES = 24
@@ -25,43 +25,43 @@ _LEAST_BRIDGED_SHARE = 0.6
 # A strand whose middle is within this share of its length from a support lies on a ledge, and spans nothing.
 _LEDGE = 1 / 20
 _SAME_DIRECTION = math.sin(math.radians(0.5))
-_PIECES_AT_ONCE = 1 << 11
+_POLYGONS_AT_ONCE = 1 << 11
 
 
 def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float64]:
-    """For each piece, the longest bridged strand in the direction that makes it shortest.
+    """For each polygon, the longest bridged strand in the direction that makes it shortest.
 
-    Only directions count in which most of the piece is bridged. With none, the span is NaN.
+    Only directions count in which most of the polygon is bridged. With none, the span is NaN.
     """
     spans = np.full(len(contacts.counts), np.nan)
-    # A single contact faces itself only if it curls around the piece.
+    # A single contact faces itself only if it curls around the polygon.
     hopeful = np.flatnonzero((contacts.counts > 1) | (contacts.curls >= _OPPOSITE))
-    for start in range(0, len(hopeful), _PIECES_AT_ONCE):
-        numbers = hopeful[start : start + _PIECES_AT_ONCE]
-        some, tried = contacts.of_pieces(numbers), np.empty((0, len(numbers)), complex)
+    for start in range(0, len(hopeful), _POLYGONS_AT_ONCE):
+        numbers = hopeful[start : start + _POLYGONS_AT_ONCE]
+        some, tried = contacts.of_polygons(numbers), np.empty((0, len(numbers)), complex)
         for directions in _directions(some):
             checkpoint()
             new = np.flatnonzero((np.abs((tried.conj() * directions).imag) > _SAME_DIRECTION).all(axis=0))
             tried = np.vstack([tried, directions])
             if len(new):
-                found = _spans(some.of_pieces(new), directions[new], checkpoint)
+                found = _spans(some.of_polygons(new), directions[new], checkpoint)
                 spans[numbers[new]] = np.fmin(spans[numbers[new]], found)
     return spans
 
 
 def _directions(contacts: Contacts) -> Iterator[Points]:
-    """Across the held edges and along the free ones. These turn with the piece, as x and y would not."""
+    """Across the held edges and along the free ones. These turn with the polygon, as x and y would not."""
     edges, bases = contacts.edges, []
     for chosen, turn in ((contacts.held, 1j), (contacts.free, 1)):
-        longest = edges.along[first_greatest(edges.pieces, edges.lengths * chosen)]
+        longest = edges.along[first_greatest(edges.polygons, edges.lengths * chosen)]
         # Squaring doubles the angles, so that edges which run opposite ways add up.
-        mean = np.sqrt(edges.by_piece(np.add, edges.along**2 / edges.lengths * chosen))
+        mean = np.sqrt(edges.by_polygon(np.add, edges.along**2 / edges.lengths * chosen))
         # Where the edges cancel, as a square's do, their mean is only noise.
         mean = np.where(
-            np.abs(mean) ** 2 > edges.by_piece(np.add, edges.lengths * chosen) / 20, mean, longest
+            np.abs(mean) ** 2 > edges.by_polygon(np.add, edges.lengths * chosen) / 20, mean, longest
         )
         bases += [turn * np.exp(1j * np.angle(direction)) for direction in (longest, mean)]
-    across, is_open = bases[0], edges.by_piece(np.logical_or, contacts.free)
+    across, is_open = bases[0], edges.by_polygon(np.logical_or, contacts.free)
     yield from (across, bases[1], *(np.where(is_open, along, across) for along in bases[2:]))
     # A groove that bends, like an L, is best crossed at a slant.
     for slant in (1 + 1j, 1j, -1 + 1j):
@@ -72,24 +72,24 @@ def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> ND
     edges, free = contacts.edges, contacts.free
     strands, count = Strands.of(edges, directions, _LINES), len(directions)
     first, last = strands.first_edges, strands.last_edges
-    is_open = edges.by_piece(np.logical_or, free)[strands.pieces]
+    is_open = edges.by_polygon(np.logical_or, free)[strands.polygons]
     is_opposite = np.abs(np.angle(edges.along[first] / edges.along[last])) >= _OPPOSITE
-    anchors = ~free & (np.abs((edges.along / directions[edges.pieces]).imag) > _GRAZING * edges.lengths)
+    anchors = ~free & (np.abs((edges.along / directions[edges.polygons]).imag) > _GRAZING * edges.lengths)
     is_bridged = ~is_open | anchors[first] & anchors[last] & is_opposite
     # A support that runs along a strand must turn, to hold an end of it too.
-    suspects = np.flatnonzero(is_bridged & is_open & (contacts.curls > math.pi / 4)[strands.pieces])
+    suspects = np.flatnonzero(is_bridged & is_open & (contacts.curls > math.pi / 4)[strands.polygons])
     is_bridged[suspects] = ~_on_ledge(contacts, strands, suspects, checkpoint)
     bridged, longest = strands.lengths * is_bridged, np.zeros(count)
-    np.maximum.at(longest, strands.pieces, bridged)
-    surplus = np.bincount(strands.pieces, bridged - _LEAST_BRIDGED_SHARE * strands.lengths, count)
+    np.maximum.at(longest, strands.polygons, bridged)
+    surplus = np.bincount(strands.polygons, bridged - _LEAST_BRIDGED_SHARE * strands.lengths, count)
     return np.where(surplus > 0, longest, np.nan)
 
 
 def _on_ledge(contacts: Contacts, strands: Strands, chosen: Indices, checkpoint: Checkpoint) -> Flags:
     edges, held = contacts.edges, np.flatnonzero(contacts.held)
     middles, reach = strands.middles[chosen], strands.lengths[chosen] * _LEDGE
-    around = extents_of(strands.pieces[chosen], middles - reach * (1 + 1j), middles + reach * (1 + 1j))
-    supports = extents_of(edges.pieces[held], edges.starts[held], edges.ends[held])
+    around = extents_of(strands.polygons[chosen], middles - reach * (1 + 1j), middles + reach * (1 + 1j))
+    supports = extents_of(edges.polygons[held], edges.starts[held], edges.ends[held])
     found = np.zeros(len(chosen), bool)
     for strand, support in meeting(around, supports, checkpoint):
         found[strand[np.abs(edges.ways_to(held[support], middles[strand])) < reach[strand]]] = True

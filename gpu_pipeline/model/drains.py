@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import require_within
-from gpu_pipeline.model.requirements import is_row, require_choice, require_finite, require_positive
+from gpu_pipeline.model.requirements import (
+    is_row,
+    require_choice,
+    require_finite,
+    require_positive,
+    require_within,
+)
 
 Point = tuple[float, float, float]
 

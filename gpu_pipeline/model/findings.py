@@ -1,4 +1,4 @@
-"""What a slice says about itself beside its rings."""
+"""What a slice says about itself beside its rings: flags, times, nesting, stairs and places."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -99,3 +99,51 @@ class Nesting:
     def __reduce__(self) -> tuple[Any, ...]:
         """By way of the constructor, since pickling makes arrays writeable."""
         return Nesting, tuple(vars(self).values())
+
+
+@dataclass(frozen=True)
+class Stairs:
+    """Of one way to divide a model into layers. Lengths are millimetres."""
+
+    layers: int
+    layer_height: float
+    """The usual thickness of even layers, and the greatest of others."""
+    worst_step: float
+    """Thickness × |n_z| on a sloped face. On a flat one, its distance from the nearest boundary."""
+
+
+@dataclass(frozen=True)
+class StairComparison:
+    own: Stairs
+    even: Stairs | None
+    """Even layers of the settings' layer height. None if the model is too thin or too tall for them."""
+    fine: Stairs | None
+    """Thinner even layers, which follow the slopes as closely as the stack's own. None if `even` does."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Places:
+    """What a check flags, joined from layer to layer: one row for each place, unordered, in millimetres."""
+
+    of_rings: NDArray[np.int64]
+    """The place of each ring of the flagged stack."""
+    firsts: NDArray[np.int64]
+    lasts: NDArray[np.int64]
+    worsts: NDArray[np.int64]
+    """The layer in which it has the most area."""
+    areas: NDArray[np.float64]
+    """Summed over its layers."""
+    volumes: NDArray[np.float64]
+    points: NDArray[np.float64]
+    """(n, 3): inside its largest polygon in the worst layer."""
+    boxes: NDArray[np.float64]
+    """(n, 2, 2): around all of it in the worst layer."""
+    spans: NDArray[np.float64]
+    """The longest way between the supports of a bridge. NaN for anything else."""
+    is_neck: NDArray[np.bool_]
+    engine: str
+    reason: str | None
+    """Why that is not the engine that was asked for."""
+
+    def __len__(self) -> int:
+        return len(self.firsts)

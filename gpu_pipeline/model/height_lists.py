@@ -4,8 +4,14 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import MAX_LAYERS, require_within
-from gpu_pipeline.model.requirements import is_row, require_finite, require_not_negative, require_positive
+from gpu_pipeline.model.requirements import (
+    MAX_LAYERS,
+    is_row,
+    require_finite,
+    require_not_negative,
+    require_positive,
+    require_within,
+)
 
 HeightRange = tuple[float, float, float]
 """Its lower and upper end above the bed, and the thickness of its layers."""

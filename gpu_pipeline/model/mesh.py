@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
 from gpu_pipeline.model.mesh_arrays import finite_bounds, own_arrays, used_vertices
+from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
 
 
-class Triangles(Protocol):
+class MeshLike(Protocol):
     """Whatever has these two arrays, such as a `trimesh.Trimesh`."""
 
     @property
@@ -143,7 +143,7 @@ class Assembly:
     _stored: Mesh | Assembly | None = field(default=None, init=False, repr=False)
 
     def __init__(
-        self, bodies: Iterable[Triangles | Assembly], negatives: Iterable[Triangles | Assembly] = ()
+        self, bodies: Iterable[MeshLike | Assembly], negatives: Iterable[MeshLike | Assembly] = ()
     ) -> None:
         for name, parts in (("bodies", bodies), ("negatives", negatives)):
             if not isinstance(parts, Iterable):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.threads import ROWS_AS_ONE, column_bounds, map_threads, row_chunks, threads_for
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import MAX_TRIANGLES, require_within
+from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
 
 Table = NDArray[Any]
 _FEW_VERTICES = 1 << 13

@@ -7,17 +7,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.mesh import Assembly, Triangles, as_stored
+from gpu_pipeline.model.mesh import Assembly, MeshLike, as_stored
 from gpu_pipeline.model.requirements import is_row, require_choice
 from gpu_pipeline.model.settings import Settings
 
 PART_SETTINGS = ("fill", "offset", "hollow", "drain")
 """The fields of `Settings` in which a group may differ from its plate. It may also add holes and cures."""
 
-GivenGroup = tuple[Triangles | Assembly, Mapping[str, Any]]
+GivenGroup = tuple[MeshLike | Assembly, Mapping[str, Any]]
 
 
-class Group(NamedTuple):
+class PlateGroup(NamedTuple):
     model: Assembly
     settings: Settings
     """Its holes and cures are the plate's, followed by its own."""
@@ -27,7 +27,7 @@ class Group(NamedTuple):
 
 
 class Plate(NamedTuple):
-    groups: tuple[Group, ...]
+    groups: tuple[PlateGroup, ...]
     settings: Settings
     """As given, with the holes and cures of all groups appended."""
 
@@ -45,7 +45,9 @@ class Plate(NamedTuple):
             model = solid if isinstance(solid, Assembly) else Assembly([solid])
             model = model if own.fill == "nonzero" else Assembly([as_stored(model)])
             hole_numbers = _appended(holes, own.holes, len(settings.holes))
-            groups.append(Group(model, own, hole_numbers, _appended(cures, own.cures, len(settings.cures))))
+            groups.append(
+                PlateGroup(model, own, hole_numbers, _appended(cures, own.cures, len(settings.cures)))
+            )
         has_grown = len(holes) + len(cures) > len(settings.holes) + len(settings.cures)
         return Plate(tuple(groups), replace(settings, holes=holes, cures=cures) if has_grown else settings)
 

@@ -1,10 +1,15 @@
-"""Refuses a value that makes no sense, in words that name it."""
+"""Refuses a value that makes no sense, or a size that would exhaust memory, in words that name it."""
 
 import math
 from collections.abc import Collection
+from decimal import Decimal
 from numbers import Real
 
 from gpu_pipeline.model.errors import InputError
+
+MAX_TRIANGLES = 50_000_000
+MAX_LAYERS = 100_000
+MAX_SEGMENTS = 400_000_000
 
 
 def require_finite(name: str, value: float) -> None:
@@ -37,3 +42,9 @@ def is_row(value: object, *sizes: int) -> bool:
 
 def spoken(name: str) -> str:
     return name.replace("_", " ")
+
+
+def require_within(count: float, limit: int, what: str) -> None:
+    if count > limit:
+        shown = f"{count:,.0f}" if count < 1e15 else f"{Decimal(count):.3g}"
+        raise InputError(f"{shown} {what} is past the limit of {limit:,} {what}.")

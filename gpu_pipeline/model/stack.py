@@ -18,11 +18,10 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.findings import Fallback, Nesting, StairComparison, Timing
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.model.stairs import StairComparison
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

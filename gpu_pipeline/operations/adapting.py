@@ -6,7 +6,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.envelope import Intervals
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.limits import MAX_LAYERS, require_within
+from gpu_pipeline.model.requirements import MAX_LAYERS, require_within
 from gpu_pipeline.model.settings import Settings, least_thickness
 from gpu_pipeline.surface.slopes import Slopes
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
@@ -45,13 +45,13 @@ class CheckDescription:
 
 @dataclass(frozen=True)
 class Check(CheckDescription):
-    find: Callable[[Job, Grid, Region, checks.Heights], Region]
+    find: Callable[[Call, Grid, Region, checks.Heights], Region]
     unions: int
     """How many each layer goes through, for the progress. Further ones announce themselves."""
     report_field: str
     """Of each layer, in JSON and CSV."""
     join: joining.Join = joining.by_overlap
-    """How its pieces make places."""
+    """How its polygons make places."""
 
 
 CHECKS = {

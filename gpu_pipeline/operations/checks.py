@@ -6,18 +6,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations.islands import unsupported, unsupported_pieces
-from gpu_pipeline.operations.noise import SLACK_STEPS, without_false_faults, without_hairlines, without_specks
+from gpu_pipeline.operations.islands import unsupported, unsupported_polygons
+from gpu_pipeline.operations.noise import (
+    SLACK_STEPS,
+    without_false_faults,
+    without_hairlines,
+    without_slits,
+    without_specks,
+)
 from gpu_pipeline.operations.printed_islands import core_inset, cores_of, islands_around
-from gpu_pipeline.operations.region import Region, doubt_from
+from gpu_pipeline.operations.region import Region, low_confidence_from
 from gpu_pipeline.operations.shaping import difference, offset
-from gpu_pipeline.operations.slits import without_slits
 from gpu_pipeline.operations.thin_walls import narrower_than
 
 Heights = NDArray[np.float64]
@@ -26,27 +31,27 @@ Heights = NDArray[np.float64]
 _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 
-def islands(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+def islands(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
     """With a printer's pixel in the settings, they are judged as its screen prints them."""
-    inset, on_plate = core_inset(grid, job.settings.pixel), _layer_on_plate(job.settings, region)
-    test = unsupported_pieces if inset else unsupported
+    inset, on_plate = core_inset(grid, call.settings.pixel), _layer_on_plate(call.settings, region)
+    test = unsupported_polygons if inset else unsupported
 
     def find(upper: Region, lower: Region) -> Region:
-        return test(job, grid, upper.rings, lower.rings)
+        return test(call, grid, upper.rings, lower.rings)
 
     if not inset:
         return _against_layer_below(region, find, on_plate)
-    cores = cores_of(job, grid, region, inset)
-    return islands_around(job, grid, region, z, cores, _against_layer_below(cores, find, on_plate), inset)
+    cores = cores_of(call, grid, region, inset)
+    return islands_around(call, grid, region, z, cores, _against_layer_below(cores, find, on_plate), inset)
 
 
-def overhangs(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
+def overhangs(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        support = offset(job, grid, lower, overhang_reach(z, job.settings) + SLACK_STEPS * grid.resolution)
-        beyond = without_specks(job, grid, difference(job, grid, upper, support), _OVERHANG_SPECK_MM2)
-        return without_slits(job, grid, without_false_faults(job, grid, beyond))
+        support = offset(call, grid, lower, overhang_reach(z, call.settings) + SLACK_STEPS * grid.resolution)
+        beyond = without_specks(call, grid, difference(call, grid, upper, support), _OVERHANG_SPECK_MM2)
+        return without_slits(call, grid, without_false_faults(call, grid, beyond))
 
-    return _against_layer_below(region, find, _layer_on_plate(job.settings, region))
+    return _against_layer_below(region, find, _layer_on_plate(call.settings, region))
 
 
 def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
@@ -54,20 +59,20 @@ def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
     return np.diff(z) * math.tan(math.radians(settings.overhang_angle))
 
 
-def added(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: _change(job, grid, upper, lower))
+def added(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    return _against_layer_below(region, lambda upper, lower: _change(call, grid, upper, lower))
 
 
-def removed(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: _change(job, grid, lower, upper))
+def removed(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    return _against_layer_below(region, lambda upper, lower: _change(call, grid, lower, upper))
 
 
-def thin_walls(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    return without_slits(job, grid, narrower_than(job, grid, region, job.settings.min_wall))
+def thin_walls(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    return without_slits(call, grid, narrower_than(call, grid, region, call.settings.min_wall))
 
 
-def _change(job: Job, grid: Grid, region: Region, other: Region) -> Region:
-    return without_hairlines(job, grid, difference(job, grid, region, other, fetch=True))
+def _change(call: Call, grid: Grid, region: Region, other: Region) -> Region:
+    return without_hairlines(call, grid, difference(call, grid, region, other, fetch=True))
 
 
 def _layer_on_plate(settings: Settings, region: Region) -> int:
@@ -88,9 +93,9 @@ def _against_layer_below(
     rings = found.rings.above_empty_layer()
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
     # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
-    doubts = {
-        index + 1: doubt_from(below, "Compared with the layer below, which is flagged.")
+    low_confidence = {
+        index + 1: low_confidence_from(below, "Compared with the layer below, which is flagged.")
         for index, below in region.fallbacks.items()
         if on_plate < index + 1 < count and index + 1 not in region.fallbacks
     }
-    return own.flagged_as(region, Region(rings, doubts))
+    return own.flagged_as(region, Region(rings, low_confidence))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
@@ -12,31 +12,31 @@ from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.draining import drain, draining_work, fill_traps, largest_first
 from gpu_pipeline.operations.draining.drilling import hole_warnings
 from gpu_pipeline.operations.hollowing import THICKEST_MEASURED_LAYER, hollow, hollowing_work, saved_in_union
-from gpu_pipeline.operations.hollowing.depths import KeptFields
+from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.model_cut import ModelCut
+from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.region import Draft, Region
-from gpu_pipeline.operations.slits import slit_reach
 from gpu_pipeline.operations.voids import printed_layers
 
 
-def finished_plate(job: Job, cut: ModelCut, kept: KeptFields) -> Draft:
+def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
     groups, count = cut.groups, len(cut.schedule.z)
     is_hollowed = any(group.settings.hollow for group in groups)
-    thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, job.settings) if is_hollowed else cut
+    thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, call.settings) if is_hollowed else cut
     thin_count = 0 if thin is cut else len(thin.schedule.z)
     work = sum(work_of(one.settings, count, cut.unions(at), thin_count) for at, one in enumerate(groups))
-    job.expect_layers(work + count * (bool(groups[1:]) + checking_unions(job.settings)))
+    call.expect_layers(work + count * (bool(groups[1:]) + checking_unions(call.settings)))
 
-    cut.prepare(job)
-    drafts = [_solid(job, cut, number) for number in range(len(groups))]
+    cut.prepare(call)
+    drafts = [_solid(call, cut, number) for number in range(len(groups))]
     firsts = [printed_layers(one.region.rings).start for one in drafts if one.region.rings.ring_count]
     on_plate = min(firsts, default=None) if groups[1:] else None
     for number, group in enumerate(groups):
-        with job.under(group.settings):
-            solid = fill_traps(job, replace(drafts[number], on_plate=on_plate))
-            in_thin_layers = None if thin is cut else partial(_solid, job, thin, number)
-            drafts[number] = drain(job, hollowed(job, solid, kept, in_thin_layers), group)
-    return _united(job, drafts) if drafts[1:] else drafts[0]
+        with call.under(group.settings):
+            solid = fill_traps(call, replace(drafts[number], on_plate=on_plate))
+            in_thin_layers = None if thin is cut else partial(_solid, call, thin, number)
+            drafts[number] = drain(call, hollowed(call, solid, cache, in_thin_layers), group)
+    return _united(call, drafts) if drafts[1:] else drafts[0]
 
 
 def work_of(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:
@@ -50,52 +50,52 @@ def checking_unions(settings: Settings) -> int:
     return sum(check.unions for check in checks_asked(settings).values())
 
 
-def shaped(job: Job, grid: Grid, make: Callable[..., Region], *, fetch: bool = True) -> Region:
+def shaped(call: Call, grid: Grid, make: Callable[..., Region], *, fetch: bool = True) -> Region:
     """What `make` gives, with the settings' closing and offset. Only the last step of these fetches."""
-    closing, offset = job.settings.closing, job.settings.offset
+    closing, offset = call.settings.closing, call.settings.offset
     region = make(fetch=fetch and not (closing or offset))
-    region = shaping.closing(job, grid, region, closing, fetch=fetch and not offset)
+    region = shaping.closing(call, grid, region, closing, fetch=fetch and not offset)
     # Shrinking would widen a slit into a gap.
     reach = slit_reach(grid) if offset < 0 else 0
-    region = shaping.offset(job, grid, region, reach, mitred=True)
-    return shaping.offset(job, grid, region, offset - reach, fetch=fetch)
+    region = shaping.offset(call, grid, region, reach, mitred=True)
+    return shaping.offset(call, grid, region, offset - reach, fetch=fetch)
 
 
 def hollowed(
-    job: Job, solid: Draft, kept: KeptFields, in_thin_layers: Callable[[], Draft] | None = None
+    call: Call, solid: Draft, cache: DepthCache, in_thin_layers: Callable[[], Draft] | None = None
 ) -> Draft:
     """`in_thin_layers` cuts the solid again, and is given if its own are too thick to measure a wall from."""
-    if not (wall := job.settings.hollow):
+    if not (wall := call.settings.hollow):
         return solid
-    counts = job.counts.copy()
-    with job.timed("hollow"):
+    counts = call.counts.copy()
+    with call.timed("hollow"):
         result = hollow(
-            job, solid, fill_traps(job, in_thin_layers()) if in_thin_layers else solid, wall, kept
+            call, solid, fill_traps(call, in_thin_layers()) if in_thin_layers else solid, wall, cache
         )
-    job.counts = counts
+    call.counts = counts
     return result
 
 
-def _solid(job: Job, cut: ModelCut, number: int) -> Draft:
+def _solid(call: Call, cut: ModelCut, number: int) -> Draft:
     """One group, cut and shaped. It stays on the device if only the union of all groups needs it."""
     own = cut.groups[number].settings
     fetch = len(cut.groups) == 1 or bool(own.hollow) or treats_voids(own)
-    with job.under(own):
-        region = shaped(job, cut.grid, partial(cut.region, job, number), fetch=fetch)
+    with call.under(own):
+        region = shaped(call, cut.grid, partial(cut.region, call, number), fetch=fetch)
     return Draft(region, cut.grid, cut.schedule.z, cut.schedule.boundaries)
 
 
-def _united(job: Job, drafts: Sequence[Draft]) -> Draft:
+def _united(call: Call, drafts: Sequence[Draft]) -> Draft:
     # Each of the plate's holes is tried on every group. Only the one that got furthest with it may warn.
     outcomes = {outcome for one in drafts for outcome in one.hole_outcomes}
     overruled = set(hole_warnings(outcomes - dict(sorted(outcomes)).items()))
     whole = replace(
         drafts[0],
-        region=shaping.union(job, drafts[0].grid, *(one.region for one in drafts), fetch=True),
+        region=shaping.union(call, drafts[0].grid, *(one.region for one in drafts), fetch=True),
         drilled=tuple(dict.fromkeys(hole for one in drafts for hole in one.drilled)),
         filled=largest_first([fill for one in drafts for fill in one.filled]),
         left_solid=largest_first([fill for one in drafts for fill in one.left_solid]),
         warnings=tuple(text for one in drafts for text in one.warnings if text not in overruled),
     )
     cavities = [one.cavity for one in drafts if one.cavity and one.hollowed_volume]
-    return replace(whole, hollowed_volume=saved_in_union(job, cavities, whole) if cavities else 0.0)
+    return replace(whole, hollowed_volume=saved_in_union(call, cavities, whole) if cavities else 0.0)

@@ -1,4 +1,4 @@
-"""Sorts an assembly's meshes into groups that can be cut as one."""
+"""Sorts an assembly's meshes into sets whose boxes lie apart, so that each set can be cut as one."""
 
 from __future__ import annotations
 
@@ -6,11 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gpu_pipeline.geometry.boxes import colours_apart
+from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.model.mesh import Assembly, Mesh
 
 Meshes = tuple[Mesh, ...]
+
+Boxes = NDArray[np.float64]
+"""(n, 2, 3): the lowest and the highest corner of each."""
+
+_FEW = 48
+# A cut that leaves more than this share on one side is not worth making.
+_WORST_SHARE = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,3 +67,40 @@ def _groups_apart(meshes: Sequence[Mesh]) -> list[Meshes]:
     ):
         groups.setdefault(colour, []).append(mesh)
     return [tuple(group) for group in groups.values()]
+
+
+def colours_apart(boxes: Boxes) -> Indices:
+    """Each box gets the least number that no earlier one overlapping it has. Touching is no overlap."""
+    # Each box with the clusters in which some earlier one overlaps it.
+    crowded: dict[int, list[Indices]] = {}
+    for cluster in _clusters(boxes, np.arange(len(boxes))):
+        suspects = cluster
+        if len(cluster) <= _FEW:
+            suspects = cluster[np.tril(_overlap(boxes[cluster, None], boxes[cluster]), -1).any(axis=1)]
+        for number in suspects.tolist():
+            crowded.setdefault(number, []).append(cluster)
+    colours = np.zeros(len(boxes), np.int64)
+    for number in sorted(crowded):
+        near = np.concatenate(crowded[number])
+        near = near[near < number]
+        taken = set(colours[near[_overlap(boxes[number], boxes[near])]].tolist())
+        colours[number] = next(colour for colour in range(len(taken) + 1) if colour not in taken)
+    return colours
+
+
+def _overlap(a: Boxes, b: Boxes) -> NDArray[np.bool_]:
+    return np.asarray(((a[..., 0, :] < b[..., 1, :]) & (b[..., 0, :] < a[..., 1, :])).all(axis=-1))
+
+
+def _clusters(boxes: Boxes, numbers: Indices) -> Iterator[Indices]:
+    """Sets of boxes, such that any two that overlap share one. A box across a cut goes to both sides."""
+    if len(numbers) > _FEW:
+        lows, highs = boxes[numbers, 0], boxes[numbers, 1]
+        cuts = np.median(lows, axis=0)
+        below, above = lows < cuts, (highs > cuts) | (lows >= cuts)
+        sizes = np.maximum(below.sum(axis=0), above.sum(axis=0))
+        if sizes[axis := sizes.argmin()] <= _WORST_SHARE * len(numbers):
+            yield from _clusters(boxes, numbers[below[:, axis]])
+            yield from _clusters(boxes, numbers[above[:, axis]])
+            return
+    yield numbers

@@ -1,66 +1,72 @@
-"""Islands: the pieces that overlap nothing in the layer below."""
+"""Islands: the polygons that overlap nothing in the layer below."""
 
 import numpy as np
 
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_overlap import surely_overlapping
-from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.nesting import outers_of
-from gpu_pipeline.operations.noise import find_hairlines, holders_of, is_coarse, without_pieces
+from gpu_pipeline.operations.noise import (
+    find_hairlines,
+    holders_of,
+    is_coarse,
+    joined_across_slits,
+    replaced,
+    without_polygons,
+)
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference
-from gpu_pipeline.operations.slits import joined_across_slits, replaced
 from gpu_pipeline.operations.touching import overlap_seeds, separate_overlap_seeds
 
-# Closing slits also joins pieces that meet only at a corner. Shrinking by this parts them again.
+# Closing slits also joins polygons that meet only at a corner. Shrinking by this parts them again.
 _INSET_STEPS = 2
 
 
-def unsupported(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
-    found = unsupported_pieces(job, grid, upper, lower)
+def unsupported(call: Call, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+    found = unsupported_polygons(call, grid, upper, lower)
     with_islands = upper.in_layers(found.rings.is_filled)
-    joined, parted = joined_across_slits(job, grid, with_islands, _INSET_STEPS * grid.resolution)
+    joined, parted = joined_across_slits(call, grid, with_islands, _INSET_STEPS * grid.resolution)
     if parted.any():
-        job.expect_more_layers(2 * upper.layer_count)
-        joined = unsupported_pieces(job, grid, joined.rings, lower).flagged_as(joined)
-    return replaced(job, grid, found, parted, joined)
+        call.expect_more_layers(2 * upper.layer_count)
+        joined = unsupported_polygons(call, grid, joined.rings, lower).flagged_as(joined)
+    return replaced(call, grid, found, parted, joined)
 
 
-def unsupported_pieces(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
-    """A selection of the rings of `upper`. Unlike `unsupported`, it joins no pieces across slits."""
-    found, dropped = find_hairlines(job, grid, _without_wide_overlap(job, grid, upper, lower))
+def unsupported_polygons(call: Call, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+    """A selection of the rings of `upper`. Unlike `unsupported`, it joins no polygons across slits."""
+    found, dropped = find_hairlines(call, grid, _without_wide_overlap(call, grid, upper, lower))
     if is_coarse(grid) and dropped.any():
         # These may be real, and are too narrow for a wide overlap. So any overlap will do for them.
         narrow = found.rings.selected(dropped)
         left = difference(
-            job, grid, Region(narrow), Region(lower.in_layers(found.rings.layers_with(dropped)))
+            call, grid, Region(narrow), Region(lower.in_layers(found.rings.layers_with(dropped)))
         )
-        dropped[dropped] = ~unchanged_in(job, narrow, left.rings)
+        dropped[dropped] = ~unchanged_in(call, narrow, left.rings)
         found = found.flagged_as(left)
-    return without_pieces(job, found, dropped)
+    return without_polygons(call, found, dropped)
 
 
-def _without_wide_overlap(job: Job, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
+def _without_wide_overlap(call: Call, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     """An overlap no wider than a hairline may be rounding, and holds nothing up."""
     supported = np.zeros(upper.ring_count, bool)
-    if job.engine != "cpu":
-        supported = surely_overlapping(job, upper, lower)
-        is_outer = shapes_of(job, upper).doubled_areas > 0
+    if call.engine != "cpu":
+        supported = surely_overlapping(call, upper, lower)
+        is_outer = shapes_of(call, upper).doubled_areas > 0
         unclear = upper.layers_with(is_outer & ~supported)[upper.ring_layers]
         upper, supported = upper.selected(unclear), supported[unclear]
-    outers = outers_of(job, upper)
-    doubtful = ~np.isin(outers, outers[supported])
-    upper, numbers, outers = upper.selected(doubtful), np.flatnonzero(doubtful), outers[doubtful]
-    seeds = overlap_seeds(job, grid, upper, lower)
-    held = numbers[holders_of(job, upper, seeds.rings)]
+    outers = outers_of(call, upper)
+    unconfirmed = ~np.isin(outers, outers[supported])
+    upper, numbers, outers = upper.selected(unconfirmed), np.flatnonzero(unconfirmed), outers[unconfirmed]
+    seeds = overlap_seeds(call, grid, upper, lower)
+    held = numbers[holders_of(call, upper, seeds.rings)]
     left = ~np.isin(outers, held)
-    # The overlaps of two pieces that nearly touch can fuse, and then have one seed between them.
+    # The overlaps of two polygons that nearly touch can fuse, and then have one seed between them.
     unsure = left & upper.layers_with(~left)[upper.ring_layers]
     if unsure.any():
         suspects = upper.selected(unsure)
-        more = separate_overlap_seeds(job, grid, suspects, lower)
-        left &= ~np.isin(outers, numbers[unsure][holders_of(job, suspects, more.rings)])
+        more = separate_overlap_seeds(call, grid, suspects, lower)
+        left &= ~np.isin(outers, numbers[unsure][holders_of(call, suspects, more.rings)])
         seeds = seeds.flagged_as(more)
     return Region(upper.selected(left), seeds.fallbacks)

@@ -1,4 +1,4 @@
-"""For each check, which of its pieces belong together, and what sort of piece each is."""
+"""For each check, which of its polygons belong together, and what sort of polygon each is."""
 
 from __future__ import annotations
 
@@ -8,110 +8,112 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, Indices
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Edges, Flags, map_layers, rings_in
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, RingEdges, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.proximity import near_pieces
+from gpu_pipeline.geometry.proximity import near_polygons
 from gpu_pipeline.geometry.spans import bridge_spans
 from gpu_pipeline.operations.checks import Heights, overhang_reach
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS
-from gpu_pipeline.operations.touching import PieceGraph, find_graph
+from gpu_pipeline.operations.touching import PolygonGraph, find_graph
 
 # In squares of the thinnest wall. Anything larger is a wall, even between two thick parts.
 _LARGEST_NECK = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Joined:
+class JoinedPolygons:
     """The arrays have a row for each ring. Only those of outers are read."""
 
-    graph: PieceGraph
+    graph: PolygonGraph
     spans: NDArray[np.float64]
     is_neck: Flags
     is_wall: Flags
     """Too large for a place that holds it to be called a neck."""
 
     @staticmethod
-    def plain(graph: PieceGraph, spans: NDArray[np.float64] | None = None) -> Joined:
+    def plain(graph: PolygonGraph, spans: NDArray[np.float64] | None = None) -> JoinedPolygons:
         none = np.zeros(len(graph.outer_of), bool)
-        return Joined(graph, np.full(len(none), np.nan) if spans is None else spans, none, none)
+        return JoinedPolygons(graph, np.full(len(none), np.nan) if spans is None else spans, none, none)
 
 
-Join = Callable[[Job, Grid, RingSet, RingSet, Heights], Joined]
+Join = Callable[[Call, Grid, RingSet, RingSet, Heights], JoinedPolygons]
 """Takes the flagged rings, and then those of the layers."""
 
 
-def by_overlap(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
-    return Joined.plain(find_graph(job, grid, flagged))
+def by_overlap(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
+    return JoinedPolygons.plain(find_graph(call, grid, flagged))
 
 
-def islands(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
+def islands(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
     """Each stands alone: what touched one from above would rest on it."""
-    return Joined.plain(PieceGraph(outers_of(job, flagged), np.empty((2, 0), np.int64)))
+    return JoinedPolygons.plain(PolygonGraph(outers_of(call, flagged), np.empty((2, 0), np.int64)))
 
 
-def overhangs(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
+def overhangs(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
     """Those of one slope never overlap. Between them lies the strip that the angle allows."""
-    outer_of, spans = outers_of(job, flagged), np.full(flagged.ring_count, np.nan)
-    reach = overhang_reach(z, job.settings) + SLACK_STEPS * grid.resolution
+    outer_of, spans = outers_of(call, flagged), np.full(flagged.ring_count, np.nan)
+    reach = overhang_reach(z, call.settings) + SLACK_STEPS * grid.resolution
     every = np.ones(flagged.ring_count, bool)
 
     def measure(contacts: Contacts) -> None:
-        spans[contacts.edges.outers] = bridge_spans(contacts, job.cancel.raise_if_cancelled) * grid.resolution
+        spans[contacts.edges.outers] = (
+            bridge_spans(contacts, call.cancel.raise_if_cancelled) * grid.resolution
+        )
 
-    _with_contacts(job, flagged, layers, outer_of, every, measure)
+    _with_contacts(call, flagged, layers, outer_of, every, measure)
     # The flagged part of a bridge stops short of both its supports by that strip.
     spans += 2 * np.append(0, reach)[flagged.ring_layers]
-    links = _near(job, grid, flagged, outer_of, every, every, reach + 2 * ARC_TOLERANCE_MM)
+    links = _near(call, grid, flagged, outer_of, every, every, reach + 2 * ARC_TOLERANCE_MM)
     is_alike = np.equal(*np.isnan(spans)[links])
-    return Joined.plain(PieceGraph(outer_of, links[:, is_alike]), spans)
+    return JoinedPolygons.plain(PolygonGraph(outer_of, links[:, is_alike]), spans)
 
 
-def thin_walls(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
-    graph, count = find_graph(job, grid, flagged), flagged.ring_count
+def thin_walls(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
+    graph, count = find_graph(call, grid, flagged), flagged.ring_count
     outer_of = graph.outer_of
     # A neck that leans can move by more than its width, so loose ends are joined to those nearby.
     ends_above, ends_below = (np.bincount(linked, minlength=count)[outer_of] == 0 for linked in graph.links)
-    near = _near(job, grid, flagged, outer_of, ends_above, ends_below, np.diff(z))
+    near = _near(call, grid, flagged, outer_of, ends_above, ends_below, np.diff(z))
 
-    areas = np.bincount(outer_of, grid.to_mm2(shapes_of(job, flagged).doubled_areas), count)
-    is_wall, is_neck = areas > _LARGEST_NECK * job.settings.min_wall**2, np.zeros(count, bool)
+    areas = np.bincount(outer_of, grid.to_mm2(shapes_of(call, flagged).doubled_areas), count)
+    is_wall, is_neck = areas > _LARGEST_NECK * call.settings.min_wall**2, np.zeros(count, bool)
 
     def judge(contacts: Contacts) -> None:
         is_neck[contacts.edges.outers] = contacts.counts > 1
 
-    _with_contacts(job, flagged, layers, outer_of, ~is_wall[outer_of], judge)
-    graph = PieceGraph(outer_of, np.hstack([graph.links, near]))
-    return Joined(graph, np.full(count, np.nan), is_neck, is_wall)
+    _with_contacts(call, flagged, layers, outer_of, ~is_wall[outer_of], judge)
+    graph = PolygonGraph(outer_of, np.hstack([graph.links, near]))
+    return JoinedPolygons(graph, np.full(count, np.nan), is_neck, is_wall)
 
 
 def _with_contacts(
-    job: Job,
+    call: Call,
     flagged: RingSet,
     layers: RingSet,
     outer_of: Indices,
     wanted: Flags,
     use: Callable[[Contacts], None],
 ) -> None:
-    pieces, region = on_host(job, flagged), on_host(job, layers)
+    polygons, region = on_host(call, flagged), on_host(call, layers)
 
     def find(run: range) -> None:
-        chosen = rings_in(pieces, run)
+        chosen = rings_in(polygons, run)
         if len(chosen := chosen[wanted[chosen]]):
-            use(Contacts.of(Edges.of(pieces, chosen, outer_of), region, job.cancel.raise_if_cancelled))
+            use(Contacts.of(RingEdges.of(polygons, chosen, outer_of), region, call.cancel.raise_if_cancelled))
 
-    map_layers(find, pieces, cropped=[region])
+    map_layers(find, polygons, cropped=[region])
 
 
 def _near(
-    job: Job,
+    call: Call,
     grid: Grid,
     flagged: RingSet,
     outer_of: Indices,
@@ -119,14 +121,14 @@ def _near(
     is_upper: Flags,
     distances: NDArray[np.float64],
 ) -> Indices:
-    """(2, n): lower pieces, and upper ones in the next layer that are within that layer's distance."""
-    rings, reach = on_host(job, flagged), distances / grid.resolution + HAIRLINE_STEPS
+    """(2, n): lower polygons, and upper ones in the next layer that are within that layer's distance."""
+    rings, reach = on_host(call, flagged), distances / grid.resolution + HAIRLINE_STEPS
 
     def find(run: range) -> Indices:
         lower = rings_in(rings, range(run.start, min(run.stop, rings.layer_count - 1)))
         upper = rings_in(rings, range(run.start + 1, min(run.stop + 1, rings.layer_count)))
-        below = Edges.of(rings, lower[is_lower[lower]], outer_of)
-        above = Edges.of(rings, upper[is_upper[upper]], outer_of)
-        return near_pieces(below, above, reach, job.cancel.raise_if_cancelled)
+        below = RingEdges.of(rings, lower[is_lower[lower]], outer_of)
+        above = RingEdges.of(rings, upper[is_upper[upper]], outer_of)
+        return near_polygons(below, above, reach, call.cancel.raise_if_cancelled)
 
     return np.hstack(map_layers(find, rings))

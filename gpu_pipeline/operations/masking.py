@@ -8,8 +8,8 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, column_bounds, map_threads
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_masks import masks_on_device
-from gpu_pipeline.batching.job import Job
 from gpu_pipeline.cpu.masks.coverage import runs_of
 from gpu_pipeline.cpu.masks.run_code import coded
 from gpu_pipeline.geometry.grid import Grid
@@ -63,38 +63,38 @@ class Masking:
         finally:
             helper.shutdown(wait=False)
 
-    def first_masks(self, job: Job, window: PlacedLayers) -> list[Mask]:
+    def first_masks(self, call: Call, window: PlacedLayers) -> list[Mask]:
         """Of as many of the window's layers as make a batch."""
-        if job.engine == "cpu":
-            return self._on_cpu(job, self._first_batch(window, _CPU_BATCH_STEPS), job.reason)
-        steps = min(_STEPS_PER_BATCH_SEGMENT * job.gpu.pace.segments, _MOST_BATCH_STEPS)
-        return self._on_gpu(job, self._first_batch(window, steps))
+        if call.engine == "cpu":
+            return self._on_cpu(call, self._first_batch(window, _CPU_BATCH_STEPS), call.reason)
+        steps = min(_STEPS_PER_BATCH_SEGMENT * call.gpu.sizer.segments, _MOST_BATCH_STEPS)
+        return self._on_gpu(call, self._first_batch(window, steps))
 
     def _first_batch(self, window: PlacedLayers, most_steps: int) -> PlacedLayers:
         # Deflate's output grows with the screen too.
         weights = self._code.most_bits(window.steps, self._raster.size) // self._code.most_run_bits
         return window.part(0, split_by_weight(offsets_of(weights), most_steps, len(weights))[0].stop)
 
-    def _on_gpu(self, job: Job, batch: PlacedLayers) -> list[Mask]:
+    def _on_gpu(self, call: Call, batch: PlacedLayers) -> list[Mask]:
         """Of fewer layers, if not all fit."""
         try:
-            made = masks_on_device(job, batch, self._raster, self._code)
+            made = masks_on_device(call, batch, self._raster, self._code)
         except CorruptError:
-            return self._on_cpu(job, batch, _FAILED_CHECK)
+            return self._on_cpu(call, batch, _FAILED_CHECK)
         except TooLargeError:
             if half := len(batch.layers) // 2:
-                return self._on_gpu(job, batch.part(0, half))
-            return self._on_cpu(job, batch, _TOO_LARGE)
+                return self._on_gpu(call, batch.part(0, half))
+            return self._on_cpu(call, batch, _TOO_LARGE)
         return [
             self._mask(batch.layers[row], runs, "gpu", None)
             if runs
-            else self._on_cpu(job, batch.part(row, row + 1), _FAILED_CHECK)[0]
+            else self._on_cpu(call, batch.part(row, row + 1), _FAILED_CHECK)[0]
             for row, runs in enumerate(made)
         ]
 
-    def _on_cpu(self, job: Job, batch: PlacedLayers, reason: str | None) -> list[Mask]:
+    def _on_cpu(self, call: Call, batch: PlacedLayers, reason: str | None) -> list[Mask]:
         def make(row: int) -> Mask:
-            runs = coded(*runs_of(batch.rings.layer(row), self._raster, job.cancel), self._code)
+            runs = coded(*runs_of(batch.rings.layer(row), self._raster, call.cancel), self._code)
             return self._mask(batch.layers[row], runs, "cpu", reason)
 
         return map_threads(make, range(len(batch.layers)), _CPU_THREADS)

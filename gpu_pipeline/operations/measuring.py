@@ -5,15 +5,14 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, split_by_weight
+from gpu_pipeline.arrays.ragged import Flags, Indices, split_by_weight
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_nesting import measure_on_device
-from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.locating import innermost
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
 # The host measures this many in the time of a round trip.
@@ -23,35 +22,35 @@ _CPU_BATCH_POINTS = 1 << 20
 _POINTS_PER_BATCH_SEGMENT = 3
 
 
-def shapes_of(job: Job, rings: RingSet) -> Shapes:
+def shapes_of(call: Call, rings: RingSet) -> RingShapes:
     """A store that is measured whole keeps the answer."""
     store = rings.store
     if store.shapes is None and 2 * rings.ring_offsets[-1] < store.ring_offsets[-1]:
-        return _measured(job, rings)
+        return _measured(call, rings)
     if store.shapes is None:
-        store.shapes = _measured(job, RingSet.whole(store, np.array([0, len(store.ring_offsets) - 1])))
+        store.shapes = _measured(call, RingSet.whole(store, np.array([0, len(store.ring_offsets) - 1])))
     if rings.is_whole:
         return store.shapes
-    return Shapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
+    return RingShapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
 
 
-def ring_counts(job: Job, rings: RingSet) -> NDArray[np.int64]:
+def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(2, layers): the outers of each, and its holes."""
-    areas = shapes_of(job, rings).doubled_areas
+    areas = shapes_of(call, rings).doubled_areas
     return np.array([rings.sum_by_layer(areas * sign > 0) for sign in (1, -1)])
 
 
-def is_within(job: Job, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
+def is_within(call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
     """Whether each point, in millimetres, lies in the region of its layer."""
-    shapes, steps = shapes_of(job, rings), (grid.steps(points) - grid.origin).astype(np.int64)
-    every, checkpoint = np.arange(rings.ring_count), job.cancel.raise_if_cancelled
-    found = innermost(on_host(job, rings), shapes, every, layers, steps, checkpoint)
+    shapes, steps = shapes_of(call, rings), (grid.steps(points) - grid.origin).astype(np.int64)
+    every, checkpoint = np.arange(rings.ring_count), call.cancel.raise_if_cancelled
+    found = innermost(on_host(call, rings), shapes, every, layers, steps, checkpoint)
     return np.append(shapes.doubled_areas > 0, False)[found]
 
 
-def unchanged_in(job: Job, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:
+def unchanged_in(call: Call, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:
     """The rings that have a twin among the others: one with the same layer, box and area."""
-    own, other = shapes_of(job, rings), shapes_of(job, others)
+    own, other = shapes_of(call, rings), shapes_of(call, others)
     # Areas alone rule out most, and are far quicker to compare.
     found = np.isin(own.doubled_areas, other.doubled_areas)
     alike = np.isin(other.doubled_areas, own.doubled_areas[found])
@@ -59,27 +58,27 @@ def unchanged_in(job: Job, rings: RingSet, others: RingSet) -> NDArray[np.bool_]
     return found
 
 
-def _keys(rings: RingSet, shapes: Shapes, chosen: NDArray[np.bool_]) -> NDArray[np.void]:
+def _keys(rings: RingSet, shapes: RingShapes, chosen: NDArray[np.bool_]) -> NDArray[np.void]:
     columns = rings.ring_layers, shapes.boxes.reshape(-1, 4), shapes.doubled_areas
     table = np.column_stack([column[chosen] for column in columns])
     return table.view(f"V{8 * table.shape[1]}").ravel()
 
 
-def _measured(job: Job, rings: RingSet) -> Shapes:
-    shapes = Shapes(np.empty((rings.ring_count, 2, 2), np.int32), np.empty(rings.ring_count, np.int64))
-    most_points = _POINTS_PER_BATCH_SEGMENT * job.gpu.pace.segments if job.pipeline else _CPU_BATCH_POINTS
+def _measured(call: Call, rings: RingSet) -> RingShapes:
+    shapes = RingShapes(np.empty((rings.ring_count, 2, 2), np.int32), np.empty(rings.ring_count, np.int64))
+    most_points = _POINTS_PER_BATCH_SEGMENT * call.gpu.sizer.segments if call.pipeline else _CPU_BATCH_POINTS
     # Layers mean nothing here, so each ring is made one, and batches can end at any ring.
     singly = RingSet(rings.store, rings.numbers, rings.ring_offsets, np.arange(rings.ring_count + 1))
     for run in split_by_weight(rings.ring_offsets, most_points, rings.ring_count):
-        job.cancel.raise_if_cancelled()
-        part = _batch_shapes(job, singly.layers(run.start, run.stop))
+        call.cancel.raise_if_cancelled()
+        part = _batch_shapes(call, singly.layers(run.start, run.stop))
         shapes.boxes[run.start : run.stop], shapes.doubled_areas[run.start : run.stop] = part
     return shapes
 
 
-def _batch_shapes(job: Job, rings: RingSet) -> Shapes:
-    if job.pipeline and (rings.store.points is None or rings.ring_offsets[-1] > _FEW_POINTS):
+def _batch_shapes(call: Call, rings: RingSet) -> RingShapes:
+    if call.pipeline and (rings.store.points is None or rings.ring_offsets[-1] > _FEW_POINTS):
         with suppress(CorruptError, TooLargeError):
-            return measure_on_device(job, rings, "measure")[1]
-    host = on_host(job, rings)
-    return Shapes(host.boxes, host.doubled_areas)
+            return measure_on_device(call, rings, "measure")[1]
+    host = on_host(call, rings)
+    return RingShapes(host.boxes, host.doubled_areas)

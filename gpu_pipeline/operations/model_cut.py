@@ -1,6 +1,6 @@
 """Puts a model on the grid, and makes its layers: cuts of its meshes, combined as its assembly says."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
 
@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.threads import column_bounds
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.grid_mesh import Placing
-from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.geometry.grid import Placing
+from gpu_pipeline.model.control import CancelToken, Tracker
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.limits import MAX_LAYERS, MAX_TRIANGLES, require_within
+from gpu_pipeline.model.findings import Fallback, StairComparison, loses_contour
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.plate import Plate
+from gpu_pipeline.model.requirements import MAX_LAYERS, MAX_TRIANGLES, require_within
 from gpu_pipeline.model.settings import Settings, is_uneven, orientation
-from gpu_pipeline.model.stairs import StairComparison
-from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.adapting import AdaptiveLayers
 from gpu_pipeline.operations.grouping import Grouping, Meshes
@@ -27,12 +26,16 @@ from gpu_pipeline.operations.mesh_outlines import MeshOutlines, PlacedMeshes
 from gpu_pipeline.operations.placing import grid_for
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.scheduling import Schedule, schedule_layers
-from gpu_pipeline.operations.stairs import compare_stairs
+from gpu_pipeline.operations.scheduling import Schedule, compare_stairs, schedule_layers
 from gpu_pipeline.surface.directions import Directions, directions_of
 from gpu_pipeline.surface.slopes import slopes_of
 
 Placements = dict[tuple[Meshes, Placing], PlacedMeshes]
+
+INSIDE_OUT = (
+    "A shell of the mesh is inside out, and was sliced as it is. It cancels any body that it overlaps."
+)
+TWO_SIDED = "A body has every face twice, once each way, and was sliced as it is. It adds no area."
 
 
 class ModelCut:
@@ -129,66 +132,68 @@ class ModelCut:
         parts = self._groupings[group].walk()
         return sum(len(one.groups) + (one.parts > 1) + bool(one.negative) for one in parts)
 
-    def prepare(self, job: Job) -> None:
+    def prepare(self, call: Call) -> None:
         """Rounds the meshes, on their way to the device if it cuts them. Comes before any `region`."""
-        if job.engine == "gpu":
-            with job.timed("upload"):
-                job.gpu.meshes.hold(
+        if call.engine == "gpu":
+            with call.timed("upload"):
+                call.gpu.meshes.hold(
                     [mesh for one in self.placements.values() for mesh in one.meshes], self._rounding
                 )
         else:
-            with job.timed("round"):
+            with call.timed("round"):
                 for placed in self.placements.values():
                     _ = placed.rounded
 
-    def region(self, job: Job, group: int, *, fetch: bool) -> Region:
-        """The layers of one group, under the job's fill rule. `fetch` is that of `unite`."""
-        return self._region(job, self._groupings[group], fetch=fetch)
+    def region(self, call: Call, group: int, *, fetch: bool) -> Region:
+        """The layers of one group, under the call's fill rule. `fetch` is that of `unite`."""
+        return self._region(call, self._groupings[group], fetch=fetch)
 
-    def _region(self, job: Job, grouping: Grouping, *, fetch: bool = False) -> Region:
+    def _region(self, call: Call, grouping: Grouping, *, fetch: bool = False) -> Region:
         """Of the model, or of what is taken from a part of it."""
-        material = self._material(job, grouping, fetch=fetch and grouping.negative is None)
+        material = self._material(call, grouping, fetch=fetch and grouping.negative is None)
         # Open chains are judged only now, since any of the meshes may be the one that holds them.
         for group in _material_groups(grouping):
-            if (bridging := self._outlines[group, job.settings.fill].bridging) and (
+            if (bridging := self._outlines[group, call.settings.fill].bridging) and (
                 account := bridging.account
             ):
                 if account.chains:
-                    rings = on_host(job, material.rings)
-                    with job.timed("fallback"):
-                        account = account.judged(rings, job.cancel)
+                    rings = on_host(call, material.rings)
+                    with call.timed("fallback"):
+                        account = account.judged(rings, call.cancel)
                 material = material.flagged_as(Region(material.rings, account.fallbacks()))
-        return self._carved(job, grouping, material, fetch=fetch)
+        return self._carved(call, grouping, material, fetch=fetch)
 
-    def _material(self, job: Job, grouping: Grouping, *, fetch: bool) -> Region:
+    def _material(self, call: Call, grouping: Grouping, *, fetch: bool) -> Region:
         """Before the grouping's own negative is taken away."""
         fetch_part = fetch and grouping.parts == 1
-        parts = [self._cut(job, group, fetch=fetch_part) for group in grouping.groups]
+        parts = [self._cut(call, group, fetch=fetch_part) for group in grouping.groups]
         parts += [
-            self._carved(job, inner, self._material(job, inner, fetch=False), fetch=fetch_part)
+            self._carved(call, inner, self._material(call, inner, fetch=False), fetch=fetch_part)
             for inner in grouping.carved
         ]
-        return shaping.union(job, self.grid, *parts, fetch=fetch) if parts[1:] else parts[0]
+        return shaping.union(call, self.grid, *parts, fetch=fetch) if parts[1:] else parts[0]
 
-    def _carved(self, job: Job, grouping: Grouping, material: Region, *, fetch: bool) -> Region:
+    def _carved(self, call: Call, grouping: Grouping, material: Region, *, fetch: bool) -> Region:
         if grouping.negative is None:
             return material
-        return shaping.difference(job, self.grid, material, self._region(job, grouping.negative), fetch=fetch)
+        return shaping.difference(
+            call, self.grid, material, self._region(call, grouping.negative), fetch=fetch
+        )
 
-    def _cut(self, job: Job, group: Meshes, *, fetch: bool) -> Region:
-        outlines, from_host = self._outlines[group, job.settings.fill], job.engine == "hybrid"
+    def _cut(self, call: Call, group: Meshes, *, fetch: bool) -> Region:
+        outlines, from_host = self._outlines[group, call.settings.fill], call.engine == "hybrid"
         region = unite(
-            job,
+            call,
             self.grid,
             outlines,
-            job.settings.fill,
+            call.settings.fill,
             from_host=from_host,
             fetch=fetch,
             close_gaps=outlines.close_gaps,
         )
-        if job.counts.pop("misdirected", 0):
-            with job.timed("shells"):
-                self.directions += [directions_of(mesh, job.cancel) for mesh in group]
+        if call.counts.pop("misdirected", 0):
+            with call.timed("shells"):
+                self.directions += [directions_of(mesh, call.cancel) for mesh in group]
         return region
 
 
@@ -212,3 +217,14 @@ def _bounds(points: Sequence[NDArray[np.float64]], turn: NDArray[np.float64]) ->
     with np.errstate(over="ignore", invalid="ignore"):
         corners = np.concatenate(points) @ turn.T
     return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def cut_warnings(fallbacks: Mapping[int, Fallback], directions: Sequence[Directions]) -> Iterator[str]:
+    if any(one.inside_out_shells for one in directions):
+        yield INSIDE_OUT
+    if any(one.back_faces for one in directions):
+        yield TWO_SIDED
+    if lost := [index for index, fallback in fallbacks.items() if loses_contour(fallback)]:
+        first, last = min(lost) + 1, max(lost) + 1
+        where = f"layer {first}" if first == last else f"{len(lost):,} layers, from {first} to {last}"
+        yield f"A contour stayed open in {where}, and adds no area there."

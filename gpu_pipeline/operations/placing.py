@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
@@ -60,17 +60,17 @@ def _thickness_warnings(first: LayerStack, last: LayerStack) -> list[str]:
     return ["The stacks are cut at the same heights, but differ in thickness. The result has the first's."]
 
 
-def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
+def on_common_grid(call: Call, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
     """Grids of one resolution differ by whole steps, so nothing is rounded again."""
     if len({stack.resolution for stack in stacks}) > 1:
         raise InputError("The stacks must have the same resolution.")
-    regions = [Region(taken_up(job, stack._rings), stack.fallbacks) for stack in stacks]
+    regions = [Region(taken_up(call, stack._rings), stack.fallbacks) for stack in stacks]
     filled = [number for number, stack in enumerate(stacks) if len(stack.points)]
     # A slice lies within its own grid.
     if not filled or (len(stacks) == 1 and not stacks[0].derived):
         return stacks[0]._grid, regions
     corners = np.concatenate(
-        [shapes_of(job, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]
+        [shapes_of(call, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]
     )
     if len(stacks) > 1:
         require_on_grid(stacks[0]._grid, np.ptp(corners, axis=0).max(), "two stacks together")

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
-from gpu_pipeline.batching.batches import unite_on_device
-from gpu_pipeline.batching.failures import Failure
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.batch import Failure
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.batching.union import unite_on_device
 from gpu_pipeline.cpu.union import may_be_misdirected, unite_layer
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
@@ -19,18 +19,18 @@ from gpu_pipeline.operations.region import Region
 _CPU_BATCH_SEGMENTS = 1 << 19
 _CPU_BATCH_LAYERS = 4096
 
-Engine = Callable[[Job, Grid, Outlines, Indices, str], Region]
+Engine = Callable[[Call, Grid, Outlines, Indices, str], Region]
 
 
 def unite(
-    job: Job,
+    call: Call,
     grid: Grid,
     outlines: Outlines,
     rule: str,
     *,
     from_host: bool = False,
     fetch: bool = False,
-    close_gaps: Callable[[Job], bool] = lambda _: False,
+    close_gaps: Callable[[Call], bool] = lambda _: False,
 ) -> Region:
     """Every layer's region under the fill rule. `from_host` leaves making the outlines to the CPU.
 
@@ -38,54 +38,54 @@ def unite(
     `close_gaps` is called if the device finds a layer open, and says whether the outlines have changed.
     """
     everything = np.arange(outlines.layer_count)
-    if job.engine == "cpu":
-        return _cpu(job, grid, outlines, everything, rule)
+    if call.engine == "cpu":
+        return _cpu(call, grid, outlines, everything, rule)
     if from_host:
-        return _hybrid(job, grid, outlines, everything, rule, fetch=fetch)
-    counts = job.counts.copy()
-    rings, failures = unite_on_device(job, outlines.on_device(job), rule, fetch=fetch)
+        return _hybrid(call, grid, outlines, everything, rule, fetch=fetch)
+    counts = call.counts.copy()
+    rings, failures = unite_on_device(call, outlines.on_device(call), rule, fetch=fetch)
     opened = {index: failure for index, failure in failures.items() if failure.kind == "open"}
-    if opened and close_gaps(job):
+    if opened and close_gaps(call):
         del rings
-        job.counts = counts
-        job.expect_more_layers(len(everything) - len(failures))
-        return unite(job, grid, outlines, rule, fetch=fetch)
+        call.counts = counts
+        call.expect_more_layers(len(everything) - len(failures))
+        return unite(call, grid, outlines, rule, fetch=fetch)
     region = Region(rings)
     given_up = {index: failure for index, failure in failures.items() if index not in opened}
     for engine, failed in ((_hybrid, opened), (_cpu, given_up)):
-        region = _redone(job, grid, outlines, everything, rule, region, engine, failed)
+        region = _redone(call, grid, outlines, everything, rule, region, engine, failed)
     return region
 
 
 def _hybrid(
-    job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str, *, fetch: bool = True
+    call: Call, grid: Grid, outlines: Outlines, layers: Indices, rule: str, *, fetch: bool = True
 ) -> Region:
-    with job.timed("cpu cut"):
-        feed = HostFeed(job, outlines.on_host(job, layers))
-    rings, failures = unite_on_device(job, feed, rule, fetch=fetch)
-    return _redone(job, grid, outlines, layers, rule, Region(rings), _cpu, failures)
+    with call.timed("cpu cut"):
+        feed = HostFeed(call, outlines.on_host(call, layers))
+    rings, failures = unite_on_device(call, feed, rule, fetch=fetch)
+    return _redone(call, grid, outlines, layers, rule, Region(rings), _cpu, failures)
 
 
-def _cpu(job: Job, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
-    with job.timed("cpu cut"):
-        host = outlines.on_host(job, layers)
+def _cpu(call: Call, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
+    with call.timed("cpu cut"):
+        host = outlines.on_host(call, layers)
     parts = []
     for batch in split_by_weight(host.offsets, _CPU_BATCH_SEGMENTS, _CPU_BATCH_LAYERS):
-        with job.timed("cpu cut"):
+        with call.timed("cpu cut"):
             contours = host.contours(batch)
-        with job.timed("cpu union"):
+        with call.timed("cpu union"):
             for segments in contours:
                 rings, crossings = unite_layer(segments, rule)
                 parts.append(rings)
-                job.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
-                if rule == "nonzero" and not job.counts["misdirected"]:
-                    job.counts["misdirected"] += may_be_misdirected(segments, rings, job.speck_steps)
-                job.finish_layers(1)
+                call.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
+                if rule == "nonzero" and not call.counts["misdirected"]:
+                    call.counts["misdirected"] += may_be_misdirected(segments, rings, call.speck_steps)
+                call.finish_layers(1)
     return Region(RingSet.of(Rings.stacked(parts)))
 
 
 def _redone(
-    job: Job,
+    call: Call,
     grid: Grid,
     outlines: Outlines,
     layers: Indices,
@@ -97,12 +97,12 @@ def _redone(
     """`region` holds `layers`, and `failures` is keyed by position in it."""
     if not failures:
         return region
-    with job.timed("fallback"):
+    with call.timed("fallback"):
         positions = sorted(failures)
-        again = engine(job, grid, outlines, layers[positions], rule)
-        redone = on_host(job, again.rings)
+        again = engine(call, grid, outlines, layers[positions], rule)
+        redone = on_host(call, again.rings)
         replacements = {at: redone.layer(row) for row, at in enumerate(positions)}
-        rings = RingSet.of(on_host(job, region.rings).with_layers(replacements))
+        rings = RingSet.of(on_host(call, region.rings).with_layers(replacements))
     further = {positions[row]: fallback for row, fallback in again.fallbacks.items()}
     causes = {position: failure.explained(grid) for position, failure in failures.items()}
     return Region(rings, causes).flagged_as(region, Region(rings, further))

@@ -1,27 +1,26 @@
 """Islands as a screen prints them: an overlap or a neck under two pixels wide holds nothing.
 
 A layer's *cores* are what is left when it shrinks by a pixel. That parts it at every neck under two pixels,
-and leaves nothing of a piece that narrow. Shrinking commutes with intersection, so two layers overlap by two
-pixels just where their cores overlap. A core is *loose* if it overlaps no core below.
+and leaves nothing of a polygon that narrow. Shrinking commutes with intersection, so two layers overlap by
+two pixels just where their cores overlap. A core is *loose* if it overlaps no core below.
 
-*Frail* material is what lies further than a pixel from every core that is held. An island is a frail piece
+*Frail* material is what lies further than a pixel from every core that is held. An island is a frail polygon
 with a loose core in it, so it has the outline of the layer, with its corners and any thin neck.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import run_offsets
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, run_offsets
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.operations.noise import SLACK_STEPS, holders_of, is_coarse
+from gpu_pipeline.operations.noise import SLACK_STEPS, holders_of, is_coarse, slit_reach, without_slits
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
-from gpu_pipeline.operations.slits import slit_reach, without_slits
-from gpu_pipeline.operations.touching import PieceGraph, find_graph, overlap_seeds
+from gpu_pipeline.operations.touching import PolygonGraph, find_graph, overlap_seeds
 
 # Islands further apart than this in height are never taken for one fault.
 _FURTHEST_REPEAT_MM = 1.0
@@ -38,31 +37,31 @@ def core_inset(grid: Grid, pixel: float | None) -> float:
     return max(0.0, (pixel or 0.0) - steps * grid.resolution)
 
 
-def cores_of(job: Job, grid: Grid, region: Region, inset: float) -> Region:
+def cores_of(call: Call, grid: Grid, region: Region, inset: float) -> Region:
     reach = slit_reach(grid)
-    job.expect_more_layers((2 if reach else 1) * region.rings.layer_count)
-    return offset(job, grid, offset(job, grid, region, reach, mitred=True), -(inset + reach))
+    call.expect_more_layers((2 if reach else 1) * region.rings.layer_count)
+    return offset(call, grid, offset(call, grid, region, reach, mitred=True), -(inset + reach))
 
 
 def islands_around(
-    job: Job, grid: Grid, region: Region, z: NDArray[np.float64], cores: Region, loose: Region, inset: float
+    call: Call, grid: Grid, region: Region, z: NDArray[np.float64], cores: Region, loose: Region, inset: float
 ) -> Region:
     """`loose` is a selection of the rings of `cores`."""
     if loose.rings.ring_count == 0:
         return loose
-    job.expect_more_layers(6 * len(z))
+    call.expect_more_layers(6 * len(z))
     layers = _with_short_gaps(loose.rings.is_filled, z)
     held = cores.rings.selected(~np.isin(cores.rings.numbers, loose.rings.numbers)).in_layers(layers)
-    firm = offset(job, grid, Region(held), _REGROWTH * inset + slit_reach(grid))
-    frail = difference(job, grid, Region(region.rings.in_layers(layers)), firm)
-    frail = without_slits(job, grid, frail)
+    firm = offset(call, grid, Region(held), _REGROWTH * inset + slit_reach(grid))
+    frail = difference(call, grid, Region(region.rings.in_layers(layers)), firm)
+    frail = without_slits(call, grid, frail)
 
     # On a coarse grid a loose core can be too narrow for a seed.
-    widened = offset(job, grid, loose, min(inset, HAIRLINE_STEPS * grid.resolution))
-    is_island = _overlapping(job, grid, frail.rings, widened.rings)
-    is_wide = _overlapping(job, grid, frail.rings, offset(job, grid, loose, -inset).rings)
-    graph = find_graph(job, grid, frail.rings)
-    is_island &= ~_repeats(job, frail.rings, graph, is_island, is_wide)
+    widened = offset(call, grid, loose, min(inset, HAIRLINE_STEPS * grid.resolution))
+    is_island = _overlapping(call, grid, frail.rings, widened.rings)
+    is_wide = _overlapping(call, grid, frail.rings, offset(call, grid, loose, -inset).rings)
+    graph = find_graph(call, grid, frail.rings)
+    is_island &= ~_repeats(call, frail.rings, graph, is_island, is_wide)
     return Region(frail.rings.selected(is_island[graph.outer_of]), frail.fallbacks).flagged_as(widened)
 
 
@@ -72,21 +71,21 @@ def _with_short_gaps(layers: Flags, z: NDArray[np.float64]) -> Flags:
     return above - below <= _FURTHEST_REPEAT_MM
 
 
-def _overlapping(job: Job, grid: Grid, rings: RingSet, other: RingSet) -> Flags:
-    """The outers of the pieces that reach into `other`."""
+def _overlapping(call: Call, grid: Grid, rings: RingSet, other: RingSet) -> Flags:
+    """The outers of the polygons that reach into `other`."""
     found = np.zeros(rings.ring_count, bool)
-    found[holders_of(job, rings, overlap_seeds(job, grid, rings, other).rings)] = True
+    found[holders_of(call, rings, overlap_seeds(call, grid, rings, other).rings)] = True
     return found
 
 
-def _repeats(job: Job, frail: RingSet, graph: PieceGraph, is_island: Flags, is_wide: Flags) -> Flags:
+def _repeats(call: Call, frail: RingSet, graph: PolygonGraph, is_island: Flags, is_wide: Flags) -> Flags:
     """The outers that only continue an island below them. `is_wide` are those of four pixels or more.
 
     Each layer of a thin wall that leans barely overlaps the last, and a fin of about two pixels has a loose
     core at every bulge. Either is one fault, which is reported where it begins.
     """
     below, above = graph.links
-    areas = np.bincount(graph.outer_of, shapes_of(job, frail).doubled_areas, frail.ring_count)
+    areas = np.bincount(graph.outer_of, shapes_of(call, frail).doubled_areas, frail.ring_count)
     continues, is_over_island = np.zeros((2, frail.ring_count), bool)
     continues[above[is_island[below] & (areas[above] <= _MOST_GROWTH * areas[below])]] = True
     for lower, upper in np.split(graph.links, run_offsets(frail.ring_layers[below])[1:-1], axis=1):

@@ -49,12 +49,14 @@ class Draft:
     """For each given hole, its number on the plate and its row of `drilling.OUTCOMES`."""
 
 
-def doubt_from(neighbour: Fallback, why: str) -> Fallback:
+def low_confidence_from(neighbour: Fallback, why: str) -> Fallback:
     """The flag of a layer whose result depends on a flagged neighbour."""
-    return deferred(neighbour.kind, partial(_doubt, neighbour, why), size_of(neighbour), loses_contour=False)
+    return deferred(
+        neighbour.kind, partial(_low_confidence, neighbour, why), size_of(neighbour), loses_contour=False
+    )
 
 
-def _doubt(neighbour: Fallback, why: str) -> Fallback:
+def _low_confidence(neighbour: Fallback, why: str) -> Fallback:
     return Fallback(neighbour.kind, f"{why} {neighbour.reason}", neighbour.places)
 
 

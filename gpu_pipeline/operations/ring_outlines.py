@@ -6,15 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import SentRings, on_host
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.cpu.offset import moved_loops
 from gpu_pipeline.geometry.offsetting import Offsetting
-from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Rings, Segments
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages import edges, move_edges
 from gpu_pipeline.stages.common import SEGMENT_COUNT
@@ -30,10 +29,10 @@ class _FromRings(DeviceOutlines):
     def layer_count(self) -> int:
         return self.sets[0].layer_count
 
-    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
-        return _LayerByLayer(job, self, layers)
+    def on_host(self, call: Call, layers: Indices) -> HostOutlines:
+        return _LayerByLayer(call, self, layers)
 
-    def on_device(self, job: Job) -> DeviceOutlines:
+    def on_device(self, call: Call) -> DeviceOutlines:
         return self
 
     @abstractmethod
@@ -85,14 +84,14 @@ class OffsetOutlines(_FromRings):
 
 
 class _LayerByLayer:
-    def __init__(self, job: Job, source: _FromRings, layers: Indices) -> None:
-        self._job, self._source, self._layers = job, source, layers
+    def __init__(self, call: Call, source: _FromRings, layers: Indices) -> None:
+        self._call, self._source, self._layers = call, source, layers
         self.offsets = offsets_of(sum(np.diff(rings.layer_point_offsets)[layers] for rings in source.sets))
 
     def contours(self, layers: range) -> list[Segments]:
-        job, source = self._job, self._source
+        call, source = self._call, self._source
         made = (
-            source.segments(layer, [on_host(job, rings.layers(layer, layer + 1)) for rings in source.sets])
+            source.segments(layer, [on_host(call, rings.layers(layer, layer + 1)) for rings in source.sets])
             for layer in self._layers[layers.start : layers.stop].tolist()
         )
         return [segments.compress(has_length(segments), axis=0) for segments in made]

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.arrays.ragged import run_offsets
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import Offsetting
-from gpu_pipeline.geometry.ring_tree import Shapes
-from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.geometry.segments import ABOVE_ONE
+from gpu_pipeline.geometry.ring_tree import RingShapes
+from gpu_pipeline.geometry.rings import ABOVE_ONE, Rings
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.policy import unite
@@ -27,58 +26,58 @@ LONGEST_MITRE = 3
 _MOST_POINTS_LEFT_ALONE = 64
 
 
-def filled(job: Job, grid: Grid, loops: Rings, rule: str, *, fetch: bool = False) -> Region:
+def filled(call: Call, grid: Grid, loops: Rings, rule: str, *, fetch: bool = False) -> Region:
     """`fetch` is that of `unite`, here and below."""
-    return unite(job, grid, RingOutlines([RingSet.of(loops)]), rule, fetch=fetch)
+    return unite(call, grid, RingOutlines([RingSet.of(loops)]), rule, fetch=fetch)
 
 
-def union(job: Job, grid: Grid, *regions: Region, fetch: bool = False) -> Region:
+def union(call: Call, grid: Grid, *regions: Region, fetch: bool = False) -> Region:
     outlines = RingOutlines([region.rings for region in regions])
-    return unite(job, grid, outlines, "positive", fetch=fetch).flagged_as(*regions)
+    return unite(call, grid, outlines, "positive", fetch=fetch).flagged_as(*regions)
 
 
-def difference(job: Job, grid: Grid, a: Region, b: Region, *, fetch: bool = False) -> Region:
-    return unite(job, grid, RingOutlines([a.rings], [b.rings]), "positive", fetch=fetch).flagged_as(a, b)
+def difference(call: Call, grid: Grid, a: Region, b: Region, *, fetch: bool = False) -> Region:
+    return unite(call, grid, RingOutlines([a.rings], [b.rings]), "positive", fetch=fetch).flagged_as(a, b)
 
 
-def intersection(job: Job, grid: Grid, a: Region, b: Region, *, fetch: bool = False) -> Region:
-    return unite(job, grid, RingOutlines([a.rings, b.rings]), ABOVE_ONE, fetch=fetch).flagged_as(a, b)
+def intersection(call: Call, grid: Grid, a: Region, b: Region, *, fetch: bool = False) -> Region:
+    return unite(call, grid, RingOutlines([a.rings, b.rings]), ABOVE_ONE, fetch=fetch).flagged_as(a, b)
 
 
 def offset(
-    job: Job, grid: Grid, region: Region, distance: ArrayLike, *, mitred: bool = False, fetch: bool = False
+    call: Call, grid: Grid, region: Region, distance: ArrayLike, *, mitred: bool = False, fetch: bool = False
 ) -> Region:
     """`distance` is in millimetres, for all layers or for each."""
     radii = np.broadcast_to(grid.steps(np.abs(distance)) * np.sign(distance), region.rings.layer_count)
     if not radii.any():
         return region
-    shapes = shapes_of(job, region.rings)
+    shapes = shapes_of(call, region.rings)
     width = int(np.diff(shapes.bounds, axis=0).max())
     # Shrinking by half the width leaves nothing, so a radius a little over that stands for all larger ones.
     radii = np.maximum(radii, -(width * 9 // 16 + 2))
     require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
     rings = _without_vanishing(region.rings, shapes, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
-    return unite(job, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)
+    return unite(call, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)
 
 
-def closing(job: Job, grid: Grid, region: Region, radius: float, *, fetch: bool = False) -> Region:
-    return offset(job, grid, offset(job, grid, region, radius), -radius, fetch=fetch)
+def closing(call: Call, grid: Grid, region: Region, radius: float, *, fetch: bool = False) -> Region:
+    return offset(call, grid, offset(call, grid, region, radius), -radius, fetch=fetch)
 
 
 def only_where_present(
-    job: Job, grid: Grid, operation: Callable[..., Region], region: Region, other: Region
+    call: Call, grid: Grid, operation: Callable[..., Region], region: Region, other: Region
 ) -> Region:
     """A union or a difference. The layers in which `other` is empty keep their very rings."""
     is_met = other.rings.is_filled
-    job.expect_more_layers(len(is_met))
-    changed = operation(job, grid, Region(region.rings.in_layers(is_met)), other, fetch=True)
-    sources, runs = (on_host(job, region.rings), on_host(job, changed.rings)), run_offsets(is_met).tolist()
+    call.expect_more_layers(len(is_met))
+    changed = operation(call, grid, Region(region.rings.in_layers(is_met)), other, fetch=True)
+    sources, runs = (on_host(call, region.rings), on_host(call, changed.rings)), run_offsets(is_met).tolist()
     parts = [sources[int(is_met[start])].layers(start, stop) for start, stop in pairwise(runs)]
     return Region(RingSet.of(Rings.stacked(parts)), changed.fallbacks).flagged_as(region)
 
 
-def _without_vanishing(rings: RingSet, shapes: Shapes, radii: NDArray[np.float64]) -> RingSet:
+def _without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.float64]) -> RingSet:
     """Drops fine rings too narrow to survive, whose moved edges would all cross each other.
 
     Whatever lies in such an outer vanishes too, and whatever lies in such a hole is covered.

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.cropping import edges_near
-from gpu_pipeline.geometry.edges import Edges, Flags, extents_of, map_layers, rings_in
+from gpu_pipeline.geometry.edges import RingEdges, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.sight import sees
+from gpu_pipeline.geometry.proximity import edges_near, sees
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of, unchanged_in
 from gpu_pipeline.operations.noise import (
     SLACK_STEPS,
+    closed_where_slit,
     is_coarse,
+    slit_reach,
     without_false_faults,
-    without_pieces,
+    without_polygons,
     without_specks,
 )
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
-from gpu_pipeline.operations.slits import closed_where_slit, slit_reach
 
 # A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
 # So it is shrunk a little less, by this share of the limit.
@@ -35,80 +36,82 @@ _LARGEST_TIP = 4
 _SLENDER = 1.25
 
 
-def narrower_than(job: Job, grid: Grid, region: Region, limit: float) -> Region:
+def narrower_than(call: Call, grid: Grid, region: Region, limit: float) -> Region:
     slack = max(SLACK_STEPS * grid.resolution, limit * _SLACK)
     # On a coarse grid, that much would let walls pass that are far too thin.
     radius, reach = max(0.0, limit / 2 - (grid.resolution if is_coarse(grid) else slack)), slit_reach(grid)
-    grown = offset(job, grid, region, reach, mitred=True)
-    core = offset(job, grid, grown, -(radius + reach))
+    grown = offset(call, grid, region, reach, mitred=True)
+    core = offset(call, grid, grown, -(radius + reach))
     # Growing with mitres restores ordinary corners.
-    restored = offset(job, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
-    thin = difference(job, grid, region, restored)
-    pinched = _may_have_necks(job, region.rings, grown.rings, core.rings, restored.rings, thin.rings)
+    restored = offset(call, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
+    thin = difference(call, grid, region, restored)
+    pinched = _may_have_necks(call, region.rings, grown.rings, core.rings, restored.rings, thin.rings)
     if pinched.any():
-        closed = closed_where_slit(job, grid, region.rings.in_layers(pinched), grown.rings.in_layers(pinched))
+        closed = closed_where_slit(
+            call, grid, region.rings.in_layers(pinched), grown.rings.in_layers(pinched)
+        )
         rings, cores = closed.rings, core.rings.in_layers(pinched)
         # Whether a wider neck parts the core depends on how the arcs fall, and so on rotation.
-        thin = _with_necks(job, grid, thin, rings, cores, 2 * (radius - min(ARC_TOLERANCE_MM, radius / 40)))
+        thin = _with_necks(call, grid, thin, rings, cores, 2 * (radius - min(ARC_TOLERANCE_MM, radius / 40)))
         thin = thin.flagged_as(closed)
-    thin = without_specks(job, grid, thin, (limit * _SPECK) ** 2)
-    tips = _tips(job, thin.rings, region.rings, core.rings, pinched, limit / 2 / grid.resolution)
-    return without_false_faults(job, grid, without_pieces(job, thin, tips))
+    thin = without_specks(call, grid, thin, (limit * _SPECK) ** 2)
+    tips = _tips(call, thin.rings, region.rings, core.rings, pinched, limit / 2 / grid.resolution)
+    return without_false_faults(call, grid, without_polygons(call, thin, tips))
 
 
 def _may_have_necks(
-    job: Job, rings: RingSet, grown: RingSet, core: RingSet, restored: RingSet, thin: RingSet
+    call: Call, rings: RingSet, grown: RingSet, core: RingSet, restored: RingSet, thin: RingSet
 ) -> Flags:
     """Shrinking parts a layer at a neck, and growing may join it again. Either changes its count of rings."""
-    own, *others = (ring_counts(job, one) for one in (grown, core, restored))
-    # Pieces that are thin all over vanish without having a neck.
-    is_outer = shapes_of(job, rings).doubled_areas > 0
-    own[0] -= rings.sum_by_layer(is_outer & unchanged_in(job, rings, thin))
+    own, *others = (ring_counts(call, one) for one in (grown, core, restored))
+    # Polygons that are thin all over vanish without having a neck.
+    is_outer = shapes_of(call, rings).doubled_areas > 0
+    own[0] -= rings.sum_by_layer(is_outer & unchanged_in(call, rings, thin))
     return np.not_equal(own, others).any(axis=(0, 1)) & core.is_filled
 
 
-def _with_necks(job: Job, grid: Grid, thin: Region, rings: RingSet, core: RingSet, limit: float) -> Region:
-    hosted = on_host(job, rings), on_host(job, core)
-    with job.timed("necks"):
-        patches = neck_patches(*hosted, limit / grid.resolution, job.cancel.raise_if_cancelled)
+def _with_necks(call: Call, grid: Grid, thin: Region, rings: RingSet, core: RingSet, limit: float) -> Region:
+    hosted = on_host(call, rings), on_host(call, core)
+    with call.timed("necks"):
+        patches = neck_patches(*hosted, limit / grid.resolution, call.cancel.raise_if_cancelled)
     if patches.ring_count == 0:
         return thin
-    job.expect_more_layers(3 * rings.layer_count)
+    call.expect_more_layers(3 * rings.layer_count)
     around = Region(rings.in_layers(patches.is_filled))
-    return union(job, grid, thin, intersection(job, grid, around, filled(job, grid, patches, "positive")))
+    return union(call, grid, thin, intersection(call, grid, around, filled(call, grid, patches, "positive")))
 
 
-def _tips(job: Job, thin: RingSet, rings: RingSet, core: RingSet, pinched: Flags, reach: float) -> Flags:
+def _tips(call: Call, thin: RingSet, rings: RingSet, core: RingSet, pinched: Flags, reach: float) -> Flags:
     """The small outers that are only corners. `reach` is half the limit, in grid steps.
 
     Mitres miss corners that are curved or stand next to a step, and which they miss changes with rotation.
     So whatever a mitre might have covered is dropped, unless it is slender or joins the rest more than once.
     """
-    (boxes, doubled_areas), whole_areas = shapes_of(job, thin), shapes_of(job, rings).doubled_areas
+    (boxes, doubled_areas), whole_areas = shapes_of(call, thin), shapes_of(call, rings).doubled_areas
     is_tip = (doubled_areas > 0) & (doubled_areas < 2 * _LARGEST_TIP * reach**2)
-    # Most are too short to be slender. Those need a look only if they may be a neck or a piece of their own.
+    # Most are too short to be slender. Those need a look only if they may be a neck or a whole polygon.
     is_short = np.hypot(*(boxes[:, 1] - boxes[:, 0]).T) < reach
     may_be_whole = np.isin(doubled_areas, whole_areas[(whole_areas > 0) & (whole_areas < 2 * reach**2)])
     unclear = is_tip & (~is_short | may_be_whole | pinched[thin.ring_layers])
     if not unclear.any():
         return is_tip
-    pieces, numbers = on_host(job, thin.selected(unclear)), np.flatnonzero(unclear)
+    polygons, numbers = on_host(call, thin.selected(unclear)), np.flatnonzero(unclear)
     layers = thin.layers_with(unclear)
-    region, cores = on_host(job, rings.in_layers(layers)), on_host(job, core.in_layers(layers))
-    checkpoint = job.cancel.raise_if_cancelled
+    region, cores = on_host(call, rings.in_layers(layers)), on_host(call, core.in_layers(layers))
+    checkpoint = call.cancel.raise_if_cancelled
 
     def judge(run: range) -> None:
-        if len(chosen := rings_in(pieces, run)):
-            edges = Edges.of(pieces, chosen)
+        if len(chosen := rings_in(polygons, run)):
+            edges = RingEdges.of(polygons, chosen)
             contacts = Contacts.of(edges, region, checkpoint)
-            roots = edges.by_piece(np.add, edges.lengths * contacts.held)
+            roots = edges.by_polygon(np.add, edges.lengths * contacts.held)
             is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
             around = extents_of(edges.layers, edges.starts, edges.starts, LONGEST_MITRE * reach)
             outline, core_edges = (edges_near(one, around, checkpoint) for one in (region, cores))
             is_near = sees(outline, core_edges, edges.layers, edges.starts, LONGEST_MITRE * reach, checkpoint)
-            is_real = (contacts.counts != 1) | is_slender | edges.by_piece(np.logical_or, ~is_near)
+            is_real = (contacts.counts != 1) | is_slender | edges.by_polygon(np.logical_or, ~is_near)
             is_tip[numbers[edges.outers[is_real]]] = False
 
-    with job.timed("corners"):
-        map_layers(judge, pieces, cropped=[region, cores])
+    with call.timed("corners"):
+        map_layers(judge, polygons, cropped=[region, cores])
     return is_tip

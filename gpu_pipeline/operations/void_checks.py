@@ -2,63 +2,64 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, offsets_of
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.edges import Flags
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.checks import Heights
-from gpu_pipeline.operations.joining import Joined, by_overlap
-from gpu_pipeline.operations.region import Region, doubt_from
+from gpu_pipeline.operations.joining import JoinedPolygons, by_overlap
+from gpu_pipeline.operations.region import Region, low_confidence_from
 from gpu_pipeline.operations.shaping import offset
-from gpu_pipeline.operations.touching import PieceGraph
+from gpu_pipeline.operations.touching import PolygonGraph
 from gpu_pipeline.operations.voids import Voids, known_voids, voids_of
 
 
-def traps(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    voids = voids_of(job, grid, region.rings, job.settings.pixel)
-    return _flagged(job, grid, region, voids, voids.is_trap)
+def traps(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    voids = voids_of(call, grid, region.rings, call.settings.pixel)
+    return _flagged(call, grid, region, voids, voids.is_trap)
 
 
-def cups(job: Job, grid: Grid, region: Region, z: Heights) -> Region:
-    voids = voids_of(job, grid, region.rings, job.settings.pixel)
-    return _flagged(job, grid, region, voids, voids.is_cup)
+def cups(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    voids = voids_of(call, grid, region.rings, call.settings.pixel)
+    return _flagged(call, grid, region, voids, voids.is_cup)
 
 
-def by_void(job: Job, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> Joined:
+def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
     """The search that flagged them has their links already, unless they were pickled or grown back since."""
-    given = on_host(job, flagged)
+    given = on_host(call, flagged)
     for voids in known_voids(layers):
         for chosen in (voids.is_trap, voids.is_cup):
             numbers = offsets_of(chosen)
             is_same = np.array_equal(numbers[voids.outlines.layer_offsets], given.layer_offsets)
             if is_same and np.array_equal(voids.rings_of(chosen).points, given.points):
                 links = voids.links[:, chosen[voids.links[0]]]
-                return Joined.plain(PieceGraph(numbers[voids.piece_of[chosen]], numbers[links]))
-    return by_overlap(job, grid, flagged, layers, z)
+                return JoinedPolygons.plain(PolygonGraph(numbers[voids.polygon_of[chosen]], numbers[links]))
+    return by_overlap(call, grid, flagged, layers, z)
 
 
-def _flagged(job: Job, grid: Grid, region: Region, voids: Voids, chosen: Flags) -> Region:
+def _flagged(call: Call, grid: Grid, region: Region, voids: Voids, chosen: Flags) -> Region:
     rings = RingSet.of(voids.rings_of(chosen))
-    rings.store.shapes = Shapes(voids.shapes.boxes[chosen], -voids.shapes.doubled_areas[chosen])
+    rings.store.shapes = RingShapes(voids.shapes.boxes[chosen], -voids.shapes.doubled_areas[chosen])
     found = Region(rings, voids.fallbacks)
-    if job.settings.pixel and rings.ring_count:
-        job.expect_more_layers(rings.layer_count)
-        found = offset(job, grid, found, voids.growth, mitred=True)
+    if call.settings.pixel and rings.ring_count:
+        call.expect_more_layers(rings.layer_count)
+        found = offset(call, grid, found, voids.growth, mitred=True)
     # A flagged layer may be the floor or the roof of a void.
     has_void = rings.is_filled
-    doubts: dict[int, Fallback] = {}
+    low_confidence: dict[int, Fallback] = {}
     for index, fallback in region.fallbacks.items():
         if index > 0 and has_void[index - 1]:
-            doubts.setdefault(index - 1, _doubt(fallback, "above"))
+            low_confidence.setdefault(index - 1, _low_confidence(fallback, "above"))
         if index + 1 < rings.layer_count:
-            doubts[index + 1] = _doubt(fallback, "below")
-    doubts = {index: doubt for index, doubt in doubts.items() if index not in region.fallbacks}
-    return found.flagged_as(region, Region(rings, doubts))
+            low_confidence[index + 1] = _low_confidence(fallback, "below")
+    low_confidence = {index: flag for index, flag in low_confidence.items() if index not in region.fallbacks}
+    return found.flagged_as(region, Region(rings, low_confidence))
 
 
-def _doubt(neighbour: Fallback, side: str) -> Fallback:
-    return doubt_from(neighbour, f"What is sealed here depends on the layer {side}, which is flagged.")
+def _low_confidence(neighbour: Fallback, side: str) -> Fallback:
+    return low_confidence_from(
+        neighbour, f"What is sealed here depends on the layer {side}, which is flagged."
+    )

@@ -1,19 +1,18 @@
-"""Sweeps upward through the pieces of void, joining them as the print grows.
+"""Sweeps upward through the polygons of void, joining them as the print grows.
 
-Pieces are numbered so that they rise with the layers. A link is a piece and one in the layer above, and
+Polygons are numbered so that they rise with the layers. A link is a polygon and one in the layer above, and
 either may be `OUTSIDE`.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.geometry.edges import Flags
+from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import components
 
 OUTSIDE = -1
-"""As an index it is the last item, so arrays about pieces can have one more row for it."""
+"""As an index it is the last item, so arrays about polygons can have one more row for it."""
 
 NEVER = np.iinfo(np.int64).max
 
@@ -21,7 +20,7 @@ _LINKS_PER_CHECKPOINT = 4096
 
 
 def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indices:
-    """For each piece, the layer whose printing first joins it to the outside, or `NEVER`."""
+    """For each polygon, the layer whose printing first joins it to the outside, or `NEVER`."""
     count = len(layers)
     # Most links only continue a shaft, which neither forks nor opens. Each shaft is one node of the sweep.
     is_only = [np.bincount(end % (count + 1))[end % (count + 1)] == 1 for end in links]
@@ -31,7 +30,7 @@ def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indi
     times = np.where(upper == OUTSIDE, layers[lower] + 1, layers[upper])
     events = np.stack([times, shafts[lower], shafts[upper]], axis=1)[np.argsort(times, kind="stable")]
 
-    vented, groups = np.full(count + 1, NEVER), Groups()
+    vented, groups = np.full(count + 1, NEVER), _UnionFind()
     for number, (layer, one, other) in enumerate(events.tolist()):
         if number % _LINKS_PER_CHECKPOINT == 0:
             cancel.raise_if_cancelled()
@@ -50,18 +49,18 @@ def small_basins(
     least: NDArray[np.float64],
     cancel: CancelToken,
 ) -> Flags:
-    """The pieces of every basin that holds less than its `least` where it runs into a larger one.
+    """The polygons of every basin that holds less than its `least` where it runs into a larger one.
 
-    A basin begins at each piece with nothing below it. The links are those among sealed pieces.
+    A basin begins at each polygon with nothing below it. The links are those among sealed polygons.
     """
-    is_small, groups = np.zeros(len(layers), bool), Groups()
+    is_small, groups = np.zeros(len(layers), bool), _UnionFind()
     held: dict[int, float] = {}
     links = links[:, np.argsort(links[1], kind="stable")]
-    pieces = np.flatnonzero(np.bincount(links.ravel(), minlength=len(layers)))
-    levels = np.unique(layers[pieces])
-    parts = (np.searchsorted(layers[one], levels[1:]) for one in (pieces, links[1]))
+    polygons = np.flatnonzero(np.bincount(links.ravel(), minlength=len(layers)))
+    levels = np.unique(layers[polygons])
+    parts = (np.searchsorted(layers[one], levels[1:]) for one in (polygons, links[1]))
     for level, own, arriving in zip(
-        levels.tolist(), np.split(pieces, next(parts)), np.split(links.T, next(parts)), strict=False
+        levels.tolist(), np.split(polygons, next(parts)), np.split(links.T, next(parts)), strict=False
     ):
         cancel.raise_if_cancelled()
         for lower, upper in arriving.tolist():
@@ -73,13 +72,13 @@ def small_basins(
                 members = np.array(groups.members(one if amounts[0] < amounts[1] else other))
                 is_small[members[layers[members] < level]] = True
             held[groups.join(one, other)] = sum(amounts)
-        for piece, volume in zip(own.tolist(), volumes[own].tolist(), strict=True):
-            root = groups.root(piece)
+        for polygon, volume in zip(own.tolist(), volumes[own].tolist(), strict=True):
+            root = groups.root(polygon)
             held[root] = held.get(root, 0.0) + volume
     return is_small
 
 
-class Groups:
+class _UnionFind:
     """A union-find that can list a group. `OUTSIDE` stays a root, and its group is not listed."""
 
     def __init__(self) -> None:

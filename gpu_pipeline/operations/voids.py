@@ -1,4 +1,4 @@
-"""The pieces of void in every layer, and which of them are traps and cups. docs/traps.md has the method."""
+"""The polygons of void in every layer, and which of them are traps and cups. docs/traps.md has the method."""
 
 from __future__ import annotations
 
@@ -9,22 +9,21 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.locating import innermost
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings, RingTable
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import ring_tree
-from gpu_pipeline.operations.noise import is_coarse
+from gpu_pipeline.operations.noise import is_coarse, slit_reach
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import offset
-from gpu_pipeline.operations.slits import slit_reach
 from gpu_pipeline.operations.void_sweeps import NEVER, OUTSIDE, venting_layers
 from gpu_pipeline.surface.grouping import components
 
@@ -34,22 +33,22 @@ _BOX_SLACK_STEPS = 16 * HAIRLINE_STEPS
 
 @dataclass(frozen=True, eq=False)
 class Voids:
-    """A piece of void is a hole less the outers in it, and goes by the number of that hole in `outlines`.
+    """A polygon of void is a hole less the outers in it, and goes by the number of that hole in `outlines`.
 
-    The arrays have a row for each ring, and an outer in a hole has the row of its piece.
+    The arrays have a row for each ring, and an outer in a hole has the row of its polygon.
     """
 
     outlines: Rings
     """The layers, grown where that shuts an opening too narrow to vent."""
     growth: NDArray[np.float64]
     """For each layer, by how many millimetres."""
-    shapes: Shapes
-    piece_of: Indices
+    shapes: RingShapes
+    polygon_of: Indices
     """`OUTSIDE` for an outer that lies in no hole."""
     links: Indices
-    """(2, n): a piece of a trap or cup, and one in the layer above that continues it."""
+    """(2, n): a polygon of a trap or cup, and one in the layer above that continues it."""
     void_of: Indices
-    """The lowest piece of its trap or cup."""
+    """The lowest polygon of its trap or cup."""
     is_trap: Flags
     is_cup: Flags
     printed: range
@@ -62,11 +61,11 @@ class Voids:
         return self.is_trap | self.is_cup
 
     @property
-    def is_piece(self) -> Flags:
+    def is_polygon(self) -> Flags:
         return self.shapes.doubled_areas < 0
 
     def rings_of(self, chosen: Flags) -> Rings:
-        """Whole pieces, as if they were material."""
+        """Whole polygons, as if they were material."""
         numbers = np.flatnonzero(chosen)[::-1]
         # Reading the last ring first, and then all points backwards, turns each ring round in its place.
         backwards = self.outlines.picked(numbers, np.array([0, len(numbers)]))
@@ -76,7 +75,7 @@ class Voids:
         )
 
     def volumes(self, grid: Grid, boundaries: NDArray[np.float64]) -> NDArray[np.float64]:
-        """What each ring adds to the volume of its piece."""
+        """What each ring adds to the volume of its polygon."""
         return -grid.to_mm2(self.shapes.doubled_areas) * np.diff(boundaries)[self.outlines.ring_layers]
 
 
@@ -94,13 +93,13 @@ def known_voids(rings: RingSet) -> list[Voids]:
 
 
 def voids_of(
-    job: Job, grid: Grid, rings: RingSet, pixel: float | None = None, on_plate: int | None = None
+    call: Call, grid: Grid, rings: RingSet, pixel: float | None = None, on_plate: int | None = None
 ) -> Voids:
     """With a pixel, an opening under two of them wide vents nothing, and a void that narrow is none."""
     printed = printed_layers(rings, on_plate)
-    found, key = _FOUND.setdefault(rings, {}), (job.engine, pixel, printed)
+    found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel, printed)
     if key not in found:
-        found[key] = _search(job, grid, rings, pixel, printed)
+        found[key] = _search(call, grid, rings, pixel, printed)
     return found[key]
 
 
@@ -115,80 +114,80 @@ def printed_layers(rings: RingTable, on_plate: int | None = None) -> range:
     return range(filled[0] if on_plate is None else on_plate, filled[-1] + 1)
 
 
-def _search(job: Job, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:
-    job.expect_more_layers(2 * rings.layer_count)
+def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:
+    call.expect_more_layers(2 * rings.layer_count)
     reach = max(pixel or 0, slit_reach(grid))
-    closed, is_grown = _with_openings_shut(job, grid, rings, reach)
-    outlines, shapes = on_host(job, closed.rings), shapes_of(job, closed.rings)
-    piece_of, layers, count = _pieces(job, closed.rings), outlines.ring_layers, outlines.ring_count
-    links, fallbacks = _links(job, grid, rings, outlines, shapes, reach)
+    closed, is_grown = _with_openings_shut(call, grid, rings, reach)
+    outlines, shapes = on_host(call, closed.rings), shapes_of(call, closed.rings)
+    polygon_of, layers, count = _polygons(call, closed.rings), outlines.ring_layers, outlines.ring_count
+    links, fallbacks = _links(call, grid, rings, outlines, shapes, reach)
     links = links[:, (links[1] == OUTSIDE) | (np.append(layers, 0)[links[1]] > printed.start)]
 
-    is_piece = shapes.doubled_areas < 0
+    is_polygon = shapes.doubled_areas < 0
     if not is_coarse(grid):
-        is_piece &= ~_is_noise(shapes, piece_of, links)
-    vented = venting_layers(layers, links, job.cancel)
-    is_sealed = np.append(is_piece & (vented > layers), False)
+        is_polygon &= ~_is_noise(shapes, polygon_of, links)
+    vented = venting_layers(layers, links, call.cancel)
+    is_sealed = np.append(is_polygon & (vented > layers), False)
     links = links[:, is_sealed[links].all(axis=0)]
-    void_of = components(count, links[0], links[1], job.cancel).astype(np.int64)
+    void_of = components(count, links[0], links[1], call.cancel).astype(np.int64)
     # The finished part is off the plate, so what reaches its first or last layer is open there.
-    reaches_an_end = is_piece & ((layers == printed[0]) | (layers == printed[-1]))
+    reaches_an_end = is_polygon & ((layers == printed[0]) | (layers == printed[-1]))
     is_trap = is_sealed & np.append((vented == NEVER) & ~np.isin(void_of, void_of[reaches_an_end]), False)
     return Voids(
         outlines,
         np.where(is_grown, reach, 0.0),
         shapes,
-        piece_of,
+        polygon_of,
         links,
-        np.append(void_of, OUTSIDE)[piece_of],
-        is_trap[piece_of],
-        (is_sealed & ~is_trap)[piece_of],
+        np.append(void_of, OUTSIDE)[polygon_of],
+        is_trap[polygon_of],
+        (is_sealed & ~is_trap)[polygon_of],
         printed,
         {**closed.fallbacks, **fallbacks},
     )
 
 
-def _with_openings_shut(job: Job, grid: Grid, rings: RingSet, reach: float) -> tuple[Region, Flags]:
+def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) -> tuple[Region, Flags]:
     """The layers grown by `reach`, and which those are. For half a hairline, only where it changes a hole."""
-    grown = offset(job, grid, Region(rings), reach, mitred=True)
+    grown = offset(call, grid, Region(rings), reach, mitred=True)
     if reach > slit_reach(grid):
         return grown, np.ones(rings.layer_count, bool)
-    counts = ring_counts(job, rings)
-    slit = (counts != ring_counts(job, grown.rings)).any(axis=0)
+    counts = ring_counts(call, rings)
+    slit = (counts != ring_counts(call, grown.rings)).any(axis=0)
     # One hole can close while another is born.
-    slit |= np.abs(_hole_sizes(job, rings) - _hole_sizes(job, grown.rings)) > _BOX_SLACK_STEPS * counts[1]
-    slit &= (counts[1] > 0) | (ring_counts(job, grown.rings)[1] > 0)
+    slit |= np.abs(_hole_sizes(call, rings) - _hole_sizes(call, grown.rings)) > _BOX_SLACK_STEPS * counts[1]
+    slit &= (counts[1] > 0) | (ring_counts(call, grown.rings)[1] > 0)
     if not slit.any():
         return Region(rings, grown.fallbacks), slit
-    host = on_host(job, grown.rings)
-    closed = on_host(job, rings).with_layers({at: host.layer(at) for at in np.flatnonzero(slit).tolist()})
+    host = on_host(call, grown.rings)
+    closed = on_host(call, rings).with_layers({at: host.layer(at) for at in np.flatnonzero(slit).tolist()})
     return Region(RingSet.of(closed), grown.fallbacks), slit
 
 
-def _hole_sizes(job: Job, rings: RingSet) -> Indices:
-    shapes = shapes_of(job, rings)
+def _hole_sizes(call: Call, rings: RingSet) -> Indices:
+    shapes = shapes_of(call, rings)
     return rings.sum_by_layer(_half_perimeters(shapes) * (shapes.doubled_areas < 0))
 
 
-def _half_perimeters(shapes: Shapes) -> Indices:
+def _half_perimeters(shapes: RingShapes) -> Indices:
     """Of the boxes."""
     return (shapes.boxes[:, 1] - shapes.boxes[:, 0]).sum(axis=1, dtype=np.int64)
 
 
-def _pieces(job: Job, rings: RingSet) -> Indices:
-    is_hole = shapes_of(job, rings).doubled_areas < 0
-    piece_of = np.where(is_hole, np.arange(rings.ring_count), OUTSIDE)
-    outers, holes = ring_counts(job, rings)
+def _polygons(call: Call, rings: RingSet) -> Indices:
+    is_hole = shapes_of(call, rings).doubled_areas < 0
+    polygon_of = np.where(is_hole, np.arange(rings.ring_count), OUTSIDE)
+    outers, holes = ring_counts(call, rings)
     if (in_question := ((outers > 1) & (holes > 0))[rings.ring_layers]).any():
         numbers = np.flatnonzero(in_question)
-        parents = ring_tree(job, rings.selected(in_question)).parents
+        parents = ring_tree(call, rings.selected(in_question)).parents
         is_inner = ~is_hole[numbers] & (parents >= 0)
-        piece_of[numbers[is_inner]] = numbers[parents[is_inner]]
-    return piece_of
+        polygon_of[numbers[is_inner]] = numbers[parents[is_inner]]
+    return polygon_of
 
 
 def _links(
-    job: Job, grid: Grid, rings: RingSet, outlines: Rings, shapes: Shapes, growth: float
+    call: Call, grid: Grid, rings: RingSet, outlines: Rings, shapes: RingShapes, growth: float
 ) -> tuple[Indices, dict[int, Fallback]]:
     """What is void in two layers is a hole in their union. Grown, that has its corners well inside both."""
     is_hole = shapes.doubled_areas < 0
@@ -203,24 +202,24 @@ def _links(
         pairs, wanted = rings.layers(first, stop), has_hole[first:stop:2] | has_hole[first + 1 : stop : 2]
         if wanted.any():
             pairs = replace(pairs, layer_offsets=pairs.layer_offsets[::2].copy()).in_layers(wanted)
-            both = offset(job, grid, Region(pairs), reach, mitred=True, fetch=True)
-            shared = np.flatnonzero(shapes_of(job, both.rings).doubled_areas < 0)
-            host = on_host(job, both.rings)
+            both = offset(call, grid, Region(pairs), reach, mitred=True, fetch=True)
+            shared = np.flatnonzero(shapes_of(call, both.rings).doubled_areas < 0)
+            host = on_host(call, both.rings)
             lowers.append(first + 2 * host.ring_layers[shared])
             corners.append(host.points[host.ring_offsets[shared]].astype(np.int64))
             fallbacks |= {first + 2 * pair: fallback for pair, fallback in both.fallbacks.items()}
     lower, points = np.concatenate(lowers), np.tile(np.concatenate(corners), (2, 1))
-    with job.timed("locate"):
+    with call.timed("locate"):
         layers, holes = np.concatenate([lower, lower + 1]), np.flatnonzero(is_hole)
-        found = innermost(outlines, shapes, holes, layers, points, job.cancel.raise_if_cancelled)
+        found = innermost(outlines, shapes, holes, layers, points, call.cancel.raise_if_cancelled)
     links = found.reshape(2, -1)
     size = outlines.ring_count + 1
     keys = np.unique(((links[0] + 1) * size + links[1] + 1)[(links != OUTSIDE).any(axis=0)])
     return np.stack(np.divmod(keys, size)) - 1, fallbacks
 
 
-def _is_noise(shapes: Shapes, piece_of: Indices, links: Indices) -> Flags:
+def _is_noise(shapes: RingShapes, polygon_of: Indices, links: Indices) -> Flags:
     """A sliver a little wider than a hairline outlasts the closing of slits, but is too narrow for a link."""
-    count = len(piece_of)
-    areas = -np.bincount(piece_of % (count + 1), shapes.doubled_areas, count + 1)[:count]
+    count = len(polygon_of)
+    areas = -np.bincount(polygon_of % (count + 1), shapes.doubled_areas, count + 1)[:count]
     return (areas <= 2 * 3 * HAIRLINE_STEPS * _half_perimeters(shapes)) & ~np.isin(np.arange(count), links)

@@ -11,7 +11,7 @@ from gpu_pipeline.runtime.adapters import Adapter, native_adapters
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError
 from gpu_pipeline.runtime.native import timestamp_period
 from gpu_pipeline.runtime.plan import PORTABLE_LIMITS, Kernel, check_plan
-from gpu_pipeline.runtime.wgsl import Binding, Shader
+from gpu_pipeline.runtime.wgsl import Binding, WgslSource
 
 _BUFFER_TYPES = {"uniform": "uniform", "read": "read-only-storage", "read_write": "storage"}
 # Kernels index with 32 bits, and some drivers compute byte offsets in signed ones.
@@ -71,7 +71,7 @@ class Device:
         self.most_binding_bytes = min(*sizes, _MOST_BINDING_BYTES) // 256 * 256
         self.nanoseconds_per_tick = timestamp_period(self.native) if "timestamp-query" in features else None
         self._native_int64 = "shader-int64" in features
-        self._shaders: dict[tuple[str, ...], Shader] = {}
+        self._shaders: dict[tuple[str, ...], WgslSource] = {}
         self._compiled: dict[tuple[str, ...], Compiled] = {}
         self._checked: set[Kernel] = set()
 
@@ -82,7 +82,7 @@ class Device:
             return
         for kernel in new:
             if kernel.sources not in self._shaders:
-                self._shaders[kernel.sources] = Shader(kernel.sources, native_int64=self._native_int64)
+                self._shaders[kernel.sources] = WgslSource(kernel.sources, native_int64=self._native_int64)
             check_plan(kernel, self._shaders[kernel.sources], self.limits)
         missing = list({kernel.sources for kernel in new} - self._compiled.keys())
         self._compiled.update(zip(missing, map_threads(self._compile, missing), strict=True))
@@ -99,7 +99,7 @@ class Device:
         with device_errors(self.native, f"Kernel {sources[-1]} does not compile"):
             return self._create_pipeline(sources[-1], self._shaders[sources])
 
-    def _create_pipeline(self, label: str, shader: Shader) -> Compiled:
+    def _create_pipeline(self, label: str, shader: WgslSource) -> Compiled:
         bindings = shader.bindings
         layout = self.native.create_bind_group_layout(
             entries=[

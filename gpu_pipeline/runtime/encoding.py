@@ -1,4 +1,4 @@
-"""Turns programs into command buffers.
+"""Turns programs into command buffers, and times their passes.
 
 Encoding takes the host about as long as the work takes the device, and a command buffer serves only once.
 But counts reach the kernels through buffers, so one batch's commands are nearly always the next one's too.
@@ -9,14 +9,16 @@ since each of these small calls passes the GIL on.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gpu_pipeline.arrays.sizes import rounded_up
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.host_memory import rounded_up
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.native import kernel_launcher
 from gpu_pipeline.runtime.plan import EXTENT, TILE, WORKGROUP, Count, dispatch_size
-from gpu_pipeline.runtime.program import STAMP, Pass, Program, Size
+from gpu_pipeline.runtime.program import STAMP, DispatchSize, Pass, Program
 from gpu_pipeline.runtime.recording import Recording
-from gpu_pipeline.runtime.timestamps import Timestamps
 
 # wgpu checks each indirect dispatch with a dispatch of its own. Up to this many groups, it is quicker to
 # launch enough for a count's capacity, and let those past its end return at once.
@@ -26,6 +28,9 @@ _GROUP_BITS = 2
 _TILES_OFFSET = 12
 _MOST_REMEMBERED = 24
 
+_MOST_TIMED_PASSES = 512
+_PASS_BYTES = 16
+
 
 class Launch(NamedTuple):
     """All that command buffers depend on."""
@@ -34,6 +39,44 @@ class Launch(NamedTuple):
     groups: tuple[int | None, ...]
     """For each of the program's sizes. None leaves the number to the device."""
     bindings_version: int
+
+
+class Timestamps:
+    def __init__(self, device: Device) -> None:
+        self._milliseconds_per_tick = (device.nanoseconds_per_tick or 0) / 1e6
+        self.buffer = device.create_buffer(
+            "timestamps", _MOST_TIMED_PASSES * _PASS_BYTES, "QUERY_RESOLVE|COPY_SRC"
+        )
+        self._queries = None
+        if device.nanoseconds_per_tick:
+            self._queries = device.native.create_query_set(type="timestamp", count=2 * _MOST_TIMED_PASSES)
+
+    def for_pass(self, number: int) -> dict[str, Any] | None:
+        if self._queries is None or number >= _MOST_TIMED_PASSES:
+            return None
+        return {
+            "query_set": self._queries,
+            "beginning_of_pass_write_index": 2 * number,
+            "end_of_pass_write_index": 2 * number + 1,
+        }
+
+    def size_for(self, passes: int) -> int:
+        """The bytes of `buffer` to read back."""
+        return _PASS_BYTES * min(passes, _MOST_TIMED_PASSES) if self._queries else 0
+
+    def resolve(self, encoder: Any, passes: int) -> None:
+        if size := self.size_for(passes):
+            encoder.resolve_query_set(self._queries, 0, 2 * size // _PASS_BYTES, self.buffer, 0)
+
+    def stage_times(self, passes: list[Pass], ticks: NDArray[np.uint8], most_ms: float) -> dict[str, float]:
+        """In milliseconds. A stage in which the clock did not move was not measured, and is left out."""
+        times: dict[str, float] = {}
+        for one, (begin, end) in zip(passes, ticks.view(np.uint64).reshape(-1, 2).tolist(), strict=False):
+            elapsed = (end - begin) * self._milliseconds_per_tick
+            # WebGPU allows the counter to be reset between two readings, and Metal may give only zeros.
+            if 0 < elapsed <= most_ms:
+                times[one.stage] = times.get(one.stage, 0.0) + elapsed
+        return times
 
 
 class Encoding:
@@ -66,7 +109,9 @@ class Encoding:
     def close(self) -> None:
         self._ahead.clear()
 
-    def _groups(self, size: Size, recording: Recording, capacities: Mapping[Count, int]) -> int | None:
+    def _groups(
+        self, size: DispatchSize, recording: Recording, capacities: Mapping[Count, int]
+    ) -> int | None:
         if size.over is None:
             return 1
         # The host knows what it set itself, and may have been able to foretell the first value found.
@@ -87,7 +132,7 @@ class Encoding:
             yield encoder
 
     def _encode_pass(
-        self, encoder: Any, one: Pass, shapes: Mapping[Size, tuple[int, int, int] | None]
+        self, encoder: Any, one: Pass, shapes: Mapping[DispatchSize, tuple[int, int, int] | None]
     ) -> None:
         compute = encoder.begin_compute_pass(timestamp_writes=self._timestamps.for_pass(one.number))
         launch, bound = kernel_launcher(compute), self._bindings.of

@@ -22,7 +22,7 @@ _SIZE_WORDS = 6
 _LARGEST_CAPACITY = 0xFFFFFFFE
 
 
-class _Row(NamedTuple):
+class _ExtentRow(NamedTuple):
     """The fields of an `Extent` that follow its dispatch sizes."""
 
     items: int
@@ -34,7 +34,7 @@ class _Row(NamedTuple):
     capacity: int
 
 
-_WORDS = _SIZE_WORDS + len(_Row._fields)
+_WORDS = _SIZE_WORDS + len(_ExtentRow._fields)
 assert len(EXTENT.names or ()) == _WORDS
 
 
@@ -60,12 +60,12 @@ class Extents:
     def audit(self, returned: NDArray[np.uint8], stamps: int) -> Counts:
         """Raises DeviceError unless the receipt is complete."""
         table = returned.view(np.uint32).reshape(-1, _ROW_WORDS)[: len(COUNTS), :_WORDS].tolist()
-        receipt = _Row(*table[RECEIPT.slot][_SIZE_WORDS:])
+        receipt = _ExtentRow(*table[RECEIPT.slot][_SIZE_WORDS:])
         if (receipt.first, receipt.times_set) != (self._ticket, stamps):
             raise DeviceError("The GPU skipped some of its work without reporting an error.")
         agreed, counts = self._recording.known | self._recording.promised, Counts()
         for count, capacity in self.capacities.items():
-            row = _Row(*table[count.slot][_SIZE_WORDS:])
+            row = _ExtentRow(*table[count.slot][_SIZE_WORDS:])
             counts.first[count], counts.last[count] = row.first, row.items
             if row.peak > capacity:
                 counts.overflow[count] = row.peak

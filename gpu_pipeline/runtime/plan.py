@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from gpu_pipeline.runtime.errors import PlanError
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 
-EXTENT_SHADER = Shader(["runtime/extent.wgsl"])
-EXTENT = EXTENT_SHADER.dtype("Extent")
-WORKGROUP, TILE, GROUPS_PER_ROW = map(EXTENT_SHADER.constant, ("WORKGROUP", "TILE", "GROUPS_PER_ROW"))
+EXTENT_SOURCE = WgslSource(["runtime/extent.wgsl"])
+EXTENT = EXTENT_SOURCE.dtype("Extent")
+WORKGROUP, TILE, GROUPS_PER_ROW = map(EXTENT_SOURCE.constant, ("WORKGROUP", "TILE", "GROUPS_PER_ROW"))
 
 # What every WebGPU adapter offers, and so all that a kernel may ask for.
 PORTABLE_LIMITS = {
@@ -126,7 +126,7 @@ class Kernel:
         return replace(self, reads=swap(self.reads), writes=swap(self.writes))
 
 
-def check_plan(kernel: Kernel, shader: Shader, limits: Mapping[str, int]) -> None:
+def check_plan(kernel: Kernel, shader: WgslSource, limits: Mapping[str, int]) -> None:
     def refuse(problem: str) -> None:
         raise PlanError(f"Kernel {kernel.path}: {problem}.")
 

@@ -17,7 +17,7 @@ _FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 32
 _LONGEST_PASS = 40
 
 
-class Size(NamedTuple):
+class DispatchSize(NamedTuple):
     """What a dispatch covers."""
 
     over: Count | None
@@ -29,7 +29,7 @@ class Size(NamedTuple):
 class Pass(NamedTuple):
     number: int
     stage: str
-    dispatches: list[tuple[Kernel, Size]]
+    dispatches: list[tuple[Kernel, DispatchSize]]
 
 
 class Program:
@@ -63,7 +63,9 @@ def _passes(commands: Sequence[tuple[str, Kernel]]) -> Iterator[Pass]:
     for stage, run in groupby(commands, key=lambda command: command[0]):
         dispatches = []
         for _, kernel in run:
-            dispatches.append((kernel, Size(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2))))
+            dispatches.append(
+                (kernel, DispatchSize(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2)))
+            )
             times_set.update(kernel.publishes)
         for start in range(0, len(dispatches), _LONGEST_PASS):
             yield Pass(number, stage, dispatches[start : start + _LONGEST_PASS])

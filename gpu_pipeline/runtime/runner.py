@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device, device_errors, is_alive
-from gpu_pipeline.runtime.encoding import Encoding
+from gpu_pipeline.runtime.encoding import Encoding, Timestamps
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
 from gpu_pipeline.runtime.loading import MOST_LOAD_BYTES, Load, Loader
@@ -20,7 +20,6 @@ from gpu_pipeline.runtime.plan import Array, Count
 from gpu_pipeline.runtime.program import Program, program_of
 from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE, Scratch
-from gpu_pipeline.runtime.timestamps import Timestamps
 from gpu_pipeline.runtime.transfers import Staging, write
 
 

@@ -1,10 +1,10 @@
 """An exclusive scan in place, over any monoid and any length: reduce the tiles, scan those, then apply."""
 
 from gpu_pipeline.runtime.plan import TILE, AllExtents, Array, Count, Kernel, Parameters
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 
 SUM = "runtime/monoids/sum.wgsl"
-_ROUTE = Shader(["runtime/scan_spine.wgsl"]).dtype("Route")
+_ROUTE = WgslSource(["runtime/scan_spine.wgsl"]).dtype("Route")
 
 
 def scan_plan(array: Array, total: Count, monoid: str = SUM, *, short: bool = False) -> tuple[Kernel, ...]:

@@ -27,7 +27,7 @@ class Binding:
     element_size: int
 
 
-class Shader:
+class WgslSource:
     def __init__(self, paths: Iterable[str], *, native_int64: bool = False) -> None:
         """Paths start at the package. Each file is included once, and `{int64}` in a path picks a variant."""
         self._variant = "native" if native_int64 else "portable"

@@ -1,13 +1,16 @@
-"""Keeps the slicer's device, and sees to it that no work depends on one."""
+"""Keeps the slicer's device, lends it to one call at a time, and redoes on the CPU what it cannot do."""
 
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.batch_sizer import Tuning
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.pipeline import USUAL_BUDGET, Pipeline
-from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
 from gpu_pipeline.runtime.device import Device
@@ -15,6 +18,8 @@ from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, UnfitError
 from gpu_pipeline.service.device_trial import try_out
 
 Result = TypeVar("Result")
+
+_CANCEL_POLL_SECONDS = 0.01
 
 
 class DeviceKeeper:
@@ -24,26 +29,26 @@ class DeviceKeeper:
         self._wanted: str | None = None
         """The setting by which its adapter was chosen."""
 
-    def run(self, job: Job, work: Callable[[], Result]) -> Result:
-        """What the device cannot do is all redone on the CPU. If it failed, the next job gets a new one."""
-        job.cancel.raise_if_cancelled()
-        if job.engine != "cpu":
+    def run(self, call: Call, work: Callable[[], Result]) -> Result:
+        """What the device cannot do is all redone on the CPU. If it failed, the next call gets a new one."""
+        call.cancel.raise_if_cancelled()
+        if call.engine != "cpu":
             try:
-                job.pipeline = self._pipeline_for(job)
+                call.pipeline = self._pipeline_for(call)
                 return work()
             except UnfitError as error:
-                job.continue_on_cpu(str(error))
-                job.is_worth_retrying = isinstance(error.__cause__, NoMemoryError)
+                call.continue_on_cpu(str(error))
+                call.is_worth_retrying = isinstance(error.__cause__, NoMemoryError)
             except DeviceError as error:
                 self.release()
                 forget_adapters()
                 if isinstance(error, NoMemoryError) and self.tuning.device_bytes is None:
                     self.tuning = replace(self.tuning, device_bytes=USUAL_BUDGET)
-                job.continue_on_cpu(str(error))
-                job.is_worth_retrying = True
+                call.continue_on_cpu(str(error))
+                call.is_worth_retrying = True
             except BaseException as error:
                 # A signal can strike anywhere, and leave a buffer mapped or a mesh half uploaded.
-                if not isinstance(error, LayerscopeError) and error is not job.callback_error:
+                if not isinstance(error, LayerscopeError) and error is not call.callback_error:
                     self.release()
                 raise
         return work()
@@ -53,18 +58,45 @@ class DeviceKeeper:
             self.pipeline = None
             pipeline.close()
 
-    def _pipeline_for(self, job: Job) -> Pipeline:
+    def _pipeline_for(self, call: Call) -> Pipeline:
         # Set for the process that takes over from one whose device was lost.
         if reason := os.environ.get("LAYERSCOPE_NO_GPU"):
             raise UnfitError(reason)
-        wanted = job.settings.adapter
+        wanted = call.settings.adapter
         if self.pipeline and (wanted == self._wanted or self.pipeline.adapter == choose_adapter(wanted)):
             return self.pipeline
         self.release()
-        with job.timed("device start"):
+        with call.timed("device start"):
             if (adapter := choose_adapter(wanted)) is None:
                 raise UnfitError("No Vulkan, Metal or DirectX 12 adapter was found.")
             device = Device(adapter, portable=self.tuning.portable)
             self.pipeline = Pipeline(device, self.tuning, try_out(device))
             self._wanted = wanted
         return self.pipeline
+
+
+class CallLock:
+    """Lets one call at a time use the slicer."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holder: int | None = None
+
+    @property
+    def is_mine(self) -> bool:
+        return self._holder == threading.get_ident()
+
+    @contextmanager
+    def take(self, cancel: CancelToken | None = None) -> Iterator[None]:
+        # A call from within another would overwrite that one's buffers.
+        if self.is_mine:
+            raise LayerscopeError("A slicer cannot be used from within its own progress callback.")
+        while not self._lock.acquire(timeout=_CANCEL_POLL_SECONDS):
+            if cancel:
+                cancel.raise_if_cancelled()
+        try:
+            self._holder = threading.get_ident()
+            yield
+        finally:
+            self._holder = None
+            self._lock.release()

@@ -5,19 +5,21 @@ import weakref
 import numpy as np
 
 from gpu_pipeline.batching import union
-from gpu_pipeline.batching.batches import unite_on_device
-from gpu_pipeline.batching.calibration import measure_tests_per_ms
+from gpu_pipeline.batching.batch_sizer import MOST_TESTS, TARGET_MS, Tuning
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_cut import DeviceCut
-from gpu_pipeline.batching.job import Job
 from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.batching.union import unite_on_device
 from gpu_pipeline.geometry.rounding import Rounding
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.errors import DeviceError
-from gpu_pipeline.stages import cut
+from gpu_pipeline.runtime.recording import Recording
+from gpu_pipeline.runtime.runner import Runner
+from gpu_pipeline.stages import bin, cut, events
+from gpu_pipeline.stages.common import BATCH, LAYERS, SEGMENTS
 
 # Two bodies whose edges cross between grid points, a hole, and a square that shares part of an edge.
 # The coordinates need all 64 bits of a product.
@@ -41,6 +43,11 @@ _UNCHANGED = Rounding(((1, 0, 0), (0, 1, 0), (0, 0, 1)), (0, 0, 0), 1)
 
 _tests_per_ms: weakref.WeakKeyDictionary[Device, float] = weakref.WeakKeyDictionary()
 
+_MEMBERS = 256
+_ENTRY_COUNTS = (1 << 10, 1 << 13, 1 << 16, 1 << 19)
+# Long enough for the round trip not to matter.
+_ENOUGH_MS = 5
+
 
 def try_out(device: Device) -> float:
     """Returns the pair tests that it makes in a millisecond. Raises DeviceError if it slices wrongly."""
@@ -57,15 +64,15 @@ def try_out(device: Device) -> float:
 
 
 def _known_slice(pipeline: Pipeline) -> list[list[tuple[tuple[int, ...], ...]]] | None:
-    job = Job("trial", Settings(), None, None)
-    job.pipeline, walls = pipeline, [_walls()]
+    call = Call("trial", Settings(), None, None)
+    call.pipeline, walls = pipeline, [_walls()]
     pipeline.meshes.hold(walls, _UNCHANGED)
     rings, failures = unite_on_device(
-        job, DeviceCut(job, walls, (0, 0, 0), _PLANES, None), "nonzero", fetch=True
+        call, DeviceCut(call, walls, (0, 0, 0), _PLANES, None), "nonzero", fetch=True
     )
     if failures:
         return None
-    layers = map(on_host(job, rings).layer, range(rings.layer_count))
+    layers = map(on_host(call, rings).layer, range(rings.layer_count))
     return [[tuple(map(tuple, loop.tolist())) for loop in layer.loops()] for layer in layers]
 
 
@@ -76,3 +83,44 @@ def _walls() -> Mesh:
         [(*a, 2), (*b, 2), (*a, 3)] for a, b in edges
     ]
     return Mesh(np.reshape(triangles, (-1, 3)), np.arange(3 * len(triangles)).reshape(-1, 3))
+
+
+def measure_tests_per_ms(runner: Runner) -> float:
+    """Never an overestimate, since each time includes the round trip."""
+    rate = 0.0
+    for entries in _ENTRY_COUNTS:
+        recording = _crowded_cell(entries)
+        ms = runner.run(recording).wall_ms["gpu"]
+        if ms > _ENOUGH_MS:
+            # The first time may have included new buffers, or a stall.
+            ms = min(ms, runner.run(recording).wall_ms["gpu"])
+        rate = max(rate, entries * _MEMBERS / ms)
+        if ms > _ENOUGH_MS or rate * TARGET_MS > 2 * MOST_TESTS:
+            break
+    return rate
+
+
+def _crowded_cell(entry_count: int) -> Recording:
+    """The dearest test: every two members cross, and only the exact place shows that it is elsewhere."""
+    segments = np.zeros(_MEMBERS, SEGMENTS.dtype)
+    spread = 1000 * np.arange(1, _MEMBERS + 1)
+    segments["start"][:, 0], segments["end"][:, 0], segments["end"][:, 1] = spread, -spread, 1 << 20
+    entries = np.zeros(entry_count, bin.ENTRIES.dtype)
+    entries["segment"] = np.arange(entry_count) % _MEMBERS
+    cells = np.zeros(2, bin.CELLS.dtype)
+    cells["members"][1] = _MEMBERS
+
+    recording = Recording()
+    recording.set_parameters(BATCH, most_work=0)
+    for array, items in (
+        (SEGMENTS, segments),
+        (bin.ENTRIES, entries),
+        (bin.CELLS, cells),
+        (bin.MEMBERS, np.arange(_MEMBERS, dtype=np.uint32)),
+        (bin.ROWS, np.zeros(1, bin.ROWS.dtype)),
+        (LAYERS, np.zeros(1, LAYERS.dtype)),
+    ):
+        recording.set_count(array.count, len(items))
+        recording.upload(array, items)
+    recording.run("events", events.COUNT)
+    return recording

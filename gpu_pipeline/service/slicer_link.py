@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
@@ -19,7 +19,7 @@ from gpu_pipeline.operations.masking import Masking
 from gpu_pipeline.operations.nesting import find_nesting
 
 Result = TypeVar("Result")
-OnSlicer = Callable[[Job, Callable[[], Any]], Any]
+OnSlicer = Callable[[Call, Callable[[], Any]], Any]
 """Does some work on a slicer, or returns None if it cannot."""
 
 
@@ -35,8 +35,10 @@ class SlicerLink:
     def nesting(self, cancel: CancelToken | None) -> Nesting:
         """Found once. A stack that comes from the cache has the same link, and so shares the answer."""
         if self._nesting is None:
-            job = Job("nesting", self._settings, None, cancel)
-            self._nesting = self._run(job, lambda: find_nesting(job, self._grid, taken_up(job, self._rings)))
+            call = Call("nesting", self._settings, None, cancel)
+            self._nesting = self._run(
+                call, lambda: find_nesting(call, self._grid, taken_up(call, self._rings))
+            )
         return self._nesting
 
     def masks(
@@ -57,23 +59,23 @@ class SlicerLink:
                 f"The layers must be a range within range({count}), in steps of 1, not {layers}."
             )
         masking = Masking(self._grid, self._rings, layers, screen, CODES[code], antialias=bool(antialias))
-        job = Job("masks", self._settings, progress, cancel)
-        job.expect_layers(len(layers))
-        return self._masks(job, masking)
+        call = Call("masks", self._settings, progress, cancel)
+        call.expect_layers(len(layers))
+        return self._masks(call, masking)
 
-    def _masks(self, job: Job, masking: Masking) -> Iterator[Mask]:
+    def _masks(self, call: Call, masking: Masking) -> Iterator[Mask]:
         for window in masking.windows():
             while window.layers:
-                work = partial(masking.first_masks, job, window)
-                masks = work() if job.engine == "cpu" else self._run(job, work)
+                work = partial(masking.first_masks, call, window)
+                masks = work() if call.engine == "cpu" else self._run(call, work)
                 window = window.part(len(masks), len(window.layers))
                 for mask in masks:
-                    job.cancel.raise_if_cancelled()
+                    call.cancel.raise_if_cancelled()
                     yield mask
-                job.finish_layers(len(masks))
+                call.finish_layers(len(masks))
 
-    def _run(self, job: Job, work: Callable[[], Result]) -> Result:
-        if self._on_slicer and (result := self._on_slicer(job, work)) is not None:
+    def _run(self, call: Call, work: Callable[[], Result]) -> Result:
+        if self._on_slicer and (result := self._on_slicer(call, work)) is not None:
             return result
-        job.continue_on_cpu("The slicer is closed or busy.")
+        call.continue_on_cpu("The slicer is closed or busy.")
         return work()

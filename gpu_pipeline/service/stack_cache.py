@@ -8,7 +8,7 @@ from gpu_pipeline.arrays.host_memory import bytes_held
 from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
-from gpu_pipeline.operations.hollowing.depths import KeptFields
+from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 _MOST_STACKS = 16
@@ -23,7 +23,7 @@ Sizes = dict[int, int]
 """The bytes of objects, by their identity."""
 
 
-class _Entry(NamedTuple):
+class _CachedStack(NamedTuple):
     stack: LayerStack
     stack_bytes: int
     meshes: Sizes
@@ -32,8 +32,8 @@ class _Entry(NamedTuple):
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._entries: OrderedDict[Plate, _Entry] = OrderedDict()
-        self.fields = KeptFields(most_bytes // 2)
+        self._entries: OrderedDict[Plate, _CachedStack] = OrderedDict()
+        self.depths = DepthCache(most_bytes // 2)
         """What hollowing keeps, beside the stacks."""
 
     def get(self, key: Plate) -> LayerStack | None:
@@ -46,13 +46,15 @@ class StackCache:
         if not self._most_bytes:
             return
         in_use = _mesh_sizes(placements)
-        self._entries[key] = _Entry(stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use)
+        self._entries[key] = _CachedStack(
+            stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use
+        )
         while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
             self._entries.popitem(last=False)
 
     def clear(self) -> None:
         self._entries.clear()
-        self.fields.clear()
+        self.depths.clear()
 
     def _bytes(self, in_use: Sizes) -> int:
         """Of the stacks, and of the meshes that would be freed but for the cache."""

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
-from gpu_pipeline.operations.cut_warnings import cut_warnings
 from gpu_pipeline.operations.finishing import checking_unions, finished_plate, hollowed, shaped, work_of
-from gpu_pipeline.operations.hollowing.depths import KeptFields
+from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.operations.model_cut import ModelCut
+from gpu_pipeline.operations.model_cut import ModelCut, cut_warnings
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import share_voids
@@ -27,24 +26,24 @@ from gpu_pipeline.service.slicer_link import OnSlicer, SlicerLink
 
 @dataclass(frozen=True)
 class StackMaker:
-    job: Job
+    call: Call
     on_slicer: OnSlicer
-    kept_fields: KeptFields
+    depth_cache: DepthCache
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
-        draft = finished_plate(self.job, cut, self.kept_fields)
+        draft = finished_plate(self.call, cut, self.depth_cache)
         warnings = (*cut.schedule.warnings, *cut_warnings(draft.region.fallbacks, cut.directions))
         return self._finished(
             draft, warnings, stairs=cut.stairs, size=cut.size, triangles=cut.triangles, _raw_cuts=cut.raw_cuts
         )
 
     def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:
-        job, settings, height = self.job, self.job.settings, self.job.settings.layer_height
+        call, settings, height = self.call, self.call.settings, self.call.settings.layer_height
         grid, loops, size = plain_polygons(rings, settings)
-        job.expect_layers(work_of(settings, 1, 1) + checking_unions(settings))
-        region = shaped(job, grid, partial(shaping.filled, job, grid, loops, settings.fill))
+        call.expect_layers(work_of(settings, 1, 1) + checking_unions(settings))
+        region = shaped(call, grid, partial(shaping.filled, call, grid, loops, settings.fill))
         solid = Draft(region, grid, np.array([height / 2]), np.array([0, height], float))
-        draft = hollowed(job, solid, self.kept_fields)
+        draft = hollowed(call, solid, self.depth_cache)
         return self._finished(draft, (), size=(*size, height), triangles=0, _raw_cuts=())
 
     def from_stacks(
@@ -52,10 +51,10 @@ class StackMaker:
     ) -> LayerStack:
         first = stacks[0]
         warnings = (*(text for stack in stacks for text in stack.warnings), *height_warnings(stacks))
-        grid, regions = on_common_grid(self.job, stacks)
-        self.job.expect_layers(len(first) * unions)
-        derived = self._derived(first, grid, operation(self.job, grid, *regions))
-        self.job.finish()
+        grid, regions = on_common_grid(self.call, stacks)
+        self.call.expect_layers(len(first) * unions)
+        derived = self._derived(first, grid, operation(self.call, grid, *regions))
+        self.call.finish()
         return replace(
             derived,
             triangles=sum(stack.triangles for stack in stacks),
@@ -64,7 +63,7 @@ class StackMaker:
         )
 
     def _finished(self, draft: Draft, warnings: Sequence[str], **fields: Any) -> LayerStack:
-        job, settings, grid, region = self.job, self.job.settings, draft.grid, draft.region
+        call, settings, grid, region = self.call, self.call.settings, draft.grid, draft.region
         stack = LayerStack(
             z=draft.z,
             boundaries=draft.boundaries,
@@ -79,15 +78,15 @@ class StackMaker:
         found = {}
         share_voids(stack._rings, region.rings)
         for kind, check in checks_asked(settings).items():
-            with job.timed(kind.replace("_", " ")):
-                flagged = check.find(job, grid, region, stack.z)
+            with call.timed(kind.replace("_", " ")):
+                flagged = check.find(call, grid, region, stack.z)
             found[kind] = self._derived(stack, grid, flagged)
-        job.finish()
-        return replace(stack, checks=found, timings=job.timings())
+        call.finish()
+        return replace(stack, checks=found, timings=call.timings())
 
     def _derived(self, source: LayerStack, grid: Grid, region: Region) -> LayerStack:
         filled, heights = np.flatnonzero(np.diff(region.rings.layer_offsets)), source.boundaries
-        width, depth = np.ptp(grid.to_mm(shapes_of(self.job, region.rings).bounds), axis=0).tolist()
+        width, depth = np.ptp(grid.to_mm(shapes_of(self.call, region.rings).bounds), axis=0).tolist()
         height = float(heights[filled[-1] + 1] - heights[filled[0]]) if len(filled) else 0.0
         account = self._account(grid, region)
         return replace(
@@ -106,17 +105,17 @@ class StackMaker:
 
     def _account(self, grid: Grid, region: Region) -> dict[str, Any]:
         """The fields of a stack that say what was made and how."""
-        job = self.job
-        rings = handed_over(job, region.rings)
-        link = SlicerLink(self.on_slicer, job.settings, grid, rings)
-        counts = {name: job.counts[name] for name in ("segments", "crossings", "pieces")}
+        call = self.call
+        rings = handed_over(call, region.rings)
+        link = SlicerLink(self.on_slicer, call.settings, grid, rings)
+        counts = {name: call.counts[name] for name in ("segments", "crossings", "pieces")}
         return {
-            "settings": job.settings,
-            "engine": job.engine,
-            "reason": job.reason,
-            "adapter": str(job.pipeline.adapter) if job.pipeline else None,
+            "settings": call.settings,
+            "engine": call.engine,
+            "reason": call.reason,
+            "adapter": str(call.pipeline.adapter) if call.pipeline else None,
             "fallbacks": region.fallbacks,
-            "timings": job.timings(),
+            "timings": call.timings(),
             "counts": {**counts, "points": len(rings.points)},
             "_rings": rings,
             "_grid": grid,

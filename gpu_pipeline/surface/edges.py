@@ -12,7 +12,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array, components, first_equal, gathered, scrambled
 
 
-class Edges:
+class MeshEdges:
     def __init__(self, faces: Array, cancel: CancelToken) -> None:
         """`faces` are welded, and of 32-bit signed indices."""
         self.faces, self._cancel = faces, cancel

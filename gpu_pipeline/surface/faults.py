@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
-from gpu_pipeline.surface.edges import Edges
+from gpu_pipeline.model.mesh import MeshLike
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.loose_walls import loose_walls
@@ -24,10 +24,10 @@ _MOST_STOREYS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Faults:
+class MeshFaults:
     is_wall: Array
     """By face: whether it is of an inner wall or a fin."""
-    walls: Edges
+    walls: MeshEdges
     """Of those faces alone."""
     holes: Holes
     """Of the mesh without them."""
@@ -44,7 +44,7 @@ class Faults:
         return holes.is_in_solid | self.is_back | np.isin(np.arange(holes.count), faces)
 
 
-def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
+def faults_of(triangles: MeshLike, cancel: CancelToken) -> MeshFaults:
     holes = Holes.of(triangles, cancel)
     faces = holes.topology.exact.faces
     is_wall, holes = inner_walls(holes, cancel)
@@ -53,7 +53,7 @@ def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
     if (is_loose := loose_walls(holes, cancel)).any():
         is_wall = is_wall | is_loose
         holes, twins = _joined(holes.without(is_loose), cancel)
-    return Faults(is_wall, Edges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
+    return MeshFaults(is_wall, MeshEdges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
 
 
 def _joined(holes: Holes, cancel: CancelToken) -> tuple[Holes, Twins]:
@@ -89,3 +89,27 @@ def _hidden_backs(holes: Holes, cancel: CancelToken) -> Array:
             break
         is_host |= is_open
     return is_large & (is_host & ~first_hosts)[holes.part_of_hole]
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """The places where an open mesh allows two readings, and which was taken."""
+
+    points: Array
+    """Of all rims, one after another."""
+    offsets: Array
+    centres: Array
+    """By rim."""
+    joined: Array
+    """(2, n): matching rims that are the ends of a missing band."""
+    capped: Array
+    """(2, n): those that are two holes."""
+    backs: Array
+    """(1, n): for each boss, a rim of its hidden back."""
+
+    @staticmethod
+    def of(faults: MeshFaults) -> "Readings":
+        holes, rims, twins = faults.holes, faults.holes.rims, faults.twins
+        capped = twins.capped[:, faults.is_in_solid[holes.hole_of_rim[twins.capped]].all(axis=0)]
+        backs = holes.first_rims[np.newaxis, faults.is_back]
+        return Readings(rims.points, rims.offsets, rims.centres, twins.joined, capped, backs)

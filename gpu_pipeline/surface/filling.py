@@ -6,8 +6,8 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
-from gpu_pipeline.surface.edges import Edges
+from gpu_pipeline.model.mesh import MeshLike
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.holes import Holes
@@ -42,7 +42,7 @@ class Filling:
 
 
 @np.errstate(all="ignore")
-def filled(triangles: Triangles, cancel: CancelToken) -> Filling:
+def filled(triangles: MeshLike, cancel: CancelToken) -> Filling:
     faults = faults_of(triangles, cancel)
     holes, rims = faults.holes, faults.holes.rims
     is_warped = holes.any_rim(rims.warps > _FLAT_RIM * rims.radii)
@@ -77,7 +77,7 @@ def _middles(vertices: Array, faces: Array, cancel: CancelToken) -> Array:
     """Of the box of each body that the faces make."""
     if len(faces) == 0:
         return np.empty((0, 3))
-    bodies = Edges(faces, cancel).bodies()
+    bodies = MeshEdges(faces, cancel).bodies()
     order = np.argsort(bodies, kind="stable")
     corners, firsts = vertices[faces[order].ravel()].astype(float), 3 * run_offsets(bodies[order])[:-1]
     return (np.minimum.reduceat(corners, firsts) + np.maximum.reduceat(corners, firsts)) / 2
@@ -92,19 +92,19 @@ def _stray_sheets(holes: Holes, is_back: Array, is_warped: Array, patches: Array
     count, faces, part_of_face = holes.part_count, holes.edges.faces, holes.part_of_face
     is_large = holes.can_be_patched & ~holes.is_small & ~holes.is_of_flipped & ~is_back
     large_rims = np.bincount(holes.part_of_hole, is_large * holes.rim_counts, count)
-    if not (in_doubt := large_rims > 0).any():
-        return in_doubt
+    if not (is_uncertain := large_rims > 0).any():
+        return is_uncertain
     tips = np.zeros((count, 3))
     tips[part_of_face] = holes.vertices[faces[:, 0]]
     parts = np.append(part_of_face, holes.part_of_hole[patched])
     volumes = sums_by(
         parts, cone_volumes(holes.vertices, np.concatenate([faces, patches]), tips, parts), count
     )
-    areas, is_solid = holes.part_areas, ~in_doubt
+    areas, is_solid = holes.part_areas, ~is_uncertain
     is_dish = ~np.isin(np.arange(count), holes.part_of_hole[is_large & is_warped])
     is_dish &= (volumes > 0) == (volumes[is_solid].sum() >= 0)
     is_body = (large_rims > 1) | is_dish | (areas > _DOMINANT * areas[is_solid].sum())
-    return in_doubt & ~(is_body & (np.abs(volumes) > _FLAT_PART * areas**1.5))
+    return is_uncertain & ~(is_body & (np.abs(volumes) > _FLAT_PART * areas**1.5))
 
 
 def _back_to_back(faces: Array, patches: Array, cancel: CancelToken) -> tuple[Array, Array]:

@@ -62,11 +62,11 @@ def first_equal(keys: Array, cancel: CancelToken) -> Array:
     def mistaken(rows: slice) -> Array:
         return rows.start + np.flatnonzero(keys.take(firsts[rows]) != keys[rows])
 
-    pieces = chunks(len(keys), ROWS_PER_CHUNK)
-    map_threads(resolve, pieces)
+    blocks = chunks(len(keys), ROWS_PER_CHUNK)
+    map_threads(resolve, blocks)
     cancel.raise_if_cancelled()
     # Keys that differ only in the replaced bits were wrongly grouped. They are few, so np.unique will do.
-    wrong = np.concatenate([np.empty(0, np.intp), *map_threads(mistaken, pieces)])
+    wrong = np.concatenate([np.empty(0, np.intp), *map_threads(mistaken, blocks)])
     _, first, group = np.unique(keys[wrong], return_index=True, return_inverse=True)
     firsts[wrong] = wrong[first][group]
     return firsts

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, ranges
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Arrays, Triangles
+from gpu_pipeline.model.mesh import Arrays, MeshLike
 from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
@@ -45,7 +45,7 @@ class Holes:
         """By hole: one of the faces along it."""
 
     @staticmethod
-    def of(triangles: Triangles, cancel: CancelToken) -> Holes:
+    def of(triangles: MeshLike, cancel: CancelToken) -> Holes:
         topology, none = Topology(triangles, cancel), np.empty((2, 0), np.int64)
         rims = Rims(topology.vertices, topology.edges, cancel)
         if len(rims) < 2:
@@ -119,7 +119,7 @@ class Holes:
 
     @cached_property
     def can_be_patched(self) -> Array:
-        """All but a web of cracks among very many pieces."""
+        """All but a web of cracks among very many sheets."""
         return ~self.is_crack | (self.rim_counts <= MOST_SPLICED)
 
     @cached_property

@@ -34,9 +34,9 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
         return np.zeros(len(parts), bool)
     faces = np.flatnonzero(is_wall[parts])
     is_cracked = np.isin(parts[faces], holes.part_of_hole[holes.is_crack])
-    # Pieces with only cracks between them are judged together.
-    pieces = np.where(is_cracked, -1 - parts[faces], holes.edges.bodies()[faces])
-    is_wall[parts[faces[~_are_of_walls(holes, faces, pieces)]]] = False
+    # Sheets with only cracks between them are judged together.
+    sheets = np.where(is_cracked, -1 - parts[faces], holes.edges.bodies()[faces])
+    is_wall[parts[faces[~_are_of_walls(holes, faces, sheets)]]] = False
     if len(faces := np.flatnonzero(is_wall[parts])):
         closed, origins = holes.closed
         probes = (_PROBES @ holes.vertices[holes.edges.faces[faces]]).reshape(-1, 3)
@@ -53,27 +53,27 @@ def _sticks_out(holes: Holes, part: int) -> bool:
     return bool(((points < others.min(axis=0)) | (points > others.max(axis=0))).any())
 
 
-def _are_of_walls(holes: Holes, faces: Array, pieces: Array) -> Array:
-    """By face: whether its piece is shaped like one."""
-    _, pieces, sizes = np.unique(pieces, return_inverse=True, return_counts=True)
+def _are_of_walls(holes: Holes, faces: Array, sheets: Array) -> Array:
+    """By face: whether its sheet is shaped like one."""
+    _, sheets, sizes = np.unique(sheets, return_inverse=True, return_counts=True)
     corners, count = holes.vertices[holes.edges.faces[faces]].astype(float), len(sizes)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
-    spreads, axes = np.linalg.eigh(sums_by(pieces, normals[:, :, None] * unit(normals)[:, None], count))
+    spreads, axes = np.linalg.eigh(sums_by(sheets, normals[:, :, None] * unit(normals)[:, None], count))
     is_folded, is_flat = (spreads[:, :2] < _FOLDED * spreads[:, 2:]).T
-    axes = axes[pieces, :, 0]
+    axes = axes[sheets, :, 0]
 
     # A wall has free ends, which run along the axis.
     sides = 3 * faces[:, None] + np.arange(3)
     uses = holes.edges.uses_at(sides)
     steps = np.roll(corners, -1, axis=1) - corners
     is_end = (uses == 1) & (np.abs(np.einsum("nck,nk->nc", unit(steps), axes)) > 0.9)
-    has_ends = np.bincount(pieces, is_end.any(axis=1)) > 0
-    arms = corners - (sums_by(pieces, corners.mean(axis=1), count) / sizes[:, None])[pieces, None]
+    has_ends = np.bincount(sheets, is_end.any(axis=1)) > 0
+    arms = corners - (sums_by(sheets, corners.mean(axis=1), count) / sizes[:, None])[sheets, None]
     heights = np.zeros(count)
-    np.maximum.at(heights, pieces, 2 * np.abs(np.einsum("nck,nk->nc", arms, axes)).max(axis=1))
+    np.maximum.at(heights, sheets, 2 * np.abs(np.einsum("nck,nk->nc", arms, axes)).max(axis=1))
     # The gap of a crack is less than the area of the section over its length. Each is times the height here.
-    gaps = np.linalg.norm(sums_by(pieces, normals, count), axis=1)
-    volumes = np.abs(sums_by(pieces, (arms[:, 0] * normals).sum(axis=1), count)) / 2
+    gaps = np.linalg.norm(sums_by(sheets, normals, count), axis=1)
+    volumes = np.abs(sums_by(sheets, (arms[:, 0] * normals).sum(axis=1), count)) / 2
     is_wide_open = gaps * spreads.sum(axis=1) > volumes * heights
-    is_tangled = np.bincount(pieces, (np.isin(sides, holes.edges.odd_sides) & (uses > 1)).any(axis=1)) > 0
-    return (is_flat | (is_folded & has_ends & (is_wide_open | is_tangled)))[pieces]
+    is_tangled = np.bincount(sheets, (np.isin(sides, holes.edges.odd_sides) & (uses > 1)).any(axis=1)) > 0
+    return (is_flat | (is_folded & has_ends & (is_wide_open | is_tangled)))[sheets]

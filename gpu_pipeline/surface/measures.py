@@ -1,4 +1,4 @@
-"""Areas and volumes of faces, in pieces small enough for the cache."""
+"""Areas and volumes of faces, in blocks small enough for the cache."""
 
 from collections.abc import Callable
 
@@ -41,7 +41,7 @@ def cone_volumes(vertices: Array, faces: Array, tips: Array, tip_of_face: Array)
 
 
 def sums_by(labels: Array, values: Array, count: int) -> Array:
-    """Of rows or of single numbers. In pieces, so that the GIL is never held for long."""
+    """Of rows or of single numbers. In blocks, so that the GIL is never held for long."""
     sums = np.zeros((count, *values.shape[1:]))
     for rows in chunks(len(labels), ROWS_PER_CHUNK):
         np.add.at(sums, labels[rows], values[rows])

@@ -7,10 +7,9 @@ import numpy as np
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.edges import edge_keys
-from gpu_pipeline.surface.faults import faults_of
+from gpu_pipeline.surface.faults import Readings, faults_of
 from gpu_pipeline.surface.grouping import Array, components, gathered
-from gpu_pipeline.surface.readings import Readings
-from gpu_pipeline.surface.watertight import is_watertight
+from gpu_pipeline.surface.topology import is_watertight
 
 LOOSE = -1
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import cycles_of, cyclic_next, offsets_of, owners_of, run_offsets
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.edges import Edges, next_side
+from gpu_pipeline.surface.edges import MeshEdges, next_side
 from gpu_pipeline.surface.grouping import Array
 
 
 class Rims:
     """Rim r has `sides[offsets[r]:offsets[r + 1]]`, in order. They run as their faces do."""
 
-    def __init__(self, vertices: Array, edges: Edges, cancel: CancelToken) -> None:
+    def __init__(self, vertices: Array, edges: MeshEdges, cancel: CancelToken) -> None:
         self._vertices, self._faces = vertices, edges.faces
         sides = edges.unbalanced
         order, offsets = cycles_of(_successors(vertices, edges, cancel))
@@ -85,7 +85,7 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.finfo(float).tiny)
 
 
-def _successors(vertices: Array, edges: Edges, cancel: CancelToken) -> Array:
+def _successors(vertices: Array, edges: MeshEdges, cancel: CancelToken) -> Array:
     """For each unbalanced side, the position among them of the one that follows it."""
     sides = edges.unbalanced
     starts, stops = edges.ends(sides).T
@@ -110,7 +110,7 @@ def _successors(vertices: Array, edges: Edges, cancel: CancelToken) -> Array:
     return successors
 
 
-def _across_fans(edges: Edges, arriving: Array, cancel: CancelToken) -> Array:
+def _across_fans(edges: MeshEdges, arriving: Array, cancel: CancelToken) -> Array:
     """The unbalanced side that leaves each one's end, at the far edge of the same fan of faces."""
     twins, links = np.full(edges.faces.size, -1, np.int32), edges.twin_links()
     twins[links] = links[::-1]

@@ -17,7 +17,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.model.mesh import MeshLike
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
@@ -34,7 +34,7 @@ _FLAT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class ShellVerdict:
     """Masks over the faces."""
 
     is_back: Array
@@ -48,7 +48,7 @@ class Verdict:
 class Shells:
     """The closed surfaces of a mesh. Holes count as patched, and bodies that touch stay apart."""
 
-    def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
+    def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
         self._cancel = cancel
         holes = Holes.of(triangles, cancel)
         self._vertices, faces = holes.vertices, holes.edges.faces
@@ -67,7 +67,7 @@ class Shells:
         self._volumes = np.where(np.abs(volumes) > _FLAT * self._areas**1.5, volumes, 0)
         self._is_sheet = np.isin(np.arange(self.count), shell_of_hole[~holes.is_in_solid])
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ShellVerdict:
         outward, inward = self._volumes > 0, (self._volumes < 0) & ~self._is_sheet
         inside_out = inward & (self._share_held(inward, outward, 1) < 1 - _NEGLIGIBLE)
         rest = inward & ~inside_out
@@ -84,7 +84,7 @@ class Shells:
         carried = self._share_held(within, overlapping, 1) >= 1 - _NEGLIGIBLE
         masks = (backs, inside_out | within, overlapping | carried)
         is_back, is_inside_out, overlaps = (mask[self.of_face] for mask in masks)
-        return Verdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
+        return ShellVerdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
 
     def hold(self, points: Array) -> Array:
         """Whether each lies in material."""

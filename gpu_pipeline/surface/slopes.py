@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.envelope import Floats, Intervals, upper_envelope
+from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
+from gpu_pipeline.arrays.ragged import Floats
 from gpu_pipeline.arrays.threads import chunks, map_threads, row_chunks
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh

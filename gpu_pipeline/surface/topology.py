@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
-from gpu_pipeline.surface.edges import Edges
+from gpu_pipeline.model.mesh import MeshLike
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array, components, first_equal, gathered, point_keys
 from gpu_pipeline.surface.measures import by_face, crossed, dotted, face_areas, sums_by
 
@@ -15,17 +16,21 @@ _SEAM_PER_EDGE = 0.01
 # A face has no area when the sine of its first angle is below this.
 _FLAT_SINE = 1e-12
 
+_FACES_PER_CHUNK = 1 << 15
+
 
 class Topology:
-    def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
+    def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
         self.vertices: Array = triangles.vertices
         self._cancel = cancel
-        self.exact = Edges(gathered(first_equal(point_keys(self.vertices), cancel), triangles.faces), cancel)
+        self.exact = MeshEdges(
+            gathered(first_equal(point_keys(self.vertices), cancel), triangles.faces), cancel
+        )
         """With only equal corners welded, as a slice sees them."""
         self.edges = self.exact
         """With seams closed too: corners on open edges that differ by round-off."""
         if (welded := self._close_seams()) is not None:
-            self.edges = Edges(gathered(welded, self.exact.faces), cancel)
+            self.edges = MeshEdges(gathered(welded, self.exact.faces), cancel)
 
     def open_edges(self) -> Array:
         return self.edges.ends(np.flatnonzero(self.edges.uses == 1))
@@ -93,3 +98,20 @@ class Topology:
         welded = np.arange(len(self.vertices), dtype=np.int32)
         welded[rim] = rim[groups]
         return welded
+
+
+def is_watertight(triangles: MeshLike) -> bool:
+    """Whether every edge is run as often in one direction as in the other.
+
+    Each vertex is moved to a point in the plane given by a hash of its position. The signed areas of a
+    closed surface's triangles then cancel, and any other's almost surely do not: all but once in 2^30.
+    """
+    keys = point_keys(triangles.vertices)
+
+    def doubled_area(rows: slice) -> int:
+        a, b, c = keys.take(triangles.faces[rows].T).view(np.uint32)
+        b -= a
+        c -= a
+        return int((b[0::2] * c[1::2] - b[1::2] * c[0::2]).sum(dtype=np.uint32))
+
+    return sum(map_threads(doubled_area, chunks(len(triangles.faces), _FACES_PER_CHUNK))) % (1 << 32) == 0

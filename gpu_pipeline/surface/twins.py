@@ -71,7 +71,7 @@ def twins_of(holes: Holes, cancel: CancelToken) -> Twins:
 
 
 @dataclass(frozen=True, order=True)
-class _Verdict:
+class _PairVerdict:
     """Of the pairs that share a rim, the first in this order is taken."""
 
     rank: int
@@ -85,7 +85,7 @@ class _Judge:
         self._holes, self._rims, self._cancel = holes, holes.rims, cancel
         self._outward = -1 if holes.part_volumes.sum() < 0 else 1
 
-    def verdict(self, one: int, other: int) -> _Verdict | None:
+    def verdict(self, one: int, other: int) -> _PairVerdict | None:
         """None if the rims do not match."""
         import shapely  # Slow to import, and few meshes need it.
 
@@ -109,7 +109,7 @@ class _Judge:
         is_short = distance <= radius * np.clip(corners / 2, _SHORT, _LONG)
         if min(runs, other_runs) > _TOWARDS and steep and other_steep:
             is_near = distance <= _SHORT * radius or (is_short and misfit <= _EQUAL * radius)
-            return _Verdict(0, distance, is_near) if misfit <= _ROUGHLY_ALIKE * radius else None
+            return _PairVerdict(0, distance, is_near) if misfit <= _ROUGHLY_ALIKE * radius else None
 
         is_meshed = bool(self._is_meshed[pair].any())
         side = (rims.lengths[pair] / rims.sizes[pair]).min()
@@ -122,7 +122,7 @@ class _Judge:
         ):
             # Holes on the two sides of a thin wall might be meant as one, however they differ.
             is_through = is_window and corners >= _MANY_CORNERS and max(distance, 2 * aside) <= radius
-            return _Verdict(3, distance, False) if is_through else None
+            return _PairVerdict(3, distance, False) if is_through else None
         if is_window and self._is_of_sheet[pair].all():
             return None  # Two inner walls make no cavity.
         joins = min(least, other_least) > _BACK and not self._is_ragged[pair].any()
@@ -131,7 +131,7 @@ class _Judge:
             # A window in a curved wall, or a ball that lacks its poles? The lesser patch is the likelier.
             is_shallow = distance * rims.lengths[pair].mean() <= rims.fan_areas[pair].sum()
             joins = joins and is_shallow and bool(self._holes.is_small[self._holes.hole_of_rim[pair]].all())
-        return _Verdict(1 if is_window else 2, distance, bool(joins))
+        return _PairVerdict(1 if is_window else 2, distance, bool(joins))
 
     def have_free_way(self, pairs: Array) -> Array:
         """Whether, with every hole capped, a window's band lies all in material, and a post's all in air."""

@@ -51,7 +51,7 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> tuple[Array, Holes]:
     """A mask over the faces, and the holes of the mesh without those."""
     if not holes.is_of_wall.any():
         return np.zeros(len(holes.edges.faces), bool), holes
-    sheets = _Sheets(holes, cancel)
+    sheets = _SeamedSheets(holes, cancel)
     is_skin, is_void = sheets.closed_surfaces()
     is_free = sheets.could_be_wall & ~is_void
     # Mostly the skin runs on smoothly past its walls, and they all lie in it. That needs no program.
@@ -72,7 +72,7 @@ def inner_walls(holes: Holes, cancel: CancelToken) -> tuple[Array, Holes]:
     return mask, sheets.holes_without(mask).with_torn(bodies, is_body[bodies.part_of_hole])
 
 
-def _solved(sheets: "_Sheets", is_known: Array, is_free: Array, costs: Array) -> Array:
+def _solved(sheets: "_SeamedSheets", is_known: Array, is_free: Array, costs: Array) -> Array:
     """The known walls, and those that the program takes from the free sheets."""
     best = is_known | sheets.cheapest(is_free, costs, sheets.excess)
     is_probed = is_free & ~sheets.is_fin
@@ -114,7 +114,7 @@ def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array,
     return components(len(matters), one, other, cancel) if is_fold.any() else edges.regions, links[:, is_fold]
 
 
-class _Sheets:
+class _SeamedSheets:
     """Those that are linked, by way of others, to a seam on the rim of a wall. Linked sheets form a group."""
 
     def __init__(self, holes: Holes, cancel: CancelToken) -> None:

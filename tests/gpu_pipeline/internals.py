@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 
 from gpu_pipeline import Slicer, adapters
-from gpu_pipeline.batching.tuning import Tuning
+from gpu_pipeline.batching.batch_sizer import Tuning
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.runner import Runner
 from gpu_pipeline.service.device_trial import try_out
@@ -39,8 +39,8 @@ def tuned_slicer(cache_bytes=0, **tuning):
     return slicer
 
 
-def pace_of(slicer):
-    return slicer._keeper.pipeline.pace
+def sizer_of(slicer):
+    return slicer._keeper.pipeline.sizer
 
 
 def new_runner(portable=True, budget=1 << 30):

@@ -159,7 +159,7 @@ def test_an_interrupt_leaves_the_slicer_usable(slicer, monkeypatch):
 
 @pytest.mark.parametrize(("engine", "error"), [("gpu", NO_MEMORY), ("hybrid", wgpu.GPUOutOfMemoryError(""))])
 def test_whichever_buffer_there_is_no_memory_for(tuned, monkeypatch, engine, error):
-    """Only the shelf can be done without."""
+    """Only the device cache can be done without."""
     failing = Failing(monkeypatch, GPUDevice, "create_buffer", error)
     expected, outcomes = made_by(engine, slice_soups(tuned(), SOUPS, engine=engine)), set()
     for call in range(1, failing.calls + 1):

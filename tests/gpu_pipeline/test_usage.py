@@ -22,8 +22,8 @@ from gpu_pipeline import (
     Slicer,
 )
 from gpu_pipeline.runtime import adapters
+from gpu_pipeline.runtime.encoding import Timestamps
 from gpu_pipeline.runtime.runner import Runner
-from gpu_pipeline.runtime.timestamps import Timestamps
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, circle, prism, rectangle
 

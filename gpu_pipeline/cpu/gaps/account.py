@@ -11,8 +11,7 @@ from gpu_pipeline.cpu.gaps.ends import Ends, upright
 from gpu_pipeline.cpu.gaps.holding import lie_in_material
 from gpu_pipeline.cpu.gaps.loose import OpenChain
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Rings, Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, deferred
 

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, rising_order
 from gpu_pipeline.cpu.chains import has_length
-from gpu_pipeline.cpu.cut import PlaneRanges, cut_segments
+from gpu_pipeline.cpu.cut import Amendments, PlaneRanges, cut_segments
 from gpu_pipeline.cpu.gaps.account import GapAccount
 from gpu_pipeline.cpu.gaps.ends import Ends
 from gpu_pipeline.cpu.gaps.loose import LooseParts, OpenChain, soup_of
-from gpu_pipeline.geometry.amendments import Amendments
-from gpu_pipeline.geometry.grid_mesh import Placing
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.grid import Placing
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.settings import Settings
@@ -43,7 +42,7 @@ def bridge(
     found = {number: one for number, mesh in enumerate(meshes) if (one := openings_of(mesh, cancel))}
     if not found:
         return Bridging(Amendments.none(), None)
-    work = _Work(list(found.values()), placing, planes, settings, cancel)
+    work = _BridgeBuilder(list(found.values()), placing, planes, settings, cancel)
     first_faces = offsets_of([len(mesh.faces) for mesh in meshes])
     numbers = list(found)
     for position in np.unique(work.owner_of_side[work.ends.sides[work.loose]]).tolist():
@@ -51,7 +50,7 @@ def bridge(
     return work.finished()
 
 
-class _Work:
+class _BridgeBuilder:
     def __init__(
         self,
         openings: list[Openings],

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, ranges, rising_order, run_offsets
 from gpu_pipeline.cpu.cut import points_on_edges
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.limits import MAX_SEGMENTS, require_within
+from gpu_pipeline.model.requirements import MAX_SEGMENTS, require_within
 from gpu_pipeline.surface.grouping import scrambled
 from gpu_pipeline.surface.openings import LOOSE
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 
 # A polyline is tested at points this far apart, or further if a layer would otherwise have too many.
 _SPACING, _MOST_SAMPLES = 200, 1 << 13

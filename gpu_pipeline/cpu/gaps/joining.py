@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.cpu.chains import chain_length, keys_of, path_of
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 
 _MOST_ENDS_WITHOUT_TREE = 128
 _UNJOINED = -1
@@ -19,25 +19,25 @@ _NEGLIGIBLE_LOBE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Joined:
+class JoinedChains:
     """Chains one after another. The whole runs the way that most of its length did."""
 
     chains: list[int]
     backwards: list[bool]
-    pieces: list[Segments]
+    walked: list[Segments]
     """The chains, as they run here."""
     is_loop: bool
 
     @cached_property
     def path(self) -> NDArray[np.int32]:
-        return np.concatenate(list(map(path_of, self.pieces)))
+        return np.concatenate(list(map(path_of, self.walked)))
 
     @cached_property
     def bridges(self) -> Segments:
-        """From each piece to the next, and from the last to the first."""
-        following = self.pieces[1:] + self.pieces[:1]
+        """From each chain to the next, and from the last to the first."""
+        following = self.walked[1:] + self.walked[:1]
         return np.array(
-            [(one[-1, 1], other[0, 0]) for one, other in zip(self.pieces, following, strict=True)]
+            [(one[-1, 1], other[0, 0]) for one, other in zip(self.walked, following, strict=True)]
         )
 
     @cached_property
@@ -66,11 +66,11 @@ class Joined:
         Area over length is half a circle's radius, and half the distance between two parallel walls.
         """
         gaps = np.hypot(*(self.bridges[:, 1] - self.bridges[:, 0]).T)
-        length = sum(map(chain_length, self.pieces))
+        length = sum(map(chain_length, self.walked))
         return bool(gaps.max() <= abs(self.area) / (length + gaps.sum()) and 2 * gaps.sum() <= length)
 
 
-def join_chains(chains: list[Segments], max_gap: float, barred: NDArray[np.int32]) -> Iterator[Joined]:
+def join_chains(chains: list[Segments], max_gap: float, barred: NDArray[np.int32]) -> Iterator[JoinedChains]:
     """Chain c has the ends 2c, where it starts, and 2c + 1. No bridge ends at a `barred` point."""
     ends = np.array([point for chain in chains for point in (chain[0, 0], chain[-1, 1])])
     partners = _pair_ends(ends, np.isin(keys_of(ends), keys_of(barred)), max_gap)
@@ -78,8 +78,8 @@ def join_chains(chains: list[Segments], max_gap: float, barred: NDArray[np.int32
         is_loop = partners[entries[0]] != _UNJOINED
         if sum(chain_length(chains[end // 2]) * (-1 if end & 1 else 1) for end in entries) < 0:
             entries = [end ^ 1 for end in reversed(entries)]
-        pieces = [chains[end // 2][::-1, ::-1] if end & 1 else chains[end // 2] for end in entries]
-        yield Joined([end // 2 for end in entries], [bool(end & 1) for end in entries], pieces, is_loop)
+        walked = [chains[end // 2][::-1, ::-1] if end & 1 else chains[end // 2] for end in entries]
+        yield JoinedChains([end // 2 for end in entries], [bool(end & 1) for end in entries], walked, is_loop)
 
 
 def _pair_ends(ends: NDArray[np.int32], is_barred: NDArray[np.bool_], max_gap: float) -> list[int]:

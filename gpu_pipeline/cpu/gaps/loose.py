@@ -19,9 +19,9 @@ from gpu_pipeline.cpu.chains import (
 )
 from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers, cut_segments
 from gpu_pipeline.cpu.gaps.holding import lie_in_material, meets_material
-from gpu_pipeline.cpu.gaps.joining import Joined, join_chains
-from gpu_pipeline.geometry.grid_mesh import GridMesh, Placing
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.cpu.gaps.joining import JoinedChains, join_chains
+from gpu_pipeline.geometry.grid import GridMesh, Placing
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.surface.grouping import scrambled
@@ -105,7 +105,7 @@ class LooseParts:
         points, degrees = np.unique(keys_of(segments[has_length(segments)]), return_counts=True)
         others, outlines = cache(others), [closed]
 
-        def is_guess(loop: Joined) -> bool:
+        def is_guess(loop: JoinedChains) -> bool:
             """Whether it is made of sheets, with more than cracks between them."""
             if any(is_solid[chains[number]].any() for number in loop.chains):
                 return False
@@ -135,14 +135,14 @@ class LooseParts:
             # Chains that merely run on through a junction have no gap between them.
             turns_about = np.not_equal(joined.backwards, np.roll(joined.backwards, -1))
             layer.bridges.append(joined.bridges[has_length(joined.bridges) | turns_about])
-            outlines += [*joined.pieces, joined.bridges]
+            outlines += [*joined.walked, joined.bridges]
         return layer
 
-    def _spoils(self, loop: Joined, outlines: Segments) -> bool:
+    def _spoils(self, loop: JoinedChains, outlines: Segments) -> bool:
         """Whether a guess could take area from closed outlines, or is made of walls within them."""
         if loop.runs_against(self._outward):
             return meets_material(loop.path, outlines)
-        return bool(lie_in_material(list(map(path_of, loop.pieces)), outlines).all())
+        return bool(lie_in_material(list(map(path_of, loop.walked)), outlines).all())
 
     @cached_property
     def _others(self) -> GridMesh:
@@ -167,7 +167,7 @@ def _is_of_open_part(segments: Segments, parts: Indices) -> NDArray[np.bool_]:
     return balances[own] != 0
 
 
-def _is_inner_wall(loop: Joined, closed_points: Indices) -> bool:
+def _is_inner_wall(loop: JoinedChains, closed_points: Indices) -> bool:
     """Whether a gap begins and ends on outlines that are closed without it."""
     keys = np.array(end_keys(loop.bridges[has_length(loop.bridges)]))
     is_on_outline = np.searchsorted(closed_points, keys) < np.searchsorted(closed_points, keys, "right")

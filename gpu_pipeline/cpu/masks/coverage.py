@@ -22,7 +22,7 @@ from gpu_pipeline.model.errors import LayerscopeError
 _STEPS_PER_BAND = 1 << 16
 
 
-class _Edges(NamedTuple):
+class _RasterEdges(NamedTuple):
     """Each from its upper end."""
 
     x: Indices
@@ -56,7 +56,7 @@ def runs_of(rings: Rings, raster: Raster, cancel: CancelToken) -> tuple[NDArray[
     return _merged(np.concatenate(starts), np.concatenate(greys), raster.size)
 
 
-def _edges(rings: Rings, raster: Raster) -> _Edges:
+def _edges(rings: Rings, raster: Raster) -> _RasterEdges:
     bits = raster.fine_bits
     x0, y0 = rings.points.T.astype(np.int64, order="C")
     x1, y1 = cyclic_next_values(rings.points, rings.ring_offsets).T.astype(np.int64, order="C")
@@ -66,7 +66,7 @@ def _edges(rings: Rings, raster: Raster) -> _Edges:
         stop = np.where(sign, (bottom - 1 >> bits) + 1, first)
     else:
         first, stop = _next_centre(top, bits), _next_centre(bottom, bits)
-    return _Edges(
+    return _RasterEdges(
         np.where(sign > 0, x0, x1), top, (x1 - x0) * sign, bottom - top, sign * raster.sign, first, stop
     )
 
@@ -76,7 +76,7 @@ def _next_centre(fine: Indices, bits: int) -> Indices:
     return fine + (1 << bits - 1) - 1 >> bits
 
 
-def _bands(edges: _Edges, raster: Raster) -> list[range]:
+def _bands(edges: _RasterEdges, raster: Raster) -> list[range]:
     rows = edges.stop_row - edges.first_row
     steps = 2 * rows + (np.abs(edges.run) >> raster.fine_bits)
     if steps.sum() <= _STEPS_PER_BAND:
@@ -86,7 +86,7 @@ def _bands(edges: _Edges, raster: Raster) -> list[range]:
     return split_by_weight(offsets_of(np.rint(np.cumsum(begun - ended)[:-1])), _STEPS_PER_BAND, raster.height)
 
 
-def _spans(edges: _Edges, rows: range, raster: Raster) -> _Spans:
+def _spans(edges: _RasterEdges, rows: range, raster: Raster) -> _Spans:
     bits = raster.fine_bits
     first = np.maximum(edges.first_row, rows.start)
     counts = np.maximum(np.minimum(edges.stop_row, rows.stop) - first, 0)

@@ -16,7 +16,7 @@ _BITS, _SIZES = deflate.WORDS.T.astype(np.int64, order="C")
 _ELEGOO_KINDS = np.array([0, *[1] * 254, 3])
 
 
-class _Words(NamedTuple):
+class _CodeWords(NamedTuple):
     bits: Indices
     sizes: Indices
     """Past 64, the bits are zero."""
@@ -38,21 +38,21 @@ def coded(starts: NDArray[np.int32], greys: NDArray[np.uint8], code: Code) -> Co
     return CodedRuns(packer.bytes(), lit, check)
 
 
-def _plain(greys: Indices, lengths: Indices, _: Indices) -> _Words:
-    return _Words(greys << 32 | lengths, np.full(len(greys), 64), 0)
+def _plain(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
+    return _CodeWords(greys << 32 | lengths, np.full(len(greys), 64), 0)
 
 
-def _elegoo(greys: Indices, lengths: Indices, _: Indices) -> _Words:
+def _elegoo(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
     kinds = _ELEGOO_KINDS.take(greys)
     is_grey = kinds == 1
     more = (lengths >= 1 << 4).astype(np.int64) + (lengths >= 1 << 12) + (lengths >= 1 << 20)
     high_first = (lengths >> 4).astype(np.uint32).byteswap().astype(np.int64) >> 32 - 8 * more
     head_size = 8 + 8 * is_grey
     bits = kinds << 6 | more << 4 | lengths & 15 | greys * is_grey << 8 | high_first << head_size
-    return _Words(bits, head_size + 8 * more, int(bits.view(np.uint8).sum(dtype=np.uint32)))
+    return _CodeWords(bits, head_size + 8 * more, int(bits.view(np.uint8).sum(dtype=np.uint32)))
 
 
-def _deflated(greys: Indices, lengths: Indices, remaining: Indices) -> _Words:
+def _deflated(greys: Indices, lengths: Indices, remaining: Indices) -> _CodeWords:
     longest, rest = np.divmod(lengths - 1, deflate.LONGEST_MATCH)
     literal, literal_size = _BITS.take(greys), _SIZES.take(greys)
     repeats = rest * (rest < deflate.SHORTEST_MATCH)
@@ -63,14 +63,14 @@ def _deflated(greys: Indices, lengths: Indices, remaining: Indices) -> _Words:
     )
     sizes = literal_size * (1 + repeats) + _SIZES.take(deflate.FIRST_MATCH + rest)
     weights = (lengths * remaining - (lengths * (lengths - 1) >> 1)) % deflate.ADLER_MODULUS
-    return _Words(
+    return _CodeWords(
         literal | after << literal_size,
         sizes + deflate.BITS_PER_LONGEST_MATCH * longest,
         int(greys @ weights),
     )
 
 
-_CODERS: dict[str, Callable[[Indices, Indices, Indices], _Words]] = {
+_CODERS: dict[str, Callable[[Indices, Indices, Indices], _CodeWords]] = {
     "runs": _plain,
     "elegoo": _elegoo,
     "zlib": _deflated,

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.bores import Bore, Vectors
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
+from gpu_pipeline.geometry.cylinders import Cylinder, Vectors
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
-from gpu_pipeline.model.plate import Group
+from gpu_pipeline.model.plate import PlateGroup
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.draining.drilling import bore_for, drilled, hole_warnings, makes_islands
+from gpu_pipeline.operations.draining.drilling import drill_for, drilled, hole_warnings, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
@@ -37,7 +37,7 @@ _NOTABLE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class _Voids:
+class _ChosenVoids:
     """Some of a region's voids. `chosen` has a row for each ring."""
 
     region: Region
@@ -51,27 +51,27 @@ def draining_work(settings: Settings, layers: int) -> int:
     return _RESERVED_UNIONS * layers * treats_voids(settings)
 
 
-def fill_traps(job: Job, stack: Draft) -> Draft:
+def fill_traps(call: Call, stack: Draft) -> Draft:
     """The stack with its sealed cavities filled, if the settings ask for that. Comes before hollowing."""
-    if not job.settings.fill_traps:
+    if not call.settings.fill_traps:
         return stack
-    drainer, region = _Drainer(job, stack), stack.region
-    with job.timed("fill traps"):
+    drainer, region = _Drainer(call, stack), stack.region
+    with call.timed("fill traps"):
         # A printer's pixels seal more voids, but miss the narrowest.
-        for pixel in dict.fromkeys((None, job.settings.pixel)):
+        for pixel in dict.fromkeys((None, call.settings.pixel)):
             probe = drainer.probe(region, pixel)
             region = drainer.with_filled(region, probe, probe.voids.is_trap, "fill_traps")
     return drainer.draft_of(region)
 
 
-def drain(job: Job, stack: Draft, group: Group) -> Draft:
+def drain(call: Call, stack: Draft, group: PlateGroup) -> Draft:
     """The stack with the given holes, the cures, and then holes for whatever was sealed."""
-    if not (job.settings.holes or job.settings.cures or job.settings.drain):
+    if not (call.settings.holes or call.settings.cures or call.settings.drain):
         return stack
-    drainer = _Drainer(job, stack)
-    with job.timed("drain"):
+    drainer = _Drainer(call, stack)
+    with call.timed("drain"):
         region = drainer.cured(drainer.with_holes(stack.region, group.hole_numbers), group.cure_numbers)
-        if diameter := job.settings.drain:
+        if diameter := call.settings.drain:
             region = drainer.with_traps_vented(region, diameter)
     return drainer.draft_of(region)
 
@@ -79,8 +79,8 @@ def drain(job: Job, stack: Draft, group: Group) -> Draft:
 class _Drainer:
     """Keeps the account of one operation. Each step gives back the very region if it has nothing to do."""
 
-    def __init__(self, job: Job, stack: Draft) -> None:
-        self._job, self._stack, self._grid = job, stack, stack.grid
+    def __init__(self, call: Call, stack: Draft) -> None:
+        self._call, self._stack, self._grid = call, stack, stack.grid
         self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
         self._warnings, self._outcomes = [*stack.warnings], [*stack.hole_outcomes]
 
@@ -98,22 +98,22 @@ class _Drainer:
         )
 
     def with_holes(self, region: Region, numbers: Sequence[int]) -> Region:
-        bores = []
-        for index, hole in zip(numbers, self._job.settings.holes, strict=True):
-            bore, outcome = bore_for(self.probe(region), hole)
+        drills = []
+        for index, hole in zip(numbers, self._call.settings.holes, strict=True):
+            drill, outcome = drill_for(self.probe(region), hole)
             self._outcomes.append((index, outcome))
             self._warnings += hole_warnings([(index, outcome)])
-            if bore:
-                bores.append(bore)
-                self._record(bore, "holes", index)
-        return drilled(self._job, self._grid, region, self._stack.z, bores)
+            if drill:
+                drills.append(drill)
+                self._record(drill, "holes", index)
+        return drilled(self._call, self._grid, region, self._stack.z, drills)
 
     def with_traps_vented(self, region: Region, diameter: float) -> Region:
         probe = self.probe(region)
-        return self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
+        return self._vented(_ChosenVoids(region, probe, self._was_trap(region, probe)), diameter, None)
 
     def cured(self, region: Region, numbers: Sequence[int]) -> Region:
-        cures, transform = self._job.settings.cures, self._grid.transform
+        cures, transform = self._call.settings.cures, self._grid.transform
         points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
         # A diameter of 0 stands for filling, which so comes first.
         diameters = np.array([cure.diameter * (cure.action == "drain") for cure in cures])
@@ -123,32 +123,32 @@ class _Drainer:
                 if not len(left):
                     break
                 probe = self.probe(region, pixel)
-                pieces = probe.at(points[left])
-                is_held = is_among(pieces, probe.voids.is_sealed)
+                polygons = probe.at(points[left])
+                is_held = is_among(polygons, probe.voids.is_sealed)
                 by_void = np.full(len(probe.layers) + 1, -1)
-                by_void[probe.voids.void_of[pieces[is_held]][::-1]] = np.take(numbers, left[is_held][::-1])
-                cure_of, left = by_void[probe.voids.void_of], left[~is_held & (pieces >= -1)]
+                by_void[probe.voids.void_of[polygons[is_held]][::-1]] = np.take(numbers, left[is_held][::-1])
+                cure_of, left = by_void[probe.voids.void_of], left[~is_held & (polygons >= -1)]
                 if diameter:
-                    region = self._vented(_Voids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
+                    region = self._vented(_ChosenVoids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
                 else:
                     region = self.with_filled(region, probe, cure_of >= 0, "cures")
         return region
 
-    def _vented(self, voids: _Voids, diameter: float, cure_of: Indices | None) -> Region:
+    def _vented(self, voids: _ChosenVoids, diameter: float, cure_of: Indices | None) -> Region:
         """`cure_of` has the cure that asks for each ring. Without it, `drain` does."""
         probe, wanted, found = voids.probe, voids.chosen, voids.probe.voids
         if not wanted.any():
             return voids.region
-        pieces, count = np.flatnonzero(wanted & found.is_piece), len(wanted)
+        polygons, count = np.flatnonzero(wanted & found.is_polygon), len(wanted)
         least = np.full(count, math.pi / 6 * diameter * diameter * diameter)
         if cure_of is not None:
             # A void that was singled out gets its hole however small it is.
-            totals = np.bincount(found.void_of[pieces], probe.volumes[pieces], count)
+            totals = np.bincount(found.void_of[polygons], probe.volumes[polygons], count)
             least = np.minimum(least, totals[found.void_of] / 2)
         # Once the user has opened the hollowing by hand, it is not taken away again.
-        lowest = pieces[found.is_trap[pieces] & (found.void_of[pieces] == pieces)]
+        lowest = polygons[found.is_trap[polygons] & (found.void_of[polygons] == polygons)]
         may_stay_solid = np.isin(found.void_of, lowest[self._is_hollowing(probe.middles(lowest))])
-        wall = (self._job.settings.hollow or 0) + np.diff(self._stack.boundaries).max()
+        wall = (self._call.settings.hollow or 0) + np.diff(self._stack.boundaries).max()
         longest = np.where(may_stay_solid, _LONGEST_HOLE * wall + 0.5, np.inf)
         may_be_filled = wanted if cure_of is None else self._was_trap(voids.region, probe, wanted)
         # A cure of the model's own void gets the hole that it would get in the solid part.
@@ -156,23 +156,23 @@ class _Drainer:
             probe, ~wanted & (cure_of is not None and not may_stay_solid[wanted].all())
         )
 
-        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Bore](), ~wanted
+        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Cylinder](), ~wanted
         if diameter <= _LEAST_DIAMETER_STEPS * self._grid.resolution:
             hopeless = np.ones(count, bool)
         for attempt in range(count + _MOST_RETRIES + 1):
             fitter = Fitter(probe, diameter / 2, ~hopeless, passable, longest)
             holes, is_vented = Planner(fitter, least, barred).plan()
-            left = wanted & ~np.append(is_vented, False)[found.piece_of]
+            left = wanted & ~np.append(is_vented, False)[found.polygon_of]
             to_fill = left & may_stay_solid
             to_fill |= self._too_small(probe, left & ~to_fill, least, diameter) & may_be_filled
             region, failed = self._tried(voids, to_fill, holes)
             if not failed:
                 break
-            barred += [hole.bore for hole in failed]
+            barred += [hole.drill for hole in failed]
             if attempt >= _MOST_RETRIES:
-                hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.piece for hole in failed]])
+                hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.polygon for hole in failed]])
         for hole in holes:
-            self._record(hole.bore, source, None if cure_of is None else int(cure_of[hole.piece]))
+            self._record(hole.drill, source, None if cure_of is None else int(cure_of[hole.polygon]))
         self._record_fills(probe, to_fill, source)
         if unvented := largest_first(self._pockets(probe, left & ~to_fill, source)):
             self._warnings.append(
@@ -181,17 +181,19 @@ class _Drainer:
             )
         return region
 
-    def _tried(self, voids: _Voids, to_fill: Flags, holes: list[Planned]) -> tuple[Region, list[Planned]]:
-        """The region with these holes, and those of them that make an island or do not vent their piece."""
-        job, grid, bores = self._job, self._grid, [hole.bore for hole in holes]
+    def _tried(
+        self, voids: _ChosenVoids, to_fill: Flags, holes: list[Planned]
+    ) -> tuple[Region, list[Planned]]:
+        """The region with these holes, and those of them that make an island or do not vent their polygon."""
+        call, grid, drills = self._call, self._grid, [hole.drill for hole in holes]
         filled = self._plugged(voids.region, voids.probe, to_fill)
-        region = drilled(job, grid, filled, self._stack.z, bores)
+        region = drilled(call, grid, filled, self._stack.z, drills)
         if not holes:
             return region, []
-        fails = makes_islands(job, replace(self._stack, region=filled), region, bores)
+        fails = makes_islands(call, replace(self._stack, region=filled), region, drills)
         if not fails.any():
-            after, pieces = self.probe(region, voids.pixel), np.array([hole.piece for hole in holes])
-            fails = is_among(after.at(voids.probe.middles(pieces)), after.voids.is_sealed)
+            after, polygons = self.probe(region, voids.pixel), np.array([hole.polygon for hole in holes])
+            fails = is_among(after.at(voids.probe.middles(polygons)), after.voids.is_sealed)
         return region, [hole for hole, has_failed in zip(holes, fails.tolist(), strict=True) if has_failed]
 
     def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
@@ -199,21 +201,21 @@ class _Drainer:
         voids = probe.voids
         if region is self._stack.region:
             return voids.is_trap
-        pieces = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_piece)
+        polygons = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_polygon)
         before = self.probe(self._stack.region)
         return np.isin(
-            voids.piece_of, pieces[is_among(before.at(probe.middles(pieces)), before.voids.is_trap)]
+            voids.polygon_of, polygons[is_among(before.at(probe.middles(polygons)), before.voids.is_trap)]
         )
 
     def _is_hollowing(self, points: Vectors) -> Flags:
         if self._stack.cavity is None:
             return np.zeros(len(points), bool)
         layers = np.searchsorted(self._stack.z, points[:, 2])
-        return is_within(self._job, self._grid, self._stack.cavity, layers, points[:, :2])
+        return is_within(self._call, self._grid, self._stack.cavity, layers, points[:, :2])
 
     def _hollowing_among(self, probe: Probe, rings: Flags) -> Flags:
-        pieces = np.flatnonzero(rings & probe.voids.is_piece)
-        return np.isin(probe.voids.piece_of, pieces[self._is_hollowing(probe.middles(pieces))])
+        polygons = np.flatnonzero(rings & probe.voids.is_polygon)
+        return np.isin(probe.voids.polygon_of, polygons[self._is_hollowing(probe.middles(polygons))])
 
     def with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
         self._record_fills(probe, chosen, source)
@@ -222,35 +224,35 @@ class _Drainer:
     def _plugged(self, region: Region, probe: Probe, chosen: Flags) -> Region:
         if not chosen.any():
             return region
-        job, grid, voids = self._job, self._grid, probe.voids
+        call, grid, voids = self._call, self._grid, probe.voids
         plugs = Region(RingSet.of(voids.rings_of(chosen)))
         # Where a layer was grown for the search, the void that was found is smaller than the real one.
         growth = np.where(voids.growth > 0, voids.growth + HAIRLINE_STEPS / 2 * grid.resolution, 0)
-        job.expect_more_layers(len(self._stack.z))
-        plugs = shaping.offset(job, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
-        return shaping.only_where_present(job, grid, shaping.union, region, plugs)
+        call.expect_more_layers(len(self._stack.z))
+        plugs = shaping.offset(call, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
+        return shaping.only_where_present(call, grid, shaping.union, region, plugs)
 
     def _pocket_numbers(self, probe: Probe, chosen: Flags) -> Indices:
-        """For each piece, the lowest of the chosen pieces that hang together with it."""
+        """For each polygon, the lowest of the chosen polygons that hang together with it."""
         links = probe.voids.links[:, chosen[probe.voids.links].all(axis=0)]
-        return components(len(chosen), links[0], links[1], self._job.cancel).astype(np.int64)
+        return components(len(chosen), links[0], links[1], self._call.cancel).astype(np.int64)
 
     def _too_small(self, probe: Probe, chosen: Flags, least: Vectors, diameter: float) -> Flags:
         """The rings of the pockets that hold too little for a hole, or are slits that surround nothing."""
-        numbers = self._pocket_numbers(probe, chosen)[probe.voids.piece_of]
-        is_wide = chosen & ~probe.is_narrower(chosen & probe.voids.is_piece, diameter / 2)
+        numbers = self._pocket_numbers(probe, chosen)[probe.voids.polygon_of]
+        is_wide = chosen & ~probe.is_narrower(chosen & probe.voids.is_polygon, diameter / 2)
         volumes = np.bincount(numbers, probe.volumes * chosen)[numbers]
         return chosen & ((volumes < least) | ~np.isin(numbers, numbers[is_wide]))
 
     def _pockets(self, probe: Probe, chosen: Flags, source: str) -> list[Fill]:
-        """The chosen pieces that hang together, each with a point in its largest piece."""
-        pieces = np.flatnonzero(chosen & probe.voids.is_piece)
-        if not len(pieces):
+        """The chosen polygons that hang together, each with a point in its largest polygon."""
+        polygons = np.flatnonzero(chosen & probe.voids.is_polygon)
+        if not len(polygons):
             return []
         numbers = self._pocket_numbers(probe, chosen)
-        pieces = pieces[np.argsort(numbers[pieces], kind="stable")]
-        largest = pieces[first_greatest(numbers[pieces], probe.volumes[pieces], 0.002)]
-        volumes = np.bincount(numbers[pieces], probe.volumes[pieces])[numbers[largest]].tolist()
+        polygons = polygons[np.argsort(numbers[polygons], kind="stable")]
+        largest = polygons[first_greatest(numbers[polygons], probe.volumes[polygons], 0.002)]
+        volumes = np.bincount(numbers[polygons], probe.volumes[polygons])[numbers[largest]].tolist()
         return [
             Fill(_point(place), round(volume, 9), source)
             for place, volume in zip(probe.middles(largest), volumes, strict=True)
@@ -262,13 +264,13 @@ class _Drainer:
         for fill, is_hollowing in zip(fills, in_cavity.tolist(), strict=True):
             (self._left_solid if is_hollowing else self._filled).append(fill)
 
-    def _record(self, bore: Bore, source: str, index: int | None) -> None:
-        ends = _point(bore.outer_end), _point(bore.inner_end)
-        self._drilled.append(DrilledHole(*ends, 2 * bore.radius, source, index))
+    def _record(self, drill: Cylinder, source: str, index: int | None) -> None:
+        ends = _point(drill.outer_end), _point(drill.inner_end)
+        self._drilled.append(DrilledHole(*ends, 2 * drill.radius, source, index))
 
     def _remarks(self) -> Iterator[str]:
         """On what `drain` did in place of drilling."""
-        diameter = self._job.settings.drain
+        diameter = self._call.settings.drain
         filled, solid = (
             largest_first([one for one in fills if one.source == "drain"])
             for fills in (self._filled, self._left_solid)
@@ -282,8 +284,8 @@ class _Drainer:
             )
 
     def probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._job, self._grid, region.rings, pixel, self._stack.on_plate)
-        return Probe(self._job, self._grid, voids, self._stack.z, self._stack.boundaries)
+        voids = voids_of(self._call, self._grid, region.rings, pixel, self._stack.on_plate)
+        return Probe(self._call, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 
 def _point(values: Vectors) -> Point:

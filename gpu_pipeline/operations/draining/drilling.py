@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.bores import Bore, Vectors, rims, sections
-from gpu_pipeline.geometry.edges import Flags
+from gpu_pipeline.geometry.cylinders import Cylinder, Vectors, rims, sections
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import Hole
 from gpu_pipeline.operations import shaping
@@ -17,50 +17,6 @@ from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import printed_layers
-
-
-def drilled(job: Job, grid: Grid, region: Region, z: Vectors, bores: Sequence[Bore]) -> Region:
-    if not bores:
-        return region
-    bounds = grid.to_mm(shapes_of(job, region.rings).bounds)
-    corners = np.concatenate([bounds, *(bore.box[:, :2] for bore in bores)])
-    require_on_grid(grid, np.ptp(corners, axis=0).max() / grid.resolution, "part with its drain holes")
-    job.expect_more_layers(len(z))
-    loops = sections(bores, z, grid, job.cancel.raise_if_cancelled)
-    return shaping.only_where_present(
-        job, grid, shaping.difference, region, shaping.filled(job, grid, loops, "positive")
-    )
-
-
-def makes_islands(job: Job, before: Draft, after: Region, bores: Sequence[Bore]) -> Flags:
-    """Which of the holes that turned `before` into `after` make or change an island."""
-    grid, z, on_plate = before.grid, before.z, before.on_plate
-    boxes = np.array([bore.box for bore in bores])
-    firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
-    near = np.zeros(len(z), bool)
-    for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
-        near[first : stop + 1] = True
-    new = _islands_in(job, grid, after.rings, near, on_plate)
-    if new.ring_count:
-        new = new.selected(
-            ~unchanged_in(job, new, _islands_in(job, grid, before.region.rings, near, on_plate))
-        )
-    is_guilty = np.zeros(len(bores), bool)
-    for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(job, new).boxes), strict=True):
-        meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)
-        is_guilty |= meets & (firsts <= layer) & (layer <= stops)
-    return is_guilty
-
-
-def _islands_in(job: Job, grid: Grid, rings: RingSet, layers: Flags, on_plate: int | None) -> RingSet:
-    count = rings.layer_count
-    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings, on_plate).start)
-    if not judged.any():
-        return rings.in_layers(np.zeros(count, bool))
-    job.expect_more_layers(2 * count)
-    upper, lower = rings.layers(1, count).in_layers(judged), rings.layers(0, count - 1).in_layers(judged)
-    return unsupported(job, grid, upper, lower).rings.above_empty_layer()
-
 
 _STEP_MM, _MOST_STEPS = 0.05, 20_000
 _RIM_POINTS = 8
@@ -77,11 +33,54 @@ OUTCOMES = (
 _OFF_SURFACE, _NO_CAVITY, _DRILLED, _ON_PLATE = range(len(OUTCOMES))
 
 
+def drilled(call: Call, grid: Grid, region: Region, z: Vectors, drills: Sequence[Cylinder]) -> Region:
+    if not drills:
+        return region
+    bounds = grid.to_mm(shapes_of(call, region.rings).bounds)
+    corners = np.concatenate([bounds, *(drill.box[:, :2] for drill in drills)])
+    require_on_grid(grid, np.ptp(corners, axis=0).max() / grid.resolution, "part with its drain holes")
+    call.expect_more_layers(len(z))
+    loops = sections(drills, z, grid, call.cancel.raise_if_cancelled)
+    return shaping.only_where_present(
+        call, grid, shaping.difference, region, shaping.filled(call, grid, loops, "positive")
+    )
+
+
+def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cylinder]) -> Flags:
+    """Which of the holes that turned `before` into `after` make or change an island."""
+    grid, z, on_plate = before.grid, before.z, before.on_plate
+    boxes = np.array([drill.box for drill in drills])
+    firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
+    near = np.zeros(len(z), bool)
+    for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
+        near[first : stop + 1] = True
+    new = _islands_in(call, grid, after.rings, near, on_plate)
+    if new.ring_count:
+        new = new.selected(
+            ~unchanged_in(call, new, _islands_in(call, grid, before.region.rings, near, on_plate))
+        )
+    is_guilty = np.zeros(len(drills), bool)
+    for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(call, new).boxes), strict=True):
+        meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)
+        is_guilty |= meets & (firsts <= layer) & (layer <= stops)
+    return is_guilty
+
+
+def _islands_in(call: Call, grid: Grid, rings: RingSet, layers: Flags, on_plate: int | None) -> RingSet:
+    count = rings.layer_count
+    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings, on_plate).start)
+    if not judged.any():
+        return rings.in_layers(np.zeros(count, bool))
+    call.expect_more_layers(2 * count)
+    upper, lower = rings.layers(1, count).in_layers(judged), rings.layers(0, count - 1).in_layers(judged)
+    return unsupported(call, grid, upper, lower).rings.above_empty_layer()
+
+
 def hole_warnings(outcomes: Iterable[tuple[int, int]]) -> list[str]:
     return [f"Drain hole {number + 1} {OUTCOMES[row]}" for number, row in outcomes if OUTCOMES[row]]
 
 
-def bore_for(probe: Probe, hole: Hole) -> tuple[Bore | None, int]:
+def drill_for(probe: Probe, hole: Hole) -> tuple[Cylinder | None, int]:
     """The cylinder through the wall into the first void behind it, if any, and a row of `OUTCOMES`."""
     transform, radius = probe.grid.transform, hole.diameter / 2
     point = transform[:3, :3] @ hole.point + transform[:3, 3]
@@ -89,7 +88,7 @@ def bore_for(probe: Probe, hole: Hole) -> tuple[Bore | None, int]:
     way /= np.linalg.norm(way)
     # Stair steps and an offset move the layers' surface from the mesh's.
     thickest = float(np.diff(probe.boundaries).max())
-    slack = thickest + abs(probe.job.settings.offset)
+    slack = thickest + abs(probe.call.settings.offset)
     reach = np.linalg.norm(np.ptp(probe.bounds, axis=0)) + 2 * slack + radius
     depths = np.arange(-slack, reach, max(_STEP_MM, reach / _MOST_STEPS))
     line = point + way * depths[:, None]
@@ -105,7 +104,7 @@ def bore_for(probe: Probe, hole: Hole) -> tuple[Bore | None, int]:
         return None, _NO_CAVITY
     ends = _cleared(probe, line[[max(entry - 1, 0), exit_]], np.array([-way, way]), radius)
     is_on_plate = line[entry, 2] < probe.bounds[0, 2] + thickest and way[2] > 0.99
-    return Bore(ends[0], ends[1], radius), _ON_PLATE if is_on_plate else _DRILLED
+    return Cylinder(ends[0], ends[1], radius), _ON_PLATE if is_on_plate else _DRILLED
 
 
 def _cleared(probe: Probe, ends: Vectors, directions: Vectors, radius: float) -> Vectors:

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of, ranges
-from gpu_pipeline.geometry.bores import Bore, Vectors, edges_within, rims
-from gpu_pipeline.geometry.edges import Flags, as_pairs, rings_in
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, offsets_of, ranges
+from gpu_pipeline.geometry.cylinders import Cylinder, Vectors, edges_within, rims
+from gpu_pipeline.geometry.edges import as_pairs, rings_in
 from gpu_pipeline.operations.draining.probe import MATERIAL, PLATE, Probe, is_among
 from gpu_pipeline.operations.draining.ways import Ways
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
@@ -45,7 +45,7 @@ _SIGHT_MM = np.r_[0.25:6:0.25, 6:31:1.0]
 
 
 class Fit(NamedTuple):
-    bore: Bore
+    drill: Cylinder
     roughness: float
     """How far the face strays from a smooth one around the mouth, in millimetres."""
     mouth: Vectors
@@ -73,7 +73,7 @@ class Fitter:
     passable: Flags
     """Those of a hollowing that lies in the way. All other rings are the model's surface."""
     longest: Vectors
-    """For each piece: the longest hole that it may have, which is finite only in the hollowing."""
+    """For each polygon: the longest hole that it may have, which is finite only in the hollowing."""
 
     def fits(self, ways: Ways) -> Iterator[tuple[int, Fit]]:
         """Of the ways that have one, by their rows."""
@@ -86,7 +86,7 @@ class Fitter:
                 ways[outward], starts[outward], last_inside[outward], exits[outward]
             )
         for row in rows.tolist():
-            self.probe.job.cancel.raise_if_cancelled()
+            self.probe.call.cancel.raise_if_cancelled()
             origin, axis = ways.origins[row], ways.directions[row]
             if ways.targets[row] == OUTSIDE:
                 found = self._outward_fit(origin, np.vstack([across[row], axis]), inner_ends[row], exits[row])
@@ -153,15 +153,15 @@ class Fitter:
         exits[~is_outward] = outer_ends[~is_outward, None] + MARGIN_MM
         is_before = depths < exits[..., None]
 
-        # What lies below the piece may yet be filled, so it counts as wall.
-        is_low = np.append(probe.layers, 0)[found.clip(OUTSIDE)] < probe.layers[ways.pieces, None, None]
+        # What lies below the polygon may yet be filled, so it counts as wall.
+        is_low = np.append(probe.layers, 0)[found.clip(OUTSIDE)] < probe.layers[ways.polygons, None, None]
         is_void = (is_wanted & ~is_low & is_before)[:, :_CORE_RAYS]
         inner_ends, shares = _inner_ends(is_void, depths[:, 0], self.radius)
         is_behind = depths < inner_ends[:, None, None] - MARGIN_MM
         is_in_wall = (is_inside | ~is_before | is_behind).all(axis=(1, 2))
 
         walls = np.sort(last_inside[:, :_CORE_RAYS] - np.where(is_void, depths, -np.inf).max(axis=2), axis=1)
-        longest = self.longest[ways.pieces]
+        longest = self.longest[ways.polygons]
         is_short = np.isinf(longest) | (shares >= _LEAST_OPEN_SHARE) & (walls[:, _CORE_RAYS // 3] <= longest)
 
         is_ahead = ~is_before & (depths < exits[..., None] + _FREE_MM) & ~on_plate[..., None]
@@ -188,19 +188,19 @@ class Fitter:
 
     def _inward_fit(self, origin: Vectors, axis: Vectors, inner: float, outer: float) -> Fit | None:
         """Into another void that is drained. It must keep off the model's surface altogether."""
-        bore = Bore(origin + axis * outer, origin + axis * inner, self.radius)
-        around = Bore(bore.outer_end + axis * MARGIN_MM, bore.inner_end - axis * MARGIN_MM, self._wide)
+        drill = Cylinder(origin + axis * outer, origin + axis * inner, self.radius)
+        around = Cylinder(drill.outer_end + axis * MARGIN_MM, drill.inner_end - axis * MARGIN_MM, self._wide)
         if len(self._surface_in(around)[1]) or self._crosses_a_gap(origin, axis, outer):
             return None
-        return Fit(bore, 0.0, bore.outer_end, axis)
+        return Fit(drill, 0.0, drill.outer_end, axis)
 
     def _outward_fit(self, origin: Vectors, frame: Vectors, inner: float, exits: Vectors) -> Fit | None:
         """The rows of `frame` are two directions across the hole, and the one along it."""
         probe, axis = self.probe, frame[2]
         ahead, behind = np.nanmax(exits) + _FREE_MM, inner - MARGIN_MM
-        ends, rings = self._surface_in(Bore(origin + axis * ahead, origin + axis * behind, self._wide))
+        ends, rings = self._surface_in(Cylinder(origin + axis * ahead, origin + axis * behind, self._wide))
         # A void that its layer encloses is a bore or an engraving.
-        if (probe.voids.piece_of[rings] != OUTSIDE).any() or self._crosses_a_gap(origin, axis, exits[0]):
+        if (probe.voids.polygon_of[rings] != OUTSIDE).any() or self._crosses_a_gap(origin, axis, exits[0]):
             return None
         points = (np.concatenate([ends, ends.mean(axis=1, keepdims=True)], axis=1) - origin) @ frame.T
         height, slopes, errors, ray_errors = _smooth_face(points, np.c_[self._disc, exits])
@@ -215,10 +215,10 @@ class Fitter:
             return None
         # A little further, so that no face lies in the plane of a cut.
         outer = points[..., 2].max(initial=exits[:_CORE_RAYS].max()) + 4 * probe.grid.resolution
-        bore = Bore(origin + axis * outer, origin + axis * inner, self.radius)
-        return Fit(bore, roughness, origin + axis * height, normal)
+        drill = Cylinder(origin + axis * outer, origin + axis * inner, self.radius)
+        return Fit(drill, roughness, origin + axis * height, normal)
 
-    def _surface_in(self, cylinder: Bore) -> tuple[Vectors, Indices]:
+    def _surface_in(self, cylinder: Cylinder) -> tuple[Vectors, Indices]:
         """(n, 2, 3): the parts of the model's edges that lie in it, and their rings."""
         probe, (low, high) = self.probe, cylinder.box
         outlines, layers = probe.voids.outlines, np.searchsorted(probe.z, [low[2], high[2]])

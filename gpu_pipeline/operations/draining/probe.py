@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.batching.job import Job
-from gpu_pipeline.geometry.bores import Vectors
-from gpu_pipeline.geometry.edges import Edges, Flags, as_pairs
+from gpu_pipeline.arrays.ragged import Flags, Indices
+from gpu_pipeline.batching.call import Call
+from gpu_pipeline.geometry.cylinders import Vectors
+from gpu_pipeline.geometry.edges import RingEdges, as_pairs
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.geometry.locating import NO_RING, innermost
@@ -24,7 +24,7 @@ MATERIAL, PLATE = -2, -3
 class Probe:
     """Points are in millimetres, in the coordinates of the layers."""
 
-    job: Job
+    call: Call
     grid: Grid
     voids: Voids
     z: Vectors
@@ -40,21 +40,21 @@ class Probe:
 
     @cached_property
     def volumes(self) -> Vectors:
-        """Of each piece, in mm³."""
-        voids, inside = self.voids, self.voids.piece_of != OUTSIDE
+        """Of each polygon, in mm³."""
+        voids, inside = self.voids, self.voids.polygon_of != OUTSIDE
         shares = voids.volumes(self.grid, self.boundaries)[inside]
-        return np.bincount(voids.piece_of[inside], shares, len(inside)).astype(float)
+        return np.bincount(voids.polygon_of[inside], shares, len(inside)).astype(float)
 
     @property
     def layers(self) -> Indices:
-        """Of each piece."""
+        """Of each polygon."""
         return self.voids.outlines.ring_layers
 
     def layers_at(self, heights: Vectors) -> Indices:
         return np.searchsorted(self.boundaries, heights, "right") - 1
 
     def at(self, points: Vectors) -> Indices:
-        """For points of any shape: a piece of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
+        """For points of any shape: a polygon of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
         flat, (low, high), voids = points.reshape(-1, 3), self.bounds, self.voids
         found = np.where(flat[:, 2] < low[2], PLATE, OUTSIDE)
         within = np.flatnonzero(((flat >= low) & (flat < high)).all(axis=1))
@@ -64,31 +64,35 @@ class Probe:
             np.arange(voids.outlines.ring_count),
             self.layers_at(flat[within, 2]),
             (self.grid.steps(flat[within, :2]) - self.grid.origin).astype(np.int64),
-            self.job.cancel.raise_if_cancelled,
+            self.call.cancel.raise_if_cancelled,
         )
         within, rings = within[rings != NO_RING], rings[rings != NO_RING]
         found[within] = np.where(voids.shapes.doubled_areas[rings] > 0, MATERIAL, rings)
         return found.reshape(points.shape[:-1])
 
-    def is_narrower(self, pieces: Flags, width: float) -> Flags:
+    def is_narrower(self, polygons: Flags, width: float) -> Flags:
         """By the mean width of its outline, which is twice the area over the length."""
         (boxes, doubled_areas), steps = self.voids.shapes, width / self.grid.resolution
         # The outline is seldom longer than twice that of the box, which spares measuring the large ones.
-        found = pieces & (-doubled_areas < 4 * steps * np.ptp(boxes, axis=1).sum(axis=1))
+        found = polygons & (-doubled_areas < 4 * steps * np.ptp(boxes, axis=1).sum(axis=1))
         if found.any():
-            edges = Edges.of(self.voids.outlines, np.flatnonzero(found))
-            found[edges.outers] = -doubled_areas[edges.outers] < steps * edges.by_piece(np.add, edges.lengths)
+            edges = RingEdges.of(self.voids.outlines, np.flatnonzero(found))
+            found[edges.outers] = -doubled_areas[edges.outers] < steps * edges.by_polygon(
+                np.add, edges.lengths
+            )
         return found
 
-    def middles(self, pieces: Indices) -> Vectors:
+    def middles(self, polygons: Indices) -> Vectors:
         """A point well inside each."""
         voids, points = self.voids, np.zeros(len(self.layers), complex)
-        if len(pieces):
-            edges = Edges.of(voids.outlines, np.flatnonzero(np.isin(voids.piece_of, pieces)), voids.piece_of)
+        if len(polygons):
+            edges = RingEdges.of(
+                voids.outlines, np.flatnonzero(np.isin(voids.polygon_of, polygons)), voids.polygon_of
+            )
             points[edges.outers] = inner_points(edges)
-        return np.c_[self.grid.to_mm(as_pairs(points[pieces])), self.z[self.layers[pieces]]]
+        return np.c_[self.grid.to_mm(as_pairs(points[polygons])), self.z[self.layers[polygons]]]
 
 
-def is_among(found: Indices, pieces: Flags) -> Flags:
-    """Whether what `Probe.at` found is one of the flagged pieces."""
-    return np.append(pieces, False)[found.clip(OUTSIDE)]
+def is_among(found: Indices, polygons: Flags) -> Flags:
+    """Whether what `Probe.at` found is one of the flagged polygons."""
+    return np.append(polygons, False)[found.clip(OUTSIDE)]

@@ -1,4 +1,4 @@
-"""The lines along which a hole might leave a piece of void, and how far each runs through material."""
+"""The lines along which a hole might leave a polygon of void, and how far each runs through material."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest
-from gpu_pipeline.geometry.bores import Vectors
-from gpu_pipeline.geometry.edges import Edges, Flags, Points, as_pairs
+from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
+from gpu_pipeline.geometry.cylinders import Vectors
+from gpu_pipeline.geometry.edges import Points, RingEdges, as_pairs
 from gpu_pipeline.operations.draining.probe import MATERIAL, Probe, is_among
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 
@@ -29,17 +29,17 @@ _DOWN = np.array([0.0, 0.0, -1.0])
 
 @dataclass(frozen=True, eq=False)
 class Ways:
-    pieces: Indices
+    polygons: Indices
     origins: Vectors
-    """On the axis, abreast of where it leaves the piece."""
+    """On the axis, abreast of where it leaves the polygon."""
     directions: Vectors
     lengths: Vectors
     targets: Indices
-    """`OUTSIDE`, or the piece of another void in which it ends."""
+    """`OUTSIDE`, or the polygon of another void in which it ends."""
     costs: Vectors
 
     def __len__(self) -> int:
-        return len(self.pieces)
+        return len(self.polygons)
 
     def __getitem__(self, rows: Indices | Flags) -> Ways:
         return Ways(*(getattr(self, one.name)[rows] for one in fields(self)))
@@ -51,15 +51,15 @@ class Ways:
 
 
 def ways_out(
-    probe: Probe, pieces: Indices, radius: float, wanted: Flags, passable: Flags, longest: Vectors
+    probe: Probe, polygons: Indices, radius: float, wanted: Flags, passable: Flags, longest: Vectors
 ) -> Ways:
-    """Those that reach the outside within the length that their piece allows.
+    """Those that reach the outside within the length that their polygon allows.
 
-    From a piece that allows any length, they may also end in another of the `wanted` pieces, but are
+    From a polygon that allows any length, they may also end in another of the `wanted` polygons, but are
     not much longer than its shortest way out. All run on through the `passable` ones.
     """
-    pieces, starts, origins, directions = _lines(probe, pieces, radius)
-    owners, middles = np.repeat(pieces, starts.shape[1]), starts[:, -1:]
+    polygons, starts, origins, directions = _lines(probe, polygons, radius)
+    owners, middles = np.repeat(polygons, starts.shape[1]), starts[:, -1:]
     distances = np.linalg.norm((origins - middles)[..., :2], axis=2).ravel()
     starts, origins, directions = (one.reshape(-1, 3) for one in (starts, origins, directions))
     falls = -directions[:, 2]
@@ -74,24 +74,26 @@ def ways_out(
     costs = lengths / (1 + _FALL_WORTH * falls[rows]) + _DISTANCE_COST * distances[rows]
     ways = Ways(owners[rows], origins[rows], directions[rows], lengths, targets, costs.round(4))
     shortest = np.full(len(longest), np.inf)
-    np.minimum.at(shortest, ways.pieces[targets == OUTSIDE], lengths[targets == OUTSIDE])
-    is_short = np.isfinite(longest[ways.pieces]) | (lengths <= _MOST_DETOUR * shortest[ways.pieces] + radius)
+    np.minimum.at(shortest, ways.polygons[targets == OUTSIDE], lengths[targets == OUTSIDE])
+    is_short = np.isfinite(longest[ways.polygons]) | (
+        lengths <= _MOST_DETOUR * shortest[ways.polygons] + radius
+    )
     # A slanting hole that ended in a void could leave a blind pit beside it.
     return ways[np.isfinite(lengths) & is_short & ((targets == OUTSIDE) | (falls[rows] % 1 == 0))]
 
 
-def _lines(probe: Probe, pieces: Indices, radius: float) -> tuple[Indices, Vectors, Vectors, Vectors]:
-    """For each piece and way: a point of the piece, the axis abreast of it, and the direction.
+def _lines(probe: Probe, polygons: Indices, radius: float) -> tuple[Indices, Vectors, Vectors, Vectors]:
+    """For each polygon and way: a point of the polygon, the axis abreast of it, and the direction.
 
     Level and slanting ways are square to the outline. The last goes straight down from the middle.
     """
-    edges = Edges.of(probe.voids.outlines, pieces)
-    pieces, (on_wall, along) = edges.outers, _around(edges, radius / probe.grid.resolution)
+    edges = RingEdges.of(probe.voids.outlines, polygons)
+    polygons, (on_wall, along) = edges.outers, _around(edges, radius / probe.grid.resolution)
     # The material is on the left of every edge.
     outward = np.pad(as_pairs(along * 1j), ((0, 0), (0, 0), (0, 1)))
-    middles = probe.middles(pieces)[:, None]
+    middles = probe.middles(polygons)[:, None]
     walls = np.dstack([probe.grid.to_mm(as_pairs(on_wall)), np.broadcast_to(middles[..., 2], on_wall.shape)])
-    rises = _level_heights(probe, probe.layers[pieces], radius)[:, None, None] - middles[..., 2:]
+    rises = _level_heights(probe, probe.layers[polygons], radius)[:, None, None] - middles[..., 2:]
     lines = [(walls, walls - rises * _DOWN, outward)]
     for fall in _FALLS.tolist():
         start, out = walls[:, ::2], outward[:, ::2]
@@ -106,22 +108,22 @@ def _lines(probe: Probe, pieces: Indices, radius: float) -> tuple[Indices, Vecto
     starts, origins, directions = map(
         np.hstack, zip(*(np.broadcast_arrays(*one) for one in lines), strict=True)
     )
-    return pieces, starts, origins, directions
+    return polygons, starts, origins, directions
 
 
-def _around(edges: Edges, reach: float) -> tuple[Points, Points]:
+def _around(edges: RingEdges, reach: float) -> tuple[Points, Points]:
     """Evenly spaced points on each ring, and its direction there, smoothed over `reach` to either side."""
     travelled = np.append(0, np.cumsum(edges.lengths))
-    starts = travelled[edges.piece_offsets[:-1], None]
-    lengths = edges.by_piece(np.add, edges.lengths)[:, None]
+    starts = travelled[edges.polygon_offsets[:-1], None]
+    lengths = edges.by_polygon(np.add, edges.lengths)[:, None]
 
     def at(distances: Vectors) -> Points:
         places = starts + distances % lengths
-        edge = np.minimum(np.searchsorted(travelled, places, "right"), edges.piece_offsets[1:, None]) - 1
+        edge = np.minimum(np.searchsorted(travelled, places, "right"), edges.polygon_offsets[1:, None]) - 1
         return edges.starts[edge] + edges.along[edge] / edges.lengths[edge] * (places - travelled[edge])
 
     # Engines begin a ring at different corners, and should still choose the same hole.
-    corners = first_greatest(edges.pieces, (edges.starts * _ASKEW).real)
+    corners = first_greatest(edges.polygons, (edges.starts * _ASKEW).real)
     distances = travelled[corners, None] - starts + lengths * np.arange(_PLACES) / _PLACES
     reaches = np.minimum(reach, lengths / _PLACES)
     return at(distances), np.exp(1j * np.angle(at(distances + reaches) - at(distances - reaches)))

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostFeed, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.findings import Fallback, loses_contour
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.hollowing.cavity import LEAST_VOLUME, PROGRESS_PER_LAYER, Cavity, find_cavity
-from gpu_pipeline.operations.hollowing.depths import KeptFields
+from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.hollowing.pillars import pillars_in
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.policy import unite
@@ -27,7 +27,9 @@ from gpu_pipeline.operations.touching import find_graph
 from gpu_pipeline.surface.grouping import components
 
 THICKEST_MEASURED_LAYER = 0.05
-IN_DOUBT = "Hollowed within a wall's thickness of a layer whose contour was open, so its wall may be wrong."
+LOW_CONFIDENCE = (
+    "Hollowed within a wall's thickness of a layer whose contour was open, so its wall may be wrong."
+)
 
 # In walls: how far the layers above and below must reach past a cavity. One that is within half a wall of it
 # reaches √¾ of a wall anyway, so this only matters for thicker layers.
@@ -39,56 +41,56 @@ def hollowing_work(layers: int, measured_layers: int) -> int:
     return layers + PROGRESS_PER_LAYER * measured_layers
 
 
-def hollow(job: Job, layers: Draft, measured: Draft, wall: float, kept: KeptFields) -> Draft:
+def hollow(call: Call, layers: Draft, measured: Draft, wall: float, cache: DepthCache) -> Draft:
     """The stack less its cavity. `measured` is the same solid, in these layers and thin ones between them."""
     grid = layers.grid
-    found = find_cavity(job, _common_solid(job, layers, measured), wall, layers.z, kept)
-    cavity = unite(job, grid, _GivenSegments(found.outlines), "positive", fetch=True)
+    found = find_cavity(call, _common_solid(call, layers, measured), wall, layers.z, cache)
+    cavity = unite(call, grid, _GivenSegments(found.outlines), "positive", fetch=True)
     # Cut heights that were given are sections, which need not cover each other.
-    are_sections = job.settings.heights is not None
+    are_sections = call.settings.heights is not None
     is_leaky = not are_sections and np.diff(layers.boundaries).max() > wall / 2
     if is_leaky and cavity.rings.ring_count:
-        cavity = _covered(job, grid, cavity, layers.region, wall)
-    pillars = None if are_sections else pillars_in(job, grid, cavity.rings, layers.z, wall)
+        cavity = _covered(call, grid, cavity, layers.region, wall)
+    pillars = None if are_sections else pillars_in(call, grid, cavity.rings, layers.z, wall)
     if pillars:
-        cavity = shaping.only_where_present(job, grid, shaping.difference, cavity, pillars)
+        cavity = shaping.only_where_present(call, grid, shaping.difference, cavity, pillars)
     if is_leaky or pillars or not (are_sections or found.meets_every_level):
-        cavity = _without_crumbs(job, grid, cavity, layers.boundaries)
+        cavity = _without_crumbs(call, grid, cavity, layers.boundaries)
     is_hollow = cavity.rings.is_filled
     if not is_hollow.any():
         region = layers.region
     elif is_leaky:
         region = shaping.only_where_present(
-            job, grid, shaping.difference, Region(layers.region.rings), cavity
+            call, grid, shaping.difference, Region(layers.region.rings), cavity
         )
     else:
-        rings = RingSet.of(on_host(job, layers.region.rings).with_holes(on_host(job, cavity.rings)))
+        rings = RingSet.of(on_host(call, layers.region.rings).with_holes(on_host(call, cavity.rings)))
         region = Region(rings, cavity.fallbacks)
-    doubts = _doubts(layers, measured, is_hollow, wall)
-    lost = _areas(job, grid, layers.region.rings) - _areas(job, grid, region.rings)
+    low_confidence = _low_confidence(layers, measured, is_hollow, wall)
+    lost = _areas(call, grid, layers.region.rings) - _areas(call, grid, region.rings)
     return replace(
         layers,
-        region=Region(region.rings, doubts).flagged_as(layers.region, region),
+        region=Region(region.rings, low_confidence).flagged_as(layers.region, region),
         cavity=cavity.rings,
         hollowed_volume=float(lost @ np.diff(layers.boundaries)),
         warnings=(*layers.warnings, *_warnings(bool(is_hollow.any()), found, wall, are_sections)),
     )
 
 
-def saved_in_union(job: Job, cavities: Sequence[RingSet], whole: Draft) -> float:
+def saved_in_union(call: Call, cavities: Sequence[RingSet], whole: Draft) -> float:
     """The mm³ of the groups' cavities that are empty in their union, where one may fill another's."""
     grid = whole.grid
-    job.expect_more_layers(2 * len(whole.z))
-    empty = shaping.difference(job, grid, shaping.union(job, grid, *map(Region, cavities)), whole.region)
-    return float(_areas(job, grid, empty.rings) @ np.diff(whole.boundaries))
+    call.expect_more_layers(2 * len(whole.z))
+    empty = shaping.difference(call, grid, shaping.union(call, grid, *map(Region, cavities)), whole.region)
+    return float(_areas(call, grid, empty.rings) @ np.diff(whole.boundaries))
 
 
-def _common_solid(job: Job, layers: Draft, measured: Draft) -> Draft:
+def _common_solid(call: Call, layers: Draft, measured: Draft) -> Draft:
     """Thick layers may disagree with thin ones on what is a trap to fill. The cavity must keep off both."""
     if measured is layers:
         return layers
-    own, places = on_host(job, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
-    rings = on_host(job, measured.region.rings).with_layers(
+    own, places = on_host(call, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
+    rings = on_host(call, measured.region.rings).with_layers(
         {at: own.layer(row) for row, at in enumerate(places)}
     )
     return replace(measured, region=Region(RingSet.of(rings)))
@@ -109,43 +111,43 @@ class _GivenSegments:
     def contours(self, layers: range) -> list[Segments]:
         return self.by_layer[layers.start : layers.stop]
 
-    def on_host(self, job: Job, layers: Indices) -> HostOutlines:
+    def on_host(self, call: Call, layers: Indices) -> HostOutlines:
         return _GivenSegments([self.by_layer[index] for index in layers.tolist()])
 
-    def on_device(self, job: Job) -> DeviceOutlines:
-        return HostFeed(job, self)
+    def on_device(self, call: Call) -> DeviceOutlines:
+        return HostFeed(call, self)
 
 
-def _covered(job: Job, grid: Grid, cavity: Region, solid: Region, wall: float) -> Region:
+def _covered(call: Call, grid: Grid, cavity: Region, solid: Region, wall: float) -> Region:
     """The part that has material in the layers above and below, however thick they are."""
     count = solid.rings.layer_count
-    job.expect_more_layers(3 * count)
-    shrunk = shaping.offset(job, grid, Region(solid.rings), -_OVERLAP * wall).rings
+    call.expect_more_layers(3 * count)
+    shrunk = shaping.offset(call, grid, Region(solid.rings), -_OVERLAP * wall).rings
     padded = RingSet(
         shrunk.store, shrunk.numbers, shrunk.ring_offsets, np.pad(shrunk.layer_offsets, 1, "edge")
     )
     for neighbours in (padded.layers(0, count), padded.layers(2, count + 2)):
-        cavity = shaping.intersection(job, grid, cavity, Region(neighbours))
+        cavity = shaping.intersection(call, grid, cavity, Region(neighbours))
     return cavity
 
 
-def _without_crumbs(job: Job, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
+def _without_crumbs(call: Call, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
     """A pillar, or layers that pass over a narrow place, can part a scrap from its cavity."""
     rings = cavity.rings
     if not rings.ring_count:
         return cavity
-    job.expect_more_layers(2 * rings.layer_count)
-    graph = find_graph(job, grid, rings)
-    parts = components(rings.ring_count, graph.links[0], graph.links[1], job.cancel)[graph.outer_of]
-    volumes = grid.to_mm2(shapes_of(job, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
+    call.expect_more_layers(2 * rings.layer_count)
+    graph = find_graph(call, grid, rings)
+    parts = components(rings.ring_count, graph.links[0], graph.links[1], call.cancel)[graph.outer_of]
+    volumes = grid.to_mm2(shapes_of(call, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
     return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
 
 
-def _areas(job: Job, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
-    return grid.to_mm2(rings.sum_by_layer(shapes_of(job, rings).doubled_areas))
+def _areas(call: Call, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
+    return grid.to_mm2(rings.sum_by_layer(shapes_of(call, rings).doubled_areas))
 
 
-def _doubts(
+def _low_confidence(
     layers: Draft, measured: Draft, is_hollow: NDArray[np.bool_], wall: float
 ) -> Mapping[int, Fallback]:
     """A bridge may move the cavity near it. A lost contour may also take it away."""
@@ -156,9 +158,9 @@ def _doubts(
 
     opened = {index: one for index, one in measured.region.fallbacks.items() if one.kind == "open"}
     lost = [index for index, one in opened.items() if loses_contour(one)]
-    doubted, own = np.flatnonzero(near(list(opened)) & is_hollow | near(lost)), layers.region.fallbacks
-    doubt = Fallback("open", IN_DOUBT)
-    return {index: doubt for index in doubted.tolist() if index not in own or own[index].kind != "open"}
+    affected, own = np.flatnonzero(near(list(opened)) & is_hollow | near(lost)), layers.region.fallbacks
+    flag = Fallback("open", LOW_CONFIDENCE)
+    return {index: flag for index in affected.tolist() if index not in own or own[index].kind != "open"}
 
 
 def _warnings(is_hollow: bool, found: Cavity, wall: float, are_sections: bool) -> Iterator[str]:

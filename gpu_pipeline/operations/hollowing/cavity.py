@@ -1,4 +1,4 @@
-"""From a solid's thin layers to the outlines of its cavity."""
+"""From a solid's thin layers to the outlines of its cavity, by a field of distances on a coarse lattice."""
 
 from __future__ import annotations
 
@@ -11,21 +11,27 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, ranges, run_offsets
 from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.operations.hollowing.contours import outlines_at
 from gpu_pipeline.operations.hollowing.depths import (
     PER_PITCH,
+    DepthCache,
     Depths,
-    KeptFields,
     measure_depths,
     with_neighbours,
 )
 from gpu_pipeline.operations.hollowing.device_depths import depths_on_device
-from gpu_pipeline.operations.hollowing.lattice import LEAST_WIDTH, Lattice, Part, pitch_for, separate_parts
+from gpu_pipeline.operations.hollowing.lattice import (
+    LEAST_WIDTH,
+    Lattice,
+    LatticePart,
+    pitch_for,
+    separate_parts,
+)
 from gpu_pipeline.operations.hollowing.samples import sample_surface
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.region import Draft
@@ -45,6 +51,8 @@ _FEWEST_STEPS_PER_PITCH = 32
 _CONTOURING_THREADS = 4
 _FEWEST_LEVELS, _SLAB_NODES, _CONTOURED_LAYERS = 8, 1 << 21, 128
 
+_FILM_DEPTH = PER_PITCH // 4
+
 
 @dataclass(frozen=True, eq=False)
 class Cavity:
@@ -55,23 +63,23 @@ class Cavity:
 
 
 def find_cavity(
-    job: Job, solid: Draft, wall: float, heights: NDArray[np.float64], kept: KeptFields
+    call: Call, solid: Draft, wall: float, heights: NDArray[np.float64], cache: DepthCache
 ) -> Cavity:
     wall = max(wall, THINNEST_WALL) + _MARGIN
     # Every part is held to the limit before any is worked on.
-    parts = list(_parts(job, solid, wall, heights))
-    whole = on_host(job, solid.region.rings)
+    parts = list(_parts(call, solid, wall, heights))
+    whole = on_host(call, solid.region.rings)
     # The adapter decides between the kernels and the CPU, whose depths differ a little.
-    recipe = wall, job.pipeline.adapter if job.pipeline else None
+    recipe = wall, call.pipeline.adapter if call.pipeline else None
     found: list[list[Segments]] = [[] for _ in heights]
     meets_every_level = True
     for members, lattice in parts:
         is_all = len(members) == whole.ring_count
         rings = whole if is_all else whole.picked(members, np.searchsorted(members, whole.layer_offsets))
         share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // whole.ring_count
-        part = Part(rings, solid.z, solid.boundaries, lattice, wall / lattice.pitch, share)
-        field = kept.of(part, recipe, partial(_field, job, part))
-        for index, segments in _contoured(field, lattice, heights, job):
+        part = LatticePart(rings, solid.z, solid.boundaries, lattice, wall / lattice.pitch, share)
+        field = cache.of(part, recipe, partial(_field, call, part))
+        for index, segments in _contoured(field, lattice, heights, call):
             found[index].append(segments)
         inner_levels = np.arange(lattice.shape[0])[2:-3]
         meets_every_level &= bool(np.isin(inner_levels, lattice.levels_at(heights)).all())
@@ -81,11 +89,11 @@ def find_cavity(
 
 
 def _parts(
-    job: Job, solid: Draft, wall: float, heights: NDArray[np.float64]
+    call: Call, solid: Draft, wall: float, heights: NDArray[np.float64]
 ) -> Iterator[tuple[Indices, Lattice]]:
     """The rings and the lattice of each part that has room for a cavity."""
     rings, resolution = solid.region.rings, solid.grid.resolution
-    boxes, least_size = shapes_of(job, rings).boxes, 2 * wall + LEAST_WIDTH
+    boxes, least_size = shapes_of(call, rings).boxes, 2 * wall + LEAST_WIDTH
     pitch = _pitch(wall, heights, resolution)
     for members in separate_parts(boxes, pitch / resolution, least_size / resolution):
         layers = rings.ring_layers[members]
@@ -117,25 +125,25 @@ def _pitch(wall: float, heights: NDArray[np.float64], resolution: float) -> floa
     return round((fitted if fitted > 0.8 * widest else widest) / resolution) * resolution
 
 
-def _field(job: Job, part: Part) -> Depths:
-    depths = depths_on_device(job, part) if job.pipeline else None
-    depths = _depths_on_host(job, part) if depths is None else depths
-    tidy(depths, _slabs(part.lattice), part.core, LEAST_VOLUME / part.lattice.pitch**3, job.cancel)
+def _field(call: Call, part: LatticePart) -> Depths:
+    depths = depths_on_device(call, part) if call.pipeline else None
+    depths = _depths_on_host(call, part) if depths is None else depths
+    tidy(depths, _slabs(part.lattice), part.core, LEAST_VOLUME / part.lattice.pitch**3, call.cancel)
     return depths
 
 
-def _depths_on_host(job: Job, part: Part) -> Depths:
-    samples = sample_surface(part.rings, part.z, part.boundaries, part.lattice, job.cancel)
+def _depths_on_host(call: Call, part: LatticePart) -> Depths:
+    samples = sample_surface(part.rings, part.z, part.boundaries, part.lattice, call.cancel)
     depths, slabs = np.empty(part.lattice.shape, np.int16), _slabs(part.lattice)
 
     def measure(levels: slice) -> None:
-        depths[levels] = measure_depths(samples, part.wall, part.core, levels, job.cancel)
+        depths[levels] = measure_depths(samples, part.wall, part.core, levels, call.cancel)
 
     # Progress is told by the caller's thread alone, so between waves.
     waves = chunks(len(slabs), WORKERS)
     for wave in waves:
         map_threads(measure, slabs[wave])
-        job.finish_layers(part.progress // len(waves))
+        call.finish_layers(part.progress // len(waves))
     return depths
 
 
@@ -146,22 +154,19 @@ def _slabs(lattice: Lattice) -> list[slice]:
 
 
 def _contoured(
-    depths: Depths, lattice: Lattice, heights: NDArray[np.float64], job: Job
+    depths: Depths, lattice: Lattice, heights: NDArray[np.float64], call: Call
 ) -> list[tuple[int, Segments]]:
     levels = lattice.levels_at(heights)
     within = np.flatnonzero((levels > 0) & (levels < lattice.shape[0] - 1))
 
     def contour(layers: Indices) -> list[tuple[int, Segments]]:
-        job.cancel.raise_if_cancelled()
+        call.cancel.raise_if_cancelled()
         segments, counts = outlines_at(depths, lattice, levels[layers])
         return list(zip(layers.tolist(), np.split(segments, counts.cumsum()[:-1]), strict=True))
 
     by_slab = np.split(within, run_offsets(levels[within] // _slabs(lattice)[0].stop)[1:-1])
     runs = [layers[some] for layers in by_slab for some in chunks(len(layers), _CONTOURED_LAYERS)]
     return [one for found in map_threads(contour, runs, min(WORKERS, _CONTOURING_THREADS)) for one in found]
-
-
-_FILM_DEPTH = PER_PITCH // 4
 
 
 def tidy(depths: Depths, slabs: list[slice], core: float, least_nodes: float, cancel: CancelToken) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, ranges
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.operations.hollowing.depths import Depths
 from gpu_pipeline.operations.hollowing.lattice import Lattice
 

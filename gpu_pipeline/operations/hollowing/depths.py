@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.operations.hollowing.lattice import Part
+from gpu_pipeline.operations.hollowing.lattice import LatticePart
 from gpu_pipeline.operations.hollowing.samples import Samples
 
 PER_PITCH = 256
@@ -22,6 +22,8 @@ _HALF_DIAGONAL = sqrt(3) / 2
 # A search ends when no point can be nearer by this many pitches.
 _SLACK = 0.04
 _QUERIES_BETWEEN_CANCELS = 1 << 15
+
+_MOST_PARTS = 256
 
 
 def measure_depths(samples: Samples, wall: float, core: float, levels: slice, cancel: CancelToken) -> Depths:
@@ -50,12 +52,12 @@ def measure_depths(samples: Samples, wall: float, core: float, levels: slice, ca
             depths.ravel()[some] = _stored(np.minimum(distances - wall, 2))
 
     # First settle on which side each node lies, then measure the corners of the cells that the surface meets.
-    in_doubt = np.abs(depths) <= ceil(_HALF_DIAGONAL * PER_PITCH)
-    refine(in_doubt)
+    is_uncertain = np.abs(depths) <= ceil(_HALF_DIAGONAL * PER_PITCH)
+    refine(is_uncertain)
     is_cavity = depths > 0
     beside = with_neighbours(is_cavity, np.logical_or) & ~with_neighbours(is_cavity, np.logical_and)
     beside[: own.start] = beside[own.stop :] = False
-    refine(beside & ~in_doubt & samples.inside[start:stop])
+    refine(beside & ~is_uncertain & samples.inside[start:stop])
     return depths[own]
 
 
@@ -100,17 +102,14 @@ def _squared_distances(
     return least.reshape(-1, *marked.shape[1:])
 
 
-_MOST_PARTS = 256
-
-
-class KeptFields:
+class DepthCache:
     """Keeps the depths of recent parts, which stay the same when a part is moved, copied or drilled."""
 
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._fields: OrderedDict[bytes, Depths] = OrderedDict()
+        self._depths: OrderedDict[bytes, Depths] = OrderedDict()
 
-    def of(self, part: Part, recipe: object, make: Callable[[], Depths]) -> Depths:
+    def of(self, part: LatticePart, recipe: object, make: Callable[[], Depths]) -> Depths:
         """`recipe` is whatever else the depths depend on, beside the part's rings, heights and lattice."""
         rings, lattice = part.rings, part.lattice
         if lattice.size * np.dtype(np.int16).itemsize > self._most_bytes:
@@ -121,15 +120,15 @@ class KeptFields:
         x, y = (rings.points[:, axis] - lattice.corner[axis] for axis in range(2))
         for array in (x, y, rings.ring_offsets, rings.layer_offsets, part.z, part.boundaries):
             key.update(np.ascontiguousarray(array).data)
-        kept = self._fields.pop(key.digest(), None)
-        field = self._fields[key.digest()] = make() if kept is None else kept
-        while len(self._fields) > _MOST_PARTS or self._bytes > self._most_bytes:
-            self._fields.popitem(last=False)
+        kept = self._depths.pop(key.digest(), None)
+        field = self._depths[key.digest()] = make() if kept is None else kept
+        while len(self._depths) > _MOST_PARTS or self._bytes > self._most_bytes:
+            self._depths.popitem(last=False)
         return field
 
     def clear(self) -> None:
-        self._fields.clear()
+        self._depths.clear()
 
     @property
     def _bytes(self) -> int:
-        return sum(field.nbytes for field in self._fields.values())
+        return sum(field.nbytes for field in self._depths.values())

@@ -1,4 +1,4 @@
-"""Measures a lattice's depths on the device, a slab of levels at a time."""
+"""Measures a lattice's depths on the device, a slab of levels at a time, and audits the result."""
 
 from math import ceil
 
@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next, cyclic_next_values, offsets_of, ranges
 from gpu_pipeline.arrays.threads import chunks, map_threads, threads_for
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.operations.hollowing.depths import PER_PITCH, Depths
-from gpu_pipeline.operations.hollowing.lattice import Part
+from gpu_pipeline.operations.hollowing.lattice import LatticePart
 from gpu_pipeline.runtime.errors import DeviceError, TooLargeError
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.stages import depths as stage
@@ -21,7 +21,7 @@ from gpu_pipeline.stages import depths as stage
 _LEAST_DEPTH = 1.5
 # These keep loops within 4,096 turns, products within 32 bits, and arrays within what any adapter binds.
 _MOST_REACH, _MOST_LAYERS_IN_REACH, _MOST_COLUMNS = 30, 1024, 1 << 15
-_MOST_WORDS, _MOST_PIECES = 1 << 24, 1 << 22
+_MOST_WORDS, _MOST_FRAGMENTS = 1 << 24, 1 << 22
 # Trying a node is lighter than testing a pair of segments, by which the device's pace is known.
 _TRIES_PER_TEST = 8
 # A software adapter tries every node in reach on the very cores that could search a tree instead.
@@ -31,15 +31,19 @@ _STALE = np.array([0x7FFF7FFF], np.uint32)
 _CLEARED = (stage.SOLID, stage.NEARNESS)
 _FAILED_CHECK = "Failed self-check: the GPU's distances for hollowing were not consistent."
 
+# In parts of a pitch: points, heights, nearest points and roots are each rounded to one.
+_ROUNDING = 8
+_CHUNK_NODES = 1 << 20
 
-def depths_on_device(job: Job, part: Part) -> Depths | None:
+
+def depths_on_device(call: Call, part: LatticePart) -> Depths | None:
     """None if the CPU must measure them. Raises DeviceError if they are wrong."""
     measuring = _Measuring(part)
     levels, rows, columns = part.lattice.shape
-    is_software = job.gpu.adapter.kind == "software"
+    is_software = call.gpu.adapter.kind == "software"
     if not measuring.suits_kernels or (is_software and measuring.tries(0, levels) > _MOST_SOFTWARE_TRIES):
         return None
-    most_tries = _MOST_SOFTWARE_TRIES if is_software else _TRIES_PER_TEST * job.gpu.pace.batch_tests
+    most_tries = _MOST_SOFTWARE_TRIES if is_software else _TRIES_PER_TEST * call.gpu.sizer.batch_tests
     slabs = measuring.slabs(0, levels, most_tries)
     if slabs is None:
         return None
@@ -50,14 +54,14 @@ def depths_on_device(job: Job, part: Part) -> Depths | None:
             recording = measuring.recording(start, stop)
             count = recording.known[stage.PAIR_COUNT]
             recording.download(stage.DEPTHS, count, into=words[start // 2 * rows * columns :][:count])
-            if not _is_fresh(job.gpu.submit(job, recording)):
+            if not _is_fresh(call.gpu.submit(call, recording)):
                 raise DeviceError(_FAILED_CHECK)
-            job.finish_layers(part.progress // len(slabs))
+            call.finish_layers(part.progress // len(slabs))
     except TooLargeError:
         return None
-    job.gpu.runner.finish_downloads()
+    call.gpu.runner.finish_downloads()
     depths = words.view(np.int16)[: part.lattice.size].reshape(part.lattice.shape)
-    if not are_plausible(depths, part, job.cancel):
+    if not are_plausible(depths, part, call.cancel):
         raise DeviceError(_FAILED_CHECK)
     return depths
 
@@ -71,12 +75,12 @@ def _is_fresh(outcome: Outcome) -> bool:
 class _Measuring:
     """A part in the kernels' terms: whole parts of a pitch from the lattice's first node."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: LatticePart) -> None:
         lattice, rings = part.lattice, part.rings
         self._rings, self._shape = rings, lattice.shape
         self._wall = round(part.wall * PER_PITCH)
         self._reach = self._wall + ceil(max(part.core, _LEAST_DEPTH) * PER_PITCH) + 1
-        self._window = 2 * self._reach // PER_PITCH + stage.PIECE_PITCHES + 2
+        self._window = 2 * self._reach // PER_PITCH + stage.FRAGMENT_PITCHES + 2
         self._cuts, self._faces = (
             np.rint(lattice.levels_at(heights).clip(-1e6, 1e6) * PER_PITCH).astype(np.int32)
             for heights in (part.z, part.boundaries)
@@ -90,7 +94,9 @@ class _Measuring:
             following = cyclic_next_values(along, rings.ring_offsets)
             np.maximum(longest, np.abs(following - along), out=longest)
             self._points[:, axis] = along
-        self._piece_offsets: Indices = offsets_of((longest - 1) // (stage.PIECE_PITCHES * PER_PITCH) + 1)
+        self._fragment_offsets: Indices = offsets_of(
+            (longest - 1) // (stage.FRAGMENT_PITCHES * PER_PITCH) + 1
+        )
         in_reach = np.searchsorted(self._faces, self._faces + self._reach) - np.arange(len(self._faces))
         self._layers_in_reach = int(in_reach.max())
 
@@ -103,16 +109,16 @@ class _Measuring:
         )
 
     def tries(self, start: int, stop: int) -> int:
-        """At most: of a piece against a node, and of a node against a layer above or below it."""
+        """At most: of a fragment against a node, and of a node against a layer above or below it."""
         nodes = (stop - start) * self._shape[1] * self._shape[2]
-        spread = self._pieces(start, stop) * self._window**2 * min(stop - start, self._window)
+        spread = self._fragments(start, stop) * self._window**2 * min(stop - start, self._window)
         return spread + nodes * 2 * self._layers_in_reach
 
     def slabs(self, start: int, stop: int, most_tries: int) -> list[tuple[int, int]] | None:
         """Halves these levels until each slab fits. None if two levels do not."""
         _, rows, columns = self._shape
         words = max(len(self._layers(start, stop)) * -(-columns // 32), (stop - start) * columns) * rows
-        is_small = words <= _MOST_WORDS and self._pieces(start, stop) <= _MOST_PIECES
+        is_small = words <= _MOST_WORDS and self._fragments(start, stop) <= _MOST_FRAGMENTS
         if is_small and self.tries(start, stop) <= most_tries:
             return [(start, stop)]
         if stop - start <= 2:
@@ -126,7 +132,7 @@ class _Measuring:
         (_, rows, columns), layers, levels = self._shape, self._layers(start, stop), stop - start
         rings, words = self._rings.layers(layers.start, layers.stop), -(-columns // 32)
         first, last = self._rings.layer_point_offsets[[layers.start, layers.stop]]
-        offsets = (self._piece_offsets[first : last + 1] - self._piece_offsets[first]).astype(np.uint32)
+        offsets = (self._fragment_offsets[first : last + 1] - self._fragment_offsets[first]).astype(np.uint32)
         heights = np.zeros(len(layers) + 1, stage.LAYERS.dtype)
         heights["cut"][:-1] = self._cuts[layers.start : layers.stop] - start * PER_PITCH
         heights["face"] = self._faces[layers.start : layers.stop + 1] - start * PER_PITCH
@@ -137,7 +143,7 @@ class _Measuring:
             stage.RING_COUNT: rings.ring_count,
             stage.LAYER_COUNT: len(layers),
             stage.LEVEL_COUNT: levels,
-            stage.PIECE_COUNT: offsets[-1],
+            stage.FRAGMENT_COUNT: offsets[-1],
             stage.SPREAD_COUNT: int(offsets[-1]) * self._window,
             stage.ROW_COUNT: len(layers) * rows,
             stage.WORD_COUNT: len(layers) * rows * words,
@@ -149,7 +155,7 @@ class _Measuring:
         recording.set_parameters(stage.SLAB, wall=self._wall, reach=self._reach, window=self._window, **sizes)
         if last > first:
             recording.upload(stage.POINTS, self._points[first:last])
-        recording.upload(stage.PIECE_OFFSETS, offsets)
+        recording.upload(stage.FRAGMENT_OFFSETS, offsets)
         table = np.zeros(rings.ring_count + 1, stage.RINGS.dtype)
         table["first_point"], table["layer"][:-1] = rings.ring_offsets, rings.ring_layers
         recording.upload(stage.RINGS, table)
@@ -168,17 +174,14 @@ class _Measuring:
         first, last = np.searchsorted(self._faces, [low, high]).tolist()
         return range(min(max(first - 1, 0), len(self._cuts) - 1), max(min(last, len(self._cuts)), 1))
 
-    def _pieces(self, start: int, stop: int) -> int:
+    def _fragments(self, start: int, stop: int) -> int:
         layers = self._layers(start, stop)
-        return int(np.ptp(self._piece_offsets[self._rings.layer_point_offsets[[layers.start, layers.stop]]]))
+        return int(
+            np.ptp(self._fragment_offsets[self._rings.layer_point_offsets[[layers.start, layers.stop]]])
+        )
 
 
-# In parts of a pitch: points, heights, nearest points and roots are each rounded to one.
-_ROUNDING = 8
-_CHUNK_NODES = 1 << 20
-
-
-def are_plausible(depths: Depths, part: Part, cancel: CancelToken) -> bool:
+def are_plausible(depths: Depths, part: LatticePart, cancel: CancelToken) -> bool:
     """Distances change no faster than the way between nodes, and each level has its layer's area inside."""
     lattice, outside = part.lattice, -round(part.wall * PER_PITCH)
     cuts, faces = (lattice.levels_at(heights) * PER_PITCH for heights in (part.z, part.boundaries))
@@ -199,7 +202,7 @@ def are_plausible(depths: Depths, part: Part, cancel: CancelToken) -> bool:
     return max(steps) <= steepest and _fit_areas(np.concatenate(counts), part, faces)
 
 
-def _fit_areas(counts: Indices, part: Part, faces: NDArray[np.float64]) -> bool:
+def _fit_areas(counts: Indices, part: LatticePart, faces: NDArray[np.float64]) -> bool:
     """The nodes in a ring differ in number from its area by less than its length plus one, all in pitches."""
     heights = np.arange(len(counts)) * PER_PITCH
     layers, above = (np.searchsorted(faces, heights + side) - 1 for side in (-_ROUNDING, _ROUNDING))

@@ -79,7 +79,7 @@ def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) ->
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class LatticePart:
     """Some of a solid's rings, with a lattice of their own."""
 
     rings: Rings

@@ -54,7 +54,7 @@ def sample_surface(
         """The run's rings, the faces below them, and the face above if it is the last."""
         cancel.raise_if_cancelled()
         first = max(run.start - 1, 0)
-        edges = _Edges(rings.layers(first, run.stop), first, lattice)
+        edges = _LatticeEdges(rings.layers(first, run.stop), first, lattice)
         sides = edges.along(run.start, cuts)
         flats = edges.between_layers(run.start, run.stop + (run.stop == len(z)), faces)
         counts.append(len(sides) + len(flats))
@@ -84,7 +84,7 @@ def _inside(flats: Points, lattice: Lattice) -> NDArray[np.bool_]:
     return passed.view(bool)
 
 
-class _Edges:
+class _LatticeEdges:
     """Those of a run of layers, measured in pitches from the lattice's corner."""
 
     def __init__(self, rings: Rings, first_layer: int, lattice: Lattice) -> None:

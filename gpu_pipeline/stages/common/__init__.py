@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from gpu_pipeline.runtime.plan import AllExtents, Array, Bound, Count, Kernel, Parameters
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 
-RECORDS = Shader(["stages/common/records.wgsl"])
+RECORDS = WgslSource(["stages/common/records.wgsl"])
 
 
 def array_of(record: str, name: str, count: Count, *, shares: Array | None = None) -> Array:
@@ -34,7 +34,7 @@ def publisher(
 ) -> Kernel:
     """One workgroup that sets counts. Its `Slots` record says where the counts that it uses are."""
     where = Parameters(
-        "slots", Shader([path]).dtype("Slots"), {name: count.slot for name, count in slots.items()}
+        "slots", WgslSource([path]).dtype("Slots"), {name: count.slot for name, count in slots.items()}
     )
     return Kernel(path, None, [where, *reads], [*writes, AllExtents()], publishes=publishes)
 

@@ -2,11 +2,11 @@
 
 from gpu_pipeline.runtime.plan import Array, Bound, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import LAYER_COUNT, array_of
 from gpu_pipeline.stages.edges import RING_COUNT
 
-_RECORDS = Shader(["stages/coverage/records.wgsl"])
+_RECORDS = WgslSource(["stages/coverage/records.wgsl"])
 _MONOID = "stages/coverage/coverage_monoid.wgsl"
 LEVEL_BITS, ROOT_BITS = map(_RECORDS.constant, ("LEVEL_BITS", "ROOT_BITS"))
 RASTER = Parameters("raster", _RECORDS.dtype("Raster"))

@@ -2,10 +2,10 @@
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import LAYER_COUNT, LAYERS, SEGMENT_COUNT, SEGMENTS, array_of
 
-_RECORDS = Shader(["stages/cut/records.wgsl"])
+_RECORDS = WgslSource(["stages/cut/records.wgsl"])
 BUNDLE, FINISHED, REVERSED, DROPPED = map(_RECORDS.constant, ("BUNDLE", "FINISHED", "REVERSED", "DROPPED"))
 
 CUT = Parameters("cut", _RECORDS.dtype("Cut"))

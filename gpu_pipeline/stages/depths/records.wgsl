@@ -2,8 +2,8 @@
 // adapter gets the same result. Heights count from the slab's first level, and layers from its first layer.
 
 const PER_PITCH = 256;
-// Edges are taken in pieces that span at most this many pitches each way.
-const PIECE_PITCHES = 2;
+// Edges are taken in fragments that span at most this many pitches each way.
+const FRAGMENT_PITCHES = 2;
 
 struct Slab {
     levels: i32,
@@ -15,7 +15,7 @@ struct Slab {
     wall: i32,
     // Greater distances count as this one.
     reach: i32,
-    // The columns that a piece can reach.
+    // The columns that a fragment can reach.
     window: u32,
 }
 

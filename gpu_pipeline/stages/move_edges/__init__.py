@@ -2,7 +2,7 @@
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import bin
 from gpu_pipeline.stages.common import LAYERS, SEGMENT_COUNT, SEGMENTS, array_of
 from gpu_pipeline.stages.edges import (
@@ -13,7 +13,7 @@ from gpu_pipeline.stages.edges import (
     SOURCES,
 )
 
-_RECORDS = Shader(["stages/move_edges/records.wgsl"])
+_RECORDS = WgslSource(["stages/move_edges/records.wgsl"])
 
 OFFSET = Parameters("offset", _RECORDS.dtype("Offset"))
 DIRECTION_COUNT = Count("direction_count")

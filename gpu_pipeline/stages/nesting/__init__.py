@@ -4,7 +4,7 @@ from functools import cache
 
 from gpu_pipeline.runtime.plan import Array, Bound, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import LAYER_COUNT, array_of
 from gpu_pipeline.stages.edges import (
     RING_COUNT,
@@ -13,7 +13,7 @@ from gpu_pipeline.stages.edges import (
     SOURCES,
 )
 
-_RECORDS = Shader(["stages/nesting/records.wgsl"])
+_RECORDS = WgslSource(["stages/nesting/records.wgsl"])
 PARTITION = _RECORDS.constant("PARTITION")
 
 LINE_COUNT, BRACKET_COUNT, PARTITION_COUNT, GROUP_COUNT = map(

@@ -2,13 +2,13 @@
 
 from gpu_pipeline.runtime.plan import Kernel
 from gpu_pipeline.runtime.scan import clear_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import closure, events
 from gpu_pipeline.stages.common import SEGMENT_COUNT, SEGMENTS, array_of
 from gpu_pipeline.stages.edges import RING_COUNT, RING_OFFSETS, SOURCE_COUNT, SOURCE_RINGS, SOURCES
 
 MARKS = array_of("u32", "marks", RING_COUNT)
-CONFIRMED = Shader(["stages/overlap/mark.wgsl"]).constant("CONFIRMED")
+CONFIRMED = WgslSource(["stages/overlap/mark.wgsl"]).constant("CONFIRMED")
 EMIT = Kernel("stages/overlap/emit.wgsl", SOURCE_COUNT, SOURCES, [SEGMENTS])
 KERNELS = (
     clear_plan(MARKS),

@@ -4,11 +4,11 @@ import math
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import bin, events
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, RECORDS, array_of
 
-_PIECES_PER_RUN, _HOPS = map(Shader(["stages/rings/runs.wgsl"]).constant, ("PIECES_PER_RUN", "HOPS"))
+_PIECES_PER_RUN, _HOPS = map(WgslSource(["stages/rings/runs.wgsl"]).constant, ("PIECES_PER_RUN", "HOPS"))
 LEAST_RING_POINTS = 3
 
 POINT_COUNT = Count("point_count")

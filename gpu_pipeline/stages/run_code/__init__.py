@@ -2,11 +2,11 @@
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import LAYER_COUNT, array_of
 from gpu_pipeline.stages.coverage import LAYER_RUNS, RASTER, RUN_COUNT, RUNS, SPANS, STEP_OFFSETS
 
-_RECORDS = Shader(["stages/run_code/records.wgsl"])
+_RECORDS = WgslSource(["stages/run_code/records.wgsl"])
 KINDS = {
     code: _RECORDS.constant(kind)
     for code, kind in (("runs", "PLAIN"), ("elegoo", "ELEGOO"), ("zlib", "DEFLATE"))

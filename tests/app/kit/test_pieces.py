@@ -11,7 +11,7 @@ from app.kit import KitOptions, make_kit
 from app.problems import KINDS, Located, ProblemTable
 from app.problems.wording import problem_cells, problem_text
 from gpu_pipeline import CancelledError, CancelToken, InputError
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.operations.touching import find_graph
 from tests.app.kit.built import flat_kit, kit_of, piled, problems_of, stack_of
@@ -37,7 +37,7 @@ def test_what_touches_what_is_as_in_the_engine():
     random = np.random.default_rng(3)
     corners = random.integers(0, 8, (8, 6, 2)) * 5
     stack = stack_of(*piled(*([rectangle(*at, *(at + 10)) for at in layer] for layer in corners)))
-    pieces, job = make_kit(stack, KitOptions()).pieces, Job("graph", stack.settings, None, None)
+    pieces, job = make_kit(stack, KitOptions()).pieces, Call("graph", stack.settings, None, None)
     links = find_graph(job, stack._grid, taken_up(job, stack._rings)).links.T.tolist()
     assert len(links) > 10
     assert sorted([one.ring, pieces[number - 1].ring] for one in pieces for number in one.above) == links

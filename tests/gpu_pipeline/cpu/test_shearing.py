@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpu_pipeline.cpu.shearing import upright_shear
+from gpu_pipeline.cpu.union import upright_shear
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import FILLS, edges_of
 from tests.gpu_pipeline.expectations import assert_regions, grid_rings, made_by, shapes_of

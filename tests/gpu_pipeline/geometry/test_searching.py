@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gpu_pipeline.geometry.box_tree import meeting
-from gpu_pipeline.geometry.cropping import edges_near
-from gpu_pipeline.geometry.edges import Edges
+from gpu_pipeline.geometry.edges import RingEdges
+from gpu_pipeline.geometry.proximity import edges_near
 from gpu_pipeline.geometry.rings import Rings
 
 
@@ -33,7 +33,7 @@ def test_cropping_keeps_every_edge_that_meets_a_box_and_invents_none(count):
     walks = [random.integers(-9, 10, (size, 2)).cumsum(axis=0) for size in (3, 16, 17, 32, 400)]
     layers = [Rings.of_loops([walk + random.integers(-99, 99, 2) for walk in walks]) for _ in range(4)]
     rings, boxes = Rings.stacked([*layers[:2], Rings.empty(1), *layers[2:]]), random_extents(random, count)
-    every, kept = Edges.of(rings, np.arange(rings.ring_count)), edges_near(rings, boxes, lambda: None)
+    every, kept = RingEdges.of(rings, np.arange(rings.ring_count)), edges_near(rings, boxes, lambda: None)
     known, found = (list(zip(one.layers, one.starts, one.ends, strict=True)) for one in (every, kept))
     assert {known[edge] for _, edge in all_meetings(boxes, every.extents())} <= set(found) <= set(known)
     assert len(found) < len(known) / 2

@@ -1,4 +1,4 @@
-"""Operations keep their place on the grid, and their doubts."""
+"""Operations keep their place on the grid, and their flags."""
 
 import numpy as np
 import pytest

@@ -8,7 +8,7 @@ from manifold3d import Manifold
 
 from benchmarks.hollowing import cavity_points, distances_to
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
-from gpu_pipeline.operations.hollowing import IN_DOUBT, cavity, device_depths, samples
+from gpu_pipeline.operations.hollowing import LOW_CONFIDENCE, cavity, device_depths, samples
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
 from tests.shapes import box, sheet, without_faces
 
@@ -220,8 +220,8 @@ def test_layers_near_a_lost_contour_say_so(slicer):
     model = Assembly([CUBE, sheet([(20, 0), (40, 0), (40, 20)], 4.5, 5.5)])
     solid, hollowed = sliced(slicer, model)
     assert list(solid.fallbacks) == [18, 19, 20, 21]
-    doubted = [index for index, one in hollowed.fallbacks.items() if one.reason == IN_DOUBT]
-    assert doubted == [*range(10, 18), *range(22, 30)]
+    flagged = [index for index, one in hollowed.fallbacks.items() if one.reason == LOW_CONFIDENCE]
+    assert flagged == [*range(10, 18), *range(22, 30)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from gpu_pipeline.runtime.errors import PlanError
 from gpu_pipeline.runtime.plan import PORTABLE_LIMITS, Array, Kernel, check_plan
 from gpu_pipeline.runtime.recording import Recording
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from tests.gpu_pipeline.runtime.plans import ITEMS, NUMBER, SIZES, TOTAL
 from tests.shapes import box
 
@@ -60,7 +60,7 @@ def test_a_shader_that_webgpu_would_not_run_is_refused(
     path = tmp_path / "faulty.wgsl"
     path.write_text(f"{declarations}\n@compute @workgroup_size({threads})\nfn main() {{}}\n")
     with pytest.raises(PlanError, match=rf"faulty\.wgsl: .*{problem}"):
-        check_plan(Kernel(str(path), TOTAL, reads, writes), Shader([str(path)]), PORTABLE_LIMITS)
+        check_plan(Kernel(str(path), TOTAL, reads, writes), WgslSource([str(path)]), PORTABLE_LIMITS)
 
 
 def test_no_fallback_hides_a_wrong_plan(slicer, monkeypatch):
@@ -78,6 +78,6 @@ def test_records_are_laid_out_by_wgsls_rules(tmp_path):
         "struct Inner { a: u32, point: vec2i, b: atomic<i32>, }\n"
         "struct Outer { c: u32, // d: u32,\n inner: Inner, @size(12) e: u32, }\n"
     )
-    inner, outer = map(Shader([str(path)]).dtype, ("Inner", "Outer"))
+    inner, outer = map(WgslSource([str(path)]).dtype, ("Inner", "Outer"))
     assert ([inner.fields[name][1] for name in inner.names], inner.itemsize) == ([0, 8, 16], 24)
     assert ([outer.fields[name][1] for name in outer.names], outer.itemsize) == ([0, 8, 32], 48)

@@ -4,11 +4,11 @@ import pytest
 from gpu_pipeline.runtime.plan import TILE, Array
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.runtime.scan import SUM, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from tests.gpu_pipeline.runtime.plans import HERE, LENGTH, SIZES, TOTAL
 
 MONOID = str(HERE / "brackets_monoid.wgsl")
-BRACKETS = Array("brackets", Shader([MONOID]).dtype("Item"), LENGTH)
+BRACKETS = Array("brackets", WgslSource([MONOID]).dtype("Item"), LENGTH)
 # The last needs more than one tile of the tiles' sums.
 LENGTHS = [0, 1, 255, TILE - 1, TILE, TILE + 1, 7 * TILE + 3, TILE * TILE + TILE + 1]
 

@@ -11,13 +11,13 @@ import pytest
 
 from gpu_pipeline.runtime.plan import Array, Kernel
 from gpu_pipeline.runtime.recording import Recording
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import SEGMENT_COUNT
 from tests.gpu_pipeline.internals import new_runner
 
 PATH = str(Path(__file__).with_name("arithmetic.wgsl"))
-QUESTIONS = Array("questions", Shader([PATH]).dtype("Question"), SEGMENT_COUNT)
-ANSWERS = Array("answers", Shader([PATH]).dtype("Answer"), SEGMENT_COUNT)
+QUESTIONS = Array("questions", WgslSource([PATH]).dtype("Question"), SEGMENT_COUNT)
+ANSWERS = Array("answers", WgslSource([PATH]).dtype("Answer"), SEGMENT_COUNT)
 KERNEL = Kernel(PATH, SEGMENT_COUNT, [("question_count", SEGMENT_COUNT), QUESTIONS], [ANSWERS])
 
 

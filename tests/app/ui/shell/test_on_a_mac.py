@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from gpu_pipeline.runtime.timestamps import Timestamps
+from gpu_pipeline.runtime.encoding import Timestamps
 
 
 def test_backspace_edits_a_number_that_has_the_focus_and_otherwise_removes_the_model(launch, frame):

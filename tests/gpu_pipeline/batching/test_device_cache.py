@@ -46,19 +46,19 @@ def bytes_of_a_chain(slicer):
 
 
 @pytest.fixture(scope="module")
-def bytes_with_the_usual_shelf():
+def bytes_with_the_usual_cache():
     with pytest.MonkeyPatch.context() as monkeypatch, tuned_slicer() as slicer:
         started_devices(monkeypatch)
         return bytes_of_a_chain(slicer)
 
 
-@pytest.mark.parametrize("shelf_bytes", [0, 10_000, 50_000, 90_000, 200_000])
+@pytest.mark.parametrize("cached_bytes", [0, 10_000, 50_000, 90_000, 200_000])
 @pytest.mark.parametrize("batch_segments", [None, 2000])
-def test_a_shelf_of_any_size_gives_the_same_bytes(
-    tuned, monkeypatch, bytes_with_the_usual_shelf, shelf_bytes, batch_segments
+def test_a_cache_of_any_size_gives_the_same_bytes(
+    tuned, monkeypatch, bytes_with_the_usual_cache, cached_bytes, batch_segments
 ):
-    monkeypatch.setattr(pipeline, "_SHELF_SHARE", shelf_bytes / (1 << 30))
-    assert bytes_of_a_chain(tuned(batch_segments=batch_segments)) == bytes_with_the_usual_shelf
+    monkeypatch.setattr(pipeline, "_CACHE_SHARE", cached_bytes / (1 << 30))
+    assert bytes_of_a_chain(tuned(batch_segments=batch_segments)) == bytes_with_the_usual_cache
 
 
 def test_stacks_that_lose_their_pages_to_newer_ones_are_still_right(tuned):

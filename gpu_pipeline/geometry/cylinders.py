@@ -20,7 +20,7 @@ Vectors = NDArray[np.float64]
 _MOST_SIDES = 256
 
 
-class Bore(NamedTuple):
+class Cylinder(NamedTuple):
     """In millimetres, in the coordinates of the layers."""
 
     outer_end: Vectors
@@ -50,19 +50,19 @@ def distances_to_axes(points: Vectors, axes: Vectors) -> Vectors:
     return np.linalg.norm(away - shares[..., None] * along, axis=2)
 
 
-def edges_within(bore: Bore, ends: Vectors) -> tuple[Vectors, NDArray[np.int64]]:
+def edges_within(cylinder: Cylinder, ends: Vectors) -> tuple[Vectors, NDArray[np.int64]]:
     """Of (n, 2, 3) edges, the parts that lie in the cylinder, and which edges those are.
 
     An edge's point at t is within the radius where |p + t d|² ≤ r², for the parts p and d of its start and
     its direction that lie across the axis. That is between the roots of a quadratic.
     """
-    axis = bore.outer_end - bore.inner_end
+    axis = cylinder.outer_end - cylinder.inner_end
     length = np.linalg.norm(axis)
-    start, along = ends[:, 0] - bore.inner_end, ends[:, 1] - ends[:, 0]
+    start, along = ends[:, 0] - cylinder.inner_end, ends[:, 1] - ends[:, 0]
     depth, rise = start @ axis / length, along @ axis / length
     p, d = start - np.outer(depth, axis / length), along - np.outer(rise, axis / length)
     # The tiny terms keep an edge that runs exactly along or across the axis from dividing by zero.
-    a, b, c = (d * d).sum(axis=1) + 1e-18, (p * d).sum(axis=1), (p * p).sum(axis=1) - bore.radius**2
+    a, b, c = (d * d).sum(axis=1) + 1e-18, (p * d).sum(axis=1), (p * p).sum(axis=1) - cylinder.radius**2
     root, rise = np.sqrt((b * b - a * c).clip(0)), np.where(rise == 0, 1e-18, rise)
     caps = np.sort([-depth / rise, (length - depth) / rise], axis=0)
     first, last = (
@@ -73,12 +73,12 @@ def edges_within(bore: Bore, ends: Vectors) -> tuple[Vectors, NDArray[np.int64]]
     return ends[rows, :1] + np.stack([first, last], axis=1)[rows, :, None] * along[rows, None], rows
 
 
-def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoint) -> Rings:
+def sections(cylinders: Sequence[Cylinder], z: Vectors, grid: Grid, checkpoint: Checkpoint) -> Rings:
     """Counter-clockwise loops, which may overlap and repeat points."""
     parts = []
-    for bore in bores:
+    for cylinder in cylinders:
         checkpoint()
-        parts.append(_sections_of(bore, z))
+        parts.append(_sections_of(cylinder, z))
     layer, size, points = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(layer, kind="stable")
     corners = points[ranges(offsets_of(size)[order], size[order])]
@@ -89,15 +89,17 @@ def sections(bores: Sequence[Bore], z: Vectors, grid: Grid, checkpoint: Checkpoi
     )
 
 
-def _sections_of(bore: Bore, z: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64], Vectors]:
+def _sections_of(cylinder: Cylinder, z: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64], Vectors]:
     """The layers that it meets, the number of corners in each, and those corners.
 
     It is cut as a prism. That is convex, so the points where its edges meet a plane are just sorted by angle.
     """
-    # A multiple of four puts a corner at the very bottom of a level bore.
-    sides = min(4 * math.ceil(math.pi / 4 * math.sqrt(bore.radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES)
-    axis = bore.inner_end - bore.outer_end
-    outer = bore.outer_end + bore.radius * rims(axis[None] / np.linalg.norm(axis), sides)[0]
+    # A multiple of four puts a corner at the very bottom of a level cylinder.
+    sides = min(
+        4 * math.ceil(math.pi / 4 * math.sqrt(cylinder.radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES
+    )
+    axis = cylinder.inner_end - cylinder.outer_end
+    outer = cylinder.outer_end + cylinder.radius * rims(axis[None] / np.linalg.norm(axis), sides)[0]
     inner = outer + axis
     starts = np.concatenate([outer, outer, inner])
     ends = np.concatenate([inner, np.roll(outer, 1, axis=0), np.roll(inner, 1, axis=0)])

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gpu_pipeline.batching.pipeline import Pipeline
-from gpu_pipeline.model.control import CancelToken, Progress
+from gpu_pipeline.model.control import CancelToken, Progress, Tracker
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.model.tracker import Tracker
 from gpu_pipeline.stages.common import RECORDS
 
 _SPECK_MM, _FEWEST_SPECK_STEPS, _MOST_SPECK_STEPS = 0.1, 64, RECORDS.constant("MOST_MISDIRECTED")
 
 
-class Job(Tracker):
+class Call(Tracker):
     def __init__(
         self, name: str, settings: Settings, progress: Progress | None, cancel: CancelToken | None
     ) -> None:

@@ -14,7 +14,7 @@ _PAGES = 32
 _MOST_PAGE_POINTS = 1 << 20
 
 
-class Shelf:
+class DeviceCache:
     """Lends pages. They come back when their store is gone, or are taken back if the host has its points."""
 
     def __init__(self, runner: Runner, most_bytes: int) -> None:

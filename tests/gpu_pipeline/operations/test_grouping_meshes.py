@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gpu_pipeline.geometry import boxes
-from gpu_pipeline.geometry.boxes import colours_apart
+from gpu_pipeline.operations import grouping as boxes
+from gpu_pipeline.operations.grouping import colours_apart
 
 
 def by_comparing_all(corners):

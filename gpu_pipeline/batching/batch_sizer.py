@@ -4,7 +4,7 @@ A batch is the unit of progress and cancelling, and must stay far below the two 
 reset. Its time is linear in its segments, except where they crowd and must be tested in pairs.
 """
 
-from gpu_pipeline.batching.tuning import Tuning
+from dataclasses import dataclass
 
 TARGET_MS = 100
 MOST_TESTS = 1 << 30
@@ -24,7 +24,20 @@ _LAYER_PATIENCE = 5
 _SOFTWARE_LAYER_TESTS = 1 << 26
 
 
-class Pace:
+@dataclass(frozen=True)
+class Tuning:
+    """Choices that tests and benchmarks may fix; None leaves one to the adapter. No layer's bytes change."""
+
+    device_bytes: int | None = None
+    batch_segments: int | None = None
+    most_tests: int | None = None
+    """Of one segment against another, in one batch."""
+    settling_rounds: int = 16
+    """Nearly all layers need one or two. Slivers a grid step wide can need twelve."""
+    portable: bool = False
+
+
+class BatchSizer:
     def __init__(self, kind: str, tuning: Tuning, fitting_segments: int, tests_per_ms: float) -> None:
         """`kind` is the adapter's, and `fitting_segments` are those that its memory allows in a batch."""
         self._target_ms = _SOFTWARE_TARGET_MS if kind == "software" else TARGET_MS
