@@ -1,4 +1,8 @@
-"""Reads WGSL: expands includes, and finds the bindings and record layouts that a shader declares."""
+"""Reads WGSL: expands two directives, and finds the bindings and record layouts that a shader declares.
+
+`#include "path"` inserts a file. `#for_each index below count`, on the line before `fn main() {`, runs that
+function once for each item of the count, and stops the spare threads that every dispatch launches.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +14,11 @@ from typing import Any
 import numpy as np
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_FOR_EACH = re.compile(r"^#for_each (\w+) below (\w+)\nfn main\(\) \{$", re.MULTILINE)
+_ENTRY_POINT = r"""@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let \1 = item_index(thread);
+    if \1 >= length_of(\2) { return; }"""
 _COMMENT = re.compile(r"//.*")
 _BINDING = re.compile(r"@group\(0\) @binding\((\d+)\) var<([\w, ]+)> (\w+): (.+);")
 _CONSTANT = re.compile(r"const (\w+) = (\w+);")
@@ -97,7 +106,9 @@ class WgslSource:
         if path in self._included:
             return ""
         self._included.add(path)
-        return _INCLUDE.sub(lambda include: self._expand(include[1]), _read(path))
+        return _INCLUDE.sub(
+            lambda include: self._expand(include[1]), _FOR_EACH.sub(_ENTRY_POINT, _read(path))
+        )
 
 
 @cache

@@ -12,12 +12,8 @@
 @group(0) @binding(6) var<uniform> cell_count: Extent;
 @group(0) @binding(7) var<storage, read_write> cells: array<Cell>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(span_count) {
-        return;
-    }
+#for_each index below span_count
+fn main() {
     // Cells are at most a small multiple of the spans, so clearing them needs no dispatch of its own.
     for (var share = 0u; share <= MOST_CELLS_PER_SPAN; share++) {
         let cell = index + share * length_of(span_count);

@@ -12,12 +12,8 @@
 @group(0) @binding(6) var<uniform> row_count: Extent;
 @group(0) @binding(7) var<storage, read_write> row_loads: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
+#for_each index below segment_count
+fn main() {
     // Rows are at most a small multiple of the segments, so clearing them needs no dispatch of its own.
     for (var share = 0u; share <= MOST_ROWS_PER_SEGMENT; share++) {
         let row = index + share * length_of(segment_count);

@@ -13,12 +13,8 @@
 @group(0) @binding(7) var<storage, read_write> members: array<u32>;
 @group(0) @binding(8) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(entry_count) {
-        return;
-    }
+#for_each index below entry_count
+fn main() {
     if index == 0u {
         let total = cells[length_of(cell_count)];
         require_consistent(total.members == length_of(entry_count) && total.winding == 0);

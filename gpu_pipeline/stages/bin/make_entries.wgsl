@@ -29,12 +29,8 @@ fn check_neighbours(index: u32, owner: u32) {
     require_consistent(index != 0u || owner == 0u);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(entry_count) {
-        return;
-    }
+#for_each index below entry_count
+fn main() {
     let owner = owner_of(index, length_of(span_count));
     let span = spans[owner];
     let row = rows[span.row];

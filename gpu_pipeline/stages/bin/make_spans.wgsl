@@ -16,12 +16,8 @@ fn x_at(lower: vec2i, upper: vec2i, y: i32) -> i32 {
     return lower.x + floor_of(halves_along(upper.x - lower.x, ratio(y - lower.y, upper.y - lower.y)));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(span_count) {
-        return;
-    }
+#for_each index below span_count
+fn main() {
     let owner = owner_of(index, length_of(segment_count));
     let segment = segments[owner];
     let grid = grids[segment.layer];

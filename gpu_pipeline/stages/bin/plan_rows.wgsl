@@ -11,12 +11,8 @@
 @group(0) @binding(4) var<storage, read_write> rows: array<Row>;
 @group(0) @binding(5) var<storage, read_write> cell_offsets: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(row_count) {
-        return;
-    }
+#for_each index below row_count
+fn main() {
     let layer = owner_of(index, length_of(layer_count));
     let grid = grids[layer];
     let load = cell_offsets[index];

@@ -19,12 +19,8 @@ fn shift_for(sum: Wide, segments: u32) -> u32 {
     return min(bit_length(mean + mean / 2u), 30u);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let layer = item_index(thread);
-    if layer >= length_of(layer_count) {
-        return;
-    }
+#for_each layer below layer_count
+fn main() {
     let is_first = round_number.count == 0u;
     let was_rounded = atomicExchange(&layers[layer].rounded, 0u) != 0u;
     layers[layer].united = u32(is_first || was_rounded);

@@ -8,12 +8,8 @@
 @group(0) @binding(3) var<storage, read> first_children: array<u32>;
 @group(0) @binding(4) var<storage, read_write> steps: array<Step>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(step_count) {
-        return;
-    }
+#for_each index below step_count
+fn main() {
     let step = steps[index];
     let before = marks[step.node] & (bit_of(step.pixel, level.shift) - 1u);
     steps[index].node = first_children[step.node] + countOneBits(before);

@@ -8,12 +8,8 @@
 @group(0) @binding(3) var<storage, read> coverage: array<i32>;
 @group(0) @binding(4) var<storage, read_write> run_offsets: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(leaf_count) {
-        return;
-    }
+#for_each index below leaf_count
+fn main() {
     let changes = grey_of(coverage[index], raster.fine_bits) != grey_of(coverage[index + 1u], raster.fine_bits);
     run_offsets[index] = u32(changes || leaf_pixels[index] == 0u || leaf_pixels[index] == raster.size);
 }

@@ -7,12 +7,8 @@
 @group(0) @binding(2) var<storage, read_write> leaf_pixels: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read_write> coverage: array<atomic<i32>>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(step_count) {
-        return;
-    }
+#for_each index below step_count
+fn main() {
     let step = steps[index];
     atomicStore(&leaf_pixels[step.node], step.pixel);
     atomicAdd(&coverage[step.node], step.change);

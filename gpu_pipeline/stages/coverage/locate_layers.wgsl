@@ -14,12 +14,8 @@ fn first_run(layer: u32) -> u32 {
     return run_offsets[first_leaves[first_twigs[first_branches[layer * raster.roots_per_layer]]]];
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(layer_count) {
-        return;
-    }
+#for_each index below layer_count
+fn main() {
     layer_runs[index + 1u] = first_run(index + 1u);
     if index == 0u {
         layer_runs[0] = 0u;

@@ -12,12 +12,8 @@
 @group(0) @binding(6) var<storage, read_write> edges: array<Edge>;
 @group(0) @binding(7) var<storage, read_write> span_offsets: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(edge_count) {
-        return;
-    }
+#for_each index below edge_count
+fn main() {
     let rings = length_of(ring_count);
     if index >= owner_offsets[rings] {
         edges[index] = Edge(vec2i(), vec2i(), 0, index - owner_offsets[rings]);

@@ -16,12 +16,8 @@ fn x_at(edge: Edge, drop: i32) -> i32 {
     return edge.top.x + floor_of(halves_along(edge.along.x, ratio(drop, edge.along.y)));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(span_count) {
-        return;
-    }
+#for_each index below span_count
+fn main() {
     let owner = owner_of(index, length_of(edge_count));
     let edge = edges[owner];
     let number = index - owner_offsets[owner];

@@ -31,12 +31,8 @@ fn covered(span: Span, column: i32, passed: vec2i) -> i32 {
     return 2 * side * passed.x + (passed.y - passed.x) * widths;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(step_count) {
-        return;
-    }
+#for_each index below step_count
+fn main() {
     let owner = owner_of(index, length_of(span_count));
     let span = spans[owner];
     let column = i32(index - owner_offsets[owner]);

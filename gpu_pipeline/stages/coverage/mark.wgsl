@@ -7,12 +7,8 @@
 @group(0) @binding(2) var<storage, read> steps: array<Step>;
 @group(0) @binding(3) var<storage, read_write> marks: array<atomic<u32>>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(step_count) {
-        return;
-    }
+#for_each index below step_count
+fn main() {
     let step = steps[index];
     atomicOr(&marks[step.node], bit_of(step.pixel, level.shift));
 }

@@ -9,12 +9,8 @@
 @group(0) @binding(4) var<storage, read> run_offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> runs: array<Run>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(leaf_count) {
-        return;
-    }
+#for_each index below leaf_count
+fn main() {
     if run_offsets[index] != run_offsets[index + 1u] {
         runs[run_offsets[index]] = Run(leaf_pixels[index], grey_of(coverage[index + 1u], raster.fine_bits));
     }

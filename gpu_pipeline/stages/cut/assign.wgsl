@@ -12,12 +12,8 @@
 @group(0) @binding(6) var<storage, read_write> segments: array<Segment>;
 @group(0) @binding(7) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(layer_bundle_count) {
-        return;
-    }
+#for_each index below layer_bundle_count
+fn main() {
     // Neighbouring threads take the same bundle, and so read the same triangles.
     let layer = index % length_of(layer_count);
     let bundle = index / length_of(layer_count);

@@ -8,12 +8,8 @@
 @group(0) @binding(3) var<storage, read> plane_ranges: array<PlaneRange>;
 @group(0) @binding(4) var<storage, read_write> bundle_offsets: array<atomic<u32>>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let triangle = item_index(thread);
-    if triangle >= length_of(triangle_count) {
-        return;
-    }
+#for_each triangle below triangle_count
+fn main() {
     let planes = plane_ranges[triangle];
     let stop = min(planes.stop, cut.first_plane + min(length_of(layer_count), MOST_TURNS));
     for (var plane = max(planes.first, cut.first_plane); plane < stop; plane++) {

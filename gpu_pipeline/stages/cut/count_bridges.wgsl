@@ -7,12 +7,8 @@
 @group(0) @binding(2) var<storage, read> amendments: array<Amendment>;
 @group(0) @binding(3) var<storage, read_write> bundle_offsets: array<atomic<u32>>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(amendment_count) {
-        return;
-    }
+#for_each index below amendment_count
+fn main() {
     let marked_layer = amendments[index].marked_layer;
     if (marked_layer & FINISHED) != 0u {
         atomicAdd(&bundle_offsets[(marked_layer & LAYER_BITS) * cut.bundle_count + cut.triangle_bundles], 1u);

@@ -14,12 +14,8 @@ fn is_before(plane: u32, z: Sought) -> bool {
     return planes[plane] < z;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let triangle = item_index(thread);
-    if triangle >= length_of(triangle_count) {
-        return;
-    }
+#for_each triangle below triangle_count
+fn main() {
     let corners = triangle_at(triangle);
     let first = partition_point(0u, cut.plane_count, min(corners.a.z, min(corners.b.z, corners.c.z)));
     let stop = partition_point(first, cut.plane_count, max(corners.a.z, max(corners.b.z, corners.c.z)));

@@ -13,12 +13,8 @@ fn point_on_edge(a: vec3i, b: vec3i, plane: i32) -> vec2i {
     return lower.xy + vec2i(nearest(halves_along(edge.x, part)), nearest(halves_along(edge.y, part)));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
+#for_each index below segment_count
+fn main() {
     let marked_layer = segments[index].layer;
     let layer = marked_layer & LAYER_BITS;
     if marked_layer != layer {

@@ -8,12 +8,8 @@
 @group(0) @binding(1) var<uniform> slab_row_count: Extent;
 @group(0) @binding(2) var<storage, read_write> solid: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let row = item_index(thread);
-    if row >= length_of(slab_row_count) {
-        return;
-    }
+#for_each row below slab_row_count
+fn main() {
     var carried = 0u;
     for (var word = row * u32(slab.words); word < (row + 1u) * u32(slab.words); word++) {
         var bits = solid[word];

@@ -52,12 +52,8 @@ fn distance_of(node: i32) -> i32 {
     return least;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(node_pair_count) {
-        return;
-    }
+#for_each index below node_pair_count
+fn main() {
     let first = distance_of(2 * i32(index)) - slab.wall;
     let second = distance_of(2 * i32(index) + 1) - slab.wall;
     depths[index] = (bitcast<u32>(first) & 0xffffu) | (bitcast<u32>(second) << 16u);

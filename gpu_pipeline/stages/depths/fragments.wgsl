@@ -33,12 +33,8 @@ fn share_of(along: vec2i, done: i32, count: i32) -> vec2i {
     return sign(along) * (size / count * done + size % count * done / count);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(slab_fragment_count) {
-        return;
-    }
+#for_each index below slab_fragment_count
+fn main() {
     let edge = partition_point(0u, length_of(slab_point_count), Sought(index, false)) - 1u;
     let ring = partition_point(0u, length_of(slab_ring_count), Sought(edge, true)) - 1u;
     let next = select(edge + 1u, slab_rings[ring].first_point, edge + 1u == slab_rings[ring + 1u].first_point);

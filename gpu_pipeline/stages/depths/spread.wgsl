@@ -10,12 +10,8 @@
 @group(0) @binding(3) var<storage, read> slab_layers: array<SlabLayer>;
 @group(0) @binding(4) var<storage, read_write> nearness: array<atomic<u32>>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(spread_count) {
-        return;
-    }
+#for_each index below spread_count
+fn main() {
     let fragment = slab_fragments[index / slab.window];
     let low = min(fragment.start, fragment.end) - slab.reach;
     let high = max(fragment.start, fragment.end) + slab.reach;

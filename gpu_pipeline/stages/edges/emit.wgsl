@@ -4,12 +4,8 @@
 
 @group(0) @binding(5) var<storage, read_write> segments: array<Segment>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(source_count) {
-        return;
-    }
+#for_each index below source_count
+fn main() {
     let edge = edge_at(index);
     let ring = source_rings[edge.ring];
     let reversed = ring.value < 0;

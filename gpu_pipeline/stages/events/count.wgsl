@@ -54,12 +54,8 @@ fn winding_change(visit: Visit, other: Segment) -> i32 {
     return change / 2;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(entry_count) {
-        return;
-    }
+#for_each index below entry_count
+fn main() {
     let entry = entries[index];
     let layer = rows[entry.row].layer;
     if has_failed(layer) || is_corrupt() {

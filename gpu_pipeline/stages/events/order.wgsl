@@ -11,12 +11,8 @@
 @group(0) @binding(5) var<storage, read_write> changes: array<Cover>;
 @group(0) @binding(6) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(event_count) {
-        return;
-    }
+#for_each index below event_count
+fn main() {
     let event = events[index];
     var slot = index;
     if !has_failed(segments[event.stop.segment].layer) && !is_corrupt() {

@@ -30,12 +30,8 @@ fn movement(join: Join, step: u32, radius: i32) -> vec2i {
     return scaled_to(directions[(join.first_direction + turned) % offset.direction_count], abs(radius)).vector;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
+#for_each index below segment_count
+fn main() {
     let corner = owner_of(index, length_of(source_count));
     let join = joins[corner];
     let ring = source_rings[join.ring];

@@ -5,12 +5,8 @@
 @group(0) @binding(0) var<uniform> ring_count: Extent;
 @group(0) @binding(1) var<storage, read_write> shapes: array<RingShape>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let ring = item_index(thread);
-    if ring >= length_of(ring_count) {
-        return;
-    }
+#for_each ring below ring_count
+fn main() {
     let shape = &shapes[ring];
     atomicStore(&(*shape).min_x, LARGEST);
     atomicStore(&(*shape).min_y, LARGEST);

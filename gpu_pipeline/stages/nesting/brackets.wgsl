@@ -8,12 +8,8 @@
 @group(0) @binding(3) var<storage, read_write> shapes: array<RingShape>;
 @group(0) @binding(4) var<storage, read_write> brackets: array<Brackets>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(bracket_count) {
-        return;
-    }
+#for_each index below bracket_count
+fn main() {
     let crossing = crossings[index];
     let is_outer = i32(atomicLoad(&shapes[crossing.ring].area_high)) >= 0;
     // Going right, a counter-clockwise ring is entered across an edge that falls.

@@ -20,12 +20,8 @@ fn lines_below(layer: u32, y: i32) -> u32 {
     return partition_point(layer_lines[layer], layer_lines[layer + 1u], y);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(source_count) {
-        return;
-    }
+#for_each index below source_count
+fn main() {
     let edge = edge_at(index);
     let layer = source_rings[edge.ring].layer;
     let first = lines_below(layer, min(edge.start.y, edge.end.y));

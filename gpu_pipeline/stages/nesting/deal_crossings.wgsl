@@ -11,12 +11,8 @@
 @group(0) @binding(5) var<storage, read_write> line_tallies: array<atomic<u32>>;
 @group(0) @binding(6) var<storage, read_write> crossings: array<Crossing>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(bracket_count) {
-        return;
-    }
+#for_each index below bracket_count
+fn main() {
     let edge = owner_of(index, length_of(source_count));
     let line = first_lines[edge] + index - owner_offsets[edge];
     let slot = line_offsets[line] + atomicAdd(&line_tallies[line], 1u);

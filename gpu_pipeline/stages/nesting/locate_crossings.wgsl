@@ -7,12 +7,8 @@
 @group(0) @binding(6) var<storage, read> line_heights: array<i32>;
 @group(0) @binding(7) var<storage, read_write> crossings: array<Crossing>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(bracket_count) {
-        return;
-    }
+#for_each index below bracket_count
+fn main() {
     let line = crossings[index].line;
     let edge = edge_at(crossings[index].ring);
     let falls = edge.end.y < edge.start.y;

@@ -78,12 +78,8 @@ fn nest_at(ring: u32, position: u32) -> Nest {
     return Nest(i32(parent), i32(before.opens), u32(sound && same_layer && box_within(ring, parent)));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let ring = item_index(thread);
-    if ring >= length_of(ring_count) {
-        return;
-    }
+#for_each ring below ring_count
+fn main() {
     let position = atomicLoad(&shapes[ring].first_crossing);
     if position < length_of(bracket_count) {
         nests[ring] = nest_at(ring, position);

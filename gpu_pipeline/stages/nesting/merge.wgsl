@@ -28,12 +28,8 @@ fn is_before(other: u32, sought: Sought) -> bool {
     return order_of(shorter[other], sought.crossing) < i32(sought.is_second);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(bracket_count) {
-        return;
-    }
+#for_each index below bracket_count
+fn main() {
     let own = shorter[index];
     let first = line_offsets[own.line];
     let stop = line_offsets[own.line + 1u];

@@ -12,12 +12,8 @@ const SHORTEST_EDGE = 32u;
 
 @group(0) @binding(5) var<storage, read_write> segments: array<Segment>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(source_count) {
-        return;
-    }
+#for_each index below source_count
+fn main() {
     let number = owner_of(index, length_of(ring_count));
     let ring = source_rings[number];
     if ring.value == 0 {

@@ -12,12 +12,8 @@ fn note_rounding(piece: Segment) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(stretch_count) {
-        return;
-    }
+#for_each index below stretch_count
+fn main() {
     let stretch = stretch_at(index);
     let slot = piece_offsets[stretch.slot];
     require_consistent(piece_offsets[stretch.slot + 1u] - slot == u32(stretch.kept));

@@ -17,12 +17,8 @@ fn events_before(segment: u32) -> u32 {
     return event_offsets[entry_offsets[span_offsets[segment]]];
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
+#for_each index below segment_count
+fn main() {
     let segment = segments[index];
     require_consistent(span_offsets[index + 1u] - span_offsets[index] == span_total(segment, grids[segment.layer]));
     stretch_offsets[index] = index + events_before(index);

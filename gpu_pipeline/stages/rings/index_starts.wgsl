@@ -11,12 +11,8 @@
 @group(0) @binding(5) var<storage, read_write> run_places: array<RunPlace>;
 @group(0) @binding(6) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(piece_count) {
-        return;
-    }
+#for_each index below piece_count
+fn main() {
     let piece = pieces[index];
     chains[index] = atomicExchange(&buckets[bucket_of(piece.start, piece.layer)], index + 1u);
     arrivals[index] = UNREACHED;

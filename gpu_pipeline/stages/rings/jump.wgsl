@@ -7,12 +7,8 @@
 @group(0) @binding(1) var<storage, read> shorter: array<Run>;
 @group(0) @binding(2) var<storage, read_write> longer: array<Run>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(run_count) {
-        return;
-    }
+#for_each index below run_count
+fn main() {
     var run = shorter[index];
     for (var hop = 1u; hop < HOPS; hop++) {
         let following = shorter[run.next];

@@ -11,12 +11,8 @@
 @group(0) @binding(5) var<storage, read_write> arrivals: array<atomic<u32>>;
 @group(0) @binding(6) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(piece_count) {
-        return;
-    }
+#for_each index below piece_count
+fn main() {
     let piece = pieces[index];
     let along = piece.end - piece.start;
 

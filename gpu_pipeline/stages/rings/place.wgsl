@@ -43,12 +43,8 @@ fn place_by_walking(piece: u32) -> RingPlace {
     return RingPlace(place.leader, select(place.position, length, place.leader == piece));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(piece_count) {
-        return;
-    }
+#for_each index below piece_count
+fn main() {
     let own = RunPlace(places[index].leader, u32(places[index].position));
     var place = RingPlace(NONE, 0);
     if arrivals[index] == TURNING && !has_failed(pieces[index].layer) {

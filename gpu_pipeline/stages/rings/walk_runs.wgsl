@@ -12,12 +12,8 @@
 @group(0) @binding(6) var<storage, read_write> run_places: array<RunPlace>;
 @group(0) @binding(7) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(run_count) {
-        return;
-    }
+#for_each index below run_count
+fn main() {
     var run = Run(index, 0u, NONE, 0u);
     var piece = run_beginning(index);
     if piece < length_of(piece_count) && !has_failed(pieces[piece].layer) {

@@ -12,12 +12,8 @@
 @group(0) @binding(5) var<storage, read_write> ring_starts: array<u32>;
 @group(0) @binding(6) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(piece_count) {
-        return;
-    }
+#for_each index below piece_count
+fn main() {
     let piece = pieces[index];
     let place = places[index];
     let before = ring_sizes[index];

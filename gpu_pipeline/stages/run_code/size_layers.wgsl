@@ -8,12 +8,8 @@
 @group(0) @binding(3) var<storage, read_write> layer_starts: array<u32>;
 @group(0) @binding(4) var<storage, read_write> totals: array<Totals>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(layer_count) {
-        return;
-    }
+#for_each index below layer_count
+fn main() {
     let bits = bit_offsets[layer_runs[index + 1u]] - bit_offsets[layer_runs[index]];
     layer_starts[index] = divide_up(bits, 32u);
     atomicAdd(&totals[index].bits, bits);
