@@ -243,7 +243,7 @@ class Slicer:
 
 
 def _on_slicer(reference: weakref.ref[Slicer], call: Call, work: Callable[[], Result]) -> Result | None:
-    """Stacks do not keep their slicer alive. None if it is gone, closed, or busy on this thread."""
+    """Runs a stack's later work on its slicer. None if that is gone, closed, or busy on this thread."""
     if (slicer := reference()) is None or slicer._lock.is_mine:
         return None
     with slicer._lock.take(call.cancel):

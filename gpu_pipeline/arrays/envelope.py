@@ -13,7 +13,7 @@ _BINS = 1 << 12
 
 
 class Intervals(NamedTuple):
-    """Each has some length and a positive value. Those of an envelope rise, and do not overlap."""
+    """Intervals with a length and a positive value each. Those of an envelope rise, and do not overlap."""
 
     lows: Floats
     highs: Floats
@@ -41,7 +41,7 @@ def upper_envelope(intervals: Intervals) -> Intervals:
 
 
 def greatest_within(envelope: Intervals, lows: Floats, highs: Floats) -> Floats:
-    """Between each low and its high, or 0 where nothing lies there. Touching does not count."""
+    """The envelope's greatest value between each low and its high, or 0. Touching does not count."""
     starts, stops = np.searchsorted(envelope.highs, lows, "right"), np.searchsorted(envelope.lows, highs)
     greatest = np.maximum.reduceat(np.append(envelope.values, 0), np.stack([starts, stops], axis=1).ravel())
     return np.where(starts < stops, greatest[::2], 0)
@@ -76,7 +76,7 @@ def _greatest_over(starts: Indices, stops: Indices, values: Floats, cells: int) 
 
 
 def _least_over(cells: Floats, starts: Indices, stops: Indices) -> Floats:
-    """For each span, its least cell, by the same two blocks."""
+    """For each span, its least cell. A span is two blocks, as in `_greatest_over`."""
     levels = _level_of(stops - starts)
     blocks = np.tile(cells, (int(levels.max()) + 1, 1))
     for level in range(1, len(blocks)):

@@ -29,7 +29,7 @@ def pooled_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def bytes_held(array: NDArray[Any]) -> int:
-    """Of the whole block that the array keeps alive, which may be far more than it shows."""
+    """The size of the whole block that the array keeps alive, which may be far more than it shows."""
     owner: Any = array
     while (
         beneath := owner.obj if isinstance(owner, memoryview) else getattr(owner, "base", None)
@@ -50,7 +50,7 @@ def release_idle_memory() -> None:
 def _take_block(size: int) -> NDArray[np.uint8]:
     size = rounded_up(size, _SIZE_BITS)
     try:
-        # The newest is the likeliest to be still in the processor's cache.
+        # The newest block is the likeliest to be still in the processor's cache.
         return _idle[size].pop()
     except (KeyError, IndexError):
         return np.empty(size, np.uint8)

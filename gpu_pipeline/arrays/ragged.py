@@ -47,7 +47,7 @@ def cyclic_next_values(values: NDArray[Any], offsets: NDArray[Any]) -> NDArray[A
 
 
 def run_offsets(values: NDArray[Any]) -> Indices:
-    """Of the lists that equal neighbours make."""
+    """The offsets of the runs of equal neighbours."""
     is_start = np.ones(len(values) + 1, bool)
     is_start[1:-1] = values[1:] != values[:-1]
     return np.flatnonzero(is_start)

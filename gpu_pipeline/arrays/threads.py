@@ -82,12 +82,12 @@ def chunks(length: int, size: int) -> list[slice]:
 
 
 def threads_for(size: int) -> int:
-    """For work that is little more than copying so many bytes."""
+    """How many threads pay for work that is little more than copying `size` bytes."""
     return max(1, min(size // _BYTES_PER_THREAD, _COPYING_THREADS))
 
 
 def row_chunks(length: int, threads: int = WORKERS) -> list[slice]:
-    """Few and large, since every numpy call in a thread queues for the GIL."""
+    """A table's rows in few and large chunks, since every numpy call in a thread queues for the GIL."""
     share = -(-length // (threads * ROWS_AS_ONE)) * ROWS_AS_ONE
     return chunks(length, min(max(share, _FEWEST_ROWS), _MOST_ROWS))
 
@@ -100,7 +100,7 @@ def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
 
 
 def helpers_for(size: int) -> int:
-    """Like `threads_for`, while the caller does something else. A small job is left for the caller."""
+    """How many other threads should copy `size` bytes. A small copy is left to the caller."""
     return threads_for(size) if 4 * size > _BYTES_PER_THREAD else 0
 
 

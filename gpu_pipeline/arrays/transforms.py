@@ -23,7 +23,7 @@ def transform_points(
     @np.errstate(all="ignore")
     def transform_rows(rows: slice) -> None:
         x, y, z = np.ascontiguousarray(points[rows].T, float)
-        # In few calls, since each one queues for the GIL.
+        # Few numpy calls are made, since each one queues for the GIL.
         along_x, along_y, along_z, shift = (matrices[..., :3, column, None] for column in range(4))
         sums = along_x * x
         sums += along_y * y

@@ -65,12 +65,12 @@ class Batch:
         """`room` has the counts that have needed more than the first guess, and gains any that do here."""
         self.call, self.outlines, self.layers = call, outlines, layers
         self.longest_ms = 0.0
-        """That any one recording kept the device."""
+        """The longest time that any one recording kept the device."""
         self._room = room
 
     @property
     def segments(self) -> int:
-        """Perhaps an estimate."""
+        """The batch's number of segments, which may be an estimate."""
         return int(self.outlines.offsets[self.layers.stop] - self.outlines.offsets[self.layers.start])
 
     def run(self, attempt: Callable[[Batch], int]) -> int:
@@ -90,7 +90,7 @@ class Batch:
         return recording
 
     def prepare_rounds(self, recording: Recording, rule: str) -> None:
-        """Gives them their parameters, and room for what they will find."""
+        """Gives the union's rounds their parameters, and room for what they will find."""
         sizer = self.call.gpu.sizer
         recording.set_parameters(
             BATCH,
@@ -137,7 +137,7 @@ class Failure:
 
     @staticmethod
     def of_layer(state: np.void) -> Failure:
-        """From the device's record of a layer that failed or did not settle."""
+        """Reads the device's record of a layer that failed or did not settle."""
         kinds = (kind for kind, bit in _KINDS.items() if state["status"] & RECORDS.constant(bit))
         x, y = state["place"].tolist()
         return Failure("unsettled" if state["unsettled"] else next(kinds, "self-check"), (x, y))
@@ -179,7 +179,7 @@ def run_batches(call: Call, outlines: DeviceOutlines, attempt: Callable[[Batch],
 
 
 def _layers_within(offsets: Indices, most_segments: int) -> int:
-    """At least one. What is left is shared evenly, since batches of one size use the kept buffers best."""
+    """The next batch's number of layers. Batches are made equal, since those reuse the buffers best."""
     left = int(offsets[-1] - offsets[0])
     batches = max(1, -(-left // most_segments))
     share = min(most_segments, left * 17 // (16 * batches) + 1)

@@ -11,7 +11,7 @@ MOST_TESTS = 1 << 30
 # On a software adapter, the dispatches of an empty batch already take a third of the usual target.
 _SOFTWARE_TARGET_MS = 300
 
-# Small enough for the weakest of each kind. A quick device outgrows it in one batch.
+# A first batch suits the weakest adapter of its kind. A quick device outgrows it in one batch.
 _FIRST_SEGMENTS = {"discrete": 1 << 20, "integrated": 1 << 18, "other": 1 << 17, "software": 1 << 16}
 _FEWEST_SEGMENTS, _MOST_SEGMENTS = 1 << 13, 1 << 23
 _MOST_GROWTH, _MOST_SHRINKING = 8, 4
@@ -31,7 +31,7 @@ class Tuning:
     device_bytes: int | None = None
     batch_segments: int | None = None
     most_tests: int | None = None
-    """Of one segment against another, in one batch."""
+    """How many pairs of segments one batch may test."""
     settling_rounds: int = 16
     """Nearly all layers need one or two. Slivers a grid step wide can need twelve."""
     portable: bool = False
@@ -44,7 +44,7 @@ class BatchSizer:
         self._is_fixed = tuning.batch_segments is not None
         self.most_segments = tuning.batch_segments or max(1, min(fitting_segments, _MOST_SEGMENTS))
         self.segments = tuning.batch_segments or min(_FIRST_SEGMENTS[kind], self.most_segments)
-        """For the next batch."""
+        """How many segments the next batch should have."""
         tests = max(int(tests_per_ms * self._target_ms / _TIMES_TESTED), _FEWEST_TESTS)
         patient = max(tests * _LAYER_PATIENCE, _SOFTWARE_LAYER_TESTS if kind == "software" else 0)
         self.batch_tests = tuning.most_tests or min(tests, MOST_TESTS)

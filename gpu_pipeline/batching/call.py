@@ -30,7 +30,7 @@ class Call(Tracker):
 
     @property
     def speck_steps(self) -> int:
-        """Rounding turns specks inside out, in sound meshes too. Their outlines are shorter than this."""
+        """The longest outline, in steps, of a speck that mere rounding can turn inside out."""
         return round(min(max(_SPECK_MM / self.settings.resolution, _FEWEST_SPECK_STEPS), _MOST_SPECK_STEPS))
 
     @contextmanager
@@ -43,6 +43,6 @@ class Call(Tracker):
             self.settings = outer
 
     def continue_on_cpu(self, reason: str) -> None:
-        """For work that starts over."""
+        """Switches to the CPU and forgets the counts, since the work starts over."""
         self.engine, self.reason, self.pipeline = "cpu", reason, None
         self.counts.clear()

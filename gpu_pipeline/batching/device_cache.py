@@ -25,7 +25,7 @@ class DeviceCache:
         self._made = 0
         self._idle: list[Resident] = []
         self._loans: dict[weakref.ref[RingStore], list[Resident]] = {}
-        """The one used longest ago comes first."""
+        """The pages lent to each store. The store used longest ago comes first."""
         self._stores: weakref.WeakKeyDictionary[Rings, RingStore] = weakref.WeakKeyDictionary()
 
     @property

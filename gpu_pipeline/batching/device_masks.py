@@ -21,7 +21,7 @@ _MOST_BITS = 1 << 31
 
 
 def masks_on_device(call: Call, batch: PlacedLayers, raster: Raster, code: Code) -> list[CodedRuns | None]:
-    """None for a layer that failed its self-check."""
+    """Each layer's coded runs, or None for one that failed its self-check."""
     recording = Recording()
     _record_coverage(recording, batch, raster)
     output = _record_code(recording, batch, raster, code)
@@ -87,7 +87,7 @@ def _record_code(recording: Recording, batch: PlacedLayers, raster: Raster, code
     bits = int(code.most_bits(batch.steps, raster.size).sum())
     if bits > _MOST_BITS:
         raise TooLargeError
-    # The pool keeps a block of each size, so they are made few.
+    # The pool keeps a block of each size, so sizes are rounded to powers of two.
     words = bits // 32 + layers
     output = pooled_empty((1 << words.bit_length(),), np.uint32)[:words]
     recording.set_parameters(run_code.CODE, kind=run_code.KINDS[code.name])

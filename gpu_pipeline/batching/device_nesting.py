@@ -20,7 +20,7 @@ _MOST_CROSSINGS_PER_BATCH_SEGMENT = 16
 
 
 def nest_on_device(call: Call, rings: RingSet) -> tuple[RingTree, NDArray[np.bool_]]:
-    """Also says which rings passed the self-check."""
+    """The nesting, and which rings passed the self-check."""
     sent, shapes = measure_on_device(call, rings, "nesting")
     tree = RingTree.flat(*shapes)
     probes = Probes.of(rings, tree)
@@ -43,7 +43,7 @@ def measure_on_device(call: Call, rings: RingSet, stage: str) -> tuple[SentRings
 
 
 def _count_crossings(call: Call, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:
-    """For each line."""
+    """How many edges cross each probe line."""
     recording = _with_probes(sent, probes)
     recording.set_count(LAYER_COUNT, len(probes.layer_offsets) - 1)
     recording.upload(nesting.LAYER_LINES, probes.layer_offsets.astype(np.uint32))

@@ -43,7 +43,7 @@ class Outlines(Protocol):
     def layer_count(self) -> int: ...
 
     def on_host(self, call: Call, layers: Indices) -> HostOutlines:
-        """Only the given layers, numbered anew from zero."""
+        """The outlines of just the given layers, numbered anew from zero."""
 
     def on_device(self, call: Call) -> DeviceOutlines: ...
 

@@ -69,7 +69,7 @@ class ResidentMeshes:
         return int(offsets[-1])
 
     def forget(self) -> None:
-        """The buffers stay, for the next meshes."""
+        """Forgets which meshes are held, but keeps the buffers for the next."""
         self._vertices.firsts, self._faces.firsts = {}, {}
 
     def close(self) -> None:
@@ -134,6 +134,6 @@ def _suits(resident: Resident | None, items: int) -> bool:
 
 
 def _runs(values: Table) -> Iterator[range]:
-    """Of equal neighbours."""
+    """The runs of equal neighbours."""
     starts = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()]
     return map(range, starts, [*starts[1:], len(values)])

@@ -38,7 +38,7 @@ class RingSet(RingTable):
 
     store: RingStore
     numbers: Indices
-    """In the store, rising."""
+    """The rings' numbers in the store, rising."""
     ring_offsets: Indices
     layer_offsets: Indices
 
@@ -77,14 +77,14 @@ class RingSet(RingTable):
         )
 
     def in_layers(self, kept: NDArray[np.bool_]) -> RingSet:
-        """The other layers are left empty."""
+        """The rings of the kept layers. The other layers are left empty."""
         return self if kept.all() else self.selected(kept[self.ring_layers])
 
     def above_empty_layer(self) -> RingSet:
         return replace(self, layer_offsets=np.concatenate([[0], self.layer_offsets]))
 
     def gathered(self) -> Rings:
-        """The store must have its points on the host."""
+        """These rings with their points, which the store must have on the host."""
         assert self.store.points is not None
         span = self.stored_range
         if len(span) == self.ring_offsets[-1]:

@@ -15,7 +15,7 @@ from gpu_pipeline.runtime.recording import Copy, Recording
 from gpu_pipeline.stages import edges
 
 _PAGES_PER_FETCH = 4
-# These are as quickly uploaded as copied from the device cache.
+# So few points are as quickly uploaded as copied from the device cache.
 _FEW_POINTS = 1 << 14
 
 

@@ -101,7 +101,7 @@ class Collector:
         self._point_count += points
 
     def rings(self) -> RingSet:
-        """Layers that failed hold nothing of use."""
+        """All the rings so far. Those of layers that failed are of no use."""
         if self._is_cached:
             self._call.gpu.cache.resize(self._store, self._point_count)
         if self._points is not None:
@@ -113,7 +113,7 @@ class Collector:
 
 
 class Union:
-    """Expects each batch to be like the one before."""
+    """Unites batch after batch. It guesses the rounds and the points of each from the one before."""
 
     def __init__(self, rule: str, collector: Collector) -> None:
         self._rule, self._collector = rule, collector
@@ -151,7 +151,7 @@ class Union:
         return self._linked(batch, recording, rounded_up(recording.room[PIECE_COUNT] * 5 // 4, 2), points)
 
     def _linked_again(self, batch: Batch, piece_count: int) -> Outcome:
-        """For when the rings had too little room. The pieces are still there, and their number is known."""
+        """Links the pieces, which are still on the device, again after the rings had too little room."""
         recording = _continued(batch)
         recording.set_count(PIECE_COUNT, piece_count)
         recording.set_count(rings.RUN_COUNT, rings.runs_of(piece_count))

@@ -36,7 +36,7 @@ def is_closed(segments: Segments) -> bool:
 
 
 def closed_loops(segments: Segments) -> list[NDArray[np.int32]]:
-    """Where several segments leave one point any pairing will do, since winding numbers ignore it."""
+    """The segments as loops. Where several leave one point, any pairing gives the same winding numbers."""
     starts, ends = end_keys(segments)
     successors = np.empty(len(segments), np.int64)
     successors[np.argsort(ends, kind="stable")] = np.argsort(starts, kind="stable")
@@ -79,9 +79,9 @@ def chain_length(segments: Segments) -> float:
 
 
 def _costs_of_removing(segments: Segments, is_solid: NDArray[np.bool_], outward: int) -> NDArray[np.float64]:
-    """The area that each adds, and something for its length. A sheet that takes area has a negative cost.
+    """The area that each segment adds, and a little for its length. A sheet's cost may be negative.
 
-    A segment's doubled area about the middle is at most its length times the radius, so a solid's never has.
+    A segment's doubled area is at most its length times the radius, so a solid's cost is never negative.
     """
     starts, ends = (segments - segments.mean(axis=(0, 1))).transpose(1, 0, 2)
     doubled_areas = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
@@ -91,7 +91,7 @@ def _costs_of_removing(segments: Segments, is_solid: NDArray[np.bool_], outward:
 
 
 def runs_between_junctions(segments: Segments) -> list[Indices]:
-    """A junction is any point but one with a single segment in and a single one out."""
+    """Chains of segment numbers. A junction is any point without just one segment in and one out."""
     if len(segments) == 0:
         return []
     starts, ends = end_keys(segments)

@@ -59,7 +59,7 @@ class PlaneRanges:
 
 
 def segment_offsets(count_changes: Indices) -> Indices:
-    """From how many more triangles each plane cuts than the one below, with one entry past the top."""
+    """Where each layer's segments begin, given how many more each plane cuts than the one below."""
     offsets = offsets_of(np.cumsum(count_changes[:-1]))
     require_within(offsets[-1], MAX_SEGMENTS, "cut segments")
     return offsets
@@ -88,7 +88,7 @@ def cut_segments(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[n
 
 
 def points_on_edges(edges: NDArray[np.int32], planes: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For (n, ..., lower and upper, 3). From the lower end, so triangles on one edge get the same point."""
+    """Where planes cut (n, ..., 2, 3) edges. The lower end comes first, so neighbours get the same point."""
     lower, upper = edges.T.swapaxes(0, 1).astype(np.int64, order="C")
     upper -= lower
     rise = upper[2]
@@ -131,7 +131,7 @@ class Amendments:
         return len(self.bridges) + len(self.signs)
 
     def within(self, start: int, stop: int) -> Amendments:
-        """Of these layers."""
+        """The amendments to these layers."""
         added, changed = (
             slice(*np.searchsorted(layers, [start, stop]))
             for layers in (self.bridge_layers, self.changed_layers)
@@ -145,7 +145,7 @@ class Amendments:
         )
 
     def applied(self, layer: int, segments: Segments, triangles: NDArray[np.int32]) -> Segments:
-        """To one layer's cut, whose triangles rise. The twin of stages/cut/amend.wgsl."""
+        """One layer's cut, amended. Its triangles must rise. The twin of stages/cut/amend.wgsl."""
         own = self.within(layer, layer + 1)
         signs = np.ones(len(segments), np.int8)
         signs[np.searchsorted(triangles, own.changed_triangles)] = own.signs

@@ -18,7 +18,7 @@ def nest_rings(rings: Rings) -> RingTree:
 
 
 class _ProbedEdges:
-    """Those that cross a probe line, each from its lower end."""
+    """The edges that cross a probe line, each from its lower end."""
 
     def __init__(self, rings: Rings, probes: Probes) -> None:
         self._probes = probes

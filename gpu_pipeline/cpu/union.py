@@ -40,9 +40,9 @@ def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
 
 
 def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bool:
-    """The twin of the device's measure. Winding numbers are not to be had here, so it errs towards yes.
+    """Whether faces may point the wrong way. Unlike the device, it has no winding numbers, so errs to yes.
 
-    Where they are all 0 or 1, the rings have the area and the length of the segments.
+    Where winding numbers are all 0 or 1, the rings have the area and the length of the segments.
     """
     if len(segments) == 0:
         return False
@@ -51,7 +51,7 @@ def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bo
 
 
 def _area_and_length(segments: Segments) -> tuple[int, int]:
-    """The area is exact, even if its sum wraps around on the way."""
+    """The enclosed area, exact even if its sum wraps around, and the length as |dx| + |dy|."""
     x, y, next_x, next_y = segments.reshape(-1, 4).T.astype(np.int64, order="C")
     return int((x * next_y - y * next_x).sum()) // 2, int(np.abs(next_x - x).sum() + np.abs(next_y - y).sum())
 

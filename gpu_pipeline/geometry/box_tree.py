@@ -50,7 +50,7 @@ def meeting(boxes: Extents, others: Extents, checkpoint: Checkpoint) -> Iterator
 
 
 def nearby_order(layers: Indices, points: NDArray[Any]) -> Indices:
-    """By layer, and within a layer along a Z curve, which keeps most neighbours together."""
+    """An order by layer, and within a layer along a Z curve, which keeps most neighbours together."""
     if len(points) == 0:
         return np.empty(0, np.int64)
     keys = layers.astype(np.int64) << 32
@@ -63,7 +63,7 @@ def nearby_order(layers: Indices, points: NDArray[Any]) -> Indices:
 
 
 def _levels(bounds: Extents, depth: int, merge: np.ufunc, nothing: int) -> list[NDArray[np.int32]]:
-    """From the leaves up. Each is indexed by bound, by child and by parent."""
+    """The tree's levels, from the leaves up. Each is indexed by bound, by child and by parent."""
     nodes: Any = [bound for pair in bounds for bound in pair]
     levels = []
     for _ in range(depth):

@@ -19,7 +19,7 @@ _ON_EDGE_STEPS = 2
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    """Edges too short for their direction to mean anything are neither held nor free."""
+    """Where flagged polygons join the rest of their layer. Very short edges are neither held nor free."""
 
     edges: RingEdges
     held: Flags
@@ -49,7 +49,7 @@ class Contacts:
         return Contacts(edges, held, is_long & is_free, counts, curls)
 
     def of_polygons(self, numbers: Indices) -> Contacts:
-        """They must rise."""
+        """The contacts of just these polygons, whose numbers must rise."""
         kept = np.zeros(len(self.counts), bool)
         kept[numbers] = True
         own = kept[self.edges.polygons]

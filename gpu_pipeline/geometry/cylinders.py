@@ -29,7 +29,7 @@ class Cylinder(NamedTuple):
 
     @property
     def box(self) -> Vectors:
-        """(2, 3): holds all of it."""
+        """(2, 3): a box that holds the whole cylinder."""
         ends = np.array([self.outer_end, self.inner_end])
         return np.array([ends.min(axis=0) - self.radius, ends.max(axis=0) + self.radius])
 

@@ -67,7 +67,7 @@ class EdgeList:
 
 @dataclass(frozen=True, eq=False)
 class RingEdges(EdgeList):
-    """Those of whole rings: polygon after polygon, and ring after ring."""
+    """The edges of whole rings: polygon after polygon, and ring after ring."""
 
     ring_offsets: Indices
     polygon_offsets: Indices
@@ -106,7 +106,6 @@ class RingEdges(EdgeList):
 
     @cached_property
     def polygons(self) -> Indices:
-        """Each edge's polygon."""
         return owners_of(self.polygon_offsets)
 
     def by_polygon(self, combine: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
@@ -122,7 +121,7 @@ def as_pairs(points: Points) -> NDArray[np.float64]:
 
 
 def extents_of(groups: Indices, starts: Points, ends: Points, margin: float = 0) -> Extents:
-    """Of the boxes around segments. Those of different groups, such as layers, never meet."""
+    """The boxes around segments. Boxes of different groups, such as layers, never meet."""
     sides, margin = ((starts.real, ends.real), (starts.imag, ends.imag)), math.ceil(margin)
     return [
         (groups, groups),
@@ -135,7 +134,7 @@ def rings_in(rings: Rings, layers: range) -> Indices:
 
 
 def map_layers(work: Callable[[range], Result], *sets: Rings, cropped: Sequence[Rings] = ()) -> list[Result]:
-    """In runs of layers that hold few enough points to keep every numpy call short.
+    """Does the work on threads, in runs of layers small enough to keep every numpy call short.
 
     Of the `cropped` rings, the work uses only what lies near the others.
     """

@@ -74,7 +74,7 @@ class Grid:
 
     @cached_property
     def rounding(self) -> Rounding:
-        """About the grid's own zero, for vertices that are nowhere below it."""
+        """Rounds about the grid's own zero. It is quicker than `lasting_rounding`, but wrong below zero."""
         return Rounding(self.orientation, (*self.to_mm(np.zeros(2)).tolist(), self.floor), self._steps_per_mm)
 
     @cached_property

@@ -17,7 +17,7 @@ class Strands:
 
     polygons: Indices
     lines: Indices
-    """Counted within the polygon."""
+    """The number of each strand's line within its polygon."""
     first_edges: Indices
     last_edges: Indices
     middles: Points

@@ -32,7 +32,7 @@ from gpu_pipeline.geometry.rings import Rings
 
 # A chord may lean by this sine, so that those between parallel sides are found at every rotation.
 _LEAN = 0.05
-# The rest are shares of the limit. Growing reaches 1.42 of it, so a neck whose core lies further
+# The lengths below are shares of the limit. Growing reaches 1.42 of it, so a neck whose core lies further
 # off is never covered, and needs no patch.
 _FARTHEST_CORE = 2
 # A patch is longer than half the limit, so that it is never taken for the tip of a corner.
@@ -110,7 +110,7 @@ def _chords(edges: RingEdges, limit: float, checkpoint: Checkpoint) -> tuple[Ind
 
 
 def _normal_extents(before: Points, after: Points, is_sharp: Flags) -> Extents:
-    """Around the directions between the two. Normals are opposite just where directions are."""
+    """Boxes around the directions from `before` to `after`. They stand in for the normals."""
     margins = np.where(is_sharp, 2, _NORMAL_MARGIN)
     sides = (before.real, after.real), (before.imag, after.imag)
     return [(_UNIT * (np.minimum(a, b) - margins), _UNIT * (np.maximum(a, b) + margins)) for a, b in sides]

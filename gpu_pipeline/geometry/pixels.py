@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Indices, cyclic_next_values
 from gpu_pipeline.geometry.rings import Rings
 
-# With one more, 255 times a pixel's doubled area would not fit 32 bits.
+# With one more bit, 255 times a pixel's doubled area would not fit 32 bits.
 _MOST_FINE_BITS = 11
 _COORDINATE_BITS = 30
 MOST_PIXELS = 1 << 29
@@ -51,9 +51,9 @@ class PlacedLayers:
     layers: range
     rings: Rings
     spans: Indices
-    """A close upper bound."""
+    """For each layer, a close upper bound on the number of its spans."""
     steps: Indices
-    """A close upper bound, which also bounds the runs."""
+    """For each layer, a close upper bound on the number of its steps, and so of its runs."""
     doubled_areas: Indices
 
     @staticmethod

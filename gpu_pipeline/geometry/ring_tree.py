@@ -14,7 +14,7 @@ from gpu_pipeline.geometry.rings import RingTable
 
 
 class RingShapes(NamedTuple):
-    """Of rings, with one row for each."""
+    """The box and the area of each ring."""
 
     boxes: NDArray[np.int32]
     """(n, 2, 2): the lowest and the highest corner."""
@@ -38,7 +38,7 @@ class RingTree:
 
     @staticmethod
     def flat(boxes: NDArray[np.int32], doubled_areas: NDArray[np.int64]) -> RingTree:
-        """With no ring inside another, which is right for layers that have no hole."""
+        """A tree with no ring inside another, which is right for layers that have no hole."""
         return RingTree(
             np.full(len(boxes), -1, np.int32), np.zeros(len(boxes), np.int32), boxes, doubled_areas
         )

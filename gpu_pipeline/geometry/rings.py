@@ -88,7 +88,7 @@ class Rings(RingTable):
 
     @staticmethod
     def of_loops(loops: Sequence[NDArray[Any]]) -> Rings:
-        """One layer."""
+        """A single layer of these loops."""
         points = np.concatenate([np.empty((0, 2), np.int32), *loops], dtype=np.int32, casting="unsafe")
         return Rings(points, offsets_of([len(loop) for loop in loops]), np.array([0, len(loops)]))
 
@@ -113,7 +113,7 @@ class Rings(RingTable):
     def gathered(
         source: NDArray[np.int32], starts: Indices, ring_offsets: Indices, layer_offsets: Indices
     ) -> Rings:
-        """Of rings that begin at `starts` in the source."""
+        """Copies the rings that begin at `starts` out of the source's points."""
         points, sizes = pooled_empty((int(ring_offsets[-1]), 2), np.int32), np.diff(ring_offsets)
 
         def gather(run: range) -> None:
@@ -155,7 +155,7 @@ class Rings(RingTable):
         return Rings.stacked([*parts, self.layers(start, self.layer_count)])
 
     def with_holes(self, cavity: Rings) -> Rings:
-        """Less a region that lies clear within this one. That needs no union, so these rings are kept."""
+        """These rings less a region that lies clear within them. That needs no union, so no point moves."""
         order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers]), kind="stable")
         # Read backwards, the cavity's outers are holes.
         source = np.concatenate([self.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
@@ -182,7 +182,7 @@ class Rings(RingTable):
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
 
     def doubled_layer_areas(self) -> NDArray[np.int64]:
-        """A few layers at a time: a number for every ring of a tall lattice would take gigabytes."""
+        """Twice each layer's area, found in runs: a number for each ring of a lattice could take gigabytes."""
         if "doubled_areas" in vars(self):
             return self.sum_by_layer(self.doubled_areas)
 

@@ -24,7 +24,7 @@ class Rounding:
     """Whether a result may be negative or past 32 bits. It is then given modulo 2³²."""
 
     def rounded(self, vertices: NDArray[Any], shift: Triple = (0, 0, 0)) -> NDArray[np.int32]:
-        """With `shift` steps taken away afterwards."""
+        """The vertices on the grid, less `shift` steps."""
         rounded = pooled_empty(vertices.shape, np.int32)
 
         def round_rows(rows: slice) -> None:
@@ -36,7 +36,7 @@ class Rounding:
         return rounded
 
     def round_into(self, rounded: NDArray[np.int32], vertices: NDArray[Any]) -> None:
-        """On the calling thread."""
+        """Rounds on the calling thread, straight into the given array."""
         axes, factors, anchors = self._terms
         given = vertices if axes is None else vertices.take(axes, axis=1)
         exact = pooled_empty(given.shape, np.float64)
@@ -51,7 +51,7 @@ class Rounding:
                 np.add(exact, 0.5, out=rounded, casting="unsafe")
                 return
             exact += 0.5
-            # By way of 64 bits, since a float past 32 would not wrap around.
+            # The cast goes through 64 bits, since a float too large for 32 would not wrap around.
             np.positive(np.floor(exact, out=exact), out=rounded, dtype=np.int64, casting="unsafe")
 
     @cached_property

@@ -50,7 +50,7 @@ def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float
 
 
 def _directions(contacts: Contacts) -> Iterator[Points]:
-    """Across the held edges and along the free ones. These turn with the polygon, as x and y would not."""
+    """Directions to try: across held edges and along free ones. Unlike x and y, they turn with the part."""
     edges, bases = contacts.edges, []
     for chosen, turn in ((contacts.held, 1j), (contacts.free, 1)):
         longest = edges.along[first_greatest(edges.polygons, edges.lengths * chosen)]

@@ -47,7 +47,7 @@ class Tracker:
         self._timing = False
 
     def expect_layers(self, count: int) -> None:
-        """A layer counts once for every union it goes through."""
+        """Sets the total for the progress. A layer counts once for every union it goes through."""
         self._layers_expected, self._layers_done = max(1, count), 0
 
     def expect_more_layers(self, count: int) -> None:

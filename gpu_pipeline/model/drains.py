@@ -22,20 +22,20 @@ class Hole(NamedTuple):
     """Point and direction are in the mesh's coordinates. The diameter is in millimetres."""
 
     point: Point
-    """On the surface."""
+    """On the model's surface."""
     direction: Point
     """Into the material, of any length."""
     diameter: float
 
 
 class Cure(NamedTuple):
-    """For the one trap or cup that holds the point, which is in the mesh's coordinates."""
+    """Fills or drains the one trap or cup that holds the point, which is in the mesh's coordinates."""
 
     point: Point
     action: str
     """fill or drain."""
     diameter: float = 3.0
-    """Of the holes that drain it, in millimetres."""
+    """The diameter of the holes that drain it, in millimetres."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class DrilledHole:
     source: str
     """The field of `Settings` that asked for it: holes, cures or drain."""
     index: int | None
-    """Its position in that field, if that is a list."""
+    """The hole's position in the `source` field, if that is a list."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def loses_contour(fallback: Fallback) -> bool:
 
 
 def size_of(fallback: Fallback) -> int:
-    """The bytes of its arrays."""
+    """The bytes that a fallback's arrays take."""
     if "_make" in vars(fallback):
         return vars(fallback)["_size"]
     arrays = fallback.places, fallback.bridges, fallback.mesh_edges, *fallback.open_chains
@@ -97,13 +97,13 @@ class Nesting:
             array.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """By way of the constructor, since pickling makes arrays writeable."""
+        """Unpickles through the constructor, which makes the arrays read-only again."""
         return Nesting, tuple(vars(self).values())
 
 
 @dataclass(frozen=True)
 class Stairs:
-    """Of one way to divide a model into layers. Lengths are millimetres."""
+    """The stair steps of one way to divide a model into layers. Lengths are millimetres."""
 
     layers: int
     layer_height: float
@@ -132,7 +132,7 @@ class Places:
     worsts: NDArray[np.int64]
     """The layer in which it has the most area."""
     areas: NDArray[np.float64]
-    """Summed over its layers."""
+    """Each place's area, summed over its layers."""
     volumes: NDArray[np.float64]
     points: NDArray[np.float64]
     """(n, 3): inside its largest polygon in the worst layer."""

@@ -14,7 +14,7 @@ from gpu_pipeline.model.requirements import (
 )
 
 HeightRange = tuple[float, float, float]
-"""Its lower and upper end above the bed, and the thickness of its layers."""
+"""A range's lower and upper end above the bed, and the thickness of its layers."""
 
 MAX_RANGES = 1_000
 

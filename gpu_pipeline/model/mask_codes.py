@@ -24,10 +24,10 @@ class CodedRuns(NamedTuple):
 class Code:
     name: str
     most_run_bits: int
-    """Not counting deflate's longest matches."""
+    """The most bits that one run takes, not counting deflate's longest matches."""
     head: bytes
     tail: Callable[[CodedRuns, int], bytes]
-    """Also takes the number of pixels."""
+    """Makes the closing bytes, from the coded runs and the number of pixels."""
     margin: int = 0
     """Black pixels before each row."""
     most_pixels: int = MOST_PIXELS

@@ -20,7 +20,7 @@ class Screen:
     """An image as it is stored: rows from the top, each from the left. By default it is seen from above."""
 
     pixels: tuple[int, int]
-    """Across and down."""
+    """The number of pixels across and down."""
     pitch: tuple[float, float]
     """A pixel's size in millimetres, across and down."""
     point: tuple[float, float] = (0.0, 0.0)
@@ -64,10 +64,10 @@ class Mask:
     """One layer on a screen. White is material."""
 
     index: int
-    """The layer's, in its stack."""
+    """The layer's index in its stack."""
     code: str
     data: bytes = field(repr=False)
-    """In that code.
+    """The pixels, in the form that `code` names.
 
     runs: a length and a grey for each run, as little-endian 32-bit numbers. Runs pass over row ends.
     elegoo: the byte 0x55, Elegoo's run bytes, and their checksum.

@@ -105,7 +105,6 @@ class Mesh:
 
     @staticmethod
     def joined(meshes: Sequence[Mesh]) -> Mesh:
-        """One mesh with the triangles of all."""
         if not meshes:
             raise InputError("There are no meshes to join.")
         if len(meshes) == 1:

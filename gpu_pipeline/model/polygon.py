@@ -39,7 +39,7 @@ class Polygon:
     """mm², with the holes taken away."""
     _outline: LayerOutline | None = field(default=None, repr=False)
     _numbers: Sequence[int] = field(default=(), repr=False)
-    """Of the outer and the holes, in the outline."""
+    """The numbers of the outer and the holes in `_outline`."""
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:
@@ -48,7 +48,7 @@ class Polygon:
         outer, *holes = (
             [outline.loops[one] for one in self._numbers] if outline else (self.outer, *self.holes)
         )
-        # They allow no ring to touch itself, so a hole that touches its outer becomes a ring of its own.
+        # Shapely allows no ring to touch itself, so a hole that touches its outer gets a ring of its own.
         loops = sorted(_simple_loops(outer), key=_signed_area, reverse=True)
         loops += [loop for hole in holes for loop in _simple_loops(hole)]
         return {"type": "Polygon", "coordinates": [[*loop, loop[0]] for loop in loops]}

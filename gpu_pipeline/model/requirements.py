@@ -35,7 +35,7 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
 
 
 def is_row(value: object, *sizes: int) -> bool:
-    """Whether it has one of these numbers of items, in an order."""
+    """Whether the value is an ordered collection with one of these lengths."""
     is_ordered = not isinstance(value, set | frozenset | dict)
     return isinstance(value, Collection) and is_ordered and len(value) in sizes
 

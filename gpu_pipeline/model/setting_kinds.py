@@ -15,7 +15,7 @@ class Setting:
     section: Section | None = "slicing"
     """Where the window has it: under a heading, beside the check that it limits, or with each model."""
     uneven: bool = False
-    """Whether it is about uneven layers, whose settings the window keeps together in a fold."""
+    """Whether the setting is about uneven layers. The window keeps those together in a fold."""
     resin: bool = False
     """Whether the window has it with the resin printer."""
     remembered: bool = True
@@ -31,7 +31,7 @@ class Number(Setting):
     below: float | None = None
     """An upper bound, which is itself refused."""
     step: float = 0.05
-    """Of the arrows of its box."""
+    """How far one click on an arrow of its spin box changes the value."""
     decimals: int = 6
     if_none: str | None = None
     """What None means, for a number that may be left out."""
@@ -55,4 +55,4 @@ class Switch(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class AdapterName(Setting):
-    """Its choices are known only once the adapters have been listed."""
+    """A choice of adapter. The choices are known only once the adapters have been listed."""

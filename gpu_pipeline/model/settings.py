@@ -63,7 +63,7 @@ class Settings:
     heights: Sequence[float] | None = None
     """Rising cut heights above the bed, used in place of the two layer heights."""
     boundaries: Sequence[float] | None = None
-    """Likewise, rising heights at which layers begin and end. Each is cut at its middle."""
+    """Rising heights at which layers begin and end, in place of `heights`. Each is cut at its middle."""
     adaptive: float | None = _row(
         None,
         Number(
@@ -274,17 +274,17 @@ def orientation(settings: Settings) -> NDArray[np.float64]:
 
 
 def is_uneven(settings: Settings) -> bool:
-    """Whether they ask for layers that each have a thickness of their own."""
+    """Whether the settings ask for layers that each have a thickness of their own."""
     return bool(settings.adaptive or settings.height_ranges or settings.boundaries)
 
 
 def treats_voids(settings: Settings) -> bool:
-    """Whether they ask for any trap or cup to be drilled or filled."""
+    """Whether the settings ask for any trap or cup to be drilled or filled."""
     return bool(settings.drain or settings.fill_traps or settings.holes or settings.cures)
 
 
 def least_thickness(settings: Settings) -> float:
-    """Of adaptive layers."""
+    """The least thickness of adaptive layers."""
     return settings.min_layer_height or settings.layer_height / 4
 
 

@@ -41,7 +41,7 @@ class LayerStack:
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
     engine: str
-    """What really ran."""
+    """The engine that really ran."""
     reason: str | None
     """Why that is not the engine that was asked for."""
     adapter: str | None
@@ -63,7 +63,7 @@ class LayerStack:
     filled: tuple[Fill, ...] = ()
     """The model's own traps and cups that were filled, the largest first."""
     left_solid: tuple[Fill, ...] = ()
-    """Likewise, the pockets of the hollowing that stay solid."""
+    """The pockets of the hollowing that stay solid, the largest first."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
@@ -80,7 +80,7 @@ class LayerStack:
 
     @property
     def filled_volume(self) -> float:
-        """Of all that `filled` lists, in mm³."""
+        """The mm³ of all that `filled` lists."""
         return float(sum(one.volume for one in self.filled))
 
     @property
@@ -205,7 +205,6 @@ class Layer:
 
     @property
     def z(self) -> float:
-        """The height of the cut."""
         return float(self.stack.z[self.index])
 
     @property

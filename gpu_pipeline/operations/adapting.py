@@ -28,7 +28,7 @@ class AdaptiveLayers:
         return next((one for one in near if abs(one - height) <= slack), height)
 
     def tops(self, start: float, end: float) -> list[float]:
-        """The last is `end`, or within half the least thickness of it where that thickness wins."""
+        """The tops of layers from `start`. The last is `end`, or within half the least thickness of it."""
         self._require_few_enough(start, end)
         tops = [start]
         for stop in (*self._flats_between(start, end), end):
@@ -36,14 +36,14 @@ class AdaptiveLayers:
         return tops[1:]
 
     def _require_few_enough(self, start: float, end: float) -> None:
-        """By a count that cannot be too high, before any time is spent."""
+        """Refuses too many layers before any time is spent, by a count that cannot be too high."""
         lows, highs, limits = self._limits(start, end)
         fewest = (end - start) / self._greatest + float((highs - lows) @ (1 / limits - 1 / self._greatest))
         if fewest > MAX_LAYERS + 1:
             require_within(fewest, MAX_LAYERS, "layers")
 
     def _flats_between(self, start: float, end: float) -> list[float]:
-        """Of two that are nearer than the least thickness, the larger, or else the lower."""
+        """The flat faces to end layers on. Of two that are too near, the larger wins, and then the lower."""
         flats, noise = self._slopes.flats, self._slopes.noise
         inside = np.flatnonzero((flats > start + noise) & (flats < end - noise))
         chosen, room = [start, end], max(self.least - SAME_MM, 2 * noise)

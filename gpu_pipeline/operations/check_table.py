@@ -21,17 +21,17 @@ ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "war
 @dataclass(frozen=True, kw_only=True)
 class CheckDescription:
     label: str
-    """Of its tick box and its line of the summary."""
+    """The text of the check's tick box and of its line in the summary."""
     legend: str
     """The name of one finding."""
     help: str
     colour_role: ColourRole
     limit: str | None = None
-    """The field of `Settings` that it depends on."""
+    """The field of `Settings` that holds the check's limit."""
     counted: bool = False
     """Whether its figure is the number of findings, rather than their area."""
     resin: bool = False
-    """Whether it is only for resin printers. Its findings are voids, and have a volume."""
+    """Whether the check is only for resin printers. Its findings are then voids, and have a volume."""
 
     @property
     def severity(self) -> int:
@@ -39,7 +39,7 @@ class CheckDescription:
 
     @property
     def is_fault(self) -> bool:
-        """The others only show how a layer differs from the one below."""
+        """Whether it finds faults, rather than showing how a layer differs from the one below."""
         return self.colour_role not in ("loss", "gain")
 
 
@@ -47,11 +47,11 @@ class CheckDescription:
 class Check(CheckDescription):
     find: Callable[[Call, Grid, Region, checks.Heights], Region]
     unions: int
-    """How many each layer goes through, for the progress. Further ones announce themselves."""
+    """How many unions each layer goes through, for the progress. Further ones announce themselves."""
     report_field: str
-    """Of each layer, in JSON and CSV."""
+    """The name of each layer's figure in JSON and CSV."""
     join: joining.Join = joining.by_overlap
-    """How its polygons make places."""
+    """How the flagged polygons are joined into places."""
 
 
 CHECKS = {

@@ -32,7 +32,7 @@ _OVERHANG_SPECK_MM2 = (4 * ARC_TOLERANCE_MM) ** 2
 
 
 def islands(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
-    """With a printer's pixel in the settings, they are judged as its screen prints them."""
+    """With a printer's pixel in the settings, islands are judged as its screen prints them."""
     inset, on_plate = core_inset(grid, call.settings.pixel), _layer_on_plate(call.settings, region)
     test = unsupported_polygons if inset else unsupported
 

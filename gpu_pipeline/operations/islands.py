@@ -38,7 +38,7 @@ def unsupported_polygons(call: Call, grid: Grid, upper: RingSet, lower: RingSet)
     """A selection of the rings of `upper`. Unlike `unsupported`, it joins no polygons across slits."""
     found, dropped = find_hairlines(call, grid, _without_wide_overlap(call, grid, upper, lower))
     if is_coarse(grid) and dropped.any():
-        # These may be real, and are too narrow for a wide overlap. So any overlap will do for them.
+        # On a coarse grid a hairline may be real, and too narrow for a wide overlap. Any overlap holds it.
         narrow = found.rings.selected(dropped)
         left = difference(
             call, grid, Region(narrow), Region(lower.in_layers(found.rings.layers_with(dropped)))

@@ -24,19 +24,19 @@ from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS
 from gpu_pipeline.operations.touching import PolygonGraph, find_graph
 
-# In squares of the thinnest wall. Anything larger is a wall, even between two thick parts.
+# The largest neck, in squares of the thinnest wall. More is a wall, even between two thick parts.
 _LARGEST_NECK = 8
 
 
 @dataclass(frozen=True, eq=False)
 class JoinedPolygons:
-    """The arrays have a row for each ring. Only those of outers are read."""
+    """How flagged polygons hang together. The arrays have a row for each ring; only outers' are read."""
 
     graph: PolygonGraph
     spans: NDArray[np.float64]
     is_neck: Flags
     is_wall: Flags
-    """Too large for a place that holds it to be called a neck."""
+    """Whether a polygon is so large that its place cannot be a neck."""
 
     @staticmethod
     def plain(graph: PolygonGraph, spans: NDArray[np.float64] | None = None) -> JoinedPolygons:
@@ -53,12 +53,12 @@ def by_overlap(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Hei
 
 
 def islands(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
-    """Each stands alone: what touched one from above would rest on it."""
+    """Each island is a place of its own: whatever touched one from above would rest on it."""
     return JoinedPolygons.plain(PolygonGraph(outers_of(call, flagged), np.empty((2, 0), np.int64)))
 
 
 def overhangs(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
-    """Those of one slope never overlap. Between them lies the strip that the angle allows."""
+    """Joins overhangs by nearness: on one slope they never overlap, for the allowed strip lies between."""
     outer_of, spans = outers_of(call, flagged), np.full(flagged.ring_count, np.nan)
     reach = overhang_reach(z, call.settings) + SLACK_STEPS * grid.resolution
     every = np.ones(flagged.ring_count, bool)

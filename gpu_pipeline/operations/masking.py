@@ -64,7 +64,7 @@ class Masking:
             helper.shutdown(wait=False)
 
     def first_masks(self, call: Call, window: PlacedLayers) -> list[Mask]:
-        """Of as many of the window's layers as make a batch."""
+        """The masks of as many of the window's layers as make a batch."""
         if call.engine == "cpu":
             return self._on_cpu(call, self._first_batch(window, _CPU_BATCH_STEPS), call.reason)
         steps = min(_STEPS_PER_BATCH_SEGMENT * call.gpu.sizer.segments, _MOST_BATCH_STEPS)
@@ -76,7 +76,7 @@ class Masking:
         return window.part(0, split_by_weight(offsets_of(weights), most_steps, len(weights))[0].stop)
 
     def _on_gpu(self, call: Call, batch: PlacedLayers) -> list[Mask]:
-        """Of fewer layers, if not all fit."""
+        """The batch's masks, or only the first few if not all fit on the device."""
         try:
             made = masks_on_device(call, batch, self._raster, self._code)
         except CorruptError:

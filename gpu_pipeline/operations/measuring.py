@@ -18,12 +18,12 @@ from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 # The host measures this many in the time of a round trip.
 _FEW_POINTS = 1 << 14
 _CPU_BATCH_POINTS = 1 << 20
-# Measuring is far lighter than uniting.
+# Measuring is far lighter than uniting, so its batches are larger.
 _POINTS_PER_BATCH_SEGMENT = 3
 
 
 def shapes_of(call: Call, rings: RingSet) -> RingShapes:
-    """A store that is measured whole keeps the answer."""
+    """The box and area of each ring. A store that is measured whole keeps the answer."""
     store = rings.store
     if store.shapes is None and 2 * rings.ring_offsets[-1] < store.ring_offsets[-1]:
         return _measured(call, rings)

@@ -38,19 +38,19 @@ class PlacedMeshes:
 
     @cached_property
     def rounded(self) -> GridMesh:
-        """Made only when the CPU needs it. The device gets its copy directly."""
+        """The meshes on the grid, made only when the CPU needs them. The device gets its copy directly."""
         mesh = Mesh.joined(self.meshes)
         return GridMesh(self.placing.rounded(mesh.vertices), mesh.faces, self.placing.grid)
 
     def raw_cut(self, planes: NDArray[np.int32], layer: int) -> NDArray[np.float64]:
-        """In millimetres."""
+        """One layer's segments before any union, in millimetres."""
         mesh, plane = self.rounded, planes[[layer]]
         segments = cut_segments(mesh, PlaneRanges.of(mesh, plane).triangles, plane)
         return mesh.grid.to_mm(segments[has_length(segments)])
 
 
 class MeshOutlines:
-    """They are closed by amendments, which are worked out only once a layer is known to be open."""
+    """A mesh's cuts. The amendments that close them are worked out only once a layer is found open."""
 
     def __init__(self, placed: PlacedMeshes, planes: NDArray[np.int32]) -> None:
         self.placed, self.planes = placed, planes
@@ -84,7 +84,7 @@ class MeshOutlines:
         return self.bridging
 
     def _guess_segments(self) -> int | None:
-        """From the heights of a sample of triangles, on the generous side. Only for a single mesh."""
+        """A generous count of the segments, from a sample of triangles. None for several meshes."""
         mesh, *others = self.placed.meshes
         up = self.placed.placing.grid.orientation[2]
         axis = next(axis for axis, factor in enumerate(up) if factor)
@@ -107,7 +107,7 @@ class MeshContours:
         amendments: Callable[[], Amendments],
         cancel: CancelToken,
     ) -> None:
-        """Of the given layers, numbered anew. `amendments` is called only if one is open."""
+        """The closed cuts of the given layers, numbered anew. `amendments` is called only if one is open."""
         self._mesh, self._planes, self._layers = mesh, planes[layers], layers
         self._amendments, self._cancel = amendments, cancel
         self._ranges = PlaneRanges.of(mesh, self._planes)

@@ -56,7 +56,7 @@ class ModelCut:
             # The grid's own rounding is also wrong below the bed.
             self._place(len(meshes) > 1 or is_sunk, known)
         self.directions: list[Directions] = []
-        """Of the meshes whose winding numbers gave cause to look."""
+        """What was found in the meshes whose winding numbers suggested inside-out shells."""
 
     def _measure(self, meshes: Sequence[Mesh], settings: Settings) -> bool:
         """Sets the grid and the size. Returns whether any material lies below the bed."""
@@ -99,7 +99,7 @@ class ModelCut:
         return (part for grouping in self._groupings for part in grouping.walk())
 
     def _outlines_at(self, schedule: Schedule) -> dict[tuple[Meshes, str], MeshOutlines]:
-        """By meshes and fill rule, since the rule decides how their gaps are bridged."""
+        """Keyed by meshes and fill rule, since the rule decides how gaps are bridged."""
         return {
             (meshes, rule): MeshOutlines(one, schedule.planes)
             for (meshes, _), one in self.placements.items()
@@ -149,7 +149,7 @@ class ModelCut:
         return self._region(call, self._groupings[group], fetch=fetch)
 
     def _region(self, call: Call, grouping: Grouping, *, fetch: bool = False) -> Region:
-        """Of the model, or of what is taken from a part of it."""
+        """The layers of a model, or of what is taken from a part of it."""
         material = self._material(call, grouping, fetch=fetch and grouping.negative is None)
         # Open chains are judged only now, since any of the meshes may be the one that holds them.
         for group in _material_groups(grouping):
@@ -164,7 +164,7 @@ class ModelCut:
         return self._carved(call, grouping, material, fetch=fetch)
 
     def _material(self, call: Call, grouping: Grouping, *, fetch: bool) -> Region:
-        """Before the grouping's own negative is taken away."""
+        """The grouping's layers, before its own negative is taken away."""
         fetch_part = fetch and grouping.parts == 1
         parts = [self._cut(call, group, fetch=fetch_part) for group in grouping.groups]
         parts += [

@@ -33,21 +33,21 @@ def is_coarse(grid: Grid) -> bool:
 
 
 def without_false_faults(call: Call, grid: Grid, region: Region) -> Region:
-    """On a coarse grid nothing is dropped, since a fault in doubt is better shown."""
+    """Drops hairlines, except on a coarse grid, where one may be a real fault."""
     return region if is_coarse(grid) else without_hairlines(call, grid, region)
 
 
 def without_hairlines(call: Call, grid: Grid, region: Region) -> Region:
-    """The other polygons stay exactly as they are."""
+    """Drops the polygons that are nowhere wider than a hairline. The others stay exactly as they are."""
     return without_polygons(call, *find_hairlines(call, grid, region))
 
 
 def find_hairlines(call: Call, grid: Grid, region: Region) -> tuple[Region, Flags]:
-    """The region with any flags that this earns it, and the outers that are nowhere wider than a hairline."""
+    """The region, flagged where the search fell back, and its outers nowhere wider than a hairline."""
     rings = region.rings
     boxes, doubled_areas = shapes_of(call, rings)
     width, depth = (boxes[:, 1] - boxes[:, 0]).T.astype(np.int64)
-    # Only a ring with little area for its length can be one.
+    # Only a ring with little area for its length can be a hairline.
     is_hairline = (doubled_areas > 0) & (doubled_areas <= 2 * HAIRLINE_STEPS * (width + depth))
     # A triangle's width is twice its area over its length, and that of a convex quadrilateral is no more.
     is_plain = (rings.ring_sizes <= 4) & (doubled_areas <= HAIRLINE_STEPS * np.maximum(width, depth))
@@ -139,7 +139,7 @@ def closed_where_slit(call: Call, grid: Grid, rings: RingSet, grown: RingSet) ->
 
 
 def replaced(call: Call, grid: Grid, region: Region, layers: Flags, other: Region) -> Region:
-    """`other` has only these layers."""
+    """The region with `layers` taken from `other`, which must be empty elsewhere."""
     if not layers.any():
         return region.flagged_as(other)
     call.expect_more_layers(len(layers))

@@ -53,7 +53,7 @@ def height_warnings(stacks: Sequence[LayerStack]) -> list[str]:
 
 
 def _thickness_warnings(first: LayerStack, last: LayerStack) -> list[str]:
-    """Cut heights only imply a thickness, so there is nothing for another to contradict."""
+    """Warns of stacks that differ in thickness, unless one has only cut heights, which merely imply it."""
     is_implied = first.settings.heights or last.settings.heights
     if is_implied or np.abs(first.thicknesses - last.thicknesses).max() <= first.resolution:
         return []
@@ -61,7 +61,7 @@ def _thickness_warnings(first: LayerStack, last: LayerStack) -> list[str]:
 
 
 def on_common_grid(call: Call, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
-    """Grids of one resolution differ by whole steps, so nothing is rounded again."""
+    """Moves the stacks onto one grid. Theirs differ by whole steps, so nothing is rounded again."""
     if len({stack.resolution for stack in stacks}) > 1:
         raise InputError("The stacks must have the same resolution.")
     regions = [Region(taken_up(call, stack._rings), stack.fallbacks) for stack in stacks]
@@ -87,7 +87,7 @@ def on_common_grid(call: Call, stacks: Sequence[LayerStack]) -> tuple[Grid, list
 
 
 def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid, Rings, tuple[float, float]]:
-    """Their grid, their rounded loops, and their width and depth."""
+    """A grid for the polygons, their loops rounded to it, and their width and depth."""
     try:
         loops = [np.asarray(ring, float) for ring in rings]
     except (TypeError, ValueError) as error:

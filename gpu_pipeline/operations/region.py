@@ -21,7 +21,7 @@ class Region:
     fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
 
     def flagged_as(self, *sources: Region) -> Region:
-        """A layer made from a flagged layer stays flagged."""
+        """This region with its sources' flags too, since a layer made from a flagged one stays flagged."""
         fallbacks: dict[int, Fallback] = {}
         for region in (*sources, self):
             for index, fallback in region.fallbacks.items():

@@ -74,7 +74,7 @@ def _boundaries(
 
 
 def _even_boundaries(settings: Settings, model_height: float) -> NDArray[np.float64]:
-    """They go on past the model's top."""
+    """Evenly spaced boundaries, which go on past the model's top."""
     first = settings.first_layer_height or settings.layer_height
     above_first = max(0.0, model_height - first) / settings.layer_height
     if above_first > MAX_LAYERS + 1:
@@ -177,7 +177,7 @@ def range_warnings(settings: Settings, model_height: float) -> Iterator[str]:
 
 
 def _ranges_in_reach(settings: Settings, top: float) -> Iterator[HeightRange]:
-    """Less those of which the first layer or the top leaves nothing, or only a sliver."""
+    """The height ranges, less those of which the first layer or the top leaves at most a sliver."""
     for low, high, thickness in settings.height_ranges:
         left = min(high, top) - max(low, settings.first_layer_height or 0)
         if left >= min(thickness / 2, high - low) * (1 - 1e-9):

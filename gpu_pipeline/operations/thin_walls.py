@@ -30,7 +30,7 @@ from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, i
 _SLACK = 1 / 160
 # This share of the limit, squared, is the least area that counts.
 _SPECK = 1 / 40
-# In squares of half the limit. No mitre covers more.
+# The largest tip, in squares of half the limit. No mitre covers more.
 _LARGEST_TIP = 4
 # A bump is slender if it sticks out by this many times the width of its root.
 _SLENDER = 1.25
@@ -38,7 +38,7 @@ _SLENDER = 1.25
 
 def narrower_than(call: Call, grid: Grid, region: Region, limit: float) -> Region:
     slack = max(SLACK_STEPS * grid.resolution, limit * _SLACK)
-    # On a coarse grid, that much would let walls pass that are far too thin.
+    # On a coarse grid, the usual slack would let walls pass that are far too thin.
     radius, reach = max(0.0, limit / 2 - (grid.resolution if is_coarse(grid) else slack)), slit_reach(grid)
     grown = offset(call, grid, region, reach, mitred=True)
     core = offset(call, grid, grown, -(radius + reach))

@@ -21,7 +21,7 @@ class PolygonGraph:
     """A polygon is an outer with its holes, and goes by the number of that ring."""
 
     outer_of: Indices
-    """For each ring, its polygon."""
+    """For each ring, the number of its polygon's outer."""
     links: Indices
     """(2, n), rising: each pair of polygons, one above the other, that overlap by more than a hairline."""
 
@@ -38,7 +38,7 @@ def find_graph(call: Call, grid: Grid, rings: RingSet) -> PolygonGraph:
 
 
 def overlap_seeds(call: Call, grid: Grid, one: RingSet, other: RingSet) -> Region:
-    """The seeds of what both cover. Each so lies inside a polygon of either."""
+    """The seeds of what both sets cover, so that each lies inside a polygon of both."""
     shared = one.is_filled & other.is_filled
     one, other = one.in_layers(shared), other.in_layers(shared)
     if not shared.any():

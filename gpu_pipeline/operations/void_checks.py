@@ -28,7 +28,7 @@ def cups(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
 
 
 def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
-    """The search that flagged them has their links already, unless they were pickled or grown back since."""
+    """Joins traps or cups by the links of the search that found them, or by overlap if that is gone."""
     given = on_host(call, flagged)
     for voids in known_voids(layers):
         for chosen in (voids.is_trap, voids.is_cup):

@@ -41,7 +41,7 @@ class Voids:
     outlines: Rings
     """The layers, grown where that shuts an opening too narrow to vent."""
     growth: NDArray[np.float64]
-    """For each layer, by how many millimetres."""
+    """The millimetres by which each layer was grown."""
     shapes: RingShapes
     polygon_of: Indices
     """`OUTSIDE` for an outer that lies in no hole."""
@@ -54,7 +54,7 @@ class Voids:
     printed: range
     """The layers from the one on the build plate to the last with material."""
     fallbacks: Mapping[int, Fallback]
-    """Those that the search itself earned."""
+    """The layers that needed the CPU during the search itself."""
 
     @property
     def is_sealed(self) -> Flags:
@@ -65,7 +65,7 @@ class Voids:
         return self.shapes.doubled_areas < 0
 
     def rings_of(self, chosen: Flags) -> Rings:
-        """Whole polygons, as if they were material."""
+        """The chosen polygons of void, with their rings reversed as if they were material."""
         numbers = np.flatnonzero(chosen)[::-1]
         # Reading the last ring first, and then all points backwards, turns each ring round in its place.
         backwards = self.outlines.picked(numbers, np.array([0, len(numbers)]))
@@ -84,7 +84,7 @@ _FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None, range],
 
 
 def share_voids(of_stack: Rings, same: RingSet) -> None:
-    """Whatever is found for either holds for both."""
+    """Lets a stack's rings and their `RingSet` share the voids that are found for either."""
     _FOUND[of_stack] = _FOUND[same] = _FOUND.get(of_stack) or _FOUND.get(same) or {}
 
 
@@ -95,7 +95,7 @@ def known_voids(rings: RingSet) -> list[Voids]:
 def voids_of(
     call: Call, grid: Grid, rings: RingSet, pixel: float | None = None, on_plate: int | None = None
 ) -> Voids:
-    """With a pixel, an opening under two of them wide vents nothing, and a void that narrow is none."""
+    """Finds the voids once. With a pixel, an opening or a void under two pixels wide does not count."""
     printed = printed_layers(rings, on_plate)
     found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel, printed)
     if key not in found:
@@ -104,7 +104,7 @@ def voids_of(
 
 
 def printed_layers(rings: RingTable, on_plate: int | None = None) -> range:
-    """From the layer on the build plate to the last with material.
+    """The layers from the one on the build plate to the last with material.
 
     The former is the first with material, unless other parts begin lower: `on_plate` is then theirs.
     """
@@ -154,7 +154,7 @@ def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) ->
         return grown, np.ones(rings.layer_count, bool)
     counts = ring_counts(call, rings)
     slit = (counts != ring_counts(call, grown.rings)).any(axis=0)
-    # One hole can close while another is born.
+    # The counts alone miss a layer in which one hole closes while another appears.
     slit |= np.abs(_hole_sizes(call, rings) - _hole_sizes(call, grown.rings)) > _BOX_SLACK_STEPS * counts[1]
     slit &= (counts[1] > 0) | (ring_counts(call, grown.rings)[1] > 0)
     if not slit.any():
@@ -170,7 +170,7 @@ def _hole_sizes(call: Call, rings: RingSet) -> Indices:
 
 
 def _half_perimeters(shapes: RingShapes) -> Indices:
-    """Of the boxes."""
+    """Half the perimeter of each ring's box."""
     return (shapes.boxes[:, 1] - shapes.boxes[:, 0]).sum(axis=1, dtype=np.int64)
 
 

@@ -35,7 +35,7 @@ class Bindings:
         self.buffers.clear()
 
     def of(self, kernel: Kernel) -> tuple[Any, Any]:
-        """Its pipeline and its bind group."""
+        """The kernel's pipeline and bind group."""
         if (known := self._groups.get(kernel)) is None:
             compiled = self._device.compiled(kernel)
             entries = [
@@ -47,7 +47,7 @@ class Bindings:
         return known
 
     def send(self, parameters: Parameters, values: Mapping[str, int] | None) -> Any:
-        """Returns their buffer. Values that it already holds are not sent again."""
+        """Returns the parameters' buffer. Values that it already holds are not sent again."""
         if parameters not in self._uniforms:
             size = parameters.dtype.itemsize
             self._uniforms[parameters] = (

@@ -5,10 +5,7 @@
 @group(0) @binding(0) var<uniform> item_count: Extent;
 @group(0) @binding(1) var<storage, read_write> items: array<Item>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index < length_of(item_count) {
-        items[index] = Item();
-    }
+#for_each index below item_count
+fn main() {
+    items[index] = Item();
 }

@@ -45,7 +45,7 @@ def device_errors(native: Any = None, subject: str = "The GPU refused a command"
 
 
 def is_alive(native: Any) -> bool:
-    """A lost device can make nothing, however small."""
+    """Whether a device still works. A lost one can make nothing, however small."""
     import wgpu
 
     try:
@@ -76,7 +76,7 @@ class Device:
         self._checked: set[Kernel] = set()
 
     def prepare(self, kernels: Iterable[Kernel]) -> None:
-        """Checks and compiles those that are new."""
+        """Checks and compiles the kernels that are new."""
         new = [kernel for kernel in dict.fromkeys(kernels) if kernel not in self._checked]
         if not new:
             return

@@ -37,7 +37,7 @@ class Launch(NamedTuple):
 
     program: Program
     groups: tuple[int | None, ...]
-    """For each of the program's sizes. None leaves the number to the device."""
+    """The workgroups for each of the program's sizes. None leaves the number to the device."""
     bindings_version: int
 
 
@@ -69,7 +69,7 @@ class Timestamps:
             encoder.resolve_query_set(self._queries, 0, 2 * size // _PASS_BYTES, self.buffer, 0)
 
     def stage_times(self, passes: list[Pass], ticks: NDArray[np.uint8], most_ms: float) -> dict[str, float]:
-        """In milliseconds. A stage in which the clock did not move was not measured, and is left out."""
+        """Milliseconds by stage. One in which the clock did not move was not measured, and is left out."""
         times: dict[str, float] = {}
         for one, (begin, end) in zip(passes, ticks.view(np.uint64).reshape(-1, 2).tolist(), strict=False):
             elapsed = (end - begin) * self._milliseconds_per_tick
@@ -94,13 +94,13 @@ class Encoding:
         return Launch(program, groups, self._bindings.version)
 
     def command_buffers(self, launch: Launch) -> Iterator[Any]:
-        """One for each submission, encoded only when it is asked for."""
+        """A command buffer for each submission, encoded only when it is asked for."""
         if ready := self._ahead.get(launch):
             self._ahead[launch] = []
         return (encoder.finish() for encoder in ready or self._encoded(launch))
 
     def encode_ahead(self, launch: Launch) -> None:
-        """For when it has just been submitted. What comes for a second time is likely to come a third."""
+        """Encodes a launch just submitted again, if this was its second time: a third is then likely."""
         is_known = self._ahead.pop(launch, None) is not None
         recent = [one for one in self._ahead if one.bindings_version == launch.bindings_version]
         self._ahead = {one: self._ahead[one] for one in recent[-_MOST_REMEMBERED:]}

@@ -17,7 +17,7 @@ from gpu_pipeline.runtime.native import writable_view
 from gpu_pipeline.runtime.recording import Copy, Resident
 
 MOST_LOAD_BYTES = 32 << 20
-# About what a core keeps in its cache.
+# A task fills about as many bytes as a core keeps in its cache.
 _TASK_BYTES = 3 << 19
 _BYTE = np.dtype(np.uint8)
 
@@ -51,7 +51,7 @@ def loads_of(target: Resident, first: int, table: NDArray[Any], fill: Fill = cop
 
 
 class Loader:
-    """Goes round: `start`, `finish`, a submission of the copies that that returns, and `rearm`."""
+    """Used in a cycle: `start`, `finish`, a submission of the copies that `finish` returns, and `rearm`."""
 
     def __init__(self, device: Device) -> None:
         self._device = device

@@ -11,7 +11,7 @@ _KINDS_OF_TYPE = ("typedef", "struct", "union", "enum")
 
 
 def timestamp_period(device: Any) -> float:
-    """In nanoseconds. wgpu has no accessor for it, and it is not one on every GPU."""
+    """The nanoseconds in a tick of the device's clock. wgpu has no accessor, and GPUs differ."""
     return float(_library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
 
 
@@ -32,7 +32,7 @@ def kernel_launcher(compute_pass: Any) -> Callable[[Any, Any, tuple[int, int, in
 
 
 def writable_view(buffer: Any, size: int) -> memoryview:
-    """Of a buffer that is mapped for writing. wgpu would only copy into it, and with the GIL held."""
+    """The memory of a buffer that is mapped for writing. wgpu would only copy into it, holding the GIL."""
     ffi, lib = _library()
     if (address := lib.wgpuBufferGetMappedRange(buffer._internal, 0, size)) == ffi.NULL:
         raise RuntimeError("A mapped buffer has no memory.")
@@ -58,7 +58,7 @@ def parse_type_names_quickly() -> None:
 
 @cache
 def _encoder_calls() -> tuple[Any, ...]:
-    """These keep the GIL. Each takes a microsecond, and winning it back from a busy window hundreds."""
+    """wgpu's C functions, wrapped to keep the GIL: a call takes 1 µs, and winning the GIL back hundreds."""
     lib, handle, number = _library()[1], ctypes.c_void_p, ctypes.c_uint32
     return tuple(
         ctypes.PYFUNCTYPE(None, handle, *arguments)(_address(function))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from gpu_pipeline.runtime.plan import AllExtents, Count, Kernel
 
 STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
-"""Ends every pass."""
+"""Ends every pass, and so proves that the pass ran."""
 
 # The device starts on a small submission while the host encodes the others.
 _FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 32
-# About one round. Drivers time each submission, and a round can be slow.
+# A pass has at most about one round's dispatches. Drivers time each submission, and a round can be slow.
 _LONGEST_PASS = 40
 
 
@@ -45,7 +45,7 @@ program_of = lru_cache(64)(Program)
 
 
 def _submissions(passes: list[Pass]) -> list[list[Pass]]:
-    """Each ends with the pass that brings it to its number of dispatches."""
+    """Divides passes into submissions. Each ends with the pass that fills its quota of dispatches."""
     groups: list[list[Pass]] = []
     room = 0
     for one in passes:

@@ -71,7 +71,7 @@ class Recording:
         self.copies_out: list[Copy] = []
         self.downloads: list[Download] = []
         self.readers: list[Callable[[Outcome], None]] = []
-        """For parts of the recording that need its outcome, and do not run it themselves."""
+        """Callbacks that get the outcome, for code that adds to a recording but does not run it."""
         self.carried: set[Array] = set()
         self.resident: dict[Array, Resident] = {}
 
@@ -80,15 +80,15 @@ class Recording:
         self.make_room(count, value)
 
     def make_room(self, count: Count, items: float) -> None:
-        """For a count that the device finds. Kept buffers may hold more; with no array, this is its limit."""
+        """Sizes the arrays of a count that the device finds. For a count with no array, this is its limit."""
         self.room[count] = max(int(items), self.room.get(count, 0))
 
     def cap(self, count: Count, items: float) -> None:
-        """Past this it overflows, however large its buffers are."""
+        """Makes the count overflow past `items`, however large its buffers are."""
         self.caps[count] = int(items)
 
     def expect(self, count: Count, value: int) -> None:
-        """For a count that the device finds and whose first value the host already knows."""
+        """Makes room for a count that the device finds, and has its first value checked against this one."""
         self.promised[count] = int(value)
         self.make_room(count, value)
 
@@ -101,7 +101,7 @@ class Recording:
         self.uploads.append((array, first, np.ascontiguousarray(data)))
 
     def carry(self, *arrays: Array) -> None:
-        """These hold what an earlier recording left in them."""
+        """Keeps what an earlier recording left in these arrays."""
         self.carried.update(arrays)
 
     def run(self, stage: str, *kernels: Kernel) -> None:

@@ -63,7 +63,7 @@ class Runner:
         return Resident(buffer, array.dtype)
 
     def store(self, resident: Resident, data: NDArray[Any]) -> None:
-        """The next recording's receipt vouches for it."""
+        """Writes to a resident buffer. The next recording's receipt proves that the write arrived."""
         with self._guarded():
             write(self.device, resident.buffer, 0, data)
 
@@ -80,7 +80,7 @@ class Runner:
             return self._run(recording)
 
     def finish_downloads(self) -> None:
-        """Completes those `into` an array, which are otherwise copied while the next recording runs."""
+        """Completes the downloads `into` an array, which otherwise go on during the next recording."""
         with self._guarded():
             self._staging.release()
 

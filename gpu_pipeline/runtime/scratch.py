@@ -55,7 +55,7 @@ class Scratch:
             self.buffers[array] = self._device.create_buffer(array.name, size, STORAGE_USAGE)
 
     def _already_suit(self, needs: dict[Array, int], carried: set[Array]) -> bool:
-        """Nearly every recording finds its buffers as the last one of its kind left them."""
+        """Whether no buffer need change, as for nearly every recording after the first of its kind."""
         own = {array: buffer for array in (*needs, *carried) if (buffer := self.buffers.get(array))}
         large_enough = all(array in own and own[array].size >= size for array, size in needs.items())
         return large_enough and len(set(own.values())) == len(own)

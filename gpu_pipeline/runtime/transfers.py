@@ -29,7 +29,7 @@ def write(device: Device, buffer: Any, offset: int, data: NDArray[Any]) -> None:
 
 
 class Staging:
-    """One buffer that goes round: `record`, a submission, `wait`, any `deliver`, and `release`."""
+    """One buffer, used in a cycle: `record`, a submission, `wait`, any `deliver`, and `release`."""
 
     def __init__(self, device: Device) -> None:
         self._device = device

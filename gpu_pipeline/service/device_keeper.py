@@ -27,7 +27,7 @@ class DeviceKeeper:
         self.tuning = tuning
         self.pipeline: Pipeline | None = None
         self._wanted: str | None = None
-        """The setting by which its adapter was chosen."""
+        """The `adapter` setting by which the device was chosen."""
 
     def run(self, call: Call, work: Callable[[], Result]) -> Result:
         """What the device cannot do is all redone on the CPU. If it failed, the next call gets a new one."""
@@ -59,7 +59,7 @@ class DeviceKeeper:
             pipeline.close()
 
     def _pipeline_for(self, call: Call) -> Pipeline:
-        # Set for the process that takes over from one whose device was lost.
+        # The variable is set for the process that takes over from one whose device was lost.
         if reason := os.environ.get("LAYERSCOPE_NO_GPU"):
             raise UnfitError(reason)
         wanted = call.settings.adapter

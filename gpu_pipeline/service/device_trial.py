@@ -45,7 +45,7 @@ _tests_per_ms: weakref.WeakKeyDictionary[Device, float] = weakref.WeakKeyDiction
 
 _MEMBERS = 256
 _ENTRY_COUNTS = (1 << 10, 1 << 13, 1 << 16, 1 << 19)
-# Long enough for the round trip not to matter.
+# A timing this long is hardly affected by the round trip.
 _ENOUGH_MS = 5
 
 
@@ -86,7 +86,7 @@ def _walls() -> Mesh:
 
 
 def measure_tests_per_ms(runner: Runner) -> float:
-    """Never an overestimate, since each time includes the round trip."""
+    """How quickly a device tests pairs of segments. Never too high, since times include the round trip."""
     rate = 0.0
     for entries in _ENTRY_COUNTS:
         recording = _crowded_cell(entries)
@@ -101,7 +101,7 @@ def measure_tests_per_ms(runner: Runner) -> float:
 
 
 def _crowded_cell(entry_count: int) -> Recording:
-    """The dearest test: every two members cross, and only the exact place shows that it is elsewhere."""
+    """The dearest case: a cell's members all cross, and only the exact point shows that it is outside."""
     segments = np.zeros(_MEMBERS, SEGMENTS.dtype)
     spread = 1000 * np.arange(1, _MEMBERS + 1)
     segments["start"][:, 0], segments["end"][:, 0], segments["end"][:, 1] = spread, -spread, 1 << 20

@@ -16,7 +16,7 @@ _MOST_STACKS = 16
 _RING_BYTES = 8 + 8 + 16 + 24 + 40
 # A layer has two offsets, a cut height in steps and in mm, a boundary and an area.
 _LAYER_BYTES = 16 + 12 + 8 + 8
-# What Python spends on the objects themselves.
+# What Python spends on the objects of one fallback, beside their arrays.
 _FALLBACK_BYTES = 1024
 
 Sizes = dict[int, int]
@@ -34,7 +34,6 @@ class StackCache:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[Plate, _CachedStack] = OrderedDict()
         self.depths = DepthCache(most_bytes // 2)
-        """What hollowing keeps, beside the stacks."""
 
     def get(self, key: Plate) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
@@ -57,14 +56,14 @@ class StackCache:
         self.depths.clear()
 
     def _bytes(self, in_use: Sizes) -> int:
-        """Of the stacks, and of the meshes that would be freed but for the cache."""
+        """The size of the stacks, and of the meshes that would be freed but for the cache."""
         entries = self._entries.values()
         held = {key: size for entry in entries for key, size in entry.meshes.items() if key not in in_use}
         return sum(held.values()) + sum(entry.stack_bytes for entry in entries)
 
 
 def _stack_bytes(stack: LayerStack) -> int:
-    """With all that it works out on first use, which happens after it is put here."""
+    """A stack's size, including what it works out on first use, after it is cached."""
     flagged = sum(_FALLBACK_BYTES + size_of(one) for one in stack.fallbacks.values())
     return (
         bytes_held(stack.points) + _RING_BYTES * len(stack.ring_offsets) + _LAYER_BYTES * len(stack) + flagged

@@ -17,14 +17,14 @@ from gpu_pipeline.surface.winding import CORNER_WEIGHTS
 @dataclass(frozen=True, eq=False)
 class Directions:
     faces: Array | None
-    """The mesh's faces as they should be. None if they are."""
+    """The mesh's faces as they should be. None if they already are."""
     overlaps: Array
-    """For each of those: whether it was turned over, and its shell overlaps one that was not."""
+    """For each of `faces`: whether it was turned over, and its shell overlaps one that was not."""
     back_faces: int
-    """How many were dropped, since the mesh had them twice, once each way."""
+    """How many faces were dropped, since the mesh had them twice, once each way."""
     inside_out_shells: int
     overlapping_shells: int
-    """How many of those overlap one that is not."""
+    """How many inside-out shells overlap one that is not."""
 
 
 _RIGHT = Directions(None, np.empty(0, bool), 0, 0, 0)
@@ -32,7 +32,7 @@ _RIGHT = Directions(None, np.empty(0, bool), 0, 0, 0)
 
 @np.errstate(all="ignore")
 def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
-    """Found once for a mesh. One that is right stays so, however it is moved."""
+    """Which way the mesh's shells should face, found once. A mesh that is right stays so when moved."""
     if Directions in mesh._lineage.found:
         return _RIGHT
     if Directions not in mesh._found:

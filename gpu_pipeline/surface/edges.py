@@ -42,11 +42,11 @@ class MeshEdges:
             np.add.at(self.uses, self.their_edges[rows], np.int32(1))
 
     def ends(self, sides: Array) -> Array:
-        """(n, 2): the vertices at which each starts and stops."""
+        """(n, 2): the vertices at which each side starts and stops."""
         return self.faces.ravel()[np.stack([sides, next_side(sides)], axis=1)].astype(np.intp)
 
     def directed(self, sides: Array) -> Array:
-        """A number for each one's edge and direction. The other direction differs in the lowest bit."""
+        """A number for each side's edge and direction. The other direction differs in the lowest bit."""
         return 2 * self.edge_of_side[sides].astype(np.int64) + np.less(*self.ends(sides).T)
 
     def uses_at(self, sides: Array) -> Array:
@@ -85,20 +85,20 @@ class MeshEdges:
 
     @cached_property
     def regions(self) -> Array:
-        """The same, through edges that have two faces which agree."""
+        """For each face, the first of those connected to it through edges whose two faces agree."""
         return self._connected(self.plain_links())
 
     def _connected(self, links: Array) -> Array:
         return components(len(self.faces), links[0] // 3, links[1] // 3, self._cancel)
 
     def plain_links(self) -> Array:
-        """(2, n): the sides of those edges."""
+        """(2, n): the sides of the edges whose two faces agree."""
         plain = self.is_pair & ~self.runs_along
         return np.stack([self.later_sides[plain], self.their_edges[plain]])
 
     @cached_property
     def odd_sides(self) -> Array:
-        """Those on edges that have anything but two faces which agree, rising."""
+        """The sides on edges that have anything but two faces which agree, rising."""
         odd = ~self.is_pair | self.runs_along
         firsts = np.unique(self.their_edges[odd])
         return np.sort(np.concatenate([np.flatnonzero(self.uses == 1), firsts, self.later_sides[odd]]))

@@ -15,11 +15,11 @@ from gpu_pipeline.surface.twins import Twins, twins_of
 from gpu_pipeline.surface.walls import inner_walls
 from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
-# Of a rim's radius: a boss may hover this far over what it stands on.
+# A boss may float above what it stands on by this share of its rim's radius.
 _SEAT_DEPTH = 0.02
 # The share of a rim's length that must be hidden.
 _HIDDEN = 0.9
-# Bosses on bosses.
+# How many bosses may stand on top of each other.
 _MOST_STOREYS = 4
 
 
@@ -28,16 +28,16 @@ class MeshFaults:
     is_wall: Array
     """By face: whether it is of an inner wall or a fin."""
     walls: MeshEdges
-    """Of those faces alone."""
+    """The edges of the inner walls and fins alone."""
     holes: Holes
-    """Of the mesh without them."""
+    """The holes of the mesh without its inner walls and fins."""
     twins: Twins
     is_back: Array
     """By hole: whether it is the hidden back of a boss, and too large to pass for a hole otherwise."""
 
     @cached_property
     def is_in_solid(self) -> Array:
-        """By hole: whether it is one in a solid. So are the two faces of a coin, however large."""
+        """By hole: whether it is a gap in a solid. The two missing faces of a coin are, however large."""
         holes = self.holes
         faces = holes.hole_of_rim[self.twins.capped]
         faces = faces[:, holes.part_of_hole[faces[0]] == holes.part_of_hole[faces[1]]]
@@ -96,14 +96,14 @@ class Readings:
     """The places where an open mesh allows two readings, and which was taken."""
 
     points: Array
-    """Of all rims, one after another."""
+    """The corners of all rims, one rim after another."""
     offsets: Array
     centres: Array
-    """By rim."""
+    """The centre of each rim."""
     joined: Array
     """(2, n): matching rims that are the ends of a missing band."""
     capped: Array
-    """(2, n): those that are two holes."""
+    """(2, n): matching rims that are taken for two holes."""
     backs: Array
     """(1, n): for each boss, a rim of its hidden back."""
 

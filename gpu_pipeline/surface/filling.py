@@ -13,7 +13,7 @@ from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import cone_volumes, sums_by
 
-# Of a rim's radius.
+# A rim is flat if it leaves its plane by less than this share of its radius.
 _FLAT_RIM = 0.05
 # A part encloses nothing if its volume is below this times that of a cube with its area on one side.
 _FLAT_PART = 1e-6
@@ -24,21 +24,21 @@ _DOMINANT = 10
 @dataclass(frozen=True, eq=False)
 class Filling:
     faces: Array
-    """Welded, into the same vertices as before."""
+    """The closed mesh's faces, welded, and numbering the same vertices as before."""
     holes: int
     patch_faces: int
     wall_faces: int
-    """Taken out: inner walls, fins and second copies."""
+    """How many faces were taken out, as inner walls, fins or second copies."""
     walls: Array
-    """(n, 3): the middle of each connected set of those. The rest are the places of the other choices."""
+    """(n, 3): the middle of each connected set of faces that was taken out."""
     sheets: Array
-    """Stray sheets that were taken out."""
+    """A point on each stray sheet that was taken out."""
     joined: Array
-    """Between two matching rims."""
+    """The middle of each band that joins two matching rims."""
     capped: Array
-    """Likewise."""
+    """The middle of each pair of matching rims that were capped separately."""
     backs: Array
-    """Of bosses."""
+    """The middle of each boss's hidden back."""
 
 
 @np.errstate(all="ignore")
@@ -74,7 +74,7 @@ def filled(triangles: MeshLike, cancel: CancelToken) -> Filling:
 
 
 def _middles(vertices: Array, faces: Array, cancel: CancelToken) -> Array:
-    """Of the box of each body that the faces make."""
+    """The middle of the box of each body that the faces make."""
     if len(faces) == 0:
         return np.empty((0, 3))
     bodies = MeshEdges(faces, cancel).bodies()

@@ -54,7 +54,7 @@ class Holes:
         return Holes(topology, rims, cracks, nested, none, cancel)
 
     def without(self, is_dropped: Array) -> Holes:
-        """Those faces are collapsed, so that the others keep their numbers."""
+        """The holes without these faces, which are collapsed so that the others keep their numbers."""
         faces = self.topology.exact.faces
         kept = Arrays(self.vertices, np.where(is_dropped[:, None], faces[:, :1], faces))
         return Holes.of(kept, self._cancel)._knowing(self._torn)
@@ -65,7 +65,7 @@ class Holes:
         return Holes(self.topology, self.rims, self._cracks, nested, bands, self._cancel)._knowing(self._torn)
 
     def with_torn(self, bodies: Holes, is_torn: Array) -> Holes:
-        """Those holes of some of its bodies are gaps in solids, however like a wall's their rims are."""
+        """The same holes, with the torn ones of `bodies` taken for gaps in solids, not for walls' rims."""
         same = Holes(self.topology, self.rims, self._cracks, self._nested, self.bands, self._cancel)
         return same._knowing(bodies._side_keys[is_torn[bodies.hole_of_side]])
 
@@ -107,7 +107,7 @@ class Holes:
 
     @cached_property
     def part_volumes(self) -> Array:
-        """With each hole closed by a fan of triangles round the middle of each rim."""
+        """Each part's volume, with its holes closed by a fan of triangles round the middle of each rim."""
         tips = np.zeros((self.part_count, 3))
         tips[self.part_of_face] = self.vertices[self.edges.faces[:, 0]]
         cones = cone_volumes(self.vertices, self.edges.faces, tips, self.part_of_face)
@@ -119,7 +119,7 @@ class Holes:
 
     @cached_property
     def can_be_patched(self) -> Array:
-        """All but a web of cracks among very many sheets."""
+        """By hole: whether it can be patched, as all can but a web of cracks among very many rims."""
         return ~self.is_crack | (self.rim_counts <= MOST_SPLICED)
 
     @cached_property
@@ -132,12 +132,12 @@ class Holes:
 
     @property
     def centres(self) -> Array:
-        """Of each one's first rim."""
+        """The centre of each hole's first rim."""
         return self.rims.centres[self.first_rims]
 
     @cached_property
     def normals(self) -> Array:
-        """The way that each one's patch faces on the whole."""
+        """The way that each hole's patch faces on the whole."""
         return unit(self._summed(self.rims.area_vectors))
 
     @cached_property
@@ -147,7 +147,7 @@ class Holes:
 
     @cached_property
     def is_small(self) -> Array:
-        """Whether each one's patch is small beside the rest of its shell. Any band counts as that."""
+        """Whether each hole's patch is small beside the rest of its shell. Any band counts as small."""
         if self.count == 0:
             return np.empty(0, bool)
         most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
@@ -160,13 +160,13 @@ class Holes:
 
     @cached_property
     def is_of_flipped(self) -> Array:
-        """Whether each runs between faces that disagree about which way is out."""
+        """Whether each hole runs between faces that disagree about which way is out."""
         edges = self.edges.edge_of_side[self.rims.sides]
         return self.any_rim(self.rims.mostly(np.isin(edges, self.edges.clashes()[1])))
 
     @cached_property
     def is_of_wall(self) -> Array:
-        """Whether each is rather the edge of an inner wall or a fin: a face too many, not one too few.
+        """Whether each hole is rather the edge of an inner wall or a fin: a face too many, not one too few.
 
         For a single triangle it makes no difference, since its patch would just cancel it.
         """
@@ -231,7 +231,7 @@ class Holes:
 
     @cached_property
     def edges_between_rims(self) -> Array:
-        """(2, n): the ends of the same edges, each both ways, with the first row rising."""
+        """(2, n): the edges between corners of rims, each both ways, with the first row rising."""
         ends = np.stack([self._taken >> np.uint64(32), self._taken & np.uint64(0xFFFFFFFF)]).astype(np.int64)
         ends = np.hstack([ends, ends[::-1]])
         return ends[:, np.argsort(ends[0])]

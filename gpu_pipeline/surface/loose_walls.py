@@ -17,13 +17,13 @@ from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 _LEAST_PATCH_SHARE = 0.02
 # The faces of a wall lie along one axis: less than this share of their normals points that way.
 _FOLDED = 1e-4
-# Near each corner of a face, and in its middle.
+# Probes lie near each corner of a face, and in its middle.
 _PROBES = np.vstack([0.97 * np.eye(3) + 0.03 * CORNER_WEIGHTS, CORNER_WEIGHTS])
 _BOX_SAMPLES = 1000
 
 
 def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
-    """A mask over the faces."""
+    """Which faces are of such walls."""
     parts, count = holes.part_of_face, holes.part_count
     patches = np.bincount(holes.part_of_hole[holes.hole_of_rim], holes.rims.fan_areas, count)
     is_wall = patches > _LEAST_PATCH_SHARE * holes.part_areas
@@ -46,7 +46,7 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
 
 
 def _sticks_out(holes: Holes, part: int) -> bool:
-    """Whether it is seen to leave the box of all the others. That spares a model itself the slower tests."""
+    """Whether a part leaves the box of all the others. That spares the model itself the slower tests."""
     faces, is_own = holes.edges.faces, holes.part_of_face == part
     others = holes.vertices[faces[~is_own].ravel()]
     points = CORNER_WEIGHTS @ holes.vertices[faces[is_own][:: 1 + is_own.sum() // _BOX_SAMPLES]]
@@ -54,7 +54,7 @@ def _sticks_out(holes: Holes, part: int) -> bool:
 
 
 def _are_of_walls(holes: Holes, faces: Array, sheets: Array) -> Array:
-    """By face: whether its sheet is shaped like one."""
+    """By face: whether its sheet is shaped like an inner wall."""
     _, sheets, sizes = np.unique(sheets, return_inverse=True, return_counts=True)
     corners, count = holes.vertices[holes.edges.faces[faces]].astype(float), len(sizes)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2

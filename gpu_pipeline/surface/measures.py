@@ -21,7 +21,7 @@ def by_face(vertices: Array, faces: Array, measure: Measure) -> Array:
 
 
 def crossed(u: Array, v: Array) -> Array:
-    """For vectors whose coordinates come first, which is several times quicker than np.cross."""
+    """The cross product of (3, n) vectors, which is several times quicker than np.cross."""
     return np.array([u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)])
 
 
@@ -34,14 +34,14 @@ def face_areas(vertices: Array, faces: Array) -> Array:
 
 
 def cone_volumes(vertices: Array, faces: Array, tips: Array, tip_of_face: Array) -> Array:
-    """Of the cone from each face to its tip. Those of a closed shell add up to its volume."""
+    """The volume of the cone from each face to its tip. Those of a closed shell add up to its volume."""
     return by_face(
         vertices, faces, lambda rows, a, u, v: dotted(a - tips[tip_of_face[rows]].T, crossed(u, v)) / 6
     )
 
 
 def sums_by(labels: Array, values: Array, count: int) -> Array:
-    """Of rows or of single numbers. In blocks, so that the GIL is never held for long."""
+    """Sums rows or numbers by label. It works in blocks, so that the GIL is never held for long."""
     sums = np.zeros((count, *values.shape[1:]))
     for rows in chunks(len(labels), ROWS_PER_CHUNK):
         np.add.at(sums, labels[rows], values[rows])
@@ -49,6 +49,6 @@ def sums_by(labels: Array, values: Array, count: int) -> Array:
 
 
 def renumbered(firsts: Array) -> tuple[Array, int]:
-    """From the labels that `components` gives to numbers without gaps, and how many there are."""
+    """Turns the labels that `components` gives into numbers without gaps, and counts them."""
     numbers = np.cumsum(firsts == np.arange(len(firsts), dtype=np.int32), dtype=np.int32) - 1
     return numbers.take(firsts), int(numbers[-1]) + 1 if len(numbers) else 0

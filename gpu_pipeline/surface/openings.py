@@ -23,7 +23,7 @@ class Openings:
     mouths: Array
     """By side: 1 or -1 for the two rims of a missing band, and 0 elsewhere."""
     parts: Array
-    """By side."""
+    """The part of each side."""
     part_of_face: Array
     is_wall: Array
     """By face: whether it is of an inner wall or a fin. Those are the last part, with loose sides."""
@@ -38,7 +38,7 @@ class Openings:
 
 
 def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
-    """None for a mesh that no plane finds open."""
+    """What bridging needs to know, or None for a mesh that no plane finds open."""
     if Openings not in mesh._found:
         mesh._found[Openings] = None if is_watertight(mesh) else _find(mesh, cancel)
     return mesh._found[Openings]

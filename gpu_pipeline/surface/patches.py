@@ -67,7 +67,7 @@ def least_area(vertices: Array, loops: Array, taken: Array, cancel: CancelToken)
 
 
 def patch(vertices: Array, loops: Sequence[Array], taken: Array, cancel: CancelToken) -> Array:
-    """For a hole with several rims, or a long one. Its loops run as the patch's edges will."""
+    """Triangles for a hole with several rims, or a long one. Its loops run as the patch's edges will."""
     if (flat := _projected(vertices, loops)) is not None:
         return flat
     if len(loops) > MOST_SPLICED:
@@ -112,7 +112,7 @@ def superposed(one: Array, other: Array) -> tuple[Array, Array]:
 
 
 def centroid(loop: Array) -> Array:
-    """Of the area within it, which a zigzag hardly moves."""
+    """The centre of the area within a loop, which a zigzag hardly moves."""
     middle = loop.mean(axis=0)
     arms = loop - middle
     fan = _fan(arms)
@@ -126,7 +126,7 @@ def _fan(loop: Array) -> Array:
 
 
 def _projected(vertices: Array, loops: Sequence[Array]) -> Array | None:
-    """As a polygon with holes, if there is a direction from which the loops do not cross."""
+    """Triangulates the loops as a polygon with holes. None if they cross, seen along their normal."""
     rings = [vertices[loop].astype(float) - vertices[loops[0][0]] for loop in loops]
     normals = [_fan(ring).sum(axis=0) for ring in rings]
     normal = max(normals, key=np.linalg.norm)

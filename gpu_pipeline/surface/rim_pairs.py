@@ -18,9 +18,9 @@ _SAMPLES_PER_RIM = 16
 _NEIGHBOURS = 12
 _ROWS_PER_QUERY = 1 << 13
 _TURNS_AT_ONCE = 1 << 17
-# Of a rim's radius.
+# How far a rim may leave its plane, as a share of its radius.
 _FLAT, _NEARLY_FLAT = 1e-3, 0.25
-# Cosines.
+# Cosines: below the first, directions are opposite; below the second, a face stands steeply on a rim.
 _OPPOSITE, _STEEP = -0.7, 0.7
 
 
@@ -112,7 +112,7 @@ def plane_axes(normals: Array) -> Array:
 
 
 def _goes_round(rims: Rims, outers: Array, inners: Array) -> Array:
-    """Seen along the outer one's normal. The middles of sides are tested, since the two may share corners."""
+    """Whether each outer rim encloses its inner one. Sides' middles are tested, as corners may be shared."""
     strides = -(-rims.sizes[inners] // _SAMPLES_PER_RIM)
     sample_offsets = offsets_of(-(-rims.sizes[inners] // strides))
     pair = owners_of(sample_offsets)

@@ -26,7 +26,7 @@ class Rims:
         self.rim_of_side = owners_of(self.offsets)
         self.sizes = np.diff(self.offsets)
         self.is_open = self.greatest(edges.uses_at(self.sides) == 1)
-        """Whether each has an edge with one face. Others run round inner walls, or flipped faces."""
+        """Whether each rim has an edge with one face. Others run round inner walls, or flipped faces."""
         self.points = vertices[self.corners].astype(float)
         self.steps = self.points[cyclic_next(self.offsets)] - self.points
         self.side_lengths = np.linalg.norm(self.steps, axis=1)
@@ -36,9 +36,9 @@ class Rims:
         self.arms = self.points - self.centres[self.rim_of_side]
         fan = np.cross(self.steps, self.arms) / 2
         self.area_vectors = self.summed(fan)
-        """Of any patch. Its length is the least area that one can have."""
+        """The area vector of any patch on each rim. Its length is the least area that a patch can have."""
         self.fan_areas = self.summed(np.linalg.norm(fan, axis=1))
-        """Of the patch that joins each side to the centre. The best patch is hardly larger."""
+        """The area of the patch that joins each side to the centre. The best patch is hardly larger."""
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -50,7 +50,7 @@ class Rims:
         return np.add.reduceat(by_side, self.offsets[:-1])
 
     def mostly(self, by_side: Array, share: float = 0.5) -> Array:
-        """Whether it holds for more than this share of each rim's length."""
+        """Whether `by_side` holds for more than this share of each rim's length."""
         return self.summed(self.side_lengths * by_side) > share * self.lengths
 
     def greatest(self, by_side: Array) -> Array:
@@ -72,7 +72,7 @@ class Rims:
 
     @cached_property
     def face_normals(self) -> Array:
-        """By side."""
+        """The normal of each side's face."""
         return _face_normals(self._vertices, self._faces, self.sides)
 
     @cached_property
@@ -111,7 +111,7 @@ def _successors(vertices: Array, edges: MeshEdges, cancel: CancelToken) -> Array
 
 
 def _across_fans(edges: MeshEdges, arriving: Array, cancel: CancelToken) -> Array:
-    """The unbalanced side that leaves each one's end, at the far edge of the same fan of faces."""
+    """The unbalanced side that leaves each arriving side's end, across the same fan of faces."""
     twins, links = np.full(edges.faces.size, -1, np.int32), edges.twin_links()
     twins[links] = links[::-1]
     leaving, walking = next_side(arriving), np.arange(len(arriving))

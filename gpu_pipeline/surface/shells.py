@@ -25,7 +25,7 @@ from gpu_pipeline.surface.rims import unit
 from gpu_pipeline.surface.winding import windings
 
 _PROBES, _PROBES_PER_SHELL = 1 << 16, (16, 512)
-# Of the shell's volume over its area. On the surface itself, a probe could lie on another shell too.
+# Probes lie off a shell by this share of its volume over its area. On it, one could lie on another too.
 _PROBE_DEPTH = 0.01
 # A cavity may break through a thin wall with this share of its surface, and still be one.
 _NEGLIGIBLE = 0.02
@@ -77,7 +77,7 @@ class Shells:
         inside_out |= stranded
         others = (self._volumes != 0) & ~inside_out & ~backs
         within = self._share_held(others, inside_out, 1) >= 1 - _NEGLIGIBLE
-        # One that fills the other to the brim is not its cavity.
+        # A shell that fills an inside-out one to the brim is not its cavity.
         within &= self._share_held(within, inside_out, -1) >= _NEGLIGIBLE
         overlapping = self._share_held(inside_out & ~stranded, outward & ~within, 1) > 0
         # A cavity goes with its shell.
@@ -87,7 +87,7 @@ class Shells:
         return ShellVerdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
 
     def hold(self, points: Array) -> Array:
-        """Whether each lies in material."""
+        """Whether each point lies in material."""
         return windings(self._vertices, self._faces, points, self._cancel) != 0
 
     def _share_held(self, probed: Array, holding: Array, side: int) -> Array:
@@ -102,7 +102,7 @@ class Shells:
         return shares
 
     def _probes(self, probed: Array, side: int) -> Array:
-        """(shells, n, 3), spread evenly by area."""
+        """(shells, n, 3): points just off each probed shell, spread evenly by area."""
         random, areas = np.random.default_rng(0), self._areas[probed]
         faces = np.flatnonzero(probed[self._shells] & (self._face_areas > 0))
         faces = faces[np.argsort(self._shells[faces], kind="stable")]

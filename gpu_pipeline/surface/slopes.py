@@ -17,13 +17,13 @@ from gpu_pipeline.model.mesh import Mesh
 
 # Single precision leaves a vertex this far out, in parts of its distance from the origin.
 _ROUND_OFF = 2.0**-22
-# In parts of a mesh's size. It may have been rounded far from where it is now, and then turned.
+# Bounds on the noise, as shares of a mesh's size. It may have been rounded elsewhere, and then turned.
 _LEAST_NOISE, _MOST_NOISE = 2.0**-17, 2.0**-12
 # |n_z| at a tilt of 2 milliradians. In a fine mesh, steep faces too rise by less than the noise.
 _FLAT = 1 - 2e-6
 # |n_z| below which a face is upright.
 _UPRIGHT = 1e-6
-# So few that the temporaries stay in the processor's cache.
+# So few faces keep the temporaries in the processor's cache.
 _FACES_AT_ONCE = 1 << 15
 
 
@@ -54,7 +54,7 @@ class Slopes:
 
 
 def slopes_of(meshes: Sequence[Mesh], transform: NDArray[np.float64], cancel: CancelToken) -> Slopes:
-    """In the coordinates of a grid's `transform`, which scales, brings an axis up and moves along it."""
+    """The meshes' slopes under a grid's `transform`, which scales, brings an axis up and moves along it."""
     axis = int(transform[2, :3].argmax())
     factor, floor = float(transform[2, axis]), float(-transform[2, 3])
     return Slopes.merged([_along(mesh, axis, cancel) for mesh in meshes]).placed(factor, floor)

@@ -26,9 +26,9 @@ class Topology:
         self.exact = MeshEdges(
             gathered(first_equal(point_keys(self.vertices), cancel), triangles.faces), cancel
         )
-        """With only equal corners welded, as a slice sees them."""
+        """The edges with only equal corners welded, as a slice sees them."""
         self.edges = self.exact
-        """With seams closed too: corners on open edges that differ by round-off."""
+        """The edges with seams closed too: corners on open edges that differ by round-off are welded."""
         if (welded := self._close_seams()) is not None:
             self.edges = MeshEdges(gathered(welded, self.exact.faces), cancel)
 

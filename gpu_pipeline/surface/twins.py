@@ -34,7 +34,7 @@ _ROUGHLY_ALIKE, _ALIKE, _EQUAL = 0.3, 0.12, 0.02
 _MANY_CORNERS = 12
 # In radii: the longest band between rims of few corners, and of very many.
 _SHORT, _LONG = 4, 16
-# Where along a band its way is probed. Close to the ends, a thin wall may lie in it.
+# The shares of a band's length at which it is probed. A thin wall may lie close to an end.
 _STATIONS = np.array([1e-3, 0.01, *np.linspace(0.04, 0.96, 14), 0.99, 1 - 1e-3]) * (1 - 1e-4 * np.pi)
 _PROBED_TRIANGLES, _PROBE_DEPTH = 6, 1e-4
 
@@ -45,7 +45,7 @@ class Twins:
 
     joined: Array
     capped: Array
-    """Those that match, and could have been joined."""
+    """The pairs that match and could have been joined, but are taken for two holes."""
 
 
 def twins_of(holes: Holes, cancel: CancelToken) -> Twins:
@@ -86,7 +86,7 @@ class _Judge:
         self._outward = -1 if holes.part_volumes.sum() < 0 else 1
 
     def verdict(self, one: int, other: int) -> _PairVerdict | None:
-        """None if the rims do not match."""
+        """How the two rims are to be closed, or None if they do not match."""
         import shapely  # Slow to import, and few meshes need it.
 
         self._cancel.raise_if_cancelled()
@@ -164,7 +164,7 @@ class _Judge:
         return bool(self._outward * (rims.centres[other] - rims.centres[one]) @ rims.normals[one] < 0)
 
     def _are_linked(self, one: int, other: int) -> bool:
-        """Whether an edge runs from the one to the other. A band would touch the skin there."""
+        """Whether an edge runs from the one rim to the other. A band would touch the skin there."""
         starts, stops = self._holes.edges_between_rims
         here, there = (self._rims.corners[self._rims.rows(rim)] for rim in (one, other))
         firsts, lasts = np.searchsorted(starts, [here, here + 1])

@@ -30,17 +30,17 @@ from gpu_pipeline.surface.measures import sums_by
 from gpu_pipeline.surface.rims import unit
 from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
-# Times the area of a circle with the same length of outline. A sheet with more bulges like a body.
+# A sheet bulges like a body if it has over this many times the area of a circle with as long an outline.
 _MOST_AREA = 3
 _MOST_BRANCHES, _MOST_RETRIES = 100, 4
 _POLL_S = 0.02
 # A seam with more sheets is not searched for the two that continue each other.
 _MOST_ON_SEAM = 32
-# Of the sines and cosines of the angles between them.
+# Angles between sheets are equal if their sines and cosines differ by less than this.
 _TIE = 1e-3
 # So many sheets do not all face into one cell by chance.
 _FEWEST_ROUND_VOID = 16
-# Of the size of the sheets that are linked.
+# Probes lie off a sheet by this share of the size of its group.
 _PROBE_DEPTH = 1e-5
 # Where on each face a choice is tested. Only a mesh of few faces gets them all.
 _PROBE_WEIGHTS, _MOST_PROBES = np.random.default_rng(0).dirichlet([1, 1, 1], 32), 1 << 12
@@ -91,7 +91,7 @@ def _solved(sheets: "_SeamedSheets", is_known: Array, is_free: Array, costs: Arr
 
 
 def _unless_cancelled(solve: Callable[[], Any], cancel: CancelToken) -> Any:
-    """The solver can take seconds and cannot be stopped, so a cancel leaves it to finish alone."""
+    """Waits for the solver. It can take seconds and cannot be stopped, so a cancel leaves it running."""
     pool = ThreadPoolExecutor(1)
     solving = pool.submit(solve)
     pool.shutdown(wait=False)
@@ -115,7 +115,7 @@ def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array,
 
 
 class _SeamedSheets:
-    """Those that are linked, by way of others, to a seam on the rim of a wall. Linked sheets form a group."""
+    """The sheets that are linked, through others, to a seam on a wall's rim. Linked sheets form a group."""
 
     def __init__(self, holes: Holes, cancel: CancelToken) -> None:
         self._holes, self._cancel, edges = holes, cancel, holes.edges
@@ -163,14 +163,14 @@ class _SeamedSheets:
         np.maximum.at(reaches, group_of_face, np.linalg.norm(arms, axis=1))
         self.reaches = np.maximum(reaches[self._groups], np.finfo(float).tiny)
         self.volumes = self._summed((arms * self._area_vectors).sum(axis=1) / 3)
-        """Of the cones to the middle of the group. Over the reach, each is at most a third of the area."""
+        """The volume of each sheet's cones to the middle of its group. Over the reach, at most area / 3."""
         outline = np.append(edges.odd_sides[np.isin(edges.odd_sides // 3, self._faces)], self._folds)
         lengths = np.bincount(self._sheets_at(outline), self._lengths(outline), self.count)
         self.could_be_wall = self.areas <= _MOST_AREA * lengths**2 / (4 * np.pi)
 
     @cached_property
     def is_fin(self) -> Array:
-        """Whether each hangs from one straight seam. It then encloses nothing, whatever its cone says."""
+        """Whether each sheet hangs from one straight seam. It then encloses nothing, despite its cone."""
         steps = sums_by(self._sheet_of_side, self._steps(self._sides), self.count)
         lengths = np.bincount(self._sheet_of_side, self._seam_lengths[self._seam_of_side], self.count)
         return np.linalg.norm(steps, axis=1) > 0.999 * lengths
@@ -191,11 +191,11 @@ class _SeamedSheets:
         return np.where(votes < -1.4 * len(_VIEWS), -1, 1)[self._groups]
 
     def whole_groups(self, holds: Array) -> Array:
-        """By sheet: whether it holds for all of its group."""
+        """By sheet: whether `holds` is true of all its group."""
         return ~np.isin(self._groups, self._groups[~holds])
 
     def closed_surfaces(self) -> tuple[Array, Array]:
-        """Whether each is of a closed surface that adds volume, and of one that takes it away.
+        """Whether each sheet is of a closed surface that adds volume, and of one that takes it away.
 
         Walls close by chance too, so only these count: one sheet, sheets that continue each other at every
         seam, and very many that face into one cell.
@@ -238,7 +238,7 @@ class _SeamedSheets:
         return pairs[:, best[agrees[best]]], pairs[:, faced[agrees[faced]]]
 
     def _are_closed(self, surfaces: Array) -> Array:
-        """By sheet, for a number of a surface for each: whether that is balanced on every seam."""
+        """By sheet: whether its surface, as `surfaces` numbers them, is balanced on every seam."""
         keys = surfaces[self._sheet_of_side].astype(np.int64) << 32 | self._seam_of_side
         keys, key_of_side = np.unique(keys, return_inverse=True)
         return ~np.isin(surfaces, keys[np.bincount(key_of_side, self._ways) != 0] >> 32)
@@ -325,7 +325,7 @@ class _SeamedSheets:
         return sheets, found
 
     def holes_without(self, is_dropped: Array) -> Holes:
-        """The last ones are kept, since the same choice is often tested twice, and then taken."""
+        """The holes without these faces. The last answer is kept, since a choice is often tested twice."""
         if not np.array_equal(is_dropped, self._last[0]):
             self._last = is_dropped, self._holes.without(is_dropped)
         return self._last[1]

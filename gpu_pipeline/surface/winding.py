@@ -8,12 +8,12 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array
 from gpu_pipeline.surface.measures import crossed, dotted
 
-# Of a point in a face. Uneven, so that a ray from it is unlikely to meet an edge of a symmetric model.
+# Weights for a point in a face. They are uneven, so that its ray misses the edges of a symmetric model.
 CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
 
 
 def windings(vertices: Array, faces: Array, points: Array, cancel: CancelToken) -> Array:
-    """Along a ray straight up: the faces by which it leaves, less those by which it enters.
+    """Winding numbers by a ray straight up: the faces by which it leaves, less those by which it enters.
 
     The points must be in general position. Seen from above they are sorted into a grid, so that a face
     meets only those under its box.

@@ -15,7 +15,7 @@ from gpu_pipeline.geometry.rings import Rings, Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, deferred
 
-# An end's share of what is kept here, and of what is made from that.
+# The memory that an open end and a point of a chain take, here and in the `Fallback` made from them.
 _BYTES_PER_END, _BYTES_PER_CHAIN_POINT = 160, 24
 
 
@@ -56,7 +56,7 @@ class GapAccount:
     def _fallback(self, layer: int) -> Fallback:
         ends, to_mm = self.ends, self.grid.to_mm
         rows = slice(*np.searchsorted(ends.layers, [layer, layer + 1]))
-        # As one number a point, which sorts by x and then y many times faster than rows do.
+        # A point is packed into one number, which sorts many times faster than a row does.
         x, y = ends.points[rows].T.astype(np.int64)
         _, firsts, place_of_end = np.unique((x << 32) + y, return_index=True, return_inverse=True)
         is_open = np.bincount(place_of_end, np.where(ends.is_stop[rows], 1, -1)) != 0

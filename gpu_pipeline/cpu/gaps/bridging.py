@@ -153,7 +153,7 @@ class _BridgeBuilder:
     def _all_bridges(
         self, signs: NDArray[np.int8], more: list[tuple[Indices, Segments]]
     ) -> tuple[Segments, Indices]:
-        """Those across holes, as `signs` keep or turn them, and `more`. In the order of their layers."""
+        """The bridges across holes, kept or turned by `signs`, and `more`, with their layers in order."""
         if not more and (signs == 1).all():
             return self._bridges, self._layers
         bridges = np.where((signs < 0)[:, None, None], self._bridges[:, ::-1], self._bridges)[signs != 0]

@@ -12,9 +12,9 @@ from gpu_pipeline.model.requirements import MAX_SEGMENTS, require_within
 from gpu_pipeline.surface.grouping import scrambled
 from gpu_pipeline.surface.openings import LOOSE
 
-# More in one hole and layer are left to find their partners by distance.
+# With more gaps than this in one hole and layer, the ends are left to find partners by distance.
 _MOST_GAPS_MATCHED = 1024
-# More grid steps than any bridge is long.
+# Added to a bridge that stays on one rim of a band. It is more grid steps than any bridge is long.
 _CAP_TOLL = 2.0**32
 
 
@@ -30,7 +30,7 @@ class Ends:
 
     @staticmethod
     def of(sides: NDArray[np.int32], planes: NDArray[np.int32]) -> "Ends":
-        """Of (n, 2, 3) unbalanced sides. A layer whose ends all meet is closed, and has none."""
+        """Cuts (n, 2, 3) unbalanced sides. A layer whose ends all meet is closed, so has none."""
         rises = sides[:, 0, 2] < sides[:, 1, 2]
         edges = upright(sides)
         firsts, stops = np.searchsorted(planes, edges[:, :, 2].T)
@@ -82,5 +82,5 @@ class Ends:
 
 
 def upright(sides: NDArray[np.int32]) -> NDArray[np.int32]:
-    """With the lower end of each first."""
+    """The sides with their lower ends first."""
     return np.where((sides[:, 0, 2] < sides[:, 1, 2])[:, None, None], sides, sides[:, ::-1])

@@ -43,7 +43,7 @@ def _samples(paths: Sequence[NDArray[np.int32]]) -> tuple[NDArray[np.float64], I
 
 
 def _windings(points: NDArray[np.float64] | NDArray[np.int32], outlines: Segments) -> NDArray[np.float64]:
-    """Along a ray in +X. With the points sorted by Y, each segment meets only those at its own heights."""
+    """Winding numbers by a ray in +X. The points are sorted by Y, so a segment meets only those beside it."""
     order = np.argsort(points[:, 1])
     x, y = points[order].T
     firsts, stops = np.searchsorted(y, np.sort(outlines[:, :, 1], axis=1).T)

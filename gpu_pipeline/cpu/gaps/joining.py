@@ -14,7 +14,7 @@ from gpu_pipeline.geometry.rings import Segments
 
 _MOST_ENDS_WITHOUT_TREE = 128
 _UNJOINED = -1
-# Of the area of the whole loop.
+# A lobe with less than this share of its loop's area is ignored.
 _NEGLIGIBLE_LOBE = 1e-3
 
 
@@ -25,7 +25,7 @@ class JoinedChains:
     chains: list[int]
     backwards: list[bool]
     walked: list[Segments]
-    """The chains, as they run here."""
+    """The chains' segments, in the direction in which they are walked."""
     is_loop: bool
 
     @cached_property
@@ -34,7 +34,7 @@ class JoinedChains:
 
     @cached_property
     def bridges(self) -> Segments:
-        """From each chain to the next, and from the last to the first."""
+        """The gaps from each chain to the next, and from the last to the first."""
         following = self.walked[1:] + self.walked[:1]
         return np.array(
             [(one[-1, 1], other[0, 0]) for one, other in zip(self.walked, following, strict=True)]
@@ -46,7 +46,7 @@ class JoinedChains:
         return float((x[:-1] * y[1:] - x[1:] * y[:-1]).sum()) / 2
 
     def runs_against(self, outward: int) -> bool:
-        """Whether it goes round anything as a cavity does, be it only one lobe of a figure of eight."""
+        """Whether the loop, or just one lobe of a figure of eight, runs the way that a cavity does."""
         if self.area * outward <= 0:
             return True
         loop = (self.path - self.path[0]).astype(float)[::-outward]

@@ -35,7 +35,7 @@ _OUTWARD = {"positive": 1, "negative": -1}
 class OpenChain:
     path: NDArray[np.int32]
     may_bound_void: bool = False
-    """Whether only the limit left it open, and it may be of a bore or cavity that the layer then lacks."""
+    """Whether only `max_gap` left the chain open, and it may bound a cavity that the layer then lacks."""
 
 
 @dataclass(eq=False)
@@ -106,7 +106,7 @@ class LooseParts:
         others, outlines = cache(others), [closed]
 
         def is_guess(loop: JoinedChains) -> bool:
-            """Whether it is made of sheets, with more than cracks between them."""
+            """Whether the loop is made of sheets, with more than cracks between them."""
             if any(is_solid[chains[number]].any() for number in loop.chains):
                 return False
             return not loop.is_only_cracked or bool(np.isin(keys_of(loop.path), points[degrees > 2]).any())
@@ -153,7 +153,7 @@ class LooseParts:
 
 
 def soup_of(triangles: NDArray[np.floating], placing: Placing) -> GridMesh:
-    """Of (n, 3, 3) corners."""
+    """An unwelded mesh on the grid, from (n, 3, 3) corners."""
     corners = placing.rounded(triangles.reshape(-1, 3))
     return GridMesh(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), placing.grid)
 

@@ -23,7 +23,7 @@ _STEPS_PER_BAND = 1 << 16
 
 
 class _RasterEdges(NamedTuple):
-    """Each from its upper end."""
+    """Edges in fine steps, each from its upper end."""
 
     x: Indices
     y: Indices
@@ -120,7 +120,7 @@ def _steps(spans: _Spans, raster: Raster) -> tuple[Indices, Indices]:
 
 
 def _differences(values: Indices, offsets: Indices) -> Indices:
-    """From the value before, which is zero at the start of each list."""
+    """Each value less the one before it in its list. The first of a list stays as it is."""
     differences = np.empty_like(values)
     np.subtract(values[1:], values[:-1], out=differences[1:])
     differences[offsets[:-1]] = values[offsets[:-1]]
@@ -128,7 +128,7 @@ def _differences(values: Indices, offsets: Indices) -> Indices:
 
 
 def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """From each pixel that has a step, up to the next."""
+    """The pixels that have a step, and the grey from each up to the next."""
     # Sorting both as one number is several times quicker than an argsort.
     steps = np.sort(pixels << 32 | changes & 0xFFFFFFFF)
     starts, coverage = (steps >> 32).astype(np.int32), np.cumsum(steps.astype(np.int32), dtype=np.int32)
@@ -142,7 +142,7 @@ def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[n
 def _merged(
     starts: NDArray[np.int32], greys: NDArray[np.uint8], size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Without runs of no length, which bands leave where they meet, and with equal neighbours as one."""
+    """The runs with equal neighbours joined, less the empty ones that bands leave where they meet."""
     has_length = starts != np.append(starts[1:], np.int32(size))
     starts, greys = starts[has_length], greys[has_length]
     is_new = np.append(True, greys[1:] != greys[:-1])

@@ -19,7 +19,7 @@ _ELEGOO_KINDS = np.array([0, *[1] * 254, 3])
 class _CodeWords(NamedTuple):
     bits: Indices
     sizes: Indices
-    """Past 64, the bits are zero."""
+    """A word may be longer than 64 bits. The further bits are zero."""
     check: int
 
 

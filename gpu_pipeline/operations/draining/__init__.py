@@ -27,11 +27,11 @@ from gpu_pipeline.operations.voids import voids_of
 from gpu_pipeline.surface.grouping import components
 
 _MOST_RETRIES, _RESERVED_UNIONS = 4, 3
-# Anything narrower would be taken for a slit.
+# A narrower hole would be taken for a slit.
 _LEAST_DIAMETER_STEPS = 3 * HAIRLINE_STEPS
 # A cure may be for a void that is sealed only on a printer's screen. No printer has a coarser pixel.
 _COARSE_PIXEL_MM = 0.06
-# In walls. A hole that is 50° from square to the wall is this long.
+# The longest hole into a hollowing, in walls. One that is 50° from square to the wall is this long.
 _LONGEST_HOLE = 1.6
 _NOTABLE_SHARE = 0.1
 
@@ -47,7 +47,7 @@ class _ChosenVoids:
 
 
 def draining_work(settings: Settings, layers: int) -> int:
-    """For `expect_layers`. Each step announces its unions as it begins, so the progress would end early."""
+    """Progress held back for draining, whose steps announce their unions only as they begin."""
     return _RESERVED_UNIONS * layers * treats_voids(settings)
 
 
@@ -115,7 +115,7 @@ class _Drainer:
     def cured(self, region: Region, numbers: Sequence[int]) -> Region:
         cures, transform = self._call.settings.cures, self._grid.transform
         points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
-        # A diameter of 0 stands for filling, which so comes first.
+        # A diameter of 0 stands for filling, so fills come before holes.
         diameters = np.array([cure.diameter * (cure.action == "drain") for cure in cures])
         for diameter in np.unique(diameters).tolist():
             left = np.flatnonzero(diameters == diameter)
@@ -269,7 +269,7 @@ class _Drainer:
         self._drilled.append(DrilledHole(*ends, 2 * drill.radius, source, index))
 
     def _remarks(self) -> Iterator[str]:
-        """On what `drain` did in place of drilling."""
+        """Warnings about what `drain` filled or left solid in place of drilling."""
         diameter = self._call.settings.drain
         filled, solid = (
             largest_first([one for one in fills if one.source == "drain"])

@@ -20,7 +20,7 @@ from gpu_pipeline.operations.voids import printed_layers
 
 _STEP_MM, _MOST_STEPS = 0.05, 20_000
 _RIM_POINTS = 8
-# In radii. A wall that leans by 70° from square to the hole is still cleared.
+# How far, in radii, a hole may run on. That clears a wall which leans by 70° from square to it.
 _OVERRUNS = np.linspace(0, 3, 13)
 
 # What can be said of a hole. Where groups disagree, the one that got furthest with it is right.

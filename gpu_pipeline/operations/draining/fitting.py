@@ -23,7 +23,7 @@ from gpu_pipeline.operations.draining.ways import Ways
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 
 MARGIN_MM = 0.4
-"""Of material all round a hole, and behind its inner end."""
+"""The material that must lie all round a hole, and behind its inner end."""
 
 # A gap in front of the mouth that is narrower than this is a clearance.
 _FREE_MM = 1.5
@@ -32,13 +32,13 @@ _CORE_RAYS = 19
 _LEAST_OPEN_SHARE = 0.5
 # A hole reaches this far into its floor. Less could open only a corner, narrower than a printer's pixels.
 _LEAST_BITE_MM = 0.1
-# A hole goes a radius deeper only to open this much more of itself, or it would gouge the side of the void.
+# A hole goes a radius deeper only if that opens this much more of its end. It could gouge the void's side.
 _GAIN_PER_RADIUS = 0.15
 # Between a hole and the normal of its face. One that falls must be about square, or the face is not downward.
 _MOST_SLANT_LEVEL, _MOST_SLANT_FALLING = math.radians(55), math.radians(25)
 # A letter's flank stands this steeply on its face, and at least this high.
 _FLANK_SINE, _FLANK_MM = math.sin(math.radians(50)), 0.04
-# Of the radius with its margin. A crease of 60° or more across the mouth is rougher.
+# A mouth may be this rough, as a share of the radius with its margin. A crease of 60° is rougher.
 _ROUGHEST_SHARE = 0.13
 _WIDEST_GROOVE_MM = 12.0
 _SIGHT_MM = np.r_[0.25:6:0.25, 6:31:1.0]
@@ -53,12 +53,12 @@ class Fit(NamedTuple):
 
 
 class _Crossings(NamedTuple):
-    """Of the rays of each way, in millimetres along it."""
+    """Where the rays of each way cross the wall, in millimetres along it."""
 
     is_sound: Flags
     inner_ends: Vectors
     outer_ends: Vectors
-    """Of the ways that end in another void."""
+    """Only meaningful for the ways that end in another void."""
     last_inside: Vectors
     exits: Vectors
     """(ways, rays): the surface lies between these two. A ray that runs in the plate has none."""
@@ -71,12 +71,12 @@ class Fitter:
     wanted: Flags
     """The rings of the voids that are being drained."""
     passable: Flags
-    """Those of a hollowing that lies in the way. All other rings are the model's surface."""
+    """The rings of a hollowing that lies in the way. All other rings are the model's surface."""
     longest: Vectors
     """For each polygon: the longest hole that it may have, which is finite only in the hollowing."""
 
     def fits(self, ways: Ways) -> Iterator[tuple[int, Fit]]:
-        """Of the ways that have one, by their rows."""
+        """The row and the fit of each way that a hole fits."""
         across = rims(ways.directions, 4)[:, :2]
         starts = ways.origins[:, None] + self._disc @ across
         is_sound, inner_ends, outer_ends, last_inside, exits = self._crossings(ways, starts)
@@ -172,7 +172,7 @@ class Fitter:
         return _Crossings(is_sound, inner_ends, outer_ends, last_inside, np.where(on_plate, np.nan, exits))
 
     def _far_ends(self, found: Indices, depths: Vectors, lengths: Vectors) -> tuple[Vectors, Vectors]:
-        """Like the inner ends, but in the void beyond the wall."""
+        """Where each way ends in the void beyond the wall, and the share of its rays that reach that void."""
         rays = found[:, :_CORE_RAYS]
         is_beyond = np.logical_or.accumulate((rays == MATERIAL) & (depths > 0), axis=2)
         is_void = is_beyond & is_among(rays, self.wanted)
@@ -187,7 +187,7 @@ class Fitter:
         return outside
 
     def _inward_fit(self, origin: Vectors, axis: Vectors, inner: float, outer: float) -> Fit | None:
-        """Into another void that is drained. It must keep off the model's surface altogether."""
+        """A hole into another void that is drained. It must keep off the model's surface altogether."""
         drill = Cylinder(origin + axis * outer, origin + axis * inner, self.radius)
         around = Cylinder(drill.outer_end + axis * MARGIN_MM, drill.inner_end - axis * MARGIN_MM, self._wide)
         if len(self._surface_in(around)[1]) or self._crosses_a_gap(origin, axis, outer):

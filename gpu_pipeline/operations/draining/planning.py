@@ -87,7 +87,7 @@ class Planner:
         return small_basins(probe.layers, probe.volumes, links, self._least, probe.call.cancel)
 
     def _floors(self, polygons: Flags) -> Indices:
-        """Those of the polygons that have none of them below."""
+        """The chosen polygons that have no chosen one below."""
         is_floor = polygons.copy()
         is_floor[self._links[1, polygons[self._links[0]]]] = False
         return np.flatnonzero(is_floor)
@@ -160,7 +160,7 @@ class Planner:
         return ((int(ways.polygons[row]), fit, int(ways.targets[row])) for row, fit in found if is_open[row])
 
     def _is_clear(self, drill: Cylinder) -> bool:
-        """Of the other holes. Only the middle of its length counts, since holes may meet inside a void."""
+        """Whether a hole keeps clear of the others. Its inner half may meet them, inside the void."""
         along = np.linspace(drill.inner_end, drill.outer_end, 5)[2:]
         return bool((distances_to_axes(along, self._axes) >= 2 * drill.radius + MARGIN_MM).all())
 

@@ -40,21 +40,21 @@ class Probe:
 
     @cached_property
     def volumes(self) -> Vectors:
-        """Of each polygon, in mm³."""
+        """The mm³ of each polygon of void."""
         voids, inside = self.voids, self.voids.polygon_of != OUTSIDE
         shares = voids.volumes(self.grid, self.boundaries)[inside]
         return np.bincount(voids.polygon_of[inside], shares, len(inside)).astype(float)
 
     @property
     def layers(self) -> Indices:
-        """Of each polygon."""
+        """The layer of each polygon."""
         return self.voids.outlines.ring_layers
 
     def layers_at(self, heights: Vectors) -> Indices:
         return np.searchsorted(self.boundaries, heights, "right") - 1
 
     def at(self, points: Vectors) -> Indices:
-        """For points of any shape: a polygon of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
+        """What lies at each point: a polygon of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
         flat, (low, high), voids = points.reshape(-1, 3), self.bounds, self.voids
         found = np.where(flat[:, 2] < low[2], PLATE, OUTSIDE)
         within = np.flatnonzero(((flat >= low) & (flat < high)).all(axis=1))
@@ -71,7 +71,7 @@ class Probe:
         return found.reshape(points.shape[:-1])
 
     def is_narrower(self, polygons: Flags, width: float) -> Flags:
-        """By the mean width of its outline, which is twice the area over the length."""
+        """Which of the polygons are narrower on average, taking twice the area over the outline's length."""
         (boxes, doubled_areas), steps = self.voids.shapes, width / self.grid.resolution
         # The outline is seldom longer than twice that of the box, which spares measuring the large ones.
         found = polygons & (-doubled_areas < 4 * steps * np.ptp(boxes, axis=1).sum(axis=1))
@@ -83,7 +83,7 @@ class Probe:
         return found
 
     def middles(self, polygons: Indices) -> Vectors:
-        """A point well inside each."""
+        """A point well inside each of the polygons."""
         voids, points = self.voids, np.zeros(len(self.layers), complex)
         if len(polygons):
             edges = RingEdges.of(

@@ -22,7 +22,7 @@ _FALL_WORTH = 2
 _MOST_DETOUR = 2
 # Among holes of one length, this prefers the middle of a wall to its corners.
 _DISTANCE_COST = 0.01
-# A direction that the sides of a model are unlikely to have.
+# The sides of a model are unlikely to run this way, so one corner is furthest along it.
 _ASKEW = np.exp(1j)
 _DOWN = np.array([0.0, 0.0, -1.0])
 
@@ -31,7 +31,7 @@ _DOWN = np.array([0.0, 0.0, -1.0])
 class Ways:
     polygons: Indices
     origins: Vectors
-    """On the axis, abreast of where it leaves the polygon."""
+    """The point of each way's axis that is abreast of where it leaves its polygon."""
     directions: Vectors
     lengths: Vectors
     targets: Indices
@@ -53,7 +53,7 @@ class Ways:
 def ways_out(
     probe: Probe, polygons: Indices, radius: float, wanted: Flags, passable: Flags, longest: Vectors
 ) -> Ways:
-    """Those that reach the outside within the length that their polygon allows.
+    """The ways that reach the outside within the length that their polygon allows.
 
     From a polygon that allows any length, they may also end in another of the `wanted` polygons, but are
     not much longer than its shortest way out. All run on through the `passable` ones.

@@ -37,7 +37,7 @@ _OVERLAP = 0.8
 
 
 def hollowing_work(layers: int, measured_layers: int) -> int:
-    """For `expect_layers`."""
+    """What hollowing counts for in the progress, in layers."""
     return layers + PROGRESS_PER_LAYER * measured_layers
 
 
@@ -119,7 +119,7 @@ class _GivenSegments:
 
 
 def _covered(call: Call, grid: Grid, cavity: Region, solid: Region, wall: float) -> Region:
-    """The part that has material in the layers above and below, however thick they are."""
+    """The part of the cavity that has material in the layers above and below, however thick they are."""
     count = solid.rings.layer_count
     call.expect_more_layers(3 * count)
     shrunk = shaping.offset(call, grid, Region(solid.rings), -_OVERLAP * wall).rings
@@ -132,7 +132,7 @@ def _covered(call: Call, grid: Grid, cavity: Region, solid: Region, wall: float)
 
 
 def _without_crumbs(call: Call, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
-    """A pillar, or layers that pass over a narrow place, can part a scrap from its cavity."""
+    """Drops the scraps that a pillar, or layers that pass over a narrow place, part from their cavity."""
     rings = cavity.rings
     if not rings.ring_count:
         return cavity
@@ -150,7 +150,7 @@ def _areas(call: Call, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
 def _low_confidence(
     layers: Draft, measured: Draft, is_hollow: NDArray[np.bool_], wall: float
 ) -> Mapping[int, Fallback]:
-    """A bridge may move the cavity near it. A lost contour may also take it away."""
+    """Flags the layers near open ones: a bridge may move the cavity, and a lost contour may remove it."""
 
     def near(indices: list[int]) -> NDArray[np.bool_]:
         heights = measured.z[sorted(indices)]

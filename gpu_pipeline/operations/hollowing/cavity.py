@@ -47,7 +47,7 @@ PROGRESS_PER_LAYER = 4
 # A wall that is too thin does more harm than one that is too thick.
 _MARGIN = 0.02
 _FEWEST_STEPS_PER_PITCH = 32
-# More only queue for the GIL.
+# More threads than this only queue for the GIL.
 _CONTOURING_THREADS = 4
 _FEWEST_LEVELS, _SLAB_NODES, _CONTOURED_LAYERS = 8, 1 << 21, 128
 
@@ -57,9 +57,9 @@ _FILM_DEPTH = PER_PITCH // 4
 @dataclass(frozen=True, eq=False)
 class Cavity:
     outlines: list[Segments]
-    """For each height that was asked for."""
+    """The cavity's segments at each height that was asked for."""
     meets_every_level: bool
-    """If not, layers may miss what joins its parts."""
+    """Whether a layer lies on every level. If not, the layers may miss what joins the cavity's parts."""
 
 
 def find_cavity(
@@ -113,7 +113,7 @@ def _parts(
 
 
 def _pitch(wall: float, heights: NDArray[np.float64], resolution: float) -> float:
-    """A whole number of grid steps. Of layers too where that costs little, so that they meet every level."""
+    """A pitch of whole grid steps, and of whole layers if that costs little, so that layers meet levels."""
     widest = pitch_for(wall)
     if widest < _FEWEST_STEPS_PER_PITCH * resolution:
         raise InputError(
@@ -203,7 +203,7 @@ def _changes(depths: Depths, slabs: list[slice]) -> Indices:
 
 
 def _connected(starts: Indices, stops: Indices, shape: tuple[int, ...], cancel: CancelToken) -> Indices:
-    """Numbers the runs alike that share a face, in the next row or on the next level."""
+    """A label for each run, equal for runs that share a face in the next row or on the next level."""
     links = []
     for stride in (shape[2], shape[1] * shape[2]):
         firsts = np.searchsorted(stops, starts + stride, "right")

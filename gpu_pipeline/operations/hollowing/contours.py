@@ -79,7 +79,7 @@ def _as_words(points: NDArray[np.integer]) -> Indices:
 
 
 def _mixed_cells(is_cavity: NDArray[np.bool_]) -> Indices:
-    """By their first nodes: the cells that have corners on both sides."""
+    """The first node of each cell that has corners both in and out of the cavity."""
     some = every = is_cavity.ravel()
     for stride in is_cavity.strides:
         some, every = some[:-stride] | some[stride:], every[:-stride] & every[stride:]

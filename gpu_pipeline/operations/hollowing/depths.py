@@ -17,7 +17,7 @@ Depths = NDArray[np.int16]
 """For each node, in parts of a pitch: positive in the cavity."""
 
 _DEEPEST = 8 * PER_PITCH
-# No point is further from its nearest node.
+# No point is further than this many pitches from its nearest node.
 _HALF_DIAGONAL = sqrt(3) / 2
 # A search ends when no point can be nearer by this many pitches.
 _SLACK = 0.04
@@ -27,7 +27,7 @@ _MOST_PARTS = 256
 
 
 def measure_depths(samples: Samples, wall: float, core: float, levels: slice, cancel: CancelToken) -> Depths:
-    """Of some levels. `wall` is in pitches. Rough depths reach beyond `core` pitches."""
+    """The depths of some levels. `wall` is in pitches. Rough depths reach beyond `core` pitches."""
     from scipy.spatial import KDTree  # Slow to import, and few slices need it.
 
     start, stop = max(levels.start - 1, 0), min(levels.stop + 1, len(samples.inside))
@@ -78,7 +78,7 @@ def _stored(pitches: NDArray[np.float64]) -> Depths:
 def _squared_distances(
     marked: NDArray[np.bool_], start: int, stop: int, reach: int, cancel: CancelToken
 ) -> NDArray[np.unsignedinteger]:
-    """From the nodes of some levels to the nearest marked one, up to `reach`, an axis at a time.
+    """Squared distances from some levels' nodes to the nearest marked node, up to `reach`.
 
     A shift runs on from one row into the next. That misleads no node inside the solid, since the surface
     lies nearer to it than the lattice's side does.

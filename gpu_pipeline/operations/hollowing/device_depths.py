@@ -22,7 +22,7 @@ _LEAST_DEPTH = 1.5
 # These keep loops within 4,096 turns, products within 32 bits, and arrays within what any adapter binds.
 _MOST_REACH, _MOST_LAYERS_IN_REACH, _MOST_COLUMNS = 30, 1024, 1 << 15
 _MOST_WORDS, _MOST_FRAGMENTS = 1 << 24, 1 << 22
-# Trying a node is lighter than testing a pair of segments, by which the device's pace is known.
+# Trying a node is lighter than testing a pair of segments, by which the device was timed.
 _TRIES_PER_TEST = 8
 # A software adapter tries every node in reach on the very cores that could search a tree instead.
 _MOST_SOFTWARE_TRIES = 1 << 26
@@ -31,7 +31,7 @@ _STALE = np.array([0x7FFF7FFF], np.uint32)
 _CLEARED = (stage.SOLID, stage.NEARNESS)
 _FAILED_CHECK = "Failed self-check: the GPU's distances for hollowing were not consistent."
 
-# In parts of a pitch: points, heights, nearest points and roots are each rounded to one.
+# The error allowed, in parts of a pitch: points, heights, nearest points and roots are each rounded.
 _ROUNDING = 8
 _CHUNK_NODES = 1 << 20
 
@@ -67,7 +67,7 @@ def depths_on_device(call: Call, part: LatticePart) -> Depths | None:
 
 
 def _is_fresh(outcome: Outcome) -> bool:
-    """The first row of the lattice lies outside the solid."""
+    """Whether the kernels cleared the stale words. The first row lies outside the solid, so it is known."""
     solid, nearness = (int(outcome.downloads[array][0]) for array in _CLEARED)
     return outcome.counts.consistent and solid == 0 and nearness < _STALE[0]
 
@@ -109,7 +109,7 @@ class _Measuring:
         )
 
     def tries(self, start: int, stop: int) -> int:
-        """At most: of a fragment against a node, and of a node against a layer above or below it."""
+        """A bound on these levels' work: tests of fragments against nodes, and of nodes against layers."""
         nodes = (stop - start) * self._shape[1] * self._shape[2]
         spread = self._fragments(start, stop) * self._window**2 * min(stop - start, self._window)
         return spread + nodes * 2 * self._layers_in_reach
@@ -169,7 +169,7 @@ class _Measuring:
         return recording
 
     def _layers(self, start: int, stop: int) -> range:
-        """Those within reach of these levels."""
+        """The layers within reach of these levels."""
         low, high = start * PER_PITCH - self._reach, (stop - 1) * PER_PITCH + self._reach
         first, last = np.searchsorted(self._faces, [low, high]).tolist()
         return range(min(max(first - 1, 0), len(self._cuts) - 1), max(min(last, len(self._cuts)), 1))

@@ -21,7 +21,7 @@ _GAP_PITCHES = 16
 
 @dataclass(frozen=True)
 class Lattice:
-    """Cubic. Its outermost nodes lie outside the solid. Nodes at one height are a level."""
+    """A cubic lattice whose outermost nodes lie outside the solid. Nodes at one height are a level."""
 
     pitch: float
     """In millimetres."""
@@ -38,7 +38,7 @@ class Lattice:
     def around(
         box: NDArray[np.int32], low: float, high: float, pitch: float, resolution: float, anchor: float
     ) -> Lattice:
-        """For a box on the grid between two heights. Levels lie whole pitches from `anchor`."""
+        """The lattice around a box between two heights. Levels lie whole pitches from `anchor`."""
         step = round(pitch / resolution)
         x, y = (box[0].astype(np.int64) - step - step // 2).tolist()
         columns, rows = ((box[1].astype(np.int64) - (x, y)) // step + 3).tolist()
@@ -50,7 +50,7 @@ class Lattice:
         return self.shape[0] * self.shape[1] * self.shape[2]
 
     def levels_at(self, heights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Rounded, so that a layer that lies on a level does so exactly."""
+        """Heights counted in levels, rounded so that a layer that lies on a level does so exactly."""
         return np.round((heights - self.floor) / self.pitch, 6)
 
 
@@ -89,7 +89,7 @@ class LatticePart:
     wall: float
     """In pitches."""
     progress: int
-    """What measuring it counts for, in layers."""
+    """What measuring the part counts for in the progress, in layers."""
 
     @property
     def core(self) -> float:

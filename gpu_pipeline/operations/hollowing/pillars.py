@@ -20,10 +20,10 @@ from gpu_pipeline.operations.measuring import is_within, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
 
-# Two pixels of any printer, so that the cavity need not change with the printer.
+# A narrower overlap holds nothing. It is two pixels of any printer, so the cavity suits them all.
 _LEAST_HOLD_MM = 0.12
 _DIAMETERS_MM = 1.2, 3.0
-# No point of an island is further from a pillar's middle.
+# No point of an island is further than this from a pillar's middle.
 _REACH_MM = 3.0
 _RIM_POINTS, _UP = 8, np.array([0.0, 0.0, 1.0])
 
@@ -47,7 +47,7 @@ def pillars_in(call: Call, grid: Grid, cavity: RingSet, z: Vectors, wall: float)
 
 
 def _islands(call: Call, grid: Grid, cavity: RingSet) -> RingSet:
-    """Of the material that the cavity surrounds. The wall around it rests on the wall below."""
+    """The islands of the material that the cavity surrounds. The outer wall rests on the wall below."""
     shapes, count = shapes_of(call, cavity), cavity.layer_count
     has_inner = cavity.layers_with(shapes.doubled_areas < 0)
     if not has_inner[1:].any():
@@ -111,7 +111,7 @@ def _holds(pillar: Cylinder, point: Vectors) -> bool:
 
 
 def _pillar(call: Call, grid: Grid, cavity: RingSet, z: Vectors, top: Vectors, radius: float) -> Cylinder:
-    """From the first layer below in which all its section is material, to the first such layer above."""
+    """A pillar from the first layer below in which all its section is material, to the first such above."""
     face = top[:2] + radius * np.pad(rims(_UP[None], _RIM_POINTS)[0, :, :2], ((0, 1), (0, 0)))
     layers = np.repeat(np.arange(len(z)), len(face))
     is_free: NDArray[np.bool_] = is_within(call, grid, cavity, layers, np.tile(face, (len(z), 1)))

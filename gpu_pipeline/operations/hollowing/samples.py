@@ -18,7 +18,7 @@ from gpu_pipeline.operations.hollowing.lattice import Lattice
 
 MOST_SAMPLES = 40_000_000
 _CHUNK_POINTS, _CHUNK_LAYERS = 1 << 17, 128
-# Along a ring, in pitches, and in radians of its turning into the material.
+# A ring is sampled every so many pitches, and whenever it has turned into the material by so many radians.
 _SPACING, _TURN = 1.5, 0.2
 
 Points = NDArray[np.float32]
@@ -28,7 +28,7 @@ Points = NDArray[np.float32]
 @dataclass(frozen=True, eq=False)
 class Samples:
     chunks: list[Points]
-    """Each rises."""
+    """The points of each chunk are sorted by level."""
     inside: NDArray[np.bool_]
     nearest: NDArray[np.bool_]
     """The nodes that are some point's nearest."""
@@ -85,7 +85,7 @@ def _inside(flats: Points, lattice: Lattice) -> NDArray[np.bool_]:
 
 
 class _LatticeEdges:
-    """Those of a run of layers, measured in pitches from the lattice's corner."""
+    """The edges of a run of layers, measured in pitches from the lattice's corner."""
 
     def __init__(self, rings: Rings, first_layer: int, lattice: Lattice) -> None:
         self._rings, self._first, self._shape = rings, first_layer, lattice.shape

@@ -5,10 +5,7 @@
 @group(0) @binding(0) var<uniform> layer_count: Extent;
 @group(0) @binding(1) var<storage, read_write> measures: array<Measures>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let layer = item_index(thread);
-    if layer < length_of(layer_count) {
-        blank_measures(layer);
-    }
+#for_each layer below layer_count
+fn main() {
+    blank_measures(layer);
 }

@@ -5,7 +5,7 @@
 // Loops this short cost no more than the linear part of a stage.
 const FREE_TURNS = 32u;
 
-// For `turns` threads that each loop `turns` times, at `tests` a turn.
+// Charges for `turns` threads that each loop `turns` times, at `tests` a turn.
 fn charge(layer: u32, turns: u32, tests: u32, place: vec2i) {
     if turns > MOST_TURNS {
         fail(layer, OVER_BUDGET, place);

@@ -32,10 +32,10 @@ const MOST_ROWS_PER_SEGMENT = 2u;
 const MOST_CELLS_PER_SPAN = 3u;
 
 struct Batch {
-    // For the first round. Those that settle it use POSITIVE.
+    // The first round's rule. The rounds that settle it use POSITIVE.
     fill_rule: u32,
     most_rounds: u32,
-    // For one layer.
+    // The most work that one layer may be charged.
     most_work: u32,
 }
 
@@ -52,7 +52,7 @@ struct Layer {
     united: u32,
     rounded: atomic<u32>,
     work: atomic<u32>,
-    // Where it first went wrong.
+    // Where the layer first went wrong.
     place: vec2i,
     first_piece: u32,
     piece_count: u32,
@@ -150,7 +150,7 @@ struct Event {
 // Where a turning piece belongs. A ring is named by its leader: its lowest-numbered turning piece.
 struct RingPlace {
     leader: u32,
-    // Its position in the ring, modulo the ring's length. The leader holds that length.
+    // The piece's position in its ring, modulo the ring's length. The leader holds that length.
     position: i32,
 }
 

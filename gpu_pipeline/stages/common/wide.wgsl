@@ -105,7 +105,7 @@ fn approximate(a: Wide) -> f32 {
     return f32(a.high) * TWO_TO_32 + f32(a.low);
 }
 
-// For a dividend below 2^96.
+// A quotient that is never too high, for a dividend below 2^96.
 fn underestimate_quotient(dividend: Long, reciprocal: f32) -> u32 {
     let upper = approximate(Wide(dividend.low.high, dividend.high.low));
     return u32((upper * TWO_TO_32 + f32(dividend.low.low)) * reciprocal);

@@ -4,7 +4,7 @@
 
 // Each level of the tree of pixels tells 32 parts apart, with a bit for each.
 const LEVEL_BITS = 5u;
-// So a root stands for two to this power of pixels.
+// A root of the tree stands for two to this power of pixels.
 const ROOT_BITS = 15u;
 
 struct Raster {
@@ -50,7 +50,7 @@ struct Step {
     node: u32,
 }
 
-// It lasts until the next. A layer's last run starts past its pixels, and only marks the end.
+// A run lasts until the next. A layer's last run starts past its pixels, and only marks the end.
 struct Run {
     start: u32,
     grey: u32,

@@ -39,7 +39,7 @@ fn main() {
     let next = point_on_edge(alone, select(select(a, c, b_alone), b, a_alone), plane);
     let previous = point_on_edge(alone, select(select(b, a, b_alone), c, a_alone), plane);
 
-    // From where the boundary goes down to where it goes up, which puts the material on the left.
+    // Running from where the triangle's edges go down to where they go up puts the material on the left.
     let from_next = (alone.z > plane) != ((marked_layer & REVERSED) != 0u);
     segments[index].start = select(previous, next, from_next);
     segments[index].end = select(next, previous, from_next);

@@ -22,7 +22,7 @@ fn is_inside(layer: i32, row: i32, column: i32) -> bool {
     return ((solid[word_of(slab, layer, row, column)] >> u32(column & 31)) & 1u) != 0u;
 }
 
-// Rounded down. Floats only guess.
+// The square root, rounded down. A float guesses it, and integers correct the guess.
 fn root_of(square: i32) -> i32 {
     let guess = i32(sqrt(f32(square)));
     return guess - i32(guess * guess > square) + i32((guess + 1) * (guess + 1) <= square);

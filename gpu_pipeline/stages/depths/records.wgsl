@@ -10,7 +10,7 @@ struct Slab {
     rows: i32,
     columns: i32,
     layers: i32,
-    // Of 32 nodes, in a row of `solid`.
+    // How many words of 32 nodes make a row of `solid`.
     words: i32,
     wall: i32,
     // Greater distances count as this one.
@@ -27,7 +27,7 @@ struct SlabRing {
 
 struct SlabLayer {
     cut: i32,
-    // Its lower boundary. One more record gives the upper boundary of the last.
+    // The layer's lower boundary. One more record gives the upper boundary of the last.
     face: i32,
 }
 
@@ -36,7 +36,7 @@ fn word_of(slab: Slab, layer: i32, row: i32, column: i32) -> i32 {
     return (layer * slab.rows + row) * slab.words + (column >> 5u);
 }
 
-// In pitches, for any sign.
+// The first node at or after a length, which may be negative.
 fn node_from(length: i32) -> i32 {
     return (length + PER_PITCH - 1) >> 8u;
 }

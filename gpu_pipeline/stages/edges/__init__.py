@@ -8,7 +8,7 @@ SOURCE_COUNT = Count("source_count")
 SENT_COUNT = Count("sent_count")
 """The rings' points, and any others that lay between them in the device cache."""
 RING_COUNT = Count("ring_count")
-# They are done with before a union has any pieces.
+# The source points are no longer needed by the time that a union has pieces.
 SOURCE_POINTS = array_of("vec2i", "source_points", SENT_COUNT, shares=PIECES)
 SOURCE_RINGS = Array(
     "source_rings", WgslSource(["stages/edges/records.wgsl"]).dtype("SourceRing"), RING_COUNT

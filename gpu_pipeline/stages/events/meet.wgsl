@@ -37,7 +37,7 @@ fn overlap(visit: Visit, other: u32, edge: vec2i) -> Cover {
     return Cover(0, sign(progress(visit, edge)), i32(other < visit.number), 0u);
 }
 
-// For an end of the other segment that lies on this one's line.
+// Handles an end of the other segment that lies on this one's line.
 fn touch(visit: Visit, point: vec2i, change: Cover) {
     let reached = progress(visit, point - visit.start);
     let length = progress(visit, visit.along);
@@ -46,7 +46,7 @@ fn touch(visit: Visit, point: vec2i, change: Cover) {
     }
 }
 
-// For a segment whose ends lie strictly on opposite sides of this one's line.
+// Handles a segment whose ends lie strictly on opposite sides of this one's line.
 fn cross_over(visit: Visit, start: vec2i, edge: vec2i, change: Cover) {
     var part = Fraction(cross_product(start - visit.start, edge), cross_product(visit.along, edge));
     if sign_of(part.denominator) < 0 {

@@ -91,12 +91,9 @@ fn join_at(edge: Edge, index: u32) -> Join {
     return Join(before.vector, after.vector, edge.ring, passed - u32(way < 0), swept % offset.direction_count + 2u);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index < length_of(source_count) {
-        let join = join_at(edge_at(index), index);
-        joins[index] = join;
-        join_offsets[index] = join.points;
-    }
+#for_each index below source_count
+fn main() {
+    let join = join_at(edge_at(index), index);
+    joins[index] = join;
+    join_offsets[index] = join.points;
 }

@@ -19,7 +19,7 @@ struct Join {
 }
 
 fn square_root(value: Wide) -> u32 {
-    // Floats only guess; the comparisons decide.
+    // A float gives a first guess, which exact comparisons correct.
     let guess = u32(sqrt(approximate(value)));
     let error = subtract(value, multiply_unsigned(guess, guess));
     let size = select(approximate(error), -approximate(negate(error)), sign_of(error) < 0);

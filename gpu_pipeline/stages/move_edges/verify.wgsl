@@ -8,10 +8,7 @@
 @group(0) @binding(2) var<storage, read> join_offsets: array<u32>;
 @group(0) @binding(3) var<storage, read_write> layers: array<Layer>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index < length_of(source_count) {
-        require_consistent(join_offsets[index + 1u] - join_offsets[index] == joins[index].points);
-    }
+#for_each index below source_count
+fn main() {
+    require_consistent(join_offsets[index + 1u] - join_offsets[index] == joins[index].points);
 }

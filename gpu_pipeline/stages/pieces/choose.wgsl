@@ -12,14 +12,11 @@ fn note_misdirected(piece: Segment) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index < length_of(stretch_count) {
-        let stretch = stretch_at(index);
-        piece_offsets[stretch.slot] = u32(stretch.kept);
-        if stretch.misdirected && batch.fill_rule == NONZERO && round_number.count == 0u {
-            note_misdirected(stretch.piece);
-        }
+#for_each index below stretch_count
+fn main() {
+    let stretch = stretch_at(index);
+    piece_offsets[stretch.slot] = u32(stretch.kept);
+    if stretch.misdirected && batch.fill_rule == NONZERO && round_number.count == 0u {
+        note_misdirected(stretch.piece);
     }
 }

@@ -14,13 +14,13 @@
 @group(0) @binding(9) var<storage, read_write> layers: array<Layer>;
 
 struct Stretch {
-    // Its number in the order of segments, and along each.
+    // The stretch's number: by segment, and then along the segment.
     slot: u32,
     kept: bool,
     rounded: bool,
     // Whether the winding number is negative beside it, or zero on both sides.
     misdirected: bool,
-    // With the material on its left.
+    // The stretch, turned so that the material is on its left.
     piece: Segment,
 }
 

@@ -77,6 +77,6 @@ def runs_of(pieces: int) -> int:
 
 
 def kernels_for(most_runs: int) -> tuple[Kernel, ...]:
-    """With enough jumps for a ring that takes in all the runs."""
+    """The stage's kernels, with enough jumps for a ring that takes in all the runs."""
     jumps = math.ceil((most_runs + 2).bit_length() / math.log2(_HOPS))
     return (*_BEFORE_JUMPING, *_TWO_JUMPS * (jumps // 2), *_AFTER_JUMPING)

@@ -23,7 +23,7 @@ fn place_by_run(piece: u32, own: RunPlace) -> RingPlace {
     return RingPlace(lap.leader, i32(own.distance) - i32(lap.leader_distance));
 }
 
-// For a ring on which no run begins. One piece in sixteen begins one, so such a ring is nearly always short.
+// Places a piece of a ring on which no run begins. Such a ring is nearly always short.
 fn place_by_walking(piece: u32) -> RingPlace {
     var place = RingPlace(piece, 0);
     var length = 1;

@@ -10,7 +10,7 @@ struct Code {
     kind: u32,
 }
 
-// Of one layer. The host checks them before it believes the layer.
+// One layer's sums. The host checks them before it believes the layer.
 struct Totals {
     bits: atomic<u32>,
     pixels: atomic<u32>,

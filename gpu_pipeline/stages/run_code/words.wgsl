@@ -19,9 +19,9 @@ const ADLER_MODULUS = 65521u;
 struct Word {
     // The lowest bit comes first.
     bits: vec2u,
-    // Past 64, the bits are zero.
+    // The number of bits. Those past the 64th are zero.
     size: u32,
-    // Its share in the checksum.
+    // The run's share in the checksum.
     check: u32,
 }
 

@@ -6,10 +6,7 @@
 @group(0) @binding(1) var<storage, read> pieces: array<Segment>;
 @group(0) @binding(2) var<storage, read_write> segments: array<Segment>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index < length_of(segment_count) {
-        segments[index] = pieces[index];
-    }
+#for_each index below segment_count
+fn main() {
+    segments[index] = pieces[index];
 }
