@@ -3,14 +3,12 @@
 from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
 from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
-from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
-from gpu_pipeline.model.height_lists import MAX_RANGES, HeightRange
 from gpu_pipeline.model.mesh import negative_meshes, with_stored
-from gpu_pipeline.model.mesh_arrays import used_vertices
+from gpu_pipeline.model.mesh_arrays import transform_points, used_vertices
 from gpu_pipeline.model.plate import PART_SETTINGS
 from gpu_pipeline.model.requirements import (
     MAX_LAYERS,
@@ -26,8 +24,10 @@ from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
     ENGINE_NAMES,
     FILL_RULES,
+    MAX_RANGES,
     MM_PER_UNIT,
     SETTINGS,
+    HeightRange,
     is_uneven,
     settings_in,
     treats_voids,

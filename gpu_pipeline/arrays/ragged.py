@@ -1,7 +1,5 @@
 """Lists of lists kept as one flat array and the offsets at which each list starts."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

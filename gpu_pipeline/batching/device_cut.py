@@ -10,7 +10,7 @@ from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.cpu.cut import Amendments, segment_offsets
-from gpu_pipeline.geometry.rounding import Triple
+from gpu_pipeline.geometry.grid import Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.runtime.errors import CorruptError, DeviceError, TooLargeError, UnfitError
 from gpu_pipeline.runtime.recording import Outcome, Recording

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
-from gpu_pipeline.geometry.rounding import Rounding
+from gpu_pipeline.arrays.ragged import offsets_of, run_offsets, split_by_weight
+from gpu_pipeline.geometry.grid import Rounding
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.runtime.errors import UnfitError
 from gpu_pipeline.runtime.loading import Fill, Load, copy_into, loads_of
@@ -135,5 +136,4 @@ def _suits(resident: Resident | None, items: int) -> bool:
 
 def _runs(values: Table) -> Iterator[range]:
     """The runs of equal neighbours."""
-    starts = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()]
-    return map(range, starts, [*starts[1:], len(values)])
+    return starmap(range, pairwise(run_offsets(values).tolist()))

@@ -1,7 +1,5 @@
 """Cylinders, and their sections in the layers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

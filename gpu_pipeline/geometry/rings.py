@@ -182,7 +182,7 @@ class Rings(RingTable):
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
 
     def doubled_layer_areas(self) -> NDArray[np.int64]:
-        """Twice each layer's area, found in runs: a number for each ring of a lattice could take gigabytes."""
+        """Twice each layer's area, found in runs, since a number for each ring could take gigabytes."""
         if "doubled_areas" in vars(self):
             return self.sum_by_layer(self.doubled_areas)
 

@@ -1,7 +1,5 @@
 """A printer's screen, and one layer as its pixels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from numbers import Integral
 

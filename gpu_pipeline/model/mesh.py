@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline.arrays.transforms import transform_points
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.mesh_arrays import finite_bounds, own_arrays, used_vertices
+from gpu_pipeline.model.mesh_arrays import finite_bounds, own_arrays, transform_points, used_vertices
 from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
 
 

@@ -1,4 +1,4 @@
-"""Checks, copies and measures the arrays of a new mesh, reading each of them once."""
+"""Checks, copies, measures and transforms the arrays of a new mesh, reading each of them once."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,13 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
-from gpu_pipeline.arrays.threads import ROWS_AS_ONE, column_bounds, map_threads, row_chunks, threads_for
+from gpu_pipeline.arrays.threads import (
+    ROWS_AS_ONE,
+    chunks,
+    column_bounds,
+    map_threads,
+    row_chunks,
+    threads_for,
+)
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
 
 Table = NDArray[Any]
 _FEW_VERTICES = 1 << 13
 _NEARBY_FACES = 1 << 12
+
+_ROWS_PER_CHUNK = 1 << 15
 
 
 def own_arrays(
@@ -138,3 +147,27 @@ def _table(values: ArrayLike, name: str, kinds: str) -> NDArray[Any]:
         wanted = "real numbers" if "f" in kinds else "integers"
         raise InputError(f"The {name} must be {wanted}, not {table.dtype}.")
     return table
+
+
+def transform_points(
+    points: NDArray[Any], matrices: NDArray[Any], out: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """(n, 3) points under one 4×4 matrix give (n, 3); under (m, 4, 4) matrices they give (m, n, 3).
+
+    Equal points stay equal. With matmul they might not, since its rounding can depend on a row's position,
+    and that would open cracks in a mesh that is not welded. Overflow is left for the caller to find.
+    """
+    moved = np.empty((*matrices.shape[:-2], len(points), 3)) if out is None else out
+
+    @np.errstate(all="ignore")
+    def transform_rows(rows: slice) -> None:
+        x, y, z = np.ascontiguousarray(points[rows].T, float)
+        # Few numpy calls are made, since each one queues for the GIL.
+        along_x, along_y, along_z, shift = (matrices[..., :3, column, None] for column in range(4))
+        sums = along_x * x
+        sums += along_y * y
+        sums += along_z * z
+        np.add(sums, shift, out=moved[..., rows, :].swapaxes(-1, -2))
+
+    map_threads(transform_rows, chunks(len(points), _ROWS_PER_CHUNK))
+    return moved

@@ -6,6 +6,7 @@ saved preferences are made from their rows, in this order.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.model.drains import Cure, Hole, checked_cures, checked_holes
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.height_lists import HeightRange, rising_boundaries, rising_heights, sorted_ranges
 from gpu_pipeline.model.requirements import (
+    MAX_LAYERS,
+    is_row,
     require_choice,
     require_finite,
     require_not_negative,
     require_positive,
+    require_within,
     spoken,
 )
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
@@ -34,6 +37,11 @@ AXIS_ROTATIONS = {
     "y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
     "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
 }
+
+HeightRange = tuple[float, float, float]
+"""A range's lower and upper end above the bed, and the thickness of its layers."""
+
+MAX_RANGES = 1_000
 
 
 def _row(default: Any, setting: Setting) -> Any:
@@ -323,3 +331,45 @@ def _validate(name: str, setting: Setting, value: Any) -> None:
         if setting.below is not None and value >= setting.below:
             bound = f"{setting.below:g} {setting.unit}"
             raise InputError(f"The {spoken(name)} must be under {bound}, not {value}.")
+
+
+def rising_heights(heights: Sequence[float]) -> tuple[float, ...]:
+    return _rising(heights, "heights", "cut height", fewest=1)
+
+
+def rising_boundaries(boundaries: Sequence[float]) -> tuple[float, ...]:
+    return _rising(boundaries, "boundaries", "layer boundary", fewest=2)
+
+
+def sorted_ranges(ranges: Sequence[HeightRange]) -> tuple[HeightRange, ...]:
+    if not isinstance(ranges, Collection) or not all(is_row(one, 3) for one in ranges):
+        raise InputError("The height ranges must be a list of (low, high, thickness).")
+    require_within(len(ranges), MAX_RANGES, "height ranges")
+    for low, high, thickness in ranges:
+        require_not_negative("start of a height range", low)
+        require_finite("end of a height range", high)
+        require_positive("thickness in a height range", thickness)
+        if high <= low:
+            raise InputError(f"A height range must end above its start, unlike {low} to {high} mm.")
+    ordered = sorted((float(low), float(high), float(thickness)) for low, high, thickness in ranges)
+    for lower, upper in pairwise(ordered):
+        if upper[0] < lower[1]:
+            raise InputError(f"The height ranges {range_words(lower)} and {range_words(upper)} overlap.")
+    return tuple(ordered)
+
+
+def range_words(one: HeightRange) -> str:
+    return f"{one[0]:g} to {one[1]:g} mm"
+
+
+def _rising(heights: Sequence[float], name: str, name_of_one: str, fewest: int) -> tuple[float, ...]:
+    """`fewest` heights make one layer."""
+    if not isinstance(heights, Collection):
+        raise InputError(f"The {name} must be a list of numbers.")
+    require_within(len(heights) - fewest + 1, MAX_LAYERS, "layers")
+    for height in heights:
+        require_finite(name_of_one, height)
+    if len(heights) < fewest or any(low >= high for low, high in pairwise(heights)):
+        count = "one" if fewest == 1 else "two"
+        raise InputError(f"The {name} must be {count} or more numbers, each greater than the one before.")
+    return tuple(map(float, heights))

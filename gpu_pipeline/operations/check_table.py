@@ -11,7 +11,7 @@ from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations import checks, joining, void_checks
+from gpu_pipeline.operations import checks, joining
 from gpu_pipeline.operations.region import Region
 
 ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "warning", "error"]
@@ -89,8 +89,8 @@ CHECKS = {
         colour_role="warning",
     ),
     "traps": Check(
-        void_checks.traps,
-        join=void_checks.by_void,
+        checks.traps,
+        join=joining.by_void,
         unions=0,
         report_field="trap_area",
         resin=True,
@@ -100,8 +100,8 @@ CHECKS = {
         colour_role="sealed",
     ),
     "cups": Check(
-        void_checks.cups,
-        join=void_checks.by_void,
+        checks.cups,
+        join=joining.by_void,
         unions=0,
         report_field="cup_area",
         resin=True,

@@ -6,11 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Flags
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported, unsupported_polygons
 from gpu_pipeline.operations.noise import (
@@ -24,6 +27,7 @@ from gpu_pipeline.operations.printed_islands import core_inset, cores_of, island
 from gpu_pipeline.operations.region import Region, low_confidence_from
 from gpu_pipeline.operations.shaping import difference, offset
 from gpu_pipeline.operations.thin_walls import narrower_than
+from gpu_pipeline.operations.voids import Voids, voids_of
 
 Heights = NDArray[np.float64]
 
@@ -99,3 +103,38 @@ def _against_layer_below(
         if on_plate < index + 1 < count and index + 1 not in region.fallbacks
     }
     return own.flagged_as(region, Region(rings, low_confidence))
+
+
+def traps(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    voids = voids_of(call, grid, region.rings, call.settings.pixel)
+    return _flagged_voids(call, grid, region, voids, voids.is_trap)
+
+
+def cups(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
+    voids = voids_of(call, grid, region.rings, call.settings.pixel)
+    return _flagged_voids(call, grid, region, voids, voids.is_cup)
+
+
+def _flagged_voids(call: Call, grid: Grid, region: Region, voids: Voids, chosen: Flags) -> Region:
+    rings = RingSet.of(voids.rings_of(chosen))
+    rings.store.shapes = RingShapes(voids.shapes.boxes[chosen], -voids.shapes.doubled_areas[chosen])
+    found = Region(rings, voids.fallbacks)
+    if call.settings.pixel and rings.ring_count:
+        call.expect_more_layers(rings.layer_count)
+        found = offset(call, grid, found, voids.growth, mitred=True)
+    # A flagged layer may be the floor or the roof of a void.
+    has_void = rings.is_filled
+    low_confidence: dict[int, Fallback] = {}
+    for index, fallback in region.fallbacks.items():
+        if index > 0 and has_void[index - 1]:
+            low_confidence.setdefault(index - 1, _depends_on(fallback, "above"))
+        if index + 1 < rings.layer_count:
+            low_confidence[index + 1] = _depends_on(fallback, "below")
+    low_confidence = {index: flag for index, flag in low_confidence.items() if index not in region.fallbacks}
+    return found.flagged_as(region, Region(rings, low_confidence))
+
+
+def _depends_on(neighbour: Fallback, side: str) -> Fallback:
+    return low_confidence_from(
+        neighbour, f"What is sealed here depends on the layer {side}, which is flagged."
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices
+from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
@@ -23,6 +23,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS
 from gpu_pipeline.operations.touching import PolygonGraph, find_graph
+from gpu_pipeline.operations.voids import known_voids
 
 # The largest neck, in squares of the thinnest wall. More is a wall, even between two thick parts.
 _LARGEST_NECK = 8
@@ -132,3 +133,16 @@ def _near(
         return near_polygons(below, above, reach, call.cancel.raise_if_cancelled)
 
     return np.hstack(map_layers(find, rings))
+
+
+def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
+    """Joins traps or cups by the links of the search that found them, or by overlap if that is gone."""
+    given = on_host(call, flagged)
+    for voids in known_voids(layers):
+        for chosen in (voids.is_trap, voids.is_cup):
+            numbers = offsets_of(chosen)
+            is_same = np.array_equal(numbers[voids.outlines.layer_offsets], given.layer_offsets)
+            if is_same and np.array_equal(voids.rings_of(chosen).points, given.points):
+                links = voids.links[:, chosen[voids.links[0]]]
+                return JoinedPolygons.plain(PolygonGraph(numbers[voids.polygon_of[chosen]], numbers[links]))
+    return by_overlap(call, grid, flagged, layers, z)

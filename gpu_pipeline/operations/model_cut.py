@@ -100,10 +100,11 @@ class ModelCut:
 
     def _outlines_at(self, schedule: Schedule) -> dict[tuple[Meshes, str], MeshOutlines]:
         """Keyed by meshes and fill rule, since the rule decides how gaps are bridged."""
+        rules = {group.settings.fill for group in self.groups}
         return {
             (meshes, rule): MeshOutlines(one, schedule.planes)
             for (meshes, _), one in self.placements.items()
-            for rule in {group.settings.fill for group in self.groups}
+            for rule in rules
         }
 
     def in_layers_up_to(self, thickness: float, settings: Settings) -> "ModelCut":

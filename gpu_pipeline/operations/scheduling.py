@@ -12,9 +12,8 @@ from gpu_pipeline.arrays.ragged import Floats
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.findings import StairComparison, Stairs
-from gpu_pipeline.model.height_lists import HeightRange, range_words
 from gpu_pipeline.model.requirements import MAX_LAYERS, require_within
-from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.settings import HeightRange, Settings, range_words
 from gpu_pipeline.operations.adapting import SAME_MM, AdaptiveLayers
 from gpu_pipeline.surface.slopes import Slopes
 

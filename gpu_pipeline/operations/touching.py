@@ -1,7 +1,5 @@
 """What touches what: the polygons of each layer, and their overlaps with those of the next."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

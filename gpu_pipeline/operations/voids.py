@@ -1,7 +1,5 @@
 """The polygons of void in every layer, and which of them are traps and cups. docs/traps.md has the method."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary

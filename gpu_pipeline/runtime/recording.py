@@ -1,7 +1,5 @@
 """GPU work as plain commands on named buffers, to be run by a `Runner`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import repeat

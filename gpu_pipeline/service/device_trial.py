@@ -11,7 +11,7 @@ from gpu_pipeline.batching.device_cut import DeviceCut
 from gpu_pipeline.batching.pipeline import Pipeline
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.batching.union import unite_on_device
-from gpu_pipeline.geometry.rounding import Rounding
+from gpu_pipeline.geometry.grid import Rounding
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.runtime.device import Device

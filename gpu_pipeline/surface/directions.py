@@ -8,10 +8,9 @@ from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Arrays, Mesh
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by
 from gpu_pipeline.surface.shells import Shells
 from gpu_pipeline.surface.topology import Topology
-from gpu_pipeline.surface.winding import CORNER_WEIGHTS
 
 
 @dataclass(frozen=True, eq=False)

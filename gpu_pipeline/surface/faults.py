@@ -11,9 +11,9 @@ from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.loose_walls import loose_walls
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, windings
 from gpu_pipeline.surface.twins import Twins, twins_of
 from gpu_pipeline.surface.walls import inner_walls
-from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
 # A boss may float above what it stands on by this share of its rim's radius.
 _SEAT_DEPTH = 0.02

@@ -9,9 +9,8 @@ import numpy as np
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by, windings
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
 # A part is not looked at if its patches are less than this share of it.
 _LEAST_PATCH_SHARE = 0.02

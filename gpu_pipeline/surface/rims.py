@@ -1,7 +1,5 @@
 """Follows a mesh's unbalanced sides into rims: closed loops that pass no vertex twice."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

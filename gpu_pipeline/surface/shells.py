@@ -20,9 +20,8 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import MeshLike
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
+from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by, windings
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import windings
 
 _PROBES, _PROBES_PER_SHELL = 1 << 16, (16, 512)
 # Probes lie off a shell by this share of its volume over its area. On it, one could lie on another too.

@@ -19,10 +19,9 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.edges import next_side
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import sums_by, windings
 from gpu_pipeline.surface.patches import band, centroid, superposed
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import windings
 
 _NEIGHBOURS = 4
 # Cosines: of the rims' normals, and of the way that the surface runs on with the way to the other rim.

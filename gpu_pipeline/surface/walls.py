@@ -26,9 +26,8 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.edges import next_side
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by, windings
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
 # A sheet bulges like a body if it has over this many times the area of a circle with as long an outline.
 _MOST_AREA = 3

@@ -1,7 +1,5 @@
 """Fills and drains traps and cups, as the settings ask. docs/traps.md has the rules."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

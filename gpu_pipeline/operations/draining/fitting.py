@@ -4,8 +4,6 @@ Rays along the hole find its ends. They can miss a fine groove or slit, so the l
 miss nothing, then have the last word. docs/traps.md has the rules.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

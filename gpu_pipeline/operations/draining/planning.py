@@ -4,8 +4,6 @@ Resin runs down, so a hole vents its own polygon and all that can be reached fro
 floor is tried. Where no hole fits, the search climbs, and what it has passed stays without one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 

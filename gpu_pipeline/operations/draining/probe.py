@@ -1,7 +1,5 @@
 """What lies at points of a sliced part."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

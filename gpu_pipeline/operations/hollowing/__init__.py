@@ -1,7 +1,5 @@
 """Takes the cavity out of a solid's layers. See docs/hollowing.md."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """From a solid's thin layers to the outlines of its cavity, by a field of distances on a coarse lattice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial

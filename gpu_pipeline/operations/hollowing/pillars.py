@@ -1,7 +1,5 @@
 """Pillars under what would begin as an island inside a cavity, such as the wall below a dimple."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gpu_pipeline.arrays.transforms import transform_points
+from gpu_pipeline.model.mesh_arrays import transform_points
 
 
 def random_matrices(random, count):
