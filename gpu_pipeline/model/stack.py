@@ -69,7 +69,7 @@ class LayerStack:
     _find_nesting: Callable[[CancelToken | None], Nesting]
     _make_masks: Callable[..., Iterator[Mask]]
     _raw_cuts: tuple[Callable[[int], NDArray[np.float64]], ...]
-    """One for each group of meshes. It takes a layer's index."""
+    """For each set of meshes that is cut as one, a function of a layer's index."""
 
     def __post_init__(self) -> None:
         for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):

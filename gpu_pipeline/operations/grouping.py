@@ -23,9 +23,9 @@ _WORST_SHARE = 0.85
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """The union of `groups` and of `carved`, less `negative`."""
+    """The union of `sets` and of `carved`, less `negative`."""
 
-    groups: list[Meshes]
+    sets: list[Meshes]
     carved: list[Grouping]
     """Assemblies within, that have something of their own taken away."""
     negative: Grouping | None
@@ -34,14 +34,14 @@ class Grouping:
     def of(bodies: Sequence[Mesh | Assembly], negatives: Sequence[Mesh | Assembly] = ()) -> Grouping:
         parts = list(_flattened(bodies))
         return Grouping(
-            _groups_apart([part for part in parts if isinstance(part, Mesh)]),
+            _sets_apart([part for part in parts if isinstance(part, Mesh)]),
             [Grouping.of(part.bodies, part.negatives) for part in parts if isinstance(part, Assembly)],
             Grouping.of(negatives) if negatives else None,
         )
 
     @property
     def parts(self) -> int:
-        return len(self.groups) + len(self.carved)
+        return len(self.sets) + len(self.carved)
 
     def walk(self) -> Iterator[Grouping]:
         yield self
@@ -57,16 +57,16 @@ def _flattened(parts: Sequence[Mesh | Assembly]) -> Iterator[Mesh | Assembly]:
             yield from _flattened(part.bodies)
 
 
-def _groups_apart(meshes: Sequence[Mesh]) -> list[Meshes]:
+def _sets_apart(meshes: Sequence[Mesh]) -> list[Meshes]:
     """The fill rule holds for each mesh by itself, so only those whose boxes lie apart are cut as one."""
     if len(meshes) < 2:
         return [(mesh,) for mesh in meshes]
-    groups: dict[int, list[Mesh]] = {}
+    sets: dict[int, list[Mesh]] = {}
     for mesh, colour in zip(
         meshes, colours_apart(np.array([one.bounds for one in meshes])).tolist(), strict=True
     ):
-        groups.setdefault(colour, []).append(mesh)
-    return [tuple(group) for group in groups.values()]
+        sets.setdefault(colour, []).append(mesh)
+    return [tuple(one) for one in sets.values()]
 
 
 def colours_apart(boxes: Boxes) -> Indices:

@@ -91,7 +91,7 @@ class ModelCut:
         self._groupings = [Grouping.of(one.model.bodies, one.model.negatives) for one in self.groups]
         self._rounding, shift = self.grid.lasting_rounding if lasting else (self.grid.rounding, (0, 0, 0))
         placing = Placing(self.grid, self._rounding, shift)
-        keys = [(meshes, placing) for part in self._parts() for meshes in part.groups]
+        keys = [(meshes, placing) for part in self._parts() for meshes in part.sets]
         self.placements: Placements = {key: known.get(key) or PlacedMeshes(*key) for key in keys}
         self._outlines = self._outlines_at(self.schedule)
 
@@ -131,7 +131,7 @@ class ModelCut:
     def unions(self, group: int) -> int:
         """How many unions `region` takes for a group."""
         parts = self._groupings[group].walk()
-        return sum(len(one.groups) + (one.parts > 1) + bool(one.negative) for one in parts)
+        return sum(len(one.sets) + (one.parts > 1) + bool(one.negative) for one in parts)
 
     def prepare(self, call: Call) -> None:
         """Rounds the meshes, on their way to the device if it cuts them. Comes before any `region`."""
@@ -153,10 +153,9 @@ class ModelCut:
         """The layers of a model, or of what is taken from a part of it."""
         material = self._material(call, grouping, fetch=fetch and grouping.negative is None)
         # Open chains are judged only now, since any of the meshes may be the one that holds them.
-        for group in _material_groups(grouping):
-            if (bridging := self._outlines[group, call.settings.fill].bridging) and (
-                account := bridging.account
-            ):
+        for meshes in _material_sets(grouping):
+            bridging = self._outlines[meshes, call.settings.fill].bridging
+            if bridging and (account := bridging.account):
                 if account.chains:
                     rings = on_host(call, material.rings)
                     with call.timed("fallback"):
@@ -167,7 +166,7 @@ class ModelCut:
     def _material(self, call: Call, grouping: Grouping, *, fetch: bool) -> Region:
         """The grouping's layers, before its own negative is taken away."""
         fetch_part = fetch and grouping.parts == 1
-        parts = [self._cut(call, group, fetch=fetch_part) for group in grouping.groups]
+        parts = [self._cut(call, meshes, fetch=fetch_part) for meshes in grouping.sets]
         parts += [
             self._carved(call, inner, self._material(call, inner, fetch=False), fetch=fetch_part)
             for inner in grouping.carved
@@ -181,8 +180,8 @@ class ModelCut:
             call, self.grid, material, self._region(call, grouping.negative), fetch=fetch
         )
 
-    def _cut(self, call: Call, group: Meshes, *, fetch: bool) -> Region:
-        outlines, from_host = self._outlines[group, call.settings.fill], call.engine == "hybrid"
+    def _cut(self, call: Call, meshes: Meshes, *, fetch: bool) -> Region:
+        outlines, from_host = self._outlines[meshes, call.settings.fill], call.engine == "hybrid"
         region = unite(
             call,
             self.grid,
@@ -194,12 +193,12 @@ class ModelCut:
         )
         if call.counts.pop("misdirected", 0):
             with call.timed("shells"):
-                self.directions += [directions_of(mesh, call.cancel) for mesh in group]
+                self.directions += [directions_of(mesh, call.cancel) for mesh in meshes]
         return region
 
 
-def _material_groups(grouping: Grouping) -> list[Meshes]:
-    return [*grouping.groups, *(group for inner in grouping.carved for group in _material_groups(inner))]
+def _material_sets(grouping: Grouping) -> list[Meshes]:
+    return [*grouping.sets, *(one for inner in grouping.carved for one in _material_sets(inner))]
 
 
 def _points_above(mesh: Mesh, axis: int, bed: float) -> NDArray[np.float64]:

@@ -71,7 +71,7 @@ def _stack_bytes(stack: LayerStack) -> int:
 
 
 def _mesh_sizes(placements: Sequence[PlacedMeshes]) -> Sizes:
-    """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each group."""
+    """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each set."""
     sizes = {id(mesh): mesh.vertices.nbytes + mesh.faces.nbytes for one in placements for mesh in one.meshes}
     for one in placements:
         joined_faces = sum(mesh.faces.nbytes for mesh in one.meshes) if one.meshes[1:] else 0

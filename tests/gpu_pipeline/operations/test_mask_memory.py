@@ -7,6 +7,7 @@ import pytest
 from gpu_pipeline import Screen, Settings
 from gpu_pipeline.geometry import rings
 from gpu_pipeline.operations import masking
+from gpu_pipeline.service.slicer_link import SlicerLink
 from tests.shapes import rectangle
 
 SPOTS = [rectangle(x, y, x + 1, y + 1) for x in range(0, 60, 2) for y in range(0, 60, 2)]
@@ -28,7 +29,7 @@ def test_an_export_holds_nothing_for_each_ring_of_the_stack(slicer, monkeypatch,
     monkeypatch.setattr(rings, "map_threads", lambda work, items: list(map(work, items)))
     one, count = slicer.region(SPOTS, Settings(engine="cpu")), 1000
     tall = rings.Rings.stacked([one._rings] * count)
-    stream = type(one._make_masks)(None, one.settings, one._grid, tall)
+    stream = SlicerLink(None, one.settings, one._grid, tall).masks
     stack = replace(one, _rings=tall, _make_masks=stream, z=np.arange(count) + 0.5)
     tracemalloc.start()
     try:

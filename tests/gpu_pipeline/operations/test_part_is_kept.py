@@ -122,7 +122,7 @@ def islands_in(layers):
 
 def bodies_in(layers):
     *_, (_, _, bodies) = linked_upward(layers)
-    return len(list(bodies.to_sets()))
+    return bodies.n_subsets
 
 
 def sealed_parts(layers):
