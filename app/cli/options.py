@@ -61,8 +61,8 @@ def add_printer_options(parser: Parser) -> None:
         "--printer",
         dest="printer_name",
         metavar="NAME",
-        help="a name from `layerscope printers`, a .toml file, or none. It sets the screen, adds traps and cups "
-        f"to --check, and makes the default layer height {USUAL_LAYER_HEIGHT}",
+        help="a name from `layerscope printers`, a .toml file, or none. It sets the screen, adds traps and "
+        f"cups to --check, and makes the default layer height {USUAL_LAYER_HEIGHT}",
     )
     for name, row in ROWS.items():
         text = f"{row.help[0].lower()}{row.help[1:]} ({row.low:g} to {row.high:g})"

@@ -38,7 +38,7 @@ class Move:
 
 
 def groups_of(plate: Sequence[Placed]) -> list[Group]:
-    """A negative goes with its owner. One of the plate's goes with each body that it meets, or the nearest."""
+    """A negative goes with its owner, or else with each body that it meets, or else with the nearest."""
     bodies, negatives = _bodies(plate), [placed for placed in plate if placed.part.negative]
     if not (bodies and negatives):
         return [(body,) for body in bodies]

@@ -121,7 +121,7 @@ class SavedProject:
 
     @cached_property
     def settings(self) -> Settings:
-        """For `Slicer.slice`: with the bed, the parts' holes and cures, the printer's pixel and the checks."""
+        """For `Slicer.slice`: with the bed, the parts' holes and cures, the pixel and the checks."""
         is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
         return replace(
             with_marks(self.plate_settings, self.placed),
@@ -206,7 +206,7 @@ class SavedProject:
         return replace(self, kit=kit)
 
     def on_plate(self, plate: int | None) -> SavedProject:
-        """Chooses this plate in each slicer's project that it holds. 0 chooses all, and None changes nothing."""
+        """Chooses this plate in each slicer's project. 0 chooses all, and None changes nothing."""
         if not plate:
             return self if plate is None else replace(self, plates={})
         files = {part.opening: self.file_of(part) for part in self.parts}
@@ -287,7 +287,7 @@ class SavedProject:
         return self.raised(rises)
 
     def with_owners_for(self, negatives: Iterable[Part]) -> SavedProject:
-        """Each goes to the one body whose box it meets. One that meets more, or a hidden one, is the plate's."""
+        """Each goes to the one shown body whose box it meets. If it meets others, it is the plate's."""
         bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
         if not (bodies and (negatives := list(negatives))):
             return self
@@ -304,7 +304,7 @@ class SavedProject:
     def as_model(
         self, *, fill_holes: bool = False, turn_shells: bool | None = None, cancel: CancelToken | None = None
     ) -> Model:
-        """The shown parts as one solid in millimetres. Shells are turned if repair is on, unless it is said."""
+        """The shown parts as one solid in millimetres. By default, shells are turned if repair is on."""
         for part in self.bodies:
             if own := [*part.own_settings, *["sink"] * bool(part.sink)]:
                 raise InputError(

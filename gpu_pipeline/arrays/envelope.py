@@ -6,17 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
-
-Floats = NDArray[np.float64]
+from gpu_pipeline.arrays.ragged import Floats, Indices
 
 _BINS = 1 << 12
 
 
 class Intervals(NamedTuple):
-    """Each has some length and a positive value. Those of an envelope rise, and do not overlap."""
+    """Intervals with a length and a positive value each. Those of an envelope rise, and do not overlap."""
 
     lows: Floats
     highs: Floats
@@ -39,12 +36,12 @@ def upper_envelope(intervals: Intervals) -> Intervals:
     starts, stops = places.reshape(2, -1)
     values = _greatest_over(starts, stops, intervals.values, len(edges) - 1)
     firsts = np.flatnonzero(np.diff(values, prepend=-1))
-    pieces = Intervals(edges[firsts], edges[np.append(firsts[1:], -1)], values[firsts])
-    return pieces.chosen(np.flatnonzero(pieces.values))
+    runs = Intervals(edges[firsts], edges[np.append(firsts[1:], -1)], values[firsts])
+    return runs.chosen(np.flatnonzero(runs.values))
 
 
 def greatest_within(envelope: Intervals, lows: Floats, highs: Floats) -> Floats:
-    """Between each low and its high, or 0 where nothing lies there. Touching does not count."""
+    """The envelope's greatest value between each low and its high, or 0. Touching does not count."""
     starts, stops = np.searchsorted(envelope.highs, lows, "right"), np.searchsorted(envelope.lows, highs)
     greatest = np.maximum.reduceat(np.append(envelope.values, 0), np.stack([starts, stops], axis=1).ravel())
     return np.where(starts < stops, greatest[::2], 0)
@@ -79,7 +76,7 @@ def _greatest_over(starts: Indices, stops: Indices, values: Floats, cells: int) 
 
 
 def _least_over(cells: Floats, starts: Indices, stops: Indices) -> Floats:
-    """For each span, its least cell, by the same two blocks."""
+    """For each span, its least cell. A span is two blocks, as in `_greatest_over`."""
     levels = _level_of(stops - starts)
     blocks = np.tile(cells, (int(levels.max()) + 1, 1))
     for level in range(1, len(blocks)):

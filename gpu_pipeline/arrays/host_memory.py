@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpu_pipeline.arrays.sizes import rounded_up
-
 _SMALLEST_POOLED_BYTES = 1 << 19
 _MOST_IDLE_BYTES = 384 << 20
 # Sizes are rounded up to this many leading bits, so that a block serves arrays of nearly its size.
@@ -31,7 +29,7 @@ def pooled_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def bytes_held(array: NDArray[Any]) -> int:
-    """Of the whole block that the array keeps alive, which may be far more than it shows."""
+    """The size of the whole block that the array keeps alive, which may be far more than it shows."""
     owner: Any = array
     while (
         beneath := owner.obj if isinstance(owner, memoryview) else getattr(owner, "base", None)
@@ -52,7 +50,7 @@ def release_idle_memory() -> None:
 def _take_block(size: int) -> NDArray[np.uint8]:
     size = rounded_up(size, _SIZE_BITS)
     try:
-        # The newest is the likeliest to be still in the processor's cache.
+        # The newest block is the likeliest to be still in the processor's cache.
         return _idle[size].pop()
     except (KeyError, IndexError):
         return np.empty(size, np.uint8)
@@ -69,3 +67,9 @@ def _give_back(block: NDArray[np.uint8]) -> None:
         count = min(len(blocks), -(-excess // size))
         excess -= size * count
         del blocks[:count]
+
+
+def rounded_up(size: int, leading_bits: int) -> int:
+    size = int(size)
+    step = 1 << max(0, size.bit_length() - leading_bits)
+    return size + -size % step

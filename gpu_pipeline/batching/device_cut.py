@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.batching.job import Job
-from gpu_pipeline.cpu.cut import segment_offsets
-from gpu_pipeline.geometry.amendments import Amendments
-from gpu_pipeline.geometry.rounding import Triple
+from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.outlines import DeviceOutlines
+from gpu_pipeline.cpu.cut import Amendments, segment_offsets
+from gpu_pipeline.geometry.grid import Triple
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.runtime.errors import CorruptError, DeviceError, TooLargeError, UnfitError
 from gpu_pipeline.runtime.recording import Outcome, Recording
@@ -22,7 +22,7 @@ _MOST_TALLY_COPIES = 32
 _MOST_BUNDLES_PER_SEGMENT = 4
 
 
-class DeviceCut:
+class DeviceCut(DeviceOutlines):
     """Batches are sized from a survey, which finds the planes that cut each triangle.
 
     A cut that looks as if it will fit one batch has its survey in that batch, which saves a round trip.
@@ -30,7 +30,7 @@ class DeviceCut:
 
     def __init__(
         self,
-        job: Job,
+        call: Call,
         meshes: Sequence[Mesh],
         shift: Triple,
         planes: NDArray[np.int32],
@@ -38,11 +38,11 @@ class DeviceCut:
         amendments: Amendments | None = None,
     ) -> None:
         """The device must hold the meshes, and serves only the newest cut. `guess` counts segments."""
-        self._triangles = job.gpu.meshes.choose(meshes, planes)
+        self._triangles = call.gpu.meshes.choose(meshes, planes)
         self._amendments = amendments or Amendments.none()
         triangle_bundles = -(-self._triangles // cut.BUNDLE)
         self._bundles = triangle_bundles + bool(amendments)
-        self._resident = job.gpu.meshes.bindings
+        self._resident = call.gpu.meshes.bindings
         self._copies = max(1, min(_TALLY_WORDS // len(planes), _MOST_TALLY_COPIES))
         self._parameters = dict(zip(("shift_x", "shift_y", "shift_z"), shift, strict=True))
         self._parameters.update(
@@ -58,11 +58,11 @@ class DeviceCut:
         self.offsets: Indices = boundaries * (guess or 0) // len(planes) + self._bridge_offsets
         if (
             guess is None
-            or self.offsets[-1] > job.gpu.pace.segments
-            or len(planes) > self.most_layers(job.gpu.pace.segments)
+            or self.offsets[-1] > call.gpu.sizer.segments
+            or len(planes) > self.most_layers(call.gpu.sizer.segments)
         ):
             try:
-                job.gpu.submit(job, self._prepared(Recording(), range(0)))
+                call.gpu.submit(call, self._prepared(Recording(), range(0)))
             except TooLargeError as error:
                 raise UnfitError("The budget for device memory is too small to slice with.") from error
 

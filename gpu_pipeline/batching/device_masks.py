@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import offsets_of
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.pixels import PlacedLayers, Raster
 from gpu_pipeline.model import deflate
 from gpu_pipeline.model.mask_codes import Code, CodedRuns
@@ -20,13 +20,13 @@ from gpu_pipeline.stages.edges import RING_COUNT
 _MOST_BITS = 1 << 31
 
 
-def masks_on_device(job: Job, batch: PlacedLayers, raster: Raster, code: Code) -> list[CodedRuns | None]:
-    """None for a layer that failed its self-check."""
+def masks_on_device(call: Call, batch: PlacedLayers, raster: Raster, code: Code) -> list[CodedRuns | None]:
+    """Each layer's coded runs, or None for one that failed its self-check."""
     recording = Recording()
     _record_coverage(recording, batch, raster)
     output = _record_code(recording, batch, raster, code)
-    outcome = job.gpu.submit(job, recording)
-    job.gpu.runner.finish_downloads()
+    outcome = call.gpu.submit(call, recording)
+    call.gpu.runner.finish_downloads()
     # There is room for the most that these layers can need, so an overflow is a wrong count too.
     if outcome.counts.overflow or not outcome.counts.consistent:
         raise CorruptError
@@ -87,7 +87,7 @@ def _record_code(recording: Recording, batch: PlacedLayers, raster: Raster, code
     bits = int(code.most_bits(batch.steps, raster.size).sum())
     if bits > _MOST_BITS:
         raise TooLargeError
-    # The pool keeps a block of each size, so they are made few.
+    # The pool keeps a block of each size, so sizes are rounded to powers of two.
     words = bits // 32 + layers
     output = pooled_empty((1 << words.bit_length(),), np.uint32)[:words]
     recording.set_parameters(run_code.CODE, kind=run_code.KINDS[code.name])

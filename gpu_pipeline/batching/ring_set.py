@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.geometry.ring_tree import Shapes
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings, RingTable
 from gpu_pipeline.runtime.recording import Resident
 
@@ -21,8 +21,8 @@ class RingStore:
     ring_offsets: Indices
     points: NDArray[np.int32] | None = None
     pages: list[Resident] = field(default_factory=list)
-    """Buffers of one size, lent by the shelf, that hold all the points one after the other."""
-    shapes: Shapes | None = None
+    """Buffers of one size, lent by the device cache, that hold all the points one after the other."""
+    shapes: RingShapes | None = None
 
     def page_parts(self, start: int, stop: int) -> Iterator[tuple[Resident, int, slice]]:
         """Each page that holds some of these points, where they begin in it, and their rows from `start`."""
@@ -38,7 +38,7 @@ class RingSet(RingTable):
 
     store: RingStore
     numbers: Indices
-    """In the store, rising."""
+    """The rings' numbers in the store, rising."""
     ring_offsets: Indices
     layer_offsets: Indices
 
@@ -77,14 +77,14 @@ class RingSet(RingTable):
         )
 
     def in_layers(self, kept: NDArray[np.bool_]) -> RingSet:
-        """The other layers are left empty."""
+        """The rings of the kept layers. The other layers are left empty."""
         return self if kept.all() else self.selected(kept[self.ring_layers])
 
     def above_empty_layer(self) -> RingSet:
         return replace(self, layer_offsets=np.concatenate([[0], self.layer_offsets]))
 
     def gathered(self) -> Rings:
-        """The store must have its points on the host."""
+        """These rings with their points, which the store must have on the host."""
         assert self.store.points is not None
         span = self.stored_range
         if len(span) == self.ring_offsets[-1]:

@@ -13,12 +13,12 @@ def nest_rings(rings: Rings) -> RingTree:
     tree = RingTree.flat(rings.boxes, rings.doubled_areas)
     probes = Probes.of(rings, tree)
     if len(probes.heights):
-        _Edges(rings, probes).match(tree)
+        _ProbedEdges(rings, probes).match(tree)
     return tree
 
 
-class _Edges:
-    """Those that cross a probe line, each from its lower end."""
+class _ProbedEdges:
+    """The edges that cross a probe line, each from its lower end."""
 
     def __init__(self, rings: Rings, probes: Probes) -> None:
         self._probes = probes

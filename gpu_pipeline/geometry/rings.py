@@ -22,9 +22,14 @@ from gpu_pipeline.arrays.ragged import (
     split_by_weight,
 )
 from gpu_pipeline.arrays.threads import map_threads
-from gpu_pipeline.geometry.segments import Segments
 
 _POINTS_PER_CHUNK = 1 << 17
+
+Segments = NDArray[np.int32]
+"""(n, 2, 2): the start and the end of each, on the grid."""
+
+# The fill rule of an intersection, beside those that users choose from.
+ABOVE_ONE = "above_one"
 
 
 def ring_boxes(points: NDArray[np.int32], offsets: Indices) -> NDArray[np.int32]:
@@ -59,6 +64,11 @@ class RingTable:
     def ring_layers(self) -> Indices:
         return owners_of(self.layer_offsets)
 
+    @property
+    def is_filled(self) -> NDArray[np.bool_]:
+        """For each layer, whether it has any ring."""
+        return np.diff(self.layer_offsets) > 0
+
     def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return self.sum_by_layer(ring_flags) > 0
 
@@ -78,7 +88,7 @@ class Rings(RingTable):
 
     @staticmethod
     def of_loops(loops: Sequence[NDArray[Any]]) -> Rings:
-        """One layer."""
+        """A single layer of these loops."""
         points = np.concatenate([np.empty((0, 2), np.int32), *loops], dtype=np.int32, casting="unsafe")
         return Rings(points, offsets_of([len(loop) for loop in loops]), np.array([0, len(loops)]))
 
@@ -103,7 +113,7 @@ class Rings(RingTable):
     def gathered(
         source: NDArray[np.int32], starts: Indices, ring_offsets: Indices, layer_offsets: Indices
     ) -> Rings:
-        """Of rings that begin at `starts` in the source."""
+        """Copies the rings that begin at `starts` out of the source's points."""
         points, sizes = pooled_empty((int(ring_offsets[-1]), 2), np.int32), np.diff(ring_offsets)
 
         def gather(run: range) -> None:
@@ -114,6 +124,11 @@ class Rings(RingTable):
 
         map_threads(gather, split_by_weight(ring_offsets, _POINTS_PER_CHUNK, _POINTS_PER_CHUNK))
         return Rings(points, ring_offsets, layer_offsets)
+
+    def picked(self, numbers: Indices, layer_offsets: Indices) -> Rings:
+        """A copy of some rings, divided into layers anew."""
+        sizes = self.ring_sizes[numbers]
+        return Rings.gathered(self.points, self.ring_offsets[numbers], offsets_of(sizes), layer_offsets)
 
     def layers(self, start: int, stop: int) -> Rings:
         """A run of layers that shares its points with these."""
@@ -140,7 +155,7 @@ class Rings(RingTable):
         return Rings.stacked([*parts, self.layers(start, self.layer_count)])
 
     def with_holes(self, cavity: Rings) -> Rings:
-        """Less a region that lies clear within this one. That needs no union, so these rings are kept."""
+        """These rings less a region that lies clear within them. That needs no union, so no point moves."""
         order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers]), kind="stable")
         # Read backwards, the cavity's outers are holes.
         source = np.concatenate([self.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
@@ -167,7 +182,7 @@ class Rings(RingTable):
         return np.concatenate([np.empty(0, np.int64), *map_threads(of_run, runs)])
 
     def doubled_layer_areas(self) -> NDArray[np.int64]:
-        """A few layers at a time: a number for every ring of a tall lattice would take gigabytes."""
+        """Twice each layer's area, found in runs, since a number for each ring could take gigabytes."""
         if "doubled_areas" in vars(self):
             return self.sum_by_layer(self.doubled_areas)
 

@@ -18,11 +18,10 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import Fallback, Nesting, Timing
+from gpu_pipeline.model.findings import Fallback, Nesting, StairComparison, Timing
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.model.stairs import StairComparison
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -42,7 +41,7 @@ class LayerStack:
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int
     engine: str
-    """What really ran."""
+    """The engine that really ran."""
     reason: str | None
     """Why that is not the engine that was asked for."""
     adapter: str | None
@@ -64,13 +63,13 @@ class LayerStack:
     filled: tuple[Fill, ...] = ()
     """The model's own traps and cups that were filled, the largest first."""
     left_solid: tuple[Fill, ...] = ()
-    """Likewise, the pockets of the hollowing that stay solid."""
+    """The pockets of the hollowing that stay solid, the largest first."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
     _make_masks: Callable[..., Iterator[Mask]]
     _raw_cuts: tuple[Callable[[int], NDArray[np.float64]], ...]
-    """One for each group of meshes. It takes a layer's index."""
+    """For each set of meshes that is cut as one, a function of a layer's index."""
 
     def __post_init__(self) -> None:
         for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):
@@ -81,7 +80,7 @@ class LayerStack:
 
     @property
     def filled_volume(self) -> float:
-        """Of all that `filled` lists, in mm³."""
+        """The mm³ of all that `filled` lists."""
         return float(sum(one.volume for one in self.filled))
 
     @property
@@ -206,7 +205,6 @@ class Layer:
 
     @property
     def z(self) -> float:
-        """The height of the cut."""
         return float(self.stack.z[self.index])
 
     @property

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations import checks, joining, void_checks
+from gpu_pipeline.operations import checks, joining
 from gpu_pipeline.operations.region import Region
 
 ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "warning", "error"]
@@ -21,17 +21,17 @@ ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "war
 @dataclass(frozen=True, kw_only=True)
 class CheckDescription:
     label: str
-    """Of its tick box and its line of the summary."""
+    """The text of the check's tick box and of its line in the summary."""
     legend: str
     """The name of one finding."""
     help: str
     colour_role: ColourRole
     limit: str | None = None
-    """The field of `Settings` that it depends on."""
+    """The field of `Settings` that holds the check's limit."""
     counted: bool = False
     """Whether its figure is the number of findings, rather than their area."""
     resin: bool = False
-    """Whether it is only for resin printers. Its findings are voids, and have a volume."""
+    """Whether the check is only for resin printers. Its findings are then voids, and have a volume."""
 
     @property
     def severity(self) -> int:
@@ -39,19 +39,19 @@ class CheckDescription:
 
     @property
     def is_fault(self) -> bool:
-        """The others only show how a layer differs from the one below."""
+        """Whether it finds faults, rather than showing how a layer differs from the one below."""
         return self.colour_role not in ("loss", "gain")
 
 
 @dataclass(frozen=True)
 class Check(CheckDescription):
-    find: Callable[[Job, Grid, Region, checks.Heights], Region]
+    find: Callable[[Call, Grid, Region, checks.Heights], Region]
     unions: int
-    """How many each layer goes through, for the progress. Further ones announce themselves."""
+    """How many unions each layer goes through, for the progress. Further ones announce themselves."""
     report_field: str
-    """Of each layer, in JSON and CSV."""
+    """The name of each layer's figure in JSON and CSV."""
     join: joining.Join = joining.by_overlap
-    """How its pieces make places."""
+    """How the flagged polygons are joined into places."""
 
 
 CHECKS = {
@@ -89,8 +89,8 @@ CHECKS = {
         colour_role="warning",
     ),
     "traps": Check(
-        void_checks.traps,
-        join=void_checks.by_void,
+        checks.traps,
+        join=joining.by_void,
         unions=0,
         report_field="trap_area",
         resin=True,
@@ -100,8 +100,8 @@ CHECKS = {
         colour_role="sealed",
     ),
     "cups": Check(
-        void_checks.cups,
-        join=void_checks.by_void,
+        checks.cups,
+        join=joining.by_void,
         unions=0,
         report_field="cup_area",
         resin=True,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
@@ -53,24 +53,24 @@ def height_warnings(stacks: Sequence[LayerStack]) -> list[str]:
 
 
 def _thickness_warnings(first: LayerStack, last: LayerStack) -> list[str]:
-    """Cut heights only imply a thickness, so there is nothing for another to contradict."""
+    """Warns of stacks that differ in thickness, unless one has only cut heights, which merely imply it."""
     is_implied = first.settings.heights or last.settings.heights
     if is_implied or np.abs(first.thicknesses - last.thicknesses).max() <= first.resolution:
         return []
     return ["The stacks are cut at the same heights, but differ in thickness. The result has the first's."]
 
 
-def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
-    """Grids of one resolution differ by whole steps, so nothing is rounded again."""
+def on_common_grid(call: Call, stacks: Sequence[LayerStack]) -> tuple[Grid, list[Region]]:
+    """Moves the stacks onto one grid. Theirs differ by whole steps, so nothing is rounded again."""
     if len({stack.resolution for stack in stacks}) > 1:
         raise InputError("The stacks must have the same resolution.")
-    regions = [Region(taken_up(job, stack._rings), stack.fallbacks) for stack in stacks]
+    regions = [Region(taken_up(call, stack._rings), stack.fallbacks) for stack in stacks]
     filled = [number for number, stack in enumerate(stacks) if len(stack.points)]
     # A slice lies within its own grid.
     if not filled or (len(stacks) == 1 and not stacks[0].derived):
         return stacks[0]._grid, regions
     corners = np.concatenate(
-        [shapes_of(job, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]
+        [shapes_of(call, regions[at].rings).bounds + stacks[at]._grid.origin for at in filled]
     )
     if len(stacks) > 1:
         require_on_grid(stacks[0]._grid, np.ptp(corners, axis=0).max(), "two stacks together")
@@ -87,7 +87,7 @@ def on_common_grid(job: Job, stacks: Sequence[LayerStack]) -> tuple[Grid, list[R
 
 
 def plain_polygons(rings: Sequence[ArrayLike], settings: Settings) -> tuple[Grid, Rings, tuple[float, float]]:
-    """Their grid, their rounded loops, and their width and depth."""
+    """A grid for the polygons, their loops rounded to it, and their width and depth."""
     try:
         loops = [np.asarray(ring, float) for ring in rings]
     except (TypeError, ValueError) as error:

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from gpu_pipeline.runtime.plan import AllExtents, Count, Kernel
 
 STAMP = Kernel("runtime/stamp.wgsl", None, writes=[AllExtents()])
-"""Ends every pass."""
+"""Ends every pass, and so proves that the pass ran."""
 
 # The device starts on a small submission while the host encodes the others.
 _FIRST_SUBMISSION, _LATER_SUBMISSIONS = 6, 32
-# About one round. Drivers time each submission, and a round can be slow.
+# A pass has at most about one round's dispatches. Drivers time each submission, and a round can be slow.
 _LONGEST_PASS = 40
 
 
-class Size(NamedTuple):
+class DispatchSize(NamedTuple):
     """What a dispatch covers."""
 
     over: Count | None
@@ -29,7 +29,7 @@ class Size(NamedTuple):
 class Pass(NamedTuple):
     number: int
     stage: str
-    dispatches: list[tuple[Kernel, Size]]
+    dispatches: list[tuple[Kernel, DispatchSize]]
 
 
 class Program:
@@ -45,7 +45,7 @@ program_of = lru_cache(64)(Program)
 
 
 def _submissions(passes: list[Pass]) -> list[list[Pass]]:
-    """Each ends with the pass that brings it to its number of dispatches."""
+    """Divides passes into submissions. Each ends with the pass that fills its quota of dispatches."""
     groups: list[list[Pass]] = []
     room = 0
     for one in passes:
@@ -63,7 +63,9 @@ def _passes(commands: Sequence[tuple[str, Kernel]]) -> Iterator[Pass]:
     for stage, run in groupby(commands, key=lambda command: command[0]):
         dispatches = []
         for _, kernel in run:
-            dispatches.append((kernel, Size(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2))))
+            dispatches.append(
+                (kernel, DispatchSize(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2)))
+            )
             times_set.update(kernel.publishes)
         for start in range(0, len(dispatches), _LONGEST_PASS):
             yield Pass(number, stage, dispatches[start : start + _LONGEST_PASS])

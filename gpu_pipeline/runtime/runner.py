@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.device import Device, device_errors, is_alive
-from gpu_pipeline.runtime.encoding import Encoding
+from gpu_pipeline.runtime.encoding import Encoding, Timestamps
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
 from gpu_pipeline.runtime.loading import MOST_LOAD_BYTES, Load, Loader
@@ -20,7 +20,6 @@ from gpu_pipeline.runtime.plan import Array, Count
 from gpu_pipeline.runtime.program import Program, program_of
 from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE, Scratch
-from gpu_pipeline.runtime.timestamps import Timestamps
 from gpu_pipeline.runtime.transfers import Staging, write
 
 
@@ -64,7 +63,7 @@ class Runner:
         return Resident(buffer, array.dtype)
 
     def store(self, resident: Resident, data: NDArray[Any]) -> None:
-        """The next recording's receipt vouches for it."""
+        """Writes to a resident buffer. The next recording's receipt proves that the write arrived."""
         with self._guarded():
             write(self.device, resident.buffer, 0, data)
 
@@ -81,7 +80,7 @@ class Runner:
             return self._run(recording)
 
     def finish_downloads(self) -> None:
-        """Completes those `into` an array, which are otherwise copied while the next recording runs."""
+        """Completes the downloads `into` an array, which otherwise go on during the next recording."""
         with self._guarded():
             self._staging.release()
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpu_pipeline.arrays.host_memory import bytes_held
-from gpu_pipeline.cpu.cavity.keeping import KeptFields
 from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 _MOST_STACKS = 16
@@ -16,14 +16,14 @@ _MOST_STACKS = 16
 _RING_BYTES = 8 + 8 + 16 + 24 + 40
 # A layer has two offsets, a cut height in steps and in mm, a boundary and an area.
 _LAYER_BYTES = 16 + 12 + 8 + 8
-# What Python spends on the objects themselves.
+# What Python spends on the objects of one fallback, beside their arrays.
 _FALLBACK_BYTES = 1024
 
 Sizes = dict[int, int]
 """The bytes of objects, by their identity."""
 
 
-class _Entry(NamedTuple):
+class _CachedStack(NamedTuple):
     stack: LayerStack
     stack_bytes: int
     meshes: Sizes
@@ -32,9 +32,8 @@ class _Entry(NamedTuple):
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._entries: OrderedDict[Plate, _Entry] = OrderedDict()
-        self.fields = KeptFields(most_bytes // 2)
-        """What hollowing keeps, beside the stacks."""
+        self._entries: OrderedDict[Plate, _CachedStack] = OrderedDict()
+        self.depths = DepthCache(most_bytes // 2)
 
     def get(self, key: Plate) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
@@ -46,23 +45,25 @@ class StackCache:
         if not self._most_bytes:
             return
         in_use = _mesh_sizes(placements)
-        self._entries[key] = _Entry(stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use)
+        self._entries[key] = _CachedStack(
+            stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use
+        )
         while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
             self._entries.popitem(last=False)
 
     def clear(self) -> None:
         self._entries.clear()
-        self.fields.clear()
+        self.depths.clear()
 
     def _bytes(self, in_use: Sizes) -> int:
-        """Of the stacks, and of the meshes that would be freed but for the cache."""
+        """The size of the stacks, and of the meshes that would be freed but for the cache."""
         entries = self._entries.values()
         held = {key: size for entry in entries for key, size in entry.meshes.items() if key not in in_use}
         return sum(held.values()) + sum(entry.stack_bytes for entry in entries)
 
 
 def _stack_bytes(stack: LayerStack) -> int:
-    """With all that it works out on first use, which happens after it is put here."""
+    """A stack's size, including what it works out on first use, after it is cached."""
     flagged = sum(_FALLBACK_BYTES + size_of(one) for one in stack.fallbacks.values())
     return (
         bytes_held(stack.points) + _RING_BYTES * len(stack.ring_offsets) + _LAYER_BYTES * len(stack) + flagged
@@ -70,7 +71,7 @@ def _stack_bytes(stack: LayerStack) -> int:
 
 
 def _mesh_sizes(placements: Sequence[PlacedMeshes]) -> Sizes:
-    """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each group."""
+    """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each set."""
     sizes = {id(mesh): mesh.vertices.nbytes + mesh.faces.nbytes for one in placements for mesh in one.meshes}
     for one in placements:
         joined_faces = sum(mesh.faces.nbytes for mesh in one.meshes) if one.meshes[1:] else 0

@@ -6,45 +6,45 @@ from functools import cached_property
 import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
-from gpu_pipeline.surface.edges import Edges
+from gpu_pipeline.model.mesh import MeshLike
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.loose_walls import loose_walls
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, windings
 from gpu_pipeline.surface.twins import Twins, twins_of
 from gpu_pipeline.surface.walls import inner_walls
-from gpu_pipeline.surface.winding import CORNER_WEIGHTS, windings
 
-# Of a rim's radius: a boss may hover this far over what it stands on.
+# A boss may float above what it stands on by this share of its rim's radius.
 _SEAT_DEPTH = 0.02
 # The share of a rim's length that must be hidden.
 _HIDDEN = 0.9
-# Bosses on bosses.
+# How many bosses may stand on top of each other.
 _MOST_STOREYS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Faults:
+class MeshFaults:
     is_wall: Array
     """By face: whether it is of an inner wall or a fin."""
-    walls: Edges
-    """Of those faces alone."""
+    walls: MeshEdges
+    """The edges of the inner walls and fins alone."""
     holes: Holes
-    """Of the mesh without them."""
+    """The holes of the mesh without its inner walls and fins."""
     twins: Twins
     is_back: Array
     """By hole: whether it is the hidden back of a boss, and too large to pass for a hole otherwise."""
 
     @cached_property
     def is_in_solid(self) -> Array:
-        """By hole: whether it is one in a solid. So are the two faces of a coin, however large."""
+        """By hole: whether it is a gap in a solid. The two missing faces of a coin are, however large."""
         holes = self.holes
         faces = holes.hole_of_rim[self.twins.capped]
         faces = faces[:, holes.part_of_hole[faces[0]] == holes.part_of_hole[faces[1]]]
         return holes.is_in_solid | self.is_back | np.isin(np.arange(holes.count), faces)
 
 
-def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
+def faults_of(triangles: MeshLike, cancel: CancelToken) -> MeshFaults:
     holes = Holes.of(triangles, cancel)
     faces = holes.topology.exact.faces
     is_wall, holes = inner_walls(holes, cancel)
@@ -53,7 +53,7 @@ def faults_of(triangles: Triangles, cancel: CancelToken) -> Faults:
     if (is_loose := loose_walls(holes, cancel)).any():
         is_wall = is_wall | is_loose
         holes, twins = _joined(holes.without(is_loose), cancel)
-    return Faults(is_wall, Edges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
+    return MeshFaults(is_wall, MeshEdges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
 
 
 def _joined(holes: Holes, cancel: CancelToken) -> tuple[Holes, Twins]:
@@ -89,3 +89,27 @@ def _hidden_backs(holes: Holes, cancel: CancelToken) -> Array:
             break
         is_host |= is_open
     return is_large & (is_host & ~first_hosts)[holes.part_of_hole]
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """The places where an open mesh allows two readings, and which was taken."""
+
+    points: Array
+    """The corners of all rims, one rim after another."""
+    offsets: Array
+    centres: Array
+    """The centre of each rim."""
+    joined: Array
+    """(2, n): matching rims that are the ends of a missing band."""
+    capped: Array
+    """(2, n): matching rims that are taken for two holes."""
+    backs: Array
+    """(1, n): for each boss, a rim of its hidden back."""
+
+    @staticmethod
+    def of(faults: MeshFaults) -> "Readings":
+        holes, rims, twins = faults.holes, faults.holes.rims, faults.twins
+        capped = twins.capped[:, faults.is_in_solid[holes.hole_of_rim[twins.capped]].all(axis=0)]
+        backs = holes.first_rims[np.newaxis, faults.is_back]
+        return Readings(rims.points, rims.offsets, rims.centres, twins.joined, capped, backs)

@@ -18,9 +18,9 @@ _SAMPLES_PER_RIM = 16
 _NEIGHBOURS = 12
 _ROWS_PER_QUERY = 1 << 13
 _TURNS_AT_ONCE = 1 << 17
-# Of a rim's radius.
+# How far a rim may leave its plane, as a share of its radius.
 _FLAT, _NEARLY_FLAT = 1e-3, 0.25
-# Cosines.
+# Cosines: below the first, directions are opposite; below the second, a face stands steeply on a rim.
 _OPPOSITE, _STEEP = -0.7, 0.7
 
 
@@ -37,7 +37,8 @@ def across_cracks(rims: Rims, topology: Topology, cancel: CancelToken) -> Array:
     for rows in chunks(len(samples), _ROWS_PER_QUERY):
         cancel.raise_if_cancelled()
         own = samples[rows, None]
-        near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))[1]
+        # Where a distance overflows, the tree finds no neighbour, and names one past the last.
+        near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))[1].clip(max=len(middles) - 1)
         away, steps = middles[own] - rims.points[near], rims.steps[near]
         along = ((away * steps).sum(axis=2) / rims.side_lengths[near] ** 2).clip(0, 1)
         gaps = np.linalg.norm(away - along[..., None] * steps, axis=2)
@@ -112,7 +113,7 @@ def plane_axes(normals: Array) -> Array:
 
 
 def _goes_round(rims: Rims, outers: Array, inners: Array) -> Array:
-    """Seen along the outer one's normal. The middles of sides are tested, since the two may share corners."""
+    """Whether each outer rim encloses its inner one. Sides' middles are tested, as corners may be shared."""
     strides = -(-rims.sizes[inners] // _SAMPLES_PER_RIM)
     sample_offsets = offsets_of(-(-rims.sizes[inners] // strides))
     pair = owners_of(sample_offsets)

@@ -17,15 +17,14 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Triangles
+from gpu_pipeline.model.mesh import MeshLike
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
+from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by, windings
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import windings
 
 _PROBES, _PROBES_PER_SHELL = 1 << 16, (16, 512)
-# Of the shell's volume over its area. On the surface itself, a probe could lie on another shell too.
+# Probes lie off a shell by this share of its volume over its area. On it, one could lie on another too.
 _PROBE_DEPTH = 0.01
 # A cavity may break through a thin wall with this share of its surface, and still be one.
 _NEGLIGIBLE = 0.02
@@ -34,7 +33,7 @@ _FLAT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class ShellVerdict:
     """Masks over the faces."""
 
     is_back: Array
@@ -48,7 +47,7 @@ class Verdict:
 class Shells:
     """The closed surfaces of a mesh. Holes count as patched, and bodies that touch stay apart."""
 
-    def __init__(self, triangles: Triangles, cancel: CancelToken) -> None:
+    def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
         self._cancel = cancel
         holes = Holes.of(triangles, cancel)
         self._vertices, faces = holes.vertices, holes.edges.faces
@@ -67,7 +66,7 @@ class Shells:
         self._volumes = np.where(np.abs(volumes) > _FLAT * self._areas**1.5, volumes, 0)
         self._is_sheet = np.isin(np.arange(self.count), shell_of_hole[~holes.is_in_solid])
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ShellVerdict:
         outward, inward = self._volumes > 0, (self._volumes < 0) & ~self._is_sheet
         inside_out = inward & (self._share_held(inward, outward, 1) < 1 - _NEGLIGIBLE)
         rest = inward & ~inside_out
@@ -77,17 +76,17 @@ class Shells:
         inside_out |= stranded
         others = (self._volumes != 0) & ~inside_out & ~backs
         within = self._share_held(others, inside_out, 1) >= 1 - _NEGLIGIBLE
-        # One that fills the other to the brim is not its cavity.
+        # A shell that fills an inside-out one to the brim is not its cavity.
         within &= self._share_held(within, inside_out, -1) >= _NEGLIGIBLE
         overlapping = self._share_held(inside_out & ~stranded, outward & ~within, 1) > 0
         # A cavity goes with its shell.
         carried = self._share_held(within, overlapping, 1) >= 1 - _NEGLIGIBLE
         masks = (backs, inside_out | within, overlapping | carried)
         is_back, is_inside_out, overlaps = (mask[self.of_face] for mask in masks)
-        return Verdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
+        return ShellVerdict(is_back, is_inside_out, overlaps, int(inside_out.sum()), int(overlapping.sum()))
 
     def hold(self, points: Array) -> Array:
-        """Whether each lies in material."""
+        """Whether each point lies in material."""
         return windings(self._vertices, self._faces, points, self._cancel) != 0
 
     def _share_held(self, probed: Array, holding: Array, side: int) -> Array:
@@ -102,7 +101,7 @@ class Shells:
         return shares
 
     def _probes(self, probed: Array, side: int) -> Array:
-        """(shells, n, 3), spread evenly by area."""
+        """(shells, n, 3): points just off each probed shell, spread evenly by area."""
         random, areas = np.random.default_rng(0), self._areas[probed]
         faces = np.flatnonzero(probed[self._shells] & (self._face_areas > 0))
         faces = faces[np.argsort(self._shells[faces], kind="stable")]

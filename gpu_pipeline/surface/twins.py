@@ -19,10 +19,9 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.edges import next_side
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import sums_by
+from gpu_pipeline.surface.measures import sums_by, windings
 from gpu_pipeline.surface.patches import band, centroid, superposed
 from gpu_pipeline.surface.rims import unit
-from gpu_pipeline.surface.winding import windings
 
 _NEIGHBOURS = 4
 # Cosines: of the rims' normals, and of the way that the surface runs on with the way to the other rim.
@@ -34,7 +33,7 @@ _ROUGHLY_ALIKE, _ALIKE, _EQUAL = 0.3, 0.12, 0.02
 _MANY_CORNERS = 12
 # In radii: the longest band between rims of few corners, and of very many.
 _SHORT, _LONG = 4, 16
-# Where along a band its way is probed. Close to the ends, a thin wall may lie in it.
+# The shares of a band's length at which it is probed. A thin wall may lie close to an end.
 _STATIONS = np.array([1e-3, 0.01, *np.linspace(0.04, 0.96, 14), 0.99, 1 - 1e-3]) * (1 - 1e-4 * np.pi)
 _PROBED_TRIANGLES, _PROBE_DEPTH = 6, 1e-4
 
@@ -45,7 +44,7 @@ class Twins:
 
     joined: Array
     capped: Array
-    """Those that match, and could have been joined."""
+    """The pairs that match and could have been joined, but are taken for two holes."""
 
 
 def twins_of(holes: Holes, cancel: CancelToken) -> Twins:
@@ -71,7 +70,7 @@ def twins_of(holes: Holes, cancel: CancelToken) -> Twins:
 
 
 @dataclass(frozen=True, order=True)
-class _Verdict:
+class _PairVerdict:
     """Of the pairs that share a rim, the first in this order is taken."""
 
     rank: int
@@ -85,8 +84,8 @@ class _Judge:
         self._holes, self._rims, self._cancel = holes, holes.rims, cancel
         self._outward = -1 if holes.part_volumes.sum() < 0 else 1
 
-    def verdict(self, one: int, other: int) -> _Verdict | None:
-        """None if the rims do not match."""
+    def verdict(self, one: int, other: int) -> _PairVerdict | None:
+        """How the two rims are to be closed, or None if they do not match."""
         import shapely  # Slow to import, and few meshes need it.
 
         self._cancel.raise_if_cancelled()
@@ -109,7 +108,7 @@ class _Judge:
         is_short = distance <= radius * np.clip(corners / 2, _SHORT, _LONG)
         if min(runs, other_runs) > _TOWARDS and steep and other_steep:
             is_near = distance <= _SHORT * radius or (is_short and misfit <= _EQUAL * radius)
-            return _Verdict(0, distance, is_near) if misfit <= _ROUGHLY_ALIKE * radius else None
+            return _PairVerdict(0, distance, is_near) if misfit <= _ROUGHLY_ALIKE * radius else None
 
         is_meshed = bool(self._is_meshed[pair].any())
         side = (rims.lengths[pair] / rims.sizes[pair]).min()
@@ -122,7 +121,7 @@ class _Judge:
         ):
             # Holes on the two sides of a thin wall might be meant as one, however they differ.
             is_through = is_window and corners >= _MANY_CORNERS and max(distance, 2 * aside) <= radius
-            return _Verdict(3, distance, False) if is_through else None
+            return _PairVerdict(3, distance, False) if is_through else None
         if is_window and self._is_of_sheet[pair].all():
             return None  # Two inner walls make no cavity.
         joins = min(least, other_least) > _BACK and not self._is_ragged[pair].any()
@@ -131,7 +130,7 @@ class _Judge:
             # A window in a curved wall, or a ball that lacks its poles? The lesser patch is the likelier.
             is_shallow = distance * rims.lengths[pair].mean() <= rims.fan_areas[pair].sum()
             joins = joins and is_shallow and bool(self._holes.is_small[self._holes.hole_of_rim[pair]].all())
-        return _Verdict(1 if is_window else 2, distance, bool(joins))
+        return _PairVerdict(1 if is_window else 2, distance, bool(joins))
 
     def have_free_way(self, pairs: Array) -> Array:
         """Whether, with every hole capped, a window's band lies all in material, and a post's all in air."""
@@ -164,7 +163,7 @@ class _Judge:
         return bool(self._outward * (rims.centres[other] - rims.centres[one]) @ rims.normals[one] < 0)
 
     def _are_linked(self, one: int, other: int) -> bool:
-        """Whether an edge runs from the one to the other. A band would touch the skin there."""
+        """Whether an edge runs from the one rim to the other. A band would touch the skin there."""
         starts, stops = self._holes.edges_between_rims
         here, there = (self._rims.corners[self._rims.rows(rim)] for rim in (one, other))
         firsts, lasts = np.searchsorted(starts, [here, here + 1])

@@ -64,7 +64,8 @@ class Editor:
     ) -> None:
         """Replaces the models, unless it is to `add`. None is the sample, which gives way to any file.
 
-        `placement` may hold `units`, `scale` and `fill_holes`. A project opens at `plate`, or else at its first.
+        `placement` may hold `units`, `scale` and `fill_holes`. A slicer's project opens at `plate`, or else
+        at its first.
         """
 
         def arrived(read: list[Path | None]) -> None:
@@ -161,7 +162,7 @@ class Editor:
         self.refresh()
 
     def add_part(self, label: str, like: Part, original: Part | None = None) -> None:
-        """With a key of its own. A copy of an `original` joins its opening, and gets copies of its negatives."""
+        """A copy of an `original` joins the opening of that, and gets copies of its negatives."""
         project, key = self.project, next(self._keys)
         new = replace(like, key=key, opening=key if original is None else like.opening)
         project = _with_new(project, new)

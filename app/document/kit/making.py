@@ -1,4 +1,4 @@
-"""The kit and the sheets of the current layers, as they are drawn. Older ones are never passed off as those."""
+"""The kit and the sheets of the current layers, as they are drawn."""
 
 from __future__ import annotations
 

@@ -73,13 +73,13 @@ class Steps:
 
     @property
     def missing_checks(self) -> frozenset[str]:
-        """Those that are ticked, and whose problems are not known yet. A drag only has their regions."""
+        """The ticked checks whose problems, or during a drag whose regions, are not known yet."""
         table = CHECKS if self._result and self._result.is_live else PLACES
         asked = self._slicing.job.project.checks.kinds
         return frozenset(kind for kind, step in table.items() if kind in asked and step not in self._values)
 
     def update(self) -> None:
-        """After any change to the project or the result. Drops what no longer holds, and begins what is missing."""
+        """After a change to the project or the result: drops outdated values, and begins missing steps."""
         last, result, newest = self._result, self._slicing.result, self._slicing.job
         if result is None or result.job.slot(SLICE) is newest.slot(SLICE):
             job = newest if result else None
@@ -110,7 +110,7 @@ class Steps:
         self.start()
 
     def note_drawn(self) -> None:
-        """Meshes are inspected only once the result is on the screen, to take no core from its first picture."""
+        """Meshes are inspected only now, so that this takes no core from the result's first picture."""
         self._drawn = self._slicing.result
         self.start("mesh")
 

@@ -62,7 +62,7 @@ class Draining:
         )
 
     def cure(self, row: int | None, action: str) -> None:
-        """Fills or drains the trap or cup in that row. The cure goes with the smallest body whose box holds it."""
+        """Fills or drains the trap or cup in that row. The smallest body around it keeps the cure."""
         result, table, paint = self._slicing.result, self._problems.table, self._problems.paint
         if not (result and table and paint and row is not None and self._problems.is_curable(row)):
             return
@@ -84,7 +84,7 @@ class Draining:
         self._edit.place("Remove holes and cures", *parts)
 
     def _notice_sealed(self) -> None:
-        """For those who have not ticked the check for traps. A closed notice stays closed while it is true."""
+        """Warns of a sealed cavity unless the check for traps lists it. A closed notice stays closed."""
         project, stack = self._edit.project, self._slicing.result.stack if self._slicing.result else None
         shaped = (vars(project.plate_settings) | part.own_settings for part in project.bodies)
         lacks_drain = (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.geometry.segments import Segments
+from gpu_pipeline.geometry.rings import Segments
 
 # A polyline is tested at points this far apart, or further if a layer would otherwise have too many.
 _SPACING, _MOST_SAMPLES = 200, 1 << 13
@@ -43,7 +43,7 @@ def _samples(paths: Sequence[NDArray[np.int32]]) -> tuple[NDArray[np.float64], I
 
 
 def _windings(points: NDArray[np.float64] | NDArray[np.int32], outlines: Segments) -> NDArray[np.float64]:
-    """Along a ray in +X. With the points sorted by Y, each segment meets only those at its own heights."""
+    """Winding numbers by a ray in +X. The points are sorted by Y, so a segment meets only those beside it."""
     order = np.argsort(points[:, 1])
     x, y = points[order].T
     firsts, stops = np.searchsorted(y, np.sort(outlines[:, :, 1], axis=1).T)

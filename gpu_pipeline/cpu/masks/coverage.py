@@ -22,8 +22,8 @@ from gpu_pipeline.model.errors import LayerscopeError
 _STEPS_PER_BAND = 1 << 16
 
 
-class _Edges(NamedTuple):
-    """Each from its upper end."""
+class _RasterEdges(NamedTuple):
+    """Edges in fine steps, each from its upper end."""
 
     x: Indices
     y: Indices
@@ -56,7 +56,7 @@ def runs_of(rings: Rings, raster: Raster, cancel: CancelToken) -> tuple[NDArray[
     return _merged(np.concatenate(starts), np.concatenate(greys), raster.size)
 
 
-def _edges(rings: Rings, raster: Raster) -> _Edges:
+def _edges(rings: Rings, raster: Raster) -> _RasterEdges:
     bits = raster.fine_bits
     x0, y0 = rings.points.T.astype(np.int64, order="C")
     x1, y1 = cyclic_next_values(rings.points, rings.ring_offsets).T.astype(np.int64, order="C")
@@ -66,7 +66,7 @@ def _edges(rings: Rings, raster: Raster) -> _Edges:
         stop = np.where(sign, (bottom - 1 >> bits) + 1, first)
     else:
         first, stop = _next_centre(top, bits), _next_centre(bottom, bits)
-    return _Edges(
+    return _RasterEdges(
         np.where(sign > 0, x0, x1), top, (x1 - x0) * sign, bottom - top, sign * raster.sign, first, stop
     )
 
@@ -76,7 +76,7 @@ def _next_centre(fine: Indices, bits: int) -> Indices:
     return fine + (1 << bits - 1) - 1 >> bits
 
 
-def _bands(edges: _Edges, raster: Raster) -> list[range]:
+def _bands(edges: _RasterEdges, raster: Raster) -> list[range]:
     rows = edges.stop_row - edges.first_row
     steps = 2 * rows + (np.abs(edges.run) >> raster.fine_bits)
     if steps.sum() <= _STEPS_PER_BAND:
@@ -86,7 +86,7 @@ def _bands(edges: _Edges, raster: Raster) -> list[range]:
     return split_by_weight(offsets_of(np.rint(np.cumsum(begun - ended)[:-1])), _STEPS_PER_BAND, raster.height)
 
 
-def _spans(edges: _Edges, rows: range, raster: Raster) -> _Spans:
+def _spans(edges: _RasterEdges, rows: range, raster: Raster) -> _Spans:
     bits = raster.fine_bits
     first = np.maximum(edges.first_row, rows.start)
     counts = np.maximum(np.minimum(edges.stop_row, rows.stop) - first, 0)
@@ -120,7 +120,7 @@ def _steps(spans: _Spans, raster: Raster) -> tuple[Indices, Indices]:
 
 
 def _differences(values: Indices, offsets: Indices) -> Indices:
-    """From the value before, which is zero at the start of each list."""
+    """Each value less the one before it in its list. The first of a list stays as it is."""
     differences = np.empty_like(values)
     np.subtract(values[1:], values[:-1], out=differences[1:])
     differences[offsets[:-1]] = values[offsets[:-1]]
@@ -128,7 +128,7 @@ def _differences(values: Indices, offsets: Indices) -> Indices:
 
 
 def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """From each pixel that has a step, up to the next."""
+    """The pixels that have a step, and the grey from each up to the next."""
     # Sorting both as one number is several times quicker than an argsort.
     steps = np.sort(pixels << 32 | changes & 0xFFFFFFFF)
     starts, coverage = (steps >> 32).astype(np.int32), np.cumsum(steps.astype(np.int32), dtype=np.int32)
@@ -142,7 +142,7 @@ def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[n
 def _merged(
     starts: NDArray[np.int32], greys: NDArray[np.uint8], size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Without runs of no length, which bands leave where they meet, and with equal neighbours as one."""
+    """The runs with equal neighbours joined, less the empty ones that bands leave where they meet."""
     has_length = starts != np.append(starts[1:], np.int32(size))
     starts, greys = starts[has_length], greys[has_length]
     is_new = np.append(True, greys[1:] != greys[:-1])

@@ -1,47 +1,41 @@
 """Fills and drains traps and cups, as the settings ask. docs/guide/resin.md has the rules."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest
-from gpu_pipeline.batching.job import Job
+from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
+from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.geometry.bores import Bore, Vectors
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Flags
-from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.cylinders import Cylinder, Vectors
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
-from gpu_pipeline.model.plate import Group
+from gpu_pipeline.model.plate import PlateGroup
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.draining.drilling import drilled, makes_islands
+from gpu_pipeline.operations.draining.drilling import drill_for, drilled, hole_warnings, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
-from gpu_pipeline.operations.draining.given_holes import OUTCOMES, bore_for
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
-from gpu_pipeline.operations.hollowing import Hollowed
 from gpu_pipeline.operations.measuring import is_within
-from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import voids_of
 from gpu_pipeline.surface.grouping import components
 
 _MOST_RETRIES, _RESERVED_UNIONS = 4, 3
-# Anything narrower would be taken for a slit.
+# A narrower hole would be taken for a slit.
 _LEAST_DIAMETER_STEPS = 3 * HAIRLINE_STEPS
 # A cure may be for a void that is sealed only on a printer's screen. No printer has a coarser pixel.
 _COARSE_PIXEL_MM = 0.06
-# In walls. A hole that is 50° from square to the wall is this long.
+# The longest hole into a hollowing, in walls. One that is 50° from square to the wall is this long.
 _LONGEST_HOLE = 1.6
 _NOTABLE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class _Voids:
+class _ChosenVoids:
     """Some of a region's voids. `chosen` has a row for each ring."""
 
     region: Region
@@ -51,119 +45,108 @@ class _Voids:
 
 
 def draining_work(settings: Settings, layers: int) -> int:
-    """For `expect_layers`. Each step announces its unions as it begins, so the progress would end early."""
+    """Progress held back for draining, whose steps announce their unions only as they begin."""
     return _RESERVED_UNIONS * layers * treats_voids(settings)
 
 
-def drain_account(drainings: Sequence[Draining]) -> dict[str, Any]:
-    """The fields of a stack that say what was drilled and filled in all its groups."""
-    return {
-        "drilled": tuple(dict.fromkeys(hole for one in drainings for hole in one._drilled)),
-        "filled": _largest_first([fill for one in drainings for fill in one._filled]),
-        "left_solid": _largest_first([fill for one in drainings for fill in one._left_solid]),
-    }
+def fill_traps(call: Call, stack: Draft) -> Draft:
+    """The stack with its sealed cavities filled, if the settings ask for that. Comes before hollowing."""
+    if not call.settings.fill_traps:
+        return stack
+    drainer, region = _Drainer(call, stack), stack.region
+    with call.timed("fill traps"):
+        # A printer's pixels seal more voids, but miss the narrowest.
+        for pixel in dict.fromkeys((None, call.settings.pixel)):
+            probe = drainer.probe(region, pixel)
+            region = drainer.with_filled(region, probe, probe.voids.is_trap, "fill_traps")
+    return drainer.draft_of(region)
 
 
-def drain_warnings(drainings: Sequence[Draining]) -> Iterator[str]:
-    outcomes = dict(sorted(outcome for one in drainings for outcome in one._outcomes))
-    yield from (f"Drain hole {at + 1} {OUTCOMES[row]}" for at, row in outcomes.items() if OUTCOMES[row])
-    yield from (warning for one in drainings for warning in one._warnings)
+def drain(call: Call, stack: Draft, group: PlateGroup) -> Draft:
+    """The stack with the given holes, the cures, and then holes for whatever was sealed."""
+    if not (call.settings.holes or call.settings.cures or call.settings.drain):
+        return stack
+    drainer = _Drainer(call, stack)
+    with call.timed("drain"):
+        region = drainer.cured(drainer.with_holes(stack.region, group.hole_numbers), group.cure_numbers)
+        if diameter := call.settings.drain:
+            region = drainer.with_traps_vented(region, diameter)
+    return drainer.draft_of(region)
 
 
-class Draining:
-    """Keeps the account of one group. Each step gives back the very region if it has nothing to do."""
+class _Drainer:
+    """Keeps the account of one operation. Each step gives back the very region if it has nothing to do."""
 
-    def __init__(
-        self, job: Job, grid: Grid, z: Vectors, boundaries: Vectors, group: Group, on_plate: int | None = None
-    ) -> None:
-        self._job, self._grid, self._z, self._boundaries = job, grid, z, boundaries
-        self._group, self._on_plate = group, on_plate
-        self._drilled: list[DrilledHole] = []
-        self._filled: list[Fill] = []
-        self._left_solid: list[Fill] = []
-        self._hollowed: Hollowed | None = None
-        self._warnings: list[str] = []
-        self._outcomes: list[tuple[int, int]] = []
-        """The number of each given hole, and its row of `OUTCOMES`."""
+    def __init__(self, call: Call, stack: Draft) -> None:
+        self._call, self._stack, self._grid = call, stack, stack.grid
+        self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
+        self._warnings, self._outcomes = [*stack.warnings], [*stack.hole_outcomes]
 
-    @property
-    def saved(self) -> float:
-        """The mm³ that hollowing took out, less what was left solid."""
-        assert self._hollowed is not None
-        saved = self._hollowed.saved - _total(self._left_solid)
-        return saved if saved > 1e-3 * self._hollowed.saved else 0.0
+    def draft_of(self, region: Region) -> Draft:
+        saved = self._stack.hollowed_volume - _total(self._left_solid)
+        return replace(
+            self._stack,
+            region=region,
+            hollowed_volume=saved if saved > 1e-3 * self._stack.hollowed_volume else 0.0,
+            drilled=tuple(self._drilled),
+            filled=largest_first(self._filled),
+            left_solid=largest_first(self._left_solid),
+            warnings=(*self._warnings, *self._remarks()),
+            hole_outcomes=tuple(self._outcomes),
+        )
 
-    def with_traps_filled(self, region: Region) -> Region:
-        """Comes before hollowing."""
-        if not self._job.settings.fill_traps:
-            return region
-        with self._job.timed("fill traps"):
-            # A printer's pixels seal more voids, but miss the narrowest.
-            for pixel in dict.fromkeys((None, self._job.settings.pixel)):
-                probe = self._probe(region, pixel)
-                region = self._with_filled(region, probe, probe.voids.is_trap, "fill_traps")
-        return region
-
-    def drained(self, hollowed: Hollowed) -> Region:
-        """The given holes, the cures, and then holes for whatever was sealed."""
-        self._hollowed, diameter = hollowed, self._job.settings.drain
-        if not (self._job.settings.holes or self._job.settings.cures or diameter):
-            return hollowed.region
-        with self._job.timed("drain"):
-            region = self._cured(self._with_given_holes(hollowed.region))
-            if diameter:
-                probe = self._probe(region)
-                region = self._vented(_Voids(region, probe, self._was_trap(region, probe)), diameter, None)
-        self._warnings += self._remarks(hollowed)
-        return region
-
-    def _with_given_holes(self, region: Region) -> Region:
-        bores = []
-        for index, hole in zip(self._group.hole_numbers, self._job.settings.holes, strict=True):
-            bore, outcome = bore_for(self._probe(region), hole)
+    def with_holes(self, region: Region, numbers: Sequence[int]) -> Region:
+        drills = []
+        for index, hole in zip(numbers, self._call.settings.holes, strict=True):
+            drill, outcome = drill_for(self.probe(region), hole)
             self._outcomes.append((index, outcome))
-            if bore:
-                bores.append(bore)
-                self._record(bore, "holes", index)
-        return drilled(self._job, self._grid, region, self._z, bores)
+            self._warnings += hole_warnings([(index, outcome)])
+            if drill:
+                drills.append(drill)
+                self._record(drill, "holes", index)
+        return drilled(self._call, self._grid, region, self._stack.z, drills)
 
-    def _cured(self, region: Region) -> Region:
-        cures, transform = self._job.settings.cures, self._grid.transform
+    def with_traps_vented(self, region: Region, diameter: float) -> Region:
+        probe = self.probe(region)
+        return self._vented(_ChosenVoids(region, probe, self._was_trap(region, probe)), diameter, None)
+
+    def cured(self, region: Region, numbers: Sequence[int]) -> Region:
+        cures, transform = self._call.settings.cures, self._grid.transform
         points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
-        # A diameter of 0 stands for filling, which so comes first.
+        # A diameter of 0 stands for filling, so fills come before holes.
         diameters = np.array([cure.diameter * (cure.action == "drain") for cure in cures])
         for diameter in np.unique(diameters).tolist():
             left = np.flatnonzero(diameters == diameter)
             for pixel in (None, _COARSE_PIXEL_MM):
                 if not len(left):
                     break
-                probe = self._probe(region, pixel)
-                pieces = probe.at(points[left])
-                is_held = is_among(pieces, probe.voids.is_sealed)
+                probe = self.probe(region, pixel)
+                polygons = probe.at(points[left])
+                is_held = is_among(polygons, probe.voids.is_sealed)
                 by_void = np.full(len(probe.layers) + 1, -1)
-                by_void[probe.voids.void_of[pieces[is_held]][::-1]] = left[is_held][::-1]
-                cure_of, left = by_void[probe.voids.void_of], left[~is_held & (pieces >= -1)]
+                by_void[probe.voids.void_of[polygons[is_held]][::-1]] = np.take(numbers, left[is_held][::-1])
+                cure_of, left = by_void[probe.voids.void_of], left[~is_held & (polygons >= -1)]
                 if diameter:
-                    region = self._vented(_Voids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
+                    region = self._vented(_ChosenVoids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
                 else:
-                    region = self._with_filled(region, probe, cure_of >= 0, "cures")
+                    region = self.with_filled(region, probe, cure_of >= 0, "cures")
         return region
 
-    def _vented(self, voids: _Voids, diameter: float, cure_of: Indices | None) -> Region:
+    def _vented(self, voids: _ChosenVoids, diameter: float, cure_of: Indices | None) -> Region:
         """`cure_of` has the cure that asks for each ring. Without it, `drain` does."""
         probe, wanted, found = voids.probe, voids.chosen, voids.probe.voids
         if not wanted.any():
             return voids.region
-        pieces, count = np.flatnonzero(wanted & found.is_piece), len(wanted)
+        polygons, count = np.flatnonzero(wanted & found.is_polygon), len(wanted)
         least = np.full(count, math.pi / 6 * diameter * diameter * diameter)
         if cure_of is not None:
             # A void that was singled out gets its hole however small it is.
-            totals = np.bincount(found.void_of[pieces], probe.volumes[pieces], count)
+            totals = np.bincount(found.void_of[polygons], probe.volumes[polygons], count)
             least = np.minimum(least, totals[found.void_of] / 2)
         # Once the user has opened the hollowing by hand, it is not taken away again.
-        lowest = pieces[found.is_trap[pieces] & (found.void_of[pieces] == pieces)]
+        lowest = polygons[found.is_trap[polygons] & (found.void_of[polygons] == polygons)]
         may_stay_solid = np.isin(found.void_of, lowest[self._is_hollowing(probe.middles(lowest))])
-        wall = (self._job.settings.hollow or 0) + np.diff(self._boundaries).max()
+        wall = (self._call.settings.hollow or 0) + np.diff(self._stack.boundaries).max()
         longest = np.where(may_stay_solid, _LONGEST_HOLE * wall + 0.5, np.inf)
         may_be_filled = wanted if cure_of is None else self._was_trap(voids.region, probe, wanted)
         # A cure of the model's own void gets the hole that it would get in the solid part.
@@ -171,104 +154,103 @@ class Draining:
             probe, ~wanted & (cure_of is not None and not may_stay_solid[wanted].all())
         )
 
-        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Bore](), ~wanted
+        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Cylinder](), ~wanted
         if diameter <= _LEAST_DIAMETER_STEPS * self._grid.resolution:
             hopeless = np.ones(count, bool)
         for attempt in range(count + _MOST_RETRIES + 1):
             fitter = Fitter(probe, diameter / 2, ~hopeless, passable, longest)
             holes, is_vented = Planner(fitter, least, barred).plan()
-            left = wanted & ~np.append(is_vented, False)[found.piece_of]
+            left = wanted & ~np.append(is_vented, False)[found.polygon_of]
             to_fill = left & may_stay_solid
             to_fill |= self._too_small(probe, left & ~to_fill, least, diameter) & may_be_filled
             region, failed = self._tried(voids, to_fill, holes)
             if not failed:
                 break
-            barred += [hole.bore for hole in failed]
+            barred += [hole.drill for hole in failed]
             if attempt >= _MOST_RETRIES:
-                hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.piece for hole in failed]])
+                hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.polygon for hole in failed]])
         for hole in holes:
-            self._record(
-                hole.bore, source, None if cure_of is None else self._group.cure_numbers[cure_of[hole.piece]]
-            )
+            self._record(hole.drill, source, None if cure_of is None else int(cure_of[hole.polygon]))
         self._record_fills(probe, to_fill, source)
-        if unvented := _largest_first(self._pockets(probe, left & ~to_fill, source)):
+        if unvented := largest_first(self._pockets(probe, left & ~to_fill, source)):
             self._warnings.append(
                 f"No hole of {diameter:g} mm fits {len(unvented):,} of the traps and cups, "
                 f"with {_account(unvented)}. Try another diameter, place a hole by hand, or turn the part."
             )
         return region
 
-    def _tried(self, voids: _Voids, to_fill: Flags, holes: list[Planned]) -> tuple[Region, list[Planned]]:
-        """The region with these holes, and those of them that make an island or do not vent their piece."""
-        job, grid, bores = self._job, self._grid, [hole.bore for hole in holes]
+    def _tried(
+        self, voids: _ChosenVoids, to_fill: Flags, holes: list[Planned]
+    ) -> tuple[Region, list[Planned]]:
+        """The region with these holes, and those of them that make an island or do not vent their polygon."""
+        call, grid, drills = self._call, self._grid, [hole.drill for hole in holes]
         filled = self._plugged(voids.region, voids.probe, to_fill)
-        region = drilled(job, grid, filled, self._z, bores)
+        region = drilled(call, grid, filled, self._stack.z, drills)
         if not holes:
             return region, []
-        fails = makes_islands(job, grid, filled, region, self._z, bores, self._on_plate)
+        fails = makes_islands(call, replace(self._stack, region=filled), region, drills)
         if not fails.any():
-            after, pieces = self._probe(region, voids.pixel), np.array([hole.piece for hole in holes])
-            fails = is_among(after.at(voids.probe.middles(pieces)), after.voids.is_sealed)
+            after, polygons = self.probe(region, voids.pixel), np.array([hole.polygon for hole in holes])
+            fails = is_among(after.at(voids.probe.middles(polygons)), after.voids.is_sealed)
         return region, [hole for hole, has_failed in zip(holes, fails.tolist(), strict=True) if has_failed]
 
     def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
         """The sealed rings that lie in what was a trap before any hole. All other voids are open ones."""
-        assert self._hollowed is not None
         voids = probe.voids
-        if region is self._hollowed.region:
+        if region is self._stack.region:
             return voids.is_trap
-        pieces = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_piece)
-        before = self._probe(self._hollowed.region)
+        polygons = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_polygon)
+        before = self.probe(self._stack.region)
         return np.isin(
-            voids.piece_of, pieces[is_among(before.at(probe.middles(pieces)), before.voids.is_trap)]
+            voids.polygon_of, polygons[is_among(before.at(probe.middles(polygons)), before.voids.is_trap)]
         )
 
     def _is_hollowing(self, points: Vectors) -> Flags:
-        if self._hollowed is None or self._hollowed.cavity is None:
+        if self._stack.cavity is None:
             return np.zeros(len(points), bool)
-        layers = np.searchsorted(self._z, points[:, 2])
-        return is_within(self._job, self._grid, self._hollowed.cavity, layers, points[:, :2])
+        layers = np.searchsorted(self._stack.z, points[:, 2])
+        return is_within(self._call, self._grid, self._stack.cavity, layers, points[:, :2])
 
     def _hollowing_among(self, probe: Probe, rings: Flags) -> Flags:
-        pieces = np.flatnonzero(rings & probe.voids.is_piece)
-        return np.isin(probe.voids.piece_of, pieces[self._is_hollowing(probe.middles(pieces))])
+        polygons = np.flatnonzero(rings & probe.voids.is_polygon)
+        return np.isin(probe.voids.polygon_of, polygons[self._is_hollowing(probe.middles(polygons))])
 
-    def _with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
+    def with_filled(self, region: Region, probe: Probe, chosen: Flags, source: str) -> Region:
         self._record_fills(probe, chosen, source)
         return self._plugged(region, probe, chosen)
 
     def _plugged(self, region: Region, probe: Probe, chosen: Flags) -> Region:
         if not chosen.any():
             return region
-        job, grid, voids = self._job, self._grid, probe.voids
+        call, grid, voids = self._call, self._grid, probe.voids
         plugs = Region(RingSet.of(voids.rings_of(chosen)))
         # Where a layer was grown for the search, the void that was found is smaller than the real one.
         growth = np.where(voids.growth > 0, voids.growth + HAIRLINE_STEPS / 2 * grid.resolution, 0)
-        job.expect_more_layers(len(self._z))
-        plugs = shaping.offset(job, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
-        return shaping.only_where_present(job, grid, shaping.union, region, plugs)
+        call.expect_more_layers(len(self._stack.z))
+        plugs = shaping.offset(call, grid, plugs, growth * voids.outlines.layers_with(chosen), mitred=True)
+        return shaping.only_where_present(call, grid, shaping.union, region, plugs)
 
     def _pocket_numbers(self, probe: Probe, chosen: Flags) -> Indices:
-        """For each piece, the lowest of the chosen pieces that hang together with it."""
+        """For each polygon, the lowest of the chosen polygons that hang together with it."""
         links = probe.voids.links[:, chosen[probe.voids.links].all(axis=0)]
-        return components(len(chosen), links[0], links[1], self._job.cancel).astype(np.int64)
+        return components(len(chosen), links[0], links[1], self._call.cancel).astype(np.int64)
 
     def _too_small(self, probe: Probe, chosen: Flags, least: Vectors, diameter: float) -> Flags:
         """The rings of the pockets that hold too little for a hole, or are slits that surround nothing."""
-        numbers = self._pocket_numbers(probe, chosen)[probe.voids.piece_of]
-        is_wide = chosen & ~probe.is_narrower(chosen & probe.voids.is_piece, diameter / 2)
+        numbers = self._pocket_numbers(probe, chosen)[probe.voids.polygon_of]
+        is_wide = chosen & ~probe.is_narrower(chosen & probe.voids.is_polygon, diameter / 2)
         volumes = np.bincount(numbers, probe.volumes * chosen)[numbers]
         return chosen & ((volumes < least) | ~np.isin(numbers, numbers[is_wide]))
 
     def _pockets(self, probe: Probe, chosen: Flags, source: str) -> list[Fill]:
-        """The chosen pieces that hang together, each with a point in its largest piece."""
-        pieces = np.flatnonzero(chosen & probe.voids.is_piece)
-        if not len(pieces):
+        """The chosen polygons that hang together, each with a point in its largest polygon."""
+        polygons = np.flatnonzero(chosen & probe.voids.is_polygon)
+        if not len(polygons):
             return []
         numbers = self._pocket_numbers(probe, chosen)
-        pieces = pieces[np.argsort(numbers[pieces], kind="stable")]
-        largest = pieces[first_greatest(numbers[pieces], probe.volumes[pieces], 0.002)]
-        volumes = np.bincount(numbers[pieces], probe.volumes[pieces])[numbers[largest]].tolist()
+        polygons = polygons[np.argsort(numbers[polygons], kind="stable")]
+        largest = polygons[first_greatest(numbers[polygons], probe.volumes[polygons], 0.002)]
+        volumes = np.bincount(numbers[polygons], probe.volumes[polygons])[numbers[largest]].tolist()
         return [
             Fill(_point(place), round(volume, 9), source)
             for place, volume in zip(probe.middles(largest), volumes, strict=True)
@@ -280,28 +262,28 @@ class Draining:
         for fill, is_hollowing in zip(fills, in_cavity.tolist(), strict=True):
             (self._left_solid if is_hollowing else self._filled).append(fill)
 
-    def _record(self, bore: Bore, source: str, index: int | None) -> None:
-        ends = _point(bore.outer_end), _point(bore.inner_end)
-        self._drilled.append(DrilledHole(*ends, 2 * bore.radius, source, index))
+    def _record(self, drill: Cylinder, source: str, index: int | None) -> None:
+        ends = _point(drill.outer_end), _point(drill.inner_end)
+        self._drilled.append(DrilledHole(*ends, 2 * drill.radius, source, index))
 
-    def _remarks(self, hollowed: Hollowed) -> Iterator[str]:
-        """On what `drain` did in place of drilling."""
-        diameter = self._job.settings.drain
+    def _remarks(self) -> Iterator[str]:
+        """Warnings about what `drain` filled or left solid in place of drilling."""
+        diameter = self._call.settings.drain
         filled, solid = (
-            _largest_first([one for one in fills if one.source == "drain"])
+            largest_first([one for one in fills if one.source == "drain"])
             for fills in (self._filled, self._left_solid)
         )
         if filled:
             yield f"Sealed voids too small for a hole of {diameter:g} mm were filled: {_account(filled)}."
-        if solid and (share := _total(solid) / hollowed.saved) > _NOTABLE_SHARE:
+        if solid and (share := _total(solid) / self._stack.hollowed_volume) > _NOTABLE_SHARE:
             yield (
                 f"{share:.0%} of the hollowing stays solid, since no hole of {diameter:g} mm reaches it: "
                 f"{_account(solid)}. Try a smaller hole, place one by hand, or turn the part."
             )
 
-    def _probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._job, self._grid, region.rings, pixel, self._on_plate)
-        return Probe(self._job, self._grid, voids, self._z, self._boundaries)
+    def probe(self, region: Region, pixel: float | None = None) -> Probe:
+        voids = voids_of(self._call, self._grid, region.rings, pixel, self._stack.on_plate)
+        return Probe(self._call, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 
 def _point(values: Vectors) -> Point:
@@ -313,7 +295,7 @@ def _total(fills: Sequence[Fill]) -> float:
     return sum(one.volume for one in fills)
 
 
-def _largest_first(fills: Sequence[Fill]) -> tuple[Fill, ...]:
+def largest_first(fills: Sequence[Fill]) -> tuple[Fill, ...]:
     return tuple(sorted(fills, key=lambda one: -one.volume))
 
 

@@ -13,12 +13,8 @@ fn point_on_edge(a: vec3i, b: vec3i, plane: i32) -> vec2i {
     return lower.xy + vec2i(nearest(halves_along(edge.x, part)), nearest(halves_along(edge.y, part)));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(segment_count) {
-        return;
-    }
+#for_each index below segment_count
+fn main() {
     let marked_layer = segments[index].layer;
     let layer = marked_layer & LAYER_BITS;
     if marked_layer != layer {
@@ -43,7 +39,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let next = point_on_edge(alone, select(select(a, c, b_alone), b, a_alone), plane);
     let previous = point_on_edge(alone, select(select(b, a, b_alone), c, a_alone), plane);
 
-    // From where the boundary goes down to where it goes up, which puts the material on the left.
+    // Running from where the triangle's edges go down to where they go up puts the material on the left.
     let from_next = (alone.z > plane) != ((marked_layer & REVERSED) != 0u);
     segments[index].start = select(previous, next, from_next);
     segments[index].end = select(next, previous, from_next);

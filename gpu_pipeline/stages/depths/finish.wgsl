@@ -22,7 +22,7 @@ fn is_inside(layer: i32, row: i32, column: i32) -> bool {
     return ((solid[word_of(slab, layer, row, column)] >> u32(column & 31)) & 1u) != 0u;
 }
 
-// Rounded down. Floats only guess.
+// The square root, rounded down. A float guesses it, and integers correct the guess.
 fn root_of(square: i32) -> i32 {
     let guess = i32(sqrt(f32(square)));
     return guess - i32(guess * guess > square) + i32((guess + 1) * (guess + 1) <= square);
@@ -52,12 +52,8 @@ fn distance_of(node: i32) -> i32 {
     return least;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let index = item_index(thread);
-    if index >= length_of(node_pair_count) {
-        return;
-    }
+#for_each index below node_pair_count
+fn main() {
     let first = distance_of(2 * i32(index)) - slab.wall;
     let second = distance_of(2 * i32(index) + 1) - slab.wall;
     depths[index] = (bitcast<u32>(first) & 0xffffu) | (bitcast<u32>(second) << 16u);

@@ -4,11 +4,11 @@ import math
 
 from gpu_pipeline.runtime.plan import Array, Count, Kernel
 from gpu_pipeline.runtime.scan import clear_plan, scan_plan
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import bin, events
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, RECORDS, array_of
 
-_PIECES_PER_RUN, _HOPS = map(Shader(["stages/rings/runs.wgsl"]).constant, ("PIECES_PER_RUN", "HOPS"))
+_PIECES_PER_RUN, _HOPS = map(WgslSource(["stages/rings/runs.wgsl"]).constant, ("PIECES_PER_RUN", "HOPS"))
 LEAST_RING_POINTS = 3
 
 POINT_COUNT = Count("point_count")
@@ -77,6 +77,6 @@ def runs_of(pieces: int) -> int:
 
 
 def kernels_for(most_runs: int) -> tuple[Kernel, ...]:
-    """With enough jumps for a ring that takes in all the runs."""
+    """The stage's kernels, with enough jumps for a ring that takes in all the runs."""
     jumps = math.ceil((most_runs + 2).bit_length() / math.log2(_HOPS))
     return (*_BEFORE_JUMPING, *_TWO_JUMPS * (jumps // 2), *_AFTER_JUMPING)

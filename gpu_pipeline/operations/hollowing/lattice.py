@@ -1,0 +1,97 @@
+"""The nodes at which distances are measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.geometry.rings import Rings
+
+LEAST_WIDTH = 1.0
+"""In millimetres. A cavity is left solid unless a ball this wide fits in it somewhere."""
+
+_WIDEST_PITCH = 0.4
+# Gaps between parts that are narrower than this save too few nodes to pay for a lattice more.
+_GAP_PITCHES = 16
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A cubic lattice whose outermost nodes lie outside the solid. Nodes at one height are a level."""
+
+    pitch: float
+    """In millimetres."""
+    step: int
+    """The pitch in grid steps."""
+    corner: tuple[int, int]
+    """The first node, on the grid."""
+    floor: float
+    """The height of the first level."""
+    shape: tuple[int, int, int]
+    """Levels, rows and columns."""
+
+    @staticmethod
+    def around(
+        box: NDArray[np.int32], low: float, high: float, pitch: float, resolution: float, anchor: float
+    ) -> Lattice:
+        """The lattice around a box between two heights. Levels lie whole pitches from `anchor`."""
+        step = round(pitch / resolution)
+        x, y = (box[0].astype(np.int64) - step - step // 2).tolist()
+        columns, rows = ((box[1].astype(np.int64) - (x, y)) // step + 3).tolist()
+        floor = anchor + pitch * ((low - anchor) // pitch - 1)
+        return Lattice(pitch, step, (x, y), floor, (int((high - floor) // pitch) + 3, rows, columns))
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1] * self.shape[2]
+
+    def levels_at(self, heights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Heights counted in levels, rounded so that a layer that lies on a level does so exactly."""
+        return np.round((heights - self.floor) / self.pitch, 6)
+
+
+def pitch_for(wall: float) -> float:
+    """At a pointed notch the lattice thins the wall by about pitch² / (2 wall). That is kept to 0.04 mm."""
+    return min(_WIDEST_PITCH, sqrt(0.08 * wall), wall / 2)
+
+
+def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) -> list[Indices]:
+    """The rings with these boxes, in groups that wide gaps divide. Narrow groups are left out."""
+    groups, waiting = [], [np.arange(len(boxes))] if len(boxes) else []
+    while waiting:
+        members = waiting.pop()
+        own = boxes[members]
+        if (own[:, 1].max(axis=0) - own[:, 0].min(axis=0)).min() < least_width:
+            continue
+        for axis in range(2):
+            order = np.argsort(own[:, 0, axis])
+            gaps = own[order[1:], 0, axis] - np.maximum.accumulate(own[order[:-1], 1, axis])
+            if len(cuts := np.flatnonzero(gaps > _GAP_PITCHES * step)):
+                waiting += np.split(members[order], cuts + 1)
+                break
+        else:
+            groups.append(members)
+    return groups
+
+
+@dataclass(frozen=True, eq=False)
+class LatticePart:
+    """Some of a solid's rings, with a lattice of their own."""
+
+    rings: Rings
+    z: NDArray[np.float64]
+    boundaries: NDArray[np.float64]
+    lattice: Lattice
+    wall: float
+    """In pitches."""
+    progress: int
+    """What measuring the part counts for in the progress, in layers."""
+
+    @property
+    def core(self) -> float:
+        """How many pitches deep a cavity must be somewhere."""
+        return LEAST_WIDTH / 2 / self.lattice.pitch
