@@ -1,4 +1,7 @@
-"""Adaptive layers: as thick as the slopes allow, and ending on flat faces. docs/guide/layers.md has the rules."""
+"""Adaptive layers: as thick as the slopes allow, and ending on flat faces.
+
+docs/guide/layers.md has the rules.
+"""
 
 from bisect import bisect
 

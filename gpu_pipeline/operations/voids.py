@@ -1,4 +1,7 @@
-"""The polygons of void in every layer, and which of them are traps and cups. docs/design/methods.md has the method."""
+"""The polygons of void in every layer, and which of them are traps and cups.
+
+docs/design/methods.md has the method.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

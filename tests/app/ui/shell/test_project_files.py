@@ -91,7 +91,7 @@ def test_who_only_opens_and_looks_is_never_asked(start, frame, tmp_path):
     user = start()
     user.window.files.take_dropped([frame]), user.settle()
     user.press(Qt.Key.Key_Up), user.document.edit.change_settings(layer_height=2.0)
-    user.window.open([other := save(tmp_path / "other.stl", block((0, 0, 0), (3, 3, 3)))]), user.settle()
+    user.window.open([save(tmp_path / "other.stl", block((0, 0, 0), (3, 3, 3)))]), user.settle()
     user.document.files.reload(user.document.project), user.settle()
     user.document.edit.undo()
     assert title(user) == "frame.stl" and not copies(user, tmp_path) and user.window.close()
