@@ -27,28 +27,28 @@ _MOST_DRAWN = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class MeshFaults:
+class InspectedMesh:
     counts: dict[str, int]
     shapes: dict[str, NDArray[np.float64]]
     """By kind of fault: (n, 2, 3) edges or (n, 3, 3) faces."""
 
     @staticmethod
-    def joined(faults: list[MeshFaults]) -> MeshFaults:
+    def joined(faults: list[InspectedMesh]) -> InspectedMesh:
         counts: Counter[str] = Counter()
         for one in faults:
             counts.update(one.counts)
         shapes = {kind: np.concatenate([one.shapes[kind] for one in faults]) for kind in faults[0].shapes}
-        return MeshFaults(dict(counts), shapes)
+        return InspectedMesh(dict(counts), shapes)
 
-    def transformed(self, matrix: NDArray[np.float64]) -> MeshFaults:
+    def transformed(self, matrix: NDArray[np.float64]) -> InspectedMesh:
         moved = {kind: shapes @ matrix[:3, :3].T + matrix[:3, 3] for kind, shapes in self.shapes.items()}
-        return MeshFaults(self.counts, moved)
+        return InspectedMesh(self.counts, moved)
 
 
 # A mesh is inspected once, in its file's coordinates, however often it is moved and sliced.
 _inspecting = Lock()
 _rims: WeakKeyDictionary[Mended, RimLoops] = WeakKeyDictionary()
-_faults: WeakKeyDictionary[Mended, MeshFaults] = WeakKeyDictionary()
+_faults: WeakKeyDictionary[Mended, InspectedMesh] = WeakKeyDictionary()
 
 
 def rims_of(mended: Mended, cancel: CancelToken) -> RimLoops:
@@ -59,7 +59,7 @@ def rims_of(mended: Mended, cancel: CancelToken) -> RimLoops:
         return _rims[mended]
 
 
-def faults_of(mended: Mended, cancel: CancelToken) -> MeshFaults:
+def faults_of(mended: Mended, cancel: CancelToken) -> InspectedMesh:
     with _inspecting:
         if mended not in _faults:
             faults, reports = [], {}
@@ -72,9 +72,9 @@ def faults_of(mended: Mended, cancel: CancelToken) -> MeshFaults:
                     "non_manifold_edges": report.non_manifold_edges[:_MOST_DRAWN],
                 }
                 shapes = {kind: mesh.vertices[indices].astype(float) for kind, indices in corners.items()}
-                faults.append(MeshFaults(report.counts(), shapes))
+                faults.append(InspectedMesh(report.counts(), shapes))
             _rims[mended] = RimLoops.of(mended.solid, cancel, reports)
-            _faults[mended] = MeshFaults.joined(faults)
+            _faults[mended] = InspectedMesh.joined(faults)
         return _faults[mended]
 
 
@@ -84,8 +84,8 @@ def _in_layers(sliced: Sliced) -> Iterable[tuple[Mended, NDArray[np.float64]]]:
     return zip(sliced.assembled.mended, matrices, strict=True)
 
 
-def _mesh_faults(context: Context, _: object, sliced: Sliced) -> MeshFaults:
-    return MeshFaults.joined(
+def _mesh_faults(context: Context, _: object, sliced: Sliced) -> InspectedMesh:
+    return InspectedMesh.joined(
         [faults_of(one, context.cancel).transformed(to) for one, to in _in_layers(sliced)]
     )
 

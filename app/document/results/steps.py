@@ -9,7 +9,7 @@ from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Runs
 from app.document.results.slicing import ShownSlice, Slicing
-from app.job.findings import CHECKS, MESH_FAULTS, PLACES, MeshFaults
+from app.job.findings import CHECKS, MESH_FAULTS, PLACES, InspectedMesh
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.problems import Located
@@ -42,7 +42,7 @@ class Steps:
         self._warned: dict[Step[Any], list[str]] = {}
         self._drawn: ShownSlice | None = None
         self.failures: dict[Step[Any], str] = {}
-        self.mesh_faults: MeshFaults | None = None
+        self.mesh_faults: InspectedMesh | None = None
         """They outlast a slice of the same surface."""
         self.may_run: dict[Lane, Callable[[], bool]] = {
             "engine": lambda: not slicing.running,
