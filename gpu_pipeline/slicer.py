@@ -17,14 +17,14 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.findings import Places
-from gpu_pipeline.model.mesh import Assembly, MeshLike
+from gpu_pipeline.model.mesh import Assembly, Mesh, MeshLike, turned
 from gpu_pipeline.model.plate import GivenGroup, Plate
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
-from gpu_pipeline.operations.model_cut import ModelCut, Placements
+from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED, ModelCut, Placements
 from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.voids import share_voids
@@ -90,7 +90,19 @@ class Slicer:
         *,
         remember: bool = True,
     ) -> LayerStack:
-        return self.slice_groups([(mesh, {})], settings, progress, cancel, remember=remember)
+        def slice_of(solid: MeshLike | Assembly, progress: Progress | None) -> LayerStack:
+            return self.slice_groups([(solid, {})], settings, progress, cancel, remember=remember)
+
+        stack, said = slice_of(mesh, progress), list[str]()
+        if settings.fill != "nonzero" or not isinstance(mesh, Mesh | Assembly):
+            return stack
+        has_cause = not {INSIDE_OUT, TWO_SIDED}.isdisjoint(stack.warnings)
+        outward = turned(mesh, has_cause, said, cancel or CancelToken())
+        if not said:
+            return stack
+        # The progress has come to its end, and may not go back.
+        stack = slice_of(outward, None)
+        return replace(stack, warnings=(*said, *stack.warnings))
 
     def slice_groups(
         self,

@@ -7,7 +7,7 @@ from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
-from gpu_pipeline.model.mesh import negative_meshes, with_stored
+from gpu_pipeline.model.mesh import Turning, negative_meshes, with_turning
 from gpu_pipeline.model.mesh_arrays import transform_points, used_vertices
 from gpu_pipeline.model.plate import PART_SETTINGS
 from gpu_pipeline.model.requirements import (
@@ -76,6 +76,7 @@ __all__ = [
     "Spread",
     "Switch",
     "Topology",
+    "Turning",
     "chunks",
     "column_bounds",
     "components",
@@ -106,5 +107,5 @@ __all__ = [
     "treats_voids",
     "upper_envelope",
     "used_vertices",
-    "with_stored",
+    "with_turning",
 ]

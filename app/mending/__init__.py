@@ -10,7 +10,7 @@ from app.mending.readings import reading_notes
 from app.mending.tally import Tally
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, toolkit
 
-__all__ = ["JoinedMesh", "Mended", "Tally", "mend", "needs_turning", "reading_notes"]
+__all__ = ["JoinedMesh", "Mended", "Tally", "has_inverted_object", "mend", "needs_turning", "reading_notes"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,11 @@ def mend(
 
 def needs_turning(stack: LayerStack, solid: Mesh | Assembly) -> bool:
     """Whether the slice of `solid` gave cause to examine its shells, which a clean mesh is spared."""
-    return not {toolkit.INSIDE_OUT, toolkit.TWO_SIDED}.isdisjoint(stack.warnings) or any(
-        isinstance(mesh, JoinedMesh) and mesh.has_inverted_object
-        for mesh in Assembly([solid]).meshes(negatives=True)
+    return not {toolkit.INSIDE_OUT, toolkit.TWO_SIDED}.isdisjoint(stack.warnings) or has_inverted_object(
+        solid
     )
+
+
+def has_inverted_object(solid: Mesh | Assembly) -> bool:
+    meshes = Assembly([solid]).meshes(negatives=True)
+    return any(isinstance(mesh, JoinedMesh) and mesh.has_inverted_object for mesh in meshes)

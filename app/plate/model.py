@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.mending import JoinedMesh, Tally, mend
+from app.mending import JoinedMesh, Tally, has_inverted_object, mend
 from app.mending.faces import Array, Repairer
 from app.plate.layer_heights import LayerHeights
 from app.wording import counted
@@ -58,11 +58,6 @@ def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly |
         whole = JoinedMesh.of(plain) if is_3mf else Mesh.joined(plain)
         parts = [whole, *(part for part in parts if isinstance(part, Assembly))]
     return Assembly(parts) if len(parts) > 1 else next(iter(parts), None)
-
-
-def with_directions_of(stored: Mesh | Assembly, turned: Mesh | Assembly) -> Mesh | Assembly:
-    """`turned`, which fill rules other than nonzero still slice as `stored`: they mean its directions."""
-    return turned if turned == stored else toolkit.with_stored(turned, stored)
 
 
 def require_plate(plate: int, count: int, occupied: Collection[int] = (1,)) -> None:
@@ -121,9 +116,29 @@ class Model:
         solid = joined(objects, is_3mf=in_3mf) or outcomes[0].solid
         return replace(self, solid=solid, warnings=warnings, objects=objects)
 
+    def turned_on_demand(self, *, fill_holes: bool, cancel: CancelToken) -> Model:
+        """As `mended`, but its shells are examined and turned only by a slice that gives cause."""
+        plain = self.mended(fill_holes=fill_holes, turn_shells=False, cancel=cancel)
+        turning = toolkit.Turning(_Turner(self, fill_holes, plain.warnings), has_inverted_object(plain.solid))
+        return replace(plain, solid=toolkit.with_turning(plain.solid, turning))
+
     def with_faces_agreeing(self, cancel: CancelToken) -> Model:
         """The repair of reading, for a model that was read without it."""
         repairer = Repairer(True, cancel)
         objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)
         solid = joined(objects, is_3mf=is_3mf(self.path)) or repairer.of_solid(self.solid)
         return replace(self, solid=solid, warnings=(*self.warnings, *repairer.warnings()), objects=objects)
+
+
+@dataclass(eq=False)
+class _Turner:
+    """Turns a model once, however often it is sliced. Unlike a closure, it can be pickled with its solid."""
+
+    model: Model
+    fill_holes: bool
+    said: tuple[str, ...]
+    turned: Model | None = None
+
+    def __call__(self, cancel: CancelToken) -> tuple[Mesh | Assembly, list[str]]:
+        self.turned = self.turned or self.model.mended(fill_holes=self.fill_holes, cancel=cancel)
+        return self.turned.solid, [text for text in self.turned.warnings if text not in self.said]

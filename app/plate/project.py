@@ -17,7 +17,7 @@ from app.plate.drain_marks import with_marks
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.loaded_file import LoadedFile, shape_file, source_paths
-from app.plate.model import Model, require_plate, with_directions_of
+from app.plate.model import Model, require_plate
 from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
@@ -304,7 +304,7 @@ class SavedProject:
     def as_model(
         self, *, fill_holes: bool = False, turn_shells: bool | None = None, cancel: CancelToken | None = None
     ) -> Model:
-        """The shown parts as one solid in millimetres. By default, shells are turned if repair is on."""
+        """The shown parts as one solid in millimetres. By default, a slice turns shells if repair is on."""
         for part in self.bodies:
             if own := [*part.own_settings, *["sink"] * bool(part.sink)]:
                 raise InputError(
@@ -319,14 +319,15 @@ class SavedProject:
             project = replace(
                 project, files={key: one.with_repair(True, cancel) for key, one in self.files.items()}
             )
-        plate, fill, assembler = project.placed, self.plate_settings.fill, Assembler()
-        as_stored = assembler.assemble(plate, fill, cancel)
-        assembled = (
-            as_stored if turn_shells is False else assembler.assemble(plate, fill, cancel, examine=True)
-        )
-        solid = with_directions_of(as_stored.solid, assembled.solid)
+        plate = project.placed
+        assembled = Assembler().assemble(plate, self.plate_settings.fill, cancel, examine=bool(turn_shells))
         warnings = (*(one.text for one in self.remarks), *reader_warnings(plate), *assembled.mending_notes)
-        return _ProjectModel(self.path or Path("project"), solid, True, warnings, project=project)
+        model = _ProjectModel(self.path or Path("project"), assembled.solid, True, warnings, project=project)
+        return (
+            model.turned_on_demand(fill_holes=False, cancel=cancel)
+            if turn_shells is None and self.repair
+            else model
+        )
 
     @cached_property
     def _lowest_point(self) -> float:
@@ -349,7 +350,9 @@ class _ProjectModel(Model):
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
     ) -> Model:
         """Part by part, since each keeps the rules of its own file."""
-        return self.project.as_model(fill_holes=fill_holes, turn_shells=turn_shells or None, cancel=cancel)
+        if not (fill_holes or turn_shells):
+            return self
+        return self.project.as_model(fill_holes=fill_holes, turn_shells=turn_shells, cancel=cancel)
 
 
 def _defaults(names: tuple[str, ...]) -> dict[str, Any]:

@@ -1,10 +1,9 @@
 """Model files and projects in, meshes out."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
-from app.plate.model import Model, with_directions_of
+from app.plate.model import Model
 from app.readers.input_file import errors_naming, is_project
 from app.readers.model_file import EXTENSIONS, read_model_file
 from gpu_pipeline import CancelToken, Progress
@@ -34,8 +33,6 @@ def read_model(
             return saved.on_plate(plate).as_model(fill_holes=fill_holes, cancel=cancel)
     model = read_model_file(path, repair, plate, progress, cancel)
     with errors_naming(path):
-        mended = model.mended(fill_holes=fill_holes, turn_shells=repair, cancel=cancel)
-        if not repair or mended.solid is model.solid:
-            return mended
-        as_stored = model.mended(fill_holes=fill_holes, turn_shells=False, cancel=cancel)
-        return replace(mended, solid=with_directions_of(as_stored.solid, mended.solid))
+        if repair:
+            return model.turned_on_demand(fill_holes=fill_holes, cancel=cancel)
+        return model.mended(fill_holes=fill_holes, turn_shells=False, cancel=cancel)

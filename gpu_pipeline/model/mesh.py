@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.mesh_arrays import finite_bounds, own_arrays, transform_points, used_vertices
 from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
@@ -41,6 +42,19 @@ class Lineage(NamedTuple):
     """Shared by all that come from one original."""
 
 
+class Turning(NamedTuple):
+    """How to turn a solid's inside-out shells. Finding them is slow, so it waits until a slice shows any."""
+
+    turn: Callable[[CancelToken], tuple[Mesh | Assembly, Sequence[str]]]
+    """Gives the turned solid, and what was done."""
+    is_due: bool = False
+    """Whether the solid is known to have shells that a slice would take for cavities."""
+    matrix: NDArray[np.float64] = np.eye(4)
+
+    def followed_by(self, matrix: ArrayLike) -> Turning:
+        return self._replace(matrix=np.vstack([np.asarray(matrix, float)[:3], (0, 0, 0, 1)]) @ self.matrix)
+
+
 class Mesh:
     """Triangles, counter-clockwise seen from outside. `faces` need not be welded.
 
@@ -48,8 +62,7 @@ class Mesh:
     Two meshes are equal when their arrays are.
     """
 
-    _stored: Mesh | Assembly | None = None
-    """Set by `with_stored`."""
+    _turning: Turning | None = None
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
         self._adopt(*own_arrays(vertices, faces))
@@ -89,7 +102,7 @@ class Mesh:
         moved._adopt(vertices, faces, finite_bounds(vertices[self._used]))
         affine = np.vstack([matrix[:3], (0, 0, 0, 1)])
         moved._lineage = self._lineage._replace(matrix=affine @ self._lineage.matrix)
-        moved._stored = self._stored and self._stored.transformed(matrix)
+        moved._turning = self._turning and self._turning.followed_by(affine)
         return moved
 
     def _blank(self) -> Mesh:
@@ -119,14 +132,13 @@ class Mesh:
             and hash(self) == hash(other)
             and np.array_equal(self.vertices, other.vertices)
             and np.array_equal(self.faces, other.faces)
-            and self._stored == other._stored
         )
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Mesh, (self.vertices, self.faces), {"_stored": self._stored}
+        return Mesh, (self.vertices, self.faces), {"_turning": self._turning}
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.faces):,} triangles>"
@@ -138,7 +150,7 @@ class Assembly:
 
     bodies: Sequence[Mesh | Assembly]
     negatives: Sequence[Mesh | Assembly] = ()
-    _stored: Mesh | Assembly | None = field(default=None, init=False, repr=False)
+    _turning: Turning | None = field(default=None, init=False, repr=False, compare=False)
 
     def __init__(
         self, bodies: Iterable[MeshLike | Assembly], negatives: Iterable[MeshLike | Assembly] = ()
@@ -160,29 +172,33 @@ class Assembly:
             [part.transformed(matrix) for part in self.bodies],
             [part.transformed(matrix) for part in self.negatives],
         )
-        return with_stored(moved, self._stored.transformed(matrix)) if self._stored else moved
+        return with_turning(moved, self._turning.followed_by(matrix)) if self._turning else moved
 
 
 MeshOrAssembly = TypeVar("MeshOrAssembly", bound=Mesh | Assembly)
 
 
-def with_stored(turned: MeshOrAssembly, stored: Mesh | Assembly) -> MeshOrAssembly:
-    """A copy of `turned` that is sliced as `stored` under every fill rule but non-zero.
-
-    A reader may turn inside-out shells outward, but under those rules their directions are meant.
-    """
-    both = object.__new__(type(turned))
-    vars(both).update(vars(turned), _stored=stored)
-    return both
+def with_turning(solid: MeshOrAssembly, turning: Turning) -> MeshOrAssembly:
+    """A copy that a slice may turn under the non-zero fill rule. Other rules mean its directions."""
+    copy = object.__new__(type(solid))
+    vars(copy).update(vars(solid), _turning=turning)
+    return copy
 
 
-def as_stored(solid: Mesh | Assembly) -> Mesh | Assembly:
-    """The solid with every part that `with_stored` made, at any depth, replaced by its stored form."""
-    if solid._stored:
-        return as_stored(solid._stored)
+def turned(solid: Mesh | Assembly, has_cause: bool, said: list[str], cancel: CancelToken) -> Mesh | Assembly:
+    """With each part that has a `Turning` turned, if that is due or there is cause. Adds to what is `said`."""
+    if (turning := solid._turning) and (has_cause or turning.is_due):
+        outward, sentences = turning.turn(cancel)
+        said += sentences
+        return outward.transformed(turning.matrix) if sentences else solid
     if isinstance(solid, Mesh):
         return solid
-    return Assembly(map(as_stored, solid.bodies), map(as_stored, solid.negatives))
+    return Assembly(
+        *(
+            [turned(one, has_cause, said, cancel) for one in parts]
+            for parts in (solid.bodies, solid.negatives)
+        )
+    )
 
 
 def negative_meshes(assembly: Assembly) -> Iterator[Mesh]:

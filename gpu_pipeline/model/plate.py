@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.model.mesh import Assembly, MeshLike, as_stored
+from gpu_pipeline.model.mesh import Assembly, MeshLike
 from gpu_pipeline.model.requirements import is_row, require_choice
 from gpu_pipeline.model.settings import Settings
 
@@ -43,7 +43,6 @@ class Plate(NamedTuple):
         for solid, fields in given:
             own = _overridden(settings, fields)
             model = solid if isinstance(solid, Assembly) else Assembly([solid])
-            model = model if own.fill == "nonzero" else Assembly([as_stored(model)])
             hole_numbers = _appended(holes, own.holes, len(settings.holes))
             groups.append(
                 PlateGroup(model, own, hole_numbers, _appended(cures, own.cures, len(settings.cures)))

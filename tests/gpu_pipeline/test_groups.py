@@ -143,13 +143,20 @@ def test_single_kinds_of_check_can_be_asked_for(slicer):
 
 
 @pytest.mark.parametrize("wrap", [lambda mesh: mesh, lambda mesh: Assembly([mesh])])
-def test_a_turned_solid_is_sliced_as_stored_under_other_rules(tuned, wrap):
-    slicer, turned = tuned(cache_bytes=1 << 26), wrap(Mesh.joined([cube(0), cube(6)]))
-    both = toolkit.with_stored(turned, Mesh.joined([cube(0), inside_out(cube(6))]))
-    assert type(both) is type(turned) and both != turned
+def test_a_solid_is_turned_once_a_slice_gives_cause_and_only_under_the_nonzero_rule(tuned, wrap):
+    slicer, stored = tuned(cache_bytes=1 << 26), wrap(Mesh.joined([cube(0), inside_out(cube(6))]))
+    both = toolkit.with_turning(stored, toolkit.Turning(turned_cubes))
+    assert type(both) is type(stored) and both == stored
     wider = np.diag([1, 2, 1, 1])
     for solid, factor in ((both, 1), (pickle.loads(pickle.dumps(Assembly([both]).transformed(wider))), 2)):
-        for rule, volume in (("nonzero", 1600), ("positive", 600)):
-            assert slicer.slice(turned, replace(COARSE, fill=rule)).volume == 1600
-            assert slicer.slice(solid, replace(COARSE, fill=rule)).volume == volume * factor
-            assert slicer.slice_groups([(solid, {"fill": rule})], COARSE).volume == volume * factor
+        stack = slicer.slice(solid, COARSE)
+        assert (stack.volume, stack.warnings, stack.engine) == (1600 * factor, ("Turned.",), "gpu")
+        assert slicer.slice(solid, replace(COARSE, fill="positive")).volume == 600 * factor
+    assert slicer.slice(stored, COARSE).warnings == (toolkit.INSIDE_OUT,)
+    for is_due, volume in ((False, 1000), (True, 1600)):
+        clean = toolkit.with_turning(wrap(cube(0)), toolkit.Turning(turned_cubes, is_due))
+        assert slicer.slice(clean, COARSE).volume == volume
+
+
+def turned_cubes(cancel):
+    return Mesh.joined([cube(0), cube(6)]), ["Turned."]

@@ -122,7 +122,14 @@ def test_from_python_the_slice_warns_and_the_model_can_be_mended():
         bare, mended = (slicer.slice(one.solid, settings) for one in (model, model.mended()))
     assert (bare.volume, bare.warnings, len(bare.fallbacks)) == (2400, (toolkit.INSIDE_OUT,), 4)
     assert (mended.volume, mended.warnings, len(mended.fallbacks), mended.engine) == (2800, (), 0, "gpu")
-    assert read_model("model.stl", fill_holes=True).warnings == model.mended().warnings
+    assert read_model("model.stl", fill_holes=True).warnings == ("Filled 1 hole with 1 triangle.",)
+    with Slicer() as slicer:
+        stack = slicer.slice(read_model("model.stl", fill_holes=True).solid, settings)
+    assert (stack.volume, stack.warnings, len(stack.fallbacks)) == (
+        2800,
+        ("Turned 1 inside-out shell over.",),
+        0,
+    )
 
 
 @pytest.mark.parametrize("extension", ["stl", "3mf", "obj", "PLY"])

@@ -259,3 +259,14 @@ def test_parts_with_things_of_their_own_give_one_answer(command, window):
     report = content(Path("window.json"))
     assert report["hollowed_volume"] and report["drilled"]
     assert content(Path("saved.json")) == content(Path("python.json")) == report
+
+
+def test_the_plain_recipe_turns_an_object_of_a_3mf_that_a_slice_would_take_for_a_cavity():
+    objects = files.mesh_object(1, box((9, 9, 4))) + files.mesh_object(2, turned(box((3, 3, 2), (3, 3, 1))))
+    Path("a.3mf").write_bytes(
+        files.package(files.model_xml(objects, '<item objectid="1"/><item objectid="2"/>'))
+    )
+    with Slicer() as slicer:
+        stack = slicer.slice(read_model("a.3mf").solid, Settings(engine="cpu"))
+        result = run(project_of(["a.3mf"]).with_settings(engine="cpu"), slicer=slicer)
+    assert (stack.volume, list(stack.warnings)) == (pytest.approx(324), result.warnings)

@@ -213,7 +213,7 @@ def test_what_a_newer_release_has_not_used_or_changes_no_layer_is_passed_over(pa
 def test_read_model_takes_a_project(path, saved):
     model = read_model(path)
     assert model.declares_units and model.path == path and model.solid == saved.as_model().solid
-    assert model.mended(fill_holes=False).solid == model.solid != saved.as_model(turn_shells=False).solid
+    assert model.mended(fill_holes=False).solid == saved.as_model(turn_shells=True).solid != model.solid
     assert read_model(path, plate=1).solid == saved.on_plate(1).as_model().solid != model.solid
     with pytest.raises(InputError, match=r"plate\.layerscope: There is no plate 3"):
         read_model(path, plate=3)

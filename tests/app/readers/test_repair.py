@@ -81,11 +81,13 @@ OPEN_BOX = box()[0], box()[1][2:]
 @pytest.mark.parametrize(
     "shape",
     [
+        turned(box()),
+        turned(OPEN_BOX),
         together(OPEN_BOX, OPEN_BOX),
         together(OPEN_BOX, turned(box(corner=(10.5, 20, 0)))),
         moebius_band(),
     ],
-    ids=["open twice", "touching", "one-sided"],
+    ids=["inside out", "open and inside out", "open twice", "touching", "one-sided"],
 )
 def test_what_has_no_certain_fix_is_left_alone(read, shape):
     model = read("a.obj", obj(*shape))
@@ -108,10 +110,3 @@ def test_a_clean_mesh_pays_only_for_the_check(read, monkeypatch, name):
     vertices, faces = unwelded(box())
     vertices[::2][vertices[::2] == 0] = -0.0
     assert volume(read(name, WRITERS[name](vertices, faces)).solid) == pytest.approx(BOX_VOLUME)
-
-
-@pytest.mark.parametrize("shape", [box(), OPEN_BOX], ids=["closed", "open"])
-def test_a_shell_that_is_inside_out_is_turned_unless_repair_is_off(read, shape):
-    content = obj(*turned(shape))
-    assert read("a.obj", content).warnings == ("Turned 1 inside-out shell over.",)
-    assert read("a.obj", content, repair=False).warnings == ()
