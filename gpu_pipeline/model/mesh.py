@@ -186,7 +186,7 @@ def with_turning(solid: MeshOrAssembly, turning: Turning) -> MeshOrAssembly:
 
 
 def turned(solid: Mesh | Assembly, has_cause: bool, said: list[str], cancel: CancelToken) -> Mesh | Assembly:
-    """With each part that has a `Turning` turned, if that is due or there is cause. Adds to what is `said`."""
+    """With each part turned whose `Turning` is due or has cause. What was done is added to `said`."""
     if (turning := solid._turning) and (has_cause or turning.is_due):
         outward, sentences = turning.turn(cancel)
         said += sentences
