@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import run
-from app.cli.commands import COMMANDS
+from app.cli import COMMANDS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="system packages are installed only on Linux")
 PACKAGE_LIST = """\

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from app.cli.commands import COMMANDS
+from app.cli import COMMANDS
 from app.cli.options import Parser, add_kit_options, add_printer_options, add_slicing_options, overrides_of
 from app.kit import KitOptions
 from app.plate.settings import with_zero_as_off

@@ -20,8 +20,7 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
 from app.document.scene import Viewing
 from app.document.tools.draining import Draining
-from app.document.tools.orienting import Orienting
-from app.document.tools.orienting_all import OrientingAll
+from app.document.tools.orienting import AutoOrienter, OrientationSearch
 from app.document.tools.printing import Printing
 from app.document.tools.transform import Transform
 from app.job.steps import STEPS
@@ -80,8 +79,8 @@ class Document:
             events,
         )
         self.transform = Transform(edit, slicing, self.view.framing.note_arranged, events, notices)
-        self.orienting = Orienting(slicer, orienter, edit, events)
-        self.orienting_all = OrientingAll(slicer, orienter, reader, edit, events, notices)
+        self.orienting = OrientationSearch(slicer, orienter, edit, events)
+        self.auto_orienter = AutoOrienter(slicer, orienter, reader, edit, events, notices)
         self._warm_up(starter)
 
     @property

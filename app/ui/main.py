@@ -41,7 +41,7 @@ def run_window(
     resume.give_up_devices(losses)
     window = open_window(paths, overrides, None if screenshot else preferences_path(), handover)
     if orient := handover.is_to_be_oriented if handover else orient:
-        window.document.orienting_all.start()
+        window.document.auto_orienter.start()
     if losses:
         resume.say_what_happened(window, losses, handover)
     if link.is_attached():

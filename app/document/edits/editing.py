@@ -8,9 +8,8 @@ from typing import Any
 
 from app.document.base.notices import Notices
 from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
-from app.document.edits.files import Files
+from app.document.edits.files import Files, Offers
 from app.document.edits.history import History
-from app.document.edits.offers import Offers
 from app.plate import placing
 from app.plate.following import Follower
 from app.plate.kit_options import automatic_pins

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,19 +15,19 @@ from numpy.typing import NDArray
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker, make_ready
-from app.document.results.ghosts import Ghosts
 from app.document.results.runs import Run, Runs
 from app.job.findings import CHECKS
 from app.job.running import Job
 from app.job.slicing import SLICE
+from app.mending import Mended
 from app.plate.assembling import Assembled
 from app.plate.floating import Floating, find_floating
 from app.plate.part import Placed
 from app.plate.placing import upright_box
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
-from gpu_pipeline import LayerStack, Slicer
-from viewer.scene.surface import MovingSurface, Surface, drawing_budget
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
+from viewer.scene.surface import MovingPart, MovingSurface, Surface, drawing_budget
 
 # How long the panels and graphs wait during a drag. They hold the GIL for longer than a slice does.
 _PANELS_WAIT_S = 0.25
@@ -219,3 +220,44 @@ class Slicing:
         else:
             self._announced_at = time.monotonic()
             self._events.emit(Change.RESULT)
+
+
+class Ghosts:
+    def __init__(self) -> None:
+        self._of_held: WeakKeyDictionary[Mended, Surface] = WeakKeyDictionary()
+        self._of_others: dict[bool, tuple[list[tuple[Placed, Mended]], Surface]] = {}
+
+    def surface(
+        self,
+        assembled: Assembled,
+        held_key: int,
+        transform: NDArray[np.float64],
+        cancel: CancelToken,
+    ) -> MovingSurface:
+        plate, pieces = assembled.plate, []
+        others: dict[bool, list[tuple[Placed, Mended]]] = {False: [], True: []}
+        for placed, mended in zip(plate, assembled.mended, strict=True):
+            if held_key not in (placed.part.key, placed.part.owner):
+                others[placed.part.negative].append((placed, mended))
+                continue
+            if mended not in self._of_held:
+                self._of_held[mended] = _draft_of(mended.solid, cancel)
+            pieces.append(MovingPart(self._of_held[mended], transform @ placed.matrix, placed.part.negative))
+        for is_negative, group in others.items():
+            if group and self._of_others.get(is_negative, (None,))[0] != group:
+                solid = Assembly([assembled.solids[placed.part.key] for placed, _ in group])
+                self._of_others[is_negative] = group, _draft_of(solid, cancel)
+            if group:
+                pieces.append(MovingPart(self._of_others[is_negative][1], transform, is_negative))
+        boxes = [assembled.boxes[placed.part.key] for placed in plate if not placed.part.negative]
+        corners = np.concatenate(boxes) @ transform[:3, :3].T + transform[:3, 3]
+        return MovingSurface(np.array([corners.min(axis=0), corners.max(axis=0)]), pieces)
+
+    def let_go(self) -> None:
+        """The others would keep models alive that have been removed."""
+        self._of_others = {}
+
+
+def _draft_of(solid: Mesh | Assembly, cancel: CancelToken) -> Surface:
+    budget = drawing_budget()
+    return Surface.of(solid, np.eye(4), replace(budget, full=budget.draft), cancel)

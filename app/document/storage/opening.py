@@ -29,18 +29,18 @@ def dismiss_remarks(notices: Notices) -> None:
             notices.dismiss(key)
 
 
-class Opening:
+class ProjectOpener:
     """The open work stays as it is until all of the new has been read."""
 
     def __init__(
         self,
         document: Document,
-        work: Workspace,
+        workspace: Workspace,
         guard: Guard,
         show_view: Callable[[View], None],
         on_opened: Callable[[Path], None],
     ) -> None:
-        self._document, self._work, self._guard = document, work, guard
+        self._document, self._workspace, self._guard = document, workspace, guard
         self._show_view, self._on_opened = show_view, on_opened
         document.files.after_change_on_disk = self._remark_on_change
 
@@ -78,7 +78,7 @@ class Opening:
         self._read("the recovery copy", lambda task: copy.read(task.cancel), arrived)
 
     def _reopen(self, **choices: Any) -> None:
-        if (path := self._work.path) is None:
+        if (path := self._workspace.path) is None:
             return
 
         def read(task: Task) -> SavedProject:
@@ -93,10 +93,10 @@ class Opening:
     def _read(
         self, what: str, read: Callable[[Task], SavedProject], arrived: Callable[[SavedProject], None]
     ) -> None:
-        before = self._work.state
+        before = self._workspace.state
 
         def done(saved: SavedProject) -> None:
-            if self._work.state == before:
+            if self._workspace.state == before:
                 arrived(saved)
             else:
                 # The user has worked on since being asked.
@@ -107,7 +107,7 @@ class Opening:
     def _begin(self, saved: SavedProject, *, is_saved: bool) -> None:
         dismiss_remarks(self._document.notices)
         self._document.notices.dismiss("save")
-        self._work.begin(saved, is_saved=is_saved)
+        self._workspace.begin(saved, is_saved=is_saved)
         self._show_view(saved.view)
 
     def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
@@ -129,8 +129,8 @@ class Opening:
 
     def _remark_on_change(self, _: Path) -> None:
         self._document.notices.dismiss(("remark", "newer"))
-        paths = dict.fromkeys(one.path for one in self._work.superseded)
-        self._remark(list(map(newer_remark, paths)), with_offers=self._work.path is not None)
+        paths = dict.fromkeys(one.path for one in self._workspace.superseded)
+        self._remark(list(map(newer_remark, paths)), with_offers=self._workspace.path is not None)
 
     def _note_opened(self, paths: Sequence[Path]) -> None:
         for path in sorted(paths, key=is_project):

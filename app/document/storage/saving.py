@@ -17,9 +17,9 @@ from app.projects.writing import write_project
 _KEY = "save"
 
 
-class Saving:
-    def __init__(self, document: Document, work: Workspace, on_saved: Callable[[Path], None]) -> None:
-        self._document, self._work, self._on_saved = document, work, on_saved
+class ProjectSaver:
+    def __init__(self, document: Document, workspace: Workspace, on_saved: Callable[[Path], None]) -> None:
+        self._document, self._workspace, self._on_saved = document, workspace, on_saved
         self._path: Path | None = None
         self._waiting: list[Callable[[], None]] = []
         document.events.listen(Change.ACTIVITY, self._notice_cancel)
@@ -33,8 +33,8 @@ class Saving:
         if self.running:
             self.afterwards(partial(self.start, path, view, replace_meshes=replace_meshes))
             return
-        work, notices = self._work, self._document.notices
-        saved, state, number = work.snapshot(view), work.state, work.number
+        workspace, notices = self._workspace, self._document.notices
+        saved, state, number = workspace.snapshot(view), workspace.state, workspace.number
         if replace_meshes:
             saved = replace(saved, superseded=())
 
@@ -43,9 +43,9 @@ class Saving:
 
         def done(_: None) -> None:
             notices.dismiss(_KEY)
-            if work.number == number:
-                work.note_saved(saved, path, state)
-                if not work.superseded:
+            if workspace.number == number:
+                workspace.note_saved(saved, path, state)
+                if not workspace.superseded:
                     dismiss_remarks(notices)
             self._on_saved(path)
             # After a cancel that came too late, another save may be running.

@@ -9,20 +9,22 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.edits.defaults import OF_ONE_MODEL, for_saved_project
 from app.document.edits.history import MOST_STEPS
-from app.document.storage.remembering import Remembering
+from app.document.storage.preference_keeper import PreferenceKeeper
 from app.plate.following import is_superseded, openings_of
 from app.plate.project import Defaults, SavedProject, StoredFile
 from app.plate.view import View
 
 
-def _handiwork(project: SavedProject) -> object:
+def _plate_edits(project: SavedProject) -> object:
     """What is lost when models that were never saved as a project are closed."""
     return project.parts, project.kit, [getattr(project.plate_settings, name) for name in OF_ONE_MODEL]
 
 
 class Workspace:
-    def __init__(self, document: Document, remembering: Remembering, on_change: Callable[[], None]) -> None:
-        self._document, self._remembering, self._on_change = document, remembering, on_change
+    def __init__(
+        self, document: Document, preference_keeper: PreferenceKeeper, on_change: Callable[[], None]
+    ) -> None:
+        self._document, self._preference_keeper, self._on_change = document, preference_keeper, on_change
         self.modified = False
         self.number = 0
         """Rises whenever other work takes the place of this."""
@@ -80,7 +82,7 @@ class Workspace:
         """Puts a project into the document, with nothing to undo. The view is left to the caller."""
         document = self._document
         saved = saved.renumbered(document.edit.new_key)
-        self._remembering.before_opening_project()
+        self._preference_keeper.before_opening_project()
         document.files.repair = saved.repair
         document.exporting.choices = saved.export or document.exporting.choices
         document.files.adopt(saved.files)
@@ -91,20 +93,20 @@ class Workspace:
         self._note_stored(saved if saved.path else replace(saved, files={}))
         self._name(saved.path and saved.path.absolute(), self.state if is_saved else None)
 
-    def carry_on(self, defaults: Defaults, *, modified: bool) -> None:
+    def resume(self, defaults: Defaults, *, modified: bool) -> None:
         """For work that has been begun from what another window handed over."""
         self._document.edit.set_defaults(defaults)
         if defaults.before_project is None:
-            self._remembering.keep_as_own()
+            self._preference_keeper.keep_as_own()
         if not modified:
-            self._as_opened.append(_handiwork(self.state))
+            self._as_opened.append(_plate_edits(self.state))
             self._name(self.path, self.state)
 
     def note_saved(self, saved: SavedProject, path: Path, state: SavedProject) -> None:
         self._document.edit.set_defaults(for_saved_project(self._document.edit.history.current))
         if not saved.superseded:
             self._document.edit.history.rewrite(lambda project: replace(project, remarks=()))
-        self._remembering.after_saving_project()
+        self._preference_keeper.after_saving_project()
         self._note_stored(saved)
         self._name(path, state)
 
@@ -113,10 +115,10 @@ class Workspace:
         stand_alone = len({part.opening for part in self._document.project.parts}) == count
         if not added or (stand_alone and self.path is None):
             self.number += 1
-            self._as_opened.append(_handiwork(self.state))
+            self._as_opened.append(_plate_edits(self.state))
             self._note_stored(SavedProject())
             self._name(None, None)
-            self._remembering.after_opening_models()
+            self._preference_keeper.after_opening_models()
 
     def _name(self, path: Path | None, saved: SavedProject | None) -> None:
         self._document.edit.project_path, self._saved = path, saved
@@ -142,14 +144,14 @@ class Workspace:
         if not self.modified and self.path:
             self._saved = self.state
         elif not self.modified:
-            self._as_opened.append(_handiwork(self.state))
+            self._as_opened.append(_plate_edits(self.state))
 
     def _update(self) -> None:
         state = self.state
         if self.path:
             modified = state != self._saved
         else:
-            modified = bool(state.parts) and _handiwork(state) not in self._as_opened
+            modified = bool(state.parts) and _plate_edits(state) not in self._as_opened
         if modified != self.modified:
             self.modified = modified
             self._on_change()

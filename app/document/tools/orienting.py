@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
+from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.edits.editing import Editor
 from app.orienting import Orientation
-from app.orienting.plate import Group, groups_of, laid, settings_for, solid_of
+from app.orienting.plate import Group, Move, best_moves, cautions, groups_of, laid, settings_for, solid_of
 from app.orienting.search import best_trials
-from app.orienting.trials import Trial
+from app.orienting.trials import Trial, trial_settings
 from app.orienting.turns import DOWN, LEVEL
 from app.plate import placing
 from app.plate.part import Part, Placed
 from app.plate.placing import Array
+from app.plate.project import SavedProject
 from app.printers import Printer
+from app.wording import counted
 from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
 from viewer.scene import Display, Scene
 from viewer.scene.problem_paint import ProblemPaint
@@ -42,7 +45,7 @@ class Offer:
         return printer is None or bool(np.less_equal(size, printer.size).all())
 
 
-class Orienting:
+class OrientationSearch:
     """Offers hold wherever the part is moved, and while it lies as one of them."""
 
     def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, events: Events) -> None:
@@ -185,3 +188,54 @@ def _paint_of(checks: Mapping[str, LayerStack], is_bridge: NDArray[np.bool_]) ->
     return replace(
         paint, regions=regions, colours=(*paint.colours, "bridges"), colour_of_row=np.arange(bridges + 1)
     )
+
+
+class AutoOrienter:
+    """Orients all bodies once the files that are being read have arrived, as one step of undo."""
+
+    def __init__(
+        self,
+        slicer: Slicer,
+        worker: Worker,
+        reader: Worker,
+        edit: Editor,
+        events: Events,
+        notices: Notices,
+    ) -> None:
+        self._slicer, self._worker, self._reader = slicer, worker, reader
+        self._edit, self._notices = edit, notices
+        self._waiting = False
+        events.listen(Change.ACTIVITY, self._start_if_read)
+
+    def start(self) -> None:
+        self._waiting = True
+        self._start_if_read()
+
+    def _start_if_read(self) -> None:
+        if not self._waiting or self._reader.tasks:
+            return
+        self._waiting = False
+        if (project := self._edit.project).bodies:
+            self._worker.submit(
+                "all",
+                "Orienting",
+                lambda task: best_moves(self._slicer, project, task.progress, task.cancel),
+                partial(self._arrived, project),
+                partial(self._notices.error, "orient"),
+            )
+
+    def _arrived(self, then: SavedProject, moves: list[Move]) -> None:
+        now = self._edit.project
+        if (now.placed, trial_settings(now.settings)) != (then.placed, trial_settings(then.settings)):
+            # The same models, changed meanwhile, are still to be oriented. Others are not.
+            self._waiting = {part.key for part in now.bodies} <= {part.key for part in then.shown}
+            return
+        self._edit.place(UNDO_LABEL, *(placed.part for move in moves for placed in move.group))
+        turned = sum(not move.orientation.is_present for move in moves)
+        text = (
+            f"Turned {counted(turned, 'model')} to the best orientation."
+            if turned
+            else "No model was turned."
+        )
+        warnings = cautions(moves)
+        self._notices.show("orient", Notice("warning" if warnings else "info", " ".join([text, *warnings])))

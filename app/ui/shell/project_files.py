@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.document.storage.opening import Opening, dismiss_remarks
-from app.document.storage.remembering import Remembering
-from app.document.storage.saving import Saving
+from app.document.storage.opening import ProjectOpener, dismiss_remarks
+from app.document.storage.preference_keeper import PreferenceKeeper
+from app.document.storage.saving import ProjectSaver
 from app.document.storage.workspace import Workspace
 from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
@@ -30,7 +30,7 @@ class ProjectFiles:
         document: Document,
         post: Post,
         view: StoredView,
-        remembering: Remembering,
+        preference_keeper: PreferenceKeeper,
         recovery_folder: Path | None,
         *,
         on_change: Callable[[], None],
@@ -40,9 +40,9 @@ class ProjectFiles:
         self._window, self._document, self._view = window, document, view
         self._on_used = on_used
         document.files.after_reading = self._models_read
-        self.work = work = Workspace(document, remembering, on_change)
-        self._opening = Opening(document, work, self.guard, view.show, on_used)
-        self._saving = Saving(document, work, on_used)
+        self.work = work = Workspace(document, preference_keeper, on_change)
+        self._opening = ProjectOpener(document, work, self.guard, view.show, on_used)
+        self._saving = ProjectSaver(document, work, on_used)
         self.recovering = (
             Recovering(window, document, post, work, view.current, recovery_folder)
             if recovery_folder

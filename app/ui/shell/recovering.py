@@ -15,7 +15,7 @@ from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
-from app.document.storage.opening import Guard, Opening
+from app.document.storage.opening import Guard, ProjectOpener
 from app.document.storage.workspace import Workspace
 from app.plate.project import SavedProject
 from app.plate.view import View
@@ -87,7 +87,7 @@ class Recovering:
         """`offer` then opens this one, with no question."""
         self._inherited = (copy, done)
 
-    def offer(self, opening: Opening, guard: Guard) -> None:
+    def offer(self, opening: ProjectOpener, guard: Guard) -> None:
         """The newest copy whose window is gone. Discarding it leads to the next."""
         if self._inherited:
             self._inherit(opening, *self._inherited)
@@ -136,7 +136,7 @@ class Recovering:
         elif self._own:
             self._own.discard()
 
-    def _inherit(self, opening: Opening, copy: RecoveryCopy, done: Callable[[], None]) -> None:
+    def _inherit(self, opening: ProjectOpener, copy: RecoveryCopy, done: Callable[[], None]) -> None:
         self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
 
         def adopt() -> None:

@@ -63,7 +63,7 @@ def resume(window: Window, handover: Handover) -> None:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
         else:
-            work.carry_on(handover.saved.defaults, modified=handover.modified)
+            work.resume(handover.saved.defaults, modified=handover.modified)
 
     assert window.files.recovering, "Only a window that keeps its work hands any over."
     window.files.recovering.take_over(copy, arrived)
@@ -100,7 +100,7 @@ class _HandingOver:
             return  # Still opening. Another window would start as this one did.
         self._is_to_be_oriented &= bool(document.tasks) and not work.modified
         saved = with_stored_meshes(self._recovering.snapshot())
-        window.remembering.update()
+        window.preference_keeper.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import Preferences
-from app.document.storage.remembering import Remembering
+from app.document.storage.preference_keeper import PreferenceKeeper
 from app.plate.project import SavedProject
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
@@ -62,7 +62,7 @@ class Window(QMainWindow):
             SavedProject((), preferences.settings, preferences.checks, printer=preferences.printer),
             repair=repair,
         )
-        self.remembering = Remembering(document, preferences)
+        self.preference_keeper = PreferenceKeeper(document, preferences)
         self._closed = self._may_close = False
         self.views, self.scrubber = SplitView(document, post), Scrubber(document)
         view = StoredView(document, self.views)
@@ -71,7 +71,7 @@ class Window(QMainWindow):
             document,
             post,
             view,
-            self.remembering,
+            self.preference_keeper,
             recovery_folder,
             on_change=self._show_title,
             on_used=self._note_used,
@@ -298,7 +298,7 @@ class Window(QMainWindow):
 
     def _shut_down(self, *, keep_work: bool) -> None:
         self._closed = True
-        self.remembering.update()
+        self.preference_keeper.update()
         self.preferences.layout = self.docks.saved()
         self.closing.emit()
         # The workers may take a moment to notice, and the window should not seem to hang meanwhile.

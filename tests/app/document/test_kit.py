@@ -8,7 +8,7 @@ import pytest
 from app import kit as kits
 from app.document.kit.editing import FIRST_OPTIONS
 from app.document.preferences import Preferences
-from app.document.storage.remembering import Remembering
+from app.document.storage.preference_keeper import PreferenceKeeper
 from app.document.storage.workspace import Workspace
 from app.kit import KitOptions
 from app.kit.nesting import nest, reused_layout
@@ -212,7 +212,7 @@ def test_a_line_of_sight_meets_the_first_piece_that_is_drawn(cutting):
 
 
 def test_a_kit_is_unsaved_work_and_is_in_the_recovery_copy(document, steps, tmp_path):
-    work = Workspace(document, Remembering(document, Preferences()), lambda: None)
+    work = Workspace(document, PreferenceKeeper(document, Preferences()), lambda: None)
     document.load(steps)
     work.note_models(1, added=False)
     document.kit_edit.remembered = KitOptions(pins=3)

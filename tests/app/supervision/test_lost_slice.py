@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from app.cli import main
-from app.cli.commands import may_lose_a_device
+from app.cli import main, may_lose_a_device
 
 SLICE = ["slice", "part.stl", "--layer-height", "1"]
 

@@ -7,7 +7,7 @@ from app.document.edits.defaults import own_choices
 from app.document.preferences import Preferences
 
 
-class Remembering:
+class PreferenceKeeper:
     """The settings are steps of undo, and `Defaults` does this for them. Here is all that is not."""
 
     def __init__(self, document: Document, preferences: Preferences) -> None:
