@@ -1,8 +1,6 @@
 """What is wrong with a mesh, and where."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +20,9 @@ class MeshReport:
     """The faces that repair would turn over."""
     degenerate_faces: NDArray[np.intp]
     """The faces without area."""
-    rim_vertices: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    rim_vertices: NDArray[np.intp]
     """The vertex indices round each hole, one hole after another."""
-    rim_sizes: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    rim_sizes: NDArray[np.intp]
     """How many each hole has."""
 
     def counts(self) -> dict[str, int]:
@@ -52,14 +50,3 @@ def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
         rims.corners[rims.is_open[rims.rim_of_side]].astype(np.intp),
         rims.sizes[rims.is_open],
     )
-
-
-def mesh_counts(meshes: Iterable[Mesh], cancel: CancelToken) -> dict[str, int]:
-    return summed_counts(inspect_mesh(mesh, cancel) for mesh in meshes)
-
-
-def summed_counts(reports: Iterable[MeshReport]) -> dict[str, int]:
-    totals: Counter[str] = Counter()
-    for report in reports:
-        totals.update(report.counts())
-    return dict(totals)

@@ -62,10 +62,6 @@ _OTHERS = {
 ADAPTER_ADVICE = _OTHERS.get(sys.platform, _LINUX)
 
 
-def range_flags(ranges: Iterable[toolkit.HeightRange]) -> list[str]:
-    return [f"--height-range {low:.9g}-{high:.9g}:{thickness:.9g}" for low, high, thickness in ranges]
-
-
 def range_text(one: toolkit.HeightRange) -> str:
     return f"{one[2]:g} mm from {one[0]:g} to {one[1]:g} mm"
 

@@ -12,6 +12,18 @@ from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interru
 from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 from app.supervision import link
 
+COMMANDS = {
+    "slice": "app.cli.slicing:run",
+    "repair": "app.cli.repair:run",
+    "devices": "app.cli.listing:devices",
+    "printers": "app.cli.listing:printers",
+}
+"""Those that open no window. Each names the function that takes its arguments."""
+_WINDOW = "app.cli.window:run"
+_PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"
+# After one loss nothing slices on a device. The window's views then give up theirs in two more steps.
+_MOST_LOSSES, _MOST_LOSSES_OF_A_WINDOW = 1, 3
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status.
@@ -22,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _status_of(list(arguments), may_exit=False)
     if may_lose_a_device(sys.argv[1:]):
-        return supervise(sys.argv[1:])
+        return _supervise(sys.argv[1:])
     return _status_of(sys.argv[1:], may_exit=True)
 
 
@@ -43,7 +55,8 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
         from gpu_pipeline import CancelledError, InputError, LayerscopeError
 
         try:
-            status = _run(arguments)
+            command = COMMANDS.get(arguments[0]) if arguments else None
+            status: int = resolve_name(command or _WINDOW)(arguments[1:] if command else arguments)
             print(end="", flush=True)
         except CancelledError:
             say_interrupted()
@@ -60,17 +73,8 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
         return status
 
 
-def _run(arguments: list[str]) -> int:
-    if arguments and arguments[0] in COMMANDS:
-        command, arguments = COMMANDS[arguments[0]], arguments[1:]
-    else:
-        command = "app.cli.window:run"
-    status: int = resolve_name(command)(arguments)
-    return status
-
-
 def _prepare_process() -> None:
-    supply_missing_streams()
+    _supply_missing_streams()
     if sys.platform == "linux":
         # Mesa looks for a Wayland display even on a server, and prints errors if it has nowhere to look.
         os.environ["XDG_RUNTIME_DIR"] = os.environ.get("XDG_RUNTIME_DIR") or os.devnull
@@ -86,20 +90,6 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-COMMANDS = {
-    "slice": "app.cli.slicing:run",
-    "repair": "app.cli.repair:run",
-    "devices": "app.cli.listing:devices",
-    "printers": "app.cli.listing:printers",
-}
-"""Those that open no window. Each names the function that takes its arguments."""
-
-
-_PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"
-# After one loss nothing slices on a device. The window's views then give up theirs in two more steps.
-_MOST_LOSSES, _MOST_LOSSES_OF_A_WINDOW = 1, 3
-
-
 def may_lose_a_device(arguments: Sequence[str]) -> bool:
     """A quick look, since the real parser needs the engine. A needless yes costs only time."""
     words = list(takewhile("--".__ne__, arguments))
@@ -110,7 +100,7 @@ def may_lose_a_device(arguments: Sequence[str]) -> bool:
     return words[:1] != ["slice"] or engines[-1:] != ["cpu"]
 
 
-def supervise(arguments: Sequence[str]) -> int:
+def _supervise(arguments: Sequence[str]) -> int:
     from app.supervision.supervisor import Supervisor
 
     is_window = COMMANDS.keys().isdisjoint(arguments[:1])
@@ -118,7 +108,7 @@ def supervise(arguments: Sequence[str]) -> int:
     return Supervisor(_PROGRAM, arguments, most_losses=most_losses).run()
 
 
-def supply_missing_streams() -> None:
+def _supply_missing_streams() -> None:
     """What is written to them is dropped."""
     # A file that is opened later would otherwise get a free number below 3, and with it a driver's messages.
     while (number := os.open(os.devnull, os.O_RDWR)) <= 2:

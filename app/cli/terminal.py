@@ -24,8 +24,4 @@ def progress_bar(label: str) -> Iterator[Progress | None]:
     from tqdm import tqdm
 
     with tqdm(desc=label, total=1.0, leave=False, miniters=0, bar_format="{l_bar}{bar}| {elapsed}") as bar:
-
-        def show(fraction: float) -> None:
-            bar.update(fraction - bar.n)
-
-        yield show
+        yield lambda fraction: bar.update(fraction - bar.n)

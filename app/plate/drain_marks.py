@@ -47,23 +47,16 @@ def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
 
 def mouths_of(stack: LayerStack) -> list[Mouth]:
     """Of the holes that were drilled, and then of those that were placed but left out."""
-    mouths = [
-        Mouth(
-            np.array(one.outer_end),
-            np.subtract(one.inner_end, one.outer_end),
-            one.diameter,
-            one.source,
-            one.index,
-        )
-        for one in stack.drilled
-    ]
+    mouths = []
+    for one in stack.drilled:
+        place = np.array(one.outer_end)
+        mouths.append(Mouth(place, one.inner_end - place, one.diameter, one.source, one.index))
     drilled = {one.position for one in mouths if one.source == "holes"}
     for index, (point, direction, diameter) in enumerate(stack.settings.holes):
         if index not in drilled:
-            place, inward = point_under(stack.transform, point), direction_under(stack.transform, direction)
-            mouths.append(
-                Mouth(np.array(place), np.array(inward), diameter, "holes", index, is_drilled=False)
-            )
+            place = np.array(point_under(stack.transform, point))
+            inward = np.array(direction_under(stack.transform, direction))
+            mouths.append(Mouth(place, inward, diameter, "holes", index, is_drilled=False))
     return mouths
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from app.plate.placing import gaps_between
 from gpu_pipeline import CancelToken, toolkit
 
 LEAST_GAP_MM = 0.01
@@ -22,13 +23,12 @@ def find_floating(
     boxes: Mapping[int, NDArray[np.float64]], bed: float, cancel: CancelToken
 ) -> list[Floating]:
     """From upright boxes. Parts whose boxes meet count as touching; the check for islands is exact."""
-    keys, (lows, highs) = np.array(list(boxes)), np.array(list(boxes.values())).transpose(1, 0, 2)
-    gaps = lows[:, 2] - bed
+    keys, corners = np.array(list(boxes)), np.array(list(boxes.values()))
+    gaps = corners[:, 0, 2] - bed
     firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for raised in np.flatnonzero(gaps >= LEAST_GAP_MM):
         cancel.raise_if_cancelled()
-        apart = np.maximum(lows - highs[raised], lows[raised] - highs).max(axis=1)
-        seconds.append(np.flatnonzero(apart < LEAST_GAP_MM))
+        seconds.append(np.flatnonzero(gaps_between(corners, corners[[raised]]) < LEAST_GAP_MM))
         firsts.append(np.full(len(seconds[-1]), raised))
     groups = toolkit.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
     members: dict[int, list[int]] = {}

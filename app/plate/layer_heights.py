@@ -1,37 +1,22 @@
 """The layer heights that a slicer stored in its project. All are measured from the bed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.wording import listed, range_flags, range_text
+from app.wording import listed, range_text
 from gpu_pipeline import Settings, toolkit
 
 Ranges = tuple[toolkit.HeightRange, ...]
+_MOST_RANGES_NAMED = 3
 
 
 class ObjectRanges(NamedTuple):
     plate: int
     ranges: Ranges
-
-
-def merged_ranges(of_objects: Iterable[Ranges]) -> Ranges:
-    """All objects share their layers, so the thinnest that any asks for wins."""
-    table = np.array([one for ranges in of_objects for one in ranges]).reshape(-1, 3)
-    # The envelope keeps the greatest, so each thickness stands in by its rank from the thickest.
-    negated, ranks = np.unique(-table[:, 2], return_inverse=True)
-    lows, highs, winners = toolkit.upper_envelope(
-        toolkit.Intervals(table[:, 0], table[:, 1], ranks.astype(float) + 1)
-    )
-    return tuple(
-        zip(lows.tolist(), highs.tolist(), (-negated[winners.astype(int) - 1]).tolist(), strict=True)
-    )
-
-
-_MOST_RANGES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +37,15 @@ class LayerHeights:
 
     @cached_property
     def height_ranges(self) -> Ranges:
-        return merged_ranges(one.ranges for one in self.objects)
+        """All objects share their layers, so the thinnest that any asks for wins."""
+        lows, highs, thicknesses = (
+            np.array([row for one in self.objects for row in one.ranges]).reshape(-1, 3).T
+        )
+        # The envelope keeps the greatest value, so each thickness is replaced by its rank from the thickest.
+        negated, ranks = np.unique(-thicknesses, return_inverse=True)
+        lows, highs, winners = toolkit.upper_envelope(toolkit.Intervals(lows, highs, ranks.astype(float) + 1))
+        thinnest = -negated[winners.astype(int) - 1]
+        return tuple(zip(lows.tolist(), highs.tolist(), thinnest.tolist(), strict=True))
 
     @property
     def objects_disagree(self) -> bool:
@@ -81,12 +74,9 @@ class LayerHeights:
             [f"The project's layer height is {self.layer_height:g} mm{first}."] if self.layer_height else []
         )
         if ranges := self.height_ranges:
-            few = len(ranges) <= _MOST_RANGES_NAMED
-            own = (
-                listed(list(map(range_text, ranges)))
-                if few
-                else f"their own thickness in {len(ranges):,} ranges of height"
-            )
+            own = f"their own thickness in {len(ranges):,} ranges of height"
+            if len(ranges) <= _MOST_RANGES_NAMED:
+                own = listed(list(map(range_text, ranges)))
             sentences.append(f"{'It' if sentences else 'The project'} has layers of {own}.")
         if self.objects_disagree:
             sentences.append(
@@ -101,4 +91,5 @@ class LayerHeights:
         """The command line for `fields`."""
         even = [f"--layer-height {self.layer_height:g}"] if self.layer_height else []
         first = [f"--first-layer-height {self.first_layer_height:g}"] if self.first_layer_height else []
-        return " ".join([*even, *first, *range_flags(self.height_ranges)])
+        ranges = [f"--height-range {low:.9g}-{high:.9g}:{mm:.9g}" for low, high, mm in self.height_ranges]
+        return " ".join([*even, *first, *ranges])

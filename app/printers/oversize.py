@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.mending import needs_turning
+from app.plate.model import bounds_of
+from app.plate.placing import upright
 from app.plate.printer import Printer
 from app.printers.fit import oversize_reason
 from app.printers.layout import covers_a_pixel
@@ -36,15 +38,13 @@ def require_fit(
     if not is_even or settings.holes or settings.bed is not None:
         return
     whole, thickness = Assembly([model]), settings.layer_height
-    turn = np.array(toolkit.AXIS_ROTATIONS[settings.axis], float)
-    turn *= settings.scale * toolkit.MM_PER_UNIT[settings.units]
-    corners = np.concatenate([mesh.bounds for mesh in whole.meshes()]) @ turn.T
+    turn = upright(settings.axis) * (settings.scale * toolkit.MM_PER_UNIT[settings.units])
+    corners = bounds_of(model) @ turn.T
     floor, box = corners[:, 2].min(), np.ptp(corners, axis=0)
     if not box[2] / thickness <= toolkit.MAX_LAYERS:
         return
-    asked = range(math.ceil(box[2] / thickness - 0.5))[
-        slice(layers.start, layers.stop) if layers else slice(None)
-    ]
+    every = range(math.ceil(box[2] / thickness - 0.5))
+    asked = every[layers.start : layers.stop] if layers else every
     most = np.append(box[:2] + 2 * settings.offset, len(asked) * thickness)
     if not asked or (most <= printer.size).all():
         return

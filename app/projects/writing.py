@@ -77,11 +77,8 @@ def check_project_destination(path: Path) -> None:
 
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
-    project, meshes, numbers = (
-        with_stored_meshes(saved).settled().with_loose_bed(),
-        list[Mesh](),
-        dict[int, int](),
-    )
+    project = with_stored_meshes(saved).settled().with_loose_bed()
+    meshes, numbers = list[Mesh](), dict[int, int]()
     positions: dict[int | None, int] = {part.key: number for number, part in enumerate(project.parts)}
 
     def stored_solid(solid: Mesh | Assembly) -> StoredSolid:
@@ -102,9 +99,8 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
     source_numbers, models = dict(zip(paths, count(), strict=False)), []
     for opening, group in groupby(project.parts, lambda part: part.opening):
         parts = list(group)
-        stored_parts = tuple(map(stored_part, parts))
         source = parts[0].shape or source_numbers[parts[0].path]
-        models.append(StoredModel(source, stored_parts, project.plates.get(opening)))
+        models.append(StoredModel(source, tuple(map(stored_part, parts)), project.plates.get(opening)))
     stored = Manifest(
         format=manifest.FORMAT,
         version=manifest.VERSION,

@@ -70,10 +70,6 @@ def load_file(path: Path | None, repair: bool, progress: Progress | None, cancel
     return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))
 
 
-def may_have_plates(path: Path) -> bool:
-    return is_3mf(path)
-
-
 def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
     if plate is not None and (not isinstance(plate, Integral) or plate < 1):
         raise InputError(f"The plate must be a whole number from 1, not {plate!r}.")

@@ -71,10 +71,7 @@ def export(
     kit_options = options.kit if place.format.is_for_cutter else None
     # The share of the work that comes before the first layer.
     head_start = _KIT_SHARE if kit_options and kit is None else 0.0
-
-    def advance(done: float) -> None:
-        if progress:
-            progress(done)
+    advance = progress or (lambda _: None)
 
     def layer_written(index: int) -> None:
         advance(head_start + (1 - head_start) * (index + 1 - indices.start) / len(indices))

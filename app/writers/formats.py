@@ -7,7 +7,8 @@ from typing import IO, Any
 
 from app.plate.export_options import ExportChoices
 from app.plate.printer import FILE_FORMATS
-from app.writers import common_layer_interface, dxf, goo, printing, report, sl1, svg, three_mf
+from app.writers import common_layer_interface as cli
+from app.writers import dxf, goo, printing, report, sl1, svg, three_mf
 from app.writers.content import Content
 from gpu_pipeline import InputError, toolkit
 
@@ -22,10 +23,12 @@ class Format:
     write: Callable[[IO[bytes], Content], None] = field(repr=False)
     options: tuple[str, ...] = ()
     """The fields of `ExportOptions` that apply, beside `layers`."""
-    always_per_layer: bool = False
-    """True where a file cannot hold more than one layer."""
     files: Callable[[Content], Iterator[bytes]] | None = field(default=None, repr=False)
-    """Makes every layer's file in one go, already compressed, where that is quicker than `write` for each."""
+    """For a format whose file holds only one layer: makes all of them in one go, already compressed."""
+
+    @property
+    def always_per_layer(self) -> bool:
+        return self.files is not None
 
     @property
     def is_for_printer(self) -> bool:
@@ -58,25 +61,9 @@ FORMATS: Mapping[str, Format] = {
         Format("svg", "SVG for cutters", ".svg", svg.write_outlines, _CUTTER_OPTIONS),
         Format("dxf", "DXF for cutters", ".dxf", dxf.write, _CUTTER_OPTIONS),
         Format("slic3r-svg", "Slic3r layered SVG", ".svg", svg.write_slic3r),
-        Format(
-            "cli", "Common Layer Interface, text", ".cli", common_layer_interface.write_text, _BED_OPTIONS
-        ),
-        Format(
-            "cli-binary",
-            "Common Layer Interface, binary",
-            ".cli",
-            common_layer_interface.write_binary,
-            _BED_OPTIONS,
-        ),
-        Format(
-            "png",
-            "PNG masks",
-            ".png",
-            _write_png,
-            _MASK_OPTIONS,
-            always_per_layer=True,
-            files=printing.png_files,
-        ),
+        Format("cli", "Common Layer Interface, text", ".cli", cli.write_text, _BED_OPTIONS),
+        Format("cli-binary", "Common Layer Interface, binary", ".cli", cli.write_binary, _BED_OPTIONS),
+        Format("png", "PNG masks", ".png", _write_png, _MASK_OPTIONS, files=printing.png_files),
         Format("3mf", "3MF with slices", ".3mf", three_mf.write),
         Format("json", "JSON report with rings", ".json", report.write_json),
         Format("csv", "CSV of per-layer figures", ".csv", report.write_csv),

@@ -1,13 +1,14 @@
 """Writes a solid as a mesh file, and says what is still wrong with it."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from app.mesh_report import mesh_counts
+from app.mesh_report import inspect_mesh
 from app.plate.assembling import Assembler
 from app.plate.project import SavedProject
 from app.wording import counted, listed
@@ -97,7 +98,7 @@ def left_out_of_mesh(project: SavedProject) -> list[str]:
 
 
 def _faults_left(meshes: list[Mesh], cancel: CancelToken) -> Iterator[str]:
-    counts = mesh_counts(meshes, cancel)
+    counts = sum((Counter(inspect_mesh(mesh, cancel).counts()) for mesh in meshes), Counter[str]())
     if faults := [counted(counts[name], noun) for name, noun in _FAULTS.items() if counts[name]]:
         is_closed = all(map(toolkit.is_watertight, meshes))
         yield f"The saved mesh is {'closed, but' if is_closed else 'not closed. It'} has {listed(faults)}."

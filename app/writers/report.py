@@ -16,10 +16,7 @@ FORMAT_VERSION = 1
 
 
 def report_head(
-    stack: LayerStack,
-    *,
-    warnings: Iterable[str] = (),
-    load_ms: float | None = None,
+    stack: LayerStack, *, warnings: Iterable[str] = (), load_ms: float | None = None
 ) -> dict[str, Any]:
     """All of the report but its problems and layers. The stack's own warnings are added to those given."""
     timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
@@ -47,9 +44,9 @@ def report_head(
     head |= shaping_fields(
         stack, hollows=bool(stack.settings.hollow), drains=toolkit.treats_voids(stack.settings)
     )
-    return head | (
-        {"empty_layers": stack.empty_layers} if toolkit.EMPTY in toolkit.kinds_asked(stack.settings) else {}
-    )
+    if toolkit.EMPTY in toolkit.kinds_asked(stack.settings):
+        head["empty_layers"] = stack.empty_layers
+    return head
 
 
 def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[str, Any]:
@@ -64,6 +61,7 @@ def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[st
 
 
 def layer_record(layer: Layer) -> dict[str, Any]:
+    checks = layer.stack.checks.values()
     return {
         "index": layer.index,
         "z": layer.z,
@@ -74,16 +72,12 @@ def layer_record(layer: Layer) -> dict[str, Any]:
         "source": layer.source,
         "reason": layer.reason,
         "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
-        **check_figures(layer),
-        **(
-            {"check_reason": low_confidence_reason(layer, checks.values())}
-            if (checks := layer.stack.checks)
-            else {}
-        ),
+        **_check_figures(layer),
+        **({"check_reason": low_confidence_reason(layer, checks)} if checks else {}),
     }
 
 
-def check_figures(layer: Layer) -> dict[str, float]:
+def _check_figures(layer: Layer) -> dict[str, float]:
     """Of the checks that were run."""
     found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
     return {
@@ -131,7 +125,7 @@ def write_csv(stream: IO[bytes], content: Content) -> None:
             "source": layer.source,
             "reason": layer.reason or low_confidence_reason(layer, layer.stack.checks.values()),
             "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
-            **check_figures(layer),
+            **_check_figures(layer),
         }
         if layer.index == content.indices.start:
             table.writerow(row.keys())

@@ -41,7 +41,8 @@ def cleared(project: SavedProject) -> SavedProject:
         start = _after_the_sample(project, defaults.at_opening)
     else:
         start = own_choices(project)
-    return replace(start, plates={}, defaults=replace(start.defaults, at_opening=_bare(start)))
+    at_opening = SavedProject((), start.plate_settings, kit=start.kit)
+    return replace(start, plates={}, defaults=replace(start.defaults, at_opening=at_opening))
 
 
 def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
@@ -99,7 +100,3 @@ def _values(settings: Settings, names: Collection[str]) -> dict[str, Any]:
 
 def _with_displaced(project: SavedProject, displaced: dict[str, Any]) -> SavedProject:
     return replace(project, defaults=replace(project.defaults, displaced=displaced))
-
-
-def _bare(project: SavedProject) -> SavedProject:
-    return SavedProject((), project.plate_settings, kit=project.kit)

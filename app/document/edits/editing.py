@@ -15,12 +15,11 @@ from app.plate.following import Follower
 from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile
-from app.plate.model import require_plate
+from app.plate.model import is_3mf, require_plate
 from app.plate.part import Part
 from app.plate.project import Defaults, SavedProject
 from app.plate.settings import Checks
 from app.projects.merging import as_opened
-from app.readers.model_file import may_have_plates
 from gpu_pipeline import InputError, Settings
 
 # Removed models stay in memory for undo, up to this many triangles.
@@ -68,7 +67,7 @@ class Editor:
         """
 
         def arrived(read: list[Path | None]) -> None:
-            projects = [path for path in read if path and may_have_plates(path)] or read
+            projects = [path for path in read if path and is_3mf(path)] or read
             opened = [self._opened(path, placement, plate if path in projects else None) for path in read]
             self._add(
                 "Add" if add else "Open", self._ready_to_add() if add else cleared(self.project), opened

@@ -35,7 +35,7 @@ class Files:
         self.on_reload: Callable[[], None] = lambda: None
         self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
         self.after_replacing: Callable[[], None] = lambda: None
-        self.after_change_on_disk: Callable[[Path], None] = lambda path: None
+        self.after_change_on_disk: Callable[[], None] = lambda: None
 
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
@@ -51,8 +51,7 @@ class Files:
                 done(opened)
                 self.after_reading(opened, supersede)
 
-        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
-        self.request(what, partial(_read_all, paths, self.repair), arrived, supersede=supersede)
+        self.request(named_files(paths), partial(_read_all, paths, self.repair), arrived, supersede=supersede)
 
     def request(
         self, what: str, work: Callable[[Task], Content], done: Callable[[Content], None], *, supersede: bool
@@ -95,7 +94,7 @@ class Files:
             self._adopt(path, file)
             self.on_reload()
             if file.stamp != last.stamp or not file.has_content_of(last):
-                self.after_change_on_disk(path)
+                self.after_change_on_disk()
 
         def work(task: Task) -> LoadedFile:
             if last.is_detached:
@@ -130,7 +129,11 @@ class Files:
         self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)
         self._notices.dismiss(("file", path))
         if file.warnings:
-            self._notices.show(("file", path), Notice("warning", f"{path.name}: {' '.join(file.warnings)}"))
+            self._notices.warn(("file", path), [f"{path.name}:", *file.warnings])
+
+
+def named_files(paths: Sequence[Path | None]) -> str:
+    return counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
 
 
 def _paths_of(parts: Iterable[Part]) -> set[Path]:
@@ -172,12 +175,12 @@ class Offers:
         self._notices.dismiss(("heights", path))
         stored = self._files.loaded[path].model.layer_heights
         stored = stored and stored.on_plates({one.plate for one in project.listed if one.path == path})
-        if path and stored and (stored.is_approximate or not stored.match(project.plate_settings)):
-            offer = (
-                None
-                if stored.match(project.plate_settings)
-                else ("Use its layer heights", partial(accept, stored))
-            )
+        if (
+            path
+            and stored
+            and ((differs := not stored.match(project.plate_settings)) or stored.is_approximate)
+        ):
+            offer = ("Use its layer heights", partial(accept, stored)) if differs else None
             self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
 
     def of_units(self, part: Part) -> None:

@@ -14,8 +14,8 @@ class Cursor:
     def __init__(self, events: Events) -> None:
         self._events = events
         self._z: NDArray[np.float64] = np.empty(0)
-        # The heights that the user chose. Snapping them to each new set of layers would make them drift.
-        self._heights = (0.0, 0.0)
+        self.heights = (0.0, 0.0)
+        """The range's bottom and top as the user chose them. Snapped to each new slice, they would drift."""
         self._bottom = 0
         self.index = 0
         self.one_layer = False
@@ -28,11 +28,6 @@ class Cursor:
     def bottom(self) -> int:
         return self.index if self.one_layer else self._bottom
 
-    @property
-    def heights(self) -> tuple[float, float]:
-        """Of the lower and the upper handle."""
-        return self._heights
-
     def follow(self, z: NDArray[np.float64], *, start_over: bool) -> None:
         """Takes the cut heights of a new result. The caller announces it."""
         self._z = z
@@ -40,15 +35,15 @@ class Cursor:
             self._bottom = self.index = 0
             return
         if start_over:
-            self._heights = (0.0, float(z[int(len(z) * _FIRST_HEIGHT)]))
-        self._bottom, self.index = map(self._nearest, self._heights)
+            self.heights = (0.0, float(z[int(len(z) * _FIRST_HEIGHT)]))
+        self._bottom, self.index = map(self._nearest, self.heights)
 
     def go_to(self, index: int, bottom: int | None = None) -> None:
         if not self.count:
             return
         index = min(max(index, 0), self.count - 1)
         bottom = min(max(self._bottom if bottom is None else bottom, 0), index)
-        self._heights = (float(self._z[bottom]) if bottom else 0.0, float(self._z[index]))
+        self.heights = (float(self._z[bottom]) if bottom else 0.0, float(self._z[index]))
         self._bottom, self.index = bottom, index
         self._events.emit(Change.LAYER)
 

@@ -69,7 +69,7 @@ class HandedCopy(RecoveryCopy):
         files: dict[Path | None, LoadedFile] = {}
         for path, name in list(missing.items()):
             if path is None or (stamp_of(path) or ())[:2] == (name.modified_ns, name.size):
-                files[path] = load_file(path, saved.repair, lambda _: None, cancel)
+                files[path] = load_file(path, saved.repair, None, cancel)
                 del missing[path]
         projects = self._projects_that_store_meshes(cancel)
         while missing and (project := next(projects, None)):

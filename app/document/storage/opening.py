@@ -8,6 +8,7 @@ from typing import Any
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task
 from app.document.document import Document
+from app.document.edits.files import named_files
 from app.document.storage.workspace import Workspace
 from app.plate.project import Remark, SavedProject
 from app.plate.view import View
@@ -17,7 +18,6 @@ from app.projects.recovery import RecoveryCopy
 from app.readers.input_file import is_project
 from app.readers.saved.following import newer_remark
 from app.readers.saved.reading import read_project
-from app.wording import counted
 
 Guard = Callable[[Callable[[], None]], None]
 """Calls the function, unless the user would rather keep unsaved work."""
@@ -45,14 +45,14 @@ class ProjectOpener:
         document.files.after_change_on_disk = self._remark_on_change
 
     def open(self, paths: Sequence[Path], overrides: Overrides) -> None:
-        """At least one of them is a project."""
-
-        def arrived(saved: SavedProject) -> None:
-            self._begin(saved, is_saved=len(paths) == 1)
-            self._remark(saved.remarks, with_offers=len(paths) == 1)
-            self._note_opened(paths)
-
-        self._read(_named(paths), lambda task: overrides.open(paths, task.progress, task.cancel), arrived)
+        """At least one of `paths` is a project. Several files together make one that is not saved yet."""
+        self._replace_project(
+            named_files(paths),
+            lambda task: overrides.open(paths, task.progress, task.cancel),
+            is_saved=len(paths) == 1,
+            with_offers=len(paths) == 1,
+            then=partial(self._note_opened, paths),
+        )
 
     def add(self, paths: Sequence[Path]) -> None:
         """Their parts only."""
@@ -67,15 +67,12 @@ class ProjectOpener:
             self._remark(saved.remarks, with_offers=False)
             self._note_opened(paths)
 
-        document.files.request(_named(paths), read, arrived, supersede=False)
+        document.files.request(named_files(paths), read, arrived, supersede=False)
 
     def recover(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
-        def arrived(saved: SavedProject) -> None:
-            self._begin(saved, is_saved=False)
-            self._remark(saved.remarks, with_offers=saved.path is not None)
-            done()
-
-        self._read("the recovery copy", lambda task: copy.read(task.cancel), arrived)
+        self._replace_project(
+            "the recovery copy", lambda task: copy.read(task.cancel), is_saved=False, then=done
+        )
 
     def _reopen(self, **choices: Any) -> None:
         if (path := self._workspace.path) is None:
@@ -84,31 +81,35 @@ class ProjectOpener:
         def read(task: Task) -> SavedProject:
             return read_project(path, **choices, progress=task.progress, cancel=task.cancel)
 
-        def arrived(saved: SavedProject) -> None:
-            self._begin(saved, is_saved=True)
-            self._remark(saved.remarks, with_offers=True)
+        self._guard(partial(self._replace_project, path.name, read, is_saved=True))
 
-        self._guard(partial(self._read, path.name, read, arrived))
-
-    def _read(
-        self, what: str, read: Callable[[Task], SavedProject], arrived: Callable[[SavedProject], None]
+    def _replace_project(
+        self,
+        what: str,
+        read: Callable[[Task], SavedProject],
+        *,
+        is_saved: bool,
+        with_offers: bool = True,
+        then: Callable[[], None] = lambda: None,
     ) -> None:
-        before = self._workspace.state
+        before, notices = self._workspace.state, self._document.notices
 
-        def done(saved: SavedProject) -> None:
+        def begin(saved: SavedProject) -> None:
+            dismiss_remarks(notices)
+            notices.dismiss("save")
+            self._workspace.begin(saved, is_saved=is_saved)
+            self._show_view(saved.view)
+            self._remark(saved.remarks, with_offers=with_offers and saved.path is not None)
+            then()
+
+        def arrived(saved: SavedProject) -> None:
             if self._workspace.state == before:
-                arrived(saved)
+                begin(saved)
             else:
-                # The user has worked on since being asked.
-                self._guard(partial(arrived, saved))
+                # Edits made during the reading would be lost, so the user is asked again.
+                self._guard(partial(begin, saved))
 
-        self._document.files.request(what, read, done, supersede=True)
-
-    def _begin(self, saved: SavedProject, *, is_saved: bool) -> None:
-        dismiss_remarks(self._document.notices)
-        self._document.notices.dismiss("save")
-        self._workspace.begin(saved, is_saved=is_saved)
-        self._show_view(saved.view)
+        self._document.files.request(what, read, arrived, supersede=True)
 
     def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
         """A notice offers to open the project again, the other way."""
@@ -118,16 +119,13 @@ class ProjectOpener:
             if with_offers and kind == "newer":
                 offer = ("Use the stored meshes", partial(self._reopen, follow=False))
             elif with_offers and kind not in ("unreadable", "lifted"):
-                trusted = [one.path for one in alike]
-                offer = (
-                    "Follow it" if len(alike) == 1 else "Follow them",
-                    partial(self._reopen, trusted=trusted),
-                )
+                label = "Follow it" if len(alike) == 1 else "Follow them"
+                offer = (label, partial(self._reopen, trusted=[one.path for one in alike]))
             text = "\n".join(one.text for one in alike)
             notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
             self._document.notices.show(("remark", kind), notice)
 
-    def _remark_on_change(self, _: Path) -> None:
+    def _remark_on_change(self) -> None:
         self._document.notices.dismiss(("remark", "newer"))
         paths = dict.fromkeys(one.path for one in self._workspace.superseded)
         self._remark(list(map(newer_remark, paths)), with_offers=self._workspace.path is not None)
@@ -135,7 +133,3 @@ class ProjectOpener:
     def _note_opened(self, paths: Sequence[Path]) -> None:
         for path in sorted(paths, key=is_project):
             self._on_opened(path.absolute())
-
-
-def _named(paths: Sequence[Path]) -> str:
-    return paths[0].name if len(paths) == 1 else counted(len(paths), "file")

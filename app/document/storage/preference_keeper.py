@@ -19,11 +19,9 @@ class PreferenceKeeper:
     def update(self) -> None:
         document, preferences = self._document, self._preferences
         own = own_choices(document.edit.history.current)
-        preferences.settings, preferences.checks, preferences.printer = (
-            own.plate_settings,
-            own.checks,
-            own.printer,
-        )
+        preferences.settings = own.plate_settings
+        preferences.checks = own.checks
+        preferences.printer = own.printer
         if not self._is_in_project:
             self._repair = document.files.repair
             preferences.display = document.view.display

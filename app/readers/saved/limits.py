@@ -1,6 +1,6 @@
 """A project is held to the limits of any model: before its meshes are read, and before it is written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from app.readers.input_file import require_bytes_within
 from app.readers.saved.manifest import Manifest, Source, StoredAssembly, StoredSolid, damaged
@@ -18,31 +18,28 @@ _DEEPEST = MAX_DEPTH + 2
 
 def require_within_limits(manifest: Manifest) -> None:
     meshes, sources = manifest.meshes, manifest.sources
-    toolkit.require_within(len(meshes), _MOST_MESHES, "meshes")
+    _require_meshes_within(manifest, [range(len(meshes))])
     toolkit.require_within(len(manifest.models), MAX_OBJECTS, "models")
     toolkit.require_within(sum(len(model.parts) for model in manifest.models), MAX_OBJECTS, "parts")
     toolkit.require_within(sum(len(source.objects) for source in sources), MAX_OBJECTS, "objects")
-    require_triangles_within(sum(mesh.faces for mesh in meshes))
-    require_vertices_within(sum(mesh.vertices for mesh in meshes))
     require_bytes_within(sum(map(stored_bytes, meshes)), "The meshes take")
 
     # Objects may share a mesh and parts an object, but each gets a copy.
     used = [_meshes_by_object(source, len(meshes)) for source in sources]
-    _require_copies_within(manifest, [numbers for of_source in used for numbers in of_source.values()])
-    _require_copies_within(
-        manifest,
-        [
-            used[model.source].get(part.object_name, [])
-            for model in manifest.models
-            if isinstance(model.source, int) and model.source < len(used)
-            for part in model.parts
-        ],
-    )
+    _require_meshes_within(manifest, [numbers for of_source in used for numbers in of_source.values()])
+    of_parts = [
+        used[model.source].get(part.object_name, [])
+        for model in manifest.models
+        if isinstance(model.source, int) and model.source < len(used)
+        for part in model.parts
+    ]
+    _require_meshes_within(manifest, of_parts)
 
 
-def _require_copies_within(manifest: Manifest, copies: list[list[int]]) -> None:
-    toolkit.require_within(sum(map(len, copies)), _MOST_MESHES, "meshes")
-    meshes = [manifest.meshes[number] for numbers in copies for number in numbers]
+def _require_meshes_within(manifest: Manifest, groups: Sequence[Sequence[int]]) -> None:
+    """`groups` hold numbers of meshes. A mesh counts each time that it is named."""
+    toolkit.require_within(sum(map(len, groups)), _MOST_MESHES, "meshes")
+    meshes = [manifest.meshes[number] for numbers in groups for number in numbers]
     require_triangles_within(sum(mesh.faces for mesh in meshes))
     require_vertices_within(sum(mesh.vertices for mesh in meshes))
 

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile, shape_file
@@ -100,10 +101,9 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
             files={key: file for key, file in sources if key in used},
             path=path,
         )
-        # Giving the negatives back refuses an owner that is no body.
-        return migrated_project(
-            project.with_parts(*(part for part in parts if part.negative)), stored.version
-        )
+        # `with_parts` refuses a negative whose owner is no body.
+        project = project.with_parts(*(part for part in parts if part.negative))
+        return migrated_project(project, stored.version)
     except InputError as error:
         raise damaged(error) from error
 
@@ -169,7 +169,7 @@ def _parts(
     for stored in model.parts:
         if (found := file.objects.get(stored.object_name)) is None:
             raise InputError(f"there is no object {quoted(stored.object_name)}")
-        key, fields = next(keys), {name: getattr(stored, name) for name in stored.__struct_fields__}
+        key, fields = next(keys), structs.asdict(stored)
         opening = parts[0].key if parts else key
         parts.append(Part(key, path, shape=shape, plate=found.plate, opening=opening, **fields))
     return parts
