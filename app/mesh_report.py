@@ -23,7 +23,7 @@ class MeshReport:
     rim_vertices: NDArray[np.intp]
     """The vertex indices round each hole, one hole after another."""
     rim_sizes: NDArray[np.intp]
-    """How many each hole has."""
+    """The number of vertices round each hole."""
 
     def counts(self) -> dict[str, int]:
         return {

@@ -71,7 +71,7 @@ def thickness_text(thinnest: float, thickest: float) -> str:
 
 
 def stair_rows(stack: LayerStack) -> dict[str, Stairs]:
-    """The stack's own layers, and then even ones. Nothing if its own are even."""
+    """The stair steps of the stack, and of even layers to compare with. Empty if the stack is even."""
     if (stairs := stack.stairs) is None:
         return {}
     rows = {"Adaptive" if stack.settings.adaptive else "These": stairs.own}

@@ -18,10 +18,10 @@ COMMANDS = {
     "devices": "app.cli.listing:devices",
     "printers": "app.cli.listing:printers",
 }
-"""Those that open no window. Each names the function that takes its arguments."""
+"""The commands that open no window, each with the function that takes its arguments."""
 _WINDOW = "app.cli.window:run"
 _PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"
-# After one loss nothing slices on a device. The window's views then give up theirs in two more steps.
+# The first lost device moves slicing to the CPU. Two more move the views to software, and then off.
 _MOST_LOSSES, _MOST_LOSSES_OF_A_WINDOW = 1, 3
 
 
@@ -83,7 +83,7 @@ def _prepare_process() -> None:
 
 
 def _drop_unwritten_output() -> None:
-    """Otherwise Python would try to flush it again at exit, and print a traceback."""
+    """Python would otherwise flush the unwritten output again at exit, and print a traceback."""
     try:
         print(end="", flush=True)
     except OSError:
@@ -91,7 +91,7 @@ def _drop_unwritten_output() -> None:
 
 
 def may_lose_a_device(arguments: Sequence[str]) -> bool:
-    """A quick look, since the real parser needs the engine. A needless yes costs only time."""
+    """Guesses from the raw arguments, since the parser imports the engine. A wrong yes costs only time."""
     words = list(takewhile("--".__ne__, arguments))
     if words[:1] in (["printers"], ["repair"]) or {"-h", "--help", "--version"} & {*words}:
         return False
@@ -109,7 +109,7 @@ def _supervise(arguments: Sequence[str]) -> int:
 
 
 def _supply_missing_streams() -> None:
-    """What is written to them is dropped."""
+    """Opens the null device for each standard stream that the process was started without."""
     # A file that is opened later would otherwise get a free number below 3, and with it a driver's messages.
     while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(number, True)

@@ -14,13 +14,13 @@ def ignore_interrupts() -> None:
 
 
 def say_interrupted() -> None:
-    """Once, however many more come before the end of the enclosing `exit_on_interrupt`."""
+    """Further interrupts are ignored until `exit_on_interrupt` ends, so that the message comes once."""
     ignore_interrupts()
     print("layerscope: Interrupted.", file=sys.stderr)
 
 
 def exit_on_interrupt() -> AbstractContextManager[None]:
-    """For work that leaves nothing behind, and so need not be waited for."""
+    """Ctrl-C exits at once, which suits work that leaves nothing behind."""
 
     def exit_now() -> None:
         ignore_interrupts()
@@ -35,7 +35,7 @@ def exit_on_interrupt() -> AbstractContextManager[None]:
 
 @contextmanager
 def cancel_on_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
-    """For work that must clear up after itself."""
+    """Ctrl-C and SIGTERM only cancel, so that the work can clear up after itself."""
     with _handling(signal.SIGINT, cancel), _handling(signal.SIGTERM, cancel):
         yield
 

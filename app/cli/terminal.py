@@ -9,7 +9,7 @@ from gpu_pipeline import Progress
 
 
 def say(message: str) -> None:
-    """Unless a run that lost its device has said it already."""
+    """Prints the message, unless an earlier run printed it before losing its device."""
     if message not in link.earlier.said:
         print(f"layerscope: {message}", file=sys.stderr)
         link.tell("said", message)
@@ -17,7 +17,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress | None]:
-    """None unless a person is watching."""
+    """Yields None unless standard error is a terminal."""
     if not sys.stderr.isatty():
         yield None
         return

@@ -1,4 +1,4 @@
-"""Holes and cures belong to a part, and go where it goes. The engine wants them on the plate."""
+"""Converts drain holes and cures from their part's coordinates to the plate's, which the engine needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from gpu_pipeline import LayerStack, Settings, toolkit
 
 
 class Mouth(NamedTuple):
-    """Where a hole begins, in the coordinates of the layers. It was asked for at `position` of `source`."""
+    """Where a hole begins, in the coordinates of the layers. `position` indexes the setting `source`."""
 
     place: NDArray[np.float64]
     inward: NDArray[np.float64]
@@ -39,14 +39,14 @@ def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
 
 
 def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
-    """Those of the parts come after any that the settings have."""
+    """The settings with the parts' holes and cures after their own."""
     marks = marks_of(plate)
     holes, cures = ((*getattr(settings, name), *marks.get(name, ())) for name in ("holes", "cures"))
     return replace(settings, holes=holes, cures=cures) if marks else settings
 
 
 def mouths_of(stack: LayerStack) -> list[Mouth]:
-    """Of the holes that were drilled, and then of those that were placed but left out."""
+    """The mouths of the drilled holes, and then of those that were placed but not drilled."""
     mouths = []
     for one in stack.drilled:
         place = np.array(one.outer_end)
@@ -61,7 +61,7 @@ def mouths_of(stack: LayerStack) -> list[Mouth]:
 
 
 def owner_of(field: str, mark: object, plate: Sequence[Placed]) -> tuple[Placed, int] | None:
-    """The part that a hole or a cure on the plate came from, and which of its own it is."""
+    """The part that a hole or a cure on the plate came from, and its index in that part's list."""
     for placed in plate:
         if mark in (own := marks_of([placed]).get(field, ())):
             return placed, own.index(mark)

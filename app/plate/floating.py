@@ -15,14 +15,14 @@ LEAST_GAP_MM = 0.01
 @dataclass(frozen=True)
 class Floating:
     keys: tuple[int, ...]
-    """Of parts that touch each other, and so must fall together. The lowest is first."""
+    """The keys of parts that touch each other, and so must be dropped together. The lowest is first."""
     gap: float
 
 
 def find_floating(
     boxes: Mapping[int, NDArray[np.float64]], bed: float, cancel: CancelToken
 ) -> list[Floating]:
-    """From upright boxes. Parts whose boxes meet count as touching; the check for islands is exact."""
+    """Parts whose upright boxes meet count as touching. That is quick, and the island check is exact."""
     keys, corners = np.array(list(boxes)), np.array(list(boxes.values()))
     gaps = corners[:, 0, 2] - bed
     firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]

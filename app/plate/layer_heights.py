@@ -26,9 +26,9 @@ class LayerHeights:
     layer_height: float | None
     """None if the project stores only ranges."""
     first_layer_height: float | None = None
-    """None if it is like the others."""
+    """None if the first layer is as thick as the others."""
     varies: bool = False
-    """Whether some objects have others of their own, which cannot be followed."""
+    """Whether some objects have further heights of their own, which cannot be followed."""
     objects: tuple[ObjectRanges, ...] = ()
     """Each distinct set of ranges on each plate. Empty if no object has any."""
 
@@ -53,12 +53,12 @@ class LayerHeights:
 
     @property
     def is_approximate(self) -> bool:
-        """Whether the slicer's layers differ even from those of `fields`."""
+        """Whether a slice with `fields` would still have other layers than the slicer's."""
         return self.varies or self.objects_disagree
 
     @property
     def fields(self) -> dict[str, Any]:
-        """Of `Settings`."""
+        """The heights as fields of `Settings`."""
         even = {"layer_height": self.layer_height, "first_layer_height": self.first_layer_height}
         ranges = {"height_ranges": self.height_ranges}
         return {**(even if self.layer_height else {}), **(ranges if self.height_ranges else {})}
@@ -88,7 +88,7 @@ class LayerHeights:
         return " ".join(sentences)
 
     def flags(self) -> str:
-        """The command line for `fields`."""
+        """The flags that set `fields`."""
         even = [f"--layer-height {self.layer_height:g}"] if self.layer_height else []
         first = [f"--first-layer-height {self.first_layer_height:g}"] if self.first_layer_height else []
         ranges = [f"--height-range {low:.9g}-{high:.9g}:{mm:.9g}" for low, high, mm in self.height_ranges]

@@ -14,19 +14,19 @@ Stamp = tuple[int, ...] | None
 
 
 def source_paths(files: Mapping[Path | None, LoadedFile]) -> Iterator[Path]:
-    """Wherever these were read from, or a project would look for them."""
+    """Every path that these files were read from, or where a project would look for them."""
     for path, file in files.items():
         origins = (file.origin.nearby, Path(file.origin.absolute)) if file.origin else ()
         yield from (one for one in (path, *origins) if one and one.is_absolute())
 
 
 def stamp_of(path: Path) -> Stamp:
-    """Changes when the file does. None when it is gone."""
+    """A value that changes when the file does, or None if the file is gone."""
     try:
         status = path.stat()
     except OSError:
         return None
-    # A copy put in the file's place may have kept its time, and a moved part keeps its size.
+    # The inode tells apart a replacement that has the same time and size.
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
@@ -35,9 +35,9 @@ class Origin:
     """The file that a mesh was read from, and what it was like then."""
 
     absolute: str
-    """As the system that read it spells it."""
+    """The path, as spelt by the system that read the file."""
     nearby: Path | None
-    """Where it would be, had it moved with the project."""
+    """Where the file would be, had it moved with the project."""
     size: int
     modified_ns: int
 
@@ -46,7 +46,7 @@ class Origin:
 class LoadedFile:
     model: Model
     stamp: Stamp
-    """From before the reading, so that a change during it is noticed."""
+    """Taken before the file is read, so that a change during the reading is noticed."""
     repaired: bool
     load_ms: float
     origin: Origin | None = None
@@ -58,7 +58,7 @@ class LoadedFile:
         return self.stamp is None and self.origin is not None
 
     def with_repair(self, repair: bool, cancel: CancelToken) -> LoadedFile:
-        """For want of the file. Faces that were flipped stay so, as does the warning that says it."""
+        """Sets the repair switch without reading the file. Switching it off does not undo a repair."""
         model = self.model.with_faces_agreeing(cancel) if repair and not self.repaired else self.model
         return self if repair == self.repaired else replace(self, model=model, repaired=repair)
 
@@ -83,7 +83,7 @@ class LoadedFile:
 
     @cached_property
     def warnings(self) -> list[str]:
-        """All plates are read, but the window has its own way to choose one."""
+        """The reader's warnings, less the one about plates: a project chooses its plate later."""
         about_plates = plates_warning(self.model.objects)
         return [warning for warning in self.model.warnings if warning != about_plates]
 
@@ -99,7 +99,7 @@ _SIDES = 256
 
 @cache
 def shape_file(shape: str) -> LoadedFile:
-    """Standing on z = 0, about the z axis."""
+    """A built-in shape, standing on z = 0 and centred on the z axis."""
     from trimesh import creation  # Slow to import.
 
     made = (

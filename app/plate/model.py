@@ -27,7 +27,7 @@ NO_PLATE = 0
 @dataclass(frozen=True, eq=False)
 class ModelObject:
     name: str
-    """No other object of its file has it."""
+    """Unique within its file."""
     solid: Mesh | Assembly
     plate: int = 1
 
@@ -50,7 +50,7 @@ def bounds_of(solid: Mesh | Assembly) -> Array:
 
 
 def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly | None:
-    """One mesh of all that has no negative volumes, beside the assemblies of what has."""
+    """The objects as one solid. Those without negative volumes are joined into one mesh."""
     parts: list[Mesh | Assembly] = []
     for solid in (one.solid for one in objects):
         parts += solid.bodies if isinstance(solid, Assembly) and not solid.negatives else [solid]
@@ -61,12 +61,12 @@ def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly |
 
 
 def with_directions_of(stored: Mesh | Assembly, turned: Mesh | Assembly) -> Mesh | Assembly:
-    """`turned`, which fill rules other than nonzero still slice as `stored`: they mean its directions."""
+    """`turned`, but sliced as `stored` under fill rules other than nonzero, where directions are meant."""
     return turned if turned == stored else toolkit.with_stored(turned, stored)
 
 
 def require_plate(plate: int, count: int, occupied: Collection[int] = (1,)) -> None:
-    """A file that lists no plates has one."""
+    """Refuses a plate that is missing or empty. A `count` of 0 means one plate."""
     if not 1 <= plate <= max(count, 1):
         has = f"plates 1 to {count}" if count > 1 else "only one"
         raise InputError(f"There is no plate {plate}: the file has {has}.")
@@ -75,7 +75,7 @@ def require_plate(plate: int, count: int, occupied: Collection[int] = (1,)) -> N
 
 
 def plates_warning(objects: Sequence[ModelObject]) -> str | None:
-    """For objects that are sliced together though they are not printed together."""
+    """A warning if objects of several plates are sliced together, since they are not printed together."""
     plates = {one.plate for one in objects}
     if len(plates) < 2:
         return None
@@ -98,9 +98,9 @@ class Model:
     plates: tuple[str, ...] = ()
     """The names of all plates that a slicer's project lists. A name may be empty."""
     layer_heights: LayerHeights | None = None
-    """Those that a slicer's project stores."""
+    """None unless it is a slicer's project that stores some."""
     objects: tuple[ModelObject, ...] = field(default=(), compare=False)
-    """Of a slicer's project: what `solid` is made of."""
+    """The objects that `solid` is made of. Empty unless the file is a slicer's project."""
 
     def mended(
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
@@ -122,7 +122,7 @@ class Model:
         return replace(self, solid=solid, warnings=warnings, objects=objects)
 
     def with_faces_agreeing(self, cancel: CancelToken) -> Model:
-        """The repair of reading, for a model that was read without it."""
+        """Turns flipped faces as reading does, for a model that was read with repair off."""
         repairer = Repairer(True, cancel)
         objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)
         solid = joined(objects, is_3mf=is_3mf(self.path)) or repairer.of_solid(self.solid)

@@ -9,7 +9,7 @@ from gpu_pipeline import InputError
 
 @dataclass(frozen=True)
 class Row:
-    """The flags, the boxes and the validation are made from these."""
+    """Describes a print setting. Its flag, its box in the panel and its validation follow from this."""
 
     label: str
     help: str
@@ -19,7 +19,7 @@ class Row:
     high: float
     step: float
     lifts: bool = False
-    """Whether a printer that tilts its vat has no use for it."""
+    """Whether it is about lifting, which a printer that tilts its vat does not do."""
 
 
 def _row(default: float, row: Row) -> Any:

@@ -11,7 +11,7 @@ from gpu_pipeline import InputError, Screen, toolkit
 FILE_FORMATS = ("goo", "prz", "sl1", "sl1s")
 UNTRIED = "No printer file from Layerscope has been tried on a printer. Watch the first layers."
 USUAL_LAYER_HEIGHT = 0.05
-# Both are what a .goo file can hold.
+# The limits of a .goo file.
 _MOST_ON_A_SIDE, _MOST_PIXELS = 65_535, (1 << 28) - 1
 _SIZES_MM = (1, 2000)
 _LONGEST_TEXT = 100
@@ -24,12 +24,12 @@ class Printer:
 
     name: str
     label: str = ""
-    """For people. By default, the name."""
+    """The name that is shown. By default, `name`."""
     model: str = ""
-    """What its files call it. By default, the label."""
+    """The name that is written into printer files. By default, `label`."""
     format: str
     pixels: tuple[int, int]
-    """Along X and Y."""
+    """The screen's pixels along X and Y."""
     size: tuple[float, float, float]
     """The screen's millimetres along X and Y, and the height of the tallest print."""
     mirror_x: bool = False
@@ -108,7 +108,7 @@ class Printer:
         return None
 
     def with_settings(self, **given: Any) -> Printer:
-        """Fields of `PrintSettings`."""
+        """A copy with these fields of `PrintSettings`. One that the printer would ignore is refused."""
         for name in given:
             toolkit.require_choice("print setting", name, ROWS)
             if reason := self.why_unused(name):

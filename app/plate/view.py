@@ -1,4 +1,4 @@
-"""Where a window's cameras and handles were when a project was saved."""
+"""Where a window's cameras and layer slider were when a project was saved."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Section(Struct, frozen=True):
 
 
 class View(Struct, frozen=True):
-    """What is None is left to the window."""
+    """The window chooses any field that is None."""
 
     orbit: Orbit | None = None
     plan: Plan | None = None
@@ -40,6 +40,6 @@ class View(Struct, frozen=True):
     one_layer: bool = False
     display: dict[str, bool] = {}
     selected: Index | None = None
-    """Counts the parts of all models."""
+    """The selected part's index among the parts of all models."""
     least_area: Annotated[float, Meta(ge=0)] | None = None
     spread: Annotated[float, Meta(ge=0, le=1)] = 0.0

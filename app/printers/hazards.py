@@ -16,7 +16,7 @@ from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progre
 SCREEN_CHECKS = ("islands", "traps", "cups")
 """The checks whose findings depend on the printer's pixel."""
 _LEAST_CUP_MM3 = 500
-# Less is specks between the stair steps, which the list of problems folds away too.
+# Smaller traps are specks between stair steps, which the list of problems folds away too.
 _LEAST_TRAPS_MM3 = 0.1
 
 
@@ -66,7 +66,7 @@ def print_hazards(
 
 
 def _holds_for_print(flagged: LayerStack, pixel: float | None, kept: range) -> bool:
-    """A check that was not made for resin takes blank first layers for a gap above the plate."""
+    """Whether a check can be reused. One not run for resin takes blank first layers for a gap."""
     settings = flagged.settings
     return settings.pixel == pixel and (settings.resin or pixel is not None or kept.start == 0)
 
@@ -92,7 +92,7 @@ def _about_cups(cups: Places) -> Iterator[str]:
 
 
 def _about_overlap(overlap: Overlap) -> str:
-    """Only the fact, since a model and its supports overlap on purpose."""
+    """It gives no advice, since a model and its supports overlap on purpose."""
     where = "at" if overlap.places == 1 else f"in {overlap.places:,} places, the largest at"
     return (
         f"{overlap.names[0]} and {overlap.names[1]} overlap, and print fused into one piece. They share "

@@ -60,7 +60,7 @@ def require_fit(
     )
     heights = ((chosen + 0.5) * thickness).tolist()
     sample = slicer.slice(model, replace(plain, heights=heights), cancel=cancel, remember=False)
-    # A negative that is still to be turned may take away more than it did here.
+    # An inside-out negative may take away more, once it is mended, than it did in this sample.
     if settings.fill == "nonzero" and any(toolkit.negative_meshes(whole)) and needs_turning(sample, model):
         return
     lit = chosen[[covers_a_pixel(layer, printer.pixel) for layer in sample]]
@@ -73,7 +73,7 @@ def require_fit(
 
 
 def _outermost_heights(model: Assembly, turn: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Those of the four vertices that reach furthest to either side along X and Y."""
+    """The heights of the four vertices that reach furthest to either side along X and Y."""
     columns = np.abs(turn[:2]).argmax(axis=1)
     tips = np.array(
         [

@@ -26,18 +26,18 @@ _IN_ERRORS = Path("The recovery copy")
 
 class Contents(Struct, frozen=True):
     name: str
-    """Of the work, for the user."""
+    """The name under which the copy is offered to the user."""
     path: str | None
-    """Of the project, if it was ever saved."""
+    """The project's own file, if it was ever saved."""
     manifest: Any
 
 
 class RecoveryCopy:
-    """One thread at a time may use it. The contents are written last, so a kill leaves the copy before."""
+    """For one thread at a time. The contents file is written last, so a crash leaves the last copy whole."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.contents_path = folder, folder / "contents.json"
-        # By identity. Each mesh is held, so that no other can get its id.
+        # The written meshes and their names, by id. Each mesh is held, so that no other can get its id.
         self._written: dict[int, tuple[Mesh, str]] = {}
 
     def write(self, saved: SavedProject, name: str, path: Path | None, cancel: CancelToken) -> None:
@@ -72,7 +72,7 @@ class RecoveryCopy:
             return followed(saved, saved.path or self.contents_path, cancel, follow=True)
 
     def read_as_stored(self) -> SavedProject:
-        """No other file is looked at."""
+        """Reads the copy without following the model files that it names."""
         with errors_naming(_IN_ERRORS):
             contents = self.contents()
             path = Path(contents.path) if contents.path else None
@@ -81,7 +81,7 @@ class RecoveryCopy:
 
     def remove(self) -> None:
         self._written = {}
-        # This first, so that half a copy is never offered.
+        # The contents file goes first, so that half a copy is never offered.
         with explained_errors(self.folder):
             self.contents_path.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -42,7 +42,7 @@ def write_project(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> None:
-    """A file that is there stays whole until the new one is. A failure is a `LayerscopeError`."""
+    """An existing file is replaced only once the new one is whole. A failure is a `LayerscopeError`."""
     path, cancel = Path(path), cancel or CancelToken()
     check_project_destination(path)
     require_other_than(path, saved.sources)

@@ -111,7 +111,7 @@ def export(
 def check_destination(path: str | os.PathLike[str], options: ExportOptions) -> None:
     """Raises now what `export` would raise for this path, so that no slice is made in vain."""
     format = format_for(Path(path), options.format, sheets=bool(options.kit and options.kit.sheet))
-    # Otherwise only the slice can tell whether this is one file or a folder.
+    # For masks up to the top layer, only the slice can tell whether the path is one file or a folder.
     if not (format.always_per_layer and options.layers and options.layers.stop == TO_THE_TOP):
         _place(Path(path), options)
 
@@ -149,7 +149,7 @@ def _place(path: Path, options: ExportOptions) -> _Place:
 def _layout(
     stack: LayerStack, asked: range, options: ExportOptions, format: Format, cancel: CancelToken | None
 ) -> Layout | None:
-    """None unless the layers go on a printer's screen. What the printer cannot take is refused."""
+    """The layers on the printer's screen, or None if there is no screen. Raises if they cannot print."""
     if options.printer is None or not format.takes_screen:
         return None
     layout = lay_out(options.printer, stack, asked, antialias=options.antialias, cancel=cancel)
@@ -170,7 +170,7 @@ def _write_layer(format: Format, content: Content, indices: range, stream: IO[by
 
 
 def _written(place: _Place, content: Content, files: _Files, warnings: tuple[str, ...]) -> ExportResult:
-    """`files` are for a folder or a zip."""
+    """Writes `files` into a folder or a zip, or else the whole `content` into one file."""
     with explained_errors(place.path):
         if place.is_folder:
             paths = _write_folder(place, content, files)

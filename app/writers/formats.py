@@ -105,6 +105,6 @@ def stored_format(choices: ExportChoices, path: Path) -> str | None:
 
 
 def stored_options(choices: ExportChoices, format: Format) -> dict[str, Any]:
-    """Fields of `ExportOptions`. How one format's layers were laid out says nothing about another's."""
+    """The stored fields of `ExportOptions` for this format. Another format's layout is not taken over."""
     layout = () if format.key == choices.format else ("per_layer", "tile")
     return {name: getattr(choices, name) for name in format.options if name not in layout}

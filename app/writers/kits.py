@@ -1,4 +1,4 @@
-"""An export of a kit: making what is not made yet, and the files of its sheets."""
+"""Exports a kit: makes and nests it if the caller has not, and lists the files of its sheets."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -93,7 +93,7 @@ def sheets_for(
 def sheet_files(
     content: Content, sheets: Sheets, extension: str, title: str, progress: Progress
 ) -> Iterator[tuple[str, Callable[[IO[bytes]], object]]]:
-    """Each file's name, and what writes it."""
+    """The name and the writer of each sheet's file, and of the assembly page."""
     write, digits = {".svg": write_svg, ".dxf": write_dxf}[extension], max(2, len(str(len(sheets))))
     names = [f"sheet-{sheet.number:0{digits}}{extension}" for sheet in sheets]
     for sheet, name in zip(sheets, names, strict=True):

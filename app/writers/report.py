@@ -52,7 +52,7 @@ def report_head(
 def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {"hollowed_volume": stack.hollowed_volume} if hollows else {}
     if drains:
-        # As JSON has them, with lists for points.
+        # A round trip through JSON turns the points' tuples into lists, as a script reads them.
         listed = {
             name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
         }
@@ -78,7 +78,7 @@ def layer_record(layer: Layer) -> dict[str, Any]:
 
 
 def _check_figures(layer: Layer) -> dict[str, float]:
-    """Of the checks that were run."""
+    """The layer's figure for each check that was run."""
     found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
     return {
         check.report_field: found[kind].outers if check.counted else found[kind].area
@@ -97,7 +97,7 @@ def _fallback_record(fallback: Fallback) -> dict[str, Any]:
 
 
 def write_json(stream: IO[bytes], content: Content) -> None:
-    """A layer to a line, so that neither writer nor reader needs more than one in memory."""
+    """Writes one layer to a line, so that neither writer nor reader needs more than one in memory."""
     head = {name: value for name, value in content.report.items() if name != "layers"}
     if "problems" not in head:
         stack, cancel = content.stack, content.cancel

@@ -9,11 +9,11 @@ class Change(Flag):
     """The models, their placement, or the settings."""
     RESULT = auto()
     FRAME = auto()
-    """A result during a drag. The pictures take every one, and the others hear of a few as a `RESULT`."""
+    """A result during a drag, for the views only. Panels hear of a few of these, as `RESULT`."""
     FINDINGS = auto()
-    """Checks, the comparison or the mesh report."""
+    """The value of a step after the slice, or the comparison with the CPU."""
     PROBLEMS = auto()
-    """Which are listed, or their order."""
+    """Which problems are listed, or their order."""
     KIT = auto()
     """The kit or its sheets have come or gone."""
     LAYER = auto()
@@ -23,7 +23,7 @@ class Change(Flag):
     """Work began or ended, which may also have left the result stale."""
     NOTICES = auto()
     RUNS = auto()
-    """The timings."""
+    """The timings of the recent slices."""
 
 
 class Events:

@@ -37,7 +37,7 @@ class Notices:
             self._events.emit(Change.NOTICES)
 
     def warn(self, key: Hashable, sentences: Sequence[str]) -> None:
-        """With no sentences, the notice goes."""
+        """Shows the sentences as one warning, or dismisses the notice if there are none."""
         if sentences:
             self.show(key, Notice("warning", " ".join(sentences)))
         else:

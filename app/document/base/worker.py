@@ -1,4 +1,4 @@
-"""Work off the document's thread, where the newest request wins."""
+"""Background workers, on which the newest request wins."""
 
 import gc
 import logging
@@ -14,7 +14,7 @@ from gpu_pipeline import CancelToken, LayerscopeError, LayerStack
 
 Outcome = TypeVar("Outcome")
 Post = Callable[[Callable[[], None]], object]
-"""Has a function called on the document's thread. Any thread may use it."""
+"""Queues a function to run on the document's thread. Any thread may call it."""
 
 _LOG = logging.getLogger(__name__)
 _NICENESS = 5
@@ -34,7 +34,7 @@ class Worker:
     """One thread. A task cancels the unfinished one with the same key, whose result is then dropped."""
 
     def __init__(self, name: str, post: Post, on_activity: Callable[[], None]) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name, initializer=_give_way_to_the_window)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name, initializer=_lower_priority)
         self._post = post
         self._on_activity = on_activity
         self.tasks: dict[Hashable, Task] = {}
@@ -82,7 +82,7 @@ class Worker:
         self.cancel(*self.tasks)
 
     def close(self) -> None:
-        """Waits for the running task to notice."""
+        """Cancels every task, and waits for the running one to stop."""
         self.cancel_all()
         self._thread.shutdown(cancel_futures=True)
 
@@ -91,9 +91,9 @@ class Worker:
             task.cancel.cancel()
 
 
-def _give_way_to_the_window() -> None:
-    """A software adapter's threads fill every core, and take their priority from the one that starts them."""
-    # Elsewhere this would lower the whole process.
+def _lower_priority() -> None:
+    """A software adapter's threads inherit this one's priority, and would otherwise starve the window."""
+    # On other systems this would lower the whole process, not the thread.
     if sys.platform == "linux":
         os.nice(_NICENESS)
 
@@ -108,7 +108,7 @@ def keep_responsive() -> None:
 
 
 def explain(error: Exception) -> str:
-    """The cause, in words for the window."""
+    """The error as a message for the user. An unexpected one is also logged."""
     if isinstance(error, LayerscopeError):
         return str(error)
     if isinstance(error, MemoryError):

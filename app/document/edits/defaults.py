@@ -13,7 +13,7 @@ OF_ONE_MODEL = (
     *("heights", "boundaries", "height_ranges", "holes", "cures"),
     *(name for name, row in toolkit.settings_in("slicing").items() if not row.remembered),
 )
-"""The settings that go with the models that they were made for."""
+"""Settings that suit only the models they were made for, and so are reset for the next one."""
 _SHAPING = tuple(name for name, row in toolkit.SETTINGS.items() if row.reminder and not row.uneven)
 
 
@@ -30,7 +30,7 @@ def own_choices(project: SavedProject) -> SavedProject:
 
 
 def cleared(project: SavedProject) -> SavedProject:
-    """With no parts, and ready for other models."""
+    """The project without its parts, and with the settings that the next model starts from."""
     defaults = project.defaults
     if defaults.before_project:
         start = own_choices(project)
@@ -58,7 +58,7 @@ def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
 
 
 def displacing(before: SavedProject, after: SavedProject, names: Collection[str]) -> SavedProject:
-    """`after` has these settings from a kit or a slicer's project, and keeps the user's aside."""
+    """Notes that a kit or a slicer's project set `names`, so that the next model gets the user's values."""
     own = _values(before.plate_settings, names) | {
         name: old for name, old in before.defaults.displaced.items() if name in names
     }
@@ -71,7 +71,7 @@ def for_opened_project(before: SavedProject) -> Defaults:
 
 
 def for_saved_project(project: SavedProject) -> Defaults:
-    """What was set to shape these very models, such as an offset, is the project's from now on."""
+    """Settings that shape the models, such as an offset, stay with a saved project and are not passed on."""
     own, start = own_choices(project), project.defaults.at_opening
     if start:
         shaping = _values(start.plate_settings, {*_SHAPING} - {*OF_ONE_MODEL})

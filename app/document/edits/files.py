@@ -1,4 +1,4 @@
-"""Reads the model files, and reads them again when they change."""
+"""Reads the model files, reloads them when they change, and shows the notices about them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -31,7 +31,7 @@ class Files:
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
         self.on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None] = lambda path, old, new: None
-        """Gets a file's last and new content, before anyone else hears of the new."""
+        """Called with a file's old and new content, before any other hook."""
         self.on_reload: Callable[[], None] = lambda: None
         self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
         self.after_replacing: Callable[[], None] = lambda: None
@@ -40,7 +40,7 @@ class Files:
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
     ) -> None:
-        """`done` gets the paths that could be read, if any. With `supersede`, earlier requests end."""
+        """`done` gets the paths that could be read, if any. `supersede` cancels earlier requests."""
 
         def arrived(read: Read) -> None:
             if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
@@ -56,7 +56,7 @@ class Files:
     def request(
         self, what: str, work: Callable[[Task], Content], done: Callable[[Content], None], *, supersede: bool
     ) -> None:
-        """Any reading that the user asked for, in its turn."""
+        """Queues a reading that the user asked for. Its task is keyed by a number, and a reload by path."""
         if supersede:
             self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
         self._notices.dismiss("open")
@@ -157,6 +157,8 @@ def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
 
 
 class Offers:
+    """Notices that offer what a file suggests: its own layer heights, or another unit."""
+
     def __init__(
         self,
         files: Files,
@@ -192,7 +194,7 @@ class Offers:
             self._notices.show(("units", part.key), Notice("info", text, offer))
 
     def withdraw_for_removed_parts(self, project: SavedProject) -> None:
-        """And all else that was said about them or their files."""
+        """Dismisses every notice about a part or a file that the project no longer has."""
         paths, listed = {part.path for part in project.parts}, {part.key for part in project.listed}
         for key, _ in self._notices:
             match key:

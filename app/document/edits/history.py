@@ -46,14 +46,14 @@ class History:
         self._step(self._future, self._past)
 
     def forget_oldest(self) -> bool:
-        """False when there is nothing left to forget but the last step."""
+        """Drops the oldest step of undo, but never the only one. Returns whether it did."""
         if len(self._past) < 2:
             return False
         self._past.popleft()
         return True
 
     def rewrite(self, change: Callable[[SavedProject], SavedProject]) -> None:
-        """Changes every step alike, which is no step itself."""
+        """Applies `change` to the present project and to every step, without adding a step."""
         self.current = change(self.current)
         self._past = deque(((label, change(project)) for label, project in self._past), MOST_STEPS)
         self._future = deque((label, change(project)) for label, project in self._future)

@@ -7,7 +7,7 @@ from app.wording import counted, named_numbers
 
 
 def state_text(making: KitMaking, *, is_slicing: bool) -> str | None:
-    """Why the kit or its sheets are not there. None if they are."""
+    """Why the kit or its sheets are missing, or None if both are ready."""
     if making.too_many:
         return too_many_text(making.too_many)
     if making.is_unfinished:
@@ -46,7 +46,7 @@ def layers_text(options: KitOptions | None) -> str:
 def dowels_text(kit: Kit) -> str | None:
     if kit.options.pins is None:
         return None
-    # Each stays on one line.
+    # No-break spaces keep each count on one line with its length.
     lengths = [f"{count} × {mm:g} mm".replace(" ", "\N{NO-BREAK SPACE}") for mm, count in kit.dowel_lengths()]
     dowels = f"{counted(len(kit.dowels), 'dowel')} of {kit.options.pins:g} mm"
     lids = [piece.number for piece in kit.pieces if piece.is_lid]

@@ -29,7 +29,7 @@ class Cursor:
         return self.index if self.one_layer else self._bottom
 
     def follow(self, z: NDArray[np.float64], *, start_over: bool) -> None:
-        """Takes the cut heights of a new result. The caller announces it."""
+        """Takes the cut heights of a new result. It emits no event, since the result has its own."""
         self._z = z
         if not len(z):
             self._bottom = self.index = 0

@@ -1,4 +1,4 @@
-"""The figures of the recent slices."""
+"""The timings and counts of the recent slices."""
 
 from collections import deque
 from itertools import count
@@ -12,6 +12,7 @@ Run = dict[str, Any]
 """The head of a slice's report, with the run's number and its counts of layers."""
 
 WHOLE = "slice"
+"""The stage whose time is that of the whole slice."""
 _MOST_KEPT = 5
 
 
@@ -20,7 +21,7 @@ class Runs:
         self._events = events
         self._numbers = count(1)
         self.recent: deque[Run] = deque(maxlen=_MOST_KEPT)
-        """Oldest first."""
+        """The oldest run is first."""
 
     def record(self, stack: LayerStack, load_ms: float | None = None) -> Run:
         about = {

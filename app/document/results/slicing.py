@@ -223,6 +223,8 @@ class Slicing:
 
 
 class Ghosts:
+    """Makes the surface that is shown during a drag, from coarse meshes that are kept between frames."""
+
     def __init__(self) -> None:
         self._of_held: WeakKeyDictionary[Mended, Surface] = WeakKeyDictionary()
         self._of_others: dict[bool, tuple[list[tuple[Placed, Mended]], Surface]] = {}
@@ -254,7 +256,7 @@ class Ghosts:
         return MovingSurface(np.array([corners.min(axis=0), corners.max(axis=0)]), pieces)
 
     def let_go(self) -> None:
-        """The others would keep models alive that have been removed."""
+        """Drops the meshes of the parts that stood still, which would keep removed models in memory."""
         self._of_others = {}
 
 

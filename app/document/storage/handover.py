@@ -1,7 +1,7 @@
-"""What a window needs to carry on from one that has lost its device.
+"""What a new window needs to resume from one that lost its device.
 
-A loss gives no warning, and often comes of the latest change. So this is taken at every change, and to be
-quick it only names the meshes. It never leaves the processes of one run, and so needs no format.
+A loss gives no warning, and the latest change is often its cause. So a handover is made at every change, and
+to be quick it only identifies the meshes. It never outlives a run, and so needs no stored format.
 """
 
 from collections import Counter
@@ -23,8 +23,8 @@ from gpu_pipeline import CancelToken, InputError
 
 
 @dataclass(frozen=True)
-class FileName:
-    """The same for one content of a file, whether that was read from the file or from a project."""
+class FileRevision:
+    """Identifies one revision of a file, whether it was read from the file or from a project."""
 
     source: str
     """Empty for a mesh that came from no file."""
@@ -33,18 +33,18 @@ class FileName:
     triangles: int
 
     @staticmethod
-    def of(file: LoadedFile) -> "FileName":
+    def of(file: LoadedFile) -> "FileRevision":
         if origin := file.origin:
-            return FileName(origin.absolute, origin.modified_ns, origin.size, file.triangles)
+            return FileRevision(origin.absolute, origin.modified_ns, origin.size, file.triangles)
         modified_ns, size, *_ = file.stamp or (0, 0)
-        return FileName(str(file.model.path), modified_ns, size, file.triangles)
+        return FileRevision(str(file.model.path), modified_ns, size, file.triangles)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Handover:
     saved: SavedProject
-    """With its path, and without its files."""
-    files: Mapping[Path | None, FileName]
+    """The project, with its `path` but with no `files`."""
+    files: Mapping[Path | None, FileRevision]
     modified: bool
     recovery_folder: Path
     """Where the recovery copy is, if there is one."""
@@ -52,10 +52,10 @@ class Handover:
     is_exporting: bool
     is_to_be_oriented: bool
     has_changed_files: bool = False
-    """Whether any were shown in place of the stored meshes, which are the ones that `files` names."""
+    """Whether changed files were shown in place of stored meshes. `files` identifies the stored ones."""
 
 
-class HandedCopy(RecoveryCopy):
+class HandoverCopy(RecoveryCopy):
     """The handed-over state, with meshes from their files, the recovery copy or recent projects."""
 
     def __init__(self, handover: Handover) -> None:
@@ -99,10 +99,10 @@ class HandedCopy(RecoveryCopy):
 
 
 def _matched(
-    wanted: Mapping[Path | None, FileName], project: SavedProject
+    wanted: Mapping[Path | None, FileRevision], project: SavedProject
 ) -> list[tuple[Path | None, Path | None]]:
-    """Each wanted path with the project's for that mesh, but not for meshes that cannot be told apart."""
-    names = {path: FileName.of(file) for path, file in project.files.items()}
+    """Pairs each wanted path with the project's path for the same mesh. Ambiguous meshes are left out."""
+    names = {path: FileRevision.of(file) for path, file in project.files.items()}
     stored = {name: path for path, name in names.items()}
     counts = Counter(wanted.values()) | Counter(names.values())
     return [

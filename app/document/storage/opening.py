@@ -20,7 +20,7 @@ from app.readers.saved.following import newer_remark
 from app.readers.saved.reading import read_project
 
 Guard = Callable[[Callable[[], None]], None]
-"""Calls the function, unless the user would rather keep unsaved work."""
+"""Asks about unsaved changes, and calls the function unless the user cancels."""
 
 
 def dismiss_remarks(notices: Notices) -> None:
@@ -30,7 +30,7 @@ def dismiss_remarks(notices: Notices) -> None:
 
 
 class ProjectOpener:
-    """The open work stays as it is until all of the new has been read."""
+    """The open project stays until the new one is fully read, so a bad file loses nothing."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class ProjectOpener:
         )
 
     def add(self, paths: Sequence[Path]) -> None:
-        """Their parts only."""
+        """Adds the parts of these projects, and none of their settings."""
         document, repair = self._document, self._document.files.repair
 
         def read(task: Task) -> SavedProject:
@@ -112,7 +112,7 @@ class ProjectOpener:
         self._document.files.request(what, read, arrived, supersede=True)
 
     def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
-        """A notice offers to open the project again, the other way."""
+        """Shows a notice for each kind. Its offer reopens the project with the other choice of meshes."""
         for kind in dict.fromkeys(one.kind for one in remarks):
             alike = [one for one in remarks if one.kind == kind]
             offer: tuple[str, Callable[[], None]] | None = None

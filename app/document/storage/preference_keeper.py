@@ -1,4 +1,4 @@
-"""Keeps a window's preferences, and keeps out of them all that a project brings."""
+"""Keeps a window's preferences up to date, and free of what an opened project sets."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from app.document.preferences import Preferences
 
 
 class PreferenceKeeper:
-    """The settings are steps of undo, and `Defaults` does this for them. Here is all that is not."""
+    """Separates the user's choices from a project's. For settings, which can be undone, `Defaults` does."""
 
     def __init__(self, document: Document, preferences: Preferences) -> None:
         self._document, self._preferences = document, preferences
@@ -31,7 +31,7 @@ class PreferenceKeeper:
             preferences.kit = document.kit_edit.remembered
 
     def before_opening_project(self) -> None:
-        """What that project leaves unsaid is then the user's own, and not the last project's."""
+        """Restores the preferences, so that the new project inherits nothing from the last one."""
         self.update()
         self._apply()
         self._is_in_project = True
@@ -39,7 +39,7 @@ class PreferenceKeeper:
     def after_saving_project(self) -> None:
         if not self._is_in_project:
             self.update()
-            # The section goes through that project's models.
+            # The section was placed for this project's models, and would not suit the next.
             self._preferences.display = replace(self._preferences.display, section=False)
             self._is_in_project = True
 
@@ -52,7 +52,7 @@ class PreferenceKeeper:
                 self._document.edit.set_repair(self._repair)
 
     def keep_as_own(self) -> None:
-        """What was opened like a project is the user's own state, handed over by another window."""
+        """A handover is opened like a project, but holds the user's own choices."""
         self._is_in_project = False
 
     def _apply(self) -> None:

@@ -29,7 +29,7 @@ class ProjectSaver:
         return self._path is not None
 
     def start(self, path: Path, view: View, *, replace_meshes: bool) -> None:
-        """`replace_meshes` is whether changed files are stored, in place of the project's own meshes."""
+        """With `replace_meshes`, changed files are stored in place of the project's own meshes."""
         if self.running:
             self.afterwards(partial(self.start, path, view, replace_meshes=replace_meshes))
             return
@@ -62,7 +62,7 @@ class ProjectSaver:
         self._path = path
 
     def afterwards(self, proceed: Callable[[], None]) -> None:
-        """Once the save that is running has succeeded. Never, if it fails or is cancelled."""
+        """Calls `proceed` when the running save succeeds, and never if it fails or is cancelled."""
         self._waiting.append(proceed)
 
     def _notice_cancel(self) -> None:

@@ -1,4 +1,4 @@
-"""Which project a document is, and whether closing it would lose anything."""
+"""Which project a document has open, and whether closing it would lose anything."""
 
 from collections import deque
 from collections.abc import Callable
@@ -27,13 +27,13 @@ class Workspace:
         self._document, self._preference_keeper, self._on_change = document, preference_keeper, on_change
         self.modified = False
         self.number = 0
-        """Rises whenever other work takes the place of this."""
+        """Rises when another project is opened, so that a save which ends later does not rename it."""
         self._saved: SavedProject | None = None
         # Undo can lead back to models that were opened earlier.
         self._as_opened: deque[object] = deque(maxlen=MOST_STEPS + 1)
         self._stored: list[StoredFile] = []
         self._superseded: list[StoredFile] = []
-        document.files.after_replacing = self._file_followed
+        document.files.after_replacing = self._note_reload
         document.events.listen(Change.PROJECT | Change.ACTIVITY, self._update)
 
     @property
@@ -47,7 +47,7 @@ class Workspace:
 
     @property
     def state(self) -> SavedProject:
-        """All that counts as a change. Looking at the layers is none, nor is a drag that is under way."""
+        """What decides whether there are unsaved changes. It leaves out the view and an unfinished drag."""
         document = self._document
         project = document.edit.history.current
         settings = replace(project.plate_settings, adapter=None)
@@ -64,7 +64,7 @@ class Workspace:
 
     @property
     def stem(self) -> Path:
-        """A place and a name, with no extension, for the files that are made of the work."""
+        """The folder and name, with no extension, that are suggested for saving and exporting."""
         document = self._document
         if self.path:
             return self.path.with_name(self.path.stem)
@@ -75,7 +75,7 @@ class Workspace:
         return Path.home() / ("sample" if any(part.is_sample for part in document.project.parts) else "plate")
 
     def snapshot(self, view: View) -> SavedProject:
-        """It is immutable, and so may go to another thread."""
+        """The project as it would be saved. It is immutable, and so may go to another thread."""
         return replace(self.state, view=view, superseded=self.superseded)
 
     def begin(self, saved: SavedProject, *, is_saved: bool) -> None:
@@ -91,16 +91,16 @@ class Workspace:
         self._as_opened.clear()
         # The recovery copy of models that were never saved has no meshes to keep, but for those that changed.
         self._note_stored(saved if saved.path else replace(saved, files={}))
-        self._name(saved.path and saved.path.absolute(), self.state if is_saved else None)
+        self._set_saved(saved.path and saved.path.absolute(), self.state if is_saved else None)
 
     def resume(self, defaults: Defaults, *, modified: bool) -> None:
-        """For work that has been begun from what another window handed over."""
+        """After `begin` with a handover: restores what the lost window knew beside the project."""
         self._document.edit.set_defaults(defaults)
         if defaults.before_project is None:
             self._preference_keeper.keep_as_own()
         if not modified:
             self._as_opened.append(_plate_edits(self.state))
-            self._name(self.path, self.state)
+            self._set_saved(self.path, self.state)
 
     def note_saved(self, saved: SavedProject, path: Path, state: SavedProject) -> None:
         self._document.edit.set_defaults(for_saved_project(self._document.edit.history.current))
@@ -108,19 +108,19 @@ class Workspace:
             self._document.edit.history.rewrite(lambda project: replace(project, remarks=()))
         self._preference_keeper.after_saving_project()
         self._note_stored(saved)
-        self._name(path, state)
+        self._set_saved(path, state)
 
     def note_models(self, count: int, *, added: bool) -> None:
-        """For model files that have just been read. Adding is work, unless only the sample was there."""
+        """Notes `count` models that were just read. Adding one is a change, unless it replaces the sample."""
         stand_alone = len({part.opening for part in self._document.project.parts}) == count
         if not added or (stand_alone and self.path is None):
             self.number += 1
             self._as_opened.append(_plate_edits(self.state))
             self._note_stored(SavedProject())
-            self._name(None, None)
+            self._set_saved(None, None)
             self._preference_keeper.after_opening_models()
 
-    def _name(self, path: Path | None, saved: SavedProject | None) -> None:
+    def _set_saved(self, path: Path | None, saved: SavedProject | None) -> None:
         self._document.edit.project_path, self._saved = path, saved
         self._update()
         self._on_change()
@@ -138,8 +138,8 @@ class Workspace:
         self._stored = [replace(one, shown=loaded.get(one.path, one.shown)) for one in self._stored]
         self._superseded = [one for one in self._stored if is_superseded(one)]
 
-    def _file_followed(self) -> None:
-        """The file may have other objects now, which is not the user's doing."""
+    def _note_reload(self) -> None:
+        """A reloaded file may add or drop parts, which must not count as an unsaved change."""
         self._find_superseded()
         if not self.modified and self.path:
             self._saved = self.state

@@ -17,19 +17,19 @@ class Drag:
         self._start = self.placed = transform.placed(key)
         self._bed, self._foot = transform.bed(), float(transform.box(key)[0, 2])
         self.motion: Motion | None = None
-        """What has been done so far."""
+        """The whole motion since the press."""
 
     @property
     def is_over(self) -> bool:
-        """Any other change ends it, such as undo or a file that is read again."""
+        """Whether another change, such as an undo or a reload, has ended the drag."""
         return self._edit.refreshes != self._refreshes
 
     @property
     def note(self) -> str:
-        """The motion with the signs of the boxes, whose axes are the plate's and may run the other way."""
+        """The motion in words. Its signs are those of the plate's axes, as in the panel's number boxes."""
         signs, motion = placing.upright(self._axis).sum(axis=1).tolist(), self.motion
         match motion:
-            # Adding zero drops the sign of a negative one.
+            # Adding zero turns -0.0 into 0.0.
             case Shift(x, y, z):
                 motion = Shift(x * signs[0] + 0.0, y * signs[1] + 0.0, z)
             case Turn(about, degrees):
@@ -37,8 +37,8 @@ class Drag:
         return str(motion)
 
     def follow(self, motion: Motion) -> None:
-        """`motion` is all of it since the press."""
-        # Only a typed height sinks a part.
+        """Previews the part after `motion`, which is measured from the press."""
+        # A drag stops at the bed, since only a typed height may sink a part.
         if isinstance(motion, Shift) and motion.z and not self._start.part.negative:
             motion = Shift(motion.x, motion.y, max(motion.z, min(self._bed - self._foot, 0)))
         if self.is_over or motion == self.motion:

@@ -1,4 +1,4 @@
-"""The best orientations of one part, for the user to choose from."""
+"""Orienting in the window: one part's best orientations to choose from, or all parts at once."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -39,21 +39,21 @@ class Offer:
     """The part so turned, with its overhangs, bridges and islands painted."""
 
     def fits(self, printer: Printer | None, *, spun: bool = False) -> bool:
-        """`spun` is by a quarter turn on the bed."""
+        """With `spun`, whether it fits after a quarter turn on the bed."""
         width, depth, height = self.scene.stack.size
         size = (depth, width, height) if spun else (width, depth, height)
         return printer is None or bool(np.less_equal(size, printer.size).all())
 
 
 class OrientationSearch:
-    """Offers hold wherever the part is moved, and while it lies as one of them."""
+    """Its offers stay valid when the part is moved, or turned to one of them."""
 
     def __init__(self, slicer: Slicer, worker: Worker, edit: Editor, events: Events) -> None:
         self._slicer, self._worker, self._edit = slicer, worker, edit
         self._key: int | None = None
         self._asked: tuple[Group, Settings] | None = None
         self.offers: list[Offer] = []
-        """The best first."""
+        """The best offer is first."""
         self.failure: str | None = None
         events.listen(Change.PROJECT, self._follow_project)
         events.listen(Change.ACTIVITY, self._follow_cancel)
@@ -64,7 +64,7 @@ class OrientationSearch:
 
     @property
     def part(self) -> Part | None:
-        """The one that is looked at."""
+        """The part whose orientations are offered."""
         return next((part for part in self._edit.project.bodies if part.key == self._key), None)
 
     @property
@@ -73,7 +73,7 @@ class OrientationSearch:
 
     @property
     def present(self) -> Offer | None:
-        """The offer that the part now lies as."""
+        """The offer that matches the part's present orientation."""
         return next((offer for offer in self.offers if self._lies_as(offer.orientation.turn)), None)
 
     @property
@@ -84,7 +84,7 @@ class OrientationSearch:
         return bool(self.offers) and self.present is None and not self._lies_as(np.eye(3))
 
     def start(self) -> None:
-        """On the selected part."""
+        """Searches for the selected part, unless its offers are still valid."""
         if self.can_start and (self._key != self._edit.selected_key or self.failure or self.is_outdated):
             self._key = self._edit.selected_key
             self.search()
@@ -116,7 +116,7 @@ class OrientationSearch:
         self._forget()
 
     def _group(self) -> Group:
-        """That of the part which is looked at, with that part first."""
+        """The searched part first, and then the parts that must turn with it."""
         groups = groups_of(self._edit.project.placed)
         (own,) = (group for group in groups if any(placed.part.key == self._key for placed in group))
         return tuple(sorted(own, key=lambda placed: placed.part.key != self._key))
@@ -126,7 +126,7 @@ class OrientationSearch:
         self._worker.cancel("search")
 
     def _turned_since(self) -> Array:
-        """From the part as it was searched to the part as it is."""
+        """The upright rotation that the part has had since the search."""
         assert self._asked is not None
         ((then, *_), settings), now = self._asked, self.part
         frame = placing.upright(settings.axis)
@@ -191,7 +191,7 @@ def _paint_of(checks: Mapping[str, LayerStack], is_bridge: NDArray[np.bool_]) ->
 
 
 class AutoOrienter:
-    """Orients all bodies once the files that are being read have arrived, as one step of undo."""
+    """The window's `--orient`: turns all bodies once their files are read, as one step of undo."""
 
     def __init__(
         self,
@@ -227,7 +227,7 @@ class AutoOrienter:
     def _arrived(self, then: SavedProject, moves: list[Move]) -> None:
         now = self._edit.project
         if (now.placed, trial_settings(now.settings)) != (then.placed, trial_settings(then.settings)):
-            # The same models, changed meanwhile, are still to be oriented. Others are not.
+            # The plate changed during the search. Search again, unless other models have been opened.
             self._waiting = {part.key for part in now.bodies} <= {part.key for part in then.shown}
             return
         self._edit.place(UNDO_LABEL, *(placed.part for move in moves for placed in move.group))

@@ -16,8 +16,8 @@ from app.readers.shares import Shares
 from gpu_pipeline import CancelledError, CancelToken, LayerscopeError
 
 Follow = bool | Literal["unchanged", "replace"]
-"""Which files are sliced in place of the stored meshes: the newer ones, or none. Those that are "unchanged"
-are the same meshes. With "replace" it is all that are found, and saving then stores them."""
+"""Which files are used in place of the stored meshes. True: newer ones too. False: none. "unchanged": only
+those that hold the same mesh. "replace": all that are found, and saving then stores them."""
 
 _KEPT = "so the mesh stored in the project is used"
 
@@ -25,7 +25,7 @@ _KEPT = "so the mesh stored in the project is used"
 def followed(
     saved: SavedProject, path: Path, cancel: CancelToken, *, follow: Follow, trusted: Collection[Path] = ()
 ) -> SavedProject:
-    """`saved` is as it was stored at `path`. Its files also get its repair switch."""
+    """The project that was stored at `path`, with its files followed and its repair switch applied."""
     project, files, remarks = saved, dict[Path | None, LoadedFile](), []
     keys, shares = count(max((part.key for part in project.parts), default=0) + 1), Shares(folder_of(path))
     superseded: list[StoredFile] = []
@@ -75,7 +75,7 @@ def _find(stored: LoadedFile, shares: Shares, trusted: Collection[Path]) -> tupl
 def _read(
     path: Path, stored: LoadedFile, repair: bool, cancel: CancelToken
 ) -> tuple[LoadedFile | None, bool, Remark | None]:
-    """What stands for the file at `path`, if anything, and whether that differs from the stored mesh."""
+    """The content to use for `path`, whether it differs from the stored mesh, and any remark."""
     origin, stamp = stored.origin, stamp_of(path)
     if origin is None or stamp is None:
         return None, False, None
@@ -95,7 +95,7 @@ def _read(
 
 
 def _about_change(path: Path, stored: LoadedFile, shares: Shares, follow: Follow) -> Remark:
-    """Only the very file that the mesh was read from is followed unasked. Many a file is called part.stl."""
+    """Only the original file is followed unasked, since an unrelated one may have the same name."""
     assert stored.origin
     original = Path(stored.origin.absolute)
     if (stamp_of(path) or (0,))[0] < stored.origin.modified_ns:
@@ -124,7 +124,7 @@ def link_to(path: Path, file: LoadedFile, project_path: Path) -> Link | None:
 
 
 def origin_of(link: Link | None, project_path: Path) -> Origin:
-    """Nothing is looked at but the project's own folder."""
+    """It does not touch the linked file, which may be on a network share."""
     if link is None:
         return Origin("", None, 0, 0)
     nearby = None
@@ -134,5 +134,5 @@ def origin_of(link: Link | None, project_path: Path) -> Origin:
 
 
 def folder_of(project_path: Path) -> Path:
-    """Of the file itself, if the path is a link to it."""
+    """The folder that really holds the project, if its path is a symbolic link."""
     return Path(os.path.realpath(project_path)).parent

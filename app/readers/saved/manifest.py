@@ -49,7 +49,7 @@ class StoredAssembly(Struct, frozen=True):
 
 
 StoredSolid = int | StoredAssembly
-"""A number is one of the meshes."""
+"""A number is an index into the manifest's meshes."""
 
 
 class StoredObject(Struct, frozen=True):
@@ -101,7 +101,7 @@ class StoredPart(Struct, frozen=True):
     fill: str | None = None
     sink: float = 0.0
     owner: Index | None = None
-    """Counts the parts of all models."""
+    """An index among the parts of all models."""
     shear: Triple = (0.0, 0.0, 0.0)
 
 
@@ -109,7 +109,7 @@ class StoredModel(Struct, frozen=True):
     """The parts that came from opening one file once."""
 
     source: Index | str
-    """One of the sources, or the name of a built-in shape."""
+    """An index into the sources, or the name of a built-in shape."""
     parts: tuple[StoredPart, ...]
     plate: Index | None = None
 
@@ -131,10 +131,10 @@ class Manifest(Struct, frozen=True):
     export: ExportChoices | None = None
     view: View = View()
     printer: Printer | None = None
-    """All of it, since the next machine may lack its file."""
+    """Stored whole, since another machine may lack the printer's file."""
     kit: KitOptions | None = None
     bed: Coordinate | None = None
-    """None is under the lowest body that is shown."""
+    """With None, the bed lies under the lowest body that is shown."""
 
 
 def damaged(detail: object) -> InputError:
@@ -142,7 +142,7 @@ def damaged(detail: object) -> InputError:
 
 
 def to_json(value: object) -> bytes:
-    """In ASCII, which also carries file names that are not valid Unicode."""
+    """Unlike msgspec's encoder, `json` can escape a file name that is not valid Unicode."""
     plain = msgspec.to_builtins(value, enc_hook=lambda number: number.tolist())
     return json.dumps(plain, indent=1, allow_nan=False).encode()
 

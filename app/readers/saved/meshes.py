@@ -36,7 +36,7 @@ def stored_bytes(stored: StoredMesh) -> int:
 
 
 def members_of(mesh: Mesh, stored: StoredMesh) -> Iterator[tuple[str, list[memoryview]]]:
-    """Each one's name, and its content in blocks."""
+    """The name of each of the mesh's members, and its content in blocks."""
     for name, (dtype, _) in _layout(stored).items():
         content = np.ascontiguousarray(getattr(mesh, name), dtype).reshape(-1).view(np.uint8).data
         starts = range(0, len(content), _BLOCK_BYTES)

@@ -6,7 +6,7 @@ from app.plate.project import SavedProject
 
 
 def migrated_manifest(plain: dict[str, Any]) -> dict[str, Any]:
-    """Before it is checked, so any value may be of the wrong type."""
+    """This runs before the manifest is checked, so any value may be of the wrong type."""
     kit = plain.get("kit")
     if plain["version"] == 1 and isinstance(kit, dict) and kit.get("pins") is not None:
         # The kit keeps its dowels through the last piece: it may be cut already, and its edits refer to them.

@@ -1,4 +1,4 @@
-"""Reads a project, or says in one error why it cannot be."""
+"""Reads a project, or says in one error why it cannot be read."""
 
 import os
 import re
@@ -67,7 +67,7 @@ def read_project(
 
 
 def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
-    """Exactly what is stored, with every file detached."""
+    """The project just as it is stored, with no model file followed."""
     start = time.perf_counter()
     require_within_limits(stored)
     settings = settings_fields(stored.settings, manifest.SETTINGS)
@@ -75,7 +75,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
     limited = manifest.converted(limits, Settings)
     checks = Checks(frozenset(stored.checks.kinds), {name: getattr(limited, name) for name in limits})
     plate_settings = manifest.converted(settings, Settings)
-    # Damaged files hold any bit pattern.
+    # A damaged file may hold any bit pattern, on which numpy would print warnings.
     with np.errstate(all="ignore"):
         meshes = [read_mesh(one, members) for one in stored.meshes]
     ms = 1000 * (time.perf_counter() - start) / max(len(stored.sources), 1)
@@ -121,7 +121,7 @@ def _file(
         if source.name in ("", ".", ".."):
             raise InputError(f"{quoted(source.name)} is not the name of a file")
         name = re.sub(r"[/\\:]", "_", _printable(source.name))
-        # Below the project's own file, where no real one can be.
+        # A made-up path below the project's own file, where no real file can be.
         path = project_path.absolute() / str(next(_detached_numbers)) / name
     if heights := source.layer_heights:
         _require_usable(heights)
@@ -146,7 +146,7 @@ def _file(
 
 
 def _require_usable(heights: LayerHeights) -> None:
-    """The window offers them as settings."""
+    """Refuses heights that `Settings` would refuse, since the window offers to apply them."""
     distinct = {one.ranges for one in heights.objects}
     toolkit.require_within(sum(map(len, distinct)), toolkit.MAX_RANGES, "height ranges")
     for ranges in distinct:
@@ -176,5 +176,5 @@ def _parts(
 
 
 def _printable(text: str) -> str:
-    """It may be shown in a terminal."""
+    """Replaces control characters, since the text may be shown in a terminal."""
     return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in text)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 
 from app.document.base import worker
 from app.document.base.notices import Notice
-from app.document.storage.handover import FileName, HandedCopy, Handover
+from app.document.storage.handover import FileRevision, Handover, HandoverCopy
 from app.plate.following import with_stored_meshes
 from app.supervision import link
 from app.ui.shell.recovering import Recovering
@@ -56,7 +56,7 @@ def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, work = HandedCopy(handover), window.files.work
+    copy, work = HandoverCopy(handover), window.files.work
 
     def arrived() -> None:
         if not copy.is_latest:
@@ -105,7 +105,7 @@ class _HandingOver:
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(
             saved=replace(saved, files={}, path=work.path),
-            files={path: FileName.of(saved.files[path]) for path in paths},
+            files={path: FileRevision.of(saved.files[path]) for path in paths},
             modified=work.modified,
             recovery_folder=self._recovering.folder,
             preferences=replace(window.preferences, layout=window.docks.saved()),

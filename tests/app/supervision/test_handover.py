@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from app.document.preferences import Preferences
-from app.document.storage.handover import FileName, HandedCopy, Handover
+from app.document.storage.handover import FileRevision, Handover, HandoverCopy
 from app.projects import project_of
 from app.projects.recovery import RecoveryCopy
 from gpu_pipeline import CancelToken, InputError
@@ -25,14 +25,14 @@ def moved(saved):
 def handed(saved):
     handover = Handover(
         saved=replace(saved, files={}),
-        files={path: FileName.of(file) for path, file in saved.files.items()},
+        files={path: FileRevision.of(file) for path, file in saved.files.items()},
         modified=True,
         recovery_folder=Path("copy"),
         preferences=Preferences(),
         is_exporting=False,
         is_to_be_oriented=False,
     )
-    return HandedCopy(handover)
+    return HandoverCopy(handover)
 
 
 def copy(saved):
