@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from app.plate.kit_options import KitOptions
-from app.plate.print_settings import ROWS, PrintSettings
-from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.printer import ROWS, USUAL_LAYER_HEIGHT, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
 from app.projects.overrides import Overrides

@@ -5,8 +5,8 @@ Boxes, shifts and turns are upright: in millimetres on the plate, with the slici
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 from typing import Any
@@ -17,12 +17,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from app.plate.model import ModelObject
 from app.plate.part import Part, Placed, Triple
-from gpu_pipeline import Mesh, toolkit
+from gpu_pipeline import CancelToken, Mesh, toolkit
 
 Array = NDArray[np.float64]
 
 # Far below any grid step, and far above the noise of a few products.
 _DECIMALS = 9
+_TOUCHING_MM = 0.01
 _ROWS_AT_ONCE = 1 << 15
 _ABOVE_DIAGONAL = np.triu_indices(3, 1)
 ON_BED_MM = 1e-6
@@ -234,3 +235,34 @@ def side_by_side(boxes: Sequence[Array]) -> list[Array]:
             x += high[0] - low[0] + GAP_MM
         y += max(np.ptp(box[:, 1]) for box in row) + GAP_MM
     return shifts
+
+
+@dataclass(frozen=True)
+class Floating:
+    """Parts that stand neither on the bed nor on another part."""
+
+    keys: tuple[int, ...]
+    """The keys of parts that touch each other, and so must be dropped together. The lowest is first."""
+    gap: float
+
+
+def find_floating(
+    boxes: Mapping[int, NDArray[np.float64]], bed: float, cancel: CancelToken
+) -> list[Floating]:
+    """Parts whose upright boxes meet count as touching. That is quick, and the island check is exact."""
+    keys, corners = np.array(list(boxes)), np.array(list(boxes.values()))
+    gaps = corners[:, 0, 2] - bed
+    firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for raised in np.flatnonzero(gaps >= _TOUCHING_MM):
+        cancel.raise_if_cancelled()
+        seconds.append(np.flatnonzero(gaps_between(corners, corners[[raised]]) < _TOUCHING_MM))
+        firsts.append(np.full(len(seconds[-1]), raised))
+    groups = toolkit.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
+    members: dict[int, list[int]] = {}
+    for number in np.argsort(gaps, kind="stable"):
+        members.setdefault(groups[number], []).append(number)
+    return [
+        Floating(tuple(keys[group].tolist()), float(gaps[group[0]]))
+        for group in members.values()
+        if gaps[group[0]] >= _TOUCHING_MM
+    ]

@@ -1,7 +1,6 @@
 """Resin printers. The names exported here are the public ones."""
 
-from app.plate.print_settings import PrintSettings
-from app.plate.printer import Printer
+from app.plate.printer import Printer, PrintSettings
 from app.printers.catalogue import load_printer
 from app.printers.hazards import print_hazards
 from app.printers.oversize import require_fit

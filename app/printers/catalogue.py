@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import resources
 from app.folders import settings_folder
-from app.plate.print_settings import ROWS, PrintSettings
-from app.plate.printer import Printer
+from app.plate.printer import ROWS, Printer, PrintSettings
 from gpu_pipeline import InputError
 
 _EXTENSION = ".toml"

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from app.plate.export_options import layers_of
 from app.plate.part import Placed
-from app.plate.print_settings import PrintSettings
-from app.plate.printer import Printer
+from app.plate.printer import Printer, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.fit import unusual_height
 from app.printers.hazards import SCREEN_CHECKS, print_hazards

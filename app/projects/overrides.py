@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from app.plate.kit_options import KitOptions, changes_outlines
-from app.plate.print_settings import PrintSettings
+from app.plate.printer import PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
 from app.projects.merging import project_of

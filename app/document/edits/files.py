@@ -14,11 +14,11 @@ from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile, Stamp, stamp_of
 from app.plate.part import Part
 from app.plate.project import SavedProject
+from app.progress import step_of
 from app.readers.model_file import load_file
 from app.wording import UNIT_NAMES, counted
 
-Read = dict[Path | None, LoadedFile | str]
-"""Each file's content, or why there is none."""
+Loaded = dict[Path | None, LoadedFile]
 Content = TypeVar("Content")
 
 
@@ -26,7 +26,7 @@ class Files:
     def __init__(self, worker: Worker, notices: Notices, repair: bool) -> None:
         self._worker, self._notices = worker, notices
         self.repair = repair
-        self.loaded: dict[Path | None, LoadedFile] = {}
+        self.loaded: Loaded = {}
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
@@ -42,10 +42,10 @@ class Files:
     ) -> None:
         """`done` gets the paths that could be read, if any. `supersede` cancels earlier requests."""
 
-        def arrived(read: Read) -> None:
-            if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
+        def arrived(outcome: tuple[Loaded, list[str]]) -> None:
+            good, failures = outcome
+            if failures:
                 self._notices.error("open", "\n".join(failures))
-            good = {path: outcome for path, outcome in read.items() if isinstance(outcome, LoadedFile)}
             self.adopt(good)
             if opened := [path for path in paths if path in good]:
                 done(opened)
@@ -140,20 +140,17 @@ def _paths_of(parts: Iterable[Part]) -> set[Path]:
     return {part.path for part in parts if part.path}
 
 
-def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
-    read: Read = {}
-
-    def progress(fraction: float) -> None:
-        task.progress((len(read) + fraction) / len(paths))
-
-    for path in dict.fromkeys(paths):
+def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> tuple[Loaded, list[str]]:
+    """The files that could be read, and the error of each other one."""
+    good, failures = {}, []
+    for number, path in enumerate(dict.fromkeys(paths)):
         task.cancel.raise_if_cancelled()
         try:
-            read[path] = load_file(path, repair, progress, task.cancel)
+            good[path] = load_file(path, repair, step_of(task.progress, number, len(paths)), task.cancel)
         except Exception as error:
             message = explain(error)
-            read[path] = message if path is None or path.name in message else f"{path.name}: {message}"
-    return read
+            failures.append(message if path is None or path.name in message else f"{path.name}: {message}")
+    return good, failures
 
 
 class Offers:

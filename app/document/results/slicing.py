@@ -21,9 +21,8 @@ from app.job.running import Job
 from app.job.slicing import SLICE
 from app.mending import Mended
 from app.plate.assembling import Assembled
-from app.plate.floating import Floating, find_floating
 from app.plate.part import Placed
-from app.plate.placing import upright_box
+from app.plate.placing import Floating, find_floating, upright_box
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer

@@ -12,10 +12,9 @@ from app.document.edits.editing import Editor
 from app.document.results.slicing import Slicing
 from app.orienting.turns import least_turn
 from app.plate import placing
-from app.plate.floating import Floating
 from app.plate.loaded_file import SIZE_MM
 from app.plate.part import Part, Placed, Triple
-from app.plate.placing import GAP_MM, Array
+from app.plate.placing import GAP_MM, Array, Floating
 from app.wording import counted
 
 # Of the width of the model that a new negative is put into.

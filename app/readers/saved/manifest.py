@@ -17,8 +17,7 @@ from msgspec import Meta, Struct
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.layer_heights import LayerHeights
-from app.plate.print_settings import PrintSettings
-from app.plate.printer import Printer
+from app.plate.printer import Printer, PrintSettings
 from app.plate.settings import GAP_KEY, LIMITS, SETTINGS, SETTINGS_LEFT_OUT
 from app.plate.view import Coordinate, Index, View
 from app.readers.input_file import some_quoted

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.plate.print_settings import ROWS
-from app.plate.printer import UNTRIED
+from app.plate.printer import ROWS, UNTRIED
 from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
 from app.ui.widgets.controls import check_box, label, plain_tip, show_text
