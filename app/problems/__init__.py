@@ -3,7 +3,7 @@
 from app.problems.holes import RimLoops, hole_problems
 from app.problems.kinds import DEFAULT_LEAST_AREA, HOLE, KINDS
 from app.problems.layers import check_problems, empty_problems, layer_problems
-from app.problems.listing import find_problems, list_problems
+from app.problems.listing import list_problems
 from app.problems.table import Located, ProblemTable
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "RimLoops",
     "check_problems",
     "empty_problems",
-    "find_problems",
     "hole_problems",
     "layer_problems",
     "list_problems",

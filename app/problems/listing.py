@@ -6,28 +6,21 @@ from typing import Any
 
 from app.problems.holes import RimLoops, hole_problems
 from app.problems.layers import check_problems, empty_problems, layer_problems
-from app.problems.table import Located, ProblemTable
+from app.problems.table import Located
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer, toolkit
 
 
 def list_problems(
-    slicer: Slicer,
+    slicer: Slicer | None,
     stack: LayerStack,
     model: Mesh | Assembly | None = None,
     *,
     cancel: CancelToken | None = None,
 ) -> list[dict[str, Any]]:
-    """The report's `problems`. Holes are listed only if the model that was sliced is given."""
+    """The report's `problems`. Holes are listed only with the `model`. With no slicer, the CPU works."""
     cancel = cancel or CancelToken()
     rims = RimLoops() if model is None else RimLoops.of(model, cancel)
-    return find_problems(stack, rims.transformed(stack.transform), cancel, slicer).records()
-
-
-def find_problems(
-    stack: LayerStack, rims: RimLoops, cancel: CancelToken, slicer: Slicer | None = None
-) -> ProblemTable:
-    """`rims` are in the coordinates of the layers. Without a slicer, the CPU does the work."""
-    parts = [layer_problems(stack, cancel), hole_problems(stack, rims)]
+    parts = [layer_problems(stack, cancel), hole_problems(stack, rims.transformed(stack.transform))]
     if stack.checks:
         with nullcontext(slicer) if slicer else Slicer() as joiner:
             for kind, flagged in stack.checks.items():
@@ -36,4 +29,4 @@ def find_problems(
                 parts.append(check_problems(joiner, stack, kind, flagged, cancel))
     if toolkit.EMPTY in toolkit.kinds_asked(stack.settings):
         parts.append(empty_problems(stack))
-    return Located.joined(parts).table
+    return Located.joined(parts).table.records()

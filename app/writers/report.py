@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import IO, Any
 
-from app.problems import RimLoops, find_problems
+from app.problems import list_problems
 from app.problems.flags import low_confidence_reason
 from app.writers.content import Content
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
@@ -100,9 +100,7 @@ def write_json(stream: IO[bytes], content: Content) -> None:
     """Writes one layer to a line, so that neither writer nor reader needs more than one in memory."""
     head = {name: value for name, value in content.report.items() if name != "layers"}
     if "problems" not in head:
-        stack, cancel = content.stack, content.cancel
-        rims = RimLoops.of(content.model, cancel) if content.model else RimLoops()
-        head["problems"] = find_problems(stack, rims.transformed(stack.transform), cancel).records()
+        head["problems"] = list_problems(None, content.stack, content.model, cancel=content.cancel)
     stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
     for layer in content.layers():
         record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}

@@ -11,7 +11,6 @@ from app.problems import (
     RimLoops,
     check_problems,
     empty_problems,
-    find_problems,
     hole_problems,
     layer_problems,
     list_problems,
@@ -58,7 +57,7 @@ def test_kinds_come_in_order_and_the_larger_first(slicer, engine):
         {"span": pytest.approx(10)}
     ]
     assert [records[row]["place"] for row in (0, 4, 6)] == [[30.5, 0.5, 4.5], [7, 2, 2.5], [30.5, 0.5, 3.5]]
-    assert briefly(find_problems(stack, RimLoops(), CancelToken()).records()) == briefly(records)
+    assert briefly(list_problems(None, stack)) == briefly(records)
 
 
 def test_without_checks_a_sound_mesh_has_no_problem(slicer):
