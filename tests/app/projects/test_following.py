@@ -95,7 +95,7 @@ def test_a_model_is_kept_when_its_file_has_lost_it_but_not_when_the_user_removes
     change(file, bambu_plates({"a": box((3, 3, 3))}))
     saved = read_project(path)
     assert [part.name for part in saved.parts] == ["a"]
-    write_project(replace(saved, project=replace(saved.project, parts=())), path)
+    write_project(replace(saved, parts=()), path)
     assert [part.name for part in read_project(path, follow=False).parts] == ["b"]
 
 
