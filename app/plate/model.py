@@ -61,7 +61,7 @@ def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly |
 
 
 def with_directions_of(stored: Mesh | Assembly, turned: Mesh | Assembly) -> Mesh | Assembly:
-    """`turned`, but sliced as `stored` under fill rules other than nonzero, where directions are meant."""
+    """`turned`, which fill rules other than nonzero still slice as `stored`: they mean its directions."""
     return turned if turned == stored else toolkit.with_stored(turned, stored)
 
 

@@ -1,7 +1,7 @@
 """What the next model starts from: the user's own choices, and nothing that a project or a kit has set."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from app.plate.kit_options import automatic_pins
@@ -48,12 +48,9 @@ def cleared(project: SavedProject) -> SavedProject:
 def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     """A setting that the user changes is the user's own, but for the thickness of a kit's material."""
     displaced = before.defaults.displaced
-    changed = {
-        name
-        for name, value in vars(after.plate_settings).items()
-        if value != getattr(before.plate_settings, name)
-    }
-    after = _with_displaced(after, {name: old for name, old in displaced.items() if name not in changed})
+    old, new = before.plate_settings, after.plate_settings
+    changed = {one.name for one in fields(Settings) if getattr(old, one.name) != getattr(new, one.name)}
+    after = _with_displaced(after, {name: own for name, own in displaced.items() if name not in changed})
     return displacing(before, after, changed & {"layer_height"}) if after.kit else after
 
 

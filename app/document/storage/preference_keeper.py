@@ -1,6 +1,6 @@
 """Keeps a window's preferences up to date, and free of what an opened project sets."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from app.document.document import Document
 from app.document.edits.defaults import own_choices
@@ -60,5 +60,5 @@ class PreferenceKeeper:
         document.exporting.choices = preferences.export
         document.printing.tuned = dict(preferences.print_settings)
         document.kit_edit.remembered = preferences.kit
-        document.view.set_display(**vars(preferences.display))
+        document.view.set_display(**asdict(preferences.display))
         document.problems.fold_below(preferences.least_area)
