@@ -62,10 +62,6 @@ _OTHERS = {
 ADAPTER_ADVICE = _OTHERS.get(sys.platform, _LINUX)
 
 
-def range_flags(ranges: Iterable[toolkit.HeightRange]) -> list[str]:
-    return [f"--height-range {low:.9g}-{high:.9g}:{thickness:.9g}" for low, high, thickness in ranges]
-
-
 def range_text(one: toolkit.HeightRange) -> str:
     return f"{one[2]:g} mm from {one[0]:g} to {one[1]:g} mm"
 
@@ -75,7 +71,7 @@ def thickness_text(thinnest: float, thickest: float) -> str:
 
 
 def stair_rows(stack: LayerStack) -> dict[str, Stairs]:
-    """The stack's own layers, and then even ones. Nothing if its own are even."""
+    """The stair steps of the stack, and of even layers to compare with. Empty if the stack is even."""
     if (stairs := stack.stairs) is None:
         return {}
     rows = {"Adaptive" if stack.settings.adaptive else "These": stairs.own}

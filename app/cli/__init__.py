@@ -5,12 +5,24 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from pkgutil import resolve_name
 
-from app.cli.commands import COMMANDS, may_lose_a_device, supervise, supply_missing_streams
 from app.cli.interrupts import exit_on_interrupt, ignore_interrupts, say_interrupted
 from app.exit_status import BAD_INPUT, FAILED, INTERRUPTED
 from app.supervision import link
+
+COMMANDS = {
+    "slice": "app.cli.slicing:run",
+    "repair": "app.cli.repair:run",
+    "devices": "app.cli.listing:devices",
+    "printers": "app.cli.listing:printers",
+}
+"""The commands that open no window, each with the function that takes its arguments."""
+_WINDOW = "app.cli.window:run"
+_PROGRAM = "from app.cli import main_of_child; sys.exit(main_of_child(pipes))"
+# The first lost device moves slicing to the CPU. Two more move the views to software, and then off.
+_MOST_LOSSES, _MOST_LOSSES_OF_A_WINDOW = 1, 3
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _status_of(list(arguments), may_exit=False)
     if may_lose_a_device(sys.argv[1:]):
-        return supervise(sys.argv[1:])
+        return _supervise(sys.argv[1:])
     return _status_of(sys.argv[1:], may_exit=True)
 
 
@@ -43,7 +55,8 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
         from gpu_pipeline import CancelledError, InputError, LayerscopeError
 
         try:
-            status = _run(arguments)
+            command = COMMANDS.get(arguments[0]) if arguments else None
+            status: int = resolve_name(command or _WINDOW)(arguments[1:] if command else arguments)
             print(end="", flush=True)
         except CancelledError:
             say_interrupted()
@@ -60,17 +73,8 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
         return status
 
 
-def _run(arguments: list[str]) -> int:
-    if arguments and arguments[0] in COMMANDS:
-        command, arguments = COMMANDS[arguments[0]], arguments[1:]
-    else:
-        command = "app.cli.window:run"
-    status: int = resolve_name(command)(arguments)
-    return status
-
-
 def _prepare_process() -> None:
-    supply_missing_streams()
+    _supply_missing_streams()
     if sys.platform == "linux":
         # Mesa looks for a Wayland display even on a server, and prints errors if it has nowhere to look.
         os.environ["XDG_RUNTIME_DIR"] = os.environ.get("XDG_RUNTIME_DIR") or os.devnull
@@ -79,8 +83,43 @@ def _prepare_process() -> None:
 
 
 def _drop_unwritten_output() -> None:
-    """Otherwise Python would try to flush it again at exit, and print a traceback."""
+    """Python would otherwise flush the unwritten output again at exit, and print a traceback."""
     try:
         print(end="", flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def may_lose_a_device(arguments: Sequence[str]) -> bool:
+    """Guesses from the raw arguments, since the parser imports the engine. A wrong yes costs only time."""
+    words = list(takewhile("--".__ne__, arguments))
+    if words[:1] in (["printers"], ["repair"]) or {"-h", "--help", "--version"} & {*words}:
+        return False
+    pieces = [piece for word in words for piece in (word.split("=", 1) if word[:2] == "--" else [word])]
+    engines = [value for flag, value in pairwise(pieces) if flag == "--engine"]
+    return words[:1] != ["slice"] or engines[-1:] != ["cpu"]
+
+
+def _supervise(arguments: Sequence[str]) -> int:
+    from app.supervision.supervisor import Supervisor
+
+    is_window = COMMANDS.keys().isdisjoint(arguments[:1])
+    most_losses = _MOST_LOSSES_OF_A_WINDOW if is_window else _MOST_LOSSES
+    return Supervisor(_PROGRAM, arguments, most_losses=most_losses).run()
+
+
+def _supply_missing_streams() -> None:
+    """Opens the null device for each standard stream that the process was started without."""
+    # A file that is opened later would otherwise get a free number below 3, and with it a driver's messages.
+    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(number, True)
+    # Without a console, Windows keeps those numbers taken, though nothing is behind them.
+    for standard in range(3):
+        try:
+            os.fstat(standard)
+        except OSError:
+            os.dup2(number, standard)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.dup(number), "w", encoding="utf-8", errors="replace"))
+    os.close(number)

@@ -9,7 +9,7 @@ from gpu_pipeline import Progress
 
 
 def say(message: str) -> None:
-    """Unless a run that lost its device has said it already."""
+    """Prints the message, unless an earlier run printed it before losing its device."""
     if message not in link.earlier.said:
         print(f"layerscope: {message}", file=sys.stderr)
         link.tell("said", message)
@@ -17,15 +17,11 @@ def say(message: str) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress | None]:
-    """None unless a person is watching."""
+    """Yields None unless standard error is a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
     from tqdm import tqdm
 
     with tqdm(desc=label, total=1.0, leave=False, miniters=0, bar_format="{l_bar}{bar}| {elapsed}") as bar:
-
-        def show(fraction: float) -> None:
-            bar.update(fraction - bar.n)
-
-        yield show
+        yield lambda fraction: bar.update(fraction - bar.n)

@@ -1,4 +1,4 @@
-"""Holes and cures belong to a part, and go where it goes. The engine wants them on the plate."""
+"""Converts drain holes and cures from their part's coordinates to the plate's, which the engine needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from gpu_pipeline import LayerStack, Settings, toolkit
 
 
 class Mouth(NamedTuple):
-    """Where a hole begins, in the coordinates of the layers. It was asked for at `position` of `source`."""
+    """Where a hole begins, in the coordinates of the layers. `position` indexes the setting `source`."""
 
     place: NDArray[np.float64]
     inward: NDArray[np.float64]
@@ -39,36 +39,29 @@ def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
 
 
 def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
-    """Those of the parts come after any that the settings have."""
+    """The settings with the parts' holes and cures after their own."""
     marks = marks_of(plate)
     holes, cures = ((*getattr(settings, name), *marks.get(name, ())) for name in ("holes", "cures"))
     return replace(settings, holes=holes, cures=cures) if marks else settings
 
 
 def mouths_of(stack: LayerStack) -> list[Mouth]:
-    """Of the holes that were drilled, and then of those that were placed but left out."""
-    mouths = [
-        Mouth(
-            np.array(one.outer_end),
-            np.subtract(one.inner_end, one.outer_end),
-            one.diameter,
-            one.source,
-            one.index,
-        )
-        for one in stack.drilled
-    ]
+    """The mouths of the drilled holes, and then of those that were placed but not drilled."""
+    mouths = []
+    for one in stack.drilled:
+        place = np.array(one.outer_end)
+        mouths.append(Mouth(place, one.inner_end - place, one.diameter, one.source, one.index))
     drilled = {one.position for one in mouths if one.source == "holes"}
     for index, (point, direction, diameter) in enumerate(stack.settings.holes):
         if index not in drilled:
-            place, inward = point_under(stack.transform, point), direction_under(stack.transform, direction)
-            mouths.append(
-                Mouth(np.array(place), np.array(inward), diameter, "holes", index, is_drilled=False)
-            )
+            place = np.array(point_under(stack.transform, point))
+            inward = np.array(direction_under(stack.transform, direction))
+            mouths.append(Mouth(place, inward, diameter, "holes", index, is_drilled=False))
     return mouths
 
 
 def owner_of(field: str, mark: object, plate: Sequence[Placed]) -> tuple[Placed, int] | None:
-    """The part that a hole or a cure on the plate came from, and which of its own it is."""
+    """The part that a hole or a cure on the plate came from, and its index in that part's list."""
     for placed in plate:
         if mark in (own := marks_of([placed]).get(field, ())):
             return placed, own.index(mark)

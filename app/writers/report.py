@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import IO, Any
 
-from app.problems import RimLoops, find_problems
+from app.problems import list_problems
 from app.problems.flags import low_confidence_reason
 from app.writers.content import Content
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
@@ -16,10 +16,7 @@ FORMAT_VERSION = 1
 
 
 def report_head(
-    stack: LayerStack,
-    *,
-    warnings: Iterable[str] = (),
-    load_ms: float | None = None,
+    stack: LayerStack, *, warnings: Iterable[str] = (), load_ms: float | None = None
 ) -> dict[str, Any]:
     """All of the report but its problems and layers. The stack's own warnings are added to those given."""
     timings = [*([] if load_ms is None else [Timing("load", load_ms, "wall")]), *stack.timings]
@@ -47,15 +44,15 @@ def report_head(
     head |= shaping_fields(
         stack, hollows=bool(stack.settings.hollow), drains=toolkit.treats_voids(stack.settings)
     )
-    return head | (
-        {"empty_layers": stack.empty_layers} if toolkit.EMPTY in toolkit.kinds_asked(stack.settings) else {}
-    )
+    if toolkit.EMPTY in toolkit.kinds_asked(stack.settings):
+        head["empty_layers"] = stack.empty_layers
+    return head
 
 
 def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {"hollowed_volume": stack.hollowed_volume} if hollows else {}
     if drains:
-        # As JSON has them, with lists for points.
+        # A round trip through JSON turns the points' tuples into lists, as a script reads them.
         listed = {
             name: list(map(asdict, getattr(stack, name))) for name in ("drilled", "filled", "left_solid")
         }
@@ -64,6 +61,7 @@ def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[st
 
 
 def layer_record(layer: Layer) -> dict[str, Any]:
+    checks = layer.stack.checks.values()
     return {
         "index": layer.index,
         "z": layer.z,
@@ -74,17 +72,13 @@ def layer_record(layer: Layer) -> dict[str, Any]:
         "source": layer.source,
         "reason": layer.reason,
         "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
-        **check_figures(layer),
-        **(
-            {"check_reason": low_confidence_reason(layer, checks.values())}
-            if (checks := layer.stack.checks)
-            else {}
-        ),
+        **_check_figures(layer),
+        **({"check_reason": low_confidence_reason(layer, checks)} if checks else {}),
     }
 
 
-def check_figures(layer: Layer) -> dict[str, float]:
-    """Of the checks that were run."""
+def _check_figures(layer: Layer) -> dict[str, float]:
+    """The layer's figure for each check that was run."""
     found = {kind: stack[layer.index] for kind, stack in layer.stack.checks.items()}
     return {
         check.report_field: found[kind].outers if check.counted else found[kind].area
@@ -103,12 +97,10 @@ def _fallback_record(fallback: Fallback) -> dict[str, Any]:
 
 
 def write_json(stream: IO[bytes], content: Content) -> None:
-    """A layer to a line, so that neither writer nor reader needs more than one in memory."""
+    """Writes one layer to a line, so that neither writer nor reader needs more than one in memory."""
     head = {name: value for name, value in content.report.items() if name != "layers"}
     if "problems" not in head:
-        stack, cancel = content.stack, content.cancel
-        rims = RimLoops.of(content.model, cancel) if content.model else RimLoops()
-        head["problems"] = find_problems(stack, rims.transformed(stack.transform), cancel).records()
+        head["problems"] = list_problems(None, content.stack, content.model, cancel=content.cancel)
     stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
     for layer in content.layers():
         record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
@@ -131,7 +123,7 @@ def write_csv(stream: IO[bytes], content: Content) -> None:
             "source": layer.source,
             "reason": layer.reason or low_confidence_reason(layer, layer.stack.checks.values()),
             "bridged_gaps": len(layer.fallback.bridges) if layer.fallback else 0,
-            **check_figures(layer),
+            **_check_figures(layer),
         }
         if layer.index == content.indices.start:
             table.writerow(row.keys())

@@ -1,7 +1,7 @@
 """What the next model starts from: the user's own choices, and nothing that a project or a kit has set."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from app.plate.kit_options import automatic_pins
@@ -13,7 +13,7 @@ OF_ONE_MODEL = (
     *("heights", "boundaries", "height_ranges", "holes", "cures"),
     *(name for name, row in toolkit.settings_in("slicing").items() if not row.remembered),
 )
-"""The settings that go with the models that they were made for."""
+"""Settings that suit only the models they were made for, and so are reset for the next one."""
 _SHAPING = tuple(name for name, row in toolkit.SETTINGS.items() if row.reminder and not row.uneven)
 
 
@@ -30,7 +30,7 @@ def own_choices(project: SavedProject) -> SavedProject:
 
 
 def cleared(project: SavedProject) -> SavedProject:
-    """With no parts, and ready for other models."""
+    """The project without its parts, and with the settings that the next model starts from."""
     defaults = project.defaults
     if defaults.before_project:
         start = own_choices(project)
@@ -41,23 +41,21 @@ def cleared(project: SavedProject) -> SavedProject:
         start = _after_the_sample(project, defaults.at_opening)
     else:
         start = own_choices(project)
-    return replace(start, plates={}, defaults=replace(start.defaults, at_opening=_bare(start)))
+    at_opening = SavedProject((), start.plate_settings, kit=start.kit)
+    return replace(start, plates={}, defaults=replace(start.defaults, at_opening=at_opening))
 
 
 def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     """A setting that the user changes is the user's own, but for the thickness of a kit's material."""
     displaced = before.defaults.displaced
-    changed = {
-        name
-        for name, value in vars(after.plate_settings).items()
-        if value != getattr(before.plate_settings, name)
-    }
-    after = _with_displaced(after, {name: old for name, old in displaced.items() if name not in changed})
+    old, new = before.plate_settings, after.plate_settings
+    changed = {one.name for one in fields(Settings) if getattr(old, one.name) != getattr(new, one.name)}
+    after = _with_displaced(after, {name: own for name, own in displaced.items() if name not in changed})
     return displacing(before, after, changed & {"layer_height"}) if after.kit else after
 
 
 def displacing(before: SavedProject, after: SavedProject, names: Collection[str]) -> SavedProject:
-    """`after` has these settings from a kit or a slicer's project, and keeps the user's aside."""
+    """Notes that a kit or a slicer's project set `names`, so that the next model gets the user's values."""
     own = _values(before.plate_settings, names) | {
         name: old for name, old in before.defaults.displaced.items() if name in names
     }
@@ -70,7 +68,7 @@ def for_opened_project(before: SavedProject) -> Defaults:
 
 
 def for_saved_project(project: SavedProject) -> Defaults:
-    """What was set to shape these very models, such as an offset, is the project's from now on."""
+    """Settings that shape the models, such as an offset, stay with a saved project and are not passed on."""
     own, start = own_choices(project), project.defaults.at_opening
     if start:
         shaping = _values(start.plate_settings, {*_SHAPING} - {*OF_ONE_MODEL})
@@ -99,7 +97,3 @@ def _values(settings: Settings, names: Collection[str]) -> dict[str, Any]:
 
 def _with_displaced(project: SavedProject, displaced: dict[str, Any]) -> SavedProject:
     return replace(project, defaults=replace(project.defaults, displaced=displaced))
-
-
-def _bare(project: SavedProject) -> SavedProject:
-    return SavedProject((), project.plate_settings, kit=project.kit)

@@ -1,4 +1,4 @@
-"""Reads the model files, and reads them again when they change."""
+"""Reads the model files, reloads them when they change, and shows the notices about them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -6,16 +6,19 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, explain
+from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile, Stamp, stamp_of
 from app.plate.part import Part
 from app.plate.project import SavedProject
+from app.progress import step_of
 from app.readers.model_file import load_file
-from app.wording import counted
+from app.wording import UNIT_NAMES, counted
 
-Read = dict[Path | None, LoadedFile | str]
-"""Each file's content, or why there is none."""
+Loaded = dict[Path | None, LoadedFile]
 Content = TypeVar("Content")
 
 
@@ -23,38 +26,37 @@ class Files:
     def __init__(self, worker: Worker, notices: Notices, repair: bool) -> None:
         self._worker, self._notices = worker, notices
         self.repair = repair
-        self.loaded: dict[Path | None, LoadedFile] = {}
+        self.loaded: Loaded = {}
         self._last_seen: dict[Path, Stamp] = {}
         self._last_tried: dict[Path, tuple[Stamp, bool]] = {}
         self._requests = count()
         self.on_replace: Callable[[Path | None, LoadedFile, LoadedFile], None] = lambda path, old, new: None
-        """Gets a file's last and new content, before anyone else hears of the new."""
+        """Called with a file's old and new content, before any other hook."""
         self.on_reload: Callable[[], None] = lambda: None
         self.after_reading: Callable[[list[Path | None], bool], None] = lambda paths, superseded: None
         self.after_replacing: Callable[[], None] = lambda: None
-        self.after_change_on_disk: Callable[[Path], None] = lambda path: None
+        self.after_change_on_disk: Callable[[], None] = lambda: None
 
     def read(
         self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
     ) -> None:
-        """`done` gets the paths that could be read, if any. With `supersede`, earlier requests end."""
+        """`done` gets the paths that could be read, if any. `supersede` cancels earlier requests."""
 
-        def arrived(read: Read) -> None:
-            if failures := [outcome for outcome in read.values() if isinstance(outcome, str)]:
+        def arrived(outcome: tuple[Loaded, list[str]]) -> None:
+            good, failures = outcome
+            if failures:
                 self._notices.error("open", "\n".join(failures))
-            good = {path: outcome for path, outcome in read.items() if isinstance(outcome, LoadedFile)}
             self.adopt(good)
             if opened := [path for path in paths if path in good]:
                 done(opened)
                 self.after_reading(opened, supersede)
 
-        what = counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
-        self.request(what, partial(_read_all, paths, self.repair), arrived, supersede=supersede)
+        self.request(named_files(paths), partial(_read_all, paths, self.repair), arrived, supersede=supersede)
 
     def request(
         self, what: str, work: Callable[[Task], Content], done: Callable[[Content], None], *, supersede: bool
     ) -> None:
-        """Any reading that the user asked for, in its turn."""
+        """Queues a reading that the user asked for. Its task is keyed by a number, and a reload by path."""
         if supersede:
             self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
         self._notices.dismiss("open")
@@ -92,7 +94,7 @@ class Files:
             self._adopt(path, file)
             self.on_reload()
             if file.stamp != last.stamp or not file.has_content_of(last):
-                self.after_change_on_disk(path)
+                self.after_change_on_disk()
 
         def work(task: Task) -> LoadedFile:
             if last.is_detached:
@@ -127,24 +129,73 @@ class Files:
         self._last_seen[path], self._last_tried[path] = file.stamp, (file.stamp, file.repaired)
         self._notices.dismiss(("file", path))
         if file.warnings:
-            self._notices.show(("file", path), Notice("warning", f"{path.name}: {' '.join(file.warnings)}"))
+            self._notices.warn(("file", path), [f"{path.name}:", *file.warnings])
+
+
+def named_files(paths: Sequence[Path | None]) -> str:
+    return counted(len(paths), "file") if len(paths) > 1 else paths[0].name if paths[0] else "the sample"
 
 
 def _paths_of(parts: Iterable[Part]) -> set[Path]:
     return {part.path for part in parts if part.path}
 
 
-def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> Read:
-    read: Read = {}
-
-    def progress(fraction: float) -> None:
-        task.progress((len(read) + fraction) / len(paths))
-
-    for path in dict.fromkeys(paths):
+def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> tuple[Loaded, list[str]]:
+    """The files that could be read, and the error of each other one."""
+    good, failures = {}, []
+    for number, path in enumerate(dict.fromkeys(paths)):
         task.cancel.raise_if_cancelled()
         try:
-            read[path] = load_file(path, repair, progress, task.cancel)
+            good[path] = load_file(path, repair, step_of(task.progress, number, len(paths)), task.cancel)
         except Exception as error:
             message = explain(error)
-            read[path] = message if path is None or path.name in message else f"{path.name}: {message}"
-    return read
+            failures.append(message if path is None or path.name in message else f"{path.name}: {message}")
+    return good, failures
+
+
+class Offers:
+    """Notices that offer what a file suggests: its own layer heights, or another unit."""
+
+    def __init__(
+        self,
+        files: Files,
+        notices: Notices,
+        use_heights: Callable[[LayerHeights], None],
+        change_part: Callable[..., None],
+    ) -> None:
+        self._files, self._notices = files, notices
+        self._use_heights, self._change_part = use_heights, change_part
+
+    def of_heights(self, path: Path | None, project: SavedProject) -> None:
+        def accept(heights: LayerHeights) -> None:
+            self._notices.dismiss(("heights", path))
+            self._use_heights(heights)
+
+        self._notices.dismiss(("heights", path))
+        stored = self._files.loaded[path].model.layer_heights
+        stored = stored and stored.on_plates({one.plate for one in project.listed if one.path == path})
+        if (
+            path
+            and stored
+            and ((differs := not stored.match(project.plate_settings)) or stored.is_approximate)
+        ):
+            offer = ("Use its layer heights", partial(accept, stored)) if differs else None
+            self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
+
+    def of_units(self, part: Part) -> None:
+        file = self._files.loaded[part.path]
+        if units := file.model.likely_units:
+            longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
+            text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
+            offer = (f"Convert from {UNIT_NAMES[units]}", partial(self._change_part, part.key, units=units))
+            self._notices.show(("units", part.key), Notice("info", text, offer))
+
+    def withdraw_for_removed_parts(self, project: SavedProject) -> None:
+        """Dismisses every notice about a part or a file that the project no longer has."""
+        paths, listed = {part.path for part in project.parts}, {part.key for part in project.listed}
+        for key, _ in self._notices:
+            match key:
+                case ("file" | "heights", path) if path not in paths:
+                    self._notices.dismiss(key)
+                case ("units", part_key) if part_key not in listed:
+                    self._notices.dismiss(key)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 
 from app.document.base import worker
 from app.document.base.notices import Notice
-from app.document.storage.handover import FileName, HandedCopy, Handover
+from app.document.storage.handover import FileRevision, Handover, HandoverCopy
 from app.plate.following import with_stored_meshes
 from app.supervision import link
 from app.ui.shell.recovering import Recovering
@@ -56,14 +56,14 @@ def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, work = HandedCopy(handover), window.files.work
+    copy, work = HandoverCopy(handover), window.files.work
 
     def arrived() -> None:
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
         else:
-            work.carry_on(handover.saved.defaults, modified=handover.modified)
+            work.resume(handover.saved.defaults, modified=handover.modified)
 
     assert window.files.recovering, "Only a window that keeps its work hands any over."
     window.files.recovering.take_over(copy, arrived)
@@ -100,12 +100,12 @@ class _HandingOver:
             return  # Still opening. Another window would start as this one did.
         self._is_to_be_oriented &= bool(document.tasks) and not work.modified
         saved = with_stored_meshes(self._recovering.snapshot())
-        window.remembering.update()
+        window.preference_keeper.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(
             saved=replace(saved, files={}, path=work.path),
-            files={path: FileName.of(saved.files[path]) for path in paths},
+            files={path: FileRevision.of(saved.files[path]) for path in paths},
             modified=work.modified,
             recovery_folder=self._recovering.folder,
             preferences=replace(window.preferences, layout=window.docks.saved()),
