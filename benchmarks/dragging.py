@@ -26,14 +26,14 @@ def turn(driven: DrivenWindow, seconds: float) -> str:
     """About X without snapping, so that every move gives new layers. The first second is not counted."""
     document, views = driven.document, driven.window.views
     driven.run(lambda: document.transform.hold(document.project.parts[0].key))
-    handles = views.model.hand.handles()
-    assert handles is not None
-    ring = next(one for one in handles.all if (one.form, one.axis) == ("ring", 0))
-    first = ring.points[(ring.points @ handles.camera.axes[2]).argmax()] - handles.middle
+    gizmo = views.model.transform_tool.gizmo()
+    assert gizmo is not None
+    ring = next(one for one in gizmo.all if (one.form, one.axis) == ("ring", 0))
+    first = ring.points[(ring.points @ gizmo.camera.axes[2]).argmax()] - gizmo.middle
     # Worked out beforehand, since a real mouse costs the window no arithmetic.
     angles = np.linspace(0, 2 * np.pi, _STEPS, endpoint=False)[:, None]
-    points = handles.middle + first * np.cos(angles) + np.cross([1, 0, 0], first) * np.sin(angles)
-    path = [QPointF(x, y) for x, y in handles.pixels(points).tolist()]
+    points = gizmo.middle + first * np.cos(angles) + np.cross([1, 0, 0], first) * np.sin(angles)
+    path = [QPointF(x, y) for x, y in gizmo.pixels(points).tolist()]
     drawn: dict[PictureArea, list[float]] = {views.model: [], views.layer: []}
     last: dict[PictureArea, object] = {}
 

@@ -26,7 +26,7 @@ class KitSelection:
         return self._making.shown_on(result.stack) if result else None
 
     @property
-    def is_pulled_apart(self) -> bool:
+    def is_exploded(self) -> bool:
         return self.spread > 0 and self.shown is not None
 
     def scene(self) -> KitScene | None:
@@ -55,7 +55,7 @@ class KitSelection:
         if (made := self.shown) and 0 < (number := table.pieces[row]) <= len(made.kit.pieces):
             self.select(made.kit.pieces[number - 1])
 
-    def pull_apart(self, spread: float) -> None:
+    def explode(self, spread: float) -> None:
         self.spread = spread
         self._events.emit(Change.DISPLAY)
 

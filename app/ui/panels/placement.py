@@ -10,7 +10,7 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.part import Part
 from app.ui.widgets.controls import add_buttons, check_box, icon_button, menu_button
-from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.inputs import ChoiceBox, NumberBox
 from app.ui.widgets.layouts import column, form, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
@@ -35,7 +35,7 @@ class Placement(QWidget):
         self.scale.setToolTip("Scale")
         self.scale.changed.connect(self._scale)
         self.scale.editingFinished.connect(document.edit.history.end_gesture)
-        self.units = Choice(_UNITS)
+        self.units = ChoiceBox(_UNITS)
         self.units.changed.connect(lambda units: self._change(units=units))
         self.negative = check_box("Negative", "Take this model away from the others")
         self.negative.clicked.connect(lambda negative: self._change(negative=negative))
@@ -139,11 +139,13 @@ class Placement(QWidget):
             self._show_measures(part, in_proportion)
 
     def _show_measures(self, part: Part | None, in_proportion: bool) -> None:
-        hand = self._document.transform
-        sizes = hand.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
+        transform = self._document.transform
+        sizes = transform.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
         for box, mm in zip(self.sizes, sizes, strict=True):
             box.show_value(mm)
-        self.position[self._up].show_value(round(hand.height_above_bed(part.key), 4) + 0.0 if part else 0)
+        self.position[self._up].show_value(
+            round(transform.height_above_bed(part.key), 4) + 0.0 if part else 0
+        )
 
 
 def _with(numbers: tuple[float, float, float], axis: int, number: float) -> tuple[float, float, float]:

@@ -4,10 +4,10 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.part import Part
 from app.ui.widgets.controls import plain_tip
-from app.ui.widgets.inputs import Choice
+from app.ui.widgets.inputs import ChoiceBox
 
 
-class PlateSwitch(Choice):
+class PlateSwitch(ChoiceBox):
     """For the selected model's project, or else the first that has several plates. Hidden if none has."""
 
     def __init__(self, document: Document) -> None:

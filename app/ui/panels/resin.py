@@ -12,7 +12,7 @@ from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
 from app.ui.widgets.controls import check_box, label, plain_tip, show_text
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.inputs import ChoiceBox, NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
 
 
@@ -21,7 +21,7 @@ class PrinterPanel(QWidget):
         super().__init__()
         self._document = document
         self._printers: dict[str, Printer] = {}
-        self.printer = Choice({None: "None"})
+        self.printer = ChoiceBox({None: "None"})
         self.printer.setToolTip(plain_tip(f"The resin printer. Add your own as NAME.toml in {own_folder()}"))
         self.printer.changed.connect(lambda name: document.printing.choose(self._printers.get(name)))
         self.boxes = {name: self._box(name) for name in ROWS}

@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox
 
-from app.ui.widgets.inputs import Choice, NumberBox, Tick
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from gpu_pipeline import toolkit
 
-Field = NumberBox | Choice | Tick
+Field = NumberBox | ChoiceBox | Tick
 
 AUTOMATIC_ADAPTER: dict[str | None, str] = {None: "Automatic"}
 _LARGE = 1e6
@@ -53,11 +53,11 @@ def field_for(setting: toolkit.Setting) -> Field:
         case toolkit.Number():
             field = _number_box(setting)
         case toolkit.Choice():
-            field = Choice(setting.choices)
+            field = ChoiceBox(setting.choices)
         case toolkit.Switch():
             field = Tick()
         case toolkit.AdapterName():
-            field = Choice(AUTOMATIC_ADAPTER)
+            field = ChoiceBox(AUTOMATIC_ADAPTER)
         case _:
             raise TypeError(f"The window has no box for a {type(setting).__name__}.")
     field.setToolTip(_tip(setting))

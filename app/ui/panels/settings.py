@@ -15,7 +15,7 @@ from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, fi
 from app.ui.panels.stairs import StairTable
 from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.inputs import ChoiceBox, NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
 from gpu_pipeline import toolkit
 
@@ -118,5 +118,5 @@ class SettingsPanel(QWidget):
     def _list_adapters(self) -> None:
         adapters = AUTOMATIC_ADAPTER | {str(one.number): str(one) for one in self._document.adapters}
         wanted, chooser = self._document.project.settings.adapter, self.fields["adapter"]
-        assert isinstance(chooser, Choice)
+        assert isinstance(chooser, ChoiceBox)
         chooser.set_choices(adapters if wanted in adapters else adapters | {wanted: str(wanted)})

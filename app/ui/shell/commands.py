@@ -196,7 +196,7 @@ class Commands(Menus):
         for name, available in {
             "slice": bool(document.project.shown),
             "compare": has_result or document.slicing.running,
-            "save": bool(document.project.parts or self._targets.files.work.path),
+            "save": bool(document.project.parts or self._targets.files.workspace.path),
             "save_as": bool(document.project.parts),
             "export": has_result,
             "save_mesh": bool(document.project.bodies),

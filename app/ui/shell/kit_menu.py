@@ -16,7 +16,7 @@ class KitMenu:
         menus.add_switch("kit", "&Make a kit to cut", document.kit_edit.switch, "", "", "")
         self._remove_keys = menus["remove"].shortcuts()
         menus.add_switch(
-            "pull_apart", "Pull &apart", self._pull_apart, "X", "arrow-split-horizontal", "Pull the kit apart"
+            "explode", "Pull &apart", self._explode, "X", "arrow-split-horizontal", "Pull the kit apart"
         )
         tip = "Add, move and remove pins, once they have a diameter"
         menus.add_switch("pins", "Edit &pins", self._edit_pins, "I", "pin-outline", tip)
@@ -31,15 +31,15 @@ class KitMenu:
         if self._views.layer.pins.is_on and not has_pins:
             self._views.layer.set_pinning(False)
         menus["kit"].setChecked(options is not None)
-        menus["pull_apart"].setEnabled(options is not None)
-        menus["pull_apart"].setChecked(self._document.kit_selection.spread > 0)
+        menus["explode"].setEnabled(options is not None)
+        menus["explode"].setChecked(self._document.kit_selection.spread > 0)
         menus["pins"].setEnabled(has_pins)
         menus["restore_pins"].setEnabled(bool(options and options.has_pin_edits))
 
-    def _pull_apart(self, is_on: bool) -> None:
+    def _explode(self, is_on: bool) -> None:
         if is_on and self._views.filling != "model":
             self._views.fill_with(None)
-        self._document.kit_selection.pull_apart(_FIRST_SPREAD * is_on)
+        self._document.kit_selection.explode(_FIRST_SPREAD * is_on)
 
     def _edit_pins(self, is_on: bool) -> None:
         if is_on and self._views.filling != "layer":

@@ -16,7 +16,7 @@ from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
 from app.readers.input_file import PROJECT_EXTENSION, is_project
 from app.ui.shell.questions import ask
-from app.ui.shell.recovering import Recovering
+from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.stored_view import StoredView
 from app.wording import listed
 
@@ -40,11 +40,11 @@ class ProjectFiles:
         self._window, self._document, self._view = window, document, view
         self._on_used = on_used
         document.files.after_reading = self._models_read
-        self.work = work = Workspace(document, remembering, on_change)
-        self._opening = Opening(document, work, self.guard, view.show, on_used)
-        self._saving = Saving(document, work, on_used)
-        self.recovering = (
-            Recovering(window, document, post, work, view.current, recovery_folder)
+        self.workspace = workspace = Workspace(document, remembering, on_change)
+        self._opening = Opening(document, workspace, self.guard, view.show, on_used)
+        self._saving = Saving(document, workspace, on_used)
+        self.recovery = (
+            RecoveryKeeper(window, document, post, workspace, view.current, recovery_folder)
             if recovery_folder
             else None
         )
@@ -64,7 +64,9 @@ class ProjectFiles:
 
     def take_dropped(self, paths: Sequence[Path]) -> None:
         """They are added. But with nothing to add it to, a project opens whole."""
-        is_empty = all(part.is_sample for part in self._document.project.parts) and self.work.path is None
+        is_empty = (
+            all(part.is_sample for part in self._document.project.parts) and self.workspace.path is None
+        )
         if is_empty and any(map(is_project, paths)):
             self.open(paths)
         else:
@@ -80,8 +82,8 @@ class ProjectFiles:
         """`then` is called only if the project was saved."""
         if self._saving.running:
             self._saving.afterwards(partial(self.save, then))
-        elif self.work.path:
-            self._save_to(self.work.path, then)
+        elif self.workspace.path:
+            self._save_to(self.workspace.path, then)
         else:
             self.save_as(then)
 
@@ -94,7 +96,7 @@ class ProjectFiles:
             else:
                 self._save_to(path, then)
 
-        suggested = suggested or self.work.path or Path(f"{self.work.stem}{PROJECT_EXTENSION}")
+        suggested = suggested or self.workspace.path or Path(f"{self.workspace.stem}{PROJECT_EXTENSION}")
         dialog = QFileDialog(self._window, "Save the project", str(suggested), _PROJECTS)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(PROJECT_EXTENSION)
@@ -105,7 +107,7 @@ class ProjectFiles:
     @property
     def needs_care(self) -> bool:
         """Whether `guard` would ask or wait."""
-        return self._saving.running or (self.work.modified and self.recovering is not None)
+        return self._saving.running or (self.workspace.modified and self.recovery is not None)
 
     def guard(self, proceed: Callable[[], None]) -> None:
         if self._saving.running:
@@ -113,7 +115,8 @@ class ProjectFiles:
         elif self.needs_care:
             ask(
                 self._window,
-                f"Save the changes to {self.work.name}" + ("?" if self.work.path else " as a project?"),
+                f"Save the changes to {self.workspace.name}"
+                + ("?" if self.workspace.path else " as a project?"),
                 "They are lost if you discard them.",
                 {"&Save": partial(self.save, partial(self.guard, proceed)), "&Discard": proceed},
                 otherwise="Cancel",
@@ -122,13 +125,13 @@ class ProjectFiles:
             proceed()
 
     def offer_recovery(self) -> None:
-        if self.recovering:
-            self.recovering.offer(self._opening, self.guard)
+        if self.recovery:
+            self.recovery.offer(self._opening, self.guard)
 
     def _models_read(self, paths: list[Path | None], in_place_of_others: bool) -> None:
         if in_place_of_others:
             dismiss_remarks(self._document.notices)
-        self.work.note_models(len(paths), added=not in_place_of_others)
+        self.workspace.note_models(len(paths), added=not in_place_of_others)
         for path in filter(None, paths):
             self._on_used(path)
 
@@ -138,7 +141,7 @@ class ProjectFiles:
             if then:
                 self._saving.afterwards(then)
 
-        if not (names := list(dict.fromkeys(one.path.name for one in self.work.superseded))):
+        if not (names := list(dict.fromkeys(one.path.name for one in self.workspace.superseded))):
             start(replace_meshes=False)
             return
         meshes, files = ("mesh", "file") if len(names) == 1 else ("meshes", "files")

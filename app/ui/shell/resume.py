@@ -11,7 +11,7 @@ from app.document.base.notices import Notice
 from app.document.storage.handover import FileName, HandedCopy, Handover
 from app.plate.following import with_stored_meshes
 from app.supervision import link
-from app.ui.shell.recovering import Recovering
+from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.window import Window
 from viewer.rendering import device
 
@@ -44,8 +44,8 @@ def say_what_happened(window: Window, losses: int, handover: Handover | None) ->
 def keep_supervisor_told(window: Window, *, orient: bool) -> None:
     """`orient` is whether the models that are being read are to be oriented."""
     logging.getLogger(worker.__name__).addFilter(_end_if_views_are_lost)
-    if window.files.recovering:
-        _HandingOver(window, window.files.recovering, orient)
+    if window.files.recovery:
+        _HandoverSender(window, window.files.recovery, orient)
 
 
 def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
@@ -56,30 +56,30 @@ def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, work = HandedCopy(handover), window.files.work
+    copy, workspace = HandedCopy(handover), window.files.workspace
 
     def arrived() -> None:
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
         else:
-            work.carry_on(handover.saved.defaults, modified=handover.modified)
+            workspace.carry_on(handover.saved.defaults, modified=handover.modified)
 
-    assert window.files.recovering, "Only a window that keeps its work hands any over."
-    window.files.recovering.take_over(copy, arrived)
+    assert window.files.recovery, "Only a window that keeps its work hands any over."
+    window.files.recovery.take_over(copy, arrived)
     window.files.offer_recovery()
 
 
-class _HandingOver:
-    def __init__(self, window: Window, recovering: Recovering, orient: bool) -> None:
-        self._window, self._recovering, self._is_to_be_oriented = window, recovering, orient
+class _HandoverSender:
+    def __init__(self, window: Window, recovery: RecoveryKeeper, orient: bool) -> None:
+        self._window, self._recovery, self._is_to_be_oriented = window, recovery, orient
         self._sent = b""
         self._openings: set[int] = set()
         self._timer = QTimer(window, interval=_GLANCE_MS)
         self._timer.timeout.connect(self._send)
         self._timer.start()
         window.closing.connect(self._stop)
-        recovering.after_change = self._note_change
+        recovery.after_change = self._note_change
 
     def _stop(self) -> None:
         """A loss while the window closes must not bring it back."""
@@ -95,23 +95,23 @@ class _HandingOver:
             self._send()
 
     def _send(self) -> None:
-        window, document, work = self._window, self._window.document, self._window.files.work
+        window, document, workspace = self._window, self._window.document, self._window.files.workspace
         if document.tasks and not document.project.parts:
             return  # Still opening. Another window would start as this one did.
-        self._is_to_be_oriented &= bool(document.tasks) and not work.modified
-        saved = with_stored_meshes(self._recovering.snapshot())
+        self._is_to_be_oriented &= bool(document.tasks) and not workspace.modified
+        saved = with_stored_meshes(self._recovery.snapshot())
         window.remembering.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(
-            saved=replace(saved, files={}, path=work.path),
+            saved=replace(saved, files={}, path=workspace.path),
             files={path: FileName.of(saved.files[path]) for path in paths},
-            modified=work.modified,
-            recovery_folder=self._recovering.folder,
+            modified=workspace.modified,
+            recovery_folder=self._recovery.folder,
             preferences=replace(window.preferences, layout=window.docks.saved()),
             is_exporting=document.exporting.running,
             is_to_be_oriented=self._is_to_be_oriented,
-            has_changed_files=bool(work.superseded),
+            has_changed_files=bool(workspace.superseded),
         )
         if (state := pickle.dumps(handover)) != self._sent:
             self._sent = state

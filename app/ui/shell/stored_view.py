@@ -51,7 +51,7 @@ class StoredView:
         known = {one.name for one in fields(Display)}
         document.view.set_display(**{name: shown for name, shown in view.display.items() if name in known})
         document.cursor.set_one_layer(view.one_layer)
-        document.kit_selection.pull_apart(view.spread if document.project.kit else 0)
+        document.kit_selection.explode(view.spread if document.project.kit else 0)
         if view.least_area is not None:
             document.problems.fold_below(view.least_area)
         selected = dict[int | None, Part](enumerate(parts)).get(view.selected)

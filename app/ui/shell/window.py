@@ -86,7 +86,7 @@ class Window(QMainWindow):
         self._add_middle()
         self._add_tools()
         KeyRouter(self)
-        self.export_dialog = ExportDialog(document, self, lambda: self.files.work.stem)
+        self.export_dialog = ExportDialog(document, self, lambda: self.files.workspace.stem)
         self.orientations = OrientationsDialog(document, post, self)
         self.orientations.addActions(self.commands.named("undo", "redo"))
         self.closing.connect(self.orientations.shut_down)
@@ -134,7 +134,7 @@ class Window(QMainWindow):
             self._shut_down(keep_work=True)
         finally:
             self.close()
-        return self.files.work.modified and self.files.recovering is not None
+        return self.files.workspace.modified and self.files.recovery is not None
 
     def export(self) -> None:
         if self.commands["play"].isChecked():
@@ -143,7 +143,7 @@ class Window(QMainWindow):
 
     def choose_mesh_file(self) -> None:
         kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in MESH_EXTENSIONS}
-        dialog = QFileDialog(self, "Save the mended mesh", f"{self.files.work.stem}-mended")
+        dialog = QFileDialog(self, "Save the mended mesh", f"{self.files.workspace.stem}-mended")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(list(kinds))
         dialog.setDefaultSuffix(MESH_EXTENSIONS[0])
@@ -216,7 +216,7 @@ class Window(QMainWindow):
         ]
         self.tools = ToolBar(self.document, groups)
         self.addToolBar(self.tools)
-        self.views.add_kit_tools(named("pull_apart"), named("pins"))
+        self.views.add_kit_tools(named("explode"), named("pins"))
         self.views.add_tools(
             self.commands.standard_views,
             named("ghost", "section", "mesh", "contours"),
@@ -236,11 +236,11 @@ class Window(QMainWindow):
         self.notices.raise_()
 
     def _show_title(self) -> None:
-        work = self.files.work
+        workspace = self.files.workspace
         # Qt puts the mark of unsaved work in place of [*], unless it is doubled.
-        name = work.name.replace("[*]", "[*][*]") + "[*]" * work.modified
+        name = workspace.name.replace("[*]", "[*][*]") + "[*]" * workspace.modified
         self.setWindowTitle(f"{name} – Layerscope" if name else "Layerscope")
-        self.setWindowModified(work.modified)
+        self.setWindowModified(workspace.modified)
 
     def _show_one_layer(self) -> None:
         self.commands["one_layer"].setChecked(self.document.cursor.one_layer)
@@ -306,8 +306,8 @@ class Window(QMainWindow):
         self._poller.stop()
         self.scrubber.play(False)
         try:
-            if self.files.recovering:
-                self.files.recovering.close(keep=keep_work)
+            if self.files.recovery:
+                self.files.recovery.close(keep=keep_work)
         finally:
             self.document.close()
             self.views.shut_down()

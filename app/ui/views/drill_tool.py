@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from app.document.document import Document
 from app.document.results.picking import hits_along
 from app.plate.drain_marks import Mouth, mouths_of
-from app.ui.views.gizmo_tool import Pixel, Sight
+from app.ui.views.transform_tool import Pixel, Sight
 from app.ui.widgets import theme
 
 _LEAST_RADIUS = 6

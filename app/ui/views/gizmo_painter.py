@@ -15,41 +15,41 @@ _BOX_EDGES = np.array(
 )
 
 
-def paint_handles(
-    painter: QPainter, handles: TransformGizmo, colours: list[str], hot: Handle | None, *, only_hot: bool
+def paint_gizmo(
+    painter: QPainter, gizmo: TransformGizmo, colours: list[str], hot: Handle | None, *, only_hot: bool
 ) -> None:
     """`colours` names, in the palette, those of the three axes of the layers."""
     palette = theme.current().pictures
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    middle = handles.pixels(handles.middle)
-    for handle in reversed(handles.all):
+    middle = gizmo.pixels(gizmo.middle)
+    for handle in reversed(gizmo.all):
         is_hot = hot is not None and (handle.form, handle.axis) == (hot.form, hot.axis)
         if only_hot and not is_hot:
             continue
-        seen = handles.pixels(handle.points)
+        seen = gizmo.pixels(handle.points)
         if handle.form == "ring":
             assert handle.axis is not None
-            shown = handles.is_in_front(handle) | only_hot
+            shown = gizmo.is_in_front(handle) | only_hot
             lines = np.stack([seen[:-1], seen[1:]], axis=1)[shown[:-1] & shown[1:]]
             _stroke(painter, lines, palette[colours[handle.axis]], 4 if is_hot else 2)
             continue
-        along = int(np.abs(handle.points[0] - handles.middle).argmax())
+        along = int(np.abs(handle.points[0] - gizmo.middle).argmax())
         colour = palette["ink" if handle.axis is None else colours[along]]
         _stroke(painter, np.array([[seen[0] + 0.2 * (middle - seen[0]), seen[0]]]), colour, 1.5)
         _tip(painter, handle, seen[0], seen[0] - middle, colour, 1.35 if is_hot else 1)
 
 
 def painted_handle(
-    handles: TransformGizmo, colours: list[str], handle: Handle | None, pixel_ratio: float
+    gizmo: TransformGizmo, colours: list[str], handle: Handle | None, pixel_ratio: float
 ) -> tuple[QPoint, QPixmap]:
     """On a sheet no larger than it needs, with that sheet's place in the view."""
-    seen = handles.pixels(np.vstack([handles.middle, *([handle.points] if handle else [])]))
-    seen = np.clip(np.nan_to_num(seen), 0, handles.size).astype(int)
+    seen = gizmo.pixels(np.vstack([gizmo.middle, *([handle.points] if handle else [])]))
+    seen = np.clip(np.nan_to_num(seen), 0, gizmo.size).astype(int)
     corner = QPoint(*(seen.min(axis=0) - 2 * _ARROW_HEAD).tolist())
     sheet = clear_sheet(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
     with QPainter(sheet) as painter:
         painter.translate(-corner)
-        paint_handles(painter, handles, colours, handle, only_hot=True)
+        paint_gizmo(painter, gizmo, colours, handle, only_hot=True)
     return corner, sheet
 
 

@@ -17,9 +17,9 @@ from app.document.base.worker import Post
 from app.document.document import Document
 from app.ui.views.axis_indicator import ROOM, paint_axes
 from app.ui.views.drill_tool import click_to_drill, paint_holes
-from app.ui.views.gizmo_tool import GizmoTool, Sight
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.piece_tool import SpreadSlider, piece_under
+from app.ui.views.transform_tool import Sight, TransformTool
 from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import OrbitCamera
 from viewer.geometry.section import SectionPlane
@@ -49,9 +49,9 @@ class ModelArea(PictureArea):
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
         self._tool: Tool | None = None
-        self.hand = GizmoTool(document, self._sight, self.update, lambda: self.is_behind)
+        self.transform_tool = TransformTool(document, self._sight, self.update, lambda: self.is_behind)
         super().__init__(document, post, ModelView, OrbitCamera())
-        self.shown.connect(self.hand.picture_came)
+        self.shown.connect(self.transform_tool.picture_came)
         self.setAccessibleName("3D view")
         self.setMouseTracking(True)
         self._grip: SectionGrip | None = None
@@ -78,7 +78,7 @@ class ModelArea(PictureArea):
         super().start_over()
 
     def fit(self) -> None:
-        if (kit := self._pulled_kit) is not None:
+        if (kit := self._exploded_kit) is not None:
             self.frame(kit.drawing.bounds(kit.spread))
         elif (result := self.document.result) is not None:
             self.move_camera(self.camera.framing(result.surface.bounds, result.surface.radius))
@@ -97,7 +97,7 @@ class ModelArea(PictureArea):
         """Clicks go to it, and no longer pick."""
         self._tool = tool
         if tool:
-            self.document.kit_selection.pull_apart(0)
+            self.document.kit_selection.explode(0)
             self.document.notices.show(
                 "tool", Notice("info", f"{_HINTS[tool]} Drag to look around, or press Esc.")
             )
@@ -109,7 +109,7 @@ class ModelArea(PictureArea):
 
     def let_go(self) -> None:
         """Of the model that is held, and of any tool."""
-        if not self.hand.is_gripping:
+        if not self.transform_tool.is_gripping:
             self.use_tool(None)
             self.document.transform.hold(None)
 
@@ -119,9 +119,11 @@ class ModelArea(PictureArea):
             super().move_camera(camera)
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        if self.hand.is_gripping:
+        if self.transform_tool.is_gripping:
             if self.is_dragged:
-                self.hand.move(_pixel(event), snaps=not event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                self.transform_tool.move(
+                    _pixel(event), snaps=not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+                )
         elif self._grip is not None:
             turning = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.move_section((self._grip.turned_to if turning else self._grip.moved_to)(_pixel(event)))
@@ -131,18 +133,18 @@ class ModelArea(PictureArea):
             self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
-        if not self.hand.is_gripping:
+        if not self.transform_tool.is_gripping:
             self.move_camera(self.camera.zoomed(factor, pixel, self.view_size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.hand.is_gripping and event.button() != Qt.MouseButton.LeftButton:
+        if self.transform_tool.is_gripping and event.button() != Qt.MouseButton.LeftButton:
             return
         self._end_drag()
         super().mousePressEvent(event)
         is_left = event.buttons() == Qt.MouseButton.LeftButton
         self._grip = self._grip_at(event) if is_left else None
-        if is_left and self._grip is None and not (self._tool or self._pulled_kit):
-            self.hand.press(_pixel(event))
+        if is_left and self._grip is None and not (self._tool or self._exploded_kit):
+            self.transform_tool.press(_pixel(event))
         self._show_cursor(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -150,7 +152,7 @@ class ModelArea(PictureArea):
         if not event.buttons():
             self._end_drag()
             if self.document.transform.holds_selected and not self._tool:
-                self.hand.hover(_pixel(event))
+                self.transform_tool.hover(_pixel(event))
                 self.update()
         self._show_cursor(event)
 
@@ -160,7 +162,7 @@ class ModelArea(PictureArea):
         if self.is_click(event) and self._grip is None:
             self._click(_pixel(event))
         self._grip = None
-        self.hand.release()
+        self.transform_tool.release()
         self.update()
         self._show_cursor(event)
 
@@ -190,20 +192,20 @@ class ModelArea(PictureArea):
                 middle = QPointF(ROOM, self.height() - ROOM)
                 paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
             with QPainter(self) as painter:
-                if self._tool is None and not self._pulled_kit:
-                    self.hand.paint(painter, QRectF(self.rect()))
+                if self._tool is None and not self._exploded_kit:
+                    self.transform_tool.paint(painter, QRectF(self.rect()))
                 elif self._tool == "drill" and (sight := self._sight()):
                     paint_holes(painter, sight)
 
     @property
-    def _pulled_kit(self) -> KitScene | None:
+    def _exploded_kit(self) -> KitScene | None:
         selection = self.document.kit_selection
-        return selection.scene() if selection.is_pulled_apart and not self._tool else None
+        return selection.scene() if selection.is_exploded and not self._tool else None
 
     def _follow_spread(self) -> None:
         """The stack grows to several times its height. The view keeps still while the next kit is made."""
         spread = self.document.kit_selection.spread
-        if spread != self._fitted_spread and (self._pulled_kit or not spread):
+        if spread != self._fitted_spread and (self._exploded_kit or not spread):
             if not self._fitted_spread:
                 self.camera = replace(self.camera, elevation=min(self.camera.elevation, _TO_SEE_GAPS))
             self._fitted_spread = spread
@@ -211,8 +213,8 @@ class ModelArea(PictureArea):
 
     def _end_drag(self) -> None:
         """The release may have gone elsewhere, as to a dialog."""
-        if self.hand.is_gripping:
-            self.hand.release()
+        if self.transform_tool.is_gripping:
+            self.transform_tool.release()
             self.unsetCursor()
             self.update()
 
@@ -226,12 +228,16 @@ class ModelArea(PictureArea):
                 self.ask_view(lambda _: click_to_drill(self.document, seen, pixel), lambda drill: drill())
             return
         if self._tool == "lay_flat":
-            find_face = self.hand.click_face(pixel, partial(self.use_tool, None))
+            find_face = self.transform_tool.click_face(pixel, partial(self.use_tool, None))
             self.ask_view(lambda _: find_face(), lambda lay: lay())
             return
-        find_part, sight, selection = self.hand.click(pixel), self._sight(), self.document.kit_selection
-        made, selected, is_pulled = selection.shown, selection.piece, selection.is_pulled_apart
-        picks_piece = is_pulled or not self.document.transform.holds_selected
+        find_part, sight, selection = (
+            self.transform_tool.click(pixel),
+            self._sight(),
+            self.document.kit_selection,
+        )
+        made, selected, is_exploded = selection.shown, selection.piece, selection.is_exploded
+        picks_piece = is_exploded or not self.document.transform.holds_selected
 
         def question(view: ModelView) -> tuple[int, Callable[[], None] | None]:
             if (row := view.problem_at(pixel)) >= 0:
@@ -239,7 +245,7 @@ class ModelArea(PictureArea):
             if sight and made and picks_piece:
                 piece = piece_under(sight, made.kit, pixel)
                 # A second click on a piece reaches its model.
-                if is_pulled or piece is None or piece is not selected:
+                if is_exploded or piece is None or piece is not selected:
                     return row, partial(selection.select, piece)
             return row, find_part()
 
@@ -258,19 +264,19 @@ class ModelArea(PictureArea):
 
     def _grip_at(self, event: QMouseEvent) -> SectionGrip | None:
         result = self.document.result
-        if result is None or not self.document.view.display.section or self._tool or self._pulled_kit:
+        if result is None or not self.document.view.display.section or self._tool or self._exploded_kit:
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)
         return SectionGrip.at(_pixel(event), plane, bounds, self.camera, self.view_size)
 
     def _show_cursor(self, event: QMouseEvent) -> None:
-        if self._grip is not None or self.hand.is_gripping:
+        if self._grip is not None or self.transform_tool.is_gripping:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
         elif self._tool:
             self.setCursor(Qt.CursorShape.CrossCursor)
         elif not event.buttons() and (
-            self._grip_at(event) or (self.document.transform.holds_selected and self.hand.hot)
+            self._grip_at(event) or (self.document.transform.holds_selected and self.transform_tool.hot)
         ):
             self.setCursor(Qt.CursorShape.OpenHandCursor)
         else:

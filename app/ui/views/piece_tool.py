@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSlider
 from app.document.base.events import Change
 from app.document.document import Document
 from app.kit import Kit, Piece
-from app.ui.views.gizmo_tool import Pixel, Sight
+from app.ui.views.transform_tool import Pixel, Sight
 
 _STEPS = 100
 
@@ -39,10 +39,10 @@ class SpreadSlider(QSlider):
         self.setFixedWidth(110)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.hide()
-        self.valueChanged.connect(lambda value: self._selection.pull_apart(value / _STEPS))
+        self.valueChanged.connect(lambda value: self._selection.explode(value / _STEPS))
         document.events.listen(Change.DISPLAY | Change.FINDINGS, self._show)
 
     def _show(self) -> None:
-        self.setVisible(self._selection.is_pulled_apart)
+        self.setVisible(self._selection.is_exploded)
         with QSignalBlocker(self):
             self.setValue(round(self._selection.spread * _STEPS))

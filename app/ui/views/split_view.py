@@ -136,7 +136,7 @@ class SplitView(QWidget):
         self.layer.frame(box)
         selection = self._document.kit_selection
         selection.select_for(table, problem)
-        if selection.is_pulled_apart and (made := selection.shown):
+        if selection.is_exploded and (made := selection.shown):
             box[:, 2] = made.drawing.heights(selection.spread)[layer]
         self.model.frame(box)
 

@@ -125,7 +125,7 @@ def _plain(number: float, decimals: int) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-class Choice(QComboBox):
+class ChoiceBox(QComboBox):
     changed = Signal(object)
 
     def __init__(self, labels: Mapping[Any, str]) -> None:

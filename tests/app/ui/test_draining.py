@@ -61,7 +61,7 @@ def test_a_click_drills_a_hole_that_goes_with_its_part_and_another_removes_it(us
     document.transform.set_rotation(document.project.parts[1].key, (0.0, 0.0, 90.0))
     assert kinds(user) == ["Cup", "Trap"]
     assert user.stack.drilled[0].outer_end[0] >= 60
-    write_project(user.window.files.work.snapshot(View()), tmp_path / "drilled.layerscope")
+    write_project(user.window.files.workspace.snapshot(View()), tmp_path / "drilled.layerscope")
     saved = read_project(tmp_path / "drilled.layerscope")
     with Slicer() as slicer:
         assert np.array_equal(slicer.slice(saved.as_model().solid, saved.settings).points, user.stack.points)

@@ -168,7 +168,7 @@ def test_sheets_stay_faded_while_they_wait_for_a_pin_and_go_with_a_cancel(launch
     go_on.set()
     assert faded == (True, None, False)
     assert not sheets.stale_badge.isVisible() and sheets.message.text() == "Making the kit was cancelled."
-    user.window.files.work.note_models(1, added=False)
+    user.window.files.workspace.note_models(1, added=False)
 
 
 def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, steps, tmp_path, monkeypatch):
@@ -229,4 +229,4 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     user.click(dialog.export_button)
     user.settle()
     assert "$$LAYERS/5" in (tmp_path / "kit.cli").read_text() and document.exporting.choices.base_layer
-    user.window.files.work.note_models(1, added=False)
+    user.window.files.workspace.note_models(1, added=False)

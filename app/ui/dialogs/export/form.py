@@ -18,7 +18,7 @@ from app.ui.dialogs.export.offers import (
     packings_for,
 )
 from app.ui.widgets.controls import check_box, icon_button, label
-from app.ui.widgets.inputs import Choice, NumberBox
+from app.ui.widgets.inputs import ChoiceBox, NumberBox
 from app.ui.widgets.layouts import form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
@@ -34,10 +34,10 @@ class ExportForm(QDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent)
         self._document = document
-        self.format = Choice(formats_for(document.project))
-        self.layers = Choice({"all": "All", "current": "Current layer", "range": "Range"})
+        self.format = ChoiceBox(formats_for(document.project))
+        self.layers = ChoiceBox({"all": "All", "current": "Current layer", "range": "Range"})
         self.first, self.last = (NumberBox(1, toolkit.MAX_LAYERS, 1, decimals=0) for _ in range(2))
-        self.packing = Choice(PACKINGS)
+        self.packing = ChoiceBox(PACKINGS)
         self.tile = NumberBox(0, 1e6, 1, " mm")
         self.tile.show_value(_FIRST_GAP_MM)
         self.pixel_size = NumberBox(1e-4, 1e3, 0.005, " mm")

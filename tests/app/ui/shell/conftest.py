@@ -1,12 +1,12 @@
 import pytest
 
-from app.ui.shell import recovering
+from app.ui.shell import recovery
 
 
 @pytest.fixture
 def start(launch, tmp_path, monkeypatch):
     """A window with somebody at it."""
-    monkeypatch.setattr(recovering, "_QUIET_MS", 20)
+    monkeypatch.setattr(recovery, "_QUIET_MS", 20)
     users = []
 
     def start(*paths, **options):

@@ -88,7 +88,7 @@ def test_nothing_of_a_project_reaches_another_project_a_model_or_the_next_run(st
     document.edit.change_settings(offset=0.4)
     window.open([cube]), answer(user, "Discard"), user.settle()
     assert state_of(document) == own and user.stack.volume == pytest.approx(216, abs=0.01)
-    assert document.files.loaded[cube].repaired and not window.files.work.modified
+    assert document.files.loaded[cube].repaired and not window.files.workspace.modified
 
     document.edit.undo()
     assert document.project.plate_settings.offset == 0.4
@@ -139,7 +139,7 @@ def test_a_saved_project_takes_what_shapes_its_models_and_leaves_the_user_s_habi
 
 
 @pytest.mark.parametrize("is_project", [False, True])
-def test_a_window_that_carries_on_knows_what_is_whose(start, cube, stored, monkeypatch, is_project):
+def test_a_window_that_resumes_knows_what_is_whose(start, cube, stored, monkeypatch, is_project):
     write_project(project_of([cube]).with_settings(engine="cpu"), path := cube.with_suffix(".layerscope"))
     user, told = start(path if is_project else cube, quick=False), {}
     monkeypatch.setattr(link, "tell", told.__setitem__)
@@ -151,7 +151,7 @@ def test_a_window_that_carries_on_knows_what_is_whose(start, cube, stored, monke
     try:
         user.wait_until(lambda: window.document.result and window.document.idle)
         assert window.document.result.stack.areas.tolist() == user.stack.areas.tolist()
-        assert len(window.files.work.superseded) == is_project
+        assert len(window.files.workspace.superseded) == is_project
     finally:
         window.abandon()
     kept = Preferences.load(stored)

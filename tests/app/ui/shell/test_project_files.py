@@ -55,7 +55,7 @@ def title(user):
 
 
 def copies(user, tmp_path):
-    user.wait_until(lambda: user.window.files.recovering.settled)
+    user.wait_until(lambda: user.window.files.recovery.settled)
     return sorted((tmp_path / "settings" / "recovery").glob("*/contents.json"))
 
 

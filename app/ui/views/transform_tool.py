@@ -16,7 +16,7 @@ from app.document.results.slicing import ShownSlice
 from app.document.tools.dragging import Drag
 from app.plate import placing
 from app.plate.part import Placed
-from app.ui.views.gizmo_painter import paint_box, paint_handles, painted_handle
+from app.ui.views.gizmo_painter import paint_box, paint_gizmo, painted_handle
 from app.ui.views.notes import paint_notes
 from viewer.geometry.cameras import OrbitCamera, Size
 from viewer.geometry.rays import Ray
@@ -59,7 +59,7 @@ class Sight:
 class _Held:
     drag: Drag
     grip: Grip
-    handles: TransformGizmo
+    gizmo: TransformGizmo
     handle: Handle | None
     floor: float
     pixel: Pixel
@@ -68,7 +68,7 @@ class _Held:
     """The handle, which keeps still and is slow to paint, and where it goes."""
 
 
-class GizmoTool:
+class TransformTool:
     def __init__(
         self,
         document: Document,
@@ -91,37 +91,39 @@ class GizmoTool:
     def is_gripping(self) -> bool:
         return self._held is not None
 
-    def handles(self) -> TransformGizmo | None:
+    def gizmo(self) -> TransformGizmo | None:
         document, sight, part = self._document, self._sight(), self._document.edit.selected
         if sight is None or part is None or not (document.transform.holds_selected and part.visible):
             return None
-        hand, placed = document.transform, document.transform.placed(part.key)
-        middle = placing.middle_of(placed, hand.axis) + np.array([0, 0, sight.result.stack.transform[2, 3]])
-        own_axes = (placing.upright(hand.axis) @ part.turn).T if part.shape else None
+        transform, placed = document.transform, document.transform.placed(part.key)
+        middle = placing.middle_of(placed, transform.axis) + np.array(
+            [0, 0, sight.result.stack.transform[2, 3]]
+        )
+        own_axes = (placing.upright(transform.axis) @ part.turn).T if part.shape else None
         return TransformGizmo(middle, sight.camera, sight.size, own_axes)
 
     def hover(self, pixel: Pixel) -> None:
-        handles = self.handles()
-        self.hot = handles.at(pixel) if handles else None
+        gizmo = self.gizmo()
+        self.hot = gizmo.at(pixel) if gizmo else None
 
     def press(self, pixel: Pixel) -> bool:
         """Whether that took hold of a handle, or of the part that has them."""
-        document, sight, handles, part = (
+        document, sight, gizmo, part = (
             self._document,
             self._sight(),
-            self.handles(),
+            self.gizmo(),
             self._document.edit.selected,
         )
-        if sight is None or handles is None or part is None:
+        if sight is None or gizmo is None or part is None:
             return False
-        if handle := handles.at(pixel):
-            grip = handles.grip(handle, pixel)
+        if handle := gizmo.at(pixel):
+            grip = gizmo.grip(handle, pixel)
         elif (point := _point_on(document.transform.placed(part.key), sight, pixel)) is not None:
-            grip = handles.grip_on_part(point)
+            grip = gizmo.grip_on_part(point)
         else:
             return False
         drag, floor = Drag(document.transform, document.edit, part.key), -sight.result.stack.transform[2, 3]
-        self._held, self.hot = _Held(drag, grip, handles, handle, floor, pixel), handle
+        self._held, self.hot = _Held(drag, grip, gizmo, handle, floor, pixel), handle
         return True
 
     def move(self, pixel: Pixel, *, snaps: bool) -> None:
@@ -176,17 +178,17 @@ class GizmoTool:
         axis = self._document.transform.axis
         colours = [f"{'xyz'[along]}_axis" for along in np.abs(placing.upright(axis)).argmax(axis=1)]
         if held is None:
-            if handles := self.handles():
-                paint_handles(painter, handles, colours, self.hot, only_hot=False)
+            if gizmo := self.gizmo():
+                paint_gizmo(painter, gizmo, colours, self.hot, only_hot=False)
             return
         placed = held.drag.placed
         corners = (
             np.array(list(product(*placed.source.bounds.T))) @ placed.matrix[:3, :3].T + placed.matrix[:3, 3]
         )
-        paint_box(painter, held.handles.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
+        paint_box(painter, held.gizmo.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
             held.painted = painted_handle(
-                held.handles, colours, held.handle, painter.device().devicePixelRatioF()
+                held.gizmo, colours, held.handle, painter.device().devicePixelRatioF()
             )
         painter.drawPixmap(*held.painted)
         paint_notes(painter, [(*held.pixel, held.drag.note)], within)

@@ -51,7 +51,7 @@ def boxes(user):
 
 
 def held_name(user):
-    return user.document.edit.selected.name if user.window.views.model.hand.handles() else None
+    return user.document.edit.selected.name if user.window.views.model.transform_tool.gizmo() else None
 
 
 def test_a_model_moves_only_once_it_was_clicked_and_the_layers_follow(user):
@@ -84,10 +84,10 @@ def test_a_model_moves_only_once_it_was_clicked_and_the_layers_follow(user):
 def test_a_ring_turns_a_model_onto_the_bed_and_escape_takes_a_drag_back(user):
     area, start = user.window.views.model, boxes(user)
     click_on(user, (46, 0, 25))
-    handles = area.hand.handles()
-    radius = np.linalg.norm(handles.all[-1].points[0] - handles.middle)
+    gizmo = area.transform_tool.gizmo()
+    radius = np.linalg.norm(gizmo.all[-1].points[0] - gizmo.middle)
     around_y = [
-        handles.middle + radius * np.array([np.sin(angle), 0, np.cos(angle)])
+        gizmo.middle + radius * np.array([np.sin(angle), 0, np.cos(angle)])
         for angle in np.radians([-45, -5, 46])
     ]
     move_through(user, *around_y[:2])
@@ -107,9 +107,9 @@ def test_a_ring_turns_a_model_onto_the_bed_and_escape_takes_a_drag_back(user):
 
 def test_a_square_scales_a_model_on_its_foot(user):
     click_on(user, (46, 0, 25))
-    handles = user.window.views.model.hand.handles()
-    square = handles.all[0].points[0]
-    move_through(user, square, halfway := (square + handles.middle) / 2)
+    gizmo = user.window.views.model.transform_tool.gizmo()
+    square = gizmo.all[0].points[0]
+    move_through(user, square, halfway := (square + gizmo.middle) / 2)
     let_go(user, halfway)
     assert boxes(user)[1] == [43, 2, 0, 49, 6, 15]
 
@@ -183,8 +183,8 @@ def test_a_drag_whose_release_cannot_come_ends_where_it_is(dragging, cause):
         move = QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(area, move)
     user.settle()
-    assert not (user.document.dragging or area.hand.is_gripping)
-    assert user.window.files.work.state.parts[0].position == (0, -9, 0)
+    assert not (user.document.dragging or area.transform_tool.is_gripping)
+    assert user.window.files.workspace.state.parts[0].position == (0, -9, 0)
 
 
 def test_another_button_or_a_view_key_does_not_disturb_a_drag(dragging):

@@ -47,19 +47,19 @@ class _Claim:
         self.lock.unlock()
 
 
-class Recovering:
+class RecoveryKeeper:
     def __init__(
         self,
         window: QWidget,
         document: Document,
         post: Post,
-        work: Workspace,
+        workspace: Workspace,
         view: Callable[[], View],
         folder: Path,
     ) -> None:
-        self._window, self._document, self._work = window, document, work
+        self._window, self._document, self._workspace = window, document, workspace
         self._view, self._folder = view, folder
-        self._worker = Worker("recovering", post, lambda: None)
+        self._worker = Worker("recovery", post, lambda: None)
         self._own: _Claim | None = None
         self._unused_name = os.urandom(8).hex()
         self._inherited: tuple[RecoveryCopy, Callable[[], None]] | None = None
@@ -81,7 +81,7 @@ class Recovering:
         return self._own.copy.folder if self._own else self._folder / self._unused_name
 
     def snapshot(self) -> SavedProject:
-        return self._work.snapshot(self._view())
+        return self._workspace.snapshot(self._view())
 
     def take_over(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
         """`offer` then opens this one, with no question."""
@@ -127,7 +127,7 @@ class Recovering:
             claim.discard()
         if self._offered:
             self._offered.lock.unlock()
-        if keep and self._work.modified:
+        if keep and self._workspace.modified:
             claim = self._claimed()
             try:
                 self._writer(claim)(Task(""))
@@ -148,8 +148,8 @@ class Recovering:
 
     def _wanted(self) -> object:
         """What the copy should hold, or None if there should be none."""
-        work, files = self._work, self._document.files
-        return (work.state, work.path, dict(files.loaded)) if work.modified else None
+        workspace, files = self._workspace, self._document.files
+        return (workspace.state, workspace.path, dict(files.loaded)) if workspace.modified else None
 
     def _wait_for_quiet(self) -> None:
         if (wanted := self._wanted()) != self._seen:
@@ -175,8 +175,8 @@ class Recovering:
             self._worker.submit("write", "Copying", write, lambda _: dismiss("recovery"), self._failed)
 
     def _writer(self, claim: _Claim) -> Callable[[Task], None]:
-        work = self._work
-        write = partial(claim.copy.write, self.snapshot(), work.name, work.path)
+        workspace = self._workspace
+        write = partial(claim.copy.write, self.snapshot(), workspace.name, workspace.path)
         return lambda task: write(task.cancel)
 
     def _failed(self, message: str) -> None:
