@@ -3,19 +3,28 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QProgressBar, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QImage, QPixmap, QResizeEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QLayout,
+    QProgressBar,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
 
 from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
 from app.document.tools.orienting import Offer
+from app.orienting import Orientation
+from app.orienting.wording import caution_of, figure_texts, figures_sentence
 from app.printers import Printer
-from app.ui.dialogs.orientation_card import PICTURE_SIZE, OrientationCard
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
-from app.ui.widgets.layouts import column, row
+from app.ui.widgets.layouts import PropertyTable, column, row
 from gpu_pipeline import LayerscopeError
 from viewer.geometry.cameras import OrbitCamera
 from viewer.rendering.device import NoAdapterError
@@ -31,6 +40,7 @@ _AT_REST_MS = 400
 _CAMERA = OrbitCamera(elevation=-22.0)
 _PAINTED = ("overhangs", "bridges", "islands")
 _IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
+PICTURE_SIZE = (200, 180)
 
 
 class OrientationsDialog(QDialog):
@@ -182,3 +192,56 @@ def _misfit_text(offer: Offer, printer: Printer | None) -> str | None:
     if offer.fits(printer):
         return None
     return "Fits after a quarter turn" if offer.fits(printer, spun=True) else "Too large for the printer"
+
+
+class OrientationCard(QToolButton):
+    def __init__(self, orientation: Orientation, rank: int) -> None:
+        super().__init__()
+        self.setCheckable(True)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Minimum)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.title = label("Best" if rank == 0 else "", "heading")
+        self.mark = label(role="muted")
+        self.picture = label(role="muted", wrap=True)
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.picture.setFixedSize(*PICTURE_SIZE)
+        texts = figure_texts(orientation)
+        self.figures = PropertyTable(texts)
+        self.figures.show_values(texts)
+        self.caution = label(role="heading")
+        self.misfit = label(role="warning")
+        heading = row(self.title, None, self.mark)
+        self._content = column(
+            heading,
+            self.picture,
+            self.figures,
+            self.caution,
+            self.misfit,
+            None,
+            margins=(8, 6, 8, 6),
+            spacing=4,
+        )
+        self.setLayout(self._content)
+        show_text(self.caution, caution_of(orientation))
+        for child in self.findChildren(QWidget):
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setAccessibleName(f"{'Best: ' if rank == 0 else ''}{figures_sentence(orientation)}")
+
+    def sizeHint(self) -> QSize:
+        return self._content.sizeHint()
+
+    def show_present(self, is_present: bool) -> None:
+        self.setChecked(is_present)
+        self.mark.setText("As it lies now" if is_present else "")
+
+    def show_misfit(self, text: str | None) -> None:
+        show_text(self.misfit, text)
+        self.setAccessibleDescription(text or "")
+        self.updateGeometry()
+
+    def show_picture(self, picture: Picture) -> None:
+        height, width, _ = picture.pixels.shape
+        image = QImage(picture.pixels.data, width, height, 4 * width, QImage.Format.Format_RGBX8888)
+        pixmap = QPixmap.fromImage(image.copy())
+        pixmap.setDevicePixelRatio(width / PICTURE_SIZE[0])
+        self.picture.setPixmap(pixmap)

@@ -11,8 +11,7 @@ from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.layouts import Steady, column, holding, row
-from app.ui.widgets.property_table import PropertyTable
+from app.ui.widgets.layouts import PropertyTable, Steady, column, holding, row
 from app.wording import counted
 from gpu_pipeline import Layer
 

@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
 from app.document.base.events import Change
 from app.document.document import Document
 from app.ui.panels.draining import DrainingPanel
-from app.ui.panels.height_ranges import RangeEditor
 from app.ui.panels.kit import KitPanel
 from app.ui.panels.resin import PrinterPanel
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
-from app.ui.panels.stairs import StairTable
+from app.ui.panels.uneven_layers import RangeEditor, StairTable
 from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import ChoiceBox, NumberBox

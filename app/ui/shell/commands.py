@@ -10,13 +10,12 @@ from PySide6.QtWidgets import QMainWindow
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import THEMES
-from app.ui.dialogs.help import show_about, show_shortcuts
+from app.ui.dialogs.messages import show_about, show_shortcuts
 from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
-from app.ui.shell.kit_menu import KitMenu
 from app.ui.shell.menus import Menus
-from app.ui.shell.model_menu import ModelMenu
+from app.ui.shell.model_menu import KitMenu, ModelMenu
 from app.ui.shell.project_files import ProjectFiles
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView

@@ -15,7 +15,7 @@ from app.document.storage.workspace import Workspace
 from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
 from app.readers.input_file import PROJECT_EXTENSION, is_project
-from app.ui.shell.questions import ask
+from app.ui.dialogs.messages import ask
 from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.stored_view import StoredView
 from app.wording import listed

@@ -20,7 +20,7 @@ from app.document.storage.workspace import Workspace
 from app.plate.project import SavedProject
 from app.plate.view import View
 from app.projects.recovery import RecoveryCopy
-from app.ui.shell.questions import ask
+from app.ui.dialogs.messages import ask
 from app.writers.staging import explained_errors
 from gpu_pipeline import InputError, LayerscopeError
 

@@ -25,15 +25,14 @@ from app.ui.panels.inspector import Inspector
 from app.ui.panels.models import ModelsPanel
 from app.ui.panels.settings import SettingsPanel
 from app.ui.panels.timings import TimingsPanel
+from app.ui.shell.bars import StatusBar, ToolBar
 from app.ui.shell.commands import Commands, Targets
 from app.ui.shell.docks import Docks
 from app.ui.shell.keys import KeyRouter
 from app.ui.shell.mailbox import Mailbox
 from app.ui.shell.notice_bar import NoticeBar
 from app.ui.shell.project_files import ProjectFiles
-from app.ui.shell.status_bar import StatusBar
 from app.ui.shell.stored_view import StoredView
-from app.ui.shell.tool_bar import ToolBar
 from app.ui.shell.welcome import Welcome
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView

@@ -7,19 +7,18 @@ from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtWidgets import QSlider, QVBoxLayout
 
 from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.ui.views.axis_indicator import ROOM, paint_axes
-from app.ui.views.drill_tool import click_to_drill, paint_holes
+from app.ui.views.click_tools import Sight, click_to_drill, paint_holes, piece_under
+from app.ui.views.painting import ROOM, paint_axes
 from app.ui.views.picture_area import PictureArea
-from app.ui.views.piece_tool import SpreadSlider, piece_under
-from app.ui.views.transform_tool import Sight, TransformTool
+from app.ui.views.transform_tool import TransformTool
 from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import OrbitCamera
 from viewer.geometry.section import SectionPlane
@@ -38,6 +37,7 @@ _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
 # Degrees. From higher up, each piece hides the gap below it.
 _TO_SEE_GAPS = 12.0
+_STEPS = 100
 
 
 class ModelArea(PictureArea):
@@ -285,3 +285,24 @@ class ModelArea(PictureArea):
 
 def _pixel(event: QMouseEvent) -> tuple[float, float]:
     return event.position().x(), event.position().y()
+
+
+class SpreadSlider(QSlider):
+    """Shown only while the stack is pulled apart."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(1, _STEPS)
+        self._selection = document.kit_selection
+        self.setToolTip("How far the layers are pulled apart")
+        self.setAccessibleName(self.toolTip())
+        self.setFixedWidth(110)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.hide()
+        self.valueChanged.connect(lambda value: self._selection.explode(value / _STEPS))
+        document.events.listen(Change.DISPLAY | Change.FINDINGS, self._show)
+
+    def _show(self) -> None:
+        self.setVisible(self._selection.is_exploded)
+        with QSignalBlocker(self):
+            self.setValue(round(self._selection.spread * _STEPS))

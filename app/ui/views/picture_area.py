@@ -23,7 +23,7 @@ from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
 from app.ui.descriptions import waiting_text
-from app.ui.views.notes import paint_notes
+from app.ui.views.painting import paint_notes
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row

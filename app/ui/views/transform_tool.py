@@ -12,47 +12,17 @@ from PySide6.QtGui import QPainter, QPixmap
 
 from app.document.document import Document
 from app.document.results.picking import hits_along
-from app.document.results.slicing import ShownSlice
 from app.document.tools.dragging import Drag
 from app.plate import placing
 from app.plate.part import Placed
-from app.ui.views.gizmo_painter import paint_box, paint_gizmo, painted_handle
-from app.ui.views.notes import paint_notes
-from viewer.geometry.cameras import OrbitCamera, Size
-from viewer.geometry.rays import Ray
+from app.ui.views.click_tools import Pixel, Sight
+from app.ui.views.painting import paint_box, paint_gizmo, paint_notes, painted_handle
 from viewer.gizmos.transform import Grip, Handle, TransformGizmo
-from viewer.scene import Scene
-
-Pixel = tuple[float, float]
 
 # A press is answered on the window's thread, so a larger model is taken by its box.
 _MOST_TRIANGLES_TRIED = 2_000_000
 # A mouse sends far more moves than can be sliced or painted, and all that work would wait for the GIL.
 _FOLLOW_MS, _REPAINT_MS = 16, 45
-
-
-@dataclass(frozen=True, eq=False)
-class Sight:
-    """What the user has before them."""
-
-    result: ShownSlice
-    scene: Scene
-    camera: OrbitCamera
-    size: Size
-
-    def ray(self, pixel: Pixel) -> Ray:
-        return Ray.through(pixel, self.camera, self.size)
-
-    def is_visible(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
-        scene, visible = self.scene, np.ones(len(points), bool)
-        if not scene.display.ghost:
-            low, high = scene.stack.boundaries[[scene.bottom, scene.index + 1]]
-            # The mesh can end up to half a layer above the last one.
-            slack = scene.layer.thickness
-            visible &= (points[:, 2] >= low - slack) & (points[:, 2] <= high + slack)
-        if scene.display.section:
-            visible &= scene.section_plane.kept_half(scene.surface.bounds, self.camera).holds(points)
-        return visible
 
 
 @dataclass(eq=False)

@@ -11,8 +11,7 @@ from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.plate.export_options import ExportChoices
 from app.plate.printer import UNTRIED
-from app.ui.dialogs.export.form import ExportForm
-from app.ui.dialogs.export.offers import formats_for, has_sheets
+from app.ui.dialogs.export_form import ExportForm, formats_for, has_sheets
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column
 from app.writers import check_destination

@@ -1,6 +1,6 @@
-"""The list of shortcuts, made from the menus themselves, and the About box."""
+"""Small dialogs that keep no state: a question, the list of shortcuts, and the About box."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
@@ -20,6 +20,7 @@ _MOUSE = (
     ("Shift while dragging", "No snapping"),
 )
 _COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Model"), ("View", "Mouse"))
+_ROLES = QMessageBox.ButtonRole
 
 
 def show_shortcuts(parent: QWidget, menus: list[QMenu]) -> None:
@@ -64,3 +65,30 @@ def _shortcuts(menu: QMenu) -> Iterator[tuple[str, str]]:
                 action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
                 action.iconText().rstrip("…"),
             )
+
+
+def ask(
+    window: QWidget,
+    question: str,
+    detail: str,
+    answers: Mapping[str, Callable[[], object]],
+    *,
+    otherwise: str,
+) -> None:
+    """`answers` are by label: the safe one, and then the one that destroys. `otherwise` does nothing."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Layerscope", question, parent=window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setInformativeText(detail)
+    roles = (_ROLES.AcceptRole, _ROLES.DestructiveRole)
+    buttons = {box.addButton(text, role): answers[text] for text, role in zip(answers, roles, strict=True)}
+    box.setDefaultButton(next(iter(buttons)))
+    box.setEscapeButton(box.addButton(otherwise, _ROLES.RejectRole))
+
+    def finished() -> None:
+        box.deleteLater()
+        for button, answer in buttons.items():
+            if button is box.clickedButton():
+                answer()
+
+    box.finished.connect(finished)
+    box.open()

@@ -1,21 +1,23 @@
-"""Adds, changes and removes the ranges of height that have a thickness of their own."""
+"""Uneven layers: the height ranges with a thickness of their own, and the stair steps that result."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QListWidget, QSizePolicy, QWidget
 
 from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.document import Document
-from app.ui.widgets.controls import icon_button, label
+from app.ui.widgets.controls import icon_button, label, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding, row
-from app.wording import range_text
+from app.wording import range_text, stair_rows
 from gpu_pipeline import toolkit
 
 _MOST_ROWS_SHOWN = 4
 _LARGE = 1e6
+_ROWS = 3
 
 
 class _ShortList(QListWidget):
@@ -111,3 +113,39 @@ class RangeEditor(QWidget):
         if self._ranges:
             for box, value in zip(self.boxes.values(), self._ranges[self.list.currentRow()], strict=True):
                 box.show_value(value)
+
+
+class StairTable(QWidget):
+    """Takes no room while the layers are even."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.setToolTip("The worst step is how far the corner of a layer stands off the surface")
+        self._cells = [(label(role="muted"), label(), label()) for _ in range(_ROWS)]
+        headings = label(), label("Layers", "muted"), label("Worst step", "muted")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 4, 0)
+        grid.setVerticalSpacing(2)
+        grid.setColumnStretch(0, 1)
+        for number, cells in enumerate((headings, *self._cells)):
+            for place, cell in enumerate(cells):
+                grid.addWidget(
+                    cell, number, place, Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
+                )
+        document.events.listen(Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._show)
+        self.hide()
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[cell.text() for cell in cells] for cells in self._cells if cells[0].isVisible()]
+
+    def _show(self) -> None:
+        document = self._document
+        found = stair_rows(document.result.stack) if document.result else {}
+        texts = [(name, f"{one.layers:,}", f"{one.worst_step:.3g} mm") for name, one in found.items()]
+        for cells, line in zip_longest(self._cells, texts, fillvalue=()):
+            for cell, text in zip_longest(cells, line):
+                show_text(cell, text)
+        self.setVisible(bool(found))
+        self.setEnabled(not document.stale or bool(document.tasks))

@@ -1,9 +1,11 @@
-"""Paints the handles over the 3D picture. They follow the cursor at once, however long a slice takes."""
+"""What Qt paints over a picture, so that it need not wait for a slice: the gizmo, the axes and notes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPixmapCache, QPolygonF
 
 from app.ui.widgets import theme
 from viewer.gizmos.transform import Handle, TransformGizmo
@@ -13,6 +15,14 @@ _SQUARE, _ARROW_HEAD = 5, 8
 _BOX_EDGES = np.array(
     [(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit]
 )
+_ARM = 26
+_DISC = 8
+ROOM = _ARM + _DISC + 6
+"""From its middle to the sides of the view."""
+_PIXELS_FOR_EACH_NOTE = 40_000
+_LEADER = 16
+_CLEARANCE = 10
+_SIDES = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
 def paint_gizmo(
@@ -95,3 +105,65 @@ def _tip(
 
 def _lines(lines: NDArray[np.float64]) -> list[QLineF]:
     return [QLineF(*line) for line in lines.reshape(-1, 4)[np.isfinite(lines).all(axis=(1, 2))].tolist()]
+
+
+def paint_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
+    """A row of `directions` says how far an axis points to the right, up, and towards the eye."""
+    ratio = painter.device().devicePixelRatioF()
+    key = f"axes {directions.tolist()} {ratio} {theme.current().pictures['background']}"
+    # It keeps still during a drag, whose every frame would otherwise paint it.
+    if not QPixmapCache.find(key, sheet := QPixmap()):
+        sheet = clear_sheet(QSize(2 * ROOM, 2 * ROOM), ratio)
+        with QPainter(sheet) as once:
+            _paint(once, QPointF(ROOM, ROOM), directions)
+        QPixmapCache.insert(key, sheet)
+    painter.drawPixmap(middle - QPointF(ROOM, ROOM), sheet)
+
+
+def _paint(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
+    colours, font = theme.current().pictures, painter.font()
+    font.setPixelSize(11)
+    font.setBold(True)
+    painter.setFont(font)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    far_to_near = sorted(zip("xyz", directions.tolist(), strict=True), key=lambda axis: axis[1][2])
+    arms = [
+        (name, QColor(colours[f"{name}_axis"]), middle + QPointF(right, -up) * _ARM)
+        for name, (right, up, _) in far_to_near
+    ]
+    for _, colour, tip in arms:
+        painter.setPen(QPen(colour, 2, c=Qt.PenCapStyle.RoundCap))
+        painter.drawLine(middle, tip)
+    for name, colour, tip in arms:
+        disc = QRectF(tip - QPointF(_DISC, _DISC), tip + QPointF(_DISC, _DISC))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(disc)
+        painter.setPen(QColor(colours["background"]))
+        painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, name.upper())
+
+
+def paint_notes(painter: QPainter, notes: Sequence[tuple[float, float, str]], within: QRectF) -> None:
+    """Those that find no room are left out, so the important ones come first."""
+    if not notes:
+        return
+    look, font = theme.current(), painter.font()
+    font.setPointSizeF(font.pointSizeF() * 0.9)
+    painter.setFont(font)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(QColor(look.raised))
+    notes = notes[: 1 + int(within.width() * within.height()) // _PIXELS_FOR_EACH_NOTE]
+    taken = [QRectF(x - _CLEARANCE, y - _CLEARANCE, 2 * _CLEARANCE, 2 * _CLEARANCE) for x, y, _ in notes]
+    for x, y, text in notes:
+        size = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-5, -1, 5, 1).size()
+        for right, down in _SIDES:
+            corner = QPointF(x + right * _LEADER, y + down * _LEADER)
+            box = QRectF(corner, corner + QPointF(right * size.width(), down * size.height())).normalized()
+            if within.contains(box) and not any(map(box.intersects, taken)):
+                taken.append(box)
+                painter.setPen(QColor(look.muted))
+                painter.drawLine(QPointF(x, y), corner + QPointF(2 * right, 2 * down))
+                painter.drawRoundedRect(box, 4, 4)
+                painter.setPen(QColor(look.text))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+                break
