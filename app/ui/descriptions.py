@@ -23,7 +23,7 @@ def area_text(mm2: float) -> str:
 
 
 def size_text(sides: Iterable[float]) -> str:
-    """To a hundredth of a millimetre or better, which shows a kerf on a sheet."""
+    """Sizes keep a hundredth of a millimetre or better, so that a kerf shows."""
     texts = (f"{side:.4g}" if side < 100 else f"{side:.2f}".rstrip("0").rstrip(".") for side in sides)
     return " × ".join(texts) + " mm"
 
@@ -108,19 +108,18 @@ def measure_text(ends: tuple[Point, Point]) -> str:
 def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
     on_gpu, on_cpu = (stack.timings[-1].ms for stack in (comparison.on_gpu, comparison.on_cpu))
     worst = comparison.differences[comparison.worst_index]
+    largest = f"{area_text(worst)}\nin layer {comparison.worst_index + 1}"
     return {
         "GPU time": time_text(on_gpu),
         "CPU time": time_text(on_cpu),
         "CPU ÷ GPU": f"{on_cpu / on_gpu:.2f}",
-        "Largest difference": f"{area_text(worst)}\nin layer {comparison.worst_index + 1}"
-        if worst
-        else "None",
+        "Largest difference": largest if worst else "None",
         "In this layer": area_text(comparison.differences[index]),
     }
 
 
 def unusual_settings(settings: Settings) -> list[str]:
-    """Those that change the shape of the layers, and are easily forgotten."""
+    """Reminders of the settings that change the shape of the layers and are easily forgotten."""
     reminders = (
         setting.reminder(value)
         for name, setting in toolkit.SETTINGS.items()

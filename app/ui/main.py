@@ -35,7 +35,7 @@ _PICTURE_SIZE = (1600, 1000)
 def run_window(
     paths: Sequence[Path], overrides: Overrides, *, orient: bool = False, screenshot: Path | None
 ) -> int:
-    """A screenshot ignores what is remembered."""
+    """Returns the exit status. A screenshot ignores the saved preferences."""
     application = start_application(only_a_picture=screenshot is not None)
     losses, handover = link.earlier.losses, resume.handed_over()
     resume.give_up_devices(losses)
@@ -54,7 +54,7 @@ def run_window(
         QTimer.singleShot(0, partial(_abandon, window))
         QTimer.singleShot(0, application.quit)
 
-    # The window's own timers return to Python often enough for this to run.
+    # A signal handler runs only in Python, to which the window's own timers return often enough.
     before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         if screenshot is None:
@@ -184,4 +184,4 @@ def _take_picture(window: Window, path: Path) -> None:
     if failure := window.views.model.failure or window.views.layer.failure:
         raise LayerscopeError(failure)
     if window.isVisible():
-        window.save_picture(path)
+        window.files.save_picture(path)

@@ -12,17 +12,18 @@ from app.document.kit.wording import layers_text, resume_text, state_text, usage
 from app.plate.export_options import ExportChoices
 from app.plate.printer import UNTRIED
 from app.ui.dialogs.export_form import ExportForm, formats_for, has_sheets
+from app.ui.dialogs.messages import close_button
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column
 from app.writers import check_destination
 from gpu_pipeline import LayerscopeError
 
-# More would push the buttons off a small screen.
+# More hazards would push the buttons off a small screen.
 _MOST_HAZARDS = 8
 
 
 class ExportDialog(ExportForm):
-    """Kept between uses. `stem` gives the place and name that the export is to be called after."""
+    """Kept between uses. `stem` gives the folder and the name from which the export's path is suggested."""
 
     def __init__(self, document: Document, parent: QWidget, stem: Callable[[], Path]) -> None:
         super().__init__(document, parent)
@@ -37,12 +38,10 @@ class ExportDialog(ExportForm):
         self._refused: str | None = None
         self.caution, self.refusal = label(role="warning", wrap=True), label(role="error", wrap=True)
         self.untried = label(UNTRIED, "muted", wrap=True)
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        buttons = close_button(self, "Cancel")
         self.export_button = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
         self.export_button.setDefault(True)
         buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         items = self.boxes, self.untried, self.caution, self.refusal, None, buttons
         self._layout = column(*items, margins=(16, 16, 16, 12), spacing=10)
         self.setLayout(self._layout)
@@ -104,7 +103,7 @@ class ExportDialog(ExportForm):
             super().accept()
 
     def _suggest_name(self, model: object) -> None:
-        """Only for another model or another job. The folder that was chosen for a model stays."""
+        """Suggests a name when the model or the job has changed. A model keeps its chosen folder."""
         stem, job = self._stem(), "kit" if self._offered_sheets else "layers"
         if (model, stem) != self._named_for:
             self.path.setText(f"{stem}-{job}")
@@ -147,11 +146,6 @@ class ExportDialog(ExportForm):
         self._refused = None
         self._show_cautions()
 
-    def _show_estimates(self) -> None:
-        printer, layout = self._document.project.printer, self._document.printing.export_layout
-        if printer:
-            self.estimate.setText(f"{printer.label}: {layout.estimate(printer) if layout else '…'}")
-
     def _show_kit(self) -> None:
         making, options = self._document.kit, self._document.project.kit
         if self.writes_sheets and making.nested:
@@ -164,7 +158,7 @@ class ExportDialog(ExportForm):
         self.make_kit.setVisible(is_offered and self.chosen_format.is_for_cutter)
 
     def _why_no_sheets(self) -> str | None:
-        """Only those that are shown are written."""
+        """Why the sheets cannot be exported. Only the sheets that the window shows are ever written."""
         making = self._document.kit
         if not self.writes_sheets:
             return None
@@ -175,28 +169,24 @@ class ExportDialog(ExportForm):
     def _show_cautions(self) -> None:
         document, path = self._document, self.typed_path()
         exists = bool(path.name) and os.path.exists(path)  # noqa: PTH110 (Path's own raises for a long name)
-        cautions = [
-            "The layers on show are from before the last change. The export has it."
-        ] * document.slicing.stale
-        cautions += ["A model is stale: its file has changed since it was read."] * document.files.are_behind(
-            document.project
-        )
+        cautions = []
+        if document.slicing.stale:
+            cautions.append("The layers on show are from before the last change. The export has it.")
+        if document.files.are_behind(document.project):
+            cautions.append("A model is stale: its file has changed since it was read.")
         if exists:
-            files = (
-                f"{self.chosen_format.extension[1:].upper()} sheets" if self.writes_sheets else "Layer files"
-            )
-            cautions.append(
-                f"{path.name} exists. {f'{files} in it' if path.is_dir() else 'It'} will be replaced."
-            )
+            ending = self.chosen_format.extension[1:].upper()
+            files = f"{ending} sheets in it" if self.writes_sheets else "Layer files in it"
+            cautions.append(f"{path.name} exists. {files if path.is_dir() else 'It'} will be replaced.")
         printing, is_print = document.printing, self.chosen_format.is_for_printer
         hazards = (printing.hazards or []) * self.is_on_screen
         is_waiting = self.is_on_screen and printing.is_examining
-        obstacle = self._why_no_sheets()
-        if self.is_on_screen and (layout := printing.export_layout):
+        obstacle, layout = self._why_no_sheets(), printing.export_layout
+        if self.is_on_screen and layout:
             obstacle = layout.refusal if is_print else layout.mask_refusal
             cautions += filter(None, [layout.blank_notice])
         if self.is_on_screen and document.slicing.stale:
-            # With the printer and the exposure of now, they would make a print that nobody asked for.
+            # Old layers with the present printer and exposure would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."
         cautions += [*hazards[:_MOST_HAZARDS], *["Checking for islands, traps and cups…"] * is_waiting]
         if rest := hazards[_MOST_HAZARDS:]:
@@ -204,13 +194,14 @@ class ExportDialog(ExportForm):
         self.caution.setToolTip(plain_tip("\n".join(rest)) if rest else "")
         if self.writes_sheets and obstacle and document.tasks:
             cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
-        self._show_estimates()
+        if printer := document.project.printer:
+            self.estimate.setText(f"{printer.label}: {layout.estimate(printer) if layout else '…'}")
         self._show_kit()
         self.untried.setVisible(is_print)
         show_text(self.caution, "\n".join(cautions))
         show_text(self.refusal, self._refused or obstacle)
         self.export_button.setText(("Replace" if exists else "Export") + " anyway" * bool(hazards))
         self.export_button.setEnabled(not (is_waiting or obstacle))
-        # Or the least height would still be that of the rows which were just hidden.
+        # Without this, the least height would still count the rows that were just hidden.
         self._layout.activate()
         self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))

@@ -4,13 +4,13 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
 
 from app.document.document import Document
 from app.plate.export_options import ExportChoices
 from app.plate.project import SavedProject
-from app.ui.widgets.controls import check_box, icon_button, label
-from app.ui.widgets.inputs import ChoiceBox, NumberBox
+from app.ui.widgets.controls import icon_button, label
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
@@ -18,15 +18,15 @@ from app.writers.printing import UNWRITTEN_EXTENSIONS, formats_of
 from gpu_pipeline import InputError, toolkit
 
 _FIRST_GAP_MM = 5
-SHEETS = {"sheets": "The kit's sheets, in a folder", "zipped sheets": "The kit's sheets, in a zip"}
-PER_LAYER = {"folder": "A file per layer, in a folder", "zip": "A file per layer, in a zip"}
-PACKINGS = {
+_SHEETS = {"sheets": "The kit's sheets, in a folder", "zipped sheets": "The kit's sheets, in a zip"}
+_PER_LAYER = {"folder": "A file per layer, in a folder", "zip": "A file per layer, in a zip"}
+_PACKINGS = {
     "tiled": "One file, layers side by side",
-    **PER_LAYER,
+    **_PER_LAYER,
     "file": "One file, layers on top of each other",
 }
-ENDINGS = {"folder": "", "zip": ZIP, "sheets": "", "zipped sheets": ZIP}
-"""Of the packings that do not end as their format does."""
+_ENDINGS = {"folder": "", "zip": ZIP, "sheets": "", "zipped sheets": ZIP}
+"""The path's ending, for the packings that do not take their format's extension."""
 
 
 class ExportForm(QDialog):
@@ -38,15 +38,15 @@ class ExportForm(QDialog):
         self.format = ChoiceBox(formats_for(document.project))
         self.layers = ChoiceBox({"all": "All", "current": "Current layer", "range": "Range"})
         self.first, self.last = (NumberBox(1, toolkit.MAX_LAYERS, 1, decimals=0) for _ in range(2))
-        self.packing = ChoiceBox(PACKINGS)
+        self.packing = ChoiceBox(_PACKINGS)
         self.tile = NumberBox(0, 1e6, 1, " mm")
         self.tile.show_value(_FIRST_GAP_MM)
         self.pixel_size = NumberBox(1e-4, 1e3, 0.005, " mm")
         self.image_sides = [NumberBox(0, 1e6, 10, " px", decimals=0) for _ in range(2)]
         for side in self.image_sides:
             side.setSpecialValueText("Fit the model")
-        self.antialias = check_box("Anti-aliased", "Grey pixels along the edges")
-        self.base_layer = check_box(
+        self.antialias = Tick("Anti-aliased", "Grey pixels along the edges")
+        self.base_layer = Tick(
             "Begin with an empty layer", "Some machines take the first layer's thickness from it"
         )
         self.estimate, self.kit = label(wrap=True), label(wrap=True)
@@ -56,17 +56,16 @@ class ExportForm(QDialog):
             "Format": row(self.format),
             "Files": row(self.packing),
             "Layers": row(self.layers),
-            "From": _pair(self.first, "to", self.last),
+            "From": row((self.first, 1), label("to"), (self.last, 1), spacing=8),
             "Gap between": row(self.tile),
             "Pixel size": row(self.pixel_size),
-            "Image size": _pair(self.image_sides[0], "×", self.image_sides[1]),
+            "Image size": row((self.image_sides[0], 1), label("×"), (self.image_sides[1], 1), spacing=8),
             "Edges": row(self.antialias),
             "Base layer": row(self.base_layer),
             "Printer": row(self.estimate),
-            "Kit": row(self.kit, self.make_kit),
+            "Kit": row((self.kit, 1), self.make_kit),
             "Save as": row(self.path, icon_button("folder-open-outline", "Choose where", self._browse)),
         }
-        self._rows["Kit"].setStretchFactor(self.kit, 1)
         self.boxes = form(self._rows.items(), spacing=8)
 
     @property
@@ -80,11 +79,11 @@ class ExportForm(QDialog):
 
     @property
     def writes_sheets(self) -> bool:
-        return self._packing in SHEETS
+        return self._packing in _SHEETS
 
     @property
     def chosen_layers(self) -> range | None:
-        """None is all. Sheets are always those that are shown."""
+        """None stands for all layers, which a kit's sheets always hold."""
         index = self._document.cursor.index
         chosen = range(int(self.first.value()) - 1, int(self.last.value()))
         by_name = {"all": None, "current": range(index, index + 1), "range": chosen}
@@ -99,7 +98,7 @@ class ExportForm(QDialog):
         return ExportOptions(
             format=self.chosen_format.key,
             layers=self.chosen_layers,
-            per_layer=self._packing in PER_LAYER,
+            per_layer=self._packing in _PER_LAYER,
             tile=self.tile.value() if self._packing == "tiled" else None,
             pixel_size=self.pixel_size.value(),
             antialias=self.antialias.isChecked(),
@@ -114,8 +113,8 @@ class ExportForm(QDialog):
         packing = self.packing.value()
         return ExportChoices(
             format=options.format,
-            per_layer=packing in PER_LAYER,
-            zipped=ENDINGS.get(packing) == ZIP,
+            per_layer=packing in _PER_LAYER,
+            zipped=_ENDINGS.get(packing) == ZIP,
             tile=self.tile.value() if packing == "tiled" else None,
             pixel_size=options.pixel_size,
             antialias=options.antialias,
@@ -126,7 +125,7 @@ class ExportForm(QDialog):
     def take_up(self, choices: ExportChoices) -> None:
         offered = formats_for(self._document.project)
         self.format.show_value(choices.format if choices.format in offered else next(iter(offered)))
-        self.choose_packing(packing_of(choices, self.chosen_format))
+        self.choose_packing(_packing_of(choices, self.chosen_format))
         self.tile.show_value(_FIRST_GAP_MM if choices.tile is None else choices.tile)
         self.pixel_size.show_value(choices.pixel_size)
         self.antialias.setChecked(choices.antialias)
@@ -135,8 +134,8 @@ class ExportForm(QDialog):
             box.show_value(pixels)
 
     def choose_packing(self, packing: str) -> None:
-        """`show_rows` then drops those that do not apply."""
-        self.packing.set_choices(SHEETS | PACKINGS)
+        """Offers every packing so that any can be chosen. `show_rows` then drops those that do not apply."""
+        self.packing.set_choices(_SHEETS | _PACKINGS)
         self.packing.show_value(packing)
 
     def show_layers(self, *, new_range: bool) -> None:
@@ -145,20 +144,15 @@ class ExportForm(QDialog):
             for box, index in ((self.first, cursor.bottom), (self.last, cursor.index)):
                 box.setMaximum(cursor.count)
                 box.show_value(index + 1)
-        self.layers.set_choices(
-            {
-                "all": f"All {counted(cursor.count, 'layer')}",
-                "current": f"Current layer ({cursor.index + 1})",
-                "range": "Range",
-            }
-        )
+        every, current = f"All {counted(cursor.count, 'layer')}", f"Current layer ({cursor.index + 1})"
+        self.layers.set_choices({"all": every, "current": current, "range": "Range"})
 
     def show_rows(self) -> None:
-        """Those that apply, and the ending that the path then needs."""
+        """Shows the rows that apply, and gives the path the ending that it then needs."""
         packings, format = self._packings(), self.chosen_format
         if self.layers.value() == "current" and packings and not self.writes_sheets:
             self.choose_packing("tiled")
-        self.packing.set_choices(packings or PACKINGS)
+        self.packing.set_choices(packings or _PACKINGS)
         for name, applies in (
             ("Layers", not self.writes_sheets),
             ("From", self.layers.value() == "range" and not self.writes_sheets),
@@ -184,9 +178,9 @@ class ExportForm(QDialog):
         if not path.name:
             raise InputError("Give a name to save as.")
         if path.suffix.lower() in UNWRITTEN_EXTENSIONS:
-            # It is refused, with the way there.
+            # The export refuses this ending, and tells how to convert to that format.
             return path
-        ending = ENDINGS.get(self._packing, self.chosen_format.extension)
+        ending = _ENDINGS.get(self._packing, self.chosen_format.extension)
         known = path.suffix.lower() in (ZIP, *(one.extension for one in FORMATS.values()))
         if known and path.suffix.lower() == ending:
             return path
@@ -195,7 +189,7 @@ class ExportForm(QDialog):
     @property
     def _packing(self) -> str:
         packing: str = self.packing.value()
-        is_one_file = self.layers.value() == "current" and packing not in SHEETS
+        is_one_file = self.layers.value() == "current" and packing not in _SHEETS
         return packing if self._packings() and not is_one_file else "file"
 
     @property
@@ -204,7 +198,7 @@ class ExportForm(QDialog):
 
     def _packings(self) -> dict[str, str]:
         is_one_layer = self.layers.value() == "current"
-        return packings_for(self._document.project, self.chosen_format, is_one_layer=is_one_layer)
+        return _packings_for(self._document.project, self.chosen_format, is_one_layer=is_one_layer)
 
     def _browse(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
@@ -213,42 +207,33 @@ class ExportForm(QDialog):
             self.show_rows()
 
 
-def _pair(first: QWidget, between: str, second: QWidget) -> QHBoxLayout:
-    layout = row(first, label(between), second, spacing=8)
-    for widget in (first, second):
-        layout.setStretchFactor(widget, 1)
-    return layout
-
-
 def has_sheets(project: SavedProject) -> bool:
     return bool(project.kit and project.kit.sheet)
 
 
 def formats_for(project: SavedProject) -> dict[str, str]:
-    """The printer's own come first, and no other printer's are offered."""
+    """Labels by format. The chosen printer's formats come first, and no other printer's are offered."""
     printer = project.printer
-    keys = [
-        *(formats_of(printer) if printer else ()),
-        *(key for key, one in FORMATS.items() if not one.is_for_printer),
-    ]
+    keys = [*formats_of(printer)] if printer else []
+    keys += [key for key, one in FORMATS.items() if not one.is_for_printer]
     labels = {key: FORMATS[key].label for key in keys}
-    return labels | (
-        {"sl1": "Prusa .sl1, for UVtools to convert"} if printer and printer.format != "sl1" else {}
-    )
+    if printer and printer.format != "sl1":
+        labels["sl1"] = "Prusa .sl1, for UVtools to convert"
+    return labels
 
 
-def packings_for(project: SavedProject, format: Format, *, is_one_layer: bool) -> dict[str, str]:
-    """Empty if there is nothing to choose."""
-    sheets = SHEETS if format.is_for_cutter and has_sheets(project) else {}
+def _packings_for(project: SavedProject, format: Format, *, is_one_layer: bool) -> dict[str, str]:
+    """Labels by packing, with the default first. Empty if there is nothing to choose."""
+    sheets = _SHEETS if format.is_for_cutter and has_sheets(project) else {}
     if is_one_layer:
         return sheets and sheets | {"tiled": "One file"}
     if format.always_per_layer:
-        return PER_LAYER
-    return sheets | PACKINGS if "per_layer" in format.options else {}
+        return _PER_LAYER
+    return sheets | _PACKINGS if "per_layer" in format.options else {}
 
 
-def packing_of(choices: ExportChoices, format: Format) -> str:
-    """Never layers on top of each other, which cannot be cut. Earlier releases stored that unasked."""
+def _packing_of(choices: ExportChoices, format: Format) -> str:
+    """Never stacks the layers in one file: that cannot be cut, and old releases stored it unasked."""
     if choices.per_layer or format.always_per_layer:
         return "zip" if choices.zipped else "folder"
     return "tiled"

@@ -1,14 +1,15 @@
-"""Small dialogs that keep no state: a question, the list of shortcuts, and the About box."""
+"""Small dialogs that keep no state: a question, a file to save, the shortcuts, and the About box."""
 
 from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMenu, QMessageBox, QWidget
 
 from app.ui.widgets.controls import label
-from app.ui.widgets.layouts import column, form, row
+from app.ui.widgets.layouts import column, extend, form, row
 
 _MOUSE = (
     ("Drag", "Orbit in 3D, pan in 2D"),
@@ -23,25 +24,28 @@ _COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Model"), ("View", "Mou
 _ROLES = QMessageBox.ButtonRole
 
 
-def show_shortcuts(parent: QWidget, menus: list[QMenu]) -> None:
-    sections = {menu.title().replace("&", ""): list(_shortcuts(menu)) for menu in menus} | {
-        "Mouse": list(_MOUSE)
-    }
+def close_button(dialog: QDialog, text: str = "Close") -> QDialogButtonBox:
+    buttons = QDialogButtonBox()
+    buttons.addButton(text, QDialogButtonBox.ButtonRole.RejectRole)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+def show_shortcuts(parent: QWidget, menus: Mapping[str, QMenu]) -> None:
+    """The list is made from the menus themselves, so it cannot fall out of date."""
+    sections = {title: list(_shortcuts(menu)) for title, menu in menus.items()}
+    sections["Mouse"] = list(_MOUSE)
     columns = row(spacing=28)
     for titles in _COLUMNS:
         items = column(spacing=8)
         for title in titles:
-            items.addWidget(label(title, "heading"))
-            items.addLayout(form(((keys, label(meaning)) for keys, meaning in sections[title]), spacing=2))
-        items.addStretch(1)
-        columns.addLayout(items)
+            rows = form(((keys, label(meaning)) for keys, meaning in sections[title]), spacing=2)
+            extend(items, label(title, "heading"), rows)
+        columns.addLayout(extend(items, None))
     dialog = QDialog(parent)
     dialog.setWindowTitle("Keyboard and mouse")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    buttons = QDialogButtonBox()
-    buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole)
-    buttons.rejected.connect(dialog.reject)
-    dialog.setLayout(column(columns, buttons, margins=(20, 16, 20, 14)))
+    dialog.setLayout(column(columns, close_button(dialog), margins=(20, 16, 20, 14)))
     dialog.open()
 
 
@@ -61,10 +65,8 @@ def _shortcuts(menu: QMenu) -> Iterator[tuple[str, str]]:
         if action in submenus:
             yield from _shortcuts(submenus[action])
         elif not action.shortcut().isEmpty():
-            yield (
-                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-                action.iconText().rstrip("…"),
-            )
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            yield keys, action.iconText().rstrip("…")
 
 
 def ask(
@@ -73,9 +75,12 @@ def ask(
     detail: str,
     answers: Mapping[str, Callable[[], object]],
     *,
-    otherwise: str,
+    otherwise: str = "Cancel",
 ) -> None:
-    """`answers` are by label: the safe one, and then the one that destroys. `otherwise` does nothing."""
+    """Holds up the window but not the program, so that Ctrl-C still gets through.
+
+    `answers` are by label: first the safe one, then the one that destroys. `otherwise` does nothing.
+    """
     box = QMessageBox(QMessageBox.Icon.Question, "Layerscope", question, parent=window)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setInformativeText(detail)
@@ -92,3 +97,16 @@ def ask(
 
     box.finished.connect(finished)
     box.open()
+
+
+def ask_where_to_save(
+    window: QWidget, title: str, suggested: str, endings: Mapping[str, str], chosen: Callable[[Path], None]
+) -> None:
+    """`endings` has the extension for each of the dialog's filters."""
+    dialog = QFileDialog(window, title, suggested, ";;".join(endings))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(endings.values())))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(endings[kind]))
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

@@ -7,9 +7,8 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
+    QLabel,
     QLayout,
-    QProgressBar,
     QSizePolicy,
     QToolButton,
     QWidget,
@@ -22,8 +21,9 @@ from app.document.tools.orienting import Offer
 from app.orienting import Orientation
 from app.orienting.wording import caution_of, figure_texts, figures_sentence
 from app.printers import Printer
+from app.ui.dialogs.messages import close_button
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.controls import Progress, label, show_text
 from app.ui.widgets.layouts import PropertyTable, column, row
 from gpu_pipeline import LayerscopeError
 from viewer.geometry.cameras import OrbitCamera
@@ -33,14 +33,13 @@ from viewer.scene.palette import MEANINGS, Palette
 from viewer.views.base import Picture
 from viewer.views.model_view import ModelView
 
-_PROGRESS_MS = 80
-# A model that is being dragged or typed at changes many times a second.
+# A new search waits this long, since a model that is being edited changes many times a second.
 _AT_REST_MS = 400
-# From below the bed, since that is where overhangs can be seen.
+# The camera is below the bed, since that is where overhangs can be seen.
 _CAMERA = OrbitCamera(elevation=-22.0)
 _PAINTED = ("overhangs", "bridges", "islands")
 _IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
-PICTURE_SIZE = (200, 180)
+_PICTURE_SIZE = (200, 180)
 
 
 class OrientationsDialog(QDialog):
@@ -53,22 +52,16 @@ class OrientationsDialog(QDialog):
         self.cards: dict[Offer, OrientationCard] = {}
         self._cards_row = row(spacing=4)
         self.status, self.caution = label(role="muted", wrap=True), label(role="warning", wrap=True)
-        # Nearly as wide as it will be, so that it does not grow off the screen.
-        self.status.setMinimumWidth(4 * PICTURE_SIZE[0])
-        self.progress = QProgressBar(textVisible=False, maximum=1000)
-        self._legend = label()
-        self._legend.setTextFormat(Qt.TextFormat.RichText)
-        buttons = QDialogButtonBox()
-        buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.rejected.connect(self.reject)
-        bottom = row(self._legend, None, buttons)
+        # The dialog starts nearly as wide as its cards, so that it does not grow off the screen.
+        self.status.setMinimumWidth(4 * _PICTURE_SIZE[0])
+        self.progress = Progress(self._show_progress)
+        self._legend = QLabel(textFormat=Qt.TextFormat.RichText)
+        bottom = row(self._legend, None, close_button(self))
         layout = column(
             self._cards_row, self.status, self.progress, self.caution, bottom, margins=(12, 12, 12, 10)
         )
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
-        self._ticker = QTimer(self, interval=_PROGRESS_MS)
-        self._ticker.timeout.connect(self._show_progress)
         self._at_rest = QTimer(self, singleShot=True, interval=_AT_REST_MS)
         self._at_rest.timeout.connect(self._search_if_outdated)
         self.finished.connect(lambda: self._orienting.stop())
@@ -79,7 +72,7 @@ class OrientationsDialog(QDialog):
         return not (self._orienting.task or self._orienting.is_outdated or self._drawing.tasks)
 
     def ask(self) -> None:
-        """About the selected model."""
+        """Opens the dialog for the selected model."""
         self._orienting.start()
         if self._orienting.part is not None:
             self.show()
@@ -93,7 +86,7 @@ class OrientationsDialog(QDialog):
             self._view.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """It grows downward when the cards come, which on a low screen would hide its button."""
+        """The dialog grows downward when the cards come, which on a low screen would hide its button."""
         super().resizeEvent(event)
         frame, room = self.frameGeometry(), self.screen().availableGeometry()
         if self.isVisible() and (excess := frame.bottom() - room.bottom()) > 0:
@@ -104,7 +97,7 @@ class OrientationsDialog(QDialog):
         if list(self.cards) != orienting.offers:
             self._make_cards()
         if (part := orienting.part) is None:
-            self._ticker.stop()
+            self.progress.show_fraction(None)
             self.hide()
             return
         self.setWindowTitle(f"Best orientation – {part.name}".replace("[*]", "[*][*]"))
@@ -135,13 +128,7 @@ class OrientationsDialog(QDialog):
 
     def _show_progress(self) -> None:
         task = self._orienting.task
-        self.progress.setVisible(task is not None)
-        if task is None:
-            self._ticker.stop()
-            return
-        self.progress.setValue(int(task.fraction * 1000))
-        if not self._ticker.isActive():
-            self._ticker.start()
+        self.progress.show_fraction(task.fraction if task else None)
 
     def _search_if_outdated(self) -> None:
         # The end of a drag is a change too, and starts the timer again.
@@ -163,7 +150,7 @@ class OrientationsDialog(QDialog):
 
     def _apply(self, offer: Offer, _checked: bool = False) -> None:
         self._orienting.apply(offer)
-        # A click on the present one unchecks it, and changes nothing that would check it again.
+        # A click on the present orientation unchecks its card, and no event follows to check it again.
         self._show()
 
     def _draw_pictures(self) -> None:
@@ -171,7 +158,7 @@ class OrientationsDialog(QDialog):
         self._legend.setText(
             " &nbsp; ".join(f'<font color="{palette[kind]}">■</font> {MEANINGS[kind]}' for kind in _PAINTED)
         )
-        # All at one scale, so that heights can be compared.
+        # All pictures have one scale, so that heights can be compared.
         radius = max((offer.scene.surface.radius for offer in self.cards), default=0.0)
         for offer, card in self.cards.items():
             draw = partial(
@@ -185,7 +172,7 @@ class OrientationsDialog(QDialog):
         except NoAdapterError as error:
             raise LayerscopeError("There is no graphics adapter to draw with.") from error
         camera = _CAMERA.framing(scene.surface.bounds, radius)
-        return self._view.draw(scene, camera, PICTURE_SIZE, pixel_ratio, cancel=task.cancel)
+        return self._view.draw(scene, camera, _PICTURE_SIZE, pixel_ratio, cancel=task.cancel)
 
 
 def _misfit_text(offer: Offer, printer: Printer | None) -> str | None:
@@ -195,6 +182,8 @@ def _misfit_text(offer: Offer, printer: Printer | None) -> str | None:
 
 
 class OrientationCard(QToolButton):
+    """One orientation as a button, with its picture and its figures."""
+
     def __init__(self, orientation: Orientation, rank: int) -> None:
         super().__init__()
         self.setCheckable(True)
@@ -204,23 +193,14 @@ class OrientationCard(QToolButton):
         self.mark = label(role="muted")
         self.picture = label(role="muted", wrap=True)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.picture.setFixedSize(*PICTURE_SIZE)
+        self.picture.setFixedSize(*_PICTURE_SIZE)
         texts = figure_texts(orientation)
         self.figures = PropertyTable(texts)
         self.figures.show_values(texts)
         self.caution = label(role="heading")
         self.misfit = label(role="warning")
-        heading = row(self.title, None, self.mark)
-        self._content = column(
-            heading,
-            self.picture,
-            self.figures,
-            self.caution,
-            self.misfit,
-            None,
-            margins=(8, 6, 8, 6),
-            spacing=4,
-        )
+        items = row(self.title, None, self.mark), self.picture, self.figures, self.caution, self.misfit, None
+        self._content = column(*items, margins=(8, 6, 8, 6), spacing=4)
         self.setLayout(self._content)
         show_text(self.caution, caution_of(orientation))
         for child in self.findChildren(QWidget):
@@ -243,5 +223,5 @@ class OrientationCard(QToolButton):
         height, width, _ = picture.pixels.shape
         image = QImage(picture.pixels.data, width, height, 4 * width, QImage.Format.Format_RGBX8888)
         pixmap = QPixmap.fromImage(image.copy())
-        pixmap.setDevicePixelRatio(width / PICTURE_SIZE[0])
+        pixmap.setDevicePixelRatio(width / _PICTURE_SIZE[0])
         self.picture.setPixmap(pixmap)

@@ -1,8 +1,7 @@
-"""At the end of the Resin fold: holes placed by hand, and the account of hollowing and draining."""
+"""The end of the Resin fold: holes placed by hand, and a summary of hollowing and draining."""
 
 from functools import partial
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from app.document.base.events import Change
@@ -10,13 +9,13 @@ from app.document.document import Document
 from app.document.results.slicing import ShownSlice
 from app.plate.drain_marks import mouths_of
 from app.printers.drain_account import drain_account
-from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button, show_text
+from app.ui.widgets.controls import icon_button, label, menu_button, show_text
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, row
 from app.wording import counted, millilitres
 
 _MOST_LISTED = 10
-# Nearly every cavity leaves a few specks solid. The list has them.
+# Nearly every cavity leaves a few specks solid. Below this volume only the menu lists them.
 _LEAST_TOLD_MM3 = 10
 
 
@@ -24,31 +23,26 @@ class DrainingPanel(QWidget):
     def __init__(self, document: Document, label_width: int) -> None:
         super().__init__()
         self._document = document
-        self.diameter = NumberBox(0.1, 100, 0.5, " mm", decimals=2)
-        self.diameter.setToolTip(
-            "The diameter of the next hole that you place, or that drains one trap or cup"
-        )
+        tip = "The diameter of the next hole that you place, or that drains one trap or cup"
+        self.diameter = NumberBox(0.1, 100, 0.5, " mm", decimals=2, tip=tip)
         self.diameter.setAccessibleName("Diameter of a hole placed by hand")
         self.diameter.show_value(document.draining.diameter)
         self.diameter.changed.connect(lambda mm: setattr(document.draining, "diameter", mm))
         self.clear = icon_button(
             "eraser", "Remove all holes placed by hand, and all cures", document.draining.clear
         )
-        self._tools = row(self.diameter, spacing=1)
+        self.tools = row(self.diameter, spacing=1)
         self.marks, self.saving = label(role="muted", wrap=True), label(wrap=True)
         self.listing = QMenu(self)
         self.listing.aboutToShow.connect(self._list)
         self.list_button = menu_button(
             "format-list-bulleted", "List what was drilled, filled or left solid, and go there", self.listing
         )
-        by_hand = form([("Drill by hand", self._tools)], label_width=label_width)
+        by_hand = form([("Drill by hand", self.tools)], label_width=label_width)
         lines = row(self.marks, self.clear), row(self.list_button, self.saving)
         self.setLayout(column(by_hand, *lines, spacing=2))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
-
-    def add_tools(self, actions: list[QAction]) -> None:
-        add_buttons(self._tools, actions)
 
     def _show(self) -> None:
         (holes, cures), result = self._document.draining.counts, self._document.result

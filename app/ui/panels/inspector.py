@@ -1,7 +1,8 @@
 """Figures for the current layer, the comparison, the problems and the mesh."""
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
@@ -9,7 +10,7 @@ from app.job.findings import READINGS
 from app.plate.assembling import reader_warnings
 from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
-from app.ui.widgets.controls import add_buttons, icon_button, label, show_text
+from app.ui.widgets.controls import icon_button, label, show_text, summary_label
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import PropertyTable, Steady, column, holding, row
 from app.wording import counted
@@ -25,7 +26,7 @@ _MESH_ROWS = {
 
 
 class Inspector(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, save_mesh: Callable[[], None]) -> None:
         super().__init__()
         self._document = document
         self._has_picks = (False, False)
@@ -42,40 +43,23 @@ class Inspector(QWidget):
         self._compared = holding(
             column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
         )
-        self.problems = ProblemsPanel(document)
-        self.mesh, self.mesh_notes = (
-            PropertyTable(["Triangles", *_MESH_ROWS.values()]),
-            label(role="muted", wrap=True),
-        )
-        self.mesh_fold = Fold("Mesh", holding(column(self.mesh, self.mesh_notes, spacing=4)), is_open=False)
-        self.mesh_summary = label(role="muted")
-        self.mesh_summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._mesh_tools = row(self.mesh_fold, self.mesh_summary, spacing=2)
-        self._mesh_tools.setStretchFactor(self.mesh_summary, 1)
+        self.problems = ProblemsPanel(document, save_mesh)
+        self.mesh = PropertyTable(["Triangles", *_MESH_ROWS.values()])
+        self.mesh_notes = label(role="muted", wrap=True)
+        self.mesh_fold = Fold("Mesh", holding(column(self.mesh, self.mesh_notes, spacing=4)))
+        self.mesh_summary = summary_label()
+        self.mesh_tools = row(self.mesh_fold, (self.mesh_summary, 1), spacing=2)
         heading = column(self.title, self.height_text, spacing=0)
         self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
-        layout = column(
-            self._about_layer,
-            self._compared,
-            self.problems,
-            self._mesh_tools,
-            self.mesh_fold.content,
-            margins=(10, 2, 1, 8),
-            spacing=4,
-        )
-        layout.setStretchFactor(self.problems, 1)
-        self.setLayout(layout)
+        items = self._about_layer, self._compared, (self.problems, 1), self.mesh_tools, self.mesh_fold.content
+        self.setLayout(column(*items, margins=(10, 2, 1, 8), spacing=4))
         document.events.listen(
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
-        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.let_go)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.shrink)
         self._show_layer()
         self._show_findings()
-
-    def add_tools(self, for_problems: list[QAction], for_mesh: list[QAction]) -> None:
-        self.problems.add_tools(for_problems)
-        add_buttons(self._mesh_tools, for_mesh)
 
     def _go_to_worst(self) -> None:
         if comparison := self._document.comparing.found:
@@ -84,11 +68,10 @@ class Inspector(QWidget):
     def _show_layer(self) -> None:
         document = self._document
         self._compared.setVisible(document.comparing.found is not None)
-        if (
-            has_picks := (document.view.region is not None, document.view.measure is not None)
-        ) != self._has_picks:
+        region, measure = document.view.region, document.view.measure
+        if (has_picks := (region is not None, measure is not None)) != self._has_picks:
             self._has_picks = has_picks
-            self._about_layer.let_go()
+            self._about_layer.shrink()
         if document.result is None:
             self.title.setText("No layer")
             for widget in (self.height_text, self.on_gpu, self.on_cpu):
@@ -108,17 +91,15 @@ class Inspector(QWidget):
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
                 "Flagged": self._flagged_text(layer),
-                "Region": descriptions.region_text(document.view.region) if document.view.region else None,
-                "Measure": descriptions.measure_text(document.view.measure)
-                if document.view.measure
-                else None,
+                "Region": descriptions.region_text(region) if region else None,
+                "Measure": descriptions.measure_text(measure) if measure else None,
             }
         )
         if (comparison := document.comparing.found) is not None:
             self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
 
     def _flagged_text(self, layer: Layer) -> str | None:
-        """With a line for each check, so that the table below does not move from under the pointer."""
+        """Padded to a line for each check, so that the table below stays under the pointer."""
         if not (checks := self._document.steps.checks):
             return None
         nothing = "Nothing so far" if self._document.steps.missing_checks else "Nothing"

@@ -1,23 +1,23 @@
-"""The Kit fold: what a cutter's kit is made of, and what came of it."""
+"""The Kit fold: the options of a cutter's kit, and a summary of its pieces and sheets."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.kit.wording import dowels_text, pieces_text, resume_text, state_text, usage_text
 from app.kit import KitOptions
 from app.ui.panels.setting_fields import field_for
-from app.ui.widgets.controls import check_box, label, show_text
+from app.ui.widgets.controls import label, show_text, text_button
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.inputs import NumberBox
+from app.ui.widgets.inputs import NumberBox, Tick
 from app.ui.widgets.layouts import column, form, holding, row
 from app.wording import counted
 from gpu_pipeline import toolkit
 
 _LONGEST_MM = 1e5
-# By field of the options: its label, its step and its tooltip.
+# The label, step and tooltip for each length in `KitOptions`.
 _LENGTHS = {
     "pins": ("Pin diameter", 1, "Of the dowels that line the pieces up. Type 0 for none."),
     "pin_wall": ("Pin wall", 0.5, "The least material around a pin's hole"),
@@ -41,8 +41,9 @@ class KitPanel(QWidget):
     def __init__(self, document: Document, label_width: int) -> None:
         super().__init__()
         self._document, edit = document, document.kit_edit
-        self.switch = check_box("Make a kit to cut", "Numbered pieces on sheets, for a laser or a router")
-        self.switch.clicked.connect(lambda: edit.switch(self.switch.isChecked()))
+        self.switch = Tick(
+            "Make a kit to cut", "Numbered pieces on sheets, for a laser or a router", edit.switch
+        )
         thickness = field_for(toolkit.SETTINGS["layer_height"])
         assert isinstance(thickness, NumberBox)
         self.thickness = thickness
@@ -58,17 +59,12 @@ class KitPanel(QWidget):
         self.boxes["pins"].setSpecialValueText("None")
         for name, box in self.boxes.items():
             box.changed.connect(partial(self._change_length, name))
-        for box in (thickness, *self.sides, *self.boxes.values()):
-            box.editingFinished.connect(document.edit.history.end_gesture)
-        self.ticks = {name: check_box(*words) for name, words in _SWITCHES.items()}
-        for name, tick in self.ticks.items():
-            tick.clicked.connect(partial(self._toggle, name))
+        self.ticks = {name: Tick(*words, partial(edit.change, name)) for name, words in _SWITCHES.items()}
         rows = [*zip(("Sheet width", "Sheet height"), self.sides, strict=True)]
         rows += [(_LENGTHS[name][0], box) for name, box in self.boxes.items()]
         self._form = form(rows, label_width=label_width)
         self.account, self.edits = label(wrap=True), label(role="muted", wrap=True)
-        self.resume = QPushButton()
-        self.resume.clicked.connect(lambda: document.kit.resume())
+        self.resume = text_button("", document.kit.resume)
         self._chosen = holding(
             column(
                 form([("Material", thickness)], label_width=label_width),
@@ -92,9 +88,6 @@ class KitPanel(QWidget):
         sheet[side] = mm
         self._document.kit_edit.change("sheet", tuple(sheet) if mm else None)
 
-    def _toggle(self, name: str, _checked: bool = False) -> None:
-        self._document.kit_edit.change(name, self.ticks[name].isChecked())
-
     def _show(self) -> None:
         options = self._document.project.kit
         is_new = options is not None and self._chosen.isHidden()
@@ -107,7 +100,7 @@ class KitPanel(QWidget):
             self._show_account(options)
 
     def _come_into_sight(self) -> None:
-        """A kit also comes from the menu, the export dialog or a project."""
+        """Opens the fold, since the menu, the export dialog or a project can also switch a kit on."""
         for fold in self.window().findChildren(Fold):
             if fold.content is self:
                 fold.setChecked(True)
@@ -144,6 +137,4 @@ class KitPanel(QWidget):
 
 
 def _box(step: float, tip: str) -> NumberBox:
-    box = NumberBox(0, _LONGEST_MM, step, " mm", decimals=3)
-    box.setToolTip(tip)
-    return box
+    return NumberBox(0, _LONGEST_MM, step, " mm", decimals=3, tip=tip)

@@ -1,14 +1,14 @@
 """The list of models and the choice of a slicer project's plate, above the selected model's placement."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from app.document.base.events import Change
+from app.document.base.events import Change, Events
 from app.document.document import Document
+from app.document.edits.editing import Editor
 from app.plate.part import Part
 from app.ui.panels.placement import Placement
-from app.ui.widgets.controls import add_buttons, label, menu_button, plain_tip
+from app.ui.widgets.controls import label, plain_tip
 from app.ui.widgets.inputs import ChoiceBox
 from app.ui.widgets.layouts import column, row
 
@@ -19,7 +19,7 @@ class ModelsPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.plates = PlateSwitch(document)
+        self.plates = PlateSwitch(document.edit, document.events)
         self.list = QListWidget()
         self.list.setAccessibleName("Models")
         self.list.setUniformItemSizes(True)
@@ -37,15 +37,9 @@ class ModelsPanel(QWidget):
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
-    def add_tools(self, shapes: QMenu, actions: list[QAction]) -> None:
-        self.header.addWidget(menu_button("shape-outline", "Add a box or a cylinder", shapes))
-        add_buttons(self.header, actions)
-
     def _ticked(self, item: QListWidgetItem) -> None:
-        visible = item.checkState() == Qt.CheckState.Checked
-        self._document.edit.change_part(
-            self._document.project.listed[self.list.row(item)].key, visible=visible
-        )
+        part = self._document.project.listed[self.list.row(item)]
+        self._document.edit.change_part(part.key, visible=item.checkState() == Qt.CheckState.Checked)
 
     def _show(self) -> None:
         if self._document.dragging:
@@ -59,11 +53,7 @@ class ModelsPanel(QWidget):
                 item = self.list.item(number)
                 if part.key == self._document.edit.selected_key:
                     self.list.setCurrentItem(item)
-                marks = [
-                    mark
-                    for mark, holds in (("negative", part.negative), ("mirrored", part.is_mirrored))
-                    if holds
-                ]
+                marks = ["negative"] * part.negative + ["mirrored"] * part.is_mirrored
                 item.setText(f"{part.name} ({', '.join(marks)})" if marks else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
                 triangles = self._document.project.file_of(part).objects[part.object_name].triangles
@@ -74,35 +64,35 @@ class ModelsPanel(QWidget):
 
 
 class PlateSwitch(ChoiceBox):
-    """For the selected model's project, or else the first that has several plates. Hidden if none has."""
+    """Chooses the plate of the selected model's file, or else of the first file that has several."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, edit: Editor, events: Events) -> None:
         super().__init__({None: ""})
-        self._document = document
+        self._edit = edit
         self.setAccessibleName("Plate")
         self.hide()
         self.changed.connect(self._choose)
-        document.events.listen(Change.PROJECT, self._show)
+        events.listen(Change.PROJECT, self._show)
 
     def _part(self) -> Part | None:
-        document = self._document
-        parts = (part for part in (document.edit.selected, *document.project.parts) if part)
-        return next((part for part in parts if document.project.file_of(part).has_plate_choice), None)
+        project = self._edit.project
+        parts = (part for part in (self._edit.selected, *project.parts) if part)
+        return next((part for part in parts if project.file_of(part).has_plate_choice), None)
 
     def _choose(self, plate: int | None) -> None:
         if part := self._part():
-            self._document.edit.choose_plate(part.opening, plate)
+            self._edit.choose_plate(part.opening, plate)
 
     def _show(self) -> None:
         part = self._part()
         self.setVisible(part is not None)
         if part is not None:
-            file = self._document.project.file_of(part)
+            file = self._edit.project.file_of(part)
             names = file.model.plates
             labels = {
                 number: f"Plate {number} of {len(names)}: {names[number - 1]}".removesuffix(": ")
                 for number in file.occupied_plates
             }
             self.set_choices({**labels, None: "All objects together"})
-            self.show_value(self._document.project.plates.get(part.opening))
+            self.show_value(self._edit.project.plates.get(part.opening))
             self.setToolTip(plain_tip(f"The plate of {part.file_name} that is sliced"))

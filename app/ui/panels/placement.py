@@ -3,14 +3,13 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.part import Part
-from app.ui.widgets.controls import add_buttons, check_box, icon_button, menu_button
-from app.ui.widgets.inputs import ChoiceBox, NumberBox
+from app.ui.widgets.controls import icon_button
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import column, form, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
@@ -31,16 +30,18 @@ class Placement(QWidget):
             "link-variant", "Keep the proportions when a size is typed", self._show
         )
         self.in_proportion.setCheckable(True)
-        self.scale = NumberBox(1e-6, 1e6, 0.1, " ×")
-        self.scale.setToolTip("Scale")
+        self.scale = NumberBox(1e-6, 1e6, 0.1, " ×", tip="Scale")
         self.scale.changed.connect(self._scale)
-        self.scale.editingFinished.connect(document.edit.history.end_gesture)
+        for box in (*self.position, *self.rotation, *self.sizes, self.scale):
+            box.editingFinished.connect(document.edit.history.end_gesture)
         self.units = ChoiceBox(_UNITS)
         self.units.changed.connect(lambda units: self._change(units=units))
-        self.negative = check_box("Negative", "Take this model away from the others")
-        self.negative.clicked.connect(lambda negative: self._change(negative=negative))
-        self.fill_holes = check_box("Fill holes", "Close the holes of this model's mesh")
-        self.fill_holes.clicked.connect(lambda fill: self._change(fill_holes=fill))
+        self.negative = Tick(
+            "Negative", "Take this model away from the others", lambda on: self._change(negative=on)
+        )
+        self.fill_holes = Tick(
+            "Fill holes", "Close the holes of this model's mesh", lambda on: self._change(fill_holes=on)
+        )
         reset = icon_button("backup-restore", "Put the model back as its file has it", self._reset)
         fields = [
             ("Move", row(*self.position)),
@@ -48,31 +49,21 @@ class Placement(QWidget):
             ("Size", row(*self.sizes)),
             ("Scale", row(self.scale, self.units, self.in_proportion)),
         ]
-        self._for_one, self._for_all = row(spacing=1), row(reset, spacing=1)
-        tools, ticks = (
-            row(self._for_one, None, self._for_all),
-            row(self.negative, self.fill_holes, None, spacing=8),
-        )
+        self.tools_for_one, self.tools_for_all = row(spacing=1), row(reset, spacing=1)
+        tools = row(self.tools_for_one, None, self.tools_for_all)
+        ticks = row(self.negative, self.fill_holes, None, spacing=8)
         self.setLayout(column(form(fields, spacing=3, label_width=44), ticks, tools, spacing=3))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
 
-    def add_tools(self, mirrors: QMenu, for_one: list[QAction], for_all: list[QAction]) -> None:
-        add_buttons(self._for_one, for_one)
-        self._for_one.addWidget(menu_button("mirror-rectangle", "Mirror", mirrors))
-        add_buttons(self._for_all, for_all)
-
     def _triple(
         self, tip: str, changed: Any, low: float, high: float, step: float, suffix: str = ""
     ) -> list[NumberBox]:
-        boxes = [NumberBox(low, high, step, suffix, decimals=4) for _ in "XYZ"]
+        boxes = [NumberBox(low, high, step, suffix, decimals=4, tip=tip.format(axis)) for axis in "XYZ"]
         for number, (axis, box) in enumerate(zip("XYZ", boxes, strict=True)):
-            box.setToolTip(tip.format(axis))
-            box.setAccessibleName(tip.format(axis))
             box.setPrefix(f"{axis} ")
             box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
             box.changed.connect(partial(changed, number))
-            box.editingFinished.connect(self._document.edit.history.end_gesture)
         return boxes
 
     @property
@@ -104,12 +95,8 @@ class Placement(QWidget):
             self._document.edit.change_part(part.key, **fields)
 
     def _reset(self) -> None:
-        self._change(
-            **{
-                name: getattr(Part, name)
-                for name in ("position", "rotation", "scale", "stretch", "shear", "sink")
-            }
-        )
+        names = "position", "rotation", "scale", "stretch", "shear", "sink"
+        self._change(**{name: getattr(Part, name) for name in names})
 
     def _show(self) -> None:
         document, part = self._document, self._document.edit.selected
@@ -134,7 +121,7 @@ class Placement(QWidget):
             self.units.setToolTip(
                 "The file declares its own unit" if declared else "The unit of the file's numbers"
             )
-        # Measuring takes every vertex, so during a drag it waits for a slice that has done so.
+        # Measuring visits every vertex, so during a drag it waits for a slice, which has the bounds.
         if not (document.dragging and document.stale):
             self._show_measures(part, in_proportion)
 
@@ -149,6 +136,6 @@ class Placement(QWidget):
 
 
 def _with(numbers: tuple[float, float, float], axis: int, number: float) -> tuple[float, float, float]:
-    """The others keep the digits that their boxes do not show."""
+    """Replaces one number. The others are not read from their boxes, which would round them."""
     x, y, z = (number if at == axis else old for at, old in enumerate(numbers))
     return x, y, z

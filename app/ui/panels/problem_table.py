@@ -12,16 +12,17 @@ from app.document.results.problems import Problems, SortKey
 from app.problems import KINDS
 from app.problems.wording import problem_cells, problem_text
 from app.ui.widgets import theme
+from app.ui.widgets.controls import RIGHT
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Order = Qt.ItemDataRole, Qt.SortOrder
 _COLUMNS: dict[str, SortKey] = {"Kind": "kinds", "Size": "amounts", "Layers": "firsts"}
 _TITLES = list(_COLUMNS)
-# After those columns, for traps and cups: the action, its icon and its tooltip.
+# The last columns are buttons for traps and cups: the action, its icon and its tooltip.
 _CURES = (("fill", "format-color-fill", "Fill it"), ("drain", "water-outline", "Drain it"))
+_CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + len(_CURES))
 _CURE_WIDTH = 18
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
 _ROWS_MEASURED = 20
 
@@ -51,23 +52,20 @@ class _Rows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.order)
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(_COLUMNS) + len(_CURES)
+        return 0 if parent.isValid() else _CURE_COLUMNS.stop
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
             return _TITLES[section] if section < len(_TITLES) else ""
-        return (_RIGHT if section else _LEFT) if role == Role.TextAlignmentRole else None
+        return (RIGHT if section else _LEFT) if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         assert self.table is not None
         row = int(self.order[index.row()])
         if index.column() >= len(_COLUMNS):
             tip = _CURES[index.column() - len(_COLUMNS)][2]
-            return (
-                tip
-                if role in (Role.ToolTipRole, Role.AccessibleTextRole) and self._problems.is_curable(row)
-                else None
-            )
+            is_asked_for = role in (Role.ToolTipRole, Role.AccessibleTextRole)
+            return tip if is_asked_for and self._problems.is_curable(row) else None
         if role == Role.DisplayRole:
             doubt = "?" if index.column() == 0 and self.table.in_doubt[row] else ""
             return problem_cells(self.table, row)[index.column()] + doubt
@@ -75,11 +73,11 @@ class _Rows(QAbstractTableModel):
             return problem_text(self.table, row)
         if role == Role.DecorationRole and index.column() == 0:
             return swatch(list(KINDS.values())[self.table.kinds[row]].colour)
-        return _RIGHT if role == Role.TextAlignmentRole and index.column() else None
+        return RIGHT if role == Role.TextAlignmentRole and index.column() else None
 
 
 class _CureButtons(QStyledItemDelegate):
-    """Icons as large as the row allows, where those of the table are only swatches."""
+    """Paints icons as large as the row allows, since the table's icon size suits only the swatches."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -90,9 +88,9 @@ class _CureButtons(QStyledItemDelegate):
 
 class ProblemTableView(QTableView):
     chosen = Signal(int)
-    """The user wants to see this problem."""
+    """The row of the problem that the user wants to see."""
     cured = Signal(int, str)
-    """With fill or drain."""
+    """The row of a trap or cup, and the cure that was clicked: fill or drain."""
 
     def __init__(self, problems: Problems, events: Events) -> None:
         super().__init__()
@@ -122,7 +120,7 @@ class ProblemTableView(QTableView):
         header.sectionClicked.connect(self._sort)
         header.setMinimumSectionSize(_CURE_WIDTH)
         buttons = _CureButtons(self)
-        for column in self._cure_columns:
+        for column in _CURE_COLUMNS:
             self.setItemDelegateForColumn(column, buttons)
             self.setColumnWidth(column, _CURE_WIDTH)
             self.hideColumn(column)
@@ -140,13 +138,9 @@ class ProblemTableView(QTableView):
         else:
             event.ignore()
 
-    @property
-    def _cure_columns(self) -> range:
-        return range(len(_COLUMNS), self._rows.columnCount())
-
     def _clicked(self, index: QModelIndex) -> None:
         row = int(self._rows.order[index.row()])
-        if index.column() in self._cure_columns and self._problems.is_curable(row):
+        if index.column() in _CURE_COLUMNS and self._problems.is_curable(row):
             self.cured.emit(row, _CURES[index.column() - len(_COLUMNS)][0])
         else:
             self._choose(row)
@@ -157,7 +151,7 @@ class ProblemTableView(QTableView):
 
     def _sort(self, column: int) -> None:
         """The first click puts the worst, the largest or the lowest first."""
-        if column in self._cure_columns:
+        if column in _CURE_COLUMNS:
             return
         key, problems = _COLUMNS[_TITLES[column]], self._problems
         descending = not problems.descending if key == problems.sort_key else key == "amounts"
@@ -172,7 +166,7 @@ class ProblemTableView(QTableView):
         self._marked = None
         for column in range(1, len(_COLUMNS)):
             self.resizeColumnToContents(column)
-        for column in self._cure_columns:
+        for column in _CURE_COLUMNS:
             self.setColumnHidden(column, not self._problems.lists_curable)
 
     def _show_selection(self) -> None:

@@ -1,10 +1,10 @@
 """The problems: totals that also filter, the table, and the threshold for what is too small."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from superqt import QFlowLayout
 
 from app.document.base.events import Change
@@ -14,22 +14,20 @@ from app.problems.kinds import AREA, VOLUME
 from app.problems.wording import problem_totals
 from app.ui import descriptions
 from app.ui.panels.problem_table import ProblemTableView, swatch
-from app.ui.widgets.controls import add_buttons, label, show_text
+from app.ui.widgets.controls import label, show_text, text_button
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, holding, row
 
 
 class ProblemsPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, save_mesh: Callable[[], None]) -> None:
         super().__init__()
         self._document = document
         self.title, self.hint = label("Problems", "heading"), label(role="muted", wrap=True)
-        self.fill_holes = QPushButton("Fill holes")
-        self.fill_holes.setToolTip("Close the holes of the meshes that are shown. The files are not changed.")
-        self.fill_holes.clicked.connect(lambda: document.edit.fill_holes())
-        self.save_mesh = QPushButton("Save mesh…")
-        self.save_mesh.setToolTip("Write the mended mesh to a new file")
-        self._tools = row(self.title, None, self.fill_holes, self.save_mesh, spacing=1)
+        tip = "Close the holes of the meshes that are shown. The files are not changed."
+        self.fill_holes = text_button("Fill holes", document.edit.fill_holes, tip)
+        self.save_mesh = text_button("Save mesh…", save_mesh, "Write the mended mesh to a new file")
+        self.tools = row(self.title, None, self.fill_holes, self.save_mesh, spacing=1)
         self.totals = {kind: self._total_button(kind) for kind in KINDS}
         totals = QFlowLayout()
         totals.setContentsMargins(0, 0, 0, 0)
@@ -40,24 +38,21 @@ class ProblemsPanel(QWidget):
         self.table = ProblemTableView(document.problems, document.events)
         self.table.cured.connect(document.draining.cure)
         self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", decimals=4)
+        tip = "Smaller problems are neither listed nor painted. Type 0 to see them all."
+        self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", 4, tip)
         self.least_area.setAccessibleName("Least area of a problem")
-        self.least_area.setToolTip("Smaller problems are neither listed nor painted. Type 0 to see them all.")
         self.least_area.setMinimumWidth(92)
         self.least_area.changed.connect(document.problems.fold_below)
         self._folding = holding(row(self.folded, None, self.least_area))
         # Hidden while it is empty, as during a drag, since it is slow to lay out.
         self._totals = holding(totals)
-        layout = column(self._tools, self.hint, self._totals, self.table, self._folding, None, spacing=3)
-        layout.setStretchFactor(self.table, 1000)
-        self.setLayout(layout)
+        self.setLayout(
+            column(self.tools, self.hint, self._totals, (self.table, 1000), self._folding, None, spacing=3)
+        )
         document.events.listen(Change.PROBLEMS, self._show_totals)
         document.events.listen(Change.PROBLEMS | Change.FINDINGS | Change.ACTIVITY, self._show_state)
         self._show_totals()
         self._show_state()
-
-    def add_tools(self, actions: list[QAction]) -> None:
-        add_buttons(self._tools, actions)
 
     def _total_button(self, kind: str) -> QToolButton:
         button = QToolButton()
@@ -77,7 +72,7 @@ class ProblemsPanel(QWidget):
         problems = self._document.problems
         texts = problem_totals(problems.table, problems.least_area) if problems.table else {}
         if problems.only_kind:
-            # Its button stays, or nothing would say why the table is empty.
+            # The filter's button stays, or nothing would say why the table is empty.
             texts.setdefault(problems.only_kind, f"Only {KINDS[problems.only_kind].plural}")
         self._totals.setVisible(bool(texts))
         for kind, button in self.totals.items():

@@ -10,9 +10,9 @@ from app.plate.print_settings import ROWS
 from app.plate.printer import UNTRIED
 from app.printers import Printer
 from app.printers.catalogue import known_printers, own_folder
-from app.ui.widgets.controls import check_box, label, plain_tip, show_text
+from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.inputs import ChoiceBox, NumberBox
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import column, form, holding, row
 
 
@@ -28,23 +28,13 @@ class PrinterPanel(QWidget):
         self._form = form(
             [(ROWS[name].label, box) for name, box in self.boxes.items()], label_width=label_width
         )
-        self.exposure = Fold("Exposure and lifts", holding(self._form), is_open=False)
+        self.exposure = Fold("Exposure and lifts", holding(self._form))
         self.estimate, self.untried = label(wrap=True), label(UNTRIED, "muted", wrap=True)
         self.refusal, self.complaints = label(role="error", wrap=True), label(role="warning", wrap=True)
-        self.pixels = check_box(
-            "Show pixels when zoomed in", "The layer view shows the greys of the printer's file"
-        )
-        self.pixels.clicked.connect(lambda: document.view.set_display(pixels=self.pixels.isChecked()))
-        self._chosen = holding(
-            column(
-                self.estimate,
-                self.refusal,
-                self.untried,
-                self.pixels,
-                row(self.exposure, None),
-                self.exposure.content,
-            )
-        )
+        tip = "The layer view shows the greys of the printer's file"
+        self.pixels = Tick("Show pixels when zoomed in", tip, lambda on: document.view.set_display(pixels=on))
+        notes = self.estimate, self.refusal, self.untried
+        self._chosen = holding(column(*notes, self.pixels, row(self.exposure, None), self.exposure.content))
         self.setLayout(
             column(form([("Printer", self.printer)], label_width=0), self.complaints, self._chosen)
         )
@@ -52,7 +42,7 @@ class PrinterPanel(QWidget):
         self.list_printers()
 
     def list_printers(self) -> None:
-        """Again, since the user may have added one."""
+        """Reads the catalogue anew, since the user may have added a printer."""
         printers, complaints = known_printers()
         self._printers |= {one.name: one for one in printers}
         show_text(self.complaints, "\n".join(complaints))
@@ -63,13 +53,12 @@ class PrinterPanel(QWidget):
         box = NumberBox(one.low, one.high, one.step, f" {one.unit or 'layers'}", 2 if one.unit else 0)
         box.setToolTip(f"{one.help}: {one.low:g} to {one.high:g}")
         box.changed.connect(partial(self._document.printing.change, name))
-        box.editingFinished.connect(self._document.edit.history.end_gesture)
         return box
 
     def _show(self) -> None:
         document, printer = self._document, self._document.project.printer
         if printer:
-            # A project brings its own, whose file this machine may lack.
+            # A project brings its own printer, whose file this machine may lack.
             self._printers.setdefault(printer.name, printer)
         # The chosen printer may have the name of another that is listed.
         shown = self._printers | ({printer.name: printer} if printer else {})

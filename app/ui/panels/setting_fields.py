@@ -43,7 +43,7 @@ class _LimitBox(NumberBox):
         return self.minimum() if self._is_word(text) else super().valueFromText(text)
 
     def _is_word(self, text: str) -> bool:
-        """The start of the word counts, and so does an empty box."""
+        """Any beginning of the word for no limit stands for that word, even an empty text."""
         return self.specialValueText().lower().startswith(self._bare(text).strip().lower())
 
 
@@ -66,7 +66,7 @@ def field_for(setting: toolkit.Setting) -> Field:
 
 
 def setting_value(setting: toolkit.Setting, shown: Any) -> Any:
-    """What the value of the setting's box stands for."""
+    """The setting's value for what its box shows."""
     is_none = isinstance(setting, toolkit.Number) and setting.if_none and shown == _lowest(setting)
     return None if is_none else shown
 

@@ -12,10 +12,9 @@ from app.ui.panels.kit import KitPanel
 from app.ui.panels.resin import PrinterPanel
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
 from app.ui.panels.uneven_layers import RangeEditor, StairTable
-from app.ui.widgets.controls import check_box
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.inputs import ChoiceBox, NumberBox
-from app.ui.widgets.layouts import column, form, holding, row
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
+from app.ui.widgets.layouts import column, extend, form, grid, holding, row
 from gpu_pipeline import toolkit
 
 _LABEL_WIDTH = 90
@@ -26,9 +25,9 @@ class SettingsPanel(QWidget):
         super().__init__()
         self._document = document
         self.fields: dict[str, Field] = {}
-        self.checks = {kind: check_box(one.label, one.help) for kind, one in toolkit.ALL_CHECKS.items()}
-        self.repair = check_box("Repair meshes", "Drop broken triangles and turn flipped faces when reading")
-        self.repair.clicked.connect(document.edit.set_repair)
+        self.checks = {kind: Tick(one.label, one.help) for kind, one in toolkit.ALL_CHECKS.items()}
+        tip = "Drop broken triangles and turn flipped faces when reading"
+        self.repair = Tick("Repair meshes", tip, document.edit.set_repair)
         layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
         self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
         uneven = column(self._form("slicing", uneven=True), self.ranges)
@@ -40,20 +39,21 @@ class SettingsPanel(QWidget):
         self.kit = KitPanel(document, _LABEL_WIDTH)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
-            "uneven": Fold("Adaptive layers and ranges", holding(uneven), is_open=False),
+            "uneven": Fold("Adaptive layers and ranges", holding(uneven)),
             "checks": Fold("Checks", holding(self._checks_grid(resin=False)), is_open=True),
-            "resin": Fold("Resin", holding(resin), is_open=False),
-            "kit": Fold("Kit", self.kit, is_open=False),
-            "engine": Fold("Engine", holding(column(self._form("engine"), self.repair)), is_open=False),
+            "resin": Fold("Resin", holding(resin)),
+            "kit": Fold("Kit", self.kit),
+            "engine": Fold("Engine", holding(column(self._form("engine"), self.repair))),
         }
         for fold in self.folds.values():
-            layout.addLayout(row(fold, None))
-            layout.addWidget(fold.content)
+            extend(layout, row(fold, None), fold.content)
         self.folds["resin"].toggled.connect(lambda: self.printer.list_printers())
-        # Outside its fold, so that it is seen whenever layers are uneven.
+        # The stair steps are outside their fold, so that they are seen whenever layers are uneven.
         layout.insertWidget(layout.indexOf(self.folds["uneven"].content) + 1, self.stairs)
-        layout.addStretch(1)
-        self.setLayout(layout)
+        self.setLayout(extend(layout, None))
+        # Changes to one box are one step of undo, until the box is left.
+        for box in self.findChildren(NumberBox):
+            box.editingFinished.connect(document.edit.history.end_gesture)
         document.events.listen(Change.PROJECT, self._show)
         self._show()
 
@@ -77,21 +77,13 @@ class SettingsPanel(QWidget):
                 half_full[0].append(tick)
             else:
                 rows.append([tick])
-        grid = QGridLayout()
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setVerticalSpacing(4)
-        for number, pair in enumerate(rows):
-            for place, widget in enumerate(pair):
-                grid.addWidget(widget, number, place)
-        grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
-        grid.setColumnStretch(1, 1)
-        return grid
+        layout = grid(rows, wide_column=1, spacing=4)
+        layout.setColumnMinimumWidth(0, _LABEL_WIDTH)
+        return layout
 
     def _add_field(self, name: str) -> Field:
         field = self.fields[name] = field_for(toolkit.SETTINGS[name])
         field.changed.connect(partial(self._change, name))
-        if isinstance(field, NumberBox):
-            field.editingFinished.connect(self._document.edit.history.end_gesture)
         return field
 
     def _change(self, name: str, value: Any) -> None:

@@ -25,7 +25,7 @@ class StageBars(Plot):
         self._runs = runs
         self.stages: list[str] = []
         self.names: list[str] = []
-        """Those that are drawn. The last may be a count of stages that have no room."""
+        """The names on the axis. The last may be a count of the stages that have no room."""
         super().__init__()
         self.plot.showAxis("bottom")
         self.plot.getAxis("bottom").setStyle(
@@ -38,7 +38,7 @@ class StageBars(Plot):
 
     def show_runs(self) -> None:
         self.restyle()
-        # Not in `restyle`, which runs during a resize: another within that would leave the picture too small.
+        # Not in `restyle`, which runs during a resize: a nested resize would leave the chart too small.
         self.setMinimumWidth(min(int(self._least_width(self.stages)) + 1, _MOST_WIDTH_DEMANDED))
 
     def restyle(self) -> None:
@@ -60,7 +60,7 @@ class StageBars(Plot):
             self._add_bars(times, [CLOCK_COLOURS[clocks[stage]] for stage in shown])
 
     def _with_room(self, newest: dict[str, float]) -> tuple[list[str], list[str]]:
-        """Leaves out the shortest stages until the others fit. Returns those, and the names to draw."""
+        """The stages that fit, without the shortest if need be, and the names to draw."""
         shown, names = list(self.stages), list(self.stages)
         while len(shown) > 1 and self._least_width(names) > self.width():
             shown.remove(min(shown, key=lambda stage: newest.get(stage, 0)))
@@ -76,21 +76,16 @@ class StageBars(Plot):
         pitch = min(0.8 * np.diff(newest, prepend=0).min() / len(times), _WIDEST_BAR)
         for age, heights in enumerate(times[::-1]):
             brushes = [theme.faded(colour, 90) if age else QColor(colour) for colour in colours]
+            xs, no_pen = newest - age * pitch, pg.mkPen(None)
             self.plot.addItem(
-                pg.BarGraphItem(
-                    x=newest - age * pitch,
-                    height=heights,
-                    width=pitch - 1,
-                    brushes=brushes,
-                    pen=pg.mkPen(None),
-                )
+                pg.BarGraphItem(x=xs, height=heights, width=pitch - 1, brushes=brushes, pen=no_pen)
             )
         for x, ms in zip(newest, times[-1], strict=True):
             if ms:
                 self._add_figure(x, ms, font)
 
     def _add_figure(self, x: float, ms: float, font: QFont) -> None:
-        """In Qt's plain item: pyqtgraph's lays out a whole document for each."""
+        """Uses Qt's plain text item, since pyqtgraph's lays out a whole document for each figure."""
         text = QGraphicsSimpleTextItem(_figure_text(ms))
         text.setFont(font)
         text.setBrush(QColor(theme.current().text))
@@ -101,7 +96,7 @@ class StageBars(Plot):
         self.plot.addItem(text, ignoreBounds=True)
 
     def _name_stages(self, names: list[str], metrics: QFontMetrics, highest: float) -> NDArray[np.float64]:
-        """Returns their middles. If the names do not fit side by side, they alternate on two lines."""
+        """Writes the names on the axis, on two lines if they need it, and returns the x of each."""
         lines = 1 if _packed(names, metrics, 1)[1] <= self.width() else 2
         middles, width = _packed(names, metrics, lines)
         middles *= self.width() / width

@@ -6,36 +6,32 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
-from app.document.base.events import Change
-from app.document.document import Document
-from app.document.results.runs import WHOLE, Run
+from app.document.base.events import Change, Events
+from app.document.results.runs import WHOLE, Run, Runs
 from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
-from app.ui.widgets.controls import label, plain_tip
+from app.ui.widgets.controls import RIGHT, plain_tip, show_summary, summary_label
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import holding, row
 from gpu_pipeline import toolkit
 
-_COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", "Segments", "Crossings", "Pieces")
+_COUNTS = ("segments", "crossings", "pieces")
+_COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", *map(str.capitalize, _COUNTS))
 _DELAY_MS = 60
 _ANY_HEIGHT = (1 << 24) - 1
 
 
 class TimingsPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, runs: Runs, events: Events) -> None:
         super().__init__()
-        self._runs = document.runs.recent
-        self.summary = label(role="muted")
-        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._runs, self.summary = runs.recent, summary_label()
         self.clocks = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.bars = StageBars(document.runs)
+        self.bars = StageBars(runs)
         self.table = QTableWidget(0, len(_COLUMNS))
         self.table.setShowGrid(False)
         self.table.setWordWrap(False)
         self.table.setHorizontalHeaderLabels(_COLUMNS)
-        self.table.horizontalHeader().setDefaultAlignment(
-            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        )
+        self.table.horizontalHeader().setDefaultAlignment(RIGHT)
         rows = self.table.verticalHeader()
         rows.hide()
         rows.setMinimumSectionSize(1)
@@ -45,19 +41,16 @@ class TimingsPanel(QWidget):
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.setMinimumWidth(200)
         self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        details = row(self.bars, self.table, margins=(10, 0, 4, 2), spacing=12)
         # The table takes what it needs first, and the bars the rest.
-        details.setStretchFactor(self.bars, 1)
-        details.setStretchFactor(self.table, 100)
+        details = row((self.bars, 1), (self.table, 100), margins=(10, 0, 4, 2), spacing=12)
         self.fold = Fold("Timings", holding(details), is_open=True)
         self.fold.toggled.connect(self._show)
-        self.header = row(self.fold, self.summary, self.clocks, margins=(8, 2, 4, 1), spacing=12)
-        self.header.setStretchFactor(self.summary, 1)
+        self.header = row(self.fold, (self.summary, 1), self.clocks, margins=(8, 2, 4, 1), spacing=12)
         self.setLayout(row(self.fold.content))
         # The chart is slow to make, and a new result gives the other panels enough to do at that moment.
         self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._delay.timeout.connect(self._show)
-        document.events.listen(Change.RUNS, lambda: self.settled and self._delay.start())
+        events.listen(Change.RUNS, lambda: self.settled and self._delay.start())
         self._show()
 
     @property
@@ -74,15 +67,14 @@ class TimingsPanel(QWidget):
         self.setMaximumHeight(_ANY_HEIGHT if self.fold.isChecked() else 0)
         if newest is None:
             return
-        self.summary.setText(_summary(newest))
-        self.summary.setToolTip(plain_tip(_summary(newest)))
+        show_summary(self.summary, _summary(newest))
         self._show_clocks()
         self.bars.show_runs()
         self.table.setRowCount(len(self._runs))
         for number, run in enumerate(reversed(self._runs)):
             for place, text in enumerate(_cells(run)):
                 item = QTableWidgetItem(text)
-                item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                item.setTextAlignment(RIGHT)
                 item.setToolTip(plain_tip(_summary(run)))
                 self.table.setItem(number, place, item)
         self.table.resizeColumnsToContents()
@@ -108,18 +100,9 @@ class TimingsPanel(QWidget):
 
 
 def _cells(run: Run) -> list[str]:
-    counts = [
-        run["layer_count"],
-        run["fallback_layers"],
-        *map(run["counts"].get, ("segments", "crossings", "pieces")),
-    ]
+    counts = run["layer_count"], run["fallback_layers"], *map(run["counts"].get, _COUNTS)
     engine = "Reused" if run["reused"] else toolkit.ENGINE_NAMES[run["engine"]]
-    return [
-        str(run["run"]),
-        engine,
-        time_text(run["timings_ms"][WHOLE]),
-        *(f"{count:,}" for count in counts),
-    ]
+    return [str(run["run"]), engine, time_text(run["timings_ms"][WHOLE]), *(f"{one:,}" for one in counts)]
 
 
 def _summary(run: Run) -> str:

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QGridLayout, QListWidget, QSizePolicy, QWidget
+from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
 from app.document.base.events import Change
 from app.document.base.notices import Notice
 from app.document.document import Document
 from app.ui.widgets.controls import icon_button, label, show_text
 from app.ui.widgets.inputs import NumberBox
-from app.ui.widgets.layouts import column, form, holding, row
+from app.ui.widgets.layouts import column, form, grid, holding, row
 from app.wording import range_text, stair_rows
 from gpu_pipeline import toolkit
 
 _MOST_ROWS_SHOWN = 4
 _LARGE = 1e6
-_ROWS = 3
+_STAIR_ROWS = 3
 
 
 class _ShortList(QListWidget):
@@ -37,22 +37,19 @@ class RangeEditor(QWidget):
         self.add = icon_button(
             "plus", "Give the layers between the slider's handles a thickness of their own", self._add
         )
-        self.remove = icon_button("minus", "Remove this range", self._remove)
+        self.remove = icon_button("minus", "Remove this range", lambda: self._record_alone(self._others()))
         self.list = _ShortList()
         self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.list.setAccessibleName("Height ranges")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._show_chosen)
         self.boxes = {
-            "From": NumberBox(0, _LARGE, 1, " mm"),
-            "To": NumberBox(0, _LARGE, 1, " mm"),
-            "Thickness": NumberBox(1e-6, _LARGE, 0.02, " mm"),
+            "From": NumberBox(0, _LARGE, 1, " mm", tip="Height above the bed at which the range starts"),
+            "To": NumberBox(0, _LARGE, 1, " mm", tip="Height at which it ends"),
+            "Thickness": NumberBox(1e-6, _LARGE, 0.02, " mm", tip="Of its layers"),
         }
-        tips = "Height above the bed at which the range starts", "Height at which it ends", "Of its layers"
-        for box, tip in zip(self.boxes.values(), tips, strict=True):
-            box.setToolTip(tip)
+        for box in self.boxes.values():
             box.changed.connect(self._change)
-            box.editingFinished.connect(document.edit.history.end_gesture)
         self._details = holding(column(self.list, form(self.boxes.items(), label_width=label_width)))
         heading = row(label("Height ranges", "muted"), None, self.add, self.remove, spacing=0)
         self.setLayout(column(heading, self._details))
@@ -64,7 +61,7 @@ class RangeEditor(QWidget):
         assert document.result is not None
         ends = document.result.stack.boundaries[[document.cursor.bottom, document.cursor.index + 1]]
         low, high = ends.clip(0).round(6).tolist()
-        # Of the span between the handles, the highest part that no range has yet.
+        # The new range is the highest stretch between the slider's handles that has none yet.
         for start, end, _ in reversed(self._ranges):
             if start < high <= end:
                 high = start
@@ -76,9 +73,6 @@ class RangeEditor(QWidget):
             return
         self._record_alone([*self._ranges, (low, high, document.project.plate_settings.layer_height / 2)])
 
-    def _remove(self) -> None:
-        self._record_alone(self._others())
-
     def _change(self) -> None:
         low, high, thickness = (box.value() for box in self.boxes.values())
         self._document.edit.change_settings(height_ranges=(*self._others(), (low, high, thickness)))
@@ -87,7 +81,7 @@ class RangeEditor(QWidget):
         return [one for at, one in enumerate(self._ranges) if at != self.list.currentRow()]
 
     def _record_alone(self, ranges: Sequence[toolkit.HeightRange]) -> None:
-        """As a step of undo that no other change joins."""
+        """Sets the ranges in a step of undo that no other change joins."""
         edit = self._document.edit
         edit.history.end_gesture()
         edit.change_settings(height_ranges=tuple(ranges))
@@ -116,23 +110,20 @@ class RangeEditor(QWidget):
 
 
 class StairTable(QWidget):
-    """Takes no room while the layers are even."""
+    """The layer count and the worst stair step, beside those of even layers. Hidden while they are even."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self.setToolTip("The worst step is how far the corner of a layer stands off the surface")
-        self._cells = [(label(role="muted"), label(), label()) for _ in range(_ROWS)]
+        self._cells = [(label(role="muted"), label(), label()) for _ in range(_STAIR_ROWS)]
         headings = label(), label("Layers", "muted"), label("Worst step", "muted")
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 4, 0)
-        grid.setVerticalSpacing(2)
-        grid.setColumnStretch(0, 1)
-        for number, cells in enumerate((headings, *self._cells)):
-            for place, cell in enumerate(cells):
-                grid.addWidget(
-                    cell, number, place, Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
-                )
+        layout = grid((headings, *self._cells), wide_column=0, spacing=2)
+        layout.setContentsMargins(0, 0, 4, 0)
+        for _, *figures in (headings, *self._cells):
+            for figure in figures:
+                layout.setAlignment(figure, Qt.AlignmentFlag.AlignRight)
+        self.setLayout(layout)
         document.events.listen(Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._show)
         self.hide()
 

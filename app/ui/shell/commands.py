@@ -1,11 +1,10 @@
-"""Every command of the window, with its menu, shortcut and icon, and when it is available."""
+"""The commands of every menu but Model: their keys and icons, and when each is available."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMenu
 
 from app.document.base.events import Change
 from app.document.document import Document
@@ -15,31 +14,20 @@ from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
 from app.ui.shell.menus import Menus
-from app.ui.shell.model_menu import KitMenu, ModelMenu
 from app.ui.shell.project_files import ProjectFiles
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from viewer.geometry.cameras import STANDARD_VIEWS
 
-# Name, label, key, icon and tooltip.
+_SECTION_TIP = "Cut the part open from the side. Drag the frame to move it"
+_CONTOURS_TIP = "Show the stacked contours in place of the part"
+# The name, label, key, icon and tooltip of each switch of `Display`.
 _DISPLAY_SWITCHES = (
     ("ghost", "&Ghost", "H", "ghost-outline", "Show the rest of the part as a ghost"),
-    (
-        "section",
-        "Secti&on",
-        "S",
-        "flip-horizontal",
-        "Cut the part open from the side. Drag the frame to move it",
-    ),
+    ("section", "Secti&on", "S", "flip-horizontal", _SECTION_TIP),
     ("mesh", "M&esh in place of the layers", "T", "pyramid", "Show the mesh in place of the layers"),
-    (
-        "contours",
-        "Stacked &contours",
-        "C",
-        "layers-triple-outline",
-        "Show the stacked contours in place of the part",
-    ),
+    ("contours", "Stacked &contours", "C", "layers-triple-outline", _CONTOURS_TIP),
     ("mesh_faults", "Mesh &faults", "E", "vector-triangle", "Highlight the mesh's faults in 3D"),
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
@@ -55,159 +43,122 @@ _STEPS = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Targets:
-    """What the commands act on, beside the document."""
+def add_file_menu(menus: Menus, document: Document, files: ProjectFiles, export: Callable[[], None]) -> None:
+    menu, add = menus.begin("&File"), menus.add
+    add("open", "&Open…", files.choose, "Ctrl+O", "folder-open-outline", "Open models")
+    add("add", "&Add…", partial(files.choose, add=True), "Ctrl+I", "plus", "Add models to these")
+    menus.begin("Open &recent", menu)
+    menus.menu = menu
+    add("sample", "Open &the sample", partial(files.open, [None]), icon="fan")
+    add("reload", "Re&load from disk", lambda: document.files.reload(document.project), "Ctrl+R", "reload")
+    menu.addSeparator()
+    add("save", "&Save", files.save, "Ctrl+S", "content-save-outline", "Save the project")
+    add("save_as", "Sa&ve as…", files.save_as, "Ctrl+Shift+S")
+    add("export", "&Export…", export, "Ctrl+E", "tray-arrow-up", "Export layers")
+    add("save_mesh", "Save the &mended mesh…", files.choose_mesh_file)
+    add("picture", "Save a &picture of the window…", files.choose_picture, icon="camera-outline")
+    menu.addSeparator()
+    add("quit", "&Quit", menus.window.close, "Ctrl+Q")
+    menus.enable("reload", when=lambda: any(part.path for part in document.project.parts))
+    menus.enable("save", when=lambda: document.project.parts or files.workspace.path)
+    menus.enable("save_as", when=lambda: document.project.parts)
+    menus.enable("export", when=lambda: document.result)
+    menus.enable("save_mesh", when=lambda: document.project.bodies)
 
-    views: SplitView
-    scrubber: Scrubber
-    problems: ProblemTableView
-    timings: TimingsPanel
-    docks: Docks
-    open_files: Callable[[], None]
-    add_files: Callable[[], None]
-    files: ProjectFiles
-    export: Callable[[], None]
-    orient: Callable[[], None]
-    save_mesh: Callable[[], None]
-    save_picture: Callable[[], None]
-    set_theme: Callable[[str], None]
+
+def add_edit_menu(menus: Menus, document: Document, timings: TimingsPanel) -> None:
+    def show_steps() -> None:
+        for name, step in (("undo", edit.history.undo_label), ("redo", edit.history.redo_label)):
+            menus[name].setEnabled(step is not None)
+            menus[name].setText(f"&{name.capitalize()} {(step or '').lower()}".strip())
+
+    menu, add, edit = menus.begin("&Edit"), menus.add, document.edit
+    add("undo", "&Undo", edit.undo, "Ctrl+Z", "undo").setIconText("Undo")
+    add("redo", "&Redo", edit.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo").setIconText("Redo")
+    menu.addSeparator()
+    add("defaults", "Restore the &default settings", edit.restore_defaults)
+    add("copy", "&Copy timings as JSON", timings.copy_json, "Ctrl+Shift+C", "content-copy")
+    menus.follow(show_steps)
+    menus.enable("copy", when=lambda: document.runs.recent)
 
 
-class Commands(Menus):
-    def __init__(self, window: QMainWindow, document: Document, targets: Targets, theme_name: str) -> None:
-        super().__init__(window)
-        self._document, self._targets = document, targets
-        self._file_menu()
-        self._edit_menu()
-        self.model = ModelMenu(self, document, targets.views, targets.orient)
-        model_menu = self.menus[-1]
-        self._slice_menu()
-        self._layer_menu()
-        self._view_menu(theme_name)
-        self._kit = KitMenu(self, model_menu, document, targets.views)
-        self.begin("&Help")
-        self.add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, window, self.menus), "F1")
-        self.add("about", "&About Layerscope", partial(show_about, window))
-        everything = Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.FINDINGS | Change.DISPLAY
-        self._document.events.listen(everything, self._show)
-        self._show()
+def add_slice_menu(menus: Menus, document: Document) -> None:
+    def show_slice_or_cancel() -> None:
+        is_busy = bool(document.tasks) or document.dragging
+        menus["slice"].setVisible(not is_busy)
+        menus["cancel"].setVisible(is_busy)
 
-    def _file_menu(self) -> None:
-        targets, document = self._targets, self._document
-        menu = self.begin("&File")
-        self.add("open", "&Open…", targets.open_files, "Ctrl+O", "folder-open-outline", "Open models")
-        self.add("add", "&Add…", targets.add_files, "Ctrl+I", "plus", "Add models to these")
-        self.recent = menu.addMenu("Open &recent")
-        self.add("sample", "Open &the sample", partial(targets.files.open, [None]), icon="fan")
-        self.add(
-            "reload", "Re&load from disk", lambda: document.files.reload(document.project), "Ctrl+R", "reload"
-        )
-        menu.addSeparator()
-        self.add("save", "&Save", targets.files.save, "Ctrl+S", "content-save-outline", "Save the project")
-        self.add("save_as", "Sa&ve as…", targets.files.save_as, "Ctrl+Shift+S")
-        self.add("export", "&Export…", targets.export, "Ctrl+E", "tray-arrow-up", "Export layers")
-        self.add("save_mesh", "Save the &mended mesh…", targets.save_mesh)
-        self.add("picture", "Save a &picture of the window…", targets.save_picture, icon="camera-outline")
-        menu.addSeparator()
-        self.add("quit", "&Quit", self._window.close, "Ctrl+Q")
+    menus.begin("&Slice")
+    menus.add("slice", "&Slice", document.slice_again, "F5", "layers-outline", "Slice again, reusing nothing")
+    menus.add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
+    tip = "Slice both ways, and overlay the outlines"
+    menus.add("compare", "Compare &with CPU", document.comparing.start, "Ctrl+K", "compare-horizontal", tip)
+    menus.follow(show_slice_or_cancel)
+    menus.enable("slice", when=lambda: document.project.shown)
+    menus.enable("compare", when=lambda: document.result or document.slicing.running)
 
-    def _edit_menu(self) -> None:
-        edit = self._document.edit
-        menu = self.begin("&Edit")
-        self.add("undo", "&Undo", edit.undo, "Ctrl+Z", "undo").setIconText("Undo")
-        self.add("redo", "&Redo", edit.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo").setIconText("Redo")
-        menu.addSeparator()
-        self.add("defaults", "Restore the &default settings", edit.restore_defaults)
-        self.add(
-            "copy", "&Copy timings as JSON", self._targets.timings.copy_json, "Ctrl+Shift+C", "content-copy"
-        )
 
-    def _slice_menu(self) -> None:
-        document = self._document
-        self.begin("&Slice")
-        self.add(
-            "slice", "&Slice", document.slice_again, "F5", "layers-outline", "Slice again, reusing nothing"
-        )
-        self.add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
-        tip = "Slice both ways, and overlay the outlines"
-        self.add(
-            "compare", "Compare &with CPU", document.comparing.start, "Ctrl+K", "compare-horizontal", tip
-        )
+def add_layer_menu(menus: Menus, document: Document, scrubber: Scrubber, problems: ProblemTableView) -> None:
+    menu, add, cursor = menus.begin("&Layer"), menus.add, document.cursor
+    for title, keys, layers in _STEPS:
+        add(keys, title, partial(cursor.step, layers), keys)
+    add("first", "&First layer", lambda: cursor.go_to(0), "Home")
+    add("last", "&Last layer", lambda: cursor.go_to(cursor.count - 1), "End")
+    add("go_to", "&Go to layer", scrubber.type_layer, "G")
+    menu.addSeparator()
+    play = menus.add_switch("play", "Pl&ay", scrubber.play, "Space", "play", "Play through the layers")
+    play.toggled.connect(lambda playing: theme.set_icon(play, "pause" if playing else "play"))
+    scrubber.stopped.connect(lambda: play.setChecked(False))
+    tip = "Show one layer"
+    one = menus.add_switch("one_layer", "&One layer only", cursor.set_one_layer, "L", "rhombus-outline", tip)
+    document.events.listen(Change.LAYER, lambda: one.setChecked(cursor.one_layer))
+    menu.addSeparator()
+    add("next", "&Next problem", partial(problems.step, 1), "N", "chevron-down")
+    add("previous", "&Previous problem", partial(problems.step, -1), "P", "chevron-up")
+    menus.enable("play", when=lambda: document.result)
+    menus.enable("next", "previous", when=lambda: len(document.problems.order))
 
-    def _layer_menu(self) -> None:
-        cursor, scrubber, problems = self._document.cursor, self._targets.scrubber, self._targets.problems
-        menu = self.begin("&Layer")
-        for title, keys, layers in _STEPS:
-            self.add(keys, title, partial(cursor.step, layers), keys)
-        self.add("first", "&First layer", lambda: cursor.go_to(0), "Home")
-        self.add("last", "&Last layer", lambda: cursor.go_to(cursor.count - 1), "End")
-        self.add("go_to", "&Go to layer", scrubber.type_layer, "G")
-        menu.addSeparator()
-        play = self.add_switch("play", "Pl&ay", scrubber.play, "Space", "play", "Play through the layers")
-        play.toggled.connect(lambda playing: theme.set_icon(play, "pause" if playing else "play"))
-        scrubber.stopped.connect(lambda: play.setChecked(False))
-        self.add_switch(
-            "one_layer", "&One layer only", cursor.set_one_layer, "L", "rhombus-outline", "Show one layer"
-        )
-        menu.addSeparator()
-        self.add("next", "&Next problem", partial(problems.step, 1), "N", "chevron-down")
-        self.add("previous", "&Previous problem", partial(problems.step, -1), "P", "chevron-up")
 
-    def _view_menu(self, theme_name: str) -> None:
-        targets, views = self._targets, self._targets.views
-        menu = self.begin("&View")
-        self.add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
-        self.add("fill_next", "Let one &view fill the space", views.fill_next, "V", "arrow-expand")
-        self.standard_views = self.menu = menu.addMenu("&Standard views")
-        for number, name in enumerate(STANDARD_VIEWS):
-            self.add(name, f"{name.capitalize()} view", partial(views.model.turn_to, name), str(number))
-        self.menu = menu
-        menu.addSeparator()
-        for name, title, keys, icon, tip in _DISPLAY_SWITCHES:
-            self.add_switch(name, title, partial(self._set_display, name), keys, icon, tip)
-        tip = "Measure a distance: drag, or click both ends"
-        self.add_switch("measure", "&Measure", views.layer.set_measuring, "M", "ruler", tip)
-        menu.addSeparator()
-        self.menu, themes = menu.addMenu("&Theme"), QActionGroup(menu)
-        for name in THEMES:
-            action = themes.addAction(
-                self.add(name, f"&{name.capitalize()}", partial(targets.set_theme, name))
-            )
-            action.setCheckable(True)
-            action.setChecked(name == theme_name)
-        self.menu = menu.addMenu("&Panels")
-        self.menu.addActions([dock.toggleViewAction() for dock in targets.docks.panels.values()])
-        self.add("layout", "&Restore the layout", targets.docks.reset)
-
-    def _set_display(self, name: str, shown: bool) -> None:
+def add_view_menu(menus: Menus, document: Document, views: SplitView) -> QMenu:
+    def set_display(name: str, shown: bool) -> None:
         others = dict.fromkeys(_IN_PLACE_OF_LAYERS, False) if name in _IN_PLACE_OF_LAYERS else {}
-        self._document.view.set_display(**others | {name: shown})
+        document.view.set_display(**others | {name: shown})
 
-    def _show(self) -> None:
-        document, history = self._document, self._document.edit.history
-        busy, has_result = bool(document.tasks) or document.dragging, document.result is not None
-        has_problems = len(document.problems.order) > 0
-        self.model.show_availability()
-        self._kit.show_availability()
-        self["slice"].setVisible(not busy)
-        self["cancel"].setVisible(busy)
-        for name, available in {
-            "slice": bool(document.project.shown),
-            "compare": has_result or document.slicing.running,
-            "save": bool(document.project.parts or self._targets.files.workspace.path),
-            "save_as": bool(document.project.parts),
-            "export": has_result,
-            "save_mesh": bool(document.project.bodies),
-            "reload": any(part.path for part in document.project.parts),
-            "copy": bool(document.runs.recent),
-            "next": has_problems,
-            "previous": has_problems,
-            "play": has_result,
-        }.items():
-            self[name].setEnabled(available)
-        for name, step in (("undo", history.undo_label), ("redo", history.redo_label)):
-            self[name].setEnabled(step is not None)
-            self[name].setText(f"&{name.capitalize()} {(step or '').lower()}".strip())
+    def show_display() -> None:
         for name, *_ in _DISPLAY_SWITCHES:
-            self[name].setChecked(getattr(document.view.display, name))
+            menus[name].setChecked(getattr(document.view.display, name))
+
+    menu, add, layer = menus.begin("&View"), menus.add, views.layer
+    add("fit", "F&it both views", views.fit, "F", "fit-to-screen-outline")
+    add("fill_next", "Let one &view fill the space", views.fill_next, "V", "arrow-expand")
+    menus.begin("&Standard views", menu)
+    for number, name in enumerate(STANDARD_VIEWS):
+        add(name, f"{name.capitalize()} view", partial(views.model.turn_to, name), str(number))
+    menus.menu = menu
+    menu.addSeparator()
+    for name, title, *keys_icon_tip in _DISPLAY_SWITCHES:
+        menus.add_switch(name, title, partial(set_display, name), *keys_icon_tip)
+    menus.follow(show_display)
+    tip = "Measure a distance: drag, or click both ends"
+    menus.add_switch("measure", "&Measure", lambda on: layer.use_tool(measuring=on), "M", "ruler", tip)
+    layer.tool_changed.connect(lambda: menus["measure"].setChecked(layer.is_measuring))
+    menu.addSeparator()
+    return menu
+
+
+def add_look_menus(
+    menus: Menus, parent: QMenu, docks: Docks, chosen: str, set_theme: Callable[[str], None]
+) -> None:
+    themes = QActionGroup(menus.begin("&Theme", parent))
+    for name in THEMES:
+        action = themes.addAction(menus.add(name, f"&{name.capitalize()}", partial(set_theme, name)))
+        action.setCheckable(True)
+        action.setChecked(name == chosen)
+    menus.begin("&Panels", parent).addActions([dock.toggleViewAction() for dock in docks.panels.values()])
+    menus.add("layout", "&Restore the layout", docks.reset)
+
+
+def add_help_menu(menus: Menus) -> None:
+    menus.begin("&Help")
+    menus.add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, menus.window, menus.menus), "F1")
+    menus.add("about", "&About Layerscope", partial(show_about, menus.window))

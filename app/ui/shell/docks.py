@@ -19,7 +19,7 @@ _PLACES = {
     "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
 }
 _FIRST_SIZE = QSize(1600, 1000)
-# The title bar and borders, which the system adds only once the window is shown.
+# Room for the title bar and borders, which the system adds only once the window is shown.
 _FRAME = QSize(16, 48)
 _FOLD_STATES = ("folded", "open")
 
@@ -63,9 +63,9 @@ class Docks:
             ("panels", window.restoreState),
             ("views", self._views.splitter.restoreState),
         ):
-            # Qt checks these itself, and leaves things as they are if one is damaged.
+            # Qt checks a saved state itself, and changes nothing if it is damaged.
             restore(QByteArray.fromBase64(saved.get(name, "").encode(errors="replace")))
-        # A saved state has the corners too, and the first release's cut the inspector short.
+        # A saved state sets the corners too, and those of the first release cut the inspector short.
         self._give_corners_to_the_sides()
 
     def reset(self) -> None:

@@ -14,10 +14,10 @@ _LAYER_KEYS = {
     Qt.Key.Key_Home,
     Qt.Key.Key_End,
 }
-# A list that has the focus takes these, and leaves the others for the layers.
+# A list that has the focus takes these keys, and leaves the others for the layers.
 _LIST_KEYS = {Qt.Key.Key_Up, Qt.Key.Key_Down}
 _UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-# Slice, save, export and compare. On X11 a box would take the last two for editing its text.
+# These apply a typed number first. On X11 a box would take Ctrl+E and Ctrl+K to edit its text.
 _COMMANDS_ON_THE_RESULT = [QKeySequence(one) for one in ("F5", "Ctrl+S", "Ctrl+Shift+S", "Ctrl+E", "Ctrl+K")]
 
 
@@ -68,7 +68,7 @@ class KeyRouter(QObject):
 
 
 def _leave_number_box() -> None:
-    """Applies its value, and drops the focus so that the digit keys choose standard views again."""
+    """Applies the focused box's value, and drops the focus so that digits choose standard views again."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
         box.clearFocus()

@@ -6,16 +6,19 @@ from typing import Any
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from app.document.base.events import Change, Events
 from app.ui.widgets import theme
+
+_BEARS_ON_COMMANDS = Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.FINDINGS | Change.DISPLAY
 
 
 class Menus:
-    def __init__(self, window: QMainWindow) -> None:
-        self._window = window
+    def __init__(self, window: QMainWindow, events: Events) -> None:
+        self.window, self._events = window, events
         self._actions: dict[str, QAction] = {}
-        self.menus: list[QMenu] = []
+        self.menus: dict[str, QMenu] = {}
         self.menu: QMenu
-        """The one that is being filled."""
+        """The menu that `add` puts actions into."""
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
@@ -23,34 +26,40 @@ class Menus:
     def named(self, *names: str) -> list[QAction]:
         return [self._actions[name] for name in names]
 
-    def begin(self, title: str) -> QMenu:
-        self.menu = self._window.menuBar().addMenu(title)
-        self.menus.append(self.menu)
+    def begin(self, title: str, parent: QMenu | None = None) -> QMenu:
+        """Starts a menu or a submenu, which `menus` then has under its plain title."""
+        self.menu = self.menus[title.replace("&", "")] = (parent or self.window.menuBar()).addMenu(title)
         return self.menu
+
+    def follow(self, show: Callable[[], object]) -> None:
+        """Calls `show` now, and after each change that may bear on a command."""
+        self._events.listen(_BEARS_ON_COMMANDS, show)
+        show()
+
+    def enable(self, *names: str, when: Callable[[], object]) -> None:
+        def show() -> None:
+            is_available = bool(when())
+            for action in self.named(*names):
+                action.setEnabled(is_available)
+
+        self.follow(show)
 
     def add(
         self, name: str, title: str, run: Callable[[], Any], keys: str = "", icon: str = "", tip: str = ""
     ) -> QAction:
-        action = self._action(name, title, keys, icon, tip)
-        action.triggered.connect(lambda: run())
-        return action
-
-    def add_switch(
-        self, name: str, title: str, run: Callable[[bool], Any], keys: str, icon: str, tip: str
-    ) -> QAction:
-        action = self._action(name, title, keys, icon, tip)
-        action.setCheckable(True)
-        action.setIconVisibleInMenu(False)
-        action.triggered.connect(lambda: run(action.isChecked()))
-        return action
-
-    def _action(self, name: str, title: str, keys: str, icon: str, tip: str) -> QAction:
-        action = self._actions[name] = QAction(title, self._window)
+        action = self._actions[name] = QAction(title, self.window)
         action.setObjectName(name)
         action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
         if icon:
             theme.set_icon(action, icon)
         shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip((tip or action.iconText()) + (f" ({shortcut})" if keys else ""))
+        action.triggered.connect(lambda: run())
         self.menu.addAction(action)
+        return action
+
+    def add_switch(self, name: str, title: str, run: Callable[[bool], Any], *keys_icon_tip: str) -> QAction:
+        action = self.add(name, title, lambda: run(self[name].isChecked()), *keys_icon_tip)
+        action.setCheckable(True)
+        action.setIconVisibleInMenu(False)
         return action

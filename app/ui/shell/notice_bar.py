@@ -3,34 +3,32 @@
 from collections.abc import Hashable
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QToolButton, QWidget
 
-from app.document.base.events import Change
-from app.document.base.notices import Notice
-from app.document.document import Document
+from app.document.base.events import Change, Events
+from app.document.base.notices import Notice, Notices
 from app.ui.widgets import theme
-from app.ui.widgets.controls import icon_button, label, plain_tip
+from app.ui.widgets.controls import icon_button, label, plain_tip, text_button
 from app.ui.widgets.layouts import row
 
 _ICONS = {"error": "alert-circle-outline", "warning": "alert-outline", "info": "information-outline"}
 _LONGEST_TEXT = 480
 _MOST_LINES = 5
 _WIDEST, _MARGIN = 760, 8
-# Below the views' tools.
+# The bar floats this far down, to clear the buttons above the views.
 _TOP = 36
 
 
 class NoticeBar(QFrame):
     """Shows the newest error, or else the newest notice. A button leads through the others."""
 
-    def __init__(self, document: Document, over: QWidget, slider: QWidget) -> None:
+    def __init__(self, notices: Notices, events: Events, over: QWidget, slider: QWidget) -> None:
         """The `slider` is at the right of `over`, and is never covered."""
         super().__init__(over)
-        self._notices, self._over, self._slider = document.notices, over, slider
+        self._notices, self._over, self._slider = notices, over, slider
         self._ranked: list[tuple[Hashable, Notice]] = []
         self._number = 0
-        self._symbol, self.text, self.offer = QLabel(), label(wrap=True), QPushButton()
-        self.offer.clicked.connect(self._accept)
+        self._symbol, self.text, self.offer = QLabel(), label(wrap=True), text_button("", self._accept)
         self.more = QToolButton()
         self.more.setToolTip("Show the next notice")
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -38,14 +36,11 @@ class NoticeBar(QFrame):
         theme.set_icon(self.more, "chevron-right")
         self.more.clicked.connect(self._turn)
         self.dismiss = icon_button("close", "Dismiss", self._dismiss)
-        layout = row(
-            self._symbol, self.text, self.offer, self.more, self.dismiss, margins=(10, 4, 4, 4), spacing=8
-        )
-        layout.setStretchFactor(self.text, 1)
-        self.setLayout(layout)
+        items = self._symbol, (self.text, 1), self.offer, self.more, self.dismiss
+        self.setLayout(row(*items, margins=(10, 4, 4, 4), spacing=8))
         self.setObjectName("notice")
         over.installEventFilter(self)
-        document.events.listen(Change.NOTICES, self.refresh)
+        events.listen(Change.NOTICES, self.refresh)
 
     def refresh(self) -> None:
         newest_first = list(self._notices)[::-1]

@@ -1,4 +1,4 @@
-"""The File menu's opening and saving, and the question before unsaved work is lost."""
+"""The File menu's opening and saving, the window's title, and the question before unsaved work is lost."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from app.document.base.events import Change
 from app.document.base.worker import Post
 from app.document.document import Document
+from app.document.preferences import Preferences
 from app.document.storage.opening import Opening, dismiss_remarks
 from app.document.storage.remembering import Remembering
 from app.document.storage.saving import Saving
@@ -15,10 +17,12 @@ from app.document.storage.workspace import Workspace
 from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
 from app.readers.input_file import PROJECT_EXTENSION, is_project
-from app.ui.dialogs.messages import ask
+from app.ui.dialogs.messages import ask, ask_where_to_save
 from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.stored_view import StoredView
 from app.wording import listed
+from app.writers.mesh import MESH_EXTENSIONS
+from gpu_pipeline import InputError
 
 _PROJECTS = f"Layerscope projects (*{PROJECT_EXTENSION})"
 
@@ -31,26 +35,25 @@ class ProjectFiles:
         post: Post,
         view: StoredView,
         remembering: Remembering,
+        preferences: Preferences,
         recovery_folder: Path | None,
-        *,
-        on_change: Callable[[], None],
-        on_used: Callable[[Path], None],
+        show_recent: Callable[[], None],
     ) -> None:
         """With no `recovery_folder`, nobody is at the window, as for a screenshot, and nothing is asked."""
         self._window, self._document, self._view = window, document, view
-        self._on_used = on_used
+        self._preferences, self._show_recent = preferences, show_recent
         document.files.after_reading = self._models_read
-        self.workspace = workspace = Workspace(document, remembering, on_change)
-        self._opening = Opening(document, workspace, self.guard, view.show, on_used)
-        self._saving = Saving(document, workspace, on_used)
-        self.recovery = (
-            RecoveryKeeper(window, document, post, workspace, view.current, recovery_folder)
-            if recovery_folder
-            else None
-        )
+        self.workspace = workspace = Workspace(document, remembering, self._show_title)
+        self._opening = Opening(document, workspace, self.guard, view.show, self._note_used)
+        self._saving = Saving(document, workspace, self._note_used)
+        self.recovery: RecoveryKeeper | None = None
+        if recovery_folder:
+            self.recovery = RecoveryKeeper(window, document, post, workspace, view.current, recovery_folder)
+        document.events.listen(Change.PROJECT, self._show_title)
+        self._show_title()
 
     def open(self, paths: Sequence[Path | None], overrides: Overrides | None = None) -> None:
-        """None is the sample. `overrides` are for projects."""
+        """A path of None is the sample. `overrides` apply only to projects."""
         files = [path for path in paths if path]
         if any(map(is_project, files)):
             self.guard(partial(self._opening.open, files, overrides or Overrides()))
@@ -63,7 +66,7 @@ class ProjectFiles:
             self._opening.add(projects)
 
     def take_dropped(self, paths: Sequence[Path]) -> None:
-        """They are added. But with nothing to add it to, a project opens whole."""
+        """Dropped files are added, but a project that is dropped on an empty window opens whole."""
         is_empty = (
             all(part.is_sample for part in self._document.project.parts) and self.workspace.path is None
         )
@@ -72,7 +75,8 @@ class ProjectFiles:
         else:
             self.add(paths)
 
-    def choose(self, folder: str, *, add: bool) -> None:
+    def choose(self, *, add: bool = False) -> None:
+        folder = str(Path(self._preferences.recent[0]).parent) if self._preferences.recent else ""
         patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
         kinds = f"Models and projects ({patterns});;{_PROJECTS};;All files (*)"
         names, _ = QFileDialog.getOpenFileNames(self._window, "Add" if add else "Open", folder, kinds)
@@ -88,21 +92,34 @@ class ProjectFiles:
             self.save_as(then)
 
     def save_as(self, then: Callable[[], None] | None = None, suggested: Path | None = None) -> None:
-        def chosen(name: str) -> None:
-            path = Path(name) if is_project(Path(name)) else Path(name + PROJECT_EXTENSION)
-            if path != Path(name) and path.exists():
-                # The dialog has not asked whether to replace this one.
+        def chosen(typed: Path) -> None:
+            path = typed if is_project(typed) else Path(f"{typed}{PROJECT_EXTENSION}")
+            if path != typed and path.exists():
+                # The dialog has not asked whether to replace the file with the added ending.
                 self.save_as(then, path)
             else:
                 self._save_to(path, then)
 
-        suggested = suggested or self.workspace.path or Path(f"{self.workspace.stem}{PROJECT_EXTENSION}")
-        dialog = QFileDialog(self._window, "Save the project", str(suggested), _PROJECTS)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(PROJECT_EXTENSION)
-        dialog.fileSelected.connect(chosen)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        name = str(suggested or self.workspace.path or f"{self.workspace.stem}{PROJECT_EXTENSION}")
+        ask_where_to_save(self._window, "Save the project", name, {_PROJECTS: PROJECT_EXTENSION}, chosen)
+
+    def choose_mesh_file(self) -> None:
+        kinds = {f"{ending[1:].upper()} (*{ending})": ending for ending in MESH_EXTENSIONS}
+        name, save = f"{self.workspace.stem}-mended", self._document.exporting.save_mesh
+        ask_where_to_save(self._window, "Save the mended mesh", name, kinds, save)
+
+    def choose_picture(self) -> None:
+        kind = "PNG pictures (*.png)"
+        if name := QFileDialog.getSaveFileName(self._window, "Save a picture", "layerscope.png", kind)[0]:
+            try:
+                self.save_picture(Path(name))
+            except InputError as error:
+                self._document.notices.error("picture", str(error))
+
+    def save_picture(self, path: Path) -> None:
+        self._document.exporting.require_other_than_models(path)
+        if not self._window.grab().save(str(path), "PNG"):
+            raise InputError(f"Cannot write {path}: its folder is missing, read-only or full.")
 
     @property
     def needs_care(self) -> bool:
@@ -110,17 +127,14 @@ class ProjectFiles:
         return self._saving.running or (self.workspace.modified and self.recovery is not None)
 
     def guard(self, proceed: Callable[[], None]) -> None:
+        """Calls `proceed` once any unsaved work has been saved or discarded."""
         if self._saving.running:
             self._saving.afterwards(partial(self.guard, proceed))
         elif self.needs_care:
-            ask(
-                self._window,
-                f"Save the changes to {self.workspace.name}"
-                + ("?" if self.workspace.path else " as a project?"),
-                "They are lost if you discard them.",
-                {"&Save": partial(self.save, partial(self.guard, proceed)), "&Discard": proceed},
-                otherwise="Cancel",
-            )
+            name = self.workspace.name + ("" if self.workspace.path else " as a project")
+            save: Callable[[], None] = partial(self.save, partial(self.guard, proceed))
+            answers = {"&Save": save, "&Discard": proceed}
+            ask(self._window, f"Save the changes to {name}?", "They are lost if you discard them.", answers)
         else:
             proceed()
 
@@ -133,7 +147,18 @@ class ProjectFiles:
             dismiss_remarks(self._document.notices)
         self.workspace.note_models(len(paths), added=not in_place_of_others)
         for path in filter(None, paths):
-            self._on_used(path)
+            self._note_used(path)
+
+    def _note_used(self, path: Path) -> None:
+        self._preferences.note_opened(path)
+        self._show_recent()
+
+    def _show_title(self) -> None:
+        modified = self.workspace.modified
+        # Qt puts the mark of unsaved work in place of [*], unless it is doubled.
+        name = self.workspace.name.replace("[*]", "[*][*]") + "[*]" * modified
+        self._window.setWindowTitle(f"{name} – Layerscope" if name else "Layerscope")
+        self._window.setWindowModified(modified)
 
     def _save_to(self, path: Path, then: Callable[[], None] | None) -> None:
         def start(*, replace_meshes: bool) -> None:
@@ -154,5 +179,4 @@ class ProjectFiles:
                 f"&Keep the stored {meshes}": partial(start, replace_meshes=False),
                 "&Replace": partial(start, replace_meshes=True),
             },
-            otherwise="Cancel",
         )

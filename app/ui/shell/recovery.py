@@ -84,13 +84,15 @@ class RecoveryKeeper:
         return self._workspace.snapshot(self._view())
 
     def take_over(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
-        """`offer` then opens this one, with no question."""
+        """Makes `offer` open this copy with no question, and then call `done`."""
         self._inherited = (copy, done)
 
     def offer(self, opening: Opening, guard: Guard) -> None:
-        """The newest copy whose window is gone. Discarding it leads to the next."""
+        """Offers the newest copy whose window is gone. Discarding it leads to the next."""
         if self._inherited:
-            self._inherit(opening, *self._inherited)
+            copy, done = self._inherited
+            self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
+            opening.recover(copy, partial(self._adopt, claim, done))
             return
         if self._offered:
             self._offered.lock.unlock()
@@ -105,16 +107,13 @@ class RecoveryKeeper:
             claim.discard()
             self.offer(opening, guard)
 
-        def adopt() -> None:
-            self._drop_own()
-            self._own, self._offered = claim, None
-
+        recover = partial(opening.recover, claim.copy, partial(self._adopt, claim))
         ask(
             self._window,
             f"Recover the unsaved work on {name}?",
             "Layerscope ended before it was saved. "
             f"The copy is from {QLocale().toString(written, QLocale.FormatType.ShortFormat)}.",
-            {"&Recover": partial(guard, partial(opening.recover, claim.copy, adopt)), "&Discard": discard},
+            {"&Recover": partial(guard, recover), "&Discard": discard},
             otherwise="&Later",
         )
 
@@ -136,15 +135,10 @@ class RecoveryKeeper:
         elif self._own:
             self._own.discard()
 
-    def _inherit(self, opening: Opening, copy: RecoveryCopy, done: Callable[[], None]) -> None:
-        self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
-
-        def adopt() -> None:
-            self._drop_own()
-            self._own, self._offered = claim, None
-            done()
-
-        opening.recover(copy, adopt)
+    def _adopt(self, claim: _Claim | None, done: Callable[[], None] = lambda: None) -> None:
+        self._drop_own()
+        self._own, self._offered = claim, None
+        done()
 
     def _wanted(self) -> object:
         """What the copy should hold, or None if there should be none."""
@@ -156,7 +150,7 @@ class RecoveryKeeper:
             self._seen = wanted
             self.timer.start()
         if wanted is None and self._own:
-            # At once, or a crash would offer work that is older than what was saved.
+            # The copy goes at once, or a crash would offer work that is older than what was saved.
             self._drop_own()
         self.after_change()
 
@@ -206,13 +200,13 @@ class RecoveryKeeper:
         for claim in filter(None, map(_Claim.on, folders)):
             if _written_at(claim.copy.folder):
                 return claim
-            # Its window died before the first copy was whole.
+            # The folder's window died before its first copy was whole.
             claim.discard()
         return None
 
 
 def _written_at(folder: Path) -> int:
-    """0 if it holds no copy."""
+    """When the folder's copy was written, in seconds since the epoch, or 0 if it has none."""
     try:
         return max(int(RecoveryCopy(folder).contents_path.stat().st_mtime), 1)
     except OSError:

@@ -1,4 +1,4 @@
-"""Keeps the supervisor told of the window's state, and carries on from that after a lost device."""
+"""Keeps the supervisor told of the window's state, and resumes from that after a lost device."""
 
 import logging
 import pickle
@@ -15,8 +15,8 @@ from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.window import Window
 from viewer.rendering import device
 
-# For the cameras and the layout, whose changes are too many to send and no loss of work.
-_GLANCE_MS = 1000
+# The cameras and the layout change too often to send each change, so they are sent at this interval.
+_SEND_MS = 1000
 
 
 def handed_over() -> Handover | None:
@@ -24,7 +24,7 @@ def handed_over() -> Handover | None:
 
 
 def give_up_devices(losses: int) -> None:
-    """The supervisor has taken the slicer's at the first loss. Any later one was of the views' device."""
+    """After the first loss the supervisor keeps slicing off the GPU, so later losses are the views'."""
     if losses == 2:
         device.draw_in_software()
     elif losses > 2:
@@ -49,7 +49,7 @@ def keep_supervisor_told(window: Window, *, orient: bool) -> None:
 
 
 def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
-    """Some calls on a lost device only raise an error, which its worker logs. No view would draw again."""
+    """Some calls on a lost device only raise, and the worker logs that. No view would draw again."""
     if device.is_lost():
         link.end_for_lost_device()
     return True
@@ -75,7 +75,7 @@ class _HandoverSender:
         self._window, self._recovery, self._is_to_be_oriented = window, recovery, orient
         self._sent = b""
         self._openings: set[int] = set()
-        self._timer = QTimer(window, interval=_GLANCE_MS)
+        self._timer = QTimer(window, interval=_SEND_MS)
         self._timer.timeout.connect(self._send)
         self._timer.start()
         window.closing.connect(self._stop)
@@ -89,7 +89,7 @@ class _HandoverSender:
     def _note_change(self) -> None:
         openings = {part.opening for part in self._window.document.project.parts}
         if openings and openings.isdisjoint(self._openings):
-            # Work that takes the place of other work gets its name only after this event.
+            # A project that replaces another gets its path only after this event, so the sending waits.
             QTimer.singleShot(0, self._window, self._send)
         else:
             self._send()
@@ -97,7 +97,7 @@ class _HandoverSender:
     def _send(self) -> None:
         window, document, workspace = self._window, self._window.document, self._window.files.workspace
         if document.tasks and not document.project.parts:
-            return  # Still opening. Another window would start as this one did.
+            return  # Still opening, so a new window can start from the same command line.
         self._is_to_be_oriented &= bool(document.tasks) and not workspace.modified
         saved = with_stored_meshes(self._recovery.snapshot())
         window.remembering.update()

@@ -1,4 +1,4 @@
-"""How the window looks at the layers, as a project keeps it."""
+"""Puts the cameras, the slider and the display switches into a project's `View`, and back."""
 
 from dataclasses import asdict, fields
 
@@ -15,7 +15,7 @@ from viewer.scene import Display
 
 
 class StoredView:
-    """Made after the views, so that it hears of a result once they have framed it."""
+    """Must be made after the views, or their framing of a new result would undo the stored cameras."""
 
     def __init__(self, document: Document, views: SplitView) -> None:
         self._document, self._views = document, views
@@ -45,7 +45,7 @@ class StoredView:
         )
 
     def show(self, view: View) -> None:
-        """The cameras and the slider wait for the first layers."""
+        """Applies the view. Its cameras and slider are applied later, once there are layers."""
         document, parts = self._document, self._document.project.parts
         self._awaited, self._openings = view, {part.opening for part in parts}
         known = {one.name for one in fields(Display)}

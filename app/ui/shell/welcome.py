@@ -1,7 +1,6 @@
 """What fills the window when no model is open."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -10,26 +9,24 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from app.readers.model_file import MODEL_EXTENSIONS
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label, plain_tip
-from app.ui.widgets.layouts import column, holding, row
+from app.ui.widgets.controls import label, plain_tip, text_button
+from app.ui.widgets.layouts import column, extend, holding, row
 
 _MOST_RECENT = 5
 
 
 class Welcome(QWidget):
-    def __init__(self, choose: QAction, sample: QAction, open_file: Callable[[Path], None]) -> None:
+    def __init__(self, choose: QAction, sample: QAction, open_files: Callable[[list[Path]], None]) -> None:
         super().__init__()
-        self._open_file = open_file
-        self._recent = [QPushButton(flat=True) for _ in range(_MOST_RECENT)]
         self._paths: list[Path] = []
+        self._recent = [QPushButton(flat=True) for _ in range(_MOST_RECENT)]
         for number, button in enumerate(self._recent):
             theme.set_icon(button, "history")
-            button.clicked.connect(partial(self._open_recent, number))
-        self.buttons = [QPushButton("Open…"), QPushButton("Open the sample")]
+            button.clicked.connect(lambda *_, number=number: open_files([self._paths[number]]))
+        self.buttons = [text_button("Open…", choose.trigger), text_button("Open the sample", sample.trigger)]
         for button, action in zip(self.buttons, (choose, sample), strict=True):
             theme.set_icon(button, action.property("iconName"))
             button.setMinimumSize(150, 32)
-            button.clicked.connect(action.trigger)
         symbol = QLabel()
         symbol.setPixmap(theme.icon("layers-triple-outline", theme.current().accent).pixmap(72, 72))
         kinds = ", ".join(extension[1:].upper() for extension in MODEL_EXTENSIONS) + ", or a project"
@@ -42,8 +39,7 @@ class Welcome(QWidget):
             holding(column(*self._recent, spacing=0)),
         ):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addStretch(1)
-        self.setLayout(layout)
+        self.setLayout(extend(layout, None))
 
     def show_recent(self, paths: Sequence[Path]) -> None:
         self._paths = list(paths)
@@ -53,6 +49,3 @@ class Welcome(QWidget):
             button.setText(path.name.replace("&", "&&"))
             button.setToolTip(plain_tip(str(path)))
             button.show()
-
-    def _open_recent(self, number: int, _checked: bool = False) -> None:
-        self._open_file(self._paths[number])

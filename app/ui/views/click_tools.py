@@ -1,4 +1,4 @@
-"""What a click in the 3D view hits: a place for a drain hole, a face to lie on, or a kit's piece."""
+"""What a click in the 3D view hits: a part, a kit's piece, or a drain hole or the place for one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from app.document.document import Document
-from app.document.results.picking import hits_along
+from app.document.results.picking import Hit, hits_along
 from app.document.results.slicing import ShownSlice
+from app.document.tools.draining import Draining
 from app.kit import Kit, Piece
 from app.plate.drain_marks import Mouth, mouths_of
 from app.ui.widgets import theme
@@ -20,13 +20,15 @@ from viewer.geometry.rays import Ray
 from viewer.scene import Scene
 
 Pixel = tuple[float, float]
+Reactions = list[Callable[[], object]]
+"""Calls for the window's thread. Finding what a click hit is slow, so a worker does it and returns these."""
 
 _LEAST_RADIUS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Sight:
-    """What the user has before them."""
+    """The result as the 3D view shows it, which is what a click is aimed at."""
 
     result: ShownSlice
     scene: Scene
@@ -35,6 +37,10 @@ class Sight:
 
     def ray(self, pixel: Pixel) -> Ray:
         return Ray.through(pixel, self.camera, self.size)
+
+    def solid_hit(self, pixel: Pixel) -> Hit | None:
+        hits = hits_along(self.ray(pixel), self.result, self.is_visible)
+        return next((hit for hit in hits if not hit.placed.part.negative), None)
 
     def is_visible(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
         scene, visible = self.scene, np.ones(len(points), bool)
@@ -48,24 +54,28 @@ class Sight:
         return visible
 
 
-def click_to_drill(document: Document, sight: Sight, pixel: Pixel) -> Callable[[], None]:
-    """This is the slow part. It returns what is then to be done on the window's thread."""
-    ray, result = sight.ray(pixel), sight.result
-    hits = (one for one in hits_along(ray, result, sight.is_visible) if not one.placed.part.negative)
-    hit = next(hits, None)
+def click_to_drill(draining: Draining, sight: Sight, pixel: Pixel) -> Reactions:
+    """Removes the hole under the click, or else drills one there."""
+    ray, result, hit = sight.ray(pixel), sight.result, sight.solid_hit(pixel)
     for mouth, middle, radius, faces_us in _rings(sight):
         is_hidden = hit and np.linalg.norm(mouth.place - ray.origin) > hit.distance + 2 * mouth.diameter
-        # One that was left out may lie inside another part, where nothing else would reach it.
+        # A hole that was not drilled may lie inside another part, and must still be removable.
         is_in_reach = faces_us and not (is_hidden and mouth.is_drilled)
         if is_in_reach and np.hypot(*middle - pixel) <= radius:
-            return partial(document.draining.remove, result, mouth)
-    if hit is None:
-        return lambda: None
-    return partial(document.draining.drill, result, hit.placed, ray.at(hit.distance), -hit.normal(ray))
+            return [partial(draining.remove, result, mouth)]
+    return (
+        [partial(draining.drill, result, hit.placed, ray.at(hit.distance), -hit.normal(ray))] if hit else []
+    )
+
+
+def part_under(sight: Sight, pixel: Pixel, held: int | None) -> int | None:
+    """The key of the nearest part. If the `held` one is hit, of the next behind it, such as a negative."""
+    keys = [hit.placed.part.key for hit in hits_along(sight.ray(pixel), sight.result, sight.is_visible)]
+    return keys[(keys.index(held) + 1) % len(keys)] if held in keys else next(iter(keys), None)
 
 
 def paint_holes(painter: QPainter, sight: Sight) -> None:
-    """Those on the far side are dotted, and those that were left out are crossed."""
+    """Rings the drain holes. Those on the far side are dotted, and those not drilled are crossed."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     colours = theme.current().pictures
     for mouth, middle, radius, faces_us in _rings(sight):
@@ -91,8 +101,8 @@ def _rings(sight: Sight) -> list[tuple[Mouth, np.ndarray, float, bool]]:
 
 
 def piece_under(sight: Sight, kit: Kit, pixel: Pixel) -> Piece | None:
-    """Only what is drawn solid can be hit."""
-    # Here, so that a window with no kit never loads shapely.
+    """Only the pieces that are drawn solid can be hit."""
+    # Imported late, so that a window with no kit never loads shapely.
     from app.kit.picking import piece_along
 
     scene, ray = sight.scene, sight.ray(pixel)

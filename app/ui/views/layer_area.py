@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.ui.views.picture_area import PictureArea
+from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
 from app.ui.views.pin_tool import REACH_PIXELS, PinTool
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label
@@ -49,20 +49,22 @@ class LayerArea(PictureArea):
     def frame(self, bounds: NDArray[np.float64]) -> None:
         self.move_camera(PlanCamera.framing(bounds))
 
-    def set_measuring(self, measuring: bool) -> None:
-        self._use_tool(measuring, pinning=False)
-
-    def set_pinning(self, pinning: bool) -> None:
-        self._use_tool(measuring=False, pinning=pinning)
+    def use_tool(self, *, measuring: bool = False, pinning: bool = False) -> None:
+        """With neither tool, clicks pick a region."""
+        self.is_measuring, self._anchor = measuring, None
+        self.pins.switch(pinning)
+        self.setCursor(Qt.CursorShape.CrossCursor if measuring or pinning else Qt.CursorShape.ArrowCursor)
+        self.tool_changed.emit()
+        self.document.view.set_measure(None)
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        is_left = event.buttons() == Qt.MouseButton.LeftButton
+        is_left = event.buttons() == LEFT_BUTTON
         if self.pins.is_gripping and is_left:
             if self.is_dragged:
                 self.pins.carry(self._point(event))
                 self.update()
         elif not (self.is_measuring and is_left):
-            self.move_camera(self.camera.panned(right, down, self.view_size))
+            super().drag(right, down, event)
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
         if (result := self.document.result) is not None:
@@ -71,17 +73,17 @@ class LayerArea(PictureArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        if self.pins.is_on and event.button() == Qt.MouseButton.LeftButton:
+        if self.pins.is_on and event.button() == LEFT_BUTTON:
             self.pins.press(self._point(event), self._pin_reach)
             self.update()
-        if self.is_measuring and event.button() == Qt.MouseButton.LeftButton:
+        if self.is_measuring and event.button() == LEFT_BUTTON:
             point = self._snapped(event)
             self.document.view.set_measure((self._anchor or point, point))
             self._anchor = None if self._anchor else point
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        self._say_position((event.position().x(), event.position().y()))
+        self._say_position(event.position().toTuple())
         if self.pins.is_on:
             is_on_a_pin = self.pins.is_gripping or self.pins.pin_near(self._point(event), self._pin_reach)
             self.setCursor(Qt.CursorShape.OpenHandCursor if is_on_a_pin else Qt.CursorShape.CrossCursor)
@@ -89,7 +91,7 @@ class LayerArea(PictureArea):
             self.document.view.set_measure((self._anchor, self._snapped(event)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton:
+        if event.button() != LEFT_BUTTON:
             return
         if self.pins.is_on:
             self.pins.release(self._point(event) if self.is_click(event) else None)
@@ -113,20 +115,13 @@ class LayerArea(PictureArea):
     def _pin_reach(self) -> float:
         return REACH_PIXELS * self.camera.mm_per_pixel(self.view_size)
 
-    def _use_tool(self, measuring: bool, pinning: bool) -> None:
-        self.is_measuring, self._anchor = measuring, None
-        self.pins.switch(pinning)
-        self.setCursor(Qt.CursorShape.CrossCursor if measuring or pinning else Qt.CursorShape.ArrowCursor)
-        self.tool_changed.emit()
-        self.document.view.set_measure(None)
-
     def _say_position(self, pixel: tuple[float, float]) -> None:
         x, y = self.camera.to_mm(pixel, self.view_size).tolist()
         places = max(2, math.ceil(-math.log10(self.camera.mm_per_pixel(self.view_size))))
         self.pointed.emit(f"x {x:.{places}f}   y {y:.{places}f} mm" if self.document.result else "")
 
     def _point(self, event: QMouseEvent) -> Point:
-        x, y = self.camera.to_mm((event.position().x(), event.position().y()), self.view_size).tolist()
+        x, y = self.camera.to_mm(event.position().toTuple(), self.view_size).tolist()
         return x, y
 
     def _snapped(self, event: QMouseEvent) -> Point:
@@ -139,14 +134,11 @@ class LayerArea(PictureArea):
         scale = self.picture_camera.mm_per_pixel(self.view_size)
         longest = scale * _LONGEST_SCALE_BAR
         decade = 10.0 ** math.floor(math.log10(longest))
-        length = max(
-            decade * multiple for multiple in (1, 2, 5) if multiple == 1 or decade * multiple <= longest
-        )
+        length = max((decade * times for times in (2, 5) if decade * times <= longest), default=decade)
         self.scale_bar.setText(f"{length:g} mm" if length > 0.09 else f"{length * 1000:g} µm")
         # The printer's pixels are black and white in both themes, and would hide the bar.
-        backing = (
-            f"background: {theme.current().pictures['background']}" if self.document.project.printer else ""
-        )
+        background = theme.current().pictures["background"]
+        backing = f"background: {background}" if self.document.project.printer else ""
         if backing != self.scale_bar.styleSheet():
             self.scale_bar.setStyleSheet(backing)
         height = self.scale_bar.sizeHint().height()

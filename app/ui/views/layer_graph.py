@@ -15,7 +15,7 @@ from app.ui.widgets import theme
 from app.ui.widgets.plots import Plot
 from viewer.scene.palette import MEANINGS
 
-# In pixels, which are also the plot's units across.
+# These sizes are in pixels, which are also the plot's units across.
 _WIDTH = 76
 _FALLBACK_STRIP = 10
 _CHECK_STRIP = 5
@@ -36,7 +36,7 @@ class LayerGraph(Plot):
         self._line = pg.InfiniteLine(angle=0)
         self._line.setZValue(1)
         self.plot.addItem(self._line)
-        # A drag restyles the graph often, and the plot is slow to take items of its own.
+        # The shapes share a group, since a drag restyles the graph often and `addItem` is slow.
         self._shapes = pg.ItemGroup()
         self.plot.addItem(self._shapes)
         self.plot.getViewBox().sigResized.connect(self.restyle)
@@ -51,18 +51,14 @@ class LayerGraph(Plot):
             return
         look, count = theme.current(), len(result.stack)
         self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
-        left = 0
+        left, engine = 0, "cpu" if result.stack.engine == "cpu" else "gpu"
         for kind, layers in self._document.problems.strips.items():
             width = _FALLBACK_STRIP if kind == FALLBACK else _CHECK_STRIP
-            ground = (
-                look.pictures["cpu" if result.stack.engine == "cpu" else "gpu"]
-                if kind == FALLBACK
-                else look.border
-            )
+            ground = look.pictures[engine] if kind == FALLBACK else look.border
             self._add_bars(left, width - 1, np.array([0]), np.array([count]), theme.faded(ground, 90))
             self._add_marks(left, width - 1, layers, count, look.pictures[kind])
             left += width
-        self._add_areas(left + 2, result.stack.areas, look.muted)
+        self._add_filled(pg.arrayToQPath(*_steps(left + 2, result.stack.areas)), theme.faded(look.muted, 130))
         if result.stack.stairs and np.ptp(result.stack.thicknesses) > 0:
             self._add_thicknesses(left + 2, result.stack.thicknesses, look.accent)
         self._line.setPen(look.text)
@@ -87,9 +83,6 @@ class LayerGraph(Plot):
         for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
             bars.addRect(left, low, width, high - low)
         self._add_filled(bars, colour)
-
-    def _add_areas(self, left: int, areas: NDArray[np.float64], colour: str) -> None:
-        self._add_filled(pg.arrayToQPath(*_steps(left, areas)), theme.faded(colour, 130))
 
     def _add_filled(self, outline: QPainterPath, colour: QColor) -> None:
         shape = QGraphicsPathItem(outline, self._shapes)
@@ -124,7 +117,7 @@ class LayerGraph(Plot):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton and self._document.result is not None:
-            self._document.cursor.go_to(self._layer_at(event.position().x(), event.position().y()))
+            self._document.cursor.go_to(self._layer_at(*event.position().toTuple()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()
@@ -135,11 +128,8 @@ class LayerGraph(Plot):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._document.result:
             layer = self._document.result.stack[self._layer_at(event.x(), event.y())]
-            marks = [
-                MEANINGS[kind]
-                for kind, layers in self._document.problems.strips.items()
-                if layer.index in layers
-            ]
+            strips = self._document.problems.strips
+            marks = [MEANINGS[kind] for kind, layers in strips.items() if layer.index in layers]
             if layer.stack.stairs:
                 marks.insert(0, f"{layer.thickness:.4g} mm thick (the line)")
             QToolTip.showText(
@@ -153,6 +143,5 @@ def _steps(left: int, values: NDArray[np.float64]) -> tuple[NDArray[np.float64],
     """The x and y of the outline of a bar for each layer. The greatest reaches the right edge."""
     firsts = np.arange(0, len(values), -(-len(values) // _MOST_ROWS))
     widths = np.maximum.reduceat(values, firsts) / (values.max() or 1) * (_WIDTH - left - 1)
-    return np.concatenate([[0], np.repeat(widths, 2), [0]]) + left, np.repeat(
-        np.append(firsts, len(values)), 2
-    )
+    xs = np.concatenate([[0], np.repeat(widths, 2), [0]]) + left
+    return xs, np.repeat(np.append(firsts, len(values)), 2)

@@ -1,23 +1,31 @@
 """The 3D view: orbiting, picking problems, pieces and models, and moving the section."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSlider, QVBoxLayout
+from PySide6.QtWidgets import QSlider
 
-from app.document.base.events import Change
+from app.document.base.events import Change, Events
 from app.document.base.notices import Notice
 from app.document.base.worker import Post
 from app.document.document import Document
-from app.ui.views.click_tools import Sight, click_to_drill, paint_holes, piece_under
-from app.ui.views.painting import ROOM, paint_axes
-from app.ui.views.picture_area import PictureArea
+from app.document.kit.selection import KitSelection
+from app.ui.views.click_tools import (
+    Pixel,
+    Reactions,
+    Sight,
+    click_to_drill,
+    paint_holes,
+    part_under,
+    piece_under,
+)
+from app.ui.views.painting import paint_axes
+from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
 from app.ui.views.transform_tool import TransformTool
 from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import OrbitCamera
@@ -35,9 +43,9 @@ _HINTS = {
 }
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
-# Degrees. From higher up, each piece hides the gap below it.
+# The highest elevation for an exploded view, in degrees. From higher up, pieces hide the gaps.
 _TO_SEE_GAPS = 12.0
-_STEPS = 100
+_SPREAD_STEPS = 100
 
 
 class ModelArea(PictureArea):
@@ -58,15 +66,15 @@ class ModelArea(PictureArea):
         self._had_section = document.view.display.section
         document.events.listen(Change.DISPLAY, self._face_new_section)
         document.events.listen(Change.PROJECT, self.update)
-        self.spread = SpreadSlider(document)
-        cast(QVBoxLayout, self.layout()).addLayout(row(None, self.spread))
+        self.spread = SpreadSlider(document.kit_selection, document.events)
+        self.overlay.addLayout(row(None, self.spread))
         self._fitted_spread = 0.0
         document.events.listen(Change.DISPLAY | Change.FINDINGS, self._follow_spread)
 
     def scene(self) -> Scene | None:
         scene = super().scene()
         if scene and self._tool:
-            # Every face must be there to be clicked. Holes are only in the layers.
+            # A tool sees the whole part, so any face can be clicked. Drilling needs the layers' holes.
             whole = Display(
                 mesh=self._tool == "lay_flat", section=scene.display.section and self._tool == "drill"
             )
@@ -94,21 +102,20 @@ class ModelArea(PictureArea):
         self.redraw()
 
     def use_tool(self, tool: Tool | None) -> None:
-        """Clicks go to it, and no longer pick."""
+        """Clicks then go to the tool instead of picking. None ends that."""
         self._tool = tool
         if tool:
             self.document.kit_selection.explode(0)
-            self.document.notices.show(
-                "tool", Notice("info", f"{_HINTS[tool]} Drag to look around, or press Esc.")
-            )
+            hint = f"{_HINTS[tool]} Drag to look around, or press Esc."
+            self.document.notices.show("tool", Notice("info", hint))
             self.setFocus()
         else:
             self.document.notices.dismiss("tool")
         self.tool_changed.emit(tool)
         self.redraw()
 
-    def let_go(self) -> None:
-        """Of the model that is held, and of any tool."""
+    def drop_tools(self) -> None:
+        """Leaves any tool and releases the held model, unless it is being dragged."""
         if not self.transform_tool.is_gripping:
             self.use_tool(None)
             self.document.transform.hold(None)
@@ -119,32 +126,30 @@ class ModelArea(PictureArea):
             super().move_camera(camera)
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
+        pixel, has_shift = event.position().toTuple(), event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if self.transform_tool.is_gripping:
             if self.is_dragged:
-                self.transform_tool.move(
-                    _pixel(event), snaps=not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-                )
+                self.transform_tool.move(pixel, snaps=not has_shift)
         elif self._grip is not None:
-            turning = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self.move_section((self._grip.turned_to if turning else self._grip.moved_to)(_pixel(event)))
-        elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
+            self.move_section((self._grip.turned_to if has_shift else self._grip.moved_to)(pixel))
+        elif event.buttons() == LEFT_BUTTON and not event.modifiers():
             self.move_camera(self.camera.orbited(right, down))
         else:
-            self.move_camera(self.camera.panned(right, down, self.view_size))
+            super().drag(right, down, event)
 
-    def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
+    def zoom(self, factor: float, pixel: Pixel) -> None:
         if not self.transform_tool.is_gripping:
             self.move_camera(self.camera.zoomed(factor, pixel, self.view_size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.transform_tool.is_gripping and event.button() != Qt.MouseButton.LeftButton:
+        if self.transform_tool.is_gripping and event.button() != LEFT_BUTTON:
             return
         self._end_drag()
         super().mousePressEvent(event)
-        is_left = event.buttons() == Qt.MouseButton.LeftButton
+        is_left = event.buttons() == LEFT_BUTTON
         self._grip = self._grip_at(event) if is_left else None
         if is_left and self._grip is None and not (self._tool or self._exploded_kit):
-            self.transform_tool.press(_pixel(event))
+            self.transform_tool.press(event.position().toTuple())
         self._show_cursor(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -152,15 +157,15 @@ class ModelArea(PictureArea):
         if not event.buttons():
             self._end_drag()
             if self.document.transform.holds_selected and not self._tool:
-                self.transform_tool.hover(_pixel(event))
+                self.transform_tool.hover(event.position().toTuple())
                 self.update()
         self._show_cursor(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton:
+        if event.button() != LEFT_BUTTON:
             return
         if self.is_click(event) and self._grip is None:
-            self._click(_pixel(event))
+            self._click(event.position().toTuple())
         self._grip = None
         self.transform_tool.release()
         self.update()
@@ -189,8 +194,7 @@ class ModelArea(PictureArea):
             # The layers' Z is whichever of the model's axes it was sliced along.
             in_layers = np.sign(self.picture_scene.stack.transform[:3, :3]).T
             with QPainter(self) as painter:
-                middle = QPointF(ROOM, self.height() - ROOM)
-                paint_axes(painter, middle, in_layers @ self.picture_camera.axes.T)
+                paint_axes(painter, in_layers @ self.picture_camera.axes.T)
             with QPainter(self) as painter:
                 if self._tool is None and not self._exploded_kit:
                     self.transform_tool.paint(painter, QRectF(self.rect()))
@@ -203,7 +207,7 @@ class ModelArea(PictureArea):
         return selection.scene() if selection.is_exploded and not self._tool else None
 
     def _follow_spread(self) -> None:
-        """The stack grows to several times its height. The view keeps still while the next kit is made."""
+        """Fits the exploded stack, which is much taller. The view keeps still while a kit is remade."""
         spread = self.document.kit_selection.spread
         if spread != self._fitted_spread and (self._exploded_kit or not spread):
             if not self._fitted_spread:
@@ -212,7 +216,7 @@ class ModelArea(PictureArea):
             self.fit()
 
     def _end_drag(self) -> None:
-        """The release may have gone elsewhere, as to a dialog."""
+        """Ends a drag whose release never came, as when a dialog took the mouse."""
         if self.transform_tool.is_gripping:
             self.transform_tool.release()
             self.unsetCursor()
@@ -222,39 +226,34 @@ class ModelArea(PictureArea):
         result, scene = self.document.result, self.picture and self.scene()
         return Sight(result, scene, self.picture_camera, self.view_size) if result and scene else None
 
-    def _click(self, pixel: tuple[float, float]) -> None:
-        if self._tool == "drill":
-            if seen := self._sight():
-                self.ask_view(lambda _: click_to_drill(self.document, seen, pixel), lambda drill: drill())
-            return
-        if self._tool == "lay_flat":
-            find_face = self.transform_tool.click_face(pixel, partial(self.use_tool, None))
-            self.ask_view(lambda _: find_face(), lambda lay: lay())
-            return
-        find_part, sight, selection = (
-            self.transform_tool.click(pixel),
-            self._sight(),
-            self.document.kit_selection,
-        )
-        made, selected, is_exploded = selection.shown, selection.piece, selection.is_exploded
-        picks_piece = is_exploded or not self.document.transform.holds_selected
+    def _click(self, pixel: Pixel) -> None:
+        sight, tool = self._sight(), self.transform_tool
+        if self._tool is None:
+            self._pick(sight, pixel)
+        elif sight and self._tool == "drill":
+            self.ask_view(lambda _: click_to_drill(self.document.draining, sight, pixel))
+        elif sight:
+            self.ask_view(lambda _: tool.click_face(sight, pixel, partial(self.use_tool, None)))
 
-        def question(view: ModelView) -> tuple[int, Callable[[], None] | None]:
-            if (row := view.problem_at(pixel)) >= 0:
-                return row, None
-            if sight and made and picks_piece:
+    def _pick(self, sight: Sight | None, pixel: Pixel) -> None:
+        """Selects the problem under the click, or else the kit's piece, or else holds the part."""
+        document, selection, tool = self.document, self.document.kit_selection, self.transform_tool
+        made, selected, is_exploded = selection.shown, selection.piece, selection.is_exploded
+        is_holding, is_on_a_handle = document.transform.holds_selected, tool.grips_handle
+        held = document.edit.selected_key if is_holding else None
+
+        def question(view: ModelView) -> Reactions:
+            picked = partial(self.problem_picked.emit, row := view.problem_at(pixel))
+            if row < 0 and sight and made and (is_exploded or not is_holding):
                 piece = piece_under(sight, made.kit, pixel)
                 # A second click on a piece reaches its model.
                 if is_exploded or piece is None or piece is not selected:
-                    return row, partial(selection.select, piece)
-            return row, find_part()
+                    return [picked, partial(selection.select, piece)]
+            if row >= 0 or is_on_a_handle:
+                return [picked]
+            return [picked, partial(tool.hold, part_under(sight, pixel, held) if sight else None)]
 
-        def answered(answer: tuple[int, Callable[[], None] | None]) -> None:
-            self.problem_picked.emit(answer[0])
-            if hold := answer[1]:
-                hold()
-
-        self.ask_view(question, answered)
+        self.ask_view(question)
 
     def _face_new_section(self) -> None:
         if self.document.view.display.section and not self._had_section:
@@ -268,7 +267,7 @@ class ModelArea(PictureArea):
             return None
         bounds = result.surface.bounds
         plane = self.section_plane.within(bounds)
-        return SectionGrip.at(_pixel(event), plane, bounds, self.camera, self.view_size)
+        return SectionGrip.at(event.position().toTuple(), plane, bounds, self.camera, self.view_size)
 
     def _show_cursor(self, event: QMouseEvent) -> None:
         if self._grip is not None or self.transform_tool.is_gripping:
@@ -283,26 +282,22 @@ class ModelArea(PictureArea):
             self.unsetCursor()
 
 
-def _pixel(event: QMouseEvent) -> tuple[float, float]:
-    return event.position().x(), event.position().y()
-
-
 class SpreadSlider(QSlider):
-    """Shown only while the stack is pulled apart."""
+    """Sets how far the exploded view spreads the layers, and is shown only in that view."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, selection: KitSelection, events: Events) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self.setRange(1, _STEPS)
-        self._selection = document.kit_selection
+        self.setRange(1, _SPREAD_STEPS)
+        self._selection = selection
         self.setToolTip("How far the layers are pulled apart")
         self.setAccessibleName(self.toolTip())
         self.setFixedWidth(110)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.hide()
-        self.valueChanged.connect(lambda value: self._selection.explode(value / _STEPS))
-        document.events.listen(Change.DISPLAY | Change.FINDINGS, self._show)
+        self.valueChanged.connect(lambda value: self._selection.explode(value / _SPREAD_STEPS))
+        events.listen(Change.DISPLAY | Change.FINDINGS, self._show)
 
     def _show(self) -> None:
         self.setVisible(self._selection.is_exploded)
         with QSignalBlocker(self):
-            self.setValue(round(self._selection.spread * _STEPS))
+            self.setValue(round(self._selection.spread * _SPREAD_STEPS))

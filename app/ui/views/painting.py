@@ -11,14 +11,14 @@ from app.ui.widgets import theme
 from viewer.gizmos.transform import Handle, TransformGizmo
 
 _SQUARE, _ARROW_HEAD = 5, 8
-# Of a box whose corners are numbered by three bits.
+# The pairs of corners that are a box's edges, with the corners numbered by three bits.
 _BOX_EDGES = np.array(
     [(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit]
 )
 _ARM = 26
 _DISC = 8
-ROOM = _ARM + _DISC + 6
-"""From its middle to the sides of the view."""
+_AXES_ROOM = _ARM + _DISC + 6
+"""The pixels from the middle of the axis indicator to the sides of the view."""
 _PIXELS_FOR_EACH_NOTE = 40_000
 _LEADER = 16
 _CLEARANCE = 10
@@ -28,7 +28,7 @@ _SIDES = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 def paint_gizmo(
     painter: QPainter, gizmo: TransformGizmo, colours: list[str], hot: Handle | None, *, only_hot: bool
 ) -> None:
-    """`colours` names, in the palette, those of the three axes of the layers."""
+    """`colours` are the palette's names for the three axes of the layers."""
     palette = theme.current().pictures
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     middle = gizmo.pixels(gizmo.middle)
@@ -52,32 +52,32 @@ def paint_gizmo(
 def painted_handle(
     gizmo: TransformGizmo, colours: list[str], handle: Handle | None, pixel_ratio: float
 ) -> tuple[QPoint, QPixmap]:
-    """On a sheet no larger than it needs, with that sheet's place in the view."""
+    """One handle on a pixmap no larger than it needs, with that pixmap's place in the view."""
     seen = gizmo.pixels(np.vstack([gizmo.middle, *([handle.points] if handle else [])]))
     seen = np.clip(np.nan_to_num(seen), 0, gizmo.size).astype(int)
     corner = QPoint(*(seen.min(axis=0) - 2 * _ARROW_HEAD).tolist())
-    sheet = clear_sheet(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
-    with QPainter(sheet) as painter:
+    pixmap = _clear_pixmap(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
+    with QPainter(pixmap) as painter:
         painter.translate(-corner)
         paint_gizmo(painter, gizmo, colours, handle, only_hot=True)
-    return corner, sheet
+    return corner, pixmap
 
 
-def clear_sheet(size: QSize, pixel_ratio: float) -> QPixmap:
-    sheet = QPixmap(size * pixel_ratio)
-    sheet.setDevicePixelRatio(pixel_ratio)
-    sheet.fill(Qt.GlobalColor.transparent)
-    return sheet
+def _clear_pixmap(size: QSize, pixel_ratio: float) -> QPixmap:
+    pixmap = QPixmap(size * pixel_ratio)
+    pixmap.setDevicePixelRatio(pixel_ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return pixmap
 
 
 def paint_box(painter: QPainter, corners: NDArray[np.float64]) -> None:
-    """From the pixels of its eight corners."""
+    """Paints a dashed box from the pixels of its eight corners."""
     painter.setPen(QPen(theme.faded(theme.current().pictures["ink"], 130), 1, Qt.PenStyle.DashLine))
     painter.drawLines(_lines(corners[_BOX_EDGES]))
 
 
 def _stroke(painter: QPainter, lines: NDArray[np.float64], colour: str, width: float) -> None:
-    """With a rim, since the Z axis has nearly the colour of the part."""
+    """Lines get a rim, since the Z axis has nearly the colour of the part."""
     for ink, wide in ((theme.current().pictures["background"], width + 2), (colour, width)):
         painter.setPen(QPen(QColor(ink), wide, c=Qt.PenCapStyle.RoundCap))
         painter.drawLines(_lines(lines))
@@ -107,20 +107,20 @@ def _lines(lines: NDArray[np.float64]) -> list[QLineF]:
     return [QLineF(*line) for line in lines.reshape(-1, 4)[np.isfinite(lines).all(axis=(1, 2))].tolist()]
 
 
-def paint_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
-    """A row of `directions` says how far an axis points to the right, up, and towards the eye."""
+def paint_axes(painter: QPainter, directions: NDArray[np.float64]) -> None:
+    """Paints X, Y and Z at the lower left. A row of `directions` is an axis: right, up, towards the eye."""
     ratio = painter.device().devicePixelRatioF()
     key = f"axes {directions.tolist()} {ratio} {theme.current().pictures['background']}"
-    # It keeps still during a drag, whose every frame would otherwise paint it.
-    if not QPixmapCache.find(key, sheet := QPixmap()):
-        sheet = clear_sheet(QSize(2 * ROOM, 2 * ROOM), ratio)
-        with QPainter(sheet) as once:
-            _paint(once, QPointF(ROOM, ROOM), directions)
-        QPixmapCache.insert(key, sheet)
-    painter.drawPixmap(middle - QPointF(ROOM, ROOM), sheet)
+    # Cached, since every frame of a drag would otherwise paint the same axes.
+    if not QPixmapCache.find(key, pixmap := QPixmap()):
+        pixmap = _clear_pixmap(QSize(2 * _AXES_ROOM, 2 * _AXES_ROOM), ratio)
+        with QPainter(pixmap) as once:
+            _draw_axes(once, QPointF(_AXES_ROOM, _AXES_ROOM), directions)
+        QPixmapCache.insert(key, pixmap)
+    painter.drawPixmap(0, painter.device().height() - 2 * _AXES_ROOM, pixmap)
 
 
-def _paint(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
+def _draw_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) -> None:
     colours, font = theme.current().pictures, painter.font()
     font.setPixelSize(11)
     font.setBold(True)
@@ -144,7 +144,7 @@ def _paint(painter: QPainter, middle: QPointF, directions: NDArray[np.float64]) 
 
 
 def paint_notes(painter: QPainter, notes: Sequence[tuple[float, float, str]], within: QRectF) -> None:
-    """Those that find no room are left out, so the important ones come first."""
+    """Ties each note to its place, clear of the others. Later notes that find no room are left out."""
     if not notes:
         return
     look, font = theme.current(), painter.font()

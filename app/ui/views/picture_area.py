@@ -4,25 +4,17 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-    QShowEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from app.document.base.events import Change
 from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
 from app.ui.descriptions import waiting_text
+from app.ui.views.click_tools import Reactions
 from app.ui.views.painting import paint_notes
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
@@ -34,20 +26,25 @@ from viewer.rendering.device import NoAdapterError
 from viewer.scene import Scene
 from viewer.views.base import Picture
 
-Answer = TypeVar("Answer")
-
+LEFT_BUTTON = Qt.MouseButton.LeftButton
 # A full picture that takes longer than this is put off, and a draft comes first.
 _PATIENCE_WHILE_MOVING_S = 0.016
 _PATIENCE_AT_REST_S = 0.2
-# A slower picture is not worth the lag of waiting behind another.
+# During a drag, only drafts quicker than this queue behind each other. Slower ones would lag.
 _LONGEST_QUEUED_S = 0.06
 _SETTLE_MS = 180
 _POINTS_WORTH_A_DRAFT = 500_000
 _ZOOM_PER_NOTCH = 1.25
+_REDRAWN_AT = (
+    QEvent.Type.Resize,
+    QEvent.Type.Show,
+    QEvent.Type.DevicePixelRatioChange,
+    QEvent.Type.StyleChange,
+)
 
 
 class PictureArea(QWidget):
-    """Subclasses give the camera its first place, and move it."""
+    """Subclasses fit and zoom the camera, and answer clicks."""
 
     shown = Signal()
 
@@ -71,7 +68,8 @@ class PictureArea(QWidget):
 
         self.stale_badge, self.message = label(role="warning"), label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(column(None, self.message, None, row(None, self.stale_badge), margins=(12, 8, 12, 8)))
+        self.overlay = column(None, self.message, None, row(None, self.stale_badge), margins=(12, 8, 12, 8))
+        self.setLayout(self.overlay)
         self.setMinimumSize(160, 160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -108,7 +106,7 @@ class PictureArea(QWidget):
         raise NotImplementedError
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        raise NotImplementedError
+        self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
         raise NotImplementedError
@@ -117,15 +115,14 @@ class PictureArea(QWidget):
         return self.document.view.scene(theme.current().pictures)
 
     def is_click(self, release: QMouseEvent) -> bool:
-        return release.button() == Qt.MouseButton.LeftButton and not (
-            self.is_dragged or self._is_far(release)
-        )
+        return release.button() == LEFT_BUTTON and not (self.is_dragged or self._is_far(release))
 
-    def ask_view(self, question: Callable[[Any], Answer], answered: Callable[[Answer], None]) -> None:
-        """On the view's own thread. The answer is about the picture that is shown when it comes."""
+    def ask_view(self, question: Callable[[Any], Reactions]) -> None:
+        """Runs `question` on the view's thread, and then the calls that it returns on the window's."""
 
-        def arrived(answer: Answer) -> None:
-            answered(answer)
+        def arrived(reactions: Reactions) -> None:
+            for react in reactions:
+                react()
             self._finish_draft()
 
         if self._view is not None:
@@ -139,10 +136,10 @@ class PictureArea(QWidget):
         patience = _PATIENCE_WHILE_MOVING_S if self._settle.isActive() else _PATIENCE_AT_REST_S
         self._draft_wanted = self._full_seconds > patience or self.document.dragging
         self._settle.start()
-        # A slow picture of the old state would keep the next draft waiting. But a question needs it whole.
+        # A slow picture of the old state would keep the next draft waiting. A waiting click needs it.
         if self._is_refining and list(self._drawing.tasks) == ["draw"]:
             self._drawing.cancel("draw")
-        # One change often comes as several events.
+        # Deferred, since one change often comes as several events.
         QTimer.singleShot(0, self, self._draw_if_free)
 
     def close_view(self) -> None:
@@ -220,7 +217,7 @@ class PictureArea(QWidget):
         document = self.document
         stale = self.picture is not None and (document.stale or not self.shows_result)
         badge = "Stale: updating…" if document.tasks or not self.shows_result else "Stale"
-        # One steady word, since every step of a drag makes the picture stale for a moment.
+        # A drag shows one steady word, since each of its steps makes the picture stale for a moment.
         show_text(self.stale_badge, "Following…" if document.dragging else badge if stale else None)
         show_text(self.message, None if self.picture else self.failure or waiting_text(document))
         self.update()
@@ -245,15 +242,9 @@ class PictureArea(QWidget):
         return bool(columns >= self.width() * ratio and rows >= self.height() * ratio)
 
     def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.DevicePixelRatioChange, QEvent.Type.StyleChange):
+        if event.type() in _REDRAWN_AT:
             self.redraw()
         return super().event(event)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.redraw()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last_position = self._pressed_at = event.position()
@@ -274,6 +265,4 @@ class PictureArea(QWidget):
         self.fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom(
-            _ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), (event.position().x(), event.position().y())
-        )
+        self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position().toTuple())

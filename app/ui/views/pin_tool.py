@@ -24,7 +24,7 @@ class PinTool:
         self.is_on = False
         self._selected: Point | None = None
         self._grip: tuple[int, Point] | None = None
-        """The layer, and the way from the cursor to the pin's middle."""
+        """The gripped pin's layer, and the offset from the cursor to its middle."""
         self._carried_to: Point | None = None
 
     @property
@@ -33,7 +33,7 @@ class PinTool:
 
     @property
     def selected(self) -> Point | None:
-        """Only while it goes through the current layer."""
+        """The selected pin, but only while it goes through the current layer."""
         return self._selected and self.pin_near(self._selected, 0)
 
     def switch(self, is_on: bool) -> None:
@@ -72,7 +72,7 @@ class PinTool:
             self._document.kit_edit.remove_pin(self._document.cursor.index, pin)
 
     def paint(self, painter: QPainter, camera: PlanCamera, size: Size) -> None:
-        """A ring around the selected pin, and one where it is carried, as wide as the wall that it needs."""
+        """Rings the selected pin and the place it is dragged to. A ring includes the pin's wall."""
         options = self._document.project.kit
         if options is None or options.pins is None:
             return

@@ -1,7 +1,7 @@
 """The layer slider, the boxes for typing a layer or a height, and playing."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QColor, QWheelEvent
+from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QWidget
 from superqt import QRangeSlider
 
@@ -9,7 +9,6 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.ui.views.layer_graph import LayerGraph
 from app.ui.widgets import theme
-from app.ui.widgets.controls import add_buttons
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, row
 
@@ -42,30 +41,23 @@ class Scrubber(QWidget):
         )
         self.slider.valueChanged.connect(self._slid)
         self.graph = LayerGraph(document, _HALF_HANDLE)
-        self.number, self.height_box = (
-            NumberBox(1, 1, 1, decimals=0),
-            NumberBox(0, 1e9, 0.1, " mm", decimals=4),
-        )
-        for box, tip in ((self.number, "Layer number (G)"), (self.height_box, "Height of the cut")):
-            box.setToolTip(tip)
-            box.setAccessibleName(tip)
+        self.number = NumberBox(1, 1, 1, decimals=0, tip="Layer number (G)")
+        self.height_box = NumberBox(0, 1e9, 0.1, " mm", decimals=4, tip="Height of the cut")
+        for box in (self.number, self.height_box):
             box.setAlignment(Qt.AlignmentFlag.AlignCenter)
             box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.number.changed.connect(lambda number: self._cursor.go_to(int(number) - 1))
         self.height_box.changed.connect(self._cursor.go_to_height)
-        self._tools = row(spacing=1)
+        self.tools = row(spacing=1)
         graphs = row(self.slider, self.graph, spacing=2)
         self.setLayout(
-            column(self._tools, graphs, self.number, self.height_box, margins=(6, 3, 6, 5), spacing=3)
+            column(self.tools, graphs, self.number, self.height_box, margins=(6, 3, 6, 5), spacing=3)
         )
         self.setFixedWidth(112)
         self._player = QTimer(self, interval=_PLAY_MS)
         self._player.timeout.connect(self._advance)
         document.events.listen(Change.RESULT | Change.LAYER, self._show)
         self._show()
-
-    def add_tools(self, actions: list[QAction]) -> None:
-        add_buttons(self._tools, actions)
 
     def type_layer(self) -> None:
         self.number.setFocus()

@@ -1,9 +1,9 @@
 """The view of a kit's sheets: panning, picking a piece, and what it says while there are none."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 from superqt import QElidingLabel
 
 from app.document.base.events import Change
@@ -13,7 +13,7 @@ from app.document.kit.making import DrawnSheets
 from app.document.kit.wording import dowels_text, piece_text, resume_text, state_text, usage_text
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label, plain_tip, show_text
+from app.ui.widgets.controls import label, show_summary, show_text, summary_label, text_button
 from app.ui.widgets.layouts import column, row
 from viewer.geometry.cameras import PlanCamera
 from viewer.scene import Scene
@@ -21,7 +21,7 @@ from viewer.views.plan_views import SheetView
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1
-# For the names of the top row, in heights of a sheet.
+# Room above the top row of sheets for their names, in heights of a sheet.
 _HEADROOM = 0.1
 _VEIL = 0.55
 
@@ -36,11 +36,8 @@ class SheetArea(PictureArea):
         self._framed: object = None
         self._is_outdated = False
         """Whether the picture stays, faded, until the holes of edited pins are drawn."""
-        self.resume = QPushButton()
-        self.resume.clicked.connect(lambda: document.kit.resume())
-        layout = self.layout()
-        assert isinstance(layout, QVBoxLayout)
-        layout.insertLayout(layout.indexOf(self.message) + 1, row(None, self.resume, None))
+        self.resume = text_button("", document.kit.resume)
+        self.overlay.insertLayout(self.overlay.indexOf(self.message) + 1, row(None, self.resume, None))
         self.shown.connect(self._say_why)
         document.events.listen(Change.KIT, self._frame_new_sheets)
         document.events.listen(Change.KIT | Change.RESULT | Change.ACTIVITY | Change.PROJECT, self._say_why)
@@ -56,7 +53,7 @@ class SheetArea(PictureArea):
         return super().scene() if nested and len(nested.sheets) else None
 
     def redraw(self) -> None:
-        # It is drawn when it is shown. Until then, a drag should not pay for it.
+        # A hidden view is drawn once it is shown. Until then, a drag should not pay for it.
         if self.isVisible():
             super().redraw()
 
@@ -64,9 +61,6 @@ class SheetArea(PictureArea):
         if (nested := self.document.kit.nested) and len(nested.sheets):
             headroom = np.array([[0, 0], [0, nested.sheets.size[1] * _HEADROOM]])
             self.move_camera(PlanCamera.framing(nested.laid_out.drawing.bounds + headroom))
-
-    def drag(self, right: float, down: float, event: QMouseEvent) -> None:
-        self.move_camera(self.camera.panned(right, down, self.view_size))
 
     def zoom(self, factor: float, pixel: tuple[float, float]) -> None:
         self.move_camera(self.camera.zoomed(factor, pixel, self.view_size, _FINEST_MM))
@@ -82,7 +76,7 @@ class SheetArea(PictureArea):
         if (nested := self.nested) is None:
             if self._is_outdated:
                 super().paintEvent(event)
-            # Other old sheets are not even faded: they have pieces that are not to be cut.
+            # Sheets outdated by anything but pins are hidden: they have pieces that are not to be cut.
             with QPainter(self) as painter:
                 painter.setOpacity(_VEIL if self._is_outdated else 1)
                 painter.fillRect(self.rect(), QColor(theme.current().pictures["background"]))
@@ -92,7 +86,7 @@ class SheetArea(PictureArea):
         with QPainter(self) as painter:
             painter.setPen(QColor(theme.current().muted))
             for number, ((left, bottom), (right, top)) in enumerate(corners.tolist(), 1):
-                # The aisle between the rows must hold it.
+                # A sheet is named only if the gap between the rows has room for the text.
                 if max(right - left, bottom - top) > 8 * painter.fontMetrics().height():
                     painter.drawText(QPointF(left, top - 3), f"Sheet {number}")
 
@@ -125,10 +119,12 @@ class SheetPane(QWidget):
     def __init__(self, document: Document, post: Post) -> None:
         super().__init__()
         self._document, self.area = document, SheetArea(document, post)
-        self.figures, self.selected, self.dowels = _eliding(), label(), _eliding()
+        self.figures, self.dowels = summary_label(QElidingLabel), summary_label(QElidingLabel)
+        for line in (self.figures, self.dowels):
+            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.dowels.setContentsMargins(10, 3, 10, 0)
-        self.tools = row(label("Sheets", "heading"), self.figures, self.selected, margins=(10, 3, 4, 3))
-        self.tools.setStretchFactor(self.figures, 1)
+        self.selected = label()
+        self.tools = row(label("Sheets", "heading"), (self.figures, 1), self.selected, margins=(10, 3, 4, 3))
         self.setLayout(column(self.tools, self.area, self.dowels, spacing=0))
         document.events.listen(Change.DISPLAY, self._show)
 
@@ -137,17 +133,5 @@ class SheetPane(QWidget):
         made, nested, options = making.made, making.nested, self._document.project.kit
         self.selected.setText(piece_text(piece, nested.sheets) if piece and nested else "")
         self.dowels.setVisible(bool(options and options.pins))
-        for line, text in (
-            (self.figures, nested and usage_text(nested.sheets)),
-            (self.dowels, made and dowels_text(made.kit)),
-        ):
-            line.setText(text or "")
-            line.setToolTip(plain_tip(text) if text else "")
-
-
-def _eliding() -> QElidingLabel:
-    line = QElidingLabel()
-    line.setTextFormat(Qt.TextFormat.PlainText)
-    line.setProperty("role", "muted")
-    line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    return line
+        show_summary(self.figures, usage_text(nested.sheets) if nested else None)
+        show_summary(self.dowels, dowels_text(made.kit) if made else None)

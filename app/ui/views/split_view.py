@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QSplitter, QWidget
 
 from app.document.base.events import Change
 from app.document.base.worker import Post
@@ -16,8 +16,8 @@ from app.ui.views.model_area import ModelArea, Tool
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.sheet_area import SheetPane
 from app.ui.widgets import theme
-from app.ui.widgets.controls import add_buttons, icon_button, label, menu_button
-from app.ui.widgets.layouts import Steady, column, holding, row
+from app.ui.widgets.controls import icon_button, label
+from app.ui.widgets.layouts import Item, Steady, column, extend, holding, row
 from app.ui.widgets.plots import Ruler
 from app.wording import layer_span
 from viewer.scene.palette import MEANINGS
@@ -37,8 +37,13 @@ class SplitView(QWidget):
         self.range = label(role="muted")
         self.range.setContentsMargins(8, 0, 0, 0)
         self.range.setMinimumWidth(1)
-        self._model_tools = row(label("3D", "heading"), self.range, None, margins=(10, 3, 4, 3), spacing=1)
-        self._layer_tools = row(label("Layer", "heading"), None, margins=(10, 3, 4, 3), spacing=1)
+        self.sheets = SheetPane(document, post)
+        self._areas = self.model, self.layer, self.sheets.area
+        self._tools = {
+            "model": row(label("3D", "heading"), self.range, None, margins=(10, 3, 4, 3), spacing=1),
+            "layer": row(label("Layer", "heading"), None, margins=(10, 3, 4, 3), spacing=1),
+            "sheets": self.sheets.tools,
+        }
         ruled = QGridLayout()
         ruled.setSpacing(0)
         ruled.addWidget(self._left_ruler, 0, 0)
@@ -46,12 +51,12 @@ class SplitView(QWidget):
         ruled.addWidget(self._bottom_ruler, 1, 1)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self._panes = {
-            "model": holding(column(self._model_tools, self.model, spacing=0)),
-            "layer": holding(column(self._layer_tools, ruled, spacing=0)),
+            "model": holding(column(self._tools["model"], self.model, spacing=0)),
+            "layer": holding(column(self._tools["layer"], ruled, spacing=0)),
         }
         for pane in self._panes.values():
             self.splitter.addWidget(pane)
-        self.sheets = self._panes["sheets"] = SheetPane(document, post)
+        self._panes["sheets"] = self.sheets
         self.sheets.hide()
         self._has_sheets = False
         self._rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
@@ -76,32 +81,26 @@ class SplitView(QWidget):
             area.shown.connect(self._inspect_once_drawn)
         document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
         document.events.listen(Change.FINDINGS, self._show_legend)
-        document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.let_go)
+        document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.shrink)
         document.events.listen(Change.PROJECT, self._follow_kit)
 
     @property
     def settled(self) -> bool:
         return all(area.settled for area in self._areas)
 
-    def add_kit_tools(self, for_model: list[QAction], for_layer: list[QAction]) -> None:
-        for tools, actions in ((self._model_tools, for_model), (self._layer_tools, for_layer)):
-            add_buttons(buttons := row(spacing=1), actions)
-            self._kit_tools.append(holding(buttons))
+    def add_tools(self, view: str, for_kit: list[QAction], *others: Item) -> None:
+        """Puts buttons above a view, before its own two. Those `for_kit` show only while there is a kit."""
+        tools, area = self._tools[view], self._areas[list(self._panes).index(view)]
+        if for_kit:
+            self._kit_tools.append(holding(row(*for_kit, spacing=1)))
             tools.addWidget(self._kit_tools[-1])
+        fit = icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit)
+        extend(tools, *others, fit, self.fill_buttons[view])
         self._follow_kit()
 
-    def add_tools(self, standard_views: QMenu, for_model: list[QAction], for_layer: list[QAction]) -> None:
-        add_buttons(self._model_tools, for_model)
-        self._model_tools.addWidget(menu_button("cube-outline", "Standard views", standard_views))
-        add_buttons(self._layer_tools, for_layer)
-        for tools, area, fill in zip(
-            (self._model_tools, self._layer_tools, self.sheets.tools),
-            self._areas,
-            self.fill_buttons.values(),
-            strict=True,
-        ):
-            tools.addWidget(icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit))
-            tools.addWidget(fill)
+    def reveal(self, view: str) -> None:
+        if self.filling != view:
+            self.fill_with(None)
 
     def fill_with(self, view: str | None) -> None:
         self.filling = view if view in self._offered else None
@@ -121,7 +120,7 @@ class SplitView(QWidget):
             area.fit()
 
     def show_problem(self, problem: int) -> None:
-        """Goes to its worst layer, and closes in on it in both views."""
+        """Goes to the problem's worst layer, and zooms in on it in both views."""
         result, table = self._document.result, self._document.problems.table
         if result is None or table is None:
             return
@@ -141,17 +140,13 @@ class SplitView(QWidget):
         self.model.frame(box)
 
     def use_tool(self, tool: Tool, is_on: bool) -> None:
-        if is_on and self.filling != "model":
-            self.fill_with(None)
+        if is_on:
+            self.reveal("model")
         self.model.use_tool(tool if is_on else None)
 
     def shut_down(self) -> None:
         for area in self._areas:
             area.close_view()
-
-    @property
-    def _areas(self) -> tuple[PictureArea, ...]:
-        return self.model, self.layer, self.sheets.area
 
     @property
     def _offered(self) -> list[str]:

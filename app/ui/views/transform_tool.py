@@ -1,4 +1,4 @@
-"""The mouse on a model in the 3D view: holding it, dragging it or a handle, and choosing its underside."""
+"""The transform tool: holds a model in the 3D view, drags it or its gizmo, and lays it on a face."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from app.document.results.picking import hits_along
 from app.document.tools.dragging import Drag
 from app.plate import placing
 from app.plate.part import Placed
-from app.ui.views.click_tools import Pixel, Sight
+from app.ui.views.click_tools import Pixel, Reactions, Sight
 from app.ui.views.painting import paint_box, paint_gizmo, paint_notes, painted_handle
 from viewer.gizmos.transform import Grip, Handle, TransformGizmo
 
-# A press is answered on the window's thread, so a larger model is taken by its box.
+# A press is answered on the window's thread, so a larger model is gripped by its bounding box.
 _MOST_TRIANGLES_TRIED = 2_000_000
 # A mouse sends far more moves than can be sliced or painted, and all that work would wait for the GIL.
 _FOLLOW_MS, _REPAINT_MS = 16, 45
@@ -35,7 +35,7 @@ class _Held:
     pixel: Pixel
     snaps: bool = True
     painted: tuple[QPoint, QPixmap] | None = None
-    """The handle, which keeps still and is slow to paint, and where it goes."""
+    """The gripped handle's place and picture. It keeps still and is slow to paint, so it is kept."""
 
 
 class TransformTool:
@@ -61,15 +61,17 @@ class TransformTool:
     def is_gripping(self) -> bool:
         return self._held is not None
 
+    @property
+    def grips_handle(self) -> bool:
+        return self._held is not None and self._held.handle is not None
+
     def gizmo(self) -> TransformGizmo | None:
         document, sight, part = self._document, self._sight(), self._document.edit.selected
         if sight is None or part is None or not (document.transform.holds_selected and part.visible):
             return None
-        transform, placed = document.transform, document.transform.placed(part.key)
-        middle = placing.middle_of(placed, transform.axis) + np.array(
-            [0, 0, sight.result.stack.transform[2, 3]]
-        )
-        own_axes = (placing.upright(transform.axis) @ part.turn).T if part.shape else None
+        axis, lift = document.transform.axis, sight.result.stack.transform[2, 3]
+        middle = placing.middle_of(document.transform.placed(part.key), axis) + np.array([0, 0, lift])
+        own_axes = (placing.upright(axis) @ part.turn).T if part.shape else None
         return TransformGizmo(middle, sight.camera, sight.size, own_axes)
 
     def hover(self, pixel: Pixel) -> None:
@@ -77,13 +79,9 @@ class TransformTool:
         self.hot = gizmo.at(pixel) if gizmo else None
 
     def press(self, pixel: Pixel) -> bool:
-        """Whether that took hold of a handle, or of the part that has them."""
-        document, sight, gizmo, part = (
-            self._document,
-            self._sight(),
-            self.gizmo(),
-            self._document.edit.selected,
-        )
+        """Whether the press gripped a handle of the gizmo, or the gizmo's part."""
+        document, sight, gizmo = self._document, self._sight(), self.gizmo()
+        part = document.edit.selected
         if sight is None or gizmo is None or part is None:
             return False
         if handle := gizmo.at(pixel):
@@ -103,7 +101,7 @@ class TransformTool:
                 self._follow_if_wanted()
 
     def picture_came(self) -> None:
-        """It brought the box and the note along."""
+        """A new picture repaints the box and the note too, so no other repaint is needed."""
         self._repainting.stop()
 
     def release(self) -> None:
@@ -112,36 +110,15 @@ class TransformTool:
         if held:
             held.drag.finish()
 
-    def click(self, pixel: Pixel) -> Callable[[], Callable[[], None]]:
-        """The slow part, which returns what is then to be done on the window's thread."""
-        sight, edit = self._sight(), self._document.edit
-        held = edit.selected_key if self._document.transform.holds_selected else None
+    def click_face(self, sight: Sight, pixel: Pixel, laid: Callable[[], None]) -> Reactions:
+        """Lays the part on the face under the click, and calls `laid` if there is one."""
+        hit = sight.solid_hit(pixel)
+        return [partial(self._lay, hit.placed, hit.normal(sight.ray(pixel)), laid)] if hit else []
 
-        is_on_a_handle = self._held is not None and self._held.handle is not None
-
-        def find() -> Callable[[], None]:
-            if is_on_a_handle:
-                return lambda: None
-            hits = hits_along(sight.ray(pixel), sight.result, sight.is_visible) if sight else []
-            keys = [hit.placed.part.key for hit in hits]
-            # Another click reaches the part behind or within, such as a negative.
-            key = keys[(keys.index(held) + 1) % len(keys)] if held in keys else next(iter(keys), None)
-            return partial(self._hold, key)
-
-        return find
-
-    def click_face(self, pixel: Pixel, laid: Callable[[], None]) -> Callable[[], Callable[[], None]]:
-        """As `click`. `laid` is called if a face was hit."""
-        sight = self._sight()
-
-        def find() -> Callable[[], None]:
-            hits = hits_along(sight.ray(pixel), sight.result, sight.is_visible) if sight else []
-            hit = next((one for one in hits if not one.placed.part.negative), None)
-            if sight is None or hit is None:
-                return lambda: None
-            return partial(self._lay, hit.placed, hit.normal(sight.ray(pixel)), laid)
-
-        return find
+    def hold(self, key: int | None) -> None:
+        """The part may have been hidden or removed since it was clicked."""
+        if key is None or any(part.key == key for part in self._document.project.shown):
+            self._document.transform.hold(key)
 
     def paint(self, painter: QPainter, within: QRectF) -> None:
         held = self._held if self._held and self._held.drag.motion and not self._held.drag.is_over else None
@@ -151,10 +128,8 @@ class TransformTool:
             if gizmo := self.gizmo():
                 paint_gizmo(painter, gizmo, colours, self.hot, only_hot=False)
             return
-        placed = held.drag.placed
-        corners = (
-            np.array(list(product(*placed.source.bounds.T))) @ placed.matrix[:3, :3].T + placed.matrix[:3, 3]
-        )
+        bounds, matrix = held.drag.placed.source.bounds, held.drag.placed.matrix
+        corners = np.array(list(product(*bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3]
         paint_box(painter, held.gizmo.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
             held.painted = painted_handle(
@@ -164,7 +139,7 @@ class TransformTool:
         paint_notes(painter, [(*held.pixel, held.drag.note)], within)
 
     def _follow_if_wanted(self) -> None:
-        """One move is worked out for each slice that can be drawn, unless the box would lag."""
+        """Waits while a slice or a picture is queued, but never so long that the dashed box would lag."""
         is_busy = self._document.slicing.has_waiting or self._view_is_behind()
         if is_busy and self._since_followed.elapsed() < _REPAINT_MS:
             self._following.start()
@@ -180,12 +155,8 @@ class TransformTool:
             if not self._repainting.isActive():
                 self._repainting.start()
 
-    def _hold(self, key: int | None) -> None:
-        if key is None or any(part.key == key for part in self._document.project.shown):
-            self._document.transform.hold(key)
-
     def _lay(self, placed: Placed, normal: NDArray[np.float64], laid: Callable[[], None]) -> None:
-        # The normal is of the part as it was drawn.
+        # The normal holds only for the part as it was drawn, so one that has changed since is left alone.
         if placed.part in self._document.project.shown:
             laid()
             self._document.transform.hold(placed.part.key)

@@ -1,19 +1,35 @@
-"""The labels and buttons that the panels share."""
+"""The labels, buttons and progress bar that the panels share."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QLabel,
-    QLayout,
-    QMenu,
-    QToolButton,
-)
+from PySide6.QtWidgets import QLabel, QMenu, QProgressBar, QPushButton, QSizePolicy, QToolButton
 
 from app.ui.widgets import theme
+
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_PROGRESS_MS = 80
+
+
+class Progress(QProgressBar):
+    """Calls `poll` at intervals while it is shown, since a task does not announce its progress."""
+
+    def __init__(self, poll: Callable[[], None]) -> None:
+        super().__init__(textVisible=False, maximum=1000)
+        self._ticker = QTimer(self, interval=_PROGRESS_MS)
+        self._ticker.timeout.connect(poll)
+
+    def show_fraction(self, fraction: float | None) -> None:
+        """None hides the bar."""
+        self.setVisible(fraction is not None)
+        if fraction is None:
+            self._ticker.stop()
+            return
+        self.setValue(int(fraction * self.maximum()))
+        if not self._ticker.isActive():
+            self._ticker.start()
 
 
 def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLabel:
@@ -29,6 +45,21 @@ def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLa
     return widget
 
 
+def summary_label(kind: type[QLabel] = QLabel) -> QLabel:
+    """A muted line that takes the width it is given, so that a long text never widens the window."""
+    widget = kind()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", "muted")
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def show_summary(widget: QLabel, text: str | None) -> None:
+    """The label may cut the text short, so the tooltip has all of it."""
+    widget.setText(text or "")
+    widget.setToolTip(plain_tip(text) if text else "")
+
+
 def show_text(widget: QLabel, text: str | None) -> None:
     """A label with nothing to say takes no room."""
     widget.setText(text or "")
@@ -40,18 +71,18 @@ def plain_tip(text: str) -> str:
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
 
 
-def check_box(text: str, tip: str) -> QCheckBox:
-    box = QCheckBox(text)
-    box.setToolTip(tip)
-    return box
+def text_button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
+    button = QPushButton(text)
+    button.setToolTip(tip)
+    button.clicked.connect(lambda: clicked())
+    return button
 
 
-def add_buttons(layout: QLayout, actions: Iterable[QAction]) -> None:
-    for action in actions:
-        button = _small_button()
-        button.setDefaultAction(action)
-        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout.addWidget(button)
+def action_button(action: QAction) -> QToolButton:
+    button = _small_button()
+    button.setDefaultAction(action)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
 
 
 def icon_button(icon: str, tip: str, clicked: Callable[[], object]) -> QToolButton:

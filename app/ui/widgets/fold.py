@@ -9,7 +9,7 @@ from app.ui.widgets import theme
 class Fold(QToolButton):
     """Checked while `content` is shown. Its owner lays the two out, so that tools can stand beside it."""
 
-    def __init__(self, title: str, content: QWidget, *, is_open: bool) -> None:
+    def __init__(self, title: str, content: QWidget, *, is_open: bool = False) -> None:
         super().__init__()
         self.content, self.starts_open = content, is_open
         self.setText(title)
@@ -20,7 +20,7 @@ class Fold(QToolButton):
         self.setCheckable(True)
         self.setChecked(is_open)
         self.toggled.connect(self._show)
-        # The layout has yet to make room.
+        # Deferred, since the layout has yet to make room for the content.
         self.clicked.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_content))
         self._show(is_open)
 
@@ -31,7 +31,7 @@ class Fold(QToolButton):
             self.content.setVisible(is_open)
 
     def _scroll_to_content(self) -> None:
-        """As far as keeps the heading in sight. In a low window the content opens below the edge."""
+        """In a low window the content opens out of sight. Scrolls to it, but never past the heading."""
         area = self.parentWidget()
         while area is not None and not isinstance(area, QScrollArea):
             area = area.parentWidget()

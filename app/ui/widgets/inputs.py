@@ -1,18 +1,14 @@
 """Boxes for a number, a choice or a tick. Each `changed` signal is the user's doing, never the program's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QResizeEvent, QValidator, QWheelEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox
 
 _LEAST_DIGITS = 3
-# What a line edit keeps free at its two ends.
+# The pixels that a line edit keeps free at its two ends.
 _TEXT_MARGINS = 4
 
 
@@ -24,9 +20,13 @@ class NumberBox(QDoubleSpinBox):
 
     changed = Signal(float)
 
-    def __init__(self, low: float, high: float, step: float, suffix: str = "", decimals: int = 6) -> None:
+    def __init__(
+        self, low: float, high: float, step: float, suffix: str = "", decimals: int = 6, tip: str = ""
+    ) -> None:
         super().__init__()
         self._is_edited = False
+        self.setToolTip(tip)
+        self.setAccessibleName(tip)
         self.setDecimals(decimals)
         self.setRange(low, high)
         self.setSingleStep(step)
@@ -72,11 +72,8 @@ class NumberBox(QDoubleSpinBox):
         number = self._number(text)
         if number is None or number <= 0 < self.minimum() < 1:
             return text
-        return (
-            self.prefix()
-            + self.textFromValue(min(max(number, self.minimum()), self.maximum()))
-            + self.suffix()
-        )
+        nearest = min(max(number, self.minimum()), self.maximum())
+        return self.prefix() + self.textFromValue(nearest) + self.suffix()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
@@ -90,7 +87,7 @@ class NumberBox(QDoubleSpinBox):
             self._write_again()
         super().focusInEvent(event)
         if event.reason() == Qt.FocusReason.MouseFocusReason:
-            # Digits typed into a word such as Solid would be refused. The click itself is still to come.
+            # Digits typed into a word such as Solid would be refused. Deferred, or the click would deselect.
             QTimer.singleShot(0, self, self.selectAll)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
@@ -105,7 +102,7 @@ class NumberBox(QDoubleSpinBox):
             self._write_again()
 
     def _write_again(self) -> None:
-        # Qt has no call for just that.
+        # Setting the prefix makes Qt format the value again. It has no call for only that.
         self.setPrefix(self.prefix())
 
     def _bare(self, text: str) -> str:
@@ -160,9 +157,14 @@ class ChoiceBox(QComboBox):
 class Tick(QCheckBox):
     changed = Signal(bool)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(
+        self, text: str = "", tip: str = "", changed: Callable[[bool], object] | None = None
+    ) -> None:
+        super().__init__(text)
+        self.setToolTip(tip)
         self.clicked.connect(lambda: self.changed.emit(self.isChecked()))
+        if changed:
+            self.changed.connect(changed)
 
     def show_value(self, value: bool) -> None:
         self.setChecked(value)

@@ -4,23 +4,25 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
-    QFrame,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLayout,
     QScrollArea,
     QVBoxLayout,
     QWidget,
 )
 
-from app.ui.widgets.controls import label, show_text
+from app.ui.widgets.controls import action_button, label, show_text
 
 Box = TypeVar("Box", bound=QBoxLayout)
-Item = QWidget | QLayout | None
+Item = QWidget | QLayout | QAction | tuple[QWidget, int] | None
+"""An action becomes a button, a pair is a widget with its stretch factor, and None is a stretch."""
+Margins = tuple[int, int, int, int]
 
 
 class Steady(QWidget):
@@ -32,13 +34,13 @@ class Steady(QWidget):
         self._content = layout
         self._held = 0
 
-    def let_go(self) -> None:
+    def shrink(self) -> None:
         self._held = 0
         QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
-            self.let_go()
+            self.shrink()
         elif event.type() == QEvent.Type.LayoutRequest:
             content = self._content
             needed = (
@@ -51,12 +53,11 @@ class Steady(QWidget):
         return super().event(event)
 
 
-def row(*items: Item, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 4) -> QHBoxLayout:
-    """None stands for a stretch."""
+def row(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 4) -> QHBoxLayout:
     return _filled(QHBoxLayout(), items, margins, spacing)
 
 
-def column(*items: Item, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 6) -> QVBoxLayout:
+def column(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 6) -> QVBoxLayout:
     return _filled(QVBoxLayout(), items, margins, spacing)
 
 
@@ -77,6 +78,17 @@ def form(
     return layout
 
 
+def grid(rows: Iterable[Iterable[QWidget]], *, wide_column: int, spacing: int) -> QGridLayout:
+    layout = QGridLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setVerticalSpacing(spacing)
+    layout.setColumnStretch(wide_column, 1)
+    for number, cells in enumerate(rows):
+        for place, cell in enumerate(cells):
+            layout.addWidget(cell, number, place)
+    return layout
+
+
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
@@ -88,7 +100,7 @@ def scrolling(widget: QWidget) -> QScrollArea:
     area.setWidget(widget)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     # Always shown: a bar that appears would narrow the text after its height was computed, and cut it off.
     area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -99,34 +111,36 @@ def scrolling(widget: QWidget) -> QScrollArea:
     return area
 
 
-def _filled(layout: Box, items: Iterable[Item], margins: tuple[int, int, int, int], spacing: int) -> Box:
+def _filled(layout: Box, items: Iterable[Item], margins: Margins, spacing: int) -> Box:
     layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
+    return extend(layout, *items)
+
+
+def extend(layout: Box, *items: Item) -> Box:
     for item in items:
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, QLayout):
             layout.addLayout(item)
+        elif isinstance(item, tuple):
+            layout.addWidget(*item)
         else:
-            layout.addWidget(item)
+            layout.addWidget(action_button(item) if isinstance(item, QAction) else item)
     return layout
 
 
 class PropertyTable(QWidget):
-    """A row with no value is hidden."""
+    """Names beside their values. A row with no value is hidden."""
 
     def __init__(self, names: Iterable[str]) -> None:
         super().__init__()
         self._rows = {name: (label(name, "muted"), label(wrap=True)) for name in names}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setHorizontalSpacing(12)
-        grid.setVerticalSpacing(2)
-        grid.setColumnStretch(1, 1)
-        for number, cells in enumerate(self._rows.values()):
-            for place, cell in enumerate(cells):
-                cell.setAlignment(Qt.AlignmentFlag.AlignTop)
-                grid.addWidget(cell, number, place)
+        layout = grid(self._rows.values(), wide_column=1, spacing=2)
+        layout.setHorizontalSpacing(12)
+        self.setLayout(layout)
+        for cell in self.findChildren(QLabel):
+            cell.setAlignment(Qt.AlignmentFlag.AlignTop)
 
     def __getitem__(self, name: str) -> str:
         return self._rows[name][1].text()

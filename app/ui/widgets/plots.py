@@ -1,4 +1,4 @@
-"""pyqtgraph, set up to sit quietly in a panel."""
+"""Plots and rulers from pyqtgraph that follow the theme and take no input."""
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt

@@ -137,7 +137,7 @@ def apply(name: str, window: QWidget) -> None:
 
 
 def set_icon(owner: QAction | QAbstractButton, name: str) -> None:
-    """`name` is that of a Material Design icon."""
+    """`name` is that of a Material Design icon. The owner keeps it, for a change of theme."""
     owner.setProperty("iconName", name)
     owner.setIcon(icon(name))
 

@@ -149,7 +149,7 @@ def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
     user.window.commands["restore_pins"].trigger()
     user.settle()
     assert document.kit.made.kit.dowels == automatic and user.window.isWindowModified()
-    user.window.open([path])
+    user.window.files.open([path])
     user.settle()
     assert document.kit.made.kit.dowels == edited
 

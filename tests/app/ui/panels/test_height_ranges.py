@@ -82,5 +82,5 @@ def test_a_project_s_ranges_are_offered_and_leave_with_it(launch, frame, tmp_pat
     assert "0.25 mm from 1 to 2 mm" in notice.text and "different ranges" not in notice.text
     notice.offer[1]()
     assert thicknesses(user) == [0.5] * 2 + [0.25] * 4 + [0.5] * 4
-    user.window.open([frame])
+    user.window.files.open([frame])
     assert set(thicknesses(user)) == {1}

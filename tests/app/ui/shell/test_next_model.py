@@ -82,23 +82,23 @@ def test_the_project_here_sets_all_that_can_be_set():
 def test_nothing_of_a_project_reaches_another_project_a_model_or_the_next_run(start, project, cube, stored):
     before, user = choices_in(stored), start(cube, quick=False)
     document, window, own = user.document, user.window, state_of(user.document)
-    window.open([project]), user.settle()
+    window.files.open([project]), user.settle()
     assert all(mine != its for mine, its in zip(own[:6], state_of(document)[:6], strict=True))
     document.printing.change("lift", 9.0), document.kit_edit.change("gap", 9.0)
     document.edit.change_settings(offset=0.4)
-    window.open([cube]), answer(user, "Discard"), user.settle()
+    window.files.open([cube]), answer(user, "Discard"), user.settle()
     assert state_of(document) == own and user.stack.volume == pytest.approx(216, abs=0.01)
     assert document.files.loaded[cube].repaired and not window.files.workspace.modified
 
     document.edit.undo()
     assert document.project.plate_settings.offset == 0.4
-    window.open([cube]), answer(user, "Discard"), user.settle()
+    window.files.open([cube]), answer(user, "Discard"), user.settle()
     assert state_of(document) == own
 
     write_project(project_of([cube]).with_settings(engine="cpu"), plain := cube.with_name("plain.layerscope"))
-    window.open([project]), user.settle(), window.open([plain]), user.settle()
+    window.files.open([project]), user.settle(), window.files.open([plain]), user.settle()
     assert state_of(document)[1:] == own[1:]
-    window.open([project]), user.settle()
+    window.files.open([project]), user.settle()
     assert window.close() and choices_in(stored) == before
 
 
@@ -111,8 +111,8 @@ def test_hollowing_and_a_kit_go_with_their_models_however_the_next_comes(start, 
 
     for go_on in (
         lambda: window.files.take_dropped([cube]),
-        lambda: (window.open([cube]), answer(user, "Discard")),
-        lambda: (window.commands.recent.actions()[0].trigger(), answer(user, "Discard")),
+        lambda: (window.files.open([cube]), answer(user, "Discard")),
+        lambda: (window.commands.menus["Open recent"].actions()[0].trigger(), answer(user, "Discard")),
         remove_and_drop,
     ):
         edit.change_settings(hollow=2.0, drain=1.0, fill_traps=True)

@@ -82,7 +82,7 @@ def test_a_project_opens_as_it_was_saved_though_its_files_are_gone(start, tmp_pa
     assert title(user) == "plate.layerscope"
     user.press(Qt.Key.Key_S, CTRL), user.settle()
     user.press(Qt.Key.Key_L), user.press(Qt.Key.Key_Home), user.press(Qt.Key.Key_3)
-    window.open([path]), user.settle()
+    window.files.open([path]), user.settle()
     assert window.commands["one_layer"].isChecked() and document.cursor.index == 8
     assert window.views.model.camera.elevation == 90 and read_project(path).export == saved.export
 
@@ -91,7 +91,7 @@ def test_who_only_opens_and_looks_is_never_asked(start, frame, tmp_path):
     user = start()
     user.window.files.take_dropped([frame]), user.settle()
     user.press(Qt.Key.Key_Up), user.document.edit.change_settings(layer_height=2.0)
-    user.window.open([save(tmp_path / "other.stl", block((0, 0, 0), (3, 3, 3)))]), user.settle()
+    user.window.files.open([save(tmp_path / "other.stl", block((0, 0, 0), (3, 3, 3)))]), user.settle()
     user.document.files.reload(user.document.project), user.settle()
     user.document.edit.undo()
     assert title(user) == "frame.stl" and not copies(user, tmp_path) and user.window.close()
@@ -106,8 +106,8 @@ def test_each_way_of_losing_work_asks_first(start, frame, project, tmp_path):
         window.close,
         window.commands["quit"].trigger,
         window.commands["sample"].trigger,
-        window.commands.recent.actions()[0].trigger,
-        lambda: window.open([project]),
+        window.commands.menus["Open recent"].actions()[0].trigger,
+        lambda: window.files.open([project]),
     ):
         lose()
         answer(user, "Cancel"), user.settle()
@@ -162,7 +162,7 @@ def test_a_damaged_project_leaves_the_work_alone_and_a_good_one_can_be_added(sta
     move(user, 40.0), user.settle()
     (bad := tmp_path / "bad.layerscope").write_bytes(project.read_bytes()[:-30])
     before, area = user.document.project, user.stack[0].area
-    user.window.open([bad]), answer(user, "Discard"), user.settle()
+    user.window.files.open([bad]), answer(user, "Discard"), user.settle()
     assert "bad.layerscope: The file is cut off" in user.document.notices.texts("error")[0]
     assert user.document.project is before and title(user) == "frame.layerscope*" and copies(user, tmp_path)
     user.window.files.take_dropped([project]), user.settle()
@@ -182,7 +182,7 @@ def test_files_are_followed_before_and_after_opening(start, project, frame):
     assert user.stack[0].area > 16 and not list(user.document.notices)
     (
         write_project(read_project(project, follow="replace"), project),
-        user.window.open([project]),
+        user.window.files.open([project]),
         user.settle(),
     )
     save(frame, block((0, 0, 0), (5, 5, 3)))
@@ -230,7 +230,7 @@ def test_the_window_writes_over_no_model_and_not_over_its_project(start, project
         user.document.exporting.start(path, ExportOptions(format="csv")), user.settle()
         assert "Nothing was exported" in user.window.notices.text.text()
         with pytest.raises(InputError, match=called):
-            user.window.save_picture(path)
+            user.window.files.save_picture(path)
     assert (frame.read_bytes(), other_name.read_bytes()) == before
 
 

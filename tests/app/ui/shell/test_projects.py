@@ -21,6 +21,6 @@ def test_a_project_s_objects_are_listed_by_name_and_its_plates_can_be_switched(l
     assert (seen(), models.plates.currentText()) == ((["lid"], 400), "Plate 2 of 2")
     user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert (seen()[1], models.plates.currentText()) == (25, "Plate 1 of 2")
-    user.window.open([frame])
+    user.window.files.open([frame])
     user.settle()
     assert not models.plates.isVisible()

@@ -56,7 +56,7 @@ def test_removing_the_last_model_offers_ways_to_open_one(launch, frame, monkeypa
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(frame)], ""))
     for open_it in (
         lambda: user.click(window.welcome.buttons[0]),
-        lambda: window.commands.recent.actions()[0].trigger(),
+        lambda: window.commands.menus["Open recent"].actions()[0].trigger(),
     ):
         open_it()
         assert matches(user.look(window.views.layer), DARK["cpu"]).any()
@@ -136,7 +136,7 @@ def test_a_file_name_is_never_taken_for_markup(launch, frame):
     (message,) = (label for label in user.window.notices.findChildren(QLabel) if odd.name in label.text())
     assert message.textFormat() == Qt.TextFormat.PlainText
     assert "&lt;b&gt;a&amp;b" in user.window.models.list.item(0).toolTip()
-    assert user.window.commands.recent.actions()[0].text().endswith("a&&b[*].stl")
+    assert user.window.commands.menus["Open recent"].actions()[0].text().endswith("a&&b[*].stl")
     assert user.window.windowHandle().title().startswith(odd.name)
 
 
@@ -241,7 +241,7 @@ def test_arrows_choose_a_model_while_the_list_has_the_focus(launch, frame, tmp_p
 
 def test_a_model_that_cannot_be_sliced_does_not_show_the_last_one_s_layers(launch, frame, tmp_path):
     user = launch(frame, check=True)
-    user.window.open([save(tmp_path / "tower.stl", block((0, 0, 0), (9, 9, 1e6)))])
+    user.window.files.open([save(tmp_path / "tower.stl", block((0, 0, 0), (9, 9, 1e6)))])
     user.settle()
     window = user.window
     assert window.windowTitle().startswith("tower.stl") and "layers" in window.notices.text.text()

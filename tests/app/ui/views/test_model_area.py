@@ -166,6 +166,6 @@ def test_another_model_gets_the_section_through_its_middle(launch, frame, tmp_pa
     user.type_into(user.window.settings.fields["layer_height"], "2")
     user.settle()
     assert area.section_plane.shift > 0
-    user.window.open([save(tmp_path / "small.stl", block((0, 0, 0), (3, 3, 3)))])
+    user.window.files.open([save(tmp_path / "small.stl", block((0, 0, 0), (3, 3, 3)))])
     user.settle()
     assert area.section_plane.shift == 0
