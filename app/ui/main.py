@@ -111,7 +111,7 @@ def open_window(
     """
     (saved, complaint), has_project = _read_preferences(saved_at), any(map(is_project, paths))
     own = SavedProject((), saved.settings, saved.checks, printer=saved.printer)
-    # A project gets the printer and the kit that were typed once it is read, over its own.
+    # With a project, the command line's printer and kit are applied later, once it has been read.
     start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
     preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
     preferences = handover.preferences if handover else preferences

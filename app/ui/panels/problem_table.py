@@ -33,7 +33,7 @@ def swatch(colour: str) -> QIcon:
 
 @cache
 def _pixmap_icon(name: str, colour: str) -> QIcon:
-    """A pixmap, since an icon from the font is drawn anew for every row."""
+    """Kept as a pixmap, since an icon from the font would be drawn anew for every row."""
     return QIcon(theme.icon(name, colour).pixmap(24, 24))
 
 

@@ -44,7 +44,7 @@ class ProblemsPanel(QWidget):
         self.least_area.setMinimumWidth(92)
         self.least_area.changed.connect(document.problems.fold_below)
         self._folding = holding(row(self.folded, None, self.least_area))
-        # Hidden while it is empty, as during a drag, since it is slow to lay out.
+        # The row of totals is slow to lay out, so it is hidden while empty, as during a drag.
         self._totals = holding(totals)
         self.setLayout(
             column(self.tools, self.hint, self._totals, (self.table, 1000), self._folding, None, spacing=3)

@@ -85,7 +85,7 @@ def _tip(setting: toolkit.Setting) -> str:
 
 
 def _lowest(number: toolkit.Number) -> float:
-    """The lowest value of its box, which stands for None if the number may be left out."""
+    """The lowest value of the setting's box, which stands for None if the number may be left out."""
     if number.sign == "any":
         return -_LARGE
     if number.sign == "positive":

@@ -17,7 +17,7 @@ _LAYER_KEYS = {
 # A list that has the focus takes these keys, and leaves the others for the layers.
 _LIST_KEYS = {Qt.Key.Key_Up, Qt.Key.Key_Down}
 _UNDO, _REDO = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-# These apply a typed number first. On X11 a box would take Ctrl+E and Ctrl+K to edit its text.
+# These commands apply a typed number first. On X11 a box would take Ctrl+E and Ctrl+K for editing.
 _COMMANDS_ON_THE_RESULT = [QKeySequence(one) for one in ("F5", "Ctrl+S", "Ctrl+Shift+S", "Ctrl+E", "Ctrl+K")]
 
 

@@ -82,7 +82,7 @@ class _HandoverSender:
         recovery.after_change = self._note_change
 
     def _stop(self) -> None:
-        """A loss while the window closes must not bring it back."""
+        """A device that is lost while the window closes must not make the supervisor reopen it."""
         self._timer.stop()
         link.tell("finished", 0)
 

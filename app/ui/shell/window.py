@@ -1,4 +1,4 @@
-"""The main window: puts the panels together, and opens what it is given."""
+"""The main window: puts the document, the panels and the menus together, and shuts them down."""
 
 from collections.abc import Callable
 from functools import partial
@@ -188,7 +188,7 @@ class Window(QMainWindow):
         return QMessageBox.question(self, "Layerscope", question) == QMessageBox.StandardButton.Yes
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        # Not left to the 3D view, which lacks the focus when the list or a command has held the model.
+        # Escape is taken here, since the list or a command can hold a model while the view has no focus.
         if event.key() == Qt.Key.Key_Escape:
             self.views.model.drop_tools()
             if self.views.layer.pins.is_on:

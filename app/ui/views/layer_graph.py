@@ -140,7 +140,7 @@ class LayerGraph(Plot):
 
 
 def _steps(left: int, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The x and y of the outline of a bar for each layer. The greatest reaches the right edge."""
+    """The x and y of the outline of a bar for each layer. The longest bar reaches the right edge."""
     firsts = np.arange(0, len(values), -(-len(values) // _MOST_ROWS))
     widths = np.maximum.reduceat(values, firsts) / (values.max() or 1) * (_WIDTH - left - 1)
     xs = np.concatenate([[0], np.repeat(widths, 2), [0]]) + left

@@ -136,7 +136,7 @@ class PictureArea(QWidget):
         patience = _PATIENCE_WHILE_MOVING_S if self._settle.isActive() else _PATIENCE_AT_REST_S
         self._draft_wanted = self._full_seconds > patience or self.document.dragging
         self._settle.start()
-        # A slow picture of the old state would keep the next draft waiting. A waiting click needs it.
+        # A slow picture of the old state would delay the next draft. It goes, unless a click needs it.
         if self._is_refining and list(self._drawing.tasks) == ["draw"]:
             self._drawing.cancel("draw")
         # Deferred, since one change often comes as several events.

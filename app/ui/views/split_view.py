@@ -89,7 +89,7 @@ class SplitView(QWidget):
         return all(area.settled for area in self._areas)
 
     def add_tools(self, view: str, for_kit: list[QAction], *others: Item) -> None:
-        """Puts buttons above a view, before its own two. Those `for_kit` show only while there is a kit."""
+        """Puts buttons above a view, and then Fit and Fill. Those `for_kit` show only with a kit."""
         tools, area = self._tools[view], self._areas[list(self._panes).index(view)]
         if for_kit:
             self._kit_tools.append(holding(row(*for_kit, spacing=1)))

@@ -33,7 +33,7 @@ class Progress(QProgressBar):
 
 
 def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLabel:
-    """Always plain text, since it may come to hold a file's name."""
+    """A label is always plain text, since a file's name could otherwise pass for markup."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setWordWrap(wrap)

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
-from app.document.results import exporting
+from app.job import running
 from tests.pictures import block, save, without_right_wall
 
 
@@ -84,14 +84,14 @@ def test_a_full_disk_is_named_harms_no_file_and_the_next_export_works(launch, fr
 @pytest.fixture
 def go_on(monkeypatch):
     """Exports stop half way, until this event is set."""
-    go_on, real_export = threading.Event(), exporting.export
+    go_on, real_export = threading.Event(), running.export
 
     def held_half_way(*given, progress, **options):
         return real_export(
             *given, progress=lambda part: (progress(part), part < 0.5 or go_on.wait(300)), **options
         )
 
-    monkeypatch.setattr(exporting, "export", held_half_way)
+    monkeypatch.setattr(running, "export", held_half_way)
     yield go_on
     go_on.set()
 
