@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -122,12 +122,11 @@ def open_window(
 
     def save(path: Path) -> None:
         final, checks = preferences.settings, preferences.checks
-        preferences.settings = overlaid(
-            final, _restored(vars(start.plate_settings), vars(final), vars(saved.settings))
-        )
-        kinds = checks.kinds - (start.checks.kinds - saved.checks.kinds) | (
-            saved.checks.kinds - start.checks.kinds
-        )
+        # Settings that were read from a file lack their defaults in `vars`.
+        restored = _restored(*map(asdict, (start.plate_settings, final, saved.settings)))
+        preferences.settings = overlaid(final, restored)
+        kinds = checks.kinds - (start.checks.kinds - saved.checks.kinds)
+        kinds |= saved.checks.kinds - start.checks.kinds
         preferences.checks = checks.changed(
             kinds, **_restored(start.checks.limits, checks.limits, saved.checks.limits)
         )
