@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ _PICTURE_SIZE = (1600, 1000)
 def run_window(
     paths: Sequence[Path], overrides: Overrides, *, orient: bool = False, screenshot: Path | None
 ) -> int:
-    """A screenshot ignores what is remembered."""
+    """Returns the exit status. A screenshot ignores the saved preferences."""
     application = start_application(only_a_picture=screenshot is not None)
     losses, handover = link.earlier.losses, resume.handed_over()
     resume.give_up_devices(losses)
@@ -54,7 +54,7 @@ def run_window(
         QTimer.singleShot(0, partial(_abandon, window))
         QTimer.singleShot(0, application.quit)
 
-    # The window's own timers return to Python often enough for this to run.
+    # A signal handler runs only in Python, to which the window's own timers return often enough.
     before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         if screenshot is None:
@@ -111,7 +111,7 @@ def open_window(
     """
     (saved, complaint), has_project = _read_preferences(saved_at), any(map(is_project, paths))
     own = SavedProject((), saved.settings, saved.checks, printer=saved.printer)
-    # A project gets the printer and the kit that were typed once it is read, over its own.
+    # With a project, the command line's printer and kit are applied later, once it has been read.
     start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
     preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
     preferences = handover.preferences if handover else preferences
@@ -122,12 +122,11 @@ def open_window(
 
     def save(path: Path) -> None:
         final, checks = preferences.settings, preferences.checks
-        preferences.settings = overlaid(
-            final, _restored(vars(start.plate_settings), vars(final), vars(saved.settings))
-        )
-        kinds = checks.kinds - (start.checks.kinds - saved.checks.kinds) | (
-            saved.checks.kinds - start.checks.kinds
-        )
+        # Settings that were read from a file lack their defaults in `vars`.
+        restored = _restored(*map(asdict, (start.plate_settings, final, saved.settings)))
+        preferences.settings = overlaid(final, restored)
+        kinds = checks.kinds - (start.checks.kinds - saved.checks.kinds)
+        kinds |= saved.checks.kinds - start.checks.kinds
         preferences.checks = checks.changed(
             kinds, **_restored(start.checks.limits, checks.limits, saved.checks.limits)
         )
@@ -184,4 +183,4 @@ def _take_picture(window: Window, path: Path) -> None:
     if failure := window.views.model.failure or window.views.layer.failure:
         raise LayerscopeError(failure)
     if window.isVisible():
-        window.save_picture(path)
+        window.files.save_picture(path)

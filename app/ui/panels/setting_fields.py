@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox
 
-from app.ui.widgets.inputs import Choice, NumberBox, Tick
+from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from gpu_pipeline import toolkit
 
-Field = NumberBox | Choice | Tick
+Field = NumberBox | ChoiceBox | Tick
 
 AUTOMATIC_ADAPTER: dict[str | None, str] = {None: "Automatic"}
 _LARGE = 1e6
@@ -43,7 +43,7 @@ class _LimitBox(NumberBox):
         return self.minimum() if self._is_word(text) else super().valueFromText(text)
 
     def _is_word(self, text: str) -> bool:
-        """The start of the word counts, and so does an empty box."""
+        """Any beginning of the word for no limit stands for that word, even an empty text."""
         return self.specialValueText().lower().startswith(self._bare(text).strip().lower())
 
 
@@ -53,11 +53,11 @@ def field_for(setting: toolkit.Setting) -> Field:
         case toolkit.Number():
             field = _number_box(setting)
         case toolkit.Choice():
-            field = Choice(setting.choices)
+            field = ChoiceBox(setting.choices)
         case toolkit.Switch():
             field = Tick()
         case toolkit.AdapterName():
-            field = Choice(AUTOMATIC_ADAPTER)
+            field = ChoiceBox(AUTOMATIC_ADAPTER)
         case _:
             raise TypeError(f"The window has no box for a {type(setting).__name__}.")
     field.setToolTip(_tip(setting))
@@ -66,7 +66,7 @@ def field_for(setting: toolkit.Setting) -> Field:
 
 
 def setting_value(setting: toolkit.Setting, shown: Any) -> Any:
-    """What the value of the setting's box stands for."""
+    """The setting's value for what its box shows."""
     is_none = isinstance(setting, toolkit.Number) and setting.if_none and shown == _lowest(setting)
     return None if is_none else shown
 
@@ -85,7 +85,7 @@ def _tip(setting: toolkit.Setting) -> str:
 
 
 def _lowest(number: toolkit.Number) -> float:
-    """The lowest value of its box, which stands for None if the number may be left out."""
+    """The lowest value of the setting's box, which stands for None if the number may be left out."""
     if number.sign == "any":
         return -_LARGE
     if number.sign == "positive":

@@ -1,4 +1,4 @@
-"""Keeps the supervisor told of the window's state, and carries on from that after a lost device."""
+"""Keeps the supervisor told of the window's state, and resumes from that after a lost device."""
 
 import logging
 import pickle
@@ -11,12 +11,12 @@ from app.document.base.notices import Notice
 from app.document.storage.handover import FileRevision, Handover, HandoverCopy
 from app.plate.following import with_stored_meshes
 from app.supervision import link
-from app.ui.shell.recovering import Recovering
+from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.window import Window
 from viewer.rendering import device
 
-# For the cameras and the layout, whose changes are too many to send and no loss of work.
-_GLANCE_MS = 1000
+# The cameras and the layout change too often to send each change, so they are sent at this interval.
+_SEND_MS = 1000
 
 
 def handed_over() -> Handover | None:
@@ -24,7 +24,7 @@ def handed_over() -> Handover | None:
 
 
 def give_up_devices(losses: int) -> None:
-    """The supervisor has taken the slicer's at the first loss. Any later one was of the views' device."""
+    """After the first loss the supervisor keeps slicing off the GPU, so later losses are the views'."""
     if losses == 2:
         device.draw_in_software()
     elif losses > 2:
@@ -44,74 +44,74 @@ def say_what_happened(window: Window, losses: int, handover: Handover | None) ->
 def keep_supervisor_told(window: Window, *, orient: bool) -> None:
     """`orient` is whether the models that are being read are to be oriented."""
     logging.getLogger(worker.__name__).addFilter(_end_if_views_are_lost)
-    if window.files.recovering:
-        _HandingOver(window, window.files.recovering, orient)
+    if window.files.recovery:
+        _HandoverSender(window, window.files.recovery, orient)
 
 
 def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
-    """Some calls on a lost device only raise an error, which its worker logs. No view would draw again."""
+    """Some calls on a lost device only raise, and the worker logs that. No view would draw again."""
     if device.is_lost():
         link.end_for_lost_device()
     return True
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, work = HandoverCopy(handover), window.files.work
+    copy, workspace = HandoverCopy(handover), window.files.workspace
 
     def arrived() -> None:
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
         else:
-            work.resume(handover.saved.defaults, modified=handover.modified)
+            workspace.resume(handover.saved.defaults, modified=handover.modified)
 
-    assert window.files.recovering, "Only a window that keeps its work hands any over."
-    window.files.recovering.take_over(copy, arrived)
+    assert window.files.recovery, "Only a window that keeps its work hands any over."
+    window.files.recovery.take_over(copy, arrived)
     window.files.offer_recovery()
 
 
-class _HandingOver:
-    def __init__(self, window: Window, recovering: Recovering, orient: bool) -> None:
-        self._window, self._recovering, self._is_to_be_oriented = window, recovering, orient
+class _HandoverSender:
+    def __init__(self, window: Window, recovery: RecoveryKeeper, orient: bool) -> None:
+        self._window, self._recovery, self._is_to_be_oriented = window, recovery, orient
         self._sent = b""
         self._openings: set[int] = set()
-        self._timer = QTimer(window, interval=_GLANCE_MS)
+        self._timer = QTimer(window, interval=_SEND_MS)
         self._timer.timeout.connect(self._send)
         self._timer.start()
         window.closing.connect(self._stop)
-        recovering.after_change = self._note_change
+        recovery.after_change = self._note_change
 
     def _stop(self) -> None:
-        """A loss while the window closes must not bring it back."""
+        """A device that is lost while the window closes must not make the supervisor reopen it."""
         self._timer.stop()
         link.tell("finished", 0)
 
     def _note_change(self) -> None:
         openings = {part.opening for part in self._window.document.project.parts}
         if openings and openings.isdisjoint(self._openings):
-            # Work that takes the place of other work gets its name only after this event.
+            # A project that replaces another gets its path only after this event, so the sending waits.
             QTimer.singleShot(0, self._window, self._send)
         else:
             self._send()
 
     def _send(self) -> None:
-        window, document, work = self._window, self._window.document, self._window.files.work
+        window, document, workspace = self._window, self._window.document, self._window.files.workspace
         if document.tasks and not document.project.parts:
-            return  # Still opening. Another window would start as this one did.
-        self._is_to_be_oriented &= bool(document.tasks) and not work.modified
-        saved = with_stored_meshes(self._recovering.snapshot())
+            return  # Still opening, so a new window can start from the same command line.
+        self._is_to_be_oriented &= bool(document.tasks) and not workspace.modified
+        saved = with_stored_meshes(self._recovery.snapshot())
         window.preference_keeper.update()
         self._openings = {part.opening for part in saved.parts}
         paths = {part.path for part in saved.parts if not part.shape}
         handover = Handover(
-            saved=replace(saved, files={}, path=work.path),
+            saved=replace(saved, files={}, path=workspace.path),
             files={path: FileRevision.of(saved.files[path]) for path in paths},
-            modified=work.modified,
-            recovery_folder=self._recovering.folder,
+            modified=workspace.modified,
+            recovery_folder=self._recovery.folder,
             preferences=replace(window.preferences, layout=window.docks.saved()),
             is_exporting=document.exporting.running,
             is_to_be_oriented=self._is_to_be_oriented,
-            has_changed_files=bool(work.superseded),
+            has_changed_files=bool(workspace.superseded),
         )
         if (state := pickle.dumps(handover)) != self._sent:
             self._sent = state

@@ -20,7 +20,7 @@ from app.document.storage.workspace import Workspace
 from app.plate.project import SavedProject
 from app.plate.view import View
 from app.projects.recovery import RecoveryCopy
-from app.ui.shell.questions import ask
+from app.ui.dialogs.messages import ask
 from app.writers.staging import explained_errors
 from gpu_pipeline import InputError, LayerscopeError
 
@@ -47,19 +47,19 @@ class _Claim:
         self.lock.unlock()
 
 
-class Recovering:
+class RecoveryKeeper:
     def __init__(
         self,
         window: QWidget,
         document: Document,
         post: Post,
-        work: Workspace,
+        workspace: Workspace,
         view: Callable[[], View],
         folder: Path,
     ) -> None:
-        self._window, self._document, self._work = window, document, work
+        self._window, self._document, self._workspace = window, document, workspace
         self._view, self._folder = view, folder
-        self._worker = Worker("recovering", post, lambda: None)
+        self._worker = Worker("recovery", post, lambda: None)
         self._own: _Claim | None = None
         self._unused_name = os.urandom(8).hex()
         self._inherited: tuple[RecoveryCopy, Callable[[], None]] | None = None
@@ -81,16 +81,18 @@ class Recovering:
         return self._own.copy.folder if self._own else self._folder / self._unused_name
 
     def snapshot(self) -> SavedProject:
-        return self._work.snapshot(self._view())
+        return self._workspace.snapshot(self._view())
 
     def take_over(self, copy: RecoveryCopy, done: Callable[[], None]) -> None:
-        """`offer` then opens this one, with no question."""
+        """Makes `offer` open this copy with no question, and then call `done`."""
         self._inherited = (copy, done)
 
     def offer(self, opening: ProjectOpener, guard: Guard) -> None:
-        """The newest copy whose window is gone. Discarding it leads to the next."""
+        """Offers the newest copy whose window is gone. Discarding it leads to the next."""
         if self._inherited:
-            self._inherit(opening, *self._inherited)
+            copy, done = self._inherited
+            self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
+            opening.recover(copy, partial(self._adopt, claim, done))
             return
         if self._offered:
             self._offered.lock.unlock()
@@ -105,16 +107,13 @@ class Recovering:
             claim.discard()
             self.offer(opening, guard)
 
-        def adopt() -> None:
-            self._drop_own()
-            self._own, self._offered = claim, None
-
+        recover = partial(opening.recover, claim.copy, partial(self._adopt, claim))
         ask(
             self._window,
             f"Recover the unsaved work on {name}?",
             "Layerscope ended before it was saved. "
             f"The copy is from {QLocale().toString(written, QLocale.FormatType.ShortFormat)}.",
-            {"&Recover": partial(guard, partial(opening.recover, claim.copy, adopt)), "&Discard": discard},
+            {"&Recover": partial(guard, recover), "&Discard": discard},
             otherwise="&Later",
         )
 
@@ -127,7 +126,7 @@ class Recovering:
             claim.discard()
         if self._offered:
             self._offered.lock.unlock()
-        if keep and self._work.modified:
+        if keep and self._workspace.modified:
             claim = self._claimed()
             try:
                 self._writer(claim)(Task(""))
@@ -136,27 +135,22 @@ class Recovering:
         elif self._own:
             self._own.discard()
 
-    def _inherit(self, opening: ProjectOpener, copy: RecoveryCopy, done: Callable[[], None]) -> None:
-        self._offered = claim = _Claim.on(copy.folder) if copy.folder.is_dir() else None
-
-        def adopt() -> None:
-            self._drop_own()
-            self._own, self._offered = claim, None
-            done()
-
-        opening.recover(copy, adopt)
+    def _adopt(self, claim: _Claim | None, done: Callable[[], None] = lambda: None) -> None:
+        self._drop_own()
+        self._own, self._offered = claim, None
+        done()
 
     def _wanted(self) -> object:
         """What the copy should hold, or None if there should be none."""
-        work, files = self._work, self._document.files
-        return (work.state, work.path, dict(files.loaded)) if work.modified else None
+        workspace, files = self._workspace, self._document.files
+        return (workspace.state, workspace.path, dict(files.loaded)) if workspace.modified else None
 
     def _wait_for_quiet(self) -> None:
         if (wanted := self._wanted()) != self._seen:
             self._seen = wanted
             self.timer.start()
         if wanted is None and self._own:
-            # At once, or a crash would offer work that is older than what was saved.
+            # The copy goes at once, or a crash would offer work that is older than what was saved.
             self._drop_own()
         self.after_change()
 
@@ -175,8 +169,8 @@ class Recovering:
             self._worker.submit("write", "Copying", write, lambda _: dismiss("recovery"), self._failed)
 
     def _writer(self, claim: _Claim) -> Callable[[Task], None]:
-        work = self._work
-        write = partial(claim.copy.write, self.snapshot(), work.name, work.path)
+        workspace = self._workspace
+        write = partial(claim.copy.write, self.snapshot(), workspace.name, workspace.path)
         return lambda task: write(task.cancel)
 
     def _failed(self, message: str) -> None:
@@ -206,13 +200,13 @@ class Recovering:
         for claim in filter(None, map(_Claim.on, folders)):
             if _written_at(claim.copy.folder):
                 return claim
-            # Its window died before the first copy was whole.
+            # The folder's window died before its first copy was whole.
             claim.discard()
         return None
 
 
 def _written_at(folder: Path) -> int:
-    """0 if it holds no copy."""
+    """When the folder's copy was written, in seconds since the epoch, or 0 if it has none."""
     try:
         return max(int(RecoveryCopy(folder).contents_path.stat().st_mtime), 1)
     except OSError:
