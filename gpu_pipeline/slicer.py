@@ -113,10 +113,7 @@ class Slicer:
         *,
         remember: bool = True,
     ) -> LayerStack:
-        """Slices each (solid, own settings) by itself, on one grid and at the same heights, and unites them.
-
-        A group may have its own fill, offset, hollow and drain, and further holes and cures.
-        """
+        """The union of solids, each with its own fill, offset, hollow and drain, given by name."""
         plate = Plate.of(groups, settings)
         with self._locked(cancel):
             call = Call("slice", plate.settings, progress, cancel)

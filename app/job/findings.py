@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
@@ -19,7 +19,7 @@ from app.plate.project import SavedProject
 from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, RimLoops, check_problems, empty_problems, hole_problems, layer_problems
 from app.problems.flags import has_open_layers
-from app.step import Context, Output, Sliced, Step
+from app.step import Context, Output, Sliced, Step, holding
 from gpu_pipeline import Assembly, CancelToken, LayerStack, toolkit
 
 # The most faults of one kind that are drawn for one mesh. The counts include them all.
@@ -53,14 +53,14 @@ _faults: WeakKeyDictionary[Mended, InspectedMesh] = WeakKeyDictionary()
 
 def rims_of(mended: Mended, cancel: CancelToken) -> RimLoops:
     """Much quicker than `faults_of` for a closed mesh."""
-    with _inspecting:
+    with holding(_inspecting, cancel):
         if mended not in _rims:
             _rims[mended] = RimLoops.of(mended.solid, cancel)
         return _rims[mended]
 
 
 def faults_of(mended: Mended, cancel: CancelToken) -> InspectedMesh:
-    with _inspecting:
+    with holding(_inspecting, cancel):
         if mended not in _faults:
             faults, reports = [], {}
             for mesh in Assembly([mended.solid]).meshes():
@@ -78,20 +78,21 @@ def faults_of(mended: Mended, cancel: CancelToken) -> InspectedMesh:
         return _faults[mended]
 
 
-def _in_layers(sliced: Sliced) -> Iterable[tuple[Mended, NDArray[np.float64]]]:
+def _in_layers(sliced: Sliced, *, negatives: bool) -> Iterable[tuple[Mended, NDArray[np.float64]]]:
     """Each part's mesh, and the matrix that takes it to the coordinates of the layers."""
-    matrices = (sliced.stack.transform @ placed.matrix for placed in sliced.assembled.plate)
-    return zip(sliced.assembled.mended, matrices, strict=True)
+    for mended, placed in zip(sliced.assembled.mended, sliced.assembled.plate, strict=True):
+        if negatives or not placed.part.negative:
+            yield mended, sliced.stack.transform @ placed.matrix
 
 
 def _mesh_faults(context: Context, _: object, sliced: Sliced) -> InspectedMesh:
-    return InspectedMesh.joined(
-        [faults_of(one, context.cancel).transformed(to) for one, to in _in_layers(sliced)]
-    )
+    meshes = _in_layers(sliced, negatives=False)
+    return InspectedMesh.joined([faults_of(one, context.cancel).transformed(to) for one, to in meshes])
 
 
 def _holes(context: Context, _: object, sliced: Sliced) -> Located:
-    rims = RimLoops.joined([rims_of(one, context.cancel).transformed(to) for one, to in _in_layers(sliced)])
+    meshes = _in_layers(sliced, negatives=True)
+    rims = RimLoops.joined([rims_of(one, context.cancel).transformed(to) for one, to in meshes])
     return hole_problems(sliced.stack, rims)
 
 
@@ -122,6 +123,10 @@ def _places(
     kind: str, context: Context, limits: dict[str, Any], sliced: Sliced, flagged: LayerStack
 ) -> Located:
     return check_problems(context.slicer, _limited(sliced.stack, limits), kind, flagged, context.cancel)
+
+
+def _empty_layers(_: Context, are_problems: bool, sliced: Sliced) -> tuple[Sequence[int], Located]:
+    return sliced.stack.empty_layers, empty_problems(sliced.stack) if are_problems else Located.joined([])
 
 
 def _itself(value: Any) -> Any:
@@ -155,8 +160,9 @@ FLAGGED_LAYERS = Step(
 EMPTY_LAYERS = Step(
     name="empty layers",
     label="Listing",
-    run=lambda context, _, sliced: (sliced.stack.empty_layers, empty_problems(sliced.stack)),
-    inputs=partial(_limits, toolkit.EMPTY),
+    run=_empty_layers,
+    # The report lists them after any check, but they are problems only if they are ticked.
+    inputs=lambda project, _: toolkit.EMPTY in project.checks.kinds if project.checks.kinds else None,
     lane="listing",
     problems=lambda found: found[1],
     report=lambda found: {"empty_layers": found[0]},

@@ -8,13 +8,19 @@ from typing import Any
 from app.plate.export_options import ExportChoices, ExportOptions
 from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.project import SavedProject
+from app.readers import is_project
 from app.step import Output
 from app.writers import FORMATS, format_for
 from app.writers.formats import stored_format, stored_options
+from gpu_pipeline import InputError
 
 
 def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOptions:
     """The keywords are fields of `ExportOptions`. A layout among them takes the place of the kit's sheets."""
+    if is_project(path):
+        raise InputError(f"{path} names a project, which write_project writes.")
+    if unknown := given.keys() - ExportOptions.__dataclass_fields__.keys():
+        raise InputError(f"An export has no option {min(unknown)}.")
     stored, kit = project.export or ExportChoices(), project.kit
     kit = replace(kit, sheet=None) if kit and has_layout(given) else kit
     has_sheet = bool(kit and kit.sheet)

@@ -19,14 +19,13 @@ from app.plate.export_options import ExportOptions
 from app.plate.project import SavedProject
 from app.printers.steps import FIT
 from app.problems import Located, ProblemTable
-from app.step import Context, Output, Step, SummaryRow, Value
+from app.step import Context, Output, Step, SummaryRow, Value, holding
 from app.writers import ExportResult, export
 from app.writers.overwriting import require_other_than
 from app.writers.report import report_head
 from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer, Timing
 
 _NOTHING: Any = object()
-_PATIENCE_S = 0.02
 
 
 @dataclass(eq=False)
@@ -106,8 +105,8 @@ class Job:
 
     def inspect_ahead(self, cancel: CancelToken, *, for_report: bool) -> None:
         """Lets another thread look at the meshes while they are sliced."""
-        for placed in self.project.placed:
-            mended = self.assembler.mend(placed, self.project.plate_settings.fill, cancel)
+        for placed in (plate := self.project.placed):
+            mended = self.assembler.mend(placed, plate, self.project.plate_settings.fill, cancel)
             (faults_of if for_report else rims_of)(mended, cancel)
 
     def stack(self, cancel: CancelToken | None = None) -> LayerStack:
@@ -117,8 +116,7 @@ class Job:
         *stages, whole = stack.timings
         added = [Timing(kind.replace("_", " "), one.timings[-1].ms, "wall") for kind, one in checks.items()]
         whole = Timing(whole.stage, whole.ms + sum(one.ms for one in added), whole.clock)
-        settings = replace(asked, holes=stack.settings.holes, cures=stack.settings.cures)
-        return replace(stack, settings=settings, checks=checks, timings=(*stages, *added, whole))
+        return replace(stack, settings=asked, checks=checks, timings=(*stages, *added, whole))
 
     def problems(self, cancel: CancelToken | None = None) -> ProblemTable:
         return Located.joined(self._gathered("problems", cancel)).table
@@ -187,13 +185,9 @@ class Job:
         if slot.value is _NOTHING:
             needs = [one and self._value_of(one, None, cancel) for one in slot.needs]
             # Another thread may be at it. If that one is cancelled, this one takes over.
-            while not slot.lock.acquire(timeout=_PATIENCE_S):
-                cancel.raise_if_cancelled()
-            try:
+            with holding(slot.lock, cancel):
                 if slot.value is _NOTHING:
                     cancel.raise_if_cancelled()
                     context = Context(self.slicer, self.assembler, progress, cancel, slot.earlier)
                     slot.value, slot.earlier = slot.step.run(context, slot.inputs, *needs), None
-            finally:
-                slot.lock.release()
         return slot.value

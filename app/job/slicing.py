@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from app.mending import needs_turning
 from app.plate.assembling import Assembled
-from app.plate.drain_marks import marks_of
-from app.plate.part import Placed
+from app.plate.drain_marks import with_marks
+from app.plate.part import Part, Placed
+from app.plate.placing import upright_box
 from app.plate.project import SavedProject
 from app.step import Context, Output, Sliced, Step
 from app.writers.report import shaping_fields
-from gpu_pipeline import LayerStack, Settings, toolkit
+from gpu_pipeline import Settings, toolkit
 
 
 class SliceInputs(NamedTuple):
@@ -44,11 +47,11 @@ def _slice_groups(context: Context, assembled: Assembled, settings: Settings) ->
     """Parts with equal settings are sliced together, so that those which overlap share a cavity."""
     groups = grouped_by_settings(assembled.bodies, settings)
     solids = [assembled.solid_of(bodies) for bodies, _ in groups] if groups[1:] else [assembled.solid]
-    marked = [own | marks_of(bodies) for bodies, own in groups]
-    stack: LayerStack = context.slicer.slice_groups(
-        list(zip(solids, marked, strict=True)), settings, context.progress, context.cancel
+    own, marked = tuple(own for _, own in groups), with_marks(settings, assembled.bodies)
+    given = list(zip(solids, own, strict=True))
+    return Sliced(
+        assembled, context.slicer.slice_groups(given, marked, context.progress, context.cancel), own
     )
-    return Sliced(assembled, stack, tuple(own for _, own in groups))
 
 
 def grouped_by_settings(
@@ -67,4 +70,23 @@ def _report(sliced: Sliced) -> dict[str, Any]:
     return shaping_fields(sliced.stack, hollows=sliced.uses("hollow"), drains=drains)
 
 
-SLICE = Step(name="slice", label="Slicing", run=_slice, inputs=_inputs, needs=(), report=_report)
+def _sunk(sliced: Sliced) -> list[Part]:
+    return [placed.part for placed in sliced.assembled.bodies if placed.part.sink]
+
+
+def sunk_warnings(sliced: Sliced) -> list[str]:
+    boxes, axis = sliced.assembled.boxes, sliced.stack.settings.axis
+    gone = [part for part in _sunk(sliced) if part.sink >= np.ptp(upright_box(boxes[part.key], axis)[:, 2])]
+    return [f"{part.name} is sunk wholly below the bed, so none of it is made." for part in gone]
+
+
+SLICE = Step(
+    name="slice",
+    label="Slicing",
+    run=_slice,
+    inputs=_inputs,
+    needs=(),
+    warnings=sunk_warnings,
+    report=_report,
+    summary=lambda sliced: [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in _sunk(sliced)],
+)

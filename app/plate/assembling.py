@@ -110,7 +110,7 @@ class Assembler:
             raise InputError(f"There is nothing to slice: {why}.")
         with self._lock:
             self._suspects.update(placed.source for placed in plate if examine)
-            mended = tuple(self.mend(placed, fill_rule, cancel) for placed in plate)
+            mended = tuple(self.mend(placed, plate, fill_rule, cancel) for placed in plate)
             keys = [(one, placed.matrix.tobytes()) for placed, one in zip(plate, mended, strict=True)]
             # The copies of parts that have moved are freed before new ones are made.
             self._solids = {key: self._solids[key] for key in keys if key in self._solids}
@@ -125,12 +125,15 @@ class Assembler:
                 solids[placed.part.key] = self._solids[key]
         return Assembled(tuple(plate), mended, solids, {key: bounds_of(one) for key, one in solids.items()})
 
-    def mend(self, placed: Placed, fill_rule: str, cancel: CancelToken) -> Mended:
+    def mend(self, placed: Placed, plate: Sequence[Placed], fill_rule: str, cancel: CancelToken) -> Mended:
         """`fill_rule` is the plate's. Under any but nonzero, directions are meant, and no shell is turned."""
-        source, fills = placed.source, placed.part.fill_holes
+        source, fills, sliced_with = placed.source, placed.part.fill_holes, [placed.part]
+        if placed.part.negative:
+            bodies = (one.part for one in plate if not one.part.negative)
+            sliced_with = [body for body in bodies if placed.part.owner in (None, body.key)]
         with self._lock:
             turns = source in self._suspects and placed.file.repaired
-            turns &= (placed.part.fill or fill_rule) == "nonzero"
+            turns &= all((part.fill or fill_rule) == "nonzero" for part in sliced_with)
             known = self._mended.setdefault(source, {})
             if (fills, turns) not in known:
                 in_3mf = is_3mf(placed.file.model.path)

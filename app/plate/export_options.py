@@ -40,6 +40,8 @@ class ExportOptions:
             toolkit.require_not_negative("gap between tiles", self.tile)
         for side in self.image_size or ():
             toolkit.require_positive("image_size", side)
+        if not isinstance(self.layers, range | None):
+            raise InputError(f"The layers to export must be a range, not {self.layers!r}.")
         if self.layers is not None and (not self.layers or self.layers.step != 1):
             raise InputError("The layers to export must be one or more in a row, lowest first.")
 

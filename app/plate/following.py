@@ -1,5 +1,6 @@
 """Keeps the parts in step with a file that has changed, and brings back the mesh that a project stored."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,9 +9,9 @@ from pathlib import Path
 
 from app.plate import placing
 from app.plate.loaded_file import LoadedFile, origin_for
-from app.plate.part import Part
+from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
-from app.plate.project import SavedProject, StoredFile
+from app.plate.project import Remark, SavedProject, StoredFile, lift_remarks
 
 # Slicers place objects in single precision, so those on one bed differ by about this much.
 _RESTING_MM = 0.001
@@ -23,6 +24,8 @@ class Follower:
         self._path, self._old, self._new = path, old, new
         self.added = [name for name in new.objects if name not in old.objects]
         """The names of the objects that only the new file has."""
+        self.remarks: tuple[Remark, ...] = ()
+        """On what was moved in the project that it was given last."""
         self._renamed: dict[str, str] = {}
         if len(old.objects) == len(new.objects) == len(self.added) == 1:
             self._renamed = {next(iter(old.objects)): self.added.pop()}
@@ -31,6 +34,7 @@ class Follower:
 
     def __call__(self, project: SavedProject) -> SavedProject:
         if not any(map(self._is_followed, project.parts)):
+            self.remarks = ()
             return project
         parts: list[Part] = []
         plates = dict(project.plates)
@@ -50,7 +54,11 @@ class Follower:
         after = replace(
             project, parts=tuple(parts), plates=plates, files={**project.files, self._path: self._new}
         )
-        return self._on_the_bed(before, self._with_negatives_carried(before, after))
+        after = self._with_negatives_carried(before, after)
+        rises = {} if project.bed is None else rises_onto_bed(before, after)
+        # A lone file has nothing to move against.
+        self.remarks = lift_remarks(rises) if len({part.opening for part in after.bodies}) > 1 else ()
+        return after.raised(rises).settled()
 
     def _is_followed(self, part: Part) -> bool:
         return part.path == self._path and not part.shape
@@ -86,31 +94,38 @@ class Follower:
         old, new = (
             {part.key: part for part in one.parts if self._is_followed(part)} for one in (before, after)
         )
-        return after.with_parts(
-            *(
-                placing.carried(
-                    after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner])
-                )
-                for part in after.parts
-                if (owner := part.owner) is not None and owner in new and owner in old
+        carried = {
+            part.key: placing.carried(
+                after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner])
             )
-        )
+            for part in after.parts
+            if (owner := part.owner) is not None and owner in new and owner in old
+        }
+        return replace(after, parts=tuple(carried.get(part.key, part) for part in after.parts))
 
-    def _on_the_bed(self, before: SavedProject, after: SavedProject) -> SavedProject:
-        """What stood on the bed still does, wherever the revision has its lowest point."""
-        if before.bed is None:
-            return after
-        axis, rises = before.plate_settings.axis, dict[Part, float]()
-        feet = {part.key: placing.foot_of(before.with_file(part), axis) for part in before.bodies}
-        own = (
-            after.with_file(part) for part in after.listed if self._is_followed(part) and not part.negative
-        )
-        for group in placing.rigid_groups(own):
-            stood = [feet[one.part.key] for one in group if one.part.key in feet]
-            if stood and abs(min(stood) - before.bed) < _RESTING_MM:
-                rise = min(stood) - min(placing.foot_of(one, axis) for one in group if one.part.visible)
-                rises |= {one.part: rise for one in group if abs(rise) > ON_BED_MM}
-        return after.raised(rises).settled()
+
+def rises_onto_bed(before: SavedProject, after: SavedProject) -> dict[Part, float]:
+    """How far parts must rise once their files are read anew, so that what stood on the bed still does.
+
+    An assembly moves as one, so it ends up whole in whichever order its files change.
+    """
+    axis, bed, rises = before.plate_settings.axis, before.bed_height, dict[Part, float]()
+    old, new = (
+        [one.with_file(p) for p in one.listed if not (p.negative or p.sink)] for one in (before, after)
+    )
+    by_key = [{placed.part.key: placed for placed in some} for some in (old, new)]
+    for keys in placing.assemblies([*new, *old], axis):
+        was, now = ([known[key] for key in sorted(keys) if key in known] for known in by_key)
+        if now and was != now:
+            stood, foot = _foot_of(was, axis), _foot_of(now, axis)
+            rise = (stood if abs(stood - bed) < _RESTING_MM else max(foot, bed)) - foot
+            rises |= {one.part: rise for one in now if abs(rise) > ON_BED_MM}
+    return rises
+
+
+def _foot_of(bodies: list[Placed], axis: str) -> float:
+    shown = [one for one in bodies if one.part.visible] or bodies
+    return min((placing.foot_of(one, axis) for one in shown), default=math.inf)
 
 
 def is_superseded(stored: StoredFile) -> bool:

@@ -5,10 +5,11 @@ Boxes, shifts and turns are upright: in millimetres on the plate, with the slici
 
 import math
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import permutations
+from itertools import count, permutations
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
@@ -88,6 +89,14 @@ def turned(placed: Placed, turn: Array, axis: str) -> Placed:
     return _changed(placed, rotation=angles_of(frame.T @ turn @ frame @ placed.part.turn))
 
 
+def landed(placed: Placed, before: Placed, bed: float, axis: str) -> Placed:
+    """After a turn: a body that was tilted rests on the bed, and one that was only spun keeps its height."""
+    up = upright(axis)[2]
+    if placed.part.negative or np.allclose(up @ placed.part.turn, up @ before.part.turn, rtol=0, atol=1e-9):
+        return placed
+    return resting(placed, bed - placed.part.sink, axis)
+
+
 def scaled(placed: Placed, scale: float) -> Placed:
     """To a new `scale`, about its middle."""
     new = _changed(placed, scale=float(f"{scale:.12g}"))
@@ -157,11 +166,27 @@ def rigid_groups(bodies: Iterable[Placed]) -> list[list[Placed]]:
         part = placed.part
         key: object = part.key
         if part.object_name and not part.sink:
-            is_plain = (part.rotation, part.stretch, part.shear) == (Part.rotation, Part.stretch, Part.shear)
-            pose = (part.factor, part.position) if is_plain else placed.matrix.round(6).tobytes()
+            pose = placed.matrix.round(6).tobytes() if _is_turned(part) else (part.factor, part.position)
             key = part.opening, part.plate, part.copy, pose
         groups.setdefault(key, []).append(placed)
     return list(groups.values())
+
+
+def assemblies(bodies: Iterable[Placed], axis: str) -> list[set[int]]:
+    """The keys of bodies that lie over each other just as their files have them, such as box and lid."""
+    groups, poses = rigid_groups(bodies), defaultdict[object, int](count().__next__)
+    firsts = [group[0].part for group in groups]
+    pose = np.array([poses[one.key if one.sink or _is_turned(one) else one.position] for one in firsts])
+    plans = np.array([box_around(group, axis)[:, :2] for group in groups]).reshape(-1, 2, 2)
+    a, b = np.nonzero((gaps_between(plans, plans) < 0) & (pose[:, None] == pose))
+    joined: dict[int, set[int]] = defaultdict(set)
+    for number, group in zip(toolkit.components(len(groups), a, b, CancelToken()), groups, strict=True):
+        joined[number] |= {placed.part.key for placed in group}
+    return list(joined.values())
+
+
+def _is_turned(part: Part) -> bool:
+    return (part.rotation, part.stretch, part.shear) != (Part.rotation, Part.stretch, Part.shear)
 
 
 def angles_of(turn: Array) -> Triple:

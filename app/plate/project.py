@@ -148,7 +148,10 @@ class SavedProject:
         return Placed(part, self.file_of(part))
 
     def with_parts(self, *changed: Part) -> SavedProject:
-        """Each takes the place of the part with its key, and takes along its negatives that are not given."""
+        """Each takes the place of the part with its key, and takes along its negatives that are not given.
+
+        An owned negative that is moved by itself, so that it meets other bodies, goes to those.
+        """
         old, new = {part.key: part for part in self.parts}, {part.key: part for part in changed}
         bodies = {key for key, part in old.items() if not new.get(key, part).negative}
         for part in changed:
@@ -159,7 +162,13 @@ class SavedProject:
                 carried = placing.carried(*map(self.with_file, (part, old[owner], new[owner])))
                 new[part.key] = carried if owner in bodies else replace(part, owner=None)
         bed = self.bed_height if any(part.sink for part in changed) else self.bed
-        return replace(self, parts=tuple(new.get(part.key, part) for part in self.parts), bed=bed)
+        project = replace(self, parts=tuple(new.get(part.key, part) for part in self.parts), bed=bed)
+        return project.with_owners_for(
+            part
+            for part in changed
+            if (was := old.get(part.key)) and part.owner == was.owner not in (None, *new)
+            if project._bodies_met_by(part) != project._bodies_met_by(was)
+        )
 
     def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
         """Also those that only a stored mesh has. No part takes another along."""
@@ -235,8 +244,7 @@ class SavedProject:
         lifted: tuple[Remark, ...] = ()
         beds = [other.bed_height for other in others if other.bodies] if self.bed is not None else []
         if beds and (rise := self.bed_height - min(beds)) > ON_BED_MM:
-            names = listed(list(dict.fromkeys(part.file_name for other in others for part in other.bodies)))
-            lifted = (Remark("lifted", Path(), f"Lifted {names} by {rise:.4g} mm, onto the bed."),)
+            lifted = lift_remarks({part: rise for other in others for part in other.bodies})
             others = tuple(other.raised(dict.fromkeys(other.parts, rise)) for other in others)
         every = (self, *others)
         return replace(
@@ -256,6 +264,7 @@ class SavedProject:
             self,
             parts=kept,
             files={part.path: self.files[part.path] for part in kept if not part.shape},
+            plates={part.opening: self.plates[part.opening] for part in kept if part.opening in self.plates},
             bed=None if all(part.negative for part in kept) else self.bed,
         )
 
@@ -288,18 +297,12 @@ class SavedProject:
 
     def with_owners_for(self, negatives: Iterable[Part]) -> SavedProject:
         """Each goes to the one shown body whose box it meets. If it meets others, it is the plate's."""
-        bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
-        if not (bodies and (negatives := list(negatives))):
-            return self
-        own, others = (
-            np.array([placing.box_of(self.with_file(one), axis) for one in some])
-            for some in (negatives, bodies)
-        )
-        owned, shown = [], {part.key for part in self.bodies}
-        for negative, gaps in zip(negatives, placing.gaps_between(own, others), strict=True):
-            if met := [bodies[number].key for number in np.flatnonzero(gaps <= 0)]:
-                owned.append(replace(negative, owner=met[0] if len(met) == 1 and met[0] in shown else None))
-        return self.with_parts(*owned)
+        owned = {}
+        for negative in negatives:
+            if met := self._bodies_met_by(negative):
+                is_own = len(met) == 1 and any(part.key in met for part in self.bodies)
+                owned[negative.key] = replace(negative, owner=met[0] if is_own else None)
+        return replace(self, parts=tuple(owned.get(part.key, part) for part in self.parts)) if owned else self
 
     def as_model(
         self, *, fill_holes: bool = False, turn_shells: bool | None = None, cancel: CancelToken | None = None
@@ -329,6 +332,11 @@ class SavedProject:
             else model
         )
 
+    def _bodies_met_by(self, negative: Part) -> list[int]:
+        bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
+        boxes = np.array([placing.box_of(self.with_file(one), axis) for one in (negative, *bodies)])
+        return [bodies[at].key for at in np.flatnonzero(placing.gaps_between(boxes[:1], boxes[1:]) <= 0)]
+
     @cached_property
     def _lowest_point(self) -> float:
         """Of the bodies that are shown, less what is sunk."""
@@ -353,6 +361,14 @@ class _ProjectModel(Model):
         if not (fill_holes or turn_shells):
             return self
         return self.project.as_model(fill_holes=fill_holes, turn_shells=turn_shells, cancel=cancel)
+
+
+def lift_remarks(rises: Mapping[Part, float]) -> tuple[Remark, ...]:
+    texts = []
+    for rise in dict.fromkeys(rises.values()):
+        names = listed(list(dict.fromkeys(part.file_name for part in rises if rises[part] == rise)))
+        texts.append(f"{'Lifted' if rise > 0 else 'Lowered'} {names} by {abs(rise):.4g} mm, onto the bed.")
+    return tuple(Remark("lifted", Path(), text) for text in texts)
 
 
 def _defaults(names: tuple[str, ...]) -> dict[str, Any]:

@@ -23,7 +23,9 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     stack, cancel = content.stack, content.cancel
     parts = [_welded(mesh) for mesh in Assembly([model]).meshes()]
     mesh = Mesh.joined(parts)
-    comparable = _is_plain_slice(content, model) and toolkit.is_watertight(mesh)
+    up = stack.transform[2]
+    is_sunk = stack.settings.bed is not None and (mesh.vertices @ up[:3] + up[3]).min() < -stack.resolution
+    comparable = not is_sunk and _is_plain_slice(content, model) and toolkit.is_watertight(mesh)
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
         # Parts are turned one by one, as they were sliced one by one: none is a cavity in another.

@@ -1,4 +1,4 @@
-"""Takes each group of a plate from its cut to its finished layers, and unites the groups."""
+"""Shapes and hollows each group of a plate, unites the groups, and drains what that seals."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,17 +6,15 @@ from functools import partial
 
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.model.settings import Settings, treats_voids
+from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.draining import drain, draining_work, fill_traps, largest_first
-from gpu_pipeline.operations.draining.drilling import hole_warnings
-from gpu_pipeline.operations.hollowing import THICKEST_MEASURED_LAYER, hollow, hollowing_work, saved_in_union
+from gpu_pipeline.operations.hollowing import THICKEST_MEASURED_LAYER, hollow, hollowing_work, with_cavities
 from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.region import Draft, Region
-from gpu_pipeline.operations.voids import printed_layers
 
 
 def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
@@ -28,15 +26,15 @@ def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
     call.expect_layers(work + count * (bool(groups[1:]) + checking_unions(call.settings)))
 
     cut.prepare(call)
-    drafts = [_solid(call, cut, number) for number in range(len(groups))]
-    firsts = [printed_layers(one.region.rings).start for one in drafts if one.region.rings.ring_count]
-    on_plate = min(firsts, default=None) if groups[1:] else None
+    solids, drafts = [], []
     for number, group in enumerate(groups):
+        solid = _solid(call, cut, number)
         with call.under(group.settings):
-            solid = fill_traps(call, replace(drafts[number], on_plate=on_plate))
+            # A wall is measured from filled traps. Without one, they are better found in the union.
+            solids.append(fill_traps(call, solid) if group.settings.hollow or not groups[1:] else solid)
             in_thin_layers = None if thin is cut else partial(_solid, call, thin, number)
-            drafts[number] = drain(call, hollowed(call, solid, cache, in_thin_layers), group)
-    return _united(call, drafts) if drafts[1:] else drafts[0]
+            drafts.append(hollowed(call, solids[-1], cache, in_thin_layers))
+    return drain(call, _united(call, solids, drafts) if groups[1:] else drafts[0], groups)
 
 
 def work_of(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:
@@ -79,23 +77,24 @@ def hollowed(
 def _solid(call: Call, cut: ModelCut, number: int) -> Draft:
     """One group, cut and shaped. It stays on the device if only the union of all groups needs it."""
     own = cut.groups[number].settings
-    fetch = len(cut.groups) == 1 or bool(own.hollow) or treats_voids(own)
+    fetch = len(cut.groups) == 1 or bool(own.hollow)
     with call.under(own):
         region = shaped(call, cut.grid, partial(cut.region, call, number), fetch=fetch)
     return Draft(region, cut.grid, cut.schedule.z, cut.schedule.boundaries)
 
 
-def _united(call: Call, drafts: Sequence[Draft]) -> Draft:
-    # Each of the plate's holes is tried on every group. Only the one that got furthest with it may warn.
-    outcomes = {outcome for one in drafts for outcome in one.hole_outcomes}
-    overruled = set(hole_warnings(outcomes - dict(sorted(outcomes)).items()))
+def _united(call: Call, solids: Sequence[Draft], drafts: Sequence[Draft]) -> Draft:
+    """`drafts` are the `solids` after hollowing."""
+    grid, regions, filled = drafts[0].grid, [one.region for one in drafts], [*drafts]
+    if call.settings.fill_traps:
+        call.expect_more_layers(2 * len(drafts[0].z))
+        solid = shaping.union(call, grid, *(one.region for one in solids), fetch=True)
+        filled.append(fill_traps(call, Draft(solid, grid, drafts[0].z, drafts[0].boundaries)))
+        regions.append(shaping.difference(call, grid, filled[-1].region, solid))
     whole = replace(
         drafts[0],
-        region=shaping.union(call, drafts[0].grid, *(one.region for one in drafts), fetch=True),
-        drilled=tuple(dict.fromkeys(hole for one in drafts for hole in one.drilled)),
-        filled=largest_first([fill for one in drafts for fill in one.filled]),
-        left_solid=largest_first([fill for one in drafts for fill in one.left_solid]),
-        warnings=tuple(text for one in drafts for text in one.warnings if text not in overruled),
+        region=shaping.union(call, grid, *regions, fetch=True),
+        filled=largest_first([fill for one in filled for fill in one.filled]),
+        warnings=tuple(text for one in drafts for text in one.warnings),
     )
-    cavities = [one.cavity for one in drafts if one.cavity and one.hollowed_volume]
-    return replace(whole, hollowed_volume=saved_in_union(call, cavities, whole) if cavities else 0.0)
+    return with_cavities(call, whole, [one.cavity for one in drafts if one.cavity and one.hollowed_volume])

@@ -37,16 +37,12 @@ class Draft:
     grid: Grid
     z: NDArray[np.float64]
     boundaries: NDArray[np.float64]
-    on_plate: int | None = None
-    """The layer that lies on the build plate. None is the first in which this stack has material."""
     cavity: RingSet | None = None
     hollowed_volume: float = 0.0
     drilled: tuple[DrilledHole, ...] = ()
     filled: tuple[Fill, ...] = ()
     left_solid: tuple[Fill, ...] = ()
     warnings: tuple[str, ...] = ()
-    hole_outcomes: tuple[tuple[int, int], ...] = ()
-    """For each given hole, its number on the plate and its row of `drilling.OUTCOMES`."""
 
 
 def low_confidence_from(neighbour: Fallback, why: str) -> Fallback:

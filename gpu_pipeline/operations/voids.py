@@ -81,7 +81,7 @@ class Voids:
 
 
 # Kept for as long as the rings live, since checks, their places and cures need the same search.
-_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None, range], Voids]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None], Voids]] = WeakKeyDictionary()
 
 
 def share_voids(of_stack: Rings, same: RingSet) -> None:
@@ -93,26 +93,18 @@ def known_voids(rings: RingSet) -> list[Voids]:
     return list(_FOUND.get(rings, {}).values())
 
 
-def voids_of(
-    call: Call, grid: Grid, rings: RingSet, pixel: float | None = None, on_plate: int | None = None
-) -> Voids:
+def voids_of(call: Call, grid: Grid, rings: RingSet, pixel: float | None = None) -> Voids:
     """Finds the voids once. With a pixel, an opening or a void under two pixels wide does not count."""
-    printed = printed_layers(rings, on_plate)
-    found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel, printed)
+    found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel)
     if key not in found:
-        found[key] = _search(call, grid, rings, pixel, printed)
+        found[key] = _search(call, grid, rings, pixel, printed_layers(rings))
     return found[key]
 
 
-def printed_layers(rings: RingTable, on_plate: int | None = None) -> range:
-    """The layers from the one on the build plate to the last with material.
-
-    The former is the first with material, unless other parts begin lower: `on_plate` is then theirs.
-    """
+def printed_layers(rings: RingTable) -> range:
+    """From the first layer with material, which lies on the build plate, to the last."""
     filled = np.flatnonzero(np.diff(rings.layer_offsets))
-    if not len(filled):
-        return range(rings.layer_count)
-    return range(filled[0] if on_plate is None else on_plate, filled[-1] + 1)
+    return range(filled[0], filled[-1] + 1) if len(filled) else range(rings.layer_count)
 
 
 def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:

@@ -77,25 +77,44 @@ def test_a_sunk_group_is_hollowed_and_drained(slicer, engine):
     assert stack.drilled
 
 
-def test_holes_and_cures_are_numbered_through_the_plate(slicer):
-    on_plate = [((25, 5, 10), DOWN, 2), ((99, 5, 10), DOWN, 2), ((65, 5, 10), DOWN, 2)]
-    settings = replace(FINE, holes=on_plate, cures=[((85, 5, 5), "fill")])
-    groups = [
-        (sealed(0), {"holes": [((5, 5, 10), DOWN, 1)]}),
-        (sealed(20), {"holes": [((5, 5, 10), DOWN, 3)], "cures": None}),
-        (sealed(40), {"cures": [((45, 5, 5), "drain", 2)]}),
-        (Assembly([cube(60), sealed(80)]), {}),
-    ]
+def test_a_hole_or_cure_acts_on_the_group_that_it_meets(slicer):
+    holes = [((x, 5, 10), DOWN, 2) for x in (25, 99, 65, 5)]
+    settings = replace(FINE, holes=holes, cures=[((85, 5, 5), "fill"), ((45, 5, 5), "drain", 2)])
+    groups = [(one, {}) for one in (sealed(0), sealed(20), sealed(40), Assembly([cube(60), sealed(80)]))]
     stack = made_by("gpu", slicer.slice_groups(groups, settings))
-    assert [(one.source, one.index) for one in stack.drilled] == [("holes", 3), ("holes", 0), ("cures", 1)]
-    assert [hole.diameter for hole in stack.settings.holes] == [2, 2, 2, 1, 3]
-    assert [cure.action for cure in stack.settings.cures] == ["fill", "drain"]
+    assert [(one.source, one.index) for one in stack.drilled] == [("holes", 0), ("holes", 3), ("cures", 1)]
     assert [one.volume for one in stack.filled] == [216]
-    assert [text[:41] for text in sorted(stack.warnings)] == [
+    assert [text[:41] for text in stack.warnings] == [
         "Drain hole 2 was not drilled: it is not o",
         "Drain hole 3 was not drilled: it meets no",
-        "Drain hole 5 was not drilled: it is not o",
     ]
+
+
+@pytest.mark.parametrize("corner", [(0, -4, 0), (0, 10, 0), (-4, 0, 0), (10, 0, 0)])
+def test_a_solid_neighbour_blocks_no_drain_hole(slicer, corner):
+    neighbour = box(corner, np.add(corner, (10, 4, 10) if corner[1] else (4, 10, 10)))
+    settings = replace(FINE, hollow=2, drain=2, check_kinds=["traps"])
+    stack = made_by("gpu", slicer.slice_groups([(cube(0), {}), (neighbour, {"hollow": 0})], settings))
+    assert (len(stack.drilled), stack.checks["traps"].volume, stack.warnings) == (1, 0, ())
+
+
+@pytest.mark.parametrize("hollow", [None, 1])
+def test_a_void_that_only_two_groups_seal_is_drained_or_filled(slicer, engine, hollow):
+    tub = Assembly([cube(0)], [box((2, 2, 2), (8, 8, 12))])
+    groups = [(tub, {}), (box((0, 0, 10), (10, 10, 11)), {"offset": 0.1, "hollow": hollow})]
+    settings = replace(FINE, check_kinds=["traps"], engine=engine)
+    drained = made_by(engine, slicer.slice_groups(groups, replace(settings, drain=2)))
+    assert (len(drained.drilled), drained.checks["traps"].volume) == (1, 0)
+    filled = made_by(engine, slicer.slice_groups(groups, replace(settings, fill_traps=True)))
+    assert ([one.volume for one in filled.filled], filled.areas[20]) == ([288], 100)
+
+
+def test_each_void_gets_the_hole_of_the_smallest_group_around_it(slicer):
+    posts = Mesh.joined([box((-9, -9, 0), (-8, -8, 10)), box((70, 20, 0), (71, 21, 10))])
+    groups = [(posts, {}), (sealed(0), {"drain": 1}), (sealed(20), {"drain": 0}), (cube(40), {"hollow": 2})]
+    stack = slicer.slice_groups(groups, replace(FINE, drain=2, check_kinds=["traps"]))
+    assert [(one.inner_end[0] // 20, one.diameter) for one in stack.drilled] == [(0, 1), (2, 2)]
+    assert made_by("gpu", stack).checks["traps"].volume == 216
 
 
 def test_a_raised_group_is_not_on_the_build_plate(slicer):

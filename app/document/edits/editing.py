@@ -11,12 +11,12 @@ from app.document.edits.defaults import after_change, cleared, displacing, for_o
 from app.document.edits.files import Files, Offers
 from app.document.edits.history import History
 from app.plate import placing
-from app.plate.following import Follower
+from app.plate.following import Follower, rises_onto_bed
 from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile
 from app.plate.model import is_3mf, require_plate
-from app.plate.part import Part
+from app.plate.part import Part, Triple
 from app.plate.project import Defaults, SavedProject
 from app.plate.settings import Checks
 from app.projects.merging import as_opened
@@ -35,6 +35,8 @@ class Editor:
         self._offers = Offers(files, notices, self._use_heights, self.change_part)
         self._keys = count()
         self._listed: list[int] = []
+        self._before_lift: dict[tuple[int, Triple], Triple] = {}
+        """By key and position: where a body was before it alone was lifted onto the bed."""
         self.selected_key: int | None = None
         self.preview: SavedProject | None = None
         """The project during a drag. It is no step yet, and any other change ends it."""
@@ -120,7 +122,8 @@ class Editor:
 
     def _follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         """No step of undo may be left with an object that the file no longer has."""
-        self.history.rewrite(Follower(path, old, new, self._keys))
+        self.history.rewrite(follower := Follower(path, old, new, self._keys))
+        self._notices.warn("lifted", [one.text for one in follower.remarks])
         if new.model.layer_heights != old.model.layer_heights:
             self._offers.of_heights(path, self.project)
 
@@ -130,10 +133,16 @@ class Editor:
             self._notices.dismiss(("units", key))
 
         def changed(project: SavedProject) -> SavedProject:
-            # Another unit reads the file anew. Lifting it would part it from files that share its origin.
-            return _with_placed(
-                project.with_loose_bed() if "units" in fields else project, replace(part, **fields)
-            )
+            new = replace(part, **fields)
+            if new.negative and not part.negative:
+                # It neither holds the bed down any more, nor needs the lift that it had as a body.
+                new = replace(new, position=self._before_lift.get((key, part.position), new.position))
+                return _with_placed(project.with_loose_bed(), new)
+            after = _with_placed(project, new)
+            rises = rises_onto_bed(project, after) if "units" in fields else {}
+            # Where all would move, the bed moves instead.
+            is_all = rises.keys() >= set(after.bodies)
+            return _with_placed(project.with_loose_bed(), new) if rises and is_all else after.raised(rises)
 
         self._change_fields(fields, changed, key)
 
@@ -164,7 +173,8 @@ class Editor:
         project, key = self.project, next(self._keys)
         new = replace(like, key=key, opening=key if original is None else like.opening)
         project = _with_new(project, new)
-        project = project.with_owners_for(part for part in project.parts if part.key == key and part.negative)
+        if new.negative and (original or new.owner is None):
+            project = project.with_owners_for(part for part in project.parts if part.key == key)
         for negative in (part for part in self.project.parts if original and part.owner == original.key):
             carried = placing.carried(*map(project.with_file, (negative, original or new, new)))
             project = _with_new(project, replace(carried, key=next(self._keys), owner=key))
@@ -237,6 +247,7 @@ class Editor:
         self._notices.warn(
             "lifted", [one.text for one in project.remarks[len(start.remarks) :] if one.kind == "lifted"]
         )
+        self._note_lift([part for other in others for part in other.parts], project)
         self._step(label, replace(project, remarks=start.remarks, superseded=()))
 
     def _opened(self, path: Path | None, placement: Mapping[str, Any], plate: int | None) -> SavedProject:
@@ -281,9 +292,16 @@ class Editor:
         self._step(label, after_change(self.project, project), gesture)
 
     def _step(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
-        if (project := project.with_fixed_bed().settled()) != self.project:
+        asked, project = project.parts, project.with_fixed_bed().settled()
+        self._note_lift(asked, project)
+        if project != self.project:
             self.history.record(label, project, gesture)
             self.refresh()
+
+    def _note_lift(self, asked: Sequence[Part], project: SavedProject) -> None:
+        now = {part.key: part.position for part in project.parts}
+        if len(lifted := [part for part in asked if now[part.key] != part.position]) == 1:
+            self._before_lift[lifted[0].key, now[lifted[0].key]] = lifted[0].position
 
     def _keep_a_part_selected(self) -> None:
         """A new one, or else the one that has taken the selected one's place in the list."""
@@ -306,14 +324,14 @@ class Editor:
 
 
 def _with_placed(project: SavedProject, *parts: Part) -> SavedProject:
-    """A negative that is new, or is moved by itself, goes to the body that it then cuts."""
+    """A negative of the plate that is new, or is moved by itself, goes to the body that it then cuts."""
 
     def pose(part: Part) -> object:
         return part.negative, project.with_file(part).matrix.tobytes()
 
     old, negatives = {part.key: part for part in project.parts}, [part for part in parts if part.negative]
     moved = [part for part in negatives if len(negatives) == len(parts) and pose(part) != pose(old[part.key])]
-    return project.with_parts(*parts).with_owners_for(moved)
+    return project.with_parts(*parts).with_owners_for(part for part in moved if part.owner is None)
 
 
 def _with_new(project: SavedProject, new: Part) -> SavedProject:

@@ -53,10 +53,10 @@ class History:
         return True
 
     def rewrite(self, change: Callable[[SavedProject], SavedProject]) -> None:
-        """Applies `change` to the present project and to every step, without adding a step."""
-        self.current = change(self.current)
+        """Applies `change` to every step and then to the present project, without adding a step."""
         self._past = deque(((label, change(project)) for label, project in self._past), MOST_STEPS)
         self._future = deque((label, change(project)) for label, project in self._future)
+        self.current = change(self.current)
 
     def projects(self) -> Iterator[SavedProject]:
         yield self.current

@@ -18,7 +18,7 @@ from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Run, Runs
 from app.job.findings import CHECKS
 from app.job.running import Job
-from app.job.slicing import SLICE
+from app.job.slicing import SLICE, sunk_warnings
 from app.mending import Mended
 from app.plate.assembling import Assembled
 from app.plate.part import Placed
@@ -211,9 +211,8 @@ class Slicing:
             self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
         if (notes := result.assembled.mending_notes) != before:
             self._notices.warn("mending", notes)
-        self._notices.warn(
-            "slice", [*([] if len(result.stack.points) else [_ALL_EMPTY]), *result.stack.warnings]
-        )
+        empty = [] if len(result.stack.points) else [_ALL_EMPTY]
+        self._notices.warn("slice", [*empty, *sunk_warnings(result.sliced), *result.stack.warnings])
         if result.is_frame and self.running:
             self._events.emit(Change.FRAME)
         else:

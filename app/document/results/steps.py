@@ -106,7 +106,9 @@ class Steps:
         for step in slots if job and result and result.is_live else ():
             if job and (flagged := job.known(step)) is not None:
                 self._keep(step, flagged)
-        self.resume("engine")
+        # A kit that was cancelled waits until the user asks for it.
+        for lane in self._workers.keys() - {"kit"}:
+            self.resume(lane)
         self.start()
 
     def note_drawn(self) -> None:
@@ -150,9 +152,9 @@ class Steps:
         """A warning that the user has closed stays closed until its words or the layers change."""
         self._values.pop(step, None)
         self.failures.pop(step, None)
-        if step.name in self._notices:
+        if ("step", step.name) in self._notices:
             self._warned.pop(step, None)
-            self._notices.dismiss(step.name)
+            self._notices.dismiss(("step", step.name))
         self._overlays.pop(step, None)
         self._stop(step)
 
@@ -170,14 +172,14 @@ class Steps:
         if step.name in CHECKS and not (self._result and self._result.is_live):
             self._runs.add_stage(self._slicing.run, step.name.replace("_", " "), value.timings[-1].ms)
         if (warnings := list(step.warnings(value)) if step.warnings else []) != self._warned.get(step):
-            self._notices.warn(step.name, warnings)
+            self._notices.warn(("step", step.name), warnings)
         self._warned[step] = warnings
         self.start()
         self._events.emit(Change.FINDINGS)
 
     def _failed(self, step: Step[Any], message: str) -> None:
         self.failures[step] = message
-        self._notices.error(step.name, message)
+        self._notices.error(("step", step.name), message)
         self._events.emit(Change.FINDINGS)
 
 

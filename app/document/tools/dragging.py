@@ -60,7 +60,7 @@ class Drag:
                 return placing.sunk_as_it_lies(moved, self._bed, axis) if start.part.sink else moved
             case Turn(about, degrees):
                 turn = Rotation.from_rotvec(np.eye(3)[about] * degrees, degrees=True).as_matrix()
-                placed, foot = placing.turned(start, turn, axis), self._bed - start.part.sink
+                return placing.landed(placing.turned(start, turn, axis), start, self._bed, axis)
             case Scale(factor, None):
                 placed = placing.scaled(start, start.part.scale * factor)
             case Scale(factor, int(own_axis)):

@@ -86,7 +86,8 @@ class Draining:
     def _notice_sealed(self) -> None:
         """Warns of a sealed cavity unless the check for traps lists it. A closed notice stays closed."""
         project, stack = self._edit.project, self._slicing.result.stack if self._slicing.result else None
-        shaped = (vars(project.plate_settings) | part.own_settings for part in project.bodies)
+        plate = {"hollow": project.plate_settings.hollow, "drain": project.plate_settings.drain}
+        shaped = (plate | part.own_settings for part in project.bodies)
         lacks_drain = (
             any(one["hollow"] and not one["drain"] for one in shaped) and "traps" not in project.checks.kinds
         )

@@ -73,14 +73,17 @@ class Transform:
 
     def turn(self, key: int, turn: Array, label: str = "Turn") -> None:
         """By an upright 3×3 rotation."""
-        self._edit.place(label, self.on_bed(placing.turned(self.placed(key), turn, self.axis)).part)
+        before = self.placed(key)
+        turned = placing.turned(before, turn, self.axis)
+        self._edit.place(label, placing.landed(turned, before, self.bed(), self.axis).part)
 
     def lay_on(self, key: int, normal: Array) -> None:
         self.turn(key, least_turn(normal), "Lay flat")
 
     def set_rotation(self, key: int, rotation: Triple) -> None:
         def changed(placed: Placed) -> Placed:
-            return self.on_bed(replace(placed, part=replace(placed.part, rotation=rotation)))
+            turned = replace(placed, part=replace(placed.part, rotation=rotation))
+            return placing.landed(turned, placed, self.bed(), self.axis)
 
         self._type("Turn", key, changed)
 
@@ -140,7 +143,7 @@ class Transform:
                 for part, shift in zip(bodies, shifts, strict=True)
             )
             self._on_arranged()
-            self._edit.place("Arrange", *(self.on_bed(placed).part for placed in moved))
+            self._edit.place("Arrange", *(self.at_height(one, -one.part.sink).part for one in moved))
 
     def duplicate(self, key: int) -> None:
         """A body goes beside all the others, and a negative beside itself."""
@@ -160,6 +163,10 @@ class Transform:
         if negative and project.bodies:
             selected = self._edit.selected
             box = self.box(selected.key) if selected and selected in project.bodies else around
+            # The objects of one file that still lie together may be one thing, in several colours.
+            groups = placing.rigid_groups(map(project.with_file, project.bodies))
+            if selected and [project.with_file(selected)] in groups:
+                part = replace(part, owner=selected.key)
             width, depth, height = (box[1] - box[0]).tolist()
             across = _round_number(_NEGATIVE_SHARE * min(width, depth)) / SIZE_MM
             part = replace(part, stretch=(across, across, _round_number(_THROUGH * height) / SIZE_MM))
@@ -170,13 +177,6 @@ class Transform:
         placed = placing.moved(placed, middle - placing.middle_of(placed, axis), axis)
         self._edit.add_part(f"Add a {shape}", placed.part)
         self.hold(self._edit.selected_key)
-
-    def on_bed(self, placed: Placed) -> Placed:
-        return (
-            placed
-            if placed.part.negative
-            else placing.resting(placed, self.bed() - placed.part.sink, self.axis)
-        )
 
     def _notice_floating(self) -> None:
         """A notice that was closed stays closed until the models move."""

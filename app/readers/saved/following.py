@@ -51,7 +51,9 @@ def followed(
         # The bed stays under the stored meshes, so that a revision moves no other part.
         project = project.with_fixed_bed() if is_changed else project
         parts = tuple(replace(part, path=found) if part.path == name else part for part in project.parts)
-        project = Follower(found, stored, file, keys)(replace(project, parts=parts))
+        follower = Follower(found, stored, file, keys)
+        project = follower(replace(project, parts=parts))
+        remarks += follower.remarks
     project = replace(project, files=files, remarks=tuple(remarks), superseded=tuple(superseded))
     return project.with_loose_bed() if saved.bed is None else project
 

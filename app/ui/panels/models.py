@@ -45,6 +45,7 @@ class ModelsPanel(QWidget):
         if self._document.dragging:
             return
         parts = self._document.project.listed
+        names = {part.key: part.name for part in parts}
         with QSignalBlocker(self.list):
             if self.list.count() != len(parts):
                 self.list.clear()
@@ -53,14 +54,20 @@ class ModelsPanel(QWidget):
                 item = self.list.item(number)
                 if part.key == self._document.edit.selected_key:
                     self.list.setCurrentItem(item)
-                marks = ["negative"] * part.negative + ["mirrored"] * part.is_mirrored
+                marks = _marks(part, names)
                 item.setText(f"{part.name} ({', '.join(marks)})" if marks else part.name)
                 item.setCheckState(Qt.CheckState.Checked if part.visible else Qt.CheckState.Unchecked)
                 triangles = self._document.project.file_of(part).objects[part.object_name].triangles
-                about = f"{part.object_name}\n{part.path or part.name}".lstrip()
+                about = "\n".join([part.object_name, str(part.path or part.name), *marks]).lstrip()
                 item.setToolTip(plain_tip(f"{about}\n{triangles:,} triangles. Untick to hide it."))
         rows = min(max(len(parts), _ROWS_SHOWN[0]), _ROWS_SHOWN[1])
         self.list.setFixedHeight(rows * (self.fontMetrics().height() + 8) + 4)
+
+
+def _marks(part: Part, names: dict[int, str]) -> list[str]:
+    negative = f"negative of {names[part.owner]}" if part.owner in names else "negative"
+    own = [f"own {name}" for name in part.own_settings]
+    return [negative] * part.negative + ["mirrored"] * part.is_mirrored + ["sunk"] * bool(part.sink) + own
 
 
 class PlateSwitch(ChoiceBox):

@@ -15,7 +15,7 @@ from gpu_pipeline.model.drains import DrilledHole, Fill, Point
 from gpu_pipeline.model.plate import PlateGroup
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.draining.drilling import drill_for, drilled, hole_warnings, makes_islands
+from gpu_pipeline.operations.draining.drilling import drill_for, drilled, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
@@ -62,15 +62,19 @@ def fill_traps(call: Call, stack: Draft) -> Draft:
     return drainer.draft_of(region)
 
 
-def drain(call: Call, stack: Draft, group: PlateGroup) -> Draft:
-    """The stack with the given holes, the cures, and then holes for whatever was sealed."""
-    if not (call.settings.holes or call.settings.cures or call.settings.drain):
+def drain(call: Call, stack: Draft, groups: Sequence[PlateGroup]) -> Draft:
+    """The groups' union with the given holes, the cures, and then holes for whatever was sealed."""
+    asked = [one.settings for one in groups]
+    if not (call.settings.holes or call.settings.cures or any(one.drain for one in asked)):
         return stack
     drainer = _Drainer(call, stack)
+    wall, offset = max(one.hollow or 0 for one in asked), max(abs(one.offset) for one in asked)
     with call.timed("drain"):
-        region = drainer.cured(drainer.with_holes(stack.region, group.hole_numbers), group.cure_numbers)
-        if diameter := call.settings.drain:
-            region = drainer.with_traps_vented(region, diameter)
+        with call.under(replace(call.settings, hollow=wall or None, offset=offset)):
+            region = drainer.cured(drainer.with_holes(stack.region))
+        for own in {(one.drain, one.hollow): one for one in asked if one.drain}.values():
+            with call.under(own):
+                region = drainer.with_traps_vented(region, groups)
     return drainer.draft_of(region)
 
 
@@ -80,7 +84,7 @@ class _Drainer:
     def __init__(self, call: Call, stack: Draft) -> None:
         self._call, self._stack, self._grid = call, stack, stack.grid
         self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
-        self._warnings, self._outcomes = [*stack.warnings], [*stack.hole_outcomes]
+        self._warnings = [*stack.warnings]
 
     def draft_of(self, region: Region) -> Draft:
         saved = self._stack.hollowed_volume - _total(self._left_solid)
@@ -91,26 +95,34 @@ class _Drainer:
             drilled=tuple(self._drilled),
             filled=largest_first(self._filled),
             left_solid=largest_first(self._left_solid),
-            warnings=(*self._warnings, *self._remarks()),
-            hole_outcomes=tuple(self._outcomes),
+            warnings=tuple(self._warnings),
         )
 
-    def with_holes(self, region: Region, numbers: Sequence[int]) -> Region:
+    def with_holes(self, region: Region) -> Region:
         drills = []
-        for index, hole in zip(numbers, self._call.settings.holes, strict=True):
-            drill, outcome = drill_for(self.probe(region), hole)
-            self._outcomes.append((index, outcome))
-            self._warnings += hole_warnings([(index, outcome)])
+        for index, hole in enumerate(self._call.settings.holes):
+            drill, fault = drill_for(self.probe(region), hole)
+            if fault:
+                self._warnings.append(f"Drain hole {index + 1} {fault}")
             if drill:
                 drills.append(drill)
                 self._record(drill, "holes", index)
         return drilled(self._call, self._grid, region, self._stack.z, drills)
 
-    def with_traps_vented(self, region: Region, diameter: float) -> Region:
-        probe = self.probe(region)
-        return self._vented(_ChosenVoids(region, probe, self._was_trap(region, probe)), diameter, None)
+    def with_traps_vented(self, region: Region, groups: Sequence[PlateGroup]) -> Region:
+        """Those of the groups that have the call's `drain` and `hollow`."""
+        own, probe = self._call.settings, self.probe(region)
+        traps, filled, solid = self._was_trap(region, probe), len(self._filled), len(self._left_solid)
+        is_ours = np.array([(one.drain, one.hollow) == (own.drain, own.hollow) for _, one in groups])
+        if traps.any() and not is_ours.all():
+            traps = traps.copy()
+            traps[traps] = is_ours[probe.holders(traps, [one.model for one in groups])]
+        assert own.drain
+        region = self._vented(_ChosenVoids(region, probe, traps), own.drain, None)
+        self._warnings += self._remarks(self._filled[filled:], self._left_solid[solid:])
+        return region
 
-    def cured(self, region: Region, numbers: Sequence[int]) -> Region:
+    def cured(self, region: Region) -> Region:
         cures, transform = self._call.settings.cures, self._grid.transform
         points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
         # A diameter of 0 stands for filling, so fills come before holes.
@@ -124,7 +136,7 @@ class _Drainer:
                 polygons = probe.at(points[left])
                 is_held = is_among(polygons, probe.voids.is_sealed)
                 by_void = np.full(len(probe.layers) + 1, -1)
-                by_void[probe.voids.void_of[polygons[is_held]][::-1]] = np.take(numbers, left[is_held][::-1])
+                by_void[probe.voids.void_of[polygons[is_held]][::-1]] = left[is_held][::-1]
                 cure_of, left = by_void[probe.voids.void_of], left[~is_held & (polygons >= -1)]
                 if diameter:
                     region = self._vented(_ChosenVoids(region, probe, cure_of >= 0, pixel), diameter, cure_of)
@@ -266,13 +278,9 @@ class _Drainer:
         ends = _point(drill.outer_end), _point(drill.inner_end)
         self._drilled.append(DrilledHole(*ends, 2 * drill.radius, source, index))
 
-    def _remarks(self) -> Iterator[str]:
-        """Warnings about what `drain` filled or left solid in place of drilling."""
-        diameter = self._call.settings.drain
-        filled, solid = (
-            largest_first([one for one in fills if one.source == "drain"])
-            for fills in (self._filled, self._left_solid)
-        )
+    def _remarks(self, *fills: Sequence[Fill]) -> Iterator[str]:
+        """Warnings about what `drain` filled, and what it left solid, in place of drilling."""
+        diameter, (filled, solid) = self._call.settings.drain, map(largest_first, fills)
         if filled:
             yield f"Sealed voids too small for a hole of {diameter:g} mm were filled: {_account(filled)}."
         if solid and (share := _total(solid) / self._stack.hollowed_volume) > _NOTABLE_SHARE:
@@ -282,7 +290,7 @@ class _Drainer:
             )
 
     def probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._call, self._grid, region.rings, pixel, self._stack.on_plate)
+        voids = voids_of(self._call, self._grid, region.rings, pixel)
         return Probe(self._call, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 

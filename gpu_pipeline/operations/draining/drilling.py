@@ -1,6 +1,6 @@
 """Finds how deep a given hole goes, takes holes out of the layers, and tests what they leave."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,15 +23,6 @@ _RIM_POINTS = 8
 # How far, in radii, a hole may run on. That clears a wall which leans by 70° from square to it.
 _OVERRUNS = np.linspace(0, 3, 13)
 
-# What can be said of a hole. Where groups disagree, the one that got furthest with it is right.
-OUTCOMES = (
-    "was not drilled: it is not on the surface of the part.",
-    "was not drilled: it meets no cavity, and would only go right through the part.",
-    None,
-    "ends on the build plate, so it vents nothing while the part is printed.",
-)
-_OFF_SURFACE, _NO_CAVITY, _DRILLED, _ON_PLATE = range(len(OUTCOMES))
-
 
 def drilled(call: Call, grid: Grid, region: Region, z: Vectors, drills: Sequence[Cylinder]) -> Region:
     if not drills:
@@ -48,17 +39,15 @@ def drilled(call: Call, grid: Grid, region: Region, z: Vectors, drills: Sequence
 
 def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cylinder]) -> Flags:
     """Which of the holes that turned `before` into `after` make or change an island."""
-    grid, z, on_plate = before.grid, before.z, before.on_plate
+    grid, z = before.grid, before.z
     boxes = np.array([drill.box for drill in drills])
     firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
     near = np.zeros(len(z), bool)
     for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
         near[first : stop + 1] = True
-    new = _islands_in(call, grid, after.rings, near, on_plate)
+    new = _islands_in(call, grid, after.rings, near)
     if new.ring_count:
-        new = new.selected(
-            ~unchanged_in(call, new, _islands_in(call, grid, before.region.rings, near, on_plate))
-        )
+        new = new.selected(~unchanged_in(call, new, _islands_in(call, grid, before.region.rings, near)))
     is_guilty = np.zeros(len(drills), bool)
     for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(call, new).boxes), strict=True):
         meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)
@@ -66,9 +55,9 @@ def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cyl
     return is_guilty
 
 
-def _islands_in(call: Call, grid: Grid, rings: RingSet, layers: Flags, on_plate: int | None) -> RingSet:
+def _islands_in(call: Call, grid: Grid, rings: RingSet, layers: Flags) -> RingSet:
     count = rings.layer_count
-    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings, on_plate).start)
+    judged = layers[1:] & (np.arange(count - 1) >= printed_layers(rings).start)
     if not judged.any():
         return rings.in_layers(np.zeros(count, bool))
     call.expect_more_layers(2 * count)
@@ -76,12 +65,8 @@ def _islands_in(call: Call, grid: Grid, rings: RingSet, layers: Flags, on_plate:
     return unsupported(call, grid, upper, lower).rings.above_empty_layer()
 
 
-def hole_warnings(outcomes: Iterable[tuple[int, int]]) -> list[str]:
-    return [f"Drain hole {number + 1} {OUTCOMES[row]}" for number, row in outcomes if OUTCOMES[row]]
-
-
-def drill_for(probe: Probe, hole: Hole) -> tuple[Cylinder | None, int]:
-    """The cylinder through the wall into the first void behind it, if any, and a row of `OUTCOMES`."""
+def drill_for(probe: Probe, hole: Hole) -> tuple[Cylinder | None, str]:
+    """The cylinder through the wall into the first void behind it, if any, and what is wrong."""
     transform, radius = probe.grid.transform, hole.diameter / 2
     point = transform[:3, :3] @ hole.point + transform[:3, 3]
     way = transform[:3, :3] @ (hole.direction / np.abs(hole.direction).max())
@@ -95,16 +80,17 @@ def drill_for(probe: Probe, hole: Hole) -> tuple[Cylinder | None, int]:
     found = probe.at(line)
     is_solid = found == MATERIAL
     if not (is_solid & (depths <= slack + radius)).any():
-        return None, _OFF_SURFACE
+        return None, "was not drilled: it is not on the surface of the part."
     entry = int(is_solid.argmax())
     # A line that grazes stair steps leaves the material and enters it again, which is no way through.
     exit_ = entry + int((~is_solid & ((depths > slack) | (found >= 0)))[entry:].argmax())
     # Open air with more of the part behind it is a cavity that is vented in this layer.
     if not (found[exit_:] >= 0).any() and not is_solid[exit_:].any():
-        return None, _NO_CAVITY
+        return None, "was not drilled: it meets no cavity, and would only go right through the part."
     ends = _cleared(probe, line[[max(entry - 1, 0), exit_]], np.array([-way, way]), radius)
     is_on_plate = line[entry, 2] < probe.bounds[0, 2] + thickest and way[2] > 0.99
-    return Cylinder(ends[0], ends[1], radius), _ON_PLATE if is_on_plate else _DRILLED
+    fault = "ends on the build plate, so it vents nothing while the part is printed." if is_on_plate else ""
+    return Cylinder(ends[0], ends[1], radius), fault
 
 
 def _cleared(probe: Probe, ends: Vectors, directions: Vectors, radius: float) -> Vectors:

@@ -75,12 +75,16 @@ def hollow(call: Call, layers: Draft, measured: Draft, wall: float, cache: Depth
     )
 
 
-def saved_in_union(call: Call, cavities: Sequence[RingSet], whole: Draft) -> float:
-    """The mm³ of the groups' cavities that are empty in their union, where one may fill another's."""
+def with_cavities(call: Call, whole: Draft, cavities: Sequence[RingSet]) -> Draft:
+    """The union of groups with as much of their cavities as is empty in it, since one may fill another's."""
+    if not cavities:
+        return whole
     grid = whole.grid
     call.expect_more_layers(2 * len(whole.z))
-    empty = shaping.difference(call, grid, shaping.union(call, grid, *map(Region, cavities)), whole.region)
-    return float(_areas(call, grid, empty.rings) @ np.diff(whole.boundaries))
+    united = shaping.union(call, grid, *map(Region, cavities))
+    empty = shaping.difference(call, grid, united, whole.region, fetch=True).rings
+    saved = float(_areas(call, grid, empty) @ np.diff(whole.boundaries))
+    return replace(whole, cavity=empty, hollowed_volume=saved)
 
 
 def _common_solid(call: Call, layers: Draft, measured: Draft) -> Draft:

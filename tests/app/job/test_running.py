@@ -100,6 +100,9 @@ def test_run_refuses_what_it_cannot_do(project, tmp_path):
     for arguments, options, message in (
         (["part.stl"], {}, "project_of"),
         ([project], {"tile": 2}, "needs an output"),
+        ([project, tmp_path / "a.layerscope"], {}, "write_project"),
+        ([project, tmp_path / "a.svg"], {"tiles": 2}, "no option tiles"),
+        ([project, tmp_path / "a.svg"], {"layers": (2, 4)}, "must be a range"),
         ([project, tmp_path / "a.goo"], {"printer": load_printer("mars-5")}, "with_printer"),
         ([project, tmp_path / "part.stl"], {"format": "svg"}, "the model itself"),
         ([project.with_parts(replace(project.parts[0], visible=False))], {}, "shows no model"),

@@ -4,6 +4,7 @@ import os
 import random
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -286,3 +287,99 @@ def test_a_released_project_has_the_same_layers_in_the_window_and_once_it_is_sav
     again = read_project("again.layerscope")
     assert manifest.VERSION == 2 and again.bed is None
     assert rings(run(saved).stack) == rings(window.result.stack) == rings(run(again).stack)
+
+
+@pytest.mark.parametrize("shift", [-25, -5, 5, 40])
+@pytest.mark.parametrize("order", [1, -1])
+def test_files_that_lie_over_each_other_stay_together_when_both_are_revised(window, shift, order):
+    def write(dz):
+        base, lid = ("base.stl", (20, 20, 10), (0, 0, dz)), ("lid.stl", (10, 10, 5), (5, 5, 10 + dz))
+        return [stl(*one) for one in (base, lid)][::order]
+
+    window.load(*write(0), stl("beside.stl", corner=(30, 0, 0)))
+    write_project(window.project, "all.layerscope")
+    before = rings(window.result.stack)
+    write(shift)
+    window.notice_changes()
+    reopened = run(read_project("all.layerscope"))
+    assert rings(window.result.stack) == rings(reopened.stack) == before
+    assert any(text.endswith("mm, onto the bed.") for text in reopened.warnings)
+
+
+def test_a_reloaded_part_that_is_lifted_says_so(window):
+    window.load(stl("a.stl"), stl("b.stl", corner=(20, 0, 0)))
+    stl("a.stl", corner=(0, 0, -2))
+    window.notice_changes()
+    assert "Lifted a.stl by 2 mm, onto the bed." in window.notices.texts("warning")
+
+
+def test_a_cut_out_is_the_selected_part_s_though_another_s_box_holds_it(window):
+    window.load(stl("a.stl", (20, 20, 10)), stl("b.stl", (10, 10, 20), (5, 5, 0)))
+    window.transform.select(window.project.parts[1].key)
+    window.transform.add_shape("box", negative=True)
+    rod = window.project.parts[-1]
+    window.edit.change_part(rod.key, position=(rod.position[0] + 1, *rod.position[1:]))
+    window.settle()
+    window.transform.arrange()
+    window.settle()
+    assert window.result.stack.areas[[0, -1]].tolist() == [491, 91]
+
+
+@pytest.mark.parametrize("is_added", [False, True])
+def test_a_cutter_that_reaches_below_the_bed_cuts_where_its_file_has_it(window, is_added):
+    block, cutter = stl("block.stl"), stl("cutter.stl", (4, 4, 10), (3, 3, -5))
+    if is_added:
+        window.load(block)
+    window.load(*[block] * (not is_added), cutter, add=is_added)
+    for negative in (True, False, True):
+        window.edit.change_part(window.project.parts[1].key, negative=negative)
+        window.settle()
+        assert not negative or window.result.stack.areas.tolist() == [84] * 5 + [100] * 5
+
+
+def test_another_unit_moves_no_other_part_and_keeps_an_assembly_whole(window):
+    window.load(stl("a.stl", corner=(-50, 0, 0)))
+    window.load(stl("base.stl", (1, 1, 1), (0, 0, -0.5)), stl("lid.stl", (1, 1, 1), (0, 0, 0.5)), add=True)
+    for part in window.project.parts[1:]:
+        window.edit.change_part(part.key, units="cm")
+    assert heights(window) == [0, 0, 10]
+
+
+def test_a_negative_s_shells_follow_the_fill_rule_of_what_it_cuts(window):
+    overlapping = together(box((10, 10, 10), (5, 5, 0)), turned(box((10, 10, 10), (10, 5, 0))))
+    Path("cutter.stl").write_bytes(binary_stl(*overlapping))
+    window.load(stl("block.stl", (30, 30, 10)), Path("cutter.stl"))
+    block, cutter = window.project.parts
+    window.edit.change_part(cutter.key, negative=True)
+    window.edit.change_part(block.key, fill="positive")
+    window.settle()
+    write_project(window.project, "cut.layerscope")
+    assert window.result.stack.volume == run(read_project("cut.layerscope")).stack.volume == 8500
+
+
+def test_from_python_a_negative_that_is_moved_onto_another_part_cuts_that(cubes):
+    owned = with_rod(cubes, stretch=(0.1, 0.1, 1.0), position=(5.0, 5.0, -5.0), owner=cubes.parts[0].key)
+    moved = changed(owned, 2, position=(25.0, 5.0, -5.0))
+    assert (moved.parts[2].owner, areas(moved)) == (cubes.parts[1].key, [196] * 10)
+
+
+def test_a_raised_part_keeps_its_height_when_it_is_spun_and_lands_when_it_is_tilted(window):
+    window.load(stl("a.stl"), stl("b.stl", corner=(20, 0, 9)))
+    for rotation, height in (((0.0, 0.0, 10.0), 9), ((10.0, 0.0, 10.0), 0)):
+        window.transform.set_rotation(window.project.parts[1].key, rotation)
+        assert heights(window) == [0, height]
+
+
+def test_a_part_that_is_wholly_below_the_bed_is_warned_of(window):
+    window.load(stl("a.stl"), stl("b.stl", corner=(20, 0, 0)))
+    window.transform.set_height(window.project.parts[1].key, -10)
+    window.settle()
+    said = "b.stl is sunk wholly below the bed, so none of it is made."
+    assert run(window.project).warnings == [said] and said in window.notices.texts("warning")
+
+
+@pytest.mark.parametrize("fields", [{}, {"sink": 4}, {"hollow": 2}, {"offset": 0.3}])
+def test_a_3mf_claims_the_full_shape_only_for_a_mesh_that_is_what_was_sliced(cubes, fields):
+    run(changed(cubes, 0, **fields), "out.3mf")
+    with ZipFile("out.3mf") as archive:
+        assert (b"lowres" in archive.read("3D/3dmodel.model")) == bool(fields)
