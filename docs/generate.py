@@ -64,7 +64,7 @@ def _groups_of(parser: argparse.ArgumentParser) -> dict[str, list[argparse.Actio
 
 
 def _option_section(title: str, options: list[argparse.Action], remark: str = "") -> str:
-    settings = [one.option_strings[-1] for one in options if one.dest in toolkit.SETTINGS]
+    settings = [flag for one in options if one.dest in toolkit.SETTINGS for flag in one.option_strings]
     rows = [_option_row(one) for one in options if one.dest not in toolkit.SETTINGS]
     if settings:
         remark = f"{remark} From the [settings](settings.md): {_code(settings)}.".strip()

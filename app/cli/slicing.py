@@ -30,7 +30,6 @@ from app.job.running import Job
 from app.job.slicing import SLICE
 from app.kit.steps import SHEETS
 from app.plate.project import Remark, SavedProject
-from app.plate.settings import LIMITS
 from app.printers.steps import FIT, HAZARDS
 from app.problems import DEFAULT_LEAST_AREA
 from app.projects import write_project
@@ -131,8 +130,9 @@ def _checked(
         )
     if options.output and is_project(options.output):
         return stored_choices(options, overrides, project), None
-    if not project.checks.kinds and overrides.settings.keys() & set(LIMITS):
-        raise InputError(f"{listed([flag_of(name) for name in LIMITS])} need --check.")
+    limits = dict.fromkeys(check.limit for check in toolkit.ALL_CHECKS.values() if check.limit)
+    if not project.checks.kinds and overrides.settings.keys() & limits.keys():
+        raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
     return project, chosen_export(options, overrides, project)
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from app.mending import needs_turning
 from app.plate.assembling import Assembled
 from app.plate.drain_marks import with_marks
-from app.plate.part import Part, Placed
-from app.plate.placing import upright_box
+from app.plate.part import Placed
+from app.plate.placing import gaps_between, upright_box
 from app.plate.project import SavedProject
-from app.step import Context, Output, Sliced, Step
+from app.step import Context, Output, Sliced, Step, SummaryRow
 from app.writers.report import shaping_fields
 from gpu_pipeline import Settings, toolkit
 
@@ -70,14 +70,22 @@ def _report(sliced: Sliced) -> dict[str, Any]:
     return shaping_fields(sliced.stack, hollows=sliced.uses("hollow"), drains=drains)
 
 
-def _sunk(sliced: Sliced) -> list[Part]:
-    return [placed.part for placed in sliced.assembled.bodies if placed.part.sink]
+def _summary(sliced: Sliced) -> list[SummaryRow]:
+    parts = (placed.part for placed in sliced.assembled.bodies)
+    return [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in parts if part.sink]
 
 
-def sunk_warnings(sliced: Sliced) -> list[str]:
+def placing_warnings(sliced: Sliced) -> list[str]:
+    """Of the parts that have no effect where they are."""
     boxes, axis = sliced.assembled.boxes, sliced.stack.settings.axis
-    gone = [part for part in _sunk(sliced) if part.sink >= np.ptp(upright_box(boxes[part.key], axis)[:, 2])]
-    return [f"{part.name} is sunk wholly below the bed, so none of it is made." for part in gone]
+    names, texts = {placed.part.key: placed.part.name for placed in sliced.assembled.bodies}, []
+    for part in (placed.part for placed in sliced.assembled.plate):
+        box = boxes[part.key]
+        if part.sink and part.sink >= np.ptp(upright_box(box, axis)[:, 2]) and not part.negative:
+            texts.append(f"{part.name} is sunk wholly below the bed, so none of it is made.")
+        elif part.owner is not None and gaps_between(box[None], boxes[part.owner][None]) >= 0:
+            texts.append(f"{part.name} does not reach its part, {names[part.owner]}, and so cuts nothing.")
+    return texts
 
 
 SLICE = Step(
@@ -86,7 +94,7 @@ SLICE = Step(
     run=_slice,
     inputs=_inputs,
     needs=(),
-    warnings=sunk_warnings,
+    warnings=placing_warnings,
     report=_report,
-    summary=lambda sliced: [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in _sunk(sliced)],
+    summary=_summary,
 )

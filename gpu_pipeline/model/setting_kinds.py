@@ -13,7 +13,7 @@ class Setting:
     help: str
     """One phrase for both `--help` and the tooltip."""
     section: Section | None = "slicing"
-    """Where the window has it: under a heading, beside the check that it limits, or with each model."""
+    """Where the window has it: under a heading, with the checks, or with each model."""
     uneven: bool = False
     """Whether the setting is about uneven layers. The window keeps those together in a fold."""
     resin: bool = False

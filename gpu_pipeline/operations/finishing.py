@@ -30,11 +30,11 @@ def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
     for number, group in enumerate(groups):
         solid = _solid(call, cut, number)
         with call.under(group.settings):
-            # A wall is measured from filled traps. Without one, they are better found in the union.
-            solids.append(fill_traps(call, solid) if group.settings.hollow or not groups[1:] else solid)
+            solids.append(fill_traps(call, solid))
             in_thin_layers = None if thin is cut else partial(_solid, call, thin, number)
             drafts.append(hollowed(call, solids[-1], cache, in_thin_layers))
-    return drain(call, _united(call, solids, drafts) if groups[1:] else drafts[0], groups)
+    whole = _united(call, solids, drafts) if groups[1:] else drafts[0]
+    return drain(call, whole, [(group.settings, one) for group, one in zip(groups, drafts, strict=True)])
 
 
 def work_of(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:
@@ -77,7 +77,7 @@ def hollowed(
 def _solid(call: Call, cut: ModelCut, number: int) -> Draft:
     """One group, cut and shaped. It stays on the device if only the union of all groups needs it."""
     own = cut.groups[number].settings
-    fetch = len(cut.groups) == 1 or bool(own.hollow)
+    fetch = len(cut.groups) == 1 or bool(own.hollow) or own.fill_traps
     with call.under(own):
         region = shaped(call, cut.grid, partial(cut.region, call, number), fetch=fetch)
     return Draft(region, cut.grid, cut.schedule.z, cut.schedule.boundaries)
@@ -87,6 +87,7 @@ def _united(call: Call, solids: Sequence[Draft], drafts: Sequence[Draft]) -> Dra
     """`drafts` are the `solids` after hollowing."""
     grid, regions, filled = drafts[0].grid, [one.region for one in drafts], [*drafts]
     if call.settings.fill_traps:
+        # Two groups may seal a void between them.
         call.expect_more_layers(2 * len(drafts[0].z))
         solid = shaping.union(call, grid, *(one.region for one in solids), fetch=True)
         filled.append(fill_traps(call, Draft(solid, grid, drafts[0].z, drafts[0].boundaries)))

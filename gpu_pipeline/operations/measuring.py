@@ -42,10 +42,17 @@ def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:
 
 def is_within(call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
     """Whether each point, in millimetres, lies in the region of its layer."""
+    return areas_around(call, grid, rings, layers, points) > 0
+
+
+def areas_around(
+    call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]
+) -> Indices:
+    """For each point, the doubled area of the innermost ring around it: negative for a hole, 0 for none."""
     shapes, steps = shapes_of(call, rings), (grid.steps(points) - grid.origin).astype(np.int64)
     every, checkpoint = np.arange(rings.ring_count), call.cancel.raise_if_cancelled
     found = innermost(on_host(call, rings), shapes, every, layers, steps, checkpoint)
-    return np.append(shapes.doubled_areas > 0, False)[found]
+    return np.append(shapes.doubled_areas, 0)[found]
 
 
 def unchanged_in(call: Call, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:

@@ -109,12 +109,26 @@ def test_a_void_that_only_two_groups_seal_is_drained_or_filled(slicer, engine, h
     assert ([one.volume for one in filled.filled], filled.areas[20]) == ([288], 100)
 
 
-def test_each_void_gets_the_hole_of_the_smallest_group_around_it(slicer):
+def test_each_void_gets_the_hole_of_the_group_around_it(slicer):
     posts = Mesh.joined([box((-9, -9, 0), (-8, -8, 10)), box((70, 20, 0), (71, 21, 10))])
     groups = [(posts, {}), (sealed(0), {"drain": 1}), (sealed(20), {"drain": 0}), (cube(40), {"hollow": 2})]
     stack = slicer.slice_groups(groups, replace(FINE, drain=2, check_kinds=["traps"]))
     assert [(one.inner_end[0] // 20, one.diameter) for one in stack.drilled] == [(0, 1), (2, 2)]
     assert made_by("gpu", stack).checks["traps"].volume == 216
+
+
+def test_a_neighbour_s_box_has_no_say_in_a_cavity(slicer):
+    mast = Assembly([cube(0), box((4, 4, 9), (6, 6, 40))])
+    posts = Mesh.joined([box((-4, -4, 0), (-3, -3, 10)), box((13, 13, 0), (14, 14, 10))])
+    stack = slicer.slice_groups([(posts, {}), (mast, {"hollow": 2, "drain": 2})], FINE)
+    assert (len(made_by("gpu", stack).drilled), stack.warnings) == (1, ())
+
+
+def test_a_void_between_two_halves_is_drained_if_either_asks(slicer):
+    void = box((2, 2, 2), (8, 8, 8))
+    left, right = (Assembly([box((x, 0, 0), (x + 5, 10, 10))], [void]) for x in (0, 5))
+    stack = slicer.slice_groups([(left, {}), (right, {"drain": 2})], replace(FINE, check_kinds=["traps"]))
+    assert (len(made_by("gpu", stack).drilled), stack.checks["traps"].volume) == (1, 0)
 
 
 def test_a_raised_group_is_not_on_the_build_plate(slicer):

@@ -33,7 +33,7 @@ class SceneLines(Overlay):
                 sketch.lines(lines.paths, lines.colour, 2, lines.legend)
 
 
-class MeshFaults(Overlay):
+class FaultMarks(Overlay):
     def draw(self, sketch: Sketch, frame: Frame) -> None:
         if not frame.scene.display.mesh_faults:
             return

@@ -29,7 +29,7 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (part.GhostAbove, MODEL, IN_FRONT),
     (problems.ProblemRegions, MODEL, IN_FRONT),
     (problems.ProblemLines, MODEL, IN_FRONT),
-    (annotations.MeshFaults, MODEL, IN_FRONT),
+    (annotations.FaultMarks, MODEL, IN_FRONT),
     (layer.RawCut, LAYER, IN_FRONT),
     (layer.RingPoints, LAYER, IN_FRONT),
     (problems.SelectedProblemLines, LAYER, IN_FRONT),

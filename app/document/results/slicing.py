@@ -18,7 +18,7 @@ from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Run, Runs
 from app.job.findings import CHECKS
 from app.job.running import Job
-from app.job.slicing import SLICE, sunk_warnings
+from app.job.slicing import SLICE, placing_warnings
 from app.mending import Mended
 from app.plate.assembling import Assembled
 from app.plate.part import Placed
@@ -212,7 +212,7 @@ class Slicing:
         if (notes := result.assembled.mending_notes) != before:
             self._notices.warn("mending", notes)
         empty = [] if len(result.stack.points) else [_ALL_EMPTY]
-        self._notices.warn("slice", [*empty, *sunk_warnings(result.sliced), *result.stack.warnings])
+        self._notices.warn("slice", [*empty, *placing_warnings(result.sliced), *result.stack.warnings])
         if result.is_frame and self.running:
             self._events.emit(Change.FRAME)
         else:

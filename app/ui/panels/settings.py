@@ -36,11 +36,12 @@ class SettingsPanel(QWidget):
         resin = column(
             self.printer, self._checks_grid(resin=True), self._form("slicing", resin=True), self.draining
         )
+        checks = column(self._checks_grid(resin=False), self._form("checks"))
         self.kit = KitPanel(document, _LABEL_WIDTH)
         # Each job has a section of its own, folded until it is wanted.
         self.folds = {
             "uneven": Fold("Adaptive layers and ranges", holding(uneven)),
-            "checks": Fold("Checks", holding(self._checks_grid(resin=False)), is_open=True),
+            "checks": Fold("Checks", holding(checks), is_open=True),
             "resin": Fold("Resin", holding(resin)),
             "kit": Fold("Kit", self.kit),
             "engine": Fold("Engine", holding(column(self._form("engine"), self.repair))),
@@ -58,9 +59,10 @@ class SettingsPanel(QWidget):
         self._show()
 
     def _form(self, section: toolkit.Section, *, uneven: bool = False, resin: bool = False) -> QFormLayout:
+        """Without the settings that already stand beside their check."""
         settings = toolkit.settings_in(section).items()
         wanted = {name: one for name, one in settings if (one.uneven, one.resin) == (uneven, resin)}
-        rows = [(one.label, self._add_field(name)) for name, one in wanted.items()]
+        rows = [(one.label, self._add_field(name)) for name, one in wanted.items() if name not in self.fields]
         return form(rows, label_width=_LABEL_WIDTH)
 
     def _checks_grid(self, *, resin: bool) -> QGridLayout:

@@ -12,14 +12,13 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.cylinders import Cylinder, Vectors
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
-from gpu_pipeline.model.plate import PlateGroup
 from gpu_pipeline.model.settings import Settings, treats_voids
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.draining.drilling import drill_for, drilled, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
-from gpu_pipeline.operations.measuring import is_within
+from gpu_pipeline.operations.measuring import areas_around, is_within
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import voids_of
 from gpu_pipeline.surface.grouping import components
@@ -62,9 +61,9 @@ def fill_traps(call: Call, stack: Draft) -> Draft:
     return drainer.draft_of(region)
 
 
-def drain(call: Call, stack: Draft, groups: Sequence[PlateGroup]) -> Draft:
+def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]]) -> Draft:
     """The groups' union with the given holes, the cures, and then holes for whatever was sealed."""
-    asked = [one.settings for one in groups]
+    asked = [settings for settings, _ in groups]
     if not (call.settings.holes or call.settings.cures or any(one.drain for one in asked)):
         return stack
     drainer = _Drainer(call, stack)
@@ -109,14 +108,15 @@ class _Drainer:
                 self._record(drill, "holes", index)
         return drilled(self._call, self._grid, region, self._stack.z, drills)
 
-    def with_traps_vented(self, region: Region, groups: Sequence[PlateGroup]) -> Region:
+    def with_traps_vented(self, region: Region, groups: Sequence[tuple[Settings, Draft]]) -> Region:
         """Those of the groups that have the call's `drain` and `hollow`."""
         own, probe = self._call.settings, self.probe(region)
         traps, filled, solid = self._was_trap(region, probe), len(self._filled), len(self._left_solid)
-        is_ours = np.array([(one.drain, one.hollow) == (own.drain, own.hollow) for _, one in groups])
+        is_ours = np.array([(one.drain, one.hollow) == (own.drain, own.hollow) for one, _ in groups])
         if traps.any() and not is_ours.all():
-            traps = traps.copy()
-            traps[traps] = is_ours[probe.holders(traps, [one.model for one in groups])]
+            lowest = np.unique(probe.voids.void_of[traps])
+            holds = self._holders(probe.middles(lowest), [draft for _, draft in groups])
+            traps = traps & np.isin(probe.voids.void_of, lowest[holds[is_ours].any(axis=0)])
         assert own.drain
         region = self._vented(_ChosenVoids(region, probe, traps), own.drain, None)
         self._warnings += self._remarks(self._filled[filled:], self._left_solid[solid:])
@@ -216,6 +216,17 @@ class _Drainer:
         return np.isin(
             voids.polygon_of, polygons[is_among(before.at(probe.middles(polygons)), before.voids.is_trap)]
         )
+
+    def _holders(self, points: Vectors, groups: Sequence[Draft]) -> Flags:
+        """(groups, points): those with a point in their cavity, or else in the smallest hole, or else all."""
+        where = np.searchsorted(self._stack.z, points[:, 2]), points[:, :2]
+        holes = -np.array([areas_around(self._call, self._grid, one.region.rings, *where) for one in groups])
+        sizes = np.where(holes > 0, holes, np.inf)
+        for size, group in zip(sizes, groups, strict=True):
+            if group.cavity:
+                size[is_within(self._call, self._grid, group.cavity, *where)] = 0
+        holds: Flags = sizes == sizes.min(axis=0)
+        return holds
 
     def _is_hollowing(self, points: Vectors) -> Flags:
         if self._stack.cavity is None:

@@ -1,6 +1,5 @@
 """What lies at points of a sliced part."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +12,6 @@ from gpu_pipeline.geometry.edges import RingEdges, as_pairs
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.geometry.locating import NO_RING, innermost
-from gpu_pipeline.model.mesh import Assembly
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 from gpu_pipeline.operations.voids import Voids
 
@@ -91,20 +89,6 @@ class Probe:
             )
             points[edges.outers] = inner_points(edges)
         return np.c_[self.grid.to_mm(as_pairs(points[polygons])), self.z[self.layers[polygons]]]
-
-    def holders(self, rings: Flags, models: Sequence[Assembly]) -> Indices:
-        """For these rings, the model with the smallest mesh among those whose boxes hold their void best."""
-        boxes, z = self.grid.to_mm(self.voids.shapes.boxes[rings]), self.z[self.layers[rings]]
-        voids, void_of = np.unique(self.voids.void_of[rings], return_inverse=True)
-        low, high = np.full((len(voids), 3), np.inf), np.full((len(voids), 3), -np.inf)
-        np.minimum.at(low, void_of, np.c_[boxes[:, 0], z])
-        np.maximum.at(high, void_of, np.c_[boxes[:, 1], z])
-        turn, shift = self.grid.transform[:3, :3], self.grid.transform[:3, 3]
-        meshes = [(number, mesh) for number, model in enumerate(models) for mesh in model.meshes()]
-        meshes.sort(key=lambda row: np.ptp(row[1].bounds, axis=0).prod())
-        bounds = np.sort([mesh.bounds @ turn.T + shift for _, mesh in meshes], axis=1)
-        excess = np.maximum(bounds[:, :1] - low, 0) + np.maximum(high - bounds[:, 1:], 0)
-        return np.array([number for number, _ in meshes])[excess.sum(axis=2).argmin(axis=0)][void_of]
 
 
 def is_among(found: Indices, polygons: Flags) -> Flags:

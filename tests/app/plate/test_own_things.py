@@ -383,3 +383,10 @@ def test_a_3mf_claims_the_full_shape_only_for_a_mesh_that_is_what_was_sliced(cub
     run(changed(cubes, 0, **fields), "out.3mf")
     with ZipFile("out.3mf") as archive:
         assert (b"lowres" in archive.read("3D/3dmodel.model")) == bool(fields)
+
+
+def test_a_negative_that_a_revision_leaves_behind_is_warned_of(cubes):
+    write_project(with_rod(cubes, owner=cubes.parts[0].key), "cut.layerscope")
+    stl("a.stl", corner=(0, 0, -20))
+    said = "Box does not reach its part, a.stl, and so cuts nothing."
+    assert said in run(read_project("cut.layerscope")).warnings

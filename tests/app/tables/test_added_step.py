@@ -23,6 +23,7 @@ from app.projects.overrides import Overrides
 from app.ui.main import open_window, start_application
 
 assert main("slice part.stl --engine cpu --layer-height 1 --ceiling 1 -o p.layerscope".split()) == 0
+assert main("slice part.stl --engine cpu --layer-height 1 --ceiling 1".split()) == 0
 start_application(only_a_picture=True)
 window = open_window([Path("p.layerscope")], Overrides(), None)
 window.show()
@@ -33,6 +34,7 @@ for edit in (lambda: None, lambda: window.settings.fields["ceiling"].setValue(9)
         QApplication.processEvents()
         time.sleep(0.005)
     shown.append([window.document.problems.table.records(), "Too&nbsp;high" in window.views.legend.text()])
+assert len(window.document.runs.recent) == 1, "The setting is no input of the slice."
 window.close()
 print(json.dumps(shown))
 """
