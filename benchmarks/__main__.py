@@ -60,7 +60,7 @@ def main() -> None:
             "memory": lambda: slicing.measure_memory(meshes()),
             "scaling": lambda: stress.measure_scaling(slicer, min(options.repeats, 3)),
             "cancel": lambda: stress.measure_cancel(slicer, largest()),
-            "start": cold_start.measure_cold_start,
+            "start": lambda: cold_start.measure_cold_start(options.benchy),
             "differential": lambda: differential.compare_random_layers(slicer, options.layers),
         }
         for name in options.sections or _SECTIONS:

@@ -11,7 +11,7 @@ import trimesh
 from benchmarks.measuring import median_run, print_table
 
 
-def measure_cold_start() -> None:
+def measure_cold_start(benchy: Path | None) -> None:
     torus = trimesh.creation.torus(40, 20, major_sections=1000, minor_sections=1000)
     with TemporaryDirectory() as folder:
         path = Path(folder, "torus.stl")
@@ -22,6 +22,9 @@ def measure_cold_start() -> None:
             "slice --engine cpu": [*command, "slice", str(path), "--engine", "cpu"],
             "devices": [*command, "devices"],
         }
+        if benchy:
+            to_file = ["--printer", "saturn-4-ultra", "-o", str(Path(folder, "benchy.goo"))]
+            commands["slice, the Benchy to .goo"] = [*command, "slice", str(benchy.resolve()), *to_file]
         run = partial(subprocess.run, check=True, capture_output=True, cwd=Path(__file__).parents[1])
         print_table(
             f"Whole process, on a binary STL of {len(torus.faces):,} triangles",

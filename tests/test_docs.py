@@ -85,7 +85,8 @@ def test_generated_tables_are_up_to_date(page):
 
 def test_a_changed_table_makes_its_page_out_of_date(monkeypatch):
     page = ROOT / "docs" / "reference" / "writing.md"
-    monkeypatch.delitem(generate.FORMATS, "csv")
+    # The last, so that the order is the same once it is put back.
+    monkeypatch.delitem(generate.FORMATS, list(generate.FORMATS)[-1])
     assert page.read_text(encoding="utf-8") != generate.up_to_date(page)
 
 
