@@ -86,7 +86,9 @@ class Job:
 
     @property
     def needed_steps(self) -> list[Step[Any]]:
-        return [step for step in self.steps if not step.is_for_report]
+        """Those that inspect meshes come last, so that `inspect_ahead` runs beside all the others."""
+        needed = (step for step in self.steps if not step.is_for_report)
+        return sorted(needed, key=lambda step: step.lane == "mesh")
 
     def slot(self, step: Step[Any]) -> Slot | None:
         return self._slots.get(step.name)

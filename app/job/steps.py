@@ -23,4 +23,4 @@ STEPS: tuple[Step[Any], ...] = (
     kit.SHEETS,
     printers.HAZARDS,
 )
-"""In the order in which they run, and in which their warnings are given."""
+"""Each after those that it needs. Their problems and warnings are given in this order."""
