@@ -105,9 +105,8 @@ def _limits(kind: str, project: SavedProject, _: Output) -> dict[str, Any] | Non
     """The fields of `Settings` that a check depends on."""
     if kind not in project.checks.kinds:
         return None
-    return project.checks.limits_of(kind) | (
-        {"pixel": project.settings.pixel} if kind in SCREEN_CHECKS else {}
-    )
+    pixel = project.printer.pixel if project.printer else None
+    return project.checks.limits_of(kind) | ({"pixel": pixel} if kind in SCREEN_CHECKS else {})
 
 
 def _limited(stack: LayerStack, limits: dict[str, Any]) -> LayerStack:

@@ -24,10 +24,12 @@ class SliceInputs(NamedTuple):
 
 
 def _inputs(project: SavedProject, _: Output) -> SliceInputs:
-    settings = project.plate_settings
+    settings, bed, printer = project.plate_settings, project.bed_to_slice_from, project.printer
     # The pixel changes no layer but for the traps that are filled, so most slices outlast a printer.
-    pixel = project.settings.pixel if settings.fill_traps else None
-    return SliceInputs(project.placed, replace(settings, bed=project.settings.bed, pixel=pixel))
+    pixel = printer.pixel if printer and settings.fill_traps else None
+    # Validating new settings would slow every step of a drag.
+    is_same = (bed, pixel) == (settings.bed, settings.pixel)
+    return SliceInputs(project.placed, settings if is_same else replace(settings, bed=bed, pixel=pixel))
 
 
 def _slice(context: Context, inputs: SliceInputs) -> Sliced:

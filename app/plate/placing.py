@@ -4,7 +4,6 @@ Boxes, shifts and turns are upright: in millimetres on the plate, with the slici
 """
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -92,7 +91,7 @@ def turned(placed: Placed, turn: Array, axis: str) -> Placed:
 def landed(placed: Placed, before: Placed, bed: float, axis: str) -> Placed:
     """After a turn: a body that was tilted rests on the bed, and one that was only spun keeps its height."""
     up = upright(axis)[2]
-    if placed.part.negative or np.allclose(up @ placed.part.turn, up @ before.part.turn, rtol=0, atol=1e-9):
+    if placed.part.negative or math.dist(up @ placed.part.turn, up @ before.part.turn) < 1e-9:
         return placed
     return resting(placed, bed - placed.part.sink, axis)
 
@@ -191,11 +190,13 @@ def _is_turned(part: Part) -> bool:
 
 def angles_of(turn: Array) -> Triple:
     """`Part.rotation` for a 3×3 rotation: the smaller of the two sets of angles that give it."""
-    from scipy.spatial.transform import Rotation  # Slow to import.
-
-    # At ±90° about y, only the sum or difference of the others matters, and any split will do.
-    with warnings.catch_warnings(action="ignore"):
-        x, y, z = Rotation.from_matrix(turn).as_euler("xyz", degrees=True)
+    # Not scipy's, which takes a millisecond of each step of a drag. With R = Rz Ry Rx, the first column gives
+    # z and y, and the middle row of Rzᵀ R gives x. At ±90° about y, any z will do.
+    (a, b, c), (d, e, f), (g, _, _) = turn.tolist()
+    about_z = math.atan2(d, a) if math.hypot(a, d) > 1e-10 else 0.0
+    sin, cos = math.sin(about_z), math.cos(about_z)
+    about_x, about_y = math.atan2(sin * c - cos * f, cos * e - sin * b), math.atan2(-g, math.hypot(a, d))
+    x, y, z = map(math.degrees, (about_x, about_y, about_z))
     both = np.array([[x, y, z], [x + 180, 180 - y, z + 180]]).round(_DECIMALS)
     both = 180 - (180 - both) % 360
     return _tidy(both[np.abs(both).sum(axis=1).round(3).argmin()])

@@ -122,10 +122,9 @@ class SavedProject:
     @cached_property
     def settings(self) -> Settings:
         """For `Slicer.slice`: with the bed, the parts' holes and cures, the pixel and the checks."""
-        is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
         return replace(
             with_marks(self.plate_settings, self.placed),
-            bed=self.bed_height if is_raised or any(part.sink for part in self.bodies) else None,
+            bed=self.bed_to_slice_from,
             resin=self.printer is not None,
             pixel=self.printer.pixel if self.printer else None,
             check_kinds=self.checks.kinds,
@@ -135,6 +134,12 @@ class SavedProject:
     @property
     def bed_height(self) -> float:
         return self._lowest_point if self.bed is None else self.bed
+
+    @property
+    def bed_to_slice_from(self) -> float | None:
+        """None if it lies under the lowest body, where a slice starts anyway."""
+        is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
+        return self.bed_height if is_raised or any(part.sink for part in self.bodies) else None
 
     @property
     def sources(self) -> list[Path]:
@@ -274,7 +279,7 @@ class SavedProject:
 
     def with_loose_bed(self) -> SavedProject:
         """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
-        return replace(self.settled(), bed=None) if self.settings.bed is None else self
+        return replace(self.settled(), bed=None) if self.bed_to_slice_from is None else self
 
     def raised(self, rises: Mapping[Part, float]) -> SavedProject:
         """With each of these parts higher by so many millimetres."""

@@ -13,7 +13,8 @@ MAX_SEGMENTS = 400_000_000
 
 
 def require_finite(name: str, value: float) -> None:
-    if not isinstance(value, Real) or not math.isfinite(value):
+    # A float is told far more quickly than a Real, and every edit of a part checks dozens.
+    if not isinstance(value, (float, Real)) or not math.isfinite(value):
         raise InputError(f"The {spoken(name)} must be a finite number, not {value!r}.")
 
 

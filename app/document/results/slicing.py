@@ -204,13 +204,14 @@ class Slicing:
     def _arrived(self, result: ShownSlice) -> None:
         known = {placed.file for placed in self.result.plate} if self.result else set()
         fresh = {placed.file for placed in result.plate} - known
-        before, self.result = self.result.assembled.mending_notes if self.result else [], result
+        before, self.result = self.result.assembled if self.result else None, result
         # First, so that the next one is sliced while this one is shown.
         self._catch_up()
         if not result.is_live:
             self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
-        if (notes := result.assembled.mending_notes) != before:
-            self._notices.warn("mending", notes)
+        now = result.assembled
+        if not before or (now.mended != before.mended and now.mending_notes != before.mending_notes):
+            self._notices.warn("mending", now.mending_notes)
         empty = [] if len(result.stack.points) else [_ALL_EMPTY]
         self._notices.warn("slice", [*empty, *placing_warnings(result.sliced), *result.stack.warnings])
         if result.is_frame and self.running:
