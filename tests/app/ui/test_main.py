@@ -62,7 +62,8 @@ def test_with_no_driver_at_all_it_says_what_to_install(frame, tmp_path):
 @pytest.fixture
 def display():
     assert shutil.which("Xvfb") and shutil.which("xdotool"), "install xvfb and xdotool"
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp"]
+    # By default it resets after each xdotool that was its only client, and drops a window that is connecting.
+    command = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield f":{server.stdout.readline().strip()}"
         server.terminate()
