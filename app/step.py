@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from threading import Lock
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from app.plate.assembling import Assembled, Assembler
@@ -89,14 +87,3 @@ class Step(Generic[Value]):
     summary: Callable[[Value], Sequence[SummaryRow]] | None = None
     overlay: Callable[[Value], Lines] | None = None
     """What the window's views draw for it."""
-
-
-@contextmanager
-def holding(lock: Lock, cancel: CancelToken) -> Iterator[None]:
-    """As `with lock`, but the wait can be cancelled."""
-    while not lock.acquire(timeout=0.02):
-        cancel.raise_if_cancelled()
-    try:
-        yield
-    finally:
-        lock.release()

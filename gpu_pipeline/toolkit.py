@@ -5,6 +5,7 @@ from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, range
 from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import ring_boxes
+from gpu_pipeline.model.control import holding
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.mesh import Turning, negative_meshes, with_turning
@@ -84,6 +85,7 @@ __all__ = [
     "cyclic_next",
     "directions_of",
     "filled",
+    "holding",
     "is_alive",
     "is_uneven",
     "is_watertight",

@@ -19,7 +19,7 @@ from app.plate.project import SavedProject
 from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, RimLoops, check_problems, empty_problems, hole_problems, layer_problems
 from app.problems.flags import has_open_layers
-from app.step import Context, Output, Sliced, Step, holding
+from app.step import Context, Output, Sliced, Step
 from gpu_pipeline import Assembly, CancelToken, LayerStack, toolkit
 
 # The most faults of one kind that are drawn for one mesh. The counts include them all.
@@ -53,14 +53,14 @@ _faults: WeakKeyDictionary[Mended, InspectedMesh] = WeakKeyDictionary()
 
 def rims_of(mended: Mended, cancel: CancelToken) -> RimLoops:
     """Much quicker than `faults_of` for a closed mesh."""
-    with holding(_inspecting, cancel):
+    with toolkit.holding(_inspecting, cancel):
         if mended not in _rims:
             _rims[mended] = RimLoops.of(mended.solid, cancel)
         return _rims[mended]
 
 
 def faults_of(mended: Mended, cancel: CancelToken) -> InspectedMesh:
-    with holding(_inspecting, cancel):
+    with toolkit.holding(_inspecting, cancel):
         if mended not in _faults:
             faults, reports = [], {}
             for mesh in Assembly([mended.solid]).meshes():
@@ -105,8 +105,7 @@ def _limits(kind: str, project: SavedProject, _: Output) -> dict[str, Any] | Non
     """The fields of `Settings` that a check depends on."""
     if kind not in project.checks.kinds:
         return None
-    pixel = project.printer.pixel if project.printer else None
-    return project.checks.limits_of(kind) | ({"pixel": pixel} if kind in SCREEN_CHECKS else {})
+    return project.checks.limits_of(kind) | ({"pixel": project.pixel} if kind in SCREEN_CHECKS else {})
 
 
 def _limited(stack: LayerStack, limits: dict[str, Any]) -> LayerStack:

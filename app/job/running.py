@@ -19,11 +19,11 @@ from app.plate.export_options import ExportOptions
 from app.plate.project import SavedProject
 from app.printers.steps import FIT
 from app.problems import Located, ProblemTable
-from app.step import Context, Output, Step, SummaryRow, Value, holding
+from app.step import Context, Output, Step, SummaryRow, Value
 from app.writers import ExportResult, export
 from app.writers.overwriting import require_other_than
 from app.writers.report import report_head
-from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer, Timing
+from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer, Timing, toolkit
 
 _NOTHING: Any = object()
 
@@ -187,7 +187,7 @@ class Job:
         if slot.value is _NOTHING:
             needs = [one and self._value_of(one, None, cancel) for one in slot.needs]
             # Another thread may be at it. If that one is cancelled, this one takes over.
-            with holding(slot.lock, cancel):
+            with toolkit.holding(slot.lock, cancel):
                 if slot.value is _NOTHING:
                     cancel.raise_if_cancelled()
                     context = Context(self.slicer, self.assembler, progress, cancel, slot.earlier)

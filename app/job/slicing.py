@@ -24,9 +24,9 @@ class SliceInputs(NamedTuple):
 
 
 def _inputs(project: SavedProject, _: Output) -> SliceInputs:
-    settings, bed, printer = project.plate_settings, project.bed_to_slice_from, project.printer
+    settings, bed = project.plate_settings, project.bed_to_slice_from
     # The pixel changes no layer but for the traps that are filled, so most slices outlast a printer.
-    pixel = printer.pixel if printer and settings.fill_traps else None
+    pixel = project.pixel if settings.fill_traps else None
     # Validating new settings would slow every step of a drag.
     is_same = (bed, pixel) == (settings.bed, settings.pixel)
     return SliceInputs(project.placed, settings if is_same else replace(settings, bed=bed, pixel=pixel))

@@ -126,10 +126,14 @@ class SavedProject:
             with_marks(self.plate_settings, self.placed),
             bed=self.bed_to_slice_from,
             resin=self.printer is not None,
-            pixel=self.printer.pixel if self.printer else None,
+            pixel=self.pixel,
             check_kinds=self.checks.kinds,
             **self.checks.limits,
         )
+
+    @property
+    def pixel(self) -> float | None:
+        return self.printer.pixel if self.printer else None
 
     @property
     def bed_height(self) -> float:

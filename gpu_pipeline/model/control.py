@@ -12,6 +12,8 @@ from gpu_pipeline.model.findings import Timing
 Progress = Callable[[float], None]
 """Called on the working thread with the fraction done, rising from 0 to 1."""
 
+_CANCEL_POLL_SECONDS = 0.01
+
 
 class CancelToken:
     """Stops the work it was given to. Any thread may cancel it."""
@@ -29,6 +31,17 @@ class CancelToken:
     def raise_if_cancelled(self) -> None:
         if self.cancelled:
             raise CancelledError("Cancelled.")
+
+
+@contextmanager
+def holding(lock: threading.Lock, cancel: CancelToken) -> Iterator[None]:
+    """As `with lock`, but the wait can be cancelled."""
+    while not lock.acquire(timeout=_CANCEL_POLL_SECONDS):
+        cancel.raise_if_cancelled()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class Tracker:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from gpu_pipeline.batching.batch_sizer import Tuning
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.pipeline import USUAL_BUDGET, Pipeline
-from gpu_pipeline.model.control import CancelToken
+from gpu_pipeline.model.control import CancelToken, holding
 from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.runtime.adapters import choose_adapter, forget_adapters
 from gpu_pipeline.runtime.device import Device
@@ -18,8 +18,6 @@ from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, UnfitError
 from gpu_pipeline.service.device_trial import try_out
 
 Result = TypeVar("Result")
-
-_CANCEL_POLL_SECONDS = 0.01
 
 
 class DeviceKeeper:
@@ -91,12 +89,9 @@ class CallLock:
         # A call from within another would overwrite that one's buffers.
         if self.is_mine:
             raise LayerscopeError("A slicer cannot be used from within its own progress callback.")
-        while not self._lock.acquire(timeout=_CANCEL_POLL_SECONDS):
-            if cancel:
-                cancel.raise_if_cancelled()
-        try:
-            self._holder = threading.get_ident()
-            yield
-        finally:
-            self._holder = None
-            self._lock.release()
+        with holding(self._lock, cancel or CancelToken()):
+            try:
+                self._holder = threading.get_ident()
+                yield
+            finally:
+                self._holder = None
