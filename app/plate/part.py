@@ -55,10 +55,11 @@ class Part:
     cures: tuple[tuple[Triple, str, float], ...] = ()
     """Cures of single traps and cups, also in its file's coordinates."""
     hollow: float | None = None
-    """Its own wall thickness. For this and the next three settings, None is the plate's and 0 is off."""
+    """Its own wall thickness. For this and the next four settings, None is the plate's and 0 is off."""
     drain: float | None = None
     offset: float | None = None
     fill: str | None = None
+    close_holes: bool | None = None
     sink: float = 0.0
     """How many millimetres of it lie below the bed on purpose, and are not made."""
     owner: int | None = None

@@ -9,7 +9,7 @@ from app.document.base.events import Change, Events
 
 @dataclass(frozen=True)
 class Notice:
-    level: Literal["error", "warning", "info"]
+    level: Literal["error", "warning", "info", "success"]
     text: str
     offer: tuple[str, Callable[[], None]] | None = None
     """The label of a button, and what it does."""

@@ -98,6 +98,7 @@ class StoredPart(Struct, frozen=True):
     drain: float | None = None
     offset: float | None = None
     fill: str | None = None
+    close_holes: bool | None = None
     sink: float = 0.0
     owner: Index | None = None
     """An index among the parts of all models."""

@@ -11,7 +11,12 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, label, plain_tip, text_button
 from app.ui.widgets.layouts import row
 
-_ICONS = {"error": "alert-circle-outline", "warning": "alert-outline", "info": "information-outline"}
+_ICONS = {
+    "error": "alert-circle-outline",
+    "warning": "alert-outline",
+    "info": "information-outline",
+    "success": "check-circle-outline",
+}
 _LONGEST_TEXT = 480
 _MOST_LINES = 5
 _WIDEST, _MARGIN = 760, 8
