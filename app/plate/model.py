@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from app.mending import JoinedMesh, Tally, has_inverted_object, mend
@@ -24,12 +25,23 @@ NO_PLATE = 0
 """The plate of an object that lies beside them all."""
 
 
+class OwnSettings(msgspec.Struct, frozen=True):
+    """What a slicer's project sets for one object. Each is the field of `Part` with that name."""
+
+    hollow: float | None = None
+    fill: str | None = None
+    close_holes: bool | None = None
+    holes: tuple[tuple[tuple[float, float, float], tuple[float, float, float], float], ...] = ()
+    """In the coordinates of the object's solid."""
+
+
 @dataclass(frozen=True, eq=False)
 class ModelObject:
     name: str
     """Unique within its file."""
     solid: Mesh | Assembly
     plate: int = 1
+    own: OwnSettings = field(default_factory=OwnSettings)
 
     @cached_property
     def meshes(self) -> list[Mesh]:
@@ -96,6 +108,8 @@ class Model:
     """None unless it is a slicer's project that stores some."""
     objects: tuple[ModelObject, ...] = field(default=(), compare=False)
     """The objects that `solid` is made of. Empty unless the file is a slicer's project."""
+    looks_y_up: bool = False
+    """Whether it plainly stands on its -Y side, in a format that names no up axis."""
 
     def mended(
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
