@@ -36,7 +36,6 @@ _STEPS = (*STEPS[:_AFTER_PIECES], DRAWN_KIT, *STEPS[_AFTER_PIECES:], DRAWN_SHEET
 class Document:
     def __init__(self, post: Post, project: SavedProject | None = None, *, repair: bool = True) -> None:
         self.events = events = Events()
-        self.notices = notices = Notices(events)
         self.slicer = slicer = Slicer()
         worker = partial(Worker, post=post, on_activity=self._activity_changed)
         # The nester is cancelled last, since cancelling another can give it work.
@@ -51,6 +50,9 @@ class Document:
         self.adapters: list[Adapter] = []
         self._was_dragging = False
 
+        self.notices = notices = Notices(
+            events, lambda: self.edit.history.current, lambda: bool(reader.tasks)
+        )
         self.files = files = Files(reader, notices, repair)
         self.edit = edit = Editor(project or SavedProject(), files, notices, self._project_changed)
         self.runs, self.cursor = Runs(events), Cursor(events)
@@ -145,7 +147,8 @@ class Document:
             self.events.emit(Change.PROJECT)
 
         settings = self.project.plate_settings
-        starter.submit("start", "Starting the GPU", work, arrived, partial(self.notices.error, "start"))
+        failed = partial(self.notices.error, "start", until="edit")
+        starter.submit("start", "Starting the GPU", work, arrived, failed)
 
     def _activity_changed(self) -> None:
         # A drag is one long activity.

@@ -48,7 +48,7 @@ class Comparing:
         self._waiting = self._slicing.running
         if not self._waiting and (result := self._slicing.result):
             self._notices.dismiss("compare")
-            work, failed = partial(_compare, result), partial(self._notices.error, "compare")
+            work, failed = partial(_compare, result), partial(self._notices.error, "compare", until="edit")
             self._worker.submit(
                 "compare", "Comparing with the CPU", work, partial(self._arrived, result), failed
             )

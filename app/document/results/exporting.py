@@ -87,7 +87,8 @@ class Exporting:
 
     def cancel(self) -> None:
         for path in self._worker.tasks:
-            self._notices.show(("export", path), Notice("info", f"The export to {path} was cancelled."))
+            text = f"The export to {path} was cancelled."
+            self._notices.show(("export", path), Notice("info", text, until="edit"))
         self._worker.cancel_all()
 
     def _submit(
@@ -99,7 +100,7 @@ class Exporting:
         done: Callable[[Outcome], None],
     ) -> None:
         def failed(message: str) -> None:
-            self._notices.error(("export", path), f"Nothing was {verb}. {message}")
+            self._notices.error(("export", path), f"Nothing was {verb}. {message}", until="opening")
 
         try:
             self.require_other_than_models(path)
@@ -114,4 +115,8 @@ class Exporting:
         self._worker.submit(path, f"{doing} {path.name}", work, done, failed, irreversible=True)
 
     def _say(self, path: Path, sentences: list[str], is_warning: bool) -> None:
-        self._notices.show(("export", path), Notice("warning" if is_warning else "info", " ".join(sentences)))
+        """A warning outlasts edits, since they do not change the file."""
+        if is_warning:
+            self._notices.warn(("export", path), sentences, until="opening")
+        else:
+            self._notices.show(("export", path), Notice("success", " ".join(sentences), until="edit"))

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from app.document.base.notices import Notice, Notices
+from app.document.base.notices import Notice, Notices, Until
 from app.document.base.worker import Task
 from app.document.document import Document
 from app.document.edits.files import named_files
@@ -64,7 +64,7 @@ class ProjectOpener:
         def arrived(saved: SavedProject) -> None:
             document.files.adopt(saved.files)
             document.edit.add_parts(saved.renumbered(document.edit.new_key))
-            self._remark(saved.remarks, with_offers=False)
+            self._remark(saved.remarks, with_offers=False, until="edit")
             self._note_opened(paths)
 
         document.files.request(named_files(paths), read, arrived, supersede=False)
@@ -92,11 +92,9 @@ class ProjectOpener:
         with_offers: bool = True,
         then: Callable[[], None] = lambda: None,
     ) -> None:
-        before, notices = self._workspace.state, self._document.notices
+        before = self._workspace.state
 
         def begin(saved: SavedProject) -> None:
-            dismiss_remarks(notices)
-            notices.dismiss("save")
             self._workspace.begin(saved, is_saved=is_saved)
             self._show_view(saved.view)
             self._remark(saved.remarks, with_offers=with_offers and saved.path is not None)
@@ -111,7 +109,7 @@ class ProjectOpener:
 
         self._document.files.request(what, read, arrived, supersede=True)
 
-    def _remark(self, remarks: Sequence[Remark], *, with_offers: bool) -> None:
+    def _remark(self, remarks: Sequence[Remark], *, with_offers: bool, until: Until = "opening") -> None:
         """Shows a notice for each kind. Its offer reopens the project with the other choice of meshes."""
         for kind in dict.fromkeys(one.kind for one in remarks):
             alike = [one for one in remarks if one.kind == kind]
@@ -122,7 +120,12 @@ class ProjectOpener:
                 label = "Follow it" if len(alike) == 1 else "Follow them"
                 offer = (label, partial(self._reopen, trusted=[one.path for one in alike]))
             text = "\n".join(one.text for one in alike)
-            notice = Notice("info" if kind == "on_a_share" else "warning", text, offer)
+            notice = Notice(
+                "info" if kind == "on_a_share" else "warning",
+                text,
+                offer,
+                "edit" if kind == "lifted" else until,
+            )
             self._document.notices.show(("remark", kind), notice)
 
     def _remark_on_change(self) -> None:

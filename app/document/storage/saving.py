@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from app.document.base.events import Change
-from app.document.base.notices import Notice
 from app.document.base.worker import Task
 from app.document.document import Document
 from app.document.storage.opening import dismiss_remarks
@@ -55,7 +54,7 @@ class ProjectSaver:
 
         def failed(message: str) -> None:
             self._end()
-            notices.error(_KEY, f"The project was not saved. {message}")
+            notices.error(_KEY, f"The project was not saved. {message}", until="opening")
 
         notices.dismiss(_KEY)
         self._document.saver.submit(_KEY, f"Saving {path.name}", write, done, failed, irreversible=True)
@@ -69,7 +68,7 @@ class ProjectSaver:
         if self._path and not self._document.saver.tasks:
             text = f"Saving was cancelled, so {self._path.name} was not written."
             self._end()
-            self._document.notices.show(_KEY, Notice("warning", text))
+            self._document.notices.warn(_KEY, [text], until="opening")
 
     def _end(self) -> list[Callable[[], None]]:
         waiting, self._waiting, self._path = self._waiting, [], None

@@ -53,7 +53,7 @@ class Draining:
         marks, at = getattr(result.stack.settings, hole.source, ()), hole.position
         owner = at is not None and owner_of(hole.source, marks[at], result.plate)
         if not owner:
-            self._notices.show("holes", Notice("info", _AUTOMATIC))
+            self._notices.show("holes", Notice("info", _AUTOMATIC, until="edit"))
             return
         placed, own = owner
         unwanted = getattr(placed.part, hole.source)[own]
@@ -104,7 +104,6 @@ class Draining:
 
     def _change(self, label: str, drawn: Placed, field: str, changed: Callable[[Any], Any]) -> None:
         """The part may have changed since it was drawn, but marks are in its file's coordinates."""
-        self._notices.dismiss("holes")
         for part in self._edit.project.bodies:
             if part.key == drawn.part.key:
                 self._edit.place(label, replace(part, **{field: changed(getattr(part, field))}))

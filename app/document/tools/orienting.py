@@ -221,7 +221,7 @@ class AutoOrienter:
                 "Orienting",
                 lambda task: best_moves(self._slicer, project, task.progress, task.cancel),
                 partial(self._arrived, project),
-                partial(self._notices.error, "orient"),
+                partial(self._notices.error, "orient", until="edit"),
             )
 
     def _arrived(self, then: SavedProject, moves: list[Move]) -> None:
@@ -238,4 +238,5 @@ class AutoOrienter:
             else "No model was turned."
         )
         warnings = cautions(moves)
-        self._notices.show("orient", Notice("warning" if warnings else "info", " ".join([text, *warnings])))
+        notice = Notice("warning" if warnings else "success", " ".join([text, *warnings]), until="edit")
+        self._notices.show("orient", notice)

@@ -47,7 +47,7 @@ def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp
     loaded.cancel()
     finished()
     assert "<svg" in path.read_text()
-    assert loaded.notices.texts("info") == [f"Exported 10 layers to {path}."]
+    assert loaded.notices.texts("success") == [f"Exported 10 layers to {path}."]
 
 
 def test_the_check_for_empty_layers_is_in_the_report_by_itself(loaded, tmp_path):
@@ -64,7 +64,7 @@ def test_news_of_exports_does_not_pile_up_over_the_warnings(loaded, tmp_path):
         loaded.settle()
         loaded.exporting.start(tmp_path / f"{name}.svg", ExportOptions())
     loaded.settle()
-    assert [notice.level for _, notice in loaded.notices] == ["warning", "info"]
+    assert [notice.level for _, notice in loaded.notices] == ["warning", "success"]
 
 
 @pytest.mark.parametrize("is_cancelled", [False, True])
@@ -86,4 +86,4 @@ def test_an_export_s_error_goes_when_a_later_one_succeeds(loaded, tmp_path):
     assert len(loaded.notices.texts("error")) == 1
     loaded.exporting.start(tmp_path / "out.svg", ExportOptions())
     loaded.settle()
-    assert [notice.level for _, notice in loaded.notices] == ["info"]
+    assert [notice.level for _, notice in loaded.notices] == ["success"]

@@ -207,7 +207,7 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
     dialog.path.setText(str(tmp_path / "kit"))
     user.click(dialog.export_button)
     user.settle()
-    assert "Exported 1 sheet" in document.notices.texts("info")[-1]
+    assert "Exported 1 sheet" in document.notices.texts("success")[-1]
     drawing = svgelements.SVG.parse(tmp_path / "kit" / "sheet-01.svg", ppi=25.4)
     cuts = [
         one for one in drawing.elements() if isinstance(one, svgelements.Shape) and one.stroke == "#ff0000"

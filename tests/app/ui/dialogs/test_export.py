@@ -39,7 +39,7 @@ def test_the_current_layer_a_range_and_all(launch, frame, tmp_path):
     export(user, tmp_path / "masks", format="png", packing="zip")
     user.settle()
     assert len(zipfile.ZipFile(tmp_path / "masks.zip").namelist()) == 8
-    assert "Exported 8 layers" in user.document.notices.texts("info")[-1]
+    assert "Exported 8 layers" in user.document.notices.texts("success")[-1]
 
 
 def test_bridged_gaps_are_owned_up_to(launch, tmp_path):

@@ -81,7 +81,7 @@ def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
     user.settle()
     written = trimesh.load_mesh(tmp_path / "holed-mended.stl")
     assert (written.is_volume, written.volume) == (True, 1200)
-    (told,) = user.document.notices.texts("info")
+    (told,) = user.document.notices.texts("success")
     assert "Filled 1 hole" in told and "No faults are left" in told
 
     edit = user.document.edit
