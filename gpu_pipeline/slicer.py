@@ -113,7 +113,7 @@ class Slicer:
         *,
         remember: bool = True,
     ) -> LayerStack:
-        """The union of solids, each with its own fill, offset, hollow and drain, given by name."""
+        """The union of solids, each with its own fill, close_holes, offset, hollow and drain, by name."""
         plate = Plate.of(groups, settings)
         with self._locked(cancel):
             call = Call("slice", plate.settings, progress, cancel)

@@ -13,6 +13,7 @@ from app.plate.part import Placed
 from app.plate.placing import gaps_between, upright_box
 from app.plate.project import SavedProject
 from app.step import Context, Output, Sliced, Step, SummaryRow
+from app.wording import cubic_millimetres
 from app.writers.report import shaping_fields
 from gpu_pipeline import Settings, toolkit
 
@@ -69,12 +70,17 @@ def grouped_by_settings(
 
 def _report(sliced: Sliced) -> dict[str, Any]:
     drains = sliced.uses("drain") or toolkit.treats_voids(sliced.stack.settings)
-    return shaping_fields(sliced.stack, hollows=sliced.uses("hollow"), drains=drains)
+    return shaping_fields(
+        sliced.stack, closes=sliced.uses("close_holes"), hollows=sliced.uses("hollow"), drains=drains
+    )
 
 
 def _summary(sliced: Sliced) -> list[SummaryRow]:
     parts = (placed.part for placed in sliced.assembled.bodies)
-    return [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in parts if part.sink]
+    rows = [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in parts if part.sink]
+    if sliced.uses("close_holes"):
+        rows.append(("Closed", f"{cubic_millimetres(sliced.stack.closed_volume)} of holes filled"))
+    return rows
 
 
 def placing_warnings(sliced: Sliced) -> list[str]:

@@ -43,6 +43,7 @@ def find_overlaps(
     names, settings = list(parts), stack.settings
     # An offset inward comes after the parts have united, and so does not part them.
     growth = max(settings.offset, 0)
+    alike = {name: getattr(settings, name) for name in ("fill", "close_holes", "max_gap")}
     boxes = np.array([_box_of(solid, transform) for solid in parts.values()]).reshape(-1, 2, 3)
     boxes[:, :, :2] += [[-growth], [growth]]
     groups, overlaps = _groups_apart(boxes), list[Overlap]()
@@ -50,9 +51,7 @@ def find_overlaps(
     united: LayerStack | None = None
     for number, group in enumerate(groups):
         solids = (parts[names[part]].transformed(transform) for part in group)
-        cut = cut_like(
-            slicer, stack, solids, cancel, fill=settings.fill, max_gap=settings.max_gap, offset=growth
-        )
+        cut = cut_like(slicer, stack, solids, cancel, offset=growth, **alike)
         # One test against all the earlier groups spares most plates a test for each pair.
         if united and len((shared := slicer.intersection(cut, united, cancel=cancel)).points):
             shared = slicer.intersection(stack, shared, cancel=cancel)

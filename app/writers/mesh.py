@@ -82,6 +82,7 @@ def left_out_of_mesh(project: SavedProject) -> list[str]:
         f"the hollowing of {settings.hollow or 0:g} mm": settings.hollow,
         f"the drain holes of {settings.drain or 0:g} mm": settings.drain,
         f"{counted(len(settings.holes), 'hole')} placed by hand": settings.holes,
+        "the closing of holes": settings.close_holes,
         "the filling of traps": settings.fill_traps,
         f"{counted(len(settings.cures), 'cure')} for a trap or cup": settings.cures,
         f"the offset of {settings.offset:+g} mm": settings.offset,

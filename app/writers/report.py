@@ -41,16 +41,22 @@ def report_head(
     }
     if stack.stairs:
         head["stairs"] = asdict(stack.stairs)
+    settings = stack.settings
     head |= shaping_fields(
-        stack, hollows=bool(stack.settings.hollow), drains=toolkit.treats_voids(stack.settings)
+        stack,
+        closes=settings.close_holes,
+        hollows=bool(settings.hollow),
+        drains=toolkit.treats_voids(settings),
     )
-    if toolkit.EMPTY in toolkit.kinds_asked(stack.settings):
+    if toolkit.EMPTY in toolkit.kinds_asked(settings):
         head["empty_layers"] = stack.empty_layers
     return head
 
 
-def shaping_fields(stack: LayerStack, *, hollows: bool, drains: bool) -> dict[str, Any]:
+def shaping_fields(stack: LayerStack, *, closes: bool, hollows: bool, drains: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {"hollowed_volume": stack.hollowed_volume} if hollows else {}
+    if closes:
+        fields["closed_volume"] = stack.closed_volume
     if drains:
         # A round trip through JSON turns the points' tuples into lists, as a script reads them.
         listed = {

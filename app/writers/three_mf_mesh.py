@@ -84,7 +84,13 @@ def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: Cancel
     """A height halfway between two grid steps may have been rounded either way, so both are tried."""
     stack = layers[0].stack
     settings = replace(
-        stack.settings, engine="cpu", fill="positive", check=False, adaptive=None, height_ranges=()
+        stack.settings,
+        engine="cpu",
+        fill="positive",
+        close_holes=False,
+        check=False,
+        adaptive=None,
+        height_ranges=(),
     )
     for nudge in (_HEIGHT_NUDGE, -_HEIGHT_NUDGE):
         heights = [layer.z + nudge * stack.resolution for layer in layers]

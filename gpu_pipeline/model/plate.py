@@ -11,7 +11,7 @@ from gpu_pipeline.model.mesh import Assembly, MeshLike
 from gpu_pipeline.model.requirements import is_row, require_choice
 from gpu_pipeline.model.settings import Settings
 
-PART_SETTINGS = ("fill", "offset", "hollow", "drain")
+PART_SETTINGS = ("fill", "close_holes", "offset", "hollow", "drain")
 """The fields of `Settings` in which a group may differ from its plate."""
 
 GivenGroup = tuple[MeshLike | Assembly, Mapping[str, Any]]

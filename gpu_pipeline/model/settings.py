@@ -113,6 +113,16 @@ class Settings:
             reminder=lambda rule: f"Fill rule: {_FILL_NAMES[rule].lower()}",
         ),
     )
+    close_holes: bool = _row(
+        False,
+        Switch(
+            label="Close holes",
+            help="Keep only the outermost rings of each part's layers",
+            remembered=False,
+            reminder="Holes closed".format,
+        ),
+    )
+    """For each mesh by itself, as the fill rule is. Negatives keep their holes, and cut afterwards."""
     offset: float = _row(
         0.0,
         Number(

@@ -37,6 +37,8 @@ class LayerStack:
     """The count of layers and the worst step, with adaptive layers, height ranges or boundaries."""
     hollowed_volume: float = 0.0
     """The mm³ that hollowing took out, less what was left solid."""
+    closed_volume: float = 0.0
+    """The mm³ that `close_holes` added to the meshes, before they were united and anything was taken away."""
     size: tuple[float, float, float]
     """The extent of the model's bodies; for the result of an operation on stacks, that of its layers."""
     triangles: int

@@ -31,11 +31,14 @@ class Grouping:
     negative: Grouping | None
 
     @staticmethod
-    def of(bodies: Sequence[Mesh | Assembly], negatives: Sequence[Mesh | Assembly] = ()) -> Grouping:
+    def of(
+        bodies: Sequence[Mesh | Assembly], negatives: Sequence[Mesh | Assembly] = (), gap: float = 0.0
+    ) -> Grouping:
+        """The boxes of the bodies in one set are at least `gap` apart."""
         parts = list(_flattened(bodies))
         return Grouping(
-            _sets_apart([part for part in parts if isinstance(part, Mesh)]),
-            [Grouping.of(part.bodies, part.negatives) for part in parts if isinstance(part, Assembly)],
+            _sets_apart([part for part in parts if isinstance(part, Mesh)], gap),
+            [Grouping.of(part.bodies, part.negatives, gap) for part in parts if isinstance(part, Assembly)],
             Grouping.of(negatives) if negatives else None,
         )
 
@@ -57,14 +60,13 @@ def _flattened(parts: Sequence[Mesh | Assembly]) -> Iterator[Mesh | Assembly]:
             yield from _flattened(part.bodies)
 
 
-def _sets_apart(meshes: Sequence[Mesh]) -> list[Meshes]:
+def _sets_apart(meshes: Sequence[Mesh], gap: float) -> list[Meshes]:
     """The fill rule holds for each mesh by itself, so only those whose boxes lie apart are cut as one."""
     if len(meshes) < 2:
         return [(mesh,) for mesh in meshes]
     sets: dict[int, list[Mesh]] = {}
-    for mesh, colour in zip(
-        meshes, colours_apart(np.array([one.bounds for one in meshes])).tolist(), strict=True
-    ):
+    boxes = np.array([one.bounds for one in meshes]) + np.array([[0], [gap]])
+    for mesh, colour in zip(meshes, colours_apart(boxes).tolist(), strict=True):
         sets.setdefault(colour, []).append(mesh)
     return [tuple(one) for one in sets.values()]
 

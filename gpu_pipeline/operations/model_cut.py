@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +37,8 @@ INSIDE_OUT = (
     "A shell of the mesh is inside out, and was sliced as it is. It cancels any body that it overlaps."
 )
 TWO_SIDED = "A body has every face twice, once each way, and was sliced as it is. It adds no area."
+# Meshes that are this many grid steps apart do not meet after rounding.
+_APART_STEPS = 4
 
 
 class ModelCut:
@@ -57,6 +60,7 @@ class ModelCut:
             self._place(len(meshes) > 1 or is_sunk, known)
         self.directions: list[Directions] = []
         """What was found in the meshes whose winding numbers suggested inside-out shells."""
+        self._closed_areas: dict[tuple[Meshes, str], NDArray[np.float64]] = {}
 
     def _measure(self, meshes: Sequence[Mesh], settings: Settings) -> bool:
         """Sets the grid and the size. Returns whether any material lies below the bed."""
@@ -88,7 +92,11 @@ class ModelCut:
         self.stairs = compare_stairs(self.schedule.boundaries, slopes, settings, self.grid, self._top)
 
     def _place(self, lasting: bool, known: Placements) -> None:
-        self._groupings = [Grouping.of(one.model.bodies, one.model.negatives) for one in self.groups]
+        # Meshes that touch may surround a space between them, which is no hole of either.
+        gap = _APART_STEPS * self.grid.resolution / np.abs(self.grid.transform[:3, :3]).max()
+        self._groupings = [
+            Grouping.of(model.bodies, model.negatives, gap * own.close_holes) for model, own in self.groups
+        ]
         self._rounding, shift = self.grid.lasting_rounding if lasting else (self.grid.rounding, (0, 0, 0))
         placing = Placing(self.grid, self._rounding, shift)
         keys = [(meshes, placing) for part in self._parts() for meshes in part.sets]
@@ -121,12 +129,18 @@ class ModelCut:
         z = np.union1d(self.schedule.z, np.arange(thickness / 2, height, thickness).round(9))
         finer = copy(self)
         finer.schedule = schedule_layers(Settings(heights=z.tolist(), bed=settings.bed), self.grid, height)
-        finer._outlines, finer.directions = self._outlines_at(finer.schedule), []
+        finer._outlines, finer.directions, finer._closed_areas = self._outlines_at(finer.schedule), [], {}
         return finer
 
     @property
     def raw_cuts(self) -> tuple[Callable[[int], NDArray[np.float64]], ...]:
         return tuple(partial(one.raw_cut, self.schedule.planes) for one in self.placements.values())
+
+    @property
+    def closed_volume(self) -> float:
+        """The mm³ that closing holes has added to the meshes that were cut."""
+        thicknesses = np.diff(self.schedule.boundaries)
+        return float(sum(areas @ thicknesses for areas in self._closed_areas.values()))
 
     def unions(self, group: int) -> int:
         """How many unions `region` takes for a group."""
@@ -176,9 +190,10 @@ class ModelCut:
     def _carved(self, call: Call, grouping: Grouping, material: Region, *, fetch: bool) -> Region:
         if grouping.negative is None:
             return material
-        return shaping.difference(
-            call, self.grid, material, self._region(call, grouping.negative), fetch=fetch
-        )
+        own = call.settings
+        with call.under(replace(own, close_holes=False) if own.close_holes else own):
+            negative = self._region(call, grouping.negative)
+        return shaping.difference(call, self.grid, material, negative, fetch=fetch)
 
     def _cut(self, call: Call, meshes: Meshes, *, fetch: bool) -> Region:
         outlines, from_host = self._outlines[meshes, call.settings.fill], call.engine == "hybrid"
@@ -188,12 +203,15 @@ class ModelCut:
             outlines,
             call.settings.fill,
             from_host=from_host,
-            fetch=fetch,
+            fetch=fetch and not call.settings.close_holes,
             close_gaps=outlines.close_gaps,
         )
         if call.counts.pop("misdirected", 0):
             with call.timed("shells"):
                 self.directions += [directions_of(mesh, call.cancel) for mesh in meshes]
+        if call.settings.close_holes:
+            region, added = shaping.without_holes(call, self.grid, region, fetch=fetch)
+            self._closed_areas[meshes, call.settings.fill] = added
         return region
 
 

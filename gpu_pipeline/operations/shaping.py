@@ -65,6 +65,21 @@ def closing(call: Call, grid: Grid, region: Region, radius: float, *, fetch: boo
     return offset(call, grid, offset(call, grid, region, radius), -radius, fetch=fetch)
 
 
+def without_holes(
+    call: Call, grid: Grid, region: Region, *, fetch: bool = False
+) -> tuple[Region, NDArray[np.float64]]:
+    """What the outermost rings surround, and the mm² that this adds to each layer."""
+    rings = region.rings
+    areas = shapes_of(call, rings).doubled_areas
+    if not (areas < 0).any():
+        return region, np.zeros(rings.layer_count)
+    call.expect_more_layers(rings.layer_count)
+    # The union swallows the outers that stood in holes.
+    closed = union(call, grid, Region(rings.selected(areas > 0), region.fallbacks), fetch=fetch)
+    added = closed.rings.sum_by_layer(shapes_of(call, closed.rings).doubled_areas) - rings.sum_by_layer(areas)
+    return closed, grid.to_mm2(added)
+
+
 def only_where_present(
     call: Call, grid: Grid, operation: Callable[..., Region], region: Region, other: Region
 ) -> Region:

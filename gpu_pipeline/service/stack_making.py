@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,17 +33,33 @@ class StackMaker:
         draft = finished_plate(self.call, cut, self.depth_cache)
         warnings = (*cut.schedule.warnings, *cut_warnings(draft.region.fallbacks, cut.directions))
         return self._finished(
-            draft, warnings, stairs=cut.stairs, size=cut.size, triangles=cut.triangles, _raw_cuts=cut.raw_cuts
+            draft,
+            warnings,
+            closed_volume=cut.closed_volume,
+            stairs=cut.stairs,
+            size=cut.size,
+            triangles=cut.triangles,
+            _raw_cuts=cut.raw_cuts,
         )
 
     def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:
         call, settings, height = self.call, self.call.settings, self.call.settings.layer_height
         grid, loops, size = plain_polygons(rings, settings)
         call.expect_layers(work_of(settings, 1, 1) + checking_unions(settings))
-        region = shaped(call, grid, partial(shaping.filled, call, grid, loops, settings.fill))
+        plain, closed = shaping.filled(call, grid, loops, settings.fill), np.zeros(1)
+        if settings.close_holes:
+            plain, closed = shaping.without_holes(call, grid, plain)
+        region = shaped(call, grid, lambda fetch: plain)
         solid = Draft(region, grid, np.array([height / 2]), np.array([0, height], float))
         draft = hollowed(call, solid, self.depth_cache)
-        return self._finished(draft, (), size=(*size, height), triangles=0, _raw_cuts=())
+        return self._finished(
+            draft,
+            (),
+            closed_volume=float(closed[0] * height),
+            size=(*size, height),
+            triangles=0,
+            _raw_cuts=(),
+        )
 
     def from_stacks(
         self, operation: Callable[..., Region], stacks: Sequence[LayerStack], unions: int
@@ -97,6 +112,7 @@ class StackMaker:
             checks={},
             stairs=None,
             hollowed_volume=0.0,
+            closed_volume=0.0,
             drilled=(),
             filled=(),
             left_solid=(),

@@ -112,6 +112,7 @@ def test_parts_that_share_no_material_do_not_overlap(overlaps):
     ring, pin = cup(0, 4), box(1.1, 1.1, 10.9, 10.9, 0, 3)
     assert overlaps({"ring": ring, "pin": pin}) == []
     assert len(overlaps({"ring": ring, "pin": pin}, offset=0.2)) == 1
+    assert len(overlaps({"ring": ring, "pin": pin}, close_holes=True)) == 1
     lower, upper = prism([(0, 0), (9, 0), (9, 7)], 0, 3), prism([(0, 0), (4.5, 3.5), (9, 7), (0, 7)], 0, 2)
     assert overlaps({"lower": lower, "upper": upper.transformed(np.eye(4) + 1e-4 * np.eye(4, k=3))}) == []
     stepped = Mesh.joined([box(0, 0, 4, 4, 0, 1.5), box(5, 0, 6, 1, 0, 3)])

@@ -178,7 +178,15 @@ def test_a_hole_that_no_layer_meets_makes_the_mesh_a_stand_in(written, sliced):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"heights": [0.5, 9.5]}, {"resolution": 0.5}, {"closing": 4}, {"fill": "evenodd"}], ids=str
+    "settings",
+    [
+        {"heights": [0.5, 9.5]},
+        {"resolution": 0.5},
+        {"closing": 4},
+        {"close_holes": True},
+        {"fill": "evenodd"},
+    ],
+    ids=str,
 )
 def test_settings_that_change_the_layers_make_the_mesh_a_stand_in(written, sliced, settings):
     assert not written(hollow(), sliced(hollow(), **settings))[0]
