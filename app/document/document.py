@@ -21,6 +21,7 @@ from app.document.results.steps import Steps
 from app.document.scene import Viewing
 from app.document.tools.draining import Draining
 from app.document.tools.orienting import AutoOrienter, OrientationSearch
+from app.document.tools.part_settings import PartSettings
 from app.document.tools.printing import Printing
 from app.document.tools.transform import Transform
 from app.job.steps import STEPS
@@ -66,6 +67,7 @@ class Document:
         self.exporting = Exporting(edit, files, slicing, exporter, notices)
         self.printing = Printing(edit, slicing, steps, engine, events, notices)
         self.draining = Draining(edit, slicing, self.problems, events, notices)
+        self.part_settings = PartSettings(edit)
         self.kit = KitMaking(slicing, steps, nester, self._is_at_rest, events, notices)
         self.kit_selection = KitSelection(self.kit, slicing, self.cursor, events)
         self.kit_edit = KitEditing(edit, self.kit, events, notices)
@@ -157,7 +159,7 @@ class Document:
 
     def _project_changed(self) -> None:
         was_dragging, self._was_dragging = self._was_dragging, self.dragging
-        self.slicing.follow(self.project, self.edit.previewed_key)
+        self.slicing.follow(self.project, self.edit.previewed_keys)
         if not self.dragging:
             self.steps.update()
             self.events.emit(Change.PROJECT | Change.FINDINGS | Change.ACTIVITY)

@@ -97,7 +97,7 @@ class Viewing:
             checks=self._steps.checks,
             compared=(found.on_gpu, found.on_cpu) if (found := self._comparing.found) else None,
             mesh_faults=faults.shapes if faults else {},
-            selected_box=self._selected_box(result),
+            selected_boxes=self._selected_boxes(result),
             problems=problems.live_paint or problems.paint,
             shown_problems=None if problems.live_paint else problems.is_shown,
             selected_problem=problems.selected,
@@ -130,9 +130,9 @@ class Viewing:
             self.measure = None
         self._cursor.follow(result.stack.z if result else np.empty(0), start_over=start_over)
 
-    def _selected_box(self, result: ShownSlice) -> NDArray[np.float64] | None:
+    def _selected_boxes(self, result: ShownSlice) -> NDArray[np.float64] | None:
         """In the coordinates of the layers. A model that is alone needs none."""
-        selected, transform = self._edit.selected, result.stack.transform
-        if selected is None or selected.key not in result.boxes or len(result.boxes) == 1:
+        boxes = [result.boxes[key] for key in self._edit.selection if key in result.boxes]
+        if not boxes or len(result.boxes) == 1:
             return None
-        return result.boxes[selected.key] @ transform[:3, :3].T + transform[:3, 3]
+        return np.array(boxes) @ result.stack.transform[:3, :3].T + result.stack.transform[:3, 3]

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, groupby
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
 
 from app.plate import placing
 from app.plate.loaded_file import LoadedFile, origin_for
+from app.plate.model import OwnSettings
 from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
 from app.plate.project import Remark, SavedProject, StoredFile, lift_remarks
@@ -67,8 +71,9 @@ class Follower:
         for part in parts:
             name = self._renamed.get(part.object_name, part.object_name)
             if found := self._new.objects.get(name):
-                is_same = (name, found.plate) == (part.object_name, part.plate)
-                yield part if is_same else replace(part, object_name=name, plate=found.plate)
+                was = self._old.objects[part.object_name].own
+                new = replace(part, object_name=name, plate=found.plate, **_revised(part, was, found.own))
+                yield part if new == part else new
 
     def _newcomers(self, siblings: list[Part], axis: str) -> Iterator[Part]:
         """If the whole file was lifted onto the bed, they are lifted with it."""
@@ -87,6 +92,7 @@ class Follower:
                 object_name=name,
                 plate=self._new.objects[name].plate,
                 opening=first.opening,
+                **asdict(self._new.objects[name].own),
             )
 
     def _with_negatives_carried(self, before: SavedProject, after: SavedProject) -> SavedProject:
@@ -102,6 +108,16 @@ class Follower:
             if (owner := part.owner) is not None and owner in new and owner in old
         }
         return replace(after, parts=tuple(carried.get(part.key, part) for part in after.parts))
+
+
+def _revised(part: Part, was: OwnSettings, now: OwnSettings) -> dict[str, Any]:
+    """What the file sets for the part follows the file, unless the user has changed it."""
+    if was == now:
+        return {}
+    fields = {name: new for name, new in asdict(now).items() if getattr(part, name) == getattr(was, name)}
+    removed = [hole for hole in was.holes if hole not in part.holes]
+    by_hand = [hole for hole in part.holes if hole not in was.holes]
+    return fields | {"holes": (*(hole for hole in now.holes if hole not in removed), *by_hand)}
 
 
 def rises_onto_bed(before: SavedProject, after: SavedProject) -> dict[Part, float]:

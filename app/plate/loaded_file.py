@@ -64,7 +64,8 @@ class LoadedFile:
 
     def has_content_of(self, other: LoadedFile) -> bool:
         mine, theirs = (
-            [(one.name, one.plate, one.solid) for one in file.objects.values()] for file in (self, other)
+            [(one.name, one.plate, one.own, one.solid) for one in file.objects.values()]
+            for file in (self, other)
         )
         return mine == theirs
 

@@ -66,6 +66,8 @@ class Part:
     """Of a negative: the key of the only body that it cuts, and moves with. With None it cuts them all."""
     shear: Triple = (0.0, 0.0, 0.0)
     """x by y, x by z and y by z. A slanted negative is sheared when its owner is stretched."""
+    group: int | None = None
+    """The same for bodies that the user has grouped, which are placed as one."""
 
     def __post_init__(self) -> None:
         toolkit.require_choice("units", self.units, toolkit.MM_PER_UNIT)
@@ -78,8 +80,7 @@ class Part:
             toolkit.require_positive("size", abs(number))
         if self.holes or self.cures or self.own_settings:
             Settings(holes=self.holes, cures=self.cures, **self.own_settings)  # type: ignore[arg-type]
-        if not self.negative:
-            object.__setattr__(self, "owner", None)
+        object.__setattr__(self, "group" if self.negative else "owner", None)
         if self.shape:
             toolkit.require_choice("shape", self.shape, SHAPES)
 

@@ -23,9 +23,9 @@ Array = NDArray[np.float64]
 
 # Far below any grid step, and far above the noise of a few products.
 _DECIMALS = 9
-_TOUCHING_MM = 0.01
 _ROWS_AT_ONCE = 1 << 15
 _ABOVE_DIAGONAL = np.triu_indices(3, 1)
+TOUCHING_MM = 0.01
 ON_BED_MM = 1e-6
 """A part whose lowest point is this close to the bed stands on it."""
 GAP_MM = 5.0
@@ -86,14 +86,6 @@ def turned(placed: Placed, turn: Array, axis: str) -> Placed:
     """By a 3×3 rotation, about its middle."""
     frame = upright(axis)
     return _changed(placed, rotation=angles_of(frame.T @ turn @ frame @ placed.part.turn))
-
-
-def landed(placed: Placed, before: Placed, bed: float, axis: str) -> Placed:
-    """After a turn: a body that was tilted rests on the bed, and one that was only spun keeps its height."""
-    up = upright(axis)[2]
-    if placed.part.negative or math.dist(up @ placed.part.turn, up @ before.part.turn) < 1e-9:
-        return placed
-    return resting(placed, bed - placed.part.sink, axis)
 
 
 def scaled(placed: Placed, scale: float) -> Placed:
@@ -159,12 +151,14 @@ def gaps_between(boxes: Array, others: Array) -> Array:
 
 
 def rigid_groups(bodies: Iterable[Placed]) -> list[list[Placed]]:
-    """The objects of one file that still lie as it has them are one group. Any other body is alone."""
+    """The user's groups, and the objects of one file that still lie as it has them. Others are alone."""
     groups: dict[object, list[Placed]] = {}
     for placed in bodies:
         part = placed.part
         key: object = part.key
-        if part.object_name and not part.sink:
+        if part.group is not None:
+            key = "group", part.group
+        elif part.object_name and not part.sink:
             pose = placed.matrix.round(6).tobytes() if _is_turned(part) else (part.factor, part.position)
             key = part.opening, part.plate, part.copy, pose
         groups.setdefault(key, []).append(placed)
@@ -279,9 +273,9 @@ def find_floating(
     keys, corners = np.array(list(boxes)), np.array(list(boxes.values()))
     gaps = corners[:, 0, 2] - bed
     firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for raised in np.flatnonzero(gaps >= _TOUCHING_MM):
+    for raised in np.flatnonzero(gaps >= TOUCHING_MM):
         cancel.raise_if_cancelled()
-        seconds.append(np.flatnonzero(gaps_between(corners, corners[[raised]]) < _TOUCHING_MM))
+        seconds.append(np.flatnonzero(gaps_between(corners, corners[[raised]]) < TOUCHING_MM))
         firsts.append(np.full(len(seconds[-1]), raised))
     groups = toolkit.components(len(keys), np.concatenate(firsts), np.concatenate(seconds), cancel)
     members: dict[int, list[int]] = {}
@@ -290,5 +284,5 @@ def find_floating(
     return [
         Floating(tuple(keys[group].tolist()), float(gaps[group[0]]))
         for group in members.values()
-        if gaps[group[0]] >= _TOUCHING_MM
+        if gaps[group[0]] >= TOUCHING_MM
     ]

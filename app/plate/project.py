@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 
 from app.plate import placing
 from app.plate.assembling import Assembler, reader_warnings
@@ -76,6 +78,8 @@ class SavedProject:
     kit: KitOptions | None = None
     bed: float | None = None
     """Its height along the slicing axis. Until it is fixed, it lies under the lowest body that is shown."""
+    screen: tuple[float, float] | None = None
+    """The point of the layers in the middle of the printer's screen. With None, the layers are centred."""
     repair: bool = True
     export: ExportChoices | None = None
     view: View = field(default_factory=View)
@@ -94,7 +98,7 @@ class SavedProject:
         """With a part for each object. `units` is ignored if the file declares its own."""
         units = "mm" if file.model.declares_units else units
         parts = tuple(
-            Part(key, path, units, object_name=one.name, plate=one.plate)
+            Part(key, path, units, object_name=one.name, plate=one.plate, **asdict(one.own))
             for key, one in enumerate(file.objects.values())
         )
         return SavedProject(parts, files={path: file}, repair=file.repaired)
@@ -153,6 +157,11 @@ class SavedProject:
     def file_of(self, part: Part) -> LoadedFile:
         return shape_file(part.shape) if part.shape else self.files[part.path]
 
+    def group_of(self, part: Part) -> list[int]:
+        """The keys of the others in its group, and then its own."""
+        others = (one for one in self.listed if one.group == part.group is not None and one.key != part.key)
+        return [*(one.key for one in others), part.key]
+
     def with_file(self, part: Part) -> Placed:
         return Placed(part, self.file_of(part))
 
@@ -176,8 +185,13 @@ class SavedProject:
             part
             for part in changed
             if (was := old.get(part.key)) and part.owner == was.owner not in (None, *new)
-            if project._bodies_met_by(part) != project._bodies_met_by(was)
+            if project.bodies_met_by(part) != project.bodies_met_by(was)
         )
+
+    def with_group(self, parts: Iterable[Part]) -> SavedProject:
+        """These bodies are placed as one from now on. They leave the groups that they were in."""
+        keys, group = {part.key for part in parts}, self.key_counter()()
+        return self.with_parts(*(replace(part, group=group) for part in self.parts if part.key in keys))
 
     def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
         """Also those that only a stored mesh has. No part takes another along."""
@@ -201,11 +215,11 @@ class SavedProject:
         return replace(self.with_plate_settings(overlaid(settings, own)), checks=checks)
 
     def with_plate_settings(self, settings: Settings) -> SavedProject:
-        """Another axis has another bed, which starts under the lowest body."""
+        """Another axis has another bed, which starts under the lowest body, and another screen."""
         if settings.axis == self.plate_settings.axis:
             return replace(self, plate_settings=settings)
         unsunk = self.with_each_part(lambda part: replace(part, sink=0.0))
-        return replace(unsunk, plate_settings=settings, bed=None)
+        return replace(unsunk, plate_settings=settings, bed=None, screen=None)
 
     def with_printer(self, printer: Printer | None) -> SavedProject:
         """With a first printer, a default layer height becomes one for resin, and any checks gain its own."""
@@ -240,12 +254,27 @@ class SavedProject:
 
         def renumber(part: Part) -> Part:
             key, opening = keys[part.key], keys[part.opening]
-            return replace(
-                part, key=key, opening=opening, owner=None if part.owner is None else keys[part.owner]
-            )
+            owner, group = (None if old is None else keys[old] for old in (part.owner, part.group))
+            return replace(part, key=key, opening=opening, owner=owner, group=group)
 
         project = self.with_each_part(renumber)
         return replace(project, plates={keys[old]: one for old, one in self.plates.items()})
+
+    def key_counter(self) -> Callable[[], int]:
+        """Gives numbers that no part has as its key, its opening or its group."""
+        parts = (*self.parts, *(part for stored in self.superseded for part in stored.parts))
+        taken = (max(part.key, part.opening, part.group or 0) for part in parts)
+        return count(max(taken, default=-1) + 1).__next__
+
+    def with_new_parts(self, new: Iterable[Part]) -> SavedProject:
+        """Each comes after the others of its opening, and is numbered as the next copy of its object."""
+        copies, openings = defaultdict[object, int](int), defaultdict[int, list[Part]](list)
+        for number, part in enumerate((*self.parts, *new)):
+            source = part.path, part.shape, part.object_name
+            part = part if number < len(self.parts) else replace(part, copy=copies[source] + 1)
+            copies[source] = max(copies[source], part.copy)
+            openings[part.opening].append(part)
+        return replace(self, parts=tuple(part for parts in openings.values() for part in parts))
 
     def with_added(self, *others: SavedProject) -> SavedProject:
         """With their parts, whose keys must be new. They are lifted as one if they reach below the bed."""
@@ -269,12 +298,14 @@ class SavedProject:
         """Their negatives go with them, and so do the files that no part needs any more."""
         gone = {part.key for part in parts}
         kept = tuple(part for part in self.parts if gone.isdisjoint((part.key, part.owner)))
+        has_bodies = any(not part.negative for part in kept)
         return replace(
             self,
             parts=kept,
             files={part.path: self.files[part.path] for part in kept if not part.shape},
             plates={part.opening: self.plates[part.opening] for part in kept if part.opening in self.plates},
-            bed=None if all(part.negative for part in kept) else self.bed,
+            bed=self.bed if has_bodies else None,
+            screen=self.screen if has_bodies else None,
         )
 
     def with_fixed_bed(self) -> SavedProject:
@@ -284,6 +315,14 @@ class SavedProject:
     def with_loose_bed(self) -> SavedProject:
         """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
         return replace(self.settled(), bed=None) if self.bed_to_slice_from is None else self
+
+    def with_fixed_screen(self) -> SavedProject:
+        """The printer's screen stays where it now is, in the middle of the bodies, wherever they move."""
+        if self.screen or not (self.printer and self.bodies):
+            return self
+        box = placing.box_around(map(self.with_file, self.bodies), self.plate_settings.axis)
+        x, y, _ = box.mean(axis=0).round(6).tolist()
+        return replace(self, screen=(x, y))
 
     def raised(self, rises: Mapping[Part, float]) -> SavedProject:
         """With each of these parts higher by so many millimetres."""
@@ -297,9 +336,9 @@ class SavedProject:
             return self
         axis, bed, rises = self.plate_settings.axis, self.bed_height, dict[Part, float]()
         for group in placing.rigid_groups(self.with_file(part) for part in self.listed if not part.negative):
-            if feet := [placing.foot_of(placed, axis) for placed in group if placed.part.visible]:
-                sink = group[0].part.sink
-                rise = bed - sink - min(feet)
+            if shown := [placed for placed in group if placed.part.visible]:
+                sink = max(placed.part.sink for placed in shown)
+                rise = bed - sink - min(placing.foot_of(placed, axis) for placed in shown)
                 if (abs(rise) if sink else rise) > ON_BED_MM:
                     rises |= {placed.part: rise for placed in group}
         return self.raised(rises)
@@ -308,7 +347,7 @@ class SavedProject:
         """Each goes to the one shown body whose box it meets. If it meets others, it is the plate's."""
         owned = {}
         for negative in negatives:
-            if met := self._bodies_met_by(negative):
+            if met := self.bodies_met_by(negative):
                 is_own = len(met) == 1 and any(part.key in met for part in self.bodies)
                 owned[negative.key] = replace(negative, owner=met[0] if is_own else None)
         return replace(self, parts=tuple(owned.get(part.key, part) for part in self.parts)) if owned else self
@@ -341,7 +380,8 @@ class SavedProject:
             else model
         )
 
-    def _bodies_met_by(self, negative: Part) -> list[int]:
+    def bodies_met_by(self, negative: Part) -> list[int]:
+        """The keys of those whose boxes meet its own, be they shown or not."""
         bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
         boxes = np.array([placing.box_of(self.with_file(one), axis) for one in (negative, *bodies)])
         return [bodies[at].key for at in np.flatnonzero(placing.gaps_between(boxes[:1], boxes[1:]) <= 0)]

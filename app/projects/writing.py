@@ -78,7 +78,7 @@ def check_project_destination(path: Path) -> None:
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
     project = with_stored_meshes(saved).settled().with_loose_bed()
-    meshes, numbers = list[Mesh](), dict[int, int]()
+    meshes, numbers, groups = list[Mesh](), dict[int, int](), dict[int, int]()
     positions: dict[int | None, int] = {part.key: number for number, part in enumerate(project.parts)}
 
     def stored_solid(solid: Mesh | Assembly) -> StoredSolid:
@@ -92,6 +92,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
     def stored_part(part: Part) -> StoredPart:
         fields = {name: getattr(part, name) for name in StoredPart.__struct_fields__}
         fields["owner"] = positions.get(part.owner)
+        fields["group"] = None if part.group is None else groups.setdefault(part.group, len(groups))
         return StoredPart(**fields)
 
     paths = dict.fromkeys(part.path for part in project.parts if not part.shape)
@@ -115,6 +116,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         printer=project.printer,
         kit=project.kit,
         bed=project.bed,
+        screen=project.screen,
     )
     return stored, meshes
 
@@ -129,7 +131,8 @@ def _source(
     return Source(
         name=path.name if path else None,
         objects=tuple(
-            StoredObject(one.name, stored_solid(one.solid), one.plate) for one in file.objects.values()
+            StoredObject(one.name, stored_solid(one.solid), one.plate, one.own)
+            for one in file.objects.values()
         ),
         link=link_to(path, file, project_path) if path else None,
         repaired=file.repaired,

@@ -100,8 +100,8 @@ def rings_of(lines: Sequence[NDArray[np.float64]]) -> DrawnRings:
     return DrawnRings(paths.points, paths.offsets)
 
 
-def corner_brackets(box: NDArray[np.float64], part_of_edge: float = 0.15) -> Paths:
-    """Short lines at each corner, which mark a box without hiding what is in it."""
-    corners = np.array(list(product(*box.T)))[:, None]
-    ends = corners + np.eye(3) * 2 * part_of_edge * (box.mean(axis=0) - corners)
-    return Paths.of_rows(np.stack(np.broadcast_arrays(corners, ends), axis=2).reshape(-1, 2, 3))
+def corner_brackets(boxes: NDArray[np.float64], part_of_edge: float = 0.15) -> Paths:
+    """Short lines at each corner of (n, 2, 3) boxes, which mark them without hiding what is in them."""
+    corners = boxes[:, list(product((0, 1), repeat=3)), range(3)][:, :, None]
+    ends = corners + np.eye(3) * 2 * part_of_edge * (boxes.mean(axis=1)[:, None, None] - corners)
+    return Paths.of_rows(np.stack(np.broadcast_arrays(corners, ends), axis=3).reshape(-1, 2, 3))

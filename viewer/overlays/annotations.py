@@ -48,8 +48,8 @@ class FaultMarks(Overlay):
 
 class SelectedBox(Overlay):
     def draw(self, sketch: Sketch, frame: Frame) -> None:
-        if frame.scene.selected_box is not None:
-            sketch.lines(corner_brackets(frame.scene.selected_box), "ink", 1)
+        if frame.scene.selected_boxes is not None:
+            sketch.lines(corner_brackets(frame.scene.selected_boxes), "ink", 1)
 
 
 class SectionFrame(Overlay):

@@ -73,8 +73,8 @@ class Scene:
     """The GPU's layers and the CPU's."""
     mesh_faults: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     """By palette name: (n, 2, 3) edges or (n, 3, 3) faces."""
-    selected_box: NDArray[np.float64] | None = None
-    """(2, 3): opposite corners of the selected model's bounds."""
+    selected_boxes: NDArray[np.float64] | None = None
+    """(n, 2, 3): opposite corners of each selected model's bounds."""
     region: Polygon | None = None
     measure: tuple[Point, Point] | None = None
     section_plane: SectionPlane = field(default_factory=SectionPlane)

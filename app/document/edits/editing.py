@@ -1,6 +1,6 @@
 """The changes that a user can make to the project, each one a step of undo."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -10,7 +10,6 @@ from app.document.base.notices import Notices
 from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
 from app.document.edits.files import Files, Offers
 from app.document.edits.history import History
-from app.plate import placing
 from app.plate.following import Follower, rises_onto_bed
 from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
@@ -18,6 +17,7 @@ from app.plate.loaded_file import LoadedFile
 from app.plate.model import is_3mf, require_plate
 from app.plate.part import Part, Triple
 from app.plate.project import Defaults, SavedProject
+from app.plate.selection import with_placed
 from app.plate.settings import Checks
 from app.projects.merging import as_opened
 from gpu_pipeline import InputError, Settings
@@ -34,13 +34,15 @@ class Editor:
         self.history = History(project)
         self._offers = Offers(files, notices, self._use_heights, self.change_part)
         self._keys = count()
-        self._listed: list[int] = []
         self._before_lift: dict[tuple[int, Triple], Triple] = {}
         """By key and position: where a body was before it alone was lifted onto the bed."""
-        self.selected_key: int | None = None
+        self.selection: tuple[int, ...] = ()
+        """The keys of the selected parts. The last is the one whose numbers are shown."""
+        self.holds_selection = False
+        """Whether they have their gizmo, and follow a drag."""
         self.preview: SavedProject | None = None
         """The project during a drag. It is no step yet, and any other change ends it."""
-        self.previewed_key: int | None = None
+        self.previewed_keys: frozenset[int] = frozenset()
         self.refreshes = 0
         files.on_replace, files.on_reload = self._follow_file, self.refresh
         self.project_path: Path | None = None
@@ -52,7 +54,25 @@ class Editor:
 
     @property
     def selected(self) -> Part | None:
-        return next((part for part in self.project.listed if part.key == self.selected_key), None)
+        """The part that a command is for: the last that was selected, or else a body that is alone."""
+        if parts := self.selected_parts:
+            return parts[-1]
+        bodies = [part for part in self.project.listed if not part.negative]
+        return bodies[0] if len(bodies) == 1 else None
+
+    @property
+    def selected_parts(self) -> list[Part]:
+        listed = {part.key: part for part in self.project.listed}
+        return [listed[key] for key in self.selection if key in listed]
+
+    def select(self, keys: Collection[int], *, hold: bool) -> None:
+        listed = {part.key for part in self.project.listed}
+        self.selection = tuple(key for key in dict.fromkeys(keys) if key in listed)
+        self.holds_selection = hold and bool(self.selection)
+
+    def keys_with(self, key: int) -> tuple[int, ...]:
+        """What is done to one selected part is done to them all."""
+        return self.selection if key in self.selection else (key,)
 
     def open(
         self,
@@ -84,10 +104,9 @@ class Editor:
 
     def start_from(self, project: SavedProject) -> None:
         """With nothing to undo. Its files must be loaded."""
-        taken = [number for part in project.parts for number in (part.key, part.opening)]
-        self._keys = count(max([next(self._keys), *taken]) + 1)
+        self._keys = count(max(next(self._keys), project.key_counter()()))
         self.history.start_from(project.with_fixed_bed().settled())
-        self._listed = []
+        self.selection = ()
         self.refresh()
 
     def open_project(self, project: SavedProject) -> None:
@@ -128,36 +147,34 @@ class Editor:
             self._offers.of_heights(path, self.project)
 
     def change_part(self, key: int, **fields: Any) -> None:
-        part = next(part for part in self.project.parts if part.key == key)
-        if fields.keys() & {"units", "scale"}:
+        self.change_parts([key], **fields)
+
+    def change_parts(self, keys: Collection[int], **fields: Any) -> None:
+        parts = [part for part in self.project.parts if part.key in keys]
+        for key in keys if fields.keys() & {"units", "scale"} else ():
             self._notices.dismiss(("units", key))
 
         def changed(project: SavedProject) -> SavedProject:
-            new = replace(part, **fields)
-            if new.negative and not part.negative:
-                # It neither holds the bed down any more, nor needs the lift that it had as a body.
-                new = replace(new, position=self._before_lift.get((key, part.position), new.position))
-                return _with_placed(project.with_loose_bed(), new)
-            after = _with_placed(project, new)
+            new = [replace(part, **fields) for part in parts]
+            if fields.get("negative") and not all(part.negative for part in parts):
+                # They neither hold the bed down any more, nor need the lift that they had as bodies.
+                lifts = self._before_lift
+                new = [replace(one, position=lifts.get((one.key, one.position), one.position)) for one in new]
+                return with_placed(project.with_loose_bed(), *new)
+            after = with_placed(project, *new)
             rises = rises_onto_bed(project, after) if "units" in fields else {}
             # Where all would move, the bed moves instead.
             is_all = rises.keys() >= set(after.bodies)
-            return _with_placed(project.with_loose_bed(), new) if rises and is_all else after.raised(rises)
+            return with_placed(project.with_loose_bed(), *new) if rises and is_all else after.raised(rises)
 
-        self._change_fields(fields, changed, key)
+        self._change_fields(fields, changed, tuple(keys))
 
     def place(self, label: str, *parts: Part) -> None:
         """Puts each in the place of the part with its key."""
-        self._record(label, _with_placed(self.project, *parts))
+        self._record(label, with_placed(self.project, *parts))
 
-    def type_part(self, label: str, key: int, changed: Callable[[], Part]) -> None:
-        """As `place`, for a number that may be refused. The steps of one box undo as one."""
-        if label == "Scale":
-            self._notices.dismiss(("units", key))
-        self.change(label, (key, label), lambda project: _with_placed(project, changed()))
-
-    def show_preview(self, part: Part) -> None:
-        self.preview, self.previewed_key = _with_placed(self.history.current, part), part.key
+    def show_preview(self, project: SavedProject, moving: frozenset[int]) -> None:
+        self.preview, self.previewed_keys = project, moving
         self._on_change()
 
     def end_preview(self, label: str | None) -> None:
@@ -168,26 +185,14 @@ class Editor:
             self.history.record(label, self.preview.settled())
         self.refresh()
 
-    def add_part(self, label: str, like: Part, original: Part | None = None) -> None:
-        """A copy of an `original` joins the opening of that, and gets copies of its negatives."""
-        project, key = self.project, next(self._keys)
-        new = replace(like, key=key, opening=key if original is None else like.opening)
-        project = _with_new(project, new)
-        if new.negative and (original or new.owner is None):
-            project = project.with_owners_for(part for part in project.parts if part.key == key)
-        for negative in (part for part in self.project.parts if original and part.owner == original.key):
-            carried = placing.carried(*map(project.with_file, (negative, original or new, new)))
-            project = _with_new(project, replace(carried, key=next(self._keys), owner=key))
-        self._record(label, project)
-        self.selected_key = key
-
     def fill_holes(self) -> None:
         """Of every model that is shown."""
         self.place("Fill holes", *(replace(part, fill_holes=True) for part in self.project.shown))
 
     def remove_part(self, key: int) -> None:
-        """The last model takes its settings along, unless they are those of a project."""
-        project = self.project.without_parts(part for part in self.project.parts if part.key == key)
+        """With the rest of the selection. The last model takes its settings along, unless in a project."""
+        keys = self.keys_with(key)
+        project = self.project.without_parts(part for part in self.project.parts if part.key in keys)
         self._step("Remove", project if project.parts or self.project_path else cleared(self.project))
 
     def change_settings(self, **fields: Any) -> None:
@@ -226,9 +231,9 @@ class Editor:
 
     def refresh(self) -> None:
         """After any change to the project or to its files."""
-        self.preview = self.previewed_key = None
+        self.preview, self.previewed_keys = None, frozenset()
         self.refreshes += 1
-        self._keep_a_part_selected()
+        self.select(self.selection, hold=self.holds_selection)
         self._offers.withdraw_for_removed_parts(self.project)
         self._release_unreachable_files()
         self._on_change()
@@ -243,7 +248,7 @@ class Editor:
         return kept.with_kit(kept.kit and automatic_pins(kept.kit))
 
     def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> None:
-        project = start.with_added(*others)
+        project, self.selection = start.with_added(*others), ()
         self._notices.warn(
             "lifted", [one.text for one in project.remarks[len(start.remarks) :] if one.kind == "lifted"]
         )
@@ -303,15 +308,6 @@ class Editor:
         if len(lifted := [part for part in asked if now[part.key] != part.position]) == 1:
             self._before_lift[lifted[0].key, now[lifted[0].key]] = lifted[0].position
 
-    def _keep_a_part_selected(self) -> None:
-        """A new one, or else the one that has taken the selected one's place in the list."""
-        before, self._listed = self._listed, [part.key for part in self.project.listed]
-        known = set(before)
-        if new := [key for key in self._listed if key not in known]:
-            self.selected_key = new[0]
-        elif self.selected is None and self._listed and self.selected_key in before:
-            self.selected_key = self._listed[min(before.index(self.selected_key), len(self._listed) - 1)]
-
     def _release_unreachable_files(self) -> None:
         paths = {part.path for part in self.project.parts}
         while True:
@@ -321,24 +317,3 @@ class Editor:
             if kept <= _MOST_TRIANGLES_KEPT or not self.history.forget_oldest():
                 break
         self._files.keep_only(reachable)
-
-
-def _with_placed(project: SavedProject, *parts: Part) -> SavedProject:
-    """A negative of the plate that is new, or is moved by itself, goes to the body that it then cuts."""
-
-    def pose(part: Part) -> object:
-        return part.negative, project.with_file(part).matrix.tobytes()
-
-    old, negatives = {part.key: part for part in project.parts}, [part for part in parts if part.negative]
-    moved = [part for part in negatives if len(negatives) == len(parts) and pose(part) != pose(old[part.key])]
-    return project.with_parts(*parts).with_owners_for(part for part in moved if part.owner is None)
-
-
-def _with_new(project: SavedProject, new: Part) -> SavedProject:
-    """After the others of its opening, and numbered as the next copy of its object."""
-    parts, source = project.parts, (new.path, new.shape, new.object_name)
-    copies = [part.copy for part in parts if (part.path, part.shape, part.object_name) == source]
-    at = max((number for number, part in enumerate(parts) if part.opening == new.opening), default=len(parts))
-    return replace(
-        project, parts=(*parts[: at + 1], replace(new, copy=max(copies, default=0) + 1), *parts[at + 1 :])
-    )

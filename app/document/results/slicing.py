@@ -77,7 +77,7 @@ class Slicing:
     ) -> None:
         self._worker, self._events, self._notices, self._runs = worker, events, notices, runs
         self.job = Job(SavedProject(), slicer, steps=steps)
-        self._held_key: int | None = None
+        self._held: frozenset[int] = frozenset()
         self._started: object = self._wanted
         self._is_started_live = False
         self._ghosts = Ghosts()
@@ -93,7 +93,7 @@ class Slicing:
         if self.result is None:
             return False
         # A drag's layers lack their problems, until the slice that follows it.
-        is_left_over = self.result.is_live and not (self._held_key is not None or self.running)
+        is_left_over = self.result.is_live and not (self._held or self.running)
         return is_left_over or self.result.job.slot(SLICE).inputs != self.job.slot(SLICE).inputs  # type: ignore[union-attr]
 
     @property
@@ -105,16 +105,16 @@ class Slicing:
         """Whether a step of a drag waits for the one before it."""
         return self.running and self._wanted != self._started
 
-    def follow(self, project: SavedProject, held_key: int | None) -> None:
-        """`held_key` is that of the part which is being dragged."""
+    def follow(self, project: SavedProject, held: frozenset[int]) -> None:
+        """`held` has the keys of the parts that are being dragged."""
         before, was_waiting = self._wanted, self.has_waiting
-        self.job, self._held_key = self.job.edited(project), held_key
+        self.job, self._held = self.job.edited(project), held
         if self._wanted == before:
             return
-        if held_key is not None and self.running and not was_waiting and self.result:
-            self._move_ahead(held_key, self.result)
+        if held and self.running and not was_waiting and self.result:
+            self._move_ahead(min(held), self.result)
         # A step of a drag does not cancel the one before it, or a quick drag would never show any.
-        if not (held_key is not None and self.running and self._is_started_live):
+        if not (held and self.running and self._is_started_live):
             self._start()
         if self.result and {one.part.opening for one in self.result.plate}.isdisjoint(
             part.opening for part in project.shown
@@ -131,7 +131,7 @@ class Slicing:
 
     @property
     def _wanted(self) -> object:
-        return self.job.slot(SLICE), self._held_key
+        return self.job.slot(SLICE), self._held
 
     def _move_ahead(self, held_key: int, last: ShownSlice) -> None:
         for before, mended in zip(last.plate, last.assembled.mended, strict=True):
@@ -140,13 +140,13 @@ class Slicing:
                 self.job.assembler.move_ahead(held, mended)
 
     def _start(self, afresh: bool = False) -> None:
-        self._started, self._is_started_live = self._wanted, self._held_key is not None
+        self._started, self._is_started_live = self._wanted, bool(self._held)
         if not self._is_started_live:
             self._notices.dismiss("slice")
         # Checks and comparisons of the old result would only hold the new one up.
         self._worker.cancel_all()
-        if self._held_key is not None:
-            work = partial(self._dragged, self.job, self._held_key, self._quick_checks())
+        if self._held:
+            work = partial(self._dragged, self.job, self._held, self._quick_checks())
         else:
             work = partial(self._at_rest, self.job, self.result, afresh)
         if self.job.project.shown:
@@ -158,9 +158,9 @@ class Slicing:
         totals = np.cumsum([self.check_ms[kind] for kind in kinds])
         return [kind for kind, ms in zip(kinds, totals, strict=True) if ms <= _MOST_LIVE_MS]
 
-    def _dragged(self, job: Job, held_key: int, checks: list[str], task: Task) -> ShownSlice:
+    def _dragged(self, job: Job, held: frozenset[int], checks: list[str], task: Task) -> ShownSlice:
         sliced = job.get(SLICE, task.progress, task.cancel)
-        ghost = self._ghosts.surface(sliced.assembled, held_key, sliced.stack.transform, task.cancel)
+        ghost = self._ghosts.surface(sliced.assembled, held, sliced.stack.transform, task.cancel)
         for kind in checks:
             make_ready(job.get(CHECKS[kind], task.progress, task.cancel), task.cancel, nested=False)
         # Only the panels need a stack's figures.
@@ -231,14 +231,14 @@ class Ghosts:
     def surface(
         self,
         assembled: Assembled,
-        held_key: int,
+        held: frozenset[int],
         transform: NDArray[np.float64],
         cancel: CancelToken,
     ) -> MovingSurface:
         plate, pieces = assembled.plate, []
         others: dict[bool, list[tuple[Placed, Mended]]] = {False: [], True: []}
         for placed, mended in zip(plate, assembled.mended, strict=True):
-            if held_key not in (placed.part.key, placed.part.owner):
+            if held.isdisjoint((placed.part.key, placed.part.owner)):
                 others[placed.part.negative].append((placed, mended))
                 continue
             if mended not in self._of_held:

@@ -1,4 +1,4 @@
-"""One drag of a part, from the press of the button to its release. It is one step of undo."""
+"""One drag of the selected parts, from the press of the button to its release. It is one step of undo."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -7,17 +7,24 @@ from app.document.edits.editing import Editor
 from app.document.tools.transform import Transform
 from app.plate import placing
 from app.plate.part import Placed
+from app.plate.project import SavedProject
+from app.plate.selection import bodies_in
 from viewer.gizmos.motions import Motion, Scale, Shift, Turn
 
 
 class Drag:
     def __init__(self, transform: Transform, edit: Editor, key: int) -> None:
-        self._edit, self._axis = edit, transform.axis
-        self._refreshes = edit.refreshes
-        self._start = self.placed = transform.placed(key)
-        self._bed, self._foot = transform.bed(), float(transform.box(key)[0, 2])
+        self._edit, self._axis, self._refreshes = edit, transform.axis, edit.refreshes
+        self._start = self._project = edit.project
+        self._selection = transform.selection_of(key)
         self.motion: Motion | None = None
         """The whole motion since the press."""
+
+    @property
+    def parts(self) -> list[Placed]:
+        """As they now lie."""
+        project = self._project
+        return [project.with_file(part) for part in project.parts if part.key in self._selection.keys]
 
     @property
     def is_over(self) -> bool:
@@ -37,32 +44,28 @@ class Drag:
         return str(motion)
 
     def follow(self, motion: Motion) -> None:
-        """Previews the part after `motion`, which is measured from the press."""
+        """Previews the parts after `motion`, which is measured from the press."""
         # A drag stops at the bed, since only a typed height may sink a part.
-        if isinstance(motion, Shift) and motion.z and not self._start.part.negative:
-            motion = Shift(motion.x, motion.y, max(motion.z, min(self._bed - self._foot, 0)))
+        if isinstance(motion, Shift) and motion.z and bodies_in(self._selection.parts):
+            motion = Shift(motion.x, motion.y, max(motion.z, min(-self._selection.height, 0)))
         if self.is_over or motion == self.motion:
             return
-        before = self.placed
-        self.motion, self.placed = motion, self._start if motion.is_nothing else self._after(motion)
-        if self.placed != before:
-            self._edit.show_preview(self.placed.part)
+        before = self._project
+        self.motion, self._project = motion, self._start if motion.is_nothing else self._after(motion)
+        if self._project.parts != before.parts:
+            self._edit.show_preview(self._project, self._selection.keys)
 
     def finish(self) -> None:
         if not self.is_over:
             self._edit.end_preview(self.motion.name if self.motion else None)
 
-    def _after(self, motion: Motion) -> Placed:
-        start, axis, foot = self._start, self._axis, self._foot
+    def _after(self, motion: Motion) -> SavedProject:
         match motion:
             case Shift(x, y, z):
-                moved = placing.moved(start, (x, y, z), axis)
-                return placing.sunk_as_it_lies(moved, self._bed, axis) if start.part.sink else moved
+                return self._selection.shifted((x, y, z))
             case Turn(about, degrees):
                 turn = Rotation.from_rotvec(np.eye(3)[about] * degrees, degrees=True).as_matrix()
-                return placing.landed(placing.turned(start, turn, axis), start, self._bed, axis)
-            case Scale(factor, None):
-                placed = placing.scaled(start, start.part.scale * factor)
-            case Scale(factor, int(own_axis)):
-                placed = placing.stretched(start, own_axis, factor)
-        return placed if start.part.negative else placing.resting(placed, foot, axis)
+                return self._selection.turned(turn)
+            case Scale(factor, own_axis):
+                selection = self._selection
+                return selection.scaled(factor) if own_axis is None else selection.stretched(own_axis, factor)

@@ -85,8 +85,9 @@ class OrientationSearch:
 
     def start(self) -> None:
         """Searches for the selected part, unless its offers are still valid."""
-        if self.can_start and (self._key != self._edit.selected_key or self.failure or self.is_outdated):
-            self._key = self._edit.selected_key
+        part = self._edit.selected
+        if part and self.can_start and (self._key != part.key or self.failure or self.is_outdated):
+            self._key = part.key
             self.search()
 
     def search(self) -> None:

@@ -1,6 +1,6 @@
-"""Selects a part, and moves, turns, scales, copies and arranges parts. Each change is a step of undo."""
+"""Selects parts, and moves, turns and scales them. Each change is a step of undo."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,8 @@ from app.plate import placing
 from app.plate.loaded_file import SIZE_MM
 from app.plate.part import Part, Placed, Triple
 from app.plate.placing import GAP_MM, Array, Floating
+from app.plate.project import SavedProject
+from app.plate.selection import Selection, bodies_in
 from app.wording import counted
 
 # Of the width of the model that a new negative is put into.
@@ -23,7 +25,7 @@ _THROUGH = 1.2
 
 
 class Transform:
-    """A negative never rests on the bed: it stays where it cuts."""
+    """What is done to a selected part is done to all that are selected. A negative never rests on the bed."""
 
     def __init__(
         self,
@@ -40,8 +42,6 @@ class Transform:
             events,
             notices,
         )
-        self.holds_selected = False
-        """Whether the selected part has its gizmo, and follows a drag."""
         self._floating: tuple[Floating, ...] = ()
         events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._notice_floating)
 
@@ -49,46 +49,76 @@ class Transform:
     def axis(self) -> str:
         return self._edit.project.plate_settings.axis
 
-    def select(self, key: int) -> None:
-        self._edit.selected_key = key
+    def select(self, keys: Collection[int], *, hold: bool = False) -> None:
+        """With `hold` they get the gizmo, and follow a drag."""
+        self._edit.select(keys, hold=hold)
         self._events.emit(Change.PROJECT | Change.DISPLAY)
 
     def hold(self, key: int | None) -> None:
-        """Selects the part and gives it the gizmo. None puts that away."""
-        self.holds_selected = key is not None
-        if key is not None:
-            self._edit.selected_key = key
-        self._events.emit(Change.PROJECT | Change.DISPLAY)
+        """Selects only this part, and gives it the gizmo. None selects nothing."""
+        self.select([] if key is None else [key], hold=True)
+
+    def select_all(self) -> None:
+        self.select([part.key for part in self._edit.project.listed if part.owner is None], hold=True)
+
+    def click(self, keys: Sequence[int], *, toggles: bool) -> None:
+        """`keys` are of the parts under a click, nearest first.
+
+        Further clicks there go from a group to its part, and then to the one behind, such as a negative.
+        """
+        project, now = self._edit.project, self._edit.selection
+        shown = {part.key: part for part in project.shown}
+        each = (one for key in keys if key in shown for one in (project.group_of(shown[key]), [key]))
+        choices = list({frozenset(choice): choice for choice in each}.values())
+        if toggles:
+            clicked = choices[0] if choices else []
+            kept = [key for key in now if key not in clicked]
+            self.select(kept if set(clicked) <= set(now) else [*kept, *clicked], hold=True)
+        else:
+            held = set(now) if self._edit.holds_selection else set()
+            at = next((number for number, choice in enumerate(choices, 1) if set(choice) == held), 0)
+            self.select(choices[at % len(choices)] if choices else (), hold=True)
+
+    def selection_of(self, key: int) -> Selection:
+        return Selection(self._edit.project, self._edit.keys_with(key), self._edit.new_key)
 
     def placed(self, key: int) -> Placed:
         project = self._edit.project
         return project.with_file(next(part for part in project.parts if part.key == key))
 
     def box(self, key: int) -> Array:
-        """Upright."""
-        return self._boxes([self.placed(key).part])[0]
+        """Upright, and around the selected bodies if there are any."""
+        keys = self._edit.keys_with(key)
+        parts = [part for part in self._edit.project.parts if part.key in keys]
+        return self._around([part for part in parts if not part.negative] or parts)
 
     def bed(self) -> float:
         return self._edit.project.bed_height
 
     def turn(self, key: int, turn: Array, label: str = "Turn") -> None:
         """By an upright 3×3 rotation."""
-        before = self.placed(key)
-        turned = placing.turned(before, turn, self.axis)
-        self._edit.place(label, placing.landed(turned, before, self.bed(), self.axis).part)
+        self._edit.change(label, None, lambda _: self.selection_of(key).turned(turn))
 
     def lay_on(self, key: int, normal: Array) -> None:
         self.turn(key, least_turn(normal), "Lay flat")
 
     def set_rotation(self, key: int, rotation: Triple) -> None:
-        def changed(placed: Placed) -> Placed:
-            turned = replace(placed, part=replace(placed.part, rotation=rotation))
-            return placing.landed(turned, placed, self.bed(), self.axis)
+        def changed(selection: Selection) -> SavedProject:
+            part, frame = self.placed(key).part, placing.upright(self.axis)
+            project = selection.turned(frame @ replace(part, rotation=rotation).turn @ part.turn.T @ frame.T)
+            # The typed angles are kept, though others may give the same turn.
+            parts = (replace(one, rotation=rotation) if one.key == key else one for one in project.parts)
+            return replace(project, parts=tuple(parts))
 
         self._type("Turn", key, changed)
 
+    def set_position(self, key: int, plate_axis: int, mm: float) -> None:
+        shift = placing.upright(self.axis)[:, plate_axis] * (mm - self.placed(key).part.position[plate_axis])
+        self._type("Move", key, lambda selection: selection.shifted(shift))
+
     def set_scale(self, key: int, scale: float) -> None:
-        self._type("Scale", key, partial(self._on_its_foot, partial(placing.scaled, scale=scale)))
+        self._notices.dismiss(("units", key))
+        self._type("Scale", key, lambda selection: selection.scaled(scale / self.placed(key).part.scale))
 
     def size(self, key: int, *, in_proportion: bool) -> Array:
         """Along the plate's axes, or else along those of its own that lie nearest to them."""
@@ -104,27 +134,42 @@ class Transform:
         if in_proportion:
             self.set_scale(key, part.scale * factor)
         else:
-            stretch = partial(placing.stretched, own_axis=placing.own_axes(part)[plate_axis], factor=factor)
-            self._type("Scale", key, partial(self._on_its_foot, stretch))
+            own_axis = placing.own_axes(part)[plate_axis]
+            self._type("Scale", key, lambda selection: selection.stretched(own_axis, factor))
 
     def mirror(self, key: int, plate_axis: int) -> None:
-        mirror = partial(placing.mirrored, plate_axis=plate_axis)
-        self._edit.place("Mirror", self._on_its_foot(mirror, self.placed(key)).part)
+        self._edit.change("Mirror", None, lambda _: self.selection_of(key).mirrored(plate_axis))
 
     def height_above_bed(self, key: int) -> float:
         return float(self.box(key)[0, 2]) - self.bed()
 
-    def at_height(self, placed: Placed, mm: float) -> Placed:
-        """With its lowest point so far above the bed. A height below zero sinks a body on purpose."""
-        placed = placing.resting(placed, self.bed() + mm, self.axis)
-        return placed if placed.part.negative else placing.sunk_as_it_lies(placed, self.bed(), self.axis)
-
     def set_height(self, key: int, mm: float) -> None:
-        self._type("Move", key, partial(self.at_height, mm=mm))
+        """Of the lowest point. Below zero it sinks the bodies."""
+        self._type("Move", key, lambda selection: selection.at_height(mm))
 
     def drop(self, key: int) -> None:
-        if abs(self.height_above_bed(key)) > placing.ON_BED_MM:
-            self._edit.place("Drop", self.at_height(self.placed(key), 0).part)
+        selection = self.selection_of(key)
+        if any(abs(foot - selection.bed) > placing.ON_BED_MM for foot in selection.feet):
+            self._edit.change("Drop", None, lambda _: selection.each_at_height(0))
+
+    def show(self, key: int, visible: bool) -> None:
+        self._edit.change_parts(self._edit.keys_with(key), visible=visible)
+
+    @property
+    def can_group(self) -> bool:
+        groups = [part.group for part in self._edit.selected_parts if not part.negative]
+        return len(groups) > 1 and (None in groups or len(set(groups)) > 1)
+
+    @property
+    def can_ungroup(self) -> bool:
+        return any(part.group is not None for part in self._edit.selected_parts)
+
+    def group(self) -> None:
+        if self.can_group:
+            self._edit.change("Group", None, lambda project: project.with_group(self._edit.selected_parts))
+
+    def ungroup(self) -> None:
+        self._edit.place("Ungroup", *(replace(part, group=None) for part in self._edit.selected_parts))
 
     @property
     def can_arrange(self) -> bool:
@@ -136,36 +181,42 @@ class Transform:
 
     def arrange(self) -> None:
         if self.can_arrange:
-            bodies = self._edit.project.bodies
-            shifts = placing.side_by_side(self._boxes(bodies))
-            moved = (
-                placing.moved(self._edit.project.with_file(part), shift, self.axis)
-                for part, shift in zip(bodies, shifts, strict=True)
+            project = self._edit.project
+            selection = Selection(
+                project, [one.key for one in project.bodies], self._edit.new_key, keeps_touching=False
+            )
+            shifts = placing.side_by_side(
+                [placing.box_around(bodies_in(unit), self.axis) for unit in selection.units]
+            )
+            units = (
+                tuple(placing.moved(one, shift, self.axis) for one in unit)
+                for unit, shift in zip(selection.units, shifts, strict=True)
             )
             self._on_arranged()
-            self._edit.place("Arrange", *(self.at_height(one, -one.part.sink).part for one in moved))
+            self._edit.change("Arrange", None, lambda _: selection.with_units(map(selection.resting, units)))
 
     def duplicate(self, key: int) -> None:
-        """A body goes beside all the others, and a negative beside itself."""
-        placed, box = self.placed(key), self.box(key)
-        beyond = max(box[1, 0], -np.inf if placed.part.negative else self._around_bodies()[1, 0])
-        shift = (np.ceil(beyond + GAP_MM - box[0, 0]), 0, 0)
-        self._edit.add_part("Duplicate", placing.moved(placed, shift, self.axis).part, placed.part)
-        self.hold(self._edit.selected_key)
+        """Bodies go beside all the others, and negatives beside themselves."""
+        selection, box = self.selection_of(key), self.box(key)
+        beyond = max(box[1, 0], self._around_bodies()[1, 0] if bodies_in(selection.parts) else -np.inf)
+        self._add("Duplicate", selection.copied([(np.ceil(beyond + GAP_MM - box[0, 0]), 0, 0)]))
 
     def add_shape(self, shape: str, *, negative: bool = False) -> None:
-        """A body stands beside the others. A negative goes through the middle of the selected model."""
+        """A body stands beside the others. A negative goes through the selected model, or else the first."""
         project, axis = self._edit.project, self.axis
         rotation = placing.angles_of(placing.upright(axis).T)
-        part = Part(0, None, rotation=rotation, negative=negative, shape=shape)
+        key = self._edit.new_key()
+        part = Part(key, None, rotation=rotation, negative=negative, shape=shape, opening=key)
         around = self._around_bodies()
         middle = np.array([0, around[:, 1].mean().round(), self.bed() + SIZE_MM / 2])
         if negative and project.bodies:
-            selected = self._edit.selected
-            box = self.box(selected.key) if selected and selected in project.bodies else around
+            # A selected negative stands for its owner.
+            wanted = (one.key, one.owner) if (one := self._edit.selected) else ()
+            selected = next((body for body in project.bodies if body.key in wanted), project.bodies[0])
+            box = self._around([selected])
             # The objects of one file that still lie together may be one thing, in several colours.
             groups = placing.rigid_groups(map(project.with_file, project.bodies))
-            if selected and [project.with_file(selected)] in groups:
+            if selected.group is not None or [project.with_file(selected)] in groups:
                 part = replace(part, owner=selected.key)
             width, depth, height = (box[1] - box[0]).tolist()
             across = _round_number(_NEGATIVE_SHARE * min(width, depth)) / SIZE_MM
@@ -173,10 +224,18 @@ class Transform:
             middle = box.mean(axis=0)
         elif project.bodies:
             middle[0] = np.ceil(around[1, 0] + GAP_MM) + SIZE_MM / 2
-        placed = self._edit.project.with_file(part)
-        placed = placing.moved(placed, middle - placing.middle_of(placed, axis), axis)
-        self._edit.add_part(f"Add a {shape}", placed.part)
-        self.hold(self._edit.selected_key)
+        placed = project.with_file(part)
+        part = placing.moved(placed, middle - placing.middle_of(placed, axis), axis).part
+        project = project.with_new_parts([part])
+        unowned = (one for one in project.parts if one.key == key and one.negative and one.owner is None)
+        self._add(f"Add a {shape}", project.with_owners_for(unowned))
+
+    def _add(self, label: str, project: SavedProject) -> None:
+        """The new parts are selected, less the negatives that go along with them."""
+        new = {part.key for part in project.parts} - {part.key for part in self._edit.project.parts}
+        self._edit.change(label, None, lambda _: project)
+        added = [part for part in project.listed if part.key in new]
+        self.select([part.key for part in [one for one in added if not one.negative] or added], hold=True)
 
     def _notice_floating(self) -> None:
         """A notice that was closed stays closed until the models move."""
@@ -207,16 +266,15 @@ class Transform:
         )
         self._edit.place("Drop", *(placed.part for placed in moved))
 
-    def _on_its_foot(self, change: Callable[[Placed], Placed], placed: Placed) -> Placed:
-        if placed.part.negative:
-            return change(placed)
-        return placing.resting(change(placed), placing.foot_of(placed, self.axis), self.axis)
-
-    def _type(self, label: str, key: int, change: Callable[[Placed], Placed]) -> None:
-        self._edit.type_part(label, key, lambda: change(self.placed(key)).part)
+    def _type(self, label: str, key: int, change: Callable[[Selection], SavedProject]) -> None:
+        """For a number, which may be refused. The steps of one box undo as one."""
+        self._edit.change(label, (self._edit.keys_with(key), label), lambda _: change(self.selection_of(key)))
 
     def _around_bodies(self) -> Array:
-        boxes = np.array(self._boxes(self._edit.project.bodies) or [np.zeros((2, 3))])
+        return self._around(self._edit.project.bodies)
+
+    def _around(self, parts: Sequence[Part]) -> Array:
+        boxes = np.array(self._boxes(parts) or [np.zeros((2, 3))])
         return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
     def _boxes(self, parts: Sequence[Part]) -> list[Array]:

@@ -17,6 +17,7 @@ from msgspec import Meta, Struct
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.layer_heights import LayerHeights
+from app.plate.model import OwnSettings
 from app.plate.printer import Printer, PrintSettings
 from app.plate.settings import GAP_KEY, LIMITS, SETTINGS, SETTINGS_LEFT_OUT
 from app.plate.view import Coordinate, Index, View
@@ -55,6 +56,7 @@ class StoredObject(Struct, frozen=True):
     name: str
     solid: Index | StoredAssembly
     plate: Annotated[int, Meta(ge=0, le=100_000)] = 1
+    own: OwnSettings = OwnSettings()
 
 
 class Link(Struct, frozen=True):
@@ -103,6 +105,7 @@ class StoredPart(Struct, frozen=True):
     owner: Index | None = None
     """An index among the parts of all models."""
     shear: Triple = (0.0, 0.0, 0.0)
+    group: Index | None = None
 
 
 class StoredModel(Struct, frozen=True):
@@ -135,6 +138,7 @@ class Manifest(Struct, frozen=True):
     kit: KitOptions | None = None
     bed: Coordinate | None = None
     """With None, the bed lies under the lowest body that is shown."""
+    screen: tuple[Coordinate, Coordinate] | None = None
 
 
 def damaged(detail: object) -> InputError:

@@ -95,6 +95,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
             printer=stored.printer,
             kit=stored.kit,
             bed=stored.bed,
+            screen=stored.screen,
             repair=stored.repair,
             export=stored.export,
             view=stored.view,
@@ -125,7 +126,7 @@ def _file(
         path = project_path.absolute() / str(next(_detached_numbers)) / name
     if heights := source.layer_heights:
         _require_usable(heights)
-    objects = tuple(ModelObject(one.name, solid_of(one.solid), one.plate) for one in source.objects)
+    objects = tuple(ModelObject(one.name, solid_of(one.solid), one.plate, one.own) for one in source.objects)
     is_whole = [one.name for one in objects] == [""]
     if is_whole and objects[0].plate != 1:
         raise InputError("a file without objects has plates")

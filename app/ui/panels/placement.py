@@ -1,4 +1,4 @@
-"""The selected model's place, angles and size as numbers, and the buttons that change them."""
+"""The selected parts' place, angles and size as numbers, and the buttons that change them."""
 
 from functools import partial
 from typing import Any
@@ -18,10 +18,12 @@ _RAISE = "The height of its lowest point above the bed. Below zero it is sunk, a
 
 
 class Placement(QWidget):
+    """Shown only while parts are selected. Of several, it shows the last one's place, and the size of all."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._shown_key: int | None = None
+        self._shown_keys: tuple[int, ...] = ()
         self.position = self._triple(_MOVE, self._move, -1e7, 1e7, 1)
         tip = "Turn about {} through the model's middle, in degrees"
         self.rotation = self._triple(tip, self._turn, -360, 360, 15, "°")
@@ -74,7 +76,7 @@ class Placement(QWidget):
         if (part := self._document.edit.selected) and axis == self._up:
             self._document.transform.set_height(part.key, mm)
         elif part:
-            self._change(position=_with(part.position, axis, mm))
+            self._document.transform.set_position(part.key, axis, mm)
 
     def _turn(self, axis: int, degrees: float) -> None:
         if part := self._document.edit.selected:
@@ -91,20 +93,27 @@ class Placement(QWidget):
             self._document.transform.set_scale(part.key, scale)
 
     def _change(self, **fields: Any) -> None:
-        if part := self._document.edit.selected:
-            self._document.edit.change_part(part.key, **fields)
+        edit = self._document.edit
+        # A file that declares its unit keeps it.
+        declared = {
+            part.key for part in edit.selected_parts if edit.project.file_of(part).model.declares_units
+        }
+        edit.change_parts(set(edit.selection) - (declared if "units" in fields else set()), **fields)
 
     def _reset(self) -> None:
         names = "position", "rotation", "scale", "stretch", "shear", "sink"
         self._change(**{name: getattr(Part, name) for name in names})
 
     def _show(self) -> None:
-        document, part = self._document, self._document.edit.selected
-        self.setEnabled(part is not None)
-        shown = part or Part(-1, None)
-        if shown.key != self._shown_key:
-            self._shown_key = shown.key
-            self.in_proportion.setChecked(not shown.shape)
+        document, parts = self._document, self._document.edit.selected_parts
+        self.setVisible(bool(parts))
+        if not parts:
+            return
+        shown = parts[-1]
+        if document.edit.selection != self._shown_keys:
+            self._shown_keys = document.edit.selection
+            self.in_proportion.setChecked(len(parts) > 1 or not shown.shape)
+            self.in_proportion.setEnabled(len(parts) == 1)
         in_proportion = self.in_proportion.isChecked()
         for axis in range(3):
             self.rotation[axis].show_value(shown.rotation[axis])
@@ -115,24 +124,21 @@ class Placement(QWidget):
         self.units.show_value(shown.units)
         self.negative.setChecked(shown.negative)
         self.fill_holes.setChecked(shown.fill_holes)
-        if part is not None:
-            declared = document.project.file_of(part).model.declares_units
-            self.units.setEnabled(not declared)
-            self.units.setToolTip(
-                "The file declares its own unit" if declared else "The unit of the file's numbers"
-            )
+        declared = document.project.file_of(shown).model.declares_units
+        self.units.setEnabled(not declared)
+        self.units.setToolTip(
+            "The file declares its own unit" if declared else "The unit of the file's numbers"
+        )
         # Measuring visits every vertex, so during a drag it waits for a slice, which has the bounds.
         if not (document.dragging and document.stale):
-            self._show_measures(part, in_proportion)
+            self._show_measures(shown, in_proportion)
 
-    def _show_measures(self, part: Part | None, in_proportion: bool) -> None:
+    def _show_measures(self, part: Part, in_proportion: bool) -> None:
         transform = self._document.transform
-        sizes = transform.size(part.key, in_proportion=in_proportion).tolist() if part else [0, 0, 0]
+        sizes = transform.size(part.key, in_proportion=in_proportion).tolist()
         for box, mm in zip(self.sizes, sizes, strict=True):
             box.show_value(mm)
-        self.position[self._up].show_value(
-            round(transform.height_above_bed(part.key), 4) + 0.0 if part else 0
-        )
+        self.position[self._up].show_value(round(transform.height_above_bed(part.key), 4) + 0.0)
 
 
 def _with(numbers: tuple[float, float, float], axis: int, number: float) -> tuple[float, float, float]:

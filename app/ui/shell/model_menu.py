@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 
+from PySide6.QtWidgets import QMenu
+
 from app.document.document import Document
 from app.plate.part import SHAPES
+from app.ui.panels.part_list import PartList
 from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.model_area import Tool
@@ -14,6 +17,12 @@ from app.ui.views.split_view import SplitView
 _CURES = ("fill", "drain")
 _SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
 _FIRST_SPREAD = 0.5
+_IN_CONTEXT = (
+    ("duplicate", "hide", "remove"),
+    ("lay_flat", "orient", "drop", "Mirror"),
+    ("group", "ungroup"),
+    ("select_all", "arrange", "Add a shape"),
+)
 
 
 def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: Callable[[], None]) -> None:
@@ -25,6 +34,10 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
     def add_for_selected(name: str, title: str, run: Callable[[int], object], *keys_icon: str) -> None:
         add(name, title, lambda: edit.selected and run(edit.selected.key), *keys_icon)
         menus.enable(name, when=lambda: edit.selected)
+
+    def hide_or_show() -> None:
+        if part := edit.selected:
+            transform.show(part.key, not any(one.visible for one in edit.selected_parts or [part]))
 
     def cure(action: str) -> None:
         document.draining.cure(problems.selected, action)
@@ -44,11 +57,20 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
     add_for_selected("drop", "Drop to the &bed", transform.drop, "D", "arrow-collapse-down")
     add_for_selected("duplicate", "&Duplicate", transform.duplicate, "Ctrl+D", "content-duplicate")
     add_for_selected("remove", "&Remove", edit.remove_part, REMOVE_KEYS, "trash-can-outline")
+    add("hide", "&Hide or show", hide_or_show, "Shift+H", "eye-off-outline")
+    menu.addSeparator()
+    add("select_all", "S&elect all", transform.select_all, "Ctrl+A")
+    add("group", "&Group", transform.group, "Ctrl+G", "group")
+    add("ungroup", "&Ungroup", transform.ungroup, "Ctrl+Shift+G", "ungroup")
     tip = "Lay the models side by side, and level"
     add("arrange", "&Arrange the models", transform.arrange, "A", "view-grid-outline", tip)
     add("fill_holes", "&Fill holes", edit.fill_holes, icon="bandage")
     menu.addSeparator()
     menus.enable("orient", when=lambda: document.orienting.can_start)
+    menus.enable("hide", when=lambda: edit.selected)
+    menus.enable("select_all", when=lambda: document.project.listed)
+    menus.enable("group", when=lambda: transform.can_group)
+    menus.enable("ungroup", when=lambda: transform.can_ungroup)
     menus.enable("arrange", when=lambda: transform.can_arrange)
     menus.enable("fill_holes", when=lambda: problems.can_fill_holes)
 
@@ -74,6 +96,18 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
 
     menus.begin("&Kit", menu)
     _add_kit_commands(menus, document, views)
+    _add_context_menu(menus, views)
+
+
+def _add_context_menu(menus: Menus, views: SplitView) -> None:
+    menu = menus.menus["Context"] = QMenu(menus.window)
+    for section in _IN_CONTEXT:
+        menu.addSeparator()
+        for name in section:
+            menu.addAction(menus.menus[name].menuAction() if name in menus.menus else menus[name])
+    views.model.menu_wanted.connect(menu.popup)
+    for parts in menus.window.findChildren(PartList):
+        parts.menu_wanted.connect(menu.popup)
 
 
 def _add_kit_commands(menus: Menus, document: Document, views: SplitView) -> None:

@@ -25,7 +25,8 @@ class StoredView:
 
     def current(self) -> View:
         document, model = self._document, self._views.model
-        keys, selected = [part.key for part in document.project.parts], document.edit.selected_key
+        keys = [part.key for part in document.project.parts]
+        selected = next(reversed(document.edit.selection), None)
         view = structs.replace(
             self._awaited if self._is_awaited else View(),
             one_layer=document.cursor.one_layer,
@@ -56,7 +57,7 @@ class StoredView:
             document.problems.fold_below(view.least_area)
         selected = dict[int | None, Part](enumerate(parts)).get(view.selected)
         if selected and selected in document.project.listed:
-            document.transform.select(selected.key)
+            document.transform.select([selected.key])
 
     @property
     def _is_awaited(self) -> bool:

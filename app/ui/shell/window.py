@@ -17,6 +17,7 @@ from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
 from app.ui.panels.models import ModelsPanel
+from app.ui.panels.placement import Placement
 from app.ui.panels.settings import SettingsPanel
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell import commands
@@ -33,7 +34,7 @@ from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import menu_button
-from app.ui.widgets.layouts import extend, holding, row, scrolling
+from app.ui.widgets.layouts import column, extend, holding, row, scrolling
 
 _POLL_MS = 400
 _TOOL_BAR = (("open", "add", "save"), ("slice", "cancel", "compare"), ("export",), ("undo", "redo"))
@@ -69,6 +70,7 @@ class Window(QMainWindow):
             self._show_recent,
         )
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
+        self.placement = Placement(document)
         self.inspector = Inspector(document, self.files.choose_mesh_file)
         self.timings = TimingsPanel(document.runs, document.events)
         self._pages = QStackedWidget()
@@ -137,7 +139,7 @@ class Window(QMainWindow):
     def _add_docks(self) -> Docks:
         docks = Docks(self, self.views)
         docks.add("Models", self.models, self.models.header)
-        docks.add("Settings", scrolling(self.settings))
+        docks.add("Settings", holding(column(scrolling(self.settings), self.placement)))
         docks.add("Inspector", scrolling(self.inspector))
         docks.add("Timings", self.timings, self.timings.header)
         self.timings.fold.toggled.connect(partial(docks.give_first_size, "Timings"))
@@ -156,7 +158,7 @@ class Window(QMainWindow):
         return menus
 
     def _add_buttons(self) -> None:
-        named, menus, placement = self.commands.named, self.commands.menus, self.models.placement
+        named, menus, placement = self.commands.named, self.commands.menus, self.placement
         self.tools = ToolBar(self.document, [named(*group) for group in _TOOL_BAR])
         self.addToolBar(self.tools)
         sides = menu_button("cube-outline", "Standard views", menus["Standard views"])

@@ -68,10 +68,9 @@ def click_to_drill(draining: Draining, sight: Sight, pixel: Pixel) -> Reactions:
     )
 
 
-def part_under(sight: Sight, pixel: Pixel, held: int | None) -> int | None:
-    """The key of the nearest part, or of the one behind the `held` part, so a negative can be reached."""
-    keys = [hit.placed.part.key for hit in hits_along(sight.ray(pixel), sight.result, sight.is_visible)]
-    return keys[(keys.index(held) + 1) % len(keys)] if held in keys else next(iter(keys), None)
+def parts_under(sight: Sight, pixel: Pixel) -> list[int]:
+    """Their keys, nearest first."""
+    return [hit.placed.part.key for hit in hits_along(sight.ray(pixel), sight.result, sight.is_visible)]
 
 
 def paint_holes(painter: QPainter, sight: Sight) -> None:

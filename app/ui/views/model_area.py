@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QPoint, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider
 
@@ -21,7 +21,7 @@ from app.ui.views.click_tools import (
     Sight,
     click_to_drill,
     paint_holes,
-    part_under,
+    parts_under,
     piece_under,
 )
 from app.ui.views.painting import paint_axes
@@ -41,6 +41,7 @@ _HINTS = {
     "lay_flat": "Click the face that is to lie on the bed.",
     "drill": "Click the part to drill a hole, or a hole to remove it.",
 }
+_TOGGLING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
 # The highest elevation for an exploded view, in degrees. From higher up, pieces hide the gaps.
@@ -53,6 +54,8 @@ class ModelArea(PictureArea):
     problem_picked = Signal(int)
     """A row of `picture_scene.problems`, or -1 for a click beside them all."""
     tool_changed = Signal(object)
+    menu_wanted = Signal(QPoint)
+    """With the place on the screen."""
 
     def __init__(self, document: Document, post: Post) -> None:
         self.section_plane = SectionPlane()
@@ -115,7 +118,7 @@ class ModelArea(PictureArea):
         self.redraw()
 
     def drop_tools(self) -> None:
-        """Leaves any tool and releases the held model, unless it is being dragged."""
+        """Leaves any tool and selects nothing, unless parts are being dragged."""
         if not self.transform_tool.is_gripping:
             self.use_tool(None)
             self.document.transform.hold(None)
@@ -156,16 +159,19 @@ class ModelArea(PictureArea):
         super().mouseMoveEvent(event)
         if not event.buttons():
             self._end_drag()
-            if self.document.transform.holds_selected and not self._tool:
+            if self.document.edit.holds_selection and not self._tool:
                 self.transform_tool.hover(event.position().toTuple())
                 self.update()
         self._show_cursor(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        is_busy = self.is_dragged or self._tool or self.transform_tool.is_gripping
+        if event.button() == Qt.MouseButton.RightButton and not is_busy:
+            self._ask_for_menu(event.position().toTuple(), event.globalPosition().toPoint())
         if event.button() != LEFT_BUTTON:
             return
         if self.is_click(event) and self._grip is None:
-            self._click(event.position().toTuple())
+            self._click(event.position().toTuple(), toggles=bool(event.modifiers() & _TOGGLING))
         self._grip = None
         self.transform_tool.release()
         self.update()
@@ -226,9 +232,22 @@ class ModelArea(PictureArea):
         result, scene = self.document.result, self.picture and self.scene()
         return Sight(result, scene, self.picture_camera, self.view_size) if result and scene else None
 
-    def _click(self, pixel: Pixel) -> None:
-        sight, tool = self._sight(), self.transform_tool
-        if self._tool is None:
+    def _ask_for_menu(self, pixel: Pixel, place: QPoint) -> None:
+        """The menu is for the part under the click, or for all the selection if that is part of it."""
+
+        def show(keys: list[int]) -> None:
+            if keys and keys[0] not in self.document.edit.selection:
+                self.document.transform.click(keys[:1], toggles=False)
+            self.menu_wanted.emit(place)
+
+        if sight := self._sight():
+            self.ask_view(lambda _: [partial(show, parts_under(sight, pixel))])
+
+    def _click(self, pixel: Pixel, *, toggles: bool) -> None:
+        sight, tool, transform = self._sight(), self.transform_tool, self.document.transform
+        if self._tool is None and toggles and sight and not self._exploded_kit:
+            self.ask_view(lambda _: [partial(transform.click, parts_under(sight, pixel), toggles=True)])
+        elif self._tool is None:
             self._pick(sight, pixel)
         elif sight and self._tool == "drill":
             self.ask_view(lambda _: click_to_drill(self.document.draining, sight, pixel))
@@ -239,8 +258,7 @@ class ModelArea(PictureArea):
         """Selects the problem under the click, or else the kit's piece, or else holds the part."""
         document, selection, tool = self.document, self.document.kit_selection, self.transform_tool
         made, selected, is_exploded = selection.shown, selection.piece, selection.is_exploded
-        is_holding, is_on_a_handle = document.transform.holds_selected, tool.grips_handle
-        held = document.edit.selected_key if is_holding else None
+        is_holding, is_on_a_handle = document.edit.holds_selection, tool.grips_handle
 
         def question(view: ModelView) -> Reactions:
             picked = partial(self.problem_picked.emit, row := view.problem_at(pixel))
@@ -251,7 +269,8 @@ class ModelArea(PictureArea):
                     return [picked, partial(selection.select, piece)]
             if row >= 0 or is_on_a_handle:
                 return [picked]
-            return [picked, partial(tool.hold, part_under(sight, pixel, held) if sight else None)]
+            keys = parts_under(sight, pixel) if sight else []
+            return [picked, partial(document.transform.click, keys, toggles=False)]
 
         self.ask_view(question)
 
@@ -275,7 +294,7 @@ class ModelArea(PictureArea):
         elif self._tool:
             self.setCursor(Qt.CursorShape.CrossCursor)
         elif not event.buttons() and (
-            self._grip_at(event) or (self.document.transform.holds_selected and self.transform_tool.hot)
+            self._grip_at(event) or (self.document.edit.holds_selection and self.transform_tool.hot)
         ):
             self.setCursor(Qt.CursorShape.OpenHandCursor)
         else:

@@ -1,6 +1,6 @@
-"""The transform tool: holds a model in the 3D view, drags it or its gizmo, and lays it on a face."""
+"""The transform tool: drags the selected parts or their gizmo in the 3D view, and lays a part on a face."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -15,6 +15,7 @@ from app.document.results.picking import hits_along
 from app.document.tools.dragging import Drag
 from app.plate import placing
 from app.plate.part import Placed
+from app.plate.selection import middle_of
 from app.ui.views.click_tools import Pixel, Reactions, Sight
 from app.ui.views.painting import paint_box, paint_gizmo, paint_notes, painted_handle
 from viewer.gizmos.transform import Grip, Handle, TransformGizmo
@@ -23,6 +24,7 @@ from viewer.gizmos.transform import Grip, Handle, TransformGizmo
 _MOST_TRIANGLES_TRIED = 2_000_000
 # A mouse sends far more moves than can be sliced or painted, and all that work would wait for the GIL.
 _FOLLOW_MS, _REPAINT_MS = 16, 45
+_MOST_BOXES = 50
 
 
 @dataclass(eq=False)
@@ -66,12 +68,16 @@ class TransformTool:
         return self._held is not None and self._held.handle is not None
 
     def gizmo(self) -> TransformGizmo | None:
-        document, sight, part = self._document, self._sight(), self._document.edit.selected
-        if sight is None or part is None or not (document.transform.holds_selected and part.visible):
+        edit, sight = self._document.edit, self._sight()
+        parts = [
+            edit.project.with_file(part) for part in edit.selected_parts if part.owner not in edit.selection
+        ]
+        if sight is None or not (edit.holds_selection and any(placed.part.visible for placed in parts)):
             return None
-        axis, lift = document.transform.axis, sight.result.stack.transform[2, 3]
-        middle = placing.middle_of(document.transform.placed(part.key), axis) + np.array([0, 0, lift])
-        own_axes = (placing.upright(axis) @ part.turn).T if part.shape else None
+        axis, lift = self._document.transform.axis, sight.result.stack.transform[2, 3]
+        middle = middle_of(parts, axis) + np.array([0, 0, lift])
+        is_a_shape = len(parts) == 1 and parts[0].part.shape
+        own_axes = (placing.upright(axis) @ parts[0].part.turn).T if is_a_shape else None
         return TransformGizmo(middle, sight.camera, sight.size, own_axes)
 
     def hover(self, pixel: Pixel) -> None:
@@ -79,15 +85,17 @@ class TransformTool:
         self.hot = gizmo.at(pixel) if gizmo else None
 
     def press(self, pixel: Pixel) -> bool:
-        """Whether the press gripped a handle of the gizmo, or the gizmo's part."""
+        """Whether the press gripped a handle of the gizmo, or one of the gizmo's parts."""
         document, sight, gizmo = self._document, self._sight(), self.gizmo()
         part = document.edit.selected
         if sight is None or gizmo is None or part is None:
             return False
         if handle := gizmo.at(pixel):
             grip = gizmo.grip(handle, pixel)
-        elif (point := _point_on(document.transform.placed(part.key), sight, pixel)) is not None:
-            grip = gizmo.grip_on_part(point)
+        elif points := _points_on(
+            map(document.project.with_file, document.edit.selected_parts), sight, pixel
+        ):
+            grip = gizmo.grip_on_part(points[0])
         else:
             return False
         drag, floor = Drag(document.transform, document.edit, part.key), -sight.result.stack.transform[2, 3]
@@ -115,11 +123,6 @@ class TransformTool:
         hit = sight.solid_hit(pixel)
         return [partial(self._lay, hit.placed, hit.normal(sight.ray(pixel)), laid)] if hit else []
 
-    def hold(self, key: int | None) -> None:
-        """The part may have been hidden or removed since it was clicked."""
-        if key is None or any(part.key == key for part in self._document.project.shown):
-            self._document.transform.hold(key)
-
     def paint(self, painter: QPainter, within: QRectF) -> None:
         held = self._held if self._held and self._held.drag.motion and not self._held.drag.is_over else None
         axis = self._document.transform.axis
@@ -128,9 +131,10 @@ class TransformTool:
             if gizmo := self.gizmo():
                 paint_gizmo(painter, gizmo, colours, self.hot, only_hot=False)
             return
-        bounds, matrix = held.drag.placed.source.bounds, held.drag.placed.matrix
-        corners = np.array(list(product(*bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3]
-        paint_box(painter, held.gizmo.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
+        for placed in held.drag.parts[:_MOST_BOXES]:
+            bounds, matrix = placed.source.bounds, placed.matrix
+            corners = np.array(list(product(*bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3]
+            paint_box(painter, held.gizmo.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
             held.painted = painted_handle(
                 held.gizmo, colours, held.handle, painter.device().devicePixelRatioF()
@@ -159,16 +163,16 @@ class TransformTool:
         # The normal holds only for the part as it was drawn, so one that has changed since is left alone.
         if placed.part in self._document.project.shown:
             laid()
-            self._document.transform.hold(placed.part.key)
+            self._document.transform.select(self._document.project.group_of(placed.part), hold=True)
             self._document.transform.lay_on(placed.part.key, normal)
 
 
-def _point_on(placed: Placed, sight: Sight, pixel: Pixel) -> NDArray[np.float64] | None:
-    ray, result, key = sight.ray(pixel), sight.result, placed.part.key
-    if key not in result.boxes:
-        return None
-    if placed.source.triangles > _MOST_TRIANGLES_TRIED:
-        distance = ray.before(result.stack.transform).to_box(result.boxes[key])
-    else:
-        distance = next((hit.distance for hit in hits_along(ray, result, sight.is_visible, key)), None)
-    return None if distance is None else ray.at(distance)
+def _points_on(parts: Iterable[Placed], sight: Sight, pixel: Pixel) -> list[NDArray[np.float64]]:
+    """Where the pixel's ray meets each of these parts, nearest first."""
+    ray, result, distances = sight.ray(pixel), sight.result, list[float | None]()
+    for placed in (placed for placed in parts if placed.part.key in result.boxes):
+        if placed.source.triangles > _MOST_TRIANGLES_TRIED:
+            distances.append(ray.before(result.stack.transform).to_box(result.boxes[placed.part.key]))
+        else:
+            distances += (hit.distance for hit in hits_along(ray, result, sight.is_visible, placed.part.key))
+    return [ray.at(distance) for distance in sorted(one for one in distances if one is not None)]

@@ -55,7 +55,7 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
     monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", np.inf)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
-    drag, painted = Drag(document.transform, document.edit, document.edit.selected_key), []
+    drag, painted = Drag(document.transform, document.edit, document.edit.selected.key), []
     document.events.listen(
         Change.RESULT | Change.FRAME, lambda: painted.append(document.steps.checks.get("overhangs"))
     )
@@ -77,7 +77,7 @@ def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monk
     monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", 0)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))
     document.settle()
-    Drag(document.transform, document.edit, document.edit.selected_key).follow(Turn(1, 20))
+    Drag(document.transform, document.edit, document.edit.selected.key).follow(Turn(1, 20))
     while document.slicing.running:
         document.mail.get(timeout=120)()
     assert [task.label for task in document.tasks] == ["Checking: overhangs"]
@@ -89,7 +89,7 @@ def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monk
 def test_an_interrupted_drag_changes_nothing(document, drag, interrupt):
     document.edit.change_settings(layer_height=2.0)
     document.settle()
-    drag, before = Drag(document.transform, document.edit, document.edit.selected_key), document.project
+    drag, before = Drag(document.transform, document.edit, document.edit.selected.key), document.project
     drag.follow(Shift(5, 0, 0))
     document.settle()
     {
@@ -125,7 +125,7 @@ def test_a_size_that_cannot_be_sliced_does_not_end_the_drag(document, drag):
 def test_a_body_is_not_pushed_through_the_bed_but_a_negative_is(document, brick, negative, lowest):
     document.load(brick)
     document.transform.add_shape("box", negative=negative)
-    drag = Drag(document.transform, document.edit, key := document.edit.selected_key)
+    drag = Drag(document.transform, document.edit, key := document.edit.selected.key)
     drag.follow(Shift(0, 0, -50))
     drag.finish()
     assert document.transform.box(key)[0, 2] == pytest.approx(lowest)

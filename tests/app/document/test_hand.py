@@ -156,7 +156,7 @@ def test_duplicates_stand_apart_have_names_and_follow_the_file(document, brick):
     document.transform.duplicate(key)
     document.transform.duplicate(key)
     assert [part.name for part in document.project.parts] == ["brick.stl", "brick.stl (2)", "brick.stl (3)"]
-    assert box_of(document, document.edit.selected_key) == [50, 0, 0, 70, 10, 6]
+    assert box_of(document, document.edit.selected.key) == [50, 0, 0, 70, 10, 6]
     save(brick, block((0, 0, 0), (20, 5, 6)))
     document.notice_changes()
     assert (document.result.stack[0].outers, document.result.stack[0].area) == (3, 300)

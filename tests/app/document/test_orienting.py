@@ -117,7 +117,7 @@ def test_a_negative_keeps_cutting_the_same_place(document, path, tmp_path, by_di
     load_negative(document, box((5, 3, 9), (8, 6, 11)), tmp_path / "pocket.stl")
     start = document.project
     if by_dialog:
-        document.edit.selected_key = key
+        document.transform.select([key])
         offers = offers_of(document)
         for offer in reversed(offers):
             document.orienting.apply(offer)

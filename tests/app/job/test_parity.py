@@ -248,7 +248,7 @@ def test_parts_with_things_of_their_own_give_one_answer(command, window):
     window.edit.change_part(first.key, hollow=1.5, drain=2.0)
     window.edit.change_part(second.key, offset=0.5, fill="evenodd")
     window.transform.set_height(third.key, -1.0)
-    window.transform.select(second.key)
+    window.transform.select([second.key])
     window.transform.add_shape("cylinder", negative=True)
     window.transform.set_rotation(second.key, (0.0, 0.0, 30.0))
     window.exporting.start(Path("window.json"), ExportOptions())

@@ -160,7 +160,7 @@ def test_a_negative_keeps_its_place_in_its_owner_whatever_is_done_to_that(cubes,
 def test_in_the_window_a_hole_travels_with_its_part(window):
     window.load(stl("a.stl"), stl("b.stl", corner=(50, 0, 0)))
     first, second = window.project.parts
-    window.transform.select(second.key)
+    window.transform.select([second.key])
     window.transform.add_shape("box", negative=True)
     for action, volume in (
         (lambda: None, 1910),
@@ -315,7 +315,7 @@ def test_a_reloaded_part_that_is_lifted_says_so(window):
 
 def test_a_cut_out_is_the_selected_part_s_though_another_s_box_holds_it(window):
     window.load(stl("a.stl", (20, 20, 10)), stl("b.stl", (10, 10, 20), (5, 5, 0)))
-    window.transform.select(window.project.parts[1].key)
+    window.transform.select([window.project.parts[1].key])
     window.transform.add_shape("box", negative=True)
     rod = window.project.parts[-1]
     window.edit.change_part(rod.key, position=(rod.position[0] + 1, *rod.position[1:]))

@@ -30,7 +30,9 @@ def test_the_first_window_leaves_room_for_its_title_bar(launch, cube):
 
 def test_a_long_number_is_rounded_to_fit_but_keeps_its_value(launch, cube):
     user = launch(cube)
-    box = user.window.models.placement.position[0]
+    user.window.commands["select_all"].trigger()
+    user.settle()
+    box = user.window.placement.position[0]
     user.type_into(box, "-123.4567")
     assert box.text() in ("X -123.46", "X -123.5", "X -123")
     assert box.fontMetrics().horizontalAdvance(box.text()) < box.lineEdit().width()
@@ -129,7 +131,7 @@ def test_a_drags_note_has_the_sign_of_its_box(launch, cube):
         (Turn(0, 15), "+15°", "rotation", (15, 0, 0)),
         (Shift(0, 4, 0), "+0, -4 mm", "position", (0, 0, -4)),
     ):
-        drag = Drag(document.transform, document.edit, document.edit.selected_key)
+        drag = Drag(document.transform, document.edit, document.edit.selected.key)
         drag.follow(motion)
-        assert (drag.note, getattr(drag.placed.part, field)) == (note, pytest.approx(shown))
+        assert (drag.note, getattr(drag.parts[0].part, field)) == (note, pytest.approx(shown))
         document.cancel()

@@ -67,7 +67,7 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     user.settle()
     assert (selection.piece.shape.area, cursor.index) == (pytest.approx(600), 3)
     assert views.sheets.selected.text() == f"Piece {selection.piece.number}: layer 4, sheet 1"
-    assert not user.document.transform.holds_selected
+    assert not user.document.edit.holds_selection
 
     user.press(Key.Key_X)
     user.settle()

@@ -57,7 +57,7 @@ def test_a_bridge_has_its_own_figure_and_colour(launch, tmp_path):
 
 def test_escape_cancels_and_the_dialog_follows_the_model(user):
     dialog, document = user.window.orientations, user.document
-    key = document.edit.selected_key
+    key = document.edit.selected.key
     user.press(Qt.Key.Key_O)
     task = document.orienting.task
     user.qtbot.keyClick(dialog, Qt.Key.Key_Escape)

@@ -24,9 +24,8 @@ def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_p
     user.settle()
     assert (user.stack.engine, len(user.stack.fallbacks), user.stack.volume) == ("gpu", 0, 1920)
     assert user.document.notices.texts("warning") == ["Filled 2 holes with 4 triangles."]
-    assert (
-        user.window.models.placement.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
-    )
+    user.window.commands["select_all"].trigger()
+    assert user.window.placement.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
     assert inspector.mesh["Open edges"] == "0"
 
     user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
@@ -86,7 +85,7 @@ def test_the_mended_mesh_is_saved_beside_the_model(launch, tmp_path):
 
     edit = user.document.edit
     edit.change_settings(hollow=1.0)
-    edit.change_part(edit.selected_key, holes=(((5.0, 5.0, 0.0), (0.0, 0.0, 1.0), 2.0),))
+    edit.change_part(edit.selected.key, holes=(((5.0, 5.0, 0.0), (0.0, 0.0, 1.0), 2.0),))
     user.document.exporting.save_mesh(tmp_path / "holed-mended.stl")
     user.settle()
     told = dict(user.document.notices)["export", tmp_path / "holed-mended.stl"]

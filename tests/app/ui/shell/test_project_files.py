@@ -237,7 +237,9 @@ def test_the_window_writes_over_no_model_and_not_over_its_project(start, project
 def test_the_recovery_copy_waits_for_a_drag_and_writes_each_mesh_once(start, project, tmp_path):
     user = start(project)
     edit = user.document.edit
-    move(user, 1.0), edit.show_preview(replace(user.document.project.parts[0], position=(2.0, 0.0, 0.0)))
+    move(user, 1.0)
+    part = replace(edit.project.parts[0], position=(2.0, 0.0, 0.0))
+    edit.show_preview(edit.project.with_parts(part), frozenset({part.key}))
     user.qtbot.wait(100)
     assert not (tmp_path / "settings" / "recovery").exists()
     edit.end_preview("Move")

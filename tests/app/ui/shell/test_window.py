@@ -29,22 +29,23 @@ def drop(window, path):
 
 def test_a_dropped_model_is_converted_moved_made_negative_and_undone(launch, frame, tmp_path):
     user = launch(frame)
-    models = user.window.models
+    models, placement = user.window.models, user.window.placement
     drop(user.window, save(tmp_path / "peg.stl", block((0, 0, 0), (1, 0.125, 0.25))))
     user.settle()
-    assert (models.list.count(), models.list.currentItem().text()) == (2, "peg.stl")
+    assert (models.list.count(), models.list.selectedItems(), placement.isVisible()) == (2, [], False)
+    user.click(models.list.viewport(), models.list.visualItemRect(models.list.item(1)).center())
     user.click(user.window.notices.offer)
-    user.type_into(models.placement.position[0], "2")
-    user.tick(models.placement.negative)
+    user.type_into(placement.position[0], "2")
+    user.tick(placement.negative)
     user.settle()
     assert user.stack[0].area == pytest.approx(416 - 25.4 * 3.175)
     assert matches(user.look(user.window.views.layer), DARK["cpu"]).any()
     for _ in range(3):
         user.press(Key.Key_Z, CONTROL)
     assert (
-        models.placement.negative.isChecked(),
-        models.placement.position[0].value(),
-        models.placement.units.value(),
+        placement.negative.isChecked(),
+        placement.position[0].value(),
+        placement.units.value(),
     ) == (False, 0, "mm")
 
 
@@ -149,8 +150,8 @@ def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_p
     assert views.layer.camera.x == 22.5
     first = user.look(views.model)
     user.click(models.viewport(), models.visualItemRect(models.item(1)).center())
-    assert (user.look(views.model) != first).any() and user.window.models.placement.position[0].value() == 35
-    assert views.model.picture_scene.selected_box.tolist() == [[35, 0, 0], [45, 10, 10]]
+    assert (user.look(views.model) != first).any() and user.window.placement.position[0].value() == 35
+    assert views.model.picture_scene.selected_boxes.tolist() == [[[35, 0, 0], [45, 10, 10]]]
     user.press(Key.Key_Delete)
     assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
 
@@ -220,11 +221,12 @@ def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(lau
 
 def test_the_size_of_a_model_follows_its_rotation(launch, frame):
     user = launch(frame)
-    models, sizes = user.window.models, []
+    placement, sizes = user.window.placement, []
+    user.window.commands["select_all"].trigger()
     for degrees in ("0", "90", "45"):
-        user.type_into(models.placement.rotation[2], degrees)
+        user.type_into(placement.rotation[2], degrees)
         user.settle()
-        sizes.append([box.value() for box in models.placement.sizes])
+        sizes.append([box.value() for box in placement.sizes])
     assert sizes[:2] == [[30, 20, 8], [20, 30, 8]]
     assert sizes[2] == [35.3553, 35.3553, 8]
 

@@ -69,7 +69,7 @@ def test_a_model_moves_only_once_it_was_clicked_and_the_layers_follow(user):
     move_through(user, on_brick, on_brick + np.array([0, -9, 0]), end := on_brick + np.array([-5, -12, 0]))
     drawn = area.picture_scene.stack
     assert np.concatenate(drawn[0].rings).min(axis=0).tolist() == [-5, -12]
-    assert [box.value() for box in user.window.models.placement.position] == [-5, -12, 0]
+    assert [box.value() for box in user.window.placement.position] == [-5, -12, 0]
     let_go(user, end)
     assert boxes(user) == [[-5, -12, 0, 15, -2, 6], start[1]] and area.camera == camera
 
@@ -135,7 +135,7 @@ def test_a_clicked_face_goes_onto_the_bed(user):
 
 def test_a_second_click_reaches_the_negative_within(user):
     user.window.commands["negative_box"].trigger()
-    placement = user.window.models.placement
+    placement = user.window.placement
     for box, mm in zip(placement.sizes, "444", strict=True):
         user.type_into(box, mm)
     user.settle()
@@ -151,7 +151,7 @@ def test_a_second_click_reaches_the_negative_within(user):
 
 def test_a_raised_model_says_so_and_can_be_dropped(user):
     click_on(user, (46, 0, 25))
-    height = user.window.models.placement.position[2]
+    height = user.window.placement.position[2]
     user.type_into(height, "20")
     user.settle()
     assert user.window.notices.text.text() == "tower.stl hovers 20 mm above the bed."
