@@ -1,9 +1,10 @@
 """Turns every model of a plate to its best orientation, puts it on the bed, and keeps the models apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.orienting.search import best_orientations
 from app.orienting.trials import Orientation, trial_settings
@@ -21,7 +22,7 @@ MOVED_APART = "The models would have overlapped in their new orientations, so th
 _ROUND_OFF_MM = 0.001
 
 Group = tuple[Placed, ...]
-"""Parts that turn as one: a body first, its negatives, and any other body that those cut."""
+"""Parts that turn as one: a body first, its group, their negatives, and any other body that those cut."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +41,42 @@ class Move:
 def groups_of(plate: Sequence[Placed]) -> list[Group]:
     """A negative goes with its owner, or else with each body that it meets, or else with the nearest."""
     bodies, negatives = _bodies(plate), [placed for placed in plate if placed.part.negative]
-    if not (bodies and negatives):
-        return [(body,) for body in bodies]
+    if not bodies:
+        return []
+    firsts: dict[int, int] = {}
+    links = [
+        (number, firsts.setdefault(body.part.group, number))
+        for number, body in enumerate(bodies)
+        if body.part.group is not None
+    ]
+    if negatives:
+        links += [(cut, len(bodies) + cutter) for cut, cutter in np.argwhere(_is_cut(bodies, negatives))]
+    parts, (one, other) = [*bodies, *negatives], np.array(links, int).reshape(-1, 2).T
+    roots = toolkit.components(len(parts), one, other, CancelToken())
+    return [tuple(parts[number] for number in np.flatnonzero(roots == root)) for root in np.unique(roots)]
+
+
+def with_hidden(project: SavedProject, moved: Iterable[Placed]) -> list[Part]:
+    """The moved parts, and the hidden ones of their groups, which go along."""
+    old, new = {part.key: part for part in project.parts}, list(moved)
+    leaders = {placed.part.group: placed for placed in new if placed.part.group is not None}
+    hidden = (
+        placing.carried(project.with_file(part), project.with_file(old[leader.part.key]), leader)
+        for part in project.listed
+        if not part.visible and part.group is not None and (leader := leaders.get(part.group))
+    )
+    return [*(placed.part for placed in new), *hidden]
+
+
+def _is_cut(bodies: Sequence[Placed], negatives: Sequence[Placed]) -> NDArray[np.bool_]:
     gaps = placing.gaps_between(
         *(np.array([placing.box_of(one, "z") for one in some]) for some in (bodies, negatives))
     )
-    is_cut = (gaps < 0) | (np.arange(len(bodies))[:, None] == gaps.argmin(axis=0))
+    is_cut: NDArray[np.bool_] = (gaps < 0) | (np.arange(len(bodies))[:, None] == gaps.argmin(axis=0))
     for number, negative in enumerate(negatives):
         if negative.part.owner is not None:
             is_cut[:, number] = [body.part.key == negative.part.owner for body in bodies]
-    parts, (cut, cutters) = [*bodies, *negatives], np.nonzero(is_cut)
-    roots = toolkit.components(len(parts), cut, len(bodies) + cutters, CancelToken())
-    return [tuple(parts[number] for number in np.flatnonzero(roots == root)) for root in np.unique(roots)]
+    return is_cut
 
 
 def best_moves(

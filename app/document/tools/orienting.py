@@ -12,7 +12,17 @@ from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.edits.editing import Editor
 from app.orienting import Orientation
-from app.orienting.plate import Group, Move, best_moves, cautions, groups_of, laid, settings_for, solid_of
+from app.orienting.plate import (
+    Group,
+    Move,
+    best_moves,
+    cautions,
+    groups_of,
+    laid,
+    settings_for,
+    solid_of,
+    with_hidden,
+)
 from app.orienting.search import best_trials
 from app.orienting.trials import Trial, trial_settings
 from app.orienting.turns import DOWN, LEVEL
@@ -110,7 +120,7 @@ class OrientationSearch:
         group, turn = self._group(), offer.orientation.turn @ self._turned_since().T
         project = self._edit.project
         moved = laid(group, turn, offer.orientation, project.bed_height, project.plate_settings.axis)
-        self._edit.place(UNDO_LABEL, *(placed.part for placed in moved))
+        self._edit.place(UNDO_LABEL, *with_hidden(project, moved))
 
     def stop(self) -> None:
         self._key = None
@@ -231,7 +241,7 @@ class AutoOrienter:
             # The plate changed during the search. Search again, unless other models have been opened.
             self._waiting = {part.key for part in now.bodies} <= {part.key for part in then.shown}
             return
-        self._edit.place(UNDO_LABEL, *(placed.part for move in moves for placed in move.group))
+        self._edit.place(UNDO_LABEL, *with_hidden(now, (placed for move in moves for placed in move.group)))
         turned = sum(not move.orientation.is_present for move in moves)
         text = (
             f"Turned {counted(turned, 'model')} to the best orientation."

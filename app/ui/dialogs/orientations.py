@@ -1,14 +1,15 @@
-"""A few good orientations of one model, side by side. A click applies one."""
+"""A few good orientations of one model, beside the 3D view. A click applies one."""
 
 from dataclasses import replace
 from functools import partial
+from typing import Protocol, cast
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QDialog,
+    QGridLayout,
     QLabel,
-    QLayout,
     QSizePolicy,
     QToolButton,
     QWidget,
@@ -22,9 +23,10 @@ from app.orienting import Orientation
 from app.orienting.wording import caution_of, figure_texts, figures_sentence
 from app.printers import Printer
 from app.ui.dialogs.messages import close_button
+from app.ui.dialogs.placing import place_beside
 from app.ui.widgets import theme
 from app.ui.widgets.controls import Progress, label, show_text
-from app.ui.widgets.layouts import PropertyTable, column, row
+from app.ui.widgets.layouts import PropertyTable, column, holding, row, scrolling
 from gpu_pipeline import LayerscopeError
 from viewer.geometry.cameras import OrbitCamera
 from viewer.rendering.device import NoAdapterError
@@ -39,29 +41,38 @@ _AT_REST_MS = 400
 _CAMERA = OrbitCamera(elevation=-22.0)
 _PAINTED = ("overhangs", "bridges", "islands")
 _IN_DOUBT = "Some layers are open, so the figures are in doubt. Fill holes may help."
-_PICTURE_SIZE = (200, 180)
+_PICTURE_SIZE = (130, 150)
+_CARD_WIDTH, _BESIDE_CARDS = 320, 44
+_LEAST_SIZE, _BEST_SIZE = QSize(_CARD_WIDTH + _BESIDE_CARDS, 280), QSize(2 * _CARD_WIDTH + _BESIDE_CARDS, 500)
+
+
+class _Views(Protocol):
+    model: QWidget
+
+
+class _Window(Protocol):
+    views: _Views
 
 
 class OrientationsDialog(QDialog):
     def __init__(self, document: Document, post: Post, parent: QWidget) -> None:
         super().__init__(parent)
         self._document, self._orienting = document, document.orienting
+        self._window = cast(_Window, parent)
         self._drawing = Worker("drawing", post, lambda: None)
         self._view: ModelView | None = None
         self._palette: Palette | None = None
         self.cards: dict[Offer, OrientationCard] = {}
-        self._cards_row = row(spacing=4)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(4)
         self.status, self.caution = label(role="muted", wrap=True), label(role="warning", wrap=True)
-        # The dialog starts nearly as wide as its cards, so that it does not grow off the screen.
-        self.status.setMinimumWidth(4 * _PICTURE_SIZE[0])
         self.progress = Progress(self._show_progress)
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText)
         bottom = row(self._legend, None, close_button(self))
-        layout = column(
-            self._cards_row, self.status, self.progress, self.caution, bottom, margins=(12, 12, 12, 10)
+        cards = scrolling(holding(column(self._grid, None)))
+        self.setLayout(
+            column((cards, 1), self.status, self.progress, self.caution, bottom, margins=(10, 10, 10, 10))
         )
-        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
-        self.setLayout(layout)
         self._at_rest = QTimer(self, singleShot=True, interval=_AT_REST_MS)
         self._at_rest.timeout.connect(self._search_if_outdated)
         self.finished.connect(lambda: self._orienting.stop())
@@ -75,6 +86,8 @@ class OrientationsDialog(QDialog):
         """Opens the dialog for the selected model."""
         self._orienting.start()
         if self._orienting.part is not None:
+            if not self.isVisible():
+                self._leave_model_in_sight()
             self.show()
             self.raise_()
             self.activateWindow()
@@ -86,11 +99,19 @@ class OrientationsDialog(QDialog):
             self._view.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """The dialog grows downward when the cards come, which on a low screen would hide its button."""
         super().resizeEvent(event)
-        frame, room = self.frameGeometry(), self.screen().availableGeometry()
-        if self.isVisible() and (excess := frame.bottom() - room.bottom()) > 0:
-            self.move(frame.x(), max(frame.y() - excess, room.y()))
+        self._lay_cards_out()
+
+    def _leave_model_in_sight(self) -> None:
+        view = self._window.views.model
+        seen = QRect(view.mapToGlobal(QPoint()), view.size())
+        self.setGeometry(place_beside(seen, view.screen().availableGeometry(), _LEAST_SIZE, _BEST_SIZE))
+
+    def _lay_cards_out(self) -> None:
+        columns = max((self.width() - _BESIDE_CARDS) // _CARD_WIDTH, 1)
+        for number, card in enumerate(self.cards.values()):
+            self._grid.removeWidget(card)
+            self._grid.addWidget(card, *divmod(number, columns))
 
     def _show(self) -> None:
         orienting = self._orienting
@@ -138,7 +159,7 @@ class OrientationsDialog(QDialog):
     def _make_cards(self) -> None:
         self._drawing.cancel_all()
         for card in self.cards.values():
-            self._cards_row.removeWidget(card)
+            self._grid.removeWidget(card)
             card.hide()
             card.deleteLater()
         offers = self._orienting.offers
@@ -146,7 +167,7 @@ class OrientationsDialog(QDialog):
         self._palette = None
         for offer, card in self.cards.items():
             card.clicked.connect(partial(self._apply, offer))
-            self._cards_row.addWidget(card)
+        self._lay_cards_out()
 
     def _apply(self, offer: Offer, _checked: bool = False) -> None:
         self._orienting.apply(offer)
@@ -187,9 +208,9 @@ class OrientationCard(QToolButton):
     def __init__(self, orientation: Orientation, rank: int) -> None:
         super().__init__()
         self.setCheckable(True)
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Minimum)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.title = label("Best" if rank == 0 else "", "heading")
+        self.title = label("Best" if rank == 0 else f"No. {rank + 1}", "heading")
         self.mark = label(role="muted")
         self.picture = label(role="muted", wrap=True)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -199,8 +220,10 @@ class OrientationCard(QToolButton):
         self.figures.show_values(texts)
         self.caution = label(role="heading")
         self.misfit = label(role="warning")
-        items = row(self.title, None, self.mark), self.picture, self.figures, self.caution, self.misfit, None
-        self._content = column(*items, margins=(8, 6, 8, 6), spacing=4)
+        words = column(
+            row(self.title, self.mark, None), self.figures, self.caution, self.misfit, None, spacing=2
+        )
+        self._content = row(column(self.picture, None), words, margins=(6, 6, 2, 6), spacing=8)
         self.setLayout(self._content)
         show_text(self.caution, caution_of(orientation))
         for child in self.findChildren(QWidget):
@@ -208,7 +231,7 @@ class OrientationCard(QToolButton):
         self.setAccessibleName(f"{'Best: ' if rank == 0 else ''}{figures_sentence(orientation)}")
 
     def sizeHint(self) -> QSize:
-        return self._content.sizeHint()
+        return QSize(_CARD_WIDTH, self._content.totalHeightForWidth(_CARD_WIDTH))
 
     def show_present(self, is_present: bool) -> None:
         self.setChecked(is_present)

@@ -170,3 +170,20 @@ def test_the_window_the_command_line_and_python_turn_a_part_alike(document, tmp_
     for part in (*document.project.parts, *read_project(saved).parts):
         assert part.turn == pytest.approx(turn, abs=1e-9)
     assert best.orientation.contact_area == pytest.approx(300, abs=0.01)
+
+
+@pytest.mark.parametrize("all_at_once", [False, True])
+def test_a_group_turns_as_one_with_its_hidden_part(document, tmp_path, all_at_once):
+    shapes = box((-2, -2, 0), (2, 2, 8)), box((-10, -8, 8), (10, 8, 10)), box((5, 5, 3), (6, 6, 4))
+    hidden = document.load(*(written(shape, tmp_path / f"{at}.stl") for at, shape in enumerate(shapes)))
+    document.edit.change_part(hidden, visible=False)
+    document.edit.select([part.key for part in document.project.parts][::-1], hold=False)
+    document.transform.group()
+    if all_at_once:
+        document.auto_orienter.start()
+    else:
+        document.orienting.apply(offers_of(document)[0])
+    document.settle()
+    assert document.result.stack.areas.tolist() == pytest.approx([320] * 2 + [16] * 8)
+    first, *others = (document.project.with_file(part).matrix for part in document.project.parts)
+    assert np.allclose(others, first)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QScreen
 
 from app.ui.dialogs import orientations
 from app.ui.widgets import theme
@@ -26,7 +27,8 @@ def painted(user, card, kind="overhangs"):
     return np.count_nonzero(pixels @ colour / np.linalg.norm(pixels, axis=2) / np.linalg.norm(colour) > 0.997)
 
 
-def test_a_click_applies_an_orientation_and_undo_takes_it_back(user):
+def test_a_click_applies_an_orientation_and_undo_takes_it_back(user, monkeypatch):
+    monkeypatch.setattr(QScreen, "availableGeometry", lambda _: QRect(0, 0, 1280, 720))
     user.press(Qt.Key.Key_O)
     best, *_ = cards = cards_of(user)
     (present,) = [card for card in cards if card.isChecked()]
@@ -35,6 +37,8 @@ def test_a_click_applies_an_orientation_and_undo_takes_it_back(user):
         "320 mm²",
         "285 mm²",
     )
+    view = user.window.views.model
+    assert not user.window.orientations.geometry().intersects(QRect(view.mapToGlobal(QPoint()), view.size()))
     assert painted(user, best) < 20 < 500 < painted(user, present)
     user.turn_to(user.window.orientations)
     for _ in range(2):
