@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from app.document.base.events import Change
@@ -11,10 +12,12 @@ from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.plate.export_options import ExportChoices
 from app.plate.printer import UNTRIED
+from app.printers.schedule import fade_layers
 from app.ui.dialogs.export_form import ExportForm, formats_for, has_sheets
 from app.ui.dialogs.messages import close_button
 from app.ui.widgets.controls import label, plain_tip, show_text
 from app.ui.widgets.layouts import column
+from app.wording import counted, thickness_text
 from app.writers import check_destination
 from gpu_pipeline import LayerscopeError
 
@@ -50,7 +53,7 @@ class ExportDialog(ExportForm):
         for box in (self.first, self.last):
             box.changed.connect(self._examine)
         self.antialias.toggled.connect(self._examine)
-        self.path.textChanged.connect(self._start_afresh)
+        self.path.textChanged.connect(self._follow_path)
         self.make_kit.clicked.connect(self._make_kit)
         self.finished.connect(lambda: document.printing.stop_examining())
         document.events.listen(Change.ACTIVITY, lambda: self._show_cautions() if self.isVisible() else None)
@@ -106,9 +109,9 @@ class ExportDialog(ExportForm):
         """Suggests a name when the model or the job has changed. A model keeps its chosen folder."""
         stem, job = self._stem(), "kit" if self._offered_sheets else "layers"
         if (model, stem) != self._named_for:
-            self.path.setText(f"{stem}-{job}")
+            self._put_path(Path(f"{stem}-{job}"))
         elif job != self._named_job:
-            self.path.setText(str(self.typed_path().parent / f"{stem.name}-{job}"))
+            self._put_path(self.typed_path().parent / f"{stem.name}-{job}")
         self._named_for, self._named_job = (model, stem), job
 
     def _make_kit(self) -> None:
@@ -133,6 +136,19 @@ class ExportDialog(ExportForm):
             self.choose_packing("zipped sheets" if self._document.exporting.choices.zipped else "sheets")
         self._was_for_cutter = is_for_cutter
         self.show_rows()
+        if self.typed_path().name:
+            self._put_path(self.path_for_choices())
+        self._examine()
+
+    def _put_path(self, path: Path) -> None:
+        """Only an ending that the user gives chooses a format."""
+        with QSignalBlocker(self.path):
+            self.path.setText(str(path))
+
+    def _follow_path(self) -> None:
+        self.follow_ending()
+        self._was_for_cutter = self.chosen_format.is_for_cutter
+        self.show_rows()
         self._examine()
 
     def _examine(self) -> None:
@@ -145,6 +161,26 @@ class ExportDialog(ExportForm):
     def _start_afresh(self) -> None:
         self._refused = None
         self._show_cautions()
+
+    def _show_figures(self) -> None:
+        document = self._document
+        layout, layers = document.printing.export_layout, self.chosen_layers
+        if self.is_on_screen and layout:
+            layers = layout.layers
+        height = "Known after the slice"
+        if document.result and not document.slicing.stale:
+            every = document.result.stack.thicknesses
+            written = every if layers is None else every[layers.start : layers.stop]
+            height = thickness_text(written.min(), written.max()) if len(written) else "No layers"
+        self.layer_height.setText(height)
+        if printer := document.project.printer:
+            settings = printer.settings
+            bottom = f"{counted(settings.bottom_layers, 'layer')} of {settings.bottom_exposure:g} s"
+            if printer.is_prusa:
+                bottom = f"{settings.bottom_exposure:g} s, fading over {fade_layers(printer)} layers"
+            self.estimate.setText(f"{printer.label}: {layout.estimate(printer) if layout else '…'}")
+            self.exposure.setText(f"{settings.exposure:g} s")
+            self.bottom_exposure.setText(bottom)
 
     def _show_kit(self) -> None:
         making, options = self._document.kit, self._document.project.kit
@@ -194,8 +230,7 @@ class ExportDialog(ExportForm):
         self.caution.setToolTip(plain_tip("\n".join(rest)) if rest else "")
         if self.writes_sheets and obstacle and document.tasks:
             cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
-        if printer := document.project.printer:
-            self.estimate.setText(f"{printer.label}: {layout.estimate(printer) if layout else '…'}")
+        self._show_figures()
         self._show_kit()
         self.untried.setVisible(is_print)
         show_text(self.caution, "\n".join(cautions))

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWid
 
 from app.document.document import Document
 from app.plate.export_options import ExportChoices
+from app.plate.printer import FILE_FORMATS
 from app.plate.project import SavedProject
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
-from app.writers.printing import UNWRITTEN_EXTENSIONS, formats_of
+from app.writers.printing import UNWRITTEN_EXTENSIONS, formats_of, require_printer
 from gpu_pipeline import InputError, toolkit
 
 _FIRST_GAP_MM = 5
@@ -50,6 +51,7 @@ class ExportForm(QDialog):
             "Begin with an empty layer", "Some machines take the first layer's thickness from it"
         )
         self.estimate, self.kit = label(wrap=True), label(wrap=True)
+        self.layer_height, self.exposure, self.bottom_exposure = label(), label(), label()
         self.make_kit = QPushButton(autoDefault=False)
         self.path = QLineEdit()
         self._rows = {
@@ -63,6 +65,9 @@ class ExportForm(QDialog):
             "Edges": row(self.antialias),
             "Base layer": row(self.base_layer),
             "Printer": row(self.estimate),
+            "Layer height": row(self.layer_height),
+            "Exposure": row(self.exposure),
+            "Bottom layers": row(self.bottom_exposure),
             "Kit": row((self.kit, 1), self.make_kit),
             "Save as": row(self.path, icon_button("folder-open-outline", "Choose where", self._browse)),
         }
@@ -148,7 +153,7 @@ class ExportForm(QDialog):
         self.layers.set_choices({"all": every, "current": current, "range": "Range"})
 
     def show_rows(self) -> None:
-        """Shows the rows that apply, and gives the path the ending that it then needs."""
+        """Shows the rows that apply."""
         packings, format = self._packings(), self.chosen_format
         if self.layers.value() == "current" and packings and not self.writes_sheets:
             self.choose_packing("tiled")
@@ -163,28 +168,60 @@ class ExportForm(QDialog):
             ("Edges", "antialias" in format.options),
             ("Base layer", "base_layer" in format.options),
             ("Printer", self.is_on_screen),
+            ("Exposure", format.is_for_printer),
+            ("Bottom layers", format.is_for_printer),
             ("Kit", format.is_for_cutter),
         ):
             self.boxes.setRowVisible(self._rows[name], applies)
-        if self.typed_path().name:
-            self.path.setText(str(self.destination()))
+
+    def follow_ending(self) -> None:
+        """Chooses the format and the packing that the path's ending stands for, if they are on offer."""
+        ending, project = self.typed_path().suffix.lower(), self._document.project
+        if ending == self._ending:
+            return
+        if ending == ZIP:
+            if not self._packings():
+                self.format.show_value("png")
+            self.choose_packing("zipped sheets" if self.writes_sheets else "zip")
+        elif keys := [key for key in formats_for(project) if FORMATS[key].extension == ending]:
+            is_kit = self.writes_sheets if self.chosen_format.is_for_cutter else has_sheets(project)
+            if self.chosen_format.key not in keys:
+                self.format.show_value(keys[0])
+            if self.chosen_format.always_per_layer:
+                self.choose_packing("folder")
+            elif is_kit and self.chosen_format.is_for_cutter:
+                self.choose_packing("sheets")
+            elif self.packing.value() != "file":
+                self.choose_packing("tiled")
 
     def typed_path(self) -> Path:
         return Path(os.path.expanduser(self.path.text()))  # noqa: PTH111 (Path's own raises for "~x")
 
     def destination(self) -> Path:
-        """The typed path, with the ending that the choices call for."""
+        """The typed path, with the ending that the choices call for. Another printer's ending is refused."""
+        path, printer = self.typed_path(), self._document.project.printer
+        key = path.suffix.lower()[1:]
+        if key in FILE_FORMATS:
+            if printer is None:
+                raise InputError(f"A .{key} file needs a printer. Choose one first.")
+            require_printer(key, printer)
+        return self.path_for_choices()
+
+    def path_for_choices(self) -> Path:
         path = self.typed_path()
         if not path.name:
             raise InputError("Give a name to save as.")
         if path.suffix.lower() in UNWRITTEN_EXTENSIONS:
             # The export refuses this ending, and tells how to convert to that format.
             return path
-        ending = _ENDINGS.get(self._packing, self.chosen_format.extension)
         known = path.suffix.lower() in (ZIP, *(one.extension for one in FORMATS.values()))
-        if known and path.suffix.lower() == ending:
+        if known and path.suffix.lower() == self._ending:
             return path
-        return path.with_name((path.stem if known else path.name) + ending)
+        return path.with_name((path.stem if known else path.name) + self._ending)
+
+    @property
+    def _ending(self) -> str:
+        return _ENDINGS.get(self._packing, self.chosen_format.extension)
 
     @property
     def _packing(self) -> str:
@@ -204,7 +241,6 @@ class ExportForm(QDialog):
         options = QFileDialog.Option.DontConfirmOverwrite
         if chosen := QFileDialog.getSaveFileName(self, "Export layers", self.path.text(), options=options)[0]:
             self.path.setText(chosen)
-            self.show_rows()
 
 
 def has_sheets(project: SavedProject) -> bool:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from app.job import running
+from app.printers.catalogue import load_printer
 from tests.pictures import block, save, without_right_wall
 
 
@@ -165,3 +166,42 @@ def test_enter_exports_though_the_dialog_was_cancelled_before(launch, frame, tmp
     qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
     user.settle()
     assert (tmp_path / "again.json").exists()
+
+
+def test_a_typed_ending_chooses_the_format_and_stays(launch, frame, tmp_path):
+    user = launch(frame)
+    export(user, tmp_path / "masks", format="png", packing="folder")
+    for name in ("out.json", "out.DXF", "out.zip"):
+        user.settle()
+        export(user, tmp_path / name)
+    user.settle()
+    assert len(json.loads((tmp_path / "out.json").read_text())["layers"]) == 8
+    assert "ENTITIES" in (tmp_path / "out.DXF").read_text()
+    assert zipfile.ZipFile(tmp_path / "out.zip").namelist()[0].endswith(".dxf")
+    dialog = export(user, tmp_path / "out.goo")
+    assert "needs a printer" in dialog.refusal.text() and dialog.path.text().endswith("out.goo")
+    choose(dialog.format, "csv")
+    assert dialog.path.text().endswith("out.csv")
+
+
+def test_the_dialog_states_the_heights_and_exposures_that_the_file_gets(launch, frame, tmp_path):
+    user = launch(frame, first_layer_height=2.0)
+    dialog = user.window.export_dialog
+    dialog.ask()
+    assert (dialog.layer_height.text(), dialog.exposure.isVisible()) == ("1 to 2 mm", False)
+    choose(dialog.layers, "current")
+    assert dialog.layer_height.text() == "1 mm"
+    user.document.edit.change_settings(first_layer_height=None, layer_height=0.5)
+    user.document.printing.choose(load_printer("sl1"))
+    user.settle()
+    dialog.path.setText(str(tmp_path / "out.sl1"))
+    user.document.printing.change("exposure", 3.25)
+    user.settle()
+    said = [one.text() for one in (dialog.layer_height, dialog.exposure, dialog.bottom_exposure)]
+    user.click(dialog.export_button)
+    user.settle()
+    lines = zipfile.ZipFile(tmp_path / "out.sl1").read("config.ini").decode().splitlines()
+    file = dict(line.split(" = ") for line in lines)
+    bottom = f"{float(file['expTimeFirst']):g} s, fading over {file['numFade']} layers"
+    assert said == [f"{file['layerHeight']} mm", f"{file['expTime']} s", bottom]
+    assert said[:2] == ["0.5 mm", "3.25 s"]
