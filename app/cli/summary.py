@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from app.job.problem_parts import ProblemParts
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.plate import placing
 from app.printers.drain_account import drain_account
 from app.problems import DEFAULT_LEAST_AREA, HOLE, KINDS, ProblemTable
 from app.problems.flags import layers_left_open, low_confidence_layers, low_confidence_reason, widest_gaps
+from app.problems.kinds import CUP, number_of
+from app.problems.table import CUP_FACTOR
 from app.problems.wording import problem_totals, problem_words
 from app.step import Sliced, SummaryRow
 from app.wording import (
@@ -50,9 +53,7 @@ def summarise(
         *_gap_rows(stack, problems),
         *_drain_rows(job.get(SLICE)),
         *_check_rows(stack),
-        *_problem_rows(
-            problems, DEFAULT_LEAST_AREA if least_area is None else least_area, bool(job.project.checks.kinds)
-        ),
+        *_problem_rows(job, problems, DEFAULT_LEAST_AREA if least_area is None else least_area),
         ("Time", f"{job.load_ms:,.0f} ms to read, {stack.timings[-1].ms:,.0f} ms to slice"),
     ]
     if exported:
@@ -138,29 +139,32 @@ def _check_rows(stack: LayerStack) -> Iterator[SummaryRow]:
         yield "Empty", named_layers(stack.empty_layers) if stack.empty_layers else "none"
 
 
-def _problem_rows(problems: ProblemTable, least_area: float, was_checked: bool) -> Iterator[SummaryRow]:
+def _problem_rows(job: Job, problems: ProblemTable, least_area: float) -> Iterator[SummaryRow]:
     """Each kind's total, with its worst rows below it."""
     is_small, lines = problems.is_small(least_area), []
     shown = problems.rows(~is_small)
+    parts = ProblemParts(job.get(SLICE), shown)
     for kind, total in problem_totals(shown, least_area).items():
-        table = shown.of_kind(kind)
-        lines += [total, *(_problem_line(table, row) for row in range(len(table))[:_ROWS_OF_A_KIND])]
-        if len(table) > _ROWS_OF_A_KIND:
-            lines.append(f"  and {len(table) - _ROWS_OF_A_KIND:,} more")
-    if is_small.any():
-        small = problems.rows(is_small)
+        rows = np.flatnonzero(shown.kinds == number_of(kind)).tolist()
+        lines += [total, *(_problem_line(shown, row, parts.name(row)) for row in rows[:_ROWS_OF_A_KIND])]
+        if len(rows) > _ROWS_OF_A_KIND:
+            lines.append(f"  and {len(rows) - _ROWS_OF_A_KIND:,} more")
+    is_cup = problems.kinds == number_of(CUP)
+    if small := problems.rows(is_small & ~is_cup):
         units = " or ".join(sorted({kind.unit for name, kind in KINDS.items() if small.of_kind(name)}))
         lines.append(f"{len(small):,} under {least_area:g} {units} not shown (--least-area)")
-    for number, line in enumerate(lines or ["none"] * was_checked):
+    if cups := int(np.count_nonzero(is_small & is_cup)):
+        lines.append(f"{counted(cups, 'cup')} under {CUP_FACTOR * least_area:g} mm³ not shown (--least-area)")
+    for number, line in enumerate(lines or ["none"] * bool(job.project.checks.kinds)):
         yield "" if number else "Problems", line
 
 
-def _problem_line(table: ProblemTable, row: int) -> str:
+def _problem_line(table: ProblemTable, row: int, part: str | None) -> str:
     kind, size, span = problem_words(table, row)
     if span:
         size += f", {span} span"
     layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
-    place = place_text(table.places[row])
+    place = place_text(table.places[row]) + (f" in {part}" if part else "")
     worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
     return f"  {kind}, {size}: {layers}{worst}, at {place}" + (", in doubt" if table.in_doubt[row] else "")
 

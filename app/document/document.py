@@ -64,7 +64,7 @@ class Document:
         events.listen(Change.RESULT | Change.FRAME, self._result_changed)
         self.comparing = Comparing(engine, slicing, events, notices, self.runs)
         self.problems = Problems(slicing, steps, lister, events, notices)
-        self.exporting = Exporting(edit, files, slicing, exporter, notices)
+        self.exporting = Exporting(edit, files, slicing, steps, exporter, notices)
         self.printing = Printing(edit, slicing, steps, engine, events, notices)
         self.draining = Draining(edit, slicing, self.problems, events, notices)
         self.part_settings = PartSettings(edit)

@@ -92,8 +92,10 @@ def _mesh_faults(context: Context, _: object, sliced: Sliced) -> InspectedMesh:
 
 def _holes(context: Context, _: object, sliced: Sliced) -> Located:
     meshes = _in_layers(sliced, negatives=True)
-    rims = RimLoops.joined([rims_of(one, context.cancel).transformed(to) for one, to in meshes])
-    return hole_problems(sliced.stack, rims)
+    rims = [rims_of(one, context.cancel).transformed(to) for one, to in meshes]
+    holes = hole_problems(sliced.stack, RimLoops.joined(rims))
+    keys = np.repeat([placed.part.key for placed in sliced.assembled.plate], [len(one.sizes) for one in rims])
+    return replace(holes, table=replace(holes.table, parts=keys))
 
 
 def _readings(context: Context, _: object, sliced: Sliced, holes: Located) -> list[str]:

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
+from app.problems.kinds import AREA, CUP, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
 from gpu_pipeline import LayerStack, toolkit
+
+NO_PART = -1
+CUP_FACTOR = 100
+"""A cup folds away up to this many times the size of other specks, as those of engraved letters do."""
 
 _NAMES = list(KINDS)
 _MAY_FOLD = np.array([kind.unit in (AREA, VOLUME) and name not in KIT_KINDS for name, kind in KINDS.items()])
@@ -40,6 +44,8 @@ class ProblemTable:
     """Whether it was found in a flagged layer, or by comparing with one."""
     pieces: NDArray[np.int64]
     """The number of the kit's piece that it is about, or 0."""
+    parts: NDArray[np.int64]
+    """The key of the part in whose mesh it was found. `NO_PART` for what was found in the layers."""
 
     @staticmethod
     def of(
@@ -70,6 +76,7 @@ class ProblemTable:
             np.full(len(firsts), is_neck, bool),
             np.full(len(firsts), in_doubt, bool),
             np.full(len(firsts), pieces, np.int64),
+            np.full(len(firsts), NO_PART, np.int64),
         )
 
     @staticmethod
@@ -99,7 +106,8 @@ class ProblemTable:
         the tip of a whole body, or a problem of a kit.
         """
         matters = self.is_neck | (self.kinds == number_of(ISLAND))
-        return _MAY_FOLD[self.kinds] & (self.amounts < least_area) & ~matters
+        least = np.where(self.kinds == number_of(CUP), CUP_FACTOR * least_area, least_area)
+        return _MAY_FOLD[self.kinds] & (self.amounts < least) & ~matters
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as the report has them. They are made in chunks, to let other threads run."""

@@ -68,7 +68,7 @@ class Notices:
         """Not while files are read: the user asked for those before the notice could be seen."""
         if notice.until != "withdrawn" and not self._is_reading():
             project = self._project()
-            self._shown_for[key] = project if notice.until == "edit" else openings_in(project)
+            self._shown_for[key] = project if notice.until == "edit" else _openings_in(project)
 
     def _end_outdated(self) -> None:
         for key, notice in self:
@@ -77,14 +77,14 @@ class Notices:
                     self._begin(key, notice)
                 case SavedProject() as then if then != self._project():
                     self.dismiss(key)
-                case frozenset() as then if are_replaced(then, openings_in(self._project())):
+                case frozenset() as then if _are_replaced(then, _openings_in(self._project())):
                     self.dismiss(key)
 
 
-def openings_in(project: SavedProject) -> frozenset[int]:
+def _openings_in(project: SavedProject) -> frozenset[int]:
     return frozenset(part.opening for part in project.parts)
 
 
-def are_replaced(then: frozenset[int], now: frozenset[int]) -> bool:
+def _are_replaced(then: frozenset[int], now: frozenset[int]) -> bool:
     """Whether these openings are of another piece of work."""
     return then != now and then.isdisjoint(now)

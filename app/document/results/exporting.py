@@ -10,6 +10,7 @@ from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
 from app.document.edits.files import Files
 from app.document.results.slicing import Slicing
+from app.document.results.steps import Steps
 from app.kit.steps import SHEETS
 from app.plate.export_options import ExportChoices
 from app.plate.loaded_file import source_paths
@@ -26,15 +27,10 @@ _BEHIND = "The export is stale: a model's file has changed since it was last rea
 
 class Exporting:
     def __init__(
-        self, edit: Editor, files: Files, slicing: Slicing, worker: Worker, notices: Notices
+        self, edit: Editor, files: Files, slicing: Slicing, steps: Steps, worker: Worker, notices: Notices
     ) -> None:
-        self._edit, self._files, self._slicing, self._worker, self._notices = (
-            edit,
-            files,
-            slicing,
-            worker,
-            notices,
-        )
+        self._edit, self._files, self._slicing, self._steps = edit, files, slicing, steps
+        self._worker, self._notices = worker, notices
         self.choices = ExportChoices()
         """Those of the last export, or else of the project or of the last run."""
 
@@ -54,6 +50,7 @@ class Exporting:
             return job.write(path, task.progress, task.cancel)
 
         def done(written: ExportResult) -> None:
+            self._steps.take_up_finished()
             cutting = None if job.output.options.format == "json" else job.known(SHEETS)
             what = counted(len(written.layers or ()), "layer")
             if cutting and cutting.sheets:

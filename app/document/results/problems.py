@@ -16,6 +16,7 @@ from app.document.base.worker import Task, Worker
 from app.document.results.slicing import Slicing
 from app.document.results.steps import Steps
 from app.job.findings import EMPTY_LAYERS, FLAGGED_LAYERS, HOLES
+from app.job.problem_parts import ProblemParts
 from app.problems import (
     DEFAULT_LEAST_AREA,
     KINDS,
@@ -24,6 +25,7 @@ from app.problems import (
 )
 from app.problems.flags import has_open_layers
 from app.problems.kinds import CUP, TRAP, number_of
+from app.step import Sliced
 from gpu_pipeline import LayerStack, toolkit
 from viewer.scene.problem_paint import ProblemPaint
 
@@ -36,6 +38,7 @@ class _Listing:
     stack: LayerStack
     table: ProblemTable
     paint: ProblemPaint
+    parts: ProblemParts
 
 
 class Problems:
@@ -71,6 +74,14 @@ class Problems:
     @property
     def paint(self) -> ProblemPaint | None:
         return self._listing.paint if self._listing else None
+
+    @property
+    def names_parts(self) -> bool:
+        return self._listing is not None and self._listing.parts.are_several
+
+    def part_name(self, row: int) -> str | None:
+        """It may have to cut meshes, so ask only for the rows that are on show."""
+        return self._listing.parts.name(row) if self._listing else None
 
     @property
     def running(self) -> bool:
@@ -137,11 +148,14 @@ class Problems:
         self.live_paint = ProblemPaint.of_checks(checks) if result and result.is_live else None
         self._notices.dismiss("problems")
         stack = result.stack if result and self._steps.value(FLAGGED_LAYERS) else None
+        if result is None and self.only_kind:
+            # Other models have taken the place of those that the filter was chosen for.
+            self.show_only(None)
         if self._listing and self._listing.stack is not stack:
             self._listing = self.selected = None
             self._arrange()
-        if stack is not None:
-            work, failed = partial(_list, stack, found), partial(self._notices.error, "problems")
+        if result and stack is not None:
+            work, failed = partial(_list, result.sliced, found), partial(self._notices.error, "problems")
             self._worker.submit("list", "Listing", work, self._arrived, failed)
         elif "list" in self._worker.tasks:
             self._worker.cancel("list")
@@ -171,11 +185,11 @@ class Problems:
         self._events.emit(Change.PROBLEMS | Change.DISPLAY)
 
 
-def _list(stack: LayerStack, parts: Sequence[Located], _: Task) -> _Listing:
-    found = Located.joined(parts)
+def _list(sliced: Sliced, located: Sequence[Located], _: Task) -> _Listing:
+    found = Located.joined(located)
     colours = tuple(kind.colour for kind in KINDS.values())
     paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
-    return _Listing(stack, found.table, paint)
+    return _Listing(sliced.stack, found.table, paint, ProblemParts(sliced, found.table))
 
 
 FALLBACK = "cpu"

@@ -123,6 +123,12 @@ class Steps:
         }
         self.start(lane)
 
+    def take_up_finished(self) -> None:
+        """Asks again for the cancelled steps that another thread, such as an export's, has since run."""
+        if job := self._job:
+            self._begun -= {step for step in self._begun if job.known(step) is not None}
+            self.start()
+
     def start(self, only: Lane | None = None) -> None:
         """Begins the steps whose needs have come, and stops those that may not run now."""
         lanes = {step.lane for step in self._slots if step.lane and only in (None, step.lane)}

@@ -3,16 +3,23 @@
 from functools import cache
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QKeyEvent, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
 from app.document.base.events import Change, Events
 from app.document.results.problems import Problems, SortKey
 from app.problems import KINDS
 from app.problems.wording import problem_cells, problem_text
 from app.ui.widgets import theme
-from app.ui.widgets.controls import RIGHT
+from app.ui.widgets.controls import RIGHT, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Order = Qt.ItemDataRole, Qt.SortOrder
@@ -22,7 +29,10 @@ _TITLES = list(_COLUMNS)
 _CURES = (("fill", "format-color-fill", "Fill it"), ("drain", "water-outline", "Drain it"))
 _CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + len(_CURES))
 _CURE_WIDTH = 18
+_BACKGROUND = QStyle.PrimitiveElement.PE_PanelItemViewItem
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+# A model's name lines up with the kind above it.
+_NAME_INDENT = 18
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
 _ROWS_MEASURED = 20
 
@@ -70,20 +80,32 @@ class _Rows(QAbstractTableModel):
             doubt = "?" if index.column() == 0 and self.table.in_doubt[row] else ""
             return problem_cells(self.table, row)[index.column()] + doubt
         if role == Role.ToolTipRole:
-            return problem_text(self.table, row)
+            text, name = problem_text(self.table, row), self._problems.part_name(row)
+            return plain_tip(f"{name}\n{text}") if name else text
+        if role == Role.AccessibleDescriptionRole:
+            return self._problems.part_name(row)
         if role == Role.DecorationRole and index.column() == 0:
             return swatch(list(KINDS.values())[self.table.kinds[row]].colour)
         return RIGHT if role == Role.TextAlignmentRole and index.column() else None
 
 
-class _CureButtons(QStyledItemDelegate):
-    """Paints icons as large as the row allows, since the table's icon size suits only the swatches."""
+class _Cells(QStyledItemDelegate):
+    """Keeps to a row's first line. The table's icon size suits only the swatches, so it paints the cures."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        if index.data(Role.ToolTipRole):
+        first = QStyleOptionViewItem(option)
+        first.rect = QRect(option.rect.topLeft(), QSize(option.rect.width(), _line_height(option.widget)))
+        if first.rect != option.rect:
+            option.widget.style().drawPrimitive(_BACKGROUND, option, painter, option.widget)
+            first.state &= ~QStyle.StateFlag.State_MouseOver
+        super().paint(painter, first, index)
+        if index.column() in _CURE_COLUMNS and index.data(Role.ToolTipRole):
             icon = _pixmap_icon(_CURES[index.column() - len(_COLUMNS)][1], theme.current().accent)
-            icon.paint(painter, option.rect.adjusted(1, 1, -1, -1))
+            icon.paint(painter, first.rect.adjusted(1, 1, -1, -1))
+
+
+def _line_height(table: QWidget) -> int:
+    return table.fontMetrics().height() + 4
 
 
 class ProblemTableView(QTableView):
@@ -105,13 +127,11 @@ class ProblemTableView(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setIconSize(QSize(9, 9))
-        self.setMinimumHeight(5 * self.fontMetrics().height())
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -119,14 +139,17 @@ class ProblemTableView(QTableView):
         header.setHighlightSections(False)
         header.sectionClicked.connect(self._sort)
         header.setMinimumSectionSize(_CURE_WIDTH)
-        buttons = _CureButtons(self)
+        self.setItemDelegate(_Cells(self))
         for column in _CURE_COLUMNS:
-            self.setItemDelegateForColumn(column, buttons)
             self.setColumnWidth(column, _CURE_WIDTH)
             self.hideColumn(column)
         self.clicked.connect(self._clicked)
         events.listen(Change.PROBLEMS, self._show_rows)
         events.listen(Change.DISPLAY, self._show_selection)
+
+    def sizeHint(self) -> QSize:
+        """A panel that scrolls makes room for this much, and the table then takes what is left."""
+        return self.minimumSize()
 
     def step(self, step: int) -> None:
         if (row := self._problems.neighbour(step)) is not None:
@@ -137,6 +160,25 @@ class ProblemTableView(QTableView):
             self.step(step)
         else:
             event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The panel is too narrow for a column of names, so each has a line across its row."""
+        super().paintEvent(event)
+        if not self._problems.names_parts or (top := self.rowAt(event.rect().top())) < 0:
+            return
+        metrics, width = self.fontMetrics(), self.viewport().width() - _NAME_INDENT
+        shown = self._rows.order[top : top + event.rect().height() // self.rowHeight(top) + 2]
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(QColor(theme.current().muted))
+            for position, row in enumerate(shown.tolist(), top):
+                # The end of a name tells copies apart.
+                name = metrics.elidedText(
+                    self._problems.part_name(row) or "", Qt.TextElideMode.ElideMiddle, width
+                )
+                y = self.rowViewportPosition(position) + _line_height(self) - 2
+                painter.drawText(
+                    QRect(_NAME_INDENT, y, width, metrics.height()), _LEFT | Qt.TextFlag.TextSingleLine, name
+                )
 
     def _clicked(self, index: QModelIndex) -> None:
         row = int(self._rows.order[index.row()])
@@ -164,6 +206,9 @@ class ProblemTableView(QTableView):
     def _show_rows(self) -> None:
         self._rows.follow()
         self._marked = None
+        name_line = self.fontMetrics().height() * self._problems.names_parts
+        self.verticalHeader().setDefaultSectionSize(_line_height(self) + name_line)
+        self.setMinimumHeight(5 * self.fontMetrics().height() + 2 * name_line)
         for column in range(1, len(_COLUMNS)):
             self.resizeColumnToContents(column)
         for column in _CURE_COLUMNS:

@@ -11,12 +11,16 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.problems import KINDS
 from app.problems.kinds import AREA, VOLUME
+from app.problems.table import CUP_FACTOR
 from app.problems.wording import problem_totals
 from app.ui import descriptions
 from app.ui.panels.problem_table import ProblemTableView, swatch
 from app.ui.widgets.controls import label, show_text, text_button
 from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, holding, row
+
+# With more kinds, a line for each would leave the table no room. Counts alone share their lines.
+_MOST_WITH_AMOUNTS = 3
 
 
 class ProblemsPanel(QWidget):
@@ -37,8 +41,11 @@ class ProblemsPanel(QWidget):
             totals.addWidget(button)
         self.table = ProblemTableView(document.problems, document.events)
         self.table.cured.connect(document.draining.cure)
-        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        tip = "Smaller problems are neither listed nor painted. Type 0 to see them all."
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        tip = (
+            f"Smaller problems, and cups under {CUP_FACTOR} times this, are neither listed nor painted. "
+            "Type 0 to see them all."
+        )
         self.folded, self.least_area = label(role="muted"), NumberBox(0, 1e6, 0.05, " mm²", 4, tip)
         self.least_area.setAccessibleName("Least area of a problem")
         self.least_area.setMinimumWidth(92)
@@ -60,7 +67,6 @@ class ProblemsPanel(QWidget):
         button.setCheckable(True)
         button.setIconSize(QSize(12, 12))
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        button.setToolTip("Show only these, or all again")
         button.clicked.connect(partial(self._show_only, kind))
         return button
 
@@ -77,7 +83,9 @@ class ProblemsPanel(QWidget):
         self._totals.setVisible(bool(texts))
         for kind, button in self.totals.items():
             button.setVisible(kind in texts)
-            button.setText(texts.get(kind, ""))
+            text = texts.get(kind, "")
+            button.setText(text.partition(", ")[0] if len(texts) > _MOST_WITH_AMOUNTS else text)
+            button.setToolTip(f"{text}. Click to show only these, or all again.")
             button.setIcon(swatch(KINDS[kind].colour))
             button.setChecked(kind == problems.only_kind)
         count = len(problems.order)

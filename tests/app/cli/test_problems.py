@@ -60,3 +60,9 @@ def test_no_problem_is_claimed_only_after_checking(slice_on_cpu):
 @pytest.mark.parametrize("options", ["1", "1 --check --json", "-1 --check", "nan --check"])
 def test_a_threshold_that_would_do_nothing_is_refused(slice_on_cpu, options):
     assert "--least-area" in slice_on_cpu(f"shelves.stl --least-area {options}").refusal
+
+
+def test_the_summary_names_the_model_among_several(slice_on_cpu):
+    save(Mesh.joined([box((50, 0, 0), (51, 9, 1)), box((50, 0, 1), (59, 9, 2))]), "roof.stl")
+    _, largest, second, *_ = problem_lines(slice_on_cpu("shelves.stl roof.stl --check").out)
+    assert largest.endswith(") in roof.stl") and second.endswith(") in shelves.stl")

@@ -3,6 +3,7 @@
 import pytest
 
 from app.ui.descriptions import checks_text, problems_hint
+from app.writers import ExportOptions
 from tests.pictures import block, post_with_shelves, save, without_right_wall
 
 LARGE, MIDDLE = ("Overhang", "80 mm²", "7"), ("Overhang", "30 mm²", "3")
@@ -83,3 +84,23 @@ def test_none_are_found_only_once_the_mesh_has_been_inspected(document, tmp_path
     document.steps.start()
     document.settle()
     assert problems_hint(document).startswith("None found")
+
+
+def test_a_filter_outlasts_an_edit_but_not_its_model(shelves, tmp_path):
+    shelves.problems.show_only("island")
+    shelves.edit.change_settings(layer_height=0.5)
+    shelves.settle()
+    assert (shelves.problems.only_kind, shelves.listed()) == ("island", [])
+    shelves.load(save(tmp_path / "next.stl", *post_with_shelves()))
+    assert shelves.problems.only_kind is None and shelves.listed()
+
+
+def test_a_cancelled_check_that_an_export_has_run_is_listed(document, tmp_path):
+    document.load(save(tmp_path / "shelves.stl", *post_with_shelves()))
+    document.edit.change_checks(kinds=frozenset({"overhangs"}))
+    document.cancel()
+    document.settle()
+    assert "Not checked" in problems_hint(document)
+    document.exporting.start(tmp_path / "out.json", ExportOptions())
+    document.settle()
+    assert (problems_hint(document), document.listed()) == (None, [LARGE, MIDDLE])

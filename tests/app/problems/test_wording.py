@@ -56,3 +56,9 @@ def test_only_small_areas_are_folded_and_totals_leave_them_out():
         "thin_wall": "1 thin wall, 0.01 mm²",
         "empty": "1 empty layer",
     }
+
+
+def test_a_cup_is_a_speck_at_a_size_at_which_a_trap_is_not():
+    table = ProblemTable.concatenated([table_of("trap", 4), table_of("cup", 11, 4)])
+    assert table.is_small(0.1).tolist() == [False, False, True]
+    assert not table.is_small(0).any()

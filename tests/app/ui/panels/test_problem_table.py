@@ -141,3 +141,15 @@ def test_of_100_000_rows_only_a_few_are_put_into_words(launch, frame, monkeypatc
     user.look(table)
     assert (table.currentIndex().row(), user.document.cursor.index) == (count - 1, 7)
     assert 0 < len(worded) < 500
+
+
+def test_a_row_names_its_model_in_plain_text_once_there_are_several(user, tmp_path):
+    table = user.window.inspector.problems.table
+    alone = table.rowHeight(0)
+    user.window.files.add([save(tmp_path / "&lt; roof.stl", block((60, 0, 3), (80, 20, 4)))])
+    user.settle()
+    first = table.model().index(0, 0)
+    assert first.data(Qt.ItemDataRole.AccessibleDescriptionRole) == "&lt; roof.stl"
+    assert "&amp;lt; roof.stl" in first.data(Qt.ItemDataRole.ToolTipRole)
+    second_line = user.look(table.viewport())[alone : table.rowHeight(0)]
+    assert len(np.unique(second_line)) > 10
