@@ -21,12 +21,14 @@ from app.readers.input_file import (
 )
 from app.readers.scene import Node, build_solid
 from app.readers.slicer_project import SlicerProject, build_objects
+from app.readers.up_axis import looks_y_up
 from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Mesh, Progress
 from resources.sample import sample_arrays
 
 # app.readers.NAME has read_NAME(file), and is imported on first use to keep the start quick. Formats
-# without units give RawMesh. The others give a Node or a SlicerProject, in millimetres with Z up.
+# without units, which name no up axis either, give RawMesh. The others give a Node or a SlicerProject, in
+# millimetres with Z up.
 _READERS = {
     ".stl": "stl",
     ".obj": "obj",
@@ -121,6 +123,7 @@ def _read(file: InputFile, repair: bool, plate: int | None) -> Model:
         tuple(project.plates),
         project.layer_heights,
         tuple(objects),
+        not declares_units and isinstance(solid, Mesh) and looks_y_up(solid),
     )
 
 
