@@ -1,14 +1,20 @@
 """Model files and projects in, meshes out."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
-from app.plate.model import Model
+from app.plate.model import Model, OwnSettings
 from app.readers.input_file import errors_naming, is_project
 from app.readers.model_file import EXTENSIONS, read_model_file
 from gpu_pipeline import CancelToken, Progress
 
 __all__ = ["EXTENSIONS", "Model", "read_model"]
+
+_ONE_SOLID = (
+    "The project's hollowing, drain holes and slicing mode are left out, since one solid cannot hold them. "
+    "Open it with app.projects.project_of, and slice it with app.job.run."
+)
 
 
 def read_model(
@@ -32,6 +38,8 @@ def read_model(
         with errors_naming(path):
             return saved.on_plate(plate).as_model(fill_holes=fill_holes, cancel=cancel)
     model = read_model_file(path, repair, plate, progress, cancel)
+    if any(one.own != OwnSettings() for one in model.objects):
+        model = replace(model, warnings=(*model.warnings, _ONE_SOLID))
     with errors_naming(path):
         if repair:
             return model.turned_on_demand(fill_holes=fill_holes, cancel=cancel)

@@ -17,18 +17,18 @@ def ini_settings(text: str) -> dict[str, str]:
     return {name: value.strip() for name, value in _INI_SETTING.findall(text)}
 
 
-def prusa_heights(text: str) -> LayerHeights | None:
-    settings = ini_settings(text)
-    is_resin = settings.get("printer_technology") == "SLA"
-    return stored_heights(settings, "initial_layer_height" if is_resin else "first_layer_height")
-
-
-def bambu_heights(text: str) -> LayerHeights | None:
+def json_settings(text: str) -> dict[str, str]:
+    """Those of Bambu Studio and OrcaSlicer."""
     try:
         settings = json.loads(text)
+        return {name: str(value) for name, value in settings.items()} if isinstance(settings, dict) else {}
     except (ValueError, RecursionError):
-        return None
-    return stored_heights(settings, "initial_layer_print_height") if isinstance(settings, dict) else None
+        return {}
+
+
+def prusa_heights(settings: Mapping[str, str]) -> LayerHeights | None:
+    is_resin = settings.get("printer_technology") == "SLA"
+    return stored_heights(settings, "initial_layer_height" if is_resin else "first_layer_height")
 
 
 def stored_heights(settings: Mapping[str, object], first_name: str) -> LayerHeights | None:

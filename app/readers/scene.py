@@ -103,6 +103,27 @@ def placed_solid(root: Node, file: InputFile) -> Mesh | Assembly | None:
     return parts[0] if parts else None
 
 
+def footprint_box(placement: Instances, file: InputFile) -> Array:
+    """(2, 2): the lowest and highest X and Y of the material, before repair. Infinite if it has none."""
+    arriving: dict[Node, list[Array]] = defaultdict(list, {placement.node: [placement.matrices]})
+    low, high = np.full(2, np.inf), np.full(2, -np.inf)
+    for node in parents_first(placement.node, into_carved=True):
+        file.cancel.raise_if_cancelled()
+        if node not in arriving:
+            continue
+        matrices = stacked(arriving.pop(node))
+        for child in node.children:
+            arriving[child.node].append((matrices[:, None] @ child.matrices).reshape(-1, 4, 4))
+        if node.triangles is not None and len(node.triangles.faces):
+            points = matrices[:, :2, :3] @ node.triangles.compacted().vertices.T + matrices[:, :2, 3:]
+            # These pass over what is not a number.
+            low, high = (
+                np.fmin(low, np.fmin.reduce(points, (0, 2))),
+                np.fmax(high, np.fmax.reduce(points, (0, 2))),
+            )
+    return np.array([low, high])
+
+
 def parents_first(root: Node, *, into_carved: bool) -> list[Node]:
     finished: dict[Node, None] = {}
 

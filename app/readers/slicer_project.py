@@ -7,23 +7,31 @@ from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
+from app.mending import JoinedMesh
 from app.mending.faces import RawMesh
 from app.plate.layer_heights import LayerHeights
 from app.plate.model import ModelObject, require_plate
 from app.readers.bed import above_bed
+from app.readers.drain_holes import StoredHole, with_holes
 from app.readers.input_file import InputFile, some_quoted
+from app.readers.own_settings import StoredSettings
 from app.readers.scene import Instances, Node, placed_solid, prepare
-from gpu_pipeline import InputError, toolkit
+from app.wording import listed
+from gpu_pipeline import Assembly, InputError, Mesh, toolkit
 
 MAX_OBJECTS = 10_000
 _LONGEST_NAME = 200
 _MOST_RUNS = 1000
+_MOST_HOLES = 10_000
 
 
 class BuildItem(NamedTuple):
     name: str
     placement: Instances
     plate: int = 1
+    settings: StoredSettings = StoredSettings()
+    holes: Sequence[StoredHole] = ()
+    """In the coordinates that the placement's matrix takes."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,8 @@ class SlicerProject:
     layer_heights: LayerHeights | None = None
     plates: Sequence[str] = ()
     """The name of each plate, which may be empty."""
+    joins_volumes: bool = False
+    """Whether its slicer applies the even-odd rule to an object's volumes together, and not to each."""
 
 
 def build_objects(
@@ -47,24 +57,48 @@ def build_objects(
         require_plate(plate, len(project.plates), {item.plate for item in items})
         items = [item for item in items if item.plate == plate]
     prepare(Node(None, [item.placement for item in items]), repair, file)
-    objects, cut, buried = [], [], []
+    toolkit.require_within(sum(len(item.holes) for item in items), _MOST_HOLES, "drain holes")
+    objects, cut, buried, other_depths = [], [], [], []
+    not_followed: dict[str, None] = {}
     for item in items:
         if (whole := placed_solid(Node(None, [item.placement]), file)) is None:
             continue
+        own = item.settings.own
+        if own.close_holes or (own.fill and not project.joins_volumes):
+            whole = _by_volume(whole)
         solid = above_bed(whole, file.cancel) if project.has_bed else whole
         if solid is None:
             buried.append(item.name)
             continue
         if solid is not whole:
             cut.append(item.name)
-        objects.append(ModelObject(item.name, solid, item.plate))
+        holes = (hole.transformed(item.placement.matrices[0]) for hole in item.holes)
+        solid, own, keeps_depths = with_holes(solid, own, holes, file.cancel)
+        if not keeps_depths:
+            other_depths.append(item.name)
+        not_followed |= dict.fromkeys(item.settings.not_followed())
+        objects.append(ModelObject(item.name, solid, item.plate, own))
     if buried and not objects:
         raise InputError("It has nothing to slice: every object lies below the bed.")
     if cut:
         file.warn(f"Cut off what the project sinks below the bed, from {some_quoted(cut)}.")
     if buried:
         file.warn(f"Left out what lies wholly below the bed: {some_quoted(buried)}.")
+    if not_followed:
+        file.warn(f"The layers are made without the project's {listed(list(not_followed))}.")
+    if other_depths:
+        file.warn(
+            f"A drain hole of {some_quoted(other_depths)} starts or ends elsewhere in the project. "
+            "Here it goes from the surface through one wall."
+        )
     return objects
+
+
+def _by_volume(solid: Mesh | Assembly) -> Mesh | Assembly:
+    """With a mesh for each volume, since the fill rule and the closing of holes hold for each mesh."""
+    if isinstance(solid, Assembly):
+        return Assembly(map(_by_volume, solid.bodies), map(_by_volume, solid.negatives))
+    return Assembly(solid.objects()) if isinstance(solid, JoinedMesh) else solid
 
 
 def tidy_name(name: str) -> str:

@@ -13,8 +13,9 @@ from app.readers.amf.curves import CurvedMesh, Curving
 from app.readers.amf.markup import AmfParser
 from app.readers.archive import BLOCK_BYTES, Archive, part_name
 from app.readers.input_file import InputFile, quoted
-from app.readers.layer_heights import prusa_heights, stored_ranges, with_exceptions
+from app.readers.layer_heights import ini_settings, prusa_heights, stored_ranges, with_exceptions
 from app.readers.markup import Element, mm_per_unit_of, numbers
+from app.readers.own_settings import StoredSettings
 from app.readers.scene import Instances, Node, Nodes
 from app.readers.slicer_project import BuildItem, Role, SlicerProject, Volume, carved_in_order, prusa_role
 from app.readers.triangles import require_indices_within, require_triangles_within, stacked
@@ -70,6 +71,7 @@ class _AmfReader:
         self._divided_triangles = 0
         self._mm_per_unit = mm_per_unit_of(root, _MM_PER_UNIT)
         self._about = _metadata(root)
+        self._settings = ini_settings(self._about.get("slic3rpe_config", ""))
         self._by_slicer = _SLICER_VERSION in self._about or bool(_SLICERS.search(self._about.get("cad", "")))
         self._objects, self._constellations = list(root.find("object")), list(root.find("constellation"))
         # Slic3r gives its constellation an id that an object has too, and means the object by it.
@@ -91,7 +93,7 @@ class _AmfReader:
             self._file.leave_out("modifiers, blockers or negative volumes")
         if not self._by_slicer:
             return Node(None, [Instances(node) for element, node in nodes.items() if element not in placed])
-        items = [BuildItem(_name(one), Instances(nodes[one])) for one in self._objects if one not in placed]
+        items = [self._item(one, Instances(nodes[one])) for one in self._objects if one not in placed]
         for constellation in (one for one in self._constellations if one not in placed):
             items += self._items(constellation)
         # Older projects store no height: their slicer dropped each object onto the bed.
@@ -122,8 +124,8 @@ class _AmfReader:
         faces = [stacked(volume.rows, 3) for volume in volumes]
         for volume, triangles in zip(volumes, self._surfaces(mesh, vertices, faces), strict=True):
             self._file.cancel.raise_if_cancelled()
-            settings = {name.removeprefix("slic3r."): text for name, text in _metadata(volume).items()}
-            yield prusa_role(settings), Instances(Node(triangles.compacted() if volumes[1:] else triangles))
+            role = prusa_role(_settings_of(volume))
+            yield role, Instances(Node(triangles.compacted() if volumes[1:] else triangles))
 
     def _surfaces(self, mesh: Element, vertices: Array, volumes: list[Array]) -> list[RawMesh]:
         for faces in volumes:
@@ -147,7 +149,12 @@ class _AmfReader:
                 self._file.warn("Left out the objects that the project marks as not printable.")
                 continue
             target = self._target(instance)
-            yield BuildItem(_name(target), Instances(self._nodes[target], self._matrix(values)[None]))
+            yield self._item(target, Instances(self._nodes[target], self._matrix(values)[None]))
+
+    def _item(self, element: Element, placement: Instances) -> BuildItem:
+        return BuildItem(
+            _name(element), placement, settings=StoredSettings(self._settings, _settings_of(element))
+        )
 
     def _matrix(self, values: dict[str, str]) -> Array:
         """Scales, turns about x, y and z in that order, and moves. Only slicers scale and mirror."""
@@ -167,7 +174,7 @@ class _AmfReader:
     def _layer_heights(self) -> LayerHeights | None:
         own = list(map(_metadata, self._objects))
         return with_exceptions(
-            prusa_heights(self._about.get("slic3rpe_config", "")),
+            prusa_heights(self._settings),
             [settings.get("slic3r.layer_height", "") for settings in own],
             any(settings.get("slic3r.layer_height_profile") for settings in own),
             [ObjectRanges(1, stored_ranges(_range_spellings(object_))) for object_ in self._objects],
@@ -182,6 +189,10 @@ def _range_spellings(object_: Element) -> Iterator[tuple[str, str, str]]:
 
 def _metadata(element: Element) -> dict[str, str]:
     return {item.get("type").lower(): item.text for item in element.find("metadata")}
+
+
+def _settings_of(element: Element) -> dict[str, str]:
+    return {name.removeprefix("slic3r."): text for name, text in _metadata(element).items()}
 
 
 def _name(element: Element) -> str:

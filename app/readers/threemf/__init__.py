@@ -6,6 +6,7 @@ import numpy as np
 
 from app.mending.faces import Array, RawMesh
 from app.readers.archive import part_name
+from app.readers.drain_holes import StoredHole
 from app.readers.input_file import InputFile, quoted
 from app.readers.markup import Element, mm_per_unit_of, numbers
 from app.readers.scene import Instances, Node, Nodes
@@ -17,8 +18,9 @@ from app.readers.slicer_project import (
     carved_in_order,
     carved_together,
 )
+from app.readers.threemf.beds import on_beds
 from app.readers.threemf.package import Package
-from app.readers.threemf.slicer_files import SlicerFiles, own_role
+from app.readers.threemf.slicer_files import SlicerFiles, own_role, prusa_release
 from app.readers.threemf.slices import sliced_shape
 from app.readers.triangles import require_indices_within, stacked
 from gpu_pipeline import InputError
@@ -40,6 +42,9 @@ _UNREADABLE = {
 }
 # Extensions that are read, or that leave the shape alone, or whose content is refused when it is met.
 _KNOWN_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/", "/beamlattice/")
+# Releases of PrusaSlicer. From the first up to the second, holes count from the middle of the first volume,
+# and not from the object's origin. Before the second, a resin object's volumes are sliced as one mesh.
+_FIRST_WITH_HOLES_IN_VOLUME, _FIRST_WITH_RESIN_BOOLEANS, _FIRST_WITH_BEDS = (2, 4, 2), (2, 6), (2, 9)
 
 
 class _ModelPart(NamedTuple):
@@ -63,6 +68,7 @@ class _ThreeMfReader:
         self._parts: dict[str, _ModelPart] = {}
         self._nodes = Nodes(self._build)
         self._roles_met: set[Role] = set()
+        self._first_volumes: dict[str, RawMesh] = {}
 
     def read(self) -> Node | SlicerProject:
         model, files = self._part(self._root).model, self._slicer_files
@@ -80,19 +86,43 @@ class _ThreeMfReader:
             raise InputError("It has nothing to slice: every object is marked as not printable.")
         if len(printed) < len(items):
             self._file.warn("Left out the objects that the project marks as not printable.")
-        placed = [
-            BuildItem(self._name(item), self._place(item, self._root, None)[1], plate)
+        originals, holes = {item: self._original_id(item) for item in items}, files.drain_holes(model)
+        release, plate_names = prusa_release(model), files.plate_names
+        built = [
+            BuildItem(
+                self._name(item),
+                self._place(item, self._root, None)[1],
+                plate,
+                files.settings_of(originals[item]),
+                self._holes(item, holes, release),
+            )
             for item, plate in printed
         ]
-        placed = [item for item in placed if item.placement.node.triangle_count]
+        if release >= _FIRST_WITH_BEDS and not plate_names:
+            built, plate_names = on_beds(built, files.prusa_settings.get("bed_shape", ""), self._file)
+        placed = [item for item in built if item.placement.node.triangle_count]
         self._name_what_is_left_out(has_material=bool(placed))
-        if not files.is_project(model):
+        if not (files.is_project(model) or holes):
             return Node(None, [item.placement for item in placed])
-        originals = {item: self._original_id(item) for item in items}
-        heights = files.layer_heights(
-            list(originals.values()), [(originals[item], plate) for item, plate in printed]
-        )
-        return SlicerProject(placed, files.has_bed(model), heights, files.plate_names)
+        plates = [(originals[item], one.plate) for (item, _), one in zip(printed, built, strict=True)]
+        heights = files.layer_heights(list(originals.values()), plates)
+        joins_volumes = files.settings_of("").is_resin and () < release < _FIRST_WITH_RESIN_BOOLEANS
+        return SlicerProject(placed, files.has_bed(model), heights, plate_names, joins_volumes)
+
+    def _holes(
+        self, item: Element, by_object: dict[str, list[StoredHole]], release: tuple[int, ...]
+    ) -> list[StoredHole]:
+        """Of an item that has been placed. A further copy has those of the first."""
+        object_, matrix = self._target(item, self._root)[1], np.eye(4)
+        owner = _copied_id(object_) or object_.get("id")
+        if owner not in by_object or owner not in self._first_volumes:
+            return []
+        for component in object_.find("components", "component"):
+            matrix = _matrix(component.get("transform"), self._part(self._root).mm_per_unit)
+        if _FIRST_WITH_HOLES_IN_VOLUME <= release < _FIRST_WITH_RESIN_BOOLEANS:
+            points = self._first_volumes[owner].compacted().vertices
+            matrix[:3, 3] += matrix[:3, :3] @ (np.fmin.reduce(points) + np.fmax.reduce(points)) / 2
+        return [hole.transformed(matrix) for hole in by_object[owner]]
 
     def _original_id(self, item: Element) -> str:
         object_ = self._part(self._root).objects.get(item.get("objectid"), Element(""))
@@ -171,6 +201,8 @@ class _ThreeMfReader:
         for rows, role in self._slicer_files.roles_of_triangles(project_id, len(faces)) if len(faces) else ():
             self._roles_met.add(role)
             volume = RawMesh(vertices, faces[rows])
+            if len(volume.faces):
+                self._first_volumes.setdefault(project_id, volume)
             volumes.append(
                 (role, Instances(Node(volume if len(volume.faces) == len(faces) else volume.compacted())))
             )

@@ -7,15 +7,17 @@ from contextlib import suppress
 
 from app.plate.layer_heights import LayerHeights, ObjectRanges, Ranges
 from app.plate.model import NO_PLATE
+from app.readers.drain_holes import StoredHole, stored_holes
 from app.readers.layer_heights import (
-    bambu_heights,
     ini_settings,
+    json_settings,
     prusa_heights,
     stored_heights,
     stored_ranges,
     with_exceptions,
 )
 from app.readers.markup import Element, numbers
+from app.readers.own_settings import StoredSettings
 from app.readers.slicer_project import Role, prusa_role, tidy_name
 from app.readers.threemf.package import Package
 from gpu_pipeline import InputError
@@ -24,9 +26,11 @@ _PRUSA_OBJECTS = "Metadata/Slic3r_PE_model.config"
 _BAMBU_OBJECTS = "Metadata/model_settings.config"
 _PRUSA_SETTINGS = "Metadata/Slic3r_PE.config"
 _BAMBU_SETTINGS = "Metadata/project_settings.config"
+_DRAIN_HOLES = "Metadata/Slic3r_PE_sla_drain_holes.txt"
 _PROFILES = ("Metadata/Slic3r_PE_layer_heights_profile.txt", "Metadata/layer_heights_profile.txt")
 _RANGE_HEIGHT = re.compile(r'opt_key="layer_height">([^<]*)')
 _SLICERS = re.compile(r"slic3r|(prusa|super|orca) ?slicer|bambu ?studio|\bcura\b", re.IGNORECASE)
+_PRUSA_RELEASE = re.compile(r"PrusaSlicer-([0-9]{1,9})\.([0-9]{1,9})\.([0-9]{1,9})")
 _RANGES = ("Metadata/Prusa_Slicer_layer_config_ranges.xml", "Metadata/layer_config_ranges.xml")
 _BAMBU_ROLES = {"": Role.MATERIAL, "normal_part": Role.MATERIAL, "negative_part": Role.NEGATIVE}
 _TYPE_ROLES = {"other": Role.HELPER, "support": Role.SUPPORT, "solidsupport": Role.SUPPORT}
@@ -49,6 +53,8 @@ class SlicerFiles:
             {object_.get("id"): object_ for object_ in config.find("config", "object")}
             for config in (prusa, bambu)
         )
+        self.prusa_settings = ini_settings(package.text(_PRUSA_SETTINGS))
+        self._bambu_settings = json_settings(package.text(_BAMBU_SETTINGS))
         plates = list(bambu.find("config", "plate"))
         self._plate_of = {
             (instance.get("object_id", ""), instance.get("instance_id", "0")): number
@@ -73,8 +79,21 @@ class SlicerFiles:
         return any(name in self._package for name in (_PRUSA_OBJECTS, _BAMBU_OBJECTS))
 
     def name_of(self, object_id: str) -> str:
+        return self.settings_of(object_id).of_object.get("name", "")
+
+    def settings_of(self, object_id: str) -> StoredSettings:
         listed = self.prusa_objects.get(object_id) or self.bambu_objects.get(object_id)
-        return _settings_of(listed).get("name", "") if listed else ""
+        return StoredSettings(
+            self._bambu_settings or self.prusa_settings, _settings_of(listed) if listed else {}
+        )
+
+    def drain_holes(self, model: Element) -> dict[str, list[StoredHole]]:
+        """By object id. Their file counts the objects that have a mesh, in the order of the resources."""
+        if not self.settings_of("").is_resin:
+            return {}
+        ids = [one.get("id") for one in model.find("resources", "object") if any(one.find("mesh"))]
+        holes = stored_holes(self._package.text(_DRAIN_HOLES), len(ids))
+        return {ids[number - 1]: own for number, own in holes.items()}
 
     def plates_of(self, items: list[Element]) -> list[int]:
         """The plate of each build item. Pass the unprintable too: an instance is known by its position."""
@@ -111,7 +130,8 @@ class SlicerFiles:
     def layer_heights(self, object_ids: list[str], printed: list[tuple[str, int]]) -> LayerHeights | None:
         """`object_ids` has every item of the build, and `printed` the id and plate of each printable one."""
         text = self._package.text
-        heights = bambu_heights(text(_BAMBU_SETTINGS)) or prusa_heights(text(_PRUSA_SETTINGS))
+        heights = stored_heights(self._bambu_settings, "initial_layer_print_height")
+        heights = heights or prusa_heights(self.prusa_settings)
         objects = (*self.prusa_objects.values(), *self.bambu_objects.values())
         own = [_settings_of(object_).get("layer_height", "") for object_ in objects]
         if not (by_object := self._ranges_by_object(object_ids)):
@@ -150,6 +170,13 @@ def _spellings(object_: Element) -> Iterator[tuple[str, str, str]]:
         for option in one.find("option"):
             if option.get("opt_key") == "layer_height":
                 yield one.get("min_z"), one.get("max_z"), option.text
+
+
+def prusa_release(model: Element) -> tuple[int, ...]:
+    """The version of the PrusaSlicer that saved it. Empty for another program."""
+    about = {item.get("name"): item.text for item in model.find("metadata")}
+    match = _PRUSA_RELEASE.match(about.get("Application", ""))
+    return tuple(map(int, match.groups())) if match else ()
 
 
 def own_role(object_: Element) -> Role:

@@ -1,16 +1,18 @@
 """Whatever is done to a file, reading it ends in a mesh or in an InputError."""
 
 import copy
+import io
 import os
 import random
 import re
+import zipfile
 
 import numpy as np
 import pytest
 
 from app.mesh_report import inspect_mesh
 from gpu_pipeline import InputError, Mesh
-from tests.app.readers import files
+from tests.app.readers import files, prusa_files
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -95,6 +97,23 @@ def test_mutated_xml_in_a_sound_archive(read):
         return files.package("", parts | {name: mutated(parts[name].encode(), chance)})
 
     assert_both_outcomes(read, "xml.3mf", make_content)
+
+
+def test_mutated_resin_project(read):
+    holes = (prusa_files.hole((-10, 3, 4), (1, 0, 0)),)
+    things = (
+        prusa_files.Thing(places=(prusa_files.at(30, 30), prusa_files.at(190, 30)), holes=holes),
+        prusa_files.Thing(settings=prusa_files.HOLLOW | {"slicing_mode": "even_odd"}, holes=holes),
+    )
+    content = prusa_files.project(*things, settings=prusa_files.RESIN | {"bed_shape": "0x0,120x68"})
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+
+    def make_content(chance):
+        name = chance.choice(list(parts))
+        return files.package("", parts | {name: mutated(parts[name], chance)})
+
+    assert_both_outcomes(read, "resin.3mf", make_content)
 
 
 def places(value):
