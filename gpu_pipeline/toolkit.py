@@ -37,6 +37,7 @@ from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.device import is_alive
+from gpu_pipeline.surface.bodies import body_of_faces
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.faults import Readings
 from gpu_pipeline.surface.filling import filled
@@ -78,6 +79,7 @@ __all__ = [
     "Switch",
     "Topology",
     "Turning",
+    "body_of_faces",
     "chunks",
     "column_bounds",
     "components",

@@ -2,10 +2,12 @@
 
 import argparse
 import re
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from typing import Any, NoReturn
 
+from app.arranging.asked import PlacingOptions
 from app.plate.kit_options import KitOptions
 from app.plate.printer import ROWS, USUAL_LAYER_HEIGHT, PrintSettings
 from app.plate.project import SavedProject
@@ -25,6 +27,8 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **details: Any) -> None:
         # An abbreviation that works today would break when an option is added.
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **details)
+        # Before Python 3.13, argparse takes the value in "--rotate -90,0,0" for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
@@ -45,13 +49,25 @@ def add_slicing_options(parser: Parser) -> None:
         help="give the layers between two heights above the bed a thickness of their own; may be repeated",
     )
     add_plate_option(group)
-    group.add_argument(
-        "--orient", action="store_true", help="turn each model to its best orientation, and put it on the bed"
-    )
     group.add_argument("--fill-holes", action=SWITCH, help="close the holes of each mesh as it is read")
     group.add_argument(
         "--repair", action=SWITCH, help="turn flipped faces and inside-out shells (default), or leave them"
     )
+
+
+def add_placing_options(parser: Parser) -> None:
+    add = parser.add_argument_group("placing (after --scale, and in this order)").add_argument
+    add("--split", action="store_true", help="make each body of a file a model of its own")
+    text = "turn each model about its middle by these degrees, in this order, and rest it on the bed"
+    add("--rotate", type=_angles, metavar="X,Y,Z", help=text)
+    add(
+        "--orient", action="store_true", help="turn each model to its best orientation, and put it on the bed"
+    )
+    text = "lower each model into the bed; what is below is not made"
+    add("--sink", type=float, metavar="MM", help=text)
+    add("--copies", type=_copies, metavar="N", help="this many of each model in all, arranged")
+    text = "lay the models side by side, on the printer's screen if there is one"
+    add("--arrange", action="store_true", help=text)
 
 
 def add_printer_options(parser: Parser) -> None:
@@ -111,7 +127,8 @@ def overrides_of(options: argparse.Namespace) -> Overrides:
     if kit.get("pins") == 0:
         kit["pins"] = None
     printer = PrinterOverrides.of(options.printer_name, given_fields(options, PrintSettings))
-    return Overrides(settings, options.repair, options.fill_holes, options.plate, printer, kit)
+    placing = PlacingOptions(**given_fields(options, PlacingOptions))
+    return Overrides(settings, options.repair, options.fill_holes, options.plate, printer, kit, placing)
 
 
 def require_effect(overrides: Overrides, project: SavedProject) -> None:
@@ -151,6 +168,19 @@ def _height_range(text: str) -> object:
     if is_off(text):
         return OFF
     raise argparse.ArgumentTypeError(f"A height range is LOW-HIGH:MM, such as 2-5.5:0.1, not {text!r}.")
+
+
+def _angles(text: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        if len(angles := tuple(map(float, text.split(",")))) == 3:
+            return angles
+    raise argparse.ArgumentTypeError(f"wanted degrees about X, Y and Z, such as 90,0,45, not {text!r}")
+
+
+def _copies(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"the copies are a whole number from 1, not {text!r}")
+    return int(text)
 
 
 def _sheet_size(text: str) -> object:

@@ -17,6 +17,7 @@ from app.cli.opening import open_files
 from app.cli.options import (
     Parser,
     add_kit_options,
+    add_placing_options,
     add_printer_options,
     add_slicing_options,
     flag_of,
@@ -29,7 +30,7 @@ from app.job import Result
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.kit.steps import SHEETS
-from app.plate.project import Remark, SavedProject
+from app.plate.project import SavedProject
 from app.printers.steps import FIT, HAZARDS
 from app.problems import DEFAULT_LEAST_AREA
 from app.projects import write_project
@@ -64,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
     if has_project:
         beside.submit(slicer.warm_up, project.plate_settings)
     with slicer, beside:
-        project, turns = _oriented(slicer, project) if options.orient else (project, [])
+        project, turns = _placed(slicer, project, overrides) if overrides.placing else (project, [])
         job = Job(project, slicer, export)
         is_reported = options.json or (export is not None and export.format == "json")
         beside.submit(job.inspect_ahead, cancel, for_report=is_reported)
@@ -105,6 +106,7 @@ def _parser() -> Parser:
         help=f"with --check, the summary leaves out smaller problems (default {DEFAULT_LEAST_AREA})",
     )
     add_slicing_options(parser)
+    add_placing_options(parser)
     add_printer_options(parser)
     add_export_options(parser)
     add_kit_options(parser)
@@ -136,14 +138,12 @@ def _checked(
     return project, chosen_export(options, overrides, project)
 
 
-def _oriented(slicer: Slicer, project: SavedProject) -> tuple[SavedProject, list[SummaryRow]]:
-    from app.orienting.plate import best_moves, cautions  # Slow to import.
-
-    with progress_bar("Orienting") as progress:
-        moves = best_moves(slicer, project, progress, CancelToken())
-    remarks = (*project.remarks, *(Remark("advice", Path(), text) for text in cautions(moves)))
-    turned = project.with_parts(*(placed.part for move in moves for placed in move.group))
-    return replace(turned, remarks=remarks), orienting_rows(moves, project.plate_settings.axis)
+def _placed(
+    slicer: Slicer, project: SavedProject, overrides: Overrides
+) -> tuple[SavedProject, list[SummaryRow]]:
+    with progress_bar("Orienting" if overrides.placing.orient else "Placing") as progress:
+        project, moves = overrides.placing.applied(project, slicer, progress, CancelToken())
+    return project, orienting_rows(moves, project.plate_settings.axis) if moves else []
 
 
 def _run_steps(job: Job, cancel: CancelToken) -> None:

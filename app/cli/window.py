@@ -5,7 +5,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from app.cli import COMMANDS
-from app.cli.options import Parser, add_kit_options, add_printer_options, add_slicing_options, overrides_of
+from app.cli.options import (
+    Parser,
+    add_kit_options,
+    add_placing_options,
+    add_printer_options,
+    add_slicing_options,
+    overrides_of,
+)
 from app.kit import KitOptions
 from app.plate.settings import with_zero_as_off
 from app.readers import EXTENSIONS
@@ -59,6 +66,7 @@ def _parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('layerscope')}")
     add_slicing_options(parser)
+    add_placing_options(parser)
     add_printer_options(parser)
     add_kit_options(parser)
     return parser

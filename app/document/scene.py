@@ -103,7 +103,9 @@ class Viewing:
             selected_problem=problems.selected,
             region=self.region,
             measure=self.measure,
-            build_volume=BuildVolume(printer.size, printer.screen(), self._exporting.choices.antialias)
+            build_volume=BuildVolume(
+                printer.size, printer.screen(), self._exporting.choices.antialias, self._edit.project.screen
+            )
             if printer
             else None,
             kit=self._kit.scene(),

@@ -81,6 +81,8 @@ def run(
         raise InputError(f"A job takes a project, not a {type(project).__name__}. Make one with project_of.")
     if own := options.keys() & {"printer", "kit"}:
         raise InputError(f"The {min(own)} belongs to the project. Give it with with_{min(own)}.")
+    if "screen_middle" in options:
+        raise InputError("The place on the screen belongs to the project, as its field `screen`.")
     if options and output is None:
         raise InputError(f"The option {min(options)} is for exports, and needs an output.")
     path, chosen = None if output is None else Path(output), None

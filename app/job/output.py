@@ -50,7 +50,7 @@ def output_for(project: SavedProject, options: ExportOptions | None) -> Output:
         if format.is_for_cutter and changes_outlines(options.kit)
         else None
     )
-    options = replace(options, printer=project.printer, kit=_as_made(kit))
+    options = replace(options, printer=project.printer, screen_middle=project.screen, kit=_as_made(kit))
     return Output(options, True, format.takes_screen and project.printer is not None, format.is_for_printer)
 
 

@@ -1,8 +1,6 @@
 """The room that a piece takes on a sheet, with its number if that goes beside it."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -10,8 +8,9 @@ from shapely import Geometry, Polygon
 
 from app.kit.marks import number_strokes
 from app.kit.parts import Piece, Stroke
-from app.kit.sheets import OversizePiece, PlacedPiece, turned
-from app.kit.turning import Floats, best_turn, fits
+from app.kit.sheets import OversizePiece, PlacedPiece
+from app.packing.packer import Outline, Position, moved
+from app.packing.turning import Floats, best_turn, fits, turned
 
 # In mm, beyond the kerf. A number is three times as far from other pieces as from its own.
 _NUMBER_TO_OWN, _NUMBER_TO_OTHERS = 0.8, 2.4
@@ -19,38 +18,13 @@ _PLACES_FOR_A_NUMBER = 32
 _AROUND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
 
-class Position(NamedTuple):
-    """Where a footprint lies: turned by degrees, and then shifted from the corner of the margin."""
-
-    turn: float
-    shift: Floats
-
-
-def moved(shape: Geometry, turn: float, shift: Floats) -> Geometry:
-    return shapely.transform(shape, lambda points: turned(points, turn) + shift)
-
-
 @dataclass(frozen=True, eq=False)
-class Footprint:
+class Footprint(Outline):
     piece: Piece
     start: Position
     """Takes the piece from the model to `body`."""
-    body: Geometry
-    """What must keep the gap from other bodies. Its box starts at the origin, and fits within the margin."""
     number: tuple[Stroke, ...]
     """The strokes of a number that stands beside the piece, in the coordinates of `body`."""
-
-    @cached_property
-    def size(self) -> Floats:
-        return np.array(self.body.bounds[2:])
-
-    @cached_property
-    def filled(self) -> Geometry:
-        return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(self.body))))
-
-    @cached_property
-    def area(self) -> float:
-        return self.filled.area
 
     def placed(self, position: Position, margin: float) -> PlacedPiece:
         corner = position.shift + margin
@@ -78,7 +52,7 @@ def footprint_of(piece: Piece, room: Floats, gap: float, kerf: float) -> Footpri
         body, number = _with_number(body, number_strokes(piece.number), room, gap, kerf)
     shift = -np.array(body.bounds[:2])
     return Footprint(
-        piece, Position(turn, shift), moved(body, 0, shift), tuple(one + shift for one in number)
+        moved(body, 0, shift), piece, Position(turn, shift), tuple(one + shift for one in number)
     )
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import shapely
 
 from app.kit.figures import pieces_of
-from app.kit.footprints import footprint_of, moved
-from app.kit.packing import SheetPacker, is_inside, keeps_gap
+from app.kit.footprints import footprint_of
 from app.kit.parts import Kit, Piece
-from app.kit.sheets import OversizePiece, PlacedPiece, Sheet, SheetPath, Sheets, turned
+from app.kit.sheets import OversizePiece, PlacedPiece, Sheet, SheetPath, Sheets
+from app.packing.packer import SheetPacker, is_inside, keeps_gap, moved
+from app.packing.turning import turned
 from app.plate.kit_options import KitOptions
 from app.wording import named_numbers
 from gpu_pipeline import CancelToken, InputError, LayerscopeError, Progress

@@ -11,7 +11,7 @@ from app.kit.figures import size_text
 from app.kit.footprints import oversize_of
 from app.kit.making import make_kit
 from app.kit.sheets import Sheets
-from app.kit.turning import Floats, best_turn, fits
+from app.packing.turning import Floats, best_turn, fits
 from app.plate.kit_options import KitOptions
 from app.plate.part import Part
 from app.problems import ProblemTable, kinds

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-import numpy as np
-
 from app.kit.parts import Kit, Piece, Stroke
 from app.plate.kit_options import KitOptions
 
@@ -17,12 +15,6 @@ if TYPE_CHECKING:
     from shapely import Polygon
 
 CUT_COLOUR, ENGRAVING_COLOUR = "#ff0000", "#0000ff"
-
-
-def turned(points: Stroke, turn: float) -> Stroke:
-    """Counter-clockwise about the origin, by degrees."""
-    cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
-    return points @ np.array([[cos, sin], [-sin, cos]])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -29,6 +29,8 @@ class ExportOptions:
     """Width and height in pixels, with the model in the middle. None fits the model."""
     printer: Printer | None = None
     """Printer files need it. PNG masks take its screen in place of the pixel size and the image size."""
+    screen_middle: tuple[float, float] | None = None
+    """The point of the layers that lies in the middle of the printer's screen. None centres the layers."""
     base_layer: bool = False
     """Common Layer Interface: an empty layer at the bottom, which gives the first layer its thickness."""
     kit: KitOptions | None = None
@@ -38,6 +40,8 @@ class ExportOptions:
         toolkit.require_positive("pixel_size", self.pixel_size)
         if self.tile is not None:
             toolkit.require_not_negative("gap between tiles", self.tile)
+        for number in self.screen_middle or ():
+            toolkit.require_finite("middle of the screen", number)
         for side in self.image_size or ():
             toolkit.require_positive("image_size", side)
         if not isinstance(self.layers, range | None):

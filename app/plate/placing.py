@@ -23,7 +23,7 @@ Array = NDArray[np.float64]
 
 # Far below any grid step, and far above the noise of a few products.
 _DECIMALS = 9
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_AT_ONCE, _BOXES_AT_ONCE = 1 << 15, 256
 _ABOVE_DIAGONAL = np.triu_indices(3, 1)
 TOUCHING_MM = 0.01
 ON_BED_MM = 1e-6
@@ -88,6 +88,11 @@ def turned(placed: Placed, turn: Array, axis: str) -> Placed:
     return _changed(placed, rotation=angles_of(frame.T @ turn @ frame @ placed.part.turn))
 
 
+def spin(degrees: float) -> Array:
+    """The upright rotation about the vertical."""
+    return Part(0, None, rotation=(0.0, 0.0, degrees)).turn
+
+
 def scaled(placed: Placed, scale: float) -> Placed:
     """To a new `scale`, about its middle."""
     new = _changed(placed, scale=float(f"{scale:.12g}"))
@@ -150,6 +155,14 @@ def gaps_between(boxes: Array, others: Array) -> Array:
     return gaps
 
 
+def pairs_within(boxes: Array, gap: float) -> NDArray[np.intp]:
+    """(n, 2): the numbers of each two boxes that are less than `gap` apart."""
+    pairs = [np.empty((0, 2), np.intp)]
+    for rows in toolkit.chunks(len(boxes), _BOXES_AT_ONCE):
+        pairs.append(np.argwhere(gaps_between(boxes[rows], boxes) < gap) + np.array([rows.start, 0]))
+    return np.concatenate(pairs)
+
+
 def rigid_groups(bodies: Iterable[Placed]) -> list[list[Placed]]:
     """The user's groups, and the objects of one file that still lie as it has them. Others are alone."""
     groups: dict[object, list[Placed]] = {}
@@ -171,7 +184,8 @@ def assemblies(bodies: Iterable[Placed], axis: str) -> list[set[int]]:
     firsts = [group[0].part for group in groups]
     pose = np.array([poses[one.key if one.sink or _is_turned(one) else one.position] for one in firsts])
     plans = np.array([box_around(group, axis)[:, :2] for group in groups]).reshape(-1, 2, 2)
-    a, b = np.nonzero((gaps_between(plans, plans) < 0) & (pose[:, None] == pose))
+    pairs = pairs_within(plans, 0)
+    a, b = pairs[pose[pairs[:, 0]] == pose[pairs[:, 1]]].T
     joined: dict[int, set[int]] = defaultdict(set)
     for number, group in zip(toolkit.components(len(groups), a, b, CancelToken()), groups, strict=True):
         joined[number] |= {placed.part.key for placed in group}

@@ -25,8 +25,8 @@ NewKey = Callable[[], int]
 class Selection:
     """Each method gives the project after one change. Shifts and turns are upright.
 
-    A negative of the plate goes along if all the bodies that it meets do. Otherwise each of those gets a
-    copy of its own, so that no body changes its shape by being moved.
+    A negative of the plate goes along if it is selected with all the bodies that it meets. Otherwise each of
+    those gets a copy of its own, so that no body changes its shape by being moved.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Selection:
             cut = [unit for unit in units if any(placed.part.key in met for placed in unit)]
             if not cut:
                 units += [(project.with_file(part),)] * (part.key in keys)
-            elif met <= bodies and (part.key in keys or len(cut) == 1 < len(met)):
+            elif met <= bodies and part.key in keys:
                 whole = (*(placed for unit in cut for placed in unit), project.with_file(part))
                 units = [*(unit for unit in units if unit not in cut), whole]
             else:
@@ -85,18 +85,18 @@ class Selection:
 
     def shifted(self, shift: ArrayLike) -> SavedProject:
         """Sliding a body places the parts on the printer's screen, which from then on stays where it is."""
-        project = self.with_units(self._shifted(unit, shift) for unit in self.units)
+        project = self.with_units(self.shifted_unit(unit, shift) for unit in self.units)
         slides = np.asarray(shift)[:2].any() and bodies_in(self.parts)
         return replace(project, screen=self._screen) if slides else project
 
     def at_height(self, mm: float) -> SavedProject:
         """A height below zero sinks the bodies on purpose."""
         rise = (0, 0, mm - self.height)
-        return self.with_units(self._shifted(unit, rise, sinks=True) for unit in self.units)
+        return self.with_units(self.shifted_unit(unit, rise, sinks=True) for unit in self.units)
 
     def each_at_height(self, mm: float) -> SavedProject:
         """As `at_height`, for each unit by itself."""
-        return self.with_units(self._standing(unit, self.bed + mm, sinks=True) for unit in self.units)
+        return self.with_units(self.standing(unit, self.bed + mm, sinks=True) for unit in self.units)
 
     def turned(self, turn: Array) -> SavedProject:
         """By a 3×3 rotation. A unit that is tilted comes to rest; one that is only spun keeps its height."""
@@ -146,7 +146,7 @@ class Selection:
         """On the bed, or as deep in it as it was sunk. Negatives alone stay where they cut."""
         if not (bodies := bodies_in(unit)):
             return unit
-        return self._standing(unit, self.bed - max(placed.part.sink for placed in bodies))
+        return self.standing(unit, self.bed - max(placed.part.sink for placed in bodies))
 
     def _on_their_feet(self, change: Callable[[Placed], Placed], spread: float | Array) -> SavedProject:
         """`change` keeps a part's middle, whose way from the common middle is multiplied by `spread`."""
@@ -157,14 +157,14 @@ class Selection:
 
         units = [tuple(map(changed, unit)) for unit in self.units]
         return self.with_units(
-            self._standing(unit, foot) if bodies_in(unit) else unit
+            self.standing(unit, foot) if bodies_in(unit) else unit
             for unit, foot in zip(units, self.feet, strict=True)
         )
 
-    def _standing(self, unit: Unit, height: float, *, sinks: bool = False) -> Unit:
-        return self._shifted(unit, (0, 0, height - self._foot_of(unit)), sinks=sinks)
+    def standing(self, unit: Unit, height: float, *, sinks: bool = False) -> Unit:
+        return self.shifted_unit(unit, (0, 0, height - self._foot_of(unit)), sinks=sinks)
 
-    def _shifted(self, unit: Unit, shift: ArrayLike, *, sinks: bool = False) -> Unit:
+    def shifted_unit(self, unit: Unit, shift: ArrayLike, *, sinks: bool = False) -> Unit:
         """In a unit that is sunk or `sinks`, whatever ends below the bed is there on purpose."""
         moved = tuple(placing.moved(placed, shift, self.axis) for placed in unit)
         if not (sinks or any(placed.part.sink for placed in unit)):
@@ -216,7 +216,7 @@ def _joined(bodies: Sequence[Placed], axis: str, keeps_touching: bool) -> list[U
     ]
     if keeps_touching and bodies[1:]:
         boxes = np.array([placing.box_of(placed, axis) for placed in bodies])
-        links += zip(*np.nonzero(placing.gaps_between(boxes, boxes) < placing.TOUCHING_MM), strict=True)
+        links += zip(*placing.pairs_within(boxes, placing.TOUCHING_MM).T, strict=True)
     one, other = np.array(links, int).reshape(-1, 2).T
     units: dict[int, list[Placed]] = defaultdict(list)
     for root, placed in zip(toolkit.components(len(bodies), one, other, CancelToken()), bodies, strict=True):

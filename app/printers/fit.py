@@ -40,6 +40,17 @@ def oversize_reason(
     return f"The model is {fault} {advice}"
 
 
+def off_screen_reason(printer: Printer, bounds: NDArray[np.float64], resolution: float) -> str:
+    """For a print with these (2, 2) bounds about the middle of the screen, which reach beyond it."""
+    beyond = (bounds * [[-1], [1]] - np.array(printer.size[:2]) / 2).ravel()
+    edges = [
+        f"{mm:.4g} mm beyond the {edge}"
+        for mm, edge in zip(beyond, ("left", "front", "right", "back"), strict=True)
+        if mm > resolution / 2
+    ]
+    return f"The print reaches {listed(edges)} edge of the {printer.label}'s screen."
+
+
 def unprintable_layers(thicknesses: NDArray[np.float64]) -> str | None:
     thinnest, thickest = thicknesses.min(), thicknesses.max()
     if thickest - thinnest > _SAME_MM:

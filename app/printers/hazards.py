@@ -27,20 +27,21 @@ def print_hazards(
     printer: Printer | None = None,
     layers: range | None = None,
     antialias: bool = True,
+    screen_middle: tuple[float, float] | None = None,
     parts: Mapping[str, Mesh | Assembly] | None = None,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> list[str]:
     """Sentences on islands, traps, large cups, lost contours and overlaps. It runs the checks that it lacks.
 
-    `printer`, `layers` and `antialias` are those of the export. With no printer, the pixel is that of the
-    stack's settings. `parts` are the separate models by name, as they were given to the slicer.
+    `printer`, `layers`, `antialias` and `screen_middle` are those of the export. With no printer, the pixel
+    is that of the stack's settings. `parts` are the separate models by name, as the slicer was given them.
     """
     cancel, whole = cancel or CancelToken(), range(len(stack))
     asked = whole[max(layers.start, 0) : layers.stop] if layers else whole
     kept = filled_layers(stack, asked)
     if printer and kept:
-        kept = lay_out(printer, stack, asked, antialias=antialias, cancel=cancel).layers
+        kept = lay_out(printer, stack, asked, antialias=antialias, middle=screen_middle, cancel=cancel).layers
     about_lost = about_lost_contours(stack, asked)
     if not kept:
         return about_lost

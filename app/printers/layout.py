@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.plate.printer import Printer
-from app.printers.fit import oversize_reason, room_of, unprintable_layers
+from app.printers.fit import off_screen_reason, oversize_reason, room_of, unprintable_layers
 from app.printers.schedule import estimate_text
 from app.problems.flags import layers_left_open
 from app.problems.layers import layer_bounds
 from app.wording import layer_span, listed, named_layers
 from gpu_pipeline import CancelToken, Layer, LayerStack, Screen, toolkit
+
+Middle = tuple[float, float] | None
+"""The point of the layers in the middle of the screen, if they were placed on it. Else they are centred."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Layout:
     layers: range
     """From the first asked layer that lights a pixel, which goes on the plate, to the last. May be empty."""
     bounds: NDArray[np.float64]
-    """The lowest and highest corner in X and Y of what is centred on the screen."""
+    """The lowest and highest corner in X and Y of what is centred on the screen, or placed on it."""
     oversize: str | None
     """Why the print does not fit the printer, if it does not."""
 
@@ -65,6 +68,7 @@ def lay_out(
     asked: range | None = None,
     *,
     antialias: bool = True,
+    middle: Middle = None,
     cancel: CancelToken | None = None,
 ) -> Layout:
     """`asked` lies within the stack, and None is all of it. The printer's settings play no part."""
@@ -72,17 +76,26 @@ def lay_out(
     layers, room = filled_layers(stack, asked), room_of(printer, stack.resolution)[:2]
     # Files of different layers line up, as long as the whole model has room on the screen.
     bounds = toolkit.stack_bounds(stack)
-    if (np.ptp(bounds, axis=0) > room).any():
+    if not _is_within(bounds, room, middle):
         bounds = layer_bounds(stack, layers)
-    if (np.ptp(bounds, axis=0) <= room).all():
-        screen = screen_around(printer, bounds)
+    if is_within := _is_within(bounds, room, middle):
+        screen = screen_around(printer, bounds, middle)
         while layers and not _is_lit(stack[layers[0]], screen, antialias, cancel):
             layers = layers[1:]
         while layers and not _is_lit(stack[layers[-1]], screen, antialias, cancel):
             layers = layers[:-1]
     height = stack.boundaries[layers.stop] - stack.boundaries[layers.start]
     size = np.append(np.ptp(bounds, axis=0), height)
+    if middle and layers and not is_within:
+        return Layout(
+            stack, asked, layers, bounds, off_screen_reason(printer, bounds - middle, stack.resolution)
+        )
     return Layout(stack, asked, layers, bounds, oversize_reason(printer, size, stack.resolution))
+
+
+def _is_within(bounds: NDArray[np.float64], room: NDArray[np.float64], middle: Middle) -> bool:
+    needed = np.ptp(bounds, axis=0) if middle is None else 2 * np.abs(bounds - middle).max(axis=0)
+    return bool((needed <= room).all())
 
 
 def about_lost_contours(stack: LayerStack, asked: range) -> list[str]:
@@ -91,8 +104,8 @@ def about_lost_contours(stack: LayerStack, asked: range) -> list[str]:
     return [f"The print lacks contours that stayed open, in {named_layers(lost)}."] if lost else []
 
 
-def screen_around(printer: Printer, bounds: NDArray[np.float64]) -> Screen:
-    x, y = bounds.mean(axis=0).tolist()
+def screen_around(printer: Printer, bounds: NDArray[np.float64], middle: Middle) -> Screen:
+    x, y = middle or bounds.mean(axis=0).tolist()
     return printer.screen((x, y))
 
 

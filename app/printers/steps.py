@@ -9,7 +9,7 @@ from app.plate.printer import Printer, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.fit import unusual_height
 from app.printers.hazards import SCREEN_CHECKS, print_hazards
-from app.printers.layout import Layout, lay_out
+from app.printers.layout import Layout, Middle, lay_out
 from app.printers.oversize import require_fit
 from app.printers.schedule import print_seconds
 from app.step import Context, Output, Sliced, Step, SummaryRow
@@ -21,6 +21,7 @@ class OnScreen(NamedTuple):
     """Without its exposures and lifts, which change neither the layout nor the hazards."""
     layers: range | None
     antialias: bool
+    middle: Middle
 
 
 def _on_screen(project: SavedProject, output: Output) -> OnScreen | None:
@@ -28,7 +29,9 @@ def _on_screen(project: SavedProject, output: Output) -> OnScreen | None:
     if project.printer is None:
         return None
     options = output.options if output.is_on_screen else Output().options
-    return OnScreen(replace(project.printer, settings=PrintSettings()), options.layers, options.antialias)
+    return OnScreen(
+        replace(project.printer, settings=PrintSettings()), options.layers, options.antialias, project.screen
+    )
 
 
 def _fit_inputs(project: SavedProject, output: Output) -> object:
@@ -50,7 +53,14 @@ def _refuse_oversize(context: Context, inputs: tuple[OnScreen, tuple[Placed, ...
 
 def _lay_out(context: Context, screen: OnScreen, sliced: Sliced) -> Layout:
     asked = layers_of(sliced.stack, screen.layers)
-    return lay_out(screen.printer, sliced.stack, asked, antialias=screen.antialias, cancel=context.cancel)
+    return lay_out(
+        screen.printer,
+        sliced.stack,
+        asked,
+        antialias=screen.antialias,
+        middle=screen.middle,
+        cancel=context.cancel,
+    )
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,7 @@ def _hazards(
         printer=screen.printer,
         layers=layout.asked,
         antialias=screen.antialias,
+        screen_middle=screen.middle,
         parts=sliced.assembled.named_parts(),
         progress=context.progress,
         cancel=context.cancel,

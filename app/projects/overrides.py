@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from app.arranging.asked import PlacingOptions
 from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.printer import PrintSettings
 from app.plate.project import SavedProject
@@ -26,6 +27,8 @@ class Overrides:
     printer: PrinterOverrides = field(default_factory=PrinterOverrides)
     kit: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `KitOptions`."""
+    placing: PlacingOptions = field(default_factory=PlacingOptions)
+    """Not applied by `open`, since orienting needs a slicer."""
     follow: Follow = True
 
     @property

@@ -152,7 +152,14 @@ def _layout(
     """The layers on the printer's screen, or None if there is no screen. Raises if they cannot print."""
     if options.printer is None or not format.takes_screen:
         return None
-    layout = lay_out(options.printer, stack, asked, antialias=options.antialias, cancel=cancel)
+    layout = lay_out(
+        options.printer,
+        stack,
+        asked,
+        antialias=options.antialias,
+        middle=options.screen_middle,
+        cancel=cancel,
+    )
     if fault := layout.refusal if format.is_for_printer else layout.mask_refusal:
         raise InputError(fault)
     return layout

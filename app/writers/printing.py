@@ -71,7 +71,7 @@ def printer_of(content: Content) -> Printer:
 
 
 def screen_of(content: Content) -> Screen:
-    return screen_around(printer_of(content), content.bounds)
+    return screen_around(printer_of(content), content.bounds, content.options.screen_middle)
 
 
 def layer_height_of(content: Content) -> float:

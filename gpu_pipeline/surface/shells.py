@@ -63,18 +63,19 @@ class Shells:
         volumes = sums_by(
             self._shells, cone_volumes(self._vertices, self._faces, tips, self._shells), self.count
         )
-        self._volumes = np.where(np.abs(volumes) > _FLAT * self._areas**1.5, volumes, 0)
-        self._is_sheet = np.isin(np.arange(self.count), shell_of_hole[~holes.is_in_solid])
+        self.volumes = np.where(np.abs(volumes) > _FLAT * self._areas**1.5, volumes, 0)
+        self.is_open = np.isin(np.arange(self.count), shell_of_hole)
+        self.is_sheet = np.isin(np.arange(self.count), shell_of_hole[~holes.is_in_solid])
 
     def verdict(self) -> ShellVerdict:
-        outward, inward = self._volumes > 0, (self._volumes < 0) & ~self._is_sheet
+        outward, inward = self.volumes > 0, (self.volumes < 0) & ~self.is_sheet
         inside_out = inward & (self._share_held(inward, outward, 1) < 1 - _NEGLIGIBLE)
         rest = inward & ~inside_out
         backs = rest & (self._share_held(rest, outward, -1) < _NEGLIGIBLE)
         cavities = rest & ~backs
         stranded = cavities & (self._share_held(cavities, outward | cavities, -1) < _NEGLIGIBLE)
         inside_out |= stranded
-        others = (self._volumes != 0) & ~inside_out & ~backs
+        others = (self.volumes != 0) & ~inside_out & ~backs
         within = self._share_held(others, inside_out, 1) >= 1 - _NEGLIGIBLE
         # A shell that fills an inside-out one to the brim is not its cavity.
         within &= self._share_held(within, inside_out, -1) >= _NEGLIGIBLE
@@ -112,6 +113,6 @@ class Shells:
         chosen = faces[np.searchsorted(reached, wanted).clip(offsets[:-1, None], offsets[1:, None] - 1)]
         corners = self._vertices[self._faces[chosen]].astype(float)
         normals = unit(np.cross(corners[:, :, 1] - corners[:, :, 0], corners[:, :, 2] - corners[:, :, 0]))
-        depths = side * _PROBE_DEPTH * self._volumes[probed] / areas
+        depths = side * _PROBE_DEPTH * self.volumes[probed] / areas
         on_surface = (random.dirichlet([2, 2, 2], chosen.shape)[..., None] * corners).sum(axis=2)
         return on_surface - depths[:, None, None] * normals

@@ -61,17 +61,17 @@ def _lines(left: float, bottom: float, right: float, top: float, spacing: float)
 
 class _PlacedVolume:
     def __init__(self, volume: BuildVolume, stack: LayerStack) -> None:
-        self.size = volume.size
+        self.volume = volume
         box = volume.box_around(stack)
-        needed = np.append(np.ptp(flat_bounds(stack), axis=0), np.ptp(filled_heights(stack)))
-        too_large = needed > np.add(volume.size, stack.resolution)
+        needed = np.c_[flat_bounds(stack), filled_heights(stack)]
+        is_beyond = (needed - box) * [[-1], [1]] > np.array([0.5, 0.5, 1]) * stack.resolution
         corners = np.array(list(product((0, 1), repeat=3)))
         edges = np.array([(one, one + step) for one in corners for step in np.eye(3, dtype=int)[one == 0]])
-        # An edge is crossed if it borders a face that the part goes through. The floor never is one.
-        on_face = (edges[:, 0] == edges[:, 1]) & ((edges[:, 0] == 1) | [True, True, False])
-        is_crossed, lines = (on_face & too_large).any(axis=1), box[edges, np.arange(3)]
+        # An edge is crossed if it borders a face that the part goes through.
+        on_face = (edges[:, 0] == edges[:, 1]) & is_beyond[edges[:, 0], np.arange(3)]
+        is_crossed, lines = on_face.any(axis=1), box[edges, np.arange(3)]
         self.clear, self.crossed = Paths.of_rows(lines[~is_crossed]), Paths.of_rows(lines[is_crossed])
-        self.outside = Paths.of_rows(_outside(stack, box) if too_large.any() else np.empty((0, 2, 3)))
+        self.outside = Paths.of_rows(_outside(stack, box) if is_beyond.any() else np.empty((0, 2, 3)))
 
 
 _PLACED: WeakKeyDictionary[LayerStack, _PlacedVolume] = WeakKeyDictionary()
@@ -102,7 +102,7 @@ def _placed(scene: Scene) -> _PlacedVolume | None:
     if scene.build_volume is None:
         return None
     placed = _PLACED.get(scene.stack)
-    if placed is None or placed.size != scene.build_volume.size:
+    if placed is None or placed.volume != scene.build_volume:
         placed = _PLACED[scene.stack] = _PlacedVolume(scene.build_volume, scene.stack)
     return placed
 

@@ -13,20 +13,24 @@ _BOUNDS: WeakKeyDictionary[LayerStack, NDArray[np.float64]] = WeakKeyDictionary(
 
 @dataclass(frozen=True)
 class BuildVolume:
-    """It stands under the first layer with material, with its middle at the middle of the layers."""
+    """It stands under the first layer with material, and where the parts were placed, or else around them."""
 
     size: tuple[float, float, float]
     screen: Screen
     antialias: bool = True
+    middle: tuple[float, float] | None = None
 
     def screen_under(self, stack: LayerStack) -> Screen:
-        x, y = flat_bounds(stack).mean(axis=0).tolist()
+        x, y = self._middle_for(stack).tolist()
         return replace(self.screen, point=(x, y))
 
     def box_around(self, stack: LayerStack) -> NDArray[np.float64]:
         """(2, 3): the lowest and the highest corner."""
-        corners = flat_bounds(stack).mean(axis=0) + np.outer([-0.5, 0.5], self.size[:2])
+        corners = self._middle_for(stack) + np.outer([-0.5, 0.5], self.size[:2])
         return np.c_[corners, filled_heights(stack)[0] + np.array([0, self.size[2]])]
+
+    def _middle_for(self, stack: LayerStack) -> NDArray[np.float64]:
+        return np.array(self.middle or flat_bounds(stack).mean(axis=0))
 
 
 def flat_bounds(stack: LayerStack) -> NDArray[np.float64]:

@@ -8,9 +8,9 @@ import shapely
 from shapely import affinity
 
 from app.kit import KitOptions, make_kit, packing
-from app.kit.footprints import Position
 from app.kit.nesting import nest, require_sound
-from app.kit.turning import best_turn
+from app.packing.packer import Position
+from app.packing.turning import best_turn
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError, Mesh, Settings, Slicer
 from tests.app.parts import prism
 

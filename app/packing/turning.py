@@ -1,4 +1,4 @@
-"""The angle at which a piece is laid on a sheet.
+"""The angle at which an outline is laid on a sheet.
 
 Turned by t, a convex hull is `across · (cos t, −sin t)` wide and `upward · (sin t, cos t)` high, where
 `across` and `upward` join its extreme corners. Those corners change only where an edge lies along x or y. In
@@ -7,9 +7,16 @@ least at an end or where the two are equal. That leaves a few angles for each ed
 the best of all.
 """
 
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
-from shapely import Polygon
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 Floats = NDArray[np.float64]
 
@@ -20,7 +27,13 @@ TOLERANCE = 1e-6
 _WORTH_A_TURN = 0.98
 
 
-def best_turn(shape: Polygon, room: Floats) -> tuple[float, Floats]:
+def turned(points: Floats, turn: float) -> Floats:
+    """Counter-clockwise about the origin, by degrees."""
+    cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
+    return points @ np.array([[cos, sin], [-sin, cos]])
+
+
+def best_turn(shape: Geometry, room: Floats) -> tuple[float, Floats]:
     """Degrees, and the size at that turn: the smallest box that fits, or else the nearest to fitting."""
     hull = _Hull(shape)
     quarters = np.arange(4) * np.pi / 2
@@ -42,7 +55,7 @@ def fits(sizes: Floats, room: Floats) -> NDArray[np.bool_]:
 
 
 class _Hull:
-    def __init__(self, shape: Polygon) -> None:
+    def __init__(self, shape: Geometry) -> None:
         points = np.array(shape.convex_hull.exterior.coords)[::-1]  # Counter-clockwise.
         edges = np.diff(points, axis=0)
         directions = np.arctan2(edges[:, 1], edges[:, 0]) % (2 * np.pi)

@@ -1,4 +1,4 @@
-"""Packs pieces onto sheets, the largest first.
+"""Packs outlines onto sheets, the largest first.
 
 Each goes to the leftmost place on a grid where its real shape fits, which may be in a hole of another. The
 grid rounds to the safe side, so it misses tight fits. Plain columns of boxes find those.
@@ -6,19 +6,19 @@ grid rounds to the safe side, so it misses tight fits. Plain columns of boxes fi
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from shapely import Geometry
 
-from app.kit.footprints import Footprint, Position, moved
-from app.kit.sheets import turned
-from app.kit.turning import TOLERANCE, Floats, fits
+from app.packing.turning import TOLERANCE, Floats, fits, turned
 from gpu_pipeline import CancelToken, Progress
 
 Mask = NDArray[np.bool_]
-Positions = dict[Footprint, Position]
 
 _CELLS = 200_000
 _RUNS_BETWEEN_LOOKS = 8
@@ -27,23 +27,59 @@ _MOST_IN_COLUMNS = 32
 _WORTH_A_TRY = 0.97
 
 
-class SheetPacker:
+class Position(NamedTuple):
+    """Where an outline lies: turned by degrees, and then shifted from the corner of the margin."""
+
+    turn: float
+    shift: Floats
+
+
+def moved(shape: Geometry, turn: float, shift: Floats) -> Geometry:
+    return shapely.transform(shape, lambda points: turned(points, turn) + shift)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    body: Geometry
+    """What must keep the gap from other bodies. Its box starts at the origin, and fits within the margin."""
+
+    @cached_property
+    def size(self) -> Floats:
+        return np.array(self.body.bounds[2:])
+
+    @cached_property
+    def filled(self) -> Geometry:
+        return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(self.body))))
+
+    @cached_property
+    def area(self) -> float:
+        return self.filled.area
+
+
+Packed = TypeVar("Packed", bound=Outline)
+
+
+class SheetPacker(Generic[Packed]):
     def __init__(
         self,
-        footprints: list[Footprint],
+        outlines: list[Packed],
         room: Floats,
         gap: float,
         progress: Progress | None,
         cancel: CancelToken,
+        *,
+        turns: bool = True,
     ) -> None:
-        self._waiting = sorted(footprints, key=lambda one: -round(one.area, 6))
+        """With `turns`, an outline may be turned by quarters."""
+        self._turns = turns
+        self._waiting = sorted(outlines, key=lambda one: -round(one.area, 6))
         self._room, self._gap, self._progress, self._cancel = room, gap, progress, cancel
-        self._grid, self._count, self._most_placed = _FreeCells(room, gap), len(footprints), 0
+        self._grid, self._count, self._most_placed = _FreeCells(room, gap), len(outlines), 0
 
-    def sheets(self) -> Iterator[Positions]:
+    def sheets(self) -> Iterator[dict[Packed, Position]]:
         while self._waiting:
             best = self._filled({self._waiting[0]: Position(0, np.zeros(2))})
-            columns = max(self._in_columns(0), self._in_columns(90), key=_area)
+            columns = max(map(self._in_columns, (0, 90) if self._turns else (0,)), key=_area)
             # Filling a sheet again is slow, so it is done only if columns hold more of the large pieces.
             least = min(one.area for one in columns)
             if _area(columns) > _area(one for one in best if one.area >= least):
@@ -51,32 +87,32 @@ class SheetPacker:
             self._waiting = [one for one in self._waiting if one not in best]
             yield best
 
-    def _in_columns(self, turn: int) -> Positions:
+    def _in_columns(self, turn: int) -> dict[Packed, Position]:
         """The largest pieces by their boxes, exactly the gap apart. `turn` is 0 or 90 degrees."""
         positions, left, bottom, right = {}, 0.0, 0.0, 0.0
-        for footprint in self._waiting[:_MOST_IN_COLUMNS]:
-            width, height = footprint.size[::-1] if turn else footprint.size
+        for outline in self._waiting[:_MOST_IN_COLUMNS]:
+            width, height = outline.size[::-1] if turn else outline.size
             for x, y in (left, bottom), (right, 0):
                 if fits(np.array([x + width, y + height]), self._room):
                     left, bottom, right = x, y + height + self._gap, max(right, x + width + self._gap)
-                    positions[footprint] = Position(turn, np.array([x + width if turn else x, y]))
+                    positions[outline] = Position(turn, np.array([x + width if turn else x, y]))
                     break
         return positions
 
-    def _filled(self, start: Positions) -> Positions:
+    def _filled(self, start: dict[Packed, Position]) -> dict[Packed, Position]:
         """`start`, and every other waiting piece for which the grid then has room."""
         positions, bodies, too_large = {}, list[Geometry](), np.inf
         self._grid.clear()
-        for footprint in dict.fromkeys([*start, *self._waiting]):
-            if footprint.area > too_large:
+        for outline in dict.fromkeys([*start, *self._waiting]):
+            if outline.area > too_large:
                 continue
             self._cancel.raise_if_cancelled()
-            if (position := start.get(footprint) or self._grid.find(footprint)) is None:
-                too_large = footprint.area * _WORTH_A_TRY
+            if (position := start.get(outline) or self._grid.find(outline, self._turns)) is None:
+                too_large = outline.area * _WORTH_A_TRY
                 continue
-            body = moved(footprint.body, *position)
-            if footprint in start or (is_inside(body, self._room) and keeps_gap(body, bodies, self._gap)):
-                positions[footprint] = position
+            body = moved(outline.body, *position)
+            if outline in start or (is_inside(body, self._room) and keeps_gap(body, bodies, self._gap)):
+                positions[outline] = position
                 bodies.append(body)
                 self._grid.take(body)
                 self._most_placed = max(self._most_placed, self._count - len(self._waiting) + len(bodies))
@@ -85,8 +121,8 @@ class SheetPacker:
         return positions
 
 
-def _area(footprints: Iterable[Footprint]) -> float:
-    return round(sum(one.area for one in footprints), 6)
+def _area(outlines: Iterable[Outline]) -> float:
+    return round(sum(one.area for one in outlines), 6)
 
 
 class _FreeCells:
@@ -95,7 +131,7 @@ class _FreeCells:
     def __init__(self, room: Floats, gap: float) -> None:
         self._cell, self._gap = math.sqrt(room.prod() / _CELLS), gap
         self._shape = (room // self._cell).astype(int)
-        self._masks: dict[Footprint, Mask] = {}
+        self._masks: dict[Geometry, Mask] = {}
         self.clear()
 
     def clear(self) -> None:
@@ -115,13 +151,13 @@ class _FreeCells:
         next_taken = np.minimum.accumulate(np.where(is_taken, rows, len(rows))[:, ::-1], axis=1)[:, ::-1]
         columns[:] = next_taken - rows
 
-    def find(self, footprint: Footprint) -> Position | None:
-        """The position and quarter turn at which the footprint reaches least far to the right."""
-        if footprint.area > np.count_nonzero(self._free) * self._cell**2:
+    def find(self, outline: Outline, turns: bool) -> Position | None:
+        """The position and quarter turn at which the outline reaches least far to the right."""
+        if outline.area > np.count_nonzero(self._free) * self._cell**2:
             return None
-        mask = self._mask(footprint)
+        mask = self._mask(outline)
         found: list[tuple[int, int, int, tuple[int, int]]] = []
-        for quarters in range(4):
+        for quarters in range(4 if turns else 1):
             turned_mask = np.rot90(mask, quarters)
             if corner := self._first_place(turned_mask, min(found)[0] if found else self._shape[0]):
                 found.append((corner[0] + len(turned_mask), corner[1], quarters, corner))
@@ -147,11 +183,13 @@ class _FreeCells:
                 is_open, first = is_open[left[0] : left[-1] + 1], first + int(left[0])
         return first, int(is_open[0].argmax())
 
-    def _mask(self, footprint: Footprint) -> Mask:
-        if footprint not in self._masks:
-            shape = np.ceil(footprint.size / self._cell).astype(int)
-            self._masks[footprint] = self._cells_in(self._grown(footprint.filled, 0), np.zeros(2, int), shape)
-        return self._masks[footprint]
+    def _mask(self, outline: Outline) -> Mask:
+        if outline.body not in self._masks:
+            shape = np.ceil(outline.size / self._cell).astype(int)
+            self._masks[outline.body] = self._cells_in(
+                self._grown(outline.filled, 0), np.zeros(2, int), shape
+            )
+        return self._masks[outline.body]
 
     def _grown(self, shape: Geometry, reach: float) -> Geometry:
         """The shape, grown to hold the centre of every cell that comes within `reach` of it."""

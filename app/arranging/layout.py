@@ -1,0 +1,128 @@
+"""Lays the models side by side: on the printer's screen if there is one, and level on the bed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from app.plate import placing
+from app.plate.placing import GAP_MM, Array
+from app.plate.project import Remark, SavedProject
+from app.plate.selection import NewKey, Selection, Unit, handed_out, middle_of
+from app.wording import counted
+from gpu_pipeline import CancelToken, Progress
+
+ARRANGED = "arranged"
+"""The kind of the remark that not all models had room."""
+
+
+def shown_keys(project: SavedProject) -> set[int]:
+    """Of the bodies that are shown, and of the hidden ones in their groups."""
+    groups = {part.group for part in project.bodies} - {None}
+    return {
+        part.key for part in project.listed if not part.negative and (part.visible or part.group in groups)
+    }
+
+
+def arranged(
+    project: SavedProject,
+    *,
+    new_key: NewKey | None = None,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> SavedProject:
+    """Models that have no room on the screen lie beside it, and a remark says so."""
+    if not project.bodies:
+        return project
+    new_key = new_key or project.key_counter()
+    each = Selection(_without_strays(project), shown_keys(project), new_key, keeps_touching=False)
+    units, axis, printer = list(map(each.resting, each.units)), each.axis, project.printer
+    remarks = tuple(one for one in project.remarks if one.kind != ARRANGED)
+    if printer is None:
+        shifts = placing.side_by_side([_room_of(project, unit) for unit in units])
+        moved = (each.shifted_unit(unit, shift) for unit, shift in zip(units, shifts, strict=True))
+        return replace(each.with_units(moved), screen=None, remarks=remarks)
+
+    from app.arranging.screen_packing import pack  # Slow to import.
+
+    screen, size = project.with_fixed_screen().screen or (0.0, 0.0), np.array(printer.size[:2])
+    growths = [_growth(project, unit) for unit in units]
+    spots = pack(units, growths, axis, size, progress, cancel or CancelToken())
+    laid = []
+    for number, (degrees, corner) in spots.items():
+        unit = units[number]
+        if degrees:
+            unit = each.turned_unit(unit, placing.spin(degrees), middle_of(unit, axis))
+        laid.append(each.shifted_unit(unit, np.append(screen + corner - _room_of(project, unit)[0, :2], 0)))
+    if rest := [unit for number, unit in enumerate(units) if number not in spots]:
+        boxes = [_room_of(project, unit) for unit in rest]
+        beside = (
+            screen + size / [2, -2] + [2 * GAP_MM, 0] - boxes[0][0, :2]
+            if laid
+            else screen - boxes[0].mean(0)[:2]
+        )
+        shifts = placing.side_by_side(boxes)
+        laid += (
+            each.shifted_unit(unit, one + np.append(beside, 0))
+            for unit, one in zip(rest, shifts, strict=True)
+        )
+        remarks += (Remark(ARRANGED, Path(), _about_rest(rest, len(units), printer.label)),)
+    return replace(each.with_units(laid), screen=screen, remarks=remarks)
+
+
+def free_shift(project: SavedProject, box: Array) -> Array:
+    """How far to slide a copy with this upright box: to the nearest free place on the screen, or past all."""
+    axis = project.plate_settings.axis
+    boxes = np.array([box, *(placing.box_of(project.with_file(part), axis) for part in project.bodies)])[
+        ..., :2
+    ]
+    own, around = boxes[0], np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    past_all = np.array([np.ceil(around[1, 0] + GAP_MM - own[0, 0]), 0, 0])
+    if project.printer is None:
+        return past_all
+    # Each place lies a gap from one side of another part, and in line with that part's lower corner.
+    level, after = boxes[:, 0] - own[0], np.ceil(boxes[:, 1] + GAP_MM - own[0])
+    before = np.floor(boxes[:, 0] - GAP_MM - own[1])
+    shifts = np.concatenate([np.where(along, side, level) for side in (after, before) for along in np.eye(2)])
+    places, size = own + shifts[:, None], np.array(project.printer.size[:2])
+    if project.screen:
+        fits = (np.abs(places - project.screen) <= size / 2).all(axis=(1, 2))
+    else:
+        fits = (np.maximum(places[:, 1], around[1]) - np.minimum(places[:, 0], around[0]) <= size).all(axis=1)
+    for number in sorted(np.flatnonzero(fits), key=lambda number: round(np.hypot(*shifts[number]), 6)):
+        if placing.gaps_between(places[[number]], boxes).min() >= GAP_MM / 2:
+            return np.append(shifts[number], 0)
+    return past_all
+
+
+def _without_strays(project: SavedProject) -> SavedProject:
+    """A negative that cuts nothing goes to the nearest body, or a model might be laid in its way."""
+    axis = project.plate_settings.axis
+    for part in (part for part in project.listed if part.negative and part.owner is None):
+        if not project.bodies_met_by(part):
+            boxes = np.array(
+                [placing.box_of(project.with_file(one), axis) for one in (part, *project.bodies)]
+            )
+            nearest = project.bodies[placing.gaps_between(boxes[:1], boxes[1:]).argmin()]
+            project = handed_out(project, part, [nearest.key], project.key_counter())
+    return project
+
+
+def _growth(project: SavedProject, unit: Unit) -> float:
+    """How far an offset takes the layers beyond the mesh."""
+    return max(0.0, *(one.part.own_settings.get("offset", project.plate_settings.offset) for one in unit))
+
+
+def _room_of(project: SavedProject, unit: Unit) -> Array:
+    box = placing.box_around(unit, project.plate_settings.axis)
+    return box + np.outer([-1, 1], [1, 1, 0]) * _growth(project, unit)
+
+
+def _about_rest(rest: Sequence[Unit], count: int, printer: str) -> str:
+    if count == 1:
+        return f"{rest[0][0].part.name} has no room on the screen of the {printer}, however it is spun."
+    what = f"{len(rest)} of the {counted(count, 'model')}" if rest[1:] else rest[0][0].part.name
+    verbs = ("have", "lie") if rest[1:] else ("has", "lies")
+    beside = f", and {verbs[1]} beside it" if len(rest) < count else ""
+    return f"{what} {verbs[0]} no room on the screen of the {printer}{beside}."
