@@ -59,10 +59,10 @@ class PlacingOptions:
                 not is_arranged and _meeting(project) - _meeting(before, touching=True)
             )
         if self.orient:
-            from app.orienting.plate import best_moves, cautions  # Slow to import.
+            from app.orienting.plate import best_moves, cautions, with_hidden  # Slow to import.
 
             moves = best_moves(slicer, project, progress, cancel)
-            project = project.with_parts(*(placed.part for move in moves for placed in move.group))
+            project = project.with_parts(*with_hidden(project, (one for move in moves for one in move.group)))
             texts += [] if is_arranged else cautions(moves)
         if self.sink is not None:
             project = sunk(project, self.sink, keeps_touching=not is_arranged, new_key=new_key)

@@ -71,13 +71,25 @@ def arranged(
     return replace(each.with_units(laid), screen=screen, remarks=remarks)
 
 
-def free_shift(project: SavedProject, box: Array) -> Array:
-    """How far to slide a copy with this upright box: to the nearest free place on the screen, or past all."""
+def needs_arranging(project: SavedProject) -> bool:
+    """Whether the models reach beyond the printer's screen, and other places for them might mend that."""
+    if not (project.printer and project.bodies and (project.screen or project.bodies[1:])):
+        return False
     axis = project.plate_settings.axis
-    boxes = np.array([box, *(placing.box_of(project.with_file(part), axis) for part in project.bodies)])[
-        ..., :2
-    ]
-    own, around = boxes[0], np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    box = placing.box_around(map(project.with_file, project.bodies), axis)[:, :2]
+    reach = np.abs(box - (project.screen or box.mean(axis=0))).max(axis=0) + max(
+        project.plate_settings.offset, 0
+    )
+    return bool((2 * reach > np.add(project.printer.size[:2], placing.TOUCHING_MM)).any())
+
+
+def free_shift(project: SavedProject, box: Array) -> Array:
+    """How far to slide a new part with this upright box: to a free place on the screen, or else past all."""
+    axis = project.plate_settings.axis
+    # A negative of the plate would cut the copy.
+    others = [part for part in project.listed if part.owner is None and part.visible]
+    boxes = np.array([placing.box_of(project.with_file(part), axis) for part in others] or [box])[..., :2]
+    own, around = box[:, :2], np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
     past_all = np.array([np.ceil(around[1, 0] + GAP_MM - own[0, 0]), 0, 0])
     if project.printer is None:
         return past_all

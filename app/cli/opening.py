@@ -63,6 +63,9 @@ def _advice_on(path: Path, overrides: Overrides, project: SavedProject) -> Itera
             yield "heights", stored.described()
     if "units" in typed and (model is None or model.declares_units):
         yield "units", f"The file declares its own unit, so --units {typed['units']} was ignored for it."
+    is_turned = overrides.placing.rotate or overrides.placing.orient or "axis" in typed
+    if model and model.looks_y_up and not is_turned and project.plate_settings.axis == "z":
+        yield "up", "The model seems to lie on its side, with Y as up. To stand it up, add --rotate 90,0,0."
     if model and (units := model.likely_units) and not overrides.of_models:
         yield (
             "units",

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from app.arranging.layout import ARRANGED, needs_arranging
 from app.cli.export_options import add_export_options, chosen_export, stored_choices
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.opening import open_files
@@ -31,7 +32,7 @@ from app.job.running import Job
 from app.job.slicing import SLICE
 from app.kit.steps import SHEETS
 from app.plate.project import SavedProject
-from app.printers.steps import FIT, HAZARDS
+from app.printers.steps import FIT, HAZARDS, LAYOUT, PRINT
 from app.problems import DEFAULT_LEAST_AREA
 from app.projects import write_project
 from app.projects.overrides import Overrides
@@ -71,7 +72,11 @@ def run(arguments: Sequence[str]) -> int:
         beside.submit(job.inspect_ahead, cancel, for_report=is_reported)
         try:
             _run_steps(job, cancel)
-            advice = _kit_advice(job, options)
+            layout = job.known(LAYOUT)
+            advice = [
+                *_kit_advice(job, options),
+                *(_arranging_advice(job) if layout and layout.oversize else ()),
+            ]
             # Before the file is written, while Ctrl-C can still stop it.
             for hazard in (hazards := [] if options.json else job.known(HAZARDS) or []):
                 say(f"warning: {hazard}")
@@ -154,11 +159,18 @@ def _run_steps(job: Job, cancel: CancelToken) -> None:
             with interrupts, progress_bar(step.label) as progress:
                 job.get(step, progress, cancel)
         except InputError as error:
-            if step not in (FIT, SLICE):
+            if step not in (FIT, SLICE, PRINT):
                 raise
             # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
-            raise InputError(" ".join([str(error), *job.file_warnings])) from error
+            advice = [] if step is SLICE else _arranging_advice(job)
+            raise InputError(" ".join([str(error), *job.file_warnings, *advice])) from error
     cancel.raise_if_cancelled()
+
+
+def _arranging_advice(job: Job) -> list[str]:
+    was_arranged = any(one.kind == ARRANGED for one in job.project.remarks)
+    is_wanted = needs_arranging(job.project) and not was_arranged
+    return ["To lay the models out on the screen, add --arrange."] * is_wanted
 
 
 def _kit_advice(job: Job, options: argparse.Namespace) -> list[str]:

@@ -54,7 +54,7 @@ def run(arguments: Sequence[str]) -> int:
         from app.ui.main import run_window
     except ImportError as error:
         raise LayerscopeError(f"The window cannot start, since a library is missing: {error}") from error
-    return run_window(options.models, overrides, orient=options.orient, screenshot=options.screenshot)
+    return run_window(options.models, overrides, screenshot=options.screenshot)
 
 
 def _parser() -> Parser:

@@ -19,8 +19,9 @@ from app.document.results.runs import Runs
 from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
 from app.document.scene import Viewing
+from app.document.tools.arranging import Arranging
 from app.document.tools.draining import Draining
-from app.document.tools.orienting import AutoOrienter, OrientationSearch
+from app.document.tools.orienting import OrientationSearch
 from app.document.tools.part_settings import PartSettings
 from app.document.tools.printing import Printing
 from app.document.tools.transform import Transform
@@ -65,7 +66,9 @@ class Document:
         self.comparing = Comparing(engine, slicing, events, notices, self.runs)
         self.problems = Problems(slicing, steps, lister, events, notices)
         self.exporting = Exporting(edit, files, slicing, steps, exporter, notices)
-        self.printing = Printing(edit, slicing, steps, engine, events, notices)
+        self.printing = Printing(
+            edit, slicing, steps, engine, lambda: self.arranging.arrange(), events, notices
+        )
         self.draining = Draining(edit, slicing, self.problems, events, notices)
         self.part_settings = PartSettings(edit)
         self.kit = KitMaking(slicing, steps, nester, self._is_at_rest, events, notices)
@@ -82,9 +85,10 @@ class Document:
             self.kit_selection,
             events,
         )
-        self.transform = Transform(edit, slicing, self.view.framing.note_arranged, events, notices)
+        self.transform = Transform(edit, slicing, events, notices)
         self.orienting = OrientationSearch(slicer, orienter, edit, events)
-        self.auto_orienter = AutoOrienter(slicer, orienter, reader, edit, events, notices)
+        reframe = self.view.framing.note_arranged
+        self.arranging = Arranging(slicer, orienter, reader, edit, files, reframe, events, notices)
         self._warm_up(starter)
 
     @property

@@ -32,20 +32,18 @@ from gpu_pipeline import InputError, LayerscopeError
 _PICTURE_SIZE = (1600, 1000)
 
 
-def run_window(
-    paths: Sequence[Path], overrides: Overrides, *, orient: bool = False, screenshot: Path | None
-) -> int:
+def run_window(paths: Sequence[Path], overrides: Overrides, *, screenshot: Path | None) -> int:
     """Returns the exit status. A screenshot ignores the saved preferences."""
     application = start_application(only_a_picture=screenshot is not None)
     losses, handover = link.earlier.losses, resume.handed_over()
     resume.give_up_devices(losses)
     window = open_window(paths, overrides, None if screenshot else preferences_path(), handover)
-    if orient := handover.is_to_be_oriented if handover else orient:
-        window.document.auto_orienter.start()
+    if is_to_be_placed := handover.is_to_be_placed if handover else bool(overrides.placing):
+        window.document.arranging.place_as_asked(overrides.placing)
     if losses:
         resume.say_what_happened(window, losses, handover)
     if link.is_attached():
-        resume.keep_supervisor_told(window, orient=orient)
+        resume.keep_supervisor_told(window, is_to_be_placed=is_to_be_placed)
     keep_responsive()
     interrupted: list[bool] = []
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from app.document.base.notices import Notices
 from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
-from app.document.edits.files import Files, Offers
+from app.document.edits.files import Files
 from app.document.edits.history import History
+from app.document.edits.offers import Offers
 from app.plate.following import Follower, rises_onto_bed
 from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
@@ -32,7 +33,7 @@ class Editor:
     ) -> None:
         self._files, self._notices, self._on_change = files, notices, on_change
         self.history = History(project)
-        self._offers = Offers(files, notices, self._use_heights, self.change_part)
+        self._offers = Offers(notices, self._use_heights, self.change_part, self.change, self.new_key)
         self._keys = count()
         self._before_lift: dict[tuple[int, Triple], Triple] = {}
         """By key and position: where a body was before it alone was lifted onto the bed."""
@@ -97,7 +98,8 @@ class Editor:
             for first, *_ in (one.parts for one in opened):
                 self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
-                    self._offers.of_units(first)
+                    self._offers.of_units(first, self.project)
+            self._offers.of_up_axis([part for one in opened for part in one.parts], self.project)
 
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
@@ -142,7 +144,7 @@ class Editor:
     def _follow_file(self, path: Path | None, old: LoadedFile, new: LoadedFile) -> None:
         """No step of undo may be left with an object that the file no longer has."""
         self.history.rewrite(follower := Follower(path, old, new, self._keys))
-        self._notices.warn("lifted", [one.text for one in follower.remarks])
+        self._notices.warn("lifted", [one.text for one in follower.remarks], "edit")
         if new.model.layer_heights != old.model.layer_heights:
             self._offers.of_heights(path, self.project)
 
@@ -151,8 +153,6 @@ class Editor:
 
     def change_parts(self, keys: Collection[int], **fields: Any) -> None:
         parts = [part for part in self.project.parts if part.key in keys]
-        for key in keys if fields.keys() & {"units", "scale"} else ():
-            self._notices.dismiss(("units", key))
 
         def changed(project: SavedProject) -> SavedProject:
             new = [replace(part, **fields) for part in parts]
@@ -209,7 +209,7 @@ class Editor:
         try:
             project = changed(self.project)
         except InputError as error:
-            self._notices.error("value", str(error))
+            self._notices.error("value", str(error), "edit")
             self._on_change()
             return
         self._record(label, project, gesture)
@@ -234,7 +234,7 @@ class Editor:
         self.preview, self.previewed_keys = None, frozenset()
         self.refreshes += 1
         self.select(self.selection, hold=self.holds_selection)
-        self._offers.withdraw_for_removed_parts(self.project)
+        self._offers.withdraw_outdated(self.project)
         self._release_unreachable_files()
         self._on_change()
 
@@ -249,11 +249,10 @@ class Editor:
 
     def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> None:
         project, self.selection = start.with_added(*others), ()
-        self._notices.warn(
-            "lifted", [one.text for one in project.remarks[len(start.remarks) :] if one.kind == "lifted"]
-        )
         self._note_lift([part for other in others for part in other.parts], project)
         self._step(label, replace(project, remarks=start.remarks, superseded=()))
+        remarks = project.remarks[len(start.remarks) :]
+        self._notices.warn("lifted", [one.text for one in remarks if one.kind == "lifted"], "edit")
 
     def _opened(self, path: Path | None, placement: Mapping[str, Any], plate: int | None) -> SavedProject:
         """A project of one file, with new keys."""
@@ -262,7 +261,7 @@ class Editor:
         project = as_opened(project, placement.get("scale", 1.0), placement.get("fill_holes", False))
         if (first := project.parts[0]).units != units:
             text = f"{first.file_name} declares its own unit, so --units {units} was ignored for it."
-            self._notices.warn(("units", first.key), [text])
+            self._notices.warn(("units", first.key), [text], "edit")
         return replace(project, plates={first.opening: self._first_plate(first, plate)})
 
     def _first_plate(self, part: Part, wanted: int | None) -> int | None:
@@ -274,7 +273,7 @@ class Editor:
                 require_plate(wanted, len(file.model.plates), file.occupied_plates)
                 return wanted
         except InputError as error:
-            self._notices.error("open", f"{part.file_name}: {error}")
+            self._notices.error("open", f"{part.file_name}: {error}", "edit")
         return next(iter(file.occupied_plates), None)
 
     def _use_heights(self, heights: LayerHeights) -> None:

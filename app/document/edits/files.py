@@ -6,17 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
-from app.document.base.notices import Notice, Notices
+from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker, explain
-from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile, Stamp, stamp_of
 from app.plate.part import Part
 from app.plate.project import SavedProject
 from app.progress import step_of
 from app.readers.model_file import load_file
-from app.wording import UNIT_NAMES, counted
+from app.wording import counted
 
 Loaded = dict[Path | None, LoadedFile]
 Content = TypeVar("Content")
@@ -45,7 +42,7 @@ class Files:
         def arrived(outcome: tuple[Loaded, list[str]]) -> None:
             good, failures = outcome
             if failures:
-                self._notices.error("open", "\n".join(failures))
+                self._notices.error("open", "\n".join(failures), "edit")
             self.adopt(good)
             if opened := [path for path in paths if path in good]:
                 done(opened)
@@ -61,7 +58,11 @@ class Files:
             self._worker.cancel(*(key for key in self._worker.tasks if isinstance(key, int)))
         self._notices.dismiss("open")
         self._worker.submit(
-            next(self._requests), f"Reading {what}", work, done, partial(self._notices.error, "open")
+            next(self._requests),
+            f"Reading {what}",
+            work,
+            done,
+            partial(self._notices.error, "open", until="edit"),
         )
 
     def adopt(self, files: Mapping[Path | None, LoadedFile]) -> None:
@@ -151,51 +152,3 @@ def _read_all(paths: Sequence[Path | None], repair: bool, task: Task) -> tuple[L
             message = explain(error)
             failures.append(message if path is None or path.name in message else f"{path.name}: {message}")
     return good, failures
-
-
-class Offers:
-    """Notices that offer what a file suggests: its own layer heights, or another unit."""
-
-    def __init__(
-        self,
-        files: Files,
-        notices: Notices,
-        use_heights: Callable[[LayerHeights], None],
-        change_part: Callable[..., None],
-    ) -> None:
-        self._files, self._notices = files, notices
-        self._use_heights, self._change_part = use_heights, change_part
-
-    def of_heights(self, path: Path | None, project: SavedProject) -> None:
-        def accept(heights: LayerHeights) -> None:
-            self._notices.dismiss(("heights", path))
-            self._use_heights(heights)
-
-        self._notices.dismiss(("heights", path))
-        stored = self._files.loaded[path].model.layer_heights
-        stored = stored and stored.on_plates({one.plate for one in project.listed if one.path == path})
-        if (
-            path
-            and stored
-            and ((differs := not stored.match(project.plate_settings)) or stored.is_approximate)
-        ):
-            offer = ("Use its layer heights", partial(accept, stored)) if differs else None
-            self._notices.show(("heights", path), Notice("info", f"{path.name}: {stored.described()}", offer))
-
-    def of_units(self, part: Part) -> None:
-        file = self._files.loaded[part.path]
-        if units := file.model.likely_units:
-            longest = np.ptp(file.objects[part.object_name].bounds, axis=0).max()
-            text = f"{part.name} is only {longest:.3g} mm across. It may be in {UNIT_NAMES[units]}."
-            offer = (f"Convert from {UNIT_NAMES[units]}", partial(self._change_part, part.key, units=units))
-            self._notices.show(("units", part.key), Notice("info", text, offer))
-
-    def withdraw_for_removed_parts(self, project: SavedProject) -> None:
-        """Dismisses every notice about a part or a file that the project no longer has."""
-        paths, listed = {part.path for part in project.parts}, {part.key for part in project.listed}
-        for key, _ in self._notices:
-            match key:
-                case ("file" | "heights", path) if path not in paths:
-                    self._notices.dismiss(key)
-                case ("units", part_key) if part_key not in listed:
-                    self._notices.dismiss(key)

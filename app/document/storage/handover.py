@@ -50,7 +50,7 @@ class Handover:
     """Where the recovery copy is, if there is one."""
     preferences: Preferences
     is_exporting: bool
-    is_to_be_oriented: bool
+    is_to_be_placed: bool
     has_changed_files: bool = False
     """Whether changed files were shown in place of stored meshes. `files` identifies the stored ones."""
 

@@ -8,15 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.edits.editing import Editor
 from app.orienting import Orientation
 from app.orienting.plate import (
     Group,
-    Move,
-    best_moves,
-    cautions,
     groups_of,
     laid,
     settings_for,
@@ -24,14 +20,12 @@ from app.orienting.plate import (
     with_hidden,
 )
 from app.orienting.search import best_trials
-from app.orienting.trials import Trial, trial_settings
+from app.orienting.trials import Trial
 from app.orienting.turns import DOWN, LEVEL
 from app.plate import placing
 from app.plate.part import Part, Placed
 from app.plate.placing import Array
-from app.plate.project import SavedProject
 from app.printers import Printer
-from app.wording import counted
 from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
 from viewer.scene import Display, Scene
 from viewer.scene.problem_paint import ProblemPaint
@@ -199,55 +193,3 @@ def _paint_of(checks: Mapping[str, LayerStack], is_bridge: NDArray[np.bool_]) ->
     return replace(
         paint, regions=regions, colours=(*paint.colours, "bridges"), colour_of_row=np.arange(bridges + 1)
     )
-
-
-class AutoOrienter:
-    """The window's `--orient`: turns all bodies once their files are read, as one step of undo."""
-
-    def __init__(
-        self,
-        slicer: Slicer,
-        worker: Worker,
-        reader: Worker,
-        edit: Editor,
-        events: Events,
-        notices: Notices,
-    ) -> None:
-        self._slicer, self._worker, self._reader = slicer, worker, reader
-        self._edit, self._notices = edit, notices
-        self._waiting = False
-        events.listen(Change.ACTIVITY, self._start_if_read)
-
-    def start(self) -> None:
-        self._waiting = True
-        self._start_if_read()
-
-    def _start_if_read(self) -> None:
-        if not self._waiting or self._reader.tasks:
-            return
-        self._waiting = False
-        if (project := self._edit.project).bodies:
-            self._worker.submit(
-                "all",
-                "Orienting",
-                lambda task: best_moves(self._slicer, project, task.progress, task.cancel),
-                partial(self._arrived, project),
-                partial(self._notices.error, "orient", until="edit"),
-            )
-
-    def _arrived(self, then: SavedProject, moves: list[Move]) -> None:
-        now = self._edit.project
-        if (now.placed, trial_settings(now.settings)) != (then.placed, trial_settings(then.settings)):
-            # The plate changed during the search. Search again, unless other models have been opened.
-            self._waiting = {part.key for part in now.bodies} <= {part.key for part in then.shown}
-            return
-        self._edit.place(UNDO_LABEL, *with_hidden(now, (placed for move in moves for placed in move.group)))
-        turned = sum(not move.orientation.is_present for move in moves)
-        text = (
-            f"Turned {counted(turned, 'model')} to the best orientation."
-            if turned
-            else "No model was turned."
-        )
-        warnings = cautions(moves)
-        notice = Notice("warning" if warnings else "success", " ".join([text, *warnings]), until="edit")
-        self._notices.show("orient", notice)

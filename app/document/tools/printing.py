@@ -1,9 +1,11 @@
 """Choosing a printer, and knowing what stands between the layers and a print."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from app.arranging.layout import needs_arranging
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Worker
@@ -24,7 +26,14 @@ _FIT, _HEIGHT, _EXPORT = "printer fit", "printer layer height", "printer export"
 
 class Printing:
     def __init__(
-        self, edit: Editor, slicing: Slicing, steps: Steps, engine: Worker, events: Events, notices: Notices
+        self,
+        edit: Editor,
+        slicing: Slicing,
+        steps: Steps,
+        engine: Worker,
+        arrange: Callable[[], None],
+        events: Events,
+        notices: Notices,
     ) -> None:
         self._edit, self._slicing, self._steps, self._engine, self._notices = (
             edit,
@@ -33,6 +42,7 @@ class Printing:
             engine,
             notices,
         )
+        self._arrange = arrange
         self._export: Job | None = None
         """Of the export that was last examined."""
         self._failure: str | None = None
@@ -130,7 +140,10 @@ class Printing:
         )
         if refusal != self.refusal:
             self.refusal = refusal
-            self._notices.warn(_FIT, [refusal] if refusal else [])
+            self._notices.dismiss(_FIT)
+            if refusal:
+                offer = ("Arrange", self._arrange) if needs_arranging(self._edit.project) else None
+                self._notices.show(_FIT, Notice("warning", refusal, offer))
         height = self._edit.project.plate_settings.layer_height if self.printer else None
         if height != self._judged_height:
             self._judged_height = height

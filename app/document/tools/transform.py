@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from app.arranging.layout import free_shift
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
@@ -27,21 +28,8 @@ _THROUGH = 1.2
 class Transform:
     """What is done to a selected part is done to all that are selected. A negative never rests on the bed."""
 
-    def __init__(
-        self,
-        edit: Editor,
-        slicing: Slicing,
-        on_arranged: Callable[[], None],
-        events: Events,
-        notices: Notices,
-    ) -> None:
-        self._edit, self._slicing, self._on_arranged, self._events, self._notices = (
-            edit,
-            slicing,
-            on_arranged,
-            events,
-            notices,
-        )
+    def __init__(self, edit: Editor, slicing: Slicing, events: Events, notices: Notices) -> None:
+        self._edit, self._slicing, self._events, self._notices = edit, slicing, events, notices
         self._floating: tuple[Floating, ...] = ()
         events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._notice_floating)
 
@@ -117,7 +105,6 @@ class Transform:
         self._type("Move", key, lambda selection: selection.shifted(shift))
 
     def set_scale(self, key: int, scale: float) -> None:
-        self._notices.dismiss(("units", key))
         self._type("Scale", key, lambda selection: selection.scaled(scale / self.placed(key).part.scale))
 
     def size(self, key: int, *, in_proportion: bool) -> Array:
@@ -171,35 +158,13 @@ class Transform:
     def ungroup(self) -> None:
         self._edit.place("Ungroup", *(replace(part, group=None) for part in self._edit.selected_parts))
 
-    @property
-    def can_arrange(self) -> bool:
-        return (
-            self._slicing.result is not None
-            and not self._slicing.stale
-            and len(self._edit.project.bodies) > 1
-        )
-
-    def arrange(self) -> None:
-        if self.can_arrange:
-            project = self._edit.project
-            selection = Selection(
-                project, [one.key for one in project.bodies], self._edit.new_key, keeps_touching=False
-            )
-            shifts = placing.side_by_side(
-                [placing.box_around(bodies_in(unit), self.axis) for unit in selection.units]
-            )
-            units = (
-                tuple(placing.moved(one, shift, self.axis) for one in unit)
-                for unit, shift in zip(selection.units, shifts, strict=True)
-            )
-            self._on_arranged()
-            self._edit.change("Arrange", None, lambda _: selection.with_units(map(selection.resting, units)))
-
     def duplicate(self, key: int) -> None:
-        """Bodies go beside all the others, and negatives beside themselves."""
-        selection, box = self.selection_of(key), self.box(key)
-        beyond = max(box[1, 0], self._around_bodies()[1, 0] if bodies_in(selection.parts) else -np.inf)
-        self._add("Duplicate", selection.copied([(np.ceil(beyond + GAP_MM - box[0, 0]), 0, 0)]))
+        """Bodies go to a free place, and negatives beside themselves."""
+        selection = self.selection_of(key)
+        box = placing.box_around(selection.parts, self.axis)
+        beside_itself = np.array([np.ceil(np.ptp(box[:, 0]) + GAP_MM), 0, 0])
+        shift = free_shift(self._edit.project, box) if bodies_in(selection.parts) else beside_itself
+        self._add("Duplicate", selection.copied([shift]))
 
     def add_shape(self, shape: str, *, negative: bool = False) -> None:
         """A body stands beside the others. A negative goes through the selected model, or else the first."""
@@ -223,7 +188,8 @@ class Transform:
             part = replace(part, stretch=(across, across, _round_number(_THROUGH * height) / SIZE_MM))
             middle = box.mean(axis=0)
         elif project.bodies:
-            middle[0] = np.ceil(around[1, 0] + GAP_MM) + SIZE_MM / 2
+            middle[0] = around[:, 0].mean().round()
+            middle += free_shift(project, middle + np.outer([-0.5, 0.5], [SIZE_MM] * 3))
         placed = project.with_file(part)
         part = placing.moved(placed, middle - placing.middle_of(placed, axis), axis).part
         project = project.with_new_parts([part])

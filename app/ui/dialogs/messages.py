@@ -16,8 +16,10 @@ _MOUSE = (
     ("Right drag", "Pan"),
     ("Wheel", "Zoom about the cursor"),
     ("Double-click", "Fit"),
-    ("Click", "Hold a model in 3D, pick a region in 2D"),
-    ("Drag a held model", "Move it, or by a handle turn or scale it"),
+    ("Click", "Select a model in 3D, pick a region in 2D"),
+    ("Ctrl or Shift and click", "Select several models"),
+    ("Right click", "The commands for the selection"),
+    ("Drag a selected model", "Move it, or by a handle turn or scale it"),
     ("Shift while dragging", "No snapping"),
 )
 _COLUMNS = (("File", "Edit", "Slice", "Help"), ("Layer", "Model"), ("View", "Mouse"))

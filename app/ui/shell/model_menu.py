@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QMenu
 
 from app.document.document import Document
 from app.plate.part import SHAPES
@@ -16,11 +17,11 @@ from app.ui.views.split_view import SplitView
 
 _CURES = ("fill", "drain")
 _SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
-_FIRST_SPREAD = 0.5
+_FIRST_SPREAD, _MOST_COPIES = 0.5, 1000
 _IN_CONTEXT = (
-    ("duplicate", "hide", "remove"),
+    ("duplicate", "copies", "hide", "remove"),
     ("lay_flat", "orient", "drop", "Mirror"),
-    ("group", "ungroup"),
+    ("group", "ungroup", "split"),
     ("select_all", "arrange", "Add a shape"),
 )
 
@@ -39,11 +40,21 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
         if part := edit.selected:
             transform.show(part.key, not any(one.visible for one in edit.selected_parts or [part]))
 
+    def ask_for_copies(key: int) -> None:
+        dialog = QInputDialog(menus.window)
+        dialog.setWindowTitle("Make copies")
+        dialog.setLabelText("How many of each, in all?")
+        dialog.setIntRange(2, _MOST_COPIES)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.intValueSelected.connect(partial(arranging.copy, key))
+        dialog.open()
+
     def cure(action: str) -> None:
         document.draining.cure(problems.selected, action)
 
     menu, add = menus.begin("&Model"), menus.add
     edit, transform, problems = document.edit, document.transform, document.problems
+    arranging = document.arranging
     tip = "Lay a model flat: click the face that is to lie on the bed"
     add_tool("lay_flat", "&Lay on a face", "Ctrl+L", "cursor-default-click-outline", tip)
     add(
@@ -56,22 +67,26 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
     )
     add_for_selected("drop", "Drop to the &bed", transform.drop, "D", "arrow-collapse-down")
     add_for_selected("duplicate", "&Duplicate", transform.duplicate, "Ctrl+D", "content-duplicate")
+    add_for_selected("copies", "Make &copies…", ask_for_copies, "Ctrl+Shift+D")
     add_for_selected("remove", "&Remove", edit.remove_part, REMOVE_KEYS, "trash-can-outline")
     add("hide", "&Hide or show", hide_or_show, "Shift+H", "eye-off-outline")
     menu.addSeparator()
     add("select_all", "S&elect all", transform.select_all, "Ctrl+A")
     add("group", "&Group", transform.group, "Ctrl+G", "group")
     add("ungroup", "&Ungroup", transform.ungroup, "Ctrl+Shift+G", "ungroup")
-    tip = "Lay the models side by side, and level"
-    add("arrange", "&Arrange the models", transform.arrange, "A", "view-grid-outline", tip)
+    add_for_selected("split", "S&plit into bodies", arranging.split, "", "call-split")
+    tip = "Lay the models side by side on the bed, and on the printer's screen if there is one"
+    add("arrange", "&Arrange the models", arranging.arrange, "A", "view-grid-outline", tip)
+    add("centre", "Ce&ntre on the screen", arranging.centre, icon="image-filter-center-focus")
     add("fill_holes", "&Fill holes", edit.fill_holes, icon="bandage")
     menu.addSeparator()
     menus.enable("orient", when=lambda: document.orienting.can_start)
+    menus.enable("centre", when=lambda: document.project.printer and document.project.screen)
     menus.enable("hide", when=lambda: edit.selected)
     menus.enable("select_all", when=lambda: document.project.listed)
     menus.enable("group", when=lambda: transform.can_group)
     menus.enable("ungroup", when=lambda: transform.can_ungroup)
-    menus.enable("arrange", when=lambda: transform.can_arrange)
+    menus.enable("arrange", when=lambda: arranging.can_arrange)
     menus.enable("fill_holes", when=lambda: problems.can_fill_holes)
 
     menus.begin("&Mirror", menu)
@@ -85,7 +100,7 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
         make = partial(transform.add_shape, shape, negative=negative)
         add(name, f"{title} {shape}", make, icon=_SHAPE_ICONS[shape])
 
-    menus.begin("Drai&n", menu)
+    menus.begin("Dra&in", menu)
     tip = "Click the part to drill a drain hole, or a hole to remove it"
     add_tool("drill", "&Place holes", "Ctrl+J", "screw-lag", tip)
     for action in _CURES:

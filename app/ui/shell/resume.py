@@ -41,11 +41,11 @@ def say_what_happened(window: Window, losses: int, handover: Handover | None) ->
     window.document.notices.show("lost device", Notice("warning", " ".join(sentences)))
 
 
-def keep_supervisor_told(window: Window, *, orient: bool) -> None:
-    """`orient` is whether the models that are being read are to be oriented."""
+def keep_supervisor_told(window: Window, *, is_to_be_placed: bool) -> None:
+    """`is_to_be_placed` is whether flags ask to place the models that are being read."""
     logging.getLogger(worker.__name__).addFilter(_end_if_views_are_lost)
     if window.files.recovery:
-        _HandoverSender(window, window.files.recovery, orient)
+        _HandoverSender(window, window.files.recovery, is_to_be_placed)
 
 
 def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
@@ -71,8 +71,8 @@ def resume(window: Window, handover: Handover) -> None:
 
 
 class _HandoverSender:
-    def __init__(self, window: Window, recovery: RecoveryKeeper, orient: bool) -> None:
-        self._window, self._recovery, self._is_to_be_oriented = window, recovery, orient
+    def __init__(self, window: Window, recovery: RecoveryKeeper, is_to_be_placed: bool) -> None:
+        self._window, self._recovery, self._is_to_be_placed = window, recovery, is_to_be_placed
         self._sent = b""
         self._openings: set[int] = set()
         self._timer = QTimer(window, interval=_SEND_MS)
@@ -98,7 +98,7 @@ class _HandoverSender:
         window, document, workspace = self._window, self._window.document, self._window.files.workspace
         if document.tasks and not document.project.parts:
             return  # Still opening, so a new window can start from the same command line.
-        self._is_to_be_oriented &= bool(document.tasks) and not workspace.modified
+        self._is_to_be_placed &= bool(document.tasks) and not workspace.modified
         saved = with_stored_meshes(self._recovery.snapshot())
         window.preference_keeper.update()
         self._openings = {part.opening for part in saved.parts}
@@ -110,7 +110,7 @@ class _HandoverSender:
             recovery_folder=self._recovery.folder,
             preferences=replace(window.preferences, layout=window.docks.saved()),
             is_exporting=document.exporting.running,
-            is_to_be_oriented=self._is_to_be_oriented,
+            is_to_be_placed=self._is_to_be_placed,
             has_changed_files=bool(workspace.superseded),
         )
         if (state := pickle.dumps(handover)) != self._sent:

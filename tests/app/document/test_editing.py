@@ -115,7 +115,7 @@ def test_arranged_models_all_stand_on_the_first_layer_whatever_the_axis(
     cube = save(tmp_path / "cube.stl", block((3, 4, 5), (5, 6, 7)))
     document.edit.change_settings(axis=axis)
     document.load(brick, cube, cube, brick)
-    document.transform.arrange()
+    document.arranging.arrange()
     document.settle()
     stack = document.result.stack
     assert (len(stack), stack[0].outers, stack.volume) == (height, 4, 2 * 1200 + 2 * 8)

@@ -4,6 +4,7 @@ from scipy.spatial.transform import Rotation
 from trimesh.creation import icosphere
 from trimesh.transformations import translation_matrix
 
+from app.arranging.asked import PlacingOptions
 from app.cli import slicing
 from app.orienting import best_orientations
 from app.orienting.plate import MOVED_APART
@@ -90,7 +91,7 @@ def test_all_are_oriented_once_read_and_kept_apart_as_one_step(document, path, t
     # It stands under the seat, where the seat will be.
     post = written(box((6, 0, 1), (9, 3, 4)), tmp_path / "post.stl")
     document.edit.open([path, post])
-    document.auto_orienter.start()
+    document.arranging.place_as_asked(PlacingOptions(orient=True))
     document.settle()
     assert document.result.stack.areas[[0, 2, 3]] == pytest.approx([329, 25, 16])
     assert MOVED_APART in document.notices.texts("warning")[0]
@@ -100,7 +101,7 @@ def test_all_are_oriented_once_read_and_kept_apart_as_one_step(document, path, t
 
 def test_all_are_oriented_as_they_are_after_a_change_meanwhile(document, path):
     key = document.load(path)
-    document.auto_orienter.start()
+    document.arranging.place_as_asked(PlacingOptions(orient=True))
     document.edit.change_part(key, scale=2.0)
     document.settle()
     assert [(part.rotation, part.scale) for part in document.project.parts] == [((180, 0, 0), 2)]
@@ -125,7 +126,7 @@ def test_a_negative_keeps_cutting_the_same_place(document, path, tmp_path, by_di
             assert document.orienting.present is offer
             assert document.result.stack.areas == pytest.approx(offer.scene.stack.areas, abs=0.01)
     else:
-        document.auto_orienter.start()
+        document.arranging.place_as_asked(PlacingOptions(orient=True))
         document.settle()
     assert document.result.stack.areas == pytest.approx([311, 320, *[16] * 8])
     while document.edit.history.undo_label == "Orient":
@@ -136,7 +137,7 @@ def test_a_negative_keeps_cutting_the_same_place(document, path, tmp_path, by_di
 def test_models_that_one_negative_cuts_turn_together(document, path, tmp_path):
     document.load(path, written(stool().transformed(translation_matrix([25, 0, 0])), tmp_path / "next.stl"))
     load_negative(document, box((5, 3, 9), (20, 6, 11)), tmp_path / "groove.stl")
-    document.auto_orienter.start()
+    document.arranging.place_as_asked(PlacingOptions(orient=True))
     document.settle()
     assert document.result.stack.areas == pytest.approx([610, 640, *[32] * 8])
 
@@ -145,7 +146,7 @@ def test_a_flat_that_a_negative_cuts_comes_level_with_the_other_models(document,
     document.load(written(united(icosphere(2, 10)), tmp_path / "ball.stl"))
     document.load(written(box((40, 0, -10), (50, 10, -8)), tmp_path / "tile.stl"), add=True)
     load_negative(document, box((-11, -11, 5), (11, 11, 13)), tmp_path / "cutter.stl")
-    document.auto_orienter.start()
+    document.arranging.place_as_asked(PlacingOptions(orient=True))
     document.settle()
     first = next(layer for layer in document.result.stack if layer.area)
     assert (first.outers, first.area) == (2, pytest.approx(100 + np.pi * (100 - 4.5**2), rel=0.03))
@@ -180,7 +181,7 @@ def test_a_group_turns_as_one_with_its_hidden_part(document, tmp_path, all_at_on
     document.edit.select([part.key for part in document.project.parts][::-1], hold=False)
     document.transform.group()
     if all_at_once:
-        document.auto_orienter.start()
+        document.arranging.place_as_asked(PlacingOptions(orient=True))
     else:
         document.orienting.apply(offers_of(document)[0])
     document.settle()

@@ -320,7 +320,7 @@ def test_a_cut_out_is_the_selected_part_s_though_another_s_box_holds_it(window):
     rod = window.project.parts[-1]
     window.edit.change_part(rod.key, position=(rod.position[0] + 1, *rod.position[1:]))
     window.settle()
-    window.transform.arrange()
+    window.arranging.arrange()
     window.settle()
     assert window.result.stack.areas[[0, -1]].tolist() == [491, 91]
 

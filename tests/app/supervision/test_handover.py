@@ -30,7 +30,7 @@ def handed(saved):
         recovery_folder=Path("copy"),
         preferences=Preferences(),
         is_exporting=False,
-        is_to_be_oriented=False,
+        is_to_be_placed=False,
     )
     return HandoverCopy(handover)
 

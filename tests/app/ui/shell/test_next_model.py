@@ -143,7 +143,7 @@ def test_a_window_that_resumes_knows_what_is_whose(start, cube, stored, monkeypa
     write_project(project_of([cube]).with_settings(engine="cpu"), path := cube.with_suffix(".layerscope"))
     user, told = start(path if is_project else cube, quick=False), {}
     monkeypatch.setattr(link, "tell", told.__setitem__)
-    resume.keep_supervisor_told(user.window, orient=False)
+    resume.keep_supervisor_told(user.window, is_to_be_placed=False)
     save(cube, block((0, 0, 0), (3, 3, 6)))
     user.wait_until(lambda: user.stack[0].area < 10)
     user.press(Qt.Key.Key_B), user.document.edit.change_settings(offset=0.5), user.settle()
