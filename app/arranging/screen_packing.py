@@ -39,11 +39,9 @@ def pack(
     """The corners are measured from the middle of the screen. Models that have no room are left out."""
     models, best, most = _Models(units, growths, axis, cancel), Spots(), 0.0
     for number, (gap, margin) in enumerate(_SPACINGS):
-        room, is_last = screen - 2 * margin, number + 1 == len(_SPACINGS)
+        room = screen - 2 * margin
         if spots := _in_rows(models.sizes, room, gap):
             return spots
-        if not is_last and models.least_area(gap) > (room + gap).prod():
-            continue
         for turns in (False, True):
             its_progress = step_of(progress, 2 * number + turns, 2 * len(_SPACINGS))
             spots = models.nested(room, gap, turns, its_progress)
@@ -93,11 +91,6 @@ class _Models:
             whole = shapely.union_all(own) if own[1:] else known[pose]
             shadows.append(_at_origin(whole.buffer(growth) if growth else whole))
         return shadows
-
-    def least_area(self, gap: float) -> float:
-        """What they take with half the gap around each."""
-        areas = {shadow: shadow.buffer(gap / 2).area for shadow in set(self.shadows)}
-        return float(sum(areas[shadow] for shadow in self.shadows))
 
     def nested(self, room: Array, gap: float, turns: bool, progress: Progress) -> Spots:
         numbers: dict[Outline, tuple[int, float]] = {}

@@ -108,7 +108,8 @@ def _parser() -> Parser:
         "--least-area",
         type=float,
         metavar="MM2",
-        help=f"with --check, the summary leaves out smaller problems (default {DEFAULT_LEAST_AREA})",
+        help=f"with --check, the summary leaves out smaller problems, and cups under 100 times as many mm³ "
+ f"(default {DEFAULT_LEAST_AREA})",
     )
     add_slicing_options(parser)
     add_placing_options(parser)

@@ -169,7 +169,7 @@ class SelectedProblem(Overlay):
         if len(corners) and np.ptp(corners, axis=0).max() < _LARGEST_BRACKETED_PIXELS * frame.mm_per_pixel:
             room = _BRACKET_PIXELS * frame.mm_per_pixel
             box = np.array([corners.min(axis=0) - room, corners.max(axis=0) + room])
-            brackets = corner_brackets(box, 0.3)
+            brackets = corner_brackets(box[None], 0.3)
             sketch.lines(brackets, "background", 3.5)
             sketch.lines(brackets, "ink", 1.5)
 

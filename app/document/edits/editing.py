@@ -273,7 +273,7 @@ class Editor:
                 require_plate(wanted, len(file.model.plates), file.occupied_plates)
                 return wanted
         except InputError as error:
-            self._notices.error("open", f"{part.file_name}: {error}", "edit")
+            self._notices.error("plate", f"{part.file_name}: {error}", "edit")
         return next(iter(file.occupied_plates), None)
 
     def _use_heights(self, heights: LayerHeights) -> None:

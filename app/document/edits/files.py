@@ -41,12 +41,12 @@ class Files:
 
         def arrived(outcome: tuple[Loaded, list[str]]) -> None:
             good, failures = outcome
-            if failures:
-                self._notices.error("open", "\n".join(failures), "edit")
             self.adopt(good)
             if opened := [path for path in paths if path in good]:
                 done(opened)
                 self.after_reading(opened, supersede)
+            if failures:
+                self._notices.error("open", "\n".join(failures), "opening")
 
         self.request(named_files(paths), partial(_read_all, paths, self.repair), arrived, supersede=supersede)
 
@@ -62,7 +62,7 @@ class Files:
             f"Reading {what}",
             work,
             done,
-            partial(self._notices.error, "open", until="edit"),
+            partial(self._notices.error, "open", until="opening"),
         )
 
     def adopt(self, files: Mapping[Path | None, LoadedFile]) -> None:
