@@ -42,6 +42,8 @@ class Preferences:
     checks: Checks = field(default_factory=Checks)
     display: Display = field(default_factory=Display)
     theme: str = "system"
+    job: str | None = None
+    """The name of the job that the window showed. With None it goes by the settings."""
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
     """Qt's saved geometry and docks, in base 64, and which sections are folded."""

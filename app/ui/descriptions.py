@@ -1,13 +1,17 @@
 """The document's findings in words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from app.document.document import Document
 from app.document.results.comparison import Comparison
 from app.job.findings import HOLES
+from app.plate.part import Part
+from app.plate.project import SavedProject
 from app.problems.flags import low_confidence_reason
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
@@ -89,7 +93,7 @@ def problems_hint(document: Document) -> str | None:
     if not project.checks.kinds:
         return "None found. The print checks are off."
     if (project.printer or document.result.sliced.uses("hollow")) and "traps" not in project.checks.kinds:
-        return "None found. The check for traps, under Resin, is off."
+        return "None found. The check for traps, in the Resin job, is off."
     if project.printer and "islands" not in project.checks.kinds:
         return "None found. The check for islands is off."
     return "None found."
@@ -118,12 +122,52 @@ def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
     }
 
 
-def unusual_settings(settings: Settings) -> list[str]:
-    """Reminders of the settings that change the shape of the layers and are easily forgotten."""
-    reminders = (
-        setting.reminder(value)
+class Reminder(NamedTuple):
+    text: str
+    setting: str | None
+    """Where it is set, as the settings panel names that. None is the part's placement."""
+    parts: tuple[int, ...] = ()
+    """The keys of the parts that have it, or none if it is the plate's."""
+
+
+def setting_reminders(settings: Settings) -> list[Reminder]:
+    """Of the plate's settings that change the shape of the layers and are easily forgotten."""
+    texts = {
+        name: setting.reminder(value)
         for name, setting in toolkit.SETTINGS.items()
         if setting.reminder and (value := getattr(settings, name)) != getattr(Settings, name)
-    )
-    ranges = counted(len(settings.height_ranges), "height range") if settings.height_ranges else None
-    return list(filter(None, [*reminders, ranges, "Fixed layers" if settings.boundaries else None]))
+    }
+    first, ranges = settings.first_layer_height, len(settings.height_ranges)
+    by_hand = [
+        counted(len(found), noun)
+        for found, noun in ((settings.holes, "hole"), (settings.cures, "cure"))
+        if found
+    ]
+    texts |= {
+        "first_layer_height": f"First layer {first:g} mm" if first else None,
+        "height_ranges": counted(ranges, "height range") if ranges else None,
+        "layer_height": "Fixed layers" if settings.boundaries or settings.heights else None,
+        "holes": f"{' and '.join(by_hand)} by hand" if by_hand else None,
+    }
+    return [Reminder(text, name) for name, text in texts.items() if text]
+
+
+def part_reminders(project: SavedProject) -> list[Reminder]:
+    """One for each thing that shown parts have of their own, which names the part or counts them."""
+    owners: dict[tuple[str, str | None], list[Part]] = defaultdict(list)
+    for part in project.shown:
+        for name, value in part.own_settings.items():
+            setting = toolkit.SETTINGS[name]
+            text = setting.reminder(value) if value and setting.reminder else None
+            owners[text or f"{setting.label} {'on' if value else 'off'}", name].append(part)
+        for text, is_on in (("Holes filled", part.fill_holes), ("Sunk", part.sink)):
+            if is_on:
+                owners[text, None].append(part)
+    return [
+        Reminder(
+            f"{text}: {counted(len(parts), 'part') if parts[1:] else parts[0].name}",
+            setting,
+            tuple(part.key for part in parts),
+        )
+        for (text, setting), parts in owners.items()
+    ]

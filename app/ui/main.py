@@ -22,9 +22,11 @@ from app.exit_status import INTERRUPTED
 from app.folders import settings_folder
 from app.plate.project import SavedProject
 from app.plate.settings import overlaid
+from app.printers.catalogue import PrinterOverrides
 from app.projects.overrides import Overrides
 from app.readers.input_file import is_project
 from app.supervision import link
+from app.ui.panels.jobs import job_of
 from app.ui.shell import resume
 from app.ui.shell.window import Window
 from gpu_pipeline import InputError, LayerscopeError
@@ -112,6 +114,9 @@ def open_window(
     # With a project, the command line's printer and kit are applied later, once it has been read.
     start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
     preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
+    # A typed printer names the job even if it is the one that is remembered.
+    untyped = own if overrides.printer == PrinterOverrides() else own.with_printer(None)
+    preferences.job = job_of(start, untyped) or saved.job
     preferences = handover.preferences if handover else preferences
     recovery_folder = saved_at and saved_at.with_name("recovery")
     window = Window(preferences, repair=overrides.repair is not False, recovery_folder=recovery_folder)

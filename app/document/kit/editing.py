@@ -40,8 +40,8 @@ class KitEditing:
         """In the same step, the default layer height becomes the thickness of a usual sheet."""
         project = self._edit.project
         settings = project.plate_settings
-        if is_on and settings.layer_height == Settings.layer_height:
-            settings = overlaid(settings, {"layer_height": USUAL_THICKNESS})
+        if is_on:
+            settings = overlaid(settings, {"layer_height": thickness_for_a_kit(settings)})
         self.remembered = automatic_pins(project.kit or self.remembered)
         changed = project.with_plate_settings(settings).with_kit(self.remembered if is_on else None)
         self._edit.change("Make a kit" if is_on else "Make no kit", None, lambda _: changed)
@@ -84,6 +84,11 @@ class KitEditing:
             self._edit.change(
                 label, None, lambda project: project.with_kit(project.kit and replace(project.kit, **pins))
             )
+
+
+def thickness_for_a_kit(settings: Settings) -> float:
+    """The layer height that a new kit gets. One that the user has set is kept."""
+    return USUAL_THICKNESS if settings.layer_height == Settings.layer_height else settings.layer_height
 
 
 def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:

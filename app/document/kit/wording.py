@@ -1,4 +1,4 @@
-"""The kit in words, for its fold and its sheets."""
+"""The kit in words, for its settings and its sheets."""
 
 from app.document.kit.making import KitMaking, too_many_text
 from app.kit import Kit, KitOptions, Piece

@@ -1,17 +1,17 @@
-"""The end of the Resin fold: holes placed by hand, and a summary of hollowing and draining."""
+"""Holes placed by hand, and a summary of hollowing and draining."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.results.slicing import ShownSlice
 from app.plate.drain_marks import mouths_of
 from app.printers.drain_account import drain_account
-from app.ui.widgets.controls import icon_button, label, menu_button, show_text
+from app.ui.widgets.controls import label, show_text, small_button, word_menu
 from app.ui.widgets.inputs import NumberBox
-from app.ui.widgets.layouts import column, form, row
+from app.ui.widgets.layouts import column, form, holding, row
 from app.wording import counted, millilitres
 
 _MOST_LISTED = 10
@@ -19,28 +19,28 @@ _MOST_LISTED = 10
 _LEAST_TOLD_MM3 = 10
 
 
-class DrainingPanel(QWidget):
-    def __init__(self, document: Document, label_width: int) -> None:
-        super().__init__()
+class DrainingFields:
+    """The settings panel places `by_hand` and `account`."""
+
+    def __init__(self, document: Document) -> None:
         self._document = document
         tip = "The diameter of the next hole that you place, or that drains one trap or cup"
         self.diameter = NumberBox(0.1, 100, 0.5, " mm", decimals=2, tip=tip)
         self.diameter.setAccessibleName("Diameter of a hole placed by hand")
         self.diameter.show_value(document.draining.diameter)
         self.diameter.changed.connect(lambda mm: setattr(document.draining, "diameter", mm))
-        self.clear = icon_button(
-            "eraser", "Remove all holes placed by hand, and all cures", document.draining.clear
-        )
-        self.tools = row(self.diameter, spacing=1)
+        tip = "Remove all holes placed by hand, and all cures"
+        self.clear = small_button("Remove", document.draining.clear, tip)
         self.marks, self.saving = label(role="muted", wrap=True), label(wrap=True)
-        self.listing = QMenu(self)
+        self.listing = QMenu()
         self.listing.aboutToShow.connect(self._list)
-        self.list_button = menu_button(
-            "format-list-bulleted", "List what was drilled, filled or left solid, and go there", self.listing
-        )
-        by_hand = form([("Drill by hand", self.tools)], label_width=label_width)
-        lines = row(self.marks, self.clear), row(self.list_button, self.saving)
-        self.setLayout(column(by_hand, *lines, spacing=2))
+        tip = "List what was drilled, filled or left solid, and go there"
+        self.list_button = word_menu("List", tip, self.listing)
+        self.listing.setParent(self.list_button, self.listing.windowFlags())
+        self.tools = row(spacing=1)
+        buttons = row(self.tools, None, self.clear, self.list_button, spacing=1)
+        self.by_hand = holding(column(form([("Drill by hand", self.diameter)]), buttons, spacing=2))
+        self.account = holding(column(self.saving, self.marks, spacing=2))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)
         self._show()
 
@@ -48,9 +48,9 @@ class DrainingPanel(QWidget):
         (holes, cures), result = self._document.draining.counts, self._document.result
         texts = [counted(count, noun) for count, noun in ((holes, "hole"), (cures, "cure")) if count]
         show_text(self.marks, ", ".join(texts))
-        self.clear.setVisible(bool(texts))
+        self.clear.setEnabled(bool(texts))
         show_text(self.saving, _account(result) if result else None)
-        self.list_button.setVisible(bool(result and any(drain_account(result.stack, 0))))
+        self.list_button.setEnabled(bool(result and any(drain_account(result.stack, 0))))
 
     def _list(self) -> None:
         self.listing.clear()

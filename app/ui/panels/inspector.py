@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
@@ -12,7 +12,7 @@ from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import icon_button, label, show_text, summary_label
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.layouts import PropertyTable, Steady, column, holding, row
+from app.ui.widgets.layouts import SIDE_WIDTH, PropertyTable, column, holding, row, scrolling
 from app.wording import counted
 from gpu_pipeline import Layer
 
@@ -26,10 +26,9 @@ _MESH_ROWS = {
 
 
 class Inspector(QWidget):
-    def __init__(self, document: Document, save_mesh: Callable[[], None]) -> None:
+    def __init__(self, document: Document, save_mesh: Callable[[], None], timings: QWidget) -> None:
         super().__init__()
         self._document = document
-        self._has_picks = (False, False)
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
         self.layer = PropertyTable(
@@ -46,18 +45,25 @@ class Inspector(QWidget):
         self.problems = ProblemsPanel(document, save_mesh)
         self.mesh = PropertyTable(["Triangles", *_MESH_ROWS.values()])
         self.mesh_notes = label(role="muted", wrap=True)
-        self.mesh_fold = Fold("Mesh", holding(column(self.mesh, self.mesh_notes, spacing=4)))
+        about_mesh = column(self.mesh, self.mesh_notes, None, margins=(8, 0, 0, 0), spacing=4)
+        self.mesh_fold = Fold("Mesh", scrolling(holding(about_mesh)))
         self.mesh_summary = summary_label()
-        self.mesh_tools = row(self.mesh_fold, (self.mesh_summary, 1), spacing=2)
+        self.mesh_tools = row(self.mesh_fold, (self.mesh_summary, 1), margins=(2, 0, 4, 0), spacing=2)
         heading = column(self.title, self.height_text, spacing=0)
-        self._about_layer = Steady(column(heading, self.on_gpu, self.on_cpu, self.layer, None, spacing=4))
-        items = self._about_layer, self._compared, (self.problems, 1), self.mesh_tools, self.mesh_fold.content
-        self.setLayout(column(*items, margins=(10, 2, 1, 8), spacing=4))
+        self._about_layer = holding(column(heading, self.on_gpu, self.on_cpu, self.layer, spacing=4))
+        figures = column(self._compared, self._about_layer, None, margins=(8, 4, 0, 0), spacing=4)
+        findings = holding(column(self.problems, margins=(6, 0, 4, 0)))
+        # Each has a fixed share of the height, so that a long text in one moves no button of another.
+        shares = (scrolling(holding(figures)), 2), (findings, 3), (self.mesh_fold.content, 2)
+        for area, _ in shares:
+            area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        timings.setContentsMargins(8, 0, 4, 4)
+        self.setLayout(column(*shares[:2], self.mesh_tools, shares[2], timings, spacing=3))
+        self.setMinimumWidth(SIDE_WIDTH)
         document.events.listen(
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
         )
         document.events.listen(Change.RESULT | Change.FINDINGS | Change.ACTIVITY, self._show_findings)
-        document.events.listen(Change.RESULT | Change.FINDINGS, self._about_layer.shrink)
         self._show_layer()
         self._show_findings()
 
@@ -69,9 +75,6 @@ class Inspector(QWidget):
         document = self._document
         self._compared.setVisible(document.comparing.found is not None)
         region, measure = document.view.region, document.view.measure
-        if (has_picks := (region is not None, measure is not None)) != self._has_picks:
-            self._has_picks = has_picks
-            self._about_layer.shrink()
         if document.result is None:
             self.title.setText("No layer")
             for widget in (self.height_text, self.on_gpu, self.on_cpu):
@@ -99,12 +102,10 @@ class Inspector(QWidget):
             self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
 
     def _flagged_text(self, layer: Layer) -> str | None:
-        """Padded to a line for each check, so that the table below stays under the pointer."""
         if not (checks := self._document.steps.checks):
             return None
         nothing = "Nothing so far" if self._document.steps.missing_checks else "Nothing"
-        text = descriptions.checks_text(checks, layer) or nothing
-        return text + "\n" * (len(checks) - 1 - text.count("\n"))
+        return descriptions.checks_text(checks, layer) or nothing
 
     def _show_findings(self) -> None:
         document = self._document

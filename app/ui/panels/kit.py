@@ -1,16 +1,16 @@
-"""The Kit fold: the options of a cutter's kit, and a summary of its pieces and sheets."""
+"""The options of a cutter's kit, and a summary of its pieces and sheets."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton
 
 from app.document.base.events import Change
 from app.document.document import Document
+from app.document.kit.editing import thickness_for_a_kit
 from app.document.kit.wording import dowels_text, pieces_text, resume_text, state_text, usage_text
 from app.kit import KitOptions
 from app.ui.panels.setting_fields import field_for
 from app.ui.widgets.controls import label, show_text, text_button
-from app.ui.widgets.fold import Fold
 from app.ui.widgets.inputs import NumberBox, Tick
 from app.ui.widgets.layouts import column, form, holding, row
 from app.wording import counted
@@ -32,18 +32,21 @@ _SWITCHES = {
         "Hide the ends of dowels",
         "A dowel stops under the last piece, which is glued on as a lid",
     ),
-    "marks": ("Engrave numbers and guides", "Each piece's number, and the outline of the next for glue"),
+    "marks": ("Engrave numbers, guides", "Each piece's number, and the outline of the next for glue"),
     "leave_out_small": ("Leave small pieces out", "They get no number and no place on a sheet"),
 }
 
 
-class KitPanel(QWidget):
-    def __init__(self, document: Document, label_width: int) -> None:
-        super().__init__()
+class KitFields:
+    """The settings panel places `main`, `checks`, `details` and `report`."""
+
+    def __init__(self, document: Document) -> None:
         self._document, edit = document, document.kit_edit
-        self.switch = Tick(
-            "Make a kit to cut", "Numbered pieces on sheets, for a laser or a router", edit.switch
-        )
+        self.switch = QPushButton()
+        self.switch.setCheckable(True)
+        self.switch.setProperty("role", "primary")
+        self.switch.setToolTip("Numbered pieces on sheets. Each layer is one sheet thick.")
+        self.switch.clicked.connect(lambda: edit.switch(self.switch.isChecked()))
         thickness = field_for(toolkit.SETTINGS["layer_height"])
         assert isinstance(thickness, NumberBox)
         self.thickness = thickness
@@ -60,25 +63,21 @@ class KitPanel(QWidget):
         for name, box in self.boxes.items():
             box.changed.connect(partial(self._change_length, name))
         self.ticks = {name: Tick(*words, partial(edit.change, name)) for name, words in _SWITCHES.items()}
-        rows = [*zip(("Sheet width", "Sheet height"), self.sides, strict=True)]
-        rows += [(_LENGTHS[name][0], box) for name, box in self.boxes.items()]
-        self._form = form(rows, label_width=label_width)
+        sides = zip(("Sheet width", "Sheet height"), self.sides, strict=True)
+        self._first = holding(form([("Material", thickness), *sides, *self._rows("kerf", "pins")]))
+        self.main = holding(column(self.switch, self._first))
+        limits = form(self._rows("least_size", "least_width"))
+        self.checks = holding(column(limits, self.ticks["leave_out_small"], spacing=4))
+        spacing = form(self._rows("margin", "gap", "pin_wall"))
+        self.details = holding(column(spacing, self.ticks["hide_ends"], self.ticks["marks"], spacing=4))
         self.account, self.edits = label(wrap=True), label(role="muted", wrap=True)
         self.resume = text_button("", document.kit.resume)
-        self._chosen = holding(
-            column(
-                form([("Material", thickness)], label_width=label_width),
-                label("Each layer is one sheet thick, so this is the layer height.", "muted", wrap=True),
-                self._form,
-                *self.ticks.values(),
-                self.account,
-                self.edits,
-                row(self.resume, None),
-            )
-        )
-        self.setLayout(column(self.switch, self._chosen))
+        self.report = holding(column(row(self.resume, None), self.account, self.edits, spacing=4))
         document.events.listen(Change.PROJECT | Change.KIT | Change.ACTIVITY, self._show)
         self._show()
+
+    def _rows(self, *names: str) -> list[tuple[str, NumberBox]]:
+        return [(_LENGTHS[name][0], self.boxes[name]) for name in names]
 
     def _change_length(self, name: str, mm: float) -> None:
         self._document.kit_edit.change(name, (mm or None) if name == "pins" else mm)
@@ -89,35 +88,28 @@ class KitPanel(QWidget):
         self._document.kit_edit.change("sheet", tuple(sheet) if mm else None)
 
     def _show(self) -> None:
-        options = self._document.project.kit
-        is_new = options is not None and self._chosen.isHidden()
+        project = self._document.project
+        options, thickness = project.kit, thickness_for_a_kit(project.plate_settings)
         self.switch.setChecked(options is not None)
-        self._chosen.setVisible(options is not None)
-        if is_new:
-            self._come_into_sight()
+        self.switch.setText("Make no kit" if options else f"Make a kit of {thickness:g} mm sheets")
+        for fields in (self._first, self.checks, self.details):
+            fields.setEnabled(options is not None)
+        self.thickness.show_value(project.plate_settings.layer_height if options else thickness)
+        self._show_options(options or self._document.kit_edit.remembered)
+        self.report.setVisible(options is not None)
         if options is not None:
-            self._show_options(options)
             self._show_account(options)
 
-    def _come_into_sight(self) -> None:
-        """Opens the fold, since the menu, the export dialog or a project can also switch a kit on."""
-        for fold in self.window().findChildren(Fold):
-            if fold.content is self:
-                fold.setChecked(True)
-                # A click scrolls to what it unfolds.
-                fold.clicked.emit()
-
     def _show_options(self, options: KitOptions) -> None:
-        self.thickness.show_value(self._document.project.settings.layer_height)
         for box, mm in zip(self.sides, options.sheet or (0, 0), strict=True):
             box.show_value(mm)
         for name, box in self.boxes.items():
             box.show_value(getattr(options, name) or 0)
         for name, needs in (("margin", options.sheet), ("gap", options.sheet), ("pin_wall", options.pins)):
-            self._form.setRowVisible(self.boxes[name], needs is not None)
+            self.boxes[name].setEnabled(needs is not None)
         for name, tick in self.ticks.items():
             tick.setChecked(getattr(options, name))
-        self.ticks["hide_ends"].setVisible(options.pins is not None)
+        self.ticks["hide_ends"].setEnabled(options.pins is not None)
 
     def _show_account(self, options: KitOptions) -> None:
         document, making = self._document, self._document.kit

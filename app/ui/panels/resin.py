@@ -1,42 +1,40 @@
-"""The printer with its exposure and lifts, at the top of the Resin fold."""
+"""The printer with its exposure and lifts, and what the print will take."""
 
 from functools import partial
-
-from PySide6.QtWidgets import QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.printer import ROWS, UNTRIED
-from app.printers import Printer
+from app.printers import Printer, PrintSettings
 from app.printers.catalogue import known_printers, own_folder
-from app.ui.widgets.controls import label, plain_tip, show_text
-from app.ui.widgets.fold import Fold
+from app.ui.widgets.controls import label, plain_tip, show_summary, show_text, summary_label
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
-from app.ui.widgets.layouts import column, form, holding, row
+from app.ui.widgets.layouts import column, form, holding
 
 
-class PrinterPanel(QWidget):
-    def __init__(self, document: Document, label_width: int) -> None:
-        super().__init__()
+class PrinterFields:
+    """The settings panel places `choice`, `exposure`, `estimate`, `lifts` and `account`."""
+
+    def __init__(self, document: Document) -> None:
         self._document = document
         self._printers: dict[str, Printer] = {}
         self.printer = ChoiceBox({None: "None"})
         self.printer.setToolTip(plain_tip(f"The resin printer. Add your own as NAME.toml in {own_folder()}"))
         self.printer.changed.connect(lambda name: document.printing.choose(self._printers.get(name)))
         self.boxes = {name: self._box(name) for name in ROWS}
-        self._form = form(
-            [(ROWS[name].label, box) for name, box in self.boxes.items()], label_width=label_width
-        )
-        self.exposure = Fold("Exposure and lifts", holding(self._form))
-        self.estimate, self.untried = label(wrap=True), label(UNTRIED, "muted", wrap=True)
+        self.choice = holding(form([("Printer", self.printer)]))
+        self.exposure = holding(form([(ROWS["exposure"].label, self.boxes["exposure"])]))
+        self._form = form((ROWS[name].label, box) for name, box in self.boxes.items() if name != "exposure")
+        self.estimate, self._screen = summary_label(), label(wrap=True)
+        self.estimate.setProperty("role", None)
+        self.estimate.setFixedHeight(self.estimate.fontMetrics().height() + 2)
+        self.untried = label(UNTRIED, "muted", wrap=True)
         self.refusal, self.complaints = label(role="error", wrap=True), label(role="warning", wrap=True)
         tip = "The layer view shows the greys of the printer's file"
         self.pixels = Tick("Show pixels when zoomed in", tip, lambda on: document.view.set_display(pixels=on))
-        notes = self.estimate, self.refusal, self.untried
-        self._chosen = holding(column(*notes, self.pixels, row(self.exposure, None), self.exposure.content))
-        self.setLayout(
-            column(form([("Printer", self.printer)], label_width=0), self.complaints, self._chosen)
-        )
+        self.lifts = holding(column(self._form, self.pixels))
+        self._notes = holding(column(self.refusal, self._screen, self.untried, spacing=4))
+        self.account = holding(column(self.complaints, self._notes))
         document.events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.DISPLAY, self._show)
         self.list_printers()
 
@@ -63,18 +61,22 @@ class PrinterPanel(QWidget):
         shown = self._printers | ({printer.name: printer} if printer else {})
         self.printer.set_choices({None: "None"} | {name: one.label for name, one in shown.items()})
         self.printer.show_value(printer and printer.name)
-        self._chosen.setVisible(printer is not None)
-        if printer is None:
-            return
-        for name, box in self.boxes.items():
-            box.show_value(getattr(printer.settings, name))
-            self._form.setRowVisible(box, printer.why_unused(name) is None)
-        lines = [printer.size_text, f"Pixels of {printer.pixel_text}"]
-        if document.stale:
-            # The old layers with the new printer would give figures that hold for neither.
-            lines.append("Resin and time: once it is sliced")
-        elif layout := document.printing.layout:
-            lines += [layout.estimate(printer), *filter(None, [layout.blank_notice])]
-        self.estimate.setText("\n".join(lines))
-        show_text(self.refusal, document.printing.refusal)
+        self._notes.setVisible(printer is not None)
         self.pixels.setChecked(document.view.display.pixels)
+        for fields in (self.exposure, self.lifts):
+            fields.setEnabled(printer is not None)
+        for name, box in self.boxes.items():
+            box.show_value(getattr(printer.settings if printer else PrintSettings, name))
+            if name != "exposure":
+                self._form.setRowVisible(box, printer is None or printer.why_unused(name) is None)
+        if printer is None:
+            show_summary(self.estimate, "Choose a printer for resin and time")
+            return
+        # The old layers with the new printer would give figures that hold for neither.
+        layout = None if document.stale else document.printing.layout
+        show_summary(
+            self.estimate, layout.estimate(printer) if layout else "Resin and time: once it is sliced"
+        )
+        lines = printer.size_text, f"Pixels of {printer.pixel_text}", layout.blank_notice if layout else None
+        self._screen.setText("\n".join(filter(None, lines)))
+        show_text(self.refusal, document.printing.refusal)

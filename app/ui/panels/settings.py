@@ -1,86 +1,132 @@
-"""The slicing settings and the print checks, made from their tables. Every change takes effect at once."""
+"""The settings of the chosen job, in the order of the work. Every change takes effect at once."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.ui.panels.draining import DrainingPanel
-from app.ui.panels.kit import KitPanel
-from app.ui.panels.resin import PrinterPanel
+from app.document.tools.part_settings import MIXED
+from app.ui.panels.draining import DrainingFields
+from app.ui.panels.jobs import JOBS, JobChoice
+from app.ui.panels.kit import KitFields
+from app.ui.panels.part_scope import INDENT, PartScope
+from app.ui.panels.resin import PrinterFields
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
 from app.ui.panels.uneven_layers import RangeEditor, StairTable
-from app.ui.widgets.fold import Fold
+from app.ui.widgets.fold import Section, scroll_to
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
-from app.ui.widgets.layouts import column, extend, form, grid, holding, row
+from app.ui.widgets.layouts import LABEL_WIDTH, column, form, grid, holding
 from gpu_pipeline import toolkit
-
-_LABEL_WIDTH = 90
 
 
 class SettingsPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, jobs: JobChoice) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._jobs = document, jobs
         self.fields: dict[str, Field] = {}
         self.checks = {kind: Tick(one.label, one.help) for kind, one in toolkit.ALL_CHECKS.items()}
+        self.scopes: list[PartScope] = []
+        self._limits: dict[str, Field] = {}
+        """By kind of check: the box that stands beside its tick."""
+        self._checks_shown: set[str] = set()
         tip = "Drop broken triangles and turn flipped faces when reading"
         self.repair = Tick("Repair meshes", tip, document.edit.set_repair)
-        layout = column(self._form("slicing"), margins=(10, 2, 1, 8))
-        self.ranges, self.stairs = RangeEditor(document, _LABEL_WIDTH), StairTable(document)
-        uneven = column(self._form("slicing", uneven=True), self.ranges)
-        self.printer = PrinterPanel(document, _LABEL_WIDTH)
-        self.draining = DrainingPanel(document, _LABEL_WIDTH)
-        resin = column(
-            self.printer, self._checks_grid(resin=True), self._form("slicing", resin=True), self.draining
-        )
-        checks = column(self._checks_grid(resin=False), self._form("checks"))
-        self.kit = KitPanel(document, _LABEL_WIDTH)
-        # Each job has a section of its own, folded until it is wanted.
-        self.folds = {
-            "uneven": Fold("Adaptive layers and ranges", holding(uneven)),
-            "checks": Fold("Checks", holding(checks), is_open=True),
-            "resin": Fold("Resin", holding(resin)),
-            "kit": Fold("Kit", self.kit),
-            "engine": Fold("Engine", holding(column(self._form("engine"), self.repair))),
-        }
-        for fold in self.folds.values():
-            extend(layout, row(fold, None), fold.content)
-        self.folds["resin"].toggled.connect(lambda: self.printer.list_printers())
-        # The stair steps are outside their fold, so that they are seen whenever layers are uneven.
-        layout.insertWidget(layout.indexOf(self.folds["uneven"].content) + 1, self.stairs)
-        self.setLayout(extend(layout, None))
+        self.ranges, self.stairs = RangeEditor(document), StairTable(document)
+        self.printer, self.draining = PrinterFields(document), DrainingFields(document)
+        self.kit = KitFields(document)
+        self.sections = self._sections()
+        self.folds = {name: one.fold for name, one in self.sections.items() if one.fold}
+        self.setLayout(column(*self.sections.values(), self.stairs, None, margins=(8, 6, 0, 6), spacing=4))
         # Changes to one box are one step of undo, until the box is left.
         for box in self.findChildren(NumberBox):
             box.editingFinished.connect(document.edit.history.end_gesture)
         document.events.listen(Change.PROJECT, self._show)
-        self._show()
+        jobs.changed.connect(self._show_job)
+        self._show_job()
 
-    def _form(self, section: toolkit.Section, *, uneven: bool = False, resin: bool = False) -> QFormLayout:
-        """Without the settings that already stand beside their check."""
-        settings = toolkit.settings_in(section).items()
-        wanted = {name: one for name, one in settings if (one.uneven, one.resin) == (uneven, resin)}
-        rows = [(one.label, self._add_field(name)) for name, one in wanted.items() if name not in self.fields]
-        return form(rows, label_width=_LABEL_WIDTH)
+    def go_to(self, name: str) -> None:
+        """Brings a setting into sight, in another job if this one lacks it, and gives it the focus."""
+        others = {
+            "printer": self.printer.printer,
+            "kit": self.kit.switch,
+            "holes": self.draining.diameter,
+            "height_ranges": self.ranges.list,
+            "repair": self.repair,
+        }
+        widget = (self.fields | others)[name]
+        key, section = next(pair for pair in self.sections.items() if pair[1].isAncestorOf(widget))
+        homes = [job for job, row in JOBS.items() if key in (*row.sections, *row.folds)]
+        if self._jobs.name not in homes:
+            self._jobs.choose(homes[0])
+        section.unfold()
+        widget.setFocus()
+        # Deferred, since the layout has yet to make room for it.
+        QTimer.singleShot(0, self, partial(scroll_to, widget))
 
-    def _checks_grid(self, *, resin: bool) -> QGridLayout:
-        """Two to a row: a check beside its limit, or two checks that have none."""
+    def _sections(self) -> dict[str, Section]:
+        """In the order of every job's work. The accounts come last, since they grow and shrink."""
+        slicing, printer, kit = toolkit.settings_in("slicing"), self.printer, self.kit
+        layers = self._form(["layer_height"])
+        hollow = self._scoped_form(name for name, one in slicing.items() if one.resin)
+        uneven = self._form(name for name, one in slicing.items() if one.uneven)
+        checks = column(self._checks_grid(), self._form(toolkit.settings_in("checks")))
+        engine, more = self._form(toolkit.settings_in("engine")), self._scoped_form(slicing)
+        return {
+            "printer": Section(printer.choice),
+            "layers": Section(holding(layers)),
+            "exposure": Section(printer.exposure),
+            "hollow": Section(holding(column(hollow, self.draining.by_hand, spacing=4))),
+            "estimate": Section(printer.estimate),
+            "kit": Section(kit.main),
+            "pieces": Section(kit.checks, "Checks of the pieces"),
+            "kit details": Section(kit.details, "Spacing and marks"),
+            "checks": Section(holding(checks), "Checks"),
+            "lifts": Section(printer.lifts, "Exposure and lifts"),
+            "more": Section(holding(more), "More settings"),
+            "uneven": Section(holding(column(uneven, self.ranges)), "Adaptive layers, ranges"),
+            "engine": Section(holding(column(engine, self.repair)), "Engine"),
+            "resin account": Section(holding(column(printer.account, self.draining.account, spacing=4))),
+            "kit account": Section(kit.report),
+        }
+
+    def _form(self, names: Iterable[str], label_width: int = LABEL_WIDTH) -> QFormLayout:
+        """Of those settings that have no box yet."""
+        wanted = [name for name in names if name not in self.fields]
+        return form(
+            [(toolkit.SETTINGS[name].label, self._add_field(name)) for name in wanted],
+            label_width=label_width,
+        )
+
+    def _scoped_form(self, names: Iterable[str]) -> QLayout:
+        """Those that are for the selected parts, in their frame, and then those of the whole plate."""
+        wanted = [name for name in names if name not in self.fields]
+        of_parts = self._form(
+            (name for name in wanted if name in toolkit.PART_SETTINGS), LABEL_WIDTH - INDENT
+        )
+        self.scopes.append(PartScope(self._document, of_parts))
+        return column(self.scopes[-1], self._form(wanted), spacing=4)
+
+    def _checks_grid(self) -> QLayout:
+        """Two to a row: a check beside its limit, or two that have none and are in the same jobs."""
         rows: list[list[QWidget]] = []
+        half_full: dict[tuple[bool, ...], list[QWidget]] = {}
         for kind, tick in self.checks.items():
-            if toolkit.ALL_CHECKS[kind].resin != resin:
-                continue
             tick.clicked.connect(self._toggle_checks)
-            limit = toolkit.ALL_CHECKS[kind].limit
-            if limit and limit not in self.fields:
-                rows.append([tick, self._add_field(limit)])
-            elif half_full := [pair for pair in rows if len(pair) == 1]:
-                half_full[0].append(tick)
+            check = toolkit.ALL_CHECKS[kind]
+            jobs = tuple(kind in job.checks for job in JOBS.values())
+            if check.limit and check.limit not in self.fields:
+                self._limits[kind] = self._add_field(check.limit)
+                rows.append([tick, self._limits[kind]])
+            elif jobs in half_full:
+                half_full.pop(jobs).append(tick)
             else:
-                rows.append([tick])
-        layout = grid(rows, wide_column=1, spacing=4)
-        layout.setColumnMinimumWidth(0, _LABEL_WIDTH)
+                rows.append(half_full.setdefault(jobs, [tick]))
+        layout = grid(rows, wide_column=1, spacing=3)
+        layout.setColumnMinimumWidth(0, LABEL_WIDTH)
         return layout
 
     def _add_field(self, name: str) -> Field:
@@ -90,23 +136,50 @@ class SettingsPanel(QWidget):
 
     def _change(self, name: str, value: Any) -> None:
         setting, edit = toolkit.SETTINGS[name], self._document.edit
-        change = edit.change_checks if setting.section == "checks" else edit.change_settings
-        change(**{name: setting_value(setting, value)})
+        value = setting_value(setting, value)
+        if name in toolkit.PART_SETTINGS:
+            self._document.part_settings.change(name, value)
+        elif setting.section == "checks":
+            edit.change_checks(**{name: value})
+        else:
+            edit.change_settings(**{name: value})
 
     def _toggle_checks(self) -> None:
         self._document.edit.change_checks(
             kinds=frozenset(kind for kind, box in self.checks.items() if box.isChecked())
         )
 
+    def _show_job(self) -> None:
+        job = self._jobs.job
+        if "printer" in job.sections:
+            self.printer.list_printers()
+        self._checks_shown = set(job.checks)
+        for name, section in self.sections.items():
+            section.setVisible(name in (*job.sections, *job.folds))
+            section.set_foldable(name in job.folds)
+        self._show()
+
     def _show(self) -> None:
         project = self._document.project
         self._list_adapters()
         values = {**vars(project.settings), **project.checks.limits}
+        values |= {name: self._document.part_settings.value(name) for name in toolkit.PART_SETTINGS}
         for name, field in self.fields.items():
-            field.show_value(box_value(toolkit.SETTINGS[name], values[name]))
-        for kind, tick in self.checks.items():
-            tick.setChecked(kind in project.checks.kinds)
+            if values[name] is MIXED:
+                field.show_mixed()
+            else:
+                field.show_value(box_value(toolkit.SETTINGS[name], values[name]))
+        self._show_checks(project.checks.kinds)
         self.repair.setChecked(self._document.files.repair)
+
+    def _show_checks(self, ticked: frozenset[str]) -> None:
+        """Another job's check is here too if it is on. It does not vanish under the click that ends it."""
+        self._checks_shown |= ticked
+        self.sections["checks"].setVisible(bool(self._checks_shown))
+        for kind, tick in self.checks.items():
+            tick.setChecked(kind in ticked)
+            for widget in (tick, self._limits.get(kind, tick)):
+                widget.setVisible(kind in self._checks_shown)
 
     def _list_adapters(self) -> None:
         adapters = AUTOMATIC_ADAPTER | {str(one.number): str(one) for one in self._document.adapters}

@@ -1,27 +1,67 @@
 """Where the time of the recent slices went."""
 
 import json
+from itertools import takewhile
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
 from app.document.base.events import Change, Events
+from app.document.document import Document
 from app.document.results.runs import WHOLE, Run, Runs
 from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
-from app.ui.widgets.controls import RIGHT, plain_tip, show_summary, summary_label
-from app.ui.widgets.fold import Fold
-from app.ui.widgets.layouts import holding, row
+from app.ui.widgets.controls import RIGHT, label, plain_tip, show_summary, summary_label
+from app.ui.widgets.layouts import column, row
 from gpu_pipeline import toolkit
 
 _COUNTS = ("segments", "crossings", "pieces")
 _COLUMNS = ("#", "Engine", "Time", "Layers", "Fallback", *map(str.capitalize, _COUNTS))
 _DELAY_MS = 60
-_ANY_HEIGHT = (1 << 24) - 1
+_LONGEST_STAGES = 2
+
+
+class LastTiming(QWidget):
+    """The newest slice in three lines: its time, its longest stages, and what made it."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.time, self.stages, self.engine = (summary_label() for _ in range(3))
+        self.tools = row(label("Timings", "heading"), (self.time, 1), spacing=6)
+        self.setLayout(column(self.tools, self.stages, self.engine, spacing=0))
+        for line in (self.stages, self.engine):
+            line.setFixedHeight(self.fontMetrics().height() + 1)
+        document.events.listen(Change.RUNS, self._show_times)
+        document.events.listen(Change.PROJECT | Change.RESULT, self._show_engine)
+
+    def _show_times(self) -> None:
+        if not (runs := self._document.runs.recent):
+            return
+        run = runs[-1]
+        times = run["timings_ms"]
+        # Loading, and the checks that follow the whole, are no part of the slice's time.
+        own = takewhile(lambda name: name != WHOLE, times)
+        stages = [name for name in own if name != "load" and run["timing_clocks"][name] == "wall"]
+        longest = sorted(stages, key=times.get, reverse=True)[:_LONGEST_STAGES]
+        self.time.setText(time_text(times[WHOLE]))
+        self.time.setToolTip(plain_tip(_summary(run)))
+        texts = [f"{name} {time_text(times[name])}" for name in longest]
+        show_summary(self.stages, "Reused from the cache" if run["reused"] else ", ".join(texts))
+
+    def _show_engine(self) -> None:
+        if (result := self._document.result) is None:
+            show_summary(self.engine, str(self._document.adapters[0]) if self._document.adapters else "")
+            return
+        stack = result.stack
+        words = f"{toolkit.ENGINE_NAMES[stack.engine]} engine", stack.adapter, stack.reason
+        show_summary(self.engine, ", ".join(filter(None, words)))
 
 
 class TimingsPanel(QWidget):
+    """The chart and the table of the recent slices. They are made only while they are shown."""
+
     def __init__(self, runs: Runs, events: Events) -> None:
         super().__init__()
         self._runs, self.summary = runs.recent, summary_label()
@@ -42,15 +82,14 @@ class TimingsPanel(QWidget):
         self.table.setMinimumWidth(200)
         self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         # The table takes what it needs first, and the bars the rest.
-        details = row((self.bars, 1), (self.table, 100), margins=(10, 0, 4, 2), spacing=12)
-        self.fold = Fold("Timings", holding(details), is_open=True)
-        self.fold.toggled.connect(self._show)
-        self.header = row(self.fold, (self.summary, 1), self.clocks, margins=(8, 2, 4, 1), spacing=12)
-        self.setLayout(row(self.fold.content))
+        self.setLayout(row((self.bars, 1), (self.table, 100), margins=(10, 0, 4, 2), spacing=12))
+        self.header = row(
+            label("Timings", "heading"), (self.summary, 1), self.clocks, margins=(10, 2, 4, 1), spacing=12
+        )
         # The chart is slow to make, and a new result gives the other panels enough to do at that moment.
         self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._delay.timeout.connect(self._show)
-        events.listen(Change.RUNS, lambda: self.settled and self._delay.start())
+        events.listen(Change.RUNS, lambda: self.isVisible() and self.settled and self._delay.start())
         self._show()
 
     @property
@@ -60,11 +99,13 @@ class TimingsPanel(QWidget):
     def copy_json(self) -> None:
         QGuiApplication.clipboard().setText(json.dumps(list(reversed(self._runs)), indent=2))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._delay.start()
+
     def _show(self) -> None:
         newest = self._runs[-1] if self._runs else None
         self.table.setVisible(newest is not None)
-        self.clocks.setVisible(newest is not None and self.fold.isChecked())
-        self.setMaximumHeight(_ANY_HEIGHT if self.fold.isChecked() else 0)
+        self.clocks.setVisible(newest is not None)
         if newest is None:
             return
         show_summary(self.summary, _summary(newest))

@@ -30,7 +30,7 @@ class _ShortList(QListWidget):
 
 
 class RangeEditor(QWidget):
-    def __init__(self, document: Document, label_width: int) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self._ranges: Sequence[toolkit.HeightRange] = ()
@@ -50,7 +50,7 @@ class RangeEditor(QWidget):
         }
         for box in self.boxes.values():
             box.changed.connect(self._change)
-        self._details = holding(column(self.list, form(self.boxes.items(), label_width=label_width)))
+        self._details = holding(column(self.list, form(self.boxes.items())))
         heading = row(label("Height ranges", "muted"), None, self.add, self.remove, spacing=0)
         self.setLayout(column(heading, self._details))
         document.events.listen(Change.PROJECT | Change.RESULT, self._show)

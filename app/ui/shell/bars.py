@@ -1,76 +1,61 @@
-"""The tool bar and the status bar."""
+"""The bars along the top and the bottom of the window. Each is one line, to leave the height to the views."""
 
-from PySide6.QtCore import QSize, Qt
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolBar, QToolButton
-from superqt import QElidingLabel
+from PySide6.QtWidgets import QFrame, QMenuBar, QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.ui.descriptions import SEPARATOR, stack_text, unusual_settings
-from app.ui.widgets.controls import RIGHT, Progress, label, plain_tip, show_summary, show_text, summary_label
+from app.ui.descriptions import stack_text
+from app.ui.widgets.controls import Progress, label, show_summary, summary_label, word_button
 from app.ui.widgets.layouts import holding, row
-from gpu_pipeline import toolkit
 
-_SLICE_BUTTON_WIDTH = 84
-_LEAST_WARNING_WIDTH = 100
+_SLICE_BUTTON_WIDTH = 60
+_STATUS_HEIGHT = 24
 
 
-class ToolBar(QToolBar):
-    """The main commands, the settings that must not be overlooked, and the adapter and engine."""
+class TopBar(QFrame):
+    """The menus, the switch of jobs, the reminders and the main commands."""
 
-    def __init__(self, document: Document, groups: list[list[QAction]]) -> None:
-        super().__init__("Tools", movable=False, iconSize=QSize(20, 20))
-        self.setObjectName("tools")
-        self._document = document
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.toggleViewAction().setVisible(False)
+    def __init__(
+        self, menus: QMenuBar, jobs: Sequence[QAction], reminders: QWidget, groups: list[list[QAction]]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("top")
+        self.jobs = {action.objectName(): word_button(action, role="job") for action in jobs}
+        self.tools = QToolBar("Tools")
+        self.tools.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         for group in groups:
-            self.addActions(group)
-            self.addSeparator()
-        self.removeAction(self.actions()[-1])
-        for button in self.findChildren(QToolButton):
+            self.tools.addActions(group)
+            self.tools.addSeparator()
+        self.tools.removeAction(self.tools.actions()[-1])
+        for button in self.tools.findChildren(QToolButton):
             # Slice and Cancel take turns in one place, and must not push the others about.
             if button.defaultAction() and button.defaultAction().objectName() in ("slice", "cancel"):
-                button.setMinimumWidth(_SLICE_BUTTON_WIDTH)
-        self.unusual = label(role="warning")
-        # In a narrow window the tool bar would otherwise hide the warning altogether.
-        self.unusual.setMinimumWidth(_LEAST_WARNING_WIDTH)
-        self.engine = summary_label(QElidingLabel)
-        self.engine.setAlignment(RIGHT)
-        holder = holding(row(self.unusual, (self.engine, 1), margins=(10, 0, 4, 0), spacing=10))
-        holder.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.addWidget(holder)
-        document.events.listen(Change.PROJECT | Change.RESULT, self._show)
-        self._show()
-
-    def _show(self) -> None:
-        result = self._document.result
-        # A stale picture keeps the warnings of its own settings.
-        settings = [self._document.project.settings, *([result.stack.settings] if result else [])]
-        show_text(self.unusual, SEPARATOR.join(next(filter(None, map(unusual_settings, settings)), [])))
-        self.unusual.setToolTip(plain_tip(self.unusual.text()))
-        if result is None:
-            self.engine.setText(str(self._document.adapters[0]) if self._document.adapters else "")
-            return
-        stack = result.stack
-        words = f"{toolkit.ENGINE_NAMES[stack.engine]} engine", stack.adapter, stack.reason
-        show_summary(self.engine, SEPARATOR.join(filter(None, words)))
+                button.setFixedWidth(max(_SLICE_BUTTON_WIDTH, 4 * self.fontMetrics().height()))
+        menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        switch = row(
+            label("Job:", "muted"), row(*self.jobs.values(), spacing=0), margins=(14, 0, 0, 0), spacing=6
+        )
+        self.setLayout(row(menus, switch, (reminders, 1), self.tools, margins=(0, 1, 2, 1), spacing=12))
 
 
 class StatusBar(QStatusBar):
-    """What is running and how far it is, or else a summary of the result."""
+    """What is running and how far it is, or else a summary of the result. Notices come in at its right."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, notices: QWidget) -> None:
         super().__init__(sizeGripEnabled=False)
         self._document = document
-        self.text, self.position = label(role="muted"), label(role="muted")
-        self.text.setMinimumWidth(40)
+        self.text, self.position = summary_label(), label(role="muted")
         self.progress = Progress(self._show)
-        self.progress.setFixedWidth(160)
-        self.addWidget(
-            holding(row(self.progress, self.text, None, self.position, margins=(8, 0, 8, 0), spacing=10)), 1
-        )
+        self.progress.setFixedWidth(100)
+        state = holding(row(self.progress, (self.text, 1), self.position, margins=(6, 0, 6, 0), spacing=10))
+        for widget in (state, notices):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.addWidget(holding(row((state, 3), (notices, 7))), 1)
+        self.setFixedHeight(max(_STATUS_HEIGHT, self.fontMetrics().height() + 9) + 3)
         document.events.listen(Change.ACTIVITY | Change.RESULT, self._show)
         self._show()
 
@@ -81,12 +66,12 @@ class StatusBar(QStatusBar):
         self.progress.show_fraction(tasks[0].fraction if tasks else None)
         if tasks:
             more = f" and {len(tasks) - 1} more" if len(tasks) > 1 else ""
-            self.text.setText(f"{tasks[0].label}{more}…  Esc cancels.")
+            text = f"{tasks[0].label}{more}…  Esc cancels."
         elif dragging:
-            self.text.setText("Hold Shift for no snapping.  Esc cancels.")
+            text = "Hold Shift for no snapping.  Esc cancels."
         elif self._document.stale:
-            self.text.setText("These layers are from before the last change. F5 slices again.")
-        elif result is not None:
-            self.text.setText(stack_text(result.stack))
+            text = "These layers are from before the last change. F5 slices again."
         else:
-            self.text.clear()
+            text = stack_text(result.stack) if result else ""
+        if text != self.text.text():
+            show_summary(self.text, text)

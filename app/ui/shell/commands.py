@@ -10,6 +10,7 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import THEMES
 from app.ui.dialogs.messages import show_about, show_shortcuts
+from app.ui.panels.jobs import JOBS, JobChoice
 from app.ui.panels.problem_table import ProblemTableView
 from app.ui.panels.timings import TimingsPanel
 from app.ui.shell.docks import Docks
@@ -146,6 +147,18 @@ def add_view_menu(menus: Menus, document: Document, views: SplitView) -> QMenu:
     return menu
 
 
+def add_job_menu(menus: Menus, parent: QMenu, jobs: JobChoice) -> None:
+    def show_job() -> None:
+        menus[f"{jobs.name}_job"].setChecked(True)
+
+    group = QActionGroup(menus.begin("&Job", parent))
+    for name, job in JOBS.items():
+        action = menus.add(f"{name}_job", f"&{job.label}", partial(jobs.choose, name), job.keys, tip=job.help)
+        group.addAction(action).setCheckable(True)
+    jobs.changed.connect(show_job)
+    show_job()
+
+
 def add_look_menus(
     menus: Menus, parent: QMenu, docks: Docks, chosen: str, set_theme: Callable[[str], None]
 ) -> None:
@@ -155,6 +168,7 @@ def add_look_menus(
         action.setCheckable(True)
         action.setChecked(name == chosen)
     menus.begin("&Panels", parent).addActions([dock.toggleViewAction() for dock in docks.panels.values()])
+    docks.panels["Timings"].toggleViewAction().setShortcut("Ctrl+T")
     menus.add("layout", "&Restore the layout", docks.reset)
 
 

@@ -2,93 +2,116 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QDockWidget, QLayout, QMainWindow, QWidget
 
 from app.ui.views.split_view import SplitView
-from app.ui.widgets.controls import label
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.layouts import holding, row
+from app.ui.widgets.layouts import SIDE_WIDTH, holding
 
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-# The first width of a panel at the side, or height of one at the bottom.
-_PLACES = {
-    "Models": (_LEFT, 244),
-    "Settings": (_LEFT, 244),
-    "Inspector": (_RIGHT, 274),
-    "Timings": (Qt.DockWidgetArea.BottomDockWidgetArea, 132),
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_SIDES = {
+    "Models": _LEFT,
+    "Settings": _LEFT,
+    "Inspector": _RIGHT,
+    "Timings": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
+# Qt refuses a saved state of another version. Those before this one left the views too little room.
+_STATE_VERSION = 1
 _FIRST_SIZE = QSize(1600, 1000)
 # Room for the title bar and borders, which the system adds only once the window is shown.
 _FRAME = QSize(16, 48)
+# The parts of the window's width and height that a side panel and the list of models take.
+_SIDE_SHARE, _MODELS_SHARE = 0.17, 0.19
+_WIDEST_SIDE = 290
+_TIMINGS_HEIGHT, _BARS_HEIGHT = 132, 60
 _FOLD_STATES = ("folded", "open")
 
 
-class Docks:
+class Docks(QObject):
+    """The panels grow with the window, until the user gives them a size."""
+
     def __init__(self, window: QMainWindow, views: SplitView) -> None:
+        super().__init__(window)
         self._window, self._views = window, views
         self._first_state = QByteArray()
+        self._is_sized_by_hand = False
         self.panels: dict[str, QDockWidget] = {}
-        self._give_corners_to_the_sides()
+        window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
+        window.setCorner(Qt.Corner.BottomRightCorner, _RIGHT)
 
-    def add(self, title: str, widget: QWidget, header: QLayout | None = None) -> None:
+    def add(self, title: str, widget: QWidget, header: QLayout | None = None) -> QDockWidget:
+        """A panel with no `header` cannot be dragged elsewhere."""
         dock = self.panels[title] = QDockWidget(title, self._window)
         dock.setObjectName(title.lower())
         dock.setWidget(widget)
         features = QDockWidget.DockWidgetFeature
         dock.setFeatures(features.DockWidgetClosable | features.DockWidgetMovable)
-        dock.setTitleBarWidget(holding(header or row(label(title, "heading"), None, margins=(10, 7, 4, 5))))
-        self._window.addDockWidget(_PLACES[title][0], dock)
+        dock.setTitleBarWidget(holding(header) if header else QWidget())
+        self._window.addDockWidget(_SIDES[title], dock)
+        return dock
+
+    def reveal(self, title: str) -> None:
+        self.panels[title].show()
 
     def saved(self) -> dict[str, str]:
         states = {
             "geometry": self._window.saveGeometry(),
-            "panels": self._window.saveState(),
+            "panels": self._window.saveState(_STATE_VERSION),
             "views": self._views.splitter.saveState(),
         }
         return {
             **{name: state.toBase64().toStdString() for name, state in states.items()},
             **{fold.objectName(): _FOLD_STATES[fold.isChecked()] for fold in self._window.findChildren(Fold)},
             "filling": self._views.filling or "",
+            "sizes": "by hand" if self._is_sized_by_hand else "automatic",
         }
 
     def start_from(self, saved: Mapping[str, str]) -> None:
+        def state(name: str) -> QByteArray:
+            return QByteArray.fromBase64(saved.get(name, "").encode(errors="replace"))
+
         window = self._window
         window.resize((window.screen().availableSize() - _FRAME).boundedTo(_FIRST_SIZE))
-        self._give_first_sizes()
-        self._first_state = window.saveState()
-        self._restore_folds(saved)
-        for name, restore in (
-            ("geometry", window.restoreGeometry),
-            ("panels", window.restoreState),
-            ("views", self._views.splitter.restoreState),
-        ):
-            # Qt checks a saved state itself, and changes nothing if it is damaged.
-            restore(QByteArray.fromBase64(saved.get(name, "").encode(errors="replace")))
-        # A saved state sets the corners too, and those of the first release cut the inspector short.
-        self._give_corners_to_the_sides()
+        self.panels["Timings"].hide()
+        self._first_state = window.saveState(_STATE_VERSION)
+        self.reset()
+        # Qt checks a saved state itself, and changes nothing if it is damaged.
+        window.restoreGeometry(state("geometry"))
+        if window.restoreState(state("panels"), _STATE_VERSION):
+            self._is_sized_by_hand = saved.get("sizes") == "by hand"
+            self._views.splitter.restoreState(state("views"))
+            self._restore_folds(saved)
+        window.installEventFilter(self)
 
     def reset(self) -> None:
+        self._is_sized_by_hand = False
         self._restore_folds({})
-        self._window.restoreState(self._first_state)
-        self._give_first_sizes()
-
-    def give_first_size(self, title: str, *_: object) -> None:
-        side, size = _PLACES[title]
-        direction = Qt.Orientation.Horizontal if side in (_LEFT, _RIGHT) else Qt.Orientation.Vertical
-        self._window.resizeDocks([self.panels[title]], [size], direction)
-
-    def _give_corners_to_the_sides(self) -> None:
-        self._window.setCorner(Qt.Corner.BottomLeftCorner, _LEFT)
-        self._window.setCorner(Qt.Corner.BottomRightCorner, _RIGHT)
-
-    def _give_first_sizes(self) -> None:
+        self._window.restoreState(self._first_state, _STATE_VERSION)
         self._views.splitter.setSizes([_FIRST_SIZE.width()] * self._views.splitter.count())
-        for title in _PLACES:
-            self.give_first_size(title)
+        self._give_sizes()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress:
+            # The window has no cursor of its own but over a separator of panels.
+            self._is_sized_by_hand |= self._window.cursor().shape() != Qt.CursorShape.ArrowCursor
+        elif event.type() == QEvent.Type.Resize and not self._is_sized_by_hand:
+            self._give_sizes()
+        return False
+
+    def _give_sizes(self) -> None:
+        window, panels = self._window, self.panels
+        width = min(max(round(window.width() * _SIDE_SHARE), SIDE_WIDTH), _WIDEST_SIDE)
+        models = round(window.height() * _MODELS_SHARE)
+        rest = window.height() - models - _BARS_HEIGHT
+        window.resizeDocks(
+            [panels[title] for title in ("Models", "Settings", "Inspector")], [width] * 3, _ACROSS
+        )
+        heights = {"Models": models, "Settings": rest, "Timings": _TIMINGS_HEIGHT}
+        window.resizeDocks([panels[title] for title in heights], list(heights.values()), _DOWN)
 
     def _restore_folds(self, saved: Mapping[str, str]) -> None:
         self._views.fill_with(saved.get("filling"))
         for fold in self._window.findChildren(Fold):
-            state = saved.get(fold.objectName())
-            fold.setChecked(state == "open" if state in _FOLD_STATES else fold.starts_open)
+            fold.setChecked(saved.get(fold.objectName()) == "open")

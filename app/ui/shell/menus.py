@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from app.document.base.events import Change, Events
 from app.ui.widgets import theme
@@ -15,6 +15,7 @@ _BEARS_ON_COMMANDS = Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.F
 class Menus:
     def __init__(self, window: QMainWindow, events: Events) -> None:
         self.window, self._events = window, events
+        self.bar = QMenuBar(window)
         self._actions: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {}
         self.menu: QMenu
@@ -28,7 +29,7 @@ class Menus:
 
     def begin(self, title: str, parent: QMenu | None = None) -> QMenu:
         """Starts a menu or a submenu, which `menus` then has under its plain title."""
-        self.menu = self.menus[title.replace("&", "")] = (parent or self.window.menuBar()).addMenu(title)
+        self.menu = self.menus[title.replace("&", "")] = (parent or self.bar).addMenu(title)
         return self.menu
 
     def follow(self, show: Callable[[], object]) -> None:

@@ -56,9 +56,10 @@ def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, workspace = HandoverCopy(handover), window.files.workspace
+    copy, workspace, job = HandoverCopy(handover), window.files.workspace, handover.preferences.job
 
     def arrived() -> None:
+        window.jobs.choose(job)
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from app.readers.model_file import MODEL_EXTENSIONS
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label, plain_tip, text_button
+from app.ui.widgets.controls import label, literal, plain_tip, text_button
 from app.ui.widgets.layouts import column, extend, holding, row
 
 _MOST_RECENT = 5
@@ -46,6 +46,6 @@ class Welcome(QWidget):
         for button in self._recent[len(paths) :]:
             button.hide()
         for button, path in zip(self._recent, paths, strict=False):
-            button.setText(path.name.replace("&", "&&"))
+            button.setText(literal(path.name))
             button.setToolTip(plain_tip(str(path)))
             button.show()

@@ -5,23 +5,26 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal, Slot
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox, QStackedWidget
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QMessageBox, QStackedWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import Preferences
 from app.document.storage.preference_keeper import PreferenceKeeper
 from app.plate.project import SavedProject
+from app.ui.descriptions import Reminder
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
+from app.ui.panels.jobs import JOBS, JobChoice
 from app.ui.panels.models import ModelsPanel
 from app.ui.panels.placement import Placement
+from app.ui.panels.reminders import Reminders
 from app.ui.panels.settings import SettingsPanel
-from app.ui.panels.timings import TimingsPanel
+from app.ui.panels.timings import LastTiming, TimingsPanel
 from app.ui.shell import commands
-from app.ui.shell.bars import StatusBar, ToolBar
+from app.ui.shell.bars import StatusBar, TopBar
 from app.ui.shell.docks import Docks
 from app.ui.shell.keys import KeyRouter
 from app.ui.shell.menus import Menus
@@ -33,11 +36,12 @@ from app.ui.shell.welcome import Welcome
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
-from app.ui.widgets.controls import menu_button
-from app.ui.widgets.layouts import column, extend, holding, row, scrolling
+from app.ui.widgets.controls import icon_button, literal, menu_button, word_button, word_menu
+from app.ui.widgets.layouts import column, extend, holding, keeping_room, row, scrolling
+from gpu_pipeline import toolkit
 
 _POLL_MS = 400
-_TOOL_BAR = (("open", "add", "save"), ("slice", "cancel", "compare"), ("export",), ("undo", "redo"))
+_TOOL_BAR = (("open", "save"), ("undo", "redo"), ("slice", "cancel", "export"))
 
 
 class Window(QMainWindow):
@@ -69,13 +73,15 @@ class Window(QMainWindow):
             recovery_folder,
             self._show_recent,
         )
-        self.models, self.settings = ModelsPanel(document), SettingsPanel(document)
+        self.jobs = JobChoice(document, preferences.job)
+        self.models, self.settings = ModelsPanel(document), SettingsPanel(document, self.jobs)
         self.placement = Placement(document)
-        self.inspector = Inspector(document, self.files.choose_mesh_file)
-        self.timings = TimingsPanel(document.runs, document.events)
+        self.timings, self.last_timing = TimingsPanel(document.runs, document.events), LastTiming(document)
+        self.inspector = Inspector(document, self.files.choose_mesh_file, self.last_timing)
         self._pages = QStackedWidget()
-        self.notices = NoticeBar(document.notices, document.events, self._pages, self.scrubber)
-        self.status = StatusBar(document)
+        self.reminders = Reminders(document, self.jobs, self._go_to)
+        self.notices = NoticeBar(document.notices, document.events)
+        self.status = StatusBar(document, self.notices)
         self.docks = self._add_docks()
         self.commands = self._add_menus()
         self.welcome = Welcome(self.commands["open"], self.commands["sample"], self.files.open)
@@ -99,6 +105,8 @@ class Window(QMainWindow):
         self._poller.timeout.connect(lambda: document.files.poll(document.project))
         self._poller.start()
         document.events.listen(Change.PROJECT | Change.ACTIVITY, self._show_page)
+        self.jobs.changed.connect(self._show_job)
+        self._show_job()
         self.docks.start_from(preferences.layout)
         self._show_recent()
         self.views.model.setFocus()
@@ -139,10 +147,13 @@ class Window(QMainWindow):
     def _add_docks(self) -> Docks:
         docks = Docks(self, self.views)
         docks.add("Models", self.models, self.models.header)
-        docks.add("Settings", holding(column(scrolling(self.settings), self.placement)))
-        docks.add("Inspector", scrolling(self.inspector))
+        # The placement comes and goes at the foot, where it moves no other field.
+        self.placement.setObjectName("foot")
+        self.placement.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.placement.setContentsMargins(8, 6, 4, 4)
+        docks.add("Settings", holding(column((scrolling(self.settings), 1), self.placement, spacing=0)))
+        docks.add("Inspector", self.inspector)
         docks.add("Timings", self.timings, self.timings.header)
-        self.timings.fold.toggled.connect(partial(docks.give_first_size, "Timings"))
         return docks
 
     def _add_menus(self) -> Menus:
@@ -153,28 +164,48 @@ class Window(QMainWindow):
         commands.add_slice_menu(menus, document)
         commands.add_layer_menu(menus, document, self.scrubber, self.inspector.problems.table)
         view_menu = commands.add_view_menu(menus, document, self.views)
+        commands.add_job_menu(menus, view_menu, self.jobs)
         commands.add_look_menus(menus, view_menu, self.docks, self.preferences.theme, self.set_theme)
         commands.add_help_menu(menus)
         return menus
 
     def _add_buttons(self) -> None:
-        named, menus, placement = self.commands.named, self.commands.menus, self.placement
-        self.tools = ToolBar(self.document, [named(*group) for group in _TOOL_BAR])
-        self.addToolBar(self.tools)
-        sides = menu_button("cube-outline", "Standard views", menus["Standard views"])
-        self.views.add_tools("model", named("explode"), *named("ghost", "section", "mesh", "contours"), sides)
-        self.views.add_tools("layer", named("pins"), *named("measure", "layer_below", "segments"))
-        self.views.add_tools("sheets", [])
-        shapes = menu_button("shape-outline", "Add a box or a cylinder", menus["Add a shape"])
-        mirrors = menu_button("mirror-rectangle", "Mirror", menus["Mirror"])
+        command, named, menus = self.commands, self.commands.named, self.commands.menus
+        jobs, groups = named(*(f"{name}_job" for name in JOBS)), [named(*group) for group in _TOOL_BAR]
+        self.top = TopBar(command.bar, jobs, self.reminders, groups)
+        self.setMenuWidget(self.top)
+        self._add_view_tools()
         extend(self.scrubber.tools, *named("play", "one_layer"))
-        extend(self.models.header, shapes, *named("add", "duplicate", "remove"))
-        extend(placement.tools_for_one, *named("lay_flat", "drop"), mirrors)
-        extend(placement.tools_for_all, *named("orient", "arrange"))
-        extend(self.settings.draining.tools, *named("drill"))
-        extend(self.inspector.problems.tools, *named("previous", "next"))
-        extend(self.inspector.mesh_tools, *named("mesh_faults"))
-        extend(self.timings.header, *named("copy"))
+        self.arrange = keeping_room(word_button(command["arrange"], "Arrange"))
+        adding = self._menu_of(command["add"], *menus["Add a shape"].actions())
+        extend(self.models.header, self.arrange, word_menu("Add", "Add models, a box or a cylinder", adding))
+        mirrors = menu_button("mirror-rectangle", "Mirror", menus["Mirror"])
+        extend(self.placement.tools_for_one, *named("lay_flat", "drop", "orient"), mirrors)
+        extend(self.placement.tools_for_all, *named("duplicate", "remove"))
+        extend(self.settings.draining.tools, word_button(command["drill"]))
+        chart = self.docks.panels["Timings"]
+        chart.toggleViewAction().setToolTip("Chart the stages of the last five slices (Ctrl+T)")
+        extend(self.last_timing.tools, word_button(chart.toggleViewAction(), "Chart"))
+        close = icon_button("close", "Close the chart", chart.close)
+        extend(self.timings.header, word_button(command["compare"]), *named("copy"), close)
+
+    def _add_view_tools(self) -> None:
+        command, named, views = self.commands, self.commands.named, self.views
+        sides = command.menus["Standard views"].menuAction()
+        in_3d = self._menu_of(*named("ghost", "mesh", "contours", "mesh_faults", "fit"), sides)
+        in_2d = self._menu_of(*named("layer_below", "segments", "fit"))
+        for view, kit_tool, tool, menu in (
+            ("model", "explode", "section", in_3d),
+            ("layer", "pins", "measure", in_2d),
+        ):
+            show = word_menu("Show", "What this view shows", menu)
+            views.add_tools(view, named(kit_tool), word_button(command[tool]), show)
+        views.add_tools("sheets", [])
+
+    def _menu_of(self, *actions: QAction) -> QMenu:
+        menu = QMenu(self)
+        menu.addActions(actions)
+        return menu
 
     @Slot(object)
     def _deliver(self, call: Callable[[], None]) -> None:
@@ -182,13 +213,24 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
-        self.notices.raise_()
+        self.arrange.setVisible(len(self.document.project.listed) > 1)
+
+    def _show_job(self) -> None:
+        self.preferences.job = self.jobs.name
+        self.views.show_kit(self.jobs.job.shows_kit)
+
+    def _go_to(self, reminder: Reminder) -> None:
+        self.docks.reveal("Settings")
+        if reminder.parts or reminder.setting in toolkit.PART_SETTINGS:
+            self.document.transform.select(reminder.parts)
+        if reminder.setting:
+            self.settings.go_to(reminder.setting)
 
     def _show_recent(self) -> None:
         paths, menu = [Path(name) for name in self.preferences.recent], self.commands.menus["Open recent"]
         menu.clear()
         for path in paths:
-            menu.addAction(str(path).replace("&", "&&"), partial(self.files.open, [path]))
+            menu.addAction(literal(str(path)), partial(self.files.open, [path]))
         menu.setEnabled(bool(paths))
         self.welcome.show_recent(paths)
 

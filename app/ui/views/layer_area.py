@@ -1,4 +1,4 @@
-"""The 2D view: panning, picking, measuring and pins, and its scale bar."""
+"""The 2D view: panning, picking, measuring and pins, and its rulers and scale bar."""
 
 import math
 
@@ -11,6 +11,7 @@ from app.document.base.worker import Post
 from app.document.document import Document
 from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
 from app.ui.views.pin_tool import REACH_PIXELS, PinTool
+from app.ui.views.rulers import RULER_HEIGHT, paint_rulers
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label
 from viewer.geometry.cameras import PlanCamera
@@ -107,8 +108,11 @@ class LayerArea(PictureArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if self.pins.is_on and self.picture is not None:
-            with QPainter(self) as painter:
+        if self.picture is None:
+            return
+        with QPainter(self) as painter:
+            paint_rulers(painter, self.picture_camera, self.view_size)
+            if self.pins.is_on:
                 self.pins.paint(painter, self.picture_camera, self.view_size)
 
     @property
@@ -142,5 +146,7 @@ class LayerArea(PictureArea):
         if backing != self.scale_bar.styleSheet():
             self.scale_bar.setStyleSheet(backing)
         height = self.scale_bar.sizeHint().height()
-        self.scale_bar.setGeometry(12, self.height() - height - 10, round(length / scale), height)
+        self.scale_bar.setGeometry(
+            12, self.height() - height - RULER_HEIGHT - 8, round(length / scale), height
+        )
         self.scale_bar.setVisible(self.picture is not None)

@@ -16,9 +16,9 @@ from app.ui.widgets.plots import Plot
 from viewer.scene.palette import MEANINGS
 
 # These sizes are in pixels, which are also the plot's units across.
-_WIDTH = 76
-_FALLBACK_STRIP = 10
-_CHECK_STRIP = 5
+_WIDTH = 50
+_FALLBACK_STRIP = 7
+_CHECK_STRIP = 4
 _LEAST_MARK_HEIGHT = 2
 _CATCH = 4
 # Layers are merged into at most this many bars, so that a tall stack draws as quickly as a short one.
@@ -142,6 +142,6 @@ class LayerGraph(Plot):
 def _steps(left: int, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The x and y of the outline of a bar for each layer. The longest bar reaches the right edge."""
     firsts = np.arange(0, len(values), -(-len(values) // _MOST_ROWS))
-    widths = np.maximum.reduceat(values, firsts) / (values.max() or 1) * (_WIDTH - left - 1)
+    widths = np.maximum.reduceat(values, firsts) / (values.max() or 1) * max(_WIDTH - left - 1, 0)
     xs = np.concatenate([[0], np.repeat(widths, 2), [0]]) + left
     return xs, np.repeat(np.append(firsts, len(values)), 2)

@@ -49,11 +49,11 @@ class Scrubber(QWidget):
         self.number.changed.connect(lambda number: self._cursor.go_to(int(number) - 1))
         self.height_box.changed.connect(self._cursor.go_to_height)
         self.tools = row(spacing=1)
-        graphs = row(self.slider, self.graph, spacing=2)
+        graphs = row(self.slider, self.graph, spacing=0)
         self.setLayout(
-            column(self.tools, graphs, self.number, self.height_box, margins=(6, 3, 6, 5), spacing=3)
+            column(self.tools, graphs, self.number, self.height_box, margins=(2, 3, 1, 4), spacing=3)
         )
-        self.setFixedWidth(112)
+        self.setFixedWidth(75)
         self._player = QTimer(self, interval=_PLAY_MS)
         self._player.timeout.connect(self._advance)
         document.events.listen(Change.RESULT | Change.LAYER, self._show)
@@ -89,9 +89,8 @@ class Scrubber(QWidget):
                 (cursor.index + 1,) if cursor.one_layer else (cursor.bottom, cursor.index + 1)
             )
             self.slider.setProperty("barColor", QColor(theme.current().accent))
-            if self.number.suffix() != (suffix := f" / {cursor.count}" if cursor.count else ""):
-                self.number.setMaximum(max(cursor.count, 1))
-                self.number.setSuffix(suffix)
+            if self.number.maximum() != (last := max(cursor.count, 1)):
+                self.number.setMaximum(last)
         self.number.show_value(cursor.index + 1)
         self.height_box.show_value(result.stack[cursor.index].z if result else 0)
 

@@ -3,26 +3,25 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
-from superqt import QElidingLabel
+from PySide6.QtWidgets import QLabel
 
 from app.document.base.events import Change
 from app.document.base.worker import Post
 from app.document.document import Document
 from app.document.kit.making import DrawnSheets
-from app.document.kit.wording import dowels_text, piece_text, resume_text, state_text, usage_text
+from app.document.kit.wording import piece_text, resume_text, state_text, usage_text
 from app.ui.views.picture_area import PictureArea
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label, show_summary, show_text, summary_label, text_button
-from app.ui.widgets.layouts import column, row
+from app.ui.widgets.controls import show_text, text_button
+from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import PlanCamera
 from viewer.scene import Scene
 from viewer.views.plan_views import SheetView
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1
-# Room above the top row of sheets for their names, in heights of a sheet.
-_HEADROOM = 0.1
+# Room above the top row of sheets for their names and the view's title, in heights of a sheet.
+_HEADROOM = 0.2
 _VEIL = 0.55
 
 
@@ -113,25 +112,18 @@ class SheetArea(PictureArea):
         self.update()
 
 
-class SheetPane(QWidget):
-    """The sheets, under their figures and over the list of dowels."""
+class SheetFigures(QLabel):
+    """How much the sheets take, or else where the selected piece lies."""
 
-    def __init__(self, document: Document, post: Post) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self.area = document, SheetArea(document, post)
-        self.figures, self.dowels = summary_label(QElidingLabel), summary_label(QElidingLabel)
-        for line in (self.figures, self.dowels):
-            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.dowels.setContentsMargins(10, 3, 10, 0)
-        self.selected = label()
-        self.tools = row(label("Sheets", "heading"), (self.figures, 1), self.selected, margins=(10, 3, 4, 3))
-        self.setLayout(column(self.tools, self.area, self.dowels, spacing=0))
+        self._document = document
+        self.setProperty("role", "muted")
         document.events.listen(Change.DISPLAY, self._show)
 
     def _show(self) -> None:
-        making, piece = self._document.kit, self._document.kit_selection.piece
-        made, nested, options = making.made, making.nested, self._document.project.kit
-        self.selected.setText(piece_text(piece, nested.sheets) if piece and nested else "")
-        self.dowels.setVisible(bool(options and options.pins))
-        show_summary(self.figures, usage_text(nested.sheets) if nested else None)
-        show_summary(self.dowels, dowels_text(made.kit) if made else None)
+        nested, piece = self._document.kit.nested, self._document.kit_selection.piece
+        if nested is None:
+            self.setText("")
+        else:
+            self.setText(piece_text(piece, nested.sheets) if piece else usage_text(nested.sheets))

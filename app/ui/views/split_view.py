@@ -1,4 +1,4 @@
-"""The two pictures side by side, with their tools, rulers and legend, and below them any sheets."""
+"""The two pictures side by side, and below them any sheets. Their tools and legend float on them."""
 
 from functools import partial
 from html import escape
@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QLabel, QSizePolicy, QSplitter, QWidget
 
 from app.document.base.events import Change
 from app.document.base.worker import Post
@@ -14,11 +14,10 @@ from app.document.document import Document
 from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea, Tool
 from app.ui.views.picture_area import PictureArea
-from app.ui.views.sheet_area import SheetPane
+from app.ui.views.sheet_area import SheetArea, SheetFigures
 from app.ui.widgets import theme
-from app.ui.widgets.controls import icon_button, label
-from app.ui.widgets.layouts import Item, Steady, column, extend, holding, row
-from app.ui.widgets.plots import Ruler
+from app.ui.widgets.controls import icon_button, label, word_button
+from app.ui.widgets.layouts import Item, column, extend, holding, row
 from app.wording import layer_span
 from viewer.scene.palette import MEANINGS
 
@@ -33,35 +32,35 @@ class SplitView(QWidget):
         super().__init__()
         self._document = document
         self.layer, self.model = LayerArea(document, post), ModelArea(document, post)
-        self._left_ruler, self._bottom_ruler = Ruler("left"), Ruler("bottom")
+        self.sheets, self.sheet_figures = SheetArea(document, post), SheetFigures(document)
         self.range = label(role="muted")
-        self.range.setContentsMargins(8, 0, 0, 0)
         self.range.setMinimumWidth(1)
-        self.sheets = SheetPane(document, post)
-        self._areas = self.model, self.layer, self.sheets.area
-        self._tools = {
-            "model": row(label("3D", "heading"), self.range, None, margins=(10, 3, 4, 3), spacing=1),
-            "layer": row(label("Layer", "heading"), None, margins=(10, 3, 4, 3), spacing=1),
-            "sheets": self.sheets.tools,
+        self._areas = self.model, self.layer, self.sheets
+        titles = {
+            "model": row(label("3D", "heading"), self.range, spacing=8),
+            "layer": row(label("Layer", "heading")),
+            "sheets": row(label("Sheets", "heading"), self.sheet_figures, spacing=8),
         }
-        ruled = QGridLayout()
-        ruled.setSpacing(0)
-        ruled.addWidget(self._left_ruler, 0, 0)
-        ruled.addWidget(self.layer, 0, 1)
-        ruled.addWidget(self._bottom_ruler, 1, 1)
-        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._tools = {name: row(spacing=1) for name in titles}
+        self._overlays = {
+            name: column(
+                row(_floating(title, is_text=True), None, _floating(self._tools[name])), None, spacing=0
+            )
+            for name, title in titles.items()
+        }
         self._panes = {
-            "model": holding(column(self._tools["model"], self.model, spacing=0)),
-            "layer": holding(column(self._tools["layer"], ruled, spacing=0)),
+            name: _pane(area, overlay)
+            for area, (name, overlay) in zip(self._areas, self._overlays.items(), strict=True)
         }
-        for pane in self._panes.values():
-            self.splitter.addWidget(pane)
-        self._panes["sheets"] = self.sheets
-        self.sheets.hide()
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.splitter.addWidget(self._panes["model"])
+        self.splitter.addWidget(self._panes["layer"])
+        self._panes["sheets"].hide()
+        self._shows_kit = False
         self._has_sheets = False
         self._rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._rows.addWidget(self.splitter)
-        self._rows.addWidget(self.sheets)
+        self._rows.addWidget(self._panes["sheets"])
         self._kit_tools: list[QWidget] = []
         self.filling: str | None = None
         """The view that has all the space."""
@@ -71,17 +70,17 @@ class SplitView(QWidget):
         }
         self._rows.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self.legend.setContentsMargins(10, 3, 10, 3)
-        self._legend_room = Steady(column(self.legend))
-        self.setLayout(column(self._rows, self._legend_room, spacing=0))
-        self.layer.shown.connect(self._show_rulers)
+        self._legend_box = _floating(row(self.legend), is_text=True)
+        self._legend_view = "model"
+        self._overlays["model"].insertWidget(1, self._legend_box)
+        self._legend_box.hide()
+        self.setLayout(column(self._rows))
         self.model.problem_picked.connect(self._select_problem)
         for area in self._areas:
             area.shown.connect(self._show_legend)
             area.shown.connect(self._inspect_once_drawn)
         document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
         document.events.listen(Change.FINDINGS, self._show_legend)
-        document.events.listen(Change.DISPLAY | Change.RESULT, self._legend_room.shrink)
         document.events.listen(Change.PROJECT, self._follow_kit)
 
     @property
@@ -89,13 +88,16 @@ class SplitView(QWidget):
         return all(area.settled for area in self._areas)
 
     def add_tools(self, view: str, for_kit: list[QAction], *others: Item) -> None:
-        """Puts buttons above a view, and then Fit and Fill. Those `for_kit` show only with a kit."""
-        tools, area = self._tools[view], self._areas[list(self._panes).index(view)]
+        """Puts buttons in a view's corner, and then Fill. Those `for_kit` show only with a kit."""
         if for_kit:
-            self._kit_tools.append(holding(row(*for_kit, spacing=1)))
-            tools.addWidget(self._kit_tools[-1])
-        fit = icon_button("fit-to-screen-outline", "Fit (F, or double-click)", area.fit)
-        extend(tools, *others, fit, self.fill_buttons[view])
+            self._kit_tools.append(holding(row(*map(word_button, for_kit), spacing=1)))
+            self._tools[view].addWidget(self._kit_tools[-1])
+        extend(self._tools[view], *others, self.fill_buttons[view])
+        self._follow_kit()
+
+    def show_kit(self, is_wanted: bool) -> None:
+        """Whether a kit's sheets and tools are in sight."""
+        self._shows_kit = is_wanted
         self._follow_kit()
 
     def reveal(self, view: str) -> None:
@@ -157,7 +159,7 @@ class SplitView(QWidget):
         return [area for area in self._areas if area.isVisibleTo(self)]
 
     def _follow_kit(self) -> None:
-        options = self._document.project.kit
+        options = self._document.project.kit if self._shows_kit else None
         for tools in self._kit_tools:
             tools.setVisible(options is not None)
         if (has_sheets := bool(options and options.sheet)) != self._has_sheets:
@@ -177,19 +179,13 @@ class SplitView(QWidget):
         self.fill_with(None if self.filling else view)
 
     def _inspect_once_drawn(self) -> None:
-        of_layers = (area for area in self._shown_areas if area is not self.sheets.area)
+        of_layers = (area for area in self._shown_areas if area is not self.sheets)
         if all(area.shows_result or area.failure for area in of_layers):
             self._document.steps.note_drawn()
 
     def _show_range(self) -> None:
         cursor = self._document.cursor
         self.range.setText(layer_span(cursor.bottom, cursor.index) if cursor.bottom else "")
-
-    def _show_rulers(self) -> None:
-        size = self.layer.view_size
-        (left, top), (right, bottom) = self.layer.picture_camera.to_mm([(0, 0), size], size).tolist()
-        self._bottom_ruler.show_range(left, right)
-        self._left_ruler.show_range(bottom, top)
 
     def _show_legend(self) -> None:
         used = {name for area in self._shown_areas if area.picture for name in area.picture.legend}
@@ -202,4 +198,34 @@ class SplitView(QWidget):
             f"&nbsp;{escape(meaning).replace(' ', '&nbsp;')}&nbsp;&nbsp;&nbsp;"
             for name, meaning in dict.fromkeys(rows)
         )
-        self.legend.setText(" ".join(entries))
+        text = " ".join(entries)
+        self.legend.setText(text and f"<small>{text}</small>")
+        if (view := self.filling or "model") != self._legend_view:
+            self._legend_view = view
+            self._overlays[view].insertWidget(1, self._legend_box)
+        self._legend_box.setVisible(bool(text))
+
+
+def _floating(layout: QBoxLayout, *, is_text: bool = False) -> QFrame:
+    """On a veil, so that it can be read over the model. The mouse goes through text, to the view."""
+    frame = QFrame()
+    frame.setObjectName("floating")
+    frame.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, is_text)
+    if is_text:
+        layout.setContentsMargins(4, 0, 4, 0)
+    frame.setLayout(layout)
+    return frame
+
+
+def _pane(area: PictureArea, overlay: QBoxLayout) -> QWidget:
+    """The overlay lies on the view without being its child, so that its clicks never reach the view."""
+    overlay.setContentsMargins(4, 3, 3, 3)
+    both = QGridLayout()
+    both.setContentsMargins(0, 0, 0, 0)
+    both.addWidget(area, 0, 0)
+    both.addLayout(overlay, 0, 0)
+    pane = holding(both)
+    # Nothing in the overlay may ask for room, or a longer title would resize the views.
+    pane.setMinimumSize(area.minimumSize())
+    pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    return pane

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QMenu, QProgressBar, QPushButton, QSizePolicy, QToolButton
+from superqt import QElidingLabel
 
 from app.ui.widgets import theme
 
@@ -45,9 +46,9 @@ def label(text: str = "", role: str | None = None, *, wrap: bool = False) -> QLa
     return widget
 
 
-def summary_label(kind: type[QLabel] = QLabel) -> QLabel:
+def summary_label() -> QElidingLabel:
     """A muted line that takes the width it is given, so that a long text never widens the window."""
-    widget = kind()
+    widget = QElidingLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", "muted")
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -71,6 +72,11 @@ def plain_tip(text: str) -> str:
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
 
 
+def literal(text: str) -> str:
+    """For a button or a menu, which would take an ampersand as the mark of a key."""
+    return text.replace("&", "&&")
+
+
 def text_button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
     button = QPushButton(text)
     button.setToolTip(tip)
@@ -78,15 +84,43 @@ def text_button(text: str, clicked: Callable[[], object], tip: str = "") -> QPus
     return button
 
 
+def small_button(text: str, clicked: Callable[[], object], tip: str = "", role: str = "word") -> QToolButton:
+    """A word with no frame, for where a push button is too large."""
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setProperty("role", role)
+    button.clicked.connect(lambda: clicked())
+    return button
+
+
+def word_button(action: QAction, text: str = "", role: str = "word") -> QToolButton:
+    """A command by name. `text` is a shorter name than the menu's."""
+    if text:
+        action.setIconText(text)
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+    button.setProperty("role", role)
+    return button
+
+
+def word_menu(text: str, tip: str, menu: QMenu) -> QToolButton:
+    button = small_button(f"{text} ▾", lambda: None, tip)
+    button.setMenu(menu)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return button
+
+
 def action_button(action: QAction) -> QToolButton:
-    button = _small_button()
+    button = _icon_sized_button()
     button.setDefaultAction(action)
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return button
 
 
 def icon_button(icon: str, tip: str, clicked: Callable[[], object]) -> QToolButton:
-    button = _small_button()
+    button = _icon_sized_button()
     theme.set_icon(button, icon)
     button.setToolTip(tip)
     button.setAccessibleName(tip)
@@ -101,7 +135,7 @@ def menu_button(icon: str, tip: str, menu: QMenu) -> QToolButton:
     return button
 
 
-def _small_button() -> QToolButton:
+def _icon_sized_button() -> QToolButton:
     button = QToolButton()
     button.setIconSize(QSize(18, 18))
     return button

@@ -4,25 +4,26 @@ from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from app.ui.widgets import theme
+from app.ui.widgets.controls import label
+from app.ui.widgets.layouts import column, row
 
 
 class Fold(QToolButton):
     """Checked while `content` is shown. Its owner lays the two out, so that tools can stand beside it."""
 
-    def __init__(self, title: str, content: QWidget, *, is_open: bool = False) -> None:
+    def __init__(self, title: str, content: QWidget) -> None:
         super().__init__()
-        self.content, self.starts_open = content, is_open
+        self.content = content
         self.setText(title)
         self.setObjectName(title.lower())
         self.setProperty("role", "fold")
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setIconSize(QSize(14, 14))
         self.setCheckable(True)
-        self.setChecked(is_open)
         self.toggled.connect(self._show)
         # Deferred, since the layout has yet to make room for the content.
         self.clicked.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_content))
-        self._show(is_open)
+        self._show(False)
 
     def _show(self, is_open: bool) -> None:
         theme.set_icon(self, "chevron-down" if is_open else "chevron-right")
@@ -32,10 +33,43 @@ class Fold(QToolButton):
 
     def _scroll_to_content(self) -> None:
         """In a low window the content opens out of sight. Scrolls to it, but never past the heading."""
-        area = self.parentWidget()
-        while area is not None and not isinstance(area, QScrollArea):
-            area = area.parentWidget()
-        if area is None or not self.isChecked() or (page := area.widget()) is None:
-            return
-        for widget, y in ((self.content, self.content.height()), (self, 0)):
+        if self.isChecked():
+            scroll_to(self.content)
+            scroll_to(self)
+
+
+class Section(QWidget):
+    """Fields that belong together. With a title it can be a fold, or stand open under a plain heading."""
+
+    def __init__(self, content: QWidget, title: str = "") -> None:
+        super().__init__()
+        self._content, self._heading = content, label(title, "heading")
+        self.fold = Fold(title, content) if title else None
+        self._heading.setContentsMargins(0, 4, 0, 0)
+        self.setLayout(column(row(self.fold, self._heading, None) if title else row(), content, spacing=3))
+        if self.fold:
+            self.fold.toggled.connect(self._show)
+
+    def set_foldable(self, is_foldable: bool) -> None:
+        if self.fold:
+            self.fold.setVisible(is_foldable)
+            self._heading.setVisible(not is_foldable)
+            self._show()
+
+    def unfold(self) -> None:
+        if self.fold and not self.fold.isHidden():
+            self.fold.setChecked(True)
+
+    def _show(self) -> None:
+        assert self.fold
+        self._content.setVisible(self.fold.isHidden() or self.fold.isChecked())
+
+
+def scroll_to(widget: QWidget) -> None:
+    """Brings its foot and then its top into sight, if it is in an area that scrolls."""
+    area = widget.parentWidget()
+    while area is not None and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if area is not None and (page := area.widget()) is not None:
+        for y in (widget.height(), 0):
             area.ensureVisible(0, widget.mapTo(page, QPoint(0, y)).y(), 0, 4)

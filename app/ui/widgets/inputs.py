@@ -5,8 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QResizeEvent, QValidator, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QDoubleSpinBox
 
+_MIXED = "Mixed"
 _LEAST_DIGITS = 3
 # The pixels that a line edit keeps free at its two ends.
 _TEXT_MARGINS = 4
@@ -25,6 +26,8 @@ class NumberBox(QDoubleSpinBox):
     ) -> None:
         super().__init__()
         self._is_edited = False
+        self._unmixed: tuple[float, str] | None = None
+        """The least value and its word, while the box says Mixed in their place."""
         self.setToolTip(tip)
         self.setAccessibleName(tip)
         self.setDecimals(decimals)
@@ -37,7 +40,25 @@ class NumberBox(QDoubleSpinBox):
         self.setMinimumWidth(44)
         self.valueChanged.connect(self.changed)
 
+    def show_mixed(self) -> None:
+        """For values that differ. The word stands below the range, so any typed number is a change."""
+        with QSignalBlocker(self):
+            if self._unmixed is None:
+                self._unmixed = self.minimum(), self.specialValueText()
+                self.setMinimum(self.minimum() - 10 ** -self.decimals())
+                self.setSpecialValueText(_MIXED)
+            if self.value() != self.minimum():
+                self.setValue(self.minimum())
+
+    def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:
+        return QAbstractSpinBox.StepEnabledFlag.StepNone if self._unmixed else super().stepEnabled()
+
     def show_value(self, value: float) -> None:
+        if self._unmixed:
+            (least, word), self._unmixed = self._unmixed, None
+            with QSignalBlocker(self):
+                self.setMinimum(least)
+                self.setSpecialValueText(word)
         # Setting the same value again would wipe out what is being typed.
         if round(value, self.decimals()) != self.value():
             with QSignalBlocker(self):
@@ -150,6 +171,11 @@ class ChoiceBox(QComboBox):
         with QSignalBlocker(self):
             self.setCurrentIndex(list(self._labels).index(value))
 
+    def show_mixed(self) -> None:
+        with QSignalBlocker(self):
+            self.setPlaceholderText(_MIXED)
+            self.setCurrentIndex(-1)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -167,4 +193,9 @@ class Tick(QCheckBox):
             self.changed.connect(changed)
 
     def show_value(self, value: bool) -> None:
-        self.setChecked(value)
+        self.setTristate(False)
+        self.setCheckState(Qt.CheckState.Checked if value else Qt.CheckState.Unchecked)
+
+    def show_mixed(self) -> None:
+        """A click then ticks it."""
+        self.setCheckState(Qt.CheckState.PartiallyChecked)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
@@ -20,37 +20,14 @@ from PySide6.QtWidgets import (
 from app.ui.widgets.controls import action_button, label, show_text
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | QAction | tuple[QWidget, int] | None
 """An action becomes a button, a pair is a widget with its stretch factor, and None is a stretch."""
 Margins = tuple[int, int, int, int]
 
-
-class Steady(QWidget):
-    """Grows with its content but does not shrink, so that its neighbours keep still while scrubbing."""
-
-    def __init__(self, layout: QLayout) -> None:
-        super().__init__()
-        self.setLayout(layout)
-        self._content = layout
-        self._held = 0
-
-    def shrink(self) -> None:
-        self._held = 0
-        QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
-            self.shrink()
-        elif event.type() == QEvent.Type.LayoutRequest:
-            content = self._content
-            needed = (
-                content.totalHeightForWidth(self.width())
-                if content.hasHeightForWidth()
-                else content.totalSizeHint().height()
-            )
-            self._held = max(self._held, needed)
-            self.setFixedHeight(self._held)
-        return super().event(event)
+LABEL_WIDTH = 84
+SIDE_WIDTH = 218
+"""The least width of a panel beside the views."""
 
 
 def row(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 4) -> QHBoxLayout:
@@ -62,11 +39,12 @@ def column(*items: Item, margins: Margins = (0, 0, 0, 0), spacing: int = 6) -> Q
 
 
 def form(
-    rows: Iterable[tuple[str, QWidget | QLayout]], spacing: int = 4, label_width: int = 84
+    rows: Iterable[tuple[str, QWidget | QLayout]], spacing: int = 4, label_width: int = LABEL_WIDTH
 ) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setVerticalSpacing(spacing)
+    layout.setHorizontalSpacing(6)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in rows:
         title = label(name, "muted")
@@ -82,6 +60,7 @@ def grid(rows: Iterable[Iterable[QWidget]], *, wide_column: int, spacing: int) -
     layout = QGridLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setVerticalSpacing(spacing)
+    layout.setHorizontalSpacing(6)
     layout.setColumnStretch(wide_column, 1)
     for number, cells in enumerate(rows):
         for place, cell in enumerate(cells):
@@ -92,6 +71,14 @@ def grid(rows: Iterable[Iterable[QWidget]], *, wide_column: int, spacing: int) -
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
+    return widget
+
+
+def keeping_room(widget: Widget) -> Widget:
+    """It takes its room even while it is hidden, so that its neighbours keep still."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
     return widget
 
 
@@ -107,7 +94,7 @@ def scrolling(widget: QWidget) -> QScrollArea:
     bar = area.verticalScrollBar()
     bar.setEnabled(False)
     bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
-    area.setMinimumWidth(230)
+    area.setMinimumWidth(SIDE_WIDTH)
     return area
 
 

@@ -26,6 +26,15 @@ class Theme:
     error: str
     warning: str
     info: str
+    success: str
+    error_ink: str
+    warning_ink: str
+    info_ink: str
+    success_ink: str
+
+    def ink(self, level: str) -> str:
+        """The strong colour of a notice's level, for its icon and its edge."""
+        return str(getattr(self, f"{level}_ink"))
 
 
 DARK = Theme(
@@ -41,6 +50,11 @@ DARK = Theme(
     error="#5b2528",
     warning="#54411a",
     info="#203c57",
+    success="#1d4a2e",
+    error_ink="#ff7b72",
+    warning_ink="#f2bd42",
+    info_ink="#6cb8f7",
+    success_ink="#5bd687",
 )
 LIGHT = Theme(
     palette.LIGHT,
@@ -55,22 +69,42 @@ LIGHT = Theme(
     error="#fbdcda",
     warning="#fcebc2",
     info="#d9eafa",
+    success="#d2f0d9",
+    error_ink="#c4271d",
+    warning_ink="#a36a00",
+    info_ink="#1c6fb8",
+    success_ink="#1a7f3c",
 )
 
 _STYLE = """
 QMainWindow::separator, QSplitter::handle {{ background: {border}; width: 1px; height: 1px; }}
 QMenuBar {{ background: {window}; border: none; }}
-QToolBar {{ border: none; border-bottom: 1px solid {border}; padding: 2px 6px; spacing: 2px; }}
-QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
+#top {{ border: none; border-bottom: 1px solid {border}; }}
+#scope {{ border: none; border-left: 2px solid {accent}; }}
+#foot {{ border-top: 1px solid {border}; }}
+QToolBar {{ border: none; padding: 0; spacing: 0; }}
+QToolBar::separator {{ background: {border}; width: 1px; margin: 4px 3px; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 QStatusBar::item {{ border: none; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 2px; background: transparent; }}
-QToolBar QToolButton {{ padding: 3px 5px; }}
+QToolBar QToolButton, QToolButton[role="word"] {{ padding: 2px 1px; }}
 QToolButton[role="fold"] {{ font-weight: 600; padding: 1px 4px 1px 0; }}
 QToolButton[role="total"] {{ padding: 0 4px 0 0; }}
 QToolButton[role="fold"]:checked:!hover {{ background: transparent; }}
 QToolButton:hover {{ background: {border}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {selection}; }}
+QToolButton[role="job"] {{ border-color: {border}; border-radius: 0; padding: 2px 8px; background: {base}; }}
+QToolButton[role="job"]:hover {{ background: {border}; }}
+QToolButton[role="job"]:checked, QPushButton[role="primary"]:!checked {{
+    background: {accent}; color: #ffffff;
+}}
+QToolButton[role="job"]:focus, QPushButton[role="primary"]:focus {{ border: 1px solid {text}; }}
+QPushButton[role="primary"] {{ border: 1px solid {border}; border-radius: 4px; padding: 4px; }}
+QToolButton[role="reminder"] {{ background: {warning}; padding: 1px 2px; }}
+QToolButton[role="offer"] {{ background: {raised}; border-color: {muted}; padding: 0 4px; }}
+QToolButton[role="reminder"]:hover, QToolButton[role="offer"]:hover {{ border-color: {text}; }}
+QToolButton[role="reminder"]:focus, QToolButton[role="offer"]:focus {{ border-color: {accent}; }}
+#floating {{ background: {veil}; border-radius: 4px; }}
 QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QListView, #problems {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
@@ -86,6 +120,7 @@ QCheckBox::indicator, QListView::indicator {{
 QCheckBox::indicator:checked, QListView::indicator:checked {{
     background: {accent}; border-color: {accent}; image: url("{tick}");
 }}
+QCheckBox::indicator:indeterminate {{ background: {muted}; }}
 QComboBox:focus {{ color: {accent}; }}
 QCheckBox::indicator:focus {{ border-color: {text}; }}
 QCheckBox::indicator:disabled {{ border-color: {border}; }}
@@ -104,7 +139,11 @@ QSlider::handle:vertical:focus {{ background: {accent}; border: 2px solid {text}
 QSlider::handle:vertical:disabled {{ background: {border}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
-#notice {{ border: 1px solid {muted}; border-radius: 6px; }}
+#notice {{ border-radius: 3px; }}
+#notice[role="error"] {{ border-left: 4px solid {error_ink}; }}
+#notice[role="warning"] {{ border-left: 4px solid {warning_ink}; }}
+#notice[role="info"] {{ border-left: 4px solid {info_ink}; }}
+#notice[role="success"] {{ border-left: 4px solid {success_ink}; }}
 [role="heading"] {{ font-weight: 600; }}
 [role="title"] {{ font-size: 14pt; font-weight: 600; }}
 [role="title"]:disabled, [role="info"]:disabled, [role="warning"]:disabled {{ color: {muted}; }}
@@ -113,6 +152,7 @@ QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; pad
 [role="error"] {{ background: {error}; }}
 [role="warning"] {{ background: {warning}; }}
 [role="info"] {{ background: {info}; }}
+[role="success"] {{ background: {success}; }}
 QLabel[role="warning"], QLabel[role="info"], QLabel[role="error"] {{ border-radius: 4px; padding: 4px 8px; }}
 """
 
@@ -130,7 +170,8 @@ def apply(name: str, window: QWidget) -> None:
     system_is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
     _current = theme = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
     QApplication.setPalette(_qt_palette(theme))
-    window.setStyleSheet(_STYLE.format(**asdict(theme), tick=_TICK))
+    veil = faded(theme.pictures["background"], 215).name(QColor.NameFormat.HexArgb)
+    window.setStyleSheet(_STYLE.format(**asdict(theme), tick=_TICK, veil=veil))
     for owner in window.findChildren(QObject):
         if isinstance(owner, QAction | QAbstractButton) and owner.property("iconName"):
             set_icon(owner, owner.property("iconName"))

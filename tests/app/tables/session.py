@@ -23,7 +23,8 @@ start_application(only_a_picture=True)
 window = open_window([model], Overrides({"engine": "cpu", "layer_height": 1.0}), saved_at)
 window.show()
 panel = window.settings
-panel.folds["engine"].setChecked(True)
+for fold in panel.folds.values():
+    fold.setChecked(True)
 panel.fields["dwell"].setValue(2.5)
 panel.fields["finish"].setCurrentIndex(1)
 panel.fields["mirror"].click()
@@ -35,7 +36,7 @@ shown = {
     "labels": [label.text() for label in panel.findChildren(QLabel) if label.isVisible()],
     "boxes": [panel.fields[name].text() for name in ("dwell", "core_depth")],
     "tick": [panel.checks["cores"].text(), panel.checks["cores"].isVisible()],
-    "reminder": window.tools.unusual.text(),
+    "reminder": " ".join(window.reminders.texts),
     "problems": [rows.index(0, column).data() for column in range(3)],
     "tip": rows.index(0, 0).data(Qt.ItemDataRole.ToolTipRole),
     "flagged": window.inspector.layer["Flagged"],

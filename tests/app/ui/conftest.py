@@ -31,6 +31,14 @@ class User:
         rows = self.window.inspector.problems.table.model()
         return [tuple(rows.index(row, cell).data() for cell in range(3)) for row in range(rows.rowCount())]
 
+    def choose_job(self, name):
+        self.click(self.window.top.jobs[f"{name}_job"])
+
+    def open_chart(self):
+        self.press(Qt.Key.Key_T, Qt.KeyboardModifier.ControlModifier)
+        self.settle()
+        return self.window.timings
+
     def click_problem(self, position):
         table = self.window.inspector.problems.table
         table.scrollTo(index := table.model().index(position, 0))
@@ -52,6 +60,7 @@ class User:
         self.qtbot.keyClick(QApplication.focusWidget() or self.window, key, modifier)
 
     def type_into(self, box, text):
+        self.reveal(box)
         box.setFocus()
         box.selectAll()
         self.qtbot.keyClicks(box, text)
@@ -60,7 +69,15 @@ class User:
     def click(self, widget, position=None):
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=position or widget.rect().center())
 
+    def reveal(self, field):
+        """Opens the fold that a setting is in."""
+        for section in self.window.settings.sections.values():
+            if section.isAncestorOf(field) and not field.isVisible():
+                section.unfold()
+                QApplication.processEvents()
+
     def tick(self, box):
+        self.reveal(box)
         self.click(box, QPoint(6, box.height() // 2))
 
     def drag(self, widget, start, end, button=Qt.MouseButton.LeftButton):

@@ -20,7 +20,7 @@ def user(launch, tmp_path):
     cubes = [save(tmp_path / f"{x}.stl", block((x, 0, 5), (x + 20, 20, 25))) for x in (0, 40)]
     user = launch(*cubes, layer_height=0.5)
     settings = user.window.settings
-    user.click(settings.folds["resin"])
+    user.choose_job("resin")
     user.type_into(settings.fields["hollow"], "3")
     user.document.edit.change_checks(kinds=frozenset({"traps", "cups"}))
     user.window.views.fill_with("model")
@@ -117,7 +117,7 @@ def test_a_hole_that_was_placed_automatically_says_how_to_remove_it(user):
 
 def test_what_was_drilled_is_listed_and_leads_to_its_layer(user):
     panel = user.window.settings.draining
-    assert not panel.list_button.isVisible()
+    assert not panel.list_button.isEnabled()
     user.type_into(user.window.settings.fields["drain"], "3")
     user.settle()
     panel.listing.aboutToShow.emit()

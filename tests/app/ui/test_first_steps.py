@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 from app.document.tools.dragging import Drag
 from app.printers import load_printer
 from tests.app.orienting.parts import stool, written
+from tests.app.ui.measures import is_in_sight
 from tests.pictures import block, save, without_right_wall
 from viewer.gizmos.motions import Shift, Turn
 
@@ -16,10 +17,6 @@ from viewer.gizmos.motions import Shift, Turn
 @pytest.fixture
 def cube(tmp_path):
     return save(tmp_path / "cube.stl", block((0, 0, 0), (12, 12, 12)))
-
-
-def is_in_sight(widget):
-    return widget.visibleRegion().boundingRect() == widget.rect()
 
 
 def test_the_first_window_leaves_room_for_its_title_bar(launch, cube):
@@ -47,9 +44,9 @@ def test_a_long_number_is_rounded_to_fit_but_keeps_its_value(launch, cube):
 def test_hollowing_is_in_sight_takes_a_typed_wall_and_offers_to_drain(launch, cube):
     user = launch(cube)
     settings, notices = user.window.settings, user.window.notices
-    wall, fold = settings.fields["hollow"], settings.folds["resin"]
-    user.click(fold)
-    user.wait_until(lambda: is_in_sight(fold.content) and is_in_sight(fold))
+    user.choose_job("resin")
+    wall = settings.fields["hollow"]
+    user.wait_until(lambda: is_in_sight(wall))
     wall.setFocus(Qt.FocusReason.MouseFocusReason)
     user.click(wall.lineEdit())
     user.wait_until(lambda: wall.lineEdit().selectedText() == "Solid")
@@ -71,7 +68,7 @@ def test_hollowing_is_in_sight_takes_a_typed_wall_and_offers_to_drain(launch, cu
 def test_nothing_passes_for_known_before_it_is(launch, cube):
     user = launch(cube, layer_height=12.0)
     document, inspector = user.document, user.window.inspector
-    assert user.window.scrubber.number.text() == "1 / 1"
+    assert user.window.scrubber.number.text() == "1"
     document.edit.change_checks(kinds=frozenset({"traps"}))
     user.settle()
     document.edit.change_checks(kinds=frozenset({"traps", "cups"}))
@@ -81,7 +78,7 @@ def test_nothing_passes_for_known_before_it_is(launch, cube):
     assert "ml of resin" not in user.window.settings.printer.estimate.text()
     user.settle()
     assert "ml of resin" in user.window.settings.printer.estimate.text()
-    assert inspector.layer["Flagged"].strip() == "Nothing"
+    assert inspector.layer["Flagged"] == "Nothing"
     assert inspector.problems.hint.text() == "None found. The check for islands is off."
 
 

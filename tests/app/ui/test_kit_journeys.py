@@ -25,8 +25,8 @@ def steps(tmp_path):
 
 def set_up_kit(user, **lengths):
     panel = user.window.settings.kit
-    user.window.settings.folds["kit"].setChecked(True)
-    user.tick(panel.switch)
+    user.choose_job("kit")
+    user.click(panel.switch)
     for name, text in lengths.items():
         user.type_into(panel.boxes[name], text)
     user.settle()
@@ -38,7 +38,7 @@ def pixel(area, point):
 
 def on_sheets(user, number):
     outline = user.document.kit.nested.laid_out.drawing.cuts[number - 1][0]
-    return pixel(user.window.views.sheets.area, outline.mean(axis=0))
+    return pixel(user.window.views.sheets, outline.mean(axis=0))
 
 
 def shows(user, area, colour):
@@ -48,12 +48,12 @@ def shows(user, area, colour):
 def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     user = launch(steps, layer_height=3.0)
     views, selection, cursor = user.window.views, user.document.kit_selection, user.document.cursor
-    assert not (views.sheets.isVisible() or user.window.settings.kit.isVisible())
+    assert not (views.sheets.isVisible() or user.window.settings.kit.switch.isVisible())
     set_up_kit(user, pins="3")
-    sheets = views.sheets.area
-    assert views.sheets.figures.text().startswith("1 sheet, 6% used")
-    assert "× 9 mm" in views.sheets.dowels.text().replace("\N{NO-BREAK SPACE}", " ")
-    assert "Glued on as a lid: piece 4" in views.sheets.dowels.text()
+    sheets = views.sheets
+    assert views.sheet_figures.text().startswith("1 sheet, 6% used")
+    assert "× 9 mm" in user.window.settings.kit.account.text().replace("\N{NO-BREAK SPACE}", " ")
+    assert "Glued on as a lid: piece 4" in user.window.settings.kit.account.text()
     assert shows(user, views.layer, "dowel") and not shows(user, sheets, "piece")
 
     user.click(sheets, on_sheets(user, 2))
@@ -66,7 +66,7 @@ def test_selecting_a_piece_in_any_view_selects_it_in_the_others(launch, steps):
     user.click(views.model, pixel(views.model, (10, 15, top)))
     user.settle()
     assert (selection.piece.shape.area, cursor.index) == (pytest.approx(600), 3)
-    assert views.sheets.selected.text() == f"Piece {selection.piece.number}: layer 4, sheet 1"
+    assert views.sheet_figures.text() == f"Piece {selection.piece.number}: layer 4, sheet 1"
     assert not user.document.edit.holds_selection
 
     user.press(Key.Key_X)
@@ -94,7 +94,7 @@ def test_dowels_that_show_are_listed_and_drawn_in_3d(launch, steps):
         return [row for row in user.problems if row[0].startswith("Exposed dowel end")]
 
     assert not rows() and not shows(user, model, "exposed")
-    user.click(user.window.settings.kit.ticks["hide_ends"])
+    user.tick(user.window.settings.kit.ticks["hide_ends"])
     user.settle()
     assert len(rows()) >= 2 and shows(user, model, "exposed") > 20
 
@@ -156,7 +156,7 @@ def test_pins_are_added_moved_removed_undone_and_saved(launch, steps, tmp_path):
 
 def test_sheets_stay_faded_while_they_wait_for_a_pin_and_go_with_a_cancel(launch, steps, monkeypatch):
     user = launch(steps, layer_height=3.0)
-    document, sheets = user.document, user.window.views.sheets.area
+    document, sheets = user.document, user.window.views.sheets
     document.kit_edit.remembered = KitOptions(sheet=(100, 80), pins=3)
     user.window.commands["kit"].trigger()
     user.settle()
@@ -176,7 +176,7 @@ def test_nesting_is_cancelled_and_only_the_sheets_on_show_are_exported(launch, s
         json.dumps({"version": 1, "export": {"format": "svg"}})
     )
     user = launch(steps, saved_at=remembered, layer_height=3.0)
-    document, dialog, sheets = user.document, user.window.export_dialog, user.window.views.sheets.area
+    document, dialog, sheets = user.document, user.window.export_dialog, user.window.views.sheets
     dialog.ask()
     assert dialog.options().tile == 5
     dialog.path.setText(str(tmp_path / "chosen" / "plain.svg"))

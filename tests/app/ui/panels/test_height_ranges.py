@@ -35,7 +35,7 @@ def test_ranges_are_added_from_the_slider_changed_removed_and_undone(launch, tmp
     user.click(editor.add)
     assert thicknesses(user) == [1, 0.5, 0.5, 0.5, 0.5, 1, 1, 1]
     assert panel.stairs.rows == [["These", "8", "0 mm"], ["Even 1 mm", "6", "0 mm"]]
-    assert (user.window.tools.unusual.text(), user.window.inspector.layer["Thickness"]) == (
+    assert (*user.window.reminders.texts, user.window.inspector.layer["Thickness"]) == (
         "1 height range",
         "0.5 mm",
     )
@@ -72,7 +72,7 @@ def test_adaptive_is_remembered_with_a_reminder_but_ranges_are_not(launch, frame
     assert thicknesses(user)[:3] == [0.5, 0.5, 1]
     user.window.close()
     assert "height_ranges" not in json.loads(saved_at.read_text())["settings"]
-    assert launch(frame, saved_at=saved_at).window.tools.unusual.text() == "Adaptive 0.1 mm"
+    assert launch(frame, saved_at=saved_at).window.reminders.texts == ["Adaptive 0.1 mm"]
 
 
 def test_a_project_s_ranges_are_offered_and_leave_with_it(launch, frame, tmp_path):

@@ -20,7 +20,7 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
     user = launch(model, saved_at=tmp_path / "window.json", quick=False, engine="cpu")
     document, settings = user.document, user.window.findChild(SettingsPanel)
     panel = settings.printer
-    assert not settings.folds["resin"].isChecked() and document.project.printer is None
+    assert user.window.jobs.name == "inspect" and document.project.printer is None
 
     choose(panel.printer, "mars-5")
     assert document.project.plate_settings.layer_height == 0.05
@@ -85,7 +85,7 @@ def test_a_printer_adds_traps_and_cups_to_the_checks_that_are_on(launch, tmp_pat
     edit, chooser = user.document.edit, user.window.settings.printer.printer
     edit.change_checks(kinds=frozenset({"islands"}))
     user.settle()
-    assert "traps, under Resin, is off" in user.window.inspector.problems.hint.text()
+    assert "traps, in the Resin job, is off" in user.window.inspector.problems.hint.text()
     choose(chooser, "mars-5")
     user.settle()
     assert [cells[0] for cells in user.problems] == ["Trap"]
@@ -95,7 +95,7 @@ def test_a_printer_adds_traps_and_cups_to_the_checks_that_are_on(launch, tmp_pat
 
 def test_enter_chooses_from_a_drop_down_list(launch, frame):
     user = launch(frame)
-    user.click(user.window.settings.folds["resin"])
+    user.choose_job("resin")
     chooser = user.window.settings.printer.printer
     chooser.showPopup()
     for key in (Qt.Key.Key_End, Qt.Key.Key_Return):

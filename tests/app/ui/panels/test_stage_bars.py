@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGraphicsSimpleTextItem
 
 def test_crowded_stages_give_way_to_the_longest(launch, frame):
     user = launch(frame)
-    bars, runs = user.window.timings.bars, user.document.runs
+    bars, runs = user.open_chart().bars, user.document.runs
     for number in range(24):
         runs.add_stage(runs.recent[-1], f"stage {number}", 1e4 * 1.2**number)
     user.look(bars)

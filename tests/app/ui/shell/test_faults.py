@@ -106,5 +106,5 @@ def test_damaged_saved_settings_are_named_kept_and_replaced_by_the_defaults(laun
 def test_a_damaged_saved_layout_gives_the_usual_one(launch, frame, tmp_path):
     Preferences(layout={"geometry": "é?", "panels": "AAAA/w==", "views": "x"}).save(tmp_path / "window.json")
     user = launch(frame, saved_at=tmp_path / "window.json")
-    assert all(dock.isVisible() for dock in user.window.docks.panels.values())
+    assert [dock.isVisible() for dock in user.window.docks.panels.values()] == [True, True, True, False]
     assert user.window.views.layer.picture is not None

@@ -12,6 +12,7 @@ from gpu_pipeline.runtime.encoding import Timestamps
 def test_backspace_edits_a_number_that_has_the_focus_and_otherwise_removes_the_model(launch, frame):
     user = launch(frame)
     box = user.window.settings.fields["offset"]
+    user.reveal(box)
     box.setFocus()
     box.selectAll()
     user.qtbot.keyClicks(box, "07")
@@ -33,7 +34,7 @@ def test_a_device_clock_that_stands_still_gives_no_times_and_the_panel_says_so(l
         lambda self, passes, ticks, most_ms: stage_times(self, passes, np.zeros_like(ticks), most_ms),
     )
     user = launch(frame, engine="gpu")
-    timings = user.window.timings
+    timings = user.open_chart()
     assert "no device times" in timings.clocks.text() and "device clock" not in timings.clocks.text()
     timings.copy_json()
     (report,) = json.loads(QApplication.clipboard().text())

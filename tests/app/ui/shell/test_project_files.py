@@ -139,6 +139,7 @@ def test_a_save_that_is_cancelled_or_fails_keeps_the_window_the_file_and_the_mar
 
     user, before, go_on = start(project), project.read_bytes(), threading.Event()
     monkeypatch.setattr(saving, "write_project", held)
+    user.reveal(user.window.settings.fields["offset"])
     user.window.settings.fields["offset"].setFocus(), user.window.settings.fields["offset"].selectAll()
     user.qtbot.keyClicks(user.window.settings.fields["offset"], "0.5")
     user.press(Qt.Key.Key_S, CTRL)
@@ -288,7 +289,7 @@ def test_export_options_are_there_in_the_next_run(start, frame, tmp_path):
     assert window.export_dialog.format.value() == "png"
 
 
-def test_the_layout_of_the_first_release_comes_back(start, tmp_path):
+def test_the_first_release_s_file_comes_back_but_for_its_panels(start, tmp_path):
     """That release wrote the file, with the side panels swapped and the timings closed."""
     (tmp_path / "settings").mkdir()
     shutil.copy(
@@ -299,6 +300,6 @@ def test_the_layout_of_the_first_release_comes_back(start, tmp_path):
         name: dock.isVisible() and window.dockWidgetArea(dock) for name, dock in window.docks.panels.items()
     }
     left, right = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-    assert sides == {"Models": left, "Inspector": left, "Settings": right, "Timings": False}
+    assert sides == {"Models": left, "Settings": left, "Inspector": right, "Timings": False}
     assert window.corner(Qt.Corner.BottomRightCorner) == right
     assert window.preferences.recent[-1] == "/parts/gear.stl" and window.document.view.display.contours

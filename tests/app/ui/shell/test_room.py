@@ -5,9 +5,12 @@ from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
 from app.ui.panels.stage_bars import CLOCK_COLOURS
+from app.ui.widgets import theme
+from tests.app.ui.measures import place
 from tests.pictures import matches
 
 Key = Qt.Key
+LEVELS = ("error", "warning", "info", "success")
 
 
 def test_either_view_fills_the_space(launch, frame):
@@ -24,60 +27,69 @@ def test_either_view_fills_the_space(launch, frame):
     assert not views.model.isVisible()
 
 
-def test_folds_give_room_and_are_remembered(launch, frame, tmp_path):
+def test_folds_and_panels_are_remembered(launch, frame, tmp_path):
     user = launch(frame, saved_at=tmp_path / "window.json")
-    window = user.window
-    timings, height = window.docks.panels["Timings"], window.views.height()
+    window, height = user.window, user.window.views.height()
     assert not window.settings.fields["engine"].isVisible()
     user.click(window.settings.folds["engine"])
-    user.click(window.timings.fold)
     user.click(window.views.fill_buttons["model"])
-    user.settle()
-    assert timings.height() < 2 * window.fontMetrics().height() + 4 and window.views.height() > height + 90
-    assert window.settings.fields["engine"].isVisible() and "engine ran" in window.timings.summary.text()
+    assert "engine ran" in user.open_chart().summary.text()
+    assert window.views.height() < height - 90 and window.settings.fields["engine"].isVisible()
     window.close()
 
     again = launch(frame, saved_at=tmp_path / "window.json")
     window = again.window
     shown = window.settings.fields["engine"], window.timings.bars, window.views.layer
-    assert [widget.isVisible() for widget in shown] == [True, False, False]
+    assert [widget.isVisible() for widget in shown] == [True, True, False]
     assert window.inspector.mesh["Open edges"] != "…"
     window.commands["layout"].trigger()
     again.settle()
-    assert [widget.isVisible() for widget in shown] == [False, True, True] and window.timings.height() > 90
+    assert [widget.isVisible() for widget in shown] == [False, False, True]
 
 
 def test_the_chart_of_timings_fills_its_place_in_a_small_window(launch, frame):
     user = launch(frame, engine="gpu")
-    bars = user.window.timings.bars
+    bars = user.open_chart().bars
     assert bars.viewport().width() == bars.width() > 300
     assert matches(user.look(bars), CLOCK_COLOURS["wall"]).sum() > 100
 
 
-def test_notices_come_one_at_a_time_and_move_nothing(launch, frame):
+def test_notices_come_one_at_a_time_and_cover_and_move_nothing(launch, frame):
     user = launch(frame)
     window, notices = user.window, user.document.notices
-    bar, before = window.notices, window.views.geometry()
-    notices.error("first", "An error. " * 30)
-    notices.show("second", Notice("info", "Old news."))
+    bar, before, taken = window.notices, (place(window.views), place(window.status)), []
+    notices.error("first", long := "An <b>error</b>.\n" * 60)
+    notices.show("second", Notice("info", "Old news.", ("Act", lambda: taken.append(True))))
     notices.show("third", Notice("warning", "A warning."))
-    user.settle()
-    assert (window.views.geometry(), bar.more.text(), bar.text.text()[:9]) == (before, "1/3", "An error.")
-    assert bar.text.height() >= bar.text.heightForWidth(bar.text.width())
-    assert window.childAt(bar.text.mapTo(window, bar.text.rect().center())) is bar.text
-    assert bar.geometry().right() < window.scrubber.x()
+    user.wait_until(bar.read.isVisible)
+    assert (place(window.views), place(window.status)) == before and before[1].contains(place(bar))
+    assert bar.more.text().startswith("1/3") and bar.text.text().startswith("An <b>error")
+    user.click(bar.read)
+    assert bar.whole.isVisible() and bar.whole.toPlainText() == long
+    bar.whole.close()
     user.click(bar.more)
-    assert bar.text.text() == "A warning."
+    assert (bar.text.text(), bar.read.isVisible()) == ("A warning.", False)
     for _ in range(2):
         user.click(bar.dismiss)
-    assert (bar.text.text(), bar.more.isVisible()) == ("Old news.", False)
+    user.click(bar.offer)
+    assert (bar.text.text(), bar.more.isVisible(), taken) == ("Old news.", False, [True])
     user.click(bar.dismiss)
     assert not bar.isVisible()
+
+    for name in ("light", "dark"):
+        window.set_theme(name)
+        look = theme.current()
+        for level in LEVELS:
+            notices.show("level", Notice(level, "Words."))
+            pixels = user.look(bar)
+            assert [one for one in LEVELS if matches(pixels, look.ink(one), 2).sum() > 50] == [level]
+            assert matches(pixels, getattr(look, level), 2).mean() > 0.8
 
 
 def test_every_tab_stop_shows_that_it_has_the_focus(launch, frame):
     user = launch(frame, check=True)
-    user.window.settings.folds["engine"].setChecked(True)
+    for fold in user.window.settings.folds.values():
+        fold.setChecked(True)
     stops, unmarked = [], []
     while True:
         user.press(Key.Key_Tab)

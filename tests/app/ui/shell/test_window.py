@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
 
 from app.document.preferences import Preferences
 from app.plate.settings import Checks
-from app.ui.descriptions import SEPARATOR
 from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
 from gpu_pipeline.toolkit import CHECKS
@@ -67,15 +66,15 @@ def test_removing_the_last_model_offers_ways_to_open_one(launch, frame, monkeypa
 
 def test_settings_slice_again_and_unusual_ones_are_plain_to_see(launch, frame):
     user = launch(frame)
-    fields, unusual = user.window.settings.fields, user.window.tools.unusual
-    assert not unusual.isVisible()
+    fields, reminders = user.window.settings.fields, user.window.reminders
+    assert not reminders.texts
     fields["fill"].setCurrentIndex(1)
     user.settle()
-    assert (user.stack[0].area, unusual.text(), unusual.isVisible()) == (316, "Fill rule: even-odd", True)
+    assert (user.stack[0].area, reminders.texts) == (316, ["Fill rule: even-odd"])
     fields["fill"].setCurrentIndex(0)
     user.type_into(fields["offset"], "-1")
     user.settle()
-    assert (user.stack[7].area, unusual.text()) == (4, "Offset -1 mm")
+    assert (user.stack[7].area, reminders.texts) == (4, ["Offset -1 mm"])
     user.type_into(fields["offset"], "0")
     user.type_into(fields["closing"], "1.1")
     user.settle()
@@ -92,7 +91,11 @@ def test_timings_show_each_stage_and_copy_as_json(launch, frame):
     user.press(Key.Key_C, CONTROL | Qt.KeyboardModifier.ShiftModifier)
     newest, first = json.loads(QApplication.clipboard().text())
     assert (newest["engine"], newest["reused"], newest["timing_clocks"]["slice"]) == ("gpu", False, "wall")
-    timings = user.window.timings
+    assert (
+        "gpu " in user.window.last_timing.stages.text()
+        and "load" not in user.window.last_timing.stages.text()
+    )
+    timings = user.open_chart()
     assert set(timings.bars.stages) == set(first["timings_ms"]) - {"slice"} and "load" in timings.bars.stages
     assert timings.table.item(0, 5).text() == f"{user.stack.counts['segments']:,}"
     assert "device clock" in timings.clocks.text() and "wall clock" in timings.clocks.text()
@@ -106,16 +109,17 @@ def test_settings_and_layout_are_remembered_but_not_what_was_typed_on_the_comman
     user.type_into(user.window.settings.fields["layer_height"], "2")
     user.window.commands["light"].trigger()
     user.press(Key.Key_B)
-    user.window.docks.panels["Timings"].close()
+    user.open_chart()
+    user.window.docks.panels["Inspector"].close()
     user.window.close()
     again = launch(saved_at=saved_at, wait=False, quick=False)
     project, window = again.document.project, again.window
     assert (project.settings.layer_height, project.settings.offset, project.checks.kinds) == (2, 0, set())
     assert window.commands["light"].isChecked() and window.commands["layer_below"].isChecked()
-    assert [dock.isVisible() for dock in window.docks.panels.values()] == [True, True, True, False]
+    assert [dock.isVisible() for dock in window.docks.panels.values()] == [True, True, False, True]
     assert window.preferences.recent == [str(frame)]
     window.commands["layout"].trigger()
-    assert window.timings.isVisible()
+    assert window.inspector.isVisible() and not window.timings.isVisible()
 
 
 def test_the_list_of_shortcuts_has_every_one_and_none_is_used_twice(launch, frame):
@@ -158,7 +162,7 @@ def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_p
 
 def test_every_stage_is_named_or_counted_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
     user = launch(frame, engine="gpu", check=True, offset=0.1)
-    bars, field = user.window.timings.bars, user.window.settings.fields["layer_height"]
+    bars, field = user.open_chart().bars, user.window.settings.fields["layer_height"]
     assert {"islands", "overhangs", "thin walls"} < set(bars.stages)
     user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
     user.look(bars)
@@ -185,7 +189,7 @@ def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame,
     box.selectAll()
     user.qtbot.keyClicks(box, "2")
     if way == "button":
-        user.click(window.tools.widgetForAction(window.commands["slice"]))
+        user.click(window.top.tools.widgetForAction(window.commands["slice"]))
     elif way == "tick":
         user.tick(window.settings.checks["islands"])
     else:
@@ -200,12 +204,12 @@ def test_a_number_typed_without_enter_counts_for_the_next_command(launch, frame,
 def test_remembered_settings_that_reshape_the_next_model_are_plain_to_see(launch, frame, tmp_path):
     Preferences(Settings(axis="y", resolution=0.1, max_gap=0)).save(tmp_path / "window.json")
     user = launch(frame, saved_at=tmp_path / "window.json")
-    unusual = user.window.tools.unusual
-    assert unusual.text().split(SEPARATOR) == ["Along Y", "Bridge gaps 0 mm", "Grid step 0.1 mm"]
-    assert unusual.isVisible() and unusual.text() in unusual.toolTip()
+    reminders = user.window.reminders
+    assert reminders.texts == ["Along Y", "Bridge gaps 0 mm", "Grid step 0.1 mm"]
+    assert [button.text() for button in reminders.buttons if button.isVisible()] == reminders.texts
     user.window.commands["defaults"].trigger()
     user.settle()
-    assert not unusual.isVisible()
+    assert not any(button.isVisible() for button in reminders.buttons)
 
 
 def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(launch, frame, tmp_path):

@@ -10,7 +10,7 @@ Key, SHIFT = Qt.Key, Qt.KeyboardModifier.ShiftModifier
 def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     user = launch(engine="gpu")
     window, cursor = user.window, user.document.cursor
-    assert user.stack.engine == "gpu" and "GPU engine" in window.tools.engine.text()
+    assert user.stack.engine == "gpu" and "GPU engine" in window.last_timing.engine.text()
     user.type_into(window.scrubber.number, "35")
     assert (cursor.index, window.inspector.title.text()) == (34, "Layer 35 / 44")
     assert matches(user.look(window.views.layer), DARK["gpu"]).sum() > 2000
@@ -37,6 +37,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     section = user.look(window.views.layer)
     assert matches(section, DARK["gpu_outline"]).any() and matches(section, DARK["cpu_outline"], 30).any()
     assert window.inspector.comparison["CPU time"] and window.inspector.comparison["Largest difference"]
+    user.open_chart()
     assert [window.timings.table.item(row, 1).text() for row in range(3)] == ["GPU", "CPU", "GPU"]
 
 
@@ -54,6 +55,7 @@ def test_the_layer_keys_work_whatever_has_the_focus(launch, frame):
         window.scrubber.slider,
         window.scrubber.number,
     ):
+        user.reveal(widget)
         widget.setFocus()
         visited = []
         for key in (Key.Key_Home, Key.Key_Up, (Key.Key_Up, SHIFT), Key.Key_PageUp, Key.Key_End):

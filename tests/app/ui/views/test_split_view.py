@@ -2,7 +2,7 @@ import threading
 from itertools import combinations
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
@@ -49,7 +49,7 @@ def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
     scale = area.camera.mm_per_pixel(area.view_size)
     QApplication.sendEvent(area, wheel)
     assert area.camera.mm_per_pixel(area.view_size) < scale / 9 and pixel(area, point) == corner
-    assert user.window.status.position.text().startswith(f"x {point[0]:.2f}")
+    assert float(user.window.status.position.text().split()[1]) == pytest.approx(point[0], abs=0.005)
     user.settle()
     length = float(area.scale_bar.text().removesuffix(" mm"))
     assert area.scale_bar.width() == pytest.approx(length / area.camera.mm_per_pixel(area.view_size), abs=1)
@@ -113,12 +113,13 @@ def test_each_check_is_drawn_marked_and_listed(launch, tmp_path):
 
 def test_the_theme_reaches_the_widgets_and_the_pictures(launch, frame):
     user = launch(frame)
+    bars = user.open_chart().bars
     for name, palette in (("light", LIGHT), ("dark", DARK)):
         user.window.commands[name].trigger()
         assert matches(user.look(user.window.views.model), palette["background"], 2).mean() > 0.3
-        for widget in (user.window, user.window.scrubber.graph, user.window.timings.bars):
+        for widget in (user.window, user.window.scrubber.graph, bars):
             assert (user.look(widget)[..., :3].mean() > 128) == (name == "light")
-        assert matches(user.look(user.window.timings.bars), theme.current().window, 2).mean() > 0.5
+        assert matches(user.look(bars), theme.current().window, 2).mean() > 0.5
 
 
 def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, frame, monkeypatch):
@@ -156,7 +157,7 @@ def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
     def assert_all_is_readable():
         user.look(user.window)
         labels = [label for label in inspector.findChildren(QLabel) if label.isVisible()]
-        boxes = [QRect(label.mapTo(inspector, QPoint()), label.size()) for label in labels]
+        boxes = [one.visibleRegion().translated(one.mapTo(inspector, QPoint())) for one in labels]
         assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
         for label in labels:
             assert label.height() >= max(label.heightForWidth(label.width()), label.fontMetrics().height())
@@ -166,7 +167,7 @@ def test_no_text_of_the_inspector_is_cut_off_or_covered(launch, tmp_path):
     assert_all_is_readable()
     user.press(Key.Key_N)
     assert_all_is_readable()
-    assert inspector.layer["Flagged"].strip().count("\n") == 4
+    assert inspector.layer["Flagged"].count("\n") == 4
     user.press(Key.Key_Delete)
     assert_all_is_readable()
     assert inspector.title.text() == "No layer"
