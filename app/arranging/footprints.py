@@ -18,7 +18,7 @@ _THINNEST_MM = 0.01
 
 
 def shadow_of(placed: Placed, axis: str, cancel: CancelToken) -> Geometry:
-    """It holds the true shadow and has the same box, and is larger by at most about 0.7 % of its length.
+    """It holds the true shadow and has the same box, and is larger by at most about 1 % of its length.
 
     The triangles are drawn on a grid, since an exact union of a million of them would take minutes.
     """
@@ -34,8 +34,12 @@ def shadow_of(placed: Placed, axis: str, cancel: CancelToken) -> Geometry:
             cancel.raise_if_cancelled()
             _draw(image, numbers[mesh.faces[chunk]])
     row, ends = np.nonzero(np.diff(np.asarray(image), axis=1, prepend=False, append=False))
-    runs = shapely.union_all(shapely.box(ends[::2], row[::2], ends[1::2], row[::2] + 1))
-    grown = runs.simplify(_SAFETY / 2).buffer(1.5 * _SAFETY - 0.5, join_style="mitre")
+    # Smoothing the steps of the grid makes all later work quick, and moves the outline by up to a cell.
+    reach = _SAFETY + 1
+    left, right, middle = ends[::2] + 0.5, ends[1::2] - 0.5, row[::2] + 0.5
+    grown = shapely.union_all(
+        shapely.box(left - reach, middle - reach, right + reach, middle + reach)
+    ).simplify(1)
     in_mm: Geometry = shapely.transform(grown, lambda points: points * cell + low)
     return in_mm.intersection(shapely.box(*low, *high))
 

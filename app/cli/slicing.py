@@ -109,7 +109,7 @@ def _parser() -> Parser:
         type=float,
         metavar="MM2",
         help=f"with --check, the summary leaves out smaller problems, and cups under 100 times as many mm³ "
- f"(default {DEFAULT_LEAST_AREA})",
+        f"(default {DEFAULT_LEAST_AREA})",
     )
     add_slicing_options(parser)
     add_placing_options(parser)
