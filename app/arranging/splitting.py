@@ -35,7 +35,7 @@ def split(
 
     The new parts do not follow their file, since the bodies of a revision cannot be matched with them.
     """
-    new_key, cancel = new_key or project.key_counter(), cancel or CancelToken()
+    project, new_key, cancel = project.settled(), new_key or project.key_counter(), cancel or CancelToken()
     parts = [part for part in project.bodies if (keys is None or part.key in keys) and not part.shape]
     files: dict[ModelObject, tuple[Path, LoadedFile] | None] = {}
     for number, placed in enumerate(map(project.with_file, parts)):

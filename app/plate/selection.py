@@ -39,7 +39,8 @@ class Selection:
     ) -> None:
         """With `keeps_touching`, bodies whose boxes touch are one unit. Those of a group always are."""
         self._new_key, self.axis = new_key or project.key_counter(), project.plate_settings.axis
-        self.project, self.bed, keys = project, project.bed_height, set(keys)
+        self.project = project = project.settled()
+        self.bed, keys = project.bed_height, set(keys)
         chosen = [project.with_file(part) for part in project.listed if part.key in keys]
         units = _joined(bodies_in(chosen), self.axis, keeps_touching)
         bodies = {placed.part.key for unit in units for placed in unit}

@@ -67,7 +67,7 @@ def test_what_has_no_room_lies_beside_the_screen_and_is_never_printed_in_part(ca
         result.warnings[0] == "2 of the 8 models have no room on the screen of the tiny, and lie beside it."
     )
     assert not result.report["printer"]["fits"] and least_gap(islands(result.stack)) == 5
-    with pytest.raises(InputError, match="too wide|beyond the right edge"):
+    with pytest.raises(InputError, match=r"too wide|beyond the right edge"):
         run(project, "out.sl1")
     assert not arranged(project.without_parts(project.parts[:2])).remarks
 

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import ezdxf
 import pytest
 
+from app.arranging import arranged, copied, rotated, split, sunk
+from app.arranging.asked import PlacingOptions
 from app.cli import main
 from app.job import run
 from app.kit import KitOptions
@@ -83,6 +85,18 @@ def each_part(flags, **fields):
     )
 
 
+def placing(flags, python, by_hand=None, **asked):
+    def in_window(window):
+        window.transform.select_all()
+        if by_hand:
+            by_hand(window.arranging, window.edit.selected.key)
+        else:
+            window.arranging.place_as_asked(PlacingOptions(**asked))
+        window.settle()
+
+    return Option(flags, python, in_window)
+
+
 CHECK = Option(
     "--check",
     lambda project: project.with_settings(check=True),
@@ -99,11 +113,18 @@ OPTIONS = [
     [PRINTER],
     [setting(fill="positive"), setting(fill="evenodd")],
     [setting(offset=0.3), setting(offset=-0.2), setting(closing=0.4)],
-    [setting(hollow=1.5)],
+    [setting(hollow=1.5), setting(close_holes=True)],
     [setting(drain=1.5), setting(fill_traps=True)],
     [setting(axis="x"), setting(max_gap=0.0)],
     [each_part("--fill-holes", fill_holes=True)],
     [kit("--sheet 60x40 --kerf 0.2", sheet=(60, 40), kerf=0.2), kit("--pins 2", pins=2.0)],
+]
+SPLIT = placing("--split", split, lambda arranging, key: arranging.split(key))
+PLACINGS = [
+    placing("--rotate 90,0,30", lambda project: rotated(project, (90, 0, 30)), rotate=(90, 0, 30)),
+    placing("--sink 1", lambda project: sunk(project, 1), sink=1),
+    placing("--arrange", arranged, lambda arranging, _: arranging.arrange()),
+    placing("--copies 3", lambda project: copied(project, 3), lambda arranging, key: arranging.copy(key, 3)),
 ]
 
 
@@ -201,6 +222,15 @@ def test_a_mix_of_models_and_options_gives_one_answer(command, window, seed):
         *[".sl1"] * (PRINTER in options),
     ]
     assert_one_answer(command, window, models, [*options, setting(layer_height=1.0)], endings)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_placing_gives_one_answer(command, window, seed):
+    chance = random.Random(seed)
+    models = chance.sample(["trap.stl", "floating.stl", "open.stl", "objects.3mf"], 2)
+    placings = [*[SPLIT] * (seed % 2), PLACINGS[seed // 2]]
+    options = [PRINTER, chance.choice(OPTIONS[4]), setting(layer_height=1.0), *placings]
+    assert_one_answer(command, window, models, options, [".sl1"])
 
 
 @pytest.mark.parametrize(("fill", "volume"), [("nonzero", 1640), ("positive", 640)])
