@@ -51,7 +51,7 @@ class Trial:
 def trial_settings(settings: Settings) -> Settings:
     """Only the settings that affect the figures. Heights chosen for one orientation do not suit another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    names = (*kept, "resin", "pixel", *toolkit.settings_in("engine"))
+    names = (*kept, "close_holes", "resin", "pixel", *toolkit.settings_in("engine"))
     return Settings(**{name: getattr(settings, name) for name in names})
 
 

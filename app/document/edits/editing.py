@@ -261,7 +261,7 @@ class Editor:
         project = as_opened(project, placement.get("scale", 1.0), placement.get("fill_holes", False))
         if (first := project.parts[0]).units != units:
             text = f"{first.file_name} declares its own unit, so --units {units} was ignored for it."
-            self._notices.warn(("units", first.key), [text], "edit")
+            self._notices.warn(("units", first.key), [text])
         return replace(project, plates={first.opening: self._first_plate(first, plate)})
 
     def _first_plate(self, part: Part, wanted: int | None) -> int | None:
@@ -273,7 +273,7 @@ class Editor:
                 require_plate(wanted, len(file.model.plates), file.occupied_plates)
                 return wanted
         except InputError as error:
-            self._notices.error("plate", f"{part.file_name}: {error}", "edit")
+            self._notices.error("open", f"{part.file_name}: {error}")
         return next(iter(file.occupied_plates), None)
 
     def _use_heights(self, heights: LayerHeights) -> None:

@@ -155,7 +155,9 @@ def command(capsys):
 
 
 def lasting(report):
-    return {name: value for name, value in report.items() if name not in OF_ONE_RUN}
+    """Only the command line advises on its flags."""
+    warnings = [text for text in report["warnings"] if "add --arrange" not in text]
+    return {name: value for name, value in report.items() if name not in OF_ONE_RUN} | {"warnings": warnings}
 
 
 def content(path):

@@ -7,8 +7,9 @@ import pytest
 import shapely
 from shapely import affinity
 
-from app.kit import KitOptions, make_kit, packing
+from app.kit import KitOptions, make_kit
 from app.kit.nesting import nest, require_sound
+from app.packing import packer
 from app.packing.packer import Position
 from app.packing.turning import best_turn
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError, Mesh, Settings, Slicer
@@ -145,7 +146,7 @@ def test_many_shapes_give_the_same_sound_sheets_each_time():
 
 @pytest.mark.parametrize("shift", [(1, 1), (500, 1)])
 def test_a_place_on_the_grid_is_checked_on_the_real_shapes(monkeypatch, shift):
-    monkeypatch.setattr(packing._FreeCells, "find", lambda *_: Position(0, np.array(shift)))
+    monkeypatch.setattr(packer._FreeCells, "find", lambda *_: Position(0, np.array(shift)))
     assert counts(nest(kit_of([box(20, 20)] * 9, sheet=(100, 60)))) == [8, 1]
 
 

@@ -164,7 +164,7 @@ def test_in_the_window_a_hole_travels_with_its_part(window):
     window.transform.add_shape("box", negative=True)
     for action, volume in (
         (lambda: None, 1910),
-        (window.transform.arrange, 1910),
+        (window.arranging.arrange, 1910),
         (lambda: window.transform.lay_on(second.key, np.array([1.0, 0, 0])), 1910),
         (lambda: window.transform.duplicate(second.key), 2820),
         (lambda: window.edit.remove_part(second.key), 1910),

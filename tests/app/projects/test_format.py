@@ -30,7 +30,7 @@ SETTINGS = [
     {"overhang_angle": 30.0, "min_wall": 0.8, "boundaries": (0.0, 0.1, 0.4)},
     {"adaptive": 0.05, "min_layer_height": 0.04, "height_ranges": ((1.0, 2.0, 0.1), (2.0, 3.0, 0.3))},
     {"hollow": 2.0, "drain": 3.0, "fill_traps": True, "holes": (((1, 2, 3), (0, 0, 1), 2.0),)},
-    {"cures": (((1, 2, 3), "fill"), ((3, 2, 1), "drain", 2.0))},
+    {"cures": (((1, 2, 3), "fill"), ((3, 2, 1), "drain", 2.0)), "close_holes": True},
 ]
 
 
