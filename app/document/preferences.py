@@ -43,7 +43,7 @@ class Preferences:
     display: Display = field(default_factory=Display)
     theme: str = "system"
     job: str | None = None
-    """The name of the job that the window showed. With None it goes by the settings."""
+    """The name of the job that the user last chose. With None it goes by the settings."""
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
     """Qt's saved geometry and docks, in base 64, and which sections are folded."""

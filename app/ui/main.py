@@ -114,12 +114,13 @@ def open_window(
     # With a project, the command line's printer and kit are applied later, once it has been read.
     start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
     preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
-    # A typed printer names the job even if it is the one that is remembered.
-    untyped = own if overrides.printer == PrinterOverrides() else own.with_printer(None)
-    preferences.job = job_of(start, untyped) or saved.job
     preferences = handover.preferences if handover else preferences
     recovery_folder = saved_at and saved_at.with_name("recovery")
     window = Window(preferences, repair=overrides.repair is not False, recovery_folder=recovery_folder)
+    if not handover:
+        # A typed printer names the job even if it is the one that is remembered.
+        untyped = own if overrides.printer == PrinterOverrides() else own.with_printer(None)
+        window.jobs.choose(job_of(start, untyped))
     if complaint:
         window.document.notices.show("preferences", Notice("warning", complaint))
 

@@ -16,6 +16,7 @@ from app.ui.widgets.layouts import SIDE_WIDTH, PropertyTable, column, holding, r
 from app.wording import counted
 from gpu_pipeline import Layer
 
+_MOST_LINES_OF_FIGURES = 18
 _MESH_ROWS = {
     "bodies": "Bodies",
     "open_edges": "Open edges",
@@ -57,6 +58,7 @@ class Inspector(QWidget):
         shares = (scrolling(holding(figures)), 2), (findings, 3), (self.mesh_fold.content, 2)
         for area, _ in shares:
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        shares[0][0].setMaximumHeight(_MOST_LINES_OF_FIGURES * self.fontMetrics().height())
         timings.setContentsMargins(8, 0, 4, 4)
         self.setLayout(column(*shares[:2], self.mesh_tools, shares[2], timings, spacing=3))
         self.setMinimumWidth(SIDE_WIDTH)

@@ -8,7 +8,7 @@ from app.plate.printer import ROWS, UNTRIED
 from app.printers import Printer, PrintSettings
 from app.printers.catalogue import known_printers, own_folder
 from app.ui.widgets.controls import label, plain_tip, show_summary, show_text, summary_label
-from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
+from app.ui.widgets.inputs import ChoiceBox, NumberBox
 from app.ui.widgets.layouts import column, form, holding
 
 
@@ -30,12 +30,10 @@ class PrinterFields:
         self.estimate.setFixedHeight(self.estimate.fontMetrics().height() + 2)
         self.untried = label(UNTRIED, "muted", wrap=True)
         self.refusal, self.complaints = label(role="error", wrap=True), label(role="warning", wrap=True)
-        tip = "The layer view shows the greys of the printer's file"
-        self.pixels = Tick("Show pixels when zoomed in", tip, lambda on: document.view.set_display(pixels=on))
-        self.lifts = holding(column(self._form, self.pixels))
+        self.lifts = holding(self._form)
         self._notes = holding(column(self.refusal, self._screen, self.untried, spacing=4))
         self.account = holding(column(self.complaints, self._notes))
-        document.events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.DISPLAY, self._show)
+        document.events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._show)
         self.list_printers()
 
     def list_printers(self) -> None:
@@ -62,7 +60,6 @@ class PrinterFields:
         self.printer.set_choices({None: "None"} | {name: one.label for name, one in shown.items()})
         self.printer.show_value(printer and printer.name)
         self._notes.setVisible(printer is not None)
-        self.pixels.setChecked(document.view.display.pixels)
         for fields in (self.exposure, self.lifts):
             fields.setEnabled(printer is not None)
         for name, box in self.boxes.items():

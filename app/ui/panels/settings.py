@@ -19,7 +19,7 @@ from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, fi
 from app.ui.panels.uneven_layers import RangeEditor, StairTable
 from app.ui.widgets.fold import Section, scroll_to
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
-from app.ui.widgets.layouts import LABEL_WIDTH, column, form, grid, holding
+from app.ui.widgets.layouts import LABEL_WIDTH, column, form, grid, holding, under_a_line
 from gpu_pipeline import toolkit
 
 
@@ -89,8 +89,8 @@ class SettingsPanel(QWidget):
             "more": Section(holding(more), "More settings"),
             "uneven": Section(holding(column(uneven, self.ranges)), "Adaptive layers, ranges"),
             "engine": Section(holding(column(engine, self.repair)), "Engine"),
-            "resin account": Section(holding(column(printer.account, self.draining.account, spacing=4))),
-            "kit account": Section(kit.report),
+            "resin account": _account(self.draining.account, printer.account),
+            "kit account": _account(kit.report),
         }
 
     def _form(self, names: Iterable[str], label_width: int = LABEL_WIDTH) -> QFormLayout:
@@ -186,3 +186,7 @@ class SettingsPanel(QWidget):
         wanted, chooser = self._document.project.settings.adapter, self.fields["adapter"]
         assert isinstance(chooser, ChoiceBox)
         chooser.set_choices(adapters if wanted in adapters else adapters | {wanted: str(wanted)})
+
+
+def _account(*texts: QWidget) -> Section:
+    return Section(under_a_line(holding(column(*texts, spacing=4)), (0, 6, 0, 0)))

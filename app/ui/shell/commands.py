@@ -32,6 +32,7 @@ _DISPLAY_SWITCHES = (
     ("mesh_faults", "Mesh &faults", "E", "vector-triangle", "Highlight the mesh's faults in 3D"),
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
+    ("pixels", "Printer's pi&xels", "Shift+P", "", "Zoomed in, show the greys of the printer's file"),
 )
 _IN_PLACE_OF_LAYERS = ("mesh", "contours")
 _STEPS = (
@@ -147,13 +148,13 @@ def add_view_menu(menus: Menus, document: Document, views: SplitView) -> QMenu:
     return menu
 
 
-def add_job_menu(menus: Menus, parent: QMenu, jobs: JobChoice) -> None:
+def add_job_menu(menus: Menus, parent: QMenu, jobs: JobChoice, choose: Callable[[str], None]) -> None:
     def show_job() -> None:
         menus[f"{jobs.name}_job"].setChecked(True)
 
     group = QActionGroup(menus.begin("&Job", parent))
     for name, job in JOBS.items():
-        action = menus.add(f"{name}_job", f"&{job.label}", partial(jobs.choose, name), job.keys, tip=job.help)
+        action = menus.add(f"{name}_job", f"&{job.label}", partial(choose, name), job.keys, tip=job.help)
         group.addAction(action).setCheckable(True)
     jobs.changed.connect(show_job)
     show_job()

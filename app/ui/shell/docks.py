@@ -52,9 +52,6 @@ class Docks(QObject):
         self._window.addDockWidget(_SIDES[title], dock)
         return dock
 
-    def reveal(self, title: str) -> None:
-        self.panels[title].show()
-
     def saved(self) -> dict[str, str]:
         states = {
             "geometry": self._window.saveGeometry(),

@@ -56,10 +56,10 @@ def _end_if_views_are_lost(_: logging.LogRecord) -> bool:
 
 
 def resume(window: Window, handover: Handover) -> None:
-    copy, workspace, job = HandoverCopy(handover), window.files.workspace, handover.preferences.job
+    copy, workspace = HandoverCopy(handover), window.files.workspace
 
     def arrived() -> None:
-        window.jobs.choose(job)
+        window.jobs.choose(handover.preferences.job)
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
             window.document.notices.show("older copy", Notice("warning", text))
@@ -109,7 +109,7 @@ class _HandoverSender:
             files={path: FileRevision.of(saved.files[path]) for path in paths},
             modified=workspace.modified,
             recovery_folder=self._recovery.folder,
-            preferences=replace(window.preferences, layout=window.docks.saved()),
+            preferences=replace(window.preferences, layout=window.docks.saved(), job=window.jobs.name),
             is_exporting=document.exporting.running,
             is_to_be_placed=self._is_to_be_placed,
             has_changed_files=bool(workspace.superseded),

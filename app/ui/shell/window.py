@@ -37,7 +37,7 @@ from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, literal, menu_button, word_button, word_menu
-from app.ui.widgets.layouts import column, extend, holding, keeping_room, row, scrolling
+from app.ui.widgets.layouts import column, extend, holding, keeping_room, row, scrolling, under_a_line
 from gpu_pipeline import toolkit
 
 _POLL_MS = 400
@@ -148,10 +148,8 @@ class Window(QMainWindow):
         docks = Docks(self, self.views)
         docks.add("Models", self.models, self.models.header)
         # The placement comes and goes at the foot, where it moves no other field.
-        self.placement.setObjectName("foot")
-        self.placement.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.placement.setContentsMargins(8, 6, 4, 4)
-        docks.add("Settings", holding(column((scrolling(self.settings), 1), self.placement, spacing=0)))
+        placement = under_a_line(self.placement, (8, 6, 4, 4))
+        docks.add("Settings", holding(column((scrolling(self.settings), 1), placement, spacing=0)))
         docks.add("Inspector", self.inspector)
         docks.add("Timings", self.timings, self.timings.header)
         return docks
@@ -164,7 +162,7 @@ class Window(QMainWindow):
         commands.add_slice_menu(menus, document)
         commands.add_layer_menu(menus, document, self.scrubber, self.inspector.problems.table)
         view_menu = commands.add_view_menu(menus, document, self.views)
-        commands.add_job_menu(menus, view_menu, self.jobs)
+        commands.add_job_menu(menus, view_menu, self.jobs, self._choose_job)
         commands.add_look_menus(menus, view_menu, self.docks, self.preferences.theme, self.set_theme)
         commands.add_help_menu(menus)
         return menus
@@ -193,7 +191,7 @@ class Window(QMainWindow):
         command, named, views = self.commands, self.commands.named, self.views
         sides = command.menus["Standard views"].menuAction()
         in_3d = self._menu_of(*named("ghost", "mesh", "contours", "mesh_faults", "fit"), sides)
-        in_2d = self._menu_of(*named("layer_below", "segments", "fit"))
+        in_2d = self._menu_of(*named("layer_below", "segments", "pixels", "fit"))
         for view, kit_tool, tool, menu in (
             ("model", "explode", "section", in_3d),
             ("layer", "pins", "measure", in_2d),
@@ -215,12 +213,16 @@ class Window(QMainWindow):
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
         self.arrange.setVisible(len(self.document.project.listed) > 1)
 
+    def _choose_job(self, name: str) -> None:
+        """Only the user's own choice is remembered, and not the job of a project or of flags."""
+        self.preferences.job = name
+        self.jobs.choose(name)
+
     def _show_job(self) -> None:
-        self.preferences.job = self.jobs.name
         self.views.show_kit(self.jobs.job.shows_kit)
 
     def _go_to(self, reminder: Reminder) -> None:
-        self.docks.reveal("Settings")
+        self.docks.panels["Settings"].show()
         if reminder.parts or reminder.setting in toolkit.PART_SETTINGS:
             self.document.transform.select(reminder.parts)
         if reminder.setting:

@@ -20,8 +20,8 @@ from viewer.views.plan_views import SheetView
 
 _REACH_PIXELS = 4
 _FINEST_MM = 0.1
-# Room above the top row of sheets for their names and the view's title, in heights of a sheet.
-_HEADROOM = 0.2
+# Room above the top row of sheets for their names, the title and the legend, in heights of a sheet.
+_HEADROOM = 0.3
 _VEIL = 0.55
 
 

@@ -200,7 +200,9 @@ class SplitView(QWidget):
         )
         text = " ".join(entries)
         self.legend.setText(text and f"<small>{text}</small>")
-        if (view := self.filling or "model") != self._legend_view:
+        # The sheets' view is the widest, so there the legend takes the fewest lines.
+        view = self.filling or ("sheets" if self._has_sheets else "model")
+        if view != self._legend_view:
             self._legend_view = view
             self._overlays[view].insertWidget(1, self._legend_box)
         self._legend_box.setVisible(bool(text))

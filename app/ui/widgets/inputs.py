@@ -150,6 +150,7 @@ class ChoiceBox(QComboBox):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumWidth(54)
         self._labels: dict[Any, str] = {}
         self.set_choices(labels)
         self.currentIndexChanged.connect(lambda: self.changed.emit(self.value()))

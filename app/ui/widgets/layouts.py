@@ -82,6 +82,13 @@ def keeping_room(widget: Widget) -> Widget:
     return widget
 
 
+def under_a_line(widget: Widget, margins: Margins) -> Widget:
+    widget.setObjectName("ruled")
+    widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    widget.setContentsMargins(*margins)
+    return widget
+
+
 def scrolling(widget: QWidget) -> QScrollArea:
     area = QScrollArea()
     area.setWidget(widget)

@@ -81,7 +81,7 @@ QMainWindow::separator, QSplitter::handle {{ background: {border}; width: 1px; h
 QMenuBar {{ background: {window}; border: none; }}
 #top {{ border: none; border-bottom: 1px solid {border}; }}
 #scope {{ border: none; border-left: 2px solid {accent}; }}
-#foot {{ border-top: 1px solid {border}; }}
+#ruled {{ border-top: 1px solid {border}; }}
 QToolBar {{ border: none; padding: 0; spacing: 0; }}
 QToolBar::separator {{ background: {border}; width: 1px; margin: 4px 3px; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
@@ -99,6 +99,7 @@ QToolButton[role="job"]:checked, QPushButton[role="primary"]:!checked {{
     background: {accent}; color: #ffffff;
 }}
 QToolButton[role="job"]:focus, QPushButton[role="primary"]:focus {{ border: 1px solid {text}; }}
+QPushButton[role="primary"]:checked {{ background: {raised}; color: {text}; }}
 QPushButton[role="primary"] {{ border: 1px solid {border}; border-radius: 4px; padding: 4px; }}
 QToolButton[role="reminder"] {{ background: {warning}; padding: 1px 2px; }}
 QToolButton[role="offer"] {{ background: {raised}; border-color: {muted}; padding: 0 4px; }}

@@ -55,6 +55,7 @@ def test_the_first_screen_is_calm_and_choosing_a_job_changes_no_layer(launch):
         assert picture_share(window) > LEAST_SHARE and not fields["fill"].isVisible()
         assert all(window.settings.folds[name].isVisible() for name in ("more", "uneven", "engine"))
     assert shown == [["resin", True, True, False], ["kit", False, False, True], ["inspect", *[False] * 3]]
+    assert window.preferences.job == "inspect"
     assert user.document.project is project and user.document.result is result
 
     in_menus = {action for menu in window.commands.bar.findChildren(QMenu) for action in menu.actions()}
@@ -176,14 +177,14 @@ def test_edits_undo_and_files_lead_to_their_job(launch, frame, tmp_path):
         ("of a later release", {}, "resin"),
     ],
 )
-def test_flags_choose_the_job_over_the_remembered_one(application, frame, tmp_path, remembered, typed, job):
+def test_flags_choose_the_job_for_one_run(application, frame, tmp_path, remembered, typed, job):
     Preferences(job=remembered, printer=load_printer("mars-5")).save(saved_at := tmp_path / "window.json")
     window = open_window([frame], Overrides(**typed), saved_at)
     name = window.jobs.name
     window.abandon()
     window.deleteLater()
     stored = json.loads(saved_at.read_text())
-    assert (name, stored["job"], stored["version"]) == (job, job, 1)
+    assert (name, stored["job"], stored["version"]) == (job, remembered, 1)
 
 
 def test_an_earlier_release_s_panels_do_not_cramp_the_views(launch, frame, tmp_path):

@@ -30,6 +30,7 @@ ITS_SETTINGS = {
     **{"height_ranges": ((2.0, 4.0, 2.0),), "axis": "x", "fill": "evenodd", "offset": 0.3, "closing": 0.2},
     **{"hollow": 9.0, "drain": 3.0, "fill_traps": True, "holes": (((0, 0, 0), (1, 0, 0), 1.0),)},
     **{"cures": (((1, 1, 1), "fill"),), "engine": "hybrid", "max_gap": 2.0, "resolution": 0.001},
+    "close_holes": True,
 }
 
 
