@@ -56,3 +56,20 @@ def test_the_volume_stands_under_the_first_layer_with_material(scene_of):
         Mesh.joined([prism([(0, 0), (2, 0), (2, 2)], 3, 5), Mesh(np.zeros((3, 3)), [[0, 1, 2]])]), 3
     ).stack
     assert BuildVolume((9, 9, 2), small_printer("goo").screen()).box_around(stack)[:, 2].tolist() == [3, 5]
+
+
+def test_a_screen_that_the_parts_were_placed_on_is_drawn_there_in_both_views(view, scene_of):
+    scene = scene_of(prism([(0, 0), (20, 0), (20, 10), (0, 10)], 0, 10), 9)
+    scene = replace(
+        scene, build_volume=BuildVolume((30, 20, 20), small_printer("goo").screen(), middle=(20, 5))
+    )
+    camera = camera_for(scene, "front")
+    red = matches(view.draw(scene, camera, SIZE).pixels, DARK["outside"], 60)
+    columns = np.flatnonzero(red.any(axis=0))
+    assert len(columns) and columns.max() < camera.to_pixels((10, 0, 5), SIZE)[0]
+    plan = LayerView()
+    try:
+        pixels = plan.draw(scene, PlanCamera(20, 5, 60, 40), (600, 400)).pixels
+    finally:
+        plan.close()
+    assert matches(pixels[110:290, 448:452], DARK["volume"], 40).any(axis=1).all()

@@ -88,6 +88,16 @@ class VolumeFrame(Overlay):
             sketch.lines(placed.clear, "volume", 1.25)
 
 
+class ScreenFrame(Overlay):
+    """The edge of the printer's screen, from above."""
+
+    def draw(self, sketch: Sketch, frame: Frame) -> None:
+        if volume := frame.scene.build_volume:
+            (left, front, _), (right, back, _) = volume.box_around(frame.scene.stack)
+            corners = [(left, front), (right, front), (right, back), (left, back)]
+            sketch.lines(Paths.of_rows([corners]).closed(), "volume", 1.25)
+
+
 class Oversize(Overlay):
     """The edges of the faces that the part goes through, and its outlines beyond them."""
 

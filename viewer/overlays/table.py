@@ -15,6 +15,7 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (surroundings.PlanGrid, LAYER, BEHIND),
     (surroundings.PlateGrid, MODEL | EXPLODED, BEHIND),
     (surroundings.VolumeFrame, MODEL, BEHIND),
+    (surroundings.ScreenFrame, LAYER, BEHIND),
     (layer_fill.LayerFill, LAYER, SOLID),
     (part.SolidPart, MODEL, SOLID),
     (kit.DowelEnds, MODEL, SOLID),

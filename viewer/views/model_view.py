@@ -64,6 +64,8 @@ class ModelView(BaseView[OrbitCamera]):
 def _farthest(scene: Scene, eye: NDArray[np.float64]) -> float:
     """A distance beyond all that is drawn."""
     low, high = scene.kit.drawing.bounds(1) if scene.kit and scene.is_exploded else scene.surface.bounds
-    volume = math.hypot(*scene.build_volume.size) if scene.build_volume else 0
+    volume = 0.0
+    if around := scene.build_volume:
+        volume = math.hypot(*around.size) + math.dist(around.middle or low[:2], low[:2])
     lines = [2 * math.hypot(*np.abs(one.box - eye).max(axis=0)) for one in scene.lines if len(one.segments)]
     return max([math.dist(eye, (low + high) / 2) + 3 * math.dist(low, high) + volume, *lines])

@@ -13,6 +13,7 @@ from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import column, form, row
 
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "inch"}
+_ARROW_WIDTH = 32
 _MOVE = "Move along {} from where its file has it, in millimetres"
 _RAISE = "The height of its lowest point above the bed. Below zero it is sunk, and that much is not made"
 
@@ -33,10 +34,12 @@ class Placement(QWidget):
         )
         self.in_proportion.setCheckable(True)
         self.scale = NumberBox(1e-6, 1e6, 0.1, " ×", tip="Scale")
+        self.scale.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.scale.changed.connect(self._scale)
         for box in (*self.position, *self.rotation, *self.sizes, self.scale):
             box.editingFinished.connect(document.edit.history.end_gesture)
         self.units = ChoiceBox(_UNITS)
+        self.units.setMinimumWidth(self.fontMetrics().horizontalAdvance("inch") + _ARROW_WIDTH)
         self.units.changed.connect(lambda units: self._change(units=units))
         self.negative = Tick(
             "Negative", "Take this model away from the others", lambda on: self._change(negative=on)

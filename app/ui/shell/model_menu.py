@@ -44,6 +44,7 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
         dialog = QInputDialog(menus.window)
         dialog.setWindowTitle("Make copies")
         dialog.setLabelText("How many of each, in all?")
+        dialog.setInputMode(QInputDialog.InputMode.IntInput)
         dialog.setIntRange(2, _MOST_COPIES)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.intValueSelected.connect(partial(arranging.copy, key))
