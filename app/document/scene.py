@@ -16,6 +16,7 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
 from app.plate.project import SavedProject
 from gpu_pipeline import Polygon
+from viewer.geometry.measuring import Measure
 from viewer.geometry.paths import Point
 from viewer.geometry.picking import region_at
 from viewer.scene import Display, Scene
@@ -80,7 +81,7 @@ class Viewing:
         self.framing = Framing()
         self.display = Display()
         self.region: Polygon | None = None
-        self.measure: tuple[Point, Point] | None = None
+        self.measure: Measure | None = None
         events.listen(Change.LAYER, lambda: setattr(self, "region", None))
 
     def scene(self, palette: Palette) -> Scene | None:
@@ -122,8 +123,8 @@ class Viewing:
             self._kit.select_at(self._cursor.index, point)
             self._events.emit(Change.DISPLAY)
 
-    def set_measure(self, ends: tuple[Point, Point] | None) -> None:
-        self.measure = ends
+    def set_measure(self, measure: Measure | None) -> None:
+        self.measure = measure
         self._events.emit(Change.DISPLAY)
 
     def follow_result(self) -> None:

@@ -1,6 +1,5 @@
 """The document's findings in words."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -15,9 +14,10 @@ from app.plate.project import SavedProject
 from app.problems.flags import low_confidence_reason
 from app.wording import counted
 from gpu_pipeline import Layer, LayerStack, Polygon, Settings, toolkit
-from viewer.geometry.paths import Point
+from viewer.geometry.measuring import Measure
 
 SEPARATOR = "   ·   "
+MEASURES = {"distance": "Distance", "square": "Across", "wall": "Wall", "gap": "Gap", "diameter": "Diameter"}
 
 
 def area_text(mm2: float) -> str:
@@ -104,9 +104,14 @@ def region_text(region: Polygon) -> str:
     return f"{area_text(region.area)}, {counted(len(region.holes), 'hole')}\n{size}"
 
 
-def measure_text(ends: tuple[Point, Point]) -> str:
-    (x0, y0), (x1, y1) = ends
-    return f"{math.dist(*ends):.4f} mm\nΔx {x1 - x0:.4f}\nΔy {y1 - y0:.4f}"
+def measure_rows(measure: Measure) -> dict[str, str]:
+    (x0, y0), (x1, y1), text_of = *measure.ends, measure.text_of
+    lines = [text_of(measure.length)]
+    if measure.kind == "distance":
+        lines += [f"Δx {text_of(x1 - x0)}", f"Δy {text_of(y1 - y0)}"]
+    elif measure.across_flats and text_of(measure.across_flats) != lines[0]:
+        lines.append(f"{text_of(measure.across_flats)} at least")
+    return {MEASURES[measure.kind]: "\n".join(lines)}
 
 
 def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:

@@ -1,5 +1,5 @@
 from tests.pictures import frame_and_post
-from viewer.geometry.picking import region_at, snapped
+from viewer.geometry.picking import region_at
 
 
 def test_a_point_picks_its_own_region_even_inside_the_hole_of_another(scene_of):
@@ -8,9 +8,3 @@ def test_a_point_picks_its_own_region_even_inside_the_hole_of_another(scene_of):
     assert (frame.area, len(frame.holes), post.area, len(post.holes)) == (400, 1, 16, 0)
     assert region_at(layer, (20, 10)) is None
     assert region_at(layer, (-1, 5)) is None
-
-
-def test_only_a_near_corner_catches_the_cursor(scene_of):
-    layer = scene_of(frame_and_post(), 1).layer
-    assert snapped(layer, (29.8, 0.1), reach=0.5) == (30, 0)
-    assert snapped(layer, (28, 2), reach=0.5) == (28, 2)

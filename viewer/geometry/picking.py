@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, Polygon
-from viewer.geometry.paths import DrawnRings, Point
+from viewer.geometry.paths import Point
 
 
 def region_at(layer: Layer, point: Point) -> Polygon | None:
@@ -12,18 +12,6 @@ def region_at(layer: Layer, point: Point) -> Polygon | None:
         if encloses(polygon.outer, point) and not any(encloses(hole, point) for hole in polygon.holes):
             return polygon
     return None
-
-
-def snapped(layer: Layer, point: Point, reach: float) -> Point:
-    """The nearest corner or open end within `reach`, or else the point itself."""
-    corners = layer.stack.to_mm(DrawnRings.of_layer(layer).points)
-    if layer.fallback is not None:
-        corners = np.concatenate([corners, layer.fallback.places])
-    distances = np.hypot(*(corners - point).T)
-    if not len(corners) or distances.min() > reach:
-        return point
-    x, y = corners[distances.argmin()].tolist()
-    return x, y
 
 
 def encloses(ring: NDArray[np.float64], point: Point) -> bool:

@@ -1,6 +1,5 @@
 """Lines over the part: the scene's own, faults of the mesh and of the cut, selections and the measure."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,12 +61,12 @@ class SectionFrame(Overlay):
 
 class MeasureLine(Overlay):
     def draw(self, sketch: Sketch, frame: Frame) -> None:
-        if frame.scene.measure is not None:
-            ends = np.array(frame.scene.measure)
+        if (measure := frame.scene.measure) is not None:
+            ends = np.array(measure.ends)
             sketch.lines(Paths.of_rows([ends]), "background", 4)
             sketch.lines(Paths.of_rows([ends]), "ink", 1.5)
             sketch.dots(ends, "ink", 8)
-            sketch.notes.insert(0, (ends.mean(axis=0), _length_text(math.dist(*ends))))
+            sketch.notes.insert(0, (ends.mean(axis=0), str(measure)))
 
 
 class FallbackMarks(Overlay):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, LayerStack, Polygon
-from viewer.geometry.paths import Paths, Point
+from viewer.geometry.measuring import Measure
+from viewer.geometry.paths import Paths
 from viewer.geometry.section import SectionPlane
 from viewer.scene.build_volume import BuildVolume
 from viewer.scene.kit import KitScene
@@ -76,7 +77,7 @@ class Scene:
     selected_boxes: NDArray[np.float64] | None = None
     """(n, 2, 3): opposite corners of each selected model's bounds."""
     region: Polygon | None = None
-    measure: tuple[Point, Point] | None = None
+    measure: Measure | None = None
     section_plane: SectionPlane = field(default_factory=SectionPlane)
     problems: ProblemPaint | None = None
     shown_problems: NDArray[np.bool_] | None = None

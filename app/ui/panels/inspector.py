@@ -33,7 +33,7 @@ class Inspector(QWidget):
         self.title, self.height_text = label(role="title"), label(role="muted")
         self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
         self.layer = PropertyTable(
-            ["Thickness", "Area", "Perimeter", "Rings", "Flagged", "Region", "Measure"]
+            ["Thickness", "Area", "Perimeter", "Rings", "Flagged", "Region", *descriptions.MEASURES.values()]
         )
         self.comparison = PropertyTable(
             ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
@@ -97,7 +97,7 @@ class Inspector(QWidget):
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
                 "Flagged": self._flagged_text(layer),
                 "Region": descriptions.region_text(region) if region else None,
-                "Measure": descriptions.measure_text(measure) if measure else None,
+                **(descriptions.measure_rows(measure) if measure else {}),
             }
         )
         if (comparison := document.comparing.found) is not None:

@@ -141,7 +141,7 @@ def add_view_menu(menus: Menus, document: Document, views: SplitView) -> QMenu:
     for name, title, *keys_icon_tip in _DISPLAY_SWITCHES:
         menus.add_switch(name, title, partial(set_display, name), *keys_icon_tip)
     menus.follow(show_display)
-    tip = "Measure a distance: drag, or click both ends"
+    tip = "Click in a wall or a hole, or at both ends of a distance. Shift snaps to nothing"
     menus.add_switch("measure", "&Measure", lambda on: layer.use_tool(measuring=on), "M", "ruler", tip)
     layer.tool_changed.connect(lambda: menus["measure"].setChecked(layer.is_measuring))
     menu.addSeparator()

@@ -9,6 +9,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from app.document.base.worker import Post
 from app.document.document import Document
+from app.ui.views.measure_tool import MeasureTool
 from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
 from app.ui.views.pin_tool import REACH_PIXELS, PinTool
 from app.ui.views.rulers import RULER_HEIGHT, paint_rulers
@@ -16,10 +17,8 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import label
 from viewer.geometry.cameras import PlanCamera
 from viewer.geometry.paths import Point
-from viewer.geometry.picking import snapped
 from viewer.views.plan_views import LayerView
 
-_SNAP_PIXELS = 8
 _LONGEST_SCALE_BAR = 150
 
 
@@ -35,7 +34,7 @@ class LayerArea(PictureArea):
         self.setMouseTracking(True)
         self.is_measuring = False
         self.pins = PinTool(document)
-        self._anchor: Point | None = None
+        self._measuring = MeasureTool(document)
         self.scale_bar = label(role="scale")
         self.scale_bar.setParent(self)
         self.scale_bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -52,11 +51,11 @@ class LayerArea(PictureArea):
 
     def use_tool(self, *, measuring: bool = False, pinning: bool = False) -> None:
         """With neither tool, clicks pick a region."""
-        self.is_measuring, self._anchor = measuring, None
+        self.is_measuring = measuring
         self.pins.switch(pinning)
         self.setCursor(Qt.CursorShape.CrossCursor if measuring or pinning else Qt.CursorShape.ArrowCursor)
         self.tool_changed.emit()
-        self.document.view.set_measure(None)
+        self._measuring.stop()
 
     def drag(self, right: float, down: float, event: QMouseEvent) -> None:
         is_left = event.buttons() == LEFT_BUTTON
@@ -78,9 +77,7 @@ class LayerArea(PictureArea):
             self.pins.press(self._point(event), self._pin_reach)
             self.update()
         if self.is_measuring and event.button() == LEFT_BUTTON:
-            point = self._snapped(event)
-            self.document.view.set_measure((self._anchor or point, point))
-            self._anchor = None if self._anchor else point
+            self._measuring.press(self._point(event), self._pixel, snaps=_snaps(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -88,8 +85,7 @@ class LayerArea(PictureArea):
         if self.pins.is_on:
             is_on_a_pin = self.pins.is_gripping or self.pins.pin_near(self._point(event), self._pin_reach)
             self.setCursor(Qt.CursorShape.OpenHandCursor if is_on_a_pin else Qt.CursorShape.CrossCursor)
-        if self._anchor:
-            self.document.view.set_measure((self._anchor, self._snapped(event)))
+        self._measuring.move(self._point(event), self._pixel, snaps=_snaps(event))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != LEFT_BUTTON:
@@ -97,10 +93,11 @@ class LayerArea(PictureArea):
         if self.pins.is_on:
             self.pins.release(self._point(event) if self.is_click(event) else None)
             self.update()
-        elif not self.is_click(event):
-            # A measure may be dragged, as well as made by two clicks.
-            self._anchor = None
-        elif not self.is_measuring:
+        elif self.is_measuring:
+            self._measuring.release(
+                self._point(event), self._pixel, is_click=self.is_click(event), snaps=_snaps(event)
+            )
+        elif self.is_click(event):
             self.document.view.pick(self._point(event))
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -116,23 +113,22 @@ class LayerArea(PictureArea):
                 self.pins.paint(painter, self.picture_camera, self.view_size)
 
     @property
+    def _pixel(self) -> float:
+        """In millimetres."""
+        return self.camera.mm_per_pixel(self.view_size)
+
+    @property
     def _pin_reach(self) -> float:
-        return REACH_PIXELS * self.camera.mm_per_pixel(self.view_size)
+        return REACH_PIXELS * self._pixel
 
     def _say_position(self, pixel: tuple[float, float]) -> None:
         x, y = self.camera.to_mm(pixel, self.view_size).tolist()
-        places = max(2, math.ceil(-math.log10(self.camera.mm_per_pixel(self.view_size))))
+        places = max(2, math.ceil(-math.log10(self._pixel)))
         self.pointed.emit(f"x {x:.{places}f}   y {y:.{places}f} mm" if self.document.result else "")
 
     def _point(self, event: QMouseEvent) -> Point:
         x, y = self.camera.to_mm(event.position().toTuple(), self.view_size).tolist()
         return x, y
-
-    def _snapped(self, event: QMouseEvent) -> Point:
-        if (result := self.document.result) is None:
-            return self._point(event)
-        reach = _SNAP_PIXELS * self.camera.mm_per_pixel(self.view_size)
-        return snapped(result.stack[self.document.cursor.index], self._point(event), reach)
 
     def _show_scale(self) -> None:
         scale = self.picture_camera.mm_per_pixel(self.view_size)
@@ -150,3 +146,7 @@ class LayerArea(PictureArea):
             12, self.height() - height - RULER_HEIGHT - 8, round(length / scale), height
         )
         self.scale_bar.setVisible(self.picture is not None)
+
+
+def _snaps(event: QMouseEvent) -> bool:
+    return not event.modifiers() & Qt.KeyboardModifier.ShiftModifier

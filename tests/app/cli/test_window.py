@@ -21,8 +21,8 @@ def test_the_window_is_given_only_what_was_typed(layerscope, calls):
         {"layer_height": 0.2, "check": True, "offset": 0}, repair=False, fill_holes=True, plate=2
     )
     assert calls == [
-        ([], Overrides(), {"orient": False, "screenshot": None}),
-        ([Path("part.stl")], typed, {"orient": False, "screenshot": Path("a.png")}),
+        ([], Overrides(), {"screenshot": None}),
+        ([Path("part.stl")], typed, {"screenshot": Path("a.png")}),
     ]
 
 

@@ -115,7 +115,9 @@ def test_each_field_is_stored_or_left_out_on_purpose():
     }.union(*SETTINGS)
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
-    assert names(ExportOptions) == {"layers", "printer", "kit"} | names(ExportChoices) - {"zipped"}
+    assert names(ExportOptions) == {"layers", "printer", "screen_middle", "kit"} | names(ExportChoices) - {
+        "zipped"
+    }
     stored = {
         "parts",
         "plate_settings",

@@ -37,7 +37,13 @@ def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
 
     user.press(Key.Key_M)
     user.drag(area, pixel(area, (7, 8)) + QPoint(2, 2), pixel(area, (11, 12)) + QPoint(1, -2))
-    assert facts["Measure"].startswith("5.6569 mm")
+    assert facts["Distance"].startswith("5.657 mm")
+    user.click(area, pixel(area, (2.5, 10)))
+    assert (facts["Wall"], facts["Distance"]) == ("5.000 mm", "")
+    for click in (pixel(area, (0, 8)) - QPoint(3, 0), pixel(area, (5, 10)) + QPoint(4, 0)):
+        user.click(area, click)
+    assert facts["Across"] == "5.000 mm"
+    user.qtbot.mouseMove(area, pixel(area, (11.5, 12)))
     assert user.window.status.position.text().startswith("x 11.")
 
     corner = pixel(area, (25, 15))
