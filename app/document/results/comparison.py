@@ -67,8 +67,8 @@ class Comparing:
 
     def _arrived(self, result: ShownSlice, comparison: Comparison) -> None:
         self._found = result, comparison
-        self._runs.record(comparison.on_cpu)
-        self._runs.record(comparison.on_gpu)
+        self._runs.record(comparison.on_cpu, result.job.project, change="on the CPU")
+        self._runs.record(comparison.on_gpu, result.job.project, change="on the GPU")
         self._events.emit(Change.FINDINGS)
 
 

@@ -83,7 +83,7 @@ class Slicing:
         self._ghosts = Ghosts()
         self._announced_at = 0.0
         self.result: ShownSlice | None = None
-        self.run: Run = {}
+        self.run: Run | None = None
         """The figures of the result."""
         self.check_ms: dict[str, float] = {}
         """By kind: how long each check took last."""
@@ -109,6 +109,8 @@ class Slicing:
         """`held` has the keys of the parts that are being dragged."""
         before, was_waiting = self._wanted, self.has_waiting
         self.job, self._held = self.job.edited(project), held
+        if not held:
+            self._runs.follow(project)
         if self._wanted == before:
             return
         if held and self.running and not was_waiting and self.result:
@@ -208,7 +210,8 @@ class Slicing:
         # First, so that the next one is sliced while this one is shown.
         self._catch_up()
         if not result.is_live:
-            self.run = self._runs.record(result.stack, sum(file.load_ms for file in fresh) if fresh else None)
+            load_ms = sum(file.load_ms for file in fresh) if fresh else None
+            self.run = self._runs.record(result.stack, result.job.project, load_ms)
         now = result.assembled
         if not before or (now.mended != before.mended and now.mending_notes != before.mending_notes):
             self._notices.warn("mending", now.mending_notes)

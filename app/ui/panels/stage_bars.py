@@ -45,7 +45,7 @@ class StageBars(Plot):
         self.plot.clear()
         style_axis(self.plot.getAxis("bottom"), self.font())
         # A run from the cache has no stages.
-        runs = [run for run in self._runs.recent if run["timings_ms"].keys() - {WHOLE}]
+        runs = [run.record for run in self._runs.recent if run.record["timings_ms"].keys() - {WHOLE}]
         clocks = {stage: clock for run in reversed(runs) for stage, clock in run["timing_clocks"].items()}
         self.stages = sorted(
             (stage for stage in dict.fromkeys([*_FIRST_STAGES, *clocks]) if stage in clocks.keys() - {WHOLE}),

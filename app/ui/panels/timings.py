@@ -2,6 +2,7 @@
 
 import json
 from itertools import takewhile
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QShowEvent
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QTableWidget, QTableWidgetIte
 
 from app.document.base.events import Change, Events
 from app.document.document import Document
-from app.document.results.runs import WHOLE, Run, Runs
+from app.document.results.runs import WHOLE, Runs
 from app.ui.descriptions import time_text
 from app.ui.panels.stage_bars import CLOCK_COLOURS, StageBars
 from app.ui.widgets.controls import RIGHT, label, plain_tip, show_summary, summary_label
@@ -39,7 +40,7 @@ class LastTiming(QWidget):
     def _show_times(self) -> None:
         if not (runs := self._document.runs.recent):
             return
-        run = runs[-1]
+        run = runs[-1].record
         times = run["timings_ms"]
         # Loading, and the checks that follow the whole, are no part of the slice's time.
         own = takewhile(lambda name: name != WHOLE, times)
@@ -64,7 +65,7 @@ class TimingsPanel(QWidget):
 
     def __init__(self, runs: Runs, events: Events) -> None:
         super().__init__()
-        self._runs, self.summary = runs.recent, summary_label()
+        self._all, self.summary = runs, summary_label()
         self.clocks = QLabel(textFormat=Qt.TextFormat.RichText)
         self.bars = StageBars(runs)
         self.table = QTableWidget(0, len(_COLUMNS))
@@ -91,6 +92,10 @@ class TimingsPanel(QWidget):
         self._delay.timeout.connect(self._show)
         events.listen(Change.RUNS, lambda: self.isVisible() and self.settled and self._delay.start())
         self._show()
+
+    @property
+    def _runs(self) -> list[dict[str, Any]]:
+        return [run.record for run in self._all.recent]
 
     @property
     def settled(self) -> bool:
@@ -140,13 +145,13 @@ class TimingsPanel(QWidget):
         self.clocks.setToolTip(tip)
 
 
-def _cells(run: Run) -> list[str]:
+def _cells(run: dict[str, Any]) -> list[str]:
     counts = run["layer_count"], run["fallback_layers"], *map(run["counts"].get, _COUNTS)
     engine = "Reused" if run["reused"] else toolkit.ENGINE_NAMES[run["engine"]]
     return [str(run["run"]), engine, time_text(run["timings_ms"][WHOLE]), *(f"{one:,}" for one in counts)]
 
 
-def _summary(run: Run) -> str:
+def _summary(run: dict[str, Any]) -> str:
     how = (
         "Reused from the cache" if run["reused"] else f"The {toolkit.ENGINE_NAMES[run['engine']]} engine ran"
     )

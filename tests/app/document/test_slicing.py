@@ -56,7 +56,7 @@ def test_the_height_does_not_drift_over_coarse_and_fine_slices(loaded):
 def test_slice_again_reuses_nothing_and_only_the_first_run_has_a_load_time(loaded):
     loaded.slice_again()
     loaded.settle()
-    assert [("load" in run["timings_ms"], run["reused"]) for run in loaded.runs.recent] == [
+    assert [("load" in run.record["timings_ms"], run.record["reused"]) for run in loaded.runs.recent] == [
         (True, False),
         (False, False),
     ]
