@@ -11,6 +11,7 @@ OVERSIZED_PIECE = "oversized_piece"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
 NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
 EXPOSED_DOWEL = "exposed_dowel"
+ONLY_FIRST, ONLY_SECOND = "only_first", "only_second"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
 DEFAULT_LEAST_AREA = 0.1
@@ -220,6 +221,24 @@ KIT_KINDS = {
     ),
 }
 KINDS |= KIT_KINDS
+KINDS |= {
+    ONLY_FIRST: Kind(
+        "Only in first",
+        "only in first",
+        VOLUME,
+        "only_first",
+        help="In a comparison, material that only the first has",
+        sentence="Only the first has {amount} in {layers}",
+    ),
+    ONLY_SECOND: Kind(
+        "Only in second",
+        "only in second",
+        VOLUME,
+        "only_second",
+        help="In a comparison, material that only the second has",
+        sentence="Only the second has {amount} in {layers}",
+    ),
+}
 
 
 def number_of(kind: str) -> int:
