@@ -76,6 +76,7 @@ def layer_record(layer: Layer) -> dict[str, Any]:
         "outers": layer.outers,
         "holes": layer.holes,
         "source": layer.source,
+        "state": layer.state,
         "reason": layer.reason,
         "fallback": _fallback_record(layer.fallback) if layer.fallback else None,
         **_check_figures(layer),

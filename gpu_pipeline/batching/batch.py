@@ -144,7 +144,9 @@ class Failure:
 
     def explained(self, grid: Grid) -> Fallback:
         places = np.array([self.place] if self.place else [], int).reshape(-1, 2)
-        return Fallback(self.kind, _REASONS[self.kind], grid.to_mm(places))
+        return Fallback(
+            self.kind, _REASONS[self.kind], grid.to_mm(places), measure=self.kind * (self.kind != "open")
+        )
 
 
 def run_batches(call: Call, outlines: DeviceOutlines, attempt: Callable[[Batch], int]) -> dict[int, Failure]:

@@ -14,6 +14,7 @@ from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.arrays.threads import start_copying
 from gpu_pipeline.batching.batch import Batch, Failure, run_batches
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.costs import NAMES, UNKNOWN, Costs, unknown_costs
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.runtime.errors import CorruptError
@@ -45,15 +46,20 @@ _SPARE_POINTS = 1024
 
 
 def unite_on_device(
-    call: Call, outlines: DeviceOutlines, rule: str, *, fetch: bool
+    call: Call, outlines: DeviceOutlines, rule: str, *, fetch: bool, costs: Costs | None = None
 ) -> tuple[RingSet, dict[int, Failure]]:
-    """Layers that failed are the caller's to redo. Without `fetch`, points that fit stay on the device."""
+    """Layers that failed are the caller's to redo. Without `fetch`, points that fit stay on the device.
+
+    `costs` is filled with what the device counted.
+    """
     offsets = outlines.offsets
     collector = Collector(call, len(offsets) - 1, int(offsets[-1]) * 5 // 4 + 1024, fetch=fetch)
     try:
         given_up = run_batches(call, outlines, Union(rule, collector).unite)
     except CacheFullError:
-        return unite_on_device(call, outlines, rule, fetch=True)
+        return unite_on_device(call, outlines, rule, fetch=True, costs=costs)
+    if costs is not None:
+        costs[:] = collector.costs
     call.counts.update(collector.counts)
     return collector.rings(), collector.failures | given_up
 
@@ -70,6 +76,7 @@ class Collector:
         self._call = call
         self.failures: dict[int, Failure] = {}
         self.counts: Counter[str] = Counter()
+        self.costs = unknown_costs(layer_count)
         self._store, self._is_cached = RingStore(np.zeros(1, np.int64)), True
         # Pages that are never written cost nothing, so a generous guess is better than a second copy.
         self._points = pooled_empty((expected_points, 2), np.int32) if fetch else None
@@ -190,6 +197,12 @@ class Union:
         failed = (states["status"] != 0) | (states["unsettled"] != 0)
         for number in np.flatnonzero(failed).tolist():
             self._collector.failures[batch.layers[number]] = Failure.of_layer(states[number])
+        costs = self._collector.costs[:, batch.layers.start : batch.layers.stop]
+        costs[:] = [states[name] for name in NAMES]
+        # A layer that failed in its first round may not have had all its crossings counted.
+        costs[NAMES.index("crossings"), failed & (states["rounds"] <= 1) & (states["piece_count"] == 0)] = (
+            UNKNOWN
+        )
         offsets = batch.outlines.offsets[batch.layers.start : batch.layers.stop + 1]
         self._collector.counts.update(
             segments=max(0, first.counts.first[SEGMENT_COUNT] - int(np.diff(offsets)[failed].sum())),

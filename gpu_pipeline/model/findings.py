@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+STATES = ("gpu", "bridged", "cpu")
+"""How a layer was made, by its code in `LayerStack.states`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Fallback:
@@ -19,7 +22,7 @@ class Fallback:
     """open, budget, capacity, unsettled or self-check."""
     reason: str
     places: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))
-    """(n, 2): the open ends of an open contour, or else where the GPU gave up."""
+    """(n, 2): the open ends of an open contour, and where the GPU gave up, if that has a place."""
     bridges: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
     """(n, 2, 2): the two ends of each gap that was closed. Ends that met have a bridge of no length."""
     open_chains: tuple[NDArray[np.float64], ...] = field(default_factory=tuple)
@@ -28,6 +31,16 @@ class Fallback:
     """(n, 2, 3): the mesh edges on which the open ends lie."""
     inner_chains: tuple[int, ...] = field(default_factory=tuple)
     """The numbers of the open chains that lie in the layer's material, such as inner walls."""
+    measure: str = ""
+    """What the GPU counted when it gave up, such as "segments in one cell". Empty if the layer is only open.
+
+    If a layer has several causes, this is the first, and its place and box come before any others.
+    """
+    amount: int | None = None
+    """How many it counted, if there is a number."""
+    limit: int | None = None
+    boxes: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
+    """(n, 2, 2): the lowest and the highest corner of each region at fault."""
 
     @property
     def lost_chains(self) -> tuple[NDArray[np.float64], ...]:
@@ -49,11 +62,21 @@ class Fallback:
         return Fallback, tuple(getattr(self, one.name) for one in fields(self))
 
 
-def deferred(kind: str, make: Callable[[], Fallback], size: int, loses_contour: bool) -> Fallback:
-    """One whose other fields are made when first read. `loses_contour` and `size_of` do not make them."""
+def deferred(
+    kind: str, make: Callable[[], Fallback], size: int, loses_contour: bool, is_redone: bool = False
+) -> Fallback:
+    """One whose other fields are made when first read. The functions below do not make them."""
     fallback = object.__new__(Fallback)
-    vars(fallback).update(kind=kind, _make=make, _size=size, _loses_contour=loses_contour)
+    vars(fallback).update(
+        kind=kind, _make=make, _size=size, _loses_contour=loses_contour, _is_redone=is_redone
+    )
     return fallback
+
+
+def is_redone(fallback: Fallback) -> bool:
+    """Whether the GPU gave up on the layer, which it does not for being open."""
+    known = vars(fallback)
+    return known["_is_redone"] if "_make" in known else fallback.kind != "open" or bool(fallback.measure)
 
 
 def loses_contour(fallback: Fallback) -> bool:
@@ -65,7 +88,7 @@ def size_of(fallback: Fallback) -> int:
     """The bytes that a fallback's arrays take."""
     if "_make" in vars(fallback):
         return vars(fallback)["_size"]
-    arrays = fallback.places, fallback.bridges, fallback.mesh_edges, *fallback.open_chains
+    arrays = fallback.places, fallback.bridges, fallback.mesh_edges, fallback.boxes, *fallback.open_chains
     return sum(array.nbytes for array in arrays)
 
 

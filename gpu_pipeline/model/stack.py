@@ -18,7 +18,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import Fallback, Nesting, StairComparison, Timing
+from gpu_pipeline.model.findings import STATES, Fallback, Nesting, StairComparison, Timing, is_redone
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
@@ -58,6 +58,16 @@ class LayerStack:
     """The stages, and last the whole call, named for it: slice, offset and so on."""
     counts: Mapping[str, int]
     """segments, crossings, pieces and points."""
+    costs: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
+    """What the union of the cut took in each layer, without closing, offsets, hollowing and checks.
+
+    `segments` are those with a length, bridges included. `crossings` are the pairs of them that cross, and
+    `rounds` is 1 for a layer that needed no settling. Where meshes are cut apart, as groups and negatives
+    are, the first two are summed and `rounds` is the most.
+
+    A layer has -1 where the GPU gave up before it had counted. The cpu engine has only `segments`, and the
+    result of an operation or a check has nothing.
+    """
     checks: Mapping[str, LayerStack] = field(default_factory=dict)
     """What each kind of check flags, when the settings asked for checks."""
     drilled: tuple[DrilledHole, ...] = ()
@@ -76,8 +86,10 @@ class LayerStack:
     def __post_init__(self) -> None:
         for array in (self.z, self.boundaries, self.points, self.ring_offsets, self.layer_offsets):
             _read_only(array)
+        for array in self.costs.values():
+            _read_only(array)
         object.__setattr__(self, "fallbacks", MappingProxyType(dict(sorted(self.fallbacks.items()))))
-        for name in ("counts", "checks"):
+        for name in ("counts", "costs", "checks"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     @property
@@ -126,6 +138,16 @@ class LayerStack:
     def thicknesses(self) -> NDArray[np.float64]:
         return _read_only(np.diff(self.boundaries).round(9))
 
+    @cached_property
+    def states(self) -> NDArray[np.uint8]:
+        """Each layer's `state` as a code: 0 for gpu, 1 for bridged and 2 for cpu."""
+        if self.engine == "cpu":
+            return _read_only(np.full(len(self), STATES.index("cpu"), np.uint8))
+        codes = np.zeros(len(self), np.uint8)
+        for index, fallback in self.fallbacks.items():
+            codes[index] = STATES.index("cpu" if is_redone(fallback) else "bridged")
+        return _read_only(codes)
+
     @property
     def volume(self) -> float:
         return float(self.areas @ np.diff(self.boundaries))
@@ -169,10 +191,10 @@ class LayerStack:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {one.name: getattr(self, one.name) for one in fields(self)}
-        return state | {name: dict(state[name]) for name in ("fallbacks", "counts", "checks")}
+        return state | {name: dict(state[name]) for name in ("fallbacks", "counts", "costs", "checks")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"costs": {}} | state)  # Stacks that earlier releases pickled have no costs.
         self.__post_init__()
 
     def __len__(self) -> int:
@@ -271,6 +293,14 @@ class Layer:
     def source(self) -> str:
         """gpu, or cpu if the CPU made it or a layer that it was made from."""
         return "cpu" if self.fallback or self.stack.engine == "cpu" else "gpu"
+
+    @property
+    def state(self) -> str:
+        """gpu; bridged if it was open, but the GPU united it; or cpu if the CPU united it.
+
+        A layer that was made from others has the last of these that any of them has.
+        """
+        return STATES[self.stack.states[self.index]]
 
     @property
     def reason(self) -> str | None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.threads import column_bounds
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.costs import Costs
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Placing
 from gpu_pipeline.model.control import CancelToken, Tracker
@@ -61,6 +62,8 @@ class ModelCut:
         self.directions: list[Directions] = []
         """What was found in the meshes whose winding numbers suggested inside-out shells."""
         self._closed_areas: dict[tuple[Meshes, str], NDArray[np.float64]] = {}
+        self.costs: dict[tuple[Meshes, str], Costs] = {}
+        """Those of each set of meshes that has been cut, by its fill rule."""
 
     def _measure(self, meshes: Sequence[Mesh], settings: Settings) -> bool:
         """Sets the grid and the size. Returns whether any material lies below the bed."""
@@ -130,6 +133,7 @@ class ModelCut:
         finer = copy(self)
         finer.schedule = schedule_layers(Settings(heights=z.tolist(), bed=settings.bed), self.grid, height)
         finer._outlines, finer.directions, finer._closed_areas = self._outlines_at(finer.schedule), [], {}
+        finer.costs = {}
         return finer
 
     @property
@@ -206,6 +210,8 @@ class ModelCut:
             fetch=fetch and not call.settings.close_holes,
             close_gaps=outlines.close_gaps,
         )
+        assert region.costs is not None
+        self.costs[meshes, call.settings.fill] = region.costs
         if call.counts.pop("misdirected", 0):
             with call.timed("shells"):
                 self.directions += [directions_of(mesh, call.cancel) for mesh in meshes]

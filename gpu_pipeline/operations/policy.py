@@ -7,6 +7,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.batching.batch import Failure
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.costs import NAMES, UNKNOWN, unknown_costs
 from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
@@ -42,15 +43,15 @@ def unite(
         return _cpu(call, grid, outlines, everything, rule)
     if from_host:
         return _hybrid(call, grid, outlines, everything, rule, fetch=fetch)
-    counts = call.counts.copy()
-    rings, failures = unite_on_device(call, outlines.on_device(call), rule, fetch=fetch)
+    counts, costs = call.counts.copy(), unknown_costs(len(everything))
+    rings, failures = unite_on_device(call, outlines.on_device(call), rule, fetch=fetch, costs=costs)
     opened = {index: failure for index, failure in failures.items() if failure.kind == "open"}
     if opened and close_gaps(call):
         del rings
         call.counts = counts
         call.expect_more_layers(len(everything) - len(failures))
         return unite(call, grid, outlines, rule, fetch=fetch)
-    region = Region(rings)
+    region = Region(rings, costs=costs)
     given_up = {index: failure for index, failure in failures.items() if index not in opened}
     for engine, failed in ((_hybrid, opened), (_cpu, given_up)):
         region = _redone(call, grid, outlines, everything, rule, region, engine, failed)
@@ -62,26 +63,29 @@ def _hybrid(
 ) -> Region:
     with call.timed("cpu cut"):
         feed = HostFeed(call, outlines.on_host(call, layers))
-    rings, failures = unite_on_device(call, feed, rule, fetch=fetch)
-    return _redone(call, grid, outlines, layers, rule, Region(rings), _cpu, failures)
+    costs = unknown_costs(len(layers))
+    rings, failures = unite_on_device(call, feed, rule, fetch=fetch, costs=costs)
+    return _redone(call, grid, outlines, layers, rule, Region(rings, costs=costs), _cpu, failures)
 
 
 def _cpu(call: Call, grid: Grid, outlines: Outlines, layers: Indices, rule: str) -> Region:
     with call.timed("cpu cut"):
         host = outlines.on_host(call, layers)
-    parts = []
+    parts: list[Rings] = []
+    costs = unknown_costs(len(layers))
     for batch in split_by_weight(host.offsets, _CPU_BATCH_SEGMENTS, _CPU_BATCH_LAYERS):
         with call.timed("cpu cut"):
             contours = host.contours(batch)
         with call.timed("cpu union"):
             for segments in contours:
                 rings, crossings = unite_layer(segments, rule)
+                costs[NAMES.index("segments"), len(parts)] = len(segments)
                 parts.append(rings)
                 call.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
                 if rule == "nonzero" and not call.counts["misdirected"]:
                     call.counts["misdirected"] += may_be_misdirected(segments, rings, call.speck_steps)
                 call.finish_layers(1)
-    return Region(RingSet.of(Rings.stacked(parts)))
+    return Region(RingSet.of(Rings.stacked(parts)), costs=costs)
 
 
 def _redone(
@@ -105,4 +109,8 @@ def _redone(
         rings = RingSet.of(on_host(call, region.rings).with_layers(replacements))
     further = {positions[row]: fallback for row, fallback in again.fallbacks.items()}
     causes = {position: failure.explained(grid) for position, failure in failures.items()}
-    return Region(rings, causes).flagged_as(region, Region(rings, further))
+    assert region.costs is not None
+    assert again.costs is not None
+    costs = region.costs.copy()
+    costs[:, positions] = np.where(again.costs == UNKNOWN, costs[:, positions], again.costs)
+    return Region(rings, Region(rings, causes).flagged_as(region, Region(rings, further)).fallbacks, costs)

@@ -9,16 +9,19 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.batching.costs import Costs
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import Fallback, deferred, loses_contour, size_of
+from gpu_pipeline.model.findings import Fallback, deferred, is_redone, loses_contour, size_of
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
     rings: RingSet
     fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
+    costs: Costs | None = None
+    """Those of the union that made it, until it is passed on."""
 
     def flagged_as(self, *sources: Region) -> Region:
         """This region with its sources' flags too, since a layer made from a flagged one stays flagged."""
@@ -47,29 +50,43 @@ class Draft:
 
 def low_confidence_from(neighbour: Fallback, why: str) -> Fallback:
     """The flag of a layer whose result depends on a flagged neighbour."""
-    return deferred(
-        neighbour.kind, partial(_low_confidence, neighbour, why), size_of(neighbour), loses_contour=False
-    )
+    make = partial(_low_confidence, neighbour, why)
+    return deferred(neighbour.kind, make, size_of(neighbour), False, is_redone(neighbour))
 
 
 def _low_confidence(neighbour: Fallback, why: str) -> Fallback:
-    return Fallback(neighbour.kind, f"{why} {neighbour.reason}", neighbour.places)
+    return Fallback(
+        neighbour.kind,
+        f"{why} {neighbour.reason}",
+        neighbour.places,
+        measure=neighbour.measure,
+        amount=neighbour.amount,
+        limit=neighbour.limit,
+        boxes=neighbour.boxes,
+    )
 
 
 def _merged(first: Fallback, second: Fallback) -> Fallback:
     if first is second:
         return first
     size, loses = size_of(first) + size_of(second), loses_contour(first) or loses_contour(second)
-    return deferred(first.kind, partial(_both, first, second), size, loses)
+    return deferred(
+        first.kind, partial(_both, first, second), size, loses, is_redone(first) or is_redone(second)
+    )
 
 
 def _both(first: Fallback, second: Fallback) -> Fallback:
+    cause, other = (second, first) if second.measure and not first.measure else (first, second)
     return Fallback(
         first.kind,
         first.reason if second.reason in first.reason else f"{first.reason} {second.reason}",
-        np.concatenate([first.places, second.places]),
+        np.concatenate([cause.places, other.places]),
         np.concatenate([first.bridges, second.bridges]),
         first.open_chains + second.open_chains,
         np.concatenate([first.mesh_edges, second.mesh_edges]),
         (*first.inner_chains, *(len(first.open_chains) + number for number in second.inner_chains)),
+        cause.measure,
+        cause.amount,
+        cause.limit,
+        np.concatenate([cause.boxes, other.boxes]),
     )

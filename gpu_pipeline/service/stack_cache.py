@@ -14,8 +14,8 @@ from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 _MOST_STACKS = 16
 # A ring has an offset, a layer, an area in steps and in mm², its shape as measured, and its nesting.
 _RING_BYTES = 8 + 8 + 16 + 24 + 40
-# A layer has two offsets, a cut height in steps and in mm, a boundary and an area.
-_LAYER_BYTES = 16 + 12 + 8 + 8
+# A layer has two offsets, a cut height in steps and in mm, a boundary, an area, three costs and a state.
+_LAYER_BYTES = 16 + 12 + 8 + 8 + 24 + 1
 # What Python spends on the objects of one fallback, beside their arrays.
 _FALLBACK_BYTES = 1024
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.costs import total_costs
 from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.stack import LayerStack
@@ -36,6 +37,7 @@ class StackMaker:
             draft,
             warnings,
             closed_volume=cut.closed_volume,
+            costs=total_costs(cut.costs.values(), self.call.engine),
             stairs=cut.stairs,
             size=cut.size,
             triangles=cut.triangles,
@@ -47,6 +49,8 @@ class StackMaker:
         grid, loops, size = plain_polygons(rings, settings)
         call.expect_layers(work_of(settings, 1, 1) + checking_unions(settings))
         plain, closed = shaping.filled(call, grid, loops, settings.fill), np.zeros(1)
+        assert plain.costs is not None
+        costs = total_costs([plain.costs], call.engine)
         if settings.close_holes:
             plain, closed = shaping.without_holes(call, grid, plain)
         region = shaped(call, grid, lambda fetch: plain)
@@ -56,6 +60,7 @@ class StackMaker:
             draft,
             (),
             closed_volume=float(closed[0] * height),
+            costs=costs,
             size=(*size, height),
             triangles=0,
             _raw_cuts=(),
@@ -110,6 +115,7 @@ class StackMaker:
             reused=False,
             derived=True,
             checks={},
+            costs={},
             stairs=None,
             hollowed_volume=0.0,
             closed_volume=0.0,

@@ -16,7 +16,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.findings import Fallback, deferred
 
 # The memory that an open end and a point of a chain take, here and in the `Fallback` made from them.
-_BYTES_PER_END, _BYTES_PER_CHAIN_POINT = 160, 24
+_BYTES_PER_END, _BYTES_PER_CHAIN_POINT = 176, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,8 @@ class GapAccount:
         is_open = np.bincount(place_of_end, np.where(ends.is_stop[rows], 1, -1)) != 0
         bridges = to_mm(self.bridges[slice(*np.searchsorted(self.bridge_layers, [layer, layer + 1]))])
         chains, inner = self.chains.get(layer, []), self.inner.get(layer, ())
+        paths = tuple(to_mm(one.path) for one in chains)
+        chain_boxes = np.reshape([(path.min(axis=0), path.max(axis=0)) for path in paths], (-1, 2, 2))
         return Fallback(
             "open",
             self._describe(
@@ -69,9 +71,10 @@ class GapAccount:
             ),
             places=to_mm(ends.points[rows][firsts[is_open]]),
             bridges=bridges,
-            open_chains=tuple(to_mm(one.path) for one in chains),
+            open_chains=paths,
             mesh_edges=to_mm(upright(self.sides[ends.sides[rows][is_open[place_of_end]]])),
             inner_chains=inner,
+            boxes=np.concatenate([np.sort(bridges, axis=1), chain_boxes]),
         )
 
     def _describe(self, bridge_lengths: NDArray[np.float64], open_count: int, inner_count: int) -> str:

@@ -34,10 +34,16 @@ fn main() {
         fail(layer, select(FAILED_CHECK, OPEN, is_first), low);
     }
 
+    // A round that is skipped keeps the number of the one before, but has no segments.
+    if is_first && segments != 0u {
+        layers[layer].segments = segments;
+    }
+
     var grid = LayerGrid();
     if segments != 0u && layers[layer].united != 0u && !has_failed(layer) {
         let run = Wide(atomicLoad(&(*own).run_low), atomicLoad(&(*own).run_high));
         let rise = Wide(atomicLoad(&(*own).rise_low), atomicLoad(&(*own).rise_high));
+        layers[layer].rounds = round_number.count + 1u;
         grid.origin = low;
         grid.width = size.x;
         grid.least_column_shift = shift_for(run, segments);

@@ -61,6 +61,10 @@ struct Layer {
     unsettled: u32,
     // The length of outline that suggests faces pointing the wrong way. It stops rising at MOST_MISDIRECTED.
     misdirected: atomic<u32>,
+    // Only counted, for the host: the first round's segments and crossings, and the rounds that united it.
+    segments: u32,
+    crossings: u32,
+    rounds: u32,
 }
 
 struct Measures {

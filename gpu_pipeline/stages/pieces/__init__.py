@@ -44,7 +44,7 @@ KERNELS = (
     Kernel(
         "stages/pieces/locate_layers.wgsl",
         LAYER_COUNT,
-        reads=[LAYER_COUNT, SEGMENT_COUNT, PIECE_COUNT, PIECES],
+        reads=[LAYER_COUNT, SEGMENT_COUNT, PIECE_COUNT, PIECES, ROUND, EVENT_COUNT, SEGMENTS, STOPS, CHANGES],
         writes=[LAYERS],
     ),
 )

@@ -1,4 +1,5 @@
-// Reads: pieces. Writes: where each layer's pieces are.
+// Reads: pieces, stops and their scanned changes.
+// Writes: where each layer's pieces are, and its crossings in the first round.
 
 #include "stages/common/records.wgsl"
 #include "stages/common/search.wgsl"
@@ -8,11 +9,28 @@
 @group(0) @binding(2) var<uniform> piece_count: Extent;
 @group(0) @binding(3) var<storage, read> pieces: array<Segment>;
 @group(0) @binding(4) var<storage, read_write> layers: array<Layer>;
+@group(0) @binding(5) var<uniform> round_number: Extent;
+@group(0) @binding(6) var<uniform> event_count: Extent;
+@group(0) @binding(7) var<storage, read> segments: array<Segment>;
+@group(0) @binding(8) var<storage, read> stops: array<Stop>;
+@group(0) @binding(9) var<storage, read> changes: array<Cover>;
 
-alias Sought = u32;
+struct Sought {
+    layer: u32,
+    among_stops: bool,
+}
 
-fn is_before(piece: u32, layer: Sought) -> bool {
-    return pieces[piece].layer < layer;
+fn is_before(index: u32, sought: Sought) -> bool {
+    if sought.among_stops {
+        return segments[stops[index].segment].layer < sought.layer;
+    }
+    return pieces[index].layer < sought.layer;
+}
+
+fn crossings_in(layer: u32) -> u32 {
+    let first = partition_point(0u, length_of(event_count), Sought(layer, true));
+    let stop = partition_point(first, length_of(event_count), Sought(layer + 1u, true));
+    return changes[stop].crossings - changes[first].crossings;
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -22,7 +40,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if layer >= length_of(layer_count) || length_of(segment_count) == 0u {
         return;
     }
-    let first = partition_point(0u, length_of(piece_count), layer);
+    let first = partition_point(0u, length_of(piece_count), Sought(layer, false));
     layers[layer].first_piece = first;
-    layers[layer].piece_count = partition_point(first, length_of(piece_count), layer + 1u) - first;
+    layers[layer].piece_count = partition_point(first, length_of(piece_count), Sought(layer + 1u, false)) - first;
+    if round_number.count == 0u {
+        layers[layer].crossings = crossings_in(layer);
+    }
 }
