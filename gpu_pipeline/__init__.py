@@ -7,8 +7,10 @@ from gpu_pipeline.model.findings import Fallback, Nesting, Places, StairComparis
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.mesh import Assembly, Mesh
 from gpu_pipeline.model.polygon import Polygon
+from gpu_pipeline.model.reproducer import Reproducer
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
+from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.runtime.adapters import Adapter, adapters
 from gpu_pipeline.slicer import Slicer
 
@@ -28,11 +30,13 @@ __all__ = [
     "Places",
     "Polygon",
     "Progress",
+    "Reproducer",
     "Screen",
     "Settings",
     "Slicer",
     "StairComparison",
     "Stairs",
     "Timing",
+    "Trace",
     "adapters",
 ]

@@ -19,18 +19,22 @@ from gpu_pipeline.model.errors import InputError, LayerscopeError
 from gpu_pipeline.model.findings import Places
 from gpu_pipeline.model.mesh import Assembly, Mesh, MeshLike, turned
 from gpu_pipeline.model.plate import GivenGroup, Plate
+from gpu_pipeline.model.reproducer import Reproducer
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED, ModelCut, Placements
 from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.replaying import replay_settings
+from gpu_pipeline.operations.tracing import trace_layer
 from gpu_pipeline.operations.voids import share_voids
 from gpu_pipeline.service.device_keeper import CallLock, DeviceKeeper
 from gpu_pipeline.service.stack_cache import StackCache
-from gpu_pipeline.service.stack_making import StackMaker
+from gpu_pipeline.service.traceable_stacks import TraceableMaker, recipe_behind, taken_out
 
 Result = TypeVar("Result")
 _DEFAULTS = Settings()
@@ -229,6 +233,23 @@ class Slicer:
         call = Call("places", flagged.settings, None, cancel)
         return self._run(call, lambda: find_places(call, CHECKS[kind].join, stack, flagged))
 
+    def trace(self, stack: LayerStack, index: int, *, cancel: CancelToken | None = None) -> Trace:
+        """How a layer of a slice or a region is made, read from the GPU whichever engine made the stack."""
+        recipe, layer = recipe_behind(stack), stack[index]
+        call = Call("trace", replace(stack.settings, engine="gpu"), None, cancel)
+        return self._run(call, lambda: trace_layer(call, recipe, layer))
+
+    def reproducer(self, stack: LayerStack, index: int, *, cancel: CancelToken | None = None) -> Reproducer:
+        """A layer's segments and settings, and what became of them, without the mesh."""
+        return taken_out(stack[index], partial(self.replay, cancel=cancel), cancel or CancelToken())
+
+    def replay(
+        self, reproducer: Reproducer, settings: Settings | None = None, *, cancel: CancelToken | None = None
+    ) -> LayerStack:
+        """A stack of the reproducer's one layer, under its own settings unless others are given."""
+        call = Call("slice", replay_settings(reproducer, settings or reproducer.settings), None, cancel)
+        return self._run(call, lambda: self._maker(call).from_reproducer(reproducer))
+
     @contextmanager
     def _locked(self, cancel: CancelToken | None) -> Iterator[None]:
         with self._lock.take(cancel):
@@ -245,8 +266,8 @@ class Slicer:
     ) -> LayerStack:
         return self._run(call, lambda: self._maker(call).from_stacks(operation, stacks, unions))
 
-    def _maker(self, call: Call) -> StackMaker:
-        return StackMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.depths)
+    def _maker(self, call: Call) -> TraceableMaker:
+        return TraceableMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.depths)
 
 
 def _on_slicer(reference: weakref.ref[Slicer], call: Call, work: Callable[[], Result]) -> Result | None:

@@ -11,6 +11,7 @@ from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.mesh import Turning, negative_meshes, with_turning
 from gpu_pipeline.model.mesh_arrays import transform_points, used_vertices
 from gpu_pipeline.model.plate import PART_SETTINGS
+from gpu_pipeline.model.reproducer import GROUP_SETTINGS, REPLAYED_SETTINGS, Cut, Operation, Outcome
 from gpu_pipeline.model.requirements import (
     MAX_LAYERS,
     MAX_TRIANGLES,
@@ -34,6 +35,7 @@ from gpu_pipeline.model.settings import (
     treats_voids,
 )
 from gpu_pipeline.model.stack import stack_bounds
+from gpu_pipeline.model.trace import BRIDGE, Cells, Events, Halt, Round, Source, Stretches, UnionTrace
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.device import is_alive
@@ -50,10 +52,12 @@ from gpu_pipeline.surface.topology import Topology, is_watertight
 __all__ = [
     "ALL_CHECKS",
     "AXIS_ROTATIONS",
+    "BRIDGE",
     "CHECKS",
     "EMPTY",
     "ENGINE_NAMES",
     "FILL_RULES",
+    "GROUP_SETTINGS",
     "HAIRLINE_STEPS",
     "INSIDE_OUT",
     "MAX_LAYERS",
@@ -61,24 +65,35 @@ __all__ = [
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
     "PART_SETTINGS",
+    "REPLAYED_SETTINGS",
     "SETTINGS",
     "TWO_SIDED",
     "AdapterName",
+    "Cells",
     "Choice",
     "ColourRole",
     "Cure",
+    "Cut",
+    "Events",
+    "Halt",
     "HeightRange",
     "Hole",
     "Intervals",
     "Number",
+    "Operation",
+    "Outcome",
     "Readings",
     "Rims",
+    "Round",
     "Section",
     "Setting",
+    "Source",
     "Spread",
+    "Stretches",
     "Switch",
     "Topology",
     "Turning",
+    "UnionTrace",
     "body_of_faces",
     "chunks",
     "column_bounds",

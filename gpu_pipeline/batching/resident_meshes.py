@@ -32,10 +32,12 @@ class ResidentMeshes:
         self._rounding: Rounding | None = None
         self._tables: dict[Array, Resident] = {}
         self._written: dict[Array, bytes] = {}
+        self._guests: ResidentMeshes | None = None
 
     @property
     def bytes_used(self) -> int:
-        return sum(resident.size for resident in self.bindings.values())
+        own = sum(resident.size for resident in self.bindings.values())
+        return own + (self._guests.bytes_used if self._guests else 0)
 
     @property
     def bindings(self) -> dict[Array, Resident]:
@@ -44,7 +46,7 @@ class ResidentMeshes:
 
     def hold(self, meshes: Sequence[Mesh], rounding: Rounding) -> None:
         """Leaves just these on the device."""
-        meshes = list(dict.fromkeys(meshes))
+        meshes, self._guests = list(dict.fromkeys(meshes)), None
         for packing in (self._faces, self._vertices):
             self._runner.require_bindable(packing.array, packing.rows_of(meshes))
         if rounding != self._rounding:
@@ -55,6 +57,15 @@ class ResidentMeshes:
         except UnfitError:
             self.forget()
             raise
+
+    def holding(self, meshes: Sequence[Mesh], rounding: Rounding) -> "ResidentMeshes":
+        """Itself if it has these. Otherwise they get buffers of their own, until the next `hold`."""
+        for one in (self, self._guests):
+            if one and one._rounding == rounding and all(mesh in one._vertices.firsts for mesh in meshes):
+                return one
+        self._guests = self._guests or ResidentMeshes(self._runner)
+        self._guests.hold(meshes, rounding)
+        return self._guests
 
     def choose(self, meshes: Sequence[Mesh], planes: NDArray[np.int32]) -> int:
         """Readies some of the held meshes to be cut as one. Returns their number of triangles."""
@@ -71,7 +82,7 @@ class ResidentMeshes:
 
     def forget(self) -> None:
         """Forgets which meshes are held, but keeps the buffers for the next."""
-        self._vertices.firsts, self._faces.firsts = {}, {}
+        self._vertices.firsts, self._faces.firsts, self._guests = {}, {}, None
 
     def close(self) -> None:
         self.forget()

@@ -59,6 +59,7 @@ OPERATIONS = {
     "slice, many rounds": lambda slicer, _: slice_soups(slicer, random_soups(1, 8, ["slivers"])),
     "slice_groups": lambda slicer, _: slicer.slice_groups([(CONE, {"offset": 0.1}), (SMALL, {})], COARSE),
     "region": lambda slicer, _: slicer.region(FRAME),
+    "replay": lambda slicer, stack: slicer.replay(slicer.reproducer(stack, 1)),
     "union": lambda slicer, stack: slicer.union(stack, stack),
     "difference": lambda slicer, stack: slicer.difference(stack, stack),
     "intersection": lambda slicer, stack: slicer.intersection(stack, stack),
@@ -67,7 +68,7 @@ OPERATIONS = {
     **{f"check, {kind}": checks(kind) for kind in CHECKS},
 }
 # These give no stack, and have tests of their own.
-OTHERS = {"places"}
+OTHERS = {"places", "trace", "reproducer"}
 
 
 class Skipping:
