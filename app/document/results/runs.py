@@ -1,6 +1,7 @@
 """The recent slices, and the one that is kept as the baseline."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -8,10 +9,8 @@ from app.document.base.events import Change, Events
 from app.document.results.run_names import RunInputs, change_between, model_name
 from app.plate.project import SavedProject
 from app.writers.report import report_head
-from gpu_pipeline import LayerStack
+from gpu_pipeline import LayerStack, Timing
 
-WHOLE = "slice"
-"""The stage whose time is that of the whole slice."""
 _MOST_LISTED = 8
 # What the stacks of unkept runs may hold. The newest two stay at any size, so that they can be compared.
 _MOST_BYTES, _ALWAYS_HELD = 128 << 20, 2
@@ -31,6 +30,20 @@ class Run:
     record: dict[str, Any]
     """The head of the slice's report, with the run's number and its counts of layers."""
     openings: frozenset[int]
+    timings: tuple[Timing, ...]
+    """The stack's, which they outlast."""
+    checks: dict[str, tuple[Timing, ...]] = field(default_factory=dict)
+    """By kind: the timings of the checks that have followed."""
+    around_ms: Mapping[str, float] = field(default_factory=dict)
+    """By name: the window's own work before and after the slice."""
+
+    @property
+    def ms(self) -> float:
+        return self.timings[-1].ms
+
+    @property
+    def fallback_ms(self) -> float:
+        return sum(one.ms for one in self.timings if one.stage == "fallback")
 
 
 class Runs:
@@ -60,6 +73,7 @@ class Runs:
             change or change_between(self._last_inputs, RunInputs.of(project)),
             about | report_head(stack, load_ms=load_ms),
             frozenset(part.opening for part in project.shown),
+            stack.timings,
         )
 
     def record(
@@ -96,8 +110,9 @@ class Runs:
             self._trim()
             self._events.emit(Change.RUNS)
 
-    def add_stage(self, run: Run, stage: str, ms: float) -> None:
-        """Adds the time of later work, such as a check. It does not count towards the slice's total."""
+    def add_check(self, run: Run, kind: str, timings: tuple[Timing, ...]) -> None:
+        """Its time does not count towards the slice's total."""
+        run.checks[kind], stage, ms = timings, kind.replace("_", " "), timings[-1].ms
         run.record["timings_ms"][stage], run.record["timing_clocks"][stage] = round(ms, 3), "wall"
         self._events.emit(Change.RUNS)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -47,6 +47,8 @@ class ShownSlice:
     floating: tuple[Floating, ...] = ()
     is_frame: bool = False
     """Whether it is only for the pictures, since the next step of a drag follows at once."""
+    around_ms: Mapping[str, float] = field(default_factory=dict)
+    """By name: the time of the work before and after the engine's."""
 
     @property
     def stack(self) -> LayerStack:
@@ -175,7 +177,9 @@ class Slicing:
     def _at_rest(self, job: Job, last: ShownSlice | None, afresh: bool, task: Task) -> ShownSlice:
         if afresh:
             job.slicer.clear_cache()
+        started = time.perf_counter()
         sliced = job.get(SLICE, task.progress, task.cancel)
+        sliced_at = time.perf_counter()
         assembled, stack = sliced.assembled, make_ready(sliced.stack, task.cancel)
         self._ghosts.let_go()
         if (
@@ -191,9 +195,13 @@ class Slicing:
             one.part.key: upright_box(assembled.boxes[one.part.key], stack.settings.axis)
             for one in assembled.bodies
         }
-        return ShownSlice(
-            job, sliced, surface, floating=tuple(find_floating(boxes, job.project.bed_height, task.cancel))
-        )
+        floating = tuple(find_floating(boxes, job.project.bed_height, task.cancel))
+        around_ms = {
+            # Negative after a drag, whose last slice is not made again.
+            "Mending and placing": max((sliced_at - started) * 1000 - stack.timings[-1].ms, 0),
+            "Preparing the views": (time.perf_counter() - sliced_at) * 1000,
+        }
+        return ShownSlice(job, sliced, surface, floating=floating, around_ms=around_ms)
 
     def _catch_up(self) -> None:
         if self._wanted != self._started:
@@ -212,6 +220,7 @@ class Slicing:
         if not result.is_live:
             load_ms = sum(file.load_ms for file in fresh) if fresh else None
             self.run = self._runs.record(result.stack, result.job.project, load_ms)
+            self.run.around_ms = result.around_ms
         now = result.assembled
         if not before or (now.mended != before.mended and now.mending_notes != before.mending_notes):
             self._notices.warn("mending", now.mending_notes)

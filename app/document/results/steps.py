@@ -176,7 +176,7 @@ class Steps:
     def _arrived(self, step: Step[Any], value: Any) -> None:
         self._keep(step, value)
         if step.name in CHECKS and self._slicing.run and not (self._result and self._result.is_live):
-            self._runs.add_stage(self._slicing.run, step.name.replace("_", " "), value.timings[-1].ms)
+            self._runs.add_check(self._slicing.run, step.name, value.timings)
         if (warnings := list(step.warnings(value)) if step.warnings else []) != self._warned.get(step):
             self._notices.warn(("step", step.name), warnings)
         self._warned[step] = warnings

@@ -25,7 +25,7 @@ _FRAME = QSize(16, 48)
 # The parts of the window's width and height that a side panel and the list of models take.
 _SIDE_SHARE, _MODELS_SHARE = 0.17, 0.19
 _WIDEST_SIDE = 290
-_TIMINGS_HEIGHT, _BARS_HEIGHT = 132, 60
+_TIMINGS_HEIGHT, _BARS_HEIGHT = 220, 60
 _FOLD_STATES = ("folded", "open")
 
 
