@@ -61,6 +61,7 @@ _NOTES = {
     _WAITING: "The time of the GPU's work, less what its own clock gives for the kernels",
     _UNSPLIT: "With rings and offsets. The GPU's times do not tell these apart for this slice",
     FALLBACK: "Bridging open contours, and making again the layers that the GPU gave up on",
+    "Settling": "Every round of uniting after the first",
     REMAINDER: "Work between the timed stages, such as planning batches and compiling kernels",
     _AROUND: "The window's own work on the models, which is no part of the slice's time",
     "Reading": "Reading the files comes before the slice, and is no part of its time",

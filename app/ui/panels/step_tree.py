@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -23,6 +23,8 @@ NAME, PLACE, BAR, TIME, BASELINE, DIFFERENCE = range(6)
 _TITLES = ("Step", "On", "", "Time", "Baseline", "Difference")
 _DATA = Qt.ItemDataRole.UserRole
 _NARROWEST_BAR = 3
+# In a narrower tree, the differences would leave the bars no room.
+_WIDTH_FOR_DIFFERENCES = 540
 _NOTHING = "–"
 
 
@@ -33,7 +35,7 @@ def bar_colour(place: Place) -> str:
 
 class _Cells(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(super().sizeHint(option, index).width() + 6, option.fontMetrics.height() + 2)
+        return QSize(super().sizeHint(option, index).width() + 6, option.fontMetrics.height())
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -41,7 +43,7 @@ class _Cells(QStyledItemDelegate):
             bar = QRectF(option.rect).adjusted(2, 3, -2, -3)
             painter.fillRect(bar, theme.faded(theme.current().border, 70))
             bar.setWidth(max(bar.width() * share, _NARROWEST_BAR))
-            painter.fillRect(bar, QColor(bar_colour(index.siblingAtColumn(PLACE).data())))
+            painter.fillRect(bar, QColor(bar_colour(index.sibling(index.row(), PLACE).data())))
 
 
 class StepTree(QTreeWidget):
@@ -67,6 +69,7 @@ class StepTree(QTreeWidget):
         header.setSectionResizeMode(BAR, QHeaderView.ResizeMode.Stretch)
         for column in (TIME, BASELINE, DIFFERENCE):
             self.headerItem().setTextAlignment(column, RIGHT)
+        self.hideColumn(BASELINE)
         self.itemClicked.connect(self._toggle)
 
     def show_steps(self, steps: Sequence[TimeStep], baseline: Sequence[TimeStep] | None) -> None:
@@ -78,12 +81,21 @@ class StepTree(QTreeWidget):
         self.rows = {}
         self.clear()
         self._add(self.invisibleRootItem(), (), steps, baseline or (), max(one.ms for one in steps) or 1)
-        for column in (BASELINE, DIFFERENCE):
-            self.setColumnHidden(column, baseline is None)
+        self.setColumnHidden(BASELINE, baseline is None)
+        self._fit_differences()
         if current in self.rows:
             self.setCurrentItem(self.rows[current])
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_differences()
+
+    def _fit_differences(self) -> None:
+        self.setColumnHidden(
+            DIFFERENCE, self.isColumnHidden(BASELINE) or self.width() < _WIDTH_FOR_DIFFERENCES
+        )
 
     def _toggle(self, item: QTreeWidgetItem) -> None:
         item.setExpanded(not item.isExpanded())

@@ -71,7 +71,7 @@ class TimingsPanel(QWidget):
             view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             view.setMinimumSize(160, 40)
         keeping = row(self.keep, (self.baseline, 1), self.let_go, spacing=6)
-        listing = holding(column(self.table, self.counts, keeping, spacing=2))
+        listing = holding(column((self.table, 1), self.counts, keeping, spacing=2))
         self.setLayout(row((listing, 6), (self.tree, 7), margins=(10, 0, 4, 3), spacing=10))
         self.header = row(label("Timings", "heading"), (self.summary, 1), margins=(10, 2, 4, 1), spacing=12)
         self.table.chosen.connect(self._show_run)
@@ -109,7 +109,7 @@ class TimingsPanel(QWidget):
             "The layers of this run are no longer held" if is_gone else "Compare other runs with this one"
         )
         self.let_go.setVisible(baseline is not None)
-        show_summary(self.baseline, baseline and f"★ Baseline: run {baseline.number}, {baseline.name}")
+        show_summary(self.baseline, f"★ Run {baseline.number}, {baseline.name}" if baseline else None)
         if run is None:
             show_summary(self.summary, "Nothing has been sliced yet.")
             return

@@ -25,7 +25,8 @@ _FRAME = QSize(16, 48)
 # The parts of the window's width and height that a side panel and the list of models take.
 _SIDE_SHARE, _MODELS_SHARE = 0.17, 0.19
 _WIDEST_SIDE = 290
-_TIMINGS_HEIGHT, _BARS_HEIGHT = 220, 60
+_TIMINGS_SHARE, _HIGHEST_TIMINGS = 0.32, 300
+_BARS_HEIGHT = 60
 _FOLD_STATES = ("folded", "open")
 
 
@@ -105,7 +106,8 @@ class Docks(QObject):
         window.resizeDocks(
             [panels[title] for title in ("Models", "Settings", "Inspector")], [width] * 3, _ACROSS
         )
-        heights = {"Models": models, "Settings": rest, "Timings": _TIMINGS_HEIGHT}
+        timings = min(round(window.height() * _TIMINGS_SHARE), _HIGHEST_TIMINGS)
+        heights = {"Models": models, "Settings": rest, "Timings": timings}
         window.resizeDocks([panels[title] for title in heights], list(heights.values()), _DOWN)
 
     def _restore_folds(self, saved: Mapping[str, str]) -> None:

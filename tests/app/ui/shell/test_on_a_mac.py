@@ -35,13 +35,13 @@ def test_a_device_clock_that_stands_still_gives_no_times_and_the_panel_says_so(l
     )
     user = launch(frame, engine="gpu")
     timings = user.open_chart()
-    assert "no device times" in timings.clocks.text() and "device clock" not in timings.clocks.text()
+    assert "no times for its kernels" in timings.summary.text()
     timings.copy_json()
     (report,) = json.loads(QApplication.clipboard().text())
     assert report["engine"] == "gpu" and set(report["timing_clocks"].values()) == {"wall"}
-    assert "gpu" in timings.bars.stages
+    assert ("Slice", "Cutting and uniting") in timings.tree.rows
 
     monkeypatch.setattr(Timestamps, "stage_times", stage_times)
     user.press(Qt.Key.Key_F5)
     user.settle()
-    assert "no device times" not in timings.clocks.text() and "device clock" in timings.clocks.text()
+    assert "no times" not in timings.summary.text() and ("Slice", "Uniting") in timings.tree.rows

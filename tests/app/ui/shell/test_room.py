@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
-from app.ui.panels.stage_bars import CLOCK_COLOURS
 from app.ui.widgets import theme
 from tests.app.ui.measures import place
 from tests.pictures import matches
@@ -39,19 +38,12 @@ def test_folds_and_panels_are_remembered(launch, frame, tmp_path):
 
     again = launch(frame, saved_at=tmp_path / "window.json")
     window = again.window
-    shown = window.settings.fields["engine"], window.timings.bars, window.views.layer
+    shown = window.settings.fields["engine"], window.timings.tree, window.views.layer
     assert [widget.isVisible() for widget in shown] == [True, True, False]
     assert window.inspector.mesh["Open edges"] != "…"
     window.commands["layout"].trigger()
     again.settle()
     assert [widget.isVisible() for widget in shown] == [False, False, True]
-
-
-def test_the_chart_of_timings_fills_its_place_in_a_small_window(launch, frame):
-    user = launch(frame, engine="gpu")
-    bars = user.open_chart().bars
-    assert bars.viewport().width() == bars.width() > 300
-    assert matches(user.look(bars), CLOCK_COLOURS["wall"]).sum() > 100
 
 
 def test_notices_come_one_at_a_time_and_cover_and_move_nothing(launch, frame):

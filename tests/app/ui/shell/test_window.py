@@ -1,15 +1,13 @@
-import json
 import shutil
 import sys
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QPainter, QPicture
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
 
 from app.document.preferences import Preferences
 from app.plate.settings import Checks
-from app.ui.panels.stage_bars import CLOCK_COLOURS
 from gpu_pipeline import Settings
 from gpu_pipeline.toolkit import CHECKS
 from tests.pictures import block, matches, save
@@ -84,23 +82,6 @@ def test_settings_slice_again_and_unusual_ones_are_plain_to_see(launch, frame):
     assert len(user.stack) == 30
 
 
-def test_timings_show_each_stage_and_copy_as_json(launch, frame):
-    user = launch(frame, engine="gpu")
-    user.press(Key.Key_F5)
-    user.settle()
-    user.press(Key.Key_C, CONTROL | Qt.KeyboardModifier.ShiftModifier)
-    newest, first = json.loads(QApplication.clipboard().text())
-    assert (newest["engine"], newest["reused"], newest["timing_clocks"]["slice"]) == ("gpu", False, "wall")
-    assert (
-        "gpu " in user.window.last_timing.stages.text()
-        and "load" not in user.window.last_timing.stages.text()
-    )
-    timings = user.open_chart()
-    assert set(timings.bars.stages) == set(first["timings_ms"]) - {"slice"} and "load" in timings.bars.stages
-    assert timings.table.item(0, 5).text() == f"{user.stack.counts['segments']:,}"
-    assert "device clock" in timings.clocks.text() and "wall clock" in timings.clocks.text()
-
-
 def test_settings_and_layout_are_remembered_but_not_what_was_typed_on_the_command_line(
     launch, frame, tmp_path
 ):
@@ -158,27 +139,6 @@ def test_models_are_arranged_and_the_selected_one_is_marked(launch, frame, tmp_p
     assert views.model.picture_scene.selected_boxes.tolist() == [[[35, 0, 0], [45, 10, 10]]]
     user.press(Key.Key_Delete)
     assert models.currentItem().text() == "frame.stl" and not user.window.commands["arrange"].isEnabled()
-
-
-def test_every_stage_is_named_or_counted_when_they_are_many_and_a_reused_run_has_no_bars(launch, frame):
-    user = launch(frame, engine="gpu", check=True, offset=0.1)
-    bars, field = user.open_chart().bars, user.window.settings.fields["layer_height"]
-    assert {"islands", "overhangs", "thin walls"} < set(bars.stages)
-    user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
-    user.look(bars)
-    picture = QPicture()
-    with QPainter(picture) as painter:
-        drawn = bars.plot.getAxis("bottom").generateDrawSpecs(painter)[2]
-    assert [text.strip() for *_, text in drawn] == bars.names
-    named = [stage for stage in bars.stages if stage in bars.names]
-    left_out = len(bars.stages) - len(named)
-    assert bars.names == named + ([f"+{left_out}"] if left_out else [])
-    user.document.edit.change_checks(kinds=frozenset())
-    for height in ("2", "1"):
-        user.type_into(field, height)
-        user.settle()
-    user.press(Key.Key_Z, CONTROL)
-    assert matches(user.look(bars), CLOCK_COLOURS["wall"], 2).any() and user.stack.reused
 
 
 @pytest.mark.parametrize("way", ["button", "tick", "F5", "Ctrl+E", "Ctrl+K"])

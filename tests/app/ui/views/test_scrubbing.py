@@ -38,7 +38,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     assert matches(section, DARK["gpu_outline"]).any() and matches(section, DARK["cpu_outline"], 30).any()
     assert window.inspector.comparison["CPU time"] and window.inspector.comparison["Largest difference"]
     user.open_chart()
-    assert [window.timings.table.item(row, 1).text() for row in range(3)] == ["GPU", "CPU", "GPU"]
+    assert [window.timings.table.item(row, 3).text() for row in range(3)] == ["GPU+CPU", "CPU", "GPU+CPU"]
 
 
 def test_the_layer_keys_work_whatever_has_the_focus(launch, frame):

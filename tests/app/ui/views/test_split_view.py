@@ -119,13 +119,13 @@ def test_each_check_is_drawn_marked_and_listed(launch, tmp_path):
 
 def test_the_theme_reaches_the_widgets_and_the_pictures(launch, frame):
     user = launch(frame)
-    bars = user.open_chart().bars
+    timings = user.open_chart()
     for name, palette in (("light", LIGHT), ("dark", DARK)):
         user.window.commands[name].trigger()
         assert matches(user.look(user.window.views.model), palette["background"], 2).mean() > 0.3
-        for widget in (user.window, user.window.scrubber.graph, bars):
+        for widget in (user.window, user.window.scrubber.graph, timings.tree, timings.table):
             assert (user.look(widget)[..., :3].mean() > 128) == (name == "light")
-        assert matches(user.look(bars), theme.current().window, 2).mean() > 0.5
+        assert matches(user.look(timings.tree), theme.current().base, 2).mean() > 0.5
 
 
 def test_the_old_picture_is_marked_stale_until_the_new_result_is_drawn(launch, frame, monkeypatch):
