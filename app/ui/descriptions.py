@@ -91,7 +91,7 @@ def problems_hint(document: Document) -> str | None:
         return "Looking…"
     project = document.project
     if not project.checks.kinds:
-        return "None found. The print checks are off."
+        return "None found." if project.kit else "None found. The print checks are off."
     if (project.printer or document.result.sliced.uses("hollow")) and "traps" not in project.checks.kinds:
         return "None found. The check for traps, in the Resin job, is off."
     if project.printer and "islands" not in project.checks.kinds:

@@ -11,6 +11,7 @@ from app.document.edits.editing import Editor
 from app.document.kit.making import KitMaking
 from app.kit import Dowel, Kit, KitOptions
 from app.plate.kit_options import automatic_pins
+from app.plate.printer import USUAL_LAYER_HEIGHT
 from app.plate.settings import overlaid
 from gpu_pipeline import InputError, Settings
 from viewer.geometry.paths import Point
@@ -87,8 +88,9 @@ class KitEditing:
 
 
 def thickness_for_a_kit(settings: Settings) -> float:
-    """The layer height that a new kit gets. One that the user has set is kept."""
-    return USUAL_THICKNESS if settings.layer_height == Settings.layer_height else settings.layer_height
+    """The layer height that a new kit gets. Any but the default and a printer's is kept."""
+    is_default = settings.layer_height in (Settings.layer_height, USUAL_LAYER_HEIGHT)
+    return USUAL_THICKNESS if is_default else settings.layer_height
 
 
 def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:

@@ -12,7 +12,7 @@ from app.ui import descriptions
 from app.ui.panels.problems import ProblemsPanel
 from app.ui.widgets.controls import icon_button, label, show_text, summary_label
 from app.ui.widgets.fold import Fold
-from app.ui.widgets.layouts import SIDE_WIDTH, PropertyTable, column, holding, row, scrolling
+from app.ui.widgets.layouts import SIDE_WIDTH, PropertyTable, column, holding, keeping_room, row, scrolling
 from app.wording import counted
 from gpu_pipeline import Layer
 
@@ -44,6 +44,7 @@ class Inspector(QWidget):
             column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
         )
         self.problems = ProblemsPanel(document, save_mesh)
+        keeping_room(self.problems.table)
         self.mesh = PropertyTable(["Triangles", *_MESH_ROWS.values()])
         self.mesh_notes = label(role="muted", wrap=True)
         about_mesh = column(self.mesh, self.mesh_notes, None, margins=(8, 0, 0, 0), spacing=4)

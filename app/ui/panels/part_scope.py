@@ -24,7 +24,7 @@ class PartScope(QFrame):
         self.text.setElideMode(Qt.TextElideMode.ElideMiddle)
         tip = "Drop the settings that these parts have of their own, and use the plate's"
         self.use_plate = keeping_room(small_button("Reset", self._settings.use_plate, tip))
-        heading = row(label("For", "muted"), (self.text, 1), self.use_plate)
+        heading = row(label("For:", "muted"), (self.text, 1), self.use_plate)
         self.setLayout(column(heading, fields, margins=(INDENT - _EDGE, 0, 0, 0), spacing=1))
         document.events.listen(Change.PROJECT, self._show)
         self._show()

@@ -62,8 +62,11 @@ class Reminders(QWidget):
             reminders.append(Reminder("No repair", "repair"))
         if project.printer and "printer" not in sections:
             reminders.append(Reminder(project.printer.label, "printer"))
+        height = f"{project.plate_settings.layer_height:g} mm"
         if project.kit and "kit" not in sections:
-            reminders.append(Reminder(f"Kit of {project.plate_settings.layer_height:g} mm", "kit"))
+            reminders.append(Reminder(f"Kit of {height}", "kit"))
+        elif not project.kit and "layers" not in sections:
+            reminders.append(Reminder(f"Layers of {height}", "layer_height"))
         if reminders != self._reminders:
             self._reminders = reminders
             self._lay_out()

@@ -40,7 +40,15 @@ class SettingsPanel(QWidget):
         self.kit = KitFields(document)
         self.sections = self._sections()
         self.folds = {name: one.fold for name, one in self.sections.items() if one.fold}
-        self.setLayout(column(*self.sections.values(), self.stairs, None, margins=(8, 6, 0, 6), spacing=4))
+        self.setLayout(
+            column(
+                *self.sections.values(),
+                under_a_line(self.stairs, (0, 6, 0, 0)),
+                None,
+                margins=(8, 6, 0, 6),
+                spacing=4,
+            )
+        )
         # Changes to one box are one step of undo, until the box is left.
         for box in self.findChildren(NumberBox):
             box.editingFinished.connect(document.edit.history.end_gesture)

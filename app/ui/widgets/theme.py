@@ -106,7 +106,7 @@ QToolButton[role="offer"] {{ background: {raised}; border-color: {muted}; paddin
 QToolButton[role="reminder"]:hover, QToolButton[role="offer"]:hover {{ border-color: {text}; }}
 QToolButton[role="reminder"]:focus, QToolButton[role="offer"]:focus {{ border-color: {accent}; }}
 #floating {{ background: {veil}; border-radius: 4px; }}
-QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
+#qt_toolbar_ext_button, QFileDialog QToolButton:enabled:!checked {{ background: {muted}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QListView, #problems {{ border: 1px solid {border}; border-radius: 4px; outline: none; }}
 QToolButton:focus, QListView:focus, #problems:focus {{ border-color: {accent}; }}

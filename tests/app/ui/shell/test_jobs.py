@@ -72,6 +72,7 @@ def test_a_kit_is_one_click_away_and_is_named_in_the_other_jobs(launch, frame):
     user.choose_job("kit")
     before = {one: corner for one, corner in places(user).items() if window.settings.isAncestorOf(one)}
     assert kit.switch.text() == "Make a kit of 3 mm sheets" and user.document.project.kit is None
+    assert window.reminders.texts == ["Layers of 0.2 mm"]
     user.click(kit.switch)
     user.type_into(kit.boxes["pins"], "2")
     assert not moved(user, before) and len(user.stack) == 3
@@ -108,6 +109,11 @@ def test_one_part_of_nine_is_hollowed_with_all_in_sight_and_no_field_moving(laun
     assert picture_share(window) > LEAST_SHARE
     assert [part.hollow for part in document.project.parts] == [2, *[None] * 8]
     assert scope.text.text() == "a&0.stl" and scope.text.textFormat() == Qt.TextFormat.PlainText
+
+    least = window.inspector.problems.least_area
+    before = {least: place(least).topLeft()}
+    user.type_into(least, "9999")
+    assert not moved(user, before) and not user.problems and least.isVisible()
 
     document.edit.change_part(keys[0], fill="evenodd", close_holes=True)
     document.transform.select(keys[:2])

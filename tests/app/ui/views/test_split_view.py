@@ -7,6 +7,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
 from app.job import findings
+from app.ui.views.rulers import ticks
 from app.ui.widgets import theme
 from tests.pictures import block, matches, save, without_right_wall
 from viewer.scene.palette import DARK, LIGHT
@@ -187,3 +188,8 @@ def test_the_mesh_and_the_contours_take_each_other_s_place(launch, frame):
             [name for name in ("mesh", "contours", "section") if user.window.commands[name].isChecked()]
         )
     assert modes == [["mesh"], ["mesh", "section"], ["contours", "section"], ["section"]]
+
+
+def test_a_ruler_has_round_numbers_at_their_places():
+    assert ticks(-25, 25, 200) == [(20, "-20"), (100, "0"), (180, "20")]
+    assert [text for _, text in ticks(0.9995, 1.0025, 200)] == ["1.000", "1.001", "1.002"]
