@@ -42,8 +42,6 @@ class Preferences:
     checks: Checks = field(default_factory=Checks)
     display: Display = field(default_factory=Display)
     theme: str = "system"
-    job: str | None = None
-    """The name of the job that the user last chose. With None it goes by the settings."""
     recent: list[str] = field(default_factory=list)
     layout: dict[str, str] = field(default_factory=dict)
     """Qt's saved geometry and docks, in base 64, and which sections are folded."""
@@ -55,6 +53,8 @@ class Preferences:
     """By printer name, for the printers whose settings the user has changed."""
     kit: KitOptions = FIRST_OPTIONS
     """The options that the next kit starts from."""
+    job: str | None = None
+    """The name of the job that the user last chose. With None it goes by the settings."""
 
     @staticmethod
     def load(path: Path) -> Preferences:

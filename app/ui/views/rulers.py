@@ -2,13 +2,14 @@
 
 import math
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPixmap, QPixmapCache
 
 from app.ui.widgets import theme
 from viewer.geometry.cameras import PlanCamera, Size
 
 RULER_HEIGHT = 16
+_LEFT_WIDTH = 72
 _LEAST_SPACING = 60
 _TICK = 4
 # The left ruler stays clear of the view's title, and of the scale bar.
@@ -28,29 +29,39 @@ def ticks(low: float, high: float, pixels: int) -> list[tuple[float, str]]:
 def paint_rulers(painter: QPainter, camera: PlanCamera, size: Size) -> None:
     (left, top), (right, bottom) = camera.to_mm([(0, 0), size], size).tolist()
     width, height = size
-    for x, text in ticks(left, right, width):
-        mark = _mark(painter, text)
-        painter.drawPixmap(round(x - mark.deviceIndependentSize().width() / 2), height - RULER_HEIGHT, mark)
-        painter.fillRect(QRectF(x, height - _TICK + 1, 1, _TICK), QColor(theme.current().muted))
-    for up, text in ticks(bottom, top, height):
-        if _CLEAR_BELOW < up < height - _CLEAR_ABOVE:
-            painter.drawPixmap(_TICK, round(height - up - RULER_HEIGHT / 2), _mark(painter, text))
-            painter.fillRect(QRectF(0, height - up, _TICK, 1), QColor(theme.current().muted))
+    across = _strip(painter, QSize(width, RULER_HEIGHT), left, right, is_upright=False)
+    painter.drawPixmap(0, height - RULER_HEIGHT, across)
+    painter.drawPixmap(0, 0, _strip(painter, QSize(_LEFT_WIDTH, height), bottom, top, is_upright=True))
 
 
-def _mark(painter: QPainter, text: str) -> QPixmap:
-    """A number on the view's background, so that it can be read over a layer. Cached for drags."""
-    look, ratio = theme.current(), painter.device().devicePixelRatioF()
-    if not QPixmapCache.find(key := f"ruler {text} {ratio} {look.muted}", pixmap := QPixmap()):
-        font = QFont(painter.font())
-        font.setPointSizeF(font.pointSizeF() * 0.85)
-        size = QSize(painter.fontMetrics().horizontalAdvance(text) + 2, RULER_HEIGHT - 2)
-        pixmap = QPixmap(size * ratio)
-        pixmap.setDevicePixelRatio(ratio)
-        pixmap.fill(theme.faded(look.pictures["background"], 200))
-        with QPainter(pixmap) as once:
-            once.setFont(font)
-            once.setPen(QColor(look.muted))
-            once.drawText(QRectF(QPointF(), size), Qt.AlignmentFlag.AlignCenter, text)
-        QPixmapCache.insert(key, pixmap)
+def _strip(view: QPainter, size: QSize, low: float, high: float, *, is_upright: bool) -> QPixmap:
+    """Cached, since every frame of a drag would otherwise paint the same numbers."""
+    look, ratio = theme.current(), view.device().devicePixelRatioF()
+    if QPixmapCache.find(
+        key := f"ruler {size.toTuple()} {low} {high} {ratio} {look.muted}", pixmap := QPixmap()
+    ):
+        return pixmap
+    pixmap = QPixmap(size * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    font, length = QFont(view.font()), size.height() if is_upright else size.width()
+    font.setPointSizeF(font.pointSizeF() * 0.85)
+    with QPainter(pixmap) as painter:
+        painter.setFont(font)
+        painter.setPen(QColor(look.muted))
+        for at, text in ticks(low, high, length):
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, RULER_HEIGHT - _TICK + 1)
+            if not is_upright:
+                box.moveLeft(at - box.width() / 2)
+                tick = QRectF(at, box.bottom(), 1, _TICK)
+            elif _CLEAR_BELOW < at < length - _CLEAR_ABOVE:
+                box.moveTo(_TICK, length - at - box.height() / 2)
+                tick = QRectF(0, length - at, _TICK, 1)
+            else:
+                continue
+            # The number stands on the view's background, so that it can be read over a layer.
+            painter.fillRect(box, theme.faded(look.pictures["background"], 200))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+            painter.fillRect(tick, QColor(look.muted))
+    QPixmapCache.insert(key, pixmap)
     return pixmap
