@@ -24,7 +24,8 @@ def add_export_options(parser: Parser) -> None:
         "--output",
         type=_destination,
         metavar="FILE",
-        help="write the layers to this file, zip or folder, or a project to FILE.layerscope",
+        help="write the layers to this file, zip or folder, a project to FILE.layerscope, "
+        "or a reproducer of the one layer that --layers names to FILE.layercase",
     )
     add("--format", choices=FORMATS, help="needed where the extension does not say it")
     add("--layers", type=_layers, metavar="N[-M]", help="only these, counted from 1: 7, 10-20 or 10-")
@@ -66,6 +67,15 @@ def chosen_export(
             raise InputError(f"{flag_of(name)} does not apply, since the {printer.label} sets the screen.")
     check_destination(path, options)
     return options
+
+
+def require_one_layer(arguments: argparse.Namespace, overrides: Overrides) -> None:
+    """A reproducer takes that, and no other option of an export."""
+    given = _given(arguments, overrides)
+    if len(given.pop("layers", range(1))) != 1:
+        raise InputError("A reproducer holds one layer. Name it with --layers N.")
+    if given:
+        raise InputError(f"{flag_of(*next(iter(given.items())))} does not apply to a reproducer.")
 
 
 def stored_choices(

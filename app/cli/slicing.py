@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import structs
 
 from app.arranging.layout import ARRANGED, needs_arranging
-from app.cli.export_options import add_export_options, chosen_export, stored_choices
+from app.cli.export_options import add_export_options, chosen_export, require_one_layer, stored_choices
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.opening import open_files
 from app.cli.options import (
@@ -37,11 +37,12 @@ from app.problems import DEFAULT_LEAST_AREA
 from app.projects import write_project
 from app.projects.overrides import Overrides
 from app.projects.writing import check_project_destination
-from app.readers.input_file import is_project
+from app.readers.input_file import is_project, is_reproducer
 from app.step import SummaryRow
 from app.wording import listed
 from app.writers import ExportOptions, ExportResult
 from app.writers.overwriting import require_other_than
+from app.writers.reproducer import check_reproducer_destination, write_reproducer
 from gpu_pipeline import CancelToken, InputError, Slicer, toolkit
 
 
@@ -80,7 +81,9 @@ def run(arguments: Sequence[str]) -> int:
             # Before the file is written, while Ctrl-C can still stop it.
             for hazard in (hazards := [] if options.json else job.known(HAZARDS) or []):
                 say(f"warning: {hazard}")
-            result = Result(job, _write(job, options.output, cancel) if options.output else None)
+            result = Result(
+                job, _write(job, options.output, options.layers, cancel) if options.output else None
+            )
             warnings = [*(one for one in result.warnings if one not in hazards), *advice]
             report = result.report | {"warnings": warnings} if options.json else None
         finally:
@@ -141,6 +144,10 @@ def _checked(
     limits = dict.fromkeys(check.limit for check in toolkit.ALL_CHECKS.values() if check.limit)
     if not project.checks.kinds and overrides.settings.keys() & limits.keys():
         raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
+    if options.output and is_reproducer(options.output):
+        require_one_layer(options, overrides)
+        check_reproducer_destination(options.output)
+        return project, None
     return project, chosen_export(options, overrides, project)
 
 
@@ -190,9 +197,21 @@ def _kit_advice(job: Job, options: argparse.Namespace) -> list[str]:
     return advice
 
 
-def _write(job: Job, path: Path, cancel: CancelToken) -> ExportResult:
+def _write(job: Job, path: Path, layers: range | None, cancel: CancelToken) -> ExportResult:
     with cancel_on_interrupt(cancel.cancel), progress_bar(f"Writing {path.name}") as progress:
-        if not is_project(path):
+        if is_reproducer(path):
+            stack = job.get(SLICE).stack
+            write_reproducer(job.slicer.reproducer(stack, _one_of(layers, len(stack)), cancel=cancel), path)
+        elif is_project(path):
+            write_project(job.project, path, progress=progress, cancel=cancel)
+        else:
             return job.write(path, progress, cancel)
-        write_project(job.project, path, progress=progress, cancel=cancel)
     return ExportResult(path, (path,), ())
+
+
+def _one_of(layers: range | None, count: int) -> int:
+    if layers is None and count > 1:
+        raise InputError(f"A reproducer holds one layer. Name one of the {count:,} with --layers N.")
+    if (index := layers.start if layers else 0) >= count:
+        raise InputError(f"There is no layer {index + 1:,}: the last is {count:,}.")
+    return index

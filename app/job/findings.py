@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from app.job.replaying import reproducer_among
 from app.mending import Mended, reading_notes
 from app.mesh_report import inspect_mesh
 from app.plate.project import SavedProject
@@ -85,12 +86,21 @@ def _in_layers(sliced: Sliced, *, negatives: bool) -> Iterable[tuple[Mended, NDA
             yield mended, sliced.stack.transform @ placed.matrix
 
 
+def _has_no_mesh(sliced: Sliced) -> bool:
+    """The walls that show a reproducer's segments are open, which is no fault of anything."""
+    return reproducer_among(sliced.assembled.plate) is not None
+
+
 def _mesh_faults(context: Context, _: object, sliced: Sliced) -> InspectedMesh:
+    if _has_no_mesh(sliced):
+        return InspectedMesh(Counter(), {})
     meshes = _in_layers(sliced, negatives=False)
     return InspectedMesh.joined([faults_of(one, context.cancel).transformed(to) for one, to in meshes])
 
 
 def _holes(context: Context, _: object, sliced: Sliced) -> Located:
+    if _has_no_mesh(sliced):
+        return Located.joined([])
     meshes = _in_layers(sliced, negatives=True)
     rims = [rims_of(one, context.cancel).transformed(to) for one, to in meshes]
     holes = hole_problems(sliced.stack, RimLoops.joined(rims))
@@ -99,6 +109,8 @@ def _holes(context: Context, _: object, sliced: Sliced) -> Located:
 
 
 def _readings(context: Context, _: object, sliced: Sliced, holes: Located) -> list[str]:
+    if _has_no_mesh(sliced):
+        return []
     may_be_read_two_ways = len(holes.table) > 1 or has_open_layers(sliced.stack.fallbacks)
     return reading_notes(sliced.stack, sliced.solid, context.cancel) if may_be_read_two_ways else []
 

@@ -8,7 +8,7 @@ from typing import Any
 from app.plate.export_options import ExportChoices, ExportOptions
 from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.project import SavedProject
-from app.readers import is_project
+from app.readers.input_file import is_project, is_reproducer
 from app.step import Output
 from app.writers import FORMATS, format_for
 from app.writers.formats import stored_format, stored_options
@@ -19,6 +19,8 @@ def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOpt
     """The keywords are fields of `ExportOptions`. A layout among them takes the place of the kit's sheets."""
     if is_project(path):
         raise InputError(f"{path} names a project, which write_project writes.")
+    if is_reproducer(path):
+        raise InputError(f"{path} names a reproducer, which write_reproducer writes.")
     if unknown := given.keys() - ExportOptions.__dataclass_fields__.keys():
         raise InputError(f"An export has no option {min(unknown)}.")
     stored, kit = project.export or ExportChoices(), project.kit

@@ -11,6 +11,7 @@ from typing import Any
 
 from app.job.findings import CHECKS, faults_of, rims_of
 from app.job.output import output_for
+from app.job.replaying import reproducer_among, with_recorded
 from app.job.slicing import SLICE
 from app.job.steps import STEPS
 from app.kit.steps import SHEETS
@@ -107,13 +108,16 @@ class Job:
 
     def inspect_ahead(self, cancel: CancelToken, *, for_report: bool) -> None:
         """Lets another thread look at the meshes while they are sliced."""
-        for placed in (plate := self.project.placed):
+        plate = self.project.placed
+        for placed in () if reproducer_among(plate) else plate:
             mended = self.assembler.mend(placed, plate, self.project.plate_settings.fill, cancel)
             (faults_of if for_report else rims_of)(mended, cancel)
 
     def stack(self, cancel: CancelToken | None = None) -> LayerStack:
         """The layers, with what each check flags, and with the time that the checks took."""
         stack, asked = self.get(SLICE, cancel=cancel).stack, self.project.settings
+        if reproducer := reproducer_among(self.project.placed):
+            asked = with_recorded(asked, reproducer)
         checks = {kind: self.get(step, cancel=cancel) for kind, step in CHECKS.items() if self.slot(step)}
         *stages, whole = stack.timings
         added = [Timing(kind.replace("_", " "), one.timings[-1].ms, "wall") for kind, one in checks.items()]

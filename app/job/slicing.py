@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.job.replaying import reproducer_among, require_as_recorded, with_recorded
 from app.mending import needs_turning
 from app.plate.assembling import Assembled
 from app.plate.drain_marks import with_marks
@@ -37,6 +38,10 @@ def _slice(context: Context, inputs: SliceInputs) -> Sliced:
     """Repair comes back here because only a slice tells whether a mesh has shells that are inside out."""
     plate, settings = inputs
     assembled = context.assembler.assemble(plate, settings.fill, context.cancel)
+    if reproducer := reproducer_among(plate):
+        require_as_recorded(plate, settings)
+        stack = context.slicer.replay(reproducer, with_recorded(settings, reproducer), cancel=context.cancel)
+        return Sliced(assembled, stack, reproducer.groups)
     sliced = _slice_groups(context, assembled, settings)
     if needs_turning(sliced.stack, assembled.solid):
         turned = context.assembler.assemble(plate, settings.fill, context.cancel, examine=True)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.job import findings
+from app.job.replaying import REPLAY
 from app.job.slicing import SLICE
 from app.kit import steps as kit
 from app.printers import steps as printers
@@ -11,6 +12,7 @@ from app.step import Step
 STEPS: tuple[Step[Any], ...] = (
     printers.FIT,
     SLICE,
+    REPLAY,
     findings.FLAGGED_LAYERS,
     findings.MESH_FAULTS,
     findings.HOLES,

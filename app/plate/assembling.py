@@ -127,7 +127,8 @@ class Assembler:
 
     def mend(self, placed: Placed, plate: Sequence[Placed], fill_rule: str, cancel: CancelToken) -> Mended:
         """`fill_rule` is the plate's. Under any but nonzero, directions are meant, and no shell is turned."""
-        source, fills, sliced_with = placed.source, placed.part.fill_holes, [placed.part]
+        source, sliced_with = placed.source, [placed.part]
+        fills = placed.part.fill_holes and placed.file.model.reproducer is None
         if placed.part.negative:
             bodies = (one.part for one in plate if not one.part.negative)
             sliced_with = [body for body in bodies if placed.part.owner in (None, body.key)]

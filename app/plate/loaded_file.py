@@ -67,7 +67,8 @@ class LoadedFile:
             [(one.name, one.plate, one.own, one.solid) for one in file.objects.values()]
             for file in (self, other)
         )
-        return mine == theirs
+        # A reproducer has settings, which its solid does not show.
+        return mine == theirs and self.model.reproducer is other.model.reproducer
 
     @cached_property
     def objects(self) -> dict[str, ModelObject]:

@@ -14,7 +14,7 @@ from app.mending import JoinedMesh, Tally, has_inverted_object, mend
 from app.mending.faces import Array, Repairer
 from app.plate.layer_heights import LayerHeights
 from app.wording import counted
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Reproducer, toolkit
 
 
 def is_3mf(path: Path) -> bool:
@@ -110,6 +110,8 @@ class Model:
     """The objects that `solid` is made of. Empty unless the file is a slicer's project."""
     looks_y_up: bool = False
     """Whether it plainly stands on its -Y side, in a format that names no up axis."""
+    reproducer: Reproducer | None = None
+    """What is replayed in place of a slice. `solid` then only shows its segments."""
 
     def mended(
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
@@ -138,6 +140,8 @@ class Model:
 
     def with_faces_agreeing(self, cancel: CancelToken) -> Model:
         """Turns flipped faces as reading does, for a model that was read with repair off."""
+        if self.reproducer:
+            return self
         repairer = Repairer(True, cancel)
         objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)
         solid = joined(objects, is_3mf=is_3mf(self.path)) or repairer.of_solid(self.solid)

@@ -45,6 +45,8 @@ def project_of(
             loaded = {key: file for one in read for key, file in one.files.items()}.get(path.absolute())
             file = loaded or load_file(path.absolute(), repair is not False, its_progress, cancel)
             one = SavedProject.of_file(path.absolute(), file, units)
+            if reproducer := file.model.reproducer:
+                one = one.with_plate_settings(reproducer.settings)
         read.append(as_opened(one.renumbered(new_key), scale, fill_holes))
         repair = one.repair
     first, *others = read or [SavedProject()]

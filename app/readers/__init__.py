@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.plate.model import Model, OwnSettings
-from app.readers.input_file import errors_naming, is_project
+from app.readers.input_file import errors_naming, is_project, is_reproducer
 from app.readers.model_file import EXTENSIONS, read_model_file
-from gpu_pipeline import CancelToken, Progress
+from gpu_pipeline import CancelToken, InputError, Progress
 
 __all__ = ["EXTENSIONS", "Model", "read_model"]
 
@@ -31,6 +31,8 @@ def read_model(
     An InputError's message starts with the file's name. Warnings do not name the file.
     """
     path, cancel = Path(path), cancel or CancelToken()
+    if is_reproducer(path):
+        raise InputError(f"{path.name}: It is a reproducer, which holds one layer to slice, and no mesh.")
     if is_project(path):
         from app.readers.saved.reading import read_project  # Slow to import.
 

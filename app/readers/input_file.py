@@ -13,6 +13,7 @@ from gpu_pipeline import CancelToken, InputError, Progress
 
 MAX_FILE_BYTES = 4 << 30
 PROJECT_EXTENSION = ".layerscope"
+REPRODUCER_EXTENSION = ".layercase"
 # The rest of the progress bar is for repair and placement.
 _PARSING_SHARE = 0.9
 _LONGEST_QUOTE = 40
@@ -128,6 +129,10 @@ def some_quoted(names: list[str]) -> str:
 def is_project(path: Path) -> bool:
     """Whether it is one of Layerscope's own projects, rather than a model or a slicer's project."""
     return path.suffix.lower() == PROJECT_EXTENSION
+
+
+def is_reproducer(path: Path) -> bool:
+    return path.suffix.lower() == REPRODUCER_EXTENSION
 
 
 def describe_wrong_format(path: Path, head: bytes) -> str | None:

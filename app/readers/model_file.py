@@ -14,10 +14,12 @@ from app.plate.loaded_file import LoadedFile, stamp_of
 from app.plate.model import Model, is_3mf, joined, plates_warning, require_plate
 from app.readers.input_file import (
     PROJECT_EXTENSION,
+    REPRODUCER_EXTENSION,
     InputFile,
     checked_size,
     describe_wrong_format,
     errors_naming,
+    is_reproducer,
 )
 from app.readers.scene import Node, build_solid
 from app.readers.slicer_project import SlicerProject, build_objects
@@ -42,7 +44,7 @@ _READERS = {
     ".stp": "step",
 }
 MODEL_EXTENSIONS = tuple(_READERS)
-EXTENSIONS = (*MODEL_EXTENSIONS, PROJECT_EXTENSION)
+EXTENSIONS = (*MODEL_EXTENSIONS, PROJECT_EXTENSION, REPRODUCER_EXTENSION)
 # A model whose longest side is below this is unlikely to be in millimetres.
 _LIKELY_UNITS = (("m", 0.5), ("in", 5.0))
 # Many programs write millimetres into glTF, which then reads a thousand times too large.
@@ -67,6 +69,10 @@ def load_file(path: Path | None, repair: bool, progress: Progress | None, cancel
     start = time.perf_counter()
     if path is None:
         stamp, model = None, Model(path=Path("sample"), solid=Mesh(*sample_arrays()))
+    elif is_reproducer(path):
+        from app.readers.reproducer import model_of  # Slow to import.
+
+        stamp, model = stamp_of(path), model_of(path)
     else:
         stamp, model = stamp_of(path), read_model_file(path, repair, None, progress, cancel)
     return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))

@@ -67,6 +67,8 @@ def write_mended(project: SavedProject, path: Path, cancel: CancelToken) -> tupl
 
     Also returns what was done to them.
     """
+    if any(placed.file.model.reproducer for placed in project.placed):
+        raise InputError("A reproducer holds one layer to slice, and no mesh to write.")
     plate = project.with_each_part(lambda part: replace(part, fill_holes=True)).placed
     require_other_than(path, project.sources)
     assembled = Assembler().assemble(plate, project.plate_settings.fill, cancel, examine=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,7 @@ class Outcome(NamedTuple):
     """What became of a layer."""
 
     engine: str
+    state: str
     fallback: str | None
     """Its kind."""
     digest: str
@@ -59,12 +60,7 @@ class Outcome(NamedTuple):
         rings = layer.stack._rings.layer(layer.index)
         data = rings.ring_offsets.astype("<i8").tobytes() + rings.points.astype("<i4").tobytes()
         kind = layer.fallback.kind if layer.fallback else None
-        return Outcome(layer.stack.engine, kind, hashlib.sha256(data).hexdigest())
-
-    @property
-    def state(self) -> str:
-        """gpu, bridged or cpu."""
-        return "cpu" if self.engine == "cpu" else {None: "gpu", "open": "bridged"}.get(self.fallback, "cpu")
+        return Outcome(layer.stack.engine, layer.state, kind, hashlib.sha256(data).hexdigest())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -103,8 +99,15 @@ class Reproducer:
                 raise InputError(
                     f"Operation {number} of the reproducer is of no known kind, or lacks inputs."
                 )
+        uses = [(one.kind == "cut", number) for one in self.operations for number in one.inputs]
+        if len(set(uses)) < len(uses) or sum(is_cut for is_cut, _ in uses) < len(self.cuts):
+            raise InputError("A reproducer must use each of its cuts once, and no result twice.")
+        if any(not 0 <= cut.bridges <= len(cut.closed) for cut in self.cuts):
+            raise InputError("A cut of the reproducer has more bridges than segments.")
+        for own in self.groups:
+            replace(self.settings, **own)
         points = np.concatenate([one for cut in self.cuts for one in (cut.segments, cut.closed)]).astype(int)
-        if len(points) == 0:
+        if not any(len(cut.segments) for cut in self.cuts):
             raise InputError("The layer has no segments, so there is nothing to reproduce.")
         if max(np.abs(points).max(), np.ptp(points, axis=(0, 1)).max()) >= MAX_GRID_STEPS:
             raise InputError(f"The segments of a reproducer must lie within {MAX_GRID_STEPS:,} grid steps.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.costs import Costs
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostFeed, HostOutlines
 from gpu_pipeline.cpu.chains import has_length, is_closed
 from gpu_pipeline.geometry.grid import Grid
@@ -66,35 +67,38 @@ def recipe_of(reproducer: Reproducer, settings: Settings) -> GivenRecipe:
     return GivenRecipe(groups, reproducer.cuts, reproducer.operations)
 
 
-def replayed(call: Call, grid: Grid, recipe: GivenRecipe) -> Region:
-    """By the operations and the fallbacks of a slice."""
+def replayed(call: Call, grid: Grid, recipe: GivenRecipe) -> tuple[Region, list[Costs]]:
+    """By the operations and the fallbacks of a slice. The costs are those of each cut."""
     made: list[Region] = []
-    solids = []
+    solids, costs = [], []
     for group, own in enumerate(recipe.groups):
         gaps = []
         with call.under(own):
             for kind, inputs, _, is_negative in (one for one in recipe.operations if one.group == group):
                 if kind == "cut":
                     cut = recipe.cuts[inputs[0]]
-                    made.append(_united(call, grid, cut, closes_holes=own.close_holes and not is_negative))
+                    region = _united(call, grid, cut)
+                    assert region.costs is not None
+                    costs.append(region.costs)
+                    closes_holes = own.close_holes and not is_negative
+                    made.append(shaping.without_holes(call, grid, region)[0] if closes_holes else region)
                     gaps += [Region(made[-1].rings, {0: cut.gaps})] if cut.gaps else []
                 else:
                     combine = shaping.union if kind == "union" else shaping.difference
                     made.append(combine(call, grid, *(made[number] for number in inputs)))
             solids.append(shaped(call, grid, partial(_itself, made[-1].flagged_as(*gaps))))
-    return shaping.union(call, grid, *solids) if solids[1:] else solids[0]
+    return shaping.union(call, grid, *solids) if solids[1:] else solids[0], costs
 
 
 def _itself(region: Region, *, fetch: bool) -> Region:
     return region
 
 
-def _united(call: Call, grid: Grid, cut: Cut, *, closes_holes: bool) -> Region:
+def _united(call: Call, grid: Grid, cut: Cut) -> Region:
     outlines, from_host = _CutOutlines(cut), call.engine == "hybrid"
-    region = unite(
+    return unite(
         call, grid, outlines, call.settings.fill, from_host=from_host, close_gaps=outlines.close_gaps
     )
-    return shaping.without_holes(call, grid, region)[0] if closes_holes else region
 
 
 class _CutOutlines:

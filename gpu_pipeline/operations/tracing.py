@@ -115,11 +115,13 @@ class _Tracer:
 
     def _amended(self, recipe: MeshRecipe, operation: Operation, amendments: Amendments) -> Made:
         placed, plane = recipe.cuts[operation.inputs[0]], recipe.planes[[self._layer.index]]
-        guess = _SEGMENTS_PER_POINT * len(self.shown.points) + _SPARE_SEGMENTS
-        outlines = DeviceCut(self._call, placed.meshes, placed.placing.shift, plane, guess, amendments)
-        kind, cut = "bridged" if amendments else "cut", traced_cut(self._call, self._grid, outlines)
-        if not isinstance(cut, Halt):
-            return self.unite(kind, operation, cut[0], meshes=placed.meshes, triangles=cut[1])
+        kind = "bridged" if amendments else "cut"
+        # Without a guess the segments are counted first, which takes a trip but no room to spare.
+        for guess in (_SEGMENTS_PER_POINT * len(self.shown.points) + _SPARE_SEGMENTS, None):
+            outlines = DeviceCut(self._call, placed.meshes, placed.placing.shift, plane, guess, amendments)
+            if not isinstance(cut := traced_cut(self._call, self._grid, outlines), Halt):
+                return self.unite(kind, operation, cut[0], meshes=placed.meshes, triangles=cut[1])
+        assert isinstance(cut, Halt)
         rule, nothing = (
             recipe.groups[operation.group].fill,
             Round(np.empty((0, 2, 2), np.int32), np.arange(0)),
@@ -177,12 +179,12 @@ def _notes(
     layer: Layer, unions: Sequence[UnionTrace], shaping: Sequence[str], is_layer: bool
 ) -> Iterator[str]:
     halts = [one.halt.fallback.kind for one in unions if one.halt and one.halt.fallback.kind != "open"]
-    gave_up = layer.fallback is not None and layer.fallback.kind != "open"
+    gave_up = layer.state == "cpu"
     if shaping:
         yield f"The layer was then shaped by {' and '.join(shaping)}, which the trace does not show."
     if layer.stack.engine == "cpu":
         yield "The CPU made this layer. The trace shows how the GPU makes it."
-    elif halts and layer.fallback:
+    elif halts and gave_up:
         yield "Where the GPU gave up, the CPU made the rings."
     elif halts:
         yield "The trace stopped where the slice did not. It may lack the memory to read the buffers back."

@@ -7,6 +7,7 @@ from importlib import metadata
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gpu_pipeline.batching.costs import total_costs
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
@@ -44,7 +45,7 @@ class TraceableMaker(StackMaker):
         call, grid, height = self.call, reproducer.grid, reproducer.settings.layer_height
         recipe = recipe_of(reproducer, call.settings)
         call.expect_layers(len(recipe.operations) + checking_unions(call.settings))
-        region = replayed(call, grid, recipe)
+        region, costs = replayed(call, grid, recipe)
         segments = grid.to_mm(np.concatenate([cut.segments for cut in recipe.cuts]))
         width, depth = np.ptp(segments, axis=(0, 1)).tolist()
         stack = self._finished(
@@ -52,6 +53,7 @@ class TraceableMaker(StackMaker):
             tuple(cut_warnings(region.fallbacks, ())),
             size=(width, depth, height),
             triangles=0,
+            costs=total_costs(costs, call.engine),
             _raw_cuts=(segments[None].__getitem__,),
         )
         return _with(stack, recipe)
