@@ -12,7 +12,13 @@ from app.job.slicing import SLICE
 from app.plate import placing
 from app.printers.drain_account import drain_account
 from app.problems import DEFAULT_LEAST_AREA, HOLE, KINDS, ProblemTable
-from app.problems.flags import layers_left_open, low_confidence_layers, low_confidence_reason, widest_gaps
+from app.problems.flags import (
+    layers_left_open,
+    low_confidence_layers,
+    low_confidence_reason,
+    reason_with_place,
+    widest_gaps,
+)
 from app.problems.kinds import CUP, number_of
 from app.problems.table import CUP_FACTOR
 from app.problems.wording import problem_totals, problem_words
@@ -80,12 +86,13 @@ def _engine_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     yield "Engine", stack.engine + (f" on {stack.adapter}" if stack.adapter else "")
     if stack.reason:
         yield "", stack.reason
-    by_kind: dict[str, list[int]] = {}
+    alike: dict[tuple[str, str], list[int]] = {}
     for index, fallback in stack.fallbacks.items():
-        by_kind.setdefault(fallback.kind, []).append(index)
-    for indices in by_kind.values():
-        yield "Flagged" if stack.engine == "cpu" else "On the CPU", named_layers(indices)
-        yield "", f"{named_layers(indices[:1])}: {stack.fallbacks[indices[0]].reason}"
+        alike.setdefault((fallback.kind, stack[index].state), []).append(index)
+    for (_, state), indices in alike.items():
+        label = "Flagged" if stack.engine == "cpu" else "On the CPU" if state == "cpu" else "Open"
+        yield label, named_layers(indices)
+        yield "", f"{named_layers(indices[:1])}: {reason_with_place(stack.fallbacks[indices[0]])}"
 
 
 def _gap_rows(stack: LayerStack, problems: ProblemTable) -> Iterator[SummaryRow]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from app.wording import place_text
 from gpu_pipeline import Fallback, Layer, LayerStack, toolkit
 
 
@@ -23,6 +24,13 @@ def is_flagged(stack: LayerStack, firsts: NDArray[np.int64], lasts: NDArray[np.i
     """Which runs of layers hold a flagged one."""
     flagged = np.fromiter(stack.fallbacks, np.int64)
     return np.searchsorted(flagged, firsts) < np.searchsorted(flagged, lasts, "right")
+
+
+def reason_with_place(fallback: Fallback) -> str:
+    """Why a layer is flagged, and where the GPU gave up on it, if it did so in one place."""
+    if fallback.spot is None:
+        return fallback.reason
+    return f"{fallback.reason} The place is {place_text(fallback.spot)}."
 
 
 def widest_gaps(fallbacks: Mapping[int, Fallback]) -> dict[int, float]:

@@ -100,6 +100,11 @@ def _fallback_record(fallback: Fallback) -> dict[str, Any]:
         "places": fallback.places.tolist(),
         "bridges": fallback.bridges.tolist(),
         "open_chains": [chain.tolist() for chain in fallback.open_chains],
+        **(
+            {name: getattr(fallback, name) for name in ("measure", "amount", "limit")}
+            if fallback.measure
+            else {}
+        ),
     }
 
 

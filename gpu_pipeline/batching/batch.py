@@ -1,18 +1,16 @@
-"""Runs layers on the device in batches, grows a batch's buffers, and says why a layer was given up."""
+"""Runs layers on the device in batches, and grows a batch's buffers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
 import numpy as np
 
 from gpu_pipeline.arrays.host_memory import rounded_up
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.outlines import DeviceOutlines
-from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.plan import Count
 from gpu_pipeline.runtime.recording import Outcome, Recording
@@ -44,15 +42,6 @@ _MOST_ATTEMPTS = 24
 _MOST_OVERSHOOT = 3
 
 CORRUPT = RECORDS.constant("CORRUPT")
-_KINDS = {"open": "OPEN", "budget": "OVER_BUDGET", "self-check": "FAILED_CHECK"}
-_REASONS = {
-    "open": "Open contour: the GPU found the layer's outline not closed.",
-    "budget": "Too crowded: so many segments meet in one place that the GPU's work budget was passed.",
-    "capacity": "Too large: this one layer needs more device memory than the budget or the adapter allows.",
-    "unsettled": "Not settled: rounding to the grid kept making new crossings.",
-    "self-check": "Failed self-check: the GPU's result was not consistent, so it was thrown away.",
-}
-
 _MOST_BATCH_LAYERS = RECORDS.constant("MOST_TURNS")
 
 
@@ -128,25 +117,6 @@ class Batch:
                 self._room[count] = wanted + wanted // 16
                 raise _OverflowError
         return outcome
-
-
-@dataclass(frozen=True)
-class Failure:
-    kind: str
-    place: tuple[int, int] | None = None
-
-    @staticmethod
-    def of_layer(state: np.void) -> Failure:
-        """Reads the device's record of a layer that failed or did not settle."""
-        kinds = (kind for kind, bit in _KINDS.items() if state["status"] & RECORDS.constant(bit))
-        x, y = state["place"].tolist()
-        return Failure("unsettled" if state["unsettled"] else next(kinds, "self-check"), (x, y))
-
-    def explained(self, grid: Grid) -> Fallback:
-        places = np.array([self.place] if self.place else [], int).reshape(-1, 2)
-        return Fallback(
-            self.kind, _REASONS[self.kind], grid.to_mm(places), measure=self.kind * (self.kind != "open")
-        )
 
 
 def run_batches(call: Call, outlines: DeviceOutlines, attempt: Callable[[Batch], int]) -> dict[int, Failure]:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.host_memory import pooled_empty, rounded_up, snug
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.arrays.threads import start_copying
-from gpu_pipeline.batching.batch import Batch, Failure, run_batches
+from gpu_pipeline.batching.batch import Batch, run_batches
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.costs import NAMES, UNKNOWN, Costs, unknown_costs
+from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.runtime.errors import CorruptError

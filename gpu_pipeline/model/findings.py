@@ -41,6 +41,8 @@ class Fallback:
     limit: int | None = None
     boxes: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
     """(n, 2, 2): the lowest and the highest corner of each region at fault."""
+    spot: tuple[float, float] | None = None
+    """The one of `places` at which the GPU gave up. None if it did not, or if the cause has no place."""
 
     @property
     def lost_chains(self) -> tuple[NDArray[np.float64], ...]:

@@ -62,8 +62,8 @@ class LayerStack:
     """What the union of the cut took in each layer, without closing, offsets, hollowing and checks.
 
     `segments` are those with a length, bridges included. `crossings` are the pairs of them that cross, and
-    `rounds` is 1 for a layer that needed no settling. Where meshes are cut apart, as groups and negatives
-    are, the first two are summed and `rounds` is the most.
+    `rounds` is 1 if it needed no settling, and 0 if empty. Where meshes are cut apart, as groups and
+    negatives are, the first two are summed and `rounds` is the most.
 
     A layer has -1 where the GPU gave up before it had counted. The cpu engine has only `segments`, and the
     result of an operation or a check has nothing.

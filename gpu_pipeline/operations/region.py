@@ -63,6 +63,7 @@ def _low_confidence(neighbour: Fallback, why: str) -> Fallback:
         amount=neighbour.amount,
         limit=neighbour.limit,
         boxes=neighbour.boxes,
+        spot=neighbour.spot,
     )
 
 
@@ -89,4 +90,5 @@ def _both(first: Fallback, second: Fallback) -> Fallback:
         cause.amount,
         cause.limit,
         np.concatenate([cause.boxes, other.boxes]),
+        cause.spot,
     )

@@ -10,7 +10,7 @@ from gpu_pipeline.stages.common import (
     SEGMENT_COUNT,
     SEGMENTS,
     array_of,
-    work_check,
+    publisher,
 )
 
 ROW_COUNT = Count("row_count")
@@ -30,6 +30,21 @@ RANKS = array_of("u32", "ranks", ENTRY_COUNT)
 _SPANS = array_of("Span", "spans", SPAN_COUNT)
 _CELL_OFFSETS = array_of("u32", "cell_offsets", ROW_COUNT)
 _CELL_MONOID = "stages/bin/cell_monoid.wgsl"
+
+
+def work_check(total: Count) -> Kernel:
+    """Stops the batch if the work charged so far to all its layers is past the capacity of `total`."""
+    reads = (BATCH, ("owner_offsets", _CELL_OFFSETS), ROWS, CELLS)
+    return publisher(
+        "stages/common/sum_work.wgsl",
+        (total,),
+        reads,
+        [LAYERS],
+        layers=LAYER_COUNT,
+        rows=ROW_COUNT,
+        total=total,
+    )
+
 
 KERNELS = (
     *scan_plan(ROW_OFFSETS, ROW_COUNT, short=True),

@@ -1,6 +1,5 @@
 // Reads: entries, their ranks and the scanned cells. Writes: the cells' members, and the work they will cost.
 
-#include "stages/bin/geometry.wgsl"
 #include "stages/common/budget.wgsl"
 
 @group(0) @binding(0) var<uniform> batch: Batch;
@@ -26,7 +25,6 @@ fn main() {
     require_consistent(before <= first && ranks[index] < size && size <= length_of(entry_count));
     members[first + ranks[index]] = entry.segment;
     if ranks[index] == FREE_TURNS {
-        let row = rows[entry.row];
-        charge(row.layer, size, 1u, corner_of(entry, row));
+        charge(rows[entry.row].layer, entry.cell, size, 1u, CROWDED_CELL, PAIR_TESTS);
     }
 }

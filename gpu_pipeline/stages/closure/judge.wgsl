@@ -25,13 +25,14 @@ fn main() {
     let was_rounded = atomicExchange(&layers[layer].rounded, 0u) != 0u;
     layers[layer].united = u32(is_first || was_rounded);
     atomicStore(&layers[layer].work, 0u);
+    atomicStore(&layers[layer].cell_claim, 0u);
 
     let own = &measures[layer];
     let segments = atomicLoad(&(*own).segments);
     let low = vec2i(atomicLoad(&(*own).min_x), atomicLoad(&(*own).min_y));
     let size = vec2u(vec2i(atomicLoad(&(*own).max_x), atomicLoad(&(*own).max_y)) - low);
     if (atomicLoad(&(*own).first_balance) | atomicLoad(&(*own).second_balance)) != 0u {
-        fail(layer, select(FAILED_CHECK, OPEN, is_first), low);
+        fail(layer, select(UNCLOSED, OPEN, is_first));
     }
 
     // A round that is skipped keeps the number of the one before, but has no segments.

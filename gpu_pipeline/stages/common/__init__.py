@@ -37,10 +37,3 @@ def publisher(
         "slots", WgslSource([path]).dtype("Slots"), {name: count.slot for name, count in slots.items()}
     )
     return Kernel(path, None, [where, *reads], [*writes, AllExtents()], publishes=publishes)
-
-
-def work_check(total: Count) -> Kernel:
-    """Stops the batch if the work charged so far to all its layers is past the capacity of `total`."""
-    return publisher(
-        "stages/common/sum_work.wgsl", (total,), writes=[LAYERS], layers=LAYER_COUNT, total=total
-    )

@@ -9,10 +9,24 @@ const LARGEST = 0x7fffffff;
 
 // A layer's status: why it cannot be finished here.
 const OPEN = 1u;
-const OVER_BUDGET = 2u;
-const FAILED_CHECK = 4u;
+// The pieces of a round, which are the next one's segments, are not closed.
+const UNCLOSED = 2u;
+// A piece has no successor of its own.
+const UNLINKED = 4u;
 // Counts disagree, so no layer of the batch can be trusted.
 const CORRUPT = 8u;
+// More than MOST_TURNS members in a cell, and events on a segment within a cell.
+const CROWDED_CELL = 16u;
+const CROWDED_SEGMENT = 32u;
+// More work than a layer may have: in testing the members of its cells, and with the ordering of their events.
+const PAIR_TESTS = 64u;
+const ORDER_TESTS = 128u;
+// The driver ended a loop early.
+const CUT_SHORT = 256u;
+// More than MOST_TURNS pieces in a hash chain, in a run, and in a ring that has no run.
+const LONG_CHAIN = 512u;
+const LONG_RUN = 1024u;
+const LONG_RING = 2048u;
 
 const MOST_MISDIRECTED = 4096u;
 
@@ -52,8 +66,18 @@ struct Layer {
     united: u32,
     rounded: atomic<u32>,
     work: atomic<u32>,
-    // Where the layer first went wrong.
+    // The cell with the most work in this round, and the piece most to blame. Each is the greatest of the
+    // claims made, so neither depends on timing. Zero is no claim.
+    cell_claim: atomic<u32>,
+    piece_claim: atomic<u32>,
+    // Where it failed: the cell's corner and its shifts, or the piece's end at fault and its other end.
     place: vec2i,
+    reach: vec2i,
+    // What was counted there.
+    amount: atomic<u32>,
+    // Its work, once that is past the limit, and the limit.
+    excess: atomic<u32>,
+    limit: u32,
     first_piece: u32,
     piece_count: u32,
     ring_count: u32,

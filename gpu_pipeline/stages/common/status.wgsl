@@ -6,10 +6,13 @@ fn has_failed(layer: u32) -> bool {
     return atomicLoad(&layers[layer].status) != 0u;
 }
 
-fn fail(layer: u32, cause: u32, place: vec2i) {
-    if atomicOr(&layers[layer].status, cause) == 0u {
-        layers[layer].place = place;
-    }
+// A kernel that skipped work for the failures that it finds itself would blame whichever came first.
+fn has_failed_except(layer: u32, own_causes: u32) -> bool {
+    return (atomicLoad(&layers[layer].status) & ~own_causes) != 0u;
+}
+
+fn fail(layer: u32, cause: u32) {
+    atomicOr(&layers[layer].status, cause);
 }
 
 // A corrupt record's layer number cannot be trusted, so the flag for the whole batch is kept in layer 0.

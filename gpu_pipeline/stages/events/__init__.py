@@ -2,8 +2,8 @@
 
 from gpu_pipeline.runtime.plan import Count, Kernel
 from gpu_pipeline.runtime.scan import scan_plan
-from gpu_pipeline.stages.bin import CELLS, ENTRIES, ENTRY_COUNT, MEMBERS, ROWS
-from gpu_pipeline.stages.common import BATCH, LAYERS, SEGMENT_COUNT, SEGMENTS, array_of, work_check
+from gpu_pipeline.stages.bin import CELLS, ENTRIES, ENTRY_COUNT, MEMBERS, ROWS, work_check
+from gpu_pipeline.stages.common import BATCH, LAYERS, SEGMENT_COUNT, SEGMENTS, array_of
 
 EVENT_COUNT = Count("event_count")
 CROSSING_COUNT = Count("crossing_count")

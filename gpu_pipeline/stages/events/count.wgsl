@@ -58,7 +58,7 @@ fn winding_change(visit: Visit, other: Segment) -> i32 {
 fn main() {
     let entry = entries[index];
     let layer = rows[entry.row].layer;
-    if has_failed(layer) || is_corrupt() {
+    if has_failed_except(layer, CROWDED_SEGMENT | ORDER_TESTS | CUT_SHORT) || is_corrupt() {
         event_offsets[index] = 0u;
         return;
     }
@@ -79,11 +79,12 @@ fn main() {
         }
     }
     if member != size {
-        fail(layer, OVER_BUDGET, visit.start);
+        fail(layer, CUT_SHORT);
+        blame_cell(layer, TOP_RANK, entry.cell);
     }
     if holds_start {
         covers[entry.segment] = cover;
     }
-    event_offsets[index] = event_total;
-    charge(layer, event_total, TESTS_PER_COMPARISON, visit.corner);
+    charge(layer, entry.cell, event_total, TESTS_PER_COMPARISON, CROWDED_SEGMENT, ORDER_TESTS);
+    event_offsets[index] = select(event_total, 0u, event_total != 0u && has_failed(layer));
 }

@@ -1,7 +1,7 @@
 // Reads: pieces, stops and their scanned changes.
-// Writes: where each layer's pieces are, and its crossings in the first round.
+// Writes: where each layer's pieces are, its crossings in the first round, and where it is still moving.
 
-#include "stages/common/records.wgsl"
+#include "stages/common/locate_piece.wgsl"
 #include "stages/common/search.wgsl"
 
 @group(0) @binding(0) var<uniform> layer_count: Extent;
@@ -43,6 +43,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let first = partition_point(0u, length_of(piece_count), Sought(layer, false));
     layers[layer].first_piece = first;
     layers[layer].piece_count = partition_point(first, length_of(piece_count), Sought(layer + 1u, false)) - first;
+    locate_blamed_piece(layer);
     if round_number.count == 0u {
         layers[layer].crossings = crossings_in(layer);
     }

@@ -18,6 +18,8 @@ struct Stretch {
     slot: u32,
     kept: bool,
     rounded: bool,
+    // Which end of the piece was rounded, if only one was.
+    rounded_at_end: bool,
     // Whether the winding number is negative beside it, or zero on both sides.
     misdirected: bool,
     // The stretch, turned so that the material is on its left.
@@ -47,7 +49,7 @@ fn stretch_at(index: u32) -> Stretch {
     let next_stop = select(first_stop, index - length_of(segment_count) + 1u, at_stop);
     let slot = number + next_stop;
     if has_failed(segment.layer) || layers[segment.layer].united == 0u {
-        return Stretch(slot, !has_failed(segment.layer), false, false, segment);
+        return Stretch(slot, !has_failed(segment.layer), false, false, false, segment);
     }
 
     var cover = covers[number];
@@ -67,5 +69,7 @@ fn stretch_at(index: u32) -> Stretch {
     let is_boundary = forward != is_filled(cover.left - cover.stacked) && cover.older == 0;
     let piece = Segment(select(end.point, begin.point, forward), select(begin.point, end.point, forward), segment.layer);
     let misdirected = min(cover.left, cover.left - cover.stacked) < 0 || (cover.left | cover.stacked) == 0;
-    return Stretch(slot, is_boundary && has_length(piece), (begin.rounded | end.rounded) != 0u, misdirected, piece);
+    let rounded = (begin.rounded | end.rounded) != 0u;
+    let at_end = select(begin.rounded, end.rounded, forward) != 0u;
+    return Stretch(slot, is_boundary && has_length(piece), rounded, at_end, misdirected, piece);
 }

@@ -1,6 +1,7 @@
 // Reads: pieces and their hash chains. Writes: each piece's successor, and how that one is arrived at.
 // If every piece finds a successor of its own, the output is closed and the successors are a permutation.
 
+#include "stages/common/claims.wgsl"
 #include "stages/rings/buckets.wgsl"
 
 @group(0) @binding(0) var<uniform> piece_count: Extent;
@@ -10,6 +11,12 @@
 @group(0) @binding(4) var<storage, read_write> successors: array<u32>;
 @group(0) @binding(5) var<storage, read_write> arrivals: array<atomic<u32>>;
 @group(0) @binding(6) var<storage, read_write> layers: array<Layer>;
+
+fn fail_to_link(layer: u32, piece: u32, at_end: bool) {
+    fail(layer, UNLINKED);
+    atomicAdd(&layers[layer].amount, 1u);
+    blame_piece(layer, AT_FAULT, piece, at_end);
+}
 
 #for_each index below piece_count
 fn main() {
@@ -38,10 +45,12 @@ fn main() {
     successors[index] = best;
     let doubles_back = best_side == 0 && any(sign(best_direction) != sign(along));
     if link != 0u {
-        fail(piece.layer, OVER_BUDGET, piece.end);
+        fail(piece.layer, LONG_CHAIN);
+        blame_piece(piece.layer, CROWDED, index, true);
     } else if best == NONE || doubles_back {
-        fail(piece.layer, FAILED_CHECK, piece.end);
+        fail_to_link(piece.layer, index, true);
     } else if atomicExchange(&arrivals[best], select(TURNING, STRAIGHT, best_side == 0)) != UNREACHED {
-        fail(piece.layer, FAILED_CHECK, piece.end);
+        // Which of two pieces arrives second depends on timing, but their successor does not.
+        fail_to_link(piece.layer, best, false);
     }
 }

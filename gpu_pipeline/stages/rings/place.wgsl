@@ -1,6 +1,6 @@
 // Reads: runs, before and after jumping. Writes: each turning piece's ring and position, and each ring's size.
 
-#include "stages/common/status.wgsl"
+#include "stages/common/claims.wgsl"
 #include "stages/rings/runs.wgsl"
 
 @group(0) @binding(0) var<uniform> piece_count: Extent;
@@ -38,7 +38,9 @@ fn place_by_walking(piece: u32) -> RingPlace {
         other = successors[other];
     }
     if other != piece {
-        fail(pieces[piece].layer, OVER_BUDGET, pieces[piece].start);
+        fail(pieces[piece].layer, LONG_RING);
+        blame_piece(pieces[piece].layer, AT_FAULT, piece, false);
+        return RingPlace(NONE, 0);
     }
     return RingPlace(place.leader, select(place.position, length, place.leader == piece));
 }
@@ -47,7 +49,7 @@ fn place_by_walking(piece: u32) -> RingPlace {
 fn main() {
     let own = RunPlace(places[index].leader, u32(places[index].position));
     var place = RingPlace(NONE, 0);
-    if arrivals[index] == TURNING && !has_failed(pieces[index].layer) {
+    if arrivals[index] == TURNING && !has_failed_except(pieces[index].layer, LONG_RING) {
         if own.run == NONE {
             place = place_by_walking(index);
         } else {

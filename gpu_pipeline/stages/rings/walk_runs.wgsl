@@ -1,6 +1,6 @@
 // Reads: successors and arrivals. Writes: runs, and the place in its run of each piece on one.
 
-#include "stages/common/status.wgsl"
+#include "stages/common/claims.wgsl"
 #include "stages/rings/runs.wgsl"
 
 @group(0) @binding(0) var<uniform> run_count: Extent;
@@ -16,7 +16,7 @@
 fn main() {
     var run = Run(index, 0u, NONE, 0u);
     var piece = run_beginning(index);
-    if piece < length_of(piece_count) && !has_failed(pieces[piece].layer) {
+    if piece < length_of(piece_count) && !has_failed_except(pieces[piece].layer, LONG_RUN) {
         var arrived = false;
         for (var turns = 0u; !arrived && turns < MOST_TURNS; turns++) {
             run_places[piece] = RunPlace(index, run.length);
@@ -30,7 +30,9 @@ fn main() {
             arrived = piece == run_beginning(run.next);
         }
         if !arrived {
-            fail(pieces[piece].layer, OVER_BUDGET, pieces[piece].start);
+            let first = run_beginning(index);
+            fail(pieces[first].layer, LONG_RUN);
+            blame_piece(pieces[first].layer, AT_FAULT, piece, false);
         }
     }
     runs[index] = run;

@@ -1,7 +1,7 @@
 // Reads: pieces, their places and the scanned ring sizes.
-// Writes: points in ring order, where each ring starts, and each layer's number of rings.
+// Writes: points in ring order, where each ring starts, each layer's number of rings, and where it failed.
 
-#include "stages/common/status.wgsl"
+#include "stages/common/locate_piece.wgsl"
 #include "stages/rings/runs.wgsl"
 
 @group(0) @binding(0) var<uniform> piece_count: Extent;
@@ -22,6 +22,7 @@ fn main() {
     require_consistent(after.rings - before.rings == size.rings && after.points - before.points == size.points);
     if index + 1u == layers[piece.layer].first_piece + layers[piece.layer].piece_count {
         layers[piece.layer].ring_count = after.rings - ring_sizes[layers[piece.layer].first_piece].rings;
+        locate_blamed_piece(piece.layer);
     }
     // The end of the last ring. The host finds it there only if the layers' numbers of rings are right.
     if index + 1u == length_of(piece_count) {

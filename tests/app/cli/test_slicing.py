@@ -10,6 +10,7 @@ from app.projects import merging
 from app.writers import export
 from gpu_pipeline import Mesh, Settings, Slicer
 from tests.app.parts import block_with_hole, prism, rectangle, save, without_wall
+from tests.gpu_pipeline.crowds import SPOT, fan, mesh_of
 
 
 def areas(outcome):
@@ -41,6 +42,7 @@ def test_the_report_of_each_engine(layerscope, engine):
     assert report["timing_clocks"].keys() == report["timings_ms"].keys()
     assert (report["counts"]["segments"], report["counts"]["points"]) == (32, 16)
     figures = {"area": 184, "outers": 1, "holes": 1, "source": source, "reason": None, "fallback": None}
+    figures["state"] = source
     assert report["layers"] == [{"index": n, "z": 1 + 2 * n, "thickness": 2, **figures} for n in (0, 1)]
     assert report["problems"] == []
 
@@ -53,7 +55,7 @@ def test_the_summary_names_what_was_sliced_and_flagged(layerscope):
     assert rows["Model"] == "open.stl: 22 triangles, 20 × 10 × 4 mm"
     assert rows["Layers"] == "4 of 1 mm, 736.00 mm³ in all"
     assert rows["Engine"].startswith("gpu on ")
-    assert rows["On the CPU"] == "layers 1-4"
+    assert rows["Open"] == "layers 1-4" and "On the CPU" not in rows
     assert rows["Islands"] == rows["Empty"] == "none"
     assert rows["Wrote"] == "masks (4 files)"
 
@@ -260,3 +262,16 @@ def test_a_false_island_above_an_open_layer_does_not_look_clean(slice_on_cpu):
         in slice_on_cpu("torn.stl --check --max-gap 1 -o torn.csv").out
     )
     assert "Compared with the layer below" in Path("torn.csv").read_text().splitlines()[2]
+
+
+def test_the_summary_and_the_report_say_where_the_gpu_gave_up_and_on_what_number(layerscope):
+    save(mesh_of(fan()), "fan.stl")
+    _, out, _ = layerscope("slice fan.stl --layer-height 1 -o fan.json")
+    report = json.loads(Path("fan.json").read_text())
+    (layer,), (problem,) = report["layers"], (one for one in report["problems"] if one["kind"] == "gave_up")
+    fallback = layer["fallback"]
+    assert (layer["state"], fallback["measure"], fallback["limit"]) == ("cpu", "segments in one cell", 4096)
+    assert fallback["places"] == [problem["place"][:2]] == [SPOT.tolist()]
+    assert (
+        f"{fallback['amount']:,} segments meet one cell" in out and "4,096. The place is (13.7, -6.2)." in out
+    )
