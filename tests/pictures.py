@@ -58,6 +58,11 @@ def bluish(pixels):
     return pixels[..., 2].astype(int) - pixels[..., 0] > 60
 
 
+def greenish(pixels):
+    red, green, blue = np.moveaxis(pixels[..., :3].astype(int), -1, 0)
+    return (green - red > 20) & (green - blue > 25) & (red > blue)
+
+
 def orangish(pixels):
     red, green, blue = np.moveaxis(pixels[..., :3].astype(int), -1, 0)
     return (red - blue > 60) & (red > green) & (green > blue + 20)

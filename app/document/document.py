@@ -18,6 +18,7 @@ from app.document.results.problems import Problems
 from app.document.results.runs import Runs
 from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
+from app.document.results.tracing import Tracing
 from app.document.scene import Viewing
 from app.document.tools.arranging import Arranging
 from app.document.tools.draining import Draining
@@ -44,8 +45,8 @@ class Document:
         self._foreground = tuple(
             map(worker, ("saving", "reading", "slicing", "exporting", "orienting", "nesting"))
         )
-        self._background = tuple(map(worker, ("inspecting", "listing", "starting")))
-        (self.saver, reader, engine, exporter, orienter, nester), (inspector, lister, starter) = (
+        self._background = tuple(map(worker, ("inspecting", "listing", "starting", "tracing")))
+        (self.saver, reader, engine, exporter, orienter, nester), (inspector, lister, starter, tracer) = (
             self._foreground,
             self._background,
         )
@@ -64,7 +65,8 @@ class Document:
         # First, so that every other listener finds the steps and the cursor up to date.
         events.listen(Change.RESULT | Change.FRAME, self._result_changed)
         self.comparing = Comparing(engine, slicing, events, notices, self.runs)
-        self.problems = Problems(slicing, steps, lister, events, notices)
+        self.tracing = Tracing(tracer, slicing, self.cursor, events)
+        self.problems = Problems(slicing, steps, self.comparing, lister, events, notices)
         self.exporting = Exporting(edit, files, slicing, steps, exporter, notices)
         self.printing = Printing(
             edit, slicing, steps, engine, lambda: self.arranging.arrange(), events, notices
@@ -81,6 +83,7 @@ class Document:
             self.cursor,
             self.problems,
             self.comparing,
+            self.tracing,
             self.exporting,
             self.kit_selection,
             events,

@@ -14,8 +14,9 @@ from app.document.results.exporting import Exporting
 from app.document.results.problems import Problems
 from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
+from app.document.results.tracing import Tracing
 from app.plate.project import SavedProject
-from gpu_pipeline import Polygon
+from gpu_pipeline import LayerStack, Polygon
 from viewer.geometry.measuring import Measure
 from viewer.geometry.paths import Point
 from viewer.geometry.picking import region_at
@@ -23,6 +24,7 @@ from viewer.scene import Display, Scene
 from viewer.scene.build_volume import BuildVolume
 from viewer.scene.palette import Palette
 
+QUANTITIES = ("area", "segments", "crossings", "rounds")
 Outline = frozenset[object]
 """What of a project decides how large its models look."""
 
@@ -66,6 +68,7 @@ class Viewing:
         cursor: Cursor,
         problems: Problems,
         comparing: Comparing,
+        tracing: Tracing,
         exporting: Exporting,
         kit: KitSelection,
         events: Events,
@@ -78,8 +81,11 @@ class Viewing:
             problems,
         )
         self._comparing, self._exporting, self._kit, self._events = comparing, exporting, kit, events
+        self._tracing = tracing
         self.framing = Framing()
         self.display = Display()
+        self.quantity = QUANTITIES[0]
+        """What the graph beside the slider shows."""
         self.region: Polygon | None = None
         self.measure: Measure | None = None
         events.listen(Change.LAYER, lambda: setattr(self, "region", None))
@@ -96,7 +102,8 @@ class Viewing:
             display=self.display,
             palette=palette,
             checks=self._steps.checks,
-            compared=(found.on_gpu, found.on_cpu) if (found := self._comparing.found) else None,
+            baseline=self._baseline(result),
+            traced=self._tracing.current,
             mesh_faults=faults.shapes if faults else {},
             selected_boxes=self._selected_boxes(result),
             problems=problems.live_paint or problems.paint,
@@ -117,6 +124,10 @@ class Viewing:
         self.display = replace(self.display, **fields)
         self._events.emit(Change.DISPLAY)
 
+    def show_quantity(self, name: str) -> None:
+        self.quantity = name
+        self._events.emit(Change.DISPLAY)
+
     def pick(self, point: Point) -> None:
         if (result := self._slicing.result) and not result.is_live:
             self.region = region_at(result.stack[self._cursor.index], point)
@@ -133,9 +144,19 @@ class Viewing:
             self.measure = None
         self._cursor.follow(result.stack.z if result else np.empty(0), start_over=start_over)
 
+    def _baseline(self, result: ShownSlice) -> LayerStack | None:
+        """Where the GPU gave up, both layers are the CPU's, and an outline would pass for a check."""
+        found, engines = self._comparing.found, self._comparing.engines
+        if found is None or found.comparison.second is not result.stack:
+            return None
+        return (
+            None if engines and engines.on_gpu[self._cursor.index].state == "cpu" else found.comparison.first
+        )
+
     def _selected_boxes(self, result: ShownSlice) -> NDArray[np.float64] | None:
         """In the coordinates of the layers. A model that is alone needs none."""
-        boxes = [result.boxes[key] for key in self._edit.selection if key in result.boxes]
+        keys = [part.key] if (part := self._tracing.picked_part) else self._edit.selection
+        boxes = [result.boxes[key] for key in keys if key in result.boxes]
         if not boxes or len(result.boxes) == 1:
             return None
         return np.array(boxes) @ result.stack.transform[:3, :3].T + result.stack.transform[:3, 3]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from app.document.document import Document
-from app.document.results.comparison import Comparison
 from app.job.findings import HOLES
 from app.plate.part import Part
 from app.plate.project import SavedProject
@@ -26,6 +25,20 @@ def area_text(mm2: float) -> str:
     return f"{mm2:,.2f} mm²" if mm2 >= 1 else f"{mm2:.3g} mm²"
 
 
+def volume_text(mm3: float) -> str:
+    return f"{mm3:,.0f} mm³" if mm3 >= 100 else f"{mm3:.3g} mm³"
+
+
+def quantity_text(layer: Layer, quantity: str) -> str:
+    """The layer's area, or one of its costs."""
+    if quantity == "area":
+        return area_text(layer.area)
+    counts = layer.stack.costs.get(quantity)
+    if counts is None or counts[layer.index] < 0:
+        return f"The {quantity} were not counted"
+    return counted(int(counts[layer.index]), quantity.removesuffix("s"))
+
+
 def size_text(sides: Iterable[float]) -> str:
     """Sizes keep a hundredth of a millimetre or better, so that a kerf shows."""
     texts = (f"{side:.4g}" if side < 100 else f"{side:.2f}".rstrip("0").rstrip(".") for side in sides)
@@ -33,19 +46,32 @@ def size_text(sides: Iterable[float]) -> str:
 
 
 def stack_text(stack: LayerStack) -> str:
-    flagged = f", {len(stack.fallbacks):,} flagged" if stack.fallbacks else ""
-    volume = f"{stack.volume:,.0f}" if stack.volume >= 100 else f"{stack.volume:.3g}"
-    return SEPARATOR.join([counted(len(stack), "layer") + flagged, size_text(stack.size), f"{volume} mm³"])
+    _, bridged, redone = np.bincount(stack.states, minlength=3).tolist()
+    counts = [counted(len(stack), "layer")]
+    if stack.engine == "cpu":
+        counts += [f"{len(stack.fallbacks):,} flagged"] * bool(stack.fallbacks)
+    else:
+        counts += [f"{bridged:,} bridged"] * bool(bridged) + [f"{redone:,} redone on the CPU"] * bool(redone)
+    return SEPARATOR.join([", ".join(counts), size_text(stack.size), volume_text(stack.volume)])
 
 
 def time_text(ms: float) -> str:
     return f"{ms / 1000:.2f} s" if ms >= 1000 else f"{ms:.0f} ms" if ms >= 100 else f"{ms:.1f} ms"
 
 
-def source_text(layer: Layer) -> str:
-    if layer.source == "cpu":
+def state_text(layer: Layer) -> str:
+    if layer.state != "gpu":
+        name = (
+            "Bridged"
+            if layer.state == "bridged"
+            else "CPU"
+            if layer.stack.engine == "cpu"
+            else "Redone on the CPU"
+        )
+        united = " The GPU united it." * (layer.state == "bridged")
+        text = f"{name} – {layer.reason or 'The CPU engine was chosen.'}{united}"
         # A length stays on one line with its unit.
-        return f"CPU – {layer.reason or 'The CPU engine was chosen.'}".replace(" mm", "\N{NO-BREAK SPACE}mm")
+        return text.replace(" mm", "\N{NO-BREAK SPACE}mm")
     if layer.stack.engine == "hybrid":
         return "GPU – Cut on the CPU, united on the GPU."
     return "GPU – Exact, and self-checked."
@@ -67,7 +93,7 @@ def checks_text(checks: Mapping[str, LayerStack], layer: Layer) -> str | None:
         if (found := flagged[layer.index]).outers:
             check = toolkit.CHECKS[kind]
             name = counted(found.outers, check.legend.lower()) if check.counted else check.legend
-            redone = " (by the CPU)" if (flagged.engine, layer.source) == ("cpu", "gpu") else ""
+            redone = " (by the CPU)" if flagged.engine == "cpu" and layer.state != "cpu" else ""
             lines.append(f"{name}: {area_text(found.area)}{redone}")
     if doubt := low_confidence_reason(layer, checks.values()):
         lines.append(doubt)
@@ -112,19 +138,6 @@ def measure_rows(measure: Measure) -> dict[str, str]:
     elif measure.across_flats and text_of(measure.across_flats) != lines[0]:
         lines.append(f"{text_of(measure.across_flats)} at least")
     return {MEASURES[measure.kind]: "\n".join(lines)}
-
-
-def comparison_rows(comparison: Comparison, index: int) -> dict[str, str]:
-    on_gpu, on_cpu = (stack.timings[-1].ms for stack in (comparison.on_gpu, comparison.on_cpu))
-    worst = comparison.differences[comparison.worst_index]
-    largest = f"{area_text(worst)}\nin layer {comparison.worst_index + 1}"
-    return {
-        "GPU time": time_text(on_gpu),
-        "CPU time": time_text(on_cpu),
-        "CPU ÷ GPU": f"{on_cpu / on_gpu:.2f}",
-        "Largest difference": largest if worst else "None",
-        "In this layer": area_text(comparison.differences[index]),
-    }
 
 
 class Reminder(NamedTuple):

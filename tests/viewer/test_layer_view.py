@@ -69,7 +69,7 @@ def test_a_chain_left_open_is_drawn_but_not_filled(view, scene_of):
     scene = scene_of([without_right_wall(block((0, 0, 0), (20, 20, 4)))], 1, max_gap=5)
     picture = view.draw(scene, CAMERA, SIZE)
     assert shows(picture, (10, 20), "open_chain")
-    assert not matches(picture.pixels, DARK["cpu"]).any()
+    assert not matches(picture.pixels, DARK["bridged"]).any()
     assert picture.notes == ((250, 150, "open gap 20.00 mm"),)
 
 

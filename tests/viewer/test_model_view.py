@@ -6,10 +6,10 @@ import wgpu
 from pygfx.renderers.wgpu.engine.utils import gpu_caches
 
 from gpu_pipeline import Assembly
-from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
+from tests.pictures import as_mesh, block, bluish, greenish, matches, without_right_wall
 from tests.viewer.looking import SIZE, seen
 from viewer.geometry.cameras import OrbitCamera
-from viewer.overlays.part import cpu_bands, stacked_contours
+from viewer.overlays.part import stacked_contours, state_bands
 from viewer.scene import Display
 from viewer.scene.palette import DARK
 
@@ -27,7 +27,7 @@ def test_the_part_is_solid_between_the_handles_and_coloured_by_source(view, scen
     scene = replace(scene_of(tower(), 14), bottom=3)
     wall = seen(view, scene, "front", *[(3, 0, z) for z in (2.7, 3.3, 7.7, 8.3, 9.7, 10.3, 14.8, 15.3)])
     assert bluish(wall).tolist() == [False, True, True, False, False, True, True, False]
-    assert orangish(wall).tolist() == [False, False, False, True, True, False, False, False]
+    assert greenish(wall).tolist() == [False, False, False, True, True, False, False, False]
 
 
 def test_the_rest_is_a_ghost_that_can_be_switched_off(view, scene_of):
@@ -40,7 +40,7 @@ def test_the_rest_is_a_ghost_that_can_be_switched_off(view, scene_of):
 
 def test_the_cut_is_filled_from_above_and_hidden_from_below(view, scene_of):
     scene = replace(scene_of(tower(), 9), display=Display(ghost=False))
-    assert matches(seen(view, scene, "isometric", (4, 4, 9.5)), DARK["cpu"])
+    assert matches(seen(view, scene, "isometric", (4, 4, 9.5)), DARK["bridged"])
     assert bluish(seen(view, scene, "bottom", (4, 3, 0)))
     assert matches(seen(view, replace(scene, bottom=4), "bottom", (4, 3, 4)), DARK["gpu"])
 
@@ -69,7 +69,7 @@ def test_mesh_edges_faults_and_negatives_are_shown(view, scene_of):
 def test_a_lone_fallback_layer_survives_thinning(scene_of):
     scene = scene_of(tower(7.778, 7.78), 0, layer_height=0.002)
     assert (len(scene.stack), list(scene.stack.fallbacks)) == (10_000, [3889])
-    assert 1 <= np.count_nonzero(cpu_bands(scene.stack)) <= 2
+    assert 1 <= np.count_nonzero(state_bands(scene.stack)) <= 2
     contours = stacked_contours(scene.stack, scene.surface.origin, limit=400)
     assert len(contours) <= 404
     assert np.float32(7.779) in contours.corners[:, 2]

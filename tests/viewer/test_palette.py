@@ -9,7 +9,9 @@ from viewer.scene.palette import DARK, LIGHT, MEANINGS
 SEEN_TOGETHER = [
     "background",
     "gpu",
+    "bridged",
     "cpu",
+    "only_second",
     "islands",
     "overhangs",
     "bridges",

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from gpu_pipeline import Assembly, CancelledError, CancelToken
-from tests.pictures import as_mesh, block, bluish, matches, orangish, without_right_wall
+from tests.pictures import as_mesh, block, bluish, greenish, matches, without_right_wall
 from tests.viewer.looking import SIZE, camera_for, colours_at, seen
 from viewer.geometry.cameras import OrbitCamera
 from viewer.geometry.section import SectionPlane
@@ -146,7 +146,7 @@ def test_a_fallback_layer_thinner_than_a_pixel_still_shows(view, scene_of, draft
     shapes = [block((0, 0, 0), (8, 8, low)), open_part, block((0, 0, high), (8, 8, 20))]
     scene = scene_of(shapes, 9999, layer_height=0.002)
     wall = seen(view, scene, "front", *[(4, 0, z) for z in np.linspace(7.6, 8, 20)], draft=draft)
-    assert wall[:, 0].max() > wall[0, 0] + 60 and not orangish(wall[[0, -1]]).any()
+    assert wall[:, 0].max() > wall[0, 0] + 60 and not greenish(wall[[0, -1]]).any()
 
 
 @pytest.mark.parametrize(("bottom", "top"), [(0, 2047), (0, 1), (301, 1702), (1000, 1005), (700, 700)])
@@ -181,9 +181,9 @@ def test_a_turned_section_removes_the_near_half_and_its_caps_tell_the_source(vie
     shapes = [block((0, 0, 0), (20, 20, 8)), without_right_wall(block((0, 0, 8), (20, 20, 12)))]
     scene = replace(scene_of(shapes, 2, layer_height=4), display=SECTION, section_plane=SectionPlane(45))
     from_above = seen(view, scene, "top", (5, 10, 12), (15, 10, 12), (10, 5, 12), (10, 15, 12))
-    assert orangish(from_above).tolist() == [False, True, False, True]
+    assert greenish(from_above).tolist() == [False, True, False, True]
     low, high = seen(view, scene, "front", (10, 10, 2), (10, 10, 10))
-    assert matches(low, DARK["gpu"], 3) and matches(high, DARK["cpu"], 3)
+    assert matches(low, DARK["gpu"], 3) and matches(high, DARK["bridged"], 3)
 
 
 def test_what_a_section_removes_leaves_no_specks_in_the_air(view, scene_of):

@@ -13,7 +13,8 @@ _SHORTEST_LINE_PIXELS = 4
 _MOST_CHAINS = _MOST_NOTES = 200
 # A chain that is not this many times as long as the line between its ends would enclose next to nothing.
 _LEAST_DETOUR = 1.2
-_DASHES = 9
+_DASHES, _HATCHES = 9, 4
+_LEAST_REGION_PIXELS = 28
 
 
 class SceneLines(Overlay):
@@ -73,6 +74,12 @@ class FallbackMarks(Overlay):
     def draw(self, sketch: Sketch, frame: Frame) -> None:
         if (fallback := frame.scene.layer.fallback) is None:
             return
+        least = _LEAST_REGION_PIXELS * frame.mm_per_pixel
+        sketch.lines(Paths.of_rows(_hatched(fallback.boxes[:_MOST_CHAINS], least)), "at_fault", 1)
+        if fallback.measure and len(fallback.places):
+            count = "" if fallback.amount is None else f"{fallback.amount:,} "
+            limit = "" if fallback.limit is None else f" (limit {fallback.limit:,})"
+            sketch.note(fallback.places[0], f"{count}{fallback.measure}{limit}")
         gaps = _open_gaps(fallback.open_chains)
         # Dashed, so that a gap left open is not taken for a bridge.
         dashes = np.linspace(gaps[:, 0], gaps[:, 1], 2 * _DASHES, axis=1).reshape(-1, 2, 2)
@@ -86,6 +93,18 @@ class FallbackMarks(Overlay):
             for n in np.argsort(-lengths)[:_MOST_NOTES]:
                 if lengths[n]:
                     sketch.note(segments[n].mean(axis=0), f"{name} {_length_text(lengths[n])}")
+
+
+def _hatched(boxes: NDArray[np.float64], least: float) -> NDArray[np.float64]:
+    """(n, 2, 2): the sides of each box and diagonals across it. No box is drawn smaller than `least`."""
+    steps = np.arange(1, 2 * _HATCHES) / _HATCHES
+    diagonals = np.stack(
+        [np.c_[steps.clip(0, 1), (steps - 1).clip(0)], np.c_[(steps - 1).clip(0), steps.clip(0, 1)]], 1
+    )
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    unit = np.concatenate([np.stack([corners, np.roll(corners, 1, axis=0)], 1), diagonals]) - 0.5
+    sizes = np.maximum(np.ptp(boxes, axis=1), least)
+    return (boxes.mean(axis=1)[:, None, None] + unit * sizes[:, None, None]).reshape(-1, 2, 2)
 
 
 def _open_gaps(chains: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from viewer.rendering.shading import CORNERS_AT_ONCE, FAR, matrix_uniforms, new_
 from viewer.rendering.sketch import Corners, Sketch, upload
 from viewer.scene import Scene
 from viewer.scene.kit import KitDrawing, KitScene, Line, circle
-from viewer.slabs.levels import made_on_cpu
+from viewer.scene.palette import STATE_COLOURS
 
 _CORNERS_OF_A_HOLE = 64
 # As shares of the part's width: how far an outline may stray, and how far lines float above their face.
@@ -38,7 +38,7 @@ class KitMarks(Overlay):
         if selected is not None and selected in here:
             sketch.fill(rings := rings_of(drawing.pieces[selected].rings), "piece")
             # The selection hides the layer's own colour, so a rim still shows which engine made it.
-            sketch.stroke(rings, scene.layer.source, 6 * width)
+            sketch.stroke(rings, scene.layer.state, 6 * width)
         strokes = [stroke for piece in here for stroke in drawing.pieces[piece].strokes]
         sketch.lines(Paths.open(strokes), "engraving", 1.25 * width)
         dowels = [dowel for dowel in drawing.dowels if dowel.first <= index <= dowel.last]
@@ -114,13 +114,11 @@ class _KitSolids:
         self._placed_for, self._heights = placed_for, kit.drawing.heights(kit.spread)
         of_pieces = self._heights[self._layers]
         self._solid = self._pieces.placed(of_pieces, origin)
-        # The exploded view also tells layers from the CPU by their colour.
-        of_cpu = made_on_cpu(scene.stack)[self._layers][self._pieces.owners]
+        states = scene.stack.states[self._layers][self._pieces.owners]
         ends = np.array([(dowel.first, dowel.last) for dowel in kit.drawing.dowels], np.int64).reshape(-1, 2)
         of_dowels = self._heights[ends, [0, 1]] + np.array([-2, 2]) * self._width * _FLOAT
         batches = (
-            ("lit", "gpu", self._solid[~of_cpu]),
-            ("lit", "cpu", self._solid[of_cpu]),
+            *(("lit", name, self._solid[states == code]) for code, name in enumerate(STATE_COLOURS)),
             ("lit", "dowel", self._dowels.placed(of_dowels, origin)),
             ("contours", "ink", self._edges.placed(of_pieces + self._width * _FLOAT, origin)),
             ("contours", "engraving", self._strokes.placed(of_pieces + self._width * _FLOAT, origin)),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Layer, toolkit
+from gpu_pipeline import Layer, LayerStack, toolkit
 from viewer.geometry.paths import DrawnRings, Paths, rings_of
 from viewer.overlays.base import Frame, Overlay, PlanFrame
 from viewer.rendering.sketch import Sketch
@@ -14,12 +14,13 @@ from viewer.scene import Scene
 _PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
 _CHECK_ORDER = sorted(toolkit.CHECKS, key=lambda kind: toolkit.CHECKS[kind].severity)
 _SPECK_PIXELS = 8
+_MOST_SLABS = 16
 
 
 class PickedRegion(Overlay):
     def draw(self, sketch: Sketch, frame: Frame) -> None:
         if (region := frame.scene.region) is not None:
-            sketch.fill(rings_of([region.outer, *region.holes]), f"{frame.scene.layer.source}_picked")
+            sketch.fill(rings_of([region.outer, *region.holes]), f"{frame.scene.layer.state}_picked")
 
 
 class LayerBelow(Overlay):
@@ -50,14 +51,14 @@ class RingPoints(Overlay):
             sketch.dots(points[(np.abs(points - (low + high) / 2) < high - low).all(axis=1)], "ink", 8)
 
 
-class ComparedOutlines(Overlay):
-    """The layer as the GPU made it, and as the CPU did."""
+class BaselineOutline(Overlay):
+    """The baseline's layer at the height of this one's cut."""
 
     def draw(self, sketch: Sketch, frame: Frame) -> None:
-        if frame.scene.compared is not None:
-            on_gpu, on_cpu = frame.scene.compared
-            sketch.stroke(DrawnRings.of_layer(on_gpu[frame.scene.index]), "gpu_outline", 3.5)
-            sketch.stroke(DrawnRings.of_layer(on_cpu[frame.scene.index]), "cpu_outline", 1.25)
+        if (baseline := frame.scene.baseline) is not None:
+            index = int(np.searchsorted(baseline.boundaries, frame.scene.layer.z)) - 1
+            if 0 <= index < len(baseline):
+                sketch.stroke(DrawnRings.of_layer(baseline[index]), "baseline", 1.25)
 
 
 class _FlaggedRings(NamedTuple):
@@ -116,13 +117,23 @@ def _flagged_rings(scene: Scene) -> list[_FlaggedRings]:
         return found
     selected, on_top = scene.selected_problem, []
     for stack, rows in paint.regions:
-        layer = stack[scene.index]
-        here = rows[_ring_numbers(layer)]
-        for colour, wanted in paint.by_colour(here, scene.shown_problems):
-            found.append(_FlaggedRings(layer, wanted, colour))
-        if selected is not None and selected in here:
-            on_top.append(_FlaggedRings(layer, here == selected, paint.colour(selected), is_selected=True))
+        for layer in _layers_within(stack, scene):
+            here = rows[_ring_numbers(layer)]
+            for colour, wanted in paint.by_colour(here, scene.shown_problems):
+                found.append(_FlaggedRings(layer, wanted, colour))
+            if selected is not None and selected in here:
+                on_top.append(
+                    _FlaggedRings(layer, here == selected, paint.colour(selected), is_selected=True)
+                )
     return found + on_top
+
+
+def _layers_within(stack: LayerStack, scene: Scene) -> list[Layer]:
+    """A check has the scene's layers. A comparison has thinner slabs, several of which make up a layer."""
+    if np.array_equal(stack.boundaries, scene.stack.boundaries):
+        return [stack[scene.index]]
+    first, stop = np.searchsorted(stack.z, scene.stack.boundaries[scene.index : scene.index + 2]).tolist()
+    return [stack[index] for index in range(first, stop, -(-(stop - first) // _MOST_SLABS) or 1)]
 
 
 def _ring_numbers(layer: Layer) -> slice:

@@ -71,13 +71,13 @@ class LayerFill(Overlay):
         if self._caption:
             sketch.note(frame.camera.to_mm(_CAPTION_AT, frame.size), self._caption)
         if self._patch is None:
-            sketch.fill(frame.rings, frame.scene.layer.source)
+            sketch.fill(frame.rings, frame.scene.layer.state)
             return
         image = sketch.take("pixels", _new_image)
         image.geometry.grid = gfx.Texture(self._patch.greys, dim=2)
         image.local.position = np.append(self._patch.first_centre, 0) - sketch.origin
         image.local.scale = (*self._patch.pitch, 1)
-        sketch.stroke(frame.rings, frame.scene.layer.source, 1.5)
+        sketch.stroke(frame.rings, frame.scene.layer.state, 1.5)
 
     def close(self) -> None:
         self._cancel.cancel()

@@ -14,10 +14,10 @@ from viewer.rendering.shading import CORNERS_AT_ONCE, FAR, QUEUE, Shaded, Shadin
 from viewer.rendering.sketch import Sketch, local_corners, upload
 from viewer.scene import Scene
 from viewer.scene.build_volume import flat_bounds
-from viewer.scene.palette import is_light
+from viewer.scene.palette import STATE_COLOURS, is_light
 from viewer.scene.surface import HeightSorted, Posed
 from viewer.slabs.caps import Caps
-from viewer.slabs.levels import Level, made_on_cpu
+from viewer.slabs.levels import Level
 from viewer.slabs.outlines import Slabs
 from viewer.slabs.raster import DepthMap
 from viewer.slabs.relief import draw_relief
@@ -36,7 +36,7 @@ class SolidPart(Overlay):
         self._chosen: object = None
         self._bounds = np.zeros((2, 3))
         self._depth_map = DepthMap()
-        self._cpu_bands = gfx.Texture(np.zeros((1, _BANDS), np.uint8), dim=2)
+        self._state_bands = gfx.Texture(np.zeros((1, _BANDS), np.uint8), dim=2)
         self._caps: WeakKeyDictionary[Slabs, Caps] = WeakKeyDictionary()
 
     def prepare(self, frame: ModelFrame) -> None:
@@ -70,6 +70,7 @@ class SolidPart(Overlay):
         self._levels = cache(partial(Level.of, stack))
         self._contours = cache(partial(stacked_contours, stack, scene.surface.origin))
         self._chosen = None
+        self._states_present = {STATE_COLOURS[code] for code in np.flatnonzero(np.bincount(stack.states))}
         if scene.is_live or not len(stack.points):
             # A drag has no time to measure the layers. They pass the mesh only by the offset and by rounding.
             margin = max(stack.settings.offset, 0) + stack.resolution
@@ -81,20 +82,21 @@ class SolidPart(Overlay):
     def draw(self, sketch: Sketch, frame: ModelFrame) -> None:
         scene, heights, is_exact = frame.scene, frame.scene.stack.boundaries, frame.stride == 1
         if self._bands_are_stale and (self._stand_in or len(self._cap_corners)):
-            self._cpu_bands.set_data(cpu_bands(scene.stack)[None])
+            self._state_bands.set_data(state_bands(scene.stack)[None])
             self._bands_are_stale = False
-        colours = {"colour": sketch.use("gpu"), "cpu_colour": sketch.use("cpu")}
+        colours = {f"{name}_colour".removeprefix("gpu_"): sketch.palette[name] for name in STATE_COLOURS}
+        sketch.colours_used |= self._states_present
         by_engine = {"bands_per_mm": _BANDS / max(heights[-1], 1e-9), **colours}
         style = "contours" if scene.display.contours else "lit"
         low = float(heights[scene.bottom + 1]) if scene.bottom else -FAR
         for posed in self._stand_in:
-            shaded = sketch.take(style, lambda: new_solid(style, self._cpu_bands))
+            shaded = sketch.take(style, lambda: new_solid(style, self._state_bands))
             sketch.band(shaded, posed, low, float(heights[scene.index]), **by_engine)
         steps = {"thickness": frame.slab_thickness, "true_steps": is_exact}
-        draw_relief(sketch, "lit", self._depth_map, frame.viewpoint, self._bounds, ("gpu", "cpu"), **steps)
+        draw_relief(sketch, "lit", self._depth_map, frame.viewpoint, self._bounds, STATE_COLOURS, **steps)
         for first in range(0, len(self._cap_corners), CORNERS_AT_ONCE):
             # The caps lie in the section's plane, so clipping would remove them.
-            shaded = sketch.take("caps", lambda: new_solid("caps", self._cpu_bands), clipped=False)
+            shaded = sketch.take("caps", lambda: new_solid("caps", self._state_bands), clipped=False)
             shaded.material.set(seams=is_exact, **by_engine)
             upload(shaded, self._cap_corners[first : first + CORNERS_AT_ONCE])
 
@@ -127,13 +129,13 @@ def _draw_ghost(sketch: Sketch, meshes: list[Posed], low: float, high: float, co
         sketch.band(ghost, posed, low, high, colour=sketch.use(colour), opacity=opacity)
 
 
-def cpu_bands(stack: LayerStack) -> NDArray[np.uint8]:
-    """For equal bands of the stack's height: 255 where any layer in the band came from the CPU."""
-    flagged_below = toolkit.offsets_of(made_on_cpu(stack))
+def state_bands(stack: LayerStack) -> NDArray[np.uint8]:
+    """For equal bands of the stack's height: the highest code of the states of its layers."""
     edges = np.linspace(0, stack.boundaries[-1], _BANDS + 1)
     firsts = np.clip(np.searchsorted(stack.boundaries, edges[:-1], "right") - 1, 0, len(stack))
     stops = np.minimum(np.searchsorted(stack.boundaries, edges[1:], "left"), len(stack))
-    return np.where(flagged_below[stops] > flagged_below[firsts], 255, 0).astype(np.uint8)
+    below = [toolkit.offsets_of(stack.states >= code) for code in range(1, len(STATE_COLOURS))]
+    return np.sum([counts[stops] > counts[firsts] for counts in below], axis=0, dtype=np.uint8)
 
 
 def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int) -> HeightSorted:

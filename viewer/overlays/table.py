@@ -2,21 +2,23 @@
 
 from functools import cache
 
-from viewer.overlays import annotations, kit, layer, layer_fill, part, problems, surroundings
+from viewer.overlays import annotations, kit, layer, layer_fill, part, problems, stages, surroundings
 from viewer.overlays.base import Overlay
 
-# The views, as bits. EXPLODED is the 3D view while it shows a kit exploded.
-LAYER, MODEL, EXPLODED, SHEETS = 1, 2, 4, 8
+# The views, as bits. EXPLODED is the 3D view while it shows a kit exploded, and TRACED the layer view
+# while it shows a stage.
+LAYER, MODEL, EXPLODED, SHEETS, TRACED = 1, 2, 4, 8, 16
 # The stages, from back to front. The section clips all but the first and the last.
 BEHIND, SOLID, ON_CUT, IN_FRONT, ON_TOP = range(5)
 
 # An overlay, its views and its stage. The rows of a stage are drawn from the top down.
 OVERLAYS: list[tuple[type[Overlay], int, int]] = [
-    (surroundings.PlanGrid, LAYER, BEHIND),
+    (surroundings.PlanGrid, LAYER | TRACED, BEHIND),
     (surroundings.PlateGrid, MODEL | EXPLODED, BEHIND),
     (surroundings.VolumeFrame, MODEL, BEHIND),
     (surroundings.ScreenFrame, LAYER, BEHIND),
     (layer_fill.LayerFill, LAYER, SOLID),
+    (stages.StageOfLayer, TRACED, SOLID),
     (part.SolidPart, MODEL, SOLID),
     (kit.DowelEnds, MODEL, SOLID),
     (part.GhostBelow, MODEL, SOLID),
@@ -25,6 +27,7 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (layer.PickedRegion, LAYER | MODEL, ON_CUT),
     (kit.KitMarks, LAYER | MODEL, ON_CUT),
     (layer.LayerBelow, LAYER, ON_CUT),
+    (layer.BaselineOutline, LAYER, ON_CUT),
     (layer.CurrentOutline, LAYER | MODEL, ON_CUT),
     (layer.FlaggedRegions, LAYER | MODEL, ON_CUT),
     (part.GhostAbove, MODEL, IN_FRONT),
@@ -34,15 +37,15 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (layer.RawCut, LAYER, IN_FRONT),
     (layer.RingPoints, LAYER, IN_FRONT),
     (problems.SelectedProblemLines, LAYER, IN_FRONT),
-    (layer.ComparedOutlines, LAYER | MODEL, IN_FRONT),
     (layer.FlaggedSpecks, LAYER | MODEL, IN_FRONT),
-    (annotations.FallbackMarks, LAYER | MODEL, IN_FRONT),
+    (annotations.FallbackMarks, LAYER | TRACED | MODEL, IN_FRONT),
     (annotations.SceneLines, LAYER | MODEL, ON_TOP),
     (surroundings.Oversize, MODEL, ON_TOP),
     (annotations.SelectedBox, MODEL, ON_TOP),
+    (stages.PickedTriangle, MODEL, ON_TOP),
     (annotations.SectionFrame, MODEL, ON_TOP),
     (problems.SelectedProblem, MODEL, ON_TOP),
-    (annotations.MeasureLine, LAYER, ON_TOP),
+    (annotations.MeasureLine, LAYER | TRACED, ON_TOP),
 ]
 
 

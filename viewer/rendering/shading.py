@@ -47,20 +47,21 @@ class Shading(Uniforms):
     uniform_type: ClassVar = dict(
         gfx.Material.uniform_type,
         colour="4xf4",
+        bridged_colour="4xf4",
         cpu_colour="4xf4",
         **dict.fromkeys(_ROWS, "4xf4"),
         **dict.fromkeys(("low", "high", "bands_per_mm", "seams"), "f4"),
     )
 
-    def __init__(self, style: str, cpu_bands: gfx.Texture | None = None, **options: Any) -> None:
+    def __init__(self, style: str, state_bands: gfx.Texture | None = None, **options: Any) -> None:
         super().__init__(style, **options)
-        self.cpu_bands = cpu_bands
+        self.state_bands = state_bands
 
     def bindings(self, geometry: gfx.Geometry) -> list[Binding]:
         bindings = [Binding("s_corners", "buffer/read_only_storage", geometry.positions, "VERTEX")]
-        if self.cpu_bands is not None:
+        if self.state_bands is not None:
             bindings.append(
-                Binding("t_cpu_bands", "texture/auto", GfxTextureView(self.cpu_bands), "FRAGMENT")
+                Binding("t_state_bands", "texture/auto", GfxTextureView(self.state_bands), "FRAGMENT")
             )
         return bindings
 
@@ -78,9 +79,9 @@ class Shaded(gfx.WorldObject):
         self.draw_arguments[:] = count, 1, first, 0
 
 
-def new_solid(style: str, cpu_bands: gfx.Texture | None = None, **options: str) -> Shaded:
-    """Without `cpu_bands` it has one colour at all heights."""
-    bands = cpu_bands or gfx.Texture(np.zeros((1, 1), np.uint8), dim=2)
+def new_solid(style: str, state_bands: gfx.Texture | None = None, **options: str) -> Shaded:
+    """Without `state_bands` it has one colour at all heights."""
+    bands = state_bands or gfx.Texture(np.zeros((1, 1), np.uint8), dim=2)
     # Opaque, but declared as blended like all else, so that pygfx needs only one render pass.
     return Shaded(Shading(style, bands, alpha_mode="blend", depth_write=True, render_queue=QUEUE, **options))
 

@@ -1,7 +1,7 @@
 // Draws a list of triangles or segments from s_corners, in one of six styles:
 //   backdrop  one colour over the whole picture
 //   flat      one colour
-//   lit       a solid surface, coloured by the source of the layer at each height
+//   lit       a solid surface, coloured by the state of the layer at each height
 //   contours  level segments, lit as the walls they stand for, and coloured likewise
 //   caps      the rectangles that a section cuts into slabs, unlit, and coloured likewise
 //   ghost     a translucent surface, densest where it turns away
@@ -19,10 +19,12 @@ struct VertexInput {
 };
 
 $$ if style in ("lit", "contours", "caps")
-fn source_colour(height: f32) -> vec3<f32> {
-    let last_band = i32(textureDimensions(t_cpu_bands).x) - 1;
+fn state_colour(height: f32) -> vec3<f32> {
+    let last_band = i32(textureDimensions(t_state_bands).x) - 1;
     let band = clamp(i32(height * u_material.bands_per_mm), 0, last_band);
-    return mix(u_material.colour.rgb, u_material.cpu_colour.rgb, textureLoad(t_cpu_bands, vec2(band, 0), 0).r);
+    let state = round(255.0 * textureLoad(t_state_bands, vec2(band, 0), 0).r);
+    let flagged = select(u_material.bridged_colour.rgb, u_material.cpu_colour.rgb, state > 1.0);
+    return select(u_material.colour.rgb, flagged, state > 0.0);
 }
 $$ endif
 
@@ -76,13 +78,13 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     }
     $$ endif
     $$ if style == "lit"
-    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * brightness(normal), 1.0);
+    out.color = vec4<f32>(state_colour(varyings.world_pos.z) * brightness(normal), 1.0);
     $$ elif style == "contours"
-    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * varyings.light, 1.0);
+    out.color = vec4<f32>(state_colour(varyings.world_pos.z) * varyings.light, 1.0);
     $$ elif style == "caps"
     let distinct = distinctness(samples_high * u_stdinfo.logical_size.y / u_stdinfo.physical_size.y);
     let seam = u_material.seams * distinct * saturate(2.0 - varyings.up_the_slab * samples_high);
-    out.color = vec4<f32>(source_colour(varyings.world_pos.z) * (1.0 - SEAM_SHADE * seam), 1.0);
+    out.color = vec4<f32>(state_colour(varyings.world_pos.z) * (1.0 - SEAM_SHADE * seam), 1.0);
     $$ elif style == "ghost"
     let turned = 1.0 - abs(normal.z);
     out.color = vec4<f32>(u_material.colour.rgb, u_material.opacity * (GHOST_FACING + turned * turned));

@@ -72,6 +72,8 @@ class Sketch:
         self.colours_used: set[str] = set()
         self.own_legends: list[tuple[str, str]] = []
         self.notes: list[tuple[NDArray[np.float64], str]] = []
+        self.figures: list[tuple[NDArray[np.float64], str]] = []
+        """Short texts that stand right on their 2D points, where a note would have a leader."""
         self.pickers: dict[int, Callable[[Pick], int]] = {}
         """By the id of a pygfx object: gives the row of the problem that a pick on it shows."""
         self.z = 0.0

@@ -16,6 +16,7 @@ from viewer.scene.kit import KitScene
 from viewer.scene.palette import DARK, Palette
 from viewer.scene.problem_paint import ProblemPaint
 from viewer.scene.surface import MovingSurface, Surface
+from viewer.scene.traced import Traced
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,10 @@ class Scene:
     display: Display = field(default_factory=Display)
     palette: Palette = field(default_factory=lambda: DARK)
     checks: Mapping[str, LayerStack] = field(default_factory=dict)
-    compared: tuple[LayerStack, LayerStack] | None = None
-    """The GPU's layers and the CPU's."""
+    baseline: LayerStack | None = None
+    """What `stack` is compared with. The differences are among the `problems`."""
+    traced: Traced | None = None
+    """The layer view draws it in place of the layer, whose index it must have."""
     mesh_faults: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     """By palette name: (n, 2, 3) edges or (n, 3, 3) faces."""
     selected_boxes: NDArray[np.float64] | None = None

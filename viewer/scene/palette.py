@@ -32,6 +32,7 @@ _COLOURS = {
     "ink": ("#e8ebf0", "#1c2330", ""),
     "ghost": ("#aebdd2", "#3c4c66", ""),
     "gpu_picked": ("#bfe3ff", "#1463a8", ""),
+    "bridged_picked": ("#dff5d2", "#3f7a28", ""),
     "cpu_picked": ("#ffe0a8", "#b86e00", ""),
     "sheet": ("#2b3039", "#eceff3", ""),
     "sheet_edge": ("#8892a3", "#8892a3", ""),
@@ -39,9 +40,11 @@ _COLOURS = {
     "x_axis": ("#f0736a", "#c7362b", ""),
     "y_axis": ("#7ccf6b", "#2b8a1f", ""),
     "z_axis": ("#6fb2ff", "#1c67c7", ""),
-    # Blue against orange stays apart under every common kind of colour blindness.
+    # Blue against orange stays apart under every common kind of colour blindness. The green is paler.
     "gpu": ("#3d9be9", "#3d9be9", "GPU layer"),
+    "bridged": ("#9ccf8f", "#9ccf8f", "Bridged layer"),
     "cpu": ("#f0a01e", "#f0a01e", "CPU layer"),
+    "at_fault": ("#ffffff", "#1c2330", "Region at fault"),
     "open_end": ("#ffffff", "#1c2330", "Open end"),
     "place": ("#ffffff", "#1c2330", "Where the GPU gave up"),
     "bridge": ("#ff4fc3", "#c4108a", "Bridged gap"),
@@ -61,8 +64,20 @@ _COLOURS = {
     "left_out": ("#5a6170", "#c3c9d4", "Left out"),
     "below": ("#8892a3", "#8a94a6", "Layer below"),
     "segments": ("#7dffd4", "#007a55", "Raw cut"),
-    "gpu_outline": ("#9fd4ff", "#0a4a85", "GPU outline"),
-    "cpu_outline": ("#ff8a00", "#ff8a00", "CPU outline"),
+    "traced": ("#8fc9ff", "#1463a8", "Segment"),
+    "light_load": ("#1f3346", "#e2eefa", "1 to 3 in a cell"),
+    "medium_load": ("#2f5a6b", "#b5dbd6", "4 to 31"),
+    "heavy_load": ("#8a6a1c", "#f7d58a", "32 to 511"),
+    "extreme_load": ("#b3362b", "#f59a8c", "512 or more"),
+    "crossing": ("#f5ec5b", "#a88f00", "Crossing"),
+    "rounded": ("#ff8a3d", "#e05a00", "Crossing, rounded"),
+    "touch": ("#c9a2ff", "#7d45d6", "Touch"),
+    "kept": ("#3ddc9b", "#008a5c", "Kept"),
+    "dropped": ("#ff6f7d", "#d42a45", "Dropped"),
+    "picked": ("#ffe14d", "#e0008a", "Picked segment"),
+    "baseline": ("#ffd9e2", "#7a1030", "First's outline"),
+    "only_first": ("#ff5c8a", "#d6004f", "Only in first (the baseline)"),
+    "only_second": ("#00c878", "#00a866", "Only in second (shown)"),
     "negative": ("#ff6f7d", "#d42a45", "Negative volume"),
     "volume": ("#7f8ba0", "#7f8ba0", "Printer's volume"),
     "outside": ("#ff2a2a", "#e00000", "Does not fit"),
@@ -71,6 +86,8 @@ _COLOURS = {
     "flipped_faces": ("#b3205a", "#ff9c8a", "Flipped face"),
     "degenerate_faces": ("#3ddc9b", "#008a5c", "Degenerate face"),
 }
+STATE_COLOURS = ("gpu", "bridged", "cpu")
+"""By the codes of `LayerStack.states`."""
 DARK: Palette = {name: dark for name, (dark, _, _) in _COLOURS.items()}
 LIGHT: Palette = {name: light for name, (_, light, _) in _COLOURS.items()}
 MEANINGS = {name: meaning for name, (_, _, meaning) in _COLOURS.items() if meaning}

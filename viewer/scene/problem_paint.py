@@ -18,7 +18,7 @@ class ProblemPaint:
     regions: tuple[tuple[LayerStack, NDArray[np.int64]], ...]
     """A check's flagged stack, and the row of each of its rings, or -1. Later entries are drawn on top.
 
-    The stack has the scene's layers. Holes carry their outer's row.
+    The stack has the scene's layers, or the slabs of a comparison. Holes carry their outer's row.
     """
     lines: NDArray[np.float64]
     """(n, 2, 3), in the coordinates of the layers: the rims of holes in the mesh, and chains left open."""

@@ -42,8 +42,8 @@ struct Edge {
 // A sample of the depth map is the float 1 / depth with a tag in its lowest bits, or 0 for nothing. Positive
 // floats sort as their bits do, so atomicMax keeps the nearest surface, and among equals the highest tag.
 const TAG_MASK = 31u;
-const CUT_TAG = 2u;
-const SEAM_TAG = 4u;
+const CUT_TAG = 4u;
+const SEAM_TAG = 8u;
 
 fn sample_of(nearness: f32, tag: u32) -> u32 {
     return (bitcast<u32>(nearness) & ~TAG_MASK) | tag;

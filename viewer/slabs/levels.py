@@ -17,38 +17,33 @@ SlabRange = tuple[Slabs, range]
 """Some slabs, and those of them that are to be drawn."""
 
 
-def made_on_cpu(stack: LayerStack) -> NDArray[np.bool_]:
-    flagged = np.full(len(stack), stack.engine == "cpu")
-    flagged[np.fromiter(stack.fallbacks, int)] = True
-    return flagged
-
-
 def draft_stride(stack: LayerStack, most_points: int) -> int:
     return max(math.ceil(len(stack.points) / most_points), math.ceil(len(stack) / _MOST_SLABS_IN_A_DRAFT), 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A stack with one slab for every `stride` layers. A slab's tag is 1 if the CPU made its layer."""
+    """A stack with one slab for every `stride` layers. A slab's tag is the code of its layer's state."""
 
     stack: LayerStack
     stride: int
-    on_cpu: NDArray[np.bool_]
     _layers: Indices
     _table: NDArray[np.void]
 
     @staticmethod
     def of(stack: LayerStack, stride: int) -> "Level":
-        on_cpu = made_on_cpu(stack)
         count = len(stack) // stride
         layers = np.arange(count) * stride + stride // 2
         # A fallback layer stands for its neighbours, so that a draft does not hide it.
         flagged = np.fromiter(stack.fallbacks, int)
         flagged = flagged[flagged < count * stride]
+        flagged = flagged[np.argsort(stack.states[flagged], kind="stable")]
         layers[flagged // stride] = flagged
         heights = stack.boundaries[: count * stride + 1 : stride]
-        table = slab_table(heights[:-1], heights[1:], on_cpu[layers].astype(int), SEAMED * (stride == 1))
-        return Level(stack, stride, on_cpu, layers, table)
+        table = slab_table(
+            heights[:-1], heights[1:], stack.states[layers].astype(int), SEAMED * (stride == 1)
+        )
+        return Level(stack, stride, layers, table)
 
     @cached_property
     def body(self) -> Slabs:
@@ -95,8 +90,8 @@ class Level:
         if bottom:
             flags[0] |= EXACT | CUT_BELOW
         lows, highs = self.stack.boundaries[np.array([(span.start, span.stop) for span in spans]).T]
-        return layers, slab_table(lows, highs, self.on_cpu[layers].astype(int), flags)
+        return layers, slab_table(lows, highs, self.stack.states[layers].astype(int), flags)
 
     def _standing_for(self, span: range) -> int:
-        middle, on_cpu = span[len(span) // 2], self.on_cpu[span.start : span.stop]
-        return span[int(on_cpu.argmax())] if on_cpu.any() and not self.on_cpu[middle] else middle
+        middle, states = len(span) // 2, self.stack.states[span.start : span.stop]
+        return span[int(states.argmax()) if states.max() > states[middle] else middle]

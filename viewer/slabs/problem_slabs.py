@@ -1,5 +1,7 @@
 """Problems as slabs, and finding which problem a picked point belongs to."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from viewer.geometry.section import HalfPlane
 from viewer.scene.problem_paint import ProblemPaint
 from viewer.slabs.caps import cap_walls
 from viewer.slabs.levels import SlabRange
-from viewer.slabs.outlines import MARKED, Indices, Slabs, slab_table
+from viewer.slabs.outlines import MARKED, Slabs, slab_table
 
 _MOST_RINGS_TRIED = 64
 
@@ -23,7 +25,7 @@ class ProblemSlabs:
         # Tag 0 is not used, since the walls treat it as plain material.
         self.colours = ["ink"]
         none = np.empty(0, np.int64)
-        columns: list[tuple[Indices, ...]] = [(none,) * 4]
+        columns: list[tuple[NDArray[Any], ...]] = [(np.empty((0, 2)), none, none, none)]
         points = [np.empty((0, 2), np.int32)]
         for flagged, rows in paint.regions:
             layers = toolkit.owners_of(flagged.layer_offsets)
@@ -31,23 +33,26 @@ class ProblemSlabs:
             for colour, wanted in paint.by_colour(chosen, None):
                 rings = np.flatnonzero(wanted)
                 sizes = np.diff(flagged.ring_offsets)[rings]
-                columns.append((layers[rings], np.full(len(rings), len(self.colours)), rows[rings], sizes))
+                own_heights = flagged.boundaries[np.c_[layers[rings], layers[rings] + 1]]
+                columns.append((own_heights, np.full(len(rings), len(self.colours)), rows[rings], sizes))
                 own = flagged.points.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
                 points.append(_on_grid_of(stack, own, flagged))
                 self.colours.append(colour)
-        layers, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
-        order = np.argsort(layers, kind="stable")
-        starts = toolkit.offsets_of(sizes)[order]
-        self._layers, self._tags, self._rows, sizes = layers[order], tags[order], rows[order], sizes[order]
+        heights, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
+        order = np.argsort(heights[:, 0], kind="stable")
+        starts, heights = toolkit.offsets_of(sizes)[order], heights[order]
+        self._tags, self._rows, sizes = tags[order], rows[order], sizes[order]
+        self._lows = heights[:, 0].copy()
         self._points = np.concatenate(points).take(toolkit.ranges(starts, sizes), axis=0)
         self._offsets = toolkit.offsets_of(sizes)
-        heights = np.c_[stack.boundaries[self._layers], stack.boundaries[self._layers + 1]]
         flat = stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))
         self._boxes = np.concatenate([flat, heights[..., None]], axis=2)
 
-        begins_slab = np.diff(self._layers * len(self.colours) + self._tags, prepend=-1) != 0
-        self._layer_of_slab = self._layers[begins_slab]
+        begins_slab = (np.diff(self._lows, prepend=np.nan) != 0) | (np.diff(self._tags, prepend=-1) != 0)
         lows, highs = heights[begins_slab].T
+        # What a baseline has above the top goes with the top layer.
+        layers = np.searchsorted(stack.boundaries, (lows + highs) / 2) - 1
+        self._layer_of_slab = np.maximum.accumulate(layers.clip(0, len(stack) - 1))
         table = slab_table(lows, highs, self._tags[begins_slab], MARKED)
         slab_of_ring = np.cumsum(begins_slab) - 1
         self.slabs = Slabs(stack, table, self._points, self._offsets[:-1], sizes, slab_of_ring, self._rows)
@@ -82,7 +87,7 @@ class ProblemSlabs:
 
     def _distance(self, point: NDArray[np.float64], ring: int) -> float:
         """The distance to the ring within its layer, or 0 inside the material of the ring's problem."""
-        first, stop = np.searchsorted(self._layers, [self._layers[ring], self._layers[ring] + 1])
+        first, stop = (np.searchsorted(self._lows, self._lows[ring], side) for side in ("left", "right"))
         boxes = self._boxes[first:stop, :, :2]
         around = (self._rows[first:stop] == self._rows[ring]) & (
             (boxes[:, 0] <= point) & (point <= boxes[:, 1])

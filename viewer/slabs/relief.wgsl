@@ -6,9 +6,9 @@
 {$ include 'pygfx.std.wgsl' $}
 
 const TAG_MASK = 31u;
-const CPU_TAG = 1u;
-const CUT_TAG = 2u;
-const SEAM_TAG = 4u;
+const STATE_MASK = 3u;
+const CUT_TAG = 4u;
+const SEAM_TAG = 8u;
 // A neighbour that lies more steeply than this is probably on another surface.
 const STEEPEST = 4.0;
 const EDGE_SHADE = 0.45;
@@ -109,7 +109,7 @@ fn fs_main(varyings: Varyings) -> FragmentOutput {
     light *= 1.0 - EDGE_SHADE * saturate(across.y + down.y);
     light *= 1.0 - select(0.0, SEAM_SHADE * distinct, (sample & SEAM_TAG) != 0u);
     light = select(light, 1.0, (sample & CUT_TAG) != 0u);
-    out.color = vec4<f32>(u_material.colours[sample & CPU_TAG].rgb * light, 1.0);
+    out.color = vec4<f32>(u_material.colours[sample & STATE_MASK].rgb * light, 1.0);
     out.depth = buffer_depth(1.0 / nearness);
 
     $$ else

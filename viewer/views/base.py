@@ -28,6 +28,8 @@ class Picture:
     """The palette's names for the colours in the picture that have a meaning."""
     lines_legend: tuple[tuple[str, str], ...] = ()
     """The colour and the legend of each `Lines` that is in the picture."""
+    figures: tuple[tuple[float, float, str], ...] = ()
+    """Short texts that stand right on these logical pixels."""
 
 
 class BaseView(Generic[Camera]):
@@ -70,11 +72,13 @@ class BaseView(Generic[Camera]):
             self._aim(frame)
             self._renderer.start(sketch.root, self._lens)
         placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in sketch.notes]
+        figures = [(camera.to_pixels((*at, 0), size).tolist(), text) for at, text in sketch.figures]
         return Picture(
             self._renderer.wait_for_pixels(),
             tuple((x, y, text) for (x, y), text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),
             tuple(name for name in MEANINGS if name in sketch.colours_used),
             tuple(dict.fromkeys(sketch.own_legends)),
+            tuple((x, y, text) for (x, y), text in figures),
         )
 
     def close(self) -> None:

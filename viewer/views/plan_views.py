@@ -8,7 +8,7 @@ import pygfx as gfx
 from gpu_pipeline import CancelToken
 from viewer.geometry.cameras import PlanCamera, Size
 from viewer.overlays.base import Frame, Overlay, PlanFrame
-from viewer.overlays.table import LAYER, SHEETS, overlays_of
+from viewer.overlays.table import LAYER, SHEETS, TRACED, overlays_of
 from viewer.rendering.sketch import update
 from viewer.scene import Scene
 from viewer.views.base import BaseView
@@ -31,7 +31,7 @@ class LayerView(BaseView[PlanCamera]):
         return PlanFrame(scene, camera, size, draft, cancel, self._when_outdated)
 
     def _rows(self, frame: Frame) -> list[tuple[type[Overlay], bool]]:
-        return overlays_of(LAYER)
+        return overlays_of(TRACED if frame.scene.traced else LAYER)
 
     def _begin(self, frame: PlanFrame) -> None:
         scene, eye, scale = frame.scene, frame.camera.eye, frame.mm_per_pixel

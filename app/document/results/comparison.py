@@ -1,92 +1,215 @@
-"""The same model sliced on the GPU and on the CPU."""
+"""Compares the slice that is shown with the baseline: an earlier run, another file, or the other engine."""
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.comparing import Comparison, compare
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notices
-from app.document.base.worker import Task, Worker
-from app.document.results.runs import Runs
+from app.document.base.notices import Notice, Notices
+from app.document.base.worker import Task, Worker, make_ready
+from app.document.results.runs import Run, Runs
 from app.document.results.slicing import ShownSlice, Slicing
+from app.job.running import Job
 from app.job.slicing import SLICE
+from app.plate.following import Follower
+from app.plate.part import Part
+from app.plate.project import SavedProject
+from app.problems import Located
 from app.progress import step_of
-from gpu_pipeline import LayerscopeError, LayerStack, Progress
+from app.projects import project_of
+from app.readers import is_project
+from app.wording import listed
+from gpu_pipeline import LayerscopeError, LayerStack
+
+_COMPARE, _BASELINE, _CHANGED = "compare", "baseline", "file changed"
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Found:
+    comparison: Comparison
+    located: Located
+    """Its differences, with the shown slice's layers in place of slabs."""
+
+
+@dataclass(frozen=True)
+class Engines:
+    """One project, sliced afresh by both."""
+
     on_gpu: LayerStack
     on_cpu: LayerStack
-    differences: NDArray[np.float64]
-    """For each layer, the area in mm² that only one of the two fills."""
-
-    @property
-    def worst_index(self) -> int:
-        return int(self.differences.argmax())
 
 
 class Comparing:
-    """The comparison of the current result. One that is asked for during a slice waits for it."""
+    """While there is a baseline, each new slice is compared with it."""
 
     def __init__(
         self, worker: Worker, slicing: Slicing, events: Events, notices: Notices, runs: Runs
     ) -> None:
         self._worker, self._slicing = worker, slicing
         self._events, self._notices, self._runs = events, notices, runs
-        self._waiting = False
-        self._found: tuple[ShownSlice, Comparison] | None = None
-        events.listen(Change.RESULT | Change.ACTIVITY, self._follow_slicing)
+        self.tolerance: float | None = None
+        """None is a hairline."""
+        self.found: Found | None = None
+        self.engines: Engines | None = None
+        """While the baseline is the other engine's slice of what is shown."""
+        self._asked: object = None
+        self._engines_of: tuple[ShownSlice, Run] | None = None
+        self._wants_engines = False
+        self._last: tuple[ShownSlice, Run] | None = None
+        events.listen(Change.RESULT | Change.FRAME | Change.RUNS | Change.ACTIVITY, self._update)
 
     @property
-    def found(self) -> Comparison | None:
-        return self._found[1] if self._found and self._found[0] is self._slicing.result else None
+    def running(self) -> bool:
+        return not self._worker.tasks.keys().isdisjoint((_COMPARE, _BASELINE))
 
-    def start(self) -> None:
-        self._waiting = self._slicing.running
-        if not self._waiting and (result := self._slicing.result):
-            self._notices.dismiss("compare")
-            work, failed = partial(_compare, result), partial(self._notices.error, "compare", until="edit")
-            self._worker.submit(
-                "compare", "Comparing with the CPU", work, partial(self._arrived, result), failed
-            )
+    @property
+    def shows_baseline(self) -> bool:
+        baseline, result = self._runs.baseline, self._slicing.result
+        return bool(baseline and result and baseline.stack is result.stack)
+
+    def keep_shown(self) -> None:
+        if (result := self._slicing.result) and not result.is_live:
+            self._runs.keep(self._slicing.run)
 
     def end(self) -> None:
-        self._found = None
-        self._events.emit(Change.FINDINGS)
+        self._runs.keep(None)
 
-    def _follow_slicing(self) -> None:
-        """A slice that fails or is cancelled takes the wish along."""
-        self._found = self._found if self.found else None
-        if self._waiting and not self._slicing.running:
-            self._waiting = False
+    def set_tolerance(self, mm: float | None) -> None:
+        self.tolerance = mm
+        self._update()
+
+    def with_file(self, path: Path, in_place_of: Part | None) -> None:
+        """A model takes the place of that part's file, or else of all the parts. A project is as it is."""
+
+        def arrived(outcome: tuple[LayerStack, SavedProject]) -> None:
+            run = self._runs.make(*outcome, change="to compare with")
+            self._runs.keep(replace(run, name=path.name, openings=frozenset()))
+
+        work = partial(_slice_of_file, self._slicing.job, path, in_place_of)
+        self._worker.submit(_BASELINE, f"Slicing {path.name}", work, arrived, self._failed)
+
+    def with_other_engine(self) -> None:
+        """During a slice, it waits for that."""
+
+        def arrived(result: ShownSlice, engines: Engines) -> None:
+            on_gpu = self._runs.record(engines.on_gpu, result.job.project, change="on the GPU")
+            on_cpu = self._runs.record(engines.on_cpu, result.job.project, change="on the CPU")
+            other = on_gpu if result.stack.engine == "cpu" else on_cpu
+            self._runs.keep(other)
+            self.engines, self._engines_of = engines, (result, other)
+            self._events.emit(Change.FINDINGS)
+
+        self._wants_engines = self._slicing.running
+        if not self._wants_engines and (result := self._slicing.result):
+            work, done = partial(_on_both_engines, result), partial(arrived, result)
+            self._worker.submit(_BASELINE, "Slicing on both engines", work, done, self._failed)
+
+    def _update(self) -> None:
+        result, baseline = self._slicing.result, self._runs.baseline
+        if self._wants_engines and not self._slicing.running:
+            # A slice that fails or is cancelled takes the wish along.
+            self._wants_engines = False
             if not self._slicing.stale:
-                self.start()
-
-    def _arrived(self, result: ShownSlice, comparison: Comparison) -> None:
-        self._found = result, comparison
-        self._runs.record(comparison.on_cpu, result.job.project, change="on the CPU")
-        self._runs.record(comparison.on_gpu, result.job.project, change="on the GPU")
+                self.with_other_engine()
+        if self._engines_of and self._engines_of != (result, baseline):
+            (_, run), self._engines_of, self.engines = self._engines_of, None, None
+            if run is baseline:
+                self.end()
+                return
+        if result and not result.is_live:
+            self._offer_what_changed(result)
+        first = baseline.stack if baseline else None
+        is_wanted = result and first is not None and not (result.is_live or self.shows_baseline)
+        asked = (id(first), result, self.tolerance) if is_wanted else None
+        if asked == self._asked:
+            return
+        self._asked, self.found = asked, None
+        self._notices.dismiss(_COMPARE)
+        if result and first is not None and asked:
+            work = partial(_compare, result, first, self.tolerance)
+            self._worker.submit(_COMPARE, "Comparing", work, self._arrived, self._failed)
+        elif _COMPARE in self._worker.tasks:
+            self._worker.cancel(_COMPARE)
         self._events.emit(Change.FINDINGS)
 
+    def _arrived(self, found: Found) -> None:
+        self.found = found
+        self._notices.warn(_COMPARE, found.comparison.warnings)
+        self._events.emit(Change.FINDINGS)
 
-def _compare(result: ShownSlice, task: Task) -> Comparison:
-    quarter, slicer, project = partial(step_of, task.progress, count=4), result.job.slicer, result.job.project
+    def _failed(self, message: str) -> None:
+        self._notices.error(_COMPARE, message, until="edit")
 
-    def timed_slice(engine: str, progress: Progress) -> LayerStack:
+    def _offer_what_changed(self, result: ShownSlice) -> None:
+        run = self._slicing.run
+        if run is None or run.stack is not result.stack or (self._last and self._last[0] is result):
+            return
+        last, self._last = self._last, (result, run)
+        self._notices.dismiss(_CHANGED)
+        if last is None or self._runs.baseline or last[1].stack is None:
+            return
+        stamps = {placed.part.key: placed.file.stamp for placed in last[0].plate}
+        changed = [
+            placed.part.file_name
+            for placed in result.plate
+            if placed.file.stamp != stamps.get(placed.part.key, placed.file.stamp)
+        ]
+
+        def show() -> None:
+            self._notices.dismiss(_CHANGED)
+            if last[1].stack is not None:
+                self._runs.keep(last[1])
+
+        if changed:
+            text = f"Reloaded {listed(list(dict.fromkeys(changed)))}."
+            self._notices.show(_CHANGED, Notice("info", text, ("Show what changed", show), until="edit"))
+
+
+def _compare(result: ShownSlice, first: LayerStack, tolerance: float | None, task: Task) -> Found:
+    second, cancel = result.stack, task.cancel
+    found = compare(
+        result.job.slicer, first, second, tolerance=tolerance, progress=task.progress, cancel=cancel
+    )
+    for stack in (found.only_first, found.only_second):
+        make_ready(stack, cancel, nested=False)
+    layers = (np.searchsorted(second.boundaries, found.only_second.z) - 1).clip(0, len(second) - 1)
+    rows = found.differences
+    table = replace(rows, firsts=layers[rows.firsts], lasts=layers[rows.lasts], worsts=layers[rows.worsts])
+    return Found(found, Located(table, found.regions))
+
+
+def _slice_of_file(job: Job, path: Path, part: Part | None, task: Task) -> tuple[LayerStack, SavedProject]:
+    now, half = job.project, partial(step_of, task.progress, count=2)
+    project = project_of(
+        [path], repair=None if is_project(path) else now.repair, progress=half(0), cancel=task.cancel
+    )
+    if not is_project(path) and part and part.path:
+        (file,) = project.files.values()
+        units = {"units": "mm"} if file.model.declares_units else {}
+        project = now.with_each_part(lambda one: replace(one, **units) if one.path == part.path else one)  # type: ignore[arg-type]
+        project = Follower(part.path, now.files[part.path], file, count(now.key_counter()()))(project)
+    elif not is_project(path):
+        project = replace(project, plate_settings=now.plate_settings, printer=now.printer)
+    # A job of its own, so that the meshes of the shown one stay where they are.
+    return Job(project, job.slicer).get(SLICE, half(1), task.cancel).stack, project
+
+
+def _on_both_engines(result: ShownSlice, task: Task) -> Engines:
+    slicer, project = result.job.slicer, result.job.project
+
+    def timed_slice(engine: str, number: int) -> LayerStack:
         settings = replace(project.plate_settings, engine=engine)
         slicer.warm_up(settings)
         slicer.clear_cache()
         job = result.job.edited(project.with_plate_settings(settings), forget=SLICE)
-        return job.get(SLICE, progress, task.cancel).stack
+        return job.get(SLICE, step_of(task.progress, number, 2), task.cancel).stack
 
     asked = project.plate_settings.engine
-    on_gpu = timed_slice("gpu" if asked == "cpu" else asked, quarter(0))
+    on_gpu = timed_slice("gpu" if asked == "cpu" else asked, 0)
     if on_gpu.engine == "cpu":
         raise LayerscopeError(f"There is nothing to compare, since the GPU did not run. {on_gpu.reason}")
-    on_cpu = timed_slice("cpu", quarter(1))
-    only_gpu = slicer.difference(on_gpu, on_cpu, progress=quarter(2), cancel=task.cancel)
-    only_cpu = slicer.difference(on_cpu, on_gpu, progress=quarter(3), cancel=task.cancel)
-    return Comparison(on_gpu, on_cpu, only_gpu.areas + only_cpu.areas)
+    return Engines(on_gpu, timed_slice("cpu", 1))

@@ -19,6 +19,7 @@ from app.wording import counted
 from app.writers import ExportOptions, ExportResult, format_for
 from app.writers.mesh import left_out_of_mesh, write_mended
 from app.writers.overwriting import require_other_than
+from app.writers.reproducer import write_reproducer
 from gpu_pipeline import InputError
 
 Outcome = TypeVar("Outcome")
@@ -76,6 +77,17 @@ class Exporting:
             )
 
         self._submit(path, "Saving", "saved", lambda task: write_mended(project, path, task.cancel), done)
+
+    def save_reproducer(self, path: Path, index: int) -> None:
+        """Of that layer as it is shown."""
+        if (result := self._slicing.result) is None:
+            return
+
+        def write(task: Task) -> None:
+            write_reproducer(result.job.slicer.reproducer(result.stack, index, cancel=task.cancel), path)
+
+        text = f"Saved layer {index + 1} to {path}. It holds that layer's outline, but no mesh."
+        self._submit(path, "Saving", "saved", write, lambda _: self._say(path, [text], False))
 
     def require_other_than_models(self, path: Path) -> None:
         """Refuses to write over the project, or a file of any model that is open or that undo brings back."""

@@ -10,9 +10,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from app.comparing import Comparison
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notices
 from app.document.base.worker import Task, Worker
+from app.document.results.comparison import Comparing
 from app.document.results.slicing import Slicing
 from app.document.results.steps import Steps
 from app.job.findings import EMPTY_LAYERS, FLAGGED_LAYERS, HOLES
@@ -24,13 +26,15 @@ from app.problems import (
     ProblemTable,
 )
 from app.problems.flags import has_open_layers
-from app.problems.kinds import CUP, TRAP, number_of
+from app.problems.kinds import CUP, ONLY_FIRST, ONLY_SECOND, TRAP, number_of
 from app.step import Sliced
 from gpu_pipeline import LayerStack, toolkit
+from viewer.scene.palette import STATE_COLOURS
 from viewer.scene.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
 _CURABLE = (number_of(TRAP), number_of(CUP))
+_DIFFERENCES = (number_of(ONLY_FIRST), number_of(ONLY_SECOND))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +49,15 @@ class Problems:
     """A problem is known by its row in `table`, which is in the report's order: the worst first."""
 
     def __init__(
-        self, slicing: Slicing, steps: Steps, worker: Worker, events: Events, notices: Notices
+        self,
+        slicing: Slicing,
+        steps: Steps,
+        comparing: Comparing,
+        worker: Worker,
+        events: Events,
+        notices: Notices,
     ) -> None:
-        self._slicing, self._steps = slicing, steps
+        self._slicing, self._steps, self._comparing = slicing, steps, comparing
         self._worker, self._events, self._notices = worker, events, notices
         self._listing: _Listing | None = None
         self._sources: tuple[object, ...] = ()
@@ -140,11 +150,16 @@ class Problems:
 
     def _update(self) -> None:
         result, checks, found = self._slicing.result, self._steps.checks, self._steps.located
+        compared = self._comparing.found
+        compared = compared if result and compared and compared.comparison.second is result.stack else None
+        found += [compared.located] if compared else []
         sources = (result, *checks.values(), *found)
         if sources == self._sources:
             return
         self._sources = sources
         self.strips = strips_of(result.stack, checks, bool(self._steps.value(EMPTY_LAYERS))) if result else {}
+        if compared:
+            self.strips |= _strips_of_differences(compared.comparison)
         self.live_paint = ProblemPaint.of_checks(checks) if result and result.is_live else None
         self._notices.dismiss("problems")
         stack = result.stack if result and self._steps.value(FLAGGED_LAYERS) else None
@@ -178,6 +193,9 @@ class Problems:
             self.is_shown = wanted & ~table.is_small(self.least_area)
             rows = np.flatnonzero(self.is_shown)
             keys = getattr(table, self.sort_key)[rows]
+            if self.sort_key == "kinds":
+                # Differences were asked for, and so come first.
+                keys = np.where(np.isin(keys, _DIFFERENCES), keys - len(KINDS), keys)
             self.order = rows[np.argsort(-keys if self.descending else keys, kind="stable")]
             self.folded = int(wanted.sum()) - len(rows)
             if self.selected is not None and not self.is_shown[self.selected]:
@@ -192,16 +210,25 @@ def _list(sliced: Sliced, located: Sequence[Located], _: Task) -> _Listing:
     return _Listing(sliced.stack, found.table, paint, ProblemParts(sliced, found.table))
 
 
-FALLBACK = "cpu"
 Strips = dict[str, NDArray[np.int64]]
 """By the name of their colour: rising layer indices."""
 
 
 def strips_of(stack: LayerStack, checks: Mapping[str, LayerStack], empty_layers: bool) -> Strips:
-    strips = {FALLBACK: np.fromiter(stack.fallbacks, int)}
+    flagged = np.sort(np.fromiter(stack.fallbacks, int))
+    strips = {name: flagged[stack.states[flagged] == code] for code, name in enumerate(STATE_COLOURS) if code}
     for kind in toolkit.ALL_CHECKS:
         if kind in checks:
             strips[kind] = np.flatnonzero(np.diff(checks[kind].layer_offsets))
         elif kind == toolkit.EMPTY and empty_layers:
             strips[kind] = np.array(stack.empty_layers, int)
+    return strips
+
+
+def _strips_of_differences(comparison: Comparison) -> Strips:
+    """What lies above the top is marked at the top layer."""
+    second, strips = comparison.second, {}
+    for name, only in ((ONLY_FIRST, comparison.only_first), (ONLY_SECOND, comparison.only_second)):
+        heights = only.z[np.diff(only.layer_offsets) > 0]
+        strips[name] = np.unique((np.searchsorted(second.boundaries, heights) - 1).clip(0, len(second) - 1))
     return strips

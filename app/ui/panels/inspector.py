@@ -9,14 +9,17 @@ from app.document.document import Document
 from app.job.findings import READINGS
 from app.plate.assembling import reader_warnings
 from app.ui import descriptions
+from app.ui.panels.comparison import ComparisonPanel
 from app.ui.panels.problems import ProblemsPanel
-from app.ui.widgets.controls import icon_button, label, show_text, summary_label
+from app.ui.panels.stages import StagesPanel
+from app.ui.widgets.controls import label, show_text, summary_label
 from app.ui.widgets.fold import Fold
 from app.ui.widgets.layouts import SIDE_WIDTH, PropertyTable, column, holding, keeping_room, row, scrolling
 from app.wording import counted
 from gpu_pipeline import Layer
 
 _MOST_LINES_OF_FIGURES = 18
+_STATE_ROLES = {"gpu": "info", "bridged": "success", "cpu": "warning"}
 _MESH_ROWS = {
     "bodies": "Bodies",
     "open_edges": "Open edges",
@@ -27,22 +30,31 @@ _MESH_ROWS = {
 
 
 class Inspector(QWidget):
-    def __init__(self, document: Document, save_mesh: Callable[[], None], timings: QWidget) -> None:
+    def __init__(
+        self,
+        document: Document,
+        save_mesh: Callable[[], None],
+        save_reproducer: Callable[[], None],
+        timings: QWidget,
+    ) -> None:
         super().__init__()
         self._document = document
         self.title, self.height_text = label(role="title"), label(role="muted")
-        self.on_gpu, self.on_cpu = label(role="info", wrap=True), label(role="warning", wrap=True)
+        self.states = {state: label(role=role, wrap=True) for state, role in _STATE_ROLES.items()}
         self.layer = PropertyTable(
-            ["Thickness", "Area", "Perimeter", "Rings", "Flagged", "Region", *descriptions.MEASURES.values()]
+            [
+                "Thickness",
+                "Area",
+                "Perimeter",
+                "Rings",
+                "Cost",
+                "Flagged",
+                "Region",
+                *descriptions.MEASURES.values(),
+            ]
         )
-        self.comparison = PropertyTable(
-            ["GPU time", "CPU time", "CPU ÷ GPU", "Largest difference", "In this layer"]
-        )
-        worst = icon_button("target", "Go to the layer with the largest difference", self._go_to_worst)
-        end = icon_button("close", "End the comparison", document.comparing.end)
-        self._compared = holding(
-            column(row(label("GPU against CPU", "heading"), None, worst, end), self.comparison, spacing=2)
-        )
+        self.comparison = ComparisonPanel(document)
+        self.stages = StagesPanel(document, save_reproducer)
         self.problems = ProblemsPanel(document, save_mesh)
         keeping_room(self.problems.table)
         self.mesh = PropertyTable(["Triangles", *_MESH_ROWS.values()])
@@ -52,16 +64,21 @@ class Inspector(QWidget):
         self.mesh_summary = summary_label()
         self.mesh_tools = row(self.mesh_fold, (self.mesh_summary, 1), margins=(2, 0, 4, 0), spacing=2)
         heading = column(self.title, self.height_text, spacing=0)
-        self._about_layer = holding(column(heading, self.on_gpu, self.on_cpu, self.layer, spacing=4))
-        figures = column(self._compared, self._about_layer, None, margins=(8, 4, 0, 0), spacing=4)
+        self._about_layer = holding(column(heading, *self.states.values(), self.layer, spacing=4))
+        figures = column(
+            self.stages, self.comparison, self._about_layer, None, margins=(8, 4, 0, 0), spacing=4
+        )
         findings = holding(column(self.problems, margins=(6, 0, 4, 0)))
         # Each has a fixed share of the height, so that a long text in one moves no button of another.
         shares = (scrolling(holding(figures)), 2), (findings, 3), (self.mesh_fold.content, 2)
         for area, _ in shares:
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        shares[0][0].setMaximumHeight(_MOST_LINES_OF_FIGURES * self.fontMetrics().height())
+        self._figures = shares[0][0]
         timings.setContentsMargins(8, 0, 4, 4)
-        self.setLayout(column(*shares[:2], self.mesh_tools, shares[2], timings, spacing=3))
+        self._column = column(*shares[:2], self.mesh_tools, shares[2], timings, spacing=3)
+        self.setLayout(self._column)
+        document.events.listen(Change.DISPLAY | Change.RUNS, self._share_height)
+        self._share_height()
         self.setMinimumWidth(SIDE_WIDTH)
         document.events.listen(
             Change.RESULT | Change.LAYER | Change.DISPLAY | Change.FINDINGS, self._show_layer
@@ -70,17 +87,18 @@ class Inspector(QWidget):
         self._show_layer()
         self._show_findings()
 
-    def _go_to_worst(self) -> None:
-        if comparison := self._document.comparing.found:
-            self._document.cursor.go_to(comparison.worst_index)
+    def _share_height(self) -> None:
+        """The stages and a comparison each stand above the figures, and need as much again."""
+        blocks = 1 + self._document.tracing.is_on + (self._document.runs.baseline is not None)
+        self._figures.setMaximumHeight(blocks * _MOST_LINES_OF_FIGURES * self.fontMetrics().height())
+        self._column.setStretch(0, 2 * blocks + 3 * self._document.tracing.is_on)
 
     def _show_layer(self) -> None:
         document = self._document
-        self._compared.setVisible(document.comparing.found is not None)
         region, measure = document.view.region, document.view.measure
         if document.result is None:
             self.title.setText("No layer")
-            for widget in (self.height_text, self.on_gpu, self.on_cpu):
+            for widget in (self.height_text, *self.states.values()):
                 widget.hide()
             self.layer.show_values({})
             return
@@ -88,21 +106,25 @@ class Inspector(QWidget):
         layer = stack[document.cursor.index]
         self.title.setText(f"Layer {layer.index + 1} / {len(stack)}")
         show_text(self.height_text, f"Cut at {layer.z:g} mm, top at {layer.top:g} mm")
-        for source, widget in (("gpu", self.on_gpu), ("cpu", self.on_cpu)):
-            show_text(widget, descriptions.source_text(layer) if layer.source == source else None)
+        for state, widget in self.states.items():
+            show_text(widget, descriptions.state_text(layer) if layer.state == state else None)
         self.layer.show_values(
             {
                 "Thickness": f"{layer.thickness:.4g} mm" if stack.stairs else None,
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
+                "Cost": self._cost_text(layer),
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
                 "Flagged": self._flagged_text(layer),
                 "Region": descriptions.region_text(region) if region else None,
                 **(descriptions.measure_rows(measure) if measure else {}),
             }
         )
-        if (comparison := document.comparing.found) is not None:
-            self.comparison.show_values(descriptions.comparison_rows(comparison, layer.index))
+
+    def _cost_text(self, layer: Layer) -> str | None:
+        """Only while the graph beside the slider shows a cost, as the key to its bars."""
+        quantity = self._document.view.quantity
+        return None if quantity == "area" else descriptions.quantity_text(layer, quantity)
 
     def _flagged_text(self, layer: Layer) -> str | None:
         if not (checks := self._document.steps.checks):

@@ -69,7 +69,7 @@ class RangeEditor(QWidget):
                 low = max(low, end)
         if low >= high:
             text = "The layers between the slider's handles have a range already. Move a handle first."
-            document.notices.show("value", Notice("info", text))
+            document.notices.show("value", Notice("info", text, until="edit"))
             return
         self._record_alone([*self._ranges, (low, high, document.project.plate_settings.layer_height / 2)])
 

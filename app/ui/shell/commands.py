@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.preferences import THEMES
+from app.document.scene import QUANTITIES
 from app.ui.dialogs.messages import show_about, show_shortcuts
 from app.ui.panels.jobs import JOBS, JobChoice
 from app.ui.panels.problem_table import ProblemTableView
@@ -84,7 +85,7 @@ def add_edit_menu(menus: Menus, document: Document, timings: TimingsPanel) -> No
     menus.enable("copy", when=lambda: document.runs.recent)
 
 
-def add_slice_menu(menus: Menus, document: Document) -> None:
+def add_slice_menu(menus: Menus, document: Document, choose_baseline: Callable[[], None]) -> None:
     def show_slice_or_cancel() -> None:
         is_busy = bool(document.tasks) or document.dragging
         menus["slice"].setVisible(not is_busy)
@@ -93,8 +94,18 @@ def add_slice_menu(menus: Menus, document: Document) -> None:
     menus.begin("&Slice")
     menus.add("slice", "&Slice", document.slice_again, "F5", "layers-outline", "Slice again, reusing nothing")
     menus.add("cancel", "&Cancel", document.cancel, "Esc", "close-circle-outline", "Stop what is running")
-    tip = "Slice both ways, and overlay the outlines"
-    menus.add("compare", "Compare &with CPU", document.comparing.start, "Ctrl+K", "compare-horizontal", tip)
+    menus.menu.addSeparator()
+    comparing = document.comparing
+    tip = "Compare every later slice with this one"
+    menus.add("keep", "&Keep as the baseline", comparing.keep_shown, "Ctrl+B", "pin-outline", tip)
+    menus.add("compare_file", "Compare with a &file…", choose_baseline, "Ctrl+Shift+K")
+    tip = "Slice on both engines, and compare the layers and the times"
+    menus.add(
+        "compare", "Compare &with CPU", comparing.with_other_engine, "Ctrl+K", "compare-horizontal", tip
+    )
+    menus.add("end_comparison", "&End the comparison", comparing.end)
+    menus.enable("keep", "compare_file", when=lambda: document.result)
+    menus.enable("end_comparison", when=lambda: document.runs.baseline)
     menus.follow(show_slice_or_cancel)
     menus.enable("slice", when=lambda: document.project.shown)
     menus.enable("compare", when=lambda: document.result or document.slicing.running)
@@ -117,8 +128,41 @@ def add_layer_menu(menus: Menus, document: Document, scrubber: Scrubber, problem
     menu.addSeparator()
     add("next", "&Next problem", partial(problems.step, 1), "N", "chevron-down")
     add("previous", "&Previous problem", partial(problems.step, -1), "P", "chevron-up")
+    _add_quantities(menus, menu, document, scrubber)
     menus.enable("play", when=lambda: document.result)
     menus.enable("next", "previous", when=lambda: len(document.problems.order))
+
+
+def add_stage_commands(
+    menus: Menus, document: Document, views: SplitView, save_reproducer: Callable[[], None]
+) -> None:
+    """At the end of the Layer menu."""
+
+    def switch(is_on: bool) -> None:
+        if is_on:
+            views.reveal("layer")
+        tracing.switch(is_on)
+
+    tracing = document.tracing
+    menus.menu.addSeparator()
+    menus.add_switch("stages", "&Stages", switch, "Shift+S", "", "Step through how the GPU made this layer")
+    menus.add("next_stage", "Ne&xt stage", partial(tracing.step, 1), ".")
+    menus.add("previous_stage", "P&revious stage", partial(tracing.step, -1), ",")
+    menus.add("reproducer", "Save a repro&ducer…", save_reproducer)
+    menus.enable("next_stage", "previous_stage", when=lambda: tracing.is_on)
+    menus.enable("reproducer", when=lambda: document.result)
+
+
+def _add_quantities(menus: Menus, parent: QMenu, document: Document, scrubber: Scrubber) -> None:
+    group = QActionGroup(menu := menus.begin("&Beside the slider", parent))
+    for name in QUANTITIES:
+        action = menus.add(
+            f"graph_{name}", f"&{name.capitalize()}", partial(document.view.show_quantity, name)
+        )
+        group.addAction(action).setCheckable(True)
+    menus.follow(lambda: menus[f"graph_{document.view.quantity}"].setChecked(True))
+    scrubber.graph.menu_wanted.connect(menu.popup)
+    menus.menu = parent
 
 
 def add_view_menu(menus: Menus, document: Document, views: SplitView) -> QMenu:

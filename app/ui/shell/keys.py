@@ -2,7 +2,14 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QApplication, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QTreeView,
+    QWidget,
+)
 
 # The key that a Mac calls delete is Backspace. A text box claims both before a shortcut can.
 REMOVE_KEYS = "Del; Backspace"
@@ -56,9 +63,8 @@ class KeyRouter(QObject):
                 event.setAccepted(key == Qt.Key.Key_Space)
                 return True
             if isinstance(watched, QAbstractItemView):
-                event.setAccepted(
-                    key in _LIST_KEYS and not event.modifiers() and watched.model().rowCount() > 1
-                )
+                has_rows = watched.model().rowCount() > 1 or isinstance(watched, QTreeView)
+                event.setAccepted(key in _LIST_KEYS and not event.modifiers() and has_rows)
                 return True
             is_letter = Qt.Key.Key_A <= key <= Qt.Key.Key_Z and not event.modifiers()
             if key in _LAYER_KEYS or is_letter or event.matches(_UNDO) or event.matches(_REDO):

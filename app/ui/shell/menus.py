@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 from app.document.base.events import Change, Events
 from app.ui.widgets import theme
 
-_BEARS_ON_COMMANDS = Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.FINDINGS | Change.DISPLAY
+_BEARS_ON_COMMANDS = (
+    Change.PROJECT | Change.RESULT | Change.ACTIVITY | Change.FINDINGS | Change.DISPLAY | Change.RUNS
+)
 
 
 class Menus:

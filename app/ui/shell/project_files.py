@@ -16,7 +16,7 @@ from app.document.storage.saving import ProjectSaver
 from app.document.storage.workspace import Workspace
 from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
-from app.readers.input_file import PROJECT_EXTENSION, is_project
+from app.readers.input_file import PROJECT_EXTENSION, REPRODUCER_EXTENSION, is_project
 from app.ui.dialogs.messages import ask, ask_where_to_save
 from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.stored_view import StoredView
@@ -76,11 +76,19 @@ class ProjectFiles:
             self.add(paths)
 
     def choose(self, *, add: bool = False) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Add" if add else "Open", *self._what_opens())
+        (self.add if add else self.open)([Path(name) for name in names])
+
+    def choose_baseline(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self._window, "Compare with", *self._what_opens())
+        if name:
+            self._document.comparing.with_file(Path(name), self._document.edit.selected)
+
+    def _what_opens(self) -> tuple[str, str]:
+        """The folder to start in, and the kinds of file."""
         folder = str(Path(self._preferences.recent[0]).parent) if self._preferences.recent else ""
         patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
-        kinds = f"Models and projects ({patterns});;{_PROJECTS};;All files (*)"
-        names, _ = QFileDialog.getOpenFileNames(self._window, "Add" if add else "Open", folder, kinds)
-        (self.add if add else self.open)([Path(name) for name in names])
+        return folder, f"Models and projects ({patterns});;{_PROJECTS};;All files (*)"
 
     def save(self, then: Callable[[], None] | None = None) -> None:
         """`then` is called only if the project was saved."""
@@ -108,13 +116,22 @@ class ProjectFiles:
         name, save = f"{self.workspace.stem}-mended", self._document.exporting.save_mesh
         ask_where_to_save(self._window, "Save the mended mesh", name, kinds, save)
 
+    def choose_reproducer(self) -> None:
+        index = self._document.cursor.index
+        save = partial(self._document.exporting.save_reproducer, index=index)
+        # Its name leaves out the model's, which the file does not hold either.
+        name = str(self.workspace.stem.with_name(f"layer-{index + 1}"))
+        kinds = {f"Reproducers (*{REPRODUCER_EXTENSION})": REPRODUCER_EXTENSION}
+        ask_where_to_save(self._window, "Save a reproducer of this layer", name, kinds, save)
+
     def choose_picture(self) -> None:
         kind = "PNG pictures (*.png)"
         if name := QFileDialog.getSaveFileName(self._window, "Save a picture", "layerscope.png", kind)[0]:
+            self._document.notices.dismiss("picture")
             try:
                 self.save_picture(Path(name))
             except InputError as error:
-                self._document.notices.error("picture", str(error))
+                self._document.notices.error("picture", str(error), until="opening")
 
     def save_picture(self, path: Path) -> None:
         self._document.exporting.require_other_than_models(path)

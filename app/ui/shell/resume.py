@@ -62,7 +62,7 @@ def resume(window: Window, handover: Handover) -> None:
         window.jobs.choose(handover.preferences.job)
         if not copy.is_latest:
             text = "A model's file has changed or is gone, so this is the last recovery copy."
-            window.document.notices.show("older copy", Notice("warning", text))
+            window.document.notices.show("older copy", Notice("warning", text, until="opening"))
         else:
             workspace.resume(handover.saved.defaults, modified=handover.modified)
 

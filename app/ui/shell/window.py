@@ -77,7 +77,9 @@ class Window(QMainWindow):
         self.models, self.settings = ModelsPanel(document), SettingsPanel(document, self.jobs)
         self.placement = Placement(document)
         self.timings, self.last_timing = TimingsPanel(document.runs, document.events), LastTiming(document)
-        self.inspector = Inspector(document, self.files.choose_mesh_file, self.last_timing)
+        self.inspector = Inspector(
+            document, self.files.choose_mesh_file, self.files.choose_reproducer, self.last_timing
+        )
         self._pages = QStackedWidget()
         self.reminders = Reminders(document, self.jobs, self._go_to)
         self.notices = NoticeBar(document.notices, document.events)
@@ -159,8 +161,9 @@ class Window(QMainWindow):
         commands.add_file_menu(menus, document, self.files, self.export)
         commands.add_edit_menu(menus, document, self.timings)
         add_model_menu(menus, document, self.views, lambda: self.orientations.ask())
-        commands.add_slice_menu(menus, document)
+        commands.add_slice_menu(menus, document, self.files.choose_baseline)
         commands.add_layer_menu(menus, document, self.scrubber, self.inspector.problems.table)
+        commands.add_stage_commands(menus, document, self.views, self.files.choose_reproducer)
         view_menu = commands.add_view_menu(menus, document, self.views)
         commands.add_job_menu(menus, view_menu, self.jobs, self._choose_job)
         commands.add_look_menus(menus, view_menu, self.docks, self.preferences.theme, self.set_theme)
@@ -182,9 +185,9 @@ class Window(QMainWindow):
         extend(self.placement.tools_for_all, *named("duplicate", "remove"))
         extend(self.settings.draining.tools, word_button(command["drill"]))
         chart = self.docks.panels["Timings"]
-        chart.toggleViewAction().setToolTip("Chart the stages of the last five slices (Ctrl+T)")
-        extend(self.last_timing.tools, word_button(chart.toggleViewAction(), "Chart"))
-        close = icon_button("close", "Close the chart", chart.close)
+        chart.toggleViewAction().setToolTip("Show where the time of a slice went (Ctrl+T)")
+        extend(self.last_timing.tools, word_button(chart.toggleViewAction(), "Steps"))
+        close = icon_button("close", "Close the timings", chart.close)
         extend(self.timings.header, word_button(command["compare"]), *named("copy"), close)
 
     def _add_view_tools(self) -> None:
@@ -192,12 +195,12 @@ class Window(QMainWindow):
         sides = command.menus["Standard views"].menuAction()
         in_3d = self._menu_of(*named("ghost", "mesh", "contours", "mesh_faults", "fit"), sides)
         in_2d = self._menu_of(*named("layer_below", "segments", "pixels", "fit"))
-        for view, kit_tool, tool, menu in (
-            ("model", "explode", "section", in_3d),
-            ("layer", "pins", "measure", in_2d),
+        for view, kit_tool, tools, menu in (
+            ("model", "explode", named("section"), in_3d),
+            ("layer", "pins", named("stages", "measure"), in_2d),
         ):
             show = word_menu("Show", "What this view shows", menu)
-            views.add_tools(view, named(kit_tool), word_button(command[tool]), show)
+            views.add_tools(view, named(kit_tool), *map(word_button, tools), show)
         views.add_tools("sheets", [])
 
     def _menu_of(self, *actions: QAction) -> QMenu:

@@ -1,6 +1,7 @@
 """The 2D view: panning, picking, measuring and pins, and its rulers and scale bar."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +18,10 @@ from app.ui.widgets import theme
 from app.ui.widgets.controls import label
 from viewer.geometry.cameras import PlanCamera
 from viewer.geometry.paths import Point
+from viewer.scene import Scene
 from viewer.views.plan_views import LayerView
 
-_LONGEST_SCALE_BAR = 150
+_PICK_PIXELS, _LONGEST_SCALE_BAR = 6, 150
 
 
 class LayerArea(PictureArea):
@@ -40,6 +42,10 @@ class LayerArea(PictureArea):
         self.scale_bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.scale_bar.hide()
         self.shown.connect(self._show_scale)
+
+    def scene(self) -> Scene | None:
+        scene, traced = super().scene(), self.document.tracing.drawn
+        return replace(scene, index=traced.trace.index, traced=traced) if scene and traced else scene
 
     def fit(self) -> None:
         if (result := self.document.result) is not None:
@@ -97,6 +103,8 @@ class LayerArea(PictureArea):
             self._measuring.release(
                 self._point(event), self._pixel, is_click=self.is_click(event), snaps=_snaps(event)
             )
+        elif self.is_click(event) and self.document.tracing.is_on:
+            self.document.tracing.pick(self._point(event), _PICK_PIXELS * self._pixel)
         elif self.is_click(event):
             self.document.view.pick(self._point(event))
 

@@ -1,19 +1,19 @@
-"""Beside the slider, on its axis: each layer's area and thickness, and a strip of marks for each problem."""
+"""Beside the slider: each layer's area or cost, its thickness, and a strip of marks for each problem."""
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainterPath, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QMouseEvent, QPainterPath, QWheelEvent
 from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
 
 from app.document.base.events import Change
 from app.document.document import Document
-from app.document.results.problems import FALLBACK
-from app.ui.descriptions import area_text
+from app.document.results.problems import Strips
+from app.ui.descriptions import quantity_text
 from app.ui.widgets import theme
 from app.ui.widgets.plots import Plot
-from viewer.scene.palette import MEANINGS
+from viewer.scene.palette import MEANINGS, STATE_COLOURS
 
 # These sizes are in pixels, which are also the plot's units across.
 _WIDTH = 50
@@ -26,9 +26,11 @@ _MOST_ROWS = 1500
 
 
 class LayerGraph(Plot):
+    menu_wanted = Signal(QPoint)
+
     def __init__(self, document: Document, end_margin: int) -> None:
         """`end_margin` is how far the middle of the slider's handle stays from its ends."""
-        self._document = document
+        self._document, self._quantity = document, document.view.quantity
         super().__init__()
         self.setFixedWidth(_WIDTH)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -42,6 +44,7 @@ class LayerGraph(Plot):
         self.plot.getViewBox().sigResized.connect(self.restyle)
         document.events.listen(Change.RESULT | Change.FINDINGS, self.restyle)
         document.events.listen(Change.LAYER, self._show_layer)
+        document.events.listen(Change.DISPLAY, self._follow_quantity)
 
     def restyle(self) -> None:
         for shape in self._shapes.childItems():
@@ -52,17 +55,34 @@ class LayerGraph(Plot):
         look, count = theme.current(), len(result.stack)
         self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
         left, engine = 0, "cpu" if result.stack.engine == "cpu" else "gpu"
-        for kind, layers in self._document.problems.strips.items():
-            width = _FALLBACK_STRIP if kind == FALLBACK else _CHECK_STRIP
-            ground = look.pictures[engine] if kind == FALLBACK else look.border
+        for strip in self._strips():
+            width, ground = (_CHECK_STRIP, look.border) if left else (_FALLBACK_STRIP, look.pictures[engine])
             self._add_bars(left, width - 1, np.array([0]), np.array([count]), theme.faded(ground, 90))
-            self._add_marks(left, width - 1, layers, count, look.pictures[kind])
+            for kind, layers in strip.items():
+                self._add_marks(left, width - 1, layers, count, look.pictures[kind])
             left += width
-        self._add_filled(pg.arrayToQPath(*_steps(left + 2, result.stack.areas)), theme.faded(look.muted, 130))
+        values = result.stack.areas if self._quantity == "area" else result.stack.costs.get(self._quantity)
+        if values is not None:
+            colour = look.muted if self._quantity == "area" else look.accent
+            self._add_filled(pg.arrayToQPath(*_steps(left + 2, values.clip(0))), theme.faded(colour, 130))
         if result.stack.stairs and np.ptp(result.stack.thicknesses) > 0:
             self._add_thicknesses(left + 2, result.stack.thicknesses, look.accent)
         self._line.setPen(look.text)
         self._show_layer()
+
+    def _follow_quantity(self) -> None:
+        if self._quantity != self._document.view.quantity:
+            self._quantity = self._document.view.quantity
+            self.restyle()
+
+    def _strips(self) -> list[Strips]:
+        """The layers' states share the first."""
+        strips = self._document.problems.strips
+        states = {kind: layers for kind, layers in strips.items() if kind in STATE_COLOURS}
+        return [states, *({kind: layers} for kind, layers in strips.items() if kind not in states)]
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_wanted.emit(event.globalPos())
 
     def _add_marks(self, left: int, width: int, layers: NDArray[np.int64], count: int, colour: str) -> None:
         """However many layers there are, a mark is high enough to see."""
@@ -104,9 +124,9 @@ class LayerGraph(Plot):
         """Over a strip, a mark that is near counts as hit: it may be one layer of thousands."""
         point = self.plot.getViewBox().mapSceneToView(pg.Point(x, y))
         index = int(np.clip(point.y(), 0, self._document.cursor.count - 1))
-        strips = self._document.problems.strips
+        strips = self._strips()
         strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _CHECK_STRIP
-        if strip < len(strips) and len(layers := list(strips.values())[strip]):
+        if strip < len(strips) and len(layers := np.concatenate([np.empty(0, int), *strips[strip].values()])):
             nearest = int(layers[np.abs(layers - index).argmin()])
             if abs(nearest - index) <= _CATCH * self._layers_per_pixel():
                 return nearest
@@ -133,7 +153,8 @@ class LayerGraph(Plot):
             if layer.stack.stairs:
                 marks.insert(0, f"{layer.thickness:.4g} mm thick (the line)")
             QToolTip.showText(
-                event.globalPos(), "\n".join([f"Layer {layer.index + 1}: {area_text(layer.area)}", *marks])
+                event.globalPos(),
+                "\n".join([f"Layer {layer.index + 1}: {quantity_text(layer, self._quantity)}", *marks]),
             )
             return True
         return bool(super().viewportEvent(event))

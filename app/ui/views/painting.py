@@ -19,6 +19,7 @@ _ARM = 26
 _DISC = 8
 _AXES_ROOM = _ARM + _DISC + 6
 """The pixels from the middle of the axis indicator to the sides of the view."""
+_MOST_FIGURES = 240
 _PIXELS_FOR_EACH_NOTE = 40_000
 _LEADER = 16
 _CLEARANCE = 10
@@ -141,6 +142,18 @@ def _draw_axes(painter: QPainter, middle: QPointF, directions: NDArray[np.float6
         painter.drawEllipse(disc)
         painter.setPen(QColor(colours["background"]))
         painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, name.upper())
+
+
+def paint_figures(painter: QPainter, figures: Sequence[tuple[float, float, str]]) -> None:
+    """Each is centred on its place. One that would overprint an earlier one is left out."""
+    taken: list[QRectF] = []
+    painter.setPen(QColor(theme.current().text))
+    for x, y, text in figures[:_MOST_FIGURES]:
+        box = QRectF(painter.fontMetrics().tightBoundingRect(text)).adjusted(-2, -2, 2, 2)
+        box.moveCenter(QPointF(x, y))
+        if not any(map(box.intersects, taken)):
+            taken.append(box)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
 
 def paint_notes(painter: QPainter, notes: Sequence[tuple[float, float, str]], within: QRectF) -> None:

@@ -15,7 +15,7 @@ from app.document.base.worker import Post, Task, Worker
 from app.document.document import Document
 from app.ui.descriptions import waiting_text
 from app.ui.views.click_tools import Reactions
-from app.ui.views.painting import paint_notes
+from app.ui.views.painting import paint_figures, paint_notes
 from app.ui.widgets import theme
 from app.ui.widgets.controls import label, show_text
 from app.ui.widgets.layouts import column, row
@@ -235,6 +235,7 @@ class PictureArea(QWidget):
             image.setDevicePixelRatio(self.devicePixelRatioF())
             painter.setOpacity(0.45 if is_faded else 1)
             painter.drawImage(0, 0, image)
+            paint_figures(painter, self.picture.figures)
             paint_notes(painter, self.picture.notes, QRectF(self.rect()))
 
     def _is_covered_by(self, picture: Picture) -> bool:

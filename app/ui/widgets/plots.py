@@ -2,7 +2,6 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFont
 
 from app.ui.widgets import theme
 
@@ -29,13 +28,3 @@ class Plot(pg.GraphicsView):
         if event.type() == QEvent.Type.StyleChange:
             self.setBackground(theme.current().window)
             self.restyle()
-
-
-def style_axis(axis: pg.AxisItem, font: QFont) -> None:
-    look = theme.current()
-    small = QFont(font)
-    small.setPointSizeF(font.pointSizeF() * 0.85)
-    axis.setPen(look.border)
-    axis.setTickPen(look.muted)
-    axis.setTextPen(look.muted)
-    axis.setTickFont(small)

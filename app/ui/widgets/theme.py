@@ -154,7 +154,9 @@ QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; pad
 [role="warning"] {{ background: {warning}; }}
 [role="info"] {{ background: {info}; }}
 [role="success"] {{ background: {success}; }}
-QLabel[role="warning"], QLabel[role="info"], QLabel[role="error"] {{ border-radius: 4px; padding: 4px 8px; }}
+QLabel[role="warning"], QLabel[role="info"], QLabel[role="error"], QLabel[role="success"] {{
+    border-radius: 4px; padding: 4px 8px;
+}}
 """
 
 _TICK = Path(str(files("resources") / "tick.svg")).as_posix()

@@ -101,31 +101,6 @@ def test_a_cancel_stops_the_nesting_that_a_result_waits_for(document, tmp_path, 
     assert (len(tokens), document.result) == (1, None)
 
 
-def test_a_comparison_runs_both_engines_and_finds_a_difference_if_there_is_one(loaded, monkeypatch):
-    slice_model = loaded.slicer.slice_groups
-
-    def cpu_is_wrong(model, settings, *rest):
-        stack = slice_model(model, settings, *rest)
-        return loaded.slicer.offset(stack, -1) if settings.engine == "cpu" else stack
-
-    loaded.comparing.start()
-    loaded.settle()
-    comparison = loaded.comparing.found
-    assert (comparison.on_gpu.engine, comparison.on_cpu.engine, comparison.differences.max()) == (
-        "gpu",
-        "cpu",
-        0,
-    )
-    assert not comparison.on_cpu.reused
-    monkeypatch.setattr(loaded.slicer, "slice_groups", cpu_is_wrong)
-    loaded.comparing.start()
-    loaded.settle()
-    assert loaded.comparing.found.differences == pytest.approx(200 - 18 * 8)
-    loaded.edit.change_settings(layer_height=2.0)
-    loaded.settle()
-    assert loaded.comparing.found is None
-
-
 def test_a_result_with_no_material_says_so_until_there_is_some(loaded):
     loaded.edit.change_settings(offset=-6.0)
     loaded.settle()

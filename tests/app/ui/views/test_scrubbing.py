@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
-from tests.pictures import block, bluish, matches, orangish, save, without_right_wall
+from tests.pictures import block, bluish, greenish, matches, orangish, save, without_right_wall
 from viewer.scene.palette import DARK
 
 Key, SHIFT = Qt.Key, Qt.KeyboardModifier.ShiftModifier
@@ -14,19 +14,17 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     user.type_into(window.scrubber.number, "35")
     assert (cursor.index, window.inspector.title.text()) == (34, "Layer 35 / 44")
     assert matches(user.look(window.views.layer), DARK["gpu"]).sum() > 2000
-    assert not matches(user.look(window.views.layer), DARK["cpu"]).any()
+    assert not matches(user.look(window.views.layer), DARK["bridged"]).any()
     solid = user.look(window.views.model)
-    assert bluish(solid).sum() > orangish(solid).sum() > 200
+    assert bluish(solid).sum() > greenish(solid).sum() > 200 > orangish(solid).sum()
 
     whole = window.views.layer.camera
     user.press(Key.Key_N)
     section = user.look(window.views.layer)
     assert cursor.index == 23 and window.views.layer.camera.width < whole.width / 3
-    assert matches(section, DARK["cpu"]).sum() > 2000 and matches(section, DARK["bridge"]).sum() > 50
-    assert (
-        window.inspector.on_cpu.isVisible()
-        and user.stack[23].reason.split() == window.inspector.on_cpu.text().split()[2:]
-    )
+    assert matches(section, DARK["bridged"]).sum() > 2000 and matches(section, DARK["bridge"]).sum() > 50
+    state = window.inspector.states["bridged"]
+    assert state.isVisible() and user.stack[23].reason.split() == state.text().split()[2:-4]
     assert [text for *_, text in window.views.layer.picture.notes] == ["gap 3.77 mm"]
     assert "Bridged" in window.views.legend.text()
     assert window.inspector.mesh["Open edges"] == "14"
@@ -35,8 +33,9 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
 
     user.press(Key.Key_K, Qt.KeyboardModifier.ControlModifier)
     section = user.look(window.views.layer)
-    assert matches(section, DARK["gpu_outline"]).any() and matches(section, DARK["cpu_outline"], 30).any()
-    assert window.inspector.comparison["CPU time"] and window.inspector.comparison["Largest difference"]
+    assert "baseline" in window.views.layer.picture.legend
+    compared = window.inspector.comparison
+    assert compared.figures["CPU ÷ GPU"] and compared.state.text() == "No difference."
     user.open_chart()
     assert [window.timings.table.item(row, 3).text() for row in range(3)] == ["GPU+CPU", "CPU", "GPU+CPU"]
 
@@ -96,7 +95,7 @@ def test_one_fallback_layer_in_ten_thousand_is_marked_and_can_be_clicked(launch,
     user = launch(save(tmp_path / "tower.stl", *shapes), engine="gpu", layer_height=0.002)
     assert (len(user.stack), list(user.stack.fallbacks)) == (10_000, [3889])
     graph = user.window.scrubber.graph
-    rows = np.flatnonzero(matches(user.look(graph), DARK["cpu"]).any(axis=1))
+    rows = np.flatnonzero(matches(user.look(graph), DARK["bridged"]).any(axis=1))
     assert 1 <= len(rows) <= 3
     assert abs(rows.mean() - (5 + (graph.height() - 10) * (1 - 0.3889))) < 2
     user.click(graph.viewport(), QPoint(4, int(rows[0]) + 2))
