@@ -75,7 +75,7 @@ _COLOURS = {
     "kept": ("#3ddc9b", "#008a5c", "Kept"),
     "dropped": ("#ff6f7d", "#d42a45", "Dropped"),
     "picked": ("#ffe14d", "#e0008a", "Picked segment"),
-    "baseline": ("#ffd9e2", "#7a1030", "First's outline"),
+    "baseline": ("#ffd9e2", "#7a1030", "Baseline's outline"),
     "only_first": ("#ff5c8a", "#d6004f", "Only in first (the baseline)"),
     "only_second": ("#00c878", "#00a866", "Only in second (shown)"),
     "negative": ("#ff6f7d", "#d42a45", "Negative volume"),

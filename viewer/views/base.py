@@ -72,7 +72,7 @@ class BaseView(Generic[Camera]):
             self._aim(frame)
             self._renderer.start(sketch.root, self._lens)
         placed = [(camera.to_pixels(point, size).tolist(), text) for point, text in sketch.notes]
-        figures = [(camera.to_pixels((*at, 0), size).tolist(), text) for at, text in sketch.figures]
+        figures = [(camera.to_pixels(np.append(at, 0), size).tolist(), text) for at, text in sketch.figures]
         return Picture(
             self._renderer.wait_for_pixels(),
             tuple((x, y, text) for (x, y), text in placed if 0 <= x <= size[0] and 0 <= y <= size[1]),

@@ -10,7 +10,7 @@ from superqt import QFlowLayout
 from app.document.base.events import Change
 from app.document.document import Document
 from app.problems import KINDS
-from app.problems.kinds import AREA, VOLUME
+from app.problems.kinds import AREA, ONLY_FIRST, ONLY_SECOND, VOLUME
 from app.problems.table import CUP_FACTOR
 from app.problems.wording import problem_totals
 from app.ui import descriptions
@@ -89,7 +89,9 @@ class ProblemsPanel(QWidget):
             button.setIcon(swatch(KINDS[kind].colour))
             button.setChecked(kind == problems.only_kind)
         count = len(problems.order)
-        self.title.setText(f"Problems ({count:,})" if count else "Problems")
+        differences = texts.keys() & {ONLY_FIRST, ONLY_SECOND}
+        title = "Problems" if not differences else "Findings" if texts.keys() - differences else "Differences"
+        self.title.setText(f"{title} ({count:,})" if count else title)
         self.table.setVisible(count > 0)
         self._folding.setVisible(any(KINDS[kind].unit in (AREA, VOLUME) for kind in texts))
         self.folded.setText(f"{problems.folded:,} hidden under" if problems.folded else "Hide under")
