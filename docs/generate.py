@@ -15,6 +15,7 @@ from unittest.mock import patch
 from app.cli import main
 from app.printers import PrintSettings, load_printer
 from app.problems import KINDS
+from app.wording import listed
 from app.writers import FORMATS
 from gpu_pipeline import Settings, toolkit
 
@@ -79,10 +80,11 @@ def _options() -> str:
         for command, its in groups.items()
         if (options := its.pop("options"))
     ]
-    for title, options in {title: one for its in groups.values() for title, one in its.items()}.items():
-        if options:
+    for title in dict.fromkeys(title for its in groups.values() for title in its):
+        # A command may take only some of a group's options.
+        if options := max((its.get(title, []) for its in groups.values()), key=len):
             name, _, note = title.removesuffix(")").partition(" (")
-            takers = " and ".join(command for command, its in groups.items() if title in its)
+            takers = listed([command for command, its in groups.items() if title in its])
             remark = f"For {takers}; {note}." if note else f"For {takers}."
             sections.append(_option_section(name.capitalize(), options, remark))
     return "\n\n".join(sections)

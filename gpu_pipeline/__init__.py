@@ -10,6 +10,7 @@ from gpu_pipeline.model.polygon import Polygon
 from gpu_pipeline.model.reproducer import Reproducer
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
+from gpu_pipeline.model.surplus import Surplus
 from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.runtime.adapters import Adapter, adapters
 from gpu_pipeline.slicer import Slicer
@@ -36,6 +37,7 @@ __all__ = [
     "Slicer",
     "StairComparison",
     "Stairs",
+    "Surplus",
     "Timing",
     "Trace",
     "adapters",

@@ -23,6 +23,7 @@ from gpu_pipeline.model.reproducer import Reproducer
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.surplus import Surplus
 from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
@@ -32,6 +33,7 @@ from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.replaying import replay_settings
 from gpu_pipeline.operations.tracing import trace_layer
 from gpu_pipeline.operations.voids import share_voids
+from gpu_pipeline.service.comparing import comparing_settings, surpluses
 from gpu_pipeline.service.device_keeper import CallLock, DeviceKeeper
 from gpu_pipeline.service.stack_cache import StackCache
 from gpu_pipeline.service.traceable_stacks import TraceableMaker, recipe_behind, taken_out
@@ -249,6 +251,24 @@ class Slicer:
         """A stack of the reproducer's one layer, under its own settings unless others are given."""
         call = Call("slice", replay_settings(reproducer, settings or reproducer.settings), None, cancel)
         return self._run(call, lambda: self._maker(call).from_reproducer(reproducer))
+
+    def surpluses(
+        self,
+        first: LayerStack,
+        second: LayerStack,
+        *,
+        tolerance: float | None = None,
+        progress: Progress | None = None,
+        cancel: CancelToken | None = None,
+    ) -> tuple[Surplus, Surplus]:
+        """What only the first has, and what only the second has. Their layers and grids may differ.
+
+        What is nowhere wider than `tolerance`, by default a hairline, is dropped.
+        """
+        if tolerance is not None:
+            require_not_negative("tolerance", tolerance)
+        call = Call("compare", comparing_settings(first, second), progress, cancel)
+        return self._run(call, lambda: surpluses(self._maker(call), first, second, tolerance))
 
     @contextmanager
     def _locked(self, cancel: CancelToken | None) -> Iterator[None]:

@@ -14,6 +14,7 @@ from app.supervision import link
 
 COMMANDS = {
     "slice": "app.cli.slicing:run",
+    "compare": "app.cli.comparing:run",
     "repair": "app.cli.repair:run",
     "devices": "app.cli.listing:devices",
     "printers": "app.cli.listing:printers",
@@ -97,7 +98,7 @@ def may_lose_a_device(arguments: Sequence[str]) -> bool:
         return False
     pieces = [piece for word in words for piece in (word.split("=", 1) if word[:2] == "--" else [word])]
     engines = [value for flag, value in pairwise(pieces) if flag == "--engine"]
-    return words[:1] != ["slice"] or engines[-1:] != ["cpu"]
+    return words[:1] not in (["slice"], ["compare"]) or engines[-1:] != ["cpu"]
 
 
 def _supervise(arguments: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""The options that the window and `slice` share, and the overrides that they make."""
+"""The options that the window, `slice` and `compare` share, and the overrides that they make."""
 
 import argparse
 import re
@@ -34,12 +34,13 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def add_slicing_options(parser: Parser) -> None:
+def add_slicing_options(parser: Parser, *, checks: bool = True) -> None:
     group = parser.add_argument_group(
         "slicing (lengths are millimetres; 0, none or --no-… switches a stored option off)"
     )
     for name in toolkit.SETTINGS:
-        add_setting(group, name)
+        if checks or name not in ("check", *toolkit.settings_in("checks")):
+            add_setting(group, name)
     group.add_argument(
         "--height-range",
         dest="height_ranges",

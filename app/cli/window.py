@@ -23,6 +23,7 @@ from gpu_pipeline import InputError, LayerscopeError, Settings
 _USAGE = """\
 %(prog)s [MODEL ...] [options] [--screenshot FILE.png]
        %(prog)s slice MODEL ... [options] [--json] [-o FILE]
+       %(prog)s compare FIRST SECOND [options] [--tolerance MM] [--json]
        %(prog)s repair MODEL -o FILE
        %(prog)s devices
        %(prog)s printers"""
@@ -31,6 +32,7 @@ Slices 3D models exactly on the GPU, and opens a window to inspect every layer.
 
 commands:
   slice     slice and export with no window (see layerscope slice --help)
+  compare   list what only one of two models or projects has
   repair    mend a mesh, and write it as STL, 3MF, OBJ or PLY
   devices   list the graphics adapters
   printers  list the resin printers"""

@@ -1,6 +1,7 @@
 """Compares two stacks, and lists their differences as problems are listed."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 from app.problems import Located, ProblemTable
 from app.problems.flags import layers_left_open
 from app.problems.kinds import ONLY_FIRST, ONLY_SECOND
-from app.wording import counted
-from gpu_pipeline import CancelToken, LayerStack, Places, Progress, Slicer, toolkit
+from app.wording import named_layers
+from gpu_pipeline import CancelToken, LayerStack, Progress, Slicer, Surplus
+
+_NOTICEABLE_MM = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,53 +62,34 @@ def compare(
     cancel: CancelToken | None = None,
 ) -> Comparison:
     """A difference that is nowhere wider than `tolerance`, by default a hairline, is dropped."""
-    boundaries = np.union1d(first.boundaries, second.boundaries)
-    z = (boundaries[:-1] + boundaries[1:]) / 2
-    layers, stacks = [], []
-    for stack in (first, second):
-        own = np.searchsorted(stack.boundaries, z) - 1
-        own[own >= len(stack)] = -1
-        sizes = np.append(np.diff(stack.layer_offsets), 0)[own]
-        rings = stack._rings.picked(
-            toolkit.ranges(stack.layer_offsets[own], sizes), toolkit.offsets_of(sizes)
-        )
-        grid = replace(stack._grid, floor=second._grid.floor)
-        layers.append(own)
-        stacks.append(replace(stack, z=z, boundaries=boundaries, _rings=rings, _grid=grid, fallbacks={}))
-    only = [slicer.difference(a, b, progress=progress, cancel=cancel) for a, b in (stacks, stacks[::-1])]
-    places = [slicer.places(one, "traps", one, cancel=cancel) for one in only]
-    tolerance = tolerance or toolkit.HAIRLINE_STEPS * second.resolution
-    lost = [layers_left_open(stack.fallbacks) for stack in (first, second)]
-    doubted = np.flatnonzero(np.isin(layers[0], lost[0]) | np.isin(layers[1], lost[1]))
-    located = Located.joined(
-        [
-            Located(_table(kind, own, doubted), ((stack, own.of_rings),))
-            for kind, stack, own in zip((ONLY_FIRST, ONLY_SECOND), only, places, strict=True)
-        ]
-    )
+    ours, theirs = slicer.surpluses(first, second, tolerance=tolerance, progress=progress, cancel=cancel)
+    doubted = np.array(layers_left_open(theirs.stack.fallbacks), np.int64)
+    located = Located.joined([_located(ONLY_FIRST, ours, doubted), _located(ONLY_SECOND, theirs, doubted)])
     order = np.argsort(-located.table.amounts.round(9), kind="stable")
     new_rows = np.argsort(order)
+    warnings = [*_lost_contours("first", first), *_lost_contours("second", second)]
+    if tolerance is None and theirs.tolerance >= _NOTICEABLE_MM:
+        warnings.append(
+            f"The grid is so coarse that differences up to {theirs.tolerance:g} mm wide are dropped."
+        )
     return Comparison(
         first=first,
         second=second,
-        tolerance=tolerance,
-        only_first=only[0],
-        only_second=only[1],
-        first_layers=layers[0],
-        second_layers=layers[1],
+        tolerance=theirs.tolerance,
+        only_first=ours.stack,
+        only_second=theirs.stack,
+        first_layers=ours.layers,
+        second_layers=theirs.layers,
         differences=located.table.rows(order),
         regions=tuple((stack, new_rows[rows]) for stack, rows in located.regions),
-        warnings=tuple(
-            f"The {name} has lost a contour in {counted(len(own), 'layer')}, "
-            "so a difference there may be false, or be missed."
-            for name, own in zip(("first", "second"), lost, strict=True)
-            if own
-        ),
+        warnings=tuple(warnings),
     )
 
 
-def _table(kind: str, places: Places, doubted_slabs: NDArray[np.int64]) -> ProblemTable:
-    return ProblemTable.of(
+def _located(kind: str, surplus: Surplus, doubted_slabs: NDArray[np.int64]) -> Located:
+    places = surplus.places
+    below, up_to = np.searchsorted(doubted_slabs, [places.firsts, places.lasts + 1])
+    table = ProblemTable.of(
         kind,
         firsts=places.firsts,
         lasts=places.lasts,
@@ -113,6 +97,11 @@ def _table(kind: str, places: Places, doubted_slabs: NDArray[np.int64]) -> Probl
         amounts=places.volumes,
         places=places.points,
         boxes=places.boxes,
-        in_doubt=np.searchsorted(doubted_slabs, places.firsts)
-        < np.searchsorted(doubted_slabs, places.lasts, "right"),
+        in_doubt=below < up_to,
     )
+    return Located(table, ((surplus.stack, places.of_rings),))
+
+
+def _lost_contours(side: str, stack: LayerStack) -> Iterator[str]:
+    if lost := layers_left_open(stack.fallbacks):
+        yield f"The {side} lost a contour in {named_layers(lost)}. Differences there may be false."

@@ -5,13 +5,15 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, first_greatest, run_offsets
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import RingEdges, as_pairs, map_layers, rings_in
+from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.hatching import inner_points
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Places
 from gpu_pipeline.model.stack import LayerStack
-from gpu_pipeline.operations.joining import Join
+from gpu_pipeline.operations.joining import Join, JoinedPolygons
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.placing import on_common_grid
 from gpu_pipeline.operations.voids import share_voids
@@ -23,9 +25,12 @@ _TIE = 0.002
 
 def find_places(call: Call, join: Join, stack: LayerStack, flagged: LayerStack) -> Places:
     grid, (region, found) = on_common_grid(call, [stack, flagged])
-    rings = found.rings
     share_voids(stack._rings, region.rings)
-    joined = join(call, grid, rings, region.rings, stack.z)
+    return places_of(call, grid, found.rings, join(call, grid, found.rings, region.rings, stack.z), stack)
+
+
+def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, stack: LayerStack) -> Places:
+    """The stack gives the rings their heights."""
     outer_of, count = joined.graph.outer_of, rings.ring_count
     boxes, doubled_areas = shapes_of(call, rings)
     polygon_areas = np.bincount(outer_of, grid.to_mm2(doubled_areas), count).astype(float)

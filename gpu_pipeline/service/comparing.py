@@ -1,0 +1,81 @@
+"""Compares two stacks, whatever their layers and grids."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import taken_up
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
+from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.shared_rings import SlabRings, without_shared
+from gpu_pipeline.geometry.slabs import Slabs
+from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.surplus import Surplus
+from gpu_pipeline.operations.aligning import grid_for_both, rings_on
+from gpu_pipeline.operations.differing import UNIONS, joined_differences, only_in
+from gpu_pipeline.operations.places import places_of
+from gpu_pipeline.operations.region import Region
+from gpu_pipeline.service.stack_making import StackMaker
+
+# Heights that come from a mesh, whose coordinates may have only 32 bits, are no truer than this.
+_ROUND_OFF_MM = 0.0001
+
+
+def comparing_settings(first: LayerStack, second: LayerStack) -> Settings:
+    """The second's. The CPU compares only if it was asked for both."""
+    if second.settings.engine != "cpu":
+        return second.settings
+    return replace(second.settings, engine=first.settings.engine, adapter=first.settings.adapter)
+
+
+def surpluses(
+    maker: StackMaker, first: LayerStack, second: LayerStack, tolerance: float | None
+) -> tuple[Surplus, Surplus]:
+    call, stacks = maker.call, (first, second)
+    round_off = min(_ROUND_OFF_MM, first.resolution, second.resolution)
+    slabs = Slabs.of(first.boundaries, second.boundaries, round_off)
+    call.expect_layers(2 * UNIONS * len(slabs))
+    hairline = HAIRLINE_STEPS * max(first.resolution, second.resolution)
+    grid = grid_for_both(stacks, hairline if tolerance is None else tolerance)
+    if tolerance is None:
+        tolerance = float(f"{max(hairline, HAIRLINE_STEPS * grid.resolution):.12g}")
+
+    ours, theirs = (
+        SlabRings.of(*rings_on(call, grid, stack), layers)
+        for stack, layers in zip(stacks, slabs.layers, strict=True)
+    )
+    with call.timed("shared rings"):
+        unshared = without_shared(ours, theirs, call.cancel.raise_if_cancelled)
+    sets = [taken_up(call, rings) for rings in unshared]
+
+    blank = replace(
+        second,
+        z=slabs.z,
+        boundaries=slabs.boundaries,
+        warnings=(),
+        _rings=Rings.empty(len(slabs)),
+        _grid=grid,
+        _raw_cuts=(),
+    )
+    regions = [only_in(call, grid, rings, other, tolerance) for rings, other in (sets, sets[::-1])]
+    places = [
+        places_of(call, grid, one.rings, joined_differences(call, grid, one.rings, slabs), blank)
+        for one in regions
+    ]
+    flags = [_flags_by_slab(stack, layers) for stack, layers in zip(stacks, slabs.layers, strict=True)]
+
+    def surplus(side: int) -> Surplus:
+        stack = maker.from_stacks(lambda *_: regions[side].flagged_as(*flags), [blank], 0)
+        return Surplus(stack=stack, places=places[side], layers=slabs.layers[side], tolerance=tolerance)
+
+    return surplus(0), surplus(1)
+
+
+def _flags_by_slab(stack: LayerStack, layers: Indices) -> Region:
+    slabs = np.flatnonzero(np.isin(layers, list(stack.fallbacks))).tolist()
+    return Region(
+        RingSet.of(Rings.empty(len(layers))), {slab: stack.fallbacks[layers[slab]] for slab in slabs}
+    )
