@@ -67,7 +67,7 @@ def _parser() -> Parser:
     add = parser.add_argument
     add("first", type=Path, metavar="FIRST", help="a model file, such as part.stl, or a project")
     add("second", type=Path, metavar="SECOND", help="another")
-    text = f"drop differences that are nowhere wider than this (default {toolkit.HAIRLINE_STEPS} grid steps)"
+    text = "drop differences that are nowhere wider than this (default a hairline, usually 0.002)"
     add("--tolerance", type=float, metavar="MM", help=text)
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
     text = f"slice as for this resin printer, which makes the default layer height {USUAL_LAYER_HEIGHT}"

@@ -22,6 +22,9 @@ from gpu_pipeline.service.stack_making import StackMaker
 
 # Heights that come from a mesh, whose coordinates may have only 32 bits, are no truer than this.
 _ROUND_OFF_MM = 0.0001
+# An export can move a vertex a step in height, and so the contour of a 3° slope by this many sideways.
+# On a coarse grid that would hide real changes, so it is also bounded in millimetres.
+_EXPORT_STEPS, _EXPORT_MM = 20, 0.002
 
 
 def comparing_settings(first: LayerStack, second: LayerStack) -> Settings:
@@ -38,10 +41,10 @@ def surpluses(
     round_off = min(_ROUND_OFF_MM, first.resolution, second.resolution)
     slabs = Slabs.of(first.boundaries, second.boundaries, round_off)
     call.expect_layers(2 * UNIONS * len(slabs))
-    hairline = HAIRLINE_STEPS * max(first.resolution, second.resolution)
+    hairline = _hairline(max(first.resolution, second.resolution))
     grid = grid_for_both(stacks, hairline if tolerance is None else tolerance)
     if tolerance is None:
-        tolerance = float(f"{max(hairline, HAIRLINE_STEPS * grid.resolution):.12g}")
+        tolerance = max(hairline, _hairline(grid.resolution))
 
     ours, theirs = (
         SlabRings.of(*rings_on(call, grid, stack), layers)
@@ -72,6 +75,11 @@ def surpluses(
         return Surplus(stack=stack, places=places[side], layers=slabs.layers[side], tolerance=tolerance)
 
     return surplus(0), surplus(1)
+
+
+def _hairline(resolution: float) -> float:
+    width = max(HAIRLINE_STEPS * resolution, min(_EXPORT_STEPS * resolution, _EXPORT_MM))
+    return float(f"{width:.12g}")
 
 
 def _flags_by_slab(stack: LayerStack, layers: Indices) -> Region:

@@ -32,7 +32,7 @@ def test_equal_files_have_no_difference(compare):
 def test_the_report_has_volumes_areas_and_places(layerscope):
     outcome = layerscope("compare part.stl new.stl --layer-height 1 --json")
     report = json.loads(outcome.out)
-    assert (outcome.status, outcome.err, report["engine"], report["tolerance"]) == (3, "", "gpu", 0.0006)
+    assert (outcome.status, outcome.err, report["engine"], report["tolerance"]) == (3, "", "gpu", 0.002)
     assert (report["only_first"], report["only_second"]) == (4, 64)
     areas, layers = {"only_first": 1, "only_second": 16}, {"first_layer": 1, "second_layer": 1}
     assert report["layers"][1] == {"index": 1, "z": 1.5, "thickness": 1, **areas, **layers}

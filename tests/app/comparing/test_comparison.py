@@ -219,6 +219,12 @@ def test_the_engines_do_not_differ_nor_does_a_mesh_from_its_export(slicer):
         assert found.only_first.counts["segments"] > 0
 
 
+def test_a_step_in_height_on_a_gentle_slope_is_within_the_default(compared):
+    ramps = (loft(circle(15, 4), circle(1, 4), 0, top) for top in (0.60004, 0.60006))
+    found = compared(*ramps)
+    assert found.first.volume != found.second.volume and len(found.differences) == 0
+
+
 def test_progress_rises_to_one_and_the_work_can_be_cancelled(compared):
     blocks, fractions, cancel = (box((0, 0, 0), (2, 2, 3)), box((1, 1, 0), (3, 3, 3))), [], CancelToken()
     compared(*blocks, progress=fractions.append)
