@@ -21,7 +21,7 @@ def fan(count=4500, degrees=360, spot=SPOT):
     return [np.vstack([spot, pair]) for pair in tips]
 
 
-def lattice(bars=300):
+def lattice(bars=400):
     """Bars that all cross within 0.6 mm: too many pair tests, when their crossings are ordered."""
     lows = 0.6 * (np.arange(bars) / bars - 0.5)
     across = [rectangle(-5, low, 5, low + 0.3 / bars) for low in lows]
