@@ -31,17 +31,18 @@ class Fallback:
     """(n, 2, 3): the mesh edges on which the open ends lie."""
     inner_chains: tuple[int, ...] = field(default_factory=tuple)
     """The numbers of the open chains that lie in the layer's material, such as inner walls."""
-    measure: str = ""
+    # Plain defaults would be class attributes, and be read in place of the fields of one that is `deferred`.
+    measure: str = field(default_factory=str)
     """What the GPU counted when it gave up, such as "segments in one cell". Empty if the layer is only open.
 
     If a layer has several causes, this is the first, and its place and box come before any others.
     """
-    amount: int | None = None
+    amount: int | None = field(default_factory=lambda: None)
     """How many it counted, if there is a number."""
-    limit: int | None = None
+    limit: int | None = field(default_factory=lambda: None)
     boxes: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2, 2)))
     """(n, 2, 2): the lowest and the highest corner of each region at fault."""
-    spot: tuple[float, float] | None = None
+    spot: tuple[float, float] | None = field(default_factory=lambda: None)
     """The one of `places` at which the GPU gave up. None if it did not, or if the cause has no place."""
 
     @property

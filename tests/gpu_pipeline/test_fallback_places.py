@@ -1,13 +1,15 @@
 """Each cause of a fallback is marked where it lies, with the number that was passed and its limit."""
 
 import pickle
+from dataclasses import fields
 
 import numpy as np
 import pytest
 import shapely
 
 from benchmarks.soups import random_soups
-from gpu_pipeline import Mesh, Settings
+from gpu_pipeline import Fallback, Mesh, Settings
+from gpu_pipeline.model.findings import deferred
 from tests.gpu_pipeline.crowds import SPOT, fan, lattice, mesh_of, stitched
 from tests.gpu_pipeline.exact import FILLS, Arrangement, edges_of
 from tests.gpu_pipeline.internals import before_each_run
@@ -184,3 +186,9 @@ def test_an_open_layer_that_is_also_crowded_puts_the_crowd_first(tuned, engine):
     for one in (stack, pickle.loads(pickle.dumps(stack))):
         fallback = given_up(one, "open", "pair tests in one layer")
         assert fallback.places.tolist() == [SPOT.tolist(), [40, 0], [42, 0]]
+
+
+@pytest.mark.parametrize("name", [one.name for one in fields(Fallback)])
+def test_any_field_of_a_deferred_fallback_may_be_read_first(name):
+    made = Fallback("open", "Both.", measure="loose ends", amount=2, limit=0, spot=(1, 2))
+    assert getattr(deferred("open", lambda: made, 0, False), name) is getattr(made, name)
