@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.flags import is_flagged
+from app.problems.flags import is_flagged, reason_with_place
 from app.problems.kinds import BRIDGE, EMPTY, GAVE_UP, KINDS, LEFT_OPEN, VOLUME, number_of
 from app.problems.table import Located, ProblemTable
 from gpu_pipeline import CancelToken, LayerStack, Slicer, toolkit
@@ -88,11 +88,21 @@ def _successions(
 
 def _gave_up(stack: LayerStack) -> ProblemTable:
     """A problem for each run of layers that the GPU handed to the CPU."""
-    layers = np.array([index for index, fallback in stack.fallbacks.items() if fallback.kind != "open"], int)
-    firsts, lasts = _runs(layers)
-    return _run_problems(
-        GAVE_UP, stack, firsts, lasts, [_box_of_places(stack, one) for one in firsts.tolist()]
+    layers = [
+        index
+        for index, fallback in stack.fallbacks.items()
+        if fallback.kind != "open" or (stack.engine != "cpu" and stack[index].state == "cpu")
+    ]
+    firsts, lasts = _runs(np.array(layers, int))
+    table = _run_problems(
+        GAVE_UP, stack, firsts, lasts, [_box_at_fault(stack, one) for one in firsts.tolist()]
     )
+    for row, index in enumerate(firsts.tolist()):
+        fallback = stack.fallbacks[index]
+        table.reasons[row] = reason_with_place(fallback)
+        if fallback.spot is not None:
+            table.places[row, :2] = fallback.spot
+    return table
 
 
 def _runs(layers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -113,9 +123,12 @@ def _run_problems(
     )
 
 
-def _box_of_places(stack: LayerStack, index: int) -> NDArray[np.float64]:
+def _box_at_fault(stack: LayerStack, index: int) -> NDArray[np.float64]:
     """The box around the places where the GPU gave up, or around the whole layer if it named none."""
-    points = stack.fallbacks[index].places
+    fallback = stack.fallbacks[index]
+    if fallback.spot is not None:
+        return fallback.boxes[0]
+    points = fallback.places[:0] if fallback.measure else fallback.places
     return toolkit.column_bounds(points) if len(points) else layer_bounds(stack, range(index, index + 1))
 
 

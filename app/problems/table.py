@@ -46,6 +46,8 @@ class ProblemTable:
     """The number of the kit's piece that it is about, or 0."""
     parts: NDArray[np.int64]
     """The key of the part in whose mesh it was found. `NO_PART` for what was found in the layers."""
+    reasons: NDArray[np.object_]
+    """The engine's own words on the worst layer, or an empty string."""
 
     @staticmethod
     def of(
@@ -61,6 +63,7 @@ class ProblemTable:
         is_neck: ArrayLike = False,
         in_doubt: ArrayLike = False,
         pieces: ArrayLike = 0,
+        reasons: ArrayLike = "",
     ) -> ProblemTable:
         """`kind` is one name for all rows, or the column of kinds."""
         firsts, lasts, worsts = (np.asarray(one, np.int64) for one in (firsts, lasts, worsts))
@@ -77,6 +80,7 @@ class ProblemTable:
             np.full(len(firsts), in_doubt, bool),
             np.full(len(firsts), pieces, np.int64),
             np.full(len(firsts), NO_PART, np.int64),
+            np.full(len(firsts), reasons, object),
         )
 
     @staticmethod

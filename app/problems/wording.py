@@ -41,6 +41,8 @@ def problem_text(table: ProblemTable, row: int) -> str:
     )
     if not (is_single or name in _RUNS):
         text += f"; the {'middle' if name == kinds.HOLE else 'worst'} is layer {table.worsts[row] + 1}"
+    if reason := table.reasons[row]:
+        return f"{text}. {reason}"
     return f"{text}. {_DOUBT}" if table.in_doubt[row] else f"{text}."
 
 

@@ -135,12 +135,12 @@ def run_batches(call: Call, outlines: DeviceOutlines, attempt: Callable[[Batch],
         except CorruptError:
             given_up.update(dict.fromkeys(batch.layers, Failure("self-check")))
             room.clear()
-        except TooLargeError:
+        except TooLargeError as error:
             room.clear()
             if count > 1:
                 most_layers = count // 2
                 continue
-            given_up[start] = Failure("capacity")
+            given_up[start] = Failure.of_memory(error)
         else:
             sizer.observe(batch.segments, batch.longest_ms)
             call.finish_layers(finished)

@@ -12,6 +12,7 @@ from gpu_pipeline.geometry.crowding import densest_spot
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.runtime.errors import TooLargeError
 from gpu_pipeline.stages.common import RECORDS
 
 _MOST_TURNS, _TESTS_PER_WORK = map(RECORDS.constant, ("MOST_TURNS", "TESTS_PER_WORK"))
@@ -72,13 +73,14 @@ _UNSETTLED = _Cause(
     "Not settled: rounding to the grid kept making new crossings. "
     "The rounds of settling that it needs are at least {amount:,}, and the limit is {limit:,}.",
 )
-_TOO_LARGE = "Too large: this one layer needs {}. No one place in it is at fault."
+_TOO_LARGE = _Cause(
+    "capacity",
+    "bytes of device memory",
+    "Too large: this one layer needs at least {amount:,} bytes of device memory, and the limit is {limit:,}. "
+    "No one place in it is at fault.",
+)
 _WITHOUT_NUMBERS = {
-    "capacity": _Cause(
-        "capacity",
-        "bytes of device memory",
-        _TOO_LARGE.format("more device memory than the budget or the adapter allows"),
-    ),
+    "capacity": _TOO_LARGE._replace(reason="Too large: this one layer does not fit in device memory."),
     "self-check": _Cause(
         "self-check",
         "counts that disagree",
@@ -114,6 +116,10 @@ class Failure:
         if state["piece_claim"]:
             return Failure(cause.kind, cause, *numbers, np.sort([place, reach], axis=0), place)
         return Failure(cause.kind, cause, *numbers, np.array([place, place + (1 << reach)]))
+
+    @staticmethod
+    def of_memory(error: TooLargeError) -> Failure:
+        return Failure("capacity", None if error.needed is None else _TOO_LARGE, error.needed, error.allowed)
 
     def explained(self, grid: Grid, segments: Segments | None = None) -> Fallback:
         """Without the layer's `segments`, the place in a crowded cell is only its middle."""

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of
-from gpu_pipeline.batching.batch import Batch, Failure
+from gpu_pipeline.batching.batch import Batch
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_cut import DeviceCut
+from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.geometry.grid import Grid
@@ -87,7 +88,9 @@ def traced_union(call: Call, grid: Grid, segments: Segments, rule: str) -> Trace
         return Traced((_empty_round(segments),), None, Rings.empty(1))
 
     def halted(stage: str, failure: Failure) -> Traced:
-        return Traced(tuple(rounds), Halt(stage, len(rounds) - 1, failure.explained(grid)), None)
+        return Traced(
+            tuple(rounds), Halt(stage, len(rounds) - 1, failure.explained(grid, rounds[0].segments)), None
+        )
 
     while True:
         trips = _RoundTrips(call, segments, state, rule, len(rounds))
@@ -202,8 +205,8 @@ def _trip(batch: Batch, record: Callable[[Batch], Recording]) -> Outcome | Failu
     batch.call.cancel.raise_if_cancelled()
     try:
         batch.run(attempt)
-    except TooLargeError:
-        return Failure("capacity")
+    except TooLargeError as error:
+        return Failure.of_memory(error)
     except CorruptError:
         return Failure("self-check")
     return outcomes[0]

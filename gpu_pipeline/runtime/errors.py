@@ -16,6 +16,11 @@ class UnfitError(Exception):
 class TooLargeError(Exception):
     """A recording needs more memory than the budget or a binding allows. The device is unharmed."""
 
+    def __init__(self, needed: int | None = None, allowed: int | None = None) -> None:
+        """In bytes, where memory is the cause."""
+        super().__init__(needed, allowed)
+        self.needed, self.allowed = needed, allowed
+
 
 class PlanError(Exception):
     """A kernel does not compile, or breaks its plan or WebGPU's rules: a bug, so nothing falls back."""

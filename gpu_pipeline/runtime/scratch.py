@@ -30,8 +30,8 @@ class Scratch:
         ):
             return
         needs = {array: size + -size % 16 for array, size in needs.items() if array not in carried}
-        if max(needs.values(), default=0) > self._device.most_binding_bytes:
-            raise TooLargeError
+        if (largest := max(needs.values(), default=0)) > self._device.most_binding_bytes:
+            raise TooLargeError(largest, self._device.most_binding_bytes)
         kept = {array: self.buffers[array] for array in carried}
         served = kept | self._matched(needs, set(kept.values()))
         others = {array: buffer for array, buffer in self.buffers.items() if array not in needs}
@@ -45,7 +45,7 @@ class Scratch:
             if total + other_bytes <= self._budget:
                 break
         else:
-            raise TooLargeError
+            raise TooLargeError(total + other_bytes, self._budget)
 
         gone = set(self.buffers.values()) - set(buffers.values())
         self.buffers, self.bytes_used = buffers, total

@@ -45,7 +45,7 @@ class Staging:
         """What will be held once reads of these sizes have been made."""
         need = _offsets(sizes)[-1]
         if need > self._device.most_binding_bytes:
-            raise TooLargeError
+            raise TooLargeError(need, self._device.most_binding_bytes)
         if need <= self._buffer.size:
             return self._buffer.size
         return min(need + need // 8 // _ALIGNMENT * _ALIGNMENT, self._device.most_binding_bytes)

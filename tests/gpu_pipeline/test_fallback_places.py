@@ -170,6 +170,8 @@ def test_a_layer_that_is_too_large_is_at_fault_as_a_whole(tuned, engine):
     fallback = given_up(stack, "capacity", "bytes of device memory")
     assert fallback.boxes.tolist() == [[ring.min(axis=0).tolist(), ring.max(axis=0).tolist()]]
     assert (len(fallback.places), fallback.spot) == (0, None)
+    # A fifth of the budget is the cache's.
+    assert fallback.limit == pytest.approx(0.8 * (1 << 20), abs=1)
 
 
 def test_a_gap_has_a_box_and_no_number(slicer):

@@ -15,7 +15,9 @@ from app.problems import (
     layer_problems,
     list_problems,
 )
+from app.problems.wording import problem_text
 from gpu_pipeline import CancelledError, CancelToken, Fallback, Mesh, Settings, toolkit
+from tests.gpu_pipeline.crowds import SPOT, fan, mesh_of
 from tests.gpu_pipeline.expectations import made_by
 from tests.shapes import box, circle, loft, sheet, without_faces
 
@@ -106,6 +108,13 @@ def test_layers_that_the_gpu_gave_up_make_one_problem_for_each_run(slicer):
     records = list_problems(slicer, replace(slicer.slice(POST, SETTINGS), fallbacks=fallbacks))
     assert briefly(records) == [("gave_up", 3, 4, 2), ("gave_up", 0, 0, 1)]
     assert [one["place"] for one in records] == [[2, 3, 3.5], [-7, 2, 0.5]]
+
+
+def test_the_problem_of_a_crowded_layer_has_its_place_and_number_though_it_is_open_too(slicer):
+    mesh = Mesh.joined([mesh_of(fan()), without_faces(box((40, 0, 0), (42, 2, 1)), 0, 4)])
+    table = layer_problems(slicer.slice(mesh, SETTINGS), CancelToken()).table
+    assert table.places.tolist() == [[*SPOT, 0.5]]
+    assert "work budget allows 4,096" in problem_text(table, 0)
 
 
 def test_what_rests_on_an_open_layer_is_in_doubt(slicer):

@@ -83,7 +83,10 @@ def test_the_same_fallback(monkeypatch, path, name):
                 toolkit.Outcome.of(again := replayed(slicer, reproducer, engine))[1:]
                 == reproducer.outcome[1:]
             )
-            assert (again.reason, again.fallback.measure) == (stack[0].reason, stack[0].fallback.measure)
+            first = stack[0].fallback
+            assert (again.fallback.measure, again.fallback.limit) == (first.measure, first.limit)
+            # A replay has no mesh to cut, so it needs other amounts of memory.
+            assert again.reason == first.reason or first.kind == "capacity"
         assert bytes_of(replayed(slicer, reproducer, "cpu")) == bytes_of(stack[0])
 
 
