@@ -60,24 +60,33 @@ class Traced(NamedTuple):
     rings: Rings | None
 
 
-def traced_cut(call: Call, grid: Grid, outlines: DeviceCut) -> tuple[Segments, Indices] | Halt:
-    """The segments that have a length, and the triangle of each."""
+def traced_segments(
+    call: Call, grid: Grid, outlines: DeviceOutlines
+) -> tuple[Segments, Indices | None] | Halt:
+    """One layer's segments that have a length, and for a cut the triangle of each."""
+    is_cut = isinstance(outlines, DeviceCut)
 
     def record(batch: Batch) -> Recording:
         recording = batch.begin()
-        recording.commands.insert(-1, ("cut", _KEEP_ASSIGNED))
+        if is_cut:
+            recording.commands.insert(-1, ("cut", _KEEP_ASSIGNED))
+        recording.make_room(SEGMENT_COUNT, room.get(SEGMENT_COUNT, 0))
         recording.cap(SEGMENT_COUNT, recording.room[SEGMENT_COUNT])
-        for array in (SEGMENTS, _ASSIGNED):
+        for array in (SEGMENTS, _ASSIGNED)[: 1 + is_cut]:
             recording.download(array, recording.room[SEGMENT_COUNT], trim=SEGMENT_COUNT)
         return recording
 
-    outcome = _trip(Batch(call, outlines, range(1), {}), record)
+    room: dict[Count, int] = {}
+    outcome = _trip(Batch(call, outlines, range(1), room), record)
     if isinstance(outcome, Failure):
-        return Halt("cut", 0, outcome.explained(grid))
-    segments, assigned = _ends(outcome.downloads[SEGMENTS]), outcome.downloads[_ASSIGNED]
-    triangles = np.where(assigned["layer"] & cut.FINISHED, BRIDGE, assigned["start"][:, 0].astype(np.int64))
+        return Halt("cut" if is_cut else "move edges", 0, outcome.explained(grid))
+    segments = _ends(outcome.downloads[SEGMENTS])
     kept = has_length(segments)
-    return segments[kept], triangles[kept]
+    if not is_cut:
+        return segments[kept], None
+    assigned = outcome.downloads[_ASSIGNED][kept]
+    triangles = assigned["start"][:, 0].astype(np.int64)
+    return segments[kept], np.where(assigned["layer"] & cut.FINISHED, BRIDGE, triangles)
 
 
 def traced_union(call: Call, grid: Grid, segments: Segments, rule: str) -> Traced:

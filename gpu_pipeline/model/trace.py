@@ -73,7 +73,7 @@ class Halt:
     """Where the GPU gave a union up."""
 
     stage: str
-    """cut, closure, bin, events, pieces, settle or rings."""
+    """cut, move edges, closure, bin, events, pieces, settle or rings."""
     round: int
     """An index into the union's rounds."""
     fallback: Fallback
@@ -96,7 +96,10 @@ class Source:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UnionTrace:
     kind: str
-    """cut, bridged, outers, union or difference. A bridged cut follows the attempt that it replaces."""
+    """cut, bridged, outers, union or difference; or the offsets grown, shrunk, slits and offset.
+
+    A bridged cut follows the attempt that it replaces.
+    """
     label: str
     group: int | None
     """Its position among the groups that were sliced. None for the union of them all."""

@@ -87,11 +87,6 @@ class MeshRecipe:
 Recipe = GivenRecipe | MeshRecipe
 
 
-def shaping_in_plane(recipe: Recipe) -> tuple[str, ...]:
-    """What is done to a group's layer after its cut, and needs no other layer."""
-    return tuple(name for name in ("closing", "offset") if any(getattr(own, name) for own in recipe.groups))
-
-
 def shaping_in_depth(recipe: Recipe) -> tuple[str, ...]:
     """What is done to a layer that depends on the others."""
     is_done = {

@@ -3,23 +3,31 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_cut import DeviceCut
-from gpu_pipeline.batching.traced_union import Traced, traced_cut, traced_union
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.traced_union import Traced, traced_segments, traced_union
 from gpu_pipeline.cpu.chains import is_closed
 from gpu_pipeline.cpu.cut import Amendments
 from gpu_pipeline.cpu.union import unite_layer
+from gpu_pipeline.geometry.offsetting import Offsetting
 from gpu_pipeline.geometry.rings import Rings, Segments
 from gpu_pipeline.model.errors import LayerscopeError
 from gpu_pipeline.model.reproducer import Operation
 from gpu_pipeline.model.stack import Layer
 from gpu_pipeline.model.trace import BRIDGE, Halt, Round, Trace, UnionTrace
-from gpu_pipeline.operations.recipe import GivenRecipe, MeshRecipe, Recipe, shaping_in_depth, shaping_in_plane
+from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.noise import slit_reach
+from gpu_pipeline.operations.recipe import GivenRecipe, MeshRecipe, Recipe, shaping_in_depth
+from gpu_pipeline.operations.ring_outlines import OffsetOutlines
+from gpu_pipeline.operations.shaping import _without_vanishing as without_vanishing
 
 Made = Callable[[], Rings]
 """A union's rings. Where the GPU gave up, the CPU makes them only if a later union asks."""
@@ -30,7 +38,12 @@ _LABELS = {
     "outers": "Closing holes",
     "union": "Union",
     "difference": "Taking negatives away",
+    "grown": "Closing: growing",
+    "shrunk": "Closing: shrinking",
+    "slits": "Closing slits",
+    "offset": "Offset",
 }
+_NO_SEGMENTS = np.empty((0, 2, 2), np.int32)
 # A first guess at a cut, which has more segments than its rings have points.
 _SEGMENTS_PER_POINT, _SPARE_SEGMENTS = 3, 4096
 
@@ -40,13 +53,14 @@ def trace_layer(call: Call, recipe: Recipe, layer: Layer) -> Trace:
         raise LayerscopeError(f"A layer is traced on the GPU, which cannot be used. {call.reason}")
     tracer = _Tracer(call, recipe, layer)
     made: list[Made] = []
-    for operation in recipe.operations:
-        made.append(tracer.run(operation, made))
-    shaping = (*shaping_in_plane(recipe), *shaping_in_depth(recipe))
-    # Groups are shaped one by one, so the union of their mere cuts is none that the slice made.
-    if recipe.groups[1:] and not shaping:
-        lasts = {operation.group: one for operation, one in zip(recipe.operations, made, strict=True)}
-        tracer.unite("union", None, _edges(list(lasts.values())))
+    solids: list[Made] = []
+    for _, operations in groupby(recipe.operations, lambda one: one.group):
+        for operation in operations:
+            made.append(tracer.run(operation, made))
+        solids.append(tracer.shaped(operation, made[-1]))
+    # Groups are hollowed and filled one by one, so the union of their solids may be none that the slice made.
+    if not (shaping := shaping_in_depth(recipe)) and solids[1:]:
+        tracer.unite("union", None, _edges(solids))
     unions, grid = _numbered(tracer.unions), layer.stack._grid
     is_layer = not shaping and _are_same(unions[-1].rings, tracer.shown.loops())
     notes = tuple(_notes(layer, unions, shaping, is_layer))
@@ -88,9 +102,25 @@ class _Tracer:
             return cut
         return self.unite("outers", operation, rings.segments()[np.repeat(is_outer, rings.ring_sizes)])
 
+    def shaped(self, operation: Operation, made: Made) -> Made:
+        """As `finishing.shaped` does it, to the group that ends in this operation."""
+        own = self._recipe.groups[operation.group]
+        reach = slit_reach(self._grid) if own.offset < 0 else 0
+        # A slice shrinks by no more than leaves nothing of its widest layer.
+        width = self._grid.steps(max(self._layer.stack.size[:2]) + 2 * (own.closing + reach))
+        for kind, distance in (
+            ("grown", own.closing),
+            ("shrunk", -own.closing),
+            ("slits", reach),
+            ("offset", own.offset - reach),
+        ):
+            radius = max(self._grid.steps(abs(distance)) * np.sign(distance), -(width * 9 // 16 + 2))
+            if radius and made().ring_count:
+                made = self._offset(kind, operation, RingSet.of(made()), np.array([radius]))
+        return made
+
     def unite(self, kind: str, operation: Operation | None, segments: Segments, **sources: Any) -> Made:
-        is_cut = operation is not None and kind in ("cut", "bridged")
-        rule = self._recipe.groups[operation.group].fill if operation and is_cut else "positive"
+        rule = self._rule(kind, operation)
         traced = traced_union(self._call, self._grid, segments, rule)
         self._add(kind, operation, rule, traced, **sources)
         return cache(lambda: traced.rings or unite_layer(segments, rule)[0])
@@ -119,18 +149,37 @@ class _Tracer:
         # Without a guess the segments are counted first, which takes a trip but no room to spare.
         for guess in (_SEGMENTS_PER_POINT * len(self.shown.points) + _SPARE_SEGMENTS, None):
             outlines = DeviceCut(self._call, placed.meshes, placed.placing.shift, plane, guess, amendments)
-            if not isinstance(cut := traced_cut(self._call, self._grid, outlines), Halt):
+            if not isinstance(cut := traced_segments(self._call, self._grid, outlines), Halt):
                 return self.unite(kind, operation, cut[0], meshes=placed.meshes, triangles=cut[1])
         assert isinstance(cut, Halt)
-        rule, nothing = (
-            recipe.groups[operation.group].fill,
-            Round(np.empty((0, 2, 2), np.int32), np.arange(0)),
+        return self._halted(
+            kind, operation, cut, lambda: recipe.on_host(operation, self._layer, self._call.cancel).closed
         )
-        self._add(kind, operation, rule, Traced((nothing,), cut, None))
-        return cache(partial(self._on_cpu, recipe, operation, rule))
 
-    def _on_cpu(self, recipe: MeshRecipe, operation: Operation, rule: str) -> Rings:
-        return unite_layer(recipe.on_host(operation, self._layer, self._call.cancel).closed, rule)[0]
+    def _offset(self, kind: str, operation: Operation, rings: RingSet, radii: NDArray[np.float64]) -> Made:
+        rings = without_vanishing(rings, shapes_of(self._call, rings), radii)
+        if rings.ring_count == 0:
+            return self.unite(kind, operation, _NO_SEGMENTS)
+        offsetting = Offsetting.of(radii.astype(np.int32), self._grid.resolution, mitred=kind == "slits")
+        outlines = OffsetOutlines(rings, offsetting)
+        if not isinstance(moved := traced_segments(self._call, self._grid, outlines), Halt):
+            return self.unite(kind, operation, moved[0])
+        return self._halted(
+            kind, operation, moved, lambda: outlines.on_host(self._call, np.arange(1)).contours(range(1))[0]
+        )
+
+    def _halted(self, kind: str, operation: Operation, halt: Halt, on_host: Callable[[], Segments]) -> Made:
+        """A union whose segments the device could not even make."""
+        rule = self._rule(kind, operation)
+        self._add(kind, operation, rule, Traced((Round(_NO_SEGMENTS, np.arange(0)),), halt, None))
+        return cache(lambda: unite_layer(on_host(), rule)[0])
+
+    def _rule(self, kind: str, operation: Operation | None) -> str:
+        return (
+            self._recipe.groups[operation.group].fill
+            if operation and kind in ("cut", "bridged")
+            else "positive"
+        )
 
     def _add(self, kind: str, operation: Operation | None, rule: str, traced: Traced, **sources: Any) -> None:
         label = _LABELS[kind] if operation else "Union of the groups"

@@ -5,11 +5,12 @@ import numpy as np
 from benchmarks.soups import soup_mesh
 from gpu_pipeline import Assembly, Mesh, Settings
 from tests.gpu_pipeline.soups import soup_settings
-from tests.shapes import box, circle, inside_out, loft, rectangle, sheet, without_faces
+from tests.shapes import box, circle, inside_out, loft, prism, rectangle, sheet, without_faces
 
 CONE = loft(circle(5, 16), circle(2, 16), 0, 4)
 BAR, NOTCH = box((1, 1, 0), (9, 3, 4)), box((-1, -9, 0), (1, 0, 4))
 TUBE = Mesh.joined([box((0, 0, 0), (9, 9, 4)), inside_out(box((2, 2, 0), (7, 7, 4)))])
+ROD = prism(circle(0.4, 100, (-3, 0)), 0, 4)
 TORN = without_faces(CONE, 0, 16)
 PILE = Mesh.joined([box((0, 0, 0), (1, 1, 4))] * 200)
 COARSE = Settings(layer_height=1)
@@ -31,6 +32,9 @@ PLATES = {
         [(Assembly([TUBE], [NOTCH]), {"close_holes": True})],
         ["cut", "outers", "cut", "difference"],
     ),
+    "shrunk": ([(TORN, {"offset": -0.3})], ["cut", "bridged", "slits", "offset"]),
+    "vanishing": ([(Assembly([ROD, BAR]), {"offset": -0.5})], ["cut", "slits", "offset"]),
+    "groups with offsets": ([(TUBE, {"offset": 2}), (BAR, {})], ["cut", "offset", "cut", "union"]),
     "groups": ([(Mesh.joined([CONE, BAR]), {"fill": "evenodd"}), (NOTCH, {})], ["cut", "cut", "union"]),
 }
 

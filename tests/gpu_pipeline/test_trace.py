@@ -164,6 +164,15 @@ def test_each_union_of_a_layer_and_its_bytes(slicer, name, engine):
     assert (trace.is_layer, trace.notes, traced_bytes(trace)) == (True, (), bytes_of(stack[2]))
 
 
+@pytest.mark.parametrize("offset", [0.2, -0.4, -3, -1000])
+def test_closing_and_offsets_end_in_the_bytes_of_every_layer(slicer, offset):
+    soups = random_soups(3, 6, ["lattice"])
+    stack = made_by("gpu", slice_soups(slicer, soups, resolution=0.0001, closing=0.3, offset=offset))
+    traces = [slicer.trace(stack, index) for index in range(len(stack))]
+    assert [traced_bytes(trace) for trace in traces] == list(map(bytes_of, stack))
+    assert {union.kind for trace in traces for union in trace.unions} >= {"grown", "shrunk", "offset"}
+
+
 def test_a_segment_lies_in_its_triangle_in_every_round(slicer):
     far = box((20, 0, 0), (21, 1, 4))
     settings = Settings(layer_height=1, axis="x", scale=2)
@@ -209,6 +218,8 @@ def test_a_layer_that_fell_back_is_traced_as_far_as_the_gpu_got(tuned, name):
     (union,) = trace.unions
     halt, last = union.halt, union.rounds[-1]
     assert (halt.fallback.kind, stack[0].fallback.kind, halt.stage) == (kind, kind, stage or halt.stage)
+    if kind != "capacity":
+        assert (halt.fallback.reason, halt.fallback.spot) == (stack[0].reason, stack[0].fallback.spot)
     assert (halt.round, union.rings, trace.is_layer) == (len(union.rounds) - 1, None, False)
     assert trace.notes == ("Where the GPU gave up, the CPU made the rings.",)
     assert len(union.rounds[0].segments) == len(mesh.faces) // 2

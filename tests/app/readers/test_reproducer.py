@@ -16,10 +16,6 @@ from tests.gpu_pipeline.remade import BAR, COARSE, CONE, FALLBACKS, PILE, PLATES
 from tests.shapes import rectangle
 
 ENGINES = ("gpu", "hybrid", "cpu")
-SHAPED = {
-    "offset": ([(TORN, {"offset": -0.3})], ()),
-    "groups with offsets": ([(CONE, {"offset": 0.5}), (BAR, {})], ()),
-}
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +48,9 @@ def assert_same(again, layer):
         assert np.array_equal(getattr(again.fallback, name), getattr(layer.fallback, name)), name
 
 
-@pytest.mark.parametrize("name", PLATES | SHAPED)
+@pytest.mark.parametrize("name", PLATES)
 def test_the_same_bytes_under_each_engine(slicer, path, name):
-    groups, kinds = (PLATES | SHAPED)[name]
+    groups, kinds = PLATES[name]
     stacks = {engine: slicer.slice_groups(groups, replace(COARSE, engine=engine)) for engine in ENGINES}
     reproducer = through_file(slicer, stacks["gpu"], 2, path)
     for engine, stack in stacks.items():
@@ -64,9 +60,8 @@ def test_the_same_bytes_under_each_engine(slicer, path, name):
     assert {name: costs[0] for name, costs in again.costs.items()} == {
         name: costs[2] for name, costs in stacks["gpu"].costs.items()
     }
-    if kinds:
-        trace = slicer.trace(again, 0)
-        assert (trace.is_layer, [union.kind for union in trace.unions]) == (True, kinds)
+    trace = slicer.trace(again, 0)
+    assert (trace.is_layer, [union.kind for union in trace.unions]) == (True, kinds)
 
 
 @pytest.mark.parametrize("name", [*FALLBACKS, "open and crowded"])
