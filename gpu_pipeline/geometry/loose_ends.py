@@ -3,14 +3,14 @@
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, offsets_of, ranges, run_offsets
-from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint
 from gpu_pipeline.geometry.edges import as_points, map_layers, rings_in
 from gpu_pipeline.geometry.rings import Rings
 
 # With two of these and the slab, a key fits 64 bits.
 _CELL_BITS = 19
-_THREADS = 4
+_VISITS_AT_ONCE, _THREADS = 1 << 16, 8
 
 
 def link_loose_ends(
@@ -33,21 +33,28 @@ def link_loose_ends(
     if len(lower) == 0 or len(upper) == 0:
         return np.empty((2, 0), np.int64)
     rises = (last_neighbours - np.arange(count))[rings.ring_layers[lower]]
+    steps = [((across << _CELL_BITS) + along) * count for across in (-1, 0, 1) for along in (-1, 0, 1)]
 
-    def pairs_at(step: int) -> Indices:
-        checkpoint()
-        moved = lower_keys + step * count
-        next_up = np.searchsorted(upper_keys, moved, "right").clip(max=len(upper) - 1)
-        next_down = (np.searchsorted(moved, upper_keys) - 1).clip(min=0)
-        below = np.append(np.arange(len(lower)), next_down)
-        above = np.append(next_up, np.arange(len(upper)))
-        rise = upper_keys[above] - moved[below]
+    def pairs_of(below: Indices, above: Indices, step: int) -> Indices:
+        rise = upper_keys[above] - lower_keys[below] - step
         is_near = (rise > 0) & (rise <= rises[below])
-        return _distinct(lower[below[is_near]] * rings.ring_count + upper[above[is_near]])
+        return lower[below[is_near]] * rings.ring_count + upper[above[is_near]]
 
-    steps = [(across << _CELL_BITS) + along for across in (-1, 0, 1) for along in (-1, 0, 1)]
-    pairs = _distinct(np.concatenate(map_threads(pairs_at, steps, _THREADS)))
-    return np.stack(np.divmod(pairs, rings.ring_count))
+    def look_up(part: slice) -> Indices:
+        checkpoint()
+        own = np.arange(part.start, part.stop)
+        found = (np.searchsorted(upper_keys[:-1], lower_keys[part] + step, "right") for step in steps)
+        return _distinct([pairs_of(own, above, step) for above, step in zip(found, steps, strict=True)])
+
+    def look_down(part: slice) -> Indices:
+        checkpoint()
+        own = np.arange(part.start, part.stop)
+        found = (np.searchsorted(lower_keys[1:], upper_keys[part] - step) for step in steps)
+        return _distinct([pairs_of(below, own, step) for below, step in zip(found, steps, strict=True)])
+
+    upward = map_threads(look_up, chunks(len(lower), _VISITS_AT_ONCE), _THREADS)
+    downward = map_threads(look_down, chunks(len(upper), _VISITS_AT_ONCE), _THREADS)
+    return np.stack(np.divmod(_distinct(upward + downward), rings.ring_count))
 
 
 def _visits(rings: Rings, layers: range, wanted: Flags, cell: float, checkpoint: Checkpoint) -> Indices:
@@ -68,6 +75,6 @@ def _visits(rings: Rings, layers: range, wanted: Flags, cell: float, checkpoint:
     return np.stack([numbers[is_new], cells[is_new]])
 
 
-def _distinct(values: Indices) -> Indices:
-    values = np.sort(values)
+def _distinct(parts: list[Indices]) -> Indices:
+    values = np.sort(np.concatenate(parts))
     return values[run_offsets(values)[:-1]]

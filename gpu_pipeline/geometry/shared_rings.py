@@ -7,12 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.arrays.ragged import (
+    Flags,
+    Indices,
+    offsets_of,
+    owners_of,
+    ranges,
+    run_offsets,
+    split_by_weight,
+)
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint
 from gpu_pipeline.geometry.rings import Rings
 
 _POINTS_PER_RUN, _THREADS = 1 << 17, 8
+_LONG_RUN = 256
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -48,12 +57,14 @@ class SlabRings:
         return keys
 
     def points_of(self, rows: Indices) -> NDArray[np.int32]:
-        """Those of the listed rings, unshifted. A run of rings needs no copy."""
-        numbers, offsets = self.numbers[rows], self.rings.ring_offsets
-        if (np.diff(numbers) == 1).all():
-            return self.rings.points[offsets[numbers[0]] : offsets[numbers[-1] + 1]]
-        starts = offsets[numbers]
-        return self.rings.points.take(ranges(starts, offsets[numbers + 1] - starts), axis=0)
+        """Those of the listed rings, unshifted. Long runs of rings are copied whole, which is quicker."""
+        numbers, offsets, points = self.numbers[rows], self.rings.ring_offsets, self.rings.points
+        runs = run_offsets(numbers - np.arange(len(numbers)))
+        starts, stops = offsets[numbers[runs[:-1]]], offsets[numbers[runs[1:] - 1] + 1]
+        if (stops - starts).mean() < _LONG_RUN:
+            return points.take(ranges(starts, stops - starts), axis=0)
+        parts = [points[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+        return np.concatenate(parts) if parts[1:] else parts[0]
 
     def without(self, rows: Indices) -> Rings:
         """The others, on the common grid, with a layer for each slab."""

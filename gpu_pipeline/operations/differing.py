@@ -3,25 +3,28 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
-from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.locating import NO_RING, holders
+from gpu_pipeline.batching.ring_transfers import on_host, taken_up
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, map_layers
+from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
+from gpu_pipeline.geometry.locating import NO_RING, innermost
 from gpu_pipeline.geometry.loose_ends import link_loose_ends
+from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.slabs import Slabs
 from gpu_pipeline.operations.joining import JoinedPolygons
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
-from gpu_pipeline.operations.noise import without_holes, without_polygons
+from gpu_pipeline.operations.noise import SLACK_STEPS, shrunk_by_half_a_hairline
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.shaping import difference, offset
-from gpu_pipeline.operations.touching import PolygonGraph, find_graph
+from gpu_pipeline.operations.shaping import difference, intersection, offset
+from gpu_pipeline.operations.touching import PolygonGraph
 
 UNIONS = 3
-"""Of each slab, for one side: the difference, its shrinking, and its overlap with the next."""
+"""Of each slab, for one side: the difference, its overlap with the next, and the shrinking of that."""
 
 # The cells by which loose ends are joined are this many layers wide. That joins the steps of a 15° slope.
 _CELL_LAYERS = 4
@@ -29,40 +32,71 @@ _CELL_LAYERS = 4
 _SPARE_CELLS = 1 << 22
 
 
-def only_in(call: Call, grid: Grid, rings: RingSet, other: RingSet, tolerance: float) -> Region:
-    """Polygons that are nowhere wider than the tolerance are dropped. The others are whole."""
+def only_in(
+    call: Call, grid: Grid, rings: RingSet, other: RingSet, tolerance: float
+) -> tuple[Region, Indices]:
+    """The difference, and each ring's outer. Polygons nowhere wider than the tolerance are dropped."""
     if rings.ring_count == other.ring_count == 0:
-        return Region(rings)
-    region, width = difference(call, grid, Region(rings), Region(other)), float(grid.steps(tolerance))
+        return Region(rings), np.empty(0, np.int64)
+    region = difference(call, grid, Region(rings), Region(other), fetch=True)
+    outer_of, width = outers_of(call, region.rings), float(min(grid.steps(tolerance), MAX_GRID_STEPS))
     # A strip exactly as wide as the tolerance must not be kept for the rounding of its points.
-    radius = min(width // 2 + (width > HAIRLINE_STEPS), np.iinfo(np.int32).max)
-    return _holding_a_disc(call, grid, region, radius) if radius else region
+    radius = width // 2 + (width > HAIRLINE_STEPS)
+    if radius == 0 or (kept := _holds_a_disc(call, grid, region.rings, outer_of, radius)[outer_of]).all():
+        return region, outer_of
+    # All that follows reads the points, so they are gathered once.
+    wide = region.rings.selected(kept)
+    gathered = taken_up(call, on_host(call, wide))
+    gathered.store.shapes = shapes_of(call, wide)
+    return replace(region, rings=gathered), offsets_of(kept)[outer_of[kept]]
 
 
-def _holding_a_disc(call: Call, grid: Grid, region: Region, radius: float) -> Region:
-    boxes, doubled_areas = shapes_of(call, region.rings)
-    is_small = ((boxes[:, 1] - boxes[:, 0]).min(axis=1) <= 2 * radius) | (doubled_areas < 6 * radius**2)
-    region = without_polygons(call, region, is_small & (doubled_areas > 0))
-    if (rings := region.rings).ring_count == 0:
-        return region
-    cores = without_holes(call, offset(call, grid, region, -radius * grid.resolution))
-    is_wide = np.zeros(rings.ring_count, bool)
-    if cores.rings.ring_count:
-        shapes, hosted = shapes_of(call, rings), (on_host(call, rings), on_host(call, cores.rings))
-        with call.timed("locate"):
-            found = holders(hosted[0], shapes, hosted[1], call.cancel.raise_if_cancelled)
+def _holds_a_disc(call: Call, grid: Grid, rings: RingSet, outer_of: Indices, radius: float) -> Flags:
+    """For each outer. Only the polygons that their size does not decide are shrunk, to see what is left."""
+    (boxes, doubled_areas), count = shapes_of(call, rings), rings.ring_count
+    areas = np.bincount(outer_of, doubled_areas / 2, count)
+    is_narrow = ((boxes[:, 1] - boxes[:, 0]).min(axis=1) <= 2 * radius) | (areas < 3 * radius**2)
+    # Within r of an outline lies at most r times its length, and πr² for each hole, which has three corners.
+    reach = radius + SLACK_STEPS
+    bands = reach * _block_lengths(on_host(call, rings)) + 2 * reach**2 * rings.ring_sizes
+    is_wide = areas > np.bincount(outer_of, bands, count)
+    if (is_unclear := ~(is_narrow | is_wide)[outer_of]).any():
+        call.expect_more_layers(rings.layer_count)
+        shrunk = offset(call, grid, Region(rings.selected(is_unclear)), -radius * grid.resolution)
+        cores = on_host(call, shrunk.rings)
+        found = _outers_around(call, rings, cores.ring_layers, cores.points[cores.ring_offsets[:-1]])
         is_wide[found[found != NO_RING]] = True
-        is_wide = is_wide[outers_of(call, rings)]
-    return replace(cores, rings=rings.selected(is_wide))
+    return is_wide
 
 
-def joined_differences(call: Call, grid: Grid, rings: RingSet, slabs: Slabs) -> JoinedPolygons:
+def _block_lengths(rings: Rings) -> Indices:
+    """Each ring's length by steps along X and Y, which is no less than its own."""
+
+    def measure(layers: range) -> Indices:
+        some = rings.layers(layers.start, layers.stop)
+        steps = np.abs(cyclic_next_values(some.points, some.ring_offsets) - some.points)
+        return np.add.reduceat(steps.ravel(), 2 * some.ring_offsets[:-1], dtype=np.int64)
+
+    return np.concatenate(map_layers(measure, rings))
+
+
+def _outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.int32]) -> Indices:
+    """The polygon that each point lies in."""
+    shapes, hosted, checkpoint = shapes_of(call, rings), on_host(call, rings), call.cancel.raise_if_cancelled
+    outers = np.flatnonzero(shapes.doubled_areas > 0)
+    with call.timed("locate"):
+        return innermost(hosted, shapes, outers, layers, points.astype(np.int64), checkpoint, all_inside=True)
+
+
+def joined_differences(
+    call: Call, grid: Grid, rings: RingSet, outer_of: Indices, slabs: Slabs
+) -> JoinedPolygons:
     """Joins polygons that overlap, and then loose ends by nearness.
 
     On a slope, the strips of a small move do not overlap. Nor do stair steps, which skip slabs besides.
     """
-    graph, count = find_graph(call, grid, rings), rings.ring_count
-    ends, begins = (np.bincount(linked, minlength=count)[graph.outer_of] == 0 for linked in graph.links)
+    links = _overlaps(call, grid, rings)
+    ends, begins = (np.bincount(linked, minlength=rings.ring_count)[outer_of] == 0 for linked in links)
     boxes, hosted = shapes_of(call, rings).boxes[ends | begins], on_host(call, rings)
     length = 2 * np.diff(boxes, axis=1).sum(dtype=float)
     cell = max(
@@ -73,4 +107,21 @@ def joined_differences(call: Call, grid: Grid, rings: RingSet, slabs: Slabs) -> 
         near = link_loose_ends(
             hosted, ends, begins, slabs.last_neighbours, cell, call.cancel.raise_if_cancelled
         )
-    return JoinedPolygons.plain(PolygonGraph(graph.outer_of, np.hstack([graph.links, graph.outer_of[near]])))
+    return JoinedPolygons.plain(PolygonGraph(outer_of, np.hstack([links, outer_of[near]])))
+
+
+def _overlaps(call: Call, grid: Grid, rings: RingSet) -> Indices:
+    """(2, n): polygons, one above the other, that overlap by more than a hairline.
+
+    It gives the links of `find_graph`, but locates all seeds at once, which suits few and long rings.
+    """
+    count = rings.layer_count
+    lower, upper = rings.layers(0, count - 1), rings.layers(1, count)
+    if not (shared := lower.is_filled & upper.is_filled).any():
+        return np.empty((2, 0), np.int64)
+    both = intersection(call, grid, Region(lower.in_layers(shared)), Region(upper.in_layers(shared)))
+    seeds = on_host(call, shrunk_by_half_a_hairline(call, grid, both).rings)
+    layers, points = seeds.ring_layers, seeds.points[seeds.ring_offsets[:-1]]
+    found = _outers_around(call, rings, np.append(layers, layers + 1), np.tile(points, (2, 1)))
+    assert NO_RING not in found, "A seed lies in no polygon."
+    return found.reshape(2, -1)

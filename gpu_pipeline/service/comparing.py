@@ -63,11 +63,12 @@ def surpluses(
         _grid=grid,
         _raw_cuts=(),
     )
-    regions = [only_in(call, grid, rings, other, tolerance) for rings, other in (sets, sets[::-1])]
-    places = [
-        places_of(call, grid, one.rings, joined_differences(call, grid, one.rings, slabs), blank)
-        for one in regions
-    ]
+    regions, places = [], []
+    for rings, other in (sets, sets[::-1]):
+        region, outer_of = only_in(call, grid, rings, other, tolerance)
+        joined = joined_differences(call, grid, region.rings, outer_of, slabs)
+        regions.append(region)
+        places.append(places_of(call, grid, region.rings, joined, blank))
     flags = [_flags_by_slab(stack, layers) for stack, layers in zip(stacks, slabs.layers, strict=True)]
 
     def surplus(side: int) -> Surplus:
