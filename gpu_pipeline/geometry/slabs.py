@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Floats, Indices
+from gpu_pipeline.arrays.ragged import Flags, Floats, Indices
 
 NO_LAYER = -1
 
@@ -45,6 +45,11 @@ class Slabs:
         return ((self.boundaries[:-1] + self.boundaries[1:]) / 2).round(10)
 
     @property
+    def is_partial(self) -> Flags:
+        """Which slabs are only part of a layer. Stair steps differ there."""
+        return np.diff(self.boundaries) < self.coarser - _NOISE_MM
+
+    @property
     def last_neighbours(self) -> Indices:
         """For each slab, the last that begins less than one layer above it. They never fall.
 
@@ -52,6 +57,5 @@ class Slabs:
         """
         own, tops = np.arange(len(self)), self.boundaries[1:]
         lasts = np.searchsorted(self.boundaries, tops + self.coarser - _NOISE_MM) - 1
-        is_cut = np.diff(self.boundaries) < self.coarser - _NOISE_MM
-        lasts = np.where(is_cut, np.maximum(lasts, own + 1), own + 1)
+        lasts = np.where(self.is_partial, np.maximum(lasts, own + 1), own + 1)
         return np.maximum.accumulate(lasts).clip(max=len(self) - 1)

@@ -26,8 +26,9 @@ from gpu_pipeline.operations.touching import PolygonGraph
 UNIONS = 3
 """Of each slab, for one side: the difference, its overlap with the next, and the shrinking of that."""
 
-# The cells by which loose ends are joined are this many layers wide. That joins the steps of a 15° slope.
-_CELL_LAYERS = 4
+# The cells by which loose ends are joined are this many layers wide, which joins the strips of a 15° slope.
+# Stair steps lie on every slope, so where the layers differ, cells are wide enough for 6°.
+_CELL_LAYERS, _STAIR_CELL_LAYERS = 4, 10
 # They grow if long outlines in very thin layers would pass through this many more than they have points.
 _SPARE_CELLS = 1 << 22
 
@@ -99,8 +100,9 @@ def joined_differences(
     ends, begins = (np.bincount(linked, minlength=rings.ring_count)[outer_of] == 0 for linked in links)
     boxes, hosted = shapes_of(call, rings).boxes[ends | begins], on_host(call, rings)
     length = 2 * np.diff(boxes, axis=1).sum(dtype=float)
+    cell_layers = _STAIR_CELL_LAYERS if slabs.is_partial.any() else _CELL_LAYERS
     cell = max(
-        _CELL_LAYERS * float(np.median(slabs.coarser)) / grid.resolution,
+        cell_layers * float(np.median(slabs.coarser)) / grid.resolution,
         length / (len(hosted.points) + _SPARE_CELLS),
     )
     with call.timed("loose ends"):

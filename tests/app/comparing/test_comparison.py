@@ -115,11 +115,11 @@ def test_upright_changes_stay_apart_however_close(compared):
 
 @pytest.mark.parametrize("layer_height", [0.1, 0.15, 0.04])
 def test_the_stair_steps_of_a_slope_make_one_place_for_each_side(compared, layer_height):
-    cone = loft(circle(6, 8), circle(1.2, 8), 0, 2.4)
+    cone = loft(circle(21, 8), circle(1.8, 8), 0, 2.4)
     found = compared(cone, cone, {"layer_height": 0.2}, {"layer_height": layer_height})
     assert sorted(one["kind"] for one in found.differences.records()) == ["only_first", "only_second"]
     gain = found.only_second_volume - found.only_first_volume
-    assert gain == pytest.approx(found.second.volume - found.first.volume, abs=1e-4)
+    assert gain == pytest.approx(found.second.volume - found.first.volume, abs=1e-3)
 
 
 def test_the_strips_of_a_moved_slope_are_joined_but_not_to_those_of_another(compared):
