@@ -39,7 +39,7 @@ class Cut:
     """For an open cut, the closed one that takes its place. Its bridges come last."""
     bridges: int = 0
     gaps: Fallback | None = None
-    """The flag of an open cut, which only its mesh can explain."""
+    """The flag of open contours, which only a mesh can explain. One cut may have that of the whole layer."""
 
     @property
     def closed(self) -> Segments:

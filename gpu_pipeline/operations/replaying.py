@@ -15,6 +15,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.model.findings import is_redone
 from gpu_pipeline.model.reproducer import GROUP_SETTINGS, REPLAYED_SETTINGS, Cut, Outcome, Reproducer
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer
@@ -32,6 +33,10 @@ def reproducer_of(recipe: Recipe, layer: Layer, cancel: CancelToken) -> Reproduc
         if operation.kind == "cut":
             cuts.append(recipe.on_host(operation, layer, cancel))
             operations[number] = operation._replace(inputs=(len(cuts) - 1,))
+    if (flag := layer.fallback) and not is_redone(flag) and not shaping_in_depth(recipe):
+        # The slice judged open chains by rings that are gone by now, so its own flag is the true one.
+        cuts = [replace(cut, gaps=None) for cut in cuts]
+        cuts[0] = replace(cuts[0], gaps=replace(flag, mesh_edges=flag.mesh_edges[:0]))
     kept = {name: getattr(stack.settings, name) for name in (*REPLAYED_SETTINGS, "max_gap", "engine")}
     groups = [{name: getattr(own, name) for name in GROUP_SETTINGS} for own in recipe.groups]
     # A lone group's settings are the layer's.

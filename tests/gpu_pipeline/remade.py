@@ -22,6 +22,10 @@ PLATES = {
     "meshes that overlap": ([(Assembly([CONE, BAR]), {})], ["cut", "cut", "union"]),
     "open": ([(TORN, {})], ["cut", "bridged"]),
     "left open": ([(Mesh.joined([CONE, sheet([(20, 0), (60, 0), (60, 40)], 0, 4)]), {})], ["cut", "bridged"]),
+    "inner wall carved away": (
+        [(Assembly([Mesh.joined([CONE, sheet([(0, -1), (0, -2)], 0, 4)]), TORN], [NOTCH]), {})],
+        ["cut", "bridged", "cut", "bridged", "union", "cut", "difference"],
+    ),
     "negative": ([(Assembly([CONE], [NOTCH]), {})], ["cut", "cut", "difference"]),
     "open negative": ([(Assembly([BAR], [TORN]), {})], ["cut", "cut", "bridged", "difference"]),
     "negative within": (
