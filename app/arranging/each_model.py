@@ -10,7 +10,7 @@ from app.arranging.layout import arranged, shown_keys
 from app.plate import placing
 from app.plate.part import Part
 from app.plate.project import SavedProject
-from app.plate.selection import NewKey, Selection, Unit, middle_of
+from app.plate.selection import NewKey, Selection, Unit, middle_of, require_keys
 from app.readers.slicer_project import MAX_OBJECTS
 from gpu_pipeline import CancelToken, InputError, Progress, toolkit
 
@@ -27,8 +27,9 @@ def rotated(
 
     With `keeps_touching`, models whose boxes touch, such as a box and its lid, count as one.
     """
-    if len(degrees) != 3:
-        raise InputError(f"A rotation is three angles, about X, Y and Z, not {len(degrees)}.")
+    if np.shape(degrees) != (3,):
+        raise InputError(f"A rotation is three angles, about X, Y and Z, not {degrees!r}.")
+    require_keys(project, keys)
     keys = shown_keys(project) if keys is None else keys
     each = Selection(project, keys, new_key, keeps_touching=keeps_touching)
     frame = placing.upright(each.axis)
@@ -62,6 +63,7 @@ def copied(
     """
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"The number of copies must be a whole number from 1, not {count!r}.")
+    require_keys(project, keys)
     each = Selection(project, shown_keys(project), new_key, keeps_touching=False)
     project, alike = each.project, defaultdict[object, list[Unit]](list)
     for unit in each.units:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from app.plate import placing
+from app.plate.part import Part
 from app.plate.placing import GAP_MM, Array
 from app.plate.project import Remark, SavedProject
 from app.plate.selection import NewKey, Selection, Unit, handed_out, middle_of
@@ -42,13 +43,18 @@ def arranged(
     if printer is None:
         shifts = placing.side_by_side([_room_of(project, unit) for unit in units])
         moved = (each.shifted_unit(unit, shift) for unit, shift in zip(units, shifts, strict=True))
-        return replace(each.with_units(moved), screen=None, remarks=remarks)
+        return replace(each.with_units(moved).with_screen(None), remarks=remarks)
 
     from app.arranging.screen_packing import pack  # Slow to import.
 
     screen, size = project.with_fixed_screen().screen or (0.0, 0.0), np.array(printer.size[:2])
     growths = [_growth(project, unit) for unit in units]
-    spots = pack(units, growths, axis, size, progress, cancel or CancelToken())
+    closed = {
+        part.key
+        for part in project.listed
+        if part.own_settings.get("close_holes", project.plate_settings.close_holes)
+    }
+    spots = pack(units, growths, closed, axis, size, progress, cancel or CancelToken())
     laid = []
     for number, (degrees, corner) in spots.items():
         unit = units[number]
@@ -68,7 +74,7 @@ def arranged(
             for unit, one in zip(rest, shifts, strict=True)
         )
         remarks += (Remark(ARRANGED, Path(), _about_rest(rest, len(units), printer.label)),)
-    return replace(each.with_units(laid), screen=screen, remarks=remarks)
+    return replace(each.with_units(laid).with_screen(screen), remarks=remarks)
 
 
 def needs_arranging(project: SavedProject) -> bool:
@@ -83,6 +89,18 @@ def needs_arranging(project: SavedProject) -> bool:
     return bool((2 * reach > np.add(project.printer.size[:2], placing.TOUCHING_MM)).any())
 
 
+def beside_screen(project: SavedProject) -> list[Part]:
+    """The shown bodies that reach beyond a screen that the plate was placed on."""
+    if not (project.printer and project.screen):
+        return []
+    axis, half = project.plate_settings.axis, np.array(project.printer.size[:2]) / 2 + placing.TOUCHING_MM
+    return [
+        part
+        for part in project.bodies
+        if (np.abs(placing.box_of(project.with_file(part), axis)[:, :2] - project.screen) > half).any()
+    ]
+
+
 def free_shift(project: SavedProject, box: Array) -> Array:
     """How far to slide a new part with this upright box: to a free place on the screen, or else past all."""
     axis = project.plate_settings.axis
@@ -90,12 +108,13 @@ def free_shift(project: SavedProject, box: Array) -> Array:
     others = [part for part in project.listed if part.owner is None and part.visible]
     boxes = np.array([placing.box_of(project.with_file(part), axis) for part in others] or [box])[..., :2]
     own, around = box[:, :2], np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-    past_all = np.array([np.ceil(around[1, 0] + GAP_MM - own[0, 0]), 0, 0])
+    gap = GAP_MM + 2 * (max(project.plate_settings.offset, 0) + project.plate_settings.closing)
+    past_all = np.array([np.ceil(around[1, 0] + gap - own[0, 0]), 0, 0])
     if project.printer is None:
         return past_all
     # Each place lies a gap from one side of another part, and in line with that part's lower corner.
-    level, after = boxes[:, 0] - own[0], np.ceil(boxes[:, 1] + GAP_MM - own[0])
-    before = np.floor(boxes[:, 0] - GAP_MM - own[1])
+    level, after = boxes[:, 0] - own[0], np.ceil(boxes[:, 1] + gap - own[0])
+    before = np.floor(boxes[:, 0] - gap - own[1])
     shifts = np.concatenate([np.where(along, side, level) for side in (after, before) for along in np.eye(2)])
     places, size = own + shifts[:, None], np.array(project.printer.size[:2])
     if project.screen:
@@ -103,7 +122,7 @@ def free_shift(project: SavedProject, box: Array) -> Array:
     else:
         fits = (np.maximum(places[:, 1], around[1]) - np.minimum(places[:, 0], around[0]) <= size).all(axis=1)
     for number in sorted(np.flatnonzero(fits), key=lambda number: round(np.hypot(*shifts[number]), 6)):
-        if placing.gaps_between(places[[number]], boxes).min() >= GAP_MM / 2:
+        if placing.gaps_between(places[[number]], boxes).min() >= gap - GAP_MM / 2:
             return np.append(shifts[number], 0)
     return past_all
 
@@ -122,8 +141,9 @@ def _without_strays(project: SavedProject) -> SavedProject:
 
 
 def _growth(project: SavedProject, unit: Unit) -> float:
-    """How far an offset takes the layers beyond the mesh."""
-    return max(0.0, *(one.part.own_settings.get("offset", project.plate_settings.offset) for one in unit))
+    """How far an offset takes the layers beyond the mesh, and how far from there closing fuses others."""
+    plate = project.plate_settings
+    return max(0.0, *(one.part.own_settings.get("offset", plate.offset) for one in unit)) + plate.closing
 
 
 def _room_of(project: SavedProject, unit: Unit) -> Array:

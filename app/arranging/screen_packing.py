@@ -4,7 +4,7 @@ Plain rows of boxes are tried first, since they are easy to read and to clean. T
 then quarter turns, and only then a narrower gap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -31,13 +31,17 @@ _ROW_WIDTHS_TRIED = 48
 def pack(
     units: Sequence[Unit],
     growths: Sequence[float],
+    closed: Collection[int],
     axis: str,
     screen: Array,
     progress: Progress | None,
     cancel: CancelToken,
 ) -> Spots:
-    """The corners are measured from the middle of the screen. Models that have no room are left out."""
-    models, best, most = _Models(units, growths, axis, cancel), Spots(), 0.0
+    """The corners are measured from the middle of the screen. Models that have no room are left out.
+
+    `growths` are kept free around each model. No model goes into the holes of the parts with a key in `closed`.
+    """
+    models, best, most = _Models(units, growths, closed, axis, cancel), Spots(), 0.0
     for number, (gap, margin) in enumerate(_SPACINGS):
         room = screen - 2 * margin
         if spots := _in_rows(models.sizes, room, gap):
@@ -71,9 +75,15 @@ def _in_rows(sizes: Array, room: Array, gap: float) -> Spots | None:
 
 class _Models:
     def __init__(
-        self, units: Sequence[Unit], growths: Sequence[float], axis: str, cancel: CancelToken
+        self,
+        units: Sequence[Unit],
+        growths: Sequence[float],
+        closed: Collection[int],
+        axis: str,
+        cancel: CancelToken,
     ) -> None:
         self._units, self._growths, self._axis, self._cancel = units, growths, axis, cancel
+        self._closed = closed
         boxes = np.array([placing.box_around(unit, axis)[:, :2] for unit in units])
         self.sizes: Array = np.ptp(boxes, axis=1) + 2 * np.array(growths)[:, None]
 
@@ -89,6 +99,8 @@ class _Models:
                     known[pose] = _at_origin(shadow_of(placed, self._axis, self._cancel))
                 own.append(moved(known[pose], 0, placing.box_of(placed, self._axis)[0, :2]))
             whole = shapely.union_all(own) if own[1:] else known[pose]
+            if any(placed.part.key in self._closed for placed in unit):
+                whole = Outline(whole).filled
             shadows.append(_at_origin(whole.buffer(growth) if growth else whole))
         return shadows
 

@@ -14,7 +14,7 @@ from app.plate.loaded_file import LoadedFile, Origin
 from app.plate.model import ModelObject, bounds_of, is_3mf, joined
 from app.plate.part import Part, Placed
 from app.plate.project import SavedProject
-from app.plate.selection import NewKey, handed_out
+from app.plate.selection import NewKey, handed_out, require_keys
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, toolkit
 
@@ -36,19 +36,29 @@ def split(
     The new parts do not follow their file, since the bodies of a revision cannot be matched with them.
     """
     project, new_key, cancel = project.settled(), new_key or project.key_counter(), cancel or CancelToken()
+    require_keys(project, keys)
     parts = [part for part in project.bodies if (keys is None or part.key in keys) and not part.shape]
-    files: dict[ModelObject, tuple[Path, LoadedFile] | None] = {}
+    files: dict[tuple[ModelObject, bool], tuple[Path, LoadedFile] | None] = {}
     for number, placed in enumerate(map(project.with_file, parts)):
-        if placed.source not in files:
-            files[placed.source] = _file_of_bodies(placed, cancel)
-        if found := files[placed.source]:
+        settings = replace(project.plate_settings, **placed.part.own_settings)
+        # Under these settings, a shell can be a hole in another, or enclose a space together with it.
+        wanted = placed.source, settings.fill != "nonzero" or settings.close_holes
+        if wanted not in files:
+            files[wanted] = _file_of_bodies(placed, wanted[1], cancel)
+        if found := files[wanted]:
             project = _with_bodies(project, placed, *found, new_key)
         step_of(progress, number, len(parts))(1)
     return project
 
 
-def _file_of_bodies(placed: Placed, cancel: CancelToken) -> tuple[Path, LoadedFile] | None:
-    part, model, solids = placed.part, placed.file.model, list(_bodies_of(placed.source.solid, cancel))
+def _file_of_bodies(
+    placed: Placed, keeps_touching: bool, cancel: CancelToken
+) -> tuple[Path, LoadedFile] | None:
+    part, model, solids = (
+        placed.part,
+        placed.file.model,
+        list(_bodies_of(placed.source.solid, keeps_touching, cancel)),
+    )
     if len(solids) < 2:
         return None
     name = part.object_name or Path(part.file_name).stem
@@ -62,13 +72,21 @@ def _file_of_bodies(placed: Placed, cancel: CancelToken) -> tuple[Path, LoadedFi
     return path, LoadedFile(model, None, placed.file.repaired, 0.0, Origin("", None, 0, 0))
 
 
-def _bodies_of(solid: Mesh | Assembly, cancel: CancelToken) -> Iterator[Mesh | Assembly]:
+def _bodies_of(
+    solid: Mesh | Assembly, keeps_touching: bool, cancel: CancelToken
+) -> Iterator[Mesh | Assembly]:
     """A 3MF's objects come apart first. Splitting one of those again gives its shells."""
     if isinstance(solid, Assembly):
         boxes = np.array([bounds_of(one) for one in solid.negatives]).reshape(-1, 2, 3)
-        for body in (body for one in solid.bodies for body in _bodies_of(one, cancel)):
+        for body in (body for one in solid.bodies for body in _bodies_of(one, keeps_touching, cancel)):
             meets = placing.gaps_between(bounds_of(body)[None], boxes)[0] <= 0
             yield (Assembly([body], compress(solid.negatives, meets)) if meets.any() else body)
+    elif keeps_touching:
+        meshes = [one for one in _bodies_of(solid, False, cancel) if isinstance(one, Mesh)]
+        pairs = placing.pairs_within(np.array([one.bounds for one in meshes]), placing.TOUCHING_MM)
+        roots = toolkit.components(len(meshes), pairs[:, 0], pairs[:, 1], cancel)
+        join = JoinedMesh.of if isinstance(solid, JoinedMesh) else Mesh.joined
+        yield from (join(list(compress(meshes, roots == root))) for root in dict.fromkeys(roots.tolist()))
     elif isinstance(solid, JoinedMesh):
         _require_few(len(solid.offsets) - 1)
         yield from solid.objects()

@@ -69,7 +69,7 @@ class Document:
         self.problems = Problems(slicing, steps, self.comparing, lister, events, notices)
         self.exporting = Exporting(edit, files, slicing, steps, exporter, notices)
         self.printing = Printing(
-            edit, slicing, steps, engine, lambda: self.arranging.arrange(), events, notices
+            edit, slicing, steps, engine, lambda: self.arranging.offer_for_misfit(), events, notices
         )
         self.draining = Draining(edit, slicing, self.problems, events, notices)
         self.part_settings = PartSettings(edit)

@@ -82,7 +82,7 @@ def run(
     if own := options.keys() & {"printer", "kit"}:
         raise InputError(f"The {min(own)} belongs to the project. Give it with with_{min(own)}.")
     if "screen_middle" in options:
-        raise InputError("The place on the screen belongs to the project, as its field `screen`.")
+        raise InputError("The place on the screen belongs to the project. Give it with with_screen.")
     if options and output is None:
         raise InputError(f"The option {min(options)} is for exports, and needs an output.")
     path, chosen = None if output is None else Path(output), None

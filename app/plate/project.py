@@ -78,8 +78,8 @@ class SavedProject:
     kit: KitOptions | None = None
     bed: float | None = None
     """Its height along the slicing axis. Until it is fixed, it lies under the lowest body that is shown."""
-    screen: tuple[float, float] | None = None
-    """The point of the layers in the middle of the printer's screen. With None, the layers are centred."""
+    screens: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    """By plate of a slicer's project, or 1, or 0 for all plates together: see `screen`."""
     repair: bool = True
     export: ExportChoices | None = None
     view: View = field(default_factory=View)
@@ -138,6 +138,11 @@ class SavedProject:
     @property
     def pixel(self) -> float | None:
         return self.printer.pixel if self.printer else None
+
+    @property
+    def screen(self) -> tuple[float, float] | None:
+        """The point of the layers in the middle of the printer's screen. With None, they are centred."""
+        return self.screens.get(self._plate_number) if self.screens else None
 
     @property
     def bed_height(self) -> float:
@@ -219,7 +224,7 @@ class SavedProject:
         if settings.axis == self.plate_settings.axis:
             return replace(self, plate_settings=settings)
         unsunk = self.with_each_part(lambda part: replace(part, sink=0.0))
-        return replace(unsunk, plate_settings=settings, bed=None, screen=None)
+        return replace(unsunk, plate_settings=settings, bed=None, screens={})
 
     def with_printer(self, printer: Printer | None) -> SavedProject:
         """With a first printer, a default layer height becomes one for resin, and any checks gain its own."""
@@ -305,7 +310,7 @@ class SavedProject:
             files={part.path: self.files[part.path] for part in kept if not part.shape},
             plates={part.opening: self.plates[part.opening] for part in kept if part.opening in self.plates},
             bed=self.bed if has_bodies else None,
-            screen=self.screen if has_bodies else None,
+            screens=self.screens if has_bodies else {},
         )
 
     def with_fixed_bed(self) -> SavedProject:
@@ -316,13 +321,18 @@ class SavedProject:
         """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
         return replace(self.settled(), bed=None) if self.bed_to_slice_from is None else self
 
+    def with_screen(self, middle: tuple[float, float] | None) -> SavedProject:
+        """For the plate that is chosen. The other plates of a slicer's project keep their own."""
+        others = {plate: one for plate, one in self.screens.items() if plate != self._plate_number}
+        return replace(self, screens=others if middle is None else others | {self._plate_number: middle})
+
     def with_fixed_screen(self) -> SavedProject:
         """The printer's screen stays where it now is, in the middle of the bodies, wherever they move."""
         if self.screen or not (self.printer and self.bodies):
             return self
         box = placing.box_around(map(self.with_file, self.bodies), self.plate_settings.axis)
         x, y, _ = box.mean(axis=0).round(6).tolist()
-        return replace(self, screen=(x, y))
+        return self.with_screen((x, y))
 
     def raised(self, rises: Mapping[Part, float]) -> SavedProject:
         """With each of these parts higher by so many millimetres."""
@@ -385,6 +395,11 @@ class SavedProject:
         bodies, axis = [part for part in self.parts if not part.negative], self.plate_settings.axis
         boxes = np.array([placing.box_of(self.with_file(one), axis) for one in (negative, *bodies)])
         return [bodies[at].key for at in np.flatnonzero(placing.gaps_between(boxes[:1], boxes[1:]) <= 0)]
+
+    @cached_property
+    def _plate_number(self) -> int:
+        chosen = (self.plates.get(part.opening) for part in self.parts if self.file_of(part).has_plate_choice)
+        return next(chosen, 1) or 0
 
     @cached_property
     def _lowest_point(self) -> float:

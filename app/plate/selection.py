@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from app.plate import placing
 from app.plate.part import Part, Placed
 from app.plate.placing import Array
 from app.plate.project import SavedProject
-from gpu_pipeline import CancelToken, toolkit
+from gpu_pipeline import CancelToken, InputError, toolkit
 
 Unit = tuple[Placed, ...]
 """Parts that keep their places against each other. Their own negatives are not listed, but go along."""
@@ -75,8 +75,8 @@ class Selection:
         return [self._foot_of(unit) for unit in self.units]
 
     @cached_property
-    def _screen(self) -> tuple[float, float] | None:
-        return self.project.with_fixed_screen().screen
+    def _screens(self) -> Mapping[int, tuple[float, float]]:
+        return self.project.with_fixed_screen().screens
 
     @property
     def height(self) -> float:
@@ -88,7 +88,7 @@ class Selection:
         """Sliding a body places the parts on the printer's screen, which from then on stays where it is."""
         project = self.with_units(self.shifted_unit(unit, shift) for unit in self.units)
         slides = np.asarray(shift)[:2].any() and bodies_in(self.parts)
-        return replace(project, screen=self._screen) if slides else project
+        return replace(project, screens=self._screens) if slides else project
 
     def at_height(self, mm: float) -> SavedProject:
         """A height below zero sinks the bodies on purpose."""
@@ -178,6 +178,11 @@ class Selection:
         bodies = bodies_in(unit)
         shown = [placed for placed in bodies if placed.part.visible]
         return min(placing.foot_of(placed, self.axis) for placed in shown or bodies or unit)
+
+
+def require_keys(project: SavedProject, keys: Collection[int] | None) -> None:
+    if unknown := set(keys or ()) - {part.key for part in project.parts}:
+        raise InputError(f"The project has no part with the key {unknown.pop()!r}.")
 
 
 def bodies_in(parts: Iterable[Placed]) -> list[Placed]:

@@ -36,7 +36,10 @@ def _on_screen(project: SavedProject, output: Output) -> OnScreen | None:
 
 def _fit_inputs(project: SavedProject, output: Output) -> object:
     """The sample layers have one set of settings. A plate with more is judged by its layout alone."""
-    is_plain = not any(part.own_settings for part in project.bodies)
+    # So is one whose parts were placed, where the size of them all says nothing.
+    is_plain = not (
+        any(part.own_settings for part in project.bodies) or (project.screen and project.bodies[1:])
+    )
     return (
         (_on_screen(project, output), project.placed, project.settings)
         if output.is_on_screen and is_plain

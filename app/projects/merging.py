@@ -68,5 +68,5 @@ def as_opened(project: SavedProject, scale: float, fill_holes: bool) -> SavedPro
             part, scale=part.scale * scale, position=(x, y, z), sink=part.sink * scale, fill_holes=fills
         )
 
-    screen = project.screen and (project.screen[0] * scale, project.screen[1] * scale)
-    return replace(project.with_each_part(changed), bed=project.bed and project.bed * scale, screen=screen)
+    screens = {plate: (x * scale, y * scale) for plate, (x, y) in project.screens.items()}
+    return replace(project.with_each_part(changed), bed=project.bed and project.bed * scale, screens=screens)

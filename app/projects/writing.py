@@ -121,7 +121,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         printer=project.printer,
         kit=project.kit,
         bed=project.bed,
-        screen=project.screen,
+        screens=tuple((plate, x, y) for plate, (x, y) in sorted(project.screens.items())),
     )
     return stored, meshes
 

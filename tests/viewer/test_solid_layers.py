@@ -146,7 +146,7 @@ def test_a_fallback_layer_thinner_than_a_pixel_still_shows(view, scene_of, draft
     shapes = [block((0, 0, 0), (8, 8, low)), open_part, block((0, 0, high), (8, 8, 20))]
     scene = scene_of(shapes, 9999, layer_height=0.002)
     wall = seen(view, scene, "front", *[(4, 0, z) for z in np.linspace(7.6, 8, 20)], draft=draft)
-    assert wall[:, 0].max() > wall[0, 0] + 60 and not greenish(wall[[0, -1]]).any()
+    assert wall[:, 0].max() > wall[0, 0] + 40 and not greenish(wall[[0, -1]]).any()
 
 
 @pytest.mark.parametrize(("bottom", "top"), [(0, 2047), (0, 1), (301, 1702), (1000, 1005), (700, 700)])

@@ -77,7 +77,7 @@ _COLOURS = {
     "picked": ("#ffe14d", "#e0008a", "Picked segment"),
     "baseline": ("#ffd9e2", "#7a1030", "Baseline's outline"),
     "only_first": ("#ff5c8a", "#d6004f", "Only in first (the baseline)"),
-    "only_second": ("#00c878", "#00a866", "Only in second (shown)"),
+    "only_second": ("#00c878", "#007a3d", "Only in second (shown)"),
     "negative": ("#ff6f7d", "#d42a45", "Negative volume"),
     "volume": ("#7f8ba0", "#7f8ba0", "Printer's volume"),
     "outside": ("#ff2a2a", "#e00000", "Does not fit"),

@@ -38,11 +38,13 @@ class KitEditing:
         events.listen(Change.PROJECT | Change.LAYER, lambda: notices.dismiss(_PINS))
 
     def switch(self, is_on: bool) -> None:
-        """In the same step, the default layer height becomes the thickness of a usual sheet."""
+        """In the same step, the default layer height becomes that of a usual sheet, or comes back."""
         project = self._edit.project
         settings = project.plate_settings
         if is_on:
             settings = overlaid(settings, {"layer_height": thickness_for_a_kit(settings)})
+        elif "layer_height" in project.defaults.displaced:
+            settings = overlaid(settings, {"layer_height": project.defaults.displaced["layer_height"]})
         self.remembered = automatic_pins(project.kit or self.remembered)
         changed = project.with_plate_settings(settings).with_kit(self.remembered if is_on else None)
         self._edit.change("Make a kit" if is_on else "Make no kit", None, lambda _: changed)

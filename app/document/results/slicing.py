@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notices
+from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Run, Runs
 from app.job.findings import CHECKS
@@ -208,7 +208,12 @@ class Slicing:
             self._start()
 
     def _failed(self, message: str) -> None:
-        self._notices.error("slice", message)
+        # A model in the wrong unit is too thin or too tall, and the offer to convert it must not lie hidden.
+        hints = (
+            one for key, one in self._notices if isinstance(key, tuple) and key[0] == "units" and one.offer
+        )
+        hint = next(hints, Notice("info", ""))
+        self._notices.show("slice", Notice("error", f"{message} {hint.text}".strip(), hint.offer))
         self._catch_up()
 
     def _arrived(self, result: ShownSlice) -> None:

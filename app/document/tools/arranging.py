@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from app.arranging import arranged, copied, split
 from app.arranging.asked import PlacingOptions
+from app.arranging.layout import ARRANGED, beside_screen, needs_arranging
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
 from app.document.edits.files import Files
 from app.orienting.trials import trial_settings
+from app.plate.part import Part
 from app.plate.project import SavedProject
 from app.wording import counted
 from gpu_pipeline import Slicer
@@ -45,6 +47,8 @@ class Arranging:
         self._slicer, self._worker, self._reader = slicer, worker, reader
         self._edit, self._files, self._on_arranged, self._notices = edit, files, on_arranged, notices
         self._waiting: _Request | None = None
+        self._arranged: tuple[Part, ...] = ()
+        """As the last arrangement that ran out of room left them."""
         events.listen(Change.ACTIVITY, self._start_if_read)
 
     @property
@@ -82,8 +86,17 @@ class Arranging:
 
         self._start(_Request("Split", "Splitting", work, moves_parts=False))
 
+    def offer_for_misfit(self) -> tuple[str, Callable[[], None]] | None:
+        """What may mend a plate that reaches beyond the printer's screen."""
+        project = self._edit.project
+        if project.parts != self._arranged:
+            return ("Arrange", self.arrange) if needs_arranging(project) else None
+        keys = [part.key for part in beside_screen(project)]
+        hide = partial(self._edit.change_parts, keys, visible=False)
+        return (f"Hide {counted(len(keys), 'part')}", hide) if 0 < len(keys) < len(project.bodies) else None
+
     def centre(self) -> None:
-        self._edit.change("Centre on the screen", None, lambda project: replace(project, screen=None))
+        self._edit.change("Centre on the screen", None, lambda project: project.with_screen(None))
 
     def place_as_asked(self, asked: PlacingOptions) -> None:
         def work(project: SavedProject, task: Task) -> Outcome:
@@ -128,12 +141,14 @@ class Arranging:
         self._files.adopt({path: file for path, file in after.files.items() if path not in now.files})
         if request.moves_parts and after.parts != now.parts:
             self._on_arranged()
-        fields = {name: getattr(after, name) for name in ("parts", "plates", "files", "bed", "screen")}
+        fields = {name: getattr(after, name) for name in ("parts", "plates", "files", "bed", "screens")}
+        self._arranged = after.parts if any(one.kind == ARRANGED for one in after.remarks) else ()
         self._edit.change(request.step, None, lambda project: replace(project, **fields))
         texts = [*([notice.text] if notice else []), *(one.text for one in after.remarks)]
         if texts:
             level = notice.level if notice and not after.remarks else "warning"
-            self._notices.show(_KEY, Notice(level, " ".join(texts), until="edit"))
+            offer = self.offer_for_misfit() if self._arranged else None
+            self._notices.show(_KEY, Notice(level, " ".join(texts), offer, until="edit"))
 
 
 def _inputs_of(project: SavedProject) -> object:

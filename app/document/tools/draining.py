@@ -13,15 +13,15 @@ from app.document.edits.editing import Editor
 from app.document.results.problems import Problems
 from app.document.results.slicing import ShownSlice, Slicing
 from app.plate.drain_marks import Mouth, direction_under, owner_of, point_under
-from app.plate.part import Placed
-from app.plate.placing import Array
+from app.plate.part import Part, Placed
+from app.plate.placing import Array, pairs_within
 from app.problems import ProblemTable
+from app.wording import counted
 from gpu_pipeline import LayerStack
 from viewer.geometry.picking import encloses
 from viewer.scene.problem_paint import ProblemPaint
 
 _AUTOMATIC = "That hole was placed by Drain holes. Set that to None to place all holes yourself."
-_SEALED = "The hollow part has no hole yet, so it would keep its liquid resin."
 _USUAL_DIAMETER = 3.0
 
 
@@ -32,7 +32,7 @@ class Draining:
         self, edit: Editor, slicing: Slicing, problems: Problems, events: Events, notices: Notices
     ) -> None:
         self._edit, self._slicing, self._problems, self._notices = edit, slicing, problems, notices
-        self._is_sealed = False
+        self._sealed: set[int] = set()
         events.listen(Change.PROJECT | Change.RESULT, self._notice_sealed)
         self.diameter = _USUAL_DIAMETER
         """Of the next hole."""
@@ -84,23 +84,44 @@ class Draining:
         self._edit.place("Remove holes and cures", *parts)
 
     def _notice_sealed(self) -> None:
-        """Warns of a sealed cavity unless the check for traps lists it. A closed notice stays closed."""
-        project, stack = self._edit.project, self._slicing.result.stack if self._slicing.result else None
-        plate = {"hollow": project.plate_settings.hollow, "drain": project.plate_settings.drain}
-        shaped = (plate | part.own_settings for part in project.bodies)
-        lacks_drain = (
-            any(one["hollow"] and not one["drain"] for one in shaped) and "traps" not in project.checks.kinds
+        """Warns of sealed cavities unless the check for traps lists them. A closed notice stays closed."""
+        sealed = self._sealed_parts()
+        names, self._sealed, before = (
+            [part.name for part in sealed],
+            {part.key for part in sealed},
+            self._sealed,
         )
-        # A cure may have filled the cavity again.
-        is_sealed = bool(
-            lacks_drain and stack and stack.hollowed_volume and not (stack.drilled or stack.settings.cures)
-        )
-        if not is_sealed:
+        if not sealed:
             self._notices.dismiss("sealed")
-        elif not self._is_sealed:
-            offer = "Drain it", lambda: self._edit.change_settings(drain=self.diameter)
-            self._notices.show("sealed", Notice("warning", _SEALED, offer))
-        self._is_sealed = is_sealed
+        elif self._sealed != before:
+            text = f"{counted(len(names), 'hollow part')} have no hole yet, so they would keep their liquid resin."
+            if len(names) == 1:
+                text = f"{names[0]} is hollow and has no hole yet, so it would keep its liquid resin."
+            offer = "Drain them" if names[1:] else "Drain it", self._drain_sealed
+            self._notices.show("sealed", Notice("warning", text, offer))
+
+    def _sealed_parts(self) -> list[Part]:
+        project, result = self._edit.project, self._slicing.result
+        if not (result and result.stack.hollowed_volume) or "traps" in project.checks.kinds:
+            return []
+        plate = {"hollow": project.plate_settings.hollow, "drain": project.plate_settings.drain}
+        own = {part: plate | part.own_settings for part in project.bodies if part.key in result.boxes}
+        hollow = [part for part in own if own[part]["hollow"]]
+        # A cure may have filled the cavity again.
+        is_vented = [
+            bool(own[one]["drain"] or one.cures or (one.holes and result.stack.drilled)) for one in hollow
+        ]
+        # Parts that overlap may share a cavity, and so its hole.
+        pairs = pairs_within(np.array([result.boxes[part.key] for part in hollow]).reshape(-1, 2, 3), 0)
+        shared = {first for first, second in pairs.tolist() if is_vented[second]}
+        return [part for at, part in enumerate(hollow) if not is_vented[at] and at not in shared]
+
+    def _drain_sealed(self) -> None:
+        sealed, project = self._sealed_parts(), self._edit.project
+        if all(part.drain is None for part in sealed) and len(sealed) == len(project.bodies):
+            self._edit.change_settings(drain=self.diameter)
+        else:
+            self._edit.change_parts([part.key for part in sealed], drain=self.diameter)
 
     def _change(self, label: str, drawn: Placed, field: str, changed: Callable[[Any], Any]) -> None:
         """The part may have changed since it was drawn, but marks are in its file's coordinates."""

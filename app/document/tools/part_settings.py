@@ -15,7 +15,7 @@ MIXED: Any = object()
 
 
 class PartSettings:
-    """With no body selected they are the plate's. A selected negative stands for the body that owns it."""
+    """With no body selected they are for all. A selected negative stands for the body that owns it."""
 
     def __init__(self, edit: Editor) -> None:
         self._edit = edit
@@ -23,26 +23,22 @@ class PartSettings:
     @property
     def scope(self) -> str:
         """Which parts a change is for."""
-        if not (bodies := self._selected_bodies):
-            own = sum(bool(part.own_settings) for part in self._edit.project.listed if not part.negative)
-            return f"All parts but {own} with {'its' if own == 1 else 'their'} own" if own else "All parts"
-        return counted(len(bodies), "part") if bodies[1:] else bodies[0].name
+        bodies = self._selected_bodies
+        return counted(len(bodies), "part") if bodies[1:] else bodies[0].name if bodies else "All parts"
 
     @property
     def has_own(self) -> bool:
         return any(part.own_settings for part in self._in_scope)
 
     def value(self, name: str) -> Any:
-        """The plate's, with nothing selected. A lone body is the plate, so its own value counts."""
         plates = getattr(self._edit.project.plate_settings, name)
-        bodies = self._selected_bodies or self._lone_body
-        values = {part.own_settings.get(name, plates) for part in bodies} or {plates}
+        values = {part.own_settings.get(name, plates) for part in self._in_scope} or {plates}
         return values.pop() if len(values) == 1 else MIXED
 
     def change(self, name: str, value: Any) -> None:
         """For all bodies at once it becomes the plate's, so that a part that is added has it too."""
-        project, bodies = self._edit.project, self._selected_bodies or self._lone_body
-        is_for_all = len(bodies) in (0, sum(not part.negative for part in project.parts))
+        bodies, every = self._in_scope, sum(not part.negative for part in self._edit.project.parts)
+        is_for_all = not self._selected_bodies or len(bodies) == every
 
         def changed(project: SavedProject) -> SavedProject:
             settings = replace(project.plate_settings, **{name: value})
@@ -62,11 +58,6 @@ class PartSettings:
     def _selected_bodies(self) -> Sequence[Part]:
         keys = {part.key if part.owner is None else part.owner for part in self._edit.selected_parts}
         return [part for part in self._edit.project.listed if part.key in keys and not part.negative]
-
-    @property
-    def _lone_body(self) -> Sequence[Part]:
-        bodies = [part for part in self._edit.project.parts if not part.negative]
-        return [] if bodies[1:] else bodies
 
     @property
     def _in_scope(self) -> Sequence[Part]:

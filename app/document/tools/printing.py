@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from app.arranging.layout import needs_arranging
 from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Worker
@@ -31,7 +30,7 @@ class Printing:
         slicing: Slicing,
         steps: Steps,
         engine: Worker,
-        arrange: Callable[[], None],
+        offer_for_misfit: Callable[[], tuple[str, Callable[[], None]] | None],
         events: Events,
         notices: Notices,
     ) -> None:
@@ -42,7 +41,7 @@ class Printing:
             engine,
             notices,
         )
-        self._arrange = arrange
+        self._offer_for_misfit = offer_for_misfit
         self._export: Job | None = None
         """Of the export that was last examined."""
         self._failure: str | None = None
@@ -142,8 +141,7 @@ class Printing:
             self.refusal = refusal
             self._notices.dismiss(_FIT)
             if refusal:
-                offer = ("Arrange", self._arrange) if needs_arranging(self._edit.project) else None
-                self._notices.show(_FIT, Notice("warning", refusal, offer))
+                self._notices.show(_FIT, Notice("warning", refusal, self._offer_for_misfit()))
         height = self._edit.project.plate_settings.layer_height if self.printer else None
         if height != self._judged_height:
             self._judged_height = height

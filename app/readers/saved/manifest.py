@@ -138,7 +138,7 @@ class Manifest(Struct, frozen=True):
     kit: KitOptions | None = None
     bed: Coordinate | None = None
     """With None, the bed lies under the lowest body that is shown."""
-    screen: tuple[Coordinate, Coordinate] | None = None
+    screens: tuple[tuple[Index, Coordinate, Coordinate], ...] = ()
 
 
 def damaged(detail: object) -> InputError:

@@ -95,7 +95,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
             printer=stored.printer,
             kit=stored.kit,
             bed=stored.bed,
-            screen=stored.screen,
+            screens={plate: (x, y) for plate, x, y in stored.screens},
             repair=stored.repair,
             export=stored.export,
             view=stored.view,

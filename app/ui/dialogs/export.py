@@ -59,7 +59,8 @@ class ExportDialog(ExportForm):
         document.events.listen(Change.ACTIVITY, lambda: self._show_cautions() if self.isVisible() else None)
         document.events.listen(Change.RESULT | Change.PROJECT, self._follow_document)
 
-    def ask(self) -> None:
+    def ask(self, *, for_kit: bool = True) -> None:
+        """Without `for_kit`, a printer's file is offered before a kit's sheets."""
         if (result := self._document.result) is None:
             return
         self.show_layers(new_range=True)
@@ -72,11 +73,14 @@ class ExportDialog(ExportForm):
             self._offered_for = name
             if project.printer:
                 self.format.show_value(project.printer.format)
-        if has_sheets(project) and not self._offered_sheets:
+        if has_sheets(project) and project.printer and not for_kit:
+            if self._offered_sheets or self.chosen_format.is_for_cutter:
+                self.format.show_value(project.printer.format)
+        elif has_sheets(project) and not self._offered_sheets:
             self._was_for_cutter = False
             if not self.chosen_format.is_for_cutter:
                 self.format.show_value("svg")
-        self._offered_sheets = has_sheets(project)
+        self._offered_sheets = has_sheets(project) and (for_kit or not project.printer)
         self._suggest_name(result.plate[0].part.key)
         self._show_choices()
         # Cancel would stay the default from last time, and Enter would press it.

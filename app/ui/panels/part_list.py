@@ -8,6 +8,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSignalBl
 from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from app.arranging.layout import beside_screen
 from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.part import Part
@@ -140,7 +141,10 @@ def _fill(item: QListWidgetItem, row: _Row) -> None:
 
 def _rows_of(project: SavedProject) -> Iterator[_Row]:
     """A group's parts stand under its heading, and a part's negatives under that part."""
-    names = {part.key: part.name for part in project.listed}
+    names, beside = (
+        {part.key: part.name for part in project.listed},
+        {part.key for part in beside_screen(project)},
+    )
     negatives, groups = defaultdict[int, list[Part]](list), defaultdict[object, list[Part]](list)
     for part in project.listed:
         if part.owner is not None and part.owner in names:
@@ -154,13 +158,15 @@ def _rows_of(project: SavedProject) -> Iterator[_Row]:
             tip = "These parts are placed as one. Untick to hide them."
             yield _Row(tuple(parts), f"Group {headings}", counted(len(parts), "part"), tip)
         for part in parts:
-            yield _row_of(project, part, is_group, names)
+            yield _row_of(project, part, is_group, names, is_beside=part.key in beside)
             yield from (_row_of(project, one, is_group + 1, names) for one in negatives[part.key])
 
 
-def _row_of(project: SavedProject, part: Part, depth: int, names: Mapping[int, str]) -> _Row:
+def _row_of(
+    project: SavedProject, part: Part, depth: int, names: Mapping[int, str], *, is_beside: bool = False
+) -> _Row:
     """Each mark is a word in the row, and a sentence in its tip."""
-    marks = []
+    marks = [("off screen", "Reaches beyond the printer's screen")] * is_beside
     if part.negative:
         owner = names.get(part.owner) if part.owner is not None else None
         marks.append(("negative", f"Cuts {owner or 'every part that it meets'}"))

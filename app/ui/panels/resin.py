@@ -18,11 +18,13 @@ class PrinterFields:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._printers: dict[str, Printer] = {}
-        self.printer = ChoiceBox({None: "None"})
+        self.printer = ChoiceBox({None: "No printer"})
         self.printer.setToolTip(plain_tip(f"The resin printer. Add your own as NAME.toml in {own_folder()}"))
         self.printer.changed.connect(lambda name: document.printing.choose(self._printers.get(name)))
         self.boxes = {name: self._box(name) for name in ROWS}
-        self.choice = holding(form([("Printer", self.printer)]))
+        # It has the whole row, since printers' names differ only at their ends.
+        self.printer.setAccessibleName("Printer")
+        self.choice = holding(column(self.printer))
         self.exposure = holding(form([(ROWS["exposure"].label, self.boxes["exposure"])]))
         self._form = form((ROWS[name].label, box) for name, box in self.boxes.items() if name != "exposure")
         self.estimate, self._screen = summary_label(), label(wrap=True)
@@ -57,7 +59,7 @@ class PrinterFields:
             self._printers.setdefault(printer.name, printer)
         # The chosen printer may have the name of another that is listed.
         shown = self._printers | ({printer.name: printer} if printer else {})
-        self.printer.set_choices({None: "None"} | {name: one.label for name, one in shown.items()})
+        self.printer.set_choices({None: "No printer"} | {name: one.label for name, one in shown.items()})
         self.printer.show_value(printer and printer.name)
         self._notes.setVisible(printer is not None)
         for fields in (self.exposure, self.lifts):

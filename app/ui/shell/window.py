@@ -136,7 +136,7 @@ class Window(QMainWindow):
     def export(self) -> None:
         if self.commands["play"].isChecked():
             self.commands["play"].trigger()
-        self.export_dialog.ask()
+        self.export_dialog.ask(for_kit="printer" not in self.jobs.job.sections)
 
     def set_theme(self, name: str) -> None:
         self.preferences.theme = name

@@ -19,7 +19,7 @@ from app.plate.selection import Selection
 from app.projects import read_project, write_project
 from gpu_pipeline import CancelledError, CancelToken, InputError
 from tests.app.arranging.plates import TINY, areas, cube, islands, least_gap, opened, printer, stl
-from tests.app.readers.files import box
+from tests.app.readers.files import bambu_plates, box
 
 RELEASED = Path(__file__).parents[1] / "projects/released"
 
@@ -77,6 +77,22 @@ def test_an_offset_counts_towards_the_gap():
     assert least_gap(islands(run(project).stack)) == pytest.approx(5, abs=1e-3)
 
 
+def test_closing_fuses_no_arranged_parts_and_none_goes_into_a_hole_that_is_closed():
+    assert run(copied(opened(cube(), on=printer()).with_settings(closing=3), 4)).stack[0].outers == 4
+    walls = [box((56, 4, 2), (0, y, 0)) for y in (0, 52)] + [box((4, 56, 2), (x, 0, 0)) for x in (0, 52)]
+    project = opened(stl("frame.stl", *walls), cube(side=30), on=printer())
+    assert not arranged(project).remarks and arranged(project.with_settings(close_holes=True)).remarks
+
+
+def test_each_plate_of_a_slicer_s_project_has_its_own_place_on_the_screen():
+    Path("two.3mf").write_bytes(bambu_plates({"a": box((20, 20, 2))}, {"b": box((20, 20, 2), (300, 0, 0))}))
+    first = opened("two.3mf", on=printer()).on_plate(1)
+    write_project(Selection(first, [0]).shifted((-25, 10, 0)), "two.layerscope")
+    again = read_project("two.layerscope")
+    assert lit_box(run(again.on_plate(2), "b.sl1").written.path) == (30, 20, 50, 40)
+    assert lit_box(run(again.on_plate(2).on_plate(1), "a.sl1").written.path) == (5, 30, 25, 50)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_footprint_holds_every_triangle_and_little_more(seed):
     random = np.random.default_rng(seed)
@@ -113,7 +129,7 @@ def test_parts_print_where_they_were_put_and_a_project_keeps_that():
     write_project(moved, "moved.layerscope")
     for one in (moved, read_project("moved.layerscope")):
         assert lit_box(run(one, "moved.sl1").written.path) == (5, 30, 25, 50)
-    assert lit_box(run(replace(moved, screen=None), "again.sl1").written.path) == (30, 20, 50, 40)
+    assert lit_box(run(moved.with_screen(None), "again.sl1").written.path) == (30, 20, 50, 40)
     with pytest.raises(InputError, match="2 mm beyond the left and 1 mm beyond the back edge"):
         run(Selection(moved, [0]).shifted((-7, 11, 0)), "off.sl1")
 

@@ -135,11 +135,11 @@ def test_a_setting_is_for_the_selected_parts_or_else_for_the_plate(window, keys)
     window.transform.select(keys[:2])
     assert (settings.value("hollow"), settings.scope) == (MIXED, "2 parts")
     window.transform.select([])
-    assert (settings.value("hollow"), settings.scope) == (None, "All parts but 1 with its own")
+    assert (settings.value("hollow"), settings.scope) == (MIXED, "All parts")
     settings.change("hollow", 3.0)
     window.transform.select(keys[2:])
     settings.change("hollow", None)
-    assert (holes(), [part.hollow for part in window.project.parts]) == ([1, 1, 0], [None, 2, 0])
+    assert (holes(), [part.hollow for part in window.project.parts]) == ([1, 1, 0], [None, None, 0])
     window.transform.select_all()
     settings.change("hollow", 1.0)
     assert (window.project.plate_settings.hollow, settings.has_own, holes()) == (1, False, [1, 1, 1])
@@ -166,6 +166,37 @@ def test_a_part_that_is_moved_off_the_screen_is_offered_to_be_arranged(window):
     notice.offer[1]()
     window.settle()
     assert "printer fit" not in window.notices and boxes(window)[0][0] == 0
+
+
+def test_what_has_no_room_is_offered_to_be_hidden(window):
+    key = window.load(cube())
+    window.printing.choose(printer())
+    window.edit.change_settings(layer_height=1.0)
+    window.arranging.copy(key, 8)
+    window.settle()
+    label, hide = dict(iter(window.notices))["printer fit"].offer
+    hide()
+    window.settle()
+    assert (label, window.result.stack[0].outers, window.printing.refusal) == ("Hide 2 parts", 6, None)
+
+
+def test_each_hollow_part_without_a_hole_is_warned_of(window, keys):
+    window.part_settings.change("hollow", 2.0)
+    window.transform.select(keys[:2])
+    window.part_settings.change("drain", 2.0)
+    window.settle()
+    notice = dict(iter(window.notices))["sealed"]
+    assert notice.text.startswith("c.stl is hollow and has no hole yet")
+    notice.offer[1]()
+    window.settle()
+    assert "sealed" not in window.notices and len(window.result.stack.drilled) == 3
+
+
+def test_the_error_of_a_model_in_metres_has_the_offer_that_mends_it(window):
+    window.load(cube(side=0.02))
+    dict(iter(window.notices))["slice"].offer[1]()
+    window.settle()
+    assert window.result.stack.size == pytest.approx((20, 20, 20)) and not list(window.notices)
 
 
 def test_a_model_that_looks_y_up_is_offered_to_be_stood_up(window):

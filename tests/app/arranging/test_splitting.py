@@ -42,6 +42,14 @@ def test_each_body_keeps_its_cavities_and_the_layers_stay_the_same(shapes, wante
     assert volumes(apart) == (wanted or [run(project).stack.volume - 125, 125])
 
 
+@pytest.mark.parametrize("settings", [{"fill": "evenodd"}, {"fill": "positive"}, {"close_holes": True}])
+def test_shells_that_act_on_each_other_under_the_settings_stay_together(settings):
+    walls = [box((20, 2, 4), (60, y, 0)) for y in (0, 18)] + [box((2, 16, 4), (x, 2, 0)) for x in (60, 78)]
+    project = opened(stl("many.stl", OUTER, BALL, turned(box((8, 8, 8), (-4, -4, 0))), FAR, *walls))
+    project = project.with_settings(**settings)
+    assert len(split(project).parts) == 3 and areas(split(project)) == areas(project)
+
+
 def test_one_body_is_left_as_it_is():
     project = opened(stl("one.stl", OUTER, CAVITY))
     assert split(project) is project

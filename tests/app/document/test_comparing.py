@@ -86,7 +86,7 @@ def test_both_engines_run_and_a_difference_is_found_if_there_is_one(document, pa
 
 def test_the_trace_follows_the_cursor_and_keeps_the_step(document, path, tmp_path):
     document.edit.change_settings(engine="gpu")
-    document.load(path, save(tmp_path / "post.stl", block((15, 5, 0), (25, 15, 3))))
+    document.load(path, save(tmp_path / "post.stl", block((16, 6, 0), (25, 15, 3))))
     tracing = document.tracing
     tracing.switch(True)
     document.settle()
@@ -105,7 +105,7 @@ def test_the_trace_follows_the_cursor_and_keeps_the_step(document, path, tmp_pat
     document.settle()
     tracing.pick((25.1, 9), 0.5)
     assert tracing.picked_part.name == "post.stl" and np.all(tracing.current.source.corners[:, 0] == 25)
-    assert document.view.scene(DARK).selected_boxes.tolist() == [[[15, 5, 0], [25, 15, 3]]]
+    assert document.view.scene(DARK).selected_boxes.tolist() == [[[16, 6, 0], [25, 15, 3]]]
     document.edit.change_settings(layer_height=2.0)
     document.settle()
     assert tracing.current.picked is None and tracing.current.trace.is_layer
