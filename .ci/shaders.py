@@ -17,7 +17,7 @@ from wgpu.backends.wgpu_native import GPUDevice
 
 import gpu_pipeline
 from gpu_pipeline.runtime.plan import Kernel
-from gpu_pipeline.runtime.wgsl import Shader
+from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import nesting
 
 _NOT_FOR_THE_COMPILER = re.compile(r"^#include|^\$\$|\{\$|\{\{")
@@ -42,8 +42,8 @@ def kernels() -> dict[str, str]:
     shaders = {}
     for sources in {one.sources for one in [*gc.get_objects(), *made_on_demand] if type(one) is Kernel}:
         name = "+".join(sources).replace(".wgsl", "").replace("/", ".")
-        shaders[name] = Shader(sources).code
-        if (native := Shader(sources, native_int64=True).code) != shaders[name]:
+        shaders[name] = WgslSource(sources).code
+        if (native := WgslSource(sources, native_int64=True).code) != shaders[name]:
             shaders[f"{name}.int64"] = native
     print(f"{sum(not name.endswith('.int64') for name in shaders)} kernels, in {len(shaders)} variants")
     return shaders

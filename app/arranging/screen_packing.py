@@ -39,7 +39,7 @@ def pack(
 ) -> Spots:
     """The corners are measured from the middle of the screen. Models that have no room are left out.
 
-    `growths` are kept free around each model. No model goes into the holes of the parts with a key in `closed`.
+    `growths` are kept free around each model. None goes into a hole of a part whose key is in `closed`.
     """
     models, best, most = _Models(units, growths, closed, axis, cancel), Spots(), 0.0
     for number, (gap, margin) in enumerate(_SPACINGS):

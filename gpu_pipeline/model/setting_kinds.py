@@ -21,7 +21,7 @@ class Setting:
     remembered: bool = True
     """Whether the window keeps it for the next run."""
     reminder: Callable[[Any], str | None] | None = None
-    """The tool bar's warning for a value other than the default."""
+    """The top of the window's warning for a value other than the default."""
 
 
 @dataclass(frozen=True, kw_only=True)

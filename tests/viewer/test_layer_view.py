@@ -59,7 +59,7 @@ def test_a_dense_screen_gets_more_pixels_of_the_same_picture(view, scene_of):
 
 def test_a_bridged_layer_has_its_own_colour_its_marks_and_the_length_of_the_gap(view, scene_of):
     picture = view.draw(scene_of([without_right_wall(block((0, 5, 0), (20, 12, 4)))], 1), CAMERA, SIZE)
-    assert shows(picture, (10, 8), "cpu")
+    assert shows(picture, (10, 8), "bridged") and "at_fault" in picture.legend
     assert shows(picture, (20, 8.5), "bridge")
     assert shows(picture, (20, 12), "open_end")
     assert picture.notes == ((250, 165, "gap 7.00 mm"),)

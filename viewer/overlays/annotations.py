@@ -75,11 +75,11 @@ class FallbackMarks(Overlay):
         if (fallback := frame.scene.layer.fallback) is None:
             return
         least = _LEAST_REGION_PIXELS * frame.mm_per_pixel
-        sketch.lines(Paths.of_rows(_hatched(fallback.boxes[:_MOST_CHAINS], least)), "at_fault", 1)
-        if fallback.measure and len(fallback.places):
+        sketch.lines(Paths.of_rows(_hatched(fallback.boxes[:_MOST_CHAINS], least)), "at_fault", 1.25)
+        if fallback.measure and fallback.spot:
             count = "" if fallback.amount is None else f"{fallback.amount:,} "
             limit = "" if fallback.limit is None else f" (limit {fallback.limit:,})"
-            sketch.note(fallback.places[0], f"{count}{fallback.measure}{limit}")
+            sketch.note(np.array(fallback.spot), f"{count}{fallback.measure}{limit}")
         gaps = _open_gaps(fallback.open_chains)
         # Dashed, so that a gap left open is not taken for a bridge.
         dashes = np.linspace(gaps[:, 0], gaps[:, 1], 2 * _DASHES, axis=1).reshape(-1, 2, 2)
@@ -88,6 +88,8 @@ class FallbackMarks(Overlay):
         sketch.lines(Paths.of_rows(fallback.bridges), "bridge", 4)
         sketch.lines(Paths.of_rows(fallback.mesh_edges), "mesh_edge", 3)
         sketch.dots(fallback.places, "open_end" if fallback.kind == "open" else "place", 9)
+        if fallback.kind == "open" and fallback.spot:
+            sketch.dots(np.array([fallback.spot]), "place", 9)
         for name, segments in (("open gap", gaps), ("gap", fallback.bridges)):
             lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
             for n in np.argsort(-lengths)[:_MOST_NOTES]:

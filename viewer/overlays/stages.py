@@ -63,7 +63,9 @@ def _cells(sketch: Sketch, frame: PlanFrame, traced: Traced) -> None:
         sketch.faces(np.pad(triangles, ((0, 0), (0, 0), (0, 1))), colour)
     sides = np.ptp(boxes, axis=1).min(axis=1) / frame.mm_per_pixel
     sketch.lines(Paths.of_rows(corners[sides > 2]).closed(), "sheet_edge", 0.6)
-    sketch.lines(Paths.of_rows(traced.segments), "traced", 1)
+    # Segments that would paint the cells over are left out.
+    if _marks_on(frame, traced.segments)[2].clip(0).sum() / frame.mm_per_pixel < np.prod(frame.size) / 4:
+        sketch.lines(Paths.of_rows(traced.segments), "traced", 1)
     is_numbered = (loads > 0) & ((sides >= _LEAST_NUMBERED_CELL) | (loads == loads.max(initial=0)))
     middles, loads = boxes[is_numbered].clip(*frame.box).mean(axis=1), loads[is_numbered]
     for at in _thinned(frame, middles, _LEAST_NUMBERED_CELL, loads):

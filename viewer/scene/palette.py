@@ -44,7 +44,7 @@ _COLOURS = {
     "gpu": ("#3d9be9", "#3d9be9", "GPU layer"),
     "bridged": ("#9ccf8f", "#9ccf8f", "Bridged layer"),
     "cpu": ("#f0a01e", "#f0a01e", "CPU layer"),
-    "at_fault": ("#ffffff", "#1c2330", "Region at fault"),
+    "at_fault": ("#ff2a55", "#e0002e", "Region at fault"),
     "open_end": ("#ffffff", "#1c2330", "Open end"),
     "place": ("#ffffff", "#1c2330", "Where the GPU gave up"),
     "bridge": ("#ff4fc3", "#c4108a", "Bridged gap"),

@@ -16,7 +16,6 @@ from app.plate.drain_marks import Mouth, direction_under, owner_of, point_under
 from app.plate.part import Part, Placed
 from app.plate.placing import Array, pairs_within
 from app.problems import ProblemTable
-from app.wording import counted
 from gpu_pipeline import LayerStack
 from viewer.geometry.picking import encloses
 from viewer.scene.problem_paint import ProblemPaint
@@ -94,7 +93,7 @@ class Draining:
         if not sealed:
             self._notices.dismiss("sealed")
         elif self._sealed != before:
-            text = f"{counted(len(names), 'hollow part')} have no hole yet, so they would keep their liquid resin."
+            text = f"{len(names):,} hollow parts have no hole yet, so they would keep their liquid resin."
             if len(names) == 1:
                 text = f"{names[0]} is hollow and has no hole yet, so it would keep its liquid resin."
             offer = "Drain them" if names[1:] else "Drain it", self._drain_sealed

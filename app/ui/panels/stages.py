@@ -23,6 +23,15 @@ _NAMES = {
     "pieces": "Kept or not",
     "rings": "Rings",
 }
+_HALTS = {
+    "cut": "at the cut",
+    "closure": "since the outline is not closed",
+    "bin": "at the cells",
+    "events": "at the crossings",
+    "pieces": "at the windings",
+    "settle": "which still moved points",
+    "rings": "at the rings",
+}
 
 
 class StagesPanel(QWidget):
@@ -129,4 +138,4 @@ def _account(traced: Traced) -> str:
 def _halt_text(traced: Traced) -> str | None:
     if (halt := traced.union.halt) is None:
         return None
-    return f"The GPU stopped in round {halt.round + 1}, in the stage {halt.stage}."
+    return f"The GPU stopped in round {halt.round + 1}, {_HALTS[halt.stage]}."

@@ -148,11 +148,13 @@ def paint_figures(painter: QPainter, figures: Sequence[tuple[float, float, str]]
     """Each is centred on its place. One that would overprint an earlier one is left out."""
     taken: list[QRectF] = []
     painter.setPen(QColor(theme.current().text))
+    backing = theme.faded(theme.current().pictures["background"], 170)
     for x, y, text in figures[:_MOST_FIGURES]:
         box = QRectF(painter.fontMetrics().tightBoundingRect(text)).adjusted(-2, -2, 2, 2)
         box.moveCenter(QPointF(x, y))
         if not any(map(box.intersects, taken)):
             taken.append(box)
+            painter.fillRect(box, backing)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.pictures import block, save
 from viewer.scene.palette import DARK
+from viewer.scene.traced import Step
 
 
 def differences(document):
@@ -90,6 +91,7 @@ def test_the_trace_follows_the_cursor_and_keeps_the_step(document, path, tmp_pat
     tracing = document.tracing
     tracing.switch(True)
     document.settle()
+    tracing.go_to(Step(2, 0, "segments"))
     tracing.step(2)
     crossings = []
     for index in (5, 4, 1):
@@ -103,6 +105,7 @@ def test_the_trace_follows_the_cursor_and_keeps_the_step(document, path, tmp_pat
     assert crossings == [2, 0]
     document.cursor.go_to(1)
     document.settle()
+    tracing.go_to(Step(1, 0, "segments"))
     tracing.pick((25.1, 9), 0.5)
     assert tracing.picked_part.name == "post.stl" and np.all(tracing.current.source.corners[:, 0] == 25)
     assert document.view.scene(DARK).selected_boxes.tolist() == [[[16, 6, 0], [25, 15, 3]]]

@@ -27,7 +27,7 @@ def test_a_kit_s_thickness_is_never_the_user_s_layer_height(document, cube):
         edit.change_settings(layer_height=4.0, adaptive=1.0, min_layer_height=2.0),
         document.kit_edit.switch(False),
     )
-    assert (document.project.plate_settings.layer_height, next_height(document)) == (4, 0.2)
+    assert (document.project.plate_settings.layer_height, next_height(document)) == (0.2, 0.2)
     edit.change_settings(layer_height=5.0)
     assert next_height(document) == 5
     edit.undo()

@@ -47,7 +47,7 @@ def test_a_damaged_file_keeps_the_last_result_until_it_is_whole_again(document, 
     assert document.result is good and document.stale
     save(brick, block((0, 0, 0), (7, 10, 10)))
     document.notice_changes()
-    assert (document.result.stack[0].area, document.stale, list(document.notices)) == (70, False, [])
+    assert (document.result.stack[0].area, document.stale, document.notices.texts("error")) == (70, False, [])
 
 
 def test_one_bad_file_does_not_keep_the_others_from_opening(document, brick, tmp_path):

@@ -126,12 +126,17 @@ def test_each_field_is_stored_or_left_out_on_purpose():
         "printer",
         "kit",
         "bed",
+        "screens",
         "repair",
         "export",
         "view",
     }
     assert names(SavedProject) == stored | {"files", "path", "remarks", "superseded", "defaults"}
-    assert names(Model) == {"path", "solid"} | names(manifest.Source) - {"name", "link", "repaired"}
+    assert names(Model) == {"path", "solid", "looks_y_up", "reproducer"} | names(manifest.Source) - {
+        "name",
+        "link",
+        "repaired",
+    }
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
     assert names(ModelObject) == names(manifest.StoredObject)
 
