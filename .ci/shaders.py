@@ -20,7 +20,7 @@ from gpu_pipeline.runtime.plan import Kernel
 from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages import nesting
 
-_NOT_FOR_THE_COMPILER = re.compile(r"^#include|^\$\$|\{\$|\{\{")
+_NOT_FOR_THE_COMPILER = re.compile(r"^#include|#for_each|^\$\$|\{\$|\{\{")
 
 
 def main(folder: Path, *, with_viewer: bool) -> None:

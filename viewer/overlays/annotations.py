@@ -76,10 +76,9 @@ class FallbackMarks(Overlay):
             return
         least = _LEAST_REGION_PIXELS * frame.mm_per_pixel
         sketch.lines(Paths.of_rows(_hatched(fallback.boxes[:_MOST_CHAINS], least)), "at_fault", 1.25)
-        if fallback.measure and fallback.spot:
-            count = "" if fallback.amount is None else f"{fallback.amount:,} "
-            limit = "" if fallback.limit is None else f" (limit {fallback.limit:,})"
-            sketch.note(np.array(fallback.spot), f"{count}{fallback.measure}{limit}")
+        if fallback.spot and fallback.amount is not None and fallback.limit is not None:
+            # The inspector says what was counted. A longer note would not fit a narrow view.
+            sketch.note(np.array(fallback.spot), f"{fallback.amount:,} (limit {fallback.limit:,})")
         gaps = _open_gaps(fallback.open_chains)
         # Dashed, so that a gap left open is not taken for a bridge.
         dashes = np.linspace(gaps[:, 0], gaps[:, 1], 2 * _DASHES, axis=1).reshape(-1, 2, 2)

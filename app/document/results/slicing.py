@@ -19,7 +19,7 @@ from app.document.results.runs import Run, Runs
 from app.job.findings import CHECKS
 from app.job.running import Job
 from app.job.slicing import SLICE, placing_warnings
-from app.mending import Mended
+from app.mending import Mended, Tally
 from app.plate.assembling import Assembled
 from app.plate.part import Placed
 from app.plate.placing import Floating, find_floating, upright_box
@@ -229,6 +229,10 @@ class Slicing:
         now = result.assembled
         if not before or (now.mended != before.mended and now.mending_notes != before.mending_notes):
             self._notices.warn("mending", now.mending_notes)
+            # Holes that were filled as asked, with no choice made and nothing left open, are no warning.
+            rest = (replace(one.tally, holes=0, patch_faces=0) for one in now.mended)
+            if now.mending_notes and all(tally == Tally() for tally in rest):
+                self._notices.show("mending", Notice("success", " ".join(now.mending_notes)))
         empty = [] if len(result.stack.points) else [_ALL_EMPTY]
         self._notices.warn("slice", [*empty, *placing_warnings(result.sliced), *result.stack.warnings])
         if result.is_frame and self.running:

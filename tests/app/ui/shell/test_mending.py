@@ -23,14 +23,14 @@ def test_holes_are_stepped_through_filled_and_opened_again_by_undo(launch, tmp_p
     user.click(inspector.problems.fill_holes)
     user.settle()
     assert (user.stack.engine, len(user.stack.fallbacks), user.stack.volume) == ("gpu", 0, 1920)
-    assert user.document.notices.texts("warning") == ["Filled 2 holes with 4 triangles."]
+    assert user.document.notices.texts("success") == ["Filled 2 holes with 4 triangles."]
     user.window.commands["select_all"].trigger()
     assert user.window.placement.fill_holes.isChecked() and not inspector.problems.fill_holes.isVisible()
     assert inspector.mesh["Open edges"] == "0"
 
     user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     user.settle()
-    assert (len(user.stack.fallbacks), user.document.notices.texts("warning")) == (6, [])
+    assert (len(user.stack.fallbacks), list(user.document.notices)) == (6, [])
     assert inspector.problems.fill_holes.isVisible()
 
 
