@@ -19,7 +19,7 @@ def pixel(area, point):
 
 
 def test_a_layer_that_fell_back_is_followed_to_its_cause_and_taken_away(launch, tmp_path):
-    mesh = soup_mesh([[rectangle(0, -16, 20, -4), rectangle(12, -10, 25, 3)], fan(2100)])
+    mesh = soup_mesh([[rectangle(0, -16, 20, -4), rectangle(12, -11, 25, 4)], fan(2100)])
     trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).export(path := tmp_path / "fan.stl")
     user = launch(path, engine="gpu")
     window, area, inspector = user.window, user.window.views.layer, user.window.inspector
