@@ -97,7 +97,7 @@ class ModelCut:
     def _place(self, lasting: bool, known: Placements) -> None:
         # Meshes that touch may surround a space between them, which is no hole of either.
         gap = _APART_STEPS * self.grid.resolution / np.abs(self.grid.transform[:3, :3]).max()
-        self._groupings = [
+        self.groupings = [
             Grouping.of(model.bodies, model.negatives, gap * own.close_holes) for model, own in self.groups
         ]
         self._rounding, shift = self.grid.lasting_rounding if lasting else (self.grid.rounding, (0, 0, 0))
@@ -107,7 +107,7 @@ class ModelCut:
         self._outlines = self._outlines_at(self.schedule)
 
     def _parts(self) -> Iterator[Grouping]:
-        return (part for grouping in self._groupings for part in grouping.walk())
+        return (part for grouping in self.groupings for part in grouping.walk())
 
     def _outlines_at(self, schedule: Schedule) -> dict[tuple[Meshes, str], MeshOutlines]:
         """Keyed by meshes and fill rule, since the rule decides how gaps are bridged."""
@@ -148,7 +148,7 @@ class ModelCut:
 
     def unions(self, group: int) -> int:
         """How many unions `region` takes for a group."""
-        parts = self._groupings[group].walk()
+        parts = self.groupings[group].walk()
         return sum(len(one.sets) + (one.parts > 1) + bool(one.negative) for one in parts)
 
     def prepare(self, call: Call) -> None:
@@ -165,7 +165,7 @@ class ModelCut:
 
     def region(self, call: Call, group: int, *, fetch: bool) -> Region:
         """The layers of one group, under the call's fill rule. `fetch` is that of `unite`."""
-        return self._region(call, self._groupings[group], fetch=fetch)
+        return self._region(call, self.groupings[group], fetch=fetch)
 
     def _region(self, call: Call, grouping: Grouping, *, fetch: bool = False) -> Region:
         """The layers of a model, or of what is taken from a part of it."""

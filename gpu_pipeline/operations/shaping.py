@@ -56,7 +56,7 @@ def offset(
     # Shrinking by half the width leaves nothing, so a radius a little over that stands for all larger ones.
     radii = np.maximum(radii, -(width * 9 // 16 + 2))
     require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
-    rings = _without_vanishing(region.rings, shapes, radii)
+    rings = without_vanishing(region.rings, shapes, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
     return unite(call, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)
 
@@ -92,7 +92,7 @@ def only_where_present(
     return Region(RingSet.of(Rings.stacked(parts)), changed.fallbacks).flagged_as(region)
 
 
-def _without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.float64]) -> RingSet:
+def without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.float64]) -> RingSet:
     """Drops fine rings too narrow to survive, whose moved edges would all cross each other.
 
     Whatever lies in such an outer vanishes too, and whatever lies in such a hole is covered.

@@ -27,7 +27,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.recipe import GivenRecipe, MeshRecipe, Recipe, shaping_in_depth
 from gpu_pipeline.operations.ring_outlines import OffsetOutlines
-from gpu_pipeline.operations.shaping import _without_vanishing as without_vanishing
+from gpu_pipeline.operations.shaping import without_vanishing
 
 Made = Callable[[], Rings]
 """A union's rings. Where the GPU gave up, the CPU makes them only if a later union asks."""

@@ -11,6 +11,7 @@ from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.costs import total_costs
 from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
@@ -45,8 +46,10 @@ class StackMaker:
         )
 
     def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:
+        return self._from_loops(*plain_polygons(rings, self.call.settings))
+
+    def _from_loops(self, grid: Grid, loops: Rings, size: tuple[float, float]) -> LayerStack:
         call, settings, height = self.call, self.call.settings, self.call.settings.layer_height
-        grid, loops, size = plain_polygons(rings, settings)
         call.expect_layers(work_of(settings, 1, 1) + checking_unions(settings))
         plain, closed = shaping.filled(call, grid, loops, settings.fill), np.zeros(1)
         assert plain.costs is not None

@@ -1,14 +1,15 @@
 """Stacks that keep their recipe, so that a layer of one can be traced or taken out as a reproducer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from importlib import metadata
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gpu_pipeline.batching.costs import total_costs
 from gpu_pipeline.cpu.chains import has_length
+from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.reproducer import Cut, Operation, Outcome, Reproducer
@@ -16,7 +17,6 @@ from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import Layer, LayerStack
 from gpu_pipeline.operations.finishing import checking_unions
 from gpu_pipeline.operations.model_cut import ModelCut, cut_warnings
-from gpu_pipeline.operations.placing import plain_polygons
 from gpu_pipeline.operations.recipe import GivenRecipe, MeshRecipe, Recipe
 from gpu_pipeline.operations.region import Draft
 from gpu_pipeline.operations.replaying import recipe_of, replayed, reproducer_of
@@ -32,13 +32,14 @@ class _TraceableStack(LayerStack):
 class TraceableMaker(StackMaker):
     def from_cut(self, cut: ModelCut) -> LayerStack:
         groups, placed = [group.settings for group in cut.groups], tuple(cut.placements.values())
-        return _with(super().from_cut(cut), MeshRecipe(groups, placed, cut._groupings, cut.schedule.planes))
+        return _with(super().from_cut(cut), MeshRecipe(groups, placed, cut.groupings, cut.schedule.planes))
 
-    def from_polygons(self, rings: Sequence[ArrayLike]) -> LayerStack:
-        segments = plain_polygons(rings, self.call.settings)[1].segments()
+    def _from_loops(self, grid: Grid, loops: Rings, size: tuple[float, float]) -> LayerStack:
+        segments = loops.segments()
         cut = Cut(segments[has_length(segments)])
         return _with(
-            super().from_polygons(rings), GivenRecipe([self.call.settings], [cut], [Operation("cut", (0,))])
+            super()._from_loops(grid, loops, size),
+            GivenRecipe([self.call.settings], [cut], [Operation("cut", (0,))]),
         )
 
     def from_reproducer(self, reproducer: Reproducer) -> LayerStack:
