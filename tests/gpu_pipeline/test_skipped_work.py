@@ -1,6 +1,7 @@
 """Work that a device drops without a word must be noticed, whatever the operation."""
 
 import inspect
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -46,6 +47,11 @@ def repacked(slicer, _):
     return slicer.slice(Assembly([SMALL, CONE]), COARSE)
 
 
+def surplus_of_a_taller_twin(slicer, stack):
+    taller = replace(stack, z=1.5 * stack.z, boundaries=1.5 * stack.boundaries)
+    return slicer.surpluses(taller, stack)[0].stack
+
+
 # The name of a `Slicer` method, and then any variant. Each gets a slicer and a stack that it has made.
 OPERATIONS = {
     "slice": slices(CONE),
@@ -63,6 +69,7 @@ OPERATIONS = {
     "union": lambda slicer, stack: slicer.union(stack, stack),
     "difference": lambda slicer, stack: slicer.difference(stack, stack),
     "intersection": lambda slicer, stack: slicer.intersection(stack, stack),
+    "surpluses": surplus_of_a_taller_twin,
     "offset": lambda slicer, stack: slicer.offset(stack, 0.5),
     "closing": lambda slicer, stack: slicer.closing(stack, 1),
     **{f"check, {kind}": checks(kind) for kind in CHECKS},
