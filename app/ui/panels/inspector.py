@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.document.base.events import Change
 from app.document.document import Document
 from app.job.findings import READINGS
+from app.job.replaying import reproducer_among
 from app.plate.assembling import reader_warnings
 from app.ui import descriptions
 from app.ui.panels.comparison import ComparisonPanel
@@ -142,7 +143,8 @@ class Inspector(QWidget):
             if findings and name != "bodies" and findings.counts[name]
         ]
         more = ", …" if faults[1:] else ""
-        self.mesh_summary.setText(f"{faults[0]}{more}" if faults else "No faults" if findings else "")
+        sound = "None: a reproducer" if result and reproducer_among(result.plate) else "No faults"
+        self.mesh_summary.setText(f"{faults[0]}{more}" if faults else sound if findings else "")
         rows = {
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
         }

@@ -16,6 +16,7 @@ def test_a_window_replays_it_under_its_own_settings(document, tmp_path):
     assert (bytes_of(document.result.stack[0]), document.notices.texts("error")) == (bytes_of(stack[2]), [])
     assert document.steps.value(REPLAY).differences == ""
     assert document.steps.mesh_faults.counts["open_edges"] == 0
+    assert not document.problems.can_fill_holes
 
     copy = RecoveryCopy(tmp_path / "recovery")
     copy.write(document.project, "case", None, CancelToken())
