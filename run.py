@@ -25,7 +25,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = str(PROGRAMS / ("python.exe" if sys.platform == "win32" else "python"))
 PICTURE = "layerscope.png"
 # This file runs before the project is installed, so it cannot ask `app.cli`.
-TEXT_COMMANDS = {"slice", "repair", "devices", "printers"}
+TEXT_COMMANDS = {"slice", "compare", "repair", "devices", "printers"}
 
 # Debian's and Ubuntu's names for what no wheel brings along.
 GPU_PACKAGES = "libvulkan1 mesa-vulkan-drivers"

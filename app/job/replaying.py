@@ -31,7 +31,9 @@ def require_as_recorded(plate: Sequence[Placed], settings: Settings) -> None:
     placed, *others = plate
     part = placed.part
     is_changed = part.own_settings or part.holes or part.cures or part.sink or settings.bed is not None
-    if others or is_changed or settings.axis != "z" or not np.array_equal(placed.matrix, np.eye(4)):
+    if settings.axis != "z":
+        raise InputError(f"A reproducer's layer lies flat. Slice it along z, not {settings.axis}.")
+    if others or is_changed or not np.array_equal(placed.matrix, np.eye(4)):
         raise InputError(
             "A reproducer is replayed alone, and as it was recorded. "
             "It cannot be moved, turned, scaled, changed or sliced with other models."
@@ -52,7 +54,9 @@ class Replay(NamedTuple):
     def differences(self) -> str:
         """Empty if the replay matches."""
         then, now, found = self.reproducer.outcome, self.outcome, []
-        if (then.state, then.fallback) != (now.state, now.fallback):
+        # The cpu engine has no GPU to give up.
+        is_same_cause = then.fallback == now.fallback or self.asked.engine == "cpu"
+        if then.state != now.state or not is_same_cause:
             found.append(f"it is {_state(now)}, and was {_state(then)}")
         if then.digest != now.digest:
             is_expected = (then.state == "cpu") != (now.state == "cpu")
@@ -60,6 +64,16 @@ class Replay(NamedTuple):
                 "its rings have other bytes" + ", as the CPU's and the GPU's usually do" * is_expected
             )
         return "; ".join(found)
+
+    @property
+    def verdict(self) -> str:
+        return f"differs: {self.differences}" if self.differences else "matches, byte for byte"
+
+    @property
+    def origin(self) -> str:
+        one = self.reproducer
+        layer = f"layer {one.index + 1:,}, at z = {one.z:g} mm, {_state(one.outcome)}"
+        return f"{layer}, by Layerscope {one.version} on {_machine(one)}"
 
 
 def _inputs(project: SavedProject, _: Output) -> tuple[Reproducer, Settings] | None:
@@ -90,13 +104,7 @@ def _warnings(replay: Replay) -> list[str]:
 
 
 def _summary(replay: Replay) -> list[SummaryRow]:
-    reproducer = replay.reproducer
-    layer = f"layer {reproducer.index + 1:,}, at z = {reproducer.z:g} mm, {_state(reproducer.outcome)}"
-    return [
-        ("Recorded", f"{layer}, by Layerscope {reproducer.version}"),
-        ("", f"on {_machine(reproducer)}"),
-        ("Replay", f"differs: {replay.differences}" if replay.differences else "matches, byte for byte"),
-    ]
+    return [("Recorded", replay.origin), ("Replay", replay.verdict)]
 
 
 def _report(replay: Replay) -> dict[str, Any]:

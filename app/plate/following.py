@@ -58,7 +58,6 @@ class Follower:
         after = replace(
             project, parts=tuple(parts), plates=plates, files={**project.files, self._path: self._new}
         )
-        after = self._with_negatives_carried(before, after)
         rises = {} if project.bed is None else rises_onto_bed(before, after)
         # A lone file has nothing to move against.
         self.remarks = lift_remarks(rises) if len({part.opening for part in after.bodies}) > 1 else ()
@@ -73,6 +72,7 @@ class Follower:
             if found := self._new.objects.get(name):
                 was = self._old.objects[part.object_name].own
                 new = replace(part, object_name=name, plate=found.plate, **_revised(part, was, found.own))
+                new = placing.with_origin_of(Placed(part, self._old), Placed(new, self._new))
                 yield part if new == part else new
 
     def _newcomers(self, siblings: list[Part], axis: str) -> Iterator[Part]:
@@ -94,20 +94,6 @@ class Follower:
                 opening=first.opening,
                 **asdict(self._new.objects[name].own),
             )
-
-    def _with_negatives_carried(self, before: SavedProject, after: SavedProject) -> SavedProject:
-        """A part is turned about its middle, which a revision may have elsewhere."""
-        old, new = (
-            {part.key: part for part in one.parts if self._is_followed(part)} for one in (before, after)
-        )
-        carried = {
-            part.key: placing.carried(
-                after.with_file(part), before.with_file(old[owner]), after.with_file(new[owner])
-            )
-            for part in after.parts
-            if (owner := part.owner) is not None and owner in new and owner in old
-        }
-        return replace(after, parts=tuple(carried.get(part.key, part) for part in after.parts))
 
 
 def _revised(part: Part, was: OwnSettings, now: OwnSettings) -> dict[str, Any]:

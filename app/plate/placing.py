@@ -144,6 +144,15 @@ def carried(negative: Placed, before: Placed, after: Placed) -> Part:
     )
 
 
+def with_origin_of(before: Placed, after: Placed) -> Part:
+    """The part `after`, with its file's origin where it was `before`.
+
+    A part is turned about its middle, which another mesh has elsewhere.
+    """
+    shift = before.matrix[:3, 3] - after.matrix[:3, 3]
+    return replace(after.part, position=_tidy(after.part.position + shift)) if shift.any() else after.part
+
+
 def box_around(parts: Iterable[Placed], axis: str) -> Array:
     boxes = np.array([box_of(placed, axis) for placed in parts])
     return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])

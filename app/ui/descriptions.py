@@ -35,7 +35,7 @@ def quantity_text(layer: Layer, quantity: str) -> str:
         return area_text(layer.area)
     counts = layer.stack.costs.get(quantity)
     if counts is None or counts[layer.index] < 0:
-        return f"The {quantity} were not counted"
+        return "Not counted"
     return counted(int(counts[layer.index]), quantity.removesuffix("s"))
 
 
@@ -51,7 +51,7 @@ def stack_text(stack: LayerStack) -> str:
     if stack.engine == "cpu":
         counts += [f"{len(stack.fallbacks):,} flagged"] * bool(stack.fallbacks)
     else:
-        counts += [f"{bridged:,} bridged"] * bool(bridged) + [f"{redone:,} redone on the CPU"] * bool(redone)
+        counts += [f"{bridged:,} open"] * bool(bridged) + [f"{redone:,} redone on the CPU"] * bool(redone)
     return SEPARATOR.join([", ".join(counts), size_text(stack.size), volume_text(stack.volume)])
 
 
@@ -59,16 +59,17 @@ def time_text(ms: float) -> str:
     return f"{ms / 1000:.2f} s" if ms >= 1000 else f"{ms:.0f} ms" if ms >= 100 else f"{ms:.1f} ms"
 
 
+def is_left_open(layer: Layer) -> bool:
+    """Whether it may lack material, and so must not pass for one that was mended."""
+    return bool(layer.fallback and layer.fallback.lost_chains)
+
+
 def state_text(layer: Layer) -> str:
     if layer.state != "gpu":
-        name = (
-            "Bridged"
-            if layer.state == "bridged"
-            else "CPU"
-            if layer.stack.engine == "cpu"
-            else "Redone on the CPU"
-        )
-        united = " The GPU united it." * (layer.state == "bridged")
+        if layer.state == "bridged":
+            name, united = "Left open" if is_left_open(layer) else "Bridged", " The GPU united it."
+        else:
+            name, united = "CPU" if layer.stack.engine == "cpu" else "Redone on the CPU", ""
         text = f"{name} – {layer.reason or 'The CPU engine was chosen.'}{united}"
         # A length stays on one line with its unit.
         return text.replace(" mm", "\N{NO-BREAK SPACE}mm")

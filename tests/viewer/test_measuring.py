@@ -42,6 +42,13 @@ def test_corners_snap_and_a_free_end_gives_only_the_digits_of_a_pixel():
     ]
 
 
+def test_an_end_that_can_slip_only_across_the_distance_costs_few_digits():
+    ruler = ruler_of(rectangle(0, 0, 20, 4), rectangle(10, 10.5, 12, 12))
+    pixel = 0.12
+    found = ruler.between(*(ruler.snapped(point, pixel, 8 * pixel) for point in ((10, 4.1), (10.1, 10.4))))
+    assert (found.kind, str(found)) == ("distance", "6.50 mm")
+
+
 def test_a_click_in_a_wall_gives_its_thickness_even_near_its_end():
     ruler = ruler_of(turned(rectangle(0, 0, 4, 30), 25))
     for click in turned(np.array([(2, 15), (2, 0.3), (0.5, 29)]), 25):

@@ -99,7 +99,9 @@ class Ruler:
                 if is_same_face and abs(distances[at] - way @ normal) < abs(way @ normal) / 4:
                     end = _as_point(first.point + distances[at] * normal)
                     return Measure("square", (first.point, end), self._doubt)
-        return Measure("distance", (first.point, second.point), max(first.doubt, second.doubt, self._doubt))
+        way = np.subtract(second.point, first.point)
+        doubt = max(_doubt_along(first, way), _doubt_along(second, way), self._doubt)
+        return Measure("distance", (first.point, second.point), doubt)
 
     def probe(self, point: Point) -> Measure | None:
         """The wall's thickness there, or the hole's diameter or width. None outside the part."""
@@ -153,6 +155,15 @@ class Ruler:
         edges = np.flatnonzero((before > 0) != (after > 0))
         shares = (before[edges] / (before[edges] - after[edges]))[:, None]
         return (starts[edges] + shares * (ends[edges] - starts[edges])) @ direction, edges
+
+
+def _doubt_along(end: End, way: Array) -> float:
+    """How much the length of `way` changes if the end slips. One on an edge can slip only along that."""
+    if end.along is None:
+        return end.doubt
+    return max(
+        abs(math.hypot(*(way + slip * end.along)) - math.hypot(*way)) for slip in (-end.doubt, end.doubt)
+    )
 
 
 def _as_point(point: Array) -> Point:

@@ -42,7 +42,7 @@ _COLOURS = {
     "z_axis": ("#6fb2ff", "#1c67c7", ""),
     # Blue against orange stays apart under every common kind of colour blindness. The green is paler.
     "gpu": ("#3d9be9", "#3d9be9", "GPU layer"),
-    "bridged": ("#9ccf8f", "#9ccf8f", "Bridged layer"),
+    "bridged": ("#9ccf8f", "#9ccf8f", "Bridged or open layer"),
     "cpu": ("#f0a01e", "#f0a01e", "CPU layer"),
     "at_fault": ("#ff2a55", "#e0002e", "Region at fault"),
     "open_end": ("#ffffff", "#1c2330", "Open end"),

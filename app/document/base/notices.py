@@ -19,6 +19,8 @@ class Notice:
     until: Until = "withdrawn"
     """What ends it: any change to the project, undo included; other models in place of all that are
     open; or only its sender. A notice about an edit is therefore shown after that edit is made."""
+    is_aside: bool = False
+    """It comes unasked and can wait, so it hides no other notice."""
 
 
 class Notices:

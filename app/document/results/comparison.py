@@ -16,7 +16,8 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.plate.following import Follower
-from app.plate.part import Part
+from app.plate.part import Part, Placed
+from app.plate.placing import with_origin_of
 from app.plate.project import SavedProject
 from app.problems import Located
 from app.progress import step_of
@@ -58,6 +59,8 @@ class Comparing:
         """While the baseline is the other engine's slice of what is shown."""
         self._asked: object = None
         self._engines_of: tuple[ShownSlice, Run] | None = None
+        self._set_aside: tuple[Run, LayerStack | None] | None = None
+        """The user's baseline, while the other engine's slice stands in its place."""
         self._wants_engines = False
         self._last: tuple[ShownSlice, Run] | None = None
         events.listen(Change.RESULT | Change.FRAME | Change.RUNS | Change.ACTIVITY, self._update)
@@ -76,6 +79,7 @@ class Comparing:
             self._runs.keep(self._slicing.run)
 
     def end(self) -> None:
+        self.tolerance = self._set_aside = None
         self._runs.keep(None)
 
     def set_tolerance(self, mm: float | None) -> None:
@@ -86,7 +90,7 @@ class Comparing:
         """A model takes the place of that part's file, or else of all the parts. A project is as it is."""
 
         def arrived(outcome: tuple[LayerStack, SavedProject]) -> None:
-            run = self._runs.make(*outcome, change="to compare with")
+            run = self._runs.make(*outcome, change="from its file")
             self._runs.keep(replace(run, name=path.name, openings=frozenset()))
 
         work = partial(_slice_of_file, self._slicing.job, path, in_place_of)
@@ -96,9 +100,14 @@ class Comparing:
         """During a slice, it waits for that."""
 
         def arrived(result: ShownSlice, engines: Engines) -> None:
-            on_gpu = self._runs.record(engines.on_gpu, result.job.project, change="on the GPU")
-            on_cpu = self._runs.record(engines.on_cpu, result.job.project, change="on the CPU")
-            other = on_gpu if result.stack.engine == "cpu" else on_cpu
+            if self.engines is None:
+                self._set_aside = (kept, kept.stack) if (kept := self._runs.baseline) else None
+            both = [(engines.on_cpu, "on the CPU"), (engines.on_gpu, "on the GPU")]
+            # The shown engine's run is the newest, so that the timings set it beside the other's.
+            other, _ = (
+                self._runs.record(stack, result.job.project, change=change)
+                for stack, change in (both[::-1] if result.stack.engine == "cpu" else both)
+            )
             self._runs.keep(other)
             self.engines, self._engines_of = engines, (result, other)
             self._events.emit(Change.FINDINGS)
@@ -118,7 +127,7 @@ class Comparing:
         if self._engines_of and self._engines_of != (result, baseline):
             (_, run), self._engines_of, self.engines = self._engines_of, None, None
             if run is baseline:
-                self.end()
+                self._keep_what_was_set_aside()
                 return
         if result and not result.is_live:
             self._offer_what_changed(result)
@@ -135,6 +144,12 @@ class Comparing:
         elif _COMPARE in self._worker.tasks:
             self._worker.cancel(_COMPARE)
         self._events.emit(Change.FINDINGS)
+
+    def _keep_what_was_set_aside(self) -> None:
+        (run, stack), self._set_aside = self._set_aside or (None, None), None
+        if run:
+            run.stack = stack
+        self._runs.keep(run)
 
     def _arrived(self, found: Found) -> None:
         self.found = found
@@ -166,7 +181,8 @@ class Comparing:
 
         if changed:
             text = f"Reloaded {listed(list(dict.fromkeys(changed)))}."
-            self._notices.show(_CHANGED, Notice("info", text, ("Show what changed", show), until="edit"))
+            notice = Notice("info", text, ("Show what changed", show), until="edit", is_aside=True)
+            self._notices.show(_CHANGED, notice)
 
 
 def _compare(result: ShownSlice, first: LayerStack, tolerance: float | None, task: Task) -> Found:
@@ -189,9 +205,16 @@ def _slice_of_file(job: Job, path: Path, part: Part | None, task: Task) -> tuple
     )
     if not is_project(path) and part and part.path:
         (file,) = project.files.values()
-        units = {"units": "mm"} if file.model.declares_units else {}
-        project = now.with_each_part(lambda one: replace(one, **units) if one.path == part.path else one)  # type: ignore[arg-type]
-        project = Follower(part.path, now.files[part.path], file, count(now.key_counter()()))(project)
+        old = now.files[part.path]
+
+        def in_its_units(one: Part) -> Part:
+            if one.path != part.path or not file.model.declares_units:
+                return one
+            return with_origin_of(Placed(one, old), Placed(replace(one, units="mm"), old))
+
+        project = Follower(part.path, old, file, count(now.key_counter()()))(
+            replace(now, parts=tuple(map(in_its_units, now.parts)))
+        )
     elif not is_project(path):
         project = replace(project, plate_settings=now.plate_settings, printer=now.printer)
     # A job of its own, so that the meshes of the shown one stay where they are.

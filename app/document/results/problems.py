@@ -90,6 +90,17 @@ class Problems:
     def names_parts(self) -> bool:
         return self._listing is not None and self._listing.parts.are_several
 
+    @property
+    def has_captions(self) -> bool:
+        return self.names_parts or self._comparing.found is not None
+
+    def caption(self, row: int) -> str:
+        """A row's second line: where a difference lies, or else its model."""
+        if self.table and self.table.kinds[row] in (number_of(ONLY_FIRST), number_of(ONLY_SECOND)):
+            x, y = (self.table.places[row, :2].round(1) + 0.0).tolist()
+            return f"at X {x:g}, Y {y:g}"
+        return (self.part_name(row) if self.names_parts else None) or ""
+
     def part_name(self, row: int) -> str | None:
         """It may have to cut meshes, so ask only for the rows that are on show."""
         return self._listing.parts.name(row) if self._listing else None

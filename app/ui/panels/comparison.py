@@ -51,6 +51,7 @@ class ComparisonPanel(QWidget):
         if baseline is None:
             return
         comparing, index = document.comparing, document.cursor.index
+        self.tolerance.show_value(comparing.tolerance or 0)
         values: dict[str, str] = {"First": f"{baseline.name}, {baseline.change}"}
         if found := comparing.found and comparing.found.comparison:
             slabs = found.slabs_of(index)
@@ -79,7 +80,8 @@ class ComparisonPanel(QWidget):
         redone = _redone(comparing.engines) if comparing.engines else 0
         if redone == len(comparing.found.comparison.second):
             return "Nothing was compared, since the GPU gave up on every layer."
-        return "No difference in the layers that the GPU made." if redone else "No difference."
+        wider = f" wider than {comparing.tolerance:g} mm" if comparing.tolerance else ""
+        return f"No difference{wider}{' in the layers that the GPU made' if redone else ''}."
 
 
 def _redone(engines: Engines) -> int:

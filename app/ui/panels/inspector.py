@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app.document.base.events import Change
 from app.document.document import Document
 from app.job.findings import READINGS
-from app.job.replaying import reproducer_among
+from app.job.replaying import REPLAY, reproducer_among
 from app.plate.assembling import reader_warnings
 from app.ui import descriptions
 from app.ui.panels.comparison import ComparisonPanel
@@ -20,7 +20,7 @@ from app.wording import counted
 from gpu_pipeline import Layer
 
 _MOST_LINES_OF_FIGURES = 18
-_STATE_ROLES = {"gpu": "info", "bridged": "success", "cpu": "warning"}
+_STATE_ROLES = {"gpu": "info", "bridged": "success", "left open": "warning", "cpu": "warning"}
 _MESH_ROWS = {
     "bodies": "Bodies",
     "open_edges": "Open edges",
@@ -51,6 +51,8 @@ class Inspector(QWidget):
                 "Cost",
                 "Flagged",
                 "Region",
+                "Recorded",
+                "Replay",
                 *descriptions.MEASURES.values(),
             ]
         )
@@ -92,7 +94,7 @@ class Inspector(QWidget):
         """The stages and a comparison each stand above the figures, and need as much again."""
         blocks = 1 + self._document.tracing.is_on + (self._document.runs.baseline is not None)
         self._figures.setMaximumHeight(blocks * _MOST_LINES_OF_FIGURES * self.fontMetrics().height())
-        self._column.setStretch(0, 2 * blocks + 3 * self._document.tracing.is_on)
+        self._column.setStretch(0, 3 * blocks - 1 + 5 * self._document.tracing.is_on)
 
     def _show_layer(self) -> None:
         document = self._document
@@ -107,8 +109,9 @@ class Inspector(QWidget):
         layer = stack[document.cursor.index]
         self.title.setText(f"Layer {layer.index + 1} / {len(stack)}")
         show_text(self.height_text, f"Cut at {layer.z:g} mm, top at {layer.top:g} mm")
+        shown = "left open" if descriptions.is_left_open(layer) else layer.state
         for state, widget in self.states.items():
-            show_text(widget, descriptions.state_text(layer) if layer.state == state else None)
+            show_text(widget, descriptions.state_text(layer) if state == shown else None)
         self.layer.show_values(
             {
                 "Thickness": f"{layer.thickness:.4g} mm" if stack.stairs else None,
@@ -118,9 +121,14 @@ class Inspector(QWidget):
                 "Rings": f"{counted(layer.outers, 'outer')}, {counted(layer.holes, 'hole')}",
                 "Flagged": self._flagged_text(layer),
                 "Region": descriptions.region_text(region) if region else None,
+                **self._replay_rows(),
                 **(descriptions.measure_rows(measure) if measure else {}),
             }
         )
+
+    def _replay_rows(self) -> dict[str, str]:
+        replay = self._document.steps.value(REPLAY)
+        return {"Recorded": replay.origin, "Replay": replay.verdict} if replay else {}
 
     def _cost_text(self, layer: Layer) -> str | None:
         """Only while the graph beside the slider shows a cost, as the key to its bars."""

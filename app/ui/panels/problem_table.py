@@ -126,6 +126,8 @@ class ProblemTableView(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setWordWrap(False)
+        # The end of a kind tells it from its like.
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setIconSize(QSize(9, 9))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -164,7 +166,7 @@ class ProblemTableView(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         """The panel is too narrow for a column of names, so each has a line across its row."""
         super().paintEvent(event)
-        if not self._problems.names_parts or (top := self.rowAt(event.rect().top())) < 0:
+        if not self._problems.has_captions or (top := self.rowAt(event.rect().top())) < 0:
             return
         metrics, width = self.fontMetrics(), self.viewport().width() - _NAME_INDENT
         shown = self._rows.order[top : top + event.rect().height() // self.rowHeight(top) + 2]
@@ -172,9 +174,7 @@ class ProblemTableView(QTableView):
             painter.setPen(QColor(theme.current().muted))
             for position, row in enumerate(shown.tolist(), top):
                 # The end of a name tells copies apart.
-                name = metrics.elidedText(
-                    self._problems.part_name(row) or "", Qt.TextElideMode.ElideMiddle, width
-                )
+                name = metrics.elidedText(self._problems.caption(row), Qt.TextElideMode.ElideMiddle, width)
                 y = self.rowViewportPosition(position) + _line_height(self) - 2
                 painter.drawText(
                     QRect(_NAME_INDENT, y, width, metrics.height()), _LEFT | Qt.TextFlag.TextSingleLine, name
@@ -206,7 +206,7 @@ class ProblemTableView(QTableView):
     def _show_rows(self) -> None:
         self._rows.follow()
         self._marked = None
-        name_line = self.fontMetrics().height() * self._problems.names_parts
+        name_line = self.fontMetrics().height() * self._problems.has_captions
         self.verticalHeader().setDefaultSectionSize(_line_height(self) + name_line)
         self.setMinimumHeight(5 * self.fontMetrics().height() + 2 * name_line)
         for column in range(1, len(_COLUMNS)):

@@ -95,6 +95,7 @@ class ProblemsPanel(QWidget):
         self.table.setVisible(count > 0)
         self._folding.setVisible(any(KINDS[kind].unit in (AREA, VOLUME) for kind in texts))
         self.folded.setText(f"{problems.folded:,} hidden under" if problems.folded else "Hide under")
+        self.least_area.setSuffix(" mm³" if title == "Differences" else " mm²")
         self.least_area.show_value(problems.least_area)
 
     def _show_state(self) -> None:

@@ -1,6 +1,7 @@
 """Names whatever shapes the layers and is easily forgotten. A click goes to where it is set."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
+from app.job.replaying import reproducer_among, with_recorded
 from app.ui.descriptions import Reminder, part_reminders, setting_reminders
 from app.ui.panels.jobs import JobChoice
 from app.ui.widgets.controls import literal, plain_tip
@@ -57,6 +59,8 @@ class Reminders(QWidget):
         project, result = document.project, document.result
         # A stale picture keeps the reminders of its own settings.
         found = setting_reminders(project.settings) or (result and setting_reminders(result.stack.settings))
+        if reproducer := reproducer_among(project.placed):
+            found = setting_reminders(replace(with_recorded(project.settings, reproducer), boundaries=None))
         reminders = [*(found or []), *part_reminders(project)]
         if not document.files.repair:
             reminders.append(Reminder("No repair", "repair"))

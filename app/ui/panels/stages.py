@@ -68,7 +68,10 @@ class StagesPanel(QWidget):
         self.segment.show_values(self._segment_rows(traced) if traced else {})
         show_text(self.halt, _halt_text(traced) if traced else tracing.failure)
         show_text(self.notes, " ".join(traced.trace.notes) if traced else None)
-        show_text(self.account, _account(traced) if traced else None if tracing.failure else "Tracing…")
+        is_coming = self._document.result is not None and not tracing.failure
+        show_text(self.account, _account(traced) if traced else "Tracing…" if is_coming else None)
+        for control in (self.steps, self.unions, self.back, self.on):
+            control.setEnabled(self._document.result is not None)
         if traced is None:
             return
         trace, steps = traced.trace, steps_of(traced.trace)
@@ -131,7 +134,7 @@ def _account(traced: Traced) -> str:
         return f"{kept:,} kept as boundary, with material on their left, and {dropped:,} dropped."
     if stage == "rings":
         rings = traced.union.rings or ()
-        return f"{counted(len(rings), 'ring')} of {counted(sum(map(len, rings)), 'point')}."
+        return f"{counted(len(rings), 'ring')}, with {counted(sum(map(len, rings)), 'point')} in all."
     return f"{counted(len(one.segments), 'segment')}. Click one to see its ends and its triangle."
 
 

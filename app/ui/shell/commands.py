@@ -161,7 +161,7 @@ def _add_quantities(menus: Menus, parent: QMenu, document: Document, scrubber: S
         )
         group.addAction(action).setCheckable(True)
     menus.follow(lambda: menus[f"graph_{document.view.quantity}"].setChecked(True))
-    scrubber.graph.menu_wanted.connect(menu.popup)
+    scrubber.graph.menu_wanted.connect(lambda place: menu.popup(place))
     menus.menu = parent
 
 

@@ -121,9 +121,9 @@ def _add_context_menu(menus: Menus, views: SplitView) -> None:
         menu.addSeparator()
         for name in section:
             menu.addAction(menus.menus[name].menuAction() if name in menus.menus else menus[name])
-    views.model.menu_wanted.connect(menu.popup)
+    views.model.menu_wanted.connect(lambda place: menu.popup(place))
     for parts in menus.window.findChildren(PartList):
-        parts.menu_wanted.connect(menu.popup)
+        parts.menu_wanted.connect(lambda place: menu.popup(place))
 
 
 def _add_kit_commands(menus: Menus, document: Document, views: SplitView) -> None:

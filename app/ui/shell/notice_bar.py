@@ -43,7 +43,8 @@ class NoticeBar(QFrame):
 
     def refresh(self) -> None:
         newest_first = list(self._notices)[::-1]
-        self._ranked, self._number = sorted(newest_first, key=lambda pair: pair[1].level != "error"), 0
+        self._ranked = sorted(newest_first, key=lambda pair: (pair[1].level != "error", pair[1].is_aside))
+        self._number = 0
         self._show()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

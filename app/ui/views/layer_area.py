@@ -91,7 +91,8 @@ class LayerArea(PictureArea):
         if self.pins.is_on:
             is_on_a_pin = self.pins.is_gripping or self.pins.pin_near(self._point(event), self._pin_reach)
             self.setCursor(Qt.CursorShape.OpenHandCursor if is_on_a_pin else Qt.CursorShape.CrossCursor)
-        self._measuring.move(self._point(event), self._pixel, snaps=_snaps(event))
+        is_drag = self.is_dragged and event.buttons() == LEFT_BUTTON
+        self._measuring.move(self._point(event), self._pixel, snaps=_snaps(event), is_drag=is_drag)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != LEFT_BUTTON:

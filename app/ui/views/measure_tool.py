@@ -17,24 +17,33 @@ class MeasureTool:
         self._document = document
         self._ruler: Ruler | None = None
         self._anchor: End | None = None
-        self._is_first_press = False
-        document.events.listen(Change.LAYER | Change.RESULT, self._probe_again)
+        self._pressed: End | None = None
+        self._taken: tuple[tuple[Point, Point], float, bool] | None = None
+        """The ends of the last distance, with the pixel and the snapping that it was taken with."""
+        document.events.listen(Change.LAYER | Change.RESULT, self._measure_again)
 
     def stop(self) -> None:
         self._anchor = self._ruler = None
         self._document.view.set_measure(None)
 
     def press(self, point: Point, pixel: float, *, snaps: bool) -> None:
-        self._is_first_press = self._anchor is None
-        self._anchor = self._anchor or self._end(point, pixel, snaps)
+        self._pressed = self._end(point, pixel, snaps)
+        self._anchor = self._anchor or self._pressed
         self.move(point, pixel, snaps=snaps)
 
-    def move(self, point: Point, pixel: float, *, snaps: bool) -> None:
+    def move(self, point: Point, pixel: float, *, snaps: bool, is_drag: bool = False) -> None:
+        if is_drag and self._anchor:
+            self._anchor = self._pressed
         if self._anchor and (ruler := self._current_ruler()):
-            self._document.view.set_measure(ruler.between(self._anchor, self._end(point, pixel, snaps)))
+            found = ruler.between(self._anchor, self._end(point, pixel, snaps))
+            self._taken = found.ends, pixel, snaps
+            self._document.view.set_measure(found)
 
     def release(self, point: Point, pixel: float, *, is_click: bool, snaps: bool) -> None:
-        if not (is_click and self._is_first_press):
+        self.move(point, pixel, snaps=snaps, is_drag=not is_click)
+        shown = self._document.view.measure
+        # A drag across a thin wall is as short as a click.
+        if not is_click or self._anchor is not self._pressed or (shown and shown.kind == "square"):
             self._anchor = None
             return
         ruler = self._current_ruler() if snaps else None
@@ -55,9 +64,17 @@ class MeasureTool:
             self._ruler = Ruler(result.stack[index])
         return self._ruler
 
-    def _probe_again(self) -> None:
-        """A wall or a hole is measured anew in each layer, since the old figure would pass for this one's."""
+    def _measure_again(self) -> None:
+        """Each layer is measured anew, since the old figure would pass for this one's."""
         self._ruler, view = None, self._document.view
-        if view.measure and view.measure.probed_at:
-            ruler = None if self._document.dragging else self._current_ruler()
-            view.set_measure(ruler.probe(view.measure.probed_at) if ruler else None)
+        if view.measure is None:
+            return
+        if (ruler := None if self._document.dragging else self._current_ruler()) is None:
+            view.set_measure(None)
+        elif view.measure.probed_at:
+            view.set_measure(ruler.probe(view.measure.probed_at))
+        elif self._taken:
+            ends, pixel, snaps = self._taken
+            first, second = (self._end(point, pixel, snaps) for point in ends)
+            self._anchor = self._anchor and first
+            view.set_measure(ruler.between(first, second))

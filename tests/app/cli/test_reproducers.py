@@ -36,6 +36,18 @@ def test_a_replay_that_differs_says_so_and_names_the_adapter(layerscope, case):
     assert "in place of yours for fill" in done.err
 
 
+def test_the_cpu_engine_matches_a_layer_that_the_gpu_gave_up(layerscope, case):
+    assert layerscope("slice case.layercase --engine cpu -o cpu.layercase").status == 0
+    stored = json.loads(Path("cpu.layercase").read_text())
+    stored["outcome"]["fallback"] = "budget"
+    Path("cpu.layercase").write_text(json.dumps(stored))
+    assert "matches, byte for byte" in layerscope("slice cpu.layercase --engine cpu").out
+
+
+def test_another_axis_is_named_as_the_cause(layerscope, case):
+    assert "Slice it along z, not x." in layerscope("slice case.layercase --axis x").err
+
+
 def test_a_reproducer_of_a_reproducer_is_the_same_layer(layerscope, case):
     assert layerscope("slice case.layercase -o again.layercase").status == 0
     first, second = (json.loads(Path(f"{name}.layercase").read_text()) for name in ("case", "again"))

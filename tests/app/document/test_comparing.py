@@ -61,6 +61,36 @@ def test_a_reload_offers_what_changed(document, path):
     assert differences(document) == [("only_second", 60, 0, 5)] and not list(document.notices)
 
 
+def test_revisions_of_a_turned_part_differ_only_where_their_files_do(document, path, tmp_path):
+    key = document.load(path)
+    document.edit.change_part(key, rotation=(0.0, 0.0, 90.0), stretch=(2.0, 1.0, 1.0))
+    document.settle()
+    longer = block((0, 0, 0), (25, 10, 6))
+    document.comparing.with_file(save(tmp_path / "longer.stl", longer), document.project.parts[0])
+    assert differences(document) == [("only_first", 600, 0, 5)]
+    assert document.problems.caption(0) == "at X 10, Y 30"
+    document.comparing.keep_shown()
+    later = path.stat().st_mtime_ns + 10**9
+    os.utime(save(path, longer), ns=(later, later))
+    document.notice_changes()
+    assert differences(document) == [("only_second", 600, 0, 5)]
+
+
+def test_the_kept_baseline_comes_back_after_a_comparison_of_the_engines(document, path):
+    document.edit.change_settings(engine="gpu")
+    key = document.load(path)
+    document.comparing.keep_shown()
+    for _ in range(2):
+        document.comparing.with_other_engine()
+        document.settle()
+    assert (document.runs.baseline.change, document.runs.recent[-1].change) == ("on the CPU", "on the GPU")
+    document.transform.set_position(key, 0, 2.0)
+    assert differences(document) == [("only_first", 120, 0, 5), ("only_second", 120, 0, 5)]
+    document.comparing.set_tolerance(2.5)
+    document.comparing.end()
+    assert document.comparing.tolerance is None
+
+
 def test_both_engines_run_and_a_difference_is_found_if_there_is_one(document, path, monkeypatch):
     document.edit.change_settings(engine="gpu")
     document.load(path)

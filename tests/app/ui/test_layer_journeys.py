@@ -5,6 +5,7 @@ import trimesh
 from PySide6.QtCore import QPoint, Qt
 
 from benchmarks.soups import soup_mesh
+from tests.app.parts import block_with_hole, save, without_wall
 from tests.app.ui.shell.test_project_files import name_the_file
 from tests.gpu_pipeline.crowds import SPOT, fan
 from tests.pictures import matches
@@ -72,3 +73,15 @@ def test_a_layer_that_fell_back_is_followed_to_its_cause_and_taken_away(launch, 
     assert (
         all(map(np.array_equal, again.stack[0].rings, user.stack[1].rings)) and again.stack[0].outers == 2100
     )
+    facts = again.window.inspector.layer
+    assert facts["Replay"] == "matches, byte for byte" and facts["Recorded"].startswith("layer 2,")
+    again.document.edit.change_settings(offset=0.5)
+    assert again.window.reminders.texts == []
+
+
+def test_a_layer_that_lost_its_contour_does_not_pass_for_a_bridged_one(launch, tmp_path):
+    path = save(without_wall(block_with_hole(), 0), tmp_path / "torn.stl")
+    user = launch(path, engine="gpu", max_gap=0.1)
+    states = user.window.inspector.states
+    assert [name for name, label in states.items() if label.isVisible()] == ["left open"]
+    assert states["left open"].text().startswith("Left open") and user.stack.engine == "gpu"

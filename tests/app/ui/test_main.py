@@ -89,7 +89,7 @@ def test_a_journey_in_a_real_x_window(display, tmp_path):
     )
     try:
         window = xdotool("search", "--sync", "--onlyvisible", "--name", "Sample rotor").split()[0]
-        wait_for("cpu", lambda count: count > 2000)
+        wait_for("bridged", lambda count: count > 2000)
         xdotool("windowfocus", "--sync", window, "key", "Home")
         wait_for("gpu", lambda count: count > 15_000)
         wait_for("bridge", lambda count: count == 0)

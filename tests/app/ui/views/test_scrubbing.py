@@ -37,7 +37,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     compared = window.inspector.comparison
     assert compared.figures["CPU ÷ GPU"] and compared.state.text() == "No difference."
     user.open_chart()
-    assert [window.timings.table.item(row, 3).text() for row in range(3)] == ["CPU", "GPU+CPU", "GPU+CPU"]
+    assert [window.timings.table.item(row, 3).text() for row in range(3)] == ["GPU+CPU", "CPU", "GPU+CPU"]
 
 
 def test_the_layer_keys_work_whatever_has_the_focus(launch, frame):

@@ -44,6 +44,12 @@ def test_picking_measuring_and_zooming_in_the_layer(launch, frame):
     for click in (pixel(area, (0, 8)) - QPoint(3, 0), pixel(area, (5, 10)) + QPoint(4, 0)):
         user.click(area, click)
     assert facts["Across"] == "5.000 mm"
+    user.document.edit.change_settings(offset=-0.1), user.settle()
+    assert facts["Across"] == "4.800 mm"
+    user.document.edit.undo(), user.settle()
+    user.click(area, pixel(area, (-4, -1)))
+    user.drag(area, pixel(area, (7, 8)), pixel(area, (11, 12)))
+    assert facts["Distance"].startswith("5.657 mm")
     user.qtbot.mouseMove(area, pixel(area, (11.5, 12)))
     assert user.window.status.position.text().startswith("x 11.")
 
