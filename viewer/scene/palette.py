@@ -57,7 +57,7 @@ _COLOURS = {
     "loose": (*_ROLES["error"], "Loose"),
     "unpinned": (*_ROLES["caution"], "Unpinned"),
     "exposed": (*_ROLES["sealed"], "Exposed dowel end"),
-    "piece": ("#8ee6a8", "#8ee6a8", "Selected piece"),
+    "piece": ("#8fe3ec", "#8fe3ec", "Selected piece"),
     "dowel": ("#8a5a2b", "#8a5a2b", "Dowel"),
     "cut": ("#ff5040", "#d42a16", "Cut"),
     "engraving": ("#1420a8", "#1420a8", "Engraving"),

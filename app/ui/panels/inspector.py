@@ -44,6 +44,8 @@ class Inspector(QWidget):
         self.states = {state: label(role=role, wrap=True) for state, role in _STATE_ROLES.items()}
         self.layer = PropertyTable(
             [
+                "Replay",
+                *descriptions.MEASURES.values(),
                 "Thickness",
                 "Area",
                 "Perimeter",
@@ -52,8 +54,6 @@ class Inspector(QWidget):
                 "Flagged",
                 "Region",
                 "Recorded",
-                "Replay",
-                *descriptions.MEASURES.values(),
             ]
         )
         self.comparison = ComparisonPanel(document)
@@ -94,7 +94,7 @@ class Inspector(QWidget):
         """The stages and a comparison each stand above the figures, and need as much again."""
         blocks = 1 + self._document.tracing.is_on + (self._document.runs.baseline is not None)
         self._figures.setMaximumHeight(blocks * _MOST_LINES_OF_FIGURES * self.fontMetrics().height())
-        self._column.setStretch(0, 3 * blocks - 1 + 5 * self._document.tracing.is_on)
+        self._column.setStretch(0, 2 * blocks + 1 + 5 * self._document.tracing.is_on)
 
     def _show_layer(self) -> None:
         document = self._document
