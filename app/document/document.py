@@ -45,7 +45,9 @@ class Document:
         self._foreground = tuple(
             map(worker, ("saving", "reading", "slicing", "exporting", "orienting", "nesting"))
         )
-        self._background = tuple(map(worker, ("inspecting", "listing", "starting", "tracing")))
+        # No panel shows that a trace runs, and telling them all twice a layer would slow a scrub.
+        quiet = worker("tracing", on_activity=lambda: None)
+        self._background = (*map(worker, ("inspecting", "listing", "starting")), quiet)
         (self.saver, reader, engine, exporter, orienter, nester), (inspector, lister, starter, tracer) = (
             self._foreground,
             self._background,
