@@ -113,9 +113,7 @@ def _with_bodies(
             for field in ("holes", "cures")
         }
         part = replace(old, key=new_key(), path=path, object_name=name, plate=1, opening=opening, **marks)  # type: ignore[arg-type]
-        # Each is turned about its own middle, which its position must make up for.
-        drift = (whole.matrix - Placed(part, file).matrix)[:3, 3]
-        placed = placing.moved(Placed(part, file), drift, "z")
+        placed = Placed(placing.with_origin_of(whole, Placed(part, file)), file)
         bodies.append(placing.sunk_as_it_lies(placed, bed, axis).part if old.sink else placed.part)
     negatives = [part for part in project.parts if part.owner == old.key]
     after = max(at for at, part in enumerate(project.parts) if part.opening == old.opening) + 1

@@ -53,12 +53,16 @@ def offset(
         return region
     shapes = shapes_of(call, region.rings)
     width = int(np.diff(shapes.bounds, axis=0).max())
-    # Shrinking by half the width leaves nothing, so a radius a little over that stands for all larger ones.
-    radii = np.maximum(radii, -(width * 9 // 16 + 2))
+    radii = np.maximum(radii, least_radius(width))
     require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
     rings = without_vanishing(region.rings, shapes, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
     return unite(call, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)
+
+
+def least_radius(width: float) -> float:
+    """Shrinking by half the width leaves nothing, so a little more stands for any larger shrinking."""
+    return -(width * 9 // 16 + 2)
 
 
 def closing(call: Call, grid: Grid, region: Region, radius: float, *, fetch: bool = False) -> Region:

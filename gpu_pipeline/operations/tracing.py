@@ -27,7 +27,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.recipe import GivenRecipe, MeshRecipe, Recipe, shaping_in_depth
 from gpu_pipeline.operations.ring_outlines import OffsetOutlines
-from gpu_pipeline.operations.shaping import without_vanishing
+from gpu_pipeline.operations.shaping import least_radius, without_vanishing
 
 Made = Callable[[], Rings]
 """A union's rings. Where the GPU gave up, the CPU makes them only if a later union asks."""
@@ -114,7 +114,7 @@ class _Tracer:
             ("slits", reach),
             ("offset", own.offset - reach),
         ):
-            radius = max(self._grid.steps(abs(distance)) * np.sign(distance), -(width * 9 // 16 + 2))
+            radius = max(self._grid.steps(abs(distance)) * np.sign(distance), least_radius(width))
             if radius and made().ring_count:
                 made = self._offset(kind, operation, RingSet.of(made()), np.array([radius]))
         return made

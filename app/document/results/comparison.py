@@ -192,7 +192,7 @@ def _compare(result: ShownSlice, first: LayerStack, tolerance: float | None, tas
     )
     for stack in (found.only_first, found.only_second):
         make_ready(stack, cancel, nested=False)
-    layers = (np.searchsorted(second.boundaries, found.only_second.z) - 1).clip(0, len(second) - 1)
+    layers = np.array([found.layer_of(slab) for slab in range(len(found.only_second))])
     rows = found.differences
     table = replace(rows, firsts=layers[rows.firsts], lasts=layers[rows.lasts], worsts=layers[rows.worsts])
     return Found(found, Located(table, found.regions))

@@ -84,19 +84,15 @@ class Draining:
 
     def _notice_sealed(self) -> None:
         """Warns of sealed cavities unless the check for traps lists them. A closed notice stays closed."""
-        sealed = self._sealed_parts()
-        names, self._sealed, before = (
-            [part.name for part in sealed],
-            {part.key for part in sealed},
-            self._sealed,
-        )
+        sealed, before = self._sealed_parts(), self._sealed
+        self._sealed = {part.key for part in sealed}
         if not sealed:
             self._notices.dismiss("sealed")
         elif self._sealed != before:
-            text = f"{len(names):,} hollow parts have no hole yet, so they would keep their liquid resin."
-            if len(names) == 1:
-                text = f"{names[0]} is hollow and has no hole yet, so it would keep its liquid resin."
-            offer = "Drain them" if names[1:] else "Drain it", self._drain_sealed
+            text = f"{len(sealed):,} hollow parts have no hole yet, so they would keep their liquid resin."
+            if len(sealed) == 1:
+                text = f"{sealed[0].name} is hollow and has no hole yet, so it would keep its liquid resin."
+            offer = "Drain them" if sealed[1:] else "Drain it", self._drain_sealed
             self._notices.show("sealed", Notice("warning", text, offer))
 
     def _sealed_parts(self) -> list[Part]:

@@ -141,10 +141,8 @@ def _fill(item: QListWidgetItem, row: _Row) -> None:
 
 def _rows_of(project: SavedProject) -> Iterator[_Row]:
     """A group's parts stand under its heading, and a part's negatives under that part."""
-    names, beside = (
-        {part.key: part.name for part in project.listed},
-        {part.key for part in beside_screen(project)},
-    )
+    names = {part.key: part.name for part in project.listed}
+    beside = {part.key for part in beside_screen(project)}
     negatives, groups = defaultdict[int, list[Part]](list), defaultdict[object, list[Part]](list)
     for part in project.listed:
         if part.owner is not None and part.owner in names:
@@ -177,9 +175,10 @@ def _row_of(
         marks.append((word, f"{toolkit.SETTINGS[name].label}: {shown}, its own"))
     if part.holes:
         marks.append((counted(len(part.holes), "hole"), counted(len(part.holes), "drain hole")))
-    marks += [("sunk", f"Sunk by {part.sink:g} mm")] * bool(part.sink) + [
-        ("mirrored", "Mirrored")
-    ] * part.is_mirrored
+    if part.sink:
+        marks.append(("sunk", f"Sunk by {part.sink:g} mm"))
+    if part.is_mirrored:
+        marks.append(("mirrored", "Mirrored"))
     placed = project.with_file(part)
     source = part.file_name if placed.file.is_detached else str(part.path or part.name)
     lines = [part.object_name, source, *(sentence for _, sentence in marks)]
