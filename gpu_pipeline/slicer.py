@@ -287,7 +287,7 @@ class Slicer:
         return self._run(call, lambda: self._maker(call).from_stacks(operation, stacks, unions))
 
     def _maker(self, call: Call) -> TraceableMaker:
-        return TraceableMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.depths)
+        return TraceableMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.memo)
 
 
 def _on_slicer(reference: weakref.ref[Slicer], call: Call, work: Callable[[], Result]) -> Result | None:

@@ -11,13 +11,13 @@ from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.draining import drain, draining_work, fill_traps, largest_first
 from gpu_pipeline.operations.hollowing import THICKEST_MEASURED_LAYER, hollow, hollowing_work, with_cavities
-from gpu_pipeline.operations.hollowing.depths import DepthCache
+from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.region import Draft, Region
 
 
-def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
+def finished_plate(call: Call, cut: ModelCut, memo: Memo) -> Draft:
     groups, count = cut.groups, len(cut.schedule.z)
     is_hollowed = any(group.settings.hollow for group in groups)
     thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, call.settings) if is_hollowed else cut
@@ -28,11 +28,13 @@ def finished_plate(call: Call, cut: ModelCut, cache: DepthCache) -> Draft:
     cut.prepare(call)
     solids, drafts = [], []
     for number, group in enumerate(groups):
-        solid = _solid(call, cut, number)
+        # A group stays on the device if only the union of all groups needs it.
+        fetch = len(groups) == 1 or bool(group.settings.hollow) or group.settings.fill_traps
+        solid = _solid(call, cut, number, fetch=fetch)
         with call.under(group.settings):
             solids.append(fill_traps(call, solid))
-            in_thin_layers = None if thin is cut else partial(_solid, call, thin, number)
-            drafts.append(hollowed(call, solids[-1], cache, in_thin_layers))
+            in_thin_layers = None if thin is cut else partial(_solid, call, thin, number, fetch=False)
+            drafts.append(hollowed(call, solids[-1], memo, in_thin_layers))
     whole = _united(call, solids, drafts) if groups[1:] else drafts[0]
     return drain(call, whole, [(group.settings, one) for group, one in zip(groups, drafts, strict=True)])
 
@@ -60,7 +62,7 @@ def shaped(call: Call, grid: Grid, make: Callable[..., Region], *, fetch: bool =
 
 
 def hollowed(
-    call: Call, solid: Draft, cache: DepthCache, in_thin_layers: Callable[[], Draft] | None = None
+    call: Call, solid: Draft, memo: Memo, in_thin_layers: Callable[[], Draft] | None = None
 ) -> Draft:
     """`in_thin_layers` cuts the solid again, and is given if its own are too thick to measure a wall from."""
     if not (wall := call.settings.hollow):
@@ -68,17 +70,15 @@ def hollowed(
     counts = call.counts.copy()
     with call.timed("hollow"):
         result = hollow(
-            call, solid, fill_traps(call, in_thin_layers()) if in_thin_layers else solid, wall, cache
+            call, solid, fill_traps(call, in_thin_layers()) if in_thin_layers else solid, wall, memo
         )
     call.counts = counts
     return result
 
 
-def _solid(call: Call, cut: ModelCut, number: int) -> Draft:
-    """One group, cut and shaped. It stays on the device if only the union of all groups needs it."""
-    own = cut.groups[number].settings
-    fetch = len(cut.groups) == 1 or bool(own.hollow) or own.fill_traps
-    with call.under(own):
+def _solid(call: Call, cut: ModelCut, number: int, *, fetch: bool) -> Draft:
+    """One group, cut and shaped."""
+    with call.under(cut.groups[number].settings):
         region = shaped(call, cut.grid, partial(cut.region, call, number), fetch=fetch)
     return Draft(region, cut.grid, cut.schedule.z, cut.schedule.boundaries)
 

@@ -8,7 +8,7 @@ from gpu_pipeline.arrays.host_memory import bytes_held
 from gpu_pipeline.model.findings import size_of
 from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
-from gpu_pipeline.operations.hollowing.depths import DepthCache
+from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 _MOST_STACKS = 16
@@ -33,7 +33,7 @@ class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[Plate, _CachedStack] = OrderedDict()
-        self.depths = DepthCache(most_bytes // 2)
+        self.memo = Memo(most_bytes // 2)
 
     def get(self, key: Plate) -> LayerStack | None:
         if (entry := self._entries.pop(key, None)) is None:
@@ -53,7 +53,7 @@ class StackCache:
 
     def clear(self) -> None:
         self._entries.clear()
-        self.depths.clear()
+        self.memo.clear()
 
     def _bytes(self, in_use: Sizes) -> int:
         """The size of the stacks, and of the meshes that would be freed but for the cache."""

@@ -16,8 +16,8 @@ from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.finishing import checking_unions, finished_plate, hollowed, shaped, work_of
-from gpu_pipeline.operations.hollowing.depths import DepthCache
 from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.model_cut import ModelCut, cut_warnings
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Draft, Region
@@ -29,10 +29,10 @@ from gpu_pipeline.service.slicer_link import OnSlicer, SlicerLink
 class StackMaker:
     call: Call
     on_slicer: OnSlicer
-    depth_cache: DepthCache
+    memo: Memo
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
-        draft = finished_plate(self.call, cut, self.depth_cache)
+        draft = finished_plate(self.call, cut, self.memo)
         warnings = (*cut.schedule.warnings, *cut_warnings(draft.region.fallbacks, cut.directions))
         return self._finished(
             draft,
@@ -58,7 +58,7 @@ class StackMaker:
             plain, closed = shaping.without_holes(call, grid, plain)
         region = shaped(call, grid, lambda fetch: plain)
         solid = Draft(region, grid, np.array([height / 2]), np.array([0, height], float))
-        draft = hollowed(call, solid, self.depth_cache)
+        draft = hollowed(call, solid, self.memo)
         return self._finished(
             draft,
             (),

@@ -45,7 +45,7 @@ _STEPS = {
     _WAITING: {"waiting": _WAITING},
     FALLBACK: {"fallback": FALLBACK},
     "Filling traps": {"fill traps": "Filling traps"},
-    "Hollowing": {"hollow": "Hollowing", "depths": "Measuring depths"},
+    "Hollowing": {"hollow": "Hollowing", "depths": "Measuring depths", "contours": "Tracing the cavity"},
     "Draining": {"drain": "Draining"},
     "Locating regions": {"locate": "Locating regions"},
     "Necks and corners": {"necks": "Finding necks", "corners": "Leaving out corners"},

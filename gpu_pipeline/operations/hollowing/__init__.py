@@ -1,27 +1,26 @@
 """Takes the cavity out of a solid's layers. See docs/design/methods.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.batching.call import Call
-from gpu_pipeline.batching.outlines import DeviceOutlines, HostFeed, HostOutlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.findings import Fallback, loses_contour
 from gpu_pipeline.operations import shaping
-from gpu_pipeline.operations.hollowing.cavity import LEAST_VOLUME, PROGRESS_PER_LAYER, Cavity, find_cavity
-from gpu_pipeline.operations.hollowing.depths import DepthCache
+from gpu_pipeline.operations.hollowing.cavity import PROGRESS_PER_LAYER, find_cavity
+from gpu_pipeline.operations.hollowing.cells import LEAST_VOLUME
 from gpu_pipeline.operations.hollowing.pillars import pillars_in
 from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.touching import find_graph
+from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.surface.grouping import components
 
 THICKEST_MEASURED_LAYER = 0.05
@@ -39,11 +38,14 @@ def hollowing_work(layers: int, measured_layers: int) -> int:
     return layers + PROGRESS_PER_LAYER * measured_layers
 
 
-def hollow(call: Call, layers: Draft, measured: Draft, wall: float, cache: DepthCache) -> Draft:
+def hollow(call: Call, layers: Draft, measured: Draft, wall: float, memo: Memo) -> Draft:
     """The stack less its cavity. `measured` is the same solid, in these layers and thin ones between them."""
     grid = layers.grid
-    found = find_cavity(call, _common_solid(call, layers, measured), wall, layers.z, cache)
-    cavity = unite(call, grid, _GivenSegments(found.outlines), "positive", fetch=True)
+    found = find_cavity(call, _common_solid(call, layers, measured), wall, layers.z, memo)
+    cavity = unite(call, grid, found.outlines, "positive", fetch=True)
+    areas = cavity.rings.sum_by_layer(shapes_of(call, cavity.rings).doubled_areas)
+    if call.pipeline and not found.outlines.fit(areas):
+        raise DeviceError("Failed self-check: the GPU's outlines for hollowing were not consistent.")
     # Cut heights that were given are sections, which need not cover each other.
     are_sections = call.settings.heights is not None
     is_leaky = not are_sections and np.diff(layers.boundaries).max() > wall / 2
@@ -71,7 +73,7 @@ def hollow(call: Call, layers: Draft, measured: Draft, wall: float, cache: Depth
         region=Region(region.rings, low_confidence).flagged_as(layers.region, region),
         cavity=cavity.rings,
         hollowed_volume=float(lost @ np.diff(layers.boundaries)),
-        warnings=(*layers.warnings, *_warnings(bool(is_hollow.any()), found, wall, are_sections)),
+        warnings=(*layers.warnings, *_warnings(bool(is_hollow.any()), bool(areas.any()), wall, are_sections)),
     )
 
 
@@ -89,35 +91,13 @@ def with_cavities(call: Call, whole: Draft, cavities: Sequence[RingSet]) -> Draf
 
 def _common_solid(call: Call, layers: Draft, measured: Draft) -> Draft:
     """Thick layers may disagree with thin ones on what is a trap to fill. The cavity must keep off both."""
-    if measured is layers:
-        return layers
+    if measured is layers or not call.settings.fill_traps:
+        return measured
     own, places = on_host(call, layers.region.rings), np.searchsorted(measured.z, layers.z).tolist()
     rings = on_host(call, measured.region.rings).with_layers(
         {at: own.layer(row) for row, at in enumerate(places)}
     )
     return replace(measured, region=Region(RingSet.of(rings)))
-
-
-@dataclass(frozen=True, eq=False)
-class _GivenSegments:
-    by_layer: list[Segments]
-
-    @property
-    def layer_count(self) -> int:
-        return len(self.by_layer)
-
-    @property
-    def offsets(self) -> Indices:
-        return offsets_of([len(segments) for segments in self.by_layer])
-
-    def contours(self, layers: range) -> list[Segments]:
-        return self.by_layer[layers.start : layers.stop]
-
-    def on_host(self, call: Call, layers: Indices) -> HostOutlines:
-        return _GivenSegments([self.by_layer[index] for index in layers.tolist()])
-
-    def on_device(self, call: Call) -> DeviceOutlines:
-        return HostFeed(call, self)
 
 
 def _covered(call: Call, grid: Grid, cavity: Region, solid: Region, wall: float) -> Region:
@@ -165,8 +145,8 @@ def _low_confidence(
     return {index: flag for index in affected.tolist() if index not in own or own[index].kind != "open"}
 
 
-def _warnings(is_hollow: bool, found: Cavity, wall: float, are_sections: bool) -> Iterator[str]:
-    if not is_hollow and any(map(len, found.outlines)):
+def _warnings(is_hollow: bool, has_room: bool, wall: float, are_sections: bool) -> Iterator[str]:
+    if not is_hollow and has_room:
         yield "The layers are too thick to seal a cavity in this model, so it stays solid."
     elif not is_hollow:
         where = " at these heights" if are_sections else ""

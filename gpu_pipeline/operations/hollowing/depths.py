@@ -1,7 +1,5 @@
 """How far each node lies beyond the wall: roughly everywhere, and exactly beside the cavity's surface."""
 
-import hashlib
-from collections import OrderedDict
 from collections.abc import Callable
 from math import ceil, sqrt
 
@@ -9,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.operations.hollowing.lattice import LatticePart
 from gpu_pipeline.operations.hollowing.samples import Samples
 
 PER_PITCH = 256
@@ -22,8 +19,6 @@ _HALF_DIAGONAL = sqrt(3) / 2
 # A search ends when no point can be nearer by this many pitches.
 _SLACK = 0.04
 _QUERIES_BETWEEN_CANCELS = 1 << 15
-
-_MOST_PARTS = 256
 
 
 def measure_depths(samples: Samples, wall: float, core: float, levels: slice, cancel: CancelToken) -> Depths:
@@ -100,35 +95,3 @@ def _squared_distances(
             np.minimum(least, pair, out=least)
         flat[margin : margin + size] = least
     return least.reshape(-1, *marked.shape[1:])
-
-
-class DepthCache:
-    """Keeps the depths of recent parts, which stay the same when a part is moved, copied or drilled."""
-
-    def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
-        self._depths: OrderedDict[bytes, Depths] = OrderedDict()
-
-    def of(self, part: LatticePart, recipe: object, make: Callable[[], Depths]) -> Depths:
-        """`recipe` is whatever else the depths depend on, beside the part's rings, heights and lattice."""
-        rings, lattice = part.rings, part.lattice
-        if lattice.size * np.dtype(np.int16).itemsize > self._most_bytes:
-            return make()
-        key = hashlib.sha256(
-            repr((recipe, lattice.pitch, lattice.step, lattice.floor, lattice.shape)).encode()
-        )
-        x, y = (rings.points[:, axis] - lattice.corner[axis] for axis in range(2))
-        for array in (x, y, rings.ring_offsets, rings.layer_offsets, part.z, part.boundaries):
-            key.update(np.ascontiguousarray(array).data)
-        kept = self._depths.pop(key.digest(), None)
-        field = self._depths[key.digest()] = make() if kept is None else kept
-        while len(self._depths) > _MOST_PARTS or self._bytes > self._most_bytes:
-            self._depths.popitem(last=False)
-        return field
-
-    def clear(self) -> None:
-        self._depths.clear()
-
-    @property
-    def _bytes(self) -> int:
-        return sum(field.nbytes for field in self._depths.values())

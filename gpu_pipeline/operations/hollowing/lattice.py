@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.geometry.ring_tree import RingShapes
 
 LEAST_WIDTH = 1.0
 """In millimetres. A cavity is left solid unless a ball this wide fits in it somewhere."""
@@ -82,7 +83,8 @@ def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) ->
 class LatticePart:
     """Some of a solid's rings, with a lattice of their own."""
 
-    rings: Rings
+    rings: RingSet
+    shapes: RingShapes
     z: NDArray[np.float64]
     boundaries: NDArray[np.float64]
     lattice: Lattice

@@ -1,7 +1,6 @@
 // Reads: the flips along each row of each layer.
 // Writes: in their place, a bit for each node that an odd number of them precede, and that so lies inside.
 
-#include "stages/common/records.wgsl"
 #include "stages/depths/records.wgsl"
 
 @group(0) @binding(0) var<uniform> slab: Slab;

@@ -1,19 +1,18 @@
 // Reads: each node's nearness to the rings, and which nodes lie inside each layer.
-// Writes: the depths, two to a word.
+// Writes: the depths.
 //
 // The nearest point of a floor or a roof lies on a ring, or else straight below or above the node.
 
-#include "stages/common/records.wgsl"
 #include "stages/depths/records.wgsl"
 
 @group(0) @binding(0) var<uniform> slab: Slab;
-@group(0) @binding(1) var<uniform> node_pair_count: Extent;
+@group(0) @binding(1) var<uniform> node_count: Extent;
 @group(0) @binding(2) var<storage, read> slab_layers: array<SlabLayer>;
 // The layer in which each level lies.
 @group(0) @binding(3) var<storage, read> level_layers: array<i32>;
 @group(0) @binding(4) var<storage, read> solid: array<u32>;
 @group(0) @binding(5) var<storage, read> nearness: array<u32>;
-@group(0) @binding(6) var<storage, read_write> depths: array<u32>;
+@group(0) @binding(6) var<storage, read_write> depths: array<i32>;
 
 fn is_inside(layer: i32, row: i32, column: i32) -> bool {
     if layer < 0 || layer >= slab.layers {
@@ -32,7 +31,7 @@ fn distance_of(node: i32) -> i32 {
     let level = node / (slab.rows * slab.columns);
     let row = node / slab.columns % slab.rows;
     let column = node % slab.columns;
-    if level >= slab.levels || !is_inside(level_layers[level], row, column) {
+    if !is_inside(level_layers[level], row, column) {
         return 0;
     }
     let z = level * PER_PITCH;
@@ -52,9 +51,7 @@ fn distance_of(node: i32) -> i32 {
     return least;
 }
 
-#for_each index below node_pair_count
+#for_each node below node_count
 fn main() {
-    let first = distance_of(2 * i32(index)) - slab.wall;
-    let second = distance_of(2 * i32(index) + 1) - slab.wall;
-    depths[index] = (bitcast<u32>(first) & 0xffffu) | (bitcast<u32>(second) << 16u);
+    depths[node] = distance_of(i32(node)) - slab.wall;
 }

@@ -1,30 +1,20 @@
-// Reads: the rings' points, and the running number of fragments before the edge that leaves each.
+// Reads: the rings, and the running number of fragments before each edge.
 // Writes: each fragment, and in `solid` a flip at the node after each place where one crosses a row.
 
-#include "stages/common/records.wgsl"
+#include "stages/edges/rings.wgsl"
 #include "stages/common/search.wgsl"
 #include "stages/depths/records.wgsl"
 
-@group(0) @binding(0) var<uniform> slab: Slab;
-@group(0) @binding(1) var<uniform> slab_fragment_count: Extent;
-@group(0) @binding(2) var<uniform> slab_point_count: Extent;
-@group(0) @binding(3) var<uniform> slab_ring_count: Extent;
-@group(0) @binding(4) var<storage, read> slab_points: array<vec2i>;
-@group(0) @binding(5) var<storage, read> fragment_offsets: array<u32>;
-@group(0) @binding(6) var<storage, read> slab_rings: array<SlabRing>;
-@group(0) @binding(7) var<storage, read_write> slab_fragments: array<Segment>;
-@group(0) @binding(8) var<storage, read_write> solid: array<atomic<u32>>;
+@group(0) @binding(5) var<uniform> slab: Slab;
+@group(0) @binding(6) var<uniform> slab_fragment_count: Extent;
+@group(0) @binding(7) var<storage, read> fragment_offsets: array<u32>;
+@group(0) @binding(8) var<storage, read_write> slab_fragments: array<Segment>;
+@group(0) @binding(9) var<storage, read_write> solid: array<atomic<u32>>;
 
-struct Sought {
-    number: u32,
-    is_ring: bool,
-}
+alias Sought = u32;
 
-fn is_before(index: u32, sought: Sought) -> bool {
-    if sought.is_ring {
-        return slab_rings[index].first_point <= sought.number;
-    }
-    return fragment_offsets[index] <= sought.number;
+fn is_before(edge: u32, fragment: Sought) -> bool {
+    return fragment_offsets[edge] <= fragment;
 }
 
 // `along * done / count`, without overflow.
@@ -35,16 +25,16 @@ fn share_of(along: vec2i, done: i32, count: i32) -> vec2i {
 
 #for_each index below slab_fragment_count
 fn main() {
-    let edge = partition_point(0u, length_of(slab_point_count), Sought(index, false)) - 1u;
-    let ring = partition_point(0u, length_of(slab_ring_count), Sought(edge, true)) - 1u;
-    let next = select(edge + 1u, slab_rings[ring].first_point, edge + 1u == slab_rings[ring + 1u].first_point);
-    let along = slab_points[next] - slab_points[edge];
-    let done = i32(index - fragment_offsets[edge]);
-    let count = i32(fragment_offsets[edge + 1u] - fragment_offsets[edge]);
+    let number = partition_point(0u, length_of(source_count), index) - 1u;
+    let edge = edge_at(number);
+    let start = on_lattice(slab, edge.start);
+    let along = on_lattice(slab, edge.end) - start;
+    let done = i32(index - fragment_offsets[number]);
+    let count = i32(fragment_offsets[number + 1u] - fragment_offsets[number]);
     var fragment: Segment;
-    fragment.start = slab_points[edge] + share_of(along, done, count);
-    fragment.end = slab_points[edge] + share_of(along, done + 1, count);
-    fragment.layer = slab_rings[ring].layer;
+    fragment.start = start + share_of(along, done, count);
+    fragment.end = start + share_of(along, done + 1, count);
+    fragment.layer = source_rings[edge.ring].layer;
     slab_fragments[index] = fragment;
 
     let rises = fragment.start.y < fragment.end.y;

@@ -113,7 +113,7 @@ def test_what_passes_between_the_nodes_gets_its_wall(slicer, monkeypatch, cutter
 def test_slabs_of_any_size_give_the_same_bytes(tuned, monkeypatch):
     ball, settings = mesh_of(Manifold.sphere(4, 12)), Settings(hollow=2, layer_height=0.05)
     whole = made_by("gpu", tuned().slice(ball, settings))
-    monkeypatch.setattr(device_depths, "_MOST_WORDS", 3000)
+    monkeypatch.setattr(device_depths, "_MOST_WORDS", 4000)
     in_slabs = made_by("gpu", tuned().slice(ball, settings))
     assert "depths" in {timing.stage for timing in in_slabs.timings}
     assert as_bytes(in_slabs) == as_bytes(whole)
