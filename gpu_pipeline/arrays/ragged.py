@@ -66,18 +66,35 @@ def rising_order(keys: NDArray[Any]) -> Indices:
 
 
 def cycles_of(successors: NDArray[Any]) -> tuple[Indices, Indices]:
-    """The items of a permutation, one cycle after another, and the offsets of the cycles."""
-    following = successors.tolist()
-    order: list[int] = []
-    starts = []
-    for index, successor in enumerate(following):
-        if successor >= 0:
-            starts.append(len(order))
-            while (successor := following[index]) >= 0:
-                order.append(index)
-                following[index] = -1
-                index = successor
-    return np.array(order, np.int64), np.array([*starts, len(order)])
+    """The items of a permutation, one cycle after another, and the offsets of the cycles.
+
+    Each cycle begins with its least item, and those rise.
+    """
+    # Items that follow each other in order, as a ring's points do, are taken as one.
+    lasts = np.flatnonzero(successors != np.arange(1, len(successors) + 1))
+    if 2 * len(lasts) >= len(successors):
+        return _cycles_by_jumping(successors)
+    bounds = np.append(0, lasts + 1)
+    order, offsets = _cycles_by_jumping(np.searchsorted(bounds, successors[lasts]))
+    sizes = np.diff(bounds)[order]
+    return ranges(bounds[order], sizes), offsets_of(sizes)[offsets]
+
+
+def _cycles_by_jumping(successors: NDArray[Any]) -> tuple[Indices, Indices]:
+    """Each item looks twice as far ahead in every round, for the least item and the steps to it."""
+    items = np.arange(len(successors))
+    best, ahead, reach = items << 32, successors, 1
+    while ((further := best.take(ahead) + reach) < best).any():
+        best, ahead, reach = np.minimum(best, further, out=further), ahead.take(ahead), 2 * reach
+    least, steps = best >> 32, best & 0xFFFFFFFF
+    firsts = np.flatnonzero(steps == 0)
+    offsets = offsets_of(steps[successors[firsts]] + 1)
+    stops, order = np.empty_like(items), np.empty_like(items)
+    stops[firsts] = offsets[1:]
+    places = stops.take(least) - steps
+    places[firsts] = offsets[:-1]
+    order[places] = items
+    return order, offsets
 
 
 def split_by_weight(offsets: NDArray[Any], most_weight: int, most_lists: int) -> list[range]:

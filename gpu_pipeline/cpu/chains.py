@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cycles_of
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
 from gpu_pipeline.geometry.rings import Segments
 
 # The weight of length beside area, in the cost of removing a segment. A solid's skin outweighs any area.
@@ -35,17 +35,22 @@ def is_closed(segments: Segments) -> bool:
     return np.array_equal(np.sort(starts), np.sort(ends))
 
 
-def closed_loops(segments: Segments) -> list[NDArray[np.int32]]:
-    """The segments as loops. Where several leave one point, any pairing gives the same winding numbers."""
+def any_successors(segments: Segments) -> Indices:
+    """The segment after each. Where several leave one point, any pairing gives the same winding numbers."""
     starts, ends = end_keys(segments)
     successors = np.empty(len(segments), np.int64)
-    successors[np.argsort(ends, kind="stable")] = np.argsort(starts, kind="stable")
-    return loops_of(segments[:, 0], successors)
+    successors[stable_order(ends)] = stable_order(starts)
+    return successors
 
 
-def loops_of(points: NDArray[np.int32], successors: Indices) -> list[NDArray[np.int32]]:
-    order, offsets = cycles_of(successors)
-    return np.split(points.take(order, axis=0), offsets[1:-1]) if len(order) else []
+def stable_order(keys: Indices) -> Indices:
+    """A stable argsort. numpy's unstable one is several times quicker, and few keys are equal."""
+    order = np.argsort(np.ascontiguousarray(keys))
+    rising = keys[order]
+    if (is_tied := rising[1:] == rising[:-1]).any():
+        groups = offsets_of(~is_tied) << 32
+        order = np.sort(groups | order) & 0xFFFFFFFF
+    return order
 
 
 def open_chains(segments: Segments, is_solid: NDArray[np.bool_], outward: int) -> list[Indices]:

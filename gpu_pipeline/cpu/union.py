@@ -1,13 +1,23 @@
 """The union of one layer on the CPU. manifold3d clips; this brings its result into the shape of a region."""
 
-from fractions import Fraction
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from manifold3d import CrossSection
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, cyclic_next, offsets_of
-from gpu_pipeline.cpu.chains import closed_loops, end_keys, has_length, loops_of
+from gpu_pipeline.arrays.ragged import (
+    Indices,
+    cycles_of,
+    cyclic_next,
+    offsets_of,
+    owners_of,
+    ranges,
+    run_offsets,
+)
+from gpu_pipeline.cpu.chains import any_successors, end_keys, has_length, keys_of, stable_order
 from gpu_pipeline.geometry.rings import ABOVE_ONE, Rings, Segments
 
 _MOST_ROUNDS = 64
@@ -19,27 +29,46 @@ _LEAST_GAIN = 1000
 _LARGEST_PRODUCT = 1 << 34
 
 
+class United(NamedTuple):
+    rings: Rings
+    crossings: int
+    misdirected: bool
+
+
+def unite_layers(contours: Sequence[Segments], rule: str, speck_steps: int | None) -> United:
+    """With `speck_steps`, it also says whether any face may point the wrong way."""
+    layers, crossings = zip(*(unite_layer(segments, rule) for segments in contours), strict=True)
+    misdirected = speck_steps is not None and any(
+        _may_be_misdirected(segments, rings, speck_steps)
+        for segments, rings in zip(contours, layers, strict=True)
+    )
+    return United(Rings.stacked(layers), sum(crossings), misdirected)
+
+
 def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
     """The rings, and how many of their corners are crossings."""
-    loops = [loop.astype(float) for loop in closed_loops(segments)]
+    if len(segments) == 0:
+        return Rings.empty(1), 0
+    order, offsets = cycles_of(any_successors(segments))
+    rounded = keys_of(segments)[2 * order].view(np.int32).reshape(-1, 2).astype(float)
     crossings, shear = None, upright_shear(segments)
     for _ in range(_MOST_ROUNDS):
-        if not (loops := _clip([loop @ shear[0] for loop in loops] if shear else loops, rule)):
+        if not (loops := _clip(rounded @ shear[0] if shear else rounded, offsets, rule)):
             return Rings.empty(1), 0
-        exact, offsets = np.concatenate(loops), offsets_of([len(loop) for loop in loops])
+        exact, offsets = np.concatenate(loops), offsets_of(list(map(len, loops)))
         exact = exact @ shear[1] if shear else exact
         rounded = np.floor(exact + 0.5)
-        edges = np.stack([rounded, rounded[cyclic_next(offsets)]], axis=1).astype(np.int32)
+        points = rounded.astype(np.int32)
         if crossings is None:
-            crossings = _count_new_points(edges, segments)
+            crossings = _count_new_points(points, segments)
         if np.array_equal(rounded, exact):
             break
         # Rounding can make new crossings.
-        loops, rule = np.split(rounded, offsets[1:-1]), "positive"
-    return _rings_of(edges, offsets), crossings or 0
+        rule = "positive"
+    return _rings_of(Rings(points, offsets, np.array([0, len(loops)]))), crossings or 0
 
 
-def may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bool:
+def _may_be_misdirected(segments: Segments, rings: Rings, speck_steps: int) -> bool:
     """Whether faces may point the wrong way. Unlike the device, it has no winding numbers, so errs to yes.
 
     Where winding numbers are all 0 or 1, the rings have the area and the length of the segments.
@@ -56,64 +85,78 @@ def _area_and_length(segments: Segments) -> tuple[int, int]:
     return int((x * next_y - y * next_x).sum()) // 2, int(np.abs(next_x - x).sum() + np.abs(next_y - y).sum())
 
 
-def _clip(loops: list[NDArray[np.float64]], rule: str) -> list[NDArray[np.float64]]:
-    if not loops:
-        return []
+def _clip(points: NDArray[np.float64], offsets: Indices, rule: str) -> list[NDArray[np.float64]]:
+    loops = [points[start:stop] for start, stop in pairwise(offsets.tolist())]
     if rule == "negative":
         loops = [loop[::-1].copy() for loop in loops]
     elif rule == ABOVE_ONE:
-        points = np.concatenate(loops)
-        (left, bottom), (right, top) = points.min(axis=0) - 8, points.max(axis=0) + 8
+        (left, right), (bottom, top) = ((axis.min() - 8, axis.max() + 8) for axis in points.T)
         # A clockwise frame lowers every winding number by one.
-        loops = [*loops, np.array([(left, bottom), (left, top), (right, top), (right, bottom)])]
+        loops.append(np.array([(left, bottom), (left, top), (right, top), (right, bottom)]))
     fill = {"nonzero": CrossSection.non_zero, "evenodd": CrossSection.even_odd}.get(rule, CrossSection)
     return fill(loops).to_polygons()
 
 
-def _count_new_points(edges: Segments, segments: Segments) -> int:
-    given, made = np.sort(end_keys(segments)[0]), np.sort(end_keys(edges)[0])
+def _count_new_points(points: NDArray[np.int32], segments: Segments) -> int:
+    given, made = np.sort(end_keys(segments)[0]), np.sort(keys_of(points))
+    if np.array_equal(given, made):
+        return 0
     return int(np.count_nonzero(given.take(np.searchsorted(given, made), mode="clip") != made))
 
 
-def _rings_of(edges: Segments, offsets: Indices) -> Rings:
-    starts = np.sort(end_keys(edges)[0])
+def _rings_of(loops: Rings) -> Rings:
+    points, offsets = loops.points, loops.ring_offsets
+    starts = np.sort(keys_of(points))
     if (starts[1:] == starts[:-1]).any():
-        edges = edges[has_length(edges)]
-        rings = Rings.of_loops(loops_of(edges[:, 0], _sharpest_left_turns(edges)))
-        points, offsets = rings.points, rings.ring_offsets
-    else:
-        points = edges[:, 0]
+        edges = loops.segments()
+        edges = edges.compress(has_length(edges), axis=0)
+        order, offsets = cycles_of(_sharpest_left_turns(edges))
+        points = edges[:, 0].take(order, axis=0)
     following = cyclic_next(offsets)
-    dx, dy = (points[following] - points).T.astype(np.int64)
+    dx, dy = (points.take(following, axis=0) - points).T.astype(np.int64, order="C")
     turns = np.empty(len(points), bool)
     turns[following] = dx * dy[following] != dy * dx[following]
-    offsets = np.unique(offsets_of(turns)[offsets])
-    return Rings(points.compress(turns, axis=0), offsets, np.array([0, len(offsets) - 1]))
+    if not turns.all():
+        points, offsets = points.compress(turns, axis=0), np.unique(offsets_of(turns)[offsets])
+    return Rings(points, offsets, np.array([0, len(offsets) - 1]))
 
 
 def _sharpest_left_turns(edges: Segments) -> Indices:
     """Keeps bodies that touch at a corner apart, and joins a hole to the outer that it touches."""
     starts, ends = end_keys(edges)
-    leaving, arriving = np.argsort(starts, kind="stable"), np.argsort(ends, kind="stable")
-    _, firsts, sizes = np.unique(starts[leaving], return_index=True, return_counts=True)
-    directions = edges[:, 1] - edges[:, 0]
+    leaving, arriving = stable_order(starts), stable_order(ends)
     successors = np.empty(len(edges), np.int64)
     successors[arriving] = leaving
-    for first, size in zip(firsts[sizes > 1], sizes[sizes > 1], strict=True):
-        outs = sorted((_angle(*directions[edge].tolist()), edge) for edge in leaving[first : first + size])
-        ins = sorted((_angle(*(-directions[edge]).tolist()), edge) for edge in arriving[first : first + size])
-        # Going round the point, edges leave and arrive by turns. Material lies counter-clockwise from one
-        # that leaves up to the next that arrives, so those two belong to one ring.
-        shift = int(ins[0][0] < outs[0][0])
-        for position, (_, edge) in enumerate(ins):
-            successors[edge] = outs[position - shift][1]
+    offsets = run_offsets(starts[leaving])
+    sizes = np.diff(offsets)
+    firsts, sizes = offsets[:-1][sizes > 1], sizes[sizes > 1]
+    shared, offsets = ranges(firsts, sizes), offsets_of(sizes)
+    junctions = owners_of(offsets)
+
+    def by_angle(numbers: Indices, way: int) -> tuple[Indices, NDArray[np.uint64]]:
+        directions = way * (edges[numbers, 1] - edges[numbers, 0]).astype(np.int64)
+        angles = _angles(*directions.T)
+        order = np.lexsort([angles, junctions])
+        return numbers[order], angles[order][offsets[:-1]]
+
+    (outs, first_outs), (ins, first_ins) = by_angle(leaving[shared], 1), by_angle(arriving[shared], -1)
+    # Going round the point, edges leave and arrive by turns. Material lies counter-clockwise from one
+    # that leaves up to the next that arrives, so those two belong to one ring.
+    shifted = np.where((first_ins < first_outs)[junctions], cyclic_next(offsets), np.arange(len(ins)))
+    successors[ins[shifted]] = outs
     return successors
 
 
-def _angle(x: int, y: int) -> Fraction:
-    """Exact, and in the same order as the angle counter-clockwise from +x."""
-    across = Fraction(x, abs(x) + abs(y))
-    return 1 - across if y >= 0 else 3 + across
+def _angles(x: Indices, y: Indices) -> NDArray[np.uint64]:
+    """Exact, and in the same order as the angle counter-clockwise from +x.
+
+    Within a quadrant, the share of |x| + |y| that lies across it rises with the angle. Two such fractions,
+    with denominators up to 2³¹, are equal or differ by at least 2⁻⁶², so 62 bits after the point order them.
+    """
+    quadrants = np.select([(x > 0) & (y >= 0), y > 0, x < 0], [0, 1, 2], 3)
+    lengths = np.abs(x) + np.abs(y)
+    high, rest = np.divmod(np.abs(np.where(quadrants & 1, x, y)) << 31, lengths)
+    return (quadrants << 62 | high << 31 | (rest << 31) // lengths).view(np.uint64)
 
 
 def upright_shear(segments: Segments) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:

@@ -1,10 +1,13 @@
 """Decides where each layer is united, and redoes on the CPU those that the GPU gives up."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, split_by_weight
+from gpu_pipeline.arrays.processes import Pool, Tasks, Weights
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, split_by_weight
+from gpu_pipeline.arrays.threads import WORKERS
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.costs import NAMES, UNKNOWN, unknown_costs
 from gpu_pipeline.batching.failures import Failure
@@ -12,13 +15,22 @@ from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.batching.union import unite_on_device
-from gpu_pipeline.cpu.union import may_be_misdirected, unite_layer
+from gpu_pipeline.cpu.union import United, unite_layers
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.operations.region import Region
 
 _CPU_BATCH_SEGMENTS = 1 << 19
-_CPU_BATCH_LAYERS = 4096
+_FEWEST_TASK_SEGMENTS, _MOST_TASK_SEGMENTS = 1 << 12, 1 << 15
+_SEGMENTS_LIKE_A_LAYER = 200
+_STEPS_OF_PROGRESS = 8
+
+# A task's weight is its segments. Each takes the clipper about a microsecond and 600 bytes.
+UNITERS = Pool(
+    unite_layers,
+    ["numpy", "manifold3d"],
+    Weights(worth_sending=1 << 13, worth_starting=1 << 19, at_once=1 << 21),
+)
 
 
 def unite(
@@ -74,23 +86,46 @@ def _cpu(
     """`failures` has one for each layer, if the GPU gave them up. Their places are found here."""
     with call.timed("cpu cut"):
         host = outlines.on_host(call, layers)
-    parts: list[Rings] = []
+    runs, weights = _task_runs(np.diff(host.offsets))
+    parts: dict[int, Rings] = {}
     costs, fallbacks = unknown_costs(len(layers)), {}
-    for batch in split_by_weight(host.offsets, _CPU_BATCH_SEGMENTS, _CPU_BATCH_LAYERS):
-        with call.timed("cpu cut"):
-            contours = host.contours(batch)
+
+    def keep(run: range, united: United) -> None:
+        parts[run.start] = united.rings
+        call.counts.update(crossings=united.crossings, pieces=len(united.rings.points))
+        if united.misdirected:
+            call.counts["misdirected"] = 1
+        call.finish_layers(len(run))
+
+    with Tasks(UNITERS, len(runs), weights[-1], call.cancel.raise_if_cancelled) as tasks:
+        # While the workers unite one batch, this thread makes the next.
+        for batch in split_by_weight(weights, _CPU_BATCH_SEGMENTS, len(runs)):
+            cut = range(runs[batch[0]].start, runs[batch[-1]].stop)
+            with call.timed("cpu cut"):
+                contours = dict(zip(cut, host.contours(cut), strict=True))
+            with call.timed("cpu union"):
+                for at, segments in contours.items():
+                    costs[NAMES.index("segments"), at] = len(segments)
+                    call.counts["segments"] += len(segments)
+                    if failures:
+                        call.cancel.raise_if_cancelled()
+                        fallbacks[at] = failures[at].explained(grid, segments)
+                for run in runs[batch.start : batch.stop]:
+                    own = [contours[at] for at in run]
+                    is_in_doubt = rule == "nonzero" and not call.counts["misdirected"]
+                    arguments = own, rule, call.speck_steps if is_in_doubt else None
+                    tasks.add(arguments, sum(map(len, own)), partial(keep, run))
         with call.timed("cpu union"):
-            for segments in contours:
-                rings, crossings = unite_layer(segments, rule)
-                costs[NAMES.index("segments"), len(parts)] = len(segments)
-                if failures:
-                    fallbacks[len(parts)] = failures[len(parts)].explained(grid, segments)
-                parts.append(rings)
-                call.counts.update(segments=len(segments), crossings=crossings, pieces=len(rings.points))
-                if rule == "nonzero" and not call.counts["misdirected"]:
-                    call.counts["misdirected"] += may_be_misdirected(segments, rings, call.speck_steps)
-                call.finish_layers(1)
-    return Region(RingSet.of(Rings.stacked(parts)), fallbacks, costs)
+            tasks.finish()
+    return Region(RingSet.of(Rings.stacked([parts[run.start] for run in runs])), fallbacks, costs)
+
+
+def _task_runs(segment_counts: Indices) -> tuple[list[range], Indices]:
+    """The layers of each task, and the running weight before each."""
+    weights = offsets_of(segment_counts + np.where(segment_counts > 0, _SEGMENTS_LIKE_A_LAYER, 1))
+    share = np.clip(weights[-1] // (4 * WORKERS), _FEWEST_TASK_SEGMENTS, _MOST_TASK_SEGMENTS)
+    runs = split_by_weight(weights, min(share, weights[-1] // _STEPS_OF_PROGRESS), len(weights))
+    return runs, weights[[0, *(run.stop for run in runs)]]
 
 
 def _redone(

@@ -16,3 +16,9 @@ def test_the_cheapest_removal_is_that_of_brute_force(monkeypatch, most_assigned)
         removed = chains._cheapest_removal(tails, heads, costs)
         assert not (~removed @ arriving).any()
         assert removed @ costs == (choices[~(~choices @ arriving).any(axis=1)] @ costs).min()
+
+
+@pytest.mark.parametrize("spread", [3, 1000, 1 << 62])
+def test_equal_keys_keep_their_order(spread):
+    keys = np.random.default_rng(0).integers(-spread, spread, 2000)
+    assert chains.stable_order(keys).tolist() == sorted(range(len(keys)), key=keys.__getitem__)
