@@ -1,8 +1,8 @@
 """Helpers that the engine shares with Layerscope's other packages. Not part of the public interface."""
 
 from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
-from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges
-from gpu_pipeline.arrays.threads import Spread, chunks, column_bounds, map_threads
+from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
+from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import ring_boxes
 from gpu_pipeline.model.control import holding
@@ -39,6 +39,7 @@ from gpu_pipeline.model.trace import BRIDGE, Cells, Events, Halt, Round, Source,
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.device import is_alive
+from gpu_pipeline.service.borrowing import borrowed_slicer
 from gpu_pipeline.surface.bodies import body_of_faces
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.faults import Readings
@@ -68,6 +69,7 @@ __all__ = [
     "REPLAYED_SETTINGS",
     "SETTINGS",
     "TWO_SIDED",
+    "WORKERS",
     "AdapterName",
     "Cells",
     "Choice",
@@ -95,6 +97,7 @@ __all__ = [
     "Turning",
     "UnionTrace",
     "body_of_faces",
+    "borrowed_slicer",
     "chunks",
     "column_bounds",
     "components",
@@ -121,6 +124,7 @@ __all__ = [
     "require_within",
     "ring_boxes",
     "settings_in",
+    "split_by_weight",
     "stack_bounds",
     "transform_points",
     "treats_voids",

@@ -36,7 +36,7 @@ class SlicerLink:
         """Found once. A stack that comes from the cache has the same link, and so shares the answer."""
         if self._nesting is None:
             call = Call("nesting", self._settings, None, cancel)
-            self._nesting = self._run(
+            self._nesting = self.run(
                 call, lambda: find_nesting(call, self._grid, taken_up(call, self._rings))
             )
         return self._nesting
@@ -67,14 +67,14 @@ class SlicerLink:
         for window in masking.windows():
             while window.layers:
                 work = partial(masking.first_masks, call, window)
-                masks = work() if call.engine == "cpu" else self._run(call, work)
+                masks = work() if call.engine == "cpu" else self.run(call, work)
                 window = window.part(len(masks), len(window.layers))
                 for mask in masks:
                     call.cancel.raise_if_cancelled()
                     yield mask
                 call.finish_layers(len(masks))
 
-    def _run(self, call: Call, work: Callable[[], Result]) -> Result:
+    def run(self, call: Call, work: Callable[[], Result]) -> Result:
         if self._on_slicer and (result := self._on_slicer(call, work)) is not None:
             return result
         call.continue_on_cpu("The slicer is closed or busy.")

@@ -28,7 +28,7 @@ from gpu_pipeline.service.slicer_link import OnSlicer, SlicerLink
 @dataclass(frozen=True)
 class StackMaker:
     call: Call
-    on_slicer: OnSlicer
+    on_slicer: OnSlicer | None
     memo: Memo
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
@@ -146,4 +146,5 @@ class StackMaker:
             "_grid": grid,
             "_find_nesting": link.nesting,
             "_make_masks": link.masks,
+            "_run_on_slicer": link.run,
         }
