@@ -4,11 +4,12 @@ A screen cannot show such a slit, but a machine that follows outlines would cut 
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import CancelToken, Layer, Polygon, toolkit
+from gpu_pipeline import CancelToken, Layer, LayerStack, Polygon, toolkit
 
 # On a coarse grid a hairline may be a slit that was designed.
 _WIDEST_SEAM_MM = 0.01
@@ -16,19 +17,30 @@ _WIDEST_SEAM_MM = 0.01
 _LEAST_SHORTENING_MM = 0.2
 _SCAN_PITCH_MM = 0.1
 _MOST_CROSSINGS = 1 << 20
+# The lines of a scan's layers are laid end to end, so each doubling of the layers costs a bit of precision.
+_POINTS_PER_SCAN, _LAYERS_PER_SCAN, _CROSSINGS_PER_SCAN = 1 << 15, 64, 1 << 19
 
 _Points = NDArray[np.float64]
 _Numbers = NDArray[np.int64]
 
 
+def seams_closed_in(stack: LayerStack, layers: range, cancel: CancelToken) -> Iterator[list[Polygon] | None]:
+    """`closed_seams` of each layer in turn. Few have a narrow gap, so many are scanned for one at once."""
+    offsets = stack.ring_offsets[stack.layer_offsets[layers.start : layers.stop + 1]]
+    for run in toolkit.split_by_weight(offsets, _POINTS_PER_SCAN, _LAYERS_PER_SCAN):
+        scanned = layers[run.start : run.stop]
+        with_gaps = np.searchsorted(stack.layer_offsets, _facing_rings(stack, scanned)[0], "right") - 1
+        for index in scanned:
+            yield closed_seams(stack[index], cancel) if index in with_gaps else None
+
+
 def closed_seams(layer: Layer, cancel: CancelToken) -> list[Polygon] | None:
     """The layer's polygons with their seams closed, or None if it has no seam."""
     stack = layer.stack
-    hairline = toolkit.HAIRLINE_STEPS * stack.resolution
-    if hairline > _WIDEST_SEAM_MM or not (facing := _facing_rings(layer, hairline)).size:
+    if not (facing := _facing_rings(stack, range(layer.index, layer.index + 1))).size:
         return None
     start, stop = stack.layer_offsets[layer.index : layer.index + 2]
-    is_outer, rings = stack.ring_areas[start:stop] > 0, layer.rings
+    facing, is_outer, rings = facing - start, stack.ring_areas[start:stop] > 0, layer.rings
     outer_of = np.arange(len(rings))
     if layer.holes:
         outer_of = np.where(is_outer, outer_of, stack.find_nesting(cancel).parents[start:stop] - start)
@@ -90,33 +102,43 @@ def _closed(
     return made
 
 
-def _facing_rings(layer: Layer, hairline: float) -> _Numbers:
-    """(2, n): the rings on either side of each narrow gap that a line of a square mesh meets."""
-    stack = layer.stack
-    first, last = stack.layer_offsets[layer.index : layer.index + 2]
-    offsets = stack.ring_offsets[first : last + 1]
+def _facing_rings(stack: LayerStack, layers: range) -> _Numbers:
+    """(2, n): the stack's rings on either side of each narrow gap that a line of a square mesh meets."""
+    hairline = toolkit.HAIRLINE_STEPS * stack.resolution
+    firsts = stack.layer_offsets[layers.start : layers.stop + 1]
+    if hairline > _WIDEST_SEAM_MM or firsts[0] == firsts[-1]:
+        return np.empty((2, 0), np.int64)
+    offsets = stack.ring_offsets[firsts[0] : firsts[-1] + 1]
+    points = np.multiply(stack.points[offsets[0] : offsets[-1]].T, stack.resolution, order="C")
     # Corners often lie at round numbers, and one on a line would look like a gap of no width.
-    points = stack.points[offsets[0] : offsets[-1]].T * stack.resolution + _SCAN_PITCH_MM / np.pi
+    points += _SCAN_PITCH_MM / np.pi
     offsets = offsets - offsets[0]
     following = toolkit.cyclic_next(offsets)
-    pitch = max(_SCAN_PITCH_MM, np.abs(points[:, following] - points).sum() / _MOST_CROSSINGS)
+    length = np.abs(points.take(following, axis=1) - points).sum()
+    if length > _CROSSINGS_PER_SCAN * _SCAN_PITCH_MM and (half := len(layers) // 2):
+        return np.hstack([_facing_rings(stack, layers[:half]), _facing_rings(stack, layers[half:])])
+    pitch = max(_SCAN_PITCH_MM, length / _MOST_CROSSINGS)
     # Lines of one of the two directions cross a slit at 45° or more.
     (x, y), widest = points / pitch, np.sqrt(2) * hairline / pitch
-    edges = np.hstack([_facing_edges(x, y, following, widest), _facing_edges(y, x, following, widest)])
-    return np.searchsorted(offsets, edges, "right") - 1
+    owners = toolkit.owners_of(offsets[firsts - firsts[0]])
+    edges = np.hstack([_facing_edges(*axes, following, owners, widest) for axes in ((x, y), (y, x))])
+    return firsts[0] + np.searchsorted(offsets, edges, "right") - 1
 
 
-def _facing_edges(x: _Points, y: _Points, following: _Numbers, widest: float) -> _Numbers:
+def _facing_edges(x: _Points, y: _Points, following: _Numbers, layers: _Numbers, widest: float) -> _Numbers:
     """(2, n): the edges with a gap of at most `widest` between them, along the lines of whole y."""
-    rows = np.ceil(y).astype(np.int64)
-    counts = np.abs(rows[following] - rows)
-    lines = toolkit.ranges(np.minimum(rows, rows[following]), counts)
-    edges = np.repeat(np.arange(len(rows)), counts)
-    if len(lines) == 0:
-        return np.empty((2, 0), np.int64)
+    rows = np.ceil(y)
+    edges = np.flatnonzero(rows != rows[following])
     ends = following[edges]
-    crossings = x[edges] + (lines - y[edges]) * (x[ends] - x[edges]) / (y[ends] - y[edges])
+    x0, y0, start_rows, end_rows = x[edges], y[edges], rows[edges], rows[ends]
+    lowest, counts = np.minimum(start_rows, end_rows), np.abs(end_rows - start_rows).astype(np.int64)
+    slopes = (x[ends] - x0) / (y[ends] - y0)
     # One sort serves all lines, if they are laid end to end. Material and gaps then alternate.
-    along = (lines - lines.min()) * (np.ptp(crossings) + 1) + crossings
-    gaps = 2 * np.flatnonzero(np.diff(np.sort(along))[1::2] <= widest) + 1
-    return edges[np.argsort(along)[[gaps, gaps + 1]]] if len(gaps) else np.empty((2, 0), np.int64)
+    width, lines = np.ptp(x) + 1, lowest - rows.min() + layers[edges] * (np.ptp(rows) + 1)
+    along = np.repeat(lines * width + x0 + (lowest - y0) * slopes, counts)
+    along += toolkit.ranges(np.zeros_like(counts), counts) * np.repeat(width + slopes, counts)
+    in_order = np.sort(along)
+    gaps = 2 * np.flatnonzero(in_order[2::2] - in_order[1:-1:2] <= widest) + 1
+    if len(gaps) == 0:
+        return np.empty((2, 0), np.int64)
+    return np.repeat(edges, counts)[np.argsort(along)[[gaps, gaps + 1]]]

@@ -3,6 +3,7 @@ import pytest
 import shapely
 from trimesh.transformations import rotation_matrix
 
+from app.mending import seams
 from app.mending.seams import closed_seams
 from app.readers import read_model
 from app.writers import ExportOptions, export
@@ -85,6 +86,18 @@ def test_seams_close_among_many_bodies_and_within_holes(slicer):
         assert layer.perimeter > expected.length + 7
         assert shapely.length(pieces).sum() == pytest.approx(expected.length, abs=0.2)
         assert (shapely.union_all(shapely.make_valid(pieces)) ^ expected).area < 0.05
+
+
+@pytest.mark.parametrize("limit", ["_POINTS_PER_SCAN", "_LAYERS_PER_SCAN", "_CROSSINGS_PER_SCAN"])
+def test_a_scan_of_many_layers_finds_those_with_a_seam(slicer, monkeypatch, limit):
+    monkeypatch.setattr(seams, limit, 2)
+    # One body stands throughout but for a break, and others abut it at two heights.
+    spans = [(0, 0, 22), (0, 27.5, 33), (20, 3.3, 5.5), (20, 16.5, 19.8)]
+    model = Mesh.joined([box((x, x / 4, low), (x + 20, 30 - x / 3, high)) for x, low, high in spans])
+    stack = sliced(slicer, model.transformed(rotation_matrix(0.7, [0, 0, 1])))
+    layers = range(2, len(stack))
+    found = list(seams.seams_closed_in(stack, layers, CancelToken()))
+    assert [index for index, closed in zip(layers, found, strict=True) if closed] == [3, 4, 15, 16, 17]
 
 
 def test_the_slices_of_a_3mf_have_no_seam(slicer, tmp_path):
