@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.mending.seams import closed_seams
+from app.mending.seams import seams_closed_in
 from app.plate.export_options import ExportOptions
+from app.writers.text import Rows
 from gpu_pipeline import Assembly, CancelToken, Layer, LayerStack, Mesh, Polygon
 
 Points = NDArray[np.float64]
@@ -50,13 +52,19 @@ class Content:
     def top(self) -> float:
         return float(self.stack.boundaries[self.indices.stop])
 
-    def polygons_of(self, layer: Layer) -> list[Polygon]:
-        """What to write for a layer. The stack's nesting is found here, where it can be cancelled."""
+    def closed_layers(self) -> Iterator[tuple[Layer, list[Polygon] | None]]:
+        """`layers`, each with its polygons if a seam had to be closed."""
+        return zip(self.layers(), seams_closed_in(self.stack, self.indices, self.cancel), strict=True)
+
+    def outlines(self) -> Iterator[tuple[Layer, list[Polygon]]]:
+        """`layers`, each with what to write. The stack's nesting is found here, where it can be cancelled."""
         if self.pieces is not None:
-            return self.pieces.get(layer.index, [])
-        if layer.holes:
-            self.stack.find_nesting(self.cancel)
-        return closed_seams(layer, self.cancel) or layer.polygons
+            yield from ((layer, self.pieces.get(layer.index, [])) for layer in self.layers())
+            return
+        for layer, closed in self.closed_layers():
+            if layer.holes:
+                self.stack.find_nesting(self.cancel)
+            yield layer, closed or layer.polygons
 
     @property
     def ring_count(self) -> int:
@@ -64,16 +72,15 @@ class Content:
             return sum(1 + len(one.holes) for index in self.indices for one in self.pieces.get(index, []))
         return int(self.stack.layer_offsets[self.indices.stop] - self.stack.layer_offsets[self.indices.start])
 
-    @property
+    @cached_property
     def number_format(self) -> str:
         """For the % operator: every digit of a grid point, and never an exponent."""
         exponent = int(Decimal(repr(float(self.stack.resolution))).as_tuple().exponent)
         # A kit's paths do not lie on the grid.
         return f"%.{max(1 if self.pieces is None else 6, -exponent)}f"
 
-    def point_list(self, points: Points, separator: str = " ") -> str:
-        pair = f"{self.number_format},{self.number_format}"
-        return separator.join([pair] * len(points)) % tuple(points.ravel().tolist())
+    def point_list(self, points: Points, separator: str = " ") -> Rows:
+        return Rows(f"{self.number_format},{self.number_format}", points, separator)
 
     def layer_name(self, index: int) -> str:
         """The layer's number is counted from 1, and padded so that names sort in order."""
@@ -94,14 +101,19 @@ class Content:
     def _tile_columns(self) -> int:
         return math.ceil(math.sqrt(len(self.indices)))
 
-    @property
+    @cached_property
     def _tile_pitch(self) -> Points:
         return np.zeros(2) if self.options.tile is None else np.ptp(self.bounds, axis=0) + self.options.tile
 
 
 def innermost_first(polygons: list[Polygon]) -> list[Polygon]:
     """Each polygon comes before any polygon in whose hole it lies."""
-    return sorted(polygons, key=lambda polygon: np.ptp(polygon.outer, axis=0).sum())
+
+    def half_girth(polygon: Polygon) -> float:
+        x, y = polygon.outer.T
+        return (x.max() - x.min()) + (y.max() - y.min())
+
+    return sorted(polygons, key=half_girth) if polygons[1:] else polygons
 
 
 def plain_number(value: float) -> str:

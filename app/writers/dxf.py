@@ -1,24 +1,31 @@
 """DXF R2000 in millimetres: a drawing layer for each layer, and a closed polyline for each ring.
 
-ezdxf keeps a whole drawing in memory. So it makes one with a single layer and a single polyline, and those
-two are written again and again, changed each time, at their places in that drawing's text.
+ezdxf keeps a whole drawing in memory, and is slow to write a point. So it makes one with a single layer and a
+single polyline, and the real ones take the places of those two in that drawing's text.
 """
 
 from io import StringIO
 from itertools import count
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.writers.content import Content, innermost_first
+from app.writers.text import Rows, Text, text_writer
 
 if TYPE_CHECKING:
     from ezdxf.entities.dxfentity import DXFEntity
 
 _VERSION = "AC1015"
+# Each group code is followed by its value: the handle, the owner's, the layer, the count, and 1 for closed.
+_POLYLINE = (
+    "  0\nLWPOLYLINE\n  5\n%s\n330\n%s\n100\nAcDbEntity\n  8\n%s\n100\nAcDbPolyline\n 90\n%d\n 70\n1\n"
+)
+_VERTEX = " 10\n%r\n 20\n%r\n"
 
 
-def write(stream: IO[bytes], content: Content) -> None:
+@text_writer
+def write(content: Content) -> Text:
     from ezdxf import filemanagement, units  # Slow to import.
 
     drawing = filemanagement.new(_VERSION, units=units.MM)
@@ -38,28 +45,26 @@ def write(stream: IO[bytes], content: Content) -> None:
 
     text = StringIO()
     drawing.write(text)
-    before_layers, rest = text.getvalue().encode().split(_as_text(table_entry))
+    before_layers, rest = text.getvalue().split(_as_text(table_entry))
     before_polylines, after_polylines = rest.split(_as_text(polyline))
 
-    stream.write(before_layers)
-    for index in content.indices:
-        table_entry.dxf.handle, table_entry.dxf.name = next(handles), content.layer_name(index)
-        stream.write(_as_text(table_entry))
-    stream.write(before_polylines)
-    for layer in content.layers():
-        polyline.dxf.layer, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
-        for polygon in innermost_first(content.polygons_of(layer)):
+    yield before_layers
+    table_entry.dxf.handle = table_entry.dxf.name = "%s"
+    entry, owner = _as_text(table_entry), polyline.dxf.owner
+    yield from (entry % (next(handles), content.layer_name(index)) for index in content.indices)
+    yield before_polylines
+    for layer, polygons in content.outlines():
+        name, shift = content.layer_name(layer.index), content.tile_shift(layer.index)
+        for polygon in innermost_first(polygons):
             for ring in (*polygon.holes, polygon.outer):
-                polyline.dxf.handle = next(handles)
-                # The three added columns are the two widths and the bulge.
-                polyline.lwpoints.values = np.pad((ring + shift).round(9), ((0, 0), (0, 3)))
-                stream.write(_as_text(polyline))
-    stream.write(after_polylines)
+                yield _POLYLINE % (next(handles), owner, name, len(ring))
+                yield Rows(_VERTEX, (ring + shift).round(9))
+    yield after_polylines
 
 
-def _as_text(entity: "DXFEntity") -> bytes:
+def _as_text(entity: "DXFEntity") -> str:
     from ezdxf.lldxf.tagwriter import TagWriter
 
     text = StringIO()
     entity.export_dxf(TagWriter(text, dxfversion=_VERSION))
-    return text.getvalue().encode()
+    return text.getvalue()

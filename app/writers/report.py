@@ -10,6 +10,7 @@ from typing import IO, Any
 from app.problems import list_problems
 from app.problems.flags import low_confidence_reason
 from app.writers.content import Content
+from app.writers.text import Rows, Text, text_writer
 from gpu_pipeline import Fallback, Layer, LayerStack, Timing, toolkit
 
 FORMAT_VERSION = 1
@@ -108,17 +109,20 @@ def _fallback_record(fallback: Fallback) -> dict[str, Any]:
     }
 
 
-def write_json(stream: IO[bytes], content: Content) -> None:
+@text_writer
+def write_json(content: Content) -> Text:
     """Writes one layer to a line, so that neither writer nor reader needs more than one in memory."""
     head = {name: value for name, value in content.report.items() if name != "layers"}
     if "problems" not in head:
         head["problems"] = list_problems(None, content.stack, content.model, cancel=content.cancel)
-    stream.write(json.dumps(head | {"layers": []}).removesuffix("]}").encode())
+    yield json.dumps(head | {"layers": []}).removesuffix("]}")
     for layer in content.layers():
-        record = layer_record(layer) | {"rings": [ring.tolist() for ring in layer.rings]}
-        stream.write(b"\n" if layer.index == content.indices.start else b",\n")
-        stream.write(json.dumps(record).encode())
-    stream.write(b"\n]}\n")
+        yield "\n" if layer.index == content.indices.start else ",\n"
+        yield json.dumps(layer_record(layer) | {"rings": []}).removesuffix("]}")
+        for number, ring in enumerate(layer.rings):
+            yield from (", [" if number else "[", Rows("[%r, %r]", ring, ", "), "]")
+        yield "]}"
+    yield "\n]}\n"
 
 
 def write_csv(stream: IO[bytes], content: Content) -> None:

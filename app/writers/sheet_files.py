@@ -19,7 +19,7 @@ _DXF_VERSION = "R2004"
 
 def write_svg(stream: IO[bytes], sheet: Sheet, size: tuple[float, float]) -> None:
     """The page is the sheet. It has no frame, which would be cut."""
-    stream.write(opening(np.zeros(2), np.array(size)))
+    stream.write(opening(np.zeros(2), np.array(size)).encode())
     for name, paths in groupby(sheet.paths, _group):
         stream.write(f'<g id="{name}">\n'.encode())
         for path in paths:

@@ -2,16 +2,15 @@
 
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.mending.seams import closed_seams
 from app.writers.content import Content, plain_number
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
+from app.writers.deflating import write_deflated
+from app.writers.text import Rows, Text, encoded
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
 
-_ROWS_PER_WRITE = 1 << 14
 _LONGEST_ROW = 128
 _MODEL_PART = "3D/3dmodel.model"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -42,7 +41,7 @@ def write(stream: IO[bytes], content: Content) -> None:
 def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken) -> None:
     """Writes an object for each mesh. trimesh's own writer needs lxml, and cannot be cancelled."""
 
-    def model() -> Iterator[str]:
+    def model() -> Text:
         numbers = range(1, len(meshes) + 1)
         yield f'{_DECLARATION}<model unit="millimeter" xmlns="{_CORE}">\n{_APPLICATION}<resources>\n'
         for number, mesh in zip(numbers, meshes, strict=True):
@@ -55,19 +54,22 @@ def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken)
     _write_package(stream, model(), _row_count(meshes), cancel)
 
 
-def _write_package(stream: IO[bytes], model: Iterable[str], rows: int, cancel: CancelToken) -> None:
+def _write_package(stream: IO[bytes], model: Text, rows: int, cancel: CancelToken) -> None:
     # ZIP64 must be chosen before writing, and only if needed, since some 3MF readers do not know it.
     may_need_zip64 = rows * _LONGEST_ROW > zipfile.ZIP64_LIMIT
+
+    def blocks() -> Iterator[bytes]:
+        for block in encoded(model):
+            cancel.raise_if_cancelled()
+            yield block
+
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("[Content_Types].xml", _CONTENT_TYPES)
         package.writestr("_rels/.rels", _RELATIONSHIPS)
-        with package.open(_MODEL_PART, "w", force_zip64=may_need_zip64) as part:
-            for text in model:
-                cancel.raise_if_cancelled()
-                part.write(text.encode())
+        write_deflated(package, _MODEL_PART, blocks(), zip64=may_need_zip64)
 
 
-def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
+def _model(content: Content, model: Mesh | Assembly) -> Text:
     from app.writers.three_mf_mesh import mesh_for  # Slow to import.
 
     mesh, layers_follow_mesh = mesh_for(content, model)
@@ -87,40 +89,34 @@ def _model(content: Content, model: Mesh | Assembly) -> Iterator[str]:
     yield '</object>\n</resources>\n<build><item objectid="2"/></build>\n</model>\n'
 
 
-def _slices(content: Content) -> Iterator[str]:
+def _slices(content: Content) -> Text:
     vertex = f'<s:vertex x="{content.number_format}" y="{content.number_format}"/>\n'
-    for layer in content.layers():
+    for layer, closed in content.closed_layers():
         yield f'<s:slice ztop="{plain_number(layer.top)}">\n'
-        closed = closed_seams(layer, content.cancel)
         rings = [ring for one in closed for ring in (one.outer, *one.holes)] if closed else layer.rings
         if rings:
             yield "<s:vertices>\n"
-            yield from _rows(vertex, np.concatenate(rings))
+            yield Rows(vertex, np.concatenate(rings))
             yield "</s:vertices>\n"
         start = 0
         for ring in rings:
+            ends = np.arange(start + 1, start + len(ring) + 1)
+            ends[-1] = start
             yield f'<s:polygon startv="{start}">\n'
-            yield from _rows('<s:segment v2="%d"/>\n', start + np.arange(1, len(ring) + 1) % len(ring))
+            yield Rows('<s:segment v2="%d"/>\n', ends[:, None])
             yield "</s:polygon>\n"
             start += len(ring)
         yield "</s:slice>\n"
 
 
-def _mesh(mesh: Mesh) -> Iterator[str]:
+def _mesh(mesh: Mesh) -> Text:
     """3MF refuses a triangle that names a vertex twice."""
     faces = mesh.faces
     yield "<mesh>\n<vertices>\n"
-    yield from _rows('<vertex x="%.12g" y="%.12g" z="%.12g"/>\n', mesh.vertices)
+    yield Rows('<vertex x="%.12g" y="%.12g" z="%.12g"/>\n', mesh.vertices)
     yield "</vertices>\n<triangles>\n"
-    yield from _rows(
-        '<triangle v1="%d" v2="%d" v3="%d"/>\n', faces[(faces != np.roll(faces, 1, 1)).all(axis=1)]
-    )
+    yield Rows('<triangle v1="%d" v2="%d" v3="%d"/>\n', faces[(faces != np.roll(faces, 1, 1)).all(axis=1)])
     yield "</triangles>\n</mesh>\n"
-
-
-def _rows(template: str, table: NDArray[Any]) -> Iterator[str]:
-    for rows in toolkit.chunks(len(table), _ROWS_PER_WRITE):
-        yield template * len(table[rows]) % tuple(table[rows].ravel().tolist())
 
 
 def _row_count(meshes: Iterable[Mesh]) -> int:

@@ -1,6 +1,8 @@
 """The mesh of a 3MF file, and whether it would print as the layers show."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +10,17 @@ from trimesh import Trimesh
 
 from app.problems.flags import has_open_layers
 from app.writers.content import Content
-from gpu_pipeline import Assembly, CancelToken, InputError, Layer, LayerStack, Mesh, Slicer, toolkit
+from gpu_pipeline import (
+    Assembly,
+    CancelToken,
+    InputError,
+    Layer,
+    LayerStack,
+    Mesh,
+    Settings,
+    adapters,
+    toolkit,
+)
 
 # On a coarser grid the layers are visibly not the mesh's.
 _COARSEST_STEP_MM = 0.01
@@ -70,22 +82,21 @@ def _slices_alike(mesh: Mesh, stack: LayerStack, cancel: CancelToken) -> bool:
     No cheaper test would find a surface that passes through itself.
     """
     layers_per_batch = max(1, len(stack) * _POINTS_PER_BATCH // max(len(stack.points), 1))
-    with Slicer(cache_bytes=0) as slicer:
-        try:
-            return all(
-                _same_layers(slicer, mesh, stack[batch], cancel)
-                for batch in toolkit.chunks(len(stack), layers_per_batch)
-            )
-        except InputError:
-            return False  # These settings do not suit the mesh, so it is not the one that was sliced.
+    slicer = toolkit.borrowed_slicer(stack, cancel)
+    try:
+        return all(
+            _same_layers(slicer, mesh, stack[batch]) for batch in toolkit.chunks(len(stack), layers_per_batch)
+        )
+    except InputError:
+        return False  # These settings do not suit the mesh, so it is not the one that was sliced.
 
 
-def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: CancelToken) -> bool:
+def _same_layers(slicer: Callable[[Mesh, Settings], LayerStack], mesh: Mesh, layers: list[Layer]) -> bool:
     """A height halfway between two grid steps may have been rounded either way, so both are tried."""
     stack = layers[0].stack
     settings = replace(
         stack.settings,
-        engine="cpu",
+        engine=stack.engine if _is_from_hardware(stack) else "cpu",
         fill="positive",
         close_holes=False,
         check=False,
@@ -94,7 +105,7 @@ def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: Cancel
     )
     for nudge in (_HEIGHT_NUDGE, -_HEIGHT_NUDGE):
         heights = [layer.z + nudge * stack.resolution for layer in layers]
-        again = slicer.slice(mesh, replace(settings, heights=heights), cancel=cancel)
+        again = slicer(mesh, replace(settings, heights=heights))
         lengths, expected = ([*one.size, one.transform[2, 3]] for one in (again, stack))
         if not np.allclose(lengths, expected, rtol=0, atol=stack.resolution):
             return False
@@ -104,14 +115,29 @@ def _same_layers(slicer: Slicer, mesh: Mesh, layers: list[Layer], cancel: Cancel
     return False
 
 
+def _is_from_hardware(stack: LayerStack) -> bool:
+    """A software adapter is slower than the cpu engine."""
+    return stack.engine != "cpu" and any(
+        str(one) == stack.adapter and one.kind != "software" for one in adapters()
+    )
+
+
 def _alike(layer: Layer, other: Layer) -> bool:
     """Whether area and centroid agree, to within what moving the outline by one grid step could change."""
-    rings, other_rings = layer.rings, other.rings
-    if len(rings) == len(other_rings) and all(map(np.array_equal, rings, other_rings)):
+    if all(map(np.array_equal, _on_grid(layer), _on_grid(other))):
         return True
+    rings, other_rings = layer.rings, other.rings
     origin, reach = (rings or other_rings)[0][0], max(layer.stack.size[:2])
     slack = (layer.perimeter + other.perimeter) * layer.stack.resolution * np.array([1, reach, reach])
     return bool((np.abs(_moments(rings, origin) - _moments(other_rings, origin)) <= slack).all())
+
+
+def _on_grid(layer: Layer) -> list[NDArray[Any]]:
+    """The rings' sizes, their points in grid steps, and the first of those in millimetres."""
+    stack = layer.stack
+    offsets = stack.ring_offsets[stack.layer_offsets[layer.index] : stack.layer_offsets[layer.index + 1] + 1]
+    points = stack.points[offsets[0] : offsets[-1]]
+    return [np.diff(offsets), points, stack.to_mm(points[:1])]
 
 
 def _moments(rings: list[NDArray[np.float64]], origin: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -228,6 +228,7 @@ def finished_preview(content):
 
 
 @every_target
+@pytest.mark.usefixtures("small_batches")
 def test_memory_does_not_grow_with_the_layers_written(sliced, tmp_path, monkeypatch, name, options):
     monkeypatch.setattr("gpu_pipeline.operations.masking._LAYERS_PER_WINDOW", 1)
     monkeypatch.setattr("app.writers.goo._BYTES_PER_WRITE", 1)

@@ -245,6 +245,7 @@ def test_the_last_batch_of_layers_is_compared_too(written, sliced, monkeypatch):
     assert written(low)[0] and not written(high, sliced(low))[0]
 
 
+@pytest.mark.usefixtures("small_batches")
 def test_comparing_holds_only_one_batch_of_layers_in_memory(sliced, tmp_path, monkeypatch):
     monkeypatch.setattr(three_mf_mesh, "_POINTS_PER_BATCH", 2500)
     model = loft(circle(5, 500), circle(5, 500), 0, 60)
@@ -270,3 +271,13 @@ def test_rounding_does_not_make_a_true_mesh_a_stand_in(written, engine):
     with Slicer() as slicer:
         stack = slicer.slice(model, Settings(engine=engine, layer_height=0.0101))
     assert stack.engine == engine and written(model, stack)[0]
+
+
+def test_the_gpu_that_made_the_layers_also_judges_the_mesh(written, monkeypatch):
+    monkeypatch.setattr(three_mf_mesh, "_is_from_hardware", lambda _: True)
+    judge, engines = three_mf_mesh._alike, set()
+    monkeypatch.setattr(three_mf_mesh, "_alike", lambda a, b: engines.add(b.source) or judge(a, b))
+    models = [hollow(), inside_out(hollow()), Mesh.joined([cube(0, 10), inside_out(cube(7, 13))])]
+    with Slicer() as slicer:
+        verdicts = [written(model, slicer.slice(model, Settings(layer_height=1)))[0] for model in models]
+    assert (verdicts, engines) == ([True, True, False], {"gpu"})
