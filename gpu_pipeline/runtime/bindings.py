@@ -1,50 +1,43 @@
 """Keeps each kernel's bind group, and the uniform buffers of parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from gpu_pipeline.runtime.commands import Queue
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.extents import TABLE_BYTES
+from gpu_pipeline.runtime.native import address_of
 from gpu_pipeline.runtime.plan import EXTENT, AllExtents, Array, Count, Kernel, Parameters, Resource
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE
 from gpu_pipeline.runtime.transfers import write
 
 
 class Bindings:
-    def __init__(self, device: Device) -> None:
-        self._device = device
+    def __init__(self, device: Device, queue: Queue) -> None:
+        self._device, self._queue = device, queue
         self._uniforms: dict[Parameters, tuple[Any, Mapping[str, int] | None]] = {}
-        self._groups: dict[Kernel, tuple[Any, Any]] = {}
+        self._groups: dict[Kernel, Any] = {}
+        self._addresses: dict[Kernel, tuple[int, int]] = {}
         self.buffers: dict[Array, Any] = {}
-        self.version = 0
-        """Rises whenever a bind group is dropped."""
         self.extents = device.create_buffer("extents", TABLE_BYTES, f"{STORAGE_USAGE}|UNIFORM|INDIRECT")
 
     def use(self, buffers: Mapping[Array, Any]) -> None:
-        """Names the buffer of every array of the next recording."""
+        """Names the buffers of the next recording's arrays. Others keep theirs."""
         moved = {array for array, buffer in buffers.items() if self.buffers.get(array, buffer) is not buffer}
-        if moved:
-            self._groups = {one: group for one, group in self._groups.items() if moved.isdisjoint(one.arrays)}
-            self.version += 1
+        for kernel in [one for one in self._groups if not moved.isdisjoint(one.arrays)] if moved else ():
+            del self._addresses[kernel], self._groups[kernel]
         self.buffers.update(buffers)
 
     def clear(self) -> None:
-        self._groups.clear()
-        self.buffers.clear()
+        for table in (self._addresses, self._groups, self.buffers):
+            table.clear()
 
-    def of(self, kernel: Kernel) -> tuple[Any, Any]:
-        """The kernel's pipeline and bind group."""
-        if (known := self._groups.get(kernel)) is None:
-            compiled = self._device.compiled(kernel)
-            entries = [
-                {"binding": binding.number, "resource": self._view(kernel.resources[binding.name])}
-                for binding in compiled.bindings
-            ]
-            group = self._device.native.create_bind_group(layout=compiled.layout, entries=entries)
-            known = self._groups[kernel] = compiled.pipeline, group
-        return known
+    def of(self, kernels: Iterable[Kernel]) -> list[tuple[int, int]]:
+        """The addresses of each kernel's pipeline and bind group."""
+        known = self._addresses.get
+        return [known(kernel) or self._bind(kernel) for kernel in kernels]
 
     def send(self, parameters: Parameters, values: Mapping[str, int] | None) -> Any:
         """Returns the parameters' buffer. Values that it already holds are not sent again."""
@@ -59,9 +52,19 @@ class Bindings:
             record = np.zeros(1, parameters.dtype)
             for name, value in values.items():
                 record[name] = value
-            write(self._device, buffer, 0, record)
+            write(self._queue, buffer, 0, record)
             self._uniforms[parameters] = buffer, dict(values)
         return buffer
+
+    def _bind(self, kernel: Kernel) -> tuple[int, int]:
+        compiled = self._device.compiled(kernel)
+        entries = [
+            {"binding": binding.number, "resource": self._view(kernel.resources[binding.name])}
+            for binding in compiled.bindings
+        ]
+        self._groups[kernel] = self._device.native.create_bind_group(layout=compiled.layout, entries=entries)
+        self._addresses[kernel] = address_of(compiled.pipeline), address_of(self._groups[kernel])
+        return self._addresses[kernel]
 
     def _view(self, resource: Resource) -> dict[str, Any]:
         if isinstance(resource, Count):

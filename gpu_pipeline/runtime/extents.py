@@ -6,7 +6,7 @@ upload, a submission, the end of a pass or a download, leaves an old ticket or t
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,27 +15,10 @@ from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.runtime.plan import COUNTS, EXTENT, RECEIPT, TILE, WORKGROUP, Count, dispatch_size
 from gpu_pipeline.runtime.recording import Counts, Recording
 
-_MOST_COUNTS = 64
+_MOST_COUNTS = 128
 TABLE_BYTES = _MOST_COUNTS * EXTENT.itemsize
-_ROW_WORDS = EXTENT.itemsize // 4
-_SIZE_WORDS = 6
 _LARGEST_CAPACITY = 0xFFFFFFFE
-
-
-class _ExtentRow(NamedTuple):
-    """The fields of an `Extent` that follow its dispatch sizes."""
-
-    items: int
-    echo: int
-    first: int
-    peak: int
-    times_set: int
-    spoilt: int
-    capacity: int
-
-
-_WORDS = _SIZE_WORDS + len(_ExtentRow._fields)
-assert len(EXTENT.names or ()) == _WORDS
+_ROW = Struct(f"<{len(EXTENT.names or ())}I")
 
 
 class Extents:
@@ -47,34 +30,43 @@ class Extents:
             for count, capacity in (recording.room | held).items()
         }
 
-    def table(self) -> NDArray[np.uint32]:
-        known, rows = self._recording.known, []
-        for count in COUNTS:
-            items, capacity = known.get(count, 0), self.capacities.get(count, 0)
-            first = self._ticket if count is RECEIPT else items
-            rows.append((*_dispatch_sizes(items), items, items, first, items, count in known, 0, capacity))
-        table = np.zeros((len(COUNTS), _ROW_WORDS), np.uint32)
-        table[:, :_WORDS] = rows
-        return table
+    def table(self) -> NDArray[np.uint8]:
+        table, known = _blank_table(len(COUNTS)).copy(), self._recording.known
+        for count, capacity in self.capacities.items():
+            items = known.get(count, 0)
+            _put(table, count, items, items, count in known, capacity)
+        _put(table, RECEIPT, 0, self._ticket, False, 0)
+        return np.frombuffer(table, np.uint8)
 
     def audit(self, returned: NDArray[np.uint8], stamps: int) -> Counts:
         """Raises DeviceError unless the receipt is complete."""
-        table = returned.view(np.uint32).reshape(-1, _ROW_WORDS)[: len(COUNTS), :_WORDS].tolist()
-        receipt = _ExtentRow(*table[RECEIPT.slot][_SIZE_WORDS:])
-        if (receipt.first, receipt.times_set) != (self._ticket, stamps):
+        table = returned.data
+        *_, ticket, _, times_set, _, _ = _ROW.unpack_from(table, RECEIPT.slot * EXTENT.itemsize)
+        if (ticket, times_set) != (self._ticket, stamps):
             raise DeviceError("The GPU skipped some of its work without reporting an error.")
         agreed, counts = self._recording.known | self._recording.promised, Counts()
         for count, capacity in self.capacities.items():
-            row = _ExtentRow(*table[count.slot][_SIZE_WORDS:])
-            counts.first[count], counts.last[count] = row.first, row.items
-            if row.peak > capacity:
-                counts.overflow[count] = row.peak
-            counts.consistent &= (
-                not row.spoilt
-                and (row.echo, row.capacity, row.first) == (row.items, capacity, agreed.get(count, row.first))
-                and tuple(table[count.slot][:_SIZE_WORDS]) == _dispatch_sizes(row.items)
-            )
+            row = _ROW.unpack_from(table, count.slot * EXTENT.itemsize)
+            items, echo, first, peak, _, spoilt, room = row[6:]
+            counts.first[count], counts.last[count] = first, items
+            if peak > capacity:
+                counts.overflow[count] = peak
+            expected = _dispatch_sizes(items), items, agreed.get(count, first), 0, capacity
+            counts.consistent &= (row[:6], echo, first, spoilt, room) == expected
         return counts
+
+
+def _put(table: bytearray, count: Count, items: int, first: int, is_set: bool, capacity: int) -> None:
+    fields = *_dispatch_sizes(items), items, items, first, items, is_set, 0, capacity
+    _ROW.pack_into(table, count.slot * EXTENT.itemsize, *fields)
+
+
+@lru_cache(1)
+def _blank_table(rows: int) -> bytearray:
+    table = bytearray(rows * EXTENT.itemsize)
+    for count in COUNTS[:rows]:
+        _put(table, count, 0, 0, False, 0)
+    return table
 
 
 @lru_cache(256)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.threads import Spread, chunks, helpers_for
+from gpu_pipeline.arrays.threads import chunks, map_threads, threads_for
+from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import Device
-from gpu_pipeline.runtime.native import writable_view
 from gpu_pipeline.runtime.recording import Copy, Resident
 
 MOST_LOAD_BYTES = 32 << 20
@@ -51,13 +51,12 @@ def loads_of(target: Resident, first: int, table: NDArray[Any], fill: Fill = cop
 
 
 class Loader:
-    """Used in a cycle: `start`, `finish`, a submission of the copies that `finish` returns, and `rearm`."""
+    """Used in a cycle: `fill`, a submission of the copies that `take` returns, and `rearm`."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._filling: Spread[Any, None] | None = None
         self._buffer: Any = None
-        self._mapping: Any = None
+        self._mapping: Mapping | None = None
         self._copies: list[Copy] = []
 
     @property
@@ -66,48 +65,30 @@ class Loader:
 
     @property
     def is_busy(self) -> bool:
-        return self._filling is not None
+        return bool(self._copies)
 
-    def start(self, loads: Sequence[Load]) -> None:
-        """Other threads begin to fill the staging buffer."""
+    def fill(self, loads: Sequence[Load]) -> None:
         *offsets, total = accumulate((load.size for load in loads), initial=0)
-        size = total + -total % 16
-        if self._mapping:
-            # wgpu calls back into the promise, so that must not be dropped before then.
-            self._mapping.sync_wait()
-        if self.bytes_used < size:
-            self._buffer = self._device.create_buffer("write staging", size + size // 8, "MAP_WRITE|COPY_SRC")
+        if self.bytes_used < total or self._buffer is None:
+            self._buffer = self._device.create_buffer("write staging", total * 9 // 8, "MAP_WRITE|COPY_SRC")
             self._mapping = None
         self.rearm()
-        self._mapping.sync_wait()
-        mapped = np.frombuffer(writable_view(self._buffer, size), np.uint8)
+        mapping, self._mapping = self._mapping, None
+        assert mapping is not None
+        mapped, places = mapping.wait(), list(zip(loads, offsets, strict=True))
+        map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(total // 2))
+        mapping.unmap()
         source = Resident(self._buffer, _BYTE)
-        places = list(zip(loads, offsets, strict=True))
-        self._filling = Spread(
-            lambda place: place[0].fill(mapped[place[1] :][: place[0].size]), places, helpers_for(2 * total)
-        )
         self._copies = [
             Copy(source, load.target, load.size, offset, load.first * load.target.dtype.itemsize)
             for load, offset in places
         ]
 
-    def finish(self) -> list[Copy]:
-        if (filling := self._filling) is None:
-            return []
-        self._filling, copies, self._copies = None, self._copies, []
-        filling.finish()
-        self._buffer.unmap()
-        self._mapping = None
+    def take(self) -> list[Copy]:
+        copies, self._copies = self._copies, []
         return copies
 
     def rearm(self) -> None:
         """Maps the buffer for the next loads as soon as the device has read it, which saves them a wait."""
         if self._buffer is not None and self._mapping is None:
-            self._mapping = self._buffer.map_async("WRITE")
-
-    def close(self) -> None:
-        if self._filling:
-            self._filling.stop()
-
-    # Threads must not go on writing to a buffer that is freed.
-    __del__ = close
+            self._mapping = Mapping(self._device.native, self._buffer, self._buffer.size, to_write=True)

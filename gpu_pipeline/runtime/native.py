@@ -1,10 +1,10 @@
-"""All that goes beneath wgpu's public interface, and so a reason why its version is pinned."""
+"""The ways beneath wgpu's public interface, and so a reason why its version is pinned."""
 
 import copy
 import ctypes
 import re
-from collections.abc import Callable
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 _KINDS_OF_TYPE = ("typedef", "struct", "union", "enum")
@@ -12,31 +12,16 @@ _KINDS_OF_TYPE = ("typedef", "struct", "union", "enum")
 
 def timestamp_period(device: Any) -> float:
     """The nanoseconds in a tick of the device's clock. wgpu has no accessor, and GPUs differ."""
-    return float(_library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
+    return float(library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
 
 
-def kernel_launcher(compute_pass: Any) -> Callable[[Any, Any, tuple[int, int, int] | None], None]:
-    """Sets a pipeline and its bind group, and dispatches any groups, in a third of the time that wgpu takes.
-
-    Its wrappers watch each call for errors, but a pass reports all its errors when the encoder is finished.
-    """
-    handle, (set_pipeline, set_group, dispatch) = _address(compute_pass._internal), _encoder_calls()
-
-    def launch(pipeline: Any, group: Any, groups: tuple[int, int, int] | None) -> None:
-        set_pipeline(handle, _address(pipeline._internal))
-        set_group(handle, 0, _address(group._internal), 0, None)
-        if groups:
-            dispatch(handle, *groups)
-
-    return launch
-
-
-def writable_view(buffer: Any, size: int) -> memoryview:
-    """The memory of a buffer that is mapped for writing. wgpu would only copy into it, holding the GIL."""
-    ffi, lib = _library()
-    if (address := lib.wgpuBufferGetMappedRange(buffer._internal, 0, size)) == ffi.NULL:
-        raise RuntimeError("A mapped buffer has no memory.")
-    return memoryview(ffi.buffer(address, size))
+def address_of(native: Any) -> int:
+    """Of one of wgpu's objects, which must be kept alive while the address is in use."""
+    try:
+        address: int = native._address
+    except AttributeError:
+        address = native._address = int(library()[0].cast("uintptr_t", native._internal))
+    return address
 
 
 @cache
@@ -45,7 +30,7 @@ def parse_type_names_quickly() -> None:
 
     For each name, cffi would parse all of wgpu's typedefs again. It needs only those that the name mentions.
     """
-    parser = _library()[0]._parser
+    parser = library()[0]._parser
 
     def parse_type(name: str) -> Any:
         keys = {f"{kind} {word}" for word in re.findall(r"\w+", name) for kind in _KINDS_OF_TYPE}
@@ -57,25 +42,47 @@ def parse_type_names_quickly() -> None:
 
 
 @cache
-def _encoder_calls() -> tuple[Any, ...]:
-    """wgpu's C functions, wrapped to keep the GIL: a call takes 1 µs, and winning the GIL back hundreds."""
-    lib, handle, number = _library()[1], ctypes.c_void_p, ctypes.c_uint32
-    return tuple(
-        ctypes.PYFUNCTYPE(None, handle, *arguments)(_address(function))
-        for function, arguments in (
-            (lib.wgpuComputePassEncoderSetPipeline, [handle]),
-            (lib.wgpuComputePassEncoderSetBindGroup, [number, handle, ctypes.c_size_t, handle]),
-            (lib.wgpuComputePassEncoderDispatchWorkgroups, [number] * 3),
-        )
-    )
+def watched_calls() -> Any:
+    """wgpu's C functions, wrapped to raise the errors that they report. They let go of the GIL."""
+    from wgpu.backends.wgpu_native._api import libf
 
-
-def _address(pointer: Any) -> int:
-    return int(_library()[0].cast("uintptr_t", pointer))
+    return libf
 
 
 @cache
-def _library() -> tuple[Any, Any]:
+def quick_calls() -> SimpleNamespace:
+    """C functions that keep the GIL. A pass reports its errors when the encoder is finished."""
+    (ffi, lib), handle, word, size = library(), ctypes.c_void_p, ctypes.c_uint32, ctypes.c_uint64
+
+    def quick(name: str, *arguments: Any, result: Any = None) -> Any:
+        address = int(ffi.cast("uintptr_t", getattr(lib, f"wgpu{name}")))
+        return ctypes.PYFUNCTYPE(result, handle, *arguments)(address)
+
+    def watched(name: str, *arguments: Any, result: Any = None) -> Any:
+        return watched_calls()._make_proxy_func(name, quick(name, *arguments, result=result))
+
+    length = ctypes.c_size_t
+    return SimpleNamespace(
+        write=watched("QueueWriteBuffer", handle, size, ctypes.c_char_p, length),
+        mapped_range=watched("BufferGetMappedRange", length, length, result=handle),
+        unmap=watched("BufferUnmap"),
+        create_encoder=watched("DeviceCreateCommandEncoder", handle, result=handle),
+        copy=watched("CommandEncoderCopyBufferToBuffer", handle, size, handle, size, size),
+        resolve=watched("CommandEncoderResolveQuerySet", handle, word, word, handle, size),
+        begin_pass=watched("CommandEncoderBeginComputePass", handle, result=handle),
+        set_pipeline=quick("ComputePassEncoderSetPipeline", handle),
+        set_group=quick("ComputePassEncoderSetBindGroup", word, handle, length, handle),
+        dispatch=quick("ComputePassEncoderDispatchWorkgroups", word, word, word),
+        dispatch_indirect=quick("ComputePassEncoderDispatchWorkgroupsIndirect", handle, size),
+        end_pass=watched("ComputePassEncoderEnd"),
+        release_pass=quick("ComputePassEncoderRelease"),
+        release_encoder=quick("CommandEncoderRelease"),
+        release_commands=quick("CommandBufferRelease"),
+    )
+
+
+@cache
+def library() -> tuple[Any, Any]:
     from wgpu.backends.wgpu_native._ffi import ffi, lib  # Slow to import, and the cpu engine does without it.
 
     return ffi, lib

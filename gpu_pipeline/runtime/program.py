@@ -29,14 +29,17 @@ class DispatchSize(NamedTuple):
 class Pass(NamedTuple):
     number: int
     stage: str
-    dispatches: list[tuple[Kernel, DispatchSize]]
+    kernels: list[Kernel]
+    sizes: list[int]
+    """For each kernel, an index into the program's sizes."""
 
 
 class Program:
     def __init__(self, commands: Sequence[tuple[str, Kernel]]) -> None:
-        self.passes = list(_passes(commands))
-        self.kernels = {STAMP} | {kernel for one in self.passes for kernel, _ in one.dispatches}
-        self.sizes = list({size: None for one in self.passes for _, size in one.dispatches})
+        numbers: dict[DispatchSize, int] = {}
+        self.passes = list(_passes(commands, numbers))
+        self.sizes = list(numbers)
+        self.kernels = {kernel for one in self.passes for kernel in one.kernels}
         self.arrays = {array for kernel in self.kernels for array in kernel.arrays}
         self.submissions = _submissions(self.passes)
 
@@ -53,20 +56,23 @@ def _submissions(passes: list[Pass]) -> list[list[Pass]]:
             room = _LATER_SUBMISSIONS if groups else _FIRST_SUBMISSION
             groups.append([])
         groups[-1].append(one)
-        room -= len(one.dispatches)
+        room -= len(one.kernels) - 1
     return groups
 
 
-def _passes(commands: Sequence[tuple[str, Kernel]]) -> Iterator[Pass]:
+def _passes(commands: Sequence[tuple[str, Kernel]], numbers: dict[DispatchSize, int]) -> Iterator[Pass]:
+    """`numbers` gains each size that is new."""
     times_set: Counter[Count | None] = Counter()
+
+    def size_of(kernel: Kernel) -> int:
+        size = DispatchSize(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2))
+        times_set.update(kernel.publishes)
+        return numbers.setdefault(size, len(numbers))
+
     number = 0
     for stage, run in groupby(commands, key=lambda command: command[0]):
-        dispatches = []
-        for _, kernel in run:
-            dispatches.append(
-                (kernel, DispatchSize(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2)))
-            )
-            times_set.update(kernel.publishes)
-        for start in range(0, len(dispatches), _LONGEST_PASS):
-            yield Pass(number, stage, dispatches[start : start + _LONGEST_PASS])
+        kernels = [kernel for _, kernel in run]
+        for start in range(0, len(kernels), _LONGEST_PASS):
+            stamped = [*kernels[start : start + _LONGEST_PASS], STAMP]
+            yield Pass(number, stage, stamped, list(map(size_of, stamped)))
             number += 1

@@ -119,11 +119,11 @@ class Recording:
         """
         self.downloads.append(Download(source, int(most), trim, into))
 
-    def arrays(self, bound: set[Array]) -> set[Array]:
-        """The scratch arrays that it touches, given those that its kernels bind."""
-        touched = bound.union(self.carried, *(copy.arrays for copy in (*self.copies_in, *self.copies_out)))
+    def transferred(self) -> frozenset[Array]:
+        """The arrays that it carries, copies, uploads or downloads."""
+        touched = self.carried.union(*(copy.arrays for copy in (*self.copies_in, *self.copies_out)))
         touched.update(one.source for one in self.downloads if isinstance(one.source, Array))
-        return (touched | {array for array, _, _ in self.uploads}) - self.resident.keys()
+        return frozenset(touched.union(array for array, _, _ in self.uploads))
 
 
 @dataclass

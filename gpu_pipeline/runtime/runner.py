@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,21 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.runtime.bindings import Bindings
+from gpu_pipeline.runtime.commands import Queue
 from gpu_pipeline.runtime.device import Device, device_errors, is_alive
 from gpu_pipeline.runtime.encoding import Encoding, Timestamps
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
-from gpu_pipeline.runtime.extents import TABLE_BYTES, Extents
+from gpu_pipeline.runtime.extents import Extents
 from gpu_pipeline.runtime.loading import MOST_LOAD_BYTES, Load, Loader
-from gpu_pipeline.runtime.plan import Array, Count
+from gpu_pipeline.runtime.plan import COUNTS, EXTENT, Array, Count
 from gpu_pipeline.runtime.program import Program, program_of
 from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE, Scratch
 from gpu_pipeline.runtime.transfers import Staging, write
+
+_Provided = tuple[dict[Array, Any], dict[Count, int]]
+"""The buffer of each array, and the items that those of each count can hold."""
+_MOST_KINDS = 64
 
 
 class Runner:
@@ -29,12 +33,14 @@ class Runner:
         self._scratch = Scratch(device, budget)
         self._usable = True
         self._ticket = 0
-        self._loader = Loader(device)
+        self._loader, self._queue = Loader(device), Queue(device.native)
+        self._provided: dict[tuple[Program, frozenset[Array], frozenset[Array]], _Provided] = {}
+        """For each kind of recording since the scratch buffers last changed."""
         with self._guarded():
-            self._bindings = Bindings(device)
+            self._bindings = Bindings(device, self._queue)
             self._timestamps = Timestamps(device)
             self._staging = Staging(device)
-        self._encoding = Encoding(device, self._bindings, self._timestamps)
+        self._encoding = Encoding(device, self._queue, self._bindings, self._timestamps)
 
     @property
     def bytes_used(self) -> int:
@@ -65,7 +71,7 @@ class Runner:
     def store(self, resident: Resident, data: NDArray[Any]) -> None:
         """Writes to a resident buffer. The next recording's receipt proves that the write arrived."""
         with self._guarded():
-            write(self.device, resident.buffer, 0, data)
+            write(self._queue, resident.buffer, 0, data)
 
     def load(self, loads: Sequence[Load]) -> None:
         """Like `store`, for data that is large or has yet to be made."""
@@ -73,23 +79,22 @@ class Runner:
             if self._loader.is_busy:
                 self.run(Recording())
             with self._guarded():
-                self._loader.start(loads[run.start : run.stop])
+                self._loader.fill(loads[run.start : run.stop])
 
     def run(self, recording: Recording) -> Outcome:
         with self._guarded():
             return self._run(recording)
 
     def finish_downloads(self) -> None:
-        """Completes the downloads `into` an array, which otherwise go on during the next recording."""
+        """Completes the downloads `into` an array, which are otherwise made during the next recording."""
         with self._guarded():
             self._staging.release()
 
     def close(self) -> None:
         self._usable = False
-        self._loader.close()
-        self._staging.close()
-        self._encoding.close()
+        self._queue.discard()
         self._bindings.clear()
+        self._provided.clear()
         self._scratch.buffers.clear()
 
     @contextmanager
@@ -107,38 +112,35 @@ class Runner:
     def _run(self, recording: Recording) -> Outcome:
         program = program_of(tuple(recording.commands))
         self.device.prepare(program.kernels)
-        clock, staging = _Laps(), self._staging
+        clock, staging, queue = _Laps(), self._staging, self._queue
         sizes = [one.most * one.source.dtype.itemsize for one in recording.downloads]
-        sizes += [self._timestamps.size_for(len(program.passes)), TABLE_BYTES]
+        sizes += [self._timestamps.size_for(len(program.passes)), len(COUNTS) * EXTENT.itemsize]
         extents = self._provide(recording, program, staging.bytes_after(sizes))
         clock.lap("gpu")
         for array, first, data in recording.uploads:
-            write(self.device, self._bindings.buffers[array], first * array.dtype.itemsize, data)
+            write(self._queue, self._bindings.buffers[array], first * array.dtype.itemsize, data)
             clock.lap("upload")
         for parameters, values in recording.parameters.items():
             self._bindings.send(parameters, values)
-        write(self.device, self._bindings.extents, 0, extents.table())
+        write(self._queue, self._bindings.extents, 0, extents.table())
 
-        launch = self._encoding.launch_of(program, recording, extents.capacities)
-        clock.lap("gpu")
-        copies_in = self._loader.finish() + recording.copies_in
-        clock.lap("upload")
-        waiting = [self._encoder_with(copies_in).finish()] if copies_in else []
-        for commands in self._encoding.command_buffers(launch):
-            self.device.native.queue.submit([*waiting, commands])
-            waiting = []
-        clock.lap("gpu")
-        # The device has work to do while the last recording's downloads are copied out.
-        staging.release()
-        clock.lap("read-back")
-        encoder = self._encoder_with(recording.copies_out)
-        self._timestamps.resolve(encoder, len(program.passes))
+        self._copy(self._loader.take() + recording.copies_in)
+        self._encoding.encode(program, recording, extents.capacities)
+        if staging.has_deliveries:
+            # The device has work to do while the last recording's downloads are copied out.
+            if program.passes:
+                queue.submit()
+            clock.lap("gpu")
+            staging.release()
+            clock.lap("read-back")
+        self._copy(recording.copies_out)
+        self._timestamps.resolve(queue, len(program.passes))
         sources = [self._buffer_of(one.source) for one in recording.downloads]
-        staging.record(encoder, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
-        self.device.native.queue.submit([*waiting, encoder.finish()])
+        staging.record(queue, [*sources, self._timestamps.buffer, self._bindings.extents], sizes)
+        queue.submit()
         self._loader.rearm()
 
-        *parts, ticks, table = staging.wait(sizes, meanwhile=partial(self._encoding.encode_ahead, launch))
+        *parts, ticks, table = staging.wait(sizes)
         counts = extents.audit(table, stamps=len(program.passes))
         clock.lap("gpu")
         device_ms = self._timestamps.stage_times(program.passes, ticks, most_ms=sum(clock.ms.values()))
@@ -148,31 +150,42 @@ class Runner:
 
     def _provide(self, recording: Recording, program: Program, staging_bytes: int) -> Extents:
         """Finds every array a buffer, and so the room that there is for each count."""
-        arrays = recording.arrays(program.arrays)
+        kind, room = (program, recording.transferred(), frozenset(recording.resident)), recording.room
+        buffers, held = self._provided.get(kind, ({}, {}))
+        if (
+            not buffers
+            or not self._scratch.leaves(staging_bytes)
+            or any(items < room.get(count, 0) for count, items in held.items())
+        ):
+            arrays = (program.arrays | kind[1]) - kind[2]
+            buffers, held = self._provided[kind] = self._rearranged(arrays, recording, staging_bytes)
+        self._bindings.use(buffers | {array: one.buffer for array, one in recording.resident.items()})
+        self._ticket = self._ticket % 0xFFFFFFFF + 1
+        return Extents(recording, held, self._ticket)
+
+    def _rearranged(self, arrays: set[Array], recording: Recording, staging_bytes: int) -> _Provided:
         needs: dict[Array, int] = {}
         for array in arrays:
             size = array.bytes_for(recording.room.get(array.count, 0))
             needs[array.owner] = max(size, needs.get(array.owner, 0))
+        before = self._scratch.buffers
         self._scratch.provide(needs, {array.owner for array in recording.carried}, staging_bytes)
+        if self._scratch.buffers != before or len(self._provided) > _MOST_KINDS:
+            self._provided.clear()
         buffers = {array: self._scratch.buffers[array.owner] for array in arrays}
         held: dict[Count, int] = {}
         for array, buffer in buffers.items():
             items = array.items_in(buffer.size)
             held[array.count] = min(items, held.get(array.count, items))
-        self._bindings.use(buffers | {array: one.buffer for array, one in recording.resident.items()})
-        self._ticket = self._ticket % 0xFFFFFFFF + 1
-        return Extents(recording, held, self._ticket)
+        return buffers, held
 
-    def _encoder_with(self, copies: list[Copy]) -> Any:
-        encoder = self.device.native.create_command_encoder()
+    def _copy(self, copies: list[Copy]) -> None:
         for copy in (copy for copy in copies if copy.items):
             size = copy.source.dtype.itemsize
-            source = self._buffer_of(copy.source)
-            target = self._buffer_of(copy.target)
-            encoder.copy_buffer_to_buffer(
+            source, target = self._buffer_of(copy.source), self._buffer_of(copy.target)
+            self._queue.copy(
                 source, copy.first_read * size, target, copy.first_written * size, copy.items * size
             )
-        return encoder
 
     def _buffer_of(self, end: Array | Resident) -> Any:
         return end.buffer if isinstance(end, Resident) else self._bindings.buffers[end]

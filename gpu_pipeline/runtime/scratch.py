@@ -11,8 +11,7 @@ from gpu_pipeline.runtime.errors import TooLargeError
 from gpu_pipeline.runtime.plan import Array
 
 STORAGE_USAGE = "STORAGE|COPY_SRC|COPY_DST"
-# Headroom, so that a slightly larger batch does not allocate again.
-_GROWTH = 1.125
+_SMALL_SHARE = 1024
 _MOST_BORROWED_BY_NEED = 4
 
 
@@ -22,12 +21,13 @@ class Scratch:
         self.buffers: dict[Array, Any] = {}
         self.bytes_used = 0
 
+    def leaves(self, other_bytes: int) -> bool:
+        return self.bytes_used + other_bytes <= self._budget
+
     def provide(self, needs: dict[Array, int], carried: set[Array], other_bytes: int) -> None:
         """Gives each array at least its bytes; carried ones stay as they are."""
         # A mere transfer is never refused, since it cannot be made smaller.
-        if not needs or (
-            self.bytes_used + other_bytes <= self._budget and self._already_suit(needs, carried)
-        ):
+        if not needs or (self.leaves(other_bytes) and self._already_suit(needs, carried)):
             return
         needs = {array: size + -size % 16 for array, size in needs.items() if array not in carried}
         if (largest := max(needs.values(), default=0)) > self._device.most_binding_bytes:
@@ -36,7 +36,7 @@ class Scratch:
         served = kept | self._matched(needs, set(kept.values()))
         others = {array: buffer for array, buffer in self.buffers.items() if array not in needs}
         grown = {
-            array: min(int(size * _GROWTH) // 16 * 16, self._device.most_binding_bytes)
+            array: min(self._with_headroom(size), self._device.most_binding_bytes)
             for array, size in needs.items()
             if array not in served
         }
@@ -53,6 +53,10 @@ class Scratch:
             buffer.destroy()
         for array, size in new.items():
             self.buffers[array] = self._device.create_buffer(array.name, size, STORAGE_USAGE)
+
+    def _with_headroom(self, size: int) -> int:
+        """So that a larger batch does not allocate and bind again. A small buffer can afford more."""
+        return (size + max(size // 8, min(size, self._budget // _SMALL_SHARE))) // 16 * 16
 
     def _already_suit(self, needs: dict[Array, int], carried: set[Array]) -> bool:
         """Whether no buffer need change, as for nearly every recording after the first of its kind."""

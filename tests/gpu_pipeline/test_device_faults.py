@@ -7,11 +7,12 @@ from itertools import count
 import numpy as np
 import pytest
 import wgpu
-from wgpu.backends.wgpu_native import GPUAdapter, GPUBuffer, GPUDevice, GPUQueue
+from wgpu.backends.wgpu_native import GPUAdapter, GPUDevice
 from wgpu.backends.wgpu_native._helpers import generate_report
 
 from benchmarks.soups import random_soups
 from gpu_pipeline import Assembly, InputError, Mesh, Settings, adapters
+from gpu_pipeline.runtime.commands import Mapping, Queue
 from tests.gpu_pipeline.expectations import as_bytes, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, remove_adapters, tuned_slicer
 from tests.gpu_pipeline.soups import slice_soups
@@ -77,10 +78,10 @@ def test_an_adapter_is_chosen_by_number_or_name(slicer):
 @pytest.mark.parametrize(
     ("owner", "method", "error", "words", "engine"),
     [
-        (GPUQueue, "submit", LOST, "lost", "gpu"),
-        (GPUQueue, "submit", LOST, "lost", "hybrid"),
-        (GPUBuffer, "map_async", RuntimeError("Could not map buffer"), "lost", "gpu"),
-        (GPUQueue, "write_buffer", NO_MEMORY, "out of memory", "gpu"),
+        (Queue, "send", LOST, "lost", "gpu"),
+        (Queue, "send", LOST, "lost", "hybrid"),
+        (Mapping, "__init__", RuntimeError("Could not map buffer"), "lost", "gpu"),
+        (Queue, "write", NO_MEMORY, "out of memory", "gpu"),
     ],
 )
 def test_after_a_failure_in_any_batch_the_next_slice_gets_a_new_device(
@@ -132,7 +133,7 @@ def test_a_device_that_cannot_start(monkeypatch, owner, method):
 
 def test_operations_and_nesting_survive_a_lost_device(slicer, monkeypatch):
     ring = made_by("gpu", slicer.region(RING))
-    failing = Failing(monkeypatch, GPUQueue, "submit", LOST)
+    failing = Failing(monkeypatch, Queue, "send", LOST)
     failing.at(2)
     shrunk = slicer.intersection(ring, ring)
     assert (shrunk.engine, shrunk[0].area, "lost" in shrunk.reason) == ("cpu", 72, True)
@@ -142,7 +143,7 @@ def test_operations_and_nesting_survive_a_lost_device(slicer, monkeypatch):
 
 
 def test_progress_never_runs_backwards_when_the_cpu_takes_over(tuned, monkeypatch):
-    Failing(monkeypatch, GPUQueue, "submit", LOST).at(8)
+    Failing(monkeypatch, Queue, "send", LOST).at(8)
     fractions = []
     stack = tuned(batch_segments=16).slice(CUBE, Settings(), fractions.append)
     assert (stack.engine, stack.counts["segments"]) == ("cpu", 80)
@@ -151,7 +152,7 @@ def test_progress_never_runs_backwards_when_the_cpu_takes_over(tuned, monkeypatc
 
 
 def test_an_interrupt_leaves_the_slicer_usable(slicer, monkeypatch):
-    Failing(monkeypatch, GPUBuffer, "read_mapped", KeyboardInterrupt()).at(1)
+    Failing(monkeypatch, Mapping, "wait", KeyboardInterrupt()).at(1)
     with pytest.raises(KeyboardInterrupt):
         slicer.slice(CUBE)
     assert made_by("gpu", slicer.slice(CUBE)).volume == pytest.approx(8)
@@ -205,7 +206,7 @@ def test_a_mesh_that_the_device_has_no_memory_for_costs_no_device(slicer, device
 
 @pytest.mark.parametrize(
     ("owner", "method"),
-    [(GPUBuffer, "unmap"), (GPUBuffer, "read_mapped"), (GPUBuffer, "map_async"), (GPUQueue, "submit")],
+    [(Mapping, "unmap"), (Mapping, "wait"), (Mapping, "__init__"), (Queue, "send")],
 )
 def test_a_time_out_from_a_signal_leaves_nothing_stale(slicer, monkeypatch, owner, method):
     failing = Failing(monkeypatch, owner, method, TimeoutError())

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
-from wgpu.backends.wgpu_native import GPUComputePassEncoder, GPUQueue
 
 from benchmarks.soups import random_soups
 from gpu_pipeline import Assembly, Mesh, Screen, Settings, Slicer
 from gpu_pipeline.batching import union
+from gpu_pipeline.runtime.commands import Queue
+from gpu_pipeline.runtime.native import quick_calls
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.service import device_trial
 from gpu_pipeline.stages import cut, depths
@@ -83,13 +84,13 @@ class Skipping:
 
     def __init__(self, monkeypatch):
         self.at(None)
-        submit = GPUQueue.submit
+        submit = Queue.send
 
         def submit_most(queue, buffers):
             self.seen += 1
             submit(queue, [] if self.seen == self._skipped else buffers)
 
-        monkeypatch.setattr(GPUQueue, "submit", submit_most)
+        monkeypatch.setattr(Queue, "send", submit_most)
 
     def at(self, number):
         self.seen, self._skipped = 0, number
@@ -157,14 +158,14 @@ def test_each_submission_of_masks(tuned, monkeypatch):
 def test_uploads_that_never_arrive(slicer, monkeypatch):
     """The buffers still hold the last slice, which would look sound."""
     made_by("gpu", slicer.slice(box((0, 0, 0), (1, 1, 4)), COARSE))
-    monkeypatch.setattr(GPUQueue, "write_buffer", lambda *_: None)
+    monkeypatch.setattr(Queue, "write", lambda *_: None)
     stack = slicer.slice(box((0, 0, 0), (2, 2, 4)), COARSE)
     assert (stack.engine, stack.volume) == ("cpu", 16)
 
 
 def test_a_driver_whose_kernels_run_as_nothing(monkeypatch):
-    for name in ("dispatch_workgroups", "dispatch_workgroups_indirect"):
-        monkeypatch.setattr(GPUComputePassEncoder, name, lambda *_: None)
+    for name in ("dispatch", "dispatch_indirect"):
+        monkeypatch.setattr(quick_calls(), name, lambda *_: None)
     with tuned_slicer() as slicer:
         stack = slicer.slice(SMALL, COARSE)
     assert (stack.engine, stack.volume, "skipped" in stack.reason) == ("cpu", 4, True)
