@@ -38,7 +38,7 @@ class MeshReport:
 def inspect_mesh(mesh: Mesh, cancel: CancelToken | None = None) -> MeshReport:
     """Corners at the same place count as one vertex, so the mesh need not be welded."""
     cancel = cancel or CancelToken()
-    topology = toolkit.Topology(mesh, cancel)
+    topology = toolkit.Topology(mesh, cancel, survey=toolkit.survey_if_open(mesh, cancel))
     with np.errstate(all="ignore"):
         rims = toolkit.Rims(mesh.vertices, topology.edges, cancel)
     return MeshReport(

@@ -48,7 +48,7 @@ from gpu_pipeline.surface.grouping import components
 from gpu_pipeline.surface.measures import cone_volumes
 from gpu_pipeline.surface.openings import openings_of
 from gpu_pipeline.surface.rims import Rims
-from gpu_pipeline.surface.topology import Topology, is_watertight
+from gpu_pipeline.surface.topology import Topology, is_watertight, survey_if_open
 
 __all__ = [
     "ALL_CHECKS",
@@ -126,6 +126,7 @@ __all__ = [
     "settings_in",
     "split_by_weight",
     "stack_bounds",
+    "survey_if_open",
     "transform_points",
     "treats_voids",
     "upper_envelope",

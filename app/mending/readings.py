@@ -18,7 +18,7 @@ def reading_notes(stack: LayerStack, solid: Mesh | Assembly, cancel: CancelToken
     spots: dict[str, list[NDArray[np.float64]]] = defaultdict(list)
     lacking: set[int] = set()
     for mesh in Assembly([solid]).meshes(negatives=True):
-        if openings := toolkit.openings_of(mesh, cancel or CancelToken()):
+        if (openings := toolkit.openings_of(mesh, cancel or CancelToken())) and openings.readings:
             for kind, spot, layers in _choices(stack, openings.readings):
                 spots[kind].append(spot)
                 lacking.update(layers)
@@ -45,8 +45,6 @@ def _choices(
     stack: LayerStack, readings: toolkit.Readings
 ) -> Iterator[tuple[str, NDArray[np.float64], range]]:
     """The kind and place of each choice that affects a layer, and the layers that lack its walls."""
-    if not (readings.joined.size or readings.capped.size or readings.backs.size):
-        return
     turn, shift = stack.transform[:3, :3], stack.transform[:3, 3]
     centres = readings.centres @ turn.T + shift
     # As in the cut: heights are rounded to the grid, and an edge has its lower end but not its upper one.

@@ -32,7 +32,7 @@ class RimLoops:
             [
                 RimLoops.reported(mesh, known.get(id(mesh)) or inspect_mesh(mesh, cancel))
                 for mesh in Assembly([solid]).meshes(negatives=True)
-                if id(mesh) in known or not toolkit.is_watertight(mesh)
+                if id(mesh) in known or toolkit.survey_if_open(mesh, cancel)
             ]
         )
 

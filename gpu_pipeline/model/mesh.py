@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -36,9 +36,12 @@ class Arrays(NamedTuple):
 class Lineage(NamedTuple):
     """How a mesh was made from its original by `transformed`."""
 
+    original_vertices: NDArray[Any]
     original_bounds: NDArray[np.float64]
     matrix: NDArray[np.float64]
-    found: dict[type, Any]
+    is_mirrored: bool
+    """Whether the corners of each face are in the other order."""
+    found: dict[Hashable, Any]
     """Shared by all that come from one original."""
 
 
@@ -74,7 +77,7 @@ class Mesh:
             array.flags.writeable = False
         # What the engine has had to find out about the mesh, by type.
         self._found: dict[type, Any] = {}
-        self._lineage = Lineage(self._bounds, np.eye(4), {})
+        self._lineage = Lineage(vertices, bounds, np.eye(4), False, {})
 
     @property
     def vertices(self) -> NDArray[np.floating[Any]]:
@@ -97,11 +100,14 @@ class Mesh:
         if np.array_equal(matrix, np.eye(4)):
             return self
         # A dragged part comes this way for every slice, so its faces are neither copied nor checked again.
-        faces = self.faces[:, ::-1].copy() if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
+        mirrors = bool(np.linalg.det(matrix[:3, :3]) < 0)
+        faces = self.faces[:, ::-1].copy() if mirrors else self.faces
         vertices, moved = transform_points(self.vertices, matrix), self._blank()
         moved._adopt(vertices, faces, finite_bounds(vertices[self._used]))
         affine = np.vstack([matrix[:3], (0, 0, 0, 1)])
-        moved._lineage = self._lineage._replace(matrix=affine @ self._lineage.matrix)
+        moved._lineage = self._lineage._replace(
+            matrix=affine @ self._lineage.matrix, is_mirrored=self._lineage.is_mirrored != mirrors
+        )
         moved._turning = self._turning and self._turning.followed_by(affine)
         return moved
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from gpu_pipeline.arrays.ragged import Indices, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, map_threads
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_cut import DeviceCut
+from gpu_pipeline.batching.device_survey import surveyed
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.cpu.chains import has_length, is_closed
 from gpu_pipeline.cpu.cut import Amendments, PlaneRanges, cut_layers, cut_segments
@@ -20,7 +21,7 @@ from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.operations.grouping import Meshes
-from gpu_pipeline.surface.openings import is_known_to_be_open
+from gpu_pipeline.surface.topology import is_known_to_be_open
 
 _SAMPLES = 1024
 _GENEROSITY = 1.2
@@ -79,7 +80,12 @@ class MeshOutlines:
         if self.bridging is None:
             with call.timed("fallback"):
                 self.bridging = bridge(
-                    self.placed.meshes, self.placed.placing, self.planes, call.settings, call.cancel
+                    self.placed.meshes,
+                    self.placed.placing,
+                    self.planes,
+                    call.settings,
+                    call.cancel,
+                    partial(surveyed, call),
                 )
         return self.bridging
 

@@ -58,14 +58,14 @@ def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
     is_cancelled = sums_by(same, parity, len(same))[same] == 0
     if not (is_cancelled & ~edges.collapsed).any():
         return mesh.faces
-    bodies = edges.bodies()
+    bodies, _ = edges.bodies()
     is_double = ~np.isin(bodies, bodies[~is_cancelled]) & ~edges.collapsed
     if is_double.any() and not is_double.all():
         # A cavity and an insert that fills it look the same, and are right as they are.
-        firsts = np.unique(bodies[is_double])
+        firsts = np.flatnonzero(is_double)[np.unique(bodies[is_double], return_index=True)[1]]
         places = CORNER_WEIGHTS @ mesh.vertices[mesh.faces[firsts]]
         is_held = Shells(Arrays(mesh.vertices, mesh.faces[~is_double]), cancel).hold(places)
-        is_double &= ~np.isin(bodies, firsts[is_held])
+        is_double &= ~np.isin(bodies, bodies[firsts[is_held]])
     if not is_double.any():
         return mesh.faces
 

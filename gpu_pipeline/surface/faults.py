@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import MeshLike
 from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.loose_walls import loose_walls
 from gpu_pipeline.surface.measures import CORNER_WEIGHTS, windings
+from gpu_pipeline.surface.topology import Topology
 from gpu_pipeline.surface.twins import Twins, twins_of
 from gpu_pipeline.surface.walls import inner_walls
 
@@ -44,16 +44,22 @@ class MeshFaults:
         return holes.is_in_solid | self.is_back | np.isin(np.arange(holes.count), faces)
 
 
-def faults_of(triangles: MeshLike, cancel: CancelToken) -> MeshFaults:
-    holes = Holes.of(triangles, cancel)
-    faces = holes.topology.exact.faces
+def faults_of(topology: Topology, cancel: CancelToken) -> MeshFaults:
+    holes = Holes.of(topology, cancel)
+    faces = topology.exact.faces
     is_wall, holes = inner_walls(holes, cancel)
     holes, twins = _joined(holes, cancel)
     # The floor of a pocket that lacks its walls would pass for one of these, had it not been joined.
     if (is_loose := loose_walls(holes, cancel)).any():
         is_wall = is_wall | is_loose
         holes, twins = _joined(holes.without(is_loose), cancel)
-    return MeshFaults(is_wall, MeshEdges(faces[is_wall], cancel), holes, twins, _hidden_backs(holes, cancel))
+    return MeshFaults(
+        is_wall,
+        MeshEdges.of_all(faces[np.flatnonzero(is_wall)], cancel),
+        holes,
+        twins,
+        _hidden_backs(holes, cancel),
+    )
 
 
 def _joined(holes: Holes, cancel: CancelToken) -> tuple[Holes, Twins]:
@@ -108,8 +114,11 @@ class Readings:
     """(1, n): for each boss, a rim of its hidden back."""
 
     @staticmethod
-    def of(faults: MeshFaults) -> "Readings":
+    def of(faults: MeshFaults) -> "Readings | None":
+        """None if there is no such place."""
         holes, rims, twins = faults.holes, faults.holes.rims, faults.twins
         capped = twins.capped[:, faults.is_in_solid[holes.hole_of_rim[twins.capped]].all(axis=0)]
         backs = holes.first_rims[np.newaxis, faults.is_back]
+        if not (twins.joined.size or capped.size or backs.size):
+            return None
         return Readings(rims.points, rims.offsets, rims.centres, twins.joined, capped, backs)

@@ -11,7 +11,8 @@ from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.faults import faults_of
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import cone_volumes, sums_by
+from gpu_pipeline.surface.measures import cone_volumes, sums_by, tips_of
+from gpu_pipeline.surface.topology import Topology
 
 # A rim is flat if it leaves its plane by less than this share of its radius.
 _FLAT_RIM = 0.05
@@ -43,7 +44,7 @@ class Filling:
 
 @np.errstate(all="ignore")
 def filled(triangles: MeshLike, cancel: CancelToken) -> Filling:
-    faults = faults_of(triangles, cancel)
+    faults = faults_of(Topology(triangles, cancel), cancel)
     holes, rims = faults.holes, faults.holes.rims
     is_warped = holes.any_rim(rims.warps > _FLAT_RIM * rims.radii)
     # A flat patch on the rim of a wall either cancels that or closes a solid. Any other could cut into one.
@@ -77,7 +78,7 @@ def _middles(vertices: Array, faces: Array, cancel: CancelToken) -> Array:
     """The middle of the box of each body that the faces make."""
     if len(faces) == 0:
         return np.empty((0, 3))
-    bodies = MeshEdges(faces, cancel).bodies()
+    bodies = MeshEdges.of_all(faces, cancel).bodies()[0]
     order = np.argsort(bodies, kind="stable")
     corners, firsts = vertices[faces[order].ravel()].astype(float), 3 * run_offsets(bodies[order])[:-1]
     return (np.minimum.reduceat(corners, firsts) + np.maximum.reduceat(corners, firsts)) / 2
@@ -94,13 +95,12 @@ def _stray_sheets(holes: Holes, is_back: Array, is_warped: Array, patches: Array
     large_rims = np.bincount(holes.part_of_hole, is_large * holes.rim_counts, count)
     if not (is_uncertain := large_rims > 0).any():
         return is_uncertain
-    tips = np.zeros((count, 3))
-    tips[part_of_face] = holes.vertices[faces[:, 0]]
+    tips = tips_of(holes.vertices, faces, part_of_face, count)
     parts = np.append(part_of_face, holes.part_of_hole[patched])
     volumes = sums_by(
         parts, cone_volumes(holes.vertices, np.concatenate([faces, patches]), tips, parts), count
     )
-    areas, is_solid = holes.part_areas, ~is_uncertain
+    areas, is_solid = holes.part_areas.up_to(np.full(count, np.inf)), ~is_uncertain
     is_dish = ~np.isin(np.arange(count), holes.part_of_hole[is_large & is_warped])
     is_dish &= (volumes > 0) == (volumes[is_solid].sum() >= 0)
     is_body = (large_rims > 1) | is_dish | (areas > _DOMINANT * areas[is_solid].sum())

@@ -8,13 +8,12 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import offsets_of, ranges
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import Arrays, MeshLike
-from gpu_pipeline.surface.edges import edge_keys
-from gpu_pipeline.surface.grouping import Array, components
-from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by
+from gpu_pipeline.surface.grouping import Array, components, renumbered
+from gpu_pipeline.surface.measures import Areas, cone_volumes, face_areas, sums_by, tips_of
 from gpu_pipeline.surface.patches import MOST_FOR_LEAST_AREA, MOST_SPLICED, band, least_area, patch
 from gpu_pipeline.surface.rim_pairs import across_cracks, one_inside_another
 from gpu_pipeline.surface.rims import Rims, unit
+from gpu_pipeline.surface.sides import edge_keys
 from gpu_pipeline.surface.topology import Topology
 
 # The largest patch, as a share of the rest of its shell. A dome has a half, and half a long pipe 0.64.
@@ -45,8 +44,8 @@ class Holes:
         """By hole: one of the faces along it."""
 
     @staticmethod
-    def of(triangles: MeshLike, cancel: CancelToken) -> Holes:
-        topology, none = Topology(triangles, cancel), np.empty((2, 0), np.int64)
+    def of(topology: Topology, cancel: CancelToken) -> Holes:
+        none = np.empty((2, 0), np.int64)
         rims = Rims(topology.vertices, topology.edges, cancel)
         if len(rims) < 2:
             return Holes(topology, rims, none, none, none, cancel)
@@ -54,10 +53,8 @@ class Holes:
         return Holes(topology, rims, cracks, nested, none, cancel)
 
     def without(self, is_dropped: Array) -> Holes:
-        """The holes without these faces, which are collapsed so that the others keep their numbers."""
-        faces = self.topology.exact.faces
-        kept = Arrays(self.vertices, np.where(is_dropped[:, None], faces[:, :1], faces))
-        return Holes.of(kept, self._cancel)._knowing(self._torn)
+        """The holes without these faces."""
+        return Holes.of(self.topology.without(is_dropped), self._cancel)._knowing(self._torn)
 
     def with_bands(self, bands: Array) -> Holes:
         """Each of these pairs of rims becomes a hole of its own."""
@@ -77,39 +74,35 @@ class Holes:
     def _side_keys(self) -> Array:
         return edge_keys(*self.edges.ends(self.rims.sides).T)
 
-    def face_links(self) -> Array:
-        """(2, n): pairs that connect all the faces along each hole."""
-        return np.stack([self.rims.sides // 3, self.first_faces[self.hole_of_side]]).astype(np.int32)
+    def side_links(self) -> Array:
+        """(2, n): pairs of sides that connect all the faces along each hole."""
+        return np.stack([self.rims.sides, 3 * self.first_faces[self.hole_of_side]])
 
     @cached_property
+    def _parts(self) -> tuple[Array, int]:
+        links = [one.links() for one in {self.topology.exact, self.edges}]
+        return self.edges.connected(np.hstack([*links, self.side_links()]))
+
+    @property
     def part_of_face(self) -> Array:
-        links = [
-            np.stack([one.later_sides, one.their_edges]) // 3 for one in {self.topology.exact, self.edges}
-        ]
-        one, other = np.hstack([*links, self.face_links()])
-        return renumbered(components(len(self.edges.faces), one, other, self._cancel))[0]
+        return self._parts[0]
 
-    @cached_property
+    @property
     def part_count(self) -> int:
-        return int(self.part_of_face.max()) + 1
+        return self._parts[1]
 
     @cached_property
     def part_of_hole(self) -> Array:
         return self.part_of_face[self.first_faces]
 
     @cached_property
-    def face_areas(self) -> Array:
-        return face_areas(self.vertices, self.edges.faces)
-
-    @cached_property
-    def part_areas(self) -> Array:
-        return sums_by(self.part_of_face, self.face_areas, self.part_count)
+    def part_areas(self) -> Areas:
+        return Areas(self.vertices, self.edges.faces, *self._parts)
 
     @cached_property
     def part_volumes(self) -> Array:
         """Each part's volume, with its holes closed by a fan of triangles round the middle of each rim."""
-        tips = np.zeros((self.part_count, 3))
-        tips[self.part_of_face] = self.vertices[self.edges.faces[:, 0]]
+        tips = tips_of(self.vertices, self.edges.faces, self.part_of_face, self.part_count)
         cones = cone_volumes(self.vertices, self.edges.faces, tips, self.part_of_face)
         part_of_rim = self.part_of_hole[self.hole_of_rim]
         fans = ((self.rims.centres - tips[part_of_rim]) * self.rims.area_vectors).sum(axis=1) / 3
@@ -150,9 +143,11 @@ class Holes:
         """Whether each hole's patch is small beside the rest of its shell. Any band counts as small."""
         if self.count == 0:
             return np.empty(0, bool)
-        most = _MOST_PATCH_SHARE * self.part_areas[self.part_of_hole]
+        fans, enough = self._summed(self.rims.fan_areas), np.zeros(self.part_count)
+        np.maximum.at(enough, self.part_of_hole, fans)
+        most = _MOST_PATCH_SHARE * self.part_areas.up_to(enough / _MOST_PATCH_SHARE)[self.part_of_hole]
         least = np.linalg.norm(self._summed(self.rims.area_vectors), axis=1)
-        found = self.is_band | (self.can_be_patched & (self._summed(self.rims.fan_areas) <= most))
+        found = self.is_band | (self.can_be_patched & (fans <= most))
         unsure = np.flatnonzero(self.can_be_patched & ~found & (least <= most))
         triangles, holes = self.patches(unsure)
         found[unsure] = (sums_by(holes, face_areas(self.vertices, triangles), self.count) <= most)[unsure]
@@ -161,7 +156,7 @@ class Holes:
     @cached_property
     def is_of_flipped(self) -> Array:
         """Whether each hole runs between faces that disagree about which way is out."""
-        edges = self.edges.edge_of_side[self.rims.sides]
+        edges = self.edges.edges_at(self.rims.sides)
         return self.any_rim(self.rims.mostly(np.isin(edges, self.edges.clashes()[1])))
 
     @cached_property
@@ -174,8 +169,11 @@ class Holes:
         is_crowded = edges.uses_at(rims.sides) > 2
         if not is_crowded.any():
             return np.zeros(self.count, bool)
-        regions = edges.regions
-        areas = sums_by(regions, self.face_areas, len(regions))[regions[edges.odd_sides // 3]]
+        regions, count = edges.regions
+        # No sheet is a wall once it is this large.
+        enough, beside_odd = np.zeros(count), regions[edges.odd_sides // 3]
+        enough[beside_odd] = rims.fan_areas.max() / _MOST_PATCH_SHARE
+        areas = Areas(self.vertices, edges.faces, regions, count).up_to(enough)[beside_odd]
         keys, key_of_side = np.unique(edges.directed(edges.odd_sides), return_inverse=True)
         smallest = np.full(len(keys), np.inf)
         np.minimum.at(smallest, key_of_side, areas)
@@ -225,8 +223,9 @@ class Holes:
         """The keys of the edges between corners of rims. A patch that used one would give it four faces."""
         on_rim = np.zeros(len(self.vertices), bool)
         on_rim[self.rims.corners] = True
-        a, b, c = on_rim.take(self.edges.faces.T)
-        faces = self.edges.faces[a & b | b & c | c & a]
+        faces = self.edges.near_faces()
+        a, b, c = on_rim.take(faces.T)
+        faces = faces[a & b | b & c | c & a]
         return np.unique(edge_keys(faces, np.roll(faces, 1, axis=1)))
 
     @cached_property

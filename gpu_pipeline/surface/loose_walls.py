@@ -7,7 +7,7 @@ neither floor nor roof. A tube is no wall, even if it is cracked.
 import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.grouping import Array, gathered, marked
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by, windings
 from gpu_pipeline.surface.rims import unit
@@ -19,29 +19,58 @@ _FOLDED = 1e-4
 # Probes lie near each corner of a face, and in its middle.
 _PROBES = np.vstack([0.97 * np.eye(3) + 0.03 * CORNER_WEIGHTS, CORNER_WEIGHTS])
 _BOX_SAMPLES = 1000
+_SAMPLE_STRIDE = 32
 
 
 def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
     """Which faces are of such walls."""
     parts, count = holes.part_of_face, holes.part_count
     patches = np.bincount(holes.part_of_hole[holes.hole_of_rim], holes.rims.fan_areas, count)
-    is_wall = patches > _LEAST_PATCH_SHARE * holes.part_areas
+    areas = holes.part_areas.up_to(patches / _LEAST_PATCH_SHARE)
+    is_wall = patches > _LEAST_PATCH_SHARE * areas
     is_wall[holes.part_of_hole[holes.is_band]] = False
-    if count > 1 and is_wall[largest := int(holes.part_areas.argmax())]:
-        is_wall[largest] = not _sticks_out(holes, largest)
     if count == 1 or not is_wall.any():
         return np.zeros(len(parts), bool)
-    faces = np.flatnonzero(is_wall[parts])
+    faces, bodies = marked(is_wall, parts), holes.edges.bodies()[0]
+    is_wall[_surely_curved(holes, faces[::_SAMPLE_STRIDE], bodies, areas)] = False
+    areas = holes.part_areas.up_to(np.full(count, areas[is_wall].max(initial=0)))
+    if is_wall[largest := int(areas.argmax())]:
+        is_wall[largest] = not _sticks_out(holes, largest)
+    if len(faces := faces[is_wall[parts[faces]]]) == 0:
+        return np.zeros(len(parts), bool)
     is_cracked = np.isin(parts[faces], holes.part_of_hole[holes.is_crack])
     # Sheets with only cracks between them are judged together.
-    sheets = np.where(is_cracked, -1 - parts[faces], holes.edges.bodies()[faces])
+    sheets = np.where(is_cracked, -1 - parts[faces], bodies[faces])
     is_wall[parts[faces[~_are_of_walls(holes, faces, sheets)]]] = False
-    if len(faces := np.flatnonzero(is_wall[parts])):
+    if len(faces := faces[is_wall[parts[faces]]]):
         closed, origins = holes.closed
         probes = (_PROBES @ holes.vertices[holes.edges.faces[faces]]).reshape(-1, 3)
-        found = windings(holes.vertices, closed[~is_wall[parts[origins]]], probes, cancel)
+        found = windings(
+            holes.vertices, closed.take(marked(~is_wall, gathered(parts, origins)), axis=0), probes, cancel
+        )
         is_wall[parts[faces[~found.reshape(len(faces), -1).all(axis=1)]]] = False
-    return is_wall[parts]
+    return gathered(is_wall, parts)
+
+
+def _surely_curved(holes: Holes, sample: Array, bodies: Array, part_areas: Array) -> Array:
+    """The parts in which a sample of faces shows a body that is bent both ways, which no wall has.
+
+    More faces can only raise the least spread of the normals, and the greatest is below the part's area.
+    """
+    _, firsts, sheets = np.unique(bodies[sample], return_index=True, return_inverse=True)
+    parts = holes.part_of_face[sample[firsts]]
+    corners = holes.vertices[holes.edges.faces[sample]].astype(float)
+    least = np.linalg.eigvalsh(_spreads(_area_vectors(corners), sheets, len(firsts)))[:, 0]
+    return parts[least > 2 * _FOLDED * part_areas[parts]]
+
+
+def _area_vectors(corners: Array) -> Array:
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def _spreads(area_vectors: Array, sheets: Array, count: int) -> Array:
+    """(count, 3, 3): each sheet's second moments of its normals, by area."""
+    return sums_by(sheets, area_vectors[:, :, None] * unit(area_vectors)[:, None], count)
 
 
 def _sticks_out(holes: Holes, part: int) -> bool:
@@ -56,8 +85,8 @@ def _are_of_walls(holes: Holes, faces: Array, sheets: Array) -> Array:
     """By face: whether its sheet is shaped like an inner wall."""
     _, sheets, sizes = np.unique(sheets, return_inverse=True, return_counts=True)
     corners, count = holes.vertices[holes.edges.faces[faces]].astype(float), len(sizes)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
-    spreads, axes = np.linalg.eigh(sums_by(sheets, normals[:, :, None] * unit(normals)[:, None], count))
+    normals = _area_vectors(corners)
+    spreads, axes = np.linalg.eigh(_spreads(normals, sheets, count))
     is_folded, is_flat = (spreads[:, :2] < _FOLDED * spreads[:, 2:]).T
     axes = axes[sheets, :, 0]
 

@@ -1,4 +1,4 @@
-"""Areas and volumes of faces, and winding numbers in space, in blocks small enough for the cache."""
+"""Areas and volumes of faces, and winding numbers in space, a block of faces at a time."""
 
 from collections.abc import Callable
 
@@ -7,13 +7,17 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array
+from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array, blocks, marked
 
 Measure = Callable[[slice, Array, Array, Array], Array]
 """Gets rows of the faces, their first corners, and the two sides that leave those. Vectors are (3, n)."""
 
 # Weights for a point in a face. They are uneven, so that its ray misses the edges of a symmetric model.
 CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
+# Samples take every so many faces, but no fewer than this of the mesh. Each holds the one before it.
+_STRIDES, _FEWEST_SAMPLED = (256, 64, 16, 4), 1 << 10
+# A face with its corners takes about as much memory as this many keys.
+_FACE_WEIGHT = 4
 
 
 def by_face(vertices: Array, faces: Array, measure: Measure) -> Array:
@@ -22,7 +26,7 @@ def by_face(vertices: Array, faces: Array, measure: Measure) -> Array:
         a, b, c = np.ascontiguousarray(vertices.take(faces[rows].T, axis=0).transpose(0, 2, 1), float)
         return measure(rows, a, b - a, c - a)
 
-    return np.concatenate(map_threads(measured, chunks(len(faces), ROWS_PER_CHUNK // 8) or [slice(0, 0)]))
+    return np.concatenate(map_threads(measured, blocks(len(faces), _FACE_WEIGHT)))
 
 
 def crossed(u: Array, v: Array) -> Array:
@@ -38,10 +42,39 @@ def face_areas(vertices: Array, faces: Array) -> Array:
     return by_face(vertices, faces, lambda _, a, u, v: np.linalg.norm(crossed(u, v), axis=0) / 2)
 
 
+class Areas:
+    """The areas of numbered sets of faces. Mostly a sample shows that one is large enough."""
+
+    def __init__(self, vertices: Array, faces: Array, set_of_face: Array, count: int) -> None:
+        self._vertices, self._faces, self._set_of_face = vertices, faces, set_of_face
+        self._areas, self._strides = np.zeros(count), np.full(count, np.inf)
+
+    def up_to(self, enough: Array) -> Array:
+        """Each set's area, or else a lower bound that is clearly enough."""
+        for stride in (*(one for one in _STRIDES if len(self._faces) >= one * _FEWEST_SAMPLED), 1):
+            is_short = ~(self._areas >= enough * (1 + 1e-9)) & (self._strides > stride)
+            if is_short.any():
+                rows = stride * marked(is_short, self._set_of_face[::stride])
+                areas = face_areas(self._vertices, self._faces.take(rows, axis=0))
+                self._areas[is_short] = sums_by(self._set_of_face[rows], areas, len(enough))[is_short]
+                self._strides[is_short] = stride
+        return self._areas.copy()
+
+
+def tips_of(vertices: Array, faces: Array, set_of_face: Array, count: int) -> Array:
+    """For each numbered set of faces, a corner of its last. Cones to so near a tip are precise."""
+    ends = np.append(np.flatnonzero(set_of_face[1:] != set_of_face[:-1]), len(faces) - 1)
+    tips = np.zeros((count, 3))
+    tips[set_of_face[ends]] = vertices[faces[ends, 0]]
+    return tips
+
+
 def cone_volumes(vertices: Array, faces: Array, tips: Array, tip_of_face: Array) -> Array:
     """The volume of the cone from each face to its tip. Those of a closed shell add up to its volume."""
     return by_face(
-        vertices, faces, lambda rows, a, u, v: dotted(a - tips[tip_of_face[rows]].T, crossed(u, v)) / 6
+        vertices,
+        faces,
+        lambda rows, a, u, v: dotted(a - tips.take(tip_of_face[rows], axis=0).T, crossed(u, v)) / 6,
     )
 
 
@@ -51,12 +84,6 @@ def sums_by(labels: Array, values: Array, count: int) -> Array:
     for rows in chunks(len(labels), ROWS_PER_CHUNK):
         np.add.at(sums, labels[rows], values[rows])
     return sums
-
-
-def renumbered(firsts: Array) -> tuple[Array, int]:
-    """Turns the labels that `components` gives into numbers without gaps, and counts them."""
-    numbers = np.cumsum(firsts == np.arange(len(firsts), dtype=np.int32), dtype=np.int32) - 1
-    return numbers.take(firsts), int(numbers[-1]) + 1 if len(numbers) else 0
 
 
 def windings(vertices: Array, faces: Array, points: Array, cancel: CancelToken) -> Array:
@@ -75,12 +102,18 @@ def windings(vertices: Array, faces: Array, points: Array, cancel: CancelToken) 
     cell_offsets = offsets_of(np.bincount(row * side + column, minlength=side * side))
     least, greatest = points.min(axis=0), points.max(axis=0)
 
-    for rows in chunks(len(faces), ROWS_PER_CHUNK // 4):
-        corners = vertices[faces[rows].T].astype(float)
+    def find_near(rows: slice) -> Array:
+        a, b, c = np.ascontiguousarray(vertices.take(faces[rows].T, axis=0).transpose(0, 2, 1), float)
+        reaches = np.maximum(np.maximum(a, b), c) >= least[:, None]
+        reaches[:2] &= np.minimum(np.minimum(a[:2], b[:2]), c[:2]) <= greatest[:2, None]
+        return rows.start + np.flatnonzero(reaches.all(axis=0))
+
+    near = np.concatenate(map_threads(find_near, blocks(len(faces), _FACE_WEIGHT)))
+    for rows in chunks(len(near), ROWS_PER_CHUNK // 4):
+        corners = vertices.take(faces.take(near[rows], axis=0).T, axis=0).astype(float)
         low, high = corners.min(axis=0), corners.max(axis=0)
-        near = np.flatnonzero((high >= least).all(axis=1) & (low[:, :2] <= greatest[:2]).all(axis=1))
         (left, right), (bottom, top) = (
-            np.searchsorted(lines[axis], [low[near, axis], high[near, axis]], "right") for axis in range(2)
+            np.searchsorted(lines[axis], [low[:, axis], high[:, axis]], "right") for axis in range(2)
         )
         left, bottom = np.maximum(left - 1, 0), np.maximum(bottom - 1, 0)
         # One strip of cells for each face and row of the grid.
@@ -91,7 +124,7 @@ def windings(vertices: Array, faces: Array, points: Array, cancel: CancelToken) 
             cancel.raise_if_cancelled()
             part = slice(task.start, task.stop)
             tested = order[ranges(firsts[part], sizes[part])]
-            a, b, c = (corners[:, near[np.repeat(owners[part], sizes[part])]] - points[tested]).swapaxes(1, 2)
+            a, b, c = (corners[:, np.repeat(owners[part], sizes[part])] - points[tested]).swapaxes(1, 2)
             normals = crossed(b - a, c - a)
             facing = np.sign(normals[2])
             is_hit = dotted(a, normals) * facing > 0

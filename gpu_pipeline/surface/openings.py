@@ -6,18 +6,21 @@ import numpy as np
 
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
-from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.faults import Readings, faults_of
 from gpu_pipeline.surface.grouping import Array, components, gathered
-from gpu_pipeline.surface.topology import is_watertight
+from gpu_pipeline.surface.sides import edge_keys
+from gpu_pipeline.surface.survey import Surveyor, survey_on_host
+from gpu_pipeline.surface.topology import Topology, survey_if_open
 
 LOOSE = -1
+# Two matrices give a mesh one shape if `_shape_of` them differs by less than this.
+_SAME_SHAPE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Openings:
-    points: Array
-    """(n, 2, 3): the unbalanced sides, as their faces run them. Every open end of a layer lies on one."""
+    ends: Array
+    """(n, 2): the vertices of the unbalanced sides, as their faces run them. Each open end lies on one."""
     gaps: Array
     """By side, rising: a number for its hole or seam, or LOOSE if its ends must find partners by distance."""
     mouths: Array
@@ -32,25 +35,46 @@ class Openings:
     outward: int
     """The winding number inside the greater part of the mesh: 1, or -1 if that is inside out."""
     patches: Array
-    """(n, 3, 3): the triangles of bands and of bosses' backs, from which a straight bridge could stray."""
+    """(n, 3): the triangles of bands and of bosses' backs, from which a straight bridge could stray."""
     patch_gaps: Array
-    readings: Readings
+    readings: Readings | None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all are simple holes in solids, so that no tie was broken by the way that the mesh lies."""
+        return not (self.readings or (self.gaps == LOOSE).any() or self.is_wall.any())
 
 
-def openings_of(mesh: Mesh, cancel: CancelToken) -> Openings | None:
+def openings_of(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor = survey_on_host) -> Openings | None:
     """What bridging needs to know, or None for a mesh that no plane finds open."""
     if Openings not in mesh._found:
-        mesh._found[Openings] = None if is_watertight(mesh) else _find(mesh, cancel)
+        mesh._found[Openings] = _shared(mesh, cancel, surveyor)
     return mesh._found[Openings]
 
 
-def is_known_to_be_open(mesh: Mesh) -> bool:
-    return mesh._found.get(Openings) is not None
-
-
 @np.errstate(all="ignore")
-def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
-    faults = faults_of(mesh, cancel)
+def _shared(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor) -> Openings | None:
+    """Holes are judged by angles and ratios, so a plain verdict holds until the mesh is stretched."""
+    if (survey := survey_if_open(mesh, cancel, surveyor)) is None:
+        return None
+    lineage, shape = mesh._lineage, _shape_of(mesh._lineage.matrix)
+    known, its_shape = lineage.found.get(key := (Openings, lineage.is_mirrored), (None, np.inf))
+    if np.abs(shape - its_shape).max() < _SAME_SHAPE:
+        return known
+    openings = _find(Topology(mesh, cancel, surveyor, survey), cancel)
+    if openings.is_plain:
+        lineage.found[key] = openings, shape
+    return openings
+
+
+def _shape_of(matrix: Array) -> Array:
+    """The products of its columns, which no turn changes, at a standard scale."""
+    products = matrix[:3, :3].T @ matrix[:3, :3]
+    return products / products.trace()
+
+
+def _find(topology: Topology, cancel: CancelToken) -> Openings:
+    faults = faults_of(topology, cancel)
     holes, walls = faults.holes, faults.walls
     exact = holes.topology.exact
     sides = exact.unbalanced
@@ -87,7 +111,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
     )
     before = len(walls.unbalanced), 0
     return Openings(
-        mesh.vertices[np.concatenate([walls.ends(walls.unbalanced), exact.ends(sides)])],
+        np.concatenate([walls.ends(walls.unbalanced), exact.ends(sides)]),
         np.pad(gaps, before, constant_values=LOOSE),
         np.pad(mouths, before),
         np.pad(merged[parts], before, constant_values=holes.part_count),
@@ -95,7 +119,7 @@ def _find(mesh: Mesh, cancel: CancelToken) -> Openings:
         faults.is_wall,
         is_solid,
         -1 if (gaps == LOOSE).any() and holes.part_volumes.sum() < 0 else 1,
-        mesh.vertices[patches],
+        patches,
         patched,
         Readings.of(faults),
     )

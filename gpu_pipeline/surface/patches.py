@@ -9,11 +9,11 @@ from manifold3d import triangulate
 
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.edges import edge_keys
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.measures import crossed, dotted
 from gpu_pipeline.surface.rim_pairs import plane_axes
 from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.sides import edge_keys
 
 # The least area takes a time that grows with the cube of the corners.
 MOST_FOR_LEAST_AREA = 80

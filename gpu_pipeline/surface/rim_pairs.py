@@ -32,13 +32,18 @@ def across_cracks(rims: Rims, topology: Topology, cancel: CancelToken) -> Array:
     strides = -(-rims.sizes // _SAMPLES_PER_RIM)
     samples = np.flatnonzero((np.arange(len(rim_of)) - rims.offsets[rim_of]) % strides[rim_of] == 0)
     widest = _CRACK_PER_WIDTH * 2 * rims.fan_areas / rims.lengths
-    tree, beside = KDTree(middles), np.empty(len(samples), np.int64)
-    is_behind = np.empty(len(samples), bool)
-    for rows in chunks(len(samples), _ROWS_PER_QUERY):
+    tree, beside = KDTree(middles), np.full(len(samples), -1)
+    is_behind = np.zeros(len(samples), bool)
+    for block in chunks(len(samples), _ROWS_PER_QUERY):
         cancel.raise_if_cancelled()
-        own = samples[rows, None]
+        own = samples[block, None]
+        distances, near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))
         # Where a distance overflows, the tree finds no neighbour, and names one past the last.
-        near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))[1].clip(max=len(middles) - 1)
+        near = near.clip(max=len(middles) - 1)
+        # Most samples have no other rim in reach.
+        is_far = (rim_of[near] == rim_of[own]) | (distances > widest[rim_of[own]] + rims.side_lengths[near])
+        rows = np.flatnonzero(~is_far.all(axis=1))
+        own, near, rows = own[rows], near[rows], block.start + rows
         away, steps = middles[own] - rims.points[near], rims.steps[near]
         along = ((away * steps).sum(axis=2) / rims.side_lengths[near] ** 2).clip(0, 1)
         gaps = np.linalg.norm(away - along[..., None] * steps, axis=2)
@@ -51,8 +56,8 @@ def across_cracks(rims: Rims, topology: Topology, cancel: CancelToken) -> Array:
     sampled, found = rim_of[samples], beside >= 0
     if (found & is_behind).any():
         # The edge of a thin coin is a narrow band too, but of faces: it is all that lies between its rims.
-        bodies = topology.edges.bodies()
-        areas = sums_by(bodies, face_areas(topology.vertices, topology.edges.faces), len(bodies))
+        bodies, count = topology.edges.bodies()
+        areas = sums_by(bodies, face_areas(topology.vertices, topology.edges.faces), count)
         body = bodies[rims.sides[rims.offsets[:-1]] // 3]
         found &= ~(is_behind & (body[sampled] == body[beside]) & (areas[body] < rims.fan_areas)[sampled])
     is_lip = np.bincount(sampled, np.where(found, 1, -1), len(rims)) > 0

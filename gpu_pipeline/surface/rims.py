@@ -6,8 +6,9 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import cycles_of, cyclic_next, offsets_of, owners_of, run_offsets
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.edges import MeshEdges, next_side
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.sides import next_side
 
 
 class Rims:
@@ -110,12 +111,14 @@ def _successors(vertices: Array, edges: MeshEdges, cancel: CancelToken) -> Array
 
 def _across_fans(edges: MeshEdges, arriving: Array, cancel: CancelToken) -> Array:
     """The unbalanced side that leaves each arriving side's end, across the same fan of faces."""
-    twins, links = np.full(edges.faces.size, -1, np.int32), edges.twin_links()
-    twins[links] = links[::-1]
+    twins, links = np.full(len(edges.near_sides), -1, np.int32), edges.twin_links()
+    twins[edges.positions(links)] = links[::-1]
     leaving, walking = next_side(arriving), np.arange(len(arriving))
-    while len(walking := walking[twins[leaving[walking]] >= 0]):
+    while len(walking):
         cancel.raise_if_cancelled()
-        leaving[walking] = next_side(twins[leaving[walking]])
+        across = twins[edges.positions(leaving[walking])]
+        walking = walking[across >= 0]
+        leaving[walking] = next_side(across[across >= 0])
     return leaving
 
 

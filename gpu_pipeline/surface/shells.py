@@ -18,10 +18,11 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import offsets_of
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import MeshLike
-from gpu_pipeline.surface.grouping import Array, components
+from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import cone_volumes, face_areas, renumbered, sums_by, windings
+from gpu_pipeline.surface.measures import cone_volumes, face_areas, sums_by, tips_of, windings
 from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.topology import Topology
 
 _PROBES, _PROBES_PER_SHELL = 1 << 16, (16, 512)
 # Probes lie off a shell by this share of its volume over its area. On it, one could lie on another too.
@@ -49,17 +50,16 @@ class Shells:
 
     def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
         self._cancel = cancel
-        holes = Holes.of(triangles, cancel)
+        holes = Holes.of(Topology(triangles, cancel), cancel)
         self._vertices, faces = holes.vertices, holes.edges.faces
-        one, other = np.hstack([holes.edges.twin_links() // 3, holes.face_links()])
-        self.of_face, self.count = renumbered(components(len(faces), one, other, cancel))
+        links = np.hstack([holes.edges.twin_links(), holes.side_links()])
+        self.of_face, self.count = holes.edges.connected(links)
         shell_of_hole = self.of_face[holes.first_faces]
         self._faces, origins = holes.closed
         self._shells = self.of_face[origins]
         self._face_areas = face_areas(self._vertices, self._faces)
         self._areas = sums_by(self._shells, self._face_areas, self.count)
-        tips = np.zeros((self.count, 3))
-        tips[self.of_face] = self._vertices[faces[:, 0]]
+        tips = tips_of(self._vertices, faces, self.of_face, self.count)
         volumes = sums_by(
             self._shells, cone_volumes(self._vertices, self._faces, tips, self._shells), self.count
         )

@@ -91,7 +91,7 @@ class _Faces:
     def __init__(self, mesh: Mesh, axis: int) -> None:
         self._mesh, self._axes = mesh, [(axis + 1) % 3, (axis + 2) % 3, axis]
         # The round-off is the original's, wherever the mesh has been moved since.
-        bounds, matrix, _ = mesh._lineage
+        bounds, matrix = mesh._lineage.original_bounds, mesh._lineage.matrix
         bounds = bounds * np.linalg.norm(matrix[:3, :3], axis=0)
         size = float(np.ptp(bounds, axis=0).max()) or 1.0
         self._round_off = min(_ROUND_OFF * max(float(np.abs(bounds).max()), size), _MOST_NOISE * size)

@@ -1,13 +1,15 @@
 """A mesh's edges, judged by where their corners are rather than by their indices."""
 
+from __future__ import annotations
+
 import numpy as np
 
-from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.model.mesh import MeshLike
+from gpu_pipeline.model.mesh import Arrays, Mesh, MeshLike
 from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import ROWS_PER_CHUNK, Array, components, first_equal, gathered, point_keys
 from gpu_pipeline.surface.measures import by_face, crossed, dotted, face_areas, sums_by
+from gpu_pipeline.surface.survey import HashedMesh, Survey, Surveyor, survey_on_host
 
 # Corners on open edges are welded if their distance is below these fractions of both the open region's
 # size and a typical open edge's length.
@@ -16,32 +18,40 @@ _SEAM_PER_EDGE = 0.01
 # A face has no area when the sine of its first angle is below this.
 _FLAT_SINE = 1e-12
 
-_FACES_PER_CHUNK = 1 << 15
-
 
 class Topology:
-    def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
+    def __init__(
+        self,
+        triangles: MeshLike,
+        cancel: CancelToken,
+        surveyor: Surveyor = survey_on_host,
+        survey: Survey | None = None,
+    ) -> None:
+        """`survey` is that of these triangles, if it is known."""
         self.vertices: Array = triangles.vertices
-        self._cancel = cancel
-        self.exact = MeshEdges(
-            gathered(first_equal(point_keys(self.vertices), cancel), triangles.faces), cancel
-        )
+        self._cancel, self._surveyor = cancel, surveyor
+        self.exact = MeshEdges(survey or surveyor(HashedMesh(self.vertices, triangles.faces), cancel), cancel)
         """The edges with only equal corners welded, as a slice sees them."""
         self.edges = self.exact
         """The edges with seams closed too: corners on open edges that differ by round-off are welded."""
         if (welded := self._close_seams()) is not None:
-            self.edges = MeshEdges(gathered(welded, self.exact.faces), cancel)
+            self.edges = self.exact.welded(*welded)
+
+    def without(self, is_dropped: Array) -> Topology:
+        """Without these faces, which are collapsed so that the others keep their numbers."""
+        faces = self.exact.faces.copy()
+        faces[is_dropped] = faces[is_dropped, :1]
+        return Topology(Arrays(self.vertices, faces), self._cancel, self._surveyor)
 
     def open_edges(self) -> Array:
-        return self.edges.ends(np.flatnonzero(self.edges.uses == 1))
+        return self.edges.open_edges()
 
     def non_manifold_edges(self) -> Array:
-        return self.edges.ends(np.flatnonzero(self.edges.uses > 2))
+        return self.edges.non_manifold_edges()
 
     def body_count(self) -> int:
         """A body is a set of faces that are joined by edges."""
-        is_first = self.edges.bodies() == np.arange(len(self.edges.faces), dtype=np.int32)
-        return int(np.count_nonzero(is_first & ~self.edges.collapsed))
+        return self.edges.bodies()[1] - int(np.count_nonzero(self.edges.collapsed))
 
     def degenerate_faces(self) -> Array:
         def is_flat(_: slice, a: Array, u: Array, v: Array) -> Array:
@@ -57,7 +67,7 @@ class Topology:
         """
         if not (clashes := self.edges.clashes()).size:
             return np.empty(0, np.intp)
-        region_of_face = self.edges.regions
+        region_of_face, count = self.edges.regions
         regions, (a, b) = np.unique(region_of_face[clashes // 3], return_inverse=True)
         # Node 2r is region r as it is, and 2r + 1 is the same turned over. A surface that has two sides
         # makes two components: its two consistent orientations.
@@ -65,17 +75,15 @@ class Topology:
             2 * len(regions), np.append(2 * a, 2 * a + 1), np.append(2 * b + 1, 2 * b), self._cancel
         )
         kept, turned = orientations[0::2], orientations[1::2]
-        region_areas = sums_by(
-            region_of_face, face_areas(self.vertices, self.edges.faces), len(region_of_face)
-        )
+        region_areas = sums_by(region_of_face, face_areas(self.vertices, self.edges.faces), count)
         areas = np.bincount(kept, region_areas[regions], len(orientations))
-        loses = np.zeros(len(region_of_face), bool)
+        loses = np.zeros(count, bool)
         loses[regions] = (areas[kept] < areas[turned]) | ((areas[kept] == areas[turned]) & (kept > turned))
         return np.flatnonzero(gathered(loses, region_of_face))
 
     @np.errstate(all="ignore")
-    def _close_seams(self) -> Array | None:
-        """Maps each vertex to the one it is welded to. None if no open corners are close enough."""
+    def _close_seams(self) -> tuple[Array, Array] | None:
+        """Vertices, and those that they are welded to. None if no open corners are close enough."""
         edges = self.open_edges()
         if len(edges) == 0:
             return None
@@ -93,25 +101,23 @@ class Topology:
         cells = [first_equal(point_keys(np.floor(points + shift / 4)), self._cancel) for shift in range(4)]
         own = np.arange(len(rim), dtype=np.int32)
         groups = components(len(rim), np.tile(own, len(cells)), np.concatenate(cells), self._cancel)
-        if np.array_equal(groups, own):
-            return None
-        welded = np.arange(len(self.vertices), dtype=np.int32)
-        welded[rim] = rim[groups]
-        return welded
+        is_moved = groups != own
+        return (rim[is_moved], rim[groups[is_moved]]) if is_moved.any() else None
 
 
 def is_watertight(triangles: MeshLike) -> bool:
-    """Whether every edge is run as often in one direction as in the other.
+    """Whether every edge is run as often in one direction as in the other."""
+    return HashedMesh(triangles.vertices, triangles.faces).imbalance == 0
 
-    Each vertex is moved to a point in the plane given by a hash of its position. The signed areas of a
-    closed surface's triangles then cancel, and any other's almost surely do not: all but once in 2^30.
-    """
-    keys = point_keys(triangles.vertices)
 
-    def doubled_area(rows: slice) -> int:
-        a, b, c = keys.take(triangles.faces[rows].T).view(np.uint32)
-        b -= a
-        c -= a
-        return int((b[0::2] * c[1::2] - b[1::2] * c[0::2]).sum(dtype=np.uint32))
+def survey_if_open(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor = survey_on_host) -> Survey | None:
+    """None if the mesh is watertight. Moving it changes neither, so its original is asked, and only once."""
+    lineage = mesh._lineage
+    if (key := (Survey, lineage.is_mirrored)) not in lineage.found:
+        hashed = HashedMesh(lineage.original_vertices, mesh.faces)
+        lineage.found[key] = surveyor(hashed, cancel) if hashed.imbalance else None
+    return lineage.found[key]
 
-    return sum(map_threads(doubled_area, chunks(len(triangles.faces), _FACES_PER_CHUNK))) % (1 << 32) == 0
+
+def is_known_to_be_open(mesh: Mesh) -> bool:
+    return mesh._lineage.found.get((Survey, mesh._lineage.is_mirrored)) is not None

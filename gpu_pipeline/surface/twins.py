@@ -16,12 +16,12 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import cyclic_next, ranges
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.edges import next_side
-from gpu_pipeline.surface.grouping import Array
+from gpu_pipeline.surface.grouping import Array, marked
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import sums_by, windings
 from gpu_pipeline.surface.patches import band, centroid, superposed
 from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.sides import next_side
 
 _NEIGHBOURS = 4
 # Cosines: of the rims' normals, and of the way that the surface runs on with the way to the other rim.
@@ -180,12 +180,17 @@ class _Judge:
         """By rim: whether its mesh has vertices on smooth surfaces. A drawn part has them on edges."""
         holes, corners = self._holes, self._holes.edges.faces.ravel()
         apexes = corners[next_side(next_side(self._rims.sides))]
-        around = np.flatnonzero(np.isin(corners, apexes))
+        is_apex = np.zeros(len(holes.vertices), bool)
+        is_apex[apexes] = True
+        around = marked(is_apex, corners)
+        # Only the apexes are numbered, since a soup has very many vertices.
+        numbered, own = np.unique(corners[around], return_inverse=True)
         a, b, c = holes.vertices[holes.edges.faces[around // 3].T].astype(float)
-        normals, count = unit(np.cross(b - a, c - a)), len(holes.vertices)
-        means = unit(sums_by(corners[around], normals, count))
-        is_sharp = sums_by(corners[around], (normals * means[corners[around]]).sum(axis=1) < 0.9, count) > 0
-        return self._rims.mostly(~is_sharp[apexes] & ~np.isin(apexes, self._rims.corners), 0.25)
+        normals, count = unit(np.cross(b - a, c - a)), len(numbered)
+        means = unit(sums_by(own, normals, count))
+        is_sharp = sums_by(own, (normals * means[own]).sum(axis=1) < 0.9, count) > 0
+        is_smooth = ~is_sharp[np.searchsorted(numbered, apexes)]
+        return self._rims.mostly(is_smooth & ~np.isin(apexes, self._rims.corners), 0.25)
 
     @cached_property
     def _is_ragged(self) -> Array:

@@ -23,11 +23,11 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import first_greatest, offsets_of, owners_of, ranges, run_offsets
 from gpu_pipeline.model.control import CancelToken
-from gpu_pipeline.surface.edges import next_side
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
-from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by, windings
+from gpu_pipeline.surface.measures import CORNER_WEIGHTS, face_areas, sums_by, windings
 from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.sides import next_side
 
 # A sheet bulges like a body if it has over this many times the area of a circle with as long an outline.
 _MOST_AREA = 3
@@ -102,15 +102,15 @@ def _unless_cancelled(solve: Callable[[], Any], cancel: CancelToken) -> Any:
 def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array, Array]:
     """The regions of faces, parted where a sheet meets a copy on its back, and the sides at those folds."""
     edges = holes.edges
-    links = edges.plain_links()
-    links = links[:, matters[links[0] // 3]]
+    links = edges.plain_links_among(matters)
     normals = np.zeros((len(matters), 3))
     a, b, c = holes.vertices[edges.faces[matters].T].astype(float)
     normals[matters] = unit(np.cross(b - a, c - a))
     is_fold = np.linalg.norm(normals[links // 3].sum(axis=0), axis=1) < _TIE
     is_fold &= normals[links[0] // 3].any(axis=1)
     one, other = links[:, ~is_fold] // 3
-    return components(len(matters), one, other, cancel) if is_fold.any() else edges.regions, links[:, is_fold]
+    regions = components(len(matters), one, other, cancel) if is_fold.any() else edges.regions[0]
+    return regions, links[:, is_fold]
 
 
 class _SeamedSheets:
@@ -124,8 +124,8 @@ class _SeamedSheets:
         is_crowded = edges.uses_at(rims.sides) > 2
         is_of_wall = holes.is_of_wall[holes.hole_of_rim] | ~rims.mostly(edges.uses_at(rims.sides) == 1)
         on_wall_rim = rims.sides[is_of_wall[rims.rim_of_side] & is_crowded]
-        count, regions = len(edges.faces), edges.regions
-        seam_faces = edges.edge_of_side[sides] // 3
+        regions, count = edges.regions
+        seam_faces = edges.edges_at(sides) // 3
         groups = components(count, regions[sides // 3], regions[seam_faces], cancel)[regions]
         matters = np.isin(groups, groups[on_wall_rim // 3])
 
@@ -137,13 +137,13 @@ class _SeamedSheets:
         self.count = len(firsts)
         self._groups = np.unique(groups[self._faces[firsts]], return_inverse=True)[1]
         sides = sides[matters[sides // 3]]
-        self._sides = sides = sides[np.argsort(edges.edge_of_side[sides], kind="stable")]
+        self._sides = sides = sides[np.argsort(edges.edges_at(sides), kind="stable")]
         self._sheet_of_side = self._sheets_at(sides)
-        seams, self._seam_of_side = np.unique(edges.edge_of_side[sides], return_inverse=True)
+        seams, self._seam_of_side = np.unique(edges.edges_at(sides), return_inverse=True)
         self._ways = np.sign(np.diff(edges.ends(sides)).ravel())
         self._seam_lengths = self._lengths(seams)
         self.excess = np.bincount(
-            np.searchsorted(seams, edges.edge_of_side[on_wall_rim]),
+            np.searchsorted(seams, edges.edges_at(on_wall_rim)),
             np.sign(np.diff(edges.ends(on_wall_rim)).ravel()),
             len(seams),
         )
@@ -155,7 +155,7 @@ class _SeamedSheets:
         corners = self._holes.vertices[edges.faces[self._faces]].astype(float)
         self._centres = CORNER_WEIGHTS @ corners
         self._area_vectors = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
-        self.areas = self._summed(self._holes.face_areas[self._faces])
+        self.areas = self._summed(face_areas(self._holes.vertices, edges.faces[self._faces]))
         sizes = np.bincount(group_of_face)
         middles = sums_by(group_of_face, self._centres, len(sizes)) / sizes[:, None]
         arms, reaches = self._centres - middles[group_of_face], np.zeros(len(sizes))

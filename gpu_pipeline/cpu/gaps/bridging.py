@@ -19,6 +19,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.surface.openings import LOOSE, Openings, openings_of
+from gpu_pipeline.surface.survey import Surveyor, survey_on_host
 
 # Millimetres. With no limit set, holes in solids are bridged at any width, and other gaps up to this.
 _AUTOMATIC_GAP = 10.0
@@ -37,12 +38,17 @@ def bridge(
     planes: NDArray[np.int32],
     settings: Settings,
     cancel: CancelToken,
+    surveyor: Surveyor = survey_on_host,
 ) -> Bridging:
     """The meshes are cut as one, but no bridge joins two of them."""
-    found = {number: one for number, mesh in enumerate(meshes) if (one := openings_of(mesh, cancel))}
+    found = {
+        number: one for number, mesh in enumerate(meshes) if (one := openings_of(mesh, cancel, surveyor))
+    }
     if not found:
         return Bridging(Amendments.none(), None)
-    work = _BridgeBuilder(list(found.values()), placing, planes, settings, cancel)
+    work = _BridgeBuilder(
+        [meshes[number] for number in found], list(found.values()), placing, planes, settings, cancel
+    )
     first_faces = offsets_of([len(mesh.faces) for mesh in meshes])
     numbers = list(found)
     for position in np.unique(work.owner_of_side[work.ends.sides[work.loose]]).tolist():
@@ -53,6 +59,7 @@ def bridge(
 class _BridgeBuilder:
     def __init__(
         self,
+        meshes: list[Mesh],
         openings: list[Openings],
         placing: Placing,
         planes: NDArray[np.int32],
@@ -65,7 +72,9 @@ class _BridgeBuilder:
         self._max_gap = self._max_gap_mm / placing.grid.resolution * (1 + 1e-12)
         self.owner_of_side = owners_of(offsets_of([len(one.gaps) for one in openings]))
         self._part_of_side = np.concatenate([one.parts for one in openings])
-        corners = np.concatenate([one.points for one in openings]).reshape(-1, 3)
+        pairs = list(zip(meshes, openings, strict=True))
+        corners = np.concatenate([mesh.vertices[one.ends.ravel()] for mesh, one in pairs])
+        self._patches = np.concatenate([mesh.vertices[one.patches] for mesh, one in pairs])
         self._sides = placing.rounded(corners).reshape(-1, 2, 3)
         self.ends = ends = Ends.of(self._sides, planes)
 
@@ -166,7 +175,7 @@ class _BridgeBuilder:
         """Which bridges are replaced, and the cuts of patches, in layers that wholly bridge their holes."""
         keys = self.ends.layers << 32 | self._gaps[self.ends.sides] - LOOSE
         is_whole = ~np.isin(keys, np.append(keys[self.loose], keys[self._stops[self._signs != 1]]))
-        soup = soup_of(np.concatenate([one.patches for one in self._openings]), self._placing)
+        soup = soup_of(self._patches, self._placing)
         met = PlaneRanges.of(soup, self._planes)
         sizes = met.stops - met.firsts
         triangles, layers = np.repeat(met.triangles, sizes), ranges(met.firsts, sizes)
