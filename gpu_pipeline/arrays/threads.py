@@ -1,5 +1,6 @@
 """Spreads numpy work, which releases the GIL, over the cores."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -17,10 +18,8 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(_CORES, 16)
 _FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
-# Waking a thread and passing it the GIL takes as long as copying a good part of this.
-_BYTES_PER_THREAD = 5 << 19
-# More threads than this only queue for memory.
-_COPYING_THREADS = min(WORKERS, 8)
+# Waking a thread and passing it the GIL takes as long as copying this many bytes.
+_WAKING_BYTES = 320 << 10
 # numpy is slow on rows of two or three numbers, so this many are taken as one.
 ROWS_AS_ONE = 256
 
@@ -82,8 +81,11 @@ def chunks(length: int, size: int) -> list[slice]:
 
 
 def threads_for(size: int) -> int:
-    """How many threads pay for work that is little more than copying `size` bytes."""
-    return max(1, min(size // _BYTES_PER_THREAD, _COPYING_THREADS))
+    """How many threads pay for work that is little more than copying `size` bytes.
+
+    Threads wake in turn, so n of them take as long as n · waking + size / n bytes. That is least at the root.
+    """
+    return max(1, min(math.isqrt(size // _WAKING_BYTES), WORKERS))
 
 
 def row_chunks(length: int, threads: int = WORKERS) -> list[slice]:
@@ -99,21 +101,16 @@ def widened(table: NDArray[Any]) -> list[NDArray[Any]]:
     return [view for view in views if view.size]
 
 
-def helpers_for(size: int) -> int:
-    """How many other threads should copy `size` bytes. A small copy is left to the caller."""
-    return threads_for(size) if 4 * size > _BYTES_PER_THREAD else 0
-
-
 def start_copying(pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> Spread[Any, None]:
     """Fills each target, which comes first, from its source."""
+    threads = threads_for(size := sum(source.nbytes for _, source in pairs))
     parts = [
         (target[rows], source[rows])
         for target, source in pairs
-        for rows in chunks(len(source), len(source) // (2 * threads_for(source.nbytes)) + 1)
+        if source.size
+        for rows in chunks(len(source), size // threads // source[:1].nbytes + 1)
     ]
-    return Spread(
-        lambda part: np.copyto(*part), parts, helpers_for(sum(source.nbytes for _, source in pairs))
-    )
+    return Spread(lambda part: np.copyto(*part), parts, threads - 1)
 
 
 def column_bounds(table: NDArray[Any]) -> NDArray[Any]:

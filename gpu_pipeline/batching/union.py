@@ -82,7 +82,7 @@ class Collector:
         # Pages that are never written cost nothing, so a generous guess is better than a second copy.
         self._points = pooled_empty((expected_points, 2), np.int32) if fetch else None
         self._point_count = 0
-        self._ring_starts: list[NDArray[np.int64]] = []
+        self._ring_starts: list[tuple[NDArray[np.uint32], int]] = []
         self._ring_counts = np.zeros(layer_count, np.int64)
 
     def receive(self, recording: Recording, most_points: int) -> None:
@@ -105,7 +105,7 @@ class Collector:
         self, layers: range, ring_counts: NDArray[np.uint32], ring_starts: NDArray[np.uint32], points: int
     ) -> None:
         self._ring_counts[layers.start : layers.stop] = ring_counts
-        self._ring_starts.append(np.add(ring_starts, self._point_count, dtype=np.int64))
+        self._ring_starts.append((ring_starts, self._point_count))
         self._point_count += points
 
     def rings(self) -> RingSet:
@@ -116,7 +116,11 @@ class Collector:
             with self._call.timed("read-back"):
                 self._call.gpu.runner.finish_downloads()
                 self._store.points = snug(self._points[: self._point_count])
-        self._store.ring_offsets = np.concatenate([*self._ring_starts, [self._point_count]])
+        firsts = offsets_of([len(starts) for starts, _ in self._ring_starts]).tolist()
+        offsets = self._store.ring_offsets = pooled_empty((firsts[-1] + 1,), np.int64)
+        for (starts, before), first in zip(self._ring_starts, firsts, strict=False):
+            np.add(starts, before, out=offsets[first : first + len(starts)], dtype=np.int64)
+        offsets[-1] = self._point_count
         return RingSet.whole(self._store, offsets_of(self._ring_counts))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ from gpu_pipeline.model.requirements import MAX_TRIANGLES, require_within
 
 Table = NDArray[Any]
 _FEW_VERTICES = 1 << 13
-_NEARBY_FACES = 1 << 12
+_SAMPLED_FACES, _LIKELY_PLACES = 1 << 10, 4
+_MOST_SHARED_ROWS = 1 << 19
 
 _ROWS_PER_CHUNK = 1 << 15
 
@@ -38,26 +40,29 @@ def own_arrays(
     dtype = np.float32 if given.dtype == np.float32 else np.float64
     own_faces = pooled_empty(given_faces.shape, np.uint32)
     threads = threads_for(given.nbytes + given_faces.nbytes)
-    face_chunks = row_chunks(len(own_faces), threads)
     tasks: list[Callable[[], Any]] = [
-        partial(_copy_faces, own_faces[rows], given_faces[rows], len(given)) for rows in face_chunks
+        partial(_copy_faces, own_faces[rows], given_faces[rows], len(given))
+        for rows in _shares(len(own_faces), threads - threads // 2)
     ]
 
     if len(given) < _FEW_VERTICES:
         map_threads(lambda task: task(), tasks, threads)
-        own, bounds = np.array(given, dtype, order="C"), None
+        own = np.array(given, dtype, order="C")
     else:
-        copy = _VertexCopy(given, dtype, threads)
-        index_ranges = map_threads(lambda task: task(), [*copy.tasks(), *tasks], threads)[-len(tasks) :]
+        copy = _VertexCopy(given, dtype, max(1, threads // 2))
+        map_threads(lambda task: task(), [*copy.tasks(), *tasks], threads)
         own, outermost = copy.vertices, copy.outermost()
+        bounds = own[outermost, range(3)].astype(float)
         # Marking every vertex that is used would take longer than all the rest. These six nearly always are.
-        are_used = _are_used(outermost, [own_faces[rows] for rows in face_chunks], index_ranges)
-        bounds = own[outermost, range(3)] if are_used else None
-    return (
-        own,
-        own_faces,
-        finite_bounds(own[used_vertices(len(own), own_faces)] if bounds is None else bounds),
-    )
+        if np.isfinite(bounds).all() and _are_used(outermost.ravel(), own_faces):
+            return own, own_faces, bounds
+    return own, own_faces, finite_bounds(own[used_vertices(len(own), own_faces)])
+
+
+def _shares(length: int, threads: int) -> list[slice]:
+    """Equally many chunks for each thread, and few, since every numpy call queues for the GIL."""
+    count = threads * -(-length // (threads * _MOST_SHARED_ROWS))
+    return chunks(length, -(-length // (count * ROWS_AS_ONE)) * ROWS_AS_ONE)
 
 
 def finite_bounds(points: Table) -> NDArray[np.float64]:
@@ -79,7 +84,7 @@ class _VertexCopy:
         self._given = given
         self._padded = pooled_empty((len(given) + -len(given) % ROWS_AS_ONE, 3), dtype)
         self._padded[len(given) :] = given[-1]
-        self._chunks = row_chunks(len(self._padded), max(1, threads // 2))
+        self._chunks = _shares(len(self._padded), threads)
         self._lows: Table = np.empty((len(self._chunks), 3 * ROWS_AS_ONE), dtype)
         self._highs = np.empty_like(self._lows)
         self.vertices = self._padded[: len(given)]
@@ -107,31 +112,27 @@ class _VertexCopy:
         wide.max(axis=0, out=self._highs[number])
 
 
-def _copy_faces(target: Table, faces: Table, vertex_count: int) -> tuple[int, int]:
-    """Returns the least and the greatest index."""
-    least, greatest = int(faces.min()), int(faces.max())
-    for index in (least, greatest):
-        if not 0 <= index < vertex_count:
-            raise InputError(f"A face has vertex index {index}, but there are {vertex_count} vertices.")
+def _copy_faces(target: Table, faces: Table, vertex_count: int) -> None:
+    # Read as unsigned, a negative index is larger than any other, so one pass finds both faults.
+    greatest = int(faces.view(faces.dtype.str.replace("i", "u")).max())
+    if greatest >= min(vertex_count, np.iinfo(faces.dtype).max + 1):
+        index = least if (least := int(faces.min())) < 0 else greatest
+        raise InputError(f"A face has vertex index {index}, but there are {vertex_count} vertices.")
     target[:] = faces
-    return least, greatest
 
 
-def _are_used(numbers: Table, chunks: list[Table], index_ranges: list[tuple[int, int]]) -> bool:
-    """Vertices tend to be numbered in the order of their use, so each is first sought in that place."""
+def _are_used(numbers: Table, faces: Table) -> bool:
+    """Neighbouring faces tend to have similar indices, so each is first sought near the closest samples."""
+    stride = len(faces) // _SAMPLED_FACES + 1
+    samples = faces[::stride, 0].astype(np.int64)
 
     def is_used(number: int) -> bool:
-        for faces, (low, high) in zip(chunks, index_ranges, strict=True):
-            if low <= number <= high:
-                likely = len(faces) * (number - low) // (high - low + 1)
-                if (
-                    number in faces[max(0, likely - _NEARBY_FACES) : likely + _NEARBY_FACES]
-                    or number in faces
-                ):
-                    return True
-        return False
+        gaps = np.abs(samples - number)
+        closest = np.argpartition(gaps, range(min(_LIKELY_PLACES, len(gaps))))[:_LIKELY_PLACES].tolist()
+        likely = (slice(max(at - 1, 0) * stride, (at + 1) * stride) for at in closest)
+        return any(number in faces[rows] for rows in chain(likely, chunks(len(faces), _ROWS_PER_CHUNK)))
 
-    return all(map(is_used, set(numbers.ravel().tolist())))
+    return all(map(is_used, set(numbers.tolist())))
 
 
 def _table(values: ArrayLike, name: str, kinds: str) -> NDArray[Any]:

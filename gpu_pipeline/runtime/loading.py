@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -76,13 +77,15 @@ class Loader:
         mapping, self._mapping = self._mapping, None
         assert mapping is not None
         mapped, places = mapping.wait(), list(zip(loads, offsets, strict=True))
-        map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(total // 2))
+        map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(3 * total // 2))
         mapping.unmap()
         source = Resident(self._buffer, _BYTE)
-        self._copies = [
-            Copy(source, load.target, load.size, offset, load.first * load.target.dtype.itemsize)
-            for load, offset in places
-        ]
+        for load, offset in places:
+            first, last = load.first * load.target.dtype.itemsize, self._copies[-1] if self._copies else None
+            if last and last.target is load.target and last.first_written + last.items == first:
+                self._copies[-1] = replace(last, items=last.items + load.size)
+            else:
+                self._copies.append(Copy(source, load.target, load.size, offset, first))
 
     def take(self) -> list[Copy]:
         copies, self._copies = self._copies, []

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import offsets_of, split_by_weight
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.commands import Queue
@@ -201,9 +202,10 @@ def _take_downloads(
         if one.trim is not None:
             length = min(length, one.trim(taken) if callable(one.trim) else counts[one.trim])
         if one.into is None:
-            taken[one.source] = np.frombuffer(
-                parts[one][: length * one.source.dtype.itemsize].copy(), one.source.dtype
-            )
+            size = length * one.source.dtype.itemsize
+            own = pooled_empty((size,), np.uint8)
+            own[:] = parts[one][:size]
+            taken[one.source] = np.frombuffer(own, one.source.dtype)
         elif length:
             deliveries.append((one.into[:length], parts[one]))
     if deliveries:
