@@ -76,21 +76,21 @@ class SentRings:
         recording.set_count(edges.SENT_COUNT, sent)
 
     def send_table(
-        self, recording: Recording, values: Sequence[ArrayLike], sizes: Sequence[Indices] = ()
+        self, recording: Recording, values: Sequence[ArrayLike], order: Indices | None = None
     ) -> None:
         """`values` has, for each set, one value for all its rings or one for each.
 
-        A ring gets a thread for each of its points, unless `sizes` say otherwise.
+        The rings go layer by layer, unless `order` says otherwise. It numbers them through all the sets.
         """
         layers = np.concatenate([rings.ring_layers for rings in self._sets])
-        order = np.argsort(layers, kind="stable")
+        order = np.argsort(layers, kind="stable") if order is None else order
         each = [
             np.broadcast_to(value, rings.ring_count) for rings, value in zip(self._sets, values, strict=True)
         ]
         table = np.empty(len(order), edges.SOURCE_RINGS.dtype)
         table["layer"], table["value"] = layers[order], np.concatenate(each)[order]
         table["first_point"] = np.concatenate(self._first_points)[order]
-        offsets = offsets_of(np.concatenate(sizes or [rings.ring_sizes for rings in self._sets])[order])
+        offsets = offsets_of(np.concatenate([rings.ring_sizes for rings in self._sets])[order])
         recording.set_count(edges.SOURCE_COUNT, offsets[-1])
         recording.set_count(edges.RING_COUNT, len(table))
         recording.upload(edges.SOURCE_RINGS, table)

@@ -17,6 +17,9 @@ Checkpoint = Callable[[], None]
 _FAN = 4
 _PAIRS_AT_ONCE = 1 << 14
 _FAR = np.iinfo(np.int32).max
+_CURVE_BITS = 13
+# Each number with a zero before every bit.
+_SPREAD = np.sum([(np.arange(1 << _CURVE_BITS) & 1 << bit) << bit for bit in range(_CURVE_BITS)], axis=0)
 
 
 def meeting(boxes: Extents, others: Extents, checkpoint: Checkpoint) -> Iterator[tuple[Indices, Indices]]:
@@ -53,13 +56,17 @@ def nearby_order(layers: Indices, points: NDArray[Any]) -> Indices:
     """An order by layer, and within a layer along a Z curve, which keeps most neighbours together."""
     if len(points) == 0:
         return np.empty(0, np.int64)
-    keys = layers.astype(np.int64) << 32
+    # With each point's number in its key, a plain sort gives the order, several times sooner than argsort.
+    number_bits = len(points).bit_length()
+    bits = min((63 - number_bits - int(layers.max()).bit_length()) // 2, _CURVE_BITS)
+    keys = layers.astype(np.int64) << 2 * bits
     for axis, values in enumerate(points.T.astype(np.int64, order="C")):
-        bits = ((values - values.min()) << 16) // (np.ptp(values) + 1)
-        for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
-            bits = (bits | bits << shift) & mask
-        keys |= bits << axis
-    return np.argsort(keys, kind="stable")
+        values -= values.min()
+        keys |= _SPREAD[values >> max(0, int(values.max()).bit_length() - bits)] << axis
+    keys <<= number_bits
+    keys |= np.arange(len(points))
+    keys.sort()
+    return keys & (1 << number_bits) - 1
 
 
 def _levels(bounds: Extents, depth: int, merge: np.ufunc, nothing: int) -> list[NDArray[np.int32]]:

@@ -10,11 +10,6 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, owners_of, run_offsets
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, RingEdges, extents_of
-from gpu_pipeline.geometry.proximity import near_outline
-from gpu_pipeline.geometry.rings import Rings
-
-# A boolean rounds each crossing, and may do so again as it settles.
-_ON_EDGE_STEPS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +27,9 @@ class Contacts:
     """For each polygon, the sum of the left turns within those runs, in radians."""
 
     @staticmethod
-    def of(edges: RingEdges, region: Rings, checkpoint: Checkpoint) -> Contacts:
-        """`edges` are those of parts of the region."""
-        is_long, middles = edges.lengths > HAIRLINE_STEPS, (edges.starts + edges.ends) / 2
-        is_free = near_outline(edges.layers, middles, region, _ON_EDGE_STEPS, checkpoint)
+    def of(edges: RingEdges, on_outline: Flags) -> Contacts:
+        """`on_outline` has a row for each edge of the rings that `edges` were taken from."""
+        is_long, is_free = edges.lengths > HAIRLINE_STEPS, on_outline[edges.sources]
         held, long, count = is_long & ~is_free, np.flatnonzero(is_long), len(edges.outers)
 
         rings = run_offsets(owners_of(edges.ring_offsets)[long])

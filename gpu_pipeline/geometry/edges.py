@@ -64,6 +64,16 @@ class EdgeList:
         along, away = self.along[edges], points - self.starts[edges]
         return (away / along).real.clip(0, 1) * along - away
 
+    def are_near(self, edges: Indices, points: Points, distances: Indices | int) -> Flags:
+        """Whether each point is within its distance of its edge. With no division, a tie is exact."""
+        along, away = self.along[edges], points - self.starts[edges]
+        product, square = along.conj() * away, along.real**2 + along.imag**2
+        away -= along * (product.real >= square)
+        is_beside = (product.real > 0) & (product.real < square)
+        return np.where(
+            is_beside, product.imag**2 <= distances**2 * square, away.real**2 + away.imag**2 <= distances**2
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class RingEdges(EdgeList):
@@ -73,6 +83,8 @@ class RingEdges(EdgeList):
     polygon_offsets: Indices
     outers: Indices
     """For each polygon, the number of its outer among the rings that these were taken from."""
+    sources: Indices
+    """The number of each edge's first point among those rings."""
 
     @staticmethod
     def of(rings: Rings, chosen: Indices, outer_of: Indices | None = None) -> RingEdges:
@@ -86,19 +98,18 @@ class RingEdges(EdgeList):
         firsts = rings.ring_offsets[chosen]
         sizes = rings.ring_offsets[chosen + 1] - firsts
         offsets, polygons = offsets_of(sizes), run_offsets(outers)
-        starts = as_points(rings.points.take(ranges(firsts, sizes), axis=0))
+        sources = ranges(firsts, sizes)
+        starts = as_points(rings.points.take(sources, axis=0))
         layers = np.repeat(rings.ring_layers[chosen], sizes)
-        return RingEdges(
-            starts, starts[cyclic_next(offsets)], layers, offsets, offsets[polygons], outers[polygons[:-1]]
-        )
+        ends = starts[cyclic_next(offsets)]
+        return RingEdges(starts, ends, layers, offsets, offsets[polygons], outers[polygons[:-1]], sources)
 
     def of_polygons(self, kept: Flags) -> RingEdges:
         edges = kept[self.polygons]
         ring_sizes = np.diff(self.ring_offsets)[edges[self.ring_offsets[:-1]]]
         offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.polygon_offsets)[kept])
-        return RingEdges(
-            self.starts[edges], self.ends[edges], self.layers[edges], *offsets, self.outers[kept]
-        )
+        starts, ends, layers = self.starts[edges], self.ends[edges], self.layers[edges]
+        return RingEdges(starts, ends, layers, *offsets, self.outers[kept], self.sources[edges])
 
     @cached_property
     def following(self) -> Indices:
@@ -133,11 +144,14 @@ def rings_in(rings: Rings, layers: range) -> Indices:
     return np.arange(rings.layer_offsets[layers.start], rings.layer_offsets[layers.stop])
 
 
-def map_layers(work: Callable[[range], Result], *sets: Rings, cropped: Sequence[Rings] = ()) -> list[Result]:
+def map_layers(
+    work: Callable[[range], Result], *sets: Rings | Indices, cropped: Sequence[Rings] = ()
+) -> list[Result]:
     """Does the work on threads, in runs of layers small enough to keep every numpy call short.
 
-    Of the `cropped` rings, the work uses only what lies near the others.
+    A set may be given as the offsets of its points by layer. Of the `cropped` rings, the work uses only what
+    lies near the others.
     """
     offsets = sum(rings.layer_point_offsets // _CROPPED_SHARE for rings in cropped)
-    offsets = offsets + np.sum([rings.layer_point_offsets for rings in sets], axis=0)
+    offsets += np.sum([one.layer_point_offsets if isinstance(one, Rings) else one for one in sets], axis=0)
     return map_threads(work, split_by_weight(offsets, _POINTS_PER_RUN, len(offsets)), _THREADS)

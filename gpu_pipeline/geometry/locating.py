@@ -14,7 +14,6 @@ from gpu_pipeline.arrays.ragged import (
 )
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import map_layers, rings_in
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings
 
@@ -56,22 +55,6 @@ def innermost(
     by_size = np.lexsort((np.abs(shapes.doubled_areas[ring]), point))
     smallest = by_size[run_offsets(point[by_size])[:-1]]
     found[point[smallest]] = ring[smallest]
-    return found
-
-
-def holders(rings: Rings, shapes: RingShapes, seeds: Rings, checkpoint: Checkpoint) -> Indices:
-    """For each ring of `seeds`, which must lie inside one of `rings`: the smallest outer around it."""
-    found = np.full(seeds.ring_count, NO_RING)
-
-    def find(layers: range) -> None:
-        if len(own := rings_in(seeds, layers)):
-            among, points = rings_in(rings, layers), seeds.points[seeds.ring_offsets[own]].astype(np.int64)
-            outers = among[shapes.doubled_areas[among] > 0]
-            found[own] = innermost(
-                rings, shapes, outers, seeds.ring_layers[own], points, checkpoint, all_inside=True
-            )
-
-    map_layers(find, rings, seeds)
     return found
 
 

@@ -13,22 +13,18 @@ cover all of it. A neck is found by its chord, the shortest line across it:
 The foot of a small bump has such a chord too, but no core to be seen on the bump's side of it.
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
-from gpu_pipeline.geometry.edges import (
-    HAIRLINE_STEPS,
-    EdgeList,
-    Points,
-    RingEdges,
-    as_pairs,
-    extents_of,
-    map_layers,
-    rings_in,
-)
-from gpu_pipeline.geometry.proximity import edges_near, in_sight, sees
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Points, RingEdges, as_pairs, extents_of
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.sight import Looks
 
 # A chord may lean by this sine, so that those between parallel sides are found at every rotation.
 _LEAN = 0.05
@@ -38,75 +34,87 @@ _FARTHEST_CORE = 2
 # A patch is longer than half the limit, so that it is never taken for the tip of a corner.
 _PATCH_LENGTH, _PATCH_OVERLAP = 0.6, 0.05
 # The walls of a slot hide the core from its chords, so it is also looked for from further along.
-_STEPS_AHEAD = 0, 0.1, 0.5, 1
-# Boxes are whole numbers, so directions are scaled by this.
+_STEPS_AHEAD = (0,), (0.1, 0.5, 1)
+# Boxes and looks are whole numbers, so directions are scaled by this.
 _UNIT = 1000
 # The normals of a corner that turns by less than 30° bulge by under 0.04 from the box around its outer two.
 _GENTLE_COSINE, _NORMAL_MARGIN = 0.866, 0.04 + _LEAN
 
 
-def neck_patches(region: Rings, core: Rings, limit: float, checkpoint: Checkpoint) -> Rings:
-    """A rectangle across each neck narrower than the limit, which is in grid steps. They may overlap."""
+Chords = tuple[Indices, Points, Points]
+"""The layer, middle and vector of each."""
 
-    def find(layers: range) -> tuple[Indices, Points]:
-        levels, middles, chords = _chords(RingEdges.of(region, rings_in(region, layers)), limit, checkpoint)
-        if len(levels):
-            around = extents_of(levels, middles, middles, (_FARTHEST_CORE + max(_STEPS_AHEAD)) * limit)
-            edges, core_edges = (edges_near(rings, around, checkpoint) for rings in (region, core))
-            is_neck = _joins_cores(edges, core_edges, levels, middles, chords, limit, checkpoint)
-            levels, middles, chords = levels[is_neck], middles[is_neck], chords[is_neck]
-        across = chords / np.abs(chords)
-        sideways = np.outer(chords / 2 + across * limit * _PATCH_OVERLAP, [-1, 1, 1, -1])
-        lengthways = np.outer(0.5j * across * limit * _PATCH_LENGTH, [-1, -1, 1, 1])
-        return levels, middles[:, None] + sideways + lengthways
 
-    layers, corners = map(np.concatenate, zip(*map_layers(find, region), strict=True))
+def neck_patches(
+    chords: Chords, limit: float, layer_count: int, sees_core: Callable[[Looks, float], Flags]
+) -> Rings:
+    """A rectangle across each chord that is a neck's. They may overlap. The limit is in grid steps."""
+    is_neck = _joins_cores(chords, limit, sees_core)
+    layers, middles, ways = (one[is_neck] for one in chords)
+    across = ways / np.abs(ways)
+    sideways = np.outer(ways / 2 + across * limit * _PATCH_OVERLAP, [-1, 1, 1, -1])
+    lengthways = np.outer(0.5j * across * limit * _PATCH_LENGTH, [-1, -1, 1, 1])
     order = np.argsort(layers, kind="stable")
+    corners = (middles[:, None] + sideways + lengthways)[order]
     return Rings(
-        np.rint(as_pairs(corners[order].ravel())).astype(np.int32),
+        np.rint(as_pairs(corners.ravel())).astype(np.int32),
         4 * np.arange(len(layers) + 1),
-        np.searchsorted(layers[order], np.arange(region.layer_count + 1)),
+        np.searchsorted(layers[order], np.arange(layer_count + 1)),
     )
 
 
-def _chords(edges: RingEdges, limit: float, checkpoint: Checkpoint) -> tuple[Indices, Points, Points]:
-    """The layer, middle and vector of each line through material that moving neither end would shorten.
+@dataclass(frozen=True, eq=False)
+class Corners:
+    """The corner at the start of each edge, with the directions of its two edges."""
 
-    One end is then a concave corner, and the other is one too or meets an edge squarely.
-    """
-    leaving = edges.along / edges.lengths
-    arriving = np.empty_like(leaving)
-    arriving[edges.following] = leaving
-    turns = arriving.conj() * leaving
-    is_concave = turns.imag < 0
-    corners = np.flatnonzero(is_concave)
+    edges: RingEdges
+    arriving: Points
+    leaving: Points
+    is_concave: Flags
 
-    def leads_inward(corner: Indices, way: Points) -> Flags:
-        before, after = arriving[corner].conj() * way, leaving[corner].conj() * way
-        slack, inward = _LEAN * np.abs(way), before.imag + after.imag + before.real - after.real
-        return is_concave[corner] & (before.real >= -slack) & (after.real <= slack) & (inward > 0)
+    @staticmethod
+    def of(edges: RingEdges) -> Corners:
+        leaving = edges.along / edges.lengths
+        arriving = np.empty_like(leaving)
+        arriving[edges.following] = leaving
+        return Corners(edges, arriving, leaving, (arriving.conj() * leaving).imag < 0)
 
-    # With normals as two more dimensions, a corner is never compared with its neighbours on a smooth outline.
-    normals = _normal_extents(
-        np.where(is_concave, arriving, leaving), leaving, is_concave & (turns.real < _GENTLE_COSINE)
-    )
-    points = edges.starts[corners]
-    around = extents_of(edges.layers[corners], points, points, limit)
-    facing = [(-high[corners], -low[corners]) for low, high in normals]
-    found_corners, found_ways = [corners[:0]], [points[:0]]
-    for number, edge in meeting([*around, *facing], [*edges.extents(), *normals], checkpoint):
-        corner = corners[number]
-        ways = edges.ways_to(edge, edges.starts[corner])
-        widths, back = np.abs(ways), leaving[edge].conj() * -ways
-        is_square = (back.imag > 0) & (np.abs(back.real) <= _LEAN * widths)
-        is_corner = edges.starts[corner] + ways == edges.starts[edge]
-        is_chord = leads_inward(corner, ways) & (is_square | is_corner & leads_inward(edge, -ways))
-        is_chord &= (widths > HAIRLINE_STEPS) & (widths < limit)
-        found_corners.append(corner[is_chord])
-        found_ways.append(ways[is_chord])
-    corner, ways = np.concatenate(found_corners), np.concatenate(found_ways)
-    order = np.argsort(corner)
-    return edges.layers[corner[order]], (edges.starts[corner] + ways / 2)[order], ways[order]
+    def facing(self, limit: float, checkpoint: Checkpoint) -> Iterator[tuple[Indices, Indices]]:
+        """Concave corners, each with an edge that a chord might end on. The twin of stages/search/chords."""
+        edges, arriving, leaving, is_concave = self.edges, self.arriving, self.leaving, self.is_concave
+        # With normals as two more dimensions, no corner is compared with its neighbours on a smooth outline.
+        is_sharp = is_concave & ((arriving.conj() * leaving).real < _GENTLE_COSINE)
+        normals = _normal_extents(np.where(is_concave, arriving, leaving), leaving, is_sharp)
+        corners = np.flatnonzero(is_concave)
+        around = extents_of(edges.layers[corners], edges.starts[corners], edges.starts[corners], limit)
+        facing = [(-high[corners], -low[corners]) for low, high in normals]
+        for number, edge in meeting([*around, *facing], [*edges.extents(), *normals], checkpoint):
+            yield corners[number], edge
+
+    def chords(self, pairs: Iterable[tuple[Indices, Indices]], limit: float) -> Chords:
+        """Of these corners and edges, the lines through material that moving neither end would shorten.
+
+        One end is then a concave corner, and the other is one too or meets an edge squarely.
+        """
+        edges = self.edges
+        found_keys, found_ways = [np.empty(0, np.int64)], [np.empty(0, complex)]
+        for corner, edge in pairs:
+            ways = edges.ways_to(edge, edges.starts[corner])
+            widths, back = np.abs(ways), self.leaving[edge].conj() * -ways
+            is_square = (back.imag > 0) & (np.abs(back.real) <= _LEAN * widths)
+            is_corner = (edges.starts[corner] + ways == edges.starts[edge]) & self._lead_inward(edge, -ways)
+            is_chord = self._lead_inward(corner, ways) & (is_square | is_corner)
+            is_chord &= (widths > HAIRLINE_STEPS) & (widths < limit)
+            found_keys.append((corner << 32 | edge)[is_chord])
+            found_ways.append(ways[is_chord])
+        order = np.argsort(keys := np.concatenate(found_keys))
+        corner, ways = keys[order] >> 32, np.concatenate(found_ways)[order]
+        return edges.layers[corner], edges.starts[corner] + ways / 2, ways
+
+    def _lead_inward(self, corner: Indices, ways: Points) -> Flags:
+        before, after = self.arriving[corner].conj() * ways, self.leaving[corner].conj() * ways
+        slack, inward = _LEAN * np.abs(ways), before.imag + after.imag + before.real - after.real
+        return self.is_concave[corner] & (before.real >= -slack) & (after.real <= slack) & (inward > 0)
 
 
 def _normal_extents(before: Points, after: Points, is_sharp: Flags) -> Extents:
@@ -116,24 +124,14 @@ def _normal_extents(before: Points, after: Points, is_sharp: Flags) -> Extents:
     return [(_UNIT * (np.minimum(a, b) - margins), _UNIT * (np.maximum(a, b) + margins)) for a, b in sides]
 
 
-def _joins_cores(
-    edges: EdgeList,
-    core: EdgeList,
-    layers: Indices,
-    middles: Points,
-    chords: Points,
-    limit: float,
-    checkpoint: Checkpoint,
-) -> Flags:
+def _joins_cores(chords: Chords, limit: float, sees_core: Callable[[Looks, float], Flags]) -> Flags:
     """Whether some of the core can be seen on each side of a chord, from its middle or a little ahead."""
-    layers, middles = np.repeat(layers, 2), np.repeat(middles, 2)
-    ahead, is_seen = np.outer(chords / np.abs(chords), [1j, -1j]).ravel(), np.zeros(len(layers), bool)
-    for step in _STEPS_AHEAD:
+    layers, middles, ways = chords
+    ahead, is_seen = np.outer(ways / np.abs(ways), [1j, -1j]).ravel(), np.zeros(2 * len(layers), bool)
+    for steps in _STEPS_AHEAD:
         sides = np.flatnonzero(~is_seen)
-        eyes = middles[sides] + ahead[sides] * step * limit
-        reached = in_sight(edges, layers[sides], middles[sides], eyes, checkpoint)
-        sides, eyes = sides[reached], eyes[reached]
-        is_seen[sides] = sees(
-            edges, core, layers[sides], eyes, _FARTHEST_CORE * limit, checkpoint, ahead[sides]
-        )
+        sides, moves = np.repeat(sides, len(steps)), np.outer(ahead[sides], steps).ravel() * limit
+        own = middles[sides // 2]
+        looks = Looks(layers[sides // 2], own.round(), (own + moves).round(), (_UNIT * ahead[sides]).round())
+        is_seen[sides[sees_core(looks, _FARTHEST_CORE * limit)]] = True
     return is_seen[::2] & is_seen[1::2]

@@ -1,54 +1,52 @@
-"""What lies on or near the edges of rings, and what can be seen from a point through the material."""
+"""What lies on or near the edges of rings. These are the twins of the kernels in stages/search."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest, owners_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Indices, owners_of, ranges
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting, nearby_order
-from gpu_pipeline.geometry.edges import (
-    HAIRLINE_STEPS,
-    EdgeList,
-    Points,
-    RingEdges,
-    as_pairs,
-    as_points,
-    extents_of,
-)
+from gpu_pipeline.geometry.edges import EdgeList, RingEdges, as_points, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.rings import Rings
 
 _BLOCK = 16
 
-_SECTORS = 32
 
+def middles_near(polygons: Rings, region: Rings, distance: int, checkpoint: Checkpoint) -> Flags:
+    """For each edge of the polygons, whether its middle is within the distance of the region's outline."""
+    found = np.zeros(len(polygons.points), bool)
 
-def near_outline(
-    layers: Indices, points: Points, rings: Rings, distance: float, checkpoint: Checkpoint
-) -> Flags:
-    """Which points lie within the distance of an edge in their layer."""
-    found, around = np.zeros(len(points), bool), extents_of(layers, points, points, distance)
-    outline = edges_near(rings, around, checkpoint)
-    for point, edge in meeting(around, outline.extents(), checkpoint):
-        found[point[np.abs(outline.ways_to(edge, points[point])) <= distance]] = True
+    def find(layers: range) -> None:
+        edges = RingEdges.of(polygons, rings_in(polygons, layers))
+        middles = (edges.starts + edges.ends) / 2
+        around = extents_of(edges.layers, middles, middles, distance)
+        outline = edges_near(region, around, checkpoint)
+        for own, edge in meeting(around, outline.extents(), checkpoint):
+            found[edges.sources[own[outline.are_near(edge, middles[own], distance)]]] = True
+
+    map_layers(find, polygons, cropped=[region])
     return found
 
 
-def near_polygons(
-    lower: RingEdges, upper: RingEdges, reach: NDArray[np.float64], checkpoint: Checkpoint
-) -> Indices:
-    """(2, n): pairs of polygons in one layer and the next, with a corner of one near an edge of the other.
+def near_rings(ones: Rings, others: Rings, reaches: Indices, checkpoint: Checkpoint) -> Indices:
+    """(2, n): a ring of each set, of which one has a corner within their layer's reach of the other.
 
-    `reach` says how near, for each layer and the one above it.
+    A pair may come more than once.
     """
-    if len(lower.starts) == 0:
-        return np.empty((2, 0), np.int64)
-    around = extents_of(lower.layers + 1, lower.starts, lower.ends, reach[lower.layers].max())
-    keys, count = [np.empty(0, np.int64)], max(1, len(upper.outers))
-    for below, above in meeting(around, upper.extents(), checkpoint):
-        ways = lower.ways_to(below, upper.starts[above]), upper.ways_to(above, lower.starts[below])
-        is_near = np.minimum(*map(np.abs, ways)) <= reach[lower.layers[below]]
-        keys.append(np.unique(lower.polygons[below[is_near]] * count + upper.polygons[above[is_near]]))
-    below, above = np.divmod(np.unique(np.concatenate(keys)), count)
-    return np.stack([lower.outers[below], upper.outers[above]])
+
+    def find(layers: range) -> list[Indices]:
+        one, other = (RingEdges.of(rings, rings_in(rings, layers)) for rings in (ones, others))
+        around = extents_of(one.layers, one.starts, one.ends, reaches[layers.start : layers.stop].max())
+        pairs = []
+        for own, edge in meeting(around, other.extents(), checkpoint):
+            reach = reaches[one.layers[own]]
+            near = one.are_near(own, other.starts[edge], reach) | other.are_near(edge, one.starts[own], reach)
+            keys = one.outers[one.polygons[own[near]]] << 32 | other.outers[other.polygons[edge[near]]]
+            pairs.append(np.unique(keys))
+        return pairs
+
+    keys = np.concatenate(
+        [np.empty(0, np.int64), *(one for run in map_layers(find, ones, others) for one in run)]
+    )
+    return np.stack([keys >> 32, keys & 0xFFFFFFFF])
 
 
 def edges_near(rings: Rings, boxes: Extents, checkpoint: Checkpoint) -> EdgeList:
@@ -85,55 +83,3 @@ def edges_near(rings: Rings, boxes: Extents, checkpoint: Checkpoint) -> EdgeList
     ends[np.cumsum(sizes) - 1] = closing[met]
     first_points, last_points = (as_points(run.points.take(one, axis=0)) for one in (starts, ends))
     return EdgeList(first_points, last_points, np.repeat(layers[met], sizes))
-
-
-def in_sight(
-    outline: EdgeList, layers: Indices, starts: Points, ends: Points, checkpoint: Checkpoint
-) -> Flags:
-    """Whether each segment crosses no edge of its layer."""
-    order, clear = nearby_order(layers, as_pairs(starts)), np.ones(len(starts), bool)
-    starts, ends = starts[order], ends[order]
-    for line, edge in meeting(extents_of(layers[order], starts, ends), outline.extents(), checkpoint):
-        a, b, c, d = starts[line], ends[line], outline.starts[edge], outline.ends[edge]
-        crosses = (_is_left(a, b, c) != _is_left(a, b, d)) & (_is_left(c, d, a) != _is_left(c, d, b))
-        clear[order[line[crosses]]] = False
-    return clear
-
-
-def sees(
-    outline: EdgeList,
-    target: EdgeList,
-    layers: Indices,
-    eyes: Points,
-    farthest: float,
-    checkpoint: Checkpoint,
-    ahead: Points | None = None,
-) -> Flags:
-    """Which eyes see some of the target nearby. With `ahead`, each looks only to that side."""
-    found = [(np.empty(0, np.int64), np.empty(0, complex))]
-    for eye, edge in meeting(extents_of(layers, eyes, eyes, farthest), target.extents(), checkpoint):
-        ways = target.ways_to(edge, eyes[eye])
-        is_near = np.abs(ways) < farthest
-        if ahead is not None:
-            is_near &= (ways / ahead[eye]).real > 0
-        eye, ways = eye[is_near], ways[is_near]
-        # A fine outline offers hundreds of points. The nearest in each direction will do.
-        sectors = eye * _SECTORS + np.floor(np.angle(ways) / (2 * np.pi) * _SECTORS) % _SECTORS
-        order = np.argsort(sectors, kind="stable")
-        nearest = order[first_greatest(sectors[order], -np.abs(ways[order]))]
-        found.append((eye[nearest], ways[nearest]))
-    eye, ways = map(np.concatenate, zip(*found, strict=True))
-    # An eye may lie on the outline, which must not block its view.
-    starts = eyes[eye] + HAIRLINE_STEPS * np.exp(1j * np.angle(ways))
-    order = np.argsort(eye, kind="stable")
-    is_seen = np.zeros(len(eyes), bool)
-    # The nearest point of all is nearly always in sight, which spares the test of the others.
-    for lines in (order[first_greatest(eye[order], -np.abs(ways[order]))], order):
-        lines = lines[~is_seen[eye[lines]]]
-        ends = eyes[eye[lines]] + ways[lines]
-        is_seen[eye[lines[in_sight(outline, layers[eye[lines]], starts[lines], ends, checkpoint)]]] = True
-    return is_seen
-
-
-def _is_left(start: Points, end: Points, point: Points) -> Flags:
-    return ((end - start).conj() * (point - start)).imag > 0

@@ -18,7 +18,7 @@ from gpu_pipeline.geometry.hatching import Strands
 
 _LINES = 24
 # Supports are opposite if they face directions this far apart. The two walls of a corner, at 90°, are not.
-_OPPOSITE = math.radians(100)
+OPPOSITE = math.radians(100)
 # A support that a strand only grazes does not anchor it.
 _GRAZING = math.sin(math.radians(28))
 _LEAST_BRIDGED_SHARE = 0.6
@@ -35,7 +35,7 @@ def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float
     """
     spans = np.full(len(contacts.counts), np.nan)
     # A single contact faces itself only if it curls around the polygon.
-    hopeful = np.flatnonzero((contacts.counts > 1) | (contacts.curls >= _OPPOSITE))
+    hopeful = np.flatnonzero((contacts.counts > 1) | (contacts.curls >= OPPOSITE))
     for start in range(0, len(hopeful), _POLYGONS_AT_ONCE):
         numbers = hopeful[start : start + _POLYGONS_AT_ONCE]
         some, tried = contacts.of_polygons(numbers), np.empty((0, len(numbers)), complex)
@@ -65,7 +65,7 @@ def _directions(contacts: Contacts) -> Iterator[Points]:
     yield from (across, bases[1], *(np.where(is_open, along, across) for along in bases[2:]))
     # A groove that bends, like an L, is best crossed at a slant.
     for slant in (1 + 1j, 1j, -1 + 1j):
-        yield np.where(contacts.curls >= _OPPOSITE, across * slant / abs(slant), across)
+        yield np.where(contacts.curls >= OPPOSITE, across * slant / abs(slant), across)
 
 
 def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> NDArray[np.float64]:
@@ -73,7 +73,7 @@ def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> ND
     strands, count = Strands.of(edges, directions, _LINES), len(directions)
     first, last = strands.first_edges, strands.last_edges
     is_open = edges.by_polygon(np.logical_or, free)[strands.polygons]
-    is_opposite = np.abs(np.angle(edges.along[first] / edges.along[last])) >= _OPPOSITE
+    is_opposite = np.abs(np.angle(edges.along[first] / edges.along[last])) >= OPPOSITE
     anchors = ~free & (np.abs((edges.along / directions[edges.polygons]).imag) > _GRAZING * edges.lengths)
     is_bridged = ~is_open | anchors[first] & anchors[last] & is_opposite
     # A support that runs along a strand must turn, to hold an end of it too.

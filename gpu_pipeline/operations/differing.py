@@ -11,7 +11,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host, taken_up
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, map_layers
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
-from gpu_pipeline.geometry.locating import NO_RING, innermost
+from gpu_pipeline.geometry.locating import NO_RING
 from gpu_pipeline.geometry.loose_ends import link_loose_ends
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.slabs import Slabs
@@ -20,6 +20,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS, shrunk_by_half_a_hairline
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.searching import rings_around
 from gpu_pipeline.operations.shaping import difference, intersection, offset
 from gpu_pipeline.operations.touching import PolygonGraph
 
@@ -83,10 +84,9 @@ def _block_lengths(rings: Rings) -> Indices:
 
 def _outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.int32]) -> Indices:
     """The polygon that each point lies in."""
-    shapes, hosted, checkpoint = shapes_of(call, rings), on_host(call, rings), call.cancel.raise_if_cancelled
-    outers = np.flatnonzero(shapes.doubled_areas > 0)
-    with call.timed("locate"):
-        return innermost(hosted, shapes, outers, layers, points.astype(np.int64), checkpoint, all_inside=True)
+    is_outer = shapes_of(call, rings).doubled_areas > 0
+    found = rings_around(call, rings.selected(is_outer), layers, points, all_inside=True)
+    return np.append(np.flatnonzero(is_outer), NO_RING)[found]
 
 
 def joined_differences(

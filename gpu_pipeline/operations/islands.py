@@ -3,7 +3,6 @@
 import numpy as np
 
 from gpu_pipeline.batching.call import Call
-from gpu_pipeline.batching.device_overlap import surely_overlapping
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
@@ -17,6 +16,7 @@ from gpu_pipeline.operations.noise import (
     without_polygons,
 )
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.searching import surely_overlapping
 from gpu_pipeline.operations.shaping import difference
 from gpu_pipeline.operations.touching import overlap_seeds, separate_overlap_seeds
 

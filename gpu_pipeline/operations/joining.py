@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,12 @@ from gpu_pipeline.geometry.contacts import Contacts
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, RingEdges, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.proximity import near_polygons
 from gpu_pipeline.geometry.spans import bridge_spans
 from gpu_pipeline.operations.checks import Heights, overhang_reach
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS
+from gpu_pipeline.operations.searching import edges_on_outline, rings_near
 from gpu_pipeline.operations.touching import PolygonGraph, find_graph
 from gpu_pipeline.operations.voids import known_voids
 
@@ -103,14 +103,22 @@ def _with_contacts(
     wanted: Flags,
     use: Callable[[Contacts], None],
 ) -> None:
-    polygons, region = on_host(call, flagged), on_host(call, layers)
+    """Uses the contacts of those wanted polygons that may be held on two sides."""
+    numbers, some = np.flatnonzero(wanted), flagged.selected(wanted)
+    on_outline, may_span = edges_on_outline(call, some, layers)
+    outers = offsets_of(wanted)[outer_of[numbers]]
+    is_hopeful = np.bincount(outers, may_span + 1.0, len(outers))[outers] > 1
+    if not is_hopeful.any():
+        return
+    polygons = on_host(call, some)
 
     def find(run: range) -> None:
         chosen = rings_in(polygons, run)
-        if len(chosen := chosen[wanted[chosen]]):
-            use(Contacts.of(RingEdges.of(polygons, chosen, outer_of), region, call.cancel.raise_if_cancelled))
+        if len(chosen := chosen[is_hopeful[chosen]]):
+            edges = RingEdges.of(polygons, chosen, outers)
+            use(Contacts.of(replace(edges, outers=numbers[edges.outers]), on_outline))
 
-    map_layers(find, polygons, cropped=[region])
+    map_layers(find, offsets_of(some.sum_by_layer(some.ring_sizes * is_hopeful)))
 
 
 def _near(
@@ -123,16 +131,13 @@ def _near(
     distances: NDArray[np.float64],
 ) -> Indices:
     """(2, n): lower polygons, and upper ones in the next layer that are within that layer's distance."""
-    rings, reach = on_host(call, flagged), distances / grid.resolution + HAIRLINE_STEPS
-
-    def find(run: range) -> Indices:
-        lower = rings_in(rings, range(run.start, min(run.stop, rings.layer_count - 1)))
-        upper = rings_in(rings, range(run.start + 1, min(run.stop + 1, rings.layer_count)))
-        below = RingEdges.of(rings, lower[is_lower[lower]], outer_of)
-        above = RingEdges.of(rings, upper[is_upper[upper]], outer_of)
-        return near_polygons(below, above, reach, call.cancel.raise_if_cancelled)
-
-    return np.hstack(map_layers(find, rings))
+    count = flagged.layer_count
+    if count == 1:
+        return np.empty((2, 0), np.int64)
+    lower, upper = flagged.selected(is_lower), flagged.selected(is_upper)
+    reach = distances / grid.resolution + HAIRLINE_STEPS
+    below, above = rings_near(call, lower.layers(0, count - 1), upper.layers(1, count), reach)
+    return np.stack([outer_of[is_lower][below], outer_of[is_upper][above + upper.layer_offsets[1]]])
 
 
 def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:

@@ -10,10 +10,10 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.locating import holders
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.searching import rings_around
 from gpu_pipeline.operations.shaping import offset, union
 
 SLACK_STEPS = 3
@@ -92,11 +92,13 @@ def holders_of(call: Call, rings: RingSet, seeds: RingSet) -> Indices:
     """For each seed, the outer of the polygon that it lies in."""
     if seeds.ring_count == 0:
         return np.empty(0, np.int64)
-    shapes, hosted = shapes_of(call, rings), (on_host(call, rings), on_host(call, seeds))
-    with call.timed("locate"):
-        found = holders(hosted[0], shapes, hosted[1], call.cancel.raise_if_cancelled)
+    points, is_outer = (
+        on_host(call, seeds).points[seeds.ring_offsets[:-1]],
+        shapes_of(call, rings).doubled_areas > 0,
+    )
+    found = rings_around(call, rings.selected(is_outer), seeds.ring_layers, points, all_inside=True)
     assert found.min() >= 0, "A seed lies in no polygon."
-    return found
+    return np.flatnonzero(is_outer)[found]
 
 
 def slit_reach(grid: Grid) -> float:

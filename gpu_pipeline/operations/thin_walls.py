@@ -1,17 +1,19 @@
 """Thin walls: what is too narrow to hold a disc, and necks, but not the tips of corners."""
 
+from functools import partial
+
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags
+from gpu_pipeline.arrays.ragged import Flags, owners_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
-from gpu_pipeline.geometry.edges import RingEdges, extents_of, map_layers, rings_in
+from gpu_pipeline.geometry.edges import RingEdges, as_points, map_layers, rings_in
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.necks import neck_patches
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
-from gpu_pipeline.geometry.proximity import edges_near, sees
+from gpu_pipeline.geometry.sight import Looks
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of, unchanged_in
 from gpu_pipeline.operations.noise import (
     SLACK_STEPS,
@@ -23,6 +25,7 @@ from gpu_pipeline.operations.noise import (
     without_specks,
 )
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.searching import chords_in, edges_on_outline, sees
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, difference, filled, intersection, offset, union
 
 # A wall just over the limit shrinks to a sliver a few steps wide, whose rounded ends grow back askew.
@@ -71,9 +74,10 @@ def _may_have_necks(
 
 
 def _with_necks(call: Call, grid: Grid, thin: Region, rings: RingSet, core: RingSet, limit: float) -> Region:
-    hosted = on_host(call, rings), on_host(call, core)
-    with call.timed("necks"):
-        patches = neck_patches(*hosted, limit / grid.resolution, call.cancel.raise_if_cancelled)
+    steps = limit / grid.resolution
+    patches = neck_patches(
+        chords_in(call, rings, steps), steps, rings.layer_count, partial(sees, call, rings, core)
+    )
     if patches.ring_count == 0:
         return thin
     call.expect_more_layers(3 * rings.layer_count)
@@ -95,23 +99,24 @@ def _tips(call: Call, thin: RingSet, rings: RingSet, core: RingSet, pinched: Fla
     unclear = is_tip & (~is_short | may_be_whole | pinched[thin.ring_layers])
     if not unclear.any():
         return is_tip
-    polygons, numbers = on_host(call, thin.selected(unclear)), np.flatnonzero(unclear)
-    layers = thin.layers_with(unclear)
-    region, cores = on_host(call, rings.in_layers(layers)), on_host(call, core.in_layers(layers))
-    checkpoint = call.cancel.raise_if_cancelled
+    suspects, numbers = thin.selected(unclear), np.flatnonzero(unclear)
+    polygons, on_outline = on_host(call, suspects), edges_on_outline(call, suspects, rings)[0]
+    is_plain = np.zeros(len(numbers), bool)
 
     def judge(run: range) -> None:
         if len(chosen := rings_in(polygons, run)):
             edges = RingEdges.of(polygons, chosen)
-            contacts = Contacts.of(edges, region, checkpoint)
-            roots = edges.by_polygon(np.add, edges.lengths * contacts.held)
-            is_slender = contacts.stick_out((_SLENDER * roots).clip(reach, 2 * reach), checkpoint)
-            around = extents_of(edges.layers, edges.starts, edges.starts, LONGEST_MITRE * reach)
-            outline, core_edges = (edges_near(one, around, checkpoint) for one in (region, cores))
-            is_near = sees(outline, core_edges, edges.layers, edges.starts, LONGEST_MITRE * reach, checkpoint)
-            is_real = (contacts.counts != 1) | is_slender | edges.by_polygon(np.logical_or, ~is_near)
-            is_tip[numbers[edges.outers[is_real]]] = False
+            contacts = Contacts.of(edges, on_outline)
+            lengths = _SLENDER * edges.by_polygon(np.add, edges.lengths * contacts.held)
+            is_slender = contacts.stick_out(lengths.clip(reach, 2 * reach), call.cancel.raise_if_cancelled)
+            is_plain[edges.outers] = (contacts.counts == 1) & ~is_slender
 
     with call.timed("corners"):
-        map_layers(judge, polygons, cropped=[region, cores])
+        map_layers(judge, polygons)
+    # All of a tip is within a mitre's reach of the core.
+    owners = owners_of(polygons.ring_offsets)
+    eyes, owners = as_points(polygons.points[is_plain[owners]]), owners[is_plain[owners]]
+    looks = Looks(polygons.ring_layers[owners], eyes, eyes, np.zeros_like(eyes))
+    is_plain[owners[~sees(call, rings, core, looks, LONGEST_MITRE * reach)]] = False
+    is_tip[numbers] = is_plain
     return is_tip

@@ -27,7 +27,6 @@ _STEPS = {
     "Offsets and overlaps": {
         "edges": "Rings into edges",
         "move edges": "Moving edges",
-        "overlap": "Finding overlaps",
     },
     "Uniting": {
         "bin": "Binning into cells",
@@ -47,7 +46,11 @@ _STEPS = {
     "Filling traps": {"fill traps": "Filling traps"},
     "Hollowing": {"hollow": "Hollowing", "depths": "Measuring depths", "contours": "Tracing the cavity"},
     "Draining": {"drain": "Draining"},
-    "Locating regions": {"locate": "Locating regions"},
+    "Searching": {
+        "search": "Searching among edges",
+        "cpu search": "Searching on the CPU",
+        "locate": "Locating regions",
+    },
     "Necks and corners": {"necks": "Finding necks", "corners": "Leaving out corners"},
 }
 _STEP_OF = {stage: step for step, stages in _STEPS.items() for stage in stages}

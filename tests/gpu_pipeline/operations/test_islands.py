@@ -5,9 +5,9 @@ import pytest
 from scipy.ndimage import label
 
 from benchmarks.soups import random_soups
-from gpu_pipeline.batching.device_overlap import surely_overlapping
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.operations import islands as islands_module
+from gpu_pipeline.operations.searching import surely_overlapping
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
@@ -111,7 +111,7 @@ def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monk
     waiting, spoilt = [], []
 
     def spoil(_, recording):
-        if any(stage == "overlap" for stage, _ in recording.commands):
+        if any(stage == "search" for stage, _ in recording.commands):
             if not spoilt:
                 waiting.extend(count_sites(recording, 2))
             if waiting:
