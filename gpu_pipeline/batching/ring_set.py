@@ -71,14 +71,16 @@ class RingSet(RingTable):
 
     def selected(self, keep: NDArray[np.bool_]) -> RingSet:
         """The same layers with only some of their rings."""
-        sizes = self.ring_sizes[keep]
+        if len(kept := np.flatnonzero(keep)) == self.ring_count:
+            return self
+        sizes = self.ring_offsets[1:][kept] - self.ring_offsets[kept]
         return RingSet(
-            self.store, self.numbers[keep], offsets_of(sizes), offsets_of(keep)[self.layer_offsets]
+            self.store, self.numbers[kept], offsets_of(sizes), kept.searchsorted(self.layer_offsets)
         )
 
     def in_layers(self, kept: NDArray[np.bool_]) -> RingSet:
         """The rings of the kept layers. The other layers are left empty."""
-        return self if kept.all() else self.selected(kept[self.ring_layers])
+        return self if kept.all() else self.selected(np.repeat(kept, np.diff(self.layer_offsets)))
 
     def above_empty_layer(self) -> RingSet:
         return replace(self, layer_offsets=np.concatenate([[0], self.layer_offsets]))

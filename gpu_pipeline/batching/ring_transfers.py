@@ -1,15 +1,18 @@
 """Brings rings to where they are needed: into a recording, or back to the host."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.host_memory import pooled_empty, snug
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, split_by_weight
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.loading import loads_of
 from gpu_pipeline.runtime.recording import Copy, Recording
 from gpu_pipeline.stages import edges
@@ -17,6 +20,8 @@ from gpu_pipeline.stages import edges
 _PAGES_PER_FETCH = 4
 # So few points are as quickly uploaded as copied from the device cache.
 _FEW_POINTS = 1 << 14
+# Fetching or gathering so many on the host takes longer than a trip to gather them on the device.
+_MANY_POINTS = 1 << 17
 
 
 def taken_up(call: Call, rings: Rings) -> RingSet:
@@ -36,18 +41,30 @@ def taken_up(call: Call, rings: Rings) -> RingSet:
 def handed_over(call: Call, rings: RingSet) -> Rings:
     """The rings for a stack, which `taken_up` will know again."""
     host = on_host(call, rings)
+    store = rings.store
     if not rings.is_whole:
-        return Rings(snug(host.points), host.ring_offsets, host.layer_offsets)
+        host = Rings(snug(host.points), host.ring_offsets, host.layer_offsets)
+        store = RingStore(
+            host.ring_offsets, host.points, shapes=store.shapes and store.shapes.picked(rings.numbers)
+        )
     if call.pipeline is not None:
-        call.pipeline.cache.remember(host, rings.store)
+        call.pipeline.cache.remember(host, store)
     return host
 
 
 def on_host(call: Call, rings: RingSet) -> Rings:
     if rings.ring_count == 0:
         return Rings.empty(rings.layer_count)
-    if rings.store.points is None:
-        _fetch(call, rings.store)
+    store, count = rings.store, rings.ring_offsets[-1]
+    if store.points is None:
+        is_dear = not rings.is_whole and store.ring_offsets[-1] > _MANY_POINTS
+    else:
+        is_dear = _MANY_POINTS < count < len(rings.stored_range)
+    if is_dear and store.pages and call.pipeline:
+        with suppress(CorruptError, TooLargeError):
+            return _gathered_on_device(call, rings)
+    if store.points is None:
+        _fetch(call, store)
     return rings.gathered()
 
 
@@ -76,18 +93,19 @@ class SentRings:
         recording.set_count(edges.SENT_COUNT, sent)
 
     def send_table(
-        self, recording: Recording, values: Sequence[ArrayLike], order: Indices | None = None
+        self, recording: Recording, values: Sequence[ArrayLike], order: Indices | slice | None = None
     ) -> None:
         """`values` has, for each set, one value for all its rings or one for each.
 
         The rings go layer by layer, unless `order` says otherwise. It numbers them through all the sets.
         """
         layers = np.concatenate([rings.ring_layers for rings in self._sets])
-        order = np.argsort(layers, kind="stable") if order is None else order
+        if order is None:
+            order = np.argsort(layers, kind="stable") if len(self._sets) > 1 else slice(None)
         each = [
             np.broadcast_to(value, rings.ring_count) for rings, value in zip(self._sets, values, strict=True)
         ]
-        table = np.empty(len(order), edges.SOURCE_RINGS.dtype)
+        table = np.empty(len(layers), edges.SOURCE_RINGS.dtype)
         table["layer"], table["value"] = layers[order], np.concatenate(each)[order]
         table["first_point"] = np.concatenate(self._first_points)[order]
         offsets = offsets_of(np.concatenate([rings.ring_sizes for rings in self._sets])[order])
@@ -95,6 +113,24 @@ class SentRings:
         recording.set_count(edges.RING_COUNT, len(table))
         recording.upload(edges.SOURCE_RINGS, table)
         recording.upload(edges.RING_OFFSETS, offsets.astype(np.uint32))
+
+
+def _gathered_on_device(call: Call, rings: RingSet) -> Rings:
+    points, places = pooled_empty((int(rings.ring_offsets[-1]), 2), np.int32), rings.store.ring_offsets
+    singly = replace(rings, layer_offsets=np.arange(rings.ring_count + 1))
+    # All that lies between the rings is copied too.
+    spans = np.append(places[rings.numbers], rings.stored_range.stop)
+    for run in split_by_weight(spans, call.gpu.sizer.most_segments, rings.ring_count):
+        call.cancel.raise_if_cancelled()
+        recording, own = Recording(), points[rings.ring_offsets[run.start] : rings.ring_offsets[run.stop]]
+        SentRings(recording, [singly.layers(run.start, run.stop)]).send_table(recording, [0])
+        recording.run("edges", edges.GATHER)
+        recording.download(edges.GATHERED_POINTS, len(own), into=own)
+        if not call.gpu.submit(call, recording).counts.consistent:
+            raise CorruptError
+    with call.timed("read-back"):
+        call.gpu.runner.finish_downloads()
+    return Rings(points, rings.ring_offsets, rings.layer_offsets)
 
 
 def _fetch(call: Call, store: RingStore) -> None:

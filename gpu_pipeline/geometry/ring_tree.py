@@ -20,6 +20,9 @@ class RingShapes(NamedTuple):
     """(n, 2, 2): the lowest and the highest corner."""
     doubled_areas: NDArray[np.int64]
 
+    def picked(self, numbers: Indices) -> RingShapes:
+        return RingShapes(self.boxes.take(numbers, axis=0), self.doubled_areas[numbers])
+
     @property
     def bounds(self) -> NDArray[np.int64]:
         """(2, 2): the box around all, or zeros if there are none."""

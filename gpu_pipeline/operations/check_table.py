@@ -69,7 +69,7 @@ CHECKS = {
     "overhangs": Check(
         checks.overhangs,
         join=joining.overhangs,
-        unions=2,
+        unions=1,
         report_field="overhang_area",
         limit="overhang_angle",
         label="Overhangs",

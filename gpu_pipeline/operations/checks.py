@@ -18,6 +18,7 @@ from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported, unsupported_polygons
 from gpu_pipeline.operations.noise import (
     SLACK_STEPS,
+    is_coarse,
     without_false_faults,
     without_hairlines,
     without_slits,
@@ -25,7 +26,7 @@ from gpu_pipeline.operations.noise import (
 )
 from gpu_pipeline.operations.printed_islands import core_inset, cores_of, islands_around
 from gpu_pipeline.operations.region import Region, low_confidence_from
-from gpu_pipeline.operations.shaping import difference, offset
+from gpu_pipeline.operations.shaping import beyond, difference, offset
 from gpu_pipeline.operations.thin_walls import narrower_than
 from gpu_pipeline.operations.voids import Voids, voids_of
 
@@ -51,9 +52,15 @@ def islands(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
 
 def overhangs(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
     def find(upper: Region, lower: Region) -> Region:
-        support = offset(call, grid, lower, overhang_reach(z, call.settings) + SLACK_STEPS * grid.resolution)
-        beyond = without_specks(call, grid, difference(call, grid, upper, support), _OVERHANG_SPECK_MM2)
-        return without_slits(call, grid, without_false_faults(call, grid, beyond))
+        reach = overhang_reach(z, call.settings) + SLACK_STEPS * grid.resolution
+        if is_coarse(grid):
+            # Hairlines are kept, so none may be made.
+            call.expect_more_layers(len(z))
+            found = difference(call, grid, upper, offset(call, grid, lower, reach))
+        else:
+            found = beyond(call, grid, upper, lower, reach)
+        found = without_specks(call, grid, found, _OVERHANG_SPECK_MM2)
+        return without_slits(call, grid, without_false_faults(call, grid, found))
 
     return _against_layer_below(region, find, _layer_on_plate(call.settings, region))
 
@@ -76,7 +83,7 @@ def thin_walls(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
 
 
 def _change(call: Call, grid: Grid, region: Region, other: Region) -> Region:
-    return without_hairlines(call, grid, difference(call, grid, region, other, fetch=True))
+    return without_hairlines(call, grid, difference(call, grid, region, other))
 
 
 def _layer_on_plate(settings: Settings, region: Region) -> int:

@@ -29,9 +29,7 @@ def shapes_of(call: Call, rings: RingSet) -> RingShapes:
         return _measured(call, rings)
     if store.shapes is None:
         store.shapes = _measured(call, RingSet.whole(store, np.array([0, len(store.ring_offsets) - 1])))
-    if rings.is_whole:
-        return store.shapes
-    return RingShapes(store.shapes.boxes[rings.numbers], store.shapes.doubled_areas[rings.numbers])
+    return store.shapes if rings.is_whole else store.shapes.picked(rings.numbers)
 
 
 def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:

@@ -13,13 +13,15 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.searching import rings_around
-from gpu_pipeline.operations.shaping import offset, union
+from gpu_pipeline.operations.searching import may_be_crowded, rings_around
+from gpu_pipeline.operations.shaping import LONGEST_MITRE, offset, union
 
 SLACK_STEPS = 3
 """A slope or a wall exactly at its limit must not be flagged for the rounding of its points."""
 
 _WIDEST_NOISE_MM = 0.01
+# Two mitres of half a hairline can meet across this, with the rounding of both.
+_WIDEST_SLIT_STEPS = LONGEST_MITRE * HAIRLINE_STEPS + 2 * SLACK_STEPS
 
 
 def without_specks(call: Call, grid: Grid, region: Region, least_area: float) -> Region:
@@ -113,6 +115,7 @@ def joined_across_slits(call: Call, grid: Grid, rings: RingSet, inset: float = 0
     """
     reach, outers = slit_reach(grid), ring_counts(call, rings)[0]
     several = (outers > 1) & (reach > 0)
+    several &= may_be_crowded(call, rings.in_layers(several), _WIDEST_SLIT_STEPS)
     if not several.any():
         return Region(rings.in_layers(several)), several
     call.expect_more_layers(rings.layer_count)

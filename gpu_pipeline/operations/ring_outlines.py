@@ -59,18 +59,21 @@ class RingOutlines(_FromRings):
 
 
 class OffsetOutlines(_FromRings):
-    def __init__(self, rings: RingSet, offsetting: Offsetting) -> None:
-        self.sets, self.offsetting = [rings], offsetting
+    """The moved edges of some rings, and those of `reversed_` as they are, which count negative."""
+
+    def __init__(self, rings: RingSet, offsetting: Offsetting, reversed_: Sequence[RingSet] = ()) -> None:
+        self.sets, self.offsetting = [rings, *reversed_], offsetting
         self.offsets = (rings.layer_point_offsets * _MOVED_SEGMENTS_PER_POINT).astype(int)
+        self.offsets += sum(one.layer_point_offsets for one in reversed_)
 
     def segments(self, layer: int, sets: list[Rings]) -> Segments:
-        return moved_loops(sets[0], int(self.offsetting.radii[layer]), self.offsetting).segments()
+        moved = moved_loops(sets[0], int(self.offsetting.radii[layer]), self.offsetting)
+        return np.concatenate([moved.segments(), *(rings.segments()[:, ::-1] for rings in sets[1:])])
 
     def record(self, recording: Recording, layers: range) -> None:
-        batch, offsetting = self.sets[0].layers(layers.start, layers.stop), self.offsetting
-        SentRings(recording, [batch]).send_table(
-            recording, [offsetting.radii[layers.start + batch.ring_layers]]
-        )
+        sets, offsetting = [rings.layers(layers.start, layers.stop) for rings in self.sets], self.offsetting
+        radii = offsetting.radii[layers.start + sets[0].ring_layers]
+        SentRings(recording, sets).send_table(recording, [radii, *[move_edges.REVERSED] * len(sets[1:])])
         recording.set_count(move_edges.DIRECTION_COUNT, len(offsetting.directions))
         recording.upload(move_edges.DIRECTIONS, offsetting.directions)
         recording.set_parameters(

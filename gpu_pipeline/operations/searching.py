@@ -145,6 +145,17 @@ def rings_near(call: Call, ones: RingSet, others: RingSet, distances: NDArray[np
     return np.hstack(found)
 
 
+def may_be_crowded(call: Call, rings: RingSet, steps: int) -> Flags:
+    """The layers in which two rings may come within so many steps. The CPU rules none out."""
+    found = np.zeros(rings.layer_count, bool)
+
+    def ask(tree: Tree) -> None:
+        downloads = tree.answers(search.CROWDED, tree.edge_counts[0], len(tree.layers), {}, steps)
+        found[tree.layers.start : tree.layers.stop] = downloads[search.ANSWERS] != 0
+
+    return _on_device(call, [rings], ask) | found
+
+
 def chords_in(call: Call, rings: RingSet, limit: float) -> Chords:
     """The shortest lines through the material, where those are under the limit, which is in grid steps."""
     hosted, checkpoint = on_host(call, rings), call.cancel.raise_if_cancelled

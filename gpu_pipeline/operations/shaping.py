@@ -48,16 +48,32 @@ def offset(
     call: Call, grid: Grid, region: Region, distance: ArrayLike, *, mitred: bool = False, fetch: bool = False
 ) -> Region:
     """`distance` is in millimetres, for all layers or for each."""
-    radii = np.broadcast_to(grid.steps(np.abs(distance)) * np.sign(distance), region.rings.layer_count)
-    if not radii.any():
+    if not np.any(grid.steps(np.abs(distance))):
         return region
-    shapes = shapes_of(call, region.rings)
+    outlines = OffsetOutlines(*_moving(call, grid, region.rings, distance, mitred))
+    return unite(call, grid, outlines, "positive", fetch=fetch).flagged_as(region)
+
+
+def beyond(call: Call, grid: Grid, region: Region, other: Region, distance: ArrayLike) -> Region:
+    """What lies further than the distance from `other`, in one union. Rounding may add hairlines outside.
+
+    Edges that move outward make no negative winding number. So with the region's edges reversed among them,
+    the number is negative just where the region is and the grown `other` is not.
+    """
+    outlines = OffsetOutlines(*_moving(call, grid, other.rings, distance, False), [region.rings])
+    return unite(call, grid, outlines, "negative").flagged_as(region, other)
+
+
+def _moving(
+    call: Call, grid: Grid, rings: RingSet, distance: ArrayLike, mitred: bool
+) -> tuple[RingSet, Offsetting]:
+    radii = np.broadcast_to(grid.steps(np.abs(distance)) * np.sign(distance), rings.layer_count)
+    shapes = shapes_of(call, rings)
     width = int(np.diff(shapes.bounds, axis=0).max())
     radii = np.maximum(radii, least_radius(width))
     require_on_grid(grid, width + 2 * np.abs(radii).max() * (LONGEST_MITRE if mitred else 1), "offset layers")
-    rings = without_vanishing(region.rings, shapes, radii)
     offsetting = Offsetting.of(radii.astype(np.int32), grid.resolution, mitred=mitred)
-    return unite(call, grid, OffsetOutlines(rings, offsetting), "positive", fetch=fetch).flagged_as(region)
+    return without_vanishing(rings, shapes, radii), offsetting
 
 
 def least_radius(width: float) -> float:
@@ -101,7 +117,9 @@ def without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.floa
 
     Whatever lies in such an outer vanishes too, and whatever lies in such a hole is covered.
     """
-    sizes = shapes.boxes[:, 1] - shapes.boxes[:, 0]
-    loss = -2 * np.sign(shapes.doubled_areas) * radii[rings.ring_layers]
-    vanishing = (rings.ring_sizes > _MOST_POINTS_LEFT_ALONE) & (np.minimum(*sizes.T) <= loss)
-    return rings.selected(~vanishing) if vanishing.any() else rings
+    fine = np.flatnonzero(rings.ring_sizes > _MOST_POINTS_LEFT_ALONE)
+    sizes = shapes.boxes[fine, 1] - shapes.boxes[fine, 0]
+    loss = -2 * np.sign(shapes.doubled_areas[fine]) * radii[rings.ring_layers[fine]]
+    kept = np.ones(rings.ring_count, bool)
+    kept[fine] = np.minimum(*sizes.T) > loss
+    return rings.selected(kept)

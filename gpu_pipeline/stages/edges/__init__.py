@@ -17,4 +17,6 @@ RING_OFFSETS = array_of("u32", "owner_offsets", RING_COUNT)
 SOURCES = (SOURCE_COUNT, RING_COUNT, SOURCE_POINTS, SOURCE_RINGS, RING_OFFSETS)
 """What a kernel that includes rings.wgsl reads."""
 
+GATHERED_POINTS = array_of("vec2i", "gathered_points", SOURCE_COUNT, shares=SEGMENTS)
+GATHER = Kernel("stages/edges/gather.wgsl", SOURCE_COUNT, SOURCES, [GATHERED_POINTS])
 KERNELS = (Kernel("stages/edges/emit.wgsl", SOURCE_COUNT, SOURCES, [SEGMENTS]),)

@@ -16,6 +16,7 @@ from gpu_pipeline.stages.edges import (
 _RECORDS = WgslSource(["stages/move_edges/records.wgsl"])
 
 OFFSET = Parameters("offset", _RECORDS.dtype("Offset"))
+REVERSED = _RECORDS.constant("REVERSED")
 DIRECTION_COUNT = Count("direction_count")
 DIRECTIONS = array_of("vec2i", "directions", DIRECTION_COUNT)
 # Joins are done with before the first round begins.

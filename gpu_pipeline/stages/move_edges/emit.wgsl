@@ -41,7 +41,8 @@ fn main() {
     if index == owner_offsets[ring_offsets[join.ring]] {
         previous = owner_offsets[ring_offsets[join.ring + 1u]] - 1u;
     }
-    segments[index].start = point;
+    let is_reversed = ring.value == REVERSED;
+    segments[select(index, previous, is_reversed)].start = point;
+    segments[select(previous, index, is_reversed)].end = point;
     segments[index].layer = ring.layer;
-    segments[previous].end = point;
 }

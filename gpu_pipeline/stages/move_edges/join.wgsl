@@ -64,7 +64,7 @@ fn may_mitre_overlap(a: vec2i, b: vec2i, radius: i32, shorter_edge: u32) -> bool
 fn join_at(edge: Edge, index: u32) -> Join {
     let way = sign(source_rings[edge.ring].value);
     let radius = abs(source_rings[edge.ring].value);
-    if way == 0 {
+    if way == 0 || radius == REVERSED {
         return Join(vec2i(), vec2i(), edge.ring, NONE, 1u);
     }
     let previous = edge_in(edge.ring, select(index, edge.stop, index == edge.first) - 1u);

@@ -2,6 +2,9 @@
 
 #include "stages/common/records.wgsl"
 
+// The value of a ring that is not moved, and whose edges run the other way.
+const REVERSED = 0x7fffffff;
+
 struct Offset {
     direction_count: u32,
     gentle_chord: u32,

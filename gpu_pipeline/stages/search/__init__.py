@@ -50,5 +50,6 @@ SIDES = (
     Kernel("stages/search/runs.wgsl", QUERY_COUNT, [QUERY_COUNT, _EDGES, RING_OFFSETS, ANSWERS], [RUNS]),
 )
 NEAR = _CLEAR, _walking("near", [RING_OFFSETS, REACHES], [PAIRS, ("seen", ANSWERS)])
+CROWDED = _CLEAR, _walking("crowded", [RING_OFFSETS], [("marks", ANSWERS)])
 CHORDS = (_walking("chords", [RING_OFFSETS], [PAIRS]),)
 SIGHT = _CLEAR, _walking("sight", [LOOKS], [("sightings", ANSWERS)])

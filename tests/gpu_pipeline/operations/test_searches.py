@@ -44,8 +44,11 @@ def outlines(rings):
 
 
 def regions(rings):
-    every, layers = shapely.polygons(outlines(rings)), range(rings.layer_count)
-    return np.array([shapely.symmetric_difference_all(every[rings.ring_layers == at]) for at in layers])
+    every, layers = outlines(rings), range(rings.layer_count)
+    return np.array(
+        [shapely.build_area(shapely.multilinestrings(every[rings.ring_layers == at])) for at in layers[:-1]]
+        + [shapely.Polygon()]
+    )
 
 
 @pytest.fixture(params=["gpu", "cpu", "gpu in small batches"])
@@ -105,6 +108,14 @@ def test_a_corner_at_just_the_distance_is_near(searched, gap, count):
     tip = np.array([2000 + 6, 1500 - gap + 2])
     wedge = Rings.of_loops([np.array([tip, tip + np.array([0, -500]), tip + np.array([500, -500])])])
     assert np.unique(searched(searching.rings_near, slope, wedge, np.array([10.0])), axis=1).shape[1] == count
+
+
+def test_layers_in_which_rings_come_close(slicer):
+    pairs = [[rectangle(0, 0, 90, 90), rectangle(90 + gap, 40, 200, 50)] for gap in (0, 24, 25, 500)]
+    rings = Rings.stacked([Rings.of_loops(np.array(loops)) for loops in (*pairs, [rectangle(0, 0, 5, 5)])])
+    call = Call("test", Settings(), None, None)
+    found = slicer._run(call, lambda: searching.may_be_crowded(call, RingSet.of(rings), 24))
+    assert found.tolist() == [True, True, False, False, False]
 
 
 def test_more_pairs_than_were_expected_are_all_found(searched):
