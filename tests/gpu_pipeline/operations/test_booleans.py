@@ -6,6 +6,7 @@ from gpu_pipeline import Assembly, Settings
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, grid_rings, made_by, shapes_of
+from tests.gpu_pipeline.internals import transfers
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, inside_out, rectangle, without_faces
 
@@ -120,3 +121,16 @@ def test_an_open_negative_flags_its_layers(slicer, engine):
     torn = without_faces(DRILL, 0, 4)
     stack = slicer.slice(Assembly([BLOCK], [torn]), Settings(engine=engine, layer_height=1))
     assert (stack.engine, stack.areas.tolist(), list(stack.fallbacks)) == (engine, [96, 96, 100], [0, 1])
+
+
+def test_chosen_rings_are_gathered_on_the_device(tuned, monkeypatch):
+    """Hairlines are dropped from among real changes, and only the rest comes back."""
+    monkeypatch.setattr("gpu_pipeline.batching.ring_transfers._MANY_POINTS", 10)
+    below = [rectangle(0, 200 * n, 100, 200 * n + 100) for n in range(60)]
+    above = [rectangle(0, 200 * n, 102 if n % 3 else 150, 200 * n + 100) for n in range(60)]
+    slicer = tuned(batch_segments=100)
+    stack, moved = slice_soups(slicer, [below, above, below, above]), transfers(monkeypatch)
+    strips = canonical([rectangle(100, 200 * n, 150, 200 * n + 100) for n in range(0, 60, 3)])
+    assert shapes_of(made_by("gpu", slicer.check(stack, "added"))) == [[], strips, [], strips]
+    assert moved["down gathered_points"] == 2 * 20 * 4 * 8
+    assert "down points" not in moved

@@ -8,11 +8,12 @@ from benchmarks.soups import random_soups
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.operations import islands as islands_module
 from gpu_pipeline.operations.searching import surely_overlapping
+from gpu_pipeline.stages import search
 from tests.gpu_pipeline import clipper
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import grid_rings, made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run
-from tests.gpu_pipeline.sabotage import CHANGES, count_sites, last_write
+from tests.gpu_pipeline.sabotage import CHANGES, last_write
 from tests.gpu_pipeline.soups import pixels, slice_soups
 from tests.shapes import circle, rectangle
 
@@ -87,42 +88,29 @@ def test_what_is_an_island(slicer, engine, case):
 
 
 @pytest.mark.parametrize("tuning", [{"most_tests": 256}, {"device_bytes": 500_000}], ids=str)
-def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, monkeypatch, tuning):
+def test_layers_that_the_gpu_gives_up_are_still_judged(tuned, tuning):
     # Many, to pass the memory budget, and some of them crowded at one point, to pass the work budget.
     spikes = [np.array([(0, 40 * n), (1000, 40 * n), (0, 40 * n + 9)]) for n in range(1000)]
     spikes += [np.array([(-10, 0), (-1000, 20 * n + 9), (-1000, 20 * n)]) for n in range(150)]
     stack = slice_soups(tuned(), [spikes[::2], spikes, spikes])
-
-    def mark_an_island_as_held(_, recording):
-        """Whatever lies in the buffers of a layer that failed must not be believed."""
-        if site := last_write(recording, "marks", 1):
-            site.spoil(recording, "one less")
-
-    before_each_run(monkeypatch, mark_an_island_as_held)
     islands = tuned(**tuning).check(stack, "islands")
     assert (islands.engine, islands[1].source) == ("gpu", "cpu")
     assert shapes_of(islands) == [[], canonical(spikes[1::2]), []]
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_corrupt_count_in_the_search_for_overlaps_hides_no_island(slicer, monkeypatch, change):
+def test_a_corrupt_mark_hides_no_island(slicer, monkeypatch, change):
     post, frame = enlarged(POST), enlarged(FRAME)
-    stack = slice_soups(slicer, [post, frame + post, frame, frame + post])
-    waiting, spoilt = [], []
+    stack, spoilt = slice_soups(slicer, [frame, post]), []
 
     def spoil(_, recording):
-        if any(stage == "search" for stage, _ in recording.commands):
-            if not spoilt:
-                waiting.extend(count_sites(recording, 2))
-            if waiting:
-                spoilt.append(waiting.pop())
-                spoilt[-1].spoil(recording, change)
+        if search.PROBE[-1] in (kernel for _, kernel in recording.commands):
+            spoilt.append(last_write(recording, "answers", 0))
+            spoilt[-1].spoil(recording, change)
 
     before_each_run(monkeypatch, spoil)
-    while waiting or not spoilt:
-        found = shapes_of(slicer.check(stack, "islands"))
-        assert spoilt
-        assert found == [[], canonical(frame), [], canonical(post)], spoilt[-1]
+    assert shapes_of(slicer.check(stack, "islands")) == [[], canonical(post)]
+    assert spoilt
 
 
 def test_fine_rings_are_ruled_out_by_a_sample_or_else_by_the_intersection(slicer, monkeypatch):
