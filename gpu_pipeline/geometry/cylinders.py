@@ -87,15 +87,31 @@ def sections(cylinders: Sequence[Cylinder], z: Vectors, grid: Grid, checkpoint: 
     )
 
 
+def upright_sections(middles: Vectors, spans: Vectors, radius: float, z: Vectors, grid: Grid) -> Rings:
+    """`sections` for upright cylinders of one radius. `spans` has the two heights of each."""
+    rim = radius * rims(np.array([[0.0, 0.0, 1.0]]), _sides_for(radius))[0, :, :2]
+    loops = (grid.steps(middles[:, None] + rim) - grid.origin).astype(np.int32)
+    firsts, stops = np.searchsorted(z, spans.T)
+    layers = ranges(firsts, stops - firsts)
+    order = np.argsort(layers, kind="stable")
+    return Rings(
+        loops.take(np.repeat(np.arange(len(loops)), stops - firsts)[order], axis=0).reshape(-1, 2),
+        len(rim) * np.arange(len(layers) + 1),
+        np.searchsorted(layers[order], np.arange(len(z) + 1)),
+    )
+
+
+def _sides_for(radius: float) -> int:
+    """A multiple of four puts a corner at the very bottom of a level cylinder."""
+    return min(4 * math.ceil(math.pi / 4 * math.sqrt(radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES)
+
+
 def _sections_of(cylinder: Cylinder, z: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64], Vectors]:
     """The layers that it meets, the number of corners in each, and those corners.
 
     It is cut as a prism. That is convex, so the points where its edges meet a plane are just sorted by angle.
     """
-    # A multiple of four puts a corner at the very bottom of a level cylinder.
-    sides = min(
-        4 * math.ceil(math.pi / 4 * math.sqrt(cylinder.radius / (2 * ARC_TOLERANCE_MM)) + 1), _MOST_SIDES
-    )
+    sides = _sides_for(cylinder.radius)
     axis = cylinder.inner_end - cylinder.outer_end
     outer = cylinder.outer_end + cylinder.radius * rims(axis[None] / np.linalg.norm(axis), sides)[0]
     inner = outer + axis

@@ -21,7 +21,7 @@ from gpu_pipeline.arrays.ragged import (
     ranges,
     split_by_weight,
 )
-from gpu_pipeline.arrays.threads import map_threads
+from gpu_pipeline.arrays.threads import map_threads, threads_for
 
 _POINTS_PER_CHUNK = 1 << 17
 
@@ -156,14 +156,29 @@ class Rings(RingTable):
 
     def with_holes(self, cavity: Rings) -> Rings:
         """These rings less a region that lies clear within them. That needs no union, so no point moves."""
-        order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers]), kind="stable")
-        # Read backwards, the cavity's outers are holes.
-        source = np.concatenate([self.points, cavity.points.view(np.int64)[::-1].view(np.int32)])
-        starts = np.concatenate([self.ring_offsets[:-1], len(source) - cavity.ring_offsets[1:]])
-        sizes = np.concatenate([self.ring_sizes, cavity.ring_sizes])
-        return Rings.gathered(
-            source, starts[order], offsets_of(sizes[order]), self.layer_offsets + cavity.layer_offsets
+        own, other = (one.points.view(np.int64).ravel() for one in (self, cavity))
+        starts, other_starts = self.layer_point_offsets.tolist(), cavity.layer_point_offsets.tolist()
+        offsets = self.layer_point_offsets + cavity.layer_point_offsets
+        points = pooled_empty((int(offsets[-1]), 2), np.int32)
+
+        def join(run: range) -> None:
+            # Read backwards, the outers of a layer of the cavity are holes.
+            parts = [
+                part
+                for at in run
+                for part in (
+                    own[starts[at] : starts[at + 1]],
+                    other[other_starts[at] : other_starts[at + 1]][::-1],
+                )
+            ]
+            np.concatenate(parts, out=points.view(np.int64)[offsets[run.start] : offsets[run.stop], 0])
+
+        map_threads(
+            join, split_by_weight(offsets, 4 * _POINTS_PER_CHUNK, len(offsets)), threads_for(points.nbytes)
         )
+        order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers[::-1]]), kind="stable")
+        sizes = np.concatenate([self.ring_sizes, cavity.ring_sizes[::-1]])[order]
+        return Rings(points, offsets_of(sizes), self.layer_offsets + cavity.layer_offsets)
 
     @cached_property
     def doubled_areas(self) -> NDArray[np.int64]:

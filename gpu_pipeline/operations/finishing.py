@@ -32,11 +32,13 @@ def finished_plate(call: Call, cut: ModelCut, memo: Memo) -> Draft:
         fetch = len(groups) == 1 or bool(group.settings.hollow) or group.settings.fill_traps
         solid = _solid(call, cut, number, fetch=fetch)
         with call.under(group.settings):
-            solids.append(fill_traps(call, solid))
+            solids.append(fill_traps(call, solid, memo))
             in_thin_layers = None if thin is cut else partial(_solid, call, thin, number, fetch=False)
             drafts.append(hollowed(call, solids[-1], memo, in_thin_layers))
-    whole = _united(call, solids, drafts) if groups[1:] else drafts[0]
-    return drain(call, whole, [(group.settings, one) for group, one in zip(groups, drafts, strict=True)])
+    whole = _united(call, solids, drafts, memo) if groups[1:] else drafts[0]
+    return drain(
+        call, whole, [(group.settings, one) for group, one in zip(groups, drafts, strict=True)], memo
+    )
 
 
 def work_of(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:
@@ -70,7 +72,7 @@ def hollowed(
     counts = call.counts.copy()
     with call.timed("hollow"):
         result = hollow(
-            call, solid, fill_traps(call, in_thin_layers()) if in_thin_layers else solid, wall, memo
+            call, solid, fill_traps(call, in_thin_layers(), memo) if in_thin_layers else solid, wall, memo
         )
     call.counts = counts
     return result
@@ -83,14 +85,14 @@ def _solid(call: Call, cut: ModelCut, number: int, *, fetch: bool) -> Draft:
     return Draft(region, cut.grid, cut.schedule.z, cut.schedule.boundaries)
 
 
-def _united(call: Call, solids: Sequence[Draft], drafts: Sequence[Draft]) -> Draft:
+def _united(call: Call, solids: Sequence[Draft], drafts: Sequence[Draft], memo: Memo) -> Draft:
     """`drafts` are the `solids` after hollowing."""
     grid, regions, filled = drafts[0].grid, [one.region for one in drafts], [*drafts]
     if call.settings.fill_traps:
         # Two groups may seal a void between them.
         call.expect_more_layers(2 * len(drafts[0].z))
         solid = shaping.union(call, grid, *(one.region for one in solids), fetch=True)
-        filled.append(fill_traps(call, Draft(solid, grid, drafts[0].z, drafts[0].boundaries)))
+        filled.append(fill_traps(call, Draft(solid, grid, drafts[0].z, drafts[0].boundaries), memo))
         regions.append(shaping.difference(call, grid, filled[-1].region, solid))
     whole = replace(
         drafts[0],

@@ -5,13 +5,11 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, split_by_weight
+from gpu_pipeline.arrays.ragged import split_by_weight
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_nesting import measure_on_device
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.locating import innermost
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 
@@ -36,21 +34,6 @@ def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(2, layers): the outers of each, and its holes."""
     areas = shapes_of(call, rings).doubled_areas
     return np.array([rings.sum_by_layer(areas * sign > 0) for sign in (1, -1)])
-
-
-def is_within(call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
-    """Whether each point, in millimetres, lies in the region of its layer."""
-    return areas_around(call, grid, rings, layers, points) > 0
-
-
-def areas_around(
-    call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]
-) -> Indices:
-    """For each point, the doubled area of the innermost ring around it: negative for a hole, 0 for none."""
-    shapes, steps = shapes_of(call, rings), (grid.steps(points) - grid.origin).astype(np.int64)
-    every, checkpoint = np.arange(rings.ring_count), call.cancel.raise_if_cancelled
-    found = innermost(on_host(call, rings), shapes, every, layers, steps, checkpoint)
-    return np.append(shapes.doubled_areas, 0)[found]
 
 
 def unchanged_in(call: Call, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages import fingerprint
 
-_MOST_RESULTS = 256
+_MOST_RESULTS = 1024
 _POINTS_PER_CHUNK = 1 << 16
 # Hashing is far lighter than uniting, so its batches are larger.
 _POINTS_PER_BATCH_SEGMENT = 3

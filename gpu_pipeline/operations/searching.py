@@ -14,7 +14,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.box_tree import nearby_order
 from gpu_pipeline.geometry.edges import RingEdges, as_pairs, map_layers, rings_in
-from gpu_pipeline.geometry.grid import MAX_GRID_STEPS
+from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.geometry.locating import NO_RING, innermost
 from gpu_pipeline.geometry.necks import Chords, Corners
 from gpu_pipeline.geometry.proximity import middles_near, near_rings
@@ -73,6 +73,19 @@ def rings_around(
                 all_inside=all_inside,
             )
     return found
+
+
+def is_within(call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
+    """Whether each point, in millimetres, lies in the region of its layer."""
+    return areas_around(call, grid, rings, layers, points) > 0
+
+
+def areas_around(
+    call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]
+) -> Indices:
+    """For each point, the doubled area of the innermost ring around it: negative for a hole, 0 for none."""
+    found = rings_around(call, rings, layers, (grid.steps(points) - grid.origin).astype(np.int64))
+    return np.append(shapes_of(call, rings).doubled_areas, 0)[found]
 
 
 def surely_overlapping(call: Call, rings: RingSet, other: RingSet) -> Flags:

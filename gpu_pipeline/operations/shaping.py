@@ -1,6 +1,6 @@
 """Booleans and offsets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -107,9 +107,26 @@ def only_where_present(
     is_met = other.rings.is_filled
     call.expect_more_layers(len(is_met))
     changed = operation(call, grid, Region(region.rings.in_layers(is_met)), other, fetch=True)
-    sources, runs = (on_host(call, region.rings), on_host(call, changed.rings)), run_offsets(is_met).tolist()
-    parts = [sources[int(is_met[start])].layers(start, stop) for start, stop in pairwise(runs)]
-    return Region(RingSet.of(Rings.stacked(parts)), changed.fallbacks).flagged_as(region)
+    return Region(spliced(call, region.rings, changed.rings, is_met), changed.fallbacks).flagged_as(region)
+
+
+def spliced(call: Call, rings: RingSet, others: RingSet, layers: NDArray[np.bool_]) -> RingSet:
+    """The rings with these layers taken from the others. Shapes that are known stay so."""
+    sources = rings, others
+    runs = [(int(layers[start]), start, stop) for start, stop in pairwise(run_offsets(layers).tolist())]
+    hosted = [on_host(call, one) for one in sources]
+    result = RingSet.of(Rings.stacked([hosted[which].layers(start, stop) for which, start, stop in runs]))
+    if rings.store.shapes is not None:
+        kept, taken = rings.in_layers(~layers), others.in_layers(layers)
+        result.store.shapes = merged_shapes([(one, shapes_of(call, one)) for one in (kept, taken)])
+    return result
+
+
+def merged_shapes(parts: Sequence[tuple[RingSet, RingShapes]]) -> RingShapes:
+    """Those of layers that have the rings of each part in turn."""
+    order = np.argsort(np.concatenate([rings.ring_layers for rings, _ in parts]), kind="stable")
+    boxes, areas = zip(*(shapes for _, shapes in parts), strict=True)
+    return RingShapes(np.concatenate(boxes)[order], np.concatenate(areas)[order])
 
 
 def without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.float64]) -> RingSet:

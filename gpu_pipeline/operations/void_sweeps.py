@@ -5,9 +5,8 @@ either may be `OUTSIDE`.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices
+from gpu_pipeline.arrays.ragged import Flags, Floats, Indices, run_offsets
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import components
 
@@ -22,10 +21,8 @@ _LINKS_PER_CHECKPOINT = 4096
 def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indices:
     """For each polygon, the layer whose printing first joins it to the outside, or `NEVER`."""
     count = len(layers)
-    # Most links only continue a shaft, which neither forks nor opens. Each shaft is one node of the sweep.
-    is_only = [np.bincount(end % (count + 1))[end % (count + 1)] == 1 for end in links]
-    continues = is_only[0] & is_only[1] & (links != OUTSIDE).all(axis=0)
-    shafts = np.append(components(count, links[0, continues], links[1, continues], cancel), OUTSIDE)
+    # Each shaft is one node of the sweep.
+    continues, shafts = _shafts(count, links, cancel)
     lower, upper = links[:, ~continues]
     times = np.where(upper == OUTSIDE, layers[lower] + 1, layers[upper])
     events = np.stack([times, shafts[lower], shafts[upper]], axis=1)[np.argsort(times, kind="stable")]
@@ -44,9 +41,9 @@ def venting_layers(layers: Indices, links: Indices, cancel: CancelToken) -> Indi
 
 def small_basins(
     layers: Indices,
-    volumes: NDArray[np.float64],
+    volumes: Floats,
     links: Indices,
-    least: NDArray[np.float64],
+    least: Floats,
     cancel: CancelToken,
 ) -> Flags:
     """The polygons of every basin that holds less than its `least` where it runs into a larger one.
@@ -55,6 +52,7 @@ def small_basins(
     """
     is_small, groups = np.zeros(len(layers), bool), _UnionFind()
     held: dict[int, float] = {}
+    links = _abridged(volumes, links, least, cancel)
     links = links[:, np.argsort(links[1], kind="stable")]
     polygons = np.flatnonzero(np.bincount(links.ravel(), minlength=len(layers)))
     levels = np.unique(layers[polygons])
@@ -76,6 +74,26 @@ def small_basins(
             root = groups.root(polygon)
             held[root] = held.get(root, 0.0) + volume
     return is_small
+
+
+def _shafts(count: int, links: Indices, cancel: CancelToken) -> tuple[Flags, Indices]:
+    """The links that only continue a shaft, which neither forks nor opens, and each polygon's shaft."""
+    is_only = [np.bincount(end % (count + 1))[end % (count + 1)] == 1 for end in links]
+    continues = is_only[0] & is_only[1] & (links != OUTSIDE).all(axis=0)
+    return continues, np.append(components(count, links[0, continues], links[1, continues], cancel), OUTSIDE)
+
+
+def _abridged(volumes: Floats, links: Indices, least: Floats, cancel: CancelToken) -> Indices:
+    """Links each shaft straight to its top once it holds its `least`, since more makes no difference."""
+    continues, shafts = _shafts(len(volumes), links, cancel)
+    inner = links[:, continues]
+    lower, upper = inner[:, np.lexsort((inner[0], shafts[inner[0]]))]
+    offsets, held = run_offsets(shafts[lower]), np.append(0, volumes[lower].cumsum())
+    firsts, lasts = (np.repeat(ends, np.diff(offsets)) for ends in (offsets[:-1], offsets[1:] - 1))
+    was_full, is_full = (own - held[firsts] > least[lower] for own in (held[:-1], held[1:]))
+    return np.hstack(
+        [links[:, ~continues], np.stack([lower, np.where(is_full, upper[lasts], upper)])[:, ~was_full]]
+    )
 
 
 class _UnionFind:

@@ -5,31 +5,36 @@ docs/design/methods.md has the method.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.host_memory import bytes_held
 from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.locating import innermost
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings, RingTable
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
+from gpu_pipeline.operations.memo import Memo, fingerprints_of, key_of
 from gpu_pipeline.operations.nesting import ring_tree
 from gpu_pipeline.operations.noise import is_coarse, slit_reach
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.shaping import offset
+from gpu_pipeline.operations.shaping import offset, spliced
+from gpu_pipeline.operations.void_links import find_links
 from gpu_pipeline.operations.void_sweeps import NEVER, OUTSIDE, venting_layers
 from gpu_pipeline.surface.grouping import components
 
 # A hole's box shrinks by less than this when the material grows by half a hairline, unless it is a sliver.
 _BOX_SLACK_STEPS = 16 * HAIRLINE_STEPS
+# A ring has an offset, a layer, its shape, a polygon, a void, two flags and about one link.
+_RING_BYTES = 16 + 24 + 18 + 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,12 @@ class Voids:
     @property
     def is_polygon(self) -> Flags:
         return self.shapes.doubled_areas < 0
+
+    def moved(self, steps: NDArray[np.int32]) -> Self:
+        if not steps.any():
+            return self
+        outlines = replace(self.outlines, points=self.outlines.points + steps)
+        return replace(self, outlines=outlines, shapes=self.shapes._replace(boxes=self.shapes.boxes + steps))
 
     def rings_of(self, chosen: Flags) -> Rings:
         """The chosen polygons of void, with their rings reversed as if they were material."""
@@ -101,6 +112,25 @@ def voids_of(call: Call, grid: Grid, rings: RingSet, pixel: float | None = None)
     return found[key]
 
 
+def recalled_voids(call: Call, grid: Grid, rings: RingSet, pixel: float | None, memo: Memo) -> Voids:
+    """`voids_of`, which also outlasts these rings, for any that are equal to them but for a slide."""
+    found = _FOUND.setdefault(rings, {})
+    if (call.engine, pixel) in found:
+        return found[call.engine, pixel]
+    shapes = shapes_of(call, rings)
+    corner = shapes.bounds[0].astype(np.int32)
+    arrays = fingerprints_of(call, rings), shapes.boxes - corner, rings.layer_offsets
+    if known := memo.get(key := key_of(call, ("voids", grid.resolution, pixel), *arrays)):
+        found[call.engine, pixel] = known[0].moved(corner - known[1])
+    voids = voids_of(call, grid, rings, pixel)
+    # A fallback has places on the bed.
+    if not voids.fallbacks:
+        memo.put(
+            key, (voids, corner), bytes_held(voids.outlines.points) + _RING_BYTES * voids.outlines.ring_count
+        )
+    return voids
+
+
 def printed_layers(rings: RingTable) -> range:
     """From the first layer with material, which lies on the build plate, to the last."""
     filled = np.flatnonzero(np.diff(rings.layer_offsets))
@@ -111,9 +141,10 @@ def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed
     call.expect_more_layers(2 * rings.layer_count)
     reach = max(pixel or 0, slit_reach(grid))
     closed, is_grown = _with_openings_shut(call, grid, rings, reach)
-    outlines, shapes = on_host(call, closed.rings), shapes_of(call, closed.rings)
-    polygon_of, layers, count = _polygons(call, closed.rings), outlines.ring_layers, outlines.ring_count
-    links, fallbacks = _links(call, grid, rings, outlines, shapes, reach)
+    shapes, polygon_of = shapes_of(call, closed.rings), _polygons(call, closed.rings)
+    links, fallbacks = find_links(call, grid, rings, closed.rings, polygon_of, reach)
+    outlines = handed_over(call, closed.rings)
+    layers, count = outlines.ring_layers, outlines.ring_count
     links = links[:, (links[1] == OUTSIDE) | (np.append(layers, 0)[links[1]] > printed.start)]
 
     is_polygon = shapes.doubled_areas < 0
@@ -142,8 +173,9 @@ def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed
 
 def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) -> tuple[Region, Flags]:
     """The layers grown by `reach`, and which those are. For half a hairline, only where it changes a hole."""
-    grown = offset(call, grid, Region(rings), reach, mitred=True)
-    if reach > slit_reach(grid):
+    is_all_grown = reach > slit_reach(grid)
+    grown = offset(call, grid, Region(rings), reach, mitred=True, fetch=is_all_grown)
+    if is_all_grown:
         return grown, np.ones(rings.layer_count, bool)
     counts = ring_counts(call, rings)
     slit = (counts != ring_counts(call, grown.rings)).any(axis=0)
@@ -152,9 +184,7 @@ def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) ->
     slit &= (counts[1] > 0) | (ring_counts(call, grown.rings)[1] > 0)
     if not slit.any():
         return Region(rings, grown.fallbacks), slit
-    host = on_host(call, grown.rings)
-    closed = on_host(call, rings).with_layers({at: host.layer(at) for at in np.flatnonzero(slit).tolist()})
-    return Region(RingSet.of(closed), grown.fallbacks), slit
+    return Region(spliced(call, rings, grown.rings, slit), grown.fallbacks), slit
 
 
 def _hole_sizes(call: Call, rings: RingSet) -> Indices:
@@ -177,38 +207,6 @@ def _polygons(call: Call, rings: RingSet) -> Indices:
         is_inner = ~is_hole[numbers] & (parents >= 0)
         polygon_of[numbers[is_inner]] = numbers[parents[is_inner]]
     return polygon_of
-
-
-def _links(
-    call: Call, grid: Grid, rings: RingSet, outlines: Rings, shapes: RingShapes, growth: float
-) -> tuple[Indices, dict[int, Fallback]]:
-    """What is void in two layers is a hole in their union. Grown, that has its corners well inside both."""
-    is_hole = shapes.doubled_areas < 0
-    has_hole, count = outlines.layers_with(is_hole), rings.layer_count
-    reach = growth + HAIRLINE_STEPS / 2 * grid.resolution
-    lowers: list[Indices] = [np.empty(0, np.int64)]
-    corners: list[Indices] = [np.empty((0, 2), np.int64)]
-    fallbacks: dict[int, Fallback] = {}
-    # Two layers that follow each other are one run of rings, so every second pair is made without a copy.
-    for first in range(min(2, count - 1)):
-        stop = count - (count - first) % 2
-        pairs, wanted = rings.layers(first, stop), has_hole[first:stop:2] | has_hole[first + 1 : stop : 2]
-        if wanted.any():
-            pairs = replace(pairs, layer_offsets=pairs.layer_offsets[::2].copy()).in_layers(wanted)
-            both = offset(call, grid, Region(pairs), reach, mitred=True, fetch=True)
-            shared = np.flatnonzero(shapes_of(call, both.rings).doubled_areas < 0)
-            host = on_host(call, both.rings)
-            lowers.append(first + 2 * host.ring_layers[shared])
-            corners.append(host.points[host.ring_offsets[shared]].astype(np.int64))
-            fallbacks |= {first + 2 * pair: fallback for pair, fallback in both.fallbacks.items()}
-    lower, points = np.concatenate(lowers), np.tile(np.concatenate(corners), (2, 1))
-    with call.timed("locate"):
-        layers, holes = np.concatenate([lower, lower + 1]), np.flatnonzero(is_hole)
-        found = innermost(outlines, shapes, holes, layers, points, call.cancel.raise_if_cancelled)
-    links = found.reshape(2, -1)
-    size = outlines.ring_count + 1
-    keys = np.unique(((links[0] + 1) * size + links[1] + 1)[(links != OUTSIDE).any(axis=0)])
-    return np.stack(np.divmod(keys, size)) - 1, fallbacks
 
 
 def _is_noise(shapes: RingShapes, polygon_of: Indices, links: Indices) -> Flags:

@@ -13,7 +13,7 @@ from gpu_pipeline.runtime.commands import Queue
 from gpu_pipeline.runtime.native import quick_calls
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.service import device_trial
-from gpu_pipeline.stages import cut, depths
+from gpu_pipeline.stages import contours, cut, depths
 from gpu_pipeline.toolkit import CHECKS
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import made_by, shapes_of
@@ -228,8 +228,29 @@ def test_a_kernel_that_fails_to_measure_depths_makes_no_wrong_cavity(slicer, mon
     assert_hollowed_by_the_cpu_after(slicer, lambda: monkeypatch.setattr(Recording, "run", run_the_others))
 
 
+@pytest.mark.parametrize("skipped", contours.KERNELS, ids=lambda kernel: kernel.path)
+def test_a_kernel_that_fails_to_trace_the_cavity_makes_no_wrong_one(slicer, monkeypatch, skipped):
+    run, whole = Recording.run, made_by("gpu", slicer.slice(BLOCK, HOLLOW))
+    slicer.slice(Assembly([BLOCK], [box((0, 0, 0), (1, 1, 6))]), HOLLOW)
+
+    def run_the_others(self, stage, *kernels):
+        run(self, stage, *(one for one in kernels if one is not skipped))
+
+    monkeypatch.setattr(Recording, "run", run_the_others)
+    stack = slicer.slice(BLOCK, HOLLOW)
+    assert stack.engine == "cpu" or stack.fallbacks
+    assert stack.areas == pytest.approx(whole.areas, abs=0.3)
+
+
 @pytest.mark.parametrize(
-    ("array", "change"), [("solid", "zero"), ("nearness", "huge"), ("depths", "zero"), ("depths", "huge")]
+    ("array", "change"),
+    [
+        ("solid", "zero"),
+        ("nearness", "huge"),
+        ("depths", "zero"),
+        ("depths", "huge"),
+        ("cell_depths", "huge"),
+    ],
 )
 def test_a_spoilt_word_among_the_depths_makes_no_wrong_cavity(slicer, monkeypatch, array, change):
     def spoil(_, recording):
@@ -237,7 +258,7 @@ def test_a_spoilt_word_among_the_depths_makes_no_wrong_cavity(slicer, monkeypatc
             level, row, column = (slab[name] // 2 for name in ("levels", "rows", "columns"))
             node = (level * slab["rows"] + row) * slab["columns"] + column
             word = (slab["layers"] // 2 * slab["rows"] + row) * slab["words"]
-            index = {"solid": word, "nearness": node, "depths": node // 2}[array]
+            index = {"solid": word, "nearness": node, "depths": node, "cell_depths": 9}[array]
             last_write(recording, array, index).spoil(recording, change)
 
     assert_hollowed_by_the_cpu_after(slicer, lambda: before_each_run(monkeypatch, spoil))

@@ -18,9 +18,11 @@ from gpu_pipeline.operations.draining.drilling import drill_for, drilled, makes_
 from gpu_pipeline.operations.draining.fitting import Fitter
 from gpu_pipeline.operations.draining.planning import Planned, Planner
 from gpu_pipeline.operations.draining.probe import Probe, is_among
-from gpu_pipeline.operations.measuring import areas_around, is_within
+from gpu_pipeline.operations.draining.remembering import Plans
+from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.region import Draft, Region
-from gpu_pipeline.operations.voids import voids_of
+from gpu_pipeline.operations.searching import areas_around, is_within
+from gpu_pipeline.operations.voids import recalled_voids, voids_of
 from gpu_pipeline.surface.grouping import components
 
 _MOST_RETRIES, _RESERVED_UNIONS = 4, 3
@@ -48,11 +50,11 @@ def draining_work(settings: Settings, layers: int) -> int:
     return _RESERVED_UNIONS * layers * treats_voids(settings)
 
 
-def fill_traps(call: Call, stack: Draft) -> Draft:
+def fill_traps(call: Call, stack: Draft, memo: Memo) -> Draft:
     """The stack with its sealed cavities filled, if the settings ask for that. Comes before hollowing."""
     if not call.settings.fill_traps:
         return stack
-    drainer, region = _Drainer(call, stack), stack.region
+    drainer, region = _Drainer(call, stack, memo), stack.region
     with call.timed("fill traps"):
         # A printer's pixels seal more voids, but miss the narrowest.
         for pixel in dict.fromkeys((None, call.settings.pixel)):
@@ -61,12 +63,12 @@ def fill_traps(call: Call, stack: Draft) -> Draft:
     return drainer.draft_of(region)
 
 
-def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]]) -> Draft:
+def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]], memo: Memo) -> Draft:
     """The groups' union with the given holes, the cures, and then holes for whatever was sealed."""
     asked = [settings for settings, _ in groups]
     if not (call.settings.holes or call.settings.cures or any(one.drain for one in asked)):
         return stack
-    drainer = _Drainer(call, stack)
+    drainer = _Drainer(call, stack, memo)
     wall, offset = max(one.hollow or 0 for one in asked), max(abs(one.offset) for one in asked)
     with call.timed("drain"):
         with call.under(replace(call.settings, hollow=wall or None, offset=offset)):
@@ -80,8 +82,8 @@ def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]]) ->
 class _Drainer:
     """Keeps the account of one operation. Each step gives back the very region if it has nothing to do."""
 
-    def __init__(self, call: Call, stack: Draft) -> None:
-        self._call, self._stack, self._grid = call, stack, stack.grid
+    def __init__(self, call: Call, stack: Draft, memo: Memo) -> None:
+        self._call, self._stack, self._grid, self._memo = call, stack, stack.grid, memo
         self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
         self._warnings = [*stack.warnings]
 
@@ -166,21 +168,30 @@ class _Drainer:
             probe, ~wanted & (cure_of is not None and not may_stay_solid[wanted].all())
         )
 
-        source, barred, hopeless = "drain" if cure_of is None else "cures", list[Cylinder](), ~wanted
+        plans = Plans(self._memo, probe, diameter, wanted, passable, longest, least, may_be_filled)
+        source, barred, hopeless = (
+            "drain" if cure_of is None else "cures",
+            list[Cylinder](),
+            ~wanted | plans.is_known,
+        )
         if diameter <= _LEAST_DIAMETER_STEPS * self._grid.resolution:
             hopeless = np.ones(count, bool)
         for attempt in range(count + _MOST_RETRIES + 1):
             fitter = Fitter(probe, diameter / 2, ~hopeless, passable, longest)
-            holes, is_vented = Planner(fitter, least, barred).plan()
+            new, is_vented = Planner(fitter, least, barred).plan()
+            # The order does not depend on which were known.
+            holes = sorted(plans.holes + new, key=lambda hole: hole.polygon)
+            is_vented |= plans.is_vented
             left = wanted & ~np.append(is_vented, False)[found.polygon_of]
             to_fill = left & may_stay_solid
             to_fill |= self._too_small(probe, left & ~to_fill, least, diameter) & may_be_filled
-            region, failed = self._tried(voids, to_fill, holes)
+            region, failed = self._tried(voids, to_fill, holes, new)
             if not failed:
                 break
             barred += [hole.drill for hole in failed]
             if attempt >= _MOST_RETRIES:
                 hopeless = hopeless | np.isin(found.void_of, found.void_of[[hole.polygon for hole in failed]])
+        plans.keep(new, is_vented)
         for hole in holes:
             self._record(hole.drill, source, None if cure_of is None else int(cure_of[hole.polygon]))
         self._record_fills(probe, to_fill, source)
@@ -192,19 +203,32 @@ class _Drainer:
         return region
 
     def _tried(
-        self, voids: _ChosenVoids, to_fill: Flags, holes: list[Planned]
+        self, voids: _ChosenVoids, to_fill: Flags, holes: list[Planned], new: list[Planned]
     ) -> tuple[Region, list[Planned]]:
-        """The region with these holes, and those of them that make an island or do not vent their polygon."""
-        call, grid, drills = self._call, self._grid, [hole.drill for hole in holes]
+        """The region with the holes, and the new ones that make an island or do not vent their polygon."""
+        call, grid = self._call, self._grid
         filled = self._plugged(voids.region, voids.probe, to_fill)
-        region = drilled(call, grid, filled, self._stack.z, drills)
-        if not holes:
+        region = drilled(call, grid, filled, self._stack.z, [hole.drill for hole in holes])
+        if not new:
             return region, []
-        fails = makes_islands(call, replace(self._stack, region=filled), region, drills)
+        fails = makes_islands(call, replace(self._stack, region=filled), region, [hole.drill for hole in new])
         if not fails.any():
-            after, polygons = self.probe(region, voids.pixel), np.array([hole.polygon for hole in holes])
-            fails = is_among(after.at(voids.probe.middles(polygons)), after.voids.is_sealed)
-        return region, [hole for hole, has_failed in zip(holes, fails.tolist(), strict=True) if has_failed]
+            fails = self._stay_sealed(voids, region, new)
+        return region, [hole for hole, has_failed in zip(new, fails.tolist(), strict=True) if has_failed]
+
+    def _stay_sealed(self, voids: _ChosenVoids, region: Region, holes: list[Planned]) -> Flags:
+        """What is vented within some of the layers is so within all. Those of the holes are tried first."""
+        z, boundaries = self._stack.z, self._stack.boundaries
+        middles = voids.probe.middles(np.array([hole.polygon for hole in holes]))
+        low = min(middles[:, 2].min(), *(hole.drill.box[0, 2] for hole in holes))
+        start, stop = (
+            (np.searchsorted(z, [low, middles[:, 2].max()]) + np.array([-1, 2])).clip(0, len(z)).tolist()
+        )
+        some = voids_of(self._call, self._grid, region.rings.layers(start, stop), voids.pixel)
+        after = Probe(self._call, self._grid, some, z[start:stop], boundaries[start : stop + 1])
+        if is_among(after.at(middles), some.is_sealed).any():
+            after = self.probe(region, voids.pixel)
+        return is_among(after.at(middles), after.voids.is_sealed)
 
     def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
         """The sealed rings that lie in what was a trap before any hole. All other voids are open ones."""
@@ -301,7 +325,7 @@ class _Drainer:
             )
 
     def probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = voids_of(self._call, self._grid, region.rings, pixel)
+        voids = recalled_voids(self._call, self._grid, region.rings, pixel, self._memo)
         return Probe(self._call, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 

@@ -16,6 +16,7 @@ from gpu_pipeline.operations.islands import unsupported
 from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.region import Draft, Region
+from gpu_pipeline.operations.resting import in_doubt
 from gpu_pipeline.operations.voids import printed_layers
 
 _STEP_MM, _MOST_STEPS = 0.05, 20_000
@@ -42,10 +43,18 @@ def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cyl
     grid, z = before.grid, before.z
     boxes = np.array([drill.box for drill in drills])
     firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
-    near = np.zeros(len(z), bool)
-    for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
-        near[first : stop + 1] = True
-    new = _islands_in(call, grid, after.rings, near)
+    rings, shapes = after.rings, shapes_of(call, after.rings)
+    is_outer, is_near, extents = (
+        shapes.doubled_areas > 0,
+        np.zeros(rings.ring_count, bool),
+        grid.to_mm(shapes.boxes),
+    )
+    lowest = printed_layers(rings).start + 1
+    for box, first, stop in zip(boxes, firsts.tolist(), stops.tolist(), strict=True):
+        own = slice(*rings.layer_offsets[np.minimum([max(first, lowest), stop + 1], len(z))])
+        is_near[own] |= ((extents[own, 0] <= box[1, :2]) & (extents[own, 1] >= box[0, :2])).all(axis=1)
+    near = rings.layers_with(in_doubt(call, rings, is_near & is_outer, np.append(is_outer, False)))
+    new = _islands_in(call, grid, rings, near)
     if new.ring_count:
         new = new.selected(~unchanged_in(call, new, _islands_in(call, grid, before.region.rings, near)))
     is_guilty = np.zeros(len(drills), bool)

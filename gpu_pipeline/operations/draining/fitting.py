@@ -42,6 +42,11 @@ _WIDEST_GROOVE_MM = 12.0
 _SIGHT_MM = np.r_[0.25:6:0.25, 6:31:1.0]
 
 
+def sight_mm(radius: float) -> float:
+    """Nothing that is further than this from a part bears on the holes in it."""
+    return float(_SIGHT_MM[-1]) + 4 * (radius + MARGIN_MM) + _FREE_MM
+
+
 class Fit(NamedTuple):
     drill: Cylinder
     roughness: float

@@ -29,7 +29,6 @@ _FLOORS_AT_ONCE, _WAYS_AT_ONCE, _FEW_WAYS = 256, 256, 6
 class Planned(NamedTuple):
     polygon: int
     drill: Cylinder
-    target: int
 
 
 class Planner:
@@ -44,6 +43,8 @@ class Planner:
         for lower, upper in self._links.T.tolist():
             self._above.setdefault(lower, []).append(upper)
         self._holes: list[Planned] = []
+        self._targets: dict[int, int] = {}
+        """Where the hole of each polygon ends."""
         self._axes = np.empty((0, 2, 3))
         self._reach = np.zeros(len(self._wanted), np.int64)
         """For each polygon, how many holes vent it."""
@@ -145,7 +146,8 @@ class Planner:
                         best[polygon] = fit, target
         for polygon, (fit, target) in sorted(best.items()):
             if not self._reach[polygon] and self._is_clear(fit.drill):
-                self._holes.append(Planned(polygon, fit.drill, target))
+                self._holes.append(Planned(polygon, fit.drill))
+                self._targets[polygon] = target
                 self._axes = np.append(self._axes, [[fit.drill.inner_end, fit.drill.outer_end]], axis=0)
                 self._reach[list(self._upward(polygon, lambda _: True))] += 1
 
@@ -167,6 +169,6 @@ class Planner:
         for hole in self._holes[::-1]:
             if not self._is_worth_a_hole(hole.polygon, others=1):
                 own = set(self._upward(hole.polygon, lambda polygon: self._reach[polygon] == 1))
-                if not any(other.target in own for other in self._holes):
+                if not any(self._targets[other.polygon] in own for other in self._holes):
                     self._reach[list(self._upward(hole.polygon, lambda _: True))] -= 1
                     self._holes = [other for other in self._holes if other is not hole]

@@ -7,11 +7,14 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import taken_up
 from gpu_pipeline.geometry.cylinders import Vectors
 from gpu_pipeline.geometry.edges import RingEdges, as_pairs
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.hatching import inner_points
-from gpu_pipeline.geometry.locating import NO_RING, innermost
+from gpu_pipeline.geometry.locating import NO_RING
+from gpu_pipeline.operations.searching import rings_around
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 from gpu_pipeline.operations.voids import Voids
 
@@ -43,6 +46,12 @@ class Probe:
         shares = voids.volumes(self.grid, self.boundaries)[inside]
         return np.bincount(voids.polygon_of[inside], shares, len(inside)).astype(float)
 
+    @cached_property
+    def rings(self) -> RingSet:
+        rings = taken_up(self.call, self.voids.outlines)
+        rings.store.shapes = self.voids.shapes
+        return rings
+
     @property
     def layers(self) -> Indices:
         """The layer of each polygon."""
@@ -56,14 +65,9 @@ class Probe:
         flat, (low, high), voids = points.reshape(-1, 3), self.bounds, self.voids
         found = np.where(flat[:, 2] < low[2], PLATE, OUTSIDE)
         within = np.flatnonzero(((flat >= low) & (flat < high)).all(axis=1))
-        rings = innermost(
-            voids.outlines,
-            voids.shapes,
-            np.arange(voids.outlines.ring_count),
-            self.layers_at(flat[within, 2]),
-            (self.grid.steps(flat[within, :2]) - self.grid.origin).astype(np.int64),
-            self.call.cancel.raise_if_cancelled,
-        )
+        flat = flat.take(within, axis=0)
+        steps = (self.grid.steps(flat[:, :2]) - self.grid.origin).astype(np.int64)
+        rings = rings_around(self.call, self.rings, self.layers_at(flat[:, 2]), steps)
         within, rings = within[rings != NO_RING], rings[rings != NO_RING]
         found[within] = np.where(voids.shapes.doubled_areas[rings] > 0, MATERIAL, rings)
         return found.reshape(points.shape[:-1])

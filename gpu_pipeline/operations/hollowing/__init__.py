@@ -67,7 +67,11 @@ def hollow(call: Call, layers: Draft, measured: Draft, wall: float, memo: Memo) 
         rings = RingSet.of(on_host(call, layers.region.rings).with_holes(on_host(call, cavity.rings)))
         region = Region(rings, cavity.fallbacks)
     low_confidence = _low_confidence(layers, measured, is_hollow, wall)
-    lost = _areas(call, grid, layers.region.rings) - _areas(call, grid, region.rings)
+    lost = (
+        _areas(call, grid, layers.region.rings) - _areas(call, grid, region.rings)
+        if is_leaky
+        else _areas(call, grid, cavity.rings)
+    )
     return replace(
         layers,
         region=Region(region.rings, low_confidence).flagged_as(layers.region, region),

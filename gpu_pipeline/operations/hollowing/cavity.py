@@ -12,18 +12,13 @@ from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.ring_tree import RingShapes
+from gpu_pipeline.geometry.separating import separate_parts
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.operations.hollowing.cells import Cells, Surface, cells_of, surface_of
 from gpu_pipeline.operations.hollowing.contours import CavityOutlines
 from gpu_pipeline.operations.hollowing.depths import measure_depths
 from gpu_pipeline.operations.hollowing.device_depths import cells_on_device
-from gpu_pipeline.operations.hollowing.lattice import (
-    LEAST_WIDTH,
-    Lattice,
-    LatticePart,
-    pitch_for,
-    separate_parts,
-)
+from gpu_pipeline.operations.hollowing.lattice import LEAST_WIDTH, Lattice, LatticePart, pitch_for
 from gpu_pipeline.operations.hollowing.samples import sample_surface
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.memo import Memo, fingerprints_of, key_of
@@ -37,6 +32,8 @@ PROGRESS_PER_LAYER = 4
 # A wall that is too thin does more harm than one that is too thick.
 _MARGIN = 0.02
 _FEWEST_STEPS_PER_PITCH = 32
+# Gaps between parts that are narrower than this save too few nodes to pay for a lattice more.
+_GAP_PITCHES = 16
 _FEWEST_LEVELS, _SLAB_NODES = 8, 1 << 21
 
 
@@ -86,7 +83,7 @@ def _parts(
     rings, resolution = solid.region.rings, solid.grid.resolution
     (boxes, areas), sizes, least_size = shapes_of(call, rings), rings.ring_sizes, 2 * wall + LEAST_WIDTH
     pitch = _pitch(wall, heights, resolution)
-    for members in map(np.sort, separate_parts(boxes, pitch / resolution, least_size / resolution)):
+    for members in separate_parts(boxes, _GAP_PITCHES * pitch / resolution, least_size / resolution):
         layers = rings.ring_layers[members]
         low, high = solid.boundaries[[layers.min(), layers.max() + 1]].tolist()
         if high - low < least_size:

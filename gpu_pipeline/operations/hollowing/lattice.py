@@ -8,7 +8,6 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.ring_tree import RingShapes
 
@@ -16,8 +15,6 @@ LEAST_WIDTH = 1.0
 """In millimetres. A cavity is left solid unless a ball this wide fits in it somewhere."""
 
 _WIDEST_PITCH = 0.4
-# Gaps between parts that are narrower than this save too few nodes to pay for a lattice more.
-_GAP_PITCHES = 16
 
 
 @dataclass(frozen=True)
@@ -58,25 +55,6 @@ class Lattice:
 def pitch_for(wall: float) -> float:
     """At a pointed notch the lattice thins the wall by about pitch² / (2 wall). That is kept to 0.04 mm."""
     return min(_WIDEST_PITCH, sqrt(0.08 * wall), wall / 2)
-
-
-def separate_parts(boxes: NDArray[np.int32], step: float, least_width: float) -> list[Indices]:
-    """The rings with these boxes, in groups that wide gaps divide. Narrow groups are left out."""
-    groups, waiting = [], [np.arange(len(boxes))] if len(boxes) else []
-    while waiting:
-        members = waiting.pop()
-        own = boxes[members]
-        if (own[:, 1].max(axis=0) - own[:, 0].min(axis=0)).min() < least_width:
-            continue
-        for axis in range(2):
-            order = np.argsort(own[:, 0, axis])
-            gaps = own[order[1:], 0, axis] - np.maximum.accumulate(own[order[:-1], 1, axis])
-            if len(cuts := np.flatnonzero(gaps > _GAP_PITCHES * step)):
-                waiting += np.split(members[order], cuts + 1)
-                break
-        else:
-            groups.append(members)
-    return groups
 
 
 @dataclass(frozen=True, eq=False)

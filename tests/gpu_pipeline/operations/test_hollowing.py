@@ -8,7 +8,13 @@ from manifold3d import Manifold
 
 from benchmarks.hollowing import cavity_points, distances_to
 from gpu_pipeline import Assembly, CancelledError, CancelToken, InputError, Mesh, Settings, Slicer
+from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.outlines import HostFeed
+from gpu_pipeline.batching.union import unite_on_device
 from gpu_pipeline.operations.hollowing import LOW_CONFIDENCE, cavity, device_depths, samples
+from gpu_pipeline.operations.hollowing.cells import cells_of, surface_of
+from gpu_pipeline.operations.hollowing.contours import CavityOutlines
+from gpu_pipeline.operations.hollowing.lattice import Lattice
 from tests.gpu_pipeline.expectations import as_bytes, assert_regions, made_by
 from tests.shapes import box, sheet, without_faces
 
@@ -117,6 +123,35 @@ def test_slabs_of_any_size_give_the_same_bytes(tuned, monkeypatch):
     in_slabs = made_by("gpu", tuned().slice(ball, settings))
     assert "depths" in {timing.stage for timing in in_slabs.timings}
     assert as_bytes(in_slabs) == as_bytes(whole)
+
+
+def test_the_kernels_that_trace_the_cavity_agree_with_their_twin_and_enclose_its_nodes(tuned):
+    """The depths are noise, so that every kind of square occurs."""
+    random, slicer = np.random.default_rng(1), tuned(batch_segments=500)
+    lattices = [Lattice(1.0, 1000, (x, -5000), 0.0, (7, 11, 13)) for x in (0, 20_000)]
+    fields = [
+        np.pad(random.integers(-200, 400, (3, 7, 9), np.int16), 2, constant_values=-300) for _ in lattices
+    ]
+    fields = [np.where(field > 0, field + 64, field) for field in fields]
+    parts = [
+        (lattice, surface_of(cells_of(field, lattice, slice(0, 7)), lattice, CancelToken()))
+        for lattice, field in zip(lattices, fields, strict=True)
+    ]
+    heights = np.array([-1, 1.5, 2, 2.25, 3, 3.7, 4, 9])
+    outlines, call = CavityOutlines(parts, heights), Call("test", Settings(), None, None)
+
+    def traced():
+        made = (outlines, HostFeed(call, outlines))
+        return [unite_on_device(call, one, "positive", fetch=True) for one in made]
+
+    (by_kernels, failures), (by_twin, _) = slicer._run(call, traced)
+    assert not failures and "contours" in {timing.stage for timing in call.timings()}
+    assert np.array_equal(by_kernels.store.points, by_twin.store.points)
+    for layer, level in ((2, 2), (4, 3)):
+        loops = [shapely.Polygon(loop) for loop in by_kernels.gathered().layer(layer).loops()]
+        for lattice, field in zip(lattices, fields, strict=True):
+            y, x = np.indices(field.shape[1:]) * 1000 + np.reshape(lattice.corner[::-1], (2, 1, 1))
+            assert np.array_equal(sum(shapely.contains_xy(one, x, y) for one in loops) % 2, field[level] > 0)
 
 
 def test_inner_faces_leave_no_walls_and_negatives_do(slicer):
