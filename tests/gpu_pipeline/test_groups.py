@@ -143,7 +143,7 @@ def test_results_are_cached_and_an_unmoved_group_is_not_measured_again(tuned, mo
     assert not slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
     assert slicer.slice_groups([hollowed, (cube(20), {})], FINE).reused
     assert not slicer.slice_groups([hollowed, (cube(20), {"offset": 1})], FINE).reused
-    monkeypatch.delattr(cavity, "tidy")
+    monkeypatch.delattr(cavity, "surface_of")
     assert made_by("gpu", slicer.slice_groups([hollowed, (cube(-20.37), {})], FINE)).hollowed_volume
 
 
