@@ -8,7 +8,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, EdgeList, Points, as_pairs, extents_of, map_layers
+from gpu_pipeline.geometry.edges import ON_EDGE_STEPS, EdgeList, Points, as_pairs, extents_of, map_layers
 from gpu_pipeline.geometry.proximity import edges_near
 from gpu_pipeline.geometry.rings import Rings
 
@@ -57,14 +57,13 @@ def _sees(outline: EdgeList, target: EdgeList, looks: Looks, farthest: int, chec
         is_near = (np.abs(ways) < farthest) & ((aheads[eye] == 0) | ((aheads[eye].conj() * ways).real > 0))
         found.append(_nearest_in_sectors(eye[is_near], ways[is_near]))
     eye, ways = _nearest_in_sectors(*map(np.concatenate, zip(*found, strict=True)))
-    # An eye may lie on the outline, which must not block its view.
-    starts = eyes[eye] + (HAIRLINE_STEPS * ways / np.abs(ways).clip(1)).round()
     is_seen = np.zeros(len(eyes), bool)
     # The nearest point of all is nearly always in sight, which spares the test of the others.
     for lines in (first_greatest(eye, -np.abs(ways)), np.arange(len(eye))):
         lines = lines[~is_seen[eye[lines]]]
-        ends = eyes[eye[lines]] + ways[lines]
-        is_seen[eye[lines[_in_sight(outline, layers[eye[lines]], starts[lines], ends, checkpoint)]]] = True
+        own, starts = eye[lines], eyes[eye[lines]]
+        clear = _in_sight(outline, layers[own], starts, starts + ways[lines], checkpoint, spares_near=True)
+        is_seen[own[clear]] = True
     return is_seen
 
 
@@ -80,14 +79,23 @@ def _nearest_in_sectors(eye: Indices, ways: Points) -> tuple[Indices, Points]:
 
 
 def _in_sight(
-    outline: EdgeList, layers: Indices, starts: Points, ends: Points, checkpoint: Checkpoint
+    outline: EdgeList,
+    layers: Indices,
+    starts: Points,
+    ends: Points,
+    checkpoint: Checkpoint,
+    spares_near: bool = False,
 ) -> Flags:
-    """Whether each segment crosses no edge of its layer."""
+    """Whether each segment crosses no edge of its layer.
+
+    An eye may lie on the outline, which with `spares_near` does not block its view.
+    """
     clear = np.ones(len(starts), bool)
     for line, edge in meeting(extents_of(layers, starts, ends), outline.extents(), checkpoint):
         a, b, c, d = starts[line], ends[line], outline.starts[edge], outline.ends[edge]
         crosses = (_is_left(a, b, c) != _is_left(a, b, d)) & (_is_left(c, d, a) != _is_left(c, d, b))
-        clear[line[crosses]] = False
+        line, edge = line[crosses], edge[crosses]
+        clear[line[~(outline.are_near(edge, starts[line], ON_EDGE_STEPS) & spares_near)]] = False
     return clear
 
 

@@ -4,7 +4,9 @@
 // A thread has one sector of one look, and tries the target's nearest point in it.
 
 #include "stages/search/walk.wgsl"
-#include "stages/move_edges/records.wgsl"
+
+// An eye may lie on the outline, which must not block its view.
+const ON_EDGE = 2;
 
 @group(0) @binding(6) var<storage, read> looks: array<Look>;
 @group(0) @binding(7) var<storage, read_write> sightings: array<atomic<u32>>;
@@ -28,14 +30,16 @@ fn way_to(edge: RingEdge, point: vec2i) -> vec2i {
     return edge.start - point + vec2i(nearest(halves_along(along.x, part)), nearest(halves_along(along.y, part)));
 }
 
-fn is_in_sight(layer: u32, a: vec2i, b: vec2i) -> bool {
+fn is_in_sight(layer: u32, a: vec2i, b: vec2i, spares_near: bool) -> bool {
     var walk = walk_in(layer);
     while is_walking(walk) {
         let number = advance(&walk, box_of(a, b));
         if number != NONE {
             let c = ring_edges[number].start;
             let d = ring_edges[number].end;
-            if (turn(b - a, c - a) > 0) != (turn(b - a, d - a) > 0) && (turn(d - c, a - c) > 0) != (turn(d - c, b - c) > 0) {
+            let straddles = (turn(b - a, c - a) > 0) != (turn(b - a, d - a) > 0);
+            let crosses = straddles && (turn(d - c, a - c) > 0) != (turn(d - c, b - c) > 0);
+            if crosses && !(spares_near && is_near(d - c, a - c, ON_EDGE)) {
                 return false;
             }
         }
@@ -73,15 +77,10 @@ fn main() {
     if !has_arrived(walk) {
         give_up(look.layer);
     }
-    if !is_below(least, farthest) || !is_in_sight(look.layer, look.origin, look.eye) {
+    if !is_below(least, farthest) || !is_in_sight(look.layer, look.origin, look.eye, false) {
         return;
     }
-    // An eye may lie on the outline, which must not block its view.
-    var start = look.eye;
-    if any(shortest != vec2i()) {
-        start += scaled_to(shortest, HAIRLINE).vector;
-    }
-    if is_in_sight(look.layer, start, look.eye + shortest) {
+    if is_in_sight(look.layer, look.eye, look.eye + shortest, true) {
         atomicStore(&sightings[index / SECTORS], 1u);
     }
 }

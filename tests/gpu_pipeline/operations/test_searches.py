@@ -206,6 +206,14 @@ def test_what_is_seen(searched, place):
     assert searched(searching.sees, region, target, looks, 1000).tolist() == [row[3] for row in rows]
 
 
+def test_an_eye_on_the_outline_sees_along_it(searched):
+    region = Rings.of_loops([np.array([(0, 0), (20_000, 0), (20_000, 20_000), (5900, 5900)])])
+    target = Rings.of_loops([np.array([(9455, 9302), (12_000, 9302), (12_000, 11_000)])])
+    eyes = np.array([0, 5717 + 5717j, 5717 + 5718j])
+    looks = Looks(np.zeros(3, int), eyes, eyes, 0 * eyes)
+    assert searched(searching.sees, region, target, looks, 15_000).all()
+
+
 def test_the_device_sees_what_its_twin_sees(slicer):
     random, found = np.random.default_rng(10), []
     eyes = as_points(random.integers(0, 24_000, (400, 2)))
