@@ -28,14 +28,21 @@ def taken_up(call: Call, rings: Rings) -> RingSet:
     """A stack's rings. Their points are put in the device cache, since most work reads them twice."""
     if call.pipeline is None:
         return RingSet.of(rings)
-    store, count = call.pipeline.cache.store_of(rings), len(rings.points)
-    if count > _FEW_POINTS and not store.pages and call.pipeline.cache.resize(store, count):
+    return cached(call, RingSet.whole(call.pipeline.cache.store_of(rings), rings.layer_offsets))
+
+
+def cached(call: Call, rings: RingSet) -> RingSet:
+    """The same rings. If they are a whole store that only the host has, it is put in the device cache."""
+    store, points = rings.store, rings.store.points
+    if points is None or len(points) <= _FEW_POINTS or store.pages or not rings.is_whole:
+        return rings
+    if call.pipeline and call.pipeline.cache.resize(store, len(points)):
         with call.timed("upload"):
-            parts = store.page_parts(0, count)
+            parts = store.page_parts(0, len(points))
             call.gpu.runner.load(
-                [load for page, _, part in parts for load in loads_of(page, 0, rings.points[part])]
+                [load for page, _, part in parts for load in loads_of(page, 0, points[part])]
             )
-    return RingSet.whole(store, rings.layer_offsets)
+    return rings
 
 
 def handed_over(call: Call, rings: RingSet) -> Rings:

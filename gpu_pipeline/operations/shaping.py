@@ -1,6 +1,6 @@
 """Booleans and offsets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -112,21 +112,15 @@ def only_where_present(
 
 def spliced(call: Call, rings: RingSet, others: RingSet, layers: NDArray[np.bool_]) -> RingSet:
     """The rings with these layers taken from the others. Shapes that are known stay so."""
-    sources = rings, others
     runs = [(int(layers[start]), start, stop) for start, stop in pairwise(run_offsets(layers).tolist())]
-    hosted = [on_host(call, one) for one in sources]
+    hosted = on_host(call, rings), on_host(call, others.in_layers(layers))
     result = RingSet.of(Rings.stacked([hosted[which].layers(start, stop) for which, start, stop in runs]))
     if rings.store.shapes is not None:
-        kept, taken = rings.in_layers(~layers), others.in_layers(layers)
-        result.store.shapes = merged_shapes([(one, shapes_of(call, one)) for one in (kept, taken)])
+        parts = rings.in_layers(~layers), others.in_layers(layers)
+        order = np.argsort(np.concatenate([one.ring_layers for one in parts]), kind="stable")
+        boxes, areas = zip(*(shapes_of(call, one) for one in parts), strict=True)
+        result.store.shapes = RingShapes(np.concatenate(boxes), np.concatenate(areas)).picked(order)
     return result
-
-
-def merged_shapes(parts: Sequence[tuple[RingSet, RingShapes]]) -> RingShapes:
-    """Those of layers that have the rings of each part in turn."""
-    order = np.argsort(np.concatenate([rings.ring_layers for rings, _ in parts]), kind="stable")
-    boxes, areas = zip(*(shapes for _, shapes in parts), strict=True)
-    return RingShapes(np.concatenate(boxes)[order], np.concatenate(areas)[order])
 
 
 def without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.float64]) -> RingSet:

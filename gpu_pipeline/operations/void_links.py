@@ -85,7 +85,7 @@ def _rings_near(call: Call, rings: RingSet, pairs: Indices, boxes: Indices) -> R
         is_near[layers[ring] - pairs[box], numbers[ring]] = True
     is_upper, numbers = np.nonzero(is_near)
     order = np.argsort(pairs := rings.ring_layers[numbers] - is_upper, kind="stable")
-    near = on_host(call, rings).picked(
-        numbers[order], np.searchsorted(pairs[order], np.arange(rings.layer_count))
-    )
-    return RingSet.of(near)
+    layer_offsets = np.searchsorted(pairs[order], np.arange(rings.layer_count))
+    near = RingSet.of(on_host(call, rings).picked(numbers[order], layer_offsets))
+    near.store.shapes = shapes_of(call, rings).picked(numbers[order])
+    return near

@@ -15,7 +15,7 @@ from gpu_pipeline.arrays.host_memory import bytes_held
 from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import handed_over
+from gpu_pipeline.batching.ring_transfers import cached, handed_over
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import RingShapes
@@ -117,7 +117,7 @@ def recalled_voids(call: Call, grid: Grid, rings: RingSet, pixel: float | None, 
     found = _FOUND.setdefault(rings, {})
     if (call.engine, pixel) in found:
         return found[call.engine, pixel]
-    shapes = shapes_of(call, rings)
+    shapes = shapes_of(call, cached(call, rings))
     corner = shapes.bounds[0].astype(np.int32)
     arrays = fingerprints_of(call, rings), shapes.boxes - corner, rings.layer_offsets
     if known := memo.get(key := key_of(call, ("voids", grid.resolution, pixel), *arrays)):
@@ -184,7 +184,7 @@ def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) ->
     slit &= (counts[1] > 0) | (ring_counts(call, grown.rings)[1] > 0)
     if not slit.any():
         return Region(rings, grown.fallbacks), slit
-    return Region(spliced(call, rings, grown.rings, slit), grown.fallbacks), slit
+    return Region(cached(call, spliced(call, rings, grown.rings, slit)), grown.fallbacks), slit
 
 
 def _hole_sizes(call: Call, rings: RingSet) -> Indices:

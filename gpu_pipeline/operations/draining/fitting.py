@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, offsets_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.geometry.cylinders import Cylinder, Vectors, edges_within, rims
 from gpu_pipeline.geometry.edges import as_pairs, rings_in
 from gpu_pipeline.operations.draining.probe import MATERIAL, PLATE, Probe, is_among
@@ -183,11 +183,16 @@ class Fitter:
         return lengths - ends, shares
 
     def _refined(self, ways: Ways, starts: Vectors, inside: Vectors, outside: Vectors) -> Vectors:
+        """Bisects each ray. Every point that it might come to is probed at once, in one trip."""
+        depths = np.stack([inside, outside], axis=2)
         for _ in range(_HALVINGS):
-            halfway = np.fmax((inside + outside) / 2, inside)
-            is_air = self.probe.at(starts + ways.directions[:, None] * halfway[..., None]) == OUTSIDE
-            inside, outside = np.where(is_air, inside, halfway), np.where(is_air, halfway, outside)
-        return outside
+            halfway = np.fmax((depths[..., :-1] + depths[..., 1:]) / 2, depths[..., :-1])
+            depths = np.insert(depths, np.arange(1, depths.shape[2]), halfway, axis=2)
+        points = starts[:, :, None] + ways.directions[:, None, None] * depths[..., :-1, None]
+        is_air, at = self.probe.at(points) == OUTSIDE, np.zeros((*inside.shape, 1), np.int64)
+        for halving in reversed(range(_HALVINGS)):
+            at += ~np.take_along_axis(is_air, at + 2**halving, axis=2) * 2**halving
+        return np.take_along_axis(depths, at + 1, axis=2)[..., 0]
 
     def _inward_fit(self, origin: Vectors, axis: Vectors, inner: float, outer: float) -> Fit | None:
         """A hole into another void that is drained. It must keep off the model's surface altogether."""
@@ -232,17 +237,21 @@ class Fitter:
         ]
         if not len(rings):
             return np.empty((0, 2, 3)), rings
-        firsts, sizes = outlines.ring_offsets[rings], outlines.ring_sizes[rings]
-        points, offsets = outlines.points.take(ranges(firsts, sizes), axis=0), offsets_of(sizes)
+        firsts, offsets = outlines.ring_offsets[rings], offsets_of(outlines.ring_sizes[rings])
+        stops = outlines.ring_offsets[rings + 1].tolist()
+        points = np.concatenate(
+            [outlines.points[first:stop] for first, stop in zip(firsts.tolist(), stops, strict=True)]
+        )
         # An edge misses the box if both its ends are beyond one side. Few are left to measure.
         (left, bottom), (right, top) = (
             (probe.grid.steps(cylinder.box[:, :2]) - probe.grid.origin).astype(int).tolist()
         )
-        (x, y), following = points.T, cyclic_next(offsets)
+        x, y = points.T.copy()
         sides = _bits(x < left - 1, x > right + 1, y < bottom - 1, y > top + 1)
-        near = np.flatnonzero(sides & sides[following] == 0)
-        owners = rings[np.searchsorted(offsets, near, "right") - 1]
-        ends = probe.grid.to_mm(np.stack([points[near], points[following[near]]], axis=1))
+        near = np.flatnonzero(sides & cyclic_next_values(sides, offsets) == 0)
+        rows = np.searchsorted(offsets, near, "right") - 1
+        owners, following = rings[rows], np.where(near + 1 == offsets[rows + 1], offsets[rows], near + 1)
+        ends = probe.grid.to_mm(np.stack([points[near], points[following]], axis=1))
         heights = np.repeat(probe.z[probe.layers[owners], None], 2, axis=1)
         parts, rows = edges_within(cylinder, np.dstack([ends, heights]))
         return parts, owners[rows]

@@ -62,12 +62,13 @@ class Probe:
 
     def at(self, points: Vectors) -> Indices:
         """What lies at each point: a polygon of void, `OUTSIDE`, `MATERIAL` or `PLATE`."""
-        flat, (low, high), voids = points.reshape(-1, 3), self.bounds, self.voids
-        found = np.where(flat[:, 2] < low[2], PLATE, OUTSIDE)
-        within = np.flatnonzero(((flat >= low) & (flat < high)).all(axis=1))
-        flat = flat.take(within, axis=0)
-        steps = (self.grid.steps(flat[:, :2]) - self.grid.origin).astype(np.int64)
-        rings = rings_around(self.call, self.rings, self.layers_at(flat[:, 2]), steps)
+        # numpy is slow on rows of three.
+        columns, (low, high), voids = points.reshape(-1, 3).T.copy(), self.bounds[..., None], self.voids
+        found = np.where(columns[2] < low[2], PLATE, OUTSIDE)
+        within = np.flatnonzero(((columns >= low) & (columns < high)).all(axis=0))
+        columns = columns.take(within, axis=1)
+        steps = (self.grid.steps(columns[:2]) - np.array(self.grid.origin)[:, None]).astype(np.int32)
+        rings = rings_around(self.call, self.rings, self.layers_at(columns[2]), steps.T.copy())
         within, rings = within[rings != NO_RING], rings[rings != NO_RING]
         found[within] = np.where(voids.shapes.doubled_areas[rings] > 0, MATERIAL, rings)
         return found.reshape(points.shape[:-1])

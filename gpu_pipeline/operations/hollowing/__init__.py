@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.batching.ring_transfers import cached, on_host
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.findings import Fallback, loses_contour
 from gpu_pipeline.operations import shaping
@@ -119,7 +119,7 @@ def _covered(call: Call, grid: Grid, cavity: Region, solid: Region, wall: float)
 
 def _without_crumbs(call: Call, grid: Grid, cavity: Region, boundaries: NDArray[np.float64]) -> Region:
     """Drops the scraps that a pillar, or layers that pass over a narrow place, part from their cavity."""
-    rings = cavity.rings
+    rings = cached(call, cavity.rings)
     if not rings.ring_count:
         return cavity
     call.expect_more_layers(2 * rings.layer_count)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
+from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, map_threads
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
@@ -53,12 +54,14 @@ def find_cavity(call: Call, solid: Draft, wall: float, heights: NDArray[np.float
     parts = [(_key(call, part, prints[members]), part) for members, part in numbered]
     surfaces: dict[bytes, Surface] = {key: known for key, _ in parts if (known := memo.get(key))}
     unknown = {key: part for key, part in parts if key not in surfaces}
-    measured = [(_cells(call, part), part.lattice) for part in unknown.values()]
-    for key, surface in zip(
-        unknown, map_threads(lambda one: surface_of(*one, call.cancel), measured), strict=True
-    ):
-        surfaces[key] = surface
-        memo.put(key, surface, surface.nbytes)
+    # Another thread tidies each part while the next is measured.
+    tidying = [
+        Spread(partial(surface_of, lattice=part.lattice, cancel=call.cancel), [_cells(call, part)], helpers=1)
+        for part in unknown.values()
+    ]
+    for key, work in zip(unknown, tidying, strict=True):
+        (surfaces[key],) = work.finish()
+        memo.put(key, surfaces[key], surfaces[key].nbytes)
     return Cavity(
         CavityOutlines([(part.lattice, surfaces[key]) for key, part in parts], heights),
         all(_meets_every_level(part.lattice, heights) for _, part in parts),
