@@ -1,13 +1,12 @@
 """Builds the tree of some rings' edges on the device, batch by batch, and runs a search in it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of, split_by_weight
+from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of, ranges, split_by_weight
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import SentRings
@@ -23,29 +22,31 @@ _BATCH_LAYERS = 1 << 14
 _SPARE_PAIRS = 1 << 10
 
 
-@dataclass(frozen=True, eq=False)
-class Searched:
-    rings: RingSet
-    order: Indices
-    """The rings layer by layer, and within a layer so that neighbours lie close together."""
-
-
 class Tree:
     """Of one batch of layers. The device numbers the rings by `rows`, and their edges in that order."""
 
-    def __init__(self, call: Call, sets: Sequence[Searched], layers: range) -> None:
+    def __init__(self, call: Call, sets: Sequence[RingSet], layers: range, orders: Sequence[Indices]) -> None:
+        """`orders`, if there are any, have each set's rings layer by layer."""
         self._call, self.layers = call, layers
-        self.sets = [one.rings.layers(layers.start, layers.stop) for one in sets]
-        firsts = [one.rings.layer_offsets[layers.start] for one in sets]
-        self.rows = [
-            one.order[first : first + own.ring_count]
-            for one, own, first in zip(sets, self.sets, firsts, strict=True)
-        ]
+        self.sets = [rings.layers(layers.start, layers.stop) for rings in sets]
+        spans = [rings.layer_offsets[[layers.start, layers.stop]] for rings in sets]
+        self.rows = [np.arange(*span) for span in spans]
         """For each set, the numbers that the batch's rings have in all of it."""
-        before = offsets_of([own.ring_count for own in self.sets])[:-1] - firsts
-        self._order = np.concatenate([rows + shift for rows, shift in zip(self.rows, before, strict=True)])
+        self._order: Indices | Literal["by set"] = "by set"
+        if orders:
+            self.rows = [order[rows] for order, rows in zip(orders, self.rows, strict=True)]
+            shifts = offsets_of([len(rows) for rows in self.rows])[:-1] - [span[0] for span in spans]
+            self._order = np.concatenate(
+                [rows + shift for rows, shift in zip(self.rows, shifts, strict=True)]
+            )
         self.edge_counts = [int(own.ring_offsets[-1]) for own in self.sets]
         self.given_up = np.zeros(len(layers), bool)
+
+    def edges_of(self, first_set: RingSet) -> Indices | slice:
+        """The numbers that the batch's edges of the first set have in all of it."""
+        if isinstance(self._order, str):
+            return slice(*first_set.layer_point_offsets[[self.layers.start, self.layers.stop]])
+        return ranges(first_set.ring_offsets[self.rows[0]], first_set.ring_sizes[self.rows[0]])
 
     def answers(
         self,
@@ -66,7 +67,7 @@ class Tree:
         self, kernels: Sequence[Kernel], uploads: dict[Array, NDArray[Any]], items: int, distance: int = 0
     ) -> Indices:
         """(2, n): what a search from every edge lists. Each is a number below `items`."""
-        rings, edges = len(self._order), sum(self.edge_counts)
+        rings, edges = sum(map(len, self.rows)), sum(self.edge_counts)
         room, mask = 2 * rings + edges // 8 + _SPARE_PAIRS, (4 << rings.bit_length()) - 1
         for _ in range(2):
             recording = self._recording(
@@ -119,18 +120,28 @@ class Tree:
 
 
 def search_layers(
-    call: Call, sets: Sequence[Searched], ask: Callable[[Tree], None], threads: Indices | int = 0
+    call: Call,
+    sets: Sequence[RingSet],
+    ask: Callable[[Tree], None],
+    threads: Indices | int,
+    wanted: Flags,
+    orders: Sequence[Indices] = (),
 ) -> Flags:
-    """Returns the layers that are left to the CPU. `threads` are offsets, of those that have no edge."""
-    offsets = np.sum([one.rings.layer_point_offsets for one in sets], axis=0) + threads
-    left = np.zeros(len(offsets) - 1, bool)
+    """Searches the wanted layers, and maybe others. Returns those that it gave up.
+
+    `threads` are the offsets by layer of the search's threads, if those do not go by the edges.
+    """
+    offsets = np.sum([rings.layer_point_offsets for rings in sets], axis=0) + threads
+    left = np.zeros(len(wanted), bool)
     waiting = split_by_weight(offsets, call.gpu.sizer.segments, _BATCH_LAYERS)
     while waiting:
         call.cancel.raise_if_cancelled()
-        tree = Tree(call, sets, layers := waiting.pop())
+        layers = waiting.pop()
+        if len(found := layers.start + np.flatnonzero(wanted[layers.start : layers.stop])) == 0:
+            continue
+        tree = Tree(call, sets, layers := range(found[0], found[-1] + 1), orders)
         try:
-            if all(tree.edge_counts):
-                ask(tree)
+            ask(tree)
         except (CorruptError, TooLargeError) as error:
             if isinstance(error, TooLargeError) and len(layers) > 1:
                 waiting += layers[: len(layers) // 2], layers[len(layers) // 2 :]

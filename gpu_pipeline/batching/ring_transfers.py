@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -90,7 +91,13 @@ class SentRings:
                     recording.copies_in.append(
                         Copy(page, edges.SOURCE_POINTS, size, first, sent + part.start)
                     )
-                self._first_points.append(rings.store.ring_offsets[rings.numbers] - span.start + sent)
+                has_gaps = len(span) > rings.ring_offsets[-1]
+                firsts = (
+                    rings.store.ring_offsets[rings.numbers] - span.start
+                    if has_gaps
+                    else rings.ring_offsets[:-1]
+                )
+                self._first_points.append(firsts + sent)
                 sent += len(span)
             else:
                 self._first_points.append(rings.ring_offsets[:-1] + sent)
@@ -100,26 +107,30 @@ class SentRings:
         recording.set_count(edges.SENT_COUNT, sent)
 
     def send_table(
-        self, recording: Recording, values: Sequence[ArrayLike], order: Indices | slice | None = None
+        self,
+        recording: Recording,
+        values: Sequence[ArrayLike],
+        order: Indices | Literal["by layer", "by set"] = "by layer",
     ) -> None:
         """`values` has, for each set, one value for all its rings or one for each.
 
-        The rings go layer by layer, unless `order` says otherwise. It numbers them through all the sets.
+        An `order` that is given ring by ring numbers them through all the sets.
         """
-        layers = np.concatenate([rings.ring_layers for rings in self._sets])
-        if order is None:
-            order = np.argsort(layers, kind="stable") if len(self._sets) > 1 else slice(None)
-        each = [
-            np.broadcast_to(value, rings.ring_count) for rings, value in zip(self._sets, values, strict=True)
-        ]
-        table = np.empty(len(layers), edges.SOURCE_RINGS.dtype)
-        table["layer"], table["value"] = layers[order], np.concatenate(each)[order]
-        table["first_point"] = np.concatenate(self._first_points)[order]
-        offsets = offsets_of(np.concatenate([rings.ring_sizes for rings in self._sets])[order])
+        starts = offsets_of([rings.ring_count for rings in self._sets])
+        table, sizes = np.empty(starts[-1], edges.SOURCE_RINGS.dtype), np.zeros(starts[-1] + 1, np.uint32)
+        for rings, value, first, start in zip(self._sets, values, self._first_points, starts, strict=False):
+            own = table[start : start + rings.ring_count]
+            own["first_point"], own["layer"], own["value"] = first, rings.ring_layers, value
+            sizes[start + 1 : start + 1 + rings.ring_count] = rings.ring_sizes
+        if isinstance(order, str) and order == "by layer" and len(self._sets) > 1:
+            order = np.argsort(table["layer"], kind="stable")
+        if isinstance(order, np.ndarray):
+            table, sizes[1:] = table.take(order), sizes[1:].take(order)
+        offsets = sizes.cumsum(out=sizes)
         recording.set_count(edges.SOURCE_COUNT, offsets[-1])
         recording.set_count(edges.RING_COUNT, len(table))
         recording.upload(edges.SOURCE_RINGS, table)
-        recording.upload(edges.RING_OFFSETS, offsets.astype(np.uint32))
+        recording.upload(edges.RING_OFFSETS, offsets)
 
 
 def _gathered_on_device(call: Call, rings: RingSet) -> Rings:

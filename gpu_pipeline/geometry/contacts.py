@@ -44,6 +44,8 @@ class Contacts:
 
     def of_polygons(self, numbers: Indices) -> Contacts:
         """The contacts of just these polygons, whose numbers must rise."""
+        if len(numbers) == len(self.counts):
+            return self
         kept = np.zeros(len(self.counts), bool)
         kept[numbers] = True
         own = kept[self.edges.polygons]

@@ -32,19 +32,24 @@ class Strands:
         # Line k lies at level k. An edge has its lower end but not its upper one, so crossings come in pairs.
         levels = (turned.imag - low[edges.polygons]) / spacings[edges.polygons] - 0.5
         above = np.ceil(levels).astype(np.int64)
-        sizes = np.abs(above[edges.following] - above)
-        lines = ranges(np.minimum(above, above[edges.following]), sizes)
-        edge = np.repeat(np.arange(len(sizes)), sizes)
-        following, polygons = edges.following[edge], edges.polygons[edge]
-        shares = (lines - levels[edge]) / (levels[following] - levels[edge])
-        places = turned[edge] + shares * (turned[following] - turned[edge])
+        next_above = above[edges.following]
+        crossed = np.flatnonzero(above != next_above)
+        sizes, following = np.abs(next_above - above)[crossed], edges.following[crossed]
+        lines, own = (
+            ranges(np.minimum(above, next_above)[crossed], sizes),
+            np.repeat(np.arange(len(sizes)), sizes),
+        )
+        slopes = (turned.real[following] - turned.real[crossed]) / (levels[following] - levels[crossed])
+        places = turned.real[crossed][own] + (lines - levels[crossed][own]) * slopes[own]
+        edge, polygons = crossed[own], edges.polygons[crossed][own]
         # One sort of whole numbers is far quicker than one for each key.
-        along = (places.real - places.real.min(initial=0)).astype(np.int64)
+        along = (places - places.min(initial=0)).astype(np.int64)
         order = np.argsort((polygons * count + lines) << 32 | along, kind="stable")
         first, last = order[::2], order[1::2]
-        middles = (places[first] + places[last]) / 2 * directions[polygons[first]]
-        lengths = (places[last] - places[first]).real
-        return Strands(polygons[first], lines[first], edge[first], edge[last], middles, lengths)
+        polygons, lines, starts, ends = polygons[first], lines[first], places[first], places[last]
+        heights = low[polygons] + (lines + 0.5) * spacings[polygons]
+        middles = ((starts + ends) / 2 + 1j * heights) * directions[polygons]
+        return Strands(polygons, lines, edge[first], edge[last], middles, ends - starts)
 
 
 def inner_points(edges: RingEdges) -> Points:

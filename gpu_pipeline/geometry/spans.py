@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
+from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest, run_offsets
+from gpu_pipeline.arrays.threads import WORKERS, map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting
 from gpu_pipeline.geometry.contacts import Contacts
 from gpu_pipeline.geometry.edges import Points, extents_of
@@ -25,7 +26,7 @@ _LEAST_BRIDGED_SHARE = 0.6
 # A strand whose middle is within this share of its length from a support lies on a ledge, and spans nothing.
 _LEDGE = 1 / 20
 _SAME_DIRECTION = math.sin(math.radians(0.5))
-_POLYGONS_AT_ONCE = 1 << 11
+_POLYGONS_AT_ONCE, _EDGES_PER_THREAD = 1 << 12, 1 << 13
 
 
 def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float64]:
@@ -33,19 +34,27 @@ def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float
 
     Only directions count in which most of the polygon is bridged. With none, the span is NaN.
     """
+
+    def measure(task: tuple[Contacts, Indices, Points]) -> NDArray[np.float64]:
+        checkpoint()
+        some, chosen, directions = task
+        return _spans(some.of_polygons(chosen), directions, checkpoint)
+
     spans = np.full(len(contacts.counts), np.nan)
     # A single contact faces itself only if it curls around the polygon.
     hopeful = np.flatnonzero((contacts.counts > 1) | (contacts.curls >= OPPOSITE))
     for start in range(0, len(hopeful), _POLYGONS_AT_ONCE):
         numbers = hopeful[start : start + _POLYGONS_AT_ONCE]
         some, tried = contacts.of_polygons(numbers), np.empty((0, len(numbers)), complex)
+        tasks = []
         for directions in _directions(some):
-            checkpoint()
             new = np.flatnonzero((np.abs((tried.conj() * directions).imag) > _SAME_DIRECTION).all(axis=0))
             tried = np.vstack([tried, directions])
             if len(new):
-                found = _spans(some.of_polygons(new), directions[new], checkpoint)
-                spans[numbers[new]] = np.fmin(spans[numbers[new]], found)
+                tasks.append((some, new, directions[new]))
+        threads = min(WORKERS, 1 + (len(some.held) + _LINES * len(numbers)) // _EDGES_PER_THREAD)
+        for (_, new, _), found in zip(tasks, map_threads(measure, tasks, threads), strict=True):
+            spans[numbers[new]] = np.fmin(spans[numbers[new]], found)
     return spans
 
 
@@ -73,14 +82,18 @@ def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> ND
     strands, count = Strands.of(edges, directions, _LINES), len(directions)
     first, last = strands.first_edges, strands.last_edges
     is_open = edges.by_polygon(np.logical_or, free)[strands.polygons]
-    is_opposite = np.abs(np.angle(edges.along[first] / edges.along[last])) >= OPPOSITE
-    anchors = ~free & (np.abs((edges.along / directions[edges.polygons]).imag) > _GRAZING * edges.lengths)
+    lengths = edges.lengths[first] * edges.lengths[last]
+    is_opposite = (edges.along[first].conj() * edges.along[last]).real <= math.cos(OPPOSITE) * lengths
+    anchors = ~free & (
+        np.abs((edges.along * directions.conj()[edges.polygons]).imag) > _GRAZING * edges.lengths
+    )
     is_bridged = ~is_open | anchors[first] & anchors[last] & is_opposite
     # A support that runs along a strand must turn, to hold an end of it too.
     suspects = np.flatnonzero(is_bridged & is_open & (contacts.curls > math.pi / 4)[strands.polygons])
     is_bridged[suspects] = ~_on_ledge(contacts, strands, suspects, checkpoint)
     bridged, longest = strands.lengths * is_bridged, np.zeros(count)
-    np.maximum.at(longest, strands.polygons, bridged)
+    starts = run_offsets(strands.polygons)[:-1]
+    longest[strands.polygons[starts]] = np.maximum.reduceat(bridged, starts)
     surplus = np.bincount(strands.polygons, bridged - _LEAST_BRIDGED_SHARE * strands.lengths, count)
     return np.where(surplus > 0, longest, np.nan)
 

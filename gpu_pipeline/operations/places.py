@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, first_greatest, run_offsets
+from gpu_pipeline.arrays.ragged import Indices, first_greatest, offsets_of, ranges, run_offsets
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
@@ -48,10 +48,9 @@ def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, st
     largest = polygons[first_greatest(level_keys, polygon_areas[polygons], _TIE)[worst]]
     call.cancel.raise_if_cancelled()
 
-    lows, highs = (
-        np.minimum.reduceat(boxes[polygons, 0], levels),
-        np.maximum.reduceat(boxes[polygons, 1], levels),
-    )
+    sizes = np.append(levels[1:], len(polygons))[worst] - levels[worst]
+    corners, firsts = boxes[polygons[ranges(levels[worst], sizes)]], offsets_of(sizes)[:-1]
+    lows, highs = np.minimum.reduceat(corners[:, 0], firsts), np.maximum.reduceat(corners[:, 1], firsts)
     has_neck, has_wall = (
         np.logical_or.reduceat(flags[polygons], starts) for flags in (joined.is_neck, joined.is_wall)
     )
@@ -64,7 +63,7 @@ def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, st
         areas=np.add.reduceat(polygon_areas[polygons], starts),
         volumes=np.add.reduceat(polygon_areas[polygons] * np.diff(stack.boundaries)[layers], starts),
         points=np.c_[points, stack.z[rings.ring_layers[largest]]],
-        boxes=grid.to_mm(np.stack([lows[worst], highs[worst]], axis=1)),
+        boxes=grid.to_mm(np.stack([lows, highs], axis=1)),
         spans=np.fmax.reduceat(joined.spans[polygons], starts),
         is_neck=has_neck & ~has_wall,
         engine=call.engine,
@@ -75,13 +74,14 @@ def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, st
 def _points_in(call: Call, rings: Rings, outer_of: Indices, polygons: Indices) -> NDArray[np.float64]:
     points, wanted = np.zeros(rings.ring_count, complex), np.zeros(rings.ring_count, bool)
     wanted[polygons] = True
+    wanted = wanted[outer_of]
 
     def find(layers: range) -> None:
         call.cancel.raise_if_cancelled()
         chosen = rings_in(rings, layers)
-        if len(chosen := chosen[wanted[outer_of[chosen]]]):
+        if len(chosen := chosen[wanted[chosen]]):
             edges = RingEdges.of(rings, chosen, outer_of)
             points[edges.outers] = inner_points(edges)
 
-    map_layers(find, rings)
+    map_layers(find, offsets_of(rings.ring_sizes * wanted)[rings.layer_offsets])
     return as_pairs(points[polygons]).round()

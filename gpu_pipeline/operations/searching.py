@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
 from gpu_pipeline.batching.call import Call
-from gpu_pipeline.batching.device_search import Searched, Tree, search_layers
+from gpu_pipeline.batching.device_search import Tree, search_layers
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.box_tree import nearby_order
@@ -27,8 +27,6 @@ from gpu_pipeline.stages import search
 _PROBES, _CONFIRMED, _SECTORS, _FREE, _CURL_PER_RADIAN = map(
     search.RECORDS.constant, ("PROBES_PER_RING", "CONFIRMED", "SECTORS", "FREE", "CURL_PER_RADIAN")
 )
-# A walk passes so many rings of a layer in any order.
-_FEW_RINGS = 64
 
 
 def rings_around(
@@ -53,23 +51,11 @@ def rings_around(
             raise CorruptError
         found[own] = np.append(rows, NO_RING)[answers]
 
-    if (left := _on_device(call, [rings.in_layers(asked)], ask, offsets) & asked).any():
+    if (left := _on_device(call, [rings.in_layers(asked)], ask, offsets)).any():
         with _on_cpu(call):
-            own, every = np.flatnonzero(left[layers]), np.arange(rings.ring_count)
-            hosted, shapes, checkpoint = (
-                on_host(call, rings),
-                shapes_of(call, rings),
-                call.cancel.raise_if_cancelled,
-            )
-            found[own] = innermost(
-                hosted,
-                shapes,
-                every,
-                layers[own],
-                points[own].astype(np.int64),
-                checkpoint,
-                all_inside=all_inside,
-            )
+            own, hosted, shapes = np.flatnonzero(left[layers]), on_host(call, rings), shapes_of(call, rings)
+            asking = layers[own], points[own].astype(np.int64), call.cancel.raise_if_cancelled
+            found[own] = innermost(hosted, shapes, numbers, *asking, all_inside=all_inside)
     return found
 
 
@@ -88,10 +74,8 @@ def areas_around(
 
 def surely_overlapping(call: Call, rings: RingSet, other: RingSet) -> Flags:
     """The outers with probes that lie well inside both regions. The rest may overlap too."""
-    found, areas = (
-        np.zeros(rings.ring_count, bool),
-        [shapes_of(call, one).doubled_areas for one in (rings, other)],
-    )
+    found = np.zeros(rings.ring_count, bool)
+    areas = [shapes_of(call, one).doubled_areas for one in (rings, other)]
 
     def ask(tree: Tree) -> None:
         own = np.concatenate([one[rows] for one, rows in zip(areas, tree.rows, strict=True)])
@@ -112,18 +96,14 @@ def edges_on_outline(call: Call, polygons: RingSet, region: RingSet) -> tuple[Fl
     region = region.in_layers(polygons.is_filled)
 
     def ask(tree: Tree) -> None:
-        first, count, rows = (
-            polygons.layer_point_offsets[tree.layers.start],
-            tree.edge_counts[0],
-            tree.rows[0],
-        )
+        count, rows = tree.edge_counts[0], tree.rows[0]
         uploads = {search.RUNS: np.zeros(len(rows), search.RUNS.dtype)}
         downloads = tree.answers(search.SIDES, count, count, uploads, ON_EDGE_STEPS)
-        np.equal(downloads[search.ANSWERS], _FREE, out=found[first : first + count])
+        found[tree.edges_of(polygons)] = downloads[search.ANSWERS] == _FREE
         runs = downloads[search.RUNS]
         may_span[rows] = (runs["stops"] > 1) | (runs["curl"] >= OPPOSITE * _CURL_PER_RADIAN)
 
-    if (left := _on_device(call, [polygons, region], ask, unordered=polygons)).any():
+    if (left := _on_device(call, [polygons, region], ask)).any():
         with _on_cpu(call):
             own, outline = (on_host(call, one.in_layers(left)) for one in (polygons, region))
             redone = middles_near(own, outline, ON_EDGE_STEPS, call.cancel.raise_if_cancelled)
@@ -170,16 +150,18 @@ def may_be_crowded(call: Call, rings: RingSet, steps: int) -> Flags:
 def chords_in(call: Call, rings: RingSet, limit: float) -> Chords:
     """The shortest lines through the material, where those are under the limit, which is in grid steps."""
     hosted, checkpoint = on_host(call, rings), call.cancel.raise_if_cancelled
-    listed = [np.empty((2, 0), np.int64)]
+    listed = [np.empty(0, np.int64)]
 
     def ask(tree: Tree) -> None:
         pairs = tree.pairs(search.CHORDS, {}, tree.edge_counts[0], min(int(limit) + 1, MAX_GRID_STEPS))
-        starts, sizes = rings.ring_offsets[tree.rows[0]], rings.ring_sizes[tree.rows[0]]
-        listed.append(ranges(starts, sizes)[pairs])
+        corner, edge = np.r_[tree.edges_of(rings)][pairs]
+        listed.append(corner << 32 | edge)
 
     left = _on_device(call, [rings], ask)
-    pairs, offsets = np.hstack(listed), hosted.layer_point_offsets
-    pairs = pairs[:, np.argsort(pairs[0])]
+    pairs, offsets = (
+        np.stack(np.divmod(np.unique(np.concatenate(listed)), 1 << 32)),
+        hosted.layer_point_offsets,
+    )
 
     def find(layers: range) -> Chords:
         checkpoint()
@@ -215,7 +197,7 @@ def sees(call: Call, region: RingSet, target: RingSet, looks: Looks, distance: f
         )
         found[own] = downloads[search.ANSWERS] == 1
 
-    if (left := _on_device(call, sets, ask, _SECTORS * offsets) & asked).any():
+    if (left := _on_device(call, sets, ask, _SECTORS * offsets)).any():
         with _on_cpu(call):
             own, (outline, seen) = left[looks.layers], (on_host(call, one.in_layers(left)) for one in sets)
             found[own] = sightings(outline, seen, looks.picked(own), farthest, call.cancel.raise_if_cancelled)
@@ -223,24 +205,15 @@ def sees(call: Call, region: RingSet, target: RingSet, looks: Looks, distance: f
 
 
 def _on_device(
-    call: Call,
-    sets: Sequence[RingSet],
-    ask: Callable[[Tree], None],
-    threads: Indices | int = 0,
-    unordered: RingSet | None = None,
+    call: Call, sets: Sequence[RingSet], ask: Callable[[Tree], None], threads: Indices | int = 0
 ) -> Flags:
-    """Returns the layers that are left to the CPU."""
-    if call.pipeline is None:
-        return np.ones(sets[0].layer_count, bool)
-    searched = []
-    for rings in sets:
-        if rings is unordered or np.diff(rings.layer_offsets).max(initial=0) <= _FEW_RINGS:
-            searched.append(Searched(rings, np.arange(rings.ring_count)))
-        else:
-            searched.append(
-                Searched(rings, nearby_order(rings.ring_layers, shapes_of(call, rings).boxes[:, 0]))
-            )
-    return search_layers(call, searched, ask, threads)
+    """Returns the layers that are left to the CPU. Those in which a set is empty are not searched."""
+    left = np.all([rings.is_filled for rings in sets], axis=0)
+    if call.pipeline is None or not (left := search_layers(call, sets, ask, threads, left)).any():
+        return left
+    # Rings mostly follow their neighbours already, as a mesh's faces do. Where they do not, walks are long.
+    orders = [nearby_order(rings.ring_layers, shapes_of(call, rings).boxes[:, 0]) for rings in sets]
+    return search_layers(call, sets, ask, threads, left, orders)
 
 
 def _on_cpu(call: Call) -> AbstractContextManager[None]:

@@ -28,10 +28,13 @@ fn main() {
     let depth = 1024 >> (2u * (probe % 4u));
     let point = edge.start + (along >> vec2u(1u)) + scaled_to(vec2i(-along.y, along.x), depth).vector;
     let below = ring_around(search.layers + edge.slot, point, CLEARANCE);
+    var own = Around(NONE, false, true);
     if below.is_known && below.is_clear && below.ring != NONE && sign_of(doubled_areas[below.ring]) > 0 {
-        let own = ring_around(edge.slot, point, CLEARANCE);
-        if own.is_known && own.is_clear && own.ring == ring {
-            atomicAdd(&marks[ring], 1u);
-        }
+        own = ring_around(edge.slot, point, CLEARANCE);
+    }
+    if !below.is_known || !own.is_known {
+        give_up(edge.slot);
+    } else if own.is_clear && own.ring == ring {
+        atomicAdd(&marks[ring], 1u);
     }
 }

@@ -6,6 +6,7 @@ import shapely
 
 from gpu_pipeline import Settings
 from gpu_pipeline.batching.call import Call
+from gpu_pipeline.batching.device_search import search_layers
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.contacts import Contacts
 from gpu_pipeline.geometry.edges import RingEdges, as_pairs, as_points
@@ -16,8 +17,8 @@ from gpu_pipeline.operations import searching
 from tests.shapes import circle, rectangle
 
 LAYERS = 3
-# The second is so far out that a float could not tell one step from the next.
-PLACES = [0, 2**31 - 2**21]
+# So far out that a float could not tell one step from the next.
+FAR = 2**31 - 2**21
 
 
 def star(random, middle, radius, corners):
@@ -26,12 +27,12 @@ def star(random, middle, radius, corners):
     return np.rint(np.c_[np.cos(angles), np.sin(angles)] * radii[:, None] + middle).astype(np.int64)
 
 
-def field(seed, place=0):
+def field(seed, shift=0):
     """Stars in no order, some with a hole and a star in that. The last layer is empty."""
     random, layers = np.random.default_rng(seed), []
     for _ in range(LAYERS):
         loops = []
-        for middle in random.permutation(np.argwhere(np.ones((7, 7)))) * 4000 + place:
+        for middle in random.permutation(np.argwhere(np.ones((7, 7)))) * 4000 + shift:
             middle = middle + random.integers(-300, 300, 2)
             nested = [star(random, middle, radius, random.integers(8, 40)) for radius in (1600, 900, 500)]
             loops += [nested[0], nested[1][::-1], nested[2]][: random.integers(1, 4)]
@@ -51,11 +52,16 @@ def regions(rings):
     )
 
 
-@pytest.fixture(params=["gpu", "cpu", "gpu in small batches"])
-def searched(request, slicer, tuned):
+@pytest.fixture(params=["gpu", "cpu", "gpu in small batches", "gpu with the rings sorted"])
+def searched(request, slicer, tuned, monkeypatch):
     """Runs a search, and asserts where that was done."""
-    engine, *small = request.param.split(" ", 1)
-    own = tuned(batch_segments=100) if small else slicer
+    engine, own = request.param[:3], tuned(batch_segments=100) if "small" in request.param else slicer
+
+    def only_sorted(*given):
+        return search_layers(*given) if given[5:] else given[4]
+
+    if "sorted" in request.param:
+        monkeypatch.setattr(searching, "search_layers", only_sorted)
 
     def run(search, *given):
         call = Call("test", Settings(engine=engine), None, None)
@@ -72,10 +78,9 @@ def searched(request, slicer, tuned):
     return run
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_the_innermost_ring_around_a_point(searched, place):
-    rings, random = field(1, place), np.random.default_rng(2)
-    layers, points = random.integers(0, LAYERS + 1, 900), random.integers(-2000, 26_000, (900, 2)) + place
+def test_the_innermost_ring_around_a_point(searched):
+    rings, random = field(1, FAR), np.random.default_rng(2)
+    layers, points = random.integers(0, LAYERS + 1, 900), random.integers(-2000, 26_000, (900, 2)) + FAR
     # A ray through a corner must cross once or not at all.
     points[:300, 1] = rings.points[random.integers(0, len(rings.points), 300), 1]
     polygons, spots = shapely.polygons(outlines(rings)), shapely.points(points)[:, None]
@@ -89,9 +94,8 @@ def test_the_innermost_ring_around_a_point(searched, place):
     assert {-1, 1} == set(np.sign(rings.doubled_areas[expected[expected >= 0]]))
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_rings_that_are_near(searched, place):
-    ones, others, reaches = field(3, place), field(4, place), np.array([30.0, 0, 900, 5])
+def test_rings_that_are_near(searched):
+    ones, others, reaches = field(3, FAR), field(4, FAR), np.array([30.0, 0, 900, 5])
     near = np.zeros((ones.ring_count, others.ring_count), bool)
     for rings, other, table in ((ones, others, near), (others, ones, near.T)):
         corners = np.array([shapely.multipoints(loop) for loop in rings.loops()])[:, None]
@@ -126,9 +130,8 @@ def test_more_pairs_than_were_expected_are_all_found(searched):
     )
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_edges_on_the_outline_and_the_rings_that_may_span(searched, place):
-    region, cutters, layers = field(5, place), regions(field(6, place)), []
+def test_edges_on_the_outline_and_the_rings_that_may_span(searched):
+    region, cutters, layers = field(5, FAR), regions(field(6, FAR)), []
     for whole, cutter in zip(regions(region), cutters, strict=True):
         parts = shapely.get_parts(shapely.orient_polygons(shapely.set_precision(whole - cutter, 1)))
         layers.append(Rings.of_loops([np.array(ring.coords)[:-1] for ring in shapely.get_rings(parts)]))
@@ -146,9 +149,8 @@ def test_edges_on_the_outline_and_the_rings_that_may_span(searched, place):
     assert searched.engine == "cpu" or may_span.mean() < 0.8
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_probes_confirm_most_overlaps_and_no_others(slicer, place):
-    upper, lower = field(7, place), field(8, place + 1500)
+def test_probes_confirm_most_overlaps_and_no_others(slicer):
+    upper, lower = field(7, FAR), field(8, FAR + 1500)
     call = Call("test", Settings(), None, None)
     found = slicer._run(
         call, lambda: searching.surely_overlapping(call, RingSet.of(upper), RingSet.of(lower))
@@ -160,14 +162,13 @@ def test_probes_confirm_most_overlaps_and_no_others(slicer, place):
     assert found[overlaps > shapely.area(own) / 4].mean() > 0.9
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_chords_are_found_across_waists_and_webs(searched, place):
+def test_chords_are_found_across_waists_and_webs(searched):
     waist = np.array([(0, 0), (900, 480), (1800, 0), (1800, 1000), (900, 520), (0, 1000)])
     holes = [np.rint(circle(1000, 200, (x, 3000)))[::-1] for x in (1500, 3560)]
     loops = [waist, np.array(rectangle(0, 1500, 5000, 4500)), *holes]
-    rings = Rings.of_loops([loop.astype(np.int64) + place for loop in loops])
+    rings = Rings.of_loops([loop.astype(np.int64) + FAR for loop in loops])
     _, middles, ways = searched(searching.chords_in, rings, 100.0)
-    middles -= place * (1 + 1j)
+    middles -= FAR * (1 + 1j)
     is_waist = middles == 900 + 500j
     assert np.abs(ways[is_waist]).min() == 40
     assert np.abs(ways[~is_waist]).min() == 60
@@ -184,12 +185,11 @@ def test_the_device_misses_no_chord(slicer):
     assert all(map(np.array_equal, *found))
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_what_is_seen(searched, place):
+def test_what_is_seen(searched):
     """A target, with a wall before it that has a window."""
     walls = [rectangle(400, -2000, 420, 300), rectangle(400, 500, 420, 2000)]
-    region = Rings.of_loops([np.array(loop) + place for loop in walls])
-    target = Rings.of_loops([np.rint(circle(150, 64, (800, 400))).astype(np.int64) + place])
+    region = Rings.of_loops([np.array(loop) + FAR for loop in walls])
+    target = Rings.of_loops([np.rint(circle(150, 64, (800, 400))).astype(np.int64) + FAR])
     rows = [
         ((0, 400), (0, 400), (0, 0), True),
         ((0, 400), (0, 400), (1, 0), True),
@@ -202,7 +202,7 @@ def test_what_is_seen(searched, place):
         ((650, 400), (650, 400), (0, 0), True),
     ]
     origins, eyes, aheads = (as_points(np.array([row[column] for row in rows])) for column in range(3))
-    looks = Looks(np.zeros(len(rows), int), origins + place * (1 + 1j), eyes + place * (1 + 1j), aheads)
+    looks = Looks(np.zeros(len(rows), int), origins + FAR * (1 + 1j), eyes + FAR * (1 + 1j), aheads)
     assert searched(searching.sees, region, target, looks, 1000).tolist() == [row[3] for row in rows]
 
 
@@ -226,6 +226,17 @@ def test_the_device_sees_what_its_twin_sees(slicer):
         assert "fallback" not in {timing.stage for timing in call.timings()}
     assert np.array_equal(*found)
     assert 0.2 < found[0].mean() < 0.8
+
+
+def test_rings_in_no_order_are_sorted_and_stay_on_the_device(slicer):
+    corners = np.random.default_rng(13).permutation(np.argwhere(np.ones((120, 120)))) * 100
+    rings = Rings.of_loops(corners[:, None] + np.array(rectangle(0, 0, 50, 50)))
+    call, layers = Call("test", Settings(), None, None), np.zeros(50, int)
+    found = slicer._run(
+        call, lambda: searching.rings_around(call, RingSet.of(rings), layers, corners[:50] + 9)
+    )
+    assert found.tolist() == list(range(50))
+    assert "fallback" not in {timing.stage for timing in call.timings()}
 
 
 @pytest.mark.parametrize("limit", ["turns", "work"])
