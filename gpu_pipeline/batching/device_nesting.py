@@ -37,9 +37,9 @@ def measure_on_device(call: Call, rings: RingSet, stage: str) -> tuple[SentRings
     sent.send_table(recording, [-1])
     recording.run(stage, *nesting.MEASURE)
     recording.download(nesting.SHAPES, rings.ring_count)
-    shapes = _submit(call, recording).downloads[nesting.SHAPES]
-    boxes = np.column_stack([shapes[name] for name in ("min_x", "min_y", "max_x", "max_y")]).reshape(-1, 2, 2)
-    return sent, RingShapes(boxes, shapes["area_high"].astype(np.int64) << 32 | shapes["area_low"])
+    # A record begins with the box and then the area, which are quickest to copy as whole runs of words.
+    words = _submit(call, recording).downloads[nesting.SHAPES].view(np.int32).reshape(rings.ring_count, -1)
+    return sent, RingShapes(words[:, :4].copy().reshape(-1, 2, 2), words[:, 4:6].copy().view(np.int64)[:, 0])
 
 
 def _count_crossings(call: Call, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:

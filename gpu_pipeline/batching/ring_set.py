@@ -69,6 +69,12 @@ class RingSet(RingTable):
             self.store, self.numbers[first:last], ring_offsets - ring_offsets[0], layer_offsets - first
         )
 
+    def as_one_layer(self, rings: range) -> RingSet:
+        """A run of the rings, for work to which layers mean nothing, and whose batches can end at any."""
+        offsets = self.ring_offsets[rings.start : rings.stop + 1]
+        numbers = self.numbers[rings.start : rings.stop]
+        return RingSet(self.store, numbers, offsets - offsets[0], np.array([0, len(rings)]))
+
     def selected(self, keep: NDArray[np.bool_]) -> RingSet:
         """The same layers with only some of their rings."""
         if len(kept := np.flatnonzero(keep)) == self.ring_count:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -135,13 +134,12 @@ class SentRings:
 
 def _gathered_on_device(call: Call, rings: RingSet) -> Rings:
     points, places = pooled_empty((int(rings.ring_offsets[-1]), 2), np.int32), rings.store.ring_offsets
-    singly = replace(rings, layer_offsets=np.arange(rings.ring_count + 1))
     # All that lies between the rings is copied too.
     spans = np.append(places[rings.numbers], rings.stored_range.stop)
     for run in split_by_weight(spans, call.gpu.sizer.most_segments, rings.ring_count):
         call.cancel.raise_if_cancelled()
         recording, own = Recording(), points[rings.ring_offsets[run.start] : rings.ring_offsets[run.stop]]
-        SentRings(recording, [singly.layers(run.start, run.stop)]).send_table(recording, [0])
+        SentRings(recording, [rings.as_one_layer(run)]).send_table(recording, [0])
         recording.run("edges", edges.GATHER)
         recording.download(edges.GATHERED_POINTS, len(own), into=own)
         if not call.gpu.submit(call, recording).counts.consistent:

@@ -70,7 +70,7 @@ class RingTable:
         return np.diff(self.layer_offsets) > 0
 
     def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return self.sum_by_layer(ring_flags) > 0
+        return np.diff(np.flatnonzero(ring_flags).searchsorted(self.layer_offsets)) > 0
 
     def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
         return np.diff(offsets_of(ring_values)[self.layer_offsets])

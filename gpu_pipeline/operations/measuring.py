@@ -33,7 +33,9 @@ def shapes_of(call: Call, rings: RingSet) -> RingShapes:
 def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(2, layers): the outers of each, and its holes."""
     areas = shapes_of(call, rings).doubled_areas
-    return np.array([rings.sum_by_layer(areas * sign > 0) for sign in (1, -1)])
+    return np.diff(
+        [np.flatnonzero(kind).searchsorted(rings.layer_offsets) for kind in (areas > 0, areas < 0)]
+    )
 
 
 def unchanged_in(call: Call, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:
@@ -55,11 +57,9 @@ def _keys(rings: RingSet, shapes: RingShapes, chosen: NDArray[np.bool_]) -> NDAr
 def _measured(call: Call, rings: RingSet) -> RingShapes:
     shapes = RingShapes(np.empty((rings.ring_count, 2, 2), np.int32), np.empty(rings.ring_count, np.int64))
     most_points = _POINTS_PER_BATCH_SEGMENT * call.gpu.sizer.segments if call.pipeline else _CPU_BATCH_POINTS
-    # Layers mean nothing here, so each ring is made one, and batches can end at any ring.
-    singly = RingSet(rings.store, rings.numbers, rings.ring_offsets, np.arange(rings.ring_count + 1))
     for run in split_by_weight(rings.ring_offsets, most_points, rings.ring_count):
         call.cancel.raise_if_cancelled()
-        part = _batch_shapes(call, singly.layers(run.start, run.stop))
+        part = _batch_shapes(call, rings.as_one_layer(run))
         shapes.boxes[run.start : run.stop], shapes.doubled_areas[run.start : run.stop] = part
     return shapes
 

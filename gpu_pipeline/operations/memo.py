@@ -65,11 +65,9 @@ def fingerprints_of(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(n, 3): each ring's hash, area and size, which are the same wherever it lies."""
     hashes = np.empty((rings.ring_count, 2), np.uint32)
     most = _POINTS_PER_BATCH_SEGMENT * call.gpu.sizer.segments if call.pipeline else 1 << 22
-    # Each ring is made a layer, so that batches can end at any.
-    singly = RingSet(rings.store, rings.numbers, rings.ring_offsets, np.arange(rings.ring_count + 1))
     for run in split_by_weight(rings.ring_offsets, most, rings.ring_count):
         call.cancel.raise_if_cancelled()
-        hashes[run.start : run.stop] = _hashes(call, singly.layers(run.start, run.stop))
+        hashes[run.start : run.stop] = _hashes(call, rings.as_one_layer(run))
     return np.column_stack([hashes.view(np.int64), shapes_of(call, rings).doubled_areas, rings.ring_sizes])
 
 

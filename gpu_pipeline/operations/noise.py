@@ -48,7 +48,7 @@ def find_hairlines(call: Call, grid: Grid, region: Region) -> tuple[Region, Flag
     """The region, flagged where the search fell back, and its outers nowhere wider than a hairline."""
     rings = region.rings
     boxes, doubled_areas = shapes_of(call, rings)
-    width, depth = (boxes[:, 1] - boxes[:, 0]).T.astype(np.int64)
+    width, depth = (np.subtract(boxes[:, 1, axis], boxes[:, 0, axis], dtype=np.int64) for axis in (0, 1))
     # Only a ring with little area for its length can be a hairline.
     is_hairline = (doubled_areas > 0) & (doubled_areas <= 2 * HAIRLINE_STEPS * (width + depth))
     # A triangle's width is twice its area over its length, and that of a convex quadrilateral is no more.
