@@ -1,6 +1,7 @@
 """Helpers that the engine shares with Layerscope's other packages. Not part of the public interface."""
 
 from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
+from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
@@ -38,6 +39,7 @@ from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.model.trace import BRIDGE, Cells, Events, Halt, Round, Source, Stretches, UnionTrace
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
+from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import is_alive
 from gpu_pipeline.service.borrowing import borrowed_slicer
 from gpu_pipeline.surface.bodies import body_of_faces
@@ -81,6 +83,7 @@ __all__ = [
     "HeightRange",
     "Hole",
     "Intervals",
+    "Mapping",
     "Number",
     "Operation",
     "Outcome",
@@ -116,6 +119,7 @@ __all__ = [
     "offsets_of",
     "openings_of",
     "owners_of",
+    "pooled_empty",
     "ranges",
     "require_choice",
     "require_finite",

@@ -22,6 +22,7 @@ Table = NDArray[Any]
 # Small meshes are joined, up to this many rows, and sent as one.
 _JOINED_ROWS = 1 << 16
 _SMALL_BYTES = 1 << 20
+_SPARE_ITEMS = 1 << 12
 
 
 class ResidentMeshes:
@@ -91,7 +92,9 @@ class ResidentMeshes:
 
     def _table(self, array: Array, items: int) -> Resident:
         if not _suits(self._tables.get(array), items):
-            self._tables = self._tables | {array: self._runner.allocate(array, items)}
+            # A part that is turned has other planes in each frame.
+            spare = min(items, _SPARE_ITEMS)
+            self._tables = self._tables | {array: self._runner.allocate(array, items + spare)}
         return self._tables[array]
 
 
@@ -109,7 +112,14 @@ class _Packing:
     def repack(self, meshes: Sequence[Mesh], fill: Fill) -> list[Load]:
         """Moves those that it has to their new places. Returns the loads for the others."""
         offsets = offsets_of([len(self._table_of(mesh)) for mesh in meshes])
-        had = np.array([self.firsts.get(mesh, -1) for mesh in meshes])
+        # A mesh that was moved is a new one, but has the very faces of the one whose place it takes.
+        held = {first: self._table_of(mesh) for mesh, first in self.firsts.items()}
+        had = np.array(
+            [
+                first if held.get(first) is self._table_of(mesh) else self.firsts.get(mesh, -1)
+                for mesh, first in zip(meshes, offsets.tolist(), strict=False)
+            ]
+        )
         is_new, moves = had < 0, offsets[:-1] - had
         if moves[~is_new].any() or not _suits(self.resident, offsets[-1]):
             old, new = self.resident, self._runner.allocate(self.array, int(offsets[-1]))

@@ -9,6 +9,7 @@ import wgpu
 from numpy.typing import NDArray
 from rendercanvas.offscreen import RenderCanvas
 
+from gpu_pipeline import toolkit
 from viewer.geometry.cameras import Size
 from viewer.rendering import device
 
@@ -55,12 +56,14 @@ class Renderer(gfx.WgpuRenderer):
     def wait_for_pixels(self) -> NDArray[np.uint8]:
         """The picture that `start` began. It uses no state of pygfx, so another view may draw meanwhile."""
         width, height = self._picture_size
-        self._staging.map_sync("READ_NOSYNC")
+        mapping = toolkit.Mapping(self.device, self._staging, self._staging.size, to_write=False)
+        rows = mapping.wait().reshape(height, -1, 4)
         try:
-            rows = np.frombuffer(self._staging.read_mapped(copy=False), np.uint8).reshape(height, -1, 4)
-            return rows[:, :width].copy()
+            pixels = toolkit.pooled_empty((height, width, 4), np.uint8)
+            pixels[:] = rows[:, :width]
+            return pixels
         finally:
-            self._staging.unmap()
+            mapping.unmap()
 
     def picks_within(self, low: Size, high: Size) -> NDArray[np.uint64]:
         """(rows, columns): what shaders wrote to the pick target, in the box from `low` to `high`."""

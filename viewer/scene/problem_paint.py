@@ -34,7 +34,7 @@ class ProblemPaint:
         kinds = [kind for kind in checks if toolkit.CHECKS[kind].is_fault]
         kinds.sort(key=lambda kind: toolkit.CHECKS[kind].severity)
         regions = [
-            (checks[kind], np.full(len(checks[kind].ring_areas), row)) for row, kind in enumerate(kinds)
+            (checks[kind], np.full(checks[kind].layer_offsets[-1], row)) for row, kind in enumerate(kinds)
         ]
         no_lines = np.empty((0, 2, 3)), np.empty(0, np.int64)
         return ProblemPaint(tuple(regions), *no_lines, tuple(kinds), np.arange(len(kinds)))
