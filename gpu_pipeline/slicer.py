@@ -213,9 +213,8 @@ class Slicer:
         """The parts of each layer that are islands, overhangs, thin_walls, traps, cups, added or removed."""
         require_choice("check", kind, CHECKS)
         given: dict[str, Any] = {"overhang_angle": overhang_angle, "min_wall": min_wall, "pixel": pixel}
-        settings = replace(
-            stack.settings, **{name: value for name, value in given.items() if value is not None}
-        )
+        given = {name: value for name, value in given.items() if value is not None}
+        settings = replace(stack.settings, **given) if given else stack.settings
         call = Call(kind, settings, progress, cancel)
         check = CHECKS[kind]
 

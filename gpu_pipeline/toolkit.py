@@ -5,7 +5,7 @@ from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
-from gpu_pipeline.geometry.rings import ring_boxes
+from gpu_pipeline.geometry.rings import Rings, ring_boxes
 from gpu_pipeline.model.control import holding
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
@@ -89,6 +89,7 @@ __all__ = [
     "Outcome",
     "Readings",
     "Rims",
+    "Rings",
     "Round",
     "Section",
     "Setting",

@@ -35,6 +35,11 @@ class Spread(Generic[Item, Result]):
             _pool(os.getpid()).submit(self._take_items) for _ in range(min(helpers, len(self._results)))
         ]
 
+    @property
+    def is_done(self) -> bool:
+        """Whether the helpers have nothing more to do."""
+        return all(helper.done() for helper in self._helpers)
+
     def finish(self) -> list[Result]:
         try:
             self._take_items()
@@ -115,11 +120,13 @@ def start_copying(pairs: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> Spread[
 
 def column_bounds(table: NDArray[Any]) -> NDArray[Any]:
     """The least and the greatest value of each column, as two rows."""
+    if len(table) <= ROWS_AS_ONE:
+        return np.array([table.min(axis=0), table.max(axis=0)])
 
     def extremes(rows: slice) -> NDArray[Any]:
         return np.concatenate([end for view in widened(table[rows]) for end in (view.min(0), view.max(0))])
 
-    columns = (
-        np.concatenate(map_threads(extremes, row_chunks(len(table)))).reshape(-1, table.shape[1]).T.copy()
-    )
+    threads = threads_for(table.nbytes // 4)
+    ends = np.concatenate(map_threads(extremes, row_chunks(len(table), threads), threads))
+    columns = ends.reshape(-1, table.shape[1]).T.copy()
     return np.array([columns.min(axis=1), columns.max(axis=1)])

@@ -34,6 +34,8 @@ class Pipeline:
             device.most_binding_bytes // _LARGEST_BINDING_BYTES_PER_SEGMENT,
         )
         self.sizer = BatchSizer(self.adapter.kind, tuning, fitting_segments, tests_per_ms)
+        self.expected_rounds: dict[tuple[type, str], int] = {}
+        """By the kind of outlines and the fill rule: the rounds of settling that the last batch took."""
 
     @property
     def bytes_used(self) -> int:

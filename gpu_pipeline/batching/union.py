@@ -40,8 +40,8 @@ _LATER_ROUND = (
 )
 KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
 
-# A round that is not needed costs about as much as a trip, so few are recorded on a guess.
-_MOST_EXPECTED_ROUNDS = 2
+# A round that is not needed costs about half as much as a trip, so few are recorded on a guess.
+_MOST_EXPECTED_ROUNDS = 3
 _RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
 
@@ -125,11 +125,10 @@ class Collector:
 
 
 class Union:
-    """Unites batch after batch. It guesses the rounds and the points of each from the one before."""
+    """Unites batch after batch. It guesses the rounds and the points of each from the last of its kind."""
 
     def __init__(self, rule: str, collector: Collector) -> None:
         self._rule, self._collector = rule, collector
-        self._expected_rounds = 1
         self._points_per_segment = 0.95
 
     def unite(self, batch: Batch) -> int:
@@ -138,7 +137,9 @@ class Union:
         recording = batch.begin()
         for stage, kernels in _FIRST_ROUND.items():
             recording.run(stage, *kernels)
-        recorded = min(self._expected_rounds, most_rounds)
+        # A drag makes the same few unions for every frame.
+        expected, kind = batch.call.gpu.expected_rounds, (type(batch.outlines), self._rule)
+        recorded = min(expected.get(kind, 1), most_rounds)
         first = last = self._settled(batch, recording, recorded)
         while segments := last.counts.last[SEGMENT_COUNT]:
             if not last.counts.last[ROUND] == recorded + 1 <= most_rounds:
@@ -150,7 +151,7 @@ class Union:
             more = min(recorded + 1, most_rounds - recorded)
             last = self._settled(batch, recording, more)
             recorded += more
-        self._expected_rounds = min(max(1, last.counts.last[ROUND]), _MOST_EXPECTED_ROUNDS)
+        expected[kind] = min(max(1, last.counts.last[ROUND]), _MOST_EXPECTED_ROUNDS)
         if last.counts.overflow:
             last = self._linked_again(batch, int(last.downloads[LAYERS]["piece_count"].sum(dtype=np.int64)))
         return self._collect(batch, first, last)

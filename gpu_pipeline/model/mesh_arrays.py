@@ -158,17 +158,19 @@ def transform_points(
     Equal points stay equal. With matmul they might not, since its rounding can depend on a row's position,
     and that would open cracks in a mesh that is not welded. Overflow is left for the caller to find.
     """
-    moved = np.empty((*matrices.shape[:-2], len(points), 3)) if out is None else out
+    moved = pooled_empty((*matrices.shape[:-2], len(points), 3), np.float64) if out is None else out
 
     @np.errstate(all="ignore")
     def transform_rows(rows: slice) -> None:
-        x, y, z = np.ascontiguousarray(points[rows].T, float)
-        # Few numpy calls are made, since each one queues for the GIL.
+        given, target = points[rows].T, moved[..., rows, :].swapaxes(-1, -2)
         along_x, along_y, along_z, shift = (matrices[..., :3, column, None] for column in range(4))
-        sums = along_x * x
-        sums += along_y * y
-        sums += along_z * z
-        np.add(sums, shift, out=moved[..., rows, :].swapaxes(-1, -2))
+        sums, term = pooled_empty((2, *target.shape), np.float64)
+        np.multiply(along_x, given[0], out=sums, dtype=float)
+        sums += np.multiply(along_y, given[1], out=term, dtype=float)
+        sums += np.multiply(along_z, given[2], out=term, dtype=float)
+        np.add(sums, shift, out=target)
 
-    map_threads(transform_rows, chunks(len(points), _ROWS_PER_CHUNK))
+    # Few numpy calls are made, on few threads, since each one queues for the GIL.
+    threads = threads_for(moved.nbytes // 4)
+    map_threads(transform_rows, row_chunks(len(points), threads), threads)
     return moved

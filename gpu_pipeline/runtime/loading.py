@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.threads import chunks, map_threads, threads_for
+from gpu_pipeline.arrays.threads import ROWS_AS_ONE, chunks, map_threads, threads_for
 from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.recording import Copy, Resident
 
 MOST_LOAD_BYTES = 32 << 20
-# A task fills about as many bytes as a core keeps in its cache.
-_TASK_BYTES = 3 << 19
+# Few and large tasks queue least for the GIL, but each may need this much memory to work in.
+_MOST_TASK_BYTES = 4 << 20
 _BYTE = np.dtype(np.uint8)
 
 
@@ -45,9 +45,11 @@ def copy_into(rows: NDArray[Any], target: NDArray[np.uint8]) -> None:
 
 def loads_of(target: Resident, first: int, table: NDArray[Any], fill: Fill = copy_into) -> list[Load]:
     """One row for each element, in tasks of a good size. `fill` turns some rows into their bytes."""
+    row_bytes = max(1, table[:1].nbytes)
+    task_bytes = min(table.nbytes // threads_for(2 * table.nbytes), _MOST_TASK_BYTES)
     return [
         Load(target, first + rows.start, rows.stop - rows.start, partial(fill, table[rows]))
-        for rows in chunks(len(table), max(1, _TASK_BYTES // table[:1].nbytes))
+        for rows in chunks(len(table), (task_bytes // row_bytes // ROWS_AS_ONE + 1) * ROWS_AS_ONE)
     ]
 
 
@@ -77,7 +79,7 @@ class Loader:
         mapping, self._mapping = self._mapping, None
         assert mapping is not None
         mapped, places = mapping.wait(), list(zip(loads, offsets, strict=True))
-        map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(3 * total // 2))
+        map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(4 * total))
         mapping.unmap()
         source = Resident(self._buffer, _BYTE)
         for load, offset in places:

@@ -20,6 +20,9 @@ Bytes = NDArray[np.uint8]
 
 def write(queue: Queue, buffer: Any, offset: int, data: NDArray[Any]) -> None:
     flat = data.reshape(-1).view(np.uint8)
+    if 0 < len(flat) <= _WRITE_CHUNK_BYTES:
+        queue.write(buffer, offset, flat)
+        return
     map_threads(
         lambda part: queue.write(buffer, offset + part.start, flat[part]),
         chunks(len(flat), _WRITE_CHUNK_BYTES),

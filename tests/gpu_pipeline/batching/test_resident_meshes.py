@@ -75,3 +75,12 @@ def test_a_mesh_larger_than_the_staging_buffer(tuned, monkeypatch):
     expected = tuned().slice(mesh, Settings(heights=[1], engine="hybrid"))
     monkeypatch.setattr(runner, "MOST_LOAD_BYTES", 1 << 20)
     assert as_bytes(made_by("gpu", tuned().slice(mesh, Settings(heights=[1])))) == as_bytes(expected)
+
+
+def test_a_part_that_is_turned_keeps_its_faces_on_the_device(tuned, monkeypatch):
+    turned, slicer = CONE.transformed(np.eye(4)[[2, 0, 1, 3]]), tuned()
+    expected = tuned().slice(turned, SETTINGS)
+    slicer.slice(CONE, SETTINGS)
+    moved = transfers(monkeypatch)
+    assert as_bytes(made_by("gpu", slicer.slice(turned, SETTINGS))) == as_bytes(expected)
+    assert (moved["up vertices"], moved["up faces"]) == (12 * len(CONE.vertices), 0)
