@@ -123,6 +123,9 @@ def _limits(kind: str, project: SavedProject, _: Output) -> dict[str, Any] | Non
 
 
 def _limited(stack: LayerStack, limits: dict[str, Any]) -> LayerStack:
+    # Validating new settings would slow every step of a drag.
+    if all(getattr(stack.settings, name) == value for name, value in limits.items()):
+        return stack
     return replace(stack, settings=replace(stack.settings, **limits))
 
 

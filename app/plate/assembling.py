@@ -98,6 +98,8 @@ class Assembler:
 
     def move_ahead(self, placed: Placed, mended: Mended) -> None:
         """Has another thread put a dragged part in its next place, while the last one is sliced."""
+        if not all(one.is_done for one in self._ahead.values()):
+            return
         moving = toolkit.Spread(mended.solid.transformed, [placed.matrix], helpers=1)
         self._ahead = {(mended, placed.matrix.tobytes()): moving}
 

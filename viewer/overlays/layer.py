@@ -74,8 +74,11 @@ class _FlaggedRings(NamedTuple):
         """The middles of the outer rings that are smaller than `size`."""
         flagged, rings = self.layer.stack, _ring_numbers(self.layer)
         offsets = flagged.ring_offsets[rings.start : rings.stop + 1]
-        boxes = flagged.to_mm(toolkit.ring_boxes(flagged.points, offsets))
-        boxes = boxes[self.wanted & (flagged.ring_areas[rings] > 0)]
+        # Only this layer is measured, since a drag has no time for the whole stack.
+        own = toolkit.Rings(
+            flagged.points[offsets[0] : offsets[-1]], offsets - offsets[0], np.array([0, len(self.wanted)])
+        )
+        boxes = flagged.to_mm(own.boxes[self.wanted & (own.doubled_areas > 0)])
         return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
 
 

@@ -1,5 +1,6 @@
 """Problems as slabs, and finding which problem a picked point belongs to."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,18 +36,16 @@ class ProblemSlabs:
                 sizes = np.diff(flagged.ring_offsets)[rings]
                 own_heights = flagged.boundaries[np.c_[layers[rings], layers[rings] + 1]]
                 columns.append((own_heights, np.full(len(rings), len(self.colours)), rows[rings], sizes))
-                own = flagged.points.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
+                own = flagged.points
+                if len(rings) < len(wanted):
+                    own = own.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
                 points.append(_on_grid_of(stack, own, flagged))
                 self.colours.append(colour)
         heights, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
         order = np.argsort(heights[:, 0], kind="stable")
-        starts, heights = toolkit.offsets_of(sizes)[order], heights[order]
-        self._tags, self._rows, sizes = tags[order], rows[order], sizes[order]
-        self._lows = heights[:, 0].copy()
-        self._points = np.concatenate(points).take(toolkit.ranges(starts, sizes), axis=0)
-        self._offsets = toolkit.offsets_of(sizes)
-        flat = stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))
-        self._boxes = np.concatenate([flat, heights[..., None]], axis=2)
+        self._points, self._offsets, self._order = np.concatenate(points), toolkit.offsets_of(sizes), order
+        self._heights = heights = heights.take(order, axis=0)
+        self._tags, self._rows, self._lows = tags[order], rows[order], heights[:, 0].copy()
 
         begins_slab = (np.diff(self._lows, prepend=np.nan) != 0) | (np.diff(self._tags, prepend=-1) != 0)
         lows, highs = heights[begins_slab].T
@@ -55,11 +54,18 @@ class ProblemSlabs:
         self._layer_of_slab = np.maximum.accumulate(layers.clip(0, len(stack) - 1))
         table = slab_table(lows, highs, self._tags[begins_slab], MARKED)
         slab_of_ring = np.cumsum(begins_slab) - 1
-        self.slabs = Slabs(stack, table, self._points, self._offsets[:-1], sizes, slab_of_ring, self._rows)
+        starts = self._offsets[order]
+        self.slabs = Slabs(stack, table, self._points, starts, sizes[order], slab_of_ring, self._rows)
         self.corners = np.empty((0, 3))
         """The lowest and the highest corner of the box around all the problems. Empty if there are none."""
         if len(sizes):
-            self.corners = np.array([self._boxes[:, 0].min(axis=0), self._boxes[:, 1].max(axis=0)])
+            flat = stack.to_mm(toolkit.column_bounds(self._points))
+            self.corners = np.column_stack([flat, [self._lows[0], heights[:, 1].max()]])
+
+    @cached_property
+    def _boxes(self) -> NDArray[np.float64]:
+        flat = self._stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))[self._order]
+        return np.concatenate([flat, self._heights[..., None]], axis=2)
 
     def with_caps(self, layers: range, kept: HalfPlane | None) -> list[SlabRange]:
         """These layers' slabs, and the faces that a section cuts into them."""
@@ -98,7 +104,8 @@ class ProblemSlabs:
         return float(nearest_on_segments(point, corners, np.roll(corners, -1, axis=0))[0].min())
 
     def _ring(self, ring: int) -> NDArray[np.float64]:
-        return self._stack.to_mm(self._points[self._offsets[ring] : self._offsets[ring + 1]])
+        given = self._order[ring]
+        return self._stack.to_mm(self._points[self._offsets[given] : self._offsets[given + 1]])
 
 
 def _on_grid_of(stack: LayerStack, points: NDArray[np.int32], source: LayerStack) -> NDArray[np.int32]:

@@ -78,7 +78,7 @@ class SlabRaster:
         drawn_for = ranges, viewpoint, None if shown_rows is None else shown_rows.tobytes()
         if target.drawn_for == drawn_for:
             return
-        target.drawn_for = None
+        target.drawn_for, self._target = None, id(target)
         width, height = viewpoint.samples
         self._word_bytes = 4 * (width + _ROW_HEADER) * height
         most_slabs = max(TOGGLE_BYTES // self._word_bytes, 1) * _SLABS_PER_WORD
@@ -151,16 +151,18 @@ class SlabRaster:
     def _bind(self, recorder: Any, pipeline: Any, chunk: Chunk, *others: Any) -> None:
         """Binds the step, the table and `others`, in which None skips a binding that is not used."""
         buffers = self._step, chunk.table, *others
-        if pipeline not in chunk.bind_groups or chunk.bind_groups[pipeline][0] != buffers:
+        # The part and its problems take turns, each with a depth map of its own.
+        key = pipeline, self._target
+        if key not in chunk.bind_groups or chunk.bind_groups[key][0] != buffers:
             entries = [
                 {"binding": number, "resource": {"buffer": buffer}}
                 for number, buffer in enumerate(buffers)
                 if buffer is not None
             ]
             group = self._device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
-            chunk.bind_groups[pipeline] = buffers, group
+            chunk.bind_groups[key] = buffers, group
         recorder.set_pipeline(pipeline)
-        recorder.set_bind_group(0, chunk.bind_groups[pipeline][1])
+        recorder.set_bind_group(0, chunk.bind_groups[key][1])
 
     def _wait(self) -> None:
         with PYGFX:

@@ -26,7 +26,7 @@ class Chunk:
     most_edges: int
     is_resident: bool
     bind_groups: dict[Any, tuple[tuple[Any, ...], Any]]
-    """By pipeline: the buffers that were bound last, and their bind group."""
+    """By pipeline and depth map: the buffers that were bound last, and their bind group."""
 
 
 class Store:

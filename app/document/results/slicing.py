@@ -109,13 +109,13 @@ class Slicing:
 
     def follow(self, project: SavedProject, held: frozenset[int]) -> None:
         """`held` has the keys of the parts that are being dragged."""
-        before, was_waiting = self._wanted, self.has_waiting
+        before = self._wanted
         self.job, self._held = self.job.edited(project), held
         if not held:
             self._runs.follow(project)
         if self._wanted == before:
             return
-        if held and self.running and not was_waiting and self.result:
+        if held and self.running and self.result:
             self._move_ahead(min(held), self.result)
         # A step of a drag does not cancel the one before it, or a quick drag would never show any.
         if not (held and self.running and self._is_started_live):
@@ -165,13 +165,12 @@ class Slicing:
     def _dragged(self, job: Job, held: frozenset[int], checks: list[str], task: Task) -> ShownSlice:
         sliced = job.get(SLICE, task.progress, task.cancel)
         ghost = self._ghosts.surface(sliced.assembled, held, sliced.stack.transform, task.cancel)
-        for kind in checks:
-            make_ready(job.get(CHECKS[kind], task.progress, task.cancel), task.cancel, nested=False)
+        flagged = [job.get(CHECKS[kind], task.progress, task.cancel) for kind in checks]
         # Only the panels need a stack's figures.
         is_overtaken = self.job.slot(SLICE) is not job.slot(SLICE)
         is_frame = is_overtaken and time.monotonic() < self._announced_at + _PANELS_WAIT_S
-        if not is_frame:
-            make_ready(sliced.stack, task.cancel, nested=False)
+        for stack in () if is_frame else (sliced.stack, *flagged):
+            make_ready(stack, task.cancel, nested=False)
         return ShownSlice(job, sliced, ghost, is_live=True, is_frame=is_frame)
 
     def _at_rest(self, job: Job, last: ShownSlice | None, afresh: bool, task: Task) -> ShownSlice:

@@ -1,7 +1,8 @@
 """One drag of the selected parts, from the press of the button to its release. It is one step of undo."""
 
+import math
+
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from app.document.edits.editing import Editor
 from app.document.tools.transform import Transform
@@ -64,8 +65,10 @@ class Drag:
             case Shift(x, y, z):
                 return self._selection.shifted((x, y, z))
             case Turn(about, degrees):
-                turn = Rotation.from_rotvec(np.eye(3)[about] * degrees, degrees=True).as_matrix()
-                return self._selection.turned(turn)
+                sin, cos = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+                about_x = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
+                order = [(axis - about) % 3 for axis in range(3)]
+                return self._selection.turned(about_x[order][:, order])
             case Scale(factor, own_axis):
                 selection = self._selection
                 return selection.scaled(factor) if own_axis is None else selection.stretched(own_axis, factor)

@@ -290,7 +290,9 @@ class ModelArea(PictureArea):
 
     def _show_cursor(self, event: QMouseEvent) -> None:
         if self._grip is not None or self.transform_tool.is_gripping:
-            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            # A drag keeps the cursor that its press gave it, since setting one is slow.
+            if not self.is_dragged:
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
         elif self._tool:
             self.setCursor(Qt.CursorShape.CrossCursor)
         elif not event.buttons() and (
