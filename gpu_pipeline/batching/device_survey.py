@@ -15,8 +15,8 @@ from gpu_pipeline.surface.survey import HashedMesh, Survey, survey_on_host
 # The host is done with fewer faces before the device could answer.
 _FEWEST_FACES = 1 << 14
 _HOMES_PER_ITEM = 1.5
-# One kernel takes this many items in far less time than all those of a union take for a segment.
-_ITEMS_PER_SEGMENT = 8
+# A kernel takes this many items in less time than all those of a union take for a segment.
+_ITEMS_PER_SEGMENT = 16
 _FAILED_CHECK = "Failed self-check: the GPU's survey of a mesh's edges was not consistent."
 
 
@@ -56,8 +56,8 @@ class _Surveying:
 
     def result(self) -> Survey:
         self._upload()
-        for sweep in stage.FIND_CORES:
-            self._sweep(sweep)
+        for sweeps in stage.FIND_CORES:
+            self._sweep(sweeps)
         core_count, near_count = self._sweep(stage.NUMBER_CORES), self._sweep(stage.LIST_NEAR)
         faces, near, cores = (
             pooled_empty((size,), np.int32) for size in (self._faces.size, near_count, len(self._faces))
@@ -79,17 +79,22 @@ class _Surveying:
             recording.download(array, 0)
         self._submit(recording)
 
-    def _sweep(self, sweep: stage.Sweep) -> int:
-        """Returns the total of its scan, if it has one."""
-        outcomes = []
-        for batch in chunks(self._counts[sweep.over], _ITEMS_PER_SEGMENT * self._call.gpu.sizer.segments):
+    def _sweep(self, sweeps: list[stage.Sweep]) -> int:
+        """Returns the total of their scan, if they have one."""
+        count, most = self._counts[sweeps[0].over], _ITEMS_PER_SEGMENT * self._call.gpu.sizer.segments
+        trips = [(sweeps, slice(0, count))]
+        if count * len(sweeps) > most:
+            trips = [([sweep], batch) for sweep in sweeps for batch in chunks(count, most)]
+        total = 0
+        for together, batch in trips:
             recording = self._recording()
             recording.set_count(stage.STEP_COUNT, batch.stop - batch.start)
             recording.make_room(stage.FOUND_COUNT, self._faces.size)
             recording.set_parameters(stage.STEP, first=batch.start, homes=self._homes)
-            recording.run("survey", *(() if batch.start else sweep.before), sweep.kernel)
-            outcomes.append(self._submit(recording))
-        return outcomes[0].counts.last[stage.FOUND_COUNT]
+            for sweep in together:
+                recording.run("survey", *(() if batch.start else sweep.before), sweep.kernel)
+            total += self._submit(recording).counts.last[stage.FOUND_COUNT]
+        return total
 
     def _recording(self, *, carries: bool = True) -> Recording:
         recording = Recording()

@@ -13,6 +13,9 @@ from gpu_pipeline.surface.grouping import Array, blocks, components, first_equal
 from gpu_pipeline.surface.sides import are_collapsed, ends_of, mixed_edge_keys, next_side
 from gpu_pipeline.surface.survey import Survey
 
+# One search takes as long as making a table for this many sides.
+_SIDES_PER_SEARCH = 32
+
 
 class MeshEdges:
     def __init__(self, survey: Survey, cancel: CancelToken) -> None:
@@ -67,8 +70,17 @@ class MeshEdges:
         return self.near_sides[self._firsts[self.positions(sides)]]
 
     def positions(self, sides: Array) -> Array:
-        """Where near sides stand among them all."""
-        return np.searchsorted(self.near_sides, sides.astype(np.int32, copy=False))
+        """Where near sides stand among them all. Any other side gets some position."""
+        if _SIDES_PER_SEARCH * sides.size < self.faces.size:
+            found = np.searchsorted(self.near_sides, sides.astype(np.int32, copy=False))
+            return found.clip(max=len(self.near_sides) - 1)
+        return self._position_of_side.take(sides)
+
+    @cached_property
+    def _position_of_side(self) -> Array:
+        positions = np.zeros(self.faces.size, np.int32)
+        positions[self.near_sides] = np.arange(len(self.near_sides))
+        return positions
 
     def directed(self, sides: Array) -> Array:
         """A number for each near side's edge and direction. The other direction differs in the lowest bit."""
@@ -76,7 +88,7 @@ class MeshEdges:
 
     def uses_at(self, sides: Array) -> Array:
         """The number of faces on each side's edge. The mesh must have a near side."""
-        positions = self.positions(sides).clip(max=len(self.near_sides) - 1)
+        positions = self.positions(sides)
         return np.where(self.near_sides[positions] == sides, self._uses[positions], 2)
 
     def open_edges(self) -> Array:

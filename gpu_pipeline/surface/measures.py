@@ -14,8 +14,8 @@ Measure = Callable[[slice, Array, Array, Array], Array]
 
 # Weights for a point in a face. They are uneven, so that its ray misses the edges of a symmetric model.
 CORNER_WEIGHTS = np.sqrt([2, 3, 5]) / np.sqrt([2, 3, 5]).sum()
-# Samples take every so many faces, but no fewer than this of the mesh. Each holds the one before it.
-_STRIDES, _FEWEST_SAMPLED = (256, 64, 16, 4), 1 << 10
+# Samples take every so many faces, but no fewer than this of the mesh.
+_STRIDES, _FEWEST_SAMPLED = (128, 32, 16, 8, 4), 1 << 10
 # A face with its corners takes about as much memory as this many keys.
 _FACE_WEIGHT = 4
 
@@ -47,12 +47,16 @@ class Areas:
 
     def __init__(self, vertices: Array, faces: Array, set_of_face: Array, count: int) -> None:
         self._vertices, self._faces, self._set_of_face = vertices, faces, set_of_face
-        self._areas, self._strides = np.zeros(count), np.full(count, np.inf)
+        self._areas, self._strides = np.zeros(count), np.full(count, 2 * _STRIDES[0])
 
     def up_to(self, enough: Array) -> Array:
         """Each set's area, or else a lower bound that is clearly enough."""
-        for stride in (*(one for one in _STRIDES if len(self._faces) >= one * _FEWEST_SAMPLED), 1):
+        strides = [*(one for one in _STRIDES if len(self._faces) >= one * _FEWEST_SAMPLED), 1]
+        for stride in strides:
             is_short = ~(self._areas >= enough * (1 + 1e-9)) & (self._strides > stride)
+            if stride > 1:
+                # A set waits for the first sample that its last one gives hope for.
+                is_short &= (self._areas == 0) | (self._areas * self._strides >= enough * stride)
             if is_short.any():
                 rows = stride * marked(is_short, self._set_of_face[::stride])
                 areas = face_areas(self._vertices, self._faces.take(rows, axis=0))

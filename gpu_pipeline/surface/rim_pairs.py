@@ -1,11 +1,12 @@
 """Finds rims that border one and the same hole: the two lips of a crack, or a rim and one inside it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.arrays.threads import chunks
+from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.measures import crossed, face_areas, sums_by
@@ -16,7 +17,7 @@ from gpu_pipeline.surface.topology import Topology
 _CRACK_PER_WIDTH = 1 / 20
 _SAMPLES_PER_RIM = 16
 _NEIGHBOURS = 12
-_ROWS_PER_QUERY = 1 << 13
+_ROWS_PER_QUERY, _ROWS_PER_THREAD = 1 << 13, 1 << 10
 _TURNS_AT_ONCE = 1 << 17
 # How far a rim may leave its plane, as a share of its radius.
 _FLAT, _NEARLY_FLAT = 1e-3, 0.25
@@ -37,7 +38,9 @@ def across_cracks(rims: Rims, topology: Topology, cancel: CancelToken) -> Array:
     for block in chunks(len(samples), _ROWS_PER_QUERY):
         cancel.raise_if_cancelled()
         own = samples[block, None]
-        distances, near = tree.query(middles[own[:, 0]], min(_NEIGHBOURS, len(middles)))
+        query = partial(tree.query, k=min(_NEIGHBOURS, len(middles)))
+        answers = map_threads(query, (middles[own[rows, 0]] for rows in chunks(len(own), _ROWS_PER_THREAD)))
+        distances, near = map(np.concatenate, zip(*answers, strict=True))
         # Where a distance overflows, the tree finds no neighbour, and names one past the last.
         near = near.clip(max=len(middles) - 1)
         # Most samples have no other rim in reach.

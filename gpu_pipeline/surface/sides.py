@@ -6,7 +6,9 @@ from gpu_pipeline.surface.grouping import Array, scrambled
 
 
 def next_side(sides: Array) -> Array:
-    return np.where(sides % 3 == 2, sides - 2, sides + 1)
+    following = sides + 1
+    # A division by a constant is several times quicker than a remainder.
+    return following - 3 * (following // 3 - sides // 3)
 
 
 def ends_of(faces: Array, sides: Array) -> Array:

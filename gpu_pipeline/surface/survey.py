@@ -76,24 +76,33 @@ def survey_on_host(mesh: HashedMesh, cancel: CancelToken) -> Survey:
     faces = gathered(first_equal(mesh.keys, cancel), mesh.faces)
     edges = _first_sides(faces, cancel)
     is_odd = _ends_of_odd_edges(faces, edges, len(mesh.keys))
-    local_cores = pooled_empty((len(faces),), np.int32)
+    parents, parts = pooled_empty((len(faces),), np.int32), blocks(len(faces))
 
-    def connect(rows: slice) -> tuple[Array, Array]:
-        """Joins what it can within the block. Returns the near sides, and the links that leave the block."""
-        starts_odd = is_odd.take(faces[rows])
+    def hook(rows: slice) -> Array:
+        """Hangs each face on its first neighbour, and leaves in `edges` the faces that it is linked to."""
+        starts_odd, own, others = is_odd.take(faces[rows]), _sides_of(rows), edges[rows]
         is_near = starts_odd | starts_odd.take([1, 2, 0], axis=1)
-        sides = np.flatnonzero(~is_near & (edges[rows] != _NONE) & (edges[rows] != _sides_of(rows)))
-        own, others = (sides // 3).astype(np.int32), edges[rows].take(sides) // 3 - np.int32(rows.start)
-        is_within = others >= 0
-        local_cores[rows] = rows.start + components(len(is_near), own[is_within], others[is_within], cancel)
-        leaving = np.stack([own[~is_within], others[~is_within]]) + np.int32(rows.start)
-        return _sides_of(rows)[is_near], leaving
+        np.copyto(others, own, where=is_near | (others == _NONE))
+        others //= 3
+        np.minimum(np.minimum(others[:, 0], others[:, 1]), others[:, 2], out=parents[rows])
+        return own[is_near]
 
-    near, leaving = zip(*map_threads(connect, blocks(len(faces))), strict=True)
-    local_cores, count = renumbered(local_cores)
-    one, other = gathered(local_cores, np.hstack(leaving))
+    def climb(rows: slice) -> None:
+        cancel.raise_if_cancelled()
+        while not np.array_equal(grandparents := parents.take(parents[rows]), parents[rows]):
+            parents[rows] = grandparents
+
+    def find_links(rows: slice) -> Array:
+        others = trees.take(edges[rows])
+        sides = np.flatnonzero(others != trees[rows, None])
+        return np.stack([trees[rows].take(sides // 3), others.take(sides)])
+
+    near = np.concatenate(map_threads(hook, parts))
+    map_threads(climb, parts)
+    trees, count = renumbered(parents)
+    one, other = np.hstack(map_threads(find_links, parts))
     cores, count = renumbered(components(count, one, other, cancel))
-    return Survey(faces, np.concatenate(near), gathered(cores, local_cores), count)
+    return Survey(faces, near, gathered(cores, trees), count)
 
 
 def _first_sides(faces: Array, cancel: CancelToken) -> Array:

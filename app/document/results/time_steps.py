@@ -42,7 +42,7 @@ _STEPS = {
         "cpu nesting": "Nesting on the CPU",
     },
     _WAITING: {"waiting": _WAITING},
-    FALLBACK: {"fallback": FALLBACK},
+    FALLBACK: {"fallback": FALLBACK, "survey": "Surveying a mesh's edges"},
     "Filling traps": {"fill traps": "Filling traps"},
     "Hollowing": {"hollow": "Hollowing", "depths": "Measuring depths", "contours": "Tracing the cavity"},
     "Draining": {"drain": "Draining"},
@@ -132,7 +132,8 @@ def _can_split(timings: Sequence[Timing]) -> bool:
     wall, device = _times(timings, "wall"), _times(timings, "device")
     if not device:
         return "gpu" not in wall
-    return _MIXED.isdisjoint(wall) and sum(device.values()) <= wall.get("gpu", 0)
+    # The survey's kernels run within the time of the fallback.
+    return _MIXED.isdisjoint(wall) and "survey" not in device and sum(device.values()) <= wall.get("gpu", 0)
 
 
 def _times(timings: Sequence[Timing], clock: str) -> dict[str, float]:

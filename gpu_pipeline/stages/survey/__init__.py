@@ -49,29 +49,34 @@ def _sweep(name: str, over: Count, reads: list[Array], writes: list[Array], *bef
     return Sweep(over, kernel, before)
 
 
+# Each group goes over one count, so a quick device can take it in one trip.
 FIND_CORES = (
-    _sweep("enter_vertices", VERTEX_COUNT, [KEYS], [_TABLE, STATUS], clear_plan(_TABLE)),
-    _sweep("weld", SIDE_COUNT, [KEYS], [_TABLE, STATUS, CORNERS]),
-    _sweep("enter_sides", SIDE_COUNT, [CORNERS], [_TABLE, STATUS], clear_plan(_TABLE)),
-    _sweep("tally", SIDE_COUNT, [CORNERS], [_TABLE, STATUS, _EDGES, _TALLIES], clear_plan(_TALLIES)),
-    _sweep("mark_odd", SIDE_COUNT, [CORNERS, _EDGES, _TALLIES], [_ODD], clear_plan(_ODD)),
-    _sweep(
-        "connect",
-        SIDE_COUNT,
-        [CORNERS, _EDGES, _ODD],
-        [_PARENTS, STATUS, _NEAR_OFFSETS],
-        clear_plan(_PARENTS),
-    ),
+    [_sweep("enter_vertices", VERTEX_COUNT, [KEYS], [_TABLE, STATUS], clear_plan(_TABLE))],
+    [
+        _sweep("weld", SIDE_COUNT, [KEYS], [_TABLE, STATUS, CORNERS]),
+        _sweep("enter_sides", SIDE_COUNT, [CORNERS], [_TABLE, STATUS], clear_plan(_TABLE)),
+        _sweep("tally", SIDE_COUNT, [CORNERS], [_TABLE, STATUS, _EDGES, _TALLIES], clear_plan(_TALLIES)),
+        _sweep("mark_odd", SIDE_COUNT, [CORNERS, _EDGES, _TALLIES], [_ODD], clear_plan(_ODD)),
+        _sweep(
+            "connect",
+            SIDE_COUNT,
+            [CORNERS, _EDGES, _ODD],
+            [_PARENTS, STATUS, _NEAR_OFFSETS],
+            clear_plan(_PARENTS),
+        ),
+    ],
+)
+NUMBER_CORES = [
     _sweep("find_roots", FACE_COUNT, [], [_PARENTS, STATUS, CORES, _FIRSTS], clear_plan(_FIRSTS)),
     _sweep("mark_firsts", FACE_COUNT, [_FIRSTS], [CORES, _CORE_OFFSETS]),
-)
-NUMBER_CORES = _sweep(
-    "number_cores", FACE_COUNT, [_CORE_OFFSETS], [CORES], *scan_plan(_CORE_OFFSETS, FOUND_COUNT)
-)
-LIST_NEAR = _sweep(
-    "list_near",
-    SIDE_COUNT,
-    [_NEAR_OFFSETS, _EDGES, CORES],
-    [NEAR_SIDES, STATUS],
-    *scan_plan(_NEAR_OFFSETS, FOUND_COUNT),
-)
+    _sweep("number_cores", FACE_COUNT, [_CORE_OFFSETS], [CORES], *scan_plan(_CORE_OFFSETS, FOUND_COUNT)),
+]
+LIST_NEAR = [
+    _sweep(
+        "list_near",
+        SIDE_COUNT,
+        [_NEAR_OFFSETS, _EDGES, CORES],
+        [NEAR_SIDES, STATUS],
+        *scan_plan(_NEAR_OFFSETS, FOUND_COUNT),
+    )
+]

@@ -18,7 +18,7 @@ from gpu_pipeline.runtime.errors import DeviceError
 from gpu_pipeline.stages import survey as stage
 from gpu_pipeline.surface import grouping, measures, openings, survey
 from tests.gpu_pipeline.internals import before_each_run
-from tests.gpu_pipeline.sabotage import last_write
+from tests.gpu_pipeline.sabotage import Site
 from tests.shapes import box, sheet, unwelded, without_faces
 
 COARSE = Settings(layer_height=3)
@@ -78,7 +78,7 @@ def placing(degrees, scale):
 @pytest.mark.parametrize("seed", range(6))
 def test_both_engines_agree_with_counting_in_any_batches(tuned, monkeypatch, seed):
     monkeypatch.setattr(grouping, "ROWS_PER_CHUNK", 200)
-    mesh, slicer = broken(seed), tuned(batch_segments=150 if seed < 2 else None)
+    mesh, slicer = broken(seed), tuned(batch_segments=75 if seed < 2 else None)
     on_host = survey.survey_on_host(survey.HashedMesh(mesh.vertices, mesh.faces), CancelToken())
     for found in (on_host, on_device(slicer, mesh)):
         assert all(map(np.array_equal, found, counted(mesh)))
@@ -115,8 +115,9 @@ def test_the_host_takes_over_if_memory_is_short_or_a_search_too_long(tuned, monk
 )
 def test_a_spoilt_word_is_noticed(slicer, monkeypatch, kernel, array, change):
     def spoil(_, recording):
-        if recording.commands and recording.commands[-1][1].path == f"stages/survey/{kernel}.wgsl":
-            last_write(recording, array, 10).spoil(recording, change)
+        for position, (_, one) in enumerate(list(recording.commands), 1):
+            if one.path == f"stages/survey/{kernel}.wgsl":
+                Site(position, one.resources[array], 10, 0).spoil(recording, change)
 
     before_each_run(monkeypatch, spoil)
     with pytest.raises(DeviceError, match="survey"):
