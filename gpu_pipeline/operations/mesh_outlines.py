@@ -21,7 +21,7 @@ from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.operations.grouping import Meshes
-from gpu_pipeline.surface.topology import is_known_to_be_open
+from gpu_pipeline.surface.openings import is_known_to_be_open
 
 _SAMPLES = 1024
 _GENEROSITY = 1.2

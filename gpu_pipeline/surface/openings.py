@@ -52,6 +52,12 @@ def openings_of(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor = survey_on_
     return mesh._found[Openings]
 
 
+def is_known_to_be_open(mesh: Mesh) -> bool:
+    """Whether a slice had better begin with its bridges, since they were needed before."""
+    lineage = mesh._lineage
+    return mesh._found.get(Openings) is not None or (Openings, lineage.is_mirrored) in lineage.found
+
+
 @np.errstate(all="ignore")
 def _shared(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor) -> Openings | None:
     """Holes are judged by angles and ratios, so a plain verdict holds until the mesh is stretched."""

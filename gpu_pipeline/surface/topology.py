@@ -117,7 +117,3 @@ def survey_if_open(mesh: Mesh, cancel: CancelToken, surveyor: Surveyor = survey_
         hashed = HashedMesh(lineage.original_vertices, mesh.faces)
         lineage.found[key] = surveyor(hashed, cancel) if hashed.imbalance else None
     return lineage.found[key]
-
-
-def is_known_to_be_open(mesh: Mesh) -> bool:
-    return mesh._lineage.found.get((Survey, mesh._lineage.is_mirrored)) is not None
