@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import trimesh
 
@@ -22,6 +23,8 @@ from benchmarks.peer import CORES
 from benchmarks.sampling import print_profile
 from benchmarks.workloads import Workload
 from gpu_pipeline import CancelToken, LayerStack, Mesh, Settings, Slicer, adapters, toolkit
+from gpu_pipeline.runtime.recording import Outcome, Recording
+from gpu_pipeline.runtime.runner import Runner
 
 _PRINTER = "saturn-4-ultra"
 
@@ -48,10 +51,14 @@ class Waits:
 
     def by_name(self) -> dict[str, Callable[[], Wait]]:
         pixel = load_printer(_PRINTER).pixel
+        faults = [kind for kind, check in toolkit.CHECKS.items() if check.is_fault]
+        usual = [kind for kind, check in toolkit.CHECKS.items() if not check.resin]
         return {
             "islands": lambda: self.checked(self.plate, ["islands"], listed=False),
             "checks": lambda: self.checked(self.plate, list(toolkit.CHECKS), pixel=pixel, resin=True),
+            "faults": lambda: self.checked(self.plate, faults, pixel=pixel, resin=True),
             "overhangs": lambda: self.checked(workloads.lattice(), ["overhangs"]),
+            "perforated": lambda: self.checked(workloads.perforated(), usual),
             "hollow": lambda: self.sliced(self.plate, hollow=1),
             "drain": self.drained,
             "holes": lambda: self.sliced(workloads.with_holes(self.plate, 2_000)),
@@ -91,6 +98,20 @@ class Waits:
         return Wait(write, found=lambda _: f"{path.stat().st_size:,} bytes")
 
 
+def _device_work(work: Callable[[], object]) -> tuple[float, int]:
+    """The kernels' time by the device's clock, which is the floor of the wait, and the round trips."""
+    run, times = Runner.run, []
+
+    def timed(runner: Runner, recording: Recording) -> Outcome:
+        outcome = run(runner, recording)
+        times.append(sum(outcome.device_ms.values(), 0.0))
+        return outcome
+
+    with patch.object(Runner, "run", timed):
+        work()
+    return sum(times, 0.0), len(times)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.waits")
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a name from the table; by default all")
@@ -110,13 +131,16 @@ def main() -> None:
             for name in given.rows or waits:
                 wait = waits[name]()
                 timed = median_run(wait.work, given.repeats, wait.before)
-                yield [name, timed.ms, wait.found(timed.result)]
+                wait.before()
+                yield [name, timed.ms, *_device_work(wait.work), wait.found(timed.result)]
                 if given.profile:
                     wait.before()
                     print_profile(wait.work)
 
         on = "the CPU" if given.engine == "cpu" else adapters()[0]
-        print_table(f"Waits on {on}, {CORES} cores", ["", "median, ms", "found"], rows())
+        print_table(
+            f"Waits on {on}, {CORES} cores", ["", "median, ms", "kernels, ms", "trips", "found"], rows()
+        )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import trimesh
+from manifold3d import CrossSection
 from numpy.typing import NDArray
 
 Arrays = tuple[NDArray[np.float64], NDArray[np.int64]]
@@ -83,6 +84,14 @@ def far_apart(segments: int) -> Workload:
 def slivers(count: int) -> Workload:
     sliver = np.array([(0, 0), (0.01, 0), (200.01, 200), (200, 200)])
     return _walls(f"{count:,} diagonal slivers", sliver + np.arange(count)[:, None, None] * [0.02, 0])
+
+
+def perforated() -> Workload:
+    """Four layers of a sheet with 6,000 holes of 1 mm, and webs of 0.3 mm between them."""
+    centres = 1.15 + 1.3 * np.argwhere(np.ones((100, 60)))
+    outline = np.array([(0.0, 0), (131, 0), (131, 79), (0, 79)])
+    mesh = CrossSection([outline, *(_circle(0.5, 24)[::-1] + centres[:, None])]).extrude(0.8).to_mesh64()
+    return Workload("perforated", np.array(mesh.vert_properties), mesh.tri_verts.astype(np.int64), 0.2)
 
 
 def _walls(name: str, loops: NDArray[Any]) -> Workload:
