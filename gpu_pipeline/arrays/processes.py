@@ -58,9 +58,11 @@ class _Task(Future[Any]):
 class Pool(Generic[Result]):
     """Workers for one function, each fed by a thread. They start when they would pay, and end when idle."""
 
-    def __init__(self, work: Callable[..., Result], libraries: list[str], weights: Weights) -> None:
-        """`work` may import its own package and `libraries`."""
-        self.work, self._libraries, self.weights = work, libraries, weights
+    def __init__(
+        self, work: Callable[..., Result], trial: Callable[[], None], libraries: list[str], weights: Weights
+    ) -> None:
+        """`work` may import its own package and `libraries`. A new worker first runs `trial`, on one core."""
+        self.work, self._trial, self._libraries, self.weights = work, trial, libraries, weights
         self.size = WORKERS
         self._begin()
         if sys.platform != "win32":
@@ -96,7 +98,7 @@ class Pool(Generic[Result]):
         with suppress(Exception), self._new_process() as process:
             try:
                 self._started.add(process)
-                _receive(process)
+                _ask(process, self._trial, ())
                 has_started = True
                 self.processes.add(process)
                 while True:
@@ -111,26 +113,23 @@ class Pool(Generic[Result]):
             self.size -= not has_started
 
     def _run(self, task: _Task, process: _Process) -> None:
-        assert process.stdin is not None
         if task.set_running_or_notify_cancel():
             task.process = process
             try:
-                pickle.dump((self.work, task.arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
-                process.stdin.flush()
-                task.set_result(_receive(process))
+                task.set_result(_ask(process, self.work, task.arguments))
             except Exception as error:
                 task.set_exception(error)
                 raise
 
     def _new_process(self) -> _Process:
-        program, module = Path(__file__).with_name("worker.py"), self.work.__module__
-        folders = map(_folder_of, [module.partition(".")[0], *self._libraries])
+        program, package = Path(__file__).with_name("worker.py"), self.work.__module__.partition(".")[0]
+        folders = map(_folder_of, [package, *self._libraries])
         # Apart from the terminal, so that Ctrl-C reaches only the caller.
         apart: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
         return subprocess.Popen(
-            [sys.executable, "-P", "-S", program, module, *folders],
+            [sys.executable, "-P", "-S", program, package, *folders],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -198,8 +197,11 @@ class Tasks(Generic[Result]):
         task.deliver(self._pool.work(*task.arguments) if is_lost else task.result())
 
 
-def _receive(process: _Process) -> Any:
+def _ask(process: _Process, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    assert process.stdin is not None
     assert process.stdout is not None
+    pickle.dump((work, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
+    process.stdin.flush()
     return pickle.load(process.stdout)
 
 

@@ -21,6 +21,7 @@ from gpu_pipeline.cpu.chains import any_successors, end_keys, has_length, keys_o
 from gpu_pipeline.geometry.rings import ABOVE_ONE, Rings, Segments
 
 _MOST_ROUNDS = 64
+_POINTS_FOR_THREADS = 4096
 
 _FEWEST_SEGMENTS = 256
 _LEAST_GAIN = 1000
@@ -43,6 +44,12 @@ def unite_layers(contours: Sequence[Segments], rule: str, speck_steps: int | Non
         for segments, rings in zip(contours, layers, strict=True)
     )
     return United(Rings.stacked(layers), sum(crossings), misdirected)
+
+
+def warm_up() -> None:
+    """Clips a loop that is long enough for manifold3d to set up its threads."""
+    angles = np.linspace(0, 6, _POINTS_FOR_THREADS)
+    CrossSection([np.c_[np.cos(angles), np.sin(angles)]]).to_polygons()
 
 
 def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:

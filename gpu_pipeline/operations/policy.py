@@ -15,7 +15,7 @@ from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.batching.union import unite_on_device
-from gpu_pipeline.cpu.union import United, unite_layers
+from gpu_pipeline.cpu.union import United, unite_layers, warm_up
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.operations.region import Region
@@ -28,6 +28,7 @@ _STEPS_OF_PROGRESS = 8
 # A task's weight is its segments. Each takes the clipper about a microsecond and 600 bytes.
 UNITERS = Pool(
     unite_layers,
+    warm_up,
     ["numpy", "manifold3d"],
     Weights(worth_sending=1 << 13, worth_starting=1 << 19, at_once=1 << 21),
 )

@@ -30,7 +30,7 @@ import os, sys, time
 sys.path[:0] = {paths!r}
 from chores.work import work
 from gpu_pipeline.arrays.processes import Pool, Tasks, Weights
-pool = Pool(work, [], Weights(0, 1, 9))
+pool = Pool(work, int, [], Weights(0, 1, 9))
 pool.size = 2
 def started():
     pool.expect(2, 2)
@@ -71,7 +71,7 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def pool(folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)
-    pool = Pool(import_module("chores.work").work, [], Weights(2, 100, 3))
+    pool = Pool(import_module("chores.work").work, int, [], Weights(2, 100, 3))
     pool.size = 2
     yield pool
     for process in list(pool.processes):
