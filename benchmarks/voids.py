@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import trimesh
+from trimesh.transformations import translation_matrix
 
 from benchmarks.measuring import median_run, print_table, require_engine
 from benchmarks.peer import CORES
@@ -21,10 +22,10 @@ def main() -> None:
     bunny = trimesh.load_mesh(given.bunny, process=False)
     scale = 100 / float(bunny.extents[1])
     settings = Settings(layer_height=0.05, hollow=2, axis="y", scale=scale, engine=given.engine)
-    with Slicer(cache_bytes=0) as slicer:
+    with Slicer() as slicer:
         print_table(
             f"The hollow bunny on {CORES} cores, median ms",
-            ["on", "layers", "hollowed", "traps and cups", "found", "hollowed and drained", "holes", "left"],
+            ["on", "layers", "hollowed", "traps and cups", "found", "and drained", "slid", "holes", "left"],
             [_row(slicer, Mesh(bunny.vertices, bunny.faces), settings)],
         )
 
@@ -37,12 +38,21 @@ def _row(slicer: Slicer, mesh: Mesh, settings: Settings) -> list[object]:
     # A stack keeps its voids, so each run gets a new one.
     stacks: list[LayerStack] = []
     found = median_run(
-        lambda: count_voids(stacks.pop()), _REPEATS, lambda: stacks.append(slicer.slice(mesh, settings))
+        lambda: count_voids(stacks.pop()),
+        _REPEATS,
+        lambda: stacks.append(slicer.slice(mesh, settings, remember=False)),
     )
     hollowed = median_run(lambda: slicer.slice(mesh, settings), _REPEATS, slicer.clear_cache)
     drained = median_run(lambda: slicer.slice(mesh, replace(settings, drain=3)), _REPEATS, slicer.clear_cache)
     stack = drained.result
-    times = hollowed.ms, found.ms, found.result, drained.ms
+    # Each run finds the mesh a millimetre further along the bed, and the last one's cavity and holes.
+    meshes = [mesh]
+    slid = median_run(
+        lambda: slicer.slice(meshes[-1], replace(settings, drain=3)),
+        _REPEATS,
+        lambda: meshes.append(meshes[-1].transformed(translation_matrix((1 / settings.scale, 0, 0)))),
+    )
+    times = hollowed.ms, found.ms, found.result, drained.ms, slid.ms
     return [stack.adapter or "the CPU", len(stack), *times, len(stack.drilled), count_voids(stack)]
 
 

@@ -33,6 +33,7 @@ class Plans:
             [(boxes[one, 0].min(axis=0), boxes[one, 1].max(axis=0)) for one in parts]
         )
         prints, sight = fingerprints_of(call, probe.rings), sight_mm(diameter / 2) / grid.resolution
+        thickest = round(float(np.diff(probe.boundaries).max()), 6)
 
         @cache
         def shape_of(part: int) -> bytes:
@@ -52,15 +53,22 @@ class Plans:
                 ((bounds[:, 0] <= high + sight) & (bounds[:, 1] >= low - sight)).all(axis=1)
             )
             in_sight = sorted(((bounds[one, 0] - low).tolist(), shape_of(one)) for one in near.tolist())
-            facts = "holes", diameter, grid.resolution, probe.voids.printed.start, shape_of(part), in_sight
+            facts = (
+                "holes",
+                diameter,
+                grid.resolution,
+                thickest,
+                probe.voids.printed.start,
+                shape_of(part),
+                in_sight,
+            )
             key = key_of(call, facts, *(one[own] for one in (wanted, *terms)))
             if (known := memo.get(key)) is None:
                 self._unknown[part] = key
                 continue
             self.is_known[own], self.is_vented[own] = True, known[1]
             self.holes += [
-                (hole._replace(polygon=int(own[hole.polygon]), drill=_moved(hole.drill, self._corner(part))))
-                for hole in known[0]
+                Planned(int(own[hole.polygon]), _moved(hole.drill, self._corner(part))) for hole in known[0]
             ]
 
     def keep(self, holes: list[Planned], is_vented: Flags) -> None:
@@ -70,7 +78,7 @@ class Plans:
             own, back = self._parts[part], -self._corner(part)
             places = np.searchsorted(own, polygons).clip(max=len(own) - 1)
             kept = [
-                holes[row]._replace(polygon=int(places[row]), drill=_moved(holes[row].drill, back))
+                Planned(int(places[row]), _moved(holes[row].drill, back))
                 for row in np.flatnonzero(own[places] == polygons).tolist()
             ]
             self._memo.put(key, (kept, is_vented[own]), _HOLE_BYTES * len(kept) + len(own))

@@ -28,7 +28,7 @@ _DIAMETERS_MM = 1.2, 3.0
 # No point of an island is further than this from a pillar's middle.
 _REACH_MM = 3.0
 # The ends of a pillar are sought in more and more layers at a time.
-_FIRST_LAYERS, _MOST_LAYERS, _TOPS_AT_ONCE = 32, 256, 1024
+_FIRST_LAYERS, _MOST_LAYERS, _TOPS_AT_ONCE = 32, 128, 512
 _RIM_POINTS, _UP = 8, np.array([0.0, 0.0, 1.0])
 
 
