@@ -51,6 +51,12 @@ def run_offsets(values: NDArray[Any]) -> Indices:
     return np.flatnonzero(is_start)
 
 
+def distinct(keys: Indices) -> Indices:
+    """Rising. `np.unique` hashes whole numbers, which takes many times as long as this sort."""
+    keys = np.sort(keys)
+    return keys[run_offsets(keys)[:-1]]
+
+
 def first_greatest(groups: NDArray[Any], values: NDArray[Any], tolerance: float = 0) -> Indices:
     """Where each of the rising groups first has its greatest value, or one within this share of it."""
     offsets = run_offsets(groups)

@@ -34,8 +34,6 @@ Result = TypeVar("Result")
 
 HAIRLINE_STEPS = 6
 """What is no wider than this may be rounding alone. docs/design/derivations.md derives it."""
-ON_EDGE_STEPS = 2
-"""How far from an edge a point on it can lie. A boolean rounds each crossing, and may again as it settles."""
 
 _POINTS_PER_RUN, _CROPPED_SHARE = 1 << 17, 16
 # The work is many small numpy calls, so more threads only queue for the GIL.

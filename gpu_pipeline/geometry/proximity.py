@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, owners_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Indices, distinct, owners_of, ranges
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting, nearby_order
 from gpu_pipeline.geometry.edges import EdgeList, RingEdges, as_points, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.rings import Rings
@@ -40,7 +40,7 @@ def near_rings(ones: Rings, others: Rings, reaches: Indices, checkpoint: Checkpo
             reach = reaches[one.layers[own]]
             near = one.are_near(own, other.starts[edge], reach) | other.are_near(edge, one.starts[own], reach)
             keys = one.outers[one.polygons[own[near]]] << 32 | other.outers[other.polygons[edge[near]]]
-            pairs.append(np.unique(keys))
+            pairs.append(distinct(keys))
         return pairs
 
     keys = np.concatenate(

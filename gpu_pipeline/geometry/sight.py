@@ -8,7 +8,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
 from gpu_pipeline.geometry.box_tree import Checkpoint, meeting, nearby_order
-from gpu_pipeline.geometry.edges import ON_EDGE_STEPS, EdgeList, Points, as_pairs, extents_of, map_layers
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, EdgeList, Points, as_pairs, extents_of, map_layers
 from gpu_pipeline.geometry.proximity import edges_near
 from gpu_pipeline.geometry.rings import Rings
 
@@ -88,14 +88,14 @@ def _in_sight(
 ) -> Flags:
     """Whether each segment crosses no edge of its layer.
 
-    An eye may lie on the outline, which with `spares_near` does not block its view.
+    An eye may lie on the outline. With `spares_near`, nothing within a hairline of it blocks its view.
     """
     clear = np.ones(len(starts), bool)
     for line, edge in meeting(extents_of(layers, starts, ends), outline.extents(), checkpoint):
         a, b, c, d = starts[line], ends[line], outline.starts[edge], outline.ends[edge]
         crosses = (_is_left(a, b, c) != _is_left(a, b, d)) & (_is_left(c, d, a) != _is_left(c, d, b))
         line, edge = line[crosses], edge[crosses]
-        clear[line[~(outline.are_near(edge, starts[line], ON_EDGE_STEPS) & spares_near)]] = False
+        clear[line[~(outline.are_near(edge, starts[line], HAIRLINE_STEPS) & spares_near)]] = False
     return clear
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Flags, Indices, distinct, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_search import Tree, search_layers
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.box_tree import nearby_order
-from gpu_pipeline.geometry.edges import ON_EDGE_STEPS, RingEdges, as_pairs, map_layers, rings_in
+from gpu_pipeline.geometry.edges import RingEdges, as_pairs, map_layers, rings_in
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.geometry.locating import NO_RING, innermost
 from gpu_pipeline.geometry.necks import Chords, Corners
@@ -27,6 +27,8 @@ from gpu_pipeline.stages import search
 _PROBES, _CONFIRMED, _SECTORS, _FREE, _CURL_PER_RADIAN = map(
     search.RECORDS.constant, ("PROBES_PER_RING", "CONFIRMED", "SECTORS", "FREE", "CURL_PER_RADIAN")
 )
+# A boolean rounds each crossing, and may do so again as it settles.
+_ON_EDGE_STEPS = 2
 
 
 def rings_around(
@@ -98,7 +100,7 @@ def edges_on_outline(call: Call, polygons: RingSet, region: RingSet) -> tuple[Fl
     def ask(tree: Tree) -> None:
         count, rows = tree.edge_counts[0], tree.rows[0]
         uploads = {search.RUNS: np.zeros(len(rows), search.RUNS.dtype)}
-        downloads = tree.answers(search.SIDES, count, count, uploads, ON_EDGE_STEPS)
+        downloads = tree.answers(search.SIDES, count, count, uploads, _ON_EDGE_STEPS)
         found[tree.edges_of(polygons)] = downloads[search.ANSWERS] == _FREE
         runs = downloads[search.RUNS]
         may_span[rows] = (runs["stops"] > 1) | (runs["curl"] >= OPPOSITE * _CURL_PER_RADIAN)
@@ -106,7 +108,7 @@ def edges_on_outline(call: Call, polygons: RingSet, region: RingSet) -> tuple[Fl
     if (left := _on_device(call, [polygons, region], ask)).any():
         with _on_cpu(call):
             own, outline = (on_host(call, one.in_layers(left)) for one in (polygons, region))
-            redone = middles_near(own, outline, ON_EDGE_STEPS, call.cancel.raise_if_cancelled)
+            redone = middles_near(own, outline, _ON_EDGE_STEPS, call.cancel.raise_if_cancelled)
             found[np.repeat(left, np.diff(polygons.layer_point_offsets))] = redone
             may_span |= left[polygons.ring_layers]
     return found, may_span
@@ -159,7 +161,7 @@ def chords_in(call: Call, rings: RingSet, limit: float) -> Chords:
 
     left = _on_device(call, [rings], ask)
     pairs, offsets = (
-        np.stack(np.divmod(np.unique(np.concatenate(listed)), 1 << 32)),
+        np.stack(np.divmod(distinct(np.concatenate(listed)), 1 << 32)),
         hosted.layer_point_offsets,
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.ragged import Indices, distinct
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
@@ -30,8 +30,7 @@ def find_graph(call: Call, grid: Grid, rings: RingSet) -> PolygonGraph:
         lower, upper = rings.layers(0, count - 1), rings.layers(1, count)
         seeds = overlap_seeds(call, grid, upper, lower).rings
         below, above = holders_of(call, lower, seeds), holders_of(call, upper, seeds) + rings.layer_offsets[1]
-        keys = np.sort(below * rings.ring_count + above)
-        links = np.stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(1, rings.ring_count)))
+        links = np.stack(np.divmod(distinct(below << 32 | above), 1 << 32))
     return PolygonGraph(outers_of(call, rings), links)
 
 

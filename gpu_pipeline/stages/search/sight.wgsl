@@ -5,9 +5,6 @@
 
 #include "stages/search/walk.wgsl"
 
-// An eye may lie on the outline, which must not block its view.
-const ON_EDGE = 2;
-
 @group(0) @binding(6) var<storage, read> looks: array<Look>;
 @group(0) @binding(7) var<storage, read_write> sightings: array<atomic<u32>>;
 
@@ -30,6 +27,7 @@ fn way_to(edge: RingEdge, point: vec2i) -> vec2i {
     return edge.start - point + vec2i(nearest(halves_along(along.x, part)), nearest(halves_along(along.y, part)));
 }
 
+// An eye may lie on the outline. With `spares_near`, nothing within a hairline of it blocks its view.
 fn is_in_sight(layer: u32, a: vec2i, b: vec2i, spares_near: bool) -> bool {
     var walk = walk_in(layer);
     while is_walking(walk) {
@@ -39,7 +37,7 @@ fn is_in_sight(layer: u32, a: vec2i, b: vec2i, spares_near: bool) -> bool {
             let d = ring_edges[number].end;
             let straddles = (turn(b - a, c - a) > 0) != (turn(b - a, d - a) > 0);
             let crosses = straddles && (turn(d - c, a - c) > 0) != (turn(d - c, b - c) > 0);
-            if crosses && !(spares_near && is_near(d - c, a - c, ON_EDGE)) {
+            if crosses && !(spares_near && is_near(d - c, a - c, HAIRLINE)) {
                 return false;
             }
         }

@@ -214,6 +214,14 @@ def test_an_eye_on_the_outline_sees_along_it(searched):
     assert searched(searching.sees, region, target, looks, 15_000).all()
 
 
+def test_a_notch_of_a_few_steps_hides_nothing(searched):
+    outline = [(0, 0), (3, 0), (9, -37), (9000, -37), (9000, 9000), (-900, 9000), (-900, 0)]
+    target = Rings.of_loops([np.array([(3000, 10), (4000, 10), (4000, 500)])])
+    eyes = np.array([0 - 1j])
+    looks = Looks(np.zeros(1, int), eyes, eyes, 0 * eyes)
+    assert searched(searching.sees, Rings.of_loops([np.array(outline)]), target, looks, 6000).all()
+
+
 def test_the_device_sees_what_its_twin_sees(slicer):
     random, found = np.random.default_rng(10), []
     eyes = as_points(random.integers(0, 24_000, (400, 2)))
