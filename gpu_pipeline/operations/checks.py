@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Flags
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
+from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
+from gpu_pipeline.geometry.repeats import repeating
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations.islands import unsupported, unsupported_polygons
+from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.noise import (
     SLACK_STEPS,
     is_coarse,
@@ -45,9 +48,11 @@ def islands(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
         return test(call, grid, upper.rings, lower.rings)
 
     if not inset:
-        return _against_layer_below(region, find, on_plate)
+        return _against_layer_below(call, grid, region, find, on_plate)
     cores = cores_of(call, grid, region, inset)
-    return islands_around(call, grid, region, z, cores, _against_layer_below(cores, find, on_plate), inset)
+    return islands_around(
+        call, grid, region, z, cores, _against_layer_below(call, grid, cores, find, on_plate), inset
+    )
 
 
 def overhangs(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
@@ -62,7 +67,7 @@ def overhangs(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
         found = without_specks(call, grid, found, _OVERHANG_SPECK_MM2)
         return without_slits(call, grid, without_false_faults(call, grid, found))
 
-    return _against_layer_below(region, find, _layer_on_plate(call.settings, region))
+    return _against_layer_below(call, grid, region, find, _layer_on_plate(call.settings, region))
 
 
 def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
@@ -71,11 +76,11 @@ def overhang_reach(z: Heights, settings: Settings) -> NDArray[np.float64]:
 
 
 def added(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: _change(call, grid, upper, lower))
+    return _against_layer_below(call, grid, region, lambda upper, lower: _change(call, grid, upper, lower))
 
 
 def removed(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
-    return _against_layer_below(region, lambda upper, lower: _change(call, grid, lower, upper))
+    return _against_layer_below(call, grid, region, lambda upper, lower: _change(call, grid, lower, upper))
 
 
 def thin_walls(call: Call, grid: Grid, region: Region, z: Heights) -> Region:
@@ -93,14 +98,19 @@ def _layer_on_plate(settings: Settings, region: Region) -> int:
 
 
 def _against_layer_below(
-    region: Region, find: Callable[[Region, Region], Region], on_plate: int = 0
+    call: Call, grid: Grid, region: Region, find: Callable[[Region, Region], Region], on_plate: int = 0
 ) -> Region:
     """`find` gets the layers from the second up, and those below them. Layer `on_plate` needs no support."""
     count = region.rings.layer_count
     if count == 1:
         return Region(RingSet.of(Rings.empty(1)), region.fallbacks)
-    upper = region.rings.layers(1, count).in_layers(np.arange(1, count) > on_plate)
-    found = find(Region(upper), Region(region.rings.layers(0, count - 1)))
+    differs = np.ones(count - 1, bool)
+    # The device compares two layers sooner than the host can tell that they need no comparing.
+    if call.engine == "cpu" and not is_coarse(grid):
+        hosted, shapes = on_host(call, region.rings), shapes_of(call, region.rings)
+        differs = ~repeating(hosted, shapes, call.cancel.raise_if_cancelled)
+    upper = region.rings.layers(1, count).in_layers(differs & (np.arange(1, count) > on_plate))
+    found = find(Region(upper), Region(region.rings.layers(0, count - 1).in_layers(differs)))
     rings = found.rings.above_empty_layer()
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
     # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
