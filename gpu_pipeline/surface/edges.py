@@ -20,7 +20,7 @@ _SIDES_PER_SEARCH = 32
 class MeshEdges:
     def __init__(self, survey: Survey, cancel: CancelToken) -> None:
         self._survey, self._cancel = survey, cancel
-        self.faces = survey.faces
+        self.faces, self.core_of_face = survey.faces, survey.core_of_face
         self.near_sides = survey.near_sides[~are_collapsed(self.near_faces())]
         sides, keys = self.near_sides, np.empty(len(self.near_sides), np.uint64)
 

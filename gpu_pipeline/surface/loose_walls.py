@@ -19,20 +19,24 @@ _FOLDED = 1e-4
 # Probes lie near each corner of a face, and in its middle.
 _PROBES = np.vstack([0.97 * np.eye(3) + 0.03 * CORNER_WEIGHTS, CORNER_WEIGHTS])
 _BOX_SAMPLES = 1000
-_SAMPLE_STRIDE = 32
+_FIRST_SAMPLES, _SAMPLE_STRIDE = 1 << 12, 32
 
 
 def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
     """Which faces are of such walls."""
     parts, count = holes.part_of_face, holes.part_count
     patches = np.bincount(holes.part_of_hole[holes.hole_of_rim], holes.rims.fan_areas, count)
-    areas = holes.part_areas.up_to(patches / _LEAST_PATCH_SHARE)
-    is_wall = patches > _LEAST_PATCH_SHARE * areas
+    largest_walls = patches / _LEAST_PATCH_SHARE
+    is_wall = (patches > 0) & (count > 1)
     is_wall[holes.part_of_hole[holes.is_band]] = False
-    if count == 1 or not is_wall.any():
+    sample = np.arange(0, len(parts), 1 + len(parts) // _FIRST_SAMPLES)
+    is_wall[_surely_curved(holes, sample[is_wall[parts[sample]]], largest_walls)] = False
+    areas = holes.part_areas.up_to(largest_walls * is_wall)
+    is_wall &= patches > _LEAST_PATCH_SHARE * areas
+    if not is_wall.any():
         return np.zeros(len(parts), bool)
-    faces, bodies = marked(is_wall, parts), holes.edges.bodies()[0]
-    is_wall[_surely_curved(holes, faces[::_SAMPLE_STRIDE], bodies, areas)] = False
+    faces = marked(is_wall, parts)
+    is_wall[_surely_curved(holes, faces[::_SAMPLE_STRIDE], areas)] = False
     areas = holes.part_areas.up_to(np.full(count, areas[is_wall].max(initial=0)))
     if is_wall[largest := int(areas.argmax())]:
         is_wall[largest] = not _sticks_out(holes, largest)
@@ -40,7 +44,7 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
         return np.zeros(len(parts), bool)
     is_cracked = np.isin(parts[faces], holes.part_of_hole[holes.is_crack])
     # Sheets with only cracks between them are judged together.
-    sheets = np.where(is_cracked, -1 - parts[faces], bodies[faces])
+    sheets = np.where(is_cracked, -1 - parts[faces], holes.edges.bodies()[0][faces])
     is_wall[parts[faces[~_are_of_walls(holes, faces, sheets)]]] = False
     if len(faces := faces[is_wall[parts[faces]]]):
         closed, origins = holes.closed
@@ -52,16 +56,19 @@ def loose_walls(holes: Holes, cancel: CancelToken) -> Array:
     return gathered(is_wall, parts)
 
 
-def _surely_curved(holes: Holes, sample: Array, bodies: Array, part_areas: Array) -> Array:
-    """The parts in which a sample of faces shows a body that is bent both ways, which no wall has.
+def _surely_curved(holes: Holes, sample: Array, most_areas: Array) -> Array:
+    """The parts that are no walls, since they are larger than this or else bent both ways.
 
-    More faces can only raise the least spread of the normals, and the greatest is below the part's area.
+    More faces can only raise the least spread of a sheet's normals, and the greatest is below its area.
     """
-    _, firsts, sheets = np.unique(bodies[sample], return_index=True, return_inverse=True)
+    _, firsts, sheets = np.unique(holes.edges.core_of_face[sample], return_index=True, return_inverse=True)
     parts = holes.part_of_face[sample[firsts]]
     corners = holes.vertices[holes.edges.faces[sample]].astype(float)
-    least = np.linalg.eigvalsh(_spreads(_area_vectors(corners), sheets, len(firsts)))[:, 0]
-    return parts[least > 2 * _FOLDED * part_areas[parts]]
+    spreads = _spreads(_area_vectors(corners), sheets, len(firsts))
+    least = np.linalg.eigvalsh(np.where(np.isfinite(spreads).all(axis=(1, 2), keepdims=True), spreads, 0))[
+        :, 0
+    ]
+    return parts[least > 2 * _FOLDED * most_areas[parts]]
 
 
 def _area_vectors(corners: Array) -> Array:

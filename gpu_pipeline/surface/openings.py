@@ -108,8 +108,10 @@ def _find(topology: Topology, cancel: CancelToken) -> Openings:
     merged = components(holes.part_count, parts[shares_gap], parts[shares_gap + 1], cancel)
     is_solid = np.append(np.ones(holes.part_count, bool), False)
     is_solid[merged[holes.part_of_hole[~faults.is_in_solid]]] = False
-    part_of_face = gathered(merged, holes.part_of_face)
-    part_of_face[faults.is_wall] = holes.part_count
+    part_of_face = holes.part_of_face
+    if len(walls.faces) or (merged != np.arange(len(merged))).any():
+        part_of_face = gathered(merged, part_of_face)
+        part_of_face[faults.is_wall] = holes.part_count
     # A patch closes the cut only where the corners of its rims are the cut's own, and not welded to others.
     is_welded = (exact.ends(sides) != holes.edges.ends(sides)).any(axis=1)
     patches, patched = holes.patches(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
-from gpu_pipeline.arrays.threads import chunks, map_threads
+from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array
 from gpu_pipeline.surface.measures import crossed, face_areas, sums_by
@@ -103,13 +103,18 @@ def _facing_neighbours(rims: Rims) -> Iterator[tuple[Array, Array]]:
     from scipy.spatial import KDTree
 
     sizes = 2 ** np.ceil(np.log2(rims.radii))
+    queries = []
     for size in np.unique(sizes):
         outers, inners = np.flatnonzero(sizes == size), np.flatnonzero(sizes <= size)
         tree = KDTree(np.c_[rims.centres[outers] / size, rims.normals[outers]])
         for rows in chunks(len(inners), _ROWS_PER_QUERY):
             own = inners[rows]
-            sought = np.c_[rims.centres[own] / size, -rims.normals[own]]
-            near = tree.query(sought, _NEIGHBOURS, distance_upper_bound=1.7)[1]
+            queries.append((tree, np.c_[rims.centres[own] / size, -rims.normals[own]], outers, own))
+    for some in chunks(len(queries), WORKERS):
+        answers = map_threads(
+            lambda one: one[0].query(one[1], _NEIGHBOURS, distance_upper_bound=1.7)[1], queries[some]
+        )
+        for (_, _, outers, own), near in zip(queries[some], answers, strict=True):
             row, column = np.nonzero(near < len(outers))
             yield outers[near[row, column]], own[row]
 

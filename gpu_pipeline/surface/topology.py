@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Arrays, Mesh, MeshLike
 from gpu_pipeline.surface.edges import MeshEdges
@@ -87,9 +88,8 @@ class Topology:
         edges = self.open_edges()
         if len(edges) == 0:
             return None
-        on_rim = np.zeros(len(self.vertices), bool)
-        on_rim[edges] = True
-        rim = np.flatnonzero(on_rim)
+        rim = np.sort(edges, axis=None)
+        rim = rim[run_offsets(rim)[:-1]]
         points = self.vertices[rim].astype(float)
         points -= points.min(axis=0)
         sample = self.vertices[edges[:: 1 + len(edges) // ROWS_PER_CHUNK]].astype(float)
