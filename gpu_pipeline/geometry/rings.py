@@ -23,7 +23,7 @@ from gpu_pipeline.arrays.ragged import (
 )
 from gpu_pipeline.arrays.threads import map_threads, threads_for
 
-_POINTS_PER_CHUNK = 1 << 17
+_POINTS_PER_CHUNK, _FEW_LAYER_POINTS = 1 << 17, 1 << 13
 
 Segments = NDArray[np.int32]
 """(n, 2, 2): the start and the end of each, on the grid."""
@@ -161,6 +161,9 @@ class Rings(RingTable):
         offsets = self.layer_point_offsets + cavity.layer_point_offsets
         points = pooled_empty((int(offsets[-1]), 2), np.int32)
 
+        # Threads that copy small layers only queue for the GIL.
+        threads = threads_for(points.nbytes) if len(points) > _FEW_LAYER_POINTS * self.layer_count else 1
+
         def join(run: range) -> None:
             # Read backwards, the outers of a layer of the cavity are holes.
             parts = [
@@ -173,9 +176,7 @@ class Rings(RingTable):
             ]
             np.concatenate(parts, out=points.view(np.int64)[offsets[run.start] : offsets[run.stop], 0])
 
-        map_threads(
-            join, split_by_weight(offsets, 4 * _POINTS_PER_CHUNK, len(offsets)), threads_for(points.nbytes)
-        )
+        map_threads(join, split_by_weight(offsets, 4 * _POINTS_PER_CHUNK, len(offsets)), threads)
         order = np.argsort(np.concatenate([self.ring_layers, cavity.ring_layers[::-1]]), kind="stable")
         sizes = np.concatenate([self.ring_sizes, cavity.ring_sizes[::-1]])[order]
         return Rings(points, offsets_of(sizes), self.layer_offsets + cavity.layer_offsets)

@@ -31,7 +31,7 @@ class Memo:
     """Drops what was used longest ago, to stay within its bytes."""
 
     def __init__(self, most_bytes: int) -> None:
-        self.most_bytes = most_bytes
+        self._most_bytes = most_bytes
         self._results: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
 
     def get(self, key: bytes) -> Any:
@@ -41,11 +41,11 @@ class Memo:
         return self._results[key][0]
 
     def put(self, key: bytes, result: object, size: int) -> None:
-        if size > self.most_bytes:
+        if size > self._most_bytes:
             return
         results = self._results
         results[key] = result, size
-        while len(results) > _MOST_RESULTS or sum(held for _, held in results.values()) > self.most_bytes:
+        while len(results) > _MOST_RESULTS or sum(held for _, held in results.values()) > self._most_bytes:
             results.popitem(last=False)
 
     def clear(self) -> None:

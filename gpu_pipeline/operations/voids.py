@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.host_memory import bytes_held
-from gpu_pipeline.arrays.ragged import Flags, Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Flags, Floats, Indices, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import cached, handed_over
@@ -138,11 +138,12 @@ def printed_layers(rings: RingTable) -> range:
 
 
 def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:
-    call.expect_more_layers(2 * rings.layer_count)
-    reach = max(pixel or 0, slit_reach(grid))
-    closed, is_grown = _with_openings_shut(call, grid, rings, reach)
+    call.expect_more_layers(rings.layer_count)
+    closed, growth = with_openings_shut(call, grid, cached(call, rings), pixel)
     shapes, polygon_of = shapes_of(call, closed.rings), _polygons(call, closed.rings)
-    links, fallbacks = find_links(call, grid, rings, closed.rings, polygon_of, reach)
+    links, fallbacks = find_links(
+        call, grid, rings, closed.rings, polygon_of, max(pixel or 0, slit_reach(grid))
+    )
     outlines = handed_over(call, closed.rings)
     layers, count = outlines.ring_layers, outlines.ring_count
     links = links[:, (links[1] == OUTSIDE) | (np.append(layers, 0)[links[1]] > printed.start)]
@@ -159,7 +160,7 @@ def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed
     is_trap = is_sealed & np.append((vented == NEVER) & ~np.isin(void_of, void_of[reaches_an_end]), False)
     return Voids(
         outlines,
-        np.where(is_grown, reach, 0.0),
+        growth,
         shapes,
         polygon_of,
         links,
@@ -171,20 +172,22 @@ def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed
     )
 
 
-def _with_openings_shut(call: Call, grid: Grid, rings: RingSet, reach: float) -> tuple[Region, Flags]:
-    """The layers grown by `reach`, and which those are. For half a hairline, only where it changes a hole."""
+def with_openings_shut(call: Call, grid: Grid, rings: RingSet, pixel: float | None) -> tuple[Region, Floats]:
+    """The layers grown by a pixel, or by half a hairline where that changes a hole, and each one's growth."""
+    call.expect_more_layers(rings.layer_count)
+    reach = max(pixel or 0, slit_reach(grid))
     is_all_grown = reach > slit_reach(grid)
     grown = offset(call, grid, Region(rings), reach, mitred=True, fetch=is_all_grown)
     if is_all_grown:
-        return grown, np.ones(rings.layer_count, bool)
+        return grown, np.full(rings.layer_count, reach)
     counts = ring_counts(call, rings)
     slit = (counts != ring_counts(call, grown.rings)).any(axis=0)
     # The counts alone miss a layer in which one hole closes while another appears.
     slit |= np.abs(_hole_sizes(call, rings) - _hole_sizes(call, grown.rings)) > _BOX_SLACK_STEPS * counts[1]
     slit &= (counts[1] > 0) | (ring_counts(call, grown.rings)[1] > 0)
     if not slit.any():
-        return Region(rings, grown.fallbacks), slit
-    return Region(cached(call, spliced(call, rings, grown.rings, slit)), grown.fallbacks), slit
+        return Region(rings, grown.fallbacks), slit * float(reach)
+    return Region(cached(call, spliced(call, rings, grown.rings, slit)), grown.fallbacks), slit * float(reach)
 
 
 def _hole_sizes(call: Call, rings: RingSet) -> Indices:

@@ -22,7 +22,7 @@ from gpu_pipeline.operations.draining.remembering import Plans
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.searching import areas_around, is_within
-from gpu_pipeline.operations.voids import recalled_voids, voids_of
+from gpu_pipeline.operations.voids import recalled_voids, voids_of, with_openings_shut
 from gpu_pipeline.surface.grouping import components
 
 _MOST_RETRIES, _RESERVED_UNIONS = 4, 3
@@ -218,14 +218,19 @@ class _Drainer:
 
     def _stay_sealed(self, voids: _ChosenVoids, region: Region, holes: list[Planned]) -> Flags:
         """What is vented within some of the layers is so within all. Those of the holes are tried first."""
-        z, boundaries = self._stack.z, self._stack.boundaries
-        middles = voids.probe.middles(np.array([hole.polygon for hole in holes]))
-        low = min(middles[:, 2].min(), *(hole.drill.box[0, 2] for hole in holes))
-        start, stop = (
-            (np.searchsorted(z, [low, middles[:, 2].max()]) + np.array([-1, 2])).clip(0, len(z)).tolist()
-        )
-        some = voids_of(self._call, self._grid, region.rings.layers(start, stop), voids.pixel)
-        after = Probe(self._call, self._grid, some, z[start:stop], boundaries[start : stop + 1])
+        call, grid, z, drills = self._call, self._grid, self._stack.z, [hole.drill for hole in holes]
+        polygons = np.array([hole.polygon for hole in holes])
+        middles, layers = voids.probe.middles(polygons), voids.probe.layers[polygons]
+        # A level hole opens its polygon within that one's layer, which takes no links to show.
+        if all(drill.inner_end[2] == drill.outer_end[2] for drill in drills):
+            own = region.rings.in_layers(np.isin(np.arange(len(z)), layers))
+            shut = with_openings_shut(call, grid, own, voids.pixel)[0].rings
+            if not areas_around(call, grid, shut, layers, middles[:, :2]).any():
+                return np.zeros(len(holes), bool)
+        start = max(min(layers.min(), *np.searchsorted(z, [drill.box[0, 2] for drill in drills])) - 1, 0)
+        stop = min(layers.max() + 2, len(z))
+        some = voids_of(call, grid, region.rings.layers(start, stop), voids.pixel)
+        after = Probe(call, grid, some, z[start:stop], self._stack.boundaries[start : stop + 1])
         if is_among(after.at(middles), some.is_sealed).any():
             after = self.probe(region, voids.pixel)
         return is_among(after.at(middles), after.voids.is_sealed)

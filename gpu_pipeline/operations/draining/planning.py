@@ -139,7 +139,11 @@ class Planner:
         first, stop = 0, max(2, _FEW_WAYS // (len(offsets) - 1))
         while len(rows := np.flatnonzero((ranks >= first) & (ranks < stop))):
             settled = [polygon for polygon, (fit, _) in best.items() if fit.roughness <= _SMOOTH_MM]
-            rows, first, stop = rows[~np.isin(ways.polygons[rows], settled)], stop, 8 * stop
+            rows, first, stop = (
+                rows[~np.isin(ways.polygons[rows], settled)],
+                stop,
+                max(8 * stop, _WAYS_AT_ONCE // (len(offsets) - 1)),
+            )
             for some in chunks(len(rows), _WAYS_AT_ONCE):
                 for polygon, fit, target in self._fits(ways[rows[some]]):
                     if polygon not in best or fit.roughness < best[polygon][0].roughness > _SMOOTH_MM:

@@ -27,6 +27,9 @@ class Plans:
         """`terms` have, for each ring, whatever else the holes depend on."""
         call, grid, boxes, layers = probe.call, probe.grid, probe.voids.shapes.boxes, probe.layers
         self._memo, self._grid = memo, grid
+        self.holes: list[Planned] = []
+        self.is_known, self.is_vented = np.zeros((2, len(wanted)), bool)
+        self._unknown: dict[int, bytes] = {}
         # Across a gap this wide, no hole is in another's way.
         self._parts = parts = separate_parts(boxes, diameter / grid.resolution)
         self._bounds = bounds = np.array(
@@ -41,9 +44,6 @@ class Plans:
             places = boxes[own] - bounds[part, 0], layers[own], probe.z[:stop], probe.boundaries[: stop + 1]
             return key_of(call, None, prints[own], *places)
 
-        self.holes: list[Planned] = []
-        self.is_known, self.is_vented = np.zeros((2, len(wanted)), bool)
-        self._unknown: dict[int, bytes] = {}
         for part, own in enumerate(parts):
             if not wanted[own].any():
                 continue

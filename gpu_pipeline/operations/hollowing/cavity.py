@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, map_threads
+from gpu_pipeline.arrays.threads import WORKERS, chunks, map_threads
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
-from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.separating import separate_parts
 from gpu_pipeline.model.errors import InputError
-from gpu_pipeline.operations.hollowing.cells import Cells, Surface, cells_of, surface_of
+from gpu_pipeline.operations.hollowing.cells import Cells, cells_of, surface_of
 from gpu_pipeline.operations.hollowing.contours import CavityOutlines
 from gpu_pipeline.operations.hollowing.depths import measure_depths
 from gpu_pipeline.operations.hollowing.device_depths import cells_on_device
@@ -49,22 +47,17 @@ class Cavity:
 def find_cavity(call: Call, solid: Draft, wall: float, heights: NDArray[np.float64], memo: Memo) -> Cavity:
     """A part is measured once, however it is moved on the bed, copied or drilled."""
     # Every part is held to the limit before any is worked on.
-    numbered = list(_parts(call, solid, max(wall, THINNEST_WALL) + _MARGIN, heights))
-    prints = fingerprints_of(call, solid.region.rings) if numbered else np.empty(0, np.int64)
-    parts = [(_key(call, part, prints[members]), part) for members, part in numbered]
-    surfaces: dict[bytes, Surface] = {key: known for key, _ in parts if (known := memo.get(key))}
-    unknown = {key: part for key, part in parts if key not in surfaces}
-    # Another thread tidies each part while the next is measured.
-    tidying = [
-        Spread(partial(surface_of, lattice=part.lattice, cancel=call.cancel), [_cells(call, part)], helpers=1)
-        for part in unknown.values()
-    ]
-    for key, work in zip(unknown, tidying, strict=True):
-        (surfaces[key],) = work.finish()
-        memo.put(key, surfaces[key], surfaces[key].nbytes)
+    parts = list(_parts(call, solid, max(wall, THINNEST_WALL) + _MARGIN, heights))
+    prints = fingerprints_of(call, solid.region.rings) if parts else np.empty(0, np.int64)
+    surfaces = []
+    for members, part in parts:
+        key = _key(call, part, prints.take(members, axis=0))
+        if (surface := memo.get(key)) is None:
+            surface = surface_of(_cells(call, part), part.lattice, call.cancel)
+            memo.put(key, surface, surface.nbytes)
+        surfaces.append((part.lattice, surface))
     return Cavity(
-        CavityOutlines([(part.lattice, surfaces[key]) for key, part in parts], heights),
-        all(_meets_every_level(part.lattice, heights) for _, part in parts),
+        CavityOutlines(surfaces, heights), all(_meets_every_level(one, heights) for one, _ in surfaces)
     )
 
 
@@ -84,14 +77,15 @@ def _parts(
 ) -> Iterator[tuple[Indices, LatticePart]]:
     """Each part that has room for a cavity, and the numbers of its rings."""
     rings, resolution = solid.region.rings, solid.grid.resolution
-    (boxes, areas), sizes, least_size = shapes_of(call, rings), rings.ring_sizes, 2 * wall + LEAST_WIDTH
+    every, sizes, least_size = shapes_of(call, rings), rings.ring_sizes, 2 * wall + LEAST_WIDTH
     pitch = _pitch(wall, heights, resolution)
-    for members in separate_parts(boxes, _GAP_PITCHES * pitch / resolution, least_size / resolution):
+    for members in separate_parts(every.boxes, _GAP_PITCHES * pitch / resolution, least_size / resolution):
         layers = rings.ring_layers[members]
         low, high = solid.boundaries[[layers.min(), layers.max() + 1]].tolist()
         if high - low < least_size:
             continue
-        box = np.array([boxes[members, 0].min(axis=0), boxes[members, 1].max(axis=0)])
+        shapes = every.picked(members)
+        box = shapes.bounds
         highest_cut = float(heights[heights <= high].max(initial=0))
         lattice = Lattice.around(box, low, high, pitch, resolution, highest_cut)
         if lattice.size > MOST_NODES:
@@ -102,7 +96,6 @@ def _parts(
             )
         layer_offsets = np.searchsorted(members, rings.layer_offsets)
         own = RingSet(rings.store, rings.numbers[members], offsets_of(sizes[members]), layer_offsets)
-        shapes = RingShapes(boxes[members], areas[members])
         share = PROGRESS_PER_LAYER * len(solid.z) * len(members) // rings.ring_count
         yield members, LatticePart(own, shapes, solid.z, solid.boundaries, lattice, wall / pitch, share)
 

@@ -34,12 +34,12 @@ class Lattice:
 
     @staticmethod
     def around(
-        box: NDArray[np.int32], low: float, high: float, pitch: float, resolution: float, anchor: float
+        box: NDArray[np.int64], low: float, high: float, pitch: float, resolution: float, anchor: float
     ) -> Lattice:
         """The lattice around a box between two heights. Levels lie whole pitches from `anchor`."""
         step = round(pitch / resolution)
-        x, y = (box[0].astype(np.int64) - step - step // 2).tolist()
-        columns, rows = ((box[1].astype(np.int64) - (x, y)) // step + 3).tolist()
+        x, y = (box[0] - step - step // 2).tolist()
+        columns, rows = ((box[1] - (x, y)) // step + 3).tolist()
         floor = anchor + pitch * ((low - anchor) // pitch - 1)
         return Lattice(pitch, step, (x, y), floor, (int((high - floor) // pitch) + 3, rows, columns))
 

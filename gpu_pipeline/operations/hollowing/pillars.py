@@ -40,23 +40,30 @@ def pillars_in(call: Call, grid: Grid, cavity: RingSet, z: Vectors, wall: float)
     # What holds only by a thread is an island on a printer's screen, and shows as one in a wider cavity.
     wider = shaping.offset(call, grid, Region(cavity), _LEAST_HOLD_MM / 2, mitred=True).rings
     radius = float(np.clip(wall, *_DIAMETERS_MM)) / 2
-    tops = np.concatenate([_tops(call, grid, one, z) for one in _islands(call, grid, [wider, cavity])])
-    if not len(tops):
+    # Each has its x and y, and its lower and upper end.
+    pillars = np.empty((0, 4))
+    for islands in _islands(call, grid, [wider, cavity]):
+        tops = _tops(call, grid, islands, z)
+        for some in chunks(len(tops), _TOPS_AT_ONCE):
+            free = tops[some][~_are_held(tops[some], pillars, radius).any(axis=1)]
+            new = np.c_[free[:, :2], _spans(call, grid, cavity, z, free, radius)]
+            holds, is_needed = _are_held(free, new, radius), np.zeros(len(free), bool)
+            for number, holders in enumerate(holds):
+                is_needed[number] = not (holders & is_needed).any()
+            pillars = np.concatenate([pillars, new[is_needed]])
+    if not len(pillars):
         return None
-    spans = np.concatenate(
-        [_spans(call, grid, cavity, z, tops[some], radius) for some in chunks(len(tops), _TOPS_AT_ONCE)]
-    )
-    is_needed = np.ones(len(tops), bool)
-    for number, (top, (low, high)) in enumerate(zip(tops, spans, strict=True)):
-        call.cancel.raise_if_cancelled()
-        if is_needed[number]:
-            x, y, heights = tops[number + 1 :].T
-            is_held = (np.hypot(x - top[0], y - top[1]) < 0.8 * radius) & (low < heights) & (heights < high)
-            is_needed[number + 1 :] &= ~is_held
     call.expect_more_layers(len(z))
     return shaping.filled(
-        call, grid, upright_sections(tops[is_needed, :2], spans[is_needed], radius, z, grid), "positive"
+        call, grid, upright_sections(pillars[:, :2], pillars[:, 2:], radius, z, grid), "positive"
     )
+
+
+def _are_held(points: Vectors, pillars: Vectors, radius: float) -> Flags:
+    """(points, pillars)."""
+    (x, y, heights), (middle_x, middle_y, low, high) = points.T[..., None], pillars.T
+    is_near: Flags = (x - middle_x) ** 2 + (y - middle_y) ** 2 < (0.8 * radius) ** 2
+    return is_near & (low < heights) & (heights < high)
 
 
 def _islands(call: Call, grid: Grid, cavities: Sequence[RingSet]) -> list[RingSet]:
