@@ -10,6 +10,7 @@ from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.box_tree import meeting, nearby_order
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
+from gpu_pipeline.geometry.locating import NO_RING
 from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.region import Region
@@ -57,12 +58,15 @@ def _overlaps(
     near = _rings_near(call, rings, pairs, shapes.boxes[polygons] + np.array([[-margin], [margin]]))
     both = offset(call, grid, Region(near), reach, mitred=True, fetch=True)
     shared, host = np.flatnonzero(shapes_of(call, both.rings).doubled_areas < 0), on_host(call, both.rings)
-    lower, corners = host.ring_layers[shared], host.points[host.ring_offsets[shared]].astype(np.int64)
+    # Rounding can leave a corner just outside a hole, which would pass for a vent. So a second is tried.
+    firsts, layers = host.ring_offsets[shared], host.ring_layers[shared]
+    corners = host.points[np.tile(np.append(firsts, firsts + host.ring_sizes[shared] // 2), 2)]
     is_hole = shapes.doubled_areas < 0
     found = rings_around(
-        call, outlines.selected(is_hole), np.append(lower, lower + 1), np.tile(corners, (2, 1))
+        call, outlines.selected(is_hole), np.concatenate([layers, layers, layers + 1, layers + 1]), corners
     )
-    links = np.append(np.flatnonzero(is_hole), OUTSIDE)[found].reshape(2, -1)
+    first, second = found.reshape(2, 2, -1).swapaxes(0, 1)
+    links = np.append(np.flatnonzero(is_hole), OUTSIDE)[np.where(first == NO_RING, second, first)]
     # Elsewhere some rings were left out, so a hole may be none.
     is_sound = np.pad(is_wanted, ((0, 0), (0, 1)))[[[1], [0]], links].any(axis=0)
     return links[:, is_sound], dict(both.fallbacks)

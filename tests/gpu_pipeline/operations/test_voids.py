@@ -8,6 +8,8 @@ import pytest
 
 from app.problems import list_problems
 from gpu_pipeline import Assembly, Mesh, Settings
+from gpu_pipeline.geometry.locating import NO_RING
+from gpu_pipeline.operations import void_links
 from tests.gpu_pipeline.expectations import assert_regions, made_by
 from tests.gpu_pipeline.flooding import flooded, mesh_of, random_solid, volumes_of
 from tests.shapes import box, inside_out, prism, rectangle, turned, without_faces
@@ -91,3 +93,15 @@ def test_an_open_layer_puts_the_trap_below_it_in_doubt(slicer):
     stack = slicer.slice(model, Settings(engine="cpu", layer_height=2, check=True, resin=True))
     assert list(stack.fallbacks) == [4]
     assert [one.get("in_doubt") for one in list_problems(slicer, stack) if one["kind"] == "trap"] == [True]
+
+
+def test_one_corner_that_rounding_leaves_outside_its_hole_vents_nothing(slicer, monkeypatch):
+    rings_around = void_links.rings_around
+
+    def first_corners_missed(*given):
+        found = rings_around(*given)
+        found.reshape(2, 2, -1)[:, 0] = NO_RING
+        return found
+
+    monkeypatch.setattr(void_links, "rings_around", first_corners_missed)
+    assert volumes(slicer, slicer.slice(SEALED, Settings(engine="cpu", layer_height=2)), "traps") == [600]
