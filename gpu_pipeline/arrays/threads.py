@@ -1,22 +1,20 @@
 """Spreads numpy work, which releases the GIL, over the cores."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.helper_threads import WORKERS as WORKERS
+from gpu_pipeline.arrays.helper_threads import Errand
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-WORKERS = min(_CORES, 16)
 _FEWEST_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
 # Waking a thread and passing it the GIL takes as long as copying this many bytes.
 _WAKING_BYTES = 320 << 10
@@ -31,14 +29,12 @@ class Spread(Generic[Item, Result]):
         self._work, self._waiting = work, deque(enumerate(items))
         self._results: list[Any] = [None] * len(self._waiting)
         self._errors: dict[int, Exception] = {}
-        self._helpers = [
-            _pool(os.getpid()).submit(self._take_items) for _ in range(min(helpers, len(self._results)))
-        ]
+        self._helpers = [Errand(self._take_items) for _ in range(min(helpers, len(self._results)))]
 
     @property
     def is_done(self) -> bool:
         """Whether the helpers have nothing more to do."""
-        return all(helper.done() for helper in self._helpers)
+        return all(helper.is_done for helper in self._helpers)
 
     def finish(self) -> list[Result]:
         try:
@@ -52,8 +48,10 @@ class Spread(Generic[Item, Result]):
     def stop(self) -> None:
         """Returns once no thread is at work, so that what the work reads may be freed."""
         self._waiting.clear()
-        for helper in [helper for helper in self._helpers if not helper.cancel()]:
-            helper.result()
+        for helper in self._helpers:
+            helper.cancel()
+        for helper in self._helpers:
+            helper.wait()
 
     def _take_items(self) -> None:
         with suppress(IndexError):
@@ -73,12 +71,6 @@ def map_threads(
     if (threads := min(threads, len(items))) < 2:
         return [work(item) for item in items]
     return Spread(work, items, threads - 1).finish()
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a caller's forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(WORKERS, thread_name_prefix="layerscope")
 
 
 def chunks(length: int, size: int) -> list[slice]:

@@ -18,7 +18,9 @@ def unknown_costs(layer_count: int) -> Costs:
 
 def total_costs(unions: Collection[Costs], engine: str) -> dict[str, NDArray[np.int64]]:
     """The costs of several unions of the same layers, by name. A part that is unknown makes its total so."""
-    each = np.stack(list(unions))
-    totals = np.vstack([each[:, :2].sum(axis=0), each[:, 2].max(axis=0)])
-    totals[(each == UNKNOWN).any(axis=0)] = UNKNOWN
+    totals, *others = unions
+    if others:
+        each = np.stack(list(unions))
+        totals = np.vstack([each[:, :2].sum(axis=0), each[:, 2].max(axis=0)])
+        totals[(each == UNKNOWN).any(axis=0)] = UNKNOWN
     return {"segments": totals[0]} if engine == "cpu" else dict(zip(NAMES, totals, strict=True))

@@ -162,12 +162,14 @@ def transform_points(
 
     @np.errstate(all="ignore")
     def transform_rows(rows: slice) -> None:
-        given, target = points[rows].T, moved[..., rows, :].swapaxes(-1, -2)
+        target = moved[..., rows, :].swapaxes(-1, -2)
+        given = pooled_empty(target.shape[-2:], np.float64)
+        given[:] = points[rows].T
         along_x, along_y, along_z, shift = (matrices[..., :3, column, None] for column in range(4))
         sums, term = pooled_empty((2, *target.shape), np.float64)
-        np.multiply(along_x, given[0], out=sums, dtype=float)
-        sums += np.multiply(along_y, given[1], out=term, dtype=float)
-        sums += np.multiply(along_z, given[2], out=term, dtype=float)
+        np.multiply(along_x, given[0], out=sums)
+        sums += np.multiply(along_y, given[1], out=term)
+        sums += np.multiply(along_z, given[2], out=term)
         np.add(sums, shift, out=target)
 
     # Few numpy calls are made, on few threads, since each one queues for the GIL.

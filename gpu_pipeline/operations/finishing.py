@@ -56,6 +56,8 @@ def shaped(call: Call, grid: Grid, make: Callable[..., Region], *, fetch: bool =
     """What `make` gives, with the settings' closing and offset. Only the last step of these fetches."""
     closing, offset = call.settings.closing, call.settings.offset
     region = make(fetch=fetch and not (closing or offset))
+    if not (closing or offset):
+        return region
     region = shaping.closing(call, grid, region, closing, fetch=fetch and not offset)
     # Shrinking would widen a slit into a gap.
     reach = slit_reach(grid) if offset < 0 else 0

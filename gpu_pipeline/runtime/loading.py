@@ -17,7 +17,6 @@ from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.recording import Copy, Resident
 
-MOST_LOAD_BYTES = 32 << 20
 # Few and large tasks queue least for the GIL, but each may need this much memory to work in.
 _MOST_TASK_BYTES = 4 << 20
 _BYTE = np.dtype(np.uint8)
@@ -46,7 +45,7 @@ def copy_into(rows: NDArray[Any], target: NDArray[np.uint8]) -> None:
 def loads_of(target: Resident, first: int, table: NDArray[Any], fill: Fill = copy_into) -> list[Load]:
     """One row for each element, in tasks of a good size. `fill` turns some rows into their bytes."""
     row_bytes = max(1, table[:1].nbytes)
-    task_bytes = min(table.nbytes // threads_for(2 * table.nbytes), _MOST_TASK_BYTES)
+    task_bytes = min(table.nbytes // threads_for(table.nbytes), _MOST_TASK_BYTES)
     return [
         Load(target, first + rows.start, rows.stop - rows.start, partial(fill, table[rows]))
         for rows in chunks(len(table), (task_bytes // row_bytes // ROWS_AS_ONE + 1) * ROWS_AS_ONE)
@@ -79,6 +78,7 @@ class Loader:
         mapping, self._mapping = self._mapping, None
         assert mapping is not None
         mapped, places = mapping.wait(), list(zip(loads, offsets, strict=True))
+        # Making the bytes takes several passes.
         map_threads(lambda at: at[0].fill(mapped[at[1] :][: at[0].size]), places, threads_for(4 * total))
         mapping.unmap()
         source = Resident(self._buffer, _BYTE)

@@ -16,7 +16,7 @@ from gpu_pipeline.runtime.device import Device, device_errors, is_alive
 from gpu_pipeline.runtime.encoding import Encoding, Timestamps
 from gpu_pipeline.runtime.errors import DeviceError, NoMemoryError, PlanError, UnfitError
 from gpu_pipeline.runtime.extents import Extents
-from gpu_pipeline.runtime.loading import MOST_LOAD_BYTES, Load, Loader
+from gpu_pipeline.runtime.loading import Load, Loader
 from gpu_pipeline.runtime.plan import COUNTS, EXTENT, Array, Count
 from gpu_pipeline.runtime.program import Program, program_of
 from gpu_pipeline.runtime.recording import Copy, Download, Downloads, Outcome, Recording, Resident
@@ -26,12 +26,15 @@ from gpu_pipeline.runtime.transfers import Staging, write
 _Provided = tuple[dict[Array, Any], dict[Count, int]]
 """The buffer of each array, and the items that those of each count can hold."""
 _MOST_KINDS = 64
+# Loads that do not fit the staging buffer together cost a trip.
+_LOADS_IN_A_BUDGET, _LEAST_LOAD_BYTES = 24, 1 << 20
 
 
 class Runner:
     def __init__(self, device: Device, budget: int) -> None:
         self.device = device
         self._scratch = Scratch(device, budget)
+        self._most_load_bytes = max(budget // _LOADS_IN_A_BUDGET, _LEAST_LOAD_BYTES)
         self._usable = True
         self._ticket = 0
         self._loader, self._queue = Loader(device), Queue(device.native)
@@ -76,7 +79,9 @@ class Runner:
 
     def load(self, loads: Sequence[Load]) -> None:
         """Like `store`, for data that is large or has yet to be made."""
-        for run in split_by_weight(offsets_of([load.size for load in loads]), MOST_LOAD_BYTES, len(loads)):
+        for run in split_by_weight(
+            offsets_of([load.size for load in loads]), self._most_load_bytes, len(loads)
+        ):
             if self._loader.is_busy:
                 self.run(Recording())
             with self._guarded():

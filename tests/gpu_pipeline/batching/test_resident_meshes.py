@@ -73,7 +73,7 @@ def test_thousands_of_separate_meshes_go_together(slicer, monkeypatch):
 def test_a_mesh_larger_than_the_staging_buffer(tuned, monkeypatch):
     mesh = Mesh.joined([loft(circle(5, 40_000), circle(2, 40_000), 0, 4), cube()])
     expected = tuned().slice(mesh, Settings(heights=[1], engine="hybrid"))
-    monkeypatch.setattr(runner, "MOST_LOAD_BYTES", 1 << 20)
+    monkeypatch.setattr(runner, "_LOADS_IN_A_BUDGET", 1024)
     assert as_bytes(made_by("gpu", tuned().slice(mesh, Settings(heights=[1])))) == as_bytes(expected)
 
 
