@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_pipeline.arrays.threads import WORKERS
 from gpu_pipeline.runtime.bindings import Bindings
 from gpu_pipeline.runtime.commands import Groups, Queue, pass_descriptor
 from gpu_pipeline.runtime.device import Device
@@ -16,6 +17,8 @@ from gpu_pipeline.runtime.recording import Recording
 # launch enough for a count's capacity, and let those past its end return at once.
 _IDLE_GROUPS = {"discrete": 65535, "integrated": 1024, "other": 1024, "software": 16}
 _TILES_OFFSET = 12
+# Bounds the loop of a workgroup that takes several tiles, however large their count turns out.
+_MOST_TILES_PER_GROUP = 64
 
 _MOST_TIMED_PASSES = 512
 _PASS_BYTES = 16
@@ -62,6 +65,8 @@ class Encoding:
     def __init__(self, device: Device, queue: Queue, bindings: Bindings, timestamps: Timestamps) -> None:
         self._queue, self._bindings, self._timestamps = queue, bindings, timestamps
         self._idle_groups = _IDLE_GROUPS[device.adapter.kind]
+        # A software adapter runs one workgroup on each core, and more would only repeat their set-up.
+        self._sharing_groups = WORKERS if device.adapter.kind == "software" else self._idle_groups
 
     def encode(self, program: Program, recording: Recording, capacities: Mapping[Count, int]) -> None:
         """Submits as it goes, but leaves the last submission open for more."""
@@ -81,6 +86,10 @@ class Encoding:
         items = (recording.known, recording.promised, {})[size.times_set].get(size.over)
         most = capacities.get(size.over, 0) if items is None else items
         groups = max(1, -(-most // (TILE if size.by_tile else WORKGROUP)))
+        if size.most_groups:
+            likely = groups if items is not None else -(-recording.room.get(size.over, 0) // TILE)
+            wanted = max(min(likely, self._sharing_groups), -(-groups // _MOST_TILES_PER_GROUP))
+            return min(wanted, groups, size.most_groups), 1, 1
         if items is None and groups > self._idle_groups:
             return size.over.slot * EXTENT.itemsize + size.by_tile * _TILES_OFFSET
         return dispatch_size(groups, 1)

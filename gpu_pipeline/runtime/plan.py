@@ -102,6 +102,8 @@ class Kernel:
     """A file that goes before the kernel's own, to make a generic kernel specific."""
     publishes: tuple[Count, ...] = ()
     """The counts that it sets."""
+    most_groups: int | None = None
+    """For a kernel that shares its tiles among however many workgroups it gets."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reads", tuple(map(_named, self.reads)))

@@ -22,6 +22,7 @@ class DispatchSize(NamedTuple):
 
     over: Count | None
     by_tile: bool
+    most_groups: int | None
     times_set: int
     """How often earlier kernels set that count, up to two. At 0 and 1 the host may know its value."""
 
@@ -65,7 +66,7 @@ def _passes(commands: Sequence[tuple[str, Kernel]], numbers: dict[DispatchSize, 
     times_set: Counter[Count | None] = Counter()
 
     def size_of(kernel: Kernel) -> int:
-        size = DispatchSize(kernel.over, kernel.by_tile, min(times_set[kernel.over], 2))
+        size = DispatchSize(kernel.over, kernel.by_tile, kernel.most_groups, min(times_set[kernel.over], 2))
         times_set.update(kernel.publishes)
         return numbers.setdefault(size, len(numbers))
 

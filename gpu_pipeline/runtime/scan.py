@@ -1,10 +1,14 @@
-"""An exclusive scan in place, over any monoid and any length: reduce the tiles, scan those, then apply."""
+"""An exclusive scan in place, over any monoid and any length: workgroups sum their tiles, then scan them."""
+
+from functools import partial
 
 from gpu_pipeline.runtime.plan import TILE, AllExtents, Array, Count, Kernel, Parameters
 from gpu_pipeline.runtime.wgsl import WgslSource
 
 SUM = "runtime/monoids/sum.wgsl"
-_ROUTE = WgslSource(["runtime/scan_spine.wgsl"]).dtype("Route")
+_ROUTE = WgslSource(["runtime/scan_apply.wgsl"]).dtype("Route")
+# Enough to fill the largest GPU, and few enough for each to sum the partials of all.
+_MOST_GROUPS = 1024
 
 
 def scan_plan(array: Array, total: Count, monoid: str = SUM, *, short: bool = False) -> tuple[Kernel, ...]:
@@ -13,33 +17,20 @@ def scan_plan(array: Array, total: Count, monoid: str = SUM, *, short: bool = Fa
     A `monoid` file defines `Item`, `combine` and `weight`; its identity is the zero value.
     A `short` array is scanned by one workgroup, in one dispatch.
     """
-    length = ("item_count", array.count)
-    route = {
-        "length_slot": array.count.slot,
-        "total_slot": total.slot,
-        "items_per_element": 1 if short else TILE,
-    }
-    partials = array if short else Array(f"{array.name} by tile", array.dtype, array.count, TILE)
-    spine = Kernel(
-        "runtime/scan_spine.wgsl",
-        None,
-        reads=[Parameters("route", _ROUTE, route)],
-        writes=[("items", partials), AllExtents()],
-        prelude=monoid,
-        publishes=(total,),
+    items = ("items", array)
+    partials = ("partials", Array(f"{array.name} by workgroup", array.dtype, array.count, TILE))
+    route = Parameters("route", _ROUTE, {"length_slot": array.count.slot, "total_slot": total.slot})
+    kernel = partial(
+        Kernel, over=array.count, by_tile=True, most_groups=1 if short else _MOST_GROUPS, prelude=monoid
+    )
+    apply = kernel(
+        "runtime/scan_apply.wgsl", reads=[route, partials], writes=[items, AllExtents()], publishes=(total,)
     )
     if short:
-        return (spine,)
-    items, by_tile = ("items", array), ("partials", partials)
-    return (
-        Kernel(
-            "runtime/scan_reduce.wgsl", array.count, [length, items], [by_tile], by_tile=True, prelude=monoid
-        ),
-        spine,
-        Kernel(
-            "runtime/scan_apply.wgsl", array.count, [length, by_tile], [items], by_tile=True, prelude=monoid
-        ),
-    )
+        return (apply,)
+    return kernel(
+        "runtime/scan_reduce.wgsl", reads=[("item_count", array.count), items], writes=[partials]
+    ), apply
 
 
 def clear_plan(array: Array, monoid: str = SUM) -> Kernel:

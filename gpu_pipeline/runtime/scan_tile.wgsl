@@ -1,4 +1,4 @@
-// Sums one tile of `items` within a workgroup. `combine` need not commute.
+// Sums `items` a tile at a time within a workgroup. `combine` need not commute.
 
 #include "runtime/extent.wgsl"
 
@@ -15,18 +15,18 @@ struct TileSums {
     whole: Item,
 }
 
+// The first tile of a workgroup, and the one past its last. The tiles are shared out evenly, in order.
+fn tiles_of(group: u32, groups: u32, length: u32) -> vec2u {
+    let tiles = divide_up(length, TILE);
+    return min(vec2u(group, group + 1u) * divide_up(tiles, groups), vec2u(tiles));
+}
+
 fn first_item(tile: u32, lane: u32) -> u32 {
     return tile * TILE + lane * ITEMS_PER_THREAD;
 }
 
-fn sum_tile(tile: u32, lane: u32, length: u32) -> TileSums {
-    let first = first_item(tile, lane);
-    var own = Item();
-    for (var k = 0u; k < ITEMS_PER_THREAD; k++) {
-        if first + k < length {
-            own = combine(own, items[first + k]);
-        }
-    }
+// A barrier must part one call from the next.
+fn sum_threads(own: Item, lane: u32) -> TileSums {
     thread_sums[lane] = own;
     workgroupBarrier();
 

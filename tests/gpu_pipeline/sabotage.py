@@ -36,19 +36,23 @@ class Site:
         return f"{self.resource.name}[{self.index}] word {self.word} before command {self.position}"
 
 
+def needed(kernels):
+    """Those that no small input can do without. A scan by one workgroup reads no sums of others."""
+    return [one for one in kernels if one.path != "runtime/scan_reduce.wgsl"]
+
+
 def count_sites(recording, index):
     """What each scan is given, what it makes of that, and the total that it publishes."""
     for position, (_, kernel) in enumerate(recording.commands):
-        if getattr(kernel, "path", None) != "runtime/scan_spine.wgsl":
+        if getattr(kernel, "path", None) != "runtime/scan_apply.wgsl":
             continue
-        before = recording.commands[position - 1][1]
-        reach = int(getattr(before, "path", None) == "runtime/scan_reduce.wgsl")
-        array = (before if reach else kernel).resources["items"]
+        reach = int(getattr(recording.commands[position - 1][1], "path", None) == "runtime/scan_reduce.wgsl")
+        array = kernel.resources["items"]
         for word in range(array.dtype.itemsize // 4):
             yield Site(position - reach, array, index, word)
-            yield Site(position + reach + 1, array, index, word)
+            yield Site(position + 1, array, index, word)
         total = COUNTS[kernel.resources["route"].fixed["total_slot"]]
-        yield Site(position + reach + 1, _EXTENTS, total.slot, word_of(EXTENT, "count"))
+        yield Site(position + 1, _EXTENTS, total.slot, word_of(EXTENT, "count"))
 
 
 def last_write(recording, name, index, field=None):

@@ -18,7 +18,7 @@ from gpu_pipeline.toolkit import CHECKS
 from tests.gpu_pipeline.exact import canonical, exact_rings
 from tests.gpu_pipeline.expectations import made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, tuned_slicer
-from tests.gpu_pipeline.sabotage import last_write
+from tests.gpu_pipeline.sabotage import last_write, needed
 from tests.gpu_pipeline.soups import slice_soups
 from tests.shapes import box, circle, inside_out, loft, rectangle, without_faces
 
@@ -218,7 +218,7 @@ def assert_hollowed_by_the_cpu_after(slicer, spoil):
     assert stack.hollowed_volume == pytest.approx(2.36**3, rel=0.1)
 
 
-@pytest.mark.parametrize("skipped", depths.KERNELS, ids=lambda kernel: kernel.path)
+@pytest.mark.parametrize("skipped", needed(depths.KERNELS), ids=lambda kernel: kernel.path)
 def test_a_kernel_that_fails_to_measure_depths_makes_no_wrong_cavity(slicer, monkeypatch, skipped):
     run = Recording.run
 
@@ -228,7 +228,7 @@ def test_a_kernel_that_fails_to_measure_depths_makes_no_wrong_cavity(slicer, mon
     assert_hollowed_by_the_cpu_after(slicer, lambda: monkeypatch.setattr(Recording, "run", run_the_others))
 
 
-@pytest.mark.parametrize("skipped", contours.KERNELS, ids=lambda kernel: kernel.path)
+@pytest.mark.parametrize("skipped", needed(contours.KERNELS), ids=lambda kernel: kernel.path)
 def test_a_kernel_that_fails_to_trace_the_cavity_makes_no_wrong_one(slicer, monkeypatch, skipped):
     run, whole = Recording.run, made_by("gpu", slicer.slice(BLOCK, HOLLOW))
     slicer.slice(Assembly([BLOCK], [box((0, 0, 0), (1, 1, 6))]), HOLLOW)

@@ -9,7 +9,7 @@ from tests.gpu_pipeline.runtime.plans import HERE, LENGTH, SIZES, TOTAL
 
 MONOID = str(HERE / "brackets_monoid.wgsl")
 BRACKETS = Array("brackets", WgslSource([MONOID]).dtype("Item"), LENGTH)
-# The last needs more than one tile of the tiles' sums.
+# The last gives each workgroup several tiles, and some none.
 LENGTHS = [0, 1, 255, TILE - 1, TILE, TILE + 1, 7 * TILE + 3, TILE * TILE + TILE + 1]
 
 
