@@ -37,9 +37,13 @@ def measure_on_device(call: Call, rings: RingSet, stage: str) -> tuple[SentRings
     sent.send_table(recording, [-1])
     recording.run(stage, *nesting.MEASURE)
     recording.download(nesting.SHAPES, rings.ring_count)
+    return sent, shapes_in(_submit(call, recording).downloads[nesting.SHAPES])
+
+
+def shapes_in(records: NDArray[Any]) -> RingShapes:
     # A record begins with the box and then the area, which are quickest to copy as whole runs of words.
-    words = _submit(call, recording).downloads[nesting.SHAPES].view(np.int32).reshape(rings.ring_count, -1)
-    return sent, RingShapes(words[:, :4].copy().reshape(-1, 2, 2), words[:, 4:6].copy().view(np.int64)[:, 0])
+    words = records.view(np.int32).reshape(len(records), -1)
+    return RingShapes(words[:, :4].copy().reshape(-1, 2, 2), words[:, 4:6].copy().view(np.int64)[:, 0])
 
 
 def _count_crossings(call: Call, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:

@@ -15,12 +15,14 @@ from gpu_pipeline.arrays.threads import start_copying
 from gpu_pipeline.batching.batch import Batch, run_batches
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.costs import NAMES, UNKNOWN, Costs, unknown_costs
+from gpu_pipeline.batching.device_nesting import shapes_in
 from gpu_pipeline.batching.failures import Failure
 from gpu_pipeline.batching.outlines import DeviceOutlines
 from gpu_pipeline.batching.ring_set import RingSet, RingStore
+from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.runtime.errors import CorruptError
 from gpu_pipeline.runtime.recording import Copy, Downloads, Outcome, Recording
-from gpu_pipeline.stages import bin, closure, events, pieces, rings, settle
+from gpu_pipeline.stages import bin, closure, events, pieces, rings, settle, shapes
 from gpu_pipeline.stages.common import LAYERS, PIECE_COUNT, PIECES, ROUND, SEGMENT_COUNT
 from gpu_pipeline.stages.rings import POINT_COUNT, POINTS
 
@@ -44,6 +46,8 @@ KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
 _MOST_EXPECTED_ROUNDS = 3
 _RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
+# Room for the shapes of rings, all of which is copied. If there are more, they are measured on demand.
+_POINTS_PER_SHAPE, _SPARE_SHAPES = 32, 1 << 14
 
 
 def unite_on_device(
@@ -73,7 +77,10 @@ class Collector:
     """Gathers the rings of one batch after another: on the host, in the device cache, or both."""
 
     def __init__(self, call: Call, layer_count: int, expected_points: int, *, fetch: bool) -> None:
-        """With `fetch`, points come to the host as they are made, and are cached only if they fit."""
+        """With `fetch`, points come to the host as they are made, and are cached only if they fit.
+
+        Without it, more work on the rings follows, so they are measured as they are made.
+        """
         self._call = call
         self.failures: dict[int, Failure] = {}
         self.counts: Counter[str] = Counter()
@@ -81,6 +88,7 @@ class Collector:
         self._store, self._is_cached = RingStore(np.zeros(1, np.int64)), True
         # Pages that are never written cost nothing, so a generous guess is better than a second copy.
         self._points = pooled_empty((expected_points, 2), np.int32) if fetch else None
+        self._shapes: list[RingShapes] = []
         self._point_count = 0
         self._ring_starts: list[tuple[NDArray[np.uint32], int]] = []
         self._ring_counts = np.zeros(layer_count, np.int64)
@@ -100,11 +108,20 @@ class Collector:
             recording.download(POINTS, most_points, trim=POINT_COUNT, into=self._points[start:])
         elif not self._is_cached:
             raise CacheFullError
+        else:
+            most = min(
+                most_points // rings.LEAST_RING_POINTS, most_points // _POINTS_PER_SHAPE + _SPARE_SHAPES
+            )
+            recording.make_room(shapes.RING_COUNT, most)
+            recording.cap(shapes.RING_COUNT, most)
+            recording.make_room(shapes.EDGE_COUNT, most_points)
+            recording.run("measure", *shapes.KERNELS)
+            recording.download(shapes.SHAPES, most, trim=shapes.RING_COUNT)
 
-    def add(
-        self, layers: range, ring_counts: NDArray[np.uint32], ring_starts: NDArray[np.uint32], points: int
-    ) -> None:
-        self._ring_counts[layers.start : layers.stop] = ring_counts
+    def add(self, layers: range, downloads: Downloads, ring_starts: NDArray[np.uint32], points: int) -> None:
+        self._ring_counts[layers.start : layers.stop] = downloads[LAYERS]["ring_count"]
+        if len(downloads.get(shapes.SHAPES, ())) == len(ring_starts) > 0:
+            self._shapes.append(shapes_in(downloads[shapes.SHAPES]))
         self._ring_starts.append((ring_starts, self._point_count))
         self._point_count += points
 
@@ -121,6 +138,8 @@ class Collector:
         for (starts, before), first in zip(self._ring_starts, firsts, strict=False):
             np.add(starts, before, out=offsets[first : first + len(starts)], dtype=np.int64)
         offsets[-1] = self._point_count
+        if self._shapes and sum(len(one.boxes) for one in self._shapes) == firsts[-1]:
+            self._store.shapes = RingShapes(*map(np.concatenate, zip(*self._shapes, strict=True)))
         return RingSet.whole(self._store, offsets_of(self._ring_counts))
 
 
@@ -197,7 +216,7 @@ class Union:
             or sizes.max(initial=0) > points
         ):
             raise CorruptError
-        self._collector.add(batch.layers, states["ring_count"], ring_offsets[:-1], points)
+        self._collector.add(batch.layers, last.downloads, ring_offsets[:-1], points)
         self._points_per_segment = points / max(1, batch.segments)
 
         failed = (states["status"] != 0) | (states["unsettled"] != 0)

@@ -22,7 +22,7 @@ _CHAINS = array_of("u32", "chains", PIECE_COUNT, shares=bin.ENTRY_OFFSETS)
 _SUCCESSORS = array_of("u32", "successors", PIECE_COUNT, shares=bin.RANKS)
 _ARRIVALS = array_of("u32", "arrivals", PIECE_COUNT, shares=bin.MEMBERS)
 _PLACES = array_of("RingPlace", "places", PIECE_COUNT, shares=bin.ENTRIES)
-_RING_SIZES = array_of("RingSize", "ring_sizes", PIECE_COUNT, shares=events.COVERS)
+RING_SIZES = array_of("RingSize", "ring_sizes", PIECE_COUNT, shares=events.COVERS)
 _RUNS, _LAPS, _SPARE_LAPS = (array_of("Run", name, RUN_COUNT) for name in ("runs", "laps", "spare_laps"))
 
 _FIRST_JUMP = Kernel(
@@ -59,13 +59,13 @@ _AFTER_JUMPING = (
         "stages/rings/place.wgsl",
         PIECE_COUNT,
         reads=[PIECE_COUNT, PIECES, _SUCCESSORS, _ARRIVALS, _RUNS, _LAPS],
-        writes=[_PLACES, _RING_SIZES, LAYERS],
+        writes=[_PLACES, RING_SIZES, LAYERS],
     ),
-    *scan_plan(_RING_SIZES, POINT_COUNT, "stages/rings/ring_monoid.wgsl"),
+    *scan_plan(RING_SIZES, POINT_COUNT, "stages/rings/ring_monoid.wgsl"),
     Kernel(
         "stages/rings/write_rings.wgsl",
         PIECE_COUNT,
-        reads=[PIECE_COUNT, PIECES, _PLACES, _RING_SIZES],
+        reads=[PIECE_COUNT, PIECES, _PLACES, RING_SIZES],
         writes=[POINTS, RING_STARTS, LAYERS],
     ),
 )
