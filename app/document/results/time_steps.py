@@ -24,7 +24,7 @@ _STEPS = {
     "Transfers": {"upload": "Upload", "read-back": "Read-back"},
     _UNSPLIT: {"gpu": "On the GPU"},
     "Cutting": {"cut": "Cutting triangles", "closure": "Testing closure", "cpu cut": "Cutting on the CPU"},
-    "Offsets and overlaps": {
+    "Offsets and booleans": {
         "edges": "Rings into edges",
         "move edges": "Moving edges",
     },
