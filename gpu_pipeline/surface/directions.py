@@ -7,6 +7,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import run_offsets
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Arrays, Mesh
+from gpu_pipeline.surface.edges import MeshEdges
 from gpu_pipeline.surface.grouping import Array, first_equal, point_keys
 from gpu_pipeline.surface.measures import CORNER_WEIGHTS, sums_by
 from gpu_pipeline.surface.shells import Shells
@@ -35,8 +36,11 @@ def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
     if Directions in mesh._lineage.found:
         return _RIGHT
     if Directions not in mesh._found:
-        faces = _one_sided(mesh, cancel)
-        verdict = Shells(Arrays(mesh.vertices, faces), cancel).verdict()
+        topology = Topology(mesh, cancel)
+        faces = _one_sided(mesh, topology.edges, cancel)
+        verdict = Shells(
+            Arrays(mesh.vertices, faces), cancel, topology if faces is mesh.faces else None
+        ).verdict()
         kept = ~verdict.is_back
         faces = np.where(verdict.is_inside_out[:, None], faces[:, ::-1], faces)[kept]
         dropped, turned = len(mesh.faces) - len(faces), verdict.inside_out_count
@@ -49,9 +53,8 @@ def directions_of(mesh: Mesh, cancel: CancelToken) -> Directions:
     return mesh._found[Directions]
 
 
-def _one_sided(mesh: Mesh, cancel: CancelToken) -> Array:
+def _one_sided(mesh: Mesh, edges: MeshEdges, cancel: CancelToken) -> Array:
     """Of each body that has every face once each way, keeps the first half."""
-    edges = Topology(mesh, cancel).edges
     a, b, c = edges.faces.T
     same = first_equal(point_keys(np.sort(edges.faces, axis=1)), cancel)
     parity = np.sign(b - a) * np.sign(c - b) * np.sign(c - a)

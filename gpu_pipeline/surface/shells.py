@@ -48,9 +48,10 @@ class ShellVerdict:
 class Shells:
     """The closed surfaces of a mesh. Holes count as patched, and bodies that touch stay apart."""
 
-    def __init__(self, triangles: MeshLike, cancel: CancelToken) -> None:
+    def __init__(self, triangles: MeshLike, cancel: CancelToken, topology: Topology | None = None) -> None:
+        """`topology` is that of these triangles, if it is known."""
         self._cancel = cancel
-        holes = Holes.of(Topology(triangles, cancel), cancel)
+        holes = Holes.of(topology or Topology(triangles, cancel), cancel)
         self._vertices, faces = holes.vertices, holes.edges.faces
         links = np.hstack([holes.edges.twin_links(), holes.side_links()])
         self.of_face, self.count = holes.edges.connected(links)

@@ -97,10 +97,10 @@ def remember_shells(monkeypatch):
     """The host's verdict on which way a mesh faces depends on its arrays alone, and is slow for a soup."""
     known = {}
 
-    def shells_of(triangles, cancel):
+    def shells_of(triangles, *others):
         key = triangles.vertices.tobytes(), triangles.faces.tobytes()
         if key not in known:
-            known[key] = shells = Shells(triangles, cancel)
+            known[key] = shells = Shells(triangles, *others)
             shells.verdict = cache(shells.verdict)
         return known[key]
 

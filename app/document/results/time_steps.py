@@ -49,7 +49,6 @@ _STEPS = {
     "Searching": {
         "search": "Searching among edges",
         "cpu search": "Searching on the CPU",
-        "locate": "Locating regions",
     },
     "Necks and corners": {"necks": "Finding necks", "corners": "Leaving out corners"},
 }
