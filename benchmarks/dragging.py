@@ -89,7 +89,8 @@ def main() -> None:
         driven.run(lambda: edit.open([options.benchy]))
         print("no checks:", turn(driven, options.seconds), flush=True)
         driven.run(lambda: edit.change_checks(kinds=frozenset({"overhangs"})))
-        print("overhangs:", turn(driven, options.seconds), flush=True)
+        for _ in range(3):
+            print("overhangs:", turn(driven, options.seconds), flush=True)
         driven.run(lambda: edit.change_checks(kinds=frozenset()))
         driven.run(lambda: edit.change_settings(layer_height=0.3, adaptive=0.1))
         print("adaptive, 0.1 mm steps:", turn(driven, options.seconds), flush=True)

@@ -34,7 +34,7 @@ class PeerRun:
 
 
 def peer_runs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -> dict[str, PeerRun]:
-    """prepare, and then any of: slice, slice on one core, offset, islands, overhangs."""
+    """prepare, and then any of: slice, offset, islands, overhangs."""
     return in_new_process(_run_jobs, workload, z, jobs)
 
 
@@ -49,9 +49,6 @@ def _run_jobs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -
     _shared.update(z=z + vertices[:, 2].min(), layer_height=workload.layer_height)
     layers = range(len(z))
     for job in jobs:
-        if job == "slice on one core":
-            runs[job] = _median(lambda: [_slice(layer) for layer in layers], 1)
-            continue
         if job != "slice" and "sections" not in _shared:
             _shared["sections"] = [_shared["solid"].slice(height) for height in _shared["z"]]
         runs[job] = _over_pool(_JOBS[job], layers)

@@ -1,13 +1,11 @@
-"""Offset and checks of every layer, against the peer, and the listing of the checks' problems."""
+"""Offset and checks of every layer, against the peer."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
-from app.problems import Located, check_problems
 from benchmarks.measuring import median_run, print_table, require_engine, stage_times
 from benchmarks.peer import CORES, OFFSET_MM, peer_runs
 from benchmarks.workloads import Workload
-from gpu_pipeline import CancelToken, LayerStack, Mesh, Settings, Slicer, toolkit
+from gpu_pipeline import LayerStack, Mesh, Settings, Slicer
 
 
 def stack_of(slicer: Slicer, workload: Workload) -> LayerStack:
@@ -38,11 +36,6 @@ def compare_regions(slicer: Slicer, workload: Workload, repeats: int) -> None:
         ],
         _rows(slicer, workload, stack, repeats),
     )
-    print_table(
-        f"Checks and problems of {workload.name}",
-        ["", "check, ms", "rings", "listing, ms", "problems", "stages of the check, ms"],
-        _check_rows(slicer, stack, repeats),
-    )
 
 
 def _rows(slicer: Slicer, workload: Workload, stack: LayerStack, repeats: int) -> Iterator[list[object]]:
@@ -53,15 +46,3 @@ def _rows(slicer: Slicer, workload: Workload, stack: LayerStack, repeats: int) -
         found = float((result.ring_areas > 0).sum() if name == "islands" else result.areas.sum())
         times = [run.ms, peer[name].ms, peer[name].ms / run.ms]
         yield [name, *times, found, peer[name].total, len(result.fallbacks), stage_times(result)]
-
-
-def _check_rows(slicer: Slicer, stack: LayerStack, repeats: int) -> Iterator[list[object]]:
-    def listed(kind: str, flagged: LayerStack) -> Located:
-        return Located.joined([check_problems(slicer, stack, kind, flagged, CancelToken())])
-
-    for kind in toolkit.CHECKS:
-        check = median_run(partial(slicer.check, stack, kind), repeats)
-        flagged = require_engine(check.result)
-        listing = median_run(partial(listed, kind, flagged), repeats)
-        rings, problems = len(flagged.ring_areas), len(listing.result.table)
-        yield [kind, check.ms, rings, listing.ms, problems, stage_times(flagged)]

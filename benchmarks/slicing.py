@@ -52,9 +52,12 @@ def compare_engines(
     slicer: Slicer, workloads: Sequence[Workload], engines: Sequence[str], repeats: int
 ) -> None:
     for workload in workloads:
-        slices = {engine: time_slices(slicer, workload, engine, repeats) for engine in engines}
+        slices = {
+            engine: time_slices(slicer, workload, engine, repeats if engine == "gpu" else min(repeats, 3))
+            for engine in engines
+        }
         stack = slices[engines[0]].again.result
-        peer = peer_runs(workload, stack.z, ["slice", *(["slice on one core"] if "cpu" in engines else [])])
+        peer = peer_runs(workload, stack.z, ["slice"])
         print_table(
             f"{workload.name}: {stack.triangles:,} triangles, {len(stack):,} layers, "
             f"{stack.counts['segments']:,} segments",
@@ -77,10 +80,8 @@ def _rows(workload: Workload, slices: dict[str, Slices], peer: dict[str, PeerRun
         stack = both.again.result
         times = [both.first.ms, peer_first / both.first.ms, both.again.ms, peer_again / both.again.ms]
         yield [engine, *times, stack.volume, len(stack.fallbacks), digest(stack)]
-    for job, cores in (("slice", f"{CORES} cores"), ("slice on one core", "1 core")):
-        if run := peer.get(job):
-            volume = run.total * workload.layer_height
-            yield [f"manifold3d, {cores}", peer["prepare"].ms + run.ms, "", run.ms, "", volume, "", ""]
+    volume = peer["slice"].total * workload.layer_height
+    yield [f"manifold3d, {CORES} cores", peer_first, "", peer_again, "", volume, "", ""]
 
 
 def measure_fallback(slicer: Slicer, workloads: Sequence[Workload], repeats: int) -> None:
