@@ -28,7 +28,7 @@ class Spread(Generic[Item, Result]):
     def __init__(self, work: Callable[[Item], Result], items: Iterable[Item], helpers: int) -> None:
         self._work, self._waiting = work, deque(enumerate(items))
         self._results: list[Any] = [None] * len(self._waiting)
-        self._errors: dict[int, Exception] = {}
+        self._errors: dict[int, BaseException] = {}
         self._helpers = [Errand(self._take_items) for _ in range(min(helpers, len(self._results)))]
 
     @property
@@ -59,7 +59,7 @@ class Spread(Generic[Item, Result]):
                 number, item = self._waiting.popleft()
                 try:
                     self._results[number] = self._work(item)
-                except Exception as error:
+                except BaseException as error:
                     self._errors[number] = error
 
 

@@ -19,6 +19,7 @@ _FAN_BITS, _LEVELS, _TURNS_PER_WORK, _LISTED, _GIVEN_UP = map(
     search.RECORDS.constant, ("FAN_BITS", "LEVELS", "TURNS_PER_WORK", "LISTED", "GIVEN_UP")
 )
 _BATCH_LAYERS = 1 << 14
+_FEW_THREADS = 1 << 14
 _SPARE_PAIRS = 1 << 10
 
 
@@ -132,7 +133,9 @@ def search_layers(
     `threads` are the offsets by layer of the search's threads, if those do not go by the edges.
     """
     offsets = np.sum([rings.layer_point_offsets for rings in sets], axis=0) + threads
-    left = np.zeros(len(wanted), bool)
+    # A layer cannot be divided, and the first turns of its threads are free, so too many would take too long.
+    is_heavy = np.diff(np.broadcast_to(threads, len(offsets))) > max(call.gpu.sizer.segments, _FEW_THREADS)
+    left, wanted = wanted & is_heavy, wanted & ~is_heavy
     waiting = split_by_weight(offsets, call.gpu.sizer.segments, _BATCH_LAYERS)
     while waiting:
         call.cancel.raise_if_cancelled()

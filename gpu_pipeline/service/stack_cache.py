@@ -10,6 +10,7 @@ from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.stack import LayerStack
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
+from gpu_pipeline.surface.survey import Survey
 
 _MOST_STACKS = 16
 # A ring has an offset, a layer, an area in steps and in mm², its shape as measured, and its nesting.
@@ -72,7 +73,17 @@ def _stack_bytes(stack: LayerStack) -> int:
 
 def _mesh_sizes(placements: Sequence[PlacedMeshes]) -> Sizes:
     """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each set."""
-    sizes = {id(mesh): mesh.vertices.nbytes + mesh.faces.nbytes for one in placements for mesh in one.meshes}
+    sizes = {}
+    for mesh in (mesh for one in placements for mesh in one.meshes):
+        # Moved copies share their faces, their original's vertices and its survey.
+        surveyed = (
+            part
+            for one in mesh._lineage.found.copy().values()
+            if isinstance(one, Survey)
+            for part in one[:-1]
+        )
+        arrays = mesh.vertices, mesh.faces, mesh._lineage.original_vertices, *surveyed
+        sizes |= {id(array): array.nbytes for array in arrays}
     for one in placements:
         joined_faces = sum(mesh.faces.nbytes for mesh in one.meshes) if one.meshes[1:] else 0
         sizes[id(one)] = sum(4 * mesh.vertices.size for mesh in one.meshes) + joined_faces

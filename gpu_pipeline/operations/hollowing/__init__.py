@@ -45,6 +45,8 @@ def hollow(call: Call, layers: Draft, measured: Draft, wall: float, memo: Memo) 
     cavity = unite(call, grid, found.outlines, "positive", fetch=True)
     areas = cavity.rings.sum_by_layer(shapes_of(call, cavity.rings).doubled_areas)
     if call.pipeline and not found.outlines.fit(areas):
+        # The remembered cells may be what is wrong.
+        memo.clear()
         raise DeviceError("Failed self-check: the GPU's outlines for hollowing were not consistent.")
     # Cut heights that were given are sections, which need not cover each other.
     are_sections = call.settings.heights is not None

@@ -51,6 +51,9 @@ fn advance(walk: ptr<function, Walk>, sought: Box) -> u32 {
     if turns % TURNS_PER_WORK == 0u && atomicAdd(&tallies[WORK], 1u) >= search.most_work {
         turns = MOST_TURNS;
     }
+    if turns == 1u && atomicLoad(&tallies[WORK]) > search.most_work {
+        turns = MOST_TURNS;
+    }
     let level = (*walk).level;
     let node = (*walk).at >> (FAN_BITS * level);
     var own: Box;

@@ -37,3 +37,16 @@ def test_the_first_error_is_raised_and_no_helper_keeps_the_work():
     assert np.array_equal(target, source)
     kept, target = weakref.ref(target), None
     assert kept() is None
+
+
+def test_an_exit_on_a_helper_reaches_the_caller():
+    has_begun = threading.Event()
+
+    def leave(_):
+        has_begun.set()
+        raise SystemExit
+
+    spread = Spread(leave, [0], helpers=1)
+    has_begun.wait()
+    with pytest.raises(SystemExit):
+        spread.finish()

@@ -14,6 +14,8 @@ from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.sight import Looks
 from gpu_pipeline.geometry.spans import OPPOSITE
 from gpu_pipeline.operations import searching
+from gpu_pipeline.stages.search import QUERY_COUNT
+from tests.gpu_pipeline.internals import before_each_run
 from tests.shapes import circle, rectangle
 
 LAYERS = 3
@@ -266,3 +268,14 @@ def test_a_walk_that_is_too_long_is_left_to_the_cpu(tuned, limit):
     )
     assert found.tolist() == [0, 1, -1]
     assert {"search", "fallback"} <= {timing.stage for timing in call.timings()}
+
+
+def test_a_layer_with_more_questions_than_a_batch_holds_is_left_to_the_cpu(tuned, monkeypatch):
+    rings = RingSet.of(Rings.stacked([Rings.of_loops([np.array(rectangle(0, 0, 9, 9))])] * 3))
+    layers, slicer, threads = np.repeat([0, 1, 2], [5, 20_000, 7]), tuned(batch_segments=100), []
+    before_each_run(monkeypatch, lambda _, recording: threads.append(recording.known.get(QUERY_COUNT, 0)))
+    call, points = Call("test", Settings(), None, None), np.full((len(layers), 2), 4)
+    assert np.array_equal(
+        slicer._run(call, lambda: searching.rings_around(call, rings, layers, points)), layers
+    )
+    assert sorted(filter(None, threads)) == [5, 7]
