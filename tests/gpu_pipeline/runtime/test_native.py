@@ -1,5 +1,6 @@
 import _thread
 import operator
+import signal
 from functools import partial
 
 import cffi
@@ -21,7 +22,11 @@ def test_a_type_s_name_means_what_it_does_among_all_declarations(name):
     assert parser.parse_type(name) == cffi.cparser.Parser.parse_type(parser, name)
 
 
-def test_an_interrupt_that_comes_during_the_wait_for_the_device_is_not_lost(runner, monkeypatch):
+def test_an_interrupt_that_comes_during_the_wait_for_the_device_is_not_lost(runner, monkeypatch, request):
+    # A shell starts a background job with interrupts ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, before))
+
     def poll_when_interrupted(*arguments):
         # No Python code runs between these two calls, so the signal is still due when wgpu calls back.
         list(map(operator.call, [_thread.interrupt_main, partial(lib.wgpuDevicePoll, *arguments)]))
