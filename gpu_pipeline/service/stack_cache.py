@@ -73,7 +73,7 @@ def _stack_bytes(stack: LayerStack) -> int:
 
 def _mesh_sizes(placements: Sequence[PlacedMeshes]) -> Sizes:
     """A stack keeps its meshes alive for its raw cut, which makes a rounded copy of each set."""
-    sizes = {}
+    sizes: Sizes = {}
     for mesh in (mesh for one in placements for mesh in one.meshes):
         # Moved copies share their faces, their original's vertices and its survey.
         surveyed = (
