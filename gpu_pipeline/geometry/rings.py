@@ -70,7 +70,10 @@ class RingTable:
         return np.diff(self.layer_offsets) > 0
 
     def layers_with(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return np.diff(np.flatnonzero(ring_flags).searchsorted(self.layer_offsets)) > 0
+        return self.count_by_layer(ring_flags) > 0
+
+    def count_by_layer(self, ring_flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return np.diff(np.flatnonzero(ring_flags).searchsorted(self.layer_offsets))
 
     def sum_by_layer(self, ring_values: NDArray[Any]) -> NDArray[np.int64]:
         return np.diff(offsets_of(ring_values)[self.layer_offsets])

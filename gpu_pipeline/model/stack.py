@@ -80,8 +80,7 @@ class LayerStack:
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
     _make_masks: Callable[..., Iterator[Mask]]
-    _run_on_slicer: Callable[..., Any] | None = None
-    """None in a stack that an earlier release pickled."""
+    _run_on_slicer: Callable[..., Any]
     _raw_cuts: tuple[Callable[[int], NDArray[np.float64]], ...]
     """For each set of meshes that is cut as one, a function of a layer's index."""
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.batching.call import Call
@@ -20,7 +19,7 @@ from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS, shrunk_by_half_a_hairline
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.searching import rings_around
+from gpu_pipeline.operations.searching import outers_around
 from gpu_pipeline.operations.shaping import difference, intersection, offset
 from gpu_pipeline.operations.touching import PolygonGraph
 
@@ -66,7 +65,7 @@ def _holds_a_disc(call: Call, grid: Grid, rings: RingSet, outer_of: Indices, rad
         call.expect_more_layers(rings.layer_count)
         shrunk = offset(call, grid, Region(rings.selected(is_unclear)), -radius * grid.resolution)
         cores = on_host(call, shrunk.rings)
-        found = _outers_around(call, rings, cores.ring_layers, cores.points[cores.ring_offsets[:-1]])
+        found = outers_around(call, rings, cores.ring_layers, cores.points[cores.ring_offsets[:-1]])
         is_wide[found[found != NO_RING]] = True
     return is_wide
 
@@ -80,13 +79,6 @@ def _block_lengths(rings: Rings) -> Indices:
         return np.add.reduceat(steps.ravel(), 2 * some.ring_offsets[:-1], dtype=np.int64)
 
     return np.concatenate(map_layers(measure, rings))
-
-
-def _outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.int32]) -> Indices:
-    """The polygon that each point lies in."""
-    is_outer = shapes_of(call, rings).doubled_areas > 0
-    found = rings_around(call, rings.selected(is_outer), layers, points, all_inside=True)
-    return np.append(np.flatnonzero(is_outer), NO_RING)[found]
 
 
 def joined_differences(
@@ -124,6 +116,6 @@ def _overlaps(call: Call, grid: Grid, rings: RingSet) -> Indices:
     both = intersection(call, grid, Region(lower.in_layers(shared)), Region(upper.in_layers(shared)))
     seeds = on_host(call, shrunk_by_half_a_hairline(call, grid, both).rings)
     layers, points = seeds.ring_layers, seeds.points[seeds.ring_offsets[:-1]]
-    found = _outers_around(call, rings, np.append(layers, layers + 1), np.tile(points, (2, 1)))
+    found = outers_around(call, rings, np.append(layers, layers + 1), np.tile(points, (2, 1)))
     assert NO_RING not in found, "A seed lies in no polygon."
     return found.reshape(2, -1)

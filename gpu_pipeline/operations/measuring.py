@@ -33,10 +33,7 @@ def shapes_of(call: Call, rings: RingSet) -> RingShapes:
 def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(2, layers): the outers of each, and its holes."""
     areas = shapes_of(call, rings).doubled_areas
-    ends = np.array(
-        [np.flatnonzero(kind).searchsorted(rings.layer_offsets) for kind in (areas > 0, areas < 0)]
-    )
-    return ends[:, 1:] - ends[:, :-1]
+    return np.array([rings.count_by_layer(kind) for kind in (areas > 0, areas < 0)])
 
 
 def unchanged_in(call: Call, rings: RingSet, others: RingSet) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
-from gpu_pipeline.operations.searching import may_be_crowded, rings_around
+from gpu_pipeline.operations.searching import may_be_crowded, outers_around
 from gpu_pipeline.operations.shaping import LONGEST_MITRE, offset, union
 
 SLACK_STEPS = 3
@@ -94,13 +94,11 @@ def holders_of(call: Call, rings: RingSet, seeds: RingSet) -> Indices:
     """For each seed, the outer of the polygon that it lies in."""
     if seeds.ring_count == 0:
         return np.empty(0, np.int64)
-    points, is_outer = (
-        on_host(call, seeds).points[seeds.ring_offsets[:-1]],
-        shapes_of(call, rings).doubled_areas > 0,
+    found = outers_around(
+        call, rings, seeds.ring_layers, on_host(call, seeds).points[seeds.ring_offsets[:-1]]
     )
-    found = rings_around(call, rings.selected(is_outer), seeds.ring_layers, points, all_inside=True)
     assert found.min() >= 0, "A seed lies in no polygon."
-    return np.flatnonzero(is_outer)[found]
+    return found
 
 
 def slit_reach(grid: Grid) -> float:

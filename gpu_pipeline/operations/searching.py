@@ -61,6 +61,13 @@ def rings_around(
     return found
 
 
+def outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.integer]) -> Indices:
+    """For grid points that should lie in the material: the outer of each one's polygon, or `NO_RING`."""
+    is_outer = shapes_of(call, rings).doubled_areas > 0
+    found = rings_around(call, rings.selected(is_outer), layers, points, all_inside=True)
+    return np.append(np.flatnonzero(is_outer), NO_RING)[found]
+
+
 def is_within(call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]) -> Flags:
     """Whether each point, in millimetres, lies in the region of its layer."""
     return areas_around(call, grid, rings, layers, points) > 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Indices
+from gpu_pipeline.arrays.ragged import Flags, Indices, distinct
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_sequels import UNSURE, sure_sequels
 from gpu_pipeline.batching.ring_set import RingSet
@@ -36,8 +36,8 @@ def find_links(
         call, grid, rings, outlines, (sequels == UNSURE) & (shapes.doubled_areas < 0), reach
     )
     links = np.hstack([[lowers, sequels[1, lowers]], [sequels[0, uppers], uppers], shared])
-    keys = np.sort((links[0] + 1) * size + links[1] + 1)
-    return np.stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)) - 1, fallbacks
+    keys = distinct((links[0] + 1) * size + links[1] + 1)
+    return np.stack(np.divmod(keys, size)) - 1, fallbacks
 
 
 def _overlaps(

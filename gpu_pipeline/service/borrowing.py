@@ -1,7 +1,6 @@
 """Slices a mesh for a caller who has a stack, but not the slicer that made it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from gpu_pipeline.batching.call import Call
@@ -17,15 +16,14 @@ from gpu_pipeline.service.stack_making import StackMaker
 
 def borrowed_slicer(stack: LayerStack, cancel: CancelToken) -> Callable[[Mesh, Settings], LayerStack]:
     """Slices on that slicer's device while it is open, and otherwise on the CPU. Its cache is left alone."""
-    run = stack._run_on_slicer
     placements: Placements = {}
 
     def sliced(mesh: Mesh, settings: Settings) -> LayerStack:
         nonlocal placements
-        call = Call("slice", settings if run else replace(settings, engine="cpu"), None, cancel)
+        call = Call("slice", settings, None, cancel)
         cut = ModelCut(Plate.of([(mesh, {})], settings), placements, call)
         placements = cut.placements
         work = partial(StackMaker(call, None, Memo(0)).from_cut, cut)
-        return run(call, work) if run and call.engine != "cpu" else work()
+        return work() if call.engine == "cpu" else stack._run_on_slicer(call, work)
 
     return sliced

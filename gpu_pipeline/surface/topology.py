@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import run_offsets
+from gpu_pipeline.arrays.ragged import distinct
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.mesh import Arrays, Mesh, MeshLike
 from gpu_pipeline.surface.edges import MeshEdges
@@ -88,8 +88,7 @@ class Topology:
         edges = self.open_edges()
         if len(edges) == 0:
             return None
-        rim = np.sort(edges, axis=None)
-        rim = rim[run_offsets(rim)[:-1]]
+        rim = distinct(edges.ravel())
         points = self.vertices[rim].astype(float)
         points -= points.min(axis=0)
         sample = self.vertices[edges[:: 1 + len(edges) // ROWS_PER_CHUNK]].astype(float)
