@@ -5,7 +5,9 @@ python -m benchmarks.dragging --benchy 3DBenchy.3mf
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
@@ -20,6 +22,13 @@ from gpu_pipeline import adapters
 _MOUSE_MS = 8
 _STEPS = 3600
 _TURNS_A_SECOND = 0.13
+_EVEN = {"layer_height": 0.1, "adaptive": None}
+# By name: the checks and the settings.
+ROWS: dict[str, tuple[list[str], dict[str, Any]]] = {
+    "plain": ([], _EVEN),
+    "overhangs": (["overhangs"], _EVEN),
+    "adaptive": ([], {"layer_height": 0.3, "adaptive": 0.1}),
+}
 
 
 def turn(driven: DrivenWindow, seconds: float) -> str:
@@ -82,18 +91,18 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=1 / _TURNS_A_SECOND, help="the default is one full turn"
     )
+    usual = ["plain", *3 * ["overhangs"], "adaptive"]
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=usual, help="run in this order")
     options = parser.parse_args()
     print(f"{options.benchy.name} at 0.1 mm, {WINDOW[0]}×{WINDOW[1]}, on {adapters()[0]}")
     with DrivenWindow(WINDOW, layer_height=0.1) as driven:
         edit = driven.document.edit
         driven.run(lambda: edit.open([options.benchy]))
-        print("no checks:", turn(driven, options.seconds), flush=True)
-        driven.run(lambda: edit.change_checks(kinds=frozenset({"overhangs"})))
-        for _ in range(3):
-            print("overhangs:", turn(driven, options.seconds), flush=True)
-        driven.run(lambda: edit.change_checks(kinds=frozenset()))
-        driven.run(lambda: edit.change_settings(layer_height=0.3, adaptive=0.1))
-        print("adaptive, 0.1 mm steps:", turn(driven, options.seconds), flush=True)
+        for name in options.rows:
+            kinds, settings = ROWS[name]
+            driven.run(partial(edit.change_checks, kinds=frozenset(kinds)))
+            driven.run(partial(edit.change_settings, **settings))
+            print(f"{name}:", turn(driven, options.seconds), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,9 +58,9 @@ def _masks(stack: LayerStack, code: str) -> Iterator[Mask]:
         yield mask
 
 
-def _write_runs(stack: LayerStack, folder: Path) -> Path:
+def _write_runs(code: str, stack: LayerStack, folder: Path) -> Path:
     with (folder / "runs").open("wb") as file:
-        file.writelines(mask.data for mask in _masks(stack, "elegoo"))
+        file.writelines(mask.data for mask in _masks(stack, code))
     return folder / "runs"
 
 
@@ -72,7 +73,10 @@ def _write_zip(stack: LayerStack, folder: Path) -> Path:
 
 
 _OUTPUTS: dict[str, tuple[Callable[[LayerStack, Path], Path], str]] = {
-    "Elegoo runs": (_write_runs, "elegoo"),
+    **{
+        f"{code.title()} runs": (partial(_write_runs, code), code)
+        for code in ("elegoo", "anycubic", "chitubox")
+    },
     "PNG zip": (_write_zip, "zlib"),
 }
 

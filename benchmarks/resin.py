@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,13 +17,14 @@ from benchmarks.peer import CORES
 from gpu_pipeline import LayerStack, Mesh, Settings, Slicer, adapters, toolkit
 
 _PRINTER = "saturn-4-ultra"
+_FILES = ["goo", "pwmx", "ctb", "sl1", "zip"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.resin")
     parser.add_argument("benchy", type=Path, help="the 3DBenchy model")
     parser.add_argument("--engines", type=lambda text: text.split(","), default=["gpu"])
-    parser.add_argument("--files", type=lambda text: text.split(","), default=["goo", "sl1", "zip"])
+    parser.add_argument("--files", type=lambda text: text.split(","), default=_FILES)
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     print(f"{adapters()[0] if adapters() else 'No adapter'}; {CORES} cores")
@@ -35,13 +37,13 @@ def main() -> None:
 
 
 def _rows(benchy: workloads.Workload, engine: str, files: list[str], repeats: int) -> Iterator[list[object]]:
-    settings, printer = Settings(layer_height=0.05, engine=engine), load_printer(_PRINTER)
+    settings = Settings(layer_height=0.05, engine=engine)
     with Slicer(cache_bytes=0) as slicer, TemporaryDirectory() as folder:
         slicer.warm_up(settings)
         for ending in files:
-            path = Path(folder) / f"benchy.{ending}"
+            path, printer = Path(folder) / f"benchy.{ending}", _printer_for(ending)
 
-            def run(path: Path = path) -> tuple[LayerStack, float]:
+            def run(path: Path = path, printer: Printer = printer) -> tuple[LayerStack, float]:
                 start = time.process_time()
                 stack = require_engine(slicer.slice(Mesh(benchy.vertices, benchy.faces), settings))
                 export(stack, path, ExportOptions(printer=printer))
@@ -53,9 +55,14 @@ def _rows(benchy: workloads.Workload, engine: str, files: list[str], repeats: in
             preview(stack, range(len(stack)), bounds)
             preview_ms = 1000 * (time.perf_counter() - start)
             if engine != "cpu":
-                _require_gpu_masks(stack, printer, "elegoo" if ending == "goo" else "zlib")
+                _require_gpu_masks(stack, printer, printer.file_format.code)
             times = [timed.ms, stack.timings[-1].ms, preview_ms, f"{1000 * len(stack) / timed.ms:,.0f}"]
             yield [engine, f".{ending}", len(stack), *times, cpu_seconds, path.stat().st_size / 1e6]
+
+
+def _printer_for(ending: str) -> Printer:
+    """Every format gets the same screen, though no printer that takes Anycubic's or .ctb has one so fine."""
+    return replace(load_printer(_PRINTER), format="sl1" if ending == "zip" else ending, tilts=False)
 
 
 def _require_gpu_masks(stack: LayerStack, printer: Printer, code: str) -> None:

@@ -27,6 +27,7 @@ from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
 
 _PRINTER = "saturn-4-ultra"
+_OF_SUPPORT = ["unsupported", "overloaded"]
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,14 @@ class Waits:
 
     def by_name(self) -> dict[str, Callable[[], Wait]]:
         pixel = load_printer(_PRINTER).pixel
-        faults = [kind for kind, check in toolkit.CHECKS.items() if check.is_fault]
+        shapes = [kind for kind in toolkit.CHECKS if kind not in _OF_SUPPORT]
+        faults = [kind for kind in shapes if toolkit.CHECKS[kind].is_fault]
         usual = [kind for kind, check in toolkit.CHECKS.items() if not check.resin]
         return {
             "islands": lambda: self.checked(self.plate, ["islands"], listed=False),
-            "checks": lambda: self.checked(self.plate, list(toolkit.CHECKS), pixel=pixel, resin=True),
+            "checks": lambda: self.checked(self.plate, shapes, pixel=pixel, resin=True),
             "faults": lambda: self.checked(self.plate, faults, pixel=pixel, resin=True),
+            "holding": lambda: self.checked(self.plate, _OF_SUPPORT, pixel=pixel, resin=True),
             "overhangs": lambda: self.checked(workloads.lattice(), ["overhangs"]),
             "perforated": lambda: self.checked(workloads.perforated(), usual),
             "hollow": lambda: self.sliced(self.plate, hollow=1),

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 from unittest.mock import patch
 
 from app.cli import main
-from app.printers import PrintSettings, load_printer
+from app.plate.printer import by_maker
+from app.printers import Printer, PrintSettings, load_printer
 from app.problems import KINDS
 from app.wording import listed
 from app.writers import FORMATS
@@ -123,20 +125,26 @@ def _problems() -> str:
 
 
 def _formats() -> str:
-    rows = ([f"`{one.key}`", f"`{one.extension}`", one.label] for one in FORMATS.values())
+    groups = ((label, list(same)) for label, same in groupby(FORMATS.values(), lambda one: one.label))
+    rows = (
+        [_code(one.key for one in same), "As the format" if same[1:] else f"`{same[0].extension}`", label]
+        for label, same in groups
+    )
     return _table(["`--format`", "Extension", "Content"], rows)
 
 
 def _printers() -> str:
-    def row(path: str) -> list[str]:
-        printer = load_printer(path)
+    def row(printer: Printer) -> list[str]:
         pixels, size = ("×".join(f"{side:g}" for side in sides) for sides in (printer.pixels, printer.size))
         own = asdict(printer.settings).items() - asdict(PrintSettings()).items()
         notes = ["tilts"] * printer.tilts + [f"`{name}={value:g}`" for name, value in sorted(own)]
-        return [f"`{printer.name}`", f"`.{printer.format}`", pixels, size, ", ".join(notes)]
+        return [f"`{printer.name}`", printer.route, pixels, size, ", ".join(notes)]
 
-    paths = [str(path) for path in files("resources").joinpath("printers").iterdir()]
-    return _table(["`--printer`", "File", "Pixels", "Volume, mm", "Differences"], sorted(map(row, paths)))
+    printers = [load_printer(str(path)) for path in files("resources").joinpath("printers").iterdir()]
+    rows = (
+        [maker * (one is group[0]), *row(one)] for maker, group in by_maker(printers).items() for one in group
+    )
+    return _table(["Maker", "`--printer`", "File", "Pixels", "Volume, mm", "Differences"], rows)
 
 
 _TABLES = {

@@ -55,6 +55,8 @@ class Slicer:
         self._placements: Placements = {}
         self._lock = CallLock()
         self._closed = False
+        self._has_checked = False
+        """Since the last slice. The next is then likely to be checked too, as in a drag."""
 
     def __enter__(self) -> Self:
         return self
@@ -127,6 +129,7 @@ class Slicer:
             if (known := self._cache.get(plate)) is not None:
                 call.finish()
                 return replace(known, reused=True, timings=call.timings())
+            call.expects_checks, self._has_checked = self._has_checked, False
             cut = ModelCut(plate, self._placements, call)
             self._placements = cut.placements
             stack = self._keeper.run(call, lambda: self._maker(call).from_cut(cut))
@@ -210,18 +213,19 @@ class Slicer:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> LayerStack:
-        """The parts of each layer that are islands, overhangs, thin_walls, traps, cups, added or removed."""
+        """The parts of each layer that a check flags, such as islands, overhangs or traps."""
         require_choice("check", kind, CHECKS)
         given: dict[str, Any] = {"overhang_angle": overhang_angle, "min_wall": min_wall, "pixel": pixel}
         given = {name: value for name, value in given.items() if value is not None}
         settings = replace(stack.settings, **given) if given else stack.settings
         call = Call(kind, settings, progress, cancel)
-        check = CHECKS[kind]
+        check, stack, call.reach = CHECKS[kind], _checked_layers(stack, kind), stack.reach
 
         def find(call: Call, grid: Grid, region: Region) -> Region:
             share_voids(stack._rings, region.rings)
             return check.find(call, grid, region, stack.z)
 
+        self._has_checked = True
         return self._derived(call, find, [stack], check.unions)
 
     def places(
@@ -231,8 +235,12 @@ class Slicer:
         require_choice("check", kind, CHECKS)
         if not np.array_equal(stack.z, flagged.z):
             raise InputError("The flagged layers must be the result of a check of this stack.")
+        if flagged._places is not None:
+            return flagged._places
         call = Call("places", flagged.settings, None, cancel)
-        return self._run(call, lambda: find_places(call, CHECKS[kind].join, stack, flagged))
+        return self._run(
+            call, lambda: find_places(call, CHECKS[kind].join, _checked_layers(stack, kind), flagged)
+        )
 
     def trace(self, stack: LayerStack, index: int, *, cancel: CancelToken | None = None) -> Trace:
         """How a layer of a slice or a region is made, read from the GPU whichever engine made the stack."""
@@ -287,6 +295,10 @@ class Slicer:
 
     def _maker(self, call: Call) -> TraceableMaker:
         return TraceableMaker(call, partial(_on_slicer, weakref.ref(self)), self._cache.memo)
+
+
+def _checked_layers(stack: LayerStack, kind: str) -> LayerStack:
+    return stack.part_layers if stack.part_layers is not None and CHECKS[kind].leaves_out_supports else stack
 
 
 def _on_slicer(reference: weakref.ref[Slicer], call: Call, work: Callable[[], Result]) -> Result | None:

@@ -2,10 +2,13 @@
 
 from gpu_pipeline.arrays.envelope import Intervals, upper_envelope
 from gpu_pipeline.arrays.host_memory import pooled_empty
+from gpu_pipeline.arrays.processes import Tasks
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
+from gpu_pipeline.geometry.cylinders import Cylinder
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import Rings, ring_boxes
+from gpu_pipeline.geometry.simplifying import SIMPLIFIERS
 from gpu_pipeline.model.control import holding
 from gpu_pipeline.model.drains import Cure, Hole
 from gpu_pipeline.model.findings import loses_contour
@@ -25,23 +28,40 @@ from gpu_pipeline.model.requirements import (
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
 from gpu_pipeline.model.settings import (
     AXIS_ROTATIONS,
+    COMPENSATIONS,
     ENGINE_NAMES,
     FILL_RULES,
     MAX_RANGES,
     MM_PER_UNIT,
     SETTINGS,
     HeightRange,
+    enlargement,
+    is_supported,
     is_uneven,
+    lift_of,
+    orientation,
+    raft_top,
     settings_in,
     treats_voids,
 )
 from gpu_pipeline.model.stack import stack_bounds
+from gpu_pipeline.model.supports import (
+    GREATEST_TIP,
+    LEAST_TIP,
+    STRENGTHS,
+    Supports,
+    SupportTree,
+    Tip,
+    checked_tips,
+)
 from gpu_pipeline.model.trace import BRIDGE, Cells, Events, Halt, Round, Source, Stretches, UnionTrace
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
+from gpu_pipeline.operations.loads import MOST_LOAD
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
 from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import is_alive
-from gpu_pipeline.service.borrowing import borrowed_slicer
+from gpu_pipeline.runtime.drawing import DrawingQueue, RenderTarget
+from gpu_pipeline.service.borrowing import borrowed_slicer, borrowed_surpluses
 from gpu_pipeline.surface.bodies import body_of_faces
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.faults import Readings
@@ -57,19 +77,25 @@ __all__ = [
     "AXIS_ROTATIONS",
     "BRIDGE",
     "CHECKS",
+    "COMPENSATIONS",
     "EMPTY",
     "ENGINE_NAMES",
     "FILL_RULES",
+    "GREATEST_TIP",
     "GROUP_SETTINGS",
     "HAIRLINE_STEPS",
     "INSIDE_OUT",
+    "LEAST_TIP",
     "MAX_LAYERS",
     "MAX_RANGES",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
+    "MOST_LOAD",
     "PART_SETTINGS",
     "REPLAYED_SETTINGS",
     "SETTINGS",
+    "SIMPLIFIERS",
+    "STRENGTHS",
     "TWO_SIDED",
     "WORKERS",
     "AdapterName",
@@ -78,6 +104,8 @@ __all__ = [
     "ColourRole",
     "Cure",
     "Cut",
+    "Cylinder",
+    "DrawingQueue",
     "Events",
     "Halt",
     "HeightRange",
@@ -88,6 +116,7 @@ __all__ = [
     "Operation",
     "Outcome",
     "Readings",
+    "RenderTarget",
     "Rims",
     "Rings",
     "Round",
@@ -96,31 +125,42 @@ __all__ = [
     "Source",
     "Spread",
     "Stretches",
+    "SupportTree",
+    "Supports",
     "Switch",
+    "Tasks",
+    "Tip",
     "Topology",
     "Turning",
     "UnionTrace",
     "body_of_faces",
     "borrowed_slicer",
+    "borrowed_surpluses",
+    "checked_tips",
     "chunks",
     "column_bounds",
     "components",
     "cone_volumes",
     "cyclic_next",
     "directions_of",
+    "enlargement",
     "filled",
     "holding",
     "is_alive",
+    "is_supported",
     "is_uneven",
     "is_watertight",
     "kinds_asked",
+    "lift_of",
     "loses_contour",
     "map_threads",
     "negative_meshes",
     "offsets_of",
     "openings_of",
+    "orientation",
     "owners_of",
     "pooled_empty",
+    "raft_top",
     "ranges",
     "require_choice",
     "require_finite",

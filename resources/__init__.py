@@ -1,1 +1,1 @@
-"""The sample part, the printers' profiles and the tick of a check box."""
+"""The sample part, the printers' profiles, the icon, and the tick of a check box."""

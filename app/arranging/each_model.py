@@ -91,9 +91,10 @@ def _likeness(project: SavedProject, unit: Unit) -> object:
     return (
         tuple(np.concatenate([np.ravel(one) for one in numbers]).round(5).tolist()),
         *(
-            (placed.source, tuple(part.own_settings.items()), part.holes, part.cures, round(part.sink, 5))
+            (placed.source, tuple(part.own_settings.items()), marks, round(part.sink, 5))
             for placed in parts
             for part in [placed.part]
+            for marks in [(part.holes, part.cures, part.tips, part.free_faces)]
         ),
     )
 

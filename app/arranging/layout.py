@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,14 @@ from app.plate.part import Part
 from app.plate.placing import GAP_MM, Array
 from app.plate.project import Remark, SavedProject
 from app.plate.selection import NewKey, Selection, Unit, handed_out, middle_of
+from app.progress import step_of
 from app.wording import counted
 from gpu_pipeline import CancelToken, Progress
 
 ARRANGED = "arranged"
 """The kind of the remark that not all models had room."""
+_RAFT_REACH_MM = 3.0
+"""About how far a raft reaches beyond its part."""
 
 
 def shown_keys(project: SavedProject) -> set[int]:
@@ -47,20 +51,27 @@ def arranged(
 
     from app.arranging.screen_packing import pack  # Slow to import.
 
-    screen, size = project.with_fixed_screen().screen or (0.0, 0.0), np.array(printer.size[:2])
+    screen, size = project.with_fixed_screen().screen or (0.0, 0.0), project.room[:2]
     growths = [_growth(project, unit) for unit in units]
     closed = {
         part.key
         for part in project.listed
         if part.own_settings.get("close_holes", project.plate_settings.close_holes)
     }
-    spots = pack(units, growths, closed, axis, size, progress, cancel or CancelToken())
+    packed = partial(pack, units, closed=closed, axis=axis, screen=size, cancel=cancel or CancelToken())
+    rafts = [_RAFT_REACH_MM * any(project.lift_of(one.part) for one in unit) for unit in units]
+    spots = packed(np.add(growths, rafts).tolist(), progress=step_of(progress, 0, 1 + any(rafts)))
+    # Rafts can join, and end at the screen's edge. That is better than a model with no room.
+    is_crowded = any(rafts) and len(spots) < len(units)
+    if is_crowded and len(tight := packed(growths, progress=step_of(progress, 1, 2))) > len(spots):
+        spots, rafts = tight, [0.0] * len(units)
     laid = []
     for number, (degrees, corner) in spots.items():
         unit = units[number]
         if degrees:
             unit = each.turned_unit(unit, placing.spin(degrees), middle_of(unit, axis))
-        laid.append(each.shifted_unit(unit, np.append(screen + corner - _room_of(project, unit)[0, :2], 0)))
+        shift = screen + corner + rafts[number] - _room_of(project, unit)[0, :2]
+        laid.append(each.shifted_unit(unit, np.append(shift, 0)))
     if rest := [unit for number, unit in enumerate(units) if number not in spots]:
         boxes = [_room_of(project, unit) for unit in rest]
         beside = (
@@ -86,14 +97,14 @@ def needs_arranging(project: SavedProject) -> bool:
     reach = np.abs(box - (project.screen or box.mean(axis=0))).max(axis=0) + max(
         project.plate_settings.offset, 0
     )
-    return bool((2 * reach > np.add(project.printer.size[:2], placing.TOUCHING_MM)).any())
+    return bool((2 * reach > project.room[:2] + placing.TOUCHING_MM).any())
 
 
 def beside_screen(project: SavedProject) -> list[Part]:
     """The shown bodies that reach beyond a screen that the plate was placed on."""
     if not (project.printer and project.screen):
         return []
-    axis, half = project.plate_settings.axis, np.array(project.printer.size[:2]) / 2 + placing.TOUCHING_MM
+    axis, half = project.plate_settings.axis, project.room[:2] / 2 + placing.TOUCHING_MM
     return [
         part
         for part in project.bodies
@@ -109,6 +120,7 @@ def free_shift(project: SavedProject, box: Array) -> Array:
     boxes = np.array([placing.box_of(project.with_file(part), axis) for part in others] or [box])[..., :2]
     own, around = box[:, :2], np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
     gap = GAP_MM + 2 * (max(project.plate_settings.offset, 0) + project.plate_settings.closing)
+    gap += 2 * _RAFT_REACH_MM * any(map(project.lift_of, project.bodies))
     past_all = np.array([np.ceil(around[1, 0] + gap - own[0, 0]), 0, 0])
     if project.printer is None:
         return past_all
@@ -116,7 +128,7 @@ def free_shift(project: SavedProject, box: Array) -> Array:
     level, after = boxes[:, 0] - own[0], np.ceil(boxes[:, 1] + gap - own[0])
     before = np.floor(boxes[:, 0] - gap - own[1])
     shifts = np.concatenate([np.where(along, side, level) for side in (after, before) for along in np.eye(2)])
-    places, size = own + shifts[:, None], np.array(project.printer.size[:2])
+    places, size = own + shifts[:, None], project.room[:2]
     if project.screen:
         fits = (np.abs(places - project.screen) <= size / 2).all(axis=(1, 2))
     else:

@@ -11,7 +11,7 @@ from app.mending import JoinedMesh
 from app.mending.joined_mesh import compacted
 from app.plate import placing
 from app.plate.loaded_file import LoadedFile, Origin
-from app.plate.model import ModelObject, bounds_of, is_3mf, joined
+from app.plate.model import ModelObject, OwnSettings, bounds_of, is_3mf, joined
 from app.plate.part import Part, Placed
 from app.plate.project import SavedProject
 from app.plate.selection import NewKey, handed_out, require_keys
@@ -62,7 +62,8 @@ def _file_of_bodies(
     if len(solids) < 2:
         return None
     name = part.object_name or Path(part.file_name).stem
-    objects = tuple(ModelObject(f"{name} #{number}", one) for number, one in enumerate(solids, 1))
+    own = OwnSettings(supports=placed.source.own.supports)
+    objects = tuple(ModelObject(f"{name} #{number}", one, own=own) for number, one in enumerate(solids, 1))
     # A made-up path below the file, where no real one can be.
     path = (part.path or Path(part.file_name)) / f"bodies {next(_split_numbers)}" / part.file_name
     whole = joined(objects, is_3mf=is_3mf(path))
@@ -110,7 +111,7 @@ def _with_bodies(
     for number, name in enumerate(file.objects):
         marks = {
             field: tuple(mark for mark in getattr(old, field) if _nearest(boxes, mark[0]) == number)
-            for field in ("holes", "cures")
+            for field in ("holes", "cures", "tips", "free_faces")
         }
         part = replace(old, key=new_key(), path=path, object_name=name, plate=1, opening=opening, **marks)  # type: ignore[arg-type]
         placed = Placed(placing.with_origin_of(whole, Placed(part, file)), file)

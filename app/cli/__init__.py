@@ -71,6 +71,13 @@ def _status_of(arguments: list[str], *, may_exit: bool) -> int:
             status = BAD_INPUT if isinstance(error, InputError) else FAILED
             if may_exit and threading.active_count() > 1:
                 os._exit(status)  # The device may still be starting, and Python would wait for it.
+        except Exception as error:
+            if not may_exit:
+                raise
+            from app.error_report import leave_report, traceback_of
+
+            say(f"error: Unexpected {type(error).__name__}: {error}\n{leave_report(traceback_of(error))}")
+            status = FAILED
         return status
 
 

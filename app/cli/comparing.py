@@ -8,7 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from app.cli.opening import add_meshes_option, open_files
-from app.cli.options import Parser, add_placing_options, add_slicing_options, overrides_of, require_effect
+from app.cli.options import (
+    Parser,
+    add_placing_options,
+    add_resin_option,
+    add_slicing_options,
+    overrides_of,
+    require_effect,
+)
 from app.cli.summary import aligned
 from app.cli.terminal import progress_bar, say
 from app.comparing import Comparison, compare, report_of
@@ -72,6 +79,7 @@ def _parser() -> Parser:
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
     text = f"slice as for this resin printer, which makes the default layer height {USUAL_LAYER_HEIGHT}"
     add("--printer", dest="printer_name", metavar="NAME", help=text)
+    add_resin_option(parser)
     add_meshes_option(parser)
     add_slicing_options(parser, checks=False)
     add_placing_options(parser)

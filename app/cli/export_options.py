@@ -24,7 +24,8 @@ def add_export_options(parser: Parser) -> None:
         "--output",
         type=_destination,
         metavar="FILE",
-        help="write the layers to this file, zip or folder, a project to FILE.layerscope, "
+        help="write the layers to this file, zip or folder, the finished part to FILE.stl, "
+        "a project to FILE.layerscope, "
         "or a reproducer of the one layer that --layers names to FILE.layercase",
     )
     add("--format", choices=FORMATS, help="needed where the extension does not say it")

@@ -13,6 +13,7 @@ from app.plate.printer import ROWS, USUAL_LAYER_HEIGHT, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
 from app.projects.overrides import Overrides
+from app.supports import require_printer
 from gpu_pipeline import InputError, Settings, toolkit
 
 OFF = object()
@@ -72,17 +73,27 @@ def add_placing_options(parser: Parser) -> None:
 
 
 def add_printer_options(parser: Parser) -> None:
-    add = parser.add_argument_group("resin printer (the defaults are the printer's)").add_argument
+    group = parser.add_argument_group("resin printer (the defaults are the printer's)")
+    add = group.add_argument
     add(
         "--printer",
         dest="printer_name",
         metavar="NAME",
-        help="a name from `layerscope printers`, a .toml file, or none. It sets the screen, adds traps and "
-        f"cups to --check, and makes the default layer height {USUAL_LAYER_HEIGHT}",
+        help="a name from `layerscope printers`, a .toml file, or none. It sets the screen, adds the resin "
+        f"checks to --check, and makes the default layer height {USUAL_LAYER_HEIGHT}",
     )
+    add_resin_option(group)
     for name, row in ROWS.items():
         text = f"{row.help[0].lower()}{row.help[1:]} ({row.low:g} to {row.high:g})"
         add(flag_of(name), type=float if row.unit else int, metavar=row.unit.upper() or "N", help=text)
+
+
+def add_resin_option(options: argparse._ActionsContainer) -> None:
+    text = (
+        "a resin saved for the printer, or none for its defaults. It sets the exposures, lifts, "
+        "layer height, elephant foot and shrinkage that are not typed"
+    )
+    options.add_argument("--resin", dest="resin_name", metavar="NAME", help=text)
 
 
 def add_kit_options(parser: Parser) -> None:
@@ -127,7 +138,9 @@ def overrides_of(options: argparse.Namespace) -> Overrides:
         settings["height_ranges"] = [one for one in ranges if one is not OFF]
     if kit.get("pins") == 0:
         kit["pins"] = None
-    printer = PrinterOverrides.of(options.printer_name, given_fields(options, PrintSettings))
+    printer = PrinterOverrides.of(
+        options.printer_name, given_fields(options, PrintSettings), options.resin_name
+    )
     placing = PlacingOptions(**given_fields(options, PlacingOptions))
     return Overrides(settings, options.repair, options.fill_holes, options.plate, printer, kit, placing)
 
@@ -136,6 +149,15 @@ def require_effect(overrides: Overrides, project: SavedProject) -> None:
     """Refuses an option that would change nothing without another."""
     if overrides.settings.get("min_layer_height") and not project.plate_settings.adaptive:
         raise InputError("--min-layer-height needs --adaptive.")
+    if overrides.settings.get("supports") != "none":
+        require_printer(project, "Name one with --printer, or add --supports none.")
+    # Until the files are read, one of them may yet bring supports.
+    for name in ("elevation", "raft") if project.parts and not project.asks_for_supports else ():
+        if name in overrides.settings:
+            raise InputError(f"{flag_of(name, overrides.settings[name])} needs --supports.")
+    for name in toolkit.COMPENSATIONS if project.kit else ():
+        if overrides.settings.get(name):
+            raise InputError(f"{flag_of(name)} is for resin, and does not apply to a kit.")
     for name, needed in (("margin", "sheet"), ("gap", "sheet"), ("marks", "sheet"), ("hide_ends", "pins")):
         if name in overrides.kit and getattr(project.kit, needed, None) is None:
             raise InputError(f"{flag_of(name, overrides.kit[name])} needs {flag_of(needed)}.")

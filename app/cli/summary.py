@@ -19,7 +19,7 @@ from app.problems.flags import (
     reason_with_place,
     widest_gaps,
 )
-from app.problems.kinds import CUP, number_of
+from app.problems.kinds import CUP, UNSUPPORTABLE, number_of
 from app.problems.table import CUP_FACTOR
 from app.problems.wording import problem_totals, problem_words
 from app.step import Sliced, SummaryRow
@@ -46,7 +46,7 @@ def summarise(
     paths: Sequence[Path], job: Job, exported: ExportResult | None, turns: Sequence[SummaryRow]
 ) -> str:
     stack, problems, least_area = job.stack(), job.problems(), job.project.view.least_area
-    size = " × ".join(f"{extent:.6g}" for extent in stack.size)
+    size = " × ".join(f"{extent:.6g}" for extent in stack.size / toolkit.enlargement(stack.settings))
     rows = [
         (
             "Model",
@@ -131,7 +131,7 @@ def _check_rows(stack: LayerStack) -> Iterator[SummaryRow]:
         flagged = np.flatnonzero(found.areas).tolist()
         area = found.areas.sum()
         amount = f"{area:,.2f} mm²" if area >= 0.1 else f"{area:.2g} mm²"
-        if check.resin:
+        if check.finds_voids:
             amount = cubic_millimetres(found.volume)
         if check.counted:
             amount = f"{np.count_nonzero(found.ring_areas > 0):,}"
@@ -173,7 +173,9 @@ def _problem_line(table: ProblemTable, row: int, part: str | None) -> str:
     layers = named_layers(range(table.firsts[row], table.lasts[row] + 1))
     place = place_text(table.places[row]) + (f" in {part}" if part else "")
     worst = "" if table.firsts[row] == table.lasts[row] else f", worst {table.worsts[row] + 1}"
-    return f"  {kind}, {size}: {layers}{worst}, at {place}" + (", in doubt" if table.in_doubt[row] else "")
+    doubt = ", in doubt" if table.in_doubt[row] else ""
+    reason = f". {table.reasons[row]}" if table.kinds[row] == number_of(UNSUPPORTABLE) else ""
+    return f"  {kind}, {size}: {layers}{worst}, at {place}{doubt}{reason}"
 
 
 def orienting_rows(moves: Sequence["Move"], axis: str) -> list[SummaryRow]:

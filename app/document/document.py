@@ -25,6 +25,7 @@ from app.document.tools.draining import Draining
 from app.document.tools.orienting import OrientationSearch
 from app.document.tools.part_settings import PartSettings
 from app.document.tools.printing import Printing
+from app.document.tools.supporting import Supporting
 from app.document.tools.transform import Transform
 from app.job.steps import STEPS
 from app.kit.steps import PIECES
@@ -74,6 +75,7 @@ class Document:
             edit, slicing, steps, engine, lambda: self.arranging.offer_for_misfit(), events, notices
         )
         self.draining = Draining(edit, slicing, self.problems, events, notices)
+        self.supporting = Supporting(edit, slicing, steps, self.problems, events, notices)
         self.part_settings = PartSettings(edit)
         self.kit = KitMaking(slicing, steps, nester, self._is_at_rest, events, notices)
         self.kit_selection = KitSelection(self.kit, slicing, self.cursor, events)

@@ -13,8 +13,10 @@ import msgspec
 from app.document.kit.editing import FIRST_OPTIONS
 from app.kit import KitOptions
 from app.plate.export_options import ExportChoices
-from app.plate.settings import Checks, settings_fields, stored_settings
+from app.plate.resin import SLICING_KEYS
+from app.plate.settings import Checks, overlaid, settings_fields, stored_settings
 from app.printers import Printer, PrintSettings, load_printer
+from app.printers.catalogue import own_folder
 from app.problems import DEFAULT_LEAST_AREA
 from app.writers.staging import staged_file
 from gpu_pipeline import InputError, Settings, toolkit
@@ -51,6 +53,8 @@ class Preferences:
     printer: Printer | None = None
     print_settings: dict[str, PrintSettings] = field(default_factory=dict)
     """By printer name, for the printers whose settings the user has changed."""
+    resin_layers: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By printer name: the layer height, elephant foot and shrinkage that go with those settings."""
     kit: KitOptions = FIRST_OPTIONS
     """The options that the next kit starts from."""
     job: str | None = None
@@ -92,8 +96,21 @@ def _parsed(stored: Any) -> Preferences:
     loaded = msgspec.convert(fields, Preferences)
     toolkit.require_choice("theme", loaded.theme, THEMES)
     toolkit.require_finite("least area", loaded.least_area)
+    loaded.resin_layers = {name: _checked_layers(own) for name, own in loaded.resin_layers.items()}
     # The printer's file may have been corrected since. If it is gone or broken, the stored copy serves.
     with suppress(InputError):
         if printer := loaded.printer:
-            loaded.printer = replace(load_printer(printer.name), settings=printer.settings)
+            current = load_printer(printer.name)
+            is_own = any(path.stem.lower() == printer.name for path in own_folder().glob("*.toml"))
+            # A built-in printer may have the name of one that was given by the path of its file.
+            if is_own or (current.label, current.format) == (printer.label, printer.format):
+                loaded.printer = replace(current, settings=printer.settings)
+    # A resin is remembered only with its printer, or it would change the layers of someone who only scrubs.
+    if loaded.printer is None:
+        loaded.settings = overlaid(loaded.settings, dict.fromkeys(toolkit.COMPENSATIONS))
     return replace(loaded, recent=loaded.recent[:MOST_RECENT])
+
+
+def _checked_layers(stored: dict[str, Any]) -> dict[str, Any]:
+    settings = Settings(**{key: stored[key] for key in SLICING_KEYS if key in stored})
+    return {key: getattr(settings, key) for key in SLICING_KEYS}

@@ -112,12 +112,16 @@ class Viewing:
             region=self.region,
             measure=self.measure,
             build_volume=BuildVolume(
-                printer.size, printer.screen(), self._exporting.choices.antialias, self._edit.project.screen
+                printer.size,
+                printer.screen(),
+                self._exporting.choices.antialias,
+                self._edit.project.screen_middle,
             )
             if printer
             else None,
             kit=self._kit.scene(),
             lines=self._steps.overlays,
+            supports=result.support_scene,
         )
 
     def set_display(self, **fields: bool) -> None:

@@ -14,6 +14,7 @@ from app.kit import Kit, Sheets
 from app.kit.steps import SHEETS
 from app.plate.project import SavedProject
 from app.progress import step_of
+from app.supports import require_printer
 from app.writers import ExportResult, check_destination
 from app.writers.overwriting import require_other_than
 from app.writers.report import layer_record
@@ -83,6 +84,7 @@ def run(
         raise InputError(f"The {min(own)} belongs to the project. Give it with with_{min(own)}.")
     if "screen_middle" in options:
         raise InputError("The place on the screen belongs to the project. Give it with with_screen.")
+    require_printer(project, "Give the project one with with_printer.")
     if options and output is None:
         raise InputError(f"The option {min(options)} is for exports, and needs an output.")
     path, chosen = None if output is None else Path(output), None

@@ -52,7 +52,9 @@ def output_for(project: SavedProject, options: ExportOptions | None) -> Output:
         if format.is_for_cutter and changes_outlines(options.kit)
         else None
     )
-    options = replace(options, printer=project.printer, screen_middle=project.screen, kit=_as_made(kit))
+    options = replace(
+        options, printer=project.printer, screen_middle=project.screen_middle, kit=_as_made(kit)
+    )
     return Output(options, True, format.takes_screen and project.printer is not None, format.is_for_printer)
 
 

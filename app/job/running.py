@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from app.job.compensation import export_notes, project_for
 from app.job.findings import CHECKS, faults_of, rims_of
 from app.job.output import output_for
 from app.job.replaying import reproducer_among, with_recorded
@@ -57,6 +58,7 @@ class Job:
     ) -> None:
         """`options` are those of an export, and name its format. The values of `earlier` are taken over
         where they still hold; that of `keep` is taken over regardless, and that of `forget` is not."""
+        self._asked, project = project, project_for(project, options)
         self.project, self.slicer, self._table = project, slicer, steps
         self.output: Output = output_for(project, options)
         self.assembler: Assembler = earlier.assembler if earlier else Assembler()
@@ -172,7 +174,7 @@ class Job:
         cutting = self.get(SHEETS, cancel=cancel) if options.kit and not is_report else None
         if cutting and cutting.refusal:
             raise InputError(cutting.refusal)
-        return export(
+        written = export(
             self.stack(cancel) if is_report or options.format == "csv" else sliced.stack,
             path,
             options,
@@ -182,6 +184,8 @@ class Job:
             progress=progress,
             cancel=cancel,
         )
+        notes = export_notes(self._asked, self.output, sliced.stack)
+        return replace(written, warnings=(*notes, *written.warnings))
 
     def _gathered(self, column: str, cancel: CancelToken | None) -> list[Any]:
         """What each step that has this column of the table makes of its value."""

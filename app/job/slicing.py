@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.job.compensation import report_fields, summary_rows
 from app.job.replaying import reproducer_among, require_as_recorded, with_recorded
 from app.mending import needs_turning
 from app.plate.assembling import Assembled
-from app.plate.drain_marks import with_marks
+from app.plate.marks import with_marks
 from app.plate.part import Placed
 from app.plate.placing import gaps_between, upright_box
 from app.plate.project import SavedProject
@@ -22,16 +23,16 @@ from gpu_pipeline import Settings, toolkit
 class SliceInputs(NamedTuple):
     plate: tuple[Placed, ...]
     settings: Settings
-    """Without the parts' holes and cures, and without what only the checks read."""
+    """Without the parts' marks, and without what only the checks read."""
 
 
 def _inputs(project: SavedProject, _: Output) -> SliceInputs:
-    settings, bed = project.plate_settings, project.bed_to_slice_from
-    # The pixel changes no layer but for the traps that are filled, so most slices outlast a printer.
-    pixel = project.pixel if settings.fill_traps else None
-    # Validating new settings would slow every step of a drag.
-    is_same = (bed, pixel) == (settings.bed, settings.pixel)
-    return SliceInputs(project.placed, settings if is_same else replace(settings, bed=bed, pixel=pixel))
+    settings = project.slice_settings
+    # The pixel matters only to filled traps, supports and the foot, so most slices outlast a printer.
+    pixel = project.pixel if settings.fill_traps or settings.support_area or settings.elephant_foot else None
+    return SliceInputs(
+        project.placed, settings if pixel == settings.pixel else replace(settings, pixel=pixel)
+    )
 
 
 def _slice(context: Context, inputs: SliceInputs) -> Sliced:
@@ -68,8 +69,11 @@ def grouped_by_settings(
     """Each group's bodies, and the settings in which it differs from the plate."""
     groups: dict[tuple[tuple[str, Any], ...], list[Placed]] = {}
     for placed in bodies:
-        own = placed.part.own_settings.items()
-        groups.setdefault(tuple(one for one in own if one[1] != getattr(settings, one[0])), []).append(placed)
+        own = placed.part.own_settings
+        if settings.support_area is None:
+            own.pop("supports", None)
+        differences = tuple(one for one in own.items() if one[1] != getattr(settings, one[0]))
+        groups.setdefault(differences, []).append(placed)
     return [(members, dict(own)) for own, members in groups.items()]
 
 
@@ -77,7 +81,7 @@ def _report(sliced: Sliced) -> dict[str, Any]:
     drains = sliced.uses("drain") or toolkit.treats_voids(sliced.stack.settings)
     return shaping_fields(
         sliced.stack, closes=sliced.uses("close_holes"), hollows=sliced.uses("hollow"), drains=drains
-    )
+    ) | report_fields(sliced.stack.settings)
 
 
 def _summary(sliced: Sliced) -> list[SummaryRow]:
@@ -85,7 +89,7 @@ def _summary(sliced: Sliced) -> list[SummaryRow]:
     rows = [("Sunk", f"{part.name}, by {part.sink:g} mm") for part in parts if part.sink]
     if sliced.uses("close_holes"):
         rows.append(("Closed", f"{cubic_millimetres(sliced.stack.closed_volume)} of holes filled"))
-    return rows
+    return rows + summary_rows(sliced.stack)
 
 
 def placing_warnings(sliced: Sliced) -> list[str]:

@@ -8,6 +8,7 @@ from app.job.slicing import SLICE
 from app.kit import steps as kit
 from app.printers import steps as printers
 from app.step import Step
+from app.supports import SUPPORTS
 
 STEPS: tuple[Step[Any], ...] = (
     printers.FIT,
@@ -19,6 +20,7 @@ STEPS: tuple[Step[Any], ...] = (
     findings.READINGS,
     *(step for kind, check in findings.CHECKS.items() for step in (check, findings.PLACES[kind])),
     findings.EMPTY_LAYERS,
+    SUPPORTS,
     printers.LAYOUT,
     printers.PRINT,
     kit.PIECES,

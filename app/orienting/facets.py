@@ -52,6 +52,18 @@ class Facets(NamedTuple):
         return Facets(corners, doubled / np.linalg.norm(doubled, axis=1, keepdims=True), weights)
 
     @staticmethod
+    def of_patches(meshes: Sequence[Mesh]) -> Facets:
+        """They enclose nothing, so they face as they are given."""
+        corners = np.concatenate(
+            [np.empty((0, 3, 3)), *(mesh.vertices[mesh.faces] for mesh in meshes)], dtype=float
+        )
+        doubled = _doubled_areas(corners)
+        chosen, weights = _by_area(np.linalg.norm(doubled, axis=1) / 2, _MOST_FACETS)
+        return Facets(
+            corners[chosen], doubled[chosen] / np.linalg.norm(doubled[chosen], axis=1, keepdims=True), weights
+        )
+
+    @staticmethod
     def of_hull(hull: ConvexHull) -> Facets:
         corners = hull.points[hull.simplices]
         return Facets(corners, hull.equations[:, :3], np.linalg.norm(_doubled_areas(corners), axis=1) / 2)

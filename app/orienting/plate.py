@@ -10,9 +10,9 @@ from app.orienting.search import best_orientations
 from app.orienting.trials import Orientation, trial_settings
 from app.plate import placing
 from app.plate.assembling import Assembler
+from app.plate.free_faces import faces_kept_free
 from app.plate.part import Part, Placed
 from app.plate.placing import Array, side_by_side
-from app.plate.printer import Printer
 from app.plate.project import SavedProject
 from app.progress import step_of
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Progress, Settings, Slicer, toolkit
@@ -40,6 +40,7 @@ class Move:
 
 def groups_of(plate: Sequence[Placed]) -> list[Group]:
     """A negative goes with its owner, or else with each body that it meets, or else with the nearest."""
+    plate = [placed.unlifted for placed in plate]
     bodies, negatives = _bodies(plate), [placed for placed in plate if placed.part.negative]
     if not bodies:
         return []
@@ -83,19 +84,20 @@ def best_moves(
     slicer: Slicer, project: SavedProject, progress: Progress | None, cancel: CancelToken
 ) -> list[Move]:
     """One for each group. Each ends on the bed."""
-    axis, printer, groups, chosen = (
-        project.plate_settings.axis,
-        project.printer,
-        groups_of(project.placed),
-        [],
-    )
+    axis, groups, chosen = project.plate_settings.axis, groups_of(project.placed), []
     for number, group in enumerate(groups):
         report, settings = step_of(progress, number, len(groups)), settings_for(project, group[0].part)
         try:
-            ranked = best_orientations(slicer, solid_of(group, settings, cancel), settings, report, cancel)
+            ranked = best_orientations(
+                slicer, solid_of(group, settings, cancel), with_free_faces(settings, group), report, cancel
+            )
         except InputError as error:
             raise InputError(f"{group[0].part.name}: {error}") from error
-        best = next((one for one in ranked if not printer or _fits(group, one, axis, printer)), ranked[0])
+        lift = project.lift_of(group[0].part)
+        fitting = (
+            one for one in ranked if not project.printer or _fits(group, one, axis, project.room, lift)
+        )
+        best = next(fitting, ranked[0])
         present = next((one for one in ranked if one.is_present), None)
         chosen.append((group, best, _lowest_material(group, present, axis)))
     bed, moves = project.bed_height, []
@@ -107,7 +109,12 @@ def best_moves(
 
 def settings_for(project: SavedProject, part: Part) -> Settings:
     """Those that bear on the figures of this part's orientations."""
-    return trial_settings(replace(project.settings, **part.own_settings))
+    settings = replace(project.settings, **part.own_settings)
+    return trial_settings(settings if project.printer else replace(settings, supports="none"))
+
+
+def with_free_faces(settings: Settings, group: Group) -> Settings:
+    return replace(settings, keep_free=[mesh for body in _bodies(group) for mesh in faces_kept_free(body)])
 
 
 def laid(group: Group, turn: Array, orientation: Orientation, bed: float, axis: str) -> Group:
@@ -149,11 +156,11 @@ def _turned(group: Group, turn: Array, axis: str) -> Group:
     )
 
 
-def _fits(group: Group, orientation: Orientation, axis: str, printer: Printer) -> bool:
+def _fits(group: Group, orientation: Orientation, axis: str, room: Array, lift: float) -> bool:
     width, depth, _ = np.ptp(
         placing.box_around(_bodies(_turned(group, orientation.turn, axis)), axis), axis=0
     )
-    return bool(np.less_equal((width, depth, orientation.height), printer.size).all())
+    return bool(np.less_equal((width, depth, orientation.height + lift), room).all())
 
 
 def _kept_apart(moves: list[Move], axis: str) -> list[Move]:

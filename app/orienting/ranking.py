@@ -11,6 +11,8 @@ _LEAST_LEAN = math.tan(math.radians(2))
 _BASE_SHARE = 0.025
 # In mm, and as a share of the thickness: a part for resin that lies on lettering this high still lies flat.
 _RELIEF, _MOST_RELIEF = 0.6, 0.25
+# The mm² that a tip spoils for the eye.
+_SCAR = 10.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,6 +34,11 @@ class Figures:
     """The area of the largest layer, which the film must be peeled from."""
     cup_volume: float | None = None
     """None unless the part is for a resin printer."""
+    tips: int | None = None
+    """None unless the part is to be supported."""
+    support_volume: float = 0.0
+    """With the raft."""
+    unsupportable_area: float = 0.0
 
     @property
     def grip(self) -> float:
@@ -95,6 +102,22 @@ def resin_cost(figures: Figures, size: PartSize) -> float:
         # These only decide among equals.
         + 0.1 * figures.largest_layer / size.area
         + 0.005 * figures.height / size.length
+    )
+
+
+def supported_cost(figures: Figures, size: PartSize) -> float:
+    """Supports hold the part whichever way up it is, so what counts is their price, and the film's pull."""
+    cups = (figures.cup_volume or 0) / size.area**1.5
+    return (
+        # Each tip leaves a scar. The root lets one more weigh less among many, as on a large part.
+        0.4 * math.sqrt((figures.tips or 0) * _SCAR / size.area)
+        + 10 * figures.support_volume / size.area**1.5
+        + 2 * math.sqrt(figures.unsupportable_area / size.area)
+        + 1.5 * math.sqrt(cups)
+        + 0.5 * figures.largest_layer / size.area
+        # A face that is nearly level sags between its tips.
+        + (figures.overhang_area + figures.bridge_area) / size.area
+        + 0.02 * figures.height / size.length
     )
 
 

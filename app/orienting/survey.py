@@ -1,5 +1,6 @@
 """Many sides that could go down, with figures guessed from the faces alone."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from app.orienting.facets import Facets, first_apart, hull_of
 from app.orienting.ranking import Figures, PartSize, base_height, least_footing
-from app.orienting.turns import Array, snapped
+from app.orienting.turns import Array, snapped, tilts
 from gpu_pipeline import Assembly, CancelToken, Mesh, Settings, toolkit
 
 _HULL_FACES, _FLAT_FACES, _LOW_FACES, _CUT_FACES = 128, 16, 16, 6
@@ -17,6 +18,8 @@ _HULL_FACES, _FLAT_FACES, _LOW_FACES, _CUT_FACES = 128, 16, 16, 6
 _SHELL = 0.1
 _LEVELS = 32
 _ROUND_OFF_MM = 0.001
+# The mm² of overhang that a tip holds, in squared reaches, and of layer, in squared diameters.
+_AREA_IN_REACH, _LOAD = 1.5, 69
 
 
 class _Side(NamedTuple):
@@ -52,6 +55,8 @@ def survey(
         hull.area, float((beds - lows).max()), base_height(float((beds - lows).min()), settings.resin)
     )
     with_cavities = _with_cavities(facets, Facets.of(negatives, cancel), hull, sides) if negatives else facets
+    if toolkit.is_supported(settings):
+        return list(_supported_guesses([*downs, *tilts()], with_cavities, outermost, settings, cancel)), size
     guesses = partial(_guesses, hull=hull, middle=middle, size=size, settings=settings, cancel=cancel)
     own, cut = map(_Side, downs, beds, beds - lows), _cut_sides(negatives, outermost, cancel)
     return [*guesses(own, with_cavities), *guesses(cut, facets)], size
@@ -97,13 +102,11 @@ def _guesses(
     centres, normals = facets.corners.mean(axis=1), hull.equations[:, :3].T.copy()
     middle_beyond = middle @ normals + hull.equations[:, 3]
     first_layer = settings.first_layer_height or settings.layer_height
-    slope = np.tan(np.radians(settings.overhang_angle))
     for down, bed, height in sides:
         cancel.raise_if_cancelled()
         levels, facing = bed - centres @ down, facets.normals @ down
         on_bed, shadows = levels < first_layer / 2, facets.areas * facing
-        # A face's shadow on the bed, less what its rise lets it reach: the check's area, for thin layers.
-        flagged = np.maximum(facing - slope * np.sqrt(np.maximum(1 - facing**2, 0)), 0) * ~on_bed
+        flagged = _flagged(facing, settings) * ~on_bed
         # A face that looks down adds its shadow to all of the base that is above it.
         of_base = np.maximum(1 - np.maximum(levels, first_layer) / size.base_height, on_bed)
         # It stands if its hull, at some level of the base, holds a wide enough disc under its middle.
@@ -113,8 +116,6 @@ def _guesses(
             (middle_beyond + (above - cut) * sinking + least_footing(above, level) * sideways).max() < 0
             for cut, level in ((first_layer / 2, 0), (size.base_height, size.base_height))
         )
-        # From the bottom up, faces that look down add to the layer, and those that look up take from it.
-        steps = np.histogram(levels, _LEVELS, weights=shadows)[0]
         yield Pose(
             down,
             Figures(
@@ -126,9 +127,55 @@ def _guesses(
                 base_overhang=float(facets.areas @ (flagged * (levels < size.base_height))),
                 height=float(height),
                 stands=stands,
-                largest_layer=float(np.abs(steps.cumsum()).max()),
+                largest_layer=_largest_layer(levels, shadows),
             ),
         )
+
+
+def _supported_guesses(
+    downs: Iterable[Array], facets: Facets, outermost: Array, settings: Settings, cancel: CancelToken
+) -> Iterator[Pose]:
+    """Only a slice shows islands, and where a support has no way down."""
+    strength, lift = toolkit.STRENGTHS[settings.supports], toolkit.lift_of(settings)
+    centres, free = facets.corners.mean(axis=1), Facets.of_patches(settings.keep_free)
+    for down in downs:
+        low, bed = _extent(outermost, down, cancel)
+        levels, facing = bed - centres @ down, facets.normals @ down
+        flagged = facets.areas * _flagged(facing, settings) * (levels + lift > settings.layer_height / 2)
+        largest = _largest_layer(levels, facets.areas * facing)
+        for_reach = flagged / (_AREA_IN_REACH * strength.reach**2)
+        for_load = largest / (_LOAD * strength.tip**2) * bool(lift)
+        lengths = for_reach @ (levels + lift) + for_load * lift
+        # The raft lies under the pillars, and is 1 mm thick.
+        raft = facets.areas @ facing.clip(0) * toolkit.raft_top(settings) / 2
+        yield Pose(
+            down,
+            Figures(
+                overhang_area=float(flagged.sum()),
+                bridge_area=0.0,
+                islands=0,
+                contact_area=0.0,
+                base_area=0.0,
+                base_overhang=0.0,
+                height=float(bed - low),
+                stands=True,
+                largest_layer=largest,
+                tips=round(math.hypot(for_reach.sum(), for_load)),
+                support_volume=float(lengths * strength.pillar**2 + raft),
+                unsupportable_area=float(free.areas @ _flagged(free.normals @ down, settings)),
+            ),
+        )
+
+
+def _flagged(facing: Array, settings: Settings) -> Array:
+    """A face's shadow on the bed, less what its rise lets it reach: the share that the check flags."""
+    slope = np.tan(np.radians(settings.overhang_angle))
+    return np.asarray(np.maximum(facing - slope * np.sqrt(np.maximum(1 - facing**2, 0)), 0))
+
+
+def _largest_layer(levels: Array, shadows: Array) -> float:
+    """From the bottom up, faces that look down add to the layer, and those that look up take from it."""
+    return float(np.abs(np.histogram(levels, _LEVELS, weights=shadows)[0].cumsum()).max())
 
 
 def _centre_of_mass(facets: Facets, hull: ConvexHull) -> Array:

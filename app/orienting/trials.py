@@ -51,7 +51,16 @@ class Trial:
 def trial_settings(settings: Settings) -> Settings:
     """Only the settings that affect the figures. Heights chosen for one orientation do not suit another."""
     kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    names = (*kept, "close_holes", "resin", "pixel", *toolkit.settings_in("engine"))
+    names = (
+        *kept,
+        "close_holes",
+        "resin",
+        "pixel",
+        "supports",
+        "elevation",
+        "raft",
+        *toolkit.settings_in("engine"),
+    )
     return Settings(**{name: getattr(settings, name) for name in names})
 
 
@@ -67,19 +76,27 @@ class TrialSlicer:
         self.upright = solid.transformed(affine(self._axes * self._factor))
         """The solid in millimetres with z up."""
         self.first_layer = settings.first_layer_height or settings.layer_height
-        self._settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
+        self.settings = replace(trial_settings(settings), axis="z", first_layer_height=self.first_layer)
+        if toolkit.is_supported(settings):
+            free = [mesh.transformed(affine(self._axes * self._factor)) for mesh in settings.keep_free]
+            self.settings = replace(self.settings, resin=True, first_layer_height=None, keep_free=free)
 
     def trial(self, down: Array, layer_height: float, base_height: float, progress: Progress) -> Trial:
-        kinds = _RESIN_CHECKS if self._settings.resin else _CHECKS
+        kinds = _RESIN_CHECKS if self.settings.resin else _CHECKS
         step = partial(step_of, progress, count=1 + len(kinds))
         self._cancel.raise_if_cancelled()
         turn = least_turn(down)
         solid = self.upright.transformed(affine(turn))
-        settings = replace(self._settings, layer_height=layer_height)
+        free = [mesh.transformed(affine(turn)) for mesh in self.settings.keep_free]
+        settings = replace(self.settings, layer_height=layer_height, keep_free=free)
+        lift = toolkit.lift_of(settings) * toolkit.is_supported(settings)
         # Trials would push the slices that the caller wants out of the cache.
-        stack = self._slicer.slice(solid, settings, step(0), self._cancel, remember=False)
+        whole = self._slicer.slice(solid, settings, step(0), self._cancel, remember=False)
+        stack, supports = whole.part_layers or whole, whole.supports
         checks = {
-            kind: self._slicer.check(stack, kind, progress=step(number), cancel=self._cancel)
+            kind: self._slicer.check(
+                whole if kind == "cups" else stack, kind, progress=step(number), cancel=self._cancel
+            )
             for number, kind in enumerate(kinds, 1)
         }
         overhangs, islands = checks["overhangs"], checks["islands"]
@@ -93,22 +110,25 @@ class TrialSlicer:
         is_low = (stack.z - stack.boundaries[first] < base_height)[layers]
         shift = (_foot(self.upright) - _foot(solid)) @ self._axes / self._factor
         orientation = Orientation(
-            overhang_area=float(flagged @ ~is_bridge),
+            overhang_area=float(flagged @ ~is_bridge + stack.areas[first] * bool(lift)),
             bridge_area=float(flagged @ is_bridge),
             islands=int(np.count_nonzero(islands.ring_areas[islands.layer_offsets[first + 1] :] > 0)),
             contact_area=float(stack.areas[first]),
             base_area=float(np.average(stack.areas, weights=in_base)),
             base_overhang=float(flagged @ (is_low & ~is_bridge)),
-            height=stack.size[2] - _blank_height(solid, stack, first),
-            stands=_stands(stack, np.flatnonzero(in_base)),
+            height=whole.size[2] - _blank_height(solid, stack, first, lift),
+            stands=supports is not None or _stands(stack, np.flatnonzero(in_base)),
             largest_layer=float(stack.areas.max()),
             cup_volume=checks["cups"].volume if "cups" in checks else None,
+            tips=len(supports.tips) if supports else None,
+            support_volume=supports.volume + supports.raft_volume if supports else 0.0,
+            unsupportable_area=sum(one.area for one in supports.unsupportable) if supports else 0.0,
             turn=turn,
             matrix=affine(self._axes.T @ turn @ self._axes, shift),
             layer_height=layer_height,
             in_doubt=has_open_layers(stack.fallbacks),
         )
-        return Trial(orientation, solid, stack, checks, is_bridge)
+        return Trial(orientation, solid, whole, checks, is_bridge)
 
     def _bridges(self, stack: LayerStack, overhangs: LayerStack) -> NDArray[np.bool_]:
         """Which of the flagged rings the list of problems calls bridges."""
@@ -124,13 +144,13 @@ def _foot(solid: Mesh | Assembly) -> Array:
     return np.append((low + high)[:2] / 2, low[2])
 
 
-def _blank_height(solid: Mesh | Assembly, stack: LayerStack, first: int) -> float:
+def _blank_height(solid: Mesh | Assembly, stack: LayerStack, first: int, lift: float) -> float:
     """The height below the first layer with material. It is exact where a negative volume cuts a flat."""
-    if first == 0:
+    if stack.z[first] - lift < stack.thicknesses[first]:
         return 0.0
     tops = [mesh.bounds[1, 2] - _foot(solid)[2] for mesh in toolkit.negative_meshes(Assembly([solid]))]
-    flats = [top for top in tops if stack.z[first - 1] <= top <= stack.z[first]]
-    return float(max(flats, default=stack.boundaries[first]))
+    flats = [top for top in tops if stack.z[first - 1] <= top + lift <= stack.z[first]]
+    return float(max(flats, default=stack.boundaries[first] - lift))
 
 
 def _stands(stack: LayerStack, base: NDArray[np.intp]) -> bool:

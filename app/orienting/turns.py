@@ -1,7 +1,9 @@
 """From the side that goes down to the rotation that takes it there."""
 
+import math
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
@@ -14,6 +16,17 @@ LEVEL = 5e-5
 def snapped(directions: Array) -> Array:
     """Makes unit vectors that almost lie along an axis do so exactly."""
     return np.where((np.abs(directions) < LEVEL).sum(axis=1)[:, None] == 2, directions.round(), directions)
+
+
+def tilts() -> Array:
+    """Directions all round, about 15° apart, at whole multiples of that from `DOWN`."""
+    found: list[ArrayLike] = [DOWN, -DOWN]
+    for tilt in np.radians(np.arange(15, 180, 15)):
+        ways = np.sin(tilt) * np.exp(
+            1j * np.linspace(0, 2 * np.pi, 8 * math.ceil(3 * np.sin(tilt)), endpoint=False)
+        )
+        found += ([way.real, way.imag, -np.cos(tilt)] for way in ways)
+    return snapped(np.array(found))
 
 
 def least_turn(down: Array) -> Array:

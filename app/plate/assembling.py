@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from app.mending import Mended, Tally, mend
 from app.plate import placing
-from app.plate.loaded_file import LoadedFile
+from app.plate.loaded_file import LoadedFile, shape_file
 from app.plate.model import ModelObject, bounds_of, is_3mf, plates_warning
 from app.plate.part import Placed
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
@@ -42,14 +42,23 @@ class Assembled:
 
     def solid_of(self, bodies: Sequence[Placed]) -> Mesh | Assembly:
         """These bodies, less the negatives that cut them."""
+        if (lifts := sorted({placed.lift for placed in bodies}))[1:]:
+            return Assembly(self.solid_of([one for one in bodies if one.lift == lift]) for lift in lifts)
         keys = [placed.part.key for placed in bodies]
         own: dict[int | None, list[Mesh | Assembly]] = defaultdict(list)
-        for part in (placed.part for placed in self.plate if placed.part.negative):
+        for negative in (placed for placed in self.plate if placed.part.negative):
+            part = negative.part
             if part.owner is None or part.owner in keys:
                 # Negatives that are taken from the whole cost one difference between them, and not one each.
                 others = np.array([self.boxes[key] for key in keys if key != part.owner]).reshape(-1, 2, 3)
                 meets_another = (placing.gaps_between(others, self.boxes[part.key][None]) <= 0).any()
-                own[part.owner if meets_another else None].append(self.solids[part.key])
+                # One of the plate's may cut both bodies that are raised and bodies that are not.
+                shift = np.eye(4)
+                shift[:3, 3] = (lifts[0] - negative.lift) * (negative if negative.lift else bodies[0]).up
+                solid = self.solids[part.key]
+                own[part.owner if meets_another else None].append(
+                    solid if negative.lift == lifts[0] else solid.transformed(shift)
+                )
         carved = [Assembly([self.solids[key]], own[key]) if key in own else self.solids[key] for key in keys]
         return Assembly(carved, own[None]) if carved[1:] or own[None] else carved[0]
 
@@ -84,6 +93,18 @@ def _by_file(plate: Sequence[Placed], sentences: Mapping[LoadedFile, Sequence[st
     names = {placed.file: f"{placed.part.file_name}: " for placed in plate if not placed.part.shape}
     prefixes = names if len(names) > 1 else {}
     return [prefixes.get(file, "") + text for file, texts in sentences.items() for text in texts if text]
+
+
+def _without_sunk_share(solid: Mesh | Assembly, placed: Placed) -> Mesh | Assembly:
+    """The bed no longer cuts a sunk part that is raised, so a box does."""
+    if placed.cut_at is None:
+        return solid
+    low, high = placing.upright_box(bounds_of(solid), placed.axis) + np.array([[-1], [1]])
+    high[2] = placed.cut_at
+    box = shape_file("box").model.solid
+    assert isinstance(box, Mesh)
+    corners = np.where(box.vertices > box.bounds.mean(axis=0), high, low) @ placing.upright(placed.axis)
+    return Assembly([solid], [Mesh(corners, box.faces)])
 
 
 class Assembler:
@@ -124,7 +145,7 @@ class Assembler:
                     self._solids[key] = (
                         begun.finish()[0] if begun else key[0].solid.transformed(placed.matrix)
                     )
-                solids[placed.part.key] = self._solids[key]
+                solids[placed.part.key] = _without_sunk_share(self._solids[key], placed)
         return Assembled(tuple(plate), mended, solids, {key: bounds_of(one) for key, one in solids.items()})
 
     def mend(self, placed: Placed, plate: Sequence[Placed], fill_rule: str, cancel: CancelToken) -> Mended:

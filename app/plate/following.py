@@ -101,9 +101,14 @@ def _revised(part: Part, was: OwnSettings, now: OwnSettings) -> dict[str, Any]:
     if was == now:
         return {}
     fields = {name: new for name, new in asdict(now).items() if getattr(part, name) == getattr(was, name)}
-    removed = [hole for hole in was.holes if hole not in part.holes]
-    by_hand = [hole for hole in part.holes if hole not in was.holes]
-    return fields | {"holes": (*(hole for hole in now.holes if hole not in removed), *by_hand)}
+    for name in ("holes", "tips"):
+        own, old, new = (getattr(one, name) for one in (part, was, now))
+        stored, removed = set(old), set(old) - set(own)
+        fields[name] = (
+            *(one for one in new if one not in removed),
+            *(one for one in own if one not in stored),
+        )
+    return fields
 
 
 def rises_onto_bed(before: SavedProject, after: SavedProject) -> dict[Part, float]:

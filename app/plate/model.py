@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from app.mending import JoinedMesh, Tally, has_inverted_object, mend
 from app.mending.faces import Array, Repairer
 from app.plate.layer_heights import LayerHeights
 from app.wording import counted
-from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Reproducer, toolkit
+from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Reproducer, Settings, toolkit
 
 
 def is_3mf(path: Path) -> bool:
@@ -25,6 +26,17 @@ NO_PLATE = 0
 """The plate of an object that lies beside them all."""
 
 
+class Stance(NamedTuple):
+    """How supported parts stand. Each is the field of `Settings` with that name, and so holds for a plate."""
+
+    elevation: float = Settings.elevation
+    raft: bool = Settings.raft
+
+    @staticmethod
+    def of(settings: Settings) -> Stance:
+        return Stance(settings.elevation, settings.raft)
+
+
 class OwnSettings(msgspec.Struct, frozen=True):
     """What a slicer's project sets for one object. Each is the field of `Part` with that name."""
 
@@ -33,6 +45,8 @@ class OwnSettings(msgspec.Struct, frozen=True):
     close_holes: bool | None = None
     holes: tuple[tuple[tuple[float, float, float], tuple[float, float, float], float], ...] = ()
     """In the coordinates of the object's solid."""
+    supports: str | None = None
+    tips: tuple[tuple[tuple[float, float, float], float, str], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +56,7 @@ class ModelObject:
     solid: Mesh | Assembly
     plate: int = 1
     own: OwnSettings = field(default_factory=OwnSettings)
+    stance: Stance = field(default_factory=Stance)
 
     @cached_property
     def meshes(self) -> list[Mesh]:

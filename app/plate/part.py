@@ -68,6 +68,12 @@ class Part:
     """x by y, x by z and y by z. A slanted negative is sheared when its owner is stretched."""
     group: int | None = None
     """The same for bodies that the user has grouped, which are placed as one."""
+    supports: str | None = None
+    """Its own strength of supports, or "none". None is the plate's."""
+    tips: tuple[tuple[Triple, float, str], ...] = ()
+    """Tips placed or removed by hand, as in `Settings` but in its file's coordinates."""
+    free_faces: tuple[tuple[Triple, float], ...] = ()
+    """A point of its surface in its file's coordinates, and millimetres: see `faces_kept_free`."""
 
     def __post_init__(self) -> None:
         toolkit.require_choice("units", self.units, toolkit.MM_PER_UNIT)
@@ -80,6 +86,10 @@ class Part:
             toolkit.require_positive("size", abs(number))
         if self.holes or self.cures or self.own_settings:
             Settings(holes=self.holes, cures=self.cures, **self.own_settings)  # type: ignore[arg-type]
+        if self.tips:
+            object.__setattr__(self, "tips", toolkit.checked_tips(self.tips))
+        if self.free_faces:
+            object.__setattr__(self, "free_faces", tuple(_checked_mark(*mark) for mark in self.free_faces))
         object.__setattr__(self, "group" if self.negative else "owner", None)
         if self.shape:
             toolkit.require_choice("shape", self.shape, SHAPES)
@@ -125,6 +135,16 @@ class Part:
         return matrix
 
 
+def _checked_mark(point: Triple, radius: float) -> tuple[Triple, float]:
+    """No limit is kept as 0, since JSON has no infinity."""
+    radius = 0.0 if radius == math.inf else radius
+    toolkit.require_not_negative("radius of a free face", radius)
+    for number in point:
+        toolkit.require_finite("point of a free face", number)
+    x, y, z = map(float, point)
+    return (x, y, z), float(radius)
+
+
 @lru_cache(maxsize=256)
 def _turn_of(*degrees: float) -> NDArray[np.float64]:
     """Kept, since a drag asks for each many times. Rounding makes quarter turns exact."""
@@ -142,6 +162,12 @@ class Placed:
 
     part: Part
     file: LoadedFile
+    lift: float = 0.0
+    """How many millimetres it is raised to be supported. That is in `matrix`, but never in the part."""
+    axis: str = "z"
+    """The slicing axis, along which it is raised."""
+    cut_at: float | None = None
+    """Of a sunk body that is raised: the height below which it is not made."""
 
     @property
     def source(self) -> ModelObject:
@@ -150,4 +176,15 @@ class Placed:
 
     @cached_property
     def matrix(self) -> NDArray[np.float64]:
-        return self.part.matrix(self.source.bounds.mean(axis=0))
+        matrix = self.part.matrix(self.source.bounds.mean(axis=0))
+        if self.lift:
+            matrix[:3, 3] += self.lift * self.up
+        return matrix
+
+    @property
+    def up(self) -> NDArray[np.float64]:
+        return np.array(toolkit.AXIS_ROTATIONS[self.axis][2], float)
+
+    @property
+    def unlifted(self) -> Placed:
+        return Placed(self.part, self.file) if self.lift else self

@@ -44,17 +44,18 @@ def upright_box(box: Array, axis: str) -> Array:
 
 def box_of(placed: Placed, axis: str) -> Array:
     """(2, 3): the lowest and the highest corner."""
-    return _reach(placed, axis, 0)
+    return _reach(placed, axis, 0) + np.array([0, 0, placed.lift])
 
 
 def foot_of(placed: Placed, axis: str) -> float:
-    """The height of its lowest point."""
+    """The height of its lowest point, without its lift."""
     return float(_reach(placed, axis, 2)[0, 0])
 
 
 def middle_of(placed: Placed, axis: str) -> Array:
     """The point about which it is turned and scaled."""
-    return upright(axis) @ (placed.source.bounds.mean(axis=0) * placed.part.factor + placed.part.position)
+    middle = placed.source.bounds.mean(axis=0) * placed.part.factor + placed.part.position
+    return upright(axis) @ (middle + placed.lift * placed.up)
 
 
 def own_size(placed: Placed) -> Array:
@@ -122,6 +123,7 @@ def mirrored(placed: Placed, plate_axis: int) -> Placed:
 
 def carried(negative: Placed, before: Placed, after: Placed) -> Part:
     """The negative, lying in its owner `after` a change just as it did `before`."""
+    negative, before, after = negative.unlifted, before.unlifted, after.unlifted
     part, change = negative.part, after.matrix - before.matrix
     if not change[:3, :3].any():
         return moved(negative, change[:3, 3], "z").part if change.any() else part
@@ -149,7 +151,7 @@ def with_origin_of(before: Placed, after: Placed) -> Part:
 
     A part is turned about its middle, which another mesh has elsewhere.
     """
-    shift = before.matrix[:3, 3] - after.matrix[:3, 3]
+    shift = before.unlifted.matrix[:3, 3] - after.unlifted.matrix[:3, 3]
     return replace(after.part, position=_tidy(after.part.position + shift)) if shift.any() else after.part
 
 
@@ -181,7 +183,8 @@ def rigid_groups(bodies: Iterable[Placed]) -> list[list[Placed]]:
         if part.group is not None:
             key = "group", part.group
         elif part.object_name and not part.sink:
-            pose = placed.matrix.round(6).tobytes() if _is_turned(part) else (part.factor, part.position)
+            matrix = placed.unlifted.matrix if _is_turned(part) else None
+            pose = (part.factor, part.position) if matrix is None else matrix.round(6).tobytes()
             key = part.opening, part.plate, part.copy, pose
         groups.setdefault(key, []).append(placed)
     return list(groups.values())

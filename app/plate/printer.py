@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
+from app.plate.printer_formats import FILE_FORMATS, PrinterFormat
 from gpu_pipeline import InputError, Screen, toolkit
 
-FILE_FORMATS = ("goo", "prz", "sl1", "sl1s")
 UNTRIED = "No printer file from Layerscope has been tried on a printer. Watch the first layers."
 USUAL_LAYER_HEIGHT = 0.05
-# The limits of a .goo file.
+MAKERS = ("Anycubic", "Creality", "Elegoo", "EPAX", "Phrozen", "Prusa", "Others")
+# The limits of a .goo file, which every other format holds too.
 _MOST_ON_A_SIDE, _MOST_PIXELS = 65_535, (1 << 28) - 1
 _SIZES_MM = (1, 2000)
 _LONGEST_TEXT = 100
@@ -89,6 +94,10 @@ class Printer:
     model: str = ""
     """The name that is written into printer files. By default, `label`."""
     format: str
+    converts_to: str = ""
+    """For a printer whose own format is not written: its extension. UVtools makes that from the .sl1."""
+    converted_version: int = 0
+    """The version of that format. With 0, UVtools chooses."""
     pixels: tuple[int, int]
     """The screen's pixels along X and Y."""
     size: tuple[float, float, float]
@@ -123,6 +132,37 @@ class Printer:
             raise InputError(
                 f"A .{self.format} file cannot be portrait. Swap the pixels and the size instead."
             )
+        if self.tilts and not self.file_format.can_tilt:
+            raise InputError(f"A .{self.format} file cannot be for a vat that tilts.")
+        if self.file_format.has_square_pixels and not math.isclose(*self.pitch, rel_tol=1e-3):
+            raise InputError(f"A .{self.format} file has square pixels, not {self.pixel_text}.")
+        if self.converts_to and not (self.format == "sl1" and re.fullmatch("[a-z0-9]+", self.converts_to)):
+            raise InputError('converts_to needs the format sl1, and an extension such as "pm5".')
+        if self.converted_version < 0 or (self.converted_version and not self.converts_to):
+            raise InputError("converted_version needs converts_to, and cannot be negative.")
+        # So that the estimate, the window and the file all have what the printer will do.
+        taken = {
+            name: getattr(self.settings, value) if isinstance(value, str) else value
+            for name, value in self.file_format.fixed.items()
+        }
+        object.__setattr__(self, "settings", replace(self.settings, **taken))
+
+    @property
+    def file_format(self) -> PrinterFormat:
+        return FILE_FORMATS[self.format]
+
+    @property
+    def maker(self) -> str:
+        """The one of `MAKERS` that its label begins with, or else the last."""
+        word = self.label.partition(" ")[0].lower()
+        return next((one for one in MAKERS if one.lower() == word), MAKERS[-1])
+
+    @property
+    def route(self) -> str:
+        """How its file is made."""
+        if self.takes_sl1 and not self.is_prusa:
+            return f".{self.format}, to convert" + f" to .{self.converts_to}" * bool(self.converts_to)
+        return f".{self.format}"
 
     @property
     def takes_sl1(self) -> bool:
@@ -149,16 +189,16 @@ class Printer:
 
     @property
     def pixel_text(self) -> str:
-        return " × ".join(dict.fromkeys(f"{1000 * side:.3g}" for side in self.pitch)) + " µm"
+        return " × ".join(dict.fromkeys(f"{1000 * side:.4g}" for side in self.pitch)) + " µm"
 
     def screen(self, centre: tuple[float, float] = (0.0, 0.0)) -> Screen:
         """The picture as a file stores it, with this point of the model in its middle."""
         right = "-x" if self.mirror_x else "+x"
         down, up = ("+y", "-y") if self.mirror_y else ("-y", "+y")
+        screen = partial(Screen, point=centre, grey_bits=self.file_format.grey_bits)
         if self.portrait:
-            pixels, pitch = self.pixels[::-1], self.pitch[::-1]
-            return Screen(pixels=pixels, pitch=pitch, point=centre, across=up, down=right)
-        return Screen(pixels=self.pixels, pitch=self.pitch, point=centre, across=right, down=down)
+            return screen(pixels=self.pixels[::-1], pitch=self.pitch[::-1], across=up, down=right)
+        return screen(pixels=self.pixels, pitch=self.pitch, across=right, down=down)
 
     def why_unused(self, name: str) -> str | None:
         """Why this field of `PrintSettings` would change nothing in a print. A stored value is no error."""
@@ -166,12 +206,31 @@ class Printer:
             return f"The {self.label} tilts its vat, and so has no {name.replace('_', ' ')} to set."
         if self.is_prusa and name == "wait":
             return f"The {self.label} takes no wait from a file, and so has none to set."
+        if (value := self.file_format.fixed.get(name)) is not None:
+            instead = f": it takes the {value.replace('_', ' ')} instead" if isinstance(value, str) else ""
+            return f"The {self.label}'s .{self.format} file holds no {name.replace('_', ' ')}{instead}."
         return None
+
+    def require_held(self, given: Mapping[str, Any]) -> None:
+        """Refuses fields of `PrintSettings` that were given to it, and that its file cannot hold."""
+        for name in self.file_format.fixed:
+            if name in given and given[name] != getattr(self.settings, name):
+                raise InputError(str(self.why_unused(name)))
 
     def with_settings(self, **given: Any) -> Printer:
         """A copy with these fields of `PrintSettings`. One that the printer would ignore is refused."""
         for name in given:
             toolkit.require_choice("print setting", name, ROWS)
-            if reason := self.why_unused(name):
+            if name not in self.file_format.fixed and (reason := self.why_unused(name)):
                 raise InputError(reason)
-        return replace(self, settings=replace(self.settings, **given))
+        changed = replace(self, settings=replace(self.settings, **given))
+        changed.require_held(given)
+        return changed
+
+
+def by_maker(printers: Iterable[Printer]) -> dict[str, list[Printer]]:
+    """In the order of `MAKERS`, and each maker's by their labels."""
+    groups: dict[str, list[Printer]] = {maker: [] for maker in MAKERS}
+    for printer in sorted(printers, key=lambda one: one.label.lower()):
+        groups[printer.maker].append(printer)
+    return {maker: group for maker, group in groups.items() if group}

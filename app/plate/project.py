@@ -12,21 +12,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
+from numpy.typing import NDArray
 
 from app.plate import placing
 from app.plate.assembling import Assembler, reader_warnings
-from app.plate.drain_marks import with_marks
 from app.plate.export_options import ExportChoices
 from app.plate.kit_options import KitOptions
 from app.plate.loaded_file import LoadedFile, shape_file, source_paths
-from app.plate.model import Model, require_plate
+from app.plate.marks import with_marks
+from app.plate.model import Model, Stance, require_plate
 from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
+from app.plate.resin import Resin
 from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid, with_zero_as_off
 from app.plate.view import View
 from app.wording import listed
-from gpu_pipeline import CancelToken, InputError, Settings
+from gpu_pipeline import CancelToken, InputError, Settings, toolkit
 
 # Lists of heights fix every layer, and so exclude the others.
 _FIXED_LAYERS = ("heights", "boundaries")
@@ -101,7 +103,8 @@ class SavedProject:
             Part(key, path, units, object_name=one.name, plate=one.plate, **asdict(one.own))
             for key, one in enumerate(file.objects.values())
         )
-        return SavedProject(parts, files={path: file}, repair=file.repaired)
+        stance = next((one.stance for one in file.objects.values() if one.own.supports), Stance())
+        return SavedProject(parts, Settings(**stance._asdict()), files={path: file}, repair=file.repaired)
 
     @cached_property
     def listed(self) -> tuple[Part, ...]:
@@ -120,15 +123,41 @@ class SavedProject:
 
     @cached_property
     def placed(self) -> tuple[Placed, ...]:
-        """The parts that are shown, as they are sliced: on or above the bed, unless they are sunk."""
-        return tuple(map(self.with_file, self.settled().shown))
+        """The parts that are shown, as they are sliced: on or above the bed, unless they are sunk.
+
+        Those with supports are raised.
+        """
+        return tuple(map(self.lifted, self.settled().shown))
+
+    @cached_property
+    def asks_for_supports(self) -> bool:
+        """Whether the plate or a body that is shown has supports or tips. Only a printer gets them."""
+        having: list[Settings | Part] = [self.plate_settings, *self.bodies]
+        has_tips = any(action == "add" for one in having for *_, action in one.tips)
+        return has_tips or any(one.supports not in (None, "none") for one in having)
+
+    @cached_property
+    def slice_settings(self) -> Settings:
+        """The plate's, with the bed, the room for supports and the printer's bottom layers."""
+        settings = self.plate_settings
+        new: dict[str, Any] = {"bed": self.bed_to_slice_from, "support_area": self._support_area}
+        if self._support_area is None:
+            new |= _defaults(("supports", "tips"))
+        if self.kit:
+            # It is cut from sheets, whatever resin the window remembers.
+            new |= _defaults(toolkit.COMPENSATIONS)
+        elif settings.elephant_foot and self.printer:
+            own = self.printer.settings
+            new["foot_layers"] = own.bottom_layers, own.transition_layers
+        # Validating new settings would slow every step of a drag.
+        is_same = all(getattr(settings, name) == value for name, value in new.items())
+        return settings if is_same else replace(settings, **new)
 
     @cached_property
     def settings(self) -> Settings:
-        """For `Slicer.slice`: with the bed, the parts' holes and cures, the pixel and the checks."""
+        """For `Slicer.slice`: with the bed, the parts' marks, the pixel and the checks."""
         return replace(
-            with_marks(self.plate_settings, self.placed),
-            bed=self.bed_to_slice_from,
+            with_marks(self.slice_settings, self.placed),
             resin=self.printer is not None,
             pixel=self.pixel,
             check_kinds=self.checks.kinds,
@@ -141,8 +170,32 @@ class SavedProject:
 
     @property
     def screen(self) -> tuple[float, float] | None:
-        """The point of the layers in the middle of the printer's screen. With None, they are centred."""
+        """The point of the plate in the middle of the printer's screen. With None, the layers are centred."""
         return self.screens.get(self._plate_number) if self.screens else None
+
+    @property
+    def screen_middle(self) -> tuple[float, float] | None:
+        """`screen` in the coordinates of the layers."""
+        return self.screen and self._in_layers(self.screen)
+
+    @cached_property
+    def enlargement(self) -> NDArray[np.float64]:
+        """The upright factors from the plate to the layers, which allow for the resin's shrinkage."""
+        return np.ones(3) if self.kit else toolkit.enlargement(self.plate_settings)
+
+    @property
+    def room(self) -> NDArray[np.float64]:
+        """The largest size on the plate that the printer can make. Infinite without one."""
+        return np.divide(self.printer.size if self.printer else np.inf, self.enlargement)
+
+    @property
+    def resin(self) -> Resin | None:
+        """The values that a saved resin would hold, with no name. None without a printer."""
+        if self.printer is None:
+            return None
+        own = Resin.of("", self.printer, self.plate_settings)
+        height = self.defaults.displaced.get("layer_height")
+        return Resin("", {**own.values, "layer_height": height or USUAL_LAYER_HEIGHT}) if self.kit else own
 
     @property
     def bed_height(self) -> float:
@@ -150,9 +203,8 @@ class SavedProject:
 
     @property
     def bed_to_slice_from(self) -> float | None:
-        """None if it lies under the lowest body, where a slice starts anyway."""
-        is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
-        return self.bed_height if is_raised or any(part.sink for part in self.bodies) else None
+        """None if it lies under the lowest body, where a slice starts anyway, and nothing is supported."""
+        return self.bed_height if self.is_bed_apart or self._support_area else None
 
     @property
     def sources(self) -> list[Path]:
@@ -169,6 +221,29 @@ class SavedProject:
 
     def with_file(self, part: Part) -> Placed:
         return Placed(part, self.file_of(part))
+
+    def supports_of(self, body: Part) -> str:
+        return body.supports or self.plate_settings.supports
+
+    def lift_of(self, part: Part) -> float:
+        """In millimetres. A negative is raised with its owner, or else with the bodies that it meets."""
+        if self._support_area is None:
+            return 0.0
+        bodies = [part]
+        if part.negative:
+            keys = [part.owner] if part.owner is not None else self.bodies_met_by(part)
+            bodies = [body for body in self.bodies if body.key in keys] or list(self.bodies)
+        is_raised = any(self.supports_of(body) != "none" for body in bodies)
+        # It is whole layers once it is enlarged.
+        return toolkit.lift_of(self.plate_settings) / float(self.enlargement[2]) if is_raised else 0.0
+
+    def lifted(self, part: Part) -> Placed:
+        """Like `with_file`, but where it is shown and sliced."""
+        placed, axis = self.with_file(part), self.plate_settings.axis
+        if not (lift := self.lift_of(part)):
+            return placed
+        is_cut = not part.negative and self.bed_height - placing.foot_of(placed, axis) > ON_BED_MM
+        return Placed(part, placed.file, lift, axis, self.bed_height + lift if is_cut else None)
 
     def with_parts(self, *changed: Part) -> SavedProject:
         """Each takes the place of the part with its key, and takes along its negatives that are not given.
@@ -227,8 +302,13 @@ class SavedProject:
         return replace(unsunk, plate_settings=settings, bed=None, screens={})
 
     def with_printer(self, printer: Printer | None) -> SavedProject:
-        """With a first printer, a default layer height becomes one for resin, and any checks gain its own."""
+        """With a first printer, a default layer height becomes one for resin, and any checks gain its own.
+
+        The elephant foot and the shrinkage go with the printer that they were for.
+        """
         settings, checks = self.plate_settings, self.checks
+        if self.printer and self.printer.name != (printer and printer.name):
+            settings = self.without_compensation().plate_settings
         if printer and self.printer is None:
             # The default is four times too thick for a printer's default exposure.
             if settings.layer_height == Settings.layer_height and not (
@@ -238,6 +318,24 @@ class SavedProject:
             if checks.kinds:
                 checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
         return replace(self, printer=printer, plate_settings=settings, checks=checks)
+
+    def with_resin(self, resin: Resin) -> SavedProject:
+        if self.printer is None:
+            raise InputError("A resin is for a printer. Give the project one first, with with_printer.")
+        return self.with_printer(resin.tuned(self.printer)).with_resin_layers(resin.slicing)
+
+    def with_resin_layers(self, slicing: Mapping[str, Any]) -> SavedProject:
+        """With a resin's `slicing`. A kit keeps its thickness, and the layer height comes when it ends."""
+        if self.kit is None:
+            return self.with_settings(**slicing)
+        displaced = {**self.defaults.displaced, "layer_height": slicing["layer_height"]}
+        changed = self.with_settings(**{name: slicing[name] for name in toolkit.COMPENSATIONS})
+        return replace(changed, defaults=replace(self.defaults, displaced=displaced))
+
+    def without_compensation(self) -> SavedProject:
+        """With the layers of the model itself, which allow for no elephant foot and no shrinkage."""
+        settings = replace(self.plate_settings, **_defaults(toolkit.COMPENSATIONS))
+        return self if settings == self.plate_settings else replace(self, plate_settings=settings)
 
     def with_kit(self, kit: KitOptions | None) -> SavedProject:
         return replace(self, kit=kit)
@@ -282,8 +380,15 @@ class SavedProject:
         return replace(self, parts=tuple(part for parts in openings.values() for part in parts))
 
     def with_added(self, *others: SavedProject) -> SavedProject:
-        """With their parts, whose keys must be new. They are lifted as one if they reach below the bed."""
-        others = tuple(other.with_plate_settings(self.plate_settings) for other in others)
+        """With their parts, whose keys must be new. They are lifted as one if they reach below the bed.
+
+        The first that have supports bring their elevation and raft, unless others were chosen.
+        """
+        settings = self.plate_settings
+        if Stance.of(settings) == Stance() and not self.asks_for_supports:
+            stances = (Stance.of(other.plate_settings) for other in others if other.asks_for_supports)
+            settings = replace(settings, **next(stances, Stance())._asdict())
+        others = tuple(other.with_plate_settings(settings) for other in others)
         lifted: tuple[Remark, ...] = ()
         beds = [other.bed_height for other in others if other.bodies] if self.bed is not None else []
         if beds and (rise := self.bed_height - min(beds)) > ON_BED_MM:
@@ -292,6 +397,7 @@ class SavedProject:
         every = (self, *others)
         return replace(
             self,
+            plate_settings=settings,
             parts=tuple(part for one in every for part in one.parts),
             plates={opening: plate for one in every for opening, plate in one.plates.items()},
             files={path: file for one in every for path, file in one.files.items()},
@@ -319,7 +425,7 @@ class SavedProject:
 
     def with_loose_bed(self) -> SavedProject:
         """Undoes `with_fixed_bed`, unless the bed is anywhere but under the lowest body."""
-        return replace(self.settled(), bed=None) if self.bed_to_slice_from is None else self
+        return self if self.is_bed_apart else replace(self.settled(), bed=None)
 
     def with_screen(self, middle: tuple[float, float] | None) -> SavedProject:
         """For the plate that is chosen. The other plates of a slicer's project keep their own."""
@@ -330,9 +436,7 @@ class SavedProject:
         """The printer's screen stays where it now is, in the middle of the bodies, wherever they move."""
         if self.screen or not (self.printer and self.bodies):
             return self
-        box = placing.box_around(map(self.with_file, self.bodies), self.plate_settings.axis)
-        x, y, _ = box.mean(axis=0).round(6).tolist()
-        return self.with_screen((x, y))
+        return self.with_screen(self._middle)
 
     def raised(self, rises: Mapping[Part, float]) -> SavedProject:
         """With each of these parts higher by so many millimetres."""
@@ -367,7 +471,8 @@ class SavedProject:
     ) -> Model:
         """The shown parts as one solid in millimetres. By default, a slice turns shells if repair is on."""
         for part in self.bodies:
-            if own := [*part.own_settings, *["sink"] * bool(part.sink)]:
+            names = (name for name in part.own_settings if name != "supports" or self._support_area)
+            if own := [*names, *["sink"] * bool(part.sink)]:
                 raise InputError(
                     f"{part.name} has a setting of its own ({', '.join(own)}), which one solid cannot hold. "
                     "Slice the project with app.job.run."
@@ -400,6 +505,30 @@ class SavedProject:
     def _plate_number(self) -> int:
         chosen = (self.plates.get(part.opening) for part in self.parts if self.file_of(part).has_plate_choice)
         return next(chosen, 1) or 0
+
+    @property
+    def _middle(self) -> tuple[float, float]:
+        box = placing.box_around(map(self.with_file, self.bodies), self.plate_settings.axis)
+        x, y, _ = box.mean(axis=0).round(6).tolist()
+        return x, y
+
+    def _in_layers(self, point: tuple[float, float]) -> tuple[float, float]:
+        x, y = (self.enlargement[:2] * point).tolist()
+        return x, y
+
+    @cached_property
+    def _support_area(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
+        """The printer's screen. None if there is nothing to support."""
+        if not (self.printer and self.bodies and self.asks_for_supports):
+            return None
+        (x, y), (width, depth, _) = self._in_layers(self.screen or self._middle), self.printer.size
+        return (x - width / 2, y - depth / 2), (x + width / 2, y + depth / 2)
+
+    @property
+    def is_bed_apart(self) -> bool:
+        """Whether it lies anywhere but under the lowest body."""
+        is_raised = self.bed is not None and self._lowest_point - self.bed > ON_BED_MM
+        return is_raised or any(part.sink for part in self.bodies)
 
     @cached_property
     def _lowest_point(self) -> float:

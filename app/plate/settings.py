@@ -10,7 +10,20 @@ from gpu_pipeline import Settings, toolkit
 
 LIMITS = tuple(toolkit.settings_in("checks"))
 # The adapter is the machine's, and the unit and the scale are each part's. A project derives the others.
-SETTINGS_LEFT_OUT = ("adapter", "units", "scale", "bed", "check", "check_kinds", "resin", "pixel", *LIMITS)
+SETTINGS_LEFT_OUT = (
+    "adapter",
+    "units",
+    "scale",
+    "bed",
+    "check",
+    "check_kinds",
+    "resin",
+    "pixel",
+    "keep_free",
+    "support_area",
+    "foot_layers",
+    *LIMITS,
+)
 SETTINGS = tuple(one.name for one in fields(Settings) if one.name not in SETTINGS_LEFT_OUT)
 """The fields of `Settings` that a project stores for its plate."""
 
@@ -32,6 +45,8 @@ def overlaid(settings: Settings, given: Mapping[str, Any]) -> Settings:
         cleared["min_layer_height"] = None
     if any(given.get(name) for name in ("adaptive", "height_ranges", "first_layer_height")):
         cleared["boundaries"] = None
+    if "shrinkage" in given and not given["shrinkage"]:
+        cleared["shrinkage_z"] = None
     return replace(settings, **{**cleared, **given})
 
 
@@ -57,6 +72,10 @@ class Checks:
 
     def changed(self, kinds: frozenset[str] | None = None, **limits: Any) -> Checks:
         return Checks(self.kinds if kinds is None else kinds, {**self.limits, **limits})
+
+    def without_overhangs(self) -> Checks:
+        """For the window's resin job. Overhangs and bridges belong to filament."""
+        return self.changed(self.kinds - {"overhangs"})
 
     def limits_of(self, kind: str) -> dict[str, Any]:
         name = toolkit.ALL_CHECKS[kind].limit

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -49,16 +50,18 @@ class PrinterOverrides:
     stated: Mapping[str, Any] = field(default_factory=dict)
     """The settings that are written in the printer's file, if that is the user's own."""
     is_off: bool = False
+    resin: str | None = None
+    """The name of a saved resin. `Overrides` puts its values under those that are typed."""
 
     @staticmethod
-    def of(name: str | None, settings: Mapping[str, Any]) -> PrinterOverrides:
+    def of(name: str | None, settings: Mapping[str, Any], resin: str | None = None) -> PrinterOverrides:
         """`name` is that of `load_printer`, or none, and `settings` are fields of `PrintSettings`."""
         PrintSettings(**settings)
         if name is None or name.lower() == "none":
-            return PrinterOverrides(None, settings, is_off=name is not None)
+            return PrinterOverrides(None, settings, is_off=name is not None, resin=resin)
         printer, stated = _read(_path_of(name))
         is_built_in = _is_name(name) and _path_of(name).parent == _BUILT_IN
-        return PrinterOverrides(printer, settings, {} if is_built_in else stated)
+        return PrinterOverrides(printer, settings, {} if is_built_in else stated, resin=resin)
 
     def over(self, stored: Printer | None, tuned: Mapping[str, PrintSettings] = {}) -> Printer | None:
         """A setting is that of a flag, or else of the user's file, or else the one stored under this name.
@@ -102,34 +105,47 @@ def _files() -> dict[str, Path]:
 
 
 def _read(path: Path) -> _Description:
-    # Slicing with no printer starts sooner without these.
-    import tomllib
+    import msgspec  # Slicing with no printer starts sooner without it.
 
-    import msgspec
-
-    try:
-        if not path.is_file():
-            raise InputError("There is no such file.")
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError("It is too long to describe a printer.")
-        plain = tomllib.loads(path.read_text("utf-8-sig"))
-        _refuse_unknown(plain, _KEYS)
+    with unusable("printer", path):
+        plain = read_table(path)
+        if misplaced := sorted(plain.keys() & ROWS.keys()):
+            raise InputError(f"There is no key {misplaced[0]!r}. It belongs under [settings].")
+        refuse_unknown(plain, _KEYS)
         if isinstance(plain.get("settings"), dict):
-            _refuse_unknown(plain["settings"], ROWS)
+            refuse_unknown(plain["settings"], ROWS)
         printer = msgspec.convert({**plain, "name": path.stem.lower()}, Printer)
+        printer.require_held(plain.get("settings", {}))
         return _Description(printer, plain.get("settings", {}))
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """A short TOML file, to be read within `unusable`."""
+    import tomllib  # Slicing with no printer starts sooner without it.
+
+    if not path.is_file():
+        raise InputError("There is no such file.")
+    if path.stat().st_size > _MOST_BYTES:
+        raise InputError("It is too long.")
+    return tomllib.loads(path.read_text("utf-8-sig"))
+
+
+@contextmanager
+def unusable(kind: str, path: Path) -> Iterator[None]:
+    """Names the file in whatever goes wrong as it is read."""
+    try:
+        yield
     except (OSError, ValueError, OverflowError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or str(error).replace("`$.", "`")
         cause = cause.removesuffix(" - at `settings`").rstrip(".")
         stop = "" if cause.endswith("?") else "."
-        raise InputError(f"The printer file {path} cannot be used: {cause}{stop}") from error
+        raise InputError(f"The {kind} file {path} cannot be used: {cause}{stop}") from error
 
 
-def _refuse_unknown(table: Mapping[str, Any], known: Iterable[str]) -> None:
+def refuse_unknown(table: Mapping[str, Any], known: Iterable[str]) -> None:
     """A misspelt mirror would otherwise print the wrong hand."""
     for key in sorted(table.keys() - set(known)):
-        hint = " It belongs under [settings]." if key in ROWS else _guess(key, known)
-        raise InputError(f"There is no key {key!r}.{hint}")
+        raise InputError(f"There is no key {key!r}.{_guess(key, known)}")
 
 
 def _guess(word: str, known: Iterable[str]) -> str:

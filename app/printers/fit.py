@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
 from app.wording import listed, thickness_text
+from gpu_pipeline import LayerStack, toolkit
 
 _THINNEST_MM, _THICKEST_USUAL_MM = 0.01, 0.1
 _SAME_MM = 1e-6
@@ -16,28 +17,46 @@ def room_of(printer: Printer, resolution: float) -> NDArray[np.float64]:
 
 
 def oversize_reason(
-    printer: Printer, size: NDArray[np.float64], resolution: float, *, may_be_larger: bool = False
+    printer: Printer,
+    size: NDArray[np.float64],
+    stack: LayerStack,
+    *,
+    may_be_larger: bool = False,
+    lift: float = 0.0,
 ) -> str | None:
-    """Why a print of this width, depth and height does not fit, if it does not."""
-    room = room_of(printer, resolution)
+    """Why a model of this width, depth and height does not fit, raised by `lift`, if it does not.
+
+    The stack is all or some of its layers.
+    """
+    below = np.array([0, 0, lift])
+    room = room_of(printer, stack.resolution) - below
     if (size <= room).all():
         return None
     excesses = [
         f"{need - have:.4g} mm too {word}"
-        for need, have, most, word in zip(size, printer.size, room, ("wide", "deep", "tall"), strict=True)
+        for need, have, most, word in zip(
+            size, printer.size - below, room, ("wide", "deep", "tall"), strict=True
+        )
         if need > most
     ]
     fault = f"{listed(excesses)} for the {printer.label}, which prints {printer.size_text}."
+    subject = (
+        f"Raised by {lift:g} mm on its supports, the model" if lift and size[2] > room[2] else "The model"
+    )
+    if (toolkit.enlargement(stack.settings) > 1).any():
+        subject += ", enlarged for its shrinkage,"
     if may_be_larger:
-        return f"The model is at least {fault}"
-    if (size[[1, 0, 2]] <= room).all():
+        return f"{subject} is at least {fault}"
+    if lift and (size <= room + below).all():
+        advice = "It would fit at a lower elevation."
+    elif (size[[1, 0, 2]] <= room).all():
         advice = "A quarter turn on the plate would make it fit."
     elif (np.sort(size) <= np.sort(room)).all():
         advice = "A quarter turn on the plate would not do, but it would fit on another side."
     else:
-        percent = np.floor(1000 * (room / size.clip(_SAME_MM)).min()) / 10
+        percent = np.floor(1000 * (room.clip(0) / size.clip(_SAME_MM)).min()) / 10
         advice = f"No quarter turn would do. It would fit at {percent:g}% of its size."
-    return f"The model is {fault} {advice}"
+    return f"{subject} is {fault} {advice}"
 
 
 def off_screen_reason(printer: Printer, bounds: NDArray[np.float64], resolution: float) -> str:

@@ -9,15 +9,17 @@ from app.plate.printer import Printer
 from app.printers.layout import about_lost_contours, filled_layers, lay_out
 from app.printers.overlaps import Overlap, find_overlaps
 from app.printers.recutting import only_layers
+from app.problems.unsupportable import about_unsupportable
 from app.progress import step_of
 from app.wording import counted, millilitres, named_layers, place_text
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progress, Slicer
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Places, Progress, Slicer, toolkit
 
 SCREEN_CHECKS = ("islands", "traps", "cups")
 """The checks whose findings depend on the printer's pixel."""
+HAZARD_CHECKS = (*SCREEN_CHECKS, "unsupported", "overloaded")
 _LEAST_CUP_MM3 = 500
-# Smaller traps are specks between stair steps, which the list of problems folds away too.
-_LEAST_TRAPS_MM3 = 0.1
+# Less is a speck, such as a trap between stair steps, which the list of problems folds away too.
+_LEAST_TRAPS_MM3 = _LEAST_UNSUPPORTED_MM2 = 0.1
 
 
 def print_hazards(
@@ -32,8 +34,9 @@ def print_hazards(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> list[str]:
-    """Sentences on islands, traps, large cups, lost contours and overlaps. It runs the checks that it lacks.
+    """Sentences on islands, what will not hold, traps, large cups, lost contours and overlaps.
 
+    It runs the checks that it lacks.
     `printer`, `layers`, `antialias` and `screen_middle` are those of the export. With no printer, the pixel
     is that of the stack's settings. `parts` are the separate models by name, as the slicer was given them.
     """
@@ -49,16 +52,29 @@ def print_hazards(
     # The plate holds and seals the first layer of the file, whatever lies below that in the model.
     printed = stack if kept == filled_layers(stack, whole) else only_layers(slicer, stack, kept, cancel)
     pixel = printer.pixel if printer else stack.settings.pixel
-    found = {kind: one for kind, one in printed.checks.items() if _holds_for_print(one, pixel, kept)}
+    found = {
+        kind: one
+        for kind, one in printed.checks.items()
+        if kind not in SCREEN_CHECKS or _holds_for_print(one, pixel, kept)
+    }
     printed = replace(printed, settings=replace(printed.settings, resin=True, pixel=pixel))
-    missing = [kind for kind in SCREEN_CHECKS if kind not in found]
+    missing = [kind for kind in HAZARD_CHECKS if kind not in found]
     steps = len(missing) + (len(parts or ()) > 1)
     for done, kind in enumerate(missing):
         found[kind] = slicer.check(printed, kind, progress=step_of(progress, done, steps), cancel=cancel)
     sentences = list(_about_islands_and_traps(found["islands"], found["traps"]))
+    if found["overloaded"].areas.any():
+        sentences.append(
+            _about_loads(slicer.places(printed, "overloaded", found["overloaded"], cancel=cancel))
+        )
+    if (area := found["unsupported"].areas.sum()) >= _LEAST_UNSUPPORTED_MM2:
+        sentences.append(
+            f"The print has {_amount(area)} mm² that is over {printed.reach:g} mm from any support, "
+            f"in {_where(found['unsupported'])}."
+        )
     if _is_large(found["cups"].volume):
         sentences += _about_cups(slicer.places(printed, "cups", found["cups"], cancel=cancel))
-    sentences += about_lost
+    sentences += about_unsupportable(stack, kept) + about_lost
     if parts and len(parts) > 1:
         its_progress = step_of(progress, len(missing), steps)
         overlaps = find_overlaps(slicer, printed, parts, stack.transform, its_progress, cancel)
@@ -80,6 +96,15 @@ def _about_islands_and_traps(islands: LayerStack, traps: LayerStack) -> Iterator
         )
     if traps.volume >= _LEAST_TRAPS_MM3:
         yield f"The print seals in {_amount(traps.volume)} mm³ of liquid resin, in {_where(traps)}."
+
+
+def _about_loads(loads: Places) -> str:
+    worst = int(loads.areas.argmax())
+    others = f" So may {counted(len(loads) - 1, 'other')}." if len(loads) > 1 else ""
+    return (
+        f"A body may tear off at {place_text(loads.points[worst])}: its {_amount(loads.areas[worst])} mm² in "
+        f"layer {loads.lasts[worst] + 1:,} hang on under 1/{toolkit.MOST_LOAD} of that area.{others}"
+    )
 
 
 def _about_cups(cups: Places) -> Iterator[str]:

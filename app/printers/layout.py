@@ -85,12 +85,14 @@ def lay_out(
         while layers and not _is_lit(stack[layers[-1]], screen, antialias, cancel):
             layers = layers[:-1]
     height = stack.boundaries[layers.stop] - stack.boundaries[layers.start]
-    size = np.append(np.ptp(bounds, axis=0), height)
+    is_raised = stack.supports and stack.supports.elevation and layers.start == 0
+    lift = min(toolkit.lift_of(stack.settings), height) if is_raised else 0.0
+    size = np.append(np.ptp(bounds, axis=0), height - lift)
     if middle and layers and not is_within:
         return Layout(
             stack, asked, layers, bounds, off_screen_reason(printer, bounds - middle, stack.resolution)
         )
-    return Layout(stack, asked, layers, bounds, oversize_reason(printer, size, stack.resolution))
+    return Layout(stack, asked, layers, bounds, oversize_reason(printer, size, stack, lift=lift))
 
 
 def _is_within(bounds: NDArray[np.float64], room: NDArray[np.float64], middle: Middle) -> bool:

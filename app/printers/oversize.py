@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from app.mending import needs_turning
 from app.plate.model import bounds_of
-from app.plate.placing import upright
 from app.plate.printer import Printer
 from app.printers.fit import oversize_reason
 from app.printers.layout import covers_a_pixel
@@ -30,15 +29,19 @@ def require_fit(
     printer: Printer,
     *,
     layers: range | None = None,
+    lift: float = 0.0,
     cancel: CancelToken | None = None,
 ) -> None:
-    """Raises only what `export` would raise too. A model that passes may still be refused there."""
+    """Raises only what `export` would raise too. A model that passes may still be refused there.
+
+    `lift` is how far supports will raise it.
+    """
     is_even = not (toolkit.is_uneven(settings) or settings.heights or settings.first_layer_height)
     # A hole that the user placed may take away just what sticks out.
     if not is_even or settings.holes or settings.bed is not None:
         return
     whole, thickness = Assembly([model]), settings.layer_height
-    turn = upright(settings.axis) * (settings.scale * toolkit.MM_PER_UNIT[settings.units])
+    turn = toolkit.orientation(settings)
     corners = bounds_of(model) @ turn.T
     floor, box = corners[:, 2].min(), np.ptp(corners, axis=0)
     if not box[2] / thickness <= toolkit.MAX_LAYERS:
@@ -46,7 +49,7 @@ def require_fit(
     every = range(math.ceil(box[2] / thickness - 0.5))
     asked = every[layers.start : layers.stop] if layers else every
     most = np.append(box[:2] + 2 * settings.offset, len(asked) * thickness)
-    if not asked or (most <= printer.size).all():
+    if not asked or (most <= np.subtract(printer.size, [0, 0, lift])).all():
         return
 
     outermost = np.floor((_outermost_heights(whole, turn) - floor) / thickness - 0.5)
@@ -56,7 +59,14 @@ def require_fit(
     wanted = [outermost, outermost + 1, spread, asked[0] + inward, asked[-1] - inward]
     chosen = np.unique(np.concatenate(wanted).clip(asked[0], asked[-1]))
     plain = replace(
-        settings, hollow=None, drain=None, fill_traps=False, cures=(), check=False, check_kinds=()
+        settings,
+        elephant_foot=None,
+        hollow=None,
+        drain=None,
+        fill_traps=False,
+        cures=(),
+        check=False,
+        check_kinds=(),
     )
     heights = ((chosen + 0.5) * thickness).tolist()
     sample = slicer.slice(model, replace(plain, heights=heights), cancel=cancel, remember=False)
@@ -67,7 +77,7 @@ def require_fit(
     height = (lit[-1] + 1 - lit[0]) * thickness if len(lit) else 0.0
     least = np.append(np.ptp(toolkit.stack_bounds(sample), axis=0), height)
     if fault := oversize_reason(
-        printer, least, sample.resolution, may_be_larger=any(least < _CLOSE_SHARE * most)
+        printer, least, sample, may_be_larger=any(least < _CLOSE_SHARE * most), lift=lift
     ):
         raise InputError(fault)
 

@@ -39,7 +39,8 @@ def exposure_of(printer: Printer, index: int) -> float:
         held, falling = 1, fade_layers(printer) - 1
     if index < held:
         return settings.bottom_exposure
-    fallen = min((index + 1 - held) / max(falling, 1), 1)
+    steps = falling + printer.file_format.fades_between
+    fallen = min((index + 1 - held) / max(steps, 1), 1)
     return settings.bottom_exposure + fallen * (settings.exposure - settings.bottom_exposure)
 
 
@@ -49,7 +50,8 @@ def print_seconds(printer: Printer, layers: int) -> float:
     varied = min(layers, _FADE_LAYERS[1])
     lit = sum(exposure_of(printer, index) for index in range(varied)) + (layers - varied) * settings.exposure
     bottom = min(layers, settings.bottom_layers)
-    moving = bottom * _move_seconds(printer, True) + (layers - bottom) * _move_seconds(printer, False)
+    moving = bottom * move_seconds(printer, bottom=True)
+    moving += (layers - bottom) * move_seconds(printer, bottom=False)
     return lit + moving + layers * settings.wait
 
 
@@ -58,7 +60,7 @@ def estimate_text(printer: Printer, layers: int, volume: float) -> str:
     return f"{millilitres(volume)} of resin, about {f'{hours} h ' if hours else ''}{minutes} min"
 
 
-def _move_seconds(printer: Printer, bottom: bool) -> float:
+def move_seconds(printer: Printer, *, bottom: bool) -> float:
     if printer.tilts:
         return _TILT_SECONDS
     lift = lift_of(printer, bottom=bottom)

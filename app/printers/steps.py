@@ -8,12 +8,12 @@ from app.plate.part import Placed
 from app.plate.printer import Printer, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.fit import unusual_height
-from app.printers.hazards import SCREEN_CHECKS, print_hazards
+from app.printers.hazards import HAZARD_CHECKS, print_hazards
 from app.printers.layout import Layout, Middle, lay_out
 from app.printers.oversize import require_fit
 from app.printers.schedule import print_seconds
 from app.step import Context, Output, Sliced, Step, SummaryRow
-from gpu_pipeline import InputError, LayerStack, Settings
+from gpu_pipeline import InputError, LayerStack, Settings, toolkit
 
 
 class OnScreen(NamedTuple):
@@ -30,7 +30,10 @@ def _on_screen(project: SavedProject, output: Output) -> OnScreen | None:
         return None
     options = output.options if output.is_on_screen else Output().options
     return OnScreen(
-        replace(project.printer, settings=PrintSettings()), options.layers, options.antialias, project.screen
+        replace(project.printer, settings=PrintSettings()),
+        options.layers,
+        options.antialias,
+        project.screen_middle,
     )
 
 
@@ -40,17 +43,27 @@ def _fit_inputs(project: SavedProject, output: Output) -> object:
     is_plain = not (
         any(part.own_settings for part in project.bodies) or (project.screen and project.bodies[1:])
     )
-    return (
-        (_on_screen(project, output), project.placed, project.settings)
-        if output.is_on_screen and is_plain
-        else None
-    )
+    if not (output.is_on_screen and is_plain):
+        return None
+    settings = project.settings
+    if settings.support_area and not (project.is_bed_apart or output.options.layers):
+        # Supports stay on the screen, so they add only the lift.
+        settings = replace(settings, bed=None, supports="none", tips=())
+    return _on_screen(project, output), project.placed, settings
 
 
 def _refuse_oversize(context: Context, inputs: tuple[OnScreen, tuple[Placed, ...], Settings]) -> bool:
     screen, plate, settings = inputs
     solid = context.assembler.assemble(plate, settings.fill, context.cancel).solid
-    require_fit(context.slicer, solid, settings, screen.printer, layers=screen.layers, cancel=context.cancel)
+    require_fit(
+        context.slicer,
+        solid,
+        settings,
+        screen.printer,
+        layers=screen.layers,
+        lift=max(one.lift for one in plate) * float(toolkit.enlargement(settings)[2]),
+        cancel=context.cancel,
+    )
     return True
 
 
@@ -108,7 +121,7 @@ def _hazards(
 ) -> list[str]:
     if layout.mask_refusal:
         return []
-    checks = {kind: one for kind, one in zip(SCREEN_CHECKS, flagged, strict=True) if one is not None}
+    checks = {kind: one for kind, one in zip(HAZARD_CHECKS, flagged, strict=True) if one is not None}
     return print_hazards(
         replace(sliced.stack, checks=checks),
         context.slicer,
@@ -143,6 +156,6 @@ HAZARDS = Step(
     label="Checking the print",
     run=_hazards,
     inputs=lambda project, output: _on_screen(project, output) if output.is_on_screen else None,
-    needs=("slice", "layout", *SCREEN_CHECKS),
+    needs=("slice", "layout", *HAZARD_CHECKS),
     warnings=lambda hazards: hazards,
 )

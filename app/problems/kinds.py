@@ -6,11 +6,12 @@ from gpu_pipeline import toolkit
 
 LEFT_OPEN, HOLE, GAVE_UP = "left_open", "hole", "gave_up"
 ISLAND, OVERHANG, BRIDGE, THIN_WALL, EMPTY = "island", "overhang", "bridge", "thin_wall", "empty"
-TRAP, CUP = "trap", "cup"
+TRAP, CUP, UNSUPPORTED, OVERLOADED = "trap", "cup", "unsupported", "overloaded"
 OVERSIZED_PIECE = "oversized_piece"
 SMALL_PIECE, THIN_PIECE, NARROW_SLOT, LOOSE_PIECE = "small_piece", "thin_piece", "narrow_slot", "loose_piece"
 NO_PIN, UNPINNED_JOINT, CROWDED_JOINT, LOST_PIN = "no_pin", "unpinned_joint", "crowded_joint", "lost_pin"
 EXPOSED_DOWEL = "exposed_dowel"
+UNSUPPORTABLE = "unsupportable"
 ONLY_FIRST, ONLY_SECOND = "only_first", "only_second"
 LAYERS, LENGTH, AREA, VOLUME = "layers", "mm", "mm²", "mm³"
 
@@ -61,6 +62,14 @@ KINDS = {
         help="A run of layers that the GPU handed over for another reason",
         sentence="The GPU handed {layers} to the CPU",
     ),
+    UNSUPPORTABLE: Kind(
+        "Unsupportable place",
+        "unsupportable places",
+        AREA,
+        "islands",
+        help="A place that needs a tip, or was given one, where no support fits",
+        sentence="No support could be made for {amount} in {layers}",
+    ),
     ISLAND: Kind(
         "Island",
         "islands",
@@ -69,6 +78,25 @@ KINDS = {
         "islands",
         help="A piece that rests on nothing",
         sentence="An island of {amount} rests on nothing in {layers}",
+    ),
+    OVERLOADED: Kind(
+        "Overload",
+        "overloads",
+        AREA,
+        "overloaded",
+        "overloaded",
+        help=f"A body with a layer over {toolkit.MOST_LOAD} times the area of the weakest cut between it "
+        "and the plate. The amount is that layer's, and the place is at the cut.",
+        sentence=f"A layer of {{amount}} hangs on under 1/{toolkit.MOST_LOAD} of its area, in {{layers}}",
+    ),
+    UNSUPPORTED: Kind(
+        "Unsupported",
+        "unsupported",
+        AREA,
+        "unsupported",
+        "unsupported",
+        help="New material beyond the reach of firm material, where it continues from layer to layer",
+        sentence="New material of {amount} is too far from any support in {layers}",
     ),
     OVERHANG: Kind(
         "Overhang",

@@ -7,6 +7,7 @@ from typing import Any
 from app.problems.holes import RimLoops, hole_problems
 from app.problems.layers import check_problems, empty_problems, layer_problems
 from app.problems.table import Located
+from app.problems.unsupportable import unsupportable_problems
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer, toolkit
 
 
@@ -21,6 +22,7 @@ def list_problems(
     cancel = cancel or CancelToken()
     rims = RimLoops() if model is None else RimLoops.of(model, cancel)
     parts = [layer_problems(stack, cancel), hole_problems(stack, rims.transformed(stack.transform))]
+    parts.append(unsupportable_problems(stack))
     if stack.checks:
         with nullcontext(slicer) if slicer else Slicer() as joiner:
             for kind, flagged in stack.checks.items():

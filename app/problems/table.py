@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, CUP, HOLE, ISLAND, KINDS, KIT_KINDS, VOLUME, number_of
+from app.problems.kinds import AREA, CUP, HOLE, ISLAND, KINDS, KIT_KINDS, UNSUPPORTABLE, VOLUME, number_of
 from gpu_pipeline import LayerStack, toolkit
 
 NO_PART = -1
@@ -18,6 +18,7 @@ CUP_FACTOR = 100
 
 _NAMES = list(KINDS)
 _MAY_FOLD = np.array([kind.unit in (AREA, VOLUME) and name not in KIT_KINDS for name, kind in KINDS.items()])
+_MAY_FOLD[number_of(UNSUPPORTABLE)] = False
 _DECIMALS = 9
 _RECORDS_AT_ONCE = 4096
 _SEVERITIES = np.array([toolkit.CHECKS[kind.check].severity if kind.check else 0 for kind in KINDS.values()])
@@ -133,6 +134,7 @@ class ProblemTable:
             ("neck", self.is_neck, self.is_neck),
             ("in_doubt", self.in_doubt, self.in_doubt),
             ("piece", self.pieces, self.pieces > 0),
+            ("reason", self.reasons, self.kinds == number_of(UNSUPPORTABLE)),
         ):
             for row, value in zip(np.flatnonzero(has_it).tolist(), values[has_it].tolist(), strict=True):
                 records[row][name] = value

@@ -10,6 +10,7 @@ from app.wording import counted, layer_span
 _NAMES = list(KINDS)
 _NECK = "A neck of {amount}, narrower than the limit, joins thicker parts in {layers}"
 _DOUBT = "It is in doubt, because a layer that it was found from is flagged."
+_WORST = {kinds.HOLE: "middle", kinds.OVERLOADED: "weakest"}
 # These kinds are runs of layers, in which no layer is the worst.
 _RUNS = kinds.GAVE_UP, kinds.EMPTY
 
@@ -40,7 +41,7 @@ def problem_text(table: ProblemTable, row: int) -> str:
         layers=layer_span(table.firsts[row], table.lasts[row]),
     )
     if not (is_single or name in _RUNS):
-        text += f"; the {'middle' if name == kinds.HOLE else 'worst'} is layer {table.worsts[row] + 1}"
+        text += f"; the {_WORST.get(name, 'worst')} is layer {table.worsts[row] + 1}"
     if reason := table.reasons[row]:
         return f"{text}. {reason}"
     return f"{text}. {_DOUBT}" if table.in_doubt[row] else f"{text}."

@@ -11,8 +11,9 @@ from app.plate.printer import PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
 from app.projects.merging import project_of
+from app.projects.resins import is_none, load_resin
 from app.readers.saved.following import Follow
-from gpu_pipeline import CancelToken, Progress, toolkit
+from gpu_pipeline import CancelToken, InputError, Progress, toolkit
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,19 @@ class Overrides:
         )
         return self.over(opened)
 
-    def over(self, project: SavedProject, tuned: Mapping[str, PrintSettings] = {}) -> SavedProject:
-        """`tuned` has the settings that a window remembers for other printers, by name."""
+    def over(
+        self,
+        project: SavedProject,
+        tuned: Mapping[str, PrintSettings] = {},
+        resin_layers: Mapping[str, Mapping[str, Any]] = {},
+    ) -> SavedProject:
+        """`tuned` and `resin_layers` have what a window remembers for other printers, by name."""
         # The printer comes first, since it brings defaults of its own.
-        project = project.with_printer(self.printer.over(project.printer, tuned))
+        last, printer = project.printer, self.printer.over(project.printer, tuned)
+        project = project.with_printer(printer)
+        if printer and printer.name != (last and last.name) and printer.name in resin_layers:
+            project = project.with_resin_layers(resin_layers[printer.name])
+        project = self._with_resin(project)
         project = project.with_settings(
             **{name: value for name, value in self.settings.items() if name not in self.of_models}
         )
@@ -64,3 +74,14 @@ class Overrides:
         if self.fill_holes is not None:
             of_parts["fill_holes"] = self.fill_holes
         return project.with_each_part(lambda part: replace(part, **of_parts)) if of_parts else project
+
+    def _with_resin(self, project: SavedProject) -> SavedProject:
+        if (name := self.printer.resin) is None:
+            return project
+        if project.printer is None:
+            if is_none(name):
+                return project.without_compensation()
+            raise InputError("--resin needs --printer.")
+        resin = load_resin(name, project.printer)
+        typed = resin.tuned(project.printer).with_settings(**self.printer.settings)
+        return project.with_resin(resin).with_printer(typed)

@@ -12,8 +12,8 @@ from gpu_pipeline import CancelToken, InputError, Progress
 __all__ = ["EXTENSIONS", "Model", "read_model"]
 
 _ONE_SOLID = (
-    "The project's hollowing, drain holes and slicing mode are left out, since one solid cannot hold them. "
-    "Open it with app.projects.project_of, and slice it with app.job.run."
+    "The project's hollowing, drain holes, supports and slicing mode are left out, since one solid cannot "
+    "hold them. Open it with app.projects.project_of, and slice it with app.job.run."
 )
 
 

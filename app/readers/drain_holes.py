@@ -1,8 +1,8 @@
 """PrusaSlicer's drain holes, which are cylinders of a given depth. Layerscope's go through one wall."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -12,6 +12,8 @@ from app.plate.model import OwnSettings
 from app.readers.input_file import quoted
 from app.readers.markup import numbers
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh
+
+Item = TypeVar("Item")
 
 _HEAD = "drain_holes_format_version=1"
 _LINE = re.compile(r"object_id=([0-9]{1,9})\|(.*)")
@@ -46,17 +48,24 @@ def stored_holes(text: str, object_count: int) -> dict[int, list[StoredHole]]:
         raise InputError(
             f"Its drain holes cannot be read: their list starts with {quoted(head)}, not {_HEAD}."
         )
-    holes: dict[int, list[StoredHole]] = {}
     try:
-        for line in lines:
-            if not (match := _LINE.fullmatch(line)):
-                raise InputError(f"The line {quoted(line)} names no object.")
-            if not 1 <= (number := int(match[1])) <= object_count:
-                raise InputError(f"There is no object {number}.")
-            holes.setdefault(number, []).extend(_holes_in(numbers(match[2].split(), float)))
+        return lists_by_object(lines, object_count, _holes_in)
     except InputError as error:
         raise InputError(f"The list of its drain holes is damaged. {error}") from error
-    return holes
+
+
+def lists_by_object(
+    lines: Iterable[str], object_count: int, read: Callable[[Array], list[Item]]
+) -> dict[int, list[Item]]:
+    """What `read` makes of each line's numbers. Support points are listed as holes are."""
+    lists: dict[int, list[Item]] = {}
+    for line in lines:
+        if not (match := _LINE.fullmatch(line)):
+            raise InputError(f"The line {quoted(line)} names no object.")
+        if not 1 <= (number := int(match[1])) <= object_count:
+            raise InputError(f"There is no object {number}.")
+        lists.setdefault(number, []).extend(read(numbers(match[2].split(), float)))
+    return lists
 
 
 def _holes_in(values: Array) -> list[StoredHole]:

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from app.plate.model import OwnSettings
+from app.plate.model import OwnSettings, Stance
 from app.readers.input_file import quoted
-from gpu_pipeline import InputError
+from gpu_pipeline import InputError, toolkit
 
 _MODES = ("", "regular", "even_odd", "close_holes")
 # PrusaSlicer's defaults.
-_WALL_MM, _CLOSING_DISTANCE_MM = 3.0, 2.0
+_WALL_MM, _CLOSING_DISTANCE_MM, _TIP_MM = 3.0, 2.0, 0.4
 # Its profiles close cracks up to this radius, which is less than two pixels of any printer.
 _HARMLESS_CLOSING_MM = 0.05
 _SCALINGS = [
@@ -41,7 +41,17 @@ class StoredSettings:
             hollow=wall,
             fill="evenodd" if mode == "even_odd" else None,
             close_holes=mode == "close_holes" or None,
+            supports=self._strength,
         )
+
+    @property
+    def stance(self) -> Stance:
+        if not self._strength:
+            return Stance()
+        elevation = self._numbers("support_object_elevation", Stance().elevation)[0]
+        if elevation < 0:
+            raise self._damaged("support_object_elevation", "zero or more")
+        return Stance(0.0 if self._has_pad_around else elevation, self._has_pad)
 
     def not_followed(self) -> Iterator[str]:
         """What else shapes the print, as nouns."""
@@ -49,9 +59,7 @@ class StoredSettings:
             yield f"slicing mode {quoted(mode)}"
         if not self.is_resin:
             return
-        if self._is_on("supports_enable"):
-            yield "supports"
-        if self._is_on("pad_enable"):
+        if self._is_on("pad_enable") and not (self._strength and self.stance.elevation):
             yield "pad"
         if self.own.hollow and any(self._numbers("hollowing_closing_distance", _CLOSING_DISTANCE_MM)):
             yield "closing distance for hollowing"
@@ -62,6 +70,23 @@ class StoredSettings:
             yield "size corrections"
         if any(self._numbers("elefant_foot_compensation", 0)):
             yield "elephant foot compensation"
+
+    @property
+    def _strength(self) -> str | None:
+        """That of the supports whose tips are most like the project's."""
+        if not (self.is_resin and self._is_on("supports_enable")):
+            return None
+        tip = self._numbers("support_head_front_diameter", _TIP_MM)[0]
+        return min(toolkit.STRENGTHS, key=lambda name: abs(toolkit.STRENGTHS[name].tip - tip))
+
+    @property
+    def _has_pad(self) -> bool:
+        return not self._text("pad_enable") or self._is_on("pad_enable")
+
+    @property
+    def _has_pad_around(self) -> bool:
+        """The object then stands on the plate, whatever elevation is stored."""
+        return self._has_pad and self._is_on("pad_around_object")
 
     def _text(self, name: str) -> str:
         return self.of_object.get(name, self.project.get(name, "")).strip()

@@ -7,6 +7,8 @@ from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import structs
+
 from app.mending import JoinedMesh
 from app.mending.faces import RawMesh
 from app.plate.layer_heights import LayerHeights
@@ -16,13 +18,14 @@ from app.readers.drain_holes import StoredHole, with_holes
 from app.readers.input_file import InputFile, some_quoted
 from app.readers.own_settings import StoredSettings
 from app.readers.scene import Instances, Node, placed_solid, prepare
+from app.readers.support_points import StoredPoint, as_tips
 from app.wording import listed
 from gpu_pipeline import Assembly, InputError, Mesh, toolkit
 
 MAX_OBJECTS = 10_000
 _LONGEST_NAME = 200
 _MOST_RUNS = 1000
-_MOST_HOLES = 10_000
+_MOST_HOLES = _MOST_POINTS = 10_000
 
 
 class BuildItem(NamedTuple):
@@ -32,6 +35,7 @@ class BuildItem(NamedTuple):
     settings: StoredSettings = StoredSettings()
     holes: Sequence[StoredHole] = ()
     """In the coordinates that the placement's matrix takes."""
+    points: Sequence[StoredPoint] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ def build_objects(
         items = [item for item in items if item.plate == plate]
     prepare(Node(None, [item.placement for item in items]), repair, file)
     toolkit.require_within(sum(len(item.holes) for item in items), _MOST_HOLES, "drain holes")
+    if sum(len(item.points) for item in items) > _MOST_POINTS:
+        file.warn(f"Left out the project's support points, which are more than {_MOST_POINTS:,}.")
+        items = [item._replace(points=()) for item in items]
     objects, cut, buried, other_depths = [], [], [], []
     not_followed: dict[str, None] = {}
     for item in items:
@@ -77,7 +84,11 @@ def build_objects(
         if not keeps_depths:
             other_depths.append(item.name)
         not_followed |= dict.fromkeys(item.settings.not_followed())
-        objects.append(ModelObject(item.name, solid, item.plate, own))
+        tips = as_tips(point.transformed(item.placement.matrices[0]) for point in item.points)
+        own = structs.replace(own, tips=tips)
+        objects.append(ModelObject(item.name, solid, item.plate, own, item.settings.stance))
+    if len({one.stance for one in objects if one.own.supports}) > 1:
+        not_followed["elevation and pad for each object"] = None
     if buried and not objects:
         raise InputError("It has nothing to slice: every object lies below the bed.")
     if cut:

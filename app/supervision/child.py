@@ -27,6 +27,8 @@ class Child:
         self.workspaces: set[str] = set()
         """The staging folders that it has not removed."""
         self.panic = b""
+        self.stacks = b""
+        """Where its threads were, if it crashed."""
         self._reported_loss = False
         (lifeline, self._lifeline), (self._notes, notes), (self._errors, errors) = (
             os.pipe() for _ in range(3)
@@ -75,10 +77,12 @@ class Child:
                         self.status = status
 
     def _relay_errors(self) -> None:
-        """Passes on native errors, but holds back a panic and the empty line that comes before one."""
+        """Passes on native errors, but holds back a panic, the stacks of a crash, and empty lines."""
         with os.fdopen(self._errors, "rb") as lines:
             for line in lines:
-                if self.panic or _PANIC.search(line):
+                if self.stacks or line.startswith(b"Fatal Python error"):
+                    self.stacks += line
+                elif self.panic or _PANIC.search(line):
                     self.panic += line
                 elif line.strip():
                     write_error(line)

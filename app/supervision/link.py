@@ -1,5 +1,6 @@
 """The pipes between a child and its supervisor. In a process that has no supervisor, notes go nowhere."""
 
+import faulthandler
 import os
 import pickle
 import signal
@@ -42,6 +43,9 @@ def attach(lifeline: int, notes: int, native_errors: int) -> None:
     # Python keeps the real standard error, which may be a terminal. A panic goes to the supervisor.
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
     _make_standard_error(_taken(native_errors))
+    # On Windows it would also report the exceptions that a library handles.
+    if sys.platform != "win32":
+        faulthandler.enable(2)
     try:
         with os.fdopen(lifeline, "rb", closefd=False) as stream:
             vars(earlier).update(vars(pickle.load(stream)))

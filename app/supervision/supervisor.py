@@ -43,7 +43,7 @@ class Supervisor:
             if child.status is not None:
                 return child.status
             if not child.lost_device:
-                return self._status_of(code)
+                return self._status_of(code, child)
             _wipe_progress_bar()
             if self._stopped_by:
                 return INTERRUPTED
@@ -60,7 +60,7 @@ class Supervisor:
         if self._child and sys.platform != "win32":
             self._child.process.send_signal(number)
 
-    def _status_of(self, code: int) -> int:
+    def _status_of(self, code: int, child: Child) -> int:
         """A negative code is a signal, and Windows gives a crash a code of 32 bits."""
         if 0 <= code < 256:
             return code
@@ -72,7 +72,10 @@ class Supervisor:
             signal.raise_signal(self._stopped_by)
         _wipe_progress_bar()
         cause = signal.strsignal(-code) if code < 0 else f"code {code:#x}"
-        _complain(f"Layerscope ended unexpectedly ({cause}).")
+        from app.error_report import leave_report  # Every start would wait for it.
+
+        ending, last_words = f"Layerscope ended unexpectedly ({cause}).", child.panic + child.stacks
+        _complain(f"{ending} " + leave_report(f"{ending}\n{last_words.decode(errors='replace')}"))
         return _KILLED_BY - code if code < 0 else FAILED
 
 

@@ -123,6 +123,8 @@ def problems_hint(document: Document) -> str | None:
         return "None found. The check for traps, in the Resin job, is off."
     if project.printer and "islands" not in project.checks.kinds:
         return "None found. The check for islands is off."
+    if project.printer and not {"unsupported", "overloaded"} <= project.checks.kinds:
+        return "None found. Tick both Unsupported and Overloaded to see whether it will hold."
     return "None found."
 
 
@@ -162,11 +164,13 @@ def setting_reminders(settings: Settings) -> list[Reminder]:
         for found, noun in ((settings.holes, "hole"), (settings.cures, "cure"))
         if found
     ]
+    tips = sum(tip.action != "remove" for tip in settings.tips)
     texts |= {
         "first_layer_height": f"First layer {first:g} mm" if first else None,
         "height_ranges": counted(ranges, "height range") if ranges else None,
         "layer_height": "Fixed layers" if settings.boundaries or settings.heights else None,
         "holes": f"{' and '.join(by_hand)} by hand" if by_hand else None,
+        "tips": f"{counted(tips, 'tip')} by hand" if tips else None,
     }
     return [Reminder(text, name) for name, text in texts.items() if text]
 
@@ -177,8 +181,9 @@ def part_reminders(project: SavedProject) -> list[Reminder]:
     for part in project.shown:
         for name, value in part.own_settings.items():
             setting = toolkit.SETTINGS[name]
-            text = setting.reminder(value) if value and setting.reminder else None
-            owners[text or f"{setting.label} {'on' if value else 'off'}", name].append(part)
+            is_on = value and value != "none"
+            text = setting.reminder(value) if is_on and setting.reminder else None
+            owners[text or f"{setting.label} {'on' if is_on else 'off'}", name].append(part)
         for text, is_on in (("Holes filled", part.fill_holes), ("Sunk", part.sink)):
             if is_on:
                 owners[text, None].append(part)

@@ -5,17 +5,19 @@ import signal
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from traceback import format_tb
 from typing import Any
 
 from PySide6.QtCore import QLoggingCategory, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
-from app.document.base.worker import keep_responsive
+from app.document.base.worker import explain, keep_responsive
 from app.document.preferences import Preferences
 from app.document.storage.handover import Handover
 from app.exit_status import INTERRUPTED
@@ -26,6 +28,8 @@ from app.printers.catalogue import PrinterOverrides
 from app.projects.overrides import Overrides
 from app.readers.input_file import is_project
 from app.supervision import link
+from app.ui import desktop_entry
+from app.ui.display import checked_display
 from app.ui.panels.jobs import job_of
 from app.ui.shell import resume
 from app.ui.shell.window import Window
@@ -56,6 +60,7 @@ def run_window(paths: Sequence[Path], overrides: Overrides, *, screenshot: Path 
 
     # A signal handler runs only in Python, to which the window's own timers return often enough.
     before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    hook, sys.excepthook = sys.excepthook, partial(_show_unexpected, window, set())
     try:
         if screenshot is None:
             window.show()
@@ -65,10 +70,18 @@ def run_window(paths: Sequence[Path], overrides: Overrides, *, screenshot: Path 
         else:
             _take_picture(window, screenshot)
     finally:
+        sys.excepthook = hook
         _abandon(window)
         for number, handler in before.items():
             signal.signal(number, handler)
     return INTERRUPTED if interrupted else 0
+
+
+def _show_unexpected(window: Window, seen: set[str], _: type, error: BaseException, __: object) -> None:
+    """Qt carries on after an error in a slot. One in painting comes again and again, and is shown once."""
+    if isinstance(error, Exception) and (where := "".join(format_tb(error.__traceback__))) not in seen:
+        seen.add(where)
+        QTimer.singleShot(0, window, partial(window.document.notices.error, "unexpected", explain(error)))
 
 
 def _abandon(window: Window) -> None:
@@ -91,9 +104,13 @@ def start_application(*, only_a_picture: bool) -> QApplication:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     # The offscreen platform otherwise remarks on each change of layout.
     QLoggingCategory.setFilterRules("default.warning=false" if only_a_picture else "")
-    application = QApplication.instance() or QApplication(["layerscope"])
+    if not (application := QApplication.instance()):
+        with checked_display() if sys.platform == "linux" else nullcontext():
+            application = QApplication(["layerscope"])
     assert isinstance(application, QApplication)
     application.setApplicationName("Layerscope")
+    application.setDesktopFileName(desktop_entry.NAME)
+    application.setWindowIcon(QIcon(str(desktop_entry.ICON)))
     application.setStyle("Fusion")
     return application
 
@@ -112,11 +129,20 @@ def open_window(
     (saved, complaint), has_project = _read_preferences(saved_at), any(map(is_project, paths))
     own = SavedProject((), saved.settings, saved.checks, printer=saved.printer)
     # With a project, the command line's printer and kit are applied later, once it has been read.
-    start = (Overrides(overrides.settings) if has_project else overrides).over(own, saved.print_settings)
+    typed = Overrides(overrides.settings) if has_project else overrides
+    start = typed.over(own, saved.print_settings, saved.resin_layers)
+    # A typed printer puts the remembered one aside, with its resin.
+    if (last := own.printer) and (resin := own.resin):
+        is_kept = start.printer is not None and start.printer.name == last.name
+        if not is_kept and (resin.compensates or last.name in saved.resin_layers):
+            saved.print_settings[last.name], saved.resin_layers[last.name] = last.settings, resin.slicing
+    if start.printer and (own.printer is None or overrides.settings.get("check")):
+        start = replace(start, checks=start.checks.without_overhangs())
     preferences = replace(saved, settings=start.plate_settings, checks=start.checks, printer=start.printer)
     preferences = handover.preferences if handover else preferences
     recovery_folder = saved_at and saved_at.with_name("recovery")
     window = Window(preferences, repair=overrides.repair is not False, recovery_folder=recovery_folder)
+    window.document.printing.typed_height = overrides.settings.get("layer_height")
     if not handover:
         # A typed printer names the job even if it is the one that is remembered.
         untyped = own if overrides.printer == PrinterOverrides() else own.with_printer(None)

@@ -26,8 +26,9 @@ from app.writers.staging import explained_errors, require_writable, staged_file,
 from gpu_pipeline import Assembly, CancelToken, InputError, LayerStack, Mesh, Progress, toolkit
 
 _COARSEST_SILENT_STEP_MM = 0.001
-_KIT_SHARE = 0.5
+_KIT_SHARE, _MESH_SHARE = 0.5, 0.95
 _EMPTY = "Every exported layer is empty."
+_ONLY_WHOLE = "A mesh holds the whole part, so it takes no range of layers."
 
 _Files = Iterator[tuple[str, Callable[[IO[bytes]], object]]]
 """Each file's name, and what writes it."""
@@ -60,12 +61,15 @@ def export(
     format's extension. 3MF needs the `model` that was sliced. JSON takes its head from `report`, if given.
     With `options.kit`, SVG and DXF make the kit and nest it, unless `kit` brings what is made already.
     Sheets go into a zip or a folder, as layers do. A piece that fits no sheet is an `InputError`.
+    A mesh of the finished part keeps the triangles of `model`, and without one is built from the layers.
     """
     options = options or ExportOptions()
     if kit is not None and options.kit is None:
         options = replace(options, kit=kit.options)
     indices = layers_of(stack, options.layers)
     place = _place(Path(path), replace(options, layers=indices))
+    if place.format.is_mesh and len(indices) < len(stack):
+        raise InputError(_ONLY_WHOLE)
     layout = _layout(stack, indices, options, place.format, cancel)
     indices = layout.layers if layout else indices
     kit_options = options.kit if place.format.is_for_cutter else None
@@ -86,6 +90,8 @@ def export(
         cancel=cancel or CancelToken(),
         layer_written=layer_written,
     )
+    if place.format.is_mesh:
+        return _written_mesh(place, content, advance)
     if kit_options is None:
         warnings = tuple(_notices(content, place.format, layout))
         content = replace(
@@ -111,6 +117,8 @@ def export(
 def check_destination(path: str | os.PathLike[str], options: ExportOptions) -> None:
     """Raises now what `export` would raise for this path, so that no slice is made in vain."""
     format = format_for(Path(path), options.format, sheets=bool(options.kit and options.kit.sheet))
+    if format.is_mesh and options.layers:
+        raise InputError(_ONLY_WHOLE)
     # For masks up to the top layer, only the slice can tell whether the path is one file or a folder.
     if not (format.always_per_layer and options.layers and options.layers.stop == TO_THE_TOP):
         _place(Path(path), options)
@@ -187,6 +195,16 @@ def _written(place: _Place, content: Content, files: _Files, warnings: tuple[str
     return ExportResult(place.path, (place.path,), warnings, content.indices)
 
 
+def _written_mesh(place: _Place, content: Content, advance: Progress) -> ExportResult:
+    from app.writers.finished_mesh import finished_mesh  # Slow to import.
+
+    mesh, remarks = finished_mesh(content, place.format.extension, lambda done: advance(_MESH_SHARE * done))
+    warnings = (*_notices(content, place.format, None), *remarks)
+    written = _written(place, replace(content, model=mesh), iter(()), warnings)
+    advance(1.0)
+    return written
+
+
 def _write_file(place: _Place, content: Content, files: _Files) -> None:
     with staged_file(place.path) as stream:
         if place.is_zip:
@@ -229,6 +247,12 @@ def _notices(content: Content, format: Format, layout: Layout | None) -> Iterato
         yield layout.blank_notice
     if format.is_for_printer:
         yield from print_notices(content, asked, format.key)
+    stack = content.stack
+    if format.key == "3mf" and (stack.hollowed_volume or stack.drilled or stack.supports):
+        yield (
+            "Only the slices in this 3MF are hollowed, drilled or supported, and few slicers read them. "
+            "For a mesh of the finished part, use STL or the format 3mf-mesh."
+        )
     step = float(np.spacing(np.float32(np.abs(content.bounds).max())))
     if format.key == "cli-binary" and step > _COARSEST_SILENT_STEP_MM:
         yield f"This far from the origin the binary format has steps of {step:.2g} mm. The text one is exact."

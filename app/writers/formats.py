@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
 from app.plate.export_options import ExportChoices
-from app.plate.printer import FILE_FORMATS
+from app.plate.printer_formats import FILE_FORMATS
 from app.writers import common_layer_interface as cli
-from app.writers import dxf, goo, printing, report, sl1, svg, three_mf
+from app.writers import dxf, printing, report, stl, svg, three_mf
 from app.writers.content import Content
 from gpu_pipeline import InputError, toolkit
 
@@ -25,6 +27,8 @@ class Format:
     """The fields of `ExportOptions` that apply, beside `layers`."""
     files: Callable[[Content], Iterator[bytes]] | None = field(default=None, repr=False)
     """For a format whose file holds only one layer: makes all of them in one go, already compressed."""
+    is_mesh: bool = False
+    """Whether it holds the finished part in place of layers. It is given that as `Content.model`."""
 
     @property
     def always_per_layer(self) -> bool:
@@ -49,6 +53,10 @@ def _write_png(stream: IO[bytes], content: Content) -> None:
     stream.writelines(printing.png_files(content))
 
 
+def _write_for_printer(writer: str, stream: IO[bytes], content: Content) -> None:
+    import_module(f"app.writers.{writer}").write(stream, content)
+
+
 _PRINTER_OPTIONS = ("antialias",)
 _CUTTER_OPTIONS = ("per_layer", "tile")
 _BED_OPTIONS = ("base_layer",)
@@ -65,12 +73,14 @@ FORMATS: Mapping[str, Format] = {
         Format("cli-binary", "Common Layer Interface, binary", ".cli", cli.write_binary, _BED_OPTIONS),
         Format("png", "PNG masks", ".png", _write_png, _MASK_OPTIONS, files=printing.png_files),
         Format("3mf", "3MF with slices", ".3mf", three_mf.write),
+        Format("stl", "STL of the finished part", ".stl", stl.write, is_mesh=True),
+        Format("3mf-mesh", "3MF of the finished part", ".3mf", three_mf.write_finished, is_mesh=True),
         Format("json", "JSON report with rings", ".json", report.write_json),
         Format("csv", "CSV of per-layer figures", ".csv", report.write_csv),
-        Format("goo", "Elegoo printer file", ".goo", goo.write, _PRINTER_OPTIONS),
-        Format("prz", "Phrozen printer file", ".prz", goo.write, _PRINTER_OPTIONS),
-        Format("sl1", "Prusa SL1 printer file", ".sl1", sl1.write, _PRINTER_OPTIONS),
-        Format("sl1s", "Prusa SL1S printer file", ".sl1s", sl1.write, _PRINTER_OPTIONS),
+        *(
+            Format(key, one.label, f".{key}", partial(_write_for_printer, one.writer), _PRINTER_OPTIONS)
+            for key, one in FILE_FORMATS.items()
+        ),
     )
 }
 
@@ -92,8 +102,11 @@ def format_for(path: Path, key: str | None = None, *, sheets: bool = False) -> F
         return FORMATS["svg"]
     if extension == ZIP:
         return FORMATS["png"]
-    known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values()))
-    raise InputError(f"The format of {path} is not clear. Name one, or end the name in {known} or {ZIP}.")
+    known = ", ".join(dict.fromkeys(one.extension for one in FORMATS.values() if not one.is_for_printer))
+    raise InputError(
+        f"The format of {path} is not clear. Name one, or end the name in {known}, {ZIP} "
+        "or the extension of your printer's files."
+    )
 
 
 def stored_format(choices: ExportChoices, path: Path) -> str | None:

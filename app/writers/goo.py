@@ -7,13 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import IO, TYPE_CHECKING
 
-import numpy as np
-
 from app.printers import Printer
 from app.printers.schedule import exposure_of, lift_of, print_seconds
 from app.writers import printing
 from app.writers.content import Content
-from app.writers.preview import resized
+from app.writers.preview import packed_colours
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,9 +21,7 @@ _BREAK = b"\r\n"
 _HEADER_BYTES = 195_477
 _PREVIEW_SIDES = (116, 290)
 _FULL_LIGHT = 255
-_GRAMS_PER_MM3 = 0.0011
 _LAYER_START = struct.Struct(">Hff")
-_BYTES_PER_WRITE = 1 << 20
 
 
 def write(stream: IO[bytes], content: Content) -> None:
@@ -34,16 +30,12 @@ def write(stream: IO[bytes], content: Content) -> None:
     cycles = [_cycle(printer, number) for number in range(varied + 1)]
     with ThreadPoolExecutor(1) as beside:
         picture = printing.start_preview(beside, content)
-        pending = bytearray(_HEADER_BYTES)
-        for number, mask in enumerate(printing.masks_of(content, "elegoo")):
-            pending += _LAYER_START.pack(0, printer.size[2], (number + 1) * height)
-            pending += cycles[min(number, varied)] + len(mask.data).to_bytes(4)
-            pending += mask.data
-            pending += _BREAK
-            if len(pending) >= _BYTES_PER_WRITE:
-                stream.write(pending)
-                pending.clear()
-        stream.write(pending + bytes(3) + _MAGIC)
+        stream.seek(_HEADER_BYTES)
+        with printing.in_large_writes(stream) as add:
+            for number, mask in enumerate(printing.masks_of(content, printer.file_format.code)):
+                start = _LAYER_START.pack(0, printer.size[2], (number + 1) * height)
+                add(start, cycles[min(number, varied)], len(mask.data).to_bytes(4), mask.data, _BREAK)
+            add(bytes(3), _MAGIC)
         stream.seek(0)
         stream.write(_names(content) + _previews(picture.result()) + _figures(content))
 
@@ -73,11 +65,8 @@ def _names(content: Content) -> bytes:
 
 
 def _previews(picture: Image) -> bytes:
-    def packed(side: int) -> bytes:
-        red, green, blue = np.asarray(resized(picture, (side, side)), np.uint16).transpose(2, 0, 1)
-        return bytes((red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype(">u2").tobytes())
-
-    return b"".join(packed(side) + _BREAK for side in _PREVIEW_SIDES)
+    colours = (packed_colours(picture, (side, side)) for side in _PREVIEW_SIDES)
+    return b"".join(one.astype(">u2").tobytes() + _BREAK for one in colours)
 
 
 def _figures(content: Content) -> bytes:
@@ -98,7 +87,7 @@ def _figures(content: Content) -> bytes:
             bytes(8 * 4),  # No move has a second stage.
             struct.pack(">2H?", _FULL_LIGHT, _FULL_LIGHT, per_layer_settings),
             struct.pack(">I", round(print_seconds(printer, count))),
-            struct.pack(">3f8s", volume, volume * _GRAMS_PER_MM3, price, b"$"),
+            struct.pack(">3f8s", volume, volume * printing.GRAMS_PER_MM3, price, b"$"),
             struct.pack(">I?H", _HEADER_BYTES, has_256_greys, settings.transition_layers),
         ]
     )

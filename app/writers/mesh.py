@@ -69,7 +69,8 @@ def write_mended(project: SavedProject, path: Path, cancel: CancelToken) -> tupl
     """
     if any(placed.file.model.reproducer for placed in project.placed):
         raise InputError("A reproducer holds one layer to slice, and no mesh to write.")
-    plate = project.with_each_part(lambda part: replace(part, fill_holes=True)).placed
+    filled = project.with_each_part(lambda part: replace(part, fill_holes=True))
+    plate = [placed.unlifted for placed in filled.placed]
     require_other_than(path, project.sources)
     assembled = Assembler().assemble(plate, project.plate_settings.fill, cancel, examine=True)
     return assembled.mending_notes, write_mesh(assembled.solid, path, cancel=cancel)
@@ -84,6 +85,7 @@ def left_out_of_mesh(project: SavedProject) -> list[str]:
         f"the hollowing of {settings.hollow or 0:g} mm": settings.hollow,
         f"the drain holes of {settings.drain or 0:g} mm": settings.drain,
         f"{counted(len(settings.holes), 'hole')} placed by hand": settings.holes,
+        "the supports": any(placed.lift for placed in project.placed),
         "the closing of holes": settings.close_holes,
         "the filling of traps": settings.fill_traps,
         f"{counted(len(settings.cures), 'cure')} for a trap or cup": settings.cures,
@@ -96,7 +98,7 @@ def left_out_of_mesh(project: SavedProject) -> list[str]:
         return []
     return [
         f"The mesh is saved without {listed(lacking)}, which only the layers have. "
-        "For a file with that shape, export the layers."
+        "For a file with that shape, export the finished part."
     ]
 
 

@@ -1,10 +1,21 @@
-"""Turns a solid into plain, welded meshes, for files that cannot say "take this away"."""
+"""Booleans on meshes, for files that cannot say "take this away" and must be closed."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import groupby
+from typing import Any
 
 import manifold3d
 import numpy as np
+from numpy.typing import NDArray
 
 from app.mending.joined_mesh import JoinedMesh, compacted
+from app.writers.three_mf_mesh import facing_outward
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, toolkit
+
+_CANCEL_POLL_SECONDS = 0.02
+# A shell that is on average thinner is a film that two nearly equal surfaces left between them.
+_THINNEST_SHELL_MM = 0.01
 
 
 def material_meshes(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh]:
@@ -21,10 +32,14 @@ def _material(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh | None]:
     bodies = [mesh for body in solid.bodies for mesh in _material(body, cancel)]
     if not solid.negatives:
         return bodies
-    taken = manifold3d.Manifold()
-    for negative in filter(None, _material(Assembly(solid.negatives), cancel)):
-        taken += _without_overlaps(_manifold(negative))
-    return [_mesh(_manifold(body) - taken, cancel) for body in filter(None, bodies)]
+    negatives = filter(None, _material(Assembly(solid.negatives), cancel))
+    try:
+        taken = united(without_overlaps(one, cancel) for one in negatives)
+        return [_mesh(_manifold(body) - taken, cancel) for body in filter(None, bodies)]
+    except manifold3d.ManifoldError as error:
+        raise InputError(
+            "A negative cannot be cut out of the mesh, since one of the two is not closed."
+        ) from error
 
 
 def _welded(mesh: Mesh, cancel: CancelToken) -> Mesh | None:
@@ -32,23 +47,85 @@ def _welded(mesh: Mesh, cancel: CancelToken) -> Mesh | None:
     return None if edges.collapsed.all() else compacted(mesh.vertices, edges.faces[~edges.collapsed])
 
 
-def _without_overlaps(whole: manifold3d.Manifold) -> manifold3d.Manifold:
-    """Where two of a negative's shells overlap, they would take material away twice."""
+def solid_of(mesh: Mesh, cancel: CancelToken) -> manifold3d.Manifold:
+    """A model's mesh with its shells turned outward and united. Raises a `ManifoldError` if it is open."""
+    objects = [mesh]
+    if isinstance(mesh, JoinedMesh) and all(map(toolkit.is_watertight, apart := list(mesh.objects()))):
+        objects = apart
+    whole = filter(None, (_welded(facing_outward(one, cancel), cancel) for one in objects))
+    return united(without_overlaps(one, cancel) for one in whole)
+
+
+def united(solids: Iterable[manifold3d.Manifold]) -> manifold3d.Manifold:
+    return manifold3d.Manifold.batch_boolean(list(solids), manifold3d.OpType.Add)
+
+
+def without_overlaps(mesh: Mesh, cancel: CancelToken) -> manifold3d.Manifold:
+    """Where two shells overlap, they would count twice. One that faces inward is cut from larger ones."""
+    shells, volumes = _shells(mesh, cancel)
+    order = np.argsort(shells, kind="stable")
+    faces = np.split(mesh.faces[order], np.flatnonzero(np.diff(shells[order])) + 1)
     merged = manifold3d.Manifold()
-    for shell in sorted(whole.decompose(), key=lambda one: -abs(one.volume())):
-        if shell.volume() > 0:
-            merged += shell
-        else:
-            cavity = shell.to_mesh64()
-            merged -= _manifold(Mesh(cavity.vert_properties[:, :3], cavity.tri_verts[:, ::-1]))
+    for is_body, run in groupby(np.argsort(-np.abs(volumes), kind="stable"), lambda at: volumes[at] >= 0):
+        own = united(_manifold(compacted(mesh.vertices, faces[at][:, :: 1 if is_body else -1])) for at in run)
+        merged = merged + own if is_body else merged - own
     return merged
 
 
+def _shells(mesh: Mesh, cancel: CancelToken) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each face's shell, and each shell's volume."""
+    vertices, faces = mesh.vertices, mesh.faces.astype(np.int64)
+    lowest = toolkit.components(len(vertices), faces[:, :2].ravel(), faces[:, 1:].ravel(), cancel)
+    tips, shells = np.unique(lowest[faces[:, 0]], return_inverse=True)
+    return shells, np.bincount(shells, toolkit.cone_volumes(vertices, faces, vertices[tips], shells))
+
+
 def _manifold(mesh: Mesh) -> manifold3d.Manifold:
-    made = manifold3d.Manifold(manifold3d.Mesh64(mesh.vertices.astype(float), mesh.faces.astype(np.uint64)))
-    if made.status() != manifold3d.Error.NoError:
-        raise InputError("A negative cannot be cut out of the mesh, since one of the two is not closed.")
-    return made
+    return manifold3d.Manifold(manifold3d.Mesh64(mesh.vertices.astype(float), mesh.faces.astype(np.uint64)))
+
+
+def box_between(solid: manifold3d.Manifold, low: float, high: float) -> manifold3d.Manifold:
+    """A box between two heights that is wider than the solid."""
+    left, front, _, right, back, _ = solid.bounding_box()
+    size = right - left + 2, back - front + 2, high - low
+    return manifold3d.Manifold.cube(size).translate((left - 1, front - 1, low))
+
+
+def evaluated(solid: manifold3d.Manifold, cancel: CancelToken) -> manifold3d.Manifold:
+    """Does the booleans that are pending, in a way that can be cancelled."""
+    context = manifold3d.ExecutionContext()
+    solid = solid.with_context(context)
+    with ThreadPoolExecutor(1) as pool:
+        status = pool.submit(solid.status)
+        while wait([status], _CANCEL_POLL_SECONDS).not_done:
+            if cancel.cancelled:
+                context.cancel()
+    cancel.raise_if_cancelled()
+    return solid
+
+
+def closed_mesh(solid: manifold3d.Manifold, *, is_single: bool, cancel: CancelToken) -> Mesh | None:
+    """Without films, and closed even for a reader that welds by position. `is_single` rounds to 32 bits."""
+    if (mesh := _mesh(solid, cancel)) is None:
+        return None
+    shells, volumes = _shells(mesh, cancel)
+    a, b, c = (mesh.vertices[corners] for corners in mesh.faces.T)
+    areas = np.bincount(shells, np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2)
+    if not (is_kept := (2 * np.abs(volumes) > _THINNEST_SHELL_MM * areas)[shells]).any():
+        return None
+    mesh = compacted(mesh.vertices, mesh.faces[is_kept])
+    return Mesh(_apart(mesh.vertices.astype(np.float32 if is_single else float)), mesh.faces)
+
+
+def _apart(vertices: NDArray[Any]) -> NDArray[Any]:
+    """Moves vertices that lie on each other, as where two bodies touch, by the least that parts them."""
+    step, moves = max(2 * float(np.spacing(np.abs(vertices).max())), 1e-6), np.random.default_rng(0)
+    while True:
+        cells = np.rint(vertices / step)
+        order = np.lexsort(cells.T)
+        if not len(doubled := order[1:][(np.diff(cells[order], axis=0) == 0).all(axis=1)]):
+            return vertices
+        vertices[doubled, :2] += step * moves.integers(-2, 3, (len(doubled), 2))
 
 
 def _mesh(manifold: manifold3d.Manifold, cancel: CancelToken) -> Mesh | None:

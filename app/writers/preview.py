@@ -41,6 +41,12 @@ def resized(picture: Image, size: tuple[int, int]) -> Image:
     return ImageOps.pad(picture, size, Image.Resampling.BILINEAR, _BACKGROUND)
 
 
+def packed_colours(picture: Image, size: tuple[int, int]) -> NDArray[np.uint16]:
+    """The resized picture in 16 bits a pixel: from the top, 5 of red, 6 of green and 5 of blue."""
+    red, green, blue = np.asarray(resized(picture, size), np.uint16).transpose(2, 0, 1)
+    return np.asarray(red >> 3 << 11 | green >> 2 << 5 | blue >> 3)
+
+
 def _shades(stack: LayerStack, layers: range, bounds: NDArray[np.float64]) -> NDArray[np.uint8]:
     """The picture's brightness, in rows from the top. Zero is the background."""
     cos, sin = math.cos(_AZIMUTH), math.sin(_AZIMUTH)

@@ -1,12 +1,14 @@
 """What the printers' formats share: which printer takes which, and the layers on its screen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from app.plate.printer import FILE_FORMATS, UNTRIED
+from app.plate.printer import UNTRIED
+from app.plate.printer_formats import FILE_FORMATS
 from app.printers import Printer
 from app.printers.catalogue import known_printers
 from app.printers.fit import unusual_height
@@ -20,10 +22,12 @@ from gpu_pipeline import InputError, Mask, Screen
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+GRAMS_PER_MM3 = 0.0011
+_BYTES_PER_WRITE = 1 << 20
 _UNWRITTEN = """
-    cbddlp ctb gktwo fdg phz photon photons cxdlp cxdlpv4 cws lgs lgs30 lgs120 lgs4k zcode zcodex osla osf jxs
-    mdlp gr1 vdt svgx nanodlp anet n4 n7 pws pw0 pwx pwmo pwms pwmx pwma pwmb pwsq pwsz pwc px6s pmx2 pmsq
-    pm3 pm3m pm3n pm3r pm4m pm4n pm4u pm5 pm5s pm7 pm7m m5sp dlp dl2p pp1 pp1m
+    cbddlp gktwo fdg phz photon photons cxdlp cxdlpv4 cws lgs lgs30 lgs120 lgs4k zcode zcodex osla osf jxs
+    mdlp gr1 vdt svgx nanodlp anet n4 n7 pws pw0 pwx pwsq pwsz pwc px6s
+    pm3n pm4m pm4n pm4u pm5 pm5s pm7 pm7m m5sp dlp dl2p pp1 pp1m
 """
 UNWRITTEN_EXTENSIONS = frozenset(f".{one}" for one in _UNWRITTEN.split())
 
@@ -48,10 +52,17 @@ def formats_of(printer: Printer) -> tuple[str, ...]:
 def require_printer(format_key: str, printer: Printer | None) -> None:
     if printer is None:
         names = ", ".join(one.name for one in known_printers()[0] if one.format == format_key)
-        others = ", or any other for a converter" if format_key == "sl1" else ""
+        others = ". For any other, write an .sl1 file and convert it with UVtools"
+        if format_key == "sl1":
+            others = ", or any other for a converter"
         raise InputError(f"A .{format_key} file needs a printer. Choose one with --printer: {names}{others}.")
     if format_key not in formats_of(printer):
-        raise InputError(f"The {printer.label} takes .{printer.format} files, not .{format_key}.")
+        route = " Write an .sl1 file, and convert it with UVtools." * bool(printer.converts_to)
+        raise InputError(f"The {printer.label} takes .{_taken_by(printer)} files, not .{format_key}.{route}")
+
+
+def _taken_by(printer: Printer) -> str:
+    return printer.converts_to or printer.format
 
 
 def print_notices(content: Content, asked: range, format_key: str) -> Iterator[str]:
@@ -60,8 +71,8 @@ def print_notices(content: Content, asked: range, format_key: str) -> Iterator[s
         yield unusual
     if len(asked) < len(content.stack):
         yield f"The file holds only {layer_span(layers[0], layers[-1])}, starting on the build plate."
-    if format_key != printer.format:
-        yield f"The {printer.label} takes .{printer.format} files. Convert this one with UVtools."
+    if format_key != _taken_by(printer):
+        yield f"The {printer.label} takes .{_taken_by(printer)} files. Convert this one with UVtools."
     yield UNTRIED
 
 
@@ -99,6 +110,22 @@ def png_files(content: Content) -> Iterator[bytes]:
         return png.files(content)
     screen = screen_of(content)
     return (png.png_file(mask, screen) for mask in masks_of(content, "zlib"))
+
+
+@contextmanager
+def in_large_writes(stream: IO[bytes]) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes bytes to write, and saves a system call for each layer."""
+    pending = bytearray()
+
+    def add(*parts: bytes) -> None:
+        for part in parts:
+            pending.extend(part)
+        if len(pending) >= _BYTES_PER_WRITE:
+            stream.write(pending)
+            pending.clear()
+
+    yield add
+    stream.write(pending)
 
 
 def start_preview(beside: ThreadPoolExecutor, content: Content) -> "Future[Image]":

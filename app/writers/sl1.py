@@ -94,7 +94,7 @@ def _for_uvtools(content: Content) -> dict[str, object]:
     printer = printing.printer_of(content)
     if printer.is_prusa:
         return {}
-    keywords: dict[str, float] = {"TransitionLayerCount": printer.settings.transition_layers}
+    keywords: dict[str, object] = {"TransitionLayerCount": printer.settings.transition_layers}
     for prefix in ("Bottom", ""):
         lift = lift_of(printer, bottom=bool(prefix))
         keywords |= {
@@ -103,6 +103,10 @@ def _for_uvtools(content: Content) -> dict[str, object]:
             f"{prefix}LiftSpeed": lift.speed,
             f"{prefix}RetractSpeed": lift.retract_speed,
         }
+    if printer.converted_version:
+        keywords["FILEVERSION"] = printer.converted_version
+    if printer.converts_to:
+        keywords["FILEFORMAT"] = printer.converts_to.upper()
     return {
         "gamma_correction": int(content.options.antialias),
         # The separator is a backslash and an n, as PrusaSlicer escapes a line break.

@@ -38,6 +38,12 @@ def write(stream: IO[bytes], content: Content) -> None:
     _write_package(stream, _model(content, content.model), rows, content.cancel)
 
 
+def write_finished(stream: IO[bytes], content: Content) -> None:
+    """One object, or other slicers would part the supports from the model."""
+    assert isinstance(content.model, Mesh)
+    write_meshes(stream, [content.model], content.cancel)
+
+
 def write_meshes(stream: IO[bytes], meshes: Sequence[Mesh], cancel: CancelToken) -> None:
     """Writes an object for each mesh. trimesh's own writer needs lxml, and cannot be cancelled."""
 

@@ -41,13 +41,13 @@ def mesh_for(content: Content, model: Mesh | Assembly) -> tuple[Mesh, bool]:
     matches = comparable and _slices_alike(mesh, stack, cancel)
     if not matches:
         # Parts are turned one by one, as they were sliced one by one: none is a cavity in another.
-        outward = Mesh.joined([_facing_outward(part, cancel) for part in parts])
+        outward = Mesh.joined([facing_outward(part, cancel) for part in parts])
         matches = comparable and outward != mesh and _slices_alike(outward, stack, cancel)
         mesh = outward
     return mesh.transformed(stack.transform), matches
 
 
-def _facing_outward(mesh: Mesh, cancel: CancelToken) -> Mesh:
+def facing_outward(mesh: Mesh, cancel: CancelToken) -> Mesh:
     faces = toolkit.directions_of(mesh, cancel).faces
     return mesh if faces is None else Mesh(mesh.vertices, faces)
 
@@ -69,7 +69,9 @@ def _is_plain_slice(content: Content, model: Mesh | Assembly) -> bool:
         and len(list(assembly.meshes(negatives=True))) == len(meshes)
         and stack.triangles == sum(len(mesh.faces) for mesh in meshes)
         and (settings.offset, settings.closing, settings.fill) == (0, 0, "nonzero")
-        and not (settings.hollow or toolkit.treats_voids(settings))
+        and not (
+            settings.hollow or settings.elephant_foot or toolkit.treats_voids(settings) or stack.supports
+        )
         and not (settings.heights or settings.boundaries)
         and stack.resolution <= _COARSEST_STEP_MM
         and not has_open_layers(stack.fallbacks)
@@ -96,7 +98,7 @@ def _same_layers(slicer: Callable[[Mesh, Settings], LayerStack], mesh: Mesh, lay
     stack = layers[0].stack
     settings = replace(
         stack.settings,
-        engine=stack.engine if _is_from_hardware(stack) else "cpu",
+        engine=engine_for(stack),
         fill="positive",
         close_holes=False,
         check=False,
@@ -115,11 +117,12 @@ def _same_layers(slicer: Callable[[Mesh, Settings], LayerStack], mesh: Mesh, lay
     return False
 
 
-def _is_from_hardware(stack: LayerStack) -> bool:
-    """A software adapter is slower than the cpu engine."""
-    return stack.engine != "cpu" and any(
+def engine_for(stack: LayerStack) -> str:
+    """The one to slice again with. A software adapter is slower than the cpu engine."""
+    is_from_hardware = stack.engine != "cpu" and any(
         str(one) == stack.adapter and one.kind != "software" for one in adapters()
     )
+    return stack.engine if is_from_hardware else "cpu"
 
 
 def _alike(layer: Layer, other: Layer) -> bool:

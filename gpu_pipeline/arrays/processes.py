@@ -168,11 +168,15 @@ class Tasks(Generic[Result]):
             timer.daemon = True
             timer.start()
 
+    @property
+    def has_workers(self) -> bool:
+        return self._is_shared and bool(self._pool.processes)
+
     def add(self, arguments: tuple[Any, ...], weight: int, deliver: Callable[[Result], None]) -> None:
         room = self._pool.weights.at_once - weight
         while self._open and (not self._ended.empty() or sum(task.weight for task in self._open) > room):
             self._deliver_next()
-        if self._is_shared and self._pool.processes:
+        if self.has_workers:
             self._open.add(task := _Task(arguments, weight, deliver))
             task.add_done_callback(self._ended.put)
             self._pool.waiting.put(task)

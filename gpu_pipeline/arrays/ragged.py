@@ -57,6 +57,14 @@ def distinct(keys: Indices) -> Indices:
     return keys[run_offsets(keys)[:-1]]
 
 
+def is_among(keys: Indices, others: Indices) -> Flags:
+    """Like `np.isin`, which hashes large whole numbers, and so takes several times as long."""
+    if len(others) == 0:
+        return np.zeros(len(keys), bool)
+    others = np.sort(others)
+    return others.take(others.searchsorted(keys), mode="clip") == keys
+
+
 def first_greatest(groups: NDArray[Any], values: NDArray[Any], tolerance: float = 0) -> Indices:
     """Where each of the rising groups first has its greatest value, or one within this share of it."""
     offsets = run_offsets(groups)

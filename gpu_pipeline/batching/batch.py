@@ -22,7 +22,7 @@ _WORK_COUNTS = (bin.PAIR_WORK, events.ORDER_WORK)
 # For each segment: a first guess, and the most that a kept buffer is used for, since kernels may be launched
 # for all of that. A count that passes what it has is given more, and its batch is run again.
 _ROOM = {
-    bin.ROW_COUNT: (0.25, 1),
+    bin.ROW_COUNT: (0.25, 2),
     bin.SPAN_COUNT: (1.6, 2.5),
     bin.CELL_COUNT: (3.5, 8),
     bin.ENTRY_COUNT: (2, 3),
@@ -37,6 +37,8 @@ _SUMS = {
 }
 _LEAST_CAP = 1 << 14
 _SMALL_ROOM = 1024
+# A second trip would double the time of a small batch. So its counts may take this share of a large one.
+_AMPLE_SHARE = 1 / 16
 _MOST_ATTEMPTS = 24
 # A batch is divided if it turns out this many times as large as it was meant to be.
 _MOST_OVERSHOOT = 3
@@ -92,7 +94,10 @@ class Batch:
             raise TooLargeError
         room, caps = recording.room, recording.caps
         for count, (guess, most) in _ROOM.items():
-            recording.make_room(count, max(guess * segments + _SMALL_ROOM, self._room.get(count, 0)))
+            wanted = (
+                max(guess * segments, min(most * segments, _AMPLE_SHARE * sizer.most_segments)) + _SMALL_ROOM
+            )
+            recording.make_room(count, max(wanted, self._room.get(count, 0)))
             recording.cap(count, max(most * rounded_up(segments, 2), room[count], _LEAST_CAP))
         for count, parts in _SUMS.items():
             recording.make_room(count, max(sum(room[part] for part in parts), self._room.get(count, 0)))

@@ -2,7 +2,7 @@
 
 import weakref
 
-from gpu_pipeline.batching.ring_set import RingStore
+from gpu_pipeline.batching.ring_set import RingSet, RingStore
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.runtime.errors import UnfitError
 from gpu_pipeline.runtime.recording import Resident
@@ -27,6 +27,7 @@ class DeviceCache:
         self._loans: dict[weakref.ref[RingStore], list[Resident]] = {}
         """The pages lent to each store. The store used longest ago comes first."""
         self._stores: weakref.WeakKeyDictionary[Rings, RingStore] = weakref.WeakKeyDictionary()
+        self._spare: tuple[object, RingSet] | None = None
 
     @property
     def bytes_used(self) -> int:
@@ -42,6 +43,13 @@ class DeviceCache:
             self._loans[key] = self._loans.pop(key)
         return store
 
+    def keep_spare(self, key: object, rings: RingSet) -> None:
+        """Keeps one result for reuse, until another store needs its pages."""
+        self._spare = key, rings
+
+    def spare(self, key: object) -> RingSet | None:
+        return self._spare[1] if self._spare and self._spare[0] == key else None
+
     def resize(self, store: RingStore, points: int) -> bool:
         """Gives the store just the pages for so many points. If they cannot be had, it is left with none."""
         wanted = -(-points // max(1, self._page_points))
@@ -55,10 +63,13 @@ class DeviceCache:
         return fits
 
     def close(self) -> None:
+        self._spare = None
         for pages in (self._idle, *self._loans.values()):
             pages.clear()
 
     def _free_page(self, borrower: RingStore) -> Resident | None:
+        if not self._idle and self._made == self._most_pages:
+            self._spare = None
         for gone in [key for key in self._loans if key() is None]:
             self._take_back(self._loans.pop(gone))
         if not self._idle and self._made < self._most_pages:

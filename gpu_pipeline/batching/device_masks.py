@@ -35,17 +35,19 @@ def masks_on_device(call: Call, batch: PlacedLayers, raster: Raster, code: Code)
     starts = offsets_of(-(-sizes // 32))
     if not (sizes.all() and starts[-1] == outcome.counts.last[run_code.OUTPUT_COUNT] <= len(output)):
         raise CorruptError
-    lit, checks = _wide(totals, "lit"), _wide(totals, "check")
+    lit, lit_pixels, checks = _wide(totals, "lit"), totals["lit_pixels"], _wide(totals, "check")
     sound = (
         (totals["pixels"] == raster.size)
         & (totals["output_sum"] == np.add.reduceat(output[: starts[-1]], starts[:-1], dtype=np.uint32))
+        & (lit_pixels <= lit)
+        & (lit <= 255 * lit_pixels.astype(np.int64))
         & batch.could_light(lit, raster)
     )
     data = output.view(np.uint8)
-    columns = (4 * starts[:-1], -(-sizes // 8), lit, checks, sound)
+    columns = (4 * starts[:-1], -(-sizes // 8), lit, lit_pixels, checks, sound)
     return [
-        CodedRuns(data[start : start + size], light, check) if is_sound else None
-        for start, size, light, check, is_sound in np.column_stack(columns).tolist()
+        CodedRuns(data[start : start + size], *sums) if is_sound else None
+        for start, size, *sums, is_sound in np.column_stack(columns).tolist()
     ]
 
 
@@ -60,6 +62,7 @@ def _record_coverage(recording: Recording, batch: PlacedLayers, raster: Raster) 
         roots_per_layer=roots_per_layer,
         fine_bits=raster.fine_bits,
         antialias=raster.antialias,
+        grey_bits=raster.grey_bits,
         begins_downward=raster.sign > 0,
     )
     recording.set_count(LAYER_COUNT, rings.layer_count)

@@ -42,8 +42,10 @@ def measure_on_device(call: Call, rings: RingSet, stage: str) -> tuple[SentRings
 
 def shapes_in(records: NDArray[Any]) -> RingShapes:
     # A record begins with the box and then the area, which are quickest to copy as whole runs of words.
-    words = records.view(np.int32).reshape(len(records), -1)
-    return RingShapes(words[:, :4].copy().reshape(-1, 2, 2), words[:, 4:6].copy().view(np.int64)[:, 0])
+    parts = records.view({"names": ["box", "area"], "formats": ["V16", "V8"], "itemsize": records.itemsize})
+    return RingShapes(
+        parts["box"].copy().view(np.int32).reshape(-1, 2, 2), parts["area"].copy().view(np.int64)
+    )
 
 
 def _count_crossings(call: Call, sent: SentRings, probes: Probes) -> NDArray[np.uint32]:

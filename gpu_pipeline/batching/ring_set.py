@@ -88,6 +88,15 @@ class RingSet(RingTable):
         """The rings of the kept layers. The other layers are left empty."""
         return self if kept.all() else self.selected(np.repeat(kept, np.diff(self.layer_offsets)))
 
+    def packed(self, kept: NDArray[np.bool_]) -> RingSet:
+        """The kept layers alone, one after the other."""
+        some = self.in_layers(kept)
+        return replace(some, layer_offsets=some.layer_offsets[np.append(True, kept)])
+
+    def unpacked(self, kept: NDArray[np.bool_]) -> RingSet:
+        """Puts packed layers back in their places, among empty ones."""
+        return replace(self, layer_offsets=self.layer_offsets[offsets_of(kept)])
+
     def above_empty_layer(self) -> RingSet:
         return replace(self, layer_offsets=np.concatenate([[0], self.layer_offsets]))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gpu_pipeline.arrays.host_memory import pooled_empty, snug
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, split_by_weight
@@ -64,7 +65,7 @@ def on_host(call: Call, rings: RingSet) -> Rings:
         return Rings.empty(rings.layer_count)
     store, count = rings.store, rings.ring_offsets[-1]
     if store.points is None:
-        is_dear = not rings.is_whole and store.ring_offsets[-1] > _MANY_POINTS
+        is_dear = store.ring_offsets[-1] > max(count, _MANY_POINTS)
     else:
         is_dear = _MANY_POINTS < count < len(rings.stored_range)
     if is_dear and store.pages and call.pipeline:
@@ -73,6 +74,11 @@ def on_host(call: Call, rings: RingSet) -> Rings:
     if store.points is None:
         _fetch(call, store)
     return rings.gathered()
+
+
+def first_points(call: Call, rings: RingSet) -> NDArray[np.int32]:
+    """One point of each ring, without fetching the others."""
+    return on_host(call, replace(rings, ring_offsets=np.arange(rings.ring_count + 1))).points
 
 
 class SentRings:

@@ -44,10 +44,12 @@ KERNELS = (closure.BEGIN, *_LATER_ROUND, *rings.KERNELS)
 
 # A round that is not needed costs about half as much as a trip, so few are recorded on a guess.
 _MOST_EXPECTED_ROUNDS = 3
+# Beyond this many segments the device is still busy while rounds are encoded, and a spare one costs little.
+_LARGE_BATCH, _MOST_ROUNDS_WHEN_LARGE = 1 << 21, 6
 _RING_COUNTS = (rings.RUN_COUNT, rings.POINT_COUNT)
 _SPARE_POINTS = 1024
 # Room for the shapes of rings, all of which is copied. If there are more, they are measured on demand.
-_POINTS_PER_SHAPE, _SPARE_SHAPES = 32, 1 << 14
+_POINTS_PER_SHAPE, _MOST_RISE_OF_SHAPES, _SPARE_SHAPES = 12, 6, 1 << 14
 
 
 def unite_on_device(
@@ -89,6 +91,7 @@ class Collector:
         # Pages that are never written cost nothing, so a generous guess is better than a second copy.
         self._points = pooled_empty((expected_points, 2), np.int32) if fetch else None
         self._shapes: list[RingShapes] = []
+        self._points_per_shape: float = _POINTS_PER_SHAPE
         self._point_count = 0
         self._ring_starts: list[tuple[NDArray[np.uint32], int]] = []
         self._ring_counts = np.zeros(layer_count, np.int64)
@@ -108,10 +111,9 @@ class Collector:
             recording.download(POINTS, most_points, trim=POINT_COUNT, into=self._points[start:])
         elif not self._is_cached:
             raise CacheFullError
-        else:
-            most = min(
-                most_points // rings.LEAST_RING_POINTS, most_points // _POINTS_PER_SHAPE + _SPARE_SHAPES
-            )
+        if self._points is None or self._call.expects_checks:
+            likely = int(most_points / self._points_per_shape) + _SPARE_SHAPES
+            most = min(most_points // rings.LEAST_RING_POINTS, likely)
             recording.make_room(shapes.RING_COUNT, most)
             recording.cap(shapes.RING_COUNT, most)
             recording.make_room(shapes.EDGE_COUNT, most_points)
@@ -124,6 +126,7 @@ class Collector:
             self._shapes.append(shapes_in(downloads[shapes.SHAPES]))
         self._ring_starts.append((ring_starts, self._point_count))
         self._point_count += points
+        self._points_per_shape = (points + 1) / (len(ring_starts) + 1) / _MOST_RISE_OF_SHAPES
 
     def rings(self) -> RingSet:
         """All the rings so far. Those of layers that failed are of no use."""
@@ -149,6 +152,7 @@ class Union:
     def __init__(self, rule: str, collector: Collector) -> None:
         self._rule, self._collector = rule, collector
         self._points_per_segment = 0.95
+        self._rounds = 0
 
     def unite(self, batch: Batch) -> int:
         """Returns the number of layers finished."""
@@ -158,7 +162,8 @@ class Union:
             recording.run(stage, *kernels)
         # A drag makes the same few unions for every frame.
         expected, kind = batch.call.gpu.expected_rounds, (type(batch.outlines), self._rule)
-        recorded = min(expected.get(kind, 1), most_rounds)
+        is_large = batch.segments > _LARGE_BATCH
+        recorded = min(max(expected.get(kind, 1), self._rounds * is_large), most_rounds)
         first = last = self._settled(batch, recording, recorded)
         while segments := last.counts.last[SEGMENT_COUNT]:
             if not last.counts.last[ROUND] == recorded + 1 <= most_rounds:
@@ -167,10 +172,11 @@ class Union:
             recording.set_count(SEGMENT_COUNT, segments)
             recording.set_count(ROUND, recorded + 1)
             recording.run("settle", closure.BEGIN)
-            more = min(recorded + 1, most_rounds - recorded)
+            more = min(recorded + 1 + 2 * is_large, most_rounds - recorded)
             last = self._settled(batch, recording, more)
             recorded += more
         expected[kind] = min(max(1, last.counts.last[ROUND]), _MOST_EXPECTED_ROUNDS)
+        self._rounds = min(last.counts.last[ROUND], _MOST_ROUNDS_WHEN_LARGE)
         if last.counts.overflow:
             last = self._linked_again(batch, int(last.downloads[LAYERS]["piece_count"].sum(dtype=np.int64)))
         return self._collect(batch, first, last)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.arrays.ragged import Indices, cycles_of, offsets_of
 from gpu_pipeline.geometry.rings import Segments
 
 # The weight of length beside area, in the cost of removing a segment. A solid's skin outweighs any area.
@@ -41,6 +41,16 @@ def any_successors(segments: Segments) -> Indices:
     successors = np.empty(len(segments), np.int64)
     successors[stable_order(ends)] = stable_order(starts)
     return successors
+
+
+def loops_of(segments: Segments) -> tuple[NDArray[np.int32], Indices]:
+    """The points of closed loops, and their offsets. Segments that were made from rings need no sorting."""
+    starts, ends = end_keys(segments)
+    offsets = np.flatnonzero(np.concatenate([[True], starts[1:] != ends[:-1], [True]]))
+    if (starts[offsets[:-1]] == ends[offsets[1:] - 1]).all():
+        return starts.copy().view(np.int32).reshape(-1, 2), offsets
+    order, offsets = cycles_of(any_successors(segments))
+    return starts[order].view(np.int32).reshape(-1, 2), offsets
 
 
 def stable_order(keys: Indices) -> Indices:

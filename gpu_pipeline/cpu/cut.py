@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of, ranges, rising_order
 from gpu_pipeline.arrays.threads import map_threads, row_chunks
-from gpu_pipeline.cpu.chains import has_length
-from gpu_pipeline.geometry.grid import GridMesh
+from gpu_pipeline.cpu.chains import has_length, is_closed
+from gpu_pipeline.geometry.grid import Grid, GridMesh
 from gpu_pipeline.geometry.rings import Segments
 from gpu_pipeline.model.requirements import MAX_SEGMENTS, require_within
 
@@ -75,6 +75,32 @@ def cut_layers(
     splits = np.searchsorted(numbers[kept], layers[1:])
     parts = np.split(segments.compress(kept, axis=0), splits), np.split(triangles[kept], splits)
     return list(zip(*parts, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class UncutLayers:
+    """Some planes and the triangles that they cut, apart from the mesh, to be sent to another process."""
+
+    corners: NDArray[np.int32]
+    grid: Grid
+    firsts: NDArray[np.int32]
+    stops: NDArray[np.int32]
+    planes: NDArray[np.int32]
+
+    @staticmethod
+    def of(mesh: GridMesh, nearby: PlaneRanges, planes: NDArray[np.int32], layers: range) -> UncutLayers:
+        own, start = nearby.within(layers), layers.start
+        corners = mesh.vertices.take(mesh.faces.take(own.triangles, axis=0).ravel(), axis=0)
+        return UncutLayers(
+            corners, mesh.grid, own.firsts - start, own.stops - start, planes[start : layers.stop]
+        )
+
+    def contours(self) -> list[Segments] | None:
+        """None if any layer is open, since bridging needs the whole mesh."""
+        soup = GridMesh(self.corners, np.arange(len(self.corners), dtype=np.uint32).reshape(-1, 3), self.grid)
+        every = PlaneRanges(np.arange(len(self.firsts), dtype=np.int32), self.firsts, self.stops)
+        cuts = [segments for segments, _ in cut_layers(soup, every, self.planes, range(len(self.planes)))]
+        return cuts if all(map(is_closed, cuts)) else None
 
 
 def cut_segments(mesh: GridMesh, triangles: NDArray[np.int32], planes: NDArray[np.int32]) -> Segments:

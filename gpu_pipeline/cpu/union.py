@@ -17,7 +17,8 @@ from gpu_pipeline.arrays.ragged import (
     ranges,
     run_offsets,
 )
-from gpu_pipeline.cpu.chains import any_successors, end_keys, has_length, keys_of, stable_order
+from gpu_pipeline.cpu.chains import end_keys, has_length, keys_of, loops_of, stable_order
+from gpu_pipeline.cpu.cut import UncutLayers
 from gpu_pipeline.geometry.rings import ABOVE_ONE, Rings, Segments
 
 _MOST_ROUNDS = 64
@@ -32,18 +33,23 @@ _LARGEST_PRODUCT = 1 << 34
 
 class United(NamedTuple):
     rings: Rings
+    segments: list[int]
     crossings: int
     misdirected: bool
 
 
-def unite_layers(contours: Sequence[Segments], rule: str, speck_steps: int | None) -> United:
-    """With `speck_steps`, it also says whether any face may point the wrong way."""
+def unite_layers(
+    given: Sequence[Segments] | UncutLayers, rule: str, speck_steps: int | None
+) -> United | None:
+    """None if a cut is open. With `speck_steps`, it also says whether any face may point the wrong way."""
+    if (contours := given.contours() if isinstance(given, UncutLayers) else given) is None:
+        return None
     layers, crossings = zip(*(unite_layer(segments, rule) for segments in contours), strict=True)
     misdirected = speck_steps is not None and any(
         _may_be_misdirected(segments, rings, speck_steps)
         for segments, rings in zip(contours, layers, strict=True)
     )
-    return United(Rings.stacked(layers), sum(crossings), misdirected)
+    return United(Rings.stacked(layers), list(map(len, contours)), sum(crossings), misdirected)
 
 
 def warm_up() -> None:
@@ -56,8 +62,8 @@ def unite_layer(segments: Segments, rule: str) -> tuple[Rings, int]:
     """The rings, and how many of their corners are crossings."""
     if len(segments) == 0:
         return Rings.empty(1), 0
-    order, offsets = cycles_of(any_successors(segments))
-    rounded = keys_of(segments)[2 * order].view(np.int32).reshape(-1, 2).astype(float)
+    corners, offsets = loops_of(segments)
+    rounded = corners.astype(float)
     crossings, shear = None, upright_shear(segments)
     for _ in range(_MOST_ROUNDS):
         if not (loops := _clip(rounded @ shear[0] if shear else rounded, offsets, rule)):
@@ -174,10 +180,13 @@ def upright_shear(segments: Segments) -> tuple[NDArray[np.float64], NDArray[np.f
     """
     if len(segments) < _FEWEST_SEGMENTS:
         return None
-    largest_factor = (_LARGEST_PRODUCT / np.abs(segments).max()) ** 0.5
     dx, dy = (segments[:, 1] - segments[:, 0]).T.astype(float, order="C")
-    mixed = (dx * dy).sum()
-    spread = np.array([[(dx * dx).sum(), mixed], [mixed, (dy * dy).sum()]])
+    xx, xy, yy = (dx * dx).sum(), (dx * dy).sum(), (dy * dy).sum()
+    # No two directions have a smaller product of their reaches than the determinant.
+    if (xx * yy - xy * xy) * _LEAST_GAIN >= xx * yy:
+        return None
+    spread = np.array([[xx, xy], [xy, yy]])
+    largest_factor = (_LARGEST_PRODUCT / np.abs(segments).max()) ** 0.5
     # Lagrange's reduction finds the two lattice directions in which the edges reach least.
     short, long = np.eye(2)
     while True:
@@ -188,7 +197,7 @@ def upright_shear(segments: Segments) -> tuple[NDArray[np.float64], NDArray[np.f
         if reduced @ spread @ reduced >= long @ spread @ long or np.abs(reduced).max() > largest_factor:
             break
         long = reduced
-    if reach * (long @ spread @ long) * _LEAST_GAIN >= spread[0, 0] * spread[1, 1]:
+    if reach * (long @ spread @ long) * _LEAST_GAIN >= xx * yy:
         return None
     (a, b), (c, d) = short, long
     return np.array([[a, c], [b, d]]), np.array([[d, -c], [-b, a]])

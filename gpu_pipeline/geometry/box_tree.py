@@ -74,11 +74,9 @@ def _levels(bounds: Extents, depth: int, merge: np.ufunc, nothing: int) -> list[
     nodes: Any = [bound for pair in bounds for bound in pair]
     levels = []
     for _ in range(depth):
-        level = np.full((len(nodes), _FAN, -(-len(nodes[0]) // _FAN)), nothing, np.int32)
-        for children, values in zip(level, nodes, strict=True):
-            for child in range(_FAN):
-                part = values[child::_FAN]
-                children[child, : len(part)] = part
-        levels.append(level)
-        nodes = merge.reduce(level, axis=1)
+        count = len(nodes[0])
+        padded = np.empty((len(nodes), count + -count % _FAN), np.int32)
+        padded[:, :count], padded[:, count:] = nodes, nothing
+        levels.append(padded.reshape(len(nodes), -1, _FAN).transpose(0, 2, 1).copy())
+        nodes = merge.reduce(levels[-1], axis=1)
     return levels

@@ -31,6 +31,14 @@ class Cylinder(NamedTuple):
         ends = np.array([self.outer_end, self.inner_end])
         return np.array([ends.min(axis=0) - self.radius, ends.max(axis=0) + self.radius])
 
+    @property
+    def prism(self) -> Vectors:
+        """(2, sides, 3): the corners at the outer and the inner end of the prism that stands for it."""
+        axis = self.inner_end - self.outer_end
+        rim = rims(axis[None] / np.linalg.norm(axis), _sides_for(self.radius))[0]
+        outer = self.outer_end + self.radius * rim
+        return np.array([outer, outer + axis])
+
 
 def rims(directions: Vectors, count: int) -> Vectors:
     """(n, count, 3): evenly spaced unit vectors square to each unit direction. The first is level."""
@@ -111,10 +119,7 @@ def _sections_of(cylinder: Cylinder, z: Vectors) -> tuple[NDArray[np.int64], NDA
 
     It is cut as a prism. That is convex, so the points where its edges meet a plane are just sorted by angle.
     """
-    sides = _sides_for(cylinder.radius)
-    axis = cylinder.inner_end - cylinder.outer_end
-    outer = cylinder.outer_end + cylinder.radius * rims(axis[None] / np.linalg.norm(axis), sides)[0]
-    inner = outer + axis
+    outer, inner = cylinder.prism
     starts = np.concatenate([outer, outer, inner])
     ends = np.concatenate([inner, np.roll(outer, 1, axis=0), np.roll(inner, 1, axis=0)])
     # As in the cut of a mesh, an edge has its lower end but not its upper one.

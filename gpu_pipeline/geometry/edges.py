@@ -105,9 +105,9 @@ class RingEdges(EdgeList):
         return RingEdges(starts, ends, layers, offsets, offsets[polygons], outers[polygons[:-1]], sources)
 
     def of_polygons(self, kept: Flags) -> RingEdges:
-        edges = kept[self.polygons]
-        ring_sizes = np.diff(self.ring_offsets)[edges[self.ring_offsets[:-1]]]
-        offsets = offsets_of(ring_sizes), offsets_of(np.diff(self.polygon_offsets)[kept])
+        sizes, firsts = np.diff(self.polygon_offsets)[kept], self.polygon_offsets[:-1][kept]
+        ring_sizes = np.diff(self.ring_offsets)[kept[self.polygons[self.ring_offsets[:-1]]]]
+        offsets, edges = (offsets_of(ring_sizes), offsets_of(sizes)), ranges(firsts, sizes)
         starts, ends, layers = self.starts[edges], self.ends[edges], self.layers[edges]
         return RingEdges(starts, ends, layers, *offsets, self.outers[kept], self.sources[edges])
 

@@ -22,7 +22,7 @@ import numpy as np
 
 from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting
-from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, Points, RingEdges, as_pairs, extents_of
+from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, EdgeList, Points, as_pairs, as_points, extents_of
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.sight import Looks
 
@@ -67,17 +67,22 @@ def neck_patches(
 class Corners:
     """The corner at the start of each edge, with the directions of its two edges."""
 
-    edges: RingEdges
+    numbers: Indices
+    edges: EdgeList
     arriving: Points
     leaving: Points
     is_concave: Flags
 
     @staticmethod
-    def of(edges: RingEdges) -> Corners:
-        leaving = edges.along / edges.lengths
-        arriving = np.empty_like(leaving)
-        arriving[edges.following] = leaving
-        return Corners(edges, arriving, leaving, (arriving.conj() * leaving).imag < 0)
+    def at(rings: Rings, numbers: Indices) -> Corners:
+        """The corners at these points of the rings."""
+        owners = rings.ring_offsets.searchsorted(numbers, "right") - 1
+        firsts, sizes = rings.ring_offsets[owners], rings.ring_sizes[owners]
+        rows: Indices = firsts + (numbers - firsts + np.array([[-1], [0], [1]])) % sizes
+        before, own, after = (as_points(rings.points.take(one, axis=0)) for one in rows)
+        sides = [EdgeList(*ends, rings.ring_layers[owners]) for ends in ((before, own), (own, after))]
+        arriving, leaving = (one.along / one.lengths for one in sides)
+        return Corners(numbers, sides[1], arriving, leaving, (arriving.conj() * leaving).imag < 0)
 
     def facing(self, limit: float, checkpoint: Checkpoint) -> Iterator[tuple[Indices, Indices]]:
         """Concave corners, each with an edge that a chord might end on. The twin of stages/search/chords."""
@@ -107,8 +112,9 @@ class Corners:
             is_chord &= (widths > HAIRLINE_STEPS) & (widths < limit)
             found_keys.append((corner << 32 | edge)[is_chord])
             found_ways.append(ways[is_chord])
-        order = np.argsort(keys := np.concatenate(found_keys))
-        corner, ways = keys[order] >> 32, np.concatenate(found_ways)[order]
+        corner, edge = np.divmod(np.concatenate(found_keys), 1 << 32)
+        order = np.lexsort((self.numbers[edge], self.numbers[corner]))
+        corner, ways = corner[order], np.concatenate(found_ways)[order]
         return edges.layers[corner], edges.starts[corner] + ways / 2, ways
 
     def _lead_inward(self, corner: Indices, ways: Points) -> Flags:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ class Raster:
     antialias: bool
     sign: int
     """1 if material begins at the edges that run down, and -1 if it ends there."""
+    grey_bits: int = 8
+    """How many of a grey's 8 bits are kept."""
 
     @property
     def fine_bits(self) -> int:
@@ -42,6 +45,12 @@ class Raster:
     @property
     def size(self) -> int:
         return self.stride * self.height
+
+    @cached_property
+    def shown(self) -> NDArray[np.uint8]:
+        """What each grey from 0 to 255 becomes: its level, spread again from black to white."""
+        levels, white = np.arange(256) >> 8 - self.grey_bits, (1 << self.grey_bits) - 1
+        return (levels * (255 // white) + (levels > 0) * (255 % white)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -87,5 +96,5 @@ class PlacedLayers:
     def could_light(self, lit: Indices, raster: Raster) -> NDArray[np.bool_]:
         """Whether these sums of all pixels agree with the areas. Only pixels on the outline can be off."""
         fine = 1 << raster.fine_bits
-        slack = 1 + 2 * 255 / fine if raster.antialias else 255
+        slack = (256 >> raster.grey_bits) + 2 * 255 / fine if raster.antialias else 255
         return np.abs(lit - self.doubled_areas * (255 / (2 * fine**2))) <= slack * self.steps

@@ -27,6 +27,8 @@ _LEAST_BRIDGED_SHARE = 0.6
 _LEDGE = 1 / 20
 _SAME_DIRECTION = math.sin(math.radians(0.5))
 _POLYGONS_AT_ONCE, _EDGES_PER_THREAD = 1 << 12, 1 << 13
+# More only queue for the GIL.
+_THREADS = min(WORKERS, 3)
 
 
 def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float64]:
@@ -52,7 +54,7 @@ def bridge_spans(contacts: Contacts, checkpoint: Checkpoint) -> NDArray[np.float
             tried = np.vstack([tried, directions])
             if len(new):
                 tasks.append((some, new, directions[new]))
-        threads = min(WORKERS, 1 + (len(some.held) + _LINES * len(numbers)) // _EDGES_PER_THREAD)
+        threads = min(_THREADS, 1 + (len(some.held) + _LINES * len(numbers)) // _EDGES_PER_THREAD)
         for (_, new, _), found in zip(tasks, map_threads(measure, tasks, threads), strict=True):
             spans[numbers[new]] = np.fmin(spans[numbers[new]], found)
     return spans
@@ -88,19 +90,25 @@ def _spans(contacts: Contacts, directions: Points, checkpoint: Checkpoint) -> ND
         np.abs((edges.along * directions.conj()[edges.polygons]).imag) > _GRAZING * edges.lengths
     )
     is_bridged = ~is_open | anchors[first] & anchors[last] & is_opposite
+
+    def is_mostly_bridged() -> Flags:
+        return np.bincount(strands.polygons, strands.lengths * (is_bridged - _LEAST_BRIDGED_SHARE), count) > 0
+
     # A support that runs along a strand must turn, to hold an end of it too.
-    suspects = np.flatnonzero(is_bridged & is_open & (contacts.curls > math.pi / 4)[strands.polygons])
-    is_bridged[suspects] = ~_on_ledge(contacts, strands, suspects, checkpoint)
+    may_have_ledge = is_mostly_bridged() & (contacts.curls > math.pi / 4)
+    if len(suspects := np.flatnonzero(is_bridged & is_open & may_have_ledge[strands.polygons])):
+        is_bridged[suspects] = ~_on_ledge(contacts, strands, suspects, checkpoint)
     bridged, longest = strands.lengths * is_bridged, np.zeros(count)
     starts = run_offsets(strands.polygons)[:-1]
     longest[strands.polygons[starts]] = np.maximum.reduceat(bridged, starts)
-    surplus = np.bincount(strands.polygons, bridged - _LEAST_BRIDGED_SHARE * strands.lengths, count)
-    return np.where(surplus > 0, longest, np.nan)
+    return np.where(is_mostly_bridged(), longest, np.nan)
 
 
 def _on_ledge(contacts: Contacts, strands: Strands, chosen: Indices, checkpoint: Checkpoint) -> Flags:
-    edges, held = contacts.edges, np.flatnonzero(contacts.held)
-    middles, reach = strands.middles[chosen], strands.lengths[chosen] * _LEDGE
+    is_asked, edges = np.zeros(len(contacts.counts), bool), contacts.edges
+    is_asked[strands.polygons[chosen]] = True
+    held = np.flatnonzero(contacts.held & is_asked[edges.polygons])
+    middles, reach = strands.middles(chosen), strands.lengths[chosen] * _LEDGE
     around = extents_of(strands.polygons[chosen], middles - reach * (1 + 1j), middles + reach * (1 + 1j))
     supports = extents_of(edges.polygons[held], edges.starts[held], edges.ends[held])
     found = np.zeros(len(chosen), bool)

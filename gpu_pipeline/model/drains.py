@@ -64,9 +64,13 @@ class Fill:
 
 
 def checked_holes(holes: Sequence[Any]) -> tuple[Hole, ...]:
-    rows = _rows(holes, "holes", "(point, direction, diameter)", (3,))
+    rows = checked_rows(holes, "holes", "(point, direction, diameter)", (3,))
     made = tuple(
-        Hole(_point("point of a hole", point), _point("direction of a hole", way), _diameter(diameter))
+        Hole(
+            checked_point("point of a hole", point),
+            checked_point("direction of a hole", way),
+            _diameter(diameter),
+        )
         for point, way, diameter in rows
     )
     if not all(any(hole.direction) for hole in made):
@@ -75,23 +79,23 @@ def checked_holes(holes: Sequence[Any]) -> tuple[Hole, ...]:
 
 
 def checked_cures(cures: Sequence[Any]) -> tuple[Cure, ...]:
-    given = [Cure(*row) for row in _rows(cures, "cures", "(point, action[, diameter])", (2, 3))]
+    given = [Cure(*row) for row in checked_rows(cures, "cures", "(point, action[, diameter])", (2, 3))]
     for cure in given:
         require_choice("action of a cure", cure.action, ("fill", "drain"))
     return tuple(
-        Cure(_point("point of a cure", point), action, _diameter(diameter))
+        Cure(checked_point("point of a cure", point), action, _diameter(diameter))
         for point, action, diameter in given
     )
 
 
-def _rows(rows: Sequence[Any], name: str, form: str, sizes: Collection[int]) -> Sequence[Any]:
+def checked_rows(rows: Sequence[Any], name: str, form: str, sizes: Collection[int]) -> Sequence[Any]:
     if not isinstance(rows, Collection) or not all(is_row(row, *sizes) for row in rows):
         raise InputError(f"The {name} must be a list of {form}.")
     require_within(len(rows), _MOST_OF_EACH, name)
     return rows
 
 
-def _point(name: str, point: Any) -> Point:
+def checked_point(name: str, point: Any) -> Point:
     if not is_row(point, 3):
         raise InputError(f"The {name} must be three numbers, not {point!r}.")
     for value in point:

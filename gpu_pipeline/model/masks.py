@@ -29,6 +29,8 @@ class Screen:
     """The model's direction along a row: +x, -x, +y or -y."""
     down: str = "-y"
     """The model's direction from one row to the next."""
+    grey_bits: int = 8
+    """How many bits of a grey it shows: 8, 7 or 4. The levels are spread again from 0 to 255."""
 
     def __post_init__(self) -> None:
         if any(np.shape(pair) != (2,) for pair in (self.pixels, self.pitch, self.point)):
@@ -43,6 +45,8 @@ class Screen:
         require_choice("anchor", self.anchor, ("centre", "corner"))
         require_choice("across", self.across, _DIRECTIONS)
         require_choice("down", self.down, _DIRECTIONS)
+        if not (isinstance(self.grey_bits, Integral) and self.grey_bits in (8, 7, 4)):
+            raise InputError(f"A screen's grey bits must be 8, 7 or 4, not {self.grey_bits}.")
         if self.across[1] == self.down[1]:
             raise InputError(f"A screen cannot have {self.across} across and {self.down} down.")
 
@@ -69,6 +73,8 @@ class Mask:
 
     runs: a length and a grey for each run, as little-endian 32-bit numbers. Runs pass over row ends.
     elegoo: the byte 0x55, Elegoo's run bytes, and their checksum.
+    anycubic: the run bytes of a Photon Workshop layer, in 16 greys.
+    chitubox: those of a .ctb layer before they are scrambled, in 128 greys.
     zlib: a zlib stream of the rows, each after a zero byte, as an 8-bit grey PNG holds them.
     """
     area: float
@@ -77,6 +83,8 @@ class Mask:
     """gpu or cpu."""
     reason: str | None
     """Why the CPU made it, if the GPU was asked to."""
+    lit_pixels: int
+    """How many pixels are not black."""
 
     @property
     def runs(self) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:

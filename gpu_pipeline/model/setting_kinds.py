@@ -50,7 +50,7 @@ class Choice(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class Switch(Setting):
-    """Off by default. Its flag switches it on."""
+    """Its flag switches it on, and the flag with --no- off."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ saved preferences are made from their rows, in this order.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline.model.drains import Cure, Hole, checked_cures, checked_holes
 from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.requirements import (
     MAX_LAYERS,
     is_row,
@@ -25,6 +27,14 @@ from gpu_pipeline.model.requirements import (
     spoken,
 )
 from gpu_pipeline.model.setting_kinds import AdapterName, Choice, Number, Section, Setting, Switch
+from gpu_pipeline.model.supports import (
+    RAFT_THICKNESS,
+    STRENGTHS,
+    Tip,
+    checked_area,
+    checked_faces,
+    checked_tips,
+)
 
 ENGINE_NAMES = {"gpu": "GPU", "hybrid": "Hybrid", "cpu": "CPU"}
 ENGINES = tuple(ENGINE_NAMES)
@@ -179,6 +189,78 @@ class Settings:
     """(point, direction, diameter): each is drilled through the wall, into the first void behind it."""
     cures: Sequence[Cure] = ()
     """(point, "fill") or (point, "drain", diameter), for the one trap or cup that holds the point."""
+    supports: str = _row(
+        "none",
+        Choice(
+            label="Supports",
+            help="Raise each part, and support it",
+            choices={name: name.capitalize() for name in ("none", *STRENGTHS)},
+            resin=True,
+            remembered=False,
+            reminder=lambda strength: f"{strength.capitalize()} supports",
+        ),
+    )
+    """Without a `bed`, the model is raised by `lift_of`. With one, it is supported where it is."""
+    elevation: float = _row(
+        5.0,
+        Number(
+            label="Elevation",
+            help="Height of a supported part above the raft; at 0 it stands on the plate",
+            sign="not negative",
+            resin=True,
+            remembered=False,
+            step=1,
+        ),
+    )
+    raft: bool = _row(
+        True, Switch(label="Raft", help="Stand the supports on a raft", resin=True, remembered=False)
+    )
+    tips: Sequence[Tip] = ()
+    """(point, diameter, action): tips that are placed by hand, with or without automatic supports."""
+    keep_free: Sequence[Mesh] = ()
+    """Faces, in the mesh's coordinates, that no automatic support may touch."""
+    support_area: tuple[tuple[float, float], tuple[float, float]] | None = None
+    """The lowest and highest corner of the screen, in the coordinates of the layers. Supports stay on it."""
+    elephant_foot: float | None = _row(
+        None,
+        Number(
+            label="Elephant foot",
+            help="Shrink the bottom layers by this, fading to nothing over the transition layers",
+            resin=True,
+            below=10,
+            if_none="Off",
+            reminder="Elephant foot {:g} mm".format,
+        ),
+    )
+    foot_layers: tuple[int, int] = (5, 10)
+    """How many bottom and transition layers the printer has."""
+    shrinkage: float | None = _row(
+        None,
+        Number(
+            label="Shrinkage",
+            help="How much the resin shrinks as it cures; the layers are made larger to allow for it",
+            resin=True,
+            unit="percent",
+            below=20,
+            step=0.1,
+            if_none="Off",
+            reminder="Enlarged for {:g}% shrinkage".format,
+        ),
+    )
+    shrinkage_z: float | None = _row(
+        None,
+        Number(
+            label="Shrinkage in Z",
+            help="The shrinkage in height, if it differs",
+            resin=True,
+            unit="percent",
+            sign="not negative",
+            below=20,
+            step=0.1,
+            if_none="Same",
+            reminder="{:g}% shrinkage in Z".format,
+        ),
+    )
     units: str = _row(
         "mm",
         Choice(
@@ -276,10 +358,17 @@ class Settings:
         object.__setattr__(self, "height_ranges", sorted_ranges(self.height_ranges))
         object.__setattr__(self, "holes", checked_holes(self.holes))
         object.__setattr__(self, "cures", checked_cures(self.cures))
+        object.__setattr__(self, "tips", checked_tips(self.tips))
+        object.__setattr__(self, "keep_free", checked_faces(self.keep_free))
+        object.__setattr__(self, "foot_layers", _checked_foot_layers(self.foot_layers))
+        if self.support_area is not None:
+            object.__setattr__(self, "support_area", checked_area(self.support_area))
         _refuse_contradictions(self)
 
 
 SETTINGS: dict[str, Setting] = {one.name: one.metadata["setting"] for one in fields(Settings) if one.metadata}
+COMPENSATIONS = ("elephant_foot", "shrinkage", "shrinkage_z")
+"""The settings that make the layers differ from the model, so that the cured part does not."""
 
 
 def settings_in(*sections: Section) -> dict[str, Setting]:
@@ -288,7 +377,14 @@ def settings_in(*sections: Section) -> dict[str, Setting]:
 
 def orientation(settings: Settings) -> NDArray[np.float64]:
     """The 3×3 matrix from a mesh's coordinates to millimetres with the slicing axis up."""
-    return np.array(AXIS_ROTATIONS[settings.axis], float) * (settings.scale * MM_PER_UNIT[settings.units])
+    factors = enlargement(settings) * (settings.scale * MM_PER_UNIT[settings.units])
+    return np.array(AXIS_ROTATIONS[settings.axis], float) * factors[:, None]
+
+
+def enlargement(settings: Settings) -> NDArray[np.float64]:
+    """The factors along X, Y and Z of the layers that the resin's shrinkage undoes."""
+    across = settings.shrinkage or 0.0
+    return 100 / (100 - np.array([across, across, across if (up := settings.shrinkage_z) is None else up]))
 
 
 def is_uneven(settings: Settings) -> bool:
@@ -301,6 +397,32 @@ def treats_voids(settings: Settings) -> bool:
     return bool(settings.drain or settings.fill_traps or settings.holes or settings.cures)
 
 
+def is_supported(settings: Settings) -> bool:
+    """Whether the settings ask for automatic supports."""
+    return settings.supports != "none"
+
+
+def elevation_of(settings: Settings) -> float:
+    """The elevation in whole layers."""
+    return _in_whole_layers(settings.elevation, settings)
+
+
+def raft_top(settings: Settings) -> float:
+    """The raft's thickness in whole layers. A part that stands on the plate has none."""
+    if not (settings.raft and elevation_of(settings)):
+        return 0.0
+    return max(_in_whole_layers(RAFT_THICKNESS, settings), settings.layer_height)
+
+
+def lift_of(settings: Settings) -> float:
+    """How many millimetres a part is raised to be supported."""
+    return round(elevation_of(settings) + raft_top(settings), 9)
+
+
+def _in_whole_layers(height: float, settings: Settings) -> float:
+    return round(round(height / settings.layer_height) * settings.layer_height, 9)
+
+
 def least_thickness(settings: Settings) -> float:
     """The least thickness of adaptive layers."""
     return settings.min_layer_height or settings.layer_height / 4
@@ -311,6 +433,14 @@ def _sorted_kinds(kinds: Collection[str]) -> tuple[str, ...]:
     if not is_list or not all(isinstance(kind, str) for kind in kinds):
         raise InputError(f"The check kinds must be a list of names, not {kinds!r}.")
     return tuple(sorted(set(kinds)))
+
+
+def _checked_foot_layers(counts: Any) -> tuple[int, int]:
+    if not (
+        is_row(counts, 2) and all(isinstance(one, Integral) and 0 <= int(one) <= MAX_LAYERS for one in counts)
+    ):
+        raise InputError(f"The foot layers must be two counts, of bottom and transition, not {counts!r}.")
+    return int(counts[0]), int(counts[1])
 
 
 def _refuse_contradictions(settings: Settings) -> None:

@@ -18,10 +18,11 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.control import CancelToken, Progress
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import STATES, Fallback, Nesting, StairComparison, Timing, is_redone
+from gpu_pipeline.model.findings import STATES, Fallback, Nesting, Places, StairComparison, Timing, is_redone
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.supports import USUAL_REACH, Supports
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -76,6 +77,16 @@ class LayerStack:
     """The model's own traps and cups that were filled, the largest first."""
     left_solid: tuple[Fill, ...] = ()
     """The pockets of the hollowing that stay solid, the largest first."""
+    supports: Supports | None = None
+    """None unless supports or tips were asked for."""
+    support_layers: LayerStack | None = None
+    """With supports: they and the raft alone. Tips reach a little into the parts."""
+    part_layers: LayerStack | None = None
+    """With supports: the layers without them."""
+    reach: float = USUAL_REACH
+    """The millimetres that the check `unsupported` allows: the most that any part's `supports` does."""
+    _places: Places | None = None
+    """Those of a check that found them along with its rings."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
@@ -179,7 +190,7 @@ class LayerStack:
         progress: Progress | None = None,
         cancel: CancelToken | None = None,
     ) -> Iterator[Mask]:
-        """The layers as pixels, in the code runs, elegoo or zlib. Material off the screen is refused at once.
+        """The layers as pixels, in a code that `Mask` describes. Material off the screen is refused at once.
 
         They are made in batches as they are read, by the slicer that made the stack or else on the CPU.
         """

@@ -11,10 +11,12 @@ from gpu_pipeline.batching.call import Call
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.requirements import require_choice
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations import checks, joining
+from gpu_pipeline.operations import checks, joining, loads, reach
 from gpu_pipeline.operations.region import Region
 
-ColourRole = Literal["loss", "gain", "gap", "suction", "sealed", "caution", "warning", "error"]
+ColourRole = Literal[
+    "loss", "gain", "gap", "suction", "sealed", "caution", "sag", "warning", "strain", "error"
+]
 """From the mildest to the gravest, which is drawn on top. Each theme gives a role its colour."""
 
 
@@ -31,7 +33,9 @@ class CheckDescription:
     counted: bool = False
     """Whether its figure is the number of findings, rather than their area."""
     resin: bool = False
-    """Whether the check is only for resin printers. Its findings are then voids, and have a volume."""
+    """Whether the check is only for resin printers."""
+    finds_voids: bool = False
+    """Whether its figure is a volume."""
 
     @property
     def severity(self) -> int:
@@ -52,6 +56,8 @@ class Check(CheckDescription):
     """The name of each layer's figure in JSON and CSV."""
     join: joining.Join = joining.by_overlap
     """How the flagged polygons are joined into places."""
+    leaves_out_supports: bool = False
+    """Whether it looks at the parts alone, since supports are thin and lean by design."""
 
 
 CHECKS = {
@@ -71,6 +77,7 @@ CHECKS = {
         join=joining.overhangs,
         unions=1,
         report_field="overhang_area",
+        leaves_out_supports=True,
         limit="overhang_angle",
         label="Overhangs",
         legend="Overhang",
@@ -82,6 +89,7 @@ CHECKS = {
         join=joining.thin_walls,
         unions=4,
         report_field="thin_wall_area",
+        leaves_out_supports=True,
         limit="min_wall",
         label="Thin walls",
         legend="Thin wall",
@@ -94,6 +102,7 @@ CHECKS = {
         unions=0,
         report_field="trap_area",
         resin=True,
+        finds_voids=True,
         label="Traps",
         legend="Trap",
         help="Cavities that are sealed in the finished part, and keep their resin",
@@ -105,10 +114,32 @@ CHECKS = {
         unions=0,
         report_field="cup_area",
         resin=True,
+        finds_voids=True,
         label="Cups",
         legend="Cup",
         help="Voids that the build plate and the layers so far seal, which suck at the film",
         colour_role="suction",
+    ),
+    "unsupported": Check(
+        reach.unsupported,
+        join=joining.by_nearness,
+        unions=0,
+        report_field="unsupported_area",
+        resin=True,
+        label="Unsupported",
+        legend="Unsupported",
+        help="New material that is further than the reach from firm material",
+        colour_role="sag",
+    ),
+    "overloaded": Check(
+        loads.overloaded,
+        unions=0,
+        report_field="overloaded_area",
+        resin=True,
+        label="Overloaded",
+        legend="Overloaded",
+        help=f"Layers over {loads.MOST_LOAD} times the area of the weakest cut below them, and that cut",
+        colour_role="strain",
     ),
     "added": Check(
         checks.added,

@@ -28,7 +28,7 @@ from gpu_pipeline.operations.noise import (
     without_specks,
 )
 from gpu_pipeline.operations.printed_islands import core_inset, cores_of, islands_around
-from gpu_pipeline.operations.region import Region, low_confidence_from
+from gpu_pipeline.operations.region import Region, compared_with_below, low_confidence_from
 from gpu_pipeline.operations.shaping import beyond, difference, offset
 from gpu_pipeline.operations.thin_walls import narrower_than
 from gpu_pipeline.operations.voids import Voids, voids_of
@@ -113,13 +113,7 @@ def _against_layer_below(
     found = find(Region(upper), Region(region.rings.layers(0, count - 1).in_layers(differs)))
     rings = found.rings.above_empty_layer()
     own = Region(rings, {index + 1: fallback for index, fallback in found.fallbacks.items()})
-    # An open layer makes a false island above it, so the flag passes up, unless that layer has its own.
-    low_confidence = {
-        index + 1: low_confidence_from(below, "Compared with the layer below, which is flagged.")
-        for index, below in region.fallbacks.items()
-        if on_plate < index + 1 < count and index + 1 not in region.fallbacks
-    }
-    return own.flagged_as(region, Region(rings, low_confidence))
+    return compared_with_below(own, region, on_plate)
 
 
 def traps(call: Call, grid: Grid, region: Region, z: Heights) -> Region:

@@ -7,7 +7,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host, taken_up
+from gpu_pipeline.batching.ring_transfers import first_points, on_host, taken_up
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, map_layers
 from gpu_pipeline.geometry.grid import MAX_GRID_STEPS, Grid
 from gpu_pipeline.geometry.locating import NO_RING
@@ -17,11 +17,11 @@ from gpu_pipeline.geometry.slabs import Slabs
 from gpu_pipeline.operations.joining import JoinedPolygons
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.nesting import outers_of
-from gpu_pipeline.operations.noise import SLACK_STEPS, shrunk_by_half_a_hairline
+from gpu_pipeline.operations.noise import SLACK_STEPS
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.searching import outers_around
-from gpu_pipeline.operations.shaping import difference, intersection, offset
-from gpu_pipeline.operations.touching import PolygonGraph
+from gpu_pipeline.operations.shaping import difference, offset
+from gpu_pipeline.operations.touching import PolygonGraph, overlap_links
 
 UNIONS = 3
 """Of each slab, for one side: the difference, its overlap with the next, and the shrinking of that."""
@@ -64,8 +64,7 @@ def _holds_a_disc(call: Call, grid: Grid, rings: RingSet, outer_of: Indices, rad
     if (is_unclear := ~(is_narrow | is_wide)[outer_of]).any():
         call.expect_more_layers(rings.layer_count)
         shrunk = offset(call, grid, Region(rings.selected(is_unclear)), -radius * grid.resolution)
-        cores = on_host(call, shrunk.rings)
-        found = outers_around(call, rings, cores.ring_layers, cores.points[cores.ring_offsets[:-1]])
+        found = outers_around(call, rings, shrunk.rings.ring_layers, first_points(call, shrunk.rings))
         is_wide[found[found != NO_RING]] = True
     return is_wide
 
@@ -88,7 +87,7 @@ def joined_differences(
 
     On a slope, the strips of a small move do not overlap. Nor do stair steps, which skip slabs besides.
     """
-    links = _overlaps(call, grid, rings)
+    links = overlap_links(call, grid, rings)
     ends, begins = (np.bincount(linked, minlength=rings.ring_count)[outer_of] == 0 for linked in links)
     boxes, hosted = shapes_of(call, rings).boxes[ends | begins], on_host(call, rings)
     length = 2 * np.diff(boxes, axis=1).sum(dtype=float)
@@ -102,20 +101,3 @@ def joined_differences(
             hosted, ends, begins, slabs.last_neighbours, cell, call.cancel.raise_if_cancelled
         )
     return JoinedPolygons.plain(PolygonGraph(outer_of, np.hstack([links, outer_of[near]])))
-
-
-def _overlaps(call: Call, grid: Grid, rings: RingSet) -> Indices:
-    """(2, n): polygons, one above the other, that overlap by more than a hairline.
-
-    It gives the links of `find_graph`, but locates all seeds at once, which suits few and long rings.
-    """
-    count = rings.layer_count
-    lower, upper = rings.layers(0, count - 1), rings.layers(1, count)
-    if not (shared := lower.is_filled & upper.is_filled).any():
-        return np.empty((2, 0), np.int64)
-    both = intersection(call, grid, Region(lower.in_layers(shared)), Region(upper.in_layers(shared)))
-    seeds = on_host(call, shrunk_by_half_a_hairline(call, grid, both).rings)
-    layers, points = seeds.ring_layers, seeds.points[seeds.ring_offsets[:-1]]
-    found = outers_around(call, rings, np.append(layers, layers + 1), np.tile(points, (2, 1)))
-    assert NO_RING not in found, "A seed lies in no polygon."
-    return found.reshape(2, -1)

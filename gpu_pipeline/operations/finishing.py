@@ -1,4 +1,7 @@
-"""Shapes and hollows each group of a plate, unites the groups, and drains what that seals."""
+"""Shapes and hollows each group of a plate, unites the groups, drains what that seals, and supports it.
+
+The elephant foot comes last, since it is of whatever stands on the plate.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,19 +13,23 @@ from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.draining import drain, draining_work, fill_traps, largest_first
+from gpu_pipeline.operations.elephant_foot import foot_work, without_elephant_foot
 from gpu_pipeline.operations.hollowing import THICKEST_MEASURED_LAYER, hollow, hollowing_work, with_cavities
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.model_cut import ModelCut
 from gpu_pipeline.operations.noise import slit_reach
 from gpu_pipeline.operations.region import Draft, Region
+from gpu_pipeline.operations.supporting import support, supporting_work
 
 
 def finished_plate(call: Call, cut: ModelCut, memo: Memo) -> Draft:
     groups, count = cut.groups, len(cut.schedule.z)
+    asked = [group.settings for group in groups]
     is_hollowed = any(group.settings.hollow for group in groups)
     thin = cut.in_layers_up_to(THICKEST_MEASURED_LAYER, call.settings) if is_hollowed else cut
     thin_count = 0 if thin is cut else len(thin.schedule.z)
     work = sum(work_of(one.settings, count, cut.unions(at), thin_count) for at, one in enumerate(groups))
+    work += supporting_work(asked, count) + foot_work(call.settings, count)
     call.expect_layers(work + count * (bool(groups[1:]) + checking_unions(call.settings)))
 
     cut.prepare(call)
@@ -36,9 +43,9 @@ def finished_plate(call: Call, cut: ModelCut, memo: Memo) -> Draft:
             in_thin_layers = None if thin is cut else partial(_solid, call, thin, number, fetch=False)
             drafts.append(hollowed(call, solids[-1], memo, in_thin_layers))
     whole = _united(call, solids, drafts, memo) if groups[1:] else drafts[0]
-    return drain(
-        call, whole, [(group.settings, one) for group, one in zip(groups, drafts, strict=True)], memo
-    )
+    whole = drain(call, whole, list(zip(asked, drafts, strict=True)), memo)
+    whole = support(call, whole, list(zip(asked, solids, strict=True)), memo)
+    return without_elephant_foot(call, whole, memo)
 
 
 def work_of(settings: Settings, layers: int, unions: int, thin_layers: int = 0) -> int:

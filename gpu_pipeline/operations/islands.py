@@ -16,6 +16,7 @@ from gpu_pipeline.operations.noise import (
     without_polygons,
 )
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.operations.resting import in_doubt
 from gpu_pipeline.operations.searching import surely_overlapping
 from gpu_pipeline.operations.shaping import difference
 from gpu_pipeline.operations.touching import overlap_seeds, separate_overlap_seeds
@@ -50,12 +51,14 @@ def unsupported_polygons(call: Call, grid: Grid, upper: RingSet, lower: RingSet)
 
 def _without_wide_overlap(call: Call, grid: Grid, upper: RingSet, lower: RingSet) -> Region:
     """An overlap no wider than a hairline may be rounding, and holds nothing up."""
-    supported = np.zeros(upper.ring_count, bool)
-    if call.engine != "cpu":
+    is_outer = shapes_of(call, upper).doubled_areas > 0
+    if call.engine == "cpu":
+        is_material = np.append(shapes_of(call, lower).doubled_areas > 0, False)
+        supported = is_outer & ~in_doubt(call, upper, is_outer, is_material, lower)
+    else:
         supported = surely_overlapping(call, upper, lower)
-        is_outer = shapes_of(call, upper).doubled_areas > 0
-        unclear = upper.layers_with(is_outer & ~supported)[upper.ring_layers]
-        upper, supported = upper.selected(unclear), supported[unclear]
+    unclear = upper.layers_with(is_outer & ~supported)[upper.ring_layers]
+    upper, supported = upper.selected(unclear), supported[unclear]
     outers = outers_of(call, upper)
     unconfirmed = ~np.isin(outers, outers[supported])
     upper, numbers, outers = upper.selected(unconfirmed), np.flatnonzero(unconfirmed), outers[unconfirmed]

@@ -14,6 +14,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.contacts import Contacts
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS, RingEdges, map_layers, rings_in
+from gpu_pipeline.geometry.firmness import CELL_MM
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.spans import bridge_spans
@@ -27,6 +28,7 @@ from gpu_pipeline.operations.voids import known_voids
 
 # The largest neck, in squares of the thinnest wall. More is a wall, even between two thick parts.
 _LARGEST_NECK = 8
+_NEAR_MM, _MOST_LAYERS_APART = 3.5 * CELL_MM, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,17 @@ def overhangs(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heig
     links = _near(call, grid, flagged, outer_of, every, every, reach + 2 * ARC_TOLERANCE_MM)
     is_alike = np.equal(*np.isnan(spans)[links])
     return JoinedPolygons.plain(PolygonGraph(outer_of, links[:, is_alike]), spans)
+
+
+def by_nearness(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
+    """Joins what a bitmap found new. On a steep face, a cell is new in only one of several layers."""
+    outer_of, links = outers_of(call, flagged), np.empty((2, 0), np.int64)
+    for up in range(1, min(_MOST_LAYERS_APART + 1, len(z))):
+        is_open = np.bincount(links[1], minlength=len(outer_of))[outer_of] == 0
+        is_open &= (up == 1) | (z - np.roll(z, up) < _NEAR_MM)[flagged.ring_layers]
+        every, distances = np.ones_like(is_open), np.full(len(z) - up, _NEAR_MM)
+        links = np.hstack([links, _near(call, grid, flagged, outer_of, every, is_open, distances, up)])
+    return JoinedPolygons.plain(PolygonGraph(outer_of, links))
 
 
 def thin_walls(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
@@ -129,15 +142,16 @@ def _near(
     is_lower: Flags,
     is_upper: Flags,
     distances: NDArray[np.float64],
+    up: int = 1,
 ) -> Indices:
-    """(2, n): lower polygons, and upper ones in the next layer that are within that layer's distance."""
+    """(2, n): lower polygons, and upper ones so many layers `up` that are within that layer's distance."""
     count = flagged.layer_count
     if count == 1:
         return np.empty((2, 0), np.int64)
     lower, upper = flagged.selected(is_lower), flagged.selected(is_upper)
     reach = distances / grid.resolution + HAIRLINE_STEPS
-    below, above = rings_near(call, lower.layers(0, count - 1), upper.layers(1, count), reach)
-    return np.stack([outer_of[is_lower][below], outer_of[is_upper][above + upper.layer_offsets[1]]])
+    below, above = rings_near(call, lower.layers(0, count - up), upper.layers(up, count), reach)
+    return np.stack([outer_of[is_lower][below], outer_of[is_upper][above + upper.layer_offsets[up]]])
 
 
 def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Heights) -> JoinedPolygons:
@@ -147,6 +161,7 @@ def by_void(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Height
         for chosen in (voids.is_trap, voids.is_cup):
             numbers = offsets_of(chosen)
             is_same = np.array_equal(numbers[voids.outlines.layer_offsets], given.layer_offsets)
+            is_same = is_same and np.array_equal(voids.shapes.boxes[chosen], shapes_of(call, flagged).boxes)
             if is_same and np.array_equal(voids.rings_of(chosen).points, given.points):
                 links = voids.links[:, chosen[voids.links[0]]]
                 return JoinedPolygons.plain(PolygonGraph(numbers[voids.polygon_of[chosen]], numbers[links]))

@@ -42,7 +42,8 @@ class Masking:
         self._point_offsets = rings.layer_point_offsets[layers.start : layers.stop + 1]
         turn, shift = screen.transform[:2, :2], screen.transform[:2, 2]
         self._scale, self._shift = turn * grid.resolution, turn @ grid.to_mm(np.zeros(2)) + shift
-        self._raster = Raster(width, height, code.margin, antialias, -int(np.linalg.det(np.sign(turn))))
+        sign, grey_bits = -int(np.linalg.det(np.sign(turn))), min(screen.grey_bits, code.grey_bits)
+        self._raster = Raster(width, height, code.margin, antialias, sign, grey_bits)
         self._area_per_grey = screen.pitch[0] * screen.pitch[1] / 255
         self._require_fit(screen, grid)
 
@@ -101,7 +102,9 @@ class Masking:
 
     def _mask(self, index: int, runs: CodedRuns, source: str, reason: str | None) -> Mask:
         data = self._code.framed(runs, self._raster.size)
-        return Mask(index, self._code.name, data, runs.lit * self._area_per_grey, source, reason)
+        return Mask(
+            index, self._code.name, data, runs.lit * self._area_per_grey, source, reason, runs.lit_pixels
+        )
 
     def _placed(self, run: range) -> PlacedLayers:
         layers = self._layers[run.start : run.stop]

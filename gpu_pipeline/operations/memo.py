@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,15 @@ from gpu_pipeline.arrays.ragged import ranges, split_by_weight
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import SentRings, on_host
+from gpu_pipeline.batching.ring_transfers import SentRings
 from gpu_pipeline.geometry.rings import Rings
-from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
+from gpu_pipeline.operations.measuring import ring_by_ring, shapes_of
+from gpu_pipeline.runtime.errors import CorruptError
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages import fingerprint
 
 _MOST_RESULTS = 1024
 _POINTS_PER_CHUNK = 1 << 16
-# Hashing is far lighter than uniting, so its batches are larger.
-_POINTS_PER_BATCH_SEGMENT = 3
 
 Words = NDArray[np.uint32]
 
@@ -64,18 +62,11 @@ def key_of(call: Call, facts: object, *arrays: NDArray[Any]) -> bytes:
 def fingerprints_of(call: Call, rings: RingSet) -> NDArray[np.int64]:
     """(n, 3): each ring's hash, area and size, which are the same wherever it lies."""
     hashes = np.empty((rings.ring_count, 2), np.uint32)
-    most = _POINTS_PER_BATCH_SEGMENT * call.gpu.sizer.segments if call.pipeline else 1 << 22
-    for run in split_by_weight(rings.ring_offsets, most, rings.ring_count):
-        call.cancel.raise_if_cancelled()
-        hashes[run.start : run.stop] = _hashes(call, rings.as_one_layer(run))
+    for rows, part in ring_by_ring(
+        call, rings, partial(hashes_on_device, call), hashes_on_host, _POINTS_PER_CHUNK
+    ):
+        hashes[rows] = part
     return np.column_stack([hashes.view(np.int64), shapes_of(call, rings).doubled_areas, rings.ring_sizes])
-
-
-def _hashes(call: Call, rings: RingSet) -> Words:
-    if call.pipeline and (rings.store.points is None or rings.ring_offsets[-1] > _POINTS_PER_CHUNK):
-        with suppress(CorruptError, TooLargeError):
-            return hashes_on_device(call, rings)
-    return hashes_on_host(on_host(call, rings))
 
 
 def hashes_on_device(call: Call, rings: RingSet) -> Words:

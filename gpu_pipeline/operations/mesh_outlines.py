@@ -1,6 +1,6 @@
 """The outlines in which planes cut a mesh."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -14,7 +14,7 @@ from gpu_pipeline.batching.device_cut import DeviceCut
 from gpu_pipeline.batching.device_survey import surveyed
 from gpu_pipeline.batching.outlines import DeviceOutlines, HostOutlines
 from gpu_pipeline.cpu.chains import has_length, is_closed
-from gpu_pipeline.cpu.cut import Amendments, PlaneRanges, cut_layers, cut_segments
+from gpu_pipeline.cpu.cut import Amendments, PlaneRanges, UncutLayers, cut_layers, cut_segments
 from gpu_pipeline.cpu.gaps.bridging import Bridging, bridge
 from gpu_pipeline.geometry.grid import GridMesh, Placing
 from gpu_pipeline.geometry.rings import Segments
@@ -118,6 +118,11 @@ class MeshContours:
         self._amendments, self._cancel = amendments, cancel
         self._ranges = PlaneRanges.of(mesh, self._planes)
         self.offsets = self._ranges.segment_offsets(len(layers))
+
+    def uncut(self, runs: Sequence[range]) -> list[UncutLayers]:
+        """For each of some runs of layers that follow each other."""
+        nearby = self._ranges.within(range(runs[0].start, runs[-1].stop))
+        return [UncutLayers.of(self._mesh, nearby, self._planes, run) for run in runs]
 
     def contours(self, layers: range) -> list[Segments]:
         nearby = self._ranges.within(layers)

@@ -20,7 +20,7 @@ from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.model.mesh_arrays import used_vertices
 from gpu_pipeline.model.plate import Plate
 from gpu_pipeline.model.requirements import MAX_LAYERS, MAX_TRIANGLES, require_within
-from gpu_pipeline.model.settings import Settings, is_uneven, orientation
+from gpu_pipeline.model.settings import Settings, is_uneven, lift_of, orientation
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.adapting import AdaptiveLayers
 from gpu_pipeline.operations.grouping import Grouping, Meshes
@@ -48,13 +48,17 @@ class ModelCut:
         self.groups, settings = plate.groups, plate.settings
         meshes = [mesh for group in self.groups for mesh in group.model.meshes(negatives=True)]
         with tracker.timed("round"):
-            is_sunk = self._measure(meshes, settings)
+            is_sunk = self._measure(meshes, plate)
         self.stairs: StairComparison | None = None
         if is_uneven(settings):
             with tracker.timed("layers"):
                 self._schedule_uneven(meshes, settings, tracker.cancel)
         else:
             self.schedule = schedule_layers(settings, self.grid, self._top)
+        if plate.is_supported and self.schedule.z[-1] < self._top - self.size[2]:
+            raise InputError(
+                f"The model is too thin to slice: its height is {self.size[2]:g} mm, and no cut meets it."
+            )
         with tracker.timed("round"):
             # Among several meshes, one that moves shifts the grid, which must not make the others new.
             # The grid's own rounding is also wrong below the bed.
@@ -65,8 +69,9 @@ class ModelCut:
         self.costs: dict[tuple[Meshes, str], Costs] = {}
         """Those of each set of meshes that has been cut, by its fill rule."""
 
-    def _measure(self, meshes: Sequence[Mesh], settings: Settings) -> bool:
+    def _measure(self, meshes: Sequence[Mesh], plate: Plate) -> bool:
         """Sets the grid and the size. Returns whether any material lies below the bed."""
+        settings = plate.settings
         self.triangles = sum(len(mesh.faces) for mesh in meshes)
         require_within(self.triangles, MAX_TRIANGLES, "triangles")
         turn = orientation(settings)
@@ -75,7 +80,8 @@ class ModelCut:
         everything = material if len(bodies) == len(meshes) else _bounds([one.bounds for one in meshes], turn)
         lowest, highest = material[:, 2].tolist()
         axis = int(turn[2].argmax())
-        floor = lowest if settings.bed is None else float(settings.bed) * float(turn[2, axis])
+        lift = lift_of(settings) if plate.is_supported else 0.0
+        floor = lowest - lift if settings.bed is None else float(settings.bed) * float(turn[2, axis])
         if is_sunk := lowest < floor:
             assert settings.bed is not None
             if highest <= floor:

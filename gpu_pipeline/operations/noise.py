@@ -1,5 +1,6 @@
 """Tells the specks, hairlines and slits that rounding made from what the model has."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Flags, Indices
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
-from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.batching.ring_transfers import first_points
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
@@ -68,10 +69,11 @@ def without_polygons(call: Call, region: Region, outers: Flags) -> Region:
     rings, dropped = region.rings, outers.copy()
     areas = shapes_of(call, rings).doubled_areas
     # Nesting is needed only in layers that have a hole small enough to be in one of them.
-    largest = np.zeros(rings.layer_count, np.int64)
-    np.maximum.at(largest, rings.ring_layers[outers], areas[outers])
-    nested = rings.layers_with((areas < 0) & (-areas < largest[rings.ring_layers]))[rings.ring_layers]
-    if nested.any():
+    holes, largest = np.flatnonzero(areas < 0), np.zeros(rings.layer_count, np.int64)
+    largest[rings.is_filled] = np.maximum.reduceat(areas * outers, rings.layer_offsets[:-1][rings.is_filled])
+    layers = rings.layer_offsets.searchsorted(holes, "right") - 1
+    if len(layers := layers[-areas[holes] < largest[layers]]):
+        nested = (np.bincount(layers, minlength=rings.layer_count) > 0).repeat(np.diff(rings.layer_offsets))
         dropped[nested] = outers[nested][outers_of(call, rings.selected(nested))]
     return replace(region, rings=rings.selected(~dropped))
 
@@ -90,13 +92,12 @@ def without_holes(call: Call, region: Region) -> Region:
     return replace(region, rings=region.rings.selected(shapes_of(call, region.rings).doubled_areas > 0))
 
 
-def holders_of(call: Call, rings: RingSet, seeds: RingSet) -> Indices:
-    """For each seed, the outer of the polygon that it lies in."""
+def holders_of(call: Call, rings: RingSet, seeds: RingSet, layers_up: tuple[int, ...] = (0,)) -> Indices:
+    """For each seed, the outer of the polygon that it lies in. Each of `layers_up` gives such a list."""
     if seeds.ring_count == 0:
         return np.empty(0, np.int64)
-    found = outers_around(
-        call, rings, seeds.ring_layers, on_host(call, seeds).points[seeds.ring_offsets[:-1]]
-    )
+    layers, points = np.add.outer(layers_up, seeds.ring_layers), first_points(call, seeds)
+    found = outers_around(call, rings, layers.ravel(), np.tile(points, (len(layers_up), 1)))
     assert found.min() >= 0, "A seed lies in no polygon."
     return found
 
@@ -104,6 +105,21 @@ def holders_of(call: Call, rings: RingSet, seeds: RingSet) -> Indices:
 def slit_reach(grid: Grid) -> float:
     """Growing by this closes the slits that rounding leaves between bodies. A coarse grid's may be real."""
     return 0 if is_coarse(grid) else HAIRLINE_STEPS / 2 * grid.resolution
+
+
+def grown_across_slits(call: Call, grid: Grid, region: Region) -> Region:
+    """Grown by `slit_reach`. Several checks begin so, and the device keeps the result for the next."""
+    rings, reach = region.rings, slit_reach(grid)
+    if not (call.pipeline and rings.is_whole and reach):
+        return offset(call, grid, region, reach, mitred=True)
+    key = weakref.ref(rings.store), rings.layer_offsets.tobytes(), grid.resolution
+    if known := call.pipeline.cache.spare(key):
+        call.finish_layers(rings.layer_count)
+        return Region(known, region.fallbacks)
+    grown = offset(call, grid, Region(rings), reach, mitred=True)
+    if grown.rings.store.points is None and not grown.fallbacks:
+        call.pipeline.cache.keep_spare(key, grown.rings)
+    return grown.flagged_as(region)
 
 
 def joined_across_slits(call: Call, grid: Grid, rings: RingSet, inset: float = 0) -> tuple[Region, Flags]:

@@ -54,7 +54,7 @@ def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, st
     has_neck, has_wall = (
         np.logical_or.reduceat(flags[polygons], starts) for flags in (joined.is_neck, joined.is_wall)
     )
-    points = grid.to_mm(_points_in(call, on_host(call, rings), outer_of, largest))
+    points = grid.to_mm(points_in(call, on_host(call, rings), outer_of, largest))
     return Places(
         of_rings=place_of[outer_of],
         firsts=layers[starts],
@@ -71,7 +71,7 @@ def places_of(call: Call, grid: Grid, rings: RingSet, joined: JoinedPolygons, st
     )
 
 
-def _points_in(call: Call, rings: Rings, outer_of: Indices, polygons: Indices) -> NDArray[np.float64]:
+def points_in(call: Call, rings: Rings, outer_of: Indices, polygons: Indices) -> NDArray[np.float64]:
     points, wanted = np.zeros(rings.ring_count, complex), np.zeros(rings.ring_count, bool)
     wanted[polygons] = True
     wanted = wanted[outer_of]

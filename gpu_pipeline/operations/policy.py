@@ -15,9 +15,12 @@ from gpu_pipeline.batching.outlines import HostFeed, Outlines
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.batching.union import unite_on_device
+from gpu_pipeline.cpu.cut import UncutLayers
 from gpu_pipeline.cpu.union import United, unite_layers, warm_up
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.geometry.rings import Rings
+from gpu_pipeline.geometry.rings import Rings, Segments
+from gpu_pipeline.model.findings import Fallback
+from gpu_pipeline.operations.mesh_outlines import MeshContours
 from gpu_pipeline.operations.region import Region
 
 _CPU_BATCH_SEGMENTS = 1 << 19
@@ -89,33 +92,50 @@ def _cpu(
         host = outlines.on_host(call, layers)
     runs, weights = _task_runs(np.diff(host.offsets))
     parts: dict[int, Rings] = {}
-    costs, fallbacks = unknown_costs(len(layers)), {}
+    fallbacks: dict[int, Fallback] = {}
+    costs = unknown_costs(len(layers))
+    opened: list[range] = []
 
-    def keep(run: range, united: United) -> None:
+    def keep(run: range, united: United | None) -> None:
+        if united is None:
+            opened.append(run)
+            return
         parts[run.start] = united.rings
-        call.counts.update(crossings=united.crossings, pieces=len(united.rings.points))
+        costs[NAMES.index("segments"), run.start : run.stop] = united.segments
+        call.counts.update(
+            segments=sum(united.segments), crossings=united.crossings, pieces=len(united.rings.points)
+        )
         if united.misdirected:
             call.counts["misdirected"] = 1
         call.finish_layers(len(run))
 
+    def hand_out(some: Sequence[range]) -> None:
+        given: Sequence[Sequence[Segments] | UncutLayers]
+        with call.timed("cpu cut"):
+            if isinstance(host, MeshContours) and tasks.has_workers and not (opened or failures):
+                given = host.uncut(some)
+            else:
+                contours = host.contours(range(first := some[0].start, some[-1].stop))
+                given = [contours[run.start - first : run.stop - first] for run in some]
+                for at, segments in enumerate(contours if failures else (), first):
+                    call.cancel.raise_if_cancelled()
+                    fallbacks[at] = failures[at].explained(grid, segments)
+        with call.timed("cpu union"):
+            for run, own in zip(some, given, strict=True):
+                is_in_doubt = rule == "nonzero" and not call.counts["misdirected"]
+                arguments = own, rule, call.speck_steps if is_in_doubt else None
+                tasks.add(
+                    arguments, int(host.offsets[run.stop] - host.offsets[run.start]), partial(keep, run)
+                )
+
     with Tasks(UNITERS, len(runs), weights[-1], call.cancel.raise_if_cancelled) as tasks:
         # While the workers unite one batch, this thread makes the next.
         for batch in split_by_weight(weights, _CPU_BATCH_SEGMENTS, len(runs)):
-            cut = range(runs[batch[0]].start, runs[batch[-1]].stop)
-            with call.timed("cpu cut"):
-                contours = dict(zip(cut, host.contours(cut), strict=True))
-            with call.timed("cpu union"):
-                for at, segments in contours.items():
-                    costs[NAMES.index("segments"), at] = len(segments)
-                    call.counts["segments"] += len(segments)
-                    if failures:
-                        call.cancel.raise_if_cancelled()
-                        fallbacks[at] = failures[at].explained(grid, segments)
-                for run in runs[batch.start : batch.stop]:
-                    own = [contours[at] for at in run]
-                    is_in_doubt = rule == "nonzero" and not call.counts["misdirected"]
-                    arguments = own, rule, call.speck_steps if is_in_doubt else None
-                    tasks.add(arguments, sum(map(len, own)), partial(keep, run))
+            hand_out(runs[batch.start : batch.stop])
+        with call.timed("cpu union"):
+            tasks.finish()
+        for run in opened:
+            hand_out([run])
         with call.timed("cpu union"):
             tasks.finish()
     return Region(RingSet.of(Rings.stacked([parts[run.start] for run in runs])), fallbacks, costs)

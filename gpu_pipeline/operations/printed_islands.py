@@ -17,10 +17,16 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.operations.measuring import shapes_of
-from gpu_pipeline.operations.noise import SLACK_STEPS, holders_of, is_coarse, slit_reach, without_slits
+from gpu_pipeline.operations.noise import (
+    SLACK_STEPS,
+    grown_across_slits,
+    is_coarse,
+    slit_reach,
+    without_slits,
+)
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import difference, offset
-from gpu_pipeline.operations.touching import PolygonGraph, find_graph, overlap_seeds
+from gpu_pipeline.operations.touching import PolygonGraph, find_graph, outers_reaching
 
 # Islands further apart than this in height are never taken for one fault.
 _FURTHEST_REPEAT_MM = 1.0
@@ -40,7 +46,7 @@ def core_inset(grid: Grid, pixel: float | None) -> float:
 def cores_of(call: Call, grid: Grid, region: Region, inset: float) -> Region:
     reach = slit_reach(grid)
     call.expect_more_layers((2 if reach else 1) * region.rings.layer_count)
-    return offset(call, grid, offset(call, grid, region, reach, mitred=True), -(inset + reach))
+    return offset(call, grid, grown_across_slits(call, grid, region), -(inset + reach))
 
 
 def islands_around(
@@ -58,8 +64,8 @@ def islands_around(
 
     # On a coarse grid a loose core can be too narrow for a seed.
     widened = offset(call, grid, loose, min(inset, HAIRLINE_STEPS * grid.resolution))
-    is_island = _overlapping(call, grid, frail.rings, widened.rings)
-    is_wide = _overlapping(call, grid, frail.rings, offset(call, grid, loose, -inset).rings)
+    is_island = outers_reaching(call, grid, frail.rings, widened.rings)
+    is_wide = outers_reaching(call, grid, frail.rings, offset(call, grid, loose, -inset).rings)
     graph = find_graph(call, grid, frail.rings)
     is_island &= ~_repeats(call, frail.rings, graph, is_island, is_wide)
     return Region(frail.rings.selected(is_island[graph.outer_of]), frail.fallbacks).flagged_as(widened)
@@ -69,13 +75,6 @@ def _with_short_gaps(layers: Flags, z: NDArray[np.float64]) -> Flags:
     below = np.maximum.accumulate(np.where(layers, z, -np.inf))
     above = np.minimum.accumulate(np.where(layers, z, np.inf)[::-1])[::-1]
     return above - below <= _FURTHEST_REPEAT_MM
-
-
-def _overlapping(call: Call, grid: Grid, rings: RingSet, other: RingSet) -> Flags:
-    """The outers of the polygons that reach into `other`."""
-    found = np.zeros(rings.ring_count, bool)
-    found[holders_of(call, rings, overlap_seeds(call, grid, rings, other).rings)] = True
-    return found
 
 
 def _repeats(call: Call, frail: RingSet, graph: PolygonGraph, is_island: Flags, is_wide: Flags) -> Flags:

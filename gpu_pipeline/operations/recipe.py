@@ -12,7 +12,7 @@ from gpu_pipeline.cpu.cut import PlaneRanges, cut_layers
 from gpu_pipeline.cpu.gaps.bridging import Bridging, bridge
 from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.reproducer import Cut, Operation
-from gpu_pipeline.model.settings import Settings, treats_voids
+from gpu_pipeline.model.settings import Settings, is_supported, treats_voids
 from gpu_pipeline.model.stack import Layer
 from gpu_pipeline.operations.grouping import Grouping
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
@@ -92,5 +92,7 @@ def shaping_in_depth(recipe: Recipe) -> tuple[str, ...]:
     is_done = {
         "hollowing": any(own.hollow for own in recipe.groups),
         "drilling or filling voids": any(map(treats_voids, recipe.groups)),
+        "supports": any(is_supported(own) or own.tips for own in recipe.groups),
+        "the elephant foot": any(own.elephant_foot for own in recipe.groups),
     }
     return tuple(name for name, done in is_done.items() if done)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,8 @@ from gpu_pipeline.batching.costs import Costs
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.drains import DrilledHole, Fill
-from gpu_pipeline.model.findings import Fallback, deferred, is_redone, loses_contour, size_of
+from gpu_pipeline.model.findings import Fallback, Places, deferred, is_redone, loses_contour, size_of
+from gpu_pipeline.model.supports import Supports
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class Region:
     fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
     costs: Costs | None = None
     """Those of the union that made it, until it is passed on."""
+    places: Places | None = None
+    """Those of a check whose places cannot be told from its rings, until it is passed on."""
 
     def flagged_as(self, *sources: Region) -> Region:
         """This region with its sources' flags too, since a layer made from a flagged one stays flagged."""
@@ -32,9 +36,15 @@ class Region:
         return Region(self.rings, fallbacks)
 
 
+class SupportedLayers(NamedTuple):
+    account: Supports
+    parts: Region
+    supports: Region
+
+
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A stack of layers in the making, with the account of what hollowing and draining did to it."""
+    """A stack of layers in the making, with the account of its hollowing, draining and supports."""
 
     region: Region
     grid: Grid
@@ -45,7 +55,18 @@ class Draft:
     drilled: tuple[DrilledHole, ...] = ()
     filled: tuple[Fill, ...] = ()
     left_solid: tuple[Fill, ...] = ()
+    supported: SupportedLayers | None = None
     warnings: tuple[str, ...] = ()
+
+
+def compared_with_below(found: Region, region: Region, on_plate: int) -> Region:
+    """An open layer makes a false island above it, so the flag passes up, unless that layer has its own."""
+    low_confidence = {
+        index + 1: low_confidence_from(below, "Compared with the layer below, which is flagged.")
+        for index, below in region.fallbacks.items()
+        if on_plate < index + 1 < region.rings.layer_count and index + 1 not in region.fallbacks
+    }
+    return found.flagged_as(region, Region(found.rings, low_confidence))
 
 
 def low_confidence_from(neighbour: Fallback, why: str) -> Fallback:

@@ -17,11 +17,13 @@ _SHARES = [(np.indices((side, side)).reshape(2, -1).T + 0.5) / side for side in 
 _SPOTS_AT_ONCE = 1 << 16
 
 
-def in_doubt(call: Call, rings: RingSet, chosen: Flags, is_material: Flags) -> Flags:
+def in_doubt(
+    call: Call, rings: RingSet, chosen: Flags, is_material: Flags, lower: RingSet | None = None
+) -> Flags:
     """Those of the chosen rings that have no spot just within them that is material in the layer below.
 
-    `is_material` says what lies just within each ring, and last what lies within none. No ring of the first
-    layer may be chosen.
+    `lower` has the layer below each, under that layer's own number. Without it, no ring of the first layer
+    may be chosen. `is_material` says what lies just within each ring below, and last what lies within none.
     """
     boxes, left = shapes_of(call, rings).boxes, chosen.copy()
     for shares in _SHARES:
@@ -30,9 +32,11 @@ def in_doubt(call: Call, rings: RingSet, chosen: Flags, is_material: Flags) -> F
             low, high = boxes[numbers, :1], boxes[numbers, 1:]
             points = (low + (high - low) * shares).astype(np.int64)[:, :, None] + _CORNERS
             layers = np.repeat(rings.ring_layers[numbers], len(shares) * len(_CORNERS))
-            found = rings_around(
-                call, rings, np.append(layers, layers - 1), np.tile(points.reshape(-1, 2), (2, 1))
-            )
+            spots = points.reshape(-1, 2)
+            if lower is None:
+                found = rings_around(call, rings, np.append(layers, layers - 1), np.tile(spots, (2, 1)))
+            else:
+                found = np.stack([rings_around(call, one, layers, spots) for one in (rings, lower)])
             own, below = found.reshape(2, *points.shape[:3])
             rests = (own == numbers[:, None, None]) & (below == below[..., :1]) & is_material[below]
             left[numbers] = ~rests.all(axis=2).any(axis=1)

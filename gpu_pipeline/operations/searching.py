@@ -39,9 +39,21 @@ def rings_around(
     `all_inside` promises that there is one, which spares the CPU some tests.
     """
     found, areas = np.full(len(layers), NO_RING), shapes_of(call, rings).doubled_areas
+    counts = np.bincount(layers, minlength=rings.layer_count)
+    if len(numbers := np.flatnonzero(counts[rings.ring_layers])) == 0:
+        return found
+
+    def on_cpu(own: Indices | slice) -> None:
+        asking = layers[own], points[own].astype(np.int64), call.cancel.raise_if_cancelled
+        found[own] = innermost(
+            on_host(call, rings), shapes_of(call, rings), numbers, *asking, all_inside=all_inside
+        )
+
+    if not _device_pays(call):
+        with call.timed("cpu search"):
+            on_cpu(slice(None))
+        return found
     order, offsets = _by_layer(layers, rings)
-    asked = np.diff(offsets) > 0
-    numbers = np.flatnonzero(asked[rings.ring_layers])
 
     def ask(tree: Tree) -> None:
         own, rows = order[offsets[tree.layers.start] : offsets[tree.layers.stop]], numbers[tree.rows[0]]
@@ -53,12 +65,15 @@ def rings_around(
             raise CorruptError
         found[own] = np.append(rows, NO_RING)[answers]
 
-    if (left := _on_device(call, [rings.in_layers(asked)], ask, offsets)).any():
+    if (left := _on_device(call, [rings.in_layers(counts > 0)], ask, offsets)).any():
         with _on_cpu(call):
-            own, hosted, shapes = np.flatnonzero(left[layers]), on_host(call, rings), shapes_of(call, rings)
-            asking = layers[own], points[own].astype(np.int64), call.cancel.raise_if_cancelled
-            found[own] = innermost(hosted, shapes, numbers, *asking, all_inside=all_inside)
+            on_cpu(np.flatnonzero(left[layers]))
     return found
+
+
+def _device_pays(call: Call) -> bool:
+    """A software adapter locates a point in six times numpy's time, on the same cores."""
+    return call.pipeline is not None and call.pipeline.adapter.kind != "software"
 
 
 def outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.integer]) -> Indices:
@@ -167,20 +182,17 @@ def chords_in(call: Call, rings: RingSet, limit: float) -> Chords:
         listed.append(corner << 32 | edge)
 
     left = _on_device(call, [rings], ask)
-    pairs, offsets = (
-        np.stack(np.divmod(distinct(np.concatenate(listed)), 1 << 32)),
-        hosted.layer_point_offsets,
-    )
+    pairs = np.stack(np.divmod(distinct(np.concatenate(listed)), 1 << 32))
 
     def find(layers: range) -> Chords:
         checkpoint()
-        corners = Corners.of(RingEdges.of(hosted, rings_in(hosted, layers)))
         if left[layers.start : layers.stop].any():
+            corners = Corners.at(hosted, RingEdges.of(hosted, rings_in(hosted, layers)).sources)
             return corners.chords(corners.facing(limit, checkpoint), limit)
-        ends, numbers = offsets[[layers.start, layers.stop]], np.empty_like(corners.edges.sources)
-        numbers[corners.edges.sources - ends[0]] = np.arange(len(numbers))
-        corner, edge = numbers[pairs[:, slice(*np.searchsorted(pairs[0], ends))] - ends[0]]
-        return corners.chords([(corner, edge)], limit)
+        ends = hosted.layer_point_offsets[[layers.start, layers.stop]]
+        own = pairs[:, slice(*np.searchsorted(pairs[0], ends))]
+        corner, edge = np.arange(own.size).reshape(own.shape)
+        return Corners.at(hosted, own.ravel()).chords([(corner, edge)], limit)
 
     with _on_cpu(call) if left.any() else call.timed("necks"):
         layers, middles, ways = map(np.concatenate, zip(*map_layers(find, hosted), strict=True))

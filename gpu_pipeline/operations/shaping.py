@@ -129,8 +129,8 @@ def without_vanishing(rings: RingSet, shapes: RingShapes, radii: NDArray[np.floa
     Whatever lies in such an outer vanishes too, and whatever lies in such a hole is covered.
     """
     fine = np.flatnonzero(rings.ring_sizes > _MOST_POINTS_LEFT_ALONE)
-    sizes = shapes.boxes[fine, 1] - shapes.boxes[fine, 0]
+    left, bottom, right, top = shapes.boxes.take(fine, axis=0).reshape(-1, 4).T
     loss = -2 * np.sign(shapes.doubled_areas[fine]) * radii[rings.ring_layers[fine]]
     kept = np.ones(rings.ring_count, bool)
-    kept[fine] = np.minimum(*sizes.T) > loss
+    kept[fine] = np.minimum(right - left, top - bottom) > loss
     return rings.selected(kept)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, owners_of
+from gpu_pipeline.arrays.ragged import Flags, is_among, owners_of
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
@@ -18,6 +18,7 @@ from gpu_pipeline.operations.measuring import ring_counts, shapes_of, unchanged_
 from gpu_pipeline.operations.noise import (
     SLACK_STEPS,
     closed_where_slit,
+    grown_across_slits,
     is_coarse,
     slit_reach,
     without_false_faults,
@@ -43,7 +44,7 @@ def narrower_than(call: Call, grid: Grid, region: Region, limit: float) -> Regio
     slack = max(SLACK_STEPS * grid.resolution, limit * _SLACK)
     # On a coarse grid, the usual slack would let walls pass that are far too thin.
     radius, reach = max(0.0, limit / 2 - (grid.resolution if is_coarse(grid) else slack)), slit_reach(grid)
-    grown = offset(call, grid, region, reach, mitred=True)
+    grown = grown_across_slits(call, grid, region)
     core = offset(call, grid, grown, -(radius + reach))
     # Growing with mitres restores ordinary corners.
     restored = offset(call, grid, core, radius + 2 * ARC_TOLERANCE_MM + slack, mitred=True)
@@ -95,7 +96,7 @@ def _tips(call: Call, thin: RingSet, rings: RingSet, core: RingSet, pinched: Fla
     is_tip = (doubled_areas > 0) & (doubled_areas < 2 * _LARGEST_TIP * reach**2)
     # Most are too short to be slender. Those need a look only if they may be a neck or a whole polygon.
     is_short = np.hypot(*(boxes[:, 1] - boxes[:, 0]).T) < reach
-    may_be_whole = np.isin(doubled_areas, whole_areas[(whole_areas > 0) & (whole_areas < 2 * reach**2)])
+    may_be_whole = is_among(doubled_areas, whole_areas[(whole_areas > 0) & (whole_areas < 2 * reach**2)])
     unclear = is_tip & (~is_short | may_be_whole | pinched[thin.ring_layers])
     if not unclear.any():
         return is_tip

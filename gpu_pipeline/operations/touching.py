@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Indices, distinct
+from gpu_pipeline.arrays.ragged import Flags, Indices, distinct
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.grid import Grid
@@ -25,13 +25,18 @@ class PolygonGraph:
 
 
 def find_graph(call: Call, grid: Grid, rings: RingSet) -> PolygonGraph:
-    count, links = rings.layer_count, np.empty((2, 0), np.int64)
-    if count > 1:
-        lower, upper = rings.layers(0, count - 1), rings.layers(1, count)
-        seeds = overlap_seeds(call, grid, upper, lower).rings
-        below, above = holders_of(call, lower, seeds), holders_of(call, upper, seeds) + rings.layer_offsets[1]
-        links = np.stack(np.divmod(distinct(below << 32 | above), 1 << 32))
+    links = overlap_links(call, grid, rings)
     return PolygonGraph(outers_of(call, rings), links)
+
+
+def overlap_links(call: Call, grid: Grid, rings: RingSet) -> Indices:
+    """The links of the `PolygonGraph`."""
+    count = rings.layer_count
+    seeds = overlap_seeds(call, grid, rings.layers(1, count), rings.layers(0, count - 1)).rings
+    if seeds.ring_count == 0:
+        return np.empty((2, 0), np.int64)
+    below, above = holders_of(call, rings, seeds, layers_up=(0, 1)).reshape(2, -1)
+    return np.stack(np.divmod(distinct(below << 32 | above), 1 << 32))
 
 
 def overlap_seeds(call: Call, grid: Grid, one: RingSet, other: RingSet) -> Region:
@@ -41,6 +46,13 @@ def overlap_seeds(call: Call, grid: Grid, one: RingSet, other: RingSet) -> Regio
     if not shared.any():
         return Region(one)
     return seeds_of(call, grid, intersection(call, grid, Region(one), Region(other)))
+
+
+def outers_reaching(call: Call, grid: Grid, rings: RingSet, other: RingSet) -> Flags:
+    """The outers of the polygons that reach into `other`."""
+    found = np.zeros(rings.ring_count, bool)
+    found[holders_of(call, rings, overlap_seeds(call, grid, rings, other).rings)] = True
+    return found
 
 
 def separate_overlap_seeds(call: Call, grid: Grid, one: RingSet, other: RingSet) -> Region:

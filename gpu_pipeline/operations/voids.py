@@ -24,7 +24,7 @@ from gpu_pipeline.model.findings import Fallback
 from gpu_pipeline.operations.measuring import ring_counts, shapes_of
 from gpu_pipeline.operations.memo import Memo, fingerprints_of, key_of
 from gpu_pipeline.operations.nesting import ring_tree
-from gpu_pipeline.operations.noise import is_coarse, slit_reach
+from gpu_pipeline.operations.noise import grown_across_slits, is_coarse, slit_reach
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.shaping import offset, spliced
 from gpu_pipeline.operations.void_links import find_links
@@ -92,7 +92,7 @@ class Voids:
 
 
 # Kept for as long as the rings live, since checks, their places and cures need the same search.
-_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None], Voids]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Rings | RingSet, dict[tuple[str, float | None, int], Voids]] = WeakKeyDictionary()
 
 
 def share_voids(of_stack: Rings, same: RingSet) -> None:
@@ -104,25 +104,30 @@ def known_voids(rings: RingSet) -> list[Voids]:
     return list(_FOUND.get(rings, {}).values())
 
 
-def voids_of(call: Call, grid: Grid, rings: RingSet, pixel: float | None = None) -> Voids:
+def voids_of(
+    call: Call, grid: Grid, rings: RingSet, pixel: float | None = None, *, is_raised: bool = False
+) -> Voids:
     """Finds the voids once. With a pixel, an opening or a void under two pixels wide does not count."""
-    found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel)
+    printed = printed_layers(rings, is_raised=is_raised)
+    found, key = _FOUND.setdefault(rings, {}), (call.engine, pixel, printed.start)
     if key not in found:
-        found[key] = _search(call, grid, rings, pixel, printed_layers(rings))
+        found[key] = _search(call, grid, rings, pixel, printed)
     return found[key]
 
 
-def recalled_voids(call: Call, grid: Grid, rings: RingSet, pixel: float | None, memo: Memo) -> Voids:
+def recalled_voids(
+    call: Call, grid: Grid, rings: RingSet, pixel: float | None, memo: Memo, *, is_raised: bool = False
+) -> Voids:
     """`voids_of`, which also outlasts these rings, for any that are equal to them but for a slide."""
-    found = _FOUND.setdefault(rings, {})
-    if (call.engine, pixel) in found:
-        return found[call.engine, pixel]
+    found, first = _FOUND.setdefault(rings, {}), printed_layers(rings, is_raised=is_raised).start
+    if (call.engine, pixel, first) in found:
+        return found[call.engine, pixel, first]
     shapes = shapes_of(call, cached(call, rings))
     corner = shapes.bounds[0].astype(np.int32)
     arrays = fingerprints_of(call, rings), shapes.boxes - corner, rings.layer_offsets
-    if known := memo.get(key := key_of(call, ("voids", grid.resolution, pixel), *arrays)):
-        found[call.engine, pixel] = known[0].moved(corner - known[1])
-    voids = voids_of(call, grid, rings, pixel)
+    if known := memo.get(key := key_of(call, ("voids", grid.resolution, pixel, first), *arrays)):
+        found[call.engine, pixel, first] = known[0].moved(corner - known[1])
+    voids = voids_of(call, grid, rings, pixel, is_raised=is_raised)
     # A fallback has places on the bed.
     if not voids.fallbacks:
         memo.put(
@@ -131,10 +136,15 @@ def recalled_voids(call: Call, grid: Grid, rings: RingSet, pixel: float | None, 
     return voids
 
 
-def printed_layers(rings: RingTable) -> range:
-    """From the first layer with material, which lies on the build plate, to the last."""
+def printed_layers(rings: RingTable, *, is_raised: bool = False) -> range:
+    """From the first layer with material, which lies on the build plate, to the last.
+
+    Below a part that `is_raised`, supports will fill the layers down to the plate.
+    """
     filled = np.flatnonzero(np.diff(rings.layer_offsets))
-    return range(filled[0], filled[-1] + 1) if len(filled) else range(rings.layer_count)
+    return (
+        range(0 if is_raised else int(filled[0]), filled[-1] + 1) if len(filled) else range(rings.layer_count)
+    )
 
 
 def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed: range) -> Voids:
@@ -175,12 +185,11 @@ def _search(call: Call, grid: Grid, rings: RingSet, pixel: float | None, printed
 def with_openings_shut(call: Call, grid: Grid, rings: RingSet, pixel: float | None) -> tuple[Region, Floats]:
     """The layers grown by a pixel, or by half a hairline where that changes a hole, and each one's growth."""
     call.expect_more_layers(rings.layer_count)
-    reach = max(pixel or 0, slit_reach(grid))
-    is_all_grown = reach > slit_reach(grid)
-    grown = offset(call, grid, Region(rings), reach, mitred=True, fetch=is_all_grown)
-    if is_all_grown:
-        return grown, np.full(rings.layer_count, reach)
-    counts = ring_counts(call, rings)
+    if (reach := max(pixel or 0, slit_reach(grid))) > slit_reach(grid):
+        return offset(call, grid, Region(rings), reach, mitred=True, fetch=True), np.full(
+            rings.layer_count, reach
+        )
+    grown, counts = grown_across_slits(call, grid, Region(rings)), ring_counts(call, rings)
     slit = (counts != ring_counts(call, grown.rings)).any(axis=0)
     # The counts alone miss a layer in which one hole closes while another appears.
     slit |= np.abs(_hole_sizes(call, rings) - _hole_sizes(call, grown.rings)) > _BOX_SLACK_STEPS * counts[1]

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gpu_pipeline.runtime.commands import Queue
+from gpu_pipeline.runtime.commands import Bound, Queue, bound
 from gpu_pipeline.runtime.device import Device
 from gpu_pipeline.runtime.extents import TABLE_BYTES
-from gpu_pipeline.runtime.native import address_of
 from gpu_pipeline.runtime.plan import EXTENT, AllExtents, Array, Count, Kernel, Parameters, Resource
 from gpu_pipeline.runtime.scratch import STORAGE_USAGE
 from gpu_pipeline.runtime.transfers import write
@@ -19,7 +18,7 @@ class Bindings:
         self._device, self._queue = device, queue
         self._uniforms: dict[Parameters, tuple[Any, Mapping[str, int] | None]] = {}
         self._groups: dict[Kernel, Any] = {}
-        self._addresses: dict[Kernel, tuple[int, int]] = {}
+        self._addresses: dict[Kernel, Bound] = {}
         self.buffers: dict[Array, Any] = {}
         self.extents = device.create_buffer("extents", TABLE_BYTES, f"{STORAGE_USAGE}|UNIFORM|INDIRECT")
 
@@ -34,7 +33,7 @@ class Bindings:
         for table in (self._addresses, self._groups, self.buffers):
             table.clear()
 
-    def of(self, kernels: Iterable[Kernel]) -> list[tuple[int, int]]:
+    def of(self, kernels: Iterable[Kernel]) -> list[Bound]:
         """The addresses of each kernel's pipeline and bind group."""
         known = self._addresses.get
         return [known(kernel) or self._bind(kernel) for kernel in kernels]
@@ -56,14 +55,14 @@ class Bindings:
             self._uniforms[parameters] = buffer, dict(values)
         return buffer
 
-    def _bind(self, kernel: Kernel) -> tuple[int, int]:
+    def _bind(self, kernel: Kernel) -> Bound:
         compiled = self._device.compiled(kernel)
         entries = [
             {"binding": binding.number, "resource": self._view(kernel.resources[binding.name])}
             for binding in compiled.bindings
         ]
         self._groups[kernel] = self._device.native.create_bind_group(layout=compiled.layout, entries=entries)
-        self._addresses[kernel] = address_of(compiled.pipeline), address_of(self._groups[kernel])
+        self._addresses[kernel] = bound(compiled.pipeline, self._groups[kernel])
         return self._addresses[kernel]
 
     def _view(self, resource: Resource) -> dict[str, Any]:

@@ -5,19 +5,27 @@ from a busy window takes hundreds. So here only the slow ones let go: finishing,
 """
 
 from collections.abc import Iterable, Sequence
+from ctypes import c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.runtime.native import address_of, library, quick_calls, watched_calls
+from gpu_pipeline.runtime.native import address_of, library, pointer_value, quick_calls, watched_calls
 
 Groups = tuple[int, int, int] | int
 """Numbers of workgroups, or the offset in a buffer at which the device finds them."""
+Bound = tuple[c_void_p, c_void_p]
+"""A pipeline and its bind group."""
 
+_NO_OFFSETS = c_size_t(0)
 _MOST_QUICK_BYTES = 1 << 18
 # wgpu calls back even when a buffer is dropped, so each callback is kept here, with the list that it fills.
 _callbacks: dict[Any, list[int]] = {}
+
+
+def bound(pipeline: Any, group: Any) -> Bound:
+    return c_void_p(address_of(pipeline)), c_void_p(address_of(group))
 
 
 def pass_descriptor(queries: Any = None, first_query: int = 0) -> tuple[int, object]:
@@ -28,7 +36,7 @@ def pass_descriptor(queries: Any = None, first_query: int = 0) -> tuple[int, obj
         writes.querySet = queries._internal
         writes.beginningOfPassWriteIndex, writes.endOfPassWriteIndex = first_query, first_query + 1
         descriptor.timestampWrites = writes
-    return int(ffi.cast("uintptr_t", descriptor)), (descriptor, writes)
+    return pointer_value(descriptor), (descriptor, writes)
 
 
 class Queue:
@@ -53,16 +61,16 @@ class Queue:
         self._calls.resolve(self._encoder(), address_of(queries), 0, count, address_of(target), 0)
 
     def compute(
-        self, descriptor: int, bound: Iterable[tuple[int, int]], groups: Iterable[Groups], indirect: Any
+        self, descriptor: int, steps: Iterable[Bound], groups: Iterable[Groups], indirect: Any
     ) -> None:
-        """One pass. `bound` has the addresses of each dispatch's pipeline and bind group."""
+        """One pass."""
         calls = self._calls
         set_pipeline, set_group, dispatch = calls.set_pipeline, calls.set_group, calls.dispatch
-        handle = calls.begin_pass(self._encoder(), descriptor)
+        handle = c_void_p(calls.begin_pass(self._encoder(), descriptor))
         try:
-            for (pipeline, group), size in zip(bound, groups, strict=True):
+            for (pipeline, group), size in zip(steps, groups, strict=True):
                 set_pipeline(handle, pipeline)
-                set_group(handle, 0, group, 0, None)
+                set_group(handle, 0, group, _NO_OFFSETS, None)
                 if isinstance(size, int):
                     calls.dispatch_indirect(handle, address_of(indirect), size)
                 else:
@@ -81,7 +89,7 @@ class Queue:
         try:
             self.send([commands])
         finally:
-            self._calls.release_commands(int(ffi.cast("uintptr_t", commands)))
+            self._calls.release_commands(pointer_value(commands))
 
     def send(self, command_buffers: Sequence[Any]) -> None:
         watched_calls().wgpuQueueSubmit(self._device.queue._internal, len(command_buffers), command_buffers)

@@ -15,12 +15,16 @@ def timestamp_period(device: Any) -> float:
     return float(library()[1].wgpuQueueGetTimestampPeriod(device.queue._internal))
 
 
+def pointer_value(pointer: Any) -> int:
+    return int(library()[0].cast("uintptr_t", pointer))
+
+
 def address_of(native: Any) -> int:
     """Of one of wgpu's objects, which must be kept alive while the address is in use."""
     try:
         address: int = native._address
     except AttributeError:
-        address = native._address = int(library()[0].cast("uintptr_t", native._internal))
+        address = native._address = pointer_value(native._internal)
     return address
 
 
@@ -52,14 +56,20 @@ def watched_calls() -> Any:
 @cache
 def quick_calls() -> SimpleNamespace:
     """C functions that keep the GIL. A pass reports its errors when the encoder is finished."""
-    (ffi, lib), handle, word, size = library(), ctypes.c_void_p, ctypes.c_uint32, ctypes.c_uint64
+    lib, handle, word, size = library()[1], ctypes.c_void_p, ctypes.c_uint32, ctypes.c_uint64
 
     def quick(name: str, *arguments: Any, result: Any = None) -> Any:
-        address = int(ffi.cast("uintptr_t", getattr(lib, f"wgpu{name}")))
+        address = pointer_value(getattr(lib, f"wgpu{name}"))
         return ctypes.PYFUNCTYPE(result, handle, *arguments)(address)
 
     def watched(name: str, *arguments: Any, result: Any = None) -> Any:
         return watched_calls()._make_proxy_func(name, quick(name, *arguments, result=result))
+
+    def unconverted(name: str) -> Any:
+        """Twice as quick. Its arguments are ctypes' own objects, or whole numbers of 32 bits."""
+        function = quick(name)
+        function.argtypes = None
+        return function
 
     length = ctypes.c_size_t
     return SimpleNamespace(
@@ -70,12 +80,21 @@ def quick_calls() -> SimpleNamespace:
         copy=watched("CommandEncoderCopyBufferToBuffer", handle, size, handle, size, size),
         resolve=watched("CommandEncoderResolveQuerySet", handle, word, word, handle, size),
         begin_pass=watched("CommandEncoderBeginComputePass", handle, result=handle),
-        set_pipeline=quick("ComputePassEncoderSetPipeline", handle),
-        set_group=quick("ComputePassEncoderSetBindGroup", word, handle, length, handle),
-        dispatch=quick("ComputePassEncoderDispatchWorkgroups", word, word, word),
+        set_pipeline=unconverted("ComputePassEncoderSetPipeline"),
+        set_group=unconverted("ComputePassEncoderSetBindGroup"),
+        dispatch=unconverted("ComputePassEncoderDispatchWorkgroups"),
         dispatch_indirect=quick("ComputePassEncoderDispatchWorkgroupsIndirect", handle, size),
         end_pass=watched("ComputePassEncoderEnd"),
         release_pass=quick("ComputePassEncoderRelease"),
+        clear=watched("CommandEncoderClearBuffer", handle, size, size),
+        copy_texture=watched("CommandEncoderCopyTextureToBuffer", handle, handle, handle),
+        begin_render=watched("CommandEncoderBeginRenderPass", handle, result=handle),
+        set_render_pipeline=quick("RenderPassEncoderSetPipeline", handle),
+        set_render_group=quick("RenderPassEncoderSetBindGroup", word, handle, length, handle),
+        draw=quick("RenderPassEncoderDraw", word, word, word, word),
+        draw_indirect=quick("RenderPassEncoderDrawIndirect", handle, size),
+        end_render=watched("RenderPassEncoderEnd"),
+        release_render=quick("RenderPassEncoderRelease"),
         release_encoder=quick("CommandEncoderRelease"),
         release_commands=quick("CommandBufferRelease"),
     )

@@ -72,7 +72,9 @@ class Scratch:
             if (own := self.buffers.get(array)) and own in idle and own.size >= needs[array]:
                 matched[array] = own
                 idle.remove(own)
-        for array in (array for array in largest_first if array not in matched):
+        # A small array that borrowed would be moved on whenever its lender runs, and its kernels bound again.
+        small = self._budget // _SMALL_SHARE
+        for array in (array for array in largest_first if array not in matched and needs[array] > small):
             size = needs[array]
             if fitting := [one for one in idle if size <= one.size <= _MOST_BORROWED_BY_NEED * size]:
                 matched[array] = min(fitting, key=lambda one: (one.size, one.label))

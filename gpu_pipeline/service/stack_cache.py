@@ -1,6 +1,5 @@
 """Remembers recent slices, within a bound on memory."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -33,7 +32,8 @@ class _CachedStack(NamedTuple):
 class StackCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
-        self._entries: OrderedDict[Plate, _CachedStack] = OrderedDict()
+        self._entries: dict[Plate, _CachedStack] = {}
+        """The oldest first. An `OrderedDict` would hash every key again in each pass over it."""
         self.memo = Memo(most_bytes // 2)
 
     def get(self, key: Plate) -> LayerStack | None:
@@ -47,10 +47,17 @@ class StackCache:
             return
         in_use = _mesh_sizes(placements)
         self._entries[key] = _CachedStack(
-            stack, sum(map(_stack_bytes, (stack, *stack.checks.values()))), in_use
+            stack,
+            sum(
+                map(
+                    _stack_bytes,
+                    filter(None, (stack, stack.part_layers, stack.support_layers, *stack.checks.values())),
+                )
+            ),
+            in_use,
         )
         while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
-            self._entries.popitem(last=False)
+            del self._entries[next(iter(self._entries))]
 
     def clear(self) -> None:
         self._entries.clear()

@@ -13,6 +13,7 @@ from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.supports import reach_of
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
 from gpu_pipeline.operations.finishing import checking_unions, finished_plate, hollowed, shaped, work_of
@@ -32,6 +33,7 @@ class StackMaker:
     memo: Memo
 
     def from_cut(self, cut: ModelCut) -> LayerStack:
+        self.call.reach = max(reach_of(group.settings.supports) for group in cut.groups)
         draft = finished_plate(self.call, cut, self.memo)
         warnings = (*cut.schedule.warnings, *cut_warnings(draft.region.fallbacks, cut.directions))
         return self._finished(
@@ -94,15 +96,22 @@ class StackMaker:
             drilled=draft.drilled,
             filled=draft.filled,
             left_solid=draft.left_solid,
+            reach=call.reach,
             warnings=tuple(dict.fromkeys((*grid.warnings(settings.resolution), *warnings, *draft.warnings))),
             **fields,
             **self._account(grid, region),
         )
+        if supported := draft.supported:
+            halves = (self._derived(stack, grid, one) for one in (supported.parts, supported.supports))
+            stack = replace(
+                stack, supports=supported.account, part_layers=next(halves), support_layers=next(halves)
+            )
         found = {}
         share_voids(stack._rings, region.rings)
         for kind, check in checks_asked(settings).items():
             with call.timed(kind.replace("_", " ")):
-                flagged = check.find(call, grid, region, stack.z)
+                own = supported.parts if supported and check.leaves_out_supports else region
+                flagged = check.find(call, grid, own, stack.z)
             found[kind] = self._derived(stack, grid, flagged)
         call.finish()
         return replace(stack, checks=found, timings=call.timings())
@@ -125,6 +134,9 @@ class StackMaker:
             drilled=(),
             filled=(),
             left_solid=(),
+            supports=None,
+            support_layers=None,
+            part_layers=None,
             **account,
         )
 
@@ -142,6 +154,7 @@ class StackMaker:
             "fallbacks": region.fallbacks,
             "timings": call.timings(),
             "counts": {**counts, "points": len(rings.points)},
+            "_places": region.places,
             "_rings": rings,
             "_grid": grid,
             "_find_nesting": link.nesting,

@@ -169,7 +169,11 @@ def test_single_kinds_of_check_can_be_asked_for(slicer):
     assert {kind: one.volume for kind, one in slicer.slice(sealed(0), settings).checks.items()} == {
         "traps": 216
     }
-    assert toolkit.kinds_asked(replace(settings, check=True)) == set(toolkit.ALL_CHECKS) - {"cups"}
+    assert toolkit.kinds_asked(replace(settings, check=True)) == set(toolkit.ALL_CHECKS) - {
+        "cups",
+        "unsupported",
+        "overloaded",
+    }
     for kinds in (["trap"], "traps", None):
         with pytest.raises(InputError, match="check"):
             slicer.slice(cube(0), Settings(check_kinds=kinds))

@@ -87,6 +87,15 @@ def test_the_cache_forgets_the_least_recently_used(tuned):
     assert reused == [False, False, True, False, True, False]
 
 
+def test_the_cache_counts_the_original_that_a_moved_mesh_keeps_alive(tuned):
+    vertices = np.pad(CONE.vertices.astype(float), ((0, 20_000), (0, 0)))
+    still = Mesh(vertices, CONE.faces)
+    for mesh, is_kept in ((still, True), (still.transformed(np.diag([2, 1, 1, 1])), False)):
+        # Room for the vertices and their rounded copy, but not for the original's too.
+        slicer = tuned(cache_bytes=2 * vertices.nbytes)
+        assert [slicer.slice(one).reused for one in (mesh, TUBE, mesh)][-1] == is_kept
+
+
 def test_a_cache_of_no_bytes_reuses_nothing(slicer):
     assert [slicer.slice(CONE).reused for _ in range(2)] == [False, False]
 

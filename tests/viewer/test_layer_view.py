@@ -126,7 +126,7 @@ def test_a_check_and_a_picked_region_are_drawn_over_the_layer(view, scene_of, sl
 
 
 def test_an_error_while_drawing_reaches_the_caller(view, scene_of, monkeypatch):
-    monkeypatch.setattr("pygfx.WgpuRenderer.render", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("gpu_pipeline.runtime.drawing.RenderPass.draw", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         view.draw(scene_of(frame_and_post(), 1), CAMERA, SIZE)
 

@@ -87,5 +87,6 @@ def test_one_class_and_one_row_add_an_overlay_to_the_views_that_it_names(
 
 
 def test_every_overlay_has_one_row():
-    ours = [kind for kind in Overlay.__subclasses__() if kind.__module__.startswith("viewer.")]
+    kinds = [one for kind in Overlay.__subclasses__() for one in (kind, *kind.__subclasses__())]
+    ours = [kind for kind in kinds if kind.__module__.startswith("viewer.")]
     assert sorted(map(str, ours)) == sorted(str(row[0]) for row in table.OVERLAYS)

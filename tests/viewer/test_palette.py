@@ -18,6 +18,8 @@ SEEN_TOGETHER = [
     "thin_walls",
     "traps",
     "cups",
+    "unsupported",
+    "overloaded",
     "bridge",
     "open_chain",
     "open_edges",

@@ -12,6 +12,7 @@ from viewer.geometry.section import SectionPlane
 from viewer.rendering.sketch import Sketch
 from viewer.scene import Display
 from viewer.scene.palette import DARK
+from viewer.scene.surface import MovingSurface
 
 NO_GHOST = Display(ghost=False)
 MESH = Display(ghost=False, mesh=True)
@@ -175,6 +176,15 @@ def test_a_section_is_capped_and_shows_a_cavity_from_either_side(view, scene_of,
     assert bluish(colours[-1])
     shallow = replace(scene, section_plane=SectionPlane(shift=-8))
     assert matches(seen(view, shallow, side, (10, 2, 9)), DARK["gpu"], 3)
+
+
+@pytest.mark.parametrize("display", [SECTION, Display(ghost=False, contours=True)])
+def test_the_last_slice_of_a_drag_is_drawn_in_its_place_at_rest(view, scene_of, display):
+    scene, same = (replace(scene_of(hollow_cube(), 9, layer_height=2), display=display) for _ in range(2))
+    camera = camera_for(scene, "isometric")
+    expected = view.draw(replace(same, stack=replace(same.stack)), camera, SIZE).pixels
+    view.draw(replace(scene, surface=MovingSurface(scene.surface.bounds, [])), camera, SIZE)
+    assert np.array_equal(view.draw(scene, camera, SIZE).pixels, expected)
 
 
 def test_a_turned_section_removes_the_near_half_and_its_caps_tell_the_source(view, scene_of):

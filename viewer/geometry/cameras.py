@@ -142,3 +142,7 @@ class OrbitCamera:
 def decade_above(length: float) -> float:
     """The least power of ten that is not below `length`."""
     return 10.0 ** math.ceil(math.log10(length))
+
+
+def power_of_two_above(length: float) -> float:
+    return math.ldexp(1, math.frexp(length)[1])

@@ -41,7 +41,8 @@ class Frame:
     @cached_property
     def rings(self) -> DrawnRings:
         """The current layer's rings. Overlays share this one object, so its points are uploaded once."""
-        return DrawnRings.of_layer(self.scene.layer)
+        scene, bare = self.scene, self.scene.stack.part_layers
+        return DrawnRings.of_layer(bare[scene.index] if bare and scene.hides_supports else scene.layer)
 
     @property
     def layer_heights(self) -> NDArray[np.float64]:

@@ -78,8 +78,9 @@ class _FlaggedRings(NamedTuple):
         own = toolkit.Rings(
             flagged.points[offsets[0] : offsets[-1]], offsets - offsets[0], np.array([0, len(self.wanted)])
         )
-        boxes = flagged.to_mm(own.boxes[self.wanted & (own.doubled_areas > 0)])
-        return boxes[(boxes[:, 1] - boxes[:, 0]).max(axis=1) < size].mean(axis=1)
+        boxes = flagged.to_mm(own.boxes)
+        chosen = self.wanted & ((boxes[:, 1] - boxes[:, 0]).max(axis=1) < size)
+        return boxes[chosen & (own.doubled_areas > 0)].mean(axis=1) if chosen.any() else np.empty((0, 2))
 
 
 class FlaggedRegions(Overlay):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import CancelToken, InputError, LayerStack, Screen, toolkit
 from viewer.overlays.base import Overlay, PlanFrame
+from viewer.overlays.supports import fill_supports
 from viewer.rendering.shading import QUEUE
 from viewer.rendering.sketch import Sketch
 from viewer.scene.build_volume import BuildVolume
@@ -47,8 +48,8 @@ class LayerFill(Overlay):
         self._caption: str | None = None
 
     def prepare(self, frame: PlanFrame) -> None:
-        self._patch = self._caption = None
         scene, volume = frame.scene, frame.scene.build_volume
+        self._patch, self._caption = None, "The supports are hidden" if scene.hides_supports else None
         if volume is None or not scene.display.pixels or scene.is_live:
             return
         if min(volume.screen.pitch) < _LEAST_SIZE_OF_A_PIXEL * frame.mm_per_pixel:
@@ -72,6 +73,7 @@ class LayerFill(Overlay):
             sketch.note(frame.camera.to_mm(_CAPTION_AT, frame.size), self._caption)
         if self._patch is None:
             sketch.fill(frame.rings, frame.scene.layer.state)
+            fill_supports(sketch, frame)
             return
         image = sketch.take("pixels", _new_image)
         image.geometry.grid = gfx.Texture(self._patch.greys, dim=2)

@@ -99,7 +99,8 @@ class ProblemLines(Overlay):
 
     def prepare(self, frame: Frame) -> None:
         paint, shown = frame.scene.problems, frame.scene.shown_problems
-        if (made_for := (paint, None if shown is None else shown.tobytes())) == self._made_for:
+        made_for = paint, None if shown is None else shown.tobytes(), frame.scene.surface.origin.tolist()
+        if made_for == self._made_for:
             return
         self._made_for, self._batches = made_for, []
         if paint is None:

@@ -2,7 +2,17 @@
 
 from functools import cache
 
-from viewer.overlays import annotations, kit, layer, layer_fill, part, problems, stages, surroundings
+from viewer.overlays import (
+    annotations,
+    kit,
+    layer,
+    layer_fill,
+    part,
+    problems,
+    stages,
+    supports,
+    surroundings,
+)
 from viewer.overlays.base import Overlay
 
 # The views, as bits. EXPLODED is the 3D view while it shows a kit exploded, and TRACED the layer view
@@ -20,6 +30,9 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (layer_fill.LayerFill, LAYER, SOLID),
     (stages.StageOfLayer, TRACED, SOLID),
     (part.SolidPart, MODEL, SOLID),
+    (supports.SolidSupports, MODEL, SOLID),
+    (supports.FreeFaces, MODEL, SOLID),
+    (supports.EditedTips, MODEL, SOLID),
     (kit.DowelEnds, MODEL, SOLID),
     (part.GhostBelow, MODEL, SOLID),
     (kit.ExplodedKit, EXPLODED, SOLID),
@@ -31,6 +44,7 @@ OVERLAYS: list[tuple[type[Overlay], int, int]] = [
     (layer.CurrentOutline, LAYER | MODEL, ON_CUT),
     (layer.FlaggedRegions, LAYER | MODEL, ON_CUT),
     (part.GhostAbove, MODEL, IN_FRONT),
+    (supports.GhostSupports, MODEL, IN_FRONT),
     (problems.ProblemRegions, MODEL, IN_FRONT),
     (problems.ProblemLines, MODEL, IN_FRONT),
     (annotations.FaultMarks, MODEL, IN_FRONT),

@@ -7,6 +7,10 @@ import numpy as np
 import pygfx as gfx
 import wgpu
 from numpy.typing import NDArray
+from pygfx.renderers.wgpu.engine.renderer import FlatScene
+from pygfx.renderers.wgpu.engine.renderstate import get_renderstate
+from pygfx.renderers.wgpu.engine.update import update_resource
+from pygfx.resources._base import resource_update_registry
 from rendercanvas.offscreen import RenderCanvas
 
 from gpu_pipeline import toolkit
@@ -31,6 +35,8 @@ class Renderer(gfx.WgpuRenderer):
         super().__init__(
             RenderCanvas(), pixel_filter="linear", ppaa="none", sort_objects=False, enable_events=False
         )
+        self._queue = toolkit.DrawingQueue(self.device)
+        self._target_views: toolkit.RenderTarget | None = None
         self._staging: Any = None
         self._picture_size = (0, 0)
 
@@ -44,14 +50,30 @@ class Renderer(gfx.WgpuRenderer):
         self.pixel_scale = 1 if draft or pixel_ratio >= 2 or is_huge else 2
 
     def start(self, scene: gfx.Scene, lens: gfx.Camera) -> None:
-        # Called directly: the canvas's draw function would swallow an error and show the old picture.
-        self.render(scene, lens, clear=True, flush=self.pixel_scale != 1)
-        if self.pixel_scale != 1:
-            self._copy_out(self.target.get_context("wgpu").get_current_texture())
-        else:
-            # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
-            self._renders_since_last_flush = 0
-            self._copy_out(self._blender.get_texture("color"))
+        """In place of `render`, which lets go of the GIL five times for each object, and submits twice."""
+        flat, size, logical_size = FlatScene(scene), self.physical_size, self.logical_size
+        flat.sort()
+        self._update_stdinfo_buffer(lens, size, logical_size, (1, 1, 0, 0))
+        # pygfx keeps its pipelines only while this lives.
+        self._state = get_renderstate(flat.lights, self._blender)
+        flat.collect_pipelines_container_groups(self._state)
+        flat.call_bake_functions(lens, logical_size)
+        for resource in resource_update_registry.get_syncable_resources(flush=True):
+            update_resource(resource)
+        try:
+            with self._queue.rendering(self._target_of(size)) as drawing:
+                for _, containers in flat.iter_render_pipelines_per_pass_type():
+                    for container in containers:
+                        container.draw(drawing, self._state)
+            if self.pixel_scale == 1:
+                # With nothing to filter, reading pygfx's own target saves a pass over every pixel.
+                self._copy_out(self._blender.get_texture("color"))
+            else:
+                self._queue.submit()
+                self.flush()
+                self._copy_out(self.target.get_context("wgpu").get_current_texture())
+        finally:
+            self._queue.discard()
 
     def wait_for_pixels(self) -> NDArray[np.uint8]:
         """The picture that `start` began. It uses no state of pygfx, so another view may draw meanwhile."""
@@ -75,6 +97,14 @@ class Renderer(gfx.WgpuRenderer):
         )
         return np.frombuffer(data, np.uint64).reshape(height, width)
 
+    def _target_of(self, size: Size) -> toolkit.RenderTarget:
+        if self._target_views is None or self._target_views.size != size:
+            self._target_views = None
+            self._blender.ensure_target_size(size)
+            *colours, depth = map(self._blender._get_texture_view_for_rendering, ("color", "pick", "depth"))
+            self._target_views = toolkit.RenderTarget(colours, depth, clears=True)
+        return self._target_views
+
     def _copy_out(self, texture: Any) -> None:
         """Reuses one staging buffer: on some GPUs a fresh one costs tens of milliseconds."""
         width, height = self._picture_size = texture.size[:2]
@@ -82,8 +112,5 @@ class Renderer(gfx.WgpuRenderer):
         if self._staging is None or self._staging.size != row * height:
             usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
             self._staging = self.device.create_buffer(size=row * height, usage=usage)
-        encoder = self.device.create_command_encoder()
-        encoder.copy_texture_to_buffer(
-            {"texture": texture}, {"buffer": self._staging, "bytes_per_row": row}, texture.size
-        )
-        self.device.queue.submit([encoder.finish()])
+        self._queue.copy_texture(texture, self._staging, row)
+        self._queue.submit()

@@ -15,6 +15,7 @@ from viewer.scene.build_volume import BuildVolume
 from viewer.scene.kit import KitScene
 from viewer.scene.palette import DARK, Palette
 from viewer.scene.problem_paint import ProblemPaint
+from viewer.scene.supports import SupportScene
 from viewer.scene.surface import MovingSurface, Surface
 from viewer.scene.traced import Traced
 
@@ -34,6 +35,7 @@ class Display:
     section: bool = False
     pixels: bool = True
     """The printer's pixels, once the layer view is close enough to tell them apart."""
+    supports: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,7 @@ class Scene:
     """It must have been made from `stack`."""
     lines: Sequence[Lines] = ()
     """The 3D view draws them all, and the layer view those in the current layer."""
+    supports: SupportScene | None = None
 
     @property
     def is_live(self) -> bool:
@@ -101,6 +104,10 @@ class Scene:
     @property
     def is_exploded(self) -> bool:
         return self.kit is not None and self.kit.spread != 0
+
+    @property
+    def hides_supports(self) -> bool:
+        return self.stack.part_layers is not None and not self.display.supports
 
     @cached_property
     def layer(self) -> Layer:

@@ -9,7 +9,9 @@ Palette = Mapping[str, str]
 # Checks of one role share a colour: on the dark theme, and on the light one.
 _ROLES: dict[toolkit.ColourRole, tuple[str, str]] = {
     "error": ("#ff5a47", "#d42a16"),
+    "strain": ("#ee88bb", "#ff88bb"),
     "warning": ("#f5ec5b", "#d9c400"),
+    "sag": ("#cc7744", "#995500"),
     "caution": ("#c9a2ff", "#9d6bdb"),
     "sealed": ("#f51fff", "#6a0f8a"),
     "suction": ("#0a8577", "#0b4a52"),
@@ -44,6 +46,10 @@ _COLOURS = {
     "gpu": ("#3d9be9", "#3d9be9", "GPU layer"),
     "bridged": ("#9ccf8f", "#9ccf8f", "Bridged or open layer"),
     "cpu": ("#f0a01e", "#f0a01e", "CPU layer"),
+    "supports": ("#c5cad3", "#bcc2cc", "Supports"),
+    "tip": ("#ffffff", "#39424f", "Tip"),
+    "own_tip": ("#3ddc9b", "#008a5c", "Tip placed by hand"),
+    "kept_free": ("#ff8fc8", "#f078b4", "Kept free"),
     "at_fault": ("#ff2a55", "#e0002e", "Region at fault"),
     "open_end": ("#ffffff", "#1c2330", "Open end"),
     "place": ("#ffffff", "#1c2330", "Where the GPU gave up"),

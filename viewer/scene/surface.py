@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Assembly, CancelToken, Mesh, adapters, toolkit
+from viewer.geometry.cameras import power_of_two_above
 
 _CELL_BITS = 20
 _AREA_SAMPLES = 20_000
@@ -151,6 +154,12 @@ class MovingPart(NamedTuple):
     """From the surface's coordinates to those of the layers."""
     is_negative: bool
 
+    def rows(self, origin: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The matrix, from points relative to the surface's own origin to points relative to this one."""
+        turn, shift = self.matrix[:3, :3], self.matrix[:3, 3]
+        rows: NDArray[np.float64] = np.c_[turn, turn @ self.surface.origin + shift - origin]
+        return rows
+
 
 @dataclass(frozen=True, eq=False)
 class MovingSurface:
@@ -159,24 +168,20 @@ class MovingSurface:
     bounds: NDArray[np.float64]
     parts: Sequence[MovingPart]
 
-    @property
+    @cached_property
     def origin(self) -> NDArray[np.float64]:
-        return np.array([*self.bounds.mean(axis=0)[:2], 0.0])
+        """Near the middle. It seldom changes during a drag, so that grids and cameras are not sent again."""
+        step = power_of_two_above(self.radius)
+        return np.array([*(round(x / step) * step for x in self.bounds.mean(axis=0)[:2].tolist()), 0.0])
 
     @property
     def radius(self) -> float:
-        return float(np.linalg.norm(self.bounds[1] - self.bounds[0])) / 2
+        return math.dist(*self.bounds.tolist()) / 2
 
     def material(self, draft: bool) -> list[Posed]:
-        return [Posed(one.surface.draft, self._rows(one)) for one in self.parts if not one.is_negative]
+        return [Posed(one.surface.draft, one.rows(self.origin)) for one in self.parts if not one.is_negative]
 
     def taken_away(self) -> list[Posed]:
-        whole = [Posed(one.surface.draft, self._rows(one)) for one in self.parts if one.is_negative]
+        whole = [Posed(one.surface.draft, one.rows(self.origin)) for one in self.parts if one.is_negative]
         own = [(one.surface.negatives, one) for one in self.parts]
-        return whole + [Posed(shapes, self._rows(one)) for shapes, one in own if shapes is not None]
-
-    def _rows(self, part: MovingPart) -> NDArray[np.float64]:
-        """The part's matrix, from points relative to its own origin to points relative to this one's."""
-        turn, shift = part.matrix[:3, :3], part.matrix[:3, 3]
-        rows: NDArray[np.float64] = np.c_[turn, turn @ part.surface.origin + shift - self.origin]
-        return rows
+        return whole + [Posed(shapes, one.rows(self.origin)) for shapes, one in own if shapes is not None]

@@ -16,6 +16,8 @@ struct Step {
     eye_height: f32,
     near: f32,
     tolerance: f32,           // in samples
+    first_stretch: u32,
+    stretch_count: u32,
     first_run: u32,
     run_count: u32,
     first_slab: u32,

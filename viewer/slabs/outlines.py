@@ -11,9 +11,11 @@ from gpu_pipeline import LayerStack, toolkit
 
 Indices = NDArray[np.int64]
 
-# These two records, and the flags, are those of common.wgsl.
+# These two records, the flags and the length of a run are those of common.wgsl and trace.wgsl.
 SLAB = np.dtype([("low", "f4"), ("high", "f4"), ("tag", "u4"), ("flags", "u4")])
-RUN = np.dtype([("end", "i4", 2), ("first", "u4"), ("count", "u4"), ("slab", "u4"), ("row", "u4")])
+STRETCH = np.dtype(
+    [("end", "i4", 2), *((name, "u4") for name in ("first", "count", "slab", "row", "first_run", "runs"))]
+)
 EXACT, CUT_ON_TOP, CUT_BELOW, SEAMED, MARKED = 1, 2, 4, 8, 16
 
 POINTS_PER_RUN = 32
@@ -69,13 +71,12 @@ class Slabs:
         self._stretches = Stretches(starts, sizes, starts, np.arange(len(starts))).split(
             POINTS_PER_CHUNK // 16
         )
-        chunk_of_stretch = toolkit.offsets_of(self._stretches.sizes)[:-1] // POINTS_PER_CHUNK
-        self._chunk_offsets = np.append(
-            np.flatnonzero(np.diff(chunk_of_stretch, prepend=-1)), len(chunk_of_stretch)
-        )
-        slabs = slab_of_ring[self._stretches.rings]
-        self._first_slabs = slabs[self._chunk_offsets[:-1]]
-        self._last_slabs = slabs[self._chunk_offsets[1:] - 1]
+        # A chunk has the stretches that begin in its share of the points.
+        firsts = toolkit.offsets_of(self._stretches.sizes)[:-1]
+        shares = np.arange(0, firsts[-1] + 1 if len(firsts) else 0, POINTS_PER_CHUNK)
+        self._chunk_offsets = np.append(firsts.searchsorted(shares), len(firsts))
+        self._first_slabs = slab_of_ring[self._stretches.rings[self._chunk_offsets[:-1]]]
+        self._last_slabs = slab_of_ring[self._stretches.rings[self._chunk_offsets[1:] - 1]]
 
     @staticmethod
     def of_layers(stack: LayerStack, layers: Indices, table: NDArray[np.void]) -> Slabs:
@@ -96,15 +97,16 @@ class Slabs:
         )
 
     def chunk(self, number: int) -> tuple[NDArray[np.int32], NDArray[np.void]]:
-        """About a million points, and the runs into which they are split, one for each thread."""
+        """About a million points, and their stretches. The device gives each run of a stretch a thread."""
         stretches = self._stretches[slice(*self._chunk_offsets[number : number + 2])]
-        split = stretches.split(POINTS_PER_RUN)
-        runs = np.empty(len(split.sizes), RUN)
-        runs["end"] = self._points.take(split.ends, axis=0)
-        runs["first"], runs["count"] = toolkit.offsets_of(split.sizes)[:-1], split.sizes
-        runs["slab"] = self._slab_of_ring[split.rings]
-        runs["row"] = 0 if self._row_of_ring is None else self._row_of_ring[split.rings]
-        return self._points_of(stretches), runs
+        sizes, table = stretches.sizes, np.empty(len(stretches.sizes), STRETCH)
+        runs = (sizes + (POINTS_PER_RUN - 1)) // POINTS_PER_RUN
+        table["end"] = self._points.take(stretches.ends, axis=0)
+        table["first"], table["count"] = toolkit.offsets_of(sizes)[:-1], sizes
+        table["first_run"], table["runs"] = toolkit.offsets_of(runs)[:-1], runs
+        table["slab"] = self._slab_of_ring[stretches.rings]
+        table["row"] = 0 if self._row_of_ring is None else self._row_of_ring[stretches.rings]
+        return self._points_of(stretches), table
 
     def _points_of(self, stretches: Stretches) -> NDArray[np.int32]:
         starts, stops = stretches.starts, stretches.starts + stretches.sizes

@@ -26,46 +26,45 @@ class ProblemSlabs:
         # Tag 0 is not used, since the walls treat it as plain material.
         self.colours = ["ink"]
         none = np.empty(0, np.int64)
-        columns: list[tuple[NDArray[Any], ...]] = [(np.empty((0, 2)), none, none, none)]
-        points = [np.empty((0, 2), np.int32)]
+        by_slab: list[tuple[NDArray[Any], ...]] = [(np.empty(0), np.empty(0), none, none)]
+        by_ring: list[tuple[NDArray[Any], ...]] = [(none, none, np.empty((0, 2), np.int32))]
         for flagged, rows in paint.regions:
-            layers = toolkit.owners_of(flagged.layer_offsets)
             chosen = rows if only_row is None else np.where(rows == only_row, rows, -1)
             for colour, wanted in paint.by_colour(chosen, None):
-                rings = np.flatnonzero(wanted)
+                rings, own = np.flatnonzero(wanted), flagged.points
                 sizes = np.diff(flagged.ring_offsets)[rings]
-                own_heights = flagged.boundaries[np.c_[layers[rings], layers[rings] + 1]]
-                columns.append((own_heights, np.full(len(rings), len(self.colours)), rows[rings], sizes))
-                own = flagged.points
                 if len(rings) < len(wanted):
                     own = own.take(toolkit.ranges(flagged.ring_offsets[rings], sizes), axis=0)
-                points.append(_on_grid_of(stack, own, flagged))
+                by_ring.append((rows[rings], sizes, _on_grid_of(stack, own, flagged)))
+                counts = np.diff(rings.searchsorted(flagged.layer_offsets))
+                layers, heights = np.flatnonzero(counts), flagged.boundaries
+                tags = np.full(len(layers), len(self.colours))
+                by_slab.append((heights[layers], heights[layers + 1], tags, counts[layers]))
                 self.colours.append(colour)
-        heights, tags, rows, sizes = map(np.concatenate, zip(*columns, strict=True))
-        order = np.argsort(heights[:, 0], kind="stable")
-        self._points, self._offsets, self._order = np.concatenate(points), toolkit.offsets_of(sizes), order
-        self._heights = heights = heights.take(order, axis=0)
-        self._tags, self._rows, self._lows = tags[order], rows[order], heights[:, 0].copy()
+        rows, sizes, self._points = map(np.concatenate, zip(*by_ring, strict=True))
+        lows, highs, tags, counts = map(np.concatenate, zip(*by_slab, strict=True))
+        rising, firsts = np.argsort(lows, kind="stable"), toolkit.offsets_of(counts)
+        lows, highs, tags, counts = (column[rising] for column in (lows, highs, tags, counts))
+        self._order = order = toolkit.ranges(firsts[rising], counts)
+        self._slab_of_ring = slab_of_ring = np.arange(len(counts)).repeat(counts)
+        self._offsets, self._spans = toolkit.offsets_of(sizes), (lows, highs)
+        self._tags, self._rows, self._lows = tags[slab_of_ring], rows[order], lows[slab_of_ring]
 
-        begins_slab = (np.diff(self._lows, prepend=np.nan) != 0) | (np.diff(self._tags, prepend=-1) != 0)
-        lows, highs = heights[begins_slab].T
         # What a baseline has above the top goes with the top layer.
         layers = np.searchsorted(stack.boundaries, (lows + highs) / 2) - 1
         self._layer_of_slab = np.maximum.accumulate(layers.clip(0, len(stack) - 1))
-        table = slab_table(lows, highs, self._tags[begins_slab], MARKED)
-        slab_of_ring = np.cumsum(begins_slab) - 1
-        starts = self._offsets[order]
+        table, starts = slab_table(lows, highs, tags, MARKED), self._offsets[order]
         self.slabs = Slabs(stack, table, self._points, starts, sizes[order], slab_of_ring, self._rows)
         self.corners = np.empty((0, 3))
         """The lowest and the highest corner of the box around all the problems. Empty if there are none."""
         if len(sizes):
             flat = stack.to_mm(toolkit.column_bounds(self._points))
-            self.corners = np.column_stack([flat, [self._lows[0], heights[:, 1].max()]])
+            self.corners = np.column_stack([flat, [lows[0], highs.max()]])
 
     @cached_property
     def _boxes(self) -> NDArray[np.float64]:
         flat = self._stack.to_mm(toolkit.ring_boxes(self._points, self._offsets))[self._order]
-        return np.concatenate([flat, self._heights[..., None]], axis=2)
+        return np.concatenate([flat, np.column_stack(self._spans)[self._slab_of_ring, :, None]], axis=2)
 
     def with_caps(self, layers: range, kept: HalfPlane | None) -> list[SlabRange]:
         """These layers' slabs, and the faces that a section cuts into them."""

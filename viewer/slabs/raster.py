@@ -10,7 +10,7 @@ import wgpu
 from numpy.typing import NDArray
 from pygfx.renderers.wgpu.engine.update import ensure_wgpu_object
 
-from gpu_pipeline import CancelToken
+from gpu_pipeline import CancelToken, toolkit
 from viewer.rendering.renderer import PYGFX
 from viewer.slabs.levels import SlabRange
 from viewer.slabs.outlines import Slabs
@@ -43,7 +43,7 @@ class DepthMap:
 
 class SlabRaster:
     def __init__(self, device: Any) -> None:
-        self._device = device
+        self._device, self._queue = device, toolkit.DrawingQueue(device)
         self._trace, self._toggle, self._fill = (
             device.create_compute_pipeline(
                 layout="auto", compute={"module": self._module(name), "entry_point": entry}
@@ -59,9 +59,9 @@ class SlabRaster:
         self._step = device.create_buffer(size=STEP.itemsize, usage=_USAGE.UNIFORM | _USAGE.COPY_DST)
         self._counts = device.create_buffer(size=_NO_COUNTS.nbytes, usage=STORAGE | _USAGE.INDIRECT)
         self._fence = device.create_buffer(size=4, usage=_USAGE.MAP_READ | _USAGE.COPY_DST)
-        self._store = Store(device)
+        self._store = Store(device, self._queue)
         self._all_shown = self._store.sent(np.ones(1, np.uint32))
-        self._canvas: Any = None
+        self._canvas: toolkit.RenderTarget | None = None
 
     def draw(
         self,
@@ -87,20 +87,22 @@ class SlabRaster:
             if shown_rows is not None:
                 bits = np.pad(shown_rows, (0, 32 - len(shown_rows) % 32))
                 self._shown = self._store.sent(np.packbits(bits, bitorder="little"), "shown")
-            if self._canvas is None or self._canvas.size[:2] != viewpoint.samples:
+            if self._canvas is None or self._canvas.size != viewpoint.samples:
                 # A render pass must have a target, though the walls write nothing to it.
                 usage = wgpu.TextureUsage.RENDER_ATTACHMENT
                 texture = self._device.create_texture(size=(width, height, 1), format="r8unorm", usage=usage)
-                self._canvas = texture.create_view()
-            encoder = self._device.create_command_encoder()
-            encoder.clear_buffer(self._depths)
-            self._device.queue.submit([encoder.finish()])
+                self._canvas = toolkit.RenderTarget([texture.create_view()], clears=False)
+            self._queue.clear(self._depths)
         try:
             for slabs, wanted in ranges:
                 step = viewpoint.step_for(slabs)
                 for first in wanted[::most_slabs]:
                     self._draw_batch(slabs, range(first, min(first + most_slabs, wanted.stop)), step, cancel)
+            if not self._queue.is_empty:
+                with PYGFX:
+                    self._queue.submit()
         except BaseException:
+            self._queue.discard()
             # Toggles that were never filled would streak the next picture.
             self._store.discard("toggles")
             raise
@@ -112,44 +114,43 @@ class SlabRaster:
         numbers = slabs.chunks_of(batch)
         for number in numbers:
             chunk = self._store.chunk(slabs, number)
-            first, stop = np.searchsorted(chunk.slab_of_run, np.array([batch.start, batch.stop], np.uint32))
-            step["first_run"], step["run_count"] = first, stop - first
+            first, stop = chunk.slab_of_stretch.searchsorted(np.array([batch.start, batch.stop], np.uint32))
+            step["first_stretch"], step["stretch_count"] = first, stop - first
+            step["first_run"] = chunk.run_offsets[first]
+            step["run_count"] = chunk.run_offsets[stop] - chunk.run_offsets[first]
             with PYGFX:
                 toggles = self._store.room("toggles", words * self._word_bytes)
-                self._device.queue.write_buffer(self._step, 0, step.tobytes())
-                self._device.queue.write_buffer(self._counts, 0, _NO_COUNTS)
-                encoder = self._device.create_command_encoder()
-                self._record(encoder, step, chunk, toggles, number == numbers[-1])
-                self._device.queue.submit([encoder.finish()])
+                self._queue.write(self._step, 0, step[None].view(np.uint8))
+                self._queue.write(self._counts, 0, _NO_COUNTS.view(np.uint8))
+                self._record(step, chunk, toggles, number == numbers[-1])
+                self._queue.submit()
             # Otherwise all that is sent for a huge stack would pile up in the queue.
             if cancel is not None or (len(numbers) > 1 and not chunk.is_resident):
                 self._wait()
             if cancel is not None:
                 cancel.raise_if_cancelled()
 
-    def _record(self, encoder: Any, step: NDArray[Any], chunk: Chunk, toggles: Any, fill: bool) -> None:
+    def _record(self, step: NDArray[Any], chunk: Chunk, toggles: Any, fill: bool) -> None:
         walls, rims = (self._store.room(name, _EDGE_BYTES * chunk.most_edges) for name in ("walls", "rims"))
         counts, shown, depths = self._counts, self._shown, self._depths
-        computing = encoder.begin_compute_pass()
-        self._bind(
-            computing, self._trace, chunk, chunk.points, chunk.runs, shown, counts, walls, rims, depths
-        )
-        computing.dispatch_workgroups(-(-int(step["run_count"]) // _THREADS))
-        self._bind(computing, self._toggle, chunk, counts, rims, toggles)
-        computing.dispatch_workgroups_indirect(counts, _RIM_DISPATCH_AT)
+        traced = chunk.points, chunk.stretches, shown, counts, walls, rims, depths
+        runs, rows = (-(-int(count) // _THREADS) for count in (step["run_count"], step["size"][1]))
+        steps: list[tuple[Any, Any, Any]] = [
+            (self._trace, self._group(self._trace, chunk, *traced), (runs, 1, 1)),
+            (self._toggle, self._group(self._toggle, chunk, counts, rims, toggles), _RIM_DISPATCH_AT),
+        ]
         if fill:
-            self._bind(computing, self._fill, chunk, None, None, toggles, depths)
-            computing.dispatch_workgroups(-(-int(step["size"][1]) // _THREADS), int(step["word_count"]))
-        computing.end()
-        drawing = encoder.begin_render_pass(
-            color_attachments=[{"view": self._canvas, "load_op": "load", "store_op": "store"}]
-        )
-        self._bind(drawing, self._walls, chunk, walls, depths)
-        drawing.draw_indirect(counts, 0)
-        drawing.end()
+            group = self._group(self._fill, chunk, None, None, toggles, depths)
+            steps.append((self._fill, group, (rows, int(step["word_count"]), 1)))
+        self._queue.dispatch(steps, counts)
+        assert self._canvas is not None
+        with self._queue.rendering(self._canvas) as drawing:
+            drawing.set_pipeline(self._walls)
+            drawing.set_bind_group(0, self._group(self._walls, chunk, walls, depths))
+            drawing.draw_indirect(counts, 0)
 
-    def _bind(self, recorder: Any, pipeline: Any, chunk: Chunk, *others: Any) -> None:
-        """Binds the step, the table and `others`, in which None skips a binding that is not used."""
+    def _group(self, pipeline: Any, chunk: Chunk, *others: Any) -> Any:
+        """The bind group of the step, the table and `others`, in which None skips a binding not in use."""
         buffers = self._step, chunk.table, *others
         # The part and its problems take turns, each with a depth map of its own.
         key = pipeline, self._target
@@ -161,14 +162,12 @@ class SlabRaster:
             ]
             group = self._device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
             chunk.bind_groups[key] = buffers, group
-        recorder.set_pipeline(pipeline)
-        recorder.set_bind_group(0, chunk.bind_groups[key][1])
+        return chunk.bind_groups[key][1]
 
     def _wait(self) -> None:
         with PYGFX:
-            encoder = self._device.create_command_encoder()
-            encoder.clear_buffer(self._fence)
-            self._device.queue.submit([encoder.finish()])
+            self._queue.clear(self._fence)
+            self._queue.submit()
         self._fence.map_sync("READ_NOSYNC")
         self._fence.unmap()
 

@@ -8,6 +8,7 @@ import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
+from gpu_pipeline import toolkit
 from viewer.rendering.renderer import PYGFX
 from viewer.slabs.outlines import Slabs
 
@@ -21,8 +22,10 @@ _LARGEST_BINDING = 128 << 20
 class Chunk:
     table: Any
     points: Any
-    runs: Any
-    slab_of_run: NDArray[np.uint32]
+    stretches: Any
+    slab_of_stretch: NDArray[np.uint32]
+    run_offsets: NDArray[np.uint32]
+    """Each stretch's first run, and then the number of runs."""
     most_edges: int
     is_resident: bool
     bind_groups: dict[Any, tuple[tuple[Any, ...], Any]]
@@ -30,8 +33,8 @@ class Chunk:
 
 
 class Store:
-    def __init__(self, device: Any) -> None:
-        self._device = device
+    def __init__(self, device: Any, queue: toolkit.DrawingQueue) -> None:
+        self._device, self._queue = device, queue
         self._rooms: dict[str, Any] = {}
         self._resident: WeakKeyDictionary[Slabs, dict[int, Chunk]] = WeakKeyDictionary()
         self._transient_groups: dict[Any, tuple[tuple[Any, ...], Any]] = {}
@@ -41,16 +44,18 @@ class Store:
         kept = self._resident.setdefault(slabs, {})
         if number in kept:
             return kept[number]
-        points, runs = slabs.chunk(number)
-        kept_bytes = sum(one.table.size + one.points.size + one.runs.size for one in kept.values())
+        points, stretches = slabs.chunk(number)
+        kept_bytes = sum(one.table.size + one.points.size + one.stretches.size for one in kept.values())
         stays = not slabs.is_transient and kept_bytes < RESIDENT_BYTES
-        arrays = {"table": slabs.table, "points": points, "runs": runs}
+        arrays = {"table": slabs.table, "points": points, "stretches": stretches}
         with PYGFX:
             buffers = {name: self.sent(array, None if stays else name) for name, array in arrays.items()}
+        run_count = stretches["first_run"][-1] + stretches["runs"][-1]
         chunk = Chunk(
             **buffers,
-            slab_of_run=runs["slab"].copy(),
-            most_edges=len(points) + len(runs),
+            slab_of_stretch=stretches["slab"].copy(),
+            run_offsets=np.append(stretches["first_run"], run_count),
+            most_edges=len(points) + int(run_count),
             is_resident=stays,
             bind_groups={} if stays else self._transient_groups,
         )
@@ -61,7 +66,7 @@ class Store:
     def sent(self, array: NDArray[Any], room: str | None = None) -> Any:
         """Uploads the array into the reused buffer named `room`, or else into a new one."""
         buffer = self.room(room, array.nbytes) if room else self._new(array.nbytes)
-        self._device.queue.write_buffer(buffer, 0, array.view(np.uint8))
+        self._queue.write(buffer, 0, array.reshape(-1).view(np.uint8))
         return buffer
 
     def room(self, name: str, size: int) -> Any:

@@ -1,6 +1,10 @@
 // A thread follows one run of a ring. It drops the points that would not show, and lists the edges twice: as
 // the rims of level faces, and, less what the section removes, as the walls that face the eye.
 
+const POINTS_PER_RUN = 32u;
+
+// A ring, or a part of a long one: `count` edges, through its own points and on to `end`.
+struct Stretch { end: vec2<i32>, first: u32, count: u32, slab: u32, row: u32, first_run: u32, runs: u32 };
 struct Run { end: vec2<i32>, first: u32, count: u32, slab: u32, row: u32 };
 
 // Laid out as the arguments of an indirect draw and of an indirect dispatch.
@@ -11,12 +15,34 @@ struct Counts {
 };
 
 @group(0) @binding(2) var<storage, read> points: array<vec2<i32>>;
-@group(0) @binding(3) var<storage, read> runs: array<Run>;
+@group(0) @binding(3) var<storage, read> stretches: array<Stretch>;
 @group(0) @binding(4) var<storage, read> shown: array<u32>;
 @group(0) @binding(5) var<storage, read_write> counts: Counts;
 @group(0) @binding(6) var<storage, read_write> walls: array<Edge>;
 @group(0) @binding(7) var<storage, read_write> rims: array<Edge>;
 @group(0) @binding(8) var<storage, read_write> depth_map: array<atomic<u32>>;
+
+// Every stretch has a run or more, which narrows the search for this one's: to nothing, if all rings are short.
+fn run_at(number: u32) -> Run {
+    let wanted = given.first_run + number;
+    var low = given.first_stretch + number - min(number, given.run_count - given.stretch_count);
+    var high = given.first_stretch + min(number, given.stretch_count - 1u);
+    while (low < high) {
+        let middle = (low + high + 1u) / 2u;
+        if (stretches[middle].first_run <= wanted) {
+            low = middle;
+        } else {
+            high = middle - 1u;
+        }
+    }
+    let stretch = stretches[low];
+    let own = wanted - stretch.first_run;
+    let first = stretch.first + own * POINTS_PER_RUN;
+    if (own + 1u < stretch.runs) {
+        return Run(points[first + POINTS_PER_RUN], first, POINTS_PER_RUN, stretch.slab, stretch.row);
+    }
+    return Run(stretch.end, first, stretch.first + stretch.count - first, stretch.slab, stretch.row);
+}
 
 fn seen(point: vec2<i32>) -> vec2<f32> {
     let steps = vec2<f32>(point - given.anchor);
@@ -79,7 +105,7 @@ fn trace(@builtin(global_invocation_id) thread: vec3<u32>) {
     if (thread.x >= given.run_count) {
         return;
     }
-    let run = runs[given.first_run + thread.x];
+    let run = run_at(thread.x);
     if (((shown[run.row / 32u] >> (run.row % 32u)) & 1u) == 0u) {
         return;
     }

@@ -18,7 +18,8 @@ STEP = np.dtype(
         ("size", "u4", 2),
         ("keep_normal", "f4", 2),
         *((name, "f4") for name in ("keep_limit", "eye_height", "near", "tolerance")),
-        *((name, "u4") for name in ("first_run", "run_count", "first_slab", "word_count")),
+        *((name, "u4") for name in ("first_stretch", "stretch_count", "first_run", "run_count")),
+        *((name, "u4") for name in ("first_slab", "word_count")),
     ]
 )
 _GRID_STEPS = 1 << 30

@@ -91,6 +91,7 @@ class BaseView(Generic[Camera]):
             matrix = np.eye(4)
             matrix[:3, :3], matrix[:3, 3] = frame.camera.axes.T, frame.camera.eye - self._sketch.origin
             self._lens.local.matrix, self._aimed_for = matrix, aim
+            self._lens.set_view_size(*frame.size)
             self._lens.width, self._lens.height = np.multiply(frame.size, frame.mm_per_pixel)
 
     def _frame(

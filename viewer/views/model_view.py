@@ -7,7 +7,7 @@ import pygfx as gfx
 from numpy.typing import NDArray
 
 from gpu_pipeline import CancelToken
-from viewer.geometry.cameras import OrbitCamera, Size
+from viewer.geometry.cameras import OrbitCamera, Size, power_of_two_above
 from viewer.overlays.base import Frame, ModelFrame, Overlay
 from viewer.overlays.problems import problem_at
 from viewer.overlays.table import EXPLODED, MODEL, overlays_of
@@ -57,7 +57,8 @@ class ModelView(BaseView[OrbitCamera]):
             self._pickable = frame.viewpoint, scene.problems, scene.selected_problem
         # pygfx measures its field of view across the mean of the two sides.
         fov = math.degrees(2 * math.atan(sum(frame.size) * frame.mm_per_pixel / 4 / camera.distance))
-        farthest = max(_farthest(scene, camera.eye), camera.distance * 2)
+        # Rounded, since pygfx works out its matrices again after any change.
+        farthest = power_of_two_above(max(_farthest(scene, camera.eye), camera.distance * 2))
         update(self._lens, fov=fov, depth_range=(camera.nearest_depth, farthest))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pygfx as gfx
 
 from gpu_pipeline import CancelToken
-from viewer.geometry.cameras import PlanCamera, Size
+from viewer.geometry.cameras import PlanCamera, Size, power_of_two_above
 from viewer.overlays.base import Frame, Overlay, PlanFrame
 from viewer.overlays.table import LAYER, SHEETS, TRACED, overlays_of
 from viewer.rendering.sketch import update
@@ -39,7 +39,7 @@ class LayerView(BaseView[PlanCamera]):
             self._sketch.begin(scene.palette, eye, np.multiply(frame.size, scale))
         else:
             self._sketch.begin(scene.palette, scene.surface.origin)
-        depth = max(float(scene.surface.bounds[1, 2]), 1.0) * 2
+        depth = power_of_two_above(max(float(scene.surface.bounds[1, 2]), 1.0) * 2)
         update(self._lens, depth_range=(-depth, depth))
 
 

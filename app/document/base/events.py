@@ -28,14 +28,16 @@ class Change(Flag):
 
 class Events:
     def __init__(self) -> None:
-        self._listeners: list[tuple[Change, Callable[[], object]]] = []
+        self._listeners: list[tuple[int, Callable[[], object]]] = []
 
     def listen(self, changes: Change, listener: Callable[[], object]) -> None:
-        self._listeners.append((changes, listener))
+        self._listeners.append((changes.value, listener))
 
     def emit(self, change: Change) -> None:
+        # As numbers, since flags take a microsecond each to combine.
+        bits = change.value
         for changes, listener in self._listeners:
-            if changes & change:
+            if changes & bits:
                 listener()
 
     def disconnect_all(self) -> None:

@@ -8,14 +8,15 @@ from app.document.base.events import Change, Events
 from app.plate.project import SavedProject
 
 Until = Literal["edit", "opening", "withdrawn"]
+Offer = tuple[str, Callable[[], None]]
+"""The label of a button, and what it does."""
 
 
 @dataclass(frozen=True)
 class Notice:
     level: Literal["error", "warning", "info", "success"]
     text: str
-    offer: tuple[str, Callable[[], None]] | None = None
-    """The label of a button, and what it does."""
+    offer: Offer | None = None
     until: Until = "withdrawn"
     """What ends it: any change to the project, undo included; other models in place of all that are
     open; or only its sender. A notice about an edit is therefore shown after that edit is made."""
@@ -51,10 +52,12 @@ class Notices:
             self._by_key[key] = notice
             self._events.emit(Change.NOTICES)
 
-    def warn(self, key: Hashable, sentences: Sequence[str], until: Until = "withdrawn") -> None:
+    def warn(
+        self, key: Hashable, sentences: Sequence[str], until: Until = "withdrawn", offer: Offer | None = None
+    ) -> None:
         """Shows the sentences as one warning, or dismisses the notice if there are none."""
         if sentences:
-            self.show(key, Notice("warning", " ".join(sentences), until=until))
+            self.show(key, Notice("warning", " ".join(sentences), offer, until))
         else:
             self.dismiss(key)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+from app.error_report import leave_report, traceback_of
 from gpu_pipeline import CancelToken, LayerscopeError, LayerStack
 
 Outcome = TypeVar("Outcome")
@@ -108,13 +109,13 @@ def keep_responsive() -> None:
 
 
 def explain(error: Exception) -> str:
-    """The error as a message for the user. An unexpected one is also logged."""
+    """The error as a message for the user. An unexpected one is also logged, and leaves a report."""
     if isinstance(error, LayerscopeError):
         return str(error)
     if isinstance(error, MemoryError):
         return "There is not enough memory."
     _LOG.error("Unexpected error", exc_info=error)
-    return f"Unexpected {type(error).__name__}: {error}"
+    return f"Unexpected {type(error).__name__}: {str(error).rstrip('.')}. {leave_report(traceback_of(error))}"
 
 
 def make_ready(stack: LayerStack, cancel: CancelToken, *, nested: bool = True) -> LayerStack:

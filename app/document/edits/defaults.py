@@ -10,11 +10,13 @@ from app.plate.settings import overlaid
 from gpu_pipeline import Settings, toolkit
 
 OF_ONE_MODEL = (
-    *("heights", "boundaries", "height_ranges", "holes", "cures"),
+    *("heights", "boundaries", "height_ranges", "holes", "cures", "tips"),
     *(name for name, row in toolkit.settings_in("slicing").items() if not row.remembered),
 )
 """Settings that suit only the models they were made for, and so are reset for the next one."""
-_SHAPING = tuple(name for name, row in toolkit.SETTINGS.items() if row.reminder and not row.uneven)
+_SHAPING = tuple(
+    name for name, row in toolkit.SETTINGS.items() if row.reminder and not (row.uneven or row.resin)
+)
 
 
 def own_choices(project: SavedProject) -> SavedProject:
@@ -47,7 +49,7 @@ def cleared(project: SavedProject) -> SavedProject:
 
 def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     """A setting that the user changes is the user's own, but for the thickness of a kit's material."""
-    displaced = before.defaults.displaced
+    displaced = {**before.defaults.displaced, **after.defaults.displaced}
     old, new = before.plate_settings, after.plate_settings
     changed = {one.name for one in fields(Settings) if getattr(old, one.name) != getattr(new, one.name)}
     after = _with_displaced(after, {name: own for name, own in displaced.items() if name not in changed})

@@ -12,7 +12,9 @@ from app.document.kit.making import KitMaking
 from app.kit import Dowel, Kit, KitOptions
 from app.plate.kit_options import automatic_pins
 from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.project import SavedProject
 from app.plate.settings import overlaid
+from app.printers.fit import unusual_height
 from gpu_pipeline import InputError, Settings
 from viewer.geometry.paths import Point
 
@@ -42,7 +44,7 @@ class KitEditing:
         project = self._edit.project
         settings = project.plate_settings
         if is_on:
-            settings = overlaid(settings, {"layer_height": thickness_for_a_kit(settings)})
+            settings = overlaid(settings, {"layer_height": thickness_for_a_kit(project)})
         elif "layer_height" in project.defaults.displaced:
             settings = overlaid(settings, {"layer_height": project.defaults.displaced["layer_height"]})
         self.remembered = automatic_pins(project.kit or self.remembered)
@@ -89,10 +91,11 @@ class KitEditing:
             )
 
 
-def thickness_for_a_kit(settings: Settings) -> float:
-    """The layer height that a new kit gets. Any but the default and a printer's is kept."""
-    is_default = settings.layer_height in (Settings.layer_height, USUAL_LAYER_HEIGHT)
-    return USUAL_THICKNESS if is_default else settings.layer_height
+def thickness_for_a_kit(project: SavedProject) -> float:
+    """The layer height that a new kit gets. Any but the default and a resin's is kept."""
+    height = project.plate_settings.layer_height
+    is_for_resin = height == USUAL_LAYER_HEIGHT or (project.printer and not unusual_height(height))
+    return USUAL_THICKNESS if is_for_resin or height == Settings.layer_height else height
 
 
 def _dowel(kit: Kit, layer: int, point: Point) -> Dowel:

@@ -56,6 +56,8 @@ class Exporting:
             what = counted(len(written.layers or ()), "layer")
             if cutting and cutting.sheets:
                 what = counted(len(cutting.sheets), "sheet")
+            if format_for(path, options.format).is_mesh:
+                what = "the finished part"
             warnings = [*[_BEHIND] * behind, *written.warnings]
             self._say(
                 path, [f"Exported {what} to {written.path}.", *warnings], bool(set(warnings) - {UNTRIED})

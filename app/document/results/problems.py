@@ -27,14 +27,14 @@ from app.problems import (
     ProblemTable,
 )
 from app.problems.flags import has_open_layers
-from app.problems.kinds import CUP, ONLY_FIRST, ONLY_SECOND, TRAP, number_of
+from app.problems.kinds import CUP, ISLAND, ONLY_FIRST, ONLY_SECOND, TRAP, UNSUPPORTED, number_of
 from app.step import Sliced
 from gpu_pipeline import LayerStack, toolkit
 from viewer.scene.palette import STATE_COLOURS
 from viewer.scene.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
-_CURABLE = (number_of(TRAP), number_of(CUP))
+_CURES = {TRAP: ("fill", "drain"), CUP: ("fill", "drain"), ISLAND: ("support",), UNSUPPORTED: ("support",)}
 _DIFFERENCES = (number_of(ONLY_FIRST), number_of(ONLY_SECOND))
 
 
@@ -147,13 +147,17 @@ class Problems:
         """Of the selected problem in the list."""
         return None if self.selected is None else int((self.order == self.selected).argmax())
 
-    def is_curable(self, row: int | None) -> bool:
-        """Whether it is a trap or a cup."""
-        return self.table is not None and row is not None and self.table.kinds[row] in _CURABLE
+    def cures_of(self, row: int | None) -> tuple[str, ...]:
+        """What one click can do about it: fill, drain or support."""
+        if self.table is None or row is None:
+            return ()
+        return _CURES.get(list(KINDS)[self.table.kinds[row]], ())
 
     @property
-    def lists_curable(self) -> bool:
-        return self.table is not None and bool(np.isin(self.table.kinds[self.order], _CURABLE).any())
+    def most_cures(self) -> int:
+        """Of any problem that is listed."""
+        kinds = np.unique(self.table.kinds[self.order]) if self.table else ()
+        return max((len(_CURES.get(list(KINDS)[kind], ())) for kind in kinds), default=0)
 
     def neighbour(self, step: int) -> int | None:
         """The next (+1) or previous (−1) in the list. It wraps around."""

@@ -17,6 +17,7 @@ _VERBS = {
     "sank": ("sink",),
     "moved": ("position",),
     "drained": ("holes", "cures"),
+    "supported": ("supports", "tips", "free_faces"),
 }
 # Settings that have no row in the table, and so no label.
 _UNLABELLED = {
@@ -25,6 +26,7 @@ _UNLABELLED = {
     "height_ranges": "height ranges",
     "holes": "drain holes",
     "cures": "cures",
+    "tips": "tips",
 }
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,6 +16,7 @@ from app.document.base.events import Change, Events
 from app.document.base.notices import Notice, Notices
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Run, Runs
+from app.document.results.supports import ShownSupports, for_a_drag
 from app.job.findings import CHECKS
 from app.job.running import Job
 from app.job.slicing import SLICE, placing_warnings
@@ -26,12 +27,16 @@ from app.plate.placing import Floating, find_floating, upright_box
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
+from viewer.scene.supports import SupportScene
 from viewer.scene.surface import MovingPart, MovingSurface, Surface, drawing_budget
 
 # How long the panels and graphs wait during a drag. They hold the GIL for longer than a slice does.
-_PANELS_WAIT_S = 0.25
+_PANELS_WAIT_S = 0.5
 # Checks that take longer would keep the layers from following a drag. They run when the drag pauses.
 _MOST_LIVE_MS = 300
+# What the first run of a check may have spent on compiling its kernels.
+_COMPILING_MS = 1000
+_KEYS = ("slice", "other slice")
 _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
 
 
@@ -49,6 +54,37 @@ class ShownSlice:
     """Whether it is only for the pictures, since the next step of a drag follows at once."""
     around_ms: Mapping[str, float] = field(default_factory=dict)
     """By name: the time of the work before and after the engine's."""
+    supports: ShownSupports | None = None
+    """During a drag they are those from before it."""
+
+    @cached_property
+    def support_scene(self) -> SupportScene | None:
+        if self.supports is None:
+            return None
+        return self.supports.following(self.sliced) if self.is_live else self.supports.scene
+
+    @property
+    def bounds(self) -> NDArray[np.float64]:
+        """(2, 3): around the parts and their supports, in the coordinates of the layers."""
+        corners = np.concatenate([self.surface.bounds, *(tree.bounds for tree in self._trees)])
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    @property
+    def radius(self) -> float:
+        """Of a ball about the middle of `bounds` that holds them."""
+        middle = self.bounds.mean(axis=0)
+        of_trees = (
+            np.linalg.norm(tree.full.corners + tree.origin - middle, axis=1).max() for tree in self._trees
+        )
+        return float(
+            max([self.surface.radius + np.linalg.norm(self.surface.bounds.mean(axis=0) - middle), *of_trees])
+        )
+
+    @property
+    def _trees(self) -> list[Surface]:
+        return (
+            [one.surface for one in self.supports.scene.trees] if self.supports and not self.is_live else []
+        )
 
     @property
     def stack(self) -> LayerStack:
@@ -80,14 +116,13 @@ class Slicing:
         self._worker, self._events, self._notices, self._runs = worker, events, notices, runs
         self.job = Job(SavedProject(), slicer, steps=steps)
         self._held: frozenset[int] = frozenset()
-        self._started: object = self._wanted
         self._is_started_live = False
         self._ghosts = Ghosts()
         self._announced_at = 0.0
         self.result: ShownSlice | None = None
         self.run: Run | None = None
         """The figures of the result."""
-        self.check_ms: dict[str, float] = {}
+        self._check_ms: dict[str, float] = {}
         """By kind: how long each check took last."""
 
     @property
@@ -100,26 +135,24 @@ class Slicing:
 
     @property
     def running(self) -> bool:
-        return "slice" in self._worker.tasks
+        return bool(self._keys)
 
     @property
     def has_waiting(self) -> bool:
         """Whether a step of a drag waits for the one before it."""
-        return self.running and self._wanted != self._started
+        return len(self._keys) == len(_KEYS)
 
     def follow(self, project: SavedProject, held: frozenset[int]) -> None:
         """`held` has the keys of the parts that are being dragged."""
         before = self._wanted
-        self.job, self._held = self.job.edited(project), held
+        self.job, self._held = self.job.edited(for_a_drag(project) if held else project), held
         if not held:
             self._runs.follow(project)
         if self._wanted == before:
             return
         if held and self.running and self.result:
             self._move_ahead(min(held), self.result)
-        # A step of a drag does not cancel the one before it, or a quick drag would never show any.
-        if not (held and self.running and self._is_started_live):
-            self._start()
+        self._start()
         if self.result and {one.part.opening for one in self.result.plate}.isdisjoint(
             part.opening for part in project.shown
         ):
@@ -127,6 +160,10 @@ class Slicing:
             self.result = None
             self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
+
+    def note_check(self, kind: str, ms: float) -> None:
+        """Keeps a check's time. Its first run is excused its compiling, or no drag would ever try it."""
+        self._check_ms[kind] = ms if kind in self._check_ms else max(ms - _COMPILING_MS, 0.001)
 
     def start_afresh(self) -> None:
         """Repeats all the work, so that its times are real."""
@@ -137,6 +174,11 @@ class Slicing:
     def _wanted(self) -> object:
         return self.job.slot(SLICE), self._held
 
+    @property
+    def _keys(self) -> list[Hashable]:
+        """Of the slices on the worker, in their order."""
+        return [key for key in self._worker.tasks if key in _KEYS]
+
     def _move_ahead(self, held_key: int, last: ShownSlice) -> None:
         for before, mended in zip(last.plate, last.assembled.mended, strict=True):
             if before.part.key == held_key:
@@ -144,22 +186,26 @@ class Slicing:
                 self.job.assembler.move_ahead(held, mended)
 
     def _start(self, afresh: bool = False) -> None:
-        self._started, self._is_started_live = self._wanted, bool(self._held)
+        # A step of a drag does not cancel the one before it, or a quick drag would never show any.
+        # It queues behind it, so that the worker need not wait for this thread.
+        spared = self._keys[:1] if self._held and self._is_started_live else []
+        self._is_started_live = bool(self._held)
         if not self._is_started_live:
             self._notices.dismiss("slice")
         # Checks and comparisons of the old result would only hold the new one up.
-        self._worker.cancel_all()
+        self._worker.cancel(*(key for key in self._worker.tasks if key not in spared))
         if self._held:
             work = partial(self._dragged, self.job, self._held, self._quick_checks())
         else:
             work = partial(self._at_rest, self.job, self.result, afresh)
         if self.job.project.shown:
-            self._worker.submit("slice", "Slicing", work, self._arrived, self._failed)
+            key = next(key for key in _KEYS if key not in spared)
+            self._worker.submit(key, "Slicing", work, self._arrived, self._failed)
 
     def _quick_checks(self) -> list[str]:
         """As many as can follow a drag. They come with its slices, so that they do not flicker."""
-        kinds = sorted(self.job.project.checks.kinds & self.check_ms.keys(), key=self.check_ms.__getitem__)
-        totals = np.cumsum([self.check_ms[kind] for kind in kinds])
+        kinds = sorted(self.job.project.checks.kinds & self._check_ms.keys(), key=self._check_ms.__getitem__)
+        totals = np.cumsum([self._check_ms[kind] for kind in kinds])
         return [kind for kind, ms in zip(kinds, totals, strict=True) if ms <= _MOST_LIVE_MS]
 
     def _dragged(self, job: Job, held: frozenset[int], checks: list[str], task: Task) -> ShownSlice:
@@ -171,7 +217,8 @@ class Slicing:
         is_frame = is_overtaken and time.monotonic() < self._announced_at + _PANELS_WAIT_S
         for stack in () if is_frame else (sliced.stack, *flagged):
             make_ready(stack, task.cancel, nested=False)
-        return ShownSlice(job, sliced, ghost, is_live=True, is_frame=is_frame)
+        supports = last.supports if (last := self.result) else None
+        return ShownSlice(job, sliced, ghost, is_live=True, is_frame=is_frame, supports=supports)
 
     def _at_rest(self, job: Job, last: ShownSlice | None, afresh: bool, task: Task) -> ShownSlice:
         if afresh:
@@ -193,18 +240,16 @@ class Slicing:
         boxes = {
             one.part.key: upright_box(assembled.boxes[one.part.key], stack.settings.axis)
             for one in assembled.bodies
+            if not (stack.supports and job.project.supports_of(one.part) != "none")
         }
-        floating = tuple(find_floating(boxes, job.project.bed_height, task.cancel))
+        floating = tuple(find_floating(boxes, job.project.bed_height, task.cancel)) if boxes else ()
+        supports = ShownSupports.of(sliced, task.cancel)
         around_ms = {
             # Negative after a drag, whose last slice is not made again.
             "Mending and placing": max((sliced_at - started) * 1000 - stack.timings[-1].ms, 0),
             "Preparing the views": (time.perf_counter() - sliced_at) * 1000,
         }
-        return ShownSlice(job, sliced, surface, floating=floating, around_ms=around_ms)
-
-    def _catch_up(self) -> None:
-        if self._wanted != self._started:
-            self._start()
+        return ShownSlice(job, sliced, surface, floating=floating, around_ms=around_ms, supports=supports)
 
     def _failed(self, message: str) -> None:
         # A model in the wrong unit is too thin or too tall, and the offer to convert it must not lie hidden.
@@ -213,14 +258,11 @@ class Slicing:
         )
         hint = next(hints, Notice("info", ""))
         self._notices.show("slice", Notice("error", f"{message} {hint.text}".strip(), hint.offer))
-        self._catch_up()
 
     def _arrived(self, result: ShownSlice) -> None:
         known = {placed.file for placed in self.result.plate} if self.result else set()
         fresh = {placed.file for placed in result.plate} - known
         before, self.result = self.result.assembled if self.result else None, result
-        # First, so that the next one is sliced while this one is shown.
-        self._catch_up()
         if not result.is_live:
             load_ms = sum(file.load_ms for file in fresh) if fresh else None
             self.run = self._runs.record(result.stack, result.job.project, load_ms)

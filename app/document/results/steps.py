@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notices
+from app.document.base.notices import Notices, Offer
 from app.document.base.worker import Task, Worker, make_ready
 from app.document.results.runs import Runs
 from app.document.results.slicing import ShownSlice, Slicing
@@ -42,6 +42,8 @@ class Steps:
         self._warned: dict[Step[Any], list[str]] = {}
         self._drawn: ShownSlice | None = None
         self.failures: dict[Step[Any], str] = {}
+        self.offers: dict[Step[Any], Callable[[], Offer | None]] = {}
+        """By step: gives the button for its warning."""
         self.mesh_faults: InspectedMesh | None = None
         """They outlast a slice of the same surface."""
         self.may_run: dict[Lane, Callable[[], bool]] = {
@@ -171,14 +173,15 @@ class Steps:
         if step is MESH_FAULTS:
             self.mesh_faults = value
         if step.name in CHECKS:
-            self._slicing.check_ms[step.name] = value.timings[-1].ms
+            self._slicing.note_check(step.name, value.timings[-1].ms)
 
     def _arrived(self, step: Step[Any], value: Any) -> None:
         self._keep(step, value)
         if step.name in CHECKS and self._slicing.run and not (self._result and self._result.is_live):
             self._runs.add_check(self._slicing.run, step.name, value.timings)
         if (warnings := list(step.warnings(value)) if step.warnings else []) != self._warned.get(step):
-            self._notices.warn(("step", step.name), warnings)
+            offer = self.offers[step]() if step in self.offers else None
+            self._notices.warn(("step", step.name), warnings, offer=offer)
         self._warned[step] = warnings
         self.start()
         self._events.emit(Change.FINDINGS)

@@ -28,6 +28,7 @@ class PreferenceKeeper:
             preferences.least_area = document.problems.least_area
             preferences.export = document.exporting.choices
             preferences.print_settings = dict(document.printing.tuned)
+            preferences.resin_layers = dict(document.printing.resin_layers)
             preferences.kit = document.kit_edit.remembered
 
     def before_opening_project(self) -> None:
@@ -59,6 +60,7 @@ class PreferenceKeeper:
         document, preferences = self._document, self._preferences
         document.exporting.choices = preferences.export
         document.printing.tuned = dict(preferences.print_settings)
+        document.printing.resin_layers = dict(preferences.resin_layers)
         document.kit_edit.remembered = preferences.kit
         document.view.set_display(**asdict(preferences.display))
         document.problems.fold_below(preferences.least_area)

@@ -153,5 +153,5 @@ class Arranging:
 
 def _inputs_of(project: SavedProject) -> object:
     parts = tuple(map(project.with_file, project.parts))
-    size = project.printer and project.printer.size
+    size = project.room.tolist()
     return parts, project.plates, project.bed, project.screen, size, trial_settings(project.settings)

@@ -25,7 +25,7 @@ class Drag:
     def parts(self) -> list[Placed]:
         """As they now lie."""
         project = self._project
-        return [project.with_file(part) for part in project.parts if part.key in self._selection.keys]
+        return [project.lifted(part) for part in project.parts if part.key in self._selection.keys]
 
     @property
     def is_over(self) -> bool:

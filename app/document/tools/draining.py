@@ -12,7 +12,7 @@ from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
 from app.document.results.problems import Problems
 from app.document.results.slicing import ShownSlice, Slicing
-from app.plate.drain_marks import Mouth, direction_under, owner_of, point_under
+from app.plate.marks import Mouth, direction_under, owner_of, point_under
 from app.plate.part import Part, Placed
 from app.plate.placing import Array, pairs_within
 from app.problems import ProblemTable
@@ -63,7 +63,7 @@ class Draining:
     def cure(self, row: int | None, action: str) -> None:
         """Fills or drains the trap or cup in that row. The smallest body around it keeps the cure."""
         result, table, paint = self._slicing.result, self._problems.table, self._problems.paint
-        if not (result and table and paint and row is not None and self._problems.is_curable(row)):
+        if not (result and table and paint and row is not None and action in self._problems.cures_of(row)):
             return
         point = middle_of(table, paint, row)
         on_plate = np.array(point_under(np.linalg.inv(result.stack.transform), point))

@@ -17,6 +17,7 @@ from app.orienting.plate import (
     laid,
     settings_for,
     solid_of,
+    with_free_faces,
     with_hidden,
 )
 from app.orienting.search import best_trials
@@ -26,7 +27,7 @@ from app.plate import placing
 from app.plate.part import Part, Placed
 from app.plate.placing import Array
 from app.printers import Printer
-from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer
+from gpu_pipeline import CancelToken, LayerStack, Settings, Slicer, toolkit
 from viewer.scene import Display, Scene
 from viewer.scene.problem_paint import ProblemPaint
 from viewer.scene.surface import Budget, Surface
@@ -41,10 +42,13 @@ class Offer:
     orientation: Orientation
     scene: Scene
     """The part so turned, with its overhangs, bridges and islands painted."""
+    enlargement: Array
+    """What the resin's shrinkage will add to its size."""
 
     def fits(self, printer: Printer | None, *, spun: bool = False) -> bool:
         """With `spun`, whether it fits after a quarter turn on the bed."""
-        width, depth, height = self.scene.stack.size
+        width, depth, height = self.enlargement * self.scene.stack.size
+        height += toolkit.lift_of(self.scene.stack.settings) * (self.orientation.tips is not None)
         size = (depth, width, height) if spun else (width, depth, height)
         return printer is None or bool(np.less_equal(size, printer.size).all())
 
@@ -99,11 +103,14 @@ class OrientationSearch:
             return
         group, settings = self._asked = self._group(), settings_for(self._edit.project, self.part)
         self.offers, self.failure = [], None
+        enlargement = self._edit.project.enlargement
 
         def work(task: Task) -> list[Offer]:
             solid = solid_of(group, settings, task.cancel)
-            trials = best_trials(self._slicer, solid, settings, task.progress, task.cancel)
-            return [Offer(trial.orientation, _scene_of(trial, task.cancel)) for trial in trials]
+            trials = best_trials(
+                self._slicer, solid, with_free_faces(settings, group), task.progress, task.cancel
+            )
+            return [Offer(trial.orientation, _scene_of(trial, task.cancel), enlargement) for trial in trials]
 
         done, failed = partial(setattr, self, "offers"), partial(setattr, self, "failure")
         self._worker.submit("search", "Finding the best orientations", work, done, failed)

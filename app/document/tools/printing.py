@@ -11,9 +11,11 @@ from app.document.base.worker import Worker
 from app.document.edits.editing import Editor
 from app.document.results.slicing import Slicing
 from app.document.results.steps import Steps
+from app.document.tools.resins import Resins
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.plate.printer import USUAL_LAYER_HEIGHT
+from app.plate.project import SavedProject
 from app.printers import Printer, PrintSettings
 from app.printers.fit import unusual_height
 from app.printers.layout import Layout
@@ -42,12 +44,17 @@ class Printing:
             notices,
         )
         self._offer_for_misfit = offer_for_misfit
+        self.resins = Resins(edit, events, notices)
         self._export: Job | None = None
         """Of the export that was last examined."""
         self._failure: str | None = None
         self._judged_height: float | None = None
         self.tuned: dict[str, PrintSettings] = {}
         """By name: the settings that the user gave printers that were chosen before."""
+        self.resin_layers: dict[str, dict[str, Any]] = {}
+        """By name: the `Resin.slicing` of each printer that was left with a resin of the user's."""
+        self.typed_height: float | None = None
+        """The command line's layer height. A printer leaves it, even if it equals the default."""
         self.refusal: str | None = None
         """Why the current layers make no printer file."""
         events.listen(Change.PROJECT | Change.RESULT | Change.FINDINGS, self._update)
@@ -75,11 +82,15 @@ class Printing:
         return _EXPORT in self._engine.tasks
 
     def choose(self, printer: Printer | None) -> None:
-        if self.printer and self.printer.name in self.tuned:
-            self.tuned[self.printer.name] = self.printer.settings
+        if (last := self.printer) and (resin := self._edit.project.resin):
+            self.resin_layers.pop(last.name, None)
+            if self.resins.last or resin.compensates:
+                self.resin_layers[last.name] = resin.slicing
+            if last.name in self.tuned or last.name in self.resin_layers:
+                self.tuned[last.name] = last.settings
         if printer:
             printer = replace(printer, settings=self.tuned.get(printer.name, printer.settings))
-        self._edit.change("Change printer", None, lambda project: project.with_printer(printer))
+        self._edit.change("Change printer", None, partial(self._with_printer, printer))
 
     def change(self, name: str, value: Any) -> None:
         """A field of `PrintSettings`."""
@@ -107,6 +118,15 @@ class Printing:
         if self.is_examining:
             self._engine.cancel(_EXPORT)
 
+    def _with_printer(self, printer: Printer | None, project: SavedProject) -> SavedProject:
+        chosen = project.with_printer(printer)
+        if printer and project.printer is None:
+            if project.plate_settings.layer_height == self.typed_height:
+                chosen = replace(chosen, plate_settings=project.plate_settings)
+            chosen = replace(chosen, checks=chosen.checks.without_overhangs())
+        slicing = printer and self.resin_layers.get(printer.name)
+        return chosen.with_resin_layers(slicing) if slicing else chosen
+
     def _examine_further(self, _: object = None) -> None:
         """The layout comes by itself, since it is quick and may refuse the print."""
         if (job := self._export) and self.hazards is None:
@@ -120,7 +140,7 @@ class Printing:
             )
 
     def _failed(self, message: str) -> None:
-        self._failure = f"The print could not be checked for islands, traps and cups. {message}"
+        self._failure = f"The print could not be checked. {message}"
 
     def _update(self) -> None:
         last = self._export

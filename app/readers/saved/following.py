@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+from msgspec import structs
+
 from app.plate.following import Follower
 from app.plate.loaded_file import LoadedFile, Origin, origin_for, stamp_of
 from app.plate.project import Remark, SavedProject, StoredFile
@@ -93,7 +95,20 @@ def _read(
         text = f"{error} The mesh stored in the project is used."
         return in_place.with_repair(repair, cancel), False, Remark("unreadable", path, text)
     # Copying a file changes its time, but not its content.
-    return file, not (is_untouched or file.has_content_of(stored.with_repair(repair, cancel))), None
+    stored = stored.with_repair(repair, cancel)
+    # Earlier releases read no supports, and what they saved must not gain any by being copied.
+    if stamp[1] == origin.size and (bare := _without_supports(file)) and bare.has_content_of(stored):
+        return bare, False, None
+    return file, not (is_untouched or file.has_content_of(stored)), None
+
+
+def _without_supports(file: LoadedFile) -> LoadedFile | None:
+    """None if it has none."""
+    objects = file.model.objects
+    if not any(one.own.supports or one.own.tips for one in objects):
+        return None
+    bare = tuple(replace(one, own=structs.replace(one.own, supports=None, tips=())) for one in objects)
+    return replace(file, model=replace(file.model, objects=bare))
 
 
 def _about_change(path: Path, stored: LoadedFile, shares: Shares, follow: Follow) -> Remark:

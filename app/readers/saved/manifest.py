@@ -106,6 +106,9 @@ class StoredPart(Struct, frozen=True):
     """An index among the parts of all models."""
     shear: Triple = (0.0, 0.0, 0.0)
     group: Index | None = None
+    supports: str | None = None
+    tips: tuple[tuple[Triple, float, str], ...] = ()
+    free_faces: tuple[tuple[Triple, float], ...] = ()
 
 
 class StoredModel(Struct, frozen=True):

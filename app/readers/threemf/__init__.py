@@ -1,6 +1,6 @@
 """3MF with its production extension, and the projects that slicers save in it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from app.readers.slicer_project import (
     carved_in_order,
     carved_together,
 )
+from app.readers.support_points import StoredPoint
 from app.readers.threemf.beds import on_beds
 from app.readers.threemf.package import Package
 from app.readers.threemf.slicer_files import SlicerFiles, own_role, prusa_release
@@ -42,9 +43,13 @@ _UNREADABLE = {
 }
 # Extensions that are read, or that leave the shape alone, or whose content is refused when it is met.
 _KNOWN_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/", "/beamlattice/")
-# Releases of PrusaSlicer. From the first up to the second, holes count from the middle of the first volume,
-# and not from the object's origin. Before the second, a resin object's volumes are sliced as one mesh.
+# Releases of PrusaSlicer. From the first up to the second, holes and support points count from the middle of
+# the first volume, and not from the object's origin. Before the second, a resin object's volumes are sliced
+# as one mesh.
 _FIRST_WITH_HOLES_IN_VOLUME, _FIRST_WITH_RESIN_BOOLEANS, _FIRST_WITH_BEDS = (2, 4, 2), (2, 6), (2, 9)
+
+
+_Mark = TypeVar("_Mark", StoredHole, StoredPoint)
 
 
 class _ModelPart(NamedTuple):
@@ -87,14 +92,15 @@ class _ThreeMfReader:
         if len(printed) < len(items):
             self._file.warn("Left out the objects that the project marks as not printable.")
         originals, holes = {item: self._original_id(item) for item in items}, files.drain_holes(model)
-        release, plate_names = prusa_release(model), files.plate_names
+        release, plate_names, points = prusa_release(model), files.plate_names, self._support_points(model)
         built = [
             BuildItem(
                 self._name(item),
                 self._place(item, self._root, None)[1],
                 plate,
                 files.settings_of(originals[item]),
-                self._holes(item, holes, release),
+                self._marks(item, holes, release),
+                self._marks(item, points, release),
             )
             for item, plate in printed
         ]
@@ -102,17 +108,25 @@ class _ThreeMfReader:
             built, plate_names = on_beds(built, files.prusa_settings.get("bed_shape", ""), self._file)
         placed = [item for item in built if item.placement.node.triangle_count]
         self._name_what_is_left_out(has_material=bool(placed))
-        if not (files.is_project(model) or holes):
+        if not (files.is_project(model) or holes or points):
             return Node(None, [item.placement for item in placed])
         plates = [(originals[item], one.plate) for (item, _), one in zip(printed, built, strict=True)]
         heights = files.layer_heights(list(originals.values()), plates)
         joins_volumes = files.settings_of("").is_resin and () < release < _FIRST_WITH_RESIN_BOOLEANS
         return SlicerProject(placed, files.has_bed(model), heights, plate_names, joins_volumes)
 
-    def _holes(
-        self, item: Element, by_object: dict[str, list[StoredHole]], release: tuple[int, ...]
-    ) -> list[StoredHole]:
-        """Of an item that has been placed. A further copy has those of the first."""
+    def _support_points(self, model: Element) -> dict[str, list[StoredPoint]]:
+        """The model is whole without them, and automatic supports take their place."""
+        try:
+            return self._slicer_files.support_points(model)
+        except InputError as error:
+            self._file.warn(f"Left out the project's support points, which cannot be read. {error}")
+            return {}
+
+    def _marks(
+        self, item: Element, by_object: dict[str, list[_Mark]], release: tuple[int, ...]
+    ) -> list[_Mark]:
+        """The holes or support points of a placed item. A further copy has those of the first."""
         object_, matrix = self._target(item, self._root)[1], np.eye(4)
         owner = _copied_id(object_) or object_.get("id")
         if owner not in by_object or owner not in self._first_volumes:
@@ -122,7 +136,7 @@ class _ThreeMfReader:
         if _FIRST_WITH_HOLES_IN_VOLUME <= release < _FIRST_WITH_RESIN_BOOLEANS:
             points = self._first_volumes[owner].compacted().vertices
             matrix[:3, 3] += matrix[:3, :3] @ (np.fmin.reduce(points) + np.fmax.reduce(points)) / 2
-        return [hole.transformed(matrix) for hole in by_object[owner]]
+        return [mark.transformed(matrix) for mark in by_object[owner]]
 
     def _original_id(self, item: Element) -> str:
         object_ = self._part(self._root).objects.get(item.get("objectid"), Element(""))

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from app.plate.layer_heights import LayerHeights, ObjectRanges, Ranges
 from app.plate.model import NO_PLATE
-from app.readers.drain_holes import StoredHole, stored_holes
+from app.readers.drain_holes import Item, StoredHole, stored_holes
 from app.readers.layer_heights import (
     ini_settings,
     json_settings,
@@ -19,6 +19,7 @@ from app.readers.layer_heights import (
 from app.readers.markup import Element, numbers
 from app.readers.own_settings import StoredSettings
 from app.readers.slicer_project import Role, prusa_role, tidy_name
+from app.readers.support_points import StoredPoint, stored_points
 from app.readers.threemf.package import Package
 from gpu_pipeline import InputError
 
@@ -27,6 +28,7 @@ _BAMBU_OBJECTS = "Metadata/model_settings.config"
 _PRUSA_SETTINGS = "Metadata/Slic3r_PE.config"
 _BAMBU_SETTINGS = "Metadata/project_settings.config"
 _DRAIN_HOLES = "Metadata/Slic3r_PE_sla_drain_holes.txt"
+_SUPPORT_POINTS = "Metadata/Slic3r_PE_sla_support_points.txt"
 _PROFILES = ("Metadata/Slic3r_PE_layer_heights_profile.txt", "Metadata/layer_heights_profile.txt")
 _RANGE_HEIGHT = re.compile(r'opt_key="layer_height">([^<]*)')
 _SLICERS = re.compile(r"slic3r|(prusa|super|orca) ?slicer|bambu ?studio|\bcura\b", re.IGNORECASE)
@@ -88,12 +90,19 @@ class SlicerFiles:
         )
 
     def drain_holes(self, model: Element) -> dict[str, list[StoredHole]]:
-        """By object id. Their file counts the objects that have a mesh, in the order of the resources."""
+        return self._by_object(model, _DRAIN_HOLES, stored_holes)
+
+    def support_points(self, model: Element) -> dict[str, list[StoredPoint]]:
+        return self._by_object(model, _SUPPORT_POINTS, stored_points)
+
+    def _by_object(
+        self, model: Element, name: str, read: Callable[[str, int], dict[int, list[Item]]]
+    ) -> dict[str, list[Item]]:
+        """By object id. The file counts the objects that have a mesh, in the order of the resources."""
         if not self.settings_of("").is_resin:
             return {}
         ids = [one.get("id") for one in model.find("resources", "object") if any(one.find("mesh"))]
-        holes = stored_holes(self._package.text(_DRAIN_HOLES), len(ids))
-        return {ids[number - 1]: own for number, own in holes.items()}
+        return {ids[number - 1]: own for number, own in read(self._package.text(name), len(ids)).items()}
 
     def plates_of(self, items: list[Element]) -> list[int]:
         """The plate of each build item. Pass the unprintable too: an instance is known by its position."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
+from app import supports
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
@@ -40,7 +41,7 @@ class ExportDialog(ExportForm):
         self._offered_sheets = self._was_for_cutter = False
         self._refused: str | None = None
         self.caution, self.refusal = label(role="warning", wrap=True), label(role="error", wrap=True)
-        self.untried = label(UNTRIED, "muted", wrap=True)
+        self.untried = label(role="muted", wrap=True)
         buttons = close_button(self, "Cancel")
         self.export_button = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
         self.export_button.setDefault(True)
@@ -141,7 +142,11 @@ class ExportDialog(ExportForm):
         self._was_for_cutter = is_for_cutter
         self.show_rows()
         if self.typed_path().name:
-            self._put_path(self.path_for_choices())
+            path, stem = self.path_for_choices(), self._stem().name
+            suggested = f"{stem}-{self._named_job}", f"{stem}-finished"
+            if path.stem in suggested:
+                path = path.with_stem(suggested[self.chosen_format.is_mesh])
+            self._put_path(path)
         self._examine()
 
     def _put_path(self, path: Path) -> None:
@@ -228,7 +233,7 @@ class ExportDialog(ExportForm):
         if self.is_on_screen and document.slicing.stale:
             # Old layers with the present printer and exposure would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."
-        cautions += [*hazards[:_MOST_HAZARDS], *["Checking for islands, traps and cups…"] * is_waiting]
+        cautions += [*hazards[:_MOST_HAZARDS], *["Checking the print…"] * is_waiting]
         if rest := hazards[_MOST_HAZARDS:]:
             cautions.append(f"And {len(rest):,} more. Point here to read them.")
         self.caution.setToolTip(plain_tip("\n".join(rest)) if rest else "")
@@ -236,6 +241,8 @@ class ExportDialog(ExportForm):
             cautions, obstacle, is_waiting = [*cautions, obstacle], None, True
         self._show_figures()
         self._show_kit()
+        is_supported = document.result and document.result.stack.supports
+        self.untried.setText(f"{UNTRIED} {supports.UNTRIED}" if is_supported else UNTRIED)
         self.untried.setVisible(is_print)
         show_text(self.caution, "\n".join(cautions))
         show_text(self.refusal, self._refused or obstacle)

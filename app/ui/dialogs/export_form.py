@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWid
 
 from app.document.document import Document
 from app.plate.export_options import ExportChoices
-from app.plate.printer import FILE_FORMATS
+from app.plate.printer_formats import FILE_FORMATS
 from app.plate.project import SavedProject
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
@@ -88,11 +88,11 @@ class ExportForm(QDialog):
 
     @property
     def chosen_layers(self) -> range | None:
-        """None stands for all layers, which a kit's sheets always hold."""
+        """None stands for all layers, which a kit's sheets and a mesh always hold."""
         index = self._document.cursor.index
         chosen = range(int(self.first.value()) - 1, int(self.last.value()))
         by_name = {"all": None, "current": range(index, index + 1), "range": chosen}
-        return None if self.writes_sheets else by_name[self.layers.value()]
+        return None if self._takes_all_layers else by_name[self.layers.value()]
 
     def options(self) -> ExportOptions:
         project = self._document.project
@@ -159,8 +159,8 @@ class ExportForm(QDialog):
             self.choose_packing("tiled")
         self.packing.set_choices(packings or _PACKINGS)
         for name, applies in (
-            ("Layers", not self.writes_sheets),
-            ("From", self.layers.value() == "range" and not self.writes_sheets),
+            ("Layers", not self._takes_all_layers),
+            ("From", self.layers.value() == "range" and not self._takes_all_layers),
             ("Files", bool(packings)),
             ("Gap between", self._packing == "tiled"),
             ("Pixel size", self._has_own_pixels),
@@ -220,6 +220,10 @@ class ExportForm(QDialog):
         return path.with_name((path.stem if known else path.name) + self._ending)
 
     @property
+    def _takes_all_layers(self) -> bool:
+        return self.writes_sheets or self.chosen_format.is_mesh
+
+    @property
     def _ending(self) -> str:
         return _ENDINGS.get(self._packing, self.chosen_format.extension)
 
@@ -253,8 +257,9 @@ def formats_for(project: SavedProject) -> dict[str, str]:
     keys = [*formats_of(printer)] if printer else []
     keys += [key for key, one in FORMATS.items() if not one.is_for_printer]
     labels = {key: FORMATS[key].label for key in keys}
-    if printer and printer.format != "sl1":
-        labels["sl1"] = "Prusa .sl1, for UVtools to convert"
+    if printer and (printer.format != "sl1" or printer.converts_to):
+        target = f" to .{printer.converts_to}" * bool(printer.converts_to)
+        labels["sl1"] = f"Prusa .sl1, for UVtools to convert{target}"
     return labels
 
 

@@ -176,8 +176,9 @@ class OrientationsDialog(QDialog):
 
     def _draw_pictures(self) -> None:
         palette = self._palette = theme.current().pictures
+        kinds = [*_PAINTED, *["supports"] * any(offer.orientation.tips for offer in self.cards)]
         self._legend.setText(
-            " &nbsp; ".join(f'<font color="{palette[kind]}">■</font> {MEANINGS[kind]}' for kind in _PAINTED)
+            " &nbsp; ".join(f'<font color="{palette[kind]}">■</font> {MEANINGS[kind]}' for kind in kinds)
         )
         # All pictures have one scale, so that heights can be compared.
         radius = max((offer.scene.surface.radius for offer in self.cards), default=0.0)
@@ -192,7 +193,10 @@ class OrientationsDialog(QDialog):
             self._view = self._view or ModelView()
         except NoAdapterError as error:
             raise LayerscopeError("There is no graphics adapter to draw with.") from error
-        camera = _CAMERA.framing(scene.surface.bounds, radius)
+        # Down to the bed, where a raised part has its raft.
+        bounds = scene.surface.bounds.copy()
+        lift, bounds[0, 2] = bounds[0, 2], 0
+        camera = _CAMERA.framing(bounds, radius + lift / 2)
         return self._view.draw(scene, camera, _PICTURE_SIZE, pixel_ratio, cancel=task.cancel)
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.results.slicing import ShownSlice
-from app.plate.drain_marks import mouths_of
+from app.plate.marks import mouths_of
 from app.printers.drain_account import drain_account
 from app.ui.widgets.controls import label, show_text, small_button, word_menu
 from app.ui.widgets.inputs import NumberBox

@@ -9,13 +9,14 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.document.edits.defaults import own_choices
 from app.plate.project import SavedProject
-from app.plate.settings import every_check
+from app.plate.settings import Checks, every_check
 from gpu_pipeline import Settings, toolkit
 
 Signs = list[object]
 """What a project has set for a job, as values that can be compared. Empty if it has set nothing."""
 
 _RARE = ("more", "uneven", "engine")
+_FAULTS = Checks(frozenset(kind for kind, check in toolkit.ALL_CHECKS.items() if check.is_fault))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +35,12 @@ class Job:
 
 
 def _resin_signs(project: SavedProject) -> Signs:
-    names = [*(name for name, one in toolkit.SETTINGS.items() if one.resin), "holes", "cures"]
+    names = [*(name for name, one in toolkit.SETTINGS.items() if one.resin), "holes", "cures", "tips"]
     signs: Signs = [project.printer] if project.printer else []
     for owner in (project.plate_settings, *project.parts):
         kind = "plate" if isinstance(owner, Settings) else "part"
-        signs += [(kind, name, value) for name in names if (value := getattr(owner, name, None))]
+        values = ((name, getattr(owner, name, None)) for name in names)
+        signs += [(kind, name, value) for name, value in values if value and value != getattr(Settings, name)]
     return signs
 
 
@@ -57,7 +59,7 @@ JOBS = {
         help="Hollow and drain parts, and write a resin printer's file",
         sections=("printer", "layers", "exposure", "hollow", "estimate", "checks", "resin account"),
         folds=("lifts", *_RARE),
-        checks=frozenset(kind for kind, check in toolkit.ALL_CHECKS.items() if check.is_fault),
+        checks=_FAULTS.without_overhangs().kinds,
         signs=_resin_signs,
     ),
     "kit": Job(

@@ -89,7 +89,7 @@ class KitFields:
 
     def _show(self) -> None:
         project = self._document.project
-        options, thickness = project.kit, thickness_for_a_kit(project.plate_settings)
+        options, thickness = project.kit, thickness_for_a_kit(project)
         self.switch.setChecked(options is not None)
         self.switch.setText("Make no kit" if options else f"Make a kit of {thickness:g} mm sheets")
         for fields in (self._first, self.checks, self.details):

@@ -28,6 +28,7 @@ _OWN_MARKS = {
     "drain": ("drained", "undrained"),
     "offset": ("offset", "no offset"),
     "close_holes": ("closed", "not closed"),
+    "supports": ("supports", "no supports"),
 }
 
 
@@ -170,11 +171,13 @@ def _row_of(
         marks.append(("negative", f"Cuts {owner or 'every part that it meets'}"))
     for name, value in part.own_settings.items():
         shown = "off" if value in (None, False) else "on" if value is True else value
-        word = _OWN_MARKS[name][not value] if name in _OWN_MARKS else value
+        word = _OWN_MARKS[name][not value or value == "none"] if name in _OWN_MARKS else value
         shown = shown if isinstance(shown, str) else f"{shown:g} mm"
         marks.append((word, f"{toolkit.SETTINGS[name].label}: {shown}, its own"))
     if part.holes:
         marks.append((counted(len(part.holes), "hole"), counted(len(part.holes), "drain hole")))
+    if tips := sum(action != "remove" for *_, action in part.tips):
+        marks.append((counted(tips, "tip"), f"{counted(tips, 'tip')} of its own"))
     if part.sink:
         marks.append(("sunk", f"Sunk by {part.sink:g} mm"))
     if part.is_mirrored:

@@ -25,9 +25,9 @@ Index = QModelIndex | QPersistentModelIndex
 Role, Order = Qt.ItemDataRole, Qt.SortOrder
 _COLUMNS: dict[str, SortKey] = {"Kind": "kinds", "Size": "amounts", "Layers": "firsts"}
 _TITLES = list(_COLUMNS)
-# The last columns are buttons for traps and cups: the action, its icon and its tooltip.
-_CURES = (("fill", "format-color-fill", "Fill it"), ("drain", "water-outline", "Drain it"))
-_CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + len(_CURES))
+# The last columns are buttons for a row's cures. By cure: its icon.
+_CURES = {"fill": "format-color-fill", "drain": "water-outline", "support": "transmission-tower"}
+_CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + 2)
 _CURE_WIDTH = 18
 _BACKGROUND = QStyle.PrimitiveElement.PE_PanelItemViewItem
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -73,9 +73,10 @@ class _Rows(QAbstractTableModel):
         assert self.table is not None
         row = int(self.order[index.row()])
         if index.column() >= len(_COLUMNS):
-            tip = _CURES[index.column() - len(_COLUMNS)][2]
-            is_asked_for = role in (Role.ToolTipRole, Role.AccessibleTextRole)
-            return tip if is_asked_for and self._problems.is_curable(row) else None
+            cure = dict(zip(_CURE_COLUMNS, self._problems.cures_of(row), strict=False)).get(index.column())
+            if role in (Role.ToolTipRole, Role.AccessibleTextRole):
+                return cure and f"{cure.capitalize()} it"
+            return cure if role == Role.UserRole else None
         if role == Role.DisplayRole:
             doubt = "?" if index.column() == 0 and self.table.in_doubt[row] else ""
             return problem_cells(self.table, row)[index.column()] + doubt
@@ -99,8 +100,8 @@ class _Cells(QStyledItemDelegate):
             option.widget.style().drawPrimitive(_BACKGROUND, option, painter, option.widget)
             first.state &= ~QStyle.StateFlag.State_MouseOver
         super().paint(painter, first, index)
-        if index.column() in _CURE_COLUMNS and index.data(Role.ToolTipRole):
-            icon = _pixmap_icon(_CURES[index.column() - len(_COLUMNS)][1], theme.current().accent)
+        if cure := index.data(Role.UserRole):
+            icon = _pixmap_icon(_CURES[cure], theme.current().accent)
             icon.paint(painter, first.rect.adjusted(1, 1, -1, -1))
 
 
@@ -112,7 +113,7 @@ class ProblemTableView(QTableView):
     chosen = Signal(int)
     """The row of the problem that the user wants to see."""
     cured = Signal(int, str)
-    """The row of a trap or cup, and the cure that was clicked: fill or drain."""
+    """The row of a problem, and the cure that was clicked."""
 
     def __init__(self, problems: Problems, events: Events) -> None:
         super().__init__()
@@ -182,8 +183,8 @@ class ProblemTableView(QTableView):
 
     def _clicked(self, index: QModelIndex) -> None:
         row = int(self._rows.order[index.row()])
-        if index.column() in _CURE_COLUMNS and self._problems.is_curable(row):
-            self.cured.emit(row, _CURES[index.column() - len(_COLUMNS)][0])
+        if cure := index.data(Role.UserRole):
+            self.cured.emit(row, cure)
         else:
             self._choose(row)
 
@@ -211,8 +212,8 @@ class ProblemTableView(QTableView):
         self.setMinimumHeight(5 * self.fontMetrics().height() + 2 * name_line)
         for column in range(1, len(_COLUMNS)):
             self.resizeColumnToContents(column)
-        for column in _CURE_COLUMNS:
-            self.setColumnHidden(column, not self._problems.lists_curable)
+        for number, column in enumerate(_CURE_COLUMNS):
+            self.setColumnHidden(column, number >= self._problems.most_cures)
 
     def _show_selection(self) -> None:
         if (position := self._problems.position) == self._marked:

@@ -40,7 +40,7 @@ class ProblemsPanel(QWidget):
         for button in self.totals.values():
             totals.addWidget(button)
         self.table = ProblemTableView(document.problems, document.events)
-        self.table.cured.connect(document.draining.cure)
+        self.table.cured.connect(self._cure)
         self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         tip = (
             f"Smaller problems, and cups under {CUP_FACTOR} times this, are neither listed nor painted. "
@@ -69,6 +69,12 @@ class ProblemsPanel(QWidget):
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.clicked.connect(partial(self._show_only, kind))
         return button
+
+    def _cure(self, row: int, cure: str) -> None:
+        if cure == "support":
+            self._document.supporting.support(row)
+        else:
+            self._document.draining.cure(row, cure)
 
     def _show_only(self, kind: str, _checked: bool = False) -> None:
         problems = self._document.problems

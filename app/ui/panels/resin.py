@@ -1,48 +1,56 @@
 """The printer with its exposure and lifts, and what the print will take."""
 
+from collections.abc import Callable
 from functools import partial
+
+from PySide6.QtWidgets import QLabel
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.printer import ROWS, UNTRIED
-from app.printers import Printer, PrintSettings
-from app.printers.catalogue import known_printers, own_folder
-from app.ui.widgets.controls import label, plain_tip, show_summary, show_text, summary_label
-from app.ui.widgets.inputs import ChoiceBox, NumberBox
+from app.printers import PrintSettings
+from app.ui.panels.printer_choice import PrinterChoice
+from app.ui.panels.resin_choice import ResinChoice
+from app.ui.widgets.controls import label, show_summary, show_text, summary_label
+from app.ui.widgets.inputs import NumberBox
 from app.ui.widgets.layouts import column, form, holding
 
 
 class PrinterFields:
-    """The settings panel places `choice`, `exposure`, `estimate`, `lifts` and `account`."""
+    """The settings panel places `choice`, `exposure`, `estimate`, `lifts` and `account`.
 
-    def __init__(self, document: Document) -> None:
+    `unfold` brings `lifts` into sight.
+    """
+
+    def __init__(self, document: Document, unfold: Callable[[], None]) -> None:
         self._document = document
-        self._printers: dict[str, Printer] = {}
-        self.printer = ChoiceBox({None: "No printer"})
-        self.printer.setToolTip(plain_tip(f"The resin printer. Add your own as NAME.toml in {own_folder()}"))
-        self.printer.changed.connect(lambda name: document.printing.choose(self._printers.get(name)))
+        self._printers = PrinterChoice(document)
+        self.printer, self.complaints = self._printers.box, self._printers.complaints
+        self.resin = ResinChoice(document, unfold)
         self.boxes = {name: self._box(name) for name in ROWS}
         # It has the whole row, since printers' names differ only at their ends.
-        self.printer.setAccessibleName("Printer")
-        self.choice = holding(column(self.printer))
+        self.choice = holding(column(self.printer, self.resin.fields, spacing=4))
         self.exposure = holding(form([(ROWS["exposure"].label, self.boxes["exposure"])]))
         self._form = form((ROWS[name].label, box) for name, box in self.boxes.items() if name != "exposure")
         self.estimate, self._screen = summary_label(), label(wrap=True)
         self.estimate.setProperty("role", None)
         self.estimate.setFixedHeight(self.estimate.fontMetrics().height() + 2)
         self.untried = label(UNTRIED, "muted", wrap=True)
-        self.refusal, self.complaints = label(role="error", wrap=True), label(role="warning", wrap=True)
+        self.refusal = label(role="error", wrap=True)
         self.lifts = holding(self._form)
         self._notes = holding(column(self.refusal, self._screen, self.untried, spacing=4))
-        self.account = holding(column(self.complaints, self._notes))
+        self.account = holding(column(self.complaints, self.resin.complaints, self._notes))
         document.events.listen(Change.PROJECT | Change.RESULT | Change.ACTIVITY, self._show)
         self.list_printers()
 
+    @property
+    def label_width(self) -> int:
+        """That of the names in `lifts`, for fields that are to line up with those."""
+        return max(one.sizeHint().width() for one in self.lifts.findChildren(QLabel))
+
     def list_printers(self) -> None:
-        """Reads the catalogue anew, since the user may have added a printer."""
-        printers, complaints = known_printers()
-        self._printers |= {one.name: one for one in printers}
-        show_text(self.complaints, "\n".join(complaints))
+        self._printers.list_printers()
+        self._document.printing.resins.read_again()
         self._show()
 
     def _box(self, name: str) -> NumberBox:
@@ -54,13 +62,6 @@ class PrinterFields:
 
     def _show(self) -> None:
         document, printer = self._document, self._document.project.printer
-        if printer:
-            # A project brings its own printer, whose file this machine may lack.
-            self._printers.setdefault(printer.name, printer)
-        # The chosen printer may have the name of another that is listed.
-        shown = self._printers | ({printer.name: printer} if printer else {})
-        self.printer.set_choices({None: "No printer"} | {name: one.label for name, one in shown.items()})
-        self.printer.show_value(printer and printer.name)
         self._notes.setVisible(printer is not None)
         for fields in (self.exposure, self.lifts):
             fields.setEnabled(printer is not None)

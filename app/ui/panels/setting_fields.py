@@ -80,7 +80,8 @@ def _tip(setting: toolkit.Setting) -> str:
     if not (isinstance(setting, toolkit.Number) and setting.if_none):
         return setting.help
     if setting.none_word:
-        return f"{setting.help}. Type a number for a strict limit, or “{setting.none_word}”"
+        meaning = " for a strict limit" * (setting.unit == "mm")
+        return f"{setting.help}. Type a number{meaning}, or “{setting.none_word}”"
     return f"{setting.help}. Type 0 for “{setting.if_none}”"
 
 
@@ -95,7 +96,7 @@ def _lowest(number: toolkit.Number) -> float:
 
 def _number_box(number: toolkit.Number) -> NumberBox:
     high = _LARGE if number.below is None else number.below - number.step * _BOUND_MARGIN
-    suffix = {"degrees": "°", "factor": " ×"}.get(number.unit, f" {number.unit}")
+    suffix = {"degrees": "°", "factor": " ×", "percent": "%"}.get(number.unit, f" {number.unit}")
     kind = _LimitBox if number.none_word else NumberBox
     box = kind(_lowest(number), high, number.step, suffix, number.decimals)
     box.setSpecialValueText(number.if_none or "")

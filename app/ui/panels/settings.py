@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLayout, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
@@ -16,6 +16,7 @@ from app.ui.panels.kit import KitFields
 from app.ui.panels.part_scope import INDENT, PartScope
 from app.ui.panels.resin import PrinterFields
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
+from app.ui.panels.supports import SupportFields
 from app.ui.panels.uneven_layers import RangeEditor, StairTable
 from app.ui.widgets.fold import Section, scroll_to
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
@@ -36,8 +37,10 @@ class SettingsPanel(QWidget):
         tip = "Drop broken triangles and turn flipped faces when reading"
         self.repair = Tick("Repair meshes", tip, document.edit.set_repair)
         self.ranges, self.stairs = RangeEditor(document), StairTable(document)
-        self.printer, self.draining = PrinterFields(document), DrainingFields(document)
+        self.printer = PrinterFields(document, self._unfold_resin)
+        self.draining = DrainingFields(document)
         self.kit = KitFields(document)
+        self.supports = SupportFields(document, self._add_field("elevation"), self._add_field("raft"))
         self.sections = self._sections()
         self.folds = {name: one.fold for name, one in self.sections.items() if one.fold}
         self.setLayout(
@@ -62,6 +65,7 @@ class SettingsPanel(QWidget):
             "printer": self.printer.printer,
             "kit": self.kit.switch,
             "holes": self.draining.diameter,
+            "tips": self.fields["supports"],
             "height_ranges": self.ranges.list,
             "repair": self.repair,
         }
@@ -75,11 +79,17 @@ class SettingsPanel(QWidget):
         # Deferred, since the layout has yet to make room for it.
         QTimer.singleShot(0, self, partial(scroll_to, widget))
 
+    def _unfold_resin(self) -> None:
+        self.go_to("elephant_foot")
+        QTimer.singleShot(0, self, partial(scroll_to, self.sections["lifts"]))
+
     def _sections(self) -> dict[str, Section]:
         """In the order of every job's work. The accounts come last, since they grow and shrink."""
         slicing, printer, kit = toolkit.settings_in("slicing"), self.printer, self.kit
         layers = self._form(["layer_height"])
+        resin = column(self._form(toolkit.COMPENSATIONS, printer.label_width), printer.lifts, spacing=4)
         hollow = self._scoped_form(name for name, one in slicing.items() if one.resin)
+        hollow.insertWidget(1, self.supports.fields)
         uneven = self._form(name for name, one in slicing.items() if one.uneven)
         checks = column(self._checks_grid(), self._form(toolkit.settings_in("checks")))
         engine, more = self._form(toolkit.settings_in("engine")), self._scoped_form(slicing)
@@ -93,11 +103,11 @@ class SettingsPanel(QWidget):
             "pieces": Section(kit.checks, "Checks of the pieces"),
             "kit details": Section(kit.details, "Spacing and marks"),
             "checks": Section(holding(checks), "Checks"),
-            "lifts": Section(printer.lifts, "Exposure and lifts"),
+            "lifts": Section(holding(resin), "Resin settings"),
             "more": Section(holding(more), "More settings"),
             "uneven": Section(holding(column(uneven, self.ranges)), "Adaptive layers, ranges"),
             "engine": Section(holding(column(engine, self.repair)), "Engine"),
-            "resin account": _account(self.draining.account, printer.account),
+            "resin account": _account(self.supports.account, self.draining.account, printer.account),
             "kit account": _account(kit.report),
         }
 
@@ -109,7 +119,7 @@ class SettingsPanel(QWidget):
             label_width=label_width,
         )
 
-    def _scoped_form(self, names: Iterable[str]) -> QLayout:
+    def _scoped_form(self, names: Iterable[str]) -> QBoxLayout:
         """Those that are for the selected parts, in their frame, and then those of the whole plate."""
         wanted = [name for name in names if name not in self.fields]
         of_parts = self._form(
@@ -130,7 +140,10 @@ class SettingsPanel(QWidget):
                 self._limits[kind] = self._add_field(check.limit)
                 rows.append([tick, self._limits[kind]])
             elif jobs in half_full:
-                half_full.pop(jobs).append(tick)
+                pair = half_full.pop(jobs)
+                # A long name on the left would widen the whole panel.
+                is_long = pair[0].sizeHint().width() > LABEL_WIDTH
+                pair.insert(0 if is_long else 1, tick)
             else:
                 rows.append(half_full.setdefault(jobs, [tick]))
         layout = grid(rows, wide_column=1, spacing=3)
@@ -166,11 +179,16 @@ class SettingsPanel(QWidget):
             section.setVisible(name in (*job.sections, *job.folds))
             section.set_foldable(name in job.folds)
         self._show()
+        # Qt would take a turn of its loop for each level of layouts, and the fields would be seen to settle.
+        for layout in reversed(self.findChildren(QLayout)):
+            layout.activate()
 
     def _show(self) -> None:
         project = self._document.project
         self._list_adapters()
         values = {**vars(project.settings), **project.checks.limits}
+        # A kit leaves these unused, but they are still the user's.
+        values |= {name: getattr(project.plate_settings, name) for name in toolkit.COMPENSATIONS}
         values |= {name: self._document.part_settings.value(name) for name in toolkit.PART_SETTINGS}
         for name, field in self.fields.items():
             if values[name] is MIXED:

@@ -1,5 +1,6 @@
 """The commands of every menu but Model: their keys and icons, and when each is available."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -7,9 +8,12 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
 from app.document.base.events import Change
+from app.document.base.notices import Notice, Notices
 from app.document.document import Document
 from app.document.preferences import THEMES
 from app.document.scene import QUANTITIES
+from app.ui.desktop_entry import install_desktop_entry
+from app.ui.dialogs.help import show_error_report, show_manual
 from app.ui.dialogs.messages import show_about, show_shortcuts
 from app.ui.panels.jobs import JOBS, JobChoice
 from app.ui.panels.problem_table import ProblemTableView
@@ -20,6 +24,7 @@ from app.ui.shell.project_files import ProjectFiles
 from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
+from gpu_pipeline import LayerscopeError
 from viewer.geometry.cameras import STANDARD_VIEWS
 
 _SECTION_TIP = "Cut the part open from the side. Drag the frame to move it"
@@ -31,6 +36,7 @@ _DISPLAY_SWITCHES = (
     ("mesh", "M&esh in place of the layers", "T", "pyramid", "Show the mesh in place of the layers"),
     ("contours", "Stacked &contours", "C", "layers-triple-outline", _CONTOURS_TIP),
     ("mesh_faults", "Mesh &faults", "E", "vector-triangle", "Highlight the mesh's faults in 3D"),
+    ("supports", "S&upports", "U", "", "Show the supports and their raft"),
     ("layer_below", "Layer &below", "B", "arrange-send-backward", "Outline the layer below"),
     ("segments", "&Raw cut segments", "R", "vector-polyline", "Show the raw cut, before the union"),
     ("pixels", "Printer's pi&xels", "Shift+P", "", "Zoomed in, show the greys of the printer's file"),
@@ -217,7 +223,18 @@ def add_look_menus(
     menus.add("layout", "&Restore the layout", docks.reset)
 
 
-def add_help_menu(menus: Menus) -> None:
+def add_help_menu(menus: Menus, notices: Notices) -> None:
+    def add_to_desktop() -> None:
+        try:
+            notice = Notice("success", f"Added {install_desktop_entry()}.", until="edit")
+        except LayerscopeError as error:
+            notice = Notice("error", str(error), until="edit")
+        notices.show("desktop entry", notice)
+
     menus.begin("&Help")
+    menus.add("manual", "&Manual", partial(show_manual, menus.window))
     menus.add("shortcuts", "&Keyboard and mouse", partial(show_shortcuts, menus.window, menus.menus), "F1")
+    menus.add("error_report", "&Error report", partial(show_error_report, menus.window))
+    if sys.platform == "linux":
+        menus.add("desktop_entry", "Add to the a&pplications menu", add_to_desktop)
     menus.add("about", "&About Layerscope", partial(show_about, menus.window))

@@ -55,7 +55,7 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
 
     menu, add = menus.begin("&Model"), menus.add
     edit, transform, problems = document.edit, document.transform, document.problems
-    arranging = document.arranging
+    arranging, supporting = document.arranging, document.supporting
     tip = "Lay a model flat: click the face that is to lie on the bed"
     add_tool("lay_flat", "&Lay on a face", "Ctrl+L", "cursor-default-click-outline", tip)
     add(
@@ -107,12 +107,39 @@ def add_model_menu(menus: Menus, document: Document, views: SplitView, orient: C
     for action in _CURES:
         add(action, f"&{action.capitalize()} the selected trap or cup", partial(cure, action))
     add("undrill", "&Remove holes and cures", document.draining.clear)
-    menus.enable(*_CURES, when=lambda: problems.is_curable(problems.selected))
+    menus.enable(*_CURES, when=lambda: "fill" in problems.cures_of(problems.selected))
     menus.enable("undrill", when=lambda: any(document.draining.counts))
+
+    menus.begin("Suppor&ts", menu)
+    add_tool("tips", "Edit &tips", "Ctrl+U", "", "Add, move, resize and remove the tips of supports")
+    add_tool(
+        "keep_free", "&Keep faces free", "Ctrl+Shift+U", "", "Mark faces that no automatic tip may touch"
+    )
+    add("remove_tip", "&Remove the tip", lambda: supporting.remove(supporting.selected))
+    add("support", "&Support the selected problem", lambda: supporting.support(problems.selected))
+    add("clear_supports", "&Clear all edits", supporting.clear)
+    menus.enable("remove_tip", when=lambda: supporting.selected)
+    menus.enable("support", when=lambda: "support" in problems.cures_of(problems.selected))
+    menus.enable("clear_supports", when=lambda: supporting.has_edits)
 
     menus.begin("&Kit", menu)
     _add_kit_commands(menus, document, views)
+    _share_remove_keys(menus, views)
     _add_context_menu(menus, views)
+
+
+def _share_remove_keys(menus: Menus, views: SplitView) -> None:
+    """Wherever the focus is, a key that was meant for a pin or a tip must not remove the model."""
+
+    def hand_over() -> None:
+        is_on_supports = views.model.tool in ("tips", "keep_free")
+        owner = "remove_tip" if is_on_supports else "remove_pin" if views.layer.pins.is_on else "remove"
+        for name in ("remove", "remove_pin", "remove_tip"):
+            menus[name].setShortcuts(keys if name == owner else [])
+
+    keys = menus["remove"].shortcuts()
+    views.layer.tool_changed.connect(hand_over)
+    views.model.tool_changed.connect(hand_over)
 
 
 def _add_context_menu(menus: Menus, views: SplitView) -> None:
@@ -151,11 +178,8 @@ def _add_kit_commands(menus: Menus, document: Document, views: SplitView) -> Non
     def show_tool() -> None:
         menus["pins"].setChecked(pins.is_on)
         menus["remove_pin"].setEnabled(pins.is_on)
-        # Wherever the focus is, a key that was meant for a pin must not remove the model.
-        for name, has_keys in (("remove", not pins.is_on), ("remove_pin", pins.is_on)):
-            menus[name].setShortcuts(remove_keys if has_keys else [])
 
-    pins, remove_keys = views.layer.pins, menus["remove"].shortcuts()
+    pins = views.layer.pins
     menus.add_switch("kit", "&Make a kit to cut", document.kit_edit.switch)
     menus.add_switch("explode", "Pull &apart", explode, "X", "arrow-split-horizontal", "Pull the kit apart")
     tip = "Add, move and remove pins, once they have a diameter"

@@ -98,11 +98,11 @@ class Window(QMainWindow):
         self.orientations.addActions(self.commands.named("undo", "redo"))
         self.closing.connect(self.orientations.shut_down)
         self.setAcceptDrops(True)
-        self.setWindowIcon(theme.icon("layers-triple", theme.DARK.accent))
         self.set_theme(preferences.theme)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.views.layer.pointed.connect(self.status.position.setText)
         self.inspector.problems.table.chosen.connect(self.views.show_problem)
+        document.supporting.go_to_printer = partial(self._go_to, Reminder("", "printer"))
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(lambda: document.files.poll(document.project))
         self._poller.start()
@@ -167,7 +167,7 @@ class Window(QMainWindow):
         view_menu = commands.add_view_menu(menus, document, self.views)
         commands.add_job_menu(menus, view_menu, self.jobs, self._choose_job)
         commands.add_look_menus(menus, view_menu, self.docks, self.preferences.theme, self.set_theme)
-        commands.add_help_menu(menus)
+        commands.add_help_menu(menus, self.document.notices)
         return menus
 
     def _add_buttons(self) -> None:
@@ -184,6 +184,9 @@ class Window(QMainWindow):
         extend(self.placement.tools_for_one, *named("lay_flat", "drop", "orient"), mirrors)
         extend(self.placement.tools_for_all, *named("duplicate", "remove"))
         extend(self.settings.draining.tools, word_button(command["drill"]))
+        extend(self.settings.supports.tools, word_button(command["tips"], "Edit tips"))
+        tools = word_button(command["tips"]), word_button(command["keep_free"], "Keep free")
+        extend(self.views.support_bar.tools, *tools)
         chart = self.docks.panels["Timings"]
         chart.toggleViewAction().setToolTip("Show where the time of a slice went (Ctrl+T)")
         extend(self.last_timing.tools, word_button(chart.toggleViewAction(), "Steps"))
@@ -193,8 +196,8 @@ class Window(QMainWindow):
     def _add_view_tools(self) -> None:
         command, named, views = self.commands, self.commands.named, self.views
         sides = command.menus["Standard views"].menuAction()
-        in_3d = self._menu_of(*named("ghost", "mesh", "contours", "mesh_faults", "fit"), sides)
-        in_2d = self._menu_of(*named("layer_below", "segments", "pixels", "fit"))
+        in_3d = self._menu_of(*named("ghost", "supports", "mesh", "contours", "mesh_faults", "fit"), sides)
+        in_2d = self._menu_of(*named("supports", "layer_below", "segments", "pixels", "fit"))
         for view, kit_tool, tools, menu in (
             ("model", "explode", named("section"), in_3d),
             ("layer", "pins", named("stages", "measure"), in_2d),

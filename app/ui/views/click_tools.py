@@ -1,7 +1,7 @@
 """What a click in the 3D view hits: a part, a kit's piece, or a drain hole or the place for one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,9 +13,10 @@ from app.document.results.picking import Hit, hits_along
 from app.document.results.slicing import ShownSlice
 from app.document.tools.draining import Draining
 from app.kit import Kit, Piece
-from app.plate.drain_marks import Mouth, mouths_of
+from app.plate.marks import Mouth, mouths_of
 from app.ui.widgets import theme
 from viewer.geometry.cameras import OrbitCamera, Size
+from viewer.geometry.picking import first_material
 from viewer.geometry.rays import Ray
 from viewer.scene import Scene
 
@@ -41,6 +42,21 @@ class Sight:
     def solid_hit(self, pixel: Pixel) -> Hit | None:
         hits = hits_along(self.ray(pixel), self.result, self.is_visible)
         return next((hit for hit in hits if not hit.placed.part.negative), None)
+
+    def surface_hit(self, pixel: Pixel) -> Hit | None:
+        """As `solid_hit`, but on a cavity's wall where the section shows one, and never on the cut itself."""
+        ray, hit, scene = self.ray(pixel), self.solid_hit(pixel), self.scene
+        if hit is None or not scene.display.section:
+            return hit
+        kept = scene.section_plane.kept_half(scene.surface.bounds, self.camera)
+        if kept.holds(ray.origin):
+            return hit
+        normal, layers = np.append(kept.normal, 0), scene.stack.part_layers or scene.stack
+        cut = ray.to_plane(normal * kept.limit, normal)
+        found = first_material(ray, layers, cut, hit.distance)
+        if found is None or hit.distance - found < 2 * scene.layer.thickness:
+            return hit
+        return None if found == cut else replace(hit, distance=found)
 
     def is_visible(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
         scene, visible = self.scene, np.ones(len(points), bool)

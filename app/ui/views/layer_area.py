@@ -41,6 +41,7 @@ class LayerArea(PictureArea):
         self.scale_bar.setParent(self)
         self.scale_bar.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.scale_bar.hide()
+        self._scaled_for: object = None
         self.shown.connect(self._show_scale)
 
     def scene(self) -> Scene | None:
@@ -50,7 +51,7 @@ class LayerArea(PictureArea):
     def fit(self) -> None:
         if (result := self.document.result) is not None:
             growth = max(result.stack.settings.offset, 0)
-            self.frame(result.surface.bounds + np.array([[-growth], [growth]]))
+            self.frame(result.bounds + np.array([[-growth], [growth]]))
 
     def frame(self, bounds: NDArray[np.float64]) -> None:
         self.move_camera(PlanCamera.framing(bounds))
@@ -141,6 +142,9 @@ class LayerArea(PictureArea):
 
     def _show_scale(self) -> None:
         scale = self.picture_camera.mm_per_pixel(self.view_size)
+        is_the_same, self._scaled_for = (scale, self.view_size) == self._scaled_for, (scale, self.view_size)
+        if is_the_same and self.document.dragging and self.picture:
+            return
         longest = scale * _LONGEST_SCALE_BAR
         decade = 10.0 ** math.floor(math.log10(longest))
         length = max((decade * times for times in (2, 5) if decade * times <= longest), default=decade)

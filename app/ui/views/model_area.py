@@ -26,6 +26,7 @@ from app.ui.views.click_tools import (
 )
 from app.ui.views.painting import paint_axes
 from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
+from app.ui.views.support_tool import SupportTool
 from app.ui.views.transform_tool import TransformTool
 from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import OrbitCamera
@@ -35,12 +36,17 @@ from viewer.scene import Display, Scene
 from viewer.scene.kit import KitScene
 from viewer.views.model_view import ModelView
 
-Tool = Literal["lay_flat", "drill"]
+Tool = Literal["lay_flat", "drill", "tips", "keep_free"]
 
 _HINTS = {
     "lay_flat": "Click the face that is to lie on the bed.",
     "drill": "Click the part to drill a hole, or a hole to remove it.",
+    "tips": "Click to add a tip, drag one to move it, or click one to resize or delete it.",
+    "keep_free": "Click a face to keep automatic supports off it, or again to allow them.",
 }
+_FOR_SUPPORTS = ("tips", "keep_free")
+# The highest elevation at which those tools begin, in degrees. Tips are on a part's underside.
+_TO_SEE_TIPS = -20.0
 _TOGGLING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _KEY_PRESSES_ACROSS_THE_PART = 100
@@ -61,6 +67,7 @@ class ModelArea(PictureArea):
         self.section_plane = SectionPlane()
         self._tool: Tool | None = None
         self.transform_tool = TransformTool(document, self._sight, self.update, lambda: self.is_behind)
+        self.support_tool = SupportTool(document.supporting)
         super().__init__(document, post, ModelView, OrbitCamera())
         self.shown.connect(self.transform_tool.picture_came)
         self.setAccessibleName("3D view")
@@ -68,7 +75,7 @@ class ModelArea(PictureArea):
         self._grip: SectionGrip | None = None
         self._had_section = document.view.display.section
         document.events.listen(Change.DISPLAY, self._face_new_section)
-        document.events.listen(Change.PROJECT, self.update)
+        document.events.listen(Change.PROJECT, self._follow_project)
         self.spread = SpreadSlider(document.kit_selection, document.events)
         self.overlay.addLayout(row(None, self.spread))
         self._fitted_spread = 0.0
@@ -78,11 +85,20 @@ class ModelArea(PictureArea):
         scene = super().scene()
         if scene and self._tool:
             # A tool sees the whole part, so any face can be clicked. Drilling needs the layers' holes.
+            is_laying, display = self._tool == "lay_flat", scene.display
             whole = Display(
-                mesh=self._tool == "lay_flat", section=scene.display.section and self._tool == "drill"
+                mesh=is_laying,
+                section=display.section and not is_laying,
+                supports=display.supports and self._tool in _FOR_SUPPORTS,
             )
+            if self._tool in _FOR_SUPPORTS:
+                scene = replace(scene, supports=self.support_tool.edited(scene.supports))
             scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None, kit=None)
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
+
+    @property
+    def tool(self) -> Tool | None:
+        return self._tool
 
     def start_over(self) -> None:
         self.section_plane = replace(self.section_plane, shift=0)
@@ -92,7 +108,7 @@ class ModelArea(PictureArea):
         if (kit := self._exploded_kit) is not None:
             self.frame(kit.drawing.bounds(kit.spread))
         elif (result := self.document.result) is not None:
-            self.move_camera(self.camera.framing(result.surface.bounds, result.surface.radius))
+            self.move_camera(self.camera.framing(result.bounds, result.radius))
 
     def frame(self, bounds: NDArray[np.float64]) -> None:
         self.move_camera(self.camera.framing(bounds))
@@ -106,7 +122,13 @@ class ModelArea(PictureArea):
 
     def use_tool(self, tool: Tool | None) -> None:
         """Clicks then go to the tool instead of picking. None ends that."""
-        self._tool = tool
+        supporting = self.document.supporting
+        if tool in _FOR_SUPPORTS and self.document.project.printer is None:
+            tool = None
+            supporting.ask_for_printer()
+        if tool in _FOR_SUPPORTS and self._tool not in _FOR_SUPPORTS:
+            self.camera = replace(self.camera, elevation=min(self.camera.elevation, _TO_SEE_TIPS))
+        self._tool, supporting.selected, self.support_tool.gripped = tool, None, None
         if tool:
             self.document.kit_selection.explode(0)
             hint = f"{_HINTS[tool]} Drag to look around, or press Esc."
@@ -132,7 +154,10 @@ class ModelArea(PictureArea):
         pixel, has_shift = event.position().toTuple(), event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if self.transform_tool.is_gripping:
             if self.is_dragged:
-                self.transform_tool.move(pixel, snaps=not has_shift)
+                self._carry(event)
+        elif self.support_tool.gripped:
+            self.support_tool.carried_to = pixel if self.is_dragged else None
+            self.update()
         elif self._grip is not None:
             self.move_section((self._grip.turned_to if has_shift else self._grip.moved_to)(pixel))
         elif event.buttons() == LEFT_BUTTON and not event.modifiers():
@@ -153,9 +178,15 @@ class ModelArea(PictureArea):
         self._grip = self._grip_at(event) if is_left else None
         if is_left and self._grip is None and not (self._tool or self._exploded_kit):
             self.transform_tool.press(event.position().toTuple())
+        elif is_left and self._tool == "tips" and (sight := self._sight()):
+            self.support_tool.press(sight, event.position().toTuple())
         self._show_cursor(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.transform_tool.is_gripping and self.is_dragged and event.buttons():
+            # The short way, since a mouse sends several moves for each slice.
+            self._carry(event)
+            return
         super().mouseMoveEvent(event)
         if not event.buttons():
             self._end_drag()
@@ -170,7 +201,11 @@ class ModelArea(PictureArea):
             self._ask_for_menu(event.position().toTuple(), event.globalPosition().toPoint())
         if event.button() != LEFT_BUTTON:
             return
-        if self.is_click(event) and self._grip is None:
+        is_click = self.is_click(event)
+        if self._tool == "tips" and (is_click or self.support_tool.gripped) and (sight := self._sight()):
+            rest = self.support_tool.release(sight, event.position().toTuple(), is_click=is_click)
+            self.ask_view(lambda _: rest())
+        elif is_click and self._grip is None:
             self._click(event.position().toTuple(), toggles=bool(event.modifiers() & _TOGGLING))
         self._grip = None
         self.transform_tool.release()
@@ -206,11 +241,19 @@ class ModelArea(PictureArea):
                     self.transform_tool.paint(painter, QRectF(self.rect()))
                 elif self._tool == "drill" and (sight := self._sight()):
                     paint_holes(painter, sight)
+                elif self._tool == "tips" and (sight := self._sight()):
+                    self.support_tool.paint(painter, sight)
 
     @property
     def _exploded_kit(self) -> KitScene | None:
         selection = self.document.kit_selection
         return selection.scene() if selection.is_exploded and not self._tool else None
+
+    def _follow_project(self) -> None:
+        """The balls show an edit of tips before its slice comes."""
+        if self._tool in _FOR_SUPPORTS:
+            self.redraw()
+        self.update()
 
     def _follow_spread(self) -> None:
         """Fits the exploded stack, which is much taller. The view keeps still while a kit is remade."""
@@ -221,8 +264,14 @@ class ModelArea(PictureArea):
             self._fitted_spread = spread
             self.fit()
 
+    def _carry(self, event: QMouseEvent) -> None:
+        snaps = Qt.KeyboardModifier.ShiftModifier not in event.modifiers()
+        self._last_position = event.position()
+        self.transform_tool.move(self._last_position.toTuple(), snaps=snaps)
+
     def _end_drag(self) -> None:
         """Ends a drag whose release never came, as when a dialog took the mouse."""
+        self.support_tool.gripped = self.support_tool.carried_to = None
         if self.transform_tool.is_gripping:
             self.transform_tool.release()
             self.unsetCursor()
@@ -251,6 +300,8 @@ class ModelArea(PictureArea):
             self._pick(sight, pixel)
         elif sight and self._tool == "drill":
             self.ask_view(lambda _: click_to_drill(self.document.draining, sight, pixel))
+        elif sight and self._tool == "keep_free":
+            self.ask_view(lambda _: self.support_tool.click_face(sight, pixel))
         elif sight:
             self.ask_view(lambda _: tool.click_face(sight, pixel, partial(self.use_tool, None)))
 

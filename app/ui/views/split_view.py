@@ -15,6 +15,7 @@ from app.ui.views.layer_area import LayerArea
 from app.ui.views.model_area import ModelArea, Tool
 from app.ui.views.picture_area import PictureArea
 from app.ui.views.sheet_area import SheetArea, SheetFigures
+from app.ui.views.support_tool import SupportBar
 from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, label, word_button
 from app.ui.widgets.layouts import Item, column, extend, holding, row
@@ -68,19 +69,25 @@ class SplitView(QWidget):
             name: icon_button("arrow-expand", "Fill the space, or share it (V)", partial(self._toggle, name))
             for name in self._panes
         }
+        for button in self.fill_buttons.values():
+            button.setProperty("onPicture", True)
+            theme.set_icon(button, "arrow-expand")
         self._rows.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self._legend_box = _floating(row(self.legend), is_text=True)
         self._legend_view = "model"
+        self._legends: dict[PictureArea, object] = {}
         self._overlays["model"].insertWidget(1, self._legend_box)
         self._legend_box.hide()
+        self.support_bar = SupportBar(document, partial(self.model.use_tool, None))
+        self._overlays["model"].insertLayout(1, row(self.support_bar, None))
+        self.model.tool_changed.connect(self.support_bar.follow)
         self.setLayout(column(self._rows))
         self.model.problem_picked.connect(self._select_problem)
         for area in self._areas:
-            area.shown.connect(self._show_legend)
-            area.shown.connect(self._inspect_once_drawn)
+            area.shown.connect(partial(self._picture_came, area))
         document.events.listen(Change.RESULT | Change.LAYER, self._show_range)
-        document.events.listen(Change.FINDINGS, self._show_legend)
+        document.events.listen(Change.RESULT | Change.FINDINGS, self._show_legend)
         document.events.listen(Change.PROJECT, self._follow_kit)
 
     @property
@@ -177,6 +184,14 @@ class SplitView(QWidget):
 
     def _toggle(self, view: str) -> None:
         self.fill_with(None if self.filling else view)
+
+    def _picture_came(self, area: PictureArea) -> None:
+        """The frames of a drag skip what they can, since it holds the GIL against the slicer."""
+        legend = area.picture and (area.picture.legend, area.picture.lines_legend)
+        is_the_same, self._legends[area] = legend == self._legends.get(area), legend
+        if not (is_the_same and self._document.dragging):
+            self._show_legend()
+            self._inspect_once_drawn()
 
     def _inspect_once_drawn(self) -> None:
         of_layers = (area for area in self._shown_areas if area is not self.sheets)

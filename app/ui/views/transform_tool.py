@@ -70,12 +70,12 @@ class TransformTool:
     def gizmo(self) -> TransformGizmo | None:
         edit, sight = self._document.edit, self._sight()
         parts = [
-            edit.project.with_file(part) for part in edit.selected_parts if part.owner not in edit.selection
+            edit.project.lifted(part) for part in edit.selected_parts if part.owner not in edit.selection
         ]
         if sight is None or not (edit.holds_selection and any(placed.part.visible for placed in parts)):
             return None
         axis, lift = self._document.transform.axis, sight.result.stack.transform[2, 3]
-        middle = middle_of(parts, axis) + np.array([0, 0, lift])
+        middle = middle_of(parts, axis) * edit.project.enlargement + np.array([0, 0, lift])
         is_a_shape = len(parts) == 1 and parts[0].part.shape
         own_axes = (placing.upright(axis) @ parts[0].part.turn).T if is_a_shape else None
         return TransformGizmo(middle, sight.camera, sight.size, own_axes)

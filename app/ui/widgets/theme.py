@@ -183,7 +183,14 @@ def apply(name: str, window: QWidget) -> None:
 def set_icon(owner: QAction | QAbstractButton, name: str) -> None:
     """`name` is that of a Material Design icon. The owner keeps it, for a change of theme."""
     owner.setProperty("iconName", name)
-    owner.setIcon(icon(name))
+    drawn = icon(name)
+    if isinstance(owner, QAbstractButton) and owner.property("onPicture"):
+        # qtawesome draws in Python at each repaint, and such a button is repainted with every frame.
+        sizes = [drawn.pixmap(owner.iconSize() * ratio, 1) for ratio in (1, 2, 3)]
+        drawn = QIcon()
+        for pixmap in sizes:
+            drawn.addPixmap(pixmap)
+    owner.setIcon(drawn)
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

@@ -136,7 +136,7 @@ def _greys(pixels: Indices, changes: Indices, raster: Raster) -> tuple[NDArray[n
         raise LayerscopeError("A layer's outline is not closed, so it has no mask.")
     last, area_bits = run_offsets(starts)[1:] - 1, 2 * raster.fine_bits + 1
     greys = 255 * coverage.take(last).clip(0, 1 << area_bits) + (1 << area_bits - 1) >> area_bits
-    return starts.take(last), greys.astype(np.uint8)
+    return starts.take(last), raster.shown.take(greys)
 
 
 def _merged(

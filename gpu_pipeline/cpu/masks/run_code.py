@@ -1,4 +1,4 @@
-"""Runs as bits: each is one word, and the words are packed from the lowest bit on."""
+"""Runs as bits: a word for each run, or each piece of one, packed from the lowest bit on."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from gpu_pipeline.model.mask_codes import Code, CodedRuns
 _RUNS_PER_CHUNK = 1 << 16
 _BITS, _SIZES = deflate.WORDS.T.astype(np.int64, order="C")
 _ELEGOO_KINDS = np.array([0, *[1] * 254, 3])
+_ANYCUBIC_LONGEST = np.array([4095, *[15] * 254, 4095])
 
 
 class _CodeWords(NamedTuple):
@@ -24,7 +25,7 @@ class _CodeWords(NamedTuple):
 
 
 def coded(starts: NDArray[np.int32], greys: NDArray[np.uint8], code: Code) -> CodedRuns:
-    size, lit, check = int(starts[-1]), 0, 0
+    size, lit, lit_pixels, check = int(starts[-1]), 0, 0, 0
     packer = _Packer()
     for chunk in chunks(len(greys), _RUNS_PER_CHUNK):
         borders = starts[chunk.start : chunk.stop + 1].astype(np.int64)
@@ -33,9 +34,10 @@ def coded(starts: NDArray[np.int32], greys: NDArray[np.uint8], code: Code) -> Co
         words = _CODERS[code.name](chunk_greys, lengths, size - borders[:-1])
         packer.add(words.bits, words.sizes)
         lit, check = lit + int(chunk_greys @ lengths), check + words.check
+        lit_pixels += int(lengths.sum(where=chunk_greys > 0))
     if code.name == "zlib":
         packer.add(_BITS[[deflate.END]], _SIZES[[deflate.END]])
-    return CodedRuns(packer.bytes(), lit, check)
+    return CodedRuns(packer.bytes(), lit, lit_pixels, check)
 
 
 def _plain(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
@@ -50,6 +52,24 @@ def _elegoo(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
     head_size = 8 + 8 * is_grey
     bits = kinds << 6 | more << 4 | lengths & 15 | greys * is_grey << 8 | high_first << head_size
     return _CodeWords(bits, head_size + 8 * more, int(bits.view(np.uint8).sum(dtype=np.uint32)))
+
+
+def _anycubic(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
+    longest = _ANYCUBIC_LONGEST.take(greys)
+    full, rest = np.divmod(lengths - 1, longest)
+    levels, pieces = np.repeat(greys & 0xF0, full + 1), np.repeat(longest, full + 1)
+    is_wide = pieces > 15
+    pieces[np.cumsum(full + 1) - 1] = rest + 1
+    bits: Indices = levels + np.where(is_wide, pieces >> 8 | (pieces & 255) << 8, pieces)
+    return _CodeWords(bits, 8 + 8 * is_wide, 0)
+
+
+def _chitubox(greys: Indices, lengths: Indices, _: Indices) -> _CodeWords:
+    more = (lengths >= 1 << 7).astype(np.int64) + (lengths >= 1 << 14) + (lengths >= 1 << 21)
+    high_first = lengths.astype(np.uint32).byteswap().astype(np.int64) >> 24 - 8 * more
+    # The length begins with a set bit for each further byte.
+    marked, is_long = high_first | 0xFF00 >> more & 255, lengths > 1
+    return _CodeWords(greys >> 1 | (128 | marked << 8) * is_long, 8 + (8 + 8 * more) * is_long, 0)
 
 
 def _deflated(greys: Indices, lengths: Indices, remaining: Indices) -> _CodeWords:
@@ -74,6 +94,8 @@ _CODERS: dict[str, Callable[[Indices, Indices, Indices], _CodeWords]] = {
     "runs": _plain,
     "elegoo": _elegoo,
     "zlib": _deflated,
+    "anycubic": _anycubic,
+    "chitubox": _chitubox,
 }
 
 

@@ -12,7 +12,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.geometry.cylinders import Cylinder, Vectors
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.model.drains import DrilledHole, Fill, Point
-from gpu_pipeline.model.settings import Settings, treats_voids
+from gpu_pipeline.model.settings import Settings, is_supported, treats_voids
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.draining.drilling import drill_for, drilled, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
@@ -68,7 +68,7 @@ def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]], me
     asked = [settings for settings, _ in groups]
     if not (call.settings.holes or call.settings.cures or any(one.drain for one in asked)):
         return stack
-    drainer = _Drainer(call, stack, memo)
+    drainer = _Drainer(call, stack, memo, is_raised=any(map(is_supported, asked)))
     wall, offset = max(one.hollow or 0 for one in asked), max(abs(one.offset) for one in asked)
     with call.timed("drain"):
         with call.under(replace(call.settings, hollow=wall or None, offset=offset)):
@@ -82,7 +82,8 @@ def drain(call: Call, stack: Draft, groups: Sequence[tuple[Settings, Draft]], me
 class _Drainer:
     """Keeps the account of one operation. Each step gives back the very region if it has nothing to do."""
 
-    def __init__(self, call: Call, stack: Draft, memo: Memo) -> None:
+    def __init__(self, call: Call, stack: Draft, memo: Memo, *, is_raised: bool = False) -> None:
+        self._is_raised = is_raised
         self._call, self._stack, self._grid, self._memo = call, stack, stack.grid, memo
         self._drilled, self._filled, self._left_solid = [*stack.drilled], [*stack.filled], [*stack.left_solid]
         self._warnings = [*stack.warnings]
@@ -211,7 +212,8 @@ class _Drainer:
         region = drilled(call, grid, filled, self._stack.z, [hole.drill for hole in holes])
         if not new:
             return region, []
-        fails = makes_islands(call, replace(self._stack, region=filled), region, [hole.drill for hole in new])
+        before, drills = replace(self._stack, region=filled), [hole.drill for hole in new]
+        fails = makes_islands(call, before, region, drills, is_raised=self._is_raised)
         if not fails.any():
             fails = self._stay_sealed(voids, region, new)
         return region, [hole for hole, has_failed in zip(new, fails.tolist(), strict=True) if has_failed]
@@ -229,7 +231,7 @@ class _Drainer:
                 return np.zeros(len(holes), bool)
         start = max(min(layers.min(), *np.searchsorted(z, [drill.box[0, 2] for drill in drills])) - 1, 0)
         stop = min(layers.max() + 2, len(z))
-        some = voids_of(call, grid, region.rings.layers(start, stop), voids.pixel)
+        some = voids_of(call, grid, region.rings.layers(start, stop), voids.pixel, is_raised=self._is_raised)
         after = Probe(call, grid, some, z[start:stop], self._stack.boundaries[start : stop + 1])
         if is_among(after.at(middles), some.is_sealed).any():
             after = self.probe(region, voids.pixel)
@@ -330,7 +332,9 @@ class _Drainer:
             )
 
     def probe(self, region: Region, pixel: float | None = None) -> Probe:
-        voids = recalled_voids(self._call, self._grid, region.rings, pixel, self._memo)
+        voids = recalled_voids(
+            self._call, self._grid, region.rings, pixel, self._memo, is_raised=self._is_raised
+        )
         return Probe(self._call, self._grid, voids, self._stack.z, self._stack.boundaries)
 
 

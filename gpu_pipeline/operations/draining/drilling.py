@@ -13,7 +13,7 @@ from gpu_pipeline.model.drains import Hole
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.draining.probe import MATERIAL, Probe
 from gpu_pipeline.operations.islands import unsupported
-from gpu_pipeline.operations.measuring import shapes_of, unchanged_in
+from gpu_pipeline.operations.measuring import ring_counts, shapes_of, unchanged_in
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.resting import in_doubt
@@ -38,8 +38,13 @@ def drilled(call: Call, grid: Grid, region: Region, z: Vectors, drills: Sequence
     )
 
 
-def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cylinder]) -> Flags:
-    """Which of the holes that turned `before` into `after` make or change an island."""
+def makes_islands(
+    call: Call, before: Draft, after: Region, drills: Sequence[Cylinder], *, is_raised: bool
+) -> Flags:
+    """Which of the holes that turned `before` into `after` make or change an island.
+
+    The bottom of a part that `is_raised` is an island itself, so there they may change one.
+    """
     grid, z = before.grid, before.z
     boxes = np.array([drill.box for drill in drills])
     firsts, stops = np.searchsorted(z, boxes[:, :, 2].T)
@@ -56,7 +61,10 @@ def makes_islands(call: Call, before: Draft, after: Region, drills: Sequence[Cyl
     near = rings.layers_with(in_doubt(call, rings, is_near & is_outer, np.append(is_outer, False)))
     new = _islands_in(call, grid, rings, near)
     if new.ring_count:
-        new = new.selected(~unchanged_in(call, new, _islands_in(call, grid, before.region.rings, near)))
+        old = _islands_in(call, grid, before.region.rings, near)
+        if is_raised:
+            new = new.in_layers(ring_counts(call, new)[0] > ring_counts(call, old)[0])
+        new = new.selected(~unchanged_in(call, new, old))
     is_guilty = np.zeros(len(drills), bool)
     for layer, (low, high) in zip(new.ring_layers, grid.to_mm(shapes_of(call, new).boxes), strict=True):
         meets = ((boxes[:, 0, :2] <= high) & (boxes[:, 1, :2] >= low)).all(axis=1)

@@ -102,7 +102,8 @@ class _Measuring:
             except TooLargeError:
                 return None
             overflow = outcome.counts.overflow
-            if not outcome.counts.consistent or not grown.isdisjoint(overflow):
+            is_possible = overflow.get(stage.FRAGMENT_COUNT, 0) <= self._most_fragments(levels)
+            if not (outcome.counts.consistent and is_possible and grown.isdisjoint(overflow)):
                 raise DeviceError(_FAILED_CHECK)
             if not overflow:
                 return self._audited(levels, outcome)
@@ -120,6 +121,12 @@ class _Measuring:
         # Floors and roofs have cells too.
         cells = _CELLS_PER_PITCH * girth * len(levels) / len(layers) + 2 * rows * columns
         return {stage.FRAGMENT_COUNT: points + girth // stage.FRAGMENT_PITCHES + 1, CELL_COUNT: int(cells)}
+
+    def _most_fragments(self, levels: range) -> int:
+        """As if every edge crossed the whole lattice."""
+        layers, points = self._layers(levels), self._part.rings.layer_point_offsets
+        edges = int(points[layers.stop] - points[layers.start])
+        return edges * (max(self._shape[1:]) // stage.FRAGMENT_PITCHES + 1)
 
     def _fits(self, levels: range, fragments: int) -> bool:
         _, rows, columns = self._shape
@@ -236,6 +243,8 @@ class _Measuring:
         areas = part.rings.sum_by_layer(part.shapes.doubled_areas)[first + layers] / (
             2 * part.lattice.step**2
         )
-        entered = passes[layers] + np.diff(part.rings.layer_offsets)[first + layers]
-        is_fit = np.abs(counts[is_clear & is_within] - areas) <= entered
+        rings, girths = (np.diff(one)[first + layers] for one in (part.rings.layer_offsets, self._girths))
+        is_fit = np.abs(counts[is_clear & is_within] - areas) <= passes[layers] + rings
+        # A ring passes along each side of its box, but for rounding at both ends.
+        is_fit &= passes[layers] >= girths - 8 * rings
         return bool(is_fit.all()) and not counts[is_clear & ~is_within].any()

@@ -10,6 +10,6 @@
 
 #for_each index below leaf_count
 fn main() {
-    let changes = grey_of(coverage[index], raster.fine_bits) != grey_of(coverage[index + 1u], raster.fine_bits);
+    let changes = grey_of(coverage[index], raster) != grey_of(coverage[index + 1u], raster);
     run_offsets[index] = u32(changes || leaf_pixels[index] == 0u || leaf_pixels[index] == raster.size);
 }

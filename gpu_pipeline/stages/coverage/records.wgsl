@@ -16,6 +16,8 @@ struct Raster {
     roots_per_layer: u32,
     fine_bits: u32,
     antialias: u32,
+    // How many of a grey's 8 bits are kept.
+    grey_bits: u32,
     // 1 if material begins at the edges that run down, and 0 if it ends there.
     begins_downward: u32,
 }
@@ -76,7 +78,11 @@ fn bit_of(pixel: u32, shift: u32) -> u32 {
     return 1u << ((pixel >> shift) % (1u << LEVEL_BITS));
 }
 
-fn grey_of(doubled_area: i32, fine_bits: u32) -> u32 {
-    let bits = 2u * fine_bits + 1u;
-    return (255u * u32(clamp(doubled_area, 0, 1i << bits)) + (1u << (bits - 1u))) >> bits;
+// As the screen shows it, so that neighbours of one level make one run.
+fn grey_of(doubled_area: i32, screen: Raster) -> u32 {
+    let bits = 2u * screen.fine_bits + 1u;
+    let grey = (255u * u32(clamp(doubled_area, 0, 1i << bits)) + (1u << (bits - 1u))) >> bits;
+    let level = grey >> (8u - screen.grey_bits);
+    let white = (1u << screen.grey_bits) - 1u;
+    return level * (255u / white) + min(level, 1u) * (255u % white);
 }

@@ -12,6 +12,6 @@
 #for_each index below leaf_count
 fn main() {
     if run_offsets[index] != run_offsets[index + 1u] {
-        runs[run_offsets[index]] = Run(leaf_pixels[index], grey_of(coverage[index + 1u], raster.fine_bits));
+        runs[run_offsets[index]] = Run(leaf_pixels[index], grey_of(coverage[index + 1u], raster));
     }
 }

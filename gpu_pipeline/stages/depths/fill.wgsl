@@ -1,6 +1,7 @@
 // Reads: the flips along each row of each layer.
 // Writes: in their place, a bit for each node that an odd number of them precede, and that so lies inside.
 
+#include "stages/common/parity.wgsl"
 #include "stages/depths/records.wgsl"
 
 @group(0) @binding(0) var<uniform> slab: Slab;
@@ -9,16 +10,9 @@
 
 #for_each row below slab_row_count
 fn main() {
-    var carried = 0u;
+    var bits = 0u;
     for (var word = row * u32(slab.words); word < (row + 1u) * u32(slab.words); word++) {
-        var bits = solid[word];
-        bits ^= bits << 1u;
-        bits ^= bits << 2u;
-        bits ^= bits << 4u;
-        bits ^= bits << 8u;
-        bits ^= bits << 16u;
-        bits ^= carried;
+        bits = running_parity(solid[word], bits);
         solid[word] = bits;
-        carried = 0u - (bits >> 31u);
     }
 }

@@ -1,16 +1,14 @@
 """Run code: runs are sized, scanned and written as the bits of a code."""
 
+from gpu_pipeline.model.mask_codes import CODES
 from gpu_pipeline.runtime.plan import Array, Count, Kernel, Parameters
-from gpu_pipeline.runtime.scan import clear_plan, scan_plan
+from gpu_pipeline.runtime.scan import scan_plan
 from gpu_pipeline.runtime.wgsl import WgslSource
 from gpu_pipeline.stages.common import LAYER_COUNT, array_of
 from gpu_pipeline.stages.coverage import LAYER_RUNS, RASTER, RUN_COUNT, RUNS, SPANS, STEP_OFFSETS
 
 _RECORDS = WgslSource(["stages/run_code/records.wgsl"])
-KINDS = {
-    code: _RECORDS.constant(kind)
-    for code, kind in (("runs", "PLAIN"), ("elegoo", "ELEGOO"), ("zlib", "DEFLATE"))
-}
+KINDS = {code: _RECORDS.constant(code.upper()) for code in CODES}
 CODE = Parameters("code", _RECORDS.dtype("Code"))
 
 WORD_COUNT, BIT_COUNT, OUTPUT_COUNT = map(Count, ("word_count", "bit_count", "output_count"))
@@ -20,7 +18,8 @@ _LAYER_STARTS = array_of("u32", "layer_starts", LAYER_COUNT)
 OUTPUT = array_of("u32", "output", OUTPUT_COUNT, shares=SPANS)
 TOTALS = Array("totals", _RECORDS.dtype("Totals"), LAYER_COUNT)
 
-_WORDS = (RASTER, CODE, RUN_COUNT, RUNS, DEFLATE_WORDS)
+_RUNS = (RASTER, CODE, RUNS)
+_WORDS = (*_RUNS, RUN_COUNT, DEFLATE_WORDS)
 KERNELS = (
     Kernel("stages/run_code/size_runs.wgsl", RUN_COUNT, _WORDS, [_BIT_OFFSETS]),
     *scan_plan(_BIT_OFFSETS, BIT_COUNT),
@@ -31,7 +30,12 @@ KERNELS = (
         [_LAYER_STARTS, TOTALS],
     ),
     *scan_plan(_LAYER_STARTS, OUTPUT_COUNT, short=True),
-    clear_plan(OUTPUT),
+    Kernel(
+        "stages/run_code/repeat.wgsl",
+        OUTPUT_COUNT,
+        [*_RUNS, OUTPUT_COUNT, LAYER_COUNT, ("owner_offsets", _LAYER_STARTS), LAYER_RUNS, _BIT_OFFSETS],
+        [OUTPUT],
+    ),
     Kernel(
         "stages/run_code/write.wgsl",
         RUN_COUNT,

@@ -2,9 +2,12 @@
 
 #include "stages/coverage/records.wgsl"
 
-const PLAIN = 0u;
+// The codes of model/mask_codes.py.
+const RUNS = 0u;
 const ELEGOO = 1u;
-const DEFLATE = 2u;
+const ZLIB = 2u;
+const ANYCUBIC = 3u;
+const CHITUBOX = 4u;
 
 struct Code {
     kind: u32,
@@ -14,6 +17,8 @@ struct Code {
 struct Totals {
     bits: atomic<u32>,
     pixels: atomic<u32>,
+    // Those that are not black.
+    lit_pixels: atomic<u32>,
     // The sum of all pixels.
     lit_low: atomic<u32>,
     lit_high: atomic<u32>,

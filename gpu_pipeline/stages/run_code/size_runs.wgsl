@@ -6,5 +6,5 @@
 
 #for_each index below run_count
 fn main() {
-    bit_offsets[index] = word_of(index).size;
+    bit_offsets[index] = 8u * full_pieces_of(runs[index].grey, length_of_run(index)).bytes + word_of(index).size;
 }

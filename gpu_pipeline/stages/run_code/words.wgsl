@@ -1,11 +1,8 @@
 // The bits of one of the `runs`, in the `code`. docs/design/derivations.md derives the Adler sum.
 
-#include "stages/run_code/records.wgsl"
+#include "stages/run_code/runs.wgsl"
 
-@group(0) @binding(0) var<uniform> raster: Raster;
-@group(0) @binding(1) var<uniform> code: Code;
-@group(0) @binding(2) var<uniform> run_count: Extent;
-@group(0) @binding(3) var<storage, read> runs: array<Run>;
+@group(0) @binding(3) var<uniform> run_count: Extent;
 // Bits and their count, from model/deflate.py.
 @group(0) @binding(4) var<storage, read> deflate_words: array<vec2i>;
 
@@ -25,25 +22,46 @@ struct Word {
     check: u32,
 }
 
-fn length_of_run(index: u32) -> u32 {
-    let start = runs[index].start;
-    return select(runs[index + 1u].start - start, 0u, start == raster.size);
-}
-
+// It follows the run's full pieces.
 fn word_of(index: u32) -> Word {
     let run = runs[index];
     let length = length_of_run(index);
     if length == 0u {
-        let end = vec2u(deflate_words[END]) * u32(code.kind == DEFLATE);
+        let end = vec2u(deflate_words[END]) * u32(code.kind == ZLIB);
         return Word(vec2u(end.x, 0u), end.y, 0u);
     }
     if code.kind == ELEGOO {
         return elegoo_word(run.grey, length);
     }
-    if code.kind == DEFLATE {
+    if code.kind == ZLIB {
         return deflated_word(run, length);
     }
+    if code.kind == ANYCUBIC {
+        return anycubic_word(run.grey, length - full_pieces_of(run.grey, length).pixels);
+    }
+    if code.kind == CHITUBOX {
+        return chitubox_word(run.grey, length);
+    }
     return Word(vec2u(length, run.grey), 64u, 0u);
+}
+
+fn anycubic_word(grey: u32, length: u32) -> Word {
+    if is_black_or_white(grey) {
+        return Word(vec2u((grey & 0xF0u) | (length >> 8u) | ((length & 255u) << 8u), 0u), 16u, 0u);
+    }
+    return Word(vec2u((grey & 0xF0u) | length, 0u), 8u, 0u);
+}
+
+fn chitubox_word(grey: u32, length: u32) -> Word {
+    if length == 1u {
+        return Word(vec2u(grey >> 1u, 0u), 8u, 0u);
+    }
+    let more = u32(length >= (1u << 7u)) + u32(length >= (1u << 14u)) + u32(length >= (1u << 21u));
+    let bytes = (vec4u(length) >> vec4u(24u, 16u, 8u, 0u)) & vec4u(255u);
+    let high_first = (bytes.x | (bytes.y << 8u) | (bytes.z << 16u) | (bytes.w << 24u)) >> (24u - 8u * more);
+    // The length begins with a set bit for each further byte.
+    let marked = high_first | ((0xFF00u >> more) & 255u);
+    return Word(vec2u(128u | (grey >> 1u) | (marked << 8u), marked >> 24u), 16u + 8u * more, 0u);
 }
 
 fn elegoo_word(grey: u32, length: u32) -> Word {

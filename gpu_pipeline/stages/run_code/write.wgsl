@@ -1,4 +1,4 @@
-// Reads: runs, and the places of their bits. Writes: the bits into a cleared output, and each layer's totals.
+// Reads: runs, and the places of their bits. Writes: each run's word into the zeros left for it, and each layer's totals.
 // A thread takes several runs, so that few atomics meet in the totals.
 
 #include "stages/common/owner.wgsl"
@@ -14,6 +14,7 @@
 
 struct Sums {
     pixels: u32,
+    lit_pixels: u32,
     lit: Wide,
     check: u32,
     output: u32,
@@ -21,6 +22,7 @@ struct Sums {
 
 fn add_to_totals(layer: u32, sums: Sums) {
     atomicAdd(&totals[layer].pixels, sums.pixels);
+    atomicAdd(&totals[layer].lit_pixels, sums.lit_pixels);
     atomicAdd(&totals[layer].output_sum, sums.output);
     let lit = add(widen(atomicAdd(&totals[layer].lit_low, sums.lit.low)), sums.lit);
     if lit.high != 0u {
@@ -42,6 +44,16 @@ fn put(bits: vec2u, first: u32, shift: u32) -> u32 {
     return parts.x + parts.y + parts.z;
 }
 
+fn rotated_left(bits: u32, shift: u32) -> u32 {
+    return (bits << shift) | ((bits >> 1u) >> (31u - shift));
+}
+
+// What full pieces add to the output's sum. It is worked out and not read, so that it checks their writing too.
+fn sum_of(pieces: FullPieces, shift: u32) -> u32 {
+    let rest = pieces.pattern & ((1u << (8u * (pieces.bytes % 4u))) - 1u);
+    return pieces.bytes / 4u * rotated_left(pieces.pattern, shift) + rotated_left(rest, shift);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let first = group_index(group) * TILE + lane * (TILE / WORKGROUP);
@@ -59,9 +71,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         }
         let word = word_of(index);
         let length = length_of_run(index);
-        let bit = bit_offsets[index] - bit_offsets[owner_offsets[layer]];
+        let pieces = full_pieces_of(runs[index].grey, length);
+        let start = bit_offsets[index] - bit_offsets[owner_offsets[layer]];
+        let bit = start + 8u * pieces.bytes;
+        sums.output += sum_of(pieces, start % 32u);
         sums.output += put(word.bits, layer_starts[layer] + bit / 32u, bit % 32u);
         sums.pixels += length;
+        sums.lit_pixels += select(length, 0u, runs[index].grey == 0u);
         sums.lit = add(sums.lit, multiply_unsigned(runs[index].grey, length));
         sums.check += word.check;
     }

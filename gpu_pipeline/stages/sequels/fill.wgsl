@@ -1,5 +1,6 @@
 // Reads: the flips along each row. Writes: in their place, a bit for each cell that an odd number precede.
 
+#include "stages/common/parity.wgsl"
 #include "stages/sequels/records.wgsl"
 
 @group(0) @binding(0) var<uniform> raster_count: Extent;
@@ -10,16 +11,9 @@
 fn main() {
     let raster = rasters[index];
     // Every row has an even number of flips, so one can run on into the next.
-    var carried = 0u;
+    var bits = 0u;
     for (var at = raster.first_word; at < word_at(raster, last_cell(raster).y + 1, 0); at += 2u) {
-        var bits = words[at + 1u];
-        bits ^= bits << 1u;
-        bits ^= bits << 2u;
-        bits ^= bits << 4u;
-        bits ^= bits << 8u;
-        bits ^= bits << 16u;
-        bits ^= carried;
+        bits = running_parity(words[at + 1u], bits);
         words[at + 1u] = bits;
-        carried = 0u - (bits >> 31u);
     }
 }

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from gpu_pipeline import Mesh
+from tests.app.cli.test_process import WINE_NOISE
 from tests.app.parts import block_with_hole, save
 from tests.shapes import box, sheet
 
@@ -92,6 +93,6 @@ def test_refusals(compare, line, words):
 
 def test_the_status_passes_through_the_supervisor():
     done = subprocess.run(
-        [sys.executable, "-m", "app", "compare", "part.stl", "new.stl"], capture_output=True
+        [sys.executable, "-m", "app", "compare", "part.stl", "new.stl"], capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (3, b"")
+    assert (done.returncode, WINE_NOISE.sub("", done.stderr)) == (3, "")

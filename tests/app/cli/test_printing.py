@@ -145,8 +145,10 @@ def test_a_misfit_is_refused_from_a_few_layers(layerscope, monkeypatch, output):
     ("options", "message"),
     [
         ("-o a.ctb", "UVtools"),
-        ("-o a.PWMX --format png", "UVtools"),
-        ("-o a.ctb --format sl1 --printer mars-5", "UVtools"),
+        ("-o a.PM5 --format png", "UVtools"),
+        ("-o a.cxdlp --format sl1 --printer mars-5", "UVtools"),
+        ("-o a.pwmo --printer photon-mono-x", "takes .pwmx files"),
+        ("--printer mars-2-pro --transition-layers 4", "holds no transition layers"),
         ("-o a.goo --format png", "named as a printer's file"),
         ("-o a.prz", "--printer: sonic-mini-8k-s"),
         ("-o a.goo --printer sl1s", "takes .sl1s files"),
@@ -174,3 +176,10 @@ def test_what_draining_changes_is_listed_with_its_size_and_place(layerscope):
     assert all(words in said for words in ("2 mm wide, from (", "1.00 mm³ at (14.5, 5.5, 4.5)"))
     assert report["filled"] == [{"place": [14.5, 5.5, 4.5], "volume": 1, "source": "drain"}]
     assert (len(report["drilled"]), report["left_solid"]) == (1, [])
+
+
+def test_printers_are_listed_under_their_makers_with_their_routes(layerscope):
+    lines = [" ".join(line.split()) for line in layerscope("printers").out.splitlines()]
+    anycubic = "\n".join(lines[lines.index("Anycubic") : lines.index("Creality")])
+    assert "photon-mono-x Anycubic Photon Mono X .pwmx 3840 × 2400" in anycubic
+    assert "Photon Mono M5 .sl1, to convert to .pm5 " in anycubic and "Elegoo" not in anycubic

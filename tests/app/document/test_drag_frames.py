@@ -27,11 +27,32 @@ def test_the_next_place_is_worked_out_once_and_while_the_last_is_shown(document,
     monkeypatch.setattr(Mesh, "transformed", watched)
     drag.follow(Shift(1, 0, 0))
     drag.follow(Shift(2, 0, 0))
-    # The first slice has not been delivered, so the second has not begun.
     assert moved.wait(60)
     document.settle()
     assert sorted(shifts) == [1, 2]
     assert np.concatenate(document.result.stack[0].rings)[:, 0].min() == 2
+
+
+def test_the_newest_step_is_sliced_without_waiting_for_the_window(document, tmp_path, monkeypatch):
+    drag, shifts, slice_groups = start_drag(document, tmp_path), [], document.slicer.slice_groups
+    may_begin, is_done = threading.Event(), threading.Event()
+
+    def watched(groups, *others):
+        assert may_begin.wait(60)
+        shifts.append(groups[0][0].bounds[0, 0])
+        if shifts[-1] == 3:
+            is_done.set()
+        return slice_groups(groups, *others)
+
+    monkeypatch.setattr(document.slicer, "slice_groups", watched)
+    for x in (1, 2, 3):
+        drag.follow(Shift(x, 0, 0))
+    assert document.slicing.has_waiting
+    may_begin.set()
+    # Nothing has been delivered to the window's thread.
+    assert is_done.wait(60)
+    document.settle()
+    assert shifts == [1, 3] and not document.stale
 
 
 def test_the_panels_hear_of_the_last_step_however_soon_it_comes(document, tmp_path, monkeypatch):

@@ -73,6 +73,19 @@ def test_checks_come_with_each_slice_and_are_listed_on_release(document, drag, m
     assert [cells[0] for cells in document.listed()] == ["Overhang"]
 
 
+def test_a_check_whose_first_run_was_slow_is_tried_in_a_drag(document, drag, monkeypatch):
+    monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", 0.01)
+    monkeypatch.setattr("app.document.results.slicing._COMPILING_MS", np.inf)
+    document.edit.change_checks(kinds=frozenset({"overhangs"}))
+    document.settle()
+    drag, came = Drag(document.transform, document.edit, document.edit.selected.key), []
+    document.events.listen(Change.RESULT, lambda: came.append("overhangs" in document.steps.checks))
+    for degrees in (20, 45):
+        drag.follow(Turn(1, degrees))
+        document.settle()
+    assert came == [True, False]
+
+
 def test_checks_too_slow_to_follow_run_when_the_hand_pauses(document, drag, monkeypatch):
     monkeypatch.setattr("app.document.results.slicing._MOST_LIVE_MS", 0)
     document.edit.change_checks(kinds=frozenset({"overhangs"}))

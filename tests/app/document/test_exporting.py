@@ -5,7 +5,7 @@ import pytest
 
 from app.writers import FORMATS, ExportOptions
 from gpu_pipeline import Mesh, Settings
-from tests.app.writers.printer_files import options_for
+from tests.app.writers.printer_files import DISTINCT_FORMATS, options_for
 from tests.pictures import block, frame_and_post, save
 
 
@@ -15,7 +15,7 @@ def loaded(document, tmp_path):
     return document
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", DISTINCT_FORMATS)
 def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
     loaded.edit.change_checks(kinds=frozenset({"islands"}))
     loaded.printing.choose(options_for(key).printer)
@@ -36,7 +36,8 @@ def test_an_export_does_not_wait_for_a_running_slice(loaded, tmp_path, key):
     finally:
         release.set()
         slicing.join()
-    assert "Exported 10 layers" in [notice.text for _, notice in loaded.notices][-1]
+    what = "the finished part" if FORMATS[key].is_mesh else "10 layers"
+    assert f"Exported {what}" in [notice.text for _, notice in loaded.notices][-1]
 
 
 def test_a_cancel_that_comes_too_late_says_that_the_file_was_written(loaded, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from app.document.preferences import Preferences
 from app.plate.export_options import ExportChoices
 from app.plate.settings import Checks
+from app.printers import load_printer
 from gpu_pipeline import InputError, Settings
 from viewer.scene import Display
 
@@ -81,3 +82,11 @@ def test_recent_files_are_few_newest_first_and_never_twice(tmp_path):
     for number in [*range(12), 5]:
         preferences.note_opened(tmp_path / str(number))
     assert preferences.recent == [str(tmp_path / str(number)) for number in (5, 11, 10, 9, 8, 7, 6, 4, 3, 2)]
+
+
+def test_a_printer_that_was_given_by_its_path_does_not_become_a_built_in_one_of_that_name(tmp_path):
+    (tmp_path / "saturn.toml").write_text('format = "sl1"\npixels = [400, 200]\nsize = [40, 30, 50]\n')
+    own, built_in = load_printer(tmp_path / "saturn.toml"), load_printer("saturn")
+    for stored, wanted in ((own, own), (replace(built_in, pixels=(9, 9)), built_in)):
+        Preferences(printer=stored).save(tmp_path / "window.json")
+        assert Preferences.load(tmp_path / "window.json").printer == wanted

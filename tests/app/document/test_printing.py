@@ -22,7 +22,7 @@ def test_another_pixel_checks_again_and_slices_nothing(document, tmp_path):
         checks = document.steps.checks
         assert {checks[kind].settings.pixel for kind in ("islands", "traps", "cups")} == {printer.pixel}
         assert document.result is result and checks["thin_walls"] is found["thin_walls"]
-        assert checks["islands"][1].outers == len(hazards_of(document)) == islands
+        assert checks["islands"][1].outers == sum("island" in one for one in hazards_of(document)) == islands
     known = document.steps.checks, document.printing.hazards
     document.printing.change("exposure", 3)
     assert (document.steps.checks, document.printing.hazards) == known and document.idle
@@ -49,3 +49,14 @@ def test_objects_are_one_part_for_as_long_as_they_lie_as_in_their_file(document,
     document.settle()
     (overlap,) = hazards_of(document)
     assert overlap.startswith("a and b overlap") and "16.0 mm³" in overlap
+
+
+def test_a_first_printer_puts_its_checks_in_the_place_of_overhangs(document, tmp_path):
+    document.load(save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 2))))
+    document.edit.change_checks(kinds=frozenset({"overhangs"}))
+    document.printing.choose(load_printer("mars-5"))
+    kinds = document.project.checks.kinds
+    assert kinds == {"traps", "cups", "unsupported", "overloaded"}
+    document.edit.change_checks(kinds=kinds | {"overhangs"})
+    document.printing.choose(load_printer("sl1s"))
+    assert "overhangs" in document.project.checks.kinds

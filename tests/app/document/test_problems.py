@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.printers import load_printer
 from app.ui.descriptions import checks_text, problems_hint
 from app.writers import ExportOptions
 from tests.pictures import block, post_with_shelves, save, without_right_wall
@@ -84,6 +85,16 @@ def test_none_are_found_only_once_the_mesh_has_been_inspected(document, tmp_path
     document.steps.start()
     document.settle()
     assert problems_hint(document).startswith("None found")
+
+
+def test_none_found_does_not_vouch_for_a_print_whose_hold_is_not_checked(document, tmp_path):
+    document.load(save(tmp_path / "brick.stl", block((0, 0, 0), (9, 5, 3))))
+    document.printing.choose(load_printer("mars-5"))
+    kinds = frozenset({"islands", "traps", "cups"})
+    for more, is_plain in (((), False), (("unsupported", "overloaded"), True)):
+        document.edit.change_checks(kinds=kinds.union(more))
+        document.settle()
+        assert (problems_hint(document) == "None found.") == is_plain
 
 
 def test_a_filter_outlasts_an_edit_but_not_its_model(shelves, tmp_path):

@@ -20,7 +20,7 @@ from app.kit import KitOptions
 from app.plate.settings import every_check
 from app.printers import load_printer, print_hazards
 from app.problems import list_problems
-from app.projects import project_of, read_project, write_project
+from app.projects import SavedProject, load_resin, project_of, read_project, save_resin, write_project
 from app.readers import read_model
 from app.writers import ExportOptions
 from gpu_pipeline import Settings, Slicer
@@ -97,6 +97,13 @@ def placing(flags, python, by_hand=None, **asked):
     return Option(flags, python, in_window)
 
 
+def choose_printer(window):
+    """The window alone switches overhangs off for a printer."""
+    overhangs = window.project.checks.kinds & {"overhangs"}
+    window.printing.choose(load_printer("tiny.toml"))
+    window.edit.change_checks(kinds=window.project.checks.kinds | overhangs)
+
+
 CHECK = Option(
     "--check",
     lambda project: project.with_settings(check=True),
@@ -105,7 +112,7 @@ CHECK = Option(
 PRINTER = Option(
     "--printer tiny.toml",
     lambda project: project.with_printer(load_printer("tiny.toml")),
-    lambda window: window.printing.choose(load_printer("tiny.toml")),
+    choose_printer,
 )
 # One of each row may be chosen.
 OPTIONS = [
@@ -233,6 +240,29 @@ def test_placing_gives_one_answer(command, window, seed):
     placings = [*[SPLIT] * (seed % 2), PLACINGS[seed // 2]]
     options = [PRINTER, chance.choice(OPTIONS[4]), setting(layer_height=1.0), *placings]
     assert_one_answer(command, window, models, options, [".sl1"])
+
+
+def test_supports_give_one_answer(command, window):
+    options = [PRINTER, setting(layer_height=1.0), setting(supports="light"), setting(elevation=3.0)]
+    report = assert_one_answer(command, window, ["open.stl"], [*options, *PLACINGS[1:3]], [".sl1"])
+    assert report["supports"]["tips"] >= 3
+
+
+def test_a_resin_gives_one_answer(command, window):
+    values = {"layer_height": 1.0, "elephant_foot": 0.2, "shrinkage": 2.0, "shrinkage_z": 5.0}
+    printer = load_printer("tiny.toml", exposure=4, bottom_layers=1, transition_layers=2)
+    save_resin("Grey", SavedProject().with_printer(printer).with_settings(**values))
+    resin = Option(
+        "--resin grey",
+        lambda project: project.with_resin(load_resin("Grey", project.printer)),
+        lambda window: window.printing.resins.choose(window.printing.resins.named("Grey")),
+    )
+    options = [PRINTER, resin, setting(elephant_foot=0.3), PLACINGS[2]]
+    report = assert_one_answer(command, window, ["trap.stl"], options, [".sl1", ".3mf"])
+    assert report["compensation"] == {
+        "elephant_foot": 0.3,
+        "scale": pytest.approx([1 / 0.98] * 2 + [1 / 0.95]),
+    }
 
 
 @pytest.mark.parametrize(("fill", "volume"), [("nonzero", 1640), ("positive", 640)])

@@ -26,8 +26,10 @@ def cup(left, depth, bottom=0):
 @pytest.fixture
 def hazards(slicer):
     def hazards(model, settings=None, **options):
+        """But for what will not hold, of which these blocky models have much."""
         stack = slicer.slice(model, Settings(**{"engine": "cpu", "layer_height": 1} | (settings or {})))
-        return print_hazards(stack, slicer, **{"printer": PRINTER} | options)
+        found = print_hazards(stack, slicer, **{"printer": PRINTER} | options)
+        return [sentence for sentence in found if not re.search("any support|tear off", sentence)]
 
     return hazards
 
@@ -46,6 +48,17 @@ def test_each_cup_from_half_a_millilitre_has_its_size_and_place(hazards, printer
     large, least = hazards(Mesh.joined([cup(0, 5), cup(15, 4), cup(30, 30)]), printer=printer)
     assert re.fullmatch(r"A cup of 3.0 ml .* layers 1-30, at \(36, 6, .*\)\.", large)
     assert re.fullmatch(r"A cup of 0.5 ml .* layers 1-5, at \(6, 6, .*\)\.", least)
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_what_will_not_hold_is_warned_of(slicer, checked):
+    table = Mesh.joined([box(0, 0, 4, 0.5, 0, 2), box(0, 0, 4, 79, 2, 3)])
+    stack = slicer.slice(table, Settings(engine="cpu", layer_height=0.1, resin=True, check=checked))
+    assert print_hazards(stack, slicer, printer=PRINTER) == [
+        "A body may tear off at (2, 0.25, 0.05): its 316.0 mm² in layer 21 hang on under 1/150 of that area.",
+        "The print has 302.2 mm² that is over 3 mm from any support, in layer 21.",
+    ]
+    assert print_hazards(stack, slicer, printer=PRINTER, layers=range(20)) == []
 
 
 def test_only_the_exported_layers_are_judged(hazards):

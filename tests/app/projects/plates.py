@@ -59,6 +59,7 @@ def full_plate(folder):
     holed = replace(
         holed, holes=(((1.0, 2.0, 3.0), (0.0, 1.0, 0.0), 2.0),), cures=(((3.0, 2.0, 1.0), "fill", 3.0),)
     )
+    holed = replace(holed, tips=(((1.0, 2.0, 0.0), 0.5, "plan"),), free_faces=(((1.0, 1.0, 5.0), 2.0),))
     parts = (
         holed,
         replace(holed, key=90, copy=2, units="cm", scale=0.05, position=(-20.0, 0.1, 0.0)),

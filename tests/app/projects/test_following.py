@@ -14,6 +14,7 @@ from app.readers.saved import manifest
 from app.readers.shares import Shares
 from tests.app.projects.plates import members, rewrite, rings, sliced
 from tests.app.readers.files import bambu_plates, binary_stl, box, turned
+from tests.app.readers.prusa_files import POINTS, RESIN, Thing, project
 from tests.systems import needs_links
 
 
@@ -36,6 +37,29 @@ def opened(model, **choices):
     saved = read_project(model.with_suffix(".layerscope"), **choices)
     (placed,) = saved.placed
     return placed.source.bounds[1, 0], placed.part.path == model, [remark.kind for remark in saved.remarks]
+
+
+def test_a_project_from_before_supports_gains_none_when_its_file_is_copied(tmp_path):
+    def forget(stored, _):
+        for one in (stored["sources"][0]["objects"][0]["own"], stored["models"][0]["parts"][0]):
+            del one["supports"], one["tips"]
+
+    (model := tmp_path / "a.3mf").write_bytes(project(Thing(), settings=RESIN | {"supports_enable": 1}))
+    write_project(project_of([model]), path := model.with_suffix(".layerscope"))
+    change(model, model.read_bytes())
+    assert read_project(path).parts[0].supports == "medium"
+    rewrite(path, forget)
+    saved = read_project(path)
+    assert (saved.parts[0].supports, saved.parts[0].path, saved.remarks) == (None, model, ())
+
+
+def test_supports_that_a_file_has_gained_are_a_change(tmp_path):
+    (model := tmp_path / "a.3mf").write_bytes(project(Thing(), settings=RESIN))
+    write_project(project_of([model]), path := model.with_suffix(".layerscope"))
+    points = {POINTS: "support_points_format_version=1\nobject_id=1|1 2 -10 0.25 1\n"}
+    change(model, project(Thing(), settings=RESIN | {"supports_enable": 1}, parts=points))
+    saved = read_project(path)
+    assert (saved.parts[0].supports, len(saved.parts[0].tips), len(saved.remarks)) == ("medium", 1, 1)
 
 
 def test_a_file_that_is_the_same_is_followed_in_silence(model):

@@ -31,6 +31,8 @@ SETTINGS = [
     {"adaptive": 0.05, "min_layer_height": 0.04, "height_ranges": ((1.0, 2.0, 0.1), (2.0, 3.0, 0.3))},
     {"hollow": 2.0, "drain": 3.0, "fill_traps": True, "holes": (((1, 2, 3), (0, 0, 1), 2.0),)},
     {"cures": (((1, 2, 3), "fill"), ((3, 2, 1), "drain", 2.0)), "close_holes": True},
+    {"supports": "heavy", "elevation": 3.0, "raft": False, "tips": (((1, 2, 3), 0.6, "add"),)},
+    {"elephant_foot": 0.2, "shrinkage": 1.5, "shrinkage_z": 0.0},
 ]
 
 
@@ -79,7 +81,9 @@ def test_every_setting_comes_back(saved, tmp_path, given):
     write_project(saved, tmp_path / "p.layerscope")
     read = read_project(tmp_path / "p.layerscope")
     undrilled = read.with_parts(*(replace(part, holes=(), cures=()) for part in read.parts))
-    assert undrilled.settings == replace(Settings(**given), adapter=None)
+    # With no printer, supports are stored but not made.
+    assert undrilled.settings == replace(Settings(**given), adapter=None, supports="none", tips=())
+    assert read.plate_settings == replace(saved.plate_settings, adapter=None)
 
 
 def test_given_layer_heights_overrule_stored_boundaries_and_the_other_way_round(saved):
@@ -112,6 +116,9 @@ def test_each_field_is_stored_or_left_out_on_purpose():
         "check_kinds",
         "resin",
         "pixel",
+        "keep_free",
+        "support_area",
+        "foot_layers",
     }.union(*SETTINGS)
     # The first three follow from the model that a part is listed under, and the plate from its object.
     assert names(Part) == {"path", "shape", "opening", "plate", "key"} | names(manifest.StoredPart)
@@ -138,7 +145,8 @@ def test_each_field_is_stored_or_left_out_on_purpose():
         "repaired",
     }
     assert names(LayerHeights) == {"layer_height", "first_layer_height", "varies", "objects"}
-    assert names(ModelObject) == names(manifest.StoredObject)
+    # The stance has become the plate's by the time that a project is saved.
+    assert names(ModelObject) == names(manifest.StoredObject) | {"stance"}
 
 
 def test_the_manual_names_every_field(path):

@@ -7,6 +7,7 @@ import numpy as np
 from tests.app.readers.files import box, group_object, mesh_object, model_xml, package, spaced, together
 
 HOLES = "Metadata/Slic3r_PE_sla_drain_holes.txt"
+POINTS = "Metadata/Slic3r_PE_sla_support_points.txt"
 RESIN = {"printer_technology": "SLA", "supports_enable": 0, "pad_enable": 0, "hollowing_closing_distance": 0}
 HOLLOW = {"hollowing_enable": 1, "hollowing_min_thickness": 2}
 CUBE = box((20, 20, 20), (-10, -10, -10))

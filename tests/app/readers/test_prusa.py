@@ -10,7 +10,7 @@ from app.plate.model import NO_PLATE, OwnSettings
 from app.readers.model_file import load_file
 from gpu_pipeline import CancelToken, Settings, Slicer
 from tests.app.readers.files import amf_object, amf_xml, bambu_plates, box, together, turned
-from tests.app.readers.prusa_files import CUBE, HOLES, HOLLOW, RESIN, Thing, at, hole, project
+from tests.app.readers.prusa_files import CUBE, HOLES, HOLLOW, POINTS, RESIN, Thing, at, hole, project
 from tests.app.readers.range_files import PRUSA_RANGES, ranges_xml
 
 SIDE = hole((-10, 3, 4), (1, 0, 0))
@@ -159,9 +159,55 @@ def test_one_warning_names_what_is_not_followed(opened):
     things = Thing(settings={"supports_enable": 1}), Thing(settings=HOLLOW | {"slicing_mode": "new"})
     settings = RESIN | harmless | {"pad_enable": 1, "material_correction_z": 1.02}
     assert opened(project(*things, settings=settings)).warnings == (
-        "The layers are made without the project's supports, pad, size corrections, slicing mode 'new' "
+        "The layers are made without the project's size corrections, slicing mode 'new', pad "
         "and closing distance for hollowing.",
     )
+
+
+SUPPORTED = RESIN | {"supports_enable": 1, "pad_enable": 1}
+
+
+@pytest.mark.parametrize(
+    ("stored", "strength", "stance", "left_out"),
+    [
+        ({}, "medium", (5, True), ""),
+        ({"support_head_front_diameter": 0.8, "support_object_elevation": 3}, "heavy", (3, True), ""),
+        ({"support_head_front_diameter": 0.2, "pad_enable": 0}, "light", (5, False), ""),
+        ({"pad_around_object": 1}, "medium", (0, True), "pad"),
+    ],
+)
+def test_supports_arrive_with_their_elevation_and_pad(opened, stored, strength, stance, left_out):
+    model = opened(project(Thing(), settings=SUPPORTED | stored))
+    assert (model.objects[0].own.supports, model.objects[0].stance) == (strength, stance)
+    assert model.warnings == (f"The layers are made without the project's {left_out}.",) * bool(left_out)
+
+
+def test_each_copy_gets_the_support_points_at_their_own_size(opened):
+    points = "support_points_format_version=1\nobject_id=2|1 2 -10 0.25 1 -3 0 -10 5 0\n"
+    copies = at(30, 30), at(80, 30, 20, 2 * np.eye(3))
+    model = opened(project(Thing(), Thing(places=copies), settings=SUPPORTED, parts={POINTS: points}))
+    assert [one.own.tips for one in model.objects] == [
+        (),
+        (((31, 32, 0), 0.5, "plan"), ((27, 30, 0), 2, "plan")),
+        (((82, 34, 0), 0.5, "plan"), ((74, 30, 0), 2, "plan")),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\nobject_id=1|1 2 3",
+        "1\nobject_id=2|1 2 3 1 0",
+        "1\nx",
+        "2\n",
+        "1\nobject_id=1|" + "1 2 3 1 0 " * 10_001,
+    ],
+    ids=["short", "no object", "no numbers", "newer", "too many"],
+)
+def test_support_points_that_cannot_be_read_are_left_out_with_a_warning(opened, text):
+    model = opened(project(Thing(), parts={POINTS: f"support_points_format_version={text}"}))
+    (warning,) = model.warnings
+    assert warning.startswith("Left out the project's support points") and not model.objects[0].own.tips
 
 
 def test_only_one_solid_warns_that_it_cannot_hold_the_settings(read):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from app.error_report import report_path
 from app.supervision.link import COMPLETE
 from app.supervision.supervisor import clear_up
 
@@ -68,6 +69,13 @@ def test_another_crash_is_shown_and_cleared_up_but_not_repeated():
     status, out, err = outcome(start(program))
     assert (status != 0, out, Path("staged").exists()) == (True, "ran\n", False)
     assert "Buffer is destroyed" in err
+
+
+@posix_only
+def test_a_crash_leaves_a_report_of_where_it_was():
+    status, _, err = outcome(start("import ctypes\ndef careless(): ctypes.string_at(0)\ncareless()"))
+    assert (status, len(err.splitlines())) == (139, 1) and str(report_path()) in err
+    assert all(words in report_path().read_text() for words in ("Segmentation", "in careless", "Adapters"))
 
 
 @posix_only

@@ -3,6 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
+from app.cli.options import Parser, add_slicing_options, flag_of
 from app.plate.part import Part
 from gpu_pipeline import Settings, toolkit
 
@@ -16,6 +17,10 @@ def test_every_setting_has_a_row_but_the_lists_and_what_the_printer_sets():
         "height_ranges",
         "holes",
         "cures",
+        "tips",
+        "keep_free",
+        "support_area",
+        "foot_layers",
         "bed",
         "check_kinds",
         "resin",
@@ -30,9 +35,11 @@ def test_every_setting_has_a_place_in_the_window():
     assert [name for name, setting in toolkit.SETTINGS.items() if setting.section is None] == ["check"]
 
 
-def test_a_switch_is_off_by_default_since_its_flag_can_only_switch_it_on():
-    switches = [name for name, setting in toolkit.SETTINGS.items() if isinstance(setting, toolkit.Switch)]
-    assert {getattr(Settings, name) for name in switches} == {False}
+def test_every_switch_has_a_flag_for_on_and_one_for_off():
+    add_slicing_options(parser := Parser())
+    for name in (name for name, setting in toolkit.SETTINGS.items() if isinstance(setting, toolkit.Switch)):
+        for value in (True, False):
+            assert getattr(parser.parse_args([flag_of(name, value)]), name) is value
 
 
 def test_every_check_has_a_report_field_of_its_own_and_is_in_the_manual():

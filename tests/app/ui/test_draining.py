@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from app.plate.drain_marks import mouths_of
+from app.plate.marks import mouths_of
 from app.plate.view import View
 from app.printers import load_printer
 from app.projects import read_project, write_project

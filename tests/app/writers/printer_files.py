@@ -7,15 +7,22 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
+from app.plate.printer_formats import FILE_FORMATS
 from app.printers import Printer
 from app.writers import FORMATS, ExportOptions
+from tests.app.writers.indexed_files import read_anycubic, read_ctb
 
 MAGIC = bytes.fromhex("07000000444C5000")
+# Many of Anycubic's extensions stand for one version.
+DISTINCT_FORMATS = {
+    key: one for key, one in FORMATS.items() if key == "pwmx" or FILE_FORMATS.get(key) != FILE_FORMATS["pwmx"]
+}
 
 
 def small_printer(format, **fields):
-    """Its pixels are 0.1 × 0.125 mm."""
-    plain = {"name": "small", "pixels": (640, 320), "size": (64, 40, 500), "mirror_x": True}
+    """Its pixels are 0.1 × 0.125 mm, or 0.1 mm square in the format that has no others."""
+    pixels = (640, 400 if format == "pwmo" else 320)
+    plain = {"name": "small", "pixels": pixels, "size": (64, 40, 500), "mirror_x": True}
     return Printer(**plain | fields, format=format)
 
 
@@ -110,4 +117,6 @@ def read_sl1(path):
 
 
 def read_masks(path):
+    if path.suffix == ".ctb" or path.suffix.startswith((".pw", ".pm")):
+        return list((read_ctb if path.suffix == ".ctb" else read_anycubic)(path).pictures())
     return (read_goo if path.suffix in (".goo", ".prz") else read_sl1)(path).masks

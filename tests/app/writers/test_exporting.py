@@ -13,14 +13,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.writers import FORMATS, ExportOptions, export
+from app.writers import ExportOptions, export
 from app.writers.preview import preview
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError, Mesh
 from tests.app.parts import prism, rectangle, without_wall
 from tests.app.writers.bracket import bracket
-from tests.app.writers.printer_files import options_for
+from tests.app.writers.printer_files import DISTINCT_FORMATS, options_for
 
-TARGETS = {key: (f"out{one.extension}", options_for(key)) for key, one in FORMATS.items()} | {
+TARGETS = {
+    **{
+        key: (f"out{one.extension}", options_for(key))
+        for key, one in DISTINCT_FORMATS.items()
+        if not one.is_mesh
+    },
     "svg-folder": ("out", ExportOptions(format="svg", per_layer=True)),
     "png-zip": ("out.zip", ExportOptions()),
 }
@@ -231,7 +236,7 @@ def finished_preview(content):
 @pytest.mark.usefixtures("small_batches")
 def test_memory_does_not_grow_with_the_layers_written(sliced, tmp_path, monkeypatch, name, options):
     monkeypatch.setattr("gpu_pipeline.operations.masking._LAYERS_PER_WINDOW", 1)
-    monkeypatch.setattr("app.writers.goo._BYTES_PER_WRITE", 1)
+    monkeypatch.setattr("app.writers.printing._BYTES_PER_WRITE", 1)
     monkeypatch.setattr("app.writers.preview._MOST_POINTS", 1000)
     # Or the peak would depend on what the preview's thread happened to overlap.
     monkeypatch.setattr("app.writers.printing.start_preview", lambda _, content: finished_preview(content))

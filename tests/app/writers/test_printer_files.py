@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.plate.printer import FILE_FORMATS
 from app.printers import PrintSettings, load_printer
 from app.writers import ExportOptions, export
 from gpu_pipeline import Assembly, InputError, Mesh, Settings, Slicer
@@ -26,12 +25,13 @@ def test_the_reader_knows_the_published_runs():
 
 
 @pytest.mark.parametrize("engine", ["gpu", "hybrid", "cpu"])
-def test_every_format_holds_the_layers_mirrored_and_in_the_middle(tmp_path, engine):
+def test_every_format_of_256_greys_holds_the_layers_mirrored_and_in_the_middle(tmp_path, engine):
     with Slicer() as slicer:
         stack = slicer.slice(bracket(), Settings(layer_height=1, engine=engine))
         assert stack.engine == engine
         first, *others = (
-            read_masks(written(stack, tmp_path / f"a.{key}", small_printer(key))) for key in FILE_FORMATS
+            read_masks(written(stack, tmp_path / f"a.{key}", small_printer(key)))
+            for key in ("goo", "prz", "sl1", "sl1s")
         )
     assert all(np.array_equal(first, other) for other in others)
     assert [mask.sum() / 255 * 0.0125 for mask in first] == pytest.approx(AREAS, abs=0.01)

@@ -274,7 +274,7 @@ def test_rounding_does_not_make_a_true_mesh_a_stand_in(written, engine):
 
 
 def test_the_gpu_that_made_the_layers_also_judges_the_mesh(written, monkeypatch):
-    monkeypatch.setattr(three_mf_mesh, "_is_from_hardware", lambda _: True)
+    monkeypatch.setattr(three_mf_mesh, "engine_for", lambda stack: stack.engine)
     judge, engines = three_mf_mesh._alike, set()
     monkeypatch.setattr(three_mf_mesh, "_alike", lambda a, b: engines.add(b.source) or judge(a, b))
     models = [hollow(), inside_out(hollow()), Mesh.joined([cube(0, 10), inside_out(cube(7, 13))])]

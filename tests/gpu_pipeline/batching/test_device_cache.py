@@ -38,6 +38,21 @@ def test_a_large_stack_from_elsewhere_is_uploaded_once(tuned, monkeypatch):
     assert removed.areas.sum() == pytest.approx(stack.areas[0] - stack.areas[-1])
 
 
+def test_checks_share_the_closing_of_slits_for_one_stack_only(tuned, monkeypatch):
+    slicer, settings = tuned(), Settings(layer_height=1, min_wall=45, pixel=0.05)
+    stack, other = (slicer.slice(one, settings) for one in (CONE, CARVED))
+    moved = transfers(monkeypatch)
+
+    def thin_walls_after(earlier, kind):
+        slicer.check(earlier, kind)
+        before = moved["up directions"]
+        return as_bytes(made_by("gpu", slicer.check(stack, "thin_walls"))), moved["up directions"] - before
+
+    (alone, all_offsets), (shared, fewer) = (thin_walls_after(one, "islands") for one in (other, stack))
+    assert shared == alone
+    assert fewer < all_offsets
+
+
 def bytes_of_a_chain(slicer):
     stack = slicer.slice(CARVED, FINISHED)
     grown = slicer.offset(stack, 1)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+import trimesh
 
 from benchmarks.soups import random_soups
-from gpu_pipeline import Settings
+from gpu_pipeline import Mesh, Settings
 from gpu_pipeline.batching import union
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_set import RingSet
@@ -21,6 +22,7 @@ def test_boxes_and_areas(tuned, monkeypatch, batch_segments, has_room):
     if not has_room:
         monkeypatch.setattr(union, "_SPARE_SHAPES", 0)
         monkeypatch.setattr(union, "_POINTS_PER_SHAPE", 1 << 10)
+        monkeypatch.setattr(union, "_MOST_RISE_OF_SHAPES", 0.01)
     soups = random_soups(2, 12, ["lattice", "voxels", "slivers"])
     loops = RingSet.of(Rings.stacked([Rings.empty(1), *map(Rings.of_loops, soups)]))
     slicer, call = tuned(batch_segments=batch_segments), Call("test", Settings(), None, None)
@@ -37,3 +39,18 @@ def test_boxes_and_areas(tuned, monkeypatch, batch_segments, has_room):
         assert doubled_areas.tolist() == shoelaces
 
     slicer._run(call, check)
+
+
+def test_a_slice_after_a_check_spares_the_next_check_a_trip(slicer, monkeypatch):
+    monkeypatch.setattr("gpu_pipeline.operations.measuring._FEW_POINTS", 0)
+    ball, moved, trips, found = trimesh.creation.icosphere(2, 5), transfers(monkeypatch), [], []
+    for is_warm_up in (True, False, False):
+        slicer.clear_cache()
+        stack = slicer.slice(Mesh(ball.vertices, ball.faces), Settings(layer_height=1))
+        before = moved["trips"]
+        found.append(slicer.check(stack, "overhangs"))
+        trips.append(moved["trips"] - before)
+        if is_warm_up:
+            slicer.slice(Mesh(ball.vertices, ball.faces), Settings(layer_height=2))
+    assert trips[2] == trips[1] - 1 and (stack.engine, stack.fallbacks) == ("gpu", {})
+    assert len(found[1].points) and np.array_equal(found[1].points, found[2].points)

@@ -62,6 +62,22 @@ def test_a_cavity_above_the_plate_is_drained_through_its_floor(slicer):
     assert (hole.outer_end[:2], hole.inner_end[:2], left(slicer, stack)) == ((10, 10), (10, 10), [0, 0])
 
 
+@pytest.mark.parametrize("beside", [[], [(box((30, 0, 0), (33, 3, 3)), {"supports": "none", "hollow": 0})]])
+def test_a_supported_part_is_drained_through_its_bottom(slicer, beside):
+    settings = replace(CPU, hollow=2, drain=3, supports="light", bed=0)
+    stack = slicer.slice_groups([(box((0, 0, 6), (14, 14, 16)), {}), *beside], settings)
+    (hole,) = stack.drilled
+    assert (*hole.outer_end[:2], *hole.inner_end[:2]) == pytest.approx([7] * 4, abs=0.1)
+    assert (stack.part_layers or stack).areas[12:16] == pytest.approx([14**2 - np.pi * 1.5**2] * 4, abs=0.1)
+    assert stack.warnings == ()
+
+
+def test_a_hole_by_hand_in_the_bottom_of_a_supported_part_vents_it(slicer):
+    settings = replace(CPU, hollow=2, drain=3, holes=[((5, 5, 6), (0, 0, 1), 2)], supports="light", bed=0)
+    stack = slicer.slice(box((0, 0, 6), (14, 14, 16)), settings)
+    assert ([hole.source for hole in stack.drilled], stack.warnings) == (["holes"], ())
+
+
 @pytest.mark.parametrize(("seed", "engine"), [(1, "gpu"), (2, "hybrid"), (3, "cpu")])
 def test_a_flood_fill_finds_open_voids_as_they_were_and_traps_gone_or_named(slicer, seed, engine):
     mesh = mesh_of(random_solid(seed, (5, 8, 8), 0.8), pitch=4)

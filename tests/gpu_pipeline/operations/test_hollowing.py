@@ -244,6 +244,19 @@ def test_depths_from_one_adapter_are_not_taken_for_anothers(tuned, monkeypatch):
         assert ("depths" in {timing.stage for timing in stack.timings}) == (kind == "discrete")
 
 
+def test_a_cavity_that_fails_its_check_is_not_remembered(tuned, monkeypatch):
+    slicer, settings, measured = tuned(cache_bytes=1 << 24), Settings(hollow=2, layer_height=0.5), []
+    cells = cavity._cells
+    monkeypatch.setattr(
+        cavity, "_cells", lambda call, part: measured.append(call.engine) or cells(call, part)
+    )
+    with monkeypatch.context() as spoilt:
+        spoilt.setattr(CavityOutlines, "fit", lambda *_: False)
+        assert "outlines for hollowing" in slicer.slice(CUBE, settings).reason
+    made_by("gpu", slicer.slice(CUBE, settings))
+    assert measured == ["gpu", "cpu", "gpu"]
+
+
 def test_a_bridged_gap_leaves_the_cavity_sealed_and_layers_keep_their_flags(slicer):
     solid, hollowed = sliced(slicer, without_faces(CUBE, 0))
     assert hollowed.hollowed_volume == pytest.approx(6**3, rel=0.05)

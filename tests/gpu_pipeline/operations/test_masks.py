@@ -1,5 +1,6 @@
 import pickle
 import zlib
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from gpu_pipeline import CancelledError, CancelToken, InputError, Screen, Settin
 from gpu_pipeline.model.mask_codes import CODES
 from gpu_pipeline.runtime.recording import Recording
 from gpu_pipeline.stages import coverage, run_code
+from tests.app.writers.indexed_files import anycubic_pixels, ctb_pixels
 from tests.gpu_pipeline.internals import before_each_run, transfers
 from tests.gpu_pipeline.sabotage import last_write
 from tests.gpu_pipeline.soups import slice_shapes, slice_soups
@@ -38,7 +40,7 @@ def on_cpu(stack):
 
 
 def contents(masks):
-    return [(mask.index, mask.data, mask.area) for mask in masks]
+    return [(mask.index, mask.data, mask.area, mask.lit_pixels) for mask in masks]
 
 
 def picture(mask, screen):
@@ -95,6 +97,44 @@ def test_known_elegoo_bytes(slicer, engine):
     assert masks_by(source, stack, upright(0x102345, 1), "elegoo")[0].data.hex() == "557580010234d3"
 
 
+def test_known_anycubic_and_chitubox_bytes(slicer, engine):
+    def data(stack, width, height, code, layer=0):
+        source = "cpu" if engine == "cpu" else "gpu"
+        return masks_by(source, stack, upright(width, height), code, range(layer, layer + 1))[0].data
+
+    stack = slice_shapes(slicer, [shapely.box(5, 0, 305.5, 1), shapely.Polygon()], engine=engine)
+    assert data(stack, 5306, 1, "anycubic").hex() == "0005f12c810fff0389"
+    assert data(stack, 5306, 1, "chitubox").hex() == "8005ff812c40809388"
+    assert data(stack, 1620, 2560, "chitubox", 1).hex() == "80e03f4800"
+    empty = data(stack, 11520, 5120, "anycubic", 1)
+    assert len(empty) == 28_808 and empty == b"\x0f\xff" * 14_403 + (2115).to_bytes(2)
+
+
+@pytest.mark.parametrize(
+    ("code", "read", "bits"), [("anycubic", anycubic_pixels, 4), ("chitubox", ctb_pixels, 7)]
+)
+def test_codes_of_fewer_greys_hold_runs_about_each_limit_of_length(slicer, engine, code, read, bits):
+    """A layer's bars are a black, a white and a grey run of one length, after zero to three single greys."""
+    source, screen = "cpu" if engine == "cpu" else "gpu", upright(50_000, 1)
+    lengths = [limit + more for limit in (2, 15, 30, 128, 4095, 8190, 16_384) for more in (-1, 0, 1)]
+    shapes = [
+        shapely.union_all(
+            [shapely.box(x, 0, x + 1, 0.25 + x / 4) for x in range(first)]
+            + [shapely.box(first + size, 0, first + 2 * size, 1)]
+            + [shapely.box(first + 2 * size, 0, first + 3 * size, size % 13 / 16 + 0.125)]
+        )
+        for size, first in product(lengths, range(4))
+    ]
+    stack = slice_shapes(slicer, shapes, engine=engine, resolution=1 / 16)
+    screens = screen, replace(screen, grey_bits=bits)
+    made = (*(masks_by(source, stack, one) for one in screens), masks_by(source, stack, screen, code))
+    for full, shown, coded in zip(*made, strict=True):
+        levels = picture(full, screen)[0] >> 8 - bits
+        wanted = 17 * levels if bits == 4 else 2 * levels + (levels > 0)
+        assert np.array_equal(read(coded.data), wanted) and np.array_equal(picture(shown, screen)[0], wanted)
+        assert (coded.lit_pixels, coded.area) == (np.count_nonzero(wanted), pytest.approx(wanted.sum() / 255))
+
+
 def test_zlib_reads_runs_of_every_length_and_grey(slicer, engine):
     bars = [shapely.box(0, row, row + 1, row + 1 - row % 256 / 256) for row in range(530)]
     stack = slice_shapes(slicer, [shapely.union_all(bars), shapely.box(0, 0, 530, 530)], engine=engine)
@@ -128,6 +168,8 @@ def test_material_past_the_screen_is_refused_before_any_mask(slicer):
         ({"pixels": (4.5, 4)}, (), "whole numbers"),
         ({"pixels": (1 << 20, 1 << 20)}, (), "fewer than"),
         ({"pixels": (1 << 14, 1 << 14)}, ("elegoo",), "fewer than"),
+        ({"pixels": (1 << 14, 1 << 14)}, ("chitubox",), "fewer than"),
+        ({"grey_bits": 0}, (), "grey bits"),
         ({"pitch": 1}, (), "two numbers"),
         ({"pitch": (1, 0)}, (), "pitch"),
         ({"point": (0, np.nan)}, (), "point"),
@@ -165,12 +207,20 @@ def test_only_a_layer_too_large_for_the_device_goes_to_the_cpu(tuned):
     assert [mask.area for mask in masks] == pytest.approx([81, 80000, 81])
 
 
-def test_a_kernel_that_does_nothing_makes_no_wrong_mask(slicer, monkeypatch):
+@pytest.mark.parametrize(
+    ("code", "kernels"),
+    [
+        ("elegoo", (*coverage.STEP, *coverage.ORDER, *coverage.SUM, *run_code.KERNELS)),
+        ("anycubic", run_code.KERNELS),
+    ],
+)
+def test_a_kernel_that_does_nothing_makes_no_wrong_mask(slicer, monkeypatch, code, kernels):
     """The buffers hold another stack's results, which would look sound."""
     stack, other, run = slice_shapes(slicer, tangles(1)), slice_shapes(slicer, tangles(2)), Recording.run
-    wanted = contents(masks_by("gpu", stack, SCREEN, "elegoo"))
-    for skipped in (*coverage.STEP, *coverage.ORDER, *coverage.SUM, *run_code.KERNELS):
-        masks_by("gpu", other, SCREEN, "elegoo")
+    screen = replace(SCREEN, pixels=(31, 999)) if code == "anycubic" else SCREEN
+    wanted = contents(masks_by("gpu", stack, screen, code))
+    for skipped in kernels:
+        masks_by("gpu", other, screen, code)
         with monkeypatch.context() as patch:
             patch.setattr(
                 Recording,
@@ -179,7 +229,7 @@ def test_a_kernel_that_does_nothing_makes_no_wrong_mask(slicer, monkeypatch):
                     self, stage, *(k for k in all if k is not skipped)
                 ),
             )
-            assert contents(stack.masks(SCREEN, "elegoo")) == wanted, skipped.path
+            assert contents(stack.masks(screen, code)) == wanted, skipped.path
 
 
 @pytest.mark.parametrize(("array", "field"), [("steps", "change"), ("output", None), ("totals", "pixels")])

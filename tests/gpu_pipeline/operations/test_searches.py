@@ -1,5 +1,7 @@
 """The searches among edges, on the device and by their twins, against shapely."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -14,6 +16,7 @@ from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.geometry.sight import Looks
 from gpu_pipeline.geometry.spans import OPPOSITE
 from gpu_pipeline.operations import searching
+from gpu_pipeline.operations.searching import _device_pays
 from gpu_pipeline.stages.search import QUERY_COUNT
 from tests.gpu_pipeline.internals import before_each_run
 from tests.shapes import circle, rectangle
@@ -52,6 +55,12 @@ def regions(rings):
         [shapely.build_area(shapely.multilinestrings(every[rings.ring_layers == at])) for at in layers[:-1]]
         + [shapely.Polygon()]
     )
+
+
+@pytest.fixture(autouse=True)
+def _always_on_the_device(monkeypatch):
+    """Even for the questions that the host would answer sooner."""
+    monkeypatch.setattr(searching, "_device_pays", lambda call, *_: call.pipeline is not None)
 
 
 @pytest.fixture(params=["gpu", "cpu", "gpu in small batches", "gpu with the rings sorted"])
@@ -94,6 +103,18 @@ def test_the_innermost_ring_around_a_point(searched):
     found = searched(searching.rings_around, rings, layers, points)
     assert np.array_equal(found[clear], expected[clear])
     assert {-1, 1} == set(np.sign(rings.doubled_areas[expected[expected >= 0]]))
+
+
+@pytest.mark.parametrize(("kind", "stage"), [("software", "cpu search"), ("discrete", "search")])
+def test_points_are_located_on_the_host_beside_a_software_adapter(tuned, monkeypatch, kind, stage):
+    monkeypatch.setattr(searching, "_device_pays", _device_pays)
+    slicer, call = tuned(), Call("test", Settings(), None, None)
+    slicer.warm_up()
+    slicer._keeper.pipeline.adapter = replace(slicer._keeper.pipeline.adapter, kind=kind)
+    rings = RingSet.of(Rings.of_loops([np.array(rectangle(0, 0, 9, 9))]))
+    asked = rings, np.zeros(2, int), np.array([(4, 4), (12, 4)])
+    assert slicer._run(call, lambda: searching.rings_around(call, *asked)).tolist() == [0, -1]
+    assert {timing.stage for timing in call.timings()} & {"search", "cpu search", "fallback"} == {stage}
 
 
 def test_rings_that_are_near(searched):

@@ -48,7 +48,7 @@ def test_workers_change_nothing_and_can_be_cancelled(broken, pool, monkeypatch):
         arrays = [(one.points, one.ring_offsets, one.layer_offsets) for one in stacks]
         assert all(len(points) for points, *_ in arrays)
         data = [array.tobytes() for one in arrays for array in one]
-        return data, stack.counts, stack.warnings, list(stack.fallbacks)
+        return data, stack.counts, stack.costs["segments"].tolist(), stack.warnings, list(stack.fallbacks)
 
     alone, cancel = made(), CancelToken()
     assert all(alone)

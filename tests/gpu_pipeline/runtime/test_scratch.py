@@ -64,7 +64,14 @@ def test_random_recordings_get_live_buffers_of_their_own_within_the_budget(budge
 
 def test_recordings_that_take_turns_share_their_buffers():
     device = Ledger()
-    scratch = Scratch(device, 1 << 30)
+    scratch = Scratch(device, 1 << 16)
     for arrays in (ARRAYS[:3], ARRAYS[3:6], ARRAYS[:3], ARRAYS[6:9]):
         scratch.provide(dict.fromkeys(arrays, 1000), set(), 0)
         assert {buffer.label for buffer in device.live} == {array.name for array in ARRAYS[:3]}
+
+
+def test_small_arrays_keep_buffers_of_their_own():
+    scratch = Scratch(Ledger(), 1 << 30)
+    for arrays in (ARRAYS[:3], ARRAYS[3:6], ARRAYS[2:4]):
+        scratch.provide(dict.fromkeys(arrays, 1000), set(), 0)
+        assert all(buffer.label == array.name for array, buffer in scratch.buffers.items())

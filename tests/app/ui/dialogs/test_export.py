@@ -43,6 +43,22 @@ def test_the_current_layer_a_range_and_all(launch, frame, tmp_path):
     assert "Exported 8 layers" in user.document.notices.texts("success")[-1]
 
 
+def test_the_finished_part_is_whole_and_gets_a_name_of_its_own(launch, frame):
+    user = launch(frame)
+    dialog = user.window.export_dialog
+    user.window.commands["export"].trigger()
+    user.turn_to(dialog)
+    choose(dialog.layers, "current")
+    for key, name in (("stl", "finished.stl"), ("3mf", "layers.3mf"), ("3mf-mesh", "finished.3mf")):
+        choose(dialog.format, key)
+        assert dialog.typed_path() == frame.with_name(f"frame-{name}")
+        assert dialog.layers.isVisible() == (key == "3mf")
+    user.click(dialog.export_button)
+    user.settle()
+    assert "Exported the finished part" in user.document.notices.texts("success")[-1]
+    assert b"slice" not in zipfile.ZipFile(dialog.typed_path()).read("3D/3dmodel.model")
+
+
 def test_bridged_gaps_are_owned_up_to(launch, tmp_path):
     user = launch(save(tmp_path / "open.stl", without_right_wall(block((0, 0, 0), (20, 5, 3)))))
     export(user, tmp_path / "out.svg")

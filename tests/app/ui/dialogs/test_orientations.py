@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QScreen
 
+from app.printers import load_printer
 from app.ui.dialogs import orientations
 from app.ui.widgets import theme
 from tests.app.orienting.parts import block, stool, united, written
@@ -57,6 +58,19 @@ def test_a_bridge_has_its_own_figure_and_colour(launch, tmp_path):
     (present,) = [card for card in cards_of(user) if card.isChecked()]
     assert (present.figures["Overhang"], present.figures["Bridges"]) == ("0 mm²", "280 mm²")
     assert painted(user, present) < 20 < 200 < painted(user, present, "bridges")
+
+
+def test_a_part_with_supports_is_offered_tilts_that_outlast_a_click(launch, tmp_path):
+    user = launch(written(block((0, 0, 0), (14, 10, 3)), tmp_path / "slab.stl"))
+    user.document.printing.choose(load_printer("sl1"))
+    user.document.edit.change_settings(supports="light")
+    user.press(Qt.Key.Key_O)
+    best, *_ = cards = cards_of(user)
+    assert not best.isChecked() and int(best.figures["Tips"]) >= 3
+    user.click(best)
+    user.settle()
+    assert cards_of(user) == cards and best.isChecked()
+    assert user.document.result.sliced.solid.bounds[0, 2] == pytest.approx(6)
 
 
 def test_escape_cancels_and_the_dialog_follows_the_model(user):

@@ -42,7 +42,7 @@ def test_from_choosing_a_printer_to_its_file_and_the_next_run(launch, tmp_path):
     assert dialog.format.value() == "png" and "1 island" in dialog.caution.text()
     choose(dialog.format, "goo")
     assert "ml of resin" in dialog.estimate.text() and dialog.untried.isVisible()
-    dialog.path.setText(str(tmp_path / "a.ctb"))
+    dialog.path.setText(str(tmp_path / "a.pm5"))
     user.click(dialog.export_button)
     assert "UVtools" in dialog.refusal.text()
     dialog.path.setText(str(tmp_path / "a.goo"))
@@ -75,7 +75,7 @@ def test_a_typed_printer_holds_for_that_run_only(launch, tmp_path):
     window.document.cancel()
     window.close()
     assert (project.printer.settings.exposure, project.settings.layer_height) == (3, 0.05)
-    assert {"traps", "cups"} <= project.checks.kinds
+    assert {"traps", "cups"} <= project.checks.kinds and "overhangs" not in project.checks.kinds
     saved = Preferences.load(saved_at)
     assert (saved.printer, saved.settings.layer_height, saved.checks.kinds) == (None, 0.2, frozenset())
 
@@ -91,6 +91,13 @@ def test_a_printer_adds_traps_and_cups_to_the_checks_that_are_on(launch, tmp_pat
     assert [cells[0] for cells in user.problems] == ["Trap"]
     edit.undo()
     assert (edit.project.printer, edit.project.checks.kinds) == (None, {"islands"})
+
+
+def test_a_printer_leaves_a_typed_layer_height_that_is_the_default(launch, tmp_path):
+    user = launch(save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 1))), layer_height=0.2)
+    choose(user.window.settings.printer.printer, "mars-5")
+    project = user.document.project
+    assert (project.printer.name, project.settings.layer_height) == ("mars-5", 0.2)
 
 
 def test_enter_chooses_from_a_drop_down_list(launch, frame):

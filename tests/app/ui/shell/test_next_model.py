@@ -30,7 +30,8 @@ ITS_SETTINGS = {
     **{"height_ranges": ((2.0, 4.0, 2.0),), "axis": "x", "fill": "evenodd", "offset": 0.3, "closing": 0.2},
     **{"hollow": 9.0, "drain": 3.0, "fill_traps": True, "holes": (((0, 0, 0), (1, 0, 0), 1.0),)},
     **{"cures": (((1, 1, 1), "fill"),), "engine": "hybrid", "max_gap": 2.0, "resolution": 0.001},
-    "close_holes": True,
+    **{"close_holes": True, "elevation": 3.0, "raft": False},
+    **{"elephant_foot": 0.1, "shrinkage": 1.0, "shrinkage_z": 2.0},
 }
 
 
@@ -75,8 +76,8 @@ def state_of(document):
 
 
 def test_the_project_here_sets_all_that_can_be_set():
-    # Those two exclude the other ways to choose the layers.
-    assert {*ITS_SETTINGS, "heights", "boundaries"} == {*manifest.SETTINGS}
+    # Those exclude the uneven layers that it has.
+    assert {*ITS_SETTINGS, "heights", "boundaries", "supports", "tips"} == {*manifest.SETTINGS}
     assert all(getattr(OWN.settings, name) != value for name, value in ITS_SETTINGS.items())
 
 
@@ -116,7 +117,7 @@ def test_hollowing_and_a_kit_go_with_their_models_however_the_next_comes(start, 
         lambda: (window.commands.menus["Open recent"].actions()[0].trigger(), answer(user, "Discard")),
         remove_and_drop,
     ):
-        edit.change_settings(hollow=2.0, drain=1.0, fill_traps=True)
+        edit.change_settings(hollow=2.0, drain=1.0, fill_traps=True, supports="light", tips=[[(0, 0, 0)]])
         document.kit_edit.switch(True), edit.change_settings(layer_height=3.0)
         go_on(), user.settle()
         assert (document.project.plate_settings, document.project.kit) == (OWN.settings, None)

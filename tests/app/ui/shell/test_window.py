@@ -176,7 +176,7 @@ def test_the_check_flag_runs_every_check_and_none_of_its_ticks_is_remembered(lau
     saved_at = tmp_path / "window.json"
     Preferences(checks=Checks(frozenset({"islands"}))).save(saved_at)
     user = launch(frame, saved_at=saved_at, check=True)
-    assert set(user.document.steps.checks) == set(CHECKS) - {"traps", "cups"}
+    assert set(user.document.steps.checks) == set(CHECKS) - {"traps", "cups", "unsupported", "overloaded"}
     user.tick(user.window.settings.checks["overhangs"])
     assert "overhangs" not in user.document.project.checks.kinds
     user.window.close()

@@ -1,4 +1,4 @@
-"""Converts drain holes and cures from their part's coordinates to the plate's, which the engine needs."""
+"""Converts holes, cures, tips and free faces from their part's coordinates to the plate's, for the engine."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from app.plate.free_faces import faces_kept_free
 from app.plate.part import Placed, Triple
-from gpu_pipeline import LayerStack, Settings, toolkit
+from gpu_pipeline import LayerStack, Mesh, Settings, toolkit
 
 
 class Mouth(NamedTuple):
@@ -38,11 +39,24 @@ def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
     return {name: tuple(marks) for name, marks in (("holes", holes), ("cures", cures)) if marks}
 
 
+def tips_of(placed: Placed) -> list[toolkit.Tip]:
+    """Moved all at once, since a slicer's project may have hundreds."""
+    own, matrix = () if placed.part.negative else placed.part.tips, placed.matrix
+    points = np.reshape([tip[0] for tip in own], (-1, 3)) @ matrix[:3, :3].T + matrix[:3, 3]
+    return [toolkit.Tip(tuple(point), *tip[1:]) for point, tip in zip(points.tolist(), own, strict=True)]
+
+
 def with_marks(settings: Settings, plate: Sequence[Placed]) -> Settings:
-    """The settings with the parts' holes and cures after their own."""
-    marks = marks_of(plate)
-    holes, cures = ((*getattr(settings, name), *marks.get(name, ())) for name in ("holes", "cures"))
-    return replace(settings, holes=holes, cures=cures) if marks else settings
+    """The settings with the parts' marks after their own. Those for supports need a `support_area`."""
+    marks, tips, free = marks_of(plate), list[toolkit.Tip](), list[Mesh]()
+    for one in plate if settings.support_area else ():
+        # All other marks are about the automatic supports, and wait until the part has those.
+        is_supported = not one.part.negative and (one.part.supports or settings.supports) != "none"
+        tips += (tip for tip in tips_of(one) if is_supported or tip.action == "add")
+        free += faces_kept_free(one) if is_supported else ()
+    marks = {name: own for name, own in (marks | {"tips": tips, "keep_free": free}).items() if own}
+    joined: dict[str, Any] = {name: (*getattr(settings, name), *own) for name, own in marks.items()}
+    return replace(settings, **joined) if marks else settings
 
 
 def mouths_of(stack: LayerStack) -> list[Mouth]:
