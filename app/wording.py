@@ -22,6 +22,11 @@ def cubic_millimetres(volume: float) -> str:
     return f"{volume:,.2f} mm³" if volume >= 0.1 else f"{volume:.2g} mm³"
 
 
+def duration_text(seconds: float) -> str:
+    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+    return f"{f'{hours} h ' if hours else ''}{minutes} min"
+
+
 def place_text(point: Iterable[float]) -> str:
     # Adding zero turns -0.0 into 0.0.
     return f"({', '.join(f'{round(float(value), 2) + 0:g}' for value in point)})"

@@ -23,6 +23,7 @@ from gpu_pipeline.model.reproducer import Reproducer
 from gpu_pipeline.model.requirements import require_choice, require_finite, require_not_negative
 from gpu_pipeline.model.settings import Settings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.stored_masks import StoredMasks, settings_for
 from gpu_pipeline.model.surplus import Surplus
 from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.operations import shaping
@@ -142,6 +143,17 @@ class Slicer:
         """A stack of one layer: the given closed polygons under the settings' fill rule."""
         call = Call("region", settings, None, None)
         return self._run(call, lambda: self._maker(call).from_polygons(rings))
+
+    def outline(
+        self,
+        masks: StoredMasks,
+        settings: Settings = _DEFAULTS,
+        progress: Progress | None = None,
+        cancel: CancelToken | None = None,
+    ) -> LayerStack:
+        """The outlines of a printer file's layers at half grey. No setting that shapes layers applies."""
+        call = Call("slice", settings_for(masks, settings), progress, cancel)
+        return self._run(call, lambda: self._maker(call).from_masks(masks))
 
     def union(
         self,

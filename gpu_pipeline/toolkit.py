@@ -5,6 +5,7 @@ from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.processes import Tasks
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
+from gpu_pipeline.cpu.masks.run_decoding import decoded_runs
 from gpu_pipeline.geometry.cylinders import Cylinder
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import Rings, ring_boxes
@@ -45,6 +46,14 @@ from gpu_pipeline.model.settings import (
     treats_voids,
 )
 from gpu_pipeline.model.stack import stack_bounds
+from gpu_pipeline.model.stored_masks import (
+    MASK_SETTINGS,
+    Runs,
+    StoredMasks,
+    damaged_layer,
+    require_few_runs,
+    settings_for,
+)
 from gpu_pipeline.model.supports import (
     GREATEST_TIP,
     LEAST_TIP,
@@ -62,6 +71,7 @@ from gpu_pipeline.runtime.commands import Mapping
 from gpu_pipeline.runtime.device import is_alive
 from gpu_pipeline.runtime.drawing import DrawingQueue, RenderTarget
 from gpu_pipeline.service.borrowing import borrowed_slicer, borrowed_surpluses
+from gpu_pipeline.service.comparing import moved
 from gpu_pipeline.surface.bodies import body_of_faces
 from gpu_pipeline.surface.directions import directions_of
 from gpu_pipeline.surface.faults import Readings
@@ -86,6 +96,7 @@ __all__ = [
     "HAIRLINE_STEPS",
     "INSIDE_OUT",
     "LEAST_TIP",
+    "MASK_SETTINGS",
     "MAX_LAYERS",
     "MAX_RANGES",
     "MAX_TRIANGLES",
@@ -120,10 +131,12 @@ __all__ = [
     "Rims",
     "Rings",
     "Round",
+    "Runs",
     "Section",
     "Setting",
     "Source",
     "Spread",
+    "StoredMasks",
     "Stretches",
     "SupportTree",
     "Supports",
@@ -142,6 +155,8 @@ __all__ = [
     "components",
     "cone_volumes",
     "cyclic_next",
+    "damaged_layer",
+    "decoded_runs",
     "directions_of",
     "enlargement",
     "filled",
@@ -154,6 +169,7 @@ __all__ = [
     "lift_of",
     "loses_contour",
     "map_threads",
+    "moved",
     "negative_meshes",
     "offsets_of",
     "openings_of",
@@ -163,11 +179,13 @@ __all__ = [
     "raft_top",
     "ranges",
     "require_choice",
+    "require_few_runs",
     "require_finite",
     "require_not_negative",
     "require_positive",
     "require_within",
     "ring_boxes",
+    "settings_for",
     "settings_in",
     "split_by_weight",
     "stack_bounds",

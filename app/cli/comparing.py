@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from app.cli.opening import add_meshes_option, open_files
@@ -15,6 +16,7 @@ from app.cli.options import (
     add_slicing_options,
     overrides_of,
     require_effect,
+    require_none_shaping,
 )
 from app.cli.summary import aligned
 from app.cli.terminal import progress_bar, say
@@ -22,17 +24,17 @@ from app.comparing import Comparison, compare, report_of
 from app.exit_status import DIFFERENT
 from app.job.running import Job
 from app.job.slicing import SLICE
+from app.plate.opened_print import layer_heights_of
 from app.plate.printer import USUAL_LAYER_HEIGHT
 from app.plate.project import SavedProject
 from app.problems.kinds import KINDS, ONLY_FIRST, ONLY_SECOND
 from app.problems.wording import problem_words
 from app.projects.overrides import Overrides
-from app.readers.input_file import is_project
+from app.readers.input_file import is_print_file, is_project
 from app.step import SummaryRow
 from app.wording import counted, cubic_millimetres, place_text, thickness_text
 from gpu_pipeline import CancelToken, InputError, LayerStack, Slicer, toolkit
 
-_PRINTER_FILES = (".goo", ".prz", ".sl1", ".sl1s", ".ctb")
 _MOST_ROWS = 10
 
 
@@ -45,7 +47,7 @@ def run(arguments: Sequence[str]) -> int:
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     if not any(map(is_project, paths)):
         beside.submit(slicer.warm_up, overrides.over(SavedProject()).plate_settings)
-    projects = [_opened(path, overrides, options.meshes) for path in paths]
+    projects = _opened(paths, overrides, options.meshes)
     with slicer, beside:
         jobs = [_sliced(slicer, path, one, overrides) for path, one in zip(paths, projects, strict=True)]
         first, second = (job.get(SLICE).stack for job in jobs)
@@ -72,9 +74,9 @@ def _parser() -> Parser:
         f"The status is 0 if there is no difference, and {DIFFERENT} otherwise.",
     )
     add = parser.add_argument
-    add("first", type=Path, metavar="FIRST", help="a model file, such as part.stl, or a project")
+    add("first", type=Path, metavar="FIRST", help="a model, such as part.stl, a project or a printer file")
     add("second", type=Path, metavar="SECOND", help="another")
-    text = "drop differences that are nowhere wider than this (default a hairline, usually 0.002)"
+    text = "drop differences that are nowhere wider than this (default 0.002, or a printer file's pixel)"
     add("--tolerance", type=float, metavar="MM", help=text)
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
     text = f"slice as for this resin printer, which makes the default layer height {USUAL_LAYER_HEIGHT}"
@@ -95,25 +97,37 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error(f"compare takes two files, and {unknown[0]} is a third")
     if options.tolerance is not None:
         toolkit.require_not_negative("tolerance", options.tolerance)
-    for path in (options.first, options.second):
-        if path.suffix.lower() in _PRINTER_FILES:
-            raise InputError(
-                f"{path} is a printer file, which cannot be read yet. Give its model or project."
-            )
     if options.meshes and not (is_project(options.first) or is_project(options.second)):
         raise InputError("--meshes is for a project, and neither file is one.")
     return options
 
 
-def _opened(path: Path, overrides: Overrides, meshes: str | None) -> SavedProject:
-    project = open_files([path], overrides, meshes if is_project(path) else None, is_saving=False)
-    require_effect(overrides, project)
-    return project
+def _opened(paths: Sequence[Path], overrides: Overrides, meshes: str | None) -> list[SavedProject]:
+    """The options that shape layers are for a model. Unless they say otherwise, it gets a printer file's."""
+    if all(map(is_print_file, paths)):
+        require_none_shaping(overrides)
+    of_prints = Overrides(
+        {name: one for name, one in overrides.settings.items() if name in toolkit.MASK_SETTINGS}
+    )
+    prints = {
+        path: open_files([path], of_prints, None, is_saving=False) for path in paths if is_print_file(path)
+    }
+    print_file = next((one.print_file for one in prints.values()), None)
+
+    def opened(path: Path) -> SavedProject:
+        own = overrides
+        if print_file and not (is_project(path) or own.printer.resin or "layer_height" in own.settings):
+            own = replace(own, settings={**layer_heights_of(print_file), **own.settings})
+        project = open_files([path], own, meshes if is_project(path) else None, is_saving=False)
+        require_effect(overrides, project)
+        return project
+
+    return [prints.get(path) or opened(path) for path in paths]
 
 
 def _sliced(slicer: Slicer, path: Path, project: SavedProject, overrides: Overrides) -> Job:
     """Its job has no other step, so a project's checks, print and kit cost nothing."""
-    if overrides.placing:
+    if overrides.placing and not project.print_file:
         with progress_bar(f"Placing {path.name}") as progress:
             project, _ = overrides.placing.applied(project, slicer, progress, CancelToken())
     job = Job(project, slicer, steps=[SLICE])
@@ -121,6 +135,8 @@ def _sliced(slicer: Slicer, path: Path, project: SavedProject, overrides: Overri
         with progress_bar(f"Slicing {path.name}") as progress:
             job.get(SLICE, progress)
     except InputError as error:
+        if project.print_file:
+            raise
         # A model in the wrong unit is refused as too thin or too tall, and the reader has said why.
         raise InputError(" ".join([f"{path}: {error}", *job.file_warnings])) from error
     return job
@@ -133,6 +149,9 @@ def _summary(paths: Sequence[Path], comparison: Comparison) -> Iterator[SummaryR
     yield "Engine", slabs.engine + (f" on {slabs.adapter}" if slabs.adapter else "")
     if slabs.reason:
         yield "", slabs.reason
+    for path, shift in zip(paths, comparison.shifts, strict=True):
+        if any(shift):
+            yield "Fitted", f"{path} was moved by {place_text(shift)} mm"
     yield "Tolerance", f"{comparison.tolerance:g} mm"
     if len(table) == 0:
         yield "Differences", "none"

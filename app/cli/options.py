@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from app.arranging.asked import PlacingOptions
 from app.plate.kit_options import KitOptions
+from app.plate.opened_print import FINISHED
 from app.plate.printer import ROWS, USUAL_LAYER_HEIGHT, PrintSettings
 from app.plate.project import SavedProject
 from app.printers.catalogue import PrinterOverrides
@@ -161,6 +162,27 @@ def require_effect(overrides: Overrides, project: SavedProject) -> None:
     for name, needed in (("margin", "sheet"), ("gap", "sheet"), ("marks", "sheet"), ("hide_ends", "pins")):
         if name in overrides.kit and getattr(project.kit, needed, None) is None:
             raise InputError(f"{flag_of(name, overrides.kit[name])} needs {flag_of(needed)}.")
+
+
+def require_none_shaping(overrides: Overrides) -> None:
+    """Refuses the options that do not apply to a printer file."""
+    placing, printer = overrides.placing, overrides.printer
+    typed = {
+        **{name: value for name, value in overrides.settings.items() if name not in toolkit.MASK_SETTINGS},
+        **{name: value for name, value in vars(placing).items() if value != getattr(PlacingOptions, name)},
+        **{
+            name: value
+            for name in ("repair", "fill_holes", "plate")
+            if (value := getattr(overrides, name)) is not None
+        },
+        **overrides.kit,
+        **printer.settings,
+        **({"resin": printer.resin} if printer.resin else {}),
+        **({"printer": None} if printer != PrinterOverrides() else {}),
+    }
+    for name, value in typed.items():
+        flag = flag_of("height_range" if name == "height_ranges" else name, value)
+        raise InputError(f"{FINISHED}, so {flag} does not apply.")
 
 
 def given_fields(options: argparse.Namespace, dataclass: type) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from app.cli.options import (
     flag_of,
     overrides_of,
     require_effect,
+    require_none_shaping,
 )
 from app.cli.summary import orienting_rows, summarise
 from app.cli.terminal import progress_bar, say
@@ -37,7 +38,7 @@ from app.problems import DEFAULT_LEAST_AREA
 from app.projects import write_project
 from app.projects.overrides import Overrides
 from app.projects.writing import check_project_destination
-from app.readers.input_file import is_project, is_reproducer
+from app.readers.input_file import is_print_file, is_project, is_reproducer
 from app.step import SummaryRow
 from app.wording import listed
 from app.writers import ExportOptions, ExportResult
@@ -54,9 +55,14 @@ def run(arguments: Sequence[str]) -> int:
     slicer, beside, cancel = Slicer(), ThreadPoolExecutor(), CancelToken()
     # Before the `with`: leaving it waits for the device to start, which would delay a bad file's error.
     # Should the start fail, the slice fails or falls back for the same cause, and says so.
+    has_project = any(map(is_project, options.models))
+    if is_print := any(map(is_print_file, options.models)):
+        require_none_shaping(overrides)
     if is_saving:
         check_project_destination(options.output)
-    if not (has_project := any(map(is_project, options.models))):
+    if is_print:
+        beside.submit(slicer.warm_up, overrides.over(SavedProject()).plate_settings)
+    elif not has_project:
         # The flags say all there is to know, so they are judged, and the device started, before the reading.
         beside.submit(
             slicer.warm_up, _checked(options, overrides, overrides.over(SavedProject()))[0].plate_settings
@@ -104,7 +110,11 @@ def _parser() -> Parser:
         description="Slices the models together, with no window, and prints a summary.",
     )
     parser.add_argument(
-        "models", nargs="+", type=Path, metavar="MODEL", help="a model file, such as part.stl, or a project"
+        "models",
+        nargs="+",
+        type=Path,
+        metavar="MODEL",
+        help="a model, such as part.stl, a project or a printer file",
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON, and nothing else")
     parser.add_argument(
@@ -145,6 +155,8 @@ def _checked(
     if not project.checks.kinds and overrides.settings.keys() & limits.keys():
         raise InputError(f"{listed([flag_of(name) for name in limits])} need --check.")
     if options.output and is_reproducer(options.output):
+        if project.print_file:
+            raise InputError("A reproducer holds the cut of a mesh, which a printer file has not.")
         require_one_layer(options, overrides)
         check_reproducer_destination(options.output)
         return project, None

@@ -47,11 +47,9 @@ def summarise(
 ) -> str:
     stack, problems, least_area = job.stack(), job.problems(), job.project.view.least_area
     size = " × ".join(f"{extent:.6g}" for extent in stack.size / toolkit.enlargement(stack.settings))
+    content = "a printer file" if stack.stored_masks else counted(stack.triangles, "triangle")
     rows = [
-        (
-            "Model",
-            f"{', '.join(path.name for path in paths)}: {counted(stack.triangles, 'triangle')}, {size} mm",
-        ),
+        ("Model", f"{', '.join(path.name for path in paths)}: {content}, {size} mm"),
         *turns,
         *_layer_rows(stack),
         *job.summary(),
@@ -75,7 +73,7 @@ def aligned(rows: Sequence[SummaryRow]) -> str:
 
 def _layer_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     thickness = f"{stack.settings.layer_height:g} mm"
-    if stack.stairs:
+    if stack.stairs or stack.stored_masks:
         thickness = thickness_text(stack.thicknesses.min(), stack.thicknesses.max())
     yield "Layers", f"{len(stack):,} of {thickness}, {stack.volume:,.2f} mm³ in all"
     for number, (name, stairs) in enumerate(stair_rows(stack).items()):

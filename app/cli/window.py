@@ -12,11 +12,12 @@ from app.cli.options import (
     add_printer_options,
     add_slicing_options,
     overrides_of,
+    require_none_shaping,
 )
 from app.kit import KitOptions
 from app.plate.settings import with_zero_as_off
 from app.readers import EXTENSIONS
-from app.readers.input_file import is_project
+from app.readers.input_file import is_print_file, is_project
 from app.supervision import link
 from gpu_pipeline import InputError, LayerscopeError, Settings
 
@@ -32,7 +33,7 @@ Slices 3D models exactly on the GPU, and opens a window to inspect every layer.
 
 commands:
   slice     slice and export with no window (see layerscope slice --help)
-  compare   list what only one of two models or projects has
+  compare   list what only one of two models, projects or printer files has
   repair    mend a mesh, and write it as STL, 3MF, OBJ or PLY
   devices   list the graphics adapters
   printers  list the resin printers"""
@@ -45,6 +46,8 @@ def run(arguments: Sequence[str]) -> int:
     overrides = overrides_of(options)
     # A bad value is refused before any window opens. What a project or the window has stored may complete it.
     Settings(**with_zero_as_off(overrides.settings))
+    if any(map(is_print_file, options.models)):
+        require_none_shaping(overrides)
     if not any(map(is_project, options.models)):
         KitOptions(**overrides.kit)
     # A window that resumes another does not open them, and they may be gone by now.

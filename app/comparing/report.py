@@ -23,8 +23,8 @@ def report_of(comparison: Comparison) -> dict[str, Any]:
     return {
         "format": FORMAT_VERSION,
         **_engine_fields(slabs),
-        "first": _side(comparison.first),
-        "second": _side(comparison.second),
+        "first": _side(comparison.first, comparison.shifts[0]),
+        "second": _side(comparison.second, comparison.shifts[1]),
         "tolerance": comparison.tolerance,
         "only_first": comparison.only_first_volume,
         "only_second": comparison.only_second_volume,
@@ -34,8 +34,8 @@ def report_of(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _side(stack: LayerStack) -> dict[str, Any]:
-    return {**_engine_fields(stack), "layers": len(stack), "volume": stack.volume}
+def _side(stack: LayerStack, shift: tuple[float, float]) -> dict[str, Any]:
+    return {**_engine_fields(stack), "layers": len(stack), "volume": stack.volume, "shift": list(shift)}
 
 
 def _engine_fields(stack: LayerStack) -> dict[str, Any]:

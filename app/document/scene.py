@@ -83,6 +83,7 @@ class Viewing:
         self._comparing, self._exporting, self._kit, self._events = comparing, exporting, kit, events
         self._tracing = tracing
         self.framing = Framing()
+        self._shows_first_layer = False
         self.display = Display()
         self.quantity = QUANTITIES[0]
         """What the graph beside the slider shows."""
@@ -93,13 +94,13 @@ class Viewing:
     def scene(self, palette: Palette) -> Scene | None:
         if (result := self._slicing.result) is None:
             return None
-        problems, faults, printer = self._problems, self._steps.mesh_faults, self._edit.project.printer
+        problems, faults = self._problems, self._steps.mesh_faults
         return Scene(
             stack=result.stack,
             surface=result.surface,
             index=self._cursor.index,
             bottom=self._cursor.bottom,
-            display=self.display,
+            display=replace(self.display, mesh=False) if result.stack.stored_masks else self.display,
             palette=palette,
             checks=self._steps.checks,
             baseline=self._baseline(result),
@@ -111,14 +112,7 @@ class Viewing:
             selected_problem=problems.selected,
             region=self.region,
             measure=self.measure,
-            build_volume=BuildVolume(
-                printer.size,
-                printer.screen(),
-                self._exporting.choices.antialias,
-                self._edit.project.screen_middle,
-            )
-            if printer
-            else None,
+            build_volume=self._build_volume(result),
             kit=self._kit.scene(),
             lines=self._steps.overlays,
             supports=result.support_scene,
@@ -144,9 +138,23 @@ class Viewing:
 
     def follow_result(self) -> None:
         result, self.region = self._slicing.result, None
+        # The cameras were fitted to a printer file's first layer, which says little of the whole.
+        if self._shows_first_layer:
+            self.framing.note_arranged()
+        self._shows_first_layer = bool(result and result.is_first_layer)
         if start_over := bool(result) and self.framing.follow(self._edit.project):
             self.measure = None
         self._cursor.follow(result.stack.z if result else np.empty(0), start_over=start_over)
+
+    def _build_volume(self, result: ShownSlice) -> BuildVolume | None:
+        project = self._edit.project
+        if file := result.plate[0].file.model.print_file:
+            return BuildVolume(file.size, file.masks.screen, middle=file.masks.screen.point)
+        if (printer := project.printer) is None:
+            return None
+        return BuildVolume(
+            printer.size, printer.screen(), self._exporting.choices.antialias, project.screen_middle
+        )
 
     def _baseline(self, result: ShownSlice) -> LayerStack | None:
         """Where the GPU gave up, both layers are the CPU's, and an outline would pass for a check."""

@@ -38,6 +38,8 @@ class Result:
     @property
     def solid(self) -> Mesh | Assembly:
         """The parts as they were sliced: mended, in their places, and in millimetres."""
+        if self._job.project.print_file:
+            raise InputError("A printer file holds layers, and no mesh.")
         return self._job.get(SLICE).solid
 
     @property

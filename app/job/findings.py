@@ -13,7 +13,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from app.job.replaying import reproducer_among
 from app.mending import Mended, reading_notes
 from app.mesh_report import inspect_mesh
 from app.plate.project import SavedProject
@@ -87,8 +86,8 @@ def _in_layers(sliced: Sliced, *, negatives: bool) -> Iterable[tuple[Mended, NDA
 
 
 def _has_no_mesh(sliced: Sliced) -> bool:
-    """The walls that show a reproducer's segments are open, which is no fault of anything."""
-    return reproducer_among(sliced.assembled.plate) is not None
+    """The solid of a reproducer or a printer file only stands in for it."""
+    return not sliced.assembled.plate[0].file.model.has_mesh
 
 
 def _mesh_faults(context: Context, _: object, sliced: Sliced) -> InspectedMesh:
@@ -154,7 +153,7 @@ MESH_FAULTS = Step(
     run=_mesh_faults,
     lane="mesh",
     is_for_report=True,
-    report=lambda faults: {"mesh": faults.counts},
+    report=lambda faults: {"mesh": faults.counts or None},
 )
 HOLES = Step(name="holes", label="Finding holes", run=_holes, lane="mesh", problems=_itself)
 READINGS = Step(

@@ -10,7 +10,7 @@ from app.plate.kit_options import KitOptions, changes_outlines
 from app.plate.project import SavedProject
 from app.readers.input_file import is_project, is_reproducer
 from app.step import Output
-from app.writers import FORMATS, format_for
+from app.writers import FORMATS, Format, format_for
 from app.writers.formats import stored_format, stored_options
 from gpu_pipeline import InputError
 
@@ -29,10 +29,17 @@ def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOpt
     if has_sheet and (last := FORMATS.get(stored.format or "")) and last.is_for_cutter:
         stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
     format = format_for(path, given.get("format") or stored_format(stored, path), sheets=has_sheet)
+    require_possible(project, format)
     kept = stored_options(stored, format)
     if has_layout(given):
         kept |= {"per_layer": False, "tile": None}
     return replace(ExportOptions(**kept | given), format=format.key, printer=project.printer, kit=kit)
+
+
+def require_possible(project: SavedProject, format: Format) -> None:
+    if project.print_file and not format.takes_outlines_alone:
+        why = "its own pixels and settings would be lost" if format.is_for_printer else "it holds no mesh"
+        raise InputError(f"A printer file cannot be written as {format.extension}, since {why}.")
 
 
 def has_layout(given: Mapping[str, Any]) -> bool:

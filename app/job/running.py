@@ -11,18 +11,19 @@ from typing import Any
 
 from app.job.compensation import export_notes, project_for
 from app.job.findings import CHECKS, faults_of, rims_of
-from app.job.output import output_for
+from app.job.output import output_for, require_possible
 from app.job.replaying import reproducer_among, with_recorded
 from app.job.slicing import SLICE
 from app.job.steps import STEPS
 from app.kit.steps import SHEETS
 from app.plate.assembling import Assembler, reader_warnings
 from app.plate.export_options import ExportOptions
+from app.plate.opened_print import require_as_stored
 from app.plate.project import SavedProject
 from app.printers.steps import FIT
 from app.problems import Located, ProblemTable
 from app.step import Context, Output, Step, SummaryRow, Value
-from app.writers import ExportResult, export
+from app.writers import FORMATS, ExportResult, export
 from app.writers.overwriting import require_other_than
 from app.writers.report import report_head
 from gpu_pipeline import CancelToken, InputError, LayerStack, Progress, Slicer, Timing, toolkit
@@ -58,6 +59,7 @@ class Job:
     ) -> None:
         """`options` are those of an export, and name its format. The values of `earlier` are taken over
         where they still hold; that of `keep` is taken over regardless, and that of `forget` is not."""
+        require_as_stored(project)
         self._asked, project = project, project_for(project, options)
         self.project, self.slicer, self._table = project, slicer, steps
         self.output: Output = output_for(project, options)
@@ -111,7 +113,7 @@ class Job:
     def inspect_ahead(self, cancel: CancelToken, *, for_report: bool) -> None:
         """Lets another thread look at the meshes while they are sliced."""
         plate = self.project.placed
-        for placed in () if reproducer_among(plate) else plate:
+        for placed in (one for one in plate if one.file.model.has_mesh):
             mended = self.assembler.mend(placed, plate, self.project.plate_settings.fill, cancel)
             (faults_of if for_report else rims_of)(mended, cancel)
 
@@ -167,6 +169,7 @@ class Job:
     ) -> ExportResult:
         """Runs whichever steps the file still needs, so that it never holds part of an answer."""
         options, cancel = self.output.options, cancel or CancelToken()
+        require_possible(self.project, FORMATS[str(options.format)])
         require_other_than(path, self.project.sources)
         if self.slot(FIT):
             self.get(FIT, cancel=cancel)

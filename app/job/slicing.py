@@ -14,6 +14,7 @@ from app.plate.marks import with_marks
 from app.plate.part import Placed
 from app.plate.placing import gaps_between, upright_box
 from app.plate.project import SavedProject
+from app.readers.input_file import errors_naming
 from app.step import Context, Output, Sliced, Step, SummaryRow
 from app.wording import cubic_millimetres
 from app.writers.report import shaping_fields
@@ -39,6 +40,10 @@ def _slice(context: Context, inputs: SliceInputs) -> Sliced:
     """Repair comes back here because only a slice tells whether a mesh has shells that are inside out."""
     plate, settings = inputs
     assembled = context.assembler.assemble(plate, settings.fill, context.cancel)
+    if print_file := plate[0].file.model.print_file:
+        with errors_naming(plate[0].file.model.path):
+            stack = context.slicer.outline(print_file.masks, settings, context.progress, context.cancel)
+        return Sliced(assembled, stack, ({},))
     if reproducer := reproducer_among(plate):
         require_as_recorded(plate, settings)
         stack = context.slicer.replay(reproducer, with_recorded(settings, reproducer), cancel=context.cancel)

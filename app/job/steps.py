@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.job import findings
+from app.job.print_file import PRINT_FILE
 from app.job.replaying import REPLAY
 from app.job.slicing import SLICE
 from app.kit import steps as kit
@@ -13,6 +14,7 @@ from app.supports import SUPPORTS
 STEPS: tuple[Step[Any], ...] = (
     printers.FIT,
     SLICE,
+    PRINT_FILE,
     REPLAY,
     findings.FLAGGED_LAYERS,
     findings.MESH_FAULTS,

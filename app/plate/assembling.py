@@ -151,7 +151,7 @@ class Assembler:
     def mend(self, placed: Placed, plate: Sequence[Placed], fill_rule: str, cancel: CancelToken) -> Mended:
         """`fill_rule` is the plate's. Under any but nonzero, directions are meant, and no shell is turned."""
         source, sliced_with = placed.source, [placed.part]
-        fills = placed.part.fill_holes and placed.file.model.reproducer is None
+        fills = placed.part.fill_holes and placed.file.model.has_mesh
         if placed.part.negative:
             bodies = (one.part for one in plate if not one.part.negative)
             sliced_with = [body for body in bodies if placed.part.owner in (None, body.key)]

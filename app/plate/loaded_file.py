@@ -11,6 +11,7 @@ from app.plate.model import NO_PLATE, Model, ModelObject, plates_warning
 from gpu_pipeline import CancelToken, Mesh
 
 Stamp = tuple[int, ...] | None
+_BYTES_PER_TRIANGLE = 50
 
 
 def source_paths(files: Mapping[Path | None, LoadedFile]) -> Iterator[Path]:
@@ -67,8 +68,8 @@ class LoadedFile:
             [(one.name, one.plate, one.own, one.solid) for one in file.objects.values()]
             for file in (self, other)
         )
-        # A reproducer has settings, which its solid does not show.
-        return mine == theirs and self.model.reproducer is other.model.reproducer
+        # A solid that only stands in for the content says nothing of it.
+        return mine == theirs if self.model.has_mesh else self.model is other.model
 
     @cached_property
     def objects(self) -> dict[str, ModelObject]:
@@ -91,6 +92,9 @@ class LoadedFile:
 
     @cached_property
     def triangles(self) -> int:
+        """For a printer file, as many as would take its memory."""
+        if print_file := self.model.print_file:
+            return print_file.file_bytes // _BYTES_PER_TRIANGLE
         return sum(one.triangles for one in self.objects.values())
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from app.mending import JoinedMesh, Tally, has_inverted_object, mend
 from app.mending.faces import Array, Repairer
 from app.plate.layer_heights import LayerHeights
+from app.plate.print_file import PrintFile
 from app.wording import counted
 from gpu_pipeline import Assembly, CancelToken, InputError, Mesh, Reproducer, Settings, toolkit
 
@@ -127,6 +128,12 @@ class Model:
     """Whether it plainly stands on its -Y side, in a format that names no up axis."""
     reproducer: Reproducer | None = None
     """What is replayed in place of a slice. `solid` then only shows its segments."""
+    print_file: PrintFile | None = None
+    """What is outlined in place of a slice. `solid` then only stands in for it."""
+
+    @property
+    def has_mesh(self) -> bool:
+        return not (self.reproducer or self.print_file)
 
     def mended(
         self, *, fill_holes: bool = True, turn_shells: bool = True, cancel: CancelToken | None = None
@@ -155,7 +162,7 @@ class Model:
 
     def with_faces_agreeing(self, cancel: CancelToken) -> Model:
         """Turns flipped faces as reading does, for a model that was read with repair off."""
-        if self.reproducer:
+        if not self.has_mesh:
             return self
         repairer = Repairer(True, cancel)
         objects = tuple(replace(one, solid=repairer.of_solid(one.solid)) for one in self.objects)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -117,17 +116,7 @@ class Printer:
             if not (0 < len(text := getattr(self, key)) <= _LONGEST_TEXT and text.isprintable()):
                 raise InputError(f"A printer's {key} must be one line of 1 to {_LONGEST_TEXT} characters.")
         toolkit.require_choice("format", self.format, FILE_FORMATS)
-        across, down = self.pixels
-        if not (
-            min(self.pixels) > 0 and max(self.pixels) <= _MOST_ON_A_SIDE and across * down <= _MOST_PIXELS
-        ):
-            raise InputError(
-                f"The pixels must be 1 to {_MOST_ON_A_SIDE:,} a side and at most {_MOST_PIXELS:,} in all, "
-                f"not {across} × {down}."
-            )
-        low, high = _SIZES_MM
-        if not all(low <= side <= high for side in self.size):
-            raise InputError(f"Each side of the size must be {low} to {high} mm, unlike {self.size_text}.")
+        require_screen(self.pixels, self.size)
         if self.portrait and not self.takes_sl1:
             raise InputError(
                 f"A .{self.format} file cannot be portrait. Swap the pixels and the size instead."
@@ -185,20 +174,16 @@ class Printer:
 
     @property
     def size_text(self) -> str:
-        return " × ".join(f"{side:g}" for side in self.size) + " mm"
+        return size_text(self.size)
 
     @property
     def pixel_text(self) -> str:
-        return " × ".join(dict.fromkeys(f"{1000 * side:.4g}" for side in self.pitch)) + " µm"
+        return pixel_text(self.pitch)
 
     def screen(self, centre: tuple[float, float] = (0.0, 0.0)) -> Screen:
         """The picture as a file stores it, with this point of the model in its middle."""
-        right = "-x" if self.mirror_x else "+x"
-        down, up = ("+y", "-y") if self.mirror_y else ("-y", "+y")
-        screen = partial(Screen, point=centre, grey_bits=self.file_format.grey_bits)
-        if self.portrait:
-            return screen(pixels=self.pixels[::-1], pitch=self.pitch[::-1], across=up, down=right)
-        return screen(pixels=self.pixels, pitch=self.pitch, across=right, down=down)
+        screen = screen_of(self.pixels, self.size[:2], self.mirror_x, self.mirror_y, self.portrait)
+        return replace(screen, point=centre, grey_bits=self.file_format.grey_bits)
 
     def why_unused(self, name: str) -> str | None:
         """Why this field of `PrintSettings` would change nothing in a print. A stored value is no error."""
@@ -226,6 +211,37 @@ class Printer:
         changed = replace(self, settings=replace(self.settings, **given))
         changed.require_held(given)
         return changed
+
+
+def require_screen(pixels: tuple[int, int], size: Sequence[float]) -> None:
+    across, down = pixels
+    if not (min(pixels) > 0 and max(pixels) <= _MOST_ON_A_SIDE and across * down <= _MOST_PIXELS):
+        raise InputError(
+            f"The pixels must be 1 to {_MOST_ON_A_SIDE:,} a side and at most {_MOST_PIXELS:,} in all, "
+            f"not {across} × {down}."
+        )
+    low, high = _SIZES_MM
+    if not all(low <= side <= high for side in size):
+        raise InputError(f"Each side of the size must be {low} to {high} mm, unlike {size_text(size)}.")
+
+
+def screen_of(
+    pixels: tuple[int, int], size: tuple[float, float], mirror_x: bool, mirror_y: bool, portrait: bool
+) -> Screen:
+    """The picture as a file stores it. The arguments are fields of `Printer`."""
+    pitch, right = (size[0] / pixels[0], size[1] / pixels[1]), "-x" if mirror_x else "+x"
+    down, up = ("+y", "-y") if mirror_y else ("-y", "+y")
+    if portrait:
+        return Screen(pixels=pixels[::-1], pitch=pitch[::-1], across=up, down=right)
+    return Screen(pixels=pixels, pitch=pitch, across=right, down=down)
+
+
+def size_text(size: Sequence[float]) -> str:
+    return " × ".join(f"{side:g}" for side in size) + " mm"
+
+
+def pixel_text(pitch: Sequence[float]) -> str:
+    return " × ".join(dict.fromkeys(f"{1000 * side:.4g}" for side in pitch)) + " µm"
 
 
 def by_maker(printers: Iterable[Printer]) -> dict[str, list[Printer]]:

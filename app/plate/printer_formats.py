@@ -56,3 +56,13 @@ FILE_FORMATS: Mapping[str, PrinterFormat] = {
     **dict.fromkeys(("pwma", "pwmb", "pwms", "pwmx", "pmsq", "pmx2", "pm3", "pm3m", "pm3r"), _anycubic(516)),
 }
 """By extension."""
+
+_UNWRITTEN = """
+    cbddlp gktwo fdg phz photon photons cxdlp cxdlpv4 cws lgs lgs30 lgs120 lgs4k zcode zcodex osla osf jxs
+    mdlp gr1 vdt svgx nanodlp anet n4 n7 pws pw0 pwx pwsq pwsz pwc px6s
+    pm3n pm4m pm4n pm4u pm5 pm5s pm7 pm7m m5sp dlp dl2p pp1 pp1m
+"""
+UNWRITTEN_FORMATS = frozenset(_UNWRITTEN.split())
+"""The extensions of other printers' files."""
+READ_FORMATS = (*FILE_FORMATS, "pw0", "pwx")
+"""The extensions of the files that can be opened."""

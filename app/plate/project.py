@@ -23,6 +23,7 @@ from app.plate.marks import with_marks
 from app.plate.model import Model, Stance, require_plate
 from app.plate.part import Part, Placed
 from app.plate.placing import ON_BED_MM
+from app.plate.print_file import PrintFile
 from app.plate.printer import USUAL_LAYER_HEIGHT, Printer
 from app.plate.resin import Resin
 from app.plate.settings import LIMITS, SETTINGS, Checks, every_check, overlaid, with_zero_as_off
@@ -130,6 +131,16 @@ class SavedProject:
         return tuple(map(self.lifted, self.settled().shown))
 
     @cached_property
+    def print_file(self) -> PrintFile | None:
+        """The printer file that is open in place of models."""
+        files = (self.files.get(part.path) for part in self.parts if part.path)
+        return next((file.model.print_file for file in files if file and file.model.print_file), None)
+
+    @property
+    def is_for_resin(self) -> bool:
+        return bool(self.printer or self.print_file)
+
+    @cached_property
     def asks_for_supports(self) -> bool:
         """Whether the plate or a body that is shown has supports or tips. Only a printer gets them."""
         having: list[Settings | Part] = [self.plate_settings, *self.bodies]
@@ -140,6 +151,8 @@ class SavedProject:
     def slice_settings(self) -> Settings:
         """The plate's, with the bed, the room for supports and the printer's bottom layers."""
         settings = self.plate_settings
+        if self.print_file:
+            return toolkit.settings_for(self.print_file.masks, settings)
         new: dict[str, Any] = {"bed": self.bed_to_slice_from, "support_area": self._support_area}
         if self._support_area is None:
             new |= _defaults(("supports", "tips"))
@@ -158,7 +171,7 @@ class SavedProject:
         """For `Slicer.slice`: with the bed, the parts' marks, the pixel and the checks."""
         return replace(
             with_marks(self.slice_settings, self.placed),
-            resin=self.printer is not None,
+            resin=self.is_for_resin,
             pixel=self.pixel,
             check_kinds=self.checks.kinds,
             **self.checks.limits,
@@ -166,6 +179,8 @@ class SavedProject:
 
     @property
     def pixel(self) -> float | None:
+        if self.print_file:
+            return self.print_file.masks.pixel
         return self.printer.pixel if self.printer else None
 
     @property
@@ -284,7 +299,7 @@ class SavedProject:
             raise InputError(f"A project has no setting {min(unknown)}.")
         given, kinds = with_zero_as_off(given), self.checks.kinds
         if "check" in given:
-            kinds = kinds | every_check(resin=self.printer is not None) if given["check"] else frozenset()
+            kinds = kinds | every_check(resin=self.is_for_resin) if given["check"] else frozenset()
         checks = self.checks.changed(kinds, **{name: given[name] for name in LIMITS if name in given})
         own = {name: given[name] for name in (*SETTINGS, "adapter") if name in given}
         settings = self.plate_settings
@@ -470,6 +485,8 @@ class SavedProject:
         self, *, fill_holes: bool = False, turn_shells: bool | None = None, cancel: CancelToken | None = None
     ) -> Model:
         """The shown parts as one solid in millimetres. By default, a slice turns shells if repair is on."""
+        if self.print_file:
+            raise InputError("A printer file holds layers, and no mesh. Run its project with app.job.run.")
         for part in self.bodies:
             names = (name for name in part.own_settings if name != "supports" or self._support_area)
             if own := [*names, *["sink"] * bool(part.sink)]:

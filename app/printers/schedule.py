@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from app.plate.printer import Printer
-from app.wording import millilitres
+from app.wording import duration_text, millilitres
 
 _TILT_SECONDS = 2.5
 # For a vat that tilts, Elegoo's own files give this as every distance and speed.
-_NO_LIFT = 0.05
+NO_LIFT = 0.05
 _FADE_LAYERS = (3, 200)
 
 
@@ -20,7 +20,7 @@ class Lift(NamedTuple):
 def lift_of(printer: Printer, *, bottom: bool) -> Lift:
     settings = printer.settings
     if printer.tilts:
-        return Lift(_NO_LIFT, _NO_LIFT, _NO_LIFT)
+        return Lift(NO_LIFT, NO_LIFT, NO_LIFT)
     if bottom:
         return Lift(settings.bottom_lift, settings.bottom_lift_speed, settings.retract_speed)
     return Lift(settings.lift, settings.lift_speed, settings.retract_speed)
@@ -56,8 +56,7 @@ def print_seconds(printer: Printer, layers: int) -> float:
 
 
 def estimate_text(printer: Printer, layers: int, volume: float) -> str:
-    hours, minutes = divmod(max(1, round(print_seconds(printer, layers) / 60)), 60)
-    return f"{millilitres(volume)} of resin, about {f'{hours} h ' if hours else ''}{minutes} min"
+    return f"{millilitres(volume)} of resin, about {duration_text(print_seconds(printer, layers))}"
 
 
 def move_seconds(printer: Printer, *, bottom: bool) -> float:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from app.plate.opened_print import require_as_stored
 from app.plate.part import Part
 from app.plate.project import SavedProject
 from app.progress import step_of
@@ -52,6 +53,7 @@ def project_of(
     first, *others = read or [SavedProject()]
     # A project's bed stays where it is. Models that are opened together share one, under the lowest.
     whole = (first.with_fixed_bed() if first.path and others else first).with_added(*others)
+    require_as_stored(whole)
     if others:
         return whole.on_plate(plate).with_loose_bed()
     with errors_naming(ordered[0] if ordered else Path()):

@@ -46,8 +46,9 @@ def write_project(
     path, cancel = Path(path), cancel or CancelToken()
     check_project_destination(path)
     require_other_than(path, saved.sources)
-    if _reproducers(saved):
-        raise InputError("A project cannot hold a reproducer, which has no mesh. Keep its own file instead.")
+    if _without_mesh(saved):
+        kind = "printer file" if saved.print_file else "reproducer"
+        raise InputError(f"A project cannot hold a {kind}, which has no mesh. Keep its own file instead.")
     names = (f"meshes/{number}" for number in count())
     stored, meshes = packed(saved, path, lambda _: next(names))
     text, total, done = manifest.to_json(stored), sum(map(stored_bytes, stored.meshes)), 0
@@ -80,7 +81,7 @@ def check_project_destination(path: Path) -> None:
 def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> tuple[Manifest, list[Mesh]]:
     """The manifest of a project that is to lie at `path`, and its meshes in the same order."""
     project = with_stored_meshes(saved)
-    if unstorable := _reproducers(project):
+    if unstorable := _without_mesh(project):
         project = project.without_parts(unstorable)
     project = project.settled().with_loose_bed()
     meshes, numbers, groups = list[Mesh](), dict[int, int](), dict[int, int]()
@@ -126,8 +127,8 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
     return stored, meshes
 
 
-def _reproducers(project: SavedProject) -> list[Part]:
-    return [part for part in project.parts if not part.shape and project.file_of(part).model.reproducer]
+def _without_mesh(project: SavedProject) -> list[Part]:
+    return [part for part in project.parts if not part.shape and not project.file_of(part).model.has_mesh]
 
 
 def _source(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.plate.model import Model, OwnSettings
-from app.readers.input_file import errors_naming, is_project, is_reproducer
+from app.readers.input_file import errors_naming, is_print_file, is_project, is_reproducer
 from app.readers.model_file import EXTENSIONS, read_model_file
 from gpu_pipeline import CancelToken, InputError, Progress
 
@@ -33,6 +33,11 @@ def read_model(
     path, cancel = Path(path), cancel or CancelToken()
     if is_reproducer(path):
         raise InputError(f"{path.name}: It is a reproducer, which holds one layer to slice, and no mesh.")
+    if is_print_file(path):
+        raise InputError(
+            f"{path.name}: It is a printer file, which holds layers and no mesh. "
+            "Open it with app.projects.project_of, and app.job.run."
+        )
     if is_project(path):
         from app.readers.saved.reading import read_project  # Slow to import.
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from app.plate.printer_formats import FILE_FORMATS, UNWRITTEN_FORMATS
 from app.wording import listed
 from gpu_pipeline import CancelToken, InputError, Progress
 
@@ -23,6 +24,10 @@ _SIGNATURES = (
     (rb"<!doctype html|<html|<head|<body", (), "a web page (HTML), such as a login page. Download it again"),
     (rb"version https://git-lfs", (), "a Git LFS pointer. Fetch the file itself with `git lfs pull`"),
     (rb"(?s)PK\x03\x04.{26}layerscope\.json", (".layerscope",), "a project. Rename it to .layerscope"),
+    (rb"(?s)PK\x03\x04.{26}config\.ini", (), "a Prusa printer file. Rename it to .sl1"),
+    (rb"V3\.0\x07\x00{3}DLP", (), "an Elegoo printer file. Rename it to .goo"),
+    (rb"ANYCUBIC\x00", (), "an Anycubic printer file. Give it its printer's extension, such as .pwmx"),
+    (rb"\x86\x00\xfd\x12", (), "a Chitubox printer file. Rename it to .ctb"),
     (
         rb"PK\x03\x04",
         (".3mf", ".amf", ".layerscope"),
@@ -129,6 +134,11 @@ def some_quoted(names: list[str]) -> str:
 def is_project(path: Path) -> bool:
     """Whether it is one of Layerscope's own projects, rather than a model or a slicer's project."""
     return path.suffix.lower() == PROJECT_EXTENSION
+
+
+def is_print_file(path: Path) -> bool:
+    """Whether it is named as a resin printer's file, of a format that can be read or not."""
+    return path.suffix.lower()[1:] in (*FILE_FORMATS, *UNWRITTEN_FORMATS)
 
 
 def is_reproducer(path: Path) -> bool:

@@ -12,6 +12,8 @@ import numpy as np
 from app.mending.faces import RawMesh, Repairer
 from app.plate.loaded_file import LoadedFile, stamp_of
 from app.plate.model import Model, is_3mf, joined, plates_warning, require_plate
+from app.plate.printer_formats import READ_FORMATS
+from app.readers import prints
 from app.readers.input_file import (
     PROJECT_EXTENSION,
     REPRODUCER_EXTENSION,
@@ -19,6 +21,7 @@ from app.readers.input_file import (
     checked_size,
     describe_wrong_format,
     errors_naming,
+    is_print_file,
     is_reproducer,
 )
 from app.readers.scene import Node, build_solid
@@ -44,7 +47,8 @@ _READERS = {
     ".stp": "step",
 }
 MODEL_EXTENSIONS = tuple(_READERS)
-EXTENSIONS = (*MODEL_EXTENSIONS, PROJECT_EXTENSION, REPRODUCER_EXTENSION)
+PRINT_EXTENSIONS = tuple(f".{one}" for one in READ_FORMATS)
+EXTENSIONS = (*MODEL_EXTENSIONS, PROJECT_EXTENSION, REPRODUCER_EXTENSION, *PRINT_EXTENSIONS)
 # A model whose longest side is below this is unlikely to be in millimetres.
 _LIKELY_UNITS = (("m", 0.5), ("in", 5.0))
 # Many programs write millimetres into glTF, which then reads a thousand times too large.
@@ -73,6 +77,8 @@ def load_file(path: Path | None, repair: bool, progress: Progress | None, cancel
         from app.readers.reproducer import model_of  # Slow to import.
 
         stamp, model = stamp_of(path), model_of(path)
+    elif is_print_file(path):
+        stamp, model = stamp_of(path), prints.model_of(path, progress, cancel)
     else:
         stamp, model = stamp_of(path), read_model_file(path, repair, None, progress, cancel)
     return LoadedFile(model, stamp, repair, 1000 * (time.perf_counter() - start))

@@ -12,6 +12,7 @@ import numpy as np
 
 from app.printers import Printer
 from app.printers.schedule import lift_of, move_seconds, print_seconds
+from app.readers.prints.ctb import MAGIC, REPEATS, scrambled
 from app.writers import printing
 from app.writers.content import Content
 from app.writers.preview import packed_colours
@@ -19,12 +20,11 @@ from app.writers.preview import packed_colours
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_MAGIC = 0x12FD0086
 _HEADER_BYTES, _MOVES_BYTES, _MORE_BYTES, _LAYER_HEAD_BYTES = 112, 60, 76, 84
 _INDEX_ROW = struct.Struct("<3f4I8x")
 _PREVIEW_SIZES = ((400, 300), (200, 125))
 _PREVIEW_HEAD = struct.Struct("<4I16x")
-_REPEATS, _LONGEST_REPEAT = 1 << 5, 4095
+_LONGEST_REPEAT = 4095
 _FULL_LIGHT = 255
 _CHITUBOX_VERSION = 0x01070000
 # Zero would leave the runs unscrambled, but no printer is known to have been given such a file.
@@ -49,18 +49,11 @@ def write(stream: IO[bytes], content: Content) -> None:
             size, (page, start) = len(mask.data), divmod(end + _LAYER_HEAD_BYTES, _WORD)
             top = (number + 1) * height
             rows.append(_INDEX_ROW.pack(top, exposure, light_off, start, size, page, _LAYER_HEAD_BYTES))
-            add(rows[-1], struct.pack("<I", _LAYER_HEAD_BYTES + size), moves, _scrambled(mask.data, number))
+            runs = scrambled(np.frombuffer(mask.data, np.uint8), _SEED, number).data
+            add(rows[-1], struct.pack("<I", _LAYER_HEAD_BYTES + size), moves, runs)
             end += _LAYER_HEAD_BYTES + size
     stream.seek(0)
     stream.write(b"".join([head, *rows]))
-
-
-def _scrambled(runs: bytes, number: int) -> bytes:
-    step = (0x2D83CDAC * _SEED + 0xD8A83423) % _WORD
-    key = np.arange((len(runs) + 3) // 4, dtype="<u4")
-    key += np.uint32((0x1E1530CD * number + 0xEC3D47CD) % _WORD)
-    key *= np.uint32(step)
-    return (np.frombuffer(runs, np.uint8) ^ key.view(np.uint8)[: len(runs)]).tobytes()
 
 
 def _light_off(printer: Printer, *, bottom: bool) -> float:
@@ -92,7 +85,7 @@ def _head(content: Content, picture: Image) -> bytes:
     is_mirrored, light_off = printer.mirror_x != printer.mirror_y, _light_off(printer, bottom=False)
     return b"".join(
         [
-            struct.pack("<2I3f8x", _MAGIC, printer.file_format.version, *printer.size),
+            struct.pack("<2I3f8x", MAGIC, printer.file_format.version, *printer.size),
             struct.pack(
                 "<5f", count * height, height, settings.exposure, settings.bottom_exposure, light_off
             ),
@@ -112,12 +105,12 @@ def _head(content: Content, picture: Image) -> bytes:
 
 def _preview(picture: Image, size: tuple[int, int], offset: int) -> bytes:
     """Runs of one colour. Green's lowest bit gives way to a flag, which says that a count follows."""
-    colours = packed_colours(picture, size).ravel() & ~np.uint16(_REPEATS)
+    colours = packed_colours(picture, size).ravel() & ~np.uint16(REPEATS)
     is_first = np.append(True, colours[1:] != colours[:-1])
     is_first[::_LONGEST_REPEAT] = True
     starts = np.flatnonzero(is_first)
     further = np.diff(starts, append=len(colours)) - 1
-    words = np.column_stack([colours[starts] | _REPEATS * (further > 0), 0x3000 | further])
+    words = np.column_stack([colours[starts] | REPEATS * (further > 0), 0x3000 | further])
     data = words[np.column_stack([np.ones(len(starts), bool), further > 0])].astype("<u2").tobytes()
     return _PREVIEW_HEAD.pack(*size, offset + _PREVIEW_HEAD.size, len(data)) + bytes(data)
 

@@ -39,6 +39,11 @@ class Format:
         return self.key in FILE_FORMATS
 
     @property
+    def takes_outlines_alone(self) -> bool:
+        """Whether it needs neither a mesh nor a printer."""
+        return not (self.is_mesh or self.is_for_printer or self.key == "3mf")
+
+    @property
     def takes_screen(self) -> bool:
         """Whether its layers are masks of the printer's screen, when there is a printer."""
         return "antialias" in self.options

@@ -69,6 +69,8 @@ def write_mended(project: SavedProject, path: Path, cancel: CancelToken) -> tupl
     """
     if any(placed.file.model.reproducer for placed in project.placed):
         raise InputError("A reproducer holds one layer to slice, and no mesh to write.")
+    if project.print_file:
+        raise InputError("A printer file holds layers, and no mesh to write.")
     filled = project.with_each_part(lambda part: replace(part, fill_holes=True))
     plate = [placed.unlifted for placed in filled.placed]
     require_other_than(path, project.sources)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from app.plate.printer import UNTRIED
-from app.plate.printer_formats import FILE_FORMATS
+from app.plate.printer_formats import FILE_FORMATS, UNWRITTEN_FORMATS
 from app.printers import Printer
 from app.printers.catalogue import known_printers
 from app.printers.fit import unusual_height
@@ -24,18 +24,12 @@ if TYPE_CHECKING:
 
 GRAMS_PER_MM3 = 0.0011
 _BYTES_PER_WRITE = 1 << 20
-_UNWRITTEN = """
-    cbddlp gktwo fdg phz photon photons cxdlp cxdlpv4 cws lgs lgs30 lgs120 lgs4k zcode zcodex osla osf jxs
-    mdlp gr1 vdt svgx nanodlp anet n4 n7 pws pw0 pwx pwsq pwsz pwc px6s
-    pm3n pm4m pm4n pm4u pm5 pm5s pm7 pm7m m5sp dlp dl2p pp1 pp1m
-"""
-UNWRITTEN_EXTENSIONS = frozenset(f".{one}" for one in _UNWRITTEN.split())
 
 
 def require_honest_name(path: Path, format_key: str | None) -> None:
     """Refuses a printer's extension on another format, since a printer would trust the name."""
     extension = path.suffix.lower()
-    if extension in UNWRITTEN_EXTENSIONS:
+    if extension[1:] in UNWRITTEN_FORMATS:
         raise InputError(
             f"Layerscope cannot write {extension} files. Write an .sl1 file for your printer, "
             f"and convert it to {extension} with UVtools."

@@ -22,6 +22,7 @@ from gpu_pipeline.model.findings import STATES, Fallback, Nesting, Places, Stair
 from gpu_pipeline.model.masks import Mask, Screen
 from gpu_pipeline.model.polygon import LayerOutline, Polygon
 from gpu_pipeline.model.settings import Settings
+from gpu_pipeline.model.stored_masks import StoredMasks
 from gpu_pipeline.model.supports import USUAL_REACH, Supports
 
 
@@ -85,6 +86,8 @@ class LayerStack:
     """With supports: the layers without them."""
     reach: float = USUAL_REACH
     """The millimetres that the check `unsupported` allows: the most that any part's `supports` does."""
+    stored_masks: StoredMasks | None = None
+    """The pixels of a printer's file, if the layers are their outlines."""
     _places: Places | None = None
     """Those of a check that found them along with its rings."""
     _rings: Rings

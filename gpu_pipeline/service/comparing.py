@@ -1,8 +1,10 @@
 """Compares two stacks, whatever their layers and grids."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpu_pipeline.arrays.ragged import Indices
 from gpu_pipeline.batching.ring_set import RingSet
@@ -18,6 +20,7 @@ from gpu_pipeline.operations.aligning import grid_for_both, rings_on
 from gpu_pipeline.operations.differing import UNIONS, joined_differences, only_in
 from gpu_pipeline.operations.places import places_of
 from gpu_pipeline.operations.region import Region
+from gpu_pipeline.service.slicer_link import SlicerLink
 from gpu_pipeline.service.stack_making import StackMaker
 
 # Heights that come from a mesh, whose coordinates may have only 32 bits, are no truer than this.
@@ -87,4 +90,15 @@ def _flags_by_slab(stack: LayerStack, layers: Indices) -> Region:
     slabs = np.flatnonzero(np.isin(layers, list(stack.fallbacks))).tolist()
     return Region(
         RingSet.of(Rings.empty(len(layers))), {slab: stack.fallbacks[layers[slab]] for slab in slabs}
+    )
+
+
+def moved(stack: LayerStack, shift: ArrayLike) -> LayerStack:
+    """Its layers alone, moved along X and Y by the whole steps that are nearest to these millimetres."""
+    x, y = (stack._grid.origin + stack._grid.steps(shift).astype(np.int64)).tolist()
+    grid = replace(stack._grid, origin=(x, y))
+    link = SlicerLink(stack._run_on_slicer, stack.settings, grid, stack._rings)
+    left_behind: dict[str, Any] = dict.fromkeys(("supports", "support_layers", "part_layers", "stored_masks"))
+    return replace(
+        stack, derived=True, checks={}, _grid=grid, _make_masks=link.masks, _raw_cuts=(), **left_behind
     )

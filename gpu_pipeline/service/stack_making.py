@@ -13,6 +13,7 @@ from gpu_pipeline.batching.ring_transfers import handed_over
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.model.stack import LayerStack
+from gpu_pipeline.model.stored_masks import StoredMasks
 from gpu_pipeline.model.supports import reach_of
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import checks_asked
@@ -20,6 +21,7 @@ from gpu_pipeline.operations.finishing import checking_unions, finished_plate, h
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.model_cut import ModelCut, cut_warnings
+from gpu_pipeline.operations.outlining import OUTLINING_UNIONS, mask_loops, screen_grid
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import share_voids
@@ -68,6 +70,25 @@ class StackMaker:
             costs=costs,
             size=(*size, height),
             triangles=0,
+            _raw_cuts=(),
+        )
+
+    def from_masks(self, masks: StoredMasks) -> LayerStack:
+        call, boundaries = self.call, masks.boundaries
+        grid = screen_grid(masks.screen, call.settings.resolution)
+        call.expect_layers(len(masks) * (OUTLINING_UNIONS + 1 + checking_unions(call.settings)))
+        with call.timed("outline"):
+            loops = mask_loops(call, grid, masks)
+        region = shaping.filled(call, grid, loops, "positive", fetch=True)
+        assert region.costs is not None
+        width, depth = np.ptp(grid.to_mm(shapes_of(call, region.rings).bounds), axis=0).tolist()
+        return self._finished(
+            Draft(region, grid, ((boundaries[:-1] + boundaries[1:]) / 2).round(10), boundaries),
+            (),
+            costs=total_costs([region.costs], call.engine),
+            size=(width, depth, float(boundaries[-1])),
+            triangles=0,
+            stored_masks=masks,
             _raw_cuts=(),
         )
 
@@ -137,6 +158,7 @@ class StackMaker:
             supports=None,
             support_layers=None,
             part_layers=None,
+            stored_masks=None,
             **account,
         )
 

@@ -64,7 +64,8 @@ class LayerFill(Overlay):
             self._caption = "Making the printer's pixels…"
             return
         try:
-            self._patch, self._caption = _patch(self._runs.result(), frame.box), "The printer's pixels"
+            self._patch = _patch(self._runs.result(), frame.box)
+            self._caption = "The file's pixels" if scene.stack.stored_masks else "The printer's pixels"
         except InputError:
             self._caption = "No pixels: this layer does not fit the screen"
 
@@ -88,9 +89,13 @@ class LayerFill(Overlay):
 
 def _runs_of(volume: BuildVolume, stack: LayerStack, index: int, cancel: CancelToken) -> _MaskRuns:
     screen = volume.screen_under(stack)
-    (mask,) = stack.masks(screen, "runs", range(index, index + 1), antialias=volume.antialias, cancel=cancel)
-    lengths, greys = mask.runs
-    return _MaskRuns(screen, toolkit.offsets_of(lengths)[1:], greys)
+    layers = range(index, index + 1)
+    if stack.stored_masks:
+        runs: tuple[NDArray[np.integer], NDArray[np.uint8]] = stack.stored_masks.read(layers)
+    else:
+        (mask,) = stack.masks(screen, "runs", layers, antialias=volume.antialias, cancel=cancel)
+        runs = mask.runs
+    return _MaskRuns(screen, toolkit.offsets_of(runs[0])[1:], runs[1])
 
 
 def _patch(runs: _MaskRuns, seen: NDArray[np.float64]) -> _Patch | None:

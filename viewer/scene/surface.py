@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline import Assembly, CancelToken, Mesh, adapters, toolkit
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, adapters, toolkit
 from viewer.geometry.cameras import power_of_two_above
 
 _CELL_BITS = 20
@@ -108,6 +108,26 @@ class Surface:
         reach = np.linalg.norm(draft.corners - (bounds.mean(axis=0) - origin), axis=1)
         radius = max(reach.max(initial=0), (bounds[1] - bounds[0]).max() / 2)
         return Surface(bounds, origin, full, draft, negatives, float(radius))
+
+    @staticmethod
+    def of_layers(stack: LayerStack, height: float, budget: Budget, cancel: CancelToken) -> Surface:
+        """For layers that have no mesh: walls on the outlines of a sample of them, each up to the next."""
+        stride = max(1, math.ceil(4 * len(stack.points) / budget.full))
+        bottoms = np.arange(0, len(stack), stride)
+        tops = np.append(bottoms[1:], len(stack))
+        chosen = (bottoms + tops) // 2
+        counts = np.diff(stack.layer_offsets)[chosen]
+        rings = toolkit.ranges(stack.layer_offsets[chosen], counts)
+        sizes = np.diff(stack.ring_offsets)[rings]
+        feet = stack.to_mm(stack.points.take(toolkit.ranges(stack.ring_offsets[rings], sizes), axis=0))
+        levels = (np.c_[feet, stack.boundaries[one].repeat(counts).repeat(sizes)] for one in (bottoms, tops))
+        flat = toolkit.stack_bounds(stack) if len(stack.points) else np.array([[-1, -1], [1, 1]])
+        own, after, up = np.arange(len(feet)), toolkit.cyclic_next(toolkit.offsets_of(sizes)), len(feet)
+        walls = np.c_[own, after, after + up, own, after + up, own + up].reshape(-1, 3)
+        # A triangle with no area spans the whole, so that the bounds are right whichever layers were chosen.
+        vertices = np.concatenate([*levels, np.c_[flat, [0, height]]])
+        mesh = Mesh(vertices, np.concatenate([walls, [(2 * up, 2 * up + 1, 2 * up + 1)]]))
+        return Surface.of(mesh, np.eye(4), budget, cancel)
 
 
 def _simplified(

@@ -5,8 +5,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from app.plate.kit_options import automatic_pins
+from app.plate.opened_print import without_shaping
 from app.plate.project import Defaults, SavedProject
-from app.plate.settings import overlaid
+from app.plate.settings import every_check, overlaid
 from gpu_pipeline import Settings, toolkit
 
 OF_ONE_MODEL = (
@@ -67,6 +68,15 @@ def displacing(before: SavedProject, after: SavedProject, names: Collection[str]
 
 def for_opened_project(before: SavedProject) -> Defaults:
     return Defaults(before_project=own_choices(before))
+
+
+def for_opened_print(before: SavedProject, opened: SavedProject) -> SavedProject:
+    """The user's own settings and printer wait for the next model. Any checks gain those for resin."""
+    checks = before.checks if before.print_file else opened.checks
+    if checks.kinds and not (before.print_file or opened.printer):
+        checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
+    defaults = Defaults(before_project=own_choices(replace(opened, parts=())))
+    return replace(without_shaping(opened), checks=checks.without_overhangs(), defaults=defaults)
 
 
 def for_saved_project(project: SavedProject) -> Defaults:

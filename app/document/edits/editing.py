@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from app.document.base.notices import Notices
-from app.document.edits.defaults import after_change, cleared, displacing, for_opened_project
+from app.document.edits.defaults import (
+    after_change,
+    cleared,
+    displacing,
+    for_opened_print,
+    for_opened_project,
+)
 from app.document.edits.files import Files
 from app.document.edits.history import History
 from app.document.edits.offers import Offers
@@ -16,6 +22,7 @@ from app.plate.kit_options import automatic_pins
 from app.plate.layer_heights import LayerHeights
 from app.plate.loaded_file import LoadedFile
 from app.plate.model import is_3mf, require_plate
+from app.plate.opened_print import require_as_stored
 from app.plate.part import Part, Triple
 from app.plate.project import Defaults, SavedProject
 from app.plate.selection import with_placed
@@ -67,7 +74,7 @@ class Editor:
         return [listed[key] for key in self.selection if key in listed]
 
     def select(self, keys: Collection[int], *, hold: bool) -> None:
-        listed = {part.key for part in self.project.listed}
+        listed = set() if self.project.print_file else {part.key for part in self.project.listed}
         self.selection = tuple(key for key in dict.fromkeys(keys) if key in listed)
         self.holds_selection = hold and bool(self.selection)
 
@@ -249,6 +256,8 @@ class Editor:
 
     def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> None:
         project, self.selection = start.with_added(*others), ()
+        if project.print_file:
+            project = for_opened_print(self.project, project)
         self._note_lift([part for other in others for part in other.parts], project)
         self._step(label, replace(project, remarks=start.remarks, superseded=()))
         remarks = project.remarks[len(start.remarks) :]
@@ -297,6 +306,12 @@ class Editor:
 
     def _step(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
         asked, project = project.parts, project.with_fixed_bed().settled()
+        try:
+            require_as_stored(project)
+        except InputError as error:
+            self._notices.error("value", str(error), "edit")
+            self.refresh()
+            return
         self._note_lift(asked, project)
         if project != self.project:
             self.history.record(label, project, gesture)

@@ -16,6 +16,7 @@ from app.document.results.slicing import ShownSlice, Slicing
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.plate.following import Follower
+from app.plate.opened_print import layer_heights_of, without_shaping
 from app.plate.part import Part, Placed
 from app.plate.placing import with_origin_of
 from app.plate.project import SavedProject
@@ -53,7 +54,7 @@ class Comparing:
         self._worker, self._slicing = worker, slicing
         self._events, self._notices, self._runs = events, notices, runs
         self.tolerance: float | None = None
-        """None is a hairline."""
+        """None is a hairline, or the pixel of a printer file."""
         self.found: Found | None = None
         self.engines: Engines | None = None
         """While the baseline is the other engine's slice of what is shown."""
@@ -188,7 +189,13 @@ class Comparing:
 def _compare(result: ShownSlice, first: LayerStack, tolerance: float | None, task: Task) -> Found:
     second, cancel = result.stack, task.cancel
     found = compare(
-        result.job.slicer, first, second, tolerance=tolerance, progress=task.progress, cancel=cancel
+        result.job.slicer,
+        first,
+        second,
+        tolerance=tolerance,
+        keep_second=True,
+        progress=task.progress,
+        cancel=cancel,
     )
     for stack in (found.only_first, found.only_second):
         make_ready(stack, cancel, nested=False)
@@ -203,7 +210,13 @@ def _slice_of_file(job: Job, path: Path, part: Part | None, task: Task) -> tuple
     project = project_of(
         [path], repair=None if is_project(path) else now.repair, progress=half(0), cancel=task.cancel
     )
-    if not is_project(path) and part and part.path:
+    if project.print_file:
+        project = without_shaping(replace(project, plate_settings=now.plate_settings))
+    elif now.print_file and not is_project(path):
+        project = replace(project, plate_settings=now.plate_settings).with_settings(
+            **layer_heights_of(now.print_file)
+        )
+    elif not is_project(path) and part and part.path:
         (file,) = project.files.values()
         old = now.files[part.path]
 

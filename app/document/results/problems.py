@@ -19,7 +19,6 @@ from app.document.results.slicing import Slicing
 from app.document.results.steps import Steps
 from app.job.findings import EMPTY_LAYERS, FLAGGED_LAYERS, HOLES
 from app.job.problem_parts import ProblemParts
-from app.job.replaying import reproducer_among
 from app.problems import (
     DEFAULT_LEAST_AREA,
     KINDS,
@@ -112,7 +111,7 @@ class Problems:
     @property
     def can_fill_holes(self) -> bool:
         result, faults, holes = self._slicing.result, self._steps.mesh_faults, self._steps.value(HOLES)
-        if reproducer_among(self._slicing.job.project.placed):
+        if not all(one.file.model.has_mesh for one in self._slicing.job.project.placed):
             return False
         is_broken = bool(faults and faults.counts["open_edges"]) or bool(holes and len(holes.table))
         is_open = bool(result and has_open_layers(result.stack.fallbacks))

@@ -24,6 +24,7 @@ from app.mending import Mended, Tally
 from app.plate.assembling import Assembled
 from app.plate.part import Placed
 from app.plate.placing import Floating, find_floating, upright_box
+from app.plate.print_file import PrintFile
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
@@ -37,6 +38,7 @@ _MOST_LIVE_MS = 300
 # What the first run of a check may have spent on compiling its kernels.
 _COMPILING_MS = 1000
 _KEYS = ("slice", "other slice")
+_FIRST_LAYER = "first layer"
 _ALL_EMPTY = "Every layer is empty. Look at the offset, the fill rule, any negative, and open contours."
 
 
@@ -56,6 +58,11 @@ class ShownSlice:
     """By name: the time of the work before and after the engine's."""
     supports: ShownSupports | None = None
     """During a drag they are those from before it."""
+
+    @property
+    def is_first_layer(self) -> bool:
+        """Whether it is that of a printer file, whose other layers are still to come."""
+        return self.is_live and self.stack.stored_masks is not None
 
     @cached_property
     def support_scene(self) -> SupportScene | None:
@@ -198,9 +205,16 @@ class Slicing:
             work = partial(self._dragged, self.job, self._held, self._quick_checks())
         else:
             work = partial(self._at_rest, self.job, self.result, afresh)
-        if self.job.project.shown:
+        project, label = self.job.project, "Slicing"
+        if project.print_file:
+            label = "Decoding the layers"
+            if not (self.result and self.result.plate[0].part.opening == project.parts[0].opening):
+                first = partial(_first_layer, self.job, project.print_file)
+                # The whole file fails for the same cause, and says so.
+                self._worker.submit(_FIRST_LAYER, label, first, self._arrived, lambda _: None)
+        if project.shown:
             key = next(key for key in _KEYS if key not in spared)
-            self._worker.submit(key, "Slicing", work, self._arrived, self._failed)
+            self._worker.submit(key, label, work, self._arrived, self._failed)
 
     def _quick_checks(self) -> list[str]:
         """As many as can follow a drag. They come with its slices, so that they do not flicker."""
@@ -228,7 +242,11 @@ class Slicing:
         sliced_at = time.perf_counter()
         assembled, stack = sliced.assembled, make_ready(sliced.stack, task.cancel)
         self._ghosts.let_go()
-        if (
+        if stack.stored_masks:
+            surface: Surface | MovingSurface = Surface.of_layers(
+                stack, float(stack.boundaries[-1]), drawing_budget(), task.cancel
+            )
+        elif (
             last
             and not last.is_live
             and (last.plate, last.assembled.mended) == (assembled.plate, assembled.mended)
@@ -274,13 +292,26 @@ class Slicing:
             rest = (replace(one.tally, holes=0, patch_faces=0) for one in now.mended)
             if now.mending_notes and all(tally == Tally() for tally in rest):
                 self._notices.show("mending", Notice("success", " ".join(now.mending_notes)))
-        empty = [] if len(result.stack.points) else [_ALL_EMPTY]
+        empty = [] if len(result.stack.points) or result.is_first_layer else [_ALL_EMPTY]
+        if empty and result.stack.stored_masks:
+            empty = ["Every layer is empty: no pixel is brighter than half grey."]
         self._notices.warn("slice", [*empty, *placing_warnings(result.sliced), *result.stack.warnings])
         if result.is_frame and self.running:
             self._events.emit(Change.FRAME)
         else:
             self._announced_at = time.monotonic()
             self._events.emit(Change.RESULT)
+
+
+def _first_layer(job: Job, print_file: PrintFile, task: Task) -> ShownSlice:
+    """Like a step of a drag, it is only for the pictures: nothing checks, compares or exports it."""
+    project, masks = job.project, print_file.masks
+    stack = make_ready(
+        job.slicer.outline(masks.first(1), project.plate_settings, None, task.cancel), task.cancel
+    )
+    assembled = job.assembler.assemble(project.placed, project.plate_settings.fill, task.cancel)
+    surface = Surface.of_layers(stack, float(masks.boundaries[-1]), drawing_budget(), task.cancel)
+    return ShownSlice(job, Sliced(assembled, stack, ({},)), surface, is_live=True)
 
 
 class Ghosts:

@@ -98,7 +98,7 @@ class Steps:
                 self.mesh_faults if result and last and result.surface is last.surface else None
             )
         slots: dict[Step[Any], object] = {}
-        if job and result:
+        if job and result and not result.is_first_layer:
             # A drag has time for the regions that the checks flag, and for nothing else.
             steps = (step for step in job.steps if step.lane and (step.name in CHECKS or not result.is_live))
             slots = {step: (job.slot(step), result.is_live) for step in steps if step is not SLICE}

@@ -21,6 +21,7 @@ _WAITING, _UNSPLIT, _AROUND = "Launching and waiting", "Cutting and uniting", "B
 _STEPS = {
     "Starting the GPU": {"device start": "Starting the GPU"},
     "Preparing": {"round": "Rounding to the grid", "layers": "Choosing heights", "shells": "Finding shells"},
+    "Decoding and outlining pixels": {"outline": "Decoding and outlining pixels"},
     "Transfers": {"upload": "Upload", "read-back": "Read-back"},
     _UNSPLIT: {"gpu": "On the GPU"},
     "Cutting": {"cut": "Cutting triangles", "closure": "Testing closure", "cpu cut": "Cutting on the CPU"},

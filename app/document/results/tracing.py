@@ -84,7 +84,7 @@ class Tracing:
         result = self._slicing.result
         if self._of_result is None:
             self._last = None
-        if not self.is_on or result is None or result.is_live:
+        if not self.is_on or result is None or result.is_live or result.stack.stored_masks:
             self._asked = None
             return
         stack, index = wanted = result.stack, self._cursor.index

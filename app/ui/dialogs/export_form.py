@@ -7,15 +7,16 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
 
 from app.document.document import Document
+from app.job.output import require_possible
 from app.plate.export_options import ExportChoices
-from app.plate.printer_formats import FILE_FORMATS
+from app.plate.printer_formats import FILE_FORMATS, UNWRITTEN_FORMATS
 from app.plate.project import SavedProject
 from app.ui.widgets.controls import icon_button, label
 from app.ui.widgets.inputs import ChoiceBox, NumberBox, Tick
 from app.ui.widgets.layouts import form, row
 from app.wording import counted
 from app.writers import FORMATS, ZIP, ExportOptions, Format
-from app.writers.printing import UNWRITTEN_EXTENSIONS, formats_of, require_printer
+from app.writers.printing import formats_of, require_printer
 from gpu_pipeline import InputError, toolkit
 
 _FIRST_GAP_MM = 5
@@ -202,6 +203,7 @@ class ExportForm(QDialog):
         path, printer = self.typed_path(), self._document.project.printer
         key = path.suffix.lower()[1:]
         if key in FILE_FORMATS:
+            require_possible(self._document.project, FORMATS[key])
             if printer is None:
                 raise InputError(f"A .{key} file needs a printer. Choose one first.")
             require_printer(key, printer)
@@ -211,7 +213,7 @@ class ExportForm(QDialog):
         path = self.typed_path()
         if not path.name:
             raise InputError("Give a name to save as.")
-        if path.suffix.lower() in UNWRITTEN_EXTENSIONS:
+        if path.suffix.lower()[1:] in UNWRITTEN_FORMATS:
             # The export refuses this ending, and tells how to convert to that format.
             return path
         known = path.suffix.lower() in (ZIP, *(one.extension for one in FORMATS.values()))
@@ -256,7 +258,9 @@ def formats_for(project: SavedProject) -> dict[str, str]:
     printer = project.printer
     keys = [*formats_of(printer)] if printer else []
     keys += [key for key, one in FORMATS.items() if not one.is_for_printer]
-    labels = {key: FORMATS[key].label for key in keys}
+    labels = {
+        key: FORMATS[key].label for key in keys if FORMATS[key].takes_outlines_alone or not project.print_file
+    }
     if printer and (printer.format != "sl1" or printer.converts_to):
         target = f" to .{printer.converts_to}" * bool(printer.converts_to)
         labels["sl1"] = f"Prusa .sl1, for UVtools to convert{target}"

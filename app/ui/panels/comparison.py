@@ -21,7 +21,7 @@ class ComparisonPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document, comparing = document, document.comparing
-        tip = "A difference that is nowhere wider than this is dropped. Type 0 for a hairline"
+        tip = "A difference that is nowhere wider than this is dropped. Type 0 for the default"
         self.tolerance = NumberBox(0, 100, 0.01, " mm", decimals=4, tip=tip)
         self.tolerance.setSpecialValueText("Hairline")
         self.tolerance.setMinimumWidth(84)
@@ -51,6 +51,10 @@ class ComparisonPanel(QWidget):
         if baseline is None:
             return
         comparing, index = document.comparing, document.cursor.index
+        stacks = baseline.stack, document.result and document.result.stack
+        self.tolerance.setSpecialValueText(
+            "A pixel" if any(one and one.stored_masks for one in stacks) else "Hairline"
+        )
         self.tolerance.show_value(comparing.tolerance or 0)
         values: dict[str, str] = {"First": f"{baseline.name}, {baseline.change}"}
         if found := comparing.found and comparing.found.comparison:

@@ -107,14 +107,15 @@ class Inspector(QWidget):
             return
         stack = document.result.stack
         layer = stack[document.cursor.index]
-        self.title.setText(f"Layer {layer.index + 1} / {len(stack)}")
+        file = document.result.plate[0].file.model.print_file
+        self.title.setText(f"Layer {layer.index + 1} / {len(file.masks if file else stack)}")
         show_text(self.height_text, f"Cut at {layer.z:g} mm, top at {layer.top:g} mm")
         shown = "left open" if descriptions.is_left_open(layer) else layer.state
         for state, widget in self.states.items():
             show_text(widget, descriptions.state_text(layer) if state == shown else None)
         self.layer.show_values(
             {
-                "Thickness": f"{layer.thickness:.4g} mm" if stack.stairs else None,
+                "Thickness": f"{layer.thickness:.4g} mm" if stack.stairs or stack.stored_masks else None,
                 "Area": descriptions.area_text(layer.area),
                 "Perimeter": f"{layer.perimeter:,.2f} mm",
                 "Cost": self._cost_text(layer),
@@ -152,10 +153,14 @@ class Inspector(QWidget):
         ]
         more = ", …" if faults[1:] else ""
         sound = "None: a reproducer" if result and reproducer_among(result.plate) else "No faults"
+        if is_print := bool(result and result.stack.stored_masks):
+            sound = "None: a printer file"
         self.mesh_summary.setText(f"{faults[0]}{more}" if faults else sound if findings else "")
         rows = {
             title: f"{findings.counts[name]:,}" if findings else "…" for name, title in _MESH_ROWS.items()
         }
-        self.mesh.show_values({"Triangles": f"{result.stack.triangles:,}", **rows} if result else {})
+        self.mesh.show_values(
+            {"Triangles": f"{result.stack.triangles:,}", **rows} if result and not is_print else {}
+        )
         notes = [*reader_warnings(result.plate), *result.assembled.mending_notes] if result else []
         show_text(self.mesh_notes, "\n".join([*notes, *(document.steps.value(READINGS) or ())]))

@@ -73,6 +73,15 @@ JOBS = {
     ),
 }
 """The first is for a project with no signs. Of several that a project has signs of, the last is shown."""
+PRINT_FILE_JOB = Job(
+    label="Printer file",
+    keys="",
+    help="",
+    sections=("printer file", "checks"),
+    folds=("engine",),
+    checks=JOBS["resin"].checks,
+)
+"""It takes the place of the chosen one while such a file is open."""
 
 
 def job_of(project: SavedProject, beyond: SavedProject | None = None) -> str | None:
@@ -97,7 +106,7 @@ class JobChoice(QObject):
 
     @property
     def job(self) -> Job:
-        return JOBS[self.name]
+        return PRINT_FILE_JOB if self._project.print_file else JOBS[self.name]
 
     def choose(self, name: str | None) -> None:
         """None, or a name that no job has, changes nothing."""
@@ -111,6 +120,10 @@ class JobChoice(QObject):
         if project is before:
             return
         self._project = project
+        if bool(before.print_file) != bool(project.print_file):
+            self.changed.emit()
+        if project.print_file:
+            return
         openings = [{part.opening for part in one.parts} for one in (before, project)]
         if openings[1] and openings[1].isdisjoint(openings[0]):
             is_project = project.defaults.before_project is not None

@@ -185,7 +185,8 @@ def _row_of(
     placed = project.with_file(part)
     source = part.file_name if placed.file.is_detached else str(part.path or part.name)
     lines = [part.object_name, source, *(sentence for _, sentence in marks)]
-    tip = "\n".join([*filter(None, lines), f"{placed.source.triangles:,} triangles. Untick to hide it."])
+    content = f"{placed.source.triangles:,} triangles. Untick to hide it."
+    tip = "\n".join([*filter(None, lines), "A printer file" if project.print_file else content])
     return _Row((part,), _INDENT * depth + part.name, ", ".join(word for word, _ in marks), tip)
 
 

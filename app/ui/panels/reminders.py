@@ -14,6 +14,7 @@ from app.job.replaying import reproducer_among, with_recorded
 from app.ui.descriptions import Reminder, part_reminders, setting_reminders
 from app.ui.panels.jobs import JobChoice
 from app.ui.widgets.controls import literal, plain_tip
+from gpu_pipeline import toolkit
 
 _MOST_BUTTONS = 8
 _GAP = 4
@@ -71,6 +72,8 @@ class Reminders(QWidget):
             reminders.append(Reminder(f"Kit of {height}", "kit"))
         elif not project.kit and "layers" not in sections:
             reminders.append(Reminder(f"Layers of {height}", "layer_height"))
+        if project.print_file:
+            reminders = [one for one in reminders if one.setting in toolkit.MASK_SETTINGS]
         if reminders != self._reminders:
             self._reminders = reminders
             self._lay_out()

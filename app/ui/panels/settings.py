@@ -14,6 +14,7 @@ from app.ui.panels.draining import DrainingFields
 from app.ui.panels.jobs import JOBS, JobChoice
 from app.ui.panels.kit import KitFields
 from app.ui.panels.part_scope import INDENT, PartScope
+from app.ui.panels.print_file import PrintFileFacts
 from app.ui.panels.resin import PrinterFields
 from app.ui.panels.setting_fields import AUTOMATIC_ADAPTER, Field, box_value, field_for, setting_value
 from app.ui.panels.supports import SupportFields
@@ -39,7 +40,7 @@ class SettingsPanel(QWidget):
         self.ranges, self.stairs = RangeEditor(document), StairTable(document)
         self.printer = PrinterFields(document, self._unfold_resin)
         self.draining = DrainingFields(document)
-        self.kit = KitFields(document)
+        self.kit, self.print_file = KitFields(document), PrintFileFacts(document)
         self.supports = SupportFields(document, self._add_field("elevation"), self._add_field("raft"))
         self.sections = self._sections()
         self.folds = {name: one.fold for name, one in self.sections.items() if one.fold}
@@ -94,6 +95,7 @@ class SettingsPanel(QWidget):
         checks = column(self._checks_grid(), self._form(toolkit.settings_in("checks")))
         engine, more = self._form(toolkit.settings_in("engine")), self._scoped_form(slicing)
         return {
+            "printer file": Section(self.print_file),
             "printer": Section(printer.choice),
             "layers": Section(holding(layers)),
             "exposure": Section(printer.exposure),
@@ -197,6 +199,8 @@ class SettingsPanel(QWidget):
                 field.show_value(box_value(toolkit.SETTINGS[name], values[name]))
         self._show_checks(project.checks.kinds)
         self.repair.setChecked(self._document.files.repair)
+        for field in (self.repair, self.fields["max_gap"]):
+            field.setEnabled(project.print_file is None)
 
     def _show_checks(self, ticked: frozenset[str]) -> None:
         """Another job's check is here too if it is on. It does not vanish under the click that ends it."""

@@ -1,10 +1,10 @@
 """The commands of every menu but Model: their keys and icons, and when each is available."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtGui import QActionGroup
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu
 
 from app.document.base.events import Change
@@ -42,6 +42,10 @@ _DISPLAY_SWITCHES = (
     ("pixels", "Printer's pi&xels", "Shift+P", "", "Zoomed in, show the greys of the printer's file"),
 )
 _IN_PLACE_OF_LAYERS = ("mesh", "contours")
+_NEEDING_A_MESH = (
+    *("add", "save", "save_as", "save_mesh", "stages", "next_stage", "previous_stage", "reproducer"),
+    *("mesh", "mesh_faults", "supports", "segments"),
+)
 _STEPS = (
     ("Up one layer", "Up", 1),
     ("Down one layer", "Down", -1),
@@ -221,6 +225,26 @@ def add_look_menus(
     menus.begin("&Panels", parent).addActions([dock.toggleViewAction() for dock in docks.panels.values()])
     docks.panels["Timings"].toggleViewAction().setShortcut("Ctrl+T")
     menus.add("layout", "&Restore the layout", docks.reset)
+
+
+def withhold_without_mesh(menus: Menus, document: Document) -> None:
+    """While a printer file is open. Only removing it is left of the Model menu."""
+
+    def within(menu: QMenu) -> Iterator[QAction]:
+        yield menu.menuAction()
+        for action in menu.actions():
+            yield from within(inner) if (inner := submenus.get(action)) else [action]
+
+    def leave_stages() -> None:
+        if document.project.print_file and menus["stages"].isChecked():
+            menus["stages"].setChecked(False)
+            document.tracing.switch(False)
+
+    submenus = {menu.menuAction(): menu for menu in menus.menus.values()}
+    of_models = [action for action in within(menus.menus["Model"]) if action is not menus["remove"]]
+    others = menus.named(*_NEEDING_A_MESH, *(f"{name}_job" for name in JOBS))
+    menus.follow(leave_stages)
+    menus.withhold(*of_models, *others, when=lambda: document.project.print_file)
 
 
 def add_help_menu(menus: Menus, notices: Notices) -> None:

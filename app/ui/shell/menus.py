@@ -47,6 +47,16 @@ class Menus:
 
         self.follow(show)
 
+    def withhold(self, *actions: QAction, when: Callable[[], object]) -> None:
+        """A hidden action has no keys, and its buttons are greyed."""
+
+        def show() -> None:
+            is_offered = not when()
+            for action in actions:
+                action.setVisible(is_offered)
+
+        self.follow(show)
+
     def add(
         self, name: str, title: str, run: Callable[[], Any], keys: str = "", icon: str = "", tip: str = ""
     ) -> QAction:

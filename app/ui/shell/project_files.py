@@ -16,7 +16,7 @@ from app.document.storage.saving import ProjectSaver
 from app.document.storage.workspace import Workspace
 from app.projects.overrides import Overrides
 from app.readers import EXTENSIONS
-from app.readers.input_file import PROJECT_EXTENSION, REPRODUCER_EXTENSION, is_project
+from app.readers.input_file import PROJECT_EXTENSION, REPRODUCER_EXTENSION, is_print_file, is_project
 from app.ui.dialogs.messages import ask, ask_where_to_save
 from app.ui.shell.recovery import RecoveryKeeper
 from app.ui.shell.stored_view import StoredView
@@ -70,7 +70,9 @@ class ProjectFiles:
         is_empty = (
             all(part.is_sample for part in self._document.project.parts) and self.workspace.path is None
         )
-        if is_empty and any(map(is_project, paths)):
+        # A printer file opens alone, so it takes the place of the models, and they take its place.
+        is_alone = self._document.project.print_file or any(map(is_print_file, paths))
+        if is_alone or (is_empty and any(map(is_project, paths))):
             self.open(paths)
         else:
             self.add(paths)
@@ -88,7 +90,7 @@ class ProjectFiles:
         """The folder to start in, and the kinds of file."""
         folder = str(Path(self._preferences.recent[0]).parent) if self._preferences.recent else ""
         patterns = " ".join(f"*{ending} *{ending.upper()}" for ending in EXTENSIONS)
-        return folder, f"Models and projects ({patterns});;{_PROJECTS};;All files (*)"
+        return folder, f"Models, projects and printer files ({patterns});;{_PROJECTS};;All files (*)"
 
     def save(self, then: Callable[[], None] | None = None) -> None:
         """`then` is called only if the project was saved."""

@@ -29,7 +29,10 @@ class Welcome(QWidget):
             button.setMinimumSize(150, 32)
         symbol = QLabel()
         symbol.setPixmap(theme.icon("layers-triple-outline", theme.current().accent).pixmap(72, 72))
-        kinds = ", ".join(extension[1:].upper() for extension in MODEL_EXTENSIONS) + ", or a project"
+        kinds = (
+            ", ".join(extension[1:].upper() for extension in MODEL_EXTENSIONS)
+            + ", a project or a printer file"
+        )
         layout = column(None, spacing=10)
         for widget in (
             symbol,

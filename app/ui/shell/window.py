@@ -17,7 +17,7 @@ from app.ui.descriptions import Reminder
 from app.ui.dialogs.export import ExportDialog
 from app.ui.dialogs.orientations import OrientationsDialog
 from app.ui.panels.inspector import Inspector
-from app.ui.panels.jobs import JOBS, JobChoice
+from app.ui.panels.jobs import JOBS, PRINT_FILE_JOB, JobChoice
 from app.ui.panels.models import ModelsPanel
 from app.ui.panels.placement import Placement
 from app.ui.panels.reminders import Reminders
@@ -168,6 +168,7 @@ class Window(QMainWindow):
         commands.add_job_menu(menus, view_menu, self.jobs, self._choose_job)
         commands.add_look_menus(menus, view_menu, self.docks, self.preferences.theme, self.set_theme)
         commands.add_help_menu(menus, self.document.notices)
+        commands.withhold_without_mesh(menus, document)
         return menus
 
     def _add_buttons(self) -> None:
@@ -226,6 +227,8 @@ class Window(QMainWindow):
 
     def _show_job(self) -> None:
         self.views.show_kit(self.jobs.job.shows_kit)
+        if self.jobs.job is PRINT_FILE_JOB:
+            self.views.model.use_tool(None)
 
     def _go_to(self, reminder: Reminder) -> None:
         self.docks.panels["Settings"].show()

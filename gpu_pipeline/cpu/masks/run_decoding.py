@@ -1,0 +1,137 @@
+"""Reads the run codes of printers' files. A *token* is the one to five bytes that stand for a run."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_pipeline.arrays.ragged import Indices, offsets_of
+from gpu_pipeline.model.stored_masks import MAX_RUNS, Runs, damaged_layer, require_few_runs
+
+Bytes = NDArray[np.uint8]
+
+_LONGEST_TOKEN = 5
+# In every code, a token that is cut off ends within this, and what is left of it is tokens of one byte.
+_PADDING = np.full(_LONGEST_TOKEN, 0x01, np.uint8)
+_BLOCK = 128
+_BYTE = np.arange(256)
+
+
+class _Code(NamedTuple):
+    sizes: Callable[[Bytes], Bytes]
+    """For each byte, the size of a token that would start there."""
+    runs: Callable[[Bytes, Indices, Indices], Runs]
+    """Takes the bytes, where each token starts, and the number of each layer's first token."""
+    allows_trailing_bytes: bool = False
+
+
+def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int) -> Runs:
+    """The runs of consecutive layers, each of so many pixels. `first` is the index of the first of them."""
+    reader = _CODES[code]
+    sizes = np.array([len(layer) for layer in layers])
+    require_few_runs(first + int(sizes.argmax()), int(sizes.max()) // _LONGEST_TOKEN)
+    data = np.concatenate([part for layer in layers for part in (layer, _PADDING)])
+    begins = offsets_of(sizes + len(_PADDING))[:-1]
+    token_sizes = reader.sizes(data)
+    token_sizes[(begins + sizes)[:, None] + np.arange(len(_PADDING))] = 1
+    starts = _token_starts(token_sizes)
+    firsts = starts.searchsorted(begins)
+    if len(starts) > MAX_RUNS:
+        counts = np.diff(firsts, append=len(starts))
+        require_few_runs(first + int(counts.argmax()), int(counts.max()) - len(_PADDING))
+    # A token is whole if the next one starts within its layer, or just after that.
+    stops = starts.searchsorted(begins + sizes, "right") - 1
+    lengths, greys = reader.runs(np.append(data, _PADDING), starts, firsts)
+    ends = offsets_of(lengths)
+    full = ends.searchsorted(ends[firsts] + pixels)
+    for at, (start, stop, filled) in enumerate(zip(firsts, stops, full, strict=True)):
+        found = int(ends[min(stop, filled) if reader.allows_trailing_bytes else stop] - ends[start])
+        if found != pixels:
+            raise damaged_layer(first + at, f"its runs have {found:,} pixels, and the screen has {pixels:,}")
+        lengths[filled : firsts[at + 1] if at + 1 < len(firsts) else None] = 0
+    kept = np.flatnonzero(lengths)
+    return Runs(lengths.take(kept), greys.take(kept))
+
+
+def _token_starts(sizes: Bytes) -> Indices:
+    """Where the tokens start, given that one does at the first byte.
+
+    A reader's whole state is how many bytes of its token are still to come. All blocks are read at once, from
+    each state that they could be entered in. That gives the state in which each really is entered.
+    """
+    columns = np.append(sizes, np.ones(-len(sizes) % _BLOCK, np.uint8)).reshape(-1, _BLOCK).T.copy()
+    exits = np.arange(_LONGEST_TOKEN, dtype=np.uint8).repeat(columns.shape[1]).reshape(_LONGEST_TOKEN, -1)
+    for column in columns:
+        exits += (exits == 0) * column
+        exits -= 1
+    entries, state = [], 0
+    for leaving in exits.T.tolist():
+        entries.append(state)
+        state = leaving[state]
+    states, is_start = np.array(entries, np.uint8), np.empty(columns.shape, bool)
+    for column, flags in zip(columns, is_start, strict=True):
+        states += np.equal(states, 0, out=flags) * column
+        states -= 1
+    return np.flatnonzero(is_start.T.ravel()[: len(sizes)])
+
+
+def _numbers(data: Bytes, starts: Indices, counts: NDArray[np.integer]) -> Indices:
+    """At each start, the number that so many bytes make, the highest first. None has over four."""
+    words = np.ndarray(len(data) - 3, ">u4", data, strides=1)
+    return words.take(starts).astype(np.int64) >> 8 * (4 - counts.astype(np.int64))
+
+
+_BLACK, _GREY, _STEP, _WHITE = range(4)
+_ELEGOO_KINDS = _BYTE >> 6
+_ELEGOO_COUNTS = np.where(_ELEGOO_KINDS == _STEP, _BYTE >> 4 & 1, _BYTE >> 4 & 3).astype(np.uint8)
+_ELEGOO_SIZES = (1 + (_ELEGOO_KINDS == _GREY) + _ELEGOO_COUNTS).astype(np.uint8)
+
+
+def _elegoo_runs(data: Bytes, starts: Indices, firsts: Indices) -> Runs:
+    heads = data.take(starts)
+    kinds, low = heads >> 6, heads & 15
+    is_grey = kinds == _GREY
+    high = _numbers(data, starts + 1 + is_grey, _ELEGOO_COUNTS.take(heads))
+    lengths = high << 4 | low
+    greys = is_grey * data.take(starts + 1) | (kinds == _WHITE) * np.uint8(255)
+    if (is_step := kinds == _STEP).any():
+        # A step is from the grey before it, which at the start of a layer is black.
+        lengths[is_step] = np.where(heads & 16, high, 1)[is_step]
+        steps = np.where(heads & 32, -low, low) * is_step
+        sums, is_base = steps.cumsum(dtype=np.uint8), ~is_step
+        is_base[firsts] = True
+        bases = np.maximum.accumulate(np.arange(len(heads)) * is_base)
+        greys = (greys + steps - sums).take(bases) + sums
+    return Runs(lengths, greys)
+
+
+_ANYCUBIC_SIZES = (1 + np.isin(_BYTE >> 4, (0, 15))).astype(np.uint8)
+
+
+def _anycubic_runs(data: Bytes, starts: Indices, _: Indices) -> Runs:
+    heads = data.take(starts)
+    counts = _ANYCUBIC_SIZES.take(heads)
+    return Runs(_numbers(data, starts, counts) & np.where(counts == 2, 4095, 15), (heads >> 4) * np.uint8(17))
+
+
+# A length takes one more byte for each of its three leading bits that is set.
+_CHITUBOX_COUNTS = (1 + np.searchsorted([0x80, 0xC0, 0xE0], _BYTE, "right")).astype(np.uint8)
+_CHITUBOX_GREYS = np.where(_BYTE & 127, 2 * (_BYTE & 127) + 1, 0).astype(np.uint8)
+
+
+def _chitubox_sizes(data: Bytes) -> Bytes:
+    return 1 + (data >> 7) * _CHITUBOX_COUNTS.take(np.roll(data, -1))
+
+
+def _chitubox_runs(data: Bytes, starts: Indices, _: Indices) -> Runs:
+    heads, counts = data.take(starts), _CHITUBOX_COUNTS.take(data.take(starts + 1)).astype(np.int64)
+    lengths = _numbers(data, starts + 1, counts) & (1 << 7 * counts) - 1
+    return Runs(np.where(heads >> 7, lengths, 1), _CHITUBOX_GREYS.take(heads))
+
+
+_CODES = {
+    "elegoo": _Code(_ELEGOO_SIZES.take, _elegoo_runs),
+    "anycubic": _Code(_ANYCUBIC_SIZES.take, _anycubic_runs, allows_trailing_bytes=True),
+    "chitubox": _Code(_chitubox_sizes, _chitubox_runs),
+}
