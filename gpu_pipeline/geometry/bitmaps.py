@@ -112,8 +112,3 @@ def are_set(bits: Bits, *indices: Indices) -> Flags:
     """Takes indices as `cells_in` gives them."""
     *others, columns = indices
     return np.asarray(bits[(*others, columns >> 6)] >> (columns & 63).astype(np.uint64) & _ONE, bool)
-
-
-def set_cells(bits: Bits, *indices: Indices) -> None:
-    *others, columns = indices
-    np.bitwise_or.at(bits, (*others, columns >> 6), _ONE << (columns & 63).astype(np.uint64))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, offsets_of, ranges, run_offsets
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, distinct, offsets_of, ranges
 from gpu_pipeline.arrays.threads import chunks, map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint
 from gpu_pipeline.geometry.edges import as_points, map_layers, rings_in
@@ -76,5 +76,4 @@ def _visits(rings: Rings, layers: range, wanted: Flags, cell: float, checkpoint:
 
 
 def _distinct(parts: list[Indices]) -> Indices:
-    values = np.sort(np.concatenate(parts))
-    return values[run_offsets(values)[:-1]]
+    return distinct(np.concatenate(parts))

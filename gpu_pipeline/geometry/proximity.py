@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, distinct, owners_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Indices, distinct, ranges
 from gpu_pipeline.geometry.box_tree import Checkpoint, Extents, meeting, nearby_order
 from gpu_pipeline.geometry.edges import EdgeList, RingEdges, as_points, extents_of, map_layers, rings_in
 from gpu_pipeline.geometry.rings import Rings
@@ -63,7 +63,7 @@ def edges_near(rings: Rings, boxes: Extents, checkpoint: Checkpoint) -> EdgeList
     stops = np.append(firsts[1:], len(run.points))[: len(firsts)]
     # Where each block's last edge ends.
     closing = np.where(stops == run.ring_offsets[ring + 1], run.ring_offsets[ring], stops)
-    layers = start + owners_of(run.layer_offsets)[ring]
+    layers = start + run.ring_layers[ring]
     order = np.flatnonzero(np.isin(layers, wanted))
     order = order[nearby_order(layers[order], run.points[firsts[order]])]
     blocks = [(layers[order], layers[order])]

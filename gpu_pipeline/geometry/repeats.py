@@ -9,7 +9,7 @@ covers is thus within 2d of its own edge, and with d = 3/4 it is nowhere wider t
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, offsets_of, owners_of
+from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next, is_among, offsets_of, owners_of
 from gpu_pipeline.arrays.threads import map_threads
 from gpu_pipeline.geometry.box_tree import Checkpoint
 from gpu_pipeline.geometry.edges import as_points
@@ -40,8 +40,7 @@ def repeating(rings: Rings, shapes: RingShapes, checkpoint: Checkpoint) -> Flags
 def _shared_outline(rings: Rings, other: Rings) -> Indices | None:
     """The edges between the points that `other` has too, sorted. None if they pass another point too far."""
     keys, others = (np.ascontiguousarray(one.points).view(np.int64).ravel() for one in (rings, other))
-    others = np.sort(others)
-    is_shared = others.take(np.searchsorted(others, keys), mode="clip") == keys
+    is_shared = is_among(keys, others)
     ranks = offsets_of(is_shared)
     offsets = ranks[rings.ring_offsets]
     if not np.diff(offsets).all():

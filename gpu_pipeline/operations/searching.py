@@ -73,7 +73,7 @@ def rings_around(
 
 def _device_pays(call: Call) -> bool:
     """A software adapter locates a point in six times numpy's time, on the same cores."""
-    return call.pipeline is not None and call.pipeline.adapter.kind != "software"
+    return call.has_real_gpu
 
 
 def outers_around(call: Call, rings: RingSet, layers: Indices, points: NDArray[np.integer]) -> Indices:

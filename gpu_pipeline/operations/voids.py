@@ -141,7 +141,7 @@ def printed_layers(rings: RingTable, *, is_raised: bool = False) -> range:
 
     Below a part that `is_raised`, supports will fill the layers down to the plate.
     """
-    filled = np.flatnonzero(np.diff(rings.layer_offsets))
+    filled = np.flatnonzero(rings.is_filled)
     return (
         range(0 if is_raised else int(filled[0]), filled[-1] + 1) if len(filled) else range(rings.layer_count)
     )

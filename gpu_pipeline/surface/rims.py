@@ -72,7 +72,7 @@ class Rims:
     @cached_property
     def face_normals(self) -> Array:
         """The normal of each side's face."""
-        return _face_normals(self._vertices, self._faces, self.sides)
+        return normals_of(self._vertices, self._faces[self.sides // 3])
 
     @cached_property
     def onwards(self) -> Array:
@@ -99,7 +99,7 @@ def _successors(vertices: Array, edges: MeshEdges, cancel: CancelToken) -> Array
     leaving = np.searchsorted(sides, _across_fans(edges, sides[pinched], cancel))
     offsets = run_offsets(stops[pinched])
     pinch = owners_of(offsets)
-    normals = sum(_face_normals(vertices, edges.faces, sides[one]) for one in (pinched, leaving))
+    normals = sum(normals_of(vertices, edges.faces[sides[one] // 3]) for one in (pinched, leaving))
     axes = unit(np.add.reduceat(normals, offsets[:-1]))[pinch]
     spokes = vertices[stops[leaving]].astype(float) - vertices[stops[pinched]]
     across = np.cross(axes, spokes[offsets[pinch]])
@@ -145,6 +145,6 @@ def _without_repeats(order: Array, offsets: Array, starts: Array, cancel: Cancel
     return order, offsets_of(np.diff(np.union1d(offsets, np.array(splits, np.int64))))
 
 
-def _face_normals(vertices: Array, faces: Array, sides: Array) -> Array:
-    a, b, c = vertices[faces[sides // 3].T].astype(float)
+def normals_of(vertices: Array, faces: Array) -> Array:
+    a, b, c = vertices[faces.T].astype(float)
     return unit(np.cross(b - a, c - a))

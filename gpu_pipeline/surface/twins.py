@@ -20,7 +20,7 @@ from gpu_pipeline.surface.grouping import Array, marked
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import sums_by, windings
 from gpu_pipeline.surface.patches import band, centroid, superposed
-from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.rims import normals_of, unit
 from gpu_pipeline.surface.sides import next_side
 
 _NEIGHBOURS = 4
@@ -185,8 +185,7 @@ class _Judge:
         around = marked(is_apex, corners)
         # Only the apexes are numbered, since a soup has very many vertices.
         numbered, own = np.unique(corners[around], return_inverse=True)
-        a, b, c = holes.vertices[holes.edges.faces[around // 3].T].astype(float)
-        normals, count = unit(np.cross(b - a, c - a)), len(numbered)
+        normals, count = normals_of(holes.vertices, holes.edges.faces[around // 3]), len(numbered)
         means = unit(sums_by(own, normals, count))
         is_sharp = sums_by(own, (normals * means[own]).sum(axis=1) < 0.9, count) > 0
         is_smooth = ~is_sharp[np.searchsorted(numbered, apexes)]

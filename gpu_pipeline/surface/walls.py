@@ -26,7 +26,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import Array, components
 from gpu_pipeline.surface.holes import Holes
 from gpu_pipeline.surface.measures import CORNER_WEIGHTS, face_areas, sums_by, windings
-from gpu_pipeline.surface.rims import unit
+from gpu_pipeline.surface.rims import normals_of, unit
 from gpu_pipeline.surface.sides import next_side
 
 # A sheet bulges like a body if it has over this many times the area of a circle with as long an outline.
@@ -104,8 +104,7 @@ def _unfolded(holes: Holes, matters: Array, cancel: CancelToken) -> tuple[Array,
     edges = holes.edges
     links = edges.plain_links_among(matters)
     normals = np.zeros((len(matters), 3))
-    a, b, c = holes.vertices[edges.faces[matters].T].astype(float)
-    normals[matters] = unit(np.cross(b - a, c - a))
+    normals[matters] = normals_of(holes.vertices, edges.faces[matters])
     is_fold = np.linalg.norm(normals[links // 3].sum(axis=0), axis=1) < _TIE
     is_fold &= normals[links[0] // 3].any(axis=1)
     one, other = links[:, ~is_fold] // 3

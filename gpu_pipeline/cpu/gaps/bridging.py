@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, ranges, rising_order
+from gpu_pipeline.arrays.ragged import Indices, offsets_of, owners_of, rising_order
 from gpu_pipeline.cpu.chains import has_length
 from gpu_pipeline.cpu.cut import Amendments, PlaneRanges, cut_segments
 from gpu_pipeline.cpu.gaps.account import GapAccount
@@ -176,9 +176,7 @@ class _BridgeBuilder:
         keys = self.ends.layers << 32 | self._gaps[self.ends.sides] - LOOSE
         is_whole = ~np.isin(keys, np.append(keys[self.loose], keys[self._stops[self._signs != 1]]))
         soup = soup_of(self._patches, self._placing)
-        met = PlaneRanges.of(soup, self._planes)
-        sizes = met.stops - met.firsts
-        triangles, layers = np.repeat(met.triangles, sizes), ranges(met.firsts, sizes)
+        layers, triangles = PlaneRanges.of(soup, self._planes).by_layer()
         cut_keys = layers << 32 | self._patch_gaps[triangles] - LOOSE
         used = np.isin(cut_keys, keys[is_whole])
         cuts = cut_segments(soup, triangles[used], self._planes[layers[used]])

@@ -10,6 +10,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Flags, Floats, Indices, run_offsets
 from gpu_pipeline.geometry.cylinders import Vectors
 from gpu_pipeline.operations.supporting.routing import Route
+from gpu_pipeline.operations.supporting.site import tree_of
 from gpu_pipeline.operations.supporting.tips import FLECK_TIP, LEAST_SPACING, Tips
 
 # A tip of 0.4 mm carries 11 mm² of layer.
@@ -65,10 +66,8 @@ class Balancer:
 
     @cached_property
     def _spacings(self) -> Floats:
-        from scipy.spatial import KDTree  # Slow to import.
-
         contacts = np.reshape([route.contact for route in self._tips.routes], (-1, 3))
-        found = KDTree(contacts).query(self._places.points, distance_upper_bound=_WIDE_ENOUGH)[0]
+        found = tree_of(contacts).query(self._places.points, distance_upper_bound=_WIDE_ENOUGH)[0]
         return np.asarray(np.minimum(found, _WIDE_ENOUGH).round(5))
 
     def _polygons_at(self, points: Vectors) -> Indices:

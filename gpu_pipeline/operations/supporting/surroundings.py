@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpu_pipeline.arrays.ragged import Flags, Floats, offsets_of, ranges
+from gpu_pipeline.arrays.ragged import Flags, Floats, Indices, offsets_of, ranges
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.cylinders import Vectors, distances_to_axes
 from gpu_pipeline.model.mesh import Mesh
@@ -93,10 +93,8 @@ class Surroundings:
         """Whether each straight strut keeps the clearance."""
         along = ends - starts
         counts = (np.sqrt((along * along).sum(axis=1)).round(6) / _STRIDE).astype(np.int64) + 2
-        shares = ranges(0 * counts, counts) / np.repeat(counts - 1, counts)
-        points = np.repeat(starts, counts, axis=0) + np.repeat(along, counts, axis=0) * shares[:, None]
         needed = np.hypot(radius + GAP, _STRIDE / 2)
-        distances = self.distances(points, float(needed.max()) + 0.01)
+        distances = self.distances(_evenly_between(starts, ends, counts), float(needed.max()) + 0.01)
         return np.asarray(np.minimum.reduceat(distances, offsets_of(counts)[:-1]) >= needed)
 
     def at_rims(self) -> Surroundings:
@@ -180,7 +178,11 @@ def points_of_faces(meshes: Sequence[Mesh], transform: Vectors) -> KDTree | None
 
 
 def _along(starts: Vectors, ends: Vectors, lengths: Floats) -> Vectors:
-    counts = (lengths / PITCH).astype(np.int64) + 2
+    return _evenly_between(starts, ends, (lengths / PITCH).astype(np.int64) + 2)
+
+
+def _evenly_between(starts: Vectors, ends: Vectors, counts: Indices) -> Vectors:
+    """So many points on each line, with both its ends among them."""
     shares = ranges(0 * counts, counts) / np.repeat(counts - 1, counts)
     return np.asarray(
         np.repeat(starts, counts, axis=0) + np.repeat(ends - starts, counts, axis=0) * shares[:, None]

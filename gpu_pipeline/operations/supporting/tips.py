@@ -30,7 +30,7 @@ class Tips:
         self.routes.append(route)
         self._contacts = np.r_[self._contacts, route.contact[None]]
 
-    def spacings(self, points: Vectors, limit: float = np.inf) -> Floats:
+    def spacings(self, points: Vectors, limit: float) -> Floats:
         """From each point to the nearest tip, up to the limit."""
         low, high = points.min(axis=0, initial=np.inf) - limit, points.max(axis=0, initial=-np.inf) + limit
         near = self._contacts[((self._contacts > low) & (self._contacts < high)).all(axis=1)]
@@ -53,15 +53,14 @@ class Tips:
         places = places[self.spacings(places, LEAST_SPACING) >= LEAST_SPACING]
         return self._first_routed(places, self.site.strength.tip, remember=True, on_part=on_part)
 
-    def add_under_island(self, places: Vectors) -> Route | None:
+    def add_under_island(self, places: Vectors) -> None:
         """Flecks may lie closer together than tips should, and then get finer ones."""
         assert self.site.strength
         usual = self.site.strength.tip
         diameter = FLECK_TIP if self.spacings(places[:1], LEAST_SPACING)[0] < LEAST_SPACING else usual
         for width in dict.fromkeys([diameter, FLECK_TIP]):
-            if route := self._first_routed(places, width, remember=False):
-                return route
-        return None
+            if self._first_routed(places, width, remember=False):
+                return
 
     def reason_at(self, point: Vectors) -> str:
         """Why the places that were tried about here got no tip."""
