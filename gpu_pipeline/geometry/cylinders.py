@@ -89,7 +89,7 @@ def sections(cylinders: Sequence[Cylinder], z: Vectors, grid: Grid, checkpoint: 
     order = np.argsort(layer, kind="stable")
     corners = points[ranges(offsets_of(size)[order], size[order])]
     return Rings(
-        (grid.steps(corners) - grid.origin).astype(np.int32),
+        grid.from_mm(corners).astype(np.int32),
         offsets_of(size[order]),
         np.searchsorted(layer[order], np.arange(len(z) + 1)),
     )
@@ -98,7 +98,7 @@ def sections(cylinders: Sequence[Cylinder], z: Vectors, grid: Grid, checkpoint: 
 def upright_sections(middles: Vectors, spans: Vectors, radius: float, z: Vectors, grid: Grid) -> Rings:
     """`sections` for upright cylinders of one radius. `spans` has the two heights of each."""
     rim = radius * rims(np.array([[0.0, 0.0, 1.0]]), _sides_for(radius))[0, :, :2]
-    loops = (grid.steps(middles[:, None] + rim) - grid.origin).astype(np.int32)
+    loops = grid.from_mm(middles[:, None] + rim).astype(np.int32)
     firsts, stops = np.searchsorted(z, spans.T)
     layers = ranges(firsts, stops - firsts)
     order = np.argsort(layers, kind="stable")

@@ -110,6 +110,11 @@ class Grid:
         matrix[2, 3] = -self.floor
         return matrix
 
+    def from_mesh(self, points: NDArray[Any]) -> NDArray[np.float64]:
+        """Points in the mesh's coordinates, as millimetres in those of the layers."""
+        matrix = self.transform
+        return points @ matrix[:3, :3].T + matrix[:3, 3]
+
     def warnings(self, wanted_resolution: float) -> tuple[str, ...]:
         if self.resolution == wanted_resolution:
             return ()
@@ -125,6 +130,10 @@ class Grid:
         """For points with two or three coordinates."""
         # Dividing by 10,000 gives the nearest float to a short decimal, which multiplying by 0.0001 does not.
         return (points + np.array([*self.origin, 0], float)[: points.shape[-1]]) / self._steps_per_mm
+
+    def from_mm(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The grid point nearest to each (x, y), as whole floats."""
+        return self.steps(points) - self.origin
 
     def to_mm2(self, doubled_areas: NDArray[Any]) -> NDArray[np.float64]:
         return doubled_areas / (2 * self._steps_per_mm**2)

@@ -29,7 +29,7 @@ def strut_sections(struts: Struts, z: Floats, grid: Grid, wanted: Flags) -> Ring
     layers, numbers = layers[order], np.repeat(np.arange(len(struts)), stops - firsts)[order]
     lower, along = struts[numbers, 0], (struts[:, 1] - struts[:, 0])[numbers]
     cuts = lower + along * ((z[layers] - lower[:, 2]) / along[:, 2])[:, None]
-    middles = (grid.steps(cuts[:, :2]) - grid.origin).astype(np.int32)
+    middles = grid.from_mm(cuts[:, :2]).astype(np.int32)
     points = np.multiply.outer((cuts[:, 3] / grid.resolution).astype(np.float32), _RIM.astype(np.float32))
     points = np.rint(points, out=points).astype(np.int32)
     points += middles[:, None]

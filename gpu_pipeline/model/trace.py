@@ -124,8 +124,7 @@ class UnionTrace:
         triangle = int(self.triangles[self.rounds[round].origins[segment]])
         for mesh in self.meshes if triangle != BRIDGE else ():
             if triangle < len(mesh.faces):
-                matrix = self._grid.transform
-                corners = mesh.vertices[mesh.faces[triangle]] @ matrix[:3, :3].T + matrix[:3, 3]
+                corners = self._grid.from_mesh(mesh.vertices[mesh.faces[triangle]])
                 return Source(self.group, self.is_negative, False, mesh, triangle, corners)
             triangle -= len(mesh.faces)
         return Source(self.group, self.is_negative, triangle == BRIDGE)

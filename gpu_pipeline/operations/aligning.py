@@ -43,7 +43,7 @@ def rings_on(call: Call, grid: Grid, stack: LayerStack) -> tuple[Rings, NDArray[
         if factor != 1:
             rings = replace(rings, points=rings.points * np.array(factor.numerator).astype(np.int32))
         return rings, shift.astype(np.int32)
-    rounded = replace(rings, points=(grid.steps(stack.to_mm(rings.points)) - grid.origin).astype(np.int32))
+    rounded = replace(rings, points=grid.from_mm(stack.to_mm(rings.points)).astype(np.int32))
     call.expect_more_layers(len(stack))
     # Rounding can make edges cross.
     return on_host(call, filled(call, grid, rounded, "positive", fetch=True).rings), np.zeros(2, np.int32)

@@ -92,7 +92,7 @@ def areas_around(
     call: Call, grid: Grid, rings: RingSet, layers: Indices, points: NDArray[np.float64]
 ) -> Indices:
     """For each point, the doubled area of the innermost ring around it: negative for a hole, 0 for none."""
-    found = rings_around(call, rings, layers, (grid.steps(points) - grid.origin).astype(np.int64))
+    found = rings_around(call, rings, layers, grid.from_mm(points).astype(np.int64))
     return np.append(shapes_of(call, rings).doubled_areas, 0)[found]
 
 

@@ -126,8 +126,8 @@ class _Drainer:
         return region
 
     def cured(self, region: Region) -> Region:
-        cures, transform = self._call.settings.cures, self._grid.transform
-        points = np.reshape([cure.point for cure in cures], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
+        cures = self._call.settings.cures
+        points = self._grid.from_mesh(np.reshape([cure.point for cure in cures], (-1, 3)))
         # A diameter of 0 stands for filling, so fills come before holes.
         diameters = np.array([cure.diameter * (cure.action == "drain") for cure in cures])
         for diameter in np.unique(diameters).tolist():

@@ -243,9 +243,7 @@ class Fitter:
             [outlines.points[first:stop] for first, stop in zip(firsts.tolist(), stops, strict=True)]
         )
         # An edge misses the box if both its ends are beyond one side. Few are left to measure.
-        (left, bottom), (right, top) = (
-            (probe.grid.steps(cylinder.box[:, :2]) - probe.grid.origin).astype(int).tolist()
-        )
+        (left, bottom), (right, top) = probe.grid.from_mm(cylinder.box[:, :2]).astype(int).tolist()
         x, y = points.T.copy()
         sides = _bits(x < left - 1, x > right + 1, y < bottom - 1, y > top + 1)
         near = np.flatnonzero(sides & cyclic_next_values(sides, offsets) == 0)

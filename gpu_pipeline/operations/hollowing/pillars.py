@@ -141,10 +141,7 @@ def _lattices_in(call: Call, grid: Grid, islands: RingSet, outers: Indices) -> l
         for box in grid.to_mm(shapes.boxes[outers])
     ]
     sizes = [len(nodes) for nodes in lattices]
-    owners, steps = (
-        np.repeat(outers, sizes),
-        (grid.steps(np.concatenate(lattices)) - grid.origin).astype(np.int64),
-    )
+    owners, steps = np.repeat(outers, sizes), grid.from_mm(np.concatenate(lattices)).astype(np.int64)
     is_inside = rings_around(call, islands, islands.ring_layers[owners], steps) == owners
     return [
         nodes[own] for nodes, own in zip(lattices, np.split(is_inside, np.cumsum(sizes)[:-1]), strict=True)

@@ -73,8 +73,8 @@ def _given_tips(
     call: Call, parts: Draft, plate: Plate
 ) -> tuple[list[list[tuple[int, Tip]]], list[Unsupportable]]:
     """Those of each site, in the coordinates of the layers, and those that lie on none."""
-    tips, transform = call.settings.tips, parts.grid.transform
-    points = np.reshape([tip.point for tip in tips], (-1, 3)) @ transform[:3, :3].T + transform[:3, 3]
+    tips = call.settings.tips
+    points = parts.grid.from_mesh(np.reshape([tip.point for tip in tips], (-1, 3)))
     given, lost = [list[tuple[int, Tip]]() for _ in plate.planners], []
     for position, (tip, owner) in enumerate(zip(tips, plate.owners(points, ON_SURFACE), strict=True)):
         x, y, z = points[position].round(6).tolist()

@@ -34,7 +34,7 @@ class Plate:
         self._call, self._parts = call, parts
         self._pieces = Pieces(call, parts)
         sites = sites_of(call, parts, self._pieces, groups)
-        self.free = points_of_faces(call.settings.keep_free, parts.grid.transform)
+        self.free = points_of_faces(call.settings.keep_free, parts.grid)
         self.wall = min((own.hollow for own, _ in groups if own.hollow), default=np.inf)
         self.planners = [Planner(site, Surroundings(site, sites, self.free), self.wall) for site in sites]
         self._is_automatic = np.array([site.strength is not None for site in sites])

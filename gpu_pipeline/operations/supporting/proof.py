@@ -142,7 +142,7 @@ def _rafts(parts: Draft, trees: Sequence[SupportTree]) -> Rings:
     for tree in trees:
         for rings, slab in zip(layers, tree.raft, strict=False):
             rings += slab.rings
-    loops = Rings.of_loops([parts.grid.steps(ring) - parts.grid.origin for rings in layers for ring in rings])
+    loops = Rings.of_loops([parts.grid.from_mm(ring) for rings in layers for ring in rings])
     return Rings(loops.points, loops.ring_offsets, offsets_of([len(rings) for rings in layers]))
 
 

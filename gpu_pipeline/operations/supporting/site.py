@@ -231,7 +231,7 @@ class Site:
 
     def polygons_at(self, points: Vectors, layers: Indices) -> Indices:
         """For points in the material, the number of each one's polygon among the parts'. Else -1."""
-        steps = (self.grid.steps(points[:, :2]) - self.grid.origin).astype(np.int64)
+        steps = self.grid.from_mm(points[:, :2]).astype(np.int64)
         return np.append(self.members, -1)[outers_around(self.call, self.rings, layers, steps)]
 
     @cached_property

@@ -12,6 +12,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Flags, Floats, Indices, offsets_of, ranges
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.cylinders import Vectors, distances_to_axes
+from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.mesh import Mesh
 from gpu_pipeline.operations.supporting.site import PITCH, Site, tree_of
 
@@ -160,14 +161,11 @@ def _tool(length: float) -> tuple[Floats, Floats]:
     return np.array(depths), np.array(radii)
 
 
-def points_of_faces(meshes: Sequence[Mesh], transform: Vectors) -> KDTree | None:
+def points_of_faces(meshes: Sequence[Mesh], grid: Grid) -> KDTree | None:
     """Points that cover the faces, about a cell apart, in the coordinates of the layers."""
     if not meshes:
         return None
-    corners = (
-        np.concatenate([mesh.vertices[mesh.faces] for mesh in meshes]) @ transform[:3, :3].T
-        + transform[:3, 3]
-    )
+    corners = grid.from_mesh(np.concatenate([mesh.vertices[mesh.faces] for mesh in meshes]))
     # Lines run beside each face's longest edge, from there to its third corner.
     lengths = np.linalg.norm(corners - np.roll(corners, -1, axis=1), axis=2)
     order = (lengths.argmax(axis=1)[:, None] + np.arange(3)) % 3
