@@ -17,7 +17,7 @@ from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.settings import Settings
-from gpu_pipeline.operations.measuring import ring_counts, shapes_of
+from gpu_pipeline.operations.measuring import ring_areas, ring_counts, shapes_of
 from gpu_pipeline.operations.memo import Memo, key_of
 from gpu_pipeline.operations.noise import (
     closed_where_slit,
@@ -148,9 +148,7 @@ def _narrow(call: Call, grid: Grid, region: Region, width: float, pixel: float) 
     wide = offset(call, grid, offset(call, grid, region, -width / 2), width / 2 + pixel / 4, mitred=True)
     rest = difference(call, grid, region, wide)
     bumps = _reaching(call, grid, rest, offset(call, grid, rest, -pixel / 2).rings)
-    specks = without_polygons(
-        call, region, grid.to_mm2(shapes_of(call, region.rings).doubled_areas) > pixel**2
-    )
+    specks = without_polygons(call, region, ring_areas(call, grid, region.rings) > pixel**2)
     return union(call, grid, narrower_than(call, grid, region, width), bumps, specks)
 
 

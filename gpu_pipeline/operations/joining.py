@@ -19,7 +19,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import ARC_TOLERANCE_MM
 from gpu_pipeline.geometry.spans import bridge_spans
 from gpu_pipeline.operations.checks import Heights, overhang_reach
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import polygon_areas, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.noise import SLACK_STEPS
 from gpu_pipeline.operations.searching import edges_on_outline, rings_near
@@ -97,7 +97,7 @@ def thin_walls(call: Call, grid: Grid, flagged: RingSet, layers: RingSet, z: Hei
     ends_above, ends_below = (np.bincount(linked, minlength=count)[outer_of] == 0 for linked in graph.links)
     near = _near(call, grid, flagged, outer_of, ends_above, ends_below, np.diff(z))
 
-    areas = np.bincount(outer_of, grid.to_mm2(shapes_of(call, flagged).doubled_areas), count)
+    areas = polygon_areas(call, grid, flagged, outer_of)
     is_wall, is_neck = areas > _LARGEST_NECK * call.settings.min_wall**2, np.zeros(count, bool)
 
     def judge(contacts: Contacts) -> None:

@@ -13,7 +13,7 @@ from gpu_pipeline.batching.ring_transfers import on_host
 from gpu_pipeline.geometry.flows import PLATE, Links, shortfalls
 from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.model.findings import Places
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import polygon_areas, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.overlaps import Overlaps, overlaps_of
 from gpu_pipeline.operations.places import points_in
@@ -94,9 +94,7 @@ def overloads(call: Call, grid: Grid, rings: RingSet) -> list[Overload]:
 
 def _overloads(call: Call, grid: Grid, rings: RingSet, *, may_sample: bool) -> list[Overload]:
     outer_of, layers = outers_of(call, rings), rings.ring_layers
-    areas = np.bincount(outer_of, grid.to_mm2(shapes_of(call, rings).doubled_areas), rings.ring_count).astype(
-        float
-    )
+    areas = polygon_areas(call, grid, rings, outer_of)
     pieces = np.flatnonzero(outer_of == np.arange(rings.ring_count))
     feet, heaviest = pieces[layers[pieces] == layers[0]], float(np.bincount(layers, areas).max())
     between = overlaps_of(call, grid, rings, outer_of, areas, heaviest / MOST_LOAD if may_sample else None)

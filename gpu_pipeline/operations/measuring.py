@@ -7,11 +7,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_pipeline.arrays.ragged import is_among, split_by_weight
+from gpu_pipeline.arrays.ragged import Floats, Indices, is_among, split_by_weight
 from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.device_nesting import measure_on_device
 from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import on_host
+from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import Rings
 from gpu_pipeline.runtime.errors import CorruptError, TooLargeError
@@ -33,6 +34,20 @@ def shapes_of(call: Call, rings: RingSet) -> RingShapes:
     if store.shapes is None:
         store.shapes = _measured(call, RingSet.whole(store, np.array([0, len(store.ring_offsets) - 1])))
     return store.shapes if rings.is_whole else store.shapes.picked(rings.numbers)
+
+
+def ring_areas(call: Call, grid: Grid, rings: RingSet) -> Floats:
+    """In mm², and negative for holes."""
+    return grid.to_mm2(shapes_of(call, rings).doubled_areas)
+
+
+def polygon_areas(call: Call, grid: Grid, rings: RingSet, outer_of: Indices) -> Floats:
+    """For each outer, its mm² less those of its holes. A hole has 0."""
+    return np.bincount(outer_of, ring_areas(call, grid, rings), rings.ring_count).astype(float)
+
+
+def doubled_layer_areas(call: Call, rings: RingSet) -> Indices:
+    return rings.sum_by_layer(shapes_of(call, rings).doubled_areas)
 
 
 def ring_counts(call: Call, rings: RingSet) -> NDArray[np.int64]:

@@ -11,7 +11,7 @@ from gpu_pipeline.batching.ring_set import RingSet
 from gpu_pipeline.batching.ring_transfers import first_points
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.grid import Grid
-from gpu_pipeline.operations.measuring import ring_counts, shapes_of
+from gpu_pipeline.operations.measuring import ring_areas, ring_counts, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.searching import may_be_crowded, outers_around
@@ -26,7 +26,7 @@ _WIDEST_SLIT_STEPS = LONGEST_MITRE * HAIRLINE_STEPS + 2 * SLACK_STEPS
 
 
 def without_specks(call: Call, grid: Grid, region: Region, least_area: float) -> Region:
-    kept = np.abs(grid.to_mm2(shapes_of(call, region.rings).doubled_areas)) >= least_area
+    kept = np.abs(ring_areas(call, grid, region.rings)) >= least_area
     return replace(region, rings=region.rings.selected(kept))
 
 

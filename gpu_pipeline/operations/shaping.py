@@ -14,7 +14,7 @@ from gpu_pipeline.geometry.grid import Grid
 from gpu_pipeline.geometry.offsetting import Offsetting
 from gpu_pipeline.geometry.ring_tree import RingShapes
 from gpu_pipeline.geometry.rings import ABOVE_ONE, Rings
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import doubled_layer_areas, shapes_of
 from gpu_pipeline.operations.placing import require_on_grid
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Region
@@ -96,7 +96,7 @@ def without_holes(
     call.expect_more_layers(rings.layer_count)
     # The union swallows the outers that stood in holes.
     closed = union(call, grid, Region(rings.selected(areas > 0), region.fallbacks), fetch=fetch)
-    added = closed.rings.sum_by_layer(shapes_of(call, closed.rings).doubled_areas) - rings.sum_by_layer(areas)
+    added = doubled_layer_areas(call, closed.rings) - rings.sum_by_layer(areas)
     return closed, grid.to_mm2(added)
 
 

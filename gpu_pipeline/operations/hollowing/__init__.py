@@ -15,7 +15,7 @@ from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.hollowing.cavity import PROGRESS_PER_LAYER, find_cavity
 from gpu_pipeline.operations.hollowing.cells import LEAST_VOLUME
 from gpu_pipeline.operations.hollowing.pillars import pillars_in
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import doubled_layer_areas, ring_areas
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.policy import unite
 from gpu_pipeline.operations.region import Draft, Region
@@ -43,7 +43,7 @@ def hollow(call: Call, layers: Draft, measured: Draft, wall: float, memo: Memo) 
     grid = layers.grid
     found = find_cavity(call, _common_solid(call, layers, measured), wall, layers.z, memo)
     cavity = unite(call, grid, found.outlines, "positive", fetch=True)
-    areas = cavity.rings.sum_by_layer(shapes_of(call, cavity.rings).doubled_areas)
+    areas = doubled_layer_areas(call, cavity.rings)
     if call.pipeline and not found.outlines.fit(areas):
         # The remembered cells may be what is wrong.
         memo.clear()
@@ -127,12 +127,12 @@ def _without_crumbs(call: Call, grid: Grid, cavity: Region, boundaries: NDArray[
     call.expect_more_layers(2 * rings.layer_count)
     graph = find_graph(call, grid, rings)
     parts = components(rings.ring_count, graph.links[0], graph.links[1], call.cancel)[graph.outer_of]
-    volumes = grid.to_mm2(shapes_of(call, rings).doubled_areas) * np.diff(boundaries)[rings.ring_layers]
+    volumes = ring_areas(call, grid, rings) * np.diff(boundaries)[rings.ring_layers]
     return Region(rings.selected(np.bincount(parts, volumes)[parts] >= LEAST_VOLUME), cavity.fallbacks)
 
 
 def _areas(call: Call, grid: Grid, rings: RingSet) -> NDArray[np.float64]:
-    return grid.to_mm2(rings.sum_by_layer(shapes_of(call, rings).doubled_areas))
+    return grid.to_mm2(doubled_layer_areas(call, rings))
 
 
 def _low_confidence(

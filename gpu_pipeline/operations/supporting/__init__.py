@@ -9,7 +9,7 @@ from gpu_pipeline.batching.call import Call
 from gpu_pipeline.batching.ring_transfers import cached
 from gpu_pipeline.model.settings import Settings, elevation_of, is_supported
 from gpu_pipeline.model.supports import Supports, SupportTree, Tip, Unsupportable
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import doubled_layer_areas
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.region import Draft, Region, SupportedLayers
 from gpu_pipeline.operations.supporting.plate import ON_SURFACE, Plate
@@ -48,9 +48,7 @@ def support(call: Call, parts: Draft, groups: Sequence[tuple[Settings, Draft]], 
 
 def resin_in(call: Call, whole: Draft, parts: Region, trees: Sequence[SupportTree]) -> tuple[float, float]:
     """The mm³ that the supports add to the parts, and those of the rafts."""
-    supported, bare = (
-        one.rings.sum_by_layer(shapes_of(call, one.rings).doubled_areas) for one in (whole.region, parts)
-    )
+    supported, bare = (doubled_layer_areas(call, one.rings) for one in (whole.region, parts))
     added = whole.grid.to_mm2(supported - bare) * np.diff(whole.boundaries)
     raft = float(added[: max((len(tree.raft) for tree in trees), default=0)].sum())
     # Rounding the union can add or take a trace, where supports add nothing.

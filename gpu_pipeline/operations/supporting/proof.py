@@ -18,7 +18,7 @@ from gpu_pipeline.geometry.struts import Struts, strut_sections
 from gpu_pipeline.model.supports import SupportTree
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.islands import unsupported_polygons
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import polygon_areas, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.printed_islands import core_inset, cores_of, islands_around
 from gpu_pipeline.operations.region import Draft, Region
@@ -47,9 +47,7 @@ class Spots(NamedTuple):
             return Spots(np.empty((0, 3)), np.empty(0, np.int64), np.empty(0))
         outer_of, grid = outers_of(call, rings), parts.grid
         edges = RingEdges.of(on_host(call, rings), np.arange(rings.ring_count), outer_of)
-        areas = np.bincount(outer_of, grid.to_mm2(shapes_of(call, rings).doubled_areas))[edges.outers].astype(
-            float
-        )
+        areas = polygon_areas(call, grid, rings, outer_of)[edges.outers]
         # Rounding hides the last digits, in which engines differ.
         step = max(1, round(0.004 / grid.resolution))
         points = grid.to_mm((as_pairs(inner_points(edges)) / step).round() * step)

@@ -28,7 +28,7 @@ from gpu_pipeline.geometry.separating import separate_parts
 from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.settings import Settings, is_supported, raft_top
 from gpu_pipeline.model.supports import STRENGTHS, Strength
-from gpu_pipeline.operations.measuring import shapes_of
+from gpu_pipeline.operations.measuring import polygon_areas, shapes_of
 from gpu_pipeline.operations.nesting import outers_of
 from gpu_pipeline.operations.overlaps import overlaps_of
 from gpu_pipeline.operations.region import Draft
@@ -55,8 +55,7 @@ class Pieces:
     def __init__(self, call: Call, parts: Draft) -> None:
         self._call, self._grid, self._rings = call, parts.grid, parts.region.rings
         self.outer_of = outers_of(call, self._rings)
-        areas = parts.grid.to_mm2(shapes_of(call, self._rings).doubled_areas)
-        self.areas: Floats = np.bincount(self.outer_of, areas, len(areas)).astype(float)
+        self.areas = polygon_areas(call, parts.grid, self._rings, self.outer_of)
         """For each outer, the mm² of its polygon."""
 
     @cached_property
