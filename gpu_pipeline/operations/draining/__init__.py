@@ -17,7 +17,7 @@ from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.draining.drilling import drill_for, drilled, makes_islands
 from gpu_pipeline.operations.draining.fitting import Fitter
 from gpu_pipeline.operations.draining.planning import Planned, Planner
-from gpu_pipeline.operations.draining.probe import Probe, is_among
+from gpu_pipeline.operations.draining.probe import Probe, is_one_of
 from gpu_pipeline.operations.draining.remembering import Plans
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.region import Draft, Region
@@ -137,7 +137,7 @@ class _Drainer:
                     break
                 probe = self.probe(region, pixel)
                 polygons = probe.at(points[left])
-                is_held = is_among(polygons, probe.voids.is_sealed)
+                is_held = is_one_of(polygons, probe.voids.is_sealed)
                 by_void = np.full(len(probe.layers) + 1, -1)
                 by_void[probe.voids.void_of[polygons[is_held]][::-1]] = left[is_held][::-1]
                 cure_of, left = by_void[probe.voids.void_of], left[~is_held & (polygons >= -1)]
@@ -233,9 +233,9 @@ class _Drainer:
         stop = min(layers.max() + 2, len(z))
         some = voids_of(call, grid, region.rings.layers(start, stop), voids.pixel, is_raised=self._is_raised)
         after = Probe(call, grid, some, z[start:stop], self._stack.boundaries[start : stop + 1])
-        if is_among(after.at(middles), some.is_sealed).any():
+        if is_one_of(after.at(middles), some.is_sealed).any():
             after = self.probe(region, voids.pixel)
-        return is_among(after.at(middles), after.voids.is_sealed)
+        return is_one_of(after.at(middles), after.voids.is_sealed)
 
     def _was_trap(self, region: Region, probe: Probe, among: Flags | None = None) -> Flags:
         """The sealed rings that lie in what was a trap before any hole. All other voids are open ones."""
@@ -245,7 +245,7 @@ class _Drainer:
         polygons = np.flatnonzero((voids.is_sealed if among is None else among) & voids.is_polygon)
         before = self.probe(self._stack.region)
         return np.isin(
-            voids.polygon_of, polygons[is_among(before.at(probe.middles(polygons)), before.voids.is_trap)]
+            voids.polygon_of, polygons[is_one_of(before.at(probe.middles(polygons)), before.voids.is_trap)]
         )
 
     def _holders(self, points: Vectors, groups: Sequence[Draft]) -> Flags:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gpu_pipeline.arrays.ragged import Flags, Indices, cyclic_next_values, offsets_of
 from gpu_pipeline.geometry.cylinders import Cylinder, Vectors, edges_within, rims
 from gpu_pipeline.geometry.edges import as_pairs, rings_in
-from gpu_pipeline.operations.draining.probe import MATERIAL, PLATE, Probe, is_among
+from gpu_pipeline.operations.draining.probe import MATERIAL, PLATE, Probe, is_one_of
 from gpu_pipeline.operations.draining.ways import Ways
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 
@@ -144,10 +144,10 @@ class Fitter:
         )
         depths = np.hstack([inner, outer.T])[:, None]
         found = probe.at(starts[:, :, None] + ways.directions[:, None, None] * depths[..., None])
-        is_wanted, is_air = is_among(found, self.wanted), found == OUTSIDE
+        is_wanted, is_air = is_one_of(found, self.wanted), found == OUTSIDE
         # Beside a hole that lies on the plate, the plate is as good as material.
         on_plate = (found == PLATE).all(axis=2) & (np.arange(found.shape[1]) >= _CORE_RAYS)
-        is_inside = (found == MATERIAL) | is_among(found, self._inner) | on_plate[..., None]
+        is_inside = (found == MATERIAL) | is_one_of(found, self._inner) | on_plate[..., None]
         leaves = np.pad(is_inside[..., :-1] & is_air[..., 1:], ((0, 0), (0, 0), (1, 0)))
         steps = np.where(leaves, np.abs(depths - lengths[:, None, None]), np.inf).argmin(axis=2)
         rows, is_outward = np.arange(len(ways))[:, None], ways.targets == OUTSIDE
@@ -178,7 +178,7 @@ class Fitter:
         """Where each way ends in the void beyond the wall, and the share of its rays that reach that void."""
         rays = found[:, :_CORE_RAYS]
         is_beyond = np.logical_or.accumulate((rays == MATERIAL) & (depths > 0), axis=2)
-        is_void = is_beyond & is_among(rays, self.wanted)
+        is_void = is_beyond & is_one_of(rays, self.wanted)
         ends, shares = _inner_ends(is_void[..., ::-1], lengths[:, None] - depths[:, 0, ::-1], self.radius)
         return lengths - ends, shares
 
@@ -261,7 +261,7 @@ class Fitter:
         depths = (self.probe.z - origin[2]) / axis[2]
         depths = depths[(depths > 0) & (depths < length - np.diff(self.probe.boundaries).max() / -axis[2])]
         found = self.probe.at(origin + axis * depths[:, None])
-        return bool(((found != MATERIAL) & ~is_among(found, self._inner)).any())
+        return bool(((found != MATERIAL) & ~is_one_of(found, self._inner)).any())
 
 
 def _bits(*flags: Flags) -> NDArray[np.uint8]:

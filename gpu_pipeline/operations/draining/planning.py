@@ -13,7 +13,7 @@ from gpu_pipeline.arrays.ragged import Flags, Indices, ranges, run_offsets
 from gpu_pipeline.arrays.threads import chunks
 from gpu_pipeline.geometry.cylinders import Cylinder, Vectors, distances_to_axes
 from gpu_pipeline.operations.draining.fitting import MARGIN_MM, Fit, Fitter
-from gpu_pipeline.operations.draining.probe import is_among
+from gpu_pipeline.operations.draining.probe import is_one_of
 from gpu_pipeline.operations.draining.ways import Ways, ways_out
 from gpu_pipeline.operations.void_sweeps import OUTSIDE, small_basins
 
@@ -124,7 +124,7 @@ class Planner:
         """Takes the best way of each polygon. Returns those that wait for the void in which they end."""
         while True:
             ways = ways[self._reach[ways.polygons] == 0]
-            is_ready = (ways.targets == OUTSIDE) | is_among(ways.targets, self._reach > 0)
+            is_ready = (ways.targets == OUTSIDE) | is_one_of(ways.targets, self._reach > 0)
             if not is_ready.any():
                 return ways
             self._take_best(ways[is_ready])

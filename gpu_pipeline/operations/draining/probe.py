@@ -96,6 +96,6 @@ class Probe:
         return np.c_[self.grid.to_mm(as_pairs(points[polygons])), self.z[self.layers[polygons]]]
 
 
-def is_among(found: Indices, polygons: Flags) -> Flags:
+def is_one_of(found: Indices, polygons: Flags) -> Flags:
     """Whether what `Probe.at` found is one of the flagged polygons."""
     return np.append(polygons, False)[found.clip(OUTSIDE)]

@@ -9,7 +9,7 @@ import numpy as np
 from gpu_pipeline.arrays.ragged import Flags, Indices, first_greatest
 from gpu_pipeline.geometry.cylinders import Vectors
 from gpu_pipeline.geometry.edges import Points, RingEdges, as_pairs
-from gpu_pipeline.operations.draining.probe import MATERIAL, Probe, is_among
+from gpu_pipeline.operations.draining.probe import MATERIAL, Probe, is_one_of
 from gpu_pipeline.operations.void_sweeps import OUTSIDE
 
 _PLACES, _STEPS_PER_PASS, _FIRST_STEP_MM = 32, 16, 0.25
@@ -154,9 +154,9 @@ def _march(
     while len(going):
         steps = travelled + step * np.arange(1, _STEPS_PER_PASS + 1)
         found = probe.at(starts[going, None] + directions[going, None] * steps[:, None])
-        is_wanted, is_limited = is_among(found, wanted), np.isfinite(limits[going, None])
+        is_wanted, is_limited = is_one_of(found, wanted), np.isfinite(limits[going, None])
         stops = (found != MATERIAL) & (found != owners[going, None]) & ~(is_wanted & is_limited)
-        stops &= ~is_among(found, passable)
+        stops &= ~is_one_of(found, passable)
         first, ends = (np.arange(len(going)), stops.argmax(axis=1)), stops.any(axis=1)
         is_exit = ends & ((found == OUTSIDE) | is_wanted)[first] & (steps[first[1]] <= limits[going])
         lengths[going[is_exit]], targets[going[is_exit]] = steps[first[1][is_exit]], found[first][is_exit]

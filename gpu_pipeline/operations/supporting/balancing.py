@@ -26,7 +26,7 @@ _JUST_BELOW = np.array([0, 0, 1e-4])
 _WIDEST_STANCE, _STANCE_SHARE, _LEAST_SIZE = 2.0, 0.15, 1.5
 
 
-class Places(NamedTuple):
+class _Candidates(NamedTuple):
     points: Vectors
     layers: Indices
     polygons: Indices
@@ -40,7 +40,7 @@ class Balancer:
         self._tips, self._site = tips, tips.site
 
     @cached_property
-    def _places(self) -> Places:
+    def _places(self) -> _Candidates:
         site = self._site
         layers, rows, columns = site.undersides
         chosen = (rows % _CELLS_APART == 0) & (columns % _CELLS_APART == 0)
@@ -60,7 +60,7 @@ class Balancer:
             _EDGE_PENALTY * at_edge, np.full(len(walls), _WALL_PENALTY)
         )
         is_open = (polygons >= 0) & ~site.are_in_cavity(points)
-        return Places(
+        return _Candidates(
             points[is_open], site.layers_at(points[is_open, 2]), polygons[is_open], penalties[is_open]
         )
 
