@@ -35,7 +35,7 @@ class Errand:
         self._unclaimed.clear()
 
     def wait(self) -> None:
-        """Until any helper that has begun it is done."""
+        """Returns once no helper is running the work."""
         with self._running:
             pass
 
@@ -44,7 +44,7 @@ class _Helpers:
     def __init__(self) -> None:
         self._errands: deque[Errand] = deque()
         self._alarms: list[threading.Lock] = []
-        """Of the sleeping threads. The last one slept least, and has the warmest caches."""
+        """A lock to wake each sleeping thread. The last has slept least, and has the warmest caches."""
         self._numbers = count()
 
     def take(self, errand: Errand) -> None:

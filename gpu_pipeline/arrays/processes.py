@@ -71,7 +71,7 @@ class Pool(Generic[Result]):
     def _begin(self) -> None:
         self.waiting: SimpleQueue[_Task] = SimpleQueue()
         self.processes: set[_Process] = set()
-        """Those that are ready or at work."""
+        """The workers that have passed their trial."""
         self._started: set[_Process] = set()
         self._threads: set[threading.Thread] = set()
         self._lock, self._unserved = threading.Lock(), 0

@@ -24,7 +24,7 @@ _SPARE_PAIRS = 1 << 10
 
 
 class Tree:
-    """Of one batch of layers. The device numbers the rings by `rows`, and their edges in that order."""
+    """The tree of a batch of layers. The device numbers rings by `rows`, and their edges in that order."""
 
     def __init__(self, call: Call, sets: Sequence[RingSet], layers: range, orders: Sequence[Indices]) -> None:
         """`orders`, if there are any, have each set's rings layer by layer."""

@@ -27,9 +27,9 @@ class Sampled(NamedTuple):
     lowers: Indices
     uppers: Indices
     stretches: Indices
-    """How many the two have in common."""
+    """How many stretches of line lie in both polygons."""
     lengths: Floats
-    """Of those, in grid steps."""
+    """The total length of the shared stretches, in grid steps."""
     rests: Floats
     """(2, n): the length that the lower polygon has besides, and the upper."""
 

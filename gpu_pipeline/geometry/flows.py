@@ -26,12 +26,12 @@ _MOST_APART = 500
 
 class Shortfall(NamedTuple):
     ratio: float
-    """Of what the nodes need to what the cut carries."""
+    """What the nodes need, over what the cut carries."""
     layer: int
     nodes: Indices
-    """Those that are in the layer."""
+    """The body's nodes in that layer."""
     cut: list[int]
-    """The numbers of its links."""
+    """The numbers of the links that are full."""
 
 
 class Links(NamedTuple):

@@ -68,7 +68,7 @@ class Fallback:
 def deferred(
     kind: str, make: Callable[[], Fallback], size: int, loses_contour: bool, is_redone: bool = False
 ) -> Fallback:
-    """One whose other fields are made when first read. The functions below do not make them."""
+    """A fallback that calls `make` only when a field is read, since most are never looked at."""
     fallback = object.__new__(Fallback)
     vars(fallback).update(
         kind=kind, _make=make, _size=size, _loses_contour=loses_contour, _is_redone=is_redone

@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
     engine: str
     state: str
     fallback: str | None
-    """Its kind."""
+    """The kind of the layer's fallback."""
     digest: str
 
     @staticmethod
@@ -84,7 +84,7 @@ class Reproducer:
     adapter: Mapping[str, str] | None = None
     """Its name, kind, backend and driver. None for the cpu engine."""
     version: str = ""
-    """Of the Layerscope that made it."""
+    """The version of Layerscope that made the reproducer."""
     left_out: tuple[str, ...] = ()
     """What else was done to the stack, and needs its other layers. `outcome` is of the layer without that."""
 

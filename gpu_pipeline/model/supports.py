@@ -40,7 +40,7 @@ STRENGTHS = {
     "heavy": Strength(0.5, 1.2, 1.5),
 }
 USUAL_REACH = 3.0
-"""That of a part with no supports."""
+"""The reach, in millimetres, of a part with no supports."""
 
 
 def reach_of(strength: str) -> float:
@@ -128,7 +128,7 @@ class Supports:
 
 
 class _CheckedTips(tuple[Tip, ...]):
-    """They are not checked again, since a drag copies its settings and its parts for every step."""
+    """Tips that need no second check. A drag copies its settings and its parts for every step."""
 
 
 def checked_tips(tips: Sequence[Any]) -> tuple[Tip, ...]:

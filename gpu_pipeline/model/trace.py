@@ -112,13 +112,13 @@ class UnionTrace:
     rings: tuple[NDArray[np.int32], ...] | None
     """(n, 2) each. None if the GPU gave up."""
     meshes: tuple[Mesh, ...] = ()
-    """Those that are cut as one."""
+    """For a cut: the meshes that are cut as one."""
     triangles: NDArray[np.int64] | None = None
     """For a cut: each first segment's triangle, numbered on through `meshes`, or -1 for a bridge."""
     _grid: Grid = field(repr=False)
 
     def source(self, segment: int, round: int = 0) -> Source | None:
-        """Of a segment of that round. None unless the union is a cut."""
+        """What a segment of that round was cut from. None unless the union is a cut."""
         if self.triangles is None or self.group is None:
             return None
         triangle = int(self.triangles[self.rounds[round].origins[segment]])

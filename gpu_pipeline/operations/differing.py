@@ -24,12 +24,12 @@ from gpu_pipeline.operations.shaping import difference, offset
 from gpu_pipeline.operations.touching import PolygonGraph, overlap_links
 
 UNIONS = 3
-"""Of each slab, for one side: the difference, its overlap with the next, and the shrinking of that."""
+"""The unions of a slab for one side: the difference, its overlap with the next, and the shrinking of that."""
 
 # The cells by which loose ends are joined are this many layers wide, which joins the strips of a 15° slope.
 # Stair steps lie on every slope, so where the layers differ, cells are wide enough for 6°.
 _CELL_LAYERS, _STAIR_CELL_LAYERS = 4, 10
-# They grow if long outlines in very thin layers would pass through this many more than they have points.
+# Cells grow if long outlines in thin layers would pass through this many more cells than they have points.
 _SPARE_CELLS = 1 << 22
 
 

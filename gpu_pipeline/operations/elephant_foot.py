@@ -59,7 +59,7 @@ def without_elephant_foot(call: Call, draft: Draft, memo: Memo) -> Draft:
     if not (len(insets) and rings.ring_count):
         return draft
     first, numbers = int(rings.is_filled.argmax()), np.arange(rings.layer_count)
-    # With the layer that stands on the foot.
+    # The layer that stands on the foot is included, since its overlap with the foot must be kept.
     is_met = (first <= numbers) & (numbers <= first + len(insets))
     is_foot, counts = is_met & (numbers < first + len(insets)), call.counts.copy()
 
@@ -84,7 +84,7 @@ def without_elephant_foot(call: Call, draft: Draft, memo: Memo) -> Draft:
 
 
 def _insets(settings: Settings) -> NDArray[np.float64]:
-    """They fall as the exposure does, which is normal in the last transition layer."""
+    """How far each layer of the foot shrinks. That fades as the exposure falls over the transition."""
     if not settings.elephant_foot:
         return np.empty(0)
     bottom, transition = settings.foot_layers
@@ -94,7 +94,7 @@ def _insets(settings: Settings) -> NDArray[np.float64]:
 def _recalled_or_shrunk(
     call: Call, grid: Grid, rings: RingSet, insets: NDArray[np.float64], memo: Memo
 ) -> tuple[Region, Flags]:
-    """Most edits leave the first layers as they were."""
+    """`_shrunk`, remembered, since most edits leave the first layers as they were."""
     insets, given = np.append(insets, 0)[: rings.layer_count], on_host(call, rings)
     facts = "elephant foot", grid.resolution, call.settings.pixel
     key = key_of(call, facts, insets, given.points, given.ring_offsets, given.layer_offsets)
@@ -166,7 +166,7 @@ def _with_features(
     around = intersection(call, grid, gentler, offset(call, grid, near, 2 * fillet))
     fillets = intersection(call, grid, closing(call, grid, kept, fillet), around)
     kept = _reaching(call, grid, union(call, grid, kept, fillets), kept.rings)
-    # Between two features it may leave a pocket that is open to no side.
+    # Between two features, shrinking may leave a pocket that is open to no side.
     rim = difference(call, grid, gentler, offset(call, grid, gentler, -3 * HAIRLINE_STEPS * grid.resolution))
     taken = difference(call, grid, gentler, kept)
     pockets = without_polygons(call, taken, outers_reaching(call, grid, taken.rings, rim.rings))

@@ -67,7 +67,7 @@ class ModelCut:
         """What was found in the meshes whose winding numbers suggested inside-out shells."""
         self._closed_areas: dict[tuple[Meshes, str], NDArray[np.float64]] = {}
         self.costs: dict[tuple[Meshes, str], Costs] = {}
-        """Those of each set of meshes that has been cut, by its fill rule."""
+        """The costs of each set of meshes that has been cut, by its meshes and fill rule."""
 
     def _measure(self, meshes: Sequence[Mesh], plate: Plate) -> bool:
         """Sets the grid and the size. Returns whether any material lies below the bed."""

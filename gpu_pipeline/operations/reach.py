@@ -169,7 +169,7 @@ def _patches(call: Call, plan: SweepPlan, runs: _Runs, layers: Indices) -> Indic
 
 
 def _rectangles(raster: Raster, starts: Indices, stops: Indices, first_layer: int, count: int) -> Rings:
-    """They reach the middles of the cells around, and so the edge of any material that ends between."""
+    """Rectangles around runs, out to the next cells' middles, since material may end anywhere between."""
     row = 64 * raster.words
     starts, stops = _Runs.covering(np.append(starts - row, starts) - 1, np.append(stops - row, stops))
     layers, rows, lefts = np.unravel_index(starts, (count, raster.rows, row))

@@ -20,7 +20,7 @@ from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
 @dataclass(frozen=True, eq=False)
 class GivenRecipe:
-    """Of one layer whose segments are given."""
+    """The recipe of one layer whose segments are given."""
 
     groups: Sequence[Settings]
     cuts: Sequence[Cut]
@@ -41,7 +41,7 @@ class MeshRecipe:
 
     @cached_property
     def operations(self) -> Sequence[Operation]:
-        """As `ModelCut.region` does them."""
+        """The unions in the order in which `ModelCut.region` does them."""
         numbers = {placed.meshes: number for number, placed in enumerate(self.cuts)}
         made: list[Operation] = []
 
@@ -62,7 +62,7 @@ class MeshRecipe:
         return made
 
     def bridging(self, operation: Operation, index: int, cancel: CancelToken) -> Bridging:
-        """Of one cut, in a stack of just that layer."""
+        """The bridges of one cut in one layer, which they number as layer 0."""
         placed, settings = self.cuts[operation.inputs[0]], self.groups[operation.group]
         return bridge(placed.meshes, placed.placing, self.planes[[index]], settings, cancel)
 

@@ -23,9 +23,9 @@ class Region:
     rings: RingSet
     fallbacks: Mapping[int, Fallback] = field(default_factory=dict)
     costs: Costs | None = None
-    """Those of the union that made it, until it is passed on."""
+    """The costs of the union that made the region. `flagged_as` drops them."""
     places: Places | None = None
-    """Those of a check whose places cannot be told from its rings, until it is passed on."""
+    """Set by a check whose places cannot be told from its rings. `flagged_as` drops them."""
 
     def flagged_as(self, *sources: Region) -> Region:
         """This region with its sources' flags too, since a layer made from a flagged one stays flagged."""

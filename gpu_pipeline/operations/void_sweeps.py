@@ -11,7 +11,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.surface.grouping import components
 
 OUTSIDE = -1
-"""As an index it is the last item, so arrays about polygons can have one more row for it."""
+"""The open air. As an index it is the last item, so arrays about polygons can have one more row for it."""
 
 NEVER = np.iinfo(np.int64).max
 

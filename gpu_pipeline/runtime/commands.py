@@ -63,7 +63,7 @@ class Queue:
     def compute(
         self, descriptor: int, steps: Iterable[Bound], groups: Iterable[Groups], indirect: Any
     ) -> None:
-        """One pass."""
+        """Encodes one compute pass."""
         calls = self._calls
         set_pipeline, set_group, dispatch = calls.set_pipeline, calls.set_group, calls.dispatch
         handle = c_void_p(calls.begin_pass(self._encoder(), descriptor))

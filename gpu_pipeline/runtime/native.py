@@ -20,7 +20,7 @@ def pointer_value(pointer: Any) -> int:
 
 
 def address_of(native: Any) -> int:
-    """Of one of wgpu's objects, which must be kept alive while the address is in use."""
+    """The address of one of wgpu's objects, which must be kept alive while that is in use."""
     try:
         address: int = native._address
     except AttributeError:

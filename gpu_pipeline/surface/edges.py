@@ -133,12 +133,12 @@ class MeshEdges:
         return gathered(numbers, cores), count
 
     def bodies(self) -> tuple[Array, int]:
-        """The same for the faces that any edges connect."""
+        """Numbers the sets of faces that any edges connect, and counts them."""
         return self.connected(self.links())
 
     @cached_property
     def regions(self) -> tuple[Array, int]:
-        """The same for the faces that are connected through edges whose two faces agree."""
+        """Numbers the sets of faces that are joined by edges whose two faces agree, and counts them."""
         return self.connected(self._links(self._is_plain))
 
     @cached_property

@@ -24,7 +24,7 @@ def edge_keys(starts: Array, ends: Array) -> Array:
 
 
 def mixed_edge_keys(starts: Array, ends: Array) -> Array:
-    """As `first_equal` needs them."""
+    """`edge_keys` with their bits mixed, as `first_equal` needs them."""
     return scrambled(scrambled(edge_keys(starts, ends)))
 
 

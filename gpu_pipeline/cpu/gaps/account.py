@@ -1,4 +1,4 @@
-"""Says what was done to an open layer. Few are ever looked at, so each is put into words when it is."""
+"""Says what was done to an open layer. The words are made on demand, since few layers are looked at."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial

@@ -112,7 +112,7 @@ class _Drainer:
         return drilled(self._call, self._grid, region, self._stack.z, drills)
 
     def with_traps_vented(self, region: Region, groups: Sequence[tuple[Settings, Draft]]) -> Region:
-        """Those of the groups that have the call's `drain` and `hollow`."""
+        """Vents the traps of the groups that have the call's `drain` and `hollow`."""
         own, probe = self._call.settings, self.probe(region)
         traps, filled, solid = self._was_trap(region, probe), len(self._filled), len(self._left_solid)
         is_ours = np.array([(one.drain, one.hollow) == (own.drain, own.hollow) for one, _ in groups])
@@ -180,7 +180,7 @@ class _Drainer:
         for attempt in range(count + _MOST_RETRIES + 1):
             fitter = Fitter(probe, diameter / 2, ~hopeless, passable, longest)
             new, is_vented = Planner(fitter, least, barred).plan()
-            # The order does not depend on which were known.
+            # Sorted, so that the order does not depend on which holes were remembered.
             holes = sorted(plans.holes + new, key=lambda hole: hole.polygon)
             is_vented |= plans.is_vented
             left = wanted & ~np.append(is_vented, False)[found.polygon_of]
@@ -219,7 +219,7 @@ class _Drainer:
         return region, [hole for hole, has_failed in zip(new, fails.tolist(), strict=True) if has_failed]
 
     def _stay_sealed(self, voids: _ChosenVoids, region: Region, holes: list[Planned]) -> Flags:
-        """What is vented within some of the layers is so within all. Those of the holes are tried first."""
+        """Which holes fail to vent. Their own layers are tried first: a vent there is one in the whole."""
         call, grid, z, drills = self._call, self._grid, self._stack.z, [hole.drill for hole in holes]
         polygons = np.array([hole.polygon for hole in holes])
         middles, layers = voids.probe.middles(polygons), voids.probe.layers[polygons]

@@ -32,7 +32,7 @@ _LEAST_OPEN_SHARE = 0.5
 _LEAST_BITE_MM = 0.1
 # A hole goes a radius deeper only if that opens this much more of its end. It could gouge the void's side.
 _GAIN_PER_RADIUS = 0.15
-# Between a hole and the normal of its face. One that falls must be about square, or the face is not downward.
+# The angle of a hole to its face's normal. One that falls must be about square, or the face is not downward.
 _MOST_SLANT_LEVEL, _MOST_SLANT_FALLING = math.radians(55), math.radians(25)
 # A letter's flank stands this steeply on its face, and at least this high.
 _FLANK_SINE, _FLANK_MM = math.sin(math.radians(50)), 0.04

@@ -133,7 +133,7 @@ class CavityOutlines(DeviceOutlines):
 
 
 class _Sections:
-    """Those of one part that have any square."""
+    """The sections of one part that have any square."""
 
     def __init__(self, lattice: Lattice, surface: Surface, heights: Floats) -> None:
         exact = lattice.levels_at(heights).clip(0, lattice.shape[0] - 1)

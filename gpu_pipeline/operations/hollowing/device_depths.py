@@ -123,7 +123,7 @@ class _Measuring:
         return {stage.FRAGMENT_COUNT: points + girth // stage.FRAGMENT_PITCHES + 1, CELL_COUNT: int(cells)}
 
     def _most_fragments(self, levels: range) -> int:
-        """As if every edge crossed the whole lattice."""
+        """An upper bound, which takes every edge to cross the whole lattice."""
         layers, points = self._layers(levels), self._part.rings.layer_point_offsets
         edges = int(points[layers.stop] - points[layers.start])
         return edges * (max(self._shape[1:]) // stage.FRAGMENT_PITCHES + 1)

@@ -70,7 +70,7 @@ def _plan(call: Call, parts: Draft, plate: Plate, memo: Memo) -> list[Unsupporta
 def _given_tips(
     call: Call, parts: Draft, plate: Plate
 ) -> tuple[list[list[tuple[int, Tip]]], list[Unsupportable]]:
-    """Those of each site, in the coordinates of the layers, and those that lie on none."""
+    """The user's tips on each site, in the coordinates of the layers, and those that lie on none."""
     tips = call.settings.tips
     points = parts.grid.from_mesh(np.reshape([tip.point for tip in tips], (-1, 3)))
     given, lost = [list[tuple[int, Tip]]() for _ in plate.planners], []

@@ -71,7 +71,7 @@ class Balancer:
         return np.asarray(np.minimum(found, _WIDE_ENOUGH).round(5))
 
     def _polygons_at(self, points: Vectors) -> Indices:
-        """One at a fleck or a wall takes the nearest outline's."""
+        """The polygon of each point. A point that misses the material takes that of the nearest wall."""
         site = self._site
         found = site.polygons_at(points, site.layers_at(points[:, 2]))
         if len(missed := np.flatnonzero(found < 0)):
@@ -123,7 +123,7 @@ class Balancer:
                     -1 if route.landing is None else self._polygons_at(route.landing[None] - _JUST_BELOW)[0]
                 )
                 stems.hold(int(places.polygons[at]), route, int(foot))
-            # One that stands on this very body takes nothing off the others.
+            # A support that lands on this very body takes no load off it, so landings count as failures.
             if (route is None or route.landing is not None) and (
                 (failures := failures + 1) > _MOST_FAILURES or at < 0
             ):
@@ -234,7 +234,7 @@ class _Stems:
 
 
 def _distances_from_line(points: Vectors, contacts: Vectors) -> Floats:
-    """From the line through two contacts that lie far apart, or from the only one."""
+    """Each point's distance from the line through two contacts that lie far apart, or from the only one."""
     first = contacts[np.linalg.norm(contacts - contacts[0], axis=1).round(5).argmax()]
     along = contacts[np.linalg.norm(contacts - first, axis=1).round(5).argmax()] - first
     if not (length := np.linalg.norm(along)):

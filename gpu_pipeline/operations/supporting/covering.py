@@ -87,7 +87,7 @@ class _Sweep:
         return wide | tall << self._stride | tall >> self._stride
 
     def _wide(self, cells: int) -> int:
-        """Those in a square of four. The cells of a thinner wall come and go, and say nothing."""
+        """The cells that lie in a square of four. Those of a thinner wall come and go with rounding."""
         squares = cells & cells >> 1
         squares &= squares >> self._stride
         squares |= squares << 1

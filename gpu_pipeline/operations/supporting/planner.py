@@ -57,7 +57,7 @@ class Planner:
                 self._tips.keep(route)
 
     def plan(self) -> None:
-        """Comes after the islands have their tips."""
+        """Adds the automatic tips for reach, load and stance. The islands must have theirs already."""
         if self.site.strength:
             cover(self._tips)
             self._balancer.share_load()
@@ -74,7 +74,7 @@ class Planner:
         return self._changed_since(count)
 
     def mend(self, findings: Findings) -> bool:
-        """The islands and overloads. Says whether a tip was added."""
+        """Adds tips for the islands and overloads. Says whether any was added."""
         if not (strength := self.site.strength):
             return False
         count = len(self._tips.routes)
@@ -85,7 +85,7 @@ class Planner:
         return self._changed_since(count)
 
     def edit(self, given: Sequence[tuple[int, Tip]]) -> bool:
-        """Comes last, so that an edit moves no other tip. Says whether there was any."""
+        """Adds and removes the user's tips. It comes last, so that no other moves. Says if there were any."""
         edits, routes = [one for one in given if one[1].action != "plan"], self._tips.routes
         # A tip that was moved a little has left a mark, which must be the one that takes it away.
         for position, tip in sorted(edits, key=lambda one: one[1].action != "remove"):
@@ -109,7 +109,7 @@ class Planner:
             self._hold_overhangs(edges, since=0)
 
     def _hold_overhangs(self, spots: Spots, since: int) -> None:
-        """Passes over the spots that are near a tip, counting from this one."""
+        """Passes over the spots that are near a tip whose number is `since` or more."""
         _, firsts = np.unique((spots.points - self.site.corner).round(6) // 0.5, axis=0, return_index=True)
         for at in np.sort(firsts).tolist():
             assert self.site.strength

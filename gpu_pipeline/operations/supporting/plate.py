@@ -93,7 +93,7 @@ class Plate:
         return [found[reach or max(reaches)][number] for number, reach in enumerate(reaches)]
 
     def _findings(self, overhangs: Sequence[Spots]) -> list[Findings]:
-        """Each site's. Supports only add material, so they give a part no island where it had none."""
+        """The findings of each site. Supports only add material, so they make no island in a new layer."""
         call, parts, whole = self._call, self._parts, self.proof.whole.rings
         islands = self._shared_out(islands_in(call, parts, whole, self.had_islands))
         loads = overloads(call, parts.grid, whole)
@@ -147,7 +147,7 @@ class Plate:
         return places
 
     def still_left(self, left: Sequence[Unsupportable]) -> list[Unsupportable]:
-        """After the user's edits. What these leave without a tip is for the checks to list."""
+        """Which of `left` the user's edits have not cured. New faults are for the checks to list."""
         if not left or not (now := self._places(self._findings(self._overhangs()))):
             return []
         found = tree_of(np.array([one.point for one in now]))
@@ -167,7 +167,7 @@ class Plate:
         return owners
 
     def _shared_out(self, spots: Spots) -> list[Spots]:
-        """Each site's. Those of parts without automatic supports are dropped."""
+        """The spots of each site. Those of parts without automatic supports are dropped."""
         owners = self.owners(spots.points, ON_SURFACE)
         # A speck may have no point of the surface near it.
         for number, (low, high) in enumerate(planner.site.bounds for planner in self.planners):

@@ -62,7 +62,7 @@ class Spots(NamedTuple):
 
     @staticmethod
     def along(call: Call, parts: Draft, rings: RingSet) -> "Spots":
-        """Points all along the slender ones, for which one point does not stand. They have no area."""
+        """Spots without area all along the slender polygons, since one tip would not hold those."""
         grid, (boxes, doubled_areas) = parts.grid, shapes_of(call, rings)
         lengths = np.hypot(*(boxes[:, 1] - boxes[:, 0]).T) * grid.resolution
         areas = grid.to_mm2(doubled_areas)
@@ -160,7 +160,7 @@ def loose_cores(call: Call, parts: Draft, rings: RingSet, judged: Flags) -> tupl
 
 
 def islands_in(call: Call, parts: Draft, rings: RingSet, judged: Flags) -> Spots:
-    """Those of the check, in the judged layers."""
+    """The islands that the check would find in the judged layers."""
     (region, cores, loose), inset = (
         _cores(call, parts, rings, judged),
         core_inset(parts.grid, call.settings.pixel),

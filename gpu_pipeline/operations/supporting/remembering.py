@@ -14,7 +14,7 @@ _ROUTE_BYTES = 2048
 
 
 def recalled_or_planned(plate: Plate, memo: Memo) -> list[Unsupportable]:
-    """Like `plate.planned`."""
+    """What `plate.planned` gives, from the memo if the plate is the same but for a slide."""
     planners, corner = plate.planners, plate.planners[0].site.corner
     if (known := memo.get(key := _key(plate, corner))) is None:
         left = plate.planned()

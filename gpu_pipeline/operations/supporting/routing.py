@@ -22,7 +22,7 @@ NOT_REMOVABLE = "A support there could not be removed."
 WOULD_WELD = "A support there would join bodies that are apart."
 MARKED = "The face is marked to stay free."
 REASONS = (NO_ROOM, NO_WAY, TOO_LOW, OFF_SCREEN, WOULD_WELD, NOT_REMOVABLE, MARKED)
-"""From the least telling to the most."""
+"""Why a place has no tip. Where several reasons apply, the latest in this list is told."""
 
 Strut = tuple[str, Vectors, float, Vectors, float]
 """Its role, its lower end and radius, and its upper end and radius."""
@@ -60,11 +60,11 @@ class Route(NamedTuple):
     contact: Vectors
     diameter: float
     struts: tuple[Strut, ...]
-    """The tip's own."""
+    """The struts of the tip itself."""
     neck: Vectors
     """The lower end of the tip."""
     radius: float
-    """That of the struts below the neck."""
+    """The radius of the struts below the neck."""
     top: Vectors
     """Where its pillar begins: at the neck, or at the end of a branch."""
     bottom: float
@@ -72,17 +72,17 @@ class Route(NamedTuple):
     landing: Vectors | None = None
     """Where it stands on the part, if it does."""
     feet: tuple[Strut, ...] = ()
-    """Those between the landing and the pillar."""
+    """The struts between the landing and the pillar."""
     stands_on: int = GROUND
-    """Or the number of a body."""
+    """`GROUND`, or the number of the body that it lands on."""
     is_permanent: bool = False
     is_confined: bool = False
-    """Whether it takes no branches or braces, as one must not that is pulled out of an opening."""
+    """Whether it may have no branches or braces, which would keep it from being pulled out of an opening."""
     position: int | None = None
     """Its index in the setting `tips`."""
 
     def moved(self, by: Vectors) -> "Route":
-        """Sideways."""
+        """The same route, shifted sideways."""
         struts, feet = (
             tuple((role, lower + by, low, upper + by, high) for role, lower, low, upper, high in own)
             for own in (self.struts, self.feet)

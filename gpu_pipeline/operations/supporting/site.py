@@ -92,7 +92,7 @@ class Site:
 
     @cached_property
     def has_raft(self) -> bool:
-        """Not if any of it is too low for one, as a part is that was not raised."""
+        """A site that reaches below the raft's top, as a part does that was not raised, has none."""
         top = raft_top(self.call.settings)
         return bool(self.strength and top and self.bounds[0, 2] > top)
 
@@ -111,7 +111,7 @@ class Site:
         return every.selected(np.bincount(self.members, minlength=every.ring_count) > 0)
 
     def fetched(self) -> Site:
-        """From now on its surface needs no device, and so can be found on another thread."""
+        """Fetches what `surface` needs from the device, so that another thread can find it."""
         _ = self._hosted, self._boxes, self.raster
         return self
 
@@ -190,7 +190,7 @@ class Site:
         return points
 
     def cell_at(self, point: Vectors) -> tuple[int, int] | None:
-        """Its row and column."""
+        """The row and column of the point's cell, or None off the raster."""
         column, row = (round(round(one / self.pitch, 6)) for one in (point - self.corner)[:2].tolist())
         return (row, column) if 0 <= row < self.raster.rows and 0 <= column < 64 * self.raster.words else None
 

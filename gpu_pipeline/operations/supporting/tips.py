@@ -9,10 +9,10 @@ from gpu_pipeline.operations.supporting.site import Site
 
 NOT_ENOUGH = "The tips about it do not hold it, and it has room for no more."
 LEAST_SPACING = 0.9
-"""Closer tips would leave one long scar. Only an island gets one all the same."""
+"""Closer tips would leave one long scar. Only an island's tip may be closer."""
 
 FLECK_TIP, _SUNK_ENOUGH = 0.25, 0.11
-# A place that has failed stands for a cube of this side.
+# Once a place has failed, no other is tried in its cube of this side. A room is so many cubes wide.
 _FAILURE_MM, _ROOM_CUBES = 0.6, 4
 _MOST_TRIES = 4
 
@@ -43,7 +43,7 @@ class Tips:
         return bool(((rise >= 0) & (rise < _SUNK_ENOUGH) & (np.hypot(x, y) < FLECK_TIP / 3)).any())
 
     def has_one_near(self, point: Vectors, distance: float, since: int) -> bool:
-        """Of those from this one on that are no higher than the point."""
+        """Only the tips from number `since` on count, and only if they are no higher than the point."""
         apart = (point - self._contacts[since:]).round(6)
         return bool(((apart[:, 2] >= 0) & (np.linalg.norm(apart, axis=1) < distance)).any())
 

@@ -153,7 +153,7 @@ def _braces(site: Site, around: Surroundings, pillars: list[_Pillar]) -> list[St
 
 
 def _shared_heights(pillar: _Pillar, other: _Pillar) -> tuple[float, float] | None:
-    """Between which the two can be braced, unless that leaves too much of the first bare."""
+    """The heights between which two pillars can be braced. None if too much of the first stays bare."""
     low, high = max(pillar.bottom, other.bottom) + _FOOT_HEIGHT, min(pillar.top[2], other.top[2]) - 0.5
     is_enough = (
         max(pillar.top[2] - high, low - pillar.bottom) <= _LONGEST_BARE and high - low >= _BRACE_SPANS[0]
