@@ -38,7 +38,8 @@ def make_kit(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Kit:
-    """The work is done on the CPU, whatever the engine."""
+    """The work is done on the CPU, whatever the engine. Resin supports and their raft are left out."""
+    stack = stack.part_layers or stack
     cancel, report = cancel or CancelToken(), progress or (lambda _: None)
     tick = cancel.raise_if_cancelled
 

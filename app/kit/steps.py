@@ -31,9 +31,7 @@ def _make(context: Context, options: KitOptions, sliced: Sliced) -> Pieces:
     from app.kit.locating import located_problems
     from app.kit.making import make_kit
 
-    kit = make_kit(
-        sliced.stack.part_layers or sliced.stack, options, progress=context.progress, cancel=context.cancel
-    )
+    kit = make_kit(sliced.stack, options, progress=context.progress, cancel=context.cancel)
     return Pieces(kit, located_problems(kit, kit.problems))
 
 

@@ -33,6 +33,12 @@ def test_pieces_are_numbered_bottom_up_and_know_what_they_touch():
     assert not kit.problems and not kit.warnings and not kit.dowels
 
 
+def test_resin_supports_make_no_pieces():
+    stack = stack_of(prism(SQUARE, 0, 6), layer_height=1, supports="medium")
+    assert stack.supports.tips
+    assert [piece.shape.area for piece in make_kit(stack, KitOptions()).pieces] == pytest.approx([900] * 6)
+
+
 def test_what_touches_what_is_as_in_the_engine():
     random = np.random.default_rng(3)
     corners = random.integers(0, 8, (8, 6, 2)) * 5
