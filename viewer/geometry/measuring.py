@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline import Layer, toolkit
-from viewer.geometry.paths import Point
+from viewer.geometry.paths import DrawnRings, Point
 from viewer.geometry.picking import encloses, nearest_on_segments, region_at
 
 Array = NDArray[np.float64]
@@ -62,11 +62,8 @@ class Ruler:
     """For one layer. `pixel` is the view's, and `reach` how far a point snaps; both in millimetres."""
 
     def __init__(self, layer: Layer) -> None:
-        stack, self.layer = layer.stack, layer
-        first, stop = stack.layer_offsets[layer.index : layer.index + 2]
-        offsets = stack.ring_offsets[first : stop + 1]
-        self._starts = stack.to_mm(stack.points[offsets[0] : offsets[-1]])
-        following = toolkit.cyclic_next(offsets - offsets[0])
+        stack, rings, self.layer = layer.stack, DrawnRings.of_layer(layer), layer
+        self._starts, following = stack.to_mm(rings.points), toolkit.cyclic_next(rings.offsets)
         self._ends, self._doubt = self._starts[following], _DOUBT_IN_STEPS * stack.resolution
         steps = self._ends - self._starts
         self._along = steps / np.hypot(*steps.T)[:, None]

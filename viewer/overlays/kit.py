@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gpu_pipeline import CancelToken
 from viewer.geometry.paths import Paths, rings_of
 from viewer.overlays.base import Frame, Overlay
-from viewer.rendering.shading import CORNERS_AT_ONCE, FAR, matrix_uniforms, new_solid
+from viewer.rendering.shading import CORNERS_AT_ONCE, UNPOSED, new_solid
 from viewer.rendering.sketch import Corners, Sketch, upload
 from viewer.scene import Scene
 from viewer.scene.kit import KitDrawing, KitScene, Line, circle
@@ -21,7 +21,6 @@ _CORNERS_OF_A_HOLE = 64
 # As shares of the part's width: how far an outline may stray, and how far lines float above their face.
 _TOLERANCE, _FLOAT = 2e-4, 1e-3
 _CORNERS_OF_A_DOWEL = 16
-_UNPOSED = {"low": -FAR, "high": FAR, **matrix_uniforms(None)}
 
 
 class KitMarks(Overlay):
@@ -32,7 +31,7 @@ class KitMarks(Overlay):
         if scene.kit is None:
             return
         drawing, selected, index = scene.kit.drawing, scene.kit.selected, scene.index
-        here = drawing.between(index, index)
+        here = drawing.pieces_in(index)
         left_out = [ring for one in drawing.left_out if one.layer == index for ring in one.rings]
         sketch.fill(rings_of(left_out), "left_out")
         if selected is not None and selected in here:
@@ -62,7 +61,7 @@ class KitSheets(Overlay):
         sketch.fill(rings_of(selected), "piece")
         sketch.lines(sheets.engraving, "engraving", 1)
         sketch.stroke(sheets.all_cuts, "cut", 1)
-        here = kit.drawing.between(scene.index, scene.index)
+        here = kit.drawing.pieces_in(scene.index)
         sketch.stroke(rings_of([sheets.cuts[piece][0] for piece in here if piece in sheets.cuts]), "ink", 2)
         # The selection comes last, since the other outlines would cover all of a small piece.
         sketch.stroke(rings_of(selected[:1]), "piece", 3)
@@ -138,7 +137,7 @@ class _KitSolids:
             if stop > first:
                 _draw_solid(sketch, "selected", "lit", "piece", self._solid[first:stop])
         sketch.z = float(self._heights[layer, 1])
-        pieces, here = kit.drawing.pieces, kit.drawing.between(layer, layer)
+        pieces, here = kit.drawing.pieces, kit.drawing.pieces_in(layer)
         sketch.stroke(rings_of([ring for piece in here for ring in pieces[piece].rings]), "ink", 1)
         if kit.selected is not None and kit.selected in here:
             sketch.stroke(rings_of(pieces[kit.selected].rings), "piece", 2.5)
@@ -184,7 +183,7 @@ class DowelEnds(Overlay):
 def _draw_solid(sketch: Sketch, kind: str, style: str, colour: str, corners: Corners) -> None:
     # "<=", since the selected piece is drawn over itself at the very same depth.
     shaded = sketch.take(f"kit {kind}", lambda: new_solid(style, depth_compare="<="))
-    shaded.material.set(colour=sketch.use(colour), **_UNPOSED)
+    shaded.material.set(colour=sketch.use(colour), **UNPOSED)
     upload(shaded, corners)
 
 

@@ -72,13 +72,10 @@ class _FlaggedRings(NamedTuple):
 
     def specks(self, size: float) -> NDArray[np.float64]:
         """The middles of the outer rings that are smaller than `size`."""
-        flagged, rings = self.layer.stack, _ring_numbers(self.layer)
-        offsets = flagged.ring_offsets[rings.start : rings.stop + 1]
+        rings = DrawnRings.of_layer(self.layer)
         # Only this layer is measured, since a drag has no time for the whole stack.
-        own = toolkit.Rings(
-            flagged.points[offsets[0] : offsets[-1]], offsets - offsets[0], np.array([0, len(self.wanted)])
-        )
-        boxes = flagged.to_mm(own.boxes)
+        own = toolkit.Rings(rings.points, rings.offsets, np.array([0, len(rings)]))
+        boxes = self.layer.stack.to_mm(own.boxes)
         chosen = self.wanted & ((boxes[:, 1] - boxes[:, 0]).max(axis=1) < size)
         return boxes[chosen & (own.doubled_areas > 0)].mean(axis=1) if chosen.any() else np.empty((0, 2))
 

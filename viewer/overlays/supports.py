@@ -10,7 +10,7 @@ from gpu_pipeline import LayerStack
 from viewer.geometry.paths import DrawnRings
 from viewer.overlays.base import ModelFrame, Overlay, PlanFrame
 from viewer.overlays.part import SolidPart, draw_ghost
-from viewer.rendering.shading import FAR, matrix_uniforms, new_solid
+from viewer.rendering.shading import FAR, UNPOSED, new_solid
 from viewer.rendering.sketch import Sketch, local_corners, upload
 from viewer.scene import Scene
 from viewer.scene.surface import Posed
@@ -77,7 +77,7 @@ class EditedTips(Overlay):
                 radii = ball_radii(tips[:, 3], frame.mm_per_pixel)
                 corners = tips[:, None, :3] + radii[:, None, None] * _ball()
                 balls = sketch.take("balls", lambda: new_solid("lit"))
-                balls.material.set(low=-FAR, high=FAR, colour=sketch.use(colour), **matrix_uniforms(None))
+                balls.material.set(colour=sketch.use(colour), **UNPOSED)
                 upload(balls, local_corners(corners.reshape(-1, 3), sketch.origin, 0))
 
 

@@ -91,6 +91,10 @@ def matrix_uniforms(rows: NDArray[np.float64] | None) -> dict[str, list[float]]:
     return dict(zip(_ROWS, (np.eye(3, 4) if rows is None else rows).tolist(), strict=True))
 
 
+# The uniforms that draw triangles where they are, and at every height.
+UNPOSED = {"low": -FAR, "high": FAR, **matrix_uniforms(None)}
+
+
 @cache
 def linear(colour: str) -> tuple[float, ...]:
     return (*gfx.Color(colour).to_physical(), 1.0)

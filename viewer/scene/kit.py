@@ -65,9 +65,8 @@ class KitDrawing:
     """(2, 2): the lowest and the highest corner, seen from above."""
     bare_ends: Sequence[BareEnd] = ()
 
-    def between(self, bottom: int, top: int) -> range:
-        """The pieces of these layers, both included."""
-        first, stop = (bisect_left(self.pieces, one, key=attrgetter("layer")) for one in (bottom, top + 1))
+    def pieces_in(self, layer: int) -> range:
+        first, stop = (bisect_left(self.pieces, one, key=attrgetter("layer")) for one in (layer, layer + 1))
         return range(first, stop)
 
     def heights(self, spread: float) -> NDArray[np.float64]:
