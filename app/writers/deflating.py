@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -16,17 +16,11 @@ _BLOCKS_IN_FLIGHT = 2 * toolkit.WORKERS
 def write_deflated(archive: ZipFile, name: str, blocks: Iterable[bytes], *, zip64: bool) -> None:
     """The archive's stream must seek. A block should be far larger than deflate's window of 32 KiB."""
     size = checksum = 0
-
-    def counted() -> Iterator[bytes]:
-        nonlocal size, checksum
-        for block in blocks:
-            size, checksum = size + len(block), zlib.crc32(block, checksum)
-            yield block
-
     entry = ZipInfo(name)
     with archive.open(entry, "w", force_zip64=zip64) as member, ThreadPoolExecutor(toolkit.WORKERS) as pool:
         waiting: deque[Future[bytes]] = deque()
-        for block in counted():
+        for block in blocks:
+            size, checksum = size + len(block), zlib.crc32(block, checksum)
             waiting.append(pool.submit(_deflated, block, zlib.Z_SYNC_FLUSH))
             if len(waiting) >= _BLOCKS_IN_FLIGHT:
                 member.write(waiting.popleft().result())

@@ -25,10 +25,8 @@ def material_meshes(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh]:
 
 
 def _material(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh | None]:
-    if isinstance(solid, JoinedMesh) and all(map(toolkit.is_watertight, objects := list(solid.objects()))):
-        return [_welded(one, cancel) for one in objects]
     if isinstance(solid, Mesh):
-        return [_welded(solid, cancel)]
+        return [_welded(one, cancel) for one in _objects(solid)]
     bodies = [mesh for body in solid.bodies for mesh in _material(body, cancel)]
     if not solid.negatives:
         return bodies
@@ -42,6 +40,13 @@ def _material(solid: Mesh | Assembly, cancel: CancelToken) -> list[Mesh | None]:
         ) from error
 
 
+def _objects(mesh: Mesh) -> list[Mesh]:
+    """A 3MF's objects one by one, unless any is open: it may then be closed only together with others."""
+    if isinstance(mesh, JoinedMesh) and all(map(toolkit.is_watertight, objects := list(mesh.objects()))):
+        return objects
+    return [mesh]
+
+
 def _welded(mesh: Mesh, cancel: CancelToken) -> Mesh | None:
     edges = toolkit.Topology(mesh, cancel).edges
     return None if edges.collapsed.all() else compacted(mesh.vertices, edges.faces[~edges.collapsed])
@@ -49,10 +54,7 @@ def _welded(mesh: Mesh, cancel: CancelToken) -> Mesh | None:
 
 def solid_of(mesh: Mesh, cancel: CancelToken) -> manifold3d.Manifold:
     """A model's mesh with its shells turned outward and united. Raises a `ManifoldError` if it is open."""
-    objects = [mesh]
-    if isinstance(mesh, JoinedMesh) and all(map(toolkit.is_watertight, apart := list(mesh.objects()))):
-        objects = apart
-    whole = filter(None, (_welded(facing_outward(one, cancel), cancel) for one in objects))
+    whole = filter(None, (_welded(facing_outward(one, cancel), cancel) for one in _objects(mesh)))
     return united(without_overlaps(one, cancel) for one in whole)
 
 
