@@ -23,10 +23,10 @@ _MOST_SIZES = 3
 
 
 def oversize_message(
-    sheets: Sheets, stack: LayerStack, model: Mesh | Assembly | None, cancel: CancelToken | None = None
+    sheets: Sheets, stack: LayerStack, model: Mesh | Assembly | None, cancel: CancelToken
 ) -> str:
     """Names them, and the scale at which all fit. It is tried by slicing `model`, which takes time."""
-    scale = fitting_scale(sheets, stack, model, stack.settings.scale, cancel=cancel) if model else None
+    scale = fitting_scale(sheets, stack, model, stack.settings.scale, None, cancel) if model else None
     return refusal_text(sheets, scale, stack.settings.scale)
 
 
@@ -89,8 +89,8 @@ def fitting_scale(
     stack: LayerStack,
     model: Mesh | Assembly,
     present: float,
-    slicer: Slicer | None = None,
-    cancel: CancelToken | None = None,
+    slicer: Slicer | None,
+    cancel: CancelToken,
 ) -> float | None:
     """What to put in the place of the `present` scale, in three digits. None if no scale was found.
 
@@ -110,7 +110,7 @@ def fitting_scale(
             smaller = replace(settings, scale=settings.scale * (scale / present))
             try:
                 trial = slicer.slice(model, smaller, cancel=cancel, remember=False)
-                factor = _factor(trial, options, np.array(sheets.room), cancel or CancelToken())
+                factor = _factor(trial, options, np.array(sheets.room), cancel)
             except InputError:
                 break  # Too small for its layers.
             if factor == 1:

@@ -110,7 +110,6 @@ def _nest(
 ) -> Cutting:
     from app.kit import nesting, oversize
     from app.kit.locating import located_problems
-    from app.kit.nesting import reused_layout
 
     (options, asked), stack, cancel = inputs, sliced.stack, context.cancel
     cutting = Cutting(stack, replace(pieces.kit, options=options), layers_of(stack, asked))
@@ -118,7 +117,7 @@ def _nest(
         return cutting
     last: Cutting | None = context.earlier
     if last and last.sheets and (last.stack, last.layers) == (stack, cutting.layers) and not last.refusal:
-        cutting = replace(cutting, sheets=reused_layout(last.sheets, cutting.kit, cancel))
+        cutting = replace(cutting, sheets=nesting.reused_layout(last.sheets, cutting.kit, cancel))
     if (sheets := cutting.sheets) is None:
         sheets = nesting.nest(cutting.kit, layers=cutting.layers, progress=context.progress, cancel=cancel)
     if not sheets.misfits:

@@ -50,17 +50,9 @@ class Trial:
 
 def trial_settings(settings: Settings) -> Settings:
     """Only the settings that affect the figures. Heights chosen for one orientation do not suit another."""
-    kept = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "overhang_angle")
-    names = (
-        *kept,
-        "close_holes",
-        "resin",
-        "pixel",
-        "supports",
-        "elevation",
-        "raft",
-        *toolkit.settings_in("engine"),
-    )
+    slicing = ("layer_height", "first_layer_height", "axis", "fill", "offset", "closing", "close_holes")
+    printing = ("overhang_angle", "resin", "pixel", "supports", "elevation", "raft")
+    names = (*slicing, *printing, *toolkit.settings_in("engine"))
     return Settings(**{name: getattr(settings, name) for name in names})
 
 

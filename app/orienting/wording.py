@@ -9,25 +9,25 @@ _LEAST_HOLD = 0.1
 
 def figure_texts(figures: Figures) -> dict[str, str]:
     faults = {
-        "Overhang": _area(figures.overhang_area),
-        "Bridges": _area(figures.bridge_area),
+        "Overhang": _amount(figures.overhang_area),
+        "Bridges": _amount(figures.bridge_area),
         "Islands": f"{figures.islands:,}",
     }
     if (cups := figures.cup_volume) is not None:
-        faults["Cups"] = f"{cups:,.0f} mm³" if cups >= 10 else f"{cups:.2g} mm³"
-        faults["Largest layer"] = _area(figures.largest_layer)
+        faults["Cups"] = _amount(cups, "mm³")
+        faults["Largest layer"] = _amount(figures.largest_layer)
     if figures.tips is not None:
         return {
             "Tips": f"{figures.tips:,}",
             "Supports": millilitres(figures.support_volume),
-            "Overhang": _area(figures.overhang_area + figures.bridge_area),
+            "Overhang": _amount(figures.overhang_area + figures.bridge_area),
             **{name: faults[name] for name in ("Cups", "Largest layer")},
             "Height": f"{figures.height:,.1f} mm",
         }
     return {
         **faults,
-        "On the bed": _area(figures.contact_area),
-        "Base": _area(figures.base_area),
+        "On the bed": _amount(figures.contact_area),
+        "Base": _amount(figures.base_area),
         "Height": f"{figures.height:,.1f} mm",
     }
 
@@ -62,5 +62,5 @@ def caution_of(figures: Figures) -> str | None:
     return None if holds else "May not hold to the plate"
 
 
-def _area(mm2: float) -> str:
-    return f"{mm2:,.0f} mm²" if mm2 >= 10 else f"{mm2:.2g} mm²"
+def _amount(value: float, unit: str = "mm²") -> str:
+    return f"{value:,.0f} {unit}" if value >= 10 else f"{value:.2g} {unit}"

@@ -11,7 +11,7 @@ from app.readers.drain_holes import lists_by_object
 from app.readers.input_file import quoted
 from gpu_pipeline import InputError, toolkit
 
-_HEAD = "support_points_format_version="
+_HEAD = "support_points_format_version=1"
 _NUMBERS_PER_POINT = 5
 
 
@@ -27,9 +27,9 @@ class StoredPoint(NamedTuple):
 
 def stored_points(text: str, object_count: int) -> dict[int, list[StoredPoint]]:
     """By the object's number, from 1. They are in millimetres, whatever the model's unit."""
-    head, *lines = [line.strip() for line in text.splitlines() if line.strip()] or [f"{_HEAD}1"]
-    if head != f"{_HEAD}1":
-        raise InputError(f"Their list starts with {quoted(head)}, not {_HEAD}1.")
+    head, *lines = [line.strip() for line in text.splitlines() if line.strip()] or [_HEAD]
+    if head != _HEAD:
+        raise InputError(f"Their list starts with {quoted(head)}, not {_HEAD}.")
     return lists_by_object(lines, object_count, _points_in)
 
 
