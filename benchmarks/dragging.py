@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from app.ui.views.picture_area import PictureArea
-from benchmarks.driven_window import DrivenWindow
+from benchmarks.driven_window import DrivenWindow, move_mouse
 from benchmarks.window import WINDOW
 from gpu_pipeline import adapters
 
-_MOUSE_MS = 8
 _STEPS = 3600
 _TURNS_A_SECOND = 0.13
 _EVEN = {"layer_height": 0.1, "adaptive": None}
@@ -62,15 +61,10 @@ def turn(driven: DrivenWindow, seconds: float) -> str:
             views.model, QMouseEvent(kind, at, at, button, buttons, Qt.KeyboardModifier.ShiftModifier)
         )
 
-    start, loop = time.perf_counter(), QEventLoop()
+    start = time.perf_counter()
     connections = [area.shown.connect(lambda area=area: note(area)) for area in drawn]
-    mouse = QTimer(interval=_MOUSE_MS, timerType=Qt.TimerType.PreciseTimer)
-    mouse.timeout.connect(lambda: send(QEvent.Type.MouseMove))
     send(QEvent.Type.MouseButtonPress)
-    mouse.start()
-    QTimer.singleShot(round(1000 * (1 + seconds)), loop.quit)
-    loop.exec()
-    mouse.stop()
+    move_mouse(1 + seconds, lambda: send(QEvent.Type.MouseMove))
     for area, connection in zip(drawn, connections, strict=True):
         area.shown.disconnect(connection)
     driven.run(lambda: send(QEvent.Type.MouseButtonRelease))

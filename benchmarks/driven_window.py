@@ -11,6 +11,7 @@ from app.document.base.worker import keep_responsive
 from app.projects.overrides import Overrides
 from app.ui.main import open_window, start_application
 
+_MOUSE_MS = 8
 _SCHEDULER_FIGURES = Path("/proc/thread-self/schedstat")
 
 
@@ -49,6 +50,16 @@ class DrivenWindow:
         if any(failures):
             raise SystemExit("\n".join(filter(None, failures)))
         return ticks
+
+
+def move_mouse(seconds: float, move: Callable[[], object]) -> None:
+    """Runs the window for so long, and calls `move` as often as a real mouse reports."""
+    loop, mouse = QEventLoop(), QTimer(interval=_MOUSE_MS, timerType=Qt.TimerType.PreciseTimer)
+    mouse.timeout.connect(move)
+    mouse.start()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+    mouse.stop()
 
 
 def _clocks() -> tuple[float, float]:

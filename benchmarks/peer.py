@@ -45,7 +45,7 @@ def _run_jobs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -
         _shared["solid"] = Manifold(Mesh(vertices, faces))
         return [_shared["solid"].num_tri()]
 
-    runs = {"prepare": _median(prepare, _REPEATS)}
+    runs = {"prepare": _median(prepare)}
     _shared.update(z=z + vertices[:, 2].min(), layer_height=workload.layer_height)
     layers = range(len(z))
     for job in jobs:
@@ -58,12 +58,12 @@ def _run_jobs(workload: Workload, z: NDArray[np.float64], jobs: Sequence[str]) -
 def _over_pool(work: Callable[[int], float], layers: range) -> PeerRun:
     with multiprocessing.get_context("fork").Pool(CORES) as pool:
         pool.map(time.sleep, [0.05] * CORES, chunksize=1)
-        return _median(lambda: pool.map(work, layers, chunksize=2), _REPEATS)
+        return _median(lambda: pool.map(work, layers, chunksize=2))
 
 
-def _median(work: Callable[[], list[float]], repeats: int) -> PeerRun:
+def _median(work: Callable[[], list[float]]) -> PeerRun:
     times: list[float] = []
-    while len(times) < repeats and max(times, default=0) < _LONG_MS:
+    while len(times) < _REPEATS and max(times, default=0) < _LONG_MS:
         started = time.perf_counter()
         values = work()
         times.append(1000 * (time.perf_counter() - started))

@@ -6,16 +6,12 @@ python -m benchmarks.scrubbing_stages --benchy 3DBenchy.3mf
 import argparse
 import time
 from pathlib import Path
+from typing import get_args
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer
-
-from benchmarks.driven_window import DrivenWindow
+from benchmarks.driven_window import DrivenWindow, move_mouse
 from benchmarks.window import WINDOW
 from gpu_pipeline import adapters
 from viewer.scene.traced import Stage, Step
-
-_MOUSE_MS = 8
-_STAGES: tuple[Stage, ...] = ("segments", "cells", "events", "stretches", "pieces", "rings")
 
 
 def scrub(driven: DrivenWindow, stage: Stage, seconds: float) -> str:
@@ -34,15 +30,8 @@ def scrub(driven: DrivenWindow, stage: Stage, seconds: float) -> str:
         else:
             untraced.append(scene.index)
 
-    start, loop, connection = time.perf_counter(), QEventLoop(), area.shown.connect(note)
-    mouse = QTimer(interval=_MOUSE_MS, timerType=Qt.TimerType.PreciseTimer)
-    mouse.timeout.connect(
-        lambda: document.cursor.go_to(int(document.cursor.count * (time.perf_counter() - start) / seconds))
-    )
-    mouse.start()
-    QTimer.singleShot(round(1000 * seconds), loop.quit)
-    loop.exec()
-    mouse.stop()
+    start, cursor, connection = time.perf_counter(), document.cursor, area.shown.connect(note)
+    move_mouse(seconds, lambda: cursor.go_to(int(cursor.count * (time.perf_counter() - start) / seconds)))
     area.shown.disconnect(connection)
     return f"{len(traced) / seconds:.1f} traced layers a second; {len(untraced)} pictures without a trace"
 
@@ -58,7 +47,7 @@ def main() -> None:
     with DrivenWindow(WINDOW, layer_height=0.1) as driven:
         driven.run(lambda: driven.document.edit.open([options.benchy]))
         driven.run(driven.window.commands["stages"].trigger)
-        for stage in _STAGES:
+        for stage in get_args(Stage):
             print(f"{stage}:", scrub(driven, stage, options.seconds), flush=True)
 
 

@@ -102,20 +102,14 @@ def scrub(workload: Workload, steps: int) -> None:
 
 def row_for_each_outer(checks: dict[str, LayerStack]) -> ProblemPaint:
     """Every finding as a problem of its own. Added and removed material are not problems."""
-    kinds = [kind for kind in checks if toolkit.CHECKS[kind].is_fault]
-    kinds.sort(key=lambda kind: toolkit.CHECKS[kind].severity)
-    regions = []
+    paint, regions = ProblemPaint.of_checks(checks), []
     counts: list[int] = []
-    for kind in kinds:
-        flagged = checks[kind]
+    for flagged, _ in paint.regions:
         is_outer = flagged.ring_areas > 0
         rows = sum(counts) + np.cumsum(is_outer) - 1
         regions.append((flagged, np.where(is_outer, rows, rows[flagged.nesting.parents])))
         counts.append(int(is_outer.sum()))
-    colour_of_row = np.repeat(np.arange(len(kinds)), counts)
-    return ProblemPaint(
-        tuple(regions), np.empty((0, 2, 3)), np.empty(0, np.int64), tuple(kinds), colour_of_row
-    )
+    return replace(paint, regions=tuple(regions), colour_of_row=np.repeat(np.arange(len(counts)), counts))
 
 
 def islands() -> Workload:

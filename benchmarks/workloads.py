@@ -94,22 +94,17 @@ def perforated() -> Workload:
     return Workload("perforated", np.array(mesh.vert_properties), mesh.tri_verts.astype(np.int64), 0.2)
 
 
-def _walls(name: str, loops: NDArray[Any]) -> Workload:
-    """Four layers."""
-    return Workload(name, *_prisms(loops, 0.8), 0.2)
-
-
 def _circle(radius: float, sides: int) -> NDArray[np.float64]:
     angles = np.arange(sides) * 2 * np.pi / sides
     return np.c_[np.cos(angles), np.sin(angles)] * radius
 
 
-def _prisms(loops: NDArray[Any], height: float) -> Arrays:
-    """One for each loop, capped by fans around the middle."""
+def _walls(name: str, loops: NDArray[Any]) -> Workload:
+    """A prism for each loop, four layers high, and capped by fans around the middle."""
     count, sides, _ = loops.shape
     rims = np.concatenate([loops, loops.mean(axis=1, keepdims=True)], axis=1)
     vertices = np.concatenate(
-        [np.pad(rims, ((0, 0), (0, 0), (0, 1)), constant_values=z) for z in (0, height)], axis=1
+        [np.pad(rims, ((0, 0), (0, 0), (0, 1)), constant_values=z) for z in (0, 0.8)], axis=1
     )
     here = np.arange(sides)
     after = (np.arange(sides) + 1) % sides
@@ -121,7 +116,8 @@ def _prisms(loops: NDArray[Any], height: float) -> Arrays:
         np.c_[middle, after, here],
         np.c_[middle, here, after] + up,
     ]
-    return vertices.reshape(-1, 3), (faces + 2 * up * np.arange(count)[:, None, None]).reshape(-1, 3)
+    all_faces = faces + 2 * up * np.arange(count)[:, None, None]
+    return Workload(name, vertices.reshape(-1, 3), all_faces.reshape(-1, 3), 0.2)
 
 
 def _joined(parts: Iterable[Arrays]) -> Arrays:
