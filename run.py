@@ -79,7 +79,7 @@ def install_system_packages(wanted: "list[str]") -> None:
 
 
 def installed_packages() -> "set[str]":
-    """With the names that they stand in for, since releases rename libraries."""
+    """The installed packages and the names that they provide, since releases rename libraries."""
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package},${Provides}\n"]
     rows = (row.partition(" ") for row in subprocess.check_output(query, text=True).splitlines())
     names = ",".join(names for status, _, names in rows if status == "installed")

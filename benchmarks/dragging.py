@@ -31,7 +31,7 @@ ROWS: dict[str, tuple[list[str], dict[str, Any]]] = {
 
 
 def turn(driven: DrivenWindow, seconds: float) -> str:
-    """About X without snapping, so that every move gives new layers. The first second is not counted."""
+    """Turns about X without snapping, so that each move gives new layers. The first second is not counted."""
     document, views = driven.document, driven.window.views
     driven.run(lambda: document.transform.hold(document.project.parts[0].key))
     gizmo = views.model.transform_tool.gizmo()

@@ -85,7 +85,7 @@ def cavity_points(
 def distances_to(
     model: trimesh.Trimesh, stack: LayerStack, points: NDArray[np.float64], reach: float
 ) -> NDArray[np.float64]:
-    """To the nearest triangle, or `reach` if that is less."""
+    """Each point's distance to the nearest triangle, or `reach` if that is less."""
     vertices = trimesh.transform_points(model.vertices, stack.transform)
     vertices, faces = trimesh.remesh.subdivide_to_size(vertices, model.faces, _LONGEST_EDGE)[:2]
     triangles = vertices[faces]

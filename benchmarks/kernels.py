@@ -32,7 +32,7 @@ def profile_kernels(slicer: Slicer, workloads: Sequence[Workload], largest: Work
 
 
 def _kernel_times(job: Callable[[], LayerStack]) -> dict[str, float]:
-    """Of the last of a few runs, by which time the device's clock has risen."""
+    """The times of the last of a few runs, by when the device's clock has risen."""
     stack = [require_engine(job()) for _ in range(_RUNS)][-1]
     return {timing.stage: timing.ms for timing in stack.timings if timing.clock == "device"}
 

@@ -58,7 +58,7 @@ def _row(model: Path, flags: str, folder: Path, repeats: int) -> list[object]:
 
 
 def _cpu_seconds() -> float:
-    """Of the runs so far, with the processes that they started."""
+    """The CPU time of the runs so far, with the processes that they started."""
     times = os.times()
     return times.children_user + times.children_system
 

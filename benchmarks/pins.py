@@ -48,7 +48,7 @@ def _row(stack: LayerStack) -> list[object]:
 
 
 def _posts(count: int) -> Mesh:
-    """On one base, which so has two holes for each. A post is two pieces high."""
+    """Posts on one base, which gets two holes for each. A post is two pieces high."""
     across = math.ceil(math.sqrt(count))
     post, width = Manifold.cube([_SIDE, _SIDE, 9]), across * _PITCH
     posts = [post.translate([2 + n % across * _PITCH, 2 + n // across * _PITCH, 0]) for n in range(count)]

@@ -15,7 +15,7 @@ from viewer.scene.traced import Stage, Step
 
 
 def scrub(driven: DrivenWindow, stage: Stage, seconds: float) -> str:
-    """Once from the bottom to the top. Only pictures of another layer than the last are counted."""
+    """Scrubs once from the bottom to the top. Only pictures of another layer than the last are counted."""
     document, area = driven.document, driven.window.views.layer
     driven.run(lambda: document.cursor.go_to(0))
     driven.run(lambda: document.tracing.go_to(Step(0, 0, stage)))

@@ -34,7 +34,7 @@ _OF_SUPPORT = ["unsupported", "overloaded"]
 class Wait:
     work: Callable[[], object]
     before: Callable[[], object] = int
-    """Is not timed, and leaves nothing of the last run that the work could reuse."""
+    """Runs untimed before the work, and leaves nothing of the last run that it could reuse."""
     found: Callable[..., object] = str
 
 

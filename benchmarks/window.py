@@ -40,7 +40,7 @@ MODES = (
     ("full detail, as drawn at rest", Display(), False, 0, 0.25),
 )
 Step = tuple[Scene, float]
-"""With the degrees by which the 3D camera is turned."""
+"""A scene, and the degrees by which the 3D camera is turned."""
 
 
 def scrub(workload: Workload, steps: int) -> None:

@@ -23,9 +23,9 @@ def rotated(
     keeps_touching: bool = True,
     new_key: NewKey | None = None,
 ) -> SavedProject:
-    """Each, or each with these keys, about its middle by degrees about X, Y and Z. It then rests on the bed.
+    """Turns each model, or those with these keys, by degrees about X, Y and Z, and rests it on the bed.
 
-    With `keeps_touching`, models whose boxes touch, such as a box and its lid, count as one.
+    Each turns about its own middle. With `keeps_touching`, models whose boxes touch count as one.
     """
     if np.shape(degrees) != (3,):
         raise InputError(f"A rotation is three angles, about X, Y and Z, not {degrees!r}.")
@@ -41,7 +41,7 @@ def rotated(
 def sunk(
     project: SavedProject, mm: float, *, keeps_touching: bool = True, new_key: NewKey | None = None
 ) -> SavedProject:
-    """Each with so much of it below the bed, where it is not made. 0 lifts those that were sunk."""
+    """Lowers each model `mm` into the bed, below which nothing is sliced. 0 lifts those that were sunk."""
     toolkit.require_not_negative("sink", mm)
     each = Selection(project, shown_keys(project), new_key, keeps_touching=keeps_touching)
     units = [unit for unit in each.units if mm or any(placed.part.sink for placed in unit)]
@@ -57,7 +57,7 @@ def copied(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> SavedProject:
-    """With `count` in all of each model, or of those with these keys, and with all models arranged.
+    """Copies each model, or those with these keys, until there are `count` of it, and arranges them all.
 
     Copies that the project has already are counted, and none is removed.
     """

@@ -18,7 +18,7 @@ _THINNEST_MM = 0.01
 
 
 def shadow_of(placed: Placed, axis: str, cancel: CancelToken) -> Geometry:
-    """It holds the true shadow and has the same box, and is larger by at most about 1 % of its length.
+    """An outline around the true shadow, with the same box, and larger by at most about 1 % of its length.
 
     The triangles are drawn on a grid, since an exact union of a million of them would take minutes.
     """

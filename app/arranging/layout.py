@@ -23,7 +23,7 @@ _RAFT_REACH_MM = 3.0
 
 
 def shown_keys(project: SavedProject) -> set[int]:
-    """Of the bodies that are shown, and of the hidden ones in their groups."""
+    """The keys of the bodies that are shown, and of the hidden ones in their groups."""
     groups = {part.group for part in project.bodies} - {None}
     return {
         part.key for part in project.listed if not part.negative and (part.visible or part.group in groups)

@@ -89,7 +89,7 @@ class _Models:
 
     @cached_property
     def shadows(self) -> list[Geometry]:
-        """Each with its box at the origin. Copies share the work."""
+        """Each model's shadow, with its box at the origin. Copies share the work."""
         known: dict[object, Geometry] = {}
         shadows = []
         for unit, growth in zip(self._units, self._growths, strict=True):

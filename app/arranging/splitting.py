@@ -31,7 +31,7 @@ def split(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> SavedProject:
-    """With a part for each body of the shown models, or of those with these keys.
+    """Makes a part of each body of the shown models, or of those with these keys.
 
     The new parts do not follow their file, since the bodies of a revision cannot be matched with them.
     """

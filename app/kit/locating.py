@@ -10,7 +10,7 @@ _CORNERS_OF_AN_END = 32
 
 
 def located_problems(kit: Kit, problems: ProblemTable) -> Located:
-    """Each is painted as the outline of its piece, or of its dowel's end."""
+    """Each problem is painted as the outline of its piece, or of its dowel's end."""
     lines, rows = [np.empty((0, 2, 3))], [np.empty(0, np.int64)]
     for row in np.flatnonzero(problems.pieces).tolist():
         piece = kit.pieces[problems.pieces[row] - 1]

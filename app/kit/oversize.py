@@ -25,7 +25,7 @@ _MOST_SIZES = 3
 def oversize_message(
     sheets: Sheets, stack: LayerStack, model: Mesh | Assembly | None, cancel: CancelToken
 ) -> str:
-    """Names them, and the scale at which all fit. It is tried by slicing `model`, which takes time."""
+    """Names the oversized pieces and a scale at which all fit. The search slices `model`, so it is slow."""
     scale = fitting_scale(sheets, stack, model, stack.settings.scale, None, cancel) if model else None
     return refusal_text(sheets, scale, stack.settings.scale)
 

@@ -127,7 +127,7 @@ class Placer:
         return False
 
     def _loss(self, joint: Joint, fewer: int = 0) -> int:
-        """The cost of the joint's lack of pins, if it had `fewer`. None where two would fit is worst."""
+        """The cost of the joint's lack of pins, if it had `fewer`. A lack counts double where two fit."""
         wanted = self._wanted.get(joint, 0)
         return max(0, wanted - len(self._drilling.in_joint(joint)) + fewer) * wanted
 

@@ -46,7 +46,7 @@ class Cutting:
     refusal: str | None = None
     """Names the pieces that fit no sheet."""
     fitting_scale: float | None = None
-    """One with which all would fit, in place of `scale`."""
+    """A scale at which all pieces would fit, in place of `scale`."""
     scale: float = 1.0
     oversize: Located = _NO_PROBLEMS
 

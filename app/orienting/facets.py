@@ -53,7 +53,7 @@ class Facets(NamedTuple):
 
     @staticmethod
     def of_patches(meshes: Sequence[Mesh]) -> Facets:
-        """They enclose nothing, so they face as they are given."""
+        """Patches enclose nothing, so their facets face as they are given."""
         corners = np.concatenate(
             [np.empty((0, 3, 3)), *(mesh.vertices[mesh.faces] for mesh in meshes)], dtype=float
         )

@@ -28,7 +28,7 @@ Group = tuple[Placed, ...]
 @dataclass(frozen=True, eq=False)
 class Move:
     group: Group
-    """As it is afterwards."""
+    """The parts in their new places."""
     orientation: Orientation
     drop: float
     is_moved_aside: bool = False
@@ -83,7 +83,7 @@ def _is_cut(bodies: Sequence[Placed], negatives: Sequence[Placed]) -> NDArray[np
 def best_moves(
     slicer: Slicer, project: SavedProject, progress: Progress | None, cancel: CancelToken
 ) -> list[Move]:
-    """One for each group. Each ends on the bed."""
+    """A move for each group, which leaves it on the bed."""
     axis, groups, chosen = project.plate_settings.axis, groups_of(project.placed), []
     for number, group in enumerate(groups):
         report, settings = step_of(progress, number, len(groups)), settings_for(project, group[0].part)
@@ -108,7 +108,7 @@ def best_moves(
 
 
 def settings_for(project: SavedProject, part: Part) -> Settings:
-    """Those that bear on the figures of this part's orientations."""
+    """The settings that bear on the figures of this part's orientations."""
     settings = replace(project.settings, **part.own_settings)
     return trial_settings(settings if project.printer else replace(settings, supports="none"))
 
@@ -129,7 +129,7 @@ def laid(group: Group, turn: Array, orientation: Orientation, bed: float, axis: 
 
 
 def solid_of(group: Group, settings: Settings, cancel: CancelToken) -> Mesh | Assembly:
-    """On the plate, and mended as for a slice."""
+    """The group as one solid, placed on the plate and mended as for a slice."""
     return Assembler().assemble(group, settings.fill, cancel, examine=True).solid
 
 
@@ -142,7 +142,7 @@ def _bodies(parts: Sequence[Placed]) -> list[Placed]:
 
 
 def _lowest_material(group: Group, orientation: Orientation | None, axis: str) -> float:
-    """It lies in the orientation, whose height leaves out what a negative cuts off below."""
+    """The group already lies in `orientation`, whose height leaves out what a negative cuts off below."""
     low, high = placing.box_around(_bodies(group), axis)[:, 2].tolist()
     cut_off = high - low - orientation.height if orientation else 0.0
     return float(low + cut_off if cut_off > _ROUND_OFF_MM else low)

@@ -75,7 +75,7 @@ def best_trials(
 
 
 def _supported_sides(guesses: Sequence[Pose], size: PartSize) -> list[tuple[Array, float]]:
-    """They lie far apart, since a cup or a dead end that the faces do not show spoils all tilts near it."""
+    """Sides that lie far apart, since a cup or dead end that the faces do not show spoils all near it."""
     ranked = _distinct(_ranked(guesses, size, supported_cost), size, _FAR_APART)
     return [(pose.down, -math.inf) for pose in islice(ranked, _TILTS)]
 
@@ -83,7 +83,7 @@ def _supported_sides(guesses: Sequence[Pose], size: PartSize) -> list[tuple[Arra
 def _resting_sides(
     guesses: Sequence[Pose], size: PartSize, cost: Cost, more: int
 ) -> list[tuple[Array, float]]:
-    """Each with the least that it can cost. The likeliest are sliced in any case."""
+    """The sides to try, each with the least that it can cost. The likeliest are sliced in any case."""
     likeliest = list(islice(_distinct(_ranked(guesses, size, cost), size), _SHOWN))
     hopes = _ranked(guesses, size, partial(_at_best, cost))
     outsiders = islice(_distinct(chain(likeliest, hopes), size), len(likeliest), _SHOWN + more)

@@ -30,14 +30,14 @@ class Sections:
         return bool(abs(np.angle(ends * starts.conj()).sum()) > np.pi)
 
     def distance(self, solid: Solid, point: Array) -> float:
-        """To the outlines of its bodies in the point's layer."""
+        """The distance from the point to the outlines of the solid's bodies, at the point's height."""
         starts, ends = (self._outlines(solid, point) @ (1, 1j)).T
         steps = ends - starts
         along = (-starts * steps.conj()).real / np.maximum(abs(steps) ** 2, 1e-300)
         return float(abs(starts + along.clip(0, 1) * steps).min(initial=np.inf))
 
     def area_around(self, solid: Solid, point: Array) -> float:
-        """Of the innermost closed outline of its bodies around the point. Infinite if there is none."""
+        """The area within the solid's innermost closed outline around the point. Infinite for none."""
         import shapely  # Slow to import.
 
         lines = shapely.node(shapely.multilinestrings(self._outlines(solid, point)))

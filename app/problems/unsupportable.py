@@ -31,7 +31,7 @@ def unsupportable_problems(stack: LayerStack) -> Located:
 
 
 def about_unsupportable(stack: LayerStack, asked: range | None = None) -> list[str]:
-    """A warning about those in these layers, or none."""
+    """A warning about the unsupportable places in the `asked` layers, if there are any."""
     table = unsupportable_problems(stack).table
     if asked is not None:
         table = table.rows((table.firsts >= asked.start) & (table.firsts < asked.stop))

@@ -18,7 +18,7 @@ def ini_settings(text: str) -> dict[str, str]:
 
 
 def json_settings(text: str) -> dict[str, str]:
-    """Those of Bambu Studio and OrcaSlicer."""
+    """Settings as Bambu Studio and OrcaSlicer store them. Empty if the text is damaged."""
     try:
         settings = json.loads(text)
         return {name: str(value) for name, value in settings.items()} if isinstance(settings, dict) else {}

@@ -73,7 +73,7 @@ class StoredSettings:
 
     @property
     def _strength(self) -> str | None:
-        """That of the supports whose tips are most like the project's."""
+        """The strength whose tips are most like the project's. None if it has no supports."""
         if not (self.is_resin and self._is_on("supports_enable")):
             return None
         tip = self._numbers("support_head_front_diameter", _TIP_MM)[0]

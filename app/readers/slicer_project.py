@@ -106,7 +106,7 @@ def build_objects(
 
 
 def _by_volume(solid: Mesh | Assembly) -> Mesh | Assembly:
-    """With a mesh for each volume, since the fill rule and the closing of holes hold for each mesh."""
+    """Gives each volume a mesh, since the fill rule and the closing of holes apply mesh by mesh."""
     if isinstance(solid, Assembly):
         return Assembly(map(_by_volume, solid.bodies), map(_by_volume, solid.negatives))
     return Assembly(solid.objects()) if isinstance(solid, JoinedMesh) else solid

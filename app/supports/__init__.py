@@ -29,7 +29,7 @@ def _has_own(placed: Placed) -> bool:
 
 
 def account_of(supports: toolkit.Supports) -> str:
-    """Their count and their resin."""
+    """The count of tips, and the resin that the supports take."""
     permanent = sum(tip.is_permanent for tip in supports.tips)
     inside = f", {permanent:,} of them permanent in the cavity" if permanent else ""
     resin = millilitres(supports.volume + supports.raft_volume) + " with the raft" * bool(

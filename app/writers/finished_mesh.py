@@ -42,7 +42,7 @@ _HAIRLINE_MM = 0.002
 # How far a change reaches past the surface that it replaces, so that no film is left between the two.
 _OVERLAP_MM = 0.1
 _MOST_PATCHINGS = 2
-# Its share of the progress, which cannot go back for a second attempt.
+# The first attempt's share of the progress, which cannot go back for a second attempt.
 _FIRST_ATTEMPT = 0.9
 
 _OFFSET = "An offset keeps none of the model's triangles, so the surface"
@@ -51,7 +51,7 @@ _UNSOUND = "The model's own triangles gave other layers, as faces that cross can
 
 
 class _Difference(NamedTuple):
-    """Between the layers that are wanted and those of a mesh."""
+    """How a mesh's layers differ from those that are wanted."""
 
     wanted: LayerStack
     got: LayerStack
@@ -64,7 +64,7 @@ class _Difference(NamedTuple):
 
 
 def finished_mesh(content: Content, extension: str, advance: Progress) -> tuple[Mesh, list[str]]:
-    """In the coordinates of the layers, and with warnings. Raises if no mesh gives those layers."""
+    """The mesh, in the coordinates of the layers, and its warnings. Raises if no mesh gives those layers."""
     stack, cancel = content.stack, content.cancel
     if not len(stack.points):
         raise InputError("There is no mesh to write: every layer is empty.")

@@ -74,7 +74,7 @@ def lofted_solid(
     *,
     is_exact: bool = False,
 ) -> manifold3d.Manifold:
-    """For a valid shape in each layer. Unless `is_exact`, it is simplified by a few hundredths of a mm."""
+    """Each layer's shape must be valid. Unless `is_exact`, the solid is simplified by hundredths of a mm."""
     totals = toolkit.offsets_of(shapely.get_num_coordinates(shapes))
     runs, slabs = toolkit.split_by_weight(totals, _POINTS_PER_SLAB, len(shapes)), {}
 

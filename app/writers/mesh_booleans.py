@@ -107,7 +107,7 @@ def evaluated(solid: manifold3d.Manifold, cancel: CancelToken) -> manifold3d.Man
 
 
 def closed_mesh(solid: manifold3d.Manifold, *, is_single: bool, cancel: CancelToken) -> Mesh | None:
-    """Without films, and closed even for a reader that welds by position. `is_single` rounds to 32 bits."""
+    """A mesh with no films, closed even for readers that weld by position. `is_single` rounds to 32 bits."""
     if (mesh := _mesh(solid, cancel)) is None:
         return None
     shells, volumes = _shells(mesh, cancel)

@@ -118,7 +118,7 @@ def _same_layers(slicer: Callable[[Mesh, Settings], LayerStack], mesh: Mesh, lay
 
 
 def engine_for(stack: LayerStack) -> str:
-    """The one to slice again with. A software adapter is slower than the cpu engine."""
+    """The engine to slice again with. A software adapter is slower than the cpu engine."""
     is_from_hardware = stack.engine != "cpu" and any(
         str(one) == stack.adapter and one.kind != "software" for one in adapters()
     )

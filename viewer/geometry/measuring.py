@@ -43,7 +43,7 @@ class Measure:
         return math.dist(*self.ends)
 
     def text_of(self, mm: float) -> str:
-        """With no more digits than are true."""
+        """A length with no more digits than `doubt` allows."""
         decimals = max(0, math.floor(-math.log10(self.doubt)))
         return f"{round(mm, decimals) + 0.0:.{decimals}f} mm"
 

@@ -130,7 +130,7 @@ def _draw_directed(sketch: Sketch, frame: PlanFrame, segments: Array, colour: st
 
 
 def _marks_on(frame: PlanFrame, segments: Array) -> tuple[Array, Array, Array]:
-    """For each: the middle of its part that is in view, its direction, and that part's length."""
+    """For each segment: the middle of its part that is in view, its direction, and that part's length."""
     starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
     at_sides = (frame.box[:, None] - starts) / np.where(steps == 0, 1e-30, steps)
     enters, leaves = at_sides.min(axis=0).max(axis=1).clip(0, 1), at_sides.max(axis=0).min(axis=1).clip(0, 1)

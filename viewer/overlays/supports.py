@@ -68,7 +68,7 @@ class FreeFaces(Overlay):
 
 
 class EditedTips(Overlay):
-    """A ball for each, which grows with its tip and never gets too small to click."""
+    """A ball for each tip, which grows with its diameter and never gets too small to click."""
 
     def draw(self, sketch: Sketch, frame: ModelFrame) -> None:
         supports = frame.scene.supports
@@ -108,6 +108,6 @@ def _meshes(scene: Scene) -> list[Posed]:
 
 @cache
 def _ball() -> NDArray[np.float64]:
-    """The corners of its triangles, for a radius of 1."""
+    """The corners of the triangles of a ball of radius 1."""
     ball = gfx.icosahedron_geometry(1, subdivisions=1)
     return np.array(ball.positions.data[ball.indices.data.ravel()], float)

@@ -35,7 +35,7 @@ class SupportScene:
         return [MovingPart(one.surface, one.motion, False) for one in self.trees if one.motion is not None]
 
     def rings_at(self, index: int) -> list[DrawnRings]:
-        """Of one layer, for each tree that can follow, and moved with it."""
+        """The supports' rings in one layer, for each tree that can follow a drag, and moved with it."""
         if self.layers is None or index >= len(self.layers) or not self.meshes:
             return []
         rings = DrawnRings.of_layer(self.layers[index])
