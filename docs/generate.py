@@ -77,11 +77,12 @@ def _option_section(title: str, options: list[argparse.Action], remark: str = ""
 def _options() -> str:
     groups = {"the window": _groups_of(parser_of())}
     groups |= {f"`{command}`": _groups_of(parser_of(command)) for command in commands()}
-    sections = [
-        _option_section(f"Options of {command}", options)
-        for command, its in groups.items()
-        if (options := its.pop("options"))
-    ]
+    commands_of: dict[tuple[str, ...], list[str]] = {}
+    for command, its in groups.items():
+        for option in its.pop("options"):
+            commands_of.setdefault(tuple(_option_row(option)), []).append(command)
+    rows = ([usage, ", ".join(names), text] for (usage, text), names in commands_of.items())
+    sections = ["## By command", _table(["Option", "For", "Meaning"], rows)]
     for title in dict.fromkeys(title for its in groups.values() for title in its):
         # A command may take only some of a group's options.
         if options := max((its.get(title, []) for its in groups.values()), key=len):
