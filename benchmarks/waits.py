@@ -6,7 +6,7 @@ python -m benchmarks.waits --benchy 3DBenchy.3mf --bunny stanford-bunny.obj [--p
 import argparse
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,12 @@ from unittest.mock import patch
 
 import trimesh
 
+from app.job import run
+from app.plate.settings import Checks
 from app.printers import load_printer
 from app.problems import Located, check_problems
-from app.writers import export
+from app.projects import project_of
+from app.writers import ExportOptions, export
 from benchmarks import workloads
 from benchmarks.measuring import digest, median_run, print_table, require_engine
 from benchmarks.peer import CORES
@@ -67,6 +70,9 @@ class Waits:
             "holes": lambda: self.sliced(workloads.with_holes(self.plate, 2_000)),
             "dxf": partial(self.written, "dxf"),
             "3mf": partial(self.written, "3mf"),
+            "open": partial(self.opened, "goo", []),
+            "search": partial(self.opened, "goo", ["islands", "traps", "cups"]),
+            "open-sl1": partial(self.opened, "sl1", []),
         }
 
     def stack_of(self, workload: Workload, **given: Any) -> LayerStack:
@@ -100,13 +106,27 @@ class Waits:
         write = partial(export, self.stack_of(benchy), path, model=Mesh(benchy.vertices, benchy.faces))
         return Wait(write, found=lambda _: f"{path.stat().st_size:,} bytes")
 
+    def opened(self, extension: str, kinds: list[str]) -> Wait:
+        """From the Benchy's 12K printer file on disk to its layers, and their listed problems."""
+        path, stack = self.folder / f"opened.{extension}", self.stack_of(workloads.benchy(self.benchy_path))
+        export(stack, path, ExportOptions(printer=load_printer(_PRINTER)))
+
+        def work() -> str:
+            project = project_of([path]).with_settings(engine=self.engine)
+            result = run(replace(project, checks=Checks(frozenset(kinds))), slicer=self.slicer)
+            for made in (result.stack, *result.stack.checks.values()):
+                require_engine(made)
+            return f"{len(result.stack.points):,} points, {len(result.problems)} problems"
+
+        return Wait(work, self.slicer.clear_cache)
+
 
 def _device_work(work: Callable[[], object]) -> tuple[float, int]:
     """The kernels' time by the device's clock, which is the floor of the wait, and the round trips."""
-    run, times = Runner.run, []
+    untimed, times = Runner.run, []
 
     def timed(runner: Runner, recording: Recording) -> Outcome:
-        outcome = run(runner, recording)
+        outcome = untimed(runner, recording)
         times.append(sum(outcome.device_ms.values(), 0.0))
         return outcome
 

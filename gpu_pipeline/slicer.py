@@ -57,7 +57,7 @@ class Slicer:
         self._lock = CallLock()
         self._closed = False
         self._has_checked = False
-        """Since the last slice. The next is then likely to be checked too, as in a drag."""
+        """Whether a check has run since the last slice. The next slice is then likely to be checked too."""
 
     def __enter__(self) -> Self:
         return self

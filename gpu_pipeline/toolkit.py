@@ -16,7 +16,7 @@ from gpu_pipeline.model.findings import loses_contour
 from gpu_pipeline.model.mesh import Turning, negative_meshes, with_turning
 from gpu_pipeline.model.mesh_arrays import transform_points, used_vertices
 from gpu_pipeline.model.plate import PART_SETTINGS
-from gpu_pipeline.model.reproducer import GROUP_SETTINGS, REPLAYED_SETTINGS, Cut, Operation, Outcome
+from gpu_pipeline.model.reproducer import Cut, Operation, Outcome
 from gpu_pipeline.model.requirements import (
     MAX_LAYERS,
     MAX_TRIANGLES,
@@ -63,7 +63,7 @@ from gpu_pipeline.model.supports import (
     Tip,
     checked_tips,
 )
-from gpu_pipeline.model.trace import BRIDGE, Cells, Events, Halt, Round, Source, Stretches, UnionTrace
+from gpu_pipeline.model.trace import BRIDGE, Events, Round, Source, Stretches, UnionTrace
 from gpu_pipeline.operations.check_table import ALL_CHECKS, CHECKS, EMPTY, ColourRole, kinds_asked
 from gpu_pipeline.operations.loads import MOST_LOAD
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED
@@ -92,7 +92,6 @@ __all__ = [
     "ENGINE_NAMES",
     "FILL_RULES",
     "GREATEST_TIP",
-    "GROUP_SETTINGS",
     "HAIRLINE_STEPS",
     "INSIDE_OUT",
     "LEAST_TIP",
@@ -103,14 +102,12 @@ __all__ = [
     "MM_PER_UNIT",
     "MOST_LOAD",
     "PART_SETTINGS",
-    "REPLAYED_SETTINGS",
     "SETTINGS",
     "SIMPLIFIERS",
     "STRENGTHS",
     "TWO_SIDED",
     "WORKERS",
     "AdapterName",
-    "Cells",
     "Choice",
     "ColourRole",
     "Cure",
@@ -118,7 +115,6 @@ __all__ = [
     "Cylinder",
     "DrawingQueue",
     "Events",
-    "Halt",
     "HeightRange",
     "Hole",
     "Intervals",

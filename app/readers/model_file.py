@@ -69,7 +69,7 @@ def read_model_file(
 
 
 def load_file(path: Path | None, repair: bool, progress: Progress | None, cancel: CancelToken) -> LoadedFile:
-    """With all its plates. A path of None is the sample."""
+    """Reads all plates of a slicer's project. A path of None is the sample."""
     start = time.perf_counter()
     if path is None:
         stamp, model = None, Model(path=Path("sample"), solid=Mesh(*sample_arrays()))

@@ -89,7 +89,7 @@ class LayerStack:
     stored_masks: StoredMasks | None = None
     """The pixels of a printer's file, if the layers are their outlines."""
     _places: Places | None = None
-    """Those of a check that found them along with its rings."""
+    """Set if the check that made this stack also found its places."""
     _rings: Rings
     _grid: Grid
     _find_nesting: Callable[[CancelToken | None], Nesting]
@@ -209,7 +209,7 @@ class LayerStack:
         return state | {name: dict(state[name]) for name in ("fallbacks", "counts", "costs", "checks")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"costs": {}} | state)  # Stacks that earlier releases pickled have no costs.
+        vars(self).update(state)
         self.__post_init__()
 
     def __len__(self) -> int:

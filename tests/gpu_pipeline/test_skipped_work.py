@@ -4,6 +4,7 @@ import inspect
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
 import pytest
 
 from benchmarks.soups import random_soups
@@ -20,6 +21,7 @@ from tests.gpu_pipeline.expectations import made_by, shapes_of
 from tests.gpu_pipeline.internals import before_each_run, tuned_slicer
 from tests.gpu_pipeline.sabotage import last_write, needed
 from tests.gpu_pipeline.soups import slice_soups
+from tests.gpu_pipeline.stored_masks import stored
 from tests.shapes import box, circle, inside_out, loft, rectangle, without_faces
 
 pytestmark = pytest.mark.usefixtures("repeated_soups")
@@ -66,6 +68,7 @@ OPERATIONS = {
     "slice, many rounds": lambda slicer, _: slice_soups(slicer, random_soups(1, 8, ["slivers"])),
     "slice_groups": lambda slicer, _: slicer.slice_groups([(CONE, {"offset": 0.1}), (SMALL, {})], COARSE),
     "region": lambda slicer, _: slicer.region(FRAME),
+    "outline": lambda slicer, _: slicer.outline(stored([np.pad(np.full((5, 7), 255), 2)])),
     "replay": lambda slicer, stack: slicer.replay(slicer.reproducer(stack, 1)),
     "union": lambda slicer, stack: slicer.union(stack, stack),
     "difference": lambda slicer, stack: slicer.difference(stack, stack),

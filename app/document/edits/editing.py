@@ -96,17 +96,18 @@ class Editor:
         at its first.
         """
 
-        def arrived(read: list[Path | None]) -> None:
+        def arrived(read: list[Path | None]) -> bool:
             projects = [path for path in read if path and is_3mf(path)] or read
             opened = [self._opened(path, placement, plate if path in projects else None) for path in read]
-            self._add(
-                "Add" if add else "Open", self._ready_to_add() if add else cleared(self.project), opened
-            )
+            start = self._ready_to_add() if add else cleared(self.project)
+            if not self._add("Add" if add else "Open", start, opened):
+                return False
             for first, *_ in (one.parts for one in opened):
                 self._offers.of_heights(first.path, self.project)
                 if not placement.keys() & {"units", "scale"}:
                     self._offers.of_units(first, self.project)
             self._offers.of_up_axis([part for one in opened for part in one.parts], self.project)
+            return True
 
         if paths:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
@@ -254,14 +255,17 @@ class Editor:
             return cleared(self.project)
         return kept.with_kit(kept.kit and automatic_pins(kept.kit))
 
-    def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> None:
+    def _add(self, label: str, start: SavedProject, others: Sequence[SavedProject]) -> bool:
+        """False if they are refused."""
         project, self.selection = start.with_added(*others), ()
         if project.print_file:
             project = for_opened_print(self.project, project)
         self._note_lift([part for other in others for part in other.parts], project)
-        self._step(label, replace(project, remarks=start.remarks, superseded=()))
+        if not self._step(label, replace(project, remarks=start.remarks, superseded=())):
+            return False
         remarks = project.remarks[len(start.remarks) :]
         self._notices.warn("lifted", [one.text for one in remarks if one.kind == "lifted"], "edit")
+        return True
 
     def _opened(self, path: Path | None, placement: Mapping[str, Any], plate: int | None) -> SavedProject:
         """A project of one file, with new keys."""
@@ -304,18 +308,20 @@ class Editor:
     def _record(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
         self._step(label, after_change(self.project, project), gesture)
 
-    def _step(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:
+    def _step(self, label: str, project: SavedProject, gesture: Hashable = None) -> bool:
+        """False if it is refused, as all that would change a printer file is."""
         asked, project = project.parts, project.with_fixed_bed().settled()
         try:
             require_as_stored(project)
         except InputError as error:
             self._notices.error("value", str(error), "edit")
             self.refresh()
-            return
+            return False
         self._note_lift(asked, project)
         if project != self.project:
             self.history.record(label, project, gesture)
             self.refresh()
+        return True
 
     def _note_lift(self, asked: Sequence[Part], project: SavedProject) -> None:
         now = {part.key: part.position for part in project.parts}

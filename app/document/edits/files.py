@@ -35,15 +35,17 @@ class Files:
         self.after_change_on_disk: Callable[[], None] = lambda: None
 
     def read(
-        self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], None], *, supersede: bool
+        self, paths: Sequence[Path | None], done: Callable[[list[Path | None]], bool], *, supersede: bool
     ) -> None:
-        """`done` gets the paths that could be read, if any. `supersede` cancels earlier requests."""
+        """`done` gets the paths that could be read, if any, and says whether it took them.
+
+        `supersede` cancels earlier requests.
+        """
 
         def arrived(outcome: tuple[Loaded, list[str]]) -> None:
             good, failures = outcome
             self.adopt(good)
-            if opened := [path for path in paths if path in good]:
-                done(opened)
+            if (opened := [path for path in paths if path in good]) and done(opened):
                 self.after_reading(opened, supersede)
             if failures:
                 self._notices.error("open", "\n".join(failures), "opening")

@@ -150,13 +150,16 @@ class Problems:
         """What one click can do about it: fill, drain or support."""
         if self.table is None or row is None:
             return ()
-        return _CURES.get(list(KINDS)[self.table.kinds[row]], ())
+        return self._cures_for(self.table.kinds[row])
 
     @property
     def most_cures(self) -> int:
         """Of any problem that is listed."""
         kinds = np.unique(self.table.kinds[self.order]) if self.table else ()
-        return max((len(_CURES.get(list(KINDS)[kind], ())) for kind in kinds), default=0)
+        return max((len(self._cures_for(kind)) for kind in kinds), default=0)
+
+    def _cures_for(self, kind: int) -> tuple[str, ...]:
+        return () if self._slicing.job.project.print_file else _CURES.get(list(KINDS)[kind], ())
 
     def neighbour(self, step: int) -> int | None:
         """The next (+1) or previous (−1) in the list. It wraps around."""

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.plate.print_file import PrintFile
-from app.readers.input_file import cut_off, quoted
+from app.readers.input_file import cut_off, quoted, quoted_whole
 from app.readers.prints.contents import Contents, Picture, require_layers, require_preview
 from gpu_pipeline import InputError, toolkit
 
@@ -124,6 +124,8 @@ def _as_input_errors() -> Iterator[None]:
     """zipfile and Pillow raise many kinds."""
     try:
         yield
+    except InputError:
+        raise
     except (
         BadZipFile,
         EOFError,
@@ -134,7 +136,7 @@ def _as_input_errors() -> Iterator[None]:
         struct.error,
         zlib.error,
     ) as error:
-        raise InputError(quoted(error)) from error
+        raise InputError(quoted_whole(str(error)[:100])) from error
 
 
 def _last_layer(data: bytes) -> str:

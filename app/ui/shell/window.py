@@ -180,7 +180,8 @@ class Window(QMainWindow):
         extend(self.scrubber.tools, *named("play", "one_layer"))
         self.arrange = keeping_room(word_button(command["arrange"], "Arrange"))
         adding = self._menu_of(command["add"], *menus["Add a shape"].actions())
-        extend(self.models.header, self.arrange, word_menu("Add", "Add models, a box or a cylinder", adding))
+        self.add = word_menu("Add", "Add models, a box or a cylinder", adding)
+        extend(self.models.header, self.arrange, self.add)
         mirrors = menu_button("mirror-rectangle", "Mirror", menus["Mirror"])
         extend(self.placement.tools_for_one, *named("lay_flat", "drop", "orient"), mirrors)
         extend(self.placement.tools_for_all, *named("duplicate", "remove"))
@@ -219,6 +220,7 @@ class Window(QMainWindow):
     def _show_page(self) -> None:
         self._pages.setCurrentIndex(bool(self.document.project.parts or self.document.tasks))
         self.arrange.setVisible(len(self.document.project.listed) > 1)
+        self.add.setEnabled(self.document.project.print_file is None)
 
     def _choose_job(self, name: str) -> None:
         """Only the user's own choice is remembered, and not the job of a project or of flags."""

@@ -50,7 +50,7 @@ class _Pixels:
             rows, greys = ranges(rows, counts), greys.repeat(counts)
             starts = np.maximum(starts.repeat(counts), rows * width)
             ends = np.minimum(ends.repeat(counts), (rows + 1) * width)
-        self.stride = width + 1
+        self.stride, self.rows_per_layer = width + 1, height + 1
         padding = rows + rows // height * self.stride
         starts, ends = starts + padding, ends + padding
         # A black run follows each that does not end where the next starts, and one comes before them all.
@@ -75,6 +75,7 @@ def half_grey_loops(runs: Runs, width: int, height: int) -> Loops:
     sides = pixels.keys.take(before + 1)
     rows = sides // stride
     across = sides - rows * stride + _crossing(pixels.greys.take(before), pixels.greys.take(before + 1))
+    layers, rows = np.divmod(rows, pixels.rows_per_layer)
 
     # Tops come first, then bottoms. Where two sides meet at a corner, the left one's end sorts first.
     tops = 2 * sides + (np.arange(count) & 1)
@@ -99,11 +100,9 @@ def half_grey_loops(runs: Runs, width: int, height: int) -> Loops:
     steps, is_back = ranges(np.zeros_like(long), link_sizes), goes_left.take(long)
     link_places = (places.take(sources) + np.where(is_back, link_sizes, 1)).repeat(link_sizes)
     link_places += np.where(is_back.repeat(link_sizes), -steps, steps)
-    points, layers = np.empty((offsets[-1], 2)), rows // (height + 1)
-    tops_of_layers = layers * (height + 1)
-    points[places, 0], points[places, 1] = across, rows - tops_of_layers + 0.5
-    points[link_places, 0] = link_across
-    points[link_places, 1] = link_down - tops_of_layers.take(sources).repeat(link_sizes)
+    points = np.empty((offsets[-1], 2))
+    points[places, 0], points[places, 1] = across, rows + 0.5
+    points[link_places, 0], points[link_places, 1] = link_across, link_down
     return Loops(*_simplified(points, offsets[side_offsets]), layers.take(ranked[side_offsets[:-1]]))
 
 
@@ -136,7 +135,7 @@ def _link_points(pixels: _Pixels, lefts: Indices, rights: Indices) -> tuple[Floa
     across = np.empty(offsets[-1])
     across[offsets[1:] - 1] = ends - rows * stride - 0.5
     across[offsets[:-1]] = starts - rows * stride + 0.5
-    return across, (rows + _crossing(above, below)).repeat(counts), offsets[pieces]
+    return across, (rows % pixels.rows_per_layer + _crossing(above, below)).repeat(counts), offsets[pieces]
 
 
 def _loops_of(successors: Indices, rows: Indices) -> tuple[Indices, Indices]:

@@ -65,10 +65,10 @@ def _token_starts(sizes: Bytes) -> Indices:
     for column in columns:
         exits += (exits == 0) * column
         exits -= 1
-    entries, state = [], 0
-    for leaving in exits.T.tolist():
+    entries, state, leaving = bytearray(), 0, exits.T.tobytes()
+    for block in range(0, len(leaving), _LONGEST_TOKEN):
         entries.append(state)
-        state = leaving[state]
+        state = leaving[block + state]
     states, is_start = np.array(entries, np.uint8), np.empty(columns.shape, bool)
     for column, flags in zip(columns, is_start, strict=True):
         states += np.equal(states, 0, out=flags) * column

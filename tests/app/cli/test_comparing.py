@@ -78,7 +78,7 @@ def test_a_lost_contour_is_warned_of_even_with_no_difference(compare):
         ("part.stl", "SECOND"),
         ("part.stl new.stl new.stl", "two files"),
         ("part.stl gone.stl", "gone.stl"),
-        ("part.stl part.goo", "printer file"),
+        ("part.stl gone.goo", "gone.goo"),
         ("part.stl new.stl --tolerance -1", "tolerance"),
         ("part.stl new.stl --check", "no option --check"),
         ("-o out.svg part.stl new.stl", "no option -o"),

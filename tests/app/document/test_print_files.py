@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import pytest
+
+from app.document.base.events import Change
+from app.document.edits.defaults import own_choices
+from app.printers import load_printer
+from app.writers import ExportOptions
+from tests.app.parts import save
+from tests.app.readers.print_files import lopsided, patched, written
+
+
+@pytest.fixture
+def model(tmp_path):
+    return save(lopsided(), tmp_path / "model.stl")
+
+
+@pytest.fixture
+def goo(tmp_path):
+    return written(tmp_path, "goo")
+
+
+def test_the_first_layer_comes_alone_and_is_not_checked(document, goo):
+    document.edit.change_checks(kinds=frozenset({"islands"}))
+    seen = []
+    document.events.listen(
+        Change.RESULT | Change.FINDINGS,
+        lambda: document.result and seen.append((len(document.result.stack), bool(document.steps.checks))),
+    )
+    document.load(goo)
+    assert list(dict.fromkeys(seen)) == [(1, False), (8, False), (8, True)]
+    assert (document.stale, len(document.runs.recent), document.cursor.index) == (False, 1, 4)
+    assert [row[0] for row in document.listed()] == ["Island"]
+    assert (document.problems.cures_of(0), document.problems.most_cures) == ((), 0)
+
+
+def test_cancelled_after_the_first_layer_it_is_stale_and_an_export_is_still_whole(document, goo, tmp_path):
+    document.edit.open([goo])
+    while document.result is None:
+        document.mail.get(timeout=120)()
+    document.cancel()
+    document.settle()
+    assert (len(document.result.stack), document.stale) == (1, True)
+    document.exporting.start(tmp_path / "layers.csv", ExportOptions())
+    document.settle()
+    assert len((tmp_path / "layers.csv").read_text().splitlines()) == 9
+    document.slice_again()
+    document.settle()
+    assert (len(document.result.stack), document.stale) == (8, False)
+
+
+def test_a_damaged_layer_is_named_and_what_is_shown_is_stale(document, goo):
+    document.load(patched(goo, goo.stat().st_size - 16, "B", 7))
+    assert "part.goo: Layer 8 is damaged" in document.notices.texts("error")[0]
+    assert document.stale
+
+
+def test_the_users_settings_and_printer_wait_for_the_next_model(document, goo, model):
+    document.load(model)
+    document.edit.change("Printer", None, lambda project: project.with_printer(load_printer("sl1")))
+    document.edit.change_settings(offset=0.5)
+    document.settle()
+    own, volume = own_choices(document.project), document.result.stack.volume
+    for _ in range(2):
+        document.load(goo)
+        assert (document.project.printer, document.result.stack.settings.offset) == (None, 0)
+        assert own_choices(document.project) == own
+    document.edit.undo()
+    document.edit.undo()
+    document.settle()
+    assert document.result.stack.volume == volume
+    document.edit.redo()
+    document.load(model)
+    assert (document.project.printer.name, document.result.stack.volume) == ("sl1", volume)
+
+
+def test_edits_are_refused_and_change_nothing(document, goo, model):
+    key, edit = document.load(goo), document.edit
+    before = document.project
+    for attempt, words in (
+        (lambda: edit.change_part(key, scale=2.0), "cannot be moved"),
+        (lambda: edit.change_settings(hollow=1.0), "hollow does not apply"),
+        (lambda: document.load(model, add=True), "opens alone"),
+        (lambda: document.load(model, goo), "opens alone"),
+    ):
+        attempt()
+        assert (document.project, words in document.notices.texts("error")[0]) == (before, True)
+    document.transform.select_all()
+    assert edit.selection == ()
+
+
+def test_it_follows_its_file(document, goo):
+    document.load(goo)
+    left = document.result.stack[0].rings[0]
+    patched(goo, 195_318, "?", False)
+    document.notice_changes()
+    assert sorted(document.result.stack[0].rings[0][:, 0]) == pytest.approx(sorted(-left[:, 0]))
+
+
+@pytest.mark.parametrize("shows_print", [True, False])
+def test_comparing_moves_the_baseline_onto_what_is_shown(document, goo, model, shows_print):
+    document.edit.change_settings(layer_height=1 if shows_print else 0.25)
+    document.load(goo if shows_print else model)
+    document.comparing.with_file(model if shows_print else goo, document.edit.selected)
+    document.settle()
+    comparison = document.comparing.found.comparison
+    assert (len(comparison.differences), len(comparison.first), comparison.tolerance) == (0, 8, 0.1)
+    assert comparison.second is document.result.stack
+
+
+def test_a_remembered_view_of_the_mesh_shows_the_layers(document, goo):
+    document.load(goo)
+    document.view.display = replace(document.view.display, mesh=True)
+    scene = document.view.scene(None)
+    assert not scene.display.mesh
+    assert scene.surface.bounds.ravel().tolist() == pytest.approx([-6, -4, 0, 6, 4, 2], abs=0.05)
