@@ -153,7 +153,7 @@ MESH_FAULTS = Step(
     run=_mesh_faults,
     lane="mesh",
     is_for_report=True,
-    report=lambda faults: {"mesh": faults.counts or None},
+    report=lambda faults: {"mesh": faults.counts},
 )
 HOLES = Step(name="holes", label="Finding holes", run=_holes, lane="mesh", problems=_itself)
 READINGS = Step(

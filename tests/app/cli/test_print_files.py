@@ -28,7 +28,7 @@ def test_the_report_has_the_layers_their_problems_and_the_file(layerscope, engin
     assert (report["engine"], report["triangles"], report["mesh"], report["warnings"]) == (
         engine,
         0,
-        None,
+        {},
         [],
     )
     assert {layer["source"] for layer in report["layers"]} == {"cpu" if engine == "cpu" else "gpu"}
