@@ -41,7 +41,9 @@ def mask_loops(call: Call, grid: Grid, masks: StoredMasks) -> Rings:
             return _on_grid(half_grey_loops(runs, *masks.screen.pixels), len(layers), masks.screen, grid)
 
     weights, parts = offsets_of(masks.weights), list[Rings]()
-    batches = split_by_weight(weights, _BATCH_BYTES, _BATCH_LAYERS)
+    # A lit run is split at the end of each row, so a layer of a few bytes may have a run for every row.
+    most_layers = min(_BATCH_LAYERS, max(_MOST_RUNS_SHARED // masks.screen.pixels[1], 1))
+    batches = split_by_weight(weights, _BATCH_BYTES, most_layers)
     before = weights[[0, *(batch.stop for batch in batches)]]
     # Progress is told between rounds, on the caller's thread.
     for some in split_by_weight(

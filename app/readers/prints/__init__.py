@@ -1,5 +1,6 @@
 """Resin printers' files. Only headers are checked here. A job decodes the layers, and finds their damage."""
 
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -42,11 +43,11 @@ def model_of(path: Path, progress: Progress | None, cancel: CancelToken) -> Mode
 
 def _bytes_of(file: InputFile) -> bytes:
     """All of them, so that the layers stay the same when the file changes or its drive is pulled."""
-    blocks = []
-    while block := file.stream.read(_BLOCK_BYTES):
-        blocks.append(block)
+    # Joining a list of blocks would hold the file twice.
+    copy = BytesIO()
+    while copy.write(file.stream.read(_BLOCK_BYTES)):
         file.advance()
-    return b"".join(blocks)
+    return copy.getvalue()
 
 
 def _refusal(path: Path, head: bytes) -> InputError:

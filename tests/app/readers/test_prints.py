@@ -336,3 +336,14 @@ def test_whatever_is_done_to_a_file_it_gives_layers_or_an_input_error(slicer, tm
         assert np.isfinite(stack.volume)
         opened += 1
     assert 0 < opened < rounds
+
+
+def test_a_file_is_in_memory_only_once_while_it_is_read(tmp_path):
+    path = written(tmp_path, "ctb")
+    path.write_bytes(path.read_bytes() + bytes(size := 64 << 20))
+    tracemalloc.start()
+    try:
+        model(path)
+        assert tracemalloc.get_traced_memory()[1] < 1.4 * size
+    finally:
+        tracemalloc.stop()

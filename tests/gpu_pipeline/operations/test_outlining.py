@@ -118,3 +118,15 @@ def test_too_many_points(slicer, monkeypatch):
     monkeypatch.setattr(outlining, "MAX_SEGMENTS", 100)
     with pytest.raises(InputError, match="past the limit of 100 points"):
         slicer.outline(stored(random_pictures(0)), CPU)
+
+
+def test_the_rows_of_a_batch_are_bounded_though_its_layers_weigh_nothing(slicer, monkeypatch):
+    monkeypatch.setattr(outlining, "_MOST_RUNS_SHARED", 300)
+    masks, batches = stored(np.full((9, 100, 4), 255)), []
+
+    def read(layers):
+        batches.append(len(layers))
+        return masks.read(layers)
+
+    slicer.outline(replace(masks, weights=np.full(9, 5), read=read), CPU)
+    assert batches == [3, 3, 3]
