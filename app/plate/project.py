@@ -330,8 +330,7 @@ class SavedProject:
                 settings.heights or settings.boundaries
             ):
                 settings = overlaid(settings, {"layer_height": USUAL_LAYER_HEIGHT})
-            if checks.kinds:
-                checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
+            checks = checks.with_resin_checks()
         return replace(self, printer=printer, plate_settings=settings, checks=checks)
 
     def with_resin(self, resin: Resin) -> SavedProject:

@@ -73,6 +73,11 @@ class Checks:
     def changed(self, kinds: frozenset[str] | None = None, **limits: Any) -> Checks:
         return Checks(self.kinds if kinds is None else kinds, {**self.limits, **limits})
 
+    def with_resin_checks(self) -> Checks:
+        """If any check is on, those for resin are added."""
+        of_resin = every_check(resin=True) - every_check(resin=False)
+        return self.changed(self.kinds | of_resin) if self.kinds else self
+
     def without_overhangs(self) -> Checks:
         """For the window's resin job. Overhangs and bridges belong to filament."""
         return self.changed(self.kinds - {"overhangs"})

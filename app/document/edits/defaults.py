@@ -7,7 +7,7 @@ from typing import Any
 from app.plate.kit_options import automatic_pins
 from app.plate.opened_print import without_shaping
 from app.plate.project import Defaults, SavedProject
-from app.plate.settings import every_check, overlaid
+from app.plate.settings import overlaid
 from gpu_pipeline import Settings, toolkit
 
 OF_ONE_MODEL = (
@@ -71,12 +71,18 @@ def for_opened_project(before: SavedProject) -> Defaults:
 
 
 def for_opened_print(before: SavedProject, opened: SavedProject) -> SavedProject:
-    """The user's own settings and printer wait for the next model. Any checks gain those for resin."""
-    checks = before.checks if before.print_file else opened.checks
-    if checks.kinds and not (before.print_file or opened.printer):
-        checks = checks.changed(checks.kinds | (every_check(resin=True) - every_check(resin=False)))
+    """The user's own settings and printer wait for the next model.
+
+    The engine and the checks pass from one printer file to the next. For the first, any checks gain those for
+    resin.
+    """
+    if before.print_file:
+        chosen = replace(opened, plate_settings=before.plate_settings, checks=before.checks)
+    else:
+        checks = opened.checks if opened.printer else opened.checks.with_resin_checks()
+        chosen = replace(opened, checks=checks.without_overhangs())
     defaults = Defaults(before_project=own_choices(replace(opened, parts=())))
-    return replace(without_shaping(opened), checks=checks.without_overhangs(), defaults=defaults)
+    return replace(without_shaping(chosen), defaults=defaults)
 
 
 def for_saved_project(project: SavedProject) -> Defaults:

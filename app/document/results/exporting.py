@@ -92,9 +92,16 @@ class Exporting:
         self._submit(path, "Saving", "saved", write, lambda _: self._say(path, [text], False))
 
     def require_other_than_models(self, path: Path) -> None:
-        """Refuses to write over the project, or a file of any model that is open or that undo brings back."""
+        """Refuses to write over the project, or a file of any model that is open or that undo brings back.
+
+        A printer file that is no longer open may be replaced, since it is an export that was looked at.
+        """
+        shown = self._edit.project.print_file
+        files = {
+            key: file for key, file in self._files.loaded.items() if file.model.print_file in (None, shown)
+        }
         require_other_than(path, filter(None, [self._edit.project_path]), "the open project")
-        require_other_than(path, source_paths(self._files.loaded), "an open model")
+        require_other_than(path, source_paths(files), "an open model")
 
     def cancel(self) -> None:
         for path in self._worker.tasks:

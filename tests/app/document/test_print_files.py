@@ -6,8 +6,9 @@ from app.document.base.events import Change
 from app.document.edits.defaults import own_choices
 from app.printers import load_printer
 from app.writers import ExportOptions
+from gpu_pipeline import InputError, Settings
 from tests.app.parts import save
-from tests.app.readers.print_files import lopsided, patched, written
+from tests.app.readers.print_files import lopsided, patched, printer_for, written
 
 
 @pytest.fixture
@@ -114,3 +115,29 @@ def test_a_remembered_view_of_the_mesh_shows_the_layers(document, goo):
     scene = document.view.scene(None)
     assert not scene.display.mesh
     assert scene.surface.bounds.ravel().tolist() == pytest.approx([-6, -4, 0, 6, 4, 2], abs=0.05)
+
+
+def test_one_that_was_looked_at_can_be_exported_again(document, model, tmp_path):
+    path = tmp_path / "print.sl1"
+    document.load(model)
+    document.edit.change("Printer", None, lambda project: project.with_printer(printer_for("sl1")))
+    for height in (0.25, 0.5):
+        document.edit.change_settings(layer_height=height)
+        document.exporting.start(path, ExportOptions())
+        document.settle()
+        assert document.notices.texts("error") == []
+        document.load(path)
+        assert len(document.result.stack) == 2 / height
+        with pytest.raises(InputError, match="open model"):
+            document.exporting.require_other_than_models(path)
+        document.load(model)
+
+
+def test_the_engine_and_checks_chosen_for_one_stay_for_the_next(document, goo, model, tmp_path):
+    document.load(goo)
+    document.edit.change_settings(resolution=0.001)
+    document.edit.change_checks(kinds=frozenset({"islands"}))
+    document.load(written(tmp_path, "ctb"))
+    assert (document.result.stack.resolution, list(document.steps.checks)) == (0.001, ["islands"])
+    document.load(model)
+    assert (document.project.plate_settings.resolution, document.steps.checks) == (Settings.resolution, {})
