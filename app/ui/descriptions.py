@@ -107,6 +107,8 @@ def problems_hint(document: Document) -> str | None:
         return None
     if document.dragging:
         return "They are listed when you let go."
+    if document.result.is_first_layer and not document.tasks:
+        return "Not checked: only the first layer was read."
     if missing := document.steps.missing_checks:
         names = ", ".join(sorted(toolkit.CHECKS[kind].label.lower() for kind in missing))
         return f"Checking {names}…" if document.tasks else f"Not checked: {names}. Slice again to finish."
@@ -119,11 +121,14 @@ def problems_hint(document: Document) -> str | None:
     project = document.project
     if not project.checks.kinds:
         return "None found." if project.kit else "None found. The print checks are off."
-    if (project.printer or document.result.sliced.uses("hollow")) and "traps" not in project.checks.kinds:
-        return "None found. The check for traps, in the Resin job, is off."
-    if project.printer and "islands" not in project.checks.kinds:
+    if (
+        project.is_for_resin or document.result.sliced.uses("hollow")
+    ) and "traps" not in project.checks.kinds:
+        where = "" if project.print_file else ", in the Resin job,"
+        return f"None found. The check for traps{where} is off."
+    if project.is_for_resin and "islands" not in project.checks.kinds:
         return "None found. The check for islands is off."
-    if project.printer and not {"unsupported", "overloaded"} <= project.checks.kinds:
+    if project.is_for_resin and not {"unsupported", "overloaded"} <= project.checks.kinds:
         return "None found. Tick both Unsupported and Overloaded to see whether it will hold."
     return "None found."
 

@@ -200,7 +200,8 @@ class ExportDialog(ExportForm):
             self.kit.setText("No sheets yet" if self.writes_sheets else layers_text(options))
         is_offered = options is None or (self.writes_sheets and making.is_unfinished)
         self.make_kit.setText(resume_text(making) if options else "Make a kit")
-        self.make_kit.setVisible(is_offered and self.chosen_format.is_for_cutter)
+        is_possible = self.chosen_format.is_for_cutter and not self._document.project.print_file
+        self.make_kit.setVisible(is_offered and is_possible)
 
     def _why_no_sheets(self) -> str | None:
         """Why the sheets cannot be exported. Only the sheets that the window shows are ever written."""

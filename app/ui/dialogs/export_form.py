@@ -150,7 +150,9 @@ class ExportForm(QDialog):
             for box, index in ((self.first, cursor.bottom), (self.last, cursor.index)):
                 box.setMaximum(cursor.count)
                 box.show_value(index + 1)
-        every, current = f"All {counted(cursor.count, 'layer')}", f"Current layer ({cursor.index + 1})"
+        file = self._document.project.print_file
+        count = len(file.masks) if file else cursor.count
+        every, current = f"All {counted(count, 'layer')}", f"Current layer ({cursor.index + 1})"
         self.layers.set_choices({"all": every, "current": current, "range": "Range"})
 
     def show_rows(self) -> None:

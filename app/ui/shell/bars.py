@@ -69,6 +69,8 @@ class StatusBar(QStatusBar):
             text = f"{tasks[0].label}{more}…  Esc cancels."
         elif dragging:
             text = "Hold Shift for no snapping.  Esc cancels."
+        elif result and result.is_first_layer:
+            text = "Only the first layer was read. F5 reads them all."
         elif self._document.stale:
             text = "These layers are from before the last change. F5 slices again."
         else:

@@ -61,6 +61,10 @@ class ProjectFiles:
             self.guard(partial(self._document.edit.open, paths))
 
     def add(self, paths: Sequence[Path]) -> None:
+        # An emptied project must not take a printer file, which would strip its settings.
+        if any(map(is_print_file, paths)) and not self._document.project.parts:
+            self.open(paths)
+            return
         self._document.edit.open([path for path in paths if not is_project(path)], add=True)
         if projects := list(filter(is_project, paths)):
             self._opening.add(projects)

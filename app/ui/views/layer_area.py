@@ -151,7 +151,7 @@ class LayerArea(PictureArea):
         self.scale_bar.setText(f"{length:g} mm" if length > 0.09 else f"{length * 1000:g} µm")
         # The printer's pixels are black and white in both themes, and would hide the bar.
         background = theme.current().pictures["background"]
-        backing = f"background: {background}" if self.document.project.printer else ""
+        backing = f"background: {background}" if self.document.project.is_for_resin else ""
         if backing != self.scale_bar.styleSheet():
             self.scale_bar.setStyleSheet(backing)
         height = self.scale_bar.sizeHint().height()

@@ -1,8 +1,10 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
+from app.projects import project_of, write_project
+from app.ui.descriptions import problems_hint
 from app.ui.dialogs.export_form import formats_for
-from tests.app.readers.print_files import written
+from tests.app.readers.print_files import patched, written
 
 
 def test_a_printer_file_is_dropped_on_a_model_and_looked_into(launch, frame, tmp_path):
@@ -39,3 +41,40 @@ def test_a_printer_file_is_dropped_on_a_model_and_looked_into(launch, frame, tmp
     assert (window.jobs.name, panel.isVisible(), user.document.project.print_file) == ("resin", False, None)
     assert all(one.isEnabled() for one in commands.named("save", "stages", "drill", "kit", "box", "kit_job"))
     assert not commands["explode"].isEnabled()
+
+
+def test_the_window_promises_nothing_that_it_has_not_done_or_cannot_do(launch, tmp_path):
+    user = launch(path := written(tmp_path, "goo"))
+    window, document = user.window, user.document
+    document.edit.change_checks(kinds=frozenset({"overloaded"}))
+    user.settle()
+    assert not document.problems.table and "The check for traps" in problems_hint(document)
+    assert "background" in window.views.layer.scale_bar.styleSheet()
+
+    window.export()
+    assert window.export_dialog.chosen_format.is_for_cutter and not window.export_dialog.make_kit.isVisible()
+    window.export_dialog.reject()
+
+    document.edit.change_checks(kinds=frozenset())
+    window.files.open([patched(path, path.stat().st_size - 16, "B", 7)])
+    user.settle()
+    assert document.result.is_first_layer and problems_hint(document).startswith("Not checked")
+    assert window.status.text.text().startswith("Only the first layer")
+    window.export()
+    assert window.export_dialog.layers.currentText() == "All 8 layers"
+    window.export_dialog.reject()
+
+
+def test_adding_one_to_an_emptied_project_leaves_that_project(launch, frame, tmp_path):
+    write_project(project_of([frame]).with_settings(offset=0.5), path := tmp_path / "plate.layerscope")
+    user = launch(path)
+    files = user.window.files
+    user.document.edit.remove_part(user.document.project.parts[0].key)
+    files.save()
+    user.settle()
+    files.add([written(tmp_path, "goo")])
+    user.settle()
+    assert user.document.project.print_file and (files.workspace.path, files.workspace.modified) == (
+        None,
+        False,
+    )
