@@ -18,7 +18,7 @@ from app.cli.options import (
     require_effect,
     require_none_shaping,
 )
-from app.cli.summary import aligned
+from app.cli.summary import aligned, engine_rows
 from app.cli.terminal import progress_bar, say
 from app.comparing import Comparison, compare, report_of
 from app.exit_status import DIFFERENT
@@ -146,9 +146,7 @@ def _summary(paths: Sequence[Path], comparison: Comparison) -> Iterator[SummaryR
     slabs, table = comparison.only_second, comparison.differences
     yield "First", f"{paths[0]}: {_stack_text(comparison.first)}"
     yield "Second", f"{paths[1]}: {_stack_text(comparison.second)}"
-    yield "Engine", slabs.engine + (f" on {slabs.adapter}" if slabs.adapter else "")
-    if slabs.reason:
-        yield "", slabs.reason
+    yield from engine_rows(slabs)
     for path, shift in zip(paths, comparison.shifts, strict=True):
         if any(shift):
             yield "Fitted", f"{path} was moved by {place_text(shift)} mm"

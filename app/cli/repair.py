@@ -6,7 +6,7 @@ from pathlib import Path
 from app.cli.interrupts import cancel_on_interrupt
 from app.cli.opening import add_meshes_option, open_files
 from app.cli.options import Parser, add_plate_option, add_setting, given_fields
-from app.cli.summary import aligned
+from app.cli.summary import aligned, labelled
 from app.cli.terminal import say
 from app.plate.assembling import reader_warnings
 from app.projects.overrides import Overrides
@@ -30,8 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     done = [*reader_warnings(project.placed), *mended] or ["Nothing needed mending."]
     left = list(written.warnings) or ["No faults: the mesh is closed."]
     rows = [("Model", f"{options.model.name}: {counted(triangles, 'triangle')}")]
-    for label, sentences in (("Done", done), ("Left", left)):
-        rows += [("" if number else label, sentence) for number, sentence in enumerate(sentences)]
+    rows += labelled("Done", done) + labelled("Left", left)
     print(aligned([*rows, ("Wrote", str(written.path))]), flush=True)
     for warning in (
         *left_out_of_mesh(project),

@@ -1,6 +1,6 @@
 """A slice in a few lines, for a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,7 +53,8 @@ def summarise(
         *turns,
         *_layer_rows(stack),
         *job.summary(),
-        *_engine_rows(stack),
+        *engine_rows(stack),
+        *_fallback_rows(stack),
         *_gap_rows(stack, problems),
         *_drain_rows(job.get(SLICE)),
         *_check_rows(stack),
@@ -71,19 +72,27 @@ def aligned(rows: Sequence[SummaryRow]) -> str:
     return "\n".join(f"{label:{width}}  {text}" for label, text in rows)
 
 
+def labelled(label: str, lines: Iterable[str]) -> list[SummaryRow]:
+    """Rows of which only the first has the label."""
+    return [("" if number else label, line) for number, line in enumerate(lines)]
+
+
+def engine_rows(stack: LayerStack) -> list[SummaryRow]:
+    engine = stack.engine + (f" on {stack.adapter}" if stack.adapter else "")
+    return labelled("Engine", filter(None, (engine, stack.reason)))
+
+
 def _layer_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     thickness = f"{stack.settings.layer_height:g} mm"
     if stack.stairs or stack.stored_masks:
         thickness = thickness_text(stack.thicknesses.min(), stack.thicknesses.max())
     yield "Layers", f"{len(stack):,} of {thickness}, {stack.volume:,.2f} mm³ in all"
-    for number, (name, stairs) in enumerate(stair_rows(stack).items()):
-        yield "" if number else "Stair steps", f"{name}: {stairs_text(stairs)}"
+    yield from labelled(
+        "Stair steps", (f"{name}: {stairs_text(one)}" for name, one in stair_rows(stack).items())
+    )
 
 
-def _engine_rows(stack: LayerStack) -> Iterator[SummaryRow]:
-    yield "Engine", stack.engine + (f" on {stack.adapter}" if stack.adapter else "")
-    if stack.reason:
-        yield "", stack.reason
+def _fallback_rows(stack: LayerStack) -> Iterator[SummaryRow]:
     alike: dict[tuple[str, str], list[int]] = {}
     for index, fallback in stack.fallbacks.items():
         alike.setdefault((fallback.kind, stack[index].state), []).append(index)
@@ -160,8 +169,7 @@ def _problem_rows(job: Job, problems: ProblemTable, least_area: float) -> Iterat
         lines.append(f"{len(small):,} under {least_area:g} {units} not shown (--least-area)")
     if cups := int(np.count_nonzero(is_small & is_cup)):
         lines.append(f"{counted(cups, 'cup')} under {CUP_FACTOR * least_area:g} mm³ not shown (--least-area)")
-    for number, line in enumerate(lines or ["none"] * bool(job.project.checks.kinds)):
-        yield "" if number else "Problems", line
+    yield from labelled("Problems", lines or ["none"] * bool(job.project.checks.kinds))
 
 
 def _problem_line(table: ProblemTable, row: int, part: str | None) -> str:
@@ -182,7 +190,7 @@ def orienting_rows(moves: Sequence["Move"], axis: str) -> list[SummaryRow]:
         lines.append(
             f"and {len(rest):,} more, {sum(not move.orientation.is_present for move in rest):,} turned"
         )
-    return [("" if number else "Oriented", line) for number, line in enumerate(lines)]
+    return labelled("Oriented", lines)
 
 
 def _move_lines(move: "Move", axis: str) -> tuple[str, str]:
